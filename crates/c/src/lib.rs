@@ -1,0 +1,1 @@
+//! Keel's C front end.

@@ -1,0 +1,1 @@
+//! Keel's machine IR, scheduler and register allocator.

@@ -1,0 +1,1 @@
+//! Writes Keel's compiled functions as object files.

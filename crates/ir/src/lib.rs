@@ -1,0 +1,1 @@
+//! Keel's SSA graph, its builder and the description of a target.

@@ -1,0 +1,1 @@
+//! Keel's target-independent optimizer.

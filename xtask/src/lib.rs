@@ -1,0 +1,1 @@
+//! Test set-up, benchmarks and long campaigns.
