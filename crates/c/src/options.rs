@@ -1,0 +1,174 @@
+//! What a command line can ask of the front end.
+
+use std::path::PathBuf;
+
+/// The text to translate.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// A file that the front end reads.
+    File(PathBuf),
+    /// Bytes from elsewhere, such as standard input, and the name that messages give them.
+    Bytes { name: PathBuf, bytes: Vec<u8> },
+}
+
+/// An edition of the C standard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Standard {
+    C89,
+    C99,
+    C11,
+    C17,
+    C23,
+}
+
+/// A `-D` or `-U` option, without the two leading characters.
+#[derive(Clone, Debug)]
+pub enum MacroOption {
+    /// `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
+    Define(Vec<u8>),
+    Undefine(Vec<u8>),
+}
+
+/// How far generated code may be from its link-time address; sets `__PIC__` and `__PIE__`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PositionIndependence {
+    None,
+    Executable,
+    Library,
+}
+
+/// The argument of `-fvisibility=`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Default,
+    Protected,
+    Hidden,
+    Internal,
+}
+
+/// What `-E` prints of macro definitions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MacroDump {
+    None,
+    /// `-dM`: the macros defined at the end, and no text.
+    Only,
+    /// `-dD`: each `#define` and `#undef` where it stands in the text.
+    WithText,
+}
+
+/// Settings for one translation unit. The defaults are gcc 12's on Debian, with no include directory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// `-D` and `-U`, in command-line order.
+    pub macros: Vec<MacroOption>,
+    /// `-iquote`.
+    pub quote_dirs: Vec<PathBuf>,
+    /// `-I`.
+    pub include_dirs: Vec<PathBuf>,
+    /// `-isystem`; searched before the embedded headers.
+    pub system_dirs: Vec<PathBuf>,
+    /// Whether to search the embedded freestanding headers (`-nostdinc` clears it).
+    pub embedded_headers: bool,
+    /// The C library's directories, then `-idirafter`; searched after the embedded headers.
+    pub standard_dirs: Vec<PathBuf>,
+    /// `-imacros`.
+    pub macro_files: Vec<PathBuf>,
+    /// `-include`.
+    pub include_files: Vec<PathBuf>,
+    /// The input is preprocessed already (`.i`): nothing is predefined or included first.
+    pub preprocessed: bool,
+    /// The input is assembly (`.S`): unknown directives and stray quotes pass through.
+    pub assembly: bool,
+    /// Whether `-E` prints line markers (`-P` clears it).
+    pub line_markers: bool,
+    pub macro_dump: MacroDump,
+    /// Seconds since 1970, in UTC, for `__DATE__` and `__TIME__`; the clock's if `None`.
+    pub timestamp: Option<i64>,
+    /// `-fmacro-prefix-map=OLD=NEW`, for `__FILE__`; the last match wins.
+    pub file_prefix_map: Vec<(PathBuf, PathBuf)>,
+
+    pub standard: Standard,
+    /// `-std=gnu…` as opposed to `-std=c…`.
+    pub gnu: bool,
+    /// The version of GCC that `__GNUC__` and its kin claim.
+    pub gnuc_version: [u32; 3],
+    /// Cleared by `-ffreestanding`.
+    pub hosted: bool,
+    /// Any level above `-O0`: defines `__OPTIMIZE__` and keeps locals out of memory.
+    pub optimize: bool,
+    /// `-Os`: defines `__OPTIMIZE_SIZE__`.
+    pub optimize_size: bool,
+    pub position_independence: PositionIndependence,
+    /// `-fwrapv`.
+    pub wrapv: bool,
+    /// Whether accesses carry type-based alias classes.
+    pub strict_aliasing: bool,
+    /// `-f[un]signed-char`; the target's choice if `None`.
+    pub char_is_signed: Option<bool>,
+    /// `-fshort-enums`.
+    pub short_enums: bool,
+    /// `-fgnu89-inline`; C89 implies it.
+    pub gnu89_inline: bool,
+    /// `-ffinite-loops`.
+    pub finite_loops: bool,
+    /// `-fcommon`.
+    pub common: bool,
+    pub visibility: Visibility,
+    /// Whether C library functions have their standard meaning (`-fno-builtin` clears it).
+    pub builtins: bool,
+    /// The names in `-fno-builtin-NAME`.
+    pub disabled_builtins: Vec<String>,
+
+    /// Cleared by `-w`.
+    pub warnings: bool,
+    /// `-Werror`.
+    pub warnings_are_errors: bool,
+    /// `-W[no-]NAME` and `-W[no-]error=NAME`, in command-line order, each without its `-W`.
+    pub warning_switches: Vec<String>,
+    /// Whether messages carry terminal colours.
+    pub color: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            macros: Vec::new(),
+            quote_dirs: Vec::new(),
+            include_dirs: Vec::new(),
+            system_dirs: Vec::new(),
+            embedded_headers: true,
+            standard_dirs: Vec::new(),
+            macro_files: Vec::new(),
+            include_files: Vec::new(),
+            preprocessed: false,
+            assembly: false,
+            line_markers: true,
+            macro_dump: MacroDump::None,
+            timestamp: None,
+            file_prefix_map: Vec::new(),
+            standard: Standard::C17,
+            gnu: true,
+            gnuc_version: [12, 2, 0],
+            hosted: true,
+            optimize: false,
+            optimize_size: false,
+            position_independence: PositionIndependence::Executable,
+            wrapv: false,
+            strict_aliasing: true,
+            char_is_signed: None,
+            short_enums: false,
+            gnu89_inline: false,
+            finite_loops: false,
+            common: false,
+            visibility: Visibility::Default,
+            builtins: true,
+            disabled_builtins: Vec::new(),
+            warnings: true,
+            warnings_are_errors: false,
+            warning_switches: Vec::new(),
+            color: false,
+        }
+    }
+}
