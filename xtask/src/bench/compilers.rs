@@ -1,0 +1,62 @@
+//! The compilers under comparison.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::Options;
+use crate::packages;
+
+/// What `--ablate` compares: everything on, then each mechanism off.
+const ABLATIONS: &[&str] = &[
+    "keelcc",
+    "keelcc -fno-keel-cost-model",
+    "keelcc -fno-inline",
+    "keelcc -fno-keel-local-credit",
+    "keelcc -fno-tree-sra",
+    "keelcc -fno-tree-dce",
+    "keelcc -fno-keel-control-dependence",
+    "keelcc -fno-schedule-insns -fno-schedule-insns2",
+];
+
+pub struct Compiler {
+    /// The command and options as the user wrote them.
+    pub name: String,
+    pub is_keelcc: bool,
+    program: PathBuf,
+}
+
+impl Compiler {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(["-O2", "-w"]).args(self.name.split_whitespace().skip(1));
+        command
+    }
+}
+
+/// The compilers that the options name, installed or built as needed.
+pub fn choose(options: &Options) -> Result<Vec<Compiler>> {
+    if options.ablate {
+        ABLATIONS.iter().map(|name| prepare(name, options)).collect()
+    } else {
+        options.compilers.iter().map(|name| prepare(name, options)).collect()
+    }
+}
+
+fn prepare(name: &str, options: &Options) -> Result<Compiler> {
+    let command = name.split_whitespace().next().context("a compiler's name is empty")?;
+    let mut program = PathBuf::from(command);
+    match command {
+        "keelcc" => program = options.keelcc.clone().map_or_else(build_keelcc, Ok)?,
+        "gcc" => packages::install(&[packages::GCC])?,
+        "clang-19" => packages::install(&[packages::CLANG])?,
+        _ => {}
+    }
+    Ok(Compiler { name: name.to_owned(), is_keelcc: command == "keelcc", program })
+}
+
+fn build_keelcc() -> Result<PathBuf> {
+    xtask::run(xtask::cargo().args(["build", "--release", "--package=keelcc", "--bin=keelcc"]))?;
+    Ok(xtask::target_dir().join("release/keelcc"))
+}

@@ -1,0 +1,103 @@
+//! `cargo xtask bench`: builds real programs with several compilers, checks that they print the
+//! same, and reports each compiler's figures as ratios to the first one's.
+
+mod build;
+mod compilers;
+mod process;
+mod report;
+mod workload;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use indicatif::{ProgressBar, ProgressStyle};
+use xtask::programs::{PROGRAMS, Program};
+
+use crate::packages;
+use build::Build;
+use compilers::Compiler;
+use workload::Timing;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The programs to measure [default: all]
+    #[arg(long, value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(PROGRAMS.iter().map(|p| p.name)))]
+    programs: Vec<String>,
+    /// Compilers, each with any options after its default -O2, as in "gcc,gcc -O1,keelcc -Os";
+    /// ratios are to the first
+    #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,keelcc")]
+    compilers: Vec<String>,
+    /// Compare keelcc with itself, with one mechanism switched off at a time
+    #[arg(long, conflicts_with = "compilers")]
+    ablate: bool,
+    /// How often each workload is timed
+    #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// How often each program is compiled; the median time counts
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    builds: u32,
+    /// Also count executed instructions, with valgrind (--ablate always does)
+    #[arg(long)]
+    instructions: bool,
+    /// Take the other compilers' builds and compile times from the last run
+    #[arg(long)]
+    reuse: bool,
+    /// Measure this keelcc instead of building one in release mode
+    #[arg(long, value_name = "PATH")]
+    keelcc: Option<PathBuf>,
+}
+
+impl Options {
+    fn counts_instructions(&self) -> bool {
+        self.instructions || self.ablate
+    }
+}
+
+/// One program's figures. Every list has one entry for each compiler.
+struct Measured {
+    program: &'static Program,
+    builds: Vec<Build>,
+    /// A list for each workload.
+    timings: Vec<Vec<Timing>>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let compilers = compilers::choose(options)?;
+    if options.counts_instructions() {
+        packages::install(&[packages::VALGRIND])?;
+    }
+    let chosen = |program: &&Program| {
+        options.programs.is_empty() || options.programs.iter().any(|name| name == program.name)
+    };
+    let programs = PROGRAMS.iter().filter(chosen);
+    let results: Result<Vec<_>> = programs.map(|p| measure(p, &compilers, options)).collect();
+    report::print(&compilers, &results?);
+    Ok(())
+}
+
+fn measure(
+    program: &'static Program,
+    compilers: &[Compiler],
+    options: &Options,
+) -> Result<Measured> {
+    let sources = program.fetch()?;
+    let builds = compilers.iter().map(|c| build::build(program, &sources, c, options));
+    let builds = builds.collect::<Result<Vec<_>>>()?;
+    let timings = program.workloads.iter().map(|w| workload::time(program, w, &builds, options));
+    Ok(Measured { program, timings: timings.collect::<Result<_>>()?, builds })
+}
+
+/// Announces a step, which a log shows too, and gives a terminal a bar for it.
+fn progress(title: &str, steps: usize) -> ProgressBar {
+    eprintln!("{title}");
+    let style = ProgressStyle::with_template("  {bar:40} {pos}/{len} {elapsed}");
+    ProgressBar::new(steps as u64).with_style(style.expect("the template is well formed"))
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
