@@ -1,0 +1,144 @@
+//! The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+
+use super::{Cfg, Groups};
+use crate::Block;
+
+/// The immediate dominator of each node of any graph whose `count` nodes are numbered in reverse
+/// postorder. The root, node 0, is given as its own.
+pub fn immediate_dominators<I: Iterator<Item = usize>>(
+    count: usize,
+    predecessors: impl Fn(usize) -> I,
+) -> Vec<u32> {
+    const UNKNOWN: u32 = u32::MAX;
+    let mut parents = vec![UNKNOWN; count];
+    parents[0] = 0;
+    loop {
+        let (mut changed, mut cyclic) = (false, false);
+        for node in 1..count {
+            let mut common = UNKNOWN;
+            for predecessor in predecessors(node) {
+                cyclic |= predecessor >= node;
+                if parents[predecessor] == UNKNOWN {
+                    continue;
+                }
+                let mut other = predecessor as u32;
+                common = if common == UNKNOWN { other } else { common };
+                while common != other {
+                    let deeper = if common > other { &mut common } else { &mut other };
+                    *deeper = parents[*deeper as usize];
+                }
+            }
+            changed |= std::mem::replace(&mut parents[node], common) != common;
+        }
+        if !changed || !cyclic {
+            return parents;
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct TreeNode {
+    parent: PackedOption<Block>,
+    depth: u32,
+    /// The block's subtree is `size` entries of the preorder, from `first` on.
+    first: u32,
+    size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dominators {
+    nodes: Vec<TreeNode>,
+    preorder: Vec<Block>,
+}
+
+impl Dominators {
+    pub fn compute(cfg: &Cfg) -> Dominators {
+        let order = cfg.order();
+        // Latest first: along a chain of `else if`, each step of the search then climbs once.
+        let predecessors = |rank: usize| {
+            cfg.predecessors(order[rank]).iter().rev().map(|edge| cfg.rank(edge.block))
+        };
+        let parents = immediate_dominators(order.len(), predecessors);
+        let mut nodes = vec![TreeNode::default(); cfg.block_count()];
+        for (rank, &block) in order.iter().enumerate().rev() {
+            nodes[block.index()].size += 1;
+            if rank > 0 {
+                let parent = order[parents[rank] as usize];
+                nodes[block.index()].parent = parent.into();
+                nodes[parent.index()].size += nodes[block.index()].size;
+            }
+        }
+        let mut preorder = vec![Block::ENTRY; order.len()];
+        let mut next_child = vec![1; order.len()];
+        for (rank, &block) in order.iter().enumerate().skip(1) {
+            let parent_rank = parents[rank] as usize;
+            let (first, depth) =
+                (next_child[parent_rank], nodes[order[parent_rank].index()].depth + 1);
+            let node = &mut nodes[block.index()];
+            (node.first, node.depth) = (first, depth);
+            next_child[parent_rank] += node.size;
+            next_child[rank] = first + 1;
+            preorder[first as usize] = block;
+        }
+        Dominators { nodes, preorder }
+    }
+
+    /// The immediate dominator.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block.index()].parent.expand()
+    }
+
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.nodes[block.index()].depth
+    }
+
+    /// Whether every path to the reachable block `below` passes `above`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let (above, below) = (&self.nodes[above.index()], &self.nodes[below.index()]);
+        below.first.wrapping_sub(above.first) < above.size
+    }
+
+    #[inline]
+    pub fn strictly_dominates(&self, above: Block, below: Block) -> bool {
+        above != below && self.dominates(above, below)
+    }
+
+    /// The lowest block that dominates both.
+    #[inline]
+    pub fn common(&self, mut a: Block, b: Block) -> Block {
+        while !self.dominates(a, b) {
+            a = self.parent(a).expect("the entry block dominates every reachable block");
+        }
+        a
+    }
+
+    /// The tree depth first, with siblings in reverse postorder.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// For each block, the merges where its dominance ends.
+    pub fn frontiers(&self, cfg: &Cfg) -> Groups<Block, Block> {
+        let mut pairs = Vec::new();
+        let mut last_merge = vec![Block::ENTRY; cfg.block_count()];
+        for &merge in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
+            for predecessor in cfg.predecessors(merge) {
+                let mut runner = Some(predecessor.block);
+                while runner != self.parent(merge)
+                    && let Some(block) = runner
+                    && std::mem::replace(&mut last_merge[block.index()], merge) != merge
+                {
+                    pairs.push((block, merge));
+                    runner = self.parent(block);
+                }
+            }
+        }
+        Groups::collect(cfg.block_count(), pairs.iter().copied())
+    }
+}

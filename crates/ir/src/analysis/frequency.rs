@@ -1,0 +1,101 @@
+//! How often each block runs for one call of its function, from the edges' probabilities.
+//!
+//! After Wu and Larus: inner loops first, the chance of coming back to a header gives the number
+//! of times that the loop runs. The back edges of irreducible cycles are ignored.
+
+use cranelift_entity::EntityRef;
+
+use super::probability::Estimator;
+use super::{Cfg, Loops};
+use crate::{Block, Function};
+
+/// No loop is taken to run more often for each entry, not even an endless one.
+const MOST_ITERATIONS: f32 = 100.0;
+/// Keeps the frequencies of deep nests finite, and those of long chains of tests above zero.
+const FREQUENCY_RANGE: (f32, f32) = (1e-9, 1e15);
+/// An edge that is less likely than this is one that was marked so, or that leads to an error.
+const COLD_PROBABILITY: f32 = 1.0 / 1000.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct BlockFrequency {
+    frequency: f32,
+    first_edge: u32,
+    cold: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frequencies {
+    blocks: Vec<BlockFrequency>,
+    probabilities: Vec<f32>,
+}
+
+impl Frequencies {
+    pub fn compute(function: &Function, cfg: &Cfg, loops: &Loops) -> Frequencies {
+        let blocks = vec![BlockFrequency::default(); function.block_count()];
+        let mut result =
+            Frequencies { blocks, probabilities: Vec::with_capacity(2 * cfg.order().len()) };
+        let estimator = Estimator::new(function, cfg, loops);
+        for &block in cfg.order() {
+            result.blocks[block.index()].first_edge = result.probabilities.len() as u32;
+            estimator.estimate(block, &mut result.probabilities);
+        }
+        let mut iterations = vec![1.0; loops.count()];
+        for id in loops.all() {
+            let header = loops.header(id);
+            result.propagate(cfg, loops, loops.blocks(id), &iterations);
+            let latches =
+                cfg.predecessors(header).iter().filter(|edge| loops.contains(id, edge.block));
+            let comes_back: f32 = latches.map(|edge| result.edge(edge.block, edge.edge())).sum();
+            iterations[id.index()] = 1.0 / (1.0 - comes_back).max(1.0 / MOST_ITERATIONS);
+        }
+        result.propagate(cfg, loops, cfg.order(), &iterations);
+        result
+    }
+
+    /// Sets the frequencies of a region, in reverse postorder, for one run of its first block.
+    fn propagate(&mut self, cfg: &Cfg, loops: &Loops, region: &[Block], iterations: &[f32]) {
+        self.blocks[region[0].index()].frequency = 1.0;
+        self.blocks[region[0].index()].cold = false;
+        for &block in &region[1..] {
+            let (mut frequency, mut cold) = (0.0, true);
+            for edge in
+                cfg.predecessors(block).iter().filter(|edge| !cfg.is_back_edge(edge.block, block))
+            {
+                frequency += self.edge(edge.block, edge.edge());
+                cold &= self.is_cold_edge(edge.block, edge.edge());
+            }
+            frequency *= loops.headed_by(block).map_or(1.0, |id| iterations[id.index()]);
+            let entry = &mut self.blocks[block.index()];
+            (entry.frequency, entry.cold) =
+                (frequency.clamp(FREQUENCY_RANGE.0, FREQUENCY_RANGE.1), cold);
+        }
+    }
+
+    /// The entry block's is 1.
+    #[inline]
+    pub fn block(&self, block: Block) -> f32 {
+        self.blocks[block.index()].frequency
+    }
+
+    /// The chance that a block, once it runs, leaves by its edge number `index`.
+    #[inline]
+    pub fn probability(&self, block: Block, index: usize) -> f32 {
+        self.probabilities[self.blocks[block.index()].first_edge as usize + index]
+    }
+
+    #[inline]
+    pub fn edge(&self, block: Block, index: usize) -> f32 {
+        self.block(block) * self.probability(block, index)
+    }
+
+    /// Whether every path to a block takes an edge that is marked unlikely or leads to an error.
+    #[inline]
+    pub fn is_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].cold
+    }
+
+    #[inline]
+    pub fn is_cold_edge(&self, block: Block, index: usize) -> bool {
+        self.is_cold(block) || self.probability(block, index) < COLD_PROBABILITY
+    }
+}

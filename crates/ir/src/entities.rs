@@ -1,0 +1,60 @@
+//! Typed `u32` handles. A handle means something only to the function or module that made it.
+
+use cranelift_entity::entity_impl;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+
+handles! {
+    /// A node of a function's graph, and the value that it computes.
+    Value = "v";
+    /// A basic block of a function.
+    Block = "b";
+    /// A piece of a function's frame.
+    Slot = "slot";
+    /// A block whose address is taken. Blocks are renumbered; labels never are.
+    Label = "label";
+    /// A mutable variable of the builder.
+    Variable = "var";
+    /// The cases of one `switch` or `jump_table`.
+    CaseTable = "cases";
+    /// One inline assembly statement of a function.
+    AsmId = "asm";
+    /// A call that was inlined into a function.
+    InlineSite = "inlined";
+    /// A named function or object of a module.
+    Symbol = "symbol";
+    /// A signature of a module. Equal signatures have equal handles.
+    SignatureId = "sig";
+    /// The layout of a struct or union that calls pass by value.
+    AggregateId = "aggregate";
+    /// A source file of a module.
+    FileId = "file";
+    /// A file, line and column of a module.
+    Position = "position";
+}
+
+impl Value {
+    /// Stands in an operand slot that is not used, and for a terminator that is not yet set.
+    pub const NONE: Value = Value(u32::MAX);
+
+    /// Packs a number into an operand slot that the node's operation does not use as an operand.
+    pub(crate) const fn from_payload(payload: u32) -> Value {
+        Value(payload)
+    }
+
+    pub(crate) const fn payload(self) -> u32 {
+        self.0
+    }
+}
+
+impl Block {
+    /// Where every function starts. No edge leads to it; its parameters are the function's.
+    pub const ENTRY: Block = Block(0);
+}

@@ -1,0 +1,41 @@
+//! Inline assembly, in GNU's terms.
+
+use crate::Type;
+
+/// One `asm` statement. Its node has one operand for each entry of `operands` that is not an
+/// [`AsmRole::Output`], and one result for each `Output` or `InOut`, both in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct InlineAsm {
+    /// Refers to operands by number (`%0`, `%k1`); names are already resolved.
+    pub template: Vec<u8>,
+    /// Whether the template is passed on as it is, `%` included: an `asm` without a colon.
+    pub basic: bool,
+    pub operands: Vec<AsmOperand>,
+    /// Register names, `cc` and `memory`.
+    pub clobbers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AsmOperand {
+    pub role: AsmRole,
+    /// Without `=` and `+`, with `&`. A digit ties an input to an output; `{name}` names a register.
+    pub constraint: String,
+    pub ty: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AsmRole {
+    Input,
+    Output,
+    InOut,
+    /// Memory that is read or written. The node's operand is its address.
+    Memory,
+}
+
+impl InlineAsm {
+    pub fn result_types(&self) -> impl Iterator<Item = Type> + '_ {
+        let is_result =
+            |operand: &&AsmOperand| matches!(operand.role, AsmRole::Output | AsmRole::InOut);
+        self.operands.iter().filter(is_result).map(|operand| operand.ty)
+    }
+}

@@ -1,0 +1,76 @@
+//! Blocks and the edges between them. Several edges may join the same two blocks.
+
+use smallvec::SmallVec;
+
+use crate::{Block, Value};
+
+pub type ValueList = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: Block,
+    /// How often the edge is taken, relative to its block's other edges. Zero means not known;
+    /// a block's weights count only if none is zero.
+    pub weight: u32,
+    /// One for each parameter of the target.
+    pub args: ValueList,
+}
+
+impl Edge {
+    /// The weight of the expected edge of a branch with a hint; gcc, too, believes a hint nine
+    /// times in ten, but programmers mark paths that are far rarer than that.
+    pub const LIKELY: u32 = 2000;
+    /// The weight of the other edges of such a branch.
+    pub const UNLIKELY: u32 = 1;
+
+    pub fn to(target: Block) -> Edge {
+        Edge::with_args(target, &[])
+    }
+
+    pub fn with_args(target: Block, args: &[Value]) -> Edge {
+        Edge { target, weight: 0, args: SmallVec::from_slice(args) }
+    }
+
+    #[must_use]
+    pub fn weighted(self, weight: u32) -> Edge {
+        Edge { weight, ..self }
+    }
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Edge {
+        Edge::to(target)
+    }
+}
+
+/// Values from `low` to `high`, read as unsigned numbers of the operand's width, take this edge.
+/// A table's cases are sorted and disjoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Case {
+    pub low: u64,
+    pub high: u64,
+    pub edge: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    pub params: ValueList,
+    /// In the order in which they run, without the terminator.
+    pub nodes: Vec<Value>,
+    pub terminator: Value,
+    pub edges: SmallVec<[Edge; 2]>,
+    /// The loop that this block heads may be assumed to end unless it has an effect.
+    pub must_progress: bool,
+}
+
+impl Default for BlockData {
+    fn default() -> BlockData {
+        BlockData {
+            params: ValueList::new(),
+            nodes: Vec::new(),
+            terminator: Value::NONE,
+            edges: SmallVec::new(),
+            must_progress: false,
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! A function: flat arrays of nodes and blocks.
+//!
+//! Only what the entry block reaches counts. Unreachable blocks and unlisted nodes are garbage,
+//! may be malformed, and stay in the arrays until [`Function::compact`].
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
+
+use super::{Arity, BlockData, Case, InlineAsm, Node, Op};
+use crate::{
+    AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, Symbol, Type, Value,
+};
+
+/// Where a node came from: a place in the source, and the inlined call that brought it here.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub position: PackedOption<Position>,
+    pub inlined_at: PackedOption<InlineSite>,
+}
+
+impl From<Position> for Location {
+    fn from(position: Position) -> Location {
+        Location { position: position.into(), inlined_at: None.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InlinedCall {
+    pub callee: Symbol,
+    pub call: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SlotData {
+    pub size: u64,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct PlacedNode {
+    pub(super) node: Node,
+    pub(super) block: Block,
+    pub(super) location: Location,
+}
+
+/// Indexing with a [`Value`] gives its node, and with a [`Block`] that block's contents.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub signature: SignatureId,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    /// A label that no indirect jump can reach has an unreachable block or none; its address is
+    /// then any address in the function.
+    pub labels: PrimaryMap<Label, PackedOption<Block>>,
+    pub case_tables: PrimaryMap<CaseTable, Vec<Case>>,
+    pub asms: PrimaryMap<AsmId, InlineAsm>,
+    pub inline_sites: PrimaryMap<InlineSite, InlinedCall>,
+    /// The highest [`RestrictScope`](crate::RestrictScope) group in use.
+    pub restrict_groups: u8,
+    pub(super) nodes: PrimaryMap<Value, PlacedNode>,
+    pub(super) blocks: PrimaryMap<Block, BlockData>,
+    pub(super) operand_pool: Vec<Value>,
+    pub(super) leaves: FxHashMap<Node, Value>,
+}
+
+impl Function {
+    /// A function with an empty entry block, which still needs its parameters.
+    pub fn new(symbol: Symbol, signature: SignatureId) -> Function {
+        Function {
+            symbol,
+            signature,
+            slots: PrimaryMap::new(),
+            labels: PrimaryMap::new(),
+            case_tables: PrimaryMap::new(),
+            asms: PrimaryMap::new(),
+            inline_sites: PrimaryMap::new(),
+            restrict_groups: 0,
+            nodes: PrimaryMap::new(),
+            blocks: std::iter::once(BlockData::default()).collect(),
+            operand_pool: Vec::new(),
+            leaves: FxHashMap::default(),
+        }
+    }
+
+    /// The size that a side table over values needs.
+    #[inline]
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The size that a side table over blocks needs.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Every value ever created, garbage included.
+    pub fn all_values(&self) -> cranelift_entity::Keys<Value> {
+        self.nodes.keys()
+    }
+
+    /// Every block ever created, unreachable ones included.
+    pub fn all_blocks(&self) -> cranelift_entity::Keys<Block> {
+        self.blocks.keys()
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The block that lists this node; for a leaf, the entry block.
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Block {
+        self.nodes[value].block
+    }
+
+    #[inline]
+    pub fn set_block_of(&mut self, value: Value, block: Block) {
+        self.nodes[value].block = block;
+    }
+
+    #[inline]
+    pub fn location(&self, value: Value) -> Location {
+        self.nodes[value].location
+    }
+
+    /// A node's operands. A terminator's edge arguments are not among them.
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        let node = &self.nodes[value].node;
+        match node.op.arity() {
+            Arity::Fixed(_) => node.args(),
+            Arity::List => &self.operand_pool[node.list_range()],
+        }
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        let node = &mut self.nodes[value].node;
+        match node.op.arity() {
+            Arity::Fixed(_) => node.args_mut(),
+            Arity::List => &mut self.operand_pool[node.list_range()],
+        }
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> &Node {
+        &self[self[block].terminator]
+    }
+
+    /// A block's nodes in order, then its terminator.
+    #[inline]
+    pub fn nodes_and_terminator(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Value> + '_ {
+        let data = &self[block];
+        data.nodes.iter().copied().chain([data.terminator])
+    }
+
+    /// The target of each of a block's edges, repeats included.
+    #[inline]
+    pub fn successors(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + '_ {
+        self[block].edges.iter().map(|edge| edge.target)
+    }
+
+    /// The bits of a constant, zero-extended.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u128> {
+        let node = &self[value];
+        (node.op == Op::Constant).then(|| node.bits())
+    }
+
+    /// A constant of up to 64 bits, sign-extended.
+    #[inline]
+    pub fn as_signed(&self, value: Value) -> Option<i64> {
+        let node = &self[value];
+        (node.op == Op::Constant && node.ty.bits() <= 64)
+            .then(|| node.ty.signed(node.bits()) as i64)
+    }
+
+    /// The symbol that a call names directly.
+    #[inline]
+    pub fn direct_callee(&self, call: Value) -> Option<Symbol> {
+        let callee = &self[self.operands(call)[0]];
+        (callee.op == Op::SymbolAddress).then(|| callee.symbol())
+    }
+
+    /// The cases of the `Switch` or `JumpTable` that ends a block.
+    pub fn cases(&self, block: Block) -> &[Case] {
+        &self.case_tables[self.terminator(block).case_table()]
+    }
+
+    /// The edge that a block's `Branch`, `Switch` or `JumpTable` takes for this operand.
+    pub fn edge_taken(&self, block: Block, operand: u128) -> usize {
+        if self.terminator(block).op == Op::Branch {
+            return usize::from(operand == 0);
+        }
+        let (cases, operand) = (self.cases(block), operand as u64);
+        let candidate = cases.get(cases.partition_point(|case| case.high < operand));
+        candidate.filter(|case| case.low <= operand).map_or(0, |case| case.edge as usize)
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value].node
+    }
+}
+
+/// Leaves are shared, and must not be changed.
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value].node
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

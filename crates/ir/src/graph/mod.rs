@@ -1,0 +1,19 @@
+//! One function's SSA graph: operations, nodes, blocks, and the edits that every pass shares.
+
+mod access;
+mod asm;
+mod block;
+mod compact;
+mod edit;
+mod flags;
+mod function;
+mod node;
+mod op;
+
+pub use access::{Access, AliasClass, AtomicOp, Ordering, RestrictScope};
+pub use asm::{AsmOperand, AsmRole, InlineAsm};
+pub use block::{BlockData, Case, Edge, ValueList};
+pub use flags::Flags;
+pub use function::{Function, InlinedCall, Location, SlotData};
+pub use node::Node;
+pub use op::{Arity, Kind, Op};

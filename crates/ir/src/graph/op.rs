@@ -1,0 +1,270 @@
+//! The operations of the IR, in one table. `docs/ir.md` gives their meaning in full.
+//!
+//! Unless a row says otherwise, operands and result have one type. `data` is [`Node::data`].
+//!
+//! [`Node::data`]: crate::Node::data
+
+/// What a pass may do with a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Has no operands and is available everywhere: unique in its function, and listed in no block.
+    Leaf,
+    /// Listed among its block's parameters.
+    Param,
+    /// Pure: may be merged with an equal node, moved and executed speculatively.
+    Free,
+    /// Stays in its place, but may go when nothing uses it.
+    Pinned,
+    /// Stays in its place, and matters even when nothing uses it.
+    Effect,
+    /// Says something about its place; keeps nothing alive and costs nothing.
+    Marker,
+    /// Ends a block.
+    Terminator,
+}
+
+/// How many operands an operation takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    Fixed(u8),
+    /// Any number, kept in the function's operand pool.
+    List,
+}
+
+const LIST: u8 = u8::MAX;
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $op:ident $name:literal $kind:ident $arity:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Op {
+            $($(#[$doc])* $op,)*
+        }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op),*];
+
+            /// The operation's name in the text form and in rewrite rules.
+            pub const fn name(self) -> &'static str {
+                match self { $(Op::$op => $name,)* }
+            }
+
+            #[inline]
+            pub const fn kind(self) -> Kind {
+                match self { $(Op::$op => Kind::$kind,)* }
+            }
+
+            #[inline]
+            pub const fn arity(self) -> Arity {
+                let count = match self { $(Op::$op => $arity,)* };
+                if count == LIST { Arity::List } else { Arity::Fixed(count) }
+            }
+        }
+    };
+}
+
+operations! {
+    /// A bit pattern of any type; see [`Node::bits`](crate::Node::bits).
+    Constant "const" Leaf 0;
+    /// Arbitrary bits, which may differ from use to use. Not poison.
+    Undefined "undef" Leaf 0;
+    /// The address of the symbol `data`, which is not thread-local.
+    SymbolAddress "symbol_address" Leaf 0;
+    /// The address of the stack slot `data`.
+    SlotAddress "slot_address" Leaf 0;
+    /// The address of the label `data`.
+    LabelAddress "label_address" Leaf 0;
+    Param "param" Param 0;
+    /// A node that was replaced by its operand. None is reachable between passes.
+    Forward "forward" Free 1;
+    /// Result number `data` of a node with several. Projections directly follow that node.
+    Project "project" Pinned 1;
+    /// The address of this thread's copy of the symbol `data`.
+    ThreadLocalAddress "tls_address" Free 0;
+
+    Add "add" Free 2;
+    Sub "sub" Free 2;
+    Mul "mul" Free 2;
+    /// The upper half of the signed double-width product.
+    SMulHigh "smul_high" Free 2;
+    /// The upper half of the unsigned double-width product.
+    UMulHigh "umul_high" Free 2;
+    SDiv "sdiv" Pinned 2;
+    UDiv "udiv" Pinned 2;
+    SRem "srem" Pinned 2;
+    URem "urem" Pinned 2;
+    /// Also on `Bool`, like `Or`, `Xor` and `Not`.
+    And "and" Free 2;
+    Or "or" Free 2;
+    Xor "xor" Free 2;
+    /// Like the other shifts, poison when the count is not below the width.
+    Shl "shl" Free 2;
+    LShr "lshr" Free 2;
+    AShr "ashr" Free 2;
+    /// The count is taken modulo the width.
+    RotateLeft "rotl" Free 2;
+    Neg "neg" Free 1;
+    Not "not" Free 1;
+    /// Poison for zero.
+    LeadingZeros "clz" Free 1;
+    /// Poison for zero.
+    TrailingZeros "ctz" Free 1;
+    PopCount "popcount" Free 1;
+    ByteSwap "bswap" Free 1;
+    /// A pointer plus an `I64`. The result points into the same object.
+    PtrAdd "ptr_add" Free 2;
+
+    /// Integer comparisons take integers or pointers, and give `Bool`. For "greater", swap the operands.
+    Eq "eq" Free 2;
+    Ne "ne" Free 2;
+    SLt "slt" Free 2;
+    SLe "sle" Free 2;
+    ULt "ult" Free 2;
+    ULe "ule" Free 2;
+
+    FAdd "fadd" Free 2;
+    FSub "fsub" Free 2;
+    FMul "fmul" Free 2;
+    FDiv "fdiv" Free 2;
+    FNeg "fneg" Free 1;
+    FAbs "fabs" Free 1;
+    FSqrt "fsqrt" Free 1;
+    /// False if either operand is a NaN, like `FLt` and `FLe`.
+    FEq "feq" Free 2;
+    /// True if either operand is a NaN.
+    FNe "fne" Free 2;
+    FLt "flt" Free 2;
+    FLe "fle" Free 2;
+    FUnordered "funordered" Free 2;
+
+    /// From `Bool` or an integer to a wider integer.
+    ZeroExtend "zext" Free 1;
+    /// From `Bool` or an integer to a wider integer.
+    SignExtend "sext" Free 1;
+    /// From an integer to a narrower integer, never to `Bool`.
+    Truncate "trunc" Free 1;
+    /// From one floating-point type to another.
+    FloatConvert "fconvert" Free 1;
+    SIntToFloat "sint_to_float" Free 1;
+    UIntToFloat "uint_to_float" Free 1;
+    /// Rounds toward zero; poison when the result does not fit.
+    FloatToSInt "float_to_sint" Free 1;
+    /// Rounds toward zero; poison when the result does not fit.
+    FloatToUInt "float_to_uint" Free 1;
+    /// The same bits, between an integer and a pointer or floating-point type of its width.
+    Bitcast "bitcast" Free 1;
+
+    /// Operands: a `Bool`, the value if it is true, the value if it is false.
+    Select "select" Free 3;
+    /// Whether the operand turns out to be a constant, as a `Bool`. Resolved after inlining.
+    IsConstant "is_constant" Free 1;
+    /// The bytes left in the object that the operand points into, as an `I64`. Resolved after
+    /// inlining; when unknown, all ones if `data` is 0 and zero if it is 1.
+    ObjectSize "object_size" Free 1;
+
+    /// Operand: the address. See [`Node::access`](crate::Node::access).
+    Load "load" Pinned 1;
+    /// Operands: the address, the value.
+    Store "store" Effect 2;
+    /// Operands: destination, source, `I64` size. The ranges are equal or disjoint.
+    MemCopy "memcopy" Effect 3;
+    /// Operands: destination, source, `I64` size. The ranges may overlap.
+    MemMove "memmove" Effect 3;
+    /// Operands: destination, `I8` byte, `I64` size.
+    MemSet "memset" Effect 3;
+    /// Operands: address, integer. Applies the [`AtomicOp`](crate::AtomicOp) `data`; gives the old value.
+    AtomicUpdate "atomic_update" Effect 2;
+    /// Operands: address, expected integer, new integer. Gives the old value.
+    CompareExchange "compare_exchange" Effect 3;
+    Fence "fence" Effect 0;
+    /// Operand: an address. `data` is the locality, 0 to 3, plus 4 for a write.
+    Prefetch "prefetch" Effect 1;
+
+    /// Operand: an `I64` size. Gives stack memory aligned to `data` bytes.
+    Alloca "alloca" Pinned 1;
+    StackSave "stack_save" Pinned 0;
+    /// Operand: what a `StackSave` gave. Frees what was allocated since.
+    StackRestore "stack_restore" Effect 1;
+    /// The slot `data` is in use from here, with undefined contents. A slot with no such marker
+    /// is in use throughout.
+    LifetimeStart "lifetime_start" Marker 0;
+    /// The slot `data` is no longer in use.
+    LifetimeEnd "lifetime_end" Marker 0;
+    FrameAddress "frame_address" Pinned 0;
+    ReturnAddress "return_address" Pinned 0;
+    /// Operand: the address of a `va_list`, which is set to the first variadic argument.
+    VaStart "va_start" Effect 1;
+    /// Operand: the address of a `va_list`. Steps over one argument laid out as the aggregate
+    /// `data`, and gives that argument's address.
+    VaArg "va_arg" Effect 1;
+
+    /// Operands: the callee, then one argument for each parameter of the signature `data`.
+    Call "call" Effect LIST;
+    /// Operands and results as the [`InlineAsm`](crate::InlineAsm) `data` lists them.
+    InlineAsm "asm" Effect LIST;
+    /// The first node after an exception edge. Gives the exception's address.
+    LandingPad "landing_pad" Effect 0;
+
+    Jump "jump" Terminator 0;
+    /// Operand: a `Bool`. Takes edge 0 if it is true, edge 1 if it is false.
+    Branch "branch" Terminator 1;
+    /// Operand: an integer of up to 64 bits, looked up in the case table `data`. Edge 0 is the default.
+    Switch "switch" Terminator 1;
+    /// A `Switch` on an `I64` that is at most the last case: one indexed jump. Edge 0 fills the gaps.
+    JumpTable "jump_table" Terminator 1;
+    /// Operand: a label's address. A function has at most one; its edges lead to the labels' blocks,
+    /// which have no parameters and no other predecessor.
+    IndirectJump "indirect_jump" Terminator 1;
+    Return "return" Terminator LIST;
+    /// Takes edge 1 if the block's last call unwinds, else edge 0. Only projections follow that call.
+    CheckUnwind "check_unwind" Terminator 0;
+    /// Operand: an exception's address. Leaves for a caller's handler.
+    Resume "resume" Terminator 1;
+    Trap "trap" Terminator 0;
+    Unreachable "unreachable" Terminator 0;
+}
+
+impl Op {
+    #[inline]
+    pub const fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | Eq | Ne)
+            || matches!(self, FAdd | FMul | FEq | FNe | FUnordered)
+    }
+
+    #[inline]
+    pub const fn is_int_comparison(self) -> bool {
+        matches!(self, Op::Eq | Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe)
+    }
+
+    #[inline]
+    pub const fn is_float_comparison(self) -> bool {
+        matches!(self, Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered)
+    }
+
+    #[inline]
+    pub const fn is_comparison(self) -> bool {
+        self.is_int_comparison() || self.is_float_comparison()
+    }
+
+    #[inline]
+    pub const fn is_division(self) -> bool {
+        matches!(self, Op::SDiv | Op::UDiv | Op::SRem | Op::URem)
+    }
+
+    /// Whether the result's type differs from the one operand's.
+    #[inline]
+    pub const fn is_conversion(self) -> bool {
+        use Op::*;
+        matches!(self, ZeroExtend | SignExtend | Truncate | FloatConvert | Bitcast)
+            || matches!(self, SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt)
+    }
+
+    /// Whether nodes of this operation carry an [`Access`](crate::Access).
+    #[inline]
+    pub const fn has_access(self) -> bool {
+        use Op::*;
+        matches!(self, Load | Store | MemCopy | MemMove | MemSet)
+            || matches!(self, AtomicUpdate | CompareExchange | Fence)
+    }
+}

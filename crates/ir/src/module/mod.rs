@@ -1,0 +1,188 @@
+//! A module: the symbols of one object file, their definitions, and the tables that they share.
+
+mod data;
+mod signature;
+mod sources;
+mod symbol;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+pub use data::{Chunk, Data, DataRelocation, DataTarget};
+pub use signature::{Aggregate, Extension, Field, Param, Scalar, Signature};
+pub use sources::{LineColumn, Sources};
+pub use symbol::{
+    Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel, Visibility,
+};
+
+use crate::{AggregateId, AliasClass, Function, SignatureId, Symbol};
+
+/// What kind of file the code will be linked into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationModel {
+    /// An executable at a fixed address.
+    Static,
+    /// A position-independent executable.
+    #[default]
+    Pie,
+    /// A shared library.
+    Pic,
+}
+
+/// A function that runs before `main` or after it. Constructors with a lower priority run first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Initializer {
+    pub function: Symbol,
+    pub priority: Option<u16>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Module {
+    /// The name of the source file, for the object's symbol table.
+    pub name: String,
+    pub relocation_model: RelocationModel,
+    /// In a shared library, assume that a definition that replaces ours does the same thing.
+    pub ignore_interposition: bool,
+    pub sources: Sources,
+    pub constructors: Vec<Initializer>,
+    pub destructors: Vec<Initializer>,
+    /// Assembly outside any function, passed on as it is.
+    pub top_level_asm: Vec<u8>,
+    /// An object file mentions an undefined symbol only if something refers to it.
+    pub symbols: PrimaryMap<Symbol, SymbolData>,
+    /// The body of each symbol whose definition is [`Definition::Function`].
+    pub functions: SecondaryMap<Symbol, Option<Box<Function>>>,
+    pub aggregates: PrimaryMap<AggregateId, Aggregate>,
+    signatures: PrimaryMap<SignatureId, Signature>,
+    /// Entry `n` is the parent of class `n + 1`; a parent's number is below its children's.
+    alias_parents: Vec<AliasClass>,
+    symbol_ids: FxHashMap<String, Symbol>,
+    signature_ids: FxHashMap<Signature, SignatureId>,
+    aggregate_ids: FxHashMap<Aggregate, AggregateId>,
+}
+
+impl Module {
+    pub fn new(name: impl Into<String>) -> Module {
+        Module { name: name.into(), ..Module::default() }
+    }
+
+    /// The symbol of this name, which starts out external and undefined if it is new.
+    pub fn declare(&mut self, name: &str, kind: SymbolKind) -> Symbol {
+        if let Some(symbol) = self.lookup(name) {
+            return symbol;
+        }
+        let symbol = self.symbols.push(SymbolData::new(name, kind));
+        self.symbol_ids.insert(name.to_owned(), symbol);
+        symbol
+    }
+
+    /// A new data symbol that the object's symbol table does not list, as for a string literal.
+    pub fn declare_anonymous(&mut self) -> Symbol {
+        let mut number = self.symbols.len();
+        while self.lookup(&format!(".L{number}")).is_some() {
+            number += 1;
+        }
+        let symbol = self.declare(&format!(".L{number}"), SymbolKind::Data);
+        self.symbols[symbol].linkage = Linkage::Private;
+        symbol
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<Symbol> {
+        self.symbol_ids.get(name).copied()
+    }
+
+    pub fn define_function(&mut self, function: Function) {
+        let symbol = function.symbol;
+        self.symbols[symbol].definition = Definition::Function;
+        self.functions[symbol] = Some(Box::new(function));
+    }
+
+    pub fn define_data(&mut self, symbol: Symbol, data: Data) {
+        self.symbols[symbol].definition = Definition::Data(data);
+    }
+
+    pub fn function(&self, symbol: Symbol) -> Option<&Function> {
+        self.functions[symbol].as_deref()
+    }
+
+    /// The functions that have a body, in the order of their symbols.
+    pub fn defined_functions(&self) -> impl Iterator<Item = &Function> {
+        self.functions.values().filter_map(Option::as_deref)
+    }
+
+    pub fn add_signature(&mut self, signature: Signature) -> SignatureId {
+        let entry = self.signature_ids.entry(signature);
+        *entry.or_insert_with_key(|signature| self.signatures.push(signature.clone()))
+    }
+
+    #[inline]
+    pub fn signature(&self, id: SignatureId) -> &Signature {
+        &self.signatures[id]
+    }
+
+    pub fn signatures(&self) -> impl ExactSizeIterator<Item = (SignatureId, &Signature)> {
+        self.signatures.iter()
+    }
+
+    pub fn add_aggregate(&mut self, aggregate: Aggregate) -> AggregateId {
+        let entry = self.aggregate_ids.entry(aggregate);
+        *entry.or_insert_with_key(|aggregate| self.aggregates.push(aggregate.clone()))
+    }
+
+    /// A new class below `parent`, or `parent` itself once the numbers run out, which is safe.
+    pub fn add_alias_class(&mut self, parent: AliasClass) -> AliasClass {
+        let Ok(number) = u16::try_from(self.alias_parents.len() + 1) else { return parent };
+        self.alias_parents.push(parent);
+        AliasClass(number)
+    }
+
+    /// The parent of each class but [`AliasClass::ANY`], from class 1 up.
+    pub fn alias_parents(&self) -> &[AliasClass] {
+        &self.alias_parents
+    }
+
+    /// The closest class that is an ancestor of both, or one of them.
+    #[inline]
+    pub fn common_alias_class(&self, mut a: AliasClass, mut b: AliasClass) -> AliasClass {
+        while a != b {
+            let deeper = if a > b { &mut a } else { &mut b };
+            *deeper = self.alias_parents[usize::from(deeper.0) - 1];
+        }
+        a
+    }
+
+    #[inline]
+    pub fn classes_may_alias(&self, a: AliasClass, b: AliasClass) -> bool {
+        self.common_alias_class(a, b) == a.min(b)
+    }
+
+    /// Whether the symbol is sure to end up in the same executable or library as this module, so
+    /// that code can reach it by a relative address.
+    pub fn binds_locally(&self, symbol: Symbol) -> bool {
+        let data = &self.symbols[symbol];
+        if data.linkage.is_local() {
+            return true;
+        }
+        if matches!(data.definition, Definition::Resolver(_)) {
+            return false;
+        }
+        match (data.is_defined_here(), data.visibility) {
+            (true, Visibility::Default) => self.relocation_model != RelocationModel::Pic,
+            (true, _) => true,
+            (false, Visibility::Default) => false,
+            (false, _) => data.linkage != Linkage::Weak,
+        }
+    }
+
+    /// Whether a definition with another meaning may replace this one, at link time or load time.
+    pub fn is_interposable(&self, symbol: Symbol) -> bool {
+        let data = &self.symbols[symbol];
+        match data.linkage {
+            Linkage::Private | Linkage::Internal | Linkage::InlineOnly => false,
+            Linkage::Weak | Linkage::Common => true,
+            Linkage::External => !self.binds_locally(symbol) && !self.ignore_interposition,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a function takes and gives, in the terms of the target's C calling convention.
+//!
+//! Front ends describe aggregates and leave the convention to the back end. An early pass asks
+//! the target's [`Abi`](crate::Abi) and rewrites every signature so that it holds no aggregate
+//! and no `I128`; only then do [`Param::Stack`] and [`Param::ResultAddress`] appear.
+
+use crate::{AggregateId, Type};
+
+/// How an integer narrower than a register is widened when it is passed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Extension {
+    /// The upper bits mean nothing.
+    #[default]
+    None,
+    Sign,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    pub ty: Type,
+    pub extension: Extension,
+}
+
+impl From<Type> for Scalar {
+    fn from(ty: Type) -> Scalar {
+        Scalar { ty, extension: Extension::None }
+    }
+}
+
+/// Each parameter is one argument of a call and one parameter of the callee's entry block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Param {
+    Scalar(Scalar),
+    /// Passed by value. The caller gives its address; the callee gets the address of its own copy.
+    Aggregate(AggregateId),
+    /// The address at which the callee leaves its aggregate result, memory that it can reach in no
+    /// other way. Only the first parameter of a signature without results.
+    AggregateResult(AggregateId),
+    /// Like `Aggregate`, once it is known that the copy lies among the stack arguments.
+    Stack {
+        size: u32,
+        align: u32,
+    },
+    /// Like `AggregateResult`, once it is known that the address itself is passed.
+    ResultAddress,
+}
+
+impl Param {
+    /// The type of the argument.
+    pub fn ty(self) -> Type {
+        match self {
+            Param::Scalar(scalar) => scalar.ty,
+            _ => Type::Ptr,
+        }
+    }
+}
+
+impl From<Type> for Param {
+    fn from(ty: Type) -> Param {
+        Param::Scalar(ty.into())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Signature {
+    /// For a variadic call, every argument that it passes.
+    pub params: Vec<Param>,
+    pub results: Vec<Scalar>,
+    /// For a variadic function or call, how many parameters come before the `...`. A call
+    /// without a prototype counts all of its arguments here.
+    pub fixed_params: Option<u32>,
+}
+
+impl Signature {
+    pub fn new(
+        params: impl IntoIterator<Item = impl Into<Param>>,
+        results: impl IntoIterator<Item = impl Into<Scalar>>,
+    ) -> Signature {
+        Signature {
+            params: params.into_iter().map(Into::into).collect(),
+            results: results.into_iter().map(Into::into).collect(),
+            fixed_params: None,
+        }
+    }
+
+    /// The type of a call's node.
+    pub fn call_type(&self) -> Type {
+        match self.results[..] {
+            [] => Type::Void,
+            [only] => only.ty,
+            _ => Type::Tuple,
+        }
+    }
+}
+
+/// One scalar inside an aggregate, however deeply nested. A bit-field is the bytes that it touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Field {
+    pub offset: u32,
+    pub ty: Type,
+    /// It lies in an array or a union, or is packed: some conventions then treat it as plain bytes.
+    pub opaque: bool,
+}
+
+impl Field {
+    pub fn new(offset: u32, ty: Type) -> Field {
+        Field { offset, ty, opaque: false }
+    }
+}
+
+/// The layout of a struct or union, as far as calling conventions care.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Aggregate {
+    pub size: u32,
+    pub align: u32,
+    /// They overlap in a union. May be left empty above [`Aggregate::LARGEST_IN_REGISTERS`] bytes.
+    pub fields: Vec<Field>,
+    /// A complex number, which some conventions tell from a struct of two members.
+    pub complex: bool,
+}
+
+impl Aggregate {
+    /// No target passes more in registers: four binary128 members, on AArch64.
+    pub const LARGEST_IN_REGISTERS: u32 = 64;
+
+    pub fn new(size: u32, align: u32, fields: Vec<Field>) -> Aggregate {
+        Aggregate { size, align, fields, complex: false }
+    }
+
+    /// The layout of one scalar, as `va_arg` needs it.
+    pub fn of_scalar(ty: Type) -> Aggregate {
+        Aggregate::new(ty.align(), ty.align(), vec![Field::new(0, ty)])
+    }
+}

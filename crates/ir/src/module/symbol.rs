@@ -1,0 +1,137 @@
+//! What a module knows about a named function or object.
+
+use cranelift_entity::packed_option::PackedOption;
+
+use super::Data;
+use crate::{Flags, Position, Symbol};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SymbolKind {
+    Function,
+    Data,
+    ThreadLocal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Linkage {
+    /// Local, and left out of the object's symbol table.
+    Private,
+    /// Local, like C's `static`.
+    Internal,
+    External,
+    /// A definition that another may replace, or a reference that may stay null.
+    Weak,
+    /// Zeroed data that the linker merges with others of its name.
+    Common,
+    /// An external function whose body here serves only for inlining, and is never emitted.
+    InlineOnly,
+}
+
+impl Linkage {
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Private | Linkage::Internal)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visibility {
+    #[default]
+    Default,
+    Protected,
+    Hidden,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TlsModel {
+    GlobalDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inlining {
+    #[default]
+    ByBenefit,
+    /// By benefit, and the author expects it to pay, as with C's `inline`.
+    Hinted,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionAttributes {
+    pub inlining: Inlining,
+    /// The flags that every call of this function has, such as `NO_RETURN` and `COLD`.
+    pub call_flags: Flags,
+    /// Instruction sets beyond the target's, one bit each, numbered by the target. A callee is
+    /// inlined only into a caller that has all of its features.
+    pub target_features: u64,
+    /// The least alignment of the code, in bytes; zero leaves it to the target.
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Definition {
+    /// Defined in another module.
+    #[default]
+    None,
+    /// The body is in [`Module::functions`](crate::Module::functions).
+    Function,
+    Data(Data),
+    /// Another name for a symbol of this module.
+    Alias(Symbol),
+    /// An indirect function: at load time, this function of the module gives its address.
+    Resolver(Symbol),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SymbolData {
+    name: String,
+    pub kind: SymbolKind,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub definition: Definition,
+    pub attributes: FunctionAttributes,
+    pub section: Option<String>,
+    /// For a thread-local symbol; without it, the fastest model that is safe.
+    pub tls_model: Option<TlsModel>,
+    /// Emit it, with its own signature, even if nothing here refers to it.
+    pub used: bool,
+    pub position: PackedOption<Position>,
+}
+
+impl SymbolData {
+    pub(super) fn new(name: &str, kind: SymbolKind) -> SymbolData {
+        SymbolData {
+            name: name.to_owned(),
+            kind,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            definition: Definition::None,
+            attributes: FunctionAttributes::default(),
+            section: None,
+            tls_model: None,
+            used: false,
+            position: None.into(),
+        }
+    }
+
+    /// The name in the object file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether this module's object file will define the symbol.
+    pub fn is_defined_here(&self) -> bool {
+        !matches!(self.definition, Definition::None) && self.linkage != Linkage::InlineOnly
+    }
+}

@@ -1,0 +1,79 @@
+//! The description of a target: all that the optimizer and the front ends may know about it.
+
+use std::fmt;
+
+use crate::{Aggregate, CostModel, Cursor, Module, Signature, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+/// The shape of C's `va_list`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaList {
+    Pointer,
+    /// A struct with these members.
+    Struct(&'static [(&'static str, Type)]),
+    /// An array of one struct with these members.
+    ArrayOfStruct(&'static [(&'static str, Type)]),
+}
+
+/// Every target is LP64, and aligns scalars naturally.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Such as `x86_64-linux-gnu`.
+    pub triple: &'static str,
+    pub byte_order: ByteOrder,
+    pub char_is_signed: bool,
+    pub wchar_is_signed: bool,
+    /// `F80` or `F128`; either takes 16 bytes.
+    pub long_double: Type,
+    pub va_list: VaList,
+    /// The macros that name the processor, with their values.
+    pub predefined_macros: &'static [(&'static str, &'static str)],
+    /// Whether loads and stores work at any address.
+    pub unaligned_access: bool,
+    /// How many integer registers the allocator may use.
+    pub int_registers: u32,
+    /// How many floating-point registers the allocator may use.
+    pub float_registers: u32,
+    /// The factors by which an access can scale an index that it adds to a base, at no cost.
+    pub index_scales: &'static [u8],
+    pub costs: CostModel,
+    pub abi: &'static dyn Abi,
+}
+
+/// Some bytes of an aggregate, carried in one register. A piece may reach past the aggregate's end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub offset: u32,
+    pub ty: Type,
+}
+
+/// How one parameter travels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// As it is: any scalar but an `I128`, and a parameter that is already lowered.
+    Direct,
+    /// As these scalars, which become parameters in its place, or results for an aggregate result.
+    Pieces(Vec<Piece>),
+    /// As a copy among the stack arguments.
+    Stack,
+    /// As the address of a copy that the caller makes; for a result, as [`Param::ResultAddress`](crate::Param).
+    Reference,
+}
+
+/// The parts of a C calling convention that are settled before optimization.
+pub trait Abi: Sync + fmt::Debug {
+    /// How each parameter travels, in order. An `I128` result is always two `I64`s in memory order.
+    fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing>;
+
+    /// Whether a function that takes a result address also returns it.
+    fn returns_result_address(&self) -> bool;
+
+    /// Emits straight-line code that steps the `va_list` at `list` over one `argument`, and gives
+    /// that argument's address.
+    fn expand_va_arg(&self, cursor: &mut Cursor<'_>, list: Value, argument: &Aggregate) -> Value;
+}
