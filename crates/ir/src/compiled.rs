@@ -7,7 +7,7 @@
 
 use std::fmt;
 
-use crate::{Block, Location, Symbol};
+use crate::{Label, Location, Symbol};
 
 /// One function's machine code and everything that describes it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,8 +16,8 @@ pub struct CompiledFunction {
     pub code: Fragment,
     /// Read-only literals and jump tables. They hold no absolute address in position-independent code.
     pub constants: Fragment,
-    /// Where each block whose address is taken begins, for data that holds label addresses.
-    pub block_offsets: Vec<(Block, u32)>,
+    /// The offset of each of the function's labels, in order; 0 for one with no reachable block.
+    pub label_offsets: Vec<u32>,
     /// Changes to the frame, by ascending offset of the first instruction that runs after each.
     pub unwind: Vec<(u32, UnwindStep)>,
     /// The offsets, ascending, at which the source location changes.
@@ -111,16 +111,16 @@ pub struct ObjectFormat {
     pub entry_unwind: &'static [UnwindStep],
 }
 
-/// The assembly label of a block whose address is taken: code defines it and data refers to it.
+/// A [`Label`]'s name in assembly. A function's code defines all of its labels; data may refer to them.
 #[derive(Clone, Copy, Debug)]
-pub struct BlockLabel {
+pub struct LabelName {
     pub function: Symbol,
-    pub block: Block,
+    pub label: Label,
 }
 
-impl fmt::Display for BlockLabel {
+impl fmt::Display for LabelName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, ".Laddress{}_{}", self.function.as_u32(), self.block.as_u32())
+        write!(f, ".Laddress{}_{}", self.function.as_u32(), self.label.as_u32())
     }
 }
 

@@ -11,9 +11,13 @@ mod entities;
 pub mod fold;
 mod graph;
 mod module;
+pub mod pass_clock;
 mod remark;
+mod shape;
 mod target;
+pub mod text;
 mod types;
+pub mod verify;
 
 pub use builder::*;
 pub use cost::*;

@@ -1,0 +1,99 @@
+//! The keywords that the printer and the parser share.
+
+use crate::{
+    AsmRole, AtomicOp, Extension, Inlining, Linkage, Op, Ordering, RelocationModel, SymbolKind,
+    TlsModel, Visibility,
+};
+
+/// Values with their keywords. A default that is not listed is never written.
+pub(super) type Keywords<T> = &'static [(T, &'static str)];
+
+pub(super) fn keyword<T: PartialEq>(keywords: Keywords<T>, value: T) -> Option<&'static str> {
+    keywords.iter().find(|(listed, _)| *listed == value).map(|&(_, name)| name)
+}
+
+pub(super) const RELOCATION_MODELS: Keywords<RelocationModel> =
+    &[(RelocationModel::Static, "static"), (RelocationModel::Pic, "pic")];
+
+pub(super) const SYMBOL_KINDS: Keywords<SymbolKind> = &[
+    (SymbolKind::Function, "function"),
+    (SymbolKind::Data, "data"),
+    (SymbolKind::ThreadLocal, "thread_local"),
+];
+
+pub(super) const LINKAGES: Keywords<Linkage> = &[
+    (Linkage::Private, "private"),
+    (Linkage::Internal, "internal"),
+    (Linkage::Weak, "weak"),
+    (Linkage::Common, "common"),
+    (Linkage::InlineOnly, "inline_only"),
+];
+
+pub(super) const VISIBILITIES: Keywords<Visibility> =
+    &[(Visibility::Protected, "protected"), (Visibility::Hidden, "hidden")];
+
+pub(super) const TLS_MODELS: Keywords<Option<TlsModel>> = &[
+    (Some(TlsModel::GlobalDynamic), "global_dynamic"),
+    (Some(TlsModel::LocalDynamic), "local_dynamic"),
+    (Some(TlsModel::InitialExec), "initial_exec"),
+    (Some(TlsModel::LocalExec), "local_exec"),
+];
+
+pub(super) const INLINING: Keywords<Inlining> = &[
+    (Inlining::Hinted, "inline"),
+    (Inlining::Always, "always_inline"),
+    (Inlining::Never, "noinline"),
+];
+
+pub(super) const EXTENSIONS: Keywords<Extension> =
+    &[(Extension::Sign, "sext"), (Extension::Zero, "zext")];
+
+pub(super) const ORDERINGS: Keywords<Ordering> = &[
+    (Ordering::Relaxed, "relaxed"),
+    (Ordering::Acquire, "acquire"),
+    (Ordering::Release, "release"),
+    (Ordering::AcquireRelease, "acquire_release"),
+    (Ordering::Sequential, "sequential"),
+];
+
+pub(super) const ATOMIC_OPS: Keywords<AtomicOp> = &[
+    (AtomicOp::Exchange, "exchange"),
+    (AtomicOp::Add, "add"),
+    (AtomicOp::Sub, "sub"),
+    (AtomicOp::And, "and"),
+    (AtomicOp::Or, "or"),
+    (AtomicOp::Xor, "xor"),
+    (AtomicOp::Nand, "nand"),
+];
+
+pub(super) const ASM_ROLES: Keywords<AsmRole> = &[
+    (AsmRole::Input, "in"),
+    (AsmRole::Output, "out"),
+    (AsmRole::InOut, "inout"),
+    (AsmRole::Memory, "memory"),
+];
+
+/// How a node's `data` is written, after its operands.
+#[derive(Clone, Copy)]
+pub(super) enum Payload {
+    None,
+    Symbol,
+    Slot,
+    AtomicOp,
+    /// This keyword and a number.
+    Number(&'static str),
+}
+
+pub(super) fn payload(op: Op) -> Payload {
+    match op {
+        Op::ThreadLocalAddress => Payload::Symbol,
+        Op::LifetimeStart | Op::LifetimeEnd => Payload::Slot,
+        Op::AtomicUpdate => Payload::AtomicOp,
+        Op::Project => Payload::Number("index"),
+        Op::ObjectSize => Payload::Number("mode"),
+        Op::Prefetch => Payload::Number("hint"),
+        Op::Alloca => Payload::Number("align"),
+        Op::VaArg => Payload::Number("aggregate"),
+        _ => Payload::None,
+    }
+}

@@ -1,0 +1,251 @@
+//! Reads the lines outside functions.
+
+use cranelift_entity::SecondaryMap;
+
+use super::tokens::{Token, Tokens};
+use super::{Result, fault, function};
+use crate::text::{VERSION, names};
+use crate::{
+    Aggregate, AliasClass, Chunk, Data, DataRelocation, DataTarget, Definition, Field, FileId,
+    Initializer, Label, Module, Position, Symbol, SymbolKind, verify,
+};
+
+pub(super) struct ModuleParser<'t> {
+    pub(super) tokens: Tokens<'t>,
+    pub(super) module: Module,
+}
+
+pub(super) fn parse(tokens: Tokens<'_>) -> Result<Module> {
+    let mut parser = ModuleParser { tokens, module: Module::default() };
+    let offsets = parser.declare_symbols()?;
+    parser.version()?;
+    while !parser.tokens.is_finished() {
+        parser.item()?;
+        parser.tokens.end_line()?;
+    }
+    verify::symbols(&parser.module).or_else(|error| fault(offsets[error.symbol], error.message))?;
+    Ok(parser.module)
+}
+
+impl ModuleParser<'_> {
+    /// A first pass, so that a symbol may be used above its line. Gives the offset of each line.
+    fn declare_symbols(&mut self) -> Result<SecondaryMap<Symbol, usize>> {
+        let mut offsets = SecondaryMap::new();
+        while !self.tokens.is_finished() {
+            if let Some(kind) = self.tokens.keyword(names::SYMBOL_KINDS)
+                && matches!(self.tokens.peek(), Token::Symbol(_))
+            {
+                let offset = self.tokens.offset();
+                let name = self.tokens.symbol_name()?;
+                if self.module.lookup(&name).is_some() {
+                    return fault(offset, format!("@{name} is declared twice"));
+                }
+                offsets[self.module.declare(&name, kind)] = offset;
+            }
+            while self.tokens.peek() != Token::LineEnd {
+                self.tokens.advance();
+            }
+            self.tokens.advance();
+        }
+        self.tokens.rewind();
+        Ok(offsets)
+    }
+
+    fn version(&mut self) -> Result<()> {
+        if !self.tokens.eat("keel") {
+            return self.tokens.expected(&format!("the version line 'keel {VERSION}'"));
+        }
+        let offset = self.tokens.offset();
+        let version: u32 = self.tokens.number()?;
+        if !(1..=VERSION).contains(&version) {
+            return fault(offset, format!("version {version} is unknown; the newest is {VERSION}"));
+        }
+        self.tokens.end_line()
+    }
+
+    fn item(&mut self) -> Result<()> {
+        let tokens = &mut self.tokens;
+        if let Some(kind) = tokens.keyword(names::SYMBOL_KINDS) {
+            self.definition(kind)?;
+        } else if tokens.eat("module") {
+            self.module.name = tokens.string()?;
+            self.module.relocation_model =
+                tokens.keyword(names::RELOCATION_MODELS).unwrap_or_default();
+            self.module.ignore_interposition = tokens.eat("ignore_interposition");
+        } else if tokens.eat("file") {
+            tokens.next_index(self.module.sources.files().count())?;
+            self.module.sources.add_file(tokens.string()?);
+        } else if tokens.eat("class") {
+            tokens.next_index(self.module.alias_parents().len() + 1)?;
+            tokens.expect("in")?;
+            let parent = self.alias_class()?;
+            self.module.add_alias_class(parent);
+        } else if tokens.eat("aggregate") {
+            self.aggregate()?;
+        } else if tokens.eat("asm") {
+            self.module.top_level_asm.extend(tokens.bytes()?);
+        } else if tokens.eat("constructor") {
+            let entry = self.initializer()?;
+            self.module.constructors.push(entry);
+        } else if tokens.eat("destructor") {
+            let entry = self.initializer()?;
+            self.module.destructors.push(entry);
+        } else {
+            return tokens.expected("a declaration, such as 'function' or 'data'");
+        }
+        Ok(())
+    }
+
+    pub(super) fn symbol(&mut self) -> Result<Symbol> {
+        let offset = self.tokens.offset();
+        let name = self.tokens.symbol_name()?;
+        self.module
+            .lookup(&name)
+            .map_or_else(|| fault(offset, format!("@{name} is not declared")), Ok)
+    }
+
+    pub(super) fn alias_class(&mut self) -> Result<AliasClass> {
+        Ok(AliasClass(self.tokens.index("class", self.module.alias_parents().len() + 1)? as u16))
+    }
+
+    /// `at FILE:LINE:COLUMN`, if that comes next.
+    pub(super) fn position(&mut self) -> Result<Option<Position>> {
+        if !self.tokens.eat("at") {
+            return Ok(None);
+        }
+        let file =
+            FileId::from_u32(self.tokens.index("file", self.module.sources.files().count())?);
+        let (line, column) = (self.tokens.field(":")?, self.tokens.field(":")?);
+        Ok(Some(self.module.sources.add_position(file, line, column)))
+    }
+
+    /// `&N`.
+    pub(super) fn label(&mut self) -> Result<Label> {
+        self.tokens.expect("&")?;
+        Ok(Label::from_u32(self.tokens.index("label", u32::MAX as usize)?))
+    }
+
+    fn aggregate(&mut self) -> Result<()> {
+        let (tokens, count) = (&mut self.tokens, self.module.aggregates.len());
+        let offset = tokens.offset();
+        tokens.next_index(count)?;
+        let (size, align) = tokens.layout()?;
+        let mut aggregate = Aggregate::new(size, align, Vec::new());
+        aggregate.complex = tokens.eat("complex");
+        tokens.expect("(")?;
+        while tokens.has_entry(aggregate.fields.len(), ")")? {
+            let place = tokens.offset();
+            let start: u32 = tokens.number()?;
+            tokens.expect(":")?;
+            let ty = tokens.ty()?;
+            if ty.bits() < 8 || start.saturating_add(ty.bytes()) > size {
+                return fault(place, format!("{size} bytes hold no {ty} at offset {start}"));
+            }
+            aggregate.fields.push(Field { offset: start, ty, opaque: tokens.eat("opaque") });
+        }
+        match self.module.add_aggregate(aggregate).as_u32() as usize {
+            same if same < count => {
+                fault(offset, format!("aggregate {same} has this layout already"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn initializer(&mut self) -> Result<Initializer> {
+        let function = self.symbol()?;
+        let priority = self.tokens.eat("priority").then(|| self.tokens.number()).transpose()?;
+        Ok(Initializer { function, priority })
+    }
+
+    fn definition(&mut self, kind: SymbolKind) -> Result<()> {
+        let symbol = self.symbol()?;
+        if kind == SymbolKind::Function && self.tokens.peek() == Token::Word("(") {
+            let function = function::parse(self, symbol)?;
+            self.module.define_function(function);
+            return Ok(());
+        }
+        self.symbol_attributes(symbol)?;
+        self.module.symbols[symbol].definition = if self.tokens.eat("alias") {
+            Definition::Alias(self.symbol()?)
+        } else if self.tokens.eat("resolver") {
+            Definition::Resolver(self.symbol()?)
+        } else if self.tokens.peek() == Token::Word("size") {
+            Definition::Data(self.data()?)
+        } else {
+            Definition::None
+        };
+        Ok(())
+    }
+
+    pub(super) fn symbol_attributes(&mut self, symbol: Symbol) -> Result<()> {
+        loop {
+            let (tokens, data) = (&mut self.tokens, &mut self.module.symbols[symbol]);
+            if let Some(linkage) = tokens.keyword(names::LINKAGES) {
+                data.linkage = linkage;
+            } else if let Some(visibility) = tokens.keyword(names::VISIBILITIES) {
+                data.visibility = visibility;
+            } else if let Some(model) = tokens.keyword(names::TLS_MODELS) {
+                data.tls_model = model;
+            } else if let Some(inlining) = tokens.keyword(names::INLINING) {
+                data.attributes.inlining = inlining;
+            } else if let Some(flag) = tokens.flag() {
+                data.attributes.call_flags |= flag;
+            } else if tokens.eat("used") {
+                data.used = true;
+            } else if tokens.eat("features") {
+                data.attributes.target_features = tokens.number()?;
+            } else if tokens.eat("align") {
+                data.attributes.align = tokens.alignment()?;
+            } else if tokens.eat("section") {
+                data.section = Some(tokens.string()?);
+            } else {
+                self.module.symbols[symbol].position = self.position()?.into();
+                return Ok(());
+            }
+        }
+    }
+
+    fn data(&mut self) -> Result<Data> {
+        let (size, align) = self.tokens.layout()?;
+        let mut data = Data::zeroed(size, align);
+        data.read_only = self.tokens.eat("read_only");
+        if !self.tokens.eat("{") {
+            return Ok(data);
+        }
+        self.tokens.end_line()?;
+        while !self.tokens.eat("}") {
+            let offset = self.tokens.number()?;
+            self.tokens.expect(":")?;
+            if matches!(self.tokens.peek(), Token::String(_)) {
+                data.chunks.push(Chunk { offset, bytes: self.tokens.bytes()? });
+            } else {
+                let target = self.data_target()?;
+                data.relocations.push(DataRelocation {
+                    offset,
+                    target,
+                    addend: self.tokens.displacement()?,
+                });
+            }
+            self.tokens.end_line()?;
+        }
+        Ok(data)
+    }
+
+    fn data_target(&mut self) -> Result<DataTarget> {
+        let function = self.symbol()?;
+        if self.tokens.peek() != Token::Word("&") {
+            return Ok(DataTarget::Symbol(function));
+        }
+        let label = self.label()?;
+        if !self.tokens.eat("from") {
+            return Ok(DataTarget::Label { function, label });
+        }
+        let base = self.label()?;
+        Ok(DataTarget::LabelDifference {
+            function,
+            label,
+            base,
+            bytes: self.tokens.field("bytes")?,
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! The rules of a single node: its types, and the handles in its data. Its operands exist.
+
+use cranelift_entity::EntityRef;
+
+use super::{Check, require};
+use crate::shape::{Family, Place, Shape};
+use crate::{
+    AsmRole, Function, Module, Node, Op, Ordering, Param, SignatureId, SymbolKind, Type, Value,
+};
+
+pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check {
+    let node = &function[value];
+    let (operands, result) = match Shape::of(node.op) {
+        Some(shape) => shaped_types(function, value, shape)?,
+        None => listed_types(module, function, node)?,
+    };
+    let (name, given) = (node.op.name(), function.operands(value));
+    require!(given.len() == operands.len(), "this {name} takes {} operands", operands.len());
+    for (number, (&operand, wanted)) in (1..).zip(given.iter().zip(operands)) {
+        let ty = function.ty(operand);
+        require!(ty == wanted, "operand {number} of {name} has type {ty}, not {wanted}");
+    }
+    require!(node.ty == result, "this {name} gives {result}, not {}", node.ty);
+    check_data(module, function, node)
+}
+
+fn shaped_types(
+    function: &Function,
+    value: Value,
+    shape: Shape,
+) -> Result<(Vec<Type>, Type), String> {
+    let (node, own) = (&function[value], shape.own_type(function, value));
+    require!(shape.family.contains(own), "{} does not apply to {own}", node.op.name());
+    let mut result = shape.result.given(own);
+    if let Place::Converted(family) = shape.result {
+        result = node.ty;
+        let widths_fit = match node.op {
+            Op::ZeroExtend | Op::SignExtend => own.bits() < result.bits(),
+            Op::Truncate => own.bits() > result.bits(),
+            Op::Bitcast => own.bits() == result.bits() && own.is_int() != result.is_int(),
+            _ => own != result,
+        };
+        require!(
+            family.contains(result) && widths_fit,
+            "{} cannot turn {own} into {result}",
+            node.op.name()
+        );
+    }
+    Ok((shape.operands.iter().map(|place| place.given(own)).collect(), result))
+}
+
+fn listed_types(
+    module: &Module,
+    function: &Function,
+    node: &Node,
+) -> Result<(Vec<Type>, Type), String> {
+    match node.op {
+        Op::Call => {
+            check_signature(module, node.signature())?;
+            let signature = module.signature(node.signature());
+            let params = signature.params.iter().map(|param| param.ty());
+            Ok(([Type::Ptr].into_iter().chain(params).collect(), signature.call_type()))
+        }
+        Op::InlineAsm => {
+            let asm = function.asms.get(node.asm()).ok_or("the asm statement does not exist")?;
+            let inputs = asm.operands.iter().filter_map(|operand| match operand.role {
+                AsmRole::Output => None,
+                AsmRole::Memory => Some(Type::Ptr),
+                AsmRole::Input | AsmRole::InOut => Some(operand.ty),
+            });
+            Ok((
+                inputs.collect(),
+                asm.result_types().reduce(|_, _| Type::Tuple).unwrap_or(Type::Void),
+            ))
+        }
+        _ => {
+            let results = &module.signature(function.signature).results;
+            Ok((results.iter().map(|result| result.ty).collect(), Type::Void))
+        }
+    }
+}
+
+fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
+    match node.op {
+        Op::ThreadLocalAddress => {
+            let kind = module.symbols.get(node.symbol()).map(|symbol| symbol.kind);
+            require!(kind == Some(SymbolKind::ThreadLocal), "the symbol is not thread-local");
+        }
+        Op::Project => {
+            let (tuple, index) = (&function[node.arg(0)], node.data as usize);
+            let ty = match tuple.op {
+                Op::Call => {
+                    module.signature(tuple.signature()).results.get(index).map(|result| result.ty)
+                }
+                Op::InlineAsm => function.asms[tuple.asm()].result_types().nth(index),
+                _ => None,
+            };
+            require!(ty == Some(node.ty), "there is no result {index} of type {}", node.ty);
+        }
+        Op::Load | Op::Store => {
+            let access = node.access();
+            require!(
+                usize::from(access.class.0) <= module.alias_parents().len(),
+                "the alias class does not exist"
+            );
+            require!(
+                access.scope.group <= function.restrict_groups,
+                "the restrict group does not exist"
+            );
+        }
+        Op::AtomicUpdate | Op::CompareExchange | Op::Fence => {
+            require!(
+                node.access().ordering != Ordering::NotAtomic,
+                "{} needs an ordering",
+                node.op.name()
+            );
+        }
+        Op::LifetimeStart | Op::LifetimeEnd => {
+            require!(function.slots.is_valid(node.slot()), "the slot does not exist");
+        }
+        Op::Alloca => {
+            require!(node.data.is_power_of_two(), "the alignment is no power of two");
+        }
+        Op::VaArg => {
+            require!(module.aggregates.is_valid(node.aggregate()), "the aggregate does not exist");
+        }
+        Op::VaStart => {
+            require!(
+                module.signature(function.signature).fixed_params.is_some(),
+                "the function is not variadic"
+            );
+        }
+        Op::ObjectSize => {
+            require!(node.data <= 1, "the mode is neither 0 nor 1");
+        }
+        Op::Prefetch => {
+            require!(node.data <= 7, "the hint is above 7");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The message continues a sentence about an operand.
+pub(super) fn check_leaf(module: &Module, function: &Function, node: &Node) -> Check {
+    let exists = match node.op {
+        Op::SymbolAddress => module.symbols.is_valid(node.symbol()),
+        Op::SlotAddress => function.slots.is_valid(node.slot()),
+        Op::LabelAddress => function.labels.is_valid(node.label()),
+        _ => Family::AnyValue.contains(node.ty),
+    };
+    require!(exists, "is a {} that does not exist", node.op.name());
+    require!(
+        node.op != Op::SymbolAddress
+            || module.symbols[node.symbol()].kind != SymbolKind::ThreadLocal,
+        "is thread-local, and needs tls_address"
+    );
+    Ok(())
+}
+
+pub(super) fn check_signature(module: &Module, id: SignatureId) -> Check {
+    require!(id.index() < module.signatures().len(), "the signature does not exist");
+    let signature = module.signature(id);
+    let params = signature.params.iter().map(|param| param.ty());
+    for ty in params.chain(signature.results.iter().map(|result| result.ty)) {
+        require!(Family::Storable.contains(ty), "a signature cannot hold {ty}");
+    }
+    for (index, &param) in signature.params.iter().enumerate() {
+        if let Param::Aggregate(aggregate) | Param::AggregateResult(aggregate) = param {
+            require!(module.aggregates.is_valid(aggregate), "the aggregate does not exist");
+        }
+        require!(
+            !matches!(param, Param::AggregateResult(_))
+                || index == 0 && signature.results.is_empty(),
+            "an aggregate result comes first, and is the only result"
+        );
+    }
+    let fixed = signature.fixed_params.unwrap_or(0) as usize;
+    require!(fixed <= signature.params.len(), "the signature lacks some of its fixed parameters");
+    Ok(())
+}
