@@ -35,6 +35,8 @@ pub struct Target {
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
+    /// The widest type that one instruction loads or stores: small copies and fills use it.
+    pub widest_move: Type,
     /// How many integer registers the allocator may use.
     pub int_registers: u32,
     /// How many floating-point registers the allocator may use.

@@ -13,13 +13,14 @@ use crate::{Block, Function};
 const MOST_ITERATIONS: f32 = 100.0;
 /// Keeps the frequencies of deep nests finite, and those of long chains of tests above zero.
 const FREQUENCY_RANGE: (f32, f32) = (1e-9, 1e15);
-/// An edge that is less likely than this is one that was marked so, or that leads to an error.
-const COLD_PROBABILITY: f32 = 1.0 / 1000.0;
+/// An edge with less than this part of an even share was marked unlikely, or leads to an error.
+const COLD_SHARE: f32 = 1.0 / 500.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct BlockFrequency {
     frequency: f32,
     first_edge: u32,
+    edge_count: u32,
     cold: bool,
 }
 
@@ -37,6 +38,7 @@ impl Frequencies {
         let estimator = Estimator::new(function, cfg, loops);
         for &block in cfg.order() {
             result.blocks[block.index()].first_edge = result.probabilities.len() as u32;
+            result.blocks[block.index()].edge_count = function[block].edges.len() as u32;
             estimator.estimate(block, &mut result.probabilities);
         }
         let mut iterations = vec![1.0; loops.count()];
@@ -96,6 +98,8 @@ impl Frequencies {
 
     #[inline]
     pub fn is_cold_edge(&self, block: Block, index: usize) -> bool {
-        self.is_cold(block) || self.probability(block, index) < COLD_PROBABILITY
+        let fair_shares =
+            self.probability(block, index) * self.blocks[block.index()].edge_count as f32;
+        self.is_cold(block) || fair_shares < COLD_SHARE
     }
 }

@@ -260,6 +260,17 @@ impl<'f> Cursor<'f> {
         if self.function[callee].op == Op::SymbolAddress {
             flags |= module.symbols[self.function[callee].symbol()].attributes.call_flags;
         }
+        self.call_with_exact_flags(module, signature, callee, args, flags)
+    }
+
+    pub fn call_with_exact_flags(
+        &mut self,
+        module: &Module,
+        signature: SignatureId,
+        callee: Value,
+        args: &[Value],
+        flags: Flags,
+    ) -> ValueList {
         let types = module.signature(signature);
         let node = self.function.list_node(
             Op::Call,
