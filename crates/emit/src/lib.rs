@@ -1,1 +1,48 @@
-//! Writes Keel's compiled functions as object files.
+//! Writes a module and its compiled functions as an ELF object or as GNU assembly.
+//!
+//! Both writers take their sections from one layout, so that assembling the text gives the same
+//! program as the object.
+
+mod assembly;
+mod elf;
+mod layout;
+mod unwind;
+
+use cranelift_entity::SecondaryMap;
+use keel_ir::compiled::{CompiledFunction, ObjectFormat};
+use keel_ir::{ByteOrder, Module, Symbol};
+
+pub use assembly::assembly;
+pub use elf::object;
+
+/// What the `.comment` section says.
+const PRODUCER: &str = concat!("Keel ", env!("CARGO_PKG_VERSION"));
+
+/// A module, and the code of each function that it defines.
+pub struct Unit<'a> {
+    pub module: &'a Module,
+    pub functions: &'a SecondaryMap<Symbol, Option<CompiledFunction>>,
+    pub format: &'a ObjectFormat,
+    pub byte_order: ByteOrder,
+    /// Each function gets a section of its own, which the linker can drop.
+    pub function_sections: bool,
+    /// So does each object.
+    pub data_sections: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("with '{0}', section {1} passes its limit of {2} bytes")]
+    SectionTooLarge(String, String, u64),
+    #[error("'{0}' cannot be in section {1}, which holds only zeros")]
+    NotZero(String, String),
+    #[error("'{0}' stands for a symbol that has no place in this object")]
+    NoPlace(String),
+    #[error("'{0}' holds the address of a label in a function that is not emitted")]
+    NoLabel(String),
+    #[error("cannot write the object file: {0}")]
+    Object(#[from] object::write::Error),
+    #[error("cannot write the unwind tables: {0}")]
+    Unwind(#[from] gimli::write::Error),
+}

@@ -1,0 +1,243 @@
+//! Writes a module in the syntax of the GNU assembler, around the text of its functions.
+
+use std::io::{self, Write};
+
+use cranelift_entity::SecondaryMap;
+use keel_ir::compiled::{Assembly, AssemblyName, CompiledFunction, LabelName};
+use keel_ir::{
+    Data, DataRelocation, DataTarget, Definition, Linkage, Module, Op, Symbol, SymbolKind,
+    Visibility,
+};
+
+use crate::layout::{self, Class, Content, Item, Section};
+use crate::{Error, PRODUCER, Unit};
+
+/// How many bytes of data go on one line.
+const BYTES_PER_LINE: usize = 64;
+
+/// The text of a unit whose functions were compiled with their assembly.
+pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
+    let sections = layout::sections(unit)?;
+    let mut writer = Writer { module: unit.module, text: Vec::new() };
+    writer.unit(&sections).expect("writing to memory cannot fail");
+    Ok(writer.text)
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    text: Vec<u8>,
+}
+
+impl<'a> Writer<'a> {
+    fn name(&self, symbol: Symbol) -> AssemblyName<'a> {
+        AssemblyName(self.module.symbols[symbol].name())
+    }
+
+    fn unit(&mut self, sections: &[Section<'_>]) -> io::Result<()> {
+        self.string_directive(".file", self.module.name.as_bytes())?;
+        if !self.module.top_level_asm.is_empty() {
+            writeln!(self.text, "\t.text")?;
+            self.text.extend(&self.module.top_level_asm);
+            writeln!(self.text)?;
+        }
+        for section in sections {
+            for item in &section.items {
+                // Said again for every item, because inline assembly may have changed the section.
+                writeln!(
+                    self.text,
+                    "\n\t.section\t{},{}",
+                    AssemblyName(&section.name),
+                    attributes(section.class)
+                )?;
+                self.item(item)?;
+            }
+        }
+        writeln!(self.text)?;
+        self.placeless_symbols()?;
+        self.string_directive(".ident", PRODUCER.as_bytes())?;
+        writeln!(self.text, "\t.section\t.note.GNU-stack,\"\",@progbits")
+    }
+
+    fn item(&mut self, item: &Item<'_>) -> io::Result<()> {
+        if item.align > 1 {
+            writeln!(self.text, "\t.balign\t{}", item.align)?;
+        }
+        match item.content {
+            Content::Code(symbol, function) => self.definition(symbol, |writer| {
+                writeln!(writer.text, "\t.cfi_startproc")?;
+                writer.text.extend(&text_of(function).code);
+                writeln!(writer.text, "\t.cfi_endproc")
+            }),
+            Content::Constants(_, function) => self.text.write_all(&text_of(function).constants),
+            Content::Data(symbol, data) => self.definition(symbol, |writer| writer.data(data)),
+            Content::Pointer(function) => writeln!(self.text, "\t.8byte\t{}", self.name(function)),
+        }
+    }
+
+    fn definition(
+        &mut self,
+        symbol: Symbol,
+        contents: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (name, data) = (self.name(symbol), &self.module.symbols[symbol]);
+        let is_named = data.linkage != Linkage::Private;
+        self.binding(symbol)?;
+        if is_named {
+            let kind = if data.kind == SymbolKind::Function { "function" } else { "object" };
+            writeln!(self.text, "\t.type\t{name}, @{kind}")?;
+        }
+        writeln!(self.text, "{name}:")?;
+        contents(self)?;
+        if is_named { writeln!(self.text, "\t.size\t{name}, . - {name}") } else { Ok(()) }
+    }
+
+    fn binding(&mut self, symbol: Symbol) -> io::Result<()> {
+        let (name, data) = (self.name(symbol), &self.module.symbols[symbol]);
+        match data.linkage {
+            linkage if linkage.is_local() => return Ok(()),
+            Linkage::Weak => writeln!(self.text, "\t.weak\t{name}")?,
+            _ if data.is_defined_here() => writeln!(self.text, "\t.globl\t{name}")?,
+            _ => {}
+        }
+        match data.visibility {
+            Visibility::Hidden => writeln!(self.text, "\t.hidden\t{name}"),
+            Visibility::Protected => writeln!(self.text, "\t.protected\t{name}"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Aliases, common symbols, and the undefined symbols that are referred to.
+    fn placeless_symbols(&mut self) -> io::Result<()> {
+        let referenced = referenced_symbols(self.module);
+        for (symbol, data) in &self.module.symbols {
+            let name = self.name(symbol);
+            match &data.definition {
+                _ if !data.is_defined_here() && referenced[symbol] => self.binding(symbol)?,
+                Definition::Data(contents) if layout::is_common(data) => {
+                    self.binding(symbol)?;
+                    writeln!(self.text, "\t.comm\t{name}, {}, {}", contents.size, contents.align)?;
+                }
+                Definition::Alias(target) | Definition::Resolver(target) => {
+                    self.binding(symbol)?;
+                    if matches!(data.definition, Definition::Resolver(_)) {
+                        writeln!(self.text, "\t.type\t{name}, @gnu_indirect_function")?;
+                    }
+                    writeln!(self.text, "\t.set\t{name}, {}", self.name(*target))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn data(&mut self, data: &Data) -> io::Result<()> {
+        let mut position = 0;
+        for relocation in &data.relocations {
+            self.plain_bytes(data, position, relocation.offset)?;
+            self.relocation(relocation)?;
+            position = relocation.offset + relocation.bytes();
+        }
+        self.plain_bytes(data, position, data.size)
+    }
+
+    /// The bytes from `position` to `end`, among which is no relocation.
+    fn plain_bytes(&mut self, data: &Data, mut position: u64, end: u64) -> io::Result<()> {
+        let first = data
+            .chunks
+            .partition_point(|chunk| chunk.offset + chunk.bytes.len() as u64 <= position);
+        for chunk in data.chunks[first..].iter().take_while(|chunk| chunk.offset < end) {
+            let from = position.max(chunk.offset);
+            let to = end.min(chunk.offset + chunk.bytes.len() as u64);
+            let bytes = &chunk.bytes[(from - chunk.offset) as usize..(to - chunk.offset) as usize];
+            if bytes.iter().any(|&byte| byte != 0) {
+                self.zeros(from - position)?;
+                bytes
+                    .chunks(BYTES_PER_LINE)
+                    .try_for_each(|line| self.string_directive(".ascii", line))?;
+                position = to;
+            }
+        }
+        self.zeros(end - position)
+    }
+
+    fn zeros(&mut self, count: u64) -> io::Result<()> {
+        if count == 0 { Ok(()) } else { writeln!(self.text, "\t.zero\t{count}") }
+    }
+
+    fn relocation(&mut self, relocation: &DataRelocation) -> io::Result<()> {
+        match relocation.bytes() {
+            1 => write!(self.text, "\t.byte\t")?,
+            width => write!(self.text, "\t.{width}byte\t")?,
+        }
+        match relocation.target {
+            DataTarget::Label { function, label } => {
+                write!(self.text, "{}", LabelName { function, label })?
+            }
+            DataTarget::LabelDifference { function, label, base, .. } => {
+                write!(
+                    self.text,
+                    "{}-{}",
+                    LabelName { function, label },
+                    LabelName { function, label: base }
+                )?;
+            }
+            _ => write!(self.text, "{}", self.name(relocation.symbol()))?,
+        }
+        if relocation.addend == 0 {
+            writeln!(self.text)
+        } else {
+            writeln!(self.text, "{:+}", relocation.addend)
+        }
+    }
+
+    fn string_directive(&mut self, directive: &str, bytes: &[u8]) -> io::Result<()> {
+        write!(self.text, "\t{directive}\t\"")?;
+        for &byte in bytes {
+            match byte {
+                b'"' | b'\\' => self.text.extend([b'\\', byte]),
+                b'\n' => self.text.extend(br"\n"),
+                b' '..=b'~' => self.text.push(byte),
+                _ => write!(self.text, "\\{byte:03o}")?,
+            }
+        }
+        writeln!(self.text, "\"")
+    }
+}
+
+fn text_of(function: &CompiledFunction) -> &Assembly {
+    function.assembly.as_ref().expect("assembly was asked of the code generator")
+}
+
+fn attributes(class: Class) -> &'static str {
+    match class {
+        Class::Strings => r#""aMS",@progbits,1"#,
+        Class::ReadOnly => r#""a",@progbits"#,
+        Class::Code => r#""ax",@progbits"#,
+        Class::Zero => r#""aw",@nobits"#,
+        Class::Writable => r#""aw",@progbits"#,
+        Class::ThreadZero => r#""awT",@nobits"#,
+        Class::ThreadData => r#""awT",@progbits"#,
+        Class::Note => r#""a",@note"#,
+        Class::Constructors => r#""aw",@init_array"#,
+        Class::Destructors => r#""aw",@fini_array"#,
+    }
+}
+
+fn referenced_symbols(module: &Module) -> SecondaryMap<Symbol, bool> {
+    let mut referenced = SecondaryMap::new();
+    for function in module.defined_functions() {
+        for node in function.all_values().map(|value| &function[value]) {
+            if matches!(node.op, Op::SymbolAddress | Op::ThreadLocalAddress) {
+                referenced[node.symbol()] = true;
+            }
+        }
+    }
+    for symbol in module.symbols.values() {
+        if let Definition::Data(data) = &symbol.definition {
+            for relocation in &data.relocations {
+                referenced[relocation.symbol()] = true;
+            }
+        }
+    }
+    referenced
+}

@@ -1,0 +1,259 @@
+//! Decides which section holds each definition, and at what offset.
+
+use keel_ir::compiled::{CompiledFunction, Fragment};
+use keel_ir::{
+    Data, Definition, Flags, Initializer, Linkage, RelocationModel, Symbol, SymbolData, SymbolKind,
+};
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Unit};
+
+/// Code reaches no further with a 32-bit displacement, and such sections are built in memory.
+const MAX_FILLED_BYTES: u64 = 1 << 31;
+/// No target has more address space.
+const MAX_ZERO_BYTES: u64 = 1 << 57;
+
+pub(crate) const POINTER_BYTES: u64 = 8;
+const PAGE_BYTES: u64 = 4096;
+
+/// What a section holds. Of two classes that meet in a named section, the later one serves both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    /// Strings that end in a zero, which the linker may merge.
+    Strings,
+    ReadOnly,
+    Code,
+    Zero,
+    Writable,
+    ThreadZero,
+    ThreadData,
+    Note,
+    Constructors,
+    Destructors,
+}
+
+/// The sections whose names tell the assembler and the linker their class.
+const SPECIAL_SECTIONS: &[(&str, Class)] = &[
+    (".text", Class::Code),
+    (".data", Class::Writable),
+    (".bss", Class::Zero),
+    (".tdata", Class::ThreadData),
+    (".tbss", Class::ThreadZero),
+    (".note", Class::Note),
+    (".init_array", Class::Constructors),
+    (".fini_array", Class::Destructors),
+];
+
+impl Class {
+    pub(crate) fn is_zero(self) -> bool {
+        matches!(self, Class::Zero | Class::ThreadZero)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    Code(Symbol, &'a CompiledFunction),
+    Constants(Symbol, &'a CompiledFunction),
+    Data(Symbol, &'a Data),
+    /// A constructor's or destructor's address.
+    Pointer(Symbol),
+}
+
+pub(crate) struct Item<'a> {
+    pub(crate) content: Content<'a>,
+    pub(crate) offset: u64,
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+}
+
+pub(crate) struct Section<'a> {
+    pub(crate) name: String,
+    pub(crate) class: Class,
+    pub(crate) items: Vec<Item<'a>>,
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+}
+
+/// The sections of a unit, in the order in which its symbols first need them.
+pub(crate) fn sections<'a>(unit: &Unit<'a>) -> Result<Vec<Section<'a>>, Error> {
+    let mut layout = Layout { unit, sections: Vec::new(), numbers: FxHashMap::default() };
+    for (symbol, data) in &unit.module.symbols {
+        if let Some(function) = &unit.functions[symbol] {
+            layout.add_function(symbol, function)?;
+        } else if let Definition::Data(contents) = &data.definition
+            && data.is_defined_here()
+            && !is_common(data)
+        {
+            layout.add_data(symbol, contents)?;
+        }
+    }
+    layout.add_initializers(".init_array", Class::Constructors, &unit.module.constructors)?;
+    layout.add_initializers(".fini_array", Class::Destructors, &unit.module.destructors)?;
+    Ok(layout.sections)
+}
+
+/// Whether the linker, and no section, gives this symbol its space.
+pub(crate) fn is_common(symbol: &SymbolData) -> bool {
+    symbol.linkage == Linkage::Common && symbol.kind == SymbolKind::Data && symbol.section.is_none()
+}
+
+struct Layout<'u, 'a> {
+    unit: &'u Unit<'a>,
+    sections: Vec<Section<'a>>,
+    numbers: FxHashMap<String, usize>,
+}
+
+impl<'a> Layout<'_, 'a> {
+    fn add_function(
+        &mut self,
+        symbol: Symbol,
+        function: &'a CompiledFunction,
+    ) -> Result<(), Error> {
+        let data = &self.unit.module.symbols[symbol];
+        let own_section = self.unit.function_sections;
+        let base = if data.attributes.call_flags.contains(Flags::COLD) {
+            ".text.unlikely"
+        } else {
+            ".text"
+        };
+        let name = data.section.clone().unwrap_or_else(|| section_name(base, own_section, data));
+        let extent = |fragment: &Fragment| (fragment.bytes.len() as u64, 1 << fragment.align_log2);
+        let (size, align) = extent(&function.code);
+        let align = u64::max(align, data.attributes.align.into());
+        self.add(name, Class::Code, Content::Code(symbol, function), (size, align))?;
+
+        let has_text = function.assembly.as_ref().is_some_and(|text| !text.constants.is_empty());
+        if has_text || !function.constants.bytes.is_empty() {
+            let name = section_name(".rodata", own_section, data);
+            self.add(
+                name,
+                Class::ReadOnly,
+                Content::Constants(symbol, function),
+                extent(&function.constants),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn add_data(&mut self, symbol: Symbol, contents: &'a Data) -> Result<(), Error> {
+        let data = &self.unit.module.symbols[symbol];
+        let is_zero = contents.relocations.is_empty()
+            && contents.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0));
+        let (name, class) = match &data.section {
+            Some(name) => {
+                (name.clone(), named_class(name, self.standard_section(data, contents, false).1))
+            }
+            None if is_string(data, contents) => (".rodata.str1.1".to_owned(), Class::Strings),
+            None => {
+                let (base, class) = self.standard_section(data, contents, is_zero);
+                (section_name(base, self.unit.data_sections, data), class)
+            }
+        };
+        if class.is_zero() && !is_zero {
+            return Err(Error::NotZero(data.name().to_owned(), name));
+        }
+        self.add(
+            name,
+            class,
+            Content::Data(symbol, contents),
+            (contents.size, contents.align.into()),
+        )
+    }
+
+    fn standard_section(
+        &self,
+        data: &SymbolData,
+        contents: &Data,
+        is_zero: bool,
+    ) -> (&'static str, Class) {
+        let loader_writes = !contents.relocations.is_empty()
+            && self.unit.module.relocation_model != RelocationModel::Static;
+        match data.kind {
+            SymbolKind::ThreadLocal if is_zero => (".tbss", Class::ThreadZero),
+            SymbolKind::ThreadLocal => (".tdata", Class::ThreadData),
+            _ if contents.read_only && loader_writes => (".data.rel.ro", Class::Writable),
+            // A large table of zeros that is only read need not fill the file.
+            _ if is_zero && (!contents.read_only || contents.size > PAGE_BYTES) => {
+                (".bss", Class::Zero)
+            }
+            _ if contents.read_only => (".rodata", Class::ReadOnly),
+            _ => (".data", Class::Writable),
+        }
+    }
+
+    fn add_initializers(
+        &mut self,
+        base: &str,
+        class: Class,
+        list: &[Initializer],
+    ) -> Result<(), Error> {
+        list.iter().try_for_each(|entry| {
+            let name =
+                entry.priority.map_or(base.to_owned(), |priority| format!("{base}.{priority:05}"));
+            self.add(name, class, Content::Pointer(entry.function), (POINTER_BYTES, POINTER_BYTES))
+        })
+    }
+
+    fn add(
+        &mut self,
+        name: String,
+        class: Class,
+        content: Content<'a>,
+        (size, align): (u64, u64),
+    ) -> Result<(), Error> {
+        let number = *self.numbers.entry(name).or_insert_with_key(|name| {
+            self.sections.push(Section {
+                name: name.clone(),
+                class,
+                items: Vec::new(),
+                size: 0,
+                align: 1,
+            });
+            self.sections.len() - 1
+        });
+        let section = &mut self.sections[number];
+        let offset = section.size.next_multiple_of(align);
+        section.class = section.class.max(class);
+        section.size = offset.saturating_add(size);
+        section.align = section.align.max(align);
+        section.items.push(Item { content, offset, size, align });
+
+        let limit = if section.class.is_zero() { MAX_ZERO_BYTES } else { MAX_FILLED_BYTES };
+        if section.size > limit {
+            let (Content::Code(symbol, _)
+            | Content::Constants(symbol, _)
+            | Content::Data(symbol, _)
+            | Content::Pointer(symbol)) = content;
+            let culprit = self.unit.module.symbols[symbol].name().to_owned();
+            return Err(Error::SectionTooLarge(culprit, section.name.clone(), limit));
+        }
+        Ok(())
+    }
+}
+
+fn section_name(base: &str, own_section: bool, symbol: &SymbolData) -> String {
+    if own_section { format!("{base}.{}", symbol.name()) } else { base.to_owned() }
+}
+
+fn named_class(name: &str, otherwise: Class) -> Class {
+    let matches = |prefix: &str| {
+        name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    SPECIAL_SECTIONS
+        .iter()
+        .find(|(prefix, _)| matches(prefix))
+        .map_or(otherwise, |&(_, class)| class)
+}
+
+/// Whether the data is a nameless constant whose only zero is its last byte.
+fn is_string(symbol: &SymbolData, data: &Data) -> bool {
+    let [chunk] = &data.chunks[..] else { return false };
+    let length = chunk.bytes.iter().take_while(|&&byte| byte != 0).count() as u64;
+    let is_literal =
+        symbol.linkage == Linkage::Private && symbol.kind == SymbolKind::Data && data.read_only;
+    is_literal
+        && data.align == 1
+        && data.relocations.is_empty()
+        && chunk.offset == 0
+        && length + 1 == data.size
+}
