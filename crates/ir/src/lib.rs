@@ -10,6 +10,7 @@ mod cost;
 mod entities;
 pub mod fold;
 mod graph;
+pub mod interpret;
 mod module;
 pub mod pass_clock;
 mod remark;

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 /// A fault in the compiler itself.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("internal error in pass '{pass}' on function '{function}': {message}")]
+#[error("internal error in pass '{pass}' on '{function}': {message}")]
 pub struct InternalError {
     pub pass: &'static str,
+    /// Or the file, for work on a whole module.
     pub function: String,
     pub message: String,
 }
@@ -25,6 +26,12 @@ impl PassClock {
     /// A clock that measures only if `enabled`.
     pub fn new(enabled: bool) -> Self {
         PassClock { enabled, totals: Vec::new() }
+    }
+
+    /// A clock like this one for another thread, at zero.
+    #[must_use]
+    pub fn fresh(&self) -> Self {
+        PassClock::new(self.enabled)
     }
 
     /// Runs `body` as `pass` on `function`. If it panics, the panic goes on with an
