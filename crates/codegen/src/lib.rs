@@ -1,1 +1,18 @@
-//! Keel's machine IR, scheduler and register allocator.
+//! The half of code generation that every target shares. `docs/back-end.md` is the tour.
+//!
+//! A target implements [`Isa`], and [`Pipeline`] takes each function from IR to bytes.
+
+pub mod emit;
+mod error;
+pub mod frame;
+mod layout;
+pub mod lower;
+pub mod machine;
+pub mod mir;
+mod options;
+mod pipeline;
+mod regalloc;
+
+pub use error::Error;
+pub use options::{Options, SelectorKind};
+pub use pipeline::{Generator, Isa, Pipeline};

@@ -1,1 +1,26 @@
-//! The processors that Keel compiles for.
+//! The processors that Keel compiles for: one folder each, and one line in [`BACKENDS`].
+
+pub mod x86_64;
+
+use keel_codegen::Generator;
+use keel_ir::Target;
+use keel_ir::compiled::ObjectFormat;
+
+/// Everything that belongs to one target.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Backend {
+    /// Its triple, such as `x86_64-linux-gnu`.
+    pub name: &'static str,
+    pub target: fn() -> Target,
+    pub object_format: ObjectFormat,
+    pub generator: fn() -> Box<dyn Generator + Send>,
+}
+
+pub static BACKENDS: &[Backend] = &[x86_64::BACKEND];
+
+/// The back end for a triple, which may name a vendor: `x86_64-unknown-linux-gnu`.
+pub fn lookup(triple: &str) -> Option<&'static Backend> {
+    let plain = triple.replace("-unknown-", "-").replace("-pc-", "-");
+    BACKENDS.iter().find(|backend| backend.name == plain)
+}

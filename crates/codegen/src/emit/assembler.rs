@@ -1,0 +1,249 @@
+//! Collects a function's bytes, and gives each branch the shortest form that reaches.
+//!
+//! Branches and padding are left out of the bytes until the end. Until then a position is a count
+//! of fixed bytes and a count of these *elastic* pieces.
+
+use std::fmt;
+
+use cranelift_entity::EntityRef;
+use keel_ir::compiled::{Assembly, CompiledFunction, Relocation, RelocationTarget, UnwindStep};
+use keel_ir::{Location, Symbol};
+
+use super::text::{LocalName, unwind_directive};
+use crate::mir::{Anchor, Block};
+
+/// Aligning a loop is not worth more padding than this.
+const PADDING_LIMIT: u32 = 10;
+
+/// After this many rounds of growing branches one by one, all of them take their longest form.
+const RELAXATION_ROUNDS: usize = 32;
+
+/// A place in a function's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CodeLabel(pub(super) u32);
+
+impl From<Block> for CodeLabel {
+    fn from(block: Block) -> Self {
+        Self(block.as_u32())
+    }
+}
+
+/// A target's instructions whose bytes depend on distances in the code. `kind` is its own number
+/// for one, and `distance` runs from the instruction's first byte.
+pub trait Branches {
+    /// The length of the shortest form that reaches.
+    fn branch_length(kind: u32, distance: i64) -> u32;
+
+    fn write_branch(bytes: &mut Vec<u8>, kind: u32, distance: i64, length: u32);
+
+    /// Instructions that do nothing.
+    fn write_padding(bytes: &mut Vec<u8>, length: u32);
+}
+
+#[derive(Clone, Copy, Default)]
+struct Position {
+    fixed: u32,
+    elastic: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Stretch {
+    Branch { kind: u32, target: CodeLabel },
+    Padding { align_log2: u8 },
+}
+
+#[derive(Clone, Copy)]
+struct Elastic {
+    /// How many fixed bytes come before it.
+    fixed: u32,
+    stretch: Stretch,
+    length: u32,
+}
+
+#[derive(Default)]
+pub struct Assembler {
+    /// The fixed bytes, to which a target adds.
+    pub bytes: Vec<u8>,
+    elastic: Vec<Elastic>,
+    /// Entry `n` is the length of the first `n` elastic pieces.
+    growth: Vec<u32>,
+    labels: Vec<Position>,
+    relocations: Vec<(Position, Relocation)>,
+    unwind: Vec<(Position, UnwindStep)>,
+    lines: Vec<(Position, Location)>,
+    pub(super) literal_offsets: Vec<u32>,
+    pub(super) table_offsets: Vec<u32>,
+    /// The function and its text, if text is wanted.
+    text: Option<(Symbol, Vec<u8>)>,
+    /// Some of the text has no bytes.
+    pub needs_assembler: bool,
+}
+
+impl Assembler {
+    /// Starts a function. Its blocks are the first labels.
+    pub fn start(&mut self, function: Symbol, blocks: usize, text: bool) {
+        self.bytes.clear();
+        self.elastic.clear();
+        self.labels.clear();
+        self.labels.resize(blocks, Position::default());
+        self.relocations.clear();
+        self.unwind.clear();
+        self.lines.clear();
+        self.literal_offsets.clear();
+        self.table_offsets.clear();
+        self.text = text.then(|| (function, Vec::new()));
+        self.needs_assembler = false;
+    }
+
+    pub fn wants_text(&self) -> bool {
+        self.text.is_some()
+    }
+
+    /// Adds an indented line of text, if text is wanted.
+    pub fn print(&mut self, line: impl fmt::Display) {
+        if self.wants_text() {
+            self.print_bytes(line.to_string().as_bytes());
+        }
+    }
+
+    pub fn print_bytes(&mut self, line: &[u8]) {
+        if let Some((_, text)) = &mut self.text {
+            text.extend([b"\t", line, b"\n"].concat());
+        }
+    }
+
+    fn here(&self) -> Position {
+        Position { fixed: self.bytes.len() as u32, elastic: self.elastic.len() as u32 }
+    }
+
+    pub fn new_label(&mut self) -> CodeLabel {
+        self.labels.push(Position::default());
+        CodeLabel(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: CodeLabel) {
+        self.labels[label.0 as usize] = self.here();
+        if let Some((function, text)) = &mut self.text {
+            text.extend(format!("{}:\n", LocalName::code(*function, label)).bytes());
+        }
+    }
+
+    /// Adds an instruction that refers to a label. The target prints it.
+    pub fn branch(&mut self, kind: u32, target: CodeLabel) {
+        self.add_elastic(Stretch::Branch { kind, target });
+    }
+
+    pub fn align(&mut self, align_log2: u8) {
+        self.add_elastic(Stretch::Padding { align_log2 });
+        self.print(format_args!(".p2align {align_log2},,{PADDING_LIMIT}"));
+    }
+
+    fn add_elastic(&mut self, stretch: Stretch) {
+        self.elastic.push(Elastic { fixed: self.bytes.len() as u32, stretch, length: 0 });
+    }
+
+    /// Has the field that the next bytes form filled in later.
+    pub fn relocate(&mut self, kind: u32, target: RelocationTarget, addend: i64) {
+        self.relocations.push((self.here(), Relocation { offset: 0, kind, target, addend }));
+    }
+
+    /// Records the effect on the frame of the instruction just added.
+    pub fn unwind(&mut self, step: UnwindStep) {
+        self.unwind.push((self.here(), step));
+        if self.wants_text() {
+            self.print(unwind_directive(step));
+        }
+    }
+
+    pub fn set_location(&mut self, location: Location) {
+        if location.position.is_some() && self.lines.last().is_none_or(|line| line.1 != location) {
+            self.lines.push((self.here(), location));
+        }
+    }
+
+    /// Where a literal or a table is among the function's constants.
+    pub fn constant_offset(&self, anchor: Anchor) -> u32 {
+        match anchor {
+            Anchor::Literal(literal) => self.literal_offsets[literal.index()],
+            Anchor::Table(table) => self.table_offsets[table.index()],
+            _ => unreachable!("{anchor:?} is not a constant"),
+        }
+    }
+
+    fn resolve(&self, position: Position) -> u32 {
+        position.fixed + self.growth[position.elastic as usize]
+    }
+
+    /// Valid after [`Assembler::finish`].
+    pub fn offset_of(&self, label: CodeLabel) -> u32 {
+        self.resolve(self.labels[label.0 as usize])
+    }
+
+    /// Sets the padding and the running totals for the branches' present lengths.
+    fn measure(&mut self) {
+        self.growth.clear();
+        let mut total = 0;
+        for piece in &mut self.elastic {
+            self.growth.push(total);
+            if let Stretch::Padding { align_log2 } = piece.stretch {
+                let offset = piece.fixed + total;
+                let gap = offset.next_multiple_of(1 << align_log2) - offset;
+                piece.length = if gap <= PADDING_LIMIT { gap } else { 0 };
+            }
+            total += piece.length;
+        }
+        self.growth.push(total);
+    }
+
+    fn distance(&self, index: usize, target: CodeLabel) -> i64 {
+        i64::from(self.offset_of(target))
+            - i64::from(self.elastic[index].fixed + self.growth[index])
+    }
+
+    /// Gives each branch room for the distance that `needed` expects of it, and says if any grew.
+    fn grow<B: Branches>(&mut self, needed: impl Fn(&Self, usize, CodeLabel) -> i64) -> bool {
+        let mut grew = false;
+        for index in 0..self.elastic.len() {
+            if let Stretch::Branch { kind, target } = self.elastic[index].stretch {
+                let length = B::branch_length(kind, needed(self, index, target));
+                grew |= length > self.elastic[index].length;
+                self.elastic[index].length = self.elastic[index].length.max(length);
+            }
+        }
+        self.measure();
+        grew
+    }
+
+    pub fn finish<B: Branches>(&mut self) -> CompiledFunction {
+        self.grow::<B>(|_, _, _| 0);
+        if (0..RELAXATION_ROUNDS).all(|_| self.grow::<B>(Self::distance)) {
+            self.grow::<B>(|_, _, _| i32::MAX.into());
+        }
+        let mut compiled =
+            CompiledFunction { needs_assembler: self.needs_assembler, ..Default::default() };
+        let bytes = &mut compiled.code.bytes;
+        bytes.reserve_exact(self.resolve(self.here()) as usize);
+        let mut copied = 0;
+        for (index, piece) in self.elastic.iter().enumerate() {
+            bytes.extend_from_slice(&self.bytes[copied..piece.fixed as usize]);
+            copied = piece.fixed as usize;
+            match piece.stretch {
+                Stretch::Branch { kind, target } => {
+                    B::write_branch(bytes, kind, self.distance(index, target), piece.length);
+                }
+                Stretch::Padding { .. } => B::write_padding(bytes, piece.length),
+            }
+        }
+        bytes.extend_from_slice(&self.bytes[copied..]);
+        let placed = |&(at, relocation): &(_, Relocation)| Relocation {
+            offset: self.resolve(at),
+            ..relocation
+        };
+        compiled.code.relocations = self.relocations.iter().map(placed).collect();
+        compiled.unwind = self.unwind.iter().map(|&(at, step)| (self.resolve(at), step)).collect();
+        compiled.lines = self.lines.iter().map(|&(at, line)| (self.resolve(at), line)).collect();
+        compiled.assembly =
+            self.text.take().map(|(_, code)| Assembly { code, constants: Vec::new() });
+        compiled
+    }
+}

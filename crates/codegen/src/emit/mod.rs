@@ -1,0 +1,187 @@
+//! The walk that turns a finished machine function into bytes and text.
+
+mod assembler;
+mod text;
+
+use cranelift_entity::EntityRef;
+use keel_ir::compiled::{CompiledFunction, Fragment, LabelName, Relocation, RelocationTarget};
+use keel_ir::{Module, Symbol};
+
+pub use assembler::{Assembler, Branches, CodeLabel};
+pub use text::LocalName;
+
+use crate::Options;
+use crate::frame::{Frame, Presence};
+pub use crate::layout::Placed;
+use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
+
+/// The bytes of a jump table's entry: the distance from the table to the destination.
+pub const TABLE_ENTRY_SIZE: u32 = 4;
+
+/// A target's encoder. Each method adds bytes to the assembler, and text if it wants text.
+pub trait Emit: Branches {
+    /// The relocation type of a 32-bit distance from the field itself.
+    const RELATIVE_RELOCATION: u32;
+    const BIG_ENDIAN: bool;
+    /// Functions start at multiples of two to this power, and so do hot loops if that is cheap.
+    const ALIGN_LOG2: u8;
+
+    fn assembler(&mut self) -> &mut Assembler;
+
+    fn prologue(&mut self);
+
+    fn epilogue(&mut self);
+
+    /// Gives the unwinder the rules for code with or without the frame. They last described
+    /// code where it was `before`, in which `Created` stands for an epilogue.
+    fn describe_frame(&mut self, before: Presence, present: bool);
+
+    /// Any instruction but a jump or a branch.
+    fn instruction(&mut self, inst: &Inst, operands: &[Operand]);
+
+    /// Goes to `target` if the condition of `inst` is as `when`.
+    fn branch(&mut self, inst: &Inst, operands: &[Operand], when: bool, target: CodeLabel);
+
+    fn jump(&mut self, target: CodeLabel);
+}
+
+/// A function that is ready to be encoded.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub module: &'a Module,
+    pub symbol: Symbol,
+    pub options: &'a Options,
+    pub function: &'a Function,
+    pub frame: &'a Frame,
+    pub order: &'a [Placed],
+}
+
+impl Output<'_> {
+    pub fn write<E: Emit>(&self, emitter: &mut E) -> CompiledFunction {
+        let constants = self.constants::<E>(emitter.assembler());
+        let mut described = Presence::Absent;
+        for (position, placed) in self.order.iter().enumerate() {
+            let next = self.order.get(position + 1).map(|placed| placed.block);
+            described = self.write_block(emitter, *placed, next, described);
+        }
+        let assembler = emitter.assembler();
+        let mut compiled = assembler.finish::<E>();
+        compiled.code.align_log2 = if self.options.optimize_size { 0 } else { E::ALIGN_LOG2 };
+        compiled.constants = constants;
+        self.fill_tables::<E>(assembler, &mut compiled);
+        for label in self.function.labels.keys() {
+            compiled.label_offsets.push(assembler.offset_of(self.label(label)));
+        }
+        if let Some(assembly) = &mut compiled.assembly {
+            assembly.constants = text::constants(self, &compiled.constants, assembler);
+            for label in self.function.labels.keys() {
+                let name = LabelName { function: self.symbol, label };
+                let place = LocalName::code(self.symbol, self.label(label));
+                assembly.code.extend(format!("\t.set {name}, {place}\n").bytes());
+            }
+        }
+        compiled
+    }
+
+    /// Where the address of one of the IR's labels points.
+    pub fn label(&self, label: keel_ir::Label) -> CodeLabel {
+        self.function.labels[label].unwrap_or(Block::ENTRY).into()
+    }
+
+    fn write_block<E: Emit>(
+        &self,
+        emitter: &mut E,
+        placed: Placed,
+        next: Option<Block>,
+        described: Presence,
+    ) -> Presence {
+        let (block, code) = (placed.block, &self.function.code);
+        let presence = self.frame.presence[block];
+        if placed.aligned {
+            emitter.assembler().align(E::ALIGN_LOG2);
+        }
+        emitter.assembler().bind(block.into());
+        emitter.describe_frame(described, presence == Presence::Present);
+        let insts = self.function.insts(block);
+        emitter.assembler().set_location(insts[0].location);
+        if presence == Presence::Created {
+            emitter.prologue();
+        }
+        let mut described = if presence == Presence::Absent { presence } else { Presence::Present };
+        let successor = |index: usize| self.function.blocks[block].successors[index].to;
+        for inst in
+            insts.iter().filter(|inst| !matches!(inst.opcode, Opcode::DEFINE | Opcode::KEEP_ALIVE))
+        {
+            emitter.assembler().set_location(inst.location);
+            let mut onward = None;
+            if inst.opcode == Opcode::JUMP {
+                onward = Some(successor(0));
+            } else if inst.is(Traits::BRANCH) {
+                let (taken, when) = self.branch_sense(block, next);
+                emitter.branch(inst, code.operands(inst), when, taken.into());
+                onward = Some(successor(usize::from(when)));
+            } else if inst.opcode != Opcode::UNREACHABLE {
+                if inst.is(Traits::LEAVES) && presence != Presence::Absent {
+                    emitter.epilogue();
+                    described = Presence::Created;
+                }
+                emitter.instruction(inst, code.operands(inst));
+            }
+            if let Some(onward) = onward.filter(|&onward| Some(onward) != next) {
+                emitter.jump(onward.into());
+            }
+        }
+        described
+    }
+
+    /// Which successor a branch instruction names, and for which outcome. If neither comes next,
+    /// it names the likelier, and a jump follows for the other.
+    fn branch_sense(&self, block: Block, next: Option<Block>) -> (Block, bool) {
+        let edges = &self.function.blocks[block].successors;
+        let when = Some(edges[1].to) == next
+            || (Some(edges[0].to) != next && edges[0].weight >= edges[1].weight);
+        (edges[usize::from(!when)].to, when)
+    }
+
+    /// Starts the assembler, and lays out the literals, the largest first, and then the tables.
+    fn constants<E: Emit>(&self, assembler: &mut Assembler) -> Fragment {
+        let function = self.function;
+        assembler.start(self.symbol, function.blocks.len(), self.options.assembly);
+        let mut constants = Fragment::default();
+        let mut literals: Vec<_> = function.literals.iter().collect();
+        literals.sort_by_key(|(_, data)| std::cmp::Reverse(data.size));
+        assembler.literal_offsets.resize(literals.len(), 0);
+        for (literal, data) in literals {
+            assembler.literal_offsets[literal.index()] = constants.bytes.len() as u32;
+            constants.align_log2 = constants.align_log2.max(data.size.ilog2() as u8);
+            let mut bytes = data.bits.to_le_bytes();
+            let bytes = &mut bytes[..data.size.into()];
+            if E::BIG_ENDIAN {
+                bytes.reverse();
+            }
+            constants.bytes.extend_from_slice(bytes);
+        }
+        for entries in function.tables.values() {
+            constants.align_log2 = constants.align_log2.max(TABLE_ENTRY_SIZE.ilog2() as u8);
+            assembler.table_offsets.push(constants.bytes.len() as u32);
+            constants
+                .bytes
+                .resize(constants.bytes.len() + entries.len() * TABLE_ENTRY_SIZE as usize, 0);
+        }
+        constants
+    }
+
+    fn fill_tables<E: Emit>(&self, assembler: &Assembler, compiled: &mut CompiledFunction) {
+        for (table, entries) in &self.function.tables {
+            let start = assembler.constant_offset(Anchor::Table(table));
+            for (&block, within) in entries.iter().zip((0..).step_by(TABLE_ENTRY_SIZE as usize)) {
+                compiled.constants.relocations.push(Relocation {
+                    offset: start + within,
+                    kind: E::RELATIVE_RELOCATION,
+                    target: RelocationTarget::Code,
+                    addend: i64::from(assembler.offset_of(block.into()) + within),
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a function's frame holds, and on which paths it exists.
+//!
+//! The frame is *shrink-wrapped*: it is set up only on the way to a block that needs it, so that an
+//! early exit saves and restores nothing. Once set up it stays until the function is left.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::Options;
+use crate::machine::RegisterFile;
+use crate::mir::{Block, Function, Inst, RegSet, Slot, Traits};
+
+/// The stack's alignment at calls, on every target. A slot that needs more gets room to be aligned
+/// at run time.
+pub const STACK_ALIGN: u32 = 16;
+
+/// With more copies of the prologue than this, there is just one, at the entry.
+const PROLOGUE_LIMIT: usize = 4;
+
+/// Whether the frame exists in a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Presence {
+    #[default]
+    Absent,
+    /// The block begins with the prologue.
+    Created,
+    Present,
+}
+
+pub struct Frame {
+    /// The callee-saved registers that the function writes.
+    pub saved: RegSet,
+    pub makes_calls: bool,
+    /// The bytes that all slots take, from an address aligned to `slots_align`.
+    pub slots_size: u64,
+    pub slots_align: u32,
+    pub offsets: SecondaryMap<Slot, u64>,
+    pub presence: SecondaryMap<Block, Presence>,
+}
+
+impl Frame {
+    pub fn plan(function: &mut Function, registers: &RegisterFile, options: &Options) -> Self {
+        let mut frame = Self {
+            saved: RegSet::EMPTY,
+            makes_calls: false,
+            slots_size: 0,
+            slots_align: 1,
+            offsets: SecondaryMap::new(),
+            presence: SecondaryMap::with_default(Presence::Present),
+        };
+        for inst in &function.code.insts {
+            frame.makes_calls |= inst.is(Traits::CALL);
+            let defs = function.code.operands(inst).iter().filter(|operand| operand.is_def());
+            defs.for_each(|operand| frame.saved.insert(operand.physical()));
+        }
+        frame.saved = frame.saved & registers.callee_saved & !function.reserved;
+        frame.place_slots(function);
+        frame.presence[Block::ENTRY] = Presence::Created;
+        // Debuggers and profilers that walk frame pointers expect the frame at once.
+        if options.optimize && function.reserved.is_empty() && !function.returns_twice {
+            frame.shrink_wrap(function);
+        }
+        frame
+    }
+
+    /// Small slots come first, where short displacements reach them.
+    fn place_slots(&mut self, function: &Function) {
+        let mut slots: Vec<Slot> = function.slots.keys().collect();
+        slots.sort_by_key(|&slot| function.slots[slot].size);
+        for slot in slots {
+            let data = function.slots[slot];
+            let align = data.align.clamp(1, STACK_ALIGN);
+            let offset = self.slots_size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+            self.offsets[slot] = offset;
+            let slack = u64::from(data.align.saturating_sub(STACK_ALIGN));
+            self.slots_size = offset.saturating_add(data.size.max(1)).saturating_add(slack);
+            self.slots_align = self.slots_align.max(align);
+        }
+    }
+
+    fn is_needed_by(&self, function: &Function, inst: &Inst) -> bool {
+        inst.is(Traits::CALL | Traits::BARRIER)
+            || inst.address.anchor.is_in_frame()
+            || function
+                .code
+                .operands(inst)
+                .iter()
+                .any(|operand| self.saved.contains(operand.physical()))
+    }
+
+    fn shrink_wrap(&mut self, function: &Function) {
+        let needs = |&block: &Block| {
+            function.insts(block).iter().any(|inst| self.is_needed_by(function, inst))
+        };
+        if needs(&Block::ENTRY) {
+            return;
+        }
+        let framed = spread(function, function.blocks.keys().filter(needs).collect());
+        let is_first = |block: Block| {
+            framed[block.index()]
+                && function.blocks[block].predecessors.iter().all(|p| !framed[p.index()])
+        };
+        if function.blocks.keys().filter(|&block| is_first(block)).count() > PROLOGUE_LIMIT {
+            return;
+        }
+        for block in function.blocks.keys() {
+            self.presence[block] = match framed[block.index()] {
+                true if is_first(block) => Presence::Created,
+                true => Presence::Present,
+                false => Presence::Absent,
+            };
+        }
+    }
+}
+
+/// By block, whether it has the frame: those in `pending` do, as does all that they lead to, and
+/// all that joins a path that has it.
+fn spread(function: &Function, mut pending: Vec<Block>) -> Vec<bool> {
+    let mut framed = vec![false; function.blocks.len()];
+    let mut joined = framed.clone();
+    while let Some(block) = pending.pop() {
+        if std::mem::replace(&mut framed[block.index()], true) {
+            continue;
+        }
+        for edge in &function.blocks[block].successors {
+            if !std::mem::replace(&mut joined[edge.to.index()], true) {
+                pending.push(edge.to);
+                pending.extend(&function.blocks[edge.to].predecessors);
+            }
+        }
+    }
+    framed
+}

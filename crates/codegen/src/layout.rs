@@ -1,0 +1,205 @@
+//! Block layout: removes empty blocks, copies short endings into the blocks that jump to them, and
+//! orders what is left so that the likeliest edges fall through and cold code comes last.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::EntityRef;
+
+use crate::Options;
+use crate::frame::{Frame, Presence};
+use crate::mir::{Block, ENTRY_WEIGHT, Function, Opcode, Traits, Weight};
+
+/// The most instructions of a computed goto's dispatch that are copied into each handler, where
+/// the processor can predict each copy apart.
+const DISPATCH_COPY_LIMIT: usize = 12;
+
+/// A loop is aligned if it is expected to run this many times for each fall into it.
+const ALIGNMENT_GAIN: Weight = 4;
+
+/// A block in its final position.
+#[derive(Clone, Copy, Debug)]
+pub struct Placed {
+    pub block: Block,
+    /// It starts a hot loop.
+    pub aligned: bool,
+}
+
+/// A block's place in a run of blocks that fall into each other.
+#[derive(Clone, Copy)]
+struct Chained {
+    next: Option<Block>,
+    has_previous: bool,
+    /// For the first and the last block of a run: the one at the other end.
+    other_end: Block,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub order: Vec<Placed>,
+    reachable: Vec<bool>,
+    chains: Vec<Chained>,
+    edges: Vec<(Reverse<Weight>, Block, Block)>,
+}
+
+impl Layout {
+    pub fn arrange(&mut self, function: &mut Function, frame: &Frame, options: &Options) {
+        bypass_empty_blocks(function, frame);
+        if options.optimize && !options.optimize_size {
+            copy_dispatches(function, frame);
+        }
+        self.find_reachable(function);
+        self.order.clear();
+        if options.optimize {
+            self.form_chains(function);
+            self.order_chains(function);
+        } else {
+            let blocks = function.blocks.keys().filter(|block| self.reachable[block.index()]);
+            self.order.extend(blocks.map(|block| Placed { block, aligned: false }));
+        }
+        if options.optimize && !options.optimize_size {
+            self.align_loops(function);
+        }
+    }
+
+    fn find_reachable(&mut self, function: &Function) {
+        self.reachable.clear();
+        self.reachable.resize(function.blocks.len(), false);
+        let mut pending = vec![Block::ENTRY];
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut self.reachable[block.index()], true) {
+                pending.extend(function.blocks[block].successors.iter().map(|edge| edge.to));
+            }
+        }
+    }
+
+    /// Makes edges fall through, the most valuable first (after Pettis and Hansen).
+    fn form_chains(&mut self, function: &Function) {
+        self.edges.clear();
+        for (from, data) in
+            function.blocks.iter().filter(|(block, _)| self.reachable[block.index()])
+        {
+            let terminator = function.terminator(from);
+            for edge in
+                data.successors.iter().filter(|edge| function.blocks[edge.to].cold == data.cold)
+            {
+                // Falling through saves a jump altogether, but only makes a branch not taken. A
+                // loop that tests at its end is best left so.
+                if terminator.opcode == Opcode::JUMP {
+                    self.edges.push((Reverse(2 * edge.weight), from, edge.to));
+                } else if terminator.is(Traits::BRANCH) && edge.to > from {
+                    self.edges.push((Reverse(edge.weight), from, edge.to));
+                }
+            }
+        }
+        self.edges.sort_unstable();
+        self.chains.clear();
+        let alone = |block| Chained { next: None, has_previous: false, other_end: block };
+        self.chains.extend(function.blocks.keys().map(alone));
+        for &(_, from, to) in &self.edges {
+            let (tail, head) = (self.chains[from.index()], self.chains[to.index()]);
+            if tail.next.is_none() && !head.has_previous && tail.other_end != to {
+                self.chains[from.index()].next = Some(to);
+                self.chains[to.index()].has_previous = true;
+                self.chains[tail.other_end.index()].other_end = head.other_end;
+                self.chains[head.other_end.index()].other_end = tail.other_end;
+            }
+        }
+    }
+
+    /// Keeps the chains in the order of their earliest blocks, with the cold ones last.
+    fn order_chains(&mut self, function: &Function) {
+        let chain = |head| {
+            std::iter::successors(Some(head), |block: &Block| self.chains[block.index()].next)
+        };
+        let is_head = |block: &Block| {
+            self.reachable[block.index()] && !self.chains[block.index()].has_previous
+        };
+        let rank =
+            |head| (head != Block::ENTRY && function.blocks[head].cold, chain(head).min(), head);
+        let mut heads: Vec<_> = function.blocks.keys().filter(is_head).map(rank).collect();
+        heads.sort_unstable();
+        let blocks = heads.into_iter().flat_map(|(.., head)| chain(head));
+        self.order.extend(blocks.map(|block| Placed { block, aligned: false }));
+    }
+
+    fn align_loops(&mut self, function: &Function) {
+        // By block: the weight of the jumps to it from itself or further on.
+        let mut backward = vec![0; function.blocks.len()];
+        for position in (1..self.order.len()).rev() {
+            let block = self.order[position].block;
+            if !function.terminator(block).is(Traits::INDIRECT) {
+                function.blocks[block]
+                    .successors
+                    .iter()
+                    .for_each(|edge| backward[edge.to.index()] += edge.weight);
+            }
+            let previous = &function.blocks[self.order[position - 1].block];
+            let falling =
+                previous.successors.iter().filter(|edge| edge.to == block).map(|edge| edge.weight);
+            let threshold = ALIGNMENT_GAIN * falling.sum::<Weight>().max(ENTRY_WEIGHT / 2);
+            self.order[position].aligned = backward[block.index()] >= threshold;
+        }
+    }
+}
+
+/// Redirects what leads to a block that only jumps on.
+fn bypass_empty_blocks(function: &mut Function, frame: &Frame) {
+    let is_empty = |block: Block| {
+        matches!(function.insts(block).iter().find(|inst| inst.opcode != Opcode::DEFINE),
+            Some(inst) if inst.opcode == Opcode::JUMP)
+            && frame.presence[block] != Presence::Created
+    };
+    // Going backwards resolves forward runs in one step each, and leaves every cycle a block.
+    let mut destinations: Vec<Block> = function.blocks.keys().collect();
+    for block in function.blocks.keys().rev().filter(|&block| is_empty(block)) {
+        destinations[block.index()] = destinations[function.blocks[block].successors[0].to.index()];
+    }
+    let redirect = |block: &mut Block| *block = destinations[block.index()];
+    for data in function.blocks.values_mut() {
+        data.successors.iter_mut().for_each(|edge| redirect(&mut edge.to));
+    }
+    function.tables.values_mut().flatten().for_each(redirect);
+    function.labels.values_mut().flatten().for_each(redirect);
+}
+
+/// Replaces each jump to a short block that ends in a computed goto by a copy of that block.
+fn copy_dispatches(function: &mut Function, frame: &Frame) {
+    let Some(label) = function.labels.values().flatten().next().copied() else { return };
+    let is_dispatch = |&block: &Block| {
+        function.terminator(block).is(Traits::INDIRECT)
+            && function.blocks[block].successors.iter().any(|edge| edge.to == label)
+    };
+    let Some(mut dispatch) = function.blocks.keys().find(is_dispatch) else { return };
+    let mut pending = Vec::new();
+    function.find_predecessors();
+    loop {
+        let tail = function.blocks[dispatch].range();
+        if tail.len() <= DISPATCH_COPY_LIMIT && frame.presence[dispatch] != Presence::Created {
+            for block in function.blocks[dispatch].predecessors.clone() {
+                if function.terminator(block).opcode == Opcode::JUMP {
+                    replace_jump(function, block, dispatch);
+                    pending.push(block);
+                }
+            }
+        }
+        match pending.pop() {
+            Some(next) => dispatch = next,
+            None => return,
+        }
+    }
+}
+
+/// Puts the instructions of `tail` in place of the jump that ends `block`. The edge to `tail`
+/// stays, standing for all those that leave it.
+fn replace_jump(function: &mut Function, block: Block, tail: Block) {
+    let start = function.code.insts.len() as u32;
+    let (body, tail) = (function.blocks[block].range(), function.blocks[tail].range());
+    function.code.insts.extend_from_within(body.start..body.end - 1);
+    for index in tail {
+        let inst = function.code.insts[index];
+        let operands = function.code.operands(&inst).to_vec();
+        let copy = function.code.attach(inst, &operands);
+        function.code.insts.push(copy);
+    }
+    function.blocks[block].insts = start..function.code.insts.len() as u32;
+}

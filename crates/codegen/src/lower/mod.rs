@@ -1,0 +1,376 @@
+//! The walk that drives instruction selection, and what it knows of the IR function.
+//!
+//! Blocks and nodes are visited last to first, so every use comes before its definition. A node is
+//! selected only if it has an effect or something has asked for its register. A target therefore
+//! folds an operand into an instruction by reading the operand's own operands and never asking.
+
+mod blocks;
+mod slots;
+mod uses;
+
+use keel_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
+use keel_ir::{EntityRef, Kind, Module, Op, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::blocks::Blocks;
+use self::uses::Facts;
+pub use self::uses::Usage;
+use crate::mir::{
+    self, Inst, Literal, LiteralData, Opcode, Operand, Reg, RegData, Slot, Table, Traits,
+};
+use crate::{Error, Options};
+
+/// A constant is set up outside a loop if it would run this many times as often inside.
+const HOISTING_GAIN: f32 = 2.0;
+
+/// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
+pub trait Select<'a> {
+    fn lowering(&mut self) -> &mut Lowering<'a>;
+
+    /// The register for a type, or `None` if the target keeps such values elsewhere.
+    fn register_for(ty: Type) -> Option<RegData>;
+
+    /// The value in whose register this one already is: itself, unless it is a free conversion.
+    fn source_of(&self, value: Value) -> Value;
+
+    /// Puts a leaf other than `Undefined` into a register.
+    fn materialize(&mut self, to: Reg, leaf: Value);
+
+    /// Starts a block. In the entry block, this receives the arguments.
+    fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
+
+    /// Passes a block argument of a type that has no register.
+    fn pass_in_memory(&mut self, param: Value, argument: Value);
+
+    fn node(&mut self, value: Value) -> Result<(), Error>;
+
+    /// Any terminator but a jump.
+    fn terminator(&mut self, value: Value) -> Result<(), Error>;
+
+    /// A register that holds `value` at the current instruction.
+    fn reg(&mut self, value: Value) -> Reg {
+        let source = self.source_of(value);
+        let data =
+            Self::register_for(self.lowering().ir.ty(value)).expect("a type with a register");
+        let lowering = self.lowering();
+        let is_leaf = lowering.ir[source].is_leaf();
+        let reg = if !is_leaf {
+            lowering.demand(source);
+            self.result(source)
+        } else if let Some(reg) = lowering.hoist(source, data) {
+            reg
+        } else {
+            let reg = lowering.mir.new_reg(data.class, data.size);
+            self.copy_into(reg, source);
+            reg
+        };
+        self.lowering().mir.widen(reg, data.size);
+        reg
+    }
+
+    /// The register that a node or parameter defines.
+    fn result(&mut self, value: Value) -> Reg {
+        let lowering = self.lowering();
+        *lowering.buffers.values[value.index()].reg.get_or_insert_with(|| {
+            let data = Self::register_for(lowering.ir.ty(value)).expect("a type with a register");
+            lowering.mir.new_reg(data.class, data.size)
+        })
+    }
+
+    /// Puts `value` into a given register.
+    fn copy_into(&mut self, to: Reg, value: Value) {
+        let source = self.source_of(value);
+        let node = self.lowering().ir[source];
+        if node.op == Op::Undefined {
+            let define = Inst::new(Opcode::DEFINE, Traits::REMATERIALIZABLE, 0);
+            self.lowering().mir.code.push(define, &[Operand::write(to)]);
+        } else if node.is_leaf() {
+            self.materialize(to, source);
+        } else {
+            let from = self.reg(value);
+            self.lowering().mir.code.push_copy(to, from, 0);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct ValueState {
+    /// Of a leaf: the register that it was last hoisted into.
+    reg: Option<Reg>,
+    hoisted_to: Option<keel_ir::Block>,
+    demanded: bool,
+}
+
+/// What a lowering reuses from the one before.
+#[derive(Default)]
+pub struct Buffers {
+    values: Vec<ValueState>,
+    facts: Facts,
+    blocks: Blocks,
+    /// By IR block: the leaves to set up before it ends.
+    hoisted: Vec<SmallVec<[(Reg, Value); 2]>>,
+    slots: slots::Slots,
+    literals: FxHashMap<LiteralData, Literal>,
+}
+
+/// One function on its way from IR to machine IR.
+pub struct Lowering<'a> {
+    pub module: &'a Module,
+    pub ir: &'a keel_ir::Function,
+    pub options: &'a Options,
+    pub mir: &'a mut mir::Function,
+    buffers: &'a mut Buffers,
+    dominators: Dominators,
+    loops: Loops,
+    frequencies: Frequencies,
+    /// The node being selected.
+    root: Value,
+    /// Where the constants that it needs are set up, if not beside it.
+    hoisting_target: Option<keel_ir::Block>,
+}
+
+impl<'a> Lowering<'a> {
+    pub(crate) fn new(
+        module: &'a Module,
+        ir: &'a keel_ir::Function,
+        options: &'a Options,
+        mir: &'a mut mir::Function,
+        buffers: &'a mut Buffers,
+    ) -> Self {
+        let cfg = Cfg::compute(ir);
+        let dominators = Dominators::compute(&cfg);
+        let loops = Loops::compute(&cfg, &dominators);
+        let frequencies = Frequencies::compute(ir, &cfg, &loops);
+        mir.clear();
+        buffers.values.clear();
+        buffers.values.resize(ir.value_count(), ValueState::default());
+        buffers.hoisted.clear();
+        buffers.hoisted.resize(ir.block_count(), SmallVec::new());
+        buffers.literals.clear();
+        buffers.facts.gather(ir, &cfg);
+        mir.returns_twice = buffers.facts.returns_twice;
+        buffers.blocks.create(ir, &cfg, &frequencies, mir);
+        buffers.slots.group(ir, &cfg, options.optimize && !mir.returns_twice);
+        let root = Value::NONE;
+        Self {
+            module,
+            ir,
+            options,
+            mir,
+            buffers,
+            dominators,
+            loops,
+            frequencies,
+            root,
+            hoisting_target: None,
+        }
+    }
+
+    /// Has a node selected, though nothing has asked for its register.
+    pub fn demand(&mut self, value: Value) {
+        self.buffers.values[value.index()].demanded = true;
+    }
+
+    /// Whether a node that comes later has asked for this one.
+    pub fn is_demanded(&self, value: Value) -> bool {
+        self.buffers.values[value.index()].demanded
+    }
+
+    /// The nodes of its block that come before the one being selected.
+    pub fn nodes_before(&self) -> &'a [Value] {
+        &self.ir[self.ir.block_of(self.root)].nodes[..self.buffers.facts.position(self.root)]
+    }
+
+    pub fn usage(&self, value: Value) -> Usage {
+        self.buffers.facts.usage(value)
+    }
+
+    /// Whether only the node being selected, or something folded into it, needs `value`.
+    pub fn is_private(&self, value: Value) -> bool {
+        self.usage(value).count == 1 && self.ir.block_of(value) == self.ir.block_of(self.root)
+    }
+
+    /// Whether `value` is a load that the node being selected may perform itself.
+    pub fn is_foldable_load(&self, value: Value) -> bool {
+        let node = &self.ir[value];
+        node.op == Op::Load
+            && node.is_plain_access()
+            && self.usage(value).count == 1
+            && self.buffers.facts.same_memory(value, self.root)
+    }
+
+    /// Whether computing `value` again here would take it back into a loop that it was moved out of.
+    pub fn is_outside_loop(&self, value: Value) -> bool {
+        let (there, here) = (self.ir.block_of(value), self.ir.block_of(self.root));
+        there != here && self.loops.loop_of(here).is_some_and(|id| !self.loops.contains(id, there))
+    }
+
+    /// The projections of the node being selected, each with the number of its result. A node
+    /// with one result is its own projection.
+    pub fn results(&self) -> SmallVec<[(usize, Value); 2]> {
+        match self.ir.ty(self.root) {
+            Type::Void => SmallVec::new(),
+            Type::Tuple => self.buffers.facts.projections(self.ir, self.root).collect(),
+            _ => SmallVec::from_slice(&[(0, self.root)]),
+        }
+    }
+
+    /// The piece of the frame that holds one of the IR's slots, and perhaps others at other times.
+    pub fn slot(&mut self, slot: keel_ir::Slot) -> Slot {
+        self.buffers.slots.place(slot, self.mir)
+    }
+
+    pub fn literal(&mut self, bits: u128, size: u8) -> Literal {
+        let data = LiteralData { bits, size };
+        *self.buffers.literals.entry(data).or_insert_with(|| self.mir.literals.push(data))
+    }
+
+    /// The table of the `JumpTable` being selected.
+    pub fn jump_table(&mut self) -> Table {
+        let block = self.ir.block_of(self.root);
+        let destination = |edge: u32| self.buffers.blocks.destination(block, edge as usize);
+        let mut entries = Vec::new();
+        for case in self.ir.cases(block) {
+            entries.resize(case.low as usize, destination(0));
+            entries.resize(case.high as usize + 1, destination(case.edge));
+        }
+        self.mir.tables.push(entries)
+    }
+
+    /// Whether the constants that the current block puts in registers are set up outside a loop.
+    pub fn hoists_constants(&self) -> bool {
+        self.hoisting_target.is_some()
+    }
+
+    pub fn unsupported(&self, what: impl Into<String>) -> Error {
+        Error::unsupported(what, self.mir.code.location)
+    }
+
+    /// The register of a leaf that is set up outside the loops around the current block.
+    fn hoist(&mut self, leaf: Value, data: RegData) -> Option<Reg> {
+        let target = self.hoisting_target.filter(|_| self.ir[leaf].op != Op::Undefined)?;
+        let state = &mut self.buffers.values[leaf.index()];
+        if state.hoisted_to.replace(target) != Some(target) {
+            let reg = self.mir.new_reg(data.class, data.size);
+            state.reg = Some(reg);
+            self.buffers.hoisted[target.index()].push((reg, leaf));
+        }
+        state.reg
+    }
+
+    fn choose_hoisting_target(&self, block: keel_ir::Block) -> Option<keel_ir::Block> {
+        let frequency = |block| self.frequencies.block(block);
+        let outside = self
+            .loops
+            .enclosing(block)
+            .filter_map(|id| self.dominators.parent(self.loops.header(id)));
+        let coldest = outside.min_by(|&a, &b| frequency(a).total_cmp(&frequency(b)))?;
+        (self.options.optimize && frequency(block) > HOISTING_GAIN * frequency(coldest))
+            .then_some(coldest)
+    }
+}
+
+/// Selects instructions for the whole function.
+pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
+    let lowering = selector.lowering();
+    let ir = lowering.ir;
+    // The code is built backwards. Until it is turned round, block bounds count from its end.
+    for block in lowering.mir.blocks.keys().rev() {
+        let lowering = selector.lowering();
+        let end = lowering.mir.code.insts.len() as u32;
+        let (source, edge) = lowering.buffers.blocks.origin(block);
+        match edge {
+            Some(edge) => in_order(selector, ir[source].terminator, |s| {
+                take_edge(s, &ir[source].edges[edge])
+            })?,
+            None => select_block(selector, source)?,
+        }
+        let mir = &mut selector.lowering().mir;
+        mir.blocks[block].insts = end..mir.code.insts.len() as u32;
+    }
+    let mir = &mut selector.lowering().mir;
+    mir.code.insts.reverse();
+    let total = mir.code.insts.len() as u32;
+    for block in mir.blocks.values_mut() {
+        block.insts = total - block.insts.end..total - block.insts.start;
+    }
+    Ok(())
+}
+
+/// Runs `emit` for one node, and turns its instructions round to fit the backward code.
+fn in_order<'a, S: Select<'a>>(
+    selector: &mut S,
+    root: Value,
+    emit: impl FnOnce(&mut S) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let lowering = selector.lowering();
+    lowering.root = root;
+    lowering.mir.code.location = lowering.ir.location(root);
+    let start = lowering.mir.code.insts.len();
+    emit(selector)?;
+    selector.lowering().mir.code.insts[start..].reverse();
+    Ok(())
+}
+
+fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> Result<(), Error> {
+    let lowering = selector.lowering();
+    let ir = lowering.ir;
+    let data = &ir[block];
+    lowering.hoisting_target = lowering.choose_hoisting_target(block);
+    let hoisted = std::mem::take(&mut lowering.buffers.hoisted[block.index()]);
+    in_order(selector, data.terminator, |selector| {
+        hoisted.iter().for_each(|&(reg, leaf)| selector.materialize(reg, leaf));
+        match ir[data.terminator].op {
+            Op::Jump => take_edge(selector, &data.edges[0]),
+            _ => selector.terminator(data.terminator),
+        }
+    })?;
+    for &value in data.nodes.iter().rev() {
+        let node = &ir[value];
+        let demanded = selector.lowering().is_demanded(value);
+        if node.op == Op::Project {
+            if demanded {
+                selector.lowering().demand(node.arg(0));
+            }
+        } else if (demanded || node.has_effect()) && node.op.kind() != Kind::Marker {
+            in_order(selector, value, |selector| selector.node(value))?;
+        }
+    }
+    let first = data.nodes.first().copied().unwrap_or(data.terminator);
+    in_order(selector, first, |selector| selector.begin_block(block))
+}
+
+/// Sets the target's parameters, as if all at once, and jumps.
+fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Result<(), Error> {
+    let ir = selector.lowering().ir;
+    let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
+    let mut direct = SmallVec::<[(Reg, Value); 8]>::new();
+    for (&param, &argument) in ir[edge.target].params.iter().zip(&edge.args) {
+        let source = selector.source_of(argument);
+        if selector.lowering().usage(param).count == 0 {
+            continue;
+        }
+        let Some(data) = S::register_for(ir.ty(param)) else {
+            selector.pass_in_memory(param, argument);
+            continue;
+        };
+        if source == param {
+            continue;
+        }
+        let to = selector.result(param);
+        if ir[source].op == Op::Param && ir.block_of(source) == edge.target {
+            let temporary = selector.lowering().mir.new_reg(data.class, data.size);
+            selector.copy_into(temporary, argument);
+            saved.push((to, temporary));
+        } else {
+            direct.push((to, argument));
+        }
+    }
+    // Constants come last, so that their registers are free for as long as possible.
+    direct.sort_by_key(|&(_, argument)| ir[argument].is_leaf());
+    saved.into_iter().for_each(|(to, from)| selector.lowering().mir.code.push_copy(to, from, 0));
+    direct.into_iter().for_each(|(to, argument)| selector.copy_into(to, argument));
+    selector.lowering().mir.code.push(Inst::shared(Opcode::JUMP), &[]);
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! How each value is used, and which nodes see the same memory.
+
+use keel_ir::analysis::Cfg;
+use keel_ir::{EntityRef, Flags, Function, Op, Value};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub count: u32,
+    /// How many of the uses are as the address of a load or store.
+    pub as_address: u32,
+    pub in_other_blocks: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct ValueFacts {
+    usage: Usage,
+    /// Changes after each effect and between blocks.
+    epoch: u32,
+    /// Its place among its block's nodes.
+    position: u32,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    values: Vec<ValueFacts>,
+    pub returns_twice: bool,
+}
+
+impl Facts {
+    pub fn gather(&mut self, function: &Function, cfg: &Cfg) {
+        self.values.clear();
+        self.values.resize(function.value_count(), ValueFacts::default());
+        self.returns_twice = false;
+        let mut epoch = 0;
+        for &block in cfg.order() {
+            epoch += 1;
+            let note = |values: &mut [ValueFacts], operand: Value| {
+                let usage = &mut values[operand.index()].usage;
+                usage.count += 1;
+                usage.in_other_blocks |= function.block_of(operand) != block;
+            };
+            for (position, value) in (0..).zip(function.nodes_and_terminator(block)) {
+                let node = &function[value];
+                let facts = &mut self.values[value.index()];
+                (facts.epoch, facts.position) = (epoch, position);
+                epoch += u32::from(node.has_effect());
+                self.returns_twice |=
+                    node.op == Op::Call && node.flags().contains(Flags::RETURNS_TWICE);
+                function
+                    .operands(value)
+                    .iter()
+                    .for_each(|&operand| note(&mut self.values, operand));
+                if matches!(node.op, Op::Load | Op::Store) {
+                    self.values[node.arg(0).index()].usage.as_address += 1;
+                }
+            }
+            let arguments = function[block].edges.iter().flat_map(|edge| &edge.args);
+            arguments.for_each(|&argument| note(&mut self.values, argument));
+        }
+    }
+
+    pub fn usage(&self, value: Value) -> Usage {
+        self.values[value.index()].usage
+    }
+
+    /// Whether two nodes are in one block with no effect between them.
+    pub fn same_memory(&self, a: Value, b: Value) -> bool {
+        self.values[a.index()].epoch == self.values[b.index()].epoch
+    }
+
+    /// A node's place in its block.
+    pub fn position(&self, value: Value) -> usize {
+        self.values[value.index()].position as usize
+    }
+
+    pub fn projections(
+        &self,
+        function: &Function,
+        tuple: Value,
+    ) -> impl Iterator<Item = (usize, Value)> {
+        let following = function[function.block_of(tuple)].nodes[self.position(tuple) + 1..].iter();
+        let projections = following.take_while(|&&value| function[value].op == Op::Project);
+        projections.map(|&value| (function[value].data as usize, value))
+    }
+}

@@ -1,0 +1,63 @@
+//! What the target-independent passes ask of a target.
+
+use crate::mir::{Address, Code, Inst, Operand, PhysReg, RegClass, RegSet};
+
+/// A target's registers.
+#[derive(Debug)]
+pub struct RegisterFile {
+    /// For each [`RegClass`], the allocatable registers, the most desirable first.
+    pub order: [&'static [PhysReg]; 2],
+    /// The registers that a function must give back as it found them.
+    pub callee_saved: RegSet,
+    /// The registers that a call may overwrite.
+    pub call_clobbered: RegSet,
+    /// By register number, for dumps.
+    pub names: &'static [&'static str],
+}
+
+impl RegisterFile {
+    pub fn allocatable(&self, class: RegClass) -> RegSet {
+        RegSet::of(self.order[class as usize])
+    }
+}
+
+/// A set of an instruction's first eight operands, one bit each.
+pub type OperandMask = u8;
+
+/// The instructions that the allocator adds or changes. None of them may alter the flags.
+pub trait Machine {
+    fn registers(&self) -> &'static RegisterFile;
+
+    /// A name for one of the target's own instructions, for dumps.
+    fn mnemonic(&self, inst: &Inst) -> String;
+
+    fn load(&self, code: &mut Code, to: PhysReg, from: Address, size: u8);
+
+    fn store(&self, code: &mut Code, to: Address, from: PhysReg, size: u8);
+
+    /// Exchanges two registers of one class.
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg);
+
+    /// Whether the operands in `mask`, which are all one value of `size` bytes, could be in memory.
+    fn can_fold(&self, _inst: &Inst, _operands: &[Operand], _mask: OperandMask, _size: u8) -> bool {
+        false
+    }
+
+    /// Turns the operands in `mask` into `address`, after [`Machine::can_fold`] has agreed.
+    fn fold(
+        &self,
+        _inst: &mut Inst,
+        _operands: &mut Vec<Operand>,
+        _mask: OperandMask,
+        _address: Address,
+    ) {
+    }
+
+    /// Turns a tied instruction into one that leaves its first input alone, if there is one.
+    fn untie(&self, _inst: &mut Inst, _operands: &mut Vec<Operand>) -> bool {
+        false
+    }
+
+    /// Adjusts an instruction whose commuting operands have changed places.
+    fn commute(&self, _inst: &mut Inst) {}
+}

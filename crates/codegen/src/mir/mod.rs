@@ -1,0 +1,179 @@
+//! The machine IR: a function as the target's instructions over virtual registers.
+//!
+//! Invariants, from instruction selection until allocation:
+//! - Block 0 is the entry and has no predecessor. Blocks lie in [`Function::code`] in their order,
+//!   and each ends in its only terminator, which defines nothing.
+//! - An edge to a block with several predecessors comes from a plain [`Opcode::JUMP`], so that code
+//!   for an edge can go at one of its ends.
+//! - A virtual register has one definition, except that one standing for a block parameter is set
+//!   in each predecessor. Every path to a use passes a definition.
+//! - Allocatable physical registers and the flags are live only within a block.
+
+mod dump;
+mod inst;
+mod register;
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+pub use dump::ShownInst;
+pub use inst::{Address, Anchor, Code, Inst, Opcode, Traits};
+pub use register::{Operand, PhysReg, Reg, RegClass, RegSet, Role};
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+/// A piece of the stack frame.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot(u32);
+entity_impl!(Slot, "slot");
+
+/// A constant in read-only memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Literal(u32);
+entity_impl!(Literal, "literal");
+
+/// A jump table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Table(u32);
+entity_impl!(Table, "table");
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+}
+
+/// How often something runs, in units of 1 / [`ENTRY_WEIGHT`] of a call. Never zero.
+pub type Weight = i64;
+
+/// The weight of what runs once in each call of the function.
+pub const ENTRY_WEIGHT: Weight = 1 << 14;
+
+/// The weight of a frequency. The cap leaves room to add the costs of a whole function.
+pub fn weight_of(frequency: f32) -> Weight {
+    ((frequency * ENTRY_WEIGHT as f32) as Weight).clamp(1, 1 << 38)
+}
+
+/// A way from one block to another. No block has two edges to the same block.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub to: Block,
+    pub weight: Weight,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// Its instructions in [`Function::code`].
+    pub insts: Range<u32>,
+    pub successors: SmallVec<[Edge; 2]>,
+    /// Valid after [`Function::find_predecessors`].
+    pub predecessors: SmallVec<[Block; 4]>,
+    pub weight: Weight,
+    /// Reached only by edges that are marked unlikely or lead to an error.
+    pub cold: bool,
+}
+
+impl BlockData {
+    pub fn range(&self) -> Range<usize> {
+        self.insts.start as usize..self.insts.end as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RegData {
+    pub class: RegClass,
+    /// How many of its bytes matter.
+    pub size: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotData {
+    pub size: u64,
+    pub align: u32,
+}
+
+/// The first `size` bytes of `bits`, aligned to that size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LiteralData {
+    pub bits: u128,
+    pub size: u8,
+}
+
+/// A function in machine instructions.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub code: Code,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    virtual_regs: Vec<RegData>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    pub literals: PrimaryMap<Literal, LiteralData>,
+    pub tables: PrimaryMap<Table, Vec<Block>>,
+    /// Where a jump to each of the IR's labels arrives, if any can.
+    pub labels: PrimaryMap<keel_ir::Label, Option<Block>>,
+    /// Registers that this function keeps from the allocator, such as its frame pointer.
+    pub reserved: RegSet,
+    /// The most bytes of stack arguments that any of its calls passes.
+    pub outgoing_size: u32,
+    /// It moves the stack pointer by amounts that are known only at run time.
+    pub dynamic_stack: bool,
+    /// It calls something like `setjmp`, so a dead value may be needed again.
+    pub returns_twice: bool,
+}
+
+impl Function {
+    /// Empties the function and keeps its buffers.
+    pub fn clear(&mut self) {
+        self.code.clear();
+        self.blocks.clear();
+        self.virtual_regs.clear();
+        self.slots.clear();
+        self.literals.clear();
+        self.tables.clear();
+        self.labels.clear();
+        self.reserved = RegSet::EMPTY;
+        self.outgoing_size = 0;
+        self.dynamic_stack = false;
+        self.returns_twice = false;
+    }
+
+    pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {
+        self.virtual_regs.push(RegData { class, size });
+        Reg::from_index(self.reg_count() - 1)
+    }
+
+    /// The length of a table indexed by register.
+    pub fn reg_count(&self) -> usize {
+        PhysReg::LIMIT + self.virtual_regs.len()
+    }
+
+    pub fn reg_data(&self, reg: Reg) -> RegData {
+        self.virtual_regs[reg.index() - PhysReg::LIMIT]
+    }
+
+    /// Declares that at least `size` bytes of a virtual register matter.
+    pub fn widen(&mut self, reg: Reg, size: u8) {
+        let data = &mut self.virtual_regs[reg.index() - PhysReg::LIMIT];
+        data.size = data.size.max(size);
+    }
+
+    pub fn insts(&self, block: Block) -> &[Inst] {
+        &self.code.insts[self.blocks[block].range()]
+    }
+
+    pub fn terminator(&self, block: Block) -> &Inst {
+        &self.code.insts[self.blocks[block].range().end - 1]
+    }
+
+    pub fn find_predecessors(&mut self) {
+        self.blocks.values_mut().for_each(|data| data.predecessors.clear());
+        for block in self.blocks.keys() {
+            for i in 0..self.blocks[block].successors.len() {
+                let to = self.blocks[block].successors[i].to;
+                self.blocks[to].predecessors.push(block);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The switches of code generation.
+
+use std::str::FromStr;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Without it, blocks and instructions keep their order and allocation is quick.
+    pub optimize: bool,
+    /// No padding for alignment, and no copies of blocks.
+    pub optimize_size: bool,
+    /// Run the allocation checker.
+    pub verify: bool,
+    /// Also give each function as text.
+    pub assembly: bool,
+    pub frame_pointer: bool,
+    /// A function that calls nothing may use memory below the stack pointer.
+    pub red_zone: bool,
+    /// Call other modules through the procedure linkage table, not through the offset table.
+    pub plt: bool,
+    /// Schedule before register allocation, when optimizing.
+    pub schedule_before: bool,
+    /// Schedule after register allocation, when optimizing.
+    pub schedule_after: bool,
+    /// Schedule with this selector, in place of those that the target prefers.
+    pub selector: Option<SelectorKind>,
+    /// Dump the machine IR after selection and as it is emitted.
+    pub dump_machine: bool,
+    /// Dump each instruction's delay, earliest time and issue cycle.
+    pub dump_schedule: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            optimize: true,
+            optimize_size: false,
+            verify: false,
+            assembly: false,
+            frame_pointer: false,
+            red_zone: true,
+            plt: true,
+            schedule_before: true,
+            schedule_after: true,
+            selector: None,
+            dump_machine: false,
+            dump_schedule: false,
+        }
+    }
+}
+
+/// The scheduler's ways to pick among the instructions that are ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SelectorKind {
+    /// The order of the source.
+    Source,
+    /// Whatever needs the fewest registers.
+    Pressure,
+    /// The longest path first, among what can issue now. Before allocation, only while registers last.
+    Latency,
+    /// Any legal order, from this seed. For tests.
+    Random(u64),
+}
+
+impl FromStr for SelectorKind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match (name, name.strip_prefix("random:").map(str::parse)) {
+            ("source", _) => Ok(Self::Source),
+            ("pressure", _) => Ok(Self::Pressure),
+            ("latency", _) => Ok(Self::Latency),
+            (_, Some(Ok(seed))) => Ok(Self::Random(seed)),
+            _ => Err(format!(
+                "unknown selector '{name}': use source, pressure, latency or random:SEED"
+            )),
+        }
+    }
+}

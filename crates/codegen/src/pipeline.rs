@@ -1,0 +1,93 @@
+//! The passes from IR to bytes, in order.
+
+use keel_ir::Module;
+use keel_ir::compiled::CompiledFunction;
+use keel_ir::pass_clock::PassClock;
+
+use crate::emit::{Assembler, Output};
+use crate::frame::Frame;
+use crate::layout::Layout;
+use crate::lower::{self, Lowering};
+use crate::machine::Machine;
+use crate::mir::Function;
+use crate::regalloc::{Allocator, Effort};
+use crate::{Error, Options};
+
+/// A target's half of code generation.
+pub trait Isa: Machine + Default {
+    /// Selects instructions, by giving [`lower::run`] its [`lower::Select`].
+    fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error>;
+
+    /// Improves short runs of instructions once their registers and their order are final.
+    fn polish(&self, function: &mut Function);
+
+    /// Encodes the function, by giving [`Output::write`] its [`Emit`](crate::emit::Emit).
+    fn emit(
+        &self,
+        output: Output<'_>,
+        assembler: &mut Assembler,
+    ) -> Result<CompiledFunction, Error>;
+}
+
+/// Compiles functions one at a time, and reuses its buffers. Each thread needs its own.
+pub trait Generator {
+    /// The function must have been through the optimizer's lowering, and be compacted.
+    fn compile(
+        &mut self,
+        module: &Module,
+        function: &keel_ir::Function,
+        options: &Options,
+        clock: &mut PassClock,
+    ) -> Result<CompiledFunction, Error>;
+
+    /// What the dump options have produced since the last call.
+    fn take_dump(&mut self) -> String;
+}
+
+/// The generator for a target.
+#[derive(Default)]
+pub struct Pipeline<I> {
+    isa: I,
+    function: Function,
+    lowering: lower::Buffers,
+    allocator: Allocator,
+    layout: Layout,
+    assembler: Assembler,
+    dump: String,
+}
+
+impl<I: Isa> Generator for Pipeline<I> {
+    fn compile(
+        &mut self,
+        module: &Module,
+        source: &keel_ir::Function,
+        options: &Options,
+        clock: &mut PassClock,
+    ) -> Result<CompiledFunction, Error> {
+        let Self { isa, function, lowering, allocator, layout, assembler, dump } = self;
+        let name = module.symbols[source.symbol].name();
+        let effort = if options.optimize { Effort::Full } else { Effort::Quick };
+
+        clock.run("select", name, || {
+            isa.select(Lowering::new(module, source, options, function, lowering))
+        })?;
+        if options.dump_machine {
+            function.dump(dump, isa, &format!("{name} after selection"), function.blocks.keys());
+        }
+        clock.run("allocate", name, || allocator.run(function, isa, effort, options.verify))?;
+        let frame = clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
+        clock.run("layout", name, || layout.arrange(function, &frame, options));
+        clock.run("polish", name, || isa.polish(function));
+        if options.dump_machine {
+            let order = layout.order.iter().map(|placed| placed.block);
+            function.dump(dump, isa, &format!("{name} as emitted"), order);
+        }
+        let (symbol, order) = (source.symbol, &layout.order[..]);
+        let output = Output { module, symbol, options, function, frame: &frame, order };
+        clock.run("encode", name, || isa.emit(output, assembler))
+    }
+
+    fn take_dump(&mut self) -> String {
+        std::mem::take(&mut self.dump)
+    }
+}

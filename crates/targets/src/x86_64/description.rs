@@ -1,0 +1,67 @@
+//! What the front ends, the optimizer and the object writer know of x86-64.
+
+use keel_codegen::mir::RegClass;
+use keel_ir::compiled::{ObjectFormat, UnwindStep};
+use keel_ir::{ByteOrder, CostModel, Target, Type, VaList};
+
+use super::abi::SystemV;
+use super::registers::{DWARF_RETURN_ADDRESS, REGISTERS, RSP, dwarf_number};
+
+pub const TRIPLE: &str = "x86_64-linux-gnu";
+
+/// Numbers from the processor supplement of the System V ABI.
+pub mod elf {
+    pub const EM_X86_64: u16 = 62;
+    pub const R_X86_64_64: u32 = 1;
+    pub const R_X86_64_PC32: u32 = 2;
+    pub const R_X86_64_PLT32: u32 = 4;
+    pub const R_X86_64_TLSGD: u32 = 19;
+    pub const R_X86_64_GOTTPOFF: u32 = 22;
+    pub const R_X86_64_TPOFF32: u32 = 23;
+    pub const R_X86_64_GOTPCRELX: u32 = 41;
+    pub const R_X86_64_REX_GOTPCRELX: u32 = 42;
+}
+
+pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
+    machine: elf::EM_X86_64,
+    pointer_relocation: elf::R_X86_64_64,
+    relative_relocation: elf::R_X86_64_PC32,
+    code_padding: 0xcc,
+    instruction_alignment: 1,
+    save_slot_alignment: -8,
+    return_address_register: DWARF_RETURN_ADDRESS,
+    entry_unwind: &[
+        UnwindStep::FrameAddress { register: dwarf_number(RSP), offset: 8 },
+        UnwindStep::Saved { register: DWARF_RETURN_ADDRESS, offset: -8 },
+    ],
+};
+
+pub fn target() -> Target {
+    Target {
+        triple: TRIPLE,
+        byte_order: ByteOrder::Little,
+        char_is_signed: true,
+        wchar_is_signed: true,
+        long_double: Type::F80,
+        va_list: VaList::ArrayOfStruct(&[
+            ("gp_offset", Type::I32),
+            ("fp_offset", Type::I32),
+            ("overflow_arg_area", Type::Ptr),
+            ("reg_save_area", Type::Ptr),
+        ]),
+        predefined_macros: &[
+            ("__x86_64__", "1"),
+            ("__x86_64", "1"),
+            ("__amd64__", "1"),
+            ("__amd64", "1"),
+            ("__code_model_small__", "1"),
+        ],
+        unaligned_access: true,
+        widest_move: Type::F128,
+        int_registers: REGISTERS.allocatable(RegClass::Integer).len() as u32,
+        float_registers: REGISTERS.allocatable(RegClass::Float).len() as u32,
+        index_scales: &[1, 2, 4, 8],
+        costs: CostModel::default(),
+        abi: &SystemV,
+    }
+}

@@ -1,0 +1,258 @@
+//! Writes out a finished function: its prologue and epilogues, its branches, and the instructions
+//! that stand for several.
+
+use keel_codegen::Error;
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, LocalName, Output};
+use keel_codegen::frame::Presence;
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg};
+use keel_ir::AtomicOp;
+use keel_ir::compiled::UnwindStep;
+
+use super::description::elf;
+use super::encode::{Local, encode, pad};
+use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
+use super::print::Printer;
+use super::registers::{RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm, name};
+use super::stack::Stack;
+use super::table::X;
+
+pub struct Emitter<'a> {
+    output: Output<'a>,
+    assembler: &'a mut Assembler,
+    stack: Stack<'a>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
+        Ok(Self { stack: Stack::new(&output)?, output, assembler })
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        Printer {
+            module: self.output.module,
+            function: self.output.symbol,
+            assembler: self.assembler,
+        }
+    }
+
+    /// Adds one real instruction.
+    fn put(&mut self, instruction: Instruction) {
+        encode(self.assembler, &instruction);
+        if self.assembler.wants_text() {
+            let text = self.printer().instruction(&instruction);
+            self.assembler.print(text);
+        }
+    }
+
+    fn put_local(&mut self, local: Local, target: CodeLabel) {
+        self.assembler.branch(local.number(), target);
+        let label = LocalName::code(self.output.symbol, target);
+        match local {
+            Local::Jump => self.assembler.print(format_args!("jmp\t{label}")),
+            Local::Branch(code) => {
+                self.assembler.print(format_args!("j{}\t{label}", Condition(code).name()))
+            }
+            Local::Address(to) => {
+                self.assembler.print(format_args!("leaq\t{label}(%rip), %{}", name(to, 8)))
+            }
+        }
+    }
+
+    fn put_branch(&mut self, condition: Condition, target: CodeLabel) {
+        match condition {
+            Condition::ORDERED_EQUAL => {
+                let unordered = self.assembler.new_label();
+                self.put_branch(Condition::PARITY, unordered);
+                self.put_branch(Condition::EQUAL, target);
+                self.assembler.bind(unordered);
+            }
+            Condition::UNORDERED_OR_UNEQUAL => {
+                self.put_branch(Condition::NOT_EQUAL, target);
+                self.put_branch(Condition::PARITY, target);
+            }
+            _ => self.put_local(Local::Branch(condition.0), target),
+        }
+    }
+
+    fn put_copy(&mut self, to: PhysReg, from: PhysReg, size: u8) {
+        let (op, size) = if is_xmm(to) { (X::MovAligned, 16) } else { (X::Mov, size.max(4)) };
+        self.put(Instruction::new(op, size, to, from));
+    }
+
+    fn put_prefixes(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            self.assembler.bytes.push(*byte);
+            self.assembler.print(format_args!(".byte\t{byte:#x}"));
+        }
+    }
+
+    fn put_atomic_loop(&mut self, instruction: Instruction) {
+        let Instruction { size, destination: memory, source: operand, .. } = instruction;
+        let update = AtomicOp::ALL[usize::from(instruction.condition.0)];
+        let op = match update {
+            AtomicOp::Or => X::Or,
+            AtomicOp::Xor => X::Xor,
+            _ => X::And,
+        };
+        let again = self.assembler.new_label();
+        self.put(Instruction::new(X::Mov, size, RAX, memory));
+        self.assembler.bind(again);
+        self.put_copy(RDX, RAX, size);
+        self.put(Instruction::new(op, size, RDX, operand));
+        if update == AtomicOp::Nand {
+            self.put(Instruction::unary(X::Not, size, RDX));
+        }
+        self.put(Instruction::new(X::LockCmpxchg, size, memory, RDX));
+        self.put_branch(Condition::NOT_EQUAL, again);
+    }
+
+    /// Tells the unwinder that the stack pointer is now `depth` below the frame address.
+    fn moved_stack_pointer(&mut self, depth: i32) {
+        if !self.stack.has_frame_pointer {
+            self.assembler.unwind(UnwindStep::FrameOffset(depth));
+        }
+    }
+
+    fn note_saved(&mut self, position: usize) {
+        let register = dwarf_number(self.stack.pushed[position]);
+        self.assembler.unwind(UnwindStep::Saved { register, offset: -depth_after_push(position) });
+    }
+
+    fn note_frame_address(&mut self, base: PhysReg, offset: i32) {
+        self.assembler.unwind(UnwindStep::FrameAddress { register: dwarf_number(base), offset });
+    }
+}
+
+/// From the frame address down to the register that is pushed at this position.
+fn depth_after_push(position: usize) -> i32 {
+    16 + 8 * position as i32
+}
+
+impl Branches for Emitter<'_> {
+    fn branch_length(kind: u32, distance: i64) -> u32 {
+        Local::from_number(kind).length(distance)
+    }
+
+    fn write_branch(bytes: &mut Vec<u8>, kind: u32, distance: i64, length: u32) {
+        Local::from_number(kind).write(bytes, distance, length);
+    }
+
+    fn write_padding(bytes: &mut Vec<u8>, length: u32) {
+        pad(bytes, length as usize);
+    }
+}
+
+impl Emit for Emitter<'_> {
+    const RELATIVE_RELOCATION: u32 = elf::R_X86_64_PC32;
+    const BIG_ENDIAN: bool = false;
+    const ALIGN_LOG2: u8 = 4;
+
+    fn assembler(&mut self) -> &mut Assembler {
+        self.assembler
+    }
+
+    fn prologue(&mut self) {
+        for position in 0..self.stack.pushed.len() {
+            self.put(Instruction::unary(X::Push, 8, self.stack.pushed[position]));
+            let is_frame_pointer = position == 0 && self.stack.has_frame_pointer;
+            if is_frame_pointer {
+                self.note_frame_address(RSP, 16);
+            }
+            self.moved_stack_pointer(depth_after_push(position));
+            self.note_saved(position);
+            if is_frame_pointer {
+                self.put_copy(RBP, RSP, 8);
+                self.note_frame_address(RBP, 16);
+            }
+        }
+        if self.stack.adjustment != 0 {
+            self.put(Instruction::new(X::Sub, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
+            self.moved_stack_pointer(self.stack.depth());
+        }
+    }
+
+    fn epilogue(&mut self) {
+        let pushed_depth = self.stack.depth() - self.stack.adjustment;
+        if self.output.function.dynamic_stack {
+            self.put(Instruction::new(X::Lea, 8, RSP, Mem::based(RBP).plus(16 - pushed_depth)));
+        } else if self.stack.adjustment != 0 {
+            self.put(Instruction::new(X::Add, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
+            self.moved_stack_pointer(pushed_depth);
+        }
+        for position in (0..self.stack.pushed.len()).rev() {
+            self.put(Instruction::unary(X::Pop, 8, self.stack.pushed[position]));
+            self.moved_stack_pointer(depth_after_push(position) - 8);
+        }
+        if self.stack.has_frame_pointer {
+            self.note_frame_address(RSP, 8);
+        }
+    }
+
+    fn describe_frame(&mut self, before: Presence, present: bool) {
+        // An epilogue resets the frame address. The saved registers stay in the red zone.
+        if present != (before == Presence::Present) && self.stack.depth() != 8 {
+            match present {
+                true if self.stack.has_frame_pointer => self.note_frame_address(RBP, 16),
+                true => self.moved_stack_pointer(self.stack.depth()),
+                false => self.note_frame_address(RSP, 8),
+            }
+        }
+        if present != (before != Presence::Absent) {
+            for position in 0..self.stack.pushed.len() {
+                match present {
+                    true => self.note_saved(position),
+                    false => self
+                        .assembler
+                        .unwind(UnwindStep::Restored(dwarf_number(self.stack.pushed[position]))),
+                }
+            }
+        }
+    }
+
+    fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+        if inst.opcode == Opcode::COPY {
+            return self.put_copy(operands[0].physical(), operands[1].physical(), inst.size);
+        }
+        let (mut instruction, _) = Instruction::unpack(inst, operands);
+        for arg in [&mut instruction.destination, &mut instruction.source] {
+            if let Arg::Mem(mem) = arg {
+                *mem = self.stack.resolve(*mem);
+            }
+        }
+        let Instruction { op, destination, source, .. } = instruction;
+        match (op, inst.address.anchor) {
+            (X::Lea, Anchor::Label(label)) => {
+                self.put_local(Local::Address(operands[0].physical()), self.output.label(label));
+            }
+            (X::FZero, _) => self.put(Instruction::new(X::XorBits, 16, destination, destination)),
+            (X::FSelect, _) => {
+                let keep = self.assembler.new_label();
+                self.put_branch(instruction.condition.inverse(), keep);
+                self.put(Instruction::new(X::MovAligned, 16, destination, source));
+                self.assembler.bind(keep);
+            }
+            (X::AtomicLoop, _) => self.put_atomic_loop(instruction),
+            (X::CallTlsGetAddr, _) => {
+                self.put_prefixes(&[0x66]);
+                self.put(Instruction::new(X::Lea, 8, RDI, destination));
+                self.put_prefixes(&[0x66, 0x66, 0x48]);
+                self.put(Instruction::unary(X::Call, 8, Mem::at(runtime::TLS_GET_ADDR)));
+            }
+            _ => {
+                if op.row().merges && destination != source && !self.output.options.optimize_size {
+                    self.put(Instruction::new(X::XorBits, 16, destination, destination));
+                }
+                self.put(instruction);
+            }
+        }
+    }
+
+    fn branch(&mut self, inst: &Inst, _: &[Operand], when: bool, target: CodeLabel) {
+        let condition = Condition(inst.condition);
+        self.put_branch(if when { condition } else { condition.inverse() }, target);
+    }
+
+    fn jump(&mut self, target: CodeLabel) {
+        self.put_local(Local::Jump, target);
+    }
+}

@@ -1,0 +1,52 @@
+//! x86-64 with the System V calling convention. The baseline instruction set: SSE2 and no later.
+
+mod abi;
+mod description;
+mod emit;
+mod encode;
+mod instruction;
+mod machine;
+mod polish;
+mod print;
+mod registers;
+mod select;
+mod stack;
+pub mod table;
+
+use keel_codegen::emit::{Assembler, Output};
+use keel_codegen::lower::Lowering;
+use keel_codegen::mir::Function;
+use keel_codegen::{Error, Isa, Pipeline};
+use keel_ir::compiled::CompiledFunction;
+
+use crate::Backend;
+
+pub const BACKEND: Backend = Backend {
+    name: description::TRIPLE,
+    target: description::target,
+    object_format: description::OBJECT_FORMAT,
+    generator: || Box::new(Pipeline::<X64>::default()),
+};
+
+#[derive(Default)]
+struct X64 {
+    selection: select::Buffers,
+}
+
+impl Isa for X64 {
+    fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
+        select::run(lowering, &mut self.selection)
+    }
+
+    fn polish(&self, function: &mut Function) {
+        polish::run(function);
+    }
+
+    fn emit(
+        &self,
+        output: Output<'_>,
+        assembler: &mut Assembler,
+    ) -> Result<CompiledFunction, Error> {
+        Ok(output.write(&mut emit::Emitter::new(output, assembler)?))
+    }
+}

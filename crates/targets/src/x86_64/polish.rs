@@ -1,0 +1,103 @@
+//! The last improvements, which depend on where the flags are live.
+//!
+//! ```text
+//! movl $0, %eax        xorl %eax, %eax
+//! subl $1, %ecx        subl $1, %ecx
+//! testl %ecx, %ecx     jne .L1
+//! jne .L1
+//! ```
+
+use keel_codegen::mir::{Code, Function, Inst, Opcode, Traits};
+
+use super::instruction::{Arg, Condition, Instruction, Operands};
+use super::table::X;
+
+/// How far back to look for an instruction that has set the flags already.
+const WINDOW: usize = 8;
+
+/// What later instructions read of the flags.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Needed {
+    Nothing,
+    ZeroOrSign,
+    Any,
+}
+
+pub fn run(function: &mut Function) {
+    let code = &mut function.code;
+    for block in function.blocks.values() {
+        let mut needed = Needed::Nothing;
+        for index in block.range().rev() {
+            match X::of(code.insts[index].opcode) {
+                Some(X::Mov) if needed == Needed::Nothing => shorten_zero(code, index),
+                Some(X::Test | X::Cmp)
+                    if is_redundant(code, block.range().start, index, needed) =>
+                {
+                    code.insts[index] = Inst::shared(Opcode::KEEP_ALIVE);
+                }
+                _ => {}
+            }
+            needed = needed_before(&code.insts[index], needed);
+        }
+    }
+}
+
+fn needed_before(inst: &Inst, after: Needed) -> Needed {
+    let left = if inst.is(Traits::WRITES_FLAGS) { Needed::Nothing } else { after };
+    let simple = [Condition::EQUAL, Condition::NOT_EQUAL, Condition::SIGN, Condition::NO_SIGN];
+    match inst.is(Traits::READS_FLAGS) {
+        true if simple.contains(&Condition(inst.condition)) => left.max(Needed::ZeroOrSign),
+        true => Needed::Any,
+        false => left,
+    }
+}
+
+fn shorten_zero(code: &mut Code, index: usize) {
+    let inst = code.insts[index];
+    if inst.immediate == 0
+        && !inst.is(Traits::LOADS | Traits::STORES)
+        && let [result] = *code.operands(&inst)
+    {
+        let mut operands = Operands::new();
+        let mut zero = Instruction::new(X::Xor, 4, result.reg(), result.reg()).pack(&mut operands);
+        zero.location = inst.location;
+        code.insts[index] = code.attach(zero, &operands);
+    }
+}
+
+/// Whether the flags that the comparison at `index` would give are there already.
+fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -> bool {
+    let inst = &code.insts[index];
+    if inst.is(Traits::LOADS) {
+        return false;
+    }
+    let inputs = code.operands(inst);
+    for earlier in code.insts[block_start..index].iter().rev().take(WINDOW) {
+        if earlier.is(Traits::WRITES_FLAGS) {
+            let [(earlier, _), (comparison, _)] =
+                [earlier, inst].map(|i| Instruction::unpack(i, code.operands(i)));
+            return earlier == comparison || tests_result_of(&comparison, &earlier, needed);
+        }
+        let mut results = code.operands(earlier).iter().filter(|operand| operand.is_def());
+        if results.any(|result| inputs.iter().any(|input| input.reg() == result.reg())) {
+            return false;
+        }
+    }
+    false
+}
+
+fn tests_result_of(test: &Instruction, earlier: &Instruction, needed: Needed) -> bool {
+    let sets_enough = match earlier.op {
+        X::And | X::Or | X::Xor => true,
+        X::Add | X::Sub | X::Neg => needed <= Needed::ZeroOrSign,
+        X::Shl | X::Shr | X::Sar => {
+            needed <= Needed::ZeroOrSign && matches!(earlier.source, Arg::Imm(1..))
+        }
+        _ => false,
+    };
+    sets_enough
+        && test.op == X::Test
+        && test.destination == test.source
+        && test.size == earlier.size
+        && test.destination.reg() == earlier.destination.reg()
+}

@@ -1,0 +1,108 @@
+//! Instructions in GNU (AT&T) syntax.
+
+use std::fmt;
+
+use keel_codegen::emit::{Assembler, LocalName};
+use keel_codegen::mir::{Anchor, PhysReg, Reg};
+use keel_ir::compiled::AssemblyName;
+use keel_ir::{Module, Symbol};
+
+use super::instruction::{Arg, Condition, Instruction, Mem, Reach, runtime};
+use super::registers::name;
+use super::table::{Encoding, Sizing, X};
+
+/// An instruction's name, with its condition and size.
+pub struct Mnemonic(pub X, pub u8, pub Condition);
+
+impl fmt::Display for Mnemonic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(op, size, condition) = *self;
+        let row = op.row();
+        let condition = if row.conditional { condition.name() } else { "" };
+        let suffix = match (row.sizing, size) {
+            (Sizing::Unsized, _) => "",
+            (Sizing::Integer, 1) => "b",
+            (Sizing::Integer, 2) => "w",
+            (Sizing::Integer, 4) => "l",
+            (Sizing::Integer | Sizing::Transfer, 8) => "q",
+            (Sizing::ScalarFloat | Sizing::PackedFloat, 4) => "s",
+            _ => "d",
+        };
+        write!(f, "{}{condition}{suffix}", row.mnemonic)
+    }
+}
+
+/// Knows the names that a function's instructions refer to.
+#[derive(Clone, Copy)]
+pub struct Printer<'a> {
+    pub module: &'a Module,
+    pub function: Symbol,
+    pub assembler: &'a Assembler,
+}
+
+fn register(reg: Reg, size: u8) -> String {
+    format!("%{}", name(PhysReg(reg.index() as u8), size))
+}
+
+impl Printer<'_> {
+    pub fn instruction(&self, instruction: &Instruction) -> String {
+        let Instruction { op, size, condition, destination, source, immediate, .. } = *instruction;
+        let row = op.row();
+        let mut operands = vec![self.arg(source, row.source.bytes(size))];
+        match row.encoding {
+            Encoding::Shift(_) if source == Arg::None => operands[0] = "%cl".to_owned(),
+            Encoding::ToRegImmediate(_) => operands.insert(0, format!("${immediate}")),
+            _ => {}
+        }
+        let star = if matches!(row.encoding, Encoding::Unary(0xff, _)) { "*" } else { "" };
+        operands.push(format!("{star}{}", self.arg(destination, row.destination.bytes(size))));
+        operands.retain(|operand| !operand.is_empty());
+        if row.reversed {
+            operands.reverse();
+        }
+        let tab = if operands.is_empty() { "" } else { "\t" };
+        format!("{}{tab}{}", Mnemonic(op, size, condition), operands.join(", "))
+    }
+
+    pub fn arg(&self, arg: Arg, size: u8) -> String {
+        match arg {
+            Arg::None => String::new(),
+            Arg::Reg(reg) | Arg::Tied(reg, _) => register(reg, size),
+            Arg::Imm(value) => format!("${value}"),
+            Arg::Mem(mem) => self.memory(mem),
+        }
+    }
+
+    fn memory(&self, mem: Mem) -> String {
+        let base = mem.base.map_or_else(String::new, |base| register(base, 8));
+        let registers = match mem.index {
+            Some((index, scale)) => format!("({base},{},{scale})", register(index, 8)),
+            None if mem.base.is_some() => format!("({base})"),
+            None => String::new(),
+        };
+        let mut offset = i64::from(mem.displacement);
+        let (name, reach) = match mem.anchor {
+            Anchor::None if offset == 0 && mem.base.is_some() => return registers,
+            Anchor::None => return format!("{offset}{registers}"),
+            runtime::THREAD_POINTER => return format!("%fs:{offset}{registers}"),
+            Anchor::Symbol(symbol, reach) => {
+                (AssemblyName(self.module.symbols[symbol].name()).to_string(), reach)
+            }
+            Anchor::Runtime(name, reach) => (runtime::NAMES[usize::from(name)].to_owned(), reach),
+            anchor => {
+                offset += i64::from(self.assembler.constant_offset(anchor));
+                (LocalName::constants(self.function).to_string(), Reach::Relative as u8)
+            }
+        };
+        let (modifier, registers) = match Reach::from_number(reach) {
+            Reach::Relative => ("", "(%rip)"),
+            Reach::Plt => ("@PLT", ""),
+            Reach::Got => ("@GOTPCREL", "(%rip)"),
+            Reach::ThreadOffset => ("@tpoff", registers.as_str()),
+            Reach::GotThreadOffset => ("@gottpoff", "(%rip)"),
+            Reach::GeneralDynamic => ("@tlsgd", "(%rip)"),
+        };
+        let offset = if offset == 0 { String::new() } else { format!("{offset:+}") };
+        format!("{name}{modifier}{offset}{registers}")
+    }
+}

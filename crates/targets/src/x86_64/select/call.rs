@@ -1,0 +1,337 @@
+//! Calls, returns, incoming arguments and `va_start`.
+//!
+//! Values are copied to and from their fixed registers right beside the instruction that needs
+//! them. The allocator removes the copies that it can.
+
+use keel_codegen::Error;
+use keel_codegen::frame::STACK_ALIGN;
+use keel_codegen::lower::Select;
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, RegClass, Slot, SlotData, Traits};
+use keel_ir::{Block, Extension, Flags, Kind, Op, Param, Scalar, Signature, Type, Value};
+use smallvec::SmallVec;
+
+use super::Selector;
+use super::integer::constant;
+use super::memory::{load, unaligned_move};
+use crate::x86_64::abi::{self, Arguments, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Place, va_list};
+use crate::x86_64::instruction::{Arg, Instruction, Mem, Operands, Reach};
+use crate::x86_64::registers::{R11, RAX, RCX, RDI, RSI};
+use crate::x86_64::table::X;
+
+/// An aggregate argument above this size is copied by `rep movsb`.
+const INLINE_COPY_LIMIT: u32 = 256;
+
+type ResultRegisters = SmallVec<[Option<PhysReg>; 2]>;
+
+fn scalar_of(param: Param) -> Scalar {
+    match param {
+        Param::Scalar(scalar) => scalar,
+        _ => Type::Ptr.into(),
+    }
+}
+
+fn arguments_of(params: &[Param]) -> Arguments {
+    let mut arguments = Arguments::default();
+    params.iter().for_each(|&param| _ = arguments.next(param));
+    arguments
+}
+
+impl<'a> Selector<'a> {
+    fn own_signature(&self) -> &'a Signature {
+        self.lowering.module.signature(self.ir.signature)
+    }
+
+    fn signature_of(&self, call: Value) -> &'a Signature {
+        self.lowering.module.signature(self.ir[call].signature())
+    }
+
+    fn result_registers(&self, signature: &Signature) -> Result<ResultRegisters, Error> {
+        let refusal =
+            || self.lowering.unsupported("x86-64 returns at most two results of each kind");
+        abi::result_registers(signature).ok_or_else(refusal)
+    }
+
+    pub(super) fn call(&mut self, call: Value) -> Result<(), Error> {
+        if self.tail_call == Some(call) {
+            return Ok(());
+        }
+        if self.ir[call].flags().contains(Flags::MUST_TAIL) {
+            return Err(self
+                .lowering
+                .unsupported("this call cannot be made a tail call on x86-64"));
+        }
+        let registers = self.result_registers(self.signature_of(call))?;
+        let (is_direct, callee) = self.callee(call);
+        let mut implied = self.pass_arguments(call)?;
+        implied.extend(registers.iter().flatten().map(|&register| Operand::write(register)));
+        self.emit_with(
+            Instruction::unary(if is_direct { X::Call } else { X::CallIndirect }, 8, callee),
+            &implied,
+        );
+        let results = self.lowering.results();
+        for (number, register) in registers.into_iter().enumerate() {
+            let wanted = results
+                .iter()
+                .find(|result| result.0 == number && self.lowering.is_demanded(result.1));
+            match (wanted, register) {
+                (Some(&(_, value)), Some(register)) => {
+                    let result = self.result(value);
+                    self.copy(result, register);
+                }
+                (Some(&(_, value)), None) => self.pop_x87(value),
+                (None, None) => self.emit(Instruction::bare(X::X87Drop)),
+                (None, Some(_)) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a call is direct, and its operand.
+    fn callee(&mut self, call: Value) -> (bool, Arg) {
+        match self.ir.direct_callee(call) {
+            Some(symbol)
+                if self.lowering.options.plt || self.lowering.module.binds_locally(symbol) =>
+            {
+                (true, Mem::symbol(symbol, Reach::Plt).into())
+            }
+            Some(symbol) => (false, Mem::symbol(symbol, Reach::Got).into()),
+            None => (false, self.reg_or_memory(self.ir.operands(call)[0], 8)),
+        }
+    }
+
+    /// Puts a call's arguments in place, and gives the registers that the call reads.
+    fn pass_arguments(&mut self, call: Value) -> Result<Operands, Error> {
+        let signature = self.signature_of(call);
+        let mut arguments = Arguments::default();
+        let mut in_registers = SmallVec::<[(PhysReg, Value, Scalar); 8]>::new();
+        for (&param, &value) in signature.params.iter().zip(&self.ir.operands(call)[1..]) {
+            match arguments.next(param) {
+                Place::Register(register) => in_registers.push((register, value, scalar_of(param))),
+                Place::Stack(offset) => {
+                    self.pass_on_stack(Mem::at(Anchor::Outgoing).plus(offset as i32), param, value)?
+                }
+            }
+        }
+        let outgoing = &mut self.lowering.mir.outgoing_size;
+        *outgoing = arguments.stack_size.max(*outgoing);
+        let mut implied = self.fill_registers(&mut in_registers);
+        if signature.fixed_params.is_some() {
+            self.emit(constant(RAX.into(), arguments.floats as u64));
+            implied.push(Operand::read(RAX));
+        }
+        Ok(implied)
+    }
+
+    /// Constants come last, so that their registers are free for as long as possible.
+    fn fill_registers(&mut self, values: &mut [(PhysReg, Value, Scalar)]) -> Operands {
+        values.sort_by_key(|&(_, value, _)| self.ir[value].is_leaf());
+        for &mut (register, value, scalar) in &mut *values {
+            match self.extension_needed(value, scalar) {
+                Some(is_signed) => self.extend_into(register.into(), value, is_signed, 4),
+                None => self.copy_into(register.into(), value),
+            }
+        }
+        values.iter().map(|&(register, ..)| Operand::read(register)).collect()
+    }
+
+    /// Whether a narrow value must be extended with its sign or with zeros, if at all.
+    fn extension_needed(&self, value: Value, scalar: Scalar) -> Option<bool> {
+        let is_zero_extended = || self.buffers.upper_bits.is_zero_extended(self.ir, value);
+        match scalar.extension {
+            _ if scalar.ty.bits() >= 32 => None,
+            Extension::Sign if self.ir.as_signed(value).is_none_or(|number| number < 0) => {
+                Some(true)
+            }
+            Extension::Zero if !is_zero_extended() => Some(false),
+            _ => None,
+        }
+    }
+
+    fn pass_on_stack(&mut self, to: Mem, param: Param, value: Value) -> Result<(), Error> {
+        let scalar = scalar_of(param);
+        match param {
+            Param::Stack { align, .. } if align > STACK_ALIGN => {
+                return Err(self.lowering.unsupported(
+                    "an argument aligned to more than 16 bytes is not supported yet",
+                ));
+            }
+            Param::Stack { size, .. } => self.copy_aggregate(to, value, size),
+            _ if scalar.ty == Type::F80 => {
+                self.push_x87(value);
+                self.x87_memory(X::X87Store, to);
+            }
+            _ if scalar.ty.bits() < 32 => {
+                let extended = self.extended_to_32(value, scalar.extension == Extension::Sign);
+                self.emit(Instruction::new(X::Mov, 4, to, extended));
+            }
+            _ => {
+                let store = self.store_to(to, value);
+                self.emit(store);
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_aggregate(&mut self, to: Mem, address: Value, size: u32) {
+        if size > INLINE_COPY_LIMIT {
+            self.copy_into(RSI.into(), address);
+            self.emit(Instruction::new(X::Lea, 8, RDI, to));
+            self.emit(constant(RCX.into(), size.into()));
+            let implied =
+                [RSI, RDI, RCX].map(|register| [Operand::read(register), Operand::write(register)]);
+            return self.emit_with(Instruction::bare(X::RepMovsb), implied.as_flattened());
+        }
+        let from = self.address(address, 0);
+        let mut copied = 0;
+        for ty in [Type::F128, Type::I64, Type::I32, Type::I16, Type::I8] {
+            while size - copied >= ty.bytes() {
+                let class = if ty.is_float() { RegClass::Float } else { RegClass::Integer };
+                let part = self.lowering.mir.new_reg(class, ty.bytes().max(4) as u8);
+                self.emit(load(part, ty, from.plus(copied as i32)));
+                self.emit(Instruction::new(
+                    unaligned_move(ty),
+                    ty.bytes() as u8,
+                    to.plus(copied as i32),
+                    part,
+                ));
+                copied += ty.bytes();
+            }
+        }
+    }
+
+    pub(super) fn leave(&mut self, terminator: Value) -> Result<(), Error> {
+        self.tail_call = self.find_tail_call();
+        if let Some(call) = self.tail_call {
+            return self.jump_to_callee(call);
+        }
+        let signature = self.own_signature();
+        let results = self.ir.operands(terminator).iter().zip(&signature.results);
+        let mut in_registers = SmallVec::<[_; 2]>::new();
+        for ((&value, &scalar), register) in results.zip(self.result_registers(signature)?).rev() {
+            match register {
+                Some(register) => in_registers.push((register, value, scalar)),
+                None => self.push_x87(value),
+            }
+        }
+        let implied = self.fill_registers(&mut in_registers);
+        self.emit_with(Instruction::bare(X::Ret), &implied);
+        Ok(())
+    }
+
+    /// The call that the return being selected follows, if it can become a jump.
+    fn find_tail_call(&self) -> Option<Value> {
+        let is_real = |value: &&Value| {
+            self.ir[**value].op != Op::Project && self.ir[**value].op.kind() != Kind::Marker
+        };
+        let call = *self.lowering.nodes_before().iter().rfind(is_real)?;
+        let node = &self.ir[call];
+        if node.op != Op::Call || !node.flags().intersects(Flags::TAIL | Flags::MUST_TAIL) {
+            return None;
+        }
+        let (own, callee) = (self.own_signature(), self.signature_of(call));
+        let discards_safely =
+            own.results.is_empty() && callee.results.iter().all(|result| result.ty != Type::F80);
+        let is_possible =
+            arguments_of(&callee.params).stack_size == 0 && !self.lowering.mir.returns_twice;
+        (is_possible && (own.results == callee.results || discards_safely)).then_some(call)
+    }
+
+    fn jump_to_callee(&mut self, call: Value) -> Result<(), Error> {
+        self.lowering.mir.code.location = self.ir.location(call);
+        let implied = self.pass_arguments(call)?;
+        let (is_direct, callee) = if self.ir.direct_callee(call).is_some() {
+            self.callee(call)
+        } else {
+            // The epilogue comes between, so the target goes in a register that it leaves alone.
+            self.copy_into(R11.into(), self.ir.operands(call)[0]);
+            (false, R11.into())
+        };
+        self.emit_with(
+            Instruction::unary(
+                if is_direct { X::TailCall } else { X::TailCallIndirect },
+                8,
+                callee,
+            ),
+            &implied,
+        );
+        Ok(())
+    }
+
+    pub(super) fn receive_arguments(&mut self) {
+        let mut arguments = Arguments::default();
+        let params = self.own_signature().params.iter().zip(&self.ir[Block::ENTRY].params);
+        let mut received: SmallVec<[_; 8]> =
+            params.map(|(&param, &value)| (arguments.next(param), param, value)).collect();
+        received.retain(|&mut (_, _, value)| self.lowering.is_demanded(value));
+        let mut defined = Operands::new();
+        for (place, ..) in &received {
+            if let Place::Register(register) = *place {
+                defined.push(Operand::write(register));
+            }
+        }
+        let unnamed =
+            self.save_area.map(|area| unnamed_registers(area, arguments)).unwrap_or_default();
+        defined.extend(unnamed.iter().filter_map(|store| store.source.reg()).map(Operand::write));
+        self.lowering.mir.code.push(Inst::shared(Opcode::DEFINE), &defined);
+        unnamed.into_iter().for_each(|store| self.emit(store));
+        received.sort_by_key(|(place, ..)| matches!(place, Place::Stack(_)));
+        received.into_iter().for_each(|(place, param, value)| self.receive(place, param, value));
+    }
+
+    /// A stack argument stays where it is, so it can be loaded again rather than spilled.
+    fn receive(&mut self, place: Place, param: Param, value: Value) {
+        let mem = match place {
+            Place::Register(register) => {
+                let result = self.result(value);
+                return self.copy(result, register);
+            }
+            Place::Stack(offset) => Mem::at(Anchor::Incoming).plus(offset as i32),
+        };
+        let instruction = match (param, param.ty()) {
+            (Param::Stack { .. }, _) => Instruction::new(X::Lea, 8, self.result(value), mem),
+            (_, Type::F80) => {
+                self.x87_memory(X::X87Load, mem);
+                return self.pop_x87(value);
+            }
+            (_, Type::I8 | Type::I16) => load(self.result(value), Type::I32, mem),
+            (_, ty) => load(self.result(value), ty, mem),
+        };
+        self.emit(instruction.with(Traits::REMATERIALIZABLE));
+    }
+
+    pub(super) fn va_start(&mut self, list: Value) {
+        let named = arguments_of(&self.own_signature().params);
+        let slots = &mut self.lowering.mir.slots;
+        let area = *self.save_area.get_or_insert_with(|| {
+            slots.push(SlotData { size: va_list::FLOATS_END as u64, align: 16 })
+        });
+        let list = self.address(list, 0);
+        for (field, offset) in [
+            (va_list::INTEGER_OFFSET, 8 * named.integers as i64),
+            (va_list::FLOAT_OFFSET, i64::from(va_list::INTEGERS_END) + 16 * named.floats as i64),
+        ] {
+            self.emit(Instruction::new(X::Mov, 4, list.plus(field), Arg::Imm(offset)));
+        }
+        for (field, target) in [
+            (va_list::STACK_AREA, Mem::at(Anchor::Incoming).plus(named.stack_size as i32)),
+            (va_list::SAVE_AREA, Mem::at(Anchor::Slot(area))),
+        ] {
+            let pointer = self.compute(X::Lea, 8, target);
+            self.emit(Instruction::new(X::Mov, 8, list.plus(field), pointer));
+        }
+    }
+}
+
+/// The stores that save the argument registers which no named parameter uses. Storing the SSE
+/// registers always costs less than a branch on `al`.
+fn unnamed_registers(area: Slot, named: Arguments) -> Vec<Instruction> {
+    let at = |offset| Mem::at(Anchor::Slot(area)).plus(offset);
+    let integers = (0..).zip(INTEGER_ARGUMENTS).skip(named.integers);
+    let floats = (0..).zip(FLOAT_ARGUMENTS).skip(named.floats);
+    let integers =
+        integers.map(|(number, register)| Instruction::new(X::Mov, 8, at(8 * number), register));
+    let floats = floats.map(|(number, &register)| {
+        Instruction::new(X::MovAligned, 16, at(va_list::INTEGERS_END + 16 * number), register)
+    });
+    integers.chain(floats).collect()
+}

@@ -1,0 +1,287 @@
+//! Integer arithmetic, and the two-operand form that floating point shares with it.
+
+use keel_codegen::lower::Select;
+use keel_codegen::mir::{Operand, Reg, Role, Traits};
+use keel_ir::{Op, Type, Value};
+
+use super::{Selector, exact_size, op_size};
+use crate::x86_64::instruction::{Arg, Instruction, Mem};
+use crate::x86_64::registers::{RAX, RCX, RDX};
+use crate::x86_64::table::X;
+
+/// How many nodes before a division are searched for the other half of the same division.
+const DIVISION_WINDOW: usize = 16;
+
+/// Sets all 64 bits of a register, in the shortest way that keeps the flags.
+pub fn constant(to: Reg, bits: u64) -> Instruction {
+    match u32::try_from(bits) {
+        Ok(low) => Instruction::new(X::Mov, 4, to, Arg::Imm((low as i32).into())),
+        Err(_) => Instruction::new(X::Mov, 8, to, Arg::Imm(bits as i64)),
+    }
+}
+
+impl Selector<'_> {
+    /// A node's two operands, with the one that an instruction can take as it is on the right.
+    pub(super) fn ordered_operands(&self, value: Value, size: u8) -> (Value, Value) {
+        let node = &self.ir[value];
+        let (left, right) = (node.arg(0), node.arg(1));
+        let ease = |operand: Value| match self.ir[operand].op {
+            Op::Constant => 2,
+            _ => u8::from(self.is_memory_operand(operand, size)),
+        };
+        let commutes = node.op.is_commutative() || node.op == Op::PtrAdd;
+        if commutes && ease(left) > ease(right) { (right, left) } else { (left, right) }
+    }
+
+    pub(super) fn binary(&mut self, op: X, value: Value) {
+        let ty = self.ir.ty(value);
+        let size = op_size(ty);
+        let (left, right) = self.ordered_operands(value, size);
+        let destination = Arg::Tied(self.result(value), self.reg(left));
+        let source = self.operand(right, size);
+        self.emit(Instruction::new(op, size, destination, source).with(self.ordering(value)));
+    }
+
+    pub(super) fn add(&mut self, value: Value) {
+        let Some(sum) =
+            self.as_sum(value).filter(|&sum| sum.operations > 1 || self.is_anchored(sum))
+        else {
+            return self.binary(X::Add, value);
+        };
+        let (result, mem) = (self.result(value), self.memory_operand(sum));
+        let traits = if mem.has_registers() { Traits::empty() } else { Traits::REMATERIALIZABLE };
+        self.emit(Instruction::new(X::Lea, op_size(self.ir.ty(value)), result, mem).with(traits));
+    }
+
+    pub(super) fn and(&mut self, value: Value) {
+        let (left, right) = self.ordered_operands(value, op_size(self.ir.ty(value)));
+        let Some(mask) = self.ir.as_constant(right).and_then(|mask| u32::try_from(mask).ok())
+        else {
+            return self.binary(X::And, value);
+        };
+        let (result, input) = (self.result(value), self.reg(left));
+        self.emit(match mask {
+            0xff => Instruction::new(X::MovZeroByte, 4, result, input),
+            0xffff => Instruction::new(X::MovZeroWord, 4, result, input),
+            0xffff_ffff => Instruction::new(X::Mov, 4, result, input),
+            _ => Instruction::new(
+                X::And,
+                4,
+                Arg::Tied(result, input),
+                Arg::Imm((mask as i32).into()),
+            ),
+        });
+    }
+
+    pub(super) fn multiply(&mut self, value: Value) {
+        let size = op_size(self.ir.ty(value));
+        let (left, right) = self.ordered_operands(value, size);
+        let Some(factor) = self.immediate(right) else { return self.binary(X::Imul, value) };
+        let result = self.result(value);
+        // A `lea` multiplies by 3, 5 or 9. With a second cheap step it still beats `imul`.
+        let by_lea = |reg: Reg, factor: i64| Mem::based(reg).indexed(reg, factor as u8 - 1);
+        let is_cheap = |rest: i64| matches!(rest, 3 | 5 | 9) || rest.count_ones() == 1;
+        let first = [9, 5, 3]
+            .into_iter()
+            .find(|&first| factor > 0 && factor % first == 0 && is_cheap(factor / first));
+        match first.map(|first| (first, factor / first)) {
+            Some((first, 1)) => {
+                let input = self.reg(left);
+                self.emit(Instruction::new(X::Lea, size, result, by_lea(input, first)));
+            }
+            Some((first, rest)) if !self.lowering.options.optimize_size => {
+                let input = self.reg(left);
+                let partial = self.compute(X::Lea, size, by_lea(input, first));
+                self.emit(match rest.count_ones() {
+                    1 => Instruction::new(
+                        X::Shl,
+                        size,
+                        Arg::Tied(result, partial),
+                        Arg::Imm(rest.ilog2().into()),
+                    ),
+                    _ => Instruction::new(X::Lea, size, result, by_lea(partial, rest)),
+                });
+            }
+            _ => {
+                let source = self.reg_or_memory(left, size);
+                self.emit(Instruction {
+                    immediate: factor,
+                    ..Instruction::new(X::ImulImmediate, size, result, source)
+                });
+            }
+        }
+    }
+
+    pub(super) fn multiply_high(&mut self, value: Value) {
+        let node = self.ir[value];
+        let size = op_size(node.ty);
+        let (left, right) = self.ordered_operands(value, size);
+        let (in_rax, other) = if self.ir[right].is_leaf() { (right, left) } else { (left, right) };
+        let other = self.reg_or_memory(other, size);
+        self.copy_into(RAX.into(), in_rax);
+        let op = if node.op == Op::SMulHigh { X::ImulWide } else { X::MulWide };
+        let implied = [Operand::read(RAX), Operand::write(RAX), Operand::write(RDX)];
+        self.emit_with(Instruction::unary(op, size, other), &implied);
+        let result = self.result(value);
+        self.copy(result, RDX);
+    }
+
+    /// The first of two nearby divisions of the same operands gives both results.
+    pub(super) fn divide(&mut self, value: Value) {
+        let node = self.ir[value];
+        let size = op_size(node.ty);
+        let is_signed = |op| matches!(op, Op::SDiv | Op::SRem);
+        let is_twin = |other: &&Value| {
+            let is_taken = self.delegated.iter().any(|&(earlier, _)| earlier == **other);
+            let other = &self.ir[**other];
+            !is_taken
+                && other.op.is_division()
+                && is_signed(other.op) == is_signed(node.op)
+                && other.args() == node.args()
+        };
+        let before = self.lowering.nodes_before();
+        if let Some(&earlier) = before.iter().rev().take(DIVISION_WINDOW).find(is_twin) {
+            self.delegated.push((earlier, value));
+            return self.lowering.demand(earlier);
+        }
+        let is_signed = is_signed(node.op);
+        let divisor = self.reg_or_memory(node.arg(1), size);
+        self.copy_into(RAX.into(), node.arg(0));
+        if is_signed {
+            let op = if size == 8 { X::Cqto } else { X::Cltd };
+            self.emit_with(Instruction::bare(op), &[Operand::read(RAX), Operand::write(RDX)]);
+        } else {
+            self.emit(constant(RDX.into(), 0));
+        }
+        let implied =
+            [Operand::read(RAX), Operand::read(RDX), Operand::write(RAX), Operand::write(RDX)];
+        // It may trap, so it keeps its place among the program's effects.
+        let division = Instruction::unary(if is_signed { X::Idiv } else { X::Div }, size, divisor);
+        self.emit_with(division.with(Traits::ORDERED), &implied);
+        let mut next = Some(value);
+        while let Some(half) = next {
+            let waiting = self.delegated.iter().position(|&(earlier, _)| earlier == half);
+            next = waiting.map(|position| self.delegated.swap_remove(position).1);
+            let result = self.result(half);
+            self.copy(
+                result,
+                if matches!(self.ir[half].op, Op::SDiv | Op::UDiv) { RAX } else { RDX },
+            );
+        }
+    }
+
+    pub(super) fn shift(&mut self, value: Value) {
+        let node = self.ir[value];
+        let (mut op, size) = match node.op {
+            Op::Shl => (X::Shl, op_size(node.ty)),
+            Op::LShr => (X::Shr, op_size(node.ty)),
+            Op::AShr => (X::Sar, op_size(node.ty)),
+            _ => (X::Rol, exact_size(node.ty)),
+        };
+        let input = match op {
+            X::Shr | X::Sar => self.extended_to_32(node.arg(0), op == X::Sar),
+            _ => self.reg(node.arg(0)),
+        };
+        let destination = Arg::Tied(self.result(value), input);
+        if let Some(count) = self.ir.as_signed(node.arg(1)) {
+            return self.emit(Instruction::new(
+                op,
+                size,
+                destination,
+                Arg::Imm(count & (8 * i64::from(size) - 1)),
+            ));
+        }
+        let mut count = self.shift_count(node.arg(1), size);
+        if op == X::Rol && self.ir[count].op == Op::Neg {
+            (op, count) = (X::Ror, self.shift_count(self.ir[count].arg(0), size));
+        }
+        self.copy_into(RCX.into(), count);
+        self.emit_with(
+            Instruction::unary(op, size, destination),
+            &[Operand::new(RCX, Role::LateUse)],
+        );
+    }
+
+    /// A count without the steps that change only bits which a shift of this size ignores.
+    pub(super) fn shift_count(&self, mut count: Value, size: u8) -> Value {
+        let read = 8 * u128::from(size) - 1;
+        loop {
+            let node = &self.ir[count];
+            let is_ignored = match node.op {
+                Op::ZeroExtend | Op::SignExtend => self.ir.ty(node.arg(0)) != Type::Bool,
+                Op::And => self.ir.as_constant(node.arg(1)).is_some_and(|mask| mask & read == read),
+                _ => false,
+            };
+            if !is_ignored
+                || self.lowering.usage(count).count > 1
+                || self.lowering.is_outside_loop(count)
+            {
+                return count;
+            }
+            count = node.arg(0);
+        }
+    }
+
+    pub(super) fn unary(&mut self, value: Value) {
+        let node = self.ir[value];
+        let size = op_size(node.ty);
+        let destination = Arg::Tied(self.result(value), self.reg(node.arg(0)));
+        self.emit(match (node.op, node.ty) {
+            (Op::Neg, _) => Instruction::unary(X::Neg, size, destination),
+            (Op::Not, Type::Bool) => Instruction::new(X::Xor, size, destination, Arg::Imm(1)),
+            (Op::Not, _) => Instruction::unary(X::Not, size, destination),
+            (_, Type::I8 | Type::I16) => {
+                Instruction::new(X::Rol, exact_size(node.ty), destination, Arg::Imm(8))
+            }
+            _ => Instruction::unary(X::Bswap, size, destination),
+        });
+    }
+
+    pub(super) fn count_zeros(&mut self, value: Value) {
+        let node = self.ir[value];
+        let size = op_size(node.ty);
+        let (result, source) = (self.result(value), self.reg_or_memory(node.arg(0), size));
+        if node.op == Op::TrailingZeros {
+            return self.emit(Instruction::new(X::Tzcnt, size, result, source));
+        }
+        let highest = self.compute(X::Bsr, size, source);
+        self.emit(Instruction::new(
+            X::Xor,
+            4,
+            Arg::Tied(result, highest),
+            Arg::Imm(8 * i64::from(size) - 1),
+        ));
+    }
+
+    /// Extends an integer or a `Bool` to `size` bytes.
+    pub(super) fn extend_into(&mut self, to: Reg, value: Value, is_signed: bool, size: u8) {
+        let ty = self.ir.ty(value);
+        let source = self.reg_or_memory(value, exact_size(ty));
+        let (op, size) = match (ty, is_signed) {
+            (Type::Bool, true) => {
+                let bit = self.compute(X::MovZeroByte, 4, source);
+                self.lowering.mir.widen(bit, size);
+                return self.emit(Instruction::unary(X::Neg, size, Arg::Tied(to, bit)));
+            }
+            (Type::Bool | Type::I8, false) => (X::MovZeroByte, 4),
+            (Type::I16, false) => (X::MovZeroWord, 4),
+            (_, false) => (X::Mov, 4),
+            (Type::I8, true) => (X::MovSignByte, size),
+            (Type::I16, true) => (X::MovSignWord, size),
+            (_, true) => (X::MovSignLong, size),
+        };
+        self.emit(Instruction::new(op, size, to, source));
+    }
+
+    /// A register in which a value's bits are meaningful up to the 32nd at least.
+    pub(super) fn extended_to_32(&mut self, value: Value, is_signed: bool) -> Reg {
+        if self.ir.ty(value).bits() >= 32
+            || !is_signed && self.buffers.upper_bits.is_zero_extended(self.ir, value)
+        {
+            return self.reg(value);
+        }
+        let extended = self.temporary(4);
+        self.extend_into(extended, value, is_signed, 4);
+        extended
+    }
+}

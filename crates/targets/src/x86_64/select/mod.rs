@@ -1,0 +1,258 @@
+//! Instruction selection for x86-64: greedy matching of trees, from each node that is needed.
+//!
+//! An integer narrower than its register leaves the other bits unspecified, and is computed at 32
+//! bits. A `Bool` is 0 or 1 in the low byte. Truncation is therefore free, and so is extension where
+//! [`extension`] knows that the upper bits are zero.
+
+mod address;
+mod call;
+mod condition;
+mod extension;
+mod float;
+mod integer;
+mod memory;
+mod x87;
+
+use keel_codegen::Error;
+use keel_codegen::lower::{self, Lowering, Select};
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
+use keel_ir::{Block, Function, Op, Type, Value};
+
+use self::extension::UpperBits;
+use super::instruction::{Arg, Instruction, Mem};
+use super::registers::RBP;
+use super::table::X;
+
+/// What a selection reuses from the one before.
+#[derive(Default)]
+pub struct Buffers {
+    upper_bits: UpperBits,
+    homes: x87::Homes,
+}
+
+struct Selector<'a> {
+    lowering: Lowering<'a>,
+    ir: &'a Function,
+    buffers: &'a mut Buffers,
+    /// The call that the current block's terminator has turned into a jump.
+    tail_call: Option<Value>,
+    /// Where a variadic function keeps its argument registers, once something needs them.
+    save_area: Option<Slot>,
+    /// Divisions that are yet to be selected, each with a later one whose result it gives too.
+    delegated: Vec<(Value, Value)>,
+}
+
+pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), Error> {
+    let ir = lowering.ir;
+    buffers.upper_bits.compute(ir);
+    buffers.homes.clear();
+    if lowering.options.frame_pointer {
+        lowering.mir.reserved.insert(RBP);
+    }
+    lower::run(&mut Selector {
+        lowering,
+        ir,
+        buffers,
+        tail_call: None,
+        save_area: None,
+        delegated: Vec::new(),
+    })
+}
+
+/// The size at which values of an integer type are computed.
+fn op_size(ty: Type) -> u8 {
+    if ty.bits() > 32 { 8 } else { 4 }
+}
+
+fn exact_size(ty: Type) -> u8 {
+    ty.bytes() as u8
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    fn lowering(&mut self) -> &mut Lowering<'a> {
+        &mut self.lowering
+    }
+
+    fn register_for(ty: Type) -> Option<RegData> {
+        match ty {
+            Type::F80 => None,
+            _ if ty.is_float() => Some(RegData { class: RegClass::Float, size: exact_size(ty) }),
+            _ => Some(RegData { class: RegClass::Integer, size: op_size(ty) }),
+        }
+    }
+
+    fn source_of(&self, value: Value) -> Value {
+        self.buffers.upper_bits.source_of(self.ir, value)
+    }
+
+    fn materialize(&mut self, to: Reg, leaf: Value) {
+        let node = &self.ir[leaf];
+        let instruction = match node.op {
+            Op::Constant if node.ty.is_float() => self.float_constant(to, node.ty, node.bits()),
+            Op::Constant => integer::constant(to, node.bits() as u64),
+            Op::SymbolAddress => self.symbol_address(to, node.symbol()),
+            Op::SlotAddress => return self.slot_address(to, node.slot()),
+            _ => Instruction::new(X::Lea, 8, to, Mem::at(Anchor::Label(node.label()))),
+        };
+        self.emit(instruction.with(Traits::REMATERIALIZABLE));
+    }
+
+    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
+        match block {
+            Block::ENTRY => self.receive_arguments(),
+            _ => self.receive_x87_params(block),
+        }
+        Ok(())
+    }
+
+    fn pass_in_memory(&mut self, param: Value, argument: Value) {
+        self.pass_x87_argument(param, argument);
+    }
+
+    fn node(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        match node.op {
+            Op::Call => return self.call(value),
+            _ if self.is_x87(&node) => self.x87(value),
+            Op::Add | Op::PtrAdd => self.add(value),
+            Op::Sub => self.binary(X::Sub, value),
+            Op::And => self.and(value),
+            Op::Or => self.binary(X::Or, value),
+            Op::Xor => self.binary(X::Xor, value),
+            Op::Mul => self.multiply(value),
+            Op::SMulHigh | Op::UMulHigh => self.multiply_high(value),
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(value),
+            Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft => self.shift(value),
+            Op::Neg | Op::Not | Op::ByteSwap => self.unary(value),
+            Op::LeadingZeros | Op::TrailingZeros => self.count_zeros(value),
+            Op::ZeroExtend | Op::SignExtend => {
+                let result = self.result(value);
+                self.extend_into(result, node.arg(0), node.op == Op::SignExtend, op_size(node.ty));
+            }
+            op if op.is_comparison() => self.truth_value(value),
+            Op::Select => self.select(value),
+            Op::FAdd => self.binary(X::FAdd, value),
+            Op::FSub => self.binary(X::FSub, value),
+            Op::FMul => self.binary(X::FMul, value),
+            Op::FDiv => self.binary(X::FDiv, value),
+            Op::FNeg | Op::FAbs => self.change_sign(value),
+            Op::FSqrt | Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt => {
+                self.float_unary(value)
+            }
+            Op::Bitcast => self.bitcast(value),
+            Op::Load => self.load(value),
+            Op::Store => self.store(value),
+            Op::AtomicUpdate => self.atomic_update(value),
+            Op::CompareExchange => self.compare_exchange(value),
+            Op::Fence => self.fence(value),
+            Op::Prefetch => self.prefetch(value),
+            Op::ThreadLocalAddress => self.thread_local_address(value),
+            Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
+            Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
+            Op::VaStart => self.va_start(node.arg(0)),
+            op => return Err(self.refuse(op)),
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        match node.op {
+            Op::Branch => {
+                let condition = self.condition(node.arg(0));
+                self.emit(Instruction::bare(X::Branch).when(condition));
+            }
+            Op::JumpTable => self.jump_table(node.arg(0)),
+            Op::IndirectJump => {
+                let target = self.reg_or_memory(node.arg(0), 8);
+                self.emit(Instruction::unary(X::JumpIndirect, 8, target));
+            }
+            Op::Return => return self.leave(value),
+            Op::Trap => self.emit(Instruction::bare(X::Ud2)),
+            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
+            op => return Err(self.refuse(op)),
+        }
+        Ok(())
+    }
+}
+
+impl Selector<'_> {
+    fn refuse(&self, op: Op) -> Error {
+        match op {
+            Op::CheckUnwind | Op::LandingPad | Op::Resume => {
+                self.lowering.unsupported("exceptions are not supported yet")
+            }
+            Op::InlineAsm => self.lowering.unsupported("inline assembly is not supported yet"),
+            _ => Error::internal("select", format!("'{}' was not lowered", op.name())),
+        }
+    }
+
+    fn emit(&mut self, instruction: Instruction) {
+        self.emit_with(instruction, &[]);
+    }
+
+    fn emit_with(&mut self, instruction: Instruction, implied: &[Operand]) {
+        instruction.add_to(&mut self.lowering.mir.code, implied);
+    }
+
+    fn temporary(&mut self, size: u8) -> Reg {
+        self.lowering.mir.new_reg(RegClass::Integer, size.max(4))
+    }
+
+    /// A new register with the result of an instruction that only writes it.
+    fn compute(&mut self, op: X, size: u8, source: impl Into<Arg>) -> Reg {
+        let result = self.temporary(size);
+        self.emit(Instruction::new(op, size, result, source));
+        result
+    }
+
+    /// A new register with the result of an instruction that modifies `input`.
+    fn modify(&mut self, op: X, size: u8, input: Reg, source: impl Into<Arg>) -> Reg {
+        let result = self.temporary(size);
+        self.emit(Instruction::new(op, size, Arg::Tied(result, input), source));
+        result
+    }
+
+    fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
+        self.lowering.mir.code.push_copy(to, from, 8);
+    }
+
+    /// An integer constant that fits an instruction's immediate field.
+    fn immediate(&self, value: Value) -> Option<i64> {
+        match self.ir.ty(value) {
+            Type::Bool => self.ir.as_constant(value).map(|bit| bit as i64),
+            ty if ty.is_float() => None,
+            _ => self.ir.as_signed(value).filter(|&number| i32::try_from(number).is_ok()),
+        }
+    }
+
+    fn is_memory_operand(&self, value: Value, size: u8) -> bool {
+        self.lowering.is_foldable_load(value) && exact_size(self.ir.ty(value)) == size
+    }
+
+    /// The operand for an instruction that reads `size` bytes of `value` and takes no immediate.
+    fn reg_or_memory(&mut self, value: Value, size: u8) -> Arg {
+        if self.is_memory_operand(value, size) {
+            return self.accessed(value).into();
+        }
+        match self.literal_operand(value) {
+            Some(literal) => literal.into(),
+            None => self.reg(value).into(),
+        }
+    }
+
+    fn operand(&mut self, value: Value, size: u8) -> Arg {
+        self.immediate(value).map_or_else(|| self.reg_or_memory(value, size), Arg::Imm)
+    }
+
+    fn jump_table(&mut self, index: Value) {
+        let index = self.reg(index);
+        let (table, anchor) = (self.temporary(8), Anchor::Table(self.lowering.jump_table()));
+        self.emit(
+            Instruction::new(X::Lea, 8, table, Mem::at(anchor)).with(Traits::REMATERIALIZABLE),
+        );
+        let distance = self.compute(X::MovSignLong, 8, Mem::based(table).indexed(index, 4));
+        let target = self.modify(X::Add, 8, distance, table);
+        self.emit(Instruction::unary(X::JumpIndirect, 8, target));
+    }
+}

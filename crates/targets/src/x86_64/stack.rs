@@ -1,0 +1,99 @@
+//! The layout of the stack frame.
+//!
+//! ```text
+//! incoming arguments
+//! ------------------ the frame address, aligned to 16
+//! return address
+//! saved rbp          <- rbp, if there is a frame pointer
+//! saved registers
+//! slots
+//! dynamic allocations
+//! outgoing arguments <- rsp, unless the slots lie in the red zone below it
+//! ```
+
+use keel_codegen::Error;
+use keel_codegen::emit::Output;
+use keel_codegen::frame::{Frame, STACK_ALIGN};
+use keel_codegen::mir::{Anchor, PhysReg};
+use keel_ir::Location;
+use smallvec::SmallVec;
+
+use super::instruction::Mem;
+use super::registers::{RBP, RSP};
+
+/// Signal handlers leave this many bytes below the stack pointer alone.
+const RED_ZONE: i32 = 128;
+
+/// The most bytes in a frame, and in an offset from one of its slots: their sum must fit a
+/// displacement.
+pub const FRAME_LIMIT: u64 = (1 << 30) - 1024;
+
+pub struct Stack<'a> {
+    frame: &'a Frame,
+    pub has_frame_pointer: bool,
+    is_dynamic: bool,
+    /// In the order in which they are pushed, the frame pointer included.
+    pub pushed: SmallVec<[PhysReg; 6]>,
+    /// How far the prologue lowers the stack pointer after that.
+    pub adjustment: i32,
+    outgoing_size: i32,
+    /// From the frame address down to the first slot.
+    slots_depth: i32,
+}
+
+impl<'a> Stack<'a> {
+    pub fn new(output: &Output<'a>) -> Result<Self, Error> {
+        let (function, frame) = (output.function, output.frame);
+        if frame.slots_size.saturating_add(function.outgoing_size.into()) > FRAME_LIMIT {
+            let location = output.module.symbols[output.symbol].position.map(Location::from);
+            return Err(Error::unsupported(
+                "a stack frame may hold at most 1 GiB",
+                location.unwrap_or_default(),
+            ));
+        }
+        let has_frame_pointer = function.reserved.contains(RBP);
+        let pushed: SmallVec<_> =
+            has_frame_pointer.then_some(RBP).into_iter().chain(frame.saved.iter()).collect();
+        let is_leaf = !frame.makes_calls && !function.dynamic_stack;
+        let align = if is_leaf { frame.slots_align.max(8) } else { STACK_ALIGN };
+        let pushed_size = 8 * (1 + pushed.len() as u32);
+        let slots_depth = (pushed_size + frame.slots_size as u32).next_multiple_of(align) as i32;
+        let outgoing_size = function.outgoing_size.next_multiple_of(STACK_ALIGN) as i32;
+        let mut adjustment = slots_depth + outgoing_size - pushed_size as i32;
+        if is_leaf && output.options.red_zone && adjustment <= RED_ZONE {
+            adjustment = 0;
+        }
+        let is_dynamic = function.dynamic_stack;
+        Ok(Self {
+            frame,
+            has_frame_pointer,
+            is_dynamic,
+            pushed,
+            adjustment,
+            outgoing_size,
+            slots_depth,
+        })
+    }
+
+    /// From the frame address down to the stack pointer, after the prologue.
+    pub fn depth(&self) -> i32 {
+        8 * (1 + self.pushed.len() as i32) + self.adjustment
+    }
+
+    /// The same memory, in terms of the stack pointer or the frame pointer.
+    pub fn resolve(&self, mem: Mem) -> Mem {
+        let from_frame_address = |offset: i32| {
+            if self.is_dynamic { (RBP, offset + 16) } else { (RSP, offset + self.depth()) }
+        };
+        let (base, offset) = match mem.anchor {
+            Anchor::Slot(slot) => {
+                from_frame_address(self.frame.offsets[slot] as i32 - self.slots_depth)
+            }
+            Anchor::Incoming => from_frame_address(0),
+            Anchor::Outgoing => (RSP, 0),
+            Anchor::Dynamic => (RSP, self.outgoing_size),
+            _ => return mem,
+        };
+        Mem { anchor: Anchor::None, base: Some(base.into()), ..mem.plus(offset) }
+    }
+}
