@@ -1,0 +1,67 @@
+//! What can be said of an address from how it is computed.
+
+use keel_ir::{Definition, Function, Linkage, Module, Op, Value};
+
+/// Longer chains of pointer steps are not followed.
+const MOST_STEPS: usize = 12;
+
+/// An address as a base plus a constant.
+pub fn split_offset(function: &Function, mut address: Value) -> (Value, i64) {
+    let mut offset = 0i64;
+    for _ in 0..MOST_STEPS {
+        let node = &function[address];
+        let Some(step) = (node.op == Op::PtrAdd).then(|| function.as_signed(node.arg(1))).flatten()
+        else {
+            break;
+        };
+        (address, offset) = (node.arg(0), offset.wrapping_add(step));
+    }
+    (address, offset)
+}
+
+/// The pointer that an address is derived from by any steps: both point into one object.
+#[inline]
+pub fn root(function: &Function, mut address: Value) -> Value {
+    for _ in 0..MOST_STEPS {
+        if function[address].op != Op::PtrAdd {
+            break;
+        }
+        address = function[address].arg(0);
+    }
+    address
+}
+
+/// The size of the object that starts at `base`, if it is a slot or data whose definition is final.
+pub fn object_size(module: &Module, function: &Function, base: Value) -> Option<u64> {
+    let node = &function[base];
+    match node.op {
+        Op::SlotAddress => Some(function.slots[node.slot()].size),
+        Op::SymbolAddress => match &module.symbols[node.symbol()].definition {
+            Definition::Data(data) if !module.is_interposable(node.symbol()) => Some(data.size),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub fn bytes_left_in_object(module: &Module, function: &Function, address: Value) -> Option<u64> {
+    let (base, offset) = split_offset(function, address);
+    Some(object_size(module, function, base)?.saturating_sub(offset as u64))
+}
+
+/// Whether a load may run even where the program would not have run it.
+pub fn is_safe_to_load(module: &Module, function: &Function, load: Value) -> bool {
+    let node = &function[load];
+    let end = u64::try_from(node.offset()).map(|offset| offset + u64::from(node.ty.bytes()));
+    object_size(module, function, node.arg(0)).is_some_and(|size| end.is_ok_and(|end| end <= size))
+}
+
+pub fn is_non_null(module: &Module, function: &Function, address: Value) -> bool {
+    let (base, offset) = split_offset(function, address);
+    offset >= 0
+        && match function[base].op {
+            Op::SlotAddress | Op::LabelAddress | Op::Alloca => true,
+            Op::SymbolAddress => module.symbols[function[base].symbol()].linkage != Linkage::Weak,
+            _ => false,
+        }
+}

@@ -1,0 +1,147 @@
+//! Counters of loops, and what they say about how often a loop runs.
+
+use keel_ir::analysis::Loop;
+use keel_ir::{Block, Flags, Function, Op, Value, fold};
+
+use super::Flow;
+use super::comparison::Comparison;
+
+/// A parameter of a loop's header that every iteration steps by one constant.
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    pub param: Value,
+    /// The parameter's place in the header.
+    pub index: usize,
+    pub next: Value,
+    pub step: i64,
+}
+
+impl Counter {
+    pub fn at(function: &Function, flow: &Flow, id: Loop, index: usize) -> Option<Counter> {
+        let param = function[flow.loops.header(id)].params[index];
+        let mut args = flow.latches(id).map(|latch| latch.edge_in(function).args[index]);
+        let next = args.next().filter(|&first| args.all(|other| other == first))?;
+        let node = &function[next];
+        if !matches!(node.op, Op::Add | Op::PtrAdd) || node.arg(0) != param {
+            return None;
+        }
+        function.as_signed(node.arg(1)).filter(|&step| step != 0).map(|step| Counter {
+            param,
+            index,
+            next,
+            step,
+        })
+    }
+
+    /// The counter that `value` is, before its step or after it.
+    fn behind(function: &Function, flow: &Flow, id: Loop, value: Value) -> Option<Counter> {
+        let node = &function[value];
+        let param = if matches!(node.op, Op::Add | Op::PtrAdd) { node.arg(0) } else { value };
+        let index =
+            function[flow.loops.header(id)].params.iter().position(|&other| other == param)?;
+        Counter::at(function, flow, id, index)
+            .filter(|counter| value == counter.param || value == counter.next)
+    }
+
+    /// Whether stepping all the way around is undefined: it gives poison, or leaves the object.
+    fn cannot_wrap(&self, function: &Function) -> bool {
+        let node = &function[self.next];
+        node.op == Op::PtrAdd
+            || node.flags().intersects(Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP)
+    }
+}
+
+/// A test of a counter against a fixed bound, which every iteration makes.
+#[derive(Clone, Copy, Debug)]
+pub struct ExitTest {
+    pub block: Block,
+    pub counter: Counter,
+    /// What holds as long as the loop goes on.
+    pub stays: Comparison,
+    counter_is_left: bool,
+}
+
+pub fn exit_tests<'a>(
+    function: &'a Function,
+    flow: &'a Flow,
+    id: Loop,
+) -> impl Iterator<Item = ExitTest> + 'a {
+    let last_common =
+        flow.latches(id).map(|latch| latch.block).reduce(|a, b| flow.dominators.common(a, b));
+    let always_run = std::iter::successors(last_common, |&block| flow.dominators.parent(block));
+    always_run
+        .take_while(move |&block| flow.loops.contains(id, block))
+        .filter_map(move |block| ExitTest::in_block(function, flow, id, block))
+}
+
+impl ExitTest {
+    fn in_block(function: &Function, flow: &Flow, id: Loop, block: Block) -> Option<ExitTest> {
+        let terminator = Some(function.terminator(block)).filter(|node| node.op == Op::Branch)?;
+        let stays_on = |index: usize| flow.loops.contains(id, function[block].edges[index].target);
+        if stays_on(0) == stays_on(1) {
+            return None;
+        }
+        let stays = Comparison::of(function, terminator.arg(0), stays_on(0))?;
+        let is_fixed = |value: Value| !flow.loops.contains(id, function.block_of(value));
+        let counter_is_left = is_fixed(stays.right);
+        let (tested, bound) =
+            if counter_is_left { (stays.left, stays.right) } else { (stays.right, stays.left) };
+        let counter = Counter::behind(function, flow, id, tested).filter(|_| is_fixed(bound))?;
+        Some(ExitTest { block, counter, stays, counter_is_left })
+    }
+
+    fn tested_and_bound(&self) -> (Value, Value) {
+        if self.counter_is_left {
+            (self.stays.left, self.stays.right)
+        } else {
+            (self.stays.right, self.stays.left)
+        }
+    }
+
+    /// Whether the test is sure to fail in the end, wherever the counter starts.
+    pub fn must_fail(&self, function: &Function) -> bool {
+        let stride = self.counter.step.unsigned_abs();
+        // An odd step visits every value; any step lands in a range that is at least as long.
+        let leaving = self.stays.negated().range(function).map(|(_, range)| range.span);
+        self.counter.cannot_wrap(function)
+            || leaving.is_some_and(|span| span >= stride - 1)
+            || (stride % 2 == 1 && !matches!(self.stays.op, Op::SLe | Op::ULe))
+    }
+
+    /// How often the test runs if no other exit is taken, when that is a constant of at most `limit`.
+    pub fn count(&self, function: &Function, start: Value, limit: u32) -> Option<u32> {
+        let ((tested, bound), ty) = (self.tested_and_bound(), function.ty(start));
+        let (start, bound) = (function.as_constant(start)?, function.as_constant(bound)?);
+        (1..=limit).find(|&run| {
+            let steps = run - u32::from(tested == self.counter.param);
+            let counter = start
+                .wrapping_add_signed(i128::from(self.counter.step) * i128::from(steps))
+                & ty.mask();
+            let (left, right) =
+                if self.counter_is_left { (counter, bound) } else { (bound, counter) };
+            fold::binary(self.stays.op, ty, left, right) == Some(0)
+        })
+    }
+}
+
+/// Whether a loop that has no effect may be taken to end.
+pub fn is_known_to_end(function: &Function, flow: &Flow, id: Loop) -> bool {
+    function[flow.loops.header(id)].must_progress
+        || exit_tests(function, flow, id).any(|test| test.must_fail(function))
+}
+
+/// The source of each back edge that closes a cycle which is not known to end.
+pub fn endless_back_edges(function: &Function, flow: &Flow) -> Vec<Block> {
+    let ends: Vec<bool> = flow.loops.all().map(|id| is_known_to_end(function, flow, id)).collect();
+    let closes_endless_cycle = |source: Block, target: Block| {
+        let natural = || flow.loops.headed_by(target).filter(|&id| flow.loops.contains(id, source));
+        flow.cfg.is_back_edge(source, target)
+            && !natural().is_some_and(|id| ends[id.as_u32() as usize])
+    };
+    let sources = flow.cfg.order().iter().copied();
+    sources
+        .filter(|&source| {
+            function.successors(source).any(|target| closes_endless_cycle(source, target))
+        })
+        .collect()
+}

@@ -1,0 +1,17 @@
+//! What passes find out before they change anything. Like the analyses in `keel-ir`, each is a
+//! snapshot, computed when a pass needs it.
+
+pub mod address;
+pub mod alias;
+pub mod bits;
+pub mod comparison;
+pub mod control;
+pub mod escape;
+mod flow;
+pub mod folding;
+pub mod induction;
+pub mod memory;
+pub mod summary;
+pub mod uses;
+
+pub use flow::Flow;

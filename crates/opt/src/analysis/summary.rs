@@ -1,0 +1,202 @@
+//! What callers need to know of a function that is finished: its size, whether it can be inlined,
+//! what it does to memory, and what its pointer parameters are worth.
+
+use std::sync::OnceLock;
+
+use keel_ir::analysis::{Cfg, Frequencies};
+use keel_ir::{
+    Cost, EntityRef, Flags, Function, Inlining, Linkage, Module, Op, Param, Symbol, Type, Value,
+};
+
+use super::escape::{Escape, Pointers};
+use super::{Flow, address, induction};
+use crate::Level;
+use crate::context::Context;
+
+/// What inlining would do for a local whose address a parameter receives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    Escapes(Escape),
+    Saves(u32),
+}
+
+pub struct Summary {
+    pub size: u32,
+    /// The bytes of its slots.
+    pub frame: u64,
+    /// Why the body cannot be copied into a caller.
+    pub obstacle: Option<&'static str>,
+    pub has_calls: bool,
+    /// What was found out about every call of the function.
+    pub call_flags: Flags,
+    /// Counts the functions that were finished before this one.
+    sequence: usize,
+    weights: OnceLock<Vec<Weight>>,
+    frequencies: OnceLock<Frequencies>,
+}
+
+impl Summary {
+    /// Requires a compacted function, in which every node and block counts.
+    pub fn compute(function: &Function, cx: &Context<'_>) -> Summary {
+        let infers_effects =
+            cx.options.level != Level::None && !cx.module.is_interposable(function.symbol);
+        let is_final = cx.module.symbols[function.symbol].linkage != Linkage::InlineOnly;
+        Summary {
+            size: function
+                .all_blocks()
+                .map(|block| cx.costs.block(function, block))
+                .sum::<Cost>()
+                .size,
+            frame: frame_size(function),
+            obstacle: obstacle(function),
+            has_calls: function.all_values().any(|value| function[value].op == Op::Call),
+            call_flags: if infers_effects && is_final { effects(function) } else { Flags::NONE },
+            sequence: 0,
+            weights: OnceLock::new(),
+            frequencies: OnceLock::new(),
+        }
+    }
+
+    pub fn frequencies(&self, function: &Function) -> &Frequencies {
+        self.frequencies.get_or_init(|| Flow::compute(function).frequencies(function))
+    }
+}
+
+pub fn frame_size(function: &Function) -> u64 {
+    function.slots.values().fold(0, |total, slot| total.saturating_add(slot.size))
+}
+
+pub fn obstacle(function: &Function) -> Option<&'static str> {
+    if !function.labels.is_empty() {
+        return Some("it takes the address of a label");
+    }
+    function.all_values().map(|value| &function[value]).find_map(|node| match node.op {
+        Op::VaStart => Some("it reads variable arguments"),
+        Op::FrameAddress | Op::ReturnAddress => Some("it looks at its own frame"),
+        Op::Call if node.flags().contains(Flags::RETURNS_TWICE) => {
+            Some("it calls a function that returns twice")
+        }
+        Op::Call if node.flags().contains(Flags::MUST_TAIL) => {
+            Some("it makes a guaranteed tail call")
+        }
+        _ => None,
+    })
+}
+
+fn effects(function: &Function) -> Flags {
+    let is_local =
+        |pointer: Value| function[address::root(function, pointer)].op == Op::SlotAddress;
+    let mut flags = Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN | Flags::NO_RETURN;
+    let memory = Flags::NO_READ | Flags::NO_WRITE;
+    for node in function.all_values().map(|value| &function[value]) {
+        let lost = match node.op {
+            op if op.has_access() && !node.is_plain_access() => memory,
+            Op::Load if !is_local(node.arg(0)) => Flags::NO_READ,
+            Op::Store | Op::MemSet if is_local(node.arg(0)) => Flags::NONE,
+            Op::MemCopy | Op::MemMove if is_local(node.arg(0)) => Flags::NO_READ,
+            Op::Call => (memory | Flags::WILL_RETURN).without(node.flags()),
+            Op::Return => Flags::NO_RETURN,
+            Op::Trap | Op::Resume | Op::InlineAsm => memory | Flags::WILL_RETURN,
+            _ if node.has_effect() => memory,
+            _ => Flags::NONE,
+        };
+        flags = flags.without(lost);
+    }
+    if flags.contains(Flags::NO_RETURN) {
+        // Assembly can return behind the compiler's back.
+        let has_asm = !function.asms.is_empty();
+        return if has_asm { Flags::NONE } else { Flags::NO_RETURN };
+    }
+    if !flags.contains(Flags::NO_WRITE) {
+        return Flags::NONE;
+    }
+    let may_hang = flags.contains(Flags::WILL_RETURN)
+        && !induction::endless_back_edges(function, &Flow::compute(function)).is_empty();
+    if may_hang { flags.without(Flags::WILL_RETURN) } else { flags }
+}
+
+#[derive(Default)]
+pub struct Summaries {
+    by_symbol: Vec<Option<Box<Summary>>>,
+    sole_calls: Vec<bool>,
+    finished: usize,
+}
+
+impl Summaries {
+    /// `sole_calls` says of each symbol whether one call is all that needs its body.
+    pub fn new(sole_calls: Vec<bool>) -> Summaries {
+        Summaries { by_symbol: sole_calls.iter().map(|_| None).collect(), sole_calls, finished: 0 }
+    }
+
+    pub fn insert(&mut self, symbol: Symbol, summary: Summary) {
+        self.by_symbol[symbol.index()] =
+            Some(Box::new(Summary { sequence: self.finished, ..summary }));
+        self.finished += 1;
+    }
+
+    pub fn get(&self, symbol: Symbol) -> Option<&Summary> {
+        self.by_symbol.get(symbol.index())?.as_deref()
+    }
+
+    pub fn has_sole_call(&self, symbol: Symbol) -> bool {
+        self.sole_calls[symbol.index()]
+    }
+
+    /// The weight of each parameter of a finished function. It is computed on first need; a
+    /// finished function does not change while its summary is in use.
+    pub fn weights<'a>(&'a self, module: &Module, symbol: Symbol) -> &'a [Weight] {
+        let (Some(summary), Some(function)) = (self.get(symbol), module.function(symbol)) else {
+            return &[];
+        };
+        summary.weights.get_or_init(|| {
+            let pointers = Pointers::of_params(function, &Cfg::compute(function));
+            let params = module.signature(function.signature).params.iter().enumerate();
+            let weigh = |(index, param): (usize, &Param)| match param.ty() {
+                Type::Ptr => self.weigh(module, function, summary.sequence, pointers.uses(index)),
+                _ => Weight::Saves(0),
+            };
+            params.map(weigh).collect()
+        })
+    }
+
+    /// What the uses of one pointer are worth, those in the callees that get it included. Only
+    /// callees among the first `finished_before` count, so a recursive query earns nothing.
+    pub fn weigh(
+        &self,
+        module: &Module,
+        function: &Function,
+        finished_before: usize,
+        uses: &super::escape::Uses,
+    ) -> Weight {
+        if let Some((escape, _)) = uses.escape {
+            return Weight::Escapes(escape);
+        }
+        let mut total = uses.weight();
+        for &(call, argument) in &uses.calls {
+            let Some(callee) =
+                function.direct_callee(call).filter(|&callee| may_inline(module, callee))
+            else {
+                return Weight::Escapes(Escape::UnknownCall);
+            };
+            let Some(summary) =
+                self.get(callee).filter(|summary| summary.sequence < finished_before)
+            else {
+                return Weight::Escapes(Escape::Recursion);
+            };
+            match self.weights(module, callee).get(argument).filter(|_| summary.obstacle.is_none())
+            {
+                Some(Weight::Saves(more)) => total = total.saturating_add(*more),
+                Some(escapes) => return *escapes,
+                None => return Weight::Escapes(Escape::UnknownCall),
+            }
+        }
+        Weight::Saves(total)
+    }
+}
+
+fn may_inline(module: &Module, callee: Symbol) -> bool {
+    let data = &module.symbols[callee];
+    data.definition == keel_ir::Definition::Function
+        && data.attributes.inlining != Inlining::Never
+        && !module.is_interposable(callee)
+}

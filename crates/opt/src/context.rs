@@ -1,0 +1,223 @@
+//! What a pass may know beyond its function, and how passes are run, checked and reported on.
+
+use std::fmt::{Display, Write};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use keel_ir::analysis::Cfg;
+use keel_ir::{CostModel, Function, Module, Remark, RemarkKind, Symbol, Target, Value};
+
+use crate::analysis::summary::Summaries;
+use crate::lower::{LoweredSignatures, Runtime};
+use crate::{Error, Level, Options, Report, dump};
+
+/// One pass. Each file of `passes/` and `lower/` defines one, as `PASS`.
+pub struct Pass {
+    pub name: &'static str,
+    /// Says whether it changed anything.
+    pub run: fn(&mut Function, &mut Context<'_>) -> bool,
+    pub growth: Growth,
+}
+
+/// The most that one run of a pass may add to a function's size.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    /// `percent` of the size; but a function of up to `small` may double, and any may gain `slack`.
+    Bounded { percent: u32, small: u32, slack: u32 },
+    /// Whatever code generation needs. Such a pass cannot be switched off.
+    Required,
+}
+
+impl Growth {
+    pub const NONE: Growth = Growth::Bounded { percent: 0, small: 0, slack: 0 };
+
+    /// For a pass that copies no blocks, but may turn a node into several.
+    pub const fn factor(factor: u32) -> Growth {
+        Growth::Bounded { percent: 100 * (factor - 1), small: 0, slack: 0 }
+    }
+
+    pub fn budget(self, size: u32) -> u32 {
+        match self {
+            Growth::Bounded { percent, small, slack } => {
+                let share =
+                    u32::try_from(u64::from(size) * u64::from(percent) / 100).unwrap_or(u32::MAX);
+                share.max(size.min(small)).max(slack)
+            }
+            Growth::Required => u32::MAX,
+        }
+    }
+}
+
+/// What all functions of one run share.
+pub struct Shared<'a> {
+    pub target: &'a Target,
+    pub options: &'a Options,
+    pub signatures: LoweredSignatures,
+    pub runtime: Runtime,
+    pub summaries: Summaries,
+    /// How many optional rewrites were asked for; counted only under a bisecting limit.
+    pub rewrites: AtomicU64,
+}
+
+/// One function's view of a run.
+pub struct Context<'a> {
+    /// Lacks the bodies that are being worked on.
+    pub module: &'a Module,
+    pub target: &'a Target,
+    pub costs: &'a CostModel,
+    pub options: &'a Options,
+    pub shared: &'a Shared<'a>,
+    symbol: Symbol,
+    pass: &'static str,
+    report: Report,
+    error: Option<Error>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(module: &'a Module, shared: &'a Shared<'a>, symbol: Symbol) -> Context<'a> {
+        let (target, options, report) = (shared.target, shared.options, Report::default());
+        Context {
+            module,
+            target,
+            costs: &target.costs,
+            options,
+            shared,
+            symbol,
+            pass: "start",
+            report,
+            error: None,
+        }
+    }
+
+    pub fn finish(self) -> Result<Report, Error> {
+        self.error.map_or(Ok(self.report), Err)
+    }
+
+    pub fn optimizes_for_size(&self) -> bool {
+        self.options.level == Level::Size
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &'a str {
+        self.module.symbols[symbol].name()
+    }
+
+    pub fn is_enabled(&self, pass: &Pass) -> bool {
+        pass.growth == Growth::Required
+            || !self.options.disabled_passes.iter().any(|name| name == pass.name)
+    }
+
+    /// Runs a pass unless it is switched off, and says whether it changed the function.
+    pub fn run(&mut self, pass: &Pass, function: &mut Function) -> bool {
+        self.pass = pass.name;
+        if self.error.is_some() || !self.is_enabled(pass) {
+            return false;
+        }
+        if pass.growth != Growth::Required && !self.allows("the pass as a whole") {
+            return false;
+        }
+        let size_before = self.options.verify.then(|| self.size(function));
+        let start = self.options.time_passes.then(Instant::now);
+        let changed = (pass.run)(function, self);
+        if let Some(start) = start {
+            self.report.add_time(pass.name, start.elapsed());
+        }
+        if self.is_dumping() {
+            let text = dump::with_costs(function, self);
+            self.dump(format_args!("after {}\n{text}", pass.name));
+        }
+        if let Some(size_before) = size_before {
+            self.check(pass, function, size_before);
+        }
+        changed
+    }
+
+    pub fn size(&self, function: &Function) -> u32 {
+        self.costs.function_size(function, &Cfg::compute(function))
+    }
+
+    fn check(&mut self, pass: &Pass, function: &Function, size_before: u32) {
+        if let Err(error) = keel_ir::verify::function(self.module, function) {
+            return self.internal_error(error.to_string());
+        }
+        let (size, budget) = (self.size(function), pass.growth.budget(size_before));
+        if size.saturating_sub(size_before) > budget {
+            self.internal_error(format!(
+                "the size grew from {size_before} to {size}; the pass may add {budget}"
+            ));
+        }
+    }
+
+    /// Whether one more optional rewrite may be made. Passes ask before each, so that a search
+    /// over the bisecting limit ends at the one that breaks a program.
+    #[inline]
+    pub fn allows(&mut self, rewrite: impl Display) -> bool {
+        self.options.bisect_limit.is_none_or(|limit| self.count_rewrite(limit, &rewrite))
+    }
+
+    #[cold]
+    fn count_rewrite(&mut self, limit: u64, rewrite: &dyn Display) -> bool {
+        let number = self.shared.rewrites.fetch_add(1, Ordering::Relaxed) + 1;
+        if number == limit {
+            let (pass, function) = (self.pass, self.name(self.symbol));
+            self.dump(format_args!(
+                "bisect: rewrite {number} is the last: pass '{pass}' in '{function}': {rewrite}"
+            ));
+        }
+        number <= limit
+    }
+
+    /// Leaves a remark about a node. `describe` gives the message, and runs only if remarks are on.
+    #[inline]
+    pub fn remark(
+        &mut self,
+        kind: RemarkKind,
+        function: &Function,
+        at: Value,
+        describe: impl FnOnce() -> String,
+    ) {
+        if self.options.remarks {
+            self.add_remark(self.new_remark(kind, function, at, describe()));
+        }
+    }
+
+    pub fn new_remark(
+        &self,
+        kind: RemarkKind,
+        function: &Function,
+        at: Value,
+        message: String,
+    ) -> Remark {
+        let position = function
+            .location(at)
+            .position
+            .expand()
+            .or(self.module.symbols[self.symbol].position.expand());
+        Remark::new(kind, self.pass, self.symbol, position, message)
+    }
+
+    pub fn add_remark(&mut self, remark: Remark) {
+        self.report.remarks.push(remark);
+    }
+
+    /// Whether the running pass's dump was asked for.
+    pub fn is_dumping(&self) -> bool {
+        self.options.dump_after.iter().any(|name| name == self.pass || name == "all")
+    }
+
+    /// Adds a comment line to the dumps.
+    pub fn dump(&mut self, line: impl Display) {
+        writeln!(self.report.dumps, "; {line}").expect("a string takes any write");
+    }
+
+    pub fn unsupported(&mut self, function: &Function, at: Value, what: impl Into<String>) {
+        let place =
+            function.location(at).position.map(|position| self.module.sources.describe(position));
+        let function = self.name(self.symbol).to_owned();
+        self.error.get_or_insert(Error::Unsupported { function, place, what: what.into() });
+    }
+
+    pub fn internal_error(&mut self, message: String) {
+        let function = self.name(self.symbol).to_owned();
+        self.error.get_or_insert(Error::Internal { function, pass: self.pass, message });
+    }
+}

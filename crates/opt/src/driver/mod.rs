@@ -1,0 +1,166 @@
+//! Takes a module through the pipeline: which functions, in what order, on which threads.
+//!
+//! Functions are worked on in waves. A wave's bodies leave the module while its threads read the
+//! rest, so a function sees the same finished callees at any thread count.
+
+mod references;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicU64;
+
+use keel_ir::{Function, Module, Symbol, Target};
+use rayon::prelude::*;
+
+use crate::analysis::summary::{Summaries, Summary};
+use crate::context::{Context, Pass, Shared};
+use crate::lower::{LoweredSignatures, Runtime};
+use crate::{Error, Level, Options, Report, pipeline};
+use references::References;
+
+/// Optimizes a module, on the current thread pool, and leaves it ready for code generation:
+/// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
+pub fn optimize(module: &mut Module, target: &Target, options: &Options) -> Result<Report, Error> {
+    let mut driver = Driver::new(module, target, options)?;
+    driver.drop_unused();
+    driver.for_all(pipeline::prepare)?;
+    driver.bottom_up(pipeline::simplify_and_inline)?;
+    references::drop_inline_only_bodies(driver.module);
+    driver.drop_unused();
+    driver.shared.runtime = Runtime::declare(driver.module);
+    driver.for_all(pipeline::finish)?;
+    if options.level != Level::None {
+        driver.drop_unused();
+    }
+    Ok(driver.finish())
+}
+
+/// Runs just these passes on each function, callees first.
+pub fn run_passes(
+    module: &mut Module,
+    target: &Target,
+    options: &Options,
+    names: &[&str],
+) -> Result<Report, Error> {
+    let passes: Vec<&Pass> =
+        names.iter().map(|name| pipeline::find_pass(name)).collect::<Result<_, _>>()?;
+    let mut driver = Driver::new(module, target, options)?;
+    if names.iter().any(|name| name.starts_with("expand-")) {
+        driver.shared.runtime = Runtime::declare(driver.module);
+    }
+    driver.bottom_up(|function, cx| {
+        for pass in &passes {
+            cx.run(pass, function);
+        }
+        pipeline::compact(function);
+    })?;
+    Ok(driver.finish())
+}
+
+struct Driver<'a> {
+    module: &'a mut Module,
+    shared: Shared<'a>,
+    report: Report,
+}
+
+impl<'a> Driver<'a> {
+    fn new(
+        module: &'a mut Module,
+        target: &'a Target,
+        options: &'a Options,
+    ) -> Result<Driver<'a>, Error> {
+        for name in options
+            .disabled_passes
+            .iter()
+            .chain(options.dump_after.iter().filter(|name| *name != "all"))
+        {
+            pipeline::find_pass(name)?;
+        }
+        let signatures = LoweredSignatures::compute(module, target);
+        let (runtime, summaries) = (Runtime::default(), Summaries::default());
+        let shared =
+            Shared { target, options, signatures, runtime, summaries, rewrites: AtomicU64::new(0) };
+        Ok(Driver { module, shared, report: Report::default() })
+    }
+
+    fn finish(mut self) -> Report {
+        let rewrites = self.shared.rewrites.into_inner();
+        if self.shared.options.bisect_limit.is_some_and(|limit| rewrites < limit) {
+            self.report.dumps.push_str(&format!("; bisect: all {rewrites} rewrites were made\n"));
+        }
+        self.report
+    }
+
+    fn drop_unused(&mut self) {
+        References::compute(self.module).drop_unused(self.module);
+    }
+
+    fn for_all(
+        &mut self,
+        work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
+    ) -> Result<(), Error> {
+        let symbols: Vec<Symbol> =
+            self.module.defined_functions().map(|function| function.symbol).collect();
+        self.run_wave(&symbols, work).map(drop)
+    }
+
+    /// Callees before their callers, each with a summary for those callers.
+    fn bottom_up(
+        &mut self,
+        work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
+    ) -> Result<(), Error> {
+        let references = References::compute(self.module);
+        self.shared.summaries = Summaries::new(references.sole_calls(self.module));
+        for wave in references.waves(self.module) {
+            let summaries = self.run_wave(&wave, |function, cx| {
+                work(function, cx);
+                Summary::compute(function, cx)
+            })?;
+            for (symbol, summary) in wave.into_iter().zip(summaries) {
+                self.module.symbols[symbol].attributes.call_flags |= summary.call_flags;
+                self.shared.summaries.insert(symbol, summary);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_wave<T: Send>(
+        &mut self,
+        symbols: &[Symbol],
+        work: impl Fn(&mut Function, &mut Context<'_>) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let mut bodies: Vec<Box<Function>> =
+            symbols.iter().filter_map(|&symbol| self.module.functions[symbol].take()).collect();
+        let (module, shared) = (&*self.module, &self.shared);
+        let run_one = |function: &mut Box<Function>| {
+            let mut cx = Context::new(module, shared, function.symbol);
+            let result = catch_unwind(AssertUnwindSafe(|| work(function, &mut cx)));
+            let result = result.map_err(|panic| cx.internal_error(panic_message(panic.as_ref())));
+            cx.finish().map(|report| (report, result.expect("a panic leaves an error")))
+        };
+        let outcomes: Vec<_> = if shared.options.bisect_limit.is_some() {
+            bodies.iter_mut().map(run_one).collect()
+        } else {
+            bodies.par_iter_mut().with_max_len(1).map(run_one).collect()
+        };
+        for body in bodies {
+            let symbol = body.symbol;
+            self.module.functions[symbol] = Some(body);
+        }
+        let keep_report = |(report, result)| {
+            self.report.absorb(report);
+            result
+        };
+        outcomes
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map(|outcomes| outcomes.into_iter().map(keep_report).collect())
+    }
+}
+
+fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
+    let text = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("a panic without a message").to_owned()
+}

@@ -1,0 +1,146 @@
+//! Which symbols each definition of a module mentions: the call graph, and what is needed at all.
+
+use keel_ir::analysis::{Cfg, Groups};
+use keel_ir::{Definition, EntityRef, Function, Linkage, Module, Op, Symbol};
+
+#[derive(Clone, Copy)]
+struct Reference {
+    to: Symbol,
+    is_call: bool,
+}
+
+pub struct References {
+    by_source: Groups<Symbol, Reference>,
+}
+
+impl References {
+    pub fn compute(module: &Module) -> References {
+        let mut pairs = Vec::new();
+        for (source, data) in &module.symbols {
+            let mut add =
+                |to: Symbol, is_call: bool| pairs.push((source, Reference { to, is_call }));
+            match &data.definition {
+                Definition::Data(data) => {
+                    data.relocations.iter().for_each(|relocation| add(relocation.symbol(), false))
+                }
+                Definition::Alias(to) | Definition::Resolver(to) => add(*to, false),
+                _ => module
+                    .function(source)
+                    .into_iter()
+                    .for_each(|function| mentions(function, &mut add)),
+            }
+        }
+        References { by_source: Groups::collect(module.symbols.len(), pairs.iter().copied()) }
+    }
+
+    /// Drops each local or inline-only definition that nothing visible from outside leads to.
+    pub fn drop_unused(&self, module: &mut Module) {
+        let mut needed = vec![false; module.symbols.len()];
+        let mut worklist: Vec<Symbol> = roots(module).collect();
+        while let Some(symbol) = worklist.pop() {
+            if !std::mem::replace(&mut needed[symbol.index()], true) {
+                worklist.extend(self.by_source.get(symbol).iter().map(|reference| reference.to));
+            }
+        }
+        for symbol in module.symbols.keys().filter(|symbol| !needed[symbol.index()]) {
+            undefine(module, symbol);
+        }
+    }
+
+    /// For each symbol, whether it is local and all that mentions it is one call.
+    pub fn sole_calls(&self, module: &Module) -> Vec<bool> {
+        const MANY: u8 = 2;
+        let mut counts = vec![0u8; module.symbols.len()];
+        roots(module).for_each(|root| counts[root.index()] = MANY);
+        for reference in module.symbols.keys().flat_map(|source| self.by_source.get(source)) {
+            let count = &mut counts[reference.to.index()];
+            *count = if reference.is_call { count.saturating_add(1) } else { MANY };
+        }
+        module
+            .symbols
+            .values()
+            .zip(counts)
+            .map(|(data, count)| count == 1 && data.linkage.is_local())
+            .collect()
+    }
+
+    /// The defined functions, in groups that mention only earlier groups, except where a
+    /// depth-first search closes a cycle. A function whose address is passed counts as a callee:
+    /// inlining may make it one.
+    pub fn waves(&self, module: &Module) -> Vec<Vec<Symbol>> {
+        let mut waves: Vec<Vec<Symbol>> = Vec::new();
+        let mut heights: Vec<Option<usize>> = vec![None; module.symbols.len()];
+        let mut seen = vec![false; module.symbols.len()];
+        let mut stack = Vec::new();
+        // Starting from the outside makes the search cut a cycle at its rarely taken way back.
+        let starts = roots(module).chain(module.symbols.keys());
+        for start in starts.filter(|&start| module.function(start).is_some()) {
+            if !std::mem::replace(&mut seen[start.index()], true) {
+                stack.push((start, self.by_source.get(start).iter()));
+            }
+            while let Some((symbol, references)) = stack.last_mut() {
+                if let Some(next) = references
+                    .find(|next| !seen[next.to.index()] && module.function(next.to).is_some())
+                {
+                    seen[next.to.index()] = true;
+                    stack.push((next.to, self.by_source.get(next.to).iter()));
+                    continue;
+                }
+                let below = self
+                    .by_source
+                    .get(*symbol)
+                    .iter()
+                    .filter_map(|reference| heights[reference.to.index()]);
+                let height = below.max().map_or(0, |highest| highest + 1);
+                heights[symbol.index()] = Some(height);
+                waves.resize(waves.len().max(height + 1), Vec::new());
+                waves[height].push(*symbol);
+                stack.pop();
+            }
+        }
+        waves
+    }
+}
+
+/// The calls that are left go to the definition in another module.
+pub fn drop_inline_only_bodies(module: &mut Module) {
+    for symbol in module.symbols.keys() {
+        if module.symbols[symbol].linkage == Linkage::InlineOnly {
+            undefine(module, symbol);
+            module.symbols[symbol].linkage = Linkage::External;
+        }
+    }
+}
+
+fn undefine(module: &mut Module, symbol: Symbol) {
+    module.symbols[symbol].definition = Definition::None;
+    if module.function(symbol).is_some() {
+        module.functions[symbol] = None;
+    }
+}
+
+fn roots(module: &Module) -> impl Iterator<Item = Symbol> + '_ {
+    let visible = module
+        .symbols
+        .iter()
+        .filter(|(_, data)| data.is_defined_here() && (data.used || !data.linkage.is_local()));
+    let initializers = module.constructors.iter().chain(&module.destructors);
+    visible.map(|(symbol, _)| symbol).chain(initializers.map(|initializer| initializer.function))
+}
+
+fn mentions(function: &Function, add: &mut impl FnMut(Symbol, bool)) {
+    let mut visit = |value: keel_ir::Value, is_call| {
+        if matches!(function[value].op, Op::SymbolAddress | Op::ThreadLocalAddress) {
+            add(function[value].symbol(), is_call);
+        }
+    };
+    for &block in Cfg::compute(function).order() {
+        for value in function.nodes_and_terminator(block) {
+            visit(value, false);
+            for (index, &operand) in function.operands(value).iter().enumerate() {
+                visit(operand, index == 0 && function[value].op == Op::Call);
+            }
+        }
+        function[block].edges.iter().flat_map(|edge| &edge.args).for_each(|&arg| visit(arg, false));
+    }
+}

@@ -1,0 +1,217 @@
+//! Expands the operations that processors lack, or do slowly, into ones that they all have:
+//! copies and fills, division by constants, narrow division and bit counts, unsigned and narrow
+//! conversions, and binary128 arithmetic.
+//!
+//! ```text
+//! uint_to_float.f64 (x: i32)     =>     sint_to_float.f64 (zext.i64 x)
+//! ```
+
+use keel_ir::{Access, ByteOrder, Cursor, Flags, Function, Node, Op, Type, Value, fold};
+
+use super::{division, memory};
+use crate::Level;
+use crate::context::{Context, Growth, Pass};
+use crate::edit::{DROPPED, expand_nodes};
+
+pub const PASS: Pass = Pass { name: "expand-operations", run, growth: Growth::Required };
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    expand_nodes(function, may_need_expansion, |cursor, value| {
+        let node = cursor.function[value];
+        expand(cursor, cx, &node)
+    })
+}
+
+#[inline]
+fn may_need_expansion(function: &Function, node: &Node) -> bool {
+    match node.op {
+        Op::MemCopy | Op::MemMove | Op::MemSet | Op::PopCount => true,
+        Op::SDiv | Op::UDiv | Op::SRem | Op::URem => true,
+        Op::SIntToFloat | Op::UIntToFloat | Op::FloatToSInt | Op::FloatToUInt => true,
+        Op::SMulHigh | Op::UMulHigh | Op::LeadingZeros | Op::TrailingZeros => is_narrow(node.ty),
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FSqrt | Op::FNeg | Op::FAbs => {
+            node.ty == Type::F128
+        }
+        Op::FloatConvert | Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered => {
+            node.ty == Type::F128 || function.ty(node.arg(0)) == Type::F128
+        }
+        _ => false,
+    }
+}
+
+fn is_narrow(ty: Type) -> bool {
+    matches!(ty, Type::I8 | Type::I16)
+}
+
+fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Value> {
+    match node.op {
+        Op::MemCopy | Op::MemMove | Op::MemSet => {
+            memory::expand(cursor, cx, node);
+            Some(DROPPED)
+        }
+        Op::SIntToFloat | Op::UIntToFloat => int_to_float(cursor, cx, node),
+        Op::FloatToSInt | Op::FloatToUInt => float_to_int(cursor, cx, node),
+        Op::PopCount => Some(count_ones(cursor, node.arg(0))),
+        _ if is_narrow(node.ty) => Some(widen(cursor, cx, node)),
+        op if op.is_division() => divide_by_constant(cursor, cx, node),
+        _ => Some(binary128(cursor, cx, node)),
+    }
+}
+
+fn divide_by_constant(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Value> {
+    let divisor = cursor.function.as_constant(node.arg(1)).filter(|&divisor| divisor != 0)?;
+    let start = cursor.function[cursor.block].nodes.len();
+    let result = division::by_constant(cursor, node.op, node.flags(), node.arg(0), divisor as u64);
+    let emitted = cursor.function[cursor.block].nodes[start..].iter();
+    let cost: keel_ir::Cost = emitted.map(|&value| cx.costs.node(&cursor.function[value])).sum();
+    let pays = match cx.options.level {
+        Level::Size => cost.size <= cx.costs.node(node).size + 1,
+        _ => cost.cycles <= cx.costs.node(node).cycles,
+    };
+    if !pays {
+        cursor.function[cursor.block].nodes.truncate(start);
+    }
+    pays.then_some(result)
+}
+
+/// Does an operation on 8 or 16 bits in 32.
+fn widen(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
+    let signed = matches!(node.op, Op::SDiv | Op::SRem | Op::SMulHigh);
+    let mut wide = Node::new(node.op, Type::I32, node.args());
+    wide.args_mut().iter_mut().for_each(|arg| *arg = cursor.resize(Type::I32, *arg, signed));
+    let bits = i64::from(node.ty.bits());
+    let result = match node.op {
+        Op::SMulHigh | Op::UMulHigh => {
+            let product = cursor.binary(Op::Mul, wide.arg(0), wide.arg(1));
+            cursor.binary_int(Op::LShr, product, bits)
+        }
+        Op::LeadingZeros => {
+            let count = cursor.append(wide);
+            cursor.binary_int(Op::Sub, count, 32 - bits)
+        }
+        Op::TrailingZeros => cursor.append(wide),
+        _ => divide_by_constant(cursor, cx, &wide).unwrap_or_else(|| cursor.append(wide)),
+    };
+    cursor.convert(Op::Truncate, node.ty, result)
+}
+
+/// Sums neighbouring fields of 1, 2 and 4 bits, then all bytes at once by a multiplication.
+fn count_ones(cursor: &mut Cursor<'_>, operand: Value) -> Value {
+    let ty = cursor.ty(operand);
+    let in_each_byte = |byte: u8| i64::from_ne_bytes([byte; 8]);
+    let shifted_field = |cursor: &mut Cursor<'_>, value: Value, shift: i64, mask: u8| {
+        let shifted = cursor.binary_int(Op::LShr, value, shift);
+        cursor.binary_int(Op::And, shifted, in_each_byte(mask))
+    };
+    let odd_bits = shifted_field(cursor, operand, 1, 0x55);
+    let pairs = cursor.binary(Op::Sub, operand, odd_bits);
+    let (low, high) = (
+        cursor.binary_int(Op::And, pairs, in_each_byte(0x33)),
+        shifted_field(cursor, pairs, 2, 0x33),
+    );
+    let nibbles = cursor.binary(Op::Add, low, high);
+    let upper = cursor.binary_int(Op::LShr, nibbles, 4);
+    let sums = cursor.binary(Op::Add, nibbles, upper);
+    let bytes = cursor.binary_int(Op::And, sums, in_each_byte(0x0f));
+    let total = cursor.binary_int(Op::Mul, bytes, in_each_byte(1));
+    cursor.binary_int(Op::LShr, total, i64::from(ty.bits()) - 8)
+}
+
+/// A conversion that keeps the original's demand to stay in place.
+fn convert(cursor: &mut Cursor<'_>, op: Op, ty: Type, operand: Value, original: &Node) -> Value {
+    cursor.append(Node::new(op, ty, &[operand]).with_flags(original.flags() & Flags::VOLATILE))
+}
+
+fn power_of_two(cursor: &mut Cursor<'_>, ty: Type, exponent: u32) -> Value {
+    let bits = fold::unary(Op::UIntToFloat, Type::I128, ty, 1 << exponent)
+        .expect("every integer converts");
+    cursor.constant(ty, bits)
+}
+
+fn int_to_float(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Value> {
+    let (operand, signed) = (node.arg(0), node.op == Op::SIntToFloat);
+    let from = cursor.ty(operand);
+    if node.ty == Type::F128 {
+        let wide = cursor.resize(Type::I64, operand, signed);
+        return Some(
+            cx.shared.runtime.call(cursor, cx.module, (node.op, Type::I64, node.ty), &[wide])[0],
+        );
+    }
+    if signed && !is_narrow(from) {
+        return None;
+    }
+    if from != Type::I64 {
+        let wide =
+            cursor.resize(if from == Type::I32 { Type::I64 } else { Type::I32 }, operand, signed);
+        return Some(convert(cursor, Op::SIntToFloat, node.ty, wide, node));
+    }
+    let is_large = cursor.binary_int(Op::SLt, operand, 0);
+    let converted = convert(cursor, Op::SIntToFloat, node.ty, operand, node);
+    let large = if node.ty == Type::F80 {
+        let correction = power_of_two(cursor, node.ty, 64);
+        cursor.binary(Op::FAdd, converted, correction)
+    } else {
+        // Halve, and keep the lost bit as a sticky one, so that the only rounding is the right one.
+        let (half, lost) =
+            (cursor.binary_int(Op::LShr, operand, 1), cursor.binary_int(Op::And, operand, 1));
+        let sticky = cursor.binary(Op::Or, half, lost);
+        let half = convert(cursor, Op::SIntToFloat, node.ty, sticky, node);
+        cursor.binary(Op::FAdd, half, half)
+    };
+    Some(cursor.select(is_large, large, converted))
+}
+
+fn float_to_int(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Value> {
+    let (operand, signed) = (node.arg(0), node.op == Op::FloatToSInt);
+    let from = cursor.ty(operand);
+    let wide = if from == Type::F128 {
+        cx.shared.runtime.call(cursor, cx.module, (node.op, from, Type::I64), &[operand])[0]
+    } else if signed && !is_narrow(node.ty) {
+        return None;
+    } else if node.ty != Type::I64 {
+        convert(
+            cursor,
+            Op::FloatToSInt,
+            if node.ty == Type::I32 { Type::I64 } else { Type::I32 },
+            operand,
+            node,
+        )
+    } else {
+        let limit = power_of_two(cursor, from, 63);
+        let (is_small, excess) =
+            (cursor.binary(Op::FLt, operand, limit), cursor.binary(Op::FSub, operand, limit));
+        let small = convert(cursor, Op::FloatToSInt, Type::I64, operand, node);
+        let excess = convert(cursor, Op::FloatToSInt, Type::I64, excess, node);
+        let large = cursor.binary_int(Op::Xor, excess, i64::MIN);
+        cursor.select(is_small, small, large)
+    };
+    Some(cursor.convert(Op::Truncate, node.ty, wide))
+}
+
+fn binary128(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
+    if matches!(node.op, Op::FNeg | Op::FAbs) {
+        return change_sign(cursor, cx.target.byte_order, node);
+    }
+    let key = (node.op, cursor.ty(node.arg(0)), node.ty);
+    let result = cx.shared.runtime.call(cursor, cx.module, key, node.args())[0];
+    // Each comparison routine gives an integer that stands to zero as the operands stand to each other.
+    match node.op {
+        Op::FEq => cursor.binary_int(Op::Eq, result, 0),
+        Op::FNe | Op::FUnordered => cursor.binary_int(Op::Ne, result, 0),
+        Op::FLt => cursor.binary_int(Op::SLt, result, 0),
+        Op::FLe => cursor.binary_int(Op::SLe, result, 0),
+        _ => result,
+    }
+}
+
+fn change_sign(cursor: &mut Cursor<'_>, byte_order: ByteOrder, node: &Node) -> Value {
+    let slot = cursor.function.add_slot(node.ty.bytes().into(), node.ty.align());
+    let (address, whole) = (cursor.slot_address(slot), Access::of(node.ty));
+    let upper_half = whole.part(if byte_order == ByteOrder::Little { 8 } else { 0 });
+    cursor.store(address, node.arg(0), whole);
+    let bits = cursor.load(Type::I64, address, upper_half);
+    let (op, mask) = if node.op == Op::FNeg { (Op::Xor, i64::MIN) } else { (Op::And, i64::MAX) };
+    let changed = cursor.binary_int(op, bits, mask);
+    cursor.store(address, changed, upper_half);
+    cursor.load(node.ty, address, whole)
+}

@@ -1,0 +1,209 @@
+//! Turns every `I128` value into a pair of `I64`s.
+//!
+//! ```text
+//! s = add.i128 a, b     =>     s0 = add a0, b0;  s1 = add (add a1, b1), (zext (ult s0, a0))
+//! ```
+//!
+//! Requires signatures without `I128`.
+
+use keel_ir::analysis::Cfg;
+use keel_ir::{Access, Block, ByteOrder, Cursor, Function, Node, Op, Type, Value, ValueList};
+use rustc_hash::FxHashMap;
+
+use super::pair::Pair;
+use crate::context::{Context, Growth, Pass};
+use crate::edit::{DROPPED, expand_nodes};
+
+pub const PASS: Pass = Pass { name: "expand-wide", run, growth: Growth::Required };
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if function.all_values().all(|value| function.ty(value) != Type::I128) {
+        return false;
+    }
+    let cfg = Cfg::compute(function);
+    let mut expander = Expander { cx, pairs: FxHashMap::default() };
+    for &block in cfg.order() {
+        expander.split_params(function, block);
+    }
+    let is_wide = |function: &Function, node: &Node| {
+        node.ty == Type::I128
+            || node.op == Op::InlineAsm
+            || node.args().iter().any(|&arg| function.ty(arg) == Type::I128)
+    };
+    expand_nodes(function, is_wide, |cursor, value| expander.expand(cursor, value));
+    for &block in cfg.order() {
+        expander.split_edge_args(function, block);
+    }
+    true
+}
+
+struct Expander<'a, 'cx> {
+    cx: &'a mut Context<'cx>,
+    pairs: FxHashMap<Value, Pair>,
+}
+
+impl Expander<'_, '_> {
+    fn split_params(&mut self, function: &mut Function, block: Block) {
+        for param in std::mem::take(&mut function[block].params) {
+            if function.ty(param) == Type::I128 {
+                let pair = Pair {
+                    low: function.add_param(block, Type::I64),
+                    high: function.add_param(block, Type::I64),
+                };
+                self.pairs.insert(param, pair);
+            } else {
+                function[block].params.push(param);
+            }
+        }
+    }
+
+    fn split_edge_args(&mut self, function: &mut Function, block: Block) {
+        for index in 0..function[block].edges.len() {
+            let mut args = ValueList::new();
+            for arg in std::mem::take(&mut function[block].edges[index].args) {
+                if function.ty(arg) == Type::I128 {
+                    let Pair { low, high } = self.pair(function, arg);
+                    args.extend([low, high]);
+                } else {
+                    args.push(arg);
+                }
+            }
+            function[block].edges[index].args = args;
+        }
+    }
+
+    fn pair(&self, function: &mut Function, value: Value) -> Pair {
+        if let Some(bits) = function.as_constant(value) {
+            return Pair {
+                low: function.constant(Type::I64, bits),
+                high: function.constant(Type::I64, bits >> 64),
+            };
+        }
+        let undefined =
+            || Pair { low: function.undefined(Type::I64), high: function.undefined(Type::I64) };
+        self.pairs.get(&value).copied().unwrap_or_else(undefined)
+    }
+
+    fn expand(&mut self, cursor: &mut Cursor<'_>, value: Value) -> Option<Value> {
+        let node = cursor.function[value];
+        if node.op == Op::InlineAsm {
+            if cursor.function.asms[node.asm()]
+                .operands
+                .iter()
+                .any(|operand| operand.ty == Type::I128)
+            {
+                self.cx.unsupported(cursor.function, value, "a 128-bit operand of inline assembly");
+            }
+            return None;
+        }
+        if node.op.has_access() && node.access().ordering != keel_ir::Ordering::NotAtomic {
+            self.cx.unsupported(cursor.function, value, "a 128-bit atomic operation");
+            return None;
+        }
+        if node.ty != Type::I128 {
+            return Some(self.narrow_result(cursor, &node));
+        }
+        let pair = self.wide_result(cursor, &node)?;
+        self.pairs.insert(value, pair);
+        Some(DROPPED)
+    }
+
+    fn wide_result(&self, cursor: &mut Cursor<'_>, node: &Node) -> Option<Pair> {
+        let mut operand =
+            |index: usize| node.args().get(index).map(|&arg| self.pair(cursor.function, arg));
+        let (first, second, third) = (operand(0)?, operand(1), operand(2));
+        Some(match node.op {
+            Op::Add => first.add(cursor, second?),
+            Op::Sub => first.subtract(cursor, second?),
+            Op::Mul => first.multiply(cursor, second?),
+            Op::UMulHigh | Op::SMulHigh => {
+                first.high_product(cursor, second?, node.op == Op::SMulHigh)
+            }
+            Op::And | Op::Or | Op::Xor => first.bitwise(cursor, node.op, second?),
+            Op::Shl | Op::LShr | Op::AShr => first.shift(cursor, node.op, second?.low),
+            Op::RotateLeft => first.rotate_left(cursor, second?.low),
+            Op::Neg => Pair::zero(cursor).subtract(cursor, first),
+            Op::Not => Pair {
+                low: cursor.unary(Op::Not, first.low),
+                high: cursor.unary(Op::Not, first.high),
+            },
+            Op::ByteSwap => Pair {
+                low: cursor.unary(node.op, first.high),
+                high: cursor.unary(node.op, first.low),
+            },
+            Op::LeadingZeros | Op::TrailingZeros | Op::PopCount => {
+                first.count_bits(cursor, node.op)
+            }
+            Op::ZeroExtend | Op::SignExtend => {
+                Pair::extend(cursor, node.arg(0), node.op == Op::SignExtend)
+            }
+            Op::Select => Pair::select(cursor, node.arg(0), second?, third?),
+            Op::Load => self.load(cursor, node.arg(0), node.access()),
+            Op::Bitcast => {
+                let address = temporary(cursor);
+                cursor.store(address, node.arg(0), Access::of(Type::F128));
+                self.load(cursor, address, Access::of(Type::I128))
+            }
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FloatToSInt | Op::FloatToUInt => {
+                let results = self.call_runtime(cursor, node);
+                let [low, high] = self.in_memory_order(Pair { low: results[0], high: results[1] });
+                Pair { low, high }
+            }
+            _ => return None,
+        })
+    }
+
+    fn narrow_result(&self, cursor: &mut Cursor<'_>, node: &Node) -> Value {
+        let last = self.pair(cursor.function, node.arg(node.args().len() - 1));
+        match node.op {
+            Op::Truncate => cursor.convert(Op::Truncate, node.ty, last.low),
+            Op::Store => {
+                self.store(cursor, node.arg(0), last, node.access());
+                DROPPED
+            }
+            Op::Bitcast => {
+                let address = temporary(cursor);
+                self.store(cursor, address, last, Access::of(Type::I128));
+                cursor.load(node.ty, address, Access::of(node.ty))
+            }
+            op if op.is_int_comparison() => {
+                self.pair(cursor.function, node.arg(0)).compare(cursor, op, last)
+            }
+            _ => self.call_runtime(cursor, node)[0],
+        }
+    }
+
+    /// Its own inverse.
+    fn in_memory_order(&self, Pair { low, high }: Pair) -> [Value; 2] {
+        if self.cx.target.byte_order == ByteOrder::Little { [low, high] } else { [high, low] }
+    }
+
+    fn load(&self, cursor: &mut Cursor<'_>, address: Value, access: Access) -> Pair {
+        let [low, high] = [0, 8].map(|offset| cursor.load(Type::I64, address, access.part(offset)));
+        let [low, high] = self.in_memory_order(Pair { low, high });
+        Pair { low, high }
+    }
+
+    fn store(&self, cursor: &mut Cursor<'_>, address: Value, pair: Pair, access: Access) {
+        for (offset, half) in [0, 8].into_iter().zip(self.in_memory_order(pair)) {
+            cursor.store(address, half, access.part(offset));
+        }
+    }
+
+    fn call_runtime(&self, cursor: &mut Cursor<'_>, node: &Node) -> ValueList {
+        let mut args = ValueList::new();
+        for &arg in node.args() {
+            match cursor.ty(arg) {
+                Type::I128 => args.extend(self.in_memory_order(self.pair(cursor.function, arg))),
+                _ => args.push(arg),
+            }
+        }
+        let key = (node.op, cursor.ty(node.arg(0)), node.ty);
+        self.cx.shared.runtime.call(cursor, self.cx.module, key, &args)
+    }
+}
+
+fn temporary(cursor: &mut Cursor<'_>) -> Value {
+    let slot = cursor.function.add_slot(Type::I128.bytes().into(), Type::I128.align());
+    cursor.slot_address(slot)
+}

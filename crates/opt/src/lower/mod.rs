@@ -1,0 +1,15 @@
+//! The passes that every level runs: they reduce the IR to what code generators select from.
+
+mod division;
+pub mod expand_operations;
+pub mod expand_wide;
+pub mod lower_switches;
+pub mod memory;
+mod pair;
+pub mod resolve_queries;
+mod runtime;
+mod signatures;
+pub mod split_aggregates;
+
+pub use runtime::Runtime;
+pub use signatures::LoweredSignatures;

@@ -1,0 +1,154 @@
+//! The routines of libc and libgcc that lowered code calls.
+//!
+//! They are declared before functions go to their threads. One that is never called leaves no
+//! trace in the object file.
+
+use keel_ir::{
+    Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Type, Value, ValueList,
+};
+use rustc_hash::FxHashMap;
+
+/// An operation with the types of its first operand and its result.
+type Key = (Op, Type, Type);
+
+const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
+
+#[derive(Default)]
+pub struct Runtime {
+    routines: FxHashMap<Key, (Symbol, SignatureId)>,
+}
+
+impl Runtime {
+    /// Declares the routines that the module's functions may come to need.
+    pub fn declare(module: &mut Module) -> Runtime {
+        let (mut moves_memory, mut is_wide) = (false, false);
+        for function in module.defined_functions() {
+            for node in function.all_values().map(|value| &function[value]) {
+                moves_memory |=
+                    matches!(node.op, Op::MemCopy | Op::MemMove | Op::MemSet | Op::Call);
+                is_wide |= matches!(node.ty, Type::I128 | Type::F128);
+            }
+        }
+        let mut runtime = Runtime::default();
+        if moves_memory {
+            runtime.declare_memory_routines(module);
+        }
+        if is_wide {
+            runtime.declare_wide_arithmetic(module);
+            runtime.declare_wide_conversions(module);
+        }
+        runtime
+    }
+
+    fn declare_memory_routines(&mut self, module: &mut Module) {
+        for (op, name, source) in [
+            (Op::MemCopy, "memcpy", Type::Ptr),
+            (Op::MemMove, "memmove", Type::Ptr),
+            (Op::MemSet, "memset", Type::I32),
+        ] {
+            self.add(
+                module,
+                (op, Type::Ptr, Type::Void),
+                name,
+                &[Type::Ptr, source, Type::I64],
+                Type::Ptr,
+            );
+        }
+    }
+
+    fn declare_wide_arithmetic(&mut self, module: &mut Module) {
+        use Type::{Bool, F128, I32, I128};
+        for (op, name) in [
+            (Op::SDiv, "__divti3"),
+            (Op::UDiv, "__udivti3"),
+            (Op::SRem, "__modti3"),
+            (Op::URem, "__umodti3"),
+        ] {
+            self.add(module, (op, I128, I128), name, &[I128, I128], I128);
+        }
+        for (op, name) in [
+            (Op::FAdd, "__addtf3"),
+            (Op::FSub, "__subtf3"),
+            (Op::FMul, "__multf3"),
+            (Op::FDiv, "__divtf3"),
+        ] {
+            self.add(module, (op, F128, F128), name, &[F128, F128], F128);
+        }
+        let comparisons = [
+            (Op::FEq, "eq"),
+            (Op::FNe, "ne"),
+            (Op::FLt, "lt"),
+            (Op::FLe, "le"),
+            (Op::FUnordered, "unord"),
+        ];
+        for (op, name) in comparisons {
+            self.add(module, (op, F128, Bool), &format!("__{name}tf2"), &[F128, F128], I32);
+        }
+        self.add(module, (Op::FSqrt, F128, F128), "sqrtf128", &[F128], F128);
+    }
+
+    fn declare_wide_conversions(&mut self, module: &mut Module) {
+        let mut add = |op, from, to, verb: &str, suffix: &str| {
+            self.add(
+                module,
+                (op, from, to),
+                &format!("__{verb}{}{}{suffix}", mode(from), mode(to)),
+                &[from],
+                to,
+            );
+        };
+        for (int, float) in
+            FLOATS.map(|float| (Type::I128, float)).into_iter().chain([(Type::I64, Type::F128)])
+        {
+            add(Op::SIntToFloat, int, float, "float", "");
+            add(Op::UIntToFloat, int, float, "floatun", "");
+            add(Op::FloatToSInt, float, int, "fix", "");
+            add(Op::FloatToUInt, float, int, "fixuns", "");
+        }
+        for narrow in FLOATS.into_iter().filter(|&float| float != Type::F128) {
+            add(Op::FloatConvert, narrow, Type::F128, "extend", "2");
+            add(Op::FloatConvert, Type::F128, narrow, "trunc", "2");
+        }
+    }
+
+    fn add(&mut self, module: &mut Module, key: Key, name: &str, params: &[Type], result: Type) {
+        let in_registers =
+            |&ty: &Type| if ty == Type::I128 { vec![Type::I64; 2] } else { vec![ty] };
+        let signature = Signature::new(params.iter().flat_map(in_registers), in_registers(&result));
+        self.routines.insert(
+            key,
+            (module.declare(name, SymbolKind::Function), module.add_signature(signature)),
+        );
+    }
+
+    /// Calls the routine for an operation. An `I128` is two `I64`s in memory order, both ways.
+    pub fn call(
+        &self,
+        cursor: &mut Cursor<'_>,
+        module: &Module,
+        key: Key,
+        args: &[Value],
+    ) -> ValueList {
+        let (symbol, signature) = self.routines[&key];
+        let is_pure = key.2 != Type::Void && !key.1.is_float() && !key.2.is_float();
+        let flags = if is_pure {
+            Flags::WILL_RETURN | Flags::NO_READ | Flags::NO_WRITE
+        } else {
+            Flags::WILL_RETURN
+        };
+        let callee = cursor.function.symbol_address(symbol);
+        cursor.call_with_exact_flags(module, signature, callee, args, flags)
+    }
+}
+
+/// libgcc's name for a type.
+fn mode(ty: Type) -> &'static str {
+    match ty {
+        Type::I64 => "di",
+        Type::I128 => "ti",
+        Type::F32 => "sf",
+        Type::F64 => "df",
+        Type::F80 => "xf",
+        _ => "tf",
+    }
+}

@@ -1,0 +1,102 @@
+//! Asks the target how each of a module's signatures travels, and records the scalar signature
+//! that takes its place.
+
+use keel_ir::{
+    Aggregate, EntityRef, Module, Param, Passing, Scalar, Signature, SignatureId, Target, Type,
+};
+
+pub struct Lowered {
+    pub id: SignatureId,
+    /// For each parameter of the original signature.
+    pub passing: Vec<Passing>,
+}
+
+#[derive(Default)]
+pub struct LoweredSignatures {
+    by_original: Vec<Option<Lowered>>,
+}
+
+impl LoweredSignatures {
+    pub fn compute(module: &mut Module, target: &Target) -> LoweredSignatures {
+        let originals: Vec<SignatureId> = module.signatures().map(|(id, _)| id).collect();
+        LoweredSignatures {
+            by_original: originals.into_iter().map(|id| lower(module, target, id)).collect(),
+        }
+    }
+
+    /// `None` for a signature that is all scalars already.
+    pub fn get(&self, original: SignatureId) -> Option<&Lowered> {
+        self.by_original.get(original.index())?.as_ref()
+    }
+}
+
+/// The size and alignment of a parameter that is an aggregate or an `I128`.
+pub fn layout(module: &Module, param: Param) -> (u32, u32) {
+    match param {
+        Param::Aggregate(id) | Param::AggregateResult(id) => {
+            let Aggregate { size, align, .. } = module.aggregates[id];
+            (size, align)
+        }
+        _ => (param.ty().bytes(), param.ty().align()),
+    }
+}
+
+fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowered> {
+    let original = module.signature(id);
+    let is_compound = |param: &Param| {
+        matches!(param, Param::Aggregate(_) | Param::AggregateResult(_)) || param.ty() == Type::I128
+    };
+    if !original.params.iter().any(is_compound)
+        && original.results.iter().all(|result| result.ty != Type::I128)
+    {
+        return None;
+    }
+    let passing = target.abi.classify(module, original);
+    let mut lowered = Signature::default();
+    for (index, (&param, passing)) in (0..).zip(original.params.iter().zip(&passing)) {
+        if original.fixed_params == Some(index) {
+            lowered.fixed_params = Some(lowered.params.len() as u32);
+        }
+        add_param(module, target, &mut lowered, param, passing);
+    }
+    if original.fixed_params.is_some() {
+        lowered.fixed_params.get_or_insert(lowered.params.len() as u32);
+    }
+    for &result in &original.results {
+        match result.ty {
+            Type::I128 => lowered.results.extend([Scalar::from(Type::I64); 2]),
+            _ => lowered.results.push(result),
+        }
+    }
+    Some(Lowered { id: module.add_signature(lowered), passing })
+}
+
+fn add_param(
+    module: &Module,
+    target: &Target,
+    lowered: &mut Signature,
+    param: Param,
+    passing: &Passing,
+) {
+    let is_result = matches!(param, Param::AggregateResult(_));
+    match passing {
+        Passing::Direct => lowered.params.push(param),
+        Passing::Pieces(pieces) if is_result => {
+            lowered.results.extend(pieces.iter().map(|piece| Scalar::from(piece.ty)))
+        }
+        Passing::Pieces(pieces) => {
+            lowered.params.extend(pieces.iter().map(|piece| Param::from(piece.ty)))
+        }
+        _ if is_result => {
+            lowered.params.push(Param::ResultAddress);
+            lowered
+                .results
+                .extend(target.abi.returns_result_address().then_some(Scalar::from(Type::Ptr)));
+        }
+        Passing::Stack => {
+            let (size, align) = layout(module, param);
+            lowered.params.push(Param::Stack { size, align });
+        }
+        Passing::Reference => lowered.params.push(Type::Ptr.into()),
+    }
+}

@@ -1,0 +1,101 @@
+//! What a caller can ask of the optimizer, and what it gets back.
+
+use std::time::Duration;
+
+use keel_ir::Remark;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Only what code generation needs (`-O0`).
+    None,
+    /// Clean-ups that keep the shape of the source (`-Og`).
+    Debug,
+    /// Everything that copies little code (`-O1`).
+    Basic,
+    /// Everything (`-O2`).
+    #[default]
+    Speed,
+    /// Everything that does not make the code larger (`-Os`).
+    Size,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub level: Level,
+    /// Passes to skip, by name. Without `inline`, calls that must be inlined still are.
+    pub disabled_passes: Vec<String>,
+    /// The most that inlining one call by benefit may add to its caller's size.
+    pub inline_limit: Option<u32>,
+    /// Whether the inliner credits a call for the locals that it would free from memory.
+    pub local_address_credit: bool,
+    /// Whether dead-code removal may remove branches, at the levels that allow it.
+    pub control_dependence: bool,
+    pub tail_calls: bool,
+    pub remarks: bool,
+    /// Verify the IR, and the growth of the code, after every pass.
+    pub verify: bool,
+    /// Make only this many optional rewrites, on one thread, and name the last in the dumps.
+    pub bisect_limit: Option<u64>,
+    pub time_passes: bool,
+    /// Print each function, with its costs, after the passes of these names, or after `all`.
+    pub dump_after: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            level: Level::default(),
+            disabled_passes: Vec::new(),
+            inline_limit: None,
+            local_address_credit: true,
+            control_dependence: true,
+            tail_calls: true,
+            remarks: false,
+            verify: false,
+            bisect_limit: None,
+            time_passes: false,
+            dump_after: Vec::new(),
+        }
+    }
+}
+
+/// The same at any thread count, apart from the times.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    pub remarks: Vec<Remark>,
+    /// Summed over all functions and threads.
+    pub pass_times: Vec<(&'static str, Duration)>,
+    pub dumps: String,
+}
+
+impl Report {
+    pub(crate) fn add_time(&mut self, pass: &'static str, time: Duration) {
+        match self.pass_times.iter_mut().find(|(name, _)| *name == pass) {
+            Some((_, total)) => *total += time,
+            None => self.pass_times.push((pass, time)),
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Report) {
+        self.remarks.extend(other.remarks);
+        self.dumps.push_str(&other.dumps);
+        for (pass, time) in other.pass_times {
+            self.add_time(pass, time);
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("there is no pass named '{0}'")]
+    UnknownPass(String),
+    /// `place` is `file:line:column`, if the IR says.
+    #[error("in function '{function}': {what} is not supported")]
+    Unsupported { function: String, place: Option<String>, what: String },
+    #[error("internal error in function '{function}', pass '{pass}': {message}")]
+    Internal { function: String, pass: &'static str, message: String },
+}

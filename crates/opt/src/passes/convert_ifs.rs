@@ -1,0 +1,133 @@
+//! Turns a branch around a little pure work into selections, where mispredicting it would cost more.
+//!
+//! ```text
+//! b0: branch c, b1, b2(x)                      b0: y = add x, 4
+//! b1: y = add x, 4;  jump b2(y)          =>        jump b2(select c, y, x)
+//! ```
+
+use keel_ir::analysis::Cfg;
+use keel_ir::{Block, Cost, Cursor, Edge, Function, Op, RemarkKind, Type};
+
+use crate::analysis::Flow;
+use crate::context::{Context, Growth, Pass};
+
+pub const PASS: Pass = Pass { name: "convert-ifs", run, growth: Growth::factor(8) };
+
+/// A predictor learns most branches: only this share of the rarer outcomes is taken to surprise it.
+const SURPRISE_SHARE: f32 = 0.5;
+/// A longer arm is not even costed.
+const MOST_NODES: usize = 6;
+
+/// One side of a branch: the block of pure nodes on it, if there is one, and the edge that follows.
+struct Arm {
+    block: Option<Block>,
+    onward: Edge,
+}
+
+impl Arm {
+    fn direct(edge: &Edge) -> Arm {
+        Arm { block: None, onward: edge.clone() }
+    }
+
+    fn through(function: &Function, cfg: &Cfg, edge: &Edge) -> Option<Arm> {
+        let data = &function[edge.target];
+        let is_simple = cfg.predecessors(edge.target).len() == 1
+            && data.params.is_empty()
+            && function[data.terminator].op == Op::Jump;
+        let is_pure = data.nodes.len() <= MOST_NODES
+            && data.nodes.iter().all(|&value| function[value].is_free());
+        (is_simple && is_pure)
+            .then(|| Arm { block: Some(edge.target), onward: data.edges[0].clone() })
+    }
+
+    fn cost(&self, function: &Function, cx: &Context<'_>) -> Cost {
+        self.block.map_or(Cost::FREE, |block| cx.costs.block(function, block))
+    }
+}
+
+fn find_arms(function: &Function, cfg: &Cfg, block: Block) -> Option<[Arm; 2]> {
+    let [first, second] = &function[block].edges[..] else { return None };
+    if function.terminator(block).op != Op::Branch {
+        return None;
+    }
+    let arms = match (Arm::through(function, cfg, first), Arm::through(function, cfg, second)) {
+        _ if first.target == second.target => [Arm::direct(first), Arm::direct(second)],
+        (Some(arm), _) if arm.onward.target == second.target => [arm, Arm::direct(second)],
+        (_, Some(arm)) if arm.onward.target == first.target => [Arm::direct(first), arm],
+        (first, second) => [first?, second?],
+    };
+    (arms[0].onward.target == arms[1].onward.target).then_some(arms)
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let flow = Flow::compute(function);
+    if !flow.cfg.order().iter().any(|&block| find_arms(function, &flow.cfg, block).is_some()) {
+        return false;
+    }
+    let frequencies = flow.frequencies(function);
+    let mut changed = false;
+    // Inner branches first: once converted, they may be an arm of an outer one.
+    for &block in flow.cfg.order().iter().rev() {
+        let Some(arms) = find_arms(function, &flow.cfg, block) else { continue };
+        if pays(function, cx, block, &arms, frequencies.probability(block, 0))
+            && cx.allows("convert a branch")
+        {
+            convert(function, block, arms);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn pays(
+    function: &Function,
+    cx: &mut Context<'_>,
+    block: Block,
+    arms: &[Arm; 2],
+    probability: f32,
+) -> bool {
+    let differing = arms[0].onward.args.iter().zip(&arms[1].onward.args).filter(|(a, b)| a != b);
+    let types = differing.map(|(&arg, _)| function.ty(arg));
+    if types.clone().any(|ty| matches!(ty, Type::F80 | Type::F128)) {
+        return false;
+    }
+    let selects: Cost = types.map(|ty| cx.costs.operation(Op::Select, ty)).sum();
+    let (branch, [if_true, if_false]) = (
+        cx.costs.node(function.terminator(block)),
+        arms.each_ref().map(|arm| arm.cost(function, cx)),
+    );
+    let mispredicts =
+        SURPRISE_SHARE * probability.min(1.0 - probability) * cx.costs.mispredict_cycles() as f32;
+    let with_branch = branch.cycles as f32
+        + mispredicts
+        + probability * if_true.cycles as f32
+        + (1.0 - probability) * if_false.cycles as f32;
+    let without = (if_true + if_false + selects).cycles as f32;
+    let pays =
+        if cx.optimizes_for_size() { selects.size <= branch.size } else { without < with_branch };
+    let (kind, verb) = if pays {
+        (RemarkKind::Optimized, "turned a branch into selections")
+    } else {
+        (RemarkKind::Missed, "kept a branch")
+    };
+    cx.remark(kind, function, function[block].terminator, || {
+        format!("{verb}: {without:.1} cycles with selections, {with_branch:.1} with the branch, of which {mispredicts:.1} for mispredictions")
+    });
+    pays
+}
+
+fn convert(function: &mut Function, block: Block, [if_true, if_false]: [Arm; 2]) {
+    for arm in if_true.block.into_iter().chain(if_false.block) {
+        for value in std::mem::take(&mut function[arm].nodes) {
+            function.set_block_of(value, block);
+            function[block].nodes.push(value);
+        }
+    }
+    let branch = function[block].terminator;
+    let condition = function[branch].arg(0);
+    let mut cursor = Cursor::new(function, block, function.location(branch));
+    let pairs = if_true.onward.args.iter().zip(&if_false.onward.args);
+    let args =
+        pairs.map(|(&a, &b)| if a == b { a } else { cursor.select(condition, a, b) }).collect();
+    function.set_jump(block, Edge { args, ..if_true.onward });
+}

@@ -1,0 +1,123 @@
+//! Copies a merge block into one of its incoming edges, where that edge's constants make it cheaper.
+//!
+//! ```text
+//! b1: jump b3(8);  b2: jump b3(n)             b1: q1 = lshr x, 3;  jump b4(q1)
+//! b3(d): q = udiv x, d                  =>    b2: q2 = udiv x, n;  jump b4(q2)
+//! ```
+//!
+//! After Graal: a copy is made when the cycles that it saves, times the chance of the edge,
+//! outweigh its size and the merges that it forces on later code.
+
+use keel_ir::analysis::Predecessor;
+use keel_ir::{Block, EntityRef, Function, Op, RemarkKind, Type};
+
+use crate::analysis::folding::{Folding, Known};
+use crate::analysis::{Flow, uses};
+use crate::context::{Context, Growth, Pass};
+use crate::edit::Cloner;
+
+pub const PASS: Pass = Pass {
+    name: "duplicate-tails",
+    run,
+    growth: Growth::Bounded { percent: 25, small: 64, slack: 0 },
+};
+
+/// One cycle saved on every call pays for this much size.
+const SIZE_PER_CYCLE: f32 = 64.0;
+/// What a value that needs a new parameter after the copies counts as, in size.
+const SIZE_OF_NEW_PARAM: u32 = 16;
+/// A longer block is not even simulated.
+const MOST_NODES: usize = 48;
+
+struct Candidate {
+    edge: Predecessor,
+    merge: Block,
+    cycles_saved: u32,
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if cx.optimizes_for_size() {
+        return false;
+    }
+    let flow = Flow::compute(function);
+    let candidates = find_candidates(function, cx, &flow);
+    if candidates.is_empty() {
+        return false;
+    }
+    let frequencies = flow.frequencies(function);
+    let hottest =
+        flow.cfg.order().iter().map(|&block| frequencies.block(block)).fold(1.0, f32::max);
+    let used_outside = uses::used_outside_block(function, &flow.cfg);
+    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &flow.cfg));
+    let mut chosen = Vec::new();
+    for Candidate { edge, merge, cycles_saved } in candidates {
+        let size = cx.costs.block(function, merge).size;
+        let new_params =
+            function[merge].nodes.iter().filter(|value| used_outside[value.index()]).count() as u32;
+        let probability = frequencies.edge(edge.block, edge.edge()) / hottest;
+        let (gain, price) = (
+            cycles_saved as f32 * probability,
+            (size + SIZE_OF_NEW_PARAM * new_params) as f32 / SIZE_PER_CYCLE,
+        );
+        let refusal = match () {
+            () if frequencies.is_cold_edge(edge.block, edge.edge()) => Some("the path is cold"),
+            () if gain <= price => Some("it does not pay"),
+            () if size > budget => Some("the budget is spent"),
+            () => None,
+        };
+        if refusal.is_none() && cx.allows("duplicate a tail") {
+            budget -= size;
+            chosen.push(edge);
+        }
+        let kind = if refusal.is_some() { RemarkKind::Missed } else { RemarkKind::Optimized };
+        cx.remark(kind, function, function[merge].nodes[0], || {
+            let verdict = refusal.map_or("duplicated a merge into one path".to_owned(), |why| format!("did not duplicate a merge, as {why}"));
+            format!("{verdict}: {cycles_saved} cycles x probability {probability:.2} = {gain:.2}, against (size {size} + {SIZE_OF_NEW_PARAM} x {new_params} new parameters) / {SIZE_PER_CYCLE} = {price:.2}; budget left {budget}")
+        });
+    }
+    let mut cloner = Cloner::default();
+    for edge in chosen.iter().rev() {
+        cloner.copy_for_edge(function, edge.block, edge.edge());
+    }
+    cloner.repair(function);
+    !chosen.is_empty()
+}
+
+fn find_candidates(function: &Function, cx: &Context<'_>, flow: &Flow) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    for &merge in flow.cfg.order() {
+        let edges = flow.cfg.predecessors(merge);
+        let is_small_merge = edges.len() > 1
+            && !function[merge].params.is_empty()
+            && (1..=MOST_NODES).contains(&function[merge].nodes.len());
+        if is_small_merge
+            && edges.iter().all(|edge| !flow.cfg.is_back_edge(edge.block, merge))
+            && Cloner::can_copy(function, merge)
+        {
+            let simulated = edges.iter().map(|&edge| Candidate {
+                edge,
+                merge,
+                cycles_saved: cycles_saved(function, cx, edge),
+            });
+            candidates.extend(simulated.filter(|candidate| candidate.cycles_saved > 0));
+        }
+    }
+    candidates
+}
+
+/// Folding a simple operation does not count: that gains less than the selection it would prevent.
+fn cycles_saved(function: &Function, cx: &Context<'_>, edge: Predecessor) -> u32 {
+    let edge = edge.edge_in(function);
+    let mut folding = Folding::new(function, cx.costs);
+    for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
+        Known::of(cx.module, function, arg)
+            .into_iter()
+            .for_each(|known| folding.assume(param, known));
+    }
+    let simple = cx.costs.operation(Op::Add, Type::I64).cycles;
+    function
+        .nodes_and_terminator(edge.target)
+        .map(|value| folding.visit(value).cycles)
+        .filter(|&cycles| cycles > simple)
+        .sum()
+}

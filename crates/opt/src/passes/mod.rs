@@ -1,0 +1,19 @@
+//! The optional passes, one a file. `pipeline.rs` gives their order.
+
+pub mod clean_cfg;
+pub mod convert_ifs;
+pub mod duplicate_tails;
+pub mod forward_loads;
+pub mod hoist_invariants;
+pub mod inline;
+pub mod mark_tail_calls;
+pub mod merge_tests;
+pub mod place_nodes;
+pub mod propagate_constants;
+pub mod remove_dead_code;
+pub mod remove_dead_stores;
+pub mod rotate_loops;
+pub mod scalarize;
+pub mod simplify;
+pub mod thread_jumps;
+pub mod unroll_loops;

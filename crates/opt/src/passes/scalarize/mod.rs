@@ -1,0 +1,189 @@
+//! Scalar replacement: turns the stack slots that do not escape into SSA values.
+//!
+//! ```text
+//! store $p, x;  store $p+4, y;  w = load.i64 $p     =>     w = or (zext x), (shl (zext y), 32)
+//! ```
+//!
+//! A slot is cut into pieces wherever some access starts or ends, and each piece becomes a
+//! variable. A wider access joins or splits pieces in the target's byte order.
+
+mod pieces;
+
+use keel_ir::analysis::{Cfg, Dominators};
+use keel_ir::{
+    Access, ByteOrder, Cursor, EntityRef, Function, Node, Op, RemarkKind, Type, Value, ValueList,
+    Variables,
+};
+
+use crate::analysis::escape::Pointers;
+use crate::context::{Context, Growth, Pass};
+use crate::edit::{DROPPED, expand_nodes};
+use crate::lower::memory::repeat_byte;
+use pieces::{Layout, Piece, Span};
+
+pub const PASS: Pass = Pass { name: "scalarize", run, growth: Growth::factor(64) };
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if function.slots.is_empty() {
+        return false;
+    }
+    let cfg = Cfg::compute(function);
+    let pointers = Pointers::of_slots(function, &cfg);
+    let mut variables = Variables::default();
+    let layout = Layout::plan(function, &cfg, &pointers, &mut variables, cx);
+    if layout.is_empty() {
+        return false;
+    }
+    let mut rewriter = Rewriter {
+        pointers: &pointers,
+        layout: &layout,
+        variables,
+        byte_order: cx.target.byte_order,
+    };
+    let touches_split_slot = |_: &Function, node: &Node| match node.op {
+        Op::LifetimeStart | Op::LifetimeEnd => layout.is_split(node.slot()),
+        _ => node
+            .args()
+            .iter()
+            .any(|&arg| pointers.slot_of(arg).is_some_and(|slot| layout.is_split(slot))),
+    };
+    expand_nodes(function, touches_split_slot, |cursor, value| {
+        Some(rewriter.rewrite(cursor, value))
+    });
+    rewriter.variables.resolve(function, &cfg, &Dominators::compute(&cfg));
+    function.apply_replacements(cfg.order());
+    true
+}
+
+/// Says for each slot that is left why it is. Best done once, after inlining.
+pub fn explain_slots_left(function: &Function, cx: &mut Context<'_>) {
+    let pointers = Pointers::of_slots(function, &Cfg::compute(function));
+    for (slot, data) in &function.slots {
+        if let Some((escape, user)) = pointers.uses(slot.index()).obstacle() {
+            let message = format!("a local of {} bytes stays in memory: {escape}", data.size);
+            let mut remark = cx.new_remark(RemarkKind::Missed, function, user, message);
+            remark.pass = PASS.name;
+            cx.add_remark(remark);
+        }
+    }
+}
+
+struct Rewriter<'a> {
+    pointers: &'a Pointers,
+    layout: &'a Layout,
+    variables: Variables,
+    byte_order: ByteOrder,
+}
+
+impl<'a> Rewriter<'a> {
+    fn rewrite(&mut self, cursor: &mut Cursor<'_>, value: Value) -> Value {
+        let node = cursor.function[value];
+        match node.op {
+            Op::Load => self.load(cursor, node.arg(0), node.ty, node.access()),
+            Op::Store => {
+                self.store(cursor, node.arg(0), node.arg(1), node.access());
+                DROPPED
+            }
+            Op::MemCopy | Op::MemMove | Op::MemSet => {
+                self.split_block_operation(cursor, &node);
+                DROPPED
+            }
+            Op::Eq | Op::Ne => cursor.constant(Type::Bool, (node.op == Op::Ne).into()),
+            Op::LifetimeStart => {
+                // Else a local of a loop's body would seem to carry its value around the loop.
+                for piece in self.layout.all_pieces(node.slot()) {
+                    self.variables.write(
+                        piece.variable,
+                        cursor.block,
+                        cursor.function.undefined(piece.ty),
+                    );
+                }
+                DROPPED
+            }
+            _ => DROPPED,
+        }
+    }
+
+    /// The bytes at an address and their pieces, if the address is in a slot that is split.
+    fn pieces(&self, address: Value, offset: i32, size: u64) -> Option<(Span, &'a [Piece])> {
+        let span = Span::of(self.pointers, address, offset, size)
+            .filter(|span| self.layout.is_split(span.slot))?;
+        Some((span, self.layout.pieces(span)))
+    }
+
+    /// How far up a piece lies in the integer that a whole span makes.
+    fn shift(&self, span: Span, piece: &Piece) -> i64 {
+        8 * match self.byte_order {
+            ByteOrder::Little => piece.start - span.start,
+            ByteOrder::Big => span.end - piece.end(),
+        }
+    }
+
+    fn load(&mut self, cursor: &mut Cursor<'_>, address: Value, ty: Type, access: Access) -> Value {
+        let Some((span, pieces)) = self.pieces(address, access.offset, ty.bytes().into()) else {
+            return cursor.load(ty, address, access);
+        };
+        let mut whole = None;
+        for piece in pieces {
+            let mut part = self.variables.read(cursor.function, piece.variable, cursor.block);
+            if pieces.len() > 1 {
+                let bits = reinterpret(cursor, part, integer_like(piece.ty));
+                let wide = cursor.resize(integer_like(ty), bits, false);
+                part = shifted(cursor, Op::Shl, wide, self.shift(span, piece));
+            }
+            whole = Some(whole.map_or(part, |whole| cursor.binary(Op::Or, whole, part)));
+        }
+        reinterpret(cursor, whole.expect("every access has its pieces"), ty)
+    }
+
+    fn store(&mut self, cursor: &mut Cursor<'_>, address: Value, value: Value, access: Access) {
+        let ty = cursor.ty(value);
+        let Some((span, pieces)) = self.pieces(address, access.offset, ty.bytes().into()) else {
+            return cursor.store(address, value, access);
+        };
+        for piece in pieces {
+            let mut part = value;
+            if pieces.len() > 1 {
+                let bits = reinterpret(cursor, value, integer_like(ty));
+                let moved = shifted(cursor, Op::LShr, bits, self.shift(span, piece));
+                part = cursor.resize(integer_like(piece.ty), moved, false);
+            }
+            let part = reinterpret(cursor, part, piece.ty);
+            self.variables.write(piece.variable, cursor.block, part);
+        }
+    }
+
+    /// Reads everything before it writes, as the two ends may overlap.
+    fn split_block_operation(&mut self, cursor: &mut Cursor<'_>, node: &Node) {
+        let size =
+            cursor.function.as_constant(node.arg(2)).expect("only constant sizes are split") as u64;
+        let ends = self.pieces(node.arg(0), 0, size).or_else(|| self.pieces(node.arg(1), 0, size));
+        let (span, pieces) = ends.expect("one end is split");
+        let access = |piece: &Piece| node.access().part((piece.start - span.start) as u32);
+        let read = |piece: &Piece| match node.op {
+            Op::MemSet => repeat_byte(cursor, node.arg(1), piece.ty),
+            _ => self.load(cursor, node.arg(1), piece.ty, access(piece)),
+        };
+        let values: ValueList = pieces.iter().map(read).collect();
+        for (piece, value) in pieces.iter().zip(values) {
+            self.store(cursor, node.arg(0), value, access(piece));
+        }
+    }
+}
+
+fn integer_like(ty: Type) -> Type {
+    Type::int_of_bytes(ty.bytes().into())
+        .expect("a slot that holds an odd-sized type is not cut across it")
+}
+
+fn reinterpret(cursor: &mut Cursor<'_>, value: Value, ty: Type) -> Value {
+    if cursor.ty(value) == ty {
+        return value;
+    }
+    let bits = cursor.convert(Op::Bitcast, integer_like(ty), value);
+    cursor.convert(Op::Bitcast, ty, bits)
+}
+
+fn shifted(cursor: &mut Cursor<'_>, op: Op, value: Value, count: i64) -> Value {
+    if count == 0 { value } else { cursor.binary_int(op, value, count) }
+}

@@ -1,0 +1,374 @@
+//! One sweep down the dominator tree that folds constants, applies the rules, merges equal nodes,
+//! uses what branches have established, and drops edges that cannot be taken.
+//!
+//! ```text
+//! a = add x, 0;  branch (slt a, 5), b1, b2          branch (slt x, 5), b1, b2
+//! b1: c = slt x, 9;  branch c, b3, b4         =>    b1: jump b3
+//! ```
+
+mod facts;
+mod memory;
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use keel_ir::analysis::{Cfg, Dominators, Predecessor};
+use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value};
+use rustc_hash::FxBuildHasher;
+
+use crate::analysis::comparison::{Comparison, condition_on_entry};
+use crate::analysis::{address, uses};
+use crate::context::{Context, Growth, Pass};
+use crate::edit::apply_replacements;
+use crate::rules::{self, Rewriter};
+use facts::Facts;
+
+pub const PASS: Pass = Pass { name: "simplify", run, growth: Growth::factor(4) };
+
+/// Rules that feed each other deeper than this are cut off, so that a cycle of them cannot hang.
+const DEEPEST_REWRITE: u32 = 16;
+/// Looking for equal parameters is quadratic, so it is done only in blocks with at most this many.
+const MOST_PARAMS_COMPARED: usize = 16;
+
+/// What the sweep has found out about a block's way out. Edges change only at the end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    NotVisited,
+    Unreachable,
+    Any,
+    Only(u32),
+    /// The block calls a function that does not return.
+    None,
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let cfg = Cfg::compute(function);
+    let dominators = Dominators::compute(&cfg);
+    let mut simplifier = Simplifier {
+        exits: vec![Exit::NotVisited; function.block_count()],
+        use_counts: uses::use_counts(function, &cfg),
+        facts: Facts::new(function),
+        numbered: HashTable::with_capacity(function.value_count() / 4),
+        function,
+        cx,
+        cfg: &cfg,
+        dominators: &dominators,
+        block: Block::ENTRY,
+        location: Location::default(),
+        nodes: Vec::new(),
+        depth: 0,
+        changed: false,
+    };
+    for &block in dominators.preorder() {
+        simplifier.visit_block(block);
+    }
+    let Simplifier { exits, mut changed, .. } = simplifier;
+    if changed {
+        apply_replacements(function, &cfg);
+    }
+    for &block in cfg.order() {
+        changed |= finish_terminator(function, block, exits[block.index()]);
+    }
+    changed
+}
+
+fn finish_terminator(function: &mut Function, block: Block, exit: Exit) -> bool {
+    let terminator = function[block].terminator;
+    match exit {
+        Exit::Only(index) => function.keep_only_edge(block, index as usize),
+        Exit::None => function.terminate(
+            block,
+            Node::new(Op::Unreachable, Type::Void, &[]),
+            [],
+            function.location(terminator),
+        ),
+        Exit::Any
+            if function[terminator].op == Op::Branch
+                && function[function[terminator].arg(0)].op == Op::Not =>
+        {
+            function[terminator].args_mut()[0] = function[function[terminator].arg(0)].arg(0);
+            function[block].edges.swap(0, 1);
+        }
+        _ => return false,
+    }
+    true
+}
+
+struct Simplifier<'a, 'cx> {
+    function: &'a mut Function,
+    cx: &'a mut Context<'cx>,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    exits: Vec<Exit>,
+    /// As of the start of the sweep, and carried over to replacements. Only a guide to profit.
+    use_counts: Vec<u8>,
+    facts: Facts,
+    /// The latest node of each shape. It can be reused where its block dominates.
+    numbered: HashTable<Value>,
+    block: Block,
+    location: Location,
+    /// The current block's new list of nodes.
+    nodes: Vec<Value>,
+    depth: u32,
+    changed: bool,
+}
+
+impl Simplifier<'_, '_> {
+    fn visit_block(&mut self, block: Block) {
+        self.block = block;
+        let enters = |edge: &Predecessor| {
+            self.may_take(*edge) && !self.dominators.dominates(block, edge.block)
+        };
+        if block != Block::ENTRY && !self.cfg.predecessors(block).iter().any(enters) {
+            self.exits[block.index()] = Exit::Unreachable;
+            return;
+        }
+        if block != Block::ENTRY {
+            (0..self.function[block].params.len()).for_each(|index| self.simplify_param(index));
+        }
+        if let Some((condition, truth)) = condition_on_entry(self.function, self.cfg, block) {
+            self.facts.learn(self.function, self.dominators, block, condition, truth);
+        }
+        let mut old_nodes = std::mem::take(&mut self.function[block].nodes);
+        let goes_on = old_nodes.drain(..).all(|value| self.visit_node(value));
+        self.exits[block.index()] = if goes_on { self.visit_terminator() } else { Exit::None };
+        old_nodes.append(&mut self.nodes);
+        self.function[block].nodes = old_nodes;
+    }
+
+    fn may_take(&self, edge: Predecessor) -> bool {
+        match self.exits[edge.block.index()] {
+            Exit::NotVisited | Exit::Any => true,
+            Exit::Only(index) => index as usize == edge.edge(),
+            Exit::Unreachable | Exit::None => false,
+        }
+    }
+
+    fn incoming(&self, index: usize) -> impl Iterator<Item = Value> + '_ {
+        let edges = self.cfg.predecessors(self.block).iter().filter(|edge| self.may_take(**edge));
+        edges.map(move |edge| self.function.resolve(edge.edge_in(self.function).args[index]))
+    }
+
+    fn simplify_param(&mut self, index: usize) {
+        let param = self.function[self.block].params[index];
+        if let Some(same) = self.only_incoming_value(index).or_else(|| self.equal_param(index))
+            && self.cx.allows("merge a parameter")
+        {
+            self.replace(param, same);
+        }
+    }
+
+    /// An undefined argument can be taken to be any value that is available here.
+    fn only_incoming_value(&self, index: usize) -> Option<Value> {
+        let param = self.function[self.block].params[index];
+        let (mut defined, mut undefined) = (None, None);
+        for value in self.incoming(index).filter(|&value| value != param) {
+            if self.function[value].op == Op::Undefined {
+                undefined = Some(value);
+            } else if *defined.get_or_insert(value) != value {
+                return None;
+            }
+        }
+        let Some(defined) = defined else { return undefined };
+        let is_available =
+            self.dominators.strictly_dominates(self.function.block_of(defined), self.block);
+        (undefined.is_none() || is_available).then_some(defined)
+    }
+
+    fn equal_param(&self, index: usize) -> Option<Value> {
+        let params = Some(&self.function[self.block].params)
+            .filter(|params| params.len() <= MOST_PARAMS_COMPARED)?;
+        let is_equal = |&other: &usize| {
+            self.function[params[other]].op == Op::Param
+                && self.incoming(other).eq(self.incoming(index))
+        };
+        (0..index).find(is_equal).map(|other| params[other])
+    }
+
+    fn replace(&mut self, old: Value, new: Value) {
+        let uses = self.use_counts.get(old.index()).copied().unwrap_or(1);
+        self.use_counts.resize(self.use_counts.len().max(new.index() + 1), 0);
+        self.use_counts[new.index()] = self.use_counts[new.index()].saturating_add(uses);
+        self.function.replace(old, new);
+        self.changed = true;
+    }
+
+    /// Points a node's operands at their replacements, and at the constants that they are known to equal.
+    #[inline]
+    fn update_operands(&mut self, value: Value) {
+        let is_stale = |&operand: &Value| {
+            self.function[operand].op == Op::Forward || self.facts.mentions(operand)
+        };
+        if !self.function.operands(value).iter().any(is_stale) {
+            return;
+        }
+        let Simplifier { facts, dominators, block, changed, .. } = self;
+        self.function.map_operands(value, |function, operand| {
+            let operand = function.resolve(operand);
+            let constant = facts.constant(function, dominators, *block, operand);
+            *changed |= constant.is_some();
+            constant.unwrap_or(operand)
+        });
+    }
+
+    /// Says whether execution can go on after the node.
+    fn visit_node(&mut self, value: Value) -> bool {
+        self.update_operands(value);
+        self.location = self.function.location(value);
+        let node = canonical(self.function, self.function[value]);
+        let replacement = if node.is_free() || node.op.is_division() {
+            self.function[value] = node;
+            self.rewritten(&node).or_else(|| self.number(value))
+        } else if node.op == Op::Call {
+            return self.visit_call(value);
+        } else {
+            self.simplify_memory(value)
+        };
+        match replacement {
+            Some(new) => self.replace(value, new),
+            None => self.nodes.push(value),
+        }
+        true
+    }
+
+    /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
+    fn visit_call(&mut self, call: Value) -> bool {
+        self.nodes.push(call);
+        let node = self.function[call];
+        let callee_flags = self
+            .function
+            .direct_callee(call)
+            .map(|callee| self.cx.module.symbols[callee].attributes.call_flags);
+        let mut learned = callee_flags.unwrap_or(Flags::NONE);
+        if learned.intersects(Flags::NO_READ | Flags::NO_WRITE) && self.passes_memory(&node) {
+            learned = learned.without(Flags::NO_READ | Flags::NO_WRITE);
+        }
+        self.function[call] = node.with_flags(node.flags() | learned);
+        let ends_anyway = matches!(self.function.terminator(self.block).op, Op::CheckUnwind);
+        let goes_on = ends_anyway
+            || !self.function[call].flags().contains(Flags::NO_RETURN)
+            || node.flags().contains(Flags::MUST_TAIL);
+        self.changed |= !goes_on && self.function.terminator(self.block).op != Op::Unreachable;
+        goes_on
+    }
+
+    /// Even a `const` function reads an aggregate argument, and writes an aggregate result.
+    fn passes_memory(&self, call: &Node) -> bool {
+        self.cx
+            .module
+            .signature(call.signature())
+            .params
+            .iter()
+            .any(|param| !matches!(param, keel_ir::Param::Scalar(_)))
+    }
+
+    fn visit_terminator(&mut self) -> Exit {
+        let terminator = self.function[self.block].terminator;
+        self.update_operands(terminator);
+        let node = &self.function[terminator];
+        match matches!(node.op, Op::Branch | Op::Switch | Op::JumpTable)
+            .then(|| self.function.as_constant(node.arg(0)))
+        {
+            Some(Some(operand)) if self.cx.allows("fold a branch") => {
+                self.changed = true;
+                Exit::Only(self.function.edge_taken(self.block, operand) as u32)
+            }
+            _ => Exit::Any,
+        }
+    }
+
+    /// A simpler value that a pure node equals.
+    fn rewritten(&mut self, node: &Node) -> Option<Value> {
+        if let Some(bits) = self.function.fold(node).or_else(|| self.evident_value(node)) {
+            return self
+                .cx
+                .allows("fold a constant")
+                .then(|| self.function.constant(node.ty, bits));
+        }
+        if self.depth >= DEEPEST_REWRITE || node.args().is_empty() || node.ty == Type::I128 {
+            return None;
+        }
+        self.depth += 1;
+        let result = rules::rewrite(self, node);
+        self.depth -= 1;
+        result
+    }
+
+    fn evident_value(&mut self, node: &Node) -> Option<u128> {
+        match node.op {
+            op if op.is_int_comparison() => {
+                let asked = Comparison { op, left: node.arg(0), right: node.arg(1) };
+                self.facts.decide(self.function, self.dominators, self.block, asked).map(u128::from)
+            }
+            Op::IsConstant => self.function.as_constant(node.arg(0)).map(|_| 1),
+            Op::ObjectSize => {
+                address::bytes_left_in_object(self.cx.module, self.function, node.arg(0))
+                    .map(u128::from)
+            }
+            _ => None,
+        }
+    }
+
+    /// An equal node that is available here. If there is none, `value` serves later ones.
+    fn number(&mut self, value: Value) -> Option<Value> {
+        let function = &mut *self.function;
+        let node = function[value];
+        let shape = |value: Value| function[value].with_flags(Flags::NONE);
+        let hash = |&value: &Value| FxBuildHasher.hash_one(shape(value));
+        let entry = self.numbered.entry(hash(&value), |&other| shape(other) == shape(value), hash);
+        let latest = entry.or_insert(value).into_mut();
+        if *latest == value
+            || !self.dominators.dominates(function.block_of(*latest), self.block)
+            || !self.cx.allows("merge equal nodes")
+        {
+            *latest = value;
+            return None;
+        }
+        function[*latest] = node.with_flags(node.flags() & function[*latest].flags());
+        Some(*latest)
+    }
+}
+
+/// Orders commutative operands: a constant last, and otherwise the older first.
+#[inline]
+fn canonical(function: &Function, mut node: Node) -> Node {
+    let rank = |value: Value| (function[value].op == Op::Constant, value);
+    if node.op.is_commutative() && rank(node.arg(0)) > rank(node.arg(1)) {
+        node.args_mut().swap(0, 1);
+    }
+    node
+}
+
+impl Rewriter for Simplifier<'_, '_> {
+    #[inline]
+    fn function(&self) -> &Function {
+        self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    fn make(&mut self, node: Node) -> Value {
+        let node = canonical(self.function, node);
+        self.rewritten(&node).unwrap_or_else(|| {
+            let value = self.function.create(self.block, node, self.location);
+            self.number(value).unwrap_or_else(|| {
+                self.nodes.push(value);
+                value
+            })
+        })
+    }
+
+    fn allows(&mut self, rule: &'static str) -> bool {
+        self.cx.allows(format_args!("rule {rule}"))
+    }
+
+    fn non_null(&self, pointer: Value) -> bool {
+        address::is_non_null(self.cx.module, self.function, pointer)
+    }
+
+    fn used_once(&self, value: Value) -> bool {
+        self.use_counts.get(value.index()).is_none_or(|&count| count <= 1)
+    }
+}

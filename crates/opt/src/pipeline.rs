@@ -1,0 +1,148 @@
+//! The order of the passes. The driver takes all functions through one stage before the next.
+
+use keel_ir::Function;
+use keel_ir::analysis::Cfg;
+
+use crate::context::{Context, Pass};
+use crate::lower::{
+    expand_operations, expand_wide, lower_switches, resolve_queries, split_aggregates,
+};
+use crate::passes::*;
+use crate::{Error, Level};
+
+/// Gives every function its final signature, so that any body can be inlined into any other.
+pub fn prepare(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&split_aggregates::PASS, function);
+}
+
+/// Runs callees first, and leaves a body as small as it gets, for its callers to measure.
+pub fn simplify_and_inline(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&inline::ALWAYS, function);
+    if cx.options.level == Level::None {
+        return compact(function);
+    }
+    cx.run(&scalarize::PASS, function);
+    tidy(function, cx);
+    if cx.run(&inline::PASS, function) {
+        cx.run(&scalarize::PASS, function);
+        tidy(function, cx);
+    }
+    if cx.options.level != Level::Debug {
+        let changed =
+            cx.run(&propagate_constants::PASS, function) | cx.run(&forward_loads::PASS, function);
+        tidy_if(changed, function, cx);
+        tidy_if(cx.run(&thread_jumps::PASS, function), function, cx);
+        tidy_if(cx.run(&scalarize::PASS, function), function, cx);
+        cx.run(&remove_dead_stores::PASS, function);
+    }
+    if cx.run(&remove_dead_code::PASS, function) {
+        cx.run(&clean_cfg::PASS, function);
+    }
+    compact(function);
+}
+
+/// Everything that would make a body harder to inline or to measure, on the functions that are left.
+pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
+    let level = cx.options.level;
+    let resolved = cx.run(&resolve_queries::PASS, function);
+    if level == Level::None {
+        lower(function, cx);
+        return compact(function);
+    }
+    tidy_if(resolved, function, cx);
+    if level != Level::Debug {
+        tidy_if(
+            cx.run(&merge_tests::PASS, function) | cx.run(&rotate_loops::PASS, function),
+            function,
+            cx,
+        );
+        if level != Level::Basic && cx.run(&unroll_loops::PASS, function) {
+            tidy(function, cx);
+            tidy_if(cx.run(&scalarize::PASS, function), function, cx);
+        }
+        let changed =
+            cx.run(&hoist_invariants::PASS, function) | cx.run(&forward_loads::PASS, function);
+        tidy_if(changed, function, cx);
+        tidy_if(cx.run(&thread_jumps::PASS, function), function, cx);
+        tidy_if(level != Level::Basic && cx.run(&duplicate_tails::PASS, function), function, cx);
+        cx.run(&remove_dead_code::SWEEP, function);
+        tidy_if(cx.run(&convert_ifs::PASS, function), function, cx);
+    }
+    if cx.options.remarks {
+        scalarize::explain_slots_left(function, cx);
+    }
+    if lower(function, cx) {
+        tidy(function, cx);
+    }
+    cx.run(&place_nodes::PASS, function);
+    cx.run(&clean_cfg::PASS, function);
+    if matches!(level, Level::Speed | Level::Size) {
+        cx.run(&mark_tail_calls::PASS, function);
+    }
+    compact(function);
+}
+
+fn lower(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    cx.run(&expand_wide::PASS, function)
+        | cx.run(&expand_operations::PASS, function)
+        | cx.run(&lower_switches::PASS, function)
+}
+
+fn tidy(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&simplify::PASS, function);
+    cx.run(&remove_dead_code::SWEEP, function);
+    cx.run(&clean_cfg::PASS, function);
+}
+
+fn tidy_if(changed: bool, function: &mut Function, cx: &mut Context<'_>) {
+    if changed {
+        tidy(function, cx);
+    }
+}
+
+pub fn compact(function: &mut Function) {
+    function.compact(Cfg::compute(function).order());
+}
+
+/// Runs a pass as a step of the one that is running, which answers for its time and its growth.
+pub fn run_within(pass: &Pass, function: &mut Function, cx: &mut Context<'_>) {
+    if cx.is_enabled(pass) {
+        (pass.run)(function, cx);
+    }
+}
+
+const ALL: &[Pass] = &[
+    split_aggregates::PASS,
+    inline::ALWAYS,
+    scalarize::PASS,
+    simplify::PASS,
+    remove_dead_code::SWEEP,
+    clean_cfg::PASS,
+    inline::PASS,
+    propagate_constants::PASS,
+    forward_loads::PASS,
+    thread_jumps::PASS,
+    remove_dead_stores::PASS,
+    remove_dead_code::PASS,
+    resolve_queries::PASS,
+    merge_tests::PASS,
+    rotate_loops::PASS,
+    unroll_loops::PASS,
+    hoist_invariants::PASS,
+    duplicate_tails::PASS,
+    convert_ifs::PASS,
+    expand_wide::PASS,
+    expand_operations::PASS,
+    lower_switches::PASS,
+    place_nodes::PASS,
+    mark_tail_calls::PASS,
+];
+
+/// In the order in which they first run.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|pass| pass.name)
+}
+
+pub fn find_pass(name: &str) -> Result<&'static Pass, Error> {
+    ALL.iter().find(|pass| pass.name == name).ok_or_else(|| Error::UnknownPass(name.to_owned()))
+}

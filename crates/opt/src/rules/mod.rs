@@ -1,0 +1,146 @@
+//! Local rewrites, written as one-line rules in the `.rules` files and compiled by `build/`.
+//!
+//! ```text
+//! name: (add (add x #c) #d) if {c != 0} => (add x {c + d})
+//! ```
+//!
+//! The first rule that matches wins, and every node of its result is simplified in turn.
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | `x` | any value; the same one if the name is repeated |
+//! | `#c` | an integer constant; Rust sees it signed as `c` and unsigned as `uc`, both `i128` |
+//! | `-1` | that constant, cut to the type at hand |
+//! | `(add.nsw a b)` | a node that has, or gets, that flag; commutative operands match in either order |
+//! | `n@(...)` | names the node that matched |
+//! | `{...}` | Rust: a guard after `if`, or a constant in a result. `$name` is a method of [`Rewriter`] |
+//! | `(zext:y x)` | in a result, converts to the type of `y`; without `:y`, to the type that is needed |
+//!
+//! `bits`, `mask`, `min` and `max` describe the type of the matched node's first operand. In a
+//! result, a conversion to the same type vanishes, and an extension to a narrower one truncates.
+//! A result may be less poisonous than what it replaces, never more. Rules skip 128-bit values,
+//! which are simplified once they are pairs.
+
+#[cfg(test)]
+mod tests;
+
+use keel_ir::{Function, Node, Op, Type, Value};
+
+use crate::analysis::bits;
+
+pub use generated::rewrite;
+
+#[allow(
+    unused_variables,
+    unused_parens,
+    irrefutable_let_patterns,
+    clippy::all,
+    reason = "generated code"
+)]
+mod generated {
+    use keel_ir::{Flags, Node, Op, Type, Value};
+
+    use super::{Limits, Rewriter};
+
+    include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+}
+
+struct Limits {
+    bits: i128,
+    mask: i128,
+    min: i128,
+    max: i128,
+}
+
+impl Limits {
+    #[inline]
+    fn of(ty: Type) -> Option<Limits> {
+        let mask = i128::from(u64::MAX >> 64u32.checked_sub(ty.bits())?);
+        Some(Limits { bits: ty.bits().into(), mask, min: !(mask >> 1), max: mask >> 1 })
+    }
+}
+
+/// What rules need of the pass that applies them.
+pub trait Rewriter {
+    fn function(&self) -> &Function;
+
+    fn function_mut(&mut self) -> &mut Function;
+
+    /// The value of a new node.
+    fn make(&mut self, node: Node) -> Value;
+
+    /// Asked last, once a rule has matched.
+    fn allows(&mut self, rule: &'static str) -> bool;
+
+    fn non_null(&self, pointer: Value) -> bool;
+
+    /// Whether the matched node is this value's only user, as far as is known.
+    fn used_once(&self, value: Value) -> bool;
+
+    #[inline]
+    fn ty(&self, value: Value) -> Type {
+        self.function().ty(value)
+    }
+
+    fn width(&self, value: Value) -> i128 {
+        self.ty(value).bits().into()
+    }
+
+    fn is_int(&self, value: Value) -> bool {
+        self.ty(value).is_int()
+    }
+
+    fn is_constant(&self, value: Value) -> bool {
+        self.function()[value].op == Op::Constant
+    }
+
+    /// The bits that may be set, which is also an unsigned upper bound.
+    fn ones(&self, value: Value) -> i128 {
+        bits::possible_ones(self.function(), value).into()
+    }
+
+    fn non_negative(&self, value: Value) -> bool {
+        bits::is_non_negative(self.function(), value)
+    }
+
+    /// Whether a number is in the signed range of a value's type.
+    fn fits(&self, number: i128, value: Value) -> bool {
+        self.ty(value).signed(number as u128) == number
+    }
+
+    #[inline]
+    fn node_if(&self, value: Value, op: Op) -> Option<Node> {
+        let node = &self.function()[value];
+        (node.op == op && !node.flags().contains(keel_ir::Flags::VOLATILE)).then_some(*node)
+    }
+
+    /// An integer constant, signed and unsigned.
+    #[inline]
+    fn number(&self, value: Value) -> Option<(i128, i128)> {
+        let node = &self.function()[value];
+        if node.op != Op::Constant || node.ty.is_float() || node.ty == Type::I128 {
+            return None;
+        }
+        let (unsigned, unused) = (node.bits() as u64, 64 - node.ty.bits());
+        Some((((unsigned << unused) as i64 >> unused).into(), unsigned.into()))
+    }
+
+    #[inline]
+    fn is_literal(&self, value: Value, literal: i128) -> bool {
+        self.number(value)
+            .is_some_and(|(signed, unsigned)| signed == literal || unsigned == literal)
+    }
+
+    fn constant(&mut self, ty: Type, number: i128) -> Value {
+        self.function_mut().constant(ty, number as u128)
+    }
+
+    fn convert(&mut self, op: Op, ty: Type, value: Value) -> Value {
+        let narrows =
+            matches!(op, Op::ZeroExtend | Op::SignExtend) && ty.bits() < self.ty(value).bits();
+        match self.ty(value) == ty {
+            true => value,
+            false => self.make(Node::new(if narrows { Op::Truncate } else { op }, ty, &[value])),
+        }
+    }
+}
