@@ -4,7 +4,7 @@ mod bench;
 mod packages;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use xtask::{cargo, run};
 
 #[derive(Parser)]
@@ -18,6 +18,38 @@ enum Task {
     },
     /// Compare keelcc with other compilers on real programs
     Bench(bench::Options),
+    /// Run the generated tests on many seeds; failing programs are kept in target/tmp
+    Campaign {
+        #[arg(value_enum)]
+        generator: Generator,
+        /// The first seed
+        #[arg(long, default_value_t = 1000)]
+        seed: u32,
+        /// How many seeds
+        #[arg(long, default_value_t = 5000)]
+        count: u32,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Generator {
+    /// Random IR: the interpreter against the optimizer and native code
+    Ir,
+    /// Random signatures: calls between gcc's code and ours
+    Abi,
+    /// Random costs and schedules, on every program in tests/c
+    Decisions,
+}
+
+impl Generator {
+    /// What the names of its tests hold.
+    fn filter(self) -> &'static str {
+        match self {
+            Generator::Ir => "random::compiled::",
+            Generator::Abi => "abi::",
+            Generator::Decisions => "c/",
+        }
+    }
 }
 
 fn main() -> Result<()> {
@@ -27,5 +59,18 @@ fn main() -> Result<()> {
             run(cargo().args(["test", "--locked", "--workspace"]).args(arguments))
         }
         Task::Bench(options) => bench::run(&options),
+        Task::Campaign { generator, seed, count } => {
+            packages::install(packages::FOR_TESTS)?;
+            let mut suite = cargo();
+            suite.env("KEEL_SEEDS", format!("{seed}..{}", u64::from(seed) + u64::from(count)));
+            run(suite.args([
+                "test",
+                "--package=keelcc",
+                "--test=suite",
+                "--",
+                "--quiet",
+                generator.filter(),
+            ]))
+        }
     }
 }

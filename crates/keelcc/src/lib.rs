@@ -1,1 +1,28 @@
-//! A C compiler that stands in for gcc, and tools for Keel's IR.
+//! The two commands: `keelcc`, a C compiler that stands in for gcc, and `keel`, the tools for Keel's
+//! IR. This library exists for them alone; `keel-backend` is the one for other programs.
+
+mod cc;
+mod failure;
+mod input;
+mod ir_tools;
+mod output;
+mod remarks;
+
+use std::process::ExitCode;
+
+/// A compiler makes many small, short-lived allocations on several threads, which is what mimalloc
+/// does much faster than the C library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[doc(hidden)]
+pub fn keelcc() -> ExitCode {
+    failure::guard(cc::NAME, || {
+        cc::run(std::env::args_os().skip(1).collect()).map(|()| ExitCode::SUCCESS)
+    })
+}
+
+#[doc(hidden)]
+pub fn keel() -> ExitCode {
+    failure::guard(ir_tools::NAME, ir_tools::run)
+}

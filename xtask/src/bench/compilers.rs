@@ -44,7 +44,7 @@ pub fn choose(options: &Options) -> Result<Vec<Compiler>> {
     }
 }
 
-fn prepare(name: &str, options: &Options) -> Result<Compiler> {
+pub fn prepare(name: &str, options: &Options) -> Result<Compiler> {
     let command = name.split_whitespace().next().context("a compiler's name is empty")?;
     let mut program = PathBuf::from(command);
     match command {

@@ -5,6 +5,7 @@ mod build;
 mod compilers;
 mod process;
 mod report;
+mod scheduler;
 mod workload;
 
 use std::path::PathBuf;
@@ -32,6 +33,9 @@ pub struct Options {
     /// Compare keelcc with itself, with one mechanism switched off at a time
     #[arg(long, conflicts_with = "compilers")]
     ablate: bool,
+    /// Time the scheduler on blocks of 5,000 and 50,000 instructions instead
+    #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate"])]
+    scheduler: bool,
     /// How often each workload is timed
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -64,6 +68,9 @@ struct Measured {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if options.scheduler {
+        return scheduler::run(&compilers::prepare("keelcc", options)?, options.rounds);
+    }
     let compilers = compilers::choose(options)?;
     if options.counts_instructions() {
         packages::install(&[packages::VALGRIND])?;

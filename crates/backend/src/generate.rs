@@ -1,0 +1,90 @@
+//! Generates each function's code, on several threads.
+//!
+//! The threads take functions from one queue, largest first, so that none is left with a long job
+//! at the end. Results are put back in the order of their symbols.
+
+use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use cranelift_entity::SecondaryMap;
+use keel_codegen::{Generator, Options};
+use keel_ir::compiled::CompiledFunction;
+use keel_ir::pass_clock::{InternalError, PassClock};
+use keel_ir::{Function, Module, Symbol};
+
+use crate::{Error, Machine};
+
+#[derive(Default)]
+pub(crate) struct Generated {
+    pub(crate) functions: SecondaryMap<Symbol, Option<CompiledFunction>>,
+    pub(crate) dumps: String,
+}
+
+impl Generated {
+    pub(crate) fn needs_assembler(&self) -> bool {
+        self.functions.values().flatten().any(|function| function.needs_assembler)
+    }
+}
+
+pub(crate) fn functions(
+    pool: &rayon::ThreadPool,
+    module: &Module,
+    machine: &Machine,
+    options: &Options,
+    clock: &mut PassClock,
+) -> Result<Generated, Error> {
+    let mut queue: Vec<_> = module.defined_functions().collect();
+    queue.sort_by_key(|function| Reverse(function.value_count()));
+    let next = AtomicUsize::new(0);
+    let per_thread = pool.broadcast(|_| {
+        let (mut generator, mut clock) = (machine.generator(), clock.fresh());
+        let mut results = Vec::new();
+        while let Some(function) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let result = one_function(generator.as_mut(), module, function, options, &mut clock);
+            let dump = generator.take_dump();
+            if result.is_err() {
+                // It stopped halfway, and its buffers may hold anything.
+                generator = machine.generator();
+            }
+            results.push((function.symbol, result, dump));
+        }
+        (results, clock)
+    });
+
+    let mut results = Vec::with_capacity(queue.len());
+    for (some_results, thread_clock) in per_thread {
+        results.extend(some_results);
+        clock.merge(&thread_clock);
+    }
+    results.sort_by_key(|&(symbol, ..)| symbol);
+    let mut generated = Generated::default();
+    for (symbol, result, dump) in results {
+        generated.functions[symbol] = Some(result?);
+        generated.dumps.push_str(&dump);
+    }
+    Ok(generated)
+}
+
+fn one_function(
+    generator: &mut dyn Generator,
+    module: &Module,
+    function: &Function,
+    options: &Options,
+    clock: &mut PassClock,
+) -> Result<CompiledFunction, Error> {
+    let symbol = &module.symbols[function.symbol];
+    let result =
+        catch_unwind(AssertUnwindSafe(|| generator.compile(module, function, options, clock)));
+    let result = result.map_err(|panic| {
+        Error::internal(InternalError::from_panic(panic, "generate", symbol.name()).to_string())
+    })?;
+    result.map_err(|error| {
+        let message = format!("in function '{}': {error}", symbol.name());
+        if error.is_internal() {
+            return Error::internal(message);
+        }
+        let position = error.location().position.expand().or(symbol.position.expand());
+        Error::refusal(message, position.map(|position| module.sources.describe(position)))
+    })
+}

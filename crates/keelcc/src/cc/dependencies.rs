@@ -1,0 +1,59 @@
+//! The rule for make that `-M` and its kin ask for.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::pending::FileRead;
+use anyhow::{Result, ensure};
+
+#[derive(Debug, Default)]
+pub struct DependencyOptions {
+    pub wanted: bool,
+    /// `-M` and `-MM`: the rule replaces the preprocessed text.
+    pub instead_of_text: bool,
+    pub system_headers: bool,
+    /// `-MP`: an empty rule for each header, so that make goes on when one is deleted.
+    pub phony_headers: bool,
+    pub file: Option<PathBuf>,
+    /// As they are to be written.
+    pub targets: Vec<Vec<u8>>,
+}
+
+impl DependencyOptions {
+    /// The rule that makes `object`, unless other targets were named, depend on `files`.
+    pub fn rule(&self, object: &Path, files: &[FileRead]) -> Result<Vec<u8>> {
+        let files = files.iter().filter(|file| self.system_headers || !file.system);
+        let files = files.map(|file| quote(&file.path)).collect::<Result<Vec<_>>>()?;
+        let mut rule =
+            if self.targets.is_empty() { quote(object)? } else { self.targets.join(&b' ') };
+        rule.extend(b": ");
+        rule.extend(files.join(b" \\\n ".as_slice()));
+        rule.push(b'\n');
+        if self.phony_headers {
+            for header in files.iter().skip(1) {
+                rule.extend(header);
+                rule.extend(b":\n");
+            }
+        }
+        Ok(rule)
+    }
+}
+
+/// A file's name as make reads it.
+pub fn quote(path: &Path) -> Result<Vec<u8>> {
+    let mut quoted = Vec::new();
+    for &byte in path.strip_prefix(".").unwrap_or(path).as_os_str().as_bytes() {
+        ensure!(byte != b'\n', "make cannot name the file {path:?}, which holds a line break");
+        match byte {
+            b'$' => quoted.push(b'$'),
+            b' ' | b'\t' | b'#' | b':' => {
+                // Backslashes are literal, except in a run that ends at a special character.
+                let run = quoted.iter().rev().take_while(|&&earlier| earlier == b'\\').count();
+                quoted.extend(std::iter::repeat_n(b'\\', run + 1));
+            }
+            _ => {}
+        }
+        quoted.push(byte);
+    }
+    Ok(quoted)
+}

@@ -1,0 +1,51 @@
+//! Completes the C front end's options from the rest of the command line and the environment.
+
+use anyhow::{Context, Result};
+use keel_backend::Level;
+use keel_backend::ir::RelocationModel;
+use keel_c::{Input, Options, PositionIndependence};
+
+use super::invocation::{Invocation, Language, Source};
+use super::toolchain::{Toolchain, path_list};
+use crate::{input, output};
+
+pub fn options(
+    invocation: &Invocation,
+    toolchain: &Toolchain,
+    language: Language,
+) -> Result<Options> {
+    let mut options = invocation.front_end.clone();
+    let level = invocation.back_end.optimizer.level;
+    options.optimize = level != Level::None;
+    options.optimize_size = level == Level::Size;
+    options.strict_aliasing =
+        invocation.strict_aliasing.unwrap_or(matches!(level, Level::Speed | Level::Size));
+    options.position_independence = match invocation.relocation_model {
+        Some(RelocationModel::Static) => PositionIndependence::None,
+        Some(RelocationModel::Pic) => PositionIndependence::Library,
+        _ => PositionIndependence::Executable,
+    };
+    options.preprocessed = language == Language::PreprocessedC;
+    options.assembly = language == Language::AssemblyWithMacros;
+
+    options.include_dirs.extend(path_list("CPATH"));
+    options.system_dirs.extend(path_list("C_INCLUDE_PATH"));
+    if options.embedded_headers {
+        options.standard_dirs.extend(toolchain.include_dirs());
+    }
+    options.standard_dirs.extend(invocation.last_include_dirs.iter().cloned());
+
+    if let Some(epoch) = std::env::var_os("SOURCE_DATE_EPOCH") {
+        let seconds = epoch.to_string_lossy().parse::<u32>();
+        options.timestamp =
+            Some(seconds.context("SOURCE_DATE_EPOCH is no number of seconds")?.into());
+    }
+    Ok(options)
+}
+
+pub fn input(source: &Source) -> Result<Input> {
+    if source.path.as_os_str() != output::STANDARD_STREAM {
+        return Ok(Input::File(source.path.clone()));
+    }
+    Ok(Input::Bytes { name: input::STANDARD_INPUT_NAME.into(), bytes: input::read(&source.path)? })
+}

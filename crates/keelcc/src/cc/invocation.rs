@@ -1,0 +1,104 @@
+//! What a command line asks for.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use keel_backend::Machine;
+use keel_backend::ir::{CostModel, RelocationModel, TlsModel};
+
+use super::dependencies::DependencyOptions;
+use super::link::LinkOptions;
+use super::queries::Query;
+use crate::remarks::RemarkOptions;
+
+/// Where the work stops, earliest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Preprocess,
+    Check,
+    /// The IR as the front end builds it.
+    FrontEndIr,
+    OptimizedIr,
+    Assembly,
+    Object,
+    #[default]
+    Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    PreprocessedC,
+    Header,
+    Assembly,
+    AssemblyWithMacros,
+    /// Keel's IR, as text.
+    Ir,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub language: Language,
+}
+
+/// Something whose place on the command line matters to the linker.
+#[derive(Debug)]
+pub enum Input {
+    Source(Source),
+    LinkerFile(PathBuf),
+    LinkerOption(OsString),
+}
+
+#[derive(Debug, Default)]
+pub struct Invocation {
+    pub last_stage: Stage,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    /// The last `-x`, which applies to the files after it.
+    pub language: Option<Language>,
+    pub query: Option<Query>,
+    pub verbose: bool,
+    /// `-###`: show the commands and run nothing.
+    pub dry_run: bool,
+
+    pub target: Option<String>,
+    pub sysroot: Option<PathBuf>,
+    /// `-B`.
+    pub tool_dirs: Vec<PathBuf>,
+    /// `-idirafter`.
+    pub last_include_dirs: Vec<PathBuf>,
+    /// `-f[no-]strict-aliasing`; by default, it depends on the optimization level.
+    pub strict_aliasing: Option<bool>,
+    /// `-fPIC` and its kin; by default, C is compiled for a PIE, and IR as its text says.
+    pub relocation_model: Option<RelocationModel>,
+    /// `-fno-semantic-interposition`.
+    pub ignore_interposition: bool,
+    /// For thread-local symbols that name no model of their own.
+    pub tls_model: Option<TlsModel>,
+    /// Costs in place of the target's.
+    pub costs: Option<CostModel>,
+
+    pub front_end: keel_c::Options,
+    pub back_end: keel_backend::Options,
+    pub remarks: RemarkOptions,
+    pub dependencies: DependencyOptions,
+    pub assembler_options: Vec<OsString>,
+    pub link: LinkOptions,
+}
+
+impl Invocation {
+    /// The earliest stage asked for wins, whatever the order.
+    pub fn stop_after(&mut self, stage: Stage) {
+        self.last_stage = self.last_stage.min(stage);
+    }
+
+    pub fn machine(&self) -> Result<Machine, keel_backend::Error> {
+        let machine = self.target.as_deref().map_or_else(Machine::host, Machine::named)?;
+        Ok(self.costs.iter().cloned().fold(machine, Machine::with_costs))
+    }
+
+    pub fn linked_file(&self) -> &Path {
+        self.output.as_deref().unwrap_or("a.out".as_ref())
+    }
+}

@@ -1,0 +1,110 @@
+//! `keelcc`: reads gcc's command line, takes each input through the stages that it needs, and links.
+
+mod dependencies;
+mod front_end;
+pub mod invocation;
+mod link;
+pub mod options;
+mod pending;
+mod queries;
+mod time_report;
+mod toolchain;
+mod unit;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use tempfile::TempPath;
+
+use crate::failure::{self, Reported};
+use crate::output;
+use invocation::{Input, Invocation, Stage};
+use toolchain::Toolchain;
+use unit::Unit;
+
+pub const NAME: &str = "keelcc";
+
+pub fn run(arguments: Vec<OsString>) -> Result<()> {
+    let invocation = options::parse(arguments)?;
+    invocation.remarks.clear_file()?;
+    let toolchain = Toolchain::new(&invocation)?;
+    if invocation.verbose {
+        eprint!("{}", queries::identity(&toolchain));
+    }
+    if let Some(query) = &invocation.query {
+        return output::write(output::STANDARD_STREAM.as_ref(), &query.answer(&toolchain));
+    }
+    if invocation.inputs.is_empty() {
+        ensure!(invocation.verbose, "no input files");
+        return Ok(());
+    }
+    check_inputs(&invocation)?;
+
+    let mut temporaries = Vec::new();
+    let link_arguments = translate_all(&invocation, &toolchain, &mut temporaries)?;
+    if invocation.last_stage == Stage::Link && !link_arguments.is_empty() {
+        link::run(&invocation, &toolchain, link_arguments)?;
+    }
+    Ok(())
+}
+
+fn check_inputs(invocation: &Invocation) -> Result<()> {
+    let linking = invocation.last_stage == Stage::Link;
+    let output =
+        if linking { Some(invocation.linked_file()) } else { invocation.output.as_deref() };
+    let mut sources = 0;
+    for input in &invocation.inputs {
+        let path: &Path = match input {
+            Input::Source(source) => {
+                sources += 1;
+                &source.path
+            }
+            Input::LinkerFile(path) => path,
+            Input::LinkerOption(_) => continue,
+        };
+        if path != output::STANDARD_STREAM
+            && let Err(error) = path.metadata()
+        {
+            bail!("cannot read '{}': {error}", path.display());
+        }
+        if !linking && matches!(input, Input::LinkerFile(_)) {
+            eprintln!("{NAME}: warning: '{}' is unused because nothing is linked", path.display());
+        }
+        output.map_or(Ok(()), |output| output::protect_input(path, output))?;
+    }
+    let one_output_each = !linking && invocation.last_stage != Stage::Check;
+    ensure!(
+        !(one_output_each && output.is_some() && sources > 1),
+        "cannot use '-o' with '-c', '-S' or '-E' and several files"
+    );
+    Ok(())
+}
+
+/// Translates every source, going on after errors, and returns what the linker is to be given.
+fn translate_all(
+    invocation: &Invocation,
+    toolchain: &Toolchain,
+    temporaries: &mut Vec<TempPath>,
+) -> Result<Vec<OsString>> {
+    let mut link_arguments = Vec::new();
+    let mut failed = false;
+    for input in &invocation.inputs {
+        match input {
+            Input::LinkerFile(path) => link_arguments.push(path.into()),
+            Input::LinkerOption(option) => link_arguments.push(option.clone()),
+            Input::Source(source) => match Unit::new(invocation, toolchain, source).run() {
+                Ok(object) => {
+                    link_arguments.extend(object.as_deref().map(OsString::from));
+                    temporaries.extend(object);
+                }
+                Err(error) => {
+                    failure::report(NAME, &error);
+                    failed = true;
+                }
+            },
+        }
+    }
+    ensure!(!failed, Reported);
+    Ok(link_arguments)
+}

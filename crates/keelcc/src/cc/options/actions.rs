@@ -1,0 +1,277 @@
+//! What the options do that take more than a line.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use keel_backend::Level;
+use keel_backend::ir::{Cost, CostModel, CostOverrides, Kind, Node, RelocationModel, TlsModel};
+use keel_c::{MacroOption, Standard, Visibility};
+
+use crate::cc::invocation::{Input, Invocation, Language, Source, Stage};
+use crate::cc::link::joined;
+use crate::output::STANDARD_STREAM;
+
+/// Each language's name for `-x`, and its files' extension.
+const LANGUAGES: &[(&str, &str, Language)] = &[
+    ("c", "c", Language::C),
+    ("cpp-output", "i", Language::PreprocessedC),
+    ("c-header", "h", Language::Header),
+    ("assembler", "s", Language::Assembly),
+    ("assembler-with-cpp", "S", Language::AssemblyWithMacros),
+    ("ir", "kir", Language::Ir),
+];
+
+/// Sources that gcc would compile, and that the linker would take for scripts.
+const FOREIGN_EXTENSIONS: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "m", "mm", "f", "f90"];
+
+pub fn input_file(invocation: &mut Invocation, path: &OsStr) -> Result<()> {
+    let path = PathBuf::from(path);
+    let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    let by_extension =
+        LANGUAGES.iter().find(|language| language.1 == extension).map(|language| language.2);
+    let language = invocation
+        .language
+        .or(by_extension)
+        .or((path.as_os_str() == STANDARD_STREAM).then_some(Language::C));
+    ensure!(
+        language.is_some() || !FOREIGN_EXTENSIONS.contains(&extension),
+        "'{}' is not C, which is all that keelcc compiles",
+        path.display()
+    );
+    invocation.inputs.push(match language {
+        Some(language) => Input::Source(Source { path, language }),
+        None => Input::LinkerFile(path),
+    });
+    Ok(())
+}
+
+/// The value that an argument names.
+pub fn choose<T: Copy>(argument: &OsStr, choices: &[(&str, T)]) -> Result<T> {
+    choices.iter().find(|(name, _)| argument == *name).map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> =
+            choices.iter().map(|&(name, _)| name).filter(|name| !name.is_empty()).collect();
+        anyhow!("'{}' is not one of {}", argument.display(), names.join(", "))
+    })
+}
+
+/// Accepts the arguments that ask for what we do anyway.
+pub fn only(argument: &OsStr, accepted: &[&str]) -> Result<()> {
+    ensure!(
+        accepted.iter().any(|name| argument == *name),
+        "'{}' is not supported",
+        argument.display()
+    );
+    Ok(())
+}
+
+pub fn text(argument: &OsStr) -> String {
+    argument.to_string_lossy().into_owned()
+}
+
+pub fn number<T: FromStr>(argument: &OsStr) -> Result<T> {
+    text(argument)
+        .parse()
+        .ok()
+        .with_context(|| format!("'{}' is not a number in range", argument.display()))
+}
+
+/// Sets a field, as the last step of an action.
+pub fn set<T>(field: &mut T, value: impl Into<T>) -> Result<()> {
+    *field = value.into();
+    Ok(())
+}
+
+/// Adds to a list, as the last step of an action.
+pub fn push<T>(list: &mut Vec<T>, value: impl Into<T>) -> Result<()> {
+    list.push(value.into());
+    Ok(())
+}
+
+pub fn language(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let named = LANGUAGES.iter().map(|&(name, _, language)| (name, Some(language)));
+    let choices: Vec<_> = named.chain([("none", None)]).collect();
+    set(&mut invocation.language, choose(name, &choices)?)
+}
+
+pub fn emit(invocation: &mut Invocation, what: &OsStr) -> Result<()> {
+    invocation.stop_after(choose(
+        what,
+        &[("ir", Stage::FrontEndIr), ("optimized-ir", Stage::OptimizedIr)],
+    )?);
+    Ok(())
+}
+
+pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
+    invocation.back_end.optimizer.level = match text(level).as_str() {
+        "" => Level::Basic,
+        "g" => Level::Debug,
+        "s" | "z" => Level::Size,
+        "fast" => Level::Speed,
+        digits => match digits.parse::<u32>() {
+            Ok(0) => Level::None,
+            Ok(1) => Level::Basic,
+            Ok(_) => Level::Speed,
+            Err(_) => bail!("the level is a number, 'g', 's', 'z' or 'fast'"),
+        },
+    };
+    Ok(())
+}
+
+pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let name = text(name);
+    let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    invocation.front_end.gnu = name.starts_with("gnu");
+    invocation.front_end.standard = match edition.unwrap_or_default() {
+        "89" | "90" | "1990" | "199409" => Standard::C89,
+        "99" | "9x" | "1999" => Standard::C99,
+        "11" | "1x" | "2011" => Standard::C11,
+        "17" | "18" | "2017" | "2018" => Standard::C17,
+        "23" | "2x" => Standard::C23,
+        _ => bail!("'{name}' is no edition of C, such as c99 or gnu17"),
+    };
+    Ok(())
+}
+
+pub fn gnuc_version(invocation: &mut Invocation, version: &OsStr) -> Result<()> {
+    invocation.front_end.gnuc_version = [0; 3];
+    for (field, digits) in
+        invocation.front_end.gnuc_version.iter_mut().zip(text(version).splitn(3, '.'))
+    {
+        *field = number(digits.as_ref())?;
+    }
+    Ok(())
+}
+
+pub fn visibility(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let choices = [
+        ("default", Visibility::Default),
+        ("protected", Visibility::Protected),
+        ("hidden", Visibility::Hidden),
+        ("internal", Visibility::Internal),
+    ];
+    set(&mut invocation.front_end.visibility, choose(name, &choices)?)
+}
+
+pub fn relocation(invocation: &mut Invocation, model: RelocationModel, on: bool) {
+    invocation.relocation_model = Some(if on { model } else { RelocationModel::Static });
+}
+
+pub fn color(invocation: &mut Invocation, when: &OsStr) -> Result<()> {
+    let choices = [("always", true), ("never", false), ("auto", super::wants_color())];
+    set(&mut invocation.front_end.color, choose(when, &choices)?)
+}
+
+pub fn pthread(invocation: &mut Invocation) {
+    invocation.link.pthread = true;
+    invocation.front_end.macros.push(MacroOption::Define(b"_REENTRANT".to_vec()));
+}
+
+/// The parts of `OLD=NEW`.
+fn split_at_equals(argument: &OsStr) -> Option<(&OsStr, &OsStr)> {
+    let bytes = argument.as_bytes();
+    let equals = bytes.iter().position(|&byte| byte == b'=')?;
+    Some((OsStr::from_bytes(&bytes[..equals]), OsStr::from_bytes(&bytes[equals + 1..])))
+}
+
+pub fn prefix_map(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    let (old, new) = split_at_equals(argument).context("the argument is OLD=NEW")?;
+    push(&mut invocation.front_end.file_prefix_map, (old.into(), new.into()))
+}
+
+pub fn dependencies(invocation: &mut Invocation, system_headers: bool, instead_of_text: bool) {
+    let options = &mut invocation.dependencies;
+    options.wanted = true;
+    options.system_headers = system_headers;
+    options.instead_of_text = instead_of_text;
+    if instead_of_text {
+        invocation.stop_after(Stage::Preprocess);
+    }
+}
+
+pub fn comma_separated(argument: &OsStr) -> impl Iterator<Item = OsString> {
+    argument.as_bytes().split(|&byte| byte == b',').map(|word| OsStr::from_bytes(word).to_owned())
+}
+
+/// Reads the words of `-Wp,`, among which `-MD` and `-MMD` take a file.
+pub fn preprocessor_options(invocation: &mut Invocation, list: &OsStr) -> Result<()> {
+    let with_file = |word: OsString| {
+        let takes_file = word == "-MD" || word == "-MMD";
+        [word].into_iter().chain(takes_file.then(|| "-MF".into()))
+    };
+    super::apply(invocation, comma_separated(list).flat_map(with_file).collect())
+}
+
+pub fn linker_options(
+    invocation: &mut Invocation,
+    words: impl IntoIterator<Item = OsString>,
+) -> Result<()> {
+    invocation.inputs.extend(words.into_iter().map(Input::LinkerOption));
+    Ok(())
+}
+
+pub fn library(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    linker_options(invocation, [joined("-l", name)])
+}
+
+pub fn leading_linker_option(
+    invocation: &mut Invocation,
+    option: &str,
+    argument: &OsStr,
+) -> Result<()> {
+    invocation.link.leading.extend([option.into(), argument.into()]);
+    Ok(())
+}
+
+pub fn switch_passes(invocation: &mut Invocation, passes: &[&str], on: bool) {
+    let disabled = &mut invocation.back_end.optimizer.disabled_passes;
+    disabled.retain(|name| !passes.contains(&name.as_str()));
+    disabled.extend(passes.iter().filter(|_| !on).map(|&pass| pass.to_owned()));
+}
+
+pub fn add_names(list: &mut Vec<String>, names: &OsStr) -> Result<()> {
+    list.extend(comma_separated(names).map(|name| text(&name)));
+    Ok(())
+}
+
+pub fn opt_info(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    let (words, file) =
+        split_at_equals(argument).map_or((argument, None), |(words, file)| (words, Some(file)));
+    if let Some(file) = file {
+        invocation.remarks.file = (file != "stderr").then(|| Path::new(file).to_owned());
+    }
+    invocation.back_end.optimizer.remarks = true;
+    invocation.remarks.add(&text(words))
+}
+
+pub fn selector(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let selector: keel_backend::SelectorKind = text(name).parse().map_err(anyhow::Error::msg)?;
+    set(&mut invocation.back_end.generator.selector, selector)
+}
+
+/// What a compiler without a cost model does: it counts nodes.
+#[derive(Debug)]
+struct CountedNodes;
+
+impl CostOverrides for CountedNodes {
+    fn node(&self, node: &Node) -> Option<Cost> {
+        (!matches!(node.op.kind(), Kind::Leaf | Kind::Param | Kind::Marker))
+            .then_some(Cost::new(1, 1))
+    }
+}
+
+pub fn cost_model(invocation: &mut Invocation, on: bool) {
+    invocation.costs = (!on).then(|| CostModel::default().overridden(CountedNodes));
+}
+
+pub fn tls_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let choices = [
+        ("global-dynamic", None),
+        ("local-dynamic", None),
+        ("initial-exec", Some(TlsModel::InitialExec)),
+        ("local-exec", Some(TlsModel::LocalExec)),
+    ];
+    set(&mut invocation.tls_model, choose(name, &choices)?)
+}

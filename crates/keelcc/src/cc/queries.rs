@@ -1,0 +1,79 @@
+//! What the compiler says about itself. Build systems match these words, so they follow gcc's.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+
+use super::link::joined;
+use super::options;
+use super::toolchain::Toolchain;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const GCC_MAJOR_VERSION: &str = "12";
+const GCC_VERSION: &str = "12.2.0";
+
+#[derive(Debug)]
+pub enum Query {
+    Help,
+    Version,
+    GccMajorVersion,
+    GccVersion,
+    Triple,
+    FileName(OsString),
+    ProgramName(OsString),
+    SearchDirs,
+    MultilibDir,
+    MultilibSystemDir,
+    Sysroot,
+}
+
+impl Query {
+    pub fn answer(&self, toolchain: &Toolchain) -> Vec<u8> {
+        let mut answer: OsString = match self {
+            Query::Help => options::help().into(),
+            Query::Version => format!(
+                "keelcc (Keel) {VERSION}\n\
+                 Keel accepts the command line of the Free Software Foundation's GCC {GCC_VERSION}\n\
+                 and is an independent compiler."
+            )
+            .into(),
+            Query::GccMajorVersion => GCC_MAJOR_VERSION.into(),
+            Query::GccVersion => GCC_VERSION.into(),
+            Query::Triple => toolchain.system.triple.into(),
+            Query::FileName(name) => toolchain.find_library(name).map_or(name.clone(), Into::into),
+            Query::ProgramName(name) => toolchain.find_program(name).into(),
+            Query::SearchDirs => {
+                let dirs = toolchain.library_dirs().iter().map(|dir| dir.as_os_str());
+                let dirs = dirs.collect::<Vec<_>>().join(OsStr::new(":"));
+                joined("programs: =\nlibraries: =", dirs)
+            }
+            Query::MultilibDir => ".".into(),
+            Query::MultilibSystemDir => "../lib".into(),
+            Query::Sysroot => toolchain.sysroot().unwrap_or(Path::new("")).into(),
+        };
+        answer.push("\n");
+        answer.into_vec()
+    }
+}
+
+/// What `-v` begins with.
+pub fn identity(toolchain: &Toolchain) -> String {
+    let triple = toolchain.system.triple;
+    format!(
+        "Target: {triple}\nThread model: posix\ngcc version {GCC_VERSION} (compatible; Keel {VERSION})\n"
+    )
+}
+
+/// What `-v` prints before a file is preprocessed.
+pub fn search_list(options: &keel_c::Options) -> String {
+    let lines = |dirs: &[std::path::PathBuf]| -> String {
+        dirs.iter().filter(|dir| dir.is_dir()).map(|dir| format!(" {}\n", dir.display())).collect()
+    };
+    format!(
+        "#include \"...\" search starts here:\n{}#include <...> search starts here:\n{}{}{}End of search list.\n",
+        lines(&options.quote_dirs),
+        lines(&options.include_dirs),
+        lines(&options.system_dirs),
+        lines(&options.standard_dirs),
+    )
+}

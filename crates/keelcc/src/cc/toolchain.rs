@@ -1,0 +1,142 @@
+//! Finds what the system supplies: headers, start files, libgcc, the assembler and the linker.
+//!
+//! Nothing is looked up until it is needed, so that `keelcc -c` starts at once.
+
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use keel_backend::Machine;
+
+use super::invocation::Invocation;
+
+/// How a target's GNU/Linux system is laid out.
+pub struct System {
+    /// The name of the target's folders in Debian's layout, and what `-dumpmachine` prints.
+    pub triple: &'static str,
+    /// The argument of `ld -m`.
+    pub emulation: &'static str,
+    pub dynamic_linker: &'static str,
+}
+
+const SYSTEMS: &[System] = &[System {
+    triple: "x86_64-linux-gnu",
+    emulation: "elf_x86_64",
+    dynamic_linker: "/lib64/ld-linux-x86-64.so.2",
+}];
+
+pub struct Toolchain<'a> {
+    pub system: &'static System,
+    pub machine: Machine,
+    invocation: &'a Invocation,
+    library_dirs: OnceCell<Vec<PathBuf>>,
+}
+
+impl<'a> Toolchain<'a> {
+    pub fn new(invocation: &'a Invocation) -> Result<Self> {
+        let machine = invocation.machine()?;
+        let triple = machine.target().triple;
+        let system = SYSTEMS.iter().find(|system| system.triple == triple);
+        let system = system.with_context(|| format!("no C library is known for {triple}"))?;
+        Ok(Toolchain { system, machine, invocation, library_dirs: OnceCell::new() })
+    }
+
+    pub fn sysroot(&self) -> Option<&Path> {
+        self.invocation.sysroot.as_deref()
+    }
+
+    fn rooted(&self, path: &str) -> PathBuf {
+        self.sysroot().unwrap_or("/".as_ref()).join(path)
+    }
+
+    pub fn include_dirs(&self) -> [PathBuf; 3] {
+        let multiarch = format!("usr/include/{}", self.system.triple);
+        ["usr/local/include", &multiarch, "usr/include"].map(|dir| self.rooted(dir))
+    }
+
+    /// Where start files and libraries are looked for, after the `-L` folders.
+    pub fn library_dirs(&self) -> &[PathBuf] {
+        self.library_dirs.get_or_init(|| {
+            let multiarch = |lib: &str| format!("{lib}/{}", self.system.triple);
+            let standard =
+                [&multiarch("usr/lib"), &multiarch("lib"), "usr/lib64", "lib64", "usr/lib", "lib"];
+            let mut dirs = self.invocation.tool_dirs.clone();
+            dirs.extend(path_list("LIBRARY_PATH"));
+            dirs.extend(self.libgcc_dir());
+            dirs.extend(standard.map(|dir| self.rooted(dir)));
+            dirs.retain(|dir| dir.is_dir());
+            dirs
+        })
+    }
+
+    /// The newest `lib/gcc/TRIPLE/VERSION` that has libgcc. Distributions differ in the triple's vendor.
+    fn libgcc_dir(&self) -> Option<PathBuf> {
+        let architecture = self.system.triple.split('-').next()?;
+        let is_ours = |dir: &PathBuf| {
+            let triple = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
+            triple.starts_with(architecture) && triple.contains("linux") && !triple.contains("musl")
+        };
+        let version = |dir: &PathBuf| -> Vec<u32> {
+            let name = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
+            name.split('.').map_while(|part| part.parse().ok()).collect()
+        };
+        let roots = ["usr/lib/gcc", "usr/lib64/gcc"].map(|dir| self.rooted(dir));
+        let versions = roots.into_iter().flat_map(entries).filter(is_ours).flat_map(entries);
+        versions
+            .filter(|dir| dir.join("libgcc.a").exists())
+            .max_by_key(|dir| (version(dir), dir.clone()))
+    }
+
+    pub fn find_library(&self, name: &OsStr) -> Option<PathBuf> {
+        self.library_dirs().iter().map(|dir| dir.join(name)).find(|path| path.exists())
+    }
+
+    /// A tool from a `-B` folder, or else its bare name, for the search of `PATH`.
+    pub fn find_program(&self, name: &OsStr) -> PathBuf {
+        let mut candidates = self.invocation.tool_dirs.iter().map(|dir| dir.join(name));
+        candidates.find(|path| path.is_file()).unwrap_or_else(|| name.into())
+    }
+
+    /// Runs the assembler or the linker, which print their own messages.
+    pub fn run(&self, command: &mut Command) -> Result<()> {
+        let name = command.get_program().display().to_string();
+        if self.invocation.verbose {
+            let words: Vec<_> = command.get_args().map(shell_word).collect();
+            eprintln!(" {name} {}", words.join(" "));
+        }
+        if self.invocation.dry_run {
+            return Ok(());
+        }
+        let status = command.status();
+        let status =
+            status.with_context(|| format!("cannot run '{name}' (Debian package: binutils)"))?;
+        ensure!(status.success(), "{name} failed ({status})");
+        Ok(())
+    }
+}
+
+/// The folders in an environment variable like `PATH`, where an empty entry is the current folder.
+pub fn path_list(variable: &str) -> Vec<PathBuf> {
+    let Some(list) = std::env::var_os(variable).filter(|list| !list.is_empty()) else {
+        return Vec::new();
+    };
+    let or_current = |dir: PathBuf| if dir.as_os_str().is_empty() { ".".into() } else { dir };
+    std::env::split_paths(&list).map(or_current).collect()
+}
+
+/// Quotes a word only if a shell needs that: libtool and CMake read the link command, and know no quotes.
+fn shell_word(word: &OsStr) -> String {
+    let word = word.to_string_lossy();
+    let plain = word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_".contains(c));
+    if plain && !word.is_empty() {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+fn entries(dir: PathBuf) -> impl Iterator<Item = PathBuf> {
+    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}

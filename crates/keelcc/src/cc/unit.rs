@@ -1,0 +1,207 @@
+//! Takes one source file through its stages: preprocessing, compiling and assembling.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::pending::{self, FileRead, Outcome};
+use anyhow::{Context, Result, anyhow};
+use keel_backend::ir::pass_clock::PassClock;
+use keel_backend::ir::{self, Module, SymbolKind, Target};
+use keel_backend::{Format, Report};
+use tempfile::TempPath;
+
+use super::invocation::{Invocation, Language, Source, Stage};
+use super::link::joined;
+use super::toolchain::Toolchain;
+use super::{front_end, queries, time_report};
+use crate::failure::Reported;
+use crate::{input, output};
+
+/// What `-x c-header` writes. The header itself is read wherever it is included.
+const PRECOMPILED_HEADER: &[u8] = b"Keel does not precompile headers.\n";
+
+pub struct Unit<'a> {
+    invocation: &'a Invocation,
+    toolchain: &'a Toolchain<'a>,
+    source: &'a Source,
+    clock: PassClock,
+}
+
+/// The object for the linker, if there is to be a link.
+type Linkable = Option<TempPath>;
+
+impl<'a> Unit<'a> {
+    pub fn new(
+        invocation: &'a Invocation,
+        toolchain: &'a Toolchain<'a>,
+        source: &'a Source,
+    ) -> Self {
+        Unit {
+            invocation,
+            toolchain,
+            source,
+            clock: PassClock::new(invocation.back_end.optimizer.time_passes),
+        }
+    }
+
+    pub fn run(mut self) -> Result<Linkable> {
+        let (stage, path) = (self.invocation.last_stage, &self.source.path);
+        match self.source.language {
+            Language::Assembly if stage >= Stage::Object => self.assemble(path),
+            Language::Assembly => Ok(None),
+            _ if self.invocation.dry_run => {
+                (stage == Stage::Link).then(|| temporary(".o", &[])).transpose()
+            }
+            Language::Ir => self.compile(input::read_ir(path)?),
+            Language::AssemblyWithMacros if stage >= Stage::Object => {
+                let text = self.run_front_end(pending::preprocess)?;
+                self.assemble(&temporary(".s", &text)?)
+            }
+            language if stage == Stage::Preprocess || language == Language::AssemblyWithMacros => {
+                let text = self.run_front_end(pending::preprocess)?;
+                if !self.invocation.dependencies.instead_of_text {
+                    output::write(self.text_output(), &text)?;
+                }
+                Ok(None)
+            }
+            language => {
+                let module = self.run_front_end(pending::compile)?;
+                if language != Language::Header || stage < Stage::Object {
+                    return self.compile(module);
+                }
+                let default = path.with_added_extension("gch");
+                output::write(
+                    self.invocation.output.as_ref().unwrap_or(&default),
+                    PRECOMPILED_HEADER,
+                )?;
+                Ok(None)
+            }
+        }
+    }
+
+    fn run_front_end<T>(
+        &mut self,
+        stage: fn(keel_c::Input, &keel_c::Options, &Target) -> Outcome<T>,
+    ) -> Result<T> {
+        let options = front_end::options(self.invocation, self.toolchain, self.source.language)?;
+        if self.invocation.verbose {
+            eprint!("{}", queries::search_list(&options));
+        }
+        let (input, name) = (front_end::input(self.source)?, self.source.path.to_string_lossy());
+        let outcome = self
+            .clock
+            .run("front end", &name, || stage(input, &options, self.toolchain.machine.target()));
+        std::io::stderr().write_all(&outcome.messages)?;
+        let result = outcome.result.ok_or_else(|| anyhow!(Reported))?;
+        self.write_dependencies(&outcome.files_read)?;
+        Ok(result)
+    }
+
+    fn write_dependencies(&self, files: &[FileRead]) -> Result<()> {
+        let options = &self.invocation.dependencies;
+        if !options.wanted {
+            return Ok(());
+        }
+        let preprocessing = self.invocation.last_stage == Stage::Preprocess;
+        let object = if preprocessing { self.default_output("o") } else { self.output("o") };
+        let file = match &options.file {
+            Some(file) => file.clone(),
+            None if options.instead_of_text => self.text_output().to_owned(),
+            None => self.output("o").with_extension("d"),
+        };
+        output::protect_input(&self.source.path, &file)?;
+        output::write(&file, &options.rule(&object, files)?)
+    }
+
+    fn compile(&self, mut module: Module) -> Result<Linkable> {
+        let Unit { invocation, toolchain, .. } = self;
+        module.relocation_model = invocation.relocation_model.unwrap_or(module.relocation_model);
+        module.ignore_interposition |= invocation.ignore_interposition;
+        for symbol in
+            module.symbols.values_mut().filter(|symbol| symbol.kind == SymbolKind::ThreadLocal)
+        {
+            symbol.tls_model = symbol.tls_model.or(invocation.tls_model);
+        }
+        let mut options = invocation.back_end.clone();
+        let linkable = match invocation.last_stage {
+            Stage::Preprocess | Stage::Check => None,
+            Stage::FrontEndIr | Stage::OptimizedIr => {
+                if invocation.last_stage == Stage::OptimizedIr {
+                    let report = keel_backend::optimize(&mut module, &toolchain.machine, &options)?;
+                    self.print_report(&module, &report)?;
+                }
+                output::write(self.text_output(), ir::text::print_module(&module).as_bytes())?;
+                None
+            }
+            stage => {
+                options.format =
+                    if stage == Stage::Assembly { Format::Assembly } else { Format::Object };
+                let compiled = keel_backend::compile(&mut module, &toolchain.machine, &options)?;
+                self.print_report(&module, &compiled.report)?;
+                self.deliver(compiled.format, &compiled.bytes)?
+            }
+        };
+        if invocation.inputs.len() == 1 {
+            // The process is about to end, which frees the module much faster.
+            std::mem::forget(module);
+        }
+        Ok(linkable)
+    }
+
+    fn print_report(&self, module: &Module, report: &Report) -> Result<()> {
+        if self.invocation.back_end.optimizer.time_passes {
+            let times = [self.clock.totals(), &report.pass_times].concat();
+            eprint!("{}", time_report::table(&self.source.path, &times));
+        }
+        self.invocation.remarks.print(module, report)
+    }
+
+    fn deliver(&self, format: Format, bytes: &[u8]) -> Result<Linkable> {
+        match (self.invocation.last_stage, format) {
+            (Stage::Assembly, _) => self.write_output("s", bytes),
+            (_, Format::Assembly) => self.assemble(&temporary(".s", bytes)?),
+            (Stage::Link, _) => temporary(".o", bytes).map(Some),
+            _ => self.write_output("o", bytes),
+        }
+    }
+
+    fn assemble(&self, text: &Path) -> Result<Linkable> {
+        let object = temporary(".o", &[])?;
+        let mut assembler = Command::new(self.toolchain.find_program("as".as_ref()));
+        assembler.args(self.invocation.front_end.include_dirs.iter().map(|dir| joined("-I", dir)));
+        assembler.args(&self.invocation.assembler_options).arg("-o").arg(&object).arg(text);
+        self.toolchain.run(&mut assembler)?;
+        match self.invocation.last_stage {
+            Stage::Link => Ok(Some(object)),
+            _ if self.invocation.dry_run => Ok(None),
+            _ => self.write_output("o", &input::read(&object)?),
+        }
+    }
+
+    fn write_output(&self, extension: &str, bytes: &[u8]) -> Result<Linkable> {
+        let path = self.output(extension);
+        output::protect_input(&self.source.path, &path)?;
+        output::write(&path, bytes).map(|()| None)
+    }
+
+    fn output(&self, extension: &str) -> PathBuf {
+        self.invocation.output.clone().unwrap_or_else(|| self.default_output(extension))
+    }
+
+    /// The source's name with another extension, in the current folder.
+    fn default_output(&self, extension: &str) -> PathBuf {
+        Path::new(self.source.path.file_name().unwrap_or_default()).with_extension(extension)
+    }
+
+    fn text_output(&self) -> &'a Path {
+        self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
+    }
+}
+
+/// A file with these contents, which is deleted when its path is dropped.
+fn temporary(suffix: &str, bytes: &[u8]) -> Result<TempPath> {
+    let file = tempfile::Builder::new().prefix("keel").suffix(suffix).tempfile();
+    let written = file.and_then(|mut file| file.write_all(bytes).map(|()| file.into_temp_path()));
+    written.context("cannot write a temporary file")
+}

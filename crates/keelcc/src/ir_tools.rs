@@ -1,0 +1,147 @@
+//! `keel`: optimizes, compiles and interprets the IR's text form.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, Parser};
+use keel_backend::ir::interpret::{self, End};
+use keel_backend::ir::{self, ByteOrder};
+
+use crate::{cc, input, output};
+
+pub const NAME: &str = "keel";
+
+/// Tools for Keel's IR, which docs/ir.md describes. A FILE of '-' is standard input.
+#[derive(Parser)]
+#[command(name = NAME, version)]
+enum Tool {
+    /// Optimize a module and print it
+    Opt {
+        /// Run just these passes, in this order, and not the whole pipeline
+        #[arg(long, value_delimiter = ',', num_args = 0.., require_equals = true)]
+        passes: Option<Vec<String>>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Compile a module to an object file
+    Compile {
+        /// Write assembly instead
+        #[arg(short = 'S')]
+        assembly: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Run a module in the interpreter, and exit with its status
+    Interpret(Interpret),
+    /// List the optimizer's passes
+    Passes,
+}
+
+#[derive(Args)]
+struct Common {
+    file: PathBuf,
+    /// Where the result goes
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The optimization level: 0, g, 1, 2 or s
+    #[arg(short = 'O', default_value = "2", overrides_with = "level")]
+    level: String,
+    /// Any -f option of keelcc, such as -fopt-info or -fkeel-verify
+    #[arg(short = 'f', value_name = "SWITCH")]
+    switches: Vec<String>,
+    /// The machine to compile for [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+}
+
+#[derive(Args)]
+struct Interpret {
+    file: PathBuf,
+    /// Call this function and print its results, instead of running main
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The function's integer arguments
+    #[arg(allow_negative_numbers = true)]
+    arguments: Vec<i128>,
+    /// How many nodes may run
+    #[arg(long, default_value_t = interpret::Options::default().step_limit)]
+    steps: u64,
+    /// List volatile accesses and calls of unknown functions, which then give zeros
+    #[arg(long)]
+    trace: bool,
+    /// Lay out memory with the most significant byte first
+    #[arg(long)]
+    big_endian: bool,
+}
+
+impl Interpret {
+    fn run(self) -> Result<ExitCode> {
+        let mut options = interpret::Options::default();
+        options.entry = self.entry.clone().unwrap_or(options.entry);
+        options.arguments = self.arguments.iter().map(|&number| number as u128).collect();
+        options.step_limit = self.steps;
+        options.trace_unknown_calls = self.trace;
+        options.byte_order = if self.big_endian { ByteOrder::Big } else { ByteOrder::Little };
+        let mut outcome = interpret::run(&input::read_ir(&self.file)?, &options);
+        if let (End::Returned(results), Some(_)) = (&outcome.end, &self.entry) {
+            outcome.output.extend(results.iter().flat_map(|bits| format!("{bits}\n").into_bytes()));
+            outcome.end = End::Exited(0);
+        }
+        output::write(output::STANDARD_STREAM.as_ref(), &outcome.output)?;
+        for line in outcome.trace.iter().filter(|_| self.trace) {
+            eprintln!("{line}");
+        }
+        outcome.end.exit_status().map(ExitCode::from).ok_or_else(|| anyhow!("{}", outcome.end))
+    }
+}
+
+impl Common {
+    /// The same request in `keelcc`'s words.
+    fn keelcc_arguments(&self, stage: &str) -> Vec<OsString> {
+        let mut words = vec![stage.to_owned(), format!("-O{}", self.level), "-xir".to_owned()];
+        words.extend(self.switches.iter().map(|switch| format!("-f{switch}")));
+        words.extend(self.target.iter().map(|triple| format!("--target={triple}")));
+        let mut words: Vec<OsString> = words.into_iter().map(Into::into).collect();
+        words.extend(self.output.iter().flat_map(|path| ["-o".into(), path.into()]));
+        words.push(self.file.clone().into());
+        words
+    }
+}
+
+pub fn run() -> Result<ExitCode> {
+    match Tool::parse() {
+        Tool::Opt { passes: None, common } => {
+            cc::run(common.keelcc_arguments("--emit=optimized-ir"))?
+        }
+        Tool::Opt { passes: Some(passes), common } => run_passes(&passes, &common)?,
+        Tool::Compile { assembly, common } => {
+            cc::run(common.keelcc_arguments(if assembly { "-S" } else { "-c" }))?
+        }
+        Tool::Interpret(interpret) => return interpret.run(),
+        Tool::Passes => {
+            let lines: String = keel_backend::pass_names().flat_map(|name| [name, "\n"]).collect();
+            output::write(output::STANDARD_STREAM.as_ref(), lines.as_bytes())?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_passes(passes: &[String], common: &Common) -> Result<()> {
+    let invocation = cc::options::parse(common.keelcc_arguments("-c"))?;
+    let destination = common.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref());
+    output::protect_input(&common.file, destination)?;
+    let mut module = input::read_ir(&common.file)?;
+    let passes: Vec<_> =
+        passes.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
+    let report = keel_backend::run_passes(
+        &mut module,
+        &invocation.machine()?,
+        &invocation.back_end,
+        &passes,
+    )?;
+    invocation.remarks.clear_file()?;
+    invocation.remarks.print(&module, &report)?;
+    output::write(destination, ir::text::print_module(&module).as_bytes())
+}

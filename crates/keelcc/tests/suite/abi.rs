@@ -1,0 +1,216 @@
+//! Calls between gcc's code and ours, both ways, with random types and signatures.
+//!
+//! One generated file is both sides: `-DCALLEE` gives functions that check every member of their
+//! arguments, and without it, a `main` that calls them and checks their results.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result};
+use fastrand::Rng;
+use libtest_mimic::Trial;
+
+use crate::support::{KEELCC, Need, Scratch, keep, seeds, test};
+
+const AGGREGATES: usize = 16;
+const FUNCTIONS: usize = 24;
+
+/// Types that `...` passes as they are come first.
+const SCALARS: &[&str] = &[
+    "int",
+    "long",
+    "double",
+    "double",
+    "void *",
+    "long double",
+    "__int128",
+    "_Float128",
+    "float _Complex",
+    "double _Complex",
+    "long double _Complex",
+    "float",
+    "float",
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "_Bool",
+];
+const UNPROMOTED_SCALARS: usize = 11;
+/// Aggregates mostly hold these, so that many are small enough for registers.
+const SMALL_SCALARS: &[&str] = &["float", "float", "double", "int", "char", "short", "long"];
+
+/// A type's name, and the paths and types of the scalars that hold its value.
+#[derive(Clone)]
+struct CType {
+    name: String,
+    leaves: Vec<(String, &'static str)>,
+}
+
+impl CType {
+    fn scalar(name: &'static str) -> CType {
+        CType { name: name.to_owned(), leaves: vec![(String::new(), name)] }
+    }
+}
+
+struct Generator {
+    rng: Rng,
+    aggregates: Vec<CType>,
+    shared: String,
+    callee: String,
+    caller: String,
+}
+
+pub fn tests() -> Vec<Trial> {
+    let trial = |seed| {
+        test(format!("abi::{seed}"), &[Need::CLibrary, Need::Gcc], move |scratch| {
+            let source = Generator::source(seed)?;
+            check(&source, scratch)
+                .with_context(|| format!("in {:?}", keep(&format!("abi-{seed}.c"), &source)))
+        })
+    };
+    seeds(12).map(trial).collect()
+}
+
+fn check(source: &str, scratch: &Scratch) -> Result<()> {
+    scratch.write("abi.c", source)?;
+    for (ours, theirs) in [("-DCALLEE", "-DCALLER"), ("-DCALLER", "-DCALLEE")] {
+        scratch.run("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c"))?;
+        for level in ["-O0", "-O2"] {
+            scratch.run(KEELCC, &format!("-w {level} -fkeel-verify {ours} abi.c abi.o"))?;
+            scratch.run("./a.out", "").with_context(|| format!("with keelcc {level} {ours}"))?;
+        }
+    }
+    Ok(())
+}
+
+impl Generator {
+    fn source(seed: u64) -> Result<String> {
+        let (shared, callee, caller) = Default::default();
+        let mut generator =
+            Generator { rng: Rng::with_seed(seed), aggregates: Vec::new(), shared, callee, caller };
+        (0..AGGREGATES).try_for_each(|number| generator.aggregate(number))?;
+        (0..FUNCTIONS).try_for_each(|number| generator.function(number))?;
+        let Generator { shared, callee, caller, .. } = generator;
+        Ok(format!(
+            "#include <assert.h>\n#include <stdarg.h>\n{shared}\
+             #ifdef CALLEE\n{callee}#else\nint main(void) {{\n{caller}}}\n#endif\n"
+        ))
+    }
+
+    fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+        choices[rng.usize(..choices.len())].clone()
+    }
+
+    fn aggregate(&mut self, number: usize) -> Result<()> {
+        let is_union = self.rng.u8(..6) == 0;
+        let name = format!("{} t{number}", if is_union { "union" } else { "struct" });
+        let mut members = Vec::new();
+        write!(self.shared, "{name} {{")?;
+        for index in 0..self.rng.usize(usize::from(is_union)..=4) {
+            members.push(self.member(index)?);
+        }
+        let attribute = Generator::pick(
+            &mut self.rng,
+            &["packed", "aligned(16)", "aligned(32)", "", "", "", "", "", "", "", "", ""],
+        );
+        writeln!(self.shared, " }} __attribute__(({attribute}));")?;
+        let leaves =
+            if is_union { Generator::pick(&mut self.rng, &members) } else { members.concat() };
+        self.aggregates.push(CType { name, leaves });
+        Ok(())
+    }
+
+    fn member(&mut self, index: usize) -> Result<Vec<(String, &'static str)>> {
+        let small: Vec<_> =
+            self.aggregates.iter().filter(|ty| ty.leaves.len() <= 4).cloned().collect();
+        let ty = match self.rng.u8(..10) {
+            0 => {
+                write!(self.shared, " unsigned m{index} : {};", self.rng.u8(7..=32))?;
+                return Ok(vec![(format!(".m{index}"), "unsigned")]);
+            }
+            1 | 2 if !small.is_empty() => Generator::pick(&mut self.rng, &small),
+            3 => CType::scalar(Generator::pick(&mut self.rng, SCALARS)),
+            _ => CType::scalar(Generator::pick(&mut self.rng, SMALL_SCALARS)),
+        };
+        let length = (self.rng.u8(..6) == 0).then(|| self.rng.usize(1..=3));
+        write!(
+            self.shared,
+            " {} m{index}{};",
+            ty.name,
+            length.map_or(String::new(), |length| format!("[{length}]"))
+        )?;
+        let elements = length.map_or(vec![String::new()], |length| {
+            (0..length).map(|element| format!("[{element}]")).collect()
+        });
+        let leaves = elements.iter().flat_map(|element| {
+            ty.leaves.iter().map(move |(path, leaf)| (format!(".m{index}{element}{path}"), *leaf))
+        });
+        Ok(leaves.collect())
+    }
+
+    fn any_type(&mut self, scalars: &[&'static str]) -> CType {
+        match self.rng.bool() {
+            true => Generator::pick(&mut self.rng, &self.aggregates),
+            false => CType::scalar(Generator::pick(&mut self.rng, scalars)),
+        }
+    }
+
+    /// The statements that give a variable a value, and those that check it.
+    fn value(&mut self, variable: &str, ty: &CType) -> (String, String) {
+        let (mut set, mut check) = (format!("    {} {variable};\n", ty.name), String::new());
+        for (path, leaf) in &ty.leaves {
+            let number = self.rng.u8(1..=127);
+            let value = match *leaf {
+                "unsigned" => number.to_string(),
+                "void *" => format!("(void *){number}"),
+                "__int128" => format!("((__int128){number} << 80 | 5)"),
+                _ if leaf.ends_with("_Complex") => format!("({leaf})({number} + 2.5i)"),
+                _ => format!("({leaf})-{number}"),
+            };
+            set += &format!("    {variable}{path} = {value};\n");
+            check += &format!("    assert({variable}{path} == {value});\n");
+        }
+        (set, check)
+    }
+
+    fn function(&mut self, number: usize) -> Result<()> {
+        let count = self.rng.usize(1..=14);
+        let fixed = if self.rng.u8(..3) == 0 { self.rng.usize(1..=count) } else { count };
+        let (mut params, mut arguments, mut body) = (Vec::new(), Vec::new(), String::new());
+        writeln!(self.caller, "  {{")?;
+        for index in 0..count {
+            let ty = self.any_type(if index + 1 < fixed || fixed == count {
+                SCALARS
+            } else {
+                &SCALARS[..UNPROMOTED_SCALARS]
+            });
+            let name = format!("a{index}");
+            if index == fixed {
+                writeln!(body, "    va_list list;\n    va_start(list, a{});", fixed - 1)?;
+            }
+            if index < fixed {
+                params.push(format!("{} {name}", ty.name));
+            } else {
+                writeln!(body, "    {0} {name} = va_arg(list, {0});", ty.name)?;
+            }
+            let (set, check) = self.value(&name, &ty);
+            self.caller += &set;
+            body += &check;
+            arguments.push(name);
+        }
+        params.extend((fixed < count).then(|| "...".to_owned()));
+
+        let result = self.any_type(SCALARS);
+        let (set, check) = self.value("result", &result);
+        let header = format!("{} f{number}({})", result.name, params.join(", "));
+        writeln!(self.shared, "{header};")?;
+        writeln!(self.callee, "{header} {{\n{body}{set}    return result;\n}}")?;
+        writeln!(
+            self.caller,
+            "    {} result = f{number}({});\n{check}  }}",
+            result.name,
+            arguments.join(", ")
+        )?;
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! `tests/c`: programs that check themselves, and must print the same however they are compiled.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::directives::Directives;
+use crate::support::{KEELCC, Need, Scratch, file_tests, run_on, seeds};
+
+const STAGE_OPTIONS: &[&str] = &["-E", "-S", "-fsyntax-only", "--emit=ir"];
+
+pub fn tests() -> Vec<Trial> {
+    file_tests("c", "c", &[Need::CLibrary], check)
+}
+
+fn check(file: &Path, scratch: &Scratch) -> Result<()> {
+    let directives = Directives::read(file)?;
+    let flags = directives.flags();
+    directives.check("", |options| {
+        let names_stage = options.iter().any(|option| STAGE_OPTIONS.contains(option));
+        let stage = if names_stage { "-o-" } else { "--emit=optimized-ir" };
+        let ran = run_on(file, KEELCC, &[stage, "-fkeel-verify"], &[&flags, options].concat())?
+            .with_status(0)?;
+        Ok(ran.stderr + &ran.stdout)
+    })?;
+
+    let prints: String =
+        directives.named("prints").flat_map(|directive| [&directive.text, "\n"]).collect();
+    let mut expected = (!prints.is_empty()).then_some(prints);
+    let random = seeds(1)
+        .map(|seed| format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}"));
+    for mode in ["-O0".to_owned(), "-O2".to_owned()].into_iter().chain(random) {
+        let program = scratch.path("program");
+        let options: Vec<_> = mode.split(' ').chain(["-fkeel-verify", "-o", &program]).collect();
+        run_on(file, KEELCC, &options, &[&flags[..], &["-lm"]].concat())?.with_status(0)?;
+        let printed =
+            scratch.run(&program, "").map_err(|error| error.context(format!("with {mode}")))?;
+        let expected = expected.get_or_insert_with(|| printed.clone());
+        ensure!(
+            printed == *expected,
+            "with {mode}, the program prints:\n{printed}instead of:\n{expected}"
+        );
+    }
+    Ok(())
+}

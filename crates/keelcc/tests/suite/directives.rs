@@ -1,0 +1,111 @@
+//! The comments of the form `// name: text` by which a test file says what to expect of it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Stands for any text within a line.
+const WILDCARD: &str = "...";
+
+pub struct Directive {
+    pub line: usize,
+    pub name: String,
+    pub text: String,
+}
+
+pub struct Directives(pub Vec<Directive>);
+
+impl Directives {
+    /// A comment with an unknown name is only a comment.
+    pub fn read(file: &Path) -> Result<Directives> {
+        let source = std::fs::read(file)?;
+        let directive = |(line, text): (usize, &str)| {
+            let (name, text) = text.split_once("// ")?.1.split_once(':')?;
+            Some(Directive { line, name: name.to_owned(), text: text.trim().to_owned() })
+        };
+        Ok(Directives(
+            (1..).zip(String::from_utf8_lossy(&source).lines()).filter_map(directive).collect(),
+        ))
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Directive> {
+        self.0.iter().filter(move |directive| directive.name == name)
+    }
+
+    pub fn flags(&self) -> Vec<&str> {
+        self.named("flags").flat_map(|directive| directive.text.split_whitespace()).collect()
+    }
+
+    /// Applies `in`, `has`, `then`, `lacks` and `count` to `first`, and after each `look` to what
+    /// `look` gives for its options. Says whether there was anything to check.
+    pub fn check(&self, first: &str, look: impl Fn(&[&str]) -> Result<String>) -> Result<bool> {
+        let mut whole = first.to_owned();
+        let mut scope = whole.clone();
+        let mut next_line = 0;
+        let mut checked = false;
+        for Directive { line, name, text } in &self.0 {
+            let found = |pattern: &str| -> Vec<usize> {
+                scope
+                    .lines()
+                    .enumerate()
+                    .filter(|(_, line)| matches(pattern, line))
+                    .map(|(index, _)| index)
+                    .collect()
+            };
+            let holds = match name.as_str() {
+                "look" => {
+                    whole = look(&text.split_whitespace().collect::<Vec<_>>())?;
+                    (scope, next_line) = (whole.clone(), 0);
+                    continue;
+                }
+                "in" => {
+                    scope = function_text(&whole, text)
+                        .with_context(|| format!("line {line}: no function {text} in:\n{whole}"))?;
+                    next_line = 0;
+                    continue;
+                }
+                "has" | "then" => {
+                    let from = if name == "then" { next_line } else { 0 };
+                    found(text)
+                        .into_iter()
+                        .find(|&index| index >= from)
+                        .map(|index| next_line = index + 1)
+                        .is_some()
+                }
+                "lacks" => !scope.is_empty() && found(text).is_empty(),
+                "count" => {
+                    let (count, pattern) =
+                        text.split_once(' ').context("'count' takes a number and a text")?;
+                    found(pattern).len() == count.parse::<usize>()?
+                }
+                _ => continue,
+            };
+            ensure!(holds, "line {line}: '{name}: {text}' is not true of:\n{scope}");
+            checked = true;
+        }
+        Ok(checked)
+    }
+}
+
+/// Whether a line holds the pieces of a pattern, in order.
+pub fn matches(pattern: &str, line: &str) -> bool {
+    let line = line.replace('\t', " ");
+    pattern
+        .split(WILDCARD)
+        .try_fold(line.as_str(), |rest, piece| Some(rest.split_once(piece)?.1))
+        .is_some()
+}
+
+/// The lines of one function, in IR or in assembly, without the line that names it.
+fn function_text(text: &str, name: &str) -> Option<String> {
+    let begins =
+        |line: &str| line.starts_with(&format!("function @{name}(")) || line == format!("{name}:");
+    let mut lines = text.lines().skip_while(|line| !begins(line));
+    lines.next()?;
+    Some(
+        lines
+            .take_while(|&line| line != "}" && line != "\t.cfi_endproc")
+            .flat_map(|line| [line, "\n"])
+            .collect(),
+    )
+}

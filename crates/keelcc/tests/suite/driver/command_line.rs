@@ -1,0 +1,199 @@
+//! Options, probes, and what happens when something is wrong.
+
+use std::os::unix::fs::symlink;
+
+use anyhow::{Result, ensure};
+
+use super::{HELLO, contains, trials};
+use crate::support::{KEELCC, Need, Scratch, run_in};
+
+trials! {
+    make_builds_a_project_and_follows_its_headers needs Make,
+    bad_input_leaves_no_output,
+    an_input_is_never_overwritten,
+    links_and_devices_are_written_through,
+    options_that_would_change_meaning_are_refused,
+    everyday_options_are_accepted_in_silence,
+    probes_find_what_they_look_for,
+    the_reference_page_lists_every_option,
+    response_files_and_standard_input_are_read,
+    odd_file_names_stay_text,
+    remarks_come_as_text_and_as_json,
+    the_time_report_names_the_passes,
+}
+
+fn make_builds_a_project_and_follows_its_headers(scratch: &Scratch) -> Result<()> {
+    let makefile =
+        "CFLAGS = -O2 -Wall -g -MMD -MP\nLDLIBS = -lm\nmain: main.o root.o\n-include *.d\n";
+    scratch.write("Makefile", makefile)?;
+    scratch.write("root.c", "#include <math.h>\nint root(int x) { return sqrt(x); }\n")?;
+    scratch.write(
+        "main.c",
+        "#include \"my $ize #1.h\"\nint root(int);\nint main(void) { return root(SIZE); }\n",
+    )?;
+    for (size, root) in [(49, 7), (81, 9)] {
+        scratch.write("my $ize #1.h", format!("#define SIZE {size}\n"))?;
+        scratch.run("make", &format!("CC={KEELCC}"))?;
+        scratch.attempt("./main", "")?.with_status(root)?;
+        scratch.run("touch", "-d yesterday main.c root.c main.o root.o main")?;
+    }
+    Ok(())
+}
+
+fn bad_input_leaves_no_output(scratch: &Scratch) -> Result<()> {
+    scratch.write("bad.c", "int main(void) {\n    return missing;\n}\n")?;
+    scratch.write("unlinked.c", "int missing(void);\nint main(void) { return missing(); }\n")?;
+    scratch.write("bad.s", "no such instruction\n")?;
+    let sources = scratch.files()?;
+    for stage in ["", "-c", "-S", "-c -MD", "--emit=ir -o bad.kir"] {
+        scratch.refuses(&format!("{stage} bad.c"), "bad.c:2:12: error: ")?;
+    }
+    scratch.refuses("unlinked.c", "undefined reference to `missing'")?;
+    scratch.refuses("-c bad.s", "as failed")?;
+    scratch.refuses("-c absent.c", "cannot read 'absent.c'")?;
+    scratch.refuses("-c unlinked.c -o absent/out.o", "cannot write 'absent/out.o'")?;
+    scratch.refuses("-c bad.c unlinked.c -o out.o", "cannot use '-o'")?;
+    scratch.refuses("", "no input files")?;
+    ensure!(scratch.files()? == sources, "left behind: {:?}", scratch.files()?);
+    Ok(())
+}
+
+fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    scratch.write("text.s", HELLO)?;
+    symlink("hello.c", scratch.path("link"))?;
+    for arguments in [
+        "hello.c -o hello.c",
+        "-E hello.c -o ./hello.c",
+        "-c hello.c -o link",
+        "-c -MD -MF hello.c hello.c",
+        "-S -xc text.s",
+    ] {
+        scratch.refuses(arguments, "is the same as the output file")?;
+    }
+    ensure!(scratch.read("hello.c")? == HELLO.as_bytes());
+    Ok(())
+}
+
+fn links_and_devices_are_written_through(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    symlink("real.o", scratch.path("link.o"))?;
+    scratch.keelcc("-c hello.c -o link.o")?;
+    ensure!(
+        scratch.dir().join("link.o").is_symlink()
+            && scratch.read("real.o")?.starts_with(b"\x7fELF")
+    );
+    contains(&scratch.keelcc("-S hello.c -o /dev/stdout")?, "main:")
+}
+
+fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    for option in [
+        "-m32",
+        "-mavx2",
+        "-ftrapv",
+        "-fsanitize=address",
+        "-fstack-protector-strong",
+        "-fcf-protection=full",
+    ] {
+        scratch.refuses(&format!("-c hello.c {option}"), "not supported")?;
+    }
+    scratch.refuses("-c hello.c -fwrapped", "unrecognized command-line option '-fwrapped'")?;
+    scratch.refuses("-c hello.c -std=c++17", "no edition of C")?;
+    scratch.refuses("-c hello.c --target=vax", "unknown target 'vax'")?;
+    scratch.refuses("-c hello.c -fkeel-dump=nothing", "no pass named 'nothing'")?;
+    scratch.refuses("-c hello.c -I", "'-I' needs an argument")?;
+    scratch.refuses("-c hello.cpp", "is not C")
+}
+
+fn everyday_options_are_accepted_in_silence(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    scratch.keelcc(
+        "hello.c -O3 -g3 -pipe -Wall -Wextra -Wno-anything -pedantic -std=gnu11 -m64 -march=native -flto=auto \
+         -fno-stack-protector -fcf-protection=none -fno-omit-frame-pointer -fno-strict-aliasing -funroll-loops \
+         -fno-plt -fvisibility=hidden --param ssp-buffer-size=4 -Wp,-DX=1 -Wl,-z,relro -pthread -L. -lm",
+    )?;
+    scratch.prints("hello\n")
+}
+
+fn probes_find_what_they_look_for(scratch: &Scratch) -> Result<()> {
+    let version = scratch.keelcc("--version")?;
+    ensure!(version.starts_with("keelcc (Keel) ") && !version.contains("clang"));
+    contains(&version, "Free Software Foundation")?;
+    contains(
+        &scratch.attempt(KEELCC, "-v")?.with_status(0)?.stderr,
+        "gcc version 12.2.0 (compatible; Keel",
+    )?;
+    ensure!(scratch.keelcc("-dumpversion")? == "12\n");
+    contains(&scratch.keelcc("--help")?, "-fvisibility=")?;
+    contains(&scratch.keelcc("--print-file-name=crti.o")?, "/crti.o")?;
+    contains(&scratch.keelcc("-E -dM -")?, "#define __KEEL__")?;
+    contains(
+        &scratch.attempt(KEELCC, "-xc -E -v -")?.stderr,
+        "#include <...> search starts here:\n",
+    )?;
+    contains(&scratch.keelcc("-Wl,--version")?, "GNU ld")?;
+    contains(&scratch.attempt(KEELCC, "-shared -v -xc -")?.with_status(0)?.stderr, " -lc ")
+}
+
+fn the_reference_page_lists_every_option(scratch: &Scratch) -> Result<()> {
+    let path = xtask::workspace().join("docs/command-line.md");
+    let (page, help) = (std::fs::read_to_string(&path)?, scratch.keelcc("--help")?);
+    if let (Some((text, _)), Some(_)) =
+        (page.split_once("Usage: keelcc"), std::env::var_os("KEEL_BLESS"))
+    {
+        return Ok(std::fs::write(path, format!("{text}{help}```\n"))?);
+    }
+    ensure!(
+        page.contains(&help),
+        "docs/command-line.md is not what --help prints; KEEL_BLESS=1 updates it"
+    );
+    Ok(())
+}
+
+fn response_files_and_standard_input_are_read(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", "#include <stdio.h>\nint main(void) { puts(TEXT); }\n")?;
+    scratch.write("outer", "\u{feff}-O1\r\n@inner\r\n")?;
+    scratch.write("inner", r#"'-DTEXT="two # words"' -x c -"#)?;
+    run_in(scratch.dir(), "sh", ["-c", "\"$0\" @outer < main.c", KEELCC])?.with_status(0)?;
+    scratch.prints("two # words\n")?;
+    scratch.write("inner", "@outer")?;
+    scratch.refuses("@outer", "includes itself")
+}
+
+fn odd_file_names_stay_text(scratch: &Scratch) -> Result<()> {
+    let stem = "caf\u{e9} \"au\\ lait\"";
+    scratch.write(&format!("{stem}.c"), HELLO)?;
+    run_in(scratch.dir(), KEELCC, ["-S", &format!("{stem}.c")])?.with_status(0)?;
+    run_in(scratch.dir(), KEELCC, [format!("{stem}.s")])?.with_status(0)?;
+    scratch.prints("hello\n")
+}
+
+fn remarks_come_as_text_and_as_json(scratch: &Scratch) -> Result<()> {
+    scratch.write(
+        "f.c",
+        "static int twice(int x) { return 2 * x; }\nint f(int x) {\n    return twice(x);\n}\n",
+    )?;
+    let text = scratch.attempt(KEELCC, "-O2 -c -fopt-info-inline f.c")?.with_status(0)?.stderr;
+    ensure!(
+        text.starts_with("f.c:3:") && text.contains(": optimized: ") && text.contains("twice"),
+        "{text}"
+    );
+    scratch.keelcc("-O2 -c -fopt-info-inline-missed f.c")?;
+    scratch.keelcc("-O2 -c -fopt-info-inline -fno-inline f.c")?;
+
+    scratch.keelcc("-O2 -c -fopt-info-inline-json=remarks.json f.c")?;
+    let remark: serde_json::Value = serde_json::from_slice(&scratch.read("remarks.json")?)?;
+    ensure!(
+        remark["line"] == 3 && remark["pass"] == "inline" && remark["function"] == "f",
+        "{remark}"
+    );
+    ensure!(remark["facts"].as_object().is_some_and(|facts| !facts.is_empty()), "{remark}");
+    Ok(())
+}
+
+fn the_time_report_names_the_passes(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    let report = scratch.attempt(KEELCC, "-O2 -c -ftime-report hello.c")?.with_status(0)?.stderr;
+    ["front end", "inline", "write", "total"].iter().try_for_each(|pass| contains(&report, pass))
+}

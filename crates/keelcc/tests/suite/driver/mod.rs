@@ -1,0 +1,67 @@
+//! The two commands, used as people and build systems use them.
+
+mod command_line;
+mod ir_tools;
+mod outputs;
+
+use anyhow::{Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::support::{KEELCC, Scratch};
+
+const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
+
+/// Tests named after their functions.
+macro_rules! trials {
+    ($($function:ident $(needs $need:ident)?,)*) => {
+        pub fn tests() -> Vec<libtest_mimic::Trial> {
+            vec![$($crate::support::test(
+                concat!("driver::", stringify!($function)),
+                &[Need::CLibrary $(, Need::$need)?],
+                $function,
+            )),*]
+        }
+    };
+}
+use trials;
+
+pub fn tests() -> Vec<Trial> {
+    [command_line::tests, outputs::tests, ir_tools::tests]
+        .into_iter()
+        .flat_map(|group| group())
+        .collect()
+}
+
+fn contains(text: &str, part: &str) -> Result<()> {
+    ensure!(text.contains(part), "no '{part}' in:\n{text}");
+    Ok(())
+}
+
+impl Scratch {
+    /// Runs keelcc, which must succeed and print nothing to standard error.
+    fn keelcc(&self, arguments: &str) -> Result<String> {
+        let ran = self.attempt(KEELCC, arguments)?.with_status(0)?;
+        ensure!(ran.stderr.is_empty(), "keelcc {arguments} complains:\n{}", ran.stderr);
+        Ok(ran.stdout)
+    }
+
+    /// Runs keelcc, which must fail with this message.
+    fn refuses(&self, arguments: &str, message: &str) -> Result<()> {
+        contains(&self.attempt(KEELCC, arguments)?.with_status(1)?.stderr, message)
+    }
+
+    /// Runs the program that was linked last.
+    fn prints(&self, expected: &str) -> Result<()> {
+        let printed = self.run("./a.out", "")?;
+        ensure!(printed == expected, "the program prints:\n{printed}instead of:\n{expected}");
+        Ok(())
+    }
+
+    fn files(&self) -> Result<Vec<String>> {
+        let entries = self.dir().read_dir()?.flatten();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.file_name().display().to_string()).collect();
+        names.sort();
+        Ok(names)
+    }
+}

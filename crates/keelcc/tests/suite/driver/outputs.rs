@@ -1,0 +1,142 @@
+//! The objects, assembly, libraries and programs that come out.
+
+use anyhow::{Result, ensure};
+
+use super::{HELLO, contains, trials};
+use crate::support::{KEELCC, Need, Scratch};
+
+trials! {
+    every_kind_of_definition_works_in_every_kind_of_link,
+    assembly_gives_the_symbols_that_the_object_has,
+    a_shared_library_is_loaded_and_interposed,
+    assembly_sources_are_preprocessed_and_linked,
+    unused_functions_are_collected_and_the_stack_is_not_executable,
+    the_object_is_the_same_at_any_thread_count,
+    the_unwinder_walks_through_our_frames,
+    the_examples_run,
+}
+
+const DEFINITIONS: &str = include_str!("definitions.c");
+
+fn every_kind_of_definition_works_in_every_kind_of_link(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", DEFINITIONS)?;
+    let links = [
+        "",
+        "-fPIC",
+        "-fno-pie -no-pie",
+        "-static",
+        "-static-pie",
+        "-ffunction-sections -fdata-sections -fcommon",
+    ];
+    for (link, level) in links.into_iter().zip(["-O0", "-O2"].into_iter().cycle()) {
+        scratch.keelcc(&format!("{level} {link} -S main.c"))?;
+        for input in ["main.c", "main.s"] {
+            scratch.keelcc(&format!("{level} {link} {input}"))?;
+            scratch.prints("first\nsecond\nmain\nlast\n")?;
+        }
+    }
+    Ok(())
+}
+
+fn assembly_gives_the_symbols_that_the_object_has(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", DEFINITIONS)?;
+    scratch.keelcc("-O2 -fcommon -S main.c")?;
+    let symbols = |input: &str| {
+        scratch.keelcc(&format!("-O2 -fcommon -c {input}"))?;
+        let table = scratch.run("nm", "main.o")?;
+        let lines = table
+            .lines()
+            .filter(|line| !line.contains(".L") && !line.contains("_GLOBAL_OFFSET_TABLE_"));
+        // Without the addresses: the assembler may pick other encodings.
+        Ok::<_, anyhow::Error>(
+            lines.map(|line| line["0000000000000000".len()..].to_owned()).collect::<Vec<_>>(),
+        )
+    };
+    let (direct, assembled) = (symbols("main.c")?, symbols("main.s")?);
+    ensure!(direct == assembled, "{direct:?}\nagainst the assembler's\n{assembled:?}");
+    ["B zeros", "R table", "C tentative", "W replaceable", "w absent", "i chosen"]
+        .iter()
+        .try_for_each(|entry| contains(&direct.join("\n"), entry))
+}
+
+fn a_shared_library_is_loaded_and_interposed(scratch: &Scratch) -> Result<()> {
+    let library = "int base = 100; __thread int calls;\nint hook(void) { return 1; }\n\
+                   int total(void) { return base + hook() + ++calls; }\n";
+    let main = "#include <stdio.h>\nextern int base; extern __thread int calls; int total(void);\n\
+                int hook(void) { return 20; }\nint main(void) { base = 300; calls = 3; printf(\"%d\\n\", total()); }\n";
+    scratch.write("library.c", library)?;
+    scratch.write("main.c", main)?;
+    scratch.keelcc("-O2 -shared -fPIC library.c -o libtotal.so -Wl,-z,text")?;
+    for options in ["-O0", "-O2 -fno-pie -no-pie"] {
+        scratch.keelcc(&format!("{options} main.c -L. -ltotal -Wl,-rpath,$ORIGIN"))?;
+        scratch.prints("324\n")?;
+    }
+    Ok(())
+}
+
+fn assembly_sources_are_preprocessed_and_linked(scratch: &Scratch) -> Result<()> {
+    scratch.write("seven.S", "# a comment, isn't it\n.data\n.globl seven\nseven: .long SEVEN\n")?;
+    scratch.write("main.c", "extern int seven;\nint main(void) { return seven - 7; }\n")?;
+    scratch.keelcc("-DSEVEN=7 -Wa,--noexecstack main.c seven.S")?;
+    scratch.prints("")
+}
+
+fn unused_functions_are_collected_and_the_stack_is_not_executable(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", format!("{HELLO}double unused(double x) {{ return x * 1.5; }}\n"))?;
+    scratch.keelcc("-O2 -ffunction-sections -Wl,--gc-sections main.c")?;
+    scratch.prints("hello\n")?;
+    ensure!(!scratch.run("nm", "a.out")?.contains("unused"));
+    let segments = scratch.run("readelf", "-lW a.out")?;
+    ensure!(
+        segments.lines().any(|line| line.contains("GNU_STACK") && line.contains(" RW  ")),
+        "{segments}"
+    );
+    Ok(())
+}
+
+fn the_object_is_the_same_at_any_thread_count(scratch: &Scratch) -> Result<()> {
+    let function = |n: usize| {
+        let callee = n / 2;
+        format!(
+            "double f{n}(int x) {{ double s = {n}.5; while (x-- > {n}) s += f{callee}(x / 3) * puts(\"{n}\"); return s; }}\n"
+        )
+    };
+    scratch.write(
+        "many.c",
+        format!("#include <stdio.h>\n{}", (0..200).map(function).collect::<String>()),
+    )?;
+    let compile = |threads: u32| {
+        let remarks = scratch
+            .attempt(KEELCC, &format!("-O2 -c -fopt-info-all -fkeel-threads={threads} many.c"))?;
+        Ok::<_, anyhow::Error>((remarks.with_status(0)?.stderr, scratch.read("many.o")?))
+    };
+    let alone = compile(1)?;
+    ensure!(compile(2)? == alone && compile(7)? == alone);
+    Ok(())
+}
+
+fn the_unwinder_walks_through_our_frames(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", include_str!("unwind.c"))?;
+    for options in ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"] {
+        scratch.keelcc(&format!("{options} -rdynamic -S main.c"))?;
+        for input in ["main.c", "main.s"] {
+            scratch.keelcc(&format!("{options} -rdynamic {input}"))?;
+            scratch.prints("report\naligned\ndynamic\nsaves_registers\nmain\n")?;
+        }
+    }
+    Ok(())
+}
+
+fn the_examples_run(scratch: &Scratch) -> Result<()> {
+    for entry in xtask::workspace().join("examples").read_dir()? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().display().to_string();
+        scratch.write(&name, std::fs::read(&path)?)?;
+        scratch.keelcc(&format!("-O0 {name}"))?;
+        let unoptimized = scratch.run("./a.out", "")?;
+        ensure!(!unoptimized.is_empty(), "{name} prints nothing");
+        scratch.keelcc(&format!("-O2 {name}"))?;
+        scratch.prints(&unoptimized)?;
+    }
+    Ok(())
+}

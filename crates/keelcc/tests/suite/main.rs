@@ -1,0 +1,27 @@
+//! The tests of the whole compiler. `docs/testing.md` describes them and the directives of test files.
+
+mod abi;
+mod c_files;
+mod directives;
+mod driver;
+mod error_files;
+mod ir_files;
+mod lua;
+mod random;
+mod support;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let groups = [
+        lua::tests,
+        c_files::tests,
+        error_files::tests,
+        ir_files::tests,
+        driver::tests,
+        abi::tests,
+        random::tests,
+    ];
+    let tests = groups.into_iter().flat_map(|group| group()).collect();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
+}

@@ -1,0 +1,347 @@
+//! Generates a module: data, functions that call those before them, and a `main` that prints.
+//!
+//! A program has no undefined behaviour and always ends. Every statement draws from its own stream
+//! of random numbers, whose seed also names it, so that leaving one out changes no other.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use keel_backend::ir::{
+    Access, Aggregate, Block, Data, Extension, Field, Flags, FunctionBuilder, Inlining, Linkage,
+    Module, Op, Param, Scalar, Signature, SignatureId, Symbol, SymbolKind, Type, Value, Variable,
+};
+
+/// Every pointer leads to an object of this size and alignment.
+pub const OBJECT_BYTES: u32 = 32;
+pub const OBJECT_ALIGN: u32 = 16;
+
+/// How many jumps of unstructured control flow one call of a function may take.
+const FUEL: i64 = 24;
+
+const OPTIONAL_TYPES: [Type; 7] =
+    [Type::I8, Type::I16, Type::I128, Type::F32, Type::F64, Type::F80, Type::F128];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Size {
+    Small,
+    Large,
+}
+
+pub struct Program {
+    pub module: Module,
+    /// Outer ones before those that they hold.
+    pub statements: Vec<u64>,
+}
+
+/// What the functions of a program share.
+pub struct Shared<'a> {
+    pub module: Module,
+    /// Each program keeps to some of the types, which makes its operations meet more often.
+    pub types: Vec<Type>,
+    pub globals: Vec<Symbol>,
+    pub constants: Symbol,
+    pub callees: Vec<(Symbol, SignatureId)>,
+    pub left_out: &'a BTreeSet<u64>,
+    pub statements: Vec<u64>,
+    size: Size,
+}
+
+/// The state of one function's generation.
+pub struct Body<'s, 'a> {
+    pub shared: &'s mut Shared<'a>,
+    pub builder: FunctionBuilder,
+    pub rng: Rng,
+    pub variables: Vec<(Variable, Type)>,
+    /// The counters of the enclosing loops, which only their loops write.
+    pub counters: Vec<Variable>,
+    /// Variables that point to objects.
+    pub pointers: Vec<Variable>,
+    /// The addresses of objects that live throughout the function.
+    pub objects: Vec<Value>,
+    pub fuel: Variable,
+    /// Where a jump out of the current statement may go.
+    pub exits: Vec<Block>,
+}
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+impl Program {
+    pub fn generate(seed: u64, size: Size, left_out: &BTreeSet<u64>) -> Program {
+        let rng = &mut Rng::with_seed(seed);
+        let mut module = Module::default();
+        let optional = OPTIONAL_TYPES
+            .into_iter()
+            .filter(|ty| rng.u8(..if ty.bits() > 64 { 5 } else { 2 }) == 0);
+        let types = optional.chain([Type::I32, Type::I32, Type::I64]).collect();
+        let globals = (0..3)
+            .map(|number| add_object(&mut module, rng, &format!("g{number}"), false))
+            .collect();
+        let constants = add_object(&mut module, rng, "constants", true);
+        let mut shared = Shared {
+            module,
+            types,
+            globals,
+            constants,
+            callees: Vec::new(),
+            left_out,
+            statements: Vec::new(),
+            size,
+        };
+
+        for number in 0..rng.usize(..if size == Size::Large { 6 } else { 2 }) {
+            let signature = shared.random_signature(rng);
+            let symbol = shared.add_function(&format!("f{number}"), signature, rng.fork());
+            let data = &mut shared.module.symbols[symbol];
+            data.linkage = pick(rng, &[Linkage::Internal, Linkage::Internal, Linkage::External]);
+            data.attributes.inlining = pick(
+                rng,
+                &[Inlining::ByBenefit, Inlining::ByBenefit, Inlining::Always, Inlining::Never],
+            );
+            shared.callees.push((symbol, signature));
+        }
+        let signature = shared.module.add_signature(Signature::new([Type::I32; 0], [Type::I32]));
+        shared.add_function("main", signature, rng.fork());
+        Program { module: shared.module, statements: shared.statements }
+    }
+}
+
+fn add_object(module: &mut Module, rng: &mut Rng, name: &str, read_only: bool) -> Symbol {
+    let kind =
+        if !read_only && rng.u8(..8) == 0 { SymbolKind::ThreadLocal } else { SymbolKind::Data };
+    let symbol = module.declare(name, kind);
+    let mut data = Data::constant((0..OBJECT_BYTES).map(|_| rng.u8(..)).collect(), OBJECT_ALIGN);
+    data.read_only = read_only;
+    module.define_data(symbol, data);
+    module.symbols[symbol].linkage = pick(rng, &[Linkage::Internal, Linkage::External]);
+    symbol
+}
+
+impl Shared<'_> {
+    fn random_signature(&mut self, rng: &mut Rng) -> SignatureId {
+        let scalar = |types: &[Type], rng: &mut Rng| {
+            let ty = pick(rng, types);
+            let extension = if ty.bits() < 32 {
+                pick(rng, &[Extension::Sign, Extension::Zero])
+            } else {
+                Extension::None
+            };
+            Scalar { ty, extension }
+        };
+        let mut signature = Signature::default();
+        match rng.u8(..6) {
+            0 => {}
+            1 => signature
+                .params
+                .push(Param::AggregateResult(self.module.add_aggregate(random_aggregate(rng)))),
+            _ => signature.results.push(scalar(&self.types, rng)),
+        }
+        let most = pick(rng, &[2, 4, 14]);
+        for _ in 0..rng.usize(..=most) {
+            signature.params.push(match rng.u8(..8) {
+                0 => Param::Aggregate(self.module.add_aggregate(random_aggregate(rng))),
+                1 | 2 => Type::Ptr.into(),
+                _ => Param::Scalar(scalar(&self.types, rng)),
+            });
+        }
+        self.module.add_signature(signature)
+    }
+
+    fn add_function(&mut self, name: &str, signature: SignatureId, rng: Rng) -> Symbol {
+        let symbol = self.module.declare(name, SymbolKind::Function);
+        let mut builder = FunctionBuilder::new(&self.module, symbol, signature);
+        let (fuel, end) = (builder.create_variable(Type::I32), builder.create_block());
+        let (variables, counters, pointers, objects) = Default::default();
+        let mut body = Body {
+            shared: self,
+            builder,
+            rng,
+            variables,
+            counters,
+            pointers,
+            objects,
+            fuel,
+            exits: Vec::new(),
+        };
+        let signature = body.shared.module.signature(signature).clone();
+        body.prologue(&signature);
+        let (count, depth) =
+            if body.shared.size == Size::Large { (body.rng.usize(1..12), 3) } else { (3, 2) };
+        body.exits.extend((name != "main").then_some(end));
+        body.statements(count, depth);
+        body.builder.jump(end);
+        body.builder.switch_to_block(end);
+        if name == "main" {
+            body.main_epilogue()
+        } else {
+            body.epilogue(&signature)
+        }
+        let function = body.builder.finish();
+        self.module.define_function(function);
+        symbol
+    }
+}
+
+/// A struct without padding, which calls need not preserve.
+fn random_aggregate(rng: &mut Rng) -> Aggregate {
+    let (align, choices): (u32, &[Type]) = match rng.u8(..3) {
+        0 => (1, &[Type::I8]),
+        1 => (4, &[Type::I32, Type::F32]),
+        _ => (8, &[Type::I64, Type::F64]),
+    };
+    let count = rng.u32(1..=if align == 1 { 18 } else { 4 });
+    Aggregate::new(
+        count * align,
+        align,
+        (0..count).map(|index| Field::new(index * align, pick(rng, choices))).collect(),
+    )
+}
+
+impl Body<'_, '_> {
+    fn prologue(&mut self, signature: &Signature) {
+        let fuel = self.builder.ins().int(Type::I32, FUEL);
+        self.builder.write(self.fuel, fuel);
+        for index in 0..self.shared.globals.len() {
+            let address =
+                self.builder.ins().symbol_address(&self.shared.module, self.shared.globals[index]);
+            self.objects.push(address);
+        }
+        for _ in 0..self.rng.u8(..4) {
+            let slot = self.builder.create_slot(OBJECT_BYTES.into(), OBJECT_ALIGN);
+            let address = self.builder.ins().slot_address(slot);
+            self.initialize(address);
+            self.objects.extend([address; 2]);
+        }
+        for (&param, value) in signature.params.iter().zip(self.builder.params().to_vec()) {
+            match param {
+                Param::Scalar(Scalar { ty: Type::Ptr, .. }) => self.objects.extend([value; 3]),
+                Param::Scalar(_) => self.add_variable(value),
+                Param::Aggregate(id) => {
+                    let (object, size) = (
+                        pick(&mut self.rng, &self.objects),
+                        self.shared.module.aggregates[id].size,
+                    );
+                    let zero = self.builder.ins().int(Type::I8, 0);
+                    self.builder.ins().copy_bytes(object, value, size.into(), 1);
+                    self.builder.ins().store(value, zero, Access::of(Type::I8));
+                }
+                _ => {}
+            }
+        }
+        let pointer = self.builder.create_variable(Type::Ptr);
+        self.builder.write(pointer, pick(&mut self.rng, &self.objects));
+        self.pointers.push(pointer);
+
+        let extra =
+            if self.shared.size == Size::Large { pick(&mut self.rng, &[0, 2, 6, 24]) } else { 0 };
+        for ty in self
+            .shared
+            .types
+            .clone()
+            .into_iter()
+            .cycle()
+            .take(self.shared.types.len() + extra)
+            .chain([Type::Bool])
+        {
+            let value = if self.rng.bool() { self.constant(ty) } else { self.load(ty) };
+            self.add_variable(value);
+        }
+    }
+
+    fn add_variable(&mut self, value: Value) {
+        let ty = self.builder.function().ty(value);
+        let variable = self.builder.create_variable(ty);
+        self.builder.write(variable, value);
+        self.variables.push((variable, ty));
+    }
+
+    /// Fills a new object, with one byte or with a copy.
+    pub fn initialize(&mut self, address: Value) {
+        if self.rng.bool() {
+            let source = pick(&mut self.rng, &self.objects);
+            return self.builder.ins().copy_bytes(
+                address,
+                source,
+                OBJECT_BYTES.into(),
+                OBJECT_ALIGN,
+            );
+        }
+        let (byte, size) =
+            (self.constant(Type::I8), self.builder.ins().int(Type::I64, OBJECT_BYTES.into()));
+        self.builder.ins().block_operation(
+            Op::MemSet,
+            address,
+            byte,
+            size,
+            Access::aligned(OBJECT_ALIGN),
+        );
+    }
+
+    /// A hash of some of the variables; the others may be dead.
+    fn digest(&mut self) -> Value {
+        let share = self.rng.f32();
+        let mut hash = self.builder.ins().int(Type::I64, 0);
+        for (variable, _) in self.variables.clone() {
+            if self.rng.f32() < share {
+                let value = self.builder.read(variable);
+                let word = self.word_of(value);
+                let scaled = self.builder.ins().binary_int(Op::Mul, hash, 31);
+                hash = self.builder.ins().binary(Op::Add, scaled, word);
+            }
+        }
+        hash
+    }
+
+    fn epilogue(&mut self, signature: &Signature) {
+        let hash = self.digest();
+        if let Some(&Param::AggregateResult(id)) = signature.params.first() {
+            let (destination, source) =
+                (self.builder.params()[0], pick(&mut self.rng, &self.objects));
+            self.builder.ins().store(source, hash, Access::of(Type::I64));
+            self.builder.ins().copy_bytes(
+                destination,
+                source,
+                self.shared.module.aggregates[id].size.into(),
+                1,
+            );
+        }
+        let results: Vec<_> =
+            signature.results.iter().map(|result| self.convert(hash, result.ty)).collect();
+        self.builder.ret(&results);
+    }
+
+    fn main_epilogue(&mut self) {
+        let hash = self.digest();
+        self.print(hash);
+        for index in 0..self.rng.usize(..=self.shared.globals.len()) {
+            for offset in (0..OBJECT_BYTES as i32).step_by(8) {
+                let word = self.builder.ins().load(
+                    Type::I64,
+                    self.objects[index],
+                    Access::of(Type::I64).at(offset),
+                );
+                self.print(word);
+            }
+        }
+        let zero = self.builder.ins().int(Type::I32, 0);
+        self.builder.ret(&[zero]);
+    }
+
+    pub fn print(&mut self, value: Value) {
+        let word = self.word_of(value);
+        let module = &mut self.shared.module;
+        let (printf, format) = (
+            module.declare("printf", SymbolKind::Function),
+            module.declare("format", SymbolKind::Data),
+        );
+        module.define_data(format, Data::constant(b"%lx\n\0".to_vec(), 1));
+        let mut signature = Signature::new([Type::Ptr, Type::I64], [Type::I32]);
+        signature.fixed_params = Some(1);
+        let signature = module.add_signature(signature);
+        let mut cursor = self.builder.ins();
+        let (callee, format) =
+            (cursor.symbol_address(module, printf), cursor.symbol_address(module, format));
+        cursor.call(module, signature, callee, &[format, word], Flags::NONE);
+    }
+}
