@@ -60,6 +60,7 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
             tidy(function, cx);
             tidy_if(cx.run(&scalarize::PASS, function), function, cx);
         }
+        cx.run(&widen_counters::PASS, function);
         let changed =
             cx.run(&hoist_invariants::PASS, function) | cx.run(&forward_loads::PASS, function);
         tidy_if(changed, function, cx);
@@ -128,6 +129,7 @@ const ALL: &[Pass] = &[
     merge_tests::PASS,
     rotate_loops::PASS,
     unroll_loops::PASS,
+    widen_counters::PASS,
     hoist_invariants::PASS,
     duplicate_tails::PASS,
     convert_ifs::PASS,

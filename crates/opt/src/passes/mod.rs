@@ -17,3 +17,4 @@ pub mod scalarize;
 pub mod simplify;
 pub mod thread_jumps;
 pub mod unroll_loops;
+pub mod widen_counters;

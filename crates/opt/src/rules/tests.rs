@@ -1,1 +1,312 @@
-//! Tests of the rules.
+//! Holds every rule to the IR's meaning, as `keel_ir::fold` computes it for the interpreter.
+//!
+//! Each pattern is built at 8 bits, and in the other types that its conversions and pointers
+//! need, with every constant; whenever the rule fires, both sides run on every input. Where the
+//! combinations exceed a limit, some operands take only telling values. Set `KEEL_EXHAUSTIVE=1`
+//! to raise the limit above three whole bytes.
+
+#[path = "../../build/syntax.rs"]
+#[allow(dead_code, reason = "the test reads only the rules' names and patterns")]
+mod syntax;
+
+use keel_ir::{
+    Block, EntityRef, Flags, Function, Location, Node, Op, SignatureId, Symbol, Type, Value, fold,
+};
+use rayon::prelude::*;
+
+use super::{Rewriter, rewrite};
+use syntax::{Rule, Term};
+
+const RULES: &str = include_str!(concat!(env!("OUT_DIR"), "/all.rules"));
+const QUICK_LIMIT: usize = 1 << 16;
+const EXHAUSTIVE_LIMIT: usize = 1 << 24;
+/// Masks on the inputs let the guards that ask for known bits pass.
+const INPUT_MASKS: [[u128; 2]; 3] = [[u128::MAX; 2], [0x0f, 0x7f00], [0x70, 0x0f]];
+
+/// A pattern with a type for each term. Leaves are numbered in a shared list.
+#[derive(Clone)]
+enum Typed {
+    Leaf(usize),
+    Literal(Type, i64),
+    Node(Op, Flags, Type, Vec<Typed>),
+}
+
+#[derive(Clone)]
+struct Leaf {
+    name: String,
+    ty: Type,
+    is_constant: bool,
+}
+
+/// The operand types with which an operation can give `ty`.
+fn operand_types(op: Op, ty: Type) -> Vec<Vec<Type>> {
+    use Type::*;
+    let choices: &[&[Type]] = match (op, ty) {
+        (_, Bool) if op.is_int_comparison() => {
+            &[&[I8, I8], &[I16, I16], &[Bool, Bool], &[Ptr, Ptr]]
+        }
+        (Op::ZeroExtend | Op::SignExtend, I8) => &[&[Bool]],
+        (Op::ZeroExtend | Op::SignExtend, I16) => &[&[Bool], &[I8]],
+        (Op::ZeroExtend | Op::SignExtend, I64) => &[&[I8], &[I16]],
+        (Op::Truncate, I8) => &[&[I16], &[I64]],
+        (Op::Truncate, I16) => &[&[I64]],
+        (Op::Bitcast, I64) => &[&[Ptr]],
+        (Op::Bitcast, Ptr) => &[&[I64]],
+        (Op::UIntToFloat, F32) => &[&[I8]],
+        (Op::FNeg | Op::FAbs, F32) => &[&[F32]],
+        (Op::PtrAdd, Ptr) => &[&[Ptr, I64]],
+        (Op::Select, _) => return vec![vec![Bool, ty, ty]],
+        _ if op.is_comparison()
+            || op.is_conversion()
+            || matches!(op, Op::PtrAdd | Op::FNeg | Op::FAbs) =>
+        {
+            &[]
+        }
+        (Op::And | Op::Or | Op::Xor | Op::Not, Bool) | (_, I8 | I16 | I64) => {
+            return vec![vec![ty; 2]];
+        }
+        _ => &[],
+    };
+    choices.iter().map(|types| types.to_vec()).collect()
+}
+
+/// Every way to give a term the type `ty`, given the leaves that have theirs.
+fn typings(term: &Term, ty: Type, leaves: &[Leaf]) -> Vec<(Typed, Vec<Leaf>)> {
+    let node = match term {
+        Term::Literal(number) => return vec![(Typed::Literal(ty, *number), leaves.to_vec())],
+        Term::Variable(name) | Term::Constant(name) => {
+            let mut leaves = leaves.to_vec();
+            let index = leaves.iter().position(|leaf| leaf.name == *name).unwrap_or(leaves.len());
+            if index == leaves.len() {
+                leaves.push(Leaf {
+                    name: name.clone(),
+                    ty,
+                    is_constant: matches!(term, Term::Constant(_)),
+                });
+            }
+            return (leaves[index].ty == ty)
+                .then_some((Typed::Leaf(index), leaves))
+                .into_iter()
+                .collect();
+        }
+        Term::Computed(_) => unreachable!("patterns do not compute"),
+        Term::Node(node) => node,
+    };
+    let named = |name: &String| Flags::NAMED.iter().find(|flag| flag.1 == name).unwrap().0;
+    let flags = node.flags.iter().map(named).fold(Flags::NONE, |all, flag| all | flag);
+    let mut all = Vec::new();
+    for types in operand_types(node.op, ty) {
+        let mut partial = vec![(Vec::new(), leaves.to_vec())];
+        for (operand, ty) in node.operands.iter().zip(types) {
+            let extend = |(done, leaves): (Vec<Typed>, Vec<Leaf>)| {
+                typings(operand, ty, &leaves)
+                    .into_iter()
+                    .map(move |(typed, leaves)| ([done.clone(), vec![typed]].concat(), leaves))
+            };
+            partial = partial.into_iter().flat_map(extend).collect();
+        }
+        all.extend(
+            partial
+                .into_iter()
+                .map(|(operands, leaves)| (Typed::Node(node.op, flags, ty, operands), leaves)),
+        );
+    }
+    all
+}
+
+fn telling_values(ty: Type) -> Vec<u128> {
+    let (top, bits) = (fold::sign_bit(ty), u128::from(ty.bits()));
+    let small = [0, 1, 2, 3, 4, bits - 1, bits, 0x0f, 0x7f, 0x80, 0xff, 0x5a5a];
+    let mut values: Vec<u128> = small
+        .into_iter()
+        .chain([top - 1, top, top + 1, !0, !1, !0x7f])
+        .map(|value| value & ty.mask())
+        .collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+/// Whole bytes for as many leaves as the limit allows, inputs before constants.
+fn domains(leaves: &[Leaf], limit: usize) -> Vec<Vec<u128>> {
+    let mut domains: Vec<Vec<u128>> = leaves.iter().map(|leaf| telling_values(leaf.ty)).collect();
+    for index in (0..leaves.len()).filter(|&index| leaves[index].ty == Type::I8) {
+        if domains.iter().map(Vec::len).product::<usize>() / domains[index].len() * 256 <= limit {
+            domains[index] = (0..256).collect();
+        }
+    }
+    domains
+}
+
+/// Calls `visit` with each choice of values for the leaves in `indices`.
+fn for_each_choice(
+    domains: &[Vec<u128>],
+    indices: &[usize],
+    values: &mut [u128],
+    visit: &mut dyn FnMut(&mut [u128]),
+) {
+    let Some((&index, rest)) = indices.split_first() else { return visit(values) };
+    for &value in &domains[index] {
+        values[index] = value;
+        for_each_choice(domains, rest, values, visit);
+    }
+}
+
+/// Applies only the rule under test, and leaves its result as written.
+struct Bench<'a> {
+    function: Function,
+    rule: &'a str,
+}
+
+impl Bench<'_> {
+    fn build(&mut self, typed: &Typed, leaves: &[Value]) -> Value {
+        match typed {
+            Typed::Leaf(index) => leaves[*index],
+            Typed::Literal(ty, number) => self.function.int(*ty, *number),
+            Typed::Node(op, flags, ty, operands) => {
+                let operands: Vec<Value> =
+                    operands.iter().map(|operand| self.build(operand, leaves)).collect();
+                let node = Node::new(*op, *ty, &operands).with_flags(*flags);
+                // A pattern that repeats a node means the same node.
+                let existing =
+                    self.function.all_values().find(|&value| self.function[value] == node);
+                existing.unwrap_or_else(|| self.make(node))
+            }
+        }
+    }
+
+    fn leaf(&mut self, index: usize, leaf: &Leaf, constant: u128, mask: u128) -> Value {
+        if leaf.is_constant {
+            return self.function.constant(leaf.ty, constant);
+        }
+        let input = self.make(Node::new(Op::Param, leaf.ty, &[]).with_data(index as u32));
+        if mask == u128::MAX || !leaf.ty.is_int() {
+            return input;
+        }
+        let mask = self.function.constant(leaf.ty, mask);
+        self.make(Node::new(Op::And, leaf.ty, &[input, mask]))
+    }
+
+    /// `None` for poison or a trap.
+    fn evaluate(&self, value: Value, inputs: &[u128]) -> Option<u128> {
+        let node = &self.function[value];
+        let operand = |index: usize| self.evaluate(node.arg(index), inputs);
+        match node.op {
+            Op::Constant => Some(node.bits()),
+            Op::Param => Some(inputs[node.data as usize])
+                .filter(|&input| input != 0 || !self.non_null(value)),
+            Op::Select => operand(if operand(0)? != 0 { 1 } else { 2 }),
+            op => {
+                let (ty, a) = (self.ty(node.arg(0)), operand(0)?);
+                let b = if node.args().len() == 2 { Some(operand(1)?) } else { None };
+                let result = b.map_or_else(
+                    || fold::unary(op, ty, node.ty, a),
+                    |b| fold::binary(op, ty, a, b),
+                );
+                result.filter(|_| {
+                    node.flags() == Flags::NONE
+                        || !fold::breaks_promise(op, node.flags(), ty, a, b.unwrap_or(0))
+                })
+            }
+        }
+    }
+}
+
+impl Rewriter for Bench<'_> {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    fn make(&mut self, node: Node) -> Value {
+        if let ([a, b], false) = (node.args(), node.op == Op::PtrAdd) {
+            assert_eq!(
+                self.ty(*a),
+                self.ty(*b),
+                "{} builds a {:?} of mixed types",
+                self.rule,
+                node.op
+            );
+        }
+        self.function.create(Block::ENTRY, node, Location::default())
+    }
+
+    fn allows(&mut self, rule: &'static str) -> bool {
+        rule == self.rule
+    }
+
+    fn non_null(&self, pointer: Value) -> bool {
+        self.rule.ends_with("_null") && self.ty(pointer) == Type::Ptr
+    }
+
+    fn used_once(&self, _: Value) -> bool {
+        true
+    }
+}
+
+/// Returns how many results were compared.
+fn check_instance(
+    rule: &Rule,
+    pattern: &Typed,
+    leaves: &[Leaf],
+    masks: [u128; 2],
+    limit: usize,
+) -> usize {
+    let domains = domains(leaves, limit);
+    let (constants, inputs): (Vec<usize>, Vec<usize>) =
+        (0..leaves.len()).partition(|&index| leaves[index].is_constant);
+    let mut compared = 0;
+    for_each_choice(&domains, &constants, &mut vec![0; leaves.len()], &mut |values| {
+        let mut bench = Bench {
+            function: Function::new(Symbol::new(0), SignatureId::new(0)),
+            rule: &rule.name,
+        };
+        let built: Vec<Value> = (0..leaves.len())
+            .map(|index| bench.leaf(index, &leaves[index], values[index], masks[index % 2]))
+            .collect();
+        let before = bench.build(pattern, &built);
+        let node = bench.function[before];
+        let Some(after) = rewrite(&mut bench, &node) else { return };
+        assert_eq!(bench.ty(after), node.ty, "{} changes the type", rule.name);
+        for_each_choice(&domains, &inputs, values, &mut |values| {
+            if let Some(expected) = bench.evaluate(before, values) {
+                compared += 1;
+                assert_eq!(
+                    bench.evaluate(after, values),
+                    Some(expected),
+                    "{} on {values:x?} in {}",
+                    rule.name,
+                    node.ty
+                );
+            }
+        });
+    });
+    compared
+}
+
+#[test]
+fn every_rule_fires_and_keeps_the_meaning() {
+    let limit =
+        if std::env::var_os("KEEL_EXHAUSTIVE").is_some() { EXHAUSTIVE_LIMIT } else { QUICK_LIMIT };
+    syntax::parse(RULES).par_iter().for_each(|rule| {
+        let pattern = Term::Node(Box::new(rule.pattern.clone()));
+        let asks_for_bits = rule
+            .guard
+            .as_ref()
+            .is_some_and(|guard| guard.contains("$ones") || guard.contains("$non_negative"));
+        let mut compared = 0;
+        for ty in [Type::Bool, Type::I8, Type::I16, Type::I64, Type::Ptr, Type::F32] {
+            for (typed, leaves) in typings(&pattern, ty, &[]) {
+                let masks = &INPUT_MASKS[..if asks_for_bits { INPUT_MASKS.len() } else { 1 }];
+                compared += masks
+                    .iter()
+                    .map(|&masks| check_instance(rule, &typed, &leaves, masks, limit))
+                    .sum::<usize>();
+            }
+        }
+        assert!(compared > 0, "{} never fired", rule.name);
+    });
+}

@@ -1,0 +1,108 @@
+//! Counts in 64 bits where a loop would otherwise extend its 32-bit counter on every iteration.
+//!
+//! ```text
+//! loop(i: i32): load (a + sext i);  jump loop(add.nsw i, 1)     =>     loop(w: i64): load (a + w);  jump loop(add.nsw w, 1)
+//! ```
+//!
+//! That is right because the narrow counter cannot overflow. Its other uses get a truncation.
+
+use keel_ir::analysis::Loop;
+use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Flow;
+use crate::analysis::induction::Counter;
+use crate::context::{Context, Growth, Pass};
+use crate::edit::{apply_replacements, expand_nodes};
+
+pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::factor(3) };
+
+/// How many sums and products deep an index is followed to its counter.
+const DEEPEST_INDEX: u32 = 3;
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let flow = Flow::compute(function);
+    let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
+    for id in flow.loops.all() {
+        let all = (0..function[flow.loops.header(id)].params.len()).filter_map(|index| Counter::at(function, &flow, id, index));
+        let narrow = all.filter(|counter| function.ty(counter.param) == Type::I32 && cannot_overflow(&function[counter.next]));
+        counters.extend(narrow.map(|counter| (counter.param, (id, counter))));
+    }
+    if counters.is_empty() {
+        return false;
+    }
+    let mut widener = Widener { flow: &flow, counters, wide: FxHashMap::default(), widened: Vec::new() };
+    let is_extension = |function: &Function, node: &Node| node.op == Op::SignExtend && node.ty == Type::I64 && function.ty(node.arg(0)) == Type::I32;
+    expand_nodes(function, is_extension, |cursor, value| {
+        let narrow = cursor.function[value].arg(0);
+        (widener.follows_counter(cursor, narrow, DEEPEST_INDEX) && cx.allows("widen a counter")).then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
+    });
+    for &param in &widener.widened {
+        let (id, counter) = widener.counters[&param];
+        replace_counter(function, &flow, id, counter, widener.wide[&param]);
+    }
+    apply_replacements(function, &flow.cfg);
+    !widener.widened.is_empty()
+}
+
+fn cannot_overflow(node: &Node) -> bool {
+    matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && node.flags().contains(Flags::NO_SIGNED_WRAP)
+}
+
+struct Widener<'a> {
+    flow: &'a Flow,
+    counters: FxHashMap<Value, (Loop, Counter)>,
+    /// The new parameter for each counter in `widened`.
+    wide: FxHashMap<Value, Value>,
+    widened: Vec<Value>,
+}
+
+impl Widener<'_> {
+    /// Whether a value is computed, without overflow, from the counter of the loop that the cursor
+    /// is in, and otherwise only from what that loop does not change.
+    fn follows_counter(&self, cursor: &Cursor<'_>, value: Value, depth: u32) -> bool {
+        let Some(id) = self.flow.loops.loop_of(cursor.block) else { return false };
+        if let Some(&(owner, _)) = self.counters.get(&value) {
+            return owner == id;
+        }
+        let node = &cursor.function[value];
+        let is_fixed = |index: usize| !self.flow.loops.contains(id, cursor.function.block_of(node.arg(index)));
+        let follows = |index: usize| self.follows_counter(cursor, node.arg(index), depth - 1);
+        depth > 0 && cannot_overflow(node) && ((is_fixed(1) && follows(0)) || (is_fixed(0) && node.op != Op::Shl && follows(1)))
+    }
+
+    fn widen(&mut self, cursor: &mut Cursor<'_>, value: Value, depth: u32) -> Value {
+        if !self.follows_counter(cursor, value, depth) {
+            return cursor.convert(Op::SignExtend, Type::I64, value);
+        }
+        if self.counters.contains_key(&value) {
+            return *self.wide.entry(value).or_insert_with(|| {
+                self.widened.push(value);
+                cursor.function.add_param(cursor.function.block_of(value), Type::I64)
+            });
+        }
+        let node = cursor.function[value];
+        let (left, right) = (self.widen(cursor, node.arg(0), depth - 1), self.widen(cursor, node.arg(1), depth - 1));
+        cursor.binary_with(node.op, Flags::NO_SIGNED_WRAP, left, right)
+    }
+}
+
+/// Gives the wide counter its arguments, and makes the narrow one its truncation.
+fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Counter, wide: Value) {
+    let step = function.int(Type::I64, counter.step);
+    let (block, location) = (function.block_of(counter.next), function.location(counter.next));
+    let next = function.create(block, Node::new(Op::Add, Type::I64, &[wide, step]).with_flags(Flags::NO_SIGNED_WRAP), location);
+    let position = function[block].nodes.iter().position(|&value| value == counter.next).expect("a step is listed in its block");
+    function[block].nodes.insert(position, next);
+    function[counter.next] = Node::new(Op::Truncate, Type::I32, &[next]);
+    flow.latches(id).for_each(|latch| latch.edge_in_mut(function).args.push(next));
+    for entry in flow.entries(id) {
+        let start = entry.edge_in(function).args[counter.index];
+        let start = Cursor::new(function, entry.block, location).convert(Op::SignExtend, Type::I64, start);
+        entry.edge_in_mut(function).args.push(start);
+    }
+    let header = flow.loops.header(id);
+    let narrow = function.create(header, Node::new(Op::Truncate, Type::I32, &[wide]), location);
+    function[header].nodes.insert(0, narrow);
+    function.replace(counter.param, narrow);
+}
