@@ -24,18 +24,25 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let flow = Flow::compute(function);
     let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
     for id in flow.loops.all() {
-        let all = (0..function[flow.loops.header(id)].params.len()).filter_map(|index| Counter::at(function, &flow, id, index));
-        let narrow = all.filter(|counter| function.ty(counter.param) == Type::I32 && cannot_overflow(&function[counter.next]));
+        let all = (0..function[flow.loops.header(id)].params.len())
+            .filter_map(|index| Counter::at(function, &flow, id, index));
+        let narrow = all.filter(|counter| {
+            function.ty(counter.param) == Type::I32 && cannot_overflow(&function[counter.next])
+        });
         counters.extend(narrow.map(|counter| (counter.param, (id, counter))));
     }
     if counters.is_empty() {
         return false;
     }
-    let mut widener = Widener { flow: &flow, counters, wide: FxHashMap::default(), widened: Vec::new() };
-    let is_extension = |function: &Function, node: &Node| node.op == Op::SignExtend && node.ty == Type::I64 && function.ty(node.arg(0)) == Type::I32;
+    let mut widener =
+        Widener { flow: &flow, counters, wide: FxHashMap::default(), widened: Vec::new() };
+    let is_extension = |function: &Function, node: &Node| {
+        node.op == Op::SignExtend && node.ty == Type::I64 && function.ty(node.arg(0)) == Type::I32
+    };
     expand_nodes(function, is_extension, |cursor, value| {
         let narrow = cursor.function[value].arg(0);
-        (widener.follows_counter(cursor, narrow, DEEPEST_INDEX) && cx.allows("widen a counter")).then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
+        (widener.follows_counter(cursor, narrow, DEEPEST_INDEX) && cx.allows("widen a counter"))
+            .then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
     });
     for &param in &widener.widened {
         let (id, counter) = widener.counters[&param];
@@ -46,7 +53,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 }
 
 fn cannot_overflow(node: &Node) -> bool {
-    matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && node.flags().contains(Flags::NO_SIGNED_WRAP)
+    matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl)
+        && node.flags().contains(Flags::NO_SIGNED_WRAP)
 }
 
 struct Widener<'a> {
@@ -66,9 +74,12 @@ impl Widener<'_> {
             return owner == id;
         }
         let node = &cursor.function[value];
-        let is_fixed = |index: usize| !self.flow.loops.contains(id, cursor.function.block_of(node.arg(index)));
+        let is_fixed =
+            |index: usize| !self.flow.loops.contains(id, cursor.function.block_of(node.arg(index)));
         let follows = |index: usize| self.follows_counter(cursor, node.arg(index), depth - 1);
-        depth > 0 && cannot_overflow(node) && ((is_fixed(1) && follows(0)) || (is_fixed(0) && node.op != Op::Shl && follows(1)))
+        depth > 0
+            && cannot_overflow(node)
+            && ((is_fixed(1) && follows(0)) || (is_fixed(0) && node.op != Op::Shl && follows(1)))
     }
 
     fn widen(&mut self, cursor: &mut Cursor<'_>, value: Value, depth: u32) -> Value {
@@ -82,7 +93,10 @@ impl Widener<'_> {
             });
         }
         let node = cursor.function[value];
-        let (left, right) = (self.widen(cursor, node.arg(0), depth - 1), self.widen(cursor, node.arg(1), depth - 1));
+        let (left, right) = (
+            self.widen(cursor, node.arg(0), depth - 1),
+            self.widen(cursor, node.arg(1), depth - 1),
+        );
         cursor.binary_with(node.op, Flags::NO_SIGNED_WRAP, left, right)
     }
 }
@@ -91,14 +105,23 @@ impl Widener<'_> {
 fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Counter, wide: Value) {
     let step = function.int(Type::I64, counter.step);
     let (block, location) = (function.block_of(counter.next), function.location(counter.next));
-    let next = function.create(block, Node::new(Op::Add, Type::I64, &[wide, step]).with_flags(Flags::NO_SIGNED_WRAP), location);
-    let position = function[block].nodes.iter().position(|&value| value == counter.next).expect("a step is listed in its block");
+    let next = function.create(
+        block,
+        Node::new(Op::Add, Type::I64, &[wide, step]).with_flags(Flags::NO_SIGNED_WRAP),
+        location,
+    );
+    let position = function[block]
+        .nodes
+        .iter()
+        .position(|&value| value == counter.next)
+        .expect("a step is listed in its block");
     function[block].nodes.insert(position, next);
     function[counter.next] = Node::new(Op::Truncate, Type::I32, &[next]);
     flow.latches(id).for_each(|latch| latch.edge_in_mut(function).args.push(next));
     for entry in flow.entries(id) {
         let start = entry.edge_in(function).args[counter.index];
-        let start = Cursor::new(function, entry.block, location).convert(Op::SignExtend, Type::I64, start);
+        let start =
+            Cursor::new(function, entry.block, location).convert(Op::SignExtend, Type::I64, start);
         entry.edge_in_mut(function).args.push(start);
     }
     let header = flow.loops.header(id);
