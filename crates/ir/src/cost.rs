@@ -220,6 +220,10 @@ impl RandomCosts {
 
 impl CostOverrides for RandomCosts {
     fn node(&self, node: &Node) -> Option<Cost> {
+        // Passes split edges and fold branches without asking, so a jump must stay the least of costs.
+        if matches!(node.op, Op::Jump | Op::Unreachable) {
+            return None;
+        }
         Some(Cost::new(
             self.draw((node.op, node.ty, 0), 24),
             1 + self.draw((node.op, node.ty, 1), 4),

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use keel_backend::Level;
-use keel_backend::ir::{Cost, CostModel, CostOverrides, Kind, Node, RelocationModel, TlsModel};
+use keel_backend::ir::{Cost, CostModel, CostOverrides, Kind, Node, Op, RelocationModel, TlsModel};
 use keel_c::{MacroOption, Standard, Visibility};
 
 use crate::cc::invocation::{Input, Invocation, Language, Source, Stage};
@@ -257,8 +257,8 @@ struct CountedNodes;
 
 impl CostOverrides for CountedNodes {
     fn node(&self, node: &Node) -> Option<Cost> {
-        (!matches!(node.op.kind(), Kind::Leaf | Kind::Param | Kind::Marker))
-            .then_some(Cost::new(1, 1))
+        let is_code = !matches!(node.op.kind(), Kind::Leaf | Kind::Param | Kind::Marker);
+        (is_code && !matches!(node.op, Op::Jump | Op::Unreachable)).then_some(Cost::new(1, 1))
     }
 }
 
