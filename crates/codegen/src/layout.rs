@@ -7,11 +7,17 @@ use cranelift_entity::EntityRef;
 
 use crate::Options;
 use crate::frame::{Frame, Presence};
-use crate::mir::{Block, ENTRY_WEIGHT, Function, Opcode, Traits, Weight};
+use crate::mir::{Block, BlockData, ENTRY_WEIGHT, Edge, Function, Inst, Opcode, Traits, Weight};
 
 /// The most instructions of a computed goto's dispatch that are copied into each handler, where
 /// the processor can predict each copy apart.
 const DISPATCH_COPY_LIMIT: usize = 12;
+
+/// An epilogue that restores this many registers is much longer than a jump.
+const LONG_EPILOGUE: usize = 3;
+
+/// A return that fewer of the calls take than this may cost a jump.
+const RARE_RETURN: Weight = ENTRY_WEIGHT / 4;
 
 /// A loop is aligned if it is expected to run this many times for each fall into it.
 const ALIGNMENT_GAIN: Weight = 4;
@@ -42,7 +48,10 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn arrange(&mut self, function: &mut Function, frame: &Frame, options: &Options) {
+    pub fn arrange(&mut self, function: &mut Function, frame: &mut Frame, options: &Options) {
+        if options.optimize {
+            share_returns(function, frame, options);
+        }
         bypass_empty_blocks(function, frame);
         if options.optimize && !options.optimize_size {
             copy_dispatches(function, frame);
@@ -142,6 +151,34 @@ impl Layout {
     }
 }
 
+/// Selection gives every path its own return. This makes those that gain nothing by it jump to a
+/// common one: one for the paths with the frame, and one for those without.
+fn share_returns(function: &mut Function, frame: &mut Frame, options: &Options) {
+    let has_long_epilogue = frame.saved.len() >= LONG_EPILOGUE;
+    for presence in [Presence::Absent, Presence::Present] {
+        let is_sharing = |&block: &Block| {
+            let data = &function.blocks[block];
+            let is_rare = options.optimize_size || data.cold || data.weight < RARE_RETURN;
+            function.terminator(block).is(Traits::RETURNS)
+                && (frame.presence[block] == Presence::Absent) == (presence == Presence::Absent)
+                && (data.insts.len() == 1 && frame.presence[block] != Presence::Created
+                    || presence == Presence::Present && has_long_epilogue && is_rare)
+        };
+        let sharing: Vec<Block> = function.blocks.keys().filter(is_sharing).collect();
+        let [first, _, ..] = sharing[..] else { continue };
+        let weight = sharing.iter().map(|&block| function.blocks[block].weight).sum();
+        let cold = sharing.iter().all(|&block| function.blocks[block].cold);
+        let common = function.blocks.push(BlockData { weight, cold, ..BlockData::default() });
+        function.replace_insts(common, [*function.terminator(first)]);
+        frame.presence[common] = presence;
+        for block in sharing {
+            let data = &mut function.blocks[block];
+            data.successors.push(Edge { to: common, weight: data.weight });
+            function.code.insts[data.range().end - 1] = Inst::shared(Opcode::JUMP);
+        }
+    }
+}
+
 /// Redirects what leads to a block that only jumps on.
 fn bypass_empty_blocks(function: &mut Function, frame: &Frame) {
     let is_empty = |block: Block| {
@@ -192,14 +229,11 @@ fn copy_dispatches(function: &mut Function, frame: &Frame) {
 /// Puts the instructions of `tail` in place of the jump that ends `block`. The edge to `tail`
 /// stays, standing for all those that leave it.
 fn replace_jump(function: &mut Function, block: Block, tail: Block) {
-    let start = function.code.insts.len() as u32;
-    let (body, tail) = (function.blocks[block].range(), function.blocks[tail].range());
-    function.code.insts.extend_from_within(body.start..body.end - 1);
-    for index in tail {
+    let mut insts = function.insts(block).to_vec();
+    insts.pop();
+    for index in function.blocks[tail].range() {
         let inst = function.code.insts[index];
-        let operands = function.code.operands(&inst).to_vec();
-        let copy = function.code.attach(inst, &operands);
-        function.code.insts.push(copy);
+        insts.push(function.code.duplicate(&inst));
     }
-    function.blocks[block].insts = start..function.code.insts.len() as u32;
+    function.replace_insts(block, insts);
 }

@@ -12,6 +12,9 @@ pub mod mir;
 mod options;
 mod pipeline;
 mod regalloc;
+pub mod schedule;
+#[cfg(test)]
+mod toy;
 
 pub use error::Error;
 pub use options::{Options, SelectorKind};

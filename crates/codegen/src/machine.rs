@@ -1,6 +1,6 @@
 //! What the target-independent passes ask of a target.
 
-use crate::mir::{Address, Code, Inst, Operand, PhysReg, RegClass, RegSet};
+use crate::mir::{Address, Code, Inst, Operand, PhysReg, Reg, RegClass, RegSet};
 
 /// A target's registers.
 #[derive(Debug)]
@@ -30,6 +30,9 @@ pub trait Machine {
 
     /// A name for one of the target's own instructions, for dumps.
     fn mnemonic(&self, inst: &Inst) -> String;
+
+    /// The base register of an instruction's address, if it has one.
+    fn address_base(&self, inst: &Inst, operands: &[Operand]) -> Option<Reg>;
 
     fn load(&self, code: &mut Code, to: PhysReg, from: Address, size: u8);
 

@@ -11,10 +11,11 @@ use crate::lower::{self, Lowering};
 use crate::machine::Machine;
 use crate::mir::Function;
 use crate::regalloc::{Allocator, Effort};
+use crate::schedule::{MachineModel, Phase, Scheduler};
 use crate::{Error, Options};
 
 /// A target's half of code generation.
-pub trait Isa: Machine + Default {
+pub trait Isa: Machine + MachineModel + Default {
     /// Selects instructions, by giving [`lower::run`] its [`lower::Select`].
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error>;
 
@@ -50,6 +51,7 @@ pub struct Pipeline<I> {
     isa: I,
     function: Function,
     lowering: lower::Buffers,
+    scheduler: Scheduler,
     allocator: Allocator,
     layout: Layout,
     assembler: Assembler,
@@ -64,7 +66,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         options: &Options,
         clock: &mut PassClock,
     ) -> Result<CompiledFunction, Error> {
-        let Self { isa, function, lowering, allocator, layout, assembler, dump } = self;
+        let Self { isa, function, lowering, scheduler, allocator, layout, assembler, dump } = self;
         let name = module.symbols[source.symbol].name();
         let effort = if options.optimize { Effort::Full } else { Effort::Quick };
 
@@ -74,9 +76,24 @@ impl<I: Isa> Generator for Pipeline<I> {
         if options.dump_machine {
             function.dump(dump, isa, &format!("{name} after selection"), function.blocks.keys());
         }
+        let mut schedule = |phase, function: &mut Function, dump: &mut String| {
+            scheduler.run(
+                function,
+                isa,
+                phase,
+                options,
+                options.dump_schedule.then_some((name, dump)),
+            );
+        };
+        if options.optimize && options.schedule_before {
+            clock.run("schedule", name, || schedule(Phase::Before, function, dump));
+        }
         clock.run("allocate", name, || allocator.run(function, isa, effort, options.verify))?;
-        let frame = clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
-        clock.run("layout", name, || layout.arrange(function, &frame, options));
+        if options.optimize && options.schedule_after {
+            clock.run("schedule2", name, || schedule(Phase::After, function, dump));
+        }
+        let mut frame = clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
+        clock.run("layout", name, || layout.arrange(function, &mut frame, options));
         clock.run("polish", name, || isa.polish(function));
         if options.dump_machine {
             let order = layout.order.iter().map(|placed| placed.block);

@@ -1,6 +1,6 @@
 //! The processors that Keel compiles for: one folder each, and one line in [`BACKENDS`].
 
-pub mod x86_64;
+mod x86_64;
 
 use keel_codegen::Generator;
 use keel_ir::Target;

@@ -12,9 +12,6 @@ use keel_ir::{Location, Symbol};
 use super::text::{LocalName, unwind_directive};
 use crate::mir::{Anchor, Block};
 
-/// Aligning a loop is not worth more padding than this.
-const PADDING_LIMIT: u32 = 10;
-
 /// After this many rounds of growing branches one by one, all of them take their longest form.
 const RELAXATION_ROUNDS: usize = 32;
 
@@ -49,7 +46,7 @@ struct Position {
 #[derive(Clone, Copy)]
 enum Stretch {
     Branch { kind: u32, target: CodeLabel },
-    Padding { align_log2: u8 },
+    Padding { align_log2: u8, limit: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -133,9 +130,9 @@ impl Assembler {
         self.add_elastic(Stretch::Branch { kind, target });
     }
 
-    pub fn align(&mut self, align_log2: u8) {
-        self.add_elastic(Stretch::Padding { align_log2 });
-        self.print(format_args!(".p2align {align_log2},,{PADDING_LIMIT}"));
+    /// Pads to a multiple of two to this power, unless that takes more than `limit` bytes.
+    pub fn align(&mut self, align_log2: u8, limit: u32) {
+        self.add_elastic(Stretch::Padding { align_log2, limit });
     }
 
     fn add_elastic(&mut self, stretch: Stretch) {
@@ -185,10 +182,10 @@ impl Assembler {
         let mut total = 0;
         for piece in &mut self.elastic {
             self.growth.push(total);
-            if let Stretch::Padding { align_log2 } = piece.stretch {
+            if let Stretch::Padding { align_log2, limit } = piece.stretch {
                 let offset = piece.fixed + total;
                 let gap = offset.next_multiple_of(1 << align_log2) - offset;
-                piece.length = if gap <= PADDING_LIMIT { gap } else { 0 };
+                piece.length = if gap <= limit { gap } else { 0 };
             }
             total += piece.length;
         }
@@ -231,7 +228,10 @@ impl Assembler {
                 Stretch::Branch { kind, target } => {
                     B::write_branch(bytes, kind, self.distance(index, target), piece.length);
                 }
-                Stretch::Padding { .. } => B::write_padding(bytes, piece.length),
+                Stretch::Padding { align_log2, .. } => {
+                    compiled.code.align_log2 = compiled.code.align_log2.max(align_log2);
+                    B::write_padding(bytes, piece.length);
+                }
             }
         }
         bytes.extend_from_slice(&self.bytes[copied..]);

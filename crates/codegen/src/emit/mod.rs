@@ -18,6 +18,9 @@ use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
 /// The bytes of a jump table's entry: the distance from the table to the destination.
 pub const TABLE_ENTRY_SIZE: u32 = 4;
 
+/// Aligning a loop is not worth more bytes than this.
+const PADDING_LIMIT: u32 = 10;
+
 /// A target's encoder. Each method adds bytes to the assembler, and text if it wants text.
 pub trait Emit: Branches {
     /// The relocation type of a 32-bit distance from the field itself.
@@ -66,7 +69,9 @@ impl Output<'_> {
         }
         let assembler = emitter.assembler();
         let mut compiled = assembler.finish::<E>();
-        compiled.code.align_log2 = if self.options.optimize_size { 0 } else { E::ALIGN_LOG2 };
+        if !self.options.optimize_size {
+            compiled.code.align_log2 = compiled.code.align_log2.max(E::ALIGN_LOG2);
+        }
         compiled.constants = constants;
         self.fill_tables::<E>(assembler, &mut compiled);
         for label in self.function.labels.keys() {
@@ -98,7 +103,8 @@ impl Output<'_> {
         let (block, code) = (placed.block, &self.function.code);
         let presence = self.frame.presence[block];
         if placed.aligned {
-            emitter.assembler().align(E::ALIGN_LOG2);
+            emitter.assembler().align(E::ALIGN_LOG2, PADDING_LIMIT);
+            emitter.assembler().print(format_args!(".p2align {},,{PADDING_LIMIT}", E::ALIGN_LOG2));
         }
         emitter.assembler().bind(block.into());
         emitter.describe_frame(described, presence == Presence::Present);

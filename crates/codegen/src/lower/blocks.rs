@@ -1,8 +1,9 @@
 //! The machine function's blocks: one for each of the IR's, each followed by one for each of its
-//! edges that may need code of its own.
+//! edges that may need code of its own. A block that only returns is left out, and each edge to it
+//! returns instead, with the result computed straight into its register.
 
 use keel_ir::analysis::{Cfg, Frequencies};
-use keel_ir::{EntityRef, Op};
+use keel_ir::{EntityRef, Kind, Op, Type};
 
 use crate::mir::{self, Block, BlockData, Edge, weight_of};
 
@@ -14,13 +15,29 @@ pub struct Blocks {
     images: Vec<(Block, usize)>,
     /// By IR edge: the machine block for it, if it has one, and its target.
     destinations: Vec<(Option<Block>, keel_ir::Block)>,
+    /// By IR block.
+    copied_returns: Vec<bool>,
     /// By IR block: the last edge to it of the block at hand.
     last_edge: Vec<Option<(keel_ir::Block, usize)>>,
+}
+
+fn is_shared_return(ir: &keel_ir::Function, cfg: &Cfg, block: keel_ir::Block) -> bool {
+    let data = &ir[block];
+    cfg.is_reachable(block)
+        && cfg.predecessors(block).len() > 1
+        && ir[data.terminator].op == Op::Return
+        && data.nodes.iter().all(|&value| ir[value].op.kind() == Kind::Marker)
+        // Such a value could be computed on the spot only once.
+        && ir.operands(data.terminator).iter().all(|&result| ir.ty(result) != Type::F80)
 }
 
 impl Blocks {
     pub fn origin(&self, block: Block) -> (keel_ir::Block, Option<usize>) {
         self.origins[block.index()]
+    }
+
+    pub fn is_copied_return(&self, block: keel_ir::Block) -> bool {
+        self.copied_returns[block.index()]
     }
 
     /// Where the terminator of `block` goes to take this edge.
@@ -33,16 +50,17 @@ impl Blocks {
         &mut self,
         ir: &keel_ir::Function,
         cfg: &Cfg,
-        frequencies: &Frequencies,
-        mir: &mut mir::Function,
-    ) {
+        frequencies: &Frequencies, optimize: bool, mir: &mut mir::Function) {
         self.origins.clear();
         self.destinations.clear();
         self.images.clear();
         self.images.resize(ir.block_count(), (Block::ENTRY, 0));
         self.last_edge.clear();
         self.last_edge.resize(ir.block_count(), None);
-        for &block in cfg.order() {
+        self.copied_returns.clear();
+        self.copied_returns.extend(ir.all_blocks().map(|block| optimize && is_shared_return(ir, cfg, block)));
+        let kept: Vec<_> = cfg.order().iter().copied().filter(|&block| !self.is_copied_return(block)).collect();
+        for &block in &kept {
             let image =
                 self.add(mir, (block, None), frequencies.block(block), frequencies.is_cold(block));
             self.images[block.index()] = (image, self.destinations.len());
@@ -50,7 +68,7 @@ impl Blocks {
                 self.add_edge(ir, cfg, frequencies, mir, block, edge);
             }
         }
-        for &block in cfg.order() {
+        for &block in &kept {
             self.connect(ir, frequencies, mir, block);
         }
         self.find_labels(ir, cfg, mir);
@@ -108,10 +126,13 @@ impl Blocks {
         for (index, edge) in ir[block].edges.iter().enumerate() {
             let to = self.images[edge.target.index()].0;
             let successor = match self.destinations[first + index].0 {
+                None if self.is_copied_return(edge.target) => continue,
                 None => Edge { to, weight: weight_of(frequencies.edge(block, index)) },
                 Some(own) if self.origin(own).1 == Some(index) => {
                     let weight = mir.blocks[own].weight;
-                    mir.blocks[own].successors.push(Edge { to, weight });
+                    if !self.is_copied_return(edge.target) {
+mir.blocks[own].successors.push(Edge { to, weight });
+}
                     Edge { to: own, weight }
                 }
                 Some(_) => continue,

@@ -45,7 +45,10 @@ pub trait Select<'a> {
 
     fn node(&mut self, value: Value) -> Result<(), Error>;
 
-    /// Any terminator but a jump.
+    /// Returns these values from the function.
+    fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
+
+    /// Any terminator but a jump or a return.
     fn terminator(&mut self, value: Value) -> Result<(), Error>;
 
     /// A register that holds `value` at the current instruction.
@@ -150,7 +153,7 @@ impl<'a> Lowering<'a> {
         buffers.literals.clear();
         buffers.facts.gather(ir, &cfg);
         mir.returns_twice = buffers.facts.returns_twice;
-        buffers.blocks.create(ir, &cfg, &frequencies, mir);
+        buffers.blocks.create(ir, &cfg, &frequencies, options.optimize, mir);
         buffers.slots.group(ir, &cfg, options.optimize && !mir.returns_twice);
         let root = Value::NONE;
         Self {
@@ -323,6 +326,7 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
         hoisted.iter().for_each(|&(reg, leaf)| selector.materialize(reg, leaf));
         match ir[data.terminator].op {
             Op::Jump => take_edge(selector, &data.edges[0]),
+            Op::Return => selector.leave(ir.operands(data.terminator)),
             _ => selector.terminator(data.terminator),
         }
     })?;
@@ -344,6 +348,11 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
 /// Sets the target's parameters, as if all at once, and jumps.
 fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Result<(), Error> {
     let ir = selector.lowering().ir;
+    let target = &ir[edge.target];
+    if selector.lowering().buffers.blocks.is_copied_return(edge.target) {
+        let passed = |result: &Value| target.params.iter().position(|param| param == result).map_or(*result, |at| edge.args[at]);
+        return selector.leave(&ir.operands(target.terminator).iter().map(passed).collect::<SmallVec<[_; 2]>>());
+    }
     let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
     let mut direct = SmallVec::<[(Reg, Value); 8]>::new();
     for (&param, &argument) in ir[edge.target].params.iter().zip(&edge.args) {

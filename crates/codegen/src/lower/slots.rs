@@ -27,8 +27,7 @@ impl Slots {
         self.leaders.clear();
         self.leaders.extend(0..function.slots.len());
         self.groups.clear();
-        let data =
-            function.slots.values().map(|slot| SlotData { size: slot.size, align: slot.align });
+        let data = function.slots.values().map(|slot| SlotData::new(slot.size, slot.align));
         self.groups.extend(data.map(|data| Group { data, placed: None }));
         if !share || function.slots.len() < 2 {
             return;

@@ -1,13 +1,13 @@
-//! The machine IR as text, for people: `v70 = add.4 v68, [slot2+8] ; weight ...`.
+//! The machine IR as text, for people: `v70 = addl v68, slot(slot2), +8`.
 
 use std::fmt;
 
-use super::{Anchor, Block, Code, ENTRY_WEIGHT, Function, Inst, Opcode, Operand};
+use super::{Anchor, Block, ENTRY_WEIGHT, Function, Inst, Opcode, Operand};
 use crate::machine::Machine;
 
 /// One instruction, ready to be printed.
 pub struct ShownInst<'a> {
-    pub code: &'a Code,
+    pub operands: &'a [Operand],
     pub inst: &'a Inst,
     pub machine: &'a dyn Machine,
 }
@@ -18,7 +18,7 @@ impl ShownInst<'_> {
             Some(register) => self.machine.registers().names[register.index()].to_owned(),
             None => format!("{:?}", operand.reg()),
         };
-        self.code.operands(self.inst).iter().filter(keep).map(name).collect()
+        self.operands.iter().filter(keep).map(name).collect()
     }
 }
 
@@ -65,7 +65,10 @@ impl Function {
             let frequency = data.weight as f64 / ENTRY_WEIGHT as f64;
             *text += &format!("{block}: ; frequency {frequency:.3}{successors}\n");
             for inst in self.insts(block) {
-                *text += &format!("    {}\n", ShownInst { code: &self.code, inst, machine });
+                *text += &format!(
+                    "    {}\n",
+                    ShownInst { inst, operands: self.code.operands(inst), machine }
+                );
             }
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use keel_ir::{Label, Location, Symbol};
 
-use super::{Literal, Operand, Reg, Slot, Table};
+use super::{Literal, Operand, Reg, RegSet, Slot, Table};
 
 /// A row of a target's instruction table, or one of the operations that every target shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,8 +57,10 @@ bitflags::bitflags! {
         const BRANCH = 1 << 10;
         /// A terminator that returns or makes a tail call. The epilogue goes before it.
         const LEAVES = 1 << 11;
+        /// Of those, one that returns.
+        const RETURNS = 1 << 12;
         /// A terminator that jumps to an address in a register or in memory.
-        const INDIRECT = 1 << 12;
+        const INDIRECT = 1 << 13;
     }
 }
 
@@ -188,6 +190,23 @@ impl Code {
         let first_operand = self.operands.len() as u32;
         self.operands.extend(operands.iter().copied());
         Inst { operand_count, first_operand, ..inst }
+    }
+
+    /// The same instruction with operands of its own.
+    pub fn duplicate(&mut self, inst: &Inst) -> Inst {
+        let first_operand = self.operands.len() as u32;
+        self.operands.extend_from_within(inst.operand_range());
+        Inst { first_operand, ..*inst }
+    }
+
+    /// The registers that an allocated instruction names as its results.
+    pub fn written_by(&self, inst: &Inst) -> RegSet {
+        self.operands(inst).iter().filter(|operand| operand.is_def()).map(|operand| operand.physical()).collect()
+    }
+
+    /// The registers that an allocated instruction reads.
+    pub fn read_by(&self, inst: &Inst) -> RegSet {
+        self.operands(inst).iter().filter(|operand| operand.is_use()).map(|operand| operand.physical()).collect()
     }
 
     pub fn push_copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>, size: u8) {

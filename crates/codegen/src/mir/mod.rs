@@ -15,7 +15,7 @@ mod register;
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 pub use dump::ShownInst;
@@ -93,6 +93,14 @@ pub struct RegData {
 pub struct SlotData {
     pub size: u64,
     pub align: u32,
+    /// The allocator made it, so no pointer leads to it.
+    pub is_spill: bool,
+}
+
+impl SlotData {
+    pub fn new(size: u64, align: u32) -> Self {
+        Self { size, align, is_spill: false }
+    }
 }
 
 /// The first `size` bytes of `bits`, aligned to that size.
@@ -107,7 +115,7 @@ pub struct LiteralData {
 pub struct Function {
     pub code: Code,
     pub blocks: PrimaryMap<Block, BlockData>,
-    virtual_regs: Vec<RegData>,
+    pub(crate) virtual_regs: Vec<RegData>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub literals: PrimaryMap<Literal, LiteralData>,
     pub tables: PrimaryMap<Table, Vec<Block>>,
@@ -165,6 +173,34 @@ impl Function {
 
     pub fn terminator(&self, block: Block) -> &Inst {
         &self.code.insts[self.blocks[block].range().end - 1]
+    }
+
+    /// Gives a block other instructions. Blocks no longer lie in order, so this is for after allocation.
+    pub fn replace_insts(&mut self, block: Block, insts: impl IntoIterator<Item = Inst>) {
+        let start = self.code.insts.len() as u32;
+        self.code.insts.extend(insts);
+        self.blocks[block].insts = start..self.code.insts.len() as u32;
+    }
+
+    /// After allocation, by block: the registers that are live at its start.
+    pub fn live_registers(&self) -> Vec<RegSet> {
+        let effect = |block| {
+            self.insts(block).iter().rev().fold((RegSet::EMPTY, RegSet::EMPTY), |(read, written), inst| {
+                let results = self.code.written_by(inst);
+                (read & !results | self.code.read_by(inst), written | results)
+            })
+        };
+        let (mut live, written): (Vec<_>, Vec<_>) = self.blocks.keys().map(effect).unzip();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (block, data) in self.blocks.iter().rev() {
+                let after = data.successors.iter().fold(RegSet::EMPTY, |set, edge| set | live[edge.to.index()]);
+                let gained = after & !written[block.index()] & !live[block.index()];
+                live[block.index()] |= gained;
+                changed |= !gained.is_empty();
+            }
+        }
+        live
     }
 
     pub fn find_predecessors(&mut self) {

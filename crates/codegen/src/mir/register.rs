@@ -68,6 +68,12 @@ impl From<PhysReg> for RegSet {
     }
 }
 
+impl FromIterator<PhysReg> for RegSet {
+    fn from_iter<I: IntoIterator<Item = PhysReg>>(registers: I) -> Self {
+        registers.into_iter().fold(Self::EMPTY, |set, register| set | register.into())
+    }
+}
+
 impl BitOr for RegSet {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {

@@ -132,7 +132,11 @@ impl Editor {
                     slot
                 }
                 _ => {
-                    self.slots.push(SlotData { size: size.into(), align: size.into() });
+                    self.slots.push(SlotData {
+                        size: size.into(),
+                        align: size.into(),
+                        is_spill: true,
+                    });
                     Slot::new(problem.function.slots.len() + self.slots.len() - 1)
                 }
             };

@@ -2,7 +2,7 @@
 //! that stand for several.
 
 use keel_codegen::Error;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, LocalName, Output};
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg};
 use keel_ir::AtomicOp;
@@ -10,9 +10,10 @@ use keel_ir::compiled::UnwindStep;
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
+use super::inline_asm::{self, Simple, Statement};
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
-use super::print::Printer;
-use super::registers::{RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm, name};
+use super::print::{self, Printer};
+use super::registers::{RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
 
@@ -20,11 +21,24 @@ pub struct Emitter<'a> {
     output: Output<'a>,
     assembler: &'a mut Assembler,
     stack: Stack<'a>,
+    statements: &'a [Statement],
+    /// How many statements of inline assembly have been written.
+    statements_written: u32,
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
-        Ok(Self { stack: Stack::new(&output)?, output, assembler })
+    pub fn new(
+        output: Output<'a>,
+        assembler: &'a mut Assembler,
+        statements: &'a [Statement],
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            stack: Stack::new(&output)?,
+            output,
+            assembler,
+            statements,
+            statements_written: 0,
+        })
     }
 
     fn printer(&self) -> Printer<'_> {
@@ -46,15 +60,8 @@ impl<'a> Emitter<'a> {
 
     fn put_local(&mut self, local: Local, target: CodeLabel) {
         self.assembler.branch(local.number(), target);
-        let label = LocalName::code(self.output.symbol, target);
-        match local {
-            Local::Jump => self.assembler.print(format_args!("jmp\t{label}")),
-            Local::Branch(code) => {
-                self.assembler.print(format_args!("j{}\t{label}", Condition(code).name()))
-            }
-            Local::Address(to) => {
-                self.assembler.print(format_args!("leaq\t{label}(%rip), %{}", name(to, 8)))
-            }
+        if self.assembler.wants_text() {
+            self.assembler.print(print::local(local, self.output.symbol, target));
         }
     }
 
@@ -104,6 +111,22 @@ impl<'a> Emitter<'a> {
         }
         self.put(Instruction::new(X::LockCmpxchg, size, memory, RDX));
         self.put_branch(Condition::NOT_EQUAL, again);
+    }
+
+    fn put_inline_asm(&mut self, number: usize, operands: &[Operand]) {
+        self.statements_written += 1;
+        let unique =
+            u64::from(self.output.symbol.as_u32()) << 32 | u64::from(self.statements_written);
+        let text = self.statements[number].expand(self.printer(), &self.stack, operands, unique);
+        self.assembler.print_bytes(&text);
+        let simple = inline_asm::as_simple(&text);
+        self.assembler.needs_assembler |= simple.is_none();
+        for statement in simple.into_iter().flatten() {
+            match statement {
+                Simple::Bytes(bytes) => self.assembler.bytes.extend_from_slice(bytes),
+                Simple::Align(log2) => self.assembler.align(log2, u32::MAX),
+            }
+        }
     }
 
     /// Tells the unwinder that the stack pointer is now `depth` below the frame address.
@@ -231,6 +254,7 @@ impl Emit for Emitter<'_> {
                 self.put(Instruction::new(X::MovAligned, 16, destination, source));
                 self.assembler.bind(keep);
             }
+            (X::InlineAsm, _) => self.put_inline_asm(inst.immediate as usize, operands),
             (X::AtomicLoop, _) => self.put_atomic_loop(instruction),
             (X::CallTlsGetAddr, _) => {
                 self.put_prefixes(&[0x66]);

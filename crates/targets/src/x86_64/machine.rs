@@ -1,7 +1,7 @@
 //! Spill code and memory operands, for the register allocator.
 
 use keel_codegen::machine::{Machine, OperandMask, RegisterFile};
-use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Traits};
+use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Reg, Traits};
 
 use super::X64;
 use super::instruction::{Arg, Condition, Instruction, Mem, Operands};
@@ -83,6 +83,10 @@ impl Machine for X64 {
     fn mnemonic(&self, inst: &Inst) -> String {
         let op = X::of(inst.opcode).expect("an instruction of x86-64");
         super::print::Mnemonic(op, inst.size, Condition(inst.condition)).to_string()
+    }
+
+    fn address_base(&self, inst: &Inst, operands: &[Operand]) -> Option<Reg> {
+        inst.address.has_base.then(|| Instruction::unpack(inst, operands).0.memory()?.base)?
     }
 
     fn load(&self, code: &mut Code, to: PhysReg, from: Address, size: u8) {

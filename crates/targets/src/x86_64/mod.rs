@@ -4,14 +4,16 @@ mod abi;
 mod description;
 mod emit;
 mod encode;
+mod inline_asm;
 mod instruction;
 mod machine;
+mod model;
 mod polish;
 mod print;
 mod registers;
 mod select;
 mod stack;
-pub mod table;
+mod table;
 
 use keel_codegen::emit::{Assembler, Output};
 use keel_codegen::lower::Lowering;
@@ -47,6 +49,6 @@ impl Isa for X64 {
         output: Output<'_>,
         assembler: &mut Assembler,
     ) -> Result<CompiledFunction, Error> {
-        Ok(output.write(&mut emit::Emitter::new(output, assembler)?))
+        Ok(output.write(&mut emit::Emitter::new(output, assembler, &self.selection.statements)?))
     }
 }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use keel_codegen::emit::{Assembler, LocalName};
+use keel_codegen::emit::{Assembler, CodeLabel, LocalName};
 use keel_codegen::mir::{Anchor, PhysReg, Reg};
 use keel_ir::compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
+use super::encode::Local;
 use super::instruction::{Arg, Condition, Instruction, Mem, Reach, runtime};
 use super::registers::name;
 use super::table::{Encoding, Sizing, X};
@@ -29,6 +30,16 @@ impl fmt::Display for Mnemonic {
             _ => "d",
         };
         write!(f, "{}{condition}{suffix}", row.mnemonic)
+    }
+}
+
+/// An instruction that names a place in the function's own code.
+pub fn local(local: Local, function: Symbol, target: CodeLabel) -> String {
+    let label = LocalName::code(function, target);
+    match local {
+        Local::Jump => format!("jmp\t{label}"),
+        Local::Branch(code) => format!("j{}\t{label}", Condition(code).name()),
+        Local::Address(to) => format!("leaq\t{label}(%rip), %{}", name(to, 8)),
     }
 }
 

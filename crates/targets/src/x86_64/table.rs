@@ -1,4 +1,4 @@
-//! The instruction table: for each instruction its operands, encoding, printed form and timing.
+//! The instruction table: for each instruction its operands, encoding, printed form and speed.
 //!
 //! An instruction has a destination and a source, in Intel's sense. Either may be absent, and one
 //! row covers every mix of register, memory and immediate that its [`Encoding`] allows.
@@ -88,7 +88,7 @@ pub enum Memory {
 
 /// Instructions that the machine model times alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Timing {
+pub enum Speed {
     Move,
     Simple,
     Multiply,
@@ -122,7 +122,7 @@ pub struct Row {
     /// It keeps part of its destination, and so waits for the register's last writer.
     pub merges: bool,
     pub traits: Traits,
-    pub timing: Timing,
+    pub speed: Speed,
 }
 
 use self::Encoding::*;
@@ -147,7 +147,7 @@ const fn plain(mnemonic: &'static str, encoding: Encoding) -> Row {
         reversed: false,
         merges: false,
         traits: Traits::empty(),
-        timing: Timing::Simple,
+        speed: Speed::Simple,
     }
 }
 
@@ -170,41 +170,41 @@ const fn locked(mnemonic: &'static str, encoding: Encoding) -> Row {
 }
 
 /// Works on `rdx:rax`.
-const fn double_width(mnemonic: &'static str, digit: u8, timing: Timing) -> Row {
-    wide(mnemonic, Unary(0xf7, digit)).reads().with(FLAGS).timed(timing)
+const fn double_width(mnemonic: &'static str, digit: u8, speed: Speed) -> Row {
+    wide(mnemonic, Unary(0xf7, digit)).reads().with(FLAGS).timed(speed)
 }
 
-const fn scalar(mnemonic: &'static str, encoding: Encoding, timing: Timing) -> Row {
-    plain(mnemonic, encoding).sized(Sizing::ScalarFloat, 4 | 8).widths(Scalar, Scalar).timed(timing)
+const fn scalar(mnemonic: &'static str, encoding: Encoding, speed: Speed) -> Row {
+    plain(mnemonic, encoding).sized(Sizing::ScalarFloat, 4 | 8).widths(Scalar, Scalar).timed(speed)
 }
 
 const fn float_compare(mnemonic: &'static str, opcode: u16) -> Row {
-    let row = scalar(mnemonic, ToReg(opcode), Timing::FloatAdd);
+    let row = scalar(mnemonic, ToReg(opcode), Speed::FloatAdd);
     row.sized(Sizing::PackedFloat, 4 | 8).reads().with(FLAGS)
 }
 
 const fn vector(mnemonic: &'static str, encoding: Encoding) -> Row {
     let row = plain(mnemonic, encoding).sized(Sizing::Unsized, 16);
-    row.widths(Xmm(16), Xmm(16)).timed(Timing::FloatSimple)
+    row.widths(Xmm(16), Xmm(16)).timed(Speed::FloatSimple)
 }
 
 const fn convert(row: Row, prefix: u8, destination: Width, source: Width) -> Row {
     let merges = matches!(destination, Xmm(_));
-    Row { merges, ..row.prefixed(prefix).widths(destination, source).timed(Timing::Convert) }
+    Row { merges, ..row.prefixed(prefix).widths(destination, source).timed(Speed::Convert) }
 }
 
 const fn transfer(encoding: Encoding, destination: Width, source: Width) -> Row {
     let row = plain("mov", encoding).sized(Sizing::Transfer, 4 | 8).memory(Memory::Never);
-    row.prefixed(0x66).widths(destination, source).timed(Timing::Convert)
+    row.prefixed(0x66).widths(destination, source).timed(Speed::Convert)
 }
 
 const fn control(mnemonic: &'static str, encoding: Encoding, traits: Traits) -> Row {
-    plain(mnemonic, encoding).reads().with(traits).timed(Timing::Control)
+    plain(mnemonic, encoding).reads().with(traits).timed(Speed::Control)
 }
 
 /// The x87 stack is not modelled: its instructions just keep their order.
 const fn x87(mnemonic: &'static str, bytes: &'static [u8]) -> Row {
-    plain(mnemonic, Bytes(bytes)).with(Traits::ORDERED).timed(Timing::FloatAdd)
+    plain(mnemonic, Bytes(bytes)).with(Traits::ORDERED).timed(Speed::FloatAdd)
 }
 
 const fn x87_store(mnemonic: &'static str, opcode: u16, digit: u8) -> Row {
@@ -260,8 +260,8 @@ impl Row {
         Self { traits: self.traits.union(traits), ..self }
     }
 
-    const fn timed(self, timing: Timing) -> Self {
-        Self { timing, ..self }
+    const fn timed(self, speed: Speed) -> Self {
+        Self { speed, ..self }
     }
 }
 
@@ -300,12 +300,12 @@ const CALL: Traits = Traits::CALL.union(Traits::ORDERED).union(FLAGS);
 const CONDITIONAL_MOVE: Traits = Traits::READS_FLAGS.union(COMMUTES);
 
 instructions! {
-    Mov = integer("mov", Move).timed(Timing::Move);
-    MovZeroByte = wide("movzb", ToReg(0x0fb6)).from(General(1)).timed(Timing::Move);
-    MovZeroWord = wide("movzw", ToReg(0x0fb7)).from(General(2)).timed(Timing::Move);
-    MovSignByte = wide("movsb", ToReg(0x0fbe)).from(General(1)).timed(Timing::Move);
-    MovSignWord = wide("movsw", ToReg(0x0fbf)).from(General(2)).timed(Timing::Move);
-    MovSignLong = wide("movsl", ToReg(0x63)).sized(Sizing::Integer, 8).from(General(4)).timed(Timing::Move);
+    Mov = integer("mov", Move).timed(Speed::Move);
+    MovZeroByte = wide("movzb", ToReg(0x0fb6)).from(General(1)).timed(Speed::Move);
+    MovZeroWord = wide("movzw", ToReg(0x0fb7)).from(General(2)).timed(Speed::Move);
+    MovSignByte = wide("movsb", ToReg(0x0fbe)).from(General(1)).timed(Speed::Move);
+    MovSignWord = wide("movsw", ToReg(0x0fbf)).from(General(2)).timed(Speed::Move);
+    MovSignLong = wide("movsl", ToReg(0x63)).sized(Sizing::Integer, 8).from(General(4)).timed(Speed::Move);
     Lea = wide("lea", ToReg(0x8d)).memory(Memory::AddressOnly);
     Push = plain("pushq", PlusReg(0x50)).reads().memory(Memory::Never);
     Pop = plain("popq", PlusReg(0x58)).memory(Memory::Never);
@@ -325,17 +325,17 @@ instructions! {
     Shl = arithmetic("shl", Shift(4));
     Shr = arithmetic("shr", Shift(5));
     Sar = arithmetic("sar", Shift(7));
-    Imul = wide("imul", ToReg(0x0faf)).modifies().with(FLAGS).with(COMMUTES).timed(Timing::Multiply);
-    ImulImmediate = wide("imul", ToRegImmediate(0x69)).with(FLAGS).timed(Timing::Multiply);
-    MulWide = double_width("mul", 4, Timing::Multiply);
-    ImulWide = double_width("imul", 5, Timing::Multiply);
-    Div = double_width("div", 6, Timing::Divide);
-    Idiv = double_width("idiv", 7, Timing::Divide);
+    Imul = wide("imul", ToReg(0x0faf)).modifies().with(FLAGS).with(COMMUTES).timed(Speed::Multiply);
+    ImulImmediate = wide("imul", ToRegImmediate(0x69)).with(FLAGS).timed(Speed::Multiply);
+    MulWide = double_width("mul", 4, Speed::Multiply);
+    ImulWide = double_width("imul", 5, Speed::Multiply);
+    Div = double_width("div", 6, Speed::Divide);
+    Idiv = double_width("idiv", 7, Speed::Divide);
     Cltd = plain("cltd", Bytes(&[0x99]));
     Cqto = plain("cqto", Bytes(&[0x48, 0x99]));
-    Bsr = wide("bsr", ToReg(0x0fbd)).with(FLAGS).timed(Timing::Multiply);
+    Bsr = wide("bsr", ToReg(0x0fbd)).with(FLAGS).timed(Speed::Multiply);
     /// Older processors run it as `bsf`, which differs only for zero.
-    Tzcnt = wide("tzcnt", ToReg(0x0fbc)).prefixed(0xf3).with(FLAGS).timed(Timing::Multiply);
+    Tzcnt = wide("tzcnt", ToReg(0x0fbc)).prefixed(0xf3).with(FLAGS).timed(Speed::Multiply);
     Bswap = wide("bswap", PlusReg(0x0fc8)).modifies().memory(Memory::Never);
     Set = plain("set", Unary(0x0f90, 0)).sized(Sizing::Unsized, 1).widths(General(1), General(1)).conditional();
     Cmov = wide("cmov", ToReg(0x0f40)).modifies().conditional().with(COMMUTES);
@@ -356,6 +356,9 @@ instructions! {
     PrefetchT1 = prefetch("prefetcht1", 2);
     PrefetchT2 = prefetch("prefetcht2", 3);
 
+    /// Its immediate is the number of its statement.
+    InlineAsm = plain("asm", Pseudo).memory(Memory::Never).with(Traits::BARRIER).with(FLAGS);
+
     Branch = control("j", Pseudo, Traits::BRANCH).conditional();
     JumpIndirect = control("jmp", Unary(0xff, 4), Traits::INDIRECT);
     Call = control("call", Direct(0xe8), CALL).memory(Memory::AddressOnly);
@@ -364,21 +367,21 @@ instructions! {
     CallTlsGetAddr = control("tls_get_addr", Pseudo, CALL).memory(Memory::AddressOnly);
     TailCall = control("jmp", Direct(0xe9), Traits::LEAVES).memory(Memory::AddressOnly);
     TailCallIndirect = control("jmp", Unary(0xff, 4), Traits::LEAVES);
-    Ret = control("ret", Bytes(&[0xc3]), Traits::LEAVES);
+    Ret = control("ret", Bytes(&[0xc3]), Traits::LEAVES).with(Traits::RETURNS);
     Ud2 = control("ud2", Bytes(&[0x0f, 0x0b]), Traits::empty());
 
-    MovScalar = scalar("movs", Either(0x0f10, 0x0f11), Timing::Move).memory(Memory::Always);
-    MovAligned = vector("movaps", Either(0x0f28, 0x0f29)).timed(Timing::Move);
-    MovUnaligned = vector("movups", Either(0x0f10, 0x0f11)).timed(Timing::Move);
+    MovScalar = scalar("movs", Either(0x0f10, 0x0f11), Speed::Move).memory(Memory::Always);
+    MovAligned = vector("movaps", Either(0x0f28, 0x0f29)).timed(Speed::Move);
+    MovUnaligned = vector("movups", Either(0x0f10, 0x0f11)).timed(Speed::Move);
     MovToXmm = transfer(ToReg(0x0f6e), Scalar, Sized);
     MovFromXmm = transfer(FromReg(0x0f7e), Sized, Scalar);
-    FAdd = scalar("adds", ToReg(0x0f58), Timing::FloatAdd).modifies().with(COMMUTES);
-    FMul = scalar("muls", ToReg(0x0f59), Timing::FloatMultiply).modifies().with(COMMUTES);
-    FSub = scalar("subs", ToReg(0x0f5c), Timing::FloatAdd).modifies();
-    FMin = scalar("mins", ToReg(0x0f5d), Timing::FloatSimple).modifies();
-    FDiv = scalar("divs", ToReg(0x0f5e), Timing::FloatDivide).modifies();
-    FMax = scalar("maxs", ToReg(0x0f5f), Timing::FloatSimple).modifies();
-    FSqrt = Row { merges: true, ..scalar("sqrts", ToReg(0x0f51), Timing::FloatDivide) };
+    FAdd = scalar("adds", ToReg(0x0f58), Speed::FloatAdd).modifies().with(COMMUTES);
+    FMul = scalar("muls", ToReg(0x0f59), Speed::FloatMultiply).modifies().with(COMMUTES);
+    FSub = scalar("subs", ToReg(0x0f5c), Speed::FloatAdd).modifies();
+    FMin = scalar("mins", ToReg(0x0f5d), Speed::FloatSimple).modifies();
+    FDiv = scalar("divs", ToReg(0x0f5e), Speed::FloatDivide).modifies();
+    FMax = scalar("maxs", ToReg(0x0f5f), Speed::FloatSimple).modifies();
+    FSqrt = Row { merges: true, ..scalar("sqrts", ToReg(0x0f51), Speed::FloatDivide) };
     FCompareQuiet = float_compare("ucomis", 0x0f2e);
     FCompare = float_compare("comis", 0x0f2f);
     AndBits = vector("andps", ToReg(0x0f54)).modifies().with(COMMUTES);

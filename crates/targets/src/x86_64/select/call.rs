@@ -199,13 +199,13 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub(super) fn leave(&mut self, terminator: Value) -> Result<(), Error> {
+    pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
         self.tail_call = self.find_tail_call();
         if let Some(call) = self.tail_call {
             return self.jump_to_callee(call);
         }
         let signature = self.own_signature();
-        let results = self.ir.operands(terminator).iter().zip(&signature.results);
+        let results = results.iter().zip(&signature.results);
         let mut in_registers = SmallVec::<[_; 2]>::new();
         for ((&value, &scalar), register) in results.zip(self.result_registers(signature)?).rev() {
             match register {
@@ -302,9 +302,9 @@ impl<'a> Selector<'a> {
     pub(super) fn va_start(&mut self, list: Value) {
         let named = arguments_of(&self.own_signature().params);
         let slots = &mut self.lowering.mir.slots;
-        let area = *self.save_area.get_or_insert_with(|| {
-            slots.push(SlotData { size: va_list::FLOATS_END as u64, align: 16 })
-        });
+        let area = *self
+            .save_area
+            .get_or_insert_with(|| slots.push(SlotData::new(va_list::FLOATS_END as u64, 16)));
         let list = self.address(list, 0);
         for (field, offset) in [
             (va_list::INTEGER_OFFSET, 8 * named.integers as i64),

@@ -153,7 +153,7 @@ impl Selector<'_> {
         self.set(result, condition);
     }
 
-    fn set(&mut self, result: Reg, condition: Condition) {
+    pub(super) fn set(&mut self, result: Reg, condition: Condition) {
         if !condition.is_compound() {
             return self.emit(Instruction::unary(X::Set, 1, result).when(condition));
         }

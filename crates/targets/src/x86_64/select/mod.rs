@@ -5,6 +5,7 @@
 //! [`extension`] knows that the upper bits are zero.
 
 mod address;
+mod asm;
 mod call;
 mod condition;
 mod extension;
@@ -19,6 +20,7 @@ use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, S
 use keel_ir::{Block, Function, Op, Type, Value};
 
 use self::extension::UpperBits;
+use super::inline_asm::Statement;
 use super::instruction::{Arg, Instruction, Mem};
 use super::registers::RBP;
 use super::table::X;
@@ -28,6 +30,8 @@ use super::table::X;
 pub struct Buffers {
     upper_bits: UpperBits,
     homes: x87::Homes,
+    /// The inline assembly of the function last selected.
+    pub statements: Vec<Statement>,
 }
 
 struct Selector<'a> {
@@ -46,6 +50,7 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
     let ir = lowering.ir;
     buffers.upper_bits.compute(ir);
     buffers.homes.clear();
+    buffers.statements.clear();
     if lowering.options.frame_pointer {
         lowering.mir.reserved.insert(RBP);
     }
@@ -113,6 +118,7 @@ impl<'a> Select<'a> for Selector<'a> {
         let node = self.ir[value];
         match node.op {
             Op::Call => return self.call(value),
+            Op::InlineAsm => return self.inline_asm(value),
             _ if self.is_x87(&node) => self.x87(value),
             Op::Add | Op::PtrAdd => self.add(value),
             Op::Sub => self.binary(X::Sub, value),
@@ -155,6 +161,10 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
+    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
+        self.return_or_jump(results)
+    }
+
     fn terminator(&mut self, value: Value) -> Result<(), Error> {
         let node = self.ir[value];
         match node.op {
@@ -167,7 +177,6 @@ impl<'a> Select<'a> for Selector<'a> {
                 let target = self.reg_or_memory(node.arg(0), 8);
                 self.emit(Instruction::unary(X::JumpIndirect, 8, target));
             }
-            Op::Return => return self.leave(value),
             Op::Trap => self.emit(Instruction::bare(X::Ud2)),
             Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
             op => return Err(self.refuse(op)),
@@ -182,7 +191,7 @@ impl Selector<'_> {
             Op::CheckUnwind | Op::LandingPad | Op::Resume => {
                 self.lowering.unsupported("exceptions are not supported yet")
             }
-            Op::InlineAsm => self.lowering.unsupported("inline assembly is not supported yet"),
+
             _ => Error::internal("select", format!("'{}' was not lowered", op.name())),
         }
     }

@@ -44,11 +44,8 @@ impl Selector<'_> {
 
     fn x87_slot(&mut self, purpose: Purpose) -> Mem {
         let slots = &mut self.lowering.mir.slots;
-        let slot = self
-            .buffers
-            .homes
-            .entry(purpose)
-            .or_insert_with(|| slots.push(SlotData { size: 16, align: 16 }));
+        let slot =
+            self.buffers.homes.entry(purpose).or_insert_with(|| slots.push(SlotData::new(16, 16)));
         Mem::at(Anchor::Slot(*slot))
     }
 

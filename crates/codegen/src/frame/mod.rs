@@ -3,11 +3,13 @@
 //! The frame is *shrink-wrapped*: it is set up only on the way to a block that needs it, so that an
 //! early exit saves and restores nothing. Once set up it stays until the function is left.
 
+mod sink;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::Options;
 use crate::machine::RegisterFile;
-use crate::mir::{Block, Function, Inst, RegSet, Slot, Traits};
+use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, Traits};
 
 /// The stack's alignment at calls, on every target. A slot that needs more gets room to be aligned
 /// at run time.
@@ -49,8 +51,7 @@ impl Frame {
         };
         for inst in &function.code.insts {
             frame.makes_calls |= inst.is(Traits::CALL);
-            let defs = function.code.operands(inst).iter().filter(|operand| operand.is_def());
-            defs.for_each(|operand| frame.saved.insert(operand.physical()));
+            frame.saved |= function.code.written_by(inst);
         }
         frame.saved = frame.saved & registers.callee_saved & !function.reserved;
         frame.place_slots(function);
@@ -77,19 +78,15 @@ impl Frame {
         }
     }
 
-    fn is_needed_by(&self, function: &Function, inst: &Inst) -> bool {
-        inst.is(Traits::CALL | Traits::BARRIER)
-            || inst.address.anchor.is_in_frame()
-            || function
-                .code
-                .operands(inst)
-                .iter()
-                .any(|operand| self.saved.contains(operand.physical()))
-    }
-
-    fn shrink_wrap(&mut self, function: &Function) {
+    fn shrink_wrap(&mut self, function: &mut Function) {
+        let uses_stack = |inst: &Inst| inst.is(Traits::CALL | Traits::BARRIER) || inst.address.anchor.is_in_frame();
+        if !self.saved.is_empty() {
+            sink::sink_copies(function, self.saved, uses_stack);
+        }
+        let function = &*function;
+        let is_saved = |operand: &Operand| self.saved.contains(operand.physical());
         let needs = |&block: &Block| {
-            function.insts(block).iter().any(|inst| self.is_needed_by(function, inst))
+            function.insts(block).iter().any(|inst| uses_stack(inst) || function.code.operands(inst).iter().any(is_saved))
         };
         if needs(&Block::ENTRY) {
             return;

@@ -1,5 +1,8 @@
 //! Instructions to bytes. Where there is a choice of encodings, this makes GNU `as`'s.
 
+#[cfg(test)]
+mod tests;
+
 use keel_codegen::emit::Assembler;
 use keel_codegen::mir::{Anchor, PhysReg, Reg};
 use keel_ir::compiled::RelocationTarget;

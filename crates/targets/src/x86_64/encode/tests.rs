@@ -1,0 +1,191 @@
+//! Holds the encoder and the printer against GNU `as`, for every row of the table in every form.
+
+use std::process::Command;
+
+use keel_ir::compiled::CompiledFunction;
+use keel_ir::{Module, Symbol, SymbolKind};
+use object::{Object, ObjectSection, RelocationFlags};
+
+use super::*;
+use crate::x86_64::emit::Emitter;
+use crate::x86_64::instruction::Condition;
+use crate::x86_64::print::Printer;
+use crate::x86_64::registers::{R12, R13, RBP, RCX, RSI, RSP, XMM};
+use crate::x86_64::table::Memory;
+
+/// Each of these is special in some field of an instruction.
+const GENERAL: [PhysReg; 7] = [RAX, RCX, RSP, RBP, RSI, R12, R13];
+
+fn registers(width: Width) -> Vec<Arg> {
+    match width {
+        Width::Sized | Width::General(_) => GENERAL.map(Arg::from).to_vec(),
+        Width::Scalar | Width::Xmm(_) => [XMM[0], XMM[5], XMM[12]].map(Arg::from).to_vec(),
+    }
+}
+
+fn addresses(symbol: Symbol) -> Vec<Arg> {
+    let mut all =
+        vec![Mem::symbol(symbol, Reach::Relative), Mem::symbol(symbol, Reach::Relative).plus(-24)];
+    for base in GENERAL {
+        all.extend([0, 127, -128, 128].map(|offset| Mem::based(base).plus(offset)));
+        all.push(Mem::based(base).indexed(R12.into(), 1));
+    }
+    for (index, scale) in [(RAX, 2), (RBP, 4), (R13, 8)] {
+        all.push(Mem::based(RSP).plus(8).indexed(index.into(), scale));
+        all.push(Mem::at(Anchor::None).plus(-4).indexed(index.into(), scale));
+    }
+    all.into_iter().map(Arg::Mem).collect()
+}
+
+fn immediates(size: u8) -> Vec<Arg> {
+    let limit = 1 << (8 * size.min(4) - 1);
+    let all = [0, 1, 127, -128, 128, -129, limit - 1, -limit].into_iter();
+    all.filter(|value| (-limit..limit).contains(value)).map(Arg::Imm).collect()
+}
+
+/// The destinations and sources that a row can have at one size.
+fn forms(op: X, size: u8, symbol: Symbol) -> Vec<(Arg, Arg)> {
+    let row = op.row();
+    let (destinations, sources) = (registers(row.destination), registers(row.source));
+    let either = |registers: &[Arg]| match row.memory {
+        Memory::Allowed => [registers, &addresses(symbol)].concat(),
+        Memory::Never => registers.to_vec(),
+        Memory::Always | Memory::AddressOnly => addresses(symbol),
+    };
+    let pairs = |left: &[Arg], right: &[Arg]| -> Vec<_> {
+        left.iter().flat_map(|&left| right.iter().map(move |&right| (left, right))).collect()
+    };
+    let to_register = pairs(&destinations, &either(&sources));
+    let from_register = pairs(&either(&destinations), &sources);
+    let with = |sources: &[Arg]| pairs(&either(&destinations), sources);
+    match row.encoding {
+        Encoding::Arithmetic(_) if row.prefix != 0 => {
+            [from_register, with(&immediates(size))].concat()
+        }
+        Encoding::Arithmetic(_) | Encoding::Move => {
+            [to_register, from_register, with(&immediates(size))].concat()
+        }
+        Encoding::Test => [from_register, with(&immediates(size))].concat(),
+        Encoding::Shift(_) => with(&[Arg::None, Arg::Imm(1), Arg::Imm(7)]),
+        Encoding::Unary(..) | Encoding::PlusReg(_) => with(&[Arg::None]),
+        // Exchanging a register with itself is never asked for, and `as` makes it a `nop`.
+        Encoding::ToReg(_) if op == X::Xchg => {
+            to_register.into_iter().filter(|(a, b)| a != b).collect()
+        }
+        Encoding::ToReg(_) | Encoding::ToRegImmediate(_) => to_register,
+        Encoding::FromReg(_) => from_register,
+        Encoding::Either(..) => [to_register, from_register].concat(),
+        Encoding::Direct(_) => vec![(Mem::symbol(symbol, Reach::Plt).into(), Arg::None)],
+        Encoding::Bytes(_) => vec![(Arg::None, Arg::None)],
+        Encoding::Pseudo => Vec::new(),
+    }
+}
+
+fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
+    let got = Mem::symbol(symbol, Reach::Got);
+    let mut all = vec![
+        Instruction::new(X::Mov, 8, R12, Arg::Imm(1 << 40)),
+        Instruction::new(X::Mov, 8, RCX, got),
+        Instruction::unary(X::CallIndirect, 8, got),
+        Instruction::unary(X::Call, 8, Mem::at(runtime::TLS_GET_ADDR)),
+        Instruction::new(X::Mov, 8, R13, Mem::at(runtime::THREAD_POINTER)),
+        Instruction::new(X::Add, 8, RSI, Mem::symbol(thread_local, Reach::GotThreadOffset)),
+        Instruction::new(X::Lea, 8, RSI, Mem::symbol(thread_local, Reach::GeneralDynamic)),
+        Instruction::new(
+            X::Lea,
+            8,
+            RAX,
+            Mem { base: Some(R12.into()), ..Mem::symbol(thread_local, Reach::ThreadOffset) },
+        ),
+    ];
+    for &op in X::ALL {
+        let before = all.len();
+        for size in [1, 2, 4, 8, 16].into_iter().filter(|size| op.row().sizes & size != 0) {
+            for (number, (destination, source)) in forms(op, size, symbol).into_iter().enumerate() {
+                let instruction = Instruction::new(op, size, destination, source)
+                    .when(Condition(number as u8 % 16));
+                all.push(Instruction { immediate: [-7, 1000][number % 2], ..instruction });
+            }
+        }
+        assert!(
+            all.len() > before || op.row().encoding == Encoding::Pseudo,
+            "{op:?} is not tested"
+        );
+    }
+    all
+}
+
+/// Checks that `as` makes the same bytes and relocations of the text. `lines` names each offset.
+fn compare(compiled: &CompiledFunction, lines: &[(usize, String)]) {
+    let directory = tempfile::tempdir().unwrap();
+    let (source, output) = (directory.path().join("test.s"), directory.path().join("test.o"));
+    std::fs::write(&source, &compiled.assembly.as_ref().unwrap().code).unwrap();
+    let status = Command::new("as").arg("--64").arg(&source).arg("-o").arg(&output).status();
+    assert!(status.expect("GNU as, from binutils").success());
+    let bytes = std::fs::read(output).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let text = file.section_by_name(".text").unwrap();
+    let (ours, theirs) = (&compiled.code.bytes, text.data().unwrap());
+    if let Some(offset) = ours.iter().zip(theirs).position(|(a, b)| a != b) {
+        panic!("byte {offset} differs, in {:?}", lines.iter().rfind(|line| line.0 <= offset));
+    }
+    assert_eq!(ours.len(), theirs.len());
+    let ours = compiled.code.relocations.iter().map(|r| {
+        (
+            r.offset.into(),
+            RelocationFlags::Elf { r_type: object::elf::RelocationType(r.kind) },
+            r.addend,
+        )
+    });
+    let mut theirs: Vec<_> =
+        text.relocations().map(|(offset, r)| (offset, r.flags(), r.addend())).collect();
+    theirs.sort_by_key(|relocation| relocation.0);
+    assert!(ours.eq(theirs), "the relocations differ");
+}
+
+#[test]
+#[cfg_attr(
+    not(all(target_arch = "x86_64", target_os = "linux")),
+    ignore = "needs GNU as for x86-64"
+)]
+fn every_instruction_matches_the_system_assembler() {
+    let mut module = Module::new("test");
+    let symbol = module.declare("elsewhere", SymbolKind::Function);
+    let thread_local = module.declare("per_thread", SymbolKind::ThreadLocal);
+    let mut assembler = Assembler::default();
+    assembler.start(symbol, 0, true);
+    let mut lines = Vec::new();
+    for instruction in instructions(symbol, thread_local) {
+        let text = Printer { module: &module, function: symbol, assembler: &assembler }
+            .instruction(&instruction);
+        assembler.print(&text);
+        lines.push((assembler.bytes.len(), text));
+        encode(&mut assembler, &instruction);
+    }
+    compare(&assembler.finish::<Emitter>(), &lines);
+}
+
+#[test]
+#[cfg_attr(
+    not(all(target_arch = "x86_64", target_os = "linux")),
+    ignore = "needs GNU as for x86-64"
+)]
+fn branches_are_as_short_as_the_system_assemblers() {
+    let symbol = Module::new("test").declare("f", SymbolKind::Function);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut assembler = Assembler::default();
+    assembler.start(symbol, 0, true);
+    let labels: Vec<_> = (0..2000).map(|_| assembler.new_label()).collect();
+    for (number, &label) in labels.iter().enumerate() {
+        assembler.bind(label);
+        for _ in 0..rng.usize(..12) {
+            assembler.bytes.push(0x90);
+            assembler.print("nop");
+        }
+        let target = labels[rng.usize(number.saturating_sub(20)..labels.len().min(number + 20))];
+        let local = Local::from_number(rng.u32(..40));
+        assembler.branch(local.number(), target);
+        assembler.print(crate::x86_64::print::local(local, symbol, target));
+    }
+    compare(&assembler.finish::<Emitter>(), &[]);
+}

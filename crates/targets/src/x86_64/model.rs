@@ -1,0 +1,55 @@
+//! A generic out-of-order x86-64 core. The figures are typical of Skylake and Zen.
+
+use keel_codegen::mir::{Inst, Traits};
+use keel_codegen::schedule::{MachineModel, Timing};
+
+use super::X64;
+use super::table::{Speed, X};
+
+const ALU: u8 = 0;
+const MULTIPLIER: u8 = 1;
+const LOAD: u8 = 2;
+const STORE: u8 = 3;
+const FLOAT: u8 = 4;
+const DIVIDER: u8 = 5;
+
+const LOAD_LATENCY: u32 = 4;
+
+impl MachineModel for X64 {
+    fn issue_width(&self) -> u32 {
+        4
+    }
+
+    fn units(&self) -> &[u8] {
+        &[4, 1, 2, 1, 2, 1]
+    }
+
+    fn is_out_of_order(&self) -> bool {
+        true
+    }
+
+    fn timing(&self, inst: &Inst) -> Timing {
+        let (unit, execution_time, latency) =
+            match X::of(inst.opcode).map_or(Speed::Move, |op| op.row().speed) {
+                Speed::Move | Speed::Simple if inst.is(Traits::STORES) => (STORE, 1, 1),
+                Speed::Move if inst.is(Traits::LOADS) => (LOAD, 1, 0),
+                Speed::Move | Speed::Simple | Speed::Control => (ALU, 1, 1),
+                Speed::Multiply => (MULTIPLIER, 1, 3),
+                Speed::Divide if inst.size == 8 => (DIVIDER, 20, 35),
+                Speed::Divide => (DIVIDER, 6, 20),
+                Speed::FloatSimple => (FLOAT, 1, 1),
+                Speed::FloatAdd | Speed::FloatMultiply | Speed::Convert => (FLOAT, 1, 4),
+                Speed::FloatDivide => (DIVIDER, 4, 13),
+            };
+        Timing {
+            unit,
+            execution_time,
+            latency: latency + if inst.is(Traits::LOADS) { LOAD_LATENCY } else { 0 },
+        }
+    }
+
+    fn access_size(&self, inst: &Inst) -> u8 {
+        let Some(row) = X::of(inst.opcode).map(X::row) else { return inst.size };
+        row.destination.bytes(inst.size).max(row.source.bytes(inst.size))
+    }
+}
