@@ -92,7 +92,8 @@ impl<I: Isa> Generator for Pipeline<I> {
         if options.optimize && options.schedule_after {
             clock.run("schedule2", name, || schedule(Phase::After, function, dump));
         }
-        let mut frame = clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
+        let mut frame =
+            clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
         clock.run("layout", name, || layout.arrange(function, &mut frame, options));
         clock.run("polish", name, || isa.polish(function));
         if options.dump_machine {

@@ -79,14 +79,19 @@ impl Frame {
     }
 
     fn shrink_wrap(&mut self, function: &mut Function) {
-        let uses_stack = |inst: &Inst| inst.is(Traits::CALL | Traits::BARRIER) || inst.address.anchor.is_in_frame();
+        let uses_stack = |inst: &Inst| {
+            inst.is(Traits::CALL | Traits::BARRIER) || inst.address.anchor.is_in_frame()
+        };
         if !self.saved.is_empty() {
             sink::sink_copies(function, self.saved, uses_stack);
         }
         let function = &*function;
         let is_saved = |operand: &Operand| self.saved.contains(operand.physical());
         let needs = |&block: &Block| {
-            function.insts(block).iter().any(|inst| uses_stack(inst) || function.code.operands(inst).iter().any(is_saved))
+            function
+                .insts(block)
+                .iter()
+                .any(|inst| uses_stack(inst) || function.code.operands(inst).iter().any(is_saved))
         };
         if needs(&Block::ENTRY) {
             return;

@@ -20,9 +20,13 @@ pub fn sink_copies(function: &mut Function, saved: RegSet, needs_frame: impl Fn(
     let mut pending = vec![Block::ENTRY];
     for _ in 0..BLOCK_LIMIT {
         let Some(block) = pending.pop() else { return };
-        let successors: Vec<_> = function.blocks[block].successors.iter().map(|edge| edge.to).collect();
+        let successors: Vec<_> =
+            function.blocks[block].successors.iter().map(|edge| edge.to).collect();
         let is_fork = |&to: &Block| function.blocks[to].predecessors.len() == 1;
-        if successors.len() > 2 || !successors.iter().all(is_fork) || function.insts(block).iter().any(&needs_frame) {
+        if successors.len() > 2
+            || !successors.iter().all(is_fork)
+            || function.insts(block).iter().any(&needs_frame)
+        {
             continue;
         }
         let Some((kept, sunk)) = separate(function, block, saved) else { continue };
@@ -30,9 +34,12 @@ pub fn sink_copies(function: &mut Function, saved: RegSet, needs_frame: impl Fn(
             let live_in = live_in.get_or_insert_with(|| function.live_registers());
             function.replace_insts(block, kept);
             for &to in &successors {
-                let is_needed = |copy: &Inst| live_in[to.index()].contains(function.code.operands(copy)[0].physical());
+                let is_needed = |copy: &Inst| {
+                    live_in[to.index()].contains(function.code.operands(copy)[0].physical())
+                };
                 let needed: Vec<Inst> = sunk.iter().copied().filter(is_needed).collect();
-                let mut insts: Vec<Inst> = needed.iter().map(|copy| function.code.duplicate(copy)).collect();
+                let mut insts: Vec<Inst> =
+                    needed.iter().map(|copy| function.code.duplicate(copy)).collect();
                 insts.extend_from_slice(function.insts(to));
                 function.replace_insts(to, insts);
             }
@@ -43,7 +50,11 @@ pub fn sink_copies(function: &mut Function, saved: RegSet, needs_frame: impl Fn(
 
 /// A block's instructions without those that write callee-saved registers, and those, which can
 /// all run after the block instead. Gives nothing if any must stay.
-fn separate(function: &mut Function, block: Block, saved: RegSet) -> Option<(Vec<Inst>, Vec<Inst>)> {
+fn separate(
+    function: &mut Function,
+    block: Block,
+    saved: RegSet,
+) -> Option<(Vec<Inst>, Vec<Inst>)> {
     let (mut kept, mut sunk) = (Vec::new(), Vec::<Inst>::new());
     for index in function.blocks[block].range() {
         let original = function.code.insts[index];
@@ -58,10 +69,14 @@ fn separate(function: &mut Function, block: Block, saved: RegSet) -> Option<(Vec
             }
         }
         let written = code.written_by(&inst);
-        let is_input = |copy: &Inst| code.operands(copy)[1..].iter().any(|input| written.contains(input.physical()));
+        let is_input = |copy: &Inst| {
+            code.operands(copy)[1..].iter().any(|input| written.contains(input.physical()))
+        };
         if (written & saved).is_empty() && !sunk.iter().any(is_input) {
             kept.push(inst);
-        } else if !(written & saved).is_empty() && (inst.opcode == Opcode::COPY || inst.is(Traits::REMATERIALIZABLE)) {
+        } else if !(written & saved).is_empty()
+            && (inst.opcode == Opcode::COPY || inst.is(Traits::REMATERIALIZABLE))
+        {
             sunk.push(inst);
         } else {
             return None;

@@ -50,7 +50,10 @@ impl Blocks {
         &mut self,
         ir: &keel_ir::Function,
         cfg: &Cfg,
-        frequencies: &Frequencies, optimize: bool, mir: &mut mir::Function) {
+        frequencies: &Frequencies,
+        optimize: bool,
+        mir: &mut mir::Function,
+    ) {
         self.origins.clear();
         self.destinations.clear();
         self.images.clear();
@@ -58,8 +61,10 @@ impl Blocks {
         self.last_edge.clear();
         self.last_edge.resize(ir.block_count(), None);
         self.copied_returns.clear();
-        self.copied_returns.extend(ir.all_blocks().map(|block| optimize && is_shared_return(ir, cfg, block)));
-        let kept: Vec<_> = cfg.order().iter().copied().filter(|&block| !self.is_copied_return(block)).collect();
+        self.copied_returns
+            .extend(ir.all_blocks().map(|block| optimize && is_shared_return(ir, cfg, block)));
+        let kept: Vec<_> =
+            cfg.order().iter().copied().filter(|&block| !self.is_copied_return(block)).collect();
         for &block in &kept {
             let image =
                 self.add(mir, (block, None), frequencies.block(block), frequencies.is_cold(block));
@@ -131,8 +136,8 @@ impl Blocks {
                 Some(own) if self.origin(own).1 == Some(index) => {
                     let weight = mir.blocks[own].weight;
                     if !self.is_copied_return(edge.target) {
-mir.blocks[own].successors.push(Edge { to, weight });
-}
+                        mir.blocks[own].successors.push(Edge { to, weight });
+                    }
                     Edge { to: own, weight }
                 }
                 Some(_) => continue,

@@ -350,8 +350,16 @@ fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Resul
     let ir = selector.lowering().ir;
     let target = &ir[edge.target];
     if selector.lowering().buffers.blocks.is_copied_return(edge.target) {
-        let passed = |result: &Value| target.params.iter().position(|param| param == result).map_or(*result, |at| edge.args[at]);
-        return selector.leave(&ir.operands(target.terminator).iter().map(passed).collect::<SmallVec<[_; 2]>>());
+        let passed = |result: &Value| {
+            target
+                .params
+                .iter()
+                .position(|param| param == result)
+                .map_or(*result, |at| edge.args[at])
+        };
+        return selector.leave(
+            &ir.operands(target.terminator).iter().map(passed).collect::<SmallVec<[_; 2]>>(),
+        );
     }
     let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
     let mut direct = SmallVec::<[(Reg, Value); 8]>::new();

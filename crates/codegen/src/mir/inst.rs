@@ -201,12 +201,20 @@ impl Code {
 
     /// The registers that an allocated instruction names as its results.
     pub fn written_by(&self, inst: &Inst) -> RegSet {
-        self.operands(inst).iter().filter(|operand| operand.is_def()).map(|operand| operand.physical()).collect()
+        self.operands(inst)
+            .iter()
+            .filter(|operand| operand.is_def())
+            .map(|operand| operand.physical())
+            .collect()
     }
 
     /// The registers that an allocated instruction reads.
     pub fn read_by(&self, inst: &Inst) -> RegSet {
-        self.operands(inst).iter().filter(|operand| operand.is_use()).map(|operand| operand.physical()).collect()
+        self.operands(inst)
+            .iter()
+            .filter(|operand| operand.is_use())
+            .map(|operand| operand.physical())
+            .collect()
     }
 
     pub fn push_copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>, size: u8) {

@@ -185,16 +185,22 @@ impl Function {
     /// After allocation, by block: the registers that are live at its start.
     pub fn live_registers(&self) -> Vec<RegSet> {
         let effect = |block| {
-            self.insts(block).iter().rev().fold((RegSet::EMPTY, RegSet::EMPTY), |(read, written), inst| {
-                let results = self.code.written_by(inst);
-                (read & !results | self.code.read_by(inst), written | results)
-            })
+            self.insts(block).iter().rev().fold(
+                (RegSet::EMPTY, RegSet::EMPTY),
+                |(read, written), inst| {
+                    let results = self.code.written_by(inst);
+                    (read & !results | self.code.read_by(inst), written | results)
+                },
+            )
         };
         let (mut live, written): (Vec<_>, Vec<_>) = self.blocks.keys().map(effect).unzip();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (block, data) in self.blocks.iter().rev() {
-                let after = data.successors.iter().fold(RegSet::EMPTY, |set, edge| set | live[edge.to.index()]);
+                let after = data
+                    .successors
+                    .iter()
+                    .fold(RegSet::EMPTY, |set, edge| set | live[edge.to.index()]);
                 let gained = after & !written[block.index()] & !live[block.index()];
                 live[block.index()] |= gained;
                 changed |= !gained.is_empty();
