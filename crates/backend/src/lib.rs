@@ -91,7 +91,7 @@ pub fn compile(
         Format::Assembly => keel_emit::assembly(&unit),
     })?;
     report.dumps.push_str(&generated.dumps);
-    report.pass_times.extend(clock.totals());
+    report.clock.merge(&clock);
     Ok(Compiled { format, bytes, report })
 }
 

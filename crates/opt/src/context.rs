@@ -2,9 +2,9 @@
 
 use std::fmt::{Display, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use keel_ir::analysis::Cfg;
+use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::{CostModel, Function, Module, Remark, RemarkKind, Symbol, Target, Value};
 
 use crate::analysis::summary::Summaries;
@@ -75,7 +75,8 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(module: &'a Module, shared: &'a Shared<'a>, symbol: Symbol) -> Context<'a> {
-        let (target, options, report) = (shared.target, shared.options, Report::default());
+        let (target, options) = (shared.target, shared.options);
+        let report = Report { clock: PassClock::new(options.time_passes), ..Report::default() };
         Context {
             module,
             target,
@@ -116,11 +117,9 @@ impl<'a> Context<'a> {
             return false;
         }
         let size_before = self.options.verify.then(|| self.size(function));
-        let start = self.options.time_passes.then(Instant::now);
-        let changed = (pass.run)(function, self);
-        if let Some(start) = start {
-            self.report.add_time(pass.name, start.elapsed());
-        }
+        let mut clock = std::mem::take(&mut self.report.clock);
+        let changed = clock.run(pass.name, self.name(self.symbol), || (pass.run)(function, self));
+        self.report.clock = clock;
         if self.is_dumping() {
             let text = dump::with_costs(function, self);
             self.dump(format_args!("after {}\n{text}", pass.name));
@@ -216,8 +215,12 @@ impl<'a> Context<'a> {
         self.error.get_or_insert(Error::Unsupported { function, place, what: what.into() });
     }
 
-    pub fn internal_error(&mut self, message: String) {
+    fn internal_error(&mut self, message: String) {
         let function = self.name(self.symbol).to_owned();
-        self.error.get_or_insert(Error::Internal { function, pass: self.pass, message });
+        self.error.get_or_insert(Error::Internal(InternalError {
+            function,
+            pass: self.pass,
+            message,
+        }));
     }
 }

@@ -1,8 +1,7 @@
 //! What a caller can ask of the optimizer, and what it gets back.
 
-use std::time::Duration;
-
 use keel_ir::Remark;
+use keel_ir::pass_clock::{InternalError, PassClock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -67,24 +66,15 @@ impl Default for Options {
 pub struct Report {
     pub remarks: Vec<Remark>,
     /// Summed over all functions and threads.
-    pub pass_times: Vec<(&'static str, Duration)>,
+    pub clock: PassClock,
     pub dumps: String,
 }
 
 impl Report {
-    pub(crate) fn add_time(&mut self, pass: &'static str, time: Duration) {
-        match self.pass_times.iter_mut().find(|(name, _)| *name == pass) {
-            Some((_, total)) => *total += time,
-            None => self.pass_times.push((pass, time)),
-        }
-    }
-
     pub(crate) fn absorb(&mut self, other: Report) {
         self.remarks.extend(other.remarks);
         self.dumps.push_str(&other.dumps);
-        for (pass, time) in other.pass_times {
-            self.add_time(pass, time);
-        }
+        self.clock.merge(&other.clock);
     }
 }
 
@@ -96,6 +86,6 @@ pub enum Error {
     /// `place` is `file:line:column`, if the IR says.
     #[error("in function '{function}': {what} is not supported")]
     Unsupported { function: String, place: Option<String>, what: String },
-    #[error("internal error in function '{function}', pass '{pass}': {message}")]
-    Internal { function: String, pass: &'static str, message: String },
+    #[error(transparent)]
+    Internal(InternalError),
 }

@@ -8,6 +8,7 @@ mod references;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 
+use keel_ir::pass_clock::InternalError;
 use keel_ir::{Function, Module, Symbol, Target};
 use rayon::prelude::*;
 
@@ -134,8 +135,11 @@ impl<'a> Driver<'a> {
         let run_one = |function: &mut Box<Function>| {
             let mut cx = Context::new(module, shared, function.symbol);
             let result = catch_unwind(AssertUnwindSafe(|| work(function, &mut cx)));
-            let result = result.map_err(|panic| cx.internal_error(panic_message(panic.as_ref())));
-            cx.finish().map(|report| (report, result.expect("a panic leaves an error")))
+            let name = cx.name(function.symbol);
+            let result = result.map_err(|panic| {
+                Error::Internal(InternalError::from_panic(panic, "summarize", name))
+            })?;
+            cx.finish().map(|report| (report, result))
         };
         let outcomes: Vec<_> = if shared.options.bisect_limit.is_some() {
             bodies.iter_mut().map(run_one).collect()
@@ -155,12 +159,4 @@ impl<'a> Driver<'a> {
             .collect::<Result<Vec<_>, _>>()
             .map(|outcomes| outcomes.into_iter().map(keep_report).collect())
     }
-}
-
-fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
-    let text = panic
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or_else(|| panic.downcast_ref::<&str>().copied());
-    text.unwrap_or("a panic without a message").to_owned()
 }
