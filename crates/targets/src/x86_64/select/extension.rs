@@ -1,20 +1,52 @@
-//! Which upper bits of a value's register are zero, so that extending it takes no instruction.
+//! What the upper bits of a value's register hold, so that extending it takes no instruction.
 //!
 //! This describes the instructions that selection chooses, and must change when they do.
 
 use keel_ir::{Block, EntityRef, Function, Op, Type, Value};
 
+use super::op_size;
+
 const ALL: u8 = 64;
+
+#[derive(Clone, Copy, Default)]
+struct Extensions {
+    with_zeros: bool,
+    /// The size of the widest one with the sign, or zero.
+    with_sign: u8,
+}
 
 #[derive(Default)]
 pub struct UpperBits {
     /// By value, for block parameters: how many low bits of the register may be set.
     params: Vec<u8>,
+    /// By value: the extensions that the function makes of it.
+    extensions: Vec<Extensions>,
 }
 
 impl UpperBits {
-    /// Starts by assuming that parameters are zero, and widens them until all edges agree.
     pub fn compute(&mut self, function: &Function) {
+        self.extensions.clear();
+        self.extensions.resize(function.value_count(), Extensions::default());
+        for node in function.all_values().map(|value| &function[value]) {
+            if matches!(node.op, Op::ZeroExtend | Op::SignExtend) {
+                let extensions = &mut self.extensions[node.arg(0).index()];
+                match node.op {
+                    Op::ZeroExtend => extensions.with_zeros = true,
+                    _ => extensions.with_sign = extensions.with_sign.max(op_size(node.ty)),
+                }
+            }
+        }
+        self.bound_params(function);
+    }
+
+    /// The size to which a load extends its value with the sign, if that is all its users want.
+    pub fn signed_load(&self, function: &Function, value: Value) -> Option<u8> {
+        let Extensions { with_zeros, with_sign } = self.extensions[value.index()];
+        (with_sign > 0 && !with_zeros && function[value].op == Op::Load).then_some(with_sign)
+    }
+
+    /// Starts by assuming that parameters are zero, and widens them until all edges agree.
+    fn bound_params(&mut self, function: &Function) {
         self.params.clear();
         self.params.resize(function.value_count(), 0);
         function[Block::ENTRY].params.iter().for_each(|param| self.params[param.index()] = ALL);
@@ -42,6 +74,7 @@ impl UpperBits {
                 Op::Truncate => true,
                 Op::Bitcast => !node.ty.is_float() && !function.ty(node.arg(0)).is_float(),
                 Op::ZeroExtend => self.is_zero_extended(function, node.arg(0)),
+                Op::SignExtend => self.signed_load(function, node.arg(0)).is_some(),
                 _ => false,
             };
             if !is_free {
@@ -64,7 +97,11 @@ impl UpperBits {
         let is_narrow = node.ty.bits() < 32;
         match node.op {
             Op::Param => self.params[value.index()],
-            Op::Constant | Op::Load => own,
+            Op::Constant => own,
+            Op::Load => self.signed_load(function, value).map_or(own, |size| 8 * size),
+            Op::SignExtend => {
+                self.signed_load(function, node.arg(0)).map_or(own.max(32), |size| 8 * size)
+            }
             Op::ZeroExtend => function.ty(node.arg(0)).bits().max(8) as u8,
             Op::LShr => own,
             Op::RotateLeft | Op::ByteSwap if is_narrow => ALL,
@@ -79,7 +116,7 @@ impl UpperBits {
             Op::Shl | Op::AShr | Op::RotateLeft | Op::Neg | Op::Not | Op::ByteSwap | Op::Select => {
                 own.max(32)
             }
-            Op::LeadingZeros | Op::TrailingZeros | Op::SignExtend | Op::FloatToSInt => own.max(32),
+            Op::LeadingZeros | Op::TrailingZeros | Op::FloatToSInt => own.max(32),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => own.max(32),
             Op::Bitcast if node.ty == Type::I32 => own,
             _ => ALL,

@@ -4,6 +4,7 @@ use keel_codegen::lower::Select;
 use keel_codegen::mir::{Operand, Reg, Role, Traits};
 use keel_ir::{Op, Type, Value};
 
+use super::memory::sign_extension;
 use super::{Selector, exact_size, op_size};
 use crate::x86_64::instruction::{Arg, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX};
@@ -266,9 +267,7 @@ impl Selector<'_> {
             (Type::Bool | Type::I8, false) => (X::MovZeroByte, 4),
             (Type::I16, false) => (X::MovZeroWord, 4),
             (_, false) => (X::Mov, 4),
-            (Type::I8, true) => (X::MovSignByte, size),
-            (Type::I16, true) => (X::MovSignWord, size),
-            (_, true) => (X::MovSignLong, size),
+            (_, true) => (sign_extension(ty), size),
         };
         self.emit(Instruction::new(op, size, to, source));
     }

@@ -19,6 +19,14 @@ pub fn load(to: Reg, ty: Type, from: Mem) -> Instruction {
     }
 }
 
+pub fn sign_extension(from: Type) -> X {
+    match from {
+        Type::I8 => X::MovSignByte,
+        Type::I16 => X::MovSignWord,
+        _ => X::MovSignLong,
+    }
+}
+
 pub fn unaligned_move(ty: Type) -> X {
     match ty {
         Type::F32 | Type::F64 => X::MovScalar,
@@ -30,7 +38,15 @@ pub fn unaligned_move(ty: Type) -> X {
 impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value) {
         let (result, mem) = (self.result(value), self.accessed(value));
-        self.emit(load(result, self.ir.ty(value), mem).with(self.ordering(value)));
+        let ty = self.ir.ty(value);
+        let instruction = match self.buffers.upper_bits.signed_load(self.ir, value) {
+            Some(size) => {
+                self.lowering.mir.widen(result, size);
+                Instruction::new(sign_extension(ty), size, result, mem)
+            }
+            None => load(result, ty, mem),
+        };
+        self.emit(instruction.with(self.ordering(value)));
     }
 
     pub(super) fn store(&mut self, store: Value) {
