@@ -70,20 +70,21 @@ impl Leaf<'_> {
 fn lower(function: &mut Function, cx: &mut Context<'_>, frequencies: &Frequencies, block: Block) {
     let switch = function[block].terminator;
     let location = function.location(switch);
-    let mut cases = merged_cases(function.cases(block));
+    let edges = function[block].edges.to_vec();
+    let canonical = first_equal_edges(&edges);
+    let mut cases = merged_cases(function.cases(block), &canonical);
     let operand = function[switch].arg(0);
     let operand =
         move_negative_cases_first(&mut Cursor::new(function, block, location), operand, &mut cases);
     let highest = possible_ones(function, operand);
     cases.retain(|case| case.low <= highest);
 
-    let edges = function[block].edges.to_vec();
     let mut shares = vec![0u32; edges.len()];
     cases.iter().for_each(|case| shares[case.edge as usize] += 1);
-    let chance = |(index, share): (usize, &u32)| {
-        frequencies.probability(block, index) / (*share).max(1) as f32
-    };
-    let chances = shares.iter().enumerate().map(chance).collect();
+    let mut chances = vec![0.0; edges.len()];
+    for (index, first) in canonical.into_iter().map(|first| first as usize).enumerate() {
+        chances[first] += frequencies.probability(block, index) / shares[first].max(1) as f32;
+    }
     let fallback = &function[edges[0].target];
     let has_default =
         !fallback.nodes.is_empty() || function[fallback.terminator].op != Op::Unreachable;
@@ -98,10 +99,20 @@ fn lower(function: &mut Function, cx: &mut Context<'_>, frequencies: &Frequencie
     tree.search(block, &leaves, (0, highest), tree.chances[0]);
 }
 
+/// For each edge, the first that has the same target and arguments.
+fn first_equal_edges(edges: &[Edge]) -> Vec<u32> {
+    let mut first = FxHashMap::default();
+    (0..)
+        .zip(edges)
+        .map(|(index, edge)| *first.entry((edge.target, &edge.args)).or_insert(index))
+        .collect()
+}
+
 /// Without those that go to the default, and with adjacent ones of one target joined.
-fn merged_cases(cases: &[Case]) -> Vec<Case> {
+fn merged_cases(cases: &[Case], canonical: &[u32]) -> Vec<Case> {
     let mut merged: Vec<Case> = Vec::with_capacity(cases.len());
-    for &case in cases.iter().filter(|case| case.edge != 0) {
+    let renumbered = cases.iter().map(|case| Case { edge: canonical[case.edge as usize], ..*case });
+    for case in renumbered.filter(|case| case.edge != 0) {
         match merged.last_mut() {
             Some(last) if last.edge == case.edge && last.high + 1 == case.low => {
                 last.high = case.high

@@ -1,5 +1,7 @@
 //! What inlining one call would save, in cycles of the cost model, and what it would add in size.
 
+use std::cell::OnceCell;
+
 use keel_ir::analysis::Frequencies;
 use keel_ir::{Block, Cost, EntityRef, Function, Op, Remark, RemarkKind, Type};
 
@@ -102,6 +104,8 @@ pub struct Caller<'f> {
     function: &'f Function,
     frequencies: Frequencies,
     locals: Pointers,
+    /// What each slot's uses are worth if all its calls are inlined, once it is asked for.
+    local_weights: Vec<OnceCell<Weight>>,
 }
 
 impl<'f> Caller<'f> {
@@ -111,6 +115,7 @@ impl<'f> Caller<'f> {
             function,
             frequencies: flow.frequencies(function),
             locals: Pointers::of_slots(function, &flow.cfg),
+            local_weights: vec![OnceCell::new(); function.slots.len()],
         }
     }
 
@@ -201,8 +206,10 @@ impl<'f> Caller<'f> {
         let (mut total, mut escape) = (0u32, None);
         for (index, &arg) in self.function.operands(site.call)[1..].iter().enumerate() {
             let Some(slot) = self.locals.slot_of(arg) else { continue };
-            let everywhere =
-                summaries.weigh(module, self.function, usize::MAX, self.locals.uses(slot.index()));
+            let weigh = || {
+                summaries.weigh(module, self.function, usize::MAX, self.locals.uses(slot.index()))
+            };
+            let everywhere = *self.local_weights[slot.index()].get_or_init(weigh);
             match (summaries.weights(module, site.callee).get(index), everywhere) {
                 (Some(&Weight::Escapes(why)), _) | (_, Weight::Escapes(why)) => {
                     escape = escape.or(Some(why))
