@@ -13,6 +13,8 @@ mod support;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // A panic is reported with its test; reducing a program would print the same one many times.
+    std::panic::set_hook(Box::new(|_| ()));
     let groups = [
         lua::tests,
         c_files::tests,

@@ -231,11 +231,14 @@ impl Body<'_, '_> {
         let first = cursor.int(ty, start);
         let counter = self.builder.create_variable(ty);
         self.builder.write(counter, first);
+        // A computed jump has an edge to every label, so this block need not dominate the test.
+        let bound = self.builder.create_variable(ty);
+        self.builder.write(bound, limit);
 
         let [test, body, step, end] = self.blocks();
         self.builder.jump(if tests_first { test } else { body });
         self.builder.switch_to_block(test);
-        let current = self.builder.read(counter);
+        let (current, limit) = (self.builder.read(counter), self.builder.read(bound));
         let op = pick(
             &mut self.rng,
             &[Op::Ne, Op::SLt, if start < 0 || stride < 0 { Op::SLt } else { Op::ULt }],

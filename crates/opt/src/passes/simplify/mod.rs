@@ -170,9 +170,12 @@ impl Simplifier<'_, '_> {
             }
         }
         let Some(defined) = defined else { return undefined };
-        let is_available =
-            self.dominators.strictly_dominates(self.function.block_of(defined), self.block);
-        (undefined.is_none() || is_available).then_some(defined)
+        let home = self.function.block_of(defined);
+        // In a cycle whose entries were all just cut, a value that is yet to be visited may be
+        // computed from this very parameter.
+        let is_visited = self.exits[home.index()] != Exit::NotVisited;
+        let is_available = self.dominators.strictly_dominates(home, self.block);
+        (undefined.is_none() && is_visited || is_available).then_some(defined)
     }
 
     fn equal_param(&self, index: usize) -> Option<Value> {
