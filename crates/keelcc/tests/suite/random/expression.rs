@@ -1,7 +1,7 @@
 //! Generates values. Operands are guarded so that nothing is poison, and the bits of a NaN, which
 //! differ between machines, are never looked at.
 
-use keel_backend::ir::{Access, Flags, Op, Type, Value, fold};
+use keel_backend::ir::{Access, Flags, Op, RestrictScope, Type, Value, fold};
 
 use super::program::{Body, OBJECT_BYTES, pick};
 
@@ -112,6 +112,11 @@ impl Body<'_, '_> {
     }
 
     fn condition(&mut self, depth: u32) -> Value {
+        if self.rng.u8(..16) == 0 {
+            let (left, right) = (self.object(), self.object());
+            let op = pick(&mut self.rng, &[Op::Eq, Op::Ne]);
+            return self.binary(op, left, right);
+        }
         let ty = if self.rng.u8(..5) == 0 { Type::Bool } else { self.any_type() };
         let (left, right) = (self.expression(ty, depth), self.expression(ty, depth / 2));
         let op = match ty {
@@ -280,17 +285,40 @@ impl Body<'_, '_> {
     pub fn place(&mut self, object: Value, ty: Type) -> (Value, Access) {
         let (bytes, elements) = (ty.align(), OBJECT_BYTES / ty.align());
         match self.rng.u8(..8) {
+            3..7 if bytes <= 4 && !self.indices.is_empty() => {
+                let index = self.builder.read(pick(&mut self.rng, &self.indices));
+                let (ty_of_index, steps) = (self.ty(index), self.rng.u32(..=elements - 8));
+                let steps = self.builder.ins().int(ty_of_index, steps.into());
+                let index =
+                    self.builder.ins().binary_with(Op::Add, Flags::NO_SIGNED_WRAP, index, steps);
+                self.element(object, ty, index)
+            }
             0 => (object, Access::aligned(1).at(self.rng.u32(..=OBJECT_BYTES - bytes) as i32)),
             1 | 2 => {
                 let index_type = self.int_type();
                 let index = self.leaf(index_type);
                 let masked = self.with_number(Op::And, index, i64::from(elements) - 1);
-                let wide = self.convert(masked, Type::I64);
-                let offset = self.with_number(Op::Mul, wide, bytes.into());
-                (self.binary(Op::PtrAdd, object, offset), Access::of(ty))
+                self.element(object, ty, masked)
             }
-            _ => (object, Access::of(ty).at((self.rng.u32(..elements.min(4)) * bytes) as i32)),
+            _ => {
+                let (half, offset) =
+                    (self.rng.u8(..2), self.rng.u32(..(elements / 2).min(2)) * bytes);
+                let mut access =
+                    Access::of(ty).at((u32::from(half) * OBJECT_BYTES / 2 + offset) as i32);
+                match self.rng.u8(..3) {
+                    0 => access.class = self.shared.classes[usize::from(half)],
+                    1 => access.scope = RestrictScope { group: self.restrict_group, member: half },
+                    _ => {}
+                }
+                (object, access)
+            }
         }
+    }
+
+    fn element(&mut self, object: Value, ty: Type, index: Value) -> (Value, Access) {
+        let wide = self.convert(index, Type::I64);
+        let offset = self.with_number(Op::Mul, wide, ty.align().into());
+        (self.binary(Op::PtrAdd, object, offset), Access::of(ty))
     }
 
     pub fn load(&mut self, ty: Type) -> Value {

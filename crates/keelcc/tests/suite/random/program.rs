@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use keel_backend::ir::{
-    Access, Aggregate, Block, Data, Extension, Field, Flags, FunctionBuilder, Inlining, Linkage,
-    Module, Op, Param, Scalar, Signature, SignatureId, Symbol, SymbolKind, Type, Value, Variable,
+    Access, Aggregate, AliasClass, Block, Data, Extension, Field, Flags, FunctionBuilder, Inlining,
+    Linkage, Module, Op, Param, Scalar, Signature, SignatureId, Symbol, SymbolKind, Type, Value,
+    Variable,
 };
 
 /// Every pointer leads to an object of this size and alignment.
@@ -40,6 +41,8 @@ pub struct Shared<'a> {
     pub types: Vec<Type>,
     pub globals: Vec<Symbol>,
     pub constants: Symbol,
+    /// For accesses within the first and the second half of any object.
+    pub classes: [AliasClass; 2],
     pub callees: Vec<(Symbol, SignatureId)>,
     pub left_out: &'a BTreeSet<u64>,
     pub statements: Vec<u64>,
@@ -54,11 +57,14 @@ pub struct Body<'s, 'a> {
     pub variables: Vec<(Variable, Type)>,
     /// The counters of the enclosing loops, which only their loops write.
     pub counters: Vec<Variable>,
+    /// Those among them that stay within 0 to 7, and can index an object as they are.
+    pub indices: Vec<Variable>,
     /// Variables that point to objects.
     pub pointers: Vec<Variable>,
     /// The addresses of objects that live throughout the function.
     pub objects: Vec<Value>,
     pub fuel: Variable,
+    pub restrict_group: u8,
     /// Where a jump out of the current statement may go.
     pub exits: Vec<Block>,
 }
@@ -79,7 +85,9 @@ impl Program {
             .map(|number| add_object(&mut module, rng, &format!("g{number}"), false))
             .collect();
         let constants = add_object(&mut module, rng, "constants", true);
+        let classes = [(); 2].map(|()| module.add_alias_class(AliasClass::ANY));
         let mut shared = Shared {
+            classes,
             module,
             types,
             globals,
@@ -91,7 +99,10 @@ impl Program {
         };
 
         for number in 0..rng.usize(..if size == Size::Large { 6 } else { 2 }) {
-            let signature = shared.random_signature(rng);
+            let earlier = rng.choice(&shared.callees).filter(|_| rng.u8(..3) == 0);
+            let signature = earlier
+                .map(|&(_, signature)| signature)
+                .unwrap_or_else(|| shared.random_signature(rng));
             let symbol = shared.add_function(&format!("f{number}"), signature, rng.fork());
             let data = &mut shared.module.symbols[symbol];
             data.linkage = pick(rng, &[Linkage::Internal, Linkage::Internal, Linkage::External]);
@@ -135,6 +146,9 @@ impl Shared<'_> {
             1 => signature
                 .params
                 .push(Param::AggregateResult(self.module.add_aggregate(random_aggregate(rng)))),
+            2 => signature
+                .results
+                .extend([Scalar::from(Type::I64), pick(rng, &[Type::I32, Type::F64]).into()]),
             _ => signature.results.push(scalar(&self.types, rng)),
         }
         let most = pick(rng, &[2, 4, 14]);
@@ -151,17 +165,20 @@ impl Shared<'_> {
     fn add_function(&mut self, name: &str, signature: SignatureId, rng: Rng) -> Symbol {
         let symbol = self.module.declare(name, SymbolKind::Function);
         let mut builder = FunctionBuilder::new(&self.module, symbol, signature);
+        let restrict_group = builder.create_restrict_group();
         let (fuel, end) = (builder.create_variable(Type::I32), builder.create_block());
-        let (variables, counters, pointers, objects) = Default::default();
+        let (variables, counters, indices, pointers, objects) = Default::default();
         let mut body = Body {
             shared: self,
             builder,
             rng,
             variables,
             counters,
+            indices,
             pointers,
             objects,
             fuel,
+            restrict_group,
             exits: Vec::new(),
         };
         let signature = body.shared.module.signature(signature).clone();
@@ -306,9 +323,45 @@ impl Body<'_, '_> {
                 1,
             );
         }
+        if self.rng.u8(..3) == 0 {
+            self.tail_call(signature);
+        }
         let results: Vec<_> =
             signature.results.iter().map(|result| self.convert(hash, result.ty)).collect();
         self.builder.ret(&results);
+    }
+
+    /// May return what a function with the same results does: an earlier one, or this one while a
+    /// count in memory lasts.
+    fn tail_call(&mut self, own: &Signature) {
+        let function = self.builder.function();
+        let mut callees = self.shared.callees.clone();
+        callees.retain(|&(_, signature)| {
+            self.shared.module.signature(signature).results == own.results
+        });
+        callees.push((function.symbol, function.signature));
+        let (symbol, signature) = pick(&mut self.rng, &callees);
+
+        let count = self.shared.module.declare("recursions", SymbolKind::Data);
+        self.shared.module.define_data(count, Data::zeroed(4, 4));
+        let mut cursor = self.builder.ins();
+        let address = cursor.symbol_address(&self.shared.module, count);
+        let old = cursor.load(Type::I32, address, Access::of(Type::I32));
+        let new = cursor.binary_int(Op::Add, old, 1);
+        cursor.store(address, new, Access::of(Type::I32));
+        let phase = cursor.binary_int(Op::And, new, 3);
+        let goes_on = cursor.binary_int(Op::Ne, phase, 0);
+        let (call, end) = (self.builder.create_block(), self.builder.create_block());
+        self.builder.branch(goes_on, call, end);
+
+        self.builder.switch_to_block(call);
+        let results = self.call(symbol, signature);
+        if matches!(own.params.first(), Some(Param::AggregateResult(_))) {
+            self.builder.jump(end)
+        } else {
+            self.builder.ret(&results)
+        }
+        self.builder.switch_to_block(end);
     }
 
     fn main_epilogue(&mut self) {

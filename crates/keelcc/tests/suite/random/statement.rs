@@ -1,7 +1,10 @@
 //! Generates statements: assignments, memory operations, calls, and control flow of every shape.
 
 use fastrand::Rng;
-use keel_backend::ir::{Access, AtomicOp, Block, Edge, Flags, Op, Ordering, Param, Type, Value};
+use keel_backend::ir::{
+    Access, AtomicOp, Block, Edge, Flags, Op, Ordering, Param, SignatureId, Symbol, Type, Value,
+    ValueList,
+};
 
 use super::program::{Body, OBJECT_ALIGN, OBJECT_BYTES, pick};
 
@@ -37,7 +40,14 @@ impl Body<'_, '_> {
                 let value = self.expression(ty, 1);
                 self.print(value);
             }
-            18..22 => self.call(),
+            18..22 => {
+                let Some(&(symbol, signature)) = self.rng.choice(&self.shared.callees) else {
+                    return;
+                };
+                for value in self.call(symbol, signature) {
+                    self.assign_somewhere(value);
+                }
+            }
             22 => self.early_exit(),
             23 => self.atomic_update(),
             24..30 => self.conditional(depth),
@@ -135,8 +145,7 @@ impl Body<'_, '_> {
         self.builder.ins().block_operation(op, destination, source, size, Access::aligned(1));
     }
 
-    fn call(&mut self) {
-        let Some(&(symbol, signature)) = self.rng.choice(&self.shared.callees) else { return };
+    pub fn call(&mut self, symbol: Symbol, signature: SignatureId) -> ValueList {
         let (mut arguments, mut result) = (Vec::new(), None);
         for param in self.shared.module.signature(signature).params.clone() {
             arguments.push(match param {
@@ -153,15 +162,18 @@ impl Body<'_, '_> {
         if self.rng.u8(..6) == 0 {
             callee = self.through_memory(callee);
         }
-        for value in
-            self.builder.ins().call(&self.shared.module, signature, callee, &arguments, Flags::NONE)
-        {
-            self.assign_somewhere(value);
-        }
+        let results = self.builder.ins().call(
+            &self.shared.module,
+            signature,
+            callee,
+            &arguments,
+            Flags::NONE,
+        );
         if let Some((source, size)) = result {
             let destination = self.object();
             self.builder.ins().copy_bytes(destination, source, size, OBJECT_ALIGN);
         }
+        results
     }
 
     /// The same pointer, which only an optimizer that follows memory knows.
@@ -221,7 +233,7 @@ impl Body<'_, '_> {
         let trips = if self.rng.bool() {
             self.builder.ins().binary_int(Op::And, number, 7)
         } else {
-            self.builder.ins().int(ty, self.rng.i64(0..10))
+            self.builder.ins().int(ty, self.rng.i64(0..8))
         };
         let tests_first = self.rng.bool();
         let mut cursor = self.builder.ins();
@@ -236,7 +248,11 @@ impl Body<'_, '_> {
         self.builder.write(bound, limit);
 
         let [test, body, step, end] = self.blocks();
-        self.builder.jump(if tests_first { test } else { body });
+        let header = if tests_first { test } else { body };
+        if self.rng.bool() {
+            self.builder.mark_must_progress(header);
+        }
+        self.builder.jump(header);
         self.builder.switch_to_block(test);
         let (current, limit) = (self.builder.read(counter), self.builder.read(bound));
         let op = pick(
@@ -249,10 +265,13 @@ impl Body<'_, '_> {
 
         self.builder.switch_to_block(body);
         self.counters.push(counter);
+        let outer_indices = self.indices.len();
+        self.indices.extend((start == 0 && stride == 1).then_some(counter));
         self.exits.extend([step, end]);
         self.nested(depth);
         self.exits.truncate(self.exits.len() - 2);
         self.counters.pop();
+        self.indices.truncate(outer_indices);
         self.builder.jump(step);
 
         self.builder.switch_to_block(step);
