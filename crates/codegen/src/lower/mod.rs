@@ -6,6 +6,7 @@
 
 mod blocks;
 mod slots;
+mod ties;
 mod uses;
 
 use keel_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
@@ -115,6 +116,7 @@ pub struct Buffers {
     hoisted: Vec<SmallVec<[(Reg, Value); 2]>>,
     slots: slots::Slots,
     literals: FxHashMap<LiteralData, Literal>,
+    last_reads: Vec<u32>,
 }
 
 /// One function on its way from IR to machine IR.
@@ -209,6 +211,22 @@ impl<'a> Lowering<'a> {
         there != here && self.loops.loop_of(here).is_some_and(|id| !self.loops.contains(id, there))
     }
 
+    /// `value` plus a constant, and that constant, if the sum exists by now and goes on to a block
+    /// parameter. Using it in place of `value` lets both have one register: `*p++` is `p += 1; p[-1]`.
+    pub fn stepped(&self, value: Value) -> Option<(Value, i64)> {
+        let step = self.buffers.facts.step(value)?;
+        let (there, here) = (self.ir.block_of(step), self.ir.block_of(self.root));
+        let position = |value| self.buffers.facts.position(value);
+        let exists = if there == here {
+            position(step) < position(self.root)
+        } else {
+            self.dominators.dominates(there, here)
+        };
+        let amount =
+            self.ir.as_signed(self.ir[step].arg(1)).filter(|&amount| i32::try_from(amount).is_ok());
+        amount.filter(|_| exists).map(|amount| (step, amount))
+    }
+
     /// The projections of the node being selected, each with the number of its result. A node
     /// with one result is its own projection.
     pub fn results(&self) -> SmallVec<[(usize, Value); 2]> {
@@ -292,11 +310,14 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
         let mir = &mut selector.lowering().mir;
         mir.blocks[block].insts = end..mir.code.insts.len() as u32;
     }
-    let mir = &mut selector.lowering().mir;
+    let Lowering { mir, options, buffers, .. } = selector.lowering();
     mir.code.insts.reverse();
     let total = mir.code.insts.len() as u32;
     for block in mir.blocks.values_mut() {
         block.insts = total - block.insts.end..total - block.insts.start;
+    }
+    if options.optimize {
+        ties::sink_tied_instructions(mir, &mut buffers.last_reads);
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! How each value is used, and which nodes see the same memory.
 
+use cranelift_entity::packed_option::PackedOption;
 use keel_ir::analysis::Cfg;
 use keel_ir::{EntityRef, Flags, Function, Op, Value};
 
@@ -18,6 +19,8 @@ struct ValueFacts {
     epoch: u32,
     /// Its place among its block's nodes.
     position: u32,
+    /// The first sum of it and a constant that is passed to a block.
+    step: PackedOption<Value>,
 }
 
 #[derive(Default)]
@@ -54,9 +57,26 @@ impl Facts {
                     self.values[node.arg(0).index()].usage.as_address += 1;
                 }
             }
-            let arguments = function[block].edges.iter().flat_map(|edge| &edge.args);
-            arguments.for_each(|&argument| note(&mut self.values, argument));
+            for &argument in function[block].edges.iter().flat_map(|edge| &edge.args) {
+                note(&mut self.values, argument);
+                self.note_step(function, argument);
+            }
         }
+    }
+
+    fn note_step(&mut self, function: &Function, argument: Value) {
+        let node = &function[argument];
+        if matches!(node.op, Op::Add | Op::PtrAdd)
+            && !function[node.arg(0)].is_leaf()
+            && function[node.arg(1)].op == Op::Constant
+        {
+            let step = &mut self.values[node.arg(0).index()].step;
+            *step = step.expand().unwrap_or(argument).into();
+        }
+    }
+
+    pub fn step(&self, value: Value) -> Option<Value> {
+        self.values[value.index()].step.expand()
     }
 
     pub fn usage(&self, value: Value) -> Usage {

@@ -87,7 +87,17 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn memory_operand(&mut self, sum: Sum) -> Mem {
+    pub(super) fn memory_operand(&mut self, mut sum: Sum) -> Mem {
+        if let Some((base, amount)) = sum.base.and_then(|base| self.lowering.stepped(base)) {
+            sum = Sum { base: Some(base), ..sum }.displaced(-amount).unwrap_or(sum);
+        }
+        if let Some((index, scale)) = sum.index
+            && let Some((index, amount)) = self.lowering.stepped(index)
+        {
+            sum = Sum { index: Some((index, scale)), ..sum }
+                .displaced(-amount * i64::from(scale))
+                .unwrap_or(sum);
+        }
         let mut mem = match sum.base.map(|base| (base, &self.ir[base])) {
             None => Mem::at(Anchor::None),
             Some((base, _)) if !self.is_anchor(base, sum) => Mem::based(self.reg(base)),

@@ -54,7 +54,14 @@ impl Selector<'_> {
             (left, right, condition) = (right, left, swapped);
         }
         let size = exact_size(self.ir.ty(left));
-        let immediate = self.immediate(right);
+        let mut immediate = self.immediate(right);
+        if matches!(node.op, Op::Eq | Op::Ne)
+            && size >= 4
+            && let Some((stepped, amount)) = self.lowering.stepped(left)
+            && let Some(moved) = immediate.and_then(|number| i32::try_from(number + amount).ok())
+        {
+            (left, immediate) = (stepped, Some(moved.into()));
+        }
         if immediate == Some(0) {
             return self.compare_with_zero(left, condition, once);
         }

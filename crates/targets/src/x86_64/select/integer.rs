@@ -44,6 +44,19 @@ impl Selector<'_> {
     }
 
     pub(super) fn add(&mut self, value: Value) {
+        let node = self.ir[value];
+        if let Some((stepped, amount)) = self.lowering.stepped(node.arg(0))
+            && let Some(rest) =
+                self.immediate(node.arg(1)).and_then(|whole| i32::try_from(whole - amount).ok())
+        {
+            let destination = Arg::Tied(self.result(value), self.reg(stepped));
+            return self.emit(Instruction::new(
+                X::Add,
+                op_size(node.ty),
+                destination,
+                Arg::Imm(rest.into()),
+            ));
+        }
         let Some(sum) =
             self.as_sum(value).filter(|&sum| sum.operations > 1 || self.is_anchored(sum))
         else {
