@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use keel_backend::ir::interpret::{self, End, Outcome};
 use keel_backend::ir::{CostModel, Module, RelocationModel, text};
-use keel_backend::{Level, Machine, Options, SelectorKind};
+use keel_backend::{Format, Level, Machine, Options, SelectorKind};
 use libtest_mimic::Trial;
 
 use crate::support::{KEELCC, Need, Scratch, keep, seeds, test};
@@ -30,6 +30,8 @@ enum Mode {
     Level(Level),
     RandomDecisions(u64),
     Library,
+    FixedAddress,
+    Assembly,
     DeadCodeAlone,
 }
 
@@ -40,6 +42,8 @@ pub fn tests() -> Vec<Trial> {
             Mode::Level(Level::Basic),
             Mode::Level(Level::Debug),
             Mode::Library,
+            Mode::FixedAddress,
+            Mode::Assembly,
         ];
         let variant = variants[seed as usize % variants.len()];
         let modes = [
@@ -116,6 +120,8 @@ fn check(mut module: Module, expected: &Outcome, mode: Mode, scratch: &Scratch) 
     match mode {
         Mode::Level(level) => options.optimizer.level = level,
         Mode::Library => module.relocation_model = RelocationModel::Pic,
+        Mode::FixedAddress => module.relocation_model = RelocationModel::Static,
+        Mode::Assembly => options.format = Format::Assembly,
         Mode::RandomDecisions(seed) => {
             machine = machine.with_costs(CostModel::randomized(seed));
             options.generator.selector = Some(SelectorKind::Random(seed));
@@ -127,8 +133,10 @@ fn check(mut module: Module, expected: &Outcome, mode: Mode, scratch: &Scratch) 
     }
     let compiled = keel_backend::compile(&mut module, &machine, &options)?;
     compare(&module, expected)?;
-    scratch.write("program.o", compiled.bytes)?;
-    scratch.run(KEELCC, "program.o")?;
+    let file = if compiled.format == Format::Assembly { "program.s" } else { "program.o" };
+    let kind = if module.relocation_model == RelocationModel::Static { "-no-pie" } else { "-pie" };
+    scratch.write(file, compiled.bytes)?;
+    scratch.run(KEELCC, &format!("{kind} {file}"))?;
     ensure!(
         scratch.run("./a.out", "")?.as_bytes() == expected.output,
         "the native program prints something else"

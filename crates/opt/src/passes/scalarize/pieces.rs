@@ -181,8 +181,10 @@ impl Plan {
         };
         let pieces: Vec<(i64, Type)> = self.stretches().map(piece).collect::<Option<_>>()?;
         // An x87 value has no integer form, and a fill with an unknown byte has no x87 form.
-        let is_whole = |access: &(i64, i64, Option<Type>)| {
-            access.2 != Some(Type::F80) || pieces.contains(&(access.0, Type::F80))
+        let is_whole = |&(start, end, ty): &(i64, i64, Option<Type>)| {
+            let holds_x87 =
+                pieces.iter().any(|piece| piece.1 == Type::F80 && (start..end).contains(&piece.0));
+            ty.is_none_or(|ty| holds_x87 == (ty == Type::F80))
         };
         let is_variable_fill = |&user: &Value| {
             function[user].op == Op::MemSet && function.as_constant(function[user].arg(1)).is_none()
