@@ -37,6 +37,8 @@ enum Generator {
     Ir,
     /// Random signatures: calls between gcc's code and ours
     Abi,
+    /// Csmith's random C: our programs against gcc's
+    Csmith,
     /// Random costs and schedules, on every program in tests/c
     Decisions,
 }
@@ -47,6 +49,7 @@ impl Generator {
         match self {
             Generator::Ir => "random::compiled::",
             Generator::Abi => "abi::",
+            Generator::Csmith => "csmith::",
             Generator::Decisions => "c/",
         }
     }
@@ -61,6 +64,9 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Campaign { generator, seed, count } => {
             packages::install(packages::FOR_TESTS)?;
+            if matches!(generator, Generator::Csmith) {
+                packages::install(packages::CSMITH)?;
+            }
             let mut suite = cargo();
             suite.env("KEEL_SEEDS", format!("{seed}..{}", u64::from(seed) + u64::from(count)));
             run(suite.args([

@@ -15,6 +15,11 @@ pub const GCC: Package = Package { name: "gcc", probe: "gcc --version" };
 pub const CLANG: Package = Package { name: "clang-19", probe: "clang-19 --version" };
 pub const VALGRIND: Package = Package { name: "valgrind", probe: "valgrind --version" };
 
+pub const CSMITH: &[Package] = &[
+    Package { name: "csmith", probe: "command -v csmith" },
+    Package { name: "libcsmith-dev", probe: "test -f /usr/include/csmith/csmith.h" },
+];
+
 pub const FOR_TESTS: &[Package] = &[
     Package { name: "binutils", probe: "ld --version && as --version" },
     Package { name: "libc6-dev", probe: "test -f /usr/include/stdio.h" },

@@ -151,7 +151,7 @@ impl<'a> Unit<'a> {
 
     fn print_report(&self, module: &Module, report: &Report) -> Result<()> {
         if self.invocation.back_end.optimizer.time_passes {
-            let times = [self.clock.totals(), &report.clock.totals()].concat();
+            let times = [self.clock.totals(), report.clock.totals()].concat();
             eprint!("{}", time_report::table(&self.source.path, &times));
         }
         self.invocation.remarks.print(module, report)

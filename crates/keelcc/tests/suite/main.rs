@@ -2,6 +2,7 @@
 
 mod abi;
 mod c_files;
+mod csmith;
 mod directives;
 mod driver;
 mod error_files;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         ir_files::tests,
         driver::tests,
         abi::tests,
+        csmith::tests,
         random::tests,
     ];
     let tests = groups.into_iter().flat_map(|group| group()).collect();

@@ -20,6 +20,7 @@ const PATIENCE_SECONDS: &str = "120";
 pub enum Need {
     /// binutils, and the C library's headers and start files.
     CLibrary,
+    Csmith,
     Gcc,
     Make,
 }
@@ -34,6 +35,7 @@ impl Need {
         match self {
             Need::CLibrary if lacks("ld") => Some("binutils"),
             Need::CLibrary => (!Path::new("/usr/include/stdio.h").exists()).then_some("libc6-dev"),
+            Need::Csmith => lacks("csmith").then_some("csmith"),
             Need::Gcc => lacks("gcc").then_some("gcc"),
             Need::Make => lacks("make").then_some("make"),
         }
