@@ -57,6 +57,11 @@ fn faults_in_a_function_are_located() {
             "switch i32 %x, a, [1..5, 3] a\na:\ntrap",
             "3:1: error: the cases overlap or are not sorted",
         ),
+        (
+            "jump_table i64 0, a\na:\ntrap",
+            "3:1: error: a jump table has from 1 to 16777216 entries",
+        ),
+        ("store i32 @f + 2147483647, 0\ntrap", "3:1: error: the offset is too large"),
         ("call @f() tail\ntrap", "3:1: error: only a return may follow a tail call"),
     ];
     for (body, expected) in cases {

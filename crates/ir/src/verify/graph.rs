@@ -6,6 +6,9 @@ use super::{Check, node, require};
 use crate::analysis::{Cfg, Dominators};
 use crate::{Block, Flags, Function, Kind, Module, Op, Type, Value};
 
+/// Every entry takes space in the object file, gaps included.
+const MAX_JUMP_TABLE: u64 = 1 << 24;
+
 /// A message, and the node that it is about.
 type Failure = (Option<Value>, String);
 
@@ -206,6 +209,11 @@ impl Checker<'_> {
             "the node's count of cases is not its table's"
         );
         require!(cases.is_sorted_by(|a, b| a.high < b.low), "the cases overlap or are not sorted");
+        let has_table = cases.last().is_some_and(|last| last.high < MAX_JUMP_TABLE);
+        require!(
+            node.op == Op::Switch || has_table,
+            "a jump table has from 1 to {MAX_JUMP_TABLE} entries"
+        );
         for case in cases {
             let (low, high) = (case.low, case.high);
             require!(

@@ -99,6 +99,15 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
         }
         Op::Load | Op::Store => {
             let access = node.access();
+            let ty = if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) };
+            require!(
+                access.offset.checked_add_unsigned(ty.bytes()).is_some(),
+                "the offset is too large"
+            );
+            require!(
+                ty != Type::F80 || access.ordering == Ordering::NotAtomic,
+                "an f80 cannot be accessed atomically"
+            );
             require!(
                 usize::from(access.class.0) <= module.alias_parents().len(),
                 "the alias class does not exist"

@@ -3,6 +3,9 @@
 use super::{Check, VerifyError, error, require};
 use crate::{Data, DataTarget, Definition, Label, Linkage, Module, Symbol, SymbolKind};
 
+/// As in gcc. The object file is padded to it.
+const MAX_ALIGN: u32 = 1 << 28;
+
 /// Checks everything but the bodies of functions.
 pub fn symbols(module: &Module) -> Result<(), VerifyError> {
     for symbol in module.symbols.keys() {
@@ -26,6 +29,7 @@ fn check_symbol(module: &Module, symbol: Symbol) -> Check {
             "{name:?} is no name for a symbol or section"
         );
     }
+    require!(data.attributes.align <= MAX_ALIGN, "the alignment is above {MAX_ALIGN}");
     let has_body = module.function(symbol).is_some();
     require!(
         has_body == (data.definition == Definition::Function),
@@ -57,7 +61,10 @@ fn check_alias(module: &Module, mut symbol: Symbol) -> Check {
 }
 
 fn check_data(module: &Module, data: &Data) -> Check {
-    require!(data.align.is_power_of_two(), "the alignment is no power of two");
+    require!(
+        data.align.is_power_of_two() && data.align <= MAX_ALIGN,
+        "the alignment is no power of two up to {MAX_ALIGN}"
+    );
     check_ranges(
         data.size,
         data.chunks.iter().map(|chunk| (chunk.offset, chunk.bytes.len() as u64)),
