@@ -1,7 +1,93 @@
-//! Keel's C front end.
+//! Keel's C front end: C17 with GNU's extensions, from bytes to a [`keel_ir::Module`].
+//!
+//! One pass preprocesses, parses and checks a translation unit into a typed tree (`ast`); a second
+//! lowers the definitions that are needed. `docs/c.md` says what is accepted and what is refused.
 
+mod ast;
+mod attributes;
+mod builtins;
+mod check;
+mod diagnostics;
+mod limits;
+mod literal;
+mod lower;
+mod names;
 mod options;
+mod parse;
+mod preprocess;
+mod scalar;
+mod session;
+mod source;
+mod token;
+mod types;
 
-pub use options::{
-    Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
-};
+use std::path::PathBuf;
+
+use bumpalo::Bump;
+use keel_ir::{Module, Target};
+
+use diagnostics::Result;
+pub use options::{Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility};
+use preprocess::Preprocessor;
+use session::Session;
+
+/// What a translation gave, whether it succeeded or not.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome<T> {
+    /// `None` after an error.
+    pub result: Option<T>,
+    /// Errors, warnings and notes, ready for standard error.
+    pub messages: Vec<u8>,
+    /// The main file first. The embedded headers are not files.
+    pub files_read: Vec<FileRead>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileRead {
+    pub path: PathBuf,
+    /// Whether it was found in a system directory.
+    pub system: bool,
+}
+
+/// What `-E` prints.
+pub fn preprocess(input: Input, options: &Options, target: &Target) -> Outcome<Vec<u8>> {
+    translate(input, options, target, true, |_, preprocessor| Ok(preprocess::print(preprocessor)))
+}
+
+/// Translates one unit into IR.
+pub fn compile(input: Input, options: &Options, target: &Target) -> Outcome<Module> {
+    translate(input, options, target, false, |session, preprocessor| {
+        parse::parse(session, preprocessor).map(|unit| lower::lower(session, &unit))
+    })
+}
+
+/// Runs `stage` on a thread of its own, whose stack holds input nested to the limit.
+fn translate<T: Send>(
+    input: Input,
+    options: &Options,
+    target: &Target,
+    printing: bool,
+    stage: impl for<'a> FnOnce(&'a Session<'a>, &mut Preprocessor<'a>) -> Result<T> + Send,
+) -> Outcome<T> {
+    let run = || {
+        let arena = Bump::new();
+        let session = Session::new(options, target, &arena);
+        let mut preprocessor = Preprocessor::new(&session, input, printing).ok();
+        let result = preprocessor.as_mut().and_then(|preprocessor| stage(&session, preprocessor).ok());
+        Outcome {
+            result: result.filter(|_| !session.has_errors()),
+            messages: session.render_diagnostics(),
+            files_read: preprocessor.map(|preprocessor| preprocessor.files_read()).unwrap_or_default(),
+        }
+    };
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, run) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Outcome {
+            result: None,
+            messages: format!("error: cannot start the front end's thread: {error}\n").into_bytes(),
+            files_read: Vec::new(),
+        },
+    })
+}

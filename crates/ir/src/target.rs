@@ -31,6 +31,8 @@ pub struct Target {
     /// `F80` or `F128`; either takes 16 bytes.
     pub long_double: Type,
     pub va_list: VaList,
+    /// Whether a bit-field without a name raises its struct's alignment, as a named one does.
+    pub unnamed_bit_fields_align: bool,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether loads and stores work at any address.

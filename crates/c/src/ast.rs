@@ -1,0 +1,409 @@
+//! A checked translation unit: what the checker builds and lowering reads.
+//!
+//! Nodes live in arrays and name each other by `u32` handles. Every expression has a type, every
+//! conversion is explicit, and constants are already folded. Operators are the IR's, on scalars of
+//! one type: the checker has scaled pointer arithmetic and taken complex and vector arithmetic
+//! apart. An lvalue that stands where a value is wanted is read.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering};
+
+use crate::attributes::{Attributes, Marks};
+use crate::names::Symbol;
+use crate::source::Pos;
+use crate::types::{BitField, FieldId, Type, Types};
+
+macro_rules! handles {
+    ($($name:ident)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name);
+    )*};
+}
+
+handles!(ExprId StmtId LocalId GlobalId LabelId StringId InitId SwitchId AsmId);
+
+/// A run of items in a [`Lists`].
+#[derive(Clone, Copy, Debug)]
+pub struct List<T> {
+    start: u32,
+    length: u32,
+    item: PhantomData<T>,
+}
+
+pub struct Lists<T>(Vec<T>);
+
+impl<T: Copy> Lists<T> {
+    pub fn add(&mut self, items: &[T]) -> List<T> {
+        let start = self.0.len() as u32;
+        self.0.extend_from_slice(items);
+        List { start, length: items.len() as u32, item: PhantomData }
+    }
+}
+
+impl<T> std::ops::Index<List<T>> for Lists<T> {
+    type Output = [T];
+
+    fn index(&self, list: List<T>) -> &[T] {
+        &self.0[list.start as usize..][..list.length as usize]
+    }
+}
+
+pub struct Unit {
+    pub types: Types,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    pub expr_lists: Lists<ExprId>,
+    pub stmts: PrimaryMap<StmtId, Stmt>,
+    pub stmt_lists: Lists<StmtId>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub labels: PrimaryMap<LabelId, Label>,
+    pub strings: PrimaryMap<StringId, StringLiteral>,
+    pub initializers: PrimaryMap<InitId, Initializer>,
+    pub switches: PrimaryMap<SwitchId, Switch>,
+    pub asms: PrimaryMap<AsmId, Asm>,
+    pub top_level_asm: Vec<u8>,
+}
+
+impl Unit {
+    pub fn new(types: Types) -> Unit {
+        Unit {
+            types,
+            exprs: PrimaryMap::new(),
+            expr_lists: Lists(Vec::new()),
+            stmts: PrimaryMap::new(),
+            stmt_lists: Lists(Vec::new()),
+            locals: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            labels: PrimaryMap::new(),
+            strings: PrimaryMap::new(),
+            initializers: PrimaryMap::new(),
+            switches: PrimaryMap::new(),
+            asms: PrimaryMap::new(),
+            top_level_asm: Vec::new(),
+        }
+    }
+
+    /// A constant's bits, zero-extended.
+    #[inline]
+    pub fn constant(&self, expr: ExprId) -> Option<u128> {
+        if let ExprKind::Constant(bits) = self.exprs[expr].kind { Some(bits.0) } else { None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub pos: Pos,
+}
+
+/// 128 bits that do not raise the alignment, and with it the size, of every node.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub struct Bits(pub u128);
+
+#[derive(Clone, Copy)]
+pub enum ExprKind {
+    /// Of an integer, floating or pointer type.
+    Constant(Bits),
+
+    Local(LocalId),
+    Global(GlobalId),
+    String(StringId),
+    Deref(ExprId),
+    Member(ExprId, FieldId),
+    /// The part of an array, vector or complex number at a byte offset of type `long`.
+    Element(ExprId, ExprId),
+    CompoundLiteral(LocalId, InitId),
+
+    Address(ExprId),
+    LabelAddress(LabelId),
+    /// From one scalar type to another, to `void`, or to the operand's own type, to make an rvalue.
+    Convert(ExprId),
+    /// The same bytes as another type of their size.
+    Reinterpret(ExprId),
+    Unary(Op, Flags, ExprId),
+    /// Both operands have the result's machine type, but for the offset of a `PtrAdd`.
+    Binary(Op, Flags, ExprId, ExprId),
+    /// Gives 0 or 1, like the next three. The operands are evaluated in order, then exchanged if `swapped`.
+    Compare { op: Op, swapped: bool, left: ExprId, right: ExprId },
+    Not(ExprId),
+    And(ExprId, ExprId),
+    Or(ExprId, ExprId),
+    Conditional(ExprId, ExprId, ExprId),
+    Comma(ExprId, ExprId),
+    Assign(ExprId, ExprId),
+    /// Stores `result`, in which `Bound(target)` is the old value. Gives the old value if `postfix`.
+    Update { target: ExprId, result: ExprId, postfix: bool },
+    /// Evaluates the first operand once; in the second, `Bound` of it is that value.
+    Let(ExprId, ExprId),
+    Bound(ExprId),
+    /// A vector or complex number made of these parts.
+    Compose(List<ExprId>),
+    Call(ExprId, List<ExprId>),
+    Intrinsic(Intrinsic, List<ExprId>),
+    /// A statement expression: the statements, then the value, in one scope.
+    Statements(List<StmtId>, Option<ExprId>),
+}
+
+/// A built-in operation that is not an operator. Arguments have been converted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// The argument, which is likely to be true, or false.
+    Expect(bool),
+    IsConstant,
+    /// Whether the answer for an unknown object is zero.
+    ObjectSize(bool),
+    Trap,
+    Unreachable,
+    Alloca(u32),
+    FrameAddress,
+    ReturnAddress,
+    /// The data of an [`Op::Prefetch`].
+    Prefetch(u8),
+    VaStart,
+    VaArg,
+    /// As a call's last argument: the variadic arguments of the inline function that makes the call.
+    VaArgPack,
+    VaArgPackLength,
+    /// `MemCopy`, `MemMove` or `MemSet`; gives the destination.
+    Memory(Op),
+    /// Whether the operation overflows in its arguments' type.
+    Overflows(Op),
+    AtomicLoad(Ordering),
+    AtomicStore(Ordering),
+    /// Gives the old value, like the next.
+    AtomicUpdate(AtomicOp, Ordering),
+    CompareExchange(Ordering),
+    Fence(Ordering),
+}
+
+#[derive(Clone, Copy)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub pos: Pos,
+}
+
+#[derive(Clone, Copy)]
+pub enum StmtKind {
+    Expr(ExprId),
+    /// The point at which a local comes into scope.
+    Declare(LocalId, Option<InitId>),
+    /// Allocates a variable-length array of this many bytes.
+    DeclareArray(LocalId, ExprId),
+    Block(List<StmtId>),
+    If(ExprId, StmtId, Option<StmtId>),
+    Loop { condition: Option<ExprId>, step: Option<ExprId>, body: StmtId, tests_first: bool },
+    Switch(SwitchId, StmtId),
+    /// A named label, a `case` or a `default`. What it labels is the next statement.
+    Label(LabelId),
+    Goto(LabelId),
+    GotoAddress(ExprId),
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+    Asm(AsmId),
+}
+
+pub struct StringLiteral {
+    /// In the target's byte order, terminator included.
+    pub bytes: Vec<u8>,
+    pub align: u32,
+}
+
+pub struct Switch {
+    pub value: ExprId,
+    pub cases: Vec<Case>,
+    pub default: Option<LabelId>,
+}
+
+/// The bounds are bit patterns of the promoted type of the switch's value.
+pub struct Case {
+    pub low: u128,
+    pub high: u128,
+    pub label: LabelId,
+}
+
+pub struct Label {
+    pub name: Symbol,
+    /// Of its definition, or else of its first use.
+    pub pos: Pos,
+    pub defined: bool,
+    /// The innermost guard in scope at the label; see [`Local::outer_guard`].
+    pub guard: Option<LocalId>,
+    /// The function that it is in.
+    pub function: GlobalId,
+    /// Counts the function's labels whose addresses are taken.
+    pub number: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Local {
+    pub name: Symbol,
+    pub pos: Pos,
+    pub ty: Type,
+    /// From `aligned` and `_Alignas`; zero if there is none.
+    pub align: u32,
+    /// Whether the address of it, or of a part of it, is taken.
+    pub address_taken: bool,
+    /// Whether anything but its initializer writes it.
+    pub assigned: bool,
+    pub is_register: bool,
+    /// Whether a jump may enter its scope without passing its declaration.
+    pub bypassed: bool,
+    /// From `register int x asm("name")`.
+    pub register_name: Symbol,
+    /// The call that its `cleanup` attribute asks for.
+    pub cleanup: Option<ExprId>,
+    /// A *guard* is a local whose scope a jump cannot simply leave or enter: it has a cleanup or a
+    /// variably modified type. This is the innermost one in scope at the declaration.
+    pub outer_guard: Option<LocalId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    External,
+    Internal,
+    /// A `static` in a block, a compound literal outside one, or a table that the checker made.
+    None,
+}
+
+pub struct Global {
+    pub name: Symbol,
+    /// The name in the object file, which `asm("name")` can change.
+    pub link_name: Symbol,
+    pub pos: Pos,
+    pub ty: Type,
+    pub linkage: Linkage,
+    pub thread_local: bool,
+    pub attributes: Attributes,
+    pub definition: Definition,
+    /// Whether any declaration says `inline`.
+    pub inline: bool,
+    /// Whether the declarations ask for an external definition under C99's rules for `inline`.
+    pub external_in_c99: bool,
+    /// Whether they do under GNU89's rules.
+    pub external_in_gnu89: bool,
+}
+
+impl Global {
+    pub fn new(name: Symbol, pos: Pos, ty: Type, linkage: Linkage) -> Global {
+        Global {
+            name,
+            link_name: name,
+            pos,
+            ty,
+            linkage,
+            thread_local: false,
+            attributes: Attributes::default(),
+            definition: Definition::None,
+            inline: false,
+            external_in_c99: false,
+            external_in_gnu89: false,
+        }
+    }
+
+    /// Whether the function's body serves only for inlining, and the real one is elsewhere.
+    pub fn is_inline_only(&self, gnu89_inline: bool) -> bool {
+        let gnu = gnu89_inline || self.attributes.has(Marks::GNU_INLINE);
+        let external = if gnu { self.external_in_gnu89 } else { self.external_in_c99 };
+        self.inline && self.linkage == Linkage::External && !external
+    }
+}
+
+pub enum Definition {
+    None,
+    /// Declared without `extern` or an initializer.
+    Tentative,
+    Data(Box<Image>),
+    Function(Box<Function>),
+}
+
+pub struct Function {
+    pub parameters: Vec<Parameter>,
+    pub variadic: bool,
+    pub body: List<StmtId>,
+    /// The indices of its locals, among others that no function uses.
+    pub locals: Range<usize>,
+    pub labels: Range<usize>,
+    /// The labels whose addresses are taken, in the order of their [`Label::number`]s.
+    pub address_labels: Vec<LabelId>,
+    /// The closing brace.
+    pub end: Pos,
+    /// Whether it uses `__builtin_va_arg_pack`, and so exists only where it is called.
+    pub forwards_arguments: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub local: LocalId,
+    /// Differs from the local's type in an old-style definition.
+    pub passed_as: Type,
+}
+
+/// How an object gets its first value: whatever no item sets is zero, and later items win.
+#[derive(Default)]
+pub struct Initializer {
+    pub items: Vec<InitItem>,
+    /// Evaluated first, once each; range designators repeat them as `Bound`.
+    pub shared: Vec<ExprId>,
+    /// Whether an item may overlap an earlier one.
+    pub overlaps: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct InitItem {
+    pub offset: u64,
+    /// Of a string, the bytes that fit; of a bit-field, its unit's.
+    pub size: u64,
+    pub bits: Option<BitField>,
+    /// `None` sets the bytes back to zero.
+    pub value: Option<ExprId>,
+}
+
+/// The first contents of an object with static storage.
+#[derive(Default)]
+pub struct Image {
+    /// May exceed the type's size, by the elements of a flexible array member.
+    pub size: u64,
+    pub chunks: Vec<Chunk>,
+    /// Sorted by offset.
+    pub addresses: Vec<(u64, Address)>,
+}
+
+/// A value that only the linker knows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Address {
+    pub base: Base,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    Global(GlobalId),
+    String(StringId),
+    Label(LabelId),
+    LabelDifference { label: LabelId, origin: LabelId, bytes: u8 },
+}
+
+#[derive(Default)]
+pub struct Asm {
+    pub template: Vec<u8>,
+    pub basic: bool,
+    /// The outputs, then the inputs.
+    pub operands: Vec<AsmOperand>,
+    pub clobbers: Vec<String>,
+}
+
+pub struct AsmOperand {
+    /// Without `=` and `+`.
+    pub constraint: String,
+    pub expr: ExprId,
+    pub reads: bool,
+    pub writes: bool,
+    pub in_memory: bool,
+}

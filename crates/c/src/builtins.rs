@@ -1,0 +1,417 @@
+//! The names of built-in functions, and what is known of the C library's.
+
+use keel_ir::{AtomicOp, Op};
+
+use crate::attributes::Marks;
+use crate::types::Type;
+
+/// A built-in that is not simply a function of the C library.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builtin {
+    // These take a type or choose among their arguments, so the parser has a rule for each.
+    VaArg,
+    Offsetof,
+    TypesCompatible,
+    ChooseExpr,
+    ConvertVector,
+
+    VaStart,
+    VaEnd,
+    VaCopy,
+    VaArgPack,
+    VaArgPackLength,
+    Expect,
+    ExpectWithProbability,
+    ConstantP,
+    ObjectSize,
+    ClassifyType,
+    Trap,
+    Unreachable,
+    AllocaWithAlign,
+    Prefetch,
+    /// Gives its first argument, a pointer.
+    Identity,
+    FrameAddress,
+    ReturnAddress,
+    Pause,
+    Line,
+    File,
+    Function,
+    Complex,
+    TypeGeneric,
+    Shuffle,
+    ShuffleVector,
+    Bits(BitCount, Type),
+    ByteSwap(Type),
+    /// With the operands' type, unless it is generic.
+    Overflow(Op, Option<Type>),
+    OverflowTest(Op),
+    Float(FloatBuiltin),
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BitCount {
+    LeadingZeros,
+    TrailingZeros,
+    Ones,
+    Parity,
+    FirstSet,
+    RedundantSign,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FloatBuiltin {
+    Infinity(Type),
+    Nan { ty: Type, signaling: bool },
+    IsNan,
+    IsInfinite,
+    InfinitySign,
+    IsFinite,
+    IsNormal,
+    Classify,
+    SignBit,
+    /// The comparison, and whether its operands are exchanged.
+    Compare(Op, bool),
+    IsLessOrGreater,
+}
+
+/// Where a variant has `sync`, that tells the older `__sync` form, which takes no ordering.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Atomic {
+    /// `indirect`: values are passed by address.
+    Load { indirect: bool },
+    Store { indirect: bool },
+    Exchange { indirect: bool },
+    CompareExchange { indirect: bool },
+    Update { op: AtomicOp, gives_new: bool, sync: bool },
+    TestAndSet,
+    Clear,
+    ThreadFence,
+    SignalFence,
+    IsLockFree,
+    SyncCompareAndSwap { gives_bool: bool },
+    SyncLock,
+    SyncUnlock,
+    SyncFence,
+}
+
+/// The answer of `__has_builtin`.
+pub fn exists(name: &[u8]) -> bool {
+    find(name).is_some() || library(name.strip_prefix(b"__builtin_").unwrap_or(name)).is_some()
+}
+
+pub fn find(name: &[u8]) -> Option<Builtin> {
+    let name = str::from_utf8(name.strip_prefix(b"__")?).ok()?;
+    match name.split_once('_')? {
+        ("builtin", name) => general(name).or_else(|| integer(name)).or_else(|| float(name).map(Builtin::Float)),
+        ("atomic", name) => atomic(without_size(name)).map(Builtin::Atomic),
+        ("sync", name) => sync(without_size(name)).map(Builtin::Atomic),
+        _ => None,
+    }
+}
+
+fn general(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "va_arg" => Builtin::VaArg,
+        "offsetof" => Builtin::Offsetof,
+        "types_compatible_p" => Builtin::TypesCompatible,
+        "choose_expr" => Builtin::ChooseExpr,
+        "convertvector" => Builtin::ConvertVector,
+        "va_start" => Builtin::VaStart,
+        "va_end" => Builtin::VaEnd,
+        "va_copy" => Builtin::VaCopy,
+        "va_arg_pack" => Builtin::VaArgPack,
+        "va_arg_pack_len" => Builtin::VaArgPackLength,
+        "expect" => Builtin::Expect,
+        "expect_with_probability" => Builtin::ExpectWithProbability,
+        "constant_p" => Builtin::ConstantP,
+        "object_size" | "dynamic_object_size" => Builtin::ObjectSize,
+        "classify_type" => Builtin::ClassifyType,
+        "trap" => Builtin::Trap,
+        "unreachable" => Builtin::Unreachable,
+        "alloca_with_align" => Builtin::AllocaWithAlign,
+        "prefetch" => Builtin::Prefetch,
+        "assume_aligned" | "extract_return_addr" => Builtin::Identity,
+        "frame_address" => Builtin::FrameAddress,
+        "return_address" => Builtin::ReturnAddress,
+        "ia32_pause" => Builtin::Pause,
+        "LINE" => Builtin::Line,
+        "FILE" => Builtin::File,
+        "FUNCTION" => Builtin::Function,
+        "complex" => Builtin::Complex,
+        "tgmath" => Builtin::TypeGeneric,
+        "shuffle" => Builtin::Shuffle,
+        "shufflevector" => Builtin::ShuffleVector,
+        "bswap16" => Builtin::ByteSwap(Type::UNSIGNED_SHORT),
+        "bswap32" => Builtin::ByteSwap(Type::UNSIGNED),
+        "bswap64" => Builtin::ByteSwap(Type::UNSIGNED_LONG),
+        "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128),
+        _ => return None,
+    })
+}
+
+/// The entry whose name starts `name`, and the rest of `name`.
+fn by_prefix<'n, T: Copy>(table: &[(&str, T)], name: &'n str) -> Option<(T, &'n str)> {
+    table.iter().find_map(|&(prefix, entry)| Some((entry, name.strip_prefix(prefix)?)))
+}
+
+fn integer(name: &str) -> Option<Builtin> {
+    const COUNTS: &[(&str, BitCount)] = &[
+        ("clz", BitCount::LeadingZeros),
+        ("ctz", BitCount::TrailingZeros),
+        ("popcount", BitCount::Ones),
+        ("parity", BitCount::Parity),
+        ("ffs", BitCount::FirstSet),
+        ("clrsb", BitCount::RedundantSign),
+    ];
+    const OPERATIONS: &[(&str, Op)] = &[("add", Op::Add), ("sub", Op::Sub), ("mul", Op::Mul)];
+    let by_suffix = |suffix: &str| match suffix {
+        "" => Some(Type::INT),
+        "l" | "imax" => Some(Type::LONG),
+        "ll" => Some(Type::LONG_LONG),
+        _ => None,
+    };
+    if let Some((count, suffix)) = by_prefix(COUNTS, name) {
+        return Some(Builtin::Bits(count, by_suffix(suffix)?));
+    }
+    match by_prefix(OPERATIONS, name) {
+        Some((op, "_overflow")) => return Some(Builtin::Overflow(op, None)),
+        Some((op, "_overflow_p")) => return Some(Builtin::OverflowTest(op)),
+        _ => {}
+    }
+    let (signed, name) = by_prefix(&[("s", true), ("u", false)], name.strip_suffix("_overflow")?)?;
+    let (op, suffix) = by_prefix(OPERATIONS, name)?;
+    let ty = by_suffix(suffix)?;
+    Some(Builtin::Overflow(op, Some(if signed { ty } else { ty.to_unsigned() })))
+}
+
+/// The floating types by the suffixes of their functions, the empty suffix first.
+const FLOAT_SUFFIXES: &[(&str, Type)] = &[
+    ("", Type::DOUBLE),
+    ("f", Type::FLOAT),
+    ("l", Type::LONG_DOUBLE),
+    ("f32", Type::FLOAT32),
+    ("f64", Type::FLOAT64),
+    ("f128", Type::FLOAT128),
+    ("f32x", Type::FLOAT32X),
+    ("f64x", Type::FLOAT64X),
+];
+
+/// The first answer of `find` for `name` less the suffix of a floating type.
+fn in_float_family<T>(name: &str, find: impl Fn(&str, Type) -> Option<T>) -> Option<T> {
+    FLOAT_SUFFIXES.iter().find_map(|&(suffix, ty)| find(name.strip_suffix(suffix)?, ty))
+}
+
+fn float(name: &str) -> Option<FloatBuiltin> {
+    in_float_family(name, |name, ty| {
+        Some(match name {
+            "inf" | "huge_val" => FloatBuiltin::Infinity(ty),
+            "nan" | "nans" => FloatBuiltin::Nan { ty, signaling: name == "nans" },
+            "isnan" => FloatBuiltin::IsNan,
+            "isinf" | "isinf_sign" => if name == "isinf" { FloatBuiltin::IsInfinite } else { FloatBuiltin::InfinitySign },
+            "isfinite" | "finite" => FloatBuiltin::IsFinite,
+            "isnormal" => FloatBuiltin::IsNormal,
+            "fpclassify" => FloatBuiltin::Classify,
+            "signbit" => FloatBuiltin::SignBit,
+            "isless" => FloatBuiltin::Compare(Op::FLt, false),
+            "islessequal" => FloatBuiltin::Compare(Op::FLe, false),
+            "isgreater" => FloatBuiltin::Compare(Op::FLt, true),
+            "isgreaterequal" => FloatBuiltin::Compare(Op::FLe, true),
+            "isunordered" => FloatBuiltin::Compare(Op::FUnordered, false),
+            "islessgreater" => FloatBuiltin::IsLessOrGreater,
+            _ => return None,
+        })
+    })
+}
+
+/// Drops the `_4` of `__sync_fetch_and_add_4`: the pointer's type tells the size.
+fn without_size(name: &str) -> &str {
+    ["_1", "_2", "_4", "_8"].iter().find_map(|size| name.strip_suffix(size)).unwrap_or(name)
+}
+
+fn atomic_update(name: &str, before: &str, after: &str, sync: bool) -> Option<Atomic> {
+    let (name, gives_new) = name.strip_prefix(before).map(|name| (name, false)).or(name.strip_suffix(after).map(|name| (name, true)))?;
+    let op = match name {
+        "add" => AtomicOp::Add,
+        "sub" => AtomicOp::Sub,
+        "and" => AtomicOp::And,
+        "or" => AtomicOp::Or,
+        "xor" => AtomicOp::Xor,
+        "nand" => AtomicOp::Nand,
+        _ => return None,
+    };
+    Some(Atomic::Update { op, gives_new, sync })
+}
+
+fn atomic(name: &str) -> Option<Atomic> {
+    let indirect = !name.ends_with("_n");
+    Some(match name {
+        "load" | "load_n" => Atomic::Load { indirect },
+        "store" | "store_n" => Atomic::Store { indirect },
+        "exchange" | "exchange_n" => Atomic::Exchange { indirect },
+        "compare_exchange" | "compare_exchange_n" => Atomic::CompareExchange { indirect },
+        "test_and_set" => Atomic::TestAndSet,
+        "clear" => Atomic::Clear,
+        "thread_fence" => Atomic::ThreadFence,
+        "signal_fence" => Atomic::SignalFence,
+        "always_lock_free" | "is_lock_free" => Atomic::IsLockFree,
+        _ => atomic_update(name, "fetch_", "_fetch", false)?,
+    })
+}
+
+fn sync(name: &str) -> Option<Atomic> {
+    Some(match name {
+        "bool_compare_and_swap" => Atomic::SyncCompareAndSwap { gives_bool: true },
+        "val_compare_and_swap" => Atomic::SyncCompareAndSwap { gives_bool: false },
+        "lock_test_and_set" => Atomic::SyncLock,
+        "lock_release" => Atomic::SyncUnlock,
+        "synchronize" => Atomic::SyncFence,
+        _ => atomic_update(name, "fetch_and_", "_and_fetch", true)?,
+    })
+}
+
+/// A function of the C library.
+#[derive(Clone, Copy)]
+pub struct LibraryFunction {
+    /// The result, then the parameters: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t, `p`ointer to
+    /// void, `s`tring, `P` and `S` for their `const` forms, `I` for `int *`, `a` for `va_list`, `D`
+    /// for `long double`, `.` for `...`; `F` is [`Self::float`], `G` a pointer to it, `C` its complex type.
+    pub signature: &'static str,
+    pub float: Type,
+    pub marks: Marks,
+    pub expansion: Option<Expansion>,
+}
+
+/// A library function that is compiled in line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expansion {
+    Memory(Op),
+    /// The `_chk` form, whose last argument is the destination's size.
+    CheckedMemory(Op),
+    StringLength,
+    Alloca,
+    Absolute,
+    SquareRoot,
+    CopySign,
+    ComplexPart(u32),
+    Conjugate,
+}
+
+pub fn library(name: &[u8]) -> Option<LibraryFunction> {
+    let name = str::from_utf8(name).ok()?;
+    let describe = |(signature, marks, expansion), float| LibraryFunction { signature, float, marks, expansion };
+    let found = general_library(name).map(|row| describe(row, Type::DOUBLE));
+    found.or_else(|| in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float))))
+}
+
+type Row = (&'static str, Marks, Option<Expansion>);
+
+fn general_library(name: &str) -> Option<Row> {
+    let plain = |signature| (signature, Marks::empty(), None);
+    let marked = |signature, marks| (signature, marks, None);
+    let expanded = |signature, expansion| (signature, Marks::empty(), Some(expansion));
+    Some(match name {
+        "memcpy" => expanded("ppPz", Expansion::Memory(Op::MemCopy)),
+        "memmove" => expanded("ppPz", Expansion::Memory(Op::MemMove)),
+        "memset" => expanded("ppiz", Expansion::Memory(Op::MemSet)),
+        "__memcpy_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemCopy)),
+        "__memmove_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemMove)),
+        "__memset_chk" => expanded("ppizz", Expansion::CheckedMemory(Op::MemSet)),
+        "alloca" => expanded("pz", Expansion::Alloca),
+        "abs" => expanded("ii", Expansion::Absolute),
+        "labs" | "imaxabs" => expanded("ll", Expansion::Absolute),
+        "llabs" => expanded("LL", Expansion::Absolute),
+        "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength)),
+        "memcmp" | "bcmp" => marked("iPPz", Marks::PURE),
+        "memchr" => marked("pPiz", Marks::PURE),
+        "strnlen" => marked("zSz", Marks::PURE),
+        "strcmp" | "strcasecmp" => marked("iSS", Marks::PURE),
+        "strncmp" | "strncasecmp" => marked("iSSz", Marks::PURE),
+        "strchr" | "strrchr" | "index" | "rindex" => marked("sSi", Marks::PURE),
+        "strstr" | "strpbrk" => marked("sSS", Marks::PURE),
+        "strspn" | "strcspn" => marked("zSS", Marks::PURE),
+        "malloc" => marked("pz", Marks::MALLOC),
+        "calloc" | "aligned_alloc" => marked("pzz", Marks::MALLOC),
+        "strdup" => marked("sS", Marks::MALLOC),
+        "strndup" => marked("sSz", Marks::MALLOC),
+        "abort" => marked("v", Marks::NO_RETURN | Marks::COLD),
+        "exit" | "_exit" | "_Exit" => marked("vi", Marks::NO_RETURN),
+        "realloc" => plain("ppz"),
+        "free" => plain("vp"),
+        "mempcpy" => plain("ppPz"),
+        "bcopy" => plain("vPpz"),
+        "bzero" => plain("vpz"),
+        "strcpy" | "stpcpy" | "strcat" => plain("ssS"),
+        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => plain("ssSz"),
+        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz"),
+        "__mempcpy_chk" => plain("ppPzz"),
+        "__clear_cache" => plain("vpp"),
+        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph" | "islower" | "isprint"
+        | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower" | "toupper" | "putchar" => plain("ii"),
+        "puts" => plain("iS"),
+        "fputc" | "putc" => plain("iip"),
+        "fputs" => plain("iSp"),
+        "fwrite" => plain("zPzzp"),
+        "printf" | "scanf" => plain("iS."),
+        "fprintf" | "fscanf" => plain("ipS."),
+        "sprintf" => plain("isS."),
+        "sscanf" => plain("iSS."),
+        "snprintf" => plain("iszS."),
+        "vprintf" => plain("iSa"),
+        "vfprintf" => plain("ipSa"),
+        "vsprintf" => plain("isSa"),
+        "vsnprintf" => plain("iszSa"),
+        "__printf_chk" => plain("iiS."),
+        "__fprintf_chk" => plain("ipiS."),
+        "__sprintf_chk" => plain("isizS."),
+        "__snprintf_chk" => plain("iszizS."),
+        "__vprintf_chk" => plain("iiSa"),
+        "__vfprintf_chk" => plain("ipiSa"),
+        "__vsprintf_chk" => plain("isizSa"),
+        "__vsnprintf_chk" => plain("iszizSa"),
+        _ => return None,
+    })
+}
+
+/// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
+fn math_library(name: &str) -> Option<Row> {
+    let plain = |signature| (signature, Marks::empty(), None);
+    let constant = |signature, expansion| (signature, Marks::CONST, expansion);
+    Some(match name {
+        "fabs" => constant("FF", Some(Expansion::Absolute)),
+        "copysign" => constant("FFF", Some(Expansion::CopySign)),
+        "creal" => constant("FC", Some(Expansion::ComplexPart(0))),
+        "cimag" => constant("FC", Some(Expansion::ComplexPart(1))),
+        "conj" => constant("CC", Some(Expansion::Conjugate)),
+        "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot)),
+        "ceil" | "floor" | "round" | "trunc" => constant("FF", None),
+        "fmax" | "fmin" => constant("FFF", None),
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
+        | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint"
+        | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => plain("FF"),
+        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => plain("FFF"),
+        "fma" => plain("FFFF"),
+        "ldexp" | "scalbn" => plain("FFi"),
+        "scalbln" => plain("FFl"),
+        "nexttoward" => plain("FFD"),
+        "frexp" => plain("FFI"),
+        "remquo" => plain("FFFI"),
+        "modf" => plain("FFG"),
+        "sincos" => plain("vFGG"),
+        "ilogb" => plain("iF"),
+        "lrint" | "lround" => plain("lF"),
+        "llrint" | "llround" => plain("LF"),
+        "cabs" | "carg" => plain("FC"),
+        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh" | "cexp" | "clog" | "cproj"
+        | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC"),
+        "cpow" => plain("CCC"),
+        _ => return None,
+    })
+}
+
+/// gcc knows these by name, whatever their declarations say.
+pub fn returns_twice(name: &[u8]) -> bool {
+    let bare = name.strip_prefix(b"__").or(name.strip_prefix(b"_")).unwrap_or(name);
+    matches!(bare, b"setjmp" | b"sigsetjmp") || matches!(name, b"savectx" | b"vfork" | b"getcontext")
+}

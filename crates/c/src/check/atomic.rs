@@ -1,0 +1,205 @@
+//! The `__atomic` and `__sync` built-ins, on objects of 1, 2, 4 or 8 bytes. The operations are done
+//! on unsigned integers; other types are reinterpreted.
+
+use keel_ir::{AtomicOp, Flags, Op, Ordering};
+
+use super::Checker;
+use super::builtin::BuiltinCall;
+use super::node::Shared;
+use crate::ast::{ExprId, ExprKind, Intrinsic};
+use crate::builtins::Atomic;
+use crate::diagnostics::Result;
+use crate::types::Type;
+
+pub fn is_lock_free(bytes: u64) -> bool {
+    matches!(bytes, 1 | 2 | 4 | 8)
+}
+
+/// One call, once its first argument has been checked.
+struct Operation<'c> {
+    call: BuiltinCall<'c>,
+    address: ExprId,
+    object: Type,
+    /// The unsigned integer type of the object's size.
+    bits: Type,
+    shared: Shared,
+}
+
+impl Checker<'_> {
+    pub(super) fn atomic_builtin(&mut self, builtin: Atomic, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let pos = call.name.pos;
+        // How many arguments carry values, and how many follow them to give orderings or hints.
+        let (values, hints) = match builtin {
+            Atomic::Load { indirect } => (1 + usize::from(indirect), 1..=1),
+            Atomic::Exchange { indirect } => (2 + usize::from(indirect), 1..=1),
+            Atomic::Store { .. } | Atomic::Update { sync: false, .. } => (2, 1..=1),
+            Atomic::CompareExchange { .. } => (3, 3..=3),
+            Atomic::TestAndSet | Atomic::Clear | Atomic::IsLockFree => (1, 1..=1),
+            Atomic::ThreadFence | Atomic::SignalFence => (0, 1..=1),
+            Atomic::Update { .. } | Atomic::SyncLock => (2, 0..=0),
+            Atomic::SyncCompareAndSwap { .. } => (3, 0..=0),
+            Atomic::SyncUnlock => (1, 0..=0),
+            Atomic::SyncFence => (0, 0..=0),
+        };
+        self.count_arguments(call, values + hints.start()..=values + hints.end())?;
+        let hints = &call.arguments[values..];
+        let result = match builtin {
+            Atomic::ThreadFence => self.intrinsic(Intrinsic::Fence(self.ordering(hints[0])), &[], Type::VOID, pos),
+            Atomic::SignalFence => self.intrinsic(Intrinsic::Fence(Ordering::Relaxed), &[], Type::VOID, pos),
+            Atomic::SyncFence => self.intrinsic(Intrinsic::Fence(Ordering::Sequential), &[], Type::VOID, pos),
+            Atomic::IsLockFree => {
+                let bytes = self.integer_constant(call.arguments[0], "the size")?;
+                self.integer(Type::BOOL, is_lock_free(bytes as u64).into(), pos)
+            }
+            _ => {
+                let mut operation = self.begin_operation(builtin, call)?;
+                let result = self.atomic_access(builtin, &mut operation, hints)?;
+                self.with_shared(&operation.shared, result)
+            }
+        };
+        Ok(self.after_effects(hints, result))
+    }
+
+    /// An ordering that is not a constant is taken to be the strongest.
+    fn ordering(&self, argument: ExprId) -> Ordering {
+        match self.integer_value(argument) {
+            Some(0) => Ordering::Relaxed,
+            Some(1 | 2) => Ordering::Acquire,
+            Some(3) => Ordering::Release,
+            Some(4) => Ordering::AcquireRelease,
+            _ => Ordering::Sequential,
+        }
+    }
+
+    fn begin_operation<'c>(&mut self, builtin: Atomic, call: BuiltinCall<'c>) -> Result<Operation<'c>> {
+        let address = self.value(call.arguments[0])?;
+        let types = self.types();
+        let is_flag = matches!(builtin, Atomic::TestAndSet | Atomic::Clear);
+        let object = types.pointee(self.ty(address)).map(|object| if is_flag { Type::BOOL } else { object.bare() });
+        let is_supported = |&object: &Type| {
+            let has_arithmetic = types.is_integer(object) || types.is_pointer(object);
+            types.is_complete(object) && is_lock_free(types.size(object)) && (has_arithmetic || !matches!(builtin, Atomic::Update { .. }))
+        };
+        let Some(object) = object.filter(is_supported) else {
+            let ty = self.spell(self.ty(address));
+            return Err(self.error(self.pos(address), format_args!("this atomic operation is not supported through '{ty}'")));
+        };
+        Ok(Operation { call, address, object, bits: Type::integer(types.size(object), false), shared: Shared::new() })
+    }
+
+    fn atomic_access(&mut self, builtin: Atomic, operation: &mut Operation<'_>, hints: &[ExprId]) -> Result<ExprId> {
+        let (address, bits, pos) = (operation.address, operation.bits, operation.call.name.pos);
+        let ordering = match (builtin, hints) {
+            (Atomic::SyncLock, _) => Ordering::Acquire,
+            (Atomic::SyncUnlock, _) => Ordering::Release,
+            (_, &[ordering]) => self.ordering(ordering),
+            (_, &[_weak, success, failure]) => match (self.ordering(success), self.ordering(failure)) {
+                (success, Ordering::Relaxed) => success,
+                (success @ (Ordering::Acquire | Ordering::AcquireRelease), Ordering::Acquire) => success,
+                _ => Ordering::Sequential,
+            },
+            _ => Ordering::Sequential,
+        };
+        let unless = |invalid: [Ordering; 2]| if invalid.contains(&ordering) { Ordering::Sequential } else { ordering };
+        let indirect = matches!(
+            builtin,
+            Atomic::Load { indirect: true } | Atomic::Store { indirect: true } | Atomic::Exchange { indirect: true } | Atomic::CompareExchange { indirect: true }
+        );
+        match builtin {
+            Atomic::Load { .. } => {
+                let intrinsic = Intrinsic::AtomicLoad(unless([Ordering::Release, Ordering::AcquireRelease]));
+                let loaded = self.intrinsic(intrinsic, &[address], bits, pos);
+                self.atomic_result(operation, loaded, indirect.then_some(1))
+            }
+            Atomic::Store { .. } | Atomic::Clear | Atomic::SyncUnlock => {
+                let has_value = matches!(builtin, Atomic::Store { .. });
+                let value = if has_value { self.atomic_operand(operation, 1, indirect)? } else { self.integer(bits, 0, pos) };
+                let intrinsic = Intrinsic::AtomicStore(unless([Ordering::Acquire, Ordering::AcquireRelease]));
+                Ok(self.intrinsic(intrinsic, &[address, value], Type::VOID, pos))
+            }
+            Atomic::Update { op, gives_new, .. } => self.atomic_update(operation, op, gives_new, ordering),
+            Atomic::CompareExchange { .. } | Atomic::SyncCompareAndSwap { .. } => self.compare_exchange(builtin, operation, indirect, ordering),
+            _ => {
+                let value = if builtin == Atomic::TestAndSet { self.integer(bits, 1, pos) } else { self.atomic_operand(operation, 1, indirect)? };
+                let old = self.intrinsic(Intrinsic::AtomicUpdate(AtomicOp::Exchange, ordering), &[address, value], bits, pos);
+                self.atomic_result(operation, old, indirect.then_some(2))
+            }
+        }
+    }
+
+    fn reinterpret(&mut self, value: ExprId, to: Type) -> ExprId {
+        let is_number = |ty: Type| self.types().is_integer(ty) || self.types().is_pointer(ty);
+        if is_number(to) && is_number(self.ty(value)) { self.convert(value, to) } else { self.add(ExprKind::Reinterpret(value), to, self.pos(value)) }
+    }
+
+    /// The object that a pointer argument points to, as bits.
+    fn indirect_operand(&mut self, operation: &mut Operation<'_>, index: usize) -> Result<ExprId> {
+        let pointer = self.value(operation.call.arguments[index])?;
+        if !self.types().is_pointer(self.ty(pointer)) {
+            return Err(self.error(self.pos(pointer), "the argument is not a pointer"));
+        }
+        let pointer = self.share(pointer, &mut operation.shared);
+        let mut ty = operation.bits.aligned(self.types().align(operation.object));
+        ty.may_alias = true;
+        Ok(self.add(ExprKind::Deref(pointer), ty, self.pos(pointer)))
+    }
+
+    fn atomic_operand(&mut self, operation: &mut Operation<'_>, index: usize, indirect: bool) -> Result<ExprId> {
+        if indirect {
+            return self.indirect_operand(operation, index);
+        }
+        let written = operation.call.arguments[index];
+        let value = self.cast(operation.object, written, self.pos(written))?;
+        Ok(self.reinterpret(value, operation.bits))
+    }
+
+    /// Gives the bits as the object's type, or stores them through the argument `destination`.
+    fn atomic_result(&mut self, operation: &mut Operation<'_>, bits: ExprId, destination: Option<usize>) -> Result<ExprId> {
+        let Some(index) = destination else { return Ok(self.reinterpret(bits, operation.object)) };
+        let (target, pos) = (self.indirect_operand(operation, index)?, self.pos(bits));
+        let store = self.store(target, bits, pos);
+        self.cast(Type::VOID, store, pos)
+    }
+
+    fn atomic_update(&mut self, operation: &mut Operation<'_>, op: AtomicOp, gives_new: bool, ordering: Ordering) -> Result<ExprId> {
+        let pos = operation.call.name.pos;
+        let operand = self.cast(operation.bits, operation.call.arguments[1], pos)?;
+        let operand = self.share(operand, &mut operation.shared);
+        let mut value = self.intrinsic(Intrinsic::AtomicUpdate(op, ordering), &[operation.address, operand], operation.bits, pos);
+        if gives_new {
+            let plain = match op {
+                AtomicOp::Add => Op::Add,
+                AtomicOp::Sub => Op::Sub,
+                AtomicOp::Or => Op::Or,
+                AtomicOp::Xor => Op::Xor,
+                _ => Op::And,
+            };
+            value = self.binary(plain, Flags::NONE, value, operand, pos);
+            if op == AtomicOp::Nand {
+                value = self.unary(Op::Not, Flags::NONE, value, pos);
+            }
+        }
+        self.atomic_result(operation, value, None)
+    }
+
+    fn compare_exchange(&mut self, builtin: Atomic, operation: &mut Operation<'_>, indirect: bool, ordering: Ordering) -> Result<ExprId> {
+        let pos = operation.call.name.pos;
+        let writes_back = matches!(builtin, Atomic::CompareExchange { .. });
+        let address = self.share(operation.address, &mut operation.shared);
+        let place = self.atomic_operand(operation, 1, writes_back)?;
+        let desired = self.atomic_operand(operation, 2, indirect)?;
+        let [desired, expected] = [desired, place].map(|value| self.share(value, &mut operation.shared));
+        let old = self.intrinsic(Intrinsic::CompareExchange(ordering), &[address, expected, desired], operation.bits, pos);
+        if builtin == (Atomic::SyncCompareAndSwap { gives_bool: false }) {
+            return self.atomic_result(operation, old, None);
+        }
+        let old = self.share(old, &mut operation.shared);
+        let mut succeeded = self.compare(Op::Eq, false, old, expected, pos);
+        if writes_back {
+            let (store, no) = (self.store(place, old, pos), self.integer(Type::INT, 0, pos));
+            let failure = self.sequence(store, no);
+            succeeded = self.logical(false, succeeded, failure, pos);
+        }
+        Ok(self.convert(succeeded, Type::BOOL))
+    }
+}

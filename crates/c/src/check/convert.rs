@@ -1,0 +1,231 @@
+//! Conversions: decay, promotion, assignment and casts.
+
+use std::num::NonZeroU8;
+
+use keel_ir::{Type as Machine, fold};
+
+use super::Checker;
+use crate::ast::{ExprId, ExprKind};
+use crate::diagnostics::{Result, Warning};
+use crate::scalar::conversion;
+use crate::source::Pos;
+use crate::types::{Qualifiers, Type, TypeKind};
+
+/// Why a value is converted as if by assignment; for messages.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Assignment,
+    Initialization,
+    Return,
+    /// Counted from zero.
+    Argument(usize),
+}
+
+impl std::fmt::Display for Purpose {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Purpose::Assignment => formatter.write_str("assignment"),
+            Purpose::Initialization => formatter.write_str("initialization"),
+            Purpose::Return => formatter.write_str("return"),
+            Purpose::Argument(index) => write!(formatter, "argument {}", index + 1),
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Turns an array or a function into its address.
+    #[inline]
+    pub fn decay(&mut self, expr: ExprId) -> ExprId {
+        match self.types().kind(self.ty(expr)) {
+            TypeKind::Array(element, _) => self.address(expr, element, self.pos(expr)),
+            TypeKind::Function(_) => self.address(expr, self.ty(expr), self.pos(expr)),
+            _ => expr,
+        }
+    }
+
+    /// An operand whose value is used: decayed, and of a complete type.
+    #[inline]
+    pub fn value(&mut self, expr: ExprId) -> Result<ExprId> {
+        if self.types().is_scalar(self.ty(expr)) {
+            return Ok(expr);
+        }
+        let expr = self.decay(expr);
+        let ty = self.ty(expr);
+        if self.types().is_complete(ty) {
+            Ok(expr)
+        } else if ty.is(Type::VOID) {
+            Err(self.error(self.pos(expr), "void value not ignored as it ought to be"))
+        } else {
+            Err(self.error(self.pos(expr), format_args!("invalid use of incomplete type '{}'", self.spell(ty))))
+        }
+    }
+
+    /// An operand that is compared with zero.
+    pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
+        let expr = self.value(expr)?;
+        let ty = self.ty(expr);
+        if self.types().is_scalar(ty) {
+            Ok(expr)
+        } else if self.types().is_complex(ty) {
+            Ok(self.complex_is_nonzero(expr))
+        } else {
+            Err(self.error(self.pos(expr), format_args!("a value of type '{}' cannot be a condition", self.spell(ty))))
+        }
+    }
+
+    /// The width of the bit-field that the expression is, or has the value of.
+    pub(super) fn bit_field_width(&self, mut expr: ExprId) -> Option<u8> {
+        loop {
+            expr = match self.kind(expr) {
+                ExprKind::Member(_, field) => return self.types().fields[field].bits.map(|bits| bits.width),
+                ExprKind::Assign(inner, _)
+                | ExprKind::Update { target: inner, .. }
+                | ExprKind::Comma(_, inner)
+                | ExprKind::Let(_, inner)
+                | ExprKind::Bound(inner) => inner,
+                _ => return None,
+            };
+        }
+    }
+
+    /// The type of an operand after the integer promotions.
+    #[inline]
+    pub(super) fn promoted_type(&self, expr: ExprId) -> Type {
+        let types = self.types();
+        let ty = types.promote(self.ty(expr));
+        match self.bit_field_width(expr) {
+            Some(..32) => Type::INT,
+            Some(32) => Type::integer(4, types.is_signed(ty)),
+            Some(width) if u32::from(width) < types.machine(ty).bits() => {
+                let mut wide = ty;
+                wide.precision = NonZeroU8::new(width);
+                wide
+            }
+            _ => ty,
+        }
+    }
+
+    pub(super) fn promote(&mut self, expr: ExprId) -> ExprId {
+        self.convert(expr, self.promoted_type(expr))
+    }
+
+    /// Converts a value where that is known to be allowed.
+    #[inline]
+    pub(super) fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
+        let from = self.ty(expr);
+        if from.is(to) && from.precision == to.precision { expr } else { self.change_type(expr, to.unqualified()) }
+    }
+
+    fn change_type(&mut self, expr: ExprId, to: Type) -> ExprId {
+        let (from, pos, types) = (self.ty(expr), self.pos(expr), self.types());
+        if !to.is(Type::VOID) && (types.is_complex(from) || types.is_complex(to)) {
+            return self.convert_complex(expr, to);
+        }
+        if types.is_vector(from) != types.is_vector(to) && !to.is(Type::VOID) || types.is_vector(to) {
+            return self.add(ExprKind::Reinterpret(expr), to, pos);
+        }
+        let folded = if types.underlying(to).is(Type::BOOL) {
+            self.known_truth(expr).map(u128::from)
+        } else {
+            self.unit.constant(expr).filter(|_| types.is_scalar(to)).map(|bits| self.convert_constant(bits, from, to))
+        };
+        let converted = match folded {
+            Some(bits) => self.constant(to, bits, pos),
+            None => self.add(ExprKind::Convert(expr), to, pos),
+        };
+        self.cut_to_precision(converted)
+    }
+
+    fn convert_constant(&self, mut bits: u128, from: Type, to: Type) -> u128 {
+        let types = self.types();
+        let mut machine = types.machine(from);
+        for (op, next) in conversion(types, from, to) {
+            let is_negative = bits & fold::sign_bit(machine) != 0;
+            bits = fold::unary(op, machine, next, bits).unwrap_or_else(|| {
+                // A floating value that does not fit saturates, as when gcc folds it.
+                match (fold::is_nan(machine, bits), types.is_signed(to), is_negative) {
+                    (true, ..) | (_, false, true) => 0,
+                    (_, false, false) => next.mask(),
+                    (_, true, _) => fold::sign_bit(next) - u128::from(!is_negative),
+                }
+            });
+            machine = next;
+        }
+        bits
+    }
+
+    pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
+        let ty = self.ty(expr);
+        self.unit.constant(expr) == Some(0) && (self.types().is_integer(ty) || ty.is(Type::VOID_POINTER))
+    }
+
+    /// Converts as if by assignment.
+    pub(super) fn assignable(&mut self, expr: ExprId, to: Type, purpose: Purpose) -> Result<ExprId> {
+        let expr = self.value(expr)?;
+        let (from, pos, types) = (self.ty(expr), self.pos(expr), self.types());
+        if from.is(to) || (types.is_arithmetic(from) && types.is_arithmetic(to)) {
+            return Ok(self.convert(expr, to));
+        }
+        let warn = |warning: Warning, problem: &str| {
+            let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
+            self.session.warn(warning, pos, format_args!("{purpose} converts '{from}' to '{to}', {problem}"));
+        };
+        match (types.pointee(from), types.pointee(to)) {
+            (Some(source), Some(target)) => {
+                let dropped = types.innermost_element(source).qualifiers - types.innermost_element(target).qualifiers;
+                if !self.pointers_convert(source, target) {
+                    warn(Warning::IncompatiblePointerTypes, "an incompatible pointer type");
+                } else if dropped.intersects(Qualifiers::CONST | Qualifiers::VOLATILE) {
+                    warn(Warning::DiscardedQualifiers, "which discards a qualifier");
+                }
+            }
+            (None, Some(_)) if self.is_null_pointer(expr) => {}
+            (Some(_), None) if types.underlying(to).is(Type::BOOL) => {}
+            (None, Some(_)) if types.is_integer(from) => warn(Warning::IntConversion, "making a pointer from an integer"),
+            (Some(_), None) if types.is_integer(to) => warn(Warning::IntConversion, "making an integer from a pointer"),
+            _ if types.is_vector(from) && types.is_vector(to) && types.size(from) == types.size(to) => {}
+            _ => {
+                let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
+                return Err(self.error(pos, format_args!("incompatible types in {purpose}: expected '{to}', found '{from}'")));
+            }
+        }
+        Ok(self.convert(expr, to))
+    }
+
+    /// Whether a pointer to `source` silently becomes one to `target`. Like gcc, we let the sign differ.
+    pub(super) fn pointers_convert(&self, source: Type, target: Type) -> bool {
+        let types = self.types();
+        source.is(Type::VOID)
+            || target.is(Type::VOID)
+            || types.pointees_are_compatible(source, target)
+            || types.underlying(source).to_unsigned() == types.underlying(target).to_unsigned()
+    }
+
+    pub fn cast(&mut self, to: Type, operand: ExprId, pos: Pos) -> Result<ExprId> {
+        let to = to.unqualified();
+        if to.is(Type::VOID) {
+            let operand = self.decay(operand);
+            return Ok(self.add(ExprKind::Convert(operand), Type::VOID, pos));
+        }
+        let operand = self.value(operand)?;
+        let (from, types) = (self.ty(operand), self.types());
+        if from.is(to) && from.precision.is_none() {
+            return Ok(self.retype(operand, to));
+        }
+        let is_address = |ty: Type| types.is_integer(ty) || types.machine(ty) == Machine::Ptr;
+        let is_bits = |ty: Type| types.is_integer(ty) || types.is_vector(ty);
+        if (types.is_arithmetic(from) && types.is_arithmetic(to))
+            || (is_address(from) && is_address(to))
+            || (is_bits(from) && is_bits(to) && types.size(from) == types.size(to))
+        {
+            return Ok(self.convert(operand, to));
+        }
+        let union = types.as_record(to).map(|id| types.records[id]).filter(|record| record.is_union);
+        let mut members = union.iter().flat_map(|record| record.fields());
+        if let Some(member) = members.find(|&field| types.are_compatible_unqualified(types.fields[field].ty, from)) {
+            let literal = self.union_value(to, member, operand)?;
+            return Ok(self.retype(literal, to));
+        }
+        Err(self.error(pos, format_args!("cannot cast '{}' to '{}'", self.spell(from.unqualified()), self.spell(to))))
+    }
+}

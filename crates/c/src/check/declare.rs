@@ -1,0 +1,348 @@
+//! Declarations of typedefs, objects and functions: linkage, redeclaration and definition.
+
+use keel_ir::Visibility;
+
+use super::Checker;
+use super::scope::{Entity, Namespace};
+use crate::ast::{Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind, Unit};
+use crate::attributes::{Attributes, Marks};
+use crate::diagnostics::{Reported, Result, Warning};
+use crate::names::Symbol;
+use crate::options;
+use crate::source::Pos;
+use crate::types::{Length, Qualifiers, Type, TypeKind};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    #[default]
+    None,
+    Typedef,
+    Extern,
+    Static,
+    Auto,
+    Register,
+}
+
+/// One declarator with its specifiers.
+#[derive(Clone, Copy)]
+pub struct Declaration {
+    /// Empty if the declarator is abstract.
+    pub name: Symbol,
+    pub pos: Pos,
+    pub ty: Type,
+    pub storage: Storage,
+    pub thread_local: bool,
+    pub inline: bool,
+    pub constexpr: bool,
+    pub attributes: Attributes,
+    /// From `asm("name")`.
+    pub asm_name: Symbol,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Declared {
+    Typedef,
+    Local(LocalId),
+    Global(GlobalId),
+}
+
+pub enum SymbolPragma {
+    /// The alias is empty in the plain form.
+    Weak { name: Symbol, alias: Symbol, pos: Pos },
+    Rename { name: Symbol, link_name: Symbol },
+}
+
+impl Checker<'_> {
+    pub fn is_file_scope(&self) -> bool {
+        self.scopes.is_file_scope()
+    }
+
+    /// Brings a name into scope. [`Self::define`] follows, after any initializer.
+    pub fn declare(&mut self, declaration: &Declaration) -> Result<Declared> {
+        let &Declaration { name, pos, ty, storage, .. } = declaration;
+        let is_function = self.types().is_function(ty);
+        let at_file_scope = self.is_file_scope();
+        let has_linkage = storage != Storage::Typedef && (at_file_scope || is_function || storage == Storage::Extern);
+        if self.types().is_variably_modified(ty) && (at_file_scope || has_linkage) {
+            return Err(self.declaration_error(declaration, "has a variably modified type, which only a local name may have"));
+        }
+        match storage {
+            Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
+            Storage::Register if at_file_scope => Err(self.declaration_error(declaration, "is a global register variable, which is not supported")),
+            Storage::Auto | Storage::Register if has_linkage => Err(self.declaration_error(declaration, "has an invalid storage class")),
+            Storage::Static if is_function && !at_file_scope => Err(self.declaration_error(declaration, "has an invalid storage class")),
+            _ if has_linkage => self.declare_linked(declaration).map(Declared::Global),
+            Storage::Static => {
+                let mut global = Global::new(name, pos, ty, Linkage::None);
+                (global.thread_local, global.attributes) = (declaration.thread_local, declaration.attributes);
+                let global = self.unit.globals.push(global);
+                self.bind_new(name, pos, Entity::Global(global))?;
+                Ok(Declared::Global(global))
+            }
+            _ if declaration.thread_local => Err(self.declaration_error(declaration, "is thread-local, and so must be static or extern")),
+            _ => self.declare_local(declaration).map(Declared::Local),
+        }
+    }
+
+    pub(super) fn declaration_error(&self, declaration: &Declaration, problem: &str) -> Reported {
+        self.error(declaration.pos, format_args!("'{}' {problem}", self.session.text(declaration.name)))
+    }
+
+    fn conflict(&self, name: Symbol, pos: Pos, earlier: Pos, problem: &str) -> Reported {
+        let reported = self.error(pos, format_args!("{problem} '{}'", self.session.text(name)));
+        self.session.note(earlier, "the earlier declaration is here");
+        reported
+    }
+
+    /// Binds a name that may not be declared twice in one scope.
+    pub(super) fn bind_new(&mut self, name: Symbol, pos: Pos, entity: Entity) -> Result<()> {
+        if let Some(earlier) = self.scopes.find_here(Namespace::Ordinary, name) {
+            return Err(self.conflict(name, pos, earlier.pos, "redeclaration of"));
+        }
+        self.scopes.bind(name, pos, entity);
+        Ok(())
+    }
+
+    fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
+        let &Declaration { name, pos, ref attributes, .. } = declaration;
+        let ty = self.with_type_attributes(declaration.ty, attributes);
+        match self.scopes.find_here(Namespace::Ordinary, name).map(|binding| (binding.entity, binding.pos)) {
+            Some((Entity::Typedef(earlier), _)) if self.types().are_compatible(earlier, ty) => {
+                self.scopes.bind(name, pos, Entity::Typedef(ty));
+                Ok(())
+            }
+            Some((Entity::Typedef(_), earlier)) => Err(self.conflict(name, pos, earlier, "conflicting types for")),
+            _ => self.bind_new(name, pos, Entity::Typedef(ty)),
+        }
+    }
+
+    pub(super) fn new_local(&mut self, name: Symbol, pos: Pos, ty: Type) -> LocalId {
+        self.unit.locals.push(Local {
+            name,
+            pos,
+            ty,
+            align: 0,
+            address_taken: false,
+            assigned: false,
+            is_register: false,
+            bypassed: false,
+            register_name: Symbol::EMPTY,
+            cleanup: None,
+            outer_guard: None,
+        })
+    }
+
+    fn declare_local(&mut self, declaration: &Declaration) -> Result<LocalId> {
+        let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
+        let id = self.new_local(name, pos, ty);
+        self.bind_new(name, pos, Entity::Local(id))?;
+        let local = &mut self.unit.locals[id];
+        local.align = attributes.align;
+        local.is_register = declaration.storage == Storage::Register;
+        local.register_name = declaration.asm_name;
+        Ok(id)
+    }
+
+    pub(super) fn declare_linked(&mut self, declaration: &Declaration) -> Result<GlobalId> {
+        let &Declaration { name, pos, ty, storage, .. } = declaration;
+        let id = match self.linked.get(name) {
+            Some(id) => self.redeclare(id, declaration).map(|()| id)?,
+            None => {
+                let linkage = if storage == Storage::Static { Linkage::Internal } else { Linkage::External };
+                let id = self.unit.globals.push(Global { thread_local: declaration.thread_local, ..Global::new(name, pos, ty, linkage) });
+                self.linked.replace(name, Some(id));
+                id
+            }
+        };
+        if !matches!(self.scopes.find_here(Namespace::Ordinary, name), Some(bound) if matches!(bound.entity, Entity::Global(same) if same == id)) {
+            self.bind_new(name, pos, Entity::Global(id))?;
+        }
+        let global = &mut self.unit.globals[id];
+        global.attributes.merge(&declaration.attributes);
+        global.attributes.visibility = global.attributes.visibility.or(self.visibilities.last().copied());
+        if !declaration.asm_name.is_empty() {
+            global.link_name = declaration.asm_name;
+        }
+        if self.scopes.is_file_scope() {
+            global.inline |= declaration.inline;
+            global.external_in_c99 |= !declaration.inline || storage == Storage::Extern;
+            global.external_in_gnu89 |= declaration.inline && storage != Storage::Extern;
+        }
+        Ok(id)
+    }
+
+    fn redeclare(&mut self, id: GlobalId, declaration: &Declaration) -> Result<()> {
+        let &Declaration { name, pos, ty, storage, .. } = declaration;
+        let (earlier, types) = (&self.unit.globals[id], self.types());
+        let is_function = types.is_function(ty);
+        let compatible = types.are_compatible(earlier.ty, ty);
+        if !compatible && !self.overrides_implicit_declaration(id, ty, pos) {
+            let reported = self.error(pos, format_args!("conflicting types for '{}': '{}'", self.session.text(name), self.spell(ty)));
+            self.session.note(earlier.pos, format_args!("the earlier declaration has type '{}'", self.spell(earlier.ty)));
+            return Err(reported);
+        }
+        let replaces_inline = earlier.is_inline_only(self.session.gnu89_inline());
+        let problem = match (earlier.linkage, storage) {
+            (Linkage::External, Storage::Static) if !replaces_inline => "static declaration follows non-static declaration of",
+            (Linkage::Internal, Storage::None) if !is_function => "non-static declaration follows static declaration of",
+            _ if earlier.thread_local != declaration.thread_local => "thread-local and ordinary declarations of",
+            _ => {
+                let merged = if compatible { self.unit.types.composite(ty, self.unit.globals[id].ty) } else { ty };
+                let global = &mut self.unit.globals[id];
+                global.ty = merged;
+                global.attributes.marks -= Marks::IMPLICIT;
+                if storage == Storage::Static && replaces_inline {
+                    (global.linkage, global.definition) = (Linkage::Internal, Definition::None);
+                }
+                return Ok(());
+            }
+        };
+        Err(self.conflict(name, pos, earlier.pos, problem))
+    }
+
+    /// gcc lets a `void` function follow its implicit declaration, and any function follow that of a
+    /// library function, whose type the program never gave.
+    fn overrides_implicit_declaration(&self, id: GlobalId, ty: Type, pos: Pos) -> bool {
+        let (earlier, types) = (&self.unit.globals[id], self.types());
+        let (Some(old), Some(new)) = (types.as_function(earlier.ty), types.as_function(ty)) else { return false };
+        let overrides = earlier.attributes.has(Marks::IMPLICIT) && (new.result.is(Type::VOID) || old.prototyped);
+        if overrides {
+            self.session.warn(Warning::Unnamed, pos, "the type conflicts with an earlier implicit declaration");
+        }
+        overrides
+    }
+
+    pub fn declared_type(&self, declared: Declared) -> Type {
+        match declared {
+            Declared::Typedef => Type::VOID,
+            Declared::Local(local) => self.unit.locals[local].ty,
+            Declared::Global(global) => self.unit.globals[global].ty,
+        }
+    }
+
+    /// Finishes a declaration. The initializer comes with the type that it completed.
+    pub fn define(&mut self, declared: Declared, declaration: &Declaration, initializer: Option<(Type, Initializer)>) -> Result<()> {
+        let ty = initializer.as_ref().map_or(self.declared_type(declared), |&(ty, _)| ty);
+        let initializer = initializer.map(|(_, initializer)| initializer);
+        let value = initializer.as_ref().and_then(|it| it.items.first()?.value).filter(|_| self.types().is_scalar(ty));
+        match declared {
+            Declared::Typedef => return Ok(()),
+            Declared::Local(local) => self.define_local(local, declaration, ty, initializer)?,
+            Declared::Global(global) => self.define_global(global, declaration, ty, initializer)?,
+        }
+        if let Some(value) = value.filter(|_| ty.qualifiers == Qualifiers::CONST && !declaration.attributes.has(Marks::WEAK)) {
+            self.known_values.insert(declared, value);
+            if declaration.constexpr {
+                let value = self.refold(value);
+                if self.unit.constant(value).is_none() {
+                    return Err(self.declaration_error(declaration, "is constexpr, but its initializer is not constant"));
+                }
+                self.scopes.bind(declaration.name, declaration.pos, Entity::Constant(value));
+            }
+        }
+        Ok(())
+    }
+
+    fn require_size(&self, name: Symbol, pos: Pos, ty: Type) -> Result<()> {
+        if self.types().is_complete(ty) {
+            return Ok(());
+        }
+        Err(self.error(pos, format_args!("'{}' has the incomplete type '{}'", self.session.text(name), self.spell(ty))))
+    }
+
+    fn define_local(&mut self, local: LocalId, declaration: &Declaration, ty: Type, initializer: Option<Initializer>) -> Result<()> {
+        let pos = declaration.pos;
+        self.require_size(declaration.name, pos, ty)?;
+        self.unit.locals[local].ty = ty;
+        if let Some(function) = declaration.attributes.cleanup {
+            let (callee, object) = (self.global(function, pos), self.local(local, pos));
+            let argument = self.address(object, ty, pos);
+            self.unit.locals[local].cleanup = Some(self.call(callee, &[argument], pos)?);
+        }
+        let kind = if self.types().has_variable_size(ty) {
+            StmtKind::DeclareArray(local, self.size_of_type(ty, pos)?)
+        } else {
+            StmtKind::Declare(local, initializer.map(|it| self.automatic_initializer(ty, it, pos)).transpose()?)
+        };
+        self.emit(kind, pos);
+        self.open_local(local, declaration.attributes.cleanup.is_some() || self.types().is_variably_modified(ty));
+        Ok(())
+    }
+
+    fn define_global(&mut self, id: GlobalId, declaration: &Declaration, ty: Type, initializer: Option<Initializer>) -> Result<()> {
+        let global = &self.unit.globals[id];
+        if self.types().has_variable_size(ty) {
+            return Err(self.declaration_error(declaration, "is static, but its size is not constant"));
+        }
+        let definition = match (initializer, &global.definition) {
+            (Some(_), _) if global.linkage != Linkage::None && !self.is_file_scope() => {
+                return Err(self.declaration_error(declaration, "has both 'extern' and an initializer"));
+            }
+            (Some(_), Definition::Data(_)) => return Err(self.conflict(global.name, declaration.pos, global.pos, "redefinition of")),
+            (Some(initializer), _) => Definition::Data(Box::new(self.image(ty, &initializer)?)),
+            (None, Definition::None) if declaration.storage != Storage::Extern && !self.types().is_function(ty) => {
+                if global.linkage == Linkage::None {
+                    self.require_size(declaration.name, declaration.pos, ty)?;
+                }
+                Definition::Tentative
+            }
+            (None, _) => return Ok(()),
+        };
+        let global = &mut self.unit.globals[id];
+        (global.definition, global.ty, global.pos) = (definition, ty, declaration.pos);
+        Ok(())
+    }
+
+    /// A nameless object with static storage.
+    pub(super) fn anonymous_global(&mut self, ty: Type, initializer: &Initializer, pos: Pos) -> Result<ExprId> {
+        let definition = Definition::Data(Box::new(self.image(ty, initializer)?));
+        let global = self.unit.globals.push(Global { definition, ..Global::new(Symbol::EMPTY, pos, ty, Linkage::None) });
+        Ok(self.add(ExprKind::Global(global), ty, pos))
+    }
+
+    /// Ends the translation unit.
+    pub fn finish(mut self) -> Result<Unit> {
+        for pragma in std::mem::take(&mut self.symbol_pragmas) {
+            self.apply_symbol_pragma(pragma);
+        }
+        let default_visibility = match self.session.options.visibility {
+            options::Visibility::Default => Visibility::Default,
+            options::Visibility::Protected => Visibility::Protected,
+            options::Visibility::Hidden | options::Visibility::Internal => Visibility::Hidden,
+        };
+        for id in self.unit.globals.keys() {
+            let &Global { name, pos, mut ty, ref definition, .. } = &self.unit.globals[id];
+            if matches!(definition, Definition::Tentative) {
+                if let TypeKind::Array(element, Length::Unknown) = self.types().kind(ty) {
+                    self.session.warn(Warning::Unnamed, pos, "the array is assumed to have one element");
+                    ty = self.unit.types.array(element, Length::Fixed(1));
+                }
+                self.require_size(name, pos, ty)?;
+            }
+            let global = &mut self.unit.globals[id];
+            global.ty = ty;
+            let is_defined = !matches!(global.definition, Definition::None) && !global.is_inline_only(self.session.gnu89_inline());
+            if is_defined || (!global.attributes.alias.is_empty() && !global.attributes.has(Marks::WEAK_REFERENCE)) {
+                global.attributes.visibility.get_or_insert(default_visibility);
+            }
+        }
+        Ok(self.unit)
+    }
+
+    fn apply_symbol_pragma(&mut self, pragma: SymbolPragma) {
+        match pragma {
+            SymbolPragma::Rename { name, link_name } => {
+                if let Some(global) = self.linked.get(name) {
+                    self.unit.globals[global].link_name = link_name;
+                }
+            }
+            SymbolPragma::Weak { name, alias, pos } => {
+                let aliased = self.linked.get(alias).map(|target| self.unit.globals[target].ty);
+                let declare = || Some(self.unit.globals.push(Global::new(name, pos, aliased?, Linkage::External)));
+                if let Some(global) = self.linked.get(name).or_else(declare) {
+                    self.unit.globals[global].attributes.merge(&Attributes { marks: Marks::WEAK, alias, ..Attributes::default() });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The built-ins that make and classify floating-point values, as comparisons and bit operations.
+
+use keel_ir::{ByteOrder, Flags, Op, Type as Machine, fold};
+
+use super::Checker;
+use super::builtin::BuiltinCall;
+use super::node::Shared;
+use crate::ast::{ExprId, ExprKind};
+use crate::builtins::FloatBuiltin;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::types::Type;
+
+/// The bit patterns that matter in one format.
+struct Landmarks {
+    infinity: u128,
+    least_normal: u128,
+    /// The highest bit of the fraction, which makes a NaN quiet.
+    quiet: u128,
+}
+
+impl Landmarks {
+    fn of(format: Machine) -> Landmarks {
+        // The x87 format stores the integer bit that the others imply.
+        let (fraction_bits, integer_bit) = match format {
+            Machine::F32 => (23, 0),
+            Machine::F64 => (52, 0),
+            Machine::F80 => (63, 1),
+            _ => (112, 0),
+        };
+        let one = 1u128 << fraction_bits;
+        Landmarks { infinity: fold::sign_bit(format) - one, least_normal: one << integer_bit | one, quiet: one >> 1 }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn float_builtin(&mut self, builtin: FloatBuiltin, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let pos = call.name.pos;
+        let mut shared = Shared::new();
+        let result = match builtin {
+            FloatBuiltin::Infinity(ty) => {
+                self.count_arguments(call, 0..=0)?;
+                self.constant(ty, Landmarks::of(self.types().machine(ty)).infinity, pos)
+            }
+            FloatBuiltin::Nan { ty, signaling } => self.nan(ty, signaling, call)?,
+            FloatBuiltin::Compare(op, swapped) => {
+                let [left, right] = self.float_pair(call)?;
+                self.compare(op, swapped, left, right, pos)
+            }
+            FloatBuiltin::IsLessOrGreater => {
+                let [left, right] = self.float_pair(call)?.map(|operand| self.share(operand, &mut shared));
+                let [less, greater] = [false, true].map(|swapped| self.compare(Op::FLt, swapped, left, right, pos));
+                self.logical(false, less, greater, pos)
+            }
+            FloatBuiltin::Classify => {
+                let [nan, infinite, normal, subnormal, zero, value] = self.arguments(call)?;
+                let value = self.float_operand(value, &mut shared)?;
+                let tests = [FloatBuiltin::IsNan, FloatBuiltin::IsInfinite, FloatBuiltin::IsNormal].map(|test| self.classify(test, value, pos));
+                let cases = [(tests[0], nan), (tests[1], infinite), (tests[2], normal), (value, subnormal)];
+                let zero = self.cast(Type::INT, zero, pos)?;
+                cases.into_iter().rev().try_fold(zero, |rest, (test, answer)| self.conditional(test, Some(answer), rest, pos))?
+            }
+            test => {
+                let [value] = self.arguments(call)?;
+                let value = self.float_operand(value, &mut shared)?;
+                self.classify(test, value, pos)
+            }
+        };
+        Ok(self.with_shared(&shared, result))
+    }
+
+    fn float_operand(&mut self, value: ExprId, shared: &mut Shared) -> Result<ExprId> {
+        if !self.types().is_float(self.ty(value)) {
+            return Err(self.error(self.pos(value), "the argument is not a floating-point value"));
+        }
+        Ok(self.share(value, shared))
+    }
+
+    fn float_pair(&mut self, call: BuiltinCall<'_>) -> Result<[ExprId; 2]> {
+        let operands: [ExprId; 2] = self.arguments(call)?;
+        let ([a, b], types) = (operands.map(|operand| self.ty(operand)), self.types());
+        if !types.is_real(a) || !types.is_real(b) || !(types.is_float(a) || types.is_float(b)) {
+            return Err(self.error(call.name.pos, "the arguments are not floating-point values"));
+        }
+        let ty = self.common_arithmetic(operands[0], operands[1]);
+        Ok(operands.map(|operand| self.convert(operand, ty)))
+    }
+
+    /// `value` is shared.
+    fn classify(&mut self, test: FloatBuiltin, value: ExprId, pos: Pos) -> ExprId {
+        let (ty, landmarks) = (self.ty(value), Landmarks::of(self.machine(value)));
+        let magnitude = self.unary(Op::FAbs, Flags::NONE, value, pos);
+        let infinity = self.constant(ty, landmarks.infinity, pos);
+        match test {
+            FloatBuiltin::IsNan => self.compare(Op::FUnordered, false, value, value, pos),
+            FloatBuiltin::IsInfinite => self.compare(Op::FEq, false, magnitude, infinity, pos),
+            FloatBuiltin::IsFinite => self.compare(Op::FLt, false, magnitude, infinity, pos),
+            FloatBuiltin::InfinitySign => {
+                let negative = self.unary(Op::FNeg, Flags::NONE, infinity, pos);
+                let [plus, minus] = [infinity, negative].map(|infinity| self.compare(Op::FEq, false, value, infinity, pos));
+                self.binary(Op::Sub, Flags::NONE, plus, minus, pos)
+            }
+            FloatBuiltin::IsNormal => {
+                let least = self.constant(ty, landmarks.least_normal, pos);
+                let (large, finite) = (self.compare(Op::FLe, false, least, magnitude, pos), self.classify(FloatBuiltin::IsFinite, value, pos));
+                self.logical(true, large, finite, pos)
+            }
+            _ => self.sign_bit(value, pos),
+        }
+    }
+
+    fn sign_bit(&mut self, value: ExprId, pos: Pos) -> ExprId {
+        let format = self.machine(value);
+        if let Some(bits) = self.unit.constant(value) {
+            return self.integer(Type::INT, (bits & fold::sign_bit(format) != 0).into(), pos);
+        }
+        let size = self.types().size(self.ty(value));
+        let top = if matches!(format, Machine::F32 | Machine::F64) {
+            self.add(ExprKind::Reinterpret(value), Type::integer(size, true), pos)
+        } else {
+            let bytes = self.unit.types.vector(Type::SIGNED_CHAR, size as u32);
+            let bytes = self.add(ExprKind::Reinterpret(value), bytes, pos);
+            self.lane(bytes, if self.session.target.byte_order == ByteOrder::Little { format.bytes() - 1 } else { 0 })
+        };
+        let zero = self.integer(self.ty(top), 0, pos);
+        self.compare(Op::SLt, false, top, zero, pos)
+    }
+
+    pub(super) fn copy_sign(&mut self, magnitude: ExprId, sign: ExprId, pos: Pos) -> ExprId {
+        let mut shared = Shared::new();
+        let magnitude = self.unary(Op::FAbs, Flags::NONE, magnitude, pos);
+        let magnitude = self.share(magnitude, &mut shared);
+        let (is_negative, negated) = (self.sign_bit(sign, pos), self.unary(Op::FNeg, Flags::NONE, magnitude, pos));
+        let result = self.select(is_negative, negated, magnitude, pos);
+        self.with_shared(&shared, result)
+    }
+
+    fn nan(&mut self, ty: Type, signaling: bool, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let [text] = self.arguments(call)?;
+        let payload = self.literal_text(text).and_then(|text| match str::from_utf8(text).ok()? {
+            "" => Some(0),
+            text => match text.strip_prefix("0x") {
+                Some(digits) => u128::from_str_radix(digits, 16).ok(),
+                None => u128::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok(),
+            },
+        });
+        let payload = payload.ok_or_else(|| self.error(self.pos(text), "a NaN's payload must be a number in a string literal"))?;
+        let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().machine(ty));
+        let fraction = match (signaling, payload & (quiet - 1)) {
+            (false, payload) => quiet | payload,
+            (true, 0) => quiet >> 1,
+            (true, payload) => payload,
+        };
+        Ok(self.constant(ty, infinity | fraction, call.name.pos))
+    }
+}

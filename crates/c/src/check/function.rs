@@ -1,0 +1,229 @@
+//! Parameter lists and function definitions, with and without a prototype.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::declare::{Declaration, Storage};
+use super::scope::{Binding, Entity, Namespace};
+use super::statement::{Goto, OpenSwitch};
+use crate::ast::{Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, StmtKind};
+use crate::diagnostics::Result;
+use crate::names::Symbol;
+use crate::source::Pos;
+use crate::types::{Qualifiers, Type, TypeKind};
+
+/// A parameter list, with what a definition needs of it to open the function's scope.
+#[derive(Default)]
+pub struct Parameters {
+    /// In an old-style list, each is an `int` until it is declared.
+    pub locals: SmallVec<[LocalId; 6]>,
+    pub prototyped: bool,
+    pub variadic: bool,
+    /// The tags and enumerators declared in the list.
+    others: Vec<Binding>,
+    lengths: Vec<ExprId>,
+}
+
+/// What is known while a function's body is read.
+pub struct FunctionState {
+    pub global: GlobalId,
+    pub result: Type,
+    pub variadic: bool,
+    pub forwards_arguments: bool,
+    parameters: Vec<Parameter>,
+    /// The value of `__func__`, once it has been used.
+    name: Option<ExprId>,
+    pub labels: FxHashMap<Symbol, LabelId>,
+    pub address_labels: Vec<LabelId>,
+    /// Every use of a label, to be checked at the end.
+    pub gotos: Vec<Goto>,
+    /// The innermost guard in scope; see [`crate::ast::Local::outer_guard`].
+    pub guard: Option<LocalId>,
+    /// The locals in scope that no label has been found to bypass, in order.
+    pub open_locals: Vec<LocalId>,
+    pub open_loops: u32,
+    pub open_switches: Vec<OpenSwitch>,
+}
+
+impl Checker<'_> {
+    pub fn open_scope(&mut self) {
+        self.scopes.open();
+    }
+
+    pub fn close_scope(&mut self) {
+        self.scopes.close();
+    }
+
+    /// The type that a parameter declared as `ty` has. `qualifiers` are those in an array's brackets.
+    fn adjust_parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<Type> {
+        let &Declaration { ty, pos, storage, .. } = declaration;
+        if !matches!(storage, Storage::None | Storage::Register) {
+            return Err(self.error(pos, "a parameter can have no storage class but 'register'"));
+        }
+        match self.types().kind(ty) {
+            TypeKind::Array(element, _) => self.pointer_type(element, qualifiers, pos),
+            TypeKind::Function(_) => self.pointer_type(ty, Qualifiers::empty(), pos),
+            TypeKind::Void => Err(self.error(pos, "'void' must be the only parameter, and have no name")),
+            _ => Ok(ty),
+        }
+    }
+
+    pub fn parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<LocalId> {
+        let ty = self.adjust_parameter(declaration, qualifiers)?;
+        let local = self.new_local(declaration.name, declaration.pos, ty);
+        if !declaration.name.is_empty() {
+            self.bind_new(declaration.name, declaration.pos, Entity::Local(local))?;
+        }
+        Ok(local)
+    }
+
+    /// A name in an old-style list.
+    pub fn parameter_name(&mut self, name: Symbol, pos: Pos) -> Result<LocalId> {
+        let local = self.new_local(name, pos, Type::INT);
+        self.bind_new(name, pos, Entity::Local(local))?;
+        Ok(local)
+    }
+
+    /// Closes a parameter list's scope.
+    pub fn close_parameters(&mut self, parameters: &mut Parameters, lengths_mark: usize) {
+        parameters.others.extend(self.scopes.current().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_))));
+        parameters.lengths.extend(self.lengths.drain(lengths_mark..));
+        self.scopes.close();
+    }
+
+    /// Opens the scope of a definition's parameters, which is also that of its body.
+    pub fn reopen_parameters(&mut self, parameters: &Parameters) {
+        self.scopes.open();
+        for binding in &parameters.others {
+            self.scopes.bind(binding.name, binding.pos, binding.entity);
+        }
+        for &id in &parameters.locals {
+            let local = &self.unit.locals[id];
+            self.scopes.bind(local.name, local.pos, Entity::Local(id));
+        }
+        self.lengths.extend(&parameters.lengths);
+    }
+
+    /// A declaration between an old-style list and the body.
+    pub fn old_style_parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<()> {
+        let ty = self.adjust_parameter(declaration, qualifiers)?;
+        match self.scopes.find_here(Namespace::Ordinary, declaration.name).map(|binding| binding.entity) {
+            Some(Entity::Local(local)) => self.unit.locals[local].ty = ty,
+            _ => return Err(self.declaration_error(declaration, "is not in the function's parameter list")),
+        }
+        Ok(())
+    }
+
+    /// Declares a function that is about to be defined.
+    pub fn declare_function(&mut self, declaration: &Declaration, parameters: &Parameters) -> Result<GlobalId> {
+        if !matches!(declaration.storage, Storage::None | Storage::Extern | Storage::Static) {
+            return Err(self.declaration_error(declaration, "has an invalid storage class"));
+        }
+        let mut declaration = *declaration;
+        let earlier = self.linked.get(declaration.name).map(|id| &self.unit.globals[id]);
+        let types = self.types();
+        // An old-style definition takes its parameters' types from an earlier prototype.
+        if let Some(earlier) = earlier.filter(|_| !parameters.prototyped)
+            && let (Some(old), Some(new)) = (types.as_function(earlier.ty), types.as_function(declaration.ty))
+            && types.parameters(old).len() == parameters.locals.len()
+            && types.are_compatible(old.result, new.result)
+        {
+            declaration.ty = earlier.ty;
+        }
+        let is_replaceable = earlier.is_some_and(|it| it.is_inline_only(self.session.gnu89_inline()));
+        let earlier = earlier.filter(|it| matches!(it.definition, Definition::Function(_))).map(|it| it.pos);
+        let id = self.declare_linked(&declaration)?;
+        let global = &mut self.unit.globals[id];
+        global.external_in_gnu89 |= !declaration.inline;
+        global.pos = declaration.pos;
+        if let Some(earlier) = earlier.filter(|_| !is_replaceable) {
+            let reported = self.declaration_error(&declaration, "is defined twice");
+            self.session.note(earlier, "the earlier definition is here");
+            return Err(reported);
+        }
+        Ok(id)
+    }
+
+    /// Starts the body. The parameters' scope is open, and every parameter has its type.
+    pub fn begin_function(&mut self, global: GlobalId, parameters: &Parameters) -> Result<()> {
+        let (types, pos) = (self.types(), self.unit.globals[global].pos);
+        let Some(signature) = types.as_function(self.unit.globals[global].ty) else { return Ok(()) };
+        if !signature.result.is(Type::VOID) && !types.is_complete(signature.result) {
+            return Err(self.error(pos, format_args!("the function returns the incomplete type '{}'", self.spell(signature.result))));
+        }
+        let prototype = types.parameters(signature);
+        if signature.prototyped && prototype.len() != parameters.locals.len() && !parameters.locals.is_empty() {
+            return Err(self.error(pos, "the number of parameters does not match the prototype"));
+        }
+        let mut list = Vec::with_capacity(parameters.locals.len());
+        for (index, &id) in parameters.locals.iter().enumerate() {
+            let local = &self.unit.locals[id];
+            if !types.is_complete(local.ty) {
+                return Err(self.error(local.pos, format_args!("the parameter has the incomplete type '{}'", self.spell(local.ty))));
+            }
+            let promoted = types.promote_argument(local.ty);
+            let passed_as = if parameters.prototyped { local.ty } else { prototype.get(index).copied().unwrap_or(promoted) };
+            if !types.are_compatible_unqualified(passed_as, local.ty) && types.machine(passed_as) != types.machine(promoted)
+                || types.is_scalar(passed_as) != types.is_scalar(local.ty)
+            {
+                return Err(self.error(local.pos, "the parameter's type does not match the prototype"));
+            }
+            list.push(Parameter { local: id, passed_as });
+        }
+        self.function = Some(FunctionState {
+            global,
+            result: signature.result,
+            variadic: signature.variadic,
+            forwards_arguments: false,
+            parameters: list,
+            name: None,
+            labels: FxHashMap::default(),
+            address_labels: Vec::new(),
+            gotos: Vec::new(),
+            guard: None,
+            open_locals: Vec::new(),
+            open_loops: 0,
+            open_switches: Vec::new(),
+        });
+        self.statements.clear();
+        self.emit_lengths(0);
+        Ok(())
+    }
+
+    pub fn finish_function(&mut self, end: Pos) -> Result<()> {
+        let Some(state) = self.function.take() else { return Ok(()) };
+        self.check_gotos(&state.gotos)?;
+        if state.result.is(Type::INT) && self.session.bytes(self.unit.globals[state.global].name) == b"main" {
+            let zero = self.integer(Type::INT, 0, end);
+            self.emit(StmtKind::Return(Some(zero)), end);
+        }
+        let body = self.unit.stmt_lists.add(&self.statements);
+        let FunctionState { parameters, variadic, forwards_arguments, address_labels, .. } = state;
+        let locals = std::mem::replace(&mut self.finished_locals, self.unit.locals.len())..self.unit.locals.len();
+        let labels = std::mem::replace(&mut self.finished_labels, self.unit.labels.len())..self.unit.labels.len();
+        let function = Function { parameters, variadic, body, locals, labels, address_labels, end, forwards_arguments };
+        self.unit.globals[state.global].definition = Definition::Function(Box::new(function));
+        self.scopes.close();
+        Ok(())
+    }
+
+    pub(super) fn state(&mut self, pos: Pos) -> Result<&mut FunctionState> {
+        self.function.as_mut().ok_or_else(|| self.session.error(pos, "this is allowed only inside a function"))
+    }
+
+    /// `__func__`, which is empty outside a function.
+    pub fn function_name(&mut self, pos: Pos) -> ExprId {
+        let state = self.function.as_ref();
+        if let Some(name) = state.and_then(|state| state.name) {
+            return self.add(self.kind(name), self.ty(name), pos);
+        }
+        let name = state.map_or(Symbol::EMPTY, |state| self.unit.globals[state.global].name);
+        let element = self.unit.types.qualify(Type::CHAR, Qualifiers::CONST);
+        let string = self.string_of(self.session.bytes(name).to_vec(), element, pos);
+        if let Some(state) = &mut self.function {
+            state.name = Some(string);
+        }
+        string
+    }
+}

@@ -1,0 +1,117 @@
+//! The built-ins that count bits and that check for overflow.
+
+use keel_ir::{Flags, Op, Type as Machine};
+
+use super::Checker;
+use super::builtin::BuiltinCall;
+use super::node::Shared;
+use crate::ast::{ExprId, Intrinsic};
+use crate::builtins::BitCount;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::types::Type;
+
+impl Checker<'_> {
+    /// `ty` is the signed type of the operand's width.
+    pub(super) fn bit_count(&mut self, count: BitCount, ty: Type, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.count_arguments(call, 1..=1)?;
+        let pos = call.name.pos;
+        let mut shared = Shared::new();
+        let value = self.argument_as(call, 0, ty)?;
+        let result = match count {
+            BitCount::LeadingZeros => self.unary(Op::LeadingZeros, Flags::NONE, value, pos),
+            BitCount::TrailingZeros => self.unary(Op::TrailingZeros, Flags::NONE, value, pos),
+            BitCount::Ones => self.unary(Op::PopCount, Flags::NONE, value, pos),
+            BitCount::Parity => {
+                let ones = self.unary(Op::PopCount, Flags::NONE, value, pos);
+                self.binary_integer(Op::And, ones, 1)
+            }
+            BitCount::FirstSet => {
+                let value = self.share(value, &mut shared);
+                let zeros = self.unary(Op::TrailingZeros, Flags::NONE, value, pos);
+                let position = self.binary_integer(Op::Add, zeros, 1);
+                self.select(value, position, value, pos)
+            }
+            BitCount::RedundantSign => {
+                let value = self.share(value, &mut shared);
+                let sign = self.binary_integer(Op::AShr, value, i128::from(self.machine(value).bits()) - 1);
+                let magnitude = self.binary(Op::Xor, Flags::NONE, value, sign, pos);
+                let shifted = self.binary_integer(Op::Shl, magnitude, 1);
+                let never_zero = self.binary_integer(Op::Or, shifted, 1);
+                self.unary(Op::LeadingZeros, Flags::NONE, never_zero, pos)
+            }
+        };
+        let result = self.convert(result, Type::INT);
+        Ok(self.with_shared(&shared, result))
+    }
+
+    /// `__builtin_add_overflow` and its kin.
+    pub(super) fn checked_arithmetic(&mut self, op: Op, fixed: Option<Type>, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let pos = call.name.pos;
+        let mut arguments: [ExprId; 3] = self.arguments(call)?;
+        if let Some(ty) = fixed {
+            for (index, ty) in [ty, ty, self.unit.types.pointer(ty)].into_iter().enumerate() {
+                arguments[index] = self.argument_as(call, index, ty)?;
+            }
+        }
+        let mut shared = Shared::new();
+        let [left, right, pointer] = arguments.map(|argument| self.share(argument, &mut shared));
+        let target = self.deref(pointer, pos)?;
+        self.check_modifiable(target, pos)?;
+        let (result, overflowed) = self.exact_arithmetic(op, [left, right], self.ty(target).bare(), &mut shared, pos)?;
+        let store = self.store(target, result, pos);
+        let answer = self.sequence(store, overflowed);
+        Ok(self.with_shared(&shared, answer))
+    }
+
+    /// `__builtin_add_overflow_p` and its kin.
+    pub(super) fn overflow_test(&mut self, op: Op, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let [left, right, example] = self.arguments(call)?;
+        let mut ty = self.ty(example).bare();
+        ty.precision = self.bit_field_width(example).and_then(std::num::NonZeroU8::new);
+        let mut shared = Shared::new();
+        let operands = [left, right].map(|operand| self.share(operand, &mut shared));
+        let (_, overflowed) = self.exact_arithmetic(op, operands, ty, &mut shared, call.name.pos)?;
+        let answer = self.with_shared(&shared, overflowed);
+        Ok(self.after_effects(&[example], answer))
+    }
+
+    /// Whether the type has every value that the integer operand may have.
+    fn always_fits(&self, operand: ExprId, ty: Type) -> bool {
+        let (from, types) = (self.ty(operand), self.types());
+        match (self.integer_value(operand), types.is_signed(from), types.is_signed(ty)) {
+            (Some(value), ..) if types.machine(from) != Machine::I128 => self.holds(ty, value),
+            (_, true, false) => false,
+            (_, false, true) => types.size(from) < types.size(ty),
+            _ => types.size(from) <= types.size(ty),
+        }
+    }
+
+    /// The result cut to `ty`, and whether that differs from the exact one. The operands are shared.
+    fn exact_arithmetic(&mut self, op: Op, operands: [ExprId; 2], ty: Type, shared: &mut Shared, pos: Pos) -> Result<(ExprId, ExprId)> {
+        let types = self.types();
+        let all = [self.ty(operands[0]), self.ty(operands[1]), ty];
+        if !all.iter().all(|&ty| types.is_integer(ty)) || ty.is(Type::BOOL) {
+            return Err(self.error(pos, "the operands and the result of checked arithmetic must be integers"));
+        }
+        let widest = all.iter().map(|&ty| types.size(ty)).max().unwrap_or(0);
+        let are_constant = operands.iter().all(|&operand| self.unit.constant(operand).is_some());
+        let fit = operands.iter().all(|&operand| self.always_fits(operand, ty)) && ty.precision.is_none();
+        let (result, overflowed) = if fit && (widest == 16 || (widest >= 4 && !are_constant)) {
+            let [left, right] = operands.map(|operand| self.convert(operand, ty));
+            (self.binary(op, Flags::NONE, left, right, pos), self.intrinsic(Intrinsic::Overflows(op), &[left, right], Type::INT, pos))
+        } else if widest < 16 {
+            // Only a product of two unsigned operands can wrap here, and then to a number that is still too negative.
+            let wide = Type::integer((2 * widest).max(4), true);
+            let [left, right] = operands.map(|operand| self.convert(operand, wide));
+            let exact = self.binary(op, Flags::NONE, left, right, pos);
+            let exact = self.share(exact, shared);
+            let result = self.convert(exact, ty);
+            let widened = self.convert(result, wide);
+            (result, self.compare(Op::Ne, false, widened, exact, pos))
+        } else {
+            return Err(self.error(pos, "checked arithmetic on 128-bit integers of mixed types is not supported"));
+        };
+        Ok((result, self.convert(overflowed, Type::BOOL)))
+    }
+}

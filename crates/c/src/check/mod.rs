@@ -1,0 +1,141 @@
+//! The checker: gives meaning to what the parser reads, as it reads it.
+//!
+//! The parser calls one method for each construct, with the checked parts, and gets a node of the
+//! [`Unit`] back. There is no untyped tree. The checker keeps the scopes, which the parser asks to
+//! tell a type's name from any other.
+
+mod asm;
+mod atomic;
+mod builtin;
+mod call;
+mod complex;
+mod convert;
+mod declare;
+mod derive;
+mod float_builtin;
+mod function;
+mod image;
+mod initializer;
+mod integer_builtin;
+mod library;
+mod node;
+mod operator;
+mod primary;
+mod refold;
+mod scope;
+mod statement;
+mod tag;
+mod vector;
+
+pub use asm::WrittenOperand;
+pub use atomic::is_lock_free;
+pub use declare::{Declaration, Declared, Storage, SymbolPragma};
+pub use function::Parameters;
+pub use initializer::InitBuilder;
+pub use scope::Entity;
+pub use tag::{Enumerators, TagKind};
+
+use std::fmt::Display;
+
+use keel_ir::{VaList, Visibility};
+use rustc_hash::FxHashMap;
+
+use crate::ast::{ExprId, GlobalId, StmtId, Unit};
+use crate::diagnostics::{Reported, Result};
+use crate::names::{Symbol, SymbolMap};
+use crate::session::Session;
+use crate::source::Pos;
+use crate::types::{Length, Member, RecordLayout, Type, Types};
+use function::FunctionState;
+use scope::Scopes;
+
+pub struct Checker<'a> {
+    session: &'a Session<'a>,
+    pub unit: Unit,
+    scopes: Scopes,
+    /// The functions and objects with linkage, whether in scope or not.
+    linked: SymbolMap<Option<GlobalId>>,
+    /// The C library functions that built-ins have called, by name.
+    library: FxHashMap<Symbol, GlobalId>,
+    /// The function whose body is being read.
+    function: Option<FunctionState>,
+    /// How many locals and labels there were when the last function ended.
+    finished_locals: usize,
+    finished_labels: usize,
+    /// The statements of the open blocks, outermost first.
+    statements: Vec<StmtId>,
+    /// Assignments to the lengths of variable-length arrays, which have been read but not yet placed.
+    lengths: Vec<ExprId>,
+    /// The initializers of `const` scalars, which gcc lets constant expressions read.
+    known_values: FxHashMap<Declared, ExprId>,
+    va_list: Type,
+    /// The stack of `#pragma GCC visibility`.
+    pub visibilities: Vec<Visibility>,
+    /// `#pragma weak` and `#pragma redefine_extname`, which may precede the declaration.
+    pub symbol_pragmas: Vec<SymbolPragma>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(session: &'a Session<'a>) -> Result<Self> {
+        let mut checker = Checker {
+            session,
+            unit: Unit::new(Types::new(session)),
+            scopes: Scopes::default(),
+            linked: SymbolMap::default(),
+            library: FxHashMap::default(),
+            function: None,
+            finished_locals: 0,
+            finished_labels: 0,
+            statements: Vec::new(),
+            lengths: Vec::new(),
+            known_values: FxHashMap::default(),
+            va_list: Type::VOID_POINTER,
+            visibilities: Vec::new(),
+            symbol_pragmas: Vec::new(),
+        };
+        checker.va_list = checker.target_va_list()?;
+        let mut typedefs =
+            vec![("__builtin_va_list", checker.va_list), ("__int128_t", Type::INT128), ("__uint128_t", Type::UNSIGNED_INT128)];
+        if session.target.long_double == keel_ir::Type::F80 {
+            typedefs.extend([("__float80", Type::LONG_DOUBLE), ("__float128", Type::FLOAT128)]);
+        }
+        for (name, ty) in typedefs {
+            checker.scopes.bind(session.intern(name.as_bytes()), Pos::default(), Entity::Typedef(ty));
+        }
+        Ok(checker)
+    }
+
+    fn target_va_list(&mut self) -> Result<Type> {
+        let session = self.session;
+        let (VaList::Struct(fields) | VaList::ArrayOfStruct(fields)) = session.target.va_list else {
+            return Ok(Type::VOID_POINTER);
+        };
+        let member = |&(name, ty): &(&'static str, keel_ir::Type)| Member {
+            name: session.intern(name.as_bytes()),
+            pos: Pos::default(),
+            ty: if ty.is_int() { Type::integer(ty.bytes().into(), false) } else { Type::VOID_POINTER },
+            width: None,
+            packed: false,
+            align: 0,
+        };
+        let types = &mut self.unit.types;
+        let record = types.declare_record(session.intern(b"__va_list_tag"), false);
+        types.complete_record(session, record, &fields.iter().map(member).collect::<Vec<_>>(), RecordLayout::default())?;
+        let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
+        Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
+    }
+
+    #[inline]
+    pub fn types(&self) -> &Types {
+        &self.unit.types
+    }
+
+    pub fn spell(&self, ty: Type) -> String {
+        self.types().spell(self.session, ty)
+    }
+
+    #[cold]
+    fn error(&self, pos: Pos, message: impl Display) -> Reported {
+        self.session.error(pos, message)
+    }
+}

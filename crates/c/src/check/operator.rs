@@ -1,0 +1,277 @@
+//! The unary, binary, conditional and assignment operators.
+
+use keel_ir::{Flags, Op};
+
+use super::Checker;
+use super::convert::Purpose;
+use super::node::Shared;
+use crate::ast::{ExprId, ExprKind};
+use crate::diagnostics::{Reported, Result, Warning};
+use crate::source::Pos;
+use crate::token::Kind;
+use crate::types::{Qualifiers, Type};
+
+impl Checker<'_> {
+    /// `+`, `-`, `~` or `!`.
+    pub fn unary_operator(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> Result<ExprId> {
+        if operator == Kind::Bang {
+            let operand = self.condition(operand)?;
+            return Ok(self.not(operand, pos));
+        }
+        let operand = self.value(operand)?;
+        let (ty, types) = (self.ty(operand), self.types());
+        if types.lanes(ty).is_some() {
+            return self.lanewise_unary(operator, operand, pos);
+        }
+        if !types.is_integer(ty) && (operator == Kind::Tilde || !types.is_float(ty)) {
+            let (operator, ty) = (operator.spelling(), self.spell(ty));
+            return Err(self.error(pos, format_args!("invalid operand to unary {operator} (have '{ty}')")));
+        }
+        let operand = self.promote(operand);
+        let ty = self.ty(operand).unqualified();
+        Ok(match operator {
+            Kind::Plus => self.retype(operand, ty),
+            Kind::Tilde => self.unary(Op::Not, Flags::NONE, operand, pos),
+            _ if self.types().is_float(ty) => self.unary(Op::FNeg, Flags::NONE, operand, pos),
+            _ => self.unary(Op::Neg, self.overflow_flags(ty), operand, pos),
+        })
+    }
+
+    fn overflow_flags(&self, ty: Type) -> Flags {
+        if self.types().is_signed(ty) && !self.session.options.wrapv { Flags::NO_SIGNED_WRAP } else { Flags::NONE }
+    }
+
+    pub fn binary_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<ExprId> {
+        if matches!(operator, Kind::AmpAmp | Kind::PipePipe) {
+            let (left, right) = (self.condition(left)?, self.condition(right)?);
+            return Ok(self.logical(operator == Kind::AmpAmp, left, right, pos));
+        }
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        let (a, b, types) = (self.ty(left), self.ty(right), self.types());
+        let result = if types.is_real(a) && types.is_real(b) {
+            self.real_operator(operator, left, right, pos)
+        } else if types.is_pointer(a) || types.is_pointer(b) {
+            self.pointer_operator(operator, left, right, pos)?
+        } else if types.is_vector(a) || types.is_vector(b) {
+            self.vector_operator(operator, left, right, pos)?
+        } else if types.is_arithmetic(a) && types.is_arithmetic(b) {
+            self.complex_operator(operator, left, right, pos)?
+        } else {
+            None
+        };
+        result.ok_or_else(|| self.invalid_operands(operator, a, b, pos))
+    }
+
+    fn invalid_operands(&self, operator: Kind, left: Type, right: Type, pos: Pos) -> Reported {
+        let (operator, left, right) = (operator.spelling(), self.spell(left.unqualified()), self.spell(right.unqualified()));
+        self.error(pos, format_args!("invalid operands to binary {operator} (have '{left}' and '{right}')"))
+    }
+
+    fn real_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+        let (a, b) = (self.promoted_type(left), self.promoted_type(right));
+        let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
+        if is_shift && self.types().is_float(b) {
+            return None;
+        }
+        let ty = if is_shift { a } else { self.types().common_real(a, b) };
+        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        self.scalar_operator(operator, left, right, pos)
+    }
+
+    /// Applies an operator to scalars of one type, if it is defined for that type.
+    pub(super) fn scalar_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+        let ty = self.ty(left);
+        let class = if self.types().is_float(ty) { 0 } else { 1 + usize::from(!self.types().is_signed(ty)) };
+        // For floating, signed and unsigned operands.
+        let choices = match operator {
+            Kind::Plus => [Op::FAdd, Op::Add, Op::Add],
+            Kind::Minus => [Op::FSub, Op::Sub, Op::Sub],
+            Kind::Star => [Op::FMul, Op::Mul, Op::Mul],
+            Kind::Slash => [Op::FDiv, Op::SDiv, Op::UDiv],
+            Kind::Less | Kind::Greater => [Op::FLt, Op::SLt, Op::ULt],
+            Kind::LessEqual | Kind::GreaterEqual => [Op::FLe, Op::SLe, Op::ULe],
+            Kind::EqualEqual => [Op::FEq, Op::Eq, Op::Eq],
+            Kind::BangEqual => [Op::FNe, Op::Ne, Op::Ne],
+            _ if class == 0 => return None,
+            Kind::Percent => [Op::SRem, Op::SRem, Op::URem],
+            Kind::ShiftRight => [Op::AShr, Op::AShr, Op::LShr],
+            Kind::ShiftLeft => [Op::Shl; 3],
+            Kind::Amp => [Op::And; 3],
+            Kind::Pipe => [Op::Or; 3],
+            _ => [Op::Xor; 3],
+        };
+        let op = choices[class];
+        if op.is_comparison() {
+            return Some(self.compare(op, matches!(operator, Kind::Greater | Kind::GreaterEqual), left, right, pos));
+        }
+        // gcc gives a signed left shift its two's-complement value, so that gets no flag.
+        let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) { self.overflow_flags(ty) } else { Flags::NONE };
+        Some(self.binary(op, flags, left, right, pos))
+    }
+
+    fn pointer_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<Option<ExprId>> {
+        let (a, b, types) = (self.ty(left), self.ty(right), self.types());
+        let is_comparison = operator.is_comparison();
+        Ok(Some(match (types.pointee(a), types.pointee(b), operator) {
+            (Some(_), None, Kind::Plus | Kind::Minus) if types.is_integer(b) => {
+                self.pointer_step(left, right, operator == Kind::Minus, pos)?
+            }
+            (None, Some(_), Kind::Plus) if types.is_integer(a) => self.pointer_step(right, left, false, pos)?,
+            (Some(first), Some(second), Kind::Minus) if types.pointees_are_compatible(first, second) => {
+                let size = self.stride(first, pos)?;
+                let (left, right) = (self.convert(left, Type::LONG), self.convert(right, Type::LONG));
+                let bytes = self.binary(Op::Sub, Flags::NONE, left, right, pos);
+                match self.unit.constant(size) {
+                    Some(0) => return Err(self.error(pos, "subtraction of pointers to an empty type")),
+                    Some(1) => bytes,
+                    _ => self.binary(Op::SDiv, Flags::EXACT, bytes, size, pos),
+                }
+            }
+            (Some(first), Some(second), _) if is_comparison => {
+                if !first.is(Type::VOID) && !second.is(Type::VOID) && !types.pointees_are_compatible(first, second) {
+                    self.session.warn(Warning::Unnamed, pos, "comparison of distinct pointer types lacks a cast");
+                }
+                return Ok(self.scalar_operator(operator, left, right, pos));
+            }
+            _ if is_comparison && (types.is_integer(a) || types.is_integer(b)) => {
+                let (pointer, integer) = if types.is_integer(a) { (b, left) } else { (a, right) };
+                if !self.is_null_pointer(integer) {
+                    self.session.warn(Warning::Unnamed, pos, "comparison between pointer and integer");
+                }
+                let (left, right) = (self.convert(left, pointer), self.convert(right, pointer));
+                return Ok(self.scalar_operator(operator, left, right, pos));
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The bytes from one element to the next, as a `long`.
+    fn stride(&mut self, element: Type, pos: Pos) -> Result<ExprId> {
+        self.size_as(element, Type::LONG, "pointer arithmetic", pos)
+    }
+
+    /// The byte offset of the element `index`, as a `long`.
+    pub(super) fn scale(&mut self, index: ExprId, element: Type, pos: Pos) -> Result<ExprId> {
+        let size = self.stride(element, pos)?;
+        // An unsigned index of 64 bits may be a negative one in disguise, but then its product is too.
+        let index = self.convert(index, Type::LONG);
+        let flags = self.overflow_flags(Type::LONG);
+        Ok(if self.unit.constant(size) == Some(1) { index } else { self.binary(Op::Mul, flags, index, size, pos) })
+    }
+
+    pub(super) fn pointer_step(&mut self, pointer: ExprId, index: ExprId, backwards: bool, pos: Pos) -> Result<ExprId> {
+        let element = self.types().pointee(self.ty(pointer)).unwrap_or(Type::VOID);
+        let mut offset = self.scale(index, element, pos)?;
+        if backwards {
+            offset = self.unary(Op::Neg, Flags::NONE, offset, pos);
+        }
+        Ok(self.binary(Op::PtrAdd, Flags::NONE, pointer, offset, pos))
+    }
+
+    /// `then` is `None` in GNU's `a ?: b`.
+    pub fn conditional(&mut self, test: ExprId, then: Option<ExprId>, otherwise: ExprId, pos: Pos) -> Result<ExprId> {
+        let mut shared = Shared::new();
+        let mut test = self.value(test)?;
+        if then.is_none() && self.known_truth(test).is_none() {
+            test = self.share(test, &mut shared);
+        }
+        let condition = self.condition(test)?;
+        let (then, otherwise) = (self.decay(then.unwrap_or(test)), self.decay(otherwise));
+        let ty = self.conditional_type(then, otherwise, pos)?;
+        let (then, otherwise) = (self.convert(then, ty), self.convert(otherwise, ty));
+        let result = self.select(condition, then, otherwise, pos);
+        Ok(self.with_shared(&shared, result))
+    }
+
+    fn conditional_type(&mut self, then: ExprId, otherwise: ExprId, pos: Pos) -> Result<Type> {
+        let (a, b) = (self.ty(then), self.ty(otherwise));
+        if a.is(Type::VOID) || b.is(Type::VOID) {
+            return Ok(Type::VOID);
+        }
+        self.value(then)?;
+        let types = self.types();
+        if types.is_arithmetic(a) && types.is_arithmetic(b) {
+            return Ok(self.common_arithmetic(then, otherwise));
+        }
+        Ok(match (types.pointee(a), types.pointee(b)) {
+            _ if a.is(b) => a,
+            (Some(_), _) if self.is_null_pointer(otherwise) => a,
+            (_, Some(_)) if self.is_null_pointer(then) => b,
+            (Some(first), Some(second)) => {
+                let qualifiers = types.innermost_element(first).qualifiers | types.innermost_element(second).qualifiers;
+                let pointee = if types.pointees_are_compatible(first, second) {
+                    self.unit.types.composite(first, second)
+                } else {
+                    if !first.is(Type::VOID) && !second.is(Type::VOID) {
+                        self.session.warn(Warning::Unnamed, pos, "pointer type mismatch in conditional expression");
+                    }
+                    Type::VOID
+                };
+                let pointee = self.unit.types.qualify(pointee, qualifiers);
+                self.unit.types.pointer(pointee)
+            }
+            (Some(_), None) | (None, Some(_)) if types.is_integer(a) || types.is_integer(b) => {
+                self.session.warn(Warning::Unnamed, pos, "pointer and integer in conditional expression");
+                if types.is_integer(a) { b } else { a }
+            }
+            _ => {
+                let (a, b) = (self.spell(a), self.spell(b));
+                return Err(self.error(pos, format_args!("type mismatch in conditional expression ('{a}' and '{b}')")));
+            }
+        })
+    }
+
+    pub fn comma(&mut self, left: ExprId, right: ExprId) -> ExprId {
+        let (left, right) = (self.decay(left), self.decay(right));
+        self.sequence(left, right)
+    }
+
+    pub fn assign(&mut self, target: ExprId, value: ExprId, pos: Pos) -> Result<ExprId> {
+        self.check_modifiable(target, pos)?;
+        let value = self.assignable(value, self.ty(target), Purpose::Assignment)?;
+        Ok(self.store(target, value, pos))
+    }
+
+    /// A compound assignment, `++` or `--`. As in gcc, the operand is evaluated before the target.
+    pub fn update(&mut self, operator: Kind, target: ExprId, operand: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
+        self.check_modifiable(target, pos)?;
+        let ty = self.ty(target).unqualified();
+        let mut shared = Shared::new();
+        let operand = self.value(operand)?;
+        let operand = self.share(operand, &mut shared);
+        let old = self.add(ExprKind::Bound(target), ty, pos);
+        let result = self.binary_operator(operator, old, operand, pos)?;
+        let result = self.assignable(result, ty, Purpose::Assignment)?;
+        let update = self.add(ExprKind::Update { target, result, postfix }, ty, pos);
+        Ok(self.with_shared(&shared, update))
+    }
+
+    pub(super) fn is_lvalue(&self, mut expr: ExprId) -> bool {
+        loop {
+            expr = match self.kind(expr) {
+                ExprKind::Member(whole, _) => whole,
+                ExprKind::Element(whole, _) if !self.types().is_array(self.ty(whole)) => whole,
+                ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::String(_) | ExprKind::Deref(_) => return true,
+                ExprKind::Element(..) | ExprKind::CompoundLiteral(..) => return true,
+                _ => return false,
+            };
+        }
+    }
+
+    pub(super) fn check_modifiable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
+        let (ty, types) = (self.ty(target), self.types());
+        if !self.is_lvalue(target) || types.is_function(ty) {
+            return Err(self.error(pos, "the operand to be modified is not an lvalue"));
+        }
+        if types.is_array(ty) || !types.is_complete(ty) {
+            return Err(self.error(pos, format_args!("cannot assign to an object of type '{}'", self.spell(ty))));
+        }
+        if types.contains_qualified(ty, Qualifiers::CONST) {
+            return Err(self.error(pos, format_args!("cannot assign to a read-only object of type '{}'", self.spell(ty))));
+        }
+        if let ExprKind::Local(local) = self.kind(target) {
+            self.unit.locals[local].assigned = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,331 @@
+//! Statements. Each is appended to the innermost open block as it is finished.
+
+use std::collections::BTreeMap;
+
+use super::Checker;
+use super::convert::Purpose;
+use super::scope::{Entity, Namespace};
+use crate::ast::{Case, ExprId, ExprKind, Label, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch, SwitchId};
+use crate::diagnostics::{Result, Warning};
+use crate::names::Symbol;
+use crate::source::Pos;
+use crate::types::Type;
+
+/// What to restore when a block ends.
+#[derive(Clone, Copy)]
+pub struct OpenBlock {
+    first_statement: usize,
+    /// Locals from this one on belong to the block.
+    first_local: LocalId,
+    guard: Option<LocalId>,
+}
+
+pub struct OpenSwitch {
+    id: SwitchId,
+    first_local: LocalId,
+    guard: Option<LocalId>,
+    /// The cases so far, in the order of their values: the least value, the greatest and the place.
+    ranges: BTreeMap<i128, (i128, Pos)>,
+}
+
+pub struct Goto {
+    label: LabelId,
+    pos: Pos,
+    /// The innermost guard at the jump; `None` as a whole where only the label's address is taken.
+    from: Option<Option<LocalId>>,
+}
+
+impl Checker<'_> {
+    pub fn emit(&mut self, kind: StmtKind, pos: Pos) {
+        let statement = self.unit.stmts.push(Stmt { kind, pos });
+        self.statements.push(statement);
+    }
+
+    pub fn open_block(&mut self) -> OpenBlock {
+        self.scopes.open();
+        let guard = self.function.as_ref().and_then(|state| state.guard);
+        OpenBlock { first_statement: self.statements.len(), first_local: self.unit.locals.next_key(), guard }
+    }
+
+    fn leave_block(&mut self, block: OpenBlock) {
+        self.scopes.close();
+        if let Some(state) = &mut self.function {
+            while state.open_locals.pop_if(|local| *local >= block.first_local).is_some() {}
+            state.guard = block.guard;
+        }
+    }
+
+    fn take_statements(&mut self, block: OpenBlock) -> List<StmtId> {
+        let list = self.unit.stmt_lists.add(&self.statements[block.first_statement..]);
+        self.statements.truncate(block.first_statement);
+        list
+    }
+
+    /// Ends a block and gives it as one statement, which has not been emitted.
+    pub fn close_block(&mut self, block: OpenBlock, pos: Pos) -> StmtId {
+        self.leave_block(block);
+        if let [only] = self.statements[block.first_statement..]
+            && !matches!(self.unit.stmts[only].kind, StmtKind::Declare(..) | StmtKind::DeclareArray(..))
+        {
+            self.statements.pop();
+            return only;
+        }
+        let kind = StmtKind::Block(self.take_statements(block));
+        self.unit.stmts.push(Stmt { kind, pos })
+    }
+
+    pub fn emit_block(&mut self, block: OpenBlock, pos: Pos) {
+        let statement = self.close_block(block, pos);
+        self.statements.push(statement);
+    }
+
+    /// Notes that a local's scope has begun.
+    pub(super) fn open_local(&mut self, local: LocalId, is_guard: bool) {
+        if let Some(state) = &mut self.function {
+            state.open_locals.push(local);
+            if is_guard {
+                self.unit.locals[local].outer_guard = state.guard.replace(local);
+            }
+        }
+    }
+
+    /// No jump may enter a statement expression, so a nameless `void` local guards it.
+    pub fn open_statement_expression(&mut self, pos: Pos) -> Result<OpenBlock> {
+        self.state(pos)?;
+        let block = self.open_block();
+        let guard = self.new_local(Symbol::EMPTY, pos, Type::VOID);
+        self.open_local(guard, true);
+        Ok(block)
+    }
+
+    /// `has_value` tells whether the last statement was an expression.
+    pub fn close_statement_expression(&mut self, block: OpenBlock, has_value: bool, pos: Pos) -> ExprId {
+        self.leave_block(block);
+        let last = self.statements.last().map(|&last| self.unit.stmts[last].kind);
+        let value = match last {
+            Some(StmtKind::Expr(value)) if has_value => self.statements.pop().map(|_| value),
+            _ => None,
+        };
+        let ty = value.map_or(Type::VOID, |value| self.ty(value).unqualified());
+        let statements = self.take_statements(block);
+        self.add(ExprKind::Statements(statements, value), ty, pos)
+    }
+
+    pub fn expression_statement(&mut self, expr: ExprId, pos: Pos) {
+        let expr = self.decay(expr);
+        self.emit(StmtKind::Expr(expr), pos);
+    }
+
+    /// Emits an `if` with its chain of `else if`s: the position, condition and body of each.
+    pub fn if_chain(&mut self, arms: &[(Pos, ExprId, StmtId)], otherwise: Option<StmtId>) {
+        let chain = arms.iter().rev().fold(otherwise, |otherwise, &(pos, condition, then)| {
+            Some(self.unit.stmts.push(Stmt { kind: StmtKind::If(condition, then, otherwise), pos }))
+        });
+        self.statements.extend(chain);
+    }
+
+    pub fn open_loop(&mut self, pos: Pos) -> Result<()> {
+        self.state(pos).map(|state| state.open_loops += 1)
+    }
+
+    pub fn close_loop(&mut self, pos: Pos) -> Result<()> {
+        self.state(pos).map(|state| state.open_loops -= 1)
+    }
+
+    pub fn break_or_continue(&mut self, is_break: bool, pos: Pos) -> Result<()> {
+        let state = self.state(pos)?;
+        match (is_break, state.open_loops, state.open_switches.len()) {
+            (true, 0, 0) => return Err(self.error(pos, "'break' is not within a loop or a switch")),
+            (false, 0, _) => return Err(self.error(pos, "'continue' is not within a loop")),
+            _ => self.emit(if is_break { StmtKind::Break } else { StmtKind::Continue }, pos),
+        }
+        Ok(())
+    }
+
+    pub fn return_statement(&mut self, value: Option<ExprId>, pos: Pos) -> Result<()> {
+        let result = self.state(pos)?.result;
+        let value = match value {
+            Some(value) if result.is(Type::VOID) => {
+                if !self.ty(value).is(Type::VOID) {
+                    self.session.warn(Warning::ReturnType, pos, "'return' with a value, in a function that returns void");
+                }
+                self.expression_statement(value, pos);
+                None
+            }
+            Some(value) => Some(self.assignable(value, result, Purpose::Return)?),
+            None if !result.is(Type::VOID) => {
+                self.session.warn(Warning::ReturnType, pos, "'return' with no value, in a function that returns one");
+                None
+            }
+            None => None,
+        };
+        self.emit(StmtKind::Return(value), pos);
+        Ok(())
+    }
+
+    pub fn open_switch(&mut self, value: ExprId, pos: Pos) -> Result<SwitchId> {
+        let value = self.value(value)?;
+        if !self.types().is_integer(self.ty(value)) {
+            return Err(self.error(self.pos(value), "the switch's value is not an integer"));
+        }
+        let value = self.convert(value, self.promoted_type(value).bare());
+        let id = self.unit.switches.push(Switch { value, cases: Vec::new(), default: None });
+        let first_local = self.unit.locals.next_key();
+        let state = self.state(pos)?;
+        state.open_switches.push(OpenSwitch { id, first_local, guard: state.guard, ranges: BTreeMap::new() });
+        Ok(id)
+    }
+
+    pub fn close_switch(&mut self, switch: SwitchId, body: StmtId, pos: Pos) -> Result<()> {
+        self.state(pos)?.open_switches.pop();
+        self.emit(StmtKind::Switch(switch, body), pos);
+        Ok(())
+    }
+
+    /// `case low ... high:`, or `default:` if there is no range.
+    pub fn case(&mut self, range: Option<(ExprId, ExprId)>, pos: Pos) -> Result<()> {
+        let Some(&OpenSwitch { id, first_local, guard, .. }) = self.state(pos)?.open_switches.last() else {
+            return Err(self.error(pos, "the label is not within a switch"));
+        };
+        let label = self.new_label(Symbol::EMPTY, pos)?;
+        self.place_label(label, Some(first_local), pos)?;
+        self.check_entry(guard, label, pos)?;
+        let Some((low, high)) = range else {
+            if let Some(earlier) = self.unit.switches[id].default.replace(label) {
+                let reported = self.error(pos, "the switch has two default labels");
+                self.session.note(self.unit.labels[earlier].pos, "the first is here");
+                return Err(reported);
+            }
+            return Ok(());
+        };
+        let ty = self.ty(self.unit.switches[id].value);
+        let mut bound = |written: ExprId| {
+            let value = self.integer_constant(written, "the case label")?;
+            let converted = self.integer(ty, value, pos);
+            Ok(self.integer_value(converted).unwrap_or(value))
+        };
+        let (low, high) = (bound(low)?, bound(high)?);
+        if low > high {
+            self.session.warn(Warning::Unnamed, pos, "the case's range is empty");
+            return Ok(());
+        }
+        if let Some(switch) = self.function.as_mut().and_then(|state| state.open_switches.last_mut()) {
+            if let Some((_, &(_, earlier))) = switch.ranges.range(..=high).next_back().filter(|(_, (end, _))| *end >= low) {
+                let reported = self.session.error(pos, "duplicate case value");
+                self.session.note(earlier, "the earlier case is here");
+                return Err(reported);
+            }
+            switch.ranges.insert(low, (high, pos));
+        }
+        self.unit.switches[id].cases.push(Case { low: low as u128, high: high as u128, label });
+        Ok(())
+    }
+
+    fn new_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
+        let function = self.state(pos)?.global;
+        Ok(self.unit.labels.push(Label { name, pos, defined: false, guard: None, function, number: None }))
+    }
+
+    /// `__label__`.
+    pub fn declare_local_label(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let label = self.new_label(name, pos)?;
+        self.scopes.bind(name, pos, Entity::Label(label));
+        Ok(())
+    }
+
+    fn named_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
+        if let Some(Entity::Label(label)) = self.scopes.find(Namespace::Label, name).map(|binding| binding.entity) {
+            return Ok(label);
+        }
+        if let Some(&label) = self.state(pos)?.labels.get(&name) {
+            return Ok(label);
+        }
+        let label = self.new_label(name, pos)?;
+        self.state(pos)?.labels.insert(name, label);
+        Ok(label)
+    }
+
+    pub fn define_label(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let label = self.named_label(name, pos)?;
+        if self.unit.labels[label].defined {
+            let reported = self.error(pos, format_args!("duplicate label '{}'", self.session.text(name)));
+            self.session.note(self.unit.labels[label].pos, "the earlier definition is here");
+            return Err(reported);
+        }
+        self.place_label(label, None, pos)
+    }
+
+    /// A jump to the label may bypass every open local from `first_bypassed` on; all, if that is `None`.
+    fn place_label(&mut self, id: LabelId, first_bypassed: Option<LocalId>, pos: Pos) -> Result<()> {
+        if let Some(state) = &mut self.function {
+            while let Some(local) = state.open_locals.pop_if(|local| Some(*local) >= first_bypassed) {
+                self.unit.locals[local].bypassed = true;
+            }
+            let label = &mut self.unit.labels[id];
+            (label.defined, label.pos, label.guard) = (true, pos, state.guard);
+        }
+        self.emit(StmtKind::Label(id), pos);
+        Ok(())
+    }
+
+    pub fn goto(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let label = self.named_label(name, pos)?;
+        let state = self.state(pos)?;
+        state.gotos.push(Goto { label, pos, from: Some(state.guard) });
+        self.emit(StmtKind::Goto(label), pos);
+        Ok(())
+    }
+
+    pub fn label_address(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
+        let label = self.named_label(name, pos)?;
+        if self.unit.labels[label].number.is_none() {
+            let state = self.state(pos)?;
+            state.gotos.push(Goto { label, pos, from: None });
+            state.address_labels.push(label);
+            self.unit.labels[label].number = Some(state.address_labels.len() as u32 - 1);
+        }
+        Ok(self.add(ExprKind::LabelAddress(label), Type::VOID_POINTER, pos))
+    }
+
+    pub fn goto_address(&mut self, address: ExprId, pos: Pos) -> Result<()> {
+        let address = self.value(address)?;
+        if !self.types().is_pointer(self.ty(address)) {
+            return Err(self.error(pos, "the operand of a computed goto is not a pointer"));
+        }
+        self.emit(StmtKind::GotoAddress(address), pos);
+        Ok(())
+    }
+
+    pub(super) fn check_gotos(&self, gotos: &[Goto]) -> Result<()> {
+        for &Goto { label, pos, from } in gotos {
+            let Label { name, defined, .. } = self.unit.labels[label];
+            if !defined {
+                return Err(self.error(pos, format_args!("label '{}' is used but not defined", self.session.text(name))));
+            }
+            if let Some(guard) = from {
+                self.check_entry(guard, label, pos)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a jump, from under the guard `from`, into a scope that only its start can set up.
+    fn check_entry(&self, mut from: Option<LocalId>, label: LabelId, pos: Pos) -> Result<()> {
+        let mut to = self.unit.labels[label].guard;
+        // An inner guard has the greater number, so the two chains meet by stepping the greater one.
+        while let Some(deeper) = from.max(to).filter(|_| from != to) {
+            let guard = &self.unit.locals[deeper];
+            if from > to {
+                from = guard.outer_guard;
+            } else if guard.ty.is(Type::VOID) {
+                return Err(self.error(pos, "jump into a statement expression"));
+            } else if self.types().is_variably_modified(guard.ty) {
+                let name = self.session.text(guard.name);
+                return Err(self.error(pos, format_args!("jump into the scope of '{name}', whose type is variably modified")));
+            } else {
+                to = guard.outer_guard;
+            }
+        }
+        Ok(())
+    }
+}

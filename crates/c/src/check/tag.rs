@@ -1,0 +1,167 @@
+//! Structs, unions and enums: their tags, members and enumerators.
+
+use super::Checker;
+use super::declare::Declaration;
+use super::scope::{Entity, Namespace};
+use crate::ast::ExprId;
+use crate::attributes::{Attributes, Marks};
+use crate::diagnostics::Result;
+use crate::limits;
+use crate::names::Symbol;
+use crate::source::Pos;
+use crate::types::{Length, Member, RecordLayout, Type, TypeKind};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TagKind {
+    Struct,
+    Union,
+    Enum,
+}
+
+/// An enum whose list is being read.
+pub struct Enumerators {
+    ty: Type,
+    /// The underlying type, if the enum names one.
+    fixed: Option<Type>,
+    next: i128,
+    least: i128,
+    greatest: i128,
+    /// The enumerators that `int` cannot hold, which get the enum's type once it is complete.
+    wide: Vec<ExprId>,
+}
+
+impl Checker<'_> {
+    /// The type that a tag names. With `declares`, as in a definition, an outer scope's does not count.
+    pub fn tag(&mut self, kind: TagKind, name: Symbol, pos: Pos, declares: bool) -> Result<Type> {
+        let found = if declares { self.scopes.find_here(Namespace::Tag, name) } else { self.scopes.find(Namespace::Tag, name) };
+        if let Some(binding) = found
+            && let Entity::Tag(ty) = binding.entity
+        {
+            let is_union = self.types().as_record(ty).map(|record| self.types().records[record].is_union);
+            if is_union == (kind != TagKind::Enum).then_some(kind == TagKind::Union) {
+                return Ok(ty);
+            }
+            let reported = self.error(pos, format_args!("the tag already names '{}'", self.spell(ty)));
+            self.session.note(binding.pos, "the earlier declaration is here");
+            return Err(reported);
+        }
+        let types = &mut self.unit.types;
+        let ty = if kind == TagKind::Enum { types.declare_enum(name) } else { types.declare_record(name, kind == TagKind::Union) };
+        if !name.is_empty() {
+            self.scopes.bind(name, pos, Entity::Tag(ty));
+        }
+        Ok(ty)
+    }
+
+    pub fn require_undefined(&self, ty: Type, pos: Pos) -> Result<()> {
+        if self.types().is_complete(ty) {
+            return Err(self.error(pos, format_args!("redefinition of '{}'", self.spell(ty))));
+        }
+        Ok(())
+    }
+
+    pub fn member_declaration(&mut self, declaration: &Declaration, width: Option<ExprId>) -> Result<Member> {
+        let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
+        let types = self.types();
+        if types.is_variably_modified(ty) {
+            return Err(self.declaration_error(declaration, "is a member of variably modified type, which is not supported"));
+        }
+        if !types.is_complete(ty) && !types.is_array(ty) {
+            return Err(self.declaration_error(declaration, &format!("cannot be a member of type '{}'", self.spell(ty))));
+        }
+        let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
+        Ok(Member { name, pos, ty, width, packed: attributes.has(Marks::PACKED), align: attributes.align })
+    }
+
+    fn bit_field_size(&mut self, declaration: &Declaration, width: ExprId) -> Result<u8> {
+        let (ty, pos) = (declaration.ty, self.pos(width));
+        let width = self.integer_constant(width, "the bit-field's width")?;
+        if !self.types().is_integer(ty) {
+            return Err(self.error(declaration.pos, format_args!("a bit-field cannot have type '{}'", self.spell(ty))));
+        }
+        let least = i128::from(!declaration.name.is_empty());
+        let most = if ty.is(Type::BOOL) { 1 } else { self.types().machine(ty).bits().into() };
+        if !(least..=most).contains(&width) {
+            return Err(self.error(pos, format_args!("the bit-field's width is {width}, but must be from {least} to {most}")));
+        }
+        Ok(width as u8)
+    }
+
+    /// `largest_align` is from `#pragma pack`.
+    pub fn define_record(&mut self, ty: Type, members: &[Member], attributes: &Attributes, largest_align: Option<u32>, pos: Pos) -> Result<()> {
+        self.require_undefined(ty, pos)?;
+        let types = self.types();
+        let is_flexible = |member: &&Member| matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown));
+        if let Some(member) = members.iter().rev().skip(1).find(is_flexible) {
+            return Err(self.error(member.pos, "a flexible array member must be the last member of a struct"));
+        }
+        let layout = RecordLayout { packed: attributes.has(Marks::PACKED), align: attributes.align, largest_align };
+        self.unit.types.complete_record(self.session, ty, members, layout)?;
+        if self.types().depth(ty) > limits::NESTING {
+            return Err(self.session.too_deep(pos));
+        }
+        if let Some(id) = self.types().as_record(ty) {
+            let record = &mut self.unit.types.records[id];
+            record.transparent = record.is_union && attributes.has(Marks::TRANSPARENT_UNION);
+            record.may_alias = attributes.has(Marks::MAY_ALIAS);
+        }
+        Ok(())
+    }
+
+    /// Gives an enum the underlying type that its declaration names.
+    pub fn fix_enum(&mut self, ty: Type, underlying: Type, pos: Pos) -> Result<()> {
+        if self.types().kind(underlying) != TypeKind::Integer {
+            return Err(self.error(pos, format_args!("'{}' cannot be an enum's underlying type", self.spell(underlying))));
+        }
+        self.unit.types.complete_enum(ty, underlying.bare());
+        Ok(())
+    }
+
+    pub fn begin_enum(&self, ty: Type, fixed: Option<Type>) -> Enumerators {
+        Enumerators { ty, fixed, next: 0, least: 0, greatest: 0, wide: Vec::new() }
+    }
+
+    pub fn enumerator(&mut self, list: &mut Enumerators, name: Symbol, pos: Pos, written: Option<ExprId>) -> Result<()> {
+        let value = match written {
+            Some(written) => self.integer_constant(written, "the enumerator's value")?,
+            None => list.next,
+        };
+        let candidates = list.fixed.map_or([Type::INT, Type::UNSIGNED, Type::LONG, Type::UNSIGNED_LONG], |_| [list.ty; 4]);
+        let Some(mut ty) = candidates.into_iter().find(|&ty| self.holds(ty, value)) else {
+            return Err(self.error(pos, format_args!("the enumerator's value {value} does not fit its type")));
+        };
+        let is_wide = list.fixed.is_none() && ty != Type::INT;
+        if let Some(written) = written.filter(|_| is_wide) {
+            ty = self.promoted_type(written);
+        }
+        let constant = self.integer(ty, value, pos);
+        list.wide.extend(is_wide.then_some(constant));
+        (list.next, list.least, list.greatest) = (value + 1, list.least.min(value), list.greatest.max(value));
+        self.bind_new(name, pos, Entity::Constant(constant))
+    }
+
+    /// Whether the integer type has this value.
+    pub(super) fn holds(&self, ty: Type, value: i128) -> bool {
+        let machine = self.types().machine(ty);
+        if self.types().is_signed(ty) { machine.signed(value as u128) == value } else { value >= 0 && value as u128 <= machine.mask() }
+    }
+
+    pub fn finish_enum(&mut self, list: Enumerators, attributes: &Attributes, pos: Pos) -> Result<()> {
+        if list.fixed.is_some() {
+            return Ok(());
+        }
+        let is_short = attributes.has(Marks::PACKED) || self.session.options.short_enums;
+        let sizes: &[u64] = if is_short { &[1, 2, 4, 8] } else { &[4, 8] };
+        let mut candidates = sizes.iter().map(|&bytes| Type::integer(bytes, list.least < 0));
+        let mut underlying = candidates.find(|&ty| self.holds(ty, list.least) && self.holds(ty, list.greatest)).unwrap_or(Type::LONG);
+        if !attributes.mode.is_empty() {
+            underlying = self.with_mode(underlying, attributes.mode, pos)?;
+        }
+        self.unit.types.complete_enum(list.ty, underlying);
+        for constant in list.wide {
+            let converted = self.convert(constant, list.ty);
+            self.unit.exprs[constant] = self.unit.exprs[converted];
+        }
+        Ok(())
+    }
+}

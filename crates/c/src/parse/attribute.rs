@@ -1,0 +1,161 @@
+//! `__attribute__((…))` and `[[…]]`.
+
+use keel_ir::{TlsModel, Visibility};
+
+use super::Parser;
+use crate::ast::ExprId;
+use crate::attributes::{self, Attribute, Attributes, Marks, plain_name};
+use crate::check::Entity;
+use crate::diagnostics::{Result, Warning};
+use crate::limits;
+use crate::token::{Kind, Token};
+use crate::types::LARGEST_BASIC_ALIGN;
+
+pub fn visibility(name: &[u8]) -> Option<Visibility> {
+    match name {
+        b"default" => Some(Visibility::Default),
+        b"protected" => Some(Visibility::Protected),
+        b"hidden" | b"internal" => Some(Visibility::Hidden),
+        _ => None,
+    }
+}
+
+fn tls_model(name: &[u8]) -> Option<TlsModel> {
+    match name {
+        b"global-dynamic" => Some(TlsModel::GlobalDynamic),
+        b"local-dynamic" => Some(TlsModel::LocalDynamic),
+        b"initial-exec" => Some(TlsModel::InitialExec),
+        b"local-exec" => Some(TlsModel::LocalExec),
+        _ => None,
+    }
+}
+
+impl Parser<'_, '_> {
+    #[inline]
+    pub(super) fn at_attribute(&mut self) -> bool {
+        self.at(Kind::Attribute) || (self.at(Kind::LeftBracket) && self.peek().kind == Kind::LeftBracket)
+    }
+
+    /// Reads any number of attribute specifiers.
+    #[inline]
+    pub(super) fn attributes(&mut self, into: &mut Attributes) -> Result<()> {
+        while self.at_attribute() {
+            self.attribute_specifier(into)?;
+        }
+        Ok(())
+    }
+
+    fn attribute_specifier(&mut self, into: &mut Attributes) -> Result<()> {
+        let is_gnu = self.eat(Kind::Attribute);
+        let (open, close) = if is_gnu { (Kind::LeftParen, Kind::RightParen) } else { (Kind::LeftBracket, Kind::RightBracket) };
+        self.expect(open)?;
+        self.expect(open)?;
+        loop {
+            if !self.at(Kind::Comma) && !self.at(close) {
+                self.nested(|parser| parser.attribute(into, is_gnu))?;
+            }
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.expect(close)?;
+        self.expect(close).map(drop)
+    }
+
+    /// Keywords, such as `const`, are names here too.
+    fn attribute_name(&mut self) -> Result<Token> {
+        let is_word = self.session.bytes(self.token.symbol).first().is_some_and(|&first| first == b'_' || first.is_ascii_alphabetic());
+        if is_word { Ok(self.advance()) } else { Err(self.unexpected("an attribute's name")) }
+    }
+
+    fn attribute(&mut self, into: &mut Attributes, mut is_gnu: bool) -> Result<()> {
+        let session = self.session;
+        let mut name = self.attribute_name()?;
+        let is_standard = !is_gnu && !self.at(Kind::Colon) && attributes::standard_version(session.bytes(name.symbol)) > 0;
+        if !is_gnu && self.eat(Kind::Colon) {
+            self.expect(Kind::Colon)?;
+            is_gnu = plain_name(session.bytes(name.symbol)) == b"gnu";
+            name = self.attribute_name()?;
+        }
+        match attributes::find(session.bytes(name.symbol)).filter(|_| is_gnu || is_standard) {
+            Some(Attribute::Hint) => {}
+            Some(Attribute::Mark(marks)) => into.marks |= marks,
+            Some(Attribute::Refused) => {
+                return Err(session.error(name.pos, format_args!("the attribute '{}' is not supported", session.text(name.symbol))));
+            }
+            Some(attribute) => return self.attribute_with_argument(attribute, into),
+            None => {
+                session.warn(Warning::Attributes, name.pos, format_args!("unknown attribute '{}' is ignored", session.text(name.symbol)));
+            }
+        }
+        self.skip_attribute_arguments()
+    }
+
+    fn skip_attribute_arguments(&mut self) -> Result<()> {
+        let mut depth = u32::from(self.eat(Kind::LeftParen));
+        while depth > 0 {
+            match self.token.kind {
+                Kind::LeftParen => depth += 1,
+                Kind::RightParen => depth -= 1,
+                Kind::End => return Err(self.unexpected("')'")),
+                _ => {}
+            }
+            self.advance();
+        }
+        Ok(())
+    }
+
+    fn attribute_with_argument(&mut self, attribute: Attribute, into: &mut Attributes) -> Result<()> {
+        let is_optional = matches!(attribute, Attribute::Aligned | Attribute::Constructor | Attribute::Destructor | Attribute::WeakReference);
+        into.marks |= match attribute {
+            Attribute::Constructor => Marks::CONSTRUCTOR,
+            Attribute::Destructor => Marks::DESTRUCTOR,
+            Attribute::IndirectFunction => Marks::INDIRECT_FUNCTION,
+            Attribute::WeakReference => Marks::WEAK_REFERENCE,
+            _ => Marks::empty(),
+        };
+        if is_optional && (!self.at(Kind::LeftParen) || self.peek().kind == Kind::RightParen) {
+            if attribute == Attribute::Aligned {
+                into.align = into.align.max(LARGEST_BASIC_ALIGN);
+            }
+            return self.skip_attribute_arguments();
+        }
+        self.parenthesized(|parser| parser.attribute_argument(attribute, into))
+    }
+
+    fn attribute_argument(&mut self, attribute: Attribute, into: &mut Attributes) -> Result<()> {
+        let (session, pos) = (self.session, self.token.pos);
+        let invalid = || session.error(pos, "invalid argument of the attribute");
+        match attribute {
+            Attribute::Aligned => {
+                let written = self.assignment()?;
+                into.align = into.align.max(self.alignment(written)?);
+            }
+            Attribute::VectorSize => into.vector_bytes = u32::try_from(self.constant_expression("the size")?).map_err(|_| invalid())?,
+            Attribute::Constructor | Attribute::Destructor => {
+                let priority = Some(u16::try_from(self.constant_expression("the priority")?).map_err(|_| invalid())?);
+                *if attribute == Attribute::Constructor { &mut into.constructor_priority } else { &mut into.destructor_priority } = priority;
+            }
+            Attribute::Mode => into.mode = self.identifier()?.symbol,
+            Attribute::Cleanup => match self.identifier().map(|name| self.check.lookup(name.symbol))? {
+                Some(Entity::Global(function)) => into.cleanup = Some(function),
+                _ => return Err(session.error(pos, "the argument of 'cleanup' is not a function")),
+            },
+            Attribute::Section => into.section = self.string_symbol()?,
+            Attribute::Visibility => into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?),
+            Attribute::TlsModel => into.tls_model = Some(tls_model(&self.string_bytes()?).ok_or_else(invalid)?),
+            _ => into.alias = self.string_symbol()?,
+        }
+        Ok(())
+    }
+
+    /// The value of an alignment; zero asks for nothing.
+    pub(super) fn alignment(&mut self, written: ExprId) -> Result<u32> {
+        let align = self.check.integer_constant(written, "the alignment")?;
+        if !(0..=limits::ALIGNMENT.into()).contains(&align) || align.count_ones() > 1 {
+            let message = format_args!("the alignment {align} is not a power of two up to {}", limits::ALIGNMENT);
+            return Err(self.session.error(self.check.pos(written), message));
+        }
+        Ok(align as u32)
+    }
+}

@@ -1,0 +1,91 @@
+//! `_Generic`, and the built-ins that look like calls but take types or choose an operand.
+
+use super::Parser;
+use crate::ast::ExprId;
+use crate::builtins::Builtin;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+use crate::types::Type;
+
+impl Parser<'_, '_> {
+    /// The name has been read.
+    pub(super) fn builtin(&mut self, builtin: Builtin, name: Token) -> Result<ExprId> {
+        let pos = name.pos;
+        let lengths = self.check.lengths_mark();
+        let result = match builtin {
+            Builtin::VaArg | Builtin::ConvertVector => {
+                let (value, ty) = self.parenthesized(|parser| Ok((parser.then_comma(Self::assignment)?, parser.type_name()?)))?;
+                if builtin == Builtin::VaArg { self.check.va_arg(value, ty, pos)? } else { self.check.convert_vector(value, ty, pos)? }
+            }
+            Builtin::Offsetof => self.parenthesized(|parser| parser.offset_of(pos))?,
+            Builtin::TypesCompatible => {
+                let (a, b) = self.parenthesized(|parser| Ok((parser.then_comma(Self::type_name)?, parser.type_name()?)))?;
+                self.check.drop_lengths(lengths);
+                self.check.integer(Type::INT, self.check.types().pointees_are_compatible(a, b).into(), pos)
+            }
+            Builtin::ChooseExpr => self.parenthesized(|parser| {
+                let choice = parser.then_comma(|parser| parser.constant_expression("the first argument"))?;
+                let (first, second) = (parser.then_comma(Self::assignment)?, parser.assignment()?);
+                Ok(if choice != 0 { first } else { second })
+            })?,
+            _ => {
+                self.expect(Kind::LeftParen)?;
+                let first = self.call_arguments()?;
+                let call = self.check.builtin_call(builtin, name, &self.arguments[first..])?;
+                self.arguments.truncate(first);
+                call
+            }
+        };
+        Ok(self.check.after_lengths(lengths, result))
+    }
+
+    fn then_comma<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = rule(self)?;
+        self.expect(Kind::Comma).map(|_| result)
+    }
+
+    fn offset_of(&mut self, pos: Pos) -> Result<ExprId> {
+        let ty = self.then_comma(Self::type_name)?;
+        let whole = self.check.null_object(ty, pos);
+        let mut part = self.member(whole)?;
+        loop {
+            if self.eat(Kind::Dot) {
+                part = self.member(part)?;
+            } else if self.eat(Kind::LeftBracket) {
+                part = self.subscript(part, pos)?;
+            } else {
+                let address = self.check.address_of(part, pos)?;
+                return self.check.cast(Type::SIZE, address, pos);
+            }
+        }
+    }
+
+    pub(super) fn generic_selection(&mut self) -> Result<ExprId> {
+        let pos = self.advance().pos;
+        self.parenthesized(|parser| parser.generic_associations(pos))
+    }
+
+    fn generic_associations(&mut self, pos: Pos) -> Result<ExprId> {
+        let session = self.session;
+        let controlling = self.assignment().map(|expr| self.check.decay(expr))?;
+        let ty = self.check.ty(controlling).unqualified();
+        let (mut chosen, mut default) = (None, None);
+        while self.eat(Kind::Comma) {
+            let at = self.token.pos;
+            let candidate = if self.eat(Kind::Default) { None } else { Some(self.type_name()?) };
+            self.expect(Kind::Colon)?;
+            let value = self.assignment()?;
+            let slot = match candidate {
+                None => &mut default,
+                Some(candidate) if self.check.types().are_compatible(candidate, ty) => &mut chosen,
+                Some(_) => continue,
+            };
+            if slot.replace(value).is_some() {
+                return Err(session.error(at, "'_Generic' has two associations that match"));
+            }
+        }
+        let unmatched = || session.error(pos, format_args!("'_Generic' has no association for '{}'", self.check.spell(ty)));
+        chosen.or(default).ok_or_else(unmatched)
+    }
+}

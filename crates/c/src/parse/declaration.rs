@@ -1,0 +1,119 @@
+//! Declarations and function definitions.
+
+use super::Parser;
+use super::declarator::{Declarator, Naming};
+use super::specifiers::Specifiers;
+use crate::attributes::Attributes;
+use crate::check::{Declaration, Parameters, Storage};
+use crate::diagnostics::Result;
+use crate::token::Kind;
+
+impl Parser<'_, '_> {
+    pub(super) fn external_declaration(&mut self) -> Result<()> {
+        match self.token.kind {
+            Kind::Semicolon | Kind::Extension => drop(self.advance()),
+            Kind::StaticAssert => self.static_assert()?,
+            Kind::Asm => self.top_level_asm()?,
+            Kind::Identifier | Kind::Star | Kind::LeftParen | Kind::LeftBracket => self.declaration(Attributes::default())?,
+            _ if self.starts_specifiers(self.token) => self.declaration(Attributes::default())?,
+            _ => return Err(self.unexpected("a declaration")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn static_assert(&mut self) -> Result<()> {
+        let pos = self.advance().pos;
+        let (value, message) = self.parenthesized(|parser| {
+            let value = parser.constant_expression("the assertion")?;
+            Ok((value, if parser.eat(Kind::Comma) { Some(parser.string_bytes()?) } else { None }))
+        })?;
+        if value == 0 {
+            let message = message.map(|text| format!(": \"{}\"", String::from_utf8_lossy(&text))).unwrap_or_default();
+            return Err(self.session.error(pos, format_args!("static assertion failed{message}")));
+        }
+        self.expect(Kind::Semicolon).map(drop)
+    }
+
+    /// A declaration with its semicolon, or a function definition.
+    pub(super) fn declaration(&mut self, attributes: Attributes) -> Result<()> {
+        let lengths = self.check.lengths_mark();
+        let common = self.specifiers(attributes)?;
+        if self.eat(Kind::Semicolon) {
+            self.check.drop_lengths(lengths);
+            return Ok(());
+        }
+        let is_file_scope = self.check.is_file_scope();
+        let constant_lengths = is_file_scope || matches!(common.storage, Storage::Static | Storage::Extern);
+        let (mut specifiers, mut is_first) = (common, true);
+        loop {
+            let Declarator { declaration, parameters, .. } = self.declarator(&specifiers, Naming::Required, constant_lengths)?;
+            if let Some(parameters) = parameters.filter(|parameters| is_first && self.starts_body(parameters)) {
+                if !is_file_scope {
+                    return Err(self.session.error(declaration.pos, "nested functions are not supported"));
+                }
+                return self.function_definition(&declaration, &parameters);
+            }
+            self.init_declarator(&specifiers, declaration, lengths)?;
+            if !self.eat(Kind::Comma) {
+                return self.expect(Kind::Semicolon).map(drop);
+            }
+            (specifiers, is_first) = (common, false);
+            self.attributes(&mut specifiers.attributes)?;
+        }
+    }
+
+    fn starts_body(&self, parameters: &Parameters) -> bool {
+        let has_names = !parameters.prototyped && !parameters.locals.is_empty();
+        self.at(Kind::LeftBrace) || (has_names && self.starts_specifiers(self.token))
+    }
+
+    fn init_declarator(&mut self, specifiers: &Specifiers, mut declaration: Declaration, lengths: usize) -> Result<()> {
+        let mut inferred_from = None;
+        if specifiers.inferred {
+            self.expect(Kind::Assign)?;
+            let value = self.assignment().and_then(|value| self.check.value(value))?;
+            declaration.ty = self.check.qualified(self.check.ty(value).unqualified(), specifiers.ty.qualifiers, declaration.pos)?;
+            inferred_from = Some(value);
+        }
+        let declared = self.check.declare(&declaration)?;
+        self.check.emit_lengths(lengths);
+        let (ty, pos) = (self.check.declared_type(declared), declaration.pos);
+        let initializer = match inferred_from {
+            Some(value) => {
+                let mut builder = self.check.begin_initializer(ty, pos)?;
+                self.check.initialize(&mut builder, value)?;
+                Some(self.check.finish_initializer(builder, pos)?)
+            }
+            None if self.at(Kind::Assign) && declaration.storage == Storage::Typedef => return Err(self.unexpected("';'")),
+            None if self.eat(Kind::Assign) => Some(self.initializer(ty, pos)?),
+            None => None,
+        };
+        self.check.define(declared, &declaration, initializer)
+    }
+
+    fn function_definition(&mut self, declaration: &Declaration, parameters: &Parameters) -> Result<()> {
+        let function = self.check.declare_function(declaration, parameters)?;
+        self.check.reopen_parameters(parameters);
+        while self.starts_specifiers(self.token) {
+            self.old_style_declaration()?;
+        }
+        self.check.begin_function(function, parameters)?;
+        self.expect(Kind::LeftBrace)?;
+        self.block_items()?;
+        self.check.finish_function(self.token.pos)?;
+        self.advance();
+        Ok(())
+    }
+
+    fn old_style_declaration(&mut self) -> Result<()> {
+        let specifiers = self.specifiers(Attributes::default())?;
+        while !self.at(Kind::Semicolon) {
+            let declarator = self.declarator(&specifiers, Naming::Required, false)?;
+            self.check.old_style_parameter(&declarator.declaration, declarator.array_qualifiers)?;
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.expect(Kind::Semicolon).map(drop)
+    }
+}

@@ -1,0 +1,217 @@
+//! Declarators, parameter lists and type names.
+//!
+//! A declarator's steps are pushed from the name outwards, and applied to the specifiers' type in
+//! the opposite order: `*(*f)(void)` pushes pointer, function, pointer.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::specifiers::{Specifiers, qualifier};
+use crate::attributes::Attributes;
+use crate::check::{Declaration, Parameters, Storage};
+use crate::diagnostics::Result;
+use crate::names::Symbol;
+use crate::options::Standard;
+use crate::source::Pos;
+use crate::token::Kind;
+use crate::types::{Length, Qualifiers, Type};
+
+pub enum Derivation {
+    Pointer(Qualifiers, Pos),
+    /// With the qualifiers in the brackets.
+    Array(Length, Qualifiers, Pos),
+    Function(Parameters, Pos),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    Required,
+    Optional,
+    Forbidden,
+}
+
+pub struct Declarator {
+    pub declaration: Declaration,
+    /// If the step next to the name is a parameter list.
+    pub parameters: Option<Parameters>,
+    /// If that step is an array: the qualifiers that a parameter's pointer gets.
+    pub array_qualifiers: Qualifiers,
+}
+
+impl Parser<'_, '_> {
+    /// Reads a declarator with the `asm` name and attributes after it. `constant_lengths` asks for
+    /// every effort to make its arrays' lengths constant.
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming, constant_lengths: bool) -> Result<Declarator> {
+        let &Specifiers { ty, storage, thread_local, inline, constexpr, attributes, .. } = specifiers;
+        let (name, pos, asm_name) = (Symbol::EMPTY, self.token.pos, Symbol::EMPTY);
+        let declaration = Declaration { name, pos, ty, storage, thread_local, inline, constexpr, attributes, asm_name };
+        let mut declarator = Declarator { declaration, parameters: None, array_qualifiers: Qualifiers::empty() };
+        let declaration = &mut declarator.declaration;
+        let first = self.derivations.len();
+        self.derivations_of(declaration, naming, constant_lengths)?;
+        if naming == Naming::Required && self.eat(Kind::Asm) {
+            let name = self.parenthesized(Self::string_bytes)?;
+            declaration.asm_name = self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
+        }
+        self.attributes(&mut declaration.attributes)?;
+        let mut ty = self.check.with_machine_attributes(ty, &declaration.attributes, declaration.pos)?;
+        while self.derivations.len() > first
+            && let Some(derivation) = self.derivations.pop()
+        {
+            (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::empty());
+            ty = match derivation {
+                Derivation::Pointer(qualifiers, pos) => self.check.pointer_type(ty, qualifiers, pos)?,
+                Derivation::Array(length, qualifiers, pos) => {
+                    declarator.array_qualifiers = qualifiers;
+                    self.check.array_type(ty, length, pos)?
+                }
+                Derivation::Function(parameters, pos) => self.check.function_type(ty, declarator.parameters.insert(parameters), pos)?,
+            };
+        }
+        declarator.declaration.ty = ty;
+        Ok(declarator)
+    }
+
+    fn derivations_of(&mut self, declaration: &mut Declaration, naming: Naming, constant_lengths: bool) -> Result<()> {
+        let mut pointers: SmallVec<[(Qualifiers, Pos); 4]> = SmallVec::new();
+        while self.at(Kind::Star) {
+            let pos = self.advance().pos;
+            pointers.push((self.qualifiers(&mut declaration.attributes)?, pos));
+        }
+        if self.at(Kind::Identifier) && naming != Naming::Forbidden {
+            (declaration.name, declaration.pos) = (self.token.symbol, self.advance().pos);
+        } else if self.at(Kind::LeftParen) {
+            let pos = self.advance().pos;
+            let mut attributes = Attributes::default();
+            self.attributes(&mut attributes)?;
+            let is_list = self.starts_specifiers(self.token) || self.at(Kind::RightParen) || self.at(Kind::Ellipsis);
+            if is_list && naming != Naming::Required {
+                self.parameter_list(attributes, pos)?;
+            } else {
+                declaration.attributes.merge(&attributes);
+                self.nested(|parser| parser.derivations_of(declaration, naming, constant_lengths))?;
+                self.expect(Kind::RightParen)?;
+            }
+        } else if naming == Naming::Required {
+            return Err(self.unexpected("an identifier or '('"));
+        }
+        loop {
+            let pos = self.token.pos;
+            if self.eat(Kind::LeftParen) {
+                self.parameter_list(Attributes::default(), pos)?;
+            } else if !self.at(Kind::LeftBracket) {
+                break;
+            } else if self.at_attribute() {
+                self.attributes(&mut declaration.attributes)?;
+            } else {
+                self.array_suffix(constant_lengths)?;
+            }
+        }
+        self.derivations.extend(pointers.into_iter().rev().map(|(qualifiers, pos)| Derivation::Pointer(qualifiers, pos)));
+        Ok(())
+    }
+
+    fn qualifiers(&mut self, attributes: &mut Attributes) -> Result<Qualifiers> {
+        let mut qualifiers = Qualifiers::empty();
+        loop {
+            self.attributes(attributes)?;
+            let Some(qualifier) = qualifier(self.token.kind) else { return Ok(qualifiers) };
+            qualifiers |= qualifier;
+            self.advance();
+        }
+    }
+
+    fn array_suffix(&mut self, constant_length: bool) -> Result<()> {
+        let pos = self.advance().pos;
+        self.eat(Kind::Static);
+        let qualifiers = self.qualifiers(&mut Attributes::default())?;
+        self.eat(Kind::Static);
+        let length = if self.at(Kind::RightBracket) {
+            Length::Unknown
+        } else if self.at(Kind::Star) && self.peek().kind == Kind::RightBracket {
+            self.advance();
+            self.check.unspecified_length(pos)
+        } else {
+            let written = self.nested(Self::assignment)?;
+            self.check.array_length(written, constant_length)?
+        };
+        self.expect(Kind::RightBracket)?;
+        self.derivations.push(Derivation::Array(length, qualifiers, pos));
+        Ok(())
+    }
+
+    /// The `(` has been read, and perhaps the first parameter's attributes.
+    fn parameter_list(&mut self, attributes: Attributes, pos: Pos) -> Result<()> {
+        let mut parameters = Parameters::default();
+        if self.at(Kind::RightParen) {
+            parameters.prototyped = self.session.options.standard >= Standard::C23;
+        } else {
+            let lengths = self.check.lengths_mark();
+            self.check.open_scope();
+            let is_old_style = self.at(Kind::Identifier)
+                && !self.starts_specifiers(self.token)
+                && matches!(self.peek().kind, Kind::Comma | Kind::RightParen);
+            if is_old_style {
+                self.parameter_names(&mut parameters)?;
+            } else {
+                self.nested(|parser| parser.parameter_declarations(&mut parameters, attributes))?;
+            }
+            self.check.close_parameters(&mut parameters, lengths);
+        }
+        self.expect(Kind::RightParen)?;
+        self.derivations.push(Derivation::Function(parameters, pos));
+        Ok(())
+    }
+
+    fn parameter_names(&mut self, parameters: &mut Parameters) -> Result<()> {
+        loop {
+            let name = self.identifier()?;
+            parameters.locals.push(self.check.parameter_name(name.symbol, name.pos)?);
+            if !self.eat(Kind::Comma) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn parameter_declarations(&mut self, parameters: &mut Parameters, mut attributes: Attributes) -> Result<()> {
+        parameters.prototyped = true;
+        loop {
+            if self.eat(Kind::Ellipsis) {
+                parameters.variadic = true;
+                return Ok(());
+            }
+            if !self.starts_specifiers(self.token) && !self.at_attribute() {
+                return Err(self.not_a_type("a parameter's type or '...'"));
+            }
+            let specifiers = self.specifiers(std::mem::take(&mut attributes))?;
+            let Declarator { declaration, array_qualifiers, .. } = self.declarator(&specifiers, Naming::Optional, false)?;
+            if declaration.ty == Type::VOID && declaration.name.is_empty() && parameters.locals.is_empty() && self.at(Kind::RightParen) {
+                return Ok(());
+            }
+            parameters.locals.push(self.check.parameter(&declaration, array_qualifiers)?);
+            if !self.eat(Kind::Comma) {
+                return Ok(());
+            }
+        }
+    }
+
+    #[cold]
+    fn not_a_type(&self, wanted: &str) -> crate::diagnostics::Reported {
+        if self.at(Kind::Identifier) {
+            return self.session.error(self.token.pos, format_args!("unknown type name '{}'", self.session.text(self.token.symbol)));
+        }
+        self.unexpected(wanted)
+    }
+
+    pub(super) fn type_name(&mut self) -> Result<Type> {
+        if !self.starts_specifiers(self.token) {
+            return Err(self.not_a_type("a type"));
+        }
+        let specifiers = self.specifiers(Attributes::default())?;
+        if specifiers.storage != Storage::None || specifiers.inferred {
+            return Err(self.session.error(specifiers.pos, "a type name cannot have a storage class"));
+        }
+        let declaration = self.declarator(&specifiers, Naming::Forbidden, self.check.is_file_scope())?.declaration;
+        Ok(self.check.with_type_attributes(declaration.ty, &declaration.attributes))
+    }
+}

@@ -1,0 +1,262 @@
+//! Expressions. Binary operators are read by precedence climbing, so a chain of them is a loop.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::ast::ExprId;
+use crate::builtins;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+use crate::types::Type;
+
+/// The operator that a compound assignment applies.
+fn applied_operator(kind: Kind) -> Option<Kind> {
+    Some(match kind {
+        Kind::PlusAssign => Kind::Plus,
+        Kind::MinusAssign => Kind::Minus,
+        Kind::StarAssign => Kind::Star,
+        Kind::SlashAssign => Kind::Slash,
+        Kind::PercentAssign => Kind::Percent,
+        Kind::ShiftLeftAssign => Kind::ShiftLeft,
+        Kind::ShiftRightAssign => Kind::ShiftRight,
+        Kind::AmpAssign => Kind::Amp,
+        Kind::PipeAssign => Kind::Pipe,
+        Kind::CaretAssign => Kind::Caret,
+        _ => return None,
+    })
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn expression(&mut self) -> Result<ExprId> {
+        let mut left = self.assignment()?;
+        while self.eat(Kind::Comma) {
+            let right = self.assignment()?;
+            left = self.check.comma(left, right);
+        }
+        Ok(left)
+    }
+
+    /// `what` names the expression in a message.
+    pub(super) fn constant_expression(&mut self, what: &str) -> Result<i128> {
+        let expr = self.conditional()?;
+        self.check.integer_constant(expr, what)
+    }
+
+    pub(super) fn assignment(&mut self) -> Result<ExprId> {
+        let target = self.conditional()?;
+        let operator = applied_operator(self.token.kind);
+        if operator.is_none() && !self.at(Kind::Assign) {
+            return Ok(target);
+        }
+        let pos = self.advance().pos;
+        let value = self.nested(Self::assignment)?;
+        match operator {
+            Some(operator) => self.check.update(operator, target, value, false, pos),
+            None => self.check.assign(target, value, pos),
+        }
+    }
+
+    #[inline]
+    pub(super) fn conditional(&mut self) -> Result<ExprId> {
+        let operand = self.unary()?;
+        let test = if self.token.kind.precedence() > 0 { self.binary(operand, 1)? } else { operand };
+        if self.at(Kind::Question) { self.nested(|parser| parser.conditional_arms(test)) } else { Ok(test) }
+    }
+
+    fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
+        let pos = self.advance().pos;
+        let then = if self.at(Kind::Colon) { None } else { Some(self.expression()?) };
+        self.expect(Kind::Colon)?;
+        let otherwise = self.conditional()?;
+        self.check.conditional(test, then, otherwise, pos)
+    }
+
+    /// Applies to `left` the operators that bind at least as tightly as `minimum`.
+    fn binary(&mut self, mut left: ExprId, minimum: u8) -> Result<ExprId> {
+        while self.token.kind.precedence() >= minimum {
+            let operator = self.advance();
+            let mut right = self.unary()?;
+            if self.token.kind.precedence() > operator.kind.precedence() {
+                right = self.nested(|parser| parser.binary(right, operator.kind.precedence() + 1))?;
+            }
+            left = self.check.binary_operator(operator.kind, left, right, operator.pos)?;
+        }
+        Ok(left)
+    }
+
+    /// A cast expression.
+    fn unary(&mut self) -> Result<ExprId> {
+        let Token { kind, pos, .. } = self.token;
+        let operand = match kind {
+            Kind::Identifier => self.name()?,
+            Kind::Number => {
+                let token = self.advance();
+                self.check.number(token)?
+            }
+            Kind::LeftParen => return self.nested(Self::after_left_paren),
+            Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Bang | Kind::Star | Kind::Amp | Kind::PlusPlus | Kind::MinusMinus
+            | Kind::Real | Kind::Imag | Kind::Extension => {
+                self.advance();
+                let operand = self.nested(Self::unary)?;
+                return self.prefix(kind, operand, pos);
+            }
+            Kind::Sizeof | Kind::Alignof => return self.nested(Self::size_or_alignment),
+            Kind::AmpAmp => {
+                self.advance();
+                let name = self.identifier()?;
+                return self.check.label_address(name.symbol, name.pos);
+            }
+            _ => self.rare_primary()?,
+        };
+        self.postfix(operand)
+    }
+
+    fn prefix(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> Result<ExprId> {
+        match operator {
+            Kind::Star => self.check.deref(operand, pos),
+            Kind::Amp => self.check.address_of(operand, pos),
+            Kind::PlusPlus | Kind::MinusMinus => self.step(operator, operand, false, pos),
+            Kind::Real | Kind::Imag => self.check.complex_part(operand, u32::from(operator == Kind::Imag), pos),
+            Kind::Extension => Ok(operand),
+            _ => self.check.unary_operator(operator, operand, pos),
+        }
+    }
+
+    fn step(&mut self, operator: Kind, target: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
+        let one = self.check.integer(Type::INT, 1, pos);
+        self.check.update(if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus }, target, one, postfix, pos)
+    }
+
+    /// A cast, a compound literal, a statement expression or an expression in parentheses.
+    fn after_left_paren(&mut self) -> Result<ExprId> {
+        let pos = self.advance().pos;
+        if self.starts_specifiers(self.token) {
+            return self.cast(pos);
+        }
+        let inner = if self.at(Kind::LeftBrace) { self.statement_expression(pos)? } else { self.expression()? };
+        self.expect(Kind::RightParen)?;
+        self.postfix(inner)
+    }
+
+    fn cast(&mut self, pos: Pos) -> Result<ExprId> {
+        let lengths = self.check.lengths_mark();
+        let ty = self.type_name()?;
+        self.expect(Kind::RightParen)?;
+        let result = if self.at(Kind::LeftBrace) {
+            self.compound_literal(ty, pos)?
+        } else {
+            let operand = self.unary()?;
+            self.check.cast(ty, operand, pos)?
+        };
+        Ok(self.check.after_lengths(lengths, result))
+    }
+
+    fn compound_literal(&mut self, ty: Type, pos: Pos) -> Result<ExprId> {
+        let (ty, initializer) = self.initializer(ty, pos)?;
+        let literal = self.check.compound_literal(ty, initializer, pos)?;
+        self.postfix(literal)
+    }
+
+    fn size_or_alignment(&mut self) -> Result<ExprId> {
+        let Token { kind, pos, .. } = self.advance();
+        let lengths = self.check.lengths_mark();
+        let next = if self.at(Kind::LeftParen) { Some(self.peek()) } else { None };
+        let ty = if next.is_some_and(|next| self.starts_specifiers(next)) { Some(self.parenthesized(Self::type_name)?) } else { None };
+        let operand = match ty {
+            Some(ty) if self.at(Kind::LeftBrace) => self.compound_literal(ty, pos)?,
+            Some(ty) => self.check.null_object(ty, pos),
+            None => self.unary()?,
+        };
+        let result = if kind == Kind::Sizeof { self.check.size_of(operand, pos)? } else { self.check.align_of(operand, pos)? };
+        if self.check.unit.constant(result).is_some() {
+            self.check.drop_lengths(lengths);
+        }
+        Ok(self.check.after_lengths(lengths, result))
+    }
+
+    fn name(&mut self) -> Result<ExprId> {
+        let name = self.advance();
+        if self.at(Kind::LeftParen) && self.check.lookup(name.symbol).is_none() {
+            return match builtins::find(self.session.bytes(name.symbol)) {
+                Some(builtin) => self.nested(|parser| parser.builtin(builtin, name)),
+                None => self.check.undeclared_callee(name.symbol, name.pos),
+            };
+        }
+        self.check.identifier(name.symbol, name.pos)
+    }
+
+    fn rare_primary(&mut self) -> Result<ExprId> {
+        let token = self.token;
+        let expr = match token.kind {
+            Kind::String => {
+                let mut tokens: SmallVec<[Token; 4]> = SmallVec::new();
+                while self.at(Kind::String) {
+                    tokens.push(self.advance());
+                }
+                return self.check.string(&tokens);
+            }
+            Kind::Generic => return self.generic_selection(),
+            Kind::Character => self.check.character(token)?,
+            Kind::True | Kind::False => self.check.integer(Type::BOOL, (token.kind == Kind::True).into(), token.pos),
+            Kind::Nullptr => self.check.integer(Type::VOID_POINTER, 0, token.pos),
+            Kind::FunctionName => self.check.function_name(token.pos),
+            _ => return Err(self.unexpected("an expression")),
+        };
+        self.advance();
+        Ok(expr)
+    }
+
+    /// Each operator counts as a level, because walks over the result recurse through them.
+    #[inline]
+    fn postfix(&mut self, mut operand: ExprId) -> Result<ExprId> {
+        let depth = self.depth;
+        while matches!(self.token.kind, Kind::LeftParen | Kind::LeftBracket | Kind::Dot | Kind::Arrow | Kind::PlusPlus | Kind::MinusMinus) {
+            self.descend()?;
+            operand = self.postfix_operator(operand)?;
+        }
+        self.depth = depth;
+        Ok(operand)
+    }
+
+    fn postfix_operator(&mut self, operand: ExprId) -> Result<ExprId> {
+        let Token { kind, pos, .. } = self.advance();
+        match kind {
+            Kind::LeftParen => {
+                let first = self.call_arguments()?;
+                let call = self.check.call(operand, &self.arguments[first..], self.check.pos(operand));
+                self.arguments.truncate(first);
+                call
+            }
+            Kind::LeftBracket => self.subscript(operand, pos),
+            Kind::Dot => self.member(operand),
+            Kind::Arrow => self.check.deref(operand, pos).and_then(|record| self.member(record)),
+            _ => self.step(kind, operand, true, pos),
+        }
+    }
+
+    /// The `[` has been read.
+    pub(super) fn subscript(&mut self, base: ExprId, pos: Pos) -> Result<ExprId> {
+        let index = self.expression()?;
+        self.expect(Kind::RightBracket)?;
+        self.check.subscript(base, index, pos)
+    }
+
+    pub(super) fn member(&mut self, record: ExprId) -> Result<ExprId> {
+        let name = self.identifier()?;
+        self.check.member(record, name)
+    }
+
+    /// After a `(`, pushes the arguments up to the `)`, and returns where they start.
+    pub(super) fn call_arguments(&mut self) -> Result<usize> {
+        let first = self.arguments.len();
+        while !self.at(Kind::RightParen) || self.previous.kind == Kind::Comma {
+            let argument = self.assignment()?;
+            self.arguments.push(argument);
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.expect(Kind::RightParen).map(|_| first)
+    }
+}

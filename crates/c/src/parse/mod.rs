@@ -1,0 +1,187 @@
+//! The parser: recursive descent with one token of look-ahead, and a second on demand. It builds
+//! nothing itself; each rule hands its parts to the [`Checker`]. The first error ends the parse.
+
+mod asm;
+mod attribute;
+mod builtin;
+mod declaration;
+mod declarator;
+mod expression;
+mod initializer;
+mod keywords;
+mod pragma;
+mod specifiers;
+mod statement;
+mod tag;
+
+use crate::ast::{ExprId, Unit};
+use crate::check::Checker;
+use crate::diagnostics::{Reported, Result};
+use crate::limits;
+use crate::names::{Symbol, SymbolMap};
+use crate::preprocess::Preprocessor;
+use crate::session::Session;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+use declarator::Derivation;
+use pragma::Packing;
+
+pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) -> Result<Unit> {
+    let start = Token::new(Kind::Semicolon, Pos::default(), Symbol::EMPTY);
+    let mut parser = Parser {
+        session,
+        preprocessor,
+        check: Checker::new(session)?,
+        keywords: keywords::table(session),
+        token: start,
+        previous: start,
+        peeked: None,
+        depth: 0,
+        derivations: Vec::new(),
+        arguments: Vec::new(),
+        packing: Packing::default(),
+    };
+    parser.advance();
+    while !parser.at(Kind::End) {
+        parser.external_declaration()?;
+    }
+    parser.check.finish()
+}
+
+struct Parser<'p, 'a> {
+    session: &'a Session<'a>,
+    preprocessor: &'p mut Preprocessor<'a>,
+    check: Checker<'a>,
+    /// `Identifier` for any name that is not a keyword.
+    keywords: SymbolMap<Kind>,
+    token: Token,
+    previous: Token,
+    peeked: Option<Token>,
+    depth: u32,
+    /// The steps of the declarators being read; a stack.
+    derivations: Vec<Derivation>,
+    /// The arguments of the calls being read; a stack.
+    arguments: Vec<ExprId>,
+    packing: Packing,
+}
+
+impl Parser<'_, '_> {
+    #[inline]
+    fn fetch(&mut self) -> Token {
+        loop {
+            let mut token = self.preprocessor.next();
+            match token.kind {
+                Kind::Identifier => token.kind = self.keywords.get(token.symbol),
+                Kind::Pragma => {
+                    self.pragma(token);
+                    continue;
+                }
+                _ => {}
+            }
+            return token;
+        }
+    }
+
+    /// Moves on, and returns the token that was current.
+    fn advance(&mut self) -> Token {
+        self.previous = self.token;
+        self.token = match self.peeked.take() {
+            Some(token) => token,
+            None => self.fetch(),
+        };
+        self.previous
+    }
+
+    /// The token after the current one.
+    fn peek(&mut self) -> Token {
+        let token = self.peeked.unwrap_or_else(|| self.fetch());
+        *self.peeked.insert(token)
+    }
+
+    #[inline]
+    fn at(&self, kind: Kind) -> bool {
+        self.token.kind == kind
+    }
+
+    #[inline]
+    fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    fn expect(&mut self, kind: Kind) -> Result<Token> {
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.missing(kind)) }
+    }
+
+    fn identifier(&mut self) -> Result<Token> {
+        if self.at(Kind::Identifier) { Ok(self.advance()) } else { Err(self.unexpected("an identifier")) }
+    }
+
+    #[cold]
+    fn missing(&self, kind: Kind) -> Reported {
+        let wanted = format!("'{}'", kind.spelling());
+        let line = |token: Token| self.session.locate(token.pos).line;
+        // A closer that is missing at the end of a line is best shown there.
+        if matches!(kind, Kind::Semicolon | Kind::RightParen) && !self.at(Kind::Stray) && line(self.previous) != line(self.token) {
+            let previous = self.session.token_text(self.previous);
+            return self.session.error(self.previous.pos, format_args!("expected {wanted} after '{previous}'"));
+        }
+        self.unexpected(&wanted)
+    }
+
+    #[cold]
+    fn unexpected(&self, wanted: &str) -> Reported {
+        let (session, token) = (self.session, self.token);
+        let spelling = session.spelling(token);
+        let message = match (token.kind, spelling.iter().find(|byte| b"\"'".contains(byte))) {
+            (Kind::End, _) => format!("expected {wanted} at the end of the input"),
+            (Kind::Stray, Some(&quote)) => format!("missing terminating {} character", char::from(quote)),
+            (Kind::Stray | Kind::Hash | Kind::HashHash, _) => format!("stray '{}' in the program", spelling.escape_ascii()),
+            (Kind::String, _) => format!("expected {wanted} before a string"),
+            _ => format!("expected {wanted} before '{}'", session.token_text(token)),
+        };
+        session.error(token.pos, message)
+    }
+
+    /// Goes one level deeper. An error ends the parse, so only success needs to come back up.
+    #[inline]
+    fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > limits::NESTING { Err(self.session.too_deep(self.token.pos)) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend()?;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn parenthesized<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(Kind::LeftParen)?;
+        let result = self.nested(rule)?;
+        self.expect(Kind::RightParen)?;
+        Ok(result)
+    }
+
+    /// Adjacent string literals, as bytes without a terminator.
+    fn string_bytes(&mut self) -> Result<Vec<u8>> {
+        if !self.at(Kind::String) {
+            return Err(self.unexpected("a string"));
+        }
+        let mut bytes = Vec::new();
+        while self.at(Kind::String) {
+            bytes.append(&mut crate::literal::narrow_string(self.session, self.advance())?);
+        }
+        Ok(bytes)
+    }
+
+    fn string_symbol(&mut self) -> Result<Symbol> {
+        self.string_bytes().map(|bytes| self.session.intern_copy(&bytes))
+    }
+}

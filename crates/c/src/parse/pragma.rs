@@ -1,0 +1,78 @@
+//! The pragmas that affect declarations. Unknown ones are ignored, as in gcc.
+
+use super::Parser;
+use super::attribute::visibility;
+use crate::check::SymbolPragma;
+use crate::diagnostics::Warning;
+use crate::names::Symbol;
+use crate::preprocess::{Lexer, padded};
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+
+/// The state of `#pragma pack`.
+#[derive(Default)]
+pub struct Packing {
+    pub largest_align: Option<u32>,
+    /// Each with the name that it was pushed under, or none.
+    saved: Vec<(Vec<u8>, Option<u32>)>,
+}
+
+impl Packing {
+    /// `None` if the arguments make no sense.
+    fn apply(&mut self, arguments: &[&[u8]]) -> Option<()> {
+        let is_number = |argument: &&[u8]| argument[0].is_ascii_digit();
+        let number = arguments.iter().copied().find(is_number);
+        let name = arguments.iter().copied().skip(1).find(|argument| !is_number(argument));
+        match arguments.first().copied() {
+            None => self.largest_align = None,
+            Some(b"push") => self.saved.push((name.unwrap_or_default().to_vec(), self.largest_align)),
+            Some(b"pop") => {
+                let index = self.saved.iter().rposition(|(saved, _)| name.is_none_or(|name| saved == name))?;
+                self.largest_align = self.saved[index].1;
+                self.saved.truncate(index);
+            }
+            Some(_) => drop(number?),
+        }
+        if let Some(number) = number {
+            let align = str::from_utf8(number).ok()?.parse().ok().filter(|align| matches!(align, 0 | 1 | 2 | 4 | 8 | 16))?;
+            self.largest_align = (align > 0).then_some(align);
+        }
+        Some(())
+    }
+}
+
+impl Parser<'_, '_> {
+    #[cold]
+    pub(super) fn pragma(&mut self, pragma: Token) {
+        let (session, pos) = (self.session, pragma.pos);
+        let text = padded(session.bytes(pragma.symbol));
+        let mut lexer = Lexer::new(&text, Pos::default(), session.options);
+        let tokens = std::iter::repeat_with(|| lexer.next_copied(session)).take_while(|token| token.kind != Kind::End);
+        let symbols: Vec<Symbol> = tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
+        // Punctuation has no symbol, and so has dropped out.
+        let words: Vec<&[u8]> = symbols.iter().map(|&symbol| session.bytes(symbol)).collect();
+        let understood = match words[..] {
+            [b"pack", ref arguments @ ..] => self.packing.apply(arguments).is_some(),
+            [b"weak", _] | [b"weak", _, _] => {
+                let alias = symbols.get(2).copied().unwrap_or_default();
+                self.check.symbol_pragmas.push(SymbolPragma::Weak { name: symbols[1], alias, pos });
+                true
+            }
+            [b"redefine_extname", _, _] => {
+                self.check.symbol_pragmas.push(SymbolPragma::Rename { name: symbols[1], link_name: symbols[2] });
+                true
+            }
+            [b"GCC", b"visibility", b"push", name] => visibility(name).map(|it| self.check.visibilities.push(it)).is_some(),
+            [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
+            [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
+            [b"GCC", b"target", ..] | [b"scalar_storage_order", ..] => {
+                session.error(pos, format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)));
+                true
+            }
+            _ => true,
+        };
+        if !understood {
+            session.warn(Warning::Pragmas, pos, format_args!("malformed '#pragma {}' is ignored", session.text(pragma.symbol)));
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Declaration specifiers: storage classes, qualifiers and the words that name a type.
+
+use super::Parser;
+use crate::attributes::{Attributes, Marks};
+use crate::check::{Entity, Storage};
+use crate::diagnostics::{Result, Warning};
+use crate::options::Standard;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+use crate::types::{Qualifiers, Type};
+
+#[derive(Clone, Copy)]
+pub struct Specifiers {
+    pub pos: Pos,
+    pub ty: Type,
+    pub storage: Storage,
+    pub thread_local: bool,
+    pub inline: bool,
+    pub constexpr: bool,
+    /// The type is the initializer's; `ty` holds only the qualifiers.
+    pub inferred: bool,
+    /// Whether the type was named by a tag or defined in place, so that it may stand without a declarator.
+    pub has_tag: bool,
+    pub attributes: Attributes,
+}
+
+/// The type words seen so far, in any order.
+#[derive(Default)]
+struct TypeWords {
+    base: Option<Type>,
+    /// Whether `base` came from a name, a tag or `typeof`, and so takes no modifier.
+    is_named: bool,
+    shorts: u8,
+    longs: u8,
+    signed: Option<bool>,
+    complex: bool,
+    qualifiers: Qualifiers,
+}
+
+impl TypeWords {
+    fn has_type(&self) -> bool {
+        self.base.is_some() || self.shorts + self.longs > 0 || self.signed.is_some() || self.complex
+    }
+
+    /// Without `_Complex`; `None` if the words do not go together.
+    fn resolve(&self) -> Option<Type> {
+        let is_modified = self.shorts + self.longs > 0 || self.signed.is_some();
+        let base = self.base.unwrap_or(if self.complex && !is_modified { Type::DOUBLE } else { Type::INT });
+        if !is_modified {
+            return Some(base);
+        }
+        let signed = match (base, self.shorts, self.longs) {
+            _ if self.is_named => return None,
+            (Type::DOUBLE, 0, 1) if self.signed.is_none() => Type::LONG_DOUBLE,
+            (Type::CHAR, 0, 0) => Type::SIGNED_CHAR,
+            (Type::INT | Type::INT128, 0, 0) => base,
+            (Type::INT, 1, 0) => Type::SHORT,
+            (Type::INT, 0, 1) => Type::LONG,
+            (Type::INT, 0, 2) => Type::LONG_LONG,
+            _ => return None,
+        };
+        Some(if self.signed == Some(false) { signed.to_unsigned() } else { signed })
+    }
+}
+
+pub fn qualifier(kind: Kind) -> Option<Qualifiers> {
+    match kind {
+        Kind::Const => Some(Qualifiers::CONST),
+        Kind::Volatile => Some(Qualifiers::VOLATILE),
+        Kind::Restrict => Some(Qualifiers::RESTRICT),
+        Kind::Atomic => Some(Qualifiers::ATOMIC),
+        _ => None,
+    }
+}
+
+fn basic_type(kind: Kind) -> Option<Type> {
+    Some(match kind {
+        Kind::Void => Type::VOID,
+        Kind::Bool => Type::BOOL,
+        Kind::Char => Type::CHAR,
+        Kind::Int => Type::INT,
+        Kind::Int128 => Type::INT128,
+        Kind::Float => Type::FLOAT,
+        Kind::Double => Type::DOUBLE,
+        Kind::Float32 => Type::FLOAT32,
+        Kind::Float64 => Type::FLOAT64,
+        Kind::Float128 => Type::FLOAT128,
+        Kind::Float32x => Type::FLOAT32X,
+        Kind::Float64x => Type::FLOAT64X,
+        _ => return None,
+    })
+}
+
+fn storage_class(kind: Kind) -> Option<Storage> {
+    match kind {
+        Kind::Typedef => Some(Storage::Typedef),
+        Kind::Extern => Some(Storage::Extern),
+        Kind::Static => Some(Storage::Static),
+        Kind::Register => Some(Storage::Register),
+        _ => None,
+    }
+}
+
+impl Parser<'_, '_> {
+    #[inline]
+    fn typedef_named(&self, token: Token) -> Option<Type> {
+        if let Some(Entity::Typedef(ty)) = self.check.lookup(token.symbol) { Some(ty) } else { None }
+    }
+
+    /// Whether the token starts declaration specifiers.
+    #[inline]
+    pub(super) fn starts_specifiers(&self, token: Token) -> bool {
+        match token.kind {
+            Kind::Identifier => self.typedef_named(token).is_some(),
+            kind => (Kind::Typedef as u8..=Kind::Attribute as u8).contains(&(kind as u8)),
+        }
+    }
+
+    /// `attributes` were read before it was clear that a declaration starts.
+    pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers> {
+        let pos = self.token.pos;
+        let mut specifiers = Specifiers {
+            pos,
+            ty: Type::INT,
+            storage: Storage::None,
+            thread_local: false,
+            inline: false,
+            constexpr: false,
+            inferred: false,
+            has_tag: false,
+            attributes,
+        };
+        let mut words = TypeWords::default();
+        let mut has_auto = false;
+        loop {
+            has_auto |= self.eat(Kind::Auto);
+            if !self.specifier(&mut specifiers, &mut words)? {
+                break;
+            }
+        }
+        specifiers.inferred |= has_auto && !words.has_type() && self.session.options.standard >= Standard::C23;
+        if has_auto && !specifiers.inferred && std::mem::replace(&mut specifiers.storage, Storage::Auto) != Storage::None {
+            return Err(self.session.error(pos, "the declaration has more than one storage class"));
+        }
+        if !words.has_type() && !specifiers.inferred {
+            self.default_to_int()?;
+        }
+        let is_complex_allowed = |&ty: &Type| !words.complex || (self.check.types().is_real(ty) && ty != Type::BOOL);
+        let ty = words.resolve().filter(is_complex_allowed).ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
+        let ty = if words.complex { self.check.unit.types.complex(ty) } else { ty };
+        let qualifiers = if specifiers.constexpr { words.qualifiers | Qualifiers::CONST } else { words.qualifiers };
+        let ty = self.check.qualified(ty, qualifiers, pos)?;
+        specifiers.ty = self.check.with_machine_attributes(ty, &specifiers.attributes, pos)?;
+        (specifiers.attributes.mode, specifiers.attributes.vector_bytes) = Default::default();
+        Ok(specifiers)
+    }
+
+    fn default_to_int(&mut self) -> Result<()> {
+        let token = self.token;
+        if token.kind == Kind::Identifier && matches!(self.peek().kind, Kind::Identifier | Kind::Star) {
+            return Err(self.session.error(token.pos, format_args!("unknown type name '{}'", self.session.text(token.symbol))));
+        }
+        if self.session.options.standard > Standard::C89 && matches!(token.kind, Kind::Identifier | Kind::Star | Kind::LeftParen) {
+            self.session.warn(Warning::ImplicitInt, token.pos, "the type defaults to 'int'");
+        }
+        Ok(())
+    }
+
+    /// Reads one specifier, if one comes next.
+    fn specifier(&mut self, specifiers: &mut Specifiers, words: &mut TypeWords) -> Result<bool> {
+        let (session, token) = (self.session, self.token);
+        let mut base = None;
+        match token.kind {
+            Kind::Identifier if words.has_type() || specifiers.inferred => return Ok(false),
+            Kind::Identifier => match self.typedef_named(token) {
+                Some(ty) => (base, words.is_named) = (Some(ty), true),
+                None => return Ok(false),
+            },
+            Kind::Short => words.shorts = (words.shorts + 1).min(2),
+            Kind::Long => words.longs = (words.longs + 1).min(3),
+            Kind::Signed | Kind::Unsigned if words.signed.is_some() => return Err(session.error(token.pos, "the sign is given twice")),
+            Kind::Signed | Kind::Unsigned => words.signed = Some(token.kind == Kind::Signed),
+            Kind::Complex => words.complex = true,
+            Kind::ThreadLocal => specifiers.thread_local = true,
+            Kind::Inline => specifiers.inline = true,
+            Kind::Constexpr => specifiers.constexpr = true,
+            Kind::AutoType => specifiers.inferred = true,
+            Kind::Noreturn => specifiers.attributes.marks |= Marks::NO_RETURN,
+            Kind::Extension => {}
+            Kind::UnsupportedType => {
+                return Err(session.error(token.pos, format_args!("the type '{}' is not supported", session.text(token.symbol))));
+            }
+            kind if kind != Kind::Atomic || self.peek().kind != Kind::LeftParen => {
+                if let Some(ty) = basic_type(kind) {
+                    base = Some(ty);
+                } else if let Some(qualifier) = qualifier(kind) {
+                    words.qualifiers |= qualifier;
+                } else if let Some(storage) = storage_class(kind) {
+                    if std::mem::replace(&mut specifiers.storage, storage) != Storage::None {
+                        return Err(session.error(token.pos, "the declaration has more than one storage class"));
+                    }
+                } else {
+                    return self.long_specifier(specifiers, words);
+                }
+            }
+            _ => return self.long_specifier(specifiers, words),
+        }
+        if let Some(ty) = base {
+            self.set_base(words, ty, token.pos)?;
+        }
+        self.advance();
+        Ok(true)
+    }
+
+    fn set_base(&self, words: &mut TypeWords, ty: Type, pos: Pos) -> Result<()> {
+        match words.base.replace(ty) {
+            Some(_) => Err(self.session.error(pos, "the declaration names two types; is a ';' missing before this?")),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads a specifier of several tokens, if one comes next.
+    fn long_specifier(&mut self, specifiers: &mut Specifiers, words: &mut TypeWords) -> Result<bool> {
+        let Token { kind, pos, .. } = self.token;
+        let ty = match kind {
+            Kind::Struct | Kind::Union | Kind::Enum => {
+                specifiers.has_tag = true;
+                let is_alone = specifiers.storage == Storage::None && words.qualifiers.is_empty();
+                self.nested(|parser| parser.tag_specifier(is_alone))?
+            }
+            Kind::Typeof | Kind::TypeofUnqual => {
+                self.advance();
+                let ty = self.parenthesized(Self::type_or_type_of_expression)?;
+                if kind == Kind::Typeof { ty } else { ty.unqualified() }
+            }
+            Kind::Atomic => {
+                self.advance();
+                words.qualifiers |= Qualifiers::ATOMIC;
+                self.parenthesized(Self::type_name)?
+            }
+            Kind::Alignas => {
+                self.advance();
+                let align = self.parenthesized(Self::alignas_operand)?;
+                specifiers.attributes.align = specifiers.attributes.align.max(align);
+                return Ok(true);
+            }
+            _ if self.at_attribute() => return self.attributes(&mut specifiers.attributes).map(|()| true),
+            _ => return Ok(false),
+        };
+        words.is_named = true;
+        self.set_base(words, ty, pos).map(|()| true)
+    }
+
+    fn type_or_type_of_expression(&mut self) -> Result<Type> {
+        if self.starts_specifiers(self.token) { self.type_name() } else { self.expression().map(|expr| self.check.type_of(expr)) }
+    }
+
+    fn alignas_operand(&mut self) -> Result<u32> {
+        let pos = self.token.pos;
+        if self.starts_specifiers(self.token) {
+            self.type_name().and_then(|ty| self.check.align_of_type(ty, pos))
+        } else {
+            self.assignment().and_then(|written| self.alignment(written))
+        }
+    }
+}

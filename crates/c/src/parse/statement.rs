@@ -1,0 +1,223 @@
+//! Statements. Runs of labels and chains of `else if` are loops.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::ast::{ExprId, StmtId, StmtKind};
+use crate::attributes::Attributes;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+
+impl Parser<'_, '_> {
+    /// Reads up to a block's `}`, and tells whether the last item was an expression.
+    pub(super) fn block_items(&mut self) -> Result<bool> {
+        let mut ends_with_expression = false;
+        while !self.at(Kind::RightBrace) {
+            if self.at(Kind::End) {
+                return Err(self.unexpected("'}'"));
+            }
+            // gcc looks through empty statements for a statement expression's value.
+            if !self.eat(Kind::Semicolon) {
+                ends_with_expression = self.block_item(true)?;
+            }
+        }
+        Ok(ends_with_expression)
+    }
+
+    /// Reads a statement, or in a block also a declaration, with its labels. Tells whether it was an expression.
+    fn block_item(&mut self, in_block: bool) -> Result<bool> {
+        let mut attributes = Attributes::default();
+        loop {
+            self.attributes(&mut attributes)?;
+            if self.label()? {
+                if self.at(Kind::RightBrace) {
+                    return Ok(false);
+                }
+            } else if !self.eat(Kind::Extension) {
+                break;
+            }
+        }
+        match self.token.kind {
+            Kind::StaticAssert if in_block => self.static_assert()?,
+            Kind::LocalLabel if in_block => self.local_labels()?,
+            _ if in_block && self.at_declaration() => self.declaration(attributes)?,
+            _ => return self.statement(),
+        }
+        Ok(false)
+    }
+
+    /// An unknown name before another name is taken for a type, which gives the better message.
+    fn at_declaration(&mut self) -> bool {
+        self.starts_specifiers(self.token)
+            || (self.at(Kind::Identifier) && self.check.lookup(self.token.symbol).is_none() && self.peek().kind == Kind::Identifier)
+    }
+
+    /// Reads a label, if one comes next.
+    fn label(&mut self) -> Result<bool> {
+        let Token { kind, pos, symbol, .. } = self.token;
+        match kind {
+            Kind::Identifier if self.peek().kind == Kind::Colon => {
+                self.advance();
+                self.check.define_label(symbol, pos)?;
+            }
+            Kind::Default => {
+                self.advance();
+                self.check.case(None, pos)?;
+            }
+            Kind::Case => {
+                self.advance();
+                let low = self.conditional()?;
+                let high = if self.eat(Kind::Ellipsis) { self.conditional()? } else { low };
+                self.check.case(Some((low, high)), pos)?;
+            }
+            _ => return Ok(false),
+        }
+        self.expect(Kind::Colon).map(|_| true)
+    }
+
+    fn local_labels(&mut self) -> Result<()> {
+        loop {
+            self.advance();
+            let name = self.identifier()?;
+            self.check.declare_local_label(name.symbol, name.pos)?;
+            if !self.at(Kind::Comma) {
+                return self.expect(Kind::Semicolon).map(drop);
+            }
+        }
+    }
+
+    /// Tells whether the statement was an expression.
+    fn statement(&mut self) -> Result<bool> {
+        let Token { kind, pos, .. } = self.token;
+        match kind {
+            Kind::LeftBrace | Kind::If | Kind::Switch | Kind::While | Kind::Do | Kind::For => {
+                self.advance();
+                let block = self.check.open_block();
+                self.nested(|parser| parser.structured_statement(kind, pos))?;
+                self.check.emit_block(block, pos);
+                return Ok(false);
+            }
+            Kind::Goto | Kind::Break | Kind::Continue | Kind::Return => self.jump()?,
+            Kind::Asm => self.asm_statement()?,
+            Kind::Semicolon => {}
+            Kind::Else => return Err(self.session.error(pos, "'else' without an 'if'")),
+            _ => {
+                let expr = self.expression()?;
+                self.check.expression_statement(expr, pos);
+                return self.expect(Kind::Semicolon).map(|_| true);
+            }
+        }
+        self.expect(Kind::Semicolon).map(|_| false)
+    }
+
+    /// The first token has been read, and a block opened.
+    fn structured_statement(&mut self, kind: Kind, pos: Pos) -> Result<()> {
+        match kind {
+            Kind::LeftBrace => self.block_items().map(|_| drop(self.advance())),
+            Kind::If => self.if_statement(pos),
+            Kind::Switch => {
+                let value = self.parenthesized(Self::expression)?;
+                let switch = self.check.open_switch(value, pos)?;
+                let body = self.body()?;
+                self.check.close_switch(switch, body, pos)
+            }
+            Kind::While => {
+                let condition = Some(self.parenthesized(Self::condition)?);
+                let body = self.loop_body(pos)?;
+                self.check.emit(StmtKind::Loop { condition, step: None, body, tests_first: true }, pos);
+                Ok(())
+            }
+            Kind::Do => {
+                let body = self.loop_body(pos)?;
+                self.expect(Kind::While)?;
+                let condition = Some(self.parenthesized(Self::condition)?);
+                self.check.emit(StmtKind::Loop { condition, step: None, body, tests_first: false }, pos);
+                self.expect(Kind::Semicolon).map(drop)
+            }
+            _ => self.for_statement(pos),
+        }
+    }
+
+    fn condition(&mut self) -> Result<ExprId> {
+        let expr = self.expression()?;
+        self.check.condition(expr)
+    }
+
+    /// The statement that another controls.
+    fn body(&mut self) -> Result<StmtId> {
+        let (pos, block) = (self.token.pos, self.check.open_block());
+        if self.eat(Kind::LeftBrace) {
+            self.structured_statement(Kind::LeftBrace, pos)?;
+        } else {
+            self.block_item(false)?;
+        }
+        Ok(self.check.close_block(block, pos))
+    }
+
+    fn loop_body(&mut self, pos: Pos) -> Result<StmtId> {
+        self.check.open_loop(pos)?;
+        let body = self.body()?;
+        self.check.close_loop(pos).map(|()| body)
+    }
+
+    fn if_statement(&mut self, mut pos: Pos) -> Result<()> {
+        let mut arms: SmallVec<[_; 4]> = SmallVec::new();
+        let otherwise = loop {
+            arms.push((pos, self.parenthesized(Self::condition)?, self.body()?));
+            if !self.eat(Kind::Else) {
+                break None;
+            }
+            if !self.at(Kind::If) {
+                break Some(self.body()?);
+            }
+            pos = self.advance().pos;
+        };
+        self.check.if_chain(&arms, otherwise);
+        Ok(())
+    }
+
+    fn for_statement(&mut self, pos: Pos) -> Result<()> {
+        self.expect(Kind::LeftParen)?;
+        while self.eat(Kind::Extension) {}
+        if self.at_declaration() || self.at_attribute() {
+            self.declaration(Attributes::default())?;
+        } else if let Some(start) = self.clause(Self::expression, Kind::Semicolon)? {
+            self.check.expression_statement(start, pos);
+        }
+        let condition = self.clause(Self::condition, Kind::Semicolon)?;
+        let step = self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
+        let body = self.loop_body(pos)?;
+        self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true }, pos);
+        Ok(())
+    }
+
+    /// An optional expression, and the token that ends it.
+    fn clause(&mut self, rule: fn(&mut Self) -> Result<ExprId>, end: Kind) -> Result<Option<ExprId>> {
+        let expr = if self.at(end) { None } else { Some(rule(self)?) };
+        self.expect(end).map(|_| expr)
+    }
+
+    fn jump(&mut self) -> Result<()> {
+        let Token { kind, pos, .. } = self.advance();
+        match kind {
+            Kind::Return => {
+                let value = if self.at(Kind::Semicolon) { None } else { Some(self.expression()?) };
+                self.check.return_statement(value, pos)
+            }
+            Kind::Goto if self.eat(Kind::Star) => self.expression().and_then(|address| self.check.goto_address(address, pos)),
+            Kind::Goto => self.identifier().and_then(|name| self.check.goto(name.symbol, name.pos)),
+            _ => self.check.break_or_continue(kind == Kind::Break, pos),
+        }
+    }
+
+    /// The `(` has been read.
+    pub(super) fn statement_expression(&mut self, pos: Pos) -> Result<ExprId> {
+        let block = self.check.open_statement_expression(pos)?;
+        self.advance();
+        let has_value = self.block_items()?;
+        let expr = self.check.close_statement_expression(block, has_value, pos);
+        self.advance();
+        Ok(expr)
+    }
+}

@@ -1,0 +1,126 @@
+//! Struct, union and enum specifiers.
+
+use super::Parser;
+use super::declarator::Naming;
+use super::specifiers::Specifiers;
+use crate::attributes::Attributes;
+use crate::check::{Storage, TagKind};
+use crate::diagnostics::{Result, Warning};
+use crate::names::Symbol;
+use crate::source::Pos;
+use crate::token::Kind;
+use crate::types::{Member, Type};
+
+impl Parser<'_, '_> {
+    /// `is_alone` if no other specifier came before, so that `struct s;` declares a new type.
+    pub(super) fn tag_specifier(&mut self, is_alone: bool) -> Result<Type> {
+        let keyword = self.advance();
+        let kind = match keyword.kind {
+            Kind::Struct => TagKind::Struct,
+            Kind::Union => TagKind::Union,
+            _ => TagKind::Enum,
+        };
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let (name, pos) = if self.at(Kind::Identifier) { (self.token.symbol, self.advance().pos) } else { (Symbol::EMPTY, keyword.pos) };
+        let fixed = if kind == TagKind::Enum { self.enum_base()? } else { None };
+        let defines = self.at(Kind::LeftBrace);
+        if name.is_empty() && !defines {
+            return Err(self.unexpected("a tag or '{'"));
+        }
+        let ty = self.check.tag(kind, name, pos, defines || (is_alone && self.at(Kind::Semicolon)))?;
+        if let Some(underlying) = fixed {
+            self.check.fix_enum(ty, underlying, pos)?;
+        } else if defines {
+            self.check.require_undefined(ty, pos)?;
+        }
+        match (defines, kind) {
+            (false, _) => {}
+            (true, TagKind::Enum) => self.enum_body(ty, fixed, attributes, pos)?,
+            (true, _) => self.record_body(ty, attributes, pos)?,
+        }
+        Ok(ty)
+    }
+
+    /// C23's `: type`. A colon before anything else belongs to a bit-field or to `_Generic`.
+    fn enum_base(&mut self) -> Result<Option<Type>> {
+        if !self.at(Kind::Colon) {
+            return Ok(None);
+        }
+        let next = self.peek();
+        if !self.starts_specifiers(next) {
+            return Ok(None);
+        }
+        self.advance();
+        self.specifiers(Attributes::default()).map(|specifiers| Some(specifiers.ty))
+    }
+
+    fn enum_body(&mut self, ty: Type, fixed: Option<Type>, mut attributes: Attributes, pos: Pos) -> Result<()> {
+        self.expect(Kind::LeftBrace)?;
+        let mut list = self.check.begin_enum(ty, fixed);
+        loop {
+            let name = self.identifier()?;
+            self.attributes(&mut Attributes::default())?;
+            let value = if self.eat(Kind::Assign) { Some(self.conditional()?) } else { None };
+            self.check.enumerator(&mut list, name.symbol, name.pos, value)?;
+            if !self.eat(Kind::Comma) || self.at(Kind::RightBrace) {
+                break;
+            }
+        }
+        self.expect(Kind::RightBrace)?;
+        self.attributes(&mut attributes)?;
+        self.check.finish_enum(list, &attributes, pos)
+    }
+
+    fn record_body(&mut self, ty: Type, mut attributes: Attributes, pos: Pos) -> Result<()> {
+        self.expect(Kind::LeftBrace)?;
+        let mut members = Vec::new();
+        while !self.at(Kind::RightBrace) {
+            while self.eat(Kind::Extension) {}
+            if self.at(Kind::StaticAssert) {
+                self.static_assert()?;
+            } else if !self.eat(Kind::Semicolon) {
+                self.member_declaration(&mut members)?;
+            }
+        }
+        let largest_align = self.packing.largest_align;
+        self.advance();
+        self.attributes(&mut attributes)?;
+        self.check.define_record(ty, &members, &attributes, largest_align, pos)
+    }
+
+    fn member_declaration(&mut self, members: &mut Vec<Member>) -> Result<()> {
+        if !self.starts_specifiers(self.token) && !self.at(Kind::Identifier) && !self.at_attribute() {
+            return Err(self.unexpected("a member or '}'"));
+        }
+        let specifiers = self.specifiers(Attributes::default())?;
+        if specifiers.storage != Storage::None || specifiers.inferred || specifiers.thread_local {
+            return Err(self.session.error(specifiers.pos, "a member cannot have a storage class"));
+        }
+        if self.at(Kind::Semicolon) && !self.is_anonymous_record(&specifiers) {
+            self.session.warn(Warning::Unnamed, specifiers.pos, "the declaration does not declare anything");
+            self.advance();
+            return Ok(());
+        }
+        loop {
+            let naming = if self.at(Kind::Colon) || self.at(Kind::Semicolon) { Naming::Forbidden } else { Naming::Required };
+            let mut declaration = self.declarator(&specifiers, naming, true)?.declaration;
+            let width = if self.eat(Kind::Colon) { Some(self.conditional()?) } else { None };
+            self.attributes(&mut declaration.attributes)?;
+            members.push(self.check.member_declaration(&declaration, width)?);
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+            if self.at(Kind::Semicolon) {
+                return Err(self.unexpected("a member's name"));
+            }
+        }
+        // gcc forgives a missing semicolon after the last member.
+        if self.at(Kind::RightBrace) { Ok(()) } else { self.expect(Kind::Semicolon).map(drop) }
+    }
+
+    fn is_anonymous_record(&self, specifiers: &Specifiers) -> bool {
+        let types = self.check.types();
+        specifiers.has_tag && types.as_record(specifiers.ty).is_some_and(|record| types.records[record].tag.is_empty())
+    }
+}

@@ -1,0 +1,122 @@
+//! Picks the directive that a line holds, and obeys the small ones.
+
+use std::num::IntErrorKind;
+
+use super::Preprocessor;
+use super::print::Event;
+use crate::diagnostics::{Result, Warning};
+use crate::literal;
+use crate::options::MacroDump;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+
+impl Preprocessor<'_> {
+    /// Obeys the directive that starts with `hash`. Returns a token if it leaves one in the stream.
+    pub(super) fn directive(&mut self, hash: Token) -> Option<Token> {
+        let after_hash = self.lexer;
+        self.lexer.in_directive = true;
+        self.lexer.skip_blanks();
+        let (before_name, pos) = (self.lexer, self.lexer.pos());
+        let name = self.lexer.word();
+        let mut left = Vec::new();
+        // An error has been reported where it was found, and the rest of the line is dropped.
+        let _ = match name {
+            b"define" => self.define().map(|id| self.record_macro(Event::Define(hash.pos, id))),
+            b"undef" => self.undefine(hash.pos),
+            b"if" | b"ifdef" | b"ifndef" => Ok(self.open_conditional(name, hash.pos)),
+            b"elif" | b"elifdef" | b"elifndef" | b"else" => self.leave_taken_group(name, pos),
+            b"endif" => self.close_conditional(pos),
+            b"include" | b"include_next" | b"import" => {
+                if self.include(name, pos).is_ok() {
+                    return None;
+                }
+                Ok(())
+            }
+            b"embed" => self.embed(pos).map(|tokens| left = tokens),
+            b"pragma" => self.pragma_directive(hash.pos).map(|token| left.extend(token)),
+            b"line" => self.line_directive(true),
+            [b'0'..=b'9', ..] if !self.session.options.assembly => {
+                self.lexer = before_name;
+                self.line_directive(false)
+            }
+            b"error" => Err(self.session.error(pos, format_args!("#error {}", self.message_text()))),
+            b"warning" => Ok(self.session.warn(Warning::Cpp, pos, format_args!("#warning {}", self.message_text()))),
+            b"ident" | b"sccs" => Ok(()),
+            b"" if self.lexer.skip_blanks() == b'\n' => Ok(()),
+            _ if self.session.options.assembly => {
+                self.lexer = after_hash;
+                return Some(hash);
+            }
+            _ => {
+                let name = String::from_utf8_lossy(name);
+                Err(self.session.error(pos, format_args!("invalid preprocessing directive #{name}")))
+            }
+        };
+        self.end_directive();
+        self.pending.extend(left.iter().rev());
+        self.pending.pop()
+    }
+
+    /// Drops what is left of the directive's line.
+    pub(super) fn end_directive(&mut self) {
+        self.drop_pending();
+        self.lexer.skip_line();
+        self.lexer.in_directive = false;
+    }
+
+    pub(super) fn drop_pending(&mut self) {
+        for marker in self.pending.drain(..).filter(|token| token.kind == Kind::MacroEnd) {
+            self.macros.end_expansion(marker);
+        }
+    }
+
+    fn record_macro(&mut self, event: Event) {
+        if self.session.options.macro_dump == MacroDump::WithText {
+            self.record(event);
+        }
+    }
+
+    fn undefine(&mut self, pos: Pos) -> Result<()> {
+        let name = self.macro_name("undef")?;
+        self.macros.undefine(name.symbol);
+        self.record_macro(Event::Undefine(pos, name.symbol));
+        Ok(())
+    }
+
+    fn message_text(&mut self) -> String {
+        let mut text = Vec::new();
+        let tokens = self.rest_of_line(false);
+        self.spell(&tokens, &mut text);
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// Obeys `#line 7 "name"`, or the line marker `# 7 "name" 3`, which is not macro-expanded.
+    fn line_directive(&mut self, is_standard: bool) -> Result<()> {
+        const SYSTEM_FLAG: &[u8] = b"3";
+        let session = self.session;
+        let here = self.lexer.pos();
+        let tokens = self.rest_of_line(is_standard);
+        let number = tokens.first().filter(|token| token.kind == Kind::Number);
+        let line = match number.map(|number| session.text(number.symbol).parse::<u32>()) {
+            Some(Ok(line)) => line,
+            Some(Err(error)) if *error.kind() == IntErrorKind::PosOverflow => {
+                return Err(session.error(tokens[0].pos, "line number out of range"));
+            }
+            _ => return Err(session.error(tokens.first().map_or(here, |token| token.pos), "expected a line number")),
+        };
+        let mut location = session.locate(here);
+        if let Some(&name) = tokens.get(1) {
+            if name.kind != Kind::String {
+                return Err(session.error(name.pos, "expected a file name in quotes"));
+            }
+            location.file = session.intern_copy(&literal::narrow_string(session, name)?);
+            if !is_standard {
+                location.system = tokens[2..].iter().any(|flag| session.bytes(flag.symbol) == SYSTEM_FLAG);
+            }
+        }
+        let next_line = Pos(self.lexer.pos().0 + 1);
+        session.sources.borrow_mut().rename(next_line, location.file, line, location.system);
+        self.record(Event::Line(next_line));
+        Ok(())
+    }
+}

@@ -1,0 +1,301 @@
+//! Macro expansion.
+//!
+//! An expansion is pushed on the pending stack in reverse, above a marker. The macro is active, and
+//! its name is not expanded, until the marker is popped. Every buffer is reused, so that an
+//! expansion allocates nothing once the first few have run.
+
+use std::ops::Range;
+
+use super::Preprocessor;
+use super::lexer::Lexer;
+use super::macros::{Form, MacroId};
+use crate::diagnostics::Result;
+use crate::limits;
+use crate::names::Symbol;
+use crate::source::{PADDING, Pos};
+use crate::token::{Flags, Kind, Token};
+
+const SPACING: Flags = Flags::SPACE_BEFORE.union(Flags::LINE_START);
+
+/// One call of a macro.
+#[derive(Default)]
+pub struct Invocation {
+    pos: Pos,
+    /// The arguments as written, then those that were expanded.
+    tokens: Vec<Token>,
+    arguments: Vec<Argument>,
+    /// The index of the variadic parameter, if there is one.
+    variadic: Option<usize>,
+    variadic_omitted: bool,
+    result: Vec<Token>,
+}
+
+struct Argument {
+    written: Range<usize>,
+    expanded: Option<Range<usize>>,
+}
+
+impl Preprocessor<'_> {
+    /// Expands from `token`, a macro's name, until a token comes that stays.
+    pub(super) fn expand(&mut self, mut token: Token) -> Token {
+        if self.pending.is_empty() && self.argument_depth == 0 {
+            (self.expansion_tokens, self.expansion_bytes) = (0, 0);
+        }
+        loop {
+            let name = (token.kind == Kind::Identifier && !token.has(Flags::NO_EXPAND)).then_some(token.symbol);
+            let Some(id) = name.and_then(|name| self.macros.find(name)) else { return token };
+            if self.macros[id].active {
+                token.flags |= Flags::NO_EXPAND;
+                return token;
+            }
+            // After an error the macro use stands for nothing.
+            let _ = match self.macros[id].form {
+                Form::Object if !self.macros[id].has_paste => self.push_body(id, token.pos),
+                Form::Dynamic(dynamic) if self.is_dynamic_inert(dynamic) => return token,
+                Form::Dynamic(dynamic) => self.push_dynamic(dynamic, token),
+                Form::Function | Form::Variadic if !self.take_left_paren() => return token,
+                _ => self.push_invocation(id, token),
+            };
+            let spacing = token.flags & SPACING;
+            token = self.next_unexpanded();
+            token.flags |= spacing;
+        }
+    }
+
+    fn push_body(&mut self, id: MacroId, pos: Pos) -> Result<()> {
+        let body = self.macros[id].body.clone();
+        self.spend(body.len() + 1, 0, pos)?;
+        self.pending.push(self.macros.begin_expansion(id));
+        self.pending.extend(self.macros.tokens[body].iter().rev().map(|&token| Token { pos, ..token }));
+        Ok(())
+    }
+
+    /// Consumes a `(` if one comes next. As in gcc, a directive or a file's end stops the search.
+    fn take_left_paren(&mut self) -> bool {
+        while let Some(marker) = self.pending.pop_if(|token| token.kind == Kind::MacroEnd) {
+            self.macros.end_expansion(marker);
+        }
+        let found = match self.pending.last() {
+            Some(token) => token.kind == Kind::LeftParen,
+            None => self.lexer.skip_blanks() == b'(',
+        };
+        if found {
+            self.next_unexpanded();
+        }
+        found
+    }
+
+    fn push_invocation(&mut self, id: MacroId, name: Token) -> Result<()> {
+        let mut call = self.spare_invocations.pop().unwrap_or_default();
+        call.pos = name.pos;
+        call.tokens.clear();
+        call.arguments.clear();
+        call.result.clear();
+        let outcome = self.invoke(id, name, &mut call);
+        self.spare_invocations.push(call);
+        outcome
+    }
+
+    fn invoke(&mut self, id: MacroId, name: Token, call: &mut Invocation) -> Result<()> {
+        let definition = &self.macros[id];
+        let (form, parameters, body) = (definition.form, definition.parameters.len(), definition.body.clone());
+        call.variadic = (form == Form::Variadic).then(|| parameters - 1);
+        if form != Form::Object {
+            let was_in_arguments = std::mem::replace(&mut self.in_arguments, true);
+            let outcome = self.read_arguments(name, call);
+            self.in_arguments = was_in_arguments;
+            outcome?;
+            self.check_argument_count(name, parameters, call)?;
+        }
+        self.spend(call.tokens.len() + body.len() + 1, 0, call.pos)?;
+        self.substitute(body, call)?;
+        self.pending.push(self.macros.begin_expansion(id));
+        self.pending.extend(call.result.iter().rev());
+        Ok(())
+    }
+
+    fn read_arguments(&mut self, name: Token, call: &mut Invocation) -> Result<()> {
+        let (mut depth, mut start) = (0u32, 0);
+        loop {
+            let mut token = self.next_unexpanded();
+            match token.kind {
+                Kind::Identifier if self.macros.find(token.symbol).is_some_and(|id| self.macros[id].active) => {
+                    token.flags |= Flags::NO_EXPAND;
+                }
+                Kind::LeftParen => depth += 1,
+                Kind::RightParen if depth > 0 => depth -= 1,
+                Kind::Comma if depth > 0 || call.variadic == Some(call.arguments.len()) => {}
+                Kind::Comma | Kind::RightParen => {
+                    call.arguments.push(Argument { written: start..call.tokens.len(), expanded: None });
+                    start = call.tokens.len();
+                    if token.kind == Kind::RightParen {
+                        return Ok(());
+                    }
+                    continue;
+                }
+                Kind::End => {
+                    self.unread(token);
+                    let name_text = self.session.text(name.symbol);
+                    let message = format_args!("unterminated argument list invoking macro \"{name_text}\"");
+                    return Err(self.session.error(name.pos, message));
+                }
+                _ => {}
+            }
+            if token.has(Flags::LINE_START) {
+                token.flags = (token.flags - Flags::LINE_START) | Flags::SPACE_BEFORE;
+            }
+            call.tokens.push(token);
+        }
+    }
+
+    fn check_argument_count(&self, name: Token, parameters: usize, call: &mut Invocation) -> Result<()> {
+        let given = call.arguments.len();
+        let no_tokens = given == 1 && call.tokens.is_empty();
+        let one_short = call.variadic == Some(given);
+        call.variadic_omitted = one_short || (call.variadic == Some(0) && no_tokens && self.session.options.gnu);
+        if one_short {
+            call.arguments.push(Argument { written: 0..0, expanded: None });
+        } else if given != parameters && !(parameters == 0 && no_tokens) {
+            let name_text = self.session.text(name.symbol);
+            let plural = if parameters == 1 { "" } else { "s" };
+            let message = format_args!("macro \"{name_text}\" takes {parameters} argument{plural}, but was given {given}");
+            return Err(self.session.error(name.pos, message));
+        }
+        Ok(())
+    }
+
+    /// Appends the body's tokens to the call's result, with arguments in place and `#` and `##` applied.
+    fn substitute(&mut self, body: Range<usize>, call: &mut Invocation) -> Result<()> {
+        // Whether `##` precedes, and whether there is a token on its left to paste to.
+        let (mut after_paste, mut has_left) = (false, false);
+        // The space before an operand that turned out empty goes to the next token.
+        let mut space = Flags::empty();
+        let mut next = body.start;
+        while next < body.end {
+            let token = self.macros.tokens[next];
+            next += 1;
+            let mut start = call.result.len();
+            match token.kind {
+                Kind::Parameter => {
+                    let index = token.symbol.index();
+                    // GNU: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes with the arguments.
+                    if after_paste && call.variadic == Some(index) && self.macros.tokens[next - 2].kind == Kind::Comma {
+                        has_left = false;
+                        start -= usize::from(call.variadic_omitted);
+                        call.result.truncate(start);
+                    }
+                    let as_written = after_paste || token.has(Flags::PASTE_NEXT | Flags::STRINGIFY);
+                    let range =
+                        if as_written { call.arguments[index].written.clone() } else { self.expanded_argument(index, call)? };
+                    self.spend(range.len(), 0, call.pos)?;
+                    call.result.extend_from_slice(&call.tokens[range]);
+                }
+                Kind::VaOpt => {
+                    let inside = next..next + token.symbol.index();
+                    next = inside.end;
+                    if !self.expanded_argument(call.arguments.len() - 1, call)?.is_empty() {
+                        self.substitute(inside, call)?;
+                    }
+                }
+                _ => call.result.push(Token { pos: call.pos, flags: Flags::empty(), ..token }),
+            }
+            if token.has(Flags::STRINGIFY) {
+                self.stringify(start, call)?;
+            }
+            if !after_paste {
+                space |= token.flags & Flags::SPACE_BEFORE;
+            }
+            let is_empty = call.result.len() == start;
+            if !is_empty {
+                let first = &mut call.result[start].flags;
+                let keeps_own_space = after_paste && !has_left && call.variadic == Some(token.symbol.index());
+                *first = if keeps_own_space { *first } else { *first - SPACING } | std::mem::replace(&mut space, Flags::empty());
+                if has_left {
+                    self.paste(start, call)?;
+                }
+            }
+            after_paste = token.has(Flags::PASTE_NEXT);
+            has_left = after_paste && (has_left || !is_empty);
+        }
+        Ok(())
+    }
+
+    /// The argument after its own macros are expanded, as a range of the call's tokens.
+    fn expanded_argument(&mut self, index: usize, call: &mut Invocation) -> Result<Range<usize>> {
+        let Argument { written, expanded } = &call.arguments[index];
+        if let Some(expanded) = expanded {
+            return Ok(expanded.clone());
+        }
+        let tokens = &call.tokens[written.clone()];
+        let mut range = written.clone();
+        if tokens.iter().any(|token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol)) {
+            if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
+                self.abandon();
+                let limit = limits::MACRO_ARGUMENT_DEPTH;
+                let message = format_args!("macro calls are nested deeper than the limit of {limit} levels");
+                return Err(self.session.fatal(Some(call.pos), message));
+            }
+            self.pending.push(Token::new(Kind::End, call.pos, Symbol::EMPTY));
+            self.pending.extend(tokens.iter().rev());
+            self.argument_depth += 1;
+            let start = call.tokens.len();
+            call.tokens.extend(std::iter::repeat_with(|| self.next()).take_while(|token| token.kind != Kind::End));
+            range = start..call.tokens.len();
+            self.argument_depth -= 1;
+        }
+        call.arguments[index].expanded = Some(range.clone());
+        Ok(range)
+    }
+
+    /// Replaces the result's tokens from `start` on with one string literal.
+    fn stringify(&mut self, start: usize, call: &mut Invocation) -> Result<()> {
+        self.scratch.clear();
+        self.scratch.push(b'"');
+        for index in start..call.result.len() {
+            let token = call.result[index];
+            if index > start && token.has(Flags::SPACE_BEFORE) {
+                self.scratch.push(b' ');
+            }
+            let spelling = self.session.spelling(token);
+            self.spend(0, spelling.len(), call.pos)?;
+            let is_literal = matches!(token.kind, Kind::String | Kind::Character);
+            for &byte in spelling {
+                if byte == b'"' || (is_literal && byte == b'\\') {
+                    self.scratch.push(b'\\');
+                }
+                self.scratch.push(byte);
+            }
+        }
+        // A final lone backslash would swallow the closing quote; gcc drops it too.
+        if self.scratch.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1 {
+            self.scratch.pop();
+        }
+        self.scratch.push(b'"');
+        call.result.truncate(start);
+        call.result.push(Token::new(Kind::String, call.pos, self.session.intern_copy(&self.scratch)));
+        Ok(())
+    }
+
+    /// Joins the result's token at `right` to the one before it.
+    fn paste(&mut self, right: usize, call: &mut Invocation) -> Result<()> {
+        let session = self.session;
+        let (first, second) = (call.result[right - 1], call.result[right]);
+        self.scratch.clear();
+        self.scratch.extend_from_slice(session.spelling(first));
+        self.scratch.extend_from_slice(session.spelling(second));
+        let length = self.scratch.len();
+        self.spend(0, length, call.pos)?;
+        self.scratch.push(b'\n');
+        self.scratch.extend_from_slice(&[0; PADDING]);
+        let mut lexer = Lexer::new(&self.scratch, Pos(0), session.options);
+        let pasted = lexer.next_copied(session);
+        if lexer.pos().0 as usize == length && pasted.kind != Kind::End {
+            call.result[right - 1] = Token { pos: call.pos, flags: first.flags & SPACING, ..pasted };
+            call.result.remove(right);
+        } else if !session.options.assembly {
+            let (first, second) = (session.token_text(first), session.token_text(second));
+            session.error(call.pos, format_args!("pasting \"{first}\" and \"{second}\" does not give a valid token"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,390 @@
+//! Finding, reading, entering and leaving files. Each path is tried on the disk at most once, and a
+//! file whose include guard is defined is not entered again.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexer::Lexer;
+use super::print::Event;
+use super::{Preprocessor, headers, predefined};
+use crate::diagnostics::{Reported, Result};
+use crate::names::Symbol;
+use crate::options::Input;
+use crate::session::Session;
+use crate::source::{Pos, TextId};
+use crate::token::Kind;
+use crate::{FileRead, limits};
+
+/// The directory in which the embedded headers appear to be.
+const EMBEDDED_DIRECTORY: &str = "<keel>";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FileId(usize);
+
+struct SourceFile {
+    path: PathBuf,
+    text: TextId,
+    system: bool,
+    /// Device and inode, which tell that two paths are one file; `None` if it is not on the disk.
+    identity: Option<(u64, u64)>,
+    guard: Option<Symbol>,
+}
+
+struct Directory {
+    path: PathBuf,
+    system: bool,
+}
+
+/// A header's name, without its delimiters.
+pub struct Header {
+    pub name: PathBuf,
+    pub angled: bool,
+    pub pos: Pos,
+}
+
+#[derive(Clone, Copy)]
+pub struct Found {
+    file: FileId,
+    /// The directory at which `#include_next` goes on.
+    next_directory: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct OpenFile {
+    pub file: FileId,
+    next_directory: usize,
+    /// Only a conditional that starts here can be an include guard.
+    pub first_token: Pos,
+    /// How many conditionals were open when the file was entered.
+    pub outer_conditionals: usize,
+}
+
+pub struct Files {
+    list: Vec<SourceFile>,
+    by_path: FxHashMap<PathBuf, Option<FileId>>,
+    directories: Vec<Directory>,
+    /// The first directory that `<…>` searches.
+    first_angled: usize,
+    once_only: FxHashSet<(u64, u64)>,
+    /// Files named by `-include` that are still to be read; the next is the last.
+    forced: Vec<Found>,
+    /// Files that `#embed` read.
+    resources: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn new(session: &Session<'_>) -> Files {
+        let options = session.options;
+        let embedded = options.embedded_headers.then(|| PathBuf::from(EMBEDDED_DIRECTORY));
+        let system: Vec<_> = options.system_dirs.iter().chain(&embedded).chain(&options.standard_dirs).collect();
+        // As in gcc, `-I` does not move a system directory forward: `#include_next` relies on their order.
+        let user = options.include_dirs.iter().filter(|path| !system.contains(path));
+        let mut directories: Vec<_> =
+            options.quote_dirs.iter().map(|path| Directory { path: path.clone(), system: false }).collect();
+        let first_angled = directories.len();
+        let mut seen = FxHashSet::default();
+        for (path, system) in user.map(|path| (path, false)).chain(system.iter().map(|&path| (path, true))) {
+            if seen.insert(path) {
+                directories.push(Directory { path: path.clone(), system });
+            }
+        }
+        Files {
+            list: Vec::new(),
+            by_path: FxHashMap::default(),
+            directories,
+            first_angled,
+            once_only: FxHashSet::default(),
+            forced: Vec::new(),
+            resources: Vec::new(),
+        }
+    }
+
+    pub fn add_main(&mut self, session: &Session<'_>, input: Input) -> Result<Found> {
+        let file = match input {
+            Input::Bytes { name, bytes } => self.add(name, session.add_text(&bytes), false, None),
+            Input::File(path) => self
+                .read(session, &path, false)
+                .map_err(|error| session.fatal(None, format_args!("cannot read {}: {error}", path.display())))?,
+        };
+        Ok(Found { file, next_directory: 0 })
+    }
+
+    fn add(&mut self, path: PathBuf, text: TextId, system: bool, identity: Option<(u64, u64)>) -> FileId {
+        self.list.push(SourceFile { path, text, system, identity, guard: None });
+        FileId(self.list.len() - 1)
+    }
+
+    fn read(&mut self, session: &Session<'_>, path: &Path, system: bool) -> io::Result<FileId> {
+        if let Ok(name) = path.strip_prefix(EMBEDDED_DIRECTORY) {
+            let bytes = headers::find(name).ok_or(ErrorKind::NotFound)?;
+            return Ok(self.add(path.into(), session.add_text(bytes), true, None));
+        }
+        let mut file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let text = if metadata.is_file() && metadata.len() <= limits::FILE_BYTES {
+            let length = metadata.len() as usize;
+            let buffer = session.text_buffer(length);
+            file.read_exact(&mut buffer[..length])?;
+            session.add_text_buffer(buffer, length)
+        } else {
+            session.add_text(&read_limited(file, limits::FILE_BYTES)?)
+        };
+        Ok(self.add(path.into(), text, system, Some((metadata.dev(), metadata.ino()))))
+    }
+
+    fn try_path(&mut self, session: &Session<'_>, path: PathBuf, system: bool, pos: Pos) -> Result<Option<FileId>> {
+        if let Some(&known) = self.by_path.get(&path) {
+            return Ok(known);
+        }
+        let file = match self.read(session, &path, system) {
+            Ok(file) => Some(file),
+            Err(error) if is_absent(&error) => None,
+            Err(error) => return Err(session.fatal(Some(pos), format_args!("cannot read {}: {error}", path.display()))),
+        };
+        self.by_path.insert(path, file);
+        Ok(file)
+    }
+
+    pub fn open<'a>(
+        &self,
+        session: &Session<'a>,
+        found: Found,
+        included_at: Option<Pos>,
+    ) -> Result<(OpenFile, Lexer<'a>)> {
+        let file = &self.list[found.file.0];
+        let name = session.intern_copy(file.path.as_os_str().as_bytes());
+        let entered = session.sources.borrow_mut().enter(file.text, name, file.system, included_at);
+        let (text, start) = entered.ok_or_else(|| session.fatal(included_at, "the translation unit exceeds 4 GiB"))?;
+        let mut lexer = Lexer::new(text, start, session.options);
+        lexer.skip_blanks();
+        let open = OpenFile {
+            file: found.file,
+            next_directory: found.next_directory,
+            first_token: lexer.pos(),
+            outer_conditionals: 0,
+        };
+        Ok((open, lexer))
+    }
+
+    pub fn set_guard(&mut self, file: FileId, guard: Symbol) {
+        self.list[file.0].guard = Some(guard);
+    }
+
+    pub fn set_once_only(&mut self, file: FileId) {
+        self.once_only.extend(self.list[file.0].identity);
+    }
+
+    pub fn read_from_disk(&self) -> Vec<FileRead> {
+        let files = self.list.iter().filter(|file| file.identity.is_some());
+        let resources = self.resources.iter().map(|path| FileRead { path: path.clone(), system: false });
+        files.map(|file| FileRead { path: file.path.clone(), system: file.system }).chain(resources).collect()
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
+}
+
+/// Reads at most `wanted` bytes; it is an error if that would pass the limit on a file's size.
+fn read_limited(file: File, wanted: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(wanted.min(limits::FILE_BYTES)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == limits::FILE_BYTES {
+        return Err(io::Error::other(format!("it reaches the limit of {} bytes", limits::FILE_BYTES)));
+    }
+    Ok(bytes)
+}
+
+impl Preprocessor<'_> {
+    /// Reads the predefined macros and the files that the command line puts before the main one.
+    pub(super) fn read_prelude(&mut self) -> Result<()> {
+        let session = self.session;
+        let options = session.options;
+        let built_in = predefined::built_in(session);
+        for (name, text, system) in [("<built-in>", built_in, true), ("<command-line>", predefined::command_line(options), false)] {
+            let file = self.files.add(name.into(), session.add_text(&text), system, None);
+            self.read_for_macros(Found { file, next_directory: 0 })?;
+        }
+        let start = self.lexer.pos();
+        if options.hosted && options.embedded_headers {
+            let header = Header { name: "stdc-predef.h".into(), angled: true, pos: start };
+            if let Some(found) = self.find_header(&header, false)? {
+                self.read_for_macros(found)?;
+            }
+        }
+        for path in &options.macro_files {
+            let found = self.find_forced(path, start)?;
+            self.read_for_macros(found)?;
+        }
+        for path in options.include_files.iter().rev() {
+            let found = self.find_forced(path, start)?;
+            self.files.forced.push(found);
+        }
+        self.record(Event::Line(start));
+        self.enter_forced_file();
+        Ok(())
+    }
+
+    /// `-include` searches the working directory first, not the main file's.
+    fn find_forced(&mut self, path: &Path, pos: Pos) -> Result<Found> {
+        let found = match self.files.try_path(self.session, path.into(), false, pos)? {
+            Some(file) => Some(Found { file, next_directory: 0 }),
+            None => self.search_directories(path, 0, pos)?,
+        };
+        found.ok_or_else(|| self.session.fatal(None, format_args!("{}: No such file or directory", path.display())))
+    }
+
+    fn enter_forced_file(&mut self) {
+        while self.suspended.is_empty()
+            && let Some(found) = self.files.forced.pop()
+            && self.enter_file(found, None).is_ok()
+        {}
+    }
+
+    /// Obeys a file's directives and drops its text.
+    fn read_for_macros(&mut self, found: Found) -> Result<()> {
+        let (file, lexer) = self.files.open(self.session, found, None)?;
+        self.record(Event::Line(lexer.pos()));
+        let main = (std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer));
+        while self.next().kind != Kind::End {}
+        (self.current, self.lexer) = main;
+        Ok(())
+    }
+
+    /// Obeys `#include`, `#include_next` or `#import`. On success the directive's line has been ended.
+    pub(super) fn include(&mut self, directive: &[u8], pos: Pos) -> Result<()> {
+        let header = self.header_name()?;
+        self.end_directive();
+        let entered = self.find_header(&header, directive == b"include_next").and_then(|found| {
+            let found = found.ok_or_else(|| self.not_found(&header))?;
+            self.enter_file(found, Some(pos))?;
+            if directive == b"import" {
+                self.files.set_once_only(found.file);
+            }
+            Ok(())
+        });
+        if entered.is_err() {
+            self.abandon();
+        }
+        Ok(())
+    }
+
+    fn not_found(&self, header: &Header) -> Reported {
+        self.session.fatal(Some(header.pos), format_args!("{}: No such file or directory", header.name.display()))
+    }
+
+    /// Reads a header's name, written out or made by macros.
+    pub(super) fn header_name(&mut self) -> Result<Header> {
+        self.lexer.skip_blanks();
+        let mut pos = self.lexer.pos();
+        let written = if self.pending.is_empty() { self.lexer.header_name() } else { None };
+        let mut text = written.unwrap_or_default().to_vec();
+        if written.is_none() {
+            let mut tokens = vec![self.next()];
+            pos = tokens[0].pos;
+            while tokens[0].kind == Kind::Less && !matches!(tokens[tokens.len() - 1].kind, Kind::Greater | Kind::End) {
+                tokens.push(self.next());
+            }
+            if let Some(end) = tokens.pop_if(|token| token.kind == Kind::End) {
+                self.unread(end);
+            }
+            self.spell(&tokens, &mut text);
+        }
+        match &text[..] {
+            [b'"', name @ .., b'"'] | [b'<', name @ .., b'>'] if !name.is_empty() => {
+                Ok(Header { name: OsStr::from_bytes(name).into(), angled: text[0] == b'<', pos })
+            }
+            _ => Err(self.session.error(pos, "expected \"FILENAME\" or <FILENAME>")),
+        }
+    }
+
+    pub(super) fn find_header(&mut self, header: &Header, is_next: bool) -> Result<Option<Found>> {
+        let is_next = is_next && !self.suspended.is_empty();
+        if header.name.is_absolute() || !(header.angled || is_next) {
+            let system = self.files.list[self.current.file.0].system && header.name.is_relative();
+            let beside = self.beside_current_file(&header.name);
+            if let Some(file) = self.files.try_path(self.session, beside, system, header.pos)? {
+                return Ok(Some(Found { file, next_directory: 0 }));
+            }
+        }
+        let first = if is_next { self.current.next_directory } else { self.first_directory(header) };
+        self.search_directories(&header.name, first, header.pos)
+    }
+
+    fn first_directory(&self, header: &Header) -> usize {
+        if header.angled { self.files.first_angled } else { 0 }
+    }
+
+    fn beside_current_file(&self, name: &Path) -> PathBuf {
+        self.files.list[self.current.file.0].path.parent().unwrap_or(Path::new("")).join(name)
+    }
+
+    fn search_directories(&mut self, name: &Path, first: usize, pos: Pos) -> Result<Option<Found>> {
+        for index in first..self.files.directories.len() {
+            let Directory { path, system } = &self.files.directories[index];
+            if let Some(file) = self.files.try_path(self.session, path.join(name), *system, pos)? {
+                return Ok(Some(Found { file, next_directory: index + 1 }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Up to `wanted` bytes of the file that `#embed` names, exactly as they are on the disk.
+    pub(super) fn read_resource(&mut self, header: &Header, wanted: u64) -> Result<Vec<u8>> {
+        let beside = (!header.angled).then(|| self.beside_current_file(&header.name));
+        let elsewhere = self.files.directories[self.first_directory(header)..].iter().map(|it| it.path.join(&header.name));
+        let (path, file) = beside
+            .into_iter()
+            .chain(elsewhere)
+            .map(|path| (path.clone(), File::open(path)))
+            .find(|(_, file)| !file.as_ref().is_err_and(is_absent))
+            .ok_or_else(|| self.not_found(header))?;
+        let bytes = file
+            .and_then(|file| read_limited(file, wanted))
+            .map_err(|error| self.session.error(header.pos, format_args!("cannot read {}: {error}", path.display())))?;
+        self.files.resources.push(path);
+        Ok(bytes)
+    }
+
+    fn enter_file(&mut self, found: Found, included_at: Option<Pos>) -> Result<()> {
+        let file = &self.files.list[found.file.0];
+        if file.guard.is_some_and(|guard| self.macros.is_defined(guard))
+            || file.identity.is_some_and(|identity| self.files.once_only.contains(&identity))
+        {
+            return Ok(());
+        }
+        if self.suspended.len() >= limits::INCLUDE_DEPTH {
+            let message = format_args!("#include is nested deeper than the limit of {} files", limits::INCLUDE_DEPTH);
+            return Err(self.session.fatal(included_at, message));
+        }
+        let (mut file, lexer) = self.files.open(self.session, found, included_at)?;
+        file.outer_conditionals = self.conditionals.len();
+        self.record(Event::Enter { from: self.lexer.pos(), start: lexer.pos() });
+        self.suspended.push((std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer)));
+        Ok(())
+    }
+
+    /// Meets the end of the current file. Returns whether there is another to go on with.
+    pub(super) fn leave_file(&mut self) -> bool {
+        if let Some(pos) = self.lexer.unterminated_comment.take() {
+            self.session.fatal(Some(pos), "unterminated comment");
+        }
+        if let Some(conditional) = self.conditionals.get(self.current.outer_conditionals) {
+            self.session.fatal(Some(conditional.pos), "unterminated conditional: #endif is missing");
+            self.conditionals.truncate(self.current.outer_conditionals);
+        }
+        let Some(outer) = self.suspended.pop() else { return false };
+        (self.current, self.lexer) = outer;
+        // Step to the next line, which is where the marker says that the file goes on.
+        self.lexer.skip_blanks();
+        self.record(Event::Return(self.lexer.pos()));
+        self.enter_forced_file();
+        true
+    }
+}

@@ -1,0 +1,404 @@
+//! Cuts a text into preprocessing tokens, and skips text without doing so.
+//!
+//! A text has no line splices and ends with a newline and zero padding (see [`crate::source`]), so
+//! every scan stops by itself and may look a few bytes ahead.
+
+use crate::names::Symbol;
+use crate::options::{Options, Standard};
+use crate::session::Session;
+use crate::source::{PADDING, Pos};
+use crate::token::{Flags, Kind, Token};
+
+const IDENTIFIER_PART: u8 = 1;
+/// Bytes at which skipping a line must look closer.
+const ENDS_PLAIN_TEXT: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut index = 0;
+    while index < classes.len() {
+        classes[index] = match index as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80.. => IDENTIFIER_PART,
+            b'\n' | b'/' | b'"' | b'\'' => ENDS_PLAIN_TEXT,
+            _ => 0,
+        };
+        index += 1;
+    }
+    classes
+};
+
+#[inline]
+pub fn is_identifier_part(byte: u8) -> bool {
+    CLASSES[byte as usize] == IDENTIFIER_PART
+}
+
+/// The length of the token that starts `text`, which runs to the end of a source text.
+pub fn token_length(text: &[u8], options: &Options) -> usize {
+    if text.len() <= PADDING {
+        return 0;
+    }
+    let mut lexer = Lexer::new(text, Pos(0), options);
+    lexer.scan();
+    lexer.at
+}
+
+/// `text` in the form that [`Lexer::new`] needs.
+pub fn padded(text: &[u8]) -> Vec<u8> {
+    [text, b"\n", &[0; PADDING]].concat()
+}
+
+#[derive(Clone, Copy)]
+pub struct Lexer<'t> {
+    text: &'t [u8],
+    at: usize,
+    start: Pos,
+    /// The flags that the next token has earned so far.
+    flags: Flags,
+    /// Whether a newline ends the input.
+    pub in_directive: bool,
+    digit_separators: bool,
+    unicode_prefixes: bool,
+    /// Where a comment began that the text ended in.
+    pub unterminated_comment: Option<Pos>,
+}
+
+impl<'t> Lexer<'t> {
+    pub fn new(text: &'t [u8], start: Pos, options: &Options) -> Self {
+        Lexer {
+            text,
+            at: 0,
+            start,
+            flags: Flags::LINE_START,
+            in_directive: false,
+            digit_separators: options.standard >= Standard::C23,
+            unicode_prefixes: options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 },
+            unterminated_comment: None,
+        }
+    }
+
+    pub fn pos(&self) -> Pos {
+        Pos(self.start.0 + self.at as u32)
+    }
+
+    /// The position of the final newline.
+    fn last_pos(&self) -> Pos {
+        Pos(self.start.0 + (self.end() - 1) as u32)
+    }
+
+    fn end(&self) -> usize {
+        self.text.len() - PADDING
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at >= self.end()
+    }
+
+    /// The next token of a text that does not outlive the session.
+    pub fn next_copied(&mut self, session: &Session<'_>) -> Token {
+        self.next_with(session, |spelling| session.intern_copy(spelling))
+    }
+
+    #[inline]
+    pub fn next(&mut self, session: &Session<'t>) -> Token {
+        self.next_with(session, |spelling| session.intern(spelling))
+    }
+
+    #[inline]
+    fn next_with(&mut self, session: &Session<'_>, intern: impl Fn(&'t [u8]) -> Symbol) -> Token {
+        let first = self.skip_blanks();
+        let (start, pos) = (self.at, self.pos());
+        if first == b'\n' || (first == 0 && self.is_at_end()) {
+            return Token::new(Kind::End, pos.min(self.last_pos()), Symbol::EMPTY);
+        }
+        let flags = std::mem::replace(&mut self.flags, Flags::empty());
+        let (kind, spelled) = self.scan();
+        let symbol = match spelled {
+            Spelled::ByKind => Symbol::EMPTY,
+            Spelled::AsWritten => intern(&self.text[start..self.at]),
+            Spelled::WithUniversalNames => session.intern_copy(&decode_universal_names(&self.text[start..self.at])),
+        };
+        Token { kind, flags, pos, symbol }
+    }
+
+    /// Moves past white space and comments, and returns the byte reached.
+    #[inline]
+    pub fn skip_blanks(&mut self) -> u8 {
+        loop {
+            let byte = self.text[self.at];
+            if byte > b'/' {
+                return byte;
+            }
+            match byte {
+                b' ' | b'\t' | 0x0b | 0x0c => self.at += 1,
+                b'\n' if !self.in_directive => {
+                    self.at += 1;
+                    self.flags |= Flags::LINE_START;
+                }
+                b'/' if matches!(self.text[self.at + 1], b'*' | b'/') => self.skip_comment(),
+                0 if !self.is_at_end() => self.at += 1,
+                _ => return byte,
+            }
+            self.flags |= Flags::SPACE_BEFORE;
+        }
+    }
+
+    #[inline(never)]
+    fn skip_comment(&mut self) {
+        if self.text[self.at + 1] == b'/' {
+            self.at = self.line_end();
+            return;
+        }
+        let mut from = self.at + 3;
+        while let Some(found) = memchr::memchr(b'/', &self.text[from..]) {
+            from += found + 1;
+            if self.text[from - 2] == b'*' {
+                self.at = from;
+                return;
+            }
+        }
+        self.unterminated_comment = Some(self.pos());
+        self.at = self.end() - 1;
+    }
+
+    fn line_end(&self) -> usize {
+        memchr::memchr(b'\n', &self.text[self.at..]).map_or(self.at, |found| self.at + found)
+    }
+
+    /// Moves to the newline that ends the logical line, and returns what was passed.
+    pub fn skip_line(&mut self) -> &'t [u8] {
+        let start = self.at;
+        while !self.is_at_end() {
+            while CLASSES[self.text[self.at] as usize] != ENDS_PLAIN_TEXT {
+                self.at += 1;
+            }
+            match self.text[self.at] {
+                b'\n' => break,
+                b'/' if matches!(self.text[self.at + 1], b'*' | b'/') => self.skip_comment(),
+                b'/' => self.at += 1,
+                b'\'' if self.digit_separators && self.follows_number() => self.at += 1,
+                _ => drop(self.scan_quoted()),
+            }
+        }
+        &self.text[start..self.at]
+    }
+
+    fn follows_number(&self) -> bool {
+        let word = self.text[..self.at].iter().rev().take_while(|&&byte| is_identifier_part(byte) || byte == b'\'');
+        word.last().is_some_and(u8::is_ascii_digit)
+    }
+
+    /// From the end of a line, moves past the `#` of the next directive. Returns false at the text's end.
+    pub fn skip_to_directive(&mut self) -> bool {
+        self.in_directive = false;
+        loop {
+            match self.skip_blanks() {
+                b'#' => self.at += 1,
+                b'%' if self.text[self.at + 1] == b':' => self.at += 2,
+                0 => return false,
+                _ => {
+                    self.skip_line();
+                    continue;
+                }
+            }
+            self.in_directive = true;
+            self.flags = Flags::empty();
+            return true;
+        }
+    }
+
+    /// Takes the letters and digits that come next, without interning them.
+    pub fn word(&mut self) -> &'t [u8] {
+        self.skip_blanks();
+        let start = self.at;
+        self.skip_identifier_parts();
+        self.flags = Flags::empty();
+        &self.text[start..self.at]
+    }
+
+    /// Takes `<…>` or `"…"`, delimiters included, if that comes next. Backslashes mean nothing in it.
+    pub fn header_name(&mut self) -> Option<&'t [u8]> {
+        let close = match self.skip_blanks() {
+            b'<' => b'>',
+            b'"' => b'"',
+            _ => return None,
+        };
+        let line = &self.text[self.at..self.line_end()];
+        let name = &line[..memchr::memchr(close, &line[1..])? + 2];
+        self.at += name.len();
+        Some(name)
+    }
+
+    #[inline]
+    fn scan(&mut self) -> (Kind, Spelled) {
+        match self.text[self.at] {
+            b'0'..=b'9' => self.scan_number(),
+            byte if is_identifier_part(byte) => self.scan_identifier(),
+            b'.' if self.text[self.at + 1].is_ascii_digit() => self.scan_number(),
+            b'"' | b'\'' => (self.scan_quoted(), Spelled::AsWritten),
+            b'\\' if universal_name(&self.text[self.at..]).is_some() => self.scan_identifier(),
+            _ => {
+                let (kind, length, spelled) = punctuator(&self.text[self.at..self.at + 4]);
+                self.at += length;
+                (kind, spelled)
+            }
+        }
+    }
+
+    #[inline]
+    fn skip_identifier_parts(&mut self) {
+        self.at += self.text[self.at..].iter().take_while(|&&byte| is_identifier_part(byte)).count();
+    }
+
+    #[inline]
+    fn scan_identifier(&mut self) -> (Kind, Spelled) {
+        let start = self.at;
+        self.skip_identifier_parts();
+        match self.text[self.at] {
+            b'"' | b'\'' | b'\\' => self.scan_identifier_rest(start),
+            _ => (Kind::Identifier, Spelled::AsWritten),
+        }
+    }
+
+    /// Deals with a literal's prefix and with universal character names.
+    #[cold]
+    fn scan_identifier_rest(&mut self, start: usize) -> (Kind, Spelled) {
+        let is_prefix = match self.text[start..=self.at] {
+            [b'L', b'"' | b'\''] => true,
+            [b'u' | b'U', b'"' | b'\''] | [b'u', b'8', b'"'] => self.unicode_prefixes,
+            [b'u', b'8', b'\''] => self.digit_separators,
+            _ => false,
+        };
+        if is_prefix {
+            return (self.scan_quoted(), Spelled::AsWritten);
+        }
+        let mut spelled = Spelled::AsWritten;
+        while let Some((_, length)) = universal_name(&self.text[self.at..]) {
+            self.at += length;
+            self.skip_identifier_parts();
+            spelled = Spelled::WithUniversalNames;
+        }
+        (Kind::Identifier, spelled)
+    }
+
+    fn scan_number(&mut self) -> (Kind, Spelled) {
+        loop {
+            self.at += 1;
+            match self.text[self.at] {
+                byte if is_identifier_part(byte) || byte == b'.' => {}
+                b'+' | b'-' if matches!(self.text[self.at - 1], b'e' | b'E' | b'p' | b'P') => {}
+                b'\'' if self.digit_separators && is_identifier_part(self.text[self.at + 1]) => {}
+                _ => return (Kind::Number, Spelled::AsWritten),
+            }
+        }
+    }
+
+    fn scan_quoted(&mut self) -> Kind {
+        let quote = self.text[self.at];
+        loop {
+            self.at += 1;
+            match self.text[self.at] {
+                b'\n' => return Kind::Stray,
+                b'\\' if self.text[self.at + 1] != b'\n' => self.at += 1,
+                byte if byte == quote => break,
+                _ => {}
+            }
+        }
+        self.at += 1;
+        if quote == b'"' { Kind::String } else { Kind::Character }
+    }
+}
+
+/// Where a token's spelling is to be found.
+enum Spelled {
+    ByKind,
+    AsWritten,
+    WithUniversalNames,
+}
+
+#[inline]
+fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
+    let (kind, length) = match text {
+        [b'(', ..] => (Kind::LeftParen, 1),
+        [b')', ..] => (Kind::RightParen, 1),
+        [b'[', ..] => (Kind::LeftBracket, 1),
+        [b']', ..] => (Kind::RightBracket, 1),
+        [b'{', ..] => (Kind::LeftBrace, 1),
+        [b'}', ..] => (Kind::RightBrace, 1),
+        [b',', ..] => (Kind::Comma, 1),
+        [b';', ..] => (Kind::Semicolon, 1),
+        [b'?', ..] => (Kind::Question, 1),
+        [b'~', ..] => (Kind::Tilde, 1),
+        [b'.', b'.', b'.', ..] => (Kind::Ellipsis, 3),
+        [b'.', ..] => (Kind::Dot, 1),
+        [b':', b'>', ..] => return (Kind::RightBracket, 2, Spelled::AsWritten),
+        [b':', ..] => (Kind::Colon, 1),
+        [b'#', b'#', ..] => (Kind::HashHash, 2),
+        [b'#', ..] => (Kind::Hash, 1),
+        [b'+', b'+', ..] => (Kind::PlusPlus, 2),
+        [b'+', b'=', ..] => (Kind::PlusAssign, 2),
+        [b'+', ..] => (Kind::Plus, 1),
+        [b'-', b'>', ..] => (Kind::Arrow, 2),
+        [b'-', b'-', ..] => (Kind::MinusMinus, 2),
+        [b'-', b'=', ..] => (Kind::MinusAssign, 2),
+        [b'-', ..] => (Kind::Minus, 1),
+        [b'*', b'=', ..] => (Kind::StarAssign, 2),
+        [b'*', ..] => (Kind::Star, 1),
+        [b'/', b'=', ..] => (Kind::SlashAssign, 2),
+        [b'/', ..] => (Kind::Slash, 1),
+        [b'%', b':', b'%', b':'] => return (Kind::HashHash, 4, Spelled::AsWritten),
+        [b'%', b':', ..] => return (Kind::Hash, 2, Spelled::AsWritten),
+        [b'%', b'>', ..] => return (Kind::RightBrace, 2, Spelled::AsWritten),
+        [b'%', b'=', ..] => (Kind::PercentAssign, 2),
+        [b'%', ..] => (Kind::Percent, 1),
+        [b'&', b'&', ..] => (Kind::AmpAmp, 2),
+        [b'&', b'=', ..] => (Kind::AmpAssign, 2),
+        [b'&', ..] => (Kind::Amp, 1),
+        [b'|', b'|', ..] => (Kind::PipePipe, 2),
+        [b'|', b'=', ..] => (Kind::PipeAssign, 2),
+        [b'|', ..] => (Kind::Pipe, 1),
+        [b'^', b'=', ..] => (Kind::CaretAssign, 2),
+        [b'^', ..] => (Kind::Caret, 1),
+        [b'=', b'=', ..] => (Kind::EqualEqual, 2),
+        [b'=', ..] => (Kind::Assign, 1),
+        [b'!', b'=', ..] => (Kind::BangEqual, 2),
+        [b'!', ..] => (Kind::Bang, 1),
+        [b'<', b':', ..] => return (Kind::LeftBracket, 2, Spelled::AsWritten),
+        [b'<', b'%', ..] => return (Kind::LeftBrace, 2, Spelled::AsWritten),
+        [b'<', b'<', b'=', ..] => (Kind::ShiftLeftAssign, 3),
+        [b'<', b'<', ..] => (Kind::ShiftLeft, 2),
+        [b'<', b'=', ..] => (Kind::LessEqual, 2),
+        [b'<', ..] => (Kind::Less, 1),
+        [b'>', b'>', b'=', ..] => (Kind::ShiftRightAssign, 3),
+        [b'>', b'>', ..] => (Kind::ShiftRight, 2),
+        [b'>', b'=', ..] => (Kind::GreaterEqual, 2),
+        [b'>', ..] => (Kind::Greater, 1),
+        _ => return (Kind::Stray, 1, Spelled::AsWritten),
+    };
+    (kind, length, Spelled::ByKind)
+}
+
+/// The character that a leading `\uXXXX` or `\UXXXXXXXX` names, and the length of the name.
+pub fn universal_name(text: &[u8]) -> Option<(char, usize)> {
+    let length = match text {
+        [b'\\', b'u', ..] => 6,
+        [b'\\', b'U', ..] => 10,
+        _ => return None,
+    };
+    let code = text.get(2..length)?.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
+    Some((char::from_u32(code)?, length))
+}
+
+/// An identifier in UTF-8, so that both ways to write a letter give one name.
+fn decode_universal_names(mut text: &[u8]) -> Vec<u8> {
+    let mut decoded = Vec::new();
+    while let [first, rest @ ..] = text {
+        if let Some((character, length)) = universal_name(text) {
+            decoded.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            text = &text[length..];
+        } else {
+            decoded.push(*first);
+            text = rest;
+        }
+    }
+    decoded
+}

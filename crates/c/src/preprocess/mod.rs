@@ -1,0 +1,214 @@
+//! The preprocessor: a stream of tokens, pulled one at a time by the parser or by the `-E` printer.
+//!
+//! Tokens come from `pending`, a stack that holds the unread results of macro expansion, and when
+//! that is empty from the innermost file. Directives are obeyed as the file's lexer meets them, so
+//! `pending` is always empty when one starts. Errors are reported and skipped; after a fatal one the
+//! stream ends.
+
+mod condition;
+mod directive;
+mod dynamic;
+mod embed;
+mod expand;
+mod files;
+mod headers;
+mod lexer;
+mod macros;
+mod pragma;
+mod predefined;
+mod print;
+
+pub use lexer::{Lexer, padded, token_length, universal_name};
+pub use print::print;
+
+use crate::diagnostics::Result;
+use crate::options::Input;
+use crate::session::Session;
+use crate::source::Pos;
+use crate::token::{Flags, Kind, Token};
+use crate::{FileRead, limits};
+use condition::Conditional;
+use expand::Invocation;
+use files::{Files, OpenFile};
+use macros::Macros;
+use print::Event;
+
+pub struct Preprocessor<'a> {
+    session: &'a Session<'a>,
+    /// Reads `current`.
+    lexer: Lexer<'a>,
+    current: OpenFile,
+    /// The files to return to, each with its lexer.
+    suspended: Vec<(OpenFile, Lexer<'a>)>,
+    files: Files,
+    conditionals: Vec<Conditional>,
+    macros: Macros,
+    /// The next token is the last.
+    pending: Vec<Token>,
+    /// Buffers of finished macro calls, kept for the next ones.
+    spare_invocations: Vec<Invocation>,
+    /// A buffer for the spellings that `#` and `##` make.
+    scratch: Vec<u8>,
+    /// How many macro arguments are being expanded, one inside the other.
+    argument_depth: u32,
+    /// How many computed macros are reading their operands, one inside the other.
+    dynamic_depth: u32,
+    /// Whether the arguments of a macro call are being read.
+    in_arguments: bool,
+    /// What the current macro use in the source has cost so far.
+    expansion_tokens: usize,
+    expansion_bytes: usize,
+    counter: u32,
+    /// What `-E` must print before the next token; `None` when compiling.
+    events: Option<Vec<Event>>,
+}
+
+impl<'a> Preprocessor<'a> {
+    /// `printing` keeps the events that [`print`] needs.
+    pub fn new(session: &'a Session<'a>, input: Input, printing: bool) -> Result<Self> {
+        let mut files = Files::new(session);
+        let main = files.add_main(session, input)?;
+        let (current, lexer) = files.open(session, main, None)?;
+        let mut preprocessor = Preprocessor {
+            session,
+            lexer,
+            current,
+            suspended: Vec::new(),
+            files,
+            conditionals: Vec::new(),
+            macros: Macros::default(),
+            pending: Vec::new(),
+            spare_invocations: Vec::new(),
+            scratch: Vec::new(),
+            argument_depth: 0,
+            dynamic_depth: 0,
+            in_arguments: false,
+            expansion_tokens: 0,
+            expansion_bytes: 0,
+            counter: 0,
+            events: printing.then(Vec::new),
+        };
+        preprocessor.record(Event::Line(lexer.pos()));
+        if !session.options.preprocessed {
+            preprocessor.define_dynamic_macros();
+            preprocessor.read_prelude()?;
+        }
+        Ok(preprocessor)
+    }
+
+    pub fn files_read(&self) -> Vec<FileRead> {
+        self.files.read_from_disk()
+    }
+
+    /// The next token after macro expansion.
+    #[inline]
+    pub fn next(&mut self) -> Token {
+        let token = self.next_unexpanded();
+        if token.kind == Kind::Identifier && self.macros.is_defined(token.symbol) { self.expand(token) } else { token }
+    }
+
+    #[inline]
+    fn next_unexpanded(&mut self) -> Token {
+        while let Some(token) = self.pending.pop() {
+            if token.kind != Kind::MacroEnd {
+                return token;
+            }
+            self.macros.end_expansion(token);
+        }
+        self.next_from_file()
+    }
+
+    fn next_from_file(&mut self) -> Token {
+        loop {
+            let token = self.lexer.next(self.session);
+            match token.kind {
+                Kind::Hash if token.has(Flags::LINE_START) => {
+                    if let Some(token) = self.directive(token) {
+                        return token;
+                    }
+                }
+                Kind::End if !self.lexer.in_directive && !self.in_arguments && self.leave_file() => {}
+                _ => return token,
+            }
+        }
+    }
+
+    /// Ends the stream after a fatal error.
+    fn abandon(&mut self) {
+        self.pending.clear();
+        self.suspended.clear();
+        self.conditionals.clear();
+        let in_directive = self.lexer.in_directive;
+        while self.lexer.skip_to_directive() {
+            self.lexer.skip_line();
+        }
+        self.lexer.in_directive = in_directive;
+    }
+
+    /// Charges the macro use at `pos` for work done, and gives up when it has done too much.
+    fn spend(&mut self, tokens: usize, bytes: usize, pos: Pos) -> Result<()> {
+        self.expansion_tokens += tokens;
+        self.expansion_bytes += bytes;
+        if self.expansion_tokens <= limits::MACRO_EXPANSION_TOKENS && self.expansion_bytes <= limits::MACRO_EXPANSION_BYTES {
+            return Ok(());
+        }
+        self.abandon();
+        Err(self.session.fatal(
+            Some(pos),
+            format_args!(
+                "macro expansion exceeds the limit of {} tokens or {} bytes",
+                limits::MACRO_EXPANSION_TOKENS,
+                limits::MACRO_EXPANSION_BYTES
+            ),
+        ))
+    }
+
+    fn record(&mut self, event: Event) {
+        if let Some(events) = &mut self.events {
+            events.push(event);
+        }
+    }
+
+    /// The rest of a directive's line, macro-expanded or not.
+    fn rest_of_line(&mut self, expand: bool) -> Vec<Token> {
+        let tokens = std::iter::repeat_with(|| if expand { self.next() } else { self.next_unexpanded() });
+        tokens.take_while(|token| token.kind != Kind::End).collect()
+    }
+
+    /// Appends tokens as text, with one space wherever they had any between them.
+    fn spell(&self, tokens: &[Token], out: &mut Vec<u8>) {
+        for (index, &token) in tokens.iter().enumerate() {
+            if index > 0 && token.has(Flags::SPACE_BEFORE) {
+                out.push(b' ');
+            }
+            out.extend_from_slice(self.session.spelling(token));
+        }
+    }
+
+    fn expect(&mut self, kind: Kind, context: &str) -> Result<Token> {
+        let token = self.next();
+        if token.kind == kind {
+            return Ok(token);
+        }
+        self.unread(token);
+        Err(self.session.error(token.pos, format_args!("expected '{}' {context}", kind.spelling())))
+    }
+
+    /// Puts a token back.
+    fn unread(&mut self, token: Token) {
+        self.pending.push(token);
+    }
+}
+
+/// Appends `bytes` as a string literal that means them.
+pub fn quote(bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\\' => out.extend([b'\\', byte]),
+            ..b' ' => out.extend(format!("\\{byte:03o}").bytes()),
+            _ => out.push(byte),
+        }
+    }
+    out.push(b'"');
+}

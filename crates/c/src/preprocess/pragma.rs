@@ -1,0 +1,109 @@
+//! `#pragma` and `_Pragma`. Those about preprocessing and diagnostics are obeyed here; the others
+//! travel on as one token each, to the parser or into the output of `-E`.
+
+use super::Preprocessor;
+use super::lexer::{Lexer, padded};
+use super::print::Event;
+use crate::diagnostics::{Result, Warning};
+use crate::literal;
+use crate::source::Pos;
+use crate::token::{Flags, Kind, Token};
+
+impl Preprocessor<'_> {
+    pub(super) fn pragma_directive(&mut self, pos: Pos) -> Result<Option<Token>> {
+        let mut ahead = self.lexer;
+        let expand = matches!(ahead.word(), b"message" | b"redefine_extname");
+        let mut tokens = Vec::new();
+        if expand {
+            tokens.push(self.next_unexpanded());
+        }
+        tokens.append(&mut self.rest_of_line(expand));
+        self.pragma(&tokens, pos)
+    }
+
+    pub(super) fn pragma_operator(&mut self, pos: Pos) -> Result<Option<Token>> {
+        let session = self.session;
+        self.expect(Kind::LeftParen, "after _Pragma")?;
+        let operand = self.next();
+        if operand.kind != Kind::String {
+            self.unread(operand);
+            return Err(session.error(operand.pos, "_Pragma takes a string literal"));
+        }
+        self.expect(Kind::RightParen, "after the operand of _Pragma")?;
+        let text = padded(&destringize(session.bytes(operand.symbol)));
+        let mut lexer = Lexer::new(&text, Pos::default(), session.options);
+        let tokens = std::iter::repeat_with(|| Token { pos, ..lexer.next_copied(session) });
+        let tokens: Vec<Token> = tokens.take_while(|token| token.kind != Kind::End).collect();
+        self.pragma(&tokens, pos)
+    }
+
+    fn pragma(&mut self, tokens: &[Token], pos: Pos) -> Result<Option<Token>> {
+        let session = self.session;
+        let words: Vec<&[u8]> = tokens.iter().map(|&token| session.spelling(token)).collect();
+        let mut text = Vec::new();
+        for &token in tokens.iter().filter(|token| token.kind == Kind::String) {
+            text.append(&mut literal::narrow_string(session, token)?);
+        }
+        let message = String::from_utf8_lossy(&text);
+        match words[..] {
+            [b"once", ..] => self.files.set_once_only(self.current.file),
+            [b"push_macro", ..] => self.macros.save(session.intern_copy(&text)),
+            [b"pop_macro", ..] => self.macros.restore(session.intern_copy(&text)),
+            [b"GCC", b"system_header", ..] => self.become_system_header(),
+            [b"GCC", b"warning", ..] => session.warn(Warning::Unnamed, pos, message),
+            [b"GCC", b"error", ..] => return Err(session.error(pos, message)),
+            [b"GCC", b"poison" | b"dependency", ..] => {}
+            _ => {
+                match words[..] {
+                    [b"message", ..] if self.events.is_none() => {
+                        session.inform(pos, format_args!("'#pragma message: {message}'"));
+                    }
+                    [b"GCC", b"diagnostic", action, ..] => self.diagnostic_pragma(action, &message),
+                    _ => {}
+                }
+                let mut line = Vec::new();
+                self.spell(tokens, &mut line);
+                return Ok(Some(Token { flags: Flags::LINE_START, ..Token::new(Kind::Pragma, pos, session.intern_copy(&line)) }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn become_system_header(&mut self) {
+        if !self.suspended.is_empty() {
+            let here = self.lexer.pos();
+            let location = self.session.locate(here);
+            self.session.sources.borrow_mut().rename(here, location.file, location.line, true);
+            self.record(Event::Line(here));
+        }
+    }
+
+    fn diagnostic_pragma(&self, action: &[u8], option: &str) {
+        let mut diagnostics = self.session.diagnostics.borrow_mut();
+        let prefixes: &[&str] = match action {
+            b"push" => return diagnostics.save_switches(),
+            b"pop" => return diagnostics.restore_switches(),
+            b"ignored" => &["no-"],
+            b"warning" => &["", "no-error="],
+            b"error" => &["error="],
+            _ => &[],
+        };
+        if let Some(name) = option.strip_prefix("-W") {
+            for prefix in prefixes {
+                diagnostics.add_switch(format!("{prefix}{name}"));
+            }
+        }
+    }
+}
+
+/// The inside of a string literal, with `\"` and `\\` undone.
+fn destringize(literal: &[u8]) -> Vec<u8> {
+    let open = memchr::memchr(b'"', literal).unwrap_or(0);
+    let mut rest = &literal[open + 1..literal.len() - 1];
+    let mut text = Vec::new();
+    while let [b'\\', byte @ (b'"' | b'\\'), after @ ..] | [byte, after @ ..] = rest {
+        text.push(*byte);
+        rest = after;
+    }
+    text
+}

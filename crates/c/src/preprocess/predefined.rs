@@ -1,0 +1,218 @@
+//! The predefined macros, as text for the preprocessor to read. They match gcc 12's, less those
+//! that promise what is not implemented: decimal and half floats, and vector instruction sets.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use keel_ir::{ByteOrder, Type as Machine};
+
+use crate::options::{MacroOption, Options, PositionIndependence, Standard};
+use crate::session::Session;
+
+/// Macros that are the same on every target and in every dialect.
+const FIXED: &str = include_str!("../../include/predefined.h");
+
+/// An integer type as gcc's macros describe it.
+struct Integer {
+    name: &'static str,
+    largest: &'static str,
+    suffix: &'static str,
+    bits: u32,
+}
+
+const fn integer(name: &'static str, largest: &'static str, suffix: &'static str, bits: u32) -> Integer {
+    Integer { name, largest, suffix, bits }
+}
+
+const SIGNED: [Integer; 4] = [
+    integer("signed char", "0x7f", "", 8),
+    integer("short int", "0x7fff", "", 16),
+    integer("int", "0x7fffffff", "", 32),
+    integer("long int", "0x7fffffffffffffff", "L", 64),
+];
+
+const UNSIGNED: [Integer; 4] = [
+    integer("unsigned char", "0xff", "", 8),
+    integer("short unsigned int", "0xffff", "", 16),
+    integer("unsigned int", "0xffffffff", "U", 32),
+    integer("long unsigned int", "0xffffffffffffffff", "UL", 64),
+];
+
+const FLOAT_COUNT_NAMES: [&str; 7] = ["MANT_DIG", "DIG", "DECIMAL_DIG", "MIN_EXP", "MIN_10_EXP", "MAX_EXP", "MAX_10_EXP"];
+const FLOAT_VALUE_NAMES: [&str; 4] = ["MAX", "MIN", "EPSILON", "DENORM_MIN"];
+
+/// The values that go with the two lists of names.
+fn float_characteristics(format: Machine) -> ([&'static str; 7], [&'static str; 4]) {
+    match format {
+        Machine::F32 => (
+            ["24", "6", "9", "(-125)", "(-37)", "128", "38"],
+            ["3.40282346638528859811704183484516925e+38", "1.17549435082228750796873653722224568e-38", "1.19209289550781250000000000000000000e-7", "1.40129846432481707092372958328991613e-45"],
+        ),
+        Machine::F64 => (
+            ["53", "15", "17", "(-1021)", "(-307)", "1024", "308"],
+            ["1.79769313486231570814527423731704357e+308", "2.22507385850720138309023271733240406e-308", "2.22044604925031308084726333618164062e-16", "4.94065645841246544176568792868221372e-324"],
+        ),
+        Machine::F80 => (
+            ["64", "18", "21", "(-16381)", "(-4931)", "16384", "4932"],
+            ["1.18973149535723176502126385303097021e+4932", "3.36210314311209350626267781732175260e-4932", "1.08420217248550443400745280086994171e-19", "3.64519953188247460252840593361941982e-4951"],
+        ),
+        _ => (
+            ["113", "33", "36", "(-16381)", "(-4931)", "16384", "4932"],
+            ["1.18973149535723176508575932662800702e+4932", "3.36210314311209350626267781732175260e-4932", "1.92592994438723585305597794258492732e-34", "6.47517511943802511092443895822764655e-4966"],
+        ),
+    }
+}
+
+struct Text(Vec<u8>);
+
+impl Text {
+    /// Defines the macro whose name, between double underscores, is these parts, as those parts.
+    fn define(&mut self, name: &[&str], value: &[&str]) {
+        for part in ["#define __"].iter().chain(name).chain(&["__ "]).chain(value).chain(&["\n"]) {
+            self.0.extend_from_slice(part.as_bytes());
+        }
+    }
+
+    fn line(&mut self, name: impl Display, value: impl Display) {
+        writeln!(self.0, "#define {name} {value}").expect("writing to memory cannot fail");
+    }
+
+    fn flag(&mut self, name: &str, holds: bool) {
+        if holds {
+            self.line(name, 1);
+        }
+    }
+
+    fn integer_type(&mut self, name: &str, ty: &Integer, has_width: bool) {
+        self.define(&[name, "_TYPE"], &[ty.name]);
+        self.define(&[name, "_MAX"], &[ty.largest, ty.suffix]);
+        if has_width {
+            self.define(&[name, "_WIDTH"], &[&ty.bits.to_string()]);
+        }
+    }
+
+    fn integer_types(&mut self) {
+        for (prefix, types) in [("INT", &SIGNED), ("UINT", &UNSIGNED)] {
+            let (is_signed, long) = (prefix == "INT", &types[3]);
+            for ty in types {
+                let bits = ty.bits;
+                self.integer_type(&format!("{prefix}{bits}"), ty, false);
+                self.integer_type(&format!("{prefix}_LEAST{bits}"), ty, is_signed);
+                self.integer_type(&format!("{prefix}_FAST{bits}"), if bits == 8 { ty } else { long }, is_signed);
+                self.line(format_args!("__{prefix}{bits}_C(c)"), format!("c ## {}", ty.suffix).trim_end_matches(" ## "));
+            }
+            self.integer_type(&format!("{prefix}MAX"), long, is_signed);
+            self.integer_type(&format!("{prefix}PTR"), long, is_signed);
+            self.line(format_args!("__{prefix}MAX_C(c)"), format_args!("c ## {}", long.suffix));
+        }
+    }
+
+    fn float_types(&mut self, long_double: Machine) {
+        let types = [
+            ("FLT", Machine::F32, "", "F"),
+            ("DBL", Machine::F64, "((double)", "L)"),
+            ("LDBL", long_double, "", "L"),
+            ("FLT32", Machine::F32, "", "F32"),
+            ("FLT64", Machine::F64, "", "F64"),
+            ("FLT128", Machine::F128, "", "F128"),
+            ("FLT32X", Machine::F64, "", "F32x"),
+            ("FLT64X", long_double, "", "F64x"),
+        ];
+        for (prefix, format, before, after) in types {
+            let (counts, values) = float_characteristics(format);
+            let features = [("HAS_DENORM", "1"), ("HAS_INFINITY", "1"), ("HAS_QUIET_NAN", "1"), ("IS_IEC_60559", "2")];
+            for (name, count) in FLOAT_COUNT_NAMES.into_iter().zip(counts).chain(features) {
+                self.define(&[prefix, "_", name], &[count]);
+            }
+            for (name, value) in FLOAT_VALUE_NAMES.into_iter().zip(values).chain([("NORM_MAX", values[0])]) {
+                self.define(&[prefix, "_", name], &[before, value, after]);
+            }
+        }
+        self.define(&["DECIMAL_DIG"], &[float_characteristics(long_double).0[2]]);
+    }
+
+    fn target(&mut self, session: &Session<'_>) {
+        let target = session.target;
+        let order = if target.byte_order == ByteOrder::Little { "__ORDER_LITTLE_ENDIAN__" } else { "__ORDER_BIG_ENDIAN__" };
+        self.define(&["BYTE_ORDER"], &[order]);
+        self.define(&["FLOAT_WORD_ORDER"], &[order]);
+        self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
+        self.integer_type("WCHAR", if target.wchar_is_signed { &SIGNED[2] } else { &UNSIGNED[2] }, true);
+        self.define(&["WCHAR_MIN"], &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }]);
+        for (name, value) in target.predefined_macros {
+            self.line(name, value);
+        }
+    }
+
+    fn dialect(&mut self, session: &Session<'_>) {
+        let options = session.options;
+        let [major, minor, patch] = options.gnuc_version;
+        self.line("__GNUC__", major);
+        self.line("__GNUC_MINOR__", minor);
+        self.line("__GNUC_PATCHLEVEL__", patch);
+        self.line("__VERSION__", format_args!("\"{major}.{minor}.{patch}\""));
+        self.line("__STDC_HOSTED__", u8::from(options.hosted));
+        let version = match options.standard {
+            Standard::C89 => None,
+            Standard::C99 => Some("199901L"),
+            Standard::C11 => Some("201112L"),
+            Standard::C17 => Some("201710L"),
+            Standard::C23 => Some("202000L"),
+        };
+        if let Some(version) = version.filter(|_| !options.assembly) {
+            self.line("__STDC_VERSION__", version);
+        }
+        let has_unicode_literals = options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 };
+        let flags = [
+            ("__STDC_UTF_16__", has_unicode_literals),
+            ("__STDC_UTF_32__", has_unicode_literals),
+            ("__GNUC_GNU_INLINE__", session.gnu89_inline()),
+            ("__GNUC_STDC_INLINE__", !session.gnu89_inline()),
+            ("__STRICT_ANSI__", !options.gnu),
+            ("linux", options.gnu),
+            ("unix", options.gnu),
+            ("__ASSEMBLER__", options.assembly),
+            ("__OPTIMIZE__", options.optimize),
+            ("__OPTIMIZE_SIZE__", options.optimize_size),
+            ("__NO_INLINE__", !options.optimize),
+        ];
+        for (name, holds) in flags {
+            self.flag(name, holds);
+        }
+        let names: &[&str] = match options.position_independence {
+            PositionIndependence::None => &[],
+            PositionIndependence::Library => &["PIC", "pic"],
+            PositionIndependence::Executable => &["PIC", "pic", "PIE", "pie"],
+        };
+        for name in names {
+            self.define(&[name], &["2"]);
+        }
+    }
+}
+
+pub fn built_in(session: &Session<'_>) -> Vec<u8> {
+    let mut text = Text(FIXED.into());
+    text.dialect(session);
+    text.target(session);
+    text.integer_types();
+    text.float_types(session.target.long_double);
+    text.0
+}
+
+/// `-D` and `-U` as directives. As in gcc, a definition ends at its first line break.
+pub fn command_line(options: &Options) -> Vec<u8> {
+    let mut text = Vec::new();
+    for option in &options.macros {
+        let (MacroOption::Define(argument) | MacroOption::Undefine(argument)) = option;
+        let line = &argument[..memchr::memchr2(b'\n', b'\r', argument).unwrap_or(argument.len())];
+        let parts: [&[u8]; 4] = match (option, memchr::memchr(b'=', line)) {
+            (MacroOption::Undefine(_), _) => [b"#undef ", line, b"", b""],
+            (_, Some(equals)) => [b"#define ", &line[..equals], b" ", &line[equals + 1..]],
+            (_, None) => [b"#define ", line, b" 1", b""],
+        };
+        text.extend(parts.concat());
+        // The comment keeps a final backslash from joining two lines.
+        text.extend_from_slice(b" /**/\n");
+    }
+    text
+}

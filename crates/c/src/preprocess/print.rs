@@ -1,0 +1,209 @@
+//! The output of `-E`: the tokens on their own lines, with gcc's line markers, such that reading it
+//! back gives the same tokens at the same places.
+
+use std::ops::Range;
+
+use super::lexer::is_identifier_part;
+use super::macros::{Form, Macro, MacroId};
+use super::{Preprocessor, quote};
+use crate::names::Symbol;
+use crate::options::MacroDump;
+use crate::session::Session;
+use crate::source::{Location, Pos};
+use crate::token::{Flags, Kind, Token};
+
+/// A longer gap is bridged by a line marker, as in gcc.
+const MOST_BLANK_LINES: u32 = 8;
+
+/// Something other than a token that shows in the output.
+pub enum Event {
+    Enter { from: Pos, start: Pos },
+    Return(Pos),
+    Line(Pos),
+    Define(Pos, MacroId),
+    Undefine(Pos, Symbol),
+}
+
+pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
+    let session = preprocessor.session;
+    let mut printer = Printer { session, out: Vec::new(), file: Symbol::EMPTY, line: 0, previous: None };
+    if session.options.macro_dump == MacroDump::Only {
+        while preprocessor.next().kind != Kind::End {}
+        for id in preprocessor.macros.defined() {
+            if !matches!(preprocessor.macros[id].form, Form::Dynamic(_)) {
+                printer.definition(preprocessor, id);
+            }
+        }
+        return printer.out;
+    }
+    loop {
+        let token = preprocessor.next();
+        for event in preprocessor.events.as_mut().map(std::mem::take).unwrap_or_default() {
+            printer.event(preprocessor, event);
+        }
+        if token.kind == Kind::End {
+            printer.end_line();
+            return printer.out;
+        }
+        printer.token(token);
+    }
+}
+
+struct Printer<'a> {
+    session: &'a Session<'a>,
+    out: Vec<u8>,
+    /// Where a reader of the output would believe itself to be.
+    file: Symbol,
+    line: u32,
+    /// The last token on the line being written.
+    previous: Option<Token>,
+}
+
+impl Printer<'_> {
+    fn event(&mut self, preprocessor: &Preprocessor<'_>, event: Event) {
+        // A file is announced at its first line, though its first token may be further on.
+        let first_line = |pos| Location { line: 1, ..self.session.locate(pos) };
+        match event {
+            Event::Enter { from, start } => {
+                self.move_to(self.session.locate(from));
+                self.marker(first_line(start), " 1");
+            }
+            Event::Return(pos) => self.marker(self.session.locate(pos), " 2"),
+            Event::Line(pos) => self.marker(self.session.locate(pos), ""),
+            Event::Define(pos, id) => {
+                self.move_to(self.session.locate(pos));
+                self.definition(preprocessor, id);
+            }
+            Event::Undefine(pos, name) => self.directive(pos, b"#undef ", name),
+        }
+    }
+
+    fn token(&mut self, token: Token) {
+        if token.kind == Kind::Pragma {
+            return self.directive(token.pos, b"#pragma ", token.symbol);
+        }
+        let spelling = self.session.spelling(token);
+        match self.previous {
+            Some(previous) if !token.has(Flags::LINE_START) => {
+                if token.has(Flags::SPACE_BEFORE) || self.would_merge(previous, token) {
+                    self.out.push(b' ');
+                }
+            }
+            _ => {
+                let location = self.session.locate(token.pos);
+                self.move_to(location);
+                if token.has(Flags::LINE_START) {
+                    self.out.resize(self.out.len() + location.column as usize - 1, b' ');
+                }
+            }
+        }
+        self.out.extend_from_slice(spelling);
+        self.previous = Some(token);
+    }
+
+    /// Whether two tokens with nothing between them would be read back as other tokens.
+    fn would_merge(&self, first: Token, second: Token) -> bool {
+        let spelling = self.session.spelling(first);
+        let (last, next) = (spelling[spelling.len() - 1], self.session.spelling(second)[0]);
+        if first.pos.0 + spelling.len() as u32 == second.pos.0 && self.session.options.assembly {
+            return false;
+        }
+        match first.kind {
+            Kind::Identifier => is_identifier_part(next) || matches!(next, b'"' | b'\'' | b'\\'),
+            Kind::Number => {
+                is_identifier_part(next)
+                    || matches!((last, next), (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-'))
+            }
+            Kind::String | Kind::Character => false,
+            _ => match (last, next) {
+                (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b'#' | b'/' | b'.', _) if last == next => true,
+                (b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=') => true,
+                (b'-' | b':' | b'%', b'>') | (b'<' | b'%', b':') | (b'<' | b':', b'%') | (b'/', b'*') => true,
+                (b'.', b'0'..=b'9') => true,
+                _ => false,
+            },
+        }
+    }
+
+    fn end_line(&mut self) {
+        if self.previous.take().is_some() {
+            self.newline();
+        }
+    }
+
+    fn newline(&mut self) {
+        self.out.push(b'\n');
+        self.line = self.line.wrapping_add(1);
+    }
+
+    /// Starts a fresh line that a reader takes for `location`'s.
+    fn move_to(&mut self, location: Location) {
+        self.end_line();
+        if location.file != self.file || location.line.wrapping_sub(self.line) >= MOST_BLANK_LINES {
+            self.marker(location, "");
+        }
+        while self.session.options.line_markers && self.line != location.line {
+            self.newline();
+        }
+    }
+
+    fn marker(&mut self, location: Location, flag: &str) {
+        self.end_line();
+        if self.session.options.line_markers {
+            self.out.extend(format!("# {} ", location.line).bytes());
+            quote(self.session.bytes(location.file), &mut self.out);
+            self.out.extend(format!("{flag}{}\n", if location.system { " 3 4" } else { "" }).bytes());
+        }
+        (self.file, self.line) = (location.file, location.line);
+    }
+
+    fn directive(&mut self, pos: Pos, start: &[u8], rest: Symbol) {
+        self.move_to(self.session.locate(pos));
+        self.out.extend_from_slice(start);
+        self.out.extend_from_slice(self.session.bytes(rest));
+        self.newline();
+    }
+
+    fn definition(&mut self, preprocessor: &Preprocessor<'_>, id: MacroId) {
+        let Macro { name, form, parameters, body, .. } = &preprocessor.macros[id];
+        let parameters = &preprocessor.macros.parameters[parameters.clone()];
+        self.out.extend_from_slice(b"#define ");
+        self.out.extend_from_slice(self.session.bytes(*name));
+        if *form != Form::Object {
+            let names: Vec<&[u8]> = parameters.iter().map(|&name| self.session.bytes(name)).collect();
+            let list = names.join(&b',');
+            self.out.push(b'(');
+            self.out.extend_from_slice(list.strip_suffix(b"__VA_ARGS__").unwrap_or(&list));
+            self.out.extend_from_slice(if *form == Form::Variadic { b"...)" } else { b")" });
+        }
+        self.out.push(b' ');
+        self.body(&preprocessor.macros.tokens, body.clone(), parameters);
+        self.newline();
+    }
+
+    fn body(&mut self, tokens: &[Token], mut range: Range<usize>, parameters: &[Symbol]) {
+        while let Some(index) = range.next() {
+            let token = tokens[index];
+            if token.has(Flags::SPACE_BEFORE) {
+                self.out.push(b' ');
+            }
+            if token.has(Flags::STRINGIFY) {
+                self.out.push(b'#');
+            }
+            match token.kind {
+                Kind::Parameter => self.out.extend_from_slice(self.session.bytes(parameters[token.symbol.index()])),
+                Kind::VaOpt => {
+                    let inside = range.start..range.start + token.symbol.index();
+                    range.start = inside.end;
+                    self.out.extend_from_slice(b"__VA_OPT__(");
+                    self.body(tokens, inside, parameters);
+                    self.out.push(b')');
+                }
+                _ => self.out.extend_from_slice(self.session.spelling(token)),
+            }
+            if token.has(Flags::PASTE_NEXT) {
+                self.out.extend_from_slice(b" ##");
+            }
+        }
+    }
+}

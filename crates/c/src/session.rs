@@ -1,0 +1,101 @@
+//! What every phase of one translation shares: options, names, source text and diagnostics.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+use keel_ir::Target;
+
+use crate::builtins::{self, LibraryFunction};
+use crate::diagnostics::Diagnostics;
+use crate::names::{Names, Symbol};
+use crate::options::{Options, Standard};
+use crate::source::{Location, PADDING, Pos, Sources, TextId};
+use crate::token::Token;
+
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub target: &'a Target,
+    /// Holds source text and the spellings that the preprocessor makes.
+    pub arena: &'a Bump,
+    pub names: RefCell<Names<'a>>,
+    pub sources: RefCell<Sources<'a>>,
+    pub diagnostics: RefCell<Diagnostics>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(options: &'a Options, target: &'a Target, arena: &'a Bump) -> Self {
+        Session {
+            options,
+            target,
+            arena,
+            names: RefCell::new(Names::new()),
+            sources: RefCell::default(),
+            diagnostics: RefCell::new(Diagnostics::new(options)),
+        }
+    }
+
+    #[inline]
+    pub fn intern(&self, spelling: &'a [u8]) -> Symbol {
+        self.names.borrow_mut().intern(spelling)
+    }
+
+    /// Interns a spelling that does not live as long as the session.
+    pub fn intern_copy(&self, spelling: &[u8]) -> Symbol {
+        let found = self.names.borrow().find(spelling);
+        found.unwrap_or_else(|| self.intern(self.arena.alloc_slice_copy(spelling)))
+    }
+
+    pub fn bytes(&self, symbol: Symbol) -> &'a [u8] {
+        self.names.borrow().spelling(symbol)
+    }
+
+    /// The symbol's spelling for a message.
+    pub fn text(&self, symbol: Symbol) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes(symbol))
+    }
+
+    pub fn spelling(&self, token: Token) -> &'a [u8] {
+        if token.symbol.is_empty() { token.kind.spelling().as_bytes() } else { self.bytes(token.symbol) }
+    }
+
+    pub fn token_text(&self, token: Token) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.spelling(token))
+    }
+
+    pub fn locate(&self, pos: Pos) -> Location {
+        self.sources.borrow().locate(pos)
+    }
+
+    /// Room for `length` bytes of source and what the lexer needs after them.
+    pub fn text_buffer(&self, length: usize) -> &'a mut [u8] {
+        self.arena.alloc_slice_fill_copy(length + 1 + PADDING, 0)
+    }
+
+    /// Registers a buffer from [`Self::text_buffer`] that has been filled.
+    pub fn add_text_buffer(&self, buffer: &'a mut [u8], length: usize) -> TextId {
+        let trigraphs = !self.options.gnu && self.options.standard < Standard::C23 && !self.options.preprocessed;
+        self.sources.borrow_mut().add_text(buffer, length, trigraphs)
+    }
+
+    pub fn add_text(&self, bytes: &[u8]) -> TextId {
+        let buffer = self.text_buffer(bytes.len());
+        buffer[..bytes.len()].copy_from_slice(bytes);
+        self.add_text_buffer(buffer, bytes.len())
+    }
+
+    pub fn char_is_signed(&self) -> bool {
+        self.options.char_is_signed.unwrap_or(self.target.char_is_signed)
+    }
+
+    /// What is known of the C library's function of this name, unless the options forbid knowing.
+    pub fn library_function(&self, name: Symbol) -> Option<LibraryFunction> {
+        let (options, name) = (self.options, self.bytes(name));
+        let is_disabled = || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
+        builtins::library(name).filter(|_| options.builtins && options.hosted && !is_disabled())
+    }
+
+    pub fn gnu89_inline(&self) -> bool {
+        self.options.gnu89_inline || self.options.standard == Standard::C89
+    }
+}

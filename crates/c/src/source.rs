@@ -1,0 +1,238 @@
+//! Source text and positions in it.
+//!
+//! A [`Text`] is a file after translation phases 1 and 2: no byte-order mark, `\n` for every line
+//! end, and no line splices, so that the lexer never meets one. Each time a text is entered it takes
+//! a fresh range of one 32-bit address space, and a [`Pos`] is an address in it. Lines are only
+//! counted when somebody asks for one.
+
+use std::cell::{Cell, OnceCell};
+
+use crate::names::Symbol;
+
+/// Zero bytes after a text's final newline, so that the lexer can look ahead freely.
+pub const PADDING: usize = 16;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pos(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextId(u32);
+
+struct Text<'a> {
+    /// Ends with a newline and [`PADDING`].
+    bytes: &'a [u8],
+    /// Where a backslash and a newline were removed.
+    splices: Vec<u32>,
+    line_starts: OnceCell<Vec<u32>>,
+}
+
+impl Text<'_> {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let mut starts = vec![0];
+            starts.extend(memchr::memchr_iter(b'\n', self.bytes).map(|newline| newline as u32 + 1));
+            starts.extend(&self.splices);
+            // Two sorted runs, which the stable sort merges in linear time.
+            starts.sort();
+            starts.push(u32::MAX);
+            starts
+        })
+    }
+}
+
+/// One entry into a text.
+struct Inclusion {
+    start: Pos,
+    text: TextId,
+    included_at: Option<Pos>,
+    /// What the file calls itself from each position on; the first holds from `start`.
+    identities: Vec<Identity>,
+}
+
+#[derive(Clone, Copy)]
+struct Identity {
+    from: Pos,
+    name: Symbol,
+    /// Added to physical line numbers, wrapping.
+    line_shift: u32,
+    system: bool,
+}
+
+/// A position as the user knows it, after `#line`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub file: Symbol,
+    pub line: u32,
+    /// Counted in bytes, from 1.
+    pub column: u32,
+    pub system: bool,
+}
+
+#[derive(Default)]
+pub struct Sources<'a> {
+    texts: Vec<Text<'a>>,
+    inclusions: Vec<Inclusion>,
+    next_start: u32,
+    /// The line index last found: queries mostly move forward in small steps.
+    recent_line: Cell<usize>,
+}
+
+impl<'a> Sources<'a> {
+    /// Takes a buffer of `length` bytes of source followed by `1 + PADDING` spare ones.
+    pub fn add_text(&mut self, buffer: &'a mut [u8], length: usize, trigraphs: bool) -> TextId {
+        let skipped = if buffer[..length].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let buffer = &mut buffer[skipped..];
+        let mut length = length - skipped;
+        if trigraphs {
+            length = replace_trigraphs(&mut buffer[..length]);
+        }
+        let (mut length, splices) = join_lines(&mut buffer[..length]);
+        if buffer[..length].last() != Some(&b'\n') {
+            buffer[length] = b'\n';
+            length += 1;
+        }
+        buffer[length..length + PADDING].fill(0);
+        self.texts.push(Text { bytes: &buffer[..length + PADDING], splices, line_starts: OnceCell::new() });
+        TextId(self.texts.len() as u32 - 1)
+    }
+
+    /// Gives the text a range of positions. Returns its bytes and first position, or `None` if the
+    /// address space is used up.
+    pub fn enter(
+        &mut self,
+        text: TextId,
+        name: Symbol,
+        system: bool,
+        included_at: Option<Pos>,
+    ) -> Option<(&'a [u8], Pos)> {
+        let bytes = self.texts[text.0 as usize].bytes;
+        let start = Pos(self.next_start);
+        self.next_start = start.0.checked_add(u32::try_from(bytes.len()).ok()?)?;
+        let identities = vec![Identity { from: start, name, line_shift: 0, system }];
+        self.inclusions.push(Inclusion { start, text, included_at, identities });
+        Some((bytes, start))
+    }
+
+    /// Records that the line which starts at `from` is `line` of the file `name`.
+    pub fn rename(&mut self, from: Pos, name: Symbol, line: u32, system: bool) {
+        let index = self.inclusion_index(from);
+        let physical = self.line_index(&self.inclusions[index], from) as u32 + 1;
+        self.inclusions[index].identities.push(Identity { from, name, line_shift: line.wrapping_sub(physical), system });
+    }
+
+    pub fn locate(&self, pos: Pos) -> Location {
+        let inclusion = self.inclusion(pos);
+        let identity = inclusion.identities[inclusion.identities.partition_point(|it| it.from <= pos) - 1];
+        let line = self.line_index(inclusion, pos);
+        let line_start = self.text(inclusion).line_starts()[line];
+        Location {
+            file: identity.name,
+            line: (line as u32 + 1).wrapping_add(identity.line_shift),
+            column: pos.0 - inclusion.start.0 - line_start + 1,
+            system: identity.system,
+        }
+    }
+
+    /// The `#include` that brought in the text at `pos`.
+    pub fn included_at(&self, pos: Pos) -> Option<Pos> {
+        self.inclusion(pos).included_at
+    }
+
+    /// The physical line around `pos`, without its line end.
+    pub fn line_text(&self, pos: Pos) -> &'a [u8] {
+        let inclusion = self.inclusion(pos);
+        let text = self.text(inclusion);
+        let line = self.line_index(inclusion, pos);
+        let starts = text.line_starts();
+        let end = (starts[line + 1] as usize).min(text.bytes.len() - PADDING);
+        let bytes = &text.bytes[starts[line] as usize..end];
+        bytes.strip_suffix(b"\n").unwrap_or(bytes)
+    }
+
+    /// The text from `pos` to its end, padding included.
+    pub fn rest(&self, pos: Pos) -> &'a [u8] {
+        let inclusion = self.inclusion(pos);
+        &self.text(inclusion).bytes[(pos.0 - inclusion.start.0) as usize..]
+    }
+
+    fn inclusion_index(&self, pos: Pos) -> usize {
+        self.inclusions.partition_point(|inclusion| inclusion.start <= pos) - 1
+    }
+
+    fn inclusion(&self, pos: Pos) -> &Inclusion {
+        &self.inclusions[self.inclusion_index(pos)]
+    }
+
+    fn text(&self, inclusion: &Inclusion) -> &Text<'a> {
+        &self.texts[inclusion.text.0 as usize]
+    }
+
+    fn line_index(&self, inclusion: &Inclusion, pos: Pos) -> usize {
+        const NEARBY_LINES: usize = 4;
+        let starts = self.text(inclusion).line_starts();
+        let offset = pos.0 - inclusion.start.0;
+        let recent = self.recent_line.get();
+        let line = (recent..(recent + NEARBY_LINES).min(starts.len() - 1))
+            .find(|&line| starts[line] <= offset && offset < starts[line + 1])
+            .unwrap_or_else(|| starts.partition_point(|&start| start <= offset) - 1);
+        self.recent_line.set(line);
+        line
+    }
+}
+
+/// Normalizes line ends and removes splices, in place. Returns the new length and where the splices were.
+fn join_lines(text: &mut [u8]) -> (usize, Vec<u32>) {
+    let mut splices = Vec::new();
+    let (mut read, mut write, mut search) = (0, 0, 0);
+    while let Some(found) = memchr::memchr2(b'\\', b'\r', &text[search..]) {
+        let at = search + found;
+        let is_splice = text[at] == b'\\';
+        let line_end = if is_splice {
+            // gcc allows blanks between the backslash and the line end.
+            at + 1 + text[at + 1..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
+        } else {
+            at
+        };
+        search = match text[line_end..] {
+            [b'\r', b'\n', ..] => line_end + 2,
+            [b'\r' | b'\n', ..] => line_end + 1,
+            _ => {
+                search = line_end;
+                continue;
+            }
+        };
+        text.copy_within(read..at, write);
+        write += at - read;
+        read = search;
+        if is_splice {
+            splices.push(write as u32);
+        } else {
+            text[write] = b'\n';
+            write += 1;
+        }
+    }
+    if read != write {
+        text.copy_within(read.., write);
+    }
+    (write + text.len() - read, splices)
+}
+
+/// Replaces trigraphs in place and returns the new length.
+fn replace_trigraphs(text: &mut [u8]) -> usize {
+    const THIRD: &[u8] = b"=/'()!<>-";
+    const MEANING: &[u8] = b"#\\^[]|{}~";
+    let Some(first) = memchr::memmem::find(text, b"??") else { return text.len() };
+    let (mut read, mut write) = (first, first);
+    while read < text.len() {
+        let trigraph = match text[read..] {
+            [b'?', b'?', third, ..] => THIRD.iter().position(|&byte| byte == third),
+            _ => None,
+        };
+        text[write] = trigraph.map_or(text[read], |index| MEANING[index]);
+        read += if trigraph.is_some() { 3 } else { 1 };
+        write += 1;
+    }
+    write
+}

@@ -1,0 +1,468 @@
+//! C types. They are interned: a [`Type`] is a small handle with qualifiers, and what is asked most
+//! often (size, alignment, machine type) is one array look-up away.
+
+mod compatible;
+mod record;
+mod spell;
+
+use std::num::NonZeroU8;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use keel_ir::Type as Machine;
+use rustc_hash::FxHashMap;
+
+pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout};
+
+use crate::ast::LocalId;
+use crate::names::Symbol;
+use crate::session::Session;
+
+/// The alignment of `long double` and `__int128`; what `alloca` and a bare `aligned` give.
+pub const LARGEST_BASIC_ALIGN: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    id: TypeId,
+    pub qualifiers: Qualifiers,
+    /// From the `may_alias` attribute.
+    pub may_alias: bool,
+    /// From an `aligned` attribute on a typedef: the alignment's logarithm, plus one.
+    alignment: Option<NonZeroU8>,
+    /// As in gcc, a bit-field wider than `int` computes with its own number of bits.
+    pub precision: Option<NonZeroU8>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Qualifiers: u8 {
+        const CONST = 1;
+        const VOLATILE = 2;
+        const RESTRICT = 4;
+        const ATOMIC = 8;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TypeId(u32);
+entity_impl!(TypeId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordId(u32);
+entity_impl!(RecordId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EnumId(u32);
+entity_impl!(EnumId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeKind {
+    Void,
+    Integer,
+    Float,
+    Enum(EnumId),
+    Pointer(Type),
+    Array(Type, Length),
+    Function(FunctionType),
+    Record(RecordId),
+    Complex(Type),
+    Vector(Type, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    Fixed(u64),
+    Unknown,
+    /// Held by a nameless local of type `size_t`.
+    Variable(LocalId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionType {
+    pub result: Type,
+    first_parameter: u32,
+    parameter_count: u32,
+    pub variadic: bool,
+    pub prototyped: bool,
+}
+
+struct TypeData {
+    kind: TypeKind,
+    /// Zero if incomplete or variable; one for `void` and functions, as GNU pointer arithmetic has it.
+    size: u64,
+    align: u32,
+    /// `Void` unless the type is scalar.
+    machine: Machine,
+    signed: bool,
+    complete: bool,
+    /// Whether an array in its derivation has a variable length.
+    variably_modified: bool,
+    /// How many derivations and records deep it is; walks over types recurse no deeper.
+    depth: u32,
+}
+
+pub struct Enum {
+    pub tag: Symbol,
+    pub underlying: Type,
+}
+
+macro_rules! basic_types {
+    ($($name:ident $spelling:literal $machine:ident $signed:literal;)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "numbers the constants of these names")]
+        enum Basic { $($name,)* }
+
+        impl Type {
+            $(pub const $name: Type = Type::plain(TypeId(Basic::$name as u32));)*
+        }
+
+        const BASIC_TYPES: &[(Type, &str, Machine, bool)] = &[$((Type::$name, $spelling, Machine::$machine, $signed),)*];
+    };
+}
+
+// In the order of preference of the usual arithmetic conversions. The target decides the sign of
+// `char` and the format of the types listed as `F80`.
+basic_types! {
+    VOID "void" Void false;
+    BOOL "_Bool" I8 false;
+    CHAR "char" I8 true;
+    SIGNED_CHAR "signed char" I8 true;
+    UNSIGNED_CHAR "unsigned char" I8 false;
+    SHORT "short" I16 true;
+    UNSIGNED_SHORT "unsigned short" I16 false;
+    INT "int" I32 true;
+    UNSIGNED "unsigned int" I32 false;
+    LONG "long" I64 true;
+    UNSIGNED_LONG "unsigned long" I64 false;
+    LONG_LONG "long long" I64 true;
+    UNSIGNED_LONG_LONG "unsigned long long" I64 false;
+    INT128 "__int128" I128 true;
+    UNSIGNED_INT128 "unsigned __int128" I128 false;
+    FLOAT "float" F32 true;
+    FLOAT32 "_Float32" F32 true;
+    FLOAT32X "_Float32x" F64 true;
+    DOUBLE "double" F64 true;
+    FLOAT64 "_Float64" F64 true;
+    FLOAT64X "_Float64x" F80 true;
+    LONG_DOUBLE "long double" F80 true;
+    FLOAT128 "_Float128" F128 true;
+}
+
+impl Type {
+    pub const SIZE: Type = Type::UNSIGNED_LONG;
+    pub const POINTER_DIFFERENCE: Type = Type::LONG;
+    pub const VOID_POINTER: Type = Type::plain(TypeId(BASIC_TYPES.len() as u32));
+
+    const fn plain(id: TypeId) -> Type {
+        Type { id, qualifiers: Qualifiers::empty(), may_alias: false, alignment: None, precision: None }
+    }
+
+    /// For basic types, also their rank.
+    pub fn id(self) -> TypeId {
+        self.id
+    }
+
+    /// Whether both are one type, but for qualifiers and attributes.
+    pub fn is(self, other: Type) -> bool {
+        self.id == other.id
+    }
+
+    /// The type of a value read from an object of this type.
+    pub fn unqualified(self) -> Type {
+        Type { qualifiers: Qualifiers::empty(), ..self }
+    }
+
+    /// Without qualifiers and attributes.
+    pub fn bare(self) -> Type {
+        Type::plain(self.id)
+    }
+
+    pub fn has(self, qualifiers: Qualifiers) -> bool {
+        self.qualifiers.intersects(qualifiers)
+    }
+
+    pub fn aligned(self, align: u32) -> Type {
+        Type { alignment: NonZeroU8::new(align.trailing_zeros() as u8 + 1), ..self }
+    }
+
+    /// The standard integer type of this many bytes.
+    pub fn integer(bytes: u64, signed: bool) -> Type {
+        let ty = match bytes {
+            1 => Type::SIGNED_CHAR,
+            2 => Type::SHORT,
+            4 => Type::INT,
+            8 => Type::LONG,
+            _ => Type::INT128,
+        };
+        if signed { ty } else { ty.to_unsigned() }
+    }
+
+    /// The unsigned partner of a basic integer type; any other type itself.
+    pub fn to_unsigned(self) -> Type {
+        match self.bare() {
+            Type::CHAR => Type::UNSIGNED_CHAR,
+            Type::SIGNED_CHAR | Type::SHORT | Type::INT | Type::LONG | Type::LONG_LONG | Type::INT128 => {
+                Type::plain(TypeId(self.id.0 + 1))
+            }
+            other => other,
+        }
+    }
+}
+
+pub struct Types {
+    data: PrimaryMap<TypeId, TypeData>,
+    derived: FxHashMap<TypeKind, TypeId>,
+    parameters: Vec<Type>,
+    pub records: PrimaryMap<RecordId, Record>,
+    pub fields: PrimaryMap<FieldId, Field>,
+    pub enums: PrimaryMap<EnumId, Enum>,
+    /// Each member's name, in every record that it can be reached from without naming another.
+    members: FxHashMap<(RecordId, Symbol), FieldId>,
+}
+
+impl Types {
+    pub fn new(session: &Session<'_>) -> Types {
+        let mut types = Types {
+            data: PrimaryMap::new(),
+            derived: FxHashMap::default(),
+            parameters: Vec::new(),
+            records: PrimaryMap::new(),
+            fields: PrimaryMap::new(),
+            enums: PrimaryMap::new(),
+            members: FxHashMap::default(),
+        };
+        for &(ty, _, machine, signed) in BASIC_TYPES {
+            let machine = if machine == Machine::F80 { session.target.long_double } else { machine };
+            let kind = match machine {
+                Machine::Void => TypeKind::Void,
+                _ if machine.is_int() => TypeKind::Integer,
+                _ => TypeKind::Float,
+            };
+            let signed = if ty == Type::CHAR { session.char_is_signed() } else { signed };
+            types.data.push(TypeData { signed, complete: ty != Type::VOID, ..TypeData::scalar(kind, machine) });
+        }
+        types.pointer(Type::VOID);
+        types
+    }
+
+    #[inline]
+    pub fn kind(&self, ty: Type) -> TypeKind {
+        self.data[ty.id].kind
+    }
+
+    #[inline]
+    pub fn size(&self, ty: Type) -> u64 {
+        self.data[ty.id].size
+    }
+
+    #[inline]
+    pub fn align(&self, ty: Type) -> u32 {
+        let data = &self.data[ty.id];
+        match ty.alignment {
+            Some(logarithm) => 1 << (logarithm.get() - 1),
+            None if ty.has(Qualifiers::ATOMIC) && Machine::int_of_bytes(data.size).is_some() => data.align.max(data.size as u32),
+            None => data.align,
+        }
+    }
+
+    /// The IR type of a scalar; `Void` for any other type.
+    #[inline]
+    pub fn machine(&self, ty: Type) -> Machine {
+        self.data[ty.id].machine
+    }
+
+    #[inline]
+    pub fn is_signed(&self, ty: Type) -> bool {
+        self.data[ty.id].signed
+    }
+
+    pub fn is_complete(&self, ty: Type) -> bool {
+        self.data[ty.id].complete
+    }
+
+    pub fn is_variably_modified(&self, ty: Type) -> bool {
+        self.data[ty.id].variably_modified
+    }
+
+    pub fn depth(&self, ty: Type) -> u32 {
+        self.data[ty.id].depth
+    }
+
+    pub fn has_variable_size(&self, ty: Type) -> bool {
+        self.is_variably_modified(ty)
+            && matches!(self.kind(ty), TypeKind::Array(element, length)
+                if matches!(length, Length::Variable(_)) || self.has_variable_size(element))
+    }
+
+    /// Enums and `_Bool` included.
+    #[inline]
+    pub fn is_integer(&self, ty: Type) -> bool {
+        self.machine(ty).is_int()
+    }
+
+    #[inline]
+    pub fn is_float(&self, ty: Type) -> bool {
+        self.machine(ty).is_float()
+    }
+
+    #[inline]
+    pub fn is_pointer(&self, ty: Type) -> bool {
+        self.machine(ty) == Machine::Ptr
+    }
+
+    /// An integer or a real floating type.
+    #[inline]
+    pub fn is_real(&self, ty: Type) -> bool {
+        self.is_integer(ty) || self.is_float(ty)
+    }
+
+    /// Whether a value of the type is one IR value: C's scalars, but for the complex ones.
+    #[inline]
+    pub fn is_scalar(&self, ty: Type) -> bool {
+        self.machine(ty) != Machine::Void
+    }
+
+    pub fn is_arithmetic(&self, ty: Type) -> bool {
+        self.is_real(ty) || self.is_complex(ty)
+    }
+
+    pub fn is_complex(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Complex(_))
+    }
+
+    pub fn is_vector(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Vector(..))
+    }
+
+    pub fn is_array(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Array(..))
+    }
+
+    pub fn is_function(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Function(_))
+    }
+
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        if let TypeKind::Pointer(pointee) = self.kind(ty) { Some(pointee) } else { None }
+    }
+
+    pub fn as_function(&self, ty: Type) -> Option<FunctionType> {
+        if let TypeKind::Function(function) = self.kind(ty) { Some(function) } else { None }
+    }
+
+    pub fn as_record(&self, ty: Type) -> Option<RecordId> {
+        if let TypeKind::Record(record) = self.kind(ty) { Some(record) } else { None }
+    }
+
+    /// The type and number of the parts of a complex or vector type.
+    pub fn lanes(&self, ty: Type) -> Option<(Type, u32)> {
+        match self.kind(ty) {
+            TypeKind::Complex(part) => Some((part, 2)),
+            TypeKind::Vector(element, count) => Some((element, count)),
+            _ => None,
+        }
+    }
+
+    /// An enum's underlying type; any other type itself.
+    pub fn underlying(&self, ty: Type) -> Type {
+        if let TypeKind::Enum(id) = self.kind(ty) { self.enums[id].underlying } else { ty }
+    }
+
+    /// What is left of a type when no array is.
+    pub fn innermost_element(&self, mut ty: Type) -> Type {
+        while let TypeKind::Array(element, _) = self.kind(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    pub fn parameters(&self, function: FunctionType) -> &[Type] {
+        &self.parameters[function.first_parameter as usize..][..function.parameter_count as usize]
+    }
+
+    /// Adds qualifiers; those of an array go to its elements.
+    pub fn qualify(&mut self, ty: Type, qualifiers: Qualifiers) -> Type {
+        if qualifiers.is_empty() {
+            return ty;
+        }
+        match self.kind(ty) {
+            TypeKind::Array(element, length) => {
+                let element = self.qualify(element, qualifiers);
+                Type { id: self.array(element, length).id, ..ty }
+            }
+            TypeKind::Function(_) => ty,
+            _ => Type { qualifiers: ty.qualifiers | qualifiers, ..ty },
+        }
+    }
+
+    pub fn pointer(&mut self, pointee: Type) -> Type {
+        self.derive(TypeKind::Pointer(pointee), pointee, |kind, _| TypeData::scalar(kind, Machine::Ptr))
+    }
+
+    /// The caller has checked that the size is within the limit.
+    pub fn array(&mut self, element: Type, length: Length) -> Type {
+        let align = self.align(element);
+        self.derive(TypeKind::Array(element, length), element, |kind, element| {
+            let count = if let Length::Fixed(count) = length { count } else { 0 };
+            TypeData {
+                complete: length != Length::Unknown,
+                variably_modified: matches!(length, Length::Variable(_)),
+                ..TypeData::aggregate(kind, element.size * count, align)
+            }
+        })
+    }
+
+    pub fn complex(&mut self, part: Type) -> Type {
+        self.derive(TypeKind::Complex(part.bare()), part, |kind, part| TypeData::aggregate(kind, 2 * part.size, part.align))
+    }
+
+    pub fn vector(&mut self, element: Type, count: u32) -> Type {
+        self.derive(TypeKind::Vector(element.bare(), count), element, |kind, element| {
+            let size = element.size * u64::from(count);
+            TypeData::aggregate(kind, size, size as u32)
+        })
+    }
+
+    /// Function types are not shared: most are declared once and never compared.
+    pub fn function(&mut self, result: Type, parameters: &[Type], variadic: bool, prototyped: bool) -> Type {
+        let (first_parameter, parameter_count) = (self.parameters.len() as u32, parameters.len() as u32);
+        self.parameters.extend_from_slice(parameters);
+        let kind = TypeKind::Function(FunctionType { result, first_parameter, parameter_count, variadic, prototyped });
+        let depth = parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
+        let variably_modified = self.is_variably_modified(result);
+        Type::plain(self.data.push(TypeData { complete: false, variably_modified, depth, ..TypeData::aggregate(kind, 1, 1) }))
+    }
+
+    fn derive(&mut self, kind: TypeKind, from: Type, describe: impl FnOnce(TypeKind, &TypeData) -> TypeData) -> Type {
+        Type::plain(*self.derived.entry(kind).or_insert_with(|| {
+            let from = &self.data[from.id];
+            let mut data = describe(kind, from);
+            data.variably_modified |= from.variably_modified;
+            data.depth = from.depth + 1;
+            self.data.push(data)
+        }))
+    }
+
+    /// A new enum. Until it is completed it behaves as `unsigned int`, as in gcc.
+    pub fn declare_enum(&mut self, tag: Symbol) -> Type {
+        let kind = TypeKind::Enum(self.enums.push(Enum { tag, underlying: Type::UNSIGNED }));
+        Type::plain(self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }))
+    }
+
+    pub fn complete_enum(&mut self, ty: Type, underlying: Type) {
+        let kind = self.kind(ty);
+        if let TypeKind::Enum(id) = kind {
+            self.enums[id].underlying = underlying;
+            self.data[ty.id] = TypeData { kind, ..self.data[underlying.id] };
+        }
+    }
+}
+
+impl TypeData {
+    fn scalar(kind: TypeKind, machine: Machine) -> TypeData {
+        TypeData { machine, ..TypeData::aggregate(kind, machine.align().into(), machine.align()) }
+    }
+
+    fn aggregate(kind: TypeKind, size: u64, align: u32) -> TypeData {
+        let machine = Machine::Void;
+        TypeData { kind, size, align, machine, signed: false, complete: true, variably_modified: false, depth: 0 }
+    }
+}

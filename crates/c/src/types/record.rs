@@ -1,0 +1,209 @@
+//! Structs and unions, laid out as gcc does on System V targets.
+
+use cranelift_entity::{EntityRef, entity_impl};
+
+use super::{Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
+use crate::diagnostics::Result;
+use crate::limits;
+use crate::names::Symbol;
+use crate::session::Session;
+use crate::source::Pos;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FieldId(u32);
+entity_impl!(FieldId);
+
+#[derive(Clone, Copy, Default)]
+pub struct Record {
+    pub tag: Symbol,
+    pub is_union: bool,
+    /// A union that a function's argument may be any member of.
+    pub transparent: bool,
+    pub may_alias: bool,
+    /// Whether a member, at any depth, is `const`, so that the whole cannot be assigned.
+    pub has_const_member: bool,
+    pub has_volatile_member: bool,
+    first_field: u32,
+    pub field_count: u32,
+}
+
+impl Record {
+    pub fn field(&self, index: u32) -> FieldId {
+        FieldId(self.first_field + index)
+    }
+
+    pub fn index_of(&self, field: FieldId) -> u32 {
+        field.0 - self.first_field
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = FieldId> + use<> {
+        (self.first_field..self.first_field + self.field_count).map(FieldId)
+    }
+}
+
+/// Bit-fields of width zero only shape the layout, and are not kept.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub record: RecordId,
+    /// Empty for an anonymous struct or union, and for padding bits.
+    pub name: Symbol,
+    pub ty: Type,
+    /// For a bit-field, the offset of its unit.
+    pub offset: u64,
+    pub align: u32,
+    pub bits: Option<BitField>,
+}
+
+/// Where a bit-field lies in its unit: the bytes that an access to it may read and write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    /// Counted in allocation order: from the low bit on little-endian targets, else from the high one.
+    pub start: u8,
+    pub width: u8,
+    pub unit_bytes: u8,
+}
+
+/// A member as it was declared.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub name: Symbol,
+    pub pos: Pos,
+    pub ty: Type,
+    pub width: Option<u8>,
+    pub packed: bool,
+    /// From `aligned` and `_Alignas`; zero if there is none.
+    pub align: u32,
+}
+
+/// What attributes and pragmas say about a whole record.
+#[derive(Clone, Copy, Default)]
+pub struct RecordLayout {
+    pub packed: bool,
+    /// Zero if not given.
+    pub align: u32,
+    /// From `#pragma pack`.
+    pub largest_align: Option<u32>,
+}
+
+impl Types {
+    pub fn declare_record(&mut self, tag: Symbol, is_union: bool) -> Type {
+        let kind = TypeKind::Record(self.records.push(Record { tag, is_union, ..Record::default() }));
+        Type::plain(self.data.push(TypeData { complete: false, ..TypeData::aggregate(kind, 0, 1) }))
+    }
+
+    /// The field of this record that is, or contains anonymously, the member `name`.
+    pub fn find_member(&self, record: RecordId, name: Symbol) -> Option<FieldId> {
+        self.members.get(&(record, name)).copied()
+    }
+
+    pub fn complete_record(
+        &mut self,
+        session: &Session<'_>,
+        ty: Type,
+        members: &[Member],
+        layout: RecordLayout,
+    ) -> Result<()> {
+        let Some(id) = self.as_record(ty) else { return Ok(()) };
+        let mut record = Record { first_field: self.fields.len() as u32, ..self.records[id] };
+        let (mut end, mut align, mut depth) = (0u64, layout.align.max(1), 0);
+        for member in members {
+            let (start, member_align) = self.place(member, if record.is_union { 0 } else { end }, layout);
+            end = end.max(start + member.width.map_or(self.size(member.ty) * 8, u64::from));
+            if end / 8 > limits::OBJECT_BYTES / 2 {
+                return Err(session.error(member.pos, "the struct or union is too large"));
+            }
+            if member.width.is_none() || !member.name.is_empty() || session.target.unnamed_bit_fields_align {
+                align = align.max(member_align);
+            }
+            if member.width == Some(0) {
+                continue;
+            }
+            let bits = member.width.map(|width| {
+                let start = (start % 8) as u8;
+                BitField { start, width, unit_bytes: (start + width).div_ceil(8) }
+            });
+            let field = Field { record: id, name: member.name, ty: member.ty, offset: start / 8, align: member_align, bits };
+            let field = self.fields.push(field);
+            self.index_member(session, id, field, field, member.pos)?;
+            record.field_count += 1;
+            record.has_const_member |= self.contains_qualified(member.ty, Qualifiers::CONST);
+            record.has_volatile_member |= self.contains_qualified(member.ty, Qualifiers::VOLATILE);
+            depth = depth.max(self.depth(member.ty));
+        }
+        let size = end.div_ceil(8).next_multiple_of(align.into());
+        self.widen_bit_field_units(&record, size);
+        self.records[id] = record;
+        self.data[ty.id] = TypeData { depth: depth + 1, ..TypeData::aggregate(TypeKind::Record(id), size, align) };
+        Ok(())
+    }
+
+    /// Whether an object of the type, or some part of it, is `const`, or `volatile`.
+    pub fn contains_qualified(&self, ty: Type, qualifier: Qualifiers) -> bool {
+        let ty = self.innermost_element(ty);
+        ty.has(qualifier)
+            || self.as_record(ty).map(|id| &self.records[id]).is_some_and(|record| {
+                if qualifier == Qualifiers::CONST { record.has_const_member } else { record.has_volatile_member }
+            })
+    }
+
+    /// The bit at which a member starts, if the one before ends at `end`, and its alignment.
+    fn place(&self, member: &Member, end: u64, layout: RecordLayout) -> (u64, u32) {
+        let natural = self.align(member.ty);
+        let packed = layout.packed || member.packed;
+        let limit = |align: u32| layout.largest_align.map_or(align, |largest| align.min(largest));
+        let align_up = |bit: u64, align: u32| bit.next_multiple_of(u64::from(align) * 8);
+        let align = limit(member.align.max(if packed { 1 } else { natural }));
+        match member.width {
+            None => (align_up(end, align), align),
+            Some(0) => (align_up(end, natural.max(member.align)), natural),
+            Some(width) => {
+                let start = if member.align > 0 { align_up(end, limit(member.align)) } else { end };
+                let unit = u64::from(natural) * 8;
+                let straddles = (start % unit + u64::from(width)).div_ceil(unit) > self.size(member.ty) * 8 / unit;
+                let must_move = straddles && !packed && layout.largest_align.is_none();
+                // Under `#pragma pack`, gcc lets the pragma alone limit a bit-field's alignment.
+                let align = if layout.largest_align.is_some() { limit(natural.max(member.align)) } else { align };
+                (if must_move { align_up(start, natural) } else { start }, align)
+            }
+        }
+    }
+
+    /// Makes `field`, or the members inside it if it is anonymous, known in `record` under `outer`.
+    fn index_member(&mut self, session: &Session<'_>, record: RecordId, outer: FieldId, field: FieldId, pos: Pos) -> Result<()> {
+        let Field { name, ty, .. } = self.fields[field];
+        if !name.is_empty() {
+            if self.members.insert((record, name), outer).is_some() {
+                return Err(session.error(pos, format_args!("duplicate member '{}'", session.text(name))));
+            }
+        } else if let Some(inner) = self.as_record(ty) {
+            for field in self.records[inner].fields() {
+                self.index_member(session, record, outer, field, pos)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Grows each bit-field's unit to the widest aligned integer that touches no ordinary member,
+    /// which another thread may be writing. Neighbours then share a unit, and their accesses merge.
+    fn widen_bit_field_units(&mut self, record: &Record, size: u64) {
+        let ids: Vec<FieldId> = record.fields().filter(|&id| self.fields[id].bits.is_some()).collect();
+        for run in ids.chunk_by(|before, after| before.index() + 1 == after.index()) {
+            let after = FieldId::new(run[run.len() - 1].index() + 1);
+            let end = self.fields.get(after).filter(|_| !record.is_union).map_or(size, |field| field.offset);
+            let start = self.fields[run[0]].offset;
+            for &id in run {
+                let declared = self.size(self.fields[id].ty);
+                let Field { offset, bits: Some(bits), .. } = &mut self.fields[id] else { continue };
+                let fits = |&bytes: &u64| {
+                    let unit = *offset / bytes * bytes;
+                    bytes <= declared && unit >= start && (*offset + u64::from(bits.unit_bytes)..=end).contains(&(unit + bytes))
+                };
+                if let Some(bytes) = [8, 4, 2, 1].into_iter().find(fits) {
+                    bits.start += (*offset % bytes) as u8 * 8;
+                    bits.unit_bytes = bytes as u8;
+                    *offset -= *offset % bytes;
+                }
+            }
+        }
+    }
+}

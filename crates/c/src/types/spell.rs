@@ -1,0 +1,73 @@
+//! Types as a message shows them: in C's own syntax.
+
+use cranelift_entity::EntityRef;
+
+use super::{BASIC_TYPES, FunctionType, Length, Qualifiers, Type, TypeKind, Types};
+use crate::names::Symbol;
+use crate::session::Session;
+
+/// Parameter lists further inside than this are abbreviated, which also bounds the text's size.
+const DEEPEST_PARAMETERS: u32 = 2;
+
+impl Types {
+    pub fn spell(&self, session: &Session<'_>, ty: Type) -> String {
+        self.spell_at(session, ty, 0)
+    }
+
+    fn spell_at(&self, session: &Session<'_>, mut ty: Type, depth: u32) -> String {
+        let tagged = |keyword: &str, tag: Symbol| {
+            format!("{keyword} {}", if tag.is_empty() { "<anonymous>".into() } else { session.text(tag) })
+        };
+        let mut declarator = String::new();
+        let base = loop {
+            let (inner, suffix) = match self.kind(ty) {
+                TypeKind::Pointer(pointee) => {
+                    declarator = format!("*{}{declarator}", qualifier_words(ty.qualifiers)).trim_end().into();
+                    ty = pointee;
+                    continue;
+                }
+                TypeKind::Array(element, Length::Fixed(count)) => (element, format!("[{count}]")),
+                TypeKind::Array(element, Length::Unknown) => (element, "[]".into()),
+                TypeKind::Array(element, Length::Variable(_)) => (element, "[*]".into()),
+                TypeKind::Function(function) => (function.result, self.spell_parameters(session, function, depth)),
+                TypeKind::Void | TypeKind::Integer | TypeKind::Float => break BASIC_TYPES[ty.id.index()].1.into(),
+                TypeKind::Enum(id) => break tagged("enum", self.enums[id].tag),
+                TypeKind::Record(id) => {
+                    break tagged(if self.records[id].is_union { "union" } else { "struct" }, self.records[id].tag);
+                }
+                TypeKind::Complex(part) => break format!("_Complex {}", self.spell(session, part)),
+                TypeKind::Vector(element, count) => break format!("__vector({count}) {}", self.spell(session, element)),
+            };
+            if declarator.starts_with('*') {
+                declarator = format!("({declarator})");
+            }
+            declarator += &suffix;
+            ty = inner;
+        };
+        let space = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
+        format!("{}{base}{space}{declarator}", qualifier_words(ty.qualifiers))
+    }
+
+    fn spell_parameters(&self, session: &Session<'_>, function: FunctionType, depth: u32) -> String {
+        if depth >= DEEPEST_PARAMETERS {
+            return "(…)".into();
+        }
+        let mut list: Vec<_> = self.parameters(function).iter().map(|&ty| self.spell_at(session, ty, depth + 1)).collect();
+        if function.variadic {
+            list.push("...".into());
+        } else if function.prototyped && list.is_empty() {
+            list.push("void".into());
+        }
+        format!("({})", list.join(", "))
+    }
+}
+
+fn qualifier_words(qualifiers: Qualifiers) -> String {
+    let words = [
+        (Qualifiers::CONST, "const "),
+        (Qualifiers::VOLATILE, "volatile "),
+        (Qualifiers::RESTRICT, "restrict "),
+        (Qualifiers::ATOMIC, "_Atomic "),
+    ];
+    words.iter().filter(|(qualifier, _)| qualifiers.contains(*qualifier)).map(|&(_, word)| word).collect()
+}
