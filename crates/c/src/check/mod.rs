@@ -33,7 +33,7 @@ pub use declare::{Declaration, Declared, Storage, SymbolPragma};
 pub use function::Parameters;
 pub use initializer::InitBuilder;
 pub use scope::Entity;
-pub use tag::{Enumerators, TagKind};
+pub use tag::TagKind;
 
 use std::fmt::Display;
 

@@ -60,7 +60,7 @@ impl Checker<'_> {
     pub(super) fn known_truth(&self, expr: ExprId) -> Option<bool> {
         let machine = self.machine(expr);
         match self.kind(expr) {
-            ExprKind::Constant(Bits(bits)) if machine.is_float() => Some(bits & !fold::sign_bit(machine) != 0),
+            ExprKind::Constant(bits) if machine.is_float() => Some(bits.0 & !fold::sign_bit(machine) != 0),
             ExprKind::Constant(Bits(bits)) => Some(bits != 0),
             // Outside a function no code could test an address, so the answer is needed now.
             _ if self.function.is_none() && machine == Machine::Ptr => self.is_non_null_address(expr).then_some(true),

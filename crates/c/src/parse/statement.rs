@@ -38,7 +38,8 @@ impl Parser<'_, '_> {
                 break;
             }
         }
-        match self.token.kind {
+        let kind = self.token.kind;
+        match kind {
             Kind::StaticAssert if in_block => self.static_assert()?,
             Kind::LocalLabel if in_block => self.local_labels()?,
             _ if in_block && self.at_declaration() => self.declaration(attributes)?,

@@ -49,7 +49,8 @@ impl Preprocessor<'_> {
                 return token;
             }
             // After an error the macro use stands for nothing.
-            let _ = match self.macros[id].form {
+            let form = self.macros[id].form;
+            let _ = match form {
                 Form::Object if !self.macros[id].has_paste => self.push_body(id, token.pos),
                 Form::Dynamic(dynamic) if self.is_dynamic_inert(dynamic) => return token,
                 Form::Dynamic(dynamic) => self.push_dynamic(dynamic, token),

@@ -42,6 +42,7 @@ pub fn target() -> Target {
         byte_order: ByteOrder::Little,
         char_is_signed: true,
         wchar_is_signed: true,
+        unnamed_bit_fields_align: false,
         long_double: Type::F80,
         va_list: VaList::ArrayOfStruct(&[
             ("gp_offset", Type::I32),

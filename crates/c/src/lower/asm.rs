@@ -1,0 +1,39 @@
+//! `asm` statements. An aggregate that fits a register goes through it as an integer.
+
+use keel_ir::{AsmOperand, AsmRole, InlineAsm};
+
+use super::expression::Operand;
+use super::function::FunctionLowering;
+use crate::ast::Asm;
+use crate::types::Type;
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn asm(&mut self, asm: &Asm) {
+        let (mut operands, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        for operand in &asm.operands {
+            let ty = self.unit.exprs[operand.expr].ty;
+            let carrier = if self.types.is_scalar(ty) { ty.unqualified() } else { Type::integer(self.types.size(ty), false) };
+            let role = match (operand.in_memory, operand.reads, operand.writes) {
+                (true, ..) => AsmRole::Memory,
+                (_, true, true) => AsmRole::InOut,
+                (_, false, _) => AsmRole::Output,
+                (_, _, false) => AsmRole::Input,
+            };
+            let input = if matches!(role, AsmRole::Output | AsmRole::InOut) {
+                let place = self.place(operand.expr);
+                outputs.push((place, ty, carrier));
+                operand.reads.then(|| self.load(place, ty))
+            } else {
+                Some(self.evaluate(operand.expr))
+            };
+            inputs.extend(input.map(|value| self.reinterpret(value, ty, carrier).scalar()));
+            operands.push(AsmOperand { role, constraint: operand.constraint.clone(), ty: self.types.machine(carrier) });
+        }
+        let lowered = InlineAsm { template: asm.template.clone(), basic: asm.basic, operands, clobbers: asm.clobbers.clone() };
+        let results = self.ins().inline_asm(lowered, &inputs);
+        for ((place, ty, carrier), result) in outputs.into_iter().zip(results) {
+            let value = self.reinterpret(Operand::Scalar(result), carrier, ty.unqualified());
+            self.store(place, ty, value);
+        }
+    }
+}

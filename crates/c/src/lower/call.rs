@@ -1,0 +1,125 @@
+//! Calls. Aggregates go by address, and the back end does the calling convention.
+
+use keel_ir::{Flags, SignatureId, Type as Machine, Value};
+use smallvec::SmallVec;
+
+use super::expression::Operand;
+use super::function::{Frame, FunctionLowering};
+use super::place::{Memory, Place};
+use crate::ast::{Definition, Expr, ExprId, ExprKind, Function, GlobalId, Intrinsic, List};
+use crate::source::Pos;
+use crate::types::Type;
+
+type Arguments = SmallVec<[(Operand, Type); 6]>;
+
+/// Bodies that forward their arguments may call each other this deep; deeper is taken for recursion.
+const DEEPEST_FORWARDING: u32 = 8;
+
+impl<'u> FunctionLowering<'_, 'u, '_> {
+    /// An aggregate result goes to `destination`, or else to a temporary.
+    pub fn call(&mut self, call: ExprId, callee: ExprId, arguments: List<ExprId>, destination: Option<Memory>) -> Operand {
+        let Expr { ty: result, pos, .. } = self.unit.exprs[call];
+        let Expr { kind, ty, .. } = self.unit.exprs[callee];
+        let direct = match kind {
+            ExprKind::Global(global) if self.types.is_function(ty) => Some(global),
+            _ => None,
+        };
+        let body = direct.and_then(|global| match &self.unit.globals[global].definition {
+            Definition::Function(body) => Some(&**body),
+            _ => None,
+        });
+        let in_memory = !self.types.is_scalar(result) && !result.is(Type::VOID);
+        let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(result)));
+        if let Some(body) = body.filter(|body| body.forwards_arguments) {
+            let arguments = self.arguments(arguments);
+            return self.expand(body, &arguments, result, destination, pos);
+        }
+        let (address, flags) = match direct {
+            Some(global) => self.direct_callee(global),
+            None => (self.scalar(callee), Flags::NONE),
+        };
+        let arguments = self.arguments(arguments);
+        let signature = self.call_signature(self.types.pointee(ty).unwrap_or(ty), result, &arguments, body, pos);
+        let mut values: SmallVec<[Value; 8]> = SmallVec::new();
+        for operand in destination.map(Operand::Object).into_iter().chain(arguments.iter().map(|&(operand, _)| operand)) {
+            values.push(if let Operand::Object(memory) = operand { self.address(memory) } else { operand.scalar() });
+        }
+        self.locate(pos);
+        let results = self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
+        if flags.contains(Flags::NO_RETURN) {
+            self.builder.unreachable();
+        }
+        results.first().map(|&value| Operand::Scalar(value)).or(destination.map(Operand::Object)).unwrap_or(Operand::Void)
+    }
+
+    fn direct_callee(&mut self, global: GlobalId) -> (Value, Flags) {
+        let (symbol, module) = (self.outer.callee(global), &self.outer.module);
+        self.calls_own_symbol |= symbol == self.builder.function().symbol && global != self.global;
+        (self.builder.ins().symbol_address(module, symbol), module.symbols[symbol].attributes.call_flags)
+    }
+
+    fn arguments(&mut self, list: List<ExprId>) -> Arguments {
+        let mut arguments = Arguments::new();
+        for &argument in &self.unit.expr_lists[list] {
+            let Expr { kind, ty, .. } = self.unit.exprs[argument];
+            if let (ExprKind::Intrinsic(Intrinsic::VaArgPack, _), Some((_, pack))) = (kind, &self.frame.caller) {
+                arguments.extend_from_slice(pack);
+                continue;
+            }
+            let value = match self.evaluate(argument) {
+                // The callee's copy is made with the type's alignment, which a packed member lacks.
+                value @ Operand::Object(memory) if memory.align < self.types.align(ty.bare()) => self.detach(value, ty),
+                value => value,
+            };
+            arguments.push((value, ty));
+        }
+        arguments
+    }
+
+    fn call_signature(&mut self, ty: Type, result: Type, arguments: &Arguments, body: Option<&Function>, pos: Pos) -> SignatureId {
+        if let Some(signature) = self.outer.signatures[ty.id()] {
+            return signature;
+        }
+        let function = self.types.as_function(ty).expect("the checker allows only functions to be called");
+        let fixed = match (function.prototyped, function.variadic) {
+            (true, true) => Some(self.types.parameters(function).len()),
+            (true, false) => None,
+            // Without a prototype the callee may be variadic, unless its definition is here and is not.
+            (false, _) => body.is_none_or(|body| body.variadic).then_some(arguments.len()),
+        };
+        let types: SmallVec<[Type; 8]> = arguments.iter().map(|&(_, ty)| ty).collect();
+        let signature = self.outer.signature(result, &types, fixed, pos);
+        if function.prototyped && !function.variadic {
+            self.outer.signatures[ty.id()] = Some(signature);
+        }
+        signature
+    }
+
+    /// Lowers a body that uses `__builtin_va_arg_pack` in place of its call.
+    fn expand(&mut self, body: &'u Function, arguments: &Arguments, result: Type, destination: Option<Memory>, pos: Pos) -> Operand {
+        if self.forwarding_depth >= DEEPEST_FORWARDING || !body.address_labels.is_empty() || arguments.len() < body.parameters.len() {
+            self.outer.session.fatal(Some(pos), "this function forwards its arguments, but cannot be inlined here");
+        }
+        if self.outer.session.is_stopped() {
+            return self.undefined(result);
+        }
+        let (named, pack) = arguments.split_at(body.parameters.len());
+        let after = self.builder.create_block();
+        let place = match self.types.machine(result) {
+            Machine::Void => destination.map(Place::Memory),
+            machine => Some(Place::Variable(self.builder.create_variable(machine))),
+        };
+        let mut frame = Frame::new(body);
+        (frame.result, frame.caller) = (place, Some((after, pack.to_vec())));
+        let caller = std::mem::replace(&mut self.frame, frame);
+        for (&parameter, &(argument, _)) in body.parameters.iter().zip(named) {
+            self.bind_parameter(parameter, argument);
+        }
+        self.forwarding_depth += 1;
+        self.lower_body();
+        self.forwarding_depth -= 1;
+        self.frame = caller;
+        self.builder.switch_to_block(after);
+        place.map_or(Operand::Void, |place| self.load(place, result))
+    }
+}

@@ -1,0 +1,290 @@
+//! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its address.
+
+use keel_ir::{Edge, Op, Type as Machine, Value};
+
+use super::function::FunctionLowering;
+use super::place::{Memory, Place};
+use crate::ast::{Bits, Expr, ExprId, ExprKind, List, StmtId};
+use crate::limits;
+use crate::scalar::conversion;
+use crate::types::{Qualifiers, Type};
+
+/// The parser bounds nesting, and the checker adds a few nodes to each level. Only a long chain of
+/// complex or vector operators is deeper.
+const DEEPEST: u32 = 8 * limits::NESTING;
+
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Void,
+    Scalar(Value),
+    Object(Memory),
+}
+
+impl Operand {
+    #[inline]
+    pub fn scalar(self) -> Value {
+        let Operand::Scalar(value) = self else { unreachable!("the checker made this operand a scalar") };
+        value
+    }
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    #[inline]
+    pub fn scalar(&mut self, expr: ExprId) -> Value {
+        match self.unit.exprs[expr] {
+            Expr { kind: ExprKind::Constant(Bits(bits)), ty, .. } => {
+                let machine = self.types.machine(ty);
+                self.ins().constant(machine, bits)
+            }
+            _ => self.evaluate(expr).scalar(),
+        }
+    }
+
+    pub fn evaluate(&mut self, expr: ExprId) -> Operand {
+        let Expr { ty, pos, .. } = self.unit.exprs[expr];
+        if self.depth >= DEEPEST {
+            self.outer.session.too_deep(pos);
+            return self.undefined(ty);
+        }
+        self.depth += 1;
+        let result = self.evaluate_kind(expr);
+        self.depth -= 1;
+        result
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Operand {
+        match self.types.machine(ty) {
+            Machine::Void => Operand::Object(self.temporary(ty)),
+            machine => Operand::Scalar(self.ins().undefined(machine)),
+        }
+    }
+
+    #[inline]
+    fn evaluate_kind(&mut self, expr: ExprId) -> Operand {
+        use ExprKind::*;
+        let Expr { kind, ty, .. } = self.unit.exprs[expr];
+        Operand::Scalar(match kind {
+            Constant(_) => self.scalar(expr),
+            Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..) | CompoundLiteral(..) => {
+                let place = self.place(expr);
+                return self.load(place, ty);
+            }
+            Address(object) => {
+                let memory = self.memory(object);
+                self.address(memory)
+            }
+            LabelAddress(label) => self.builder.ins().label_address(self.outer.label(label)),
+            Convert(operand) if ty.is(Type::VOID) => {
+                self.discard(operand);
+                return Operand::Void;
+            }
+            Convert(operand) if !self.types.is_scalar(ty) => return self.evaluate(operand),
+            Convert(_) | Unary(..) | Binary(..) | Compare { .. } => self.operator_chain(expr),
+            Reinterpret(operand) => {
+                let value = self.evaluate(operand);
+                return self.reinterpret(value, self.unit.exprs[operand].ty.unqualified(), ty);
+            }
+            Not(operand) => {
+                let truth = self.truth(operand);
+                let negated = self.ins().unary(Op::Not, truth);
+                self.ins().resize(Machine::I32, negated, false)
+            }
+            And(..) | Or(..) => self.logical_value(expr),
+            Conditional(condition, then, otherwise) => return self.conditional(condition, [then, otherwise], ty),
+            Comma(first, second) => {
+                self.discard(first);
+                return self.evaluate(second);
+            }
+            Assign(target, value) => {
+                let value = self.evaluate(value);
+                let place = self.place(target);
+                return self.store(place, self.unit.exprs[target].ty, value);
+            }
+            Update { target, result, postfix } => return self.update(target, result)[usize::from(!postfix)],
+            Let(value, body) => {
+                let operand = self.snapshot(value);
+                return self.with_bound(value, operand, |this| this.evaluate(body));
+            }
+            Bound(value) => {
+                let binding = self.bound.iter().rev().find(|&&(bound, _)| bound == value);
+                return binding.expect("the checker encloses each use of a shared value").1;
+            }
+            Compose(parts) => return self.compose(parts, ty),
+            Call(callee, arguments) => return self.call(expr, callee, arguments, None),
+            Intrinsic(intrinsic, arguments) => return self.intrinsic(expr, intrinsic, arguments),
+            Statements(statements, value) => return self.statement_expression(statements, value),
+        })
+    }
+
+    /// Evaluates an expression for its effects.
+    pub fn discard(&mut self, mut expr: ExprId) {
+        let first = self.spine.len();
+        while let ExprKind::Comma(left, right) = self.unit.exprs[expr].kind {
+            self.spine.push(right);
+            expr = left;
+        }
+        self.spine.push(expr);
+        while self.spine.len() > first
+            && let Some(next) = self.spine.pop()
+        {
+            match self.unit.exprs[next].kind {
+                ExprKind::Constant(_) => {}
+                ExprKind::Conditional(condition, then, otherwise) => {
+                    self.conditional(condition, [then, otherwise], Type::VOID);
+                }
+                _ => {
+                    self.evaluate(next);
+                }
+            }
+        }
+    }
+
+    /// The expression's value, safe from later changes to the object that held it.
+    pub fn snapshot(&mut self, expr: ExprId) -> Operand {
+        let Expr { kind, ty, .. } = self.unit.exprs[expr];
+        let value = self.evaluate(expr);
+        if matches!(kind, ExprKind::Compose(_) | ExprKind::Call(..)) { value } else { self.detach(value, ty) }
+    }
+
+    /// Copies an aggregate out of the object that holds it.
+    pub fn detach(&mut self, value: Operand, ty: Type) -> Operand {
+        if let Operand::Object(_) = value { Operand::Object(self.copy_of(value, ty)) } else { value }
+    }
+
+    pub fn with_bound<T>(&mut self, name: ExprId, value: Operand, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.bound.push((name, value));
+        let result = lower(self);
+        self.bound.pop();
+        result
+    }
+
+    /// Walks down the left operands in a loop, so that `a + b + c + …` needs no stack.
+    fn operator_chain(&mut self, mut expr: ExprId) -> Value {
+        let first = self.spine.len();
+        while let ExprKind::Convert(left) | ExprKind::Unary(_, _, left) | ExprKind::Binary(_, _, left, _) | ExprKind::Compare { left, .. } =
+            self.unit.exprs[expr].kind
+        {
+            self.spine.push(expr);
+            expr = left;
+        }
+        let mut value = self.scalar(expr);
+        while self.spine.len() > first
+            && let Some(operator) = self.spine.pop()
+        {
+            value = self.apply(operator, value);
+        }
+        value
+    }
+
+    #[inline]
+    fn apply(&mut self, operator: ExprId, left: Value) -> Value {
+        let Expr { kind, ty, .. } = self.unit.exprs[operator];
+        match kind {
+            ExprKind::Convert(operand) => self.convert(left, self.unit.exprs[operand].ty, ty),
+            ExprKind::Unary(op, flags, _) => self.ins().unary_with(op, flags, left),
+            ExprKind::Binary(op, flags, _, right) => {
+                let right = self.scalar(right);
+                self.ins().binary_with(op, flags, left, right)
+            }
+            ExprKind::Compare { op, swapped, right, .. } => {
+                let truth = self.compare(op, swapped, left, right);
+                self.ins().resize(Machine::I32, truth, false)
+            }
+            _ => unreachable!("only operators are on the spine"),
+        }
+    }
+
+    pub fn compare(&mut self, op: Op, swapped: bool, left: Value, right: ExprId) -> Value {
+        let right = self.scalar(right);
+        if swapped { self.ins().binary(op, right, left) } else { self.ins().binary(op, left, right) }
+    }
+
+    #[inline]
+    pub fn convert(&mut self, value: Value, from: Type, to: Type) -> Value {
+        if self.types.underlying(to).is(Type::BOOL) && !from.is(Type::BOOL) {
+            let truth = self.is_nonzero(value);
+            return self.ins().resize(Machine::I8, truth, false);
+        }
+        conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| self.ins().convert(op, ty, value))
+    }
+
+    /// The bytes of a value of one type as a value of another.
+    pub fn reinterpret(&mut self, value: Operand, from: Type, to: Type) -> Operand {
+        let (source, target) = (self.types.machine(from), self.types.machine(to));
+        if let Operand::Scalar(value) = value
+            && source.bits() == target.bits()
+        {
+            return Operand::Scalar(self.ins().convert(Op::Bitcast, target, value));
+        }
+        let memory = self.spill(value, from);
+        let memory = self.untyped_part(memory, 0, None);
+        self.load(Place::Memory(memory), to)
+    }
+
+    /// The old value and the new one.
+    fn update(&mut self, target: ExprId, result: ExprId) -> [Operand; 2] {
+        let (place, ty) = (self.place(target), self.unit.exprs[target].ty);
+        if let Place::Memory(memory) = place
+            && ty.has(Qualifiers::ATOMIC)
+        {
+            return self.update_atomic(memory, target, result);
+        }
+        let old = self.load(place, ty);
+        let old = self.detach(old, ty);
+        let new = self.with_bound(target, old, |this| this.evaluate(result));
+        [old, self.store(place, ty, new)]
+    }
+
+    fn logical_value(&mut self, expr: ExprId) -> Value {
+        let [yes, no, join] = [(); 3].map(|()| self.builder.create_block());
+        self.branch(expr, yes, no);
+        for (block, number) in [(yes, 1), (no, 0)] {
+            self.builder.switch_to_block(block);
+            let value = self.ins().int(Machine::I32, number);
+            self.builder.jump(Edge::with_args(join, &[value]));
+        }
+        self.builder.switch_to_block(join);
+        self.builder.add_block_param(join, Machine::I32)
+    }
+
+    /// With `void` for `ty`, the arms are evaluated for their effects.
+    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: Type) -> Operand {
+        let [then, otherwise, join] = [(); 3].map(|()| self.builder.create_block());
+        let result = match self.types.machine(ty) {
+            Machine::Void if ty.is(Type::VOID) => Operand::Void,
+            Machine::Void => Operand::Object(self.temporary(ty)),
+            machine => Operand::Scalar(self.builder.add_block_param(join, machine)),
+        };
+        self.branch(condition, then, otherwise);
+        for (block, arm) in [then, otherwise].into_iter().zip(arms) {
+            self.builder.switch_to_block(block);
+            let mut edge = Edge::to(join);
+            match result {
+                Operand::Void => self.discard(arm),
+                Operand::Scalar(_) => edge.args.push(self.scalar(arm)),
+                Operand::Object(memory) => self.initialize_with(Place::Memory(memory), arm, true),
+            }
+            self.builder.jump(edge);
+        }
+        self.builder.switch_to_block(join);
+        result
+    }
+
+    fn compose(&mut self, parts: List<ExprId>, ty: Type) -> Operand {
+        let whole = self.temporary(ty);
+        let lane_bytes = self.types.size(ty) / self.unit.expr_lists[parts].len() as u64;
+        for (index, &part) in (0..).zip(&self.unit.expr_lists[parts]) {
+            let lane = self.part(whole, index * lane_bytes);
+            self.initialize_with(Place::Memory(lane), part, false);
+        }
+        Operand::Object(whole)
+    }
+
+    fn statement_expression(&mut self, statements: List<StmtId>, value: Option<ExprId>) -> Operand {
+        let scope = self.frame.exits.len();
+        self.statements(statements);
+        let result = value.map_or(Operand::Void, |value| self.snapshot(value));
+        self.leave_scope(scope);
+        result
+    }
+}

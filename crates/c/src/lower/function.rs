@@ -1,0 +1,223 @@
+//! One function: its parameters, where its locals live, and how it returns.
+
+use cranelift_entity::EntityRef;
+use keel_ir::{self as ir, Block, Cursor, FunctionBuilder, RestrictScope, Slot, Symbol, Type as Machine, Value, Variable};
+use smallvec::SmallVec;
+
+use super::ModuleLowering;
+use super::expression::Operand;
+use super::place::{Memory, Place};
+use super::statement::{Exit, Target};
+use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
+use crate::source::Pos;
+use crate::types::{Qualifiers, Type, Types};
+
+/// Where a local lives.
+#[derive(Clone, Copy)]
+pub enum Storage {
+    Variable(Variable),
+    Slot(Slot),
+    /// In memory whose address the variable holds: a variable-length array, or an aggregate parameter.
+    Indirect(Variable),
+}
+
+/// What belongs to one body. A function that forwards its arguments is lowered into its caller, in
+/// a frame of its own.
+pub struct Frame<'u> {
+    body: &'u Function,
+    /// By local, counted from the body's first.
+    storage: Vec<Option<Storage>>,
+    /// By label, counted from the body's first.
+    blocks: Vec<Option<Block>>,
+    /// The `restrict` parameters that keep their values.
+    pub restricted: SmallVec<[(LocalId, RestrictScope); 4]>,
+    /// What leaving each open scope must do, outermost first.
+    pub exits: Vec<Exit>,
+    pub break_target: Option<Target>,
+    pub continue_target: Option<Target>,
+    /// Where a result goes that is not simply returned.
+    pub result: Option<Place>,
+    /// In a body lowered into its caller: the block after the call, and the variadic arguments.
+    pub caller: Option<(Block, Vec<(Operand, Type)>)>,
+}
+
+impl<'u> Frame<'u> {
+    pub fn new(body: &'u Function) -> Self {
+        Frame {
+            body,
+            storage: vec![None; body.locals.len()],
+            blocks: vec![None; body.labels.len()],
+            restricted: SmallVec::new(),
+            exits: Vec::new(),
+            break_target: None,
+            continue_target: None,
+            result: None,
+            caller: None,
+        }
+    }
+
+    pub fn storage(&mut self, local: LocalId) -> &mut Option<Storage> {
+        &mut self.storage[local.index() - self.body.locals.start]
+    }
+
+    pub fn block(&mut self, label: LabelId) -> &mut Option<Block> {
+        &mut self.blocks[label.index() - self.body.labels.start]
+    }
+}
+
+pub(super) struct FunctionLowering<'m, 'u, 'a> {
+    pub outer: &'m mut ModuleLowering<'u, 'a>,
+    pub unit: &'u Unit,
+    pub types: &'u Types,
+    pub builder: FunctionBuilder,
+    pub frame: Frame<'u>,
+    pub global: GlobalId,
+    /// Whether it has called its own symbol through another declaration.
+    pub calls_own_symbol: bool,
+    /// The values that `Bound` nodes stand for, innermost last.
+    pub bound: Vec<(ExprId, Operand)>,
+    /// The operators of left-leaning chains that wait for their left operands; a stack.
+    pub spine: Vec<ExprId>,
+    /// How many expressions and blocks enclose the one being lowered.
+    pub depth: u32,
+    /// How many bodies are being lowered in place of their calls.
+    pub forwarding_depth: u32,
+}
+
+impl<'u> ModuleLowering<'u, '_> {
+    /// Also tells whether the function calls its own symbol through another declaration.
+    pub(super) fn lower_function(&mut self, global: GlobalId, symbol: Symbol, body: &'u Function) -> (ir::Function, bool) {
+        let (unit, pos) = (self.unit, self.unit.globals[global].pos);
+        let result = unit.types.as_function(unit.globals[global].ty).map_or(Type::VOID, |function| function.result);
+        let passed: SmallVec<[Type; 8]> = body.parameters.iter().map(|parameter| parameter.passed_as).collect();
+        let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
+        let builder = FunctionBuilder::new(&self.module, symbol, signature);
+        let mut lowering = FunctionLowering {
+            outer: self,
+            unit,
+            types: &unit.types,
+            builder,
+            frame: Frame::new(body),
+            global,
+            calls_own_symbol: false,
+            bound: Vec::new(),
+            spine: Vec::new(),
+            depth: 0,
+            forwarding_depth: 0,
+        };
+        lowering.locate(pos);
+        lowering.receive_parameters(result);
+        lowering.lower_body();
+        (lowering.builder.finish(), lowering.calls_own_symbol)
+    }
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    #[inline]
+    pub fn ins(&mut self) -> Cursor<'_> {
+        self.builder.ins()
+    }
+
+    /// Gives the nodes made from now on this place in the source.
+    pub fn locate(&mut self, pos: Pos) {
+        let position = self.outer.position(pos);
+        self.builder.set_position(position);
+    }
+
+    fn receive_parameters(&mut self, result: Type) {
+        let mut values = SmallVec::<[Value; 8]>::from_slice(self.builder.params()).into_iter();
+        if !self.types.is_scalar(result) && !result.is(Type::VOID) {
+            self.frame.result = values.next().map(|address| Place::Memory(Memory::untyped(address, self.types.align(result))));
+        }
+        for (parameter, value) in self.frame.body.parameters.iter().zip(values) {
+            if self.types.is_scalar(parameter.passed_as) {
+                self.bind_parameter(*parameter, Operand::Scalar(value));
+            } else {
+                let address = self.builder.create_variable(Machine::Ptr);
+                self.builder.write(address, value);
+                *self.frame.storage(parameter.local) = Some(Storage::Indirect(address));
+            }
+        }
+        self.find_restricted_parameters();
+    }
+
+    pub fn bind_parameter(&mut self, Parameter { local, passed_as }: Parameter, mut argument: Operand) {
+        let ty = self.unit.locals[local].ty;
+        if let Operand::Scalar(value) = argument {
+            argument = Operand::Scalar(self.convert(value, passed_as, ty));
+        }
+        let place = self.local(local);
+        self.store(place, ty.unqualified(), argument);
+    }
+
+    fn find_restricted_parameters(&mut self) {
+        let is_restricted = |&local: &LocalId| {
+            let local = &self.unit.locals[local];
+            local.ty.has(Qualifiers::RESTRICT) && !local.assigned && !local.address_taken
+        };
+        let locals: SmallVec<[LocalId; 4]> = self.frame.body.parameters.iter().map(|parameter| parameter.local).filter(is_restricted).collect();
+        if locals.len() > 1 {
+            let group = self.builder.create_restrict_group();
+            self.frame.restricted.extend(locals.into_iter().zip(0..=u8::MAX).map(|(local, member)| (local, RestrictScope { group, member })));
+        }
+    }
+
+    /// Lowers the current frame's body, whose parameters are bound.
+    pub fn lower_body(&mut self) {
+        let body = self.frame.body;
+        for &label in &body.address_labels {
+            let block = self.label_block(label);
+            self.builder.create_label(block);
+        }
+        self.statements(body.body);
+        if !self.builder.is_terminated() {
+            self.locate(body.end);
+            self.leave_function(None);
+        }
+    }
+
+    pub fn label_block(&mut self, label: LabelId) -> Block {
+        *self.frame.block(label).get_or_insert_with(|| self.builder.create_block())
+    }
+
+    /// A scalar is an SSA variable unless something needs it in memory; without optimization, a
+    /// debugger needs every named one there.
+    pub fn storage(&mut self, id: LocalId) -> Storage {
+        if let Some(storage) = *self.frame.storage(id) {
+            return storage;
+        }
+        let (local, types) = (&self.unit.locals[id], self.types);
+        let is_visible = !self.outer.session.options.optimize && !local.name.is_empty();
+        let in_memory = is_visible || local.address_taken || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
+        let storage = if types.has_variable_size(local.ty) {
+            Storage::Indirect(self.builder.create_variable(Machine::Ptr))
+        } else if types.is_scalar(local.ty) && !in_memory {
+            Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
+        } else {
+            Storage::Slot(self.builder.create_slot(types.size(local.ty), self.outer.object_align(local.ty, local.align)))
+        };
+        *self.frame.storage(id).insert(storage)
+    }
+
+    pub fn return_statement(&mut self, value: Option<ExprId>) {
+        let returned = match (value, self.frame.result) {
+            (Some(value), Some(place)) => {
+                self.initialize_with(place, value, true);
+                None
+            }
+            (value, _) => value.map(|value| self.scalar(value)),
+        };
+        self.leave_function(returned);
+    }
+
+    fn leave_function(&mut self, returned: Option<Value>) {
+        self.run_exits(0);
+        if let Some((after, _)) = self.frame.caller {
+            return self.builder.jump(after);
+        }
+        // A function may end without a value as long as its caller uses none.
+        let result = self.outer.module.signature(self.builder.function().signature).results.first().map(|result| result.ty);
+        let returned = returned.or_else(|| result.map(|ty| self.ins().undefined(ty)));
+        self.builder.ret(returned.as_slice());
+    }
+}

@@ -1,0 +1,86 @@
+//! Lowers a checked [`Unit`] to IR, through the public builder.
+//!
+//! It starts from the definitions that the object file must have and follows their references, so
+//! a static or inline function that nothing uses costs nothing here. The checker has refused what
+//! is invalid; the few errors left are about what the IR cannot express, and lowering goes on past them.
+
+mod alias;
+mod asm;
+mod atomic;
+mod bit_field;
+mod branch;
+mod call;
+mod expression;
+mod function;
+mod initialize;
+mod intrinsic;
+mod place;
+mod signature;
+mod statement;
+mod symbols;
+
+use std::collections::VecDeque;
+
+use cranelift_entity::SecondaryMap;
+use keel_ir::{AggregateId, FileId, Module, Position, SignatureId, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::ast::{GlobalId, Unit};
+use crate::names::{self, SymbolMap};
+use crate::session::Session;
+use crate::source::Pos;
+use crate::types::TypeId;
+use alias::AliasClasses;
+
+pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
+    let mut lowering = ModuleLowering {
+        session,
+        unit,
+        module: Module::new(session.text(session.locate(Pos::default()).file)),
+        symbols: SecondaryMap::new(),
+        definitions: SymbolMap::default(),
+        pending: VecDeque::new(),
+        strings: FxHashMap::default(),
+        signatures: SecondaryMap::new(),
+        aggregates: SecondaryMap::new(),
+        classes: AliasClasses::default(),
+        files: SymbolMap::default(),
+    };
+    lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
+    lowering.define_all();
+    lowering.module
+}
+
+struct ModuleLowering<'u, 'a> {
+    session: &'a Session<'a>,
+    unit: &'u Unit,
+    module: Module,
+    symbols: SecondaryMap<GlobalId, Option<Symbol>>,
+    /// For each link name, the global that defines it; several may declare it.
+    definitions: SymbolMap<Option<GlobalId>>,
+    /// Symbols that have been referred to, and whose definitions are still to be lowered.
+    pending: VecDeque<(GlobalId, Symbol)>,
+    /// By contents and alignment, so that equal literals are one object.
+    strings: FxHashMap<(&'u [u8], u32), Symbol>,
+    /// For function types with a prototype and no `...`.
+    signatures: SecondaryMap<TypeId, Option<SignatureId>>,
+    aggregates: SecondaryMap<TypeId, Option<AggregateId>>,
+    classes: AliasClasses,
+    files: SymbolMap<Option<FileId>>,
+}
+
+impl ModuleLowering<'_, '_> {
+    fn position(&mut self, pos: Pos) -> Position {
+        let location = self.session.locate(pos);
+        let file = self.file(location.file);
+        self.module.sources.add_position(file, location.line, location.column)
+    }
+
+    fn file(&mut self, name: names::Symbol) -> FileId {
+        self.files.get(name).unwrap_or_else(|| {
+            let file = self.module.sources.add_file(self.session.text(name));
+            self.files.replace(name, Some(file));
+            file
+        })
+    }
+}

@@ -1,0 +1,250 @@
+//! Places: where an lvalue is, and how to read and write it there.
+
+use keel_ir::{Access, Op, RestrictScope, Type as Machine, Value, Variable};
+
+use super::alias::Path;
+use super::expression::Operand;
+use super::function::{FunctionLowering, Storage};
+use crate::ast::{Expr, ExprId, ExprKind, LocalId};
+use crate::types::{BitField, FieldId, Qualifiers, Type};
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Variable(Variable),
+    Memory(Memory),
+}
+
+#[derive(Clone, Copy)]
+pub struct Memory {
+    base: Value,
+    /// Kept apart from the base, to become an access's own offset.
+    offset: i32,
+    /// Of the base plus the offset.
+    pub align: u32,
+    path: Path,
+    scope: RestrictScope,
+    pub bits: Option<BitField>,
+}
+
+impl Memory {
+    /// Memory that accesses of any type may touch.
+    pub fn untyped(base: Value, align: u32) -> Memory {
+        Memory { base, offset: 0, align, path: Path::Untyped, scope: RestrictScope::default(), bits: None }
+    }
+}
+
+/// Leaves room to add the offset of a part of the access.
+const LARGEST_OFFSET: u64 = 1 << 30;
+
+/// The alignment that is left of `align` after a step of `bytes`, or of a multiple of it.
+fn align_after(align: u32, bytes: u64) -> u32 {
+    1 << (u64::from(align) | bytes).trailing_zeros()
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    /// An object of this type at this address.
+    fn object(&self, address: Value, ty: Type) -> Memory {
+        let path = if self.may_alias(ty) { Path::Untyped } else { Path::Plain };
+        Memory { path, ..Memory::untyped(address, self.types.align(ty)) }
+    }
+
+    fn may_alias(&self, ty: Type) -> bool {
+        ty.may_alias || self.types.is_vector(ty) || self.types.as_record(ty).is_some_and(|record| self.types.records[record].may_alias)
+    }
+
+    pub fn temporary(&mut self, ty: Type) -> Memory {
+        let align = self.types.align(ty).max(self.types.align(ty.bare()));
+        let slot = self.builder.create_slot(self.types.size(ty), align);
+        Memory::untyped(self.ins().slot_address(slot), align)
+    }
+
+    pub fn local(&mut self, local: LocalId) -> Place {
+        let address = match self.storage(local) {
+            Storage::Variable(variable) => return Place::Variable(variable),
+            Storage::Slot(slot) => self.ins().slot_address(slot),
+            Storage::Indirect(address) => self.builder.read(address),
+        };
+        Place::Memory(self.object(address, self.unit.locals[local].ty))
+    }
+
+    pub fn place(&mut self, expr: ExprId) -> Place {
+        match self.unit.exprs[expr].kind {
+            ExprKind::Local(local) => self.local(local),
+            _ => Place::Memory(self.memory(expr)),
+        }
+    }
+
+    /// The memory of an lvalue, or the memory that holds an aggregate rvalue.
+    pub fn memory(&mut self, expr: ExprId) -> Memory {
+        let Expr { kind, ty, .. } = self.unit.exprs[expr];
+        let symbol = match kind {
+            ExprKind::Global(global) => self.outer.symbol(global),
+            ExprKind::String(string) => self.outer.string(string),
+            ExprKind::Deref(pointer) => return self.deref(pointer, ty),
+            ExprKind::Member(record, field) => return self.member(record, field, ty),
+            ExprKind::Element(whole, offset) => {
+                let whole = self.memory(whole);
+                let offset = self.scalar(offset);
+                return self.element(whole, offset, ty);
+            }
+            ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) => {
+                if let ExprKind::CompoundLiteral(_, initializer) = kind {
+                    self.initialize(local, initializer);
+                }
+                let Place::Memory(memory) = self.local(local) else { unreachable!("the checker keeps this local in memory") };
+                return memory;
+            }
+            _ => {
+                let value = self.evaluate(expr);
+                return self.spill(value, ty);
+            }
+        };
+        let address = self.builder.ins().symbol_address(&self.outer.module, symbol);
+        self.object(address, ty)
+    }
+
+    /// A value in memory: where it already is, or in a temporary.
+    pub fn spill(&mut self, value: Operand, ty: Type) -> Memory {
+        if let Operand::Object(memory) = value { memory } else { self.copy_of(value, ty) }
+    }
+
+    pub fn copy_of(&mut self, value: Operand, ty: Type) -> Memory {
+        let memory = self.temporary(ty);
+        self.store(Place::Memory(memory), ty.unqualified(), value);
+        memory
+    }
+
+    fn deref(&mut self, pointer: ExprId, ty: Type) -> Memory {
+        // `*array` is `array[0]`, and keeps what is known of the array.
+        if let ExprKind::Address(array) = self.unit.exprs[pointer].kind
+            && self.types.is_array(self.unit.exprs[array].ty)
+        {
+            let (array, zero) = (self.memory(array), self.ins().int(Machine::I64, 0));
+            return self.element(array, zero, ty);
+        }
+        let address = self.scalar(pointer);
+        Memory { scope: self.restrict_scope(pointer), ..self.object(address, ty) }
+    }
+
+    fn restrict_scope(&self, mut pointer: ExprId) -> RestrictScope {
+        while !self.frame.restricted.is_empty() {
+            pointer = match self.unit.exprs[pointer].kind {
+                ExprKind::Binary(Op::PtrAdd, _, base, _) => base,
+                ExprKind::Local(local) => {
+                    return self.frame.restricted.iter().find(|&&(it, _)| it == local).map(|&(_, scope)| scope).unwrap_or_default();
+                }
+                _ => break,
+            };
+        }
+        RestrictScope::default()
+    }
+
+    fn member(&mut self, record: ExprId, id: FieldId, ty: Type) -> Memory {
+        let (whole, field) = (self.memory(record), &self.types.fields[id]);
+        let is_untyped = whole.path == Path::Untyped || self.types.records[field.record].is_union || self.may_alias(ty);
+        Memory { path: if is_untyped { Path::Untyped } else { Path::Member(id) }, bits: field.bits, ..self.part(whole, field.offset) }
+    }
+
+    fn element(&mut self, whole: Memory, offset: Value, ty: Type) -> Memory {
+        let path = if whole.path == Path::Untyped || self.may_alias(ty) { Path::Untyped } else { Path::Plain };
+        if let Some(offset) = self.builder.function().as_signed(offset) {
+            return Memory { path, ..self.part(whole, offset as u64) };
+        }
+        let stride = self.types.size(self.types.innermost_element(ty));
+        Memory { base: self.ins().binary(Op::PtrAdd, whole.base, offset), align: align_after(whole.align, stride), path, ..whole }
+    }
+
+    /// The memory `bytes` further on; the number may be a negative one, wrapped.
+    pub fn part(&mut self, whole: Memory, bytes: u64) -> Memory {
+        let (offset, align) = (i64::from(whole.offset).wrapping_add_unsigned(bytes), align_after(whole.align, bytes));
+        if offset.unsigned_abs() <= LARGEST_OFFSET {
+            return Memory { offset: offset as i32, align, ..whole };
+        }
+        Memory { base: self.ins().offset(whole.base, offset), offset: 0, align, ..whole }
+    }
+
+    pub fn untyped_part(&mut self, whole: Memory, bytes: u64, bits: Option<BitField>) -> Memory {
+        Memory { path: Path::Untyped, bits, ..self.part(whole, bytes) }
+    }
+
+    pub fn address(&mut self, memory: Memory) -> Value {
+        self.ins().offset(memory.base, memory.offset.into())
+    }
+
+    /// The address operand and the description of an access of this type.
+    fn access(&mut self, memory: Memory, ty: Type) -> (Value, Access) {
+        let mut access = Access::aligned(memory.align).at(memory.offset);
+        access.volatile = ty.has(Qualifiers::VOLATILE);
+        access.class = self.outer.alias_class(ty, memory.path);
+        access.scope = memory.scope;
+        (memory.base, access)
+    }
+
+    /// `ty` is the lvalue's, with its qualifiers. An aggregate stays where it is.
+    #[inline]
+    pub fn load(&mut self, place: Place, ty: Type) -> Operand {
+        match place {
+            Place::Variable(variable) => Operand::Scalar(self.builder.read(variable)),
+            Place::Memory(memory) => self.load_from_memory(memory, ty),
+        }
+    }
+
+    fn load_from_memory(&mut self, memory: Memory, ty: Type) -> Operand {
+        let machine = self.types.machine(ty);
+        if ty.has(Qualifiers::ATOMIC) {
+            return self.load_atomic(memory, ty);
+        }
+        if machine == Machine::Void {
+            if !ty.has(Qualifiers::VOLATILE) || ty.is(Type::VOID) {
+                return Operand::Object(memory);
+            }
+            let copy = self.temporary(ty);
+            self.copy(copy, memory, self.types.size(ty), true);
+            return Operand::Object(copy);
+        }
+        let (address, access) = self.access(memory, ty);
+        Operand::Scalar(match memory.bits {
+            Some(bits) => self.load_bit_field(address, access, bits, ty),
+            None => self.ins().load(machine, address, access),
+        })
+    }
+
+    /// Gives the value that the place then has.
+    pub fn store(&mut self, place: Place, ty: Type, value: Operand) -> Operand {
+        match (place, value) {
+            (Place::Variable(variable), Operand::Scalar(value)) => self.builder.write(variable, value),
+            (Place::Memory(memory), _) if ty.has(Qualifiers::ATOMIC) => self.store_atomic(memory, ty, value),
+            (Place::Memory(memory), Operand::Scalar(value)) => {
+                let (address, access) = self.access(memory, ty);
+                match memory.bits {
+                    Some(bits) => return Operand::Scalar(self.store_bit_field(address, access, bits, ty, value)),
+                    None => self.ins().store(address, value, access),
+                }
+            }
+            (Place::Memory(memory), Operand::Object(source)) => {
+                self.copy(memory, source, self.types.size(ty), ty.has(Qualifiers::VOLATILE));
+                return Operand::Object(memory);
+            }
+            _ => {}
+        }
+        value
+    }
+
+    pub fn copy(&mut self, to: Memory, from: Memory, bytes: u64, volatile: bool) {
+        if bytes > 0 {
+            let mut access = Access::aligned(to.align.min(from.align));
+            access.volatile = volatile;
+            let (to, from, size) = (self.address(to), self.address(from), self.ins().constant(Machine::I64, bytes.into()));
+            self.ins().block_operation(Op::MemCopy, to, from, size, access);
+        }
+    }
+
+    pub fn zero(&mut self, memory: Memory, bytes: u64) {
+        if bytes > 0 {
+            let address = self.address(memory);
+            let mut ins = self.ins();
+            let (zero, size) = (ins.int(Machine::I8, 0), ins.constant(Machine::I64, bytes.into()));
+            ins.block_operation(Op::MemSet, address, zero, size, Access::aligned(memory.align));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! C's function types as IR signatures, and its aggregates as the layouts that calling conventions read.
+
+use keel_ir::{Aggregate, AggregateId, Extension, Field, Param, Scalar, Signature, SignatureId, Type as Machine};
+
+use super::ModuleLowering;
+use crate::source::Pos;
+use crate::types::{Length, Type, TypeKind};
+
+impl ModuleLowering<'_, '_> {
+    /// `fixed` counts the parameters before a `...`.
+    pub(super) fn signature(&mut self, result: Type, parameters: &[Type], fixed: Option<usize>, pos: Pos) -> SignatureId {
+        let mut signature = Signature::default();
+        if self.unit.types.is_scalar(result) {
+            signature.results.push(self.scalar(result));
+        } else if !result.is(Type::VOID) {
+            signature.params.push(Param::AggregateResult(self.aggregate(result, pos)));
+        }
+        signature.fixed_params = fixed.map(|count| (count + signature.params.len()) as u32);
+        for &ty in parameters {
+            let is_scalar = self.unit.types.is_scalar(ty);
+            signature.params.push(if is_scalar { Param::Scalar(self.scalar(ty)) } else { Param::Aggregate(self.aggregate(ty, pos)) });
+        }
+        self.module.add_signature(signature)
+    }
+
+    fn scalar(&self, ty: Type) -> Scalar {
+        let types = &self.unit.types;
+        let extension = match types.machine(ty) {
+            Machine::I8 | Machine::I16 | Machine::I32 if types.is_signed(ty) => Extension::Sign,
+            Machine::I8 | Machine::I16 | Machine::I32 => Extension::Zero,
+            _ => Extension::None,
+        };
+        Scalar { ty: types.machine(ty), extension }
+    }
+
+    /// The layout of any complete type.
+    pub(super) fn aggregate(&mut self, ty: Type, pos: Pos) -> AggregateId {
+        if let Some(id) = self.aggregates[ty.id()] {
+            return id;
+        }
+        let types = &self.unit.types;
+        let size = i32::try_from(types.size(ty)).unwrap_or_else(|_| {
+            self.session.error(pos, "an object of 2 GiB or more cannot be passed by value");
+            0
+        });
+        let mut aggregate = Aggregate::new(size as u32, types.align(ty.bare()), Vec::new());
+        aggregate.complex = types.is_complex(ty);
+        if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
+            self.flatten(ty, &mut aggregate.fields, pos);
+        }
+        let id = self.module.add_aggregate(aggregate);
+        self.aggregates[ty.id()] = Some(id);
+        id
+    }
+
+    fn flatten(&mut self, ty: Type, fields: &mut Vec<Field>, pos: Pos) {
+        let types = &self.unit.types;
+        let size = types.size(ty) as u32;
+        match types.kind(ty) {
+            // A vector travels like the floating type of its size.
+            TypeKind::Vector(..) if size == 8 => add(fields, 0, Machine::F64, false),
+            TypeKind::Vector(..) if size == 16 => add(fields, 0, Machine::F128, false),
+            TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element) | TypeKind::Vector(element, _) => {
+                for offset in (0..size).step_by(types.size(element) as usize) {
+                    self.add_part(element, offset, !types.is_complex(ty), fields, pos);
+                }
+            }
+            TypeKind::Record(id) => {
+                let record = &types.records[id];
+                for field in record.fields().map(|field| &types.fields[field]) {
+                    let start = field.offset as u32;
+                    if let Some(bits) = field.bits {
+                        let touched = u32::from(bits.start) / 8..(u32::from(bits.start) + u32::from(bits.width)).div_ceil(8);
+                        touched.for_each(|byte| add(fields, start + byte, Machine::I8, record.is_union));
+                    } else {
+                        self.add_part(field.ty, start, record.is_union || field.align < types.align(field.ty), fields, pos);
+                    }
+                }
+            }
+            _ => add(fields, 0, types.machine(ty), false),
+        }
+    }
+
+    /// Goes through the part's own cached layout, so that nested unions do not multiply the work.
+    fn add_part(&mut self, ty: Type, offset: u32, opaque: bool, fields: &mut Vec<Field>, pos: Pos) {
+        let part = self.aggregate(ty, pos);
+        for field in &self.module.aggregates[part].fields {
+            add(fields, offset + field.offset, field.ty, opaque || field.opaque);
+        }
+    }
+}
+
+fn add(fields: &mut Vec<Field>, offset: u32, ty: Machine, opaque: bool) {
+    let mut field = Field::new(offset, ty);
+    field.opaque = opaque;
+    if !fields.contains(&field) {
+        fields.push(field);
+    }
+}

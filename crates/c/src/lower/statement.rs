@@ -1,0 +1,252 @@
+//! Statements, and what leaving a scope must do: run cleanups, free arrays and end slots' lifetimes.
+
+use keel_ir::{Block, Op, Slot, Type as Machine, Value, Variable};
+
+use super::function::{FunctionLowering, Storage};
+use crate::ast::{ExprId, InitId, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch};
+use crate::types::LARGEST_BASIC_ALIGN;
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    EndLifetime(Slot),
+    Cleanup(LocalId, ExprId),
+    /// The variable holds the stack pointer from before the array.
+    FreeArray(LocalId, Variable),
+}
+
+/// Where `break` or `continue` goes, and how many exits stay open there.
+#[derive(Clone, Copy)]
+pub struct Target {
+    block: Block,
+    exits: usize,
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn statements(&mut self, list: List<StmtId>) {
+        let mut after_label = false;
+        for &statement in &self.unit.stmt_lists[list] {
+            match self.unit.stmts[statement].kind {
+                // Labels in a row share a block.
+                StmtKind::Label(label) if after_label && self.frame.block(label).is_none() => {
+                    *self.frame.block(label) = Some(self.builder.current_block());
+                }
+                kind => {
+                    self.statement(statement);
+                    after_label = matches!(kind, StmtKind::Label(_));
+                }
+            }
+        }
+    }
+
+    fn statement(&mut self, id: StmtId) {
+        let Stmt { kind, pos } = self.unit.stmts[id];
+        if !matches!(kind, StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::If(..) | StmtKind::Declare(_, None)) {
+            self.locate(pos);
+        }
+        match kind {
+            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Declare(local, initializer) => self.declare(local, initializer),
+            StmtKind::DeclareArray(local, size) => self.declare_array(local, size),
+            StmtKind::Block(list) => {
+                let scope = self.frame.exits.len();
+                self.depth += 1;
+                self.statements(list);
+                self.depth -= 1;
+                self.leave_scope(scope);
+            }
+            StmtKind::If(..) => self.if_chain(id),
+            StmtKind::Loop { condition, step, body, tests_first } => self.loop_statement(condition, step, body, tests_first),
+            StmtKind::Switch(switch, body) => self.switch(&self.unit.switches[switch], body),
+            StmtKind::Label(label) => {
+                let block = self.label_block(label);
+                self.enter(block);
+            }
+            StmtKind::Goto(label) => self.goto(label),
+            StmtKind::GotoAddress(address) => {
+                let address = self.scalar(address);
+                self.builder.indirect_jump(address);
+            }
+            StmtKind::Break => self.jump_out(self.frame.break_target),
+            StmtKind::Continue => self.jump_out(self.frame.continue_target),
+            StmtKind::Return(value) => self.return_statement(value),
+            StmtKind::Asm(asm) => self.asm(&self.unit.asms[asm]),
+        }
+    }
+
+    /// Falls into a block.
+    fn enter(&mut self, block: Block) {
+        self.builder.jump(block);
+        self.builder.switch_to_block(block);
+    }
+
+    fn declare(&mut self, id: LocalId, initializer: Option<InitId>) {
+        let local = &self.unit.locals[id];
+        // A local of the function's outermost block is in use throughout, and needs no markers.
+        if self.depth > 0
+            && !local.bypassed
+            && self.outer.session.options.optimize
+            && let Storage::Slot(slot) = self.storage(id)
+        {
+            self.ins().lifetime_start(slot);
+            self.frame.exits.push(Exit::EndLifetime(slot));
+        }
+        if let Some(initializer) = initializer {
+            self.initialize(id, initializer);
+        }
+        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, call)));
+    }
+
+    fn declare_array(&mut self, id: LocalId, size: ExprId) {
+        let local = &self.unit.locals[id];
+        let align = self.types.align(local.ty).max(local.align).max(LARGEST_BASIC_ALIGN);
+        let (size, saved) = (self.scalar(size), self.builder.create_variable(Machine::Ptr));
+        let stack = self.operation(Op::StackSave, Machine::Ptr, &[], 0);
+        self.builder.write(saved, stack);
+        let address = self.ins().alloca(size, align);
+        if let Storage::Indirect(variable) = self.storage(id) {
+            self.builder.write(variable, address);
+        }
+        self.frame.exits.push(Exit::FreeArray(id, saved));
+        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, call)));
+    }
+
+    fn run_exit(&mut self, exit: Exit) {
+        match exit {
+            _ if self.builder.is_terminated() => {}
+            Exit::EndLifetime(slot) => self.ins().lifetime_end(slot),
+            Exit::Cleanup(_, call) => self.discard(call),
+            Exit::FreeArray(_, saved) => {
+                let stack = self.builder.read(saved);
+                self.operation(Op::StackRestore, Machine::Void, &[stack], 0);
+            }
+        }
+    }
+
+    /// Runs all exits but the outermost `kept`, which stay open for the code that follows.
+    pub fn run_exits(&mut self, kept: usize) {
+        for index in (kept..self.frame.exits.len()).rev() {
+            self.run_exit(self.frame.exits[index]);
+        }
+    }
+
+    pub fn leave_scope(&mut self, kept: usize) {
+        self.run_exits(kept);
+        self.frame.exits.truncate(kept);
+    }
+
+    fn jump_out(&mut self, target: Option<Target>) {
+        let Target { block, exits } = target.expect("the checker allows this jump only where it has a target");
+        self.run_exits(exits);
+        self.builder.jump(block);
+    }
+
+    /// Lifetimes do not end here: a jump back over a declaration stays within the object's block.
+    fn goto(&mut self, label: LabelId) {
+        let mut guard = self.unit.labels[label].guard;
+        for index in (0..self.frame.exits.len()).rev() {
+            let exit = self.frame.exits[index];
+            let (Exit::Cleanup(local, _) | Exit::FreeArray(local, _)) = exit else { continue };
+            while let Some(inner) = guard.filter(|&guard| guard > local) {
+                guard = self.unit.locals[inner].outer_guard;
+            }
+            if guard == Some(local) {
+                break;
+            }
+            self.run_exit(exit);
+        }
+        let block = self.label_block(label);
+        self.builder.jump(block);
+    }
+
+    fn if_chain(&mut self, first: StmtId) {
+        let join = self.builder.create_block();
+        let mut next = Some(first);
+        while let Some(statement) = next {
+            let Stmt { kind: StmtKind::If(condition, then, otherwise), pos } = self.unit.stmts[statement] else {
+                self.statement(statement);
+                self.builder.jump(join);
+                break;
+            };
+            let yes = self.builder.create_block();
+            let no = if otherwise.is_some() { self.builder.create_block() } else { join };
+            self.locate(pos);
+            self.branch(condition, yes, no);
+            self.builder.switch_to_block(yes);
+            self.statement(then);
+            self.builder.jump(join);
+            self.builder.switch_to_block(no);
+            next = otherwise;
+        }
+        self.builder.switch_to_block(join);
+    }
+
+    /// Lowers a loop's or a switch's body with its own targets for `break` and `continue`.
+    fn body(&mut self, body: StmtId, after: Block, again: Option<Block>) {
+        let frame = &mut self.frame;
+        let (saved, exits) = ((frame.break_target, frame.continue_target), frame.exits.len());
+        frame.break_target = Some(Target { block: after, exits });
+        frame.continue_target = again.map(|block| Target { block, exits }).or(saved.1);
+        self.statement(body);
+        (self.frame.break_target, self.frame.continue_target) = saved;
+    }
+
+    fn loop_statement(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId, tests_first: bool) {
+        let [header, latch, after] = [(); 3].map(|()| self.builder.create_block());
+        self.enter(header);
+        if self.outer.session.options.finite_loops && condition.is_some_and(|condition| self.unit.constant(condition).is_none()) {
+            self.builder.mark_must_progress(header);
+        }
+        if let Some(condition) = condition.filter(|_| tests_first) {
+            let start = self.builder.create_block();
+            self.branch(condition, start, after);
+            self.builder.switch_to_block(start);
+        }
+        self.body(body, after, Some(latch));
+        self.enter(latch);
+        if let Some(step) = step {
+            self.locate(self.unit.exprs[step].pos);
+            self.discard(step);
+        }
+        match condition.filter(|_| !tests_first) {
+            Some(condition) => {
+                self.locate(self.unit.exprs[condition].pos);
+                self.branch(condition, header, after);
+            }
+            None => self.builder.jump(header),
+        }
+        self.builder.switch_to_block(after);
+    }
+
+    /// The body goes first, so that the dispatch knows which labels share a block.
+    fn switch(&mut self, switch: &Switch, body: StmtId) {
+        let value = self.scalar(switch.value);
+        let [dispatch, after] = [(); 2].map(|()| self.builder.create_block());
+        self.builder.jump(dispatch);
+        self.body(body, after, None);
+        self.builder.jump(after);
+        self.builder.switch_to_block(dispatch);
+        self.locate(self.unit.exprs[switch.value].pos);
+        let default = switch.default.map_or(after, |label| self.label_block(label));
+        if self.builder.function().ty(value) == Machine::I128 {
+            self.compare_each_case(switch, value, default);
+        } else {
+            let cases: Vec<_> = switch.cases.iter().map(|case| (case.low as u64, case.high as u64, self.label_block(case.label))).collect();
+            self.builder.switch(value, &cases, default);
+        }
+        self.builder.switch_to_block(after);
+    }
+
+    /// The IR's switch takes at most 64 bits.
+    fn compare_each_case(&mut self, switch: &Switch, value: Value, default: Block) {
+        for case in &switch.cases {
+            let mut ins = self.ins();
+            let (low, span) = (ins.constant(Machine::I128, case.low), ins.constant(Machine::I128, case.high.wrapping_sub(case.low)));
+            let distance = ins.binary(Op::Sub, value, low);
+            let matches = ins.binary(Op::ULe, distance, span);
+            let (target, next) = (self.label_block(case.label), self.builder.create_block());
+            self.builder.branch(matches, target, next);
+            self.builder.switch_to_block(next);
+        }
+        self.builder.jump(default);
+    }
+}
