@@ -130,7 +130,12 @@ pub enum ExprKind {
     /// Both operands have the result's machine type, but for the offset of a `PtrAdd`.
     Binary(Op, Flags, ExprId, ExprId),
     /// Gives 0 or 1, like the next three. The operands are evaluated in order, then exchanged if `swapped`.
-    Compare { op: Op, swapped: bool, left: ExprId, right: ExprId },
+    Compare {
+        op: Op,
+        swapped: bool,
+        left: ExprId,
+        right: ExprId,
+    },
     Not(ExprId),
     And(ExprId, ExprId),
     Or(ExprId, ExprId),
@@ -138,7 +143,11 @@ pub enum ExprKind {
     Comma(ExprId, ExprId),
     Assign(ExprId, ExprId),
     /// Stores `result`, in which `Bound(target)` is the old value. Gives the old value if `postfix`.
-    Update { target: ExprId, result: ExprId, postfix: bool },
+    Update {
+        target: ExprId,
+        result: ExprId,
+        postfix: bool,
+    },
     /// Evaluates the first operand once; in the second, `Bound` of it is that value.
     Let(ExprId, ExprId),
     Bound(ExprId),
@@ -197,7 +206,12 @@ pub enum StmtKind {
     DeclareArray(LocalId, ExprId),
     Block(List<StmtId>),
     If(ExprId, StmtId, Option<StmtId>),
-    Loop { condition: Option<ExprId>, step: Option<ExprId>, body: StmtId, tests_first: bool },
+    Loop {
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+        tests_first: bool,
+    },
     Switch(SwitchId, StmtId),
     /// A named label, a `case` or a `default`. What it labels is the next statement.
     Label(LabelId),

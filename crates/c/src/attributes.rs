@@ -59,7 +59,8 @@ impl Attributes {
 
     /// Adds a later declaration's attributes.
     pub fn merge(&mut self, later: &Attributes) {
-        let either = |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
+        let either =
+            |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
         self.marks |= later.marks;
         self.align = self.align.max(later.align);
         self.section = either(self.section, later.section);
@@ -128,18 +129,67 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"visibility" => Attribute::Visibility,
         b"weak" => Attribute::Mark(Marks::WEAK),
         b"weakref" => Attribute::WeakReference,
-        b"access" | b"alloc_align" | b"alloc_size" | b"artificial" | b"assume_aligned" | b"deprecated"
-        | b"designated_init" | b"error" | b"externally_visible" | b"fallthrough" | b"flatten" | b"format"
-        | b"format_arg" | b"gcc_struct" | b"hot" | b"leaf" | b"maybe_unused" | b"no_address_safety_analysis"
-        | b"no_icf" | b"no_instrument_function" | b"no_profile_instrument_function" | b"no_reorder"
-        | b"no_sanitize" | b"no_sanitize_address" | b"no_sanitize_coverage" | b"no_sanitize_thread"
-        | b"no_sanitize_undefined" | b"no_split_stack" | b"no_stack_limit" | b"no_stack_protector" | b"noclone"
-        | b"nodiscard" | b"nonnull" | b"nonstring" | b"noplt" | b"nothrow" | b"optimize" | b"returns_nonnull"
-        | b"sentinel" | b"simd" | b"sysv_abi" | b"unavailable" | b"uninitialized" | b"unused"
-        | b"warn_if_not_aligned" | b"warn_unused_result" | b"warning" => Attribute::Hint,
-        b"copy" | b"force_align_arg_pointer" | b"interrupt" | b"ms_abi" | b"ms_struct" | b"naked"
-        | b"no_caller_saved_registers" | b"patchable_function_entry" | b"scalar_storage_order" | b"stack_protect"
-        | b"symver" | b"target" | b"target_clones" | b"zero_call_used_regs" => Attribute::Refused,
+        b"access"
+        | b"alloc_align"
+        | b"alloc_size"
+        | b"artificial"
+        | b"assume_aligned"
+        | b"deprecated"
+        | b"designated_init"
+        | b"error"
+        | b"externally_visible"
+        | b"fallthrough"
+        | b"flatten"
+        | b"format"
+        | b"format_arg"
+        | b"gcc_struct"
+        | b"hot"
+        | b"leaf"
+        | b"maybe_unused"
+        | b"no_address_safety_analysis"
+        | b"no_icf"
+        | b"no_instrument_function"
+        | b"no_profile_instrument_function"
+        | b"no_reorder"
+        | b"no_sanitize"
+        | b"no_sanitize_address"
+        | b"no_sanitize_coverage"
+        | b"no_sanitize_thread"
+        | b"no_sanitize_undefined"
+        | b"no_split_stack"
+        | b"no_stack_limit"
+        | b"no_stack_protector"
+        | b"noclone"
+        | b"nodiscard"
+        | b"nonnull"
+        | b"nonstring"
+        | b"noplt"
+        | b"nothrow"
+        | b"optimize"
+        | b"returns_nonnull"
+        | b"sentinel"
+        | b"simd"
+        | b"sysv_abi"
+        | b"unavailable"
+        | b"uninitialized"
+        | b"unused"
+        | b"warn_if_not_aligned"
+        | b"warn_unused_result"
+        | b"warning" => Attribute::Hint,
+        b"copy"
+        | b"force_align_arg_pointer"
+        | b"interrupt"
+        | b"ms_abi"
+        | b"ms_struct"
+        | b"naked"
+        | b"no_caller_saved_registers"
+        | b"patchable_function_entry"
+        | b"scalar_storage_order"
+        | b"stack_protect"
+        | b"symver"
+        | b"target"
+        | b"target_clones"
+        | b"zero_call_used_regs" => Attribute::Refused,
         _ => return None,
     })
 }

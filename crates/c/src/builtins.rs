@@ -63,7 +63,10 @@ pub enum BitCount {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FloatBuiltin {
     Infinity(Type),
-    Nan { ty: Type, signaling: bool },
+    Nan {
+        ty: Type,
+        signaling: bool,
+    },
     IsNan,
     IsInfinite,
     InfinitySign,
@@ -80,17 +83,31 @@ pub enum FloatBuiltin {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Atomic {
     /// `indirect`: values are passed by address.
-    Load { indirect: bool },
-    Store { indirect: bool },
-    Exchange { indirect: bool },
-    CompareExchange { indirect: bool },
-    Update { op: AtomicOp, gives_new: bool, sync: bool },
+    Load {
+        indirect: bool,
+    },
+    Store {
+        indirect: bool,
+    },
+    Exchange {
+        indirect: bool,
+    },
+    CompareExchange {
+        indirect: bool,
+    },
+    Update {
+        op: AtomicOp,
+        gives_new: bool,
+        sync: bool,
+    },
     TestAndSet,
     Clear,
     ThreadFence,
     SignalFence,
     IsLockFree,
-    SyncCompareAndSwap { gives_bool: bool },
+    SyncCompareAndSwap {
+        gives_bool: bool,
+    },
     SyncLock,
     SyncUnlock,
     SyncFence,
@@ -104,7 +121,9 @@ pub fn exists(name: &[u8]) -> bool {
 pub fn find(name: &[u8]) -> Option<Builtin> {
     let name = str::from_utf8(name.strip_prefix(b"__")?).ok()?;
     match name.split_once('_')? {
-        ("builtin", name) => general(name).or_else(|| integer(name)).or_else(|| float(name).map(Builtin::Float)),
+        ("builtin", name) => {
+            general(name).or_else(|| integer(name)).or_else(|| float(name).map(Builtin::Float))
+        }
         ("atomic", name) => atomic(without_size(name)).map(Builtin::Atomic),
         ("sync", name) => sync(without_size(name)).map(Builtin::Atomic),
         _ => None,
@@ -209,7 +228,13 @@ fn float(name: &str) -> Option<FloatBuiltin> {
             "inf" | "huge_val" => FloatBuiltin::Infinity(ty),
             "nan" | "nans" => FloatBuiltin::Nan { ty, signaling: name == "nans" },
             "isnan" => FloatBuiltin::IsNan,
-            "isinf" | "isinf_sign" => if name == "isinf" { FloatBuiltin::IsInfinite } else { FloatBuiltin::InfinitySign },
+            "isinf" | "isinf_sign" => {
+                if name == "isinf" {
+                    FloatBuiltin::IsInfinite
+                } else {
+                    FloatBuiltin::InfinitySign
+                }
+            }
             "isfinite" | "finite" => FloatBuiltin::IsFinite,
             "isnormal" => FloatBuiltin::IsNormal,
             "fpclassify" => FloatBuiltin::Classify,
@@ -231,7 +256,10 @@ fn without_size(name: &str) -> &str {
 }
 
 fn atomic_update(name: &str, before: &str, after: &str, sync: bool) -> Option<Atomic> {
-    let (name, gives_new) = name.strip_prefix(before).map(|name| (name, false)).or(name.strip_suffix(after).map(|name| (name, true)))?;
+    let (name, gives_new) = name
+        .strip_prefix(before)
+        .map(|name| (name, false))
+        .or(name.strip_suffix(after).map(|name| (name, true)))?;
     let op = match name {
         "add" => AtomicOp::Add,
         "sub" => AtomicOp::Sub,
@@ -300,9 +328,16 @@ pub enum Expansion {
 
 pub fn library(name: &[u8]) -> Option<LibraryFunction> {
     let name = str::from_utf8(name).ok()?;
-    let describe = |(signature, marks, expansion), float| LibraryFunction { signature, float, marks, expansion };
+    let describe = |(signature, marks, expansion), float| LibraryFunction {
+        signature,
+        float,
+        marks,
+        expansion,
+    };
     let found = general_library(name).map(|row| describe(row, Type::DOUBLE));
-    found.or_else(|| in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float))))
+    found.or_else(|| {
+        in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float)))
+    })
 }
 
 type Row = (&'static str, Marks, Option<Expansion>);
@@ -343,12 +378,15 @@ fn general_library(name: &str) -> Option<Row> {
         "bcopy" => plain("vPpz"),
         "bzero" => plain("vpz"),
         "strcpy" | "stpcpy" | "strcat" => plain("ssS"),
-        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => plain("ssSz"),
+        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => {
+            plain("ssSz")
+        }
         "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz"),
         "__mempcpy_chk" => plain("ppPzz"),
         "__clear_cache" => plain("vpp"),
-        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph" | "islower" | "isprint"
-        | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower" | "toupper" | "putchar" => plain("ii"),
+        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph"
+        | "islower" | "isprint" | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower"
+        | "toupper" | "putchar" => plain("ii"),
         "puts" => plain("iS"),
         "fputc" | "putc" => plain("iip"),
         "fputs" => plain("iSp"),
@@ -387,9 +425,10 @@ fn math_library(name: &str) -> Option<Row> {
         "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot)),
         "ceil" | "floor" | "round" | "trunc" => constant("FF", None),
         "fmax" | "fmin" => constant("FFF", None),
-        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
-        | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint"
-        | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => plain("FF"),
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh"
+        | "erf" | "erfc" | "exp" | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10"
+        | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh" | "tan" | "tanh"
+        | "tgamma" => plain("FF"),
         "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => plain("FFF"),
         "fma" => plain("FFFF"),
         "ldexp" | "scalbn" => plain("FFi"),
@@ -403,8 +442,8 @@ fn math_library(name: &str) -> Option<Row> {
         "lrint" | "lround" => plain("lF"),
         "llrint" | "llround" => plain("LF"),
         "cabs" | "carg" => plain("FC"),
-        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh" | "cexp" | "clog" | "cproj"
-        | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC"),
+        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh"
+        | "cexp" | "clog" | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC"),
         "cpow" => plain("CCC"),
         _ => return None,
     })
@@ -413,5 +452,6 @@ fn math_library(name: &str) -> Option<Row> {
 /// gcc knows these by name, whatever their declarations say.
 pub fn returns_twice(name: &[u8]) -> bool {
     let bare = name.strip_prefix(b"__").or(name.strip_prefix(b"_")).unwrap_or(name);
-    matches!(bare, b"setjmp" | b"sigsetjmp") || matches!(name, b"savectx" | b"vfork" | b"getcontext")
+    matches!(bare, b"setjmp" | b"sigsetjmp")
+        || matches!(name, b"savectx" | b"vfork" | b"getcontext")
 }

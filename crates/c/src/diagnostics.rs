@@ -117,7 +117,11 @@ impl Diagnostics {
                 _ => {}
             }
         }
-        (enabled && options.warnings).then_some(if is_error { Severity::Error } else { Severity::Warning })
+        (enabled && options.warnings).then_some(if is_error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        })
     }
 
     fn push(&mut self, severity: Severity, range: Option<Range<Pos>>, message: String) {
@@ -149,13 +153,18 @@ impl Session<'_> {
 
     #[cold]
     pub fn too_deep(&self, pos: Pos) -> Reported {
-        self.fatal(Some(pos), format_args!("nesting is deeper than the limit of {} levels", limits::NESTING))
+        self.fatal(
+            Some(pos),
+            format_args!("nesting is deeper than the limit of {} levels", limits::NESTING),
+        )
     }
 
     #[cold]
     pub fn warn(&self, warning: Warning, pos: Pos, message: impl Display) {
         let severity = self.diagnostics.borrow().severity_of(warning, self.options);
-        let Some(severity) = severity.filter(|_| warning == Warning::Cpp || !self.locate(pos).system) else {
+        let Some(severity) =
+            severity.filter(|_| warning == Warning::Cpp || !self.locate(pos).system)
+        else {
             self.diagnostics.borrow_mut().dropped = true;
             return;
         };
@@ -223,12 +232,17 @@ impl Session<'_> {
         }
         let location = self.locate(range.start);
         out.extend_from_slice(self.bytes(location.file));
-        writeln!(out, ":{}:{}: {color}{label}:{reset} {}", location.line, location.column, diagnostic.message)?;
+        writeln!(
+            out,
+            ":{}:{}: {color}{label}:{reset} {}",
+            location.line, location.column, diagnostic.message
+        )?;
 
         let line = self.sources.borrow().line_text(range.start);
         let start = (location.column as usize - 1).min(line.len());
         let end = (start + (range.end.0 - range.start.0) as usize).min(line.len());
-        let [before, marked, after] = [&line[..start], &line[start..end], &line[end..]].map(String::from_utf8_lossy);
+        let [before, marked, after] =
+            [&line[..start], &line[start..end], &line[end..]].map(String::from_utf8_lossy);
         let snippet = Snippet::source(format!("{before}{marked}{after}"))
             .line_start(location.line as usize)
             .annotation(AnnotationKind::Primary.span(before.len()..before.len() + marked.len()));
@@ -238,7 +252,9 @@ impl Session<'_> {
 
     fn render_include_chain(&self, pos: Pos, out: &mut Vec<u8>) -> std::io::Result<()> {
         let sources = self.sources.borrow();
-        for include in std::iter::successors(sources.included_at(pos), |&pos| sources.included_at(pos)) {
+        for include in
+            std::iter::successors(sources.included_at(pos), |&pos| sources.included_at(pos))
+        {
             let location = sources.locate(include);
             out.extend_from_slice(b"In file included from ");
             out.extend_from_slice(self.bytes(location.file));

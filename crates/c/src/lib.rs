@@ -27,7 +27,9 @@ use bumpalo::Bump;
 use keel_ir::{Module, Target};
 
 use diagnostics::Result;
-pub use options::{Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility};
+pub use options::{
+    Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
+};
 use preprocess::Preprocessor;
 use session::Session;
 
@@ -75,19 +77,25 @@ fn translate<T: Send>(
         let arena = Bump::new();
         let session = Session::new(options, target, &arena);
         let mut preprocessor = Preprocessor::new(&session, input, printing).ok();
-        let result = preprocessor.as_mut().and_then(|preprocessor| stage(&session, preprocessor).ok());
+        let result =
+            preprocessor.as_mut().and_then(|preprocessor| stage(&session, preprocessor).ok());
         Outcome {
             result: result.filter(|_| !session.has_errors()),
             messages: session.render_diagnostics(),
-            files_read: preprocessor.map(|preprocessor| preprocessor.files_read()).unwrap_or_default(),
+            files_read: preprocessor
+                .map(|preprocessor| preprocessor.files_read())
+                .unwrap_or_default(),
         }
     };
-    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, run) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(error) => Outcome {
-            result: None,
-            messages: format!("error: cannot start the front end's thread: {error}\n").into_bytes(),
-            files_read: Vec::new(),
-        },
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, run) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => Outcome {
+                result: None,
+                messages: format!("error: cannot start the front end's thread: {error}\n")
+                    .into_bytes(),
+                files_read: Vec::new(),
+            },
+        }
     })
 }

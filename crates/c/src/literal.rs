@@ -9,7 +9,11 @@ use crate::types::Type;
 pub enum Number {
     Integer(Integer),
     /// The digits and exponent, without the suffix.
-    Float { digits: String, ty: Type, imaginary: bool },
+    Float {
+        digits: String,
+        ty: Type,
+        imaginary: bool,
+    },
 }
 
 pub struct Integer {
@@ -31,15 +35,22 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
     };
     let end = digits_end(text, start, radix);
     match text.get(end) {
-        Some(b'.' | b'e' | b'E' | b'p' | b'P') if radix != 2 => return float(session, token, text, end, radix == 16),
-        _ if end == start => return Err(session.error(token.pos, "the integer constant has no digits")),
+        Some(b'.' | b'e' | b'E' | b'p' | b'P') if radix != 2 => {
+            return float(session, token, text, end, radix == 16);
+        }
+        _ if end == start => {
+            return Err(session.error(token.pos, "the integer constant has no digits"));
+        }
         _ => {}
     }
     let (mut value, mut overflowed) = (0u64, false);
     for &byte in text[start..end].iter().filter(|&&byte| byte != b'\'') {
         let Some(digit) = char::from(byte).to_digit(radix) else {
             let base = if radix == 8 { "octal" } else { "binary" };
-            return Err(session.error(token.pos, format_args!("invalid digit \"{}\" in {base} constant", char::from(byte))));
+            return Err(session.error(
+                token.pos,
+                format_args!("invalid digit \"{}\" in {base} constant", char::from(byte)),
+            ));
         };
         let exact = u128::from(value) * u128::from(radix) + u128::from(digit);
         value = exact as u64;
@@ -48,7 +59,8 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
     if overflowed {
         session.warn(Warning::Unnamed, token.pos, "integer constant is too large for its type");
     }
-    let mut integer = Integer { value, decimal: radix == 10, unsigned: false, longs: 0, imaginary: false };
+    let mut integer =
+        Integer { value, decimal: radix == 10, unsigned: false, longs: 0, imaginary: false };
     let mut suffix = &text[end..];
     loop {
         suffix = match suffix {
@@ -57,7 +69,9 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
                 integer.unsigned = true;
                 rest
             }
-            [b'l', b'l', rest @ ..] | [b'L', b'L', rest @ ..] | [b'l' | b'L', rest @ ..] if integer.longs == 0 => {
+            [b'l', b'l', rest @ ..] | [b'L', b'L', rest @ ..] | [b'l' | b'L', rest @ ..]
+                if integer.longs == 0 =>
+            {
                 integer.longs = suffix.len() - rest.len();
                 rest
             }
@@ -67,7 +81,10 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
             }
             _ => {
                 let suffix = String::from_utf8_lossy(&text[end..]);
-                return Err(session.error(token.pos, format_args!("invalid suffix \"{suffix}\" on integer constant")));
+                return Err(session.error(
+                    token.pos,
+                    format_args!("invalid suffix \"{suffix}\" on integer constant"),
+                ));
             }
         };
     }
@@ -80,7 +97,13 @@ fn digits_end(text: &[u8], start: usize, radix: u32) -> usize {
 }
 
 /// `end` is where the digits before the point end.
-fn float(session: &Session<'_>, token: Token, text: &[u8], mut end: usize, hexadecimal: bool) -> Result<Number> {
+fn float(
+    session: &Session<'_>,
+    token: Token,
+    text: &[u8],
+    mut end: usize,
+    hexadecimal: bool,
+) -> Result<Number> {
     if text[end] == b'.' {
         end = digits_end(text, end + 1, if hexadecimal { 16 } else { 10 });
     }
@@ -94,7 +117,9 @@ fn float(session: &Session<'_>, token: Token, text: &[u8], mut end: usize, hexad
         return Err(session.error(token.pos, "a hexadecimal floating constant needs an exponent"));
     }
     let (suffix, imaginary) = match &text[end..] {
-        [b'i' | b'I' | b'j' | b'J', rest @ ..] | [rest @ .., b'i' | b'I' | b'j' | b'J'] => (rest, true),
+        [b'i' | b'I' | b'j' | b'J', rest @ ..] | [rest @ .., b'i' | b'I' | b'j' | b'J'] => {
+            (rest, true)
+        }
         suffix => (suffix, false),
     };
     let ty = match suffix {
@@ -108,10 +133,14 @@ fn float(session: &Session<'_>, token: Token, text: &[u8], mut end: usize, hexad
         b"f64x" | b"F64x" => Type::FLOAT64X,
         _ => {
             let suffix = String::from_utf8_lossy(&text[end..]);
-            return Err(session.error(token.pos, format_args!("unsupported suffix \"{suffix}\" on floating constant")));
+            return Err(session.error(
+                token.pos,
+                format_args!("unsupported suffix \"{suffix}\" on floating constant"),
+            ));
         }
     };
-    let digits = text[..end].iter().filter(|&&byte| byte != b'\'').map(|&byte| char::from(byte)).collect();
+    let digits =
+        text[..end].iter().filter(|&&byte| byte != b'\'').map(|&byte| char::from(byte)).collect();
     Ok(Number::Float { digits, ty, imaginary })
 }
 
@@ -153,7 +182,9 @@ impl Encoding {
 pub fn character(session: &Session<'_>, token: Token) -> Result<(i64, Encoding)> {
     let encoding = Encoding::of(session, token);
     let (mut count, mut packed, mut last) = (0, 0u32, 0);
-    decode(session, token, encoding, |unit| (count, packed, last) = (count + 1, packed << 8 | unit, unit))?;
+    decode(session, token, encoding, |unit| {
+        (count, packed, last) = (count + 1, packed << 8 | unit, unit)
+    })?;
     let value = match (encoding, count) {
         (_, 0) => return Err(session.error(token.pos, "empty character constant")),
         (Encoding::Plain, 1) if session.char_is_signed() => i64::from(last as i8),
@@ -175,7 +206,12 @@ pub fn narrow_string(session: &Session<'_>, token: Token) -> Result<Vec<u8>> {
 }
 
 /// Calls `emit` with each code unit between the token's quotes.
-pub fn decode(session: &Session<'_>, token: Token, encoding: Encoding, mut emit: impl FnMut(u32)) -> Result<()> {
+pub fn decode(
+    session: &Session<'_>,
+    token: Token,
+    encoding: Encoding,
+    mut emit: impl FnMut(u32),
+) -> Result<()> {
     let spelling = session.bytes(token.symbol);
     let open = memchr::memchr2(b'"', b'\'', spelling).unwrap_or(0);
     let mut rest = &spelling[open + 1..spelling.len() - 1];
@@ -184,7 +220,8 @@ pub fn decode(session: &Session<'_>, token: Token, encoding: Encoding, mut emit:
         if encoding.unit_bytes() == 1 {
             plain.iter().for_each(|&byte| emit(byte.into()));
         } else {
-            let text = str::from_utf8(plain).map_err(|_| session.error(token.pos, "the wide literal is not valid UTF-8"))?;
+            let text = str::from_utf8(plain)
+                .map_err(|_| session.error(token.pos, "the wide literal is not valid UTF-8"))?;
             text.chars().for_each(|character| encode(character, encoding, &mut emit));
         }
         if escaped.is_empty() {
@@ -217,12 +254,17 @@ fn encode(character: char, encoding: Encoding, emit: &mut impl FnMut(u32)) {
 /// The value and length of the escape sequence that starts `text`.
 fn escape(session: &Session<'_>, token: Token, text: &[u8]) -> Result<(u64, usize)> {
     let digits = |start: usize, most: usize, radix: u32| {
-        let digits = text[start..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        digits.fold((0u64, start), |(value, end), digit| (value.wrapping_mul(radix.into()) | u64::from(digit), end + 1))
+        let digits =
+            text[start..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
+        digits.fold((0u64, start), |(value, end), digit| {
+            (value.wrapping_mul(radix.into()) | u64::from(digit), end + 1)
+        })
     };
     let value = match text[1] {
         b'0'..=b'7' => return Ok(digits(1, 3, 8)),
-        b'x' if text.get(2).is_some_and(u8::is_ascii_hexdigit) => return Ok(digits(2, usize::MAX, 16)),
+        b'x' if text.get(2).is_some_and(u8::is_ascii_hexdigit) => {
+            return Ok(digits(2, usize::MAX, 16));
+        }
         b'x' => return Err(session.error(token.pos, "\\x is not followed by a hexadecimal digit")),
         b'u' | b'U' => return Err(session.error(token.pos, "invalid universal character name")),
         b'a' => 0x07,
@@ -235,7 +277,11 @@ fn escape(session: &Session<'_>, token: Token, text: &[u8]) -> Result<(u64, usiz
         b'v' => 0x0b,
         byte @ (b'\\' | b'\'' | b'"' | b'?' | b'(' | b'[' | b'{' | b'%') => byte,
         byte => {
-            session.warn(Warning::Unnamed, token.pos, format_args!("unknown escape sequence '\\{}'", byte.escape_ascii()));
+            session.warn(
+                Warning::Unnamed,
+                token.pos,
+                format_args!("unknown escape sequence '\\{}'", byte.escape_ascii()),
+            );
             byte
         }
     };

@@ -36,8 +36,10 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new() -> Self {
-        let mut names =
-            Names { table: HashTable::with_capacity(INITIAL_CAPACITY), spellings: Vec::with_capacity(INITIAL_CAPACITY) };
+        let mut names = Names {
+            table: HashTable::with_capacity(INITIAL_CAPACITY),
+            spellings: Vec::with_capacity(INITIAL_CAPACITY),
+        };
         names.intern(b"");
         names
     }
@@ -49,14 +51,17 @@ impl<'a> Names<'a> {
 
     #[inline]
     pub fn find(&self, spelling: &[u8]) -> Option<Symbol> {
-        self.table.find(hash(spelling), |symbol| self.spellings[symbol.index()] == spelling).copied()
+        self.table
+            .find(hash(spelling), |symbol| self.spellings[symbol.index()] == spelling)
+            .copied()
     }
 
     #[inline(never)]
     fn insert(&mut self, spelling: &'a [u8]) -> Symbol {
         let symbol = Symbol::from_index(self.spellings.len());
         self.spellings.push(spelling);
-        self.table.insert_unique(hash(spelling), symbol, |other| hash(self.spellings[other.index()]));
+        self.table
+            .insert_unique(hash(spelling), symbol, |other| hash(self.spellings[other.index()]));
         symbol
     }
 

@@ -56,7 +56,11 @@ impl<'a> Session<'a> {
     }
 
     pub fn spelling(&self, token: Token) -> &'a [u8] {
-        if token.symbol.is_empty() { token.kind.spelling().as_bytes() } else { self.bytes(token.symbol) }
+        if token.symbol.is_empty() {
+            token.kind.spelling().as_bytes()
+        } else {
+            self.bytes(token.symbol)
+        }
     }
 
     pub fn token_text(&self, token: Token) -> Cow<'a, str> {
@@ -74,7 +78,9 @@ impl<'a> Session<'a> {
 
     /// Registers a buffer from [`Self::text_buffer`] that has been filled.
     pub fn add_text_buffer(&self, buffer: &'a mut [u8], length: usize) -> TextId {
-        let trigraphs = !self.options.gnu && self.options.standard < Standard::C23 && !self.options.preprocessed;
+        let trigraphs = !self.options.gnu
+            && self.options.standard < Standard::C23
+            && !self.options.preprocessed;
         self.sources.borrow_mut().add_text(buffer, length, trigraphs)
     }
 
@@ -91,7 +97,8 @@ impl<'a> Session<'a> {
     /// What is known of the C library's function of this name, unless the options forbid knowing.
     pub fn library_function(&self, name: Symbol) -> Option<LibraryFunction> {
         let (options, name) = (self.options, self.bytes(name));
-        let is_disabled = || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
+        let is_disabled =
+            || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
         builtins::library(name).filter(|_| options.builtins && options.hosted && !is_disabled())
     }
 

@@ -82,7 +82,8 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     /// Takes a buffer of `length` bytes of source followed by `1 + PADDING` spare ones.
     pub fn add_text(&mut self, buffer: &'a mut [u8], length: usize, trigraphs: bool) -> TextId {
-        let skipped = if buffer[..length].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let skipped =
+            if buffer[..length].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let buffer = &mut buffer[skipped..];
         let mut length = length - skipped;
         if trigraphs {
@@ -94,7 +95,11 @@ impl<'a> Sources<'a> {
             length += 1;
         }
         buffer[length..length + PADDING].fill(0);
-        self.texts.push(Text { bytes: &buffer[..length + PADDING], splices, line_starts: OnceCell::new() });
+        self.texts.push(Text {
+            bytes: &buffer[..length + PADDING],
+            splices,
+            line_starts: OnceCell::new(),
+        });
         TextId(self.texts.len() as u32 - 1)
     }
 
@@ -119,12 +124,18 @@ impl<'a> Sources<'a> {
     pub fn rename(&mut self, from: Pos, name: Symbol, line: u32, system: bool) {
         let index = self.inclusion_index(from);
         let physical = self.line_index(&self.inclusions[index], from) as u32 + 1;
-        self.inclusions[index].identities.push(Identity { from, name, line_shift: line.wrapping_sub(physical), system });
+        self.inclusions[index].identities.push(Identity {
+            from,
+            name,
+            line_shift: line.wrapping_sub(physical),
+            system,
+        });
     }
 
     pub fn locate(&self, pos: Pos) -> Location {
         let inclusion = self.inclusion(pos);
-        let identity = inclusion.identities[inclusion.identities.partition_point(|it| it.from <= pos) - 1];
+        let identity =
+            inclusion.identities[inclusion.identities.partition_point(|it| it.from <= pos) - 1];
         let line = self.line_index(inclusion, pos);
         let line_start = self.text(inclusion).line_starts()[line];
         Location {
@@ -191,7 +202,8 @@ fn join_lines(text: &mut [u8]) -> (usize, Vec<u32>) {
         let is_splice = text[at] == b'\\';
         let line_end = if is_splice {
             // gcc allows blanks between the backslash and the line end.
-            at + 1 + text[at + 1..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
+            at + 1
+                + text[at + 1..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
         } else {
             at
         };

@@ -16,13 +16,20 @@ pub struct WrittenOperand {
 
 impl Checker<'_> {
     /// `operands` is `None` for an `asm` without a colon.
-    pub fn asm_statement(&mut self, template: Vec<u8>, operands: Option<&[WrittenOperand]>, clobbers: Vec<String>, pos: Pos) -> Result<()> {
+    pub fn asm_statement(
+        &mut self,
+        template: Vec<u8>,
+        operands: Option<&[WrittenOperand]>,
+        clobbers: Vec<String>,
+        pos: Pos,
+    ) -> Result<()> {
         let mut asm = Asm { template, basic: operands.is_none(), operands: Vec::new(), clobbers };
         if let Some(operands) = operands {
             asm.template = self.number_operands(&asm.template, operands, true, pos)?;
             for operand in operands {
                 let constraint = self.number_operands(&operand.constraint, operands, false, pos)?;
-                asm.operands.push(self.asm_operand(operand, &String::from_utf8_lossy(&constraint))?);
+                asm.operands
+                    .push(self.asm_operand(operand, &String::from_utf8_lossy(&constraint))?);
             }
         }
         let asm = self.unit.asms.push(asm);
@@ -31,7 +38,13 @@ impl Checker<'_> {
     }
 
     /// Replaces each `[name]` with the operand's number; in a template, only after `%` and a modifier.
-    fn number_operands(&self, text: &[u8], operands: &[WrittenOperand], is_template: bool, pos: Pos) -> Result<Vec<u8>> {
+    fn number_operands(
+        &self,
+        text: &[u8],
+        operands: &[WrittenOperand],
+        is_template: bool,
+        pos: Pos,
+    ) -> Result<Vec<u8>> {
         let (mut numbered, mut rest) = (Vec::new(), text);
         loop {
             let prefix = match rest {
@@ -46,10 +59,16 @@ impl Checker<'_> {
                     continue;
                 }
             };
-            let end = memchr::memchr(b']', rest).ok_or_else(|| self.error(pos, "an operand's name lacks its ']'"))?;
+            let end = memchr::memchr(b']', rest)
+                .ok_or_else(|| self.error(pos, "an operand's name lacks its ']'"))?;
             let name = &rest[prefix + 1..end];
-            let Some(number) = operands.iter().position(|operand| self.session.bytes(operand.name) == name) else {
-                return Err(self.error(pos, format_args!("no operand is named '{}'", String::from_utf8_lossy(name))));
+            let Some(number) =
+                operands.iter().position(|operand| self.session.bytes(operand.name) == name)
+            else {
+                return Err(self.error(
+                    pos,
+                    format_args!("no operand is named '{}'", String::from_utf8_lossy(name)),
+                ));
             };
             numbered.extend_from_slice(&rest[..prefix]);
             numbered.extend(number.to_string().bytes());
@@ -60,21 +79,32 @@ impl Checker<'_> {
     fn asm_operand(&mut self, written: &WrittenOperand, constraint: &str) -> Result<AsmOperand> {
         let (mut expr, writes, pos) = (written.expr, written.is_output, self.pos(written.expr));
         if constraint.contains(['=', '+']) != writes {
-            return Err(self.error(pos, "an output's constraint, and no other, must have '=' or '+'"));
+            return Err(
+                self.error(pos, "an output's constraint, and no other, must have '=' or '+'")
+            );
         }
         let reads = !constraint.contains('=');
         let mut constraint = constraint.replace(['=', '+'], "");
-        let only_memory = !constraint.is_empty() && constraint.chars().all(|letter| "moV<>&%,".contains(letter));
+        let only_memory =
+            !constraint.is_empty() && constraint.chars().all(|letter| "moV<>&%,".contains(letter));
         if !only_memory && !writes {
             expr = self.value(expr)?;
         }
         let (ty, types) = (self.ty(expr), self.types());
-        let fits_register = types.is_scalar(ty) || (super::atomic::is_lock_free(types.size(ty)) && !types.is_array(ty));
-        let in_memory = only_memory || (!fits_register && constraint.contains(['m', 'o', 'g', 'X']));
+        let fits_register = types.is_scalar(ty)
+            || (super::atomic::is_lock_free(types.size(ty)) && !types.is_array(ty));
+        let in_memory =
+            only_memory || (!fits_register && constraint.contains(['m', 'o', 'g', 'X']));
         if in_memory {
             expr = self.address_of(expr, pos)?;
         } else if !fits_register {
-            return Err(self.error(pos, format_args!("an operand of type '{}' in a register is not supported", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!(
+                    "an operand of type '{}' in a register is not supported",
+                    self.spell(ty)
+                ),
+            ));
         } else if writes {
             self.check_modifiable(expr, pos)?;
         }

@@ -26,7 +26,11 @@ struct Operation<'c> {
 }
 
 impl Checker<'_> {
-    pub(super) fn atomic_builtin(&mut self, builtin: Atomic, call: BuiltinCall<'_>) -> Result<ExprId> {
+    pub(super) fn atomic_builtin(
+        &mut self,
+        builtin: Atomic,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
         let pos = call.name.pos;
         // How many arguments carry values, and how many follow them to give orderings or hints.
         let (values, hints) = match builtin {
@@ -44,9 +48,15 @@ impl Checker<'_> {
         self.count_arguments(call, values + hints.start()..=values + hints.end())?;
         let hints = &call.arguments[values..];
         let result = match builtin {
-            Atomic::ThreadFence => self.intrinsic(Intrinsic::Fence(self.ordering(hints[0])), &[], Type::VOID, pos),
-            Atomic::SignalFence => self.intrinsic(Intrinsic::Fence(Ordering::Relaxed), &[], Type::VOID, pos),
-            Atomic::SyncFence => self.intrinsic(Intrinsic::Fence(Ordering::Sequential), &[], Type::VOID, pos),
+            Atomic::ThreadFence => {
+                self.intrinsic(Intrinsic::Fence(self.ordering(hints[0])), &[], Type::VOID, pos)
+            }
+            Atomic::SignalFence => {
+                self.intrinsic(Intrinsic::Fence(Ordering::Relaxed), &[], Type::VOID, pos)
+            }
+            Atomic::SyncFence => {
+                self.intrinsic(Intrinsic::Fence(Ordering::Sequential), &[], Type::VOID, pos)
+            }
             Atomic::IsLockFree => {
                 let bytes = self.integer_constant(call.arguments[0], "the size")?;
                 self.integer(Type::BOOL, is_lock_free(bytes as u64).into(), pos)
@@ -71,57 +81,108 @@ impl Checker<'_> {
         }
     }
 
-    fn begin_operation<'c>(&mut self, builtin: Atomic, call: BuiltinCall<'c>) -> Result<Operation<'c>> {
+    fn begin_operation<'c>(
+        &mut self,
+        builtin: Atomic,
+        call: BuiltinCall<'c>,
+    ) -> Result<Operation<'c>> {
         let address = self.value(call.arguments[0])?;
         let types = self.types();
         let is_flag = matches!(builtin, Atomic::TestAndSet | Atomic::Clear);
-        let object = types.pointee(self.ty(address)).map(|object| if is_flag { Type::BOOL } else { object.bare() });
+        let object = types
+            .pointee(self.ty(address))
+            .map(|object| if is_flag { Type::BOOL } else { object.bare() });
         let is_supported = |&object: &Type| {
             let has_arithmetic = types.is_integer(object) || types.is_pointer(object);
-            types.is_complete(object) && is_lock_free(types.size(object)) && (has_arithmetic || !matches!(builtin, Atomic::Update { .. }))
+            types.is_complete(object)
+                && is_lock_free(types.size(object))
+                && (has_arithmetic || !matches!(builtin, Atomic::Update { .. }))
         };
         let Some(object) = object.filter(is_supported) else {
             let ty = self.spell(self.ty(address));
-            return Err(self.error(self.pos(address), format_args!("this atomic operation is not supported through '{ty}'")));
+            return Err(self.error(
+                self.pos(address),
+                format_args!("this atomic operation is not supported through '{ty}'"),
+            ));
         };
-        Ok(Operation { call, address, object, bits: Type::integer(types.size(object), false), shared: Shared::new() })
+        Ok(Operation {
+            call,
+            address,
+            object,
+            bits: Type::integer(types.size(object), false),
+            shared: Shared::new(),
+        })
     }
 
-    fn atomic_access(&mut self, builtin: Atomic, operation: &mut Operation<'_>, hints: &[ExprId]) -> Result<ExprId> {
+    fn atomic_access(
+        &mut self,
+        builtin: Atomic,
+        operation: &mut Operation<'_>,
+        hints: &[ExprId],
+    ) -> Result<ExprId> {
         let (address, bits, pos) = (operation.address, operation.bits, operation.call.name.pos);
         let ordering = match (builtin, hints) {
             (Atomic::SyncLock, _) => Ordering::Acquire,
             (Atomic::SyncUnlock, _) => Ordering::Release,
             (_, &[ordering]) => self.ordering(ordering),
-            (_, &[_weak, success, failure]) => match (self.ordering(success), self.ordering(failure)) {
-                (success, Ordering::Relaxed) => success,
-                (success @ (Ordering::Acquire | Ordering::AcquireRelease), Ordering::Acquire) => success,
-                _ => Ordering::Sequential,
-            },
+            (_, &[_weak, success, failure]) => {
+                match (self.ordering(success), self.ordering(failure)) {
+                    (success, Ordering::Relaxed) => success,
+                    (
+                        success @ (Ordering::Acquire | Ordering::AcquireRelease),
+                        Ordering::Acquire,
+                    ) => success,
+                    _ => Ordering::Sequential,
+                }
+            }
             _ => Ordering::Sequential,
         };
-        let unless = |invalid: [Ordering; 2]| if invalid.contains(&ordering) { Ordering::Sequential } else { ordering };
+        let unless = |invalid: [Ordering; 2]| {
+            if invalid.contains(&ordering) { Ordering::Sequential } else { ordering }
+        };
         let indirect = matches!(
             builtin,
-            Atomic::Load { indirect: true } | Atomic::Store { indirect: true } | Atomic::Exchange { indirect: true } | Atomic::CompareExchange { indirect: true }
+            Atomic::Load { indirect: true }
+                | Atomic::Store { indirect: true }
+                | Atomic::Exchange { indirect: true }
+                | Atomic::CompareExchange { indirect: true }
         );
         match builtin {
             Atomic::Load { .. } => {
-                let intrinsic = Intrinsic::AtomicLoad(unless([Ordering::Release, Ordering::AcquireRelease]));
+                let intrinsic =
+                    Intrinsic::AtomicLoad(unless([Ordering::Release, Ordering::AcquireRelease]));
                 let loaded = self.intrinsic(intrinsic, &[address], bits, pos);
                 self.atomic_result(operation, loaded, indirect.then_some(1))
             }
             Atomic::Store { .. } | Atomic::Clear | Atomic::SyncUnlock => {
                 let has_value = matches!(builtin, Atomic::Store { .. });
-                let value = if has_value { self.atomic_operand(operation, 1, indirect)? } else { self.integer(bits, 0, pos) };
-                let intrinsic = Intrinsic::AtomicStore(unless([Ordering::Acquire, Ordering::AcquireRelease]));
+                let value = if has_value {
+                    self.atomic_operand(operation, 1, indirect)?
+                } else {
+                    self.integer(bits, 0, pos)
+                };
+                let intrinsic =
+                    Intrinsic::AtomicStore(unless([Ordering::Acquire, Ordering::AcquireRelease]));
                 Ok(self.intrinsic(intrinsic, &[address, value], Type::VOID, pos))
             }
-            Atomic::Update { op, gives_new, .. } => self.atomic_update(operation, op, gives_new, ordering),
-            Atomic::CompareExchange { .. } | Atomic::SyncCompareAndSwap { .. } => self.compare_exchange(builtin, operation, indirect, ordering),
+            Atomic::Update { op, gives_new, .. } => {
+                self.atomic_update(operation, op, gives_new, ordering)
+            }
+            Atomic::CompareExchange { .. } | Atomic::SyncCompareAndSwap { .. } => {
+                self.compare_exchange(builtin, operation, indirect, ordering)
+            }
             _ => {
-                let value = if builtin == Atomic::TestAndSet { self.integer(bits, 1, pos) } else { self.atomic_operand(operation, 1, indirect)? };
-                let old = self.intrinsic(Intrinsic::AtomicUpdate(AtomicOp::Exchange, ordering), &[address, value], bits, pos);
+                let value = if builtin == Atomic::TestAndSet {
+                    self.integer(bits, 1, pos)
+                } else {
+                    self.atomic_operand(operation, 1, indirect)?
+                };
+                let old = self.intrinsic(
+                    Intrinsic::AtomicUpdate(AtomicOp::Exchange, ordering),
+                    &[address, value],
+                    bits,
+                    pos,
+                );
                 self.atomic_result(operation, old, indirect.then_some(2))
             }
         }
@@ -129,7 +190,11 @@ impl Checker<'_> {
 
     fn reinterpret(&mut self, value: ExprId, to: Type) -> ExprId {
         let is_number = |ty: Type| self.types().is_integer(ty) || self.types().is_pointer(ty);
-        if is_number(to) && is_number(self.ty(value)) { self.convert(value, to) } else { self.add(ExprKind::Reinterpret(value), to, self.pos(value)) }
+        if is_number(to) && is_number(self.ty(value)) {
+            self.convert(value, to)
+        } else {
+            self.add(ExprKind::Reinterpret(value), to, self.pos(value))
+        }
     }
 
     /// The object that a pointer argument points to, as bits.
@@ -144,7 +209,12 @@ impl Checker<'_> {
         Ok(self.add(ExprKind::Deref(pointer), ty, self.pos(pointer)))
     }
 
-    fn atomic_operand(&mut self, operation: &mut Operation<'_>, index: usize, indirect: bool) -> Result<ExprId> {
+    fn atomic_operand(
+        &mut self,
+        operation: &mut Operation<'_>,
+        index: usize,
+        indirect: bool,
+    ) -> Result<ExprId> {
         if indirect {
             return self.indirect_operand(operation, index);
         }
@@ -154,18 +224,34 @@ impl Checker<'_> {
     }
 
     /// Gives the bits as the object's type, or stores them through the argument `destination`.
-    fn atomic_result(&mut self, operation: &mut Operation<'_>, bits: ExprId, destination: Option<usize>) -> Result<ExprId> {
+    fn atomic_result(
+        &mut self,
+        operation: &mut Operation<'_>,
+        bits: ExprId,
+        destination: Option<usize>,
+    ) -> Result<ExprId> {
         let Some(index) = destination else { return Ok(self.reinterpret(bits, operation.object)) };
         let (target, pos) = (self.indirect_operand(operation, index)?, self.pos(bits));
         let store = self.store(target, bits, pos);
         self.cast(Type::VOID, store, pos)
     }
 
-    fn atomic_update(&mut self, operation: &mut Operation<'_>, op: AtomicOp, gives_new: bool, ordering: Ordering) -> Result<ExprId> {
+    fn atomic_update(
+        &mut self,
+        operation: &mut Operation<'_>,
+        op: AtomicOp,
+        gives_new: bool,
+        ordering: Ordering,
+    ) -> Result<ExprId> {
         let pos = operation.call.name.pos;
         let operand = self.cast(operation.bits, operation.call.arguments[1], pos)?;
         let operand = self.share(operand, &mut operation.shared);
-        let mut value = self.intrinsic(Intrinsic::AtomicUpdate(op, ordering), &[operation.address, operand], operation.bits, pos);
+        let mut value = self.intrinsic(
+            Intrinsic::AtomicUpdate(op, ordering),
+            &[operation.address, operand],
+            operation.bits,
+            pos,
+        );
         if gives_new {
             let plain = match op {
                 AtomicOp::Add => Op::Add,
@@ -182,14 +268,26 @@ impl Checker<'_> {
         self.atomic_result(operation, value, None)
     }
 
-    fn compare_exchange(&mut self, builtin: Atomic, operation: &mut Operation<'_>, indirect: bool, ordering: Ordering) -> Result<ExprId> {
+    fn compare_exchange(
+        &mut self,
+        builtin: Atomic,
+        operation: &mut Operation<'_>,
+        indirect: bool,
+        ordering: Ordering,
+    ) -> Result<ExprId> {
         let pos = operation.call.name.pos;
         let writes_back = matches!(builtin, Atomic::CompareExchange { .. });
         let address = self.share(operation.address, &mut operation.shared);
         let place = self.atomic_operand(operation, 1, writes_back)?;
         let desired = self.atomic_operand(operation, 2, indirect)?;
-        let [desired, expected] = [desired, place].map(|value| self.share(value, &mut operation.shared));
-        let old = self.intrinsic(Intrinsic::CompareExchange(ordering), &[address, expected, desired], operation.bits, pos);
+        let [desired, expected] =
+            [desired, place].map(|value| self.share(value, &mut operation.shared));
+        let old = self.intrinsic(
+            Intrinsic::CompareExchange(ordering),
+            &[address, expected, desired],
+            operation.bits,
+            pos,
+        );
         if builtin == (Atomic::SyncCompareAndSwap { gives_bool: false }) {
             return self.atomic_result(operation, old, None);
         }

@@ -23,16 +23,26 @@ pub struct BuiltinCall<'c> {
 }
 
 impl Checker<'_> {
-    pub(super) fn count_arguments(&self, call: BuiltinCall<'_>, allowed: RangeInclusive<usize>) -> Result<()> {
+    pub(super) fn count_arguments(
+        &self,
+        call: BuiltinCall<'_>,
+        allowed: RangeInclusive<usize>,
+    ) -> Result<()> {
         if allowed.contains(&call.arguments.len()) {
             return Ok(());
         }
         let amount = if call.arguments.len() < *allowed.start() { "few" } else { "many" };
-        Err(self.error(call.name.pos, format_args!("too {amount} arguments to '{}'", self.session.text(call.name.symbol))))
+        Err(self.error(
+            call.name.pos,
+            format_args!("too {amount} arguments to '{}'", self.session.text(call.name.symbol)),
+        ))
     }
 
     /// Exactly `N` arguments, as values.
-    pub(super) fn arguments<const N: usize>(&mut self, call: BuiltinCall<'_>) -> Result<[ExprId; N]> {
+    pub(super) fn arguments<const N: usize>(
+        &mut self,
+        call: BuiltinCall<'_>,
+    ) -> Result<[ExprId; N]> {
         self.count_arguments(call, N..=N)?;
         let mut values: [ExprId; N] = std::array::from_fn(|index| call.arguments[index]);
         for value in &mut values {
@@ -41,56 +51,94 @@ impl Checker<'_> {
         Ok(values)
     }
 
-    pub(super) fn argument_as(&mut self, call: BuiltinCall<'_>, index: usize, ty: Type) -> Result<ExprId> {
+    pub(super) fn argument_as(
+        &mut self,
+        call: BuiltinCall<'_>,
+        index: usize,
+        ty: Type,
+    ) -> Result<ExprId> {
         self.assignable(call.arguments[index], ty, Purpose::Argument(index))
     }
 
     fn pointer_argument(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
-        let anything = self.unit.types.qualify(Type::VOID, Qualifiers::CONST | Qualifiers::VOLATILE);
+        let anything =
+            self.unit.types.qualify(Type::VOID, Qualifiers::CONST | Qualifiers::VOLATILE);
         let pointer = self.unit.types.pointer(anything);
         self.argument_as(call, 0, pointer)
     }
 
     /// A constant argument, or `default` if the call stops before it.
-    fn constant_argument(&mut self, call: BuiltinCall<'_>, index: usize, allowed: RangeInclusive<i128>, default: i128) -> Result<i128> {
+    fn constant_argument(
+        &mut self,
+        call: BuiltinCall<'_>,
+        index: usize,
+        allowed: RangeInclusive<i128>,
+        default: i128,
+    ) -> Result<i128> {
         let Some(&argument) = call.arguments.get(index) else { return Ok(default) };
         let value = self.integer_constant(argument, "the argument")?;
         if !allowed.contains(&value) {
             let (least, most) = allowed.into_inner();
-            return Err(self.error(self.pos(argument), format_args!("the argument is {value}, but only {least} to {most} is supported")));
+            return Err(self.error(
+                self.pos(argument),
+                format_args!("the argument is {value}, but only {least} to {most} is supported"),
+            ));
         }
         Ok(value)
     }
 
     /// Evaluates arguments whose values are not needed before `result`.
     pub(super) fn after_effects(&mut self, unused: &[ExprId], result: ExprId) -> ExprId {
-        let effects: Arguments = unused.iter().copied().filter(|&argument| self.may_have_effect(argument)).collect();
+        let effects: Arguments =
+            unused.iter().copied().filter(|&argument| self.may_have_effect(argument)).collect();
         effects.into_iter().rev().fold(result, |result, effect| self.comma(effect, result))
     }
 
-    pub fn builtin_call(&mut self, builtin: Builtin, name: Token, arguments: &[ExprId]) -> Result<ExprId> {
+    pub fn builtin_call(
+        &mut self,
+        builtin: Builtin,
+        name: Token,
+        arguments: &[ExprId],
+    ) -> Result<ExprId> {
         let (call, pos) = (BuiltinCall { name, arguments }, name.pos);
         match builtin {
-            Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy => self.va_list_builtin(builtin, call),
+            Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy => {
+                self.va_list_builtin(builtin, call)
+            }
             Builtin::VaArgPack | Builtin::VaArgPackLength => self.argument_pack(builtin, call),
             Builtin::Expect | Builtin::ExpectWithProbability => self.expectation(builtin, call),
             Builtin::ConstantP => self.constant_test(call),
             Builtin::ObjectSize => self.object_size(call),
-            Builtin::ClassifyType => self.arguments(call).map(|[value]| self.integer(Type::INT, self.type_class(self.ty(value)), pos)),
-            Builtin::Trap => self.arguments(call).map(|[]| self.intrinsic(Intrinsic::Trap, &[], Type::VOID, pos)),
-            Builtin::Unreachable => self.arguments(call).map(|[]| self.intrinsic(Intrinsic::Unreachable, &[], Type::VOID, pos)),
+            Builtin::ClassifyType => self
+                .arguments(call)
+                .map(|[value]| self.integer(Type::INT, self.type_class(self.ty(value)), pos)),
+            Builtin::Trap => {
+                self.arguments(call).map(|[]| self.intrinsic(Intrinsic::Trap, &[], Type::VOID, pos))
+            }
+            Builtin::Unreachable => self
+                .arguments(call)
+                .map(|[]| self.intrinsic(Intrinsic::Unreachable, &[], Type::VOID, pos)),
             Builtin::AllocaWithAlign => {
                 self.count_arguments(call, 2..=2)?;
-                let bits = self.constant_argument(call, 1, 8..=(limits::ALIGNMENT * 8).into(), 0)? as u64;
+                let bits =
+                    self.constant_argument(call, 1, 8..=(limits::ALIGNMENT * 8).into(), 0)? as u64;
                 let align = LARGEST_BASIC_ALIGN.max((bits / 8).next_power_of_two() as u32);
                 let size = self.argument_as(call, 0, Type::SIZE)?;
                 Ok(self.intrinsic(Intrinsic::Alloca(align), &[size], Type::VOID_POINTER, pos))
             }
             Builtin::Prefetch => {
                 self.count_arguments(call, 1..=3)?;
-                let (write, locality) = (self.constant_argument(call, 1, 0..=1, 0)?, self.constant_argument(call, 2, 0..=3, 3)?);
+                let (write, locality) = (
+                    self.constant_argument(call, 1, 0..=1, 0)?,
+                    self.constant_argument(call, 2, 0..=3, 3)?,
+                );
                 let address = self.pointer_argument(call)?;
-                Ok(self.intrinsic(Intrinsic::Prefetch((write << 2 | locality) as u8), &[address], Type::VOID, pos))
+                Ok(self.intrinsic(
+                    Intrinsic::Prefetch((write << 2 | locality) as u8),
+                    &[address],
+                    Type::VOID,
+                    pos,
+                ))
             }
             Builtin::Identity => {
                 self.count_arguments(call, 1..=3)?;
@@ -101,27 +149,49 @@ impl Checker<'_> {
             Builtin::FrameAddress | Builtin::ReturnAddress => {
                 self.count_arguments(call, 1..=1)?;
                 self.constant_argument(call, 0, 0..=0, 0)?;
-                let intrinsic = if builtin == Builtin::FrameAddress { Intrinsic::FrameAddress } else { Intrinsic::ReturnAddress };
+                let intrinsic = if builtin == Builtin::FrameAddress {
+                    Intrinsic::FrameAddress
+                } else {
+                    Intrinsic::ReturnAddress
+                };
                 Ok(self.intrinsic(intrinsic, &[], Type::VOID_POINTER, pos))
             }
             Builtin::Pause => {
-                let block = self.arguments(call).and_then(|[]| self.open_statement_expression(pos))?;
-                let asm = self.unit.asms.push(Asm { template: b"pause".into(), clobbers: vec!["memory".into()], ..Asm::default() });
+                let block =
+                    self.arguments(call).and_then(|[]| self.open_statement_expression(pos))?;
+                let asm = self.unit.asms.push(Asm {
+                    template: b"pause".into(),
+                    clobbers: vec!["memory".into()],
+                    ..Asm::default()
+                });
                 self.emit(StmtKind::Asm(asm), pos);
                 Ok(self.close_statement_expression(block, false, pos))
             }
-            Builtin::Line => self.arguments(call).map(|[]| self.integer(Type::INT, self.session.locate(pos).line.into(), pos)),
+            Builtin::Line => self
+                .arguments(call)
+                .map(|[]| self.integer(Type::INT, self.session.locate(pos).line.into(), pos)),
             Builtin::File | Builtin::Function => {
                 self.count_arguments(call, 0..=0)?;
                 let file = self.session.bytes(self.session.locate(pos).file);
-                let string = if builtin == Builtin::File { self.string_of(file.to_vec(), Type::CHAR, pos) } else { self.function_name(pos) };
+                let string = if builtin == Builtin::File {
+                    self.string_of(file.to_vec(), Type::CHAR, pos)
+                } else {
+                    self.function_name(pos)
+                };
                 Ok(self.decay(string))
             }
-            Builtin::Complex => self.arguments(call).and_then(|[real, imaginary]| self.make_complex(real, imaginary, pos)),
+            Builtin::Complex => self
+                .arguments(call)
+                .and_then(|[real, imaginary]| self.make_complex(real, imaginary, pos)),
             Builtin::TypeGeneric => self.type_generic_call(call),
             Builtin::Shuffle => {
                 self.count_arguments(call, 2..=3)?;
-                self.shuffle(arguments[0], (arguments.len() == 3).then_some(arguments[1]), arguments[arguments.len() - 1], pos)
+                self.shuffle(
+                    arguments[0],
+                    (arguments.len() == 3).then_some(arguments[1]),
+                    arguments[arguments.len() - 1],
+                    pos,
+                )
             }
             Builtin::ShuffleVector => {
                 self.count_arguments(call, 3..=usize::MAX)?;
@@ -137,7 +207,11 @@ impl Checker<'_> {
             Builtin::OverflowTest(op) => self.overflow_test(op, call),
             Builtin::Float(builtin) => self.float_builtin(builtin, call),
             Builtin::Atomic(builtin) => self.atomic_builtin(builtin, call),
-            Builtin::VaArg | Builtin::Offsetof | Builtin::TypesCompatible | Builtin::ChooseExpr | Builtin::ConvertVector => {
+            Builtin::VaArg
+            | Builtin::Offsetof
+            | Builtin::TypesCompatible
+            | Builtin::ChooseExpr
+            | Builtin::ConvertVector => {
                 unreachable!("the parser has a rule for this built-in")
             }
         }
@@ -149,7 +223,8 @@ impl Checker<'_> {
         match types.kind(self.va_list) {
             TypeKind::Array(record, _) => {
                 let pointer = self.decay(list);
-                if self.types().pointee(self.ty(pointer)).is_some_and(|pointee| pointee.is(record)) {
+                if self.types().pointee(self.ty(pointer)).is_some_and(|pointee| pointee.is(record))
+                {
                     return Ok(pointer);
                 }
             }
@@ -161,10 +236,16 @@ impl Checker<'_> {
 
     fn va_list_builtin(&mut self, builtin: Builtin, call: BuiltinCall<'_>) -> Result<ExprId> {
         let pos = call.name.pos;
-        self.count_arguments(call, 1 + usize::from(builtin == Builtin::VaCopy)..=1 + usize::from(builtin != Builtin::VaEnd))?;
+        self.count_arguments(
+            call,
+            1 + usize::from(builtin == Builtin::VaCopy)
+                ..=1 + usize::from(builtin != Builtin::VaEnd),
+        )?;
         let list = self.va_list_address(call.arguments[0])?;
         let effect = match builtin {
-            Builtin::VaStart if !self.state(pos)?.variadic => return Err(self.error(pos, "'va_start' in a function without '...'")),
+            Builtin::VaStart if !self.state(pos)?.variadic => {
+                return Err(self.error(pos, "'va_start' in a function without '...'"));
+            }
             Builtin::VaStart => self.intrinsic(Intrinsic::VaStart, &[list], Type::VOID, pos),
             Builtin::VaCopy => {
                 let source = self.va_list_address(call.arguments[1])?;
@@ -180,7 +261,10 @@ impl Checker<'_> {
         let list = self.va_list_address(list)?;
         let types = self.types();
         if !types.is_complete(ty) || types.is_array(ty) {
-            return Err(self.error(pos, format_args!("'va_arg' cannot read an argument of type '{}'", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("'va_arg' cannot read an argument of type '{}'", self.spell(ty)),
+            ));
         }
         let passed = self.intrinsic(Intrinsic::VaArg, &[list], types.promote_argument(ty), pos);
         Ok(self.convert(passed, ty))
@@ -194,7 +278,11 @@ impl Checker<'_> {
         if !state.variadic {
             return Err(self.error(pos, "this built-in is allowed only in a function with '...'"));
         }
-        let intrinsic = if builtin == Builtin::VaArgPack { Intrinsic::VaArgPack } else { Intrinsic::VaArgPackLength };
+        let intrinsic = if builtin == Builtin::VaArgPack {
+            Intrinsic::VaArgPack
+        } else {
+            Intrinsic::VaArgPackLength
+        };
         Ok(self.intrinsic(intrinsic, &[], Type::INT, pos))
     }
 
@@ -202,22 +290,31 @@ impl Checker<'_> {
     pub(super) fn expect(&mut self, value: ExprId, truth: bool) -> ExprId {
         match self.unit.constant(value) {
             Some(_) => value,
-            None => self.intrinsic(Intrinsic::Expect(truth), &[value], self.ty(value).unqualified(), self.pos(value)),
+            None => self.intrinsic(
+                Intrinsic::Expect(truth),
+                &[value],
+                self.ty(value).unqualified(),
+                self.pos(value),
+            ),
         }
     }
 
     fn expectation(&mut self, builtin: Builtin, call: BuiltinCall<'_>) -> Result<ExprId> {
         let count = if builtin == Builtin::Expect { 2 } else { 3 };
         self.count_arguments(call, count..=count)?;
-        let (value, expected) = (self.argument_as(call, 0, Type::LONG)?, self.argument_as(call, 1, Type::LONG)?);
+        let (value, expected) =
+            (self.argument_as(call, 0, Type::LONG)?, self.argument_as(call, 1, Type::LONG)?);
         let mut truth = self.known_truth(expected);
         if builtin == Builtin::ExpectWithProbability {
             // The IR's hint means "nearly always", so a milder one is dropped.
             const NEARLY_ALWAYS: f64 = 0.9;
             let probability = self.argument_as(call, 2, Type::DOUBLE)?;
-            let probability = self.unit.constant(probability).map(|bits| f64::from_bits(bits as u64));
+            let probability =
+                self.unit.constant(probability).map(|bits| f64::from_bits(bits as u64));
             let is_sure = |probability: &f64| probability.max(1.0 - probability) >= NEARLY_ALWAYS;
-            truth = truth.zip(probability.filter(is_sure)).map(|(truth, probability)| truth == (probability >= NEARLY_ALWAYS));
+            truth = truth
+                .zip(probability.filter(is_sure))
+                .map(|(truth, probability)| truth == (probability >= NEARLY_ALWAYS));
         }
         let result = match truth {
             Some(truth) => self.expect(value, truth),
@@ -231,7 +328,9 @@ impl Checker<'_> {
         let (written, pos) = (call.arguments[0], call.name.pos);
         let value = self.decay(written);
         let is_constant = self.unit.constant(value).is_some() || self.literal_text(value).is_some();
-        let may_become_constant = self.session.options.optimize && self.function.is_some() && self.types().is_real(self.ty(value));
+        let may_become_constant = self.session.options.optimize
+            && self.function.is_some()
+            && self.types().is_real(self.ty(value));
         Ok(if !is_constant && may_become_constant && !self.may_have_effect(value) {
             self.intrinsic(Intrinsic::IsConstant, &[value], Type::INT, pos)
         } else {
@@ -244,7 +343,11 @@ impl Checker<'_> {
         const MINIMUM: i128 = 2;
         const MEMBER_MINIMUM: i128 = 3;
         self.count_arguments(call, 2..=2)?;
-        let (pointer, kind, pos) = (self.pointer_argument(call)?, self.constant_argument(call, 1, 0..=3, 0)?, call.name.pos);
+        let (pointer, kind, pos) = (
+            self.pointer_argument(call)?,
+            self.constant_argument(call, 1, 0..=3, 0)?,
+            call.name.pos,
+        );
         Ok(if kind == MEMBER_MINIMUM || self.function.is_none() || self.may_have_effect(pointer) {
             self.integer(Type::SIZE, if kind < MINIMUM { -1 } else { 0 }, pos)
         } else {
@@ -267,13 +370,34 @@ impl Checker<'_> {
     /// `__builtin_tgmath(functions..., arguments...)`: calls the function whose types fit the arguments.
     fn type_generic_call(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
         let (types, pos) = (self.types(), call.name.pos);
-        let split = call.arguments.iter().take_while(|&&it| matches!(self.kind(it), ExprKind::Global(_)) && types.is_function(self.ty(it))).count();
+        let split = call
+            .arguments
+            .iter()
+            .take_while(|&&it| {
+                matches!(self.kind(it), ExprKind::Global(_)) && types.is_function(self.ty(it))
+            })
+            .count();
         let (functions, arguments) = call.arguments.split_at(split);
-        let parameter = |function: ExprId, index: usize| types.as_function(self.ty(function)).and_then(|it| types.parameters(it).get(index).copied());
-        let is_generic = |&index: &usize| functions.iter().any(|&function| parameter(function, index) != parameter(functions[0], index));
+        let parameter = |function: ExprId, index: usize| {
+            types
+                .as_function(self.ty(function))
+                .and_then(|it| types.parameters(it).get(index).copied())
+        };
+        let is_generic = |&index: &usize| {
+            functions
+                .iter()
+                .any(|&function| parameter(function, index) != parameter(functions[0], index))
+        };
         let generic: Vec<usize> = (0..arguments.len()).filter(is_generic).collect();
-        let real_type = |ty: Type| Some(types.lanes(ty).map_or(ty, |(part, _)| part)).filter(|&ty| types.is_float(ty)).unwrap_or(Type::DOUBLE);
-        let real = generic.iter().map(|&index| real_type(self.ty(arguments[index]))).reduce(|a, b| types.common_real(a, b));
+        let real_type = |ty: Type| {
+            Some(types.lanes(ty).map_or(ty, |(part, _)| part))
+                .filter(|&ty| types.is_float(ty))
+                .unwrap_or(Type::DOUBLE)
+        };
+        let real = generic
+            .iter()
+            .map(|&index| real_type(self.ty(arguments[index])))
+            .reduce(|a, b| types.common_real(a, b));
         let is_complex = generic.iter().any(|&index| types.is_complex(self.ty(arguments[index])));
         // The same type is best, then one that holds all its values; a complex one only where needed.
         let rank = |function: ExprId| {
@@ -284,7 +408,9 @@ impl Checker<'_> {
         };
         match functions.iter().filter_map(|&function| Some((rank(function)?, function))).min() {
             Some((_, function)) => self.call(function, arguments, pos),
-            None => Err(self.error(pos, "no function of the type-generic macro fits these arguments")),
+            None => {
+                Err(self.error(pos, "no function of the type-generic macro fits these arguments"))
+            }
         }
     }
 }

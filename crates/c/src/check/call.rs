@@ -22,11 +22,19 @@ impl Checker<'_> {
         }
         let text = self.session.text(name);
         if text.starts_with("__builtin_") {
-            return Err(self.error(pos, format_args!("the built-in function '{text}' is not supported")));
+            return Err(
+                self.error(pos, format_args!("the built-in function '{text}' is not supported"))
+            );
         }
-        self.session.warn(Warning::ImplicitFunctionDeclaration, pos, format_args!("implicit declaration of function '{text}'"));
+        self.session.warn(
+            Warning::ImplicitFunctionDeclaration,
+            pos,
+            format_args!("implicit declaration of function '{text}'"),
+        );
         let function = self.linked.get(name).unwrap_or_else(|| {
-            let ty = self.library_type(name).unwrap_or_else(|| self.unit.types.function(Type::INT, &[], false, false));
+            let ty = self
+                .library_type(name)
+                .unwrap_or_else(|| self.unit.types.function(Type::INT, &[], false, false));
             let mut global = Global::new(name, pos, ty, Linkage::External);
             global.attributes.marks = Marks::IMPLICIT;
             self.unit.globals.push(global)
@@ -37,18 +45,39 @@ impl Checker<'_> {
     }
 
     pub fn call(&mut self, callee: ExprId, written: &[ExprId], pos: Pos) -> Result<ExprId> {
-        let direct = if let ExprKind::Global(global) = self.kind(callee) { Some(global) } else { None };
+        let direct =
+            if let ExprKind::Global(global) = self.kind(callee) { Some(global) } else { None };
         let ty = self.ty(callee);
-        let Some(function) = self.types().as_function(self.types().pointee(ty).unwrap_or(ty)) else {
-            return Err(self.error(pos, format_args!("cannot call a value of type '{}'", self.spell(ty))));
+        let Some(function) = self.types().as_function(self.types().pointee(ty).unwrap_or(ty))
+        else {
+            return Err(
+                self.error(pos, format_args!("cannot call a value of type '{}'", self.spell(ty)))
+            );
         };
         if !function.result.is(Type::VOID) && !self.types().is_complete(function.result) {
-            return Err(self.error(pos, format_args!("the call returns the incomplete type '{}'", self.spell(function.result))));
+            return Err(self.error(
+                pos,
+                format_args!(
+                    "the call returns the incomplete type '{}'",
+                    self.spell(function.result)
+                ),
+            ));
         }
         let expected = self.types().parameters(function).len();
-        if function.prototyped && (written.len() < expected || (written.len() > expected && !function.variadic)) {
-            let (amount, least) = (if written.len() < expected { "few" } else { "many" }, if function.variadic { "at least " } else { "" });
-            let reported = self.error(pos, format_args!("too {amount} arguments: expected {least}{expected}, found {}", written.len()));
+        if function.prototyped
+            && (written.len() < expected || (written.len() > expected && !function.variadic))
+        {
+            let (amount, least) = (
+                if written.len() < expected { "few" } else { "many" },
+                if function.variadic { "at least " } else { "" },
+            );
+            let reported = self.error(
+                pos,
+                format_args!(
+                    "too {amount} arguments: expected {least}{expected}, found {}",
+                    written.len()
+                ),
+            );
             if let Some(global) = direct {
                 self.session.note(self.unit.globals[global].pos, "the function is declared here");
             }
@@ -59,7 +88,8 @@ impl Checker<'_> {
             arguments.push(self.argument(function, index, argument)?);
         }
         if let Some(global) = direct
-            && let Some(expansion) = self.expand_library_call(global, function.result, &arguments, pos)?
+            && let Some(expansion) =
+                self.expand_library_call(global, function.result, &arguments, pos)?
         {
             return Ok(expansion);
         }
@@ -67,22 +97,46 @@ impl Checker<'_> {
     }
 
     /// A call whose arguments have been converted. A function that is named stays a designator.
-    pub(super) fn plain_call(&mut self, callee: ExprId, arguments: &[ExprId], result: Type, pos: Pos) -> ExprId {
-        let callee = if matches!(self.kind(callee), ExprKind::Global(_)) { callee } else { self.decay(callee) };
+    pub(super) fn plain_call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        result: Type,
+        pos: Pos,
+    ) -> ExprId {
+        let callee = if matches!(self.kind(callee), ExprKind::Global(_)) {
+            callee
+        } else {
+            self.decay(callee)
+        };
         let arguments = self.unit.expr_lists.add(arguments);
         self.add(ExprKind::Call(callee, arguments), result, pos)
     }
 
-    fn argument(&mut self, function: FunctionType, index: usize, argument: ExprId) -> Result<ExprId> {
+    fn argument(
+        &mut self,
+        function: FunctionType,
+        index: usize,
+        argument: ExprId,
+    ) -> Result<ExprId> {
         let argument = self.value(argument)?;
         let (ty, types) = (self.ty(argument), self.types());
         let Some(&parameter) = types.parameters(function).get(index) else {
-            return Ok(self.convert(argument, types.promote_argument(self.promoted_type(argument)).bare()));
+            return Ok(
+                self.convert(argument, types.promote_argument(self.promoted_type(argument)).bare())
+            );
         };
         if matches!(self.kind(argument), ExprKind::Intrinsic(Intrinsic::VaArgPack, _)) {
-            return Err(self.error(self.pos(argument), "'__builtin_va_arg_pack' can only be a call's last, variadic argument"));
+            return Err(self.error(
+                self.pos(argument),
+                "'__builtin_va_arg_pack' can only be a call's last, variadic argument",
+            ));
         }
-        if let Some(union) = types.as_record(parameter).map(|id| types.records[id]).filter(|it| it.transparent && !ty.is(parameter)) {
+        if let Some(union) = types
+            .as_record(parameter)
+            .map(|id| types.records[id])
+            .filter(|it| it.transparent && !ty.is(parameter))
+        {
             let accepts = |member: Type| match (types.pointee(ty), types.pointee(member)) {
                 (Some(source), Some(target)) => self.pointers_convert(source, target),
                 (None, Some(_)) => self.is_null_pointer(argument),

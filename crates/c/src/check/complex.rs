@@ -79,7 +79,10 @@ impl Checker<'_> {
         let value = self.value(value)?;
         let ty = self.ty(value);
         if !self.types().is_arithmetic(ty) {
-            return Err(self.error(pos, format_args!("a value of type '{}' has no real or imaginary part", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("a value of type '{}' has no real or imaginary part", self.spell(ty)),
+            ));
         }
         if self.is_lvalue(value) && (self.types().is_complex(ty) || index == 0) {
             return Ok(if self.types().is_complex(ty) { self.lane(value, index) } else { value });
@@ -91,17 +94,32 @@ impl Checker<'_> {
     }
 
     /// `None` if the operator does not apply to complex numbers.
-    pub(super) fn complex_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<Option<ExprId>> {
+    pub(super) fn complex_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let ty = self.common_arithmetic(left, right);
         let mut shared = Shared::new();
-        let [x, y] = [left, right].map(|operand| self.parts(operand, self.part_type(ty), &mut shared));
+        let [x, y] =
+            [left, right].map(|operand| self.parts(operand, self.part_type(ty), &mut shared));
         let mut apply = |operator, left, right| self.binary_operator(operator, left, right, pos);
         let parts = match (operator, x.imaginary, y.imaginary) {
-            (Kind::Plus | Kind::Minus, Some(b), Some(d)) => [apply(operator, x.real, y.real)?, apply(operator, b, d)?],
+            (Kind::Plus | Kind::Minus, Some(b), Some(d)) => {
+                [apply(operator, x.real, y.real)?, apply(operator, b, d)?]
+            }
             (Kind::Plus | Kind::Minus, Some(b), None) => [apply(operator, x.real, y.real)?, b],
-            (Kind::Plus | Kind::Minus, None, Some(d)) => [apply(operator, x.real, y.real)?, self.unary_operator(operator, d, pos)?],
-            (Kind::Star | Kind::Slash, Some(b), None) => [apply(operator, x.real, y.real)?, apply(operator, b, y.real)?],
-            (Kind::Star, None, Some(d)) => [apply(operator, x.real, y.real)?, apply(operator, x.real, d)?],
+            (Kind::Plus | Kind::Minus, None, Some(d)) => {
+                [apply(operator, x.real, y.real)?, self.unary_operator(operator, d, pos)?]
+            }
+            (Kind::Star | Kind::Slash, Some(b), None) => {
+                [apply(operator, x.real, y.real)?, apply(operator, b, y.real)?]
+            }
+            (Kind::Star, None, Some(d)) => {
+                [apply(operator, x.real, y.real)?, apply(operator, x.real, d)?]
+            }
             (Kind::Star | Kind::Slash | Kind::EqualEqual | Kind::BangEqual, ..) => {
                 let ([a, b], [c, d]) = (self.both_parts(x), self.both_parts(y));
                 let result = self.full_complex_operator(operator, ty, [a, b, c, d], pos)?;
@@ -119,33 +137,59 @@ impl Checker<'_> {
     }
 
     /// `(a + bi) operator (c + di)`.
-    fn full_complex_operator(&mut self, operator: Kind, ty: Type, operands: [ExprId; 4], pos: Pos) -> Result<ExprId> {
+    fn full_complex_operator(
+        &mut self,
+        operator: Kind,
+        ty: Type,
+        operands: [ExprId; 4],
+        pos: Pos,
+    ) -> Result<ExprId> {
         let [a, b, c, d] = operands;
         if operator.is_comparison() {
-            let (reals, imaginaries) = (self.binary_operator(operator, a, c, pos)?, self.binary_operator(operator, b, d, pos)?);
+            let (reals, imaginaries) = (
+                self.binary_operator(operator, a, c, pos)?,
+                self.binary_operator(operator, b, d, pos)?,
+            );
             return Ok(self.logical(operator == Kind::EqualEqual, reals, imaginaries, pos));
         }
         let format = self.types().machine(self.part_type(ty));
-        if format.is_float() && !operands.iter().all(|&operand| self.unit.constant(operand).is_some()) {
+        if format.is_float()
+            && !operands.iter().all(|&operand| self.unit.constant(operand).is_some())
+        {
             return self.complex_support_call(operator, ty, &operands, pos);
         }
         let mut sum_of_products = |[w, x]: [ExprId; 2], sign, [y, z]: [ExprId; 2]| {
-            let (left, right) = (self.binary_operator(Kind::Star, w, x, pos)?, self.binary_operator(Kind::Star, y, z, pos)?);
+            let (left, right) = (
+                self.binary_operator(Kind::Star, w, x, pos)?,
+                self.binary_operator(Kind::Star, y, z, pos)?,
+            );
             self.binary_operator(sign, left, right, pos)
         };
         let parts = if operator == Kind::Star {
-            [sum_of_products([a, c], Kind::Minus, [b, d])?, sum_of_products([a, d], Kind::Plus, [b, c])?]
+            [
+                sum_of_products([a, c], Kind::Minus, [b, d])?,
+                sum_of_products([a, d], Kind::Plus, [b, c])?,
+            ]
         } else {
             let real = sum_of_products([a, c], Kind::Plus, [b, d])?;
             let imaginary = sum_of_products([b, c], Kind::Minus, [a, d])?;
             let norm = sum_of_products([c, c], Kind::Plus, [d, d])?;
-            [self.binary_operator(Kind::Slash, real, norm, pos)?, self.binary_operator(Kind::Slash, imaginary, norm, pos)?]
+            [
+                self.binary_operator(Kind::Slash, real, norm, pos)?,
+                self.binary_operator(Kind::Slash, imaginary, norm, pos)?,
+            ]
         };
         Ok(self.compose_complex(ty, parts, pos))
     }
 
     /// Calls libgcc, whose routines get infinities right and avoid needless overflow.
-    fn complex_support_call(&mut self, operator: Kind, ty: Type, operands: &[ExprId; 4], pos: Pos) -> Result<ExprId> {
+    fn complex_support_call(
+        &mut self,
+        operator: Kind,
+        ty: Type,
+        operands: &[ExprId; 4],
+        pos: Pos,
+    ) -> Result<ExprId> {
         let part = self.part_type(ty);
         let mode = match self.types().machine(part) {
             Machine::F32 => "sc",
@@ -155,16 +199,25 @@ impl Checker<'_> {
         };
         let name = format!("__{}{mode}3", if operator == Kind::Star { "mul" } else { "div" });
         let signature = self.unit.types.function(ty, &[part; 4], false, true);
-        let function = self.hidden_function(self.session.intern_copy(name.as_bytes()), signature, pos);
+        let function =
+            self.hidden_function(self.session.intern_copy(name.as_bytes()), signature, pos);
         let callee = self.global(function, pos);
         self.call(callee, operands, pos)
     }
 
     /// `__builtin_complex`.
-    pub(super) fn make_complex(&mut self, real: ExprId, imaginary: ExprId, pos: Pos) -> Result<ExprId> {
+    pub(super) fn make_complex(
+        &mut self,
+        real: ExprId,
+        imaginary: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let part = self.ty(real);
         if !self.types().is_float(part) || !part.is(self.ty(imaginary)) {
-            return Err(self.error(pos, "the arguments of '__builtin_complex' must have one real floating type"));
+            return Err(self.error(
+                pos,
+                "the arguments of '__builtin_complex' must have one real floating type",
+            ));
         }
         let ty = self.unit.types.complex(part);
         Ok(self.compose(ty, &[real, imaginary], pos))

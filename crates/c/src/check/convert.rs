@@ -56,7 +56,10 @@ impl Checker<'_> {
         } else if ty.is(Type::VOID) {
             Err(self.error(self.pos(expr), "void value not ignored as it ought to be"))
         } else {
-            Err(self.error(self.pos(expr), format_args!("invalid use of incomplete type '{}'", self.spell(ty))))
+            Err(self.error(
+                self.pos(expr),
+                format_args!("invalid use of incomplete type '{}'", self.spell(ty)),
+            ))
         }
     }
 
@@ -69,7 +72,10 @@ impl Checker<'_> {
         } else if self.types().is_complex(ty) {
             Ok(self.complex_is_nonzero(expr))
         } else {
-            Err(self.error(self.pos(expr), format_args!("a value of type '{}' cannot be a condition", self.spell(ty))))
+            Err(self.error(
+                self.pos(expr),
+                format_args!("a value of type '{}' cannot be a condition", self.spell(ty)),
+            ))
         }
     }
 
@@ -77,7 +83,9 @@ impl Checker<'_> {
     pub(super) fn bit_field_width(&self, mut expr: ExprId) -> Option<u8> {
         loop {
             expr = match self.kind(expr) {
-                ExprKind::Member(_, field) => return self.types().fields[field].bits.map(|bits| bits.width),
+                ExprKind::Member(_, field) => {
+                    return self.types().fields[field].bits.map(|bits| bits.width);
+                }
                 ExprKind::Assign(inner, _)
                 | ExprKind::Update { target: inner, .. }
                 | ExprKind::Comma(_, inner)
@@ -113,7 +121,11 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
         let from = self.ty(expr);
-        if from.is(to) && from.precision == to.precision { expr } else { self.change_type(expr, to.unqualified()) }
+        if from.is(to) && from.precision == to.precision {
+            expr
+        } else {
+            self.change_type(expr, to.unqualified())
+        }
     }
 
     fn change_type(&mut self, expr: ExprId, to: Type) -> ExprId {
@@ -121,13 +133,17 @@ impl Checker<'_> {
         if !to.is(Type::VOID) && (types.is_complex(from) || types.is_complex(to)) {
             return self.convert_complex(expr, to);
         }
-        if types.is_vector(from) != types.is_vector(to) && !to.is(Type::VOID) || types.is_vector(to) {
+        if types.is_vector(from) != types.is_vector(to) && !to.is(Type::VOID) || types.is_vector(to)
+        {
             return self.add(ExprKind::Reinterpret(expr), to, pos);
         }
         let folded = if types.underlying(to).is(Type::BOOL) {
             self.known_truth(expr).map(u128::from)
         } else {
-            self.unit.constant(expr).filter(|_| types.is_scalar(to)).map(|bits| self.convert_constant(bits, from, to))
+            self.unit
+                .constant(expr)
+                .filter(|_| types.is_scalar(to))
+                .map(|bits| self.convert_constant(bits, from, to))
         };
         let converted = match folded {
             Some(bits) => self.constant(to, bits, pos),
@@ -156,11 +172,17 @@ impl Checker<'_> {
 
     pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
         let ty = self.ty(expr);
-        self.unit.constant(expr) == Some(0) && (self.types().is_integer(ty) || ty.is(Type::VOID_POINTER))
+        self.unit.constant(expr) == Some(0)
+            && (self.types().is_integer(ty) || ty.is(Type::VOID_POINTER))
     }
 
     /// Converts as if by assignment.
-    pub(super) fn assignable(&mut self, expr: ExprId, to: Type, purpose: Purpose) -> Result<ExprId> {
+    pub(super) fn assignable(
+        &mut self,
+        expr: ExprId,
+        to: Type,
+        purpose: Purpose,
+    ) -> Result<ExprId> {
         let expr = self.value(expr)?;
         let (from, pos, types) = (self.ty(expr), self.pos(expr), self.types());
         if from.is(to) || (types.is_arithmetic(from) && types.is_arithmetic(to)) {
@@ -168,11 +190,16 @@ impl Checker<'_> {
         }
         let warn = |warning: Warning, problem: &str| {
             let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
-            self.session.warn(warning, pos, format_args!("{purpose} converts '{from}' to '{to}', {problem}"));
+            self.session.warn(
+                warning,
+                pos,
+                format_args!("{purpose} converts '{from}' to '{to}', {problem}"),
+            );
         };
         match (types.pointee(from), types.pointee(to)) {
             (Some(source), Some(target)) => {
-                let dropped = types.innermost_element(source).qualifiers - types.innermost_element(target).qualifiers;
+                let dropped = types.innermost_element(source).qualifiers
+                    - types.innermost_element(target).qualifiers;
                 if !self.pointers_convert(source, target) {
                     warn(Warning::IncompatiblePointerTypes, "an incompatible pointer type");
                 } else if dropped.intersects(Qualifiers::CONST | Qualifiers::VOLATILE) {
@@ -181,12 +208,23 @@ impl Checker<'_> {
             }
             (None, Some(_)) if self.is_null_pointer(expr) => {}
             (Some(_), None) if types.underlying(to).is(Type::BOOL) => {}
-            (None, Some(_)) if types.is_integer(from) => warn(Warning::IntConversion, "making a pointer from an integer"),
-            (Some(_), None) if types.is_integer(to) => warn(Warning::IntConversion, "making an integer from a pointer"),
-            _ if types.is_vector(from) && types.is_vector(to) && types.size(from) == types.size(to) => {}
+            (None, Some(_)) if types.is_integer(from) => {
+                warn(Warning::IntConversion, "making a pointer from an integer")
+            }
+            (Some(_), None) if types.is_integer(to) => {
+                warn(Warning::IntConversion, "making an integer from a pointer")
+            }
+            _ if types.is_vector(from)
+                && types.is_vector(to)
+                && types.size(from) == types.size(to) => {}
             _ => {
                 let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
-                return Err(self.error(pos, format_args!("incompatible types in {purpose}: expected '{to}', found '{from}'")));
+                return Err(self.error(
+                    pos,
+                    format_args!(
+                        "incompatible types in {purpose}: expected '{to}', found '{from}'"
+                    ),
+                ));
             }
         }
         Ok(self.convert(expr, to))
@@ -220,12 +258,22 @@ impl Checker<'_> {
         {
             return Ok(self.convert(operand, to));
         }
-        let union = types.as_record(to).map(|id| types.records[id]).filter(|record| record.is_union);
+        let union =
+            types.as_record(to).map(|id| types.records[id]).filter(|record| record.is_union);
         let mut members = union.iter().flat_map(|record| record.fields());
-        if let Some(member) = members.find(|&field| types.are_compatible_unqualified(types.fields[field].ty, from)) {
+        if let Some(member) =
+            members.find(|&field| types.are_compatible_unqualified(types.fields[field].ty, from))
+        {
             let literal = self.union_value(to, member, operand)?;
             return Ok(self.retype(literal, to));
         }
-        Err(self.error(pos, format_args!("cannot cast '{}' to '{}'", self.spell(from.unqualified()), self.spell(to))))
+        Err(self.error(
+            pos,
+            format_args!(
+                "cannot cast '{}' to '{}'",
+                self.spell(from.unqualified()),
+                self.spell(to)
+            ),
+        ))
     }
 }

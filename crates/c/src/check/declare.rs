@@ -4,7 +4,10 @@ use keel_ir::Visibility;
 
 use super::Checker;
 use super::scope::{Entity, Namespace};
-use crate::ast::{Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind, Unit};
+use crate::ast::{
+    Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind,
+    Unit,
+};
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::{Reported, Result, Warning};
 use crate::names::Symbol;
@@ -48,8 +51,15 @@ pub enum Declared {
 
 pub enum SymbolPragma {
     /// The alias is empty in the plain form.
-    Weak { name: Symbol, alias: Symbol, pos: Pos },
-    Rename { name: Symbol, link_name: Symbol },
+    Weak {
+        name: Symbol,
+        alias: Symbol,
+        pos: Pos,
+    },
+    Rename {
+        name: Symbol,
+        link_name: Symbol,
+    },
 }
 
 impl Checker<'_> {
@@ -62,30 +72,48 @@ impl Checker<'_> {
         let &Declaration { name, pos, ty, storage, .. } = declaration;
         let is_function = self.types().is_function(ty);
         let at_file_scope = self.is_file_scope();
-        let has_linkage = storage != Storage::Typedef && (at_file_scope || is_function || storage == Storage::Extern);
+        let has_linkage = storage != Storage::Typedef
+            && (at_file_scope || is_function || storage == Storage::Extern);
         if self.types().is_variably_modified(ty) && (at_file_scope || has_linkage) {
-            return Err(self.declaration_error(declaration, "has a variably modified type, which only a local name may have"));
+            return Err(self.declaration_error(
+                declaration,
+                "has a variably modified type, which only a local name may have",
+            ));
         }
         match storage {
             Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
-            Storage::Register if at_file_scope => Err(self.declaration_error(declaration, "is a global register variable, which is not supported")),
-            Storage::Auto | Storage::Register if has_linkage => Err(self.declaration_error(declaration, "has an invalid storage class")),
-            Storage::Static if is_function && !at_file_scope => Err(self.declaration_error(declaration, "has an invalid storage class")),
+            Storage::Register if at_file_scope => Err(self.declaration_error(
+                declaration,
+                "is a global register variable, which is not supported",
+            )),
+            Storage::Auto | Storage::Register if has_linkage => {
+                Err(self.declaration_error(declaration, "has an invalid storage class"))
+            }
+            Storage::Static if is_function && !at_file_scope => {
+                Err(self.declaration_error(declaration, "has an invalid storage class"))
+            }
             _ if has_linkage => self.declare_linked(declaration).map(Declared::Global),
             Storage::Static => {
                 let mut global = Global::new(name, pos, ty, Linkage::None);
-                (global.thread_local, global.attributes) = (declaration.thread_local, declaration.attributes);
+                (global.thread_local, global.attributes) =
+                    (declaration.thread_local, declaration.attributes);
                 let global = self.unit.globals.push(global);
                 self.bind_new(name, pos, Entity::Global(global))?;
                 Ok(Declared::Global(global))
             }
-            _ if declaration.thread_local => Err(self.declaration_error(declaration, "is thread-local, and so must be static or extern")),
+            _ if declaration.thread_local => Err(self.declaration_error(
+                declaration,
+                "is thread-local, and so must be static or extern",
+            )),
             _ => self.declare_local(declaration).map(Declared::Local),
         }
     }
 
     pub(super) fn declaration_error(&self, declaration: &Declaration, problem: &str) -> Reported {
-        self.error(declaration.pos, format_args!("'{}' {problem}", self.session.text(declaration.name)))
+        self.error(
+            declaration.pos,
+            format_args!("'{}' {problem}", self.session.text(declaration.name)),
+        )
     }
 
     fn conflict(&self, name: Symbol, pos: Pos, earlier: Pos, problem: &str) -> Reported {
@@ -106,12 +134,18 @@ impl Checker<'_> {
     fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
-        match self.scopes.find_here(Namespace::Ordinary, name).map(|binding| (binding.entity, binding.pos)) {
+        match self
+            .scopes
+            .find_here(Namespace::Ordinary, name)
+            .map(|binding| (binding.entity, binding.pos))
+        {
             Some((Entity::Typedef(earlier), _)) if self.types().are_compatible(earlier, ty) => {
                 self.scopes.bind(name, pos, Entity::Typedef(ty));
                 Ok(())
             }
-            Some((Entity::Typedef(_), earlier)) => Err(self.conflict(name, pos, earlier, "conflicting types for")),
+            Some((Entity::Typedef(_), earlier)) => {
+                Err(self.conflict(name, pos, earlier, "conflicting types for"))
+            }
             _ => self.bind_new(name, pos, Entity::Typedef(ty)),
         }
     }
@@ -148,18 +182,24 @@ impl Checker<'_> {
         let id = match self.linked.get(name) {
             Some(id) => self.redeclare(id, declaration).map(|()| id)?,
             None => {
-                let linkage = if storage == Storage::Static { Linkage::Internal } else { Linkage::External };
-                let id = self.unit.globals.push(Global { thread_local: declaration.thread_local, ..Global::new(name, pos, ty, linkage) });
+                let linkage =
+                    if storage == Storage::Static { Linkage::Internal } else { Linkage::External };
+                let id = self.unit.globals.push(Global {
+                    thread_local: declaration.thread_local,
+                    ..Global::new(name, pos, ty, linkage)
+                });
                 self.linked.replace(name, Some(id));
                 id
             }
         };
-        if !matches!(self.scopes.find_here(Namespace::Ordinary, name), Some(bound) if matches!(bound.entity, Entity::Global(same) if same == id)) {
+        if !matches!(self.scopes.find_here(Namespace::Ordinary, name), Some(bound) if matches!(bound.entity, Entity::Global(same) if same == id))
+        {
             self.bind_new(name, pos, Entity::Global(id))?;
         }
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&declaration.attributes);
-        global.attributes.visibility = global.attributes.visibility.or(self.visibilities.last().copied());
+        global.attributes.visibility =
+            global.attributes.visibility.or(self.visibilities.last().copied());
         if !declaration.asm_name.is_empty() {
             global.link_name = declaration.asm_name;
         }
@@ -177,17 +217,37 @@ impl Checker<'_> {
         let is_function = types.is_function(ty);
         let compatible = types.are_compatible(earlier.ty, ty);
         if !compatible && !self.overrides_implicit_declaration(id, ty, pos) {
-            let reported = self.error(pos, format_args!("conflicting types for '{}': '{}'", self.session.text(name), self.spell(ty)));
-            self.session.note(earlier.pos, format_args!("the earlier declaration has type '{}'", self.spell(earlier.ty)));
+            let reported = self.error(
+                pos,
+                format_args!(
+                    "conflicting types for '{}': '{}'",
+                    self.session.text(name),
+                    self.spell(ty)
+                ),
+            );
+            self.session.note(
+                earlier.pos,
+                format_args!("the earlier declaration has type '{}'", self.spell(earlier.ty)),
+            );
             return Err(reported);
         }
         let replaces_inline = earlier.is_inline_only(self.session.gnu89_inline());
         let problem = match (earlier.linkage, storage) {
-            (Linkage::External, Storage::Static) if !replaces_inline => "static declaration follows non-static declaration of",
-            (Linkage::Internal, Storage::None) if !is_function => "non-static declaration follows static declaration of",
-            _ if earlier.thread_local != declaration.thread_local => "thread-local and ordinary declarations of",
+            (Linkage::External, Storage::Static) if !replaces_inline => {
+                "static declaration follows non-static declaration of"
+            }
+            (Linkage::Internal, Storage::None) if !is_function => {
+                "non-static declaration follows static declaration of"
+            }
+            _ if earlier.thread_local != declaration.thread_local => {
+                "thread-local and ordinary declarations of"
+            }
             _ => {
-                let merged = if compatible { self.unit.types.composite(ty, self.unit.globals[id].ty) } else { ty };
+                let merged = if compatible {
+                    self.unit.types.composite(ty, self.unit.globals[id].ty)
+                } else {
+                    ty
+                };
                 let global = &mut self.unit.globals[id];
                 global.ty = merged;
                 global.attributes.marks -= Marks::IMPLICIT;
@@ -204,10 +264,17 @@ impl Checker<'_> {
     /// library function, whose type the program never gave.
     fn overrides_implicit_declaration(&self, id: GlobalId, ty: Type, pos: Pos) -> bool {
         let (earlier, types) = (&self.unit.globals[id], self.types());
-        let (Some(old), Some(new)) = (types.as_function(earlier.ty), types.as_function(ty)) else { return false };
-        let overrides = earlier.attributes.has(Marks::IMPLICIT) && (new.result.is(Type::VOID) || old.prototyped);
+        let (Some(old), Some(new)) = (types.as_function(earlier.ty), types.as_function(ty)) else {
+            return false;
+        };
+        let overrides = earlier.attributes.has(Marks::IMPLICIT)
+            && (new.result.is(Type::VOID) || old.prototyped);
         if overrides {
-            self.session.warn(Warning::Unnamed, pos, "the type conflicts with an earlier implicit declaration");
+            self.session.warn(
+                Warning::Unnamed,
+                pos,
+                "the type conflicts with an earlier implicit declaration",
+            );
         }
         overrides
     }
@@ -221,21 +288,34 @@ impl Checker<'_> {
     }
 
     /// Finishes a declaration. The initializer comes with the type that it completed.
-    pub fn define(&mut self, declared: Declared, declaration: &Declaration, initializer: Option<(Type, Initializer)>) -> Result<()> {
+    pub fn define(
+        &mut self,
+        declared: Declared,
+        declaration: &Declaration,
+        initializer: Option<(Type, Initializer)>,
+    ) -> Result<()> {
         let ty = initializer.as_ref().map_or(self.declared_type(declared), |&(ty, _)| ty);
         let initializer = initializer.map(|(_, initializer)| initializer);
-        let value = initializer.as_ref().and_then(|it| it.items.first()?.value).filter(|_| self.types().is_scalar(ty));
+        let value = initializer
+            .as_ref()
+            .and_then(|it| it.items.first()?.value)
+            .filter(|_| self.types().is_scalar(ty));
         match declared {
             Declared::Typedef => return Ok(()),
             Declared::Local(local) => self.define_local(local, declaration, ty, initializer)?,
             Declared::Global(global) => self.define_global(global, declaration, ty, initializer)?,
         }
-        if let Some(value) = value.filter(|_| ty.qualifiers == Qualifiers::CONST && !declaration.attributes.has(Marks::WEAK)) {
+        if let Some(value) = value.filter(|_| {
+            ty.qualifiers == Qualifiers::CONST && !declaration.attributes.has(Marks::WEAK)
+        }) {
             self.known_values.insert(declared, value);
             if declaration.constexpr {
                 let value = self.refold(value);
                 if self.unit.constant(value).is_none() {
-                    return Err(self.declaration_error(declaration, "is constexpr, but its initializer is not constant"));
+                    return Err(self.declaration_error(
+                        declaration,
+                        "is constexpr, but its initializer is not constant",
+                    ));
                 }
                 self.scopes.bind(declaration.name, declaration.pos, Entity::Constant(value));
             }
@@ -247,10 +327,23 @@ impl Checker<'_> {
         if self.types().is_complete(ty) {
             return Ok(());
         }
-        Err(self.error(pos, format_args!("'{}' has the incomplete type '{}'", self.session.text(name), self.spell(ty))))
+        Err(self.error(
+            pos,
+            format_args!(
+                "'{}' has the incomplete type '{}'",
+                self.session.text(name),
+                self.spell(ty)
+            ),
+        ))
     }
 
-    fn define_local(&mut self, local: LocalId, declaration: &Declaration, ty: Type, initializer: Option<Initializer>) -> Result<()> {
+    fn define_local(
+        &mut self,
+        local: LocalId,
+        declaration: &Declaration,
+        ty: Type,
+        initializer: Option<Initializer>,
+    ) -> Result<()> {
         let pos = declaration.pos;
         self.require_size(declaration.name, pos, ty)?;
         self.unit.locals[local].ty = ty;
@@ -262,25 +355,50 @@ impl Checker<'_> {
         let kind = if self.types().has_variable_size(ty) {
             StmtKind::DeclareArray(local, self.size_of_type(ty, pos)?)
         } else {
-            StmtKind::Declare(local, initializer.map(|it| self.automatic_initializer(ty, it, pos)).transpose()?)
+            StmtKind::Declare(
+                local,
+                initializer.map(|it| self.automatic_initializer(ty, it, pos)).transpose()?,
+            )
         };
         self.emit(kind, pos);
-        self.open_local(local, declaration.attributes.cleanup.is_some() || self.types().is_variably_modified(ty));
+        self.open_local(
+            local,
+            declaration.attributes.cleanup.is_some() || self.types().is_variably_modified(ty),
+        );
         Ok(())
     }
 
-    fn define_global(&mut self, id: GlobalId, declaration: &Declaration, ty: Type, initializer: Option<Initializer>) -> Result<()> {
+    fn define_global(
+        &mut self,
+        id: GlobalId,
+        declaration: &Declaration,
+        ty: Type,
+        initializer: Option<Initializer>,
+    ) -> Result<()> {
         let global = &self.unit.globals[id];
         if self.types().has_variable_size(ty) {
-            return Err(self.declaration_error(declaration, "is static, but its size is not constant"));
+            return Err(
+                self.declaration_error(declaration, "is static, but its size is not constant")
+            );
         }
         let definition = match (initializer, &global.definition) {
             (Some(_), _) if global.linkage != Linkage::None && !self.is_file_scope() => {
-                return Err(self.declaration_error(declaration, "has both 'extern' and an initializer"));
+                return Err(
+                    self.declaration_error(declaration, "has both 'extern' and an initializer")
+                );
             }
-            (Some(_), Definition::Data(_)) => return Err(self.conflict(global.name, declaration.pos, global.pos, "redefinition of")),
+            (Some(_), Definition::Data(_)) => {
+                return Err(self.conflict(
+                    global.name,
+                    declaration.pos,
+                    global.pos,
+                    "redefinition of",
+                ));
+            }
             (Some(initializer), _) => Definition::Data(Box::new(self.image(ty, &initializer)?)),
-            (None, Definition::None) if declaration.storage != Storage::Extern && !self.types().is_function(ty) => {
+            (None, Definition::None)
+                if declaration.storage != Storage::Extern && !self.types().is_function(ty) =>
+            {
                 if global.linkage == Linkage::None {
                     self.require_size(declaration.name, declaration.pos, ty)?;
                 }
@@ -294,9 +412,17 @@ impl Checker<'_> {
     }
 
     /// A nameless object with static storage.
-    pub(super) fn anonymous_global(&mut self, ty: Type, initializer: &Initializer, pos: Pos) -> Result<ExprId> {
+    pub(super) fn anonymous_global(
+        &mut self,
+        ty: Type,
+        initializer: &Initializer,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let definition = Definition::Data(Box::new(self.image(ty, initializer)?));
-        let global = self.unit.globals.push(Global { definition, ..Global::new(Symbol::EMPTY, pos, ty, Linkage::None) });
+        let global = self
+            .unit
+            .globals
+            .push(Global { definition, ..Global::new(Symbol::EMPTY, pos, ty, Linkage::None) });
         Ok(self.add(ExprKind::Global(global), ty, pos))
     }
 
@@ -314,15 +440,23 @@ impl Checker<'_> {
             let &Global { name, pos, mut ty, ref definition, .. } = &self.unit.globals[id];
             if matches!(definition, Definition::Tentative) {
                 if let TypeKind::Array(element, Length::Unknown) = self.types().kind(ty) {
-                    self.session.warn(Warning::Unnamed, pos, "the array is assumed to have one element");
+                    self.session.warn(
+                        Warning::Unnamed,
+                        pos,
+                        "the array is assumed to have one element",
+                    );
                     ty = self.unit.types.array(element, Length::Fixed(1));
                 }
                 self.require_size(name, pos, ty)?;
             }
             let global = &mut self.unit.globals[id];
             global.ty = ty;
-            let is_defined = !matches!(global.definition, Definition::None) && !global.is_inline_only(self.session.gnu89_inline());
-            if is_defined || (!global.attributes.alias.is_empty() && !global.attributes.has(Marks::WEAK_REFERENCE)) {
+            let is_defined = !matches!(global.definition, Definition::None)
+                && !global.is_inline_only(self.session.gnu89_inline());
+            if is_defined
+                || (!global.attributes.alias.is_empty()
+                    && !global.attributes.has(Marks::WEAK_REFERENCE))
+            {
                 global.attributes.visibility.get_or_insert(default_visibility);
             }
         }
@@ -338,9 +472,20 @@ impl Checker<'_> {
             }
             SymbolPragma::Weak { name, alias, pos } => {
                 let aliased = self.linked.get(alias).map(|target| self.unit.globals[target].ty);
-                let declare = || Some(self.unit.globals.push(Global::new(name, pos, aliased?, Linkage::External)));
+                let declare = || {
+                    Some(self.unit.globals.push(Global::new(
+                        name,
+                        pos,
+                        aliased?,
+                        Linkage::External,
+                    )))
+                };
                 if let Some(global) = self.linked.get(name).or_else(declare) {
-                    self.unit.globals[global].attributes.merge(&Attributes { marks: Marks::WEAK, alias, ..Attributes::default() });
+                    self.unit.globals[global].attributes.merge(&Attributes {
+                        marks: Marks::WEAK,
+                        alias,
+                        ..Attributes::default()
+                    });
                 }
             }
         }

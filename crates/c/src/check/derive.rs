@@ -15,21 +15,33 @@ const MOST_LANES: u64 = 1 << 10;
 
 impl Checker<'_> {
     fn within_depth(&self, ty: Type, pos: Pos) -> Result<Type> {
-        if self.types().depth(ty) > limits::NESTING { Err(self.session.too_deep(pos)) } else { Ok(ty) }
+        if self.types().depth(ty) > limits::NESTING {
+            Err(self.session.too_deep(pos))
+        } else {
+            Ok(ty)
+        }
     }
 
     pub fn qualified(&mut self, ty: Type, qualifiers: Qualifiers, pos: Pos) -> Result<Type> {
         let types = self.types();
-        if qualifiers.contains(Qualifiers::RESTRICT) && !types.is_pointer(types.innermost_element(ty)) {
+        if qualifiers.contains(Qualifiers::RESTRICT)
+            && !types.is_pointer(types.innermost_element(ty))
+        {
             return Err(self.error(pos, "only a pointer can be 'restrict'"));
         }
-        if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
+        if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty))
+        {
             return Err(self.error(pos, "an array or a function cannot be '_Atomic'"));
         }
         Ok(self.unit.types.qualify(ty, qualifiers))
     }
 
-    pub fn pointer_type(&mut self, pointee: Type, qualifiers: Qualifiers, pos: Pos) -> Result<Type> {
+    pub fn pointer_type(
+        &mut self,
+        pointee: Type,
+        qualifiers: Qualifiers,
+        pos: Pos,
+    ) -> Result<Type> {
         let mut ty = self.unit.types.pointer(pointee);
         ty.qualifiers = qualifiers;
         self.within_depth(ty, pos)
@@ -67,38 +79,70 @@ impl Checker<'_> {
         let types = self.types();
         if !types.is_complete(element) {
             let kind = if types.is_function(element) { "function" } else { "incomplete" };
-            return Err(self.error(pos, format_args!("array of the {kind} type '{}'", self.spell(element))));
+            return Err(
+                self.error(pos, format_args!("array of the {kind} type '{}'", self.spell(element)))
+            );
         }
         if !types.size(element).is_multiple_of(types.align(element).into()) {
-            return Err(self.error(pos, "the size of the array's element is not a multiple of its alignment"));
+            return Err(self
+                .error(pos, "the size of the array's element is not a multiple of its alignment"));
         }
-        if matches!(length, Length::Fixed(count) if count.saturating_mul(types.size(element)) > limits::OBJECT_BYTES) {
-            return Err(self.error(pos, format_args!("the array exceeds the limit of {} bytes", limits::OBJECT_BYTES)));
+        if matches!(length, Length::Fixed(count) if count.saturating_mul(types.size(element)) > limits::OBJECT_BYTES)
+        {
+            return Err(self.error(
+                pos,
+                format_args!("the array exceeds the limit of {} bytes", limits::OBJECT_BYTES),
+            ));
         }
         let ty = self.unit.types.array(element, length);
         self.within_depth(ty, pos)
     }
 
-    pub fn function_type(&mut self, result: Type, parameters: &Parameters, pos: Pos) -> Result<Type> {
+    pub fn function_type(
+        &mut self,
+        result: Type,
+        parameters: &Parameters,
+        pos: Pos,
+    ) -> Result<Type> {
         if self.types().is_array(result) || self.types().is_function(result) {
-            return Err(self.error(pos, format_args!("a function cannot return '{}'", self.spell(result))));
+            return Err(
+                self.error(pos, format_args!("a function cannot return '{}'", self.spell(result)))
+            );
         }
         let listed = if parameters.prototyped { &parameters.locals[..] } else { &[] };
-        let types: smallvec::SmallVec<[Type; 8]> = listed.iter().map(|&local| self.unit.locals[local].ty.unqualified()).collect();
-        let ty = self.unit.types.function(result.unqualified(), &types, parameters.variadic, parameters.prototyped);
+        let types: smallvec::SmallVec<[Type; 8]> =
+            listed.iter().map(|&local| self.unit.locals[local].ty.unqualified()).collect();
+        let ty = self.unit.types.function(
+            result.unqualified(),
+            &types,
+            parameters.variadic,
+            parameters.prototyped,
+        );
         self.within_depth(ty, pos)
     }
 
     /// Applies `mode` and `vector_size`, which change the type in the specifiers.
-    pub fn with_machine_attributes(&mut self, mut ty: Type, attributes: &Attributes, pos: Pos) -> Result<Type> {
+    pub fn with_machine_attributes(
+        &mut self,
+        mut ty: Type,
+        attributes: &Attributes,
+        pos: Pos,
+    ) -> Result<Type> {
         let qualifiers = ty.qualifiers;
         if !attributes.mode.is_empty() {
             ty = self.with_mode(ty, attributes.mode, pos)?;
         }
         if attributes.vector_bytes > 0 {
             let (bytes, size) = (u64::from(attributes.vector_bytes), self.types().size(ty));
-            if !self.types().is_real(ty) || ty.is(Type::BOOL) || !bytes.is_power_of_two() || !(1..=MOST_LANES).contains(&(bytes / size)) {
-                return Err(self.error(pos, format_args!("there is no vector of '{}' with {bytes} bytes", self.spell(ty))));
+            if !self.types().is_real(ty)
+                || ty.is(Type::BOOL)
+                || !bytes.is_power_of_two()
+                || !(1..=MOST_LANES).contains(&(bytes / size))
+            {
+                return Err(self.error(
+                    pos,
+                    format_args!("there is no vector of '{}' with {bytes} bytes", self.spell(ty)),
+                ));
             }
             ty = self.unit.types.vector(ty, (bytes / size) as u32);
         }
@@ -107,7 +151,8 @@ impl Checker<'_> {
 
     pub(super) fn with_mode(&mut self, ty: Type, mode: Symbol, pos: Pos) -> Result<Type> {
         let types = self.types();
-        let integer = |bytes| types.is_integer(ty).then(|| Type::integer(bytes, types.is_signed(ty)));
+        let integer =
+            |bytes| types.is_integer(ty).then(|| Type::integer(bytes, types.is_signed(ty)));
         let name = plain_name(self.session.bytes(mode));
         let changed = match name {
             b"QI" | b"byte" => integer(1),
@@ -116,16 +161,33 @@ impl Checker<'_> {
             b"DI" | b"word" | b"pointer" | b"unwind_word" => integer(8),
             b"TI" => integer(16),
             [format, b'F' | b'C'] => {
-                let formats = [(b'S', Type::FLOAT), (b'D', Type::DOUBLE), (b'X', Type::LONG_DOUBLE), (b'T', Type::FLOAT128)];
-                let real = formats.iter().find(|(letter, _)| letter == format).map(|&(_, real)| real);
+                let formats = [
+                    (b'S', Type::FLOAT),
+                    (b'D', Type::DOUBLE),
+                    (b'X', Type::LONG_DOUBLE),
+                    (b'T', Type::FLOAT128),
+                ];
+                let real =
+                    formats.iter().find(|(letter, _)| letter == format).map(|&(_, real)| real);
                 match name[1] {
                     b'F' => real.filter(|_| types.is_float(ty)),
-                    _ => real.filter(|_| types.is_complex(ty)).map(|real| self.unit.types.complex(real)),
+                    _ => real
+                        .filter(|_| types.is_complex(ty))
+                        .map(|real| self.unit.types.complex(real)),
                 }
             }
             _ => None,
         };
-        changed.ok_or_else(|| self.error(pos, format_args!("mode '{}' is not supported for '{}'", self.session.text(mode), self.spell(ty))))
+        changed.ok_or_else(|| {
+            self.error(
+                pos,
+                format_args!(
+                    "mode '{}' is not supported for '{}'",
+                    self.session.text(mode),
+                    self.spell(ty)
+                ),
+            )
+        })
     }
 
     /// Applies the attributes that a typedef or a type name passes on to its type.

@@ -29,12 +29,20 @@ impl Landmarks {
             _ => (112, 0),
         };
         let one = 1u128 << fraction_bits;
-        Landmarks { infinity: fold::sign_bit(format) - one, least_normal: one << integer_bit | one, quiet: one >> 1 }
+        Landmarks {
+            infinity: fold::sign_bit(format) - one,
+            least_normal: one << integer_bit | one,
+            quiet: one >> 1,
+        }
     }
 }
 
 impl Checker<'_> {
-    pub(super) fn float_builtin(&mut self, builtin: FloatBuiltin, call: BuiltinCall<'_>) -> Result<ExprId> {
+    pub(super) fn float_builtin(
+        &mut self,
+        builtin: FloatBuiltin,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
         let pos = call.name.pos;
         let mut shared = Shared::new();
         let result = match builtin {
@@ -48,17 +56,23 @@ impl Checker<'_> {
                 self.compare(op, swapped, left, right, pos)
             }
             FloatBuiltin::IsLessOrGreater => {
-                let [left, right] = self.float_pair(call)?.map(|operand| self.share(operand, &mut shared));
-                let [less, greater] = [false, true].map(|swapped| self.compare(Op::FLt, swapped, left, right, pos));
+                let [left, right] =
+                    self.float_pair(call)?.map(|operand| self.share(operand, &mut shared));
+                let [less, greater] =
+                    [false, true].map(|swapped| self.compare(Op::FLt, swapped, left, right, pos));
                 self.logical(false, less, greater, pos)
             }
             FloatBuiltin::Classify => {
                 let [nan, infinite, normal, subnormal, zero, value] = self.arguments(call)?;
                 let value = self.float_operand(value, &mut shared)?;
-                let tests = [FloatBuiltin::IsNan, FloatBuiltin::IsInfinite, FloatBuiltin::IsNormal].map(|test| self.classify(test, value, pos));
-                let cases = [(tests[0], nan), (tests[1], infinite), (tests[2], normal), (value, subnormal)];
+                let tests = [FloatBuiltin::IsNan, FloatBuiltin::IsInfinite, FloatBuiltin::IsNormal]
+                    .map(|test| self.classify(test, value, pos));
+                let cases =
+                    [(tests[0], nan), (tests[1], infinite), (tests[2], normal), (value, subnormal)];
                 let zero = self.cast(Type::INT, zero, pos)?;
-                cases.into_iter().rev().try_fold(zero, |rest, (test, answer)| self.conditional(test, Some(answer), rest, pos))?
+                cases.into_iter().rev().try_fold(zero, |rest, (test, answer)| {
+                    self.conditional(test, Some(answer), rest, pos)
+                })?
             }
             test => {
                 let [value] = self.arguments(call)?;
@@ -97,12 +111,16 @@ impl Checker<'_> {
             FloatBuiltin::IsFinite => self.compare(Op::FLt, false, magnitude, infinity, pos),
             FloatBuiltin::InfinitySign => {
                 let negative = self.unary(Op::FNeg, Flags::NONE, infinity, pos);
-                let [plus, minus] = [infinity, negative].map(|infinity| self.compare(Op::FEq, false, value, infinity, pos));
+                let [plus, minus] = [infinity, negative]
+                    .map(|infinity| self.compare(Op::FEq, false, value, infinity, pos));
                 self.binary(Op::Sub, Flags::NONE, plus, minus, pos)
             }
             FloatBuiltin::IsNormal => {
                 let least = self.constant(ty, landmarks.least_normal, pos);
-                let (large, finite) = (self.compare(Op::FLe, false, least, magnitude, pos), self.classify(FloatBuiltin::IsFinite, value, pos));
+                let (large, finite) = (
+                    self.compare(Op::FLe, false, least, magnitude, pos),
+                    self.classify(FloatBuiltin::IsFinite, value, pos),
+                );
                 self.logical(true, large, finite, pos)
             }
             _ => self.sign_bit(value, pos),
@@ -120,7 +138,14 @@ impl Checker<'_> {
         } else {
             let bytes = self.unit.types.vector(Type::SIGNED_CHAR, size as u32);
             let bytes = self.add(ExprKind::Reinterpret(value), bytes, pos);
-            self.lane(bytes, if self.session.target.byte_order == ByteOrder::Little { format.bytes() - 1 } else { 0 })
+            self.lane(
+                bytes,
+                if self.session.target.byte_order == ByteOrder::Little {
+                    format.bytes() - 1
+                } else {
+                    0
+                },
+            )
         };
         let zero = self.integer(self.ty(top), 0, pos);
         self.compare(Op::SLt, false, top, zero, pos)
@@ -130,7 +155,8 @@ impl Checker<'_> {
         let mut shared = Shared::new();
         let magnitude = self.unary(Op::FAbs, Flags::NONE, magnitude, pos);
         let magnitude = self.share(magnitude, &mut shared);
-        let (is_negative, negated) = (self.sign_bit(sign, pos), self.unary(Op::FNeg, Flags::NONE, magnitude, pos));
+        let (is_negative, negated) =
+            (self.sign_bit(sign, pos), self.unary(Op::FNeg, Flags::NONE, magnitude, pos));
         let result = self.select(is_negative, negated, magnitude, pos);
         self.with_shared(&shared, result)
     }
@@ -144,7 +170,9 @@ impl Checker<'_> {
                 None => u128::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok(),
             },
         });
-        let payload = payload.ok_or_else(|| self.error(self.pos(text), "a NaN's payload must be a number in a string literal"))?;
+        let payload = payload.ok_or_else(|| {
+            self.error(self.pos(text), "a NaN's payload must be a number in a string literal")
+        })?;
         let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().machine(ty));
         let fraction = match (signaling, payload & (quiet - 1)) {
             (false, payload) => quiet | payload,

@@ -51,12 +51,12 @@ impl Checker<'_> {
         self.scopes.open();
     }
 
-    pub fn close_scope(&mut self) {
-        self.scopes.close();
-    }
-
     /// The type that a parameter declared as `ty` has. `qualifiers` are those in an array's brackets.
-    fn adjust_parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<Type> {
+    fn adjust_parameter(
+        &mut self,
+        declaration: &Declaration,
+        qualifiers: Qualifiers,
+    ) -> Result<Type> {
         let &Declaration { ty, pos, storage, .. } = declaration;
         if !matches!(storage, Storage::None | Storage::Register) {
             return Err(self.error(pos, "a parameter can have no storage class but 'register'"));
@@ -64,12 +64,18 @@ impl Checker<'_> {
         match self.types().kind(ty) {
             TypeKind::Array(element, _) => self.pointer_type(element, qualifiers, pos),
             TypeKind::Function(_) => self.pointer_type(ty, Qualifiers::empty(), pos),
-            TypeKind::Void => Err(self.error(pos, "'void' must be the only parameter, and have no name")),
+            TypeKind::Void => {
+                Err(self.error(pos, "'void' must be the only parameter, and have no name"))
+            }
             _ => Ok(ty),
         }
     }
 
-    pub fn parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<LocalId> {
+    pub fn parameter(
+        &mut self,
+        declaration: &Declaration,
+        qualifiers: Qualifiers,
+    ) -> Result<LocalId> {
         let ty = self.adjust_parameter(declaration, qualifiers)?;
         let local = self.new_local(declaration.name, declaration.pos, ty);
         if !declaration.name.is_empty() {
@@ -87,7 +93,12 @@ impl Checker<'_> {
 
     /// Closes a parameter list's scope.
     pub fn close_parameters(&mut self, parameters: &mut Parameters, lengths_mark: usize) {
-        parameters.others.extend(self.scopes.current().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_))));
+        parameters.others.extend(
+            self.scopes
+                .current()
+                .iter()
+                .filter(|binding| !matches!(binding.entity, Entity::Local(_))),
+        );
         parameters.lengths.extend(self.lengths.drain(lengths_mark..));
         self.scopes.close();
     }
@@ -106,17 +117,33 @@ impl Checker<'_> {
     }
 
     /// A declaration between an old-style list and the body.
-    pub fn old_style_parameter(&mut self, declaration: &Declaration, qualifiers: Qualifiers) -> Result<()> {
+    pub fn old_style_parameter(
+        &mut self,
+        declaration: &Declaration,
+        qualifiers: Qualifiers,
+    ) -> Result<()> {
         let ty = self.adjust_parameter(declaration, qualifiers)?;
-        match self.scopes.find_here(Namespace::Ordinary, declaration.name).map(|binding| binding.entity) {
+        match self
+            .scopes
+            .find_here(Namespace::Ordinary, declaration.name)
+            .map(|binding| binding.entity)
+        {
             Some(Entity::Local(local)) => self.unit.locals[local].ty = ty,
-            _ => return Err(self.declaration_error(declaration, "is not in the function's parameter list")),
+            _ => {
+                return Err(
+                    self.declaration_error(declaration, "is not in the function's parameter list")
+                );
+            }
         }
         Ok(())
     }
 
     /// Declares a function that is about to be defined.
-    pub fn declare_function(&mut self, declaration: &Declaration, parameters: &Parameters) -> Result<GlobalId> {
+    pub fn declare_function(
+        &mut self,
+        declaration: &Declaration,
+        parameters: &Parameters,
+    ) -> Result<GlobalId> {
         if !matches!(declaration.storage, Storage::None | Storage::Extern | Storage::Static) {
             return Err(self.declaration_error(declaration, "has an invalid storage class"));
         }
@@ -125,14 +152,17 @@ impl Checker<'_> {
         let types = self.types();
         // An old-style definition takes its parameters' types from an earlier prototype.
         if let Some(earlier) = earlier.filter(|_| !parameters.prototyped)
-            && let (Some(old), Some(new)) = (types.as_function(earlier.ty), types.as_function(declaration.ty))
+            && let (Some(old), Some(new)) =
+                (types.as_function(earlier.ty), types.as_function(declaration.ty))
             && types.parameters(old).len() == parameters.locals.len()
             && types.are_compatible(old.result, new.result)
         {
             declaration.ty = earlier.ty;
         }
-        let is_replaceable = earlier.is_some_and(|it| it.is_inline_only(self.session.gnu89_inline()));
-        let earlier = earlier.filter(|it| matches!(it.definition, Definition::Function(_))).map(|it| it.pos);
+        let is_replaceable =
+            earlier.is_some_and(|it| it.is_inline_only(self.session.gnu89_inline()));
+        let earlier =
+            earlier.filter(|it| matches!(it.definition, Definition::Function(_))).map(|it| it.pos);
         let id = self.declare_linked(&declaration)?;
         let global = &mut self.unit.globals[id];
         global.external_in_gnu89 |= !declaration.inline;
@@ -148,26 +178,50 @@ impl Checker<'_> {
     /// Starts the body. The parameters' scope is open, and every parameter has its type.
     pub fn begin_function(&mut self, global: GlobalId, parameters: &Parameters) -> Result<()> {
         let (types, pos) = (self.types(), self.unit.globals[global].pos);
-        let Some(signature) = types.as_function(self.unit.globals[global].ty) else { return Ok(()) };
+        let Some(signature) = types.as_function(self.unit.globals[global].ty) else {
+            return Ok(());
+        };
         if !signature.result.is(Type::VOID) && !types.is_complete(signature.result) {
-            return Err(self.error(pos, format_args!("the function returns the incomplete type '{}'", self.spell(signature.result))));
+            return Err(self.error(
+                pos,
+                format_args!(
+                    "the function returns the incomplete type '{}'",
+                    self.spell(signature.result)
+                ),
+            ));
         }
         let prototype = types.parameters(signature);
-        if signature.prototyped && prototype.len() != parameters.locals.len() && !parameters.locals.is_empty() {
+        if signature.prototyped
+            && prototype.len() != parameters.locals.len()
+            && !parameters.locals.is_empty()
+        {
             return Err(self.error(pos, "the number of parameters does not match the prototype"));
         }
         let mut list = Vec::with_capacity(parameters.locals.len());
         for (index, &id) in parameters.locals.iter().enumerate() {
             let local = &self.unit.locals[id];
             if !types.is_complete(local.ty) {
-                return Err(self.error(local.pos, format_args!("the parameter has the incomplete type '{}'", self.spell(local.ty))));
+                return Err(self.error(
+                    local.pos,
+                    format_args!(
+                        "the parameter has the incomplete type '{}'",
+                        self.spell(local.ty)
+                    ),
+                ));
             }
             let promoted = types.promote_argument(local.ty);
-            let passed_as = if parameters.prototyped { local.ty } else { prototype.get(index).copied().unwrap_or(promoted) };
-            if !types.are_compatible_unqualified(passed_as, local.ty) && types.machine(passed_as) != types.machine(promoted)
+            let passed_as = if parameters.prototyped {
+                local.ty
+            } else {
+                prototype.get(index).copied().unwrap_or(promoted)
+            };
+            if !types.are_compatible_unqualified(passed_as, local.ty)
+                && types.machine(passed_as) != types.machine(promoted)
                 || types.is_scalar(passed_as) != types.is_scalar(local.ty)
             {
-                return Err(self.error(local.pos, "the parameter's type does not match the prototype"));
+                return Err(
+                    self.error(local.pos, "the parameter's type does not match the prototype")
+                );
             }
             list.push(Parameter { local: id, passed_as });
         }
@@ -194,22 +248,37 @@ impl Checker<'_> {
     pub fn finish_function(&mut self, end: Pos) -> Result<()> {
         let Some(state) = self.function.take() else { return Ok(()) };
         self.check_gotos(&state.gotos)?;
-        if state.result.is(Type::INT) && self.session.bytes(self.unit.globals[state.global].name) == b"main" {
+        if state.result.is(Type::INT)
+            && self.session.bytes(self.unit.globals[state.global].name) == b"main"
+        {
             let zero = self.integer(Type::INT, 0, end);
             self.emit(StmtKind::Return(Some(zero)), end);
         }
         let body = self.unit.stmt_lists.add(&self.statements);
         let FunctionState { parameters, variadic, forwards_arguments, address_labels, .. } = state;
-        let locals = std::mem::replace(&mut self.finished_locals, self.unit.locals.len())..self.unit.locals.len();
-        let labels = std::mem::replace(&mut self.finished_labels, self.unit.labels.len())..self.unit.labels.len();
-        let function = Function { parameters, variadic, body, locals, labels, address_labels, end, forwards_arguments };
+        let locals = std::mem::replace(&mut self.finished_locals, self.unit.locals.len())
+            ..self.unit.locals.len();
+        let labels = std::mem::replace(&mut self.finished_labels, self.unit.labels.len())
+            ..self.unit.labels.len();
+        let function = Function {
+            parameters,
+            variadic,
+            body,
+            locals,
+            labels,
+            address_labels,
+            end,
+            forwards_arguments,
+        };
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));
         self.scopes.close();
         Ok(())
     }
 
     pub(super) fn state(&mut self, pos: Pos) -> Result<&mut FunctionState> {
-        self.function.as_mut().ok_or_else(|| self.session.error(pos, "this is allowed only inside a function"))
+        self.function
+            .as_mut()
+            .ok_or_else(|| self.session.error(pos, "this is allowed only inside a function"))
     }
 
     /// `__func__`, which is empty outside a function.

@@ -24,7 +24,10 @@ impl Canvas {
     /// The bytes from `offset` to the end of its page.
     fn page_from(&mut self, offset: u64) -> &mut [u8] {
         let start = offset - offset % PAGE_BYTES;
-        let page = self.pages.entry(start).or_insert_with(|| vec![0; (self.size - start).min(PAGE_BYTES) as usize]);
+        let page = self
+            .pages
+            .entry(start)
+            .or_insert_with(|| vec![0; (self.size - start).min(PAGE_BYTES) as usize]);
         &mut page[(offset - start) as usize..]
     }
 
@@ -60,7 +63,9 @@ impl Canvas {
         let end = offset + size;
         for (&start, page) in self.pages.range_mut(offset - offset % PAGE_BYTES..end) {
             let length = page.len();
-            page[(offset.saturating_sub(start) as usize).min(length)..((end - start) as usize).min(length)].fill(0);
+            page[(offset.saturating_sub(start) as usize).min(length)
+                ..((end - start) as usize).min(length)]
+                .fill(0);
         }
         self.addresses.extract_if(offset..end, |_, _| true).for_each(drop);
     }
@@ -68,16 +73,27 @@ impl Canvas {
 
 impl Checker<'_> {
     pub(super) fn image(&mut self, ty: Type, initializer: &Initializer) -> Result<Image> {
-        let size = initializer.items.iter().fold(self.types().size(ty), |size, item| size.max(item.offset + item.size));
+        let size = initializer
+            .items
+            .iter()
+            .fold(self.types().size(ty), |size, item| size.max(item.offset + item.size));
         let byte_order = self.session.target.byte_order;
-        let mut canvas = Canvas { size, byte_order, pages: BTreeMap::new(), addresses: BTreeMap::new() };
+        let mut canvas =
+            Canvas { size, byte_order, pages: BTreeMap::new(), addresses: BTreeMap::new() };
         self.paint_items(&mut canvas, 0, &initializer.items, initializer.overlaps)?;
-        let pages = canvas.pages.into_iter().filter(|(_, bytes)| bytes.iter().any(|&byte| byte != 0));
+        let pages =
+            canvas.pages.into_iter().filter(|(_, bytes)| bytes.iter().any(|&byte| byte != 0));
         let chunks = pages.map(|(offset, bytes)| Chunk { offset, bytes }).collect();
         Ok(Image { size, chunks, addresses: canvas.addresses.into_iter().collect() })
     }
 
-    fn paint_items(&mut self, canvas: &mut Canvas, base: u64, items: &[InitItem], overlaps: bool) -> Result<()> {
+    fn paint_items(
+        &mut self,
+        canvas: &mut Canvas,
+        base: u64,
+        items: &[InitItem],
+        overlaps: bool,
+    ) -> Result<()> {
         for &item in items {
             let item = InitItem { offset: base + item.offset, ..item };
             if overlaps && item.bits.is_none() {
@@ -86,7 +102,8 @@ impl Checker<'_> {
             if let Some(value) = item.value
                 && !self.paint(canvas, item, value)?
             {
-                return Err(self.error(self.pos(value), "the initializer of a static object is not constant"));
+                return Err(self
+                    .error(self.pos(value), "the initializer of a static object is not constant"));
             }
         }
         Ok(())
@@ -108,13 +125,25 @@ impl Checker<'_> {
             return Ok(true);
         }
         match self.kind(value) {
-            ExprKind::String(string) => canvas.write(offset, &self.unit.strings[string].bytes[..item.size as usize]),
+            ExprKind::String(string) => {
+                canvas.write(offset, &self.unit.strings[string].bytes[..item.size as usize])
+            }
             ExprKind::Reinterpret(inner) => return self.paint(canvas, item, inner),
             ExprKind::Compose(parts) => {
                 let parts = self.unit.expr_lists[parts].to_vec();
                 let size = item.size / parts.len() as u64;
-                let lane = |(index, part)| InitItem { offset: index * size, size, bits: None, value: Some(part) };
-                self.paint_items(canvas, offset, &(0..).zip(parts).map(lane).collect::<Vec<_>>(), false)?;
+                let lane = |(index, part)| InitItem {
+                    offset: index * size,
+                    size,
+                    bits: None,
+                    value: Some(part),
+                };
+                self.paint_items(
+                    canvas,
+                    offset,
+                    &(0..).zip(parts).map(lane).collect::<Vec<_>>(),
+                    false,
+                )?;
             }
             ExprKind::CompoundLiteral(_, id) => {
                 let items = self.unit.initializers[id].items.clone();
@@ -122,13 +151,19 @@ impl Checker<'_> {
             }
             ExprKind::Global(id) => {
                 let global = &self.unit.globals[id];
-                let is_fixed = global.name.is_empty() || self.types().innermost_element(ty).qualifiers == Qualifiers::CONST;
+                let is_fixed = global.name.is_empty()
+                    || self.types().innermost_element(ty).qualifiers == Qualifiers::CONST;
                 let Definition::Data(image) = &global.definition else { return Ok(false) };
                 if !is_fixed || image.size > item.size {
                     return Ok(false);
                 }
-                image.chunks.iter().for_each(|chunk| canvas.write(offset + chunk.offset, &chunk.bytes));
-                canvas.addresses.extend(image.addresses.iter().map(|&(at, address)| (offset + at, address)));
+                image
+                    .chunks
+                    .iter()
+                    .for_each(|chunk| canvas.write(offset + chunk.offset, &chunk.bytes));
+                canvas
+                    .addresses
+                    .extend(image.addresses.iter().map(|&(at, address)| (offset + at, address)));
             }
             _ => return Ok(false),
         }

@@ -58,7 +58,8 @@ pub struct InitBuilder {
 
 impl InitBuilder {
     fn push(&mut self, item: InitItem) {
-        let (start, width) = item.bits.map_or((0, item.size * 8), |bits| (bits.start.into(), bits.width.into()));
+        let (start, width) =
+            item.bits.map_or((0, item.size * 8), |bits| (bits.start.into(), bits.width.into()));
         let start = item.offset * 8 + start;
         self.initializer.overlaps |= start < self.end;
         self.end = self.end.max(start + width);
@@ -81,7 +82,10 @@ impl Checker<'_> {
     pub fn begin_initializer(&mut self, ty: Type, pos: Pos) -> Result<InitBuilder> {
         let types = self.types();
         if types.has_variable_size(ty) || !(types.is_complete(ty) || types.is_array(ty)) {
-            return Err(self.error(pos, format_args!("an object of type '{}' cannot be initialized", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("an object of type '{}' cannot be initialized", self.spell(ty)),
+            ));
         }
         Ok(InitBuilder {
             ty,
@@ -96,9 +100,15 @@ impl Checker<'_> {
     }
 
     /// Gives the object's type, completed if it was an array of unknown length.
-    pub fn finish_initializer(&mut self, builder: InitBuilder, pos: Pos) -> Result<(Type, Initializer)> {
+    pub fn finish_initializer(
+        &mut self,
+        builder: InitBuilder,
+        pos: Pos,
+    ) -> Result<(Type, Initializer)> {
         let ty = match self.types().kind(builder.ty) {
-            TypeKind::Array(element, Length::Unknown) => self.array_type(element, Length::Fixed(builder.length), pos)?,
+            TypeKind::Array(element, Length::Unknown) => {
+                self.array_type(element, Length::Fixed(builder.length), pos)?
+            }
             _ => builder.ty,
         };
         Ok((ty, builder.initializer))
@@ -107,15 +117,18 @@ impl Checker<'_> {
     /// The cursor's next part, or `None` if it has no more. Unnamed bit-fields are passed over.
     fn part_at(&self, cursor: &mut Cursor) -> Option<Part> {
         let (types, Part { ty, offset, .. }) = (self.types(), cursor.part);
-        let element = |ty: Type| Part { ty, offset: offset + cursor.index * types.size(ty), bits: None };
+        let element =
+            |ty: Type| Part { ty, offset: offset + cursor.index * types.size(ty), bits: None };
         match types.kind(ty) {
             TypeKind::Array(_, Length::Fixed(count)) if cursor.index >= count => None,
             TypeKind::Array(ty, _) => Some(element(ty)),
             TypeKind::Vector(ty, count) => (cursor.index < count.into()).then(|| element(ty)),
             TypeKind::Record(id) => {
                 let record = &types.records[id];
-                let mut fields = (cursor.index..record.field_count.into()).map(|index| (index, &types.fields[record.field(index as u32)]));
-                let (index, field) = fields.find(|(_, field)| field.bits.is_none() || !field.name.is_empty())?;
+                let mut fields = (cursor.index..record.field_count.into())
+                    .map(|index| (index, &types.fields[record.field(index as u32)]));
+                let (index, field) =
+                    fields.find(|(_, field)| field.bits.is_none() || !field.name.is_empty())?;
                 cursor.index = index;
                 Some(Part { ty: field.ty, offset: offset + field.offset, bits: field.bits })
             }
@@ -140,10 +153,15 @@ impl Checker<'_> {
             };
             let (whole, index) = (cursor.part, cursor.index);
             if is_outermost {
-                builder.length = builder.length.max(cursor.range.map_or(index, |(last, _)| last) + 1);
+                builder.length =
+                    builder.length.max(cursor.range.map_or(index, |(last, _)| last) + 1);
             }
-            if let Some(id) = self.types().as_record(whole.ty).filter(|&id| self.types().records[id].is_union)
-                && builder.union_fields.insert((whole.offset, id), index).is_some_and(|earlier| earlier != index)
+            if let Some(id) =
+                self.types().as_record(whole.ty).filter(|&id| self.types().records[id].is_union)
+                && builder
+                    .union_fields
+                    .insert((whole.offset, id), index)
+                    .is_some_and(|earlier| earlier != index)
             {
                 builder.clear(whole.offset, self.types().size(whole.ty));
             }
@@ -155,7 +173,11 @@ impl Checker<'_> {
     fn advance(&mut self, builder: &mut InitBuilder, pos: Pos) -> Result<()> {
         self.repeat_ranges(builder, pos)?;
         if let Some(cursor) = builder.cursors.last_mut() {
-            let union = self.types().as_record(cursor.part.ty).map(|id| &self.types().records[id]).filter(|record| record.is_union);
+            let union = self
+                .types()
+                .as_record(cursor.part.ty)
+                .map(|id| &self.types().records[id])
+                .filter(|record| record.is_union);
             cursor.index = union.map_or(cursor.index + 1, |record| record.field_count.into());
         }
         Ok(())
@@ -179,15 +201,28 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn repeat_items(&mut self, builder: &mut InitBuilder, first: usize, copies: u64, stride: u64, pos: Pos) -> Result<()> {
+    fn repeat_items(
+        &mut self,
+        builder: &mut InitBuilder,
+        first: usize,
+        copies: u64,
+        stride: u64,
+        pos: Pos,
+    ) -> Result<()> {
         let count = builder.initializer.items.len() - first;
-        builder.repeated = builder.repeated.saturating_add(copies.saturating_mul(count.max(1) as u64));
+        builder.repeated =
+            builder.repeated.saturating_add(copies.saturating_mul(count.max(1) as u64));
         if builder.repeated > limits::RANGE_DESIGNATOR_ELEMENTS {
             let limit = limits::RANGE_DESIGNATOR_ELEMENTS;
-            return Err(self.error(pos, format_args!("the range designators exceed the limit of {limit} elements")));
+            return Err(self.error(
+                pos,
+                format_args!("the range designators exceed the limit of {limit} elements"),
+            ));
         }
         for item in &mut builder.initializer.items[first..] {
-            let is_repeatable = |&value: &ExprId| matches!(self.kind(value), ExprKind::Bound(_)) || !self.may_have_effect(value);
+            let is_repeatable = |&value: &ExprId| {
+                matches!(self.kind(value), ExprKind::Bound(_)) || !self.may_have_effect(value)
+            };
             if let Some(value) = item.value.filter(|value| !is_repeatable(value)) {
                 builder.initializer.shared.push(value);
                 item.value = Some(self.add(ExprKind::Bound(value), self.ty(value), pos));
@@ -244,7 +279,12 @@ impl Checker<'_> {
     }
 
     /// `.name`; `is_first` unless it follows another designator.
-    pub fn designate_field(&mut self, builder: &mut InitBuilder, name: Token, mut is_first: bool) -> Result<()> {
+    pub fn designate_field(
+        &mut self,
+        builder: &mut InitBuilder,
+        name: Token,
+        mut is_first: bool,
+    ) -> Result<()> {
         loop {
             let ty = self.designated(builder, is_first, name.pos)?;
             let id = self.find_member(ty, name)?;
@@ -260,14 +300,30 @@ impl Checker<'_> {
     }
 
     /// `[first ... last]`, or `[first]` if the two are one expression.
-    pub fn designate_elements(&mut self, builder: &mut InitBuilder, first: ExprId, last: ExprId, is_first: bool) -> Result<()> {
+    pub fn designate_elements(
+        &mut self,
+        builder: &mut InitBuilder,
+        first: ExprId,
+        last: ExprId,
+        is_first: bool,
+    ) -> Result<()> {
         let pos = self.pos(first);
         let ty = self.designated(builder, is_first, pos)?;
         let TypeKind::Array(element, length) = self.types().kind(ty) else {
-            return Err(self.error(pos, format_args!("array designator for '{}', which is not an array", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("array designator for '{}', which is not an array", self.spell(ty)),
+            ));
         };
-        let count = if let Length::Fixed(count) = length { count } else { limits::OBJECT_BYTES / 2 / self.types().size(element).max(1) };
-        let (first, last) = (self.integer_constant(first, "the array index")?, self.integer_constant(last, "the array index")?);
+        let count = if let Length::Fixed(count) = length {
+            count
+        } else {
+            limits::OBJECT_BYTES / 2 / self.types().size(element).max(1)
+        };
+        let (first, last) = (
+            self.integer_constant(first, "the array index")?,
+            self.integer_constant(last, "the array index")?,
+        );
         if first < 0 || last < first || last >= count.into() {
             return Err(self.error(pos, "the array index in the initializer is out of bounds"));
         }
@@ -297,18 +353,32 @@ impl Checker<'_> {
                 return Ok(());
             };
             let types = self.types();
-            let has_parts = matches!(types.kind(part.ty), TypeKind::Array(..) | TypeKind::Record(_) | TypeKind::Vector(..));
-            let is_whole = types.are_compatible_unqualified(self.ty(value), part.ty) || (types.is_vector(part.ty) && types.is_vector(self.ty(value)));
+            let has_parts = matches!(
+                types.kind(part.ty),
+                TypeKind::Array(..) | TypeKind::Record(_) | TypeKind::Vector(..)
+            );
+            let is_whole = types.are_compatible_unqualified(self.ty(value), part.ty)
+                || (types.is_vector(part.ty) && types.is_vector(self.ty(value)));
             if self.is_string_for(value, part.ty) {
                 self.initialize_with_string(builder, part, value);
             } else if types.is_array(part.ty) && is_whole && self.is_compound_literal(value) {
                 self.initialize_with_array(builder, part, value);
-            } else if !types.is_array(part.ty) && (!has_parts || is_whole || builder.cursors.is_empty()) {
+            } else if !types.is_array(part.ty)
+                && (!has_parts || is_whole || builder.cursors.is_empty())
+            {
                 let size = part.bits.map_or(types.size(part.ty), |bits| bits.unit_bytes.into());
                 let value = self.assignable(value, part.ty, Purpose::Initialization)?;
-                builder.push(InitItem { offset: part.offset, size, bits: part.bits, value: Some(value) });
+                builder.push(InitItem {
+                    offset: part.offset,
+                    size,
+                    bits: part.bits,
+                    value: Some(value),
+                });
             } else if builder.cursors.is_empty() {
-                return Err(self.error(pos, "an array's initializer must be a list in braces or a fitting string"));
+                return Err(self.error(
+                    pos,
+                    "an array's initializer must be a list in braces or a fitting string",
+                ));
             } else if types.size(part.ty) == 0 && types.is_complete(part.ty) {
                 self.warn_of_excess(pos);
             } else {
@@ -334,21 +404,40 @@ impl Checker<'_> {
     }
 
     /// Gives the number of elements in the array.
-    fn initialize_with_string(&mut self, builder: &mut InitBuilder, part: Part, string: ExprId) -> u64 {
+    fn initialize_with_string(
+        &mut self,
+        builder: &mut InitBuilder,
+        part: Part,
+        string: ExprId,
+    ) -> u64 {
         let types = self.types();
         let unit = types.size(types.innermost_element(part.ty));
         if types.is_complete(part.ty) && types.size(self.ty(string)) > types.size(part.ty) + unit {
-            self.session.warn(Warning::Unnamed, self.pos(string), "the string is too long for the array");
+            self.session.warn(
+                Warning::Unnamed,
+                self.pos(string),
+                "the string is too long for the array",
+            );
         }
         self.initialize_with_array(builder, part, string)
     }
 
-    fn initialize_with_array(&mut self, builder: &mut InitBuilder, part: Part, value: ExprId) -> u64 {
+    fn initialize_with_array(
+        &mut self,
+        builder: &mut InitBuilder,
+        part: Part,
+        value: ExprId,
+    ) -> u64 {
         let types = self.types();
         let given = types.size(self.ty(value));
         let room = if types.is_complete(part.ty) { types.size(part.ty) } else { given };
         builder.clear(part.offset, self.types().size(part.ty));
-        builder.push(InitItem { offset: part.offset, size: given.min(room), bits: None, value: Some(value) });
+        builder.push(InitItem {
+            offset: part.offset,
+            size: given.min(room),
+            bits: None,
+            value: Some(value),
+        });
         let TypeKind::Array(element, _) = types.kind(part.ty) else { return 0 };
         let length = room / types.size(element).max(1);
         if part.ty.is(builder.ty) {
@@ -358,30 +447,49 @@ impl Checker<'_> {
     }
 
     /// Keeps a local's initializer for lowering; as a copy of a table, if it is one.
-    pub(super) fn automatic_initializer(&mut self, ty: Type, mut initializer: Initializer, pos: Pos) -> Result<InitId> {
+    pub(super) fn automatic_initializer(
+        &mut self,
+        ty: Type,
+        mut initializer: Initializer,
+        pos: Pos,
+    ) -> Result<InitId> {
         let size = self.types().size(ty);
         let items = &initializer.items;
         if items.iter().any(|item| item.offset + item.size > size) {
-            return Err(self.error(pos, "only a static object can have its flexible array member initialized"));
+            return Err(self.error(
+                pos,
+                "only a static object can have its flexible array member initialized",
+            ));
         }
-        let is_constant = |item: &InitItem| item.value.is_none_or(|value| self.is_plain_constant(value));
+        let is_constant =
+            |item: &InitItem| item.value.is_none_or(|value| self.is_plain_constant(value));
         if items.len() > MOST_CONSTANT_STORES
             && items.iter().all(is_constant)
             && size / SPARSEST_TABLE <= items.iter().map(|item| item.size).sum()
         {
             let constant = self.unit.types.qualify(ty.bare(), Qualifiers::CONST);
             let table = self.anonymous_global(constant, &initializer, pos)?;
-            initializer = Initializer { items: vec![InitItem { offset: 0, size, bits: None, value: Some(table) }], ..Initializer::default() };
+            initializer = Initializer {
+                items: vec![InitItem { offset: 0, size, bits: None, value: Some(table) }],
+                ..Initializer::default()
+            };
         }
         Ok(self.unit.initializers.push(initializer))
     }
 
     fn is_plain_constant(&self, value: ExprId) -> bool {
         matches!(self.kind(value), ExprKind::Constant(_) | ExprKind::String(_))
-            || self.static_address(value).is_some_and(|address| matches!(address.base, Base::Global(_) | Base::String(_)))
+            || self
+                .static_address(value)
+                .is_some_and(|address| matches!(address.base, Base::Global(_) | Base::String(_)))
     }
 
-    pub fn compound_literal(&mut self, ty: Type, initializer: Initializer, pos: Pos) -> Result<ExprId> {
+    pub fn compound_literal(
+        &mut self,
+        ty: Type,
+        initializer: Initializer,
+        pos: Pos,
+    ) -> Result<ExprId> {
         if self.is_file_scope() {
             return self.anonymous_global(ty, &initializer, pos);
         }
@@ -392,11 +500,21 @@ impl Checker<'_> {
     }
 
     /// A union that holds `value` in one of its fields.
-    pub(super) fn union_value(&mut self, union: Type, field: FieldId, value: ExprId) -> Result<ExprId> {
+    pub(super) fn union_value(
+        &mut self,
+        union: Type,
+        field: FieldId,
+        value: ExprId,
+    ) -> Result<ExprId> {
         let field = self.types().fields[field];
         let size = field.bits.map_or(self.types().size(field.ty), |bits| bits.unit_bytes.into());
         let value = self.convert(value, field.ty);
-        let items = vec![InitItem { offset: field.offset, size, bits: field.bits, value: Some(value) }];
-        self.compound_literal(union, Initializer { items, ..Initializer::default() }, self.pos(value))
+        let items =
+            vec![InitItem { offset: field.offset, size, bits: field.bits, value: Some(value) }];
+        self.compound_literal(
+            union,
+            Initializer { items, ..Initializer::default() },
+            self.pos(value),
+        )
     }
 }

@@ -13,7 +13,12 @@ use crate::types::Type;
 
 impl Checker<'_> {
     /// `ty` is the signed type of the operand's width.
-    pub(super) fn bit_count(&mut self, count: BitCount, ty: Type, call: BuiltinCall<'_>) -> Result<ExprId> {
+    pub(super) fn bit_count(
+        &mut self,
+        count: BitCount,
+        ty: Type,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
         self.count_arguments(call, 1..=1)?;
         let pos = call.name.pos;
         let mut shared = Shared::new();
@@ -34,7 +39,11 @@ impl Checker<'_> {
             }
             BitCount::RedundantSign => {
                 let value = self.share(value, &mut shared);
-                let sign = self.binary_integer(Op::AShr, value, i128::from(self.machine(value).bits()) - 1);
+                let sign = self.binary_integer(
+                    Op::AShr,
+                    value,
+                    i128::from(self.machine(value).bits()) - 1,
+                );
                 let magnitude = self.binary(Op::Xor, Flags::NONE, value, sign, pos);
                 let shifted = self.binary_integer(Op::Shl, magnitude, 1);
                 let never_zero = self.binary_integer(Op::Or, shifted, 1);
@@ -46,7 +55,12 @@ impl Checker<'_> {
     }
 
     /// `__builtin_add_overflow` and its kin.
-    pub(super) fn checked_arithmetic(&mut self, op: Op, fixed: Option<Type>, call: BuiltinCall<'_>) -> Result<ExprId> {
+    pub(super) fn checked_arithmetic(
+        &mut self,
+        op: Op,
+        fixed: Option<Type>,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
         let pos = call.name.pos;
         let mut arguments: [ExprId; 3] = self.arguments(call)?;
         if let Some(ty) = fixed {
@@ -58,7 +72,8 @@ impl Checker<'_> {
         let [left, right, pointer] = arguments.map(|argument| self.share(argument, &mut shared));
         let target = self.deref(pointer, pos)?;
         self.check_modifiable(target, pos)?;
-        let (result, overflowed) = self.exact_arithmetic(op, [left, right], self.ty(target).bare(), &mut shared, pos)?;
+        let (result, overflowed) =
+            self.exact_arithmetic(op, [left, right], self.ty(target).bare(), &mut shared, pos)?;
         let store = self.store(target, result, pos);
         let answer = self.sequence(store, overflowed);
         Ok(self.with_shared(&shared, answer))
@@ -71,7 +86,8 @@ impl Checker<'_> {
         ty.precision = self.bit_field_width(example).and_then(std::num::NonZeroU8::new);
         let mut shared = Shared::new();
         let operands = [left, right].map(|operand| self.share(operand, &mut shared));
-        let (_, overflowed) = self.exact_arithmetic(op, operands, ty, &mut shared, call.name.pos)?;
+        let (_, overflowed) =
+            self.exact_arithmetic(op, operands, ty, &mut shared, call.name.pos)?;
         let answer = self.with_shared(&shared, overflowed);
         Ok(self.after_effects(&[example], answer))
     }
@@ -88,18 +104,30 @@ impl Checker<'_> {
     }
 
     /// The result cut to `ty`, and whether that differs from the exact one. The operands are shared.
-    fn exact_arithmetic(&mut self, op: Op, operands: [ExprId; 2], ty: Type, shared: &mut Shared, pos: Pos) -> Result<(ExprId, ExprId)> {
+    fn exact_arithmetic(
+        &mut self,
+        op: Op,
+        operands: [ExprId; 2],
+        ty: Type,
+        shared: &mut Shared,
+        pos: Pos,
+    ) -> Result<(ExprId, ExprId)> {
         let types = self.types();
         let all = [self.ty(operands[0]), self.ty(operands[1]), ty];
         if !all.iter().all(|&ty| types.is_integer(ty)) || ty.is(Type::BOOL) {
-            return Err(self.error(pos, "the operands and the result of checked arithmetic must be integers"));
+            return Err(self
+                .error(pos, "the operands and the result of checked arithmetic must be integers"));
         }
         let widest = all.iter().map(|&ty| types.size(ty)).max().unwrap_or(0);
         let are_constant = operands.iter().all(|&operand| self.unit.constant(operand).is_some());
-        let fit = operands.iter().all(|&operand| self.always_fits(operand, ty)) && ty.precision.is_none();
+        let fit =
+            operands.iter().all(|&operand| self.always_fits(operand, ty)) && ty.precision.is_none();
         let (result, overflowed) = if fit && (widest == 16 || (widest >= 4 && !are_constant)) {
             let [left, right] = operands.map(|operand| self.convert(operand, ty));
-            (self.binary(op, Flags::NONE, left, right, pos), self.intrinsic(Intrinsic::Overflows(op), &[left, right], Type::INT, pos))
+            (
+                self.binary(op, Flags::NONE, left, right, pos),
+                self.intrinsic(Intrinsic::Overflows(op), &[left, right], Type::INT, pos),
+            )
         } else if widest < 16 {
             // Only a product of two unsigned operands can wrap here, and then to a number that is still too negative.
             let wide = Type::integer((2 * widest).max(4), true);
@@ -110,7 +138,10 @@ impl Checker<'_> {
             let widened = self.convert(result, wide);
             (result, self.compare(Op::Ne, false, widened, exact, pos))
         } else {
-            return Err(self.error(pos, "checked arithmetic on 128-bit integers of mixed types is not supported"));
+            return Err(self.error(
+                pos,
+                "checked arithmetic on 128-bit integers of mixed types is not supported",
+            ));
         };
         Ok((result, self.convert(overflowed, Type::BOOL)))
     }

@@ -18,7 +18,9 @@ use crate::types::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
 impl Checker<'_> {
     /// A function that is called by its link name, whatever the program declares.
     pub(super) fn hidden_function(&mut self, name: Symbol, ty: Type, pos: Pos) -> GlobalId {
-        *self.library.entry(name).or_insert_with(|| self.unit.globals.push(Global::new(name, pos, ty, Linkage::External)))
+        *self.library.entry(name).or_insert_with(|| {
+            self.unit.globals.push(Global::new(name, pos, ty, Linkage::External))
+        })
     }
 
     /// The library function that `name` stands for, if that is `__builtin_` and the function's name.
@@ -34,7 +36,8 @@ impl Checker<'_> {
 
     fn signature(&mut self, function: LibraryFunction) -> Type {
         let letters = function.signature.trim_end_matches('.');
-        let types: SmallVec<[Type; 8]> = letters.bytes().map(|letter| self.signature_type(letter, function.float)).collect();
+        let types: SmallVec<[Type; 8]> =
+            letters.bytes().map(|letter| self.signature_type(letter, function.float)).collect();
         self.unit.types.function(types[0], &types[1..], letters != function.signature, true)
     }
 
@@ -62,10 +65,19 @@ impl Checker<'_> {
     }
 
     /// The call as in-line code, if it is of a known function with the usual types.
-    pub(super) fn expand_library_call(&mut self, id: GlobalId, result: Type, arguments: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
+    pub(super) fn expand_library_call(
+        &mut self,
+        id: GlobalId,
+        result: Type,
+        arguments: &[ExprId],
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let global = &self.unit.globals[id];
         let is_being_defined = self.function.as_ref().is_some_and(|state| state.global == id);
-        if global.linkage != Linkage::External || !matches!(global.definition, Definition::None) || is_being_defined {
+        if global.linkage != Linkage::External
+            || !matches!(global.definition, Definition::None)
+            || is_being_defined
+        {
             return Ok(None);
         }
         let function = if self.library.get(&global.name) == Some(&id) {
@@ -73,12 +85,21 @@ impl Checker<'_> {
         } else {
             self.session.library_function(global.name).filter(|_| global.name == global.link_name)
         };
-        let Some(LibraryFunction { signature, float, expansion: Some(expansion), .. }) = function else { return Ok(None) };
-        let mut actual = std::iter::once(result).chain(arguments.iter().map(|&argument| self.ty(argument))).collect::<SmallVec<[Type; 8]>>().into_iter();
+        let Some(LibraryFunction { signature, float, expansion: Some(expansion), .. }) = function
+        else {
+            return Ok(None);
+        };
+        let mut actual = std::iter::once(result)
+            .chain(arguments.iter().map(|&argument| self.ty(argument)))
+            .collect::<SmallVec<[Type; 8]>>()
+            .into_iter();
         let matches = signature.bytes().all(|letter| {
             let expected = self.signature_type(letter, float);
             let types = self.types();
-            actual.next().is_some_and(|ty| ty.is(expected) || (types.is_scalar(ty) && types.machine(ty) == types.machine(expected)))
+            actual.next().is_some_and(|ty| {
+                ty.is(expected)
+                    || (types.is_scalar(ty) && types.machine(ty) == types.machine(expected))
+            })
         });
         if !matches || actual.next().is_some() {
             return Ok(None);
@@ -87,15 +108,33 @@ impl Checker<'_> {
         Ok(expanded.map(|expanded| self.retype(expanded, result)))
     }
 
-    fn expand(&mut self, expansion: Expansion, function: GlobalId, result: Type, arguments: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
+    fn expand(
+        &mut self,
+        expansion: Expansion,
+        function: GlobalId,
+        result: Type,
+        arguments: &[ExprId],
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let first = arguments[0];
         let is_ieee_word = matches!(self.machine(first), Machine::F32 | Machine::F64);
         Ok(Some(match expansion {
             Expansion::Memory(op) => self.memory_operation(op, arguments, pos),
-            Expansion::CheckedMemory(op) => self.checked_memory_operation(op, function, arguments, pos),
-            Expansion::StringLength => return Ok(self.literal_text(first).map(<[u8]>::len).map(|length| self.integer(result, length as i128, pos))),
-            Expansion::Alloca => self.intrinsic(Intrinsic::Alloca(LARGEST_BASIC_ALIGN), arguments, result, pos),
-            Expansion::Absolute if self.types().is_float(result) => self.unary(Op::FAbs, Flags::NONE, first, pos),
+            Expansion::CheckedMemory(op) => {
+                self.checked_memory_operation(op, function, arguments, pos)
+            }
+            Expansion::StringLength => {
+                return Ok(self
+                    .literal_text(first)
+                    .map(<[u8]>::len)
+                    .map(|length| self.integer(result, length as i128, pos)));
+            }
+            Expansion::Alloca => {
+                self.intrinsic(Intrinsic::Alloca(LARGEST_BASIC_ALIGN), arguments, result, pos)
+            }
+            Expansion::Absolute if self.types().is_float(result) => {
+                self.unary(Op::FAbs, Flags::NONE, first, pos)
+            }
             Expansion::Absolute => self.integer_absolute(first, pos),
             Expansion::SquareRoot if is_ieee_word => self.square_root(function, first, pos),
             Expansion::SquareRoot => return Ok(None),
@@ -107,20 +146,38 @@ impl Checker<'_> {
 
     /// The text that a pointer into a string literal points to, without its terminator.
     pub(super) fn literal_text(&self, pointer: ExprId) -> Option<&[u8]> {
-        let Address { base: Base::String(string), addend } = self.static_address(pointer)? else { return None };
+        let Address { base: Base::String(string), addend } = self.static_address(pointer)? else {
+            return None;
+        };
         let rest = self.unit.strings[string].bytes.get(usize::try_from(addend).ok()?..)?;
         Some(&rest[..memchr::memchr(0, rest)?])
     }
 
     fn memory_operation(&mut self, op: Op, arguments: &[ExprId], pos: Pos) -> ExprId {
-        let source = if op == Op::MemSet { self.convert(arguments[1], Type::UNSIGNED_CHAR) } else { arguments[1] };
-        self.intrinsic(Intrinsic::Memory(op), &[arguments[0], source, arguments[2]], Type::VOID_POINTER, pos)
+        let source = if op == Op::MemSet {
+            self.convert(arguments[1], Type::UNSIGNED_CHAR)
+        } else {
+            arguments[1]
+        };
+        self.intrinsic(
+            Intrinsic::Memory(op),
+            &[arguments[0], source, arguments[2]],
+            Type::VOID_POINTER,
+            pos,
+        )
     }
 
     /// Leaves the check to the library only where it can fail.
-    fn checked_memory_operation(&mut self, op: Op, function: GlobalId, arguments: &[ExprId], pos: Pos) -> ExprId {
+    fn checked_memory_operation(
+        &mut self,
+        op: Op,
+        function: GlobalId,
+        arguments: &[ExprId],
+        pos: Pos,
+    ) -> ExprId {
         let mut shared = Shared::new();
-        let arguments: Arguments = arguments.iter().map(|&argument| self.share(argument, &mut shared)).collect();
+        let arguments: Arguments =
+            arguments.iter().map(|&argument| self.share(argument, &mut shared)).collect();
         let fits = self.compare(Op::ULe, false, arguments[2], arguments[3], pos);
         let fits = self.expect(fits, true);
         let unchecked = self.memory_operation(op, &arguments, pos);
@@ -149,7 +206,10 @@ impl Checker<'_> {
         let is_negative = self.compare(Op::FLt, false, value, zero, pos);
         let is_negative = self.expect(is_negative, false);
         let callee = self.global(function, pos);
-        let (slow, fast) = (self.plain_call(callee, &[value], ty, pos), self.unary(Op::FSqrt, Flags::NONE, value, pos));
+        let (slow, fast) = (
+            self.plain_call(callee, &[value], ty, pos),
+            self.unary(Op::FSqrt, Flags::NONE, value, pos),
+        );
         let result = self.select(is_negative, slow, fast, pos);
         self.with_shared(&shared, result)
     }

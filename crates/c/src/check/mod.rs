@@ -94,33 +94,50 @@ impl<'a> Checker<'a> {
             symbol_pragmas: Vec::new(),
         };
         checker.va_list = checker.target_va_list()?;
-        let mut typedefs =
-            vec![("__builtin_va_list", checker.va_list), ("__int128_t", Type::INT128), ("__uint128_t", Type::UNSIGNED_INT128)];
+        let mut typedefs = vec![
+            ("__builtin_va_list", checker.va_list),
+            ("__int128_t", Type::INT128),
+            ("__uint128_t", Type::UNSIGNED_INT128),
+        ];
         if session.target.long_double == keel_ir::Type::F80 {
             typedefs.extend([("__float80", Type::LONG_DOUBLE), ("__float128", Type::FLOAT128)]);
         }
         for (name, ty) in typedefs {
-            checker.scopes.bind(session.intern(name.as_bytes()), Pos::default(), Entity::Typedef(ty));
+            checker.scopes.bind(
+                session.intern(name.as_bytes()),
+                Pos::default(),
+                Entity::Typedef(ty),
+            );
         }
         Ok(checker)
     }
 
     fn target_va_list(&mut self) -> Result<Type> {
         let session = self.session;
-        let (VaList::Struct(fields) | VaList::ArrayOfStruct(fields)) = session.target.va_list else {
+        let (VaList::Struct(fields) | VaList::ArrayOfStruct(fields)) = session.target.va_list
+        else {
             return Ok(Type::VOID_POINTER);
         };
         let member = |&(name, ty): &(&'static str, keel_ir::Type)| Member {
             name: session.intern(name.as_bytes()),
             pos: Pos::default(),
-            ty: if ty.is_int() { Type::integer(ty.bytes().into(), false) } else { Type::VOID_POINTER },
+            ty: if ty.is_int() {
+                Type::integer(ty.bytes().into(), false)
+            } else {
+                Type::VOID_POINTER
+            },
             width: None,
             packed: false,
             align: 0,
         };
         let types = &mut self.unit.types;
         let record = types.declare_record(session.intern(b"__va_list_tag"), false);
-        types.complete_record(session, record, &fields.iter().map(member).collect::<Vec<_>>(), RecordLayout::default())?;
+        types.complete_record(
+            session,
+            record,
+            &fields.iter().map(member).collect::<Vec<_>>(),
+            RecordLayout::default(),
+        )?;
         let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
         Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
     }

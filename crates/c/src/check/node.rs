@@ -52,7 +52,9 @@ impl Checker<'_> {
     /// The value of an integer constant; one of 2¹²⁷ or more wraps.
     pub fn integer_value(&self, expr: ExprId) -> Option<i128> {
         let (ty, bits) = (self.ty(expr), self.unit.constant(expr)?);
-        let value = || if self.types().is_signed(ty) { self.machine(expr).signed(bits) } else { bits as i128 };
+        let value = || {
+            if self.types().is_signed(ty) { self.machine(expr).signed(bits) } else { bits as i128 }
+        };
         self.types().is_integer(ty).then(value)
     }
 
@@ -60,17 +62,25 @@ impl Checker<'_> {
     pub(super) fn known_truth(&self, expr: ExprId) -> Option<bool> {
         let machine = self.machine(expr);
         match self.kind(expr) {
-            ExprKind::Constant(bits) if machine.is_float() => Some(bits.0 & !fold::sign_bit(machine) != 0),
+            ExprKind::Constant(bits) if machine.is_float() => {
+                Some(bits.0 & !fold::sign_bit(machine) != 0)
+            }
             ExprKind::Constant(Bits(bits)) => Some(bits != 0),
             // Outside a function no code could test an address, so the answer is needed now.
-            _ if self.function.is_none() && machine == Machine::Ptr => self.is_non_null_address(expr).then_some(true),
+            _ if self.function.is_none() && machine == Machine::Ptr => {
+                self.is_non_null_address(expr).then_some(true)
+            }
             _ => None,
         }
     }
 
     pub(super) fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
         let (ty, machine) = (self.ty(operand).unqualified(), self.machine(operand));
-        let result = match self.unit.constant(operand).and_then(|bits| fold::unary(op, machine, machine, bits)) {
+        let result = match self
+            .unit
+            .constant(operand)
+            .and_then(|bits| fold::unary(op, machine, machine, bits))
+        {
             Some(bits) => self.constant(ty, bits, pos),
             None => self.add(ExprKind::Unary(op, flags, operand), ty, pos),
         };
@@ -78,7 +88,14 @@ impl Checker<'_> {
     }
 
     /// An operation whose result has the left operand's type.
-    pub(super) fn binary(&mut self, op: Op, flags: Flags, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn binary(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         let ty = self.ty(left).unqualified();
         let result = match self.fold_binary(op, left, right) {
             Some(bits) => self.constant(ty, bits, pos),
@@ -96,7 +113,8 @@ impl Checker<'_> {
 
     #[inline]
     fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
-        let (a, b, machine) = (self.unit.constant(left)?, self.unit.constant(right)?, self.machine(left));
+        let (a, b, machine) =
+            (self.unit.constant(left)?, self.unit.constant(right)?, self.machine(left));
         // Where C leaves the result undefined but gcc still sees a constant, so do we.
         fold::binary(op, machine, a, b).or_else(|| match op {
             Op::Shl | Op::LShr => Some(0),
@@ -115,7 +133,11 @@ impl Checker<'_> {
         let unused = i128::from(self.machine(value).bits()) - i128::from(precision.get());
         let whole = self.retype(value, ty.bare());
         let high = self.binary_integer(Op::Shl, whole, unused);
-        let cut = self.binary_integer(if self.types().is_signed(ty) { Op::AShr } else { Op::LShr }, high, unused);
+        let cut = self.binary_integer(
+            if self.types().is_signed(ty) { Op::AShr } else { Op::LShr },
+            high,
+            unused,
+        );
         self.retype(cut, ty)
     }
 
@@ -128,7 +150,14 @@ impl Checker<'_> {
         self.add(kind, ty, self.pos(value))
     }
 
-    pub(super) fn compare(&mut self, op: Op, swapped: bool, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn compare(
+        &mut self,
+        op: Op,
+        swapped: bool,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         match self.fold_binary(op, first, second) {
             Some(bits) => self.constant(Type::INT, bits, pos),
@@ -144,16 +173,32 @@ impl Checker<'_> {
     }
 
     /// `&&` if `is_and`, else `||`.
-    pub(super) fn logical(&mut self, is_and: bool, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn logical(
+        &mut self,
+        is_and: bool,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         match (self.known_truth(left), self.known_truth(right)) {
             (Some(truth), _) if truth != is_and => self.integer(Type::INT, truth.into(), pos),
             (Some(_), Some(truth)) => self.integer(Type::INT, truth.into(), pos),
-            _ => self.add(if is_and { ExprKind::And(left, right) } else { ExprKind::Or(left, right) }, Type::INT, pos),
+            _ => self.add(
+                if is_and { ExprKind::And(left, right) } else { ExprKind::Or(left, right) },
+                Type::INT,
+                pos,
+            ),
         }
     }
 
     /// Both arms have one type.
-    pub(super) fn select(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn select(
+        &mut self,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         let ty = self.ty(then).unqualified();
         match self.known_truth(condition) {
             Some(truth) => self.retype(if truth { then } else { otherwise }, ty),
@@ -169,7 +214,13 @@ impl Checker<'_> {
         self.add(ExprKind::Assign(target, value), self.ty(target).unqualified(), pos)
     }
 
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], ty: Type, pos: Pos) -> ExprId {
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[ExprId],
+        ty: Type,
+        pos: Pos,
+    ) -> ExprId {
         let arguments = self.unit.expr_lists.add(arguments);
         self.add(ExprKind::Intrinsic(intrinsic, arguments), ty, pos)
     }
@@ -181,7 +232,8 @@ impl Checker<'_> {
 
     /// A stand-in for `value` that can be used many times. [`Self::with_shared`] must enclose the uses.
     pub(super) fn share(&mut self, value: ExprId, shared: &mut Shared) -> ExprId {
-        let is_free = |expr: ExprId| matches!(self.kind(expr), ExprKind::Constant(_) | ExprKind::Bound(_));
+        let is_free =
+            |expr: ExprId| matches!(self.kind(expr), ExprKind::Constant(_) | ExprKind::Bound(_));
         if is_free(value)
             || matches!(self.kind(value), ExprKind::Compose(parts) if self.unit.expr_lists[parts].iter().all(|&part| is_free(part)))
         {
@@ -203,7 +255,8 @@ impl Checker<'_> {
         }
         let (ty, pos) = (self.ty(whole), self.pos(whole));
         let part = self.types().lanes(ty).map_or(ty, |(part, _)| part);
-        let offset = self.integer(Type::LONG, (self.types().size(part) * u64::from(index)).into(), pos);
+        let offset =
+            self.integer(Type::LONG, (self.types().size(part) * u64::from(index)).into(), pos);
         let part = self.unit.types.qualify(part, ty.qualifiers - Qualifiers::ATOMIC);
         self.add(ExprKind::Element(whole, offset), part, pos)
     }
@@ -221,12 +274,27 @@ impl Checker<'_> {
 
     fn may_have_effect_within(&self, expr: ExprId, depth: u32) -> bool {
         use ExprKind::*;
-        let any = |operands: &[ExprId]| depth == 0 || operands.iter().any(|&it| self.may_have_effect_within(it, depth - 1));
+        let any = |operands: &[ExprId]| {
+            depth == 0 || operands.iter().any(|&it| self.may_have_effect_within(it, depth - 1))
+        };
         self.ty(expr).has(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
             || match self.kind(expr) {
-                Constant(_) | Local(_) | Global(_) | String(_) | LabelAddress(_) | Bound(_) => false,
-                Deref(a) | Member(a, _) | Address(a) | Convert(a) | Reinterpret(a) | Unary(_, _, a) | Not(a) => any(&[a]),
-                Element(a, b) | Binary(_, _, a, b) | And(a, b) | Or(a, b) | Comma(a, b) | Let(a, b) => any(&[a, b]),
+                Constant(_) | Local(_) | Global(_) | String(_) | LabelAddress(_) | Bound(_) => {
+                    false
+                }
+                Deref(a)
+                | Member(a, _)
+                | Address(a)
+                | Convert(a)
+                | Reinterpret(a)
+                | Unary(_, _, a)
+                | Not(a) => any(&[a]),
+                Element(a, b)
+                | Binary(_, _, a, b)
+                | And(a, b)
+                | Or(a, b)
+                | Comma(a, b)
+                | Let(a, b) => any(&[a, b]),
                 Compare { left, right, .. } => any(&[left, right]),
                 Conditional(a, b, c) => any(&[a, b, c]),
                 _ => true,

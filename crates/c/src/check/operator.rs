@@ -25,7 +25,9 @@ impl Checker<'_> {
         }
         if !types.is_integer(ty) && (operator == Kind::Tilde || !types.is_float(ty)) {
             let (operator, ty) = (operator.spelling(), self.spell(ty));
-            return Err(self.error(pos, format_args!("invalid operand to unary {operator} (have '{ty}')")));
+            return Err(
+                self.error(pos, format_args!("invalid operand to unary {operator} (have '{ty}')"))
+            );
         }
         let operand = self.promote(operand);
         let ty = self.ty(operand).unqualified();
@@ -38,10 +40,20 @@ impl Checker<'_> {
     }
 
     fn overflow_flags(&self, ty: Type) -> Flags {
-        if self.types().is_signed(ty) && !self.session.options.wrapv { Flags::NO_SIGNED_WRAP } else { Flags::NONE }
+        if self.types().is_signed(ty) && !self.session.options.wrapv {
+            Flags::NO_SIGNED_WRAP
+        } else {
+            Flags::NONE
+        }
     }
 
-    pub fn binary_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<ExprId> {
+    pub fn binary_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
         if matches!(operator, Kind::AmpAmp | Kind::PipePipe) {
             let (left, right) = (self.condition(left)?, self.condition(right)?);
             return Ok(self.logical(operator == Kind::AmpAmp, left, right, pos));
@@ -63,11 +75,21 @@ impl Checker<'_> {
     }
 
     fn invalid_operands(&self, operator: Kind, left: Type, right: Type, pos: Pos) -> Reported {
-        let (operator, left, right) = (operator.spelling(), self.spell(left.unqualified()), self.spell(right.unqualified()));
-        self.error(pos, format_args!("invalid operands to binary {operator} (have '{left}' and '{right}')"))
+        let (operator, left, right) =
+            (operator.spelling(), self.spell(left.unqualified()), self.spell(right.unqualified()));
+        self.error(
+            pos,
+            format_args!("invalid operands to binary {operator} (have '{left}' and '{right}')"),
+        )
     }
 
-    fn real_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+    fn real_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Option<ExprId> {
         let (a, b) = (self.promoted_type(left), self.promoted_type(right));
         let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
         if is_shift && self.types().is_float(b) {
@@ -79,9 +101,19 @@ impl Checker<'_> {
     }
 
     /// Applies an operator to scalars of one type, if it is defined for that type.
-    pub(super) fn scalar_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+    pub(super) fn scalar_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Option<ExprId> {
         let ty = self.ty(left);
-        let class = if self.types().is_float(ty) { 0 } else { 1 + usize::from(!self.types().is_signed(ty)) };
+        let class = if self.types().is_float(ty) {
+            0
+        } else {
+            1 + usize::from(!self.types().is_signed(ty))
+        };
         // For floating, signed and unsigned operands.
         let choices = match operator {
             Kind::Plus => [Op::FAdd, Op::Add, Op::Add],
@@ -102,41 +134,77 @@ impl Checker<'_> {
         };
         let op = choices[class];
         if op.is_comparison() {
-            return Some(self.compare(op, matches!(operator, Kind::Greater | Kind::GreaterEqual), left, right, pos));
+            return Some(self.compare(
+                op,
+                matches!(operator, Kind::Greater | Kind::GreaterEqual),
+                left,
+                right,
+                pos,
+            ));
         }
         // gcc gives a signed left shift its two's-complement value, so that gets no flag.
-        let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) { self.overflow_flags(ty) } else { Flags::NONE };
+        let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) {
+            self.overflow_flags(ty)
+        } else {
+            Flags::NONE
+        };
         Some(self.binary(op, flags, left, right, pos))
     }
 
-    fn pointer_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<Option<ExprId>> {
+    fn pointer_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let (a, b, types) = (self.ty(left), self.ty(right), self.types());
         let is_comparison = operator.is_comparison();
         Ok(Some(match (types.pointee(a), types.pointee(b), operator) {
             (Some(_), None, Kind::Plus | Kind::Minus) if types.is_integer(b) => {
                 self.pointer_step(left, right, operator == Kind::Minus, pos)?
             }
-            (None, Some(_), Kind::Plus) if types.is_integer(a) => self.pointer_step(right, left, false, pos)?,
-            (Some(first), Some(second), Kind::Minus) if types.pointees_are_compatible(first, second) => {
+            (None, Some(_), Kind::Plus) if types.is_integer(a) => {
+                self.pointer_step(right, left, false, pos)?
+            }
+            (Some(first), Some(second), Kind::Minus)
+                if types.pointees_are_compatible(first, second) =>
+            {
                 let size = self.stride(first, pos)?;
-                let (left, right) = (self.convert(left, Type::LONG), self.convert(right, Type::LONG));
+                let (left, right) = (
+                    self.convert(left, Type::POINTER_DIFFERENCE),
+                    self.convert(right, Type::POINTER_DIFFERENCE),
+                );
                 let bytes = self.binary(Op::Sub, Flags::NONE, left, right, pos);
                 match self.unit.constant(size) {
-                    Some(0) => return Err(self.error(pos, "subtraction of pointers to an empty type")),
+                    Some(0) => {
+                        return Err(self.error(pos, "subtraction of pointers to an empty type"));
+                    }
                     Some(1) => bytes,
                     _ => self.binary(Op::SDiv, Flags::EXACT, bytes, size, pos),
                 }
             }
             (Some(first), Some(second), _) if is_comparison => {
-                if !first.is(Type::VOID) && !second.is(Type::VOID) && !types.pointees_are_compatible(first, second) {
-                    self.session.warn(Warning::Unnamed, pos, "comparison of distinct pointer types lacks a cast");
+                if !first.is(Type::VOID)
+                    && !second.is(Type::VOID)
+                    && !types.pointees_are_compatible(first, second)
+                {
+                    self.session.warn(
+                        Warning::Unnamed,
+                        pos,
+                        "comparison of distinct pointer types lacks a cast",
+                    );
                 }
                 return Ok(self.scalar_operator(operator, left, right, pos));
             }
             _ if is_comparison && (types.is_integer(a) || types.is_integer(b)) => {
                 let (pointer, integer) = if types.is_integer(a) { (b, left) } else { (a, right) };
                 if !self.is_null_pointer(integer) {
-                    self.session.warn(Warning::Unnamed, pos, "comparison between pointer and integer");
+                    self.session.warn(
+                        Warning::Unnamed,
+                        pos,
+                        "comparison between pointer and integer",
+                    );
                 }
                 let (left, right) = (self.convert(left, pointer), self.convert(right, pointer));
                 return Ok(self.scalar_operator(operator, left, right, pos));
@@ -156,10 +224,20 @@ impl Checker<'_> {
         // An unsigned index of 64 bits may be a negative one in disguise, but then its product is too.
         let index = self.convert(index, Type::LONG);
         let flags = self.overflow_flags(Type::LONG);
-        Ok(if self.unit.constant(size) == Some(1) { index } else { self.binary(Op::Mul, flags, index, size, pos) })
+        Ok(if self.unit.constant(size) == Some(1) {
+            index
+        } else {
+            self.binary(Op::Mul, flags, index, size, pos)
+        })
     }
 
-    pub(super) fn pointer_step(&mut self, pointer: ExprId, index: ExprId, backwards: bool, pos: Pos) -> Result<ExprId> {
+    pub(super) fn pointer_step(
+        &mut self,
+        pointer: ExprId,
+        index: ExprId,
+        backwards: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let element = self.types().pointee(self.ty(pointer)).unwrap_or(Type::VOID);
         let mut offset = self.scale(index, element, pos)?;
         if backwards {
@@ -169,7 +247,13 @@ impl Checker<'_> {
     }
 
     /// `then` is `None` in GNU's `a ?: b`.
-    pub fn conditional(&mut self, test: ExprId, then: Option<ExprId>, otherwise: ExprId, pos: Pos) -> Result<ExprId> {
+    pub fn conditional(
+        &mut self,
+        test: ExprId,
+        then: Option<ExprId>,
+        otherwise: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let mut shared = Shared::new();
         let mut test = self.value(test)?;
         if then.is_none() && self.known_truth(test).is_none() {
@@ -198,12 +282,17 @@ impl Checker<'_> {
             (Some(_), _) if self.is_null_pointer(otherwise) => a,
             (_, Some(_)) if self.is_null_pointer(then) => b,
             (Some(first), Some(second)) => {
-                let qualifiers = types.innermost_element(first).qualifiers | types.innermost_element(second).qualifiers;
+                let qualifiers = types.innermost_element(first).qualifiers
+                    | types.innermost_element(second).qualifiers;
                 let pointee = if types.pointees_are_compatible(first, second) {
                     self.unit.types.composite(first, second)
                 } else {
                     if !first.is(Type::VOID) && !second.is(Type::VOID) {
-                        self.session.warn(Warning::Unnamed, pos, "pointer type mismatch in conditional expression");
+                        self.session.warn(
+                            Warning::Unnamed,
+                            pos,
+                            "pointer type mismatch in conditional expression",
+                        );
                     }
                     Type::VOID
                 };
@@ -211,12 +300,19 @@ impl Checker<'_> {
                 self.unit.types.pointer(pointee)
             }
             (Some(_), None) | (None, Some(_)) if types.is_integer(a) || types.is_integer(b) => {
-                self.session.warn(Warning::Unnamed, pos, "pointer and integer in conditional expression");
+                self.session.warn(
+                    Warning::Unnamed,
+                    pos,
+                    "pointer and integer in conditional expression",
+                );
                 if types.is_integer(a) { b } else { a }
             }
             _ => {
                 let (a, b) = (self.spell(a), self.spell(b));
-                return Err(self.error(pos, format_args!("type mismatch in conditional expression ('{a}' and '{b}')")));
+                return Err(self.error(
+                    pos,
+                    format_args!("type mismatch in conditional expression ('{a}' and '{b}')"),
+                ));
             }
         })
     }
@@ -233,7 +329,14 @@ impl Checker<'_> {
     }
 
     /// A compound assignment, `++` or `--`. As in gcc, the operand is evaluated before the target.
-    pub fn update(&mut self, operator: Kind, target: ExprId, operand: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
+    pub fn update(
+        &mut self,
+        operator: Kind,
+        target: ExprId,
+        operand: ExprId,
+        postfix: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         self.check_modifiable(target, pos)?;
         let ty = self.ty(target).unqualified();
         let mut shared = Shared::new();
@@ -251,7 +354,10 @@ impl Checker<'_> {
             expr = match self.kind(expr) {
                 ExprKind::Member(whole, _) => whole,
                 ExprKind::Element(whole, _) if !self.types().is_array(self.ty(whole)) => whole,
-                ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::String(_) | ExprKind::Deref(_) => return true,
+                ExprKind::Local(_)
+                | ExprKind::Global(_)
+                | ExprKind::String(_)
+                | ExprKind::Deref(_) => return true,
                 ExprKind::Element(..) | ExprKind::CompoundLiteral(..) => return true,
                 _ => return false,
             };
@@ -264,10 +370,16 @@ impl Checker<'_> {
             return Err(self.error(pos, "the operand to be modified is not an lvalue"));
         }
         if types.is_array(ty) || !types.is_complete(ty) {
-            return Err(self.error(pos, format_args!("cannot assign to an object of type '{}'", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("cannot assign to an object of type '{}'", self.spell(ty)),
+            ));
         }
         if types.contains_qualified(ty, Qualifiers::CONST) {
-            return Err(self.error(pos, format_args!("cannot assign to a read-only object of type '{}'", self.spell(ty))));
+            return Err(self.error(
+                pos,
+                format_args!("cannot assign to a read-only object of type '{}'", self.spell(ty)),
+            ));
         }
         if let ExprKind::Local(local) = self.kind(target) {
             self.unit.locals[local].assigned = true;

@@ -25,11 +25,20 @@ impl Checker<'_> {
             Some(Entity::Local(local)) => Ok(self.local(local, pos)),
             Some(Entity::Global(global)) => Ok(self.global(global, pos)),
             Some(Entity::Constant(value)) => Ok(self.add(self.kind(value), self.ty(value), pos)),
-            Some(_) => Err(self.error(pos, format_args!("expected an expression, found the type '{}'", self.session.text(name)))),
-            None => match self.library_builtin(name, pos) {
-                Some(function) => Ok(self.global(function, pos)),
-                None => Err(self.error(pos, format_args!("'{}' is undeclared", self.session.text(name)))),
-            },
+            Some(_) => Err(self.error(
+                pos,
+                format_args!(
+                    "expected an expression, found the type '{}'",
+                    self.session.text(name)
+                ),
+            )),
+            None => {
+                match self.library_builtin(name, pos) {
+                    Some(function) => Ok(self.global(function, pos)),
+                    None => Err(self
+                        .error(pos, format_args!("'{}' is undeclared", self.session.text(name)))),
+                }
+            }
         }
     }
 
@@ -43,10 +52,16 @@ impl Checker<'_> {
 
     pub fn number(&mut self, token: Token) -> Result<ExprId> {
         let (ty, bits, imaginary) = match literal::number(self.session, token)? {
-            Number::Integer(integer) => (self.integer_literal_type(&integer), integer.value.into(), integer.imaginary),
+            Number::Integer(integer) => {
+                (self.integer_literal_type(&integer), integer.value.into(), integer.imaginary)
+            }
             Number::Float { digits, ty, imaginary } => {
                 let bits = parse_float(&digits, self.types().machine(ty));
-                (ty, bits.ok_or_else(|| self.error(token.pos, "invalid floating constant"))?, imaginary)
+                (
+                    ty,
+                    bits.ok_or_else(|| self.error(token.pos, "invalid floating constant"))?,
+                    imaginary,
+                )
             }
         };
         let value = self.constant(ty, bits, token.pos);
@@ -87,19 +102,31 @@ impl Checker<'_> {
             match Encoding::of(session, token) {
                 Encoding::Plain => {}
                 other if encoding == Encoding::Plain || encoding == other => encoding = other,
-                _ => return Err(self.error(token.pos, "adjacent string literals have different prefixes")),
+                _ => {
+                    return Err(
+                        self.error(token.pos, "adjacent string literals have different prefixes")
+                    );
+                }
             }
         }
         let width = encoding.unit_bytes();
         let mut bytes = Vec::with_capacity(session.bytes(tokens[0].symbol).len() * width);
         for &token in tokens {
-            literal::decode(session, token, encoding, |unit| match (width, session.target.byte_order) {
-                (1, _) => bytes.push(unit as u8),
-                (_, ByteOrder::Little) => bytes.extend_from_slice(&unit.to_le_bytes()[..width]),
-                (_, ByteOrder::Big) => bytes.extend_from_slice(&unit.to_be_bytes()[size_of::<u32>() - width..]),
+            literal::decode(session, token, encoding, |unit| {
+                match (width, session.target.byte_order) {
+                    (1, _) => bytes.push(unit as u8),
+                    (_, ByteOrder::Little) => bytes.extend_from_slice(&unit.to_le_bytes()[..width]),
+                    (_, ByteOrder::Big) => {
+                        bytes.extend_from_slice(&unit.to_be_bytes()[size_of::<u32>() - width..])
+                    }
+                }
             })?;
         }
-        let element = if width == 1 { Type::CHAR } else { Type::integer(width as u64, encoding.is_signed(session)) };
+        let element = if width == 1 {
+            Type::CHAR
+        } else {
+            Type::integer(width as u64, encoding.is_signed(session))
+        };
         Ok(self.string_of(bytes, element, tokens[0].pos))
     }
 
@@ -161,9 +188,16 @@ impl Checker<'_> {
         let pointer = self.value(pointer)?;
         let ty = self.ty(pointer);
         match (self.types().pointee(ty), self.kind(pointer)) {
-            (Some(pointee), ExprKind::Address(object)) if self.ty(object) == pointee && self.is_plain_name(object) => Ok(object),
+            (Some(pointee), ExprKind::Address(object))
+                if self.ty(object) == pointee && self.is_plain_name(object) =>
+            {
+                Ok(object)
+            }
             (Some(pointee), _) => Ok(self.add(ExprKind::Deref(pointer), pointee, pos)),
-            (None, _) => Err(self.error(pos, format_args!("cannot dereference a value of type '{}'", self.spell(ty)))),
+            (None, _) => Err(self.error(
+                pos,
+                format_args!("cannot dereference a value of type '{}'", self.spell(ty)),
+            )),
         }
     }
 
@@ -179,7 +213,11 @@ impl Checker<'_> {
         let element = match types.kind(ty) {
             TypeKind::Array(element, _) | TypeKind::Pointer(element) => element,
             TypeKind::Vector(element, _) => self.unit.types.qualify(element, ty.qualifiers),
-            _ => return Err(self.error(pos, "the subscripted value is not an array, a pointer or a vector")),
+            _ => {
+                return Err(
+                    self.error(pos, "the subscripted value is not an array, a pointer or a vector")
+                );
+            }
         };
         if !self.types().is_integer(self.ty(index)) {
             return Err(self.error(self.pos(index), "the array subscript is not an integer"));
@@ -209,12 +247,16 @@ impl Checker<'_> {
         types.as_record(ty).and_then(find).ok_or_else(|| {
             let (spelled, member) = (self.spell(ty.unqualified()), self.session.text(name.symbol));
             let message = match types.kind(ty) {
-                TypeKind::Record(_) if types.is_complete(ty) => format!("'{spelled}' has no member named '{member}'"),
+                TypeKind::Record(_) if types.is_complete(ty) => {
+                    format!("'{spelled}' has no member named '{member}'")
+                }
                 TypeKind::Record(_) => format!("invalid use of incomplete type '{spelled}'"),
                 TypeKind::Pointer(pointee) if types.as_record(pointee).is_some() => {
                     format!("'{spelled}' is a pointer; did you mean '->{member}'?")
                 }
-                _ => format!("request for member '{member}' in '{spelled}', which is not a struct or union"),
+                _ => format!(
+                    "request for member '{member}' in '{spelled}', which is not a struct or union"
+                ),
             };
             self.error(name.pos, message)
         })
@@ -231,10 +273,18 @@ impl Checker<'_> {
     }
 
     /// The size of a type, as a value of the 64-bit type `result`. `what` names the use, for a message.
-    pub(super) fn size_as(&mut self, ty: Type, result: Type, what: &str, pos: Pos) -> Result<ExprId> {
+    pub(super) fn size_as(
+        &mut self,
+        ty: Type,
+        result: Type,
+        what: &str,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let types = self.types();
         if !types.is_complete(ty) && !ty.is(Type::VOID) && !types.is_function(ty) {
-            return Err(self.error(pos, format_args!("{what} on the incomplete type '{}'", self.spell(ty))));
+            return Err(
+                self.error(pos, format_args!("{what} on the incomplete type '{}'", self.spell(ty)))
+            );
         }
         match types.kind(ty) {
             TypeKind::Array(element, length) if types.has_variable_size(ty) => {
@@ -251,17 +301,26 @@ impl Checker<'_> {
     }
 
     pub fn size_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
-        if matches!(self.kind(operand), ExprKind::Member(..)) && self.bit_field_width(operand).is_some() {
+        if matches!(self.kind(operand), ExprKind::Member(..))
+            && self.bit_field_width(operand).is_some()
+        {
             return Err(self.error(pos, "sizeof applied to a bit-field"));
         }
         let size = self.size_of_type(self.ty(operand), pos)?;
-        Ok(if self.types().has_variable_size(self.ty(operand)) { self.comma(operand, size) } else { size })
+        Ok(if self.types().has_variable_size(self.ty(operand)) {
+            self.comma(operand, size)
+        } else {
+            size
+        })
     }
 
     pub fn align_of_type(&self, ty: Type, pos: Pos) -> Result<u32> {
         let types = self.types();
-        if matches!(types.kind(ty), TypeKind::Record(_) | TypeKind::Enum(_)) && !types.is_complete(ty) {
-            return Err(self.error(pos, format_args!("_Alignof on the incomplete type '{}'", self.spell(ty))));
+        if matches!(types.kind(ty), TypeKind::Record(_) | TypeKind::Enum(_))
+            && !types.is_complete(ty)
+        {
+            return Err(self
+                .error(pos, format_args!("_Alignof on the incomplete type '{}'", self.spell(ty))));
         }
         Ok(types.align(ty))
     }
@@ -273,7 +332,8 @@ impl Checker<'_> {
             ExprKind::Global(global) => self.unit.globals[global].attributes.align,
             _ => 0,
         };
-        let align = if declared > 0 { declared } else { self.align_of_type(self.ty(operand), pos)? };
+        let align =
+            if declared > 0 { declared } else { self.align_of_type(self.ty(operand), pos)? };
         Ok(self.integer(Type::SIZE, align.into(), pos))
     }
 }

@@ -19,7 +19,9 @@ impl Checker<'_> {
     /// The value of an integer constant expression. `what` names it in a message.
     pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Result<i128> {
         let folded = self.refold(expr);
-        self.integer_value(folded).ok_or_else(|| self.error(self.pos(expr), format_args!("{what} is not an integer constant")))
+        self.integer_value(folded).ok_or_else(|| {
+            self.error(self.pos(expr), format_args!("{what} is not an integer constant"))
+        })
     }
 
     pub(super) fn refold(&mut self, expr: ExprId) -> ExprId {
@@ -35,12 +37,19 @@ impl Checker<'_> {
         *steps -= 1;
         let known = |declared| self.known_values.get(&declared).copied();
         match kind {
-            ExprKind::Local(local) => known(Declared::Local(local)).map_or(expr, |value| self.refold_within(value, steps)),
-            ExprKind::Global(global) => known(Declared::Global(global)).map_or(expr, |value| self.refold_within(value, steps)),
+            ExprKind::Local(local) => {
+                known(Declared::Local(local)).map_or(expr, |value| self.refold_within(value, steps))
+            }
+            ExprKind::Global(global) => known(Declared::Global(global))
+                .map_or(expr, |value| self.refold_within(value, steps)),
             ExprKind::Element(..) | ExprKind::Deref(_) => self.string_element(expr).unwrap_or(expr),
             ExprKind::Bound(value) => self.refold_within(value, steps),
-            ExprKind::Let(value, body) if !self.may_have_effect(value) => self.refold_within(body, steps),
-            ExprKind::Comma(first, second) if !self.may_have_effect(first) => self.refold_within(second, steps),
+            ExprKind::Let(value, body) if !self.may_have_effect(value) => {
+                self.refold_within(body, steps)
+            }
+            ExprKind::Comma(first, second) if !self.may_have_effect(first) => {
+                self.refold_within(second, steps)
+            }
             ExprKind::Convert(operand) => {
                 let operand = self.refold_within(operand, steps);
                 self.convert(operand, ty)
@@ -50,14 +59,16 @@ impl Checker<'_> {
                 self.unary(op, flags, operand, pos)
             }
             ExprKind::Binary(op, flags, left, right) => {
-                let (left, right) = (self.refold_within(left, steps), self.refold_within(right, steps));
+                let (left, right) =
+                    (self.refold_within(left, steps), self.refold_within(right, steps));
                 match self.offsets_in_one_object(left, right).filter(|_| op == Op::Sub) {
                     Some((a, b)) => self.integer(ty, a.wrapping_sub(b).into(), pos),
                     None => self.binary(op, flags, left, right, pos),
                 }
             }
             ExprKind::Compare { op, swapped, left, right } => {
-                let (left, right) = (self.refold_within(left, steps), self.refold_within(right, steps));
+                let (left, right) =
+                    (self.refold_within(left, steps), self.refold_within(right, steps));
                 let (left, right) = self.comparable_constants(left, right).unwrap_or((left, right));
                 self.compare(op, swapped, left, right, pos)
             }
@@ -66,22 +77,31 @@ impl Checker<'_> {
                 self.not(operand, pos)
             }
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
-                let (left, right) = (self.refold_condition(left, steps), self.refold_condition(right, steps));
+                let (left, right) =
+                    (self.refold_condition(left, steps), self.refold_condition(right, steps));
                 self.logical(matches!(kind, ExprKind::And(..)), left, right, pos)
             }
             ExprKind::Conditional(condition, then, otherwise) => {
                 let condition = self.refold_condition(condition, steps);
-                self.known_truth(condition).map_or(expr, |truth| self.refold_within(if truth { then } else { otherwise }, steps))
+                self.known_truth(condition).map_or(expr, |truth| {
+                    self.refold_within(if truth { then } else { otherwise }, steps)
+                })
             }
             ExprKind::Intrinsic(Intrinsic::IsConstant, _) => self.integer(ty, 0, pos),
-            ExprKind::Intrinsic(Intrinsic::Expect(_), arguments) => self.refold_within(self.unit.expr_lists[arguments][0], steps),
+            ExprKind::Intrinsic(Intrinsic::Expect(_), arguments) => {
+                self.refold_within(self.unit.expr_lists[arguments][0], steps)
+            }
             _ => expr,
         }
     }
 
     fn refold_condition(&mut self, expr: ExprId, steps: &mut u32) -> ExprId {
         let folded = self.refold_within(expr, steps);
-        if self.is_non_null_address(folded) { self.integer(Type::INT, 1, self.pos(expr)) } else { folded }
+        if self.is_non_null_address(folded) {
+            self.integer(Type::INT, 1, self.pos(expr))
+        } else {
+            folded
+        }
     }
 
     fn offsets_in_one_object(&self, left: ExprId, right: ExprId) -> Option<(i64, i64)> {
@@ -91,9 +111,17 @@ impl Checker<'_> {
 
     /// Two constants that compare as these two addresses do.
     fn comparable_constants(&mut self, left: ExprId, right: ExprId) -> Option<(ExprId, ExprId)> {
-        let place = |expr| if self.is_non_null_address(expr) { Some(1) } else { self.unit.constant(expr).filter(|&bits| bits == 0).map(|_| 0) };
+        let place = |expr| {
+            if self.is_non_null_address(expr) {
+                Some(1)
+            } else {
+                self.unit.constant(expr).filter(|&bits| bits == 0).map(|_| 0)
+            }
+        };
         let is_null = |expr| self.unit.constant(expr) == Some(0);
-        let against_null = || if is_null(left) || is_null(right) { Some((place(left)?, place(right)?)) } else { None };
+        let against_null = || {
+            if is_null(left) || is_null(right) { Some((place(left)?, place(right)?)) } else { None }
+        };
         let (a, b) = self.offsets_in_one_object(left, right).or_else(against_null)?;
         let (ty, pos) = (self.ty(left), self.pos(left));
         Some((self.integer(ty, a.into(), pos), self.integer(ty, b.into(), pos)))
@@ -101,9 +129,14 @@ impl Checker<'_> {
 
     /// The value of an lvalue that is a character of a string literal.
     fn string_element(&mut self, lvalue: ExprId) -> Option<ExprId> {
-        let Address { base: Base::String(string), addend } = self.object_address(lvalue, 0)? else { return None };
+        let Address { base: Base::String(string), addend } = self.object_address(lvalue, 0)? else {
+            return None;
+        };
         let ty = self.ty(lvalue).unqualified();
-        let bytes = self.unit.strings[string].bytes.get(usize::try_from(addend).ok()?..)?.get(..self.types().size(ty) as usize)?;
+        let bytes = self.unit.strings[string]
+            .bytes
+            .get(usize::try_from(addend).ok()?..)?
+            .get(..self.types().size(ty) as usize)?;
         let append = |bits: u128, &byte: &u8| bits << 8 | u128::from(byte);
         let bits = match self.session.target.byte_order {
             ByteOrder::Little => bytes.iter().rev().fold(0, append),
@@ -114,7 +147,9 @@ impl Checker<'_> {
 
     pub(super) fn is_non_null_address(&self, expr: ExprId) -> bool {
         self.static_address(expr).is_some_and(|address| match address.base {
-            Base::Global(global) => !self.unit.globals[global].attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE),
+            Base::Global(global) => {
+                !self.unit.globals[global].attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)
+            }
             Base::String(_) | Base::Label(_) => true,
             Base::LabelDifference { .. } => false,
         })
@@ -127,29 +162,42 @@ impl Checker<'_> {
 
     fn address_value(&self, expr: ExprId, depth: u32) -> Option<Address> {
         let depth = (depth < limits::NESTING).then_some(depth + 1)?;
-        let offset = |expr: ExprId| self.unit.constant(expr).map(|bits| self.machine(expr).signed(bits) as i64);
+        let offset = |expr: ExprId| {
+            self.unit.constant(expr).map(|bits| self.machine(expr).signed(bits) as i64)
+        };
         let address = match self.kind(expr) {
             ExprKind::Address(object) => self.object_address(object, depth)?,
             ExprKind::LabelAddress(label) => Address { base: Base::Label(label), addend: 0 },
             ExprKind::Convert(operand) => self.address_value(operand, depth)?,
             ExprKind::Binary(Op::PtrAdd | Op::Add, _, left, right) => match offset(right) {
                 Some(step) => self.address_value(left, depth)?.plus(step),
-                None => offset(left).and_then(|step| Some(self.address_value(right, depth)?.plus(step)))?,
+                None => offset(left)
+                    .and_then(|step| Some(self.address_value(right, depth)?.plus(step)))?,
             },
             ExprKind::Binary(Op::Sub, _, left, right) => match offset(right) {
                 Some(step) => self.address_value(left, depth)?.plus(step.wrapping_neg()),
-                None => match (self.address_value(left, depth)?, self.address_value(right, depth)?) {
-                    (Address { base: Base::Label(label), addend }, Address { base: Base::Label(origin), addend: less }) => {
-                        Address { base: Base::LabelDifference { label, origin, bytes: 8 }, addend: addend.wrapping_sub(less) }
-                    }
+                None => match (self.address_value(left, depth)?, self.address_value(right, depth)?)
+                {
+                    (
+                        Address { base: Base::Label(label), addend },
+                        Address { base: Base::Label(origin), addend: less },
+                    ) => Address {
+                        base: Base::LabelDifference { label, origin, bytes: 8 },
+                        addend: addend.wrapping_sub(less),
+                    },
                     _ => return None,
                 },
             },
             _ => return None,
         };
         match (address.base, self.machine(expr)) {
-            (Base::LabelDifference { label, origin, .. }, machine) if machine.bits() <= 64 && !machine.is_float() => {
-                Some(Address { base: Base::LabelDifference { label, origin, bytes: machine.bytes() as u8 }, ..address })
+            (Base::LabelDifference { label, origin, .. }, machine)
+                if machine.bits() <= 64 && !machine.is_float() =>
+            {
+                Some(Address {
+                    base: Base::LabelDifference { label, origin, bytes: machine.bytes() as u8 },
+                    ..address
+                })
             }
             (_, Machine::Ptr | Machine::I64) => Some(address),
             _ => None,
@@ -163,8 +211,12 @@ impl Checker<'_> {
                 ExprKind::Global(global) if !self.unit.globals[global].thread_local => {
                     return Some(Address { base: Base::Global(global), addend: offset });
                 }
-                ExprKind::String(string) => return Some(Address { base: Base::String(string), addend: offset }),
-                ExprKind::Deref(pointer) => return Some(self.address_value(pointer, depth)?.plus(offset)),
+                ExprKind::String(string) => {
+                    return Some(Address { base: Base::String(string), addend: offset });
+                }
+                ExprKind::Deref(pointer) => {
+                    return Some(self.address_value(pointer, depth)?.plus(offset));
+                }
                 ExprKind::Member(whole, field) => (whole, self.types().fields[field].offset as i64),
                 ExprKind::Element(whole, step) => (whole, self.unit.constant(step)? as i64),
                 _ => return None,

@@ -60,7 +60,8 @@ impl Scopes {
     pub fn close(&mut self) {
         let start = self.starts.pop().unwrap_or(0);
         for binding in self.bindings.drain(start..).rev() {
-            self.innermost[binding.entity.namespace() as usize].replace(binding.name, binding.hidden);
+            self.innermost[binding.entity.namespace() as usize]
+                .replace(binding.name, binding.hidden);
         }
     }
 
@@ -78,7 +79,8 @@ impl Scopes {
     }
 
     pub fn bind(&mut self, name: Symbol, pos: Pos, entity: Entity) {
-        let hidden = self.innermost[entity.namespace() as usize].replace(name, self.bindings.len() as u32 + 1);
+        let hidden = self.innermost[entity.namespace() as usize]
+            .replace(name, self.bindings.len() as u32 + 1);
         self.bindings.push(Binding { name, pos, entity, hidden });
     }
 
@@ -89,6 +91,7 @@ impl Scopes {
 
     /// Looks in the innermost scope only.
     pub fn find_here(&self, namespace: Namespace, name: Symbol) -> Option<&Binding> {
-        self.find(namespace, name).filter(|_| self.innermost[namespace as usize].get(name) as usize > self.start())
+        self.find(namespace, name)
+            .filter(|_| self.innermost[namespace as usize].get(name) as usize > self.start())
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::Checker;
 use super::convert::Purpose;
 use super::scope::{Entity, Namespace};
-use crate::ast::{Case, ExprId, ExprKind, Label, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch, SwitchId};
+use crate::ast::{
+    Case, ExprId, ExprKind, Label, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch, SwitchId,
+};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -44,7 +46,11 @@ impl Checker<'_> {
     pub fn open_block(&mut self) -> OpenBlock {
         self.scopes.open();
         let guard = self.function.as_ref().and_then(|state| state.guard);
-        OpenBlock { first_statement: self.statements.len(), first_local: self.unit.locals.next_key(), guard }
+        OpenBlock {
+            first_statement: self.statements.len(),
+            first_local: self.unit.locals.next_key(),
+            guard,
+        }
     }
 
     fn leave_block(&mut self, block: OpenBlock) {
@@ -65,7 +71,10 @@ impl Checker<'_> {
     pub fn close_block(&mut self, block: OpenBlock, pos: Pos) -> StmtId {
         self.leave_block(block);
         if let [only] = self.statements[block.first_statement..]
-            && !matches!(self.unit.stmts[only].kind, StmtKind::Declare(..) | StmtKind::DeclareArray(..))
+            && !matches!(
+                self.unit.stmts[only].kind,
+                StmtKind::Declare(..) | StmtKind::DeclareArray(..)
+            )
         {
             self.statements.pop();
             return only;
@@ -99,7 +108,12 @@ impl Checker<'_> {
     }
 
     /// `has_value` tells whether the last statement was an expression.
-    pub fn close_statement_expression(&mut self, block: OpenBlock, has_value: bool, pos: Pos) -> ExprId {
+    pub fn close_statement_expression(
+        &mut self,
+        block: OpenBlock,
+        has_value: bool,
+        pos: Pos,
+    ) -> ExprId {
         self.leave_block(block);
         let last = self.statements.last().map(|&last| self.unit.stmts[last].kind);
         let value = match last {
@@ -147,14 +161,22 @@ impl Checker<'_> {
         let value = match value {
             Some(value) if result.is(Type::VOID) => {
                 if !self.ty(value).is(Type::VOID) {
-                    self.session.warn(Warning::ReturnType, pos, "'return' with a value, in a function that returns void");
+                    self.session.warn(
+                        Warning::ReturnType,
+                        pos,
+                        "'return' with a value, in a function that returns void",
+                    );
                 }
                 self.expression_statement(value, pos);
                 None
             }
             Some(value) => Some(self.assignable(value, result, Purpose::Return)?),
             None if !result.is(Type::VOID) => {
-                self.session.warn(Warning::ReturnType, pos, "'return' with no value, in a function that returns one");
+                self.session.warn(
+                    Warning::ReturnType,
+                    pos,
+                    "'return' with no value, in a function that returns one",
+                );
                 None
             }
             None => None,
@@ -172,7 +194,12 @@ impl Checker<'_> {
         let id = self.unit.switches.push(Switch { value, cases: Vec::new(), default: None });
         let first_local = self.unit.locals.next_key();
         let state = self.state(pos)?;
-        state.open_switches.push(OpenSwitch { id, first_local, guard: state.guard, ranges: BTreeMap::new() });
+        state.open_switches.push(OpenSwitch {
+            id,
+            first_local,
+            guard: state.guard,
+            ranges: BTreeMap::new(),
+        });
         Ok(id)
     }
 
@@ -184,7 +211,9 @@ impl Checker<'_> {
 
     /// `case low ... high:`, or `default:` if there is no range.
     pub fn case(&mut self, range: Option<(ExprId, ExprId)>, pos: Pos) -> Result<()> {
-        let Some(&OpenSwitch { id, first_local, guard, .. }) = self.state(pos)?.open_switches.last() else {
+        let Some(&OpenSwitch { id, first_local, guard, .. }) =
+            self.state(pos)?.open_switches.last()
+        else {
             return Err(self.error(pos, "the label is not within a switch"));
         };
         let label = self.new_label(Symbol::EMPTY, pos)?;
@@ -209,8 +238,12 @@ impl Checker<'_> {
             self.session.warn(Warning::Unnamed, pos, "the case's range is empty");
             return Ok(());
         }
-        if let Some(switch) = self.function.as_mut().and_then(|state| state.open_switches.last_mut()) {
-            if let Some((_, &(_, earlier))) = switch.ranges.range(..=high).next_back().filter(|(_, (end, _))| *end >= low) {
+        if let Some(switch) =
+            self.function.as_mut().and_then(|state| state.open_switches.last_mut())
+        {
+            if let Some((_, &(_, earlier))) =
+                switch.ranges.range(..=high).next_back().filter(|(_, (end, _))| *end >= low)
+            {
                 let reported = self.session.error(pos, "duplicate case value");
                 self.session.note(earlier, "the earlier case is here");
                 return Err(reported);
@@ -223,7 +256,14 @@ impl Checker<'_> {
 
     fn new_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
         let function = self.state(pos)?.global;
-        Ok(self.unit.labels.push(Label { name, pos, defined: false, guard: None, function, number: None }))
+        Ok(self.unit.labels.push(Label {
+            name,
+            pos,
+            defined: false,
+            guard: None,
+            function,
+            number: None,
+        }))
     }
 
     /// `__label__`.
@@ -234,7 +274,9 @@ impl Checker<'_> {
     }
 
     fn named_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
-        if let Some(Entity::Label(label)) = self.scopes.find(Namespace::Label, name).map(|binding| binding.entity) {
+        if let Some(Entity::Label(label)) =
+            self.scopes.find(Namespace::Label, name).map(|binding| binding.entity)
+        {
             return Ok(label);
         }
         if let Some(&label) = self.state(pos)?.labels.get(&name) {
@@ -248,7 +290,8 @@ impl Checker<'_> {
     pub fn define_label(&mut self, name: Symbol, pos: Pos) -> Result<()> {
         let label = self.named_label(name, pos)?;
         if self.unit.labels[label].defined {
-            let reported = self.error(pos, format_args!("duplicate label '{}'", self.session.text(name)));
+            let reported =
+                self.error(pos, format_args!("duplicate label '{}'", self.session.text(name)));
             self.session.note(self.unit.labels[label].pos, "the earlier definition is here");
             return Err(reported);
         }
@@ -256,9 +299,15 @@ impl Checker<'_> {
     }
 
     /// A jump to the label may bypass every open local from `first_bypassed` on; all, if that is `None`.
-    fn place_label(&mut self, id: LabelId, first_bypassed: Option<LocalId>, pos: Pos) -> Result<()> {
+    fn place_label(
+        &mut self,
+        id: LabelId,
+        first_bypassed: Option<LocalId>,
+        pos: Pos,
+    ) -> Result<()> {
         if let Some(state) = &mut self.function {
-            while let Some(local) = state.open_locals.pop_if(|local| Some(*local) >= first_bypassed) {
+            while let Some(local) = state.open_locals.pop_if(|local| Some(*local) >= first_bypassed)
+            {
                 self.unit.locals[local].bypassed = true;
             }
             let label = &mut self.unit.labels[id];
@@ -300,7 +349,10 @@ impl Checker<'_> {
         for &Goto { label, pos, from } in gotos {
             let Label { name, defined, .. } = self.unit.labels[label];
             if !defined {
-                return Err(self.error(pos, format_args!("label '{}' is used but not defined", self.session.text(name))));
+                return Err(self.error(
+                    pos,
+                    format_args!("label '{}' is used but not defined", self.session.text(name)),
+                ));
             }
             if let Some(guard) = from {
                 self.check_entry(guard, label, pos)?;
@@ -321,7 +373,12 @@ impl Checker<'_> {
                 return Err(self.error(pos, "jump into a statement expression"));
             } else if self.types().is_variably_modified(guard.ty) {
                 let name = self.session.text(guard.name);
-                return Err(self.error(pos, format_args!("jump into the scope of '{name}', whose type is variably modified")));
+                return Err(self.error(
+                    pos,
+                    format_args!(
+                        "jump into the scope of '{name}', whose type is variably modified"
+                    ),
+                ));
             } else {
                 to = guard.outer_guard;
             }

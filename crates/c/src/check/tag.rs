@@ -33,20 +33,30 @@ pub struct Enumerators {
 impl Checker<'_> {
     /// The type that a tag names. With `declares`, as in a definition, an outer scope's does not count.
     pub fn tag(&mut self, kind: TagKind, name: Symbol, pos: Pos, declares: bool) -> Result<Type> {
-        let found = if declares { self.scopes.find_here(Namespace::Tag, name) } else { self.scopes.find(Namespace::Tag, name) };
+        let found = if declares {
+            self.scopes.find_here(Namespace::Tag, name)
+        } else {
+            self.scopes.find(Namespace::Tag, name)
+        };
         if let Some(binding) = found
             && let Entity::Tag(ty) = binding.entity
         {
-            let is_union = self.types().as_record(ty).map(|record| self.types().records[record].is_union);
+            let is_union =
+                self.types().as_record(ty).map(|record| self.types().records[record].is_union);
             if is_union == (kind != TagKind::Enum).then_some(kind == TagKind::Union) {
                 return Ok(ty);
             }
-            let reported = self.error(pos, format_args!("the tag already names '{}'", self.spell(ty)));
+            let reported =
+                self.error(pos, format_args!("the tag already names '{}'", self.spell(ty)));
             self.session.note(binding.pos, "the earlier declaration is here");
             return Err(reported);
         }
         let types = &mut self.unit.types;
-        let ty = if kind == TagKind::Enum { types.declare_enum(name) } else { types.declare_record(name, kind == TagKind::Union) };
+        let ty = if kind == TagKind::Enum {
+            types.declare_enum(name)
+        } else {
+            types.declare_record(name, kind == TagKind::Union)
+        };
         if !name.is_empty() {
             self.scopes.bind(name, pos, Entity::Tag(ty));
         }
@@ -60,42 +70,80 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub fn member_declaration(&mut self, declaration: &Declaration, width: Option<ExprId>) -> Result<Member> {
+    pub fn member_declaration(
+        &mut self,
+        declaration: &Declaration,
+        width: Option<ExprId>,
+    ) -> Result<Member> {
         let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
         let types = self.types();
         if types.is_variably_modified(ty) {
-            return Err(self.declaration_error(declaration, "is a member of variably modified type, which is not supported"));
+            return Err(self.declaration_error(
+                declaration,
+                "is a member of variably modified type, which is not supported",
+            ));
         }
         if !types.is_complete(ty) && !types.is_array(ty) {
-            return Err(self.declaration_error(declaration, &format!("cannot be a member of type '{}'", self.spell(ty))));
+            return Err(self.declaration_error(
+                declaration,
+                &format!("cannot be a member of type '{}'", self.spell(ty)),
+            ));
         }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
-        Ok(Member { name, pos, ty, width, packed: attributes.has(Marks::PACKED), align: attributes.align })
+        Ok(Member {
+            name,
+            pos,
+            ty,
+            width,
+            packed: attributes.has(Marks::PACKED),
+            align: attributes.align,
+        })
     }
 
     fn bit_field_size(&mut self, declaration: &Declaration, width: ExprId) -> Result<u8> {
         let (ty, pos) = (declaration.ty, self.pos(width));
         let width = self.integer_constant(width, "the bit-field's width")?;
         if !self.types().is_integer(ty) {
-            return Err(self.error(declaration.pos, format_args!("a bit-field cannot have type '{}'", self.spell(ty))));
+            return Err(self.error(
+                declaration.pos,
+                format_args!("a bit-field cannot have type '{}'", self.spell(ty)),
+            ));
         }
         let least = i128::from(!declaration.name.is_empty());
         let most = if ty.is(Type::BOOL) { 1 } else { self.types().machine(ty).bits().into() };
         if !(least..=most).contains(&width) {
-            return Err(self.error(pos, format_args!("the bit-field's width is {width}, but must be from {least} to {most}")));
+            return Err(self.error(
+                pos,
+                format_args!(
+                    "the bit-field's width is {width}, but must be from {least} to {most}"
+                ),
+            ));
         }
         Ok(width as u8)
     }
 
     /// `largest_align` is from `#pragma pack`.
-    pub fn define_record(&mut self, ty: Type, members: &[Member], attributes: &Attributes, largest_align: Option<u32>, pos: Pos) -> Result<()> {
+    pub fn define_record(
+        &mut self,
+        ty: Type,
+        members: &[Member],
+        attributes: &Attributes,
+        largest_align: Option<u32>,
+        pos: Pos,
+    ) -> Result<()> {
         self.require_undefined(ty, pos)?;
         let types = self.types();
-        let is_flexible = |member: &&Member| matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown));
+        let is_flexible =
+            |member: &&Member| matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown));
         if let Some(member) = members.iter().rev().skip(1).find(is_flexible) {
-            return Err(self.error(member.pos, "a flexible array member must be the last member of a struct"));
+            return Err(self
+                .error(member.pos, "a flexible array member must be the last member of a struct"));
         }
-        let layout = RecordLayout { packed: attributes.has(Marks::PACKED), align: attributes.align, largest_align };
+        let layout = RecordLayout {
+            packed: attributes.has(Marks::PACKED),
+            align: attributes.align,
+            largest_align,
+        };
         self.unit.types.complete_record(self.session, ty, members, layout)?;
         if self.types().depth(ty) > limits::NESTING {
             return Err(self.session.too_deep(pos));
@@ -111,7 +159,10 @@ impl Checker<'_> {
     /// Gives an enum the underlying type that its declaration names.
     pub fn fix_enum(&mut self, ty: Type, underlying: Type, pos: Pos) -> Result<()> {
         if self.types().kind(underlying) != TypeKind::Integer {
-            return Err(self.error(pos, format_args!("'{}' cannot be an enum's underlying type", self.spell(underlying))));
+            return Err(self.error(
+                pos,
+                format_args!("'{}' cannot be an enum's underlying type", self.spell(underlying)),
+            ));
         }
         self.unit.types.complete_enum(ty, underlying.bare());
         Ok(())
@@ -121,14 +172,23 @@ impl Checker<'_> {
         Enumerators { ty, fixed, next: 0, least: 0, greatest: 0, wide: Vec::new() }
     }
 
-    pub fn enumerator(&mut self, list: &mut Enumerators, name: Symbol, pos: Pos, written: Option<ExprId>) -> Result<()> {
+    pub fn enumerator(
+        &mut self,
+        list: &mut Enumerators,
+        name: Symbol,
+        pos: Pos,
+        written: Option<ExprId>,
+    ) -> Result<()> {
         let value = match written {
             Some(written) => self.integer_constant(written, "the enumerator's value")?,
             None => list.next,
         };
-        let candidates = list.fixed.map_or([Type::INT, Type::UNSIGNED, Type::LONG, Type::UNSIGNED_LONG], |_| [list.ty; 4]);
+        let candidates = list
+            .fixed
+            .map_or([Type::INT, Type::UNSIGNED, Type::LONG, Type::UNSIGNED_LONG], |_| [list.ty; 4]);
         let Some(mut ty) = candidates.into_iter().find(|&ty| self.holds(ty, value)) else {
-            return Err(self.error(pos, format_args!("the enumerator's value {value} does not fit its type")));
+            return Err(self
+                .error(pos, format_args!("the enumerator's value {value} does not fit its type")));
         };
         let is_wide = list.fixed.is_none() && ty != Type::INT;
         if let Some(written) = written.filter(|_| is_wide) {
@@ -136,24 +196,36 @@ impl Checker<'_> {
         }
         let constant = self.integer(ty, value, pos);
         list.wide.extend(is_wide.then_some(constant));
-        (list.next, list.least, list.greatest) = (value + 1, list.least.min(value), list.greatest.max(value));
+        (list.next, list.least, list.greatest) =
+            (value + 1, list.least.min(value), list.greatest.max(value));
         self.bind_new(name, pos, Entity::Constant(constant))
     }
 
     /// Whether the integer type has this value.
     pub(super) fn holds(&self, ty: Type, value: i128) -> bool {
         let machine = self.types().machine(ty);
-        if self.types().is_signed(ty) { machine.signed(value as u128) == value } else { value >= 0 && value as u128 <= machine.mask() }
+        if self.types().is_signed(ty) {
+            machine.signed(value as u128) == value
+        } else {
+            value >= 0 && value as u128 <= machine.mask()
+        }
     }
 
-    pub fn finish_enum(&mut self, list: Enumerators, attributes: &Attributes, pos: Pos) -> Result<()> {
+    pub fn finish_enum(
+        &mut self,
+        list: Enumerators,
+        attributes: &Attributes,
+        pos: Pos,
+    ) -> Result<()> {
         if list.fixed.is_some() {
             return Ok(());
         }
         let is_short = attributes.has(Marks::PACKED) || self.session.options.short_enums;
         let sizes: &[u64] = if is_short { &[1, 2, 4, 8] } else { &[4, 8] };
         let mut candidates = sizes.iter().map(|&bytes| Type::integer(bytes, list.least < 0));
-        let mut underlying = candidates.find(|&ty| self.holds(ty, list.least) && self.holds(ty, list.greatest)).unwrap_or(Type::LONG);
+        let mut underlying = candidates
+            .find(|&ty| self.holds(ty, list.least) && self.holds(ty, list.greatest))
+            .unwrap_or(Type::LONG);
         if !attributes.mode.is_empty() {
             underlying = self.with_mode(underlying, attributes.mode, pos)?;
         }

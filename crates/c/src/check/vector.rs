@@ -37,26 +37,44 @@ impl Checker<'_> {
     }
 
     /// `+`, `-` or `~` on a vector or a complex number; `~` conjugates the latter.
-    pub(super) fn lanewise_unary(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> Result<ExprId> {
+    pub(super) fn lanewise_unary(
+        &mut self,
+        operator: Kind,
+        operand: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let ty = self.ty(operand);
         let conjugates = operator == Kind::Tilde && self.types().is_complex(ty);
         let mut shared = Shared::new();
         let operand = self.share(operand, &mut shared);
         self.lanewise(ty, &shared, pos, |checker, index| {
             let lane = checker.lane(operand, index);
-            let operator = if conjugates { [Kind::Plus, Kind::Minus][index as usize] } else { operator };
+            let operator =
+                if conjugates { [Kind::Plus, Kind::Minus][index as usize] } else { operator };
             checker.unary_operator(operator, lane, pos)
         })
     }
 
     /// `None` if the operands do not fit each other. A scalar stands for a vector full of it.
-    pub(super) fn vector_operator(&mut self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Result<Option<ExprId>> {
+    pub(super) fn vector_operator(
+        &mut self,
+        operator: Kind,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let types = self.types();
-        let (vector, other) = if types.is_vector(self.ty(left)) { (left, right) } else { (right, left) };
+        let (vector, other) =
+            if types.is_vector(self.ty(left)) { (left, right) } else { (right, left) };
         let (element, count) = self.vector_shape(vector)?;
         let fits = match types.kind(self.ty(other)) {
-            TypeKind::Vector(theirs, lanes) => lanes == count && types.machine(theirs) == types.machine(element),
-            _ => types.is_integer(self.ty(other)) || (types.is_float(self.ty(other)) && types.is_float(element)),
+            TypeKind::Vector(theirs, lanes) => {
+                lanes == count && types.machine(theirs) == types.machine(element)
+            }
+            _ => {
+                types.is_integer(self.ty(other))
+                    || (types.is_float(self.ty(other)) && types.is_float(element))
+            }
         };
         if !fits {
             return Ok(None);
@@ -69,11 +87,19 @@ impl Checker<'_> {
         let operands = [left, right].map(|operand| self.share(operand, &mut shared));
         let result = self.lanewise(ty, &shared, pos, |checker, index| {
             let [left, right] = operands.map(|operand| {
-                let lane = if checker.types().is_vector(checker.ty(operand)) { checker.lane(operand, index) } else { operand };
+                let lane = if checker.types().is_vector(checker.ty(operand)) {
+                    checker.lane(operand, index)
+                } else {
+                    operand
+                };
                 checker.convert(lane, element)
             });
             let lane = checker.binary_operator(operator, left, right, pos)?;
-            Ok(if operator.is_comparison() { checker.unary(Op::Neg, Flags::NONE, lane, pos) } else { lane })
+            Ok(if operator.is_comparison() {
+                checker.unary(Op::Neg, Flags::NONE, lane, pos)
+            } else {
+                lane
+            })
         });
         result.map(Some)
     }
@@ -82,7 +108,10 @@ impl Checker<'_> {
     pub fn convert_vector(&mut self, vector: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
         let (_, count) = self.vector_shape(vector)?;
         if !matches!(self.types().kind(to), TypeKind::Vector(_, lanes) if lanes == count) {
-            return Err(self.error(pos, format_args!("'{}' is not a vector of {count} elements", self.spell(to))));
+            return Err(self.error(
+                pos,
+                format_args!("'{}' is not a vector of {count} elements", self.spell(to)),
+            ));
         }
         let mut shared = Shared::new();
         let vector = self.share(vector, &mut shared);
@@ -90,11 +119,23 @@ impl Checker<'_> {
     }
 
     /// `__builtin_shuffle`: each lane of `mask` picks from the lanes of both vectors, modulo their number.
-    pub(super) fn shuffle(&mut self, first: ExprId, second: Option<ExprId>, mask: ExprId, pos: Pos) -> Result<ExprId> {
-        let ((element, count), (selector, selectors)) = (self.vector_shape(first)?, self.vector_shape(mask)?);
+    pub(super) fn shuffle(
+        &mut self,
+        first: ExprId,
+        second: Option<ExprId>,
+        mask: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let ((element, count), (selector, selectors)) =
+            (self.vector_shape(first)?, self.vector_shape(mask)?);
         let ty = self.ty(first);
-        if selectors != count || !self.types().is_integer(selector) || second.is_some_and(|it| !self.ty(it).is(ty)) {
-            return Err(self.error(pos, "the arguments of '__builtin_shuffle' do not fit each other"));
+        if selectors != count
+            || !self.types().is_integer(selector)
+            || second.is_some_and(|it| !self.ty(it).is(ty))
+        {
+            return Err(
+                self.error(pos, "the arguments of '__builtin_shuffle' do not fit each other")
+            );
         }
         let mut shared = Shared::new();
         let first = self.share(first, &mut shared);
@@ -105,17 +146,27 @@ impl Checker<'_> {
             let choice = checker.convert(choice, Type::LONG);
             let within = checker.binary_integer(Op::And, choice, (count - 1).into());
             let offset = checker.scale(within, element, pos)?;
-            let [low, high] = [first, second].map(|source| checker.add(ExprKind::Element(source, offset), element, pos));
+            let [low, high] = [first, second]
+                .map(|source| checker.add(ExprKind::Element(source, offset), element, pos));
             let is_high = checker.binary_integer(Op::And, choice, count.into());
             Ok(checker.select(is_high, high, low, pos))
         })
     }
 
     /// `__builtin_shufflevector`: constant indices into both vectors; -1 for a lane that does not matter.
-    pub(super) fn shuffle_constant(&mut self, first: ExprId, second: ExprId, indices: &[ExprId], pos: Pos) -> Result<ExprId> {
-        let ((element, low), (other, high)) = (self.vector_shape(first)?, self.vector_shape(second)?);
+    pub(super) fn shuffle_constant(
+        &mut self,
+        first: ExprId,
+        second: ExprId,
+        indices: &[ExprId],
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let ((element, low), (other, high)) =
+            (self.vector_shape(first)?, self.vector_shape(second)?);
         if element != other || !indices.len().is_power_of_two() {
-            return Err(self.error(pos, "the arguments of '__builtin_shufflevector' do not fit each other"));
+            return Err(
+                self.error(pos, "the arguments of '__builtin_shufflevector' do not fit each other")
+            );
         }
         let ty = self.unit.types.vector(element, indices.len() as u32);
         let mut shared = Shared::new();
@@ -125,7 +176,9 @@ impl Checker<'_> {
             match checker.integer_constant(written, "the lane's index")? {
                 -1 => Ok(checker.lane(first, 0)),
                 index if (0..low.into()).contains(&index) => Ok(checker.lane(first, index as u32)),
-                index if (0..(low + high).into()).contains(&index) => Ok(checker.lane(second, index as u32 - low)),
+                index if (0..(low + high).into()).contains(&index) => {
+                    Ok(checker.lane(second, index as u32 - low))
+                }
                 _ => Err(checker.error(checker.pos(written), "the lane's index is out of range")),
             }
         })

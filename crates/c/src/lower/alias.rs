@@ -27,17 +27,24 @@ pub struct AliasClasses {
 
 impl ModuleLowering<'_, '_> {
     pub(super) fn alias_class(&mut self, ty: Type, path: Path) -> AliasClass {
-        if path == Path::Untyped || !self.session.options.strict_aliasing || !self.session.options.optimize {
+        if path == Path::Untyped
+            || !self.session.options.strict_aliasing
+            || !self.session.options.optimize
+        {
             return AliasClass::ANY;
         }
         let (classes, module, types) = (&mut self.classes, &mut self.module, &self.unit.types);
-        let mut below = |parent: AliasClass, class: &mut Option<AliasClass>| *class.get_or_insert_with(|| module.add_alias_class(parent));
+        let mut below = |parent: AliasClass, class: &mut Option<AliasClass>| {
+            *class.get_or_insert_with(|| module.add_alias_class(parent))
+        };
         let of_type = match types.machine(ty) {
             Machine::I8 => AliasClass::ANY,
             machine => below(AliasClass::ANY, &mut classes.by_machine_type[machine as usize]),
         };
         match path {
-            Path::Member(field) if types.fields[field].bits.is_some() => below(AliasClass::ANY, &mut classes.by_record[types.fields[field].record]),
+            Path::Member(field) if types.fields[field].bits.is_some() => {
+                below(AliasClass::ANY, &mut classes.by_record[types.fields[field].record])
+            }
             Path::Member(field) => below(of_type, &mut classes.by_field[field]),
             _ => of_type,
         }

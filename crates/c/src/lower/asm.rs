@@ -12,7 +12,11 @@ impl FunctionLowering<'_, '_, '_> {
         let (mut operands, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         for operand in &asm.operands {
             let ty = self.unit.exprs[operand.expr].ty;
-            let carrier = if self.types.is_scalar(ty) { ty.unqualified() } else { Type::integer(self.types.size(ty), false) };
+            let carrier = if self.types.is_scalar(ty) {
+                ty.unqualified()
+            } else {
+                Type::integer(self.types.size(ty), false)
+            };
             let role = match (operand.in_memory, operand.reads, operand.writes) {
                 (true, ..) => AsmRole::Memory,
                 (_, true, true) => AsmRole::InOut,
@@ -27,9 +31,18 @@ impl FunctionLowering<'_, '_, '_> {
                 Some(self.evaluate(operand.expr))
             };
             inputs.extend(input.map(|value| self.reinterpret(value, ty, carrier).scalar()));
-            operands.push(AsmOperand { role, constraint: operand.constraint.clone(), ty: self.types.machine(carrier) });
+            operands.push(AsmOperand {
+                role,
+                constraint: operand.constraint.clone(),
+                ty: self.types.machine(carrier),
+            });
         }
-        let lowered = InlineAsm { template: asm.template.clone(), basic: asm.basic, operands, clobbers: asm.clobbers.clone() };
+        let lowered = InlineAsm {
+            template: asm.template.clone(),
+            basic: asm.basic,
+            operands,
+            clobbers: asm.clobbers.clone(),
+        };
         let results = self.ins().inline_asm(lowered, &inputs);
         for ((place, ty, carrier), result) in outputs.into_iter().zip(results) {
             let value = self.reinterpret(Operand::Scalar(result), carrier, ty.unqualified());

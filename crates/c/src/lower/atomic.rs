@@ -48,7 +48,12 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// Computes `result` from the old value until no other thread has come between. Gives the old
     /// value and the new one.
-    pub fn update_atomic(&mut self, memory: Memory, target: ExprId, result: ExprId) -> [Operand; 2] {
+    pub fn update_atomic(
+        &mut self,
+        memory: Memory,
+        target: ExprId,
+        result: ExprId,
+    ) -> [Operand; 2] {
         let ty = self.unit.exprs[target].ty;
         let (integer, address) = (self.atomic_type(ty), self.address(memory));
         let first = self.load_atomic_bits(address, integer);
@@ -61,7 +66,11 @@ impl FunctionLowering<'_, '_, '_> {
         let desired = self.reinterpret(new, ty.unqualified(), integer).scalar();
         let seen = self.ins().compare_exchange(address, expected, desired, Ordering::Sequential);
         let unchanged = self.ins().binary(Op::Eq, seen, expected);
-        self.builder.branch(unchanged, Edge::to(done).weighted(Edge::LIKELY), Edge::with_args(attempt, &[seen]).weighted(Edge::UNLIKELY));
+        self.builder.branch(
+            unchanged,
+            Edge::to(done).weighted(Edge::LIKELY),
+            Edge::with_args(attempt, &[seen]).weighted(Edge::UNLIKELY),
+        );
         self.builder.switch_to_block(done);
         [old, new]
     }

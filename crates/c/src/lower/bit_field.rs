@@ -22,7 +22,9 @@ fn pieces(field: BitField, order: ByteOrder) -> impl Iterator<Item = Piece> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let (offset, left) = (next, u32::from(field.unit_bytes) - next);
-        let ty = [Machine::I64, Machine::I32, Machine::I16, Machine::I8].into_iter().find(|ty| ty.bytes() <= left)?;
+        let ty = [Machine::I64, Machine::I32, Machine::I16, Machine::I8]
+            .into_iter()
+            .find(|ty| ty.bytes() <= left)?;
         next += ty.bytes();
         let (first, after) = (start.max(offset * 8), end.min(next * 8));
         let (shift, value_shift) = match order {
@@ -64,7 +66,13 @@ impl FunctionLowering<'_, '_, '_> {
         self.mask(low, ones(width))
     }
 
-    pub fn load_bit_field(&mut self, address: Value, access: Access, field: BitField, ty: Type) -> Value {
+    pub fn load_bit_field(
+        &mut self,
+        address: Value,
+        access: Access,
+        field: BitField,
+        ty: Type,
+    ) -> Value {
         let (working, signed) = (self.working_type(ty), self.types.is_signed(ty));
         let mut whole = None;
         for piece in pieces(field, self.outer.session.target.byte_order) {
@@ -75,12 +83,20 @@ impl FunctionLowering<'_, '_, '_> {
             let bits = self.shift(Op::Shl, bits, piece.value_shift);
             whole = Some(whole.map_or(bits, |others| self.ins().binary(Op::Or, others, bits)));
         }
-        let (whole, machine) = (whole.expect("a bit-field has at least one bit"), self.types.machine(ty));
+        let (whole, machine) =
+            (whole.expect("a bit-field has at least one bit"), self.types.machine(ty));
         self.ins().resize(machine, whole, signed)
     }
 
     /// Gives the value that the field then has.
-    pub fn store_bit_field(&mut self, address: Value, access: Access, field: BitField, ty: Type, value: Value) -> Value {
+    pub fn store_bit_field(
+        &mut self,
+        address: Value,
+        access: Access,
+        field: BitField,
+        ty: Type,
+        value: Value,
+    ) -> Value {
         let (working, signed) = (self.working_type(ty), self.types.is_signed(ty));
         let value = self.ins().resize(working, value, false);
         for piece in pieces(field, self.outer.session.target.byte_order) {
@@ -96,7 +112,8 @@ impl FunctionLowering<'_, '_, '_> {
             let bits = self.ins().resize(piece.ty, bits, false);
             self.ins().store(address, bits, access);
         }
-        let (stored, machine) = (self.extract(value, 0, field.width.into(), signed), self.types.machine(ty));
+        let (stored, machine) =
+            (self.extract(value, 0, field.width.into(), signed), self.types.machine(ty));
         self.ins().resize(machine, stored, signed)
     }
 }

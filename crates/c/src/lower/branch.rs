@@ -47,19 +47,35 @@ impl FunctionLowering<'_, '_, '_> {
         loop {
             test = match unit.exprs[test.condition].kind {
                 ExprKind::Not(operand) => test.of(operand).negated(),
-                ExprKind::Compare { op: Op::Ne, left, right, .. } if unit.constant(right) == Some(0) => test.of(left),
-                ExprKind::Compare { op: Op::Eq, left, right, .. } if unit.constant(right) == Some(0) => test.of(left).negated(),
-                ExprKind::Convert(operand) if self.keeps_truth(operand, test.condition) => test.of(operand),
-                ExprKind::Intrinsic(Intrinsic::Expect(truth), arguments) => Test { expected: Some(truth), ..test.of(unit.expr_lists[arguments][0]) },
+                ExprKind::Compare { op: Op::Ne, left, right, .. }
+                    if unit.constant(right) == Some(0) =>
+                {
+                    test.of(left)
+                }
+                ExprKind::Compare { op: Op::Eq, left, right, .. }
+                    if unit.constant(right) == Some(0) =>
+                {
+                    test.of(left).negated()
+                }
+                ExprKind::Convert(operand) if self.keeps_truth(operand, test.condition) => {
+                    test.of(operand)
+                }
+                ExprKind::Intrinsic(Intrinsic::Expect(truth), arguments) => {
+                    Test { expected: Some(truth), ..test.of(unit.expr_lists[arguments][0]) }
+                }
                 ExprKind::Comma(first, second) => {
                     self.discard(first);
                     test.of(second)
                 }
                 kind @ (ExprKind::And(left, right) | ExprKind::Or(left, right)) => {
-                    let (is_and, next) = (matches!(kind, ExprKind::And(..)), self.builder.create_block());
+                    let (is_and, next) =
+                        (matches!(kind, ExprKind::And(..)), self.builder.create_block());
                     waiting.push((next, test.of(right)));
                     // That `a && b` is unlikely says nothing of `a`.
-                    let first = Test { expected: test.expected.filter(|&truth| truth == is_and), ..test.of(left) };
+                    let first = Test {
+                        expected: test.expected.filter(|&truth| truth == is_and),
+                        ..test.of(left)
+                    };
                     if is_and { Test { yes: next, ..first } } else { Test { no: next, ..first } }
                 }
                 ExprKind::Conditional(condition, then, otherwise) => {
@@ -71,13 +87,21 @@ impl FunctionLowering<'_, '_, '_> {
             };
         }
         let truth = self.truth(test.condition);
-        let weight = |edge: bool| test.expected.map_or(0, |truth| if truth == edge { Edge::LIKELY } else { Edge::UNLIKELY });
-        self.builder.branch(truth, Edge::to(test.yes).weighted(weight(true)), Edge::to(test.no).weighted(weight(false)));
+        let weight = |edge: bool| {
+            test.expected
+                .map_or(0, |truth| if truth == edge { Edge::LIKELY } else { Edge::UNLIKELY })
+        };
+        self.builder.branch(
+            truth,
+            Edge::to(test.yes).weighted(weight(true)),
+            Edge::to(test.no).weighted(weight(false)),
+        );
     }
 
     /// Whether a conversion's result is zero exactly when its operand is.
     fn keeps_truth(&self, operand: ExprId, converted: ExprId) -> bool {
-        let (from, to, types) = (self.unit.exprs[operand].ty, self.unit.exprs[converted].ty, self.types);
+        let (from, to, types) =
+            (self.unit.exprs[operand].ty, self.unit.exprs[converted].ty, self.types);
         to.is(Type::BOOL) || (!types.is_float(from) && types.size(from) <= types.size(to))
     }
 

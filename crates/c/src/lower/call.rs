@@ -17,7 +17,13 @@ const DEEPEST_FORWARDING: u32 = 8;
 
 impl<'u> FunctionLowering<'_, 'u, '_> {
     /// An aggregate result goes to `destination`, or else to a temporary.
-    pub fn call(&mut self, call: ExprId, callee: ExprId, arguments: List<ExprId>, destination: Option<Memory>) -> Operand {
+    pub fn call(
+        &mut self,
+        call: ExprId,
+        callee: ExprId,
+        arguments: List<ExprId>,
+        destination: Option<Memory>,
+    ) -> Operand {
         let Expr { ty: result, pos, .. } = self.unit.exprs[call];
         let Expr { kind, ty, .. } = self.unit.exprs[callee];
         let direct = match kind {
@@ -39,36 +45,62 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             None => (self.scalar(callee), Flags::NONE),
         };
         let arguments = self.arguments(arguments);
-        let signature = self.call_signature(self.types.pointee(ty).unwrap_or(ty), result, &arguments, body, pos);
+        let signature = self.call_signature(
+            self.types.pointee(ty).unwrap_or(ty),
+            result,
+            &arguments,
+            body,
+            pos,
+        );
         let mut values: SmallVec<[Value; 8]> = SmallVec::new();
-        for operand in destination.map(Operand::Object).into_iter().chain(arguments.iter().map(|&(operand, _)| operand)) {
-            values.push(if let Operand::Object(memory) = operand { self.address(memory) } else { operand.scalar() });
+        for operand in destination
+            .map(Operand::Object)
+            .into_iter()
+            .chain(arguments.iter().map(|&(operand, _)| operand))
+        {
+            values.push(if let Operand::Object(memory) = operand {
+                self.address(memory)
+            } else {
+                operand.scalar()
+            });
         }
         self.locate(pos);
-        let results = self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
+        let results =
+            self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
         }
-        results.first().map(|&value| Operand::Scalar(value)).or(destination.map(Operand::Object)).unwrap_or(Operand::Void)
+        results
+            .first()
+            .map(|&value| Operand::Scalar(value))
+            .or(destination.map(Operand::Object))
+            .unwrap_or(Operand::Void)
     }
 
     fn direct_callee(&mut self, global: GlobalId) -> (Value, Flags) {
         let (symbol, module) = (self.outer.callee(global), &self.outer.module);
         self.calls_own_symbol |= symbol == self.builder.function().symbol && global != self.global;
-        (self.builder.ins().symbol_address(module, symbol), module.symbols[symbol].attributes.call_flags)
+        (
+            self.builder.ins().symbol_address(module, symbol),
+            module.symbols[symbol].attributes.call_flags,
+        )
     }
 
     fn arguments(&mut self, list: List<ExprId>) -> Arguments {
         let mut arguments = Arguments::new();
         for &argument in &self.unit.expr_lists[list] {
             let Expr { kind, ty, .. } = self.unit.exprs[argument];
-            if let (ExprKind::Intrinsic(Intrinsic::VaArgPack, _), Some((_, pack))) = (kind, &self.frame.caller) {
+            if let (ExprKind::Intrinsic(Intrinsic::VaArgPack, _), Some((_, pack))) =
+                (kind, &self.frame.caller)
+            {
                 arguments.extend_from_slice(pack);
                 continue;
             }
             let value = match self.evaluate(argument) {
                 // The callee's copy is made with the type's alignment, which a packed member lacks.
-                value @ Operand::Object(memory) if memory.align < self.types.align(ty.bare()) => self.detach(value, ty),
+                value @ Operand::Object(memory) if memory.align < self.types.align(ty.bare()) => {
+                    self.detach(value, ty)
+                }
                 value => value,
             };
             arguments.push((value, ty));
@@ -76,11 +108,19 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         arguments
     }
 
-    fn call_signature(&mut self, ty: Type, result: Type, arguments: &Arguments, body: Option<&Function>, pos: Pos) -> SignatureId {
+    fn call_signature(
+        &mut self,
+        ty: Type,
+        result: Type,
+        arguments: &Arguments,
+        body: Option<&Function>,
+        pos: Pos,
+    ) -> SignatureId {
         if let Some(signature) = self.outer.signatures[ty.id()] {
             return signature;
         }
-        let function = self.types.as_function(ty).expect("the checker allows only functions to be called");
+        let function =
+            self.types.as_function(ty).expect("the checker allows only functions to be called");
         let fixed = match (function.prototyped, function.variadic) {
             (true, true) => Some(self.types.parameters(function).len()),
             (true, false) => None,
@@ -96,9 +136,22 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
     }
 
     /// Lowers a body that uses `__builtin_va_arg_pack` in place of its call.
-    fn expand(&mut self, body: &'u Function, arguments: &Arguments, result: Type, destination: Option<Memory>, pos: Pos) -> Operand {
-        if self.forwarding_depth >= DEEPEST_FORWARDING || !body.address_labels.is_empty() || arguments.len() < body.parameters.len() {
-            self.outer.session.fatal(Some(pos), "this function forwards its arguments, but cannot be inlined here");
+    fn expand(
+        &mut self,
+        body: &'u Function,
+        arguments: &Arguments,
+        result: Type,
+        destination: Option<Memory>,
+        pos: Pos,
+    ) -> Operand {
+        if self.forwarding_depth >= DEEPEST_FORWARDING
+            || !body.address_labels.is_empty()
+            || arguments.len() < body.parameters.len()
+        {
+            self.outer.session.fatal(
+                Some(pos),
+                "this function forwards its arguments, but cannot be inlined here",
+            );
         }
         if self.outer.session.is_stopped() {
             return self.undefined(result);

@@ -23,7 +23,9 @@ pub enum Operand {
 impl Operand {
     #[inline]
     pub fn scalar(self) -> Value {
-        let Operand::Scalar(value) = self else { unreachable!("the checker made this operand a scalar") };
+        let Operand::Scalar(value) = self else {
+            unreachable!("the checker made this operand a scalar")
+        };
         value
     }
 }
@@ -65,7 +67,8 @@ impl FunctionLowering<'_, '_, '_> {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         Operand::Scalar(match kind {
             Constant(_) => self.scalar(expr),
-            Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..) | CompoundLiteral(..) => {
+            Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..)
+            | CompoundLiteral(..) => {
                 let place = self.place(expr);
                 return self.load(place, ty);
             }
@@ -90,7 +93,9 @@ impl FunctionLowering<'_, '_, '_> {
                 self.ins().resize(Machine::I32, negated, false)
             }
             And(..) | Or(..) => self.logical_value(expr),
-            Conditional(condition, then, otherwise) => return self.conditional(condition, [then, otherwise], ty),
+            Conditional(condition, then, otherwise) => {
+                return self.conditional(condition, [then, otherwise], ty);
+            }
             Comma(first, second) => {
                 self.discard(first);
                 return self.evaluate(second);
@@ -100,7 +105,9 @@ impl FunctionLowering<'_, '_, '_> {
                 let place = self.place(target);
                 return self.store(place, self.unit.exprs[target].ty, value);
             }
-            Update { target, result, postfix } => return self.update(target, result)[usize::from(!postfix)],
+            Update { target, result, postfix } => {
+                return self.update(target, result)[usize::from(!postfix)];
+            }
             Let(value, body) => {
                 let operand = self.snapshot(value);
                 return self.with_bound(value, operand, |this| this.evaluate(body));
@@ -143,15 +150,28 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn snapshot(&mut self, expr: ExprId) -> Operand {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         let value = self.evaluate(expr);
-        if matches!(kind, ExprKind::Compose(_) | ExprKind::Call(..)) { value } else { self.detach(value, ty) }
+        if matches!(kind, ExprKind::Compose(_) | ExprKind::Call(..)) {
+            value
+        } else {
+            self.detach(value, ty)
+        }
     }
 
     /// Copies an aggregate out of the object that holds it.
     pub fn detach(&mut self, value: Operand, ty: Type) -> Operand {
-        if let Operand::Object(_) = value { Operand::Object(self.copy_of(value, ty)) } else { value }
+        if let Operand::Object(_) = value {
+            Operand::Object(self.copy_of(value, ty))
+        } else {
+            value
+        }
     }
 
-    pub fn with_bound<T>(&mut self, name: ExprId, value: Operand, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_bound<T>(
+        &mut self,
+        name: ExprId,
+        value: Operand,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.bound.push((name, value));
         let result = lower(self);
         self.bound.pop();
@@ -161,8 +181,10 @@ impl FunctionLowering<'_, '_, '_> {
     /// Walks down the left operands in a loop, so that `a + b + c + …` needs no stack.
     fn operator_chain(&mut self, mut expr: ExprId) -> Value {
         let first = self.spine.len();
-        while let ExprKind::Convert(left) | ExprKind::Unary(_, _, left) | ExprKind::Binary(_, _, left, _) | ExprKind::Compare { left, .. } =
-            self.unit.exprs[expr].kind
+        while let ExprKind::Convert(left)
+        | ExprKind::Unary(_, _, left)
+        | ExprKind::Binary(_, _, left, _)
+        | ExprKind::Compare { left, .. } = self.unit.exprs[expr].kind
         {
             self.spine.push(expr);
             expr = left;
@@ -196,7 +218,11 @@ impl FunctionLowering<'_, '_, '_> {
 
     pub fn compare(&mut self, op: Op, swapped: bool, left: Value, right: ExprId) -> Value {
         let right = self.scalar(right);
-        if swapped { self.ins().binary(op, right, left) } else { self.ins().binary(op, left, right) }
+        if swapped {
+            self.ins().binary(op, right, left)
+        } else {
+            self.ins().binary(op, left, right)
+        }
     }
 
     #[inline]
@@ -205,7 +231,9 @@ impl FunctionLowering<'_, '_, '_> {
             let truth = self.is_nonzero(value);
             return self.ins().resize(Machine::I8, truth, false);
         }
-        conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| self.ins().convert(op, ty, value))
+        conversion(self.types, from, to)
+            .into_iter()
+            .fold(value, |value, (op, ty)| self.ins().convert(op, ty, value))
     }
 
     /// The bytes of a value of one type as a value of another.

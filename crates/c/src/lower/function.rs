@@ -1,7 +1,10 @@
 //! One function: its parameters, where its locals live, and how it returns.
 
 use cranelift_entity::EntityRef;
-use keel_ir::{self as ir, Block, Cursor, FunctionBuilder, RestrictScope, Slot, Symbol, Type as Machine, Value, Variable};
+use keel_ir::{
+    self as ir, Block, Cursor, FunctionBuilder, RestrictScope, Slot, Symbol, Type as Machine,
+    Value, Variable,
+};
 use smallvec::SmallVec;
 
 use super::ModuleLowering;
@@ -86,10 +89,19 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
 
 impl<'u> ModuleLowering<'u, '_> {
     /// Also tells whether the function calls its own symbol through another declaration.
-    pub(super) fn lower_function(&mut self, global: GlobalId, symbol: Symbol, body: &'u Function) -> (ir::Function, bool) {
+    pub(super) fn lower_function(
+        &mut self,
+        global: GlobalId,
+        symbol: Symbol,
+        body: &'u Function,
+    ) -> (ir::Function, bool) {
         let (unit, pos) = (self.unit, self.unit.globals[global].pos);
-        let result = unit.types.as_function(unit.globals[global].ty).map_or(Type::VOID, |function| function.result);
-        let passed: SmallVec<[Type; 8]> = body.parameters.iter().map(|parameter| parameter.passed_as).collect();
+        let result = unit
+            .types
+            .as_function(unit.globals[global].ty)
+            .map_or(Type::VOID, |function| function.result);
+        let passed: SmallVec<[Type; 8]> =
+            body.parameters.iter().map(|parameter| parameter.passed_as).collect();
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let mut lowering = FunctionLowering {
@@ -127,7 +139,9 @@ impl FunctionLowering<'_, '_, '_> {
     fn receive_parameters(&mut self, result: Type) {
         let mut values = SmallVec::<[Value; 8]>::from_slice(self.builder.params()).into_iter();
         if !self.types.is_scalar(result) && !result.is(Type::VOID) {
-            self.frame.result = values.next().map(|address| Place::Memory(Memory::untyped(address, self.types.align(result))));
+            self.frame.result = values
+                .next()
+                .map(|address| Place::Memory(Memory::untyped(address, self.types.align(result))));
         }
         for (parameter, value) in self.frame.body.parameters.iter().zip(values) {
             if self.types.is_scalar(parameter.passed_as) {
@@ -141,7 +155,11 @@ impl FunctionLowering<'_, '_, '_> {
         self.find_restricted_parameters();
     }
 
-    pub fn bind_parameter(&mut self, Parameter { local, passed_as }: Parameter, mut argument: Operand) {
+    pub fn bind_parameter(
+        &mut self,
+        Parameter { local, passed_as }: Parameter,
+        mut argument: Operand,
+    ) {
         let ty = self.unit.locals[local].ty;
         if let Operand::Scalar(value) = argument {
             argument = Operand::Scalar(self.convert(value, passed_as, ty));
@@ -155,10 +173,22 @@ impl FunctionLowering<'_, '_, '_> {
             let local = &self.unit.locals[local];
             local.ty.has(Qualifiers::RESTRICT) && !local.assigned && !local.address_taken
         };
-        let locals: SmallVec<[LocalId; 4]> = self.frame.body.parameters.iter().map(|parameter| parameter.local).filter(is_restricted).collect();
+        let locals: SmallVec<[LocalId; 4]> = self
+            .frame
+            .body
+            .parameters
+            .iter()
+            .map(|parameter| parameter.local)
+            .filter(is_restricted)
+            .collect();
         if locals.len() > 1 {
             let group = self.builder.create_restrict_group();
-            self.frame.restricted.extend(locals.into_iter().zip(0..=u8::MAX).map(|(local, member)| (local, RestrictScope { group, member })));
+            self.frame.restricted.extend(
+                locals
+                    .into_iter()
+                    .zip(0..=u8::MAX)
+                    .map(|(local, member)| (local, RestrictScope { group, member })),
+            );
         }
     }
 
@@ -188,14 +218,20 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let (local, types) = (&self.unit.locals[id], self.types);
         let is_visible = !self.outer.session.options.optimize && !local.name.is_empty();
-        let in_memory = is_visible || local.address_taken || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
-        let storage = if types.has_variable_size(local.ty) {
-            Storage::Indirect(self.builder.create_variable(Machine::Ptr))
-        } else if types.is_scalar(local.ty) && !in_memory {
-            Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
-        } else {
-            Storage::Slot(self.builder.create_slot(types.size(local.ty), self.outer.object_align(local.ty, local.align)))
-        };
+        let in_memory = is_visible
+            || local.address_taken
+            || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
+        let storage =
+            if types.has_variable_size(local.ty) {
+                Storage::Indirect(self.builder.create_variable(Machine::Ptr))
+            } else if types.is_scalar(local.ty) && !in_memory {
+                Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
+            } else {
+                Storage::Slot(self.builder.create_slot(
+                    types.size(local.ty),
+                    self.outer.object_align(local.ty, local.align),
+                ))
+            };
         *self.frame.storage(id).insert(storage)
     }
 
@@ -216,7 +252,13 @@ impl FunctionLowering<'_, '_, '_> {
             return self.builder.jump(after);
         }
         // A function may end without a value as long as its caller uses none.
-        let result = self.outer.module.signature(self.builder.function().signature).results.first().map(|result| result.ty);
+        let result = self
+            .outer
+            .module
+            .signature(self.builder.function().signature)
+            .results
+            .first()
+            .map(|result| result.ty);
         let returned = returned.or_else(|| result.map(|ty| self.ins().undefined(ty)));
         self.builder.ret(returned.as_slice());
     }

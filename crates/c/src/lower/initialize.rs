@@ -35,7 +35,13 @@ impl FunctionLowering<'_, '_, '_> {
         let mut gaps = Vec::new();
         let mut end = 0;
         // A bit-field is merged into its unit, which therefore counts as a gap.
-        for (start, length) in initializer.items.iter().filter(|item| item.bits.is_none()).map(|item| (item.offset, item.size)).chain([(size, 0)]) {
+        for (start, length) in initializer
+            .items
+            .iter()
+            .filter(|item| item.bits.is_none())
+            .map(|item| (item.offset, item.size))
+            .chain([(size, 0)])
+        {
             if start > end {
                 gaps.push(end..start);
             }
@@ -64,7 +70,11 @@ impl FunctionLowering<'_, '_, '_> {
                     let source = self.memory(array);
                     self.copy(part, source, item.size, false);
                 }
-                Some(value) => self.initialize_with(Place::Memory(part), value, is_unreachable && initializer.items.len() == 1),
+                Some(value) => self.initialize_with(
+                    Place::Memory(part),
+                    value,
+                    is_unreachable && initializer.items.len() == 1,
+                ),
             }
         }
         self.bound.truncate(outer_bindings);
@@ -76,7 +86,9 @@ impl FunctionLowering<'_, '_, '_> {
         let Expr { kind, ty, .. } = self.unit.exprs[value];
         let result = match (kind, place) {
             (ExprKind::Call(callee, arguments), Place::Memory(memory))
-                if is_unreachable && !self.types.is_scalar(ty) && memory.align >= self.types.align(ty.bare()) =>
+                if is_unreachable
+                    && !self.types.is_scalar(ty)
+                    && memory.align >= self.types.align(ty.bare()) =>
             {
                 self.call(value, callee, arguments, Some(memory));
                 Operand::Void

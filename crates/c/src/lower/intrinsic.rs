@@ -15,25 +15,37 @@ impl FunctionLowering<'_, '_, '_> {
         self.ins().append(Node::new(op, ty, operands).with_data(data))
     }
 
-    pub fn intrinsic(&mut self, expr: ExprId, intrinsic: Intrinsic, arguments: List<ExprId>) -> Operand {
+    pub fn intrinsic(
+        &mut self,
+        expr: ExprId,
+        intrinsic: Intrinsic,
+        arguments: List<ExprId>,
+    ) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
         let (machine, arguments) = (self.types.machine(ty), &self.unit.expr_lists[arguments]);
-        let values: SmallVec<[Value; 3]> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
+        let values: SmallVec<[Value; 3]> =
+            arguments.iter().map(|&argument| self.scalar(argument)).collect();
         let value = match intrinsic {
             Intrinsic::Expect(_) => values[0],
             Intrinsic::IsConstant => {
                 let truth = self.operation(Op::IsConstant, Machine::Bool, &values, 0);
                 self.ins().resize(machine, truth, false)
             }
-            Intrinsic::ObjectSize(is_minimum) => self.operation(Op::ObjectSize, machine, &values, is_minimum.into()),
+            Intrinsic::ObjectSize(is_minimum) => {
+                self.operation(Op::ObjectSize, machine, &values, is_minimum.into())
+            }
             Intrinsic::Alloca(align) => self.ins().alloca(values[0], align),
             Intrinsic::FrameAddress => self.operation(Op::FrameAddress, machine, &[], 0),
             Intrinsic::ReturnAddress => self.operation(Op::ReturnAddress, machine, &[], 0),
-            Intrinsic::Prefetch(data) => self.operation(Op::Prefetch, machine, &values, data.into()),
+            Intrinsic::Prefetch(data) => {
+                self.operation(Op::Prefetch, machine, &values, data.into())
+            }
             Intrinsic::VaStart => self.operation(Op::VaStart, machine, &values, 0),
             Intrinsic::VaArg => return self.va_arg(values[0], expr),
             Intrinsic::VaArgPack | Intrinsic::VaArgPackLength => match &self.frame.caller {
-                Some((_, pack)) if intrinsic == Intrinsic::VaArgPackLength => self.builder.ins().int(machine, pack.len() as i64),
+                Some((_, pack)) if intrinsic == Intrinsic::VaArgPackLength => {
+                    self.builder.ins().int(machine, pack.len() as i64)
+                }
                 _ => {
                     self.outer.session.error(pos, "the arguments can be forwarded only to a call, from a function that is only called directly");
                     return self.undefined(ty);
@@ -48,10 +60,19 @@ impl FunctionLowering<'_, '_, '_> {
                 let truth = self.ins().overflows(op, signed, values[0], values[1]);
                 self.ins().resize(machine, truth, false)
             }
-            Intrinsic::AtomicLoad(ordering) => self.ins().load(machine, values[0], atomic_access(machine, ordering)),
-            Intrinsic::AtomicUpdate(op, ordering) => self.ins().atomic_update(op, values[0], values[1], ordering),
-            Intrinsic::CompareExchange(ordering) => self.ins().compare_exchange(values[0], values[1], values[2], ordering),
-            Intrinsic::Trap | Intrinsic::Unreachable | Intrinsic::AtomicStore(_) | Intrinsic::Fence(_) => {
+            Intrinsic::AtomicLoad(ordering) => {
+                self.ins().load(machine, values[0], atomic_access(machine, ordering))
+            }
+            Intrinsic::AtomicUpdate(op, ordering) => {
+                self.ins().atomic_update(op, values[0], values[1], ordering)
+            }
+            Intrinsic::CompareExchange(ordering) => {
+                self.ins().compare_exchange(values[0], values[1], values[2], ordering)
+            }
+            Intrinsic::Trap
+            | Intrinsic::Unreachable
+            | Intrinsic::AtomicStore(_)
+            | Intrinsic::Fence(_) => {
                 self.effect(intrinsic, &values);
                 return Operand::Void;
             }

@@ -29,7 +29,14 @@ pub struct Memory {
 impl Memory {
     /// Memory that accesses of any type may touch.
     pub fn untyped(base: Value, align: u32) -> Memory {
-        Memory { base, offset: 0, align, path: Path::Untyped, scope: RestrictScope::default(), bits: None }
+        Memory {
+            base,
+            offset: 0,
+            align,
+            path: Path::Untyped,
+            scope: RestrictScope::default(),
+            bits: None,
+        }
     }
 }
 
@@ -49,7 +56,9 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn may_alias(&self, ty: Type) -> bool {
-        ty.may_alias || self.types.is_vector(ty) || self.types.as_record(ty).is_some_and(|record| self.types.records[record].may_alias)
+        ty.may_alias
+            || self.types.is_vector(ty)
+            || self.types.as_record(ty).is_some_and(|record| self.types.records[record].may_alias)
     }
 
     pub fn temporary(&mut self, ty: Type) -> Memory {
@@ -91,7 +100,9 @@ impl FunctionLowering<'_, '_, '_> {
                 if let ExprKind::CompoundLiteral(_, initializer) = kind {
                     self.initialize(local, initializer);
                 }
-                let Place::Memory(memory) = self.local(local) else { unreachable!("the checker keeps this local in memory") };
+                let Place::Memory(memory) = self.local(local) else {
+                    unreachable!("the checker keeps this local in memory")
+                };
                 return memory;
             }
             _ => {
@@ -131,7 +142,13 @@ impl FunctionLowering<'_, '_, '_> {
             pointer = match self.unit.exprs[pointer].kind {
                 ExprKind::Binary(Op::PtrAdd, _, base, _) => base,
                 ExprKind::Local(local) => {
-                    return self.frame.restricted.iter().find(|&&(it, _)| it == local).map(|&(_, scope)| scope).unwrap_or_default();
+                    return self
+                        .frame
+                        .restricted
+                        .iter()
+                        .find(|&&(it, _)| it == local)
+                        .map(|&(_, scope)| scope)
+                        .unwrap_or_default();
                 }
                 _ => break,
             };
@@ -141,22 +158,38 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn member(&mut self, record: ExprId, id: FieldId, ty: Type) -> Memory {
         let (whole, field) = (self.memory(record), &self.types.fields[id]);
-        let is_untyped = whole.path == Path::Untyped || self.types.records[field.record].is_union || self.may_alias(ty);
-        Memory { path: if is_untyped { Path::Untyped } else { Path::Member(id) }, bits: field.bits, ..self.part(whole, field.offset) }
+        let is_untyped = whole.path == Path::Untyped
+            || self.types.records[field.record].is_union
+            || self.may_alias(ty);
+        Memory {
+            path: if is_untyped { Path::Untyped } else { Path::Member(id) },
+            bits: field.bits,
+            ..self.part(whole, field.offset)
+        }
     }
 
     fn element(&mut self, whole: Memory, offset: Value, ty: Type) -> Memory {
-        let path = if whole.path == Path::Untyped || self.may_alias(ty) { Path::Untyped } else { Path::Plain };
+        let path = if whole.path == Path::Untyped || self.may_alias(ty) {
+            Path::Untyped
+        } else {
+            Path::Plain
+        };
         if let Some(offset) = self.builder.function().as_signed(offset) {
             return Memory { path, ..self.part(whole, offset as u64) };
         }
         let stride = self.types.size(self.types.innermost_element(ty));
-        Memory { base: self.ins().binary(Op::PtrAdd, whole.base, offset), align: align_after(whole.align, stride), path, ..whole }
+        Memory {
+            base: self.ins().binary(Op::PtrAdd, whole.base, offset),
+            align: align_after(whole.align, stride),
+            path,
+            ..whole
+        }
     }
 
     /// The memory `bytes` further on; the number may be a negative one, wrapped.
     pub fn part(&mut self, whole: Memory, bytes: u64) -> Memory {
-        let (offset, align) = (i64::from(whole.offset).wrapping_add_unsigned(bytes), align_after(whole.align, bytes));
+        let (offset, align) =
+            (i64::from(whole.offset).wrapping_add_unsigned(bytes), align_after(whole.align, bytes));
         if offset.unsigned_abs() <= LARGEST_OFFSET {
             return Memory { offset: offset as i32, align, ..whole };
         }
@@ -212,12 +245,20 @@ impl FunctionLowering<'_, '_, '_> {
     /// Gives the value that the place then has.
     pub fn store(&mut self, place: Place, ty: Type, value: Operand) -> Operand {
         match (place, value) {
-            (Place::Variable(variable), Operand::Scalar(value)) => self.builder.write(variable, value),
-            (Place::Memory(memory), _) if ty.has(Qualifiers::ATOMIC) => self.store_atomic(memory, ty, value),
+            (Place::Variable(variable), Operand::Scalar(value)) => {
+                self.builder.write(variable, value)
+            }
+            (Place::Memory(memory), _) if ty.has(Qualifiers::ATOMIC) => {
+                self.store_atomic(memory, ty, value)
+            }
             (Place::Memory(memory), Operand::Scalar(value)) => {
                 let (address, access) = self.access(memory, ty);
                 match memory.bits {
-                    Some(bits) => return Operand::Scalar(self.store_bit_field(address, access, bits, ty, value)),
+                    Some(bits) => {
+                        return Operand::Scalar(
+                            self.store_bit_field(address, access, bits, ty, value),
+                        );
+                    }
                     None => self.ins().store(address, value, access),
                 }
             }
@@ -234,7 +275,11 @@ impl FunctionLowering<'_, '_, '_> {
         if bytes > 0 {
             let mut access = Access::aligned(to.align.min(from.align));
             access.volatile = volatile;
-            let (to, from, size) = (self.address(to), self.address(from), self.ins().constant(Machine::I64, bytes.into()));
+            let (to, from, size) = (
+                self.address(to),
+                self.address(from),
+                self.ins().constant(Machine::I64, bytes.into()),
+            );
             self.ins().block_operation(Op::MemCopy, to, from, size, access);
         }
     }

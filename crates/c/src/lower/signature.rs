@@ -1,6 +1,9 @@
 //! C's function types as IR signatures, and its aggregates as the layouts that calling conventions read.
 
-use keel_ir::{Aggregate, AggregateId, Extension, Field, Param, Scalar, Signature, SignatureId, Type as Machine};
+use keel_ir::{
+    Aggregate, AggregateId, Extension, Field, Param, Scalar, Signature, SignatureId,
+    Type as Machine,
+};
 
 use super::ModuleLowering;
 use crate::source::Pos;
@@ -8,7 +11,13 @@ use crate::types::{Length, Type, TypeKind};
 
 impl ModuleLowering<'_, '_> {
     /// `fixed` counts the parameters before a `...`.
-    pub(super) fn signature(&mut self, result: Type, parameters: &[Type], fixed: Option<usize>, pos: Pos) -> SignatureId {
+    pub(super) fn signature(
+        &mut self,
+        result: Type,
+        parameters: &[Type],
+        fixed: Option<usize>,
+        pos: Pos,
+    ) -> SignatureId {
         let mut signature = Signature::default();
         if self.unit.types.is_scalar(result) {
             signature.results.push(self.scalar(result));
@@ -18,7 +27,11 @@ impl ModuleLowering<'_, '_> {
         signature.fixed_params = fixed.map(|count| (count + signature.params.len()) as u32);
         for &ty in parameters {
             let is_scalar = self.unit.types.is_scalar(ty);
-            signature.params.push(if is_scalar { Param::Scalar(self.scalar(ty)) } else { Param::Aggregate(self.aggregate(ty, pos)) });
+            signature.params.push(if is_scalar {
+                Param::Scalar(self.scalar(ty))
+            } else {
+                Param::Aggregate(self.aggregate(ty, pos))
+            });
         }
         self.module.add_signature(signature)
     }
@@ -60,7 +73,9 @@ impl ModuleLowering<'_, '_> {
             // A vector travels like the floating type of its size.
             TypeKind::Vector(..) if size == 8 => add(fields, 0, Machine::F64, false),
             TypeKind::Vector(..) if size == 16 => add(fields, 0, Machine::F128, false),
-            TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element) | TypeKind::Vector(element, _) => {
+            TypeKind::Array(element, Length::Fixed(_))
+            | TypeKind::Complex(element)
+            | TypeKind::Vector(element, _) => {
                 for offset in (0..size).step_by(types.size(element) as usize) {
                     self.add_part(element, offset, !types.is_complex(ty), fields, pos);
                 }
@@ -70,10 +85,19 @@ impl ModuleLowering<'_, '_> {
                 for field in record.fields().map(|field| &types.fields[field]) {
                     let start = field.offset as u32;
                     if let Some(bits) = field.bits {
-                        let touched = u32::from(bits.start) / 8..(u32::from(bits.start) + u32::from(bits.width)).div_ceil(8);
-                        touched.for_each(|byte| add(fields, start + byte, Machine::I8, record.is_union));
+                        let touched = u32::from(bits.start) / 8
+                            ..(u32::from(bits.start) + u32::from(bits.width)).div_ceil(8);
+                        touched.for_each(|byte| {
+                            add(fields, start + byte, Machine::I8, record.is_union)
+                        });
                     } else {
-                        self.add_part(field.ty, start, record.is_union || field.align < types.align(field.ty), fields, pos);
+                        self.add_part(
+                            field.ty,
+                            start,
+                            record.is_union || field.align < types.align(field.ty),
+                            fields,
+                            pos,
+                        );
                     }
                 }
             }

@@ -40,7 +40,10 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn statement(&mut self, id: StmtId) {
         let Stmt { kind, pos } = self.unit.stmts[id];
-        if !matches!(kind, StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::If(..) | StmtKind::Declare(_, None)) {
+        if !matches!(
+            kind,
+            StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::If(..) | StmtKind::Declare(_, None)
+        ) {
             self.locate(pos);
         }
         match kind {
@@ -55,7 +58,9 @@ impl FunctionLowering<'_, '_, '_> {
                 self.leave_scope(scope);
             }
             StmtKind::If(..) => self.if_chain(id),
-            StmtKind::Loop { condition, step, body, tests_first } => self.loop_statement(condition, step, body, tests_first),
+            StmtKind::Loop { condition, step, body, tests_first } => {
+                self.loop_statement(condition, step, body, tests_first)
+            }
             StmtKind::Switch(switch, body) => self.switch(&self.unit.switches[switch], body),
             StmtKind::Label(label) => {
                 let block = self.label_block(label);
@@ -135,7 +140,8 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn jump_out(&mut self, target: Option<Target>) {
-        let Target { block, exits } = target.expect("the checker allows this jump only where it has a target");
+        let Target { block, exits } =
+            target.expect("the checker allows this jump only where it has a target");
         self.run_exits(exits);
         self.builder.jump(block);
     }
@@ -162,7 +168,9 @@ impl FunctionLowering<'_, '_, '_> {
         let join = self.builder.create_block();
         let mut next = Some(first);
         while let Some(statement) = next {
-            let Stmt { kind: StmtKind::If(condition, then, otherwise), pos } = self.unit.stmts[statement] else {
+            let Stmt { kind: StmtKind::If(condition, then, otherwise), pos } =
+                self.unit.stmts[statement]
+            else {
                 self.statement(statement);
                 self.builder.jump(join);
                 break;
@@ -190,10 +198,18 @@ impl FunctionLowering<'_, '_, '_> {
         (self.frame.break_target, self.frame.continue_target) = saved;
     }
 
-    fn loop_statement(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId, tests_first: bool) {
+    fn loop_statement(
+        &mut self,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+        tests_first: bool,
+    ) {
         let [header, latch, after] = [(); 3].map(|()| self.builder.create_block());
         self.enter(header);
-        if self.outer.session.options.finite_loops && condition.is_some_and(|condition| self.unit.constant(condition).is_none()) {
+        if self.outer.session.options.finite_loops
+            && condition.is_some_and(|condition| self.unit.constant(condition).is_none())
+        {
             self.builder.mark_must_progress(header);
         }
         if let Some(condition) = condition.filter(|_| tests_first) {
@@ -230,7 +246,11 @@ impl FunctionLowering<'_, '_, '_> {
         if self.builder.function().ty(value) == Machine::I128 {
             self.compare_each_case(switch, value, default);
         } else {
-            let cases: Vec<_> = switch.cases.iter().map(|case| (case.low as u64, case.high as u64, self.label_block(case.label))).collect();
+            let cases: Vec<_> = switch
+                .cases
+                .iter()
+                .map(|case| (case.low as u64, case.high as u64, self.label_block(case.label)))
+                .collect();
             self.builder.switch(value, &cases, default);
         }
         self.builder.switch_to_block(after);
@@ -240,7 +260,10 @@ impl FunctionLowering<'_, '_, '_> {
     fn compare_each_case(&mut self, switch: &Switch, value: Value, default: Block) {
         for case in &switch.cases {
             let mut ins = self.ins();
-            let (low, span) = (ins.constant(Machine::I128, case.low), ins.constant(Machine::I128, case.high.wrapping_sub(case.low)));
+            let (low, span) = (
+                ins.constant(Machine::I128, case.low),
+                ins.constant(Machine::I128, case.high.wrapping_sub(case.low)),
+            );
             let distance = ins.binary(Op::Sub, value, low);
             let matches = ins.binary(Op::ULe, distance, span);
             let (target, next) = (self.label_block(case.label), self.builder.create_block());

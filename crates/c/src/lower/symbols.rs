@@ -20,8 +20,15 @@ fn call_flags(marks: Marks) -> Flags {
         (Marks::RETURNS_TWICE, Flags::RETURNS_TWICE),
         (Marks::MALLOC, Flags::FRESH_RESULT),
     ];
-    let flags = meanings.into_iter().filter(|&(mark, _)| marks.contains(mark)).fold(Flags::NONE, |all, (_, flags)| all | flags);
-    if marks.intersects(Marks::NO_RETURN | Marks::RETURNS_TWICE) { flags.without(pure | Flags::NO_READ) } else { flags }
+    let flags = meanings
+        .into_iter()
+        .filter(|&(mark, _)| marks.contains(mark))
+        .fold(Flags::NONE, |all, (_, flags)| all | flags);
+    if marks.intersects(Marks::NO_RETURN | Marks::RETURNS_TWICE) {
+        flags.without(pure | Flags::NO_READ)
+    } else {
+        flags
+    }
 }
 
 impl ModuleLowering<'_, '_> {
@@ -31,29 +38,43 @@ impl ModuleLowering<'_, '_> {
 
     /// Whether the object file can define the global's symbol.
     fn has_definition(&self, global: &Global) -> bool {
-        let is_alias = !global.attributes.alias.is_empty() && !global.attributes.has(Marks::WEAK_REFERENCE);
+        let is_alias =
+            !global.attributes.alias.is_empty() && !global.attributes.has(Marks::WEAK_REFERENCE);
         is_alias || !(matches!(global.definition, Definition::None) || self.is_inline_only(global))
     }
 
     pub(super) fn define_all(&mut self) {
         let unit = self.unit;
-        let mut defined: Vec<_> = unit.globals.iter().filter(|(_, global)| self.has_definition(global)).collect();
+        let mut defined: Vec<_> =
+            unit.globals.iter().filter(|(_, global)| self.has_definition(global)).collect();
         defined.sort_by_key(|(_, global)| global.pos);
         for &(id, global) in defined.iter().filter(|(_, global)| global.linkage != Linkage::None) {
             if self.definitions.replace(global.link_name, Some(id)).is_some() {
-                self.session.error(global.pos, format_args!("the symbol '{}' is defined twice", self.session.text(global.link_name)));
+                self.session.error(
+                    global.pos,
+                    format_args!(
+                        "the symbol '{}' is defined twice",
+                        self.session.text(global.link_name)
+                    ),
+                );
             }
         }
         for (id, Global { attributes, linkage, .. }) in defined {
-            if *linkage != Linkage::External && !attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR) {
+            if *linkage != Linkage::External
+                && !attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR)
+            {
                 continue;
             }
             let function = self.symbol(id);
             if attributes.has(Marks::CONSTRUCTOR) {
-                self.module.constructors.push(ir::Initializer { function, priority: attributes.constructor_priority });
+                self.module
+                    .constructors
+                    .push(ir::Initializer { function, priority: attributes.constructor_priority });
             }
             if attributes.has(Marks::DESTRUCTOR) {
-                self.module.destructors.push(ir::Initializer { function, priority: attributes.destructor_priority });
+                self.module
+                    .destructors
+                    .push(ir::Initializer { function, priority: attributes.destructor_priority });
             }
             while let Some((id, symbol)) = self.pending.pop_front() {
                 self.define(id, symbol);
@@ -73,7 +94,8 @@ impl ModuleLowering<'_, '_> {
 
     fn declare(&mut self, id: GlobalId) -> Symbol {
         let (session, global) = (self.session, &self.unit.globals[id]);
-        let is_weak_reference = global.attributes.has(Marks::WEAK_REFERENCE) && !global.attributes.alias.is_empty();
+        let is_weak_reference =
+            global.attributes.has(Marks::WEAK_REFERENCE) && !global.attributes.alias.is_empty();
         let link_name = if is_weak_reference { global.attributes.alias } else { global.link_name };
         let kind = match global.thread_local {
             true => SymbolKind::ThreadLocal,
@@ -89,7 +111,9 @@ impl ModuleLowering<'_, '_> {
                 // Another declaration came first. This one can only make a weak reference strong.
                 Some(symbol) if matches!(global.definition, Definition::None) => {
                     let linkage = &mut self.module.symbols[symbol].linkage;
-                    if *linkage == ir::Linkage::Weak && !global.attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE) {
+                    if *linkage == ir::Linkage::Weak
+                        && !global.attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)
+                    {
                         *linkage = ir::Linkage::External;
                     }
                     return symbol;
@@ -115,7 +139,10 @@ impl ModuleLowering<'_, '_> {
     /// gets a name of its own, because it often calls the real one: glibc's fortified wrappers do.
     pub(super) fn callee(&mut self, id: GlobalId) -> Symbol {
         let global = &self.unit.globals[id];
-        if !global.attributes.has(Marks::ALWAYS_INLINE) || !self.is_inline_only(global) || matches!(global.definition, Definition::None) {
+        if !global.attributes.has(Marks::ALWAYS_INLINE)
+            || !self.is_inline_only(global)
+            || matches!(global.definition, Definition::None)
+        {
             return self.symbol(id);
         }
         let name = format!("{}.inline", self.session.text(global.name));
@@ -133,14 +160,22 @@ impl ModuleLowering<'_, '_> {
         let (session, attributes) = (self.session, &global.attributes);
         let has_definition = self.has_definition(global);
         let mut marks = attributes.marks;
-        if global.linkage == Linkage::External && self.unit.types.is_function(global.ty) && !has_definition {
-            marks |= session.library_function(global.link_name).map_or(Marks::empty(), |function| function.marks);
-            if builtins::returns_twice(session.bytes(global.name)) || builtins::returns_twice(session.bytes(global.link_name)) {
+        if global.linkage == Linkage::External
+            && self.unit.types.is_function(global.ty)
+            && !has_definition
+        {
+            marks |= session
+                .library_function(global.link_name)
+                .map_or(Marks::empty(), |function| function.marks);
+            if builtins::returns_twice(session.bytes(global.name))
+                || builtins::returns_twice(session.bytes(global.link_name))
+            {
                 marks |= Marks::RETURNS_TWICE;
             }
         }
         let is_common = matches!(global.definition, Definition::Tentative)
-            && (marks.contains(Marks::COMMON) || (session.options.common && !marks.contains(Marks::NO_COMMON)))
+            && (marks.contains(Marks::COMMON)
+                || (session.options.common && !marks.contains(Marks::NO_COMMON)))
             && attributes.section.is_empty()
             && attributes.alias.is_empty()
             && !global.thread_local;
@@ -160,14 +195,19 @@ impl ModuleLowering<'_, '_> {
         if data.kind == SymbolKind::Function {
             data.attributes.call_flags = call_flags(marks);
             data.attributes.align = attributes.align;
-            data.attributes.inlining = match (marks.contains(Marks::NO_INLINE), marks.contains(Marks::ALWAYS_INLINE), global.inline) {
+            data.attributes.inlining = match (
+                marks.contains(Marks::NO_INLINE),
+                marks.contains(Marks::ALWAYS_INLINE),
+                global.inline,
+            ) {
                 (true, ..) => Inlining::Never,
                 (_, true, _) => Inlining::Always,
                 (.., true) => Inlining::Hinted,
                 _ => Inlining::ByBenefit,
             };
         }
-        data.section = (!attributes.section.is_empty()).then(|| session.text(attributes.section).into_owned());
+        data.section =
+            (!attributes.section.is_empty()).then(|| session.text(attributes.section).into_owned());
         data.tls_model = attributes.tls_model;
         data.used = marks.contains(Marks::USED) && has_definition;
         data.position = position.into();
@@ -176,7 +216,9 @@ impl ModuleLowering<'_, '_> {
     fn define(&mut self, id: GlobalId, symbol: Symbol) {
         let global = &self.unit.globals[id];
         match &global.definition {
-            Definition::None | Definition::Tentative if !global.attributes.alias.is_empty() => self.define_alias(global, symbol),
+            Definition::None | Definition::Tentative if !global.attributes.alias.is_empty() => {
+                self.define_alias(global, symbol)
+            }
             Definition::None => {}
             Definition::Tentative => self.define_data(global, symbol, &Image::default()),
             Definition::Data(image) => self.define_data(global, symbol, image),
@@ -184,7 +226,8 @@ impl ModuleLowering<'_, '_> {
                 let (function, calls_own_symbol) = self.lower_function(id, symbol, body);
                 if self.is_inline_only(global) && !self.module.symbols[symbol].linkage.is_local() {
                     // Such a body calls the real function by another name; inlined, it would seem to recurse.
-                    if calls_own_symbol || self.module.symbols[symbol].linkage == ir::Linkage::Weak {
+                    if calls_own_symbol || self.module.symbols[symbol].linkage == ir::Linkage::Weak
+                    {
                         return;
                     }
                     self.module.symbols[symbol].linkage = ir::Linkage::InlineOnly;
@@ -201,32 +244,48 @@ impl ModuleLowering<'_, '_> {
             let attributes = &self.unit.globals[id].attributes;
             attributes.alias.is_empty() || attributes.has(Marks::INDIRECT_FUNCTION)
         };
-        let mut chain = std::iter::successors(step(global), |&id| step(&self.unit.globals[id])).take(self.unit.globals.len());
+        let mut chain = std::iter::successors(step(global), |&id| step(&self.unit.globals[id]))
+            .take(self.unit.globals.len());
         let Some(target) = chain.find(is_end) else {
             let name = self.session.text(global.attributes.alias);
-            self.session.error(global.pos, format_args!("the alias's target '{name}' is not defined in this file"));
+            self.session.error(
+                global.pos,
+                format_args!("the alias's target '{name}' is not defined in this file"),
+            );
             return;
         };
         let target = self.symbol(target);
         let is_indirect = global.attributes.has(Marks::INDIRECT_FUNCTION);
-        self.module.symbols[symbol].definition = if is_indirect { ir::Definition::Resolver(target) } else { ir::Definition::Alias(target) };
+        self.module.symbols[symbol].definition = if is_indirect {
+            ir::Definition::Resolver(target)
+        } else {
+            ir::Definition::Alias(target)
+        };
     }
 
     /// The alignment that an object is given. The x86-64 ABI promises 16 for arrays of that size.
     pub(super) fn object_align(&self, ty: Type, declared: u32) -> u32 {
         let types = &self.unit.types;
-        let is_large_array = declared == 0 && types.is_array(ty) && types.size(ty) >= LARGEST_BASIC_ALIGN.into();
+        let is_large_array =
+            declared == 0 && types.is_array(ty) && types.size(ty) >= LARGEST_BASIC_ALIGN.into();
         types.align(ty).max(if is_large_array { LARGEST_BASIC_ALIGN } else { declared })
     }
 
     fn define_data(&mut self, global: &Global, symbol: Symbol, image: &Image) {
         let types = &self.unit.types;
-        let mut data = Data::zeroed(types.size(global.ty).max(image.size), self.object_align(global.ty, global.attributes.align));
+        let mut data = Data::zeroed(
+            types.size(global.ty).max(image.size),
+            self.object_align(global.ty, global.attributes.align),
+        );
         data.read_only = types.innermost_element(global.ty).has(Qualifiers::CONST)
             && !types.contains_qualified(global.ty, Qualifiers::VOLATILE)
             && self.module.symbols[symbol].linkage != ir::Linkage::Common;
         data.chunks.clone_from(&image.chunks);
-        data.relocations = image.addresses.iter().map(|&(offset, address)| self.relocation(offset, address)).collect();
+        data.relocations = image
+            .addresses
+            .iter()
+            .map(|&(offset, address)| self.relocation(offset, address))
+            .collect();
         self.module.define_data(symbol, data);
     }
 
@@ -235,10 +294,18 @@ impl ModuleLowering<'_, '_> {
         let target = match address.base {
             Base::Global(global) => DataTarget::Symbol(self.symbol(global)),
             Base::String(string) => DataTarget::Symbol(self.string(string)),
-            Base::Label(label) => DataTarget::Label { function: self.callee(labels[label].function), label: self.label(label) },
+            Base::Label(label) => DataTarget::Label {
+                function: self.callee(labels[label].function),
+                label: self.label(label),
+            },
             Base::LabelDifference { label, origin, bytes } => {
                 let function = self.callee(labels[label].function);
-                DataTarget::LabelDifference { function, label: self.label(label), base: self.label(origin), bytes }
+                DataTarget::LabelDifference {
+                    function,
+                    label: self.label(label),
+                    base: self.label(origin),
+                    bytes,
+                }
             }
         };
         DataRelocation { offset, target, addend: address.addend }

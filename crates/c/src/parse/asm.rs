@@ -25,7 +25,9 @@ impl Parser<'_, '_> {
         let is_extended = self.at(Kind::Colon);
         let mut operands = self.asm_section(|parser| parser.asm_operand(true))?;
         operands.append(&mut self.asm_section(|parser| parser.asm_operand(false))?);
-        let clobbers = self.asm_section(|parser| Ok(String::from_utf8_lossy(&parser.string_bytes()?).into_owned()))?;
+        let clobbers = self.asm_section(|parser| {
+            Ok(String::from_utf8_lossy(&parser.string_bytes()?).into_owned())
+        })?;
         self.expect(Kind::RightParen)?;
         self.check.asm_statement(template, is_extended.then_some(&operands), clobbers, pos)
     }
@@ -33,7 +35,8 @@ impl Parser<'_, '_> {
     /// A colon and a list, if they come next.
     fn asm_section<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        let mut has_more = self.eat(Kind::Colon) && !self.at(Kind::Colon) && !self.at(Kind::RightParen);
+        let mut has_more =
+            self.eat(Kind::Colon) && !self.at(Kind::Colon) && !self.at(Kind::RightParen);
         while has_more {
             items.push(item(self)?);
             has_more = self.eat(Kind::Comma);
@@ -47,6 +50,11 @@ impl Parser<'_, '_> {
             name = self.identifier()?.symbol;
             self.expect(Kind::RightBracket)?;
         }
-        Ok(WrittenOperand { name, constraint: self.string_bytes()?, expr: self.parenthesized(Self::expression)?, is_output })
+        Ok(WrittenOperand {
+            name,
+            constraint: self.string_bytes()?,
+            expr: self.parenthesized(Self::expression)?,
+            is_output,
+        })
     }
 }

@@ -33,7 +33,8 @@ fn tls_model(name: &[u8]) -> Option<TlsModel> {
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn at_attribute(&mut self) -> bool {
-        self.at(Kind::Attribute) || (self.at(Kind::LeftBracket) && self.peek().kind == Kind::LeftBracket)
+        self.at(Kind::Attribute)
+            || (self.at(Kind::LeftBracket) && self.peek().kind == Kind::LeftBracket)
     }
 
     /// Reads any number of attribute specifiers.
@@ -47,7 +48,11 @@ impl Parser<'_, '_> {
 
     fn attribute_specifier(&mut self, into: &mut Attributes) -> Result<()> {
         let is_gnu = self.eat(Kind::Attribute);
-        let (open, close) = if is_gnu { (Kind::LeftParen, Kind::RightParen) } else { (Kind::LeftBracket, Kind::RightBracket) };
+        let (open, close) = if is_gnu {
+            (Kind::LeftParen, Kind::RightParen)
+        } else {
+            (Kind::LeftBracket, Kind::RightBracket)
+        };
         self.expect(open)?;
         self.expect(open)?;
         loop {
@@ -64,14 +69,20 @@ impl Parser<'_, '_> {
 
     /// Keywords, such as `const`, are names here too.
     fn attribute_name(&mut self) -> Result<Token> {
-        let is_word = self.session.bytes(self.token.symbol).first().is_some_and(|&first| first == b'_' || first.is_ascii_alphabetic());
+        let is_word = self
+            .session
+            .bytes(self.token.symbol)
+            .first()
+            .is_some_and(|&first| first == b'_' || first.is_ascii_alphabetic());
         if is_word { Ok(self.advance()) } else { Err(self.unexpected("an attribute's name")) }
     }
 
     fn attribute(&mut self, into: &mut Attributes, mut is_gnu: bool) -> Result<()> {
         let session = self.session;
         let mut name = self.attribute_name()?;
-        let is_standard = !is_gnu && !self.at(Kind::Colon) && attributes::standard_version(session.bytes(name.symbol)) > 0;
+        let is_standard = !is_gnu
+            && !self.at(Kind::Colon)
+            && attributes::standard_version(session.bytes(name.symbol)) > 0;
         if !is_gnu && self.eat(Kind::Colon) {
             self.expect(Kind::Colon)?;
             is_gnu = plain_name(session.bytes(name.symbol)) == b"gnu";
@@ -81,11 +92,18 @@ impl Parser<'_, '_> {
             Some(Attribute::Hint) => {}
             Some(Attribute::Mark(marks)) => into.marks |= marks,
             Some(Attribute::Refused) => {
-                return Err(session.error(name.pos, format_args!("the attribute '{}' is not supported", session.text(name.symbol))));
+                return Err(session.error(
+                    name.pos,
+                    format_args!("the attribute '{}' is not supported", session.text(name.symbol)),
+                ));
             }
             Some(attribute) => return self.attribute_with_argument(attribute, into),
             None => {
-                session.warn(Warning::Attributes, name.pos, format_args!("unknown attribute '{}' is ignored", session.text(name.symbol)));
+                session.warn(
+                    Warning::Attributes,
+                    name.pos,
+                    format_args!("unknown attribute '{}' is ignored", session.text(name.symbol)),
+                );
             }
         }
         self.skip_attribute_arguments()
@@ -105,8 +123,18 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn attribute_with_argument(&mut self, attribute: Attribute, into: &mut Attributes) -> Result<()> {
-        let is_optional = matches!(attribute, Attribute::Aligned | Attribute::Constructor | Attribute::Destructor | Attribute::WeakReference);
+    fn attribute_with_argument(
+        &mut self,
+        attribute: Attribute,
+        into: &mut Attributes,
+    ) -> Result<()> {
+        let is_optional = matches!(
+            attribute,
+            Attribute::Aligned
+                | Attribute::Constructor
+                | Attribute::Destructor
+                | Attribute::WeakReference
+        );
         into.marks |= match attribute {
             Attribute::Constructor => Marks::CONSTRUCTOR,
             Attribute::Destructor => Marks::DESTRUCTOR,
@@ -131,19 +159,36 @@ impl Parser<'_, '_> {
                 let written = self.assignment()?;
                 into.align = into.align.max(self.alignment(written)?);
             }
-            Attribute::VectorSize => into.vector_bytes = u32::try_from(self.constant_expression("the size")?).map_err(|_| invalid())?,
+            Attribute::VectorSize => {
+                into.vector_bytes =
+                    u32::try_from(self.constant_expression("the size")?).map_err(|_| invalid())?
+            }
             Attribute::Constructor | Attribute::Destructor => {
-                let priority = Some(u16::try_from(self.constant_expression("the priority")?).map_err(|_| invalid())?);
-                *if attribute == Attribute::Constructor { &mut into.constructor_priority } else { &mut into.destructor_priority } = priority;
+                let priority = Some(
+                    u16::try_from(self.constant_expression("the priority")?)
+                        .map_err(|_| invalid())?,
+                );
+                *if attribute == Attribute::Constructor {
+                    &mut into.constructor_priority
+                } else {
+                    &mut into.destructor_priority
+                } = priority;
             }
             Attribute::Mode => into.mode = self.identifier()?.symbol,
-            Attribute::Cleanup => match self.identifier().map(|name| self.check.lookup(name.symbol))? {
+            Attribute::Cleanup => match self
+                .identifier()
+                .map(|name| self.check.lookup(name.symbol))?
+            {
                 Some(Entity::Global(function)) => into.cleanup = Some(function),
                 _ => return Err(session.error(pos, "the argument of 'cleanup' is not a function")),
             },
             Attribute::Section => into.section = self.string_symbol()?,
-            Attribute::Visibility => into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?),
-            Attribute::TlsModel => into.tls_model = Some(tls_model(&self.string_bytes()?).ok_or_else(invalid)?),
+            Attribute::Visibility => {
+                into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?)
+            }
+            Attribute::TlsModel => {
+                into.tls_model = Some(tls_model(&self.string_bytes()?).ok_or_else(invalid)?)
+            }
             _ => into.alias = self.string_symbol()?,
         }
         Ok(())
@@ -153,7 +198,10 @@ impl Parser<'_, '_> {
     pub(super) fn alignment(&mut self, written: ExprId) -> Result<u32> {
         let align = self.check.integer_constant(written, "the alignment")?;
         if !(0..=limits::ALIGNMENT.into()).contains(&align) || align.count_ones() > 1 {
-            let message = format_args!("the alignment {align} is not a power of two up to {}", limits::ALIGNMENT);
+            let message = format_args!(
+                "the alignment {align} is not a power of two up to {}",
+                limits::ALIGNMENT
+            );
             return Err(self.session.error(self.check.pos(written), message));
         }
         Ok(align as u32)

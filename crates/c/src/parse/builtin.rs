@@ -15,17 +15,30 @@ impl Parser<'_, '_> {
         let lengths = self.check.lengths_mark();
         let result = match builtin {
             Builtin::VaArg | Builtin::ConvertVector => {
-                let (value, ty) = self.parenthesized(|parser| Ok((parser.then_comma(Self::assignment)?, parser.type_name()?)))?;
-                if builtin == Builtin::VaArg { self.check.va_arg(value, ty, pos)? } else { self.check.convert_vector(value, ty, pos)? }
+                let (value, ty) = self.parenthesized(|parser| {
+                    Ok((parser.then_comma(Self::assignment)?, parser.type_name()?))
+                })?;
+                if builtin == Builtin::VaArg {
+                    self.check.va_arg(value, ty, pos)?
+                } else {
+                    self.check.convert_vector(value, ty, pos)?
+                }
             }
             Builtin::Offsetof => self.parenthesized(|parser| parser.offset_of(pos))?,
             Builtin::TypesCompatible => {
-                let (a, b) = self.parenthesized(|parser| Ok((parser.then_comma(Self::type_name)?, parser.type_name()?)))?;
+                let (a, b) = self.parenthesized(|parser| {
+                    Ok((parser.then_comma(Self::type_name)?, parser.type_name()?))
+                })?;
                 self.check.drop_lengths(lengths);
-                self.check.integer(Type::INT, self.check.types().pointees_are_compatible(a, b).into(), pos)
+                self.check.integer(
+                    Type::INT,
+                    self.check.types().pointees_are_compatible(a, b).into(),
+                    pos,
+                )
             }
             Builtin::ChooseExpr => self.parenthesized(|parser| {
-                let choice = parser.then_comma(|parser| parser.constant_expression("the first argument"))?;
+                let choice =
+                    parser.then_comma(|parser| parser.constant_expression("the first argument"))?;
                 let (first, second) = (parser.then_comma(Self::assignment)?, parser.assignment()?);
                 Ok(if choice != 0 { first } else { second })
             })?,
@@ -85,7 +98,12 @@ impl Parser<'_, '_> {
                 return Err(session.error(at, "'_Generic' has two associations that match"));
             }
         }
-        let unmatched = || session.error(pos, format_args!("'_Generic' has no association for '{}'", self.check.spell(ty)));
+        let unmatched = || {
+            session.error(
+                pos,
+                format_args!("'_Generic' has no association for '{}'", self.check.spell(ty)),
+            )
+        };
         chosen.or(default).ok_or_else(unmatched)
     }
 }

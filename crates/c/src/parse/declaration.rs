@@ -14,7 +14,9 @@ impl Parser<'_, '_> {
             Kind::Semicolon | Kind::Extension => drop(self.advance()),
             Kind::StaticAssert => self.static_assert()?,
             Kind::Asm => self.top_level_asm()?,
-            Kind::Identifier | Kind::Star | Kind::LeftParen | Kind::LeftBracket => self.declaration(Attributes::default())?,
+            Kind::Identifier | Kind::Star | Kind::LeftParen | Kind::LeftBracket => {
+                self.declaration(Attributes::default())?
+            }
             _ if self.starts_specifiers(self.token) => self.declaration(Attributes::default())?,
             _ => return Err(self.unexpected("a declaration")),
         }
@@ -28,7 +30,9 @@ impl Parser<'_, '_> {
             Ok((value, if parser.eat(Kind::Comma) { Some(parser.string_bytes()?) } else { None }))
         })?;
         if value == 0 {
-            let message = message.map(|text| format!(": \"{}\"", String::from_utf8_lossy(&text))).unwrap_or_default();
+            let message = message
+                .map(|text| format!(": \"{}\"", String::from_utf8_lossy(&text)))
+                .unwrap_or_default();
             return Err(self.session.error(pos, format_args!("static assertion failed{message}")));
         }
         self.expect(Kind::Semicolon).map(drop)
@@ -43,13 +47,19 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         let is_file_scope = self.check.is_file_scope();
-        let constant_lengths = is_file_scope || matches!(common.storage, Storage::Static | Storage::Extern);
+        let constant_lengths =
+            is_file_scope || matches!(common.storage, Storage::Static | Storage::Extern);
         let (mut specifiers, mut is_first) = (common, true);
         loop {
-            let Declarator { declaration, parameters, .. } = self.declarator(&specifiers, Naming::Required, constant_lengths)?;
-            if let Some(parameters) = parameters.filter(|parameters| is_first && self.starts_body(parameters)) {
+            let Declarator { declaration, parameters, .. } =
+                self.declarator(&specifiers, Naming::Required, constant_lengths)?;
+            if let Some(parameters) =
+                parameters.filter(|parameters| is_first && self.starts_body(parameters))
+            {
                 if !is_file_scope {
-                    return Err(self.session.error(declaration.pos, "nested functions are not supported"));
+                    return Err(self
+                        .session
+                        .error(declaration.pos, "nested functions are not supported"));
                 }
                 return self.function_definition(&declaration, &parameters);
             }
@@ -67,12 +77,21 @@ impl Parser<'_, '_> {
         self.at(Kind::LeftBrace) || (has_names && self.starts_specifiers(self.token))
     }
 
-    fn init_declarator(&mut self, specifiers: &Specifiers, mut declaration: Declaration, lengths: usize) -> Result<()> {
+    fn init_declarator(
+        &mut self,
+        specifiers: &Specifiers,
+        mut declaration: Declaration,
+        lengths: usize,
+    ) -> Result<()> {
         let mut inferred_from = None;
         if specifiers.inferred {
             self.expect(Kind::Assign)?;
             let value = self.assignment().and_then(|value| self.check.value(value))?;
-            declaration.ty = self.check.qualified(self.check.ty(value).unqualified(), specifiers.ty.qualifiers, declaration.pos)?;
+            declaration.ty = self.check.qualified(
+                self.check.ty(value).unqualified(),
+                specifiers.ty.qualifiers,
+                declaration.pos,
+            )?;
             inferred_from = Some(value);
         }
         let declared = self.check.declare(&declaration)?;
@@ -84,14 +103,20 @@ impl Parser<'_, '_> {
                 self.check.initialize(&mut builder, value)?;
                 Some(self.check.finish_initializer(builder, pos)?)
             }
-            None if self.at(Kind::Assign) && declaration.storage == Storage::Typedef => return Err(self.unexpected("';'")),
+            None if self.at(Kind::Assign) && declaration.storage == Storage::Typedef => {
+                return Err(self.unexpected("';'"));
+            }
             None if self.eat(Kind::Assign) => Some(self.initializer(ty, pos)?),
             None => None,
         };
         self.check.define(declared, &declaration, initializer)
     }
 
-    fn function_definition(&mut self, declaration: &Declaration, parameters: &Parameters) -> Result<()> {
+    fn function_definition(
+        &mut self,
+        declaration: &Declaration,
+        parameters: &Parameters,
+    ) -> Result<()> {
         let function = self.check.declare_function(declaration, parameters)?;
         self.check.reopen_parameters(parameters);
         while self.starts_specifiers(self.token) {

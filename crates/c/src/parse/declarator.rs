@@ -41,38 +41,66 @@ pub struct Declarator {
 impl Parser<'_, '_> {
     /// Reads a declarator with the `asm` name and attributes after it. `constant_lengths` asks for
     /// every effort to make its arrays' lengths constant.
-    pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming, constant_lengths: bool) -> Result<Declarator> {
-        let &Specifiers { ty, storage, thread_local, inline, constexpr, attributes, .. } = specifiers;
+    pub(super) fn declarator(
+        &mut self,
+        specifiers: &Specifiers,
+        naming: Naming,
+        constant_lengths: bool,
+    ) -> Result<Declarator> {
+        let &Specifiers { ty, storage, thread_local, inline, constexpr, attributes, .. } =
+            specifiers;
         let (name, pos, asm_name) = (Symbol::EMPTY, self.token.pos, Symbol::EMPTY);
-        let declaration = Declaration { name, pos, ty, storage, thread_local, inline, constexpr, attributes, asm_name };
-        let mut declarator = Declarator { declaration, parameters: None, array_qualifiers: Qualifiers::empty() };
+        let declaration = Declaration {
+            name,
+            pos,
+            ty,
+            storage,
+            thread_local,
+            inline,
+            constexpr,
+            attributes,
+            asm_name,
+        };
+        let mut declarator =
+            Declarator { declaration, parameters: None, array_qualifiers: Qualifiers::empty() };
         let declaration = &mut declarator.declaration;
         let first = self.derivations.len();
         self.derivations_of(declaration, naming, constant_lengths)?;
         if naming == Naming::Required && self.eat(Kind::Asm) {
             let name = self.parenthesized(Self::string_bytes)?;
-            declaration.asm_name = self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
+            declaration.asm_name =
+                self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
         }
         self.attributes(&mut declaration.attributes)?;
-        let mut ty = self.check.with_machine_attributes(ty, &declaration.attributes, declaration.pos)?;
+        let mut ty =
+            self.check.with_machine_attributes(ty, &declaration.attributes, declaration.pos)?;
         while self.derivations.len() > first
             && let Some(derivation) = self.derivations.pop()
         {
             (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::empty());
             ty = match derivation {
-                Derivation::Pointer(qualifiers, pos) => self.check.pointer_type(ty, qualifiers, pos)?,
+                Derivation::Pointer(qualifiers, pos) => {
+                    self.check.pointer_type(ty, qualifiers, pos)?
+                }
                 Derivation::Array(length, qualifiers, pos) => {
                     declarator.array_qualifiers = qualifiers;
                     self.check.array_type(ty, length, pos)?
                 }
-                Derivation::Function(parameters, pos) => self.check.function_type(ty, declarator.parameters.insert(parameters), pos)?,
+                Derivation::Function(parameters, pos) => {
+                    self.check.function_type(ty, declarator.parameters.insert(parameters), pos)?
+                }
             };
         }
         declarator.declaration.ty = ty;
         Ok(declarator)
     }
 
-    fn derivations_of(&mut self, declaration: &mut Declaration, naming: Naming, constant_lengths: bool) -> Result<()> {
+    fn derivations_of(
+        &mut self,
+        declaration: &mut Declaration,
+        naming: Naming,
+        constant_lengths: bool,
+    ) -> Result<()> {
         let mut pointers: SmallVec<[(Qualifiers, Pos); 4]> = SmallVec::new();
         while self.at(Kind::Star) {
             let pos = self.advance().pos;
@@ -84,7 +112,9 @@ impl Parser<'_, '_> {
             let pos = self.advance().pos;
             let mut attributes = Attributes::default();
             self.attributes(&mut attributes)?;
-            let is_list = self.starts_specifiers(self.token) || self.at(Kind::RightParen) || self.at(Kind::Ellipsis);
+            let is_list = self.starts_specifiers(self.token)
+                || self.at(Kind::RightParen)
+                || self.at(Kind::Ellipsis);
             if is_list && naming != Naming::Required {
                 self.parameter_list(attributes, pos)?;
             } else {
@@ -107,7 +137,12 @@ impl Parser<'_, '_> {
                 self.array_suffix(constant_lengths)?;
             }
         }
-        self.derivations.extend(pointers.into_iter().rev().map(|(qualifiers, pos)| Derivation::Pointer(qualifiers, pos)));
+        self.derivations.extend(
+            pointers
+                .into_iter()
+                .rev()
+                .map(|(qualifiers, pos)| Derivation::Pointer(qualifiers, pos)),
+        );
         Ok(())
     }
 
@@ -173,7 +208,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn parameter_declarations(&mut self, parameters: &mut Parameters, mut attributes: Attributes) -> Result<()> {
+    fn parameter_declarations(
+        &mut self,
+        parameters: &mut Parameters,
+        mut attributes: Attributes,
+    ) -> Result<()> {
         parameters.prototyped = true;
         loop {
             if self.eat(Kind::Ellipsis) {
@@ -184,8 +223,13 @@ impl Parser<'_, '_> {
                 return Err(self.not_a_type("a parameter's type or '...'"));
             }
             let specifiers = self.specifiers(std::mem::take(&mut attributes))?;
-            let Declarator { declaration, array_qualifiers, .. } = self.declarator(&specifiers, Naming::Optional, false)?;
-            if declaration.ty == Type::VOID && declaration.name.is_empty() && parameters.locals.is_empty() && self.at(Kind::RightParen) {
+            let Declarator { declaration, array_qualifiers, .. } =
+                self.declarator(&specifiers, Naming::Optional, false)?;
+            if declaration.ty == Type::VOID
+                && declaration.name.is_empty()
+                && parameters.locals.is_empty()
+                && self.at(Kind::RightParen)
+            {
                 return Ok(());
             }
             parameters.locals.push(self.check.parameter(&declaration, array_qualifiers)?);
@@ -198,7 +242,10 @@ impl Parser<'_, '_> {
     #[cold]
     fn not_a_type(&self, wanted: &str) -> crate::diagnostics::Reported {
         if self.at(Kind::Identifier) {
-            return self.session.error(self.token.pos, format_args!("unknown type name '{}'", self.session.text(self.token.symbol)));
+            return self.session.error(
+                self.token.pos,
+                format_args!("unknown type name '{}'", self.session.text(self.token.symbol)),
+            );
         }
         self.unexpected(wanted)
     }
@@ -209,9 +256,13 @@ impl Parser<'_, '_> {
         }
         let specifiers = self.specifiers(Attributes::default())?;
         if specifiers.storage != Storage::None || specifiers.inferred {
-            return Err(self.session.error(specifiers.pos, "a type name cannot have a storage class"));
+            return Err(self
+                .session
+                .error(specifiers.pos, "a type name cannot have a storage class"));
         }
-        let declaration = self.declarator(&specifiers, Naming::Forbidden, self.check.is_file_scope())?.declaration;
+        let declaration = self
+            .declarator(&specifiers, Naming::Forbidden, self.check.is_file_scope())?
+            .declaration;
         Ok(self.check.with_type_attributes(declaration.ty, &declaration.attributes))
     }
 }

@@ -60,8 +60,13 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn conditional(&mut self) -> Result<ExprId> {
         let operand = self.unary()?;
-        let test = if self.token.kind.precedence() > 0 { self.binary(operand, 1)? } else { operand };
-        if self.at(Kind::Question) { self.nested(|parser| parser.conditional_arms(test)) } else { Ok(test) }
+        let test =
+            if self.token.kind.precedence() > 0 { self.binary(operand, 1)? } else { operand };
+        if self.at(Kind::Question) {
+            self.nested(|parser| parser.conditional_arms(test))
+        } else {
+            Ok(test)
+        }
     }
 
     fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
@@ -78,7 +83,8 @@ impl Parser<'_, '_> {
             let operator = self.advance();
             let mut right = self.unary()?;
             if self.token.kind.precedence() > operator.kind.precedence() {
-                right = self.nested(|parser| parser.binary(right, operator.kind.precedence() + 1))?;
+                right =
+                    self.nested(|parser| parser.binary(right, operator.kind.precedence() + 1))?;
             }
             left = self.check.binary_operator(operator.kind, left, right, operator.pos)?;
         }
@@ -95,8 +101,17 @@ impl Parser<'_, '_> {
                 self.check.number(token)?
             }
             Kind::LeftParen => return self.nested(Self::after_left_paren),
-            Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Bang | Kind::Star | Kind::Amp | Kind::PlusPlus | Kind::MinusMinus
-            | Kind::Real | Kind::Imag | Kind::Extension => {
+            Kind::Plus
+            | Kind::Minus
+            | Kind::Tilde
+            | Kind::Bang
+            | Kind::Star
+            | Kind::Amp
+            | Kind::PlusPlus
+            | Kind::MinusMinus
+            | Kind::Real
+            | Kind::Imag
+            | Kind::Extension => {
                 self.advance();
                 let operand = self.nested(Self::unary)?;
                 return self.prefix(kind, operand, pos);
@@ -117,7 +132,9 @@ impl Parser<'_, '_> {
             Kind::Star => self.check.deref(operand, pos),
             Kind::Amp => self.check.address_of(operand, pos),
             Kind::PlusPlus | Kind::MinusMinus => self.step(operator, operand, false, pos),
-            Kind::Real | Kind::Imag => self.check.complex_part(operand, u32::from(operator == Kind::Imag), pos),
+            Kind::Real | Kind::Imag => {
+                self.check.complex_part(operand, u32::from(operator == Kind::Imag), pos)
+            }
             Kind::Extension => Ok(operand),
             _ => self.check.unary_operator(operator, operand, pos),
         }
@@ -125,7 +142,13 @@ impl Parser<'_, '_> {
 
     fn step(&mut self, operator: Kind, target: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
         let one = self.check.integer(Type::INT, 1, pos);
-        self.check.update(if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus }, target, one, postfix, pos)
+        self.check.update(
+            if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus },
+            target,
+            one,
+            postfix,
+            pos,
+        )
     }
 
     /// A cast, a compound literal, a statement expression or an expression in parentheses.
@@ -134,7 +157,11 @@ impl Parser<'_, '_> {
         if self.starts_specifiers(self.token) {
             return self.cast(pos);
         }
-        let inner = if self.at(Kind::LeftBrace) { self.statement_expression(pos)? } else { self.expression()? };
+        let inner = if self.at(Kind::LeftBrace) {
+            self.statement_expression(pos)?
+        } else {
+            self.expression()?
+        };
         self.expect(Kind::RightParen)?;
         self.postfix(inner)
     }
@@ -162,13 +189,21 @@ impl Parser<'_, '_> {
         let Token { kind, pos, .. } = self.advance();
         let lengths = self.check.lengths_mark();
         let next = if self.at(Kind::LeftParen) { Some(self.peek()) } else { None };
-        let ty = if next.is_some_and(|next| self.starts_specifiers(next)) { Some(self.parenthesized(Self::type_name)?) } else { None };
+        let ty = if next.is_some_and(|next| self.starts_specifiers(next)) {
+            Some(self.parenthesized(Self::type_name)?)
+        } else {
+            None
+        };
         let operand = match ty {
             Some(ty) if self.at(Kind::LeftBrace) => self.compound_literal(ty, pos)?,
             Some(ty) => self.check.null_object(ty, pos),
             None => self.unary()?,
         };
-        let result = if kind == Kind::Sizeof { self.check.size_of(operand, pos)? } else { self.check.align_of(operand, pos)? };
+        let result = if kind == Kind::Sizeof {
+            self.check.size_of(operand, pos)?
+        } else {
+            self.check.align_of(operand, pos)?
+        };
         if self.check.unit.constant(result).is_some() {
             self.check.drop_lengths(lengths);
         }
@@ -198,7 +233,9 @@ impl Parser<'_, '_> {
             }
             Kind::Generic => return self.generic_selection(),
             Kind::Character => self.check.character(token)?,
-            Kind::True | Kind::False => self.check.integer(Type::BOOL, (token.kind == Kind::True).into(), token.pos),
+            Kind::True | Kind::False => {
+                self.check.integer(Type::BOOL, (token.kind == Kind::True).into(), token.pos)
+            }
             Kind::Nullptr => self.check.integer(Type::VOID_POINTER, 0, token.pos),
             Kind::FunctionName => self.check.function_name(token.pos),
             _ => return Err(self.unexpected("an expression")),
@@ -211,7 +248,15 @@ impl Parser<'_, '_> {
     #[inline]
     fn postfix(&mut self, mut operand: ExprId) -> Result<ExprId> {
         let depth = self.depth;
-        while matches!(self.token.kind, Kind::LeftParen | Kind::LeftBracket | Kind::Dot | Kind::Arrow | Kind::PlusPlus | Kind::MinusMinus) {
+        while matches!(
+            self.token.kind,
+            Kind::LeftParen
+                | Kind::LeftBracket
+                | Kind::Dot
+                | Kind::Arrow
+                | Kind::PlusPlus
+                | Kind::MinusMinus
+        ) {
             self.descend()?;
             operand = self.postfix_operator(operand)?;
         }
@@ -224,7 +269,8 @@ impl Parser<'_, '_> {
         match kind {
             Kind::LeftParen => {
                 let first = self.call_arguments()?;
-                let call = self.check.call(operand, &self.arguments[first..], self.check.pos(operand));
+                let call =
+                    self.check.call(operand, &self.arguments[first..], self.check.pos(operand));
                 self.arguments.truncate(first);
                 call
             }

@@ -55,7 +55,9 @@ impl Parser<'_, '_> {
                 let last = if self.eat(Kind::Ellipsis) { self.conditional()? } else { first };
                 self.expect(Kind::RightBracket)?;
                 self.check.designate_elements(builder, first, last, is_first)?;
-            } else if is_first || (self.previous.kind == Kind::RightBracket && !self.at(Kind::Assign)) {
+            } else if is_first
+                || (self.previous.kind == Kind::RightBracket && !self.at(Kind::Assign))
+            {
                 return Ok(());
             } else {
                 return self.expect(Kind::Assign).map(drop);

@@ -7,10 +7,60 @@ use crate::token::Kind::{self, *};
 
 /// Keywords everywhere, under their usual spellings.
 const ALWAYS: &[Kind] = &[
-    Typedef, Extern, Static, Auto, Register, ThreadLocal, Noreturn, Const, Volatile, Atomic, Alignas, Void, Bool, Char,
-    Short, Int, Long, Signed, Unsigned, Int128, Float, Double, Float32, Float64, Float128, Float32x, Float64x,
-    UnsupportedType, Complex, Struct, Union, Enum, AutoType, Attribute, Extension, StaticAssert, LocalLabel, If, Else,
-    Switch, Case, Default, While, Do, For, Goto, Break, Continue, Return, Sizeof, Alignof, Generic, Real, Imag,
+    Typedef,
+    Extern,
+    Static,
+    Auto,
+    Register,
+    ThreadLocal,
+    Noreturn,
+    Const,
+    Volatile,
+    Atomic,
+    Alignas,
+    Void,
+    Bool,
+    Char,
+    Short,
+    Int,
+    Long,
+    Signed,
+    Unsigned,
+    Int128,
+    Float,
+    Double,
+    Float32,
+    Float64,
+    Float128,
+    Float32x,
+    Float64x,
+    UnsupportedType,
+    Complex,
+    Struct,
+    Union,
+    Enum,
+    AutoType,
+    Attribute,
+    Extension,
+    StaticAssert,
+    LocalLabel,
+    If,
+    Else,
+    Switch,
+    Case,
+    Default,
+    While,
+    Do,
+    For,
+    Goto,
+    Break,
+    Continue,
+    Return,
+    Sizeof,
+    Alignof,
+    Generic,
+    Real,
+    Imag,
     FunctionName,
 ];
 
@@ -54,10 +104,14 @@ pub fn table(session: &Session<'_>) -> SymbolMap<Kind> {
         (is_c23, &[Constexpr, TypeofUnqual, True, False, Nullptr]),
     ];
     let usual = by_dialect.into_iter().filter(|&(applies, _)| applies).flat_map(|(_, kinds)| kinds);
-    let alternates = ALTERNATE_SPELLINGS.iter().flat_map(|&(kind, spellings)| spellings.iter().map(move |&it| (kind, it)));
+    let alternates = ALTERNATE_SPELLINGS
+        .iter()
+        .flat_map(|&(kind, spellings)| spellings.iter().map(move |&it| (kind, it)));
     let newer = C23_SPELLINGS.iter().copied().filter(|_| is_c23);
     let mut table = SymbolMap::default();
-    for (kind, spelling) in usual.map(|&kind| (kind, kind.spelling())).chain(alternates).chain(newer) {
+    for (kind, spelling) in
+        usual.map(|&kind| (kind, kind.spelling())).chain(alternates).chain(newer)
+    {
         table.replace(session.intern(spelling.as_bytes()), kind);
     }
     table

@@ -118,7 +118,11 @@ impl Parser<'_, '_> {
     }
 
     fn identifier(&mut self) -> Result<Token> {
-        if self.at(Kind::Identifier) { Ok(self.advance()) } else { Err(self.unexpected("an identifier")) }
+        if self.at(Kind::Identifier) {
+            Ok(self.advance())
+        } else {
+            Err(self.unexpected("an identifier"))
+        }
     }
 
     #[cold]
@@ -126,9 +130,14 @@ impl Parser<'_, '_> {
         let wanted = format!("'{}'", kind.spelling());
         let line = |token: Token| self.session.locate(token.pos).line;
         // A closer that is missing at the end of a line is best shown there.
-        if matches!(kind, Kind::Semicolon | Kind::RightParen) && !self.at(Kind::Stray) && line(self.previous) != line(self.token) {
+        if matches!(kind, Kind::Semicolon | Kind::RightParen)
+            && !self.at(Kind::Stray)
+            && line(self.previous) != line(self.token)
+        {
             let previous = self.session.token_text(self.previous);
-            return self.session.error(self.previous.pos, format_args!("expected {wanted} after '{previous}'"));
+            return self
+                .session
+                .error(self.previous.pos, format_args!("expected {wanted} after '{previous}'"));
         }
         self.unexpected(&wanted)
     }
@@ -139,8 +148,12 @@ impl Parser<'_, '_> {
         let spelling = session.spelling(token);
         let message = match (token.kind, spelling.iter().find(|byte| b"\"'".contains(byte))) {
             (Kind::End, _) => format!("expected {wanted} at the end of the input"),
-            (Kind::Stray, Some(&quote)) => format!("missing terminating {} character", char::from(quote)),
-            (Kind::Stray | Kind::Hash | Kind::HashHash, _) => format!("stray '{}' in the program", spelling.escape_ascii()),
+            (Kind::Stray, Some(&quote)) => {
+                format!("missing terminating {} character", char::from(quote))
+            }
+            (Kind::Stray | Kind::Hash | Kind::HashHash, _) => {
+                format!("stray '{}' in the program", spelling.escape_ascii())
+            }
             (Kind::String, _) => format!("expected {wanted} before a string"),
             _ => format!("expected {wanted} before '{}'", session.token_text(token)),
         };
@@ -151,7 +164,11 @@ impl Parser<'_, '_> {
     #[inline]
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > limits::NESTING { Err(self.session.too_deep(self.token.pos)) } else { Ok(()) }
+        if self.depth > limits::NESTING {
+            Err(self.session.too_deep(self.token.pos))
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]

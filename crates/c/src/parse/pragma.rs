@@ -25,16 +25,25 @@ impl Packing {
         let name = arguments.iter().copied().skip(1).find(|argument| !is_number(argument));
         match arguments.first().copied() {
             None => self.largest_align = None,
-            Some(b"push") => self.saved.push((name.unwrap_or_default().to_vec(), self.largest_align)),
+            Some(b"push") => {
+                self.saved.push((name.unwrap_or_default().to_vec(), self.largest_align))
+            }
             Some(b"pop") => {
-                let index = self.saved.iter().rposition(|(saved, _)| name.is_none_or(|name| saved == name))?;
+                let index = self
+                    .saved
+                    .iter()
+                    .rposition(|(saved, _)| name.is_none_or(|name| saved == name))?;
                 self.largest_align = self.saved[index].1;
                 self.saved.truncate(index);
             }
             Some(_) => drop(number?),
         }
         if let Some(number) = number {
-            let align = str::from_utf8(number).ok()?.parse().ok().filter(|align| matches!(align, 0 | 1 | 2 | 4 | 8 | 16))?;
+            let align = str::from_utf8(number)
+                .ok()?
+                .parse()
+                .ok()
+                .filter(|align| matches!(align, 0 | 1 | 2 | 4 | 8 | 16))?;
             self.largest_align = (align > 0).then_some(align);
         }
         Some(())
@@ -47,8 +56,10 @@ impl Parser<'_, '_> {
         let (session, pos) = (self.session, pragma.pos);
         let text = padded(session.bytes(pragma.symbol));
         let mut lexer = Lexer::new(&text, Pos::default(), session.options);
-        let tokens = std::iter::repeat_with(|| lexer.next_copied(session)).take_while(|token| token.kind != Kind::End);
-        let symbols: Vec<Symbol> = tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
+        let tokens = std::iter::repeat_with(|| lexer.next_copied(session))
+            .take_while(|token| token.kind != Kind::End);
+        let symbols: Vec<Symbol> =
+            tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
         // Punctuation has no symbol, and so has dropped out.
         let words: Vec<&[u8]> = symbols.iter().map(|&symbol| session.bytes(symbol)).collect();
         let understood = match words[..] {
@@ -59,20 +70,31 @@ impl Parser<'_, '_> {
                 true
             }
             [b"redefine_extname", _, _] => {
-                self.check.symbol_pragmas.push(SymbolPragma::Rename { name: symbols[1], link_name: symbols[2] });
+                self.check
+                    .symbol_pragmas
+                    .push(SymbolPragma::Rename { name: symbols[1], link_name: symbols[2] });
                 true
             }
-            [b"GCC", b"visibility", b"push", name] => visibility(name).map(|it| self.check.visibilities.push(it)).is_some(),
+            [b"GCC", b"visibility", b"push", name] => {
+                visibility(name).map(|it| self.check.visibilities.push(it)).is_some()
+            }
             [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
             [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
             [b"GCC", b"target", ..] | [b"scalar_storage_order", ..] => {
-                session.error(pos, format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)));
+                session.error(
+                    pos,
+                    format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)),
+                );
                 true
             }
             _ => true,
         };
         if !understood {
-            session.warn(Warning::Pragmas, pos, format_args!("malformed '#pragma {}' is ignored", session.text(pragma.symbol)));
+            session.warn(
+                Warning::Pragmas,
+                pos,
+                format_args!("malformed '#pragma {}' is ignored", session.text(pragma.symbol)),
+            );
         }
     }
 }

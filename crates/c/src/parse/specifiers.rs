@@ -45,7 +45,11 @@ impl TypeWords {
     /// Without `_Complex`; `None` if the words do not go together.
     fn resolve(&self) -> Option<Type> {
         let is_modified = self.shorts + self.longs > 0 || self.signed.is_some();
-        let base = self.base.unwrap_or(if self.complex && !is_modified { Type::DOUBLE } else { Type::INT });
+        let base = self.base.unwrap_or(if self.complex && !is_modified {
+            Type::DOUBLE
+        } else {
+            Type::INT
+        });
         if !is_modified {
             return Some(base);
         }
@@ -104,7 +108,11 @@ fn storage_class(kind: Kind) -> Option<Storage> {
 impl Parser<'_, '_> {
     #[inline]
     fn typedef_named(&self, token: Token) -> Option<Type> {
-        if let Some(Entity::Typedef(ty)) = self.check.lookup(token.symbol) { Some(ty) } else { None }
+        if let Some(Entity::Typedef(ty)) = self.check.lookup(token.symbol) {
+            Some(ty)
+        } else {
+            None
+        }
     }
 
     /// Whether the token starts declaration specifiers.
@@ -138,17 +146,29 @@ impl Parser<'_, '_> {
                 break;
             }
         }
-        specifiers.inferred |= has_auto && !words.has_type() && self.session.options.standard >= Standard::C23;
-        if has_auto && !specifiers.inferred && std::mem::replace(&mut specifiers.storage, Storage::Auto) != Storage::None {
+        specifiers.inferred |=
+            has_auto && !words.has_type() && self.session.options.standard >= Standard::C23;
+        if has_auto
+            && !specifiers.inferred
+            && std::mem::replace(&mut specifiers.storage, Storage::Auto) != Storage::None
+        {
             return Err(self.session.error(pos, "the declaration has more than one storage class"));
         }
         if !words.has_type() && !specifiers.inferred {
             self.default_to_int()?;
         }
-        let is_complex_allowed = |&ty: &Type| !words.complex || (self.check.types().is_real(ty) && ty != Type::BOOL);
-        let ty = words.resolve().filter(is_complex_allowed).ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
+        let is_complex_allowed =
+            |&ty: &Type| !words.complex || (self.check.types().is_real(ty) && ty != Type::BOOL);
+        let ty = words
+            .resolve()
+            .filter(is_complex_allowed)
+            .ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
         let ty = if words.complex { self.check.unit.types.complex(ty) } else { ty };
-        let qualifiers = if specifiers.constexpr { words.qualifiers | Qualifiers::CONST } else { words.qualifiers };
+        let qualifiers = if specifiers.constexpr {
+            words.qualifiers | Qualifiers::CONST
+        } else {
+            words.qualifiers
+        };
         let ty = self.check.qualified(ty, qualifiers, pos)?;
         specifiers.ty = self.check.with_machine_attributes(ty, &specifiers.attributes, pos)?;
         (specifiers.attributes.mode, specifiers.attributes.vector_bytes) = Default::default();
@@ -157,10 +177,17 @@ impl Parser<'_, '_> {
 
     fn default_to_int(&mut self) -> Result<()> {
         let token = self.token;
-        if token.kind == Kind::Identifier && matches!(self.peek().kind, Kind::Identifier | Kind::Star) {
-            return Err(self.session.error(token.pos, format_args!("unknown type name '{}'", self.session.text(token.symbol))));
+        if token.kind == Kind::Identifier
+            && matches!(self.peek().kind, Kind::Identifier | Kind::Star)
+        {
+            return Err(self.session.error(
+                token.pos,
+                format_args!("unknown type name '{}'", self.session.text(token.symbol)),
+            ));
         }
-        if self.session.options.standard > Standard::C89 && matches!(token.kind, Kind::Identifier | Kind::Star | Kind::LeftParen) {
+        if self.session.options.standard > Standard::C89
+            && matches!(token.kind, Kind::Identifier | Kind::Star | Kind::LeftParen)
+        {
             self.session.warn(Warning::ImplicitInt, token.pos, "the type defaults to 'int'");
         }
         Ok(())
@@ -178,7 +205,9 @@ impl Parser<'_, '_> {
             },
             Kind::Short => words.shorts = (words.shorts + 1).min(2),
             Kind::Long => words.longs = (words.longs + 1).min(3),
-            Kind::Signed | Kind::Unsigned if words.signed.is_some() => return Err(session.error(token.pos, "the sign is given twice")),
+            Kind::Signed | Kind::Unsigned if words.signed.is_some() => {
+                return Err(session.error(token.pos, "the sign is given twice"));
+            }
             Kind::Signed | Kind::Unsigned => words.signed = Some(token.kind == Kind::Signed),
             Kind::Complex => words.complex = true,
             Kind::ThreadLocal => specifiers.thread_local = true,
@@ -188,7 +217,10 @@ impl Parser<'_, '_> {
             Kind::Noreturn => specifiers.attributes.marks |= Marks::NO_RETURN,
             Kind::Extension => {}
             Kind::UnsupportedType => {
-                return Err(session.error(token.pos, format_args!("the type '{}' is not supported", session.text(token.symbol))));
+                return Err(session.error(
+                    token.pos,
+                    format_args!("the type '{}' is not supported", session.text(token.symbol)),
+                ));
             }
             kind if kind != Kind::Atomic || self.peek().kind != Kind::LeftParen => {
                 if let Some(ty) = basic_type(kind) {
@@ -197,7 +229,8 @@ impl Parser<'_, '_> {
                     words.qualifiers |= qualifier;
                 } else if let Some(storage) = storage_class(kind) {
                     if std::mem::replace(&mut specifiers.storage, storage) != Storage::None {
-                        return Err(session.error(token.pos, "the declaration has more than one storage class"));
+                        return Err(session
+                            .error(token.pos, "the declaration has more than one storage class"));
                     }
                 } else {
                     return self.long_specifier(specifiers, words);
@@ -214,13 +247,19 @@ impl Parser<'_, '_> {
 
     fn set_base(&self, words: &mut TypeWords, ty: Type, pos: Pos) -> Result<()> {
         match words.base.replace(ty) {
-            Some(_) => Err(self.session.error(pos, "the declaration names two types; is a ';' missing before this?")),
+            Some(_) => Err(self
+                .session
+                .error(pos, "the declaration names two types; is a ';' missing before this?")),
             None => Ok(()),
         }
     }
 
     /// Reads a specifier of several tokens, if one comes next.
-    fn long_specifier(&mut self, specifiers: &mut Specifiers, words: &mut TypeWords) -> Result<bool> {
+    fn long_specifier(
+        &mut self,
+        specifiers: &mut Specifiers,
+        words: &mut TypeWords,
+    ) -> Result<bool> {
         let Token { kind, pos, .. } = self.token;
         let ty = match kind {
             Kind::Struct | Kind::Union | Kind::Enum => {
@@ -244,7 +283,9 @@ impl Parser<'_, '_> {
                 specifiers.attributes.align = specifiers.attributes.align.max(align);
                 return Ok(true);
             }
-            _ if self.at_attribute() => return self.attributes(&mut specifiers.attributes).map(|()| true),
+            _ if self.at_attribute() => {
+                return self.attributes(&mut specifiers.attributes).map(|()| true);
+            }
             _ => return Ok(false),
         };
         words.is_named = true;
@@ -252,7 +293,11 @@ impl Parser<'_, '_> {
     }
 
     fn type_or_type_of_expression(&mut self) -> Result<Type> {
-        if self.starts_specifiers(self.token) { self.type_name() } else { self.expression().map(|expr| self.check.type_of(expr)) }
+        if self.starts_specifiers(self.token) {
+            self.type_name()
+        } else {
+            self.expression().map(|expr| self.check.type_of(expr))
+        }
     }
 
     fn alignas_operand(&mut self) -> Result<u32> {

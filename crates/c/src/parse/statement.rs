@@ -51,7 +51,9 @@ impl Parser<'_, '_> {
     /// An unknown name before another name is taken for a type, which gives the better message.
     fn at_declaration(&mut self) -> bool {
         self.starts_specifiers(self.token)
-            || (self.at(Kind::Identifier) && self.check.lookup(self.token.symbol).is_none() && self.peek().kind == Kind::Identifier)
+            || (self.at(Kind::Identifier)
+                && self.check.lookup(self.token.symbol).is_none()
+                && self.peek().kind == Kind::Identifier)
     }
 
     /// Reads a label, if one comes next.
@@ -115,7 +117,9 @@ impl Parser<'_, '_> {
     /// The first token has been read, and a block opened.
     fn structured_statement(&mut self, kind: Kind, pos: Pos) -> Result<()> {
         match kind {
-            Kind::LeftBrace => self.block_items().map(|_| drop(self.advance())),
+            Kind::LeftBrace => {
+                self.block_items().and_then(|_| self.expect(Kind::RightBrace)).map(drop)
+            }
             Kind::If => self.if_statement(pos),
             Kind::Switch => {
                 let value = self.parenthesized(Self::expression)?;
@@ -126,14 +130,16 @@ impl Parser<'_, '_> {
             Kind::While => {
                 let condition = Some(self.parenthesized(Self::condition)?);
                 let body = self.loop_body(pos)?;
-                self.check.emit(StmtKind::Loop { condition, step: None, body, tests_first: true }, pos);
+                self.check
+                    .emit(StmtKind::Loop { condition, step: None, body, tests_first: true }, pos);
                 Ok(())
             }
             Kind::Do => {
                 let body = self.loop_body(pos)?;
                 self.expect(Kind::While)?;
                 let condition = Some(self.parenthesized(Self::condition)?);
-                self.check.emit(StmtKind::Loop { condition, step: None, body, tests_first: false }, pos);
+                self.check
+                    .emit(StmtKind::Loop { condition, step: None, body, tests_first: false }, pos);
                 self.expect(Kind::Semicolon).map(drop)
             }
             _ => self.for_statement(pos),
@@ -187,14 +193,19 @@ impl Parser<'_, '_> {
             self.check.expression_statement(start, pos);
         }
         let condition = self.clause(Self::condition, Kind::Semicolon)?;
-        let step = self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
+        let step =
+            self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
         let body = self.loop_body(pos)?;
         self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true }, pos);
         Ok(())
     }
 
     /// An optional expression, and the token that ends it.
-    fn clause(&mut self, rule: fn(&mut Self) -> Result<ExprId>, end: Kind) -> Result<Option<ExprId>> {
+    fn clause(
+        &mut self,
+        rule: fn(&mut Self) -> Result<ExprId>,
+        end: Kind,
+    ) -> Result<Option<ExprId>> {
         let expr = if self.at(end) { None } else { Some(rule(self)?) };
         self.expect(end).map(|_| expr)
     }
@@ -206,7 +217,9 @@ impl Parser<'_, '_> {
                 let value = if self.at(Kind::Semicolon) { None } else { Some(self.expression()?) };
                 self.check.return_statement(value, pos)
             }
-            Kind::Goto if self.eat(Kind::Star) => self.expression().and_then(|address| self.check.goto_address(address, pos)),
+            Kind::Goto if self.eat(Kind::Star) => {
+                self.expression().and_then(|address| self.check.goto_address(address, pos))
+            }
             Kind::Goto => self.identifier().and_then(|name| self.check.goto(name.symbol, name.pos)),
             _ => self.check.break_or_continue(kind == Kind::Break, pos),
         }

@@ -22,13 +22,18 @@ impl Parser<'_, '_> {
         };
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        let (name, pos) = if self.at(Kind::Identifier) { (self.token.symbol, self.advance().pos) } else { (Symbol::EMPTY, keyword.pos) };
+        let (name, pos) = if self.at(Kind::Identifier) {
+            (self.token.symbol, self.advance().pos)
+        } else {
+            (Symbol::EMPTY, keyword.pos)
+        };
         let fixed = if kind == TagKind::Enum { self.enum_base()? } else { None };
         let defines = self.at(Kind::LeftBrace);
         if name.is_empty() && !defines {
             return Err(self.unexpected("a tag or '{'"));
         }
-        let ty = self.check.tag(kind, name, pos, defines || (is_alone && self.at(Kind::Semicolon)))?;
+        let ty =
+            self.check.tag(kind, name, pos, defines || (is_alone && self.at(Kind::Semicolon)))?;
         if let Some(underlying) = fixed {
             self.check.fix_enum(ty, underlying, pos)?;
         } else if defines {
@@ -55,7 +60,13 @@ impl Parser<'_, '_> {
         self.specifiers(Attributes::default()).map(|specifiers| Some(specifiers.ty))
     }
 
-    fn enum_body(&mut self, ty: Type, fixed: Option<Type>, mut attributes: Attributes, pos: Pos) -> Result<()> {
+    fn enum_body(
+        &mut self,
+        ty: Type,
+        fixed: Option<Type>,
+        mut attributes: Attributes,
+        pos: Pos,
+    ) -> Result<()> {
         self.expect(Kind::LeftBrace)?;
         let mut list = self.check.begin_enum(ty, fixed);
         loop {
@@ -90,7 +101,8 @@ impl Parser<'_, '_> {
     }
 
     fn member_declaration(&mut self, members: &mut Vec<Member>) -> Result<()> {
-        if !self.starts_specifiers(self.token) && !self.at(Kind::Identifier) && !self.at_attribute() {
+        if !self.starts_specifiers(self.token) && !self.at(Kind::Identifier) && !self.at_attribute()
+        {
             return Err(self.unexpected("a member or '}'"));
         }
         let specifiers = self.specifiers(Attributes::default())?;
@@ -98,12 +110,20 @@ impl Parser<'_, '_> {
             return Err(self.session.error(specifiers.pos, "a member cannot have a storage class"));
         }
         if self.at(Kind::Semicolon) && !self.is_anonymous_record(&specifiers) {
-            self.session.warn(Warning::Unnamed, specifiers.pos, "the declaration does not declare anything");
+            self.session.warn(
+                Warning::Unnamed,
+                specifiers.pos,
+                "the declaration does not declare anything",
+            );
             self.advance();
             return Ok(());
         }
         loop {
-            let naming = if self.at(Kind::Colon) || self.at(Kind::Semicolon) { Naming::Forbidden } else { Naming::Required };
+            let naming = if self.at(Kind::Colon) || self.at(Kind::Semicolon) {
+                Naming::Forbidden
+            } else {
+                Naming::Required
+            };
             let mut declaration = self.declarator(&specifiers, naming, true)?.declaration;
             let width = if self.eat(Kind::Colon) { Some(self.conditional()?) } else { None };
             self.attributes(&mut declaration.attributes)?;
@@ -121,6 +141,9 @@ impl Parser<'_, '_> {
 
     fn is_anonymous_record(&self, specifiers: &Specifiers) -> bool {
         let types = self.check.types();
-        specifiers.has_tag && types.as_record(specifiers.ty).is_some_and(|record| types.records[record].tag.is_empty())
+        specifiers.has_tag
+            && types
+                .as_record(specifiers.ty)
+                .is_some_and(|record| types.records[record].tag.is_empty())
     }
 }

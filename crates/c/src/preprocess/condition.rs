@@ -35,7 +35,8 @@ impl Value {
 
 impl<'a> Preprocessor<'a> {
     pub(super) fn open_conditional(&mut self, directive: &[u8], pos: Pos) {
-        let guard = if pos == self.current.first_token { self.tested_guard(directive) } else { None };
+        let guard =
+            if pos == self.current.first_token { self.tested_guard(directive) } else { None };
         self.conditionals.push(Conditional { pos, seen_else: false, guard });
         if !self.condition_holds(directive) {
             self.skip_groups(true);
@@ -50,8 +51,12 @@ impl<'a> Preprocessor<'a> {
         use Kind::{Bang, End, Identifier, LeftParen, RightParen};
         match (directive, tokens.map(|token| token.kind)) {
             (b"ifndef", [Identifier, ..]) => Some(tokens[0].symbol),
-            (b"if", [Bang, Identifier, Identifier, End, ..]) if is_defined => Some(tokens[2].symbol),
-            (b"if", [Bang, Identifier, LeftParen, Identifier, RightParen, End]) if is_defined => Some(tokens[3].symbol),
+            (b"if", [Bang, Identifier, Identifier, End, ..]) if is_defined => {
+                Some(tokens[2].symbol)
+            }
+            (b"if", [Bang, Identifier, LeftParen, Identifier, RightParen, End]) if is_defined => {
+                Some(tokens[3].symbol)
+            }
             _ => None,
         }
     }
@@ -65,9 +70,12 @@ impl<'a> Preprocessor<'a> {
 
     fn begin_next_group(&mut self, directive: &[u8], pos: Pos) -> Result<()> {
         let name = String::from_utf8_lossy(directive);
-        match self.conditionals.get_mut(self.current.outer_conditionals..).and_then(<[_]>::last_mut) {
+        match self.conditionals.get_mut(self.current.outer_conditionals..).and_then(<[_]>::last_mut)
+        {
             None => Err(self.session.error(pos, format_args!("#{name} without #if"))),
-            Some(conditional) if conditional.seen_else => Err(self.session.error(pos, format_args!("#{name} after #else"))),
+            Some(conditional) if conditional.seen_else => {
+                Err(self.session.error(pos, format_args!("#{name} after #else")))
+            }
             Some(conditional) => {
                 conditional.seen_else = directive == b"else";
                 conditional.guard = None;
@@ -104,7 +112,7 @@ impl<'a> Preprocessor<'a> {
             match self.lexer.word() {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth > 0 => depth -= 1,
-                b"endif" => return drop(self.close_conditional(pos)),
+                b"endif" if self.close_conditional(pos).is_ok() => return,
                 directive @ (b"elif" | b"elifdef" | b"elifndef" | b"else")
                     if depth == 0
                         && self.begin_next_group(directive, pos).is_ok()
@@ -122,8 +130,12 @@ impl<'a> Preprocessor<'a> {
     fn condition_holds(&mut self, directive: &[u8]) -> bool {
         match directive {
             b"else" => true,
-            b"ifdef" | b"elifdef" => self.macro_name("ifdef").is_ok_and(|name| self.macros.is_defined(name.symbol)),
-            b"ifndef" | b"elifndef" => self.macro_name("ifndef").is_ok_and(|name| !self.macros.is_defined(name.symbol)),
+            b"ifdef" | b"elifdef" => {
+                self.macro_name("ifdef").is_ok_and(|name| self.macros.is_defined(name.symbol))
+            }
+            b"ifndef" | b"elifndef" => {
+                self.macro_name("ifndef").is_ok_and(|name| !self.macros.is_defined(name.symbol))
+            }
             _ => self.evaluate(Kind::End).is_ok_and(|value| value != 0),
         }
     }
@@ -158,7 +170,10 @@ impl Evaluator<'_, '_> {
             Kind::End => "the end of the line".into(),
             _ => format!("\"{}\"", session.token_text(self.token)),
         };
-        session.error(self.token.pos, format_args!("expected {wanted} in the preprocessor expression, found {found}"))
+        session.error(
+            self.token.pos,
+            format_args!("expected {wanted} in the preprocessor expression, found {found}"),
+        )
     }
 
     fn expect(&mut self, kind: Kind) -> Result<()> {
@@ -198,7 +213,10 @@ impl Evaluator<'_, '_> {
         let then = self.nested(live && holds, Self::comma)?;
         self.expect(Kind::Colon)?;
         let otherwise = self.nested(live && !holds, Self::conditional)?;
-        Ok(Value { bits: if holds { then.bits } else { otherwise.bits }, unsigned: then.unsigned || otherwise.unsigned })
+        Ok(Value {
+            bits: if holds { then.bits } else { otherwise.bits },
+            unsigned: then.unsigned || otherwise.unsigned,
+        })
     }
 
     fn binary(&mut self, minimum: u8, live: bool) -> Result<Value> {
@@ -212,7 +230,10 @@ impl Evaluator<'_, '_> {
             };
             let right = self.binary(operator.kind.precedence() + 1, live && !is_decided)?;
             if live && right.bits == 0 && matches!(operator.kind, Kind::Slash | Kind::Percent) {
-                return Err(self.preprocessor.session.error(operator.pos, "division by zero in #if"));
+                return Err(self
+                    .preprocessor
+                    .session
+                    .error(operator.pos, "division by zero in #if"));
             }
             left = apply(operator.kind, left, right);
         }
@@ -244,10 +265,15 @@ impl Evaluator<'_, '_> {
                 return Ok(value);
             }
             Kind::Number => match literal::number(session, token)? {
-                Number::Integer(integer) if !integer.imaginary => {
-                    Value { bits: integer.value, unsigned: integer.unsigned || integer.value > i64::MAX as u64 }
+                Number::Integer(integer) if !integer.imaginary => Value {
+                    bits: integer.value,
+                    unsigned: integer.unsigned || integer.value > i64::MAX as u64,
+                },
+                _ => {
+                    return Err(
+                        session.error(token.pos, "floating constant in preprocessor expression")
+                    );
                 }
-                _ => return Err(session.error(token.pos, "floating constant in preprocessor expression")),
             },
             Kind::Character => {
                 let (value, encoding) = literal::character(session, token)?;

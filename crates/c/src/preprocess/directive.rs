@@ -23,7 +23,10 @@ impl Preprocessor<'_> {
         let _ = match name {
             b"define" => self.define().map(|id| self.record_macro(Event::Define(hash.pos, id))),
             b"undef" => self.undefine(hash.pos),
-            b"if" | b"ifdef" | b"ifndef" => Ok(self.open_conditional(name, hash.pos)),
+            b"if" | b"ifdef" | b"ifndef" => {
+                self.open_conditional(name, hash.pos);
+                Ok(())
+            }
             b"elif" | b"elifdef" | b"elifndef" | b"else" => self.leave_taken_group(name, pos),
             b"endif" => self.close_conditional(pos),
             b"include" | b"include_next" | b"import" => {
@@ -39,8 +42,17 @@ impl Preprocessor<'_> {
                 self.lexer = before_name;
                 self.line_directive(false)
             }
-            b"error" => Err(self.session.error(pos, format_args!("#error {}", self.message_text()))),
-            b"warning" => Ok(self.session.warn(Warning::Cpp, pos, format_args!("#warning {}", self.message_text()))),
+            b"error" => {
+                Err(self.session.error(pos, format_args!("#error {}", self.message_text())))
+            }
+            b"warning" => {
+                self.session.warn(
+                    Warning::Cpp,
+                    pos,
+                    format_args!("#warning {}", self.message_text()),
+                );
+                Ok(())
+            }
             b"ident" | b"sccs" => Ok(()),
             b"" if self.lexer.skip_blanks() == b'\n' => Ok(()),
             _ if self.session.options.assembly => {
@@ -49,7 +61,9 @@ impl Preprocessor<'_> {
             }
             _ => {
                 let name = String::from_utf8_lossy(name);
-                Err(self.session.error(pos, format_args!("invalid preprocessing directive #{name}")))
+                Err(self
+                    .session
+                    .error(pos, format_args!("invalid preprocessing directive #{name}")))
             }
         };
         self.end_directive();
@@ -102,7 +116,12 @@ impl Preprocessor<'_> {
             Some(Err(error)) if *error.kind() == IntErrorKind::PosOverflow => {
                 return Err(session.error(tokens[0].pos, "line number out of range"));
             }
-            _ => return Err(session.error(tokens.first().map_or(here, |token| token.pos), "expected a line number")),
+            _ => {
+                return Err(session.error(
+                    tokens.first().map_or(here, |token| token.pos),
+                    "expected a line number",
+                ));
+            }
         };
         let mut location = session.locate(here);
         if let Some(&name) = tokens.get(1) {
@@ -111,7 +130,8 @@ impl Preprocessor<'_> {
             }
             location.file = session.intern_copy(&literal::narrow_string(session, name)?);
             if !is_standard {
-                location.system = tokens[2..].iter().any(|flag| session.bytes(flag.symbol) == SYSTEM_FLAG);
+                location.system =
+                    tokens[2..].iter().any(|flag| session.bytes(flag.symbol) == SYSTEM_FLAG);
             }
         }
         let next_line = Pos(self.lexer.pos().0 + 1);

@@ -100,7 +100,9 @@ impl Preprocessor<'_> {
                 self.expect(Kind::RightParen, "after the header's name")?;
                 u32::from(self.find_header(&header, dynamic == Dynamic::HasIncludeNext)?.is_some())
             }
-            Dynamic::HasAttribute | Dynamic::HasCAttribute | Dynamic::HasBuiltin => self.feature_test(dynamic)?,
+            Dynamic::HasAttribute | Dynamic::HasCAttribute | Dynamic::HasBuiltin => {
+                self.feature_test(dynamic)?
+            }
             Dynamic::Pragma => return self.pragma_operator(pos),
             _ => {
                 let mut literal = Vec::new();
@@ -131,13 +133,18 @@ impl Preprocessor<'_> {
     fn mapped_file_name(&self, name: Symbol) -> Vec<u8> {
         let name = self.session.bytes(name);
         let mapped = self.session.options.file_prefix_map.iter().rev().find_map(|(old, new)| {
-            name.strip_prefix(old.as_os_str().as_bytes()).map(|rest| [new.as_os_str().as_bytes(), rest].concat())
+            name.strip_prefix(old.as_os_str().as_bytes())
+                .map(|rest| [new.as_os_str().as_bytes(), rest].concat())
         });
         mapped.unwrap_or_else(|| name.to_vec())
     }
 
     fn date_text(&self, dynamic: Dynamic) -> String {
-        let given = self.session.options.timestamp.and_then(|seconds| OffsetDateTime::from_unix_timestamp(seconds).ok());
+        let given = self
+            .session
+            .options
+            .timestamp
+            .and_then(|seconds| OffsetDateTime::from_unix_timestamp(seconds).ok());
         let now = given.unwrap_or_else(|| SystemTime::now().into());
         let day = format!("{:.3} {:2}", now.month().to_string(), now.day());
         let time = format!("{:02}:{:02}:{:02}", now.hour(), now.minute(), now.second());
@@ -163,12 +170,16 @@ impl Preprocessor<'_> {
         }
         self.expect(Kind::RightParen, "in the feature test")?;
         let name = self.session.bytes(name);
-        Ok(match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor)))) {
-            (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name)),
-            (_, Some(vendor)) => u32::from(vendor == b"gnu" && attributes::is_supported(name)),
-            (Dynamic::HasCAttribute, None) => attributes::standard_version(name),
-            (_, None) => attributes::standard_version(name).max(u32::from(attributes::is_supported(name))),
-        })
+        Ok(
+            match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor))))
+            {
+                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name)),
+                (_, Some(vendor)) => u32::from(vendor == b"gnu" && attributes::is_supported(name)),
+                (Dynamic::HasCAttribute, None) => attributes::standard_version(name),
+                (_, None) => attributes::standard_version(name)
+                    .max(u32::from(attributes::is_supported(name))),
+            },
+        )
     }
 
     fn feature_name(&mut self) -> Result<Symbol> {

@@ -26,8 +26,9 @@ impl Preprocessor<'_> {
             self.expect(Kind::LeftParen, "after the parameter of #embed")?;
             match plain_name(session.bytes(parameter.symbol)) {
                 b"limit" => {
-                    limit = u64::try_from(self.evaluate(Kind::RightParen)?)
-                        .map_err(|_| session.error(parameter.pos, "the limit of #embed is negative"))?;
+                    limit = u64::try_from(self.evaluate(Kind::RightParen)?).map_err(|_| {
+                        session.error(parameter.pos, "the limit of #embed is negative")
+                    })?;
                 }
                 b"prefix" => tokens = self.balanced_tokens()?,
                 b"suffix" => suffix = self.balanced_tokens()?,
@@ -37,14 +38,19 @@ impl Preprocessor<'_> {
         }
         let bytes = self.read_resource(&header, limit.min(MOST_BYTES + 1))?;
         if bytes.len() as u64 > MOST_BYTES {
-            return Err(session.error(header.pos, format_args!("#embed exceeds the limit of {MOST_BYTES} bytes")));
+            return Err(session.error(
+                header.pos,
+                format_args!("#embed exceeds the limit of {MOST_BYTES} bytes"),
+            ));
         }
         if bytes.is_empty() {
             tokens = if_empty;
         } else {
-            let numbers: Vec<Token> = (0..=u8::MAX).map(|byte| self.number_token(byte.into(), pos)).collect();
+            let numbers: Vec<Token> =
+                (0..=u8::MAX).map(|byte| self.number_token(byte.into(), pos)).collect();
             let comma = Token::new(Kind::Comma, pos, Symbol::EMPTY);
-            tokens.extend(bytes.iter().flat_map(|&byte| [comma, numbers[usize::from(byte)]]).skip(1));
+            tokens
+                .extend(bytes.iter().flat_map(|&byte| [comma, numbers[usize::from(byte)]]).skip(1));
             tokens.append(&mut suffix);
         }
         if let Some(first) = tokens.first_mut() {
@@ -59,7 +65,11 @@ impl Preprocessor<'_> {
         loop {
             let token = self.next();
             match token.kind {
-                Kind::End => return Err(self.session.error(token.pos, "expected ')' to end the parameter of #embed")),
+                Kind::End => {
+                    return Err(self
+                        .session
+                        .error(token.pos, "expected ')' to end the parameter of #embed"));
+                }
                 Kind::RightParen if depth == 0 => return Ok(tokens),
                 Kind::RightParen => depth -= 1,
                 Kind::LeftParen => depth += 1,

@@ -42,7 +42,8 @@ impl Preprocessor<'_> {
             (self.expansion_tokens, self.expansion_bytes) = (0, 0);
         }
         loop {
-            let name = (token.kind == Kind::Identifier && !token.has(Flags::NO_EXPAND)).then_some(token.symbol);
+            let name = (token.kind == Kind::Identifier && !token.has(Flags::NO_EXPAND))
+                .then_some(token.symbol);
             let Some(id) = name.and_then(|name| self.macros.find(name)) else { return token };
             if self.macros[id].active {
                 token.flags |= Flags::NO_EXPAND;
@@ -67,7 +68,8 @@ impl Preprocessor<'_> {
         let body = self.macros[id].body.clone();
         self.spend(body.len() + 1, 0, pos)?;
         self.pending.push(self.macros.begin_expansion(id));
-        self.pending.extend(self.macros.tokens[body].iter().rev().map(|&token| Token { pos, ..token }));
+        self.pending
+            .extend(self.macros.tokens[body].iter().rev().map(|&token| Token { pos, ..token }));
         Ok(())
     }
 
@@ -99,7 +101,8 @@ impl Preprocessor<'_> {
 
     fn invoke(&mut self, id: MacroId, name: Token, call: &mut Invocation) -> Result<()> {
         let definition = &self.macros[id];
-        let (form, parameters, body) = (definition.form, definition.parameters.len(), definition.body.clone());
+        let (form, parameters, body) =
+            (definition.form, definition.parameters.len(), definition.body.clone());
         call.variadic = (form == Form::Variadic).then(|| parameters - 1);
         if form != Form::Object {
             let was_in_arguments = std::mem::replace(&mut self.in_arguments, true);
@@ -120,14 +123,17 @@ impl Preprocessor<'_> {
         loop {
             let mut token = self.next_unexpanded();
             match token.kind {
-                Kind::Identifier if self.macros.find(token.symbol).is_some_and(|id| self.macros[id].active) => {
+                Kind::Identifier
+                    if self.macros.find(token.symbol).is_some_and(|id| self.macros[id].active) =>
+                {
                     token.flags |= Flags::NO_EXPAND;
                 }
                 Kind::LeftParen => depth += 1,
                 Kind::RightParen if depth > 0 => depth -= 1,
                 Kind::Comma if depth > 0 || call.variadic == Some(call.arguments.len()) => {}
                 Kind::Comma | Kind::RightParen => {
-                    call.arguments.push(Argument { written: start..call.tokens.len(), expanded: None });
+                    call.arguments
+                        .push(Argument { written: start..call.tokens.len(), expanded: None });
                     start = call.tokens.len();
                     if token.kind == Kind::RightParen {
                         return Ok(());
@@ -137,7 +143,8 @@ impl Preprocessor<'_> {
                 Kind::End => {
                     self.unread(token);
                     let name_text = self.session.text(name.symbol);
-                    let message = format_args!("unterminated argument list invoking macro \"{name_text}\"");
+                    let message =
+                        format_args!("unterminated argument list invoking macro \"{name_text}\"");
                     return Err(self.session.error(name.pos, message));
                 }
                 _ => {}
@@ -149,17 +156,25 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn check_argument_count(&self, name: Token, parameters: usize, call: &mut Invocation) -> Result<()> {
+    fn check_argument_count(
+        &self,
+        name: Token,
+        parameters: usize,
+        call: &mut Invocation,
+    ) -> Result<()> {
         let given = call.arguments.len();
         let no_tokens = given == 1 && call.tokens.is_empty();
         let one_short = call.variadic == Some(given);
-        call.variadic_omitted = one_short || (call.variadic == Some(0) && no_tokens && self.session.options.gnu);
+        call.variadic_omitted =
+            one_short || (call.variadic == Some(0) && no_tokens && self.session.options.gnu);
         if one_short {
             call.arguments.push(Argument { written: 0..0, expanded: None });
         } else if given != parameters && !(parameters == 0 && no_tokens) {
             let name_text = self.session.text(name.symbol);
             let plural = if parameters == 1 { "" } else { "s" };
-            let message = format_args!("macro \"{name_text}\" takes {parameters} argument{plural}, but was given {given}");
+            let message = format_args!(
+                "macro \"{name_text}\" takes {parameters} argument{plural}, but was given {given}"
+            );
             return Err(self.session.error(name.pos, message));
         }
         Ok(())
@@ -180,14 +195,20 @@ impl Preprocessor<'_> {
                 Kind::Parameter => {
                     let index = token.symbol.index();
                     // GNU: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes with the arguments.
-                    if after_paste && call.variadic == Some(index) && self.macros.tokens[next - 2].kind == Kind::Comma {
+                    if after_paste
+                        && call.variadic == Some(index)
+                        && self.macros.tokens[next - 2].kind == Kind::Comma
+                    {
                         has_left = false;
                         start -= usize::from(call.variadic_omitted);
                         call.result.truncate(start);
                     }
                     let as_written = after_paste || token.has(Flags::PASTE_NEXT | Flags::STRINGIFY);
-                    let range =
-                        if as_written { call.arguments[index].written.clone() } else { self.expanded_argument(index, call)? };
+                    let range = if as_written {
+                        call.arguments[index].written.clone()
+                    } else {
+                        self.expanded_argument(index, call)?
+                    };
                     self.spend(range.len(), 0, call.pos)?;
                     call.result.extend_from_slice(&call.tokens[range]);
                 }
@@ -209,8 +230,10 @@ impl Preprocessor<'_> {
             let is_empty = call.result.len() == start;
             if !is_empty {
                 let first = &mut call.result[start].flags;
-                let keeps_own_space = after_paste && !has_left && call.variadic == Some(token.symbol.index());
-                *first = if keeps_own_space { *first } else { *first - SPACING } | std::mem::replace(&mut space, Flags::empty());
+                let keeps_own_space =
+                    after_paste && !has_left && call.variadic == Some(token.symbol.index());
+                *first = if keeps_own_space { *first } else { *first - SPACING }
+                    | std::mem::replace(&mut space, Flags::empty());
                 if has_left {
                     self.paste(start, call)?;
                 }
@@ -229,18 +252,24 @@ impl Preprocessor<'_> {
         }
         let tokens = &call.tokens[written.clone()];
         let mut range = written.clone();
-        if tokens.iter().any(|token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol)) {
+        if tokens
+            .iter()
+            .any(|token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol))
+        {
             if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
                 self.abandon();
                 let limit = limits::MACRO_ARGUMENT_DEPTH;
-                let message = format_args!("macro calls are nested deeper than the limit of {limit} levels");
+                let message =
+                    format_args!("macro calls are nested deeper than the limit of {limit} levels");
                 return Err(self.session.fatal(Some(call.pos), message));
             }
             self.pending.push(Token::new(Kind::End, call.pos, Symbol::EMPTY));
             self.pending.extend(tokens.iter().rev());
             self.argument_depth += 1;
             let start = call.tokens.len();
-            call.tokens.extend(std::iter::repeat_with(|| self.next()).take_while(|token| token.kind != Kind::End));
+            call.tokens.extend(
+                std::iter::repeat_with(|| self.next()).take_while(|token| token.kind != Kind::End),
+            );
             range = start..call.tokens.len();
             self.argument_depth -= 1;
         }
@@ -273,7 +302,11 @@ impl Preprocessor<'_> {
         }
         self.scratch.push(b'"');
         call.result.truncate(start);
-        call.result.push(Token::new(Kind::String, call.pos, self.session.intern_copy(&self.scratch)));
+        call.result.push(Token::new(
+            Kind::String,
+            call.pos,
+            self.session.intern_copy(&self.scratch),
+        ));
         Ok(())
     }
 
@@ -291,11 +324,15 @@ impl Preprocessor<'_> {
         let mut lexer = Lexer::new(&self.scratch, Pos(0), session.options);
         let pasted = lexer.next_copied(session);
         if lexer.pos().0 as usize == length && pasted.kind != Kind::End {
-            call.result[right - 1] = Token { pos: call.pos, flags: first.flags & SPACING, ..pasted };
+            call.result[right - 1] =
+                Token { pos: call.pos, flags: first.flags & SPACING, ..pasted };
             call.result.remove(right);
         } else if !session.options.assembly {
             let (first, second) = (session.token_text(first), session.token_text(second));
-            session.error(call.pos, format_args!("pasting \"{first}\" and \"{second}\" does not give a valid token"));
+            session.error(
+                call.pos,
+                format_args!("pasting \"{first}\" and \"{second}\" does not give a valid token"),
+            );
         }
         Ok(())
     }

@@ -82,14 +82,20 @@ impl Files {
     pub fn new(session: &Session<'_>) -> Files {
         let options = session.options;
         let embedded = options.embedded_headers.then(|| PathBuf::from(EMBEDDED_DIRECTORY));
-        let system: Vec<_> = options.system_dirs.iter().chain(&embedded).chain(&options.standard_dirs).collect();
+        let system: Vec<_> =
+            options.system_dirs.iter().chain(&embedded).chain(&options.standard_dirs).collect();
         // As in gcc, `-I` does not move a system directory forward: `#include_next` relies on their order.
         let user = options.include_dirs.iter().filter(|path| !system.contains(path));
-        let mut directories: Vec<_> =
-            options.quote_dirs.iter().map(|path| Directory { path: path.clone(), system: false }).collect();
+        let mut directories: Vec<_> = options
+            .quote_dirs
+            .iter()
+            .map(|path| Directory { path: path.clone(), system: false })
+            .collect();
         let first_angled = directories.len();
         let mut seen = FxHashSet::default();
-        for (path, system) in user.map(|path| (path, false)).chain(system.iter().map(|&path| (path, true))) {
+        for (path, system) in
+            user.map(|path| (path, false)).chain(system.iter().map(|&path| (path, true)))
+        {
             if seen.insert(path) {
                 directories.push(Directory { path: path.clone(), system });
             }
@@ -108,14 +114,20 @@ impl Files {
     pub fn add_main(&mut self, session: &Session<'_>, input: Input) -> Result<Found> {
         let file = match input {
             Input::Bytes { name, bytes } => self.add(name, session.add_text(&bytes), false, None),
-            Input::File(path) => self
-                .read(session, &path, false)
-                .map_err(|error| session.fatal(None, format_args!("cannot read {}: {error}", path.display())))?,
+            Input::File(path) => self.read(session, &path, false).map_err(|error| {
+                session.fatal(None, format_args!("cannot read {}: {error}", path.display()))
+            })?,
         };
         Ok(Found { file, next_directory: 0 })
     }
 
-    fn add(&mut self, path: PathBuf, text: TextId, system: bool, identity: Option<(u64, u64)>) -> FileId {
+    fn add(
+        &mut self,
+        path: PathBuf,
+        text: TextId,
+        system: bool,
+        identity: Option<(u64, u64)>,
+    ) -> FileId {
         self.list.push(SourceFile { path, text, system, identity, guard: None });
         FileId(self.list.len() - 1)
     }
@@ -138,14 +150,23 @@ impl Files {
         Ok(self.add(path.into(), text, system, Some((metadata.dev(), metadata.ino()))))
     }
 
-    fn try_path(&mut self, session: &Session<'_>, path: PathBuf, system: bool, pos: Pos) -> Result<Option<FileId>> {
+    fn try_path(
+        &mut self,
+        session: &Session<'_>,
+        path: PathBuf,
+        system: bool,
+        pos: Pos,
+    ) -> Result<Option<FileId>> {
         if let Some(&known) = self.by_path.get(&path) {
             return Ok(known);
         }
         let file = match self.read(session, &path, system) {
             Ok(file) => Some(file),
             Err(error) if is_absent(&error) => None,
-            Err(error) => return Err(session.fatal(Some(pos), format_args!("cannot read {}: {error}", path.display()))),
+            Err(error) => {
+                return Err(session
+                    .fatal(Some(pos), format_args!("cannot read {}: {error}", path.display())));
+            }
         };
         self.by_path.insert(path, file);
         Ok(file)
@@ -160,7 +181,8 @@ impl Files {
         let file = &self.list[found.file.0];
         let name = session.intern_copy(file.path.as_os_str().as_bytes());
         let entered = session.sources.borrow_mut().enter(file.text, name, file.system, included_at);
-        let (text, start) = entered.ok_or_else(|| session.fatal(included_at, "the translation unit exceeds 4 GiB"))?;
+        let (text, start) = entered
+            .ok_or_else(|| session.fatal(included_at, "the translation unit exceeds 4 GiB"))?;
         let mut lexer = Lexer::new(text, start, session.options);
         lexer.skip_blanks();
         let open = OpenFile {
@@ -182,8 +204,12 @@ impl Files {
 
     pub fn read_from_disk(&self) -> Vec<FileRead> {
         let files = self.list.iter().filter(|file| file.identity.is_some());
-        let resources = self.resources.iter().map(|path| FileRead { path: path.clone(), system: false });
-        files.map(|file| FileRead { path: file.path.clone(), system: file.system }).chain(resources).collect()
+        let resources =
+            self.resources.iter().map(|path| FileRead { path: path.clone(), system: false });
+        files
+            .map(|file| FileRead { path: file.path.clone(), system: file.system })
+            .chain(resources)
+            .collect()
     }
 }
 
@@ -196,7 +222,10 @@ fn read_limited(file: File, wanted: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(wanted.min(limits::FILE_BYTES)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 == limits::FILE_BYTES {
-        return Err(io::Error::other(format!("it reaches the limit of {} bytes", limits::FILE_BYTES)));
+        return Err(io::Error::other(format!(
+            "it reaches the limit of {} bytes",
+            limits::FILE_BYTES
+        )));
     }
     Ok(bytes)
 }
@@ -207,7 +236,10 @@ impl Preprocessor<'_> {
         let session = self.session;
         let options = session.options;
         let built_in = predefined::built_in(session);
-        for (name, text, system) in [("<built-in>", built_in, true), ("<command-line>", predefined::command_line(options), false)] {
+        for (name, text, system) in [
+            ("<built-in>", built_in, true),
+            ("<command-line>", predefined::command_line(options), false),
+        ] {
             let file = self.files.add(name.into(), session.add_text(&text), system, None);
             self.read_for_macros(Found { file, next_directory: 0 })?;
         }
@@ -237,7 +269,9 @@ impl Preprocessor<'_> {
             Some(file) => Some(Found { file, next_directory: 0 }),
             None => self.search_directories(path, 0, pos)?,
         };
-        found.ok_or_else(|| self.session.fatal(None, format_args!("{}: No such file or directory", path.display())))
+        found.ok_or_else(|| {
+            self.session.fatal(None, format_args!("{}: No such file or directory", path.display()))
+        })
     }
 
     fn enter_forced_file(&mut self) {
@@ -251,7 +285,8 @@ impl Preprocessor<'_> {
     fn read_for_macros(&mut self, found: Found) -> Result<()> {
         let (file, lexer) = self.files.open(self.session, found, None)?;
         self.record(Event::Line(lexer.pos()));
-        let main = (std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer));
+        let main =
+            (std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer));
         while self.next().kind != Kind::End {}
         (self.current, self.lexer) = main;
         Ok(())
@@ -276,7 +311,10 @@ impl Preprocessor<'_> {
     }
 
     fn not_found(&self, header: &Header) -> Reported {
-        self.session.fatal(Some(header.pos), format_args!("{}: No such file or directory", header.name.display()))
+        self.session.fatal(
+            Some(header.pos),
+            format_args!("{}: No such file or directory", header.name.display()),
+        )
     }
 
     /// Reads a header's name, written out or made by macros.
@@ -288,7 +326,9 @@ impl Preprocessor<'_> {
         if written.is_none() {
             let mut tokens = vec![self.next()];
             pos = tokens[0].pos;
-            while tokens[0].kind == Kind::Less && !matches!(tokens[tokens.len() - 1].kind, Kind::Greater | Kind::End) {
+            while tokens[0].kind == Kind::Less
+                && !matches!(tokens[tokens.len() - 1].kind, Kind::Greater | Kind::End)
+            {
                 tokens.push(self.next());
             }
             if let Some(end) = tokens.pop_if(|token| token.kind == Kind::End) {
@@ -313,7 +353,8 @@ impl Preprocessor<'_> {
                 return Ok(Some(Found { file, next_directory: 0 }));
             }
         }
-        let first = if is_next { self.current.next_directory } else { self.first_directory(header) };
+        let first =
+            if is_next { self.current.next_directory } else { self.first_directory(header) };
         self.search_directories(&header.name, first, header.pos)
     }
 
@@ -338,16 +379,18 @@ impl Preprocessor<'_> {
     /// Up to `wanted` bytes of the file that `#embed` names, exactly as they are on the disk.
     pub(super) fn read_resource(&mut self, header: &Header, wanted: u64) -> Result<Vec<u8>> {
         let beside = (!header.angled).then(|| self.beside_current_file(&header.name));
-        let elsewhere = self.files.directories[self.first_directory(header)..].iter().map(|it| it.path.join(&header.name));
+        let elsewhere = self.files.directories[self.first_directory(header)..]
+            .iter()
+            .map(|it| it.path.join(&header.name));
         let (path, file) = beside
             .into_iter()
             .chain(elsewhere)
             .map(|path| (path.clone(), File::open(path)))
             .find(|(_, file)| !file.as_ref().is_err_and(is_absent))
             .ok_or_else(|| self.not_found(header))?;
-        let bytes = file
-            .and_then(|file| read_limited(file, wanted))
-            .map_err(|error| self.session.error(header.pos, format_args!("cannot read {}: {error}", path.display())))?;
+        let bytes = file.and_then(|file| read_limited(file, wanted)).map_err(|error| {
+            self.session.error(header.pos, format_args!("cannot read {}: {error}", path.display()))
+        })?;
         self.files.resources.push(path);
         Ok(bytes)
     }
@@ -360,13 +403,19 @@ impl Preprocessor<'_> {
             return Ok(());
         }
         if self.suspended.len() >= limits::INCLUDE_DEPTH {
-            let message = format_args!("#include is nested deeper than the limit of {} files", limits::INCLUDE_DEPTH);
+            let message = format_args!(
+                "#include is nested deeper than the limit of {} files",
+                limits::INCLUDE_DEPTH
+            );
             return Err(self.session.fatal(included_at, message));
         }
         let (mut file, lexer) = self.files.open(self.session, found, included_at)?;
         file.outer_conditionals = self.conditionals.len();
         self.record(Event::Enter { from: self.lexer.pos(), start: lexer.pos() });
-        self.suspended.push((std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer)));
+        self.suspended.push((
+            std::mem::replace(&mut self.current, file),
+            std::mem::replace(&mut self.lexer, lexer),
+        ));
         Ok(())
     }
 
@@ -376,7 +425,8 @@ impl Preprocessor<'_> {
             self.session.fatal(Some(pos), "unterminated comment");
         }
         if let Some(conditional) = self.conditionals.get(self.current.outer_conditionals) {
-            self.session.fatal(Some(conditional.pos), "unterminated conditional: #endif is missing");
+            self.session
+                .fatal(Some(conditional.pos), "unterminated conditional: #endif is missing");
             self.conditionals.truncate(self.current.outer_conditionals);
         }
         let Some(outer) = self.suspended.pop() else { return false };

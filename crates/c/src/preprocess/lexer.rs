@@ -71,7 +71,8 @@ impl<'t> Lexer<'t> {
             flags: Flags::LINE_START,
             in_directive: false,
             digit_separators: options.standard >= Standard::C23,
-            unicode_prefixes: options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 },
+            unicode_prefixes: options.standard
+                >= if options.gnu { Standard::C99 } else { Standard::C11 },
             unterminated_comment: None,
         }
     }
@@ -115,7 +116,9 @@ impl<'t> Lexer<'t> {
         let symbol = match spelled {
             Spelled::ByKind => Symbol::EMPTY,
             Spelled::AsWritten => intern(&self.text[start..self.at]),
-            Spelled::WithUniversalNames => session.intern_copy(&decode_universal_names(&self.text[start..self.at])),
+            Spelled::WithUniversalNames => {
+                session.intern_copy(&decode_universal_names(&self.text[start..self.at]))
+            }
         };
         Token { kind, flags, pos, symbol }
     }
@@ -183,7 +186,10 @@ impl<'t> Lexer<'t> {
     }
 
     fn follows_number(&self) -> bool {
-        let word = self.text[..self.at].iter().rev().take_while(|&&byte| is_identifier_part(byte) || byte == b'\'');
+        let word = self.text[..self.at]
+            .iter()
+            .rev()
+            .take_while(|&&byte| is_identifier_part(byte) || byte == b'\'');
         word.last().is_some_and(u8::is_ascii_digit)
     }
 
@@ -246,7 +252,8 @@ impl<'t> Lexer<'t> {
 
     #[inline]
     fn skip_identifier_parts(&mut self) {
-        self.at += self.text[self.at..].iter().take_while(|&&byte| is_identifier_part(byte)).count();
+        self.at +=
+            self.text[self.at..].iter().take_while(|&&byte| is_identifier_part(byte)).count();
     }
 
     #[inline]
@@ -384,7 +391,10 @@ pub fn universal_name(text: &[u8]) -> Option<(char, usize)> {
         [b'\\', b'U', ..] => 10,
         _ => return None,
     };
-    let code = text.get(2..length)?.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
+    let code = text
+        .get(2..length)?
+        .iter()
+        .try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
     Some((char::from_u32(code)?, length))
 }
 

@@ -111,9 +111,12 @@ impl Macros {
 
     fn are_equivalent(&self, first: MacroId, second: MacroId) -> bool {
         let (first, second) = (&self[first], &self[second]);
-        let body = |it: &Macro| self.tokens[it.body.clone()].iter().map(|token| (token.kind, token.flags, token.symbol));
+        let body = |it: &Macro| {
+            self.tokens[it.body.clone()].iter().map(|token| (token.kind, token.flags, token.symbol))
+        };
         first.form == second.form
-            && self.parameters[first.parameters.clone()] == self.parameters[second.parameters.clone()]
+            && self.parameters[first.parameters.clone()]
+                == self.parameters[second.parameters.clone()]
             && body(first).eq(body(second))
     }
 }
@@ -124,7 +127,9 @@ impl Preprocessor<'_> {
         let name = self.lexer.next(self.session);
         match name.kind {
             Kind::Identifier => Ok(name),
-            Kind::End => Err(self.session.error(name.pos, format_args!("no macro name given in #{directive} directive"))),
+            Kind::End => Err(self
+                .session
+                .error(name.pos, format_args!("no macro name given in #{directive} directive"))),
             _ => Err(self.session.error(name.pos, "macro names must be identifiers")),
         }
     }
@@ -141,8 +146,14 @@ impl Preprocessor<'_> {
             self.macros.parameter_numbers.replace(parameter, 0);
         }
         let (id, previous) = self.macros.add(definition?);
-        if let Some(previous) = previous.filter(|&previous| !self.macros.are_equivalent(previous, id)) {
-            self.session.warn(Warning::Unnamed, name.pos, format_args!("\"{}\" redefined", self.session.text(name.symbol)));
+        if let Some(previous) =
+            previous.filter(|&previous| !self.macros.are_equivalent(previous, id))
+        {
+            self.session.warn(
+                Warning::Unnamed,
+                name.pos,
+                format_args!("\"{}\" redefined", self.session.text(name.symbol)),
+            );
             if !matches!(self.macros[previous].form, Form::Dynamic(_)) {
                 self.session.note(self.macros[previous].pos, "the previous definition is here");
             }
@@ -151,7 +162,8 @@ impl Preprocessor<'_> {
     }
 
     fn definition(&mut self, name: Token) -> Result<Macro> {
-        let (first_parameter, first_token) = (self.macros.parameters.len(), self.macros.tokens.len());
+        let (first_parameter, first_token) =
+            (self.macros.parameters.len(), self.macros.tokens.len());
         let mut token = self.lexer.next(self.session);
         let mut form = Form::Object;
         if token.kind == Kind::LeftParen && !token.has(Flags::SPACE_BEFORE) {
@@ -176,24 +188,40 @@ impl Preprocessor<'_> {
         loop {
             let token = self.lexer.next(session);
             let name = match token.kind {
-                Kind::RightParen if self.macros.parameters.len() == first => return Ok(Form::Function),
+                Kind::RightParen if self.macros.parameters.len() == first => {
+                    return Ok(Form::Function);
+                }
                 Kind::Identifier => token.symbol,
                 Kind::Ellipsis => session.intern(b"__VA_ARGS__"),
                 _ => return Err(session.error(token.pos, "expected a macro parameter name")),
             };
             self.macros.parameters.push(name);
-            if self.macros.parameter_numbers.replace(name, (self.macros.parameters.len() - first) as u32) != 0 {
-                return Err(session.error(token.pos, format_args!("duplicate macro parameter \"{}\"", session.text(name))));
+            if self
+                .macros
+                .parameter_numbers
+                .replace(name, (self.macros.parameters.len() - first) as u32)
+                != 0
+            {
+                return Err(session.error(
+                    token.pos,
+                    format_args!("duplicate macro parameter \"{}\"", session.text(name)),
+                ));
             }
-            let mut next = if token.kind == Kind::Ellipsis { token } else { self.lexer.next(session) };
+            let mut next =
+                if token.kind == Kind::Ellipsis { token } else { self.lexer.next(session) };
             let variadic = next.kind == Kind::Ellipsis;
             if variadic {
                 next = self.lexer.next(session);
             }
             match next.kind {
-                Kind::RightParen => return Ok(if variadic { Form::Variadic } else { Form::Function }),
+                Kind::RightParen => {
+                    return Ok(if variadic { Form::Variadic } else { Form::Function });
+                }
                 Kind::Comma if !variadic => {}
-                _ => return Err(session.error(next.pos, "expected ',' or ')' in the macro's parameter list")),
+                _ => {
+                    return Err(session
+                        .error(next.pos, "expected ',' or ')' in the macro's parameter list"));
+                }
             }
         }
     }
@@ -206,7 +234,9 @@ impl Preprocessor<'_> {
         let (mut has_paste, mut depth) = (false, 0);
         loop {
             match token.kind {
-                Kind::End if in_va_opt => return Err(session.error(token.pos, "unterminated __VA_OPT__")),
+                Kind::End if in_va_opt => {
+                    return Err(session.error(token.pos, "unterminated __VA_OPT__"));
+                }
                 Kind::End => break,
                 Kind::RightParen if in_va_opt && depth == 0 => break,
                 Kind::HashHash => {
@@ -216,7 +246,8 @@ impl Preprocessor<'_> {
                     has_paste = true;
                 }
                 kind => {
-                    depth += i32::from(kind == Kind::LeftParen) - i32::from(kind == Kind::RightParen);
+                    depth +=
+                        i32::from(kind == Kind::LeftParen) - i32::from(kind == Kind::RightParen);
                     previous = Some(self.macros.tokens.len());
                     dangling_paste = None;
                     self.body_operand(token, form, in_va_opt)?;
@@ -225,7 +256,9 @@ impl Preprocessor<'_> {
             token = self.lexer.next(session);
         }
         match dangling_paste {
-            Some(pos) => Err(session.error(pos, "'##' cannot appear at either end of a macro expansion")),
+            Some(pos) => {
+                Err(session.error(pos, "'##' cannot appear at either end of a macro expansion"))
+            }
             None => Ok(has_paste),
         }
     }
@@ -247,7 +280,8 @@ impl Preprocessor<'_> {
             token = Token { kind: Kind::Parameter, symbol: Symbol::from_index(index), ..token };
         } else if self.is_va_opt(token, form) {
             if in_va_opt || self.lexer.next(session).kind != Kind::LeftParen {
-                return Err(session.error(token.pos, "__VA_OPT__ must be followed by '(' and cannot be nested"));
+                return Err(session
+                    .error(token.pos, "__VA_OPT__ must be followed by '(' and cannot be nested"));
             }
             let at = self.macros.tokens.len();
             self.macros.tokens.push(Token { kind: Kind::VaOpt, ..token });
@@ -261,7 +295,11 @@ impl Preprocessor<'_> {
     }
 
     fn parameter_index(&self, token: Token) -> Option<usize> {
-        let number = if token.kind == Kind::Identifier { self.macros.parameter_numbers.get(token.symbol) } else { 0 };
+        let number = if token.kind == Kind::Identifier {
+            self.macros.parameter_numbers.get(token.symbol)
+        } else {
+            0
+        };
         (number as usize).checked_sub(1)
     }
 

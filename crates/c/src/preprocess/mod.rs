@@ -104,7 +104,11 @@ impl<'a> Preprocessor<'a> {
     #[inline]
     pub fn next(&mut self) -> Token {
         let token = self.next_unexpanded();
-        if token.kind == Kind::Identifier && self.macros.is_defined(token.symbol) { self.expand(token) } else { token }
+        if token.kind == Kind::Identifier && self.macros.is_defined(token.symbol) {
+            self.expand(token)
+        } else {
+            token
+        }
     }
 
     #[inline]
@@ -127,7 +131,8 @@ impl<'a> Preprocessor<'a> {
                         return token;
                     }
                 }
-                Kind::End if !self.lexer.in_directive && !self.in_arguments && self.leave_file() => {}
+                Kind::End
+                    if !self.lexer.in_directive && !self.in_arguments && self.leave_file() => {}
                 _ => return token,
             }
         }
@@ -149,7 +154,9 @@ impl<'a> Preprocessor<'a> {
     fn spend(&mut self, tokens: usize, bytes: usize, pos: Pos) -> Result<()> {
         self.expansion_tokens += tokens;
         self.expansion_bytes += bytes;
-        if self.expansion_tokens <= limits::MACRO_EXPANSION_TOKENS && self.expansion_bytes <= limits::MACRO_EXPANSION_BYTES {
+        if self.expansion_tokens <= limits::MACRO_EXPANSION_TOKENS
+            && self.expansion_bytes <= limits::MACRO_EXPANSION_BYTES
+        {
             return Ok(());
         }
         self.abandon();
@@ -171,7 +178,8 @@ impl<'a> Preprocessor<'a> {
 
     /// The rest of a directive's line, macro-expanded or not.
     fn rest_of_line(&mut self, expand: bool) -> Vec<Token> {
-        let tokens = std::iter::repeat_with(|| if expand { self.next() } else { self.next_unexpanded() });
+        let tokens =
+            std::iter::repeat_with(|| if expand { self.next() } else { self.next_unexpanded() });
         tokens.take_while(|token| token.kind != Kind::End).collect()
     }
 

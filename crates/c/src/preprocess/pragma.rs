@@ -63,7 +63,10 @@ impl Preprocessor<'_> {
                 }
                 let mut line = Vec::new();
                 self.spell(tokens, &mut line);
-                return Ok(Some(Token { flags: Flags::LINE_START, ..Token::new(Kind::Pragma, pos, session.intern_copy(&line)) }));
+                return Ok(Some(Token {
+                    flags: Flags::LINE_START,
+                    ..Token::new(Kind::Pragma, pos, session.intern_copy(&line))
+                }));
             }
         }
         Ok(None)

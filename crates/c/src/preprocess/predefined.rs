@@ -20,7 +20,12 @@ struct Integer {
     bits: u32,
 }
 
-const fn integer(name: &'static str, largest: &'static str, suffix: &'static str, bits: u32) -> Integer {
+const fn integer(
+    name: &'static str,
+    largest: &'static str,
+    suffix: &'static str,
+    bits: u32,
+) -> Integer {
     Integer { name, largest, suffix, bits }
 }
 
@@ -38,7 +43,8 @@ const UNSIGNED: [Integer; 4] = [
     integer("long unsigned int", "0xffffffffffffffff", "UL", 64),
 ];
 
-const FLOAT_COUNT_NAMES: [&str; 7] = ["MANT_DIG", "DIG", "DECIMAL_DIG", "MIN_EXP", "MIN_10_EXP", "MAX_EXP", "MAX_10_EXP"];
+const FLOAT_COUNT_NAMES: [&str; 7] =
+    ["MANT_DIG", "DIG", "DECIMAL_DIG", "MIN_EXP", "MIN_10_EXP", "MAX_EXP", "MAX_10_EXP"];
 const FLOAT_VALUE_NAMES: [&str; 4] = ["MAX", "MIN", "EPSILON", "DENORM_MIN"];
 
 /// The values that go with the two lists of names.
@@ -46,19 +52,39 @@ fn float_characteristics(format: Machine) -> ([&'static str; 7], [&'static str; 
     match format {
         Machine::F32 => (
             ["24", "6", "9", "(-125)", "(-37)", "128", "38"],
-            ["3.40282346638528859811704183484516925e+38", "1.17549435082228750796873653722224568e-38", "1.19209289550781250000000000000000000e-7", "1.40129846432481707092372958328991613e-45"],
+            [
+                "3.40282346638528859811704183484516925e+38",
+                "1.17549435082228750796873653722224568e-38",
+                "1.19209289550781250000000000000000000e-7",
+                "1.40129846432481707092372958328991613e-45",
+            ],
         ),
         Machine::F64 => (
             ["53", "15", "17", "(-1021)", "(-307)", "1024", "308"],
-            ["1.79769313486231570814527423731704357e+308", "2.22507385850720138309023271733240406e-308", "2.22044604925031308084726333618164062e-16", "4.94065645841246544176568792868221372e-324"],
+            [
+                "1.79769313486231570814527423731704357e+308",
+                "2.22507385850720138309023271733240406e-308",
+                "2.22044604925031308084726333618164062e-16",
+                "4.94065645841246544176568792868221372e-324",
+            ],
         ),
         Machine::F80 => (
             ["64", "18", "21", "(-16381)", "(-4931)", "16384", "4932"],
-            ["1.18973149535723176502126385303097021e+4932", "3.36210314311209350626267781732175260e-4932", "1.08420217248550443400745280086994171e-19", "3.64519953188247460252840593361941982e-4951"],
+            [
+                "1.18973149535723176502126385303097021e+4932",
+                "3.36210314311209350626267781732175260e-4932",
+                "1.08420217248550443400745280086994171e-19",
+                "3.64519953188247460252840593361941982e-4951",
+            ],
         ),
         _ => (
             ["113", "33", "36", "(-16381)", "(-4931)", "16384", "4932"],
-            ["1.18973149535723176508575932662800702e+4932", "3.36210314311209350626267781732175260e-4932", "1.92592994438723585305597794258492732e-34", "6.47517511943802511092443895822764655e-4966"],
+            [
+                "1.18973149535723176508575932662800702e+4932",
+                "3.36210314311209350626267781732175260e-4932",
+                "1.92592994438723585305597794258492732e-34",
+                "6.47517511943802511092443895822764655e-4966",
+            ],
         ),
     }
 }
@@ -98,8 +124,15 @@ impl Text {
                 let bits = ty.bits;
                 self.integer_type(&format!("{prefix}{bits}"), ty, false);
                 self.integer_type(&format!("{prefix}_LEAST{bits}"), ty, is_signed);
-                self.integer_type(&format!("{prefix}_FAST{bits}"), if bits == 8 { ty } else { long }, is_signed);
-                self.line(format_args!("__{prefix}{bits}_C(c)"), format!("c ## {}", ty.suffix).trim_end_matches(" ## "));
+                self.integer_type(
+                    &format!("{prefix}_FAST{bits}"),
+                    if bits == 8 { ty } else { long },
+                    is_signed,
+                );
+                self.line(
+                    format_args!("__{prefix}{bits}_C(c)"),
+                    format!("c ## {}", ty.suffix).trim_end_matches(" ## "),
+                );
             }
             self.integer_type(&format!("{prefix}MAX"), long, is_signed);
             self.integer_type(&format!("{prefix}PTR"), long, is_signed);
@@ -120,11 +153,18 @@ impl Text {
         ];
         for (prefix, format, before, after) in types {
             let (counts, values) = float_characteristics(format);
-            let features = [("HAS_DENORM", "1"), ("HAS_INFINITY", "1"), ("HAS_QUIET_NAN", "1"), ("IS_IEC_60559", "2")];
+            let features = [
+                ("HAS_DENORM", "1"),
+                ("HAS_INFINITY", "1"),
+                ("HAS_QUIET_NAN", "1"),
+                ("IS_IEC_60559", "2"),
+            ];
             for (name, count) in FLOAT_COUNT_NAMES.into_iter().zip(counts).chain(features) {
                 self.define(&[prefix, "_", name], &[count]);
             }
-            for (name, value) in FLOAT_VALUE_NAMES.into_iter().zip(values).chain([("NORM_MAX", values[0])]) {
+            for (name, value) in
+                FLOAT_VALUE_NAMES.into_iter().zip(values).chain([("NORM_MAX", values[0])])
+            {
                 self.define(&[prefix, "_", name], &[before, value, after]);
             }
         }
@@ -133,12 +173,23 @@ impl Text {
 
     fn target(&mut self, session: &Session<'_>) {
         let target = session.target;
-        let order = if target.byte_order == ByteOrder::Little { "__ORDER_LITTLE_ENDIAN__" } else { "__ORDER_BIG_ENDIAN__" };
+        let order = if target.byte_order == ByteOrder::Little {
+            "__ORDER_LITTLE_ENDIAN__"
+        } else {
+            "__ORDER_BIG_ENDIAN__"
+        };
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
-        self.integer_type("WCHAR", if target.wchar_is_signed { &SIGNED[2] } else { &UNSIGNED[2] }, true);
-        self.define(&["WCHAR_MIN"], &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }]);
+        self.integer_type(
+            "WCHAR",
+            if target.wchar_is_signed { &SIGNED[2] } else { &UNSIGNED[2] },
+            true,
+        );
+        self.define(
+            &["WCHAR_MIN"],
+            &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }],
+        );
         for (name, value) in target.predefined_macros {
             self.line(name, value);
         }
@@ -162,7 +213,8 @@ impl Text {
         if let Some(version) = version.filter(|_| !options.assembly) {
             self.line("__STDC_VERSION__", version);
         }
-        let has_unicode_literals = options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 };
+        let has_unicode_literals =
+            options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 };
         let flags = [
             ("__STDC_UTF_16__", has_unicode_literals),
             ("__STDC_UTF_32__", has_unicode_literals),

@@ -26,7 +26,8 @@ pub enum Event {
 
 pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
     let session = preprocessor.session;
-    let mut printer = Printer { session, out: Vec::new(), file: Symbol::EMPTY, line: 0, previous: None };
+    let mut printer =
+        Printer { session, out: Vec::new(), file: Symbol::EMPTY, line: 0, previous: None };
     if session.options.macro_dump == MacroDump::Only {
         while preprocessor.next().kind != Kind::End {}
         for id in preprocessor.macros.defined() {
@@ -112,13 +113,27 @@ impl Printer<'_> {
             Kind::Identifier => is_identifier_part(next) || matches!(next, b'"' | b'\'' | b'\\'),
             Kind::Number => {
                 is_identifier_part(next)
-                    || matches!((last, next), (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-'))
+                    || matches!(
+                        (last, next),
+                        (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-')
+                    )
             }
             Kind::String | Kind::Character => false,
             _ => match (last, next) {
-                (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b'#' | b'/' | b'.', _) if last == next => true,
-                (b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=') => true,
-                (b'-' | b':' | b'%', b'>') | (b'<' | b'%', b':') | (b'<' | b':', b'%') | (b'/', b'*') => true,
+                (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b'#' | b'/' | b'.', _)
+                    if last == next =>
+                {
+                    true
+                }
+                (
+                    b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'='
+                    | b'!',
+                    b'=',
+                ) => true,
+                (b'-' | b':' | b'%', b'>')
+                | (b'<' | b'%', b':')
+                | (b'<' | b':', b'%')
+                | (b'/', b'*') => true,
                 (b'.', b'0'..=b'9') => true,
                 _ => false,
             },
@@ -152,7 +167,8 @@ impl Printer<'_> {
         if self.session.options.line_markers {
             self.out.extend(format!("# {} ", location.line).bytes());
             quote(self.session.bytes(location.file), &mut self.out);
-            self.out.extend(format!("{flag}{}\n", if location.system { " 3 4" } else { "" }).bytes());
+            self.out
+                .extend(format!("{flag}{}\n", if location.system { " 3 4" } else { "" }).bytes());
         }
         (self.file, self.line) = (location.file, location.line);
     }
@@ -170,7 +186,8 @@ impl Printer<'_> {
         self.out.extend_from_slice(b"#define ");
         self.out.extend_from_slice(self.session.bytes(*name));
         if *form != Form::Object {
-            let names: Vec<&[u8]> = parameters.iter().map(|&name| self.session.bytes(name)).collect();
+            let names: Vec<&[u8]> =
+                parameters.iter().map(|&name| self.session.bytes(name)).collect();
             let list = names.join(&b',');
             self.out.push(b'(');
             self.out.extend_from_slice(list.strip_suffix(b"__VA_ARGS__").unwrap_or(&list));
@@ -191,7 +208,9 @@ impl Printer<'_> {
                 self.out.push(b'#');
             }
             match token.kind {
-                Kind::Parameter => self.out.extend_from_slice(self.session.bytes(parameters[token.symbol.index()])),
+                Kind::Parameter => {
+                    self.out.extend_from_slice(self.session.bytes(parameters[token.symbol.index()]))
+                }
                 Kind::VaOpt => {
                     let inside = range.start..range.start + token.symbol.index();
                     range.start = inside.end;

@@ -14,9 +14,15 @@ impl Types {
                 (TypeKind::Enum(_), TypeKind::Integer) => self.underlying(a).is(b),
                 (TypeKind::Integer, TypeKind::Enum(_)) => self.underlying(b).is(a),
                 (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.are_compatible(a, b),
-                (TypeKind::Array(_, Length::Fixed(m)), TypeKind::Array(_, Length::Fixed(n))) if m != n => false,
+                (TypeKind::Array(_, Length::Fixed(m)), TypeKind::Array(_, Length::Fixed(n)))
+                    if m != n =>
+                {
+                    false
+                }
                 (TypeKind::Array(a, _), TypeKind::Array(b, _)) => self.are_compatible(a, b),
-                (TypeKind::Function(a), TypeKind::Function(b)) => self.functions_are_compatible(a, b),
+                (TypeKind::Function(a), TypeKind::Function(b)) => {
+                    self.functions_are_compatible(a, b)
+                }
                 _ => false,
             }
     }
@@ -24,21 +30,32 @@ impl Types {
     /// Also ignores the qualifiers of an array's elements, as pointer conversions do.
     pub fn pointees_are_compatible(&self, a: Type, b: Type) -> bool {
         match (self.kind(a), self.kind(b)) {
-            (TypeKind::Array(_, Length::Fixed(m)), TypeKind::Array(_, Length::Fixed(n))) if m != n => false,
+            (TypeKind::Array(_, Length::Fixed(m)), TypeKind::Array(_, Length::Fixed(n)))
+                if m != n =>
+            {
+                false
+            }
             (TypeKind::Array(a, _), TypeKind::Array(b, _)) => self.pointees_are_compatible(a, b),
-            _ => a.has(Qualifiers::ATOMIC) == b.has(Qualifiers::ATOMIC) && self.are_compatible_unqualified(a, b),
+            _ => {
+                a.has(Qualifiers::ATOMIC) == b.has(Qualifiers::ATOMIC)
+                    && self.are_compatible_unqualified(a, b)
+            }
         }
     }
 
     fn functions_are_compatible(&self, a: FunctionType, b: FunctionType) -> bool {
         let (first, second) = (self.parameters(a), self.parameters(b));
-        let survives_promotion = |&ty: &Type| self.are_compatible_unqualified(ty, self.promote_argument(ty));
+        let survives_promotion =
+            |&ty: &Type| self.are_compatible_unqualified(ty, self.promote_argument(ty));
         self.are_compatible_unqualified(a.result, b.result)
             && match (a.prototyped, b.prototyped) {
                 (true, true) => {
                     a.variadic == b.variadic
                         && first.len() == second.len()
-                        && first.iter().zip(second).all(|(&a, &b)| self.parameters_are_compatible(a, b))
+                        && first
+                            .iter()
+                            .zip(second)
+                            .all(|(&a, &b)| self.parameters_are_compatible(a, b))
                 }
                 (true, false) => !a.variadic && first.iter().all(survives_promotion),
                 (false, true) => !b.variadic && second.iter().all(survives_promotion),
@@ -48,8 +65,13 @@ impl Types {
 
     fn parameters_are_compatible(&self, a: Type, b: Type) -> bool {
         let is_member = |union: Type, ty: Type| {
-            let record = self.as_record(union).map(|id| self.records[id]).filter(|record| record.transparent);
-            record.is_some_and(|record| record.fields().any(|id| self.are_compatible_unqualified(self.fields[id].ty, ty)))
+            let record = self
+                .as_record(union)
+                .map(|id| self.records[id])
+                .filter(|record| record.transparent);
+            record.is_some_and(|record| {
+                record.fields().any(|id| self.are_compatible_unqualified(self.fields[id].ty, ty))
+            })
         };
         self.are_compatible_unqualified(a, b) || is_member(a, b) || is_member(b, a)
     }
@@ -66,11 +88,22 @@ impl Types {
             }
             (TypeKind::Array(a, m), TypeKind::Array(b, n)) => {
                 let element = self.composite(a, b);
-                self.array(element, if m == Length::Unknown || matches!(n, Length::Fixed(_)) { n } else { m })
+                self.array(
+                    element,
+                    if m == Length::Unknown || matches!(n, Length::Fixed(_)) { n } else { m },
+                )
             }
-            (TypeKind::Function(first), TypeKind::Function(second)) if first.prototyped && second.prototyped => {
-                let pairs: Vec<_> = self.parameters(first).iter().copied().zip(self.parameters(second).to_vec()).collect();
-                let parameters: Vec<_> = pairs.into_iter().map(|(a, b)| self.composite(a, b)).collect();
+            (TypeKind::Function(first), TypeKind::Function(second))
+                if first.prototyped && second.prototyped =>
+            {
+                let pairs: Vec<_> = self
+                    .parameters(first)
+                    .iter()
+                    .copied()
+                    .zip(self.parameters(second).to_vec())
+                    .collect();
+                let parameters: Vec<_> =
+                    pairs.into_iter().map(|(a, b)| self.composite(a, b)).collect();
                 let result = self.composite(first.result, second.result);
                 self.function(result, &parameters, first.variadic, true)
             }
@@ -84,7 +117,9 @@ impl Types {
     #[inline]
     pub fn promote(&self, ty: Type) -> Type {
         match self.kind(ty) {
-            TypeKind::Integer | TypeKind::Enum(_) if self.size(ty) < self.size(Type::INT) => Type::INT,
+            TypeKind::Integer | TypeKind::Enum(_) if self.size(ty) < self.size(Type::INT) => {
+                Type::INT
+            }
             TypeKind::Enum(id) => self.enums[id].underlying,
             _ => ty.unqualified(),
         }
@@ -108,7 +143,9 @@ impl Types {
         }
         let ty = match self.precision(higher).cmp(&self.precision(lower)) {
             std::cmp::Ordering::Less => lower,
-            std::cmp::Ordering::Equal if !self.is_signed(lower) => Type { id: higher.to_unsigned().id, ..higher },
+            std::cmp::Ordering::Equal if !self.is_signed(lower) => {
+                Type { id: higher.to_unsigned().id, ..higher }
+            }
             _ => higher,
         };
         Type { precision: ty.precision, ..ty.bare() }

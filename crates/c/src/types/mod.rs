@@ -152,7 +152,13 @@ impl Type {
     pub const VOID_POINTER: Type = Type::plain(TypeId(BASIC_TYPES.len() as u32));
 
     const fn plain(id: TypeId) -> Type {
-        Type { id, qualifiers: Qualifiers::empty(), may_alias: false, alignment: None, precision: None }
+        Type {
+            id,
+            qualifiers: Qualifiers::empty(),
+            may_alias: false,
+            alignment: None,
+            precision: None,
+        }
     }
 
     /// For basic types, also their rank.
@@ -199,9 +205,12 @@ impl Type {
     pub fn to_unsigned(self) -> Type {
         match self.bare() {
             Type::CHAR => Type::UNSIGNED_CHAR,
-            Type::SIGNED_CHAR | Type::SHORT | Type::INT | Type::LONG | Type::LONG_LONG | Type::INT128 => {
-                Type::plain(TypeId(self.id.0 + 1))
-            }
+            Type::SIGNED_CHAR
+            | Type::SHORT
+            | Type::INT
+            | Type::LONG
+            | Type::LONG_LONG
+            | Type::INT128 => Type::plain(TypeId(self.id.0 + 1)),
             other => other,
         }
     }
@@ -230,14 +239,19 @@ impl Types {
             members: FxHashMap::default(),
         };
         for &(ty, _, machine, signed) in BASIC_TYPES {
-            let machine = if machine == Machine::F80 { session.target.long_double } else { machine };
+            let machine =
+                if machine == Machine::F80 { session.target.long_double } else { machine };
             let kind = match machine {
                 Machine::Void => TypeKind::Void,
                 _ if machine.is_int() => TypeKind::Integer,
                 _ => TypeKind::Float,
             };
             let signed = if ty == Type::CHAR { session.char_is_signed() } else { signed };
-            types.data.push(TypeData { signed, complete: ty != Type::VOID, ..TypeData::scalar(kind, machine) });
+            types.data.push(TypeData {
+                signed,
+                complete: ty != Type::VOID,
+                ..TypeData::scalar(kind, machine)
+            });
         }
         types.pointer(Type::VOID);
         types
@@ -258,7 +272,9 @@ impl Types {
         let data = &self.data[ty.id];
         match ty.alignment {
             Some(logarithm) => 1 << (logarithm.get() - 1),
-            None if ty.has(Qualifiers::ATOMIC) && Machine::int_of_bytes(data.size).is_some() => data.align.max(data.size as u32),
+            None if ty.has(Qualifiers::ATOMIC) && Machine::int_of_bytes(data.size).is_some() => {
+                data.align.max(data.size as u32)
+            }
             None => data.align,
         }
     }
@@ -394,7 +410,9 @@ impl Types {
     }
 
     pub fn pointer(&mut self, pointee: Type) -> Type {
-        self.derive(TypeKind::Pointer(pointee), pointee, |kind, _| TypeData::scalar(kind, Machine::Ptr))
+        self.derive(TypeKind::Pointer(pointee), pointee, |kind, _| {
+            TypeData::scalar(kind, Machine::Ptr)
+        })
     }
 
     /// The caller has checked that the size is within the limit.
@@ -411,7 +429,9 @@ impl Types {
     }
 
     pub fn complex(&mut self, part: Type) -> Type {
-        self.derive(TypeKind::Complex(part.bare()), part, |kind, part| TypeData::aggregate(kind, 2 * part.size, part.align))
+        self.derive(TypeKind::Complex(part.bare()), part, |kind, part| {
+            TypeData::aggregate(kind, 2 * part.size, part.align)
+        })
     }
 
     pub fn vector(&mut self, element: Type, count: u32) -> Type {
@@ -422,16 +442,40 @@ impl Types {
     }
 
     /// Function types are not shared: most are declared once and never compared.
-    pub fn function(&mut self, result: Type, parameters: &[Type], variadic: bool, prototyped: bool) -> Type {
-        let (first_parameter, parameter_count) = (self.parameters.len() as u32, parameters.len() as u32);
+    pub fn function(
+        &mut self,
+        result: Type,
+        parameters: &[Type],
+        variadic: bool,
+        prototyped: bool,
+    ) -> Type {
+        let (first_parameter, parameter_count) =
+            (self.parameters.len() as u32, parameters.len() as u32);
         self.parameters.extend_from_slice(parameters);
-        let kind = TypeKind::Function(FunctionType { result, first_parameter, parameter_count, variadic, prototyped });
-        let depth = parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
+        let kind = TypeKind::Function(FunctionType {
+            result,
+            first_parameter,
+            parameter_count,
+            variadic,
+            prototyped,
+        });
+        let depth =
+            parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
         let variably_modified = self.is_variably_modified(result);
-        Type::plain(self.data.push(TypeData { complete: false, variably_modified, depth, ..TypeData::aggregate(kind, 1, 1) }))
+        Type::plain(self.data.push(TypeData {
+            complete: false,
+            variably_modified,
+            depth,
+            ..TypeData::aggregate(kind, 1, 1)
+        }))
     }
 
-    fn derive(&mut self, kind: TypeKind, from: Type, describe: impl FnOnce(TypeKind, &TypeData) -> TypeData) -> Type {
+    fn derive(
+        &mut self,
+        kind: TypeKind,
+        from: Type,
+        describe: impl FnOnce(TypeKind, &TypeData) -> TypeData,
+    ) -> Type {
         Type::plain(*self.derived.entry(kind).or_insert_with(|| {
             let from = &self.data[from.id];
             let mut data = describe(kind, from);
@@ -444,7 +488,9 @@ impl Types {
     /// A new enum. Until it is completed it behaves as `unsigned int`, as in gcc.
     pub fn declare_enum(&mut self, tag: Symbol) -> Type {
         let kind = TypeKind::Enum(self.enums.push(Enum { tag, underlying: Type::UNSIGNED }));
-        Type::plain(self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }))
+        Type::plain(
+            self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }),
+        )
     }
 
     pub fn complete_enum(&mut self, ty: Type, underlying: Type) {
@@ -463,6 +509,15 @@ impl TypeData {
 
     fn aggregate(kind: TypeKind, size: u64, align: u32) -> TypeData {
         let machine = Machine::Void;
-        TypeData { kind, size, align, machine, signed: false, complete: true, variably_modified: false, depth: 0 }
+        TypeData {
+            kind,
+            size,
+            align,
+            machine,
+            signed: false,
+            complete: true,
+            variably_modified: false,
+            depth: 0,
+        }
     }
 }

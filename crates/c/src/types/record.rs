@@ -87,7 +87,8 @@ pub struct RecordLayout {
 
 impl Types {
     pub fn declare_record(&mut self, tag: Symbol, is_union: bool) -> Type {
-        let kind = TypeKind::Record(self.records.push(Record { tag, is_union, ..Record::default() }));
+        let kind =
+            TypeKind::Record(self.records.push(Record { tag, is_union, ..Record::default() }));
         Type::plain(self.data.push(TypeData { complete: false, ..TypeData::aggregate(kind, 0, 1) }))
     }
 
@@ -107,12 +108,16 @@ impl Types {
         let mut record = Record { first_field: self.fields.len() as u32, ..self.records[id] };
         let (mut end, mut align, mut depth) = (0u64, layout.align.max(1), 0);
         for member in members {
-            let (start, member_align) = self.place(member, if record.is_union { 0 } else { end }, layout);
+            let (start, member_align) =
+                self.place(member, if record.is_union { 0 } else { end }, layout);
             end = end.max(start + member.width.map_or(self.size(member.ty) * 8, u64::from));
             if end / 8 > limits::OBJECT_BYTES / 2 {
                 return Err(session.error(member.pos, "the struct or union is too large"));
             }
-            if member.width.is_none() || !member.name.is_empty() || session.target.unnamed_bit_fields_align {
+            if member.width.is_none()
+                || !member.name.is_empty()
+                || session.target.unnamed_bit_fields_align
+            {
                 align = align.max(member_align);
             }
             if member.width == Some(0) {
@@ -122,7 +127,14 @@ impl Types {
                 let start = (start % 8) as u8;
                 BitField { start, width, unit_bytes: (start + width).div_ceil(8) }
             });
-            let field = Field { record: id, name: member.name, ty: member.ty, offset: start / 8, align: member_align, bits };
+            let field = Field {
+                record: id,
+                name: member.name,
+                ty: member.ty,
+                offset: start / 8,
+                align: member_align,
+                bits,
+            };
             let field = self.fields.push(field);
             self.index_member(session, id, field, field, member.pos)?;
             record.field_count += 1;
@@ -133,7 +145,8 @@ impl Types {
         let size = end.div_ceil(8).next_multiple_of(align.into());
         self.widen_bit_field_units(&record, size);
         self.records[id] = record;
-        self.data[ty.id] = TypeData { depth: depth + 1, ..TypeData::aggregate(TypeKind::Record(id), size, align) };
+        self.data[ty.id] =
+            TypeData { depth: depth + 1, ..TypeData::aggregate(TypeKind::Record(id), size, align) };
         Ok(())
     }
 
@@ -142,7 +155,11 @@ impl Types {
         let ty = self.innermost_element(ty);
         ty.has(qualifier)
             || self.as_record(ty).map(|id| &self.records[id]).is_some_and(|record| {
-                if qualifier == Qualifiers::CONST { record.has_const_member } else { record.has_volatile_member }
+                if qualifier == Qualifiers::CONST {
+                    record.has_const_member
+                } else {
+                    record.has_volatile_member
+                }
             })
     }
 
@@ -159,21 +176,35 @@ impl Types {
             Some(width) => {
                 let start = if member.align > 0 { align_up(end, limit(member.align)) } else { end };
                 let unit = u64::from(natural) * 8;
-                let straddles = (start % unit + u64::from(width)).div_ceil(unit) > self.size(member.ty) * 8 / unit;
+                let straddles = (start % unit + u64::from(width)).div_ceil(unit)
+                    > self.size(member.ty) * 8 / unit;
                 let must_move = straddles && !packed && layout.largest_align.is_none();
                 // Under `#pragma pack`, gcc lets the pragma alone limit a bit-field's alignment.
-                let align = if layout.largest_align.is_some() { limit(natural.max(member.align)) } else { align };
+                let align = if layout.largest_align.is_some() {
+                    limit(natural.max(member.align))
+                } else {
+                    align
+                };
                 (if must_move { align_up(start, natural) } else { start }, align)
             }
         }
     }
 
     /// Makes `field`, or the members inside it if it is anonymous, known in `record` under `outer`.
-    fn index_member(&mut self, session: &Session<'_>, record: RecordId, outer: FieldId, field: FieldId, pos: Pos) -> Result<()> {
+    fn index_member(
+        &mut self,
+        session: &Session<'_>,
+        record: RecordId,
+        outer: FieldId,
+        field: FieldId,
+        pos: Pos,
+    ) -> Result<()> {
         let Field { name, ty, .. } = self.fields[field];
         if !name.is_empty() {
             if self.members.insert((record, name), outer).is_some() {
-                return Err(session.error(pos, format_args!("duplicate member '{}'", session.text(name))));
+                return Err(
+                    session.error(pos, format_args!("duplicate member '{}'", session.text(name)))
+                );
             }
         } else if let Some(inner) = self.as_record(ty) {
             for field in self.records[inner].fields() {
@@ -186,17 +217,24 @@ impl Types {
     /// Grows each bit-field's unit to the widest aligned integer that touches no ordinary member,
     /// which another thread may be writing. Neighbours then share a unit, and their accesses merge.
     fn widen_bit_field_units(&mut self, record: &Record, size: u64) {
-        let ids: Vec<FieldId> = record.fields().filter(|&id| self.fields[id].bits.is_some()).collect();
+        let ids: Vec<FieldId> =
+            record.fields().filter(|&id| self.fields[id].bits.is_some()).collect();
         for run in ids.chunk_by(|before, after| before.index() + 1 == after.index()) {
             let after = FieldId::new(run[run.len() - 1].index() + 1);
-            let end = self.fields.get(after).filter(|_| !record.is_union).map_or(size, |field| field.offset);
+            let end = self
+                .fields
+                .get(after)
+                .filter(|_| !record.is_union)
+                .map_or(size, |field| field.offset);
             let start = self.fields[run[0]].offset;
             for &id in run {
                 let declared = self.size(self.fields[id].ty);
                 let Field { offset, bits: Some(bits), .. } = &mut self.fields[id] else { continue };
                 let fits = |&bytes: &u64| {
                     let unit = *offset / bytes * bytes;
-                    bytes <= declared && unit >= start && (*offset + u64::from(bits.unit_bytes)..=end).contains(&(unit + bytes))
+                    bytes <= declared
+                        && unit >= start
+                        && (*offset + u64::from(bits.unit_bytes)..=end).contains(&(unit + bytes))
                 };
                 if let Some(bytes) = [8, 4, 2, 1].into_iter().find(fits) {
                     bits.start += (*offset % bytes) as u8 * 8;

@@ -16,27 +16,41 @@ impl Types {
 
     fn spell_at(&self, session: &Session<'_>, mut ty: Type, depth: u32) -> String {
         let tagged = |keyword: &str, tag: Symbol| {
-            format!("{keyword} {}", if tag.is_empty() { "<anonymous>".into() } else { session.text(tag) })
+            format!(
+                "{keyword} {}",
+                if tag.is_empty() { "<anonymous>".into() } else { session.text(tag) }
+            )
         };
         let mut declarator = String::new();
         let base = loop {
             let (inner, suffix) = match self.kind(ty) {
                 TypeKind::Pointer(pointee) => {
-                    declarator = format!("*{}{declarator}", qualifier_words(ty.qualifiers)).trim_end().into();
+                    declarator = format!("*{}{declarator}", qualifier_words(ty.qualifiers))
+                        .trim_end()
+                        .into();
                     ty = pointee;
                     continue;
                 }
                 TypeKind::Array(element, Length::Fixed(count)) => (element, format!("[{count}]")),
                 TypeKind::Array(element, Length::Unknown) => (element, "[]".into()),
                 TypeKind::Array(element, Length::Variable(_)) => (element, "[*]".into()),
-                TypeKind::Function(function) => (function.result, self.spell_parameters(session, function, depth)),
-                TypeKind::Void | TypeKind::Integer | TypeKind::Float => break BASIC_TYPES[ty.id.index()].1.into(),
+                TypeKind::Function(function) => {
+                    (function.result, self.spell_parameters(session, function, depth))
+                }
+                TypeKind::Void | TypeKind::Integer | TypeKind::Float => {
+                    break BASIC_TYPES[ty.id.index()].1.into();
+                }
                 TypeKind::Enum(id) => break tagged("enum", self.enums[id].tag),
                 TypeKind::Record(id) => {
-                    break tagged(if self.records[id].is_union { "union" } else { "struct" }, self.records[id].tag);
+                    break tagged(
+                        if self.records[id].is_union { "union" } else { "struct" },
+                        self.records[id].tag,
+                    );
                 }
                 TypeKind::Complex(part) => break format!("_Complex {}", self.spell(session, part)),
-                TypeKind::Vector(element, count) => break format!("__vector({count}) {}", self.spell(session, element)),
+                TypeKind::Vector(element, count) => {
+                    break format!("__vector({count}) {}", self.spell(session, element));
+                }
             };
             if declarator.starts_with('*') {
                 declarator = format!("({declarator})");
@@ -48,11 +62,20 @@ impl Types {
         format!("{}{base}{space}{declarator}", qualifier_words(ty.qualifiers))
     }
 
-    fn spell_parameters(&self, session: &Session<'_>, function: FunctionType, depth: u32) -> String {
+    fn spell_parameters(
+        &self,
+        session: &Session<'_>,
+        function: FunctionType,
+        depth: u32,
+    ) -> String {
         if depth >= DEEPEST_PARAMETERS {
             return "(…)".into();
         }
-        let mut list: Vec<_> = self.parameters(function).iter().map(|&ty| self.spell_at(session, ty, depth + 1)).collect();
+        let mut list: Vec<_> = self
+            .parameters(function)
+            .iter()
+            .map(|&ty| self.spell_at(session, ty, depth + 1))
+            .collect();
         if function.variadic {
             list.push("...".into());
         } else if function.prototyped && list.is_empty() {
@@ -69,5 +92,9 @@ fn qualifier_words(qualifiers: Qualifiers) -> String {
         (Qualifiers::RESTRICT, "restrict "),
         (Qualifiers::ATOMIC, "_Atomic "),
     ];
-    words.iter().filter(|(qualifier, _)| qualifiers.contains(*qualifier)).map(|&(_, word)| word).collect()
+    words
+        .iter()
+        .filter(|(qualifier, _)| qualifiers.contains(*qualifier))
+        .map(|&(_, word)| word)
+        .collect()
 }

@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::pending::FileRead;
 use anyhow::{Result, ensure};
+use keel_c::FileRead;
 
 #[derive(Debug, Default)]
 pub struct DependencyOptions {

@@ -5,7 +5,6 @@ mod front_end;
 pub mod invocation;
 mod link;
 pub mod options;
-mod pending;
 mod queries;
 mod time_report;
 mod toolchain;

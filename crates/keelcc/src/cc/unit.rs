@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::pending::{self, FileRead, Outcome};
 use anyhow::{Context, Result, anyhow};
 use keel_backend::ir::pass_clock::PassClock;
 use keel_backend::ir::{self, Module, SymbolKind, Target};
 use keel_backend::{Format, Report};
+use keel_c::{FileRead, Outcome};
 use tempfile::TempPath;
 
 use super::invocation::{Invocation, Language, Source, Stage};
@@ -55,18 +55,18 @@ impl<'a> Unit<'a> {
             }
             Language::Ir => self.compile(input::read_ir(path)?),
             Language::AssemblyWithMacros if stage >= Stage::Object => {
-                let text = self.run_front_end(pending::preprocess)?;
+                let text = self.run_front_end(keel_c::preprocess)?;
                 self.assemble(&temporary(".s", &text)?)
             }
             language if stage == Stage::Preprocess || language == Language::AssemblyWithMacros => {
-                let text = self.run_front_end(pending::preprocess)?;
+                let text = self.run_front_end(keel_c::preprocess)?;
                 if !self.invocation.dependencies.instead_of_text {
                     output::write(self.text_output(), &text)?;
                 }
                 Ok(None)
             }
             language => {
-                let module = self.run_front_end(pending::compile)?;
+                let module = self.run_front_end(keel_c::compile)?;
                 if language != Language::Header || stage < Stage::Object {
                     return self.compile(module);
                 }
