@@ -111,7 +111,7 @@ impl Generator {
         }
         let attribute = Generator::pick(
             &mut self.rng,
-            &["packed", "aligned(16)", "aligned(32)", "", "", "", "", "", "", "", "", ""],
+            &["packed", "aligned(16)", "aligned(8)", "", "", "", "", "", "", "", "", ""],
         );
         writeln!(self.shared, " }} __attribute__(({attribute}));")?;
         let leaves =

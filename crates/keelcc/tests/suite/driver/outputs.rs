@@ -54,7 +54,7 @@ fn assembly_gives_the_symbols_that_the_object_has(scratch: &Scratch) -> Result<(
     };
     let (direct, assembled) = (symbols("main.c")?, symbols("main.s")?);
     ensure!(direct == assembled, "{direct:?}\nagainst the assembler's\n{assembled:?}");
-    ["B zeros", "R table", "C tentative", "W replaceable", "w absent", "i chosen"]
+    ["B thread_zero", "R table", "C tentative", "W replaceable", "w absent", "i chosen"]
         .iter()
         .try_for_each(|entry| contains(&direct.join("\n"), entry))
 }
