@@ -167,13 +167,14 @@ impl<'a> Marker<'a> {
         };
         let Some(slot) = self.oracle.pointers.slot_of(address) else { return };
         let mut writes = std::mem::take(&mut self.unread_writes[slot.index()]);
-        let effect = self
-            .oracle
-            .effect(self.function, reader)
-            .filter(|_| writes.len() <= MOST_STORES_COMPARED);
+        let function = self.function;
+        let effect =
+            self.oracle.effect(function, reader).filter(|_| writes.len() <= MOST_STORES_COMPARED);
         writes.retain(|(write, place)| {
-            let is_read = effect
-                .is_none_or(|effect| self.oracle.may_read(self.function, reader, &effect, place));
+            // A computed base differs between iterations, so offsets from it prove nothing here.
+            let comparable = effect.filter(|_| function[place.base].is_leaf());
+            let is_read = comparable
+                .is_none_or(|effect| self.oracle.may_read(function, reader, &effect, place));
             if is_read {
                 self.mark(*write, Reason::ReadBy(reader));
             }

@@ -36,11 +36,13 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let blocks = flow.loops.blocks(id);
         let size = blocks.iter().map(|&block| cx.costs.block(function, block)).sum::<Cost>().size;
         let saved = saved_by_iteration(function, cx, blocks, &test);
-        let unrolled = count * size.saturating_sub(saved.size);
+        // A test at the top runs once more than the body.
+        let iterations = count - u32::from(flow.latches(id).all(|latch| latch.block != test.block));
+        let unrolled = iterations * size.saturating_sub(saved.size);
         let allowed = if cx.optimizes_for_size() {
             size
         } else {
-            (size + SIZE_PER_CYCLE * count * saved.cycles).min(LARGEST_RESULT)
+            (size + SIZE_PER_CYCLE * iterations * saved.cycles).min(LARGEST_RESULT)
         };
         let budget = budget
             .get_or_insert_with(|| PASS.growth.budget(cx.costs.function_size(function, &flow.cfg)));
@@ -53,7 +55,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
             (RemarkKind::Missed, "did not unroll")
         };
         cx.remark(kind, function, function[test.block].terminator, || {
-            format!("{verb} a loop of {count} iterations: size {size} becomes {unrolled}, of {allowed} allowed, and each iteration saves {} cycles", saved.cycles)
+            format!("{verb} a loop of {iterations} iterations: size {size} becomes {unrolled}, of {allowed} allowed, and each iteration saves {} cycles", saved.cycles)
         });
         if pays && cx.allows("unroll a loop") {
             *budget -= count * size;
