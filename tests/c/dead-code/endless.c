@@ -33,6 +33,22 @@ second:
     goto first;
 }
 
+// These two have a way out, which is never taken for an odd `x`.
+__attribute__((noinline)) void goto_cycle_with_exit(int x) {
+again:
+    x = (unsigned)x * 3;
+    if (x) goto again;
+}
+
+__attribute__((noinline)) void irreducible_with_exit(int x) {
+    if (x & 2) goto second;
+first:
+    x ^= 4;
+second:
+    x = (unsigned)x * 5;
+    if (x) goto first;
+}
+
 __attribute__((noinline)) void guarded(int x) { if (x) for (;;); }
 
 static int never_ends(void (*run)(int)) {
@@ -50,5 +66,6 @@ static int never_ends(void (*run)(int)) {
 
 int main(void) {
     guarded(0);
-    return !(never_ends(empty_for) && never_ends(goto_cycle) && never_ends(irreducible) && never_ends(guarded));
+    return !(never_ends(empty_for) && never_ends(goto_cycle) && never_ends(irreducible) && never_ends(guarded)
+             && never_ends(goto_cycle_with_exit) && never_ends(irreducible_with_exit));
 }

@@ -1,5 +1,6 @@
 // A struct that two callees reach through a pointer leaves no call and no stack slot.
-// look: -O2
+// look: -O2 -fopt-info
+// has: a local of 8 bytes became 2 values
 // in: measure
 // lacks: call
 // lacks: slot

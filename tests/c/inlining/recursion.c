@@ -1,6 +1,7 @@
 // Inlining ends at self and mutual recursion, with or without `always_inline`.
 // look: -O2 -fopt-info-all
 // has: did not inline 'factorial' into 'factorial': the call is recursive
+// has: did not inline 'factorial' into 'use': the call is recursive
 // in: use
 // count: 1 call @factorial
 // count: 1 call @is_
