@@ -71,6 +71,11 @@ impl<'a> Session<'a> {
         self.sources.borrow().locate(pos)
     }
 
+    /// The name of the source file, also when this is its preprocessed form.
+    pub fn main_name(&self) -> Symbol {
+        self.sources.borrow().main_name(self.options.preprocessed)
+    }
+
     /// Room for `length` bytes of source and what the lexer needs after them.
     pub fn text_buffer(&self, length: usize) -> &'a mut [u8] {
         self.arena.alloc_slice_fill_copy(length + 1 + PADDING, 0)

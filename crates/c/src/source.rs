@@ -146,6 +146,12 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// The first text's name: its own, or with `as_marked` the one that its first line marker gives.
+    pub fn main_name(&self, as_marked: bool) -> Symbol {
+        let identities = &self.inclusions[0].identities;
+        identities.get(usize::from(as_marked)).unwrap_or(&identities[0]).name
+    }
+
     /// The `#include` that brought in the text at `pos`.
     pub fn included_at(&self, pos: Pos) -> Option<Pos> {
         self.inclusion(pos).included_at

@@ -36,7 +36,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     let mut lowering = ModuleLowering {
         session,
         unit,
-        module: Module::new(session.text(session.locate(Pos::default()).file)),
+        module: Module::new(session.text(session.main_name())),
         symbols: SecondaryMap::new(),
         definitions: SymbolMap::default(),
         pending: VecDeque::new(),

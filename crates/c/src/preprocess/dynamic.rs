@@ -121,7 +121,7 @@ impl Preprocessor<'_> {
         let session = self.session;
         match dynamic {
             Dynamic::File => self.mapped_file_name(session.locate(pos).file),
-            Dynamic::BaseFile => self.mapped_file_name(session.locate(Pos::default()).file),
+            Dynamic::BaseFile => self.mapped_file_name(session.main_name()),
             Dynamic::FileName => {
                 let path = session.bytes(session.locate(pos).file);
                 path[memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)..].to_vec()

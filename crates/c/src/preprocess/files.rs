@@ -258,7 +258,7 @@ impl Preprocessor<'_> {
             let found = self.find_forced(path, start)?;
             self.files.forced.push(found);
         }
-        self.record(Event::Line(start));
+        self.record(Event::Start(start));
         self.enter_forced_file();
         Ok(())
     }
@@ -284,7 +284,7 @@ impl Preprocessor<'_> {
     /// Obeys a file's directives and drops its text.
     fn read_for_macros(&mut self, found: Found) -> Result<()> {
         let (file, lexer) = self.files.open(self.session, found, None)?;
-        self.record(Event::Line(lexer.pos()));
+        self.record(Event::Start(lexer.pos()));
         let main =
             (std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer));
         while self.next().kind != Kind::End {}

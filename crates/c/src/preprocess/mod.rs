@@ -88,7 +88,7 @@ impl<'a> Preprocessor<'a> {
             counter: 0,
             events: printing.then(Vec::new),
         };
-        preprocessor.record(Event::Line(lexer.pos()));
+        preprocessor.record(Event::Start(lexer.pos()));
         if !session.options.preprocessed {
             preprocessor.define_dynamic_macros();
             preprocessor.read_prelude()?;

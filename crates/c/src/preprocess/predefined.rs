@@ -190,6 +190,10 @@ impl Text {
             &["WCHAR_MIN"],
             &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }],
         );
+        if target.long_double == Machine::F80 {
+            self.define(&["SIZEOF_FLOAT80"], &["16"]);
+            self.define(&["SIZEOF_FLOAT128"], &["16"]);
+        }
         for (name, value) in target.predefined_macros {
             self.line(name, value);
         }

@@ -19,6 +19,8 @@ const MOST_BLANK_LINES: u32 = 8;
 pub enum Event {
     Enter { from: Pos, start: Pos },
     Return(Pos),
+    /// The text around this position starts, or is taken up after the predefined macros.
+    Start(Pos),
     Line(Pos),
     Define(Pos, MacroId),
     Undefine(Pos, Symbol),
@@ -70,6 +72,7 @@ impl Printer<'_> {
                 self.marker(first_line(start), " 1");
             }
             Event::Return(pos) => self.marker(self.session.locate(pos), " 2"),
+            Event::Start(pos) => self.marker(first_line(pos), ""),
             Event::Line(pos) => self.marker(self.session.locate(pos), ""),
             Event::Define(pos, id) => {
                 self.move_to(self.session.locate(pos));
