@@ -66,6 +66,8 @@ pub struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub asms: PrimaryMap<AsmId, Asm>,
     pub top_level_asm: Vec<u8>,
+    /// Whether accesses carry type-based alias classes.
+    pub strict_aliasing: bool,
 }
 
 impl Unit {
@@ -84,6 +86,7 @@ impl Unit {
             switches: PrimaryMap::new(),
             asms: PrimaryMap::new(),
             top_level_asm: Vec::new(),
+            strict_aliasing: false,
         }
     }
 

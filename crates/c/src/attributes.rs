@@ -82,6 +82,7 @@ pub enum Attribute {
     Destructor,
     IndirectFunction,
     Mode,
+    Optimize,
     Section,
     TlsModel,
     VectorSize,
@@ -118,6 +119,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"noinline" => Attribute::Mark(Marks::NO_INLINE),
         b"noipa" => Attribute::Mark(Marks::NO_INLINE | Marks::USED),
         b"noreturn" | b"_Noreturn" => Attribute::Mark(Marks::NO_RETURN),
+        b"optimize" => Attribute::Optimize,
         b"packed" => Attribute::Mark(Marks::PACKED),
         b"pure" => Attribute::Mark(Marks::PURE),
         b"returns_twice" => Attribute::Mark(Marks::RETURNS_TWICE),
@@ -165,7 +167,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"nonstring"
         | b"noplt"
         | b"nothrow"
-        | b"optimize"
         | b"returns_nonnull"
         | b"sentinel"
         | b"simd"

@@ -79,7 +79,8 @@ impl Checker<'_> {
         let value = self.integer_constant(argument, "the argument")?;
         if !allowed.contains(&value) {
             let (least, most) = allowed.into_inner();
-let supported = if least == most { least.to_string() } else { format!("{least} to {most}") };
+            let supported =
+                if least == most { least.to_string() } else { format!("{least} to {most}") };
             return Err(self.error(
                 self.pos(argument),
                 format_args!("the argument is {value}, but only {supported} is supported"),

@@ -21,6 +21,7 @@ mod library;
 mod node;
 mod operator;
 mod primary;
+mod recovery;
 mod refold;
 mod scope;
 mod statement;
@@ -68,6 +69,10 @@ pub struct Checker<'a> {
     lengths: Vec<ExprId>,
     /// The initializers of `const` scalars, which gcc lets constant expressions read.
     known_values: FxHashMap<Declared, ExprId>,
+    /// Names that a declaration with an error may have been meant to declare.
+    doubtful: SymbolMap<bool>,
+    /// Whether signed overflow wraps.
+    wrapv: bool,
     va_list: Type,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
@@ -89,10 +94,13 @@ impl<'a> Checker<'a> {
             statements: Vec::new(),
             lengths: Vec::new(),
             known_values: FxHashMap::default(),
+            doubtful: SymbolMap::default(),
+            wrapv: session.options.wrapv,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
             symbol_pragmas: Vec::new(),
         };
+        checker.unit.strict_aliasing = session.options.strict_aliasing && session.options.optimize;
         checker.va_list = checker.target_va_list()?;
         let mut typedefs = vec![
             ("__builtin_va_list", checker.va_list),
@@ -140,6 +148,14 @@ impl<'a> Checker<'a> {
         )?;
         let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
         Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
+    }
+
+    /// Heeds the options in an `optimize` attribute or pragma that change a program's meaning. They
+    /// only define what was undefined, so it is safe that they outlast the function.
+    pub fn request_options(&mut self, options: &[u8]) {
+        let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
+        self.wrapv |= (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow");
+        self.unit.strict_aliasing &= !names("no-strict-aliasing");
     }
 
     #[inline]

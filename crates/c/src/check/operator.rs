@@ -40,11 +40,7 @@ impl Checker<'_> {
     }
 
     fn overflow_flags(&self, ty: Type) -> Flags {
-        if self.types().is_signed(ty) && !self.session.options.wrapv {
-            Flags::NO_SIGNED_WRAP
-        } else {
-            Flags::NONE
-        }
+        if self.types().is_signed(ty) && !self.wrapv { Flags::NO_SIGNED_WRAP } else { Flags::NONE }
     }
 
     pub fn binary_operator(

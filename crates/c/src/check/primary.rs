@@ -32,13 +32,14 @@ impl Checker<'_> {
                     self.session.text(name)
                 ),
             )),
-            None => {
-                match self.library_builtin(name, pos) {
-                    Some(function) => Ok(self.global(function, pos)),
-                    None => Err(self
-                        .error(pos, format_args!("'{}' is undeclared", self.session.text(name)))),
-                }
-            }
+            None => match self.library_builtin(name, pos) {
+                Some(function) => Ok(self.global(function, pos)),
+                None => Err(self.unknown_name(
+                    name,
+                    pos,
+                    format_args!("'{}' is undeclared", self.session.text(name)),
+                )),
+            },
         }
     }
 

@@ -65,6 +65,10 @@ impl Scopes {
         }
     }
 
+    pub fn depth(&self) -> usize {
+        self.starts.len()
+    }
+
     pub fn is_file_scope(&self) -> bool {
         self.starts.is_empty()
     }

@@ -88,8 +88,10 @@ impl Parser<'_, '_> {
             is_gnu = plain_name(session.bytes(name.symbol)) == b"gnu";
             name = self.attribute_name()?;
         }
-        match attributes::find(session.bytes(name.symbol)).filter(|_| is_gnu || is_standard) {
-            Some(Attribute::Hint) => {}
+        let attribute =
+            attributes::find(session.bytes(name.symbol)).filter(|_| is_gnu || is_standard);
+        match attribute {
+            Some(Attribute::Hint | Attribute::Optimize) => {}
             Some(Attribute::Mark(marks)) => into.marks |= marks,
             Some(Attribute::Refused) => {
                 return Err(session.error(
@@ -106,15 +108,18 @@ impl Parser<'_, '_> {
                 );
             }
         }
-        self.skip_attribute_arguments()
+        self.skip_attribute_arguments(attribute)
     }
 
-    fn skip_attribute_arguments(&mut self) -> Result<()> {
+    fn skip_attribute_arguments(&mut self, attribute: Option<Attribute>) -> Result<()> {
         let mut depth = u32::from(self.eat(Kind::LeftParen));
         while depth > 0 {
             match self.token.kind {
                 Kind::LeftParen => depth += 1,
                 Kind::RightParen => depth -= 1,
+                Kind::String if attribute == Some(Attribute::Optimize) => {
+                    self.check.request_options(self.session.bytes(self.token.symbol))
+                }
                 Kind::End => return Err(self.unexpected("')'")),
                 _ => {}
             }
@@ -146,7 +151,7 @@ impl Parser<'_, '_> {
             if attribute == Attribute::Aligned {
                 into.align = into.align.max(LARGEST_BASIC_ALIGN);
             }
-            return self.skip_attribute_arguments();
+            return self.skip_attribute_arguments(None);
         }
         self.parenthesized(|parser| parser.attribute_argument(attribute, into))
     }

@@ -240,9 +240,10 @@ impl Parser<'_, '_> {
     }
 
     #[cold]
-    fn not_a_type(&self, wanted: &str) -> crate::diagnostics::Reported {
+    fn not_a_type(&mut self, wanted: &str) -> crate::diagnostics::Reported {
         if self.at(Kind::Identifier) {
-            return self.session.error(
+            return self.check.unknown_name(
+                self.token.symbol,
                 self.token.pos,
                 format_args!("unknown type name '{}'", self.session.text(self.token.symbol)),
             );

@@ -1,5 +1,6 @@
 //! The parser: recursive descent with one token of look-ahead, and a second on demand. It builds
-//! nothing itself; each rule hands its parts to the [`Checker`]. The first error ends the parse.
+//! nothing itself; each rule hands its parts to the [`Checker`]. An error abandons the statement or
+//! declaration that it is in.
 
 mod asm;
 mod attribute;
@@ -10,6 +11,7 @@ mod expression;
 mod initializer;
 mod keywords;
 mod pragma;
+mod recovery;
 mod specifiers;
 mod statement;
 mod tag;
@@ -37,13 +39,17 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         previous: start,
         peeked: None,
         depth: 0,
+        open_braces: 0,
         derivations: Vec::new(),
         arguments: Vec::new(),
         packing: Packing::default(),
     };
     parser.advance();
     while !parser.at(Kind::End) {
-        parser.external_declaration()?;
+        parser.recovering(Parser::external_declaration)?;
+    }
+    if session.has_errors() {
+        return Err(Reported);
     }
     parser.check.finish()
 }
@@ -58,6 +64,8 @@ struct Parser<'p, 'a> {
     previous: Token,
     peeked: Option<Token>,
     depth: u32,
+    /// How many of the `{` that have been read are still open.
+    open_braces: u32,
     /// The steps of the declarators being read; a stack.
     derivations: Vec<Derivation>,
     /// The arguments of the calls being read; a stack.
@@ -85,6 +93,10 @@ impl Parser<'_, '_> {
     /// Moves on, and returns the token that was current.
     fn advance(&mut self) -> Token {
         self.previous = self.token;
+        self.open_braces = self
+            .open_braces
+            .wrapping_add(u32::from(self.at(Kind::LeftBrace)))
+            .wrapping_sub(u32::from(self.at(Kind::RightBrace)));
         self.token = match self.peeked.take() {
             Some(token) => token,
             None => self.fetch(),
@@ -160,7 +172,7 @@ impl Parser<'_, '_> {
         session.error(token.pos, message)
     }
 
-    /// Goes one level deeper. An error ends the parse, so only success needs to come back up.
+    /// Goes one level deeper. After an error, recovery restores the depth.
     #[inline]
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;

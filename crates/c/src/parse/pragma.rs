@@ -78,6 +78,10 @@ impl Parser<'_, '_> {
             [b"GCC", b"visibility", b"push", name] => {
                 visibility(name).map(|it| self.check.visibilities.push(it)).is_some()
             }
+            [b"GCC", b"optimize", ..] => {
+                self.check.request_options(&text);
+                true
+            }
             [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
             [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
             [b"GCC", b"target", ..] | [b"scalar_storage_order", ..] => {

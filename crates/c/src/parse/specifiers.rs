@@ -180,7 +180,8 @@ impl Parser<'_, '_> {
         if token.kind == Kind::Identifier
             && matches!(self.peek().kind, Kind::Identifier | Kind::Star)
         {
-            return Err(self.session.error(
+            return Err(self.check.unknown_name(
+                token.symbol,
                 token.pos,
                 format_args!("unknown type name '{}'", self.session.text(token.symbol)),
             ));

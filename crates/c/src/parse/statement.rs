@@ -19,7 +19,7 @@ impl Parser<'_, '_> {
             }
             // gcc looks through empty statements for a statement expression's value.
             if !self.eat(Kind::Semicolon) {
-                ends_with_expression = self.block_item(true)?;
+                ends_with_expression = self.recovering(|parser| parser.block_item(true))?;
             }
         }
         Ok(ends_with_expression)

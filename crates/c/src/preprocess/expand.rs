@@ -181,16 +181,19 @@ impl Preprocessor<'_> {
     }
 
     /// Appends the body's tokens to the call's result, with arguments in place and `#` and `##` applied.
-    fn substitute(&mut self, body: Range<usize>, call: &mut Invocation) -> Result<()> {
+    /// Tells whether the last operand was empty, so that a `##` after a `__VA_OPT__` has nothing on its left.
+    fn substitute(&mut self, body: Range<usize>, call: &mut Invocation) -> Result<bool> {
         // Whether `##` precedes, and whether there is a token on its left to paste to.
         let (mut after_paste, mut has_left) = (false, false);
         // The space before an operand that turned out empty goes to the next token.
         let mut space = Flags::empty();
+        let mut ends_empty = true;
         let mut next = body.start;
         while next < body.end {
             let token = self.macros.tokens[next];
             next += 1;
             let mut start = call.result.len();
+            let mut inside_ends_empty = false;
             match token.kind {
                 Kind::Parameter => {
                     let index = token.symbol.index();
@@ -216,7 +219,8 @@ impl Preprocessor<'_> {
                     let inside = next..next + token.symbol.index();
                     next = inside.end;
                     if !self.expanded_argument(call.arguments.len() - 1, call)?.is_empty() {
-                        self.substitute(inside, call)?;
+                        inside_ends_empty =
+                            self.substitute(inside, call)? && !token.has(Flags::STRINGIFY);
                     }
                 }
                 _ => call.result.push(Token { pos: call.pos, flags: Flags::empty(), ..token }),
@@ -238,10 +242,14 @@ impl Preprocessor<'_> {
                     self.paste(start, call)?;
                 }
             }
+            if inside_ends_empty && !is_empty {
+                space = Flags::SPACE_BEFORE;
+            }
             after_paste = token.has(Flags::PASTE_NEXT);
-            has_left = after_paste && (has_left || !is_empty);
+            ends_empty = if is_empty { !has_left } else { inside_ends_empty };
+            has_left = after_paste && !ends_empty;
         }
-        Ok(())
+        Ok(ends_empty)
     }
 
     /// The argument after its own macros are expanded, as a range of the call's tokens.

@@ -17,7 +17,10 @@ const MOST_BLANK_LINES: u32 = 8;
 
 /// Something other than a token that shows in the output.
 pub enum Event {
-    Enter { from: Pos, start: Pos },
+    Enter {
+        from: Pos,
+        start: Pos,
+    },
     Return(Pos),
     /// The text around this position starts, or is taken up after the predefined macros.
     Start(Pos),

@@ -1,0 +1,54 @@
+//! Going on after an error: back to a known state, and quiet about the error's consequences.
+
+use std::fmt::Display;
+
+use super::Checker;
+use crate::ast::LocalId;
+use crate::diagnostics::Reported;
+use crate::names::Symbol;
+use crate::source::Pos;
+
+/// What was open before a statement or declaration.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    scopes: usize,
+    lengths: usize,
+    /// Inside a function: the open loops and switches, and the guard.
+    function: Option<(u32, usize, Option<LocalId>)>,
+}
+
+impl Checker<'_> {
+    #[inline]
+    pub fn checkpoint(&self) -> Checkpoint {
+        let function = self
+            .function
+            .as_ref()
+            .map(|state| (state.open_loops, state.open_switches.len(), state.guard));
+        Checkpoint { scopes: self.scopes.depth(), lengths: self.lengths.len(), function }
+    }
+
+    /// Closes what has been opened since. Nodes that were made stay, but nothing is lowered after an error.
+    pub fn restore(&mut self, checkpoint: Checkpoint) {
+        while self.scopes.depth() > checkpoint.scopes {
+            self.scopes.close();
+        }
+        self.lengths.truncate(checkpoint.lengths);
+        match (&mut self.function, checkpoint.function) {
+            (Some(state), Some((loops, switches, guard))) => {
+                (state.open_loops, state.guard) = (loops, guard);
+                state.open_switches.truncate(switches);
+            }
+            _ => self.function = None,
+        }
+    }
+
+    /// Notes a name in text that was skipped, which may have declared it.
+    pub fn doubt(&mut self, name: Symbol) {
+        self.doubtful.replace(name, true);
+    }
+
+    /// Reports a name that is not declared, unless it has been reported or is in doubt.
+    pub fn unknown_name(&mut self, name: Symbol, pos: Pos, message: impl Display) -> Reported {
+        if self.doubtful.replace(name, true) { Reported } else { self.error(pos, message) }
+    }
+}

@@ -1,0 +1,15 @@
+// The options in an `optimize` attribute that change a function's meaning are obeyed.
+#include "../support/check.h"
+
+__attribute__((noinline, optimize("no-strict-aliasing"))) int punned(int *i, float *f) {
+    *i = 1;
+    *f = 0;
+    return *i;
+}
+
+__attribute__((noinline, optimize("O2", "-fwrapv"))) int wraps(int x) { return x + 1 < x; }
+
+int main(void) {
+    int object;
+    CHECK(punned(&object, (float *)&object) == 0 && wraps(__INT_MAX__));
+}

@@ -1,0 +1,2 @@
+#define FIRST_LAYER 1
+#include_next <layered.h>

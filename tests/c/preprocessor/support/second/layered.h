@@ -1,0 +1,1 @@
+#define SECOND_LAYER 2

@@ -1,0 +1,2 @@
+#ifdef ANYTHING // error: #endif is missing
+int inside;
