@@ -39,7 +39,7 @@ const DEFAULT_LIMIT: u32 = 60;
 const HINT_FACTOR: u32 = 3;
 /// The cycles that a call must save on each run of its caller, for each instruction that it adds.
 const LEAST_BENEFIT_PER_SIZE: f32 = 0.4;
-/// Past this size, a caller takes no more sole calls: registers get scarce, and passes slow.
+/// Past this size, a sole call counts only as a hint: registers get scarce, and passes slow.
 const LARGEST_CALLER: u32 = 3000;
 /// A frame up to this size may always be inlined; a larger one, only into a frame a tenth its size
 /// or more. A recursive caller would pay for it at every level.
@@ -211,7 +211,9 @@ impl Queue {
             sites.iter().map(|site| (caller.estimate(cx, site), site)).collect();
         queue.sort_by(|a, b| b.0.priority().total_cmp(&a.0.priority()));
         let mut chosen = Vec::new();
-        for (estimate, site) in queue {
+        for (mut estimate, site) in queue {
+            estimate.is_sole_call &=
+                self.size.saturating_add(estimate.added_size) <= LARGEST_CALLER;
             let refusal = self.refusal(cx, site, &estimate);
             if refusal.is_none() {
                 if !cx.allows(format_args!("inline '{}'", cx.name(site.callee))) {
@@ -237,16 +239,15 @@ impl Queue {
         estimate: &Estimate,
     ) -> Option<&'static str> {
         let is_hinted = cx.module.symbols[site.callee].attributes.inlining == Inlining::Hinted;
-        let factor = if is_hinted { HINT_FACTOR } else { 1 };
+        let factor = if is_hinted || cx.shared.summaries.has_sole_call(site.callee) {
+            HINT_FACTOR
+        } else {
+            1
+        };
         let limit = cx.options.inline_limit.unwrap_or(DEFAULT_LIMIT * factor);
         let growth = estimate.growth();
         if site.summary.frame > self.frame_limit {
             Some("its frame is too large")
-        } else if estimate.added_size > 0
-            && self.size.saturating_add(estimate.added_size) > LARGEST_CALLER
-            && estimate.is_sole_call
-        {
-            Some("the caller would grow too large")
         } else if growth == 0 {
             None
         } else if cx.optimizes_for_size() || cx.options.level == Level::Debug {
