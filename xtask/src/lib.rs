@@ -1,6 +1,8 @@
-//! The real programs that Keel is measured on, shared by the benchmark and the tests.
+//! What the benchmark and the tests share: real programs, targets, and the packages that they need.
 
+pub mod packages;
 pub mod programs;
+pub mod targets;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,11 +1,11 @@
 //! `cargo xtask`: test set-up, benchmarks and long campaigns.
 
 mod bench;
-mod packages;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use xtask::{cargo, run};
+use xtask::targets::Target;
+use xtask::{cargo, packages, run};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
@@ -22,6 +22,9 @@ enum Task {
     Campaign {
         #[arg(value_enum)]
         generator: Generator,
+        /// Only for this processor [default: all]
+        #[arg(long, value_parser = Target::named)]
+        target: Option<Target>,
         /// The first seed
         #[arg(long, default_value_t = 1000)]
         seed: u32,
@@ -58,16 +61,17 @@ impl Generator {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { arguments } => {
-            packages::install(packages::FOR_TESTS)?;
+            packages::install(&packages::for_tests())?;
             run(cargo().args(["test", "--locked", "--workspace"]).args(arguments))
         }
         Task::Bench(options) => bench::run(&options),
-        Task::Campaign { generator, seed, count } => {
-            packages::install(packages::FOR_TESTS)?;
+        Task::Campaign { generator, target, seed, count } => {
+            packages::install(&packages::for_tests())?;
             if matches!(generator, Generator::Csmith) {
-                packages::install(packages::CSMITH)?;
+                packages::install(&packages::csmith())?;
             }
             let mut suite = cargo();
+            suite.envs(target.map(|target| ("KEEL_TARGET", target.name)));
             suite.env("KEEL_SEEDS", format!("{seed}..{}", u64::from(seed) + u64::from(count)));
             run(suite.args([
                 "test",

@@ -1,58 +1,92 @@
-//! Installs the Debian packages that a task needs.
+//! The Debian packages that tests and benchmarks need: whether they are there, and installing them.
 
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
-/// A Debian package, and a shell command that succeeds if what it provides is there.
-#[derive(Clone, Copy)]
+use crate::targets::{TARGETS, Target};
+
+#[derive(Clone, Debug)]
 pub struct Package {
-    name: &'static str,
-    probe: &'static str,
+    pub name: String,
+    /// A command or an absolute path that it provides. It does not matter what installed that.
+    provides: PathBuf,
 }
 
-pub const GCC: Package = Package { name: "gcc", probe: "gcc --version" };
-pub const CLANG: Package = Package { name: "clang-19", probe: "clang-19 --version" };
-pub const VALGRIND: Package = Package { name: "valgrind", probe: "valgrind --version" };
+impl Package {
+    fn new(name: impl Into<String>, provides: impl Into<PathBuf>) -> Package {
+        Package { name: name.into(), provides: provides.into() }
+    }
 
-pub const CSMITH: &[Package] = &[
-    Package { name: "csmith", probe: "command -v csmith" },
-    Package { name: "libcsmith-dev", probe: "test -f /usr/include/csmith/csmith.h" },
-];
+    /// A package that is named after its command.
+    pub fn command(name: &str) -> Package {
+        Package::new(name, name)
+    }
 
-pub const FOR_TESTS: &[Package] = &[
-    Package { name: "binutils", probe: "ld --version && as --version" },
-    Package { name: "libc6-dev", probe: "test -f /usr/include/stdio.h" },
-    Package { name: "make", probe: "make --version" },
-    GCC,
-];
+    /// A target's `gcc` or `g++`.
+    pub fn compiler(target: Target, name: &str) -> Package {
+        Package::new(target.package(name), target.tool(name))
+    }
+
+    pub fn is_installed(&self) -> bool {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&path).any(|dir| dir.join(&self.provides).exists())
+    }
+}
+
+/// What it takes to link and run a target's programs. Its gcc brings libgcc.
+pub fn toolchain(target: Target) -> Vec<Package> {
+    let mut packages = vec![
+        Package::new(target.package("binutils"), target.tool("ld")),
+        Package::new(target.libc_package(), target.libc_dir().join("include/stdio.h")),
+        Package::compiler(target, "gcc"),
+    ];
+    packages.extend(target.emulator().first().map(|qemu| Package::new("qemu-user", qemu)));
+    packages
+}
+
+pub fn csmith() -> Vec<Package> {
+    vec![Package::command("csmith"), Package::new("libcsmith-dev", "/usr/include/csmith/csmith.h")]
+}
+
+pub fn llvm_mca() -> Package {
+    Package::new("llvm-19", "llvm-mca-19")
+}
+
+pub fn for_tests() -> Vec<Package> {
+    let for_target =
+        |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
+    TARGETS.into_iter().flat_map(for_target).chain([Package::command("make")]).collect()
+}
 
 /// Installs those of `packages` that are missing, saying which.
 pub fn install(packages: &[Package]) -> Result<()> {
-    let missing: Vec<_> = packages.iter().filter(|p| !succeeds(p.probe)).map(|p| p.name).collect();
+    let mut missing: Vec<_> = packages
+        .iter()
+        .filter(|package| !package.is_installed())
+        .map(|package| &*package.name)
+        .collect();
+    missing.sort_unstable();
+    missing.dedup();
     if missing.is_empty() {
         return Ok(());
     }
     let names = missing.join(" ");
     eprintln!("Installing Debian packages: {names}");
-    xtask::run(apt_get().arg("update"))
+    crate::run(apt_get().arg("update"))
         .and_then(|()| {
-            xtask::run(apt_get().args(["install", "-y", "--no-install-recommends"]).args(missing))
+            crate::run(apt_get().args(["install", "-y", "--no-install-recommends"]).args(missing))
         })
         .with_context(|| format!("install these packages, or their like, yourself: {names}"))
 }
 
 fn apt_get() -> Command {
-    if succeeds("test $(id -u) = 0") {
+    use std::os::unix::fs::MetadataExt;
+    if Path::new("/proc/self").metadata().is_ok_and(|process| process.uid() == 0) {
         return Command::new("apt-get");
     }
     let mut command = Command::new("sudo");
     command.arg("apt-get");
     command
-}
-
-fn succeeds(script: &str) -> bool {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", script]).stdout(Stdio::null()).stderr(Stdio::null());
-    shell.status().is_ok_and(|status| status.success())
 }

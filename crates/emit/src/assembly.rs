@@ -15,10 +15,16 @@ use crate::{Error, PRODUCER, Unit};
 /// How many bytes of data go on one line.
 const BYTES_PER_LINE: usize = 64;
 
+/// The assembler wants to be told that code changes the two registers that belong to the application.
+const SPARC_SCRATCH_REGISTERS: &[u8] = b"\t.register\t%g2, #scratch\n\t.register\t%g3, #scratch\n";
+
 /// The text of a unit whose functions were compiled with their assembly.
 pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let sections = layout::sections(unit)?;
     let mut writer = Writer { module: unit.module, text: Vec::new() };
+    if object::elf::Machine(unit.format.machine) == object::elf::EM_SPARCV9 {
+        writer.text.extend(SPARC_SCRATCH_REGISTERS);
+    }
     writer.unit(&sections).expect("writing to memory cannot fail");
     Ok(writer.text)
 }

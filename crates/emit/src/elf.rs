@@ -89,6 +89,11 @@ impl<'u, 'a> Writer<'u, 'a> {
             let bytes = self.section_bytes(section)?;
             self.file.set_section_data(id, bytes, section.align);
         }
+        if section.class == Class::Code && self.file.architecture() == Architecture::Aarch64 {
+            // The linker works around the Cortex-A53's errata only in what this symbol marks as code.
+            let marker = symbol_entry("$x", elf::STB_LOCAL, elf::STT_NOTYPE, elf::STV_DEFAULT);
+            self.file.add_symbol(write::Symbol { section: SymbolSection::Section(id), ..marker });
+        }
         for item in &section.items {
             let place = Some(Place {
                 section: id,

@@ -86,6 +86,11 @@ fn instruction(step: UnwindStep) -> CallFrameInstruction {
             CallFrameInstruction::Offset(Register(register), offset)
         }
         UnwindStep::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+        UnwindStep::InRegister { register, holder } => {
+            CallFrameInstruction::Register(Register(register), Register(holder))
+        }
+        // gimli knows this opcode only by the name that it has on AArch64.
+        UnwindStep::WindowSave => CallFrameInstruction::NegateRaState,
         UnwindStep::RememberState => CallFrameInstruction::RememberState,
         UnwindStep::RestoreState => CallFrameInstruction::RestoreState,
     }

@@ -75,6 +75,10 @@ pub enum UnwindStep {
     Saved { register: u16, offset: i32 },
     /// `register` holds the caller's value again.
     Restored(u16),
+    /// The caller's `register` is in the register `holder`.
+    InRegister { register: u16, holder: u16 },
+    /// SPARC's `save` has opened a new register window.
+    WindowSave,
     /// Pushes the current rules, before an epilogue that more code follows.
     RememberState,
     /// Pops them, after that epilogue.

@@ -52,7 +52,7 @@ struct Common {
     #[arg(short = 'f', value_name = "SWITCH")]
     switches: Vec<String>,
     /// The machine to compile for [default: this one]
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, value_name = "TRIPLE", overrides_with = "target")]
     target: Option<String>,
 }
 
@@ -133,6 +133,7 @@ fn run_passes(passes: &[String], common: &Common) -> Result<()> {
     let destination = common.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref());
     output::protect_input(&common.file, destination)?;
     let mut module = input::read_ir(&common.file)?;
+    invocation.configure(&mut module);
     let passes: Vec<_> =
         passes.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
     let report = keel_backend::run_passes(

@@ -17,9 +17,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[doc(hidden)]
 pub fn keelcc() -> ExitCode {
-    failure::guard(cc::NAME, || {
-        cc::run(std::env::args_os().skip(1).collect()).map(|()| ExitCode::SUCCESS)
-    })
+    failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS))
 }
 
 #[doc(hidden)]

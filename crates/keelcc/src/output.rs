@@ -7,6 +7,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::failure::Reported;
+
 /// The file name that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";
 
@@ -23,6 +25,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     } else {
         replace(path, bytes)
     };
+    // Whoever closed the pipe, as `head` does, has all that it wants.
+    ensure!(
+        !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe),
+        Reported
+    );
     result.with_context(|| format!("cannot write '{}'", path.display()))
 }
 

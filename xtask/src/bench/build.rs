@@ -26,7 +26,8 @@ pub fn build(
     options: &Options,
 ) -> Result<Build> {
     let folder = compiler.name.replace([' ', '/'], "_");
-    let dir = xtask::target_dir().join("bench").join(folder).join(program.name);
+    let dir =
+        xtask::target_dir().join("bench").join(options.target.name).join(folder).join(program.name);
     fs::create_dir_all(&dir)?;
     let files = program.files(sources)?;
     let object_of = |file: &PathBuf| dir.join(file.file_name().unwrap_or_default());

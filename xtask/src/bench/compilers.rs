@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::Options;
-use crate::packages;
+use xtask::packages::{self, Package};
+use xtask::targets::Target;
 
 /// What `--ablate` compares: everything on, then each mechanism off.
 const ABLATIONS: &[&str] = &[
@@ -25,12 +26,17 @@ pub struct Compiler {
     pub name: String,
     pub is_keelcc: bool,
     program: PathBuf,
+    /// What every command needs to compile for the target.
+    target_options: Vec<String>,
 }
 
 impl Compiler {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["-O2", "-w"]).args(self.name.split_whitespace().skip(1));
+        command
+            .args(["-O2", "-w"])
+            .args(&self.target_options)
+            .args(self.name.split_whitespace().skip(1));
         command
     }
 }
@@ -38,22 +44,29 @@ impl Compiler {
 /// The compilers that the options name, installed or built as needed.
 pub fn choose(options: &Options) -> Result<Vec<Compiler>> {
     if options.ablate {
-        ABLATIONS.iter().map(|name| prepare(name, options)).collect()
+        ABLATIONS.iter().map(|name| prepare(name, options.target, options)).collect()
     } else {
-        options.compilers.iter().map(|name| prepare(name, options)).collect()
+        options.compilers.iter().map(|name| prepare(name, options.target, options)).collect()
     }
 }
 
-pub fn prepare(name: &str, options: &Options) -> Result<Compiler> {
+pub fn prepare(name: &str, target: Target, options: &Options) -> Result<Compiler> {
     let command = name.split_whitespace().next().context("a compiler's name is empty")?;
     let mut program = PathBuf::from(command);
+    packages::install(&packages::toolchain(target))?;
     match command {
         "keelcc" => program = options.keelcc.clone().map_or_else(build_keelcc, Ok)?,
-        "gcc" => packages::install(&[packages::GCC])?,
-        "clang-19" => packages::install(&[packages::CLANG])?,
+        "gcc" => program = target.tool("gcc").into(),
+        "clang-19" => packages::install(&[Package::command(command)])?,
         _ => {}
     }
-    Ok(Compiler { name: name.to_owned(), is_keelcc: command == "keelcc", program })
+    let mut target_options = Vec::new();
+    if !target.is_host() {
+        // A fused multiply-add rounds once, which would change what the programs print.
+        target_options.push("-ffp-contract=off".to_owned());
+        target_options.extend((command != "gcc").then(|| target.option()));
+    }
+    Ok(Compiler { target_options, name: name.to_owned(), is_keelcc: command == "keelcc", program })
 }
 
 fn build_keelcc() -> Result<PathBuf> {

@@ -3,6 +3,7 @@
 
 mod build;
 mod compilers;
+mod kernels;
 mod process;
 mod report;
 mod scheduler;
@@ -15,10 +16,12 @@ use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use xtask::programs::{PROGRAMS, Program};
 
-use crate::packages;
+use xtask::packages::{self, Package};
+use xtask::targets::Target;
+
 use build::Build;
 use compilers::Compiler;
-use workload::Timing;
+use workload::Figures;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -30,6 +33,12 @@ pub struct Options {
     /// ratios are to the first
     #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,keelcc")]
     compilers: Vec<String>,
+    /// Compile for this processor; under qemu, instructions are counted and nothing is timed
+    #[arg(long, value_parser = Target::named, default_value = Target::host().name)]
+    target: Target,
+    /// Judge the schedules of straight-line code for a Cortex-A55 with llvm-mca instead
+    #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate", "scheduler", "target"])]
+    kernels: bool,
     /// Compare keelcc with itself, with one mechanism switched off at a time
     #[arg(long, conflicts_with = "compilers")]
     ablate: bool,
@@ -55,25 +64,30 @@ pub struct Options {
 
 impl Options {
     fn counts_instructions(&self) -> bool {
-        self.instructions || self.ablate
+        self.instructions || self.ablate || !self.target.is_host()
     }
 }
 
-/// One program's figures. Every list has one entry for each compiler.
+/// One program's build by each compiler, and the figures of each workload.
 struct Measured {
     program: &'static Program,
     builds: Vec<Build>,
-    /// A list for each workload.
-    timings: Vec<Vec<Timing>>,
+    workloads: Vec<Figures>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if options.kernels {
+        return kernels::run(options);
+    }
     if options.scheduler {
-        return scheduler::run(&compilers::prepare("keelcc", options)?, options.rounds);
+        return scheduler::run(
+            &compilers::prepare("keelcc", options.target, options)?,
+            options.rounds,
+        );
     }
     let compilers = compilers::choose(options)?;
-    if options.counts_instructions() {
-        packages::install(&[packages::VALGRIND])?;
+    if options.counts_instructions() && options.target.is_host() {
+        packages::install(&[Package::command("valgrind")])?;
     }
     let chosen = |program: &&Program| {
         options.programs.is_empty() || options.programs.iter().any(|name| name == program.name)
@@ -92,8 +106,9 @@ fn measure(
     let sources = program.fetch()?;
     let builds = compilers.iter().map(|c| build::build(program, &sources, c, options));
     let builds = builds.collect::<Result<Vec<_>>>()?;
-    let timings = program.workloads.iter().map(|w| workload::time(program, w, &builds, options));
-    Ok(Measured { program, timings: timings.collect::<Result<_>>()?, builds })
+    let workloads =
+        program.workloads.iter().map(|w| workload::measure(program, w, &builds, options));
+    Ok(Measured { program, workloads: workloads.collect::<Result<_>>()?, builds })
 }
 
 /// Announces a step, which a log shows too, and gives a terminal a bar for it.

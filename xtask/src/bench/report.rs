@@ -3,10 +3,10 @@
 use super::Measured;
 use super::build::Build;
 use super::compilers::Compiler;
-use super::workload::Timing;
+use super::workload::Figures;
 
 /// One workload's or program's figures.
-struct Column {
+pub struct Column {
     title: String,
     /// The first compiler's own figure, with its unit.
     reference: String,
@@ -15,20 +15,37 @@ struct Column {
     weight: f64,
 }
 
+impl Column {
+    /// From each compiler's figure. `unit` names `scale` of them.
+    pub fn of(title: &str, figures: &[f64], scale: f64, unit: &str) -> Column {
+        Column {
+            title: title.to_owned(),
+            reference: format!("{:.1} {unit}", figures[0] / scale),
+            ratios: figures.iter().map(|figure| figure / figures[0]).collect(),
+            weight: 1.0,
+        }
+    }
+}
+
 pub fn print(compilers: &[Compiler], results: &[Measured]) {
-    let run_time = workload_columns(results, |timings| {
-        Some((format!("{:.2} s", timings[0].seconds), timings.iter().map(|t| t.ratio).collect()))
+    let run_time = workload_columns(results, |title, figures| {
+        let (seconds, ratios) = figures.times.clone()?;
+        Some(Column {
+            title: title.to_owned(),
+            reference: format!("{seconds:.2} s"),
+            ratios,
+            weight: 1.0,
+        })
     });
-    let instructions = workload_columns(results, |timings| {
-        let counts = timings.iter().map(|t| t.instructions).collect::<Option<Vec<_>>>()?;
-        Some((format!("{:.0} M", counts[0] / 1e6), ratios(&counts)))
+    let instructions = workload_columns(results, |title, figures| {
+        Some(Column::of(title, figures.instructions.as_ref()?, 1e6, "M"))
     });
     let tables = [
         ("Run time", run_time),
         ("Instructions", instructions),
-        ("Compile CPU time", build_columns(results, "s", |build| build.cpu_seconds)),
-        ("Peak memory", build_columns(results, "MB", |build| build.peak_bytes / 1e6)),
-        ("Code size", build_columns(results, "kB", |build| build.code_bytes / 1e3)),
+        ("Compile CPU time", build_columns(results, 1.0, "s", |build| build.cpu_seconds)),
+        ("Peak memory", build_columns(results, 1e6, "MB", |build| build.peak_bytes)),
+        ("Code size", build_columns(results, 1e3, "kB", |build| build.code_bytes)),
     ];
     for (title, columns) in tables.iter().filter(|(_, columns)| !columns.is_empty()) {
         print_table(title, compilers, columns);
@@ -37,36 +54,30 @@ pub fn print(compilers: &[Compiler], results: &[Measured]) {
 
 fn workload_columns(
     results: &[Measured],
-    figures: impl Fn(&[Timing]) -> Option<(String, Vec<f64>)>,
+    column: impl Fn(&str, &Figures) -> Option<Column>,
 ) -> Vec<Column> {
     let mut columns = Vec::new();
-    for Measured { program, timings, .. } in results {
-        for (workload, timings) in program.workloads.iter().zip(timings) {
-            let Some((reference, ratios)) = figures(timings) else { continue };
-            let stem = workload.split('.').next().unwrap_or(workload);
-            let title = format!("{} {stem}", program.name);
-            let weight = 1.0 / program.workloads.len() as f64;
-            columns.push(Column { title, reference, ratios, weight });
+    for Measured { program, workloads, .. } in results {
+        let weight = 1.0 / workloads.len() as f64;
+        for (name, figures) in program.workloads.iter().zip(workloads) {
+            let title = format!("{} {}", program.name, name.split('.').next().unwrap_or(name));
+            columns.extend(column(&title, figures).map(|column| Column { weight, ..column }));
         }
     }
     columns
 }
 
-fn build_columns(results: &[Measured], unit: &str, figure: fn(&Build) -> f64) -> Vec<Column> {
+fn build_columns(
+    results: &[Measured],
+    scale: f64,
+    unit: &str,
+    figure: fn(&Build) -> f64,
+) -> Vec<Column> {
     let column = |result: &Measured| {
         let figures: Vec<_> = result.builds.iter().map(figure).collect();
-        Column {
-            title: result.program.name.to_owned(),
-            reference: format!("{:.1} {unit}", figures[0]),
-            ratios: ratios(&figures),
-            weight: 1.0,
-        }
+        Column::of(result.program.name, &figures, scale, unit)
     };
     results.iter().map(column).collect()
-}
-
-fn ratios(figures: &[f64]) -> Vec<f64> {
-    figures.iter().map(|figure| figure / figures[0]).collect()
 }
 
 fn geometric_mean(columns: &[Column], compiler: usize) -> f64 {
@@ -74,7 +85,7 @@ fn geometric_mean(columns: &[Column], compiler: usize) -> f64 {
     (logarithms / columns.iter().map(|c| c.weight).sum::<f64>()).exp()
 }
 
-fn print_table(title: &str, compilers: &[Compiler], columns: &[Column]) {
+pub fn print_table(title: &str, compilers: &[Compiler], columns: &[Column]) {
     let row = |first: &str, cell: &dyn Fn(&Column) -> String, last: String| -> Vec<String> {
         [first.to_owned()].into_iter().chain(columns.iter().map(cell)).chain([last]).collect()
     };

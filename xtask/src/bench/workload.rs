@@ -1,72 +1,133 @@
-//! Times one workload on every compiler's build.
+//! Runs one workload on every compiler's build, and checks that all print the same.
 //!
-//! A machine's speed drifts, so the builds take turns within a round, and a build's figure is the
-//! median over the rounds of its time divided by the first build's in the same round.
+//! A machine's speed drifts, so the builds take turns within a round, and a build's time is the
+//! median over the rounds of its time divided by the first build's in the same round. Time under an
+//! emulator says nothing, so there only instructions are counted.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use xtask::programs::Program;
+use xtask::targets::Target;
 
 use super::build::Build;
 use super::{Options, median, process, progress};
 
 /// Repetitions that take about half a second.
 const TIMED_SCALE: &str = "10";
-/// Instruction counts repeat exactly, and valgrind is slow.
+/// Instruction counts repeat exactly, and counting is slow.
 const COUNTED_SCALE: &str = "1";
 
-pub struct Timing {
-    pub seconds: f64,
-    pub ratio: f64,
-    pub instructions: Option<f64>,
+pub struct Figures {
+    /// The first build's median seconds, and each build's ratio to it.
+    pub times: Option<(f64, Vec<f64>)>,
+    pub instructions: Option<Vec<f64>>,
 }
 
-pub fn time(
+struct Workload<'a> {
+    program: &'a Program,
+    name: &'a str,
+    builds: &'a [Build],
+}
+
+pub fn measure(
     program: &Program,
-    workload: &str,
+    name: &str,
     builds: &[Build],
     options: &Options,
-) -> Result<Vec<Timing>> {
-    let rounds = options.rounds as usize;
-    let bar = progress(&format!("Running {} {workload}", program.name), rounds * builds.len());
-    let mut seconds = vec![Vec::new(); builds.len()];
-    let mut expected = None;
-    for round in 0..rounds {
-        for turn in 0..builds.len() {
-            let index = (round + turn) % builds.len();
-            let executable = &builds[index].executable;
-            let mut command = Command::new(executable);
-            command.current_dir(program.bench_dir()).args([workload, TIMED_SCALE]);
-            let usage = process::measure(&mut command)?;
-            ensure!(
-                *expected.get_or_insert_with(|| usage.output.clone()) == usage.output,
-                "{command:?} does not print what {} prints",
-                builds[0].executable.display()
-            );
-            seconds[index].push(usage.cpu_seconds);
-            bar.inc(1);
-        }
-    }
-    let timing = |(build, own): (&Build, &Vec<f64>)| {
-        let count = || count_instructions(program, workload, build);
-        Ok(Timing {
-            seconds: median(own.iter().copied()),
-            ratio: median(own.iter().zip(&seconds[0]).map(|(own, first)| own / first)),
-            instructions: options.counts_instructions().then(count).transpose()?,
-        })
-    };
-    builds.iter().zip(&seconds).map(timing).collect()
+) -> Result<Figures> {
+    let workload = Workload { program, name, builds };
+    Ok(Figures {
+        times: options
+            .target
+            .is_host()
+            .then(|| workload.time(options.rounds as usize))
+            .transpose()?,
+        instructions: options
+            .counts_instructions()
+            .then(|| workload.count(options.target))
+            .transpose()?,
+    })
 }
 
-fn count_instructions(program: &Program, workload: &str, build: &Build) -> Result<f64> {
-    let profile = build.executable.with_file_name(format!("{workload}.callgrind"));
-    let mut valgrind = Command::new("valgrind");
-    valgrind.current_dir(program.bench_dir()).args(["--quiet", "--tool=callgrind"]);
-    valgrind.arg(format!("--callgrind-out-file={}", profile.display()));
-    process::measure(valgrind.arg(&build.executable).args([workload, COUNTED_SCALE]))?;
-    let text = fs::read_to_string(&profile)?;
-    let total = text.lines().find_map(|line| line.strip_prefix("summary: "));
-    Ok(total.context("valgrind's profile has no summary")?.trim().parse()?)
+impl Workload<'_> {
+    /// Gives the CPU time. The first output becomes the `expected` one.
+    fn run(
+        &self,
+        command: &mut Command,
+        scale: &str,
+        expected: &mut Option<Vec<u8>>,
+    ) -> Result<f64> {
+        let usage = process::measure(
+            command.current_dir(self.program.bench_dir()).args([self.name, scale]),
+        )?;
+        ensure!(
+            *expected.get_or_insert_with(|| usage.output.clone()) == usage.output,
+            "{command:?} does not print what {} prints",
+            self.builds[0].executable.display()
+        );
+        Ok(usage.cpu_seconds)
+    }
+
+    fn time(&self, rounds: usize) -> Result<(f64, Vec<f64>)> {
+        let count = self.builds.len();
+        let bar = progress(&format!("Timing {} {}", self.program.name, self.name), rounds * count);
+        let mut seconds = vec![Vec::new(); count];
+        let mut expected = None;
+        for index in
+            (0..rounds).flat_map(|round| (0..count).map(move |turn| (round + turn) % count))
+        {
+            seconds[index].push(self.run(
+                &mut Command::new(&self.builds[index].executable),
+                TIMED_SCALE,
+                &mut expected,
+            )?);
+            bar.inc(1);
+        }
+        let ratio =
+            |own: &Vec<f64>| median(own.iter().zip(&seconds[0]).map(|(own, first)| own / first));
+        Ok((median(seconds[0].iter().copied()), seconds.iter().map(ratio).collect()))
+    }
+
+    fn count(&self, target: Target) -> Result<Vec<f64>> {
+        let bar =
+            progress(&format!("Counting {} {}", self.program.name, self.name), self.builds.len());
+        let mut expected = None;
+        let count = |build: &Build| {
+            let log = build.executable.with_file_name(format!("{}.profile", self.name));
+            self.run(counter(target, &log)?.arg(&build.executable), COUNTED_SCALE, &mut expected)?;
+            bar.inc(1);
+            let text = fs::read_to_string(&log)?;
+            let total = text.lines().find_map(|line| line.strip_prefix("summary: "));
+            Ok(total.with_context(|| format!("{} has no count", log.display()))?.trim().parse()?)
+        };
+        self.builds.iter().map(count).collect()
+    }
+}
+
+/// A command that runs the program after it, and writes its count of instructions to `log`.
+fn counter(target: Target, log: &Path) -> Result<Command> {
+    let [qemu, options @ ..] = &target.emulator()[..] else {
+        let mut valgrind = Command::new("valgrind");
+        valgrind.args([
+            "--quiet",
+            "--tool=callgrind",
+            &format!("--callgrind-out-file={}", log.display()),
+        ]);
+        return Ok(valgrind);
+    };
+    let mut command = Command::new(qemu);
+    command.args(options).arg("-plugin").arg(build_plugin()?).args(["-d", "plugin", "-D"]).arg(log);
+    Ok(command)
+}
+
+fn build_plugin() -> Result<PathBuf> {
+    let source = xtask::workspace().join("bench/tools/count_instructions.c");
+    let plugin = xtask::target_dir().join("bench/count_instructions.so");
+    xtask::run(
+        Command::new("gcc").args(["-O2", "-shared", "-fPIC", "-o"]).arg(&plugin).arg(source),
+    )?;
+    Ok(plugin)
 }

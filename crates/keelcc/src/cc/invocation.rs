@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use keel_backend::Machine;
-use keel_backend::ir::{CostModel, RelocationModel, TlsModel};
+use keel_backend::ir::{CostModel, Module, RelocationModel, SymbolKind, TlsModel};
 
 use super::dependencies::DependencyOptions;
 use super::link::LinkOptions;
@@ -96,6 +96,17 @@ impl Invocation {
     pub fn machine(&self) -> Result<Machine, keel_backend::Error> {
         let machine = self.target.as_deref().map_or_else(Machine::host, Machine::named)?;
         Ok(self.costs.iter().cloned().fold(machine, Machine::with_costs))
+    }
+
+    /// Applies the options that a module itself records.
+    pub fn configure(&self, module: &mut Module) {
+        module.relocation_model = self.relocation_model.unwrap_or(module.relocation_model);
+        module.ignore_interposition |= self.ignore_interposition;
+        for symbol in module.symbols.values_mut() {
+            if symbol.kind == SymbolKind::ThreadLocal {
+                symbol.tls_model = symbol.tls_model.or(self.tls_model);
+            }
+        }
     }
 
     pub fn linked_file(&self) -> &Path {

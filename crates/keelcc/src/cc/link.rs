@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::invocation::Invocation;
+use super::system::System;
 use super::toolchain::Toolchain;
 
 #[derive(Debug, Default)]
@@ -83,6 +84,7 @@ fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchai
         return;
     }
     ld.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
+    ld.args(toolchain.system.linker_options);
     ld.args(options.fully_static.then_some("-static"));
     ld.args(options.is_pie().then_some("-pie"));
     if options.shared {
@@ -97,7 +99,14 @@ fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchai
 fn find_all(names: &[&str], toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
     let find = |name: &&str| {
         toolchain.find_library(name.as_ref()).with_context(|| {
-            format!("cannot find the start file {name} (Debian packages: libc6-dev and gcc)")
+            let System { triple, .. } = toolchain.system;
+            let from_gcc = name.starts_with("crtbegin") || name.starts_with("crtend");
+            let package = if from_gcc {
+                toolchain.system.package("gcc")
+            } else {
+                toolchain.system.libc_package()
+            };
+            format!("cannot find the start file {name} for {triple} (Debian package: {package})")
         })
     };
     names.iter().map(find).collect()

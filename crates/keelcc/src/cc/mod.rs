@@ -6,6 +6,7 @@ pub mod invocation;
 mod link;
 pub mod options;
 mod queries;
+mod system;
 mod time_report;
 mod toolchain;
 mod unit;
@@ -23,6 +24,15 @@ use toolchain::Toolchain;
 use unit::Unit;
 
 pub const NAME: &str = "keelcc";
+
+/// The process's arguments. A command named `TRIPLE-keelcc` compiles for that triple.
+pub fn arguments() -> Vec<OsString> {
+    let mut words = std::env::args_os();
+    let command = words.next().unwrap_or_default();
+    let name = Path::new(&command).file_name().unwrap_or_default().to_string_lossy();
+    let triple = name.strip_suffix("-keelcc").filter(|prefix| prefix.contains("-linux"));
+    triple.map(|triple| format!("--target={triple}").into()).into_iter().chain(words).collect()
+}
 
 pub fn run(arguments: Vec<OsString>) -> Result<()> {
     let invocation = options::parse(arguments)?;

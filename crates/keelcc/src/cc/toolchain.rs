@@ -11,21 +11,8 @@ use anyhow::{Context, Result, ensure};
 use keel_backend::Machine;
 
 use super::invocation::Invocation;
-
-/// How a target's GNU/Linux system is laid out.
-pub struct System {
-    /// The name of the target's folders in Debian's layout, and what `-dumpmachine` prints.
-    pub triple: &'static str,
-    /// The argument of `ld -m`.
-    pub emulation: &'static str,
-    pub dynamic_linker: &'static str,
-}
-
-const SYSTEMS: &[System] = &[System {
-    triple: "x86_64-linux-gnu",
-    emulation: "elf_x86_64",
-    dynamic_linker: "/lib64/ld-linux-x86-64.so.2",
-}];
+use super::link::joined;
+use super::system::{SYSTEMS, System};
 
 pub struct Toolchain<'a> {
     pub system: &'static System,
@@ -51,21 +38,53 @@ impl<'a> Toolchain<'a> {
         self.sysroot().unwrap_or("/".as_ref()).join(path)
     }
 
-    pub fn include_dirs(&self) -> [PathBuf; 3] {
-        let multiarch = format!("usr/include/{}", self.system.triple);
-        ["usr/local/include", &multiarch, "usr/include"].map(|dir| self.rooted(dir))
+    /// Whether the root folder is another processor's, whose plain `lib` is of no use.
+    fn root_is_foreign(&self) -> bool {
+        self.system.is_cross() && self.sysroot().is_none()
+    }
+
+    pub fn include_dirs(&self) -> Vec<PathBuf> {
+        let triple = self.system.triple;
+        let first = if self.root_is_foreign() {
+            format!("usr/{triple}/include")
+        } else {
+            "usr/local/include".to_owned()
+        };
+        [&first, &format!("usr/include/{triple}"), "usr/include"].map(|dir| self.rooted(dir)).into()
+    }
+
+    /// Says what to install, if the target's C library has no headers here.
+    pub fn missing_headers(&self) -> Option<String> {
+        let has_own_headers = self
+            .include_dirs()
+            .iter()
+            .take(if self.root_is_foreign() { 2 } else { 3 })
+            .any(|dir| dir.join("bits").is_dir());
+        let System { triple, .. } = self.system;
+        (!has_own_headers).then(|| {
+            format!(
+                "no C library for {triple} is installed (Debian package: {})",
+                self.system.libc_package()
+            )
+        })
     }
 
     /// Where start files and libraries are looked for, after the `-L` folders.
     pub fn library_dirs(&self) -> &[PathBuf] {
         self.library_dirs.get_or_init(|| {
-            let multiarch = |lib: &str| format!("{lib}/{}", self.system.triple);
-            let standard =
-                [&multiarch("usr/lib"), &multiarch("lib"), "usr/lib64", "lib64", "usr/lib", "lib"];
+            let triple = self.system.triple;
+            let mut standard = vec![
+                format!("usr/{triple}/lib"),
+                format!("usr/lib/{triple}"),
+                format!("lib/{triple}"),
+            ];
+            if !self.root_is_foreign() {
+                standard.extend(["usr/lib64", "lib64", "usr/lib", "lib"].map(String::from));
+            }
             let mut dirs = self.invocation.tool_dirs.clone();
-            dirs.extend(path_list("LIBRARY_PATH"));
+            dirs.extend(path_list("LIBRARY_PATH").into_iter().filter(|_| !self.system.is_cross()));
             dirs.extend(self.libgcc_dir());
-            dirs.extend(standard.map(|dir| self.rooted(dir)));
+            dirs.extend(standard.iter().map(|dir| self.rooted(dir)));
             dirs.retain(|dir| dir.is_dir());
             dirs
         })
@@ -73,7 +92,7 @@ impl<'a> Toolchain<'a> {
 
     /// The newest `lib/gcc/TRIPLE/VERSION` that has libgcc. Distributions differ in the triple's vendor.
     fn libgcc_dir(&self) -> Option<PathBuf> {
-        let architecture = self.system.triple.split('-').next()?;
+        let architecture = self.system.architecture();
         let is_ours = |dir: &PathBuf| {
             let triple = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
             triple.starts_with(architecture) && triple.contains("linux") && !triple.contains("musl")
@@ -82,8 +101,11 @@ impl<'a> Toolchain<'a> {
             let name = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
             name.split('.').map_while(|part| part.parse().ok()).collect()
         };
-        let roots = ["usr/lib/gcc", "usr/lib64/gcc"].map(|dir| self.rooted(dir));
-        let versions = roots.into_iter().flat_map(entries).filter(is_ours).flat_map(entries);
+        // libgcc belongs to the tools, so it may lie outside a sysroot.
+        let folders = ["usr/lib/gcc", "usr/lib64/gcc", "usr/lib/gcc-cross"];
+        let roots =
+            folders.into_iter().flat_map(|dir| [self.rooted(dir), Path::new("/").join(dir)]);
+        let versions = roots.flat_map(entries).filter(is_ours).flat_map(entries);
         versions
             .filter(|dir| dir.join("libgcc.a").exists())
             .max_by_key(|dir| (version(dir), dir.clone()))
@@ -93,10 +115,14 @@ impl<'a> Toolchain<'a> {
         self.library_dirs().iter().map(|dir| dir.join(name)).find(|path| path.exists())
     }
 
-    /// A tool from a `-B` folder, or else its bare name, for the search of `PATH`.
+    /// A tool from a `-B` folder, or else its name for the search of `PATH`.
     pub fn find_program(&self, name: &OsStr) -> PathBuf {
-        let mut candidates = self.invocation.tool_dirs.iter().map(|dir| dir.join(name));
-        candidates.find(|path| path.is_file()).unwrap_or_else(|| name.into())
+        let prefix =
+            if self.system.is_cross() { format!("{}-", self.system.triple) } else { String::new() };
+        let command = joined(&prefix, name);
+        let mut candidates =
+            self.invocation.tool_dirs.iter().flat_map(|dir| [dir.join(&command), dir.join(name)]);
+        candidates.find(|path| path.is_file()).unwrap_or_else(|| command.clone().into())
     }
 
     /// Runs the assembler or the linker, which print their own messages.
@@ -110,8 +136,9 @@ impl<'a> Toolchain<'a> {
             return Ok(());
         }
         let status = command.status();
-        let status =
-            status.with_context(|| format!("cannot run '{name}' (Debian package: binutils)"))?;
+        let status = status.with_context(|| {
+            format!("cannot run '{name}' (Debian package: {})", self.system.package("binutils"))
+        })?;
         ensure!(status.success(), "{name} failed ({status})");
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 use keel_backend::ir::pass_clock::PassClock;
-use keel_backend::ir::{self, Module, SymbolKind, Target};
+use keel_backend::ir::{self, Module, RelocationModel, Target};
 use keel_backend::{Format, Report};
 use keel_c::{FileRead, Outcome};
 use tempfile::TempPath;
@@ -47,8 +47,9 @@ impl<'a> Unit<'a> {
 
     pub fn run(mut self) -> Result<Linkable> {
         let (stage, path) = (self.invocation.last_stage, &self.source.path);
+        let model = self.invocation.relocation_model.unwrap_or_default();
         match self.source.language {
-            Language::Assembly if stage >= Stage::Object => self.assemble(path),
+            Language::Assembly if stage >= Stage::Object => self.assemble(path, model),
             Language::Assembly => Ok(None),
             _ if self.invocation.dry_run => {
                 (stage == Stage::Link).then(|| temporary(".o", &[])).transpose()
@@ -56,7 +57,7 @@ impl<'a> Unit<'a> {
             Language::Ir => self.compile(input::read_ir(path)?),
             Language::AssemblyWithMacros if stage >= Stage::Object => {
                 let text = self.run_front_end(keel_c::preprocess)?;
-                self.assemble(&temporary(".s", &text)?)
+                self.assemble(&temporary(".s", &text)?, model)
             }
             language if stage == Stage::Preprocess || language == Language::AssemblyWithMacros => {
                 let text = self.run_front_end(keel_c::preprocess)?;
@@ -93,7 +94,12 @@ impl<'a> Unit<'a> {
             .clock
             .run("front end", &name, || stage(input, &options, self.toolchain.machine.target()));
         std::io::stderr().write_all(&outcome.messages)?;
-        let result = outcome.result.ok_or_else(|| anyhow!(Reported))?;
+        let missing = || {
+            self.toolchain.missing_headers().filter(|_| options.embedded_headers && options.hosted)
+        };
+        let result = outcome
+            .result
+            .ok_or_else(|| missing().map_or(anyhow!(Reported), anyhow::Error::msg))?;
         self.write_dependencies(&outcome.files_read)?;
         Ok(result)
     }
@@ -116,13 +122,7 @@ impl<'a> Unit<'a> {
 
     fn compile(&self, mut module: Module) -> Result<Linkable> {
         let Unit { invocation, toolchain, .. } = self;
-        module.relocation_model = invocation.relocation_model.unwrap_or(module.relocation_model);
-        module.ignore_interposition |= invocation.ignore_interposition;
-        for symbol in
-            module.symbols.values_mut().filter(|symbol| symbol.kind == SymbolKind::ThreadLocal)
-        {
-            symbol.tls_model = symbol.tls_model.or(invocation.tls_model);
-        }
+        invocation.configure(&mut module);
         let mut options = invocation.back_end.clone();
         let linkable = match invocation.last_stage {
             Stage::Preprocess | Stage::Check => None,
@@ -139,7 +139,7 @@ impl<'a> Unit<'a> {
                     if stage == Stage::Assembly { Format::Assembly } else { Format::Object };
                 let compiled = keel_backend::compile(&mut module, &toolchain.machine, &options)?;
                 self.print_report(&module, &compiled.report)?;
-                self.deliver(compiled.format, &compiled.bytes)?
+                self.deliver(compiled.format, &compiled.bytes, module.relocation_model)?
             }
         };
         if invocation.inputs.len() == 1 {
@@ -157,18 +157,22 @@ impl<'a> Unit<'a> {
         self.invocation.remarks.print(module, report)
     }
 
-    fn deliver(&self, format: Format, bytes: &[u8]) -> Result<Linkable> {
+    fn deliver(&self, format: Format, bytes: &[u8], model: RelocationModel) -> Result<Linkable> {
         match (self.invocation.last_stage, format) {
             (Stage::Assembly, _) => self.write_output("s", bytes),
-            (_, Format::Assembly) => self.assemble(&temporary(".s", bytes)?),
+            (_, Format::Assembly) => self.assemble(&temporary(".s", bytes)?, model),
             (Stage::Link, _) => temporary(".o", bytes).map(Some),
             _ => self.write_output("o", bytes),
         }
     }
 
-    fn assemble(&self, text: &Path) -> Result<Linkable> {
+    fn assemble(&self, text: &Path, model: RelocationModel) -> Result<Linkable> {
         let object = temporary(".o", &[])?;
         let mut assembler = Command::new(self.toolchain.find_program("as".as_ref()));
+        assembler.args(self.toolchain.system.assembler_options);
+        if model != RelocationModel::Static {
+            assembler.args(self.toolchain.system.pic_assembler_options);
+        }
         assembler.args(self.invocation.front_end.include_dirs.iter().map(|dir| joined("-I", dir)));
         assembler.args(&self.invocation.assembler_options).arg("-o").arg(&object).arg(text);
         self.toolchain.run(&mut assembler)?;

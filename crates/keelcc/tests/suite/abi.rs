@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use libtest_mimic::Trial;
 
-use crate::support::{KEELCC, Need, Scratch, keep, seeds, test};
+use crate::support::{Scratch, keep, seeds, test_everywhere};
 
 const AGGREGATES: usize = 16;
 const FUNCTIONS: usize = 24;
@@ -62,22 +62,22 @@ struct Generator {
 
 pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
-        test(format!("abi::{seed}"), &[Need::CLibrary, Need::Gcc], move |scratch| {
+        test_everywhere(&format!("abi::{seed}"), move |scratch| {
             let source = Generator::source(seed)?;
             check(&source, scratch)
                 .with_context(|| format!("in {:?}", keep(&format!("abi-{seed}.c"), &source)))
         })
     };
-    seeds(12).map(trial).collect()
+    seeds(12).flat_map(trial).collect()
 }
 
 fn check(source: &str, scratch: &Scratch) -> Result<()> {
     scratch.write("abi.c", source)?;
     for (ours, theirs) in [("-DCALLEE", "-DCALLER"), ("-DCALLER", "-DCALLEE")] {
-        scratch.run("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c"))?;
+        scratch.tool("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c"))?;
         for level in ["-O0", "-O2"] {
-            scratch.run(KEELCC, &format!("-w {level} -fkeel-verify {ours} abi.c abi.o"))?;
-            scratch.run("./a.out", "").with_context(|| format!("with keelcc {level} {ours}"))?;
+            scratch.keelcc(&format!("-w {level} -fkeel-verify {ours} abi.c abi.o"))?;
+            scratch.execute().with_context(|| format!("with keelcc {level} {ours}"))?;
         }
     }
     Ok(())

@@ -5,24 +5,40 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::directives::Directives;
-use crate::support::{KEELCC, Need, Scratch, file_tests, run_on, seeds};
+use xtask::targets::Target;
+
+use crate::directives::{Directives, target_of};
+use crate::support::{KEELCC, Scratch, run_on, seeds, targets, test_files, test_on};
 
 const STAGE_OPTIONS: &[&str] = &["-E", "-S", "-fsyntax-only", "--emit=ir"];
 
 pub fn tests() -> Vec<Trial> {
-    file_tests("c", "c", &[Need::CLibrary], check)
+    let mut tests = Vec::new();
+    for (name, file) in test_files("c", "c") {
+        let is_meant = |&target: &Target| {
+            Directives::read(&file).ok().is_none_or(|directives| directives.includes(target))
+        };
+        for target in targets().into_iter().filter(is_meant) {
+            let file = file.clone();
+            tests.push(test_on(target, &name, &[], move |scratch| check(&file, scratch)));
+        }
+    }
+    tests
 }
 
 fn check(file: &Path, scratch: &Scratch) -> Result<()> {
     let directives = Directives::read(file)?;
-    let flags = directives.flags();
+    let target = scratch.target.option();
+    let flags = [vec![target.as_str()], directives.flags()].concat();
     directives.check("", |options| {
+        if target_of(options) != scratch.target {
+            return Ok(None);
+        }
         let names_stage = options.iter().any(|option| STAGE_OPTIONS.contains(option));
         let stage = if names_stage { "-o-" } else { "--emit=optimized-ir" };
         let ran = run_on(file, KEELCC, &[stage, "-fkeel-verify"], &[&flags, options].concat())?
             .with_status(0)?;
-        Ok(ran.stderr + &ran.stdout)
+        Ok(Some(ran.stderr + &ran.stdout))
     })?;
 
     let prints: String =
@@ -31,11 +47,10 @@ fn check(file: &Path, scratch: &Scratch) -> Result<()> {
     let random = seeds(1)
         .map(|seed| format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}"));
     for mode in ["-O0".to_owned(), "-O2".to_owned()].into_iter().chain(random) {
-        let program = scratch.path("program");
+        let program = scratch.path("a.out");
         let options: Vec<_> = mode.split(' ').chain(["-fkeel-verify", "-o", &program]).collect();
         run_on(file, KEELCC, &options, &[&flags[..], &["-lm"]].concat())?.with_status(0)?;
-        let printed =
-            scratch.run(&program, "").map_err(|error| error.context(format!("with {mode}")))?;
+        let printed = scratch.execute().map_err(|error| error.context(format!("with {mode}")))?;
         let expected = expected.get_or_insert_with(|| printed.clone());
         ensure!(
             printed == *expected,

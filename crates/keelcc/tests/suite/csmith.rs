@@ -1,39 +1,46 @@
 //! Csmith's random C programs, which must print what gcc's builds print. Only a campaign runs them.
 
+use std::ffi::OsString;
+
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
+use xtask::packages;
 
-use crate::support::{KEELCC, Need, Scratch, keep, seeds, test};
+use crate::support::{Scratch, keep, run_in, seeds, targets, test_on};
 
 const FLAGS: &str = "-w -I/usr/include/csmith random.c";
 
 /// Some programs run for years. Those that gcc's build does not finish in this time are skipped.
-const SECONDS: u32 = 1;
+const SECONDS: &str = "1";
 
 pub fn tests() -> Vec<Trial> {
-    let trial = |seed| {
-        test(
-            format!("csmith::{seed}"),
-            &[Need::CLibrary, Need::Gcc, Need::Csmith],
-            move |scratch| {
-                let source = scratch.run("csmith", &format!("--seed {seed}"))?;
-                check(seed, &source, scratch)
-                    .with_context(|| format!("in {:?}", keep(&format!("csmith-{seed}.c"), &source)))
-            },
-        )
+    let trial = |target, seed| {
+        test_on(target, &format!("csmith::{seed}"), &packages::csmith(), move |scratch| {
+            let source = scratch.run("csmith", &format!("--seed {seed}"))?;
+            check(seed, &source, scratch)
+                .with_context(|| format!("in {:?}", keep(&format!("csmith-{seed}.c"), &source)))
+        })
     };
-    seeds(0).map(trial).collect()
+    seeds(0).flat_map(|seed| targets().into_iter().map(move |target| trial(target, seed))).collect()
 }
 
 fn check(seed: u64, source: &str, scratch: &Scratch) -> Result<()> {
     scratch.write("random.c", source)?;
-    scratch.run("gcc", FLAGS)?;
-    let Ok(expected) = scratch.run("timeout", &format!("{SECONDS} ./a.out")) else { return Ok(()) };
+    scratch.tool("gcc", FLAGS)?;
+    let words = [OsString::from(SECONDS)]
+        .into_iter()
+        .chain(scratch.target.emulator())
+        .chain(["./a.out".into()]);
+    let Ok(expected) =
+        run_in(scratch.dir(), "timeout", words)?.with_status(0).map(|ran| ran.stdout)
+    else {
+        return Ok(());
+    };
     for mode in
         ["-O0", "-O2", &format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}")]
     {
-        scratch.run(KEELCC, &format!("{mode} -fkeel-verify {FLAGS}"))?;
-        let printed = scratch.run("./a.out", "").with_context(|| format!("with {mode}"))?;
+        scratch.keelcc(&format!("{mode} -fkeel-verify {FLAGS}"))?;
+        let printed = scratch.execute().with_context(|| format!("with {mode}"))?;
         ensure!(
             printed == expected,
             "with {mode}, the program prints {printed:?} instead of {expected:?}"

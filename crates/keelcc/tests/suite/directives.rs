@@ -4,6 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use xtask::targets::{Target, X86_64};
+
 /// Stands for any text within a line.
 const WILDCARD: &str = "...";
 
@@ -32,17 +34,28 @@ impl Directives {
         self.0.iter().filter(move |directive| directive.name == name)
     }
 
+    /// Whether the file is for this target: `// targets:` lists them, if not all are meant.
+    pub fn includes(&self, target: Target) -> bool {
+        self.named("targets")
+            .all(|list| list.text.split([' ', ',']).any(|name| name == target.name))
+    }
+
     pub fn flags(&self) -> Vec<&str> {
         self.named("flags").flat_map(|directive| directive.text.split_whitespace()).collect()
     }
 
     /// Applies `in`, `has`, `then`, `lacks` and `count` to `first`, and after each `look` to what
-    /// `look` gives for its options. Says whether there was anything to check.
-    pub fn check(&self, first: &str, look: impl Fn(&[&str]) -> Result<String>) -> Result<bool> {
+    /// `look` gives for its options, unless that is nothing. Says whether there was anything to check.
+    pub fn check(
+        &self,
+        first: &str,
+        look: impl Fn(&[&str]) -> Result<Option<String>>,
+    ) -> Result<bool> {
         let mut whole = first.to_owned();
         let mut scope = whole.clone();
         let mut next_line = 0;
         let mut checked = false;
+        let mut is_looking = true;
         for Directive { line, name, text } in &self.0 {
             let found = |pattern: &str| -> Vec<usize> {
                 scope
@@ -54,10 +67,13 @@ impl Directives {
             };
             let holds = match name.as_str() {
                 "look" => {
-                    whole = look(&text.split_whitespace().collect::<Vec<_>>())?;
+                    let seen = look(&text.split_whitespace().collect::<Vec<_>>())?;
+                    is_looking = seen.is_some();
+                    whole = seen.unwrap_or_default();
                     (scope, next_line) = (whole.clone(), 0);
                     continue;
                 }
+                _ if !is_looking => continue,
                 "in" => {
                     scope = function_text(&whole, text)
                         .with_context(|| format!("line {line}: no function {text} in:\n{whole}"))?;
@@ -85,6 +101,15 @@ impl Directives {
         }
         Ok(checked)
     }
+}
+
+/// The target that options name. What a test expects to see must not depend on the host.
+pub fn target_of(options: &[&str]) -> Target {
+    let named = options
+        .iter()
+        .rev()
+        .find_map(|option| Target::named(option.strip_prefix("--target=")?).ok());
+    named.unwrap_or(X86_64)
 }
 
 /// Whether a line holds the pieces of a pattern, in order.

@@ -1,15 +1,22 @@
 //! `tests/errors`: sources that must get exactly the messages that their comments name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::directives::{Directives, matches};
-use crate::support::{KEELCC, Need, Scratch, file_tests, run_on};
+use xtask::targets::Target;
+
+use crate::directives::{Directives, matches, target_of};
+use crate::support::{KEELCC, Scratch, run_on, test_files, test_on};
 
 pub fn tests() -> Vec<Trial> {
-    file_tests("errors", "c", &[Need::CLibrary], check)
+    let trial = |(name, file): (String, PathBuf)| {
+        let target = Directives::read(&file)
+            .map_or(Target::host(), |directives| target_of(&directives.flags()));
+        test_on(target, &name, &[], move |scratch| check(&file, scratch))
+    };
+    test_files("errors", "c").into_iter().map(trial).collect()
 }
 
 fn check(file: &Path, scratch: &Scratch) -> Result<()> {
@@ -18,12 +25,17 @@ fn check(file: &Path, scratch: &Scratch) -> Result<()> {
     let object = scratch.path("out.o");
     let is_warning_test =
         directives.named("error").count() == 0 && directives.named("warning").count() > 0;
-    let ran = run_on(file, KEELCC, &["-c", "-o", &object], &directives.flags())?;
+    let ran = run_on(
+        file,
+        KEELCC,
+        &[&scratch.target.option(), "-c", "-o", &object],
+        &directives.flags(),
+    )?;
     let messages = ran.with_status(if is_warning_test { 0 } else { 1 })?.stderr;
     ensure!(Path::new(&object).exists() == is_warning_test, "only a success leaves an output file");
     ensure!(!messages.contains("internal error"), "the compiler failed:\n{messages}");
 
-    let mut checked = directives.check(&messages, |_| Ok(messages.clone()))?;
+    let mut checked = directives.check(&messages, |_| Ok(None))?;
     for severity in ["error", "warning"] {
         let pattern = |line: usize, text: &str| format!("{name}:{line}:...: {severity}: ...{text}");
         let patterns: Vec<_> = directives

@@ -4,30 +4,52 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use keel_backend::Machine;
 use keel_backend::ir::interpret::{self, End, Outcome};
 use keel_backend::ir::text;
 use libtest_mimic::Trial;
 
-use crate::directives::Directives;
-use crate::support::{KEEL, KEELCC, Need, Scratch, file_tests, run_on};
+use xtask::targets::{Target, X86_64};
+
+use crate::directives::{Directives, target_of};
+use crate::support::{KEEL, Scratch, run_on, targets, test, test_files, test_on};
 
 /// The rest of the file is the expected output, as comments.
 const EXPECTED: &str = "// expected:\n";
+
+const MAIN: &str = "function @main(";
 
 /// Enough for any test that ends, and quickly used up by those that must not.
 const STEP_LIMIT: u64 = 1_000_000;
 
 pub fn tests() -> Vec<Trial> {
-    file_tests("ir", "kir", &[Need::CLibrary], check)
+    let mut tests = Vec::new();
+    for (name, file) in test_files("ir", "kir") {
+        let source = fs::read_to_string(&file).unwrap_or_default();
+        let is_meant = |&target: &Target| {
+            source.contains(MAIN)
+                && Directives::read(&file).is_ok_and(|directives| directives.includes(target))
+        };
+        for target in targets().into_iter().filter(is_meant) {
+            let source = source.clone();
+            tests.push(test_on(target, &format!("{name}::native"), &[], move |scratch| {
+                check_native(&source, scratch)
+            }));
+        }
+        tests.push(test(&name, move |_| check(&file)));
+    }
+    tests
 }
 
-fn check(file: &Path, scratch: &Scratch) -> Result<()> {
+fn check(file: &Path) -> Result<()> {
     let (source, directives) = (fs::read_to_string(file)?, Directives::read(file)?);
     let passes = directives
         .named("passes")
         .next()
         .map(|passes| format!("--passes={}", passes.text.replace(' ', "")));
-    let flags = directives.flags();
+    let mut flags = directives.flags();
+    let (target, default) = (target_of(&flags), X86_64.option());
+    flags.insert(0, &default);
     let optimize = |options: &[&str]| {
         let options = [passes.as_deref().as_slice(), &flags, options].concat();
         run_on(file, KEEL, &["opt", "-fkeel-verify"], &options)?.with_status(0)
@@ -46,12 +68,12 @@ fn check(file: &Path, scratch: &Scratch) -> Result<()> {
             .with_status(0)?,
             false => optimize(options)?,
         };
-        Ok(ran.stderr + &ran.stdout)
+        Ok(Some(ran.stderr + &ran.stdout))
     })?;
     let has_expectation = compare_or_bless(file, &source, &shown)?;
-    let has_main = source.contains("function @main(");
+    let has_main = source.contains(MAIN);
     ensure!(has_patterns || has_expectation || has_main, "the file expects nothing");
-    if has_main { check_behaviour(&source, &optimized.stdout, scratch) } else { Ok(()) }
+    if has_main { check_behaviour(&source, &optimized.stdout, target) } else { Ok(()) }
 }
 
 fn compare_or_bless(file: &Path, source: &str, shown: &str) -> Result<bool> {
@@ -68,27 +90,33 @@ fn compare_or_bless(file: &Path, source: &str, shown: &str) -> Result<bool> {
     Ok(true)
 }
 
-fn interpret(source: &str) -> Result<Outcome> {
+fn interpret(source: &str, target: Target) -> Result<Outcome> {
     let mut options = interpret::Options::default();
     options.step_limit = STEP_LIMIT;
     options.trace_unknown_calls = true;
+    options.byte_order = Machine::named(&target.triple())?.target().byte_order;
     Ok(interpret::run(&text::parse(source.as_bytes())?, &options))
 }
 
-fn check_behaviour(source: &str, optimized: &str, scratch: &Scratch) -> Result<()> {
-    let (before, after) = (interpret(source)?, interpret(optimized)?);
+fn check_behaviour(source: &str, optimized: &str, target: Target) -> Result<()> {
+    let (before, after) = (interpret(source, target)?, interpret(optimized, target)?);
     ensure!(!matches!(before.end, End::Undefined(_) | End::Unsupported(_)), "{}", before.end);
     // A run that is cut off gets further when it has fewer steps to take.
     let agree =
         if before.end == End::StepLimit { after.end == End::StepLimit } else { before == after };
     ensure!(agree, "the passes change the outcome from {before:?} to {after:?}");
 
+    Ok(())
+}
+
+fn check_native(source: &str, scratch: &Scratch) -> Result<()> {
+    let before = interpret(source, scratch.target)?;
     let links = !before.trace.iter().any(|event| event.starts_with("call"));
     let Some(status) = before.end.exit_status().filter(|_| links) else { return Ok(()) };
     scratch.write("test.kir", source)?;
     for level in ["-O0", "-O2"] {
-        scratch.run(KEELCC, &format!("{level} -fkeel-verify test.kir"))?;
-        let printed = scratch.attempt("./a.out", "")?.with_status(status.into())?.stdout;
+        scratch.keelcc(&format!("{level} -fkeel-verify test.kir"))?;
+        let printed = scratch.execute_in(scratch.dir(), &[])?.with_status(status.into())?.stdout;
         ensure!(
             printed.as_bytes() == before.output,
             "at {level}, the native program prints:\n{printed}"

@@ -6,16 +6,16 @@ use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 use xtask::programs::LUA;
 
-use crate::support::{KEELCC, Need, Scratch, run_in, test};
+use crate::support::{KEELCC, Scratch, test_everywhere};
 
 pub fn tests() -> Vec<Trial> {
-    vec![test("lua::prints_what_gcc_s_build_prints", &[Need::CLibrary, Need::Gcc], check)]
+    test_everywhere("lua::prints_what_gcc_s_build_prints", check)
 }
 
 fn check(scratch: &Scratch) -> Result<()> {
     let sources = LUA.fetch()?;
     let outputs = |compiler: &str, options: &[&str]| {
-        let (mut command, program) = (Command::new(compiler), scratch.path("lua"));
+        let (mut command, program) = (Command::new(compiler), scratch.path("a.out"));
         LUA.add_flags(&mut command, &sources);
         xtask::run(
             command
@@ -24,13 +24,14 @@ fn check(scratch: &Scratch) -> Result<()> {
                 .args(LUA.libraries)
                 .args(["-o", &program]),
         )?;
-        let run =
-            |script| Ok(run_in(&LUA.bench_dir(), &program, [script, "1"])?.with_status(0)?.stdout);
+        let run = |script| {
+            Ok(scratch.execute_in(&LUA.bench_dir(), &[script, "1"])?.with_status(0)?.stdout)
+        };
         LUA.workloads.iter().copied().map(run).collect::<Result<String>>()
     };
-    let expected = outputs("gcc", &[])?;
+    let expected = outputs(&scratch.target.tool("gcc"), &[])?;
     for level in ["-O0", "-O2"] {
-        let printed = outputs(KEELCC, &[level, "-fkeel-verify"])?;
+        let printed = outputs(KEELCC, &[&scratch.target.option(), level, "-fkeel-verify"])?;
         ensure!(printed == expected, "at {level}, Lua prints:\n{printed}instead of:\n{expected}");
     }
     Ok(())

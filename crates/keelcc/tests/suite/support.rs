@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use keel_backend::Machine;
 use libtest_mimic::Trial;
+use xtask::packages::{self, Package};
+use xtask::targets::{TARGETS, Target};
 
 pub const KEELCC: &str = env!("CARGO_BIN_EXE_keelcc");
 pub const KEEL: &str = env!("CARGO_BIN_EXE_keel");
@@ -15,72 +18,63 @@ pub const KEEL: &str = env!("CARGO_BIN_EXE_keel");
 /// Only turns a hang into a failure; no test is timed.
 const PATIENCE_SECONDS: &str = "120";
 
-/// Something that a test needs of the system.
-#[derive(Clone, Copy)]
-pub enum Need {
-    /// binutils, and the C library's headers and start files.
-    CLibrary,
-    Csmith,
-    Gcc,
-    Make,
-}
-
-impl Need {
-    /// The Debian package that is missing, if one is.
-    fn missing(self) -> Option<&'static str> {
-        let lacks = |tool| {
-            !std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-                .any(|dir| dir.join(tool).exists())
-        };
-        match self {
-            Need::CLibrary if lacks("ld") => Some("binutils"),
-            Need::CLibrary => (!Path::new("/usr/include/stdio.h").exists()).then_some("libc6-dev"),
-            Need::Csmith => lacks("csmith").then_some("csmith"),
-            Need::Gcc => lacks("gcc").then_some("gcc"),
-            Need::Make => lacks("make").then_some("make"),
-        }
-    }
-}
-
-/// A test that runs in a scratch folder, or is ignored, with the reason, if a need is not met.
-pub fn test(
-    name: impl Into<String>,
-    needs: &[Need],
+/// A test that runs in a scratch folder, or is ignored, with the reason, if a package is missing.
+/// It needs the target's toolchain, and `more`.
+pub fn test_on(
+    target: Target,
+    name: &str,
+    more: &[Package],
     body: impl FnOnce(&Scratch) -> Result<()> + Send + 'static,
 ) -> Trial {
+    let name = if target.is_host() { name.to_owned() } else { format!("{}::{name}", target.name) };
     let trial = Trial::test(name, move || {
-        Scratch::new()
+        Scratch::new(target)
             .and_then(|scratch| body(&scratch))
             .map_err(|error| format!("{error:#}").into())
     });
-    match needs.iter().find_map(|need| need.missing()) {
+    match packages::toolchain(target).iter().chain(more).find(|package| !package.is_installed()) {
         Some(package) => {
-            trial.with_ignored_flag(true).with_kind(format!("needs the package {package}"))
+            trial.with_ignored_flag(true).with_kind(format!("needs the package {}", package.name))
         }
         None => trial,
     }
 }
 
-/// A test of each file with this extension below `tests/FOLDER`, but for those in `support` folders.
-pub fn file_tests(
-    folder: &str,
-    extension: &str,
-    needs: &[Need],
-    body: fn(&Path, &Scratch) -> Result<()>,
+pub fn test(name: &str, body: impl FnOnce(&Scratch) -> Result<()> + Send + 'static) -> Trial {
+    test_on(Target::host(), name, &[], body)
+}
+
+/// The targets to test: that of `KEEL_TARGET`, or else all.
+pub fn targets() -> Vec<Target> {
+    match std::env::var("KEEL_TARGET") {
+        Ok(name) => vec![Target::named(&name).expect("KEEL_TARGET names a target")],
+        Err(_) => {
+            TARGETS.into_iter().filter(|target| Machine::named(&target.triple()).is_ok()).collect()
+        }
+    }
+}
+
+/// The same test for every target.
+pub fn test_everywhere(
+    name: &str,
+    body: impl Fn(&Scratch) -> Result<()> + Clone + Send + 'static,
 ) -> Vec<Trial> {
+    targets().into_iter().map(|target| test_on(target, name, &[], body.clone())).collect()
+}
+
+/// The name and path of each file with this extension below `tests/FOLDER`, but not in a `support` folder.
+pub fn test_files(folder: &str, extension: &str) -> Vec<(String, PathBuf)> {
     let root = xtask::workspace().join("tests");
     let entries = walkdir::WalkDir::new(root.join(folder)).sort_by_file_name().into_iter();
     let paths = entries
         .filter_entry(|entry| entry.file_name() != "support")
         .flatten()
         .map(|entry| entry.into_path());
-    let trial = |path: PathBuf| {
-        let name = path.strip_prefix(&root).unwrap_or(&path).display().to_string();
-        test(name, needs, move |scratch| body(&path, scratch))
-    };
+    let named =
+        |path: PathBuf| (path.strip_prefix(&root).unwrap_or(&path).display().to_string(), path);
     paths
         .filter(|path| path.extension().is_some_and(|found| found == extension))
-        .map(trial)
+        .map(named)
         .collect()
 }
 
@@ -154,16 +148,19 @@ pub fn run_on(file: &Path, program: &str, before: &[&str], after: &[&str]) -> Re
     run_in(file.parent().context("a test is in a folder")?, program, arguments)
 }
 
-/// A folder that goes when its test ends.
-pub struct Scratch(tempfile::TempDir);
+/// A folder that goes when its test ends, and the target that the test is for.
+pub struct Scratch {
+    dir: tempfile::TempDir,
+    pub target: Target,
+}
 
 impl Scratch {
-    fn new() -> Result<Scratch> {
-        Ok(Scratch(tempfile::tempdir()?))
+    fn new(target: Target) -> Result<Scratch> {
+        Ok(Scratch { dir: tempfile::tempdir()?, target })
     }
 
     pub fn dir(&self) -> &Path {
-        self.0.path()
+        self.dir.path()
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -183,7 +180,34 @@ impl Scratch {
         run_in(self.dir(), program, arguments.split_whitespace())
     }
 
-    /// The same, to a successful end; gives what it printed.
+    /// Runs keelcc for the target. It must succeed, and print nothing to standard error.
+    pub fn keelcc(&self, arguments: &str) -> Result<String> {
+        let ran = self
+            .attempt(KEELCC, &format!("{} {arguments}", self.target.option()))?
+            .with_status(0)?;
+        ensure!(ran.stderr.is_empty(), "keelcc {arguments} complains:\n{}", ran.stderr);
+        Ok(ran.stdout)
+    }
+
+    /// Runs the target's `gcc`, `nm` or the like.
+    pub fn tool(&self, name: &str, arguments: &str) -> Result<String> {
+        self.run(&self.target.tool(name), arguments)
+    }
+
+    /// Runs `a.out`, the program that was linked last, in `dir` and to any end.
+    pub fn execute_in(&self, dir: &Path, arguments: &[&str]) -> Result<Ran> {
+        let mut words = self.target.emulator();
+        words.push(self.path("a.out").into());
+        words.extend(arguments.iter().map(Into::into));
+        run_in(dir, &words[0], &words[1..])
+    }
+
+    /// Runs it here, to a successful end; gives what it printed.
+    pub fn execute(&self) -> Result<String> {
+        Ok(self.execute_in(self.dir(), &[])?.with_status(0)?.stdout)
+    }
+
+    /// Runs a program to a successful end; gives what it printed.
     pub fn run(&self, program: &str, arguments: &str) -> Result<String> {
         Ok(self.attempt(program, arguments)?.with_status(0)?.stdout)
     }

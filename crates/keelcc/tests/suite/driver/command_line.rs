@@ -3,12 +3,14 @@
 use std::os::unix::fs::symlink;
 
 use anyhow::{Result, ensure};
+use xtask::targets::Target;
 
 use super::{HELLO, contains, trials};
-use crate::support::{KEELCC, Need, Scratch, run_in};
+use crate::support::{KEELCC, Scratch, run_in};
 
 trials! {
-    make_builds_a_project_and_follows_its_headers needs Make,
+    on [Target::host()];
+    make_builds_a_project_and_follows_its_headers needs "make",
     bad_input_leaves_no_output,
     an_input_is_never_overwritten,
     links_and_devices_are_written_through,

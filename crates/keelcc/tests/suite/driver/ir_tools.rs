@@ -1,11 +1,13 @@
 //! `keel`, and the IR that `keelcc` prints and reads.
 
 use anyhow::{Result, ensure};
+use xtask::targets::Target;
 
 use super::{HELLO, contains, trials};
-use crate::support::{KEEL, Need, Scratch};
+use crate::support::{KEEL, Scratch};
 
 trials! {
+    on [Target::host()];
     c_goes_through_the_text_form,
     the_interpreter_reports_results_and_faults,
     a_fault_in_the_text_is_shown_with_a_caret,

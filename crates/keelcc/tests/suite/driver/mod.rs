@@ -11,15 +11,17 @@ use crate::support::{KEELCC, Scratch};
 
 const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 
-/// Tests named after their functions.
+/// Tests named after their functions, for the targets that `$targets` lists.
 macro_rules! trials {
-    ($($function:ident $(needs $need:ident)?,)*) => {
+    (on $targets:expr; $($function:ident $(needs $command:literal)?,)*) => {
         pub fn tests() -> Vec<libtest_mimic::Trial> {
-            vec![$($crate::support::test(
+            let on = |target| [$($crate::support::test_on(
+                target,
                 concat!("driver::", stringify!($function)),
-                &[Need::CLibrary $(, Need::$need)?],
+                &[$(xtask::packages::Package::command($command))?],
                 $function,
-            )),*]
+            )),*];
+            $targets.into_iter().flat_map(on).collect()
         }
     };
 }
@@ -38,13 +40,6 @@ fn contains(text: &str, part: &str) -> Result<()> {
 }
 
 impl Scratch {
-    /// Runs keelcc, which must succeed and print nothing to standard error.
-    fn keelcc(&self, arguments: &str) -> Result<String> {
-        let ran = self.attempt(KEELCC, arguments)?.with_status(0)?;
-        ensure!(ran.stderr.is_empty(), "keelcc {arguments} complains:\n{}", ran.stderr);
-        Ok(ran.stdout)
-    }
-
     /// Runs keelcc, which must fail with this message.
     fn refuses(&self, arguments: &str, message: &str) -> Result<()> {
         contains(&self.attempt(KEELCC, arguments)?.with_status(1)?.stderr, message)
@@ -52,7 +47,7 @@ impl Scratch {
 
     /// Runs the program that was linked last.
     fn prints(&self, expected: &str) -> Result<()> {
-        let printed = self.run("./a.out", "")?;
+        let printed = self.execute()?;
         ensure!(printed == expected, "the program prints:\n{printed}instead of:\n{expected}");
         Ok(())
     }

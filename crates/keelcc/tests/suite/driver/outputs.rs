@@ -3,9 +3,12 @@
 use anyhow::{Result, ensure};
 
 use super::{HELLO, contains, trials};
-use crate::support::{KEELCC, Need, Scratch};
+use crate::support::{KEELCC, Scratch, targets};
 
 trials! {
+    on targets();
+    a_link_s_name_selects_the_target,
+    what_is_missing_is_named_by_its_package,
     every_kind_of_definition_works_in_every_kind_of_link,
     assembly_gives_the_symbols_that_the_object_has,
     a_shared_library_is_loaded_and_interposed,
@@ -14,6 +17,32 @@ trials! {
     the_object_is_the_same_at_any_thread_count,
     the_unwinder_walks_through_our_frames,
     the_examples_run,
+}
+
+fn a_link_s_name_selects_the_target(scratch: &Scratch) -> Result<()> {
+    let triple = scratch.target.triple();
+    let link = scratch.path(&format!("{triple}-keelcc"));
+    std::os::unix::fs::symlink(KEELCC, &link)?;
+    ensure!(scratch.run(&link, "-dumpmachine")?.trim() == triple);
+    scratch.write("hello.c", HELLO)?;
+    scratch.run(&link, "-O2 -ffp-contract=off -fno-tree-vectorize hello.c")?;
+    scratch.prints("hello\n")
+}
+
+fn what_is_missing_is_named_by_its_package(scratch: &Scratch) -> Result<()> {
+    let target = scratch.target;
+    scratch.write("hello.c", HELLO)?;
+    scratch.keelcc("-c hello.c")?;
+    for input in ["hello.c", "hello.o"] {
+        scratch.refuses(
+            &format!("{} --sysroot=. {input}", target.option()),
+            &format!("(Debian package: {})", target.libc_package()),
+        )?;
+    }
+    let without_tools = scratch
+        .attempt("env", &format!("PATH=. {KEELCC} {} hello.o", target.option()))?
+        .with_status(1)?;
+    contains(&without_tools.stderr, &format!("(Debian package: {})", target.package("binutils")))
 }
 
 const DEFINITIONS: &str = include_str!("definitions.c");
@@ -29,6 +58,10 @@ fn every_kind_of_definition_works_in_every_kind_of_link(scratch: &Scratch) -> Re
         "-ffunction-sections -fdata-sections -fcommon",
     ];
     for (link, level) in links.into_iter().zip(["-O0", "-O2"].into_iter().cycle()) {
+        // Not every C library has the start file of a static PIE.
+        if link == "-static-pie" && !scratch.keelcc("-print-file-name=rcrt1.o")?.starts_with('/') {
+            continue;
+        }
         scratch.keelcc(&format!("{level} {link} -S main.c"))?;
         for input in ["main.c", "main.s"] {
             scratch.keelcc(&format!("{level} {link} {input}"))?;
@@ -43,7 +76,7 @@ fn assembly_gives_the_symbols_that_the_object_has(scratch: &Scratch) -> Result<(
     scratch.keelcc("-O2 -fcommon -S main.c")?;
     let symbols = |input: &str| {
         scratch.keelcc(&format!("-O2 -fcommon -c {input}"))?;
-        let table = scratch.run("nm", "main.o")?;
+        let table = scratch.tool("nm", "main.o")?;
         let lines = table
             .lines()
             .filter(|line| !line.contains(".L") && !line.contains("_GLOBAL_OFFSET_TABLE_"));
@@ -85,8 +118,8 @@ fn unused_functions_are_collected_and_the_stack_is_not_executable(scratch: &Scra
     scratch.write("main.c", format!("{HELLO}double unused(double x) {{ return x * 1.5; }}\n"))?;
     scratch.keelcc("-O2 -ffunction-sections -Wl,--gc-sections main.c")?;
     scratch.prints("hello\n")?;
-    ensure!(!scratch.run("nm", "a.out")?.contains("unused"));
-    let segments = scratch.run("readelf", "-lW a.out")?;
+    ensure!(!scratch.tool("nm", "a.out")?.contains("unused"));
+    let segments = scratch.tool("readelf", "-lW a.out")?;
     ensure!(
         segments.lines().any(|line| line.contains("GNU_STACK") && line.contains(" RW  ")),
         "{segments}"
@@ -106,8 +139,13 @@ fn the_object_is_the_same_at_any_thread_count(scratch: &Scratch) -> Result<()> {
         format!("#include <stdio.h>\n{}", (0..200).map(function).collect::<String>()),
     )?;
     let compile = |threads: u32| {
-        let remarks = scratch
-            .attempt(KEELCC, &format!("-O2 -c -fopt-info-all -fkeel-threads={threads} many.c"))?;
+        let remarks = scratch.attempt(
+            KEELCC,
+            &format!(
+                "-O2 -c -fopt-info-all -fkeel-threads={threads} many.c {}",
+                scratch.target.option()
+            ),
+        )?;
         Ok::<_, anyhow::Error>((remarks.with_status(0)?.stderr, scratch.read("many.o")?))
     };
     let alone = compile(1)?;
@@ -133,7 +171,7 @@ fn the_examples_run(scratch: &Scratch) -> Result<()> {
         let name = path.file_name().unwrap_or_default().display().to_string();
         scratch.write(&name, std::fs::read(&path)?)?;
         scratch.keelcc(&format!("-O0 {name}"))?;
-        let unoptimized = scratch.run("./a.out", "")?;
+        let unoptimized = scratch.execute()?;
         ensure!(!unoptimized.is_empty(), "{name} prints nothing");
         scratch.keelcc(&format!("-O2 {name}"))?;
         scratch.prints(&unoptimized)?;

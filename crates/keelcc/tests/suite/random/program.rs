@@ -74,12 +74,13 @@ pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 impl Program {
-    pub fn generate(seed: u64, size: Size, left_out: &BTreeSet<u64>) -> Program {
+    pub fn generate(seed: u64, size: Size, long_double: Type, left_out: &BTreeSet<u64>) -> Program {
         let rng = &mut Rng::with_seed(seed);
         let mut module = Module::default();
         let optional = OPTIONAL_TYPES
             .into_iter()
             .filter(|ty| rng.u8(..if ty.bits() > 64 { 5 } else { 2 }) == 0);
+        let optional = optional.map(|ty| if ty == Type::F80 { long_double } else { ty });
         let types = optional.chain([Type::I32, Type::I32, Type::I64]).collect();
         let globals = (0..3)
             .map(|number| add_object(&mut module, rng, &format!("g{number}"), false))
