@@ -4,7 +4,7 @@ use keel_ir::Module;
 use keel_ir::compiled::CompiledFunction;
 use keel_ir::pass_clock::PassClock;
 
-use crate::emit::{Assembler, Output};
+use crate::emit::{Assembler, Output, Placed};
 use crate::frame::Frame;
 use crate::layout::Layout;
 use crate::lower::{self, Lowering};
@@ -19,8 +19,8 @@ pub trait Isa: Machine + MachineModel + Default {
     /// Selects instructions, by giving [`lower::run`] its [`lower::Select`].
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error>;
 
-    /// Improves short runs of instructions once their registers and their order are final.
-    fn polish(&self, function: &mut Function);
+    /// The target's own last changes, once registers, frame and layout are final.
+    fn polish(&self, function: &mut Function, frame: &Frame, order: &[Placed]);
 
     /// Encodes the function, by giving [`Output::write`] its [`Emit`](crate::emit::Emit).
     fn emit(
@@ -95,7 +95,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
         clock.run("layout", name, || layout.arrange(function, &mut frame, options));
-        clock.run("polish", name, || isa.polish(function));
+        clock.run("polish", name, || isa.polish(function, &frame, &layout.order));
         if options.dump_machine {
             let order = layout.order.iter().map(|placed| placed.block);
             function.dump(dump, isa, &format!("{name} as emitted"), order);

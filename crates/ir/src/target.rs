@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Aggregate, CostModel, Cursor, Module, Signature, Type, Value};
+use crate::{Aggregate, CostModel, Cursor, Module, Op, Signature, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -39,6 +39,12 @@ pub struct Target {
     pub unaligned_access: bool,
     /// The widest type that one instruction loads or stores: small copies and fills use it.
     pub widest_move: Type,
+    /// Which of `SMulHigh`, `UMulHigh`, `RotateLeft`, `LeadingZeros`, `TrailingZeros` and
+    /// `ByteSwap` the optimizer must expand, for want of an instruction.
+    pub missing_operations: &'static [Op],
+    /// Empty if binary128 values live in registers and libgcc computes with them. Otherwise they
+    /// are pairs of integers, and these routines take them by address, a result's first.
+    pub binary128_routines: &'static [Routine],
     /// How many integer registers the allocator may use.
     pub int_registers: u32,
     /// How many floating-point registers the allocator may use.
@@ -47,6 +53,22 @@ pub struct Target {
     pub index_scales: &'static [u8],
     pub costs: CostModel,
     pub abi: &'static dyn Abi,
+}
+
+impl Target {
+    /// Whether the optimizer turns each value of this type into two `I64`s.
+    pub fn splits(&self, ty: Type) -> bool {
+        ty == Type::I128 || (ty == Type::F128 && !self.binary128_routines.is_empty())
+    }
+}
+
+/// The library routine for an operation with these types of first operand and result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Routine {
+    pub op: Op,
+    pub from: Type,
+    pub to: Type,
+    pub name: &'static str,
 }
 
 /// Some bytes of an aggregate, carried in one register. A piece may reach past the aggregate's end.
@@ -71,7 +93,7 @@ pub enum Passing {
 
 /// The parts of a C calling convention that are settled before optimization.
 pub trait Abi: Sync + fmt::Debug {
-    /// How each parameter travels, in order. An `I128` result is always two `I64`s in memory order.
+    /// How each parameter travels, in order. A result that the target [splits](Target::splits) is always two `I64`s or `F64`s, in memory order.
     fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing>;
 
     /// Whether a function that takes a result address also returns it.

@@ -58,6 +58,7 @@ impl ModuleLowering<'_, '_> {
         });
         let mut aggregate = Aggregate::new(size as u32, types.align(ty.bare()), Vec::new());
         aggregate.complex = types.is_complex(ty);
+        aggregate.scalar = types.is_scalar(ty) && !aggregate.complex;
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
             self.flatten(ty, &mut aggregate.fields, pos);
         }

@@ -48,6 +48,15 @@ pub trait Emit: Branches {
     fn jump(&mut self, target: CodeLabel);
 }
 
+/// Which successor a branch instruction names, and for which outcome. If neither comes next,
+/// it names the likelier, and a jump follows for the other.
+pub fn branch_sense(function: &Function, block: Block, next: Option<Block>) -> (Block, bool) {
+    let edges = &function.blocks[block].successors;
+    let when = Some(edges[1].to) == next
+        || (Some(edges[0].to) != next && edges[0].weight >= edges[1].weight);
+    (edges[usize::from(!when)].to, when)
+}
+
 /// A function that is ready to be encoded.
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
@@ -123,7 +132,7 @@ impl Output<'_> {
             if inst.opcode == Opcode::JUMP {
                 onward = Some(successor(0));
             } else if inst.is(Traits::BRANCH) {
-                let (taken, when) = self.branch_sense(block, next);
+                let (taken, when) = branch_sense(self.function, block, next);
                 emitter.branch(inst, code.operands(inst), when, taken.into());
                 onward = Some(successor(usize::from(when)));
             } else if inst.opcode != Opcode::UNREACHABLE {
@@ -138,15 +147,6 @@ impl Output<'_> {
             }
         }
         described
-    }
-
-    /// Which successor a branch instruction names, and for which outcome. If neither comes next,
-    /// it names the likelier, and a jump follows for the other.
-    fn branch_sense(&self, block: Block, next: Option<Block>) -> (Block, bool) {
-        let edges = &self.function.blocks[block].successors;
-        let when = Some(edges[1].to) == next
-            || (Some(edges[0].to) != next && edges[0].weight >= edges[1].weight);
-        (edges[usize::from(!when)].to, when)
     }
 
     /// Starts the assembler, and lays out the literals, the largest first, and then the tables.

@@ -14,6 +14,9 @@ pub enum Extension {
     None,
     Sign,
     Zero,
+    /// In a lowered signature: this is the second half of the 8-byte slot that the scalar before it
+    /// fills, and travels again, in the other kind of register.
+    SameSlot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +125,8 @@ pub struct Aggregate {
     pub fields: Vec<Field>,
     /// A complex number, which some conventions tell from a struct of two members.
     pub complex: bool,
+    /// No struct at all, but one scalar, which some conventions put at the end of its slot.
+    pub scalar: bool,
 }
 
 impl Aggregate {
@@ -129,11 +134,14 @@ impl Aggregate {
     pub const LARGEST_IN_REGISTERS: u32 = 64;
 
     pub fn new(size: u32, align: u32, fields: Vec<Field>) -> Aggregate {
-        Aggregate { size, align, fields, complex: false }
+        Aggregate { size, align, fields, complex: false, scalar: false }
     }
 
     /// The layout of one scalar, as `va_arg` needs it.
     pub fn of_scalar(ty: Type) -> Aggregate {
-        Aggregate::new(ty.align(), ty.align(), vec![Field::new(0, ty)])
+        Aggregate {
+            scalar: true,
+            ..Aggregate::new(ty.align(), ty.align(), vec![Field::new(0, ty)])
+        }
     }
 }

@@ -46,7 +46,7 @@ pub(super) const INLINING: Keywords<Inlining> = &[
 ];
 
 pub(super) const EXTENSIONS: Keywords<Extension> =
-    &[(Extension::Sign, "sext"), (Extension::Zero, "zext")];
+    &[(Extension::Sign, "sext"), (Extension::Zero, "zext"), (Extension::SameSlot, "same_slot")];
 
 pub(super) const ORDERINGS: Keywords<Ordering> = &[
     (Ordering::Relaxed, "relaxed"),

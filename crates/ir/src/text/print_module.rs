@@ -118,6 +118,7 @@ impl<'m> Writer<'m> {
     fn aggregate(&mut self, aggregate: &Aggregate) -> fmt::Result {
         write!(self, " size {} align {}", aggregate.size, aggregate.align)?;
         self.word_if(aggregate.complex, "complex")?;
+        self.word_if(aggregate.scalar, "scalar")?;
         write!(self, " (")?;
         for (index, field) in aggregate.fields.iter().enumerate() {
             write!(self, "{}{}: {}", comma(index), field.offset, field.ty)?;

@@ -27,7 +27,7 @@ pub fn optimize(module: &mut Module, target: &Target, options: &Options) -> Resu
     driver.bottom_up(pipeline::simplify_and_inline)?;
     references::drop_inline_only_bodies(driver.module);
     driver.drop_unused();
-    driver.shared.runtime = Runtime::declare(driver.module);
+    driver.shared.runtime = Runtime::declare(driver.module, target);
     driver.for_all(pipeline::finish)?;
     if options.level != Level::None {
         driver.drop_unused();
@@ -46,7 +46,7 @@ pub fn run_passes(
         names.iter().map(|name| pipeline::find_pass(name)).collect::<Result<_, _>>()?;
     let mut driver = Driver::new(module, target, options)?;
     if names.iter().any(|name| name.starts_with("expand-")) {
-        driver.shared.runtime = Runtime::declare(driver.module);
+        driver.shared.runtime = Runtime::declare(driver.module, target);
     }
     driver.bottom_up(|function, cx| {
         for pass in &passes {

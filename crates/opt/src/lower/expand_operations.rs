@@ -1,6 +1,6 @@
 //! Expands the operations that processors lack, or do slowly, into ones that they all have:
 //! copies and fills, division by constants, narrow division and bit counts, unsigned and narrow
-//! conversions, and binary128 arithmetic.
+//! conversions, binary128 arithmetic, and whatever else this target says that it lacks.
 //!
 //! ```text
 //! uint_to_float.f64 (x: i32)     =>     sint_to_float.f64 (zext.i64 x)
@@ -8,7 +8,7 @@
 
 use keel_ir::{Access, ByteOrder, Cursor, Flags, Function, Node, Op, Type, Value, fold};
 
-use super::{division, memory};
+use super::{division, memory, missing};
 use crate::Level;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
@@ -16,10 +16,12 @@ use crate::edit::{DROPPED, expand_nodes};
 pub const PASS: Pass = Pass { name: "expand-operations", run, growth: Growth::Required };
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    expand_nodes(function, may_need_expansion, |cursor, value| {
+    let expanded = expand_nodes(function, may_need_expansion, |cursor, value| {
         let node = cursor.function[value];
         expand(cursor, cx, &node)
-    })
+    });
+    // Second, as the first expansions use these operations too.
+    expanded | missing::expand_all(function, cx.target)
 }
 
 #[inline]
@@ -51,7 +53,7 @@ fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Valu
         }
         Op::SIntToFloat | Op::UIntToFloat => int_to_float(cursor, cx, node),
         Op::FloatToSInt | Op::FloatToUInt => float_to_int(cursor, cx, node),
-        Op::PopCount => Some(count_ones(cursor, node.arg(0))),
+        Op::PopCount => Some(missing::count_ones(cursor, node.arg(0))),
         _ if is_narrow(node.ty) => Some(widen(cursor, cx, node)),
         op if op.is_division() => divide_by_constant(cursor, cx, node),
         _ => Some(binary128(cursor, cx, node)),
@@ -93,28 +95,6 @@ fn widen(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
         _ => divide_by_constant(cursor, cx, &wide).unwrap_or_else(|| cursor.append(wide)),
     };
     cursor.convert(Op::Truncate, node.ty, result)
-}
-
-/// Sums neighbouring fields of 1, 2 and 4 bits, then all bytes at once by a multiplication.
-fn count_ones(cursor: &mut Cursor<'_>, operand: Value) -> Value {
-    let ty = cursor.ty(operand);
-    let in_each_byte = |byte: u8| i64::from_ne_bytes([byte; 8]);
-    let shifted_field = |cursor: &mut Cursor<'_>, value: Value, shift: i64, mask: u8| {
-        let shifted = cursor.binary_int(Op::LShr, value, shift);
-        cursor.binary_int(Op::And, shifted, in_each_byte(mask))
-    };
-    let odd_bits = shifted_field(cursor, operand, 1, 0x55);
-    let pairs = cursor.binary(Op::Sub, operand, odd_bits);
-    let (low, high) = (
-        cursor.binary_int(Op::And, pairs, in_each_byte(0x33)),
-        shifted_field(cursor, pairs, 2, 0x33),
-    );
-    let nibbles = cursor.binary(Op::Add, low, high);
-    let upper = cursor.binary_int(Op::LShr, nibbles, 4);
-    let sums = cursor.binary(Op::Add, nibbles, upper);
-    let bytes = cursor.binary_int(Op::And, sums, in_each_byte(0x0f));
-    let total = cursor.binary_int(Op::Mul, bytes, in_each_byte(1));
-    cursor.binary_int(Op::LShr, total, i64::from(ty.bits()) - 8)
 }
 
 /// A conversion that keeps the original's demand to stay in place.

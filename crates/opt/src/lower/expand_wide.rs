@@ -1,23 +1,25 @@
-//! Turns every `I128` value into a pair of `I64`s.
+//! Turns every `I128` value into a pair of `I64`s, and every `F128` too if no register holds one.
 //!
 //! ```text
 //! s = add.i128 a, b     =>     s0 = add a0, b0;  s1 = add (add a1, b1), (zext (ult s0, a0))
 //! ```
 //!
-//! Requires signatures without `I128`.
+//! Requires signatures without those types.
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Access, Block, ByteOrder, Cursor, Function, Node, Op, Type, Value, ValueList};
 use rustc_hash::FxHashMap;
 
 use super::pair::Pair;
+use super::signatures::halves;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 
 pub const PASS: Pass = Pass { name: "expand-wide", run, growth: Growth::Required };
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if function.all_values().all(|value| function.ty(value) != Type::I128) {
+    let target = cx.target;
+    if !function.all_values().any(|value| target.splits(function.ty(value))) {
         return false;
     }
     let cfg = Cfg::compute(function);
@@ -26,9 +28,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         expander.split_params(function, block);
     }
     let is_wide = |function: &Function, node: &Node| {
-        node.ty == Type::I128
+        target.splits(node.ty)
             || node.op == Op::InlineAsm
-            || node.args().iter().any(|&arg| function.ty(arg) == Type::I128)
+            || node.args().iter().any(|&arg| target.splits(function.ty(arg)))
     };
     expand_nodes(function, is_wide, |cursor, value| expander.expand(cursor, value));
     for &block in cfg.order() {
@@ -45,7 +47,7 @@ struct Expander<'a, 'cx> {
 impl Expander<'_, '_> {
     fn split_params(&mut self, function: &mut Function, block: Block) {
         for param in std::mem::take(&mut function[block].params) {
-            if function.ty(param) == Type::I128 {
+            if self.cx.target.splits(function.ty(param)) {
                 let pair = Pair {
                     low: function.add_param(block, Type::I64),
                     high: function.add_param(block, Type::I64),
@@ -61,7 +63,7 @@ impl Expander<'_, '_> {
         for index in 0..function[block].edges.len() {
             let mut args = ValueList::new();
             for arg in std::mem::take(&mut function[block].edges[index].args) {
-                if function.ty(arg) == Type::I128 {
+                if self.cx.target.splits(function.ty(arg)) {
                     let Pair { low, high } = self.pair(function, arg);
                     args.extend([low, high]);
                 } else {
@@ -90,7 +92,7 @@ impl Expander<'_, '_> {
             if cursor.function.asms[node.asm()]
                 .operands
                 .iter()
-                .any(|operand| operand.ty == Type::I128)
+                .any(|operand| self.cx.target.splits(operand.ty))
             {
                 self.cx.unsupported(cursor.function, value, "a 128-bit operand of inline assembly");
             }
@@ -100,7 +102,7 @@ impl Expander<'_, '_> {
             self.cx.unsupported(cursor.function, value, "a 128-bit atomic operation");
             return None;
         }
-        if node.ty != Type::I128 {
+        if !self.cx.target.splits(node.ty) {
             return Some(self.narrow_result(cursor, &node));
         }
         let pair = self.wide_result(cursor, &node)?;
@@ -139,13 +141,31 @@ impl Expander<'_, '_> {
             }
             Op::Select => Pair::select(cursor, node.arg(0), second?, third?),
             Op::Load => self.load(cursor, node.arg(0), node.access()),
+            Op::Bitcast if self.cx.target.splits(Type::F128) => first,
+            Op::FNeg => Pair { high: cursor.binary_int(Op::Xor, first.high, i64::MIN), ..first },
+            Op::FAbs => Pair { high: cursor.binary_int(Op::And, first.high, i64::MAX), ..first },
+            _ if self.goes_by_address(cursor, node) && node.ty == Type::F128 => {
+                let result = temporary(cursor);
+                self.call_by_address(cursor, node, Some(result));
+                self.load(cursor, result, Access::of(node.ty))
+            }
             Op::Bitcast => {
                 let address = temporary(cursor);
                 cursor.store(address, node.arg(0), Access::of(Type::F128));
                 self.load(cursor, address, Access::of(Type::I128))
             }
-            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FloatToSInt | Op::FloatToUInt => {
-                let results = self.call_runtime(cursor, node);
+            Op::SDiv
+            | Op::UDiv
+            | Op::SRem
+            | Op::URem
+            | Op::FloatToSInt
+            | Op::FloatToUInt
+            | Op::SIntToFloat
+            | Op::UIntToFloat => {
+                let mut results = self.call_runtime(cursor, node);
+                results
+                    .iter_mut()
+                    .for_each(|half| *half = cursor.convert(Op::Bitcast, Type::I64, *half));
                 let [low, high] = self.in_memory_order(Pair { low: results[0], high: results[1] });
                 Pair { low, high }
             }
@@ -169,8 +189,51 @@ impl Expander<'_, '_> {
             op if op.is_int_comparison() => {
                 self.pair(cursor.function, node.arg(0)).compare(cursor, op, last)
             }
+            Op::FUnordered => {
+                let is_nan = |&arg: &Value| {
+                    self.narrow_result(cursor, &Node::new(Op::FNe, Type::Bool, &[arg, arg]))
+                };
+                let either: ValueList = node.args().iter().map(is_nan).collect();
+                cursor.binary(Op::Or, either[0], either[1])
+            }
+            _ if self.goes_by_address(cursor, node) => {
+                let result = self.call_by_address(cursor, node, None)[0];
+                match node.ty {
+                    Type::Bool => cursor.binary_int(Op::Ne, result, 0),
+                    ty => cursor.convert(Op::Truncate, ty, result),
+                }
+            }
             _ => self.call_runtime(cursor, node)[0],
         }
+    }
+
+    /// Conversions from and to `I128` are libgcc's on every target.
+    fn goes_by_address(&self, cursor: &Cursor<'_>, node: &Node) -> bool {
+        node.ty != Type::I128 && cursor.ty(node.arg(0)) != Type::I128
+    }
+
+    /// Calls the target's own routine for a binary128 operation. Integers go as `I64`.
+    fn call_by_address(
+        &self,
+        cursor: &mut Cursor<'_>,
+        node: &Node,
+        result: Option<Value>,
+    ) -> ValueList {
+        let mut args: ValueList = result.into_iter().collect();
+        for &arg in node.args() {
+            args.push(match cursor.ty(arg) {
+                Type::F128 => {
+                    let (copy, pair) = (temporary(cursor), self.pair(cursor.function, arg));
+                    self.store(cursor, copy, pair, Access::of(Type::F128));
+                    copy
+                }
+                ty if ty.is_int() => cursor.resize(Type::I64, arg, node.op == Op::SIntToFloat),
+                _ => arg,
+            });
+        }
+        let widened = |ty: Type| if ty.is_int() { Type::I64 } else { ty };
+        let key = (node.op, widened(cursor.ty(node.arg(0))), widened(node.ty));
+        self.cx.shared.runtime.call(cursor, self.cx.module, key, &args)
     }
 
     /// Its own inverse.
@@ -194,7 +257,12 @@ impl Expander<'_, '_> {
         let mut args = ValueList::new();
         for &arg in node.args() {
             match cursor.ty(arg) {
-                Type::I128 => args.extend(self.in_memory_order(self.pair(cursor.function, arg))),
+                ty if self.cx.target.splits(ty) => {
+                    let bits = self.in_memory_order(self.pair(cursor.function, arg));
+                    args.extend(
+                        bits.map(|half| cursor.convert(Op::Bitcast, halves(ty)[0].ty, half)),
+                    );
+                }
                 _ => args.push(arg),
             }
         }

@@ -5,6 +5,7 @@ pub mod expand_operations;
 pub mod expand_wide;
 pub mod lower_switches;
 pub mod memory;
+mod missing;
 mod pair;
 pub mod resolve_queries;
 mod runtime;

@@ -3,10 +3,14 @@
 //! They are declared before functions go to their threads. One that is never called leaves no
 //! trace in the object file.
 
+use keel_ir::{Arity, Routine};
 use keel_ir::{
-    Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Type, Value, ValueList,
+    Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Target, Type, Value,
+    ValueList,
 };
 use rustc_hash::FxHashMap;
+
+use super::signatures::halves;
 
 /// An operation with the types of its first operand and its result.
 type Key = (Op, Type, Type);
@@ -16,11 +20,12 @@ const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
 #[derive(Default)]
 pub struct Runtime {
     routines: FxHashMap<Key, (Symbol, SignatureId)>,
+    splits_binary128: bool,
 }
 
 impl Runtime {
     /// Declares the routines that the module's functions may come to need.
-    pub fn declare(module: &mut Module) -> Runtime {
+    pub fn declare(module: &mut Module, target: &Target) -> Runtime {
         let (mut moves_memory, mut is_wide) = (false, false);
         for function in module.defined_functions() {
             for node in function.all_values().map(|value| &function[value]) {
@@ -29,13 +34,15 @@ impl Runtime {
                 is_wide |= matches!(node.ty, Type::I128 | Type::F128);
             }
         }
-        let mut runtime = Runtime::default();
+        let mut runtime =
+            Runtime { splits_binary128: target.splits(Type::F128), ..Runtime::default() };
         if moves_memory {
             runtime.declare_memory_routines(module);
         }
         if is_wide {
             runtime.declare_wide_arithmetic(module);
             runtime.declare_wide_conversions(module);
+            runtime.declare_routines_by_address(module, target);
         }
         runtime
     }
@@ -111,9 +118,28 @@ impl Runtime {
         }
     }
 
+    /// These take the place of libgcc's for the same operations.
+    fn declare_routines_by_address(&mut self, module: &mut Module, target: &Target) {
+        for &Routine { op, from, to, name } in target.binary128_routines {
+            let operand = if from == Type::F128 { Type::Ptr } else { from };
+            let count = if op.arity() == Arity::Fixed(2) { 2 } else { 1 };
+            let params =
+                (to == Type::F128).then_some(Type::Ptr).into_iter().chain([operand].repeat(count));
+            let result =
+                (to != Type::F128).then_some(if to == Type::Bool { Type::I32 } else { to });
+            let routine = (
+                module.declare(name, SymbolKind::Function),
+                module.add_signature(Signature::new(params, result)),
+            );
+            self.routines.insert((op, from, to), routine);
+        }
+    }
+
     fn add(&mut self, module: &mut Module, key: Key, name: &str, params: &[Type], result: Type) {
-        let in_registers =
-            |&ty: &Type| if ty == Type::I128 { vec![Type::I64; 2] } else { vec![ty] };
+        let is_split = |ty: Type| ty == Type::I128 || (ty == Type::F128 && self.splits_binary128);
+        let in_registers = |&ty: &Type| {
+            if is_split(ty) { halves(ty).map(|half| half.ty).to_vec() } else { vec![ty] }
+        };
         let signature = Signature::new(params.iter().flat_map(in_registers), in_registers(&result));
         self.routines.insert(
             key,
@@ -121,7 +147,7 @@ impl Runtime {
         );
     }
 
-    /// Calls the routine for an operation. An `I128` is two `I64`s in memory order, both ways.
+    /// Calls the routine for an operation. A split value is its halves in memory order, both ways.
     pub fn call(
         &self,
         cursor: &mut Cursor<'_>,

@@ -2,7 +2,8 @@
 //! that takes its place.
 
 use keel_ir::{
-    Aggregate, EntityRef, Module, Param, Passing, Scalar, Signature, SignatureId, Target, Type,
+    Aggregate, EntityRef, Extension, Module, Param, Passing, Piece, Scalar, Signature, SignatureId,
+    Target, Type,
 };
 
 pub struct Lowered {
@@ -30,7 +31,27 @@ impl LoweredSignatures {
     }
 }
 
-/// The size and alignment of a parameter that is an aggregate or an `I128`.
+/// How a result of a type that the target splits is returned.
+pub fn halves(ty: Type) -> [Piece; 2] {
+    [0, 8].map(|offset| Piece { offset, ty: if ty.is_float() { Type::F64 } else { Type::I64 } })
+}
+
+/// A piece that starts within the one before it shares that one's slot.
+fn scalars(pieces: &[Piece]) -> impl Iterator<Item = Scalar> + '_ {
+    pieces.iter().enumerate().map(|(index, piece)| {
+        let is_within = |last: &Piece| {
+            last.offset < piece.offset && piece.offset - last.offset < last.ty.bytes()
+        };
+        let extension = if pieces[..index].last().is_some_and(is_within) {
+            Extension::SameSlot
+        } else {
+            Extension::None
+        };
+        Scalar { ty: piece.ty, extension }
+    })
+}
+
+/// The size and alignment of a parameter that is an aggregate or a split scalar.
 pub fn layout(module: &Module, param: Param) -> (u32, u32) {
     match param {
         Param::Aggregate(id) | Param::AggregateResult(id) => {
@@ -44,10 +65,11 @@ pub fn layout(module: &Module, param: Param) -> (u32, u32) {
 fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowered> {
     let original = module.signature(id);
     let is_compound = |param: &Param| {
-        matches!(param, Param::Aggregate(_) | Param::AggregateResult(_)) || param.ty() == Type::I128
+        matches!(param, Param::Aggregate(_) | Param::AggregateResult(_))
+            || target.splits(param.ty())
     };
     if !original.params.iter().any(is_compound)
-        && original.results.iter().all(|result| result.ty != Type::I128)
+        && original.results.iter().all(|result| !target.splits(result.ty))
     {
         return None;
     }
@@ -63,9 +85,9 @@ fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowere
         lowered.fixed_params.get_or_insert(lowered.params.len() as u32);
     }
     for &result in &original.results {
-        match result.ty {
-            Type::I128 => lowered.results.extend([Scalar::from(Type::I64); 2]),
-            _ => lowered.results.push(result),
+        match target.splits(result.ty) {
+            true => lowered.results.extend(halves(result.ty).map(|half| Scalar::from(half.ty))),
+            false => lowered.results.push(result),
         }
     }
     Some(Lowered { id: module.add_signature(lowered), passing })
@@ -81,12 +103,8 @@ fn add_param(
     let is_result = matches!(param, Param::AggregateResult(_));
     match passing {
         Passing::Direct => lowered.params.push(param),
-        Passing::Pieces(pieces) if is_result => {
-            lowered.results.extend(pieces.iter().map(|piece| Scalar::from(piece.ty)))
-        }
-        Passing::Pieces(pieces) => {
-            lowered.params.extend(pieces.iter().map(|piece| Param::from(piece.ty)))
-        }
+        Passing::Pieces(pieces) if is_result => lowered.results.extend(scalars(pieces)),
+        Passing::Pieces(pieces) => lowered.params.extend(scalars(pieces).map(Param::Scalar)),
         _ if is_result => {
             lowered.params.push(Param::ResultAddress);
             lowered

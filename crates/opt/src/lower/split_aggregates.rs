@@ -1,4 +1,4 @@
-//! Applies the target's calling convention to aggregates and `I128`s, and expands `va_arg`.
+//! Applies the target's calling convention to aggregates and split scalars, and expands `va_arg`.
 //!
 //! ```text
 //! call f(aggregate p)     =>     a = load.i64 p;  b = load.f64 p+8;  call f(a, b)
@@ -13,14 +13,11 @@ use keel_ir::{
     ValueList,
 };
 
-use super::signatures::{Lowered, layout};
+use super::signatures::{Lowered, halves, layout};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 
 pub const PASS: Pass = Pass { name: "split-aggregates", run, growth: Growth::Required };
-
-const WIDE_HALVES: [Piece; 2] =
-    [Piece { offset: 0, ty: Type::I64 }, Piece { offset: 8, ty: Type::I64 }];
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let signatures = &cx.shared.signatures;
@@ -65,14 +62,15 @@ struct Object {
 impl Object {
     /// A new slot, with room for pieces that reach past the end.
     fn temporary(function: &mut Function, size: u32, align: u32) -> Object {
-        let (size, align) = (size.next_multiple_of(8), align.max(8));
+        let (size, align) = (size.max(1).next_multiple_of(8), align.max(8));
         let slot = function.add_slot(size.into(), align);
         Object { address: function.slot_address(slot), size, align }
     }
 
     fn holding(cursor: &mut Cursor<'_>, wide: Value) -> Object {
-        let object = Object::temporary(cursor.function, Type::I128.bytes(), Type::I128.align());
-        cursor.store(object.address, wide, Access::of(Type::I128));
+        let ty = cursor.ty(wide);
+        let object = Object::temporary(cursor.function, ty.bytes(), ty.align());
+        cursor.store(object.address, wide, Access::of(ty));
         object
     }
 
@@ -121,7 +119,7 @@ fn split_call(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: Value, lowered: &
         signature.params.iter().zip(&lowered.passing).zip(&operands[1..])
     {
         let (size, align) = layout(cx.module, param);
-        let object = if param.ty() == Type::I128 {
+        let object = if cx.target.splits(param.ty()) {
             Object::holding(cursor, arg)
         } else {
             Object { address: arg, size, align }
@@ -146,7 +144,7 @@ fn split_call(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: Value, lowered: &
     let joined: ValueList = signature
         .results
         .iter()
-        .map(|result| take_result(cursor, result.ty, &mut remaining))
+        .map(|result| take_result(cursor, cx, result.ty, &mut remaining))
         .collect();
     match joined[..] {
         [] => DROPPED,
@@ -158,14 +156,19 @@ fn split_call(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: Value, lowered: &
     }
 }
 
-fn take_result(cursor: &mut Cursor<'_>, ty: Type, remaining: &mut &[Value]) -> Value {
-    let (taken, rest) = remaining.split_at(if ty == Type::I128 { 2 } else { 1 });
+fn take_result(
+    cursor: &mut Cursor<'_>,
+    cx: &Context<'_>,
+    ty: Type,
+    remaining: &mut &[Value],
+) -> Value {
+    let (taken, rest) = remaining.split_at(if cx.target.splits(ty) { 2 } else { 1 });
     *remaining = rest;
-    if ty != Type::I128 {
+    if !cx.target.splits(ty) {
         return taken[0];
     }
     let object = Object::temporary(cursor.function, ty.bytes(), ty.align());
-    object.store_pieces(cursor, &WIDE_HALVES, taken);
+    object.store_pieces(cursor, &halves(ty), taken);
     cursor.load(ty, object.address, Access::of(ty))
 }
 
@@ -232,8 +235,8 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
         {
             epilogue = Epilogue::Address(new);
         }
-        if param.ty() == Type::I128 {
-            new = cursor.load(Type::I128, new, Access::aligned(8));
+        if cx.target.splits(param.ty()) {
+            new = cursor.load(param.ty(), new, Access::aligned(8));
         }
         cursor.function.replace(old, new);
     }
@@ -241,13 +244,13 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
     let cfg = Cfg::compute(function);
     for &block in cfg.order() {
         if function.terminator(block).op == Op::Return {
-            split_return(function, block, &epilogue);
+            split_return(function, cx, block, &epilogue);
         }
     }
     function.apply_replacements(cfg.order());
 }
 
-fn split_return(function: &mut Function, block: Block, epilogue: &Epilogue<'_>) {
+fn split_return(function: &mut Function, cx: &Context<'_>, block: Block, epilogue: &Epilogue<'_>) {
     let terminator = function[block].terminator;
     let cursor = &mut Cursor::new(function, block, function.location(terminator));
     let mut results = ValueList::new();
@@ -258,8 +261,8 @@ fn split_return(function: &mut Function, block: Block, epilogue: &Epilogue<'_>) 
     }
     for result in ValueList::from_slice(cursor.function.operands(terminator)) {
         match cursor.ty(result) {
-            Type::I128 => {
-                Object::holding(cursor, result).load_pieces(cursor, &WIDE_HALVES, &mut results)
+            ty if cx.target.splits(ty) => {
+                Object::holding(cursor, result).load_pieces(cursor, &halves(ty), &mut results)
             }
             _ => results.push(result),
         }

@@ -74,6 +74,9 @@ pub trait Rewriter {
 
     fn non_null(&self, pointer: Value) -> bool;
 
+    /// Whether the target has an instruction for an operation that some lack.
+    fn has(&self, op: Op) -> bool;
+
     /// Whether the matched node is this value's only user, as far as is known.
     fn used_once(&self, value: Value) -> bool;
 

@@ -242,6 +242,10 @@ impl Rewriter for Bench<'_> {
         self.rule.ends_with("_null") && self.ty(pointer) == Type::Ptr
     }
 
+    fn has(&self, _: Op) -> bool {
+        true
+    }
+
     fn used_once(&self, _: Value) -> bool {
         true
     }

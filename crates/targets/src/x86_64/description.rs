@@ -59,6 +59,8 @@ pub fn target() -> Target {
         ],
         unaligned_access: true,
         widest_move: Type::F128,
+        missing_operations: &[],
+        binary128_routines: &[],
         int_registers: REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: REGISTERS.allocatable(RegClass::Float).len() as u32,
         index_scales: &[1, 2, 4, 8],

@@ -15,7 +15,8 @@ mod select;
 mod stack;
 mod table;
 
-use keel_codegen::emit::{Assembler, Output};
+use keel_codegen::emit::{Assembler, Output, Placed};
+use keel_codegen::frame::Frame;
 use keel_codegen::lower::Lowering;
 use keel_codegen::mir::Function;
 use keel_codegen::{Error, Isa, Pipeline};
@@ -40,7 +41,7 @@ impl Isa for X64 {
         select::run(lowering, &mut self.selection)
     }
 
-    fn polish(&self, function: &mut Function) {
+    fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {
         polish::run(function);
     }
 

@@ -132,6 +132,7 @@ impl ModuleParser<'_> {
         let (size, align) = tokens.layout()?;
         let mut aggregate = Aggregate::new(size, align, Vec::new());
         aggregate.complex = tokens.eat("complex");
+        aggregate.scalar = tokens.eat("scalar");
         tokens.expect("(")?;
         while tokens.has_entry(aggregate.fields.len(), ")")? {
             let place = tokens.offset();

@@ -371,6 +371,10 @@ impl Rewriter for Simplifier<'_, '_> {
         address::is_non_null(self.cx.module, self.function, pointer)
     }
 
+    fn has(&self, op: Op) -> bool {
+        !self.cx.target.missing_operations.contains(&op)
+    }
+
     fn used_once(&self, value: Value) -> bool {
         self.use_counts.get(value.index()).is_none_or(|&count| count <= 1)
     }
