@@ -218,6 +218,19 @@ fn copy_dispatches(function: &mut Function, frame: &Frame) {
                     pending.push(block);
                 }
             }
+            // Its edges stay, for they keep the handlers reachable, but its code is never run.
+            let is_copied = |block: &Block| {
+                function.terminator(*block).is(Traits::INDIRECT)
+                    && function.blocks[*block].successors.len() == 1
+            };
+            let is_label = function.labels.values().any(|&label| label == Some(dispatch));
+            if dispatch != Block::ENTRY
+                && !is_label
+                && function.blocks[dispatch].predecessors.iter().all(is_copied)
+            {
+                function
+                    .replace_insts(dispatch, [Inst::new(Opcode::UNREACHABLE, Traits::INDIRECT, 0)]);
+            }
         }
         match pending.pop() {
             Some(next) => dispatch = next,

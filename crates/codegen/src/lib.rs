@@ -2,6 +2,7 @@
 //!
 //! A target implements [`Isa`], and [`Pipeline`] takes each function from IR to bytes.
 
+pub mod asm;
 pub mod emit;
 mod error;
 pub mod frame;

@@ -28,6 +28,11 @@ pub type OperandMask = u8;
 pub trait Machine {
     fn registers(&self) -> &'static RegisterFile;
 
+    /// The registers that cannot hold a value of this size, because calls keep only part of them.
+    fn too_narrow_for(&self, _size: u8) -> RegSet {
+        RegSet::EMPTY
+    }
+
     /// A name for one of the target's own instructions, for dumps.
     fn mnemonic(&self, inst: &Inst) -> String;
 
@@ -63,4 +68,35 @@ pub trait Machine {
 
     /// Adjusts an instruction whose commuting operands have changed places.
     fn commute(&self, _inst: &mut Inst) {}
+}
+
+/// Declares a target's instructions: an enum with a variant for each, and their rows.
+#[macro_export]
+macro_rules! instruction_table {
+    ($(#[$about:meta])* $set:ident: $row_type:ty; $($(#[$doc:meta])* $name:ident = $row:expr;)*) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $set {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl $set {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            pub fn row(self) -> &'static $row_type {
+                static ROWS: &[$row_type] = &[$($row),*];
+                &ROWS[self as usize]
+            }
+
+            pub const fn opcode(self) -> $crate::mir::Opcode {
+                $crate::mir::Opcode($crate::mir::Opcode::FIRST_OF_TARGET + self as u16)
+            }
+
+            /// `None` for the operations that all targets share.
+            pub fn of(opcode: $crate::mir::Opcode) -> Option<Self> {
+                let number = opcode.0.checked_sub($crate::mir::Opcode::FIRST_OF_TARGET)?;
+                Some(Self::ALL[usize::from(number)])
+            }
+        }
+    };
 }

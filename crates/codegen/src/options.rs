@@ -13,6 +13,8 @@ pub struct Options {
     pub verify: bool,
     /// Also give each function as text.
     pub assembly: bool,
+    /// The processor to schedule for. A name that the target does not know means a generic one.
+    pub cpu: Option<String>,
     pub frame_pointer: bool,
     /// A function that calls nothing may use memory below the stack pointer.
     pub red_zone: bool,
@@ -37,6 +39,7 @@ impl Default for Options {
             optimize_size: false,
             verify: false,
             assembly: false,
+            cpu: None,
             frame_pointer: false,
             red_zone: true,
             plt: true,

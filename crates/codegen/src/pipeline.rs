@@ -16,6 +16,9 @@ use crate::{Error, Options};
 
 /// A target's half of code generation.
 pub trait Isa: Machine + MachineModel + Default {
+    /// Prepares for a function with these options, as by choosing a machine model.
+    fn configure(&mut self, _options: &Options) {}
+
     /// Selects instructions, by giving [`lower::run`] its [`lower::Select`].
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error>;
 
@@ -68,6 +71,7 @@ impl<I: Isa> Generator for Pipeline<I> {
     ) -> Result<CompiledFunction, Error> {
         let Self { isa, function, lowering, scheduler, allocator, layout, assembler, dump } = self;
         let name = module.symbols[source.symbol].name();
+        isa.configure(options);
         let effort = if options.optimize { Effort::Full } else { Effort::Quick };
 
         clock.run("select", name, || {

@@ -1,5 +1,8 @@
 //! The processors that Keel compiles for: one folder each, and one line in [`BACKENDS`].
 
+mod aarch64;
+#[cfg(test)]
+mod system_assembler;
 mod x86_64;
 
 use keel_codegen::Generator;
@@ -17,7 +20,7 @@ pub struct Backend {
     pub generator: fn() -> Box<dyn Generator + Send>,
 }
 
-pub static BACKENDS: &[Backend] = &[x86_64::BACKEND];
+pub static BACKENDS: &[Backend] = &[x86_64::BACKEND, aarch64::BACKEND];
 
 /// The back end for a triple, which may name a vendor: `x86_64-unknown-linux-gnu`.
 pub fn lookup(triple: &str) -> Option<&'static Backend> {

@@ -4,6 +4,7 @@
 //! of fixed bytes and a count of these *elastic* pieces.
 
 use std::fmt;
+use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use keel_ir::compiled::{Assembly, CompiledFunction, Relocation, RelocationTarget, UnwindStep};
@@ -72,6 +73,8 @@ pub struct Assembler {
     pub(super) table_offsets: Vec<u32>,
     /// The function and its text, if text is wanted.
     text: Option<(Symbol, Vec<u8>)>,
+    /// For a branch: where in the text its long form would go, its number, and that form.
+    long_forms: Vec<(Range<usize>, usize, String)>,
     /// Some of the text has no bytes.
     pub needs_assembler: bool,
 }
@@ -86,6 +89,7 @@ impl Assembler {
         self.relocations.clear();
         self.unwind.clear();
         self.lines.clear();
+        self.long_forms.clear();
         self.literal_offsets.clear();
         self.table_offsets.clear();
         self.text = text.then(|| (function, Vec::new()));
@@ -101,6 +105,38 @@ impl Assembler {
         if self.wants_text() {
             self.print_bytes(line.to_string().as_bytes());
         }
+    }
+
+    /// Prints the branch just added, for an assembler that does not choose its length itself.
+    pub fn print_either(&mut self, short: impl fmt::Display, long: impl fmt::Display) {
+        if let Some((_, text)) = &mut self.text {
+            let start = text.len();
+            text.extend(format!("\t{short}\n").bytes());
+            self.long_forms.push((
+                start..text.len(),
+                self.elastic.len() - 1,
+                format!("\t{long}\n"),
+            ));
+        }
+    }
+
+    /// A number that differs with each call, and from those of other functions.
+    pub fn unique_number(&mut self, function: Symbol) -> u64 {
+        u64::from(function.as_u32()) << 32 | u64::from(self.new_label().0)
+    }
+
+    fn finish_text<B: Branches>(&self, draft: &[u8]) -> Vec<u8> {
+        let (mut text, mut copied) = (Vec::new(), 0);
+        for (place, index, long) in &self.long_forms {
+            let Elastic { stretch, length, .. } = self.elastic[*index];
+            if matches!(stretch, Stretch::Branch { kind, .. } if length > B::branch_length(kind, 0))
+            {
+                text.extend([&draft[copied..place.start], long.as_bytes()].concat());
+                copied = place.end;
+            }
+        }
+        text.extend_from_slice(&draft[copied..]);
+        text
     }
 
     pub fn print_bytes(&mut self, line: &[u8]) {
@@ -242,8 +278,10 @@ impl Assembler {
         compiled.code.relocations = self.relocations.iter().map(placed).collect();
         compiled.unwind = self.unwind.iter().map(|&(at, step)| (self.resolve(at), step)).collect();
         compiled.lines = self.lines.iter().map(|&(at, line)| (self.resolve(at), line)).collect();
-        compiled.assembly =
-            self.text.take().map(|(_, code)| Assembly { code, constants: Vec::new() });
+        compiled.assembly = self.text.take().map(|(_, draft)| Assembly {
+            code: self.finish_text::<B>(&draft),
+            constants: Vec::new(),
+        });
         compiled
     }
 }

@@ -5,15 +5,15 @@ mod text;
 
 use cranelift_entity::EntityRef;
 use keel_ir::compiled::{CompiledFunction, Fragment, LabelName, Relocation, RelocationTarget};
-use keel_ir::{Module, Symbol};
+use keel_ir::{Location, Module, Symbol};
 
 pub use assembler::{Assembler, Branches, CodeLabel};
 pub use text::LocalName;
 
-use crate::Options;
-use crate::frame::{Frame, Presence};
+use crate::frame::{FRAME_LIMIT, Frame, Presence};
 pub use crate::layout::Placed;
 use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
+use crate::{Error, Options};
 
 /// The bytes of a jump table's entry: the distance from the table to the destination.
 pub const TABLE_ENTRY_SIZE: u32 = 4;
@@ -95,6 +95,19 @@ impl Output<'_> {
             }
         }
         compiled
+    }
+
+    /// An error about the whole function.
+    pub fn refuse(&self, why: &str) -> Error {
+        let location = self.module.symbols[self.symbol].position.map(Location::from);
+        Error::unsupported(why, location.unwrap_or_default())
+    }
+
+    pub fn check_frame_size(&self) -> Result<(), Error> {
+        match self.frame.slots_size.saturating_add(self.function.outgoing_size.into()) {
+            ..=FRAME_LIMIT => Ok(()),
+            _ => Err(self.refuse("a stack frame may hold at most 1 GiB")),
+        }
     }
 
     /// Where the address of one of the IR's labels points.

@@ -44,7 +44,9 @@ pub fn unwind_directive(step: UnwindStep) -> String {
         UnwindStep::FrameRegister(register) => format!(".cfi_def_cfa_register {register}"),
         UnwindStep::Saved { register, offset } => format!(".cfi_offset {register}, {offset}"),
         UnwindStep::Restored(register) => format!(".cfi_restore {register}"),
-        UnwindStep::InRegister { register, holder } => format!(".cfi_register {register}, {holder}"),
+        UnwindStep::InRegister { register, holder } => {
+            format!(".cfi_register {register}, {holder}")
+        }
         UnwindStep::WindowSave => ".cfi_window_save".to_owned(),
         UnwindStep::RememberState => ".cfi_remember_state".to_owned(),
         UnwindStep::RestoreState => ".cfi_restore_state".to_owned(),

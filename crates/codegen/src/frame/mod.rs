@@ -15,6 +15,10 @@ use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, Traits};
 /// at run time.
 pub const STACK_ALIGN: u32 = 16;
 
+/// The most bytes in a frame, and in an offset from one of its slots: their sum must fit a
+/// displacement.
+pub const FRAME_LIMIT: u64 = (1 << 30) - 1024;
+
 /// With more copies of the prologue than this, there is just one, at the entry.
 const PROLOGUE_LIMIT: usize = 4;
 

@@ -5,25 +5,43 @@
 //! folds an operand into an instruction by reading the operand's own operands and never asking.
 
 mod blocks;
+mod calls;
+mod extension;
 mod slots;
 mod ties;
 mod uses;
 
 use keel_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
-use keel_ir::{EntityRef, Kind, Module, Op, Type, Value};
+use keel_ir::{EntityRef, Flags, Kind, Module, Op, RelocationModel, Symbol, TlsModel, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::blocks::Blocks;
+pub use self::calls::ArgumentPlace;
+pub use self::extension::{NarrowValues, UpperBits};
 use self::uses::Facts;
 pub use self::uses::Usage;
 use crate::mir::{
-    self, Inst, Literal, LiteralData, Opcode, Operand, Reg, RegData, Slot, Table, Traits,
+    self, Inst, Literal, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Table, Traits,
 };
 use crate::{Error, Options};
 
 /// A constant is set up outside a loop if it would run this many times as often inside.
 const HOISTING_GAIN: f32 = 2.0;
+
+/// The size at which values of an integer type are computed.
+pub fn op_size(ty: Type) -> u8 {
+    if ty.bits() > 32 { 8 } else { 4 }
+}
+
+pub fn exact_size(ty: Type) -> u8 {
+    ty.bytes() as u8
+}
+
+/// The error for an operation that the optimizer should have expanded.
+pub fn not_lowered(op: Op) -> Error {
+    Error::internal("select", format!("'{}' was not lowered", op.name()))
+}
 
 /// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
 pub trait Select<'a> {
@@ -41,8 +59,15 @@ pub trait Select<'a> {
     /// Starts a block. In the entry block, this receives the arguments.
     fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
 
+    /// Puts a block argument in its parameter's register, or in one on the way there.
+    fn pass(&mut self, to: Reg, _param: Value, argument: Value) {
+        self.copy_into(to, argument);
+    }
+
     /// Passes a block argument of a type that has no register.
-    fn pass_in_memory(&mut self, param: Value, argument: Value);
+    fn pass_in_memory(&mut self, _param: Value, _argument: Value) {
+        unreachable!("every type has a register")
+    }
 
     fn node(&mut self, value: Value) -> Result<(), Error>;
 
@@ -73,6 +98,19 @@ pub trait Select<'a> {
         reg
     }
 
+    /// The same, for an instruction that overwrites it. Copying a hoisted integer would gain nothing.
+    fn reg_to_overwrite(&mut self, value: Value) -> Reg {
+        let node = self.lowering().ir[value];
+        let Some(data) =
+            Self::register_for(node.ty).filter(|_| node.op == Op::Constant && !node.ty.is_float())
+        else {
+            return self.reg(value);
+        };
+        let reg = self.lowering().mir.new_reg(data.class, data.size);
+        self.materialize(reg, value);
+        reg
+    }
+
     /// The register that a node or parameter defines.
     fn result(&mut self, value: Value) -> Reg {
         let lowering = self.lowering();
@@ -80,6 +118,15 @@ pub trait Select<'a> {
             let data = Self::register_for(lowering.ir.ty(value)).expect("a type with a register");
             lowering.mir.new_reg(data.class, data.size)
         })
+    }
+
+    /// A new integer register, of which at least `size` bytes matter.
+    fn temporary(&mut self, size: u8) -> Reg {
+        self.lowering().mir.new_reg(RegClass::Integer, size.max(4))
+    }
+
+    fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
+        self.lowering().mir.code.push_copy(to, from, 8);
     }
 
     /// Puts `value` into a given register.
@@ -131,6 +178,8 @@ pub struct Lowering<'a> {
     frequencies: Frequencies,
     /// The node being selected.
     root: Value,
+    /// The call that the last return to be selected has turned into a jump.
+    tail_call: Option<Value>,
     /// Where the constants that it needs are set up, if not beside it.
     hoisting_target: Option<keel_ir::Block>,
 }
@@ -153,7 +202,7 @@ impl<'a> Lowering<'a> {
         buffers.hoisted.clear();
         buffers.hoisted.resize(ir.block_count(), SmallVec::new());
         buffers.literals.clear();
-        buffers.facts.gather(ir, &cfg);
+        buffers.facts.gather(ir, &cfg, &frequencies);
         mir.returns_twice = buffers.facts.returns_twice;
         buffers.blocks.create(ir, &cfg, &frequencies, options.optimize, mir);
         buffers.slots.group(ir, &cfg, options.optimize && !mir.returns_twice);
@@ -168,6 +217,7 @@ impl<'a> Lowering<'a> {
             loops,
             frequencies,
             root,
+            tail_call: None,
             hoisting_target: None,
         }
     }
@@ -259,9 +309,76 @@ impl<'a> Lowering<'a> {
         self.mir.tables.push(entries)
     }
 
-    /// Whether the constants that the current block puts in registers are set up outside a loop.
-    pub fn hoists_constants(&self) -> bool {
-        self.hoisting_target.is_some()
+    /// Whether a leaf that the current block wants in a register is set up outside the loop. An
+    /// address counts all its uses, as in the handlers of an interpreter; most uses of a number are
+    /// immediates.
+    pub fn hoists(&self, leaf: Value) -> bool {
+        let here = self.frequencies.block(self.ir.block_of(self.root));
+        let frequency = match self.ir[leaf].op {
+            Op::SymbolAddress if !self.frequencies.is_cold(self.ir.block_of(self.root)) => {
+                self.buffers.facts.frequency(leaf)
+            }
+            Op::Undefined => 0.0,
+            _ => here,
+        };
+        self.hoisting_target
+            .is_some_and(|target| frequency > HOISTING_GAIN * self.frequencies.block(target))
+    }
+
+    /// What keeps a volatile or atomic node in its place.
+    pub fn ordering(&self, value: Value) -> Traits {
+        let node = &self.ir[value];
+        let is_ordered = if node.op.has_access() {
+            !node.is_plain_access()
+        } else {
+            node.flags().contains(Flags::VOLATILE)
+        };
+        if is_ordered { Traits::ORDERED } else { Traits::empty() }
+    }
+
+    /// The fastest model that is safe for a thread-local symbol, or the one that it asks for.
+    pub fn tls_model(&self, symbol: Symbol) -> TlsModel {
+        match (self.module.symbols[symbol].tls_model, self.module.relocation_model) {
+            (Some(model @ TlsModel::LocalExec), _) | (Some(model), RelocationModel::Pic) => model,
+            (None, RelocationModel::Pic) => TlsModel::GlobalDynamic,
+            _ if self.module.binds_locally(symbol) => TlsModel::LocalExec,
+            _ => TlsModel::InitialExec,
+        }
+    }
+
+    /// A count without the steps that change only bits which a shift of `size` bytes ignores.
+    pub fn shift_count(&self, mut count: Value, size: u8) -> Value {
+        let read = 8 * u128::from(size) - 1;
+        loop {
+            let node = &self.ir[count];
+            let is_ignored = match node.op {
+                Op::ZeroExtend | Op::SignExtend => self.ir.ty(node.arg(0)) != Type::Bool,
+                Op::And => self.ir.as_constant(node.arg(1)).is_some_and(|mask| mask & read == read),
+                _ => false,
+            };
+            if !is_ignored || self.usage(count).count > 1 || self.is_outside_loop(count) {
+                return count;
+            }
+            count = node.arg(0);
+        }
+    }
+
+    /// A truth without the `not`s around it, and whether their number was odd.
+    pub fn without_negations(&self, mut truth: Value) -> (Value, bool) {
+        let mut inverted = false;
+        while self.ir[truth].op == Op::Not {
+            (truth, inverted) = (self.ir[truth].arg(0), !inverted);
+        }
+        (truth, inverted)
+    }
+
+    /// Whether a truth is a comparison to be made right where it is tested. One that was moved out
+    /// of the loop is better kept in one register than in two.
+    pub fn is_repeatable_comparison(&self, truth: Value) -> bool {
+        let node = &self.ir[truth];
+        node.op.is_comparison()
+            && (!self.is_outside_loop(truth)
+                || node.args().iter().any(|&arg| self.ir[arg].is_leaf()))
     }
 
     pub fn unsupported(&self, what: impl Into<String>) -> Error {
@@ -270,7 +387,7 @@ impl<'a> Lowering<'a> {
 
     /// The register of a leaf that is set up outside the loops around the current block.
     fn hoist(&mut self, leaf: Value, data: RegData) -> Option<Reg> {
-        let target = self.hoisting_target.filter(|_| self.ir[leaf].op != Op::Undefined)?;
+        let target = self.hoisting_target.filter(|_| self.hoists(leaf))?;
         let state = &mut self.buffers.values[leaf.index()];
         if state.hoisted_to.replace(target) != Some(target) {
             let reg = self.mir.new_reg(data.class, data.size);
@@ -287,8 +404,7 @@ impl<'a> Lowering<'a> {
             .enclosing(block)
             .filter_map(|id| self.dominators.parent(self.loops.header(id)));
         let coldest = outside.min_by(|&a, &b| frequency(a).total_cmp(&frequency(b)))?;
-        (self.options.optimize && frequency(block) > HOISTING_GAIN * frequency(coldest))
-            .then_some(coldest)
+        self.options.optimize.then_some(coldest)
     }
 }
 
@@ -383,7 +499,7 @@ fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Resul
         );
     }
     let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
-    let mut direct = SmallVec::<[(Reg, Value); 8]>::new();
+    let mut direct = SmallVec::<[(Reg, Value, Value); 8]>::new();
     for (&param, &argument) in ir[edge.target].params.iter().zip(&edge.args) {
         let source = selector.source_of(argument);
         if selector.lowering().usage(param).count == 0 {
@@ -399,16 +515,16 @@ fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Resul
         let to = selector.result(param);
         if ir[source].op == Op::Param && ir.block_of(source) == edge.target {
             let temporary = selector.lowering().mir.new_reg(data.class, data.size);
-            selector.copy_into(temporary, argument);
+            selector.pass(temporary, param, argument);
             saved.push((to, temporary));
         } else {
-            direct.push((to, argument));
+            direct.push((to, param, argument));
         }
     }
     // Constants come last, so that their registers are free for as long as possible.
-    direct.sort_by_key(|&(_, argument)| ir[argument].is_leaf());
+    direct.sort_by_key(|&(.., argument)| ir[argument].is_leaf());
     saved.into_iter().for_each(|(to, from)| selector.lowering().mir.code.push_copy(to, from, 0));
-    direct.into_iter().for_each(|(to, argument)| selector.copy_into(to, argument));
+    direct.into_iter().for_each(|(to, param, argument)| selector.pass(to, param, argument));
     selector.lowering().mir.code.push(Inst::shared(Opcode::JUMP), &[]);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! How each value is used, and which nodes see the same memory.
 
 use cranelift_entity::packed_option::PackedOption;
-use keel_ir::analysis::Cfg;
+use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{EntityRef, Flags, Function, Op, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +19,8 @@ struct ValueFacts {
     epoch: u32,
     /// Its place among its block's nodes.
     position: u32,
+    /// Of a leaf: how often its uses run, in all.
+    frequency: f32,
     /// The first sum of it and a constant that is passed to a block.
     step: PackedOption<Value>,
 }
@@ -30,14 +32,16 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn gather(&mut self, function: &Function, cfg: &Cfg) {
+    pub fn gather(&mut self, function: &Function, cfg: &Cfg, frequencies: &Frequencies) {
         self.values.clear();
         self.values.resize(function.value_count(), ValueFacts::default());
         self.returns_twice = false;
         let mut epoch = 0;
         for &block in cfg.order() {
             epoch += 1;
+            let frequency = frequencies.block(block);
             let note = |values: &mut [ValueFacts], operand: Value| {
+                values[operand.index()].frequency += frequency;
                 let usage = &mut values[operand.index()].usage;
                 usage.count += 1;
                 usage.in_other_blocks |= function.block_of(operand) != block;
@@ -73,6 +77,10 @@ impl Facts {
             let step = &mut self.values[node.arg(0).index()].step;
             *step = step.expand().unwrap_or(argument).into();
         }
+    }
+
+    pub fn frequency(&self, leaf: Value) -> f32 {
+        self.values[leaf.index()].frequency
     }
 
     pub fn step(&self, value: Value) -> Option<Value> {

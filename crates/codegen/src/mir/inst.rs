@@ -61,6 +61,8 @@ bitflags::bitflags! {
         const RETURNS = 1 << 12;
         /// A terminator that jumps to an address in a register or in memory.
         const INDIRECT = 1 << 13;
+        /// A store or a reload that the allocator added. Its only operand is the register.
+        const SPILL = 1 << 14;
     }
 }
 

@@ -121,6 +121,8 @@ pub struct Function {
     pub tables: PrimaryMap<Table, Vec<Block>>,
     /// Where a jump to each of the IR's labels arrives, if any can.
     pub labels: PrimaryMap<keel_ir::Label, Option<Block>>,
+    /// Its inline assembly.
+    pub statements: Vec<crate::asm::Statement>,
     /// Registers that this function keeps from the allocator, such as its frame pointer.
     pub reserved: RegSet,
     /// The most bytes of stack arguments that any of its calls passes.
@@ -141,6 +143,7 @@ impl Function {
         self.literals.clear();
         self.tables.clear();
         self.labels.clear();
+        self.statements.clear();
         self.reserved = RegSet::EMPTY;
         self.outgoing_size = 0;
         self.dynamic_stack = false;

@@ -116,7 +116,7 @@ impl Assignment {
         } else {
             None
         };
-        hint.filter(|&hint| self.allocatable[problem.webs.data(web).class as usize].contains(hint))
+        hint.filter(|&hint| self.allowed(problem, web).contains(hint))
     }
 
     /// Whether the instruction can do without a register for this mention.
@@ -134,6 +134,12 @@ impl Assignment {
         !self.folded[mention.inst() as usize]
             && (inst.opcode == Opcode::COPY
                 || size > 0 && problem.machine.can_fold(inst, operands, mention.operands, size))
+    }
+
+    /// The registers that can hold a web.
+    fn allowed(&self, problem: &Problem, web: Reg) -> RegSet {
+        let data = problem.webs.data(web);
+        self.allocatable[data.class as usize] & !problem.machine.too_narrow_for(data.size)
     }
 
     fn unopened(&self) -> RegSet {
@@ -206,7 +212,7 @@ impl Assignment {
         splitter: Option<&mut Splitter>,
     ) -> Result<(), Error> {
         let spans = &problem.liveness.spans[web.index()];
-        let allowed = self.allocatable[problem.webs.data(web).class as usize];
+        let allowed = self.allowed(problem, web);
         let free = self.occupancy.busy.absent(spans, allowed);
         let opened = allowed & !self.unopened();
         let mentions = problem.webs.mentions(web);
@@ -308,7 +314,8 @@ impl Assignment {
                     if moves.len() == EVICTION_LIMIT {
                         return None;
                     }
-                    let free = self.occupancy.busy.absent(held, allowed);
+                    let free =
+                        self.occupancy.busy.absent(held, allowed & self.allowed(problem, holder));
                     let mentions = problem.webs.mentions(holder);
                     moves.push((holder, self.choose(problem, holder, mentions, held, free)?));
                 }
@@ -376,7 +383,7 @@ impl Assignment {
         mention: Mention,
     ) -> Result<PhysReg, Error> {
         let span = mention.span;
-        let allowed = self.allocatable[problem.webs.data(web).class as usize];
+        let allowed = self.allowed(problem, web);
         let free = self.occupancy.busy.absent(&[span], allowed);
         if let Some(register) = self.choose(problem, web, &[mention], &[span], free) {
             return Ok(register);

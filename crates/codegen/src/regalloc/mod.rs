@@ -6,7 +6,7 @@
 //!    if one is free or can be made free. Otherwise [`split`] chooses where it is in which register.
 //! 4. [`edits`] joins the parts of split webs with moves and reloads, and places their stores.
 //! 5. [`check`] proves, on request, that every instruction still reads the values that it should.
-//! 6. [`rewrite`] applies the result.
+//! 6. [`rewrite`] applies the result, and [`tidy`] drops the moves that turn out to be repeats.
 //!
 //! Positions are *points*. Instruction `i` reads at point `2i` and writes at `2i + 1`. Added code
 //! runs between instructions, so a value can enter a register only at an even point or where it is
@@ -23,6 +23,7 @@ mod rewrite;
 mod split;
 #[cfg(test)]
 mod tests;
+mod tidy;
 mod webs;
 
 use crate::Error;
@@ -134,6 +135,9 @@ impl Allocator {
             check::check(function, machine, &self.allocation)?;
         }
         rewrite::rewrite(function, machine, &self.allocation, &mut self.spare_code);
+        if effort == Effort::Full {
+            tidy::remove_repeated_moves(function, machine.registers());
+        }
         Ok(())
     }
 

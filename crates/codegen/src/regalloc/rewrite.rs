@@ -111,6 +111,11 @@ impl Rewriter<'_> {
             }
             _ => unreachable!("an instruction has at most one operand in memory"),
         }
+        if matches!((to, from), (Place::Slot(..), Place::Reg(_)) | (Place::Reg(_), Place::Slot(..)))
+            && let Some(inst) = self.code.insts.last_mut()
+        {
+            inst.traits |= Traits::SPILL;
+        }
     }
 
     /// Makes moves that are meant to happen at once: those out of registers first, each before the

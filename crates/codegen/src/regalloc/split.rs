@@ -21,6 +21,9 @@ use crate::mir::{Opcode, PhysReg, Reg, RegSet, Weight};
 /// How many different registers the cuts may give one web.
 const ROUNDS: usize = 4;
 
+/// No further round is tried once all but one part in this many of the cost is saved.
+const NEGLIGIBLE_SHARE: Weight = 32;
+
 /// A node or a link of the graph.
 #[derive(Clone, Copy, Default)]
 struct Part {
@@ -65,7 +68,11 @@ impl Splitter {
     ) -> Weight {
         self.survey(problem, assignment, web);
         let mut cost: Weight = self.savings.iter().map(|saving| saving.anywhere).sum();
+        let negligible = cost / NEGLIGIBLE_SHARE;
         for _ in 0..ROUNDS {
+            if cost <= negligible {
+                break;
+            }
             let mut best = None;
             let mut best_gain = 0;
             for register in self.candidates(problem, assignment, web, allowed) {

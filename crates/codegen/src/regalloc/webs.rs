@@ -117,8 +117,15 @@ impl Webs {
             let operands = function.code.operands(inst);
             let inputs = &operands[1..if inst.is(Traits::COMMUTES) { 3 } else { 2 }];
             let result = self.find(operands[0].reg());
-            if inputs.iter().all(|input| self.find(input.reg()) != result) {
-                inputs.iter().any(|input| self.try_join(liveness, result, input.reg()));
+            let is_free = |liveness: &Liveness, reg| {
+                !affinity.is_tie || !is_beside_fixed_register(function, liveness, reg)
+            };
+            if is_free(liveness, operands[0].reg())
+                && inputs.iter().all(|input| self.find(input.reg()) != result)
+            {
+                inputs.iter().any(|input| {
+                    is_free(liveness, input.reg()) && self.try_join(liveness, result, input.reg())
+                });
             }
         }
         self.affinities = affinities;
@@ -157,6 +164,18 @@ impl Webs {
         self.webs[large.index()] = Web { size, recompute: None, ..self.data(a) };
         true
     }
+}
+
+/// Whether a register only carries a value from or to a fixed one, within a block. A tie is left to
+/// hints then: its copy, if it needs one, replaces that other copy and may merge with the instruction.
+fn is_beside_fixed_register(function: &Function, liveness: &Liveness, reg: Reg) -> bool {
+    let is_fixed_copy = |mention: &Mention| {
+        let inst = &function.code.insts[mention.inst() as usize];
+        inst.opcode == Opcode::COPY
+            && function.code.operands(inst).iter().any(|operand| !operand.reg().is_virtual())
+    };
+    matches!(liveness.mentions.of(reg), [first, last]
+        if liveness.block_of(first.inst()) == liveness.block_of(last.inst()) && (is_fixed_copy(first) || is_fixed_copy(last)))
 }
 
 fn overlaps(spans: &[Span], span: Span) -> bool {

@@ -44,7 +44,8 @@ fn check(file: &Path, scratch: &Scratch) -> Result<()> {
     let prints: String =
         directives.named("prints").flat_map(|directive| [&directive.text, "\n"]).collect();
     let mut expected = (!prints.is_empty()).then_some(prints);
-    let random = seeds(1)
+    let count = directives.named("seeds").next().map_or(Ok(1), |seeds| seeds.text.parse())?;
+    let random = seeds(count)
         .map(|seed| format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}"));
     for mode in ["-O0".to_owned(), "-O2".to_owned()].into_iter().chain(random) {
         let program = scratch.path("a.out");

@@ -1,5 +1,6 @@
 //! The System V calling convention: which registers and stack bytes carry what.
 
+use keel_codegen::lower::ArgumentPlace as Place;
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
     Abi, Access, Aggregate, Cursor, Module, Op, Param, Passing, Piece, Signature, SlotData, Type,
@@ -21,14 +22,6 @@ pub mod va_list {
     /// In the save area, the floating-point registers start here.
     pub const INTEGERS_END: i32 = 6 * 8;
     pub const FLOATS_END: i32 = INTEGERS_END + 8 * 16;
-}
-
-/// Where one lowered parameter travels.
-#[derive(Clone, Copy)]
-pub enum Place {
-    Register(PhysReg),
-    /// This far into the stack arguments.
-    Stack(u32),
 }
 
 /// Hands out argument registers and stack bytes, in order.

@@ -10,7 +10,7 @@ use keel_ir::compiled::UnwindStep;
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
-use super::inline_asm::{self, Simple, Statement};
+use super::inline_asm;
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
 use super::registers::{RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
@@ -21,24 +21,11 @@ pub struct Emitter<'a> {
     output: Output<'a>,
     assembler: &'a mut Assembler,
     stack: Stack<'a>,
-    statements: &'a [Statement],
-    /// How many statements of inline assembly have been written.
-    statements_written: u32,
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(
-        output: Output<'a>,
-        assembler: &'a mut Assembler,
-        statements: &'a [Statement],
-    ) -> Result<Self, Error> {
-        Ok(Self {
-            stack: Stack::new(&output)?,
-            output,
-            assembler,
-            statements,
-            statements_written: 0,
-        })
+    pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
+        Ok(Self { stack: Stack::new(&output)?, output, assembler })
     }
 
     fn printer(&self) -> Printer<'_> {
@@ -114,19 +101,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn put_inline_asm(&mut self, number: usize, operands: &[Operand]) {
-        self.statements_written += 1;
-        let unique =
-            u64::from(self.output.symbol.as_u32()) << 32 | u64::from(self.statements_written);
-        let text = self.statements[number].expand(self.printer(), &self.stack, operands, unique);
-        self.assembler.print_bytes(&text);
-        let simple = inline_asm::as_simple(&text);
-        self.assembler.needs_assembler |= simple.is_none();
-        for statement in simple.into_iter().flatten() {
-            match statement {
-                Simple::Bytes(bytes) => self.assembler.bytes.extend_from_slice(bytes),
-                Simple::Align(log2) => self.assembler.align(log2, u32::MAX),
-            }
-        }
+        let unique = self.assembler.unique_number(self.output.symbol);
+        let show = |binding, modifier| {
+            inline_asm::show(binding, modifier, self.printer(), &self.stack, operands)
+        };
+        let text = self.output.function.statements[number].expand(unique, show);
+        inline_asm::SYNTAX.assemble(&text, self.assembler);
     }
 
     /// Tells the unwinder that the stack pointer is now `depth` below the frame address.

@@ -50,6 +50,6 @@ impl Isa for X64 {
         output: Output<'_>,
         assembler: &mut Assembler,
     ) -> Result<CompiledFunction, Error> {
-        Ok(output.write(&mut emit::Emitter::new(output, assembler, &self.selection.statements)?))
+        Ok(output.write(&mut emit::Emitter::new(output, assembler)?))
     }
 }

@@ -26,6 +26,7 @@ enum Needed {
 pub fn run(function: &mut Function) {
     let code = &mut function.code;
     for block in function.blocks.values() {
+        block.range().skip(1).for_each(|index| access_before_step(code, index));
         let mut needed = Needed::Nothing;
         for index in block.range().rev() {
             match X::of(code.insts[index].opcode) {
@@ -39,6 +40,35 @@ pub fn run(function: &mut Function) {
             }
             needed = needed_before(&code.insts[index], needed);
         }
+    }
+}
+
+/// Puts an access before the addition to its base that it follows, so that it need not wait.
+fn access_before_step(code: &mut Code, index: usize) {
+    let [step, access] = [index - 1, index].map(|index| code.insts[index]);
+    let uses_flags_or_ends =
+        Traits::READS_FLAGS | Traits::WRITES_FLAGS | Traits::INDIRECT | Traits::LEAVES;
+    if step.opcode != X::Add.opcode()
+        || step.size != 8
+        || !access.address.has_base
+        || access.is(uses_flags_or_ends)
+    {
+        return;
+    }
+    let (addition, _) = Instruction::unpack(&step, code.operands(&step));
+    let (Some(pointer), Arg::Imm(amount)) = (addition.destination.reg(), addition.source) else {
+        return;
+    };
+    let operands = code.operands(&access);
+    if Instruction::unpack(&access, operands)
+        .0
+        .memory()
+        .is_some_and(|mem| mem.base == Some(pointer))
+        && operands.iter().filter(|operand| operand.reg() == pointer).count() == 1
+        && let Some(displacement) = access.address.displacement.checked_add(amount as i32)
+    {
+        code.insts[index].address.displacement = displacement;
+        code.insts.swap(index - 1, index);
     }
 }
 

@@ -15,7 +15,6 @@ use keel_codegen::Error;
 use keel_codegen::emit::Output;
 use keel_codegen::frame::{Frame, STACK_ALIGN};
 use keel_codegen::mir::{Anchor, PhysReg};
-use keel_ir::Location;
 use smallvec::SmallVec;
 
 use super::instruction::Mem;
@@ -23,10 +22,6 @@ use super::registers::{RBP, RSP};
 
 /// Signal handlers leave this many bytes below the stack pointer alone.
 const RED_ZONE: i32 = 128;
-
-/// The most bytes in a frame, and in an offset from one of its slots: their sum must fit a
-/// displacement.
-pub const FRAME_LIMIT: u64 = (1 << 30) - 1024;
 
 pub struct Stack<'a> {
     frame: &'a Frame,
@@ -44,13 +39,7 @@ pub struct Stack<'a> {
 impl<'a> Stack<'a> {
     pub fn new(output: &Output<'a>) -> Result<Self, Error> {
         let (function, frame) = (output.function, output.frame);
-        if frame.slots_size.saturating_add(function.outgoing_size.into()) > FRAME_LIMIT {
-            let location = output.module.symbols[output.symbol].position.map(Location::from);
-            return Err(Error::unsupported(
-                "a stack frame may hold at most 1 GiB",
-                location.unwrap_or_default(),
-            ));
-        }
+        output.check_frame_size()?;
         let has_frame_pointer = function.reserved.contains(RBP);
         let pushed: SmallVec<_> =
             has_frame_pointer.then_some(RBP).into_iter().chain(frame.saved.iter()).collect();

@@ -3,7 +3,7 @@
 //! An instruction has a destination and a source, in Intel's sense. Either may be absent, and one
 //! row covers every mix of register, memory and immediate that its [`Encoding`] allows.
 
-use keel_codegen::mir::{Opcode, Traits};
+use keel_codegen::mir::Traits;
 
 /// What an instruction does with its destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -265,41 +265,13 @@ impl Row {
     }
 }
 
-macro_rules! instructions {
-    ($($(#[$doc:meta])* $name:ident = $row:expr;)*) => {
-        /// An instruction of x86-64.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum X {
-            $($(#[$doc])* $name,)*
-        }
-
-        impl X {
-            pub const ALL: &[X] = &[$(X::$name),*];
-        }
-
-        static ROWS: &[Row] = &[$($row),*];
-    };
-}
-
-impl X {
-    pub fn row(self) -> &'static Row {
-        &ROWS[self as usize]
-    }
-
-    pub fn opcode(self) -> Opcode {
-        Opcode(Opcode::FIRST_OF_TARGET + self as u16)
-    }
-
-    /// `None` for the operations that all targets share.
-    pub fn of(opcode: Opcode) -> Option<Self> {
-        Some(Self::ALL[usize::from(opcode.0.checked_sub(Opcode::FIRST_OF_TARGET)?)])
-    }
-}
-
 const CALL: Traits = Traits::CALL.union(Traits::ORDERED).union(FLAGS);
 const CONDITIONAL_MOVE: Traits = Traits::READS_FLAGS.union(COMMUTES);
 
-instructions! {
+keel_codegen::instruction_table! {
+    /// An instruction of x86-64.
+    X: Row;
+
     Mov = integer("mov", Move).timed(Speed::Move);
     MovZeroByte = wide("movzb", ToReg(0x0fb6)).from(General(1)).timed(Speed::Move);
     MovZeroWord = wide("movzw", ToReg(0x0fb7)).from(General(2)).timed(Speed::Move);

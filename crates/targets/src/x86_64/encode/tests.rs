@@ -1,12 +1,9 @@
 //! Holds the encoder and the printer against GNU `as`, for every row of the table in every form.
 
-use std::process::Command;
-
-use keel_ir::compiled::CompiledFunction;
 use keel_ir::{Module, Symbol, SymbolKind};
-use object::{Object, ObjectSection, RelocationFlags};
 
 use super::*;
+use crate::system_assembler::compare;
 use crate::x86_64::emit::Emitter;
 use crate::x86_64::instruction::Condition;
 use crate::x86_64::print::Printer;
@@ -115,34 +112,6 @@ fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
     all
 }
 
-/// Checks that `as` makes the same bytes and relocations of the text. `lines` names each offset.
-fn compare(compiled: &CompiledFunction, lines: &[(usize, String)]) {
-    let directory = tempfile::tempdir().unwrap();
-    let (source, output) = (directory.path().join("test.s"), directory.path().join("test.o"));
-    std::fs::write(&source, &compiled.assembly.as_ref().unwrap().code).unwrap();
-    let status = Command::new("as").arg("--64").arg(&source).arg("-o").arg(&output).status();
-    assert!(status.expect("GNU as, from binutils").success());
-    let bytes = std::fs::read(output).unwrap();
-    let file = object::File::parse(&*bytes).unwrap();
-    let text = file.section_by_name(".text").unwrap();
-    let (ours, theirs) = (&compiled.code.bytes, text.data().unwrap());
-    if let Some(offset) = ours.iter().zip(theirs).position(|(a, b)| a != b) {
-        panic!("byte {offset} differs, in {:?}", lines.iter().rfind(|line| line.0 <= offset));
-    }
-    assert_eq!(ours.len(), theirs.len());
-    let ours = compiled.code.relocations.iter().map(|r| {
-        (
-            r.offset.into(),
-            RelocationFlags::Elf { r_type: object::elf::RelocationType(r.kind) },
-            r.addend,
-        )
-    });
-    let mut theirs: Vec<_> =
-        text.relocations().map(|(offset, r)| (offset, r.flags(), r.addend())).collect();
-    theirs.sort_by_key(|relocation| relocation.0);
-    assert!(ours.eq(theirs), "the relocations differ");
-}
-
 #[test]
 #[cfg_attr(
     not(all(target_arch = "x86_64", target_os = "linux")),
@@ -162,7 +131,7 @@ fn every_instruction_matches_the_system_assembler() {
         lines.push((assembler.bytes.len(), text));
         encode(&mut assembler, &instruction);
     }
-    compare(&assembler.finish::<Emitter>(), &lines);
+    compare(&["as", "--64"], &assembler.finish::<Emitter>(), &lines);
 }
 
 #[test]
@@ -187,5 +156,5 @@ fn branches_are_as_short_as_the_system_assemblers() {
         assembler.branch(local.number(), target);
         assembler.print(crate::x86_64::print::local(local, symbol, target));
     }
-    compare(&assembler.finish::<Emitter>(), &[]);
+    compare(&["as", "--64"], &assembler.finish::<Emitter>(), &[]);
 }

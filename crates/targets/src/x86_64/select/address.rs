@@ -1,13 +1,12 @@
 //! Addressing modes: `anchor + displacement + base + index * scale`, for accesses and for `lea`.
 
-use keel_codegen::frame::STACK_ALIGN;
+use keel_codegen::frame::{FRAME_LIMIT, STACK_ALIGN};
 use keel_codegen::lower::Select;
 use keel_codegen::mir::{Anchor, Reg, Traits};
 use keel_ir::{Op, Slot, Symbol, Type, Value};
 
 use super::Selector;
 use crate::x86_64::instruction::{Arg, Instruction, Mem, Reach};
-use crate::x86_64::stack::FRAME_LIMIT;
 use crate::x86_64::table::X;
 
 /// The small code model promises this much room between symbols and the limits of their reach.

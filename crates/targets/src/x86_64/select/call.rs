@@ -5,17 +5,19 @@
 
 use keel_codegen::Error;
 use keel_codegen::frame::STACK_ALIGN;
-use keel_codegen::lower::Select;
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, RegClass, Slot, SlotData, Traits};
-use keel_ir::{Block, Extension, Flags, Kind, Op, Param, Scalar, Signature, Type, Value};
+use keel_codegen::lower::{ArgumentPlace as Place, Select};
+use keel_codegen::mir::{
+    Anchor, Inst, Opcode, Operand, PhysReg, Reg, RegClass, Slot, SlotData, Traits,
+};
+use keel_ir::{Block, Extension, Param, Scalar, Signature, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::integer::constant;
 use super::memory::{load, unaligned_move};
-use crate::x86_64::abi::{self, Arguments, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Place, va_list};
+use crate::x86_64::abi::{self, Arguments, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, va_list};
 use crate::x86_64::instruction::{Arg, Instruction, Mem, Operands, Reach};
-use crate::x86_64::registers::{R11, RAX, RCX, RDI, RSI};
+use crate::x86_64::registers::{R11, RAX, RCX, RDI, RSI, RSP};
 use crate::x86_64::table::X;
 
 /// An aggregate argument above this size is copied by `rep movsb`.
@@ -36,15 +38,7 @@ fn arguments_of(params: &[Param]) -> Arguments {
     arguments
 }
 
-impl<'a> Selector<'a> {
-    fn own_signature(&self) -> &'a Signature {
-        self.lowering.module.signature(self.ir.signature)
-    }
-
-    fn signature_of(&self, call: Value) -> &'a Signature {
-        self.lowering.module.signature(self.ir[call].signature())
-    }
-
+impl Selector<'_> {
     fn result_registers(&self, signature: &Signature) -> Result<ResultRegisters, Error> {
         let refusal =
             || self.lowering.unsupported("x86-64 returns at most two results of each kind");
@@ -52,17 +46,13 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn call(&mut self, call: Value) -> Result<(), Error> {
-        if self.tail_call == Some(call) {
+        if !self.lowering.is_ordinary_call(call)? {
             return Ok(());
         }
-        if self.ir[call].flags().contains(Flags::MUST_TAIL) {
-            return Err(self
-                .lowering
-                .unsupported("this call cannot be made a tail call on x86-64"));
-        }
-        let registers = self.result_registers(self.signature_of(call))?;
+        let registers = self.result_registers(self.lowering.signature_of(call))?;
         let (is_direct, callee) = self.callee(call);
-        let mut implied = self.pass_arguments(call)?;
+        let stack_pointer = self.align_arguments(self.lowering.signature_of(call));
+        let mut implied = self.pass_arguments(call);
         implied.extend(registers.iter().flatten().map(|&register| Operand::write(register)));
         self.emit_with(
             Instruction::unary(if is_direct { X::Call } else { X::CallIndirect }, 8, callee),
@@ -83,7 +73,27 @@ impl<'a> Selector<'a> {
                 (None, Some(_)) => {}
             }
         }
+        if let Some(saved) = stack_pointer {
+            self.emit(Instruction::new(X::Mov, 8, RSP, saved).with(Traits::BARRIER));
+        }
         Ok(())
+    }
+
+    /// Lowers the stack pointer for an argument that needs more alignment than the stack has, if
+    /// there is one, and gives its old value.
+    fn align_arguments(&mut self, signature: &Signature) -> Option<Reg> {
+        let aligns = signature
+            .params
+            .iter()
+            .map(|param| if let Param::Stack { align, .. } = *param { align } else { 0 });
+        let align = aligns.max().filter(|&align| align > STACK_ALIGN)?;
+        self.make_stack_dynamic();
+        let saved = self.temporary(8);
+        self.emit(Instruction::new(X::Mov, 8, saved, RSP).with(Traits::BARRIER));
+        self.emit(
+            Instruction::new(X::And, 8, RSP, Arg::Imm(-i64::from(align))).with(Traits::BARRIER),
+        );
+        Some(saved)
     }
 
     /// Whether a call is direct, and its operand.
@@ -100,15 +110,15 @@ impl<'a> Selector<'a> {
     }
 
     /// Puts a call's arguments in place, and gives the registers that the call reads.
-    fn pass_arguments(&mut self, call: Value) -> Result<Operands, Error> {
-        let signature = self.signature_of(call);
+    fn pass_arguments(&mut self, call: Value) -> Operands {
+        let signature = self.lowering.signature_of(call);
         let mut arguments = Arguments::default();
         let mut in_registers = SmallVec::<[(PhysReg, Value, Scalar); 8]>::new();
         for (&param, &value) in signature.params.iter().zip(&self.ir.operands(call)[1..]) {
             match arguments.next(param) {
                 Place::Register(register) => in_registers.push((register, value, scalar_of(param))),
                 Place::Stack(offset) => {
-                    self.pass_on_stack(Mem::at(Anchor::Outgoing).plus(offset as i32), param, value)?
+                    self.pass_on_stack(Mem::at(Anchor::Outgoing).plus(offset as i32), param, value)
                 }
             }
         }
@@ -119,7 +129,7 @@ impl<'a> Selector<'a> {
             self.emit(constant(RAX.into(), arguments.floats as u64));
             implied.push(Operand::read(RAX));
         }
-        Ok(implied)
+        implied
     }
 
     /// Constants come last, so that their registers are free for as long as possible.
@@ -147,14 +157,9 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn pass_on_stack(&mut self, to: Mem, param: Param, value: Value) -> Result<(), Error> {
+    fn pass_on_stack(&mut self, to: Mem, param: Param, value: Value) {
         let scalar = scalar_of(param);
         match param {
-            Param::Stack { align, .. } if align > STACK_ALIGN => {
-                return Err(self.lowering.unsupported(
-                    "an argument aligned to more than 16 bytes is not supported yet",
-                ));
-            }
             Param::Stack { size, .. } => self.copy_aggregate(to, value, size),
             _ if scalar.ty == Type::F80 => {
                 self.push_x87(value);
@@ -169,7 +174,6 @@ impl<'a> Selector<'a> {
                 self.emit(store);
             }
         }
-        Ok(())
     }
 
     fn copy_aggregate(&mut self, to: Mem, address: Value, size: u32) {
@@ -200,11 +204,12 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
-        self.tail_call = self.find_tail_call();
-        if let Some(call) = self.tail_call {
+        if let Some(call) =
+            self.lowering.take_tail_call(|callee| arguments_of(&callee.params).stack_size == 0)
+        {
             return self.jump_to_callee(call);
         }
-        let signature = self.own_signature();
+        let signature = self.lowering.own_signature();
         let results = results.iter().zip(&signature.results);
         let mut in_registers = SmallVec::<[_; 2]>::new();
         for ((&value, &scalar), register) in results.zip(self.result_registers(signature)?).rev() {
@@ -218,27 +223,8 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
-    /// The call that the return being selected follows, if it can become a jump.
-    fn find_tail_call(&self) -> Option<Value> {
-        let is_real = |value: &&Value| {
-            self.ir[**value].op != Op::Project && self.ir[**value].op.kind() != Kind::Marker
-        };
-        let call = *self.lowering.nodes_before().iter().rfind(is_real)?;
-        let node = &self.ir[call];
-        if node.op != Op::Call || !node.flags().intersects(Flags::TAIL | Flags::MUST_TAIL) {
-            return None;
-        }
-        let (own, callee) = (self.own_signature(), self.signature_of(call));
-        let discards_safely =
-            own.results.is_empty() && callee.results.iter().all(|result| result.ty != Type::F80);
-        let is_possible =
-            arguments_of(&callee.params).stack_size == 0 && !self.lowering.mir.returns_twice;
-        (is_possible && (own.results == callee.results || discards_safely)).then_some(call)
-    }
-
     fn jump_to_callee(&mut self, call: Value) -> Result<(), Error> {
-        self.lowering.mir.code.location = self.ir.location(call);
-        let implied = self.pass_arguments(call)?;
+        let implied = self.pass_arguments(call);
         let (is_direct, callee) = if self.ir.direct_callee(call).is_some() {
             self.callee(call)
         } else {
@@ -259,7 +245,7 @@ impl<'a> Selector<'a> {
 
     pub(super) fn receive_arguments(&mut self) {
         let mut arguments = Arguments::default();
-        let params = self.own_signature().params.iter().zip(&self.ir[Block::ENTRY].params);
+        let params = self.lowering.own_signature().params.iter().zip(&self.ir[Block::ENTRY].params);
         let mut received: SmallVec<[_; 8]> =
             params.map(|(&param, &value)| (arguments.next(param), param, value)).collect();
         received.retain(|&mut (_, _, value)| self.lowering.is_demanded(value));
@@ -300,7 +286,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn va_start(&mut self, list: Value) {
-        let named = arguments_of(&self.own_signature().params);
+        let named = arguments_of(&self.lowering.own_signature().params);
         let slots = &mut self.lowering.mir.slots;
         let area = *self
             .save_area

@@ -22,18 +22,13 @@ fn conditions(op: Op) -> (Condition, Condition) {
 
 impl Selector<'_> {
     /// Sets the flags from a `Bool`. Whatever else their user needs must be in registers already.
-    pub(super) fn condition(&mut self, mut truth: Value) -> Condition {
-        let (mut inverted, mut is_private) = (false, true);
-        while self.ir[truth].op == Op::Not {
-            is_private &= self.lowering.is_private(truth);
-            (truth, inverted) = (self.ir[truth].arg(0), !inverted);
-        }
-        let node = self.ir[truth];
-        // A test that was moved out of the loop is better kept in one register than in two.
-        let is_kept = self.lowering.is_outside_loop(truth)
-            && node.args().iter().all(|&arg| !self.ir[arg].is_leaf());
-        let condition = if node.op.is_comparison() && !is_kept {
-            self.compare(truth, is_private && self.lowering.is_private(truth))
+    pub(super) fn condition(&mut self, negated: Value) -> Condition {
+        let (truth, inverted) = self.lowering.without_negations(negated);
+        let condition = if self.lowering.is_repeatable_comparison(truth) {
+            self.compare(
+                truth,
+                self.lowering.is_private(negated) && self.lowering.is_private(truth),
+            )
         } else {
             let reg = self.reg(truth);
             self.emit(Instruction::new(X::Test, 1, reg, reg));
@@ -110,7 +105,8 @@ impl Selector<'_> {
             self.single_bit(left, right).or_else(|| self.single_bit(right, left))
         {
             let size = op_size(self.ir.ty(and));
-            let (word, position) = (self.reg(word), self.reg(self.shift_count(position, size)));
+            let (word, position) =
+                (self.reg(word), self.reg(self.lowering.shift_count(position, size)));
             self.emit(Instruction::new(X::BitTest, size, word, position));
             return Condition::BELOW;
         }
@@ -186,7 +182,7 @@ impl Selector<'_> {
         let inverted = is_loaded(node.arg(2)) && !is_loaded(node.arg(1));
         let (moved, kept) =
             if inverted { (node.arg(2), node.arg(1)) } else { (node.arg(1), node.arg(2)) };
-        let destination = Arg::Tied(self.result(value), self.reg(kept));
+        let destination = Arg::Tied(self.result(value), self.reg_to_overwrite(kept));
         let source = self.reg_or_memory(moved, size);
         let mut condition = self.condition(node.arg(0));
         if condition.is_compound() {

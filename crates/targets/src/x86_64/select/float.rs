@@ -1,8 +1,8 @@
 //! `f32` and `f64` in SSE registers, where `f128` is also kept.
 
 use keel_codegen::lower::Select;
-use keel_codegen::mir::{Anchor, Reg, Traits};
-use keel_ir::{Flags, Node, Op, Type, Value};
+use keel_codegen::mir::{Anchor, Reg};
+use keel_ir::{Node, Op, Type, Value};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
@@ -26,18 +26,7 @@ impl Selector<'_> {
     pub(super) fn literal_operand(&mut self, value: Value) -> Option<Mem> {
         let ty = self.ir.ty(value);
         let bits = self.ir.as_constant(value).filter(|&bits| ty.is_float() && bits != 0)?;
-        (!self.lowering.hoists_constants()).then(|| self.literal(bits, exact_size(ty)))
-    }
-
-    /// What keeps a volatile or atomic node in its place.
-    pub(super) fn ordering(&self, value: Value) -> Traits {
-        let node = &self.ir[value];
-        let is_ordered = if node.op.has_access() {
-            !node.is_plain_access()
-        } else {
-            node.flags().contains(Flags::VOLATILE)
-        };
-        if is_ordered { Traits::ORDERED } else { Traits::empty() }
+        (!self.lowering.hoists(value)).then(|| self.literal(bits, exact_size(ty)))
     }
 
     pub(super) fn change_sign(&mut self, value: Value) {
@@ -66,7 +55,8 @@ impl Selector<'_> {
         let (result, source) =
             (self.result(value), self.reg_or_memory(node.arg(0), exact_size(from)));
         self.emit(
-            Instruction::new(op, exact_size(sized_by), result, source).with(self.ordering(value)),
+            Instruction::new(op, exact_size(sized_by), result, source)
+                .with(self.lowering.ordering(value)),
         );
     }
 

@@ -4,7 +4,7 @@ use keel_codegen::lower::Select;
 use keel_codegen::mir::{Operand, Reg, Role, Traits};
 use keel_ir::{Op, Type, Value};
 
-use super::memory::sign_extension;
+use super::memory::{sign_extension, zero_extension};
 use super::{Selector, exact_size, op_size};
 use crate::x86_64::instruction::{Arg, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX};
@@ -38,9 +38,11 @@ impl Selector<'_> {
         let ty = self.ir.ty(value);
         let size = op_size(ty);
         let (left, right) = self.ordered_operands(value, size);
-        let destination = Arg::Tied(self.result(value), self.reg(left));
+        let destination = Arg::Tied(self.result(value), self.reg_to_overwrite(left));
         let source = self.operand(right, size);
-        self.emit(Instruction::new(op, size, destination, source).with(self.ordering(value)));
+        self.emit(
+            Instruction::new(op, size, destination, source).with(self.lowering.ordering(value)),
+        );
     }
 
     pub(super) fn add(&mut self, value: Value) {
@@ -194,7 +196,7 @@ impl Selector<'_> {
         };
         let input = match op {
             X::Shr | X::Sar => self.extended_to_32(node.arg(0), op == X::Sar),
-            _ => self.reg(node.arg(0)),
+            _ => self.reg_to_overwrite(node.arg(0)),
         };
         let destination = Arg::Tied(self.result(value), input);
         if let Some(count) = self.ir.as_signed(node.arg(1)) {
@@ -205,35 +207,15 @@ impl Selector<'_> {
                 Arg::Imm(count & (8 * i64::from(size) - 1)),
             ));
         }
-        let mut count = self.shift_count(node.arg(1), size);
+        let mut count = self.lowering.shift_count(node.arg(1), size);
         if op == X::Rol && self.ir[count].op == Op::Neg {
-            (op, count) = (X::Ror, self.shift_count(self.ir[count].arg(0), size));
+            (op, count) = (X::Ror, self.lowering.shift_count(self.ir[count].arg(0), size));
         }
         self.copy_into(RCX.into(), count);
         self.emit_with(
             Instruction::unary(op, size, destination),
             &[Operand::new(RCX, Role::LateUse)],
         );
-    }
-
-    /// A count without the steps that change only bits which a shift of this size ignores.
-    pub(super) fn shift_count(&self, mut count: Value, size: u8) -> Value {
-        let read = 8 * u128::from(size) - 1;
-        loop {
-            let node = &self.ir[count];
-            let is_ignored = match node.op {
-                Op::ZeroExtend | Op::SignExtend => self.ir.ty(node.arg(0)) != Type::Bool,
-                Op::And => self.ir.as_constant(node.arg(1)).is_some_and(|mask| mask & read == read),
-                _ => false,
-            };
-            if !is_ignored
-                || self.lowering.usage(count).count > 1
-                || self.lowering.is_outside_loop(count)
-            {
-                return count;
-            }
-            count = node.arg(0);
-        }
     }
 
     pub(super) fn unary(&mut self, value: Value) {
@@ -277,9 +259,7 @@ impl Selector<'_> {
                 self.lowering.mir.widen(bit, size);
                 return self.emit(Instruction::unary(X::Neg, size, Arg::Tied(to, bit)));
             }
-            (Type::Bool | Type::I8, false) => (X::MovZeroByte, 4),
-            (Type::I16, false) => (X::MovZeroWord, 4),
-            (_, false) => (X::Mov, 4),
+            (_, false) => (zero_extension(ty), 4),
             (_, true) => (sign_extension(ty), size),
         };
         self.emit(Instruction::new(op, size, to, source));
@@ -290,7 +270,7 @@ impl Selector<'_> {
         if self.ir.ty(value).bits() >= 32
             || !is_signed && self.buffers.upper_bits.is_zero_extended(self.ir, value)
         {
-            return self.reg(value);
+            return self.reg_to_overwrite(value);
         }
         let extended = self.temporary(4);
         self.extend_into(extended, value, is_signed, 4);

@@ -3,7 +3,7 @@
 use keel_codegen::frame::STACK_ALIGN;
 use keel_codegen::lower::Select;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, Role, Traits};
-use keel_ir::{AtomicOp, Op, Ordering, RelocationModel, TlsModel, Type, Value};
+use keel_ir::{AtomicOp, Op, Ordering, TlsModel, Type, Value};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem, Reach, runtime};
@@ -13,9 +13,17 @@ use crate::x86_64::table::X;
 /// A narrow integer is extended with zeros, which also frees the load from the register's past.
 pub fn load(to: Reg, ty: Type, from: Mem) -> Instruction {
     match ty {
-        Type::I8 => Instruction::new(X::MovZeroByte, 4, to, from),
-        Type::I16 => Instruction::new(X::MovZeroWord, 4, to, from),
+        Type::I8 | Type::I16 => Instruction::new(zero_extension(ty), 4, to, from),
         _ => Instruction::new(unaligned_move(ty), exact_size(ty), to, from),
+    }
+}
+
+/// At a size of four bytes, which clears the other four too.
+pub fn zero_extension(from: Type) -> X {
+    match from {
+        Type::Bool | Type::I8 => X::MovZeroByte,
+        Type::I16 => X::MovZeroWord,
+        _ => X::Mov,
     }
 }
 
@@ -46,7 +54,7 @@ impl Selector<'_> {
             }
             None => load(result, ty, mem),
         };
-        self.emit(instruction.with(self.ordering(value)));
+        self.emit(instruction.with(self.lowering.ordering(value)));
     }
 
     pub(super) fn store(&mut self, store: Value) {
@@ -56,7 +64,7 @@ impl Selector<'_> {
             Some(update) => update,
             None => self.store_to(mem, value),
         };
-        self.emit(instruction.with(self.ordering(store)));
+        self.emit(instruction.with(self.lowering.ordering(store)));
         if node.access().ordering == Ordering::Sequential {
             self.full_fence();
         }
@@ -181,15 +189,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn thread_local_address(&mut self, value: Value) {
-        let (module, symbol, result) =
-            (self.lowering.module, self.ir[value].symbol(), self.result(value));
-        let model = match module.symbols[symbol].tls_model {
-            Some(model @ TlsModel::LocalExec) => model,
-            Some(model) if module.relocation_model == RelocationModel::Pic => model,
-            None if module.relocation_model == RelocationModel::Pic => TlsModel::GlobalDynamic,
-            _ if module.binds_locally(symbol) => TlsModel::LocalExec,
-            _ => TlsModel::InitialExec,
-        };
+        let (symbol, result) = (self.ir[value].symbol(), self.result(value));
+        let model = self.lowering.tls_model(symbol);
         if !matches!(model, TlsModel::LocalExec | TlsModel::InitialExec) {
             let call = Instruction::unary(
                 X::CallTlsGetAddr,
@@ -216,10 +217,14 @@ impl Selector<'_> {
         });
     }
 
-    pub(super) fn dynamic_stack(&mut self, value: Value) {
-        let node = self.ir[value];
+    pub(super) fn make_stack_dynamic(&mut self) {
         self.lowering.mir.dynamic_stack = true;
         self.lowering.mir.reserved.insert(RBP);
+    }
+
+    pub(super) fn dynamic_stack(&mut self, value: Value) {
+        let node = self.ir[value];
+        self.make_stack_dynamic();
         let instruction = match node.op {
             Op::StackSave => Instruction::new(X::Mov, 8, self.result(value), RSP),
             Op::StackRestore => Instruction::new(X::Mov, 8, RSP, self.reg(node.arg(0))),

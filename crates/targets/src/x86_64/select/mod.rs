@@ -2,25 +2,23 @@
 //!
 //! An integer narrower than its register leaves the other bits unspecified, and is computed at 32
 //! bits. A `Bool` is 0 or 1 in the low byte. Truncation is therefore free, and so is extension where
-//! [`extension`] knows that the upper bits are zero.
+//! [`UpperBits`] knows that the upper bits are zero.
 
 mod address;
 mod asm;
 mod call;
 mod condition;
-mod extension;
 mod float;
 mod integer;
 mod memory;
 mod x87;
 
 use keel_codegen::Error;
-use keel_codegen::lower::{self, Lowering, Select};
+use keel_codegen::asm::SelectAsm;
+use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Function, Op, Type, Value};
 
-use self::extension::UpperBits;
-use super::inline_asm::Statement;
 use super::instruction::{Arg, Instruction, Mem};
 use super::registers::RBP;
 use super::table::X;
@@ -30,16 +28,12 @@ use super::table::X;
 pub struct Buffers {
     upper_bits: UpperBits,
     homes: x87::Homes,
-    /// The inline assembly of the function last selected.
-    pub statements: Vec<Statement>,
 }
 
 struct Selector<'a> {
     lowering: Lowering<'a>,
     ir: &'a Function,
     buffers: &'a mut Buffers,
-    /// The call that the current block's terminator has turned into a jump.
-    tail_call: Option<Value>,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<Slot>,
     /// Divisions that are yet to be selected, each with a later one whose result it gives too.
@@ -48,29 +42,12 @@ struct Selector<'a> {
 
 pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), Error> {
     let ir = lowering.ir;
-    buffers.upper_bits.compute(ir);
+    buffers.upper_bits.compute(ir, NarrowValues::WrittenInPlace);
     buffers.homes.clear();
-    buffers.statements.clear();
     if lowering.options.frame_pointer {
         lowering.mir.reserved.insert(RBP);
     }
-    lower::run(&mut Selector {
-        lowering,
-        ir,
-        buffers,
-        tail_call: None,
-        save_area: None,
-        delegated: Vec::new(),
-    })
-}
-
-/// The size at which values of an integer type are computed.
-fn op_size(ty: Type) -> u8 {
-    if ty.bits() > 32 { 8 } else { 4 }
-}
-
-fn exact_size(ty: Type) -> u8 {
-    ty.bytes() as u8
+    lower::run(&mut Selector { lowering, ir, buffers, save_area: None, delegated: Vec::new() })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -108,6 +85,19 @@ impl<'a> Select<'a> for Selector<'a> {
             _ => self.receive_x87_params(block),
         }
         Ok(())
+    }
+
+    fn pass(&mut self, to: Reg, param: Value, argument: Value) {
+        if self.buffers.upper_bits.must_extend(self.ir, param, argument) {
+            let from = self.reg(argument);
+            return self.emit(Instruction::new(
+                memory::zero_extension(self.ir.ty(param)),
+                4,
+                to,
+                from,
+            ));
+        }
+        self.copy_into(to, argument);
     }
 
     fn pass_in_memory(&mut self, param: Value, argument: Value) {
@@ -192,7 +182,7 @@ impl Selector<'_> {
                 self.lowering.unsupported("exceptions are not supported yet")
             }
 
-            _ => Error::internal("select", format!("'{}' was not lowered", op.name())),
+            _ => lower::not_lowered(op),
         }
     }
 
@@ -202,10 +192,6 @@ impl Selector<'_> {
 
     fn emit_with(&mut self, instruction: Instruction, implied: &[Operand]) {
         instruction.add_to(&mut self.lowering.mir.code, implied);
-    }
-
-    fn temporary(&mut self, size: u8) -> Reg {
-        self.lowering.mir.new_reg(RegClass::Integer, size.max(4))
     }
 
     /// A new register with the result of an instruction that only writes it.
@@ -220,10 +206,6 @@ impl Selector<'_> {
         let result = self.temporary(size);
         self.emit(Instruction::new(op, size, Arg::Tied(result, input), source));
         result
-    }
-
-    fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
-        self.lowering.mir.code.push_copy(to, from, 8);
     }
 
     /// An integer constant that fits an instruction's immediate field.

@@ -1,10 +1,10 @@
 //! What the upper bits of a value's register hold, so that extending it takes no instruction.
 //!
-//! This describes the instructions that selection chooses, and must change when they do.
+//! This serves the targets on which narrow integers are computed at 32 bits, loads fill the whole
+//! register, and a 32-bit result clears the upper half. It describes the instructions that their
+//! selectors choose, and must change when they do.
 
-use keel_ir::{Block, EntityRef, Function, Op, Type, Value};
-
-use super::op_size;
+use keel_ir::{Block, EntityRef, Function, Node, Op, Type, Value};
 
 const ALL: u8 = 64;
 
@@ -15,8 +15,18 @@ struct Extensions {
     with_sign: u8,
 }
 
+/// Where those targets differ.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum NarrowValues {
+    /// A truth value, and a rotated byte or halfword, change only the low part of a register.
+    #[default]
+    WrittenInPlace,
+    WrittenWhole,
+}
+
 #[derive(Default)]
 pub struct UpperBits {
+    narrow_values: NarrowValues,
     /// By value, for block parameters: how many low bits of the register may be set.
     params: Vec<u8>,
     /// By value: the extensions that the function makes of it.
@@ -24,7 +34,8 @@ pub struct UpperBits {
 }
 
 impl UpperBits {
-    pub fn compute(&mut self, function: &Function) {
+    pub fn compute(&mut self, function: &Function, narrow_values: NarrowValues) {
+        self.narrow_values = narrow_values;
         self.extensions.clear();
         self.extensions.resize(function.value_count(), Extensions::default());
         for node in function.all_values().map(|value| &function[value]) {
@@ -32,7 +43,7 @@ impl UpperBits {
                 let extensions = &mut self.extensions[node.arg(0).index()];
                 match node.op {
                     Op::ZeroExtend => extensions.with_zeros = true,
-                    _ => extensions.with_sign = extensions.with_sign.max(op_size(node.ty)),
+                    _ => extensions.with_sign = extensions.with_sign.max(super::op_size(node.ty)),
                 }
             }
         }
@@ -45,17 +56,31 @@ impl UpperBits {
         (with_sign > 0 && !with_zeros && function[value].op == Op::Load).then_some(with_sign)
     }
 
-    /// Starts by assuming that parameters are zero, and widens them until all edges agree.
+    /// Starts by assuming that parameters are zero, and widens them until all edges agree. An
+    /// argument that enters a loop is extended there, if that saves extending it in each iteration.
     fn bound_params(&mut self, function: &Function) {
         self.params.clear();
         self.params.resize(function.value_count(), 0);
         function[Block::ENTRY].params.iter().for_each(|param| self.params[param.index()] = ALL);
+        let mut is_loop = vec![false; function.block_count()];
+        for block in function.all_blocks() {
+            function
+                .successors(block)
+                .filter(|&to| to <= block)
+                .for_each(|to| is_loop[to.index()] = true);
+        }
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in function.all_blocks() {
                 for edge in &function[block].edges {
                     for (&param, &argument) in function[edge.target].params.iter().zip(&edge.args) {
-                        let bits = self.significant_bits(function, argument);
+                        let mut bits = self.significant_bits(function, argument);
+                        if edge.target > block
+                            && is_loop[edge.target.index()]
+                            && self.extensions[param.index()].with_zeros
+                        {
+                            bits = bits.min(function.ty(param).bits().max(8) as u8);
+                        }
                         if bits > self.params[param.index()] {
                             self.params[param.index()] = bits;
                             changed |= edge.target <= block;
@@ -84,27 +109,39 @@ impl UpperBits {
         }
     }
 
+    /// Whether an edge must extend an argument with zeros, because its parameter is taken to be.
+    pub fn must_extend(&self, function: &Function, param: Value, argument: Value) -> bool {
+        self.is_zero_extended(function, param) && !self.is_zero_extended(function, argument)
+    }
+
     pub fn is_zero_extended(&self, function: &Function, value: Value) -> bool {
         u32::from(self.significant_bits(function, value)) <= function.ty(value).bits().max(8)
     }
 
     fn significant_bits(&self, function: &Function, mut value: Value) -> u8 {
-        while function[value].op == Op::Truncate {
+        let in_place = self.narrow_values == NarrowValues::WrittenInPlace;
+        let mut least = 0;
+        while let Node { op, ty, .. } = function[value]
+            && (op == Op::Truncate
+                || matches!(op, Op::RotateLeft | Op::ByteSwap) && ty.bits() < 32 && in_place)
+        {
+            least = if op == Op::Truncate { least } else { least.max(ty.bits() as u8) };
             value = function[value].arg(0);
         }
         let node = &function[value];
         let own = node.ty.bits().clamp(8, ALL.into()) as u8;
-        let is_narrow = node.ty.bits() < 32;
-        match node.op {
+        least.max(match node.op {
             Op::Param => self.params[value.index()],
             Op::Constant => own,
+            op if node.ty == Type::Bool && op != Op::Undefined && !in_place => own,
+            Op::And if function[node.arg(1)].op == Op::Constant => own,
             Op::Load => self.signed_load(function, value).map_or(own, |size| 8 * size),
             Op::SignExtend => {
                 self.signed_load(function, node.arg(0)).map_or(own.max(32), |size| 8 * size)
             }
             Op::ZeroExtend => function.ty(node.arg(0)).bits().max(8) as u8,
             Op::LShr => own,
-            Op::RotateLeft | Op::ByteSwap if is_narrow => ALL,
+
             Op::Add
             | Op::Sub
             | Op::Mul
@@ -120,6 +157,6 @@ impl UpperBits {
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => own.max(32),
             Op::Bitcast if node.ty == Type::I32 => own,
             _ => ALL,
-        }
+        })
     }
 }

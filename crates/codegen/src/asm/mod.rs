@@ -1,0 +1,151 @@
+//! Inline assembly: its template, and what its operands become. A target adds its constraint
+//! letters ([`SelectAsm`]) and prints the operands.
+
+mod select;
+
+use std::iter::Peekable;
+use std::slice::Iter;
+
+use keel_ir::Symbol;
+
+pub use self::select::SelectAsm;
+use crate::emit::Assembler;
+use crate::mir::Anchor;
+
+const LARGEST_ALIGN_LOG2: u8 = 12;
+
+/// What an operand of a statement has become. Registers are positions among the operands of the
+/// machine instruction.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    Register {
+        position: usize,
+        size: u8,
+    },
+    Memory {
+        anchor: Anchor,
+        displacement: i32,
+        base: Option<usize>,
+        size: u8,
+    },
+    Number(i64),
+    Symbol(Symbol),
+    /// A condition of the flags, which the template cannot name.
+    Flag,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Piece {
+    Byte(u8),
+    /// A modifier or zero, and the operand's number.
+    Operand(u8, usize),
+    /// `%=`: a number that no other copy of any statement has.
+    Unique,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    template: Vec<Piece>,
+    bindings: Vec<Binding>,
+}
+
+/// What a target's templates may hold.
+pub struct Syntax {
+    /// The letters that may stand between `%` and an operand's number.
+    pub modifiers: &'static [u8],
+    /// Whether `{a|b}` chooses between dialects, of which GNU's is the first.
+    pub has_dialects: bool,
+    /// What starts a comment.
+    pub comment: &'static str,
+    /// The instructions without operands that need no assembler, and their bytes.
+    pub simple: &'static [(&'static str, &'static [u8])],
+}
+
+impl Syntax {
+    /// Reads a template that has this many operands.
+    fn parse(&self, text: &[u8], operands: usize) -> Result<Vec<Piece>, String> {
+        let mut pieces = Vec::new();
+        let mut bytes = text.iter().peekable();
+        let mut in_choice = false;
+        while let Some(&byte) = bytes.next() {
+            match byte {
+                b'%' => pieces.push(self.parse_escape(&mut bytes, operands)?),
+                b'{' if self.has_dialects => in_choice = true,
+                b'|' | b'}' if std::mem::take(&mut in_choice) => {
+                    if byte == b'|' {
+                        bytes.find(|&&byte| byte == b'}');
+                    }
+                }
+                _ => pieces.push(Piece::Byte(byte)),
+            }
+        }
+        Ok(pieces)
+    }
+
+    fn parse_escape(
+        &self,
+        bytes: &mut Peekable<Iter<u8>>,
+        operands: usize,
+    ) -> Result<Piece, String> {
+        if let Some(&byte) = bytes.next_if(|byte| b"%{|}=".contains(byte)) {
+            return Ok(if byte == b'=' { Piece::Unique } else { Piece::Byte(byte) });
+        }
+        let modifier = bytes.next_if(|byte| self.modifiers.contains(byte)).copied().unwrap_or(0);
+        let digits: String = std::iter::from_fn(|| bytes.next_if(|byte| byte.is_ascii_digit()))
+            .map(|&digit| char::from(digit))
+            .collect();
+        match digits.parse() {
+            Ok(number) if number < operands => Ok(Piece::Operand(modifier, number)),
+            Ok(number) => {
+                Err(format!("the asm template names operand {number}, but has only {operands}"))
+            }
+            Err(_) => {
+                let next =
+                    bytes.peek().map_or_else(String::new, |byte| byte.escape_ascii().to_string());
+                Err(format!("'%{next}' in an asm template is not supported"))
+            }
+        }
+    }
+
+    /// Adds a statement's text, and its bytes if it holds only alignment and simple instructions.
+    pub fn assemble(&self, text: &[u8], assembler: &mut Assembler) {
+        assembler.print_bytes(text);
+        assembler.needs_assembler |= self.encode(text, assembler).is_none();
+    }
+
+    fn encode(&self, text: &[u8], assembler: &mut Assembler) -> Option<()> {
+        let lines =
+            str::from_utf8(text).ok()?.lines().filter_map(|line| line.split(self.comment).next());
+        let mut words = lines.flat_map(|line| line.split(';')).flat_map(str::split_whitespace);
+        while let Some(word) = words.next() {
+            if word == ".p2align" {
+                assembler.align(
+                    words.next()?.parse().ok().filter(|&log2| log2 <= LARGEST_ALIGN_LOG2)?,
+                    u32::MAX,
+                );
+            } else {
+                assembler
+                    .bytes
+                    .extend_from_slice(self.simple.iter().find(|known| known.0 == word)?.1);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Statement {
+    /// The statement's text. `show` prints an operand with a modifier, which is zero for none.
+    pub fn expand(&self, unique: u64, show: impl Fn(Binding, u8) -> String) -> Vec<u8> {
+        let mut text = Vec::new();
+        for piece in &self.template {
+            match *piece {
+                Piece::Byte(byte) => text.push(byte),
+                Piece::Unique => text.extend(unique.to_string().bytes()),
+                Piece::Operand(modifier, number) => {
+                    text.extend(show(self.bindings[number], modifier).bytes())
+                }
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,225 @@
+//! Instructions to bits.
+
+#[cfg(test)]
+mod tests;
+
+use keel_codegen::emit::Assembler;
+use keel_codegen::mir::{Anchor, PhysReg};
+use keel_ir::compiled::RelocationTarget;
+
+use super::description::elf;
+use super::immediates;
+use super::instruction::{Condition, Instruction, Reach, extend};
+use super::table::{A, Tail};
+
+pub const NOP: u32 = 0xd503_201f;
+
+/// Whether an access of `size` bytes can hold this displacement as a count of such accesses.
+pub fn is_scaled(displacement: i32, size: u8) -> bool {
+    displacement % i32::from(size) == 0 && (0..0x1000).contains(&(displacement / i32::from(size)))
+}
+
+pub fn is_unscaled(displacement: i32) -> bool {
+    (-256..256).contains(&displacement)
+}
+
+/// Whether a load or store can hold this displacement from a base.
+pub fn fits(tail: Tail, displacement: i32) -> bool {
+    match tail {
+        Tail::Pair(size) => {
+            displacement % i32::from(size) == 0
+                && (-64..64).contains(&(displacement / i32::from(size)))
+        }
+        Tail::Memory(size) => is_scaled(displacement, size) || is_unscaled(displacement),
+        _ => false,
+    }
+}
+
+fn code(register: PhysReg) -> u32 {
+    u32::from(register.0 % 32)
+}
+
+/// Adds an instruction whose registers are physical, whose immediate fits, and whose address is
+/// not in the frame.
+pub fn encode(out: &mut Assembler, instruction: &Instruction) {
+    let row = instruction.op.row();
+    let mut word = row.bits | if instruction.size == 8 { row.wide_bits } else { 0 };
+    for (position, &(_, shift)) in row.fields.iter().enumerate() {
+        word |= code(instruction.register(position)) << shift;
+    }
+    word |= tail_bits(instruction).expect("an immediate that fits");
+    if instruction.address.anchor != Anchor::None {
+        relocate(out, instruction);
+    }
+    out.bytes.extend(word.to_le_bytes());
+}
+
+fn tail_bits(instruction: &Instruction) -> Option<u32> {
+    let Instruction { op, size, immediate, .. } = *instruction;
+    let (amount, form, condition) =
+        (immediate as u32, u32::from(instruction.form), u32::from(instruction.condition.0));
+    Some(match op.row().tail {
+        Tail::Nothing | Tail::Literally(_) | Tail::Bracketed | Tail::Page | Tail::Callee(_) => 0,
+        Tail::Shift => form << 22 | amount << 10,
+        Tail::Extend => form << 13 | amount << 10,
+        Tail::Arithmetic => immediates::arithmetic(immediate)? << 10,
+        Tail::Logical => immediates::logical(immediate, size)? << 10,
+        Tail::Half => form << 21 | amount << 5,
+        Tail::Bitfield => amount << 16 | form << 10,
+        Tail::Extract => amount << 10,
+        Tail::Condition => condition << 12,
+        Tail::CompareIf => condition << 12 | form,
+        Tail::CompareImmediateIf => amount << 16 | condition << 12 | form,
+        Tail::FloatImmediate => immediates::float(immediate as u64, size)? << 13,
+        Tail::AddressBits => {
+            u32::from(Reach::of(instruction.address.anchor) == Reach::ThreadOffsetHigh) << 22
+        }
+        Tail::Memory(_) | Tail::Pair(_) => address_bits(instruction)?,
+        Tail::Pseudo => unreachable!("the emitter expands {op:?}"),
+    })
+}
+
+fn address_bits(instruction: &Instruction) -> Option<u32> {
+    let (row, address, form) = (instruction.op.row(), instruction.address, instruction.form);
+    let (size, displacement) = (instruction.size, address.displacement);
+    let scaled = (displacement / i32::from(size)) as u32;
+    let unscaled = |mode: u32| {
+        is_unscaled(displacement).then_some((displacement as u32 & 0x1ff) << 12 | mode << 10)
+    };
+    let paired =
+        |mode: u32| fits(row.tail, displacement).then_some(mode << 23 | (scaled & 0x7f) << 15);
+    let rest = match (row.tail, form) {
+        (Tail::Pair(_), extend::STEP_AFTER) => paired(1)?,
+        (Tail::Pair(_), extend::STEP_BEFORE) => paired(3)?,
+        (Tail::Pair(_), _) => paired(2)?,
+        (_, extend::STEP_AFTER) => unscaled(1)?,
+        (_, extend::STEP_BEFORE) => unscaled(3)?,
+        _ if address.scale != 0 => {
+            let index = code(instruction.register(row.fields.len() + 1));
+            1 << 21
+                | index << 16
+                | u32::from(form) << 13
+                | u32::from(address.scale > 1) << 12
+                | 2 << 10
+        }
+        _ if address.anchor != Anchor::None => 1 << 24,
+        _ if is_scaled(displacement, size) => 1 << 24 | scaled << 10,
+        _ => unscaled(0)?,
+    };
+    Some(rest | code(instruction.register(row.fields.len())) << 5)
+}
+
+fn relocate(out: &mut Assembler, instruction: &Instruction) {
+    let address = instruction.address;
+    let kind = match (instruction.op.row().tail, Reach::of(address.anchor)) {
+        (Tail::Callee(kind), _) => kind,
+        (Tail::Page, Reach::Got) => elf::ADR_GOT_PAGE,
+        (Tail::Page, Reach::GotThreadOffset) => elf::TLSIE_ADR_GOTTPREL_PAGE21,
+        (Tail::Page, Reach::Descriptor) => elf::TLSDESC_ADR_PAGE21,
+        (Tail::Page, _) => elf::ADR_PREL_PG_HI21,
+        (Tail::AddressBits, Reach::ThreadOffsetHigh) => elf::TLSLE_ADD_TPREL_HI12,
+        (Tail::AddressBits, Reach::ThreadOffsetLow) => elf::TLSLE_ADD_TPREL_LO12_NC,
+        (Tail::AddressBits, Reach::Descriptor) => elf::TLSDESC_ADD_LO12,
+        (Tail::AddressBits, _) => elf::ADD_ABS_LO12_NC,
+        (Tail::Nothing, _) => elf::TLSDESC_CALL,
+        (_, Reach::Got) => elf::LD64_GOT_LO12_NC,
+        (_, Reach::GotThreadOffset) => elf::TLSIE_LD64_GOTTPREL_LO12_NC,
+        (_, Reach::Descriptor) => elf::TLSDESC_LD64_LO12,
+        _ => elf::LDST_ABS_LO12_NC[instruction.size.ilog2() as usize],
+    };
+    let (target, offset) = match address.anchor {
+        Anchor::Symbol(symbol, _) => (RelocationTarget::Symbol(symbol), 0),
+        anchor => (RelocationTarget::Constants, out.constant_offset(anchor)),
+    };
+    out.relocate(kind, target, i64::from(address.displacement) + i64::from(offset));
+}
+
+/// An instruction that names a place in the function's own code: its bits, without the distance.
+/// A conditional branch that does not reach becomes the opposite branch over a jump.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Local(pub u32);
+
+impl Local {
+    pub const JUMP: Self = Self(0x1400_0000);
+    const ADDRESS: u32 = 0x1000_0000;
+
+    /// How far `adr` reaches, which has no long form.
+    pub const ADDRESS_REACH: usize = 1 << 20;
+
+    pub fn address(to: PhysReg) -> Self {
+        Self(Self::ADDRESS | code(to))
+    }
+
+    pub fn on_flags(condition: Condition) -> Self {
+        Self(A::Branch.row().bits | u32::from(condition.0))
+    }
+
+    /// Goes if the register is zero, or with `NOT_EQUAL` if it is not.
+    pub fn on_register(register: PhysReg, size: u8, condition: Condition) -> Self {
+        Self(
+            A::BranchOnRegister.row().bits
+                | u32::from(size == 8) << 31
+                | u32::from(condition.0) << 24
+                | code(register),
+        )
+    }
+
+    pub fn on_bit(register: PhysReg, bit: u32, condition: Condition) -> Self {
+        Self(
+            A::BranchOnBit.row().bits
+                | (bit / 32) << 31
+                | u32::from(condition.0) << 24
+                | (bit % 32) << 19
+                | code(register),
+        )
+    }
+
+    fn is(self, op: A) -> bool {
+        self.0 & 0x7e00_0000 == op.row().bits
+    }
+
+    pub fn inverse(self) -> Self {
+        Self(self.0 ^ if self.is(A::Branch) { 1 } else { 1 << 24 })
+    }
+
+    /// How many bits its distance has, counted in instructions, and where they start.
+    fn field(self) -> (u32, u32) {
+        match self {
+            Self::JUMP => (26, 0),
+            _ if self.is(A::BranchOnBit) => (14, 5),
+            _ => (19, 5),
+        }
+    }
+
+    pub fn length(self, distance: i64) -> u32 {
+        let reach = 2 << self.field().0;
+        let has_long_form = self != Self::JUMP && self.0 & !31 != Self::ADDRESS;
+        if has_long_form && !(-reach..reach).contains(&distance) { 8 } else { 4 }
+    }
+
+    pub fn write(self, bytes: &mut Vec<u8>, distance: i64, length: u32) {
+        if length == 8 {
+            self.inverse().write(bytes, 8, 4);
+            return Self::JUMP.write(bytes, distance - 4, 4);
+        }
+        let (width, shift) = self.field();
+        bytes
+            .extend((self.0 | ((distance / 4) as u32 & ((1 << width) - 1)) << shift).to_le_bytes());
+    }
+
+    /// Its text, up to the place that it names.
+    pub fn text(self) -> String {
+        let (number, not) = (self.0 & 31, if self.0 >> 24 & 1 == 1 { "n" } else { "" });
+        let width = if self.0 >> 31 == 1 { 'x' } else { 'w' };
+        let register = if number == 31 { format!("{width}zr") } else { format!("{width}{number}") };
+        match self {
+            Self::JUMP => "b\t".to_owned(),
+            _ if self.is(A::Branch) => format!("b.{}\t", Condition(number as u8).name()),
+            _ if self.is(A::BranchOnRegister) => format!("cb{not}z\t{register}, "),
+            _ if self.is(A::BranchOnBit) => {
+                format!("tb{not}z\t{register}, #{}, ", (self.0 >> 31) << 5 | self.0 >> 19 & 31)
+            }
+            _ => format!("adr\tx{number}, "),
+        }
+    }
+}

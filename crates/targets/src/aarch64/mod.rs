@@ -1,0 +1,61 @@
+//! AArch64 with the AAPCS64 calling convention, as on Linux. The base instruction set, Armv8.0.
+
+mod abi;
+mod description;
+mod emit;
+mod encode;
+mod expand;
+mod immediates;
+mod instruction;
+mod machine;
+mod model;
+mod polish;
+mod print;
+mod registers;
+mod select;
+mod stack;
+mod table;
+
+use keel_codegen::emit::{Assembler, Output, Placed};
+use keel_codegen::frame::Frame;
+use keel_codegen::lower::{Lowering, UpperBits};
+use keel_codegen::mir::Function;
+use keel_codegen::{Error, Isa, Options, Pipeline};
+use keel_ir::compiled::CompiledFunction;
+
+use crate::Backend;
+
+pub const BACKEND: Backend = Backend {
+    name: description::TRIPLE,
+    target: description::target,
+    object_format: description::OBJECT_FORMAT,
+    generator: || Box::new(Pipeline::<Arm64>::default()),
+};
+
+#[derive(Default)]
+struct Arm64 {
+    core: model::Core,
+    upper_bits: UpperBits,
+}
+
+impl Isa for Arm64 {
+    fn configure(&mut self, options: &Options) {
+        self.core = model::Core::named(options.cpu.as_deref());
+    }
+
+    fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
+        select::run(lowering, &mut self.upper_bits)
+    }
+
+    fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {
+        polish::run(function);
+    }
+
+    fn emit(
+        &self,
+        output: Output<'_>,
+        assembler: &mut Assembler,
+    ) -> Result<CompiledFunction, Error> {
+        emit::run(output, assembler)
+    }
+}

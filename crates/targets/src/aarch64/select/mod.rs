@@ -1,0 +1,253 @@
+//! Instruction selection for AArch64: greedy matching of trees, from each node that is needed.
+//!
+//! An integer narrower than its register leaves the other bits unspecified, and is computed at 32
+//! bits. A `Bool` is 0 or 1 in the whole register.
+
+mod asm;
+mod call;
+mod condition;
+mod integer;
+mod memory;
+mod operand;
+
+use keel_codegen::Error;
+use keel_codegen::asm::SelectAsm;
+use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
+use keel_codegen::mir::{
+    Address, Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
+};
+use keel_ir::{Block, Function, Op, Type, Value};
+
+use super::immediates;
+use super::instruction::{Instruction, Mem, Reach, extend};
+use super::registers::{FRAME_POINTER, ZERO};
+use super::table::A;
+
+struct Selector<'a> {
+    lowering: Lowering<'a>,
+    ir: &'a Function,
+    upper_bits: &'a UpperBits,
+    /// Where a variadic function keeps its argument registers, once something needs them.
+    save_area: Option<Slot>,
+}
+
+pub fn run<'a>(lowering: Lowering<'a>, upper_bits: &'a mut UpperBits) -> Result<(), Error> {
+    let ir = lowering.ir;
+    if ir.all_values().any(|value| ir.ty(value) == Type::F80) {
+        return Err(lowering.unsupported("AArch64 has no 80-bit floating-point type"));
+    }
+    upper_bits.compute(ir, NarrowValues::WrittenWhole);
+    if lowering.options.frame_pointer {
+        lowering.mir.reserved.insert(FRAME_POINTER);
+    }
+    lower::run(&mut Selector { lowering, ir, upper_bits, save_area: None })
+}
+
+/// Sets all 64 bits of a register.
+fn constant(to: Reg, bits: u64) -> Instruction {
+    Instruction::new(A::Constant, if bits >> 32 == 0 { 4 } else { 8 }, [to]).by(bits as i64)
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    fn lowering(&mut self) -> &mut Lowering<'a> {
+        &mut self.lowering
+    }
+
+    fn register_for(ty: Type) -> Option<RegData> {
+        Some(match ty.is_float() {
+            true => RegData { class: RegClass::Float, size: exact_size(ty) },
+            false => RegData { class: RegClass::Integer, size: op_size(ty) },
+        })
+    }
+
+    fn source_of(&self, value: Value) -> Value {
+        self.upper_bits.source_of(self.ir, value)
+    }
+
+    fn materialize(&mut self, to: Reg, leaf: Value) {
+        let node = &self.ir[leaf];
+        let address_of = |address| Instruction::new(A::AddressOf, 8, [to]).at(address);
+        let instruction = match node.op {
+            Op::Constant if node.ty.is_float() => {
+                self.float_constant(to, exact_size(node.ty), node.bits())
+            }
+            Op::Constant => constant(to, node.bits() as u64),
+            Op::SymbolAddress if self.lowering.module.binds_locally(node.symbol()) => {
+                address_of(Reach::Direct.to(node.symbol()))
+            }
+            Op::SymbolAddress => address_of(Reach::Got.to(node.symbol())),
+            Op::SlotAddress => {
+                let start = Address::at(Anchor::Slot(self.lowering.slot(node.slot())), 0);
+                return self.aligned_address(to, start, self.ir.slots[node.slot()].align);
+            }
+            _ => address_of(Address::at(Anchor::Label(node.label()), 0)),
+        };
+        self.emit(instruction.with(Traits::REMATERIALIZABLE));
+    }
+
+    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
+        if block == Block::ENTRY {
+            self.receive_arguments();
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, to: Reg, param: Value, argument: Value) {
+        match self.upper_bits.must_extend(self.ir, param, argument) {
+            true => self.extend_into(to, argument, false, 4),
+            false => self.copy_into(to, argument),
+        }
+    }
+
+    fn node(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        match node.op {
+            Op::Call => return self.call(value),
+            Op::InlineAsm => return self.inline_asm(value),
+            Op::Add | Op::PtrAdd | Op::Sub => self.add_or_subtract(value),
+            Op::And | Op::Or | Op::Xor => self.logical(value),
+            Op::Mul => self.multiply(value),
+            Op::SMulHigh | Op::UMulHigh => self.multiply_high(value),
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(value),
+            Op::Shl | Op::LShr | Op::AShr => self.shift(value),
+            Op::RotateLeft => self.rotate(value),
+            Op::Neg | Op::Not | Op::ByteSwap | Op::LeadingZeros | Op::TrailingZeros => {
+                self.unary(value)
+            }
+            Op::ZeroExtend | Op::SignExtend => {
+                let result = self.result(value);
+                self.extend_into(result, node.arg(0), node.op == Op::SignExtend, op_size(node.ty));
+            }
+            op if op.is_comparison() => self.truth_value(value),
+            Op::Select => self.select(value),
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg | Op::FAbs | Op::FSqrt => {
+                self.float(value)
+            }
+            Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt | Op::Bitcast => self.float(value),
+            Op::Load => self.load(value),
+            Op::Store => self.store(value),
+            Op::AtomicUpdate | Op::CompareExchange => self.atomic(value),
+            Op::Fence => self.fence(value),
+            Op::Prefetch => {
+                let address = self.reg(node.arg(0));
+                self.emit(Instruction::new(
+                    if node.data >= 4 { A::PrefetchForStore } else { A::PrefetchForLoad },
+                    8,
+                    [address],
+                ));
+            }
+            Op::ThreadLocalAddress => self.thread_local_address(value),
+            Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
+            Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
+            Op::VaStart => self.va_start(node.arg(0)),
+            op => return Err(lower::not_lowered(op)),
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
+        self.return_or_jump(results)
+    }
+
+    fn terminator(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        match node.op {
+            Op::Branch => self.branch(node.arg(0)),
+            Op::JumpTable => self.jump_table(node.arg(0)),
+            Op::IndirectJump => {
+                let target = self.reg(node.arg(0));
+                self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
+            }
+            Op::Trap => self.emit(Instruction::bare(A::Trap)),
+            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
+            op => return Err(lower::not_lowered(op)),
+        }
+        Ok(())
+    }
+}
+
+impl Selector<'_> {
+    fn emit(&mut self, instruction: Instruction) {
+        self.emit_with(instruction, &[]);
+    }
+
+    fn emit_with(&mut self, instruction: Instruction, implied: &[Operand]) {
+        instruction.add_to(&mut self.lowering.mir.code, implied);
+    }
+
+    /// Gives an instruction that has only its inputs a new register for its result.
+    fn compute(&mut self, instruction: Instruction) -> Reg {
+        let result = self.temporary(instruction.size);
+        self.compute_into(result, instruction);
+        result
+    }
+
+    fn compute_into(&mut self, result: Reg, mut instruction: Instruction) {
+        instruction.regs.insert(0, result);
+        self.emit(instruction);
+    }
+
+    /// The same, with the register of the node that it computes.
+    fn define(&mut self, value: Value, instruction: Instruction) {
+        let result = self.result(value);
+        self.compute_into(result, instruction.with(self.lowering.ordering(value)));
+    }
+
+    /// For a field in which number 31 is the zero register.
+    fn reg_or_zero(&mut self, value: Value) -> Reg {
+        let is_zero = self.ir.as_constant(value) == Some(0) && !self.ir.ty(value).is_float();
+        if is_zero { ZERO.into() } else { self.reg(value) }
+    }
+
+    fn float_constant(&mut self, to: Reg, size: u8, bits: u128) -> Instruction {
+        match bits {
+            0 => Instruction::new(A::FZero, size, [to]),
+            _ if size < 16 && immediates::float(bits as u64, size).is_some() => {
+                Instruction::new(A::FMovImmediate, size, [to]).by(bits as i64)
+            }
+            _ => Instruction::new(A::FConstant, size, [to])
+                .at(Address::at(Anchor::Literal(self.lowering.literal(bits, size)), 0)),
+        }
+    }
+
+    /// Floating-point arithmetic and conversions.
+    fn float(&mut self, value: Value) {
+        let node = self.ir[value];
+        let (from, to) = (self.ir.ty(node.arg(0)), node.ty);
+        let (op, sized_by) = match (node.op, from, to) {
+            (Op::FAdd, ..) => (A::FAdd, to),
+            (Op::FSub, ..) => (A::FSub, to),
+            (Op::FMul, ..) => (A::FMul, to),
+            (Op::FDiv, ..) => (A::FDiv, to),
+            (Op::FNeg, ..) => (A::FNeg, to),
+            (Op::FAbs, ..) => (A::FAbs, to),
+            (Op::FSqrt, ..) => (A::FSqrt, to),
+            (Op::Bitcast, ..) => (if to.is_float() { A::MovToFloat } else { A::MovFromFloat }, to),
+            (_, Type::F32, Type::F64) => (A::SingleToDouble, to),
+            (_, Type::F64, Type::F32) => (A::DoubleToSingle, to),
+            (_, Type::F32, _) => (A::SingleToInt, to),
+            (_, Type::F64, _) => (A::DoubleToInt, to),
+            (_, _, Type::F32) => (A::IntToSingle, from),
+            _ => (A::IntToDouble, from),
+        };
+        let regs = node.args().iter().map(|&operand| self.reg(operand)).collect();
+        self.define(
+            value,
+            Instruction { size: exact_size(sized_by), regs, ..Instruction::bare(op) },
+        );
+    }
+
+    fn jump_table(&mut self, index: Value) {
+        let address = Address::at(Anchor::Table(self.lowering.jump_table()), 0);
+        let table = self
+            .compute(Instruction::bare(A::AddressOf).at(address).with(Traits::REMATERIALIZABLE));
+        let (index, distance) = (self.reg(index), self.temporary(8));
+        self.emit(Instruction::access(
+            A::LoadSignedWord,
+            [distance],
+            Mem::indexed(table, index, extend::NONE, 4),
+        ));
+        let target = self.compute(Instruction::new(A::Add, 8, [table, distance]));
+        self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
+    }
+}
