@@ -32,6 +32,7 @@ bitflags::bitflags! {
         const INDIRECT_FUNCTION = 1 << 19;
         /// The function has been called, but never declared.
         const IMPLICIT = 1 << 20;
+        const NO_THROW = 1 << 21;
     }
 }
 
@@ -120,6 +121,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"noipa" => Attribute::Mark(Marks::NO_INLINE | Marks::USED),
         b"noreturn" | b"_Noreturn" => Attribute::Mark(Marks::NO_RETURN),
         b"optimize" => Attribute::Optimize,
+        b"nothrow" => Attribute::Mark(Marks::NO_THROW),
         b"packed" => Attribute::Mark(Marks::PACKED),
         b"pure" => Attribute::Mark(Marks::PURE),
         b"returns_twice" => Attribute::Mark(Marks::RETURNS_TWICE),
@@ -166,7 +168,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"nonnull"
         | b"nonstring"
         | b"noplt"
-        | b"nothrow"
+       
         | b"returns_nonnull"
         | b"sentinel"
         | b"simd"

@@ -113,6 +113,8 @@ pub struct Options {
     pub gnu89_inline: bool,
     /// `-ffinite-loops`.
     pub finite_loops: bool,
+    /// `-fexceptions`: `cleanup` attributes also run when an exception passes through.
+    pub exceptions: bool,
     /// `-fcommon`.
     pub common: bool,
     pub visibility: Visibility,
@@ -161,6 +163,7 @@ impl Default for Options {
             short_enums: false,
             gnu89_inline: false,
             finite_loops: false,
+            exceptions: false,
             common: false,
             visibility: Visibility::Default,
             builtins: true,

@@ -5,6 +5,7 @@
 pub mod asm;
 pub mod emit;
 mod error;
+mod exceptions;
 pub mod frame;
 mod layout;
 pub mod lower;

@@ -11,6 +11,8 @@ pub struct RegisterFile {
     pub callee_saved: RegSet,
     /// The registers that a call may overwrite.
     pub call_clobbered: RegSet,
+    /// Where the unwinder leaves an exception's address and its selector for a landing pad.
+    pub exception: [PhysReg; 2],
     /// By register number, for dumps.
     pub names: &'static [&'static str],
 }

@@ -12,7 +12,7 @@ use crate::machine::Machine;
 use crate::mir::Function;
 use crate::regalloc::{Allocator, Effort};
 use crate::schedule::{MachineModel, Phase, Scheduler};
-use crate::{Error, Options};
+use crate::{Error, Options, exceptions};
 
 /// A target's half of code generation.
 pub trait Isa: Machine + MachineModel + Default {
@@ -77,6 +77,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         clock.run("select", name, || {
             isa.select(Lowering::new(module, source, options, function, lowering))
         })?;
+        exceptions::reserve_registers(function, isa.registers());
         if options.dump_machine {
             function.dump(dump, isa, &format!("{name} after selection"), function.blocks.keys());
         }
@@ -98,6 +99,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         }
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
+        exceptions::add_landing_pads(function, isa);
         clock.run("layout", name, || layout.arrange(function, &mut frame, options));
         clock.run("polish", name, || isa.polish(function, &frame, &layout.order));
         if options.dump_machine {

@@ -28,6 +28,7 @@ static REGISTERS: RegisterFile = RegisterFile {
     order: [&[r(0), r(1), r(2), r(3), r(4), r(5)], &[r(6), r(7), r(8), r(9)]],
     callee_saved: RegSet::of(&[r(4), r(5)]),
     call_clobbered: RegSet(0b11_1100_1111),
+    exception: [r(0), r(1)],
     names: &["r0", "r1", "r2", "r3", "r4", "r5", "f0", "f1", "f2", "f3"],
 };
 

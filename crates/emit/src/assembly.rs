@@ -9,7 +9,8 @@ use keel_ir::{
     Visibility,
 };
 
-use crate::layout::{self, Class, Content, Item, Section};
+use crate::layout::{self, Class, Content, Item, PERSONALITY, Section};
+use crate::unwind::PERSONALITY_ENCODING;
 use crate::{Error, PRODUCER, Unit};
 
 /// How many bytes of data go on one line.
@@ -17,6 +18,9 @@ const BYTES_PER_LINE: usize = 64;
 
 /// The assembler wants to be told that code changes the two registers that belong to the application.
 const SPARC_SCRATCH_REGISTERS: &[u8] = b"\t.register\t%g2, #scratch\n\t.register\t%g3, #scratch\n";
+
+/// The label of [`Content::Personality`].
+const PERSONALITY_CELL: &str = ".Lpersonality";
 
 /// The text of a unit whose functions were compiled with their assembly.
 pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
@@ -71,11 +75,15 @@ impl<'a> Writer<'a> {
         match item.content {
             Content::Code(symbol, function) => self.definition(symbol, |writer| {
                 writeln!(writer.text, "\t.cfi_startproc")?;
+                if function.call_sites.is_some() {
+ writeln!(writer.text, "\t.cfi_personality {:#x}, {PERSONALITY_CELL}", PERSONALITY_ENCODING.0)?;
+}
                 writer.text.extend(&text_of(function).code);
                 writeln!(writer.text, "\t.cfi_endproc")
             }),
             Content::Constants(_, function) => self.text.write_all(&text_of(function).constants),
             Content::Data(symbol, data) => self.definition(symbol, |writer| writer.data(data)),
+            Content::Personality => writeln!(self.text, "{PERSONALITY_CELL}:\n\t.8byte\t{PERSONALITY}"),
             Content::Pointer(function) => writeln!(self.text, "\t.8byte\t{}", self.name(function)),
         }
     }

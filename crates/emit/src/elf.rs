@@ -10,7 +10,8 @@ use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
 use object::{SymbolFlags, SymbolScope, elf};
 
-use crate::layout::{self, Class, Content, POINTER_BYTES, Section};
+use crate::layout::{self, Class, Content, PERSONALITY, POINTER_BYTES, Section};
+use crate::unwind::Referent;
 use crate::{Error, PRODUCER, Unit, unwind};
 
 /// The bytes of the object file.
@@ -47,6 +48,7 @@ struct Writer<'u, 'a> {
     /// Where each function's code and each object lies.
     places: SecondaryMap<Symbol, Option<Place>>,
     constants: SecondaryMap<Symbol, Option<Place>>,
+    personality: Option<Place>,
     addresses: SecondaryMap<Symbol, Option<Address>>,
 }
 
@@ -71,6 +73,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             file,
             places: SecondaryMap::new(),
             constants: SecondaryMap::new(),
+            personality: None,
             addresses: SecondaryMap::new(),
         }
     }
@@ -104,6 +107,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             match item.content {
                 Content::Code(symbol, _) | Content::Data(symbol, _) => self.places[symbol] = place,
                 Content::Constants(symbol, _) => self.constants[symbol] = place,
+                Content::Personality => self.personality = place,
                 Content::Pointer(_) => {}
             }
         }
@@ -123,7 +127,7 @@ impl<'u, 'a> Writer<'u, 'a> {
                     bytes[start..].copy_from_slice(&function.constants.bytes)
                 }
                 Content::Data(symbol, data) => self.fill_data(symbol, data, &mut bytes[start..])?,
-                Content::Pointer(_) => {}
+                Content::Pointer(_) | Content::Personality => {}
             }
         }
         Ok(bytes)
@@ -264,6 +268,10 @@ impl<'u, 'a> Writer<'u, 'a> {
                     self.relocate_fragment(start, symbol, &function.constants)?
                 }
                 Content::Data(symbol, data) => self.relocate_data(start, symbol, data)?,
+                Content::Personality => {
+ let address = self.runtime_address(PERSONALITY);
+ self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
+}
                 Content::Pointer(function) => {
                     let address = self.symbol_address(function);
                     self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
@@ -341,9 +349,13 @@ impl<'u, 'a> Writer<'u, 'a> {
         let id =
             self.file.add_section(Vec::new(), b".eh_frame".to_vec(), SectionKind::ReadOnlyData);
         self.file.set_section_data(id, tables.bytes.into_vec(), POINTER_BYTES);
-        tables.references.into_iter().try_for_each(|(offset, function)| {
-            let address = self.place_address(self.places[function]);
-            self.relocate((id, offset), self.unit.format.relative_relocation, address, 0)
+        tables.references.into_iter().try_for_each(|(offset, referent, addend)| {
+            let address = self.place_address(match referent {
+                Referent::Code(function) => self.places[function],
+                Referent::Constants(function) => self.constants[function],
+                Referent::Personality => self.personality,
+            });
+            self.relocate((id, offset), self.unit.format.relative_relocation, address, addend)
         })
     }
 

@@ -14,6 +14,10 @@ const MAX_FILLED_BYTES: u64 = 1 << 31;
 const MAX_ZERO_BYTES: u64 = 1 << 57;
 
 pub(crate) const POINTER_BYTES: u64 = 8;
+
+/// libgcc's routine for frames that only have cleanups.
+pub(crate) const PERSONALITY: &str = "__gcc_personality_v0";
+
 const PAGE_BYTES: u64 = 4096;
 
 /// What a section holds. Of two classes that meet in a named section, the later one serves both.
@@ -57,6 +61,8 @@ pub(crate) enum Content<'a> {
     Data(Symbol, &'a Data),
     /// A constructor's or destructor's address.
     Pointer(Symbol),
+    /// The address of [`PERSONALITY`], through which unwind tables reach it without a text relocation.
+    Personality,
 }
 
 pub(crate) struct Item<'a> {
@@ -89,6 +95,9 @@ pub(crate) fn sections<'a>(unit: &Unit<'a>) -> Result<Vec<Section<'a>>, Error> {
     }
     layout.add_initializers(".init_array", Class::Constructors, &unit.module.constructors)?;
     layout.add_initializers(".fini_array", Class::Destructors, &unit.module.destructors)?;
+    if unit.functions.values().flatten().any(|function| function.call_sites.is_some()) {
+        layout.add(".data.rel.ro".to_owned(), Class::Writable, Content::Personality, (POINTER_BYTES, POINTER_BYTES))?;
+    }
     Ok(layout.sections)
 }
 
@@ -220,12 +229,11 @@ impl<'a> Layout<'_, 'a> {
 
         let limit = if section.class.is_zero() { MAX_ZERO_BYTES } else { MAX_FILLED_BYTES };
         if section.size > limit {
-            let (Content::Code(symbol, _)
-            | Content::Constants(symbol, _)
-            | Content::Data(symbol, _)
-            | Content::Pointer(symbol)) = content;
-            let culprit = self.unit.module.symbols[symbol].name().to_owned();
-            return Err(Error::SectionTooLarge(culprit, section.name.clone(), limit));
+            let culprit = match content {
+                Content::Code(symbol, _) | Content::Constants(symbol, _) | Content::Data(symbol, _) | Content::Pointer(symbol) => self.unit.module.symbols[symbol].name(),
+                Content::Personality => PERSONALITY,
+            };
+            return Err(Error::SectionTooLarge(culprit.to_owned(), section.name.clone(), limit));
         }
         Ok(())
     }

@@ -4,17 +4,30 @@ use gimli::write::{
     Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec,
     FrameDescriptionEntry, FrameTable, RelocateWriter, Relocation, RelocationTarget,
 };
-use gimli::{Encoding, Format, Register, RunTimeEndian};
+use gimli::{DwEhPe, Encoding, Format, Register, RunTimeEndian};
 use keel_ir::compiled::UnwindStep;
-use keel_ir::{ByteOrder, EntityRef, Symbol};
+use keel_ir::{ByteOrder, Symbol};
 
 use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit};
 
+const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
+pub(crate) const PERSONALITY_ENCODING: DwEhPe = DwEhPe(RELATIVE.0 | gimli::DW_EH_PE_indirect.0);
+
+/// What a field of the tables holds the distance to.
+#[derive(Clone, Copy)]
+pub(crate) enum Referent {
+    Code(Symbol),
+    Constants(Symbol),
+    Personality,
+}
+
 pub(crate) struct UnwindTables {
     pub(crate) bytes: EndianVec<RunTimeEndian>,
-    /// The offset of each field that is to hold the distance to a function's code.
-    pub(crate) references: Vec<(u64, Symbol)>,
+    /// The offset, referent and addend of each field that is to hold a distance.
+    pub(crate) references: Vec<(u64, Referent, i64)>,
+    /// By the numbers that gimli knows them by.
+    referents: Vec<Referent>,
 }
 
 impl RelocateWriter for UnwindTables {
@@ -30,7 +43,7 @@ impl RelocateWriter for UnwindTables {
 
     fn relocate(&mut self, relocation: Relocation) {
         if let RelocationTarget::Symbol(index) = relocation.target {
-            self.references.push((relocation.offset as u64, Symbol::new(index)));
+            self.references.push((relocation.offset as u64, self.referents[index], relocation.addend));
         }
     }
 }
@@ -46,21 +59,32 @@ pub(crate) fn tables(unit: &Unit<'_>) -> Result<UnwindTables, Error> {
         format.save_slot_alignment,
         return_address,
     );
-    common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+    common.fde_address_encoding = RELATIVE;
     for &step in format.entry_unwind {
         common.add_instruction(instruction(step));
     }
 
+    let mut referents = Vec::new();
+    let mut address = |referent, addend: u32| {
+        referents.push(referent);
+        Address::Symbol { symbol: referents.len() - 1, addend: addend.into() }
+    };
+    let mut with_cleanups = common.clone();
+    with_cleanups.personality = Some((PERSONALITY_ENCODING, address(Referent::Personality, 0)));
+    with_cleanups.lsda_encoding = Some(RELATIVE);
+
+    // An entry that no function uses is not written.
     let mut table = FrameTable::default();
-    let common = table.add_cie(common);
+    let (common, with_cleanups) = (table.add_cie(common), table.add_cie(with_cleanups));
     for (symbol, function) in unit.functions.iter() {
         let Some(function) = function else { continue };
-        let start = Address::Symbol { symbol: symbol.index(), addend: 0 };
+        let start = address(Referent::Code(symbol), 0);
         let mut entry = FrameDescriptionEntry::new(start, function.code.bytes.len() as u32);
         for &(offset, step) in &function.unwind {
             entry.add_instruction(offset, instruction(step));
         }
-        table.add_fde(common, entry);
+        entry.lsda = function.call_sites.map(|offset| address(Referent::Constants(symbol), offset));
+        table.add_fde(if entry.lsda.is_some() { with_cleanups } else { common }, entry);
     }
 
     let endian = match unit.byte_order {
@@ -68,7 +92,7 @@ pub(crate) fn tables(unit: &Unit<'_>) -> Result<UnwindTables, Error> {
         ByteOrder::Big => RunTimeEndian::Big,
     };
     let mut section =
-        EhFrame(UnwindTables { bytes: EndianVec::new(endian), references: Vec::new() });
+        EhFrame(UnwindTables { bytes: EndianVec::new(endian), references: Vec::new(), referents });
     table.write_eh_frame(&mut section)?;
     Ok(section.0)
 }

@@ -20,6 +20,9 @@ pub struct CompiledFunction {
     pub label_offsets: Vec<u32>,
     /// Changes to the frame, by ascending offset of the first instruction that runs after each.
     pub unwind: Vec<(u32, UnwindStep)>,
+    /// If some call has a landing pad: where among the constants the table of call sites is, which
+    /// the personality routine reads.
+    pub call_sites: Option<u32>,
     /// The offsets, ascending, at which the source location changes.
     pub lines: Vec<(u32, Location)>,
     /// The same function in GNU syntax, if that was asked for.

@@ -7,6 +7,7 @@ use super::expression::Operand;
 use super::function::{Frame, FunctionLowering};
 use super::place::{Memory, Place};
 use crate::ast::{Definition, Expr, ExprId, ExprKind, Function, GlobalId, Intrinsic, List};
+use crate::attributes::Marks;
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -67,6 +68,10 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         self.locate(pos);
         let results =
             self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
+        let never_throws = |global: GlobalId| self.unit.globals[global].attributes.has(Marks::NO_THROW);
+        if !flags.contains(Flags::WILL_RETURN) && !direct.is_some_and(never_throws) {
+ self.check_unwind();
+}
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
         }

@@ -11,6 +11,7 @@ use super::ModuleLowering;
 use super::expression::Operand;
 use super::place::{Memory, Place};
 use super::statement::{Exit, Target};
+use super::unwind::Cleanups;
 use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, Types};
@@ -74,6 +75,7 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub types: &'u Types,
     pub builder: FunctionBuilder,
     pub frame: Frame<'u>,
+    pub cleanups: Cleanups,
     pub global: GlobalId,
     /// Whether it has called its own symbol through another declaration.
     pub calls_own_symbol: bool,
@@ -110,6 +112,7 @@ impl<'u> ModuleLowering<'u, '_> {
             types: &unit.types,
             builder,
             frame: Frame::new(body),
+            cleanups: Cleanups::default(),
             global,
             calls_own_symbol: false,
             bound: Vec::new(),
@@ -194,7 +197,7 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// Lowers the current frame's body, whose parameters are bound.
     pub fn lower_body(&mut self) {
-        let body = self.frame.body;
+        let (body, first_cleanup) = (self.frame.body, self.cleanups.count());
         for &label in &body.address_labels {
             let block = self.label_block(label);
             self.builder.create_label(block);
@@ -204,6 +207,7 @@ impl FunctionLowering<'_, '_, '_> {
             self.locate(body.end);
             self.leave_function(None);
         }
+        self.finish_cleanups(first_cleanup);
     }
 
     pub fn label_block(&mut self, label: LabelId) -> Block {

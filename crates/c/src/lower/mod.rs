@@ -18,6 +18,7 @@ mod place;
 mod signature;
 mod statement;
 mod symbols;
+mod unwind;
 
 use std::collections::VecDeque;
 

@@ -3,13 +3,14 @@
 use keel_ir::{Block, Op, Slot, Type as Machine, Value, Variable};
 
 use super::function::{FunctionLowering, Storage};
+use super::unwind::CleanupId;
 use crate::ast::{ExprId, InitId, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch};
 use crate::types::LARGEST_BASIC_ALIGN;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
     EndLifetime(Slot),
-    Cleanup(LocalId, ExprId),
+    Cleanup(LocalId, CleanupId),
     /// The variable holds the stack pointer from before the array.
     FreeArray(LocalId, Variable),
 }
@@ -98,7 +99,7 @@ impl FunctionLowering<'_, '_, '_> {
         if let Some(initializer) = initializer {
             self.initialize(id, initializer);
         }
-        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, call)));
+        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
     }
 
     fn declare_array(&mut self, id: LocalId, size: ExprId) {
@@ -112,14 +113,14 @@ impl FunctionLowering<'_, '_, '_> {
             self.builder.write(variable, address);
         }
         self.frame.exits.push(Exit::FreeArray(id, saved));
-        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, call)));
+        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
     }
 
     fn run_exit(&mut self, exit: Exit) {
         match exit {
             _ if self.builder.is_terminated() => {}
             Exit::EndLifetime(slot) => self.ins().lifetime_end(slot),
-            Exit::Cleanup(_, call) => self.discard(call),
+            Exit::Cleanup(_, cleanup) => self.run_cleanup(cleanup),
             Exit::FreeArray(_, saved) => {
                 let stack = self.builder.read(saved);
                 self.operation(Op::StackRestore, Machine::Void, &[stack], 0);
@@ -136,7 +137,11 @@ impl FunctionLowering<'_, '_, '_> {
 
     pub fn leave_scope(&mut self, kept: usize) {
         self.run_exits(kept);
-        self.frame.exits.truncate(kept);
+        for exit in self.frame.exits.drain(kept..).rev() {
+ if let Exit::Cleanup(_, cleanup) = exit {
+ self.cleanups.close(cleanup);
+}
+}
     }
 
     fn jump_out(&mut self, target: Option<Target>) {

@@ -228,6 +228,7 @@ impl Text {
             ("linux", options.gnu),
             ("unix", options.gnu),
             ("__ASSEMBLER__", options.assembly),
+            ("__EXCEPTIONS", options.exceptions),
             ("__OPTIMIZE__", options.optimize),
             ("__OPTIMIZE_SIZE__", options.optimize_size),
             ("__NO_INLINE__", !options.optimize),

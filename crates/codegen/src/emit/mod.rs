@@ -1,6 +1,7 @@
 //! The walk that turns a finished machine function into bytes and text.
 
 mod assembler;
+mod call_sites;
 mod text;
 
 use cranelift_entity::EntityRef;
@@ -10,6 +11,7 @@ use keel_ir::{Location, Module, Symbol};
 pub use assembler::{Assembler, Branches, CodeLabel};
 pub use text::LocalName;
 
+use self::call_sites::CallSites;
 use crate::frame::{FRAME_LIMIT, Frame, Presence};
 pub use crate::layout::Placed;
 use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
@@ -72,10 +74,15 @@ impl Output<'_> {
     pub fn write<E: Emit>(&self, emitter: &mut E) -> CompiledFunction {
         let constants = self.constants::<E>(emitter.assembler());
         let mut described = Presence::Absent;
+        let mut sites = CallSites::default();
+        if self.function.exception_slot.is_some() {
+ sites.begin(emitter.assembler(), None);
+}
         for (position, placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
-            described = self.write_block(emitter, *placed, next, described);
+            described = self.write_block(emitter, *placed, next, described, &mut sites);
         }
+        sites.end(emitter.assembler());
         let assembler = emitter.assembler();
         let mut compiled = assembler.finish::<E>();
         if !self.options.optimize_size {
@@ -94,6 +101,7 @@ impl Output<'_> {
                 assembly.code.extend(format!("\t.set {name}, {place}\n").bytes());
             }
         }
+        sites.write(self.symbol, assembler, E::BIG_ENDIAN, &mut compiled);
         compiled
     }
 
@@ -121,6 +129,7 @@ impl Output<'_> {
         placed: Placed,
         next: Option<Block>,
         described: Presence,
+        sites: &mut CallSites,
     ) -> Presence {
         let (block, code) = (placed.block, &self.function.code);
         let presence = self.frame.presence[block];
@@ -137,9 +146,15 @@ impl Output<'_> {
         }
         let mut described = if presence == Presence::Absent { presence } else { Presence::Present };
         let successor = |index: usize| self.function.blocks[block].successors[index].to;
-        for inst in
-            insts.iter().filter(|inst| !matches!(inst.opcode, Opcode::DEFINE | Opcode::KEEP_ALIVE))
-        {
+        let pad = self.function.blocks[block].landing_pad;
+        let unwinding = pad.and_then(|_| insts.iter().rposition(|inst| inst.is(Traits::CALL)));
+        for (index, inst) in insts.iter().enumerate() {
+            if matches!(inst.opcode, Opcode::DEFINE | Opcode::KEEP_ALIVE) {
+                continue;
+            }
+            if unwinding == Some(index) {
+                sites.begin(emitter.assembler(), pad);
+            }
             emitter.assembler().set_location(inst.location);
             let mut onward = None;
             if inst.opcode == Opcode::JUMP {
@@ -159,6 +174,9 @@ impl Output<'_> {
                 emitter.jump(onward.into());
             }
         }
+        if unwinding.is_some() {
+ sites.begin(emitter.assembler(), None);
+}
         described
     }
 

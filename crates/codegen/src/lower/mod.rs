@@ -24,7 +24,7 @@ pub use self::uses::Usage;
 use crate::mir::{
     self, Inst, Literal, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Table, Traits,
 };
-use crate::{Error, Options};
+use crate::{Error, Options, exceptions};
 
 /// A constant is set up outside a loop if it would run this many times as often inside.
 const HOISTING_GAIN: f32 = 2.0;
@@ -74,7 +74,7 @@ pub trait Select<'a> {
     /// Returns these values from the function.
     fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
 
-    /// Any terminator but a jump or a return.
+    /// Any terminator but a jump, a return or an exception edge.
     fn terminator(&mut self, value: Value) -> Result<(), Error>;
 
     /// A register that holds `value` at the current instruction.
@@ -464,6 +464,13 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
         match ir[data.terminator].op {
             Op::Jump => take_edge(selector, &data.edges[0]),
             Op::Return => selector.leave(ir.operands(data.terminator)),
+            Op::CheckUnwind => {
+ // Even a call that has no effect must be there to be tested.
+let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
+call.into_iter().for_each(|&call| selector.lowering().demand(call));
+exceptions::select_check(selector.lowering().mir);
+ Ok(())
+}
             _ => selector.terminator(data.terminator),
         }
     })?;
@@ -475,11 +482,20 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
                 selector.lowering().demand(node.arg(0));
             }
         } else if (demanded || node.has_effect()) && node.op.kind() != Kind::Marker {
-            in_order(selector, value, |selector| selector.node(value))?;
+            in_order(selector, value, |selector| select_node(selector, value))?;
         }
     }
     let first = data.nodes.first().copied().unwrap_or(data.terminator);
     in_order(selector, first, |selector| selector.begin_block(block))
+}
+
+fn select_node<'a, S: Select<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {
+    if selector.lowering().ir[value].op != Op::LandingPad {
+        return selector.node(value);
+    }
+    let result = selector.result(value);
+    exceptions::select_exception(selector.lowering().mir, result);
+    Ok(())
 }
 
 /// Sets the target's parameters, as if all at once, and jumps.

@@ -31,6 +31,8 @@ impl fmt::Display for ShownInst<'_> {
             Opcode::COPY => "copy".to_owned(),
             Opcode::DEFINE => "define".to_owned(),
             Opcode::KEEP_ALIVE => "keep_alive".to_owned(),
+            Opcode::CHECK_UNWIND => "check_unwind".to_owned(),
+            Opcode::EXCEPTION => "exception".to_owned(),
             Opcode::JUMP => "jump".to_owned(),
             Opcode::UNREACHABLE => "unreachable".to_owned(),
             _ => self.machine.mnemonic(inst),

@@ -24,8 +24,12 @@ impl Opcode {
     pub const JUMP: Self = Self(3);
     /// Ends a block whose end is never reached.
     pub const UNREACHABLE: Self = Self(4);
+    /// Goes to the second successor if the block's last call unwinds, else to the first.
+    pub const CHECK_UNWIND: Self = Self(5);
+    /// Loads the exception that a landing pad left at the instruction's address.
+    pub const EXCEPTION: Self = Self(6);
     /// Targets number their instructions from here.
-    pub const FIRST_OF_TARGET: u16 = 5;
+    pub const FIRST_OF_TARGET: u16 = 7;
 
     pub fn is_shared(self) -> bool {
         self.0 < Self::FIRST_OF_TARGET

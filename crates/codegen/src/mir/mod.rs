@@ -74,6 +74,8 @@ pub struct BlockData {
     pub weight: Weight,
     /// Reached only by edges that are marked unlikely or lead to an error.
     pub cold: bool,
+    /// After allocation: where the block's last call unwinds to. It is also the second successor.
+    pub landing_pad: Option<Block>,
 }
 
 impl BlockData {
@@ -131,6 +133,8 @@ pub struct Function {
     pub dynamic_stack: bool,
     /// It calls something like `setjmp`, so a dead value may be needed again.
     pub returns_twice: bool,
+    /// If it has exception edges: where its landing pads save the exception.
+    pub(crate) exception_slot: Option<Slot>,
 }
 
 impl Function {
@@ -148,6 +152,7 @@ impl Function {
         self.outgoing_size = 0;
         self.dynamic_stack = false;
         self.returns_twice = false;
+        self.exception_slot = None;
     }
 
     pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {

@@ -1,6 +1,6 @@
 //! Expands the operations that processors lack, or do slowly, into ones that they all have:
 //! copies and fills, division by constants, narrow division and bit counts, unsigned and narrow
-//! conversions, binary128 arithmetic, and whatever else this target says that it lacks.
+//! conversions, binary128 arithmetic, `resume`, and whatever else this target says that it lacks.
 //!
 //! ```text
 //! uint_to_float.f64 (x: i32)     =>     sint_to_float.f64 (zext.i64 x)
@@ -21,7 +21,21 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         expand(cursor, cx, &node)
     });
     // Second, as the first expansions use these operations too.
-    expanded | missing::expand_all(function, cx.target)
+    expanded | missing::expand_all(function, cx.target) | expand_resumes(function, cx)
+}
+
+fn expand_resumes(function: &mut Function, cx: &Context<'_>) -> bool {
+    let mut changed = false;
+    for block in function.all_blocks() {
+        let terminator = function[block].terminator;
+        if terminator != Value::NONE && function[terminator].op == Op::Resume {
+            let (exception, location) = (function[terminator].arg(0), function.location(terminator));
+            cx.shared.runtime.resume(&mut Cursor::new(function, block, location), cx.module, exception);
+            function[terminator] = Node::new(Op::Unreachable, Type::Void, &[]);
+            changed = true;
+        }
+    }
+    changed
 }
 
 #[inline]

@@ -15,6 +15,8 @@ use super::signatures::halves;
 /// An operation with the types of its first operand and its result.
 type Key = (Op, Type, Type);
 
+const RESUME: Key = (Op::Resume, Type::Ptr, Type::Void);
+
 const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
 
 #[derive(Default)]
@@ -26,11 +28,12 @@ pub struct Runtime {
 impl Runtime {
     /// Declares the routines that the module's functions may come to need.
     pub fn declare(module: &mut Module, target: &Target) -> Runtime {
-        let (mut moves_memory, mut is_wide) = (false, false);
+        let (mut moves_memory, mut is_wide, mut unwinds) = (false, false, false);
         for function in module.defined_functions() {
             for node in function.all_values().map(|value| &function[value]) {
                 moves_memory |=
                     matches!(node.op, Op::MemCopy | Op::MemMove | Op::MemSet | Op::Call);
+                unwinds |= node.op == Op::Resume;
                 is_wide |= matches!(node.ty, Type::I128 | Type::F128);
             }
         }
@@ -39,6 +42,11 @@ impl Runtime {
         if moves_memory {
             runtime.declare_memory_routines(module);
         }
+        if unwinds {
+            let resume = module.declare("_Unwind_Resume", SymbolKind::Function);
+ let signature = module.add_signature(Signature::new([Type::Ptr], [] as [Type; 0]));
+ runtime.routines.insert(RESUME, (resume, signature));
+}
         if is_wide {
             runtime.declare_wide_arithmetic(module);
             runtime.declare_wide_conversions(module);
@@ -145,6 +153,13 @@ impl Runtime {
             key,
             (module.declare(name, SymbolKind::Function), module.add_signature(signature)),
         );
+    }
+
+    /// Hands an exception back to the unwinder.
+    pub fn resume(&self, cursor: &mut Cursor<'_>, module: &Module, exception: Value) {
+        let (symbol, signature) = self.routines[&RESUME];
+        let callee = cursor.function.symbol_address(symbol);
+        cursor.call_with_exact_flags(module, signature, callee, &[exception], Flags::NO_RETURN | Flags::COLD);
     }
 
     /// Calls the routine for an operation. A split value is its halves in memory order, both ways.

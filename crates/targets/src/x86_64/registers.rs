@@ -37,6 +37,7 @@ pub static REGISTERS: RegisterFile = RegisterFile {
     order: [&[RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R13, R12], &XMM],
     callee_saved: CALLEE_SAVED,
     call_clobbered: RegSet(u32::MAX as u64 & !CALLEE_SAVED.0 & !RegSet::of(&[RSP]).0),
+    exception: [RAX, RDX],
     names: &[
         "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12",
         "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",

@@ -105,6 +105,7 @@ const LANGUAGE: &[Row] = &[
     flag("-ansi", "The same as -std=c89", |i| (i.front_end.standard, i.front_end.gnu) = (keel_c::Standard::C89, false)),
     value("-fgnuc-version=<X.Y.Z>", "The version of GCC that __GNUC__ claims", actions::gnuc_version),
     switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.wrapv = on),
+    switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on),
     switch("-fstrict-overflow", "The opposite", |i, on| i.front_end.wrapv = !on),
     switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)),
     switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.finite_loops = on),
@@ -234,7 +235,7 @@ const IGNORED: &[Row] = &[
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
     refuse("-fstack-protector<[-KIND]>, -fstack-clash-protection, -fcf-protection, -fsanitize=<KIND>", "Hardening"),
-    refuse("-fexceptions, -frounding-math, -fsignaling-nans, -ftrapv, -fopenmp, -fshort-wchar, -fpack-struct", "Meaning and ABI"),
+    refuse("-frounding-math, -fsignaling-nans, -ftrapv, -fopenmp, -fshort-wchar, -fpack-struct", "Meaning and ABI"),
     refuse("-m32, -msse3, -mssse3, -msse4<...>, -mavx<...>, -mbmi<...>, -mfma, -maes, -mpclmul, -mpopcnt, -mlzcnt", "Instruction sets"),
     refuse("-pg, --coverage, -fprofile-<...>, -save-temps, -undef, -C, -MG", "Other outputs"),
 ];

@@ -146,7 +146,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
             Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
             Op::VaStart => self.va_start(node.arg(0)),
-            op => return Err(self.refuse(op)),
+            op => return Err(lower::not_lowered(op)),
         }
         Ok(())
     }
@@ -169,23 +169,13 @@ impl<'a> Select<'a> for Selector<'a> {
             }
             Op::Trap => self.emit(Instruction::bare(X::Ud2)),
             Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
-            op => return Err(self.refuse(op)),
+            op => return Err(lower::not_lowered(op)),
         }
         Ok(())
     }
 }
 
 impl Selector<'_> {
-    fn refuse(&self, op: Op) -> Error {
-        match op {
-            Op::CheckUnwind | Op::LandingPad | Op::Resume => {
-                self.lowering.unsupported("exceptions are not supported yet")
-            }
-
-            _ => lower::not_lowered(op),
-        }
-    }
-
     fn emit(&mut self, instruction: Instruction) {
         self.emit_with(instruction, &[]);
     }
