@@ -298,6 +298,8 @@ pub struct Global {
     pub linkage: Linkage,
     pub thread_local: bool,
     pub attributes: Attributes,
+    /// What its name promises, once a call has had the types of the C library's function of that name.
+    pub library_marks: Marks,
     pub definition: Definition,
     /// Whether any declaration says `inline`.
     pub inline: bool,
@@ -317,6 +319,7 @@ impl Global {
             linkage,
             thread_local: false,
             attributes: Attributes::default(),
+            library_marks: Marks::empty(),
             definition: Definition::None,
             inline: false,
             external_in_c99: false,
@@ -324,10 +327,22 @@ impl Global {
         }
     }
 
+    fn has_gnu89_rules(&self, gnu89_inline: bool) -> bool {
+        gnu89_inline || self.attributes.has(Marks::GNU_INLINE)
+    }
+
+    /// Whether the function is GNU's `extern inline`, which another definition may replace.
+    pub fn is_replaceable(&self, gnu89_inline: bool) -> bool {
+        self.has_gnu89_rules(gnu89_inline) && self.is_inline_only(gnu89_inline)
+    }
+
     /// Whether the function's body serves only for inlining, and the real one is elsewhere.
     pub fn is_inline_only(&self, gnu89_inline: bool) -> bool {
-        let gnu = gnu89_inline || self.attributes.has(Marks::GNU_INLINE);
-        let external = if gnu { self.external_in_gnu89 } else { self.external_in_c99 };
+        let external = if self.has_gnu89_rules(gnu89_inline) {
+            self.external_in_gnu89
+        } else {
+            self.external_in_c99
+        };
         self.inline && self.linkage == Linkage::External && !external
     }
 }

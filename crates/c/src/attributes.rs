@@ -64,6 +64,9 @@ impl Attributes {
             |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
         self.marks |= later.marks;
         self.align = self.align.max(later.align);
+        self.vector_bytes = self.vector_bytes.max(later.vector_bytes);
+        self.mode = either(self.mode, later.mode);
+        self.cleanup = later.cleanup.or(self.cleanup);
         self.section = either(self.section, later.section);
         self.alias = either(self.alias, later.alias);
         self.constructor_priority = later.constructor_priority.or(self.constructor_priority);
@@ -168,7 +171,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"nonnull"
         | b"nonstring"
         | b"noplt"
-       
         | b"returns_nonnull"
         | b"sentinel"
         | b"simd"

@@ -6,6 +6,9 @@ pub const FILE_BYTES: u64 = 1 << 30;
 /// Depth of `#include`, as in gcc.
 pub const INCLUDE_DEPTH: usize = 200;
 
+/// Files entered for one unit. Thirty headers that each include the next twice would pass it.
+pub const INCLUSIONS: usize = 1 << 20;
+
 /// Depth of macro calls inside the arguments of macro calls.
 pub const MACRO_ARGUMENT_DEPTH: u32 = 2_000;
 

@@ -7,6 +7,7 @@
 
 use std::cell::{Cell, OnceCell};
 
+use crate::limits;
 use crate::names::Symbol;
 
 /// Zero bytes after a text's final newline, so that the lexer can look ahead freely.
@@ -104,7 +105,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Gives the text a range of positions. Returns its bytes and first position, or `None` if the
-    /// address space is used up.
+    /// address space or the limit on inclusions is used up.
     pub fn enter(
         &mut self,
         text: TextId,
@@ -112,6 +113,9 @@ impl<'a> Sources<'a> {
         system: bool,
         included_at: Option<Pos>,
     ) -> Option<(&'a [u8], Pos)> {
+        if self.inclusions.len() >= limits::INCLUSIONS {
+            return None;
+        }
         let bytes = self.texts[text.0 as usize].bytes;
         let start = Pos(self.next_start);
         self.next_start = start.0.checked_add(u32::try_from(bytes.len()).ok()?)?;

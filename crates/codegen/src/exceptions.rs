@@ -15,14 +15,19 @@
 //! call would have returned, but for its results.
 
 use crate::machine::{Machine, RegisterFile};
-use crate::mir::{Address, Anchor, Block, BlockData, Edge, Function, Inst, Opcode, Operand, Reg, SlotData, Traits};
+use crate::mir::{
+    Address, Anchor, Block, BlockData, Edge, Function, Inst, Opcode, Operand, Reg, SlotData, Traits,
+};
 
 const POINTER_SIZE: u8 = 8;
 
 /// The piece of the frame through which landing pads hand the exception to their handlers.
 fn exception_slot(function: &mut Function) -> Address {
     let data = SlotData::new(POINTER_SIZE.into(), POINTER_SIZE.into());
-    Address::at(Anchor::Slot(*function.exception_slot.get_or_insert_with(|| function.slots.push(data))), 0)
+    Address::at(
+        Anchor::Slot(*function.exception_slot.get_or_insert_with(|| function.slots.push(data))),
+        0,
+    )
 }
 
 /// Selects a `CheckUnwind`.
@@ -53,9 +58,13 @@ pub(crate) fn reserve_registers(function: &mut Function, registers: &RegisterFil
     }
     for block in function.blocks.keys() {
         let Some(call) = unwinding_call(function, block) else { continue };
-        let (code, preserved) = (&mut function.code, registers.exception.into_iter().filter(|&it| !registers.call_clobbered.contains(it)));
+        let (code, preserved) = (
+            &mut function.code,
+            registers.exception.into_iter().filter(|&it| !registers.call_clobbered.contains(it)),
+        );
         let inst = code.insts[call];
-        let operands: Vec<Operand> = code.operands(&inst).iter().copied().chain(preserved.map(Operand::write)).collect();
+        let operands: Vec<Operand> =
+            code.operands(&inst).iter().copied().chain(preserved.map(Operand::write)).collect();
         code.insts[call] = code.attach(inst, &operands);
     }
 }
@@ -96,7 +105,10 @@ fn split_at_call(function: &mut Function, machine: &dyn Machine, block: Block, c
     let successors = &function.blocks[block].successors;
     let (normal, handler) = (successors[0], successors[successors.len() - 1]);
     let insts = function.blocks[block].range();
-    let (head, tail) = (function.code.insts[insts.start..=call].to_vec(), function.code.insts[call + 1..insts.end - 1].to_vec());
+    let (head, tail) = (
+        function.code.insts[insts.start..=call].to_vec(),
+        function.code.insts[call + 1..insts.end - 1].to_vec(),
+    );
     let jump = Inst::shared(Opcode::JUMP);
 
     let rest = add_block(function, normal, function.blocks[block].cold);
@@ -108,7 +120,10 @@ fn split_at_call(function: &mut Function, machine: &dyn Machine, block: Block, c
     code.location = code.insts[call].location;
     machine.store(code, slot, machine.registers().exception[0], POINTER_SIZE);
     // What could not have moved past the call only takes its result, such as one on the x87 stack.
-    for inst in tail.iter().filter(|inst| inst.opcode.is_shared() || !inst.is(Traits::ORDERED | Traits::BARRIER)) {
+    for inst in tail
+        .iter()
+        .filter(|inst| inst.opcode.is_shared() || !inst.is(Traits::ORDERED | Traits::BARRIER))
+    {
         let copy = code.duplicate(inst);
         code.insts.push(copy);
     }
@@ -123,5 +138,10 @@ fn split_at_call(function: &mut Function, machine: &dyn Machine, block: Block, c
 
 /// A block, as yet empty, that leads on along an edge.
 fn add_block(function: &mut Function, edge: Edge, cold: bool) -> Block {
-    function.blocks.push(BlockData { successors: [edge].into_iter().collect(), weight: edge.weight, cold, ..BlockData::default() })
+    function.blocks.push(BlockData {
+        successors: [edge].into_iter().collect(),
+        weight: edge.weight,
+        cold,
+        ..BlockData::default()
+    })
 }

@@ -213,7 +213,9 @@ fn copy_dispatches(function: &mut Function, frame: &Frame) {
         let tail = function.blocks[dispatch].range();
         if tail.len() <= DISPATCH_COPY_LIMIT && frame.presence[dispatch] != Presence::Created {
             for block in function.blocks[dispatch].predecessors.clone() {
-                if function.terminator(block).opcode == Opcode::JUMP && function.blocks[block].landing_pad.is_none() {
+                if function.terminator(block).opcode == Opcode::JUMP
+                    && function.blocks[block].landing_pad.is_none()
+                {
                     replace_jump(function, block, dispatch);
                     pending.push(block);
                 }

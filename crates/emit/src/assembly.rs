@@ -76,14 +76,20 @@ impl<'a> Writer<'a> {
             Content::Code(symbol, function) => self.definition(symbol, |writer| {
                 writeln!(writer.text, "\t.cfi_startproc")?;
                 if function.call_sites.is_some() {
- writeln!(writer.text, "\t.cfi_personality {:#x}, {PERSONALITY_CELL}", PERSONALITY_ENCODING.0)?;
-}
+                    writeln!(
+                        writer.text,
+                        "\t.cfi_personality {:#x}, {PERSONALITY_CELL}",
+                        PERSONALITY_ENCODING.0
+                    )?;
+                }
                 writer.text.extend(&text_of(function).code);
                 writeln!(writer.text, "\t.cfi_endproc")
             }),
             Content::Constants(_, function) => self.text.write_all(&text_of(function).constants),
             Content::Data(symbol, data) => self.definition(symbol, |writer| writer.data(data)),
-            Content::Personality => writeln!(self.text, "{PERSONALITY_CELL}:\n\t.8byte\t{PERSONALITY}"),
+            Content::Personality => {
+                writeln!(self.text, "{PERSONALITY_CELL}:\n\t.8byte\t{PERSONALITY}")
+            }
             Content::Pointer(function) => writeln!(self.text, "\t.8byte\t{}", self.name(function)),
         }
     }

@@ -269,9 +269,9 @@ impl<'u, 'a> Writer<'u, 'a> {
                 }
                 Content::Data(symbol, data) => self.relocate_data(start, symbol, data)?,
                 Content::Personality => {
- let address = self.runtime_address(PERSONALITY);
- self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
-}
+                    let address = self.runtime_address(PERSONALITY);
+                    self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
+                }
                 Content::Pointer(function) => {
                     let address = self.symbol_address(function);
                     self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;

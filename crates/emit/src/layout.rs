@@ -96,7 +96,12 @@ pub(crate) fn sections<'a>(unit: &Unit<'a>) -> Result<Vec<Section<'a>>, Error> {
     layout.add_initializers(".init_array", Class::Constructors, &unit.module.constructors)?;
     layout.add_initializers(".fini_array", Class::Destructors, &unit.module.destructors)?;
     if unit.functions.values().flatten().any(|function| function.call_sites.is_some()) {
-        layout.add(".data.rel.ro".to_owned(), Class::Writable, Content::Personality, (POINTER_BYTES, POINTER_BYTES))?;
+        layout.add(
+            ".data.rel.ro".to_owned(),
+            Class::Writable,
+            Content::Personality,
+            (POINTER_BYTES, POINTER_BYTES),
+        )?;
     }
     Ok(layout.sections)
 }
@@ -230,7 +235,10 @@ impl<'a> Layout<'_, 'a> {
         let limit = if section.class.is_zero() { MAX_ZERO_BYTES } else { MAX_FILLED_BYTES };
         if section.size > limit {
             let culprit = match content {
-                Content::Code(symbol, _) | Content::Constants(symbol, _) | Content::Data(symbol, _) | Content::Pointer(symbol) => self.unit.module.symbols[symbol].name(),
+                Content::Code(symbol, _)
+                | Content::Constants(symbol, _)
+                | Content::Data(symbol, _)
+                | Content::Pointer(symbol) => self.unit.module.symbols[symbol].name(),
                 Content::Personality => PERSONALITY,
             };
             return Err(Error::SectionTooLarge(culprit.to_owned(), section.name.clone(), limit));

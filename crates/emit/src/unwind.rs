@@ -43,7 +43,11 @@ impl RelocateWriter for UnwindTables {
 
     fn relocate(&mut self, relocation: Relocation) {
         if let RelocationTarget::Symbol(index) = relocation.target {
-            self.references.push((relocation.offset as u64, self.referents[index], relocation.addend));
+            self.references.push((
+                relocation.offset as u64,
+                self.referents[index],
+                relocation.addend,
+            ));
         }
     }
 }

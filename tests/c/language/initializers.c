@@ -30,6 +30,7 @@ CASE(string_patched, struct Shape, !memcmp(v.name, "aXcd", 4), {.name = "abcd", 
 CASE(ranges, Eight, v[0] == 0 && v[1] == 7 && v[3] == 9 && v[5] == 7 && v[6] == 8, {[1 ... 5] = 7, 8, [3] = 9})
 CASE(nested_ranges, Grid, v[1][0] == 0 && v[1][2] == 4 && v[2][1] == 4 && v[0][1] == 0, {[1 ... 2][1 ... 2] = 4})
 CASE(range_resets, Grid, v[2][0] == 1 && v[2][2] == 0, {[2][2] = 5, [0 ... 2] = {1}})
+CASE(after_range, Grid, v[0][0] == 1 && v[1][0] == 1 && v[0][1] == 0 && v[1][1] == 2, {[0 ... 1][0] = 1, 2})
 CASE(bit_fields, struct Bits, v.a == -3 && v.b == 511 && v.c == -2, {5, -1, -2})
 CASE(empty, struct Shape, !v.corners[1].y && !v.whole, {})
 CASE(scalar, double, v == 2, {2})
@@ -51,7 +52,7 @@ char sparse[1 << 24] = {[10000000] = 1};
 
 int main(void) {
     void (*cases[])(void) = {elided, continued, braces_reset, members_merge, union_switches, string_patched,
-                             ranges, nested_ranges, range_resets, bit_fields, empty, scalar, old_syntax};
+                             ranges, nested_ranges, range_resets, after_range, bit_fields, empty, scalar, old_syntax};
     for (unsigned i = 0; i < sizeof cases / sizeof *cases; i++) dirty_stack(), cases[i]();
 
     CHECK(sizeof table == 40 && sizeof text == 5 && sizeof wide == 3 * sizeof(wchar_t) && wide[0] == 0xe9);

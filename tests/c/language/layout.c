@@ -1,4 +1,4 @@
-// Sizes, alignments and bit-fields, as in gcc on x86-64.
+// Sizes, alignments and bit-fields, as in gcc.
 #include "../support/check.h"
 #include <stddef.h>
 #include <stdint.h>
@@ -13,8 +13,13 @@ LAYOUT(0, 1, struct {});
 LAYOUT(32, 16, struct { char c; long double d; });
 LAYOUT(4, 4, struct { char c; int b : 24; });
 LAYOUT(8, 4, struct { char c; int b : 25; });
+#ifdef __aarch64__
+LAYOUT(8, 4, struct { char c; int : 0; char d; });
+LAYOUT(8, 8, struct { char c; long : 3; });
+#else
 LAYOUT(5, 1, struct { char c; int : 0; char d; });
 LAYOUT(2, 1, struct { char c; long : 3; });
+#endif
 LAYOUT(5, 1, struct PACKED { char c; int i; });
 LAYOUT(6, 2, struct { char c; int i PACKED __attribute__((aligned(2))); });
 LAYOUT(5, 1, struct { char c; LooseInt i; });
@@ -32,7 +37,7 @@ _Static_assert(offsetof(struct Nested, i[2]) == 16, "through anonymous members")
 _Static_assert((size_t)&((struct Nested *)0)->s == 4, "the classic offsetof");
 
 struct Fields { unsigned small : 3; int negative : 5; _Bool flag : 1; unsigned full : 32; char plain; uint64_t wide : 40; };
-struct PACKED Straddling { char low : 5; uint64_t all : 64; int odd : 21; };
+struct PACKED Straddling { signed char low : 5; uint64_t all : 64; int odd : 21; };
 HAS_TYPE(((struct Fields *)0)->small + 0, int);
 HAS_TYPE(((struct Fields *)0)->full + 0, unsigned);
 
@@ -48,6 +53,14 @@ int main(void) {
     CHECK(sizeof packed == 12 && s->all == 0x0123456789abcdef);
     s->all = ~s->all;
     CHECK(s->low == -1 && s->all == 0xfedcba9876543210 && s->odd == -5);
+
+    /* Fields are allocated from the end that has the lowest address, statically and at run time. */
+    union Bytes { struct { unsigned first : 4, second : 8; }; unsigned char bytes[4]; };
+    static const union Bytes fixed = {{1, 0x23}};
+    union Bytes computed = {{OPAQUE(1), OPAQUE(0x23)}};
+    int is_big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    CHECK(fixed.bytes[0] == (is_big ? 0x12 : 0x31) && fixed.bytes[1] == (is_big ? 0x30 : 0x02));
+    CHECK(computed.bytes[0] == fixed.bytes[0] && computed.bytes[1] == fixed.bytes[1]);
 
     _Alignas(128) char aligned;
     static char also __attribute__((aligned(256)));

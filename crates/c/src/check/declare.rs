@@ -231,7 +231,7 @@ impl Checker<'_> {
             );
             return Err(reported);
         }
-        let replaces_inline = earlier.is_inline_only(self.session.gnu89_inline());
+        let replaces_inline = earlier.is_replaceable(self.session.gnu89_inline());
         let problem = match (earlier.linkage, storage) {
             (Linkage::External, Storage::Static) if !replaces_inline => {
                 "static declaration follows non-static declaration of"

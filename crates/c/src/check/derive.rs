@@ -53,12 +53,12 @@ impl Checker<'_> {
         if !self.types().is_integer(self.ty(written)) {
             return Err(self.error(pos, "the array's size is not an integer"));
         }
-        let length = if must_be_constant { self.refold(written) } else { written };
-        match self.integer_value(length) {
+        let folded = if must_be_constant { self.refold(written) } else { written };
+        match self.integer_value(folded) {
             Some(..0) => Err(self.error(pos, "the array's size is negative")),
             Some(count) => Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX))),
             None => {
-                let length = self.convert(length, Type::SIZE);
+                let length = self.convert(written, Type::SIZE);
                 let holder = self.unspecified_length(pos);
                 if let Length::Variable(local) = holder {
                     let target = self.local(local, pos);

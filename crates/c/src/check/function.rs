@@ -160,7 +160,7 @@ impl Checker<'_> {
             declaration.ty = earlier.ty;
         }
         let is_replaceable =
-            earlier.is_some_and(|it| it.is_inline_only(self.session.gnu89_inline()));
+            earlier.is_some_and(|it| it.is_replaceable(self.session.gnu89_inline()));
         let earlier =
             earlier.filter(|it| matches!(it.definition, Definition::Function(_))).map(|it| it.pos);
         let id = self.declare_linked(&declaration)?;

@@ -192,7 +192,12 @@ impl Checker<'_> {
                 && let TypeKind::Array(element, _) = self.types().kind(cursor.part.ty)
             {
                 let copies = last - std::mem::replace(&mut cursor.index, last);
-                self.repeat_items(builder, first_item, copies, self.types().size(element), pos)?;
+                let stride = self.types().size(element);
+                self.repeat_items(builder, first_item, copies, stride, pos)?;
+                // What follows goes on in the range's last element.
+                builder.cursors[depth + 1..]
+                    .iter_mut()
+                    .for_each(|inner| inner.part.offset += copies * stride);
             }
             if braced {
                 break;

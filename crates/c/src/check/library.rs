@@ -64,7 +64,7 @@ impl Checker<'_> {
         types.pointer(pointee)
     }
 
-    /// The call as in-line code, if it is of a known function with the usual types.
+    /// Recognizes a call of a known function with the usual types, and gives its in-line code if it has any.
     pub(super) fn expand_library_call(
         &mut self,
         id: GlobalId,
@@ -85,8 +85,7 @@ impl Checker<'_> {
         } else {
             self.session.library_function(global.name).filter(|_| global.name == global.link_name)
         };
-        let Some(LibraryFunction { signature, float, expansion: Some(expansion), .. }) = function
-        else {
+        let Some(LibraryFunction { signature, float, marks, expansion }) = function else {
             return Ok(None);
         };
         let mut actual = std::iter::once(result)
@@ -104,6 +103,8 @@ impl Checker<'_> {
         if !matches || actual.next().is_some() {
             return Ok(None);
         }
+        self.unit.globals[id].library_marks = marks;
+        let Some(expansion) = expansion else { return Ok(None) };
         let expanded = self.expand(expansion, id, result, arguments, pos)?;
         Ok(expanded.map(|expanded| self.retype(expanded, result)))
     }

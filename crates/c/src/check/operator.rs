@@ -339,8 +339,12 @@ impl Checker<'_> {
         let operand = self.value(operand)?;
         let operand = self.share(operand, &mut shared);
         let old = self.add(ExprKind::Bound(target), ty, pos);
-        let result = self.binary_operator(operator, old, operand, pos)?;
-        let result = self.assignable(result, ty, Purpose::Assignment)?;
+        // Atomic arithmetic wraps.
+        let wrapv = self.wrapv;
+        self.wrapv |= self.ty(target).has(Qualifiers::ATOMIC);
+        let result = self.binary_operator(operator, old, operand, pos);
+        self.wrapv = wrapv;
+        let result = self.assignable(result?, ty, Purpose::Assignment)?;
         let update = self.add(ExprKind::Update { target, result, postfix }, ty, pos);
         Ok(self.with_shared(&shared, update))
     }

@@ -24,6 +24,7 @@ impl Checker<'_> {
         })
     }
 
+    /// Only a result that is constant may be kept: any other may have lost a `Let`.
     pub(super) fn refold(&mut self, expr: ExprId) -> ExprId {
         let mut steps = MOST_STEPS;
         self.refold_within(expr, &mut steps)

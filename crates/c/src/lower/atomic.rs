@@ -1,12 +1,12 @@
 //! Reads, writes and updates of `_Atomic` lvalues, which are sequentially consistent. The access is
 //! to an integer of the object's size, whatever the object's type.
 
-use keel_ir::{Access, Edge, Op, Ordering, Type as Machine, Value};
+use keel_ir::{Access, AtomicOp, Edge, Op, Ordering, Type as Machine, Value};
 
 use super::expression::Operand;
 use super::function::FunctionLowering;
 use super::place::Memory;
-use crate::ast::ExprId;
+use crate::ast::{ExprId, ExprKind};
 use crate::check::is_lock_free;
 use crate::types::Type;
 
@@ -46,6 +46,23 @@ impl FunctionLowering<'_, '_, '_> {
         self.ins().store(address, bits, access);
     }
 
+    /// The operation and its operand, if `result` is one that the IR can apply to `target` in memory.
+    fn single_operation(&self, target: ExprId, result: ExprId) -> Option<(AtomicOp, ExprId)> {
+        let ExprKind::Binary(op, _, left, right) = self.unit.exprs[result].kind else {
+            return None;
+        };
+        let op = match op {
+            Op::Add => AtomicOp::Add,
+            Op::Sub => AtomicOp::Sub,
+            Op::And => AtomicOp::And,
+            Op::Or => AtomicOp::Or,
+            Op::Xor => AtomicOp::Xor,
+            _ => return None,
+        };
+        matches!(self.unit.exprs[left].kind, ExprKind::Bound(old) if old == target)
+            .then_some((op, right))
+    }
+
     /// Computes `result` from the old value until no other thread has come between. Gives the old
     /// value and the new one.
     pub fn update_atomic(
@@ -56,6 +73,16 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> [Operand; 2] {
         let ty = self.unit.exprs[target].ty;
         let (integer, address) = (self.atomic_type(ty), self.address(memory));
+        if let Some((op, operand)) = self.single_operation(target, result) {
+            let operand = self.scalar(operand);
+            let old = Operand::Scalar(self.ins().atomic_update(
+                op,
+                address,
+                operand,
+                Ordering::Sequential,
+            ));
+            return [old, self.with_bound(target, old, |this| this.evaluate(result))];
+        }
         let first = self.load_atomic_bits(address, integer);
         let (attempt, done) = (self.builder.create_block(), self.builder.create_block());
         let expected = self.builder.add_block_param(attempt, self.types.machine(integer));

@@ -68,10 +68,11 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         self.locate(pos);
         let results =
             self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
-        let never_throws = |global: GlobalId| self.unit.globals[global].attributes.has(Marks::NO_THROW);
+        let never_throws =
+            |global: GlobalId| self.unit.globals[global].attributes.has(Marks::NO_THROW);
         if !flags.contains(Flags::WILL_RETURN) && !direct.is_some_and(never_throws) {
- self.check_unwind();
-}
+            self.check_unwind();
+        }
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
         }

@@ -228,7 +228,10 @@ impl FunctionLowering<'_, '_, '_> {
             return self.load_atomic(memory, ty);
         }
         if machine == Machine::Void {
-            if !ty.has(Qualifiers::VOLATILE) || ty.is(Type::VOID) {
+            if ty.is(Type::VOID) {
+                return Operand::Void;
+            }
+            if !ty.has(Qualifiers::VOLATILE) {
                 return Operand::Object(memory);
             }
             let copy = self.temporary(ty);

@@ -99,7 +99,9 @@ impl FunctionLowering<'_, '_, '_> {
         if let Some(initializer) = initializer {
             self.initialize(id, initializer);
         }
-        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
+        self.frame
+            .exits
+            .extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
     }
 
     fn declare_array(&mut self, id: LocalId, size: ExprId) {
@@ -113,7 +115,9 @@ impl FunctionLowering<'_, '_, '_> {
             self.builder.write(variable, address);
         }
         self.frame.exits.push(Exit::FreeArray(id, saved));
-        self.frame.exits.extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
+        self.frame
+            .exits
+            .extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));
     }
 
     fn run_exit(&mut self, exit: Exit) {
@@ -138,10 +142,10 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn leave_scope(&mut self, kept: usize) {
         self.run_exits(kept);
         for exit in self.frame.exits.drain(kept..).rev() {
- if let Exit::Cleanup(_, cleanup) = exit {
- self.cleanups.close(cleanup);
-}
-}
+            if let Exit::Cleanup(_, cleanup) = exit {
+                self.cleanups.close(cleanup);
+            }
+        }
     }
 
     fn jump_out(&mut self, target: Option<Target>) {

@@ -164,9 +164,7 @@ impl ModuleLowering<'_, '_> {
             && self.unit.types.is_function(global.ty)
             && !has_definition
         {
-            marks |= session
-                .library_function(global.link_name)
-                .map_or(Marks::empty(), |function| function.marks);
+            marks |= global.library_marks;
             if builtins::returns_twice(session.bytes(global.name))
                 || builtins::returns_twice(session.bytes(global.link_name))
             {

@@ -61,8 +61,11 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// Follows a call that may unwind.
     pub fn check_unwind(&mut self) {
-        if let Some(CleanupId(index)) = self.cleanups.innermost.filter(|_| self.outer.session.options.exceptions) {
-            let pad = *self.cleanups.list[index].pad.get_or_insert_with(|| self.builder.create_block());
+        if let Some(CleanupId(index)) =
+            self.cleanups.innermost.filter(|_| self.outer.session.options.exceptions)
+        {
+            let pad =
+                *self.cleanups.list[index].pad.get_or_insert_with(|| self.builder.create_block());
             let next = self.builder.create_block();
             self.builder.check_unwind(next, pad);
             self.builder.switch_to_block(next);
@@ -76,7 +79,8 @@ impl FunctionLowering<'_, '_, '_> {
             self.cleanups.close(id);
             if let Some(pad) = self.cleanups.list[index].pad {
                 self.builder.switch_to_block(pad);
-                let (exception, variable) = (self.operation(Op::LandingPad, Machine::Ptr, &[], 0), self.exception());
+                let (exception, variable) =
+                    (self.operation(Op::LandingPad, Machine::Ptr, &[], 0), self.exception());
                 self.builder.write(variable, exception);
                 self.unwind_through(Some(id));
             }
@@ -96,7 +100,8 @@ impl FunctionLowering<'_, '_, '_> {
     /// Ends the block: the exception goes on to this cleanup, or out of the function.
     fn unwind_through(&mut self, cleanup: Option<CleanupId>) {
         if let Some(CleanupId(index)) = cleanup {
-            let run = *self.cleanups.list[index].run.get_or_insert_with(|| self.builder.create_block());
+            let run =
+                *self.cleanups.list[index].run.get_or_insert_with(|| self.builder.create_block());
             self.builder.jump(run);
         } else {
             let variable = self.exception();

@@ -21,6 +21,8 @@ impl Preprocessor<'_> {
         let mut left = Vec::new();
         // An error has been reported where it was found, and the rest of the line is dropped.
         let _ = match name {
+            // The output of `-dD` has definitions, but is not to be expanded again.
+            b"define" if self.session.options.preprocessed => Ok(()),
             b"define" => self.define().map(|id| self.record_macro(Event::Define(hash.pos, id))),
             b"undef" => self.undefine(hash.pos),
             b"if" | b"ifdef" | b"ifndef" => {

@@ -37,6 +37,7 @@ struct Argument {
 
 impl Preprocessor<'_> {
     /// Expands from `token`, a macro's name, until a token comes that stays.
+    #[inline(never)]
     pub(super) fn expand(&mut self, mut token: Token) -> Token {
         if self.pending.is_empty() && self.argument_depth == 0 {
             (self.expansion_tokens, self.expansion_bytes) = (0, 0);
@@ -192,6 +193,17 @@ impl Preprocessor<'_> {
         while next < body.end {
             let token = self.macros.tokens[next];
             next += 1;
+            let is_plain = !matches!(token.kind, Kind::Parameter | Kind::VaOpt)
+                && !token.has(Flags::PASTE_NEXT);
+            if is_plain && !after_paste {
+                call.result.push(Token {
+                    pos: call.pos,
+                    flags: token.flags | std::mem::replace(&mut space, Flags::empty()),
+                    ..token
+                });
+                ends_empty = false;
+                continue;
+            }
             let mut start = call.result.len();
             let mut inside_ends_empty = false;
             match token.kind {
@@ -260,10 +272,9 @@ impl Preprocessor<'_> {
         }
         let tokens = &call.tokens[written.clone()];
         let mut range = written.clone();
-        if tokens
-            .iter()
-            .any(|token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol))
-        {
+        let is_macro =
+            |token: &Token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol);
+        if let Some(first_macro) = tokens.iter().position(is_macro) {
             if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
                 self.abandon();
                 let limit = limits::MACRO_ARGUMENT_DEPTH;
@@ -272,9 +283,10 @@ impl Preprocessor<'_> {
                 return Err(self.session.fatal(Some(call.pos), message));
             }
             self.pending.push(Token::new(Kind::End, call.pos, Symbol::EMPTY));
-            self.pending.extend(tokens.iter().rev());
+            self.pending.extend(tokens[first_macro..].iter().rev());
             self.argument_depth += 1;
             let start = call.tokens.len();
+            call.tokens.extend_from_within(range.start..range.start + first_macro);
             call.tokens.extend(
                 std::iter::repeat_with(|| self.next()).take_while(|token| token.kind != Kind::End),
             );

@@ -181,8 +181,15 @@ impl Files {
         let file = &self.list[found.file.0];
         let name = session.intern_copy(file.path.as_os_str().as_bytes());
         let entered = session.sources.borrow_mut().enter(file.text, name, file.system, included_at);
-        let (text, start) = entered
-            .ok_or_else(|| session.fatal(included_at, "the translation unit exceeds 4 GiB"))?;
+        let (text, start) = entered.ok_or_else(|| {
+            session.fatal(
+                included_at,
+                format_args!(
+                    "the unit exceeds the limit of 4 GiB or {} included files",
+                    limits::INCLUSIONS
+                ),
+            )
+        })?;
         let mut lexer = Lexer::new(text, start, session.options);
         lexer.skip_blanks();
         let open = OpenFile {

@@ -9,8 +9,8 @@ macro_rules! headers {
 }
 
 const HEADERS: &[(&str, &[u8])] = headers! {
-    "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
-    "stdnoreturn.h"
+    "cpuid.h" "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
+    "stdnoreturn.h" "unwind.h"
 };
 
 pub fn find(name: &Path) -> Option<&'static [u8]> {

@@ -58,6 +58,8 @@ pub struct Lexer<'t> {
     pub in_directive: bool,
     digit_separators: bool,
     unicode_prefixes: bool,
+    /// In assembly `$` marks an immediate, and is no part of the macro's name after it.
+    dollars_stand_alone: bool,
     /// Where a comment began that the text ended in.
     pub unterminated_comment: Option<Pos>,
 }
@@ -73,6 +75,7 @@ impl<'t> Lexer<'t> {
             digit_separators: options.standard >= Standard::C23,
             unicode_prefixes: options.standard
                 >= if options.gnu { Standard::C99 } else { Standard::C11 },
+            dollars_stand_alone: options.assembly,
             unterminated_comment: None,
         }
     }
@@ -99,12 +102,12 @@ impl<'t> Lexer<'t> {
         self.next_with(session, |spelling| session.intern_copy(spelling))
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn next(&mut self, session: &Session<'t>) -> Token {
         self.next_with(session, |spelling| session.intern(spelling))
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_with(&mut self, session: &Session<'_>, intern: impl Fn(&'t [u8]) -> Symbol) -> Token {
         let first = self.skip_blanks();
         let (start, pos) = (self.at, self.pos());
@@ -124,15 +127,26 @@ impl<'t> Lexer<'t> {
     }
 
     /// Moves past white space and comments, and returns the byte reached.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) -> u8 {
+        // Most tokens follow no blank, or a single space.
+        let mut byte = self.text[self.at];
+        if byte == b' ' {
+            self.at += 1;
+            self.flags |= Flags::SPACE_BEFORE;
+            byte = self.text[self.at];
+        }
+        if byte > b' ' && byte != b'/' { byte } else { self.skip_more_blanks() }
+    }
+
+    fn skip_more_blanks(&mut self) -> u8 {
         loop {
             let byte = self.text[self.at];
-            if byte > b'/' {
-                return byte;
-            }
             match byte {
-                b' ' | b'\t' | 0x0b | 0x0c => self.at += 1,
+                b' ' => {
+                    self.at += self.text[self.at..].iter().take_while(|&&byte| byte == b' ').count()
+                }
+                b'\t' | 0x0b | 0x0c => self.at += 1,
                 b'\n' if !self.in_directive => {
                     self.at += 1;
                     self.flags |= Flags::LINE_START;
@@ -234,7 +248,7 @@ impl<'t> Lexer<'t> {
         Some(name)
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan(&mut self) -> (Kind, Spelled) {
         match self.text[self.at] {
             b'0'..=b'9' => self.scan_number(),
@@ -256,10 +270,16 @@ impl<'t> Lexer<'t> {
             self.text[self.at..].iter().take_while(|&&byte| is_identifier_part(byte)).count();
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan_identifier(&mut self) -> (Kind, Spelled) {
         let start = self.at;
         self.skip_identifier_parts();
+        if self.dollars_stand_alone
+            && let Some(dollar) = memchr::memchr(b'$', &self.text[start..self.at])
+        {
+            self.at = start + dollar.max(1);
+            return (Kind::Identifier, Spelled::AsWritten);
+        }
         match self.text[self.at] {
             b'"' | b'\'' | b'\\' => self.scan_identifier_rest(start),
             _ => (Kind::Identifier, Spelled::AsWritten),
@@ -299,6 +319,7 @@ impl<'t> Lexer<'t> {
         }
     }
 
+    #[inline(never)]
     fn scan_quoted(&mut self) -> Kind {
         let quote = self.text[self.at];
         loop {
@@ -322,7 +343,7 @@ enum Spelled {
     WithUniversalNames,
 }
 
-#[inline]
+#[inline(always)]
 fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
     let (kind, length) = match text {
         [b'(', ..] => (Kind::LeftParen, 1),

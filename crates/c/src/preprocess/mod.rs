@@ -101,7 +101,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The next token after macro expansion.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Token {
         let token = self.next_unexpanded();
         if token.kind == Kind::Identifier && self.macros.is_defined(token.symbol) {
@@ -111,7 +111,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_unexpanded(&mut self) -> Token {
         while let Some(token) = self.pending.pop() {
             if token.kind != Kind::MacroEnd {
@@ -119,12 +119,18 @@ impl<'a> Preprocessor<'a> {
             }
             self.macros.end_expansion(token);
         }
-        self.next_from_file()
+        let token = self.lexer.next(self.session);
+        if matches!(token.kind, Kind::Hash | Kind::End) {
+            self.after_directives(token)
+        } else {
+            token
+        }
     }
 
-    fn next_from_file(&mut self) -> Token {
+    /// From `token` on, obeys directives and leaves files until a token comes that stays.
+    #[inline(never)]
+    fn after_directives(&mut self, mut token: Token) -> Token {
         loop {
-            let token = self.lexer.next(self.session);
             match token.kind {
                 Kind::Hash if token.has(Flags::LINE_START) => {
                     if let Some(token) = self.directive(token) {
@@ -135,6 +141,7 @@ impl<'a> Preprocessor<'a> {
                     if !self.lexer.in_directive && !self.in_arguments && self.leave_file() => {}
                 _ => return token,
             }
+            token = self.lexer.next(self.session);
         }
     }
 

@@ -35,15 +35,23 @@ impl CallSites {
 
     /// Marks the end of the code with a site that is never written.
     pub fn end(&mut self, assembler: &mut Assembler) {
- if !self.sites.is_empty() {
- self.begin(assembler, None);
-}
-}
+        if !self.sites.is_empty() {
+            self.begin(assembler, None);
+        }
+    }
 
     /// Adds the table to a function whose code is finished.
-    pub fn write(&self, function: Symbol, assembler: &Assembler, big_endian: bool, compiled: &mut CompiledFunction) {
+    pub fn write(
+        &self,
+        function: Symbol,
+        assembler: &Assembler,
+        big_endian: bool,
+        compiled: &mut CompiledFunction,
+    ) {
         let Some(&(origin, _)) = self.sites.first() else { return };
-        let entries = self.sites.windows(2).map(|pair| [(pair[0].0, origin), (pair[1].0, pair[0].0), (pair[0].1.unwrap_or(origin), origin)]);
+        let entries = self.sites.windows(2).map(|pair| {
+            [(pair[0].0, origin), (pair[1].0, pair[0].0), (pair[0].1.unwrap_or(origin), origin)]
+        });
         let mut header = vec![OMITTED, OMITTED, FOUR_BYTES];
         let length = (entries.len() * ENTRY_SIZE) as u64;
         leb128::write::unsigned(&mut header, length).expect("writing to memory cannot fail");
@@ -54,7 +62,11 @@ impl CallSites {
         for entry in entries.clone() {
             for (to, from) in entry {
                 let distance = assembler.offset_of(to) - assembler.offset_of(from);
-                bytes.extend(if big_endian { distance.to_be_bytes() } else { distance.to_le_bytes() });
+                bytes.extend(if big_endian {
+                    distance.to_be_bytes()
+                } else {
+                    distance.to_le_bytes()
+                });
             }
             bytes.push(0);
         }
@@ -65,8 +77,11 @@ impl CallSites {
         let header: Vec<String> = header.iter().map(u8::to_string).collect();
         let mut text = format!("{name}:\n\t.byte {}\n", header.join(", "));
         for entry in entries {
-            let fields = entry.map(|(to, from)| format!("{}-{}", LocalName::code(function, to), LocalName::code(function, from)));
-            writeln!(text, "\t.4byte {}\n\t.byte 0", fields.join(", ")).expect("writing to memory cannot fail");
+            let fields = entry.map(|(to, from)| {
+                format!("{}-{}", LocalName::code(function, to), LocalName::code(function, from))
+            });
+            writeln!(text, "\t.4byte {}\n\t.byte 0", fields.join(", "))
+                .expect("writing to memory cannot fail");
         }
         assembly.constants.extend(text.bytes());
     }

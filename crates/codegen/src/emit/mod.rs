@@ -76,8 +76,8 @@ impl Output<'_> {
         let mut described = Presence::Absent;
         let mut sites = CallSites::default();
         if self.function.exception_slot.is_some() {
- sites.begin(emitter.assembler(), None);
-}
+            sites.begin(emitter.assembler(), None);
+        }
         for (position, placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
             described = self.write_block(emitter, *placed, next, described, &mut sites);
@@ -175,8 +175,8 @@ impl Output<'_> {
             }
         }
         if unwinding.is_some() {
- sites.begin(emitter.assembler(), None);
-}
+            sites.begin(emitter.assembler(), None);
+        }
         described
     }
 

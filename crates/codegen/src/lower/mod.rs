@@ -465,12 +465,12 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
             Op::Jump => take_edge(selector, &data.edges[0]),
             Op::Return => selector.leave(ir.operands(data.terminator)),
             Op::CheckUnwind => {
- // Even a call that has no effect must be there to be tested.
-let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
-call.into_iter().for_each(|&call| selector.lowering().demand(call));
-exceptions::select_check(selector.lowering().mir);
- Ok(())
-}
+                // Even a call that has no effect must be there to be tested.
+                let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
+                call.into_iter().for_each(|&call| selector.lowering().demand(call));
+                exceptions::select_check(selector.lowering().mir);
+                Ok(())
+            }
             _ => selector.terminator(data.terminator),
         }
     })?;

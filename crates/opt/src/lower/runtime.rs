@@ -44,9 +44,9 @@ impl Runtime {
         }
         if unwinds {
             let resume = module.declare("_Unwind_Resume", SymbolKind::Function);
- let signature = module.add_signature(Signature::new([Type::Ptr], [] as [Type; 0]));
- runtime.routines.insert(RESUME, (resume, signature));
-}
+            let signature = module.add_signature(Signature::new([Type::Ptr], [] as [Type; 0]));
+            runtime.routines.insert(RESUME, (resume, signature));
+        }
         if is_wide {
             runtime.declare_wide_arithmetic(module);
             runtime.declare_wide_conversions(module);
@@ -159,7 +159,13 @@ impl Runtime {
     pub fn resume(&self, cursor: &mut Cursor<'_>, module: &Module, exception: Value) {
         let (symbol, signature) = self.routines[&RESUME];
         let callee = cursor.function.symbol_address(symbol);
-        cursor.call_with_exact_flags(module, signature, callee, &[exception], Flags::NO_RETURN | Flags::COLD);
+        cursor.call_with_exact_flags(
+            module,
+            signature,
+            callee,
+            &[exception],
+            Flags::NO_RETURN | Flags::COLD,
+        );
     }
 
     /// Calls the routine for an operation. A split value is its halves in memory order, both ways.

@@ -1,0 +1,1 @@
+void round(int *counter) { ++*counter; }
