@@ -6,6 +6,7 @@ mod csmith;
 mod directives;
 mod driver;
 mod error_files;
+mod exceptions;
 mod ir_files;
 mod lua;
 mod random;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         ir_files::tests,
         driver::tests,
         abi::tests,
+        exceptions::tests,
         csmith::tests,
         random::tests,
     ];

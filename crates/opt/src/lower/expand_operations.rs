@@ -29,8 +29,13 @@ fn expand_resumes(function: &mut Function, cx: &Context<'_>) -> bool {
     for block in function.all_blocks() {
         let terminator = function[block].terminator;
         if terminator != Value::NONE && function[terminator].op == Op::Resume {
-            let (exception, location) = (function[terminator].arg(0), function.location(terminator));
-            cx.shared.runtime.resume(&mut Cursor::new(function, block, location), cx.module, exception);
+            let (exception, location) =
+                (function[terminator].arg(0), function.location(terminator));
+            cx.shared.runtime.resume(
+                &mut Cursor::new(function, block, location),
+                cx.module,
+                exception,
+            );
             function[terminator] = Node::new(Op::Unreachable, Type::Void, &[]);
             changed = true;
         }
