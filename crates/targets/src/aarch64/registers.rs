@@ -40,6 +40,7 @@ pub static REGISTERS: RegisterFile = RegisterFile {
     ],
     callee_saved: CALLEE_SAVED,
     call_clobbered: RegSet(!CALLEE_SAVED.0 & !RegSet::of(&[SP, ZERO]).0),
+    exception: [x(0), x(1)],
     names: &NAMES,
 };
 
