@@ -246,6 +246,11 @@ pub fn opt_info(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     invocation.remarks.add(&text(words))
 }
 
+/// What follows a `+` permits instructions that Keel never needs.
+pub fn cpu(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    set(&mut invocation.back_end.generator.cpu, text(name).split('+').next().map(str::to_owned))
+}
+
 pub fn selector(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let selector: keel_backend::SelectorKind = text(name).parse().map_err(anyhow::Error::msg)?;
     set(&mut invocation.back_end.generator.selector, selector)
