@@ -8,6 +8,7 @@
 #define PACKED __attribute__((packed))
 
 typedef int __attribute__((aligned(1))) LooseInt;
+struct WideVector { char c; char __attribute__((vector_size(32))) v; };
 
 LAYOUT(0, 1, struct {});
 LAYOUT(32, 16, struct { char c; long double d; });
@@ -16,9 +17,12 @@ LAYOUT(8, 4, struct { char c; int b : 25; });
 #ifdef __aarch64__
 LAYOUT(8, 4, struct { char c; int : 0; char d; });
 LAYOUT(8, 8, struct { char c; long : 3; });
+LAYOUT(32, 16, struct { char c; int : 0 __attribute__((aligned(16))); char d; });
+_Static_assert(sizeof(struct WideVector) == 48, "aligned to 16");
 #else
 LAYOUT(5, 1, struct { char c; int : 0; char d; });
 LAYOUT(2, 1, struct { char c; long : 3; });
+_Static_assert(sizeof(struct WideVector) == 64, "aligned to its size");
 #endif
 LAYOUT(5, 1, struct PACKED { char c; int i; });
 LAYOUT(6, 2, struct { char c; int i PACKED __attribute__((aligned(2))); });

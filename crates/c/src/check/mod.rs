@@ -6,6 +6,7 @@
 
 mod asm;
 mod atomic;
+mod automatic;
 mod builtin;
 mod call;
 mod complex;

@@ -2,49 +2,21 @@
 //! often (size, alignment, machine type) is one array look-up away.
 
 mod compatible;
+mod handle;
 mod record;
 mod spell;
-
-use std::num::NonZeroU8;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::Type as Machine;
 use rustc_hash::FxHashMap;
 
+use handle::BASIC_TYPES;
+pub use handle::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeId};
 pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout};
 
 use crate::ast::LocalId;
 use crate::names::Symbol;
 use crate::session::Session;
-
-/// The alignment of `long double` and `__int128`; what `alloca` and a bare `aligned` give.
-pub const LARGEST_BASIC_ALIGN: u32 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Type {
-    id: TypeId,
-    pub qualifiers: Qualifiers,
-    /// From the `may_alias` attribute.
-    pub may_alias: bool,
-    /// From an `aligned` attribute on a typedef: the alignment's logarithm, plus one.
-    alignment: Option<NonZeroU8>,
-    /// As in gcc, a bit-field wider than `int` computes with its own number of bits.
-    pub precision: Option<NonZeroU8>,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Qualifiers: u8 {
-        const CONST = 1;
-        const VOLATILE = 2;
-        const RESTRICT = 4;
-        const ATOMIC = 8;
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TypeId(u32);
-entity_impl!(TypeId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RecordId(u32);
@@ -105,117 +77,6 @@ pub struct Enum {
     pub underlying: Type,
 }
 
-macro_rules! basic_types {
-    ($($name:ident $spelling:literal $machine:ident $signed:literal;)*) => {
-        #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "numbers the constants of these names")]
-        enum Basic { $($name,)* }
-
-        impl Type {
-            $(pub const $name: Type = Type::plain(TypeId(Basic::$name as u32));)*
-        }
-
-        const BASIC_TYPES: &[(Type, &str, Machine, bool)] = &[$((Type::$name, $spelling, Machine::$machine, $signed),)*];
-    };
-}
-
-// In the order of preference of the usual arithmetic conversions. The target decides the sign of
-// `char` and the format of the types listed as `F80`.
-basic_types! {
-    VOID "void" Void false;
-    BOOL "_Bool" I8 false;
-    CHAR "char" I8 true;
-    SIGNED_CHAR "signed char" I8 true;
-    UNSIGNED_CHAR "unsigned char" I8 false;
-    SHORT "short" I16 true;
-    UNSIGNED_SHORT "unsigned short" I16 false;
-    INT "int" I32 true;
-    UNSIGNED "unsigned int" I32 false;
-    LONG "long" I64 true;
-    UNSIGNED_LONG "unsigned long" I64 false;
-    LONG_LONG "long long" I64 true;
-    UNSIGNED_LONG_LONG "unsigned long long" I64 false;
-    INT128 "__int128" I128 true;
-    UNSIGNED_INT128 "unsigned __int128" I128 false;
-    FLOAT "float" F32 true;
-    FLOAT32 "_Float32" F32 true;
-    FLOAT32X "_Float32x" F64 true;
-    DOUBLE "double" F64 true;
-    FLOAT64 "_Float64" F64 true;
-    FLOAT64X "_Float64x" F80 true;
-    LONG_DOUBLE "long double" F80 true;
-    FLOAT128 "_Float128" F128 true;
-}
-
-impl Type {
-    pub const SIZE: Type = Type::UNSIGNED_LONG;
-    pub const POINTER_DIFFERENCE: Type = Type::LONG;
-    pub const VOID_POINTER: Type = Type::plain(TypeId(BASIC_TYPES.len() as u32));
-
-    const fn plain(id: TypeId) -> Type {
-        Type {
-            id,
-            qualifiers: Qualifiers::empty(),
-            may_alias: false,
-            alignment: None,
-            precision: None,
-        }
-    }
-
-    /// For basic types, also their rank.
-    pub fn id(self) -> TypeId {
-        self.id
-    }
-
-    /// Whether both are one type, but for qualifiers and attributes.
-    pub fn is(self, other: Type) -> bool {
-        self.id == other.id
-    }
-
-    /// The type of a value read from an object of this type.
-    pub fn unqualified(self) -> Type {
-        Type { qualifiers: Qualifiers::empty(), ..self }
-    }
-
-    /// Without qualifiers and attributes.
-    pub fn bare(self) -> Type {
-        Type::plain(self.id)
-    }
-
-    pub fn has(self, qualifiers: Qualifiers) -> bool {
-        self.qualifiers.intersects(qualifiers)
-    }
-
-    pub fn aligned(self, align: u32) -> Type {
-        Type { alignment: NonZeroU8::new(align.trailing_zeros() as u8 + 1), ..self }
-    }
-
-    /// The standard integer type of this many bytes.
-    pub fn integer(bytes: u64, signed: bool) -> Type {
-        let ty = match bytes {
-            1 => Type::SIGNED_CHAR,
-            2 => Type::SHORT,
-            4 => Type::INT,
-            8 => Type::LONG,
-            _ => Type::INT128,
-        };
-        if signed { ty } else { ty.to_unsigned() }
-    }
-
-    /// The unsigned partner of a basic integer type; any other type itself.
-    pub fn to_unsigned(self) -> Type {
-        match self.bare() {
-            Type::CHAR => Type::UNSIGNED_CHAR,
-            Type::SIGNED_CHAR
-            | Type::SHORT
-            | Type::INT
-            | Type::LONG
-            | Type::LONG_LONG
-            | Type::INT128 => Type::plain(TypeId(self.id.0 + 1)),
-            other => other,
-        }
-    }
-}
-
 pub struct Types {
     data: PrimaryMap<TypeId, TypeData>,
     derived: FxHashMap<TypeKind, TypeId>,
@@ -225,6 +86,7 @@ pub struct Types {
     pub enums: PrimaryMap<EnumId, Enum>,
     /// Each member's name, in every record that it can be reached from without naming another.
     members: FxHashMap<(RecordId, Symbol), FieldId>,
+    largest_vector_align: u32,
 }
 
 impl Types {
@@ -237,6 +99,12 @@ impl Types {
             fields: PrimaryMap::new(),
             enums: PrimaryMap::new(),
             members: FxHashMap::default(),
+            // AAPCS64 aligns no vector further than its own; elsewhere gcc aligns each to its size.
+            largest_vector_align: if session.target.triple.starts_with("aarch64") {
+                LARGEST_BASIC_ALIGN
+            } else {
+                u32::MAX
+            },
         };
         for &(ty, _, machine, signed) in BASIC_TYPES {
             let machine =
@@ -435,9 +303,10 @@ impl Types {
     }
 
     pub fn vector(&mut self, element: Type, count: u32) -> Type {
+        let largest_align = self.largest_vector_align;
         self.derive(TypeKind::Vector(element.bare(), count), element, |kind, element| {
             let size = element.size * u64::from(count);
-            TypeData::aggregate(kind, size, size as u32)
+            TypeData::aggregate(kind, size, largest_align.min(size as u32))
         })
     }
 

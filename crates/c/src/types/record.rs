@@ -172,7 +172,7 @@ impl Types {
         let align = limit(member.align.max(if packed { 1 } else { natural }));
         match member.width {
             None => (align_up(end, align), align),
-            Some(0) => (align_up(end, natural.max(member.align)), natural),
+            Some(0) => (align_up(end, natural.max(member.align)), natural.max(member.align)),
             Some(width) => {
                 let start = if member.align > 0 { align_up(end, limit(member.align)) } else { end };
                 let unit = u64::from(natural) * 8;
