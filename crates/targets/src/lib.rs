@@ -1,6 +1,7 @@
 //! The processors that Keel compiles for: one folder each, and one line in [`BACKENDS`].
 
 mod aarch64;
+mod sparc64;
 #[cfg(test)]
 mod system_assembler;
 mod x86_64;
@@ -20,7 +21,7 @@ pub struct Backend {
     pub generator: fn() -> Box<dyn Generator + Send>,
 }
 
-pub static BACKENDS: &[Backend] = &[x86_64::BACKEND, aarch64::BACKEND];
+pub static BACKENDS: &[Backend] = &[x86_64::BACKEND, aarch64::BACKEND, sparc64::BACKEND];
 
 /// The back end for a triple, which may name a vendor: `x86_64-unknown-linux-gnu`.
 pub fn lookup(triple: &str) -> Option<&'static Backend> {

@@ -1,0 +1,130 @@
+//! The V9 calling convention. Arguments fill 8-byte slots, in order; what a slot holds decides
+//! whether it travels in an integer register, a floating-point one, or both.
+
+use keel_ir::{
+    Abi, Access, Aggregate, Cursor, Extension, Field, Module, Op, Param, Passing, Piece, Scalar,
+    Signature, Type, Value,
+};
+
+pub const SLOT_BYTES: u32 = 8;
+const LARGEST_ARGUMENT: u32 = 16;
+pub const LARGEST_RESULT: u32 = 32;
+
+/// The slot of each scalar of a lowered signature.
+pub fn slots_of(scalars: impl Iterator<Item = Scalar>) -> impl Iterator<Item = (usize, Scalar)> {
+    let mut count = 0;
+    scalars.map(move |scalar| {
+        count += usize::from(scalar.extension != Extension::SameSlot);
+        (count.saturating_sub(1), scalar)
+    })
+}
+
+/// The pieces of one slot. Where a float shares it with anything else, the whole slot goes as its
+/// first half does, and the second half goes again on its own.
+fn slot_pieces(aggregate: &Aggregate, offset: u32, floats_apart: bool, pieces: &mut Vec<Piece>) {
+    let is_float = |field: &Field| floats_apart && field.ty.is_float() && !field.opaque;
+    let in_half = |start: u32| {
+        aggregate.fields.iter().filter(move |field| {
+            field.offset < start + 4 && start < field.offset + field.ty.bytes()
+        })
+    };
+    let (first, second) = (offset, offset + 4);
+    let (whole, half) = match (in_half(first).any(is_float), in_half(second).any(is_float)) {
+        (true, false) if in_half(second).next().is_some() => (Type::F64, Some(Type::I32)),
+        (true, _) => (Type::F64, None),
+        (false, true) => (Type::I64, Some(Type::F32)),
+        (false, false)
+            if in_half(first).any(|field| field.ty == Type::Ptr && field.offset == offset) =>
+        {
+            (Type::Ptr, None)
+        }
+        (false, false) => (Type::I64, None),
+    };
+    pieces.push(Piece { offset, ty: whole });
+    pieces.extend(half.map(|ty| Piece { offset: second, ty }));
+}
+
+fn pieces_of(aggregate: &Aggregate, slots: u32, floats_apart: bool) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    (0..slots)
+        .for_each(|slot| slot_pieces(aggregate, slot * SLOT_BYTES, floats_apart, &mut pieces));
+    pieces
+}
+
+/// Even an empty struct takes a slot.
+fn slots_for(aggregate: &Aggregate) -> u32 {
+    aggregate.size.div_ceil(SLOT_BYTES).max(1)
+}
+
+fn starts_at_even_slot(aggregate: &Aggregate) -> bool {
+    aggregate.align > SLOT_BYTES && aggregate.size <= LARGEST_ARGUMENT
+}
+
+/// `used` counts the slots so far.
+fn argument(aggregate: &Aggregate, is_named: bool, used: &mut u32) -> Passing {
+    if aggregate.size > LARGEST_ARGUMENT {
+        *used += 1;
+        return Passing::Reference;
+    }
+    let mut pieces = pieces_of(aggregate, slots_for(aggregate), is_named);
+    if starts_at_even_slot(aggregate) && *used % 2 == 1 {
+        // Any bytes can fill the slot that is skipped: the real pieces overwrite them.
+        pieces.insert(0, Piece { offset: 0, ty: Type::I64 });
+        *used += 1;
+    }
+    *used += slots_for(aggregate);
+    Passing::Pieces(pieces)
+}
+
+#[derive(Debug)]
+pub struct V9;
+
+impl Abi for V9 {
+    fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing> {
+        let mut used = 0;
+        let passing = |(index, &param): (u32, &Param)| {
+            let is_named = signature.fixed_params.is_none_or(|named| index < named);
+            match param {
+                Param::AggregateResult(id) if module.aggregates[id].size <= LARGEST_RESULT => {
+                    let aggregate = &module.aggregates[id];
+                    Passing::Pieces(pieces_of(aggregate, aggregate.size.div_ceil(SLOT_BYTES), true))
+                }
+                Param::Aggregate(id) => argument(&module.aggregates[id], is_named, &mut used),
+                _ if param.ty().bytes() > SLOT_BYTES => {
+                    argument(&Aggregate::of_scalar(param.ty()), is_named, &mut used)
+                }
+                _ => {
+                    used += 1;
+                    if matches!(param, Param::AggregateResult(_)) {
+                        Passing::Reference
+                    } else {
+                        Passing::Direct
+                    }
+                }
+            }
+        };
+        (0..).zip(&signature.params).map(passing).collect()
+    }
+
+    fn returns_result_address(&self) -> bool {
+        true
+    }
+
+    fn expand_va_arg(&self, cursor: &mut Cursor<'_>, list: Value, argument: &Aggregate) -> Value {
+        let mut slot = cursor.load(Type::Ptr, list, Access::of(Type::Ptr));
+        if starts_at_even_slot(argument) {
+            let bits = cursor.convert(Op::Bitcast, Type::I64, slot);
+            let padding = cursor.binary_int(Op::And, bits, SLOT_BYTES.into());
+            slot = cursor.binary(Op::PtrAdd, slot, padding);
+        }
+        let is_reference = argument.size > LARGEST_ARGUMENT;
+        let next = cursor
+            .offset(slot, (SLOT_BYTES * if is_reference { 1 } else { slots_for(argument) }).into());
+        cursor.store(list, next, Access::of(Type::Ptr));
+        match argument.scalar {
+            _ if is_reference => cursor.load(Type::Ptr, slot, Access::of(Type::Ptr)),
+            true => cursor.offset(slot, SLOT_BYTES.saturating_sub(argument.size).into()),
+            false => slot,
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Writes out a finished function: its prologue, its branches and their delay slots.
+
+use keel_codegen::Error;
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, LocalName, Output};
+use keel_codegen::frame::Presence;
+use keel_codegen::mir::{Block, Inst, Operand};
+use keel_ir::EntityRef;
+use keel_ir::compiled::UnwindStep;
+
+use super::description::elf;
+use super::encode::{self, Hints, encode};
+use super::instruction::{Instruction, Source, constant, fits_immediate, form};
+use super::print::{self, Printer};
+use super::registers::{FP, I7, O7, SCRATCH, SP};
+use super::sequences;
+use super::stack::{BIAS, Stack};
+use super::table::{Format, S};
+
+const WORD: u32 = 4;
+/// In the number of a branch, this bit of the displacement says that it skips its target's first word.
+const SKIPS_FIRST: u32 = 1;
+/// No sequence is longer, and no branch with its slot and a long jump.
+const LONGEST_SEQUENCE: i64 = 12;
+/// What one statement of inline assembly is taken to need, in words.
+const ASM_WORDS: i64 = 1024;
+/// The words that the widest jump reaches.
+const LARGEST_FUNCTION: i64 = 1 << 21;
+
+pub struct Emitter<'a> {
+    pub(super) output: Output<'a>,
+    pub(super) assembler: &'a mut Assembler,
+    stack: Stack<'a>,
+    /// The instruction for the next delay slot.
+    filler: Option<Instruction>,
+    /// By block: its first and last word, if every instruction were as long as it can be.
+    extents: Vec<(i64, i64)>,
+    /// The place in the layout of the block being written.
+    position: Option<usize>,
+    /// How many statements of inline assembly have been written.
+    pub(super) statements_written: u32,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
+        let mut extents = vec![(0, 0); output.function.blocks.len()];
+        let mut end = 0;
+        for placed in output.order {
+            let start = end;
+            end += LONGEST_SEQUENCE
+                + output.function.insts(placed.block).iter().map(most_words).sum::<i64>();
+            extents[placed.block.index()] = (start, end);
+        }
+        let stack = Stack::new(output.function, output.frame);
+        output.check_frame_size()?;
+        if end >= LARGEST_FUNCTION {
+            return Err(output.refuse("a function for SPARC may have at most 8 MiB of code"));
+        }
+        Ok(Emitter {
+            output,
+            assembler,
+            stack,
+            filler: None,
+            extents,
+            position: None,
+            statements_written: 0,
+        })
+    }
+
+    pub(super) fn printer(&self) -> Printer<'_> {
+        Printer {
+            module: self.output.module,
+            function: self.output.symbol,
+            assembler: self.assembler,
+        }
+    }
+
+    /// Adds one real instruction.
+    pub(super) fn put(&mut self, instruction: Instruction) {
+        encode(self.assembler, &instruction);
+        if self.assembler.wants_text() {
+            let text = self.printer().instruction(&instruction);
+            self.assembler.print(text);
+        }
+    }
+
+    fn put_filler(&mut self) {
+        let filler = self.filler.take().unwrap_or(Instruction::bare(S::Nop));
+        self.put(filler);
+    }
+
+    fn label_text(&self, target: CodeLabel, skips_first: bool) -> String {
+        format!(
+            "{}{}",
+            LocalName::code(self.output.symbol, target),
+            if skips_first { "+4" } else { "" }
+        )
+    }
+
+    pub(super) fn put_branch(
+        &mut self,
+        branch: Instruction,
+        hints: Hints,
+        target: CodeLabel,
+        skips_first: bool,
+    ) {
+        self.assembler
+            .branch(encode::hinted_branch(&branch, hints) | u32::from(skips_first), target);
+        if self.assembler.wants_text() {
+            self.assembler.print(print::branch(
+                &branch,
+                hints,
+                &self.label_text(target, skips_first),
+            ));
+        }
+    }
+
+    /// An annulled jump has no delay slot to fill.
+    fn put_jump(&mut self, target: CodeLabel, skips_first: bool) {
+        self.assembler.branch(encode::JUMP | u32::from(skips_first), target);
+        if self.assembler.wants_text() {
+            self.assembler.print(format_args!("ba,a\t{}", self.label_text(target, skips_first)));
+        }
+    }
+
+    fn current_block(&self) -> Block {
+        self.output.order[self.position.unwrap_or(0)].block
+    }
+
+    /// The assembler does not lengthen branches, so text and bytes both go by this bound.
+    fn surely_reaches(&self, branch: &Instruction, target: Block) -> bool {
+        let distance =
+            self.extents[self.current_block().index()].1 - self.extents[target.index()].0;
+        distance.abs() + LONGEST_SEQUENCE
+            < 1 << (encode::displacement_bits(encode::word(branch)) - 1)
+    }
+
+    /// Branches around a jump. The filler keeps its meaning: it runs on the same paths as before.
+    fn put_far_branch(
+        &mut self,
+        branch: Instruction,
+        annuls: bool,
+        target: CodeLabel,
+        skips_first: bool,
+    ) {
+        let past = self.assembler.new_label();
+        self.put_branch(branch.when(branch.condition().inverse()), Hints::default(), past, false);
+        if annuls {
+            self.put(Instruction::bare(S::Nop));
+        }
+        self.put_filler();
+        self.put_jump(target, skips_first);
+        self.assembler.bind(past);
+    }
+
+    fn put_transfer(&mut self, transfer: Instruction) {
+        let frees_slots = !self.stack.has_window && self.stack.size > 0 && transfer.op == S::Ret;
+        if frees_slots {
+            self.filler = Some(Instruction::new(S::Sub, SP, SP, -self.stack.size));
+        } else if transfer.op == S::TailCall && !self.stack.has_window {
+            self.put(Instruction::copy(SCRATCH, O7));
+            self.filler = Some(Instruction::copy(O7, SCRATCH));
+        }
+        self.put(if transfer.op == S::CallIndirect {
+            Instruction { rd: Some(O7.into()), ..transfer }
+        } else {
+            transfer
+        });
+        self.put_filler();
+    }
+}
+
+fn most_words(inst: &Inst) -> i64 {
+    match S::of(inst.opcode) {
+        Some(S::InlineAsm) => ASM_WORDS,
+        Some(op) if op.row().format == Format::Sequence => LONGEST_SEQUENCE,
+        Some(op) if op.has_delay_slot() => 2,
+        _ => 1,
+    }
+}
+
+impl Branches for Emitter<'_> {
+    fn branch_length(kind: u32, _: i64) -> u32 {
+        if sequences::is_label_address(kind) { sequences::LABEL_ADDRESS_WORDS * WORD } else { WORD }
+    }
+
+    fn write_branch(bytes: &mut Vec<u8>, kind: u32, distance: i64, _: u32) {
+        if sequences::is_label_address(kind) {
+            return sequences::write_label_address(bytes, kind, distance);
+        }
+        let skipped = i64::from((kind & SKIPS_FIRST) * WORD);
+        bytes.extend(
+            encode::with_displacement(kind & !SKIPS_FIRST, distance + skipped).to_be_bytes(),
+        );
+    }
+
+    fn write_padding(bytes: &mut Vec<u8>, length: u32) {
+        (0..length / WORD)
+            .for_each(|_| bytes.extend(encode::word(&Instruction::bare(S::Nop)).to_be_bytes()));
+    }
+}
+
+impl Emit for Emitter<'_> {
+    const RELATIVE_RELOCATION: u32 = elf::R_SPARC_DISP32;
+    const BIG_ENDIAN: bool = true;
+    const ALIGN_LOG2: u8 = 2;
+
+    fn assembler(&mut self) -> &mut Assembler {
+        self.assembler
+    }
+
+    fn prologue(&mut self) {
+        let change = -self.stack.size;
+        if !self.stack.has_window {
+            if change != 0 {
+                self.put(Instruction::new(S::Add, SP, SP, change));
+                self.assembler.unwind(UnwindStep::FrameOffset(BIAS - change as i32));
+            }
+            return;
+        }
+        if !fits_immediate(change) {
+            constant(SCRATCH, change).into_iter().for_each(|step| self.put(step));
+        }
+        self.put(Instruction::new(
+            S::Save,
+            SP,
+            SP,
+            if fits_immediate(change) { change.into() } else { Source::from(SCRATCH) },
+        ));
+        self.assembler.unwind(UnwindStep::WindowSave);
+        self.assembler
+            .unwind(UnwindStep::InRegister { register: O7.0.into(), holder: I7.0.into() });
+        self.assembler.unwind(UnwindStep::FrameRegister(FP.0.into()));
+    }
+
+    /// The frame goes in the delay slot of the instruction that leaves.
+    fn epilogue(&mut self) {}
+
+    /// The frame exists from the prologue on, so only the place in the layout changes.
+    fn describe_frame(&mut self, _: Presence, _: bool) {
+        self.position = Some(self.position.map_or(0, |position| position + 1));
+    }
+
+    fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+        let (instruction, implied) = Instruction::unpack(inst, operands);
+        match instruction.op {
+            _ if inst.form & form::IN_SLOT != 0 => self.filler = Some(instruction),
+            op if op.has_delay_slot() => self.put_transfer(instruction),
+            op if op.row().format == Format::Sequence => self.put_sequence(instruction, implied),
+            _ => self.put(instruction),
+        }
+    }
+
+    fn branch(&mut self, inst: &Inst, operands: &[Operand], when: bool, target: CodeLabel) {
+        let (branch, _) = Instruction::unpack(inst, operands);
+        let branch =
+            branch.when(if when { branch.condition() } else { branch.condition().inverse() });
+        let edges = &self.output.function.blocks[self.current_block()].successors;
+        let (taken, other) = (edges[usize::from(!when)], edges[usize::from(when)]);
+        let (annuls, skips_first) =
+            (inst.form & form::ANNULS != 0, inst.form & form::SKIPS_FIRST != 0);
+        if !self.surely_reaches(&branch, taken.to) {
+            return self.put_far_branch(branch, annuls, target, skips_first);
+        }
+        self.put_branch(
+            branch,
+            Hints { annuls, is_likely: taken.weight >= other.weight },
+            target,
+            skips_first,
+        );
+        self.put_filler();
+    }
+
+    fn jump(&mut self, target: CodeLabel) {
+        self.put_jump(target, false);
+    }
+}

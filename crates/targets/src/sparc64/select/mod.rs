@@ -1,0 +1,251 @@
+//! Instruction selection for SPARC V9.
+//!
+//! An integer narrower than its register leaves the other bits unspecified, except where
+//! [`extent`] knows them. A `Bool` is 0 or 1 in the whole register. Every symbol is reached through
+//! the global offset table, whose address a function computes once if it needs it.
+
+mod address;
+mod asm;
+mod atomic;
+mod call;
+mod condition;
+mod extent;
+mod float;
+mod integer;
+
+use keel_codegen::Error;
+use keel_codegen::asm::SelectAsm;
+use keel_codegen::lower::{self, Lowering, Select};
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
+use keel_ir::{Block, Function, Op, Type, Value};
+
+use self::extent::Extents;
+use super::instruction::{Instruction, Source, fits_immediate};
+use super::registers::{FP, SCRATCH, ZERO};
+use super::table::S;
+
+/// What a selection reuses from the one before.
+#[derive(Default)]
+pub struct Buffers {
+    extents: Extents,
+}
+
+struct Selector<'a> {
+    lowering: Lowering<'a>,
+    ir: &'a Function,
+    buffers: &'a mut Buffers,
+    makes_calls: bool,
+    reads_variadic_arguments: bool,
+    /// The address of the global offset table, once something needs it.
+    got: Option<Reg>,
+    /// The memory through which values pass between integer and floating-point registers.
+    crossing: Option<Slot>,
+    /// The symbols whose addresses the current block computes once, at its start.
+    shared_addresses: Vec<(Value, Reg)>,
+}
+
+/// Says whether the function makes a call that comes back.
+pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<bool, Error> {
+    let ir = lowering.ir;
+    buffers.extents.compute(lowering.module, ir);
+    // This also keeps the frame from being shrink-wrapped, which a window cannot be.
+    lowering.mir.reserved.insert(SCRATCH);
+    let mut selector = Selector {
+        lowering,
+        ir,
+        buffers,
+
+        makes_calls: false,
+        reads_variadic_arguments: false,
+        got: None,
+        crossing: None,
+        shared_addresses: Vec::new(),
+    };
+    lower::run(&mut selector)?;
+    Ok(selector.makes_calls)
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    fn lowering(&mut self) -> &mut Lowering<'a> {
+        &mut self.lowering
+    }
+
+    fn register_for(ty: Type) -> Option<RegData> {
+        Some(match ty {
+            _ if ty.is_float() => RegData { class: RegClass::Float, size: ty.bytes() as u8 },
+            _ => RegData { class: RegClass::Integer, size: 8 },
+        })
+    }
+
+    fn source_of(&self, value: Value) -> Value {
+        self.buffers.extents.source_of(value)
+    }
+
+    fn materialize(&mut self, to: Reg, leaf: Value) {
+        let node = &self.ir[leaf];
+        match node.op {
+            Op::Constant if node.ty.is_float() => self.float_constant(to, node.ty, node.bits()),
+            Op::Constant => self.set(to, extent::register_value(node)),
+            Op::SymbolAddress => self.linked_address(to, Anchor::Symbol(node.symbol(), 0)),
+            Op::SlotAddress => self.slot_address(to, node.slot()),
+            _ => {
+                let address = Instruction {
+                    anchor: Anchor::Label(node.label()),
+                    ..Instruction::unary(S::LabelAddress, to, 0)
+                };
+                self.emit(address.with(Traits::REMATERIALIZABLE));
+            }
+        }
+    }
+
+    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
+        let shared = std::mem::take(&mut self.shared_addresses);
+        if block == Block::ENTRY {
+            self.receive_arguments();
+            if let Some(got) = self.got {
+                self.emit(Instruction::unary(S::GotBase, got, 0));
+            }
+        }
+        shared.into_iter().for_each(|(symbol, reg)| self.materialize(reg, symbol));
+        Ok(())
+    }
+
+    fn pass_in_memory(&mut self, _: Value, _: Value) {
+        unreachable!("every type has a register");
+    }
+
+    fn node(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        if node.ty == Type::F80 || node.args().iter().any(|&arg| self.ir.ty(arg) == Type::F80) {
+            return Err(self.lowering.unsupported("SPARC has no 80-bit floating point"));
+        }
+        match node.op {
+            Op::Call => return self.call(value),
+            Op::InlineAsm => {
+                // A template may name any register of the window.
+                self.lowering.mir.reserved.insert(FP);
+                return self.inline_asm(value);
+            }
+            Op::Add | Op::PtrAdd => self.add(value),
+            Op::Sub => self.binary(S::Sub, value),
+            Op::Mul => self.multiply(value),
+            Op::And | Op::Or | Op::Xor => self.bitwise(value),
+
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(value),
+            Op::Shl | Op::LShr | Op::AShr => self.shift(value),
+            Op::Neg | Op::Not => self.unary(value),
+            Op::ZeroExtend | Op::SignExtend => {
+                let result = self.result(value);
+                self.extend_into(result, node.arg(0), node.op == Op::SignExtend);
+            }
+            op if op.is_comparison() => self.truth_value(value),
+            Op::Select => self.select(value),
+            Op::FAdd
+            | Op::FSub
+            | Op::FMul
+            | Op::FDiv
+            | Op::FNeg
+            | Op::FAbs
+            | Op::FSqrt
+            | Op::FloatConvert => self.float_arithmetic(value),
+            Op::SIntToFloat | Op::FloatToSInt | Op::Bitcast => self.change_class(value),
+            Op::Load => self.load(value),
+            Op::Store => self.store(value),
+            Op::AtomicUpdate | Op::CompareExchange => self.atomic(value),
+            Op::Fence => self.fence(node.access().ordering),
+            Op::Prefetch => self.prefetch(value),
+            Op::ThreadLocalAddress => self.thread_local_address(value),
+            Op::Alloca
+            | Op::StackSave
+            | Op::StackRestore
+            | Op::FrameAddress
+            | Op::ReturnAddress => self.stack_operation(value),
+            Op::VaStart => self.va_start(node.arg(0)),
+            op => return Err(not_lowered(op)),
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
+        self.return_or_jump(results)
+    }
+
+    fn terminator(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        match node.op {
+            Op::Branch => self.branch(node.arg(0)),
+            Op::JumpTable => self.jump_table(node.arg(0)),
+            Op::IndirectJump => {
+                let target = self.operand(node.arg(0));
+                self.emit(Instruction::reading(S::JumpIndirect, target, 0));
+            }
+            Op::Trap => self.emit(Instruction::bare(S::Trap)),
+            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
+            op => return Err(not_lowered(op)),
+        }
+        Ok(())
+    }
+}
+
+fn not_lowered(op: Op) -> Error {
+    Error::internal("select", format!("'{}' was not lowered", op.name()))
+}
+
+impl Selector<'_> {
+    fn emit(&mut self, instruction: Instruction) {
+        self.emit_with(instruction, &[]);
+    }
+
+    fn emit_with(&mut self, instruction: Instruction, implied: &[Operand]) {
+        instruction.add_to(&mut self.lowering.mir.code, implied);
+    }
+
+    /// A new register with the result of one instruction.
+    fn compute(&mut self, op: S, rs1: impl Into<Reg>, rs2: impl Into<Source>) -> Reg {
+        let result = self.temporary(8);
+        self.emit(Instruction::new(op, result, rs1, rs2));
+        result
+    }
+
+    fn set(&mut self, to: Reg, number: i64) {
+        self.emit(Instruction::unary(S::Set, to, number).with(Traits::REMATERIALIZABLE));
+    }
+
+    /// A number as a second source, in a register if it does not fit the instruction.
+    fn number(&mut self, number: i64) -> Source {
+        if fits_immediate(number) {
+            return number.into();
+        }
+        let reg = self.temporary(8);
+        self.set(reg, number);
+        reg.into()
+    }
+
+    /// An integer constant that fits an instruction.
+    fn immediate(&self, value: Value) -> Option<i64> {
+        let node =
+            Some(&self.ir[value]).filter(|node| node.op == Op::Constant && !node.ty.is_float())?;
+        Some(extent::register_value(node)).filter(|&number| fits_immediate(number))
+    }
+
+    /// A register that holds a value. Zero needs none of its own.
+    fn operand(&mut self, value: Value) -> Reg {
+        if self.immediate(value) == Some(0) {
+            return ZERO.into();
+        }
+        self.shared_address(value).unwrap_or_else(|| self.reg(value))
+    }
+
+    fn source(&mut self, value: Value) -> Source {
+        self.immediate(value).map_or_else(|| self.operand(value).into(), Source::Imm)
+    }
+
+    fn jump_table(&mut self, index: Value) {
+        let (index, table) = (self.operand(index), self.temporary(8));
+        let anchor = Anchor::Table(self.lowering.jump_table());
+        self.linked_address(table, anchor);
+        let offset = self.compute(S::Sllx, index, 2);
+        let distance = self.compute(S::Ldsw, table, offset);
+        self.emit(Instruction::reading(S::JumpIndirect, table, distance));
+    }
+}
