@@ -14,7 +14,7 @@ __attribute__((noinline)) unsigned long stir(struct state *a, struct state *b, u
     a->words[4] = quotient > rest ? local[0] : local[2];
     b->words[5] = (int)a->words[4] < 0 ? rest : quotient << (rest & 7);
     a->real = a->real / 3 + (b->real < local[3] ? b->words[4] : a->bytes[n & 7]);
-    ((unsigned char *)b->words)[n & 31] = local[3] + (a->real > 100);
+    ((unsigned char *)b->words)[n & 31 ^ (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3 : 0)] = local[3] + (a->real > 100);
     unsigned long wide = ((unsigned __int128)a->words[2] * 0x9e3779b97f4a7c15) >> 64;
     b->words[6] = b->words[6] * 33 + a->words[0] + wide;
     return wide + a->words[6] + b->bytes[1] + (unsigned long)b->real;

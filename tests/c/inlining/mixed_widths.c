@@ -32,6 +32,7 @@ __attribute__((noinline)) int copied(int fill, const struct odd *source) {
 const struct odd sample = {{1, 2, 4}};
 
 int main(void) {
-    return patch(0x1111111122222222) != 0x111111122222aa22 || bits_of(1.0) != 0x3ff0000000000000
+    unsigned long patched = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0x11aa111122222223 : 0x111111122222aa22;
+    return patch(0x1111111122222222) != patched || bits_of(1.0) != 0x3ff0000000000000
         || copied(1, &sample) != 2 + 4 + 4 + 0x101;
 }

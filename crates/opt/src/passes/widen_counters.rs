@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Flow;
 use crate::analysis::induction::Counter;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{apply_replacements, expand_nodes};
+use crate::edit::{add_preheaders, apply_replacements, expand_nodes};
 
 pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::factor(3) };
 
@@ -21,7 +21,7 @@ pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::facto
 const DEEPEST_INDEX: u32 = 3;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = Flow::compute(function);
+    let flow = add_preheaders(function);
     let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
     for id in flow.loops.all() {
         let all = (0..function[flow.loops.header(id)].params.len())

@@ -54,6 +54,7 @@ const fn file(integers: &'static [PhysReg]) -> RegisterFile {
         order: [integers, &FLOATS],
         callee_saved: RegSet::EMPTY,
         call_clobbered: CALL_CLOBBERED,
+        exception: [INS[0], INS[1]],
         names: NAMES,
     }
 }

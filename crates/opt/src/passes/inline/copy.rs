@@ -7,6 +7,8 @@ use keel_ir::{
 };
 use keel_ir::{RestrictScope, Slot, Type, Value, ValueList};
 
+use super::unwind::Handler;
+
 /// The caller ends with [`Function::apply_replacements`].
 pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: &Function) {
     let (block, location) = (function.block_of(call), function.location(call));
@@ -19,6 +21,7 @@ pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: 
     function[block].nodes.pop();
     let args = ValueList::from_slice(&function.operands(call)[1..]);
     receive_results(function, module, call, after);
+    let handler = Handler::detach(function, after);
 
     let cfg = Cfg::compute(body);
     let mut copier = Copier::new(function, body, location, after);
@@ -38,7 +41,16 @@ pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: 
     // Without this, an `alloca` that is inlined into a loop would pile up.
     let allocates = body.all_values().any(|value| body[value].op == Op::Alloca);
     let saved_stack = allocates.then(|| cursor.append(Node::new(Op::StackSave, Type::Ptr, &[])));
-    copier.copy_blocks(cfg.order(), block);
+    let first_copy = copier.function.block_count();
+    let entry = if handler.is_some() { copier.function.add_block() } else { block };
+    if entry != block {
+        // The calls that came before this one in its block keep having no exception edge.
+        copier.function.set_jump(block, Edge::to(entry));
+    }
+    copier.copy_blocks(cfg.order(), entry);
+    if let Some(handler) = handler {
+        handler.attach(function, &function.all_blocks().skip(first_copy).collect::<Vec<_>>());
+    }
 
     let rest = std::mem::take(&mut function[after].nodes);
     let mut cursor = Cursor::new(function, after, location);

@@ -1,6 +1,6 @@
 //! Which calls may be inlined at all.
 
-use keel_ir::{Flags, Function, Inlining, Location, Module, Op, Param, Symbol, Value};
+use keel_ir::{Flags, Function, Inlining, Location, Module, Param, Symbol, Value};
 
 use crate::analysis::summary::Summary;
 use crate::context::Context;
@@ -36,10 +36,6 @@ pub fn obstacle_at(
     call: Value,
     body: &Function,
 ) -> Option<&'static str> {
-    let block = function.block_of(call);
-    let is_last_call = || {
-        function[block].nodes.iter().rfind(|&&value| function[value].op == Op::Call) == Some(&call)
-    };
     let features = |function: &Function| module.symbols[function.symbol].attributes.target_features;
     if !signatures_agree(module, function, call, body) {
         Some("the call does not match its signature")
@@ -49,8 +45,6 @@ pub fn obstacle_at(
         Some("it needs target features that the caller lacks")
     } else if function[call].flags().intersects(Flags::MUST_TAIL | Flags::RETURNS_TWICE) {
         Some("the call must stay a call")
-    } else if function.terminator(block).op == Op::CheckUnwind && is_last_call() {
-        Some("the call has an exception edge")
     } else {
         None
     }

@@ -11,6 +11,7 @@
 mod benefit;
 mod copy;
 mod legality;
+mod unwind;
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Function, Inlining, Op, RemarkKind, Symbol, Value};
