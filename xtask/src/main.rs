@@ -12,7 +12,7 @@ use xtask::{cargo, packages, run};
 enum Task {
     /// Install the Debian packages that the tests need, then run the tests
     Test {
-        /// Passed on to `cargo test`
+        /// Passed on to the tests, such as a part of their names
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
@@ -62,7 +62,10 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { arguments } => {
             packages::install(&packages::for_tests())?;
-            run(cargo().args(["test", "--locked", "--workspace"]).args(arguments))
+            // A test is ignored only for lack of a tool, and now none is lacking.
+            run(cargo()
+                .args(["test", "--locked", "--workspace", "--", "--include-ignored"])
+                .args(arguments))
         }
         Task::Bench(options) => bench::run(&options),
         Task::Campaign { generator, target, seed, count } => {

@@ -449,8 +449,24 @@ fn in_order<'a, S: Select<'a>>(
     lowering.mir.code.location = lowering.ir.location(root);
     let start = lowering.mir.code.insts.len();
     emit(selector)?;
-    selector.lowering().mir.code.insts[start..].reverse();
+    let lowering = selector.lowering();
+    let insts = &mut lowering.mir.code.insts[start..];
+    insts.reverse();
+    pass_on_scope(&lowering.ir[root], insts);
     Ok(())
+}
+
+/// Gives a load's or store's `restrict` scope to the one instruction that performs it.
+fn pass_on_scope(node: &keel_ir::Node, insts: &mut [crate::mir::Inst]) {
+    let kind = match node.op {
+        Op::Load => Traits::LOADS,
+        Op::Store => Traits::STORES,
+        _ => return,
+    };
+    let mut accesses = insts.iter_mut().filter(|inst| inst.is(kind));
+    if let (Some(only), None) = (accesses.next(), accesses.next()) {
+        only.scope = node.access().scope;
+    }
 }
 
 fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> Result<(), Error> {

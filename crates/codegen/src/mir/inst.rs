@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use keel_ir::{Label, Location, Symbol};
+use keel_ir::{Label, Location, RestrictScope, Symbol};
 
 use super::{Literal, Operand, Reg, RegSet, Slot, Table};
 
@@ -132,6 +132,8 @@ pub struct Inst {
     first_operand: u32,
     pub immediate: i64,
     pub address: Address,
+    /// The `restrict` pointer that its memory access is based on, if that is known.
+    pub scope: RestrictScope,
     pub location: Location,
 }
 
@@ -147,6 +149,7 @@ impl Inst {
             first_operand: 0,
             immediate: 0,
             address: Address::default(),
+            scope: RestrictScope::default(),
             location: Location::default(),
         }
     }

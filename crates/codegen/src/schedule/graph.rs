@@ -4,12 +4,14 @@
 
 use std::cmp::Reverse;
 
+use keel_ir::RestrictScope;
+
 use super::{Context, Phase, Timing};
 use crate::mir::{Anchor, Inst, Opcode, Reg, Traits};
 
 /// How many memory accesses are told apart. The next one is then ordered against all of them, and
 /// stands for them from there on.
-const MEMORY_WINDOW: usize = 16;
+const MEMORY_WINDOW: usize = 32;
 
 const NONE: u32 = u32::MAX;
 
@@ -49,6 +51,7 @@ struct Access {
     node: u32,
     stores: bool,
     anchor: Anchor,
+    scope: RestrictScope,
     /// The only register in the address, and the node that set it; or none.
     base: Option<(Reg, u32)>,
     /// The bytes that it touches, counted from its anchor and base, unless it is indexed.
@@ -239,6 +242,7 @@ impl Graph {
             node,
             stores: inst.is(Traits::STORES),
             anchor: address.anchor,
+            scope: inst.scope,
             base: base.map(|reg| (reg, self.track(reg).writer)),
             bytes: (address.scale == 0)
                 .then(|| (start, start + i64::from(context.model.access_size(inst)))),
@@ -306,6 +310,9 @@ fn may_overlap(context: &Context, a: &Access, b: &Access) -> bool {
     let is_constant = |anchor| matches!(anchor, Anchor::Literal(_) | Anchor::Table(_));
     let are_other_slots =
         matches!((a.anchor, b.anchor), (Anchor::Slot(a), Anchor::Slot(b)) if a != b);
+    let are_restricted =
+        a.scope.group != 0 && a.scope.group == b.scope.group && a.scope.member != b.scope.member;
     !are_other_slots
+        && !are_restricted
         && ![a.anchor, b.anchor].into_iter().any(|anchor| is_private(anchor) || is_constant(anchor))
 }

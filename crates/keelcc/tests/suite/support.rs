@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use keel_backend::Machine;
+
 use libtest_mimic::Trial;
 use xtask::packages::{self, Package};
 use xtask::targets::{TARGETS, Target};
@@ -48,9 +48,7 @@ pub fn test(name: &str, body: impl FnOnce(&Scratch) -> Result<()> + Send + 'stat
 pub fn targets() -> Vec<Target> {
     match std::env::var("KEEL_TARGET") {
         Ok(name) => vec![Target::named(&name).expect("KEEL_TARGET names a target")],
-        Err(_) => {
-            TARGETS.into_iter().filter(|target| Machine::named(&target.triple()).is_ok()).collect()
-        }
+        Err(_) => TARGETS.into(),
     }
 }
 
