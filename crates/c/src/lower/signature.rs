@@ -57,6 +57,10 @@ impl ModuleLowering<'_, '_> {
             0
         });
         let mut aggregate = Aggregate::new(size as u32, types.align(ty.bare()), Vec::new());
+        if let TypeKind::Record(id) = types.kind(ty) {
+            let aligns = types.records[id].fields().map(|field| types.fields[field].align);
+            aggregate.member_align = aligns.max().unwrap_or(1);
+        }
         aggregate.complex = types.is_complex(ty);
         aggregate.scalar = types.is_scalar(ty) && !aggregate.complex;
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {

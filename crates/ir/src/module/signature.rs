@@ -121,6 +121,8 @@ impl Field {
 pub struct Aggregate {
     pub size: u32,
     pub align: u32,
+    /// The most that a member demands. Some conventions ignore what an attribute on the whole adds.
+    pub member_align: u32,
     /// They overlap in a union. May be left empty above [`Aggregate::LARGEST_IN_REGISTERS`] bytes.
     pub fields: Vec<Field>,
     /// A complex number, which some conventions tell from a struct of two members.
@@ -134,7 +136,7 @@ impl Aggregate {
     pub const LARGEST_IN_REGISTERS: u32 = 64;
 
     pub fn new(size: u32, align: u32, fields: Vec<Field>) -> Aggregate {
-        Aggregate { size, align, fields, complex: false, scalar: false }
+        Aggregate { size, align, member_align: align, fields, complex: false, scalar: false }
     }
 
     /// The layout of one scalar, as `va_arg` needs it.

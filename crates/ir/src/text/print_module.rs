@@ -117,6 +117,9 @@ impl<'m> Writer<'m> {
 
     fn aggregate(&mut self, aggregate: &Aggregate) -> fmt::Result {
         write!(self, " size {} align {}", aggregate.size, aggregate.align)?;
+        if aggregate.member_align != aggregate.align {
+            write!(self, " member_align {}", aggregate.member_align)?;
+        }
         self.word_if(aggregate.complex, "complex")?;
         self.word_if(aggregate.scalar, "scalar")?;
         write!(self, " (")?;

@@ -69,7 +69,7 @@ impl Arguments {
     /// Takes the places of an aggregate's integer pieces, and gives them with any spare ones first.
     fn take_words(&mut self, aggregate: &Aggregate, words: Vec<Piece>) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        let is_aligned = aggregate.align >= 16;
+        let is_aligned = aggregate.member_align >= 16;
         let must_skip = |taken: &Self| match ARGUMENT_REGISTERS - taken.integers {
             0 => is_aligned && !taken.stack_size.is_multiple_of(16),
             left => usize::from(left) < words.len() || is_aligned && left % 2 == 1,
@@ -80,6 +80,15 @@ impl Arguments {
         }
         words.iter().for_each(|word| _ = self.next(word.ty.into()));
         [pieces, words].concat()
+    }
+
+    /// Uses up the floating-point registers with spare pieces, so that an aggregate's own lie on
+    /// the stack without the alignment that the whole has.
+    fn take_float_words(&mut self, aggregate: &Aggregate) -> Vec<Piece> {
+        let spare = std::iter::repeat_n(0, (ARGUMENT_REGISTERS - self.floats).into());
+        let pieces: Vec<_> = spare.chain((0..aggregate.size).step_by(8)).map(|offset| Piece { offset, ty: Type::F64 }).collect();
+        pieces.iter().for_each(|piece| _ = self.next(piece.ty.into()));
+        pieces
     }
 }
 
@@ -147,6 +156,7 @@ impl Abi for Aapcs64 {
                     arguments.floats += members.len() as u8;
                     Passing::Pieces(members)
                 }
+                (Some(_), _) if aggregate.align >= 16 && aggregate.member_align < 16 => Passing::Pieces(arguments.take_float_words(aggregate)),
                 (Some(_), _) => {
                     arguments.next(Param::Stack { size: aggregate.size, align: aggregate.align });
                     Passing::Stack
@@ -178,7 +188,7 @@ impl Abi for Aapcs64 {
         }
         let (fits, saved) = take_saved_registers(cursor, list, argument, members.as_deref());
         let mut address = stack;
-        if argument.align >= 16 {
+        if argument.member_align >= 16 {
             let bits = cursor.convert(Op::Bitcast, Type::I64, stack);
             let padding = cursor.binary_int(Op::And, bits, 8);
             address = cursor.binary(Op::PtrAdd, stack, padding);
@@ -208,7 +218,7 @@ fn take_saved_registers(
     };
     let field = Access::of(Type::I32).at(field);
     let mut offset = cursor.load(Type::I32, list, field);
-    if members.is_none() && argument.align >= 16 {
+    if members.is_none() && argument.member_align >= 16 {
         let padding = cursor.binary_int(Op::And, offset, 8);
         offset = cursor.binary(Op::Add, offset, padding);
     }

@@ -131,6 +131,9 @@ impl ModuleParser<'_> {
         tokens.next_index(count)?;
         let (size, align) = tokens.layout()?;
         let mut aggregate = Aggregate::new(size, align, Vec::new());
+        if tokens.eat("member_align") {
+            aggregate.member_align = tokens.number()?;
+        }
         aggregate.complex = tokens.eat("complex");
         aggregate.scalar = tokens.eat("scalar");
         tokens.expect("(")?;
