@@ -14,6 +14,9 @@ use crate::layout::{self, Class, Content, PERSONALITY, POINTER_BYTES, Section};
 use crate::unwind::Referent;
 use crate::{Error, PRODUCER, Unit, unwind};
 
+/// Every target's `R_*_NONE`. It gets its symbol into the table, and is not written.
+const NAMES_ONLY: u32 = 0;
+
 /// The bytes of the object file.
 pub fn object(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let mut writer = Writer::new(unit);
@@ -294,6 +297,9 @@ impl<'u, 'a> Writer<'u, 'a> {
                 RelocationTarget::Code => self.place_address(self.places[function]),
                 RelocationTarget::Constants => self.place_address(self.constants[function]),
             };
+            if relocation.kind == NAMES_ONLY {
+                return Ok(());
+            }
             self.relocate(
                 (id, start + u64::from(relocation.offset)),
                 relocation.kind,

@@ -54,6 +54,7 @@ impl CType {
 
 struct Generator {
     rng: Rng,
+    allows_empty: bool,
     aggregates: Vec<CType>,
     shared: String,
     callee: String,
@@ -63,7 +64,8 @@ struct Generator {
 pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
         test_everywhere(&format!("abi::{seed}"), move |scratch| {
-            let source = Generator::source(seed)?;
+            let source = // On SPARC gcc's own callers and `va_arg` disagree about an empty struct on the stack.
+Generator::source(seed, scratch.target.name != "sparc64")?;
             check(&source, scratch)
                 .with_context(|| format!("in {:?}", keep(&format!("abi-{seed}.c"), &source)))
         })
@@ -84,10 +86,16 @@ fn check(source: &str, scratch: &Scratch) -> Result<()> {
 }
 
 impl Generator {
-    fn source(seed: u64) -> Result<String> {
+    fn source(seed: u64, allows_empty: bool) -> Result<String> {
         let (shared, callee, caller) = Default::default();
-        let mut generator =
-            Generator { rng: Rng::with_seed(seed), aggregates: Vec::new(), shared, callee, caller };
+        let mut generator = Generator {
+            rng: Rng::with_seed(seed),
+            allows_empty,
+            aggregates: Vec::new(),
+            shared,
+            callee,
+            caller,
+        };
         (0..AGGREGATES).try_for_each(|number| generator.aggregate(number))?;
         (0..FUNCTIONS).try_for_each(|number| generator.function(number))?;
         let Generator { shared, callee, caller, .. } = generator;
@@ -106,7 +114,7 @@ impl Generator {
         let name = format!("{} t{number}", if is_union { "union" } else { "struct" });
         let mut members = Vec::new();
         write!(self.shared, "{name} {{")?;
-        for index in 0..self.rng.usize(usize::from(is_union)..=4) {
+        for index in 0..self.rng.usize(usize::from(is_union || !self.allows_empty)..=4) {
             members.push(self.member(index)?);
         }
         let attribute = Generator::pick(

@@ -6,6 +6,8 @@ use keel_ir::{
     Signature, Type, Value,
 };
 
+use super::registers::OUTS;
+
 pub const SLOT_BYTES: u32 = 8;
 const LARGEST_ARGUMENT: u32 = 16;
 pub const LARGEST_RESULT: u32 = 32;
@@ -51,13 +53,39 @@ fn pieces_of(aggregate: &Aggregate, slots: u32, floats_apart: bool) -> Vec<Piece
     pieces
 }
 
-/// Even an empty struct takes a slot.
+/// Even an empty struct takes a slot, while it is in the registers.
 fn slots_for(aggregate: &Aggregate) -> u32 {
     aggregate.size.div_ceil(SLOT_BYTES).max(1)
 }
 
 fn starts_at_even_slot(aggregate: &Aggregate) -> bool {
     aggregate.align > SLOT_BYTES && aggregate.size <= LARGEST_ARGUMENT
+}
+
+fn is_empty_on_stack(aggregate: &Aggregate, used: u32) -> bool {
+    let slot = used.next_multiple_of(if starts_at_even_slot(aggregate) { 2 } else { 1 });
+    aggregate.size == 0 && slot as usize >= OUTS.len()
+}
+
+fn has_floats(module: &Module, param: Param) -> bool {
+    match param {
+        Param::Aggregate(id) => {
+            module.aggregates[id].fields.iter().any(|field| field.ty.is_float())
+        }
+        _ => param.ty().is_float(),
+    }
+}
+
+/// Past the integer registers, gcc gives an empty struct no room on the stack, and yet skips a
+/// floating-point register for it. Slots cannot say both, so where both show the call is refused,
+/// as any with a [`Passing::Stack`] is.
+fn empty_on_stack(aggregate: &Aggregate, floats_follow: bool, used: &mut u32) -> Passing {
+    if floats_follow {
+        return Passing::Stack;
+    }
+    let padding = u32::from(starts_at_even_slot(aggregate) && *used % 2 == 1);
+    *used += padding;
+    Passing::Pieces(pieces_of(aggregate, padding, false))
 }
 
 /// `used` counts the slots so far.
@@ -88,6 +116,17 @@ impl Abi for V9 {
                 Param::AggregateResult(id) if module.aggregates[id].size <= LARGEST_RESULT => {
                     let aggregate = &module.aggregates[id];
                     Passing::Pieces(pieces_of(aggregate, aggregate.size.div_ceil(SLOT_BYTES), true))
+                }
+                Param::Aggregate(id)
+                    if is_named && is_empty_on_stack(&module.aggregates[id], used) =>
+                {
+                    let named = signature
+                        .params
+                        .iter()
+                        .take(signature.fixed_params.map_or(usize::MAX, |named| named as usize));
+                    let floats_follow =
+                        named.skip(index as usize).any(|&later| has_floats(module, later));
+                    empty_on_stack(&module.aggregates[id], floats_follow, &mut used)
                 }
                 Param::Aggregate(id) => argument(&module.aggregates[id], is_named, &mut used),
                 _ if param.ty().bytes() > SLOT_BYTES => {

@@ -105,6 +105,7 @@ pub fn target() -> Target {
             ("__sparc", "1"),
             ("__sparc_v9__", "1"),
             ("__arch64__", "1"),
+            ("_LONGLONG", "1"),
         ],
         unaligned_access: false,
         widest_move: Type::I64,

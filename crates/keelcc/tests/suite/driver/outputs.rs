@@ -79,6 +79,8 @@ fn assembly_gives_the_symbols_that_the_object_has(scratch: &Scratch) -> Result<(
         let table = scratch.tool("nm", "main.o")?;
         let lines = table
             .lines()
+            // SPARC's assembler also lists the application registers, as symbols without a name.
+            .filter(|line| !line.ends_with(" U "))
             .filter(|line| !line.contains(".L") && !line.contains("_GLOBAL_OFFSET_TABLE_"));
         // Without the addresses: the assembler may pick other encodings.
         Ok::<_, anyhow::Error>(

@@ -52,6 +52,13 @@ fn in_slot(area: Anchor, slot: usize, bytes: u32) -> Mem {
 }
 
 impl Selector<'_> {
+    pub(super) fn check_params(&self, signature: &Signature) -> Result<(), Error> {
+        if signature.params.iter().any(|param| matches!(param, Param::Stack { .. })) {
+            return Err(self.lowering.unsupported("an empty struct after six argument slots and before a floating-point argument is not supported on SPARC"));
+        }
+        Ok(())
+    }
+
     /// Unlike an argument, a single that is a result of its own is in the even half.
     fn result_registers(
         &self,
@@ -74,6 +81,7 @@ impl Selector<'_> {
         if !self.lowering.is_ordinary_call(call)? {
             return Ok(());
         }
+        self.check_params(self.lowering.signature_of(call))?;
         self.makes_calls = true;
         let places = self.result_registers(self.lowering.signature_of(call), &OUTS)?;
         let transfer = self.callee(call, S::Call, S::CallIndirect);

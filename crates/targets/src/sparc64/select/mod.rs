@@ -101,6 +101,7 @@ impl<'a> Select<'a> for Selector<'a> {
     fn begin_block(&mut self, block: Block) -> Result<(), Error> {
         let shared = std::mem::take(&mut self.shared_addresses);
         if block == Block::ENTRY {
+            self.check_params(self.lowering.own_signature())?;
             self.receive_arguments();
             if let Some(got) = self.got {
                 self.emit(Instruction::unary(S::GotBase, got, 0));
