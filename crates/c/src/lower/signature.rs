@@ -64,6 +64,7 @@ impl ModuleLowering<'_, '_> {
         aggregate.complex = types.is_complex(ty);
         aggregate.scalar = types.is_scalar(ty) && !aggregate.complex;
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
+            aggregate.irregular = self.has_odd_sized_part(ty);
             self.flatten(ty, &mut aggregate.fields, pos);
         }
         let id = self.module.add_aggregate(aggregate);
@@ -111,6 +112,22 @@ impl ModuleLowering<'_, '_> {
     }
 
     /// Goes through the part's own cached layout, so that nested unions do not multiply the work.
+    fn has_odd_sized_part(&self, ty: Type) -> bool {
+        let types = &self.unit.types;
+        let is_odd = |part: Type| {
+            !types.is_complete(part)
+                || types.size(part).count_ones() > 1
+                || self.has_odd_sized_part(part)
+        };
+        match types.kind(ty) {
+            TypeKind::Array(element, _) => is_odd(element),
+            TypeKind::Record(id) => {
+                types.records[id].fields().any(|field| is_odd(types.fields[field].ty))
+            }
+            _ => false,
+        }
+    }
+
     fn add_part(&mut self, ty: Type, offset: u32, opaque: bool, fields: &mut Vec<Field>, pos: Pos) {
         let part = self.aggregate(ty, pos);
         for field in &self.module.aggregates[part].fields {

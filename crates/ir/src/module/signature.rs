@@ -129,6 +129,9 @@ pub struct Aggregate {
     pub complex: bool,
     /// No struct at all, but one scalar, which some conventions put at the end of its slot.
     pub scalar: bool,
+    /// Some member, however deep, has a size that is not a power of two. gcc then never treats the
+    /// whole as one integer, which shows in SPARC's convention.
+    pub irregular: bool,
 }
 
 impl Aggregate {
@@ -136,7 +139,15 @@ impl Aggregate {
     pub const LARGEST_IN_REGISTERS: u32 = 64;
 
     pub fn new(size: u32, align: u32, fields: Vec<Field>) -> Aggregate {
-        Aggregate { size, align, member_align: align, fields, complex: false, scalar: false }
+        Aggregate {
+            size,
+            align,
+            member_align: align,
+            fields,
+            complex: false,
+            scalar: false,
+            irregular: false,
+        }
     }
 
     /// The layout of one scalar, as `va_arg` needs it.

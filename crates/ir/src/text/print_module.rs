@@ -122,6 +122,7 @@ impl<'m> Writer<'m> {
         }
         self.word_if(aggregate.complex, "complex")?;
         self.word_if(aggregate.scalar, "scalar")?;
+        self.word_if(aggregate.irregular, "irregular")?;
         write!(self, " (")?;
         for (index, field) in aggregate.fields.iter().enumerate() {
             write!(self, "{}{}: {}", comma(index), field.offset, field.ty)?;

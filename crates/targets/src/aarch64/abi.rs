@@ -86,7 +86,10 @@ impl Arguments {
     /// the stack without the alignment that the whole has.
     fn take_float_words(&mut self, aggregate: &Aggregate) -> Vec<Piece> {
         let spare = std::iter::repeat_n(0, (ARGUMENT_REGISTERS - self.floats).into());
-        let pieces: Vec<_> = spare.chain((0..aggregate.size).step_by(8)).map(|offset| Piece { offset, ty: Type::F64 }).collect();
+        let pieces: Vec<_> = spare
+            .chain((0..aggregate.size).step_by(8))
+            .map(|offset| Piece { offset, ty: Type::F64 })
+            .collect();
         pieces.iter().for_each(|piece| _ = self.next(piece.ty.into()));
         pieces
     }
@@ -156,7 +159,9 @@ impl Abi for Aapcs64 {
                     arguments.floats += members.len() as u8;
                     Passing::Pieces(members)
                 }
-                (Some(_), _) if aggregate.align >= 16 && aggregate.member_align < 16 => Passing::Pieces(arguments.take_float_words(aggregate)),
+                (Some(_), _) if aggregate.align >= 16 && aggregate.member_align < 16 => {
+                    Passing::Pieces(arguments.take_float_words(aggregate))
+                }
                 (Some(_), _) => {
                     arguments.next(Param::Stack { size: aggregate.size, align: aggregate.align });
                     Passing::Stack

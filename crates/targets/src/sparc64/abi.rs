@@ -62,9 +62,20 @@ fn starts_at_even_slot(aggregate: &Aggregate) -> bool {
     aggregate.align > SLOT_BYTES && aggregate.size <= LARGEST_ARGUMENT
 }
 
-fn is_empty_on_stack(aggregate: &Aggregate, used: u32) -> bool {
+/// gcc takes a struct that is aligned to its whole size for one integer, unless it is one float.
+/// Past the integer registers, such a struct goes on the stack, floats and all.
+fn is_one_integer(aggregate: &Aggregate) -> bool {
+    let is_one_float = aggregate.complex
+        || aggregate
+            .fields
+            .iter()
+            .any(|field| field.ty.is_float() && field.ty.bytes() == aggregate.size);
+    aggregate.align >= aggregate.size && !aggregate.irregular && !is_one_float
+}
+
+fn is_past_integer_registers(aggregate: &Aggregate, used: u32) -> bool {
     let slot = used.next_multiple_of(if starts_at_even_slot(aggregate) { 2 } else { 1 });
-    aggregate.size == 0 && slot as usize >= OUTS.len()
+    slot as usize >= OUTS.len()
 }
 
 fn has_floats(module: &Module, param: Param) -> bool {
@@ -94,7 +105,9 @@ fn argument(aggregate: &Aggregate, is_named: bool, used: &mut u32) -> Passing {
         *used += 1;
         return Passing::Reference;
     }
-    let mut pieces = pieces_of(aggregate, slots_for(aggregate), is_named);
+    let floats_apart =
+        is_named && !(is_past_integer_registers(aggregate, *used) && is_one_integer(aggregate));
+    let mut pieces = pieces_of(aggregate, slots_for(aggregate), floats_apart);
     if starts_at_even_slot(aggregate) && *used % 2 == 1 {
         // Any bytes can fill the slot that is skipped: the real pieces overwrite them.
         pieces.insert(0, Piece { offset: 0, ty: Type::I64 });
@@ -118,7 +131,9 @@ impl Abi for V9 {
                     Passing::Pieces(pieces_of(aggregate, aggregate.size.div_ceil(SLOT_BYTES), true))
                 }
                 Param::Aggregate(id)
-                    if is_named && is_empty_on_stack(&module.aggregates[id], used) =>
+                    if is_named
+                        && module.aggregates[id].size == 0
+                        && is_past_integer_registers(&module.aggregates[id], used) =>
                 {
                     let named = signature
                         .params

@@ -136,6 +136,7 @@ impl ModuleParser<'_> {
         }
         aggregate.complex = tokens.eat("complex");
         aggregate.scalar = tokens.eat("scalar");
+        aggregate.irregular = tokens.eat("irregular");
         tokens.expect("(")?;
         while tokens.has_entry(aggregate.fields.len(), ")")? {
             let place = tokens.offset();
