@@ -113,6 +113,8 @@ fn assembly_sources_are_preprocessed_and_linked(scratch: &Scratch) -> Result<()>
     scratch.write("seven.S", "# a comment, isn't it\n.data\n.globl seven\nseven: .long SEVEN\n")?;
     scratch.write("main.c", "extern int seven;\nint main(void) { return seven - 7; }\n")?;
     scratch.keelcc("-DSEVEN=7 -Wa,--noexecstack main.c seven.S")?;
+    scratch.write("immediate.S", "mov $SEVEN, %eax\n")?;
+    ensure!(scratch.run(KEELCC, "-DSEVEN=7 -E immediate.S")?.contains("mov $7, %eax"));
     scratch.prints("")
 }
 
