@@ -118,9 +118,9 @@ fn argument(aggregate: &Aggregate, is_named: bool, used: &mut u32) -> Passing {
 }
 
 #[derive(Debug)]
-pub struct V9;
+pub struct Convention;
 
-impl Abi for V9 {
+impl Abi for Convention {
     fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing> {
         let mut used = 0;
         let passing = |(index, &param): (u32, &Param)| {

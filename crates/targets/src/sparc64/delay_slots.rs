@@ -17,7 +17,7 @@ use keel_ir::EntityRef;
 use super::encode::physical;
 use super::instruction::{Instruction, Part, Source, form};
 use super::registers::{FP, INS, ZERO, in_caller, is_shared_with_caller};
-use super::table::{Format, S, Speed};
+use super::table::{Format, Speed, V9};
 
 /// How many instructions before a transfer are candidates.
 const LOOKBACK: usize = 6;
@@ -28,7 +28,7 @@ pub fn fill(function: &mut Function, order: &[Placed], optimize: bool) {
         let old = function.insts(placed.block).to_vec();
         let mut insts = Vec::with_capacity(old.len() + 1);
         for inst in old {
-            match S::of(inst.opcode).filter(|op| op.has_delay_slot()) {
+            match V9::of(inst.opcode).filter(|op| op.has_delay_slot()) {
                 Some(_) if inst.is(Traits::LEAVES) => leave(function, &mut insts, inst, optimize),
                 Some(_) if optimize => {
                     move_into_slot(&function.code, &mut insts, &inst, |_| true);
@@ -46,8 +46,8 @@ pub fn fill(function: &mut Function, order: &[Placed], optimize: bool) {
 
 /// Whether an instruction is one word that may stand in a delay slot.
 fn fits_slot(code: &Code, inst: &Inst) -> bool {
-    let Some(op) =
-        S::of(inst.opcode).filter(|op| !op.has_delay_slot() && op.row().format != Format::Sequence)
+    let Some(op) = V9::of(inst.opcode)
+        .filter(|op| !op.has_delay_slot() && op.row().format != Format::Sequence)
     else {
         return false;
     };
@@ -56,7 +56,7 @@ fn fits_slot(code: &Code, inst: &Inst) -> bool {
         .0
         .part()
         .is_some_and(|part| part.0 >= Part::LOCAL_EXEC_HIGH.0);
-    op != S::Membar
+    op != V9::Membar
         && !inst.is(Traits::BARRIER)
         && inst.form & form::IN_SLOT == 0
         && !is_thread_local
@@ -141,17 +141,17 @@ fn leave(function: &mut Function, insts: &mut Vec<Inst>, mut transfer: Inst, opt
     let code = &mut function.code;
     if !has_window {
         // A leaf with slots frees them in the delay slot, and a direct tail call repairs `%o7` there.
-        if optimize && !has_frame && transfer.opcode != S::TailCall.opcode() {
+        if optimize && !has_frame && transfer.opcode != V9::TailCall.opcode() {
             move_into_slot(code, insts, &transfer, |_| true);
         }
         return insts.push(transfer);
     }
     let as_restore = |code: &Code, inst: &Inst| {
         let (step, _) = Instruction::unpack(inst, code.operands(inst));
-        let is_sum = (step.op == S::Add || (step.op == S::Or && step.rs1 == Some(ZERO.into())))
+        let is_sum = (step.op == V9::Add || (step.op == V9::Or && step.rs1 == Some(ZERO.into())))
             && step.part().is_none();
         let result = step.rd.map(physical).filter(|result| is_sum && INS.contains(result))?;
-        Some(Instruction { op: S::Restore, rd: Some(in_caller(result).into()), ..step })
+        Some(Instruction { op: V9::Restore, rd: Some(in_caller(result).into()), ..step })
     };
     // After `return` the frame is gone, and a signal may overwrite what a pointer into it reaches.
     let runs_in_caller = |inst: &Inst| {
@@ -171,14 +171,14 @@ fn leave(function: &mut Function, insts: &mut Vec<Inst>, mut transfer: Inst, opt
         code.operands[filler.operand_range()]
             .iter_mut()
             .for_each(|operand| *operand = operand.with_reg(in_caller(operand.physical())));
-        transfer.opcode = S::Return.opcode();
+        transfer.opcode = V9::Return.opcode();
         // Liveness must still see what the filler reads in this window.
         let reads: Vec<_> =
             INS.iter().map(|&register| keel_codegen::mir::Operand::read(register)).collect();
         insts.push(code.attach(Inst::shared(Opcode::KEEP_ALIVE), &reads));
         filler
     } else {
-        packed(code, Instruction::new(S::Restore, ZERO, ZERO, ZERO), &transfer)
+        packed(code, Instruction::new(V9::Restore, ZERO, ZERO, ZERO), &transfer)
     };
     insts.extend([in_slot(filler), transfer]);
 }
@@ -224,7 +224,7 @@ fn fill_branch(
         function.insts(block).first().copied().filter(|inst| fits_slot(&function.code, inst))
     };
     let is_harmless = |inst: &Inst, other: Block| {
-        let is_pure = S::of(inst.opcode).is_some_and(|op| op.row().speed == Speed::Simple);
+        let is_pure = V9::of(inst.opcode).is_some_and(|op| op.row().speed == Speed::Simple);
         is_pure
             && (written(&function.code, inst) & (live[other.index()] | always_live())).is_empty()
     };

@@ -4,7 +4,7 @@ use keel_codegen::mir::RegClass;
 use keel_ir::compiled::{ObjectFormat, UnwindStep};
 use keel_ir::{ByteOrder, Cost, CostModel, CostOverrides, Node, Op, Routine, Target, Type, VaList};
 
-use super::abi::V9;
+use super::abi::Convention;
 use super::registers::{CALLER_REGISTERS, O7, SP};
 use super::stack::BIAS;
 
@@ -122,6 +122,6 @@ pub fn target() -> Target {
         float_registers: CALLER_REGISTERS.allocatable(RegClass::Float).len() as u32,
         index_scales: &[1],
         costs: CostModel::default().overridden(Costs),
-        abi: &V9,
+        abi: &Convention,
     }
 }

@@ -14,7 +14,7 @@ use super::print::{self, Printer};
 use super::registers::{FP, I7, O7, SCRATCH, SP};
 use super::sequences;
 use super::stack::{BIAS, Stack};
-use super::table::{Format, S};
+use super::table::{Format, V9};
 
 const WORD: u32 = 4;
 /// In the number of a branch, this bit of the displacement says that it skips its target's first word.
@@ -84,7 +84,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn put_filler(&mut self) {
-        let filler = self.filler.take().unwrap_or(Instruction::bare(S::Nop));
+        let filler = self.filler.take().unwrap_or(Instruction::bare(V9::Nop));
         self.put(filler);
     }
 
@@ -145,7 +145,7 @@ impl<'a> Emitter<'a> {
         let past = self.assembler.new_label();
         self.put_branch(branch.when(branch.condition().inverse()), Hints::default(), past, false);
         if annuls {
-            self.put(Instruction::bare(S::Nop));
+            self.put(Instruction::bare(V9::Nop));
         }
         self.put_filler();
         self.put_jump(target, skips_first);
@@ -153,14 +153,14 @@ impl<'a> Emitter<'a> {
     }
 
     fn put_transfer(&mut self, transfer: Instruction) {
-        let frees_slots = !self.stack.has_window && self.stack.size > 0 && transfer.op == S::Ret;
+        let frees_slots = !self.stack.has_window && self.stack.size > 0 && transfer.op == V9::Ret;
         if frees_slots {
-            self.filler = Some(Instruction::new(S::Sub, SP, SP, -self.stack.size));
-        } else if transfer.op == S::TailCall && !self.stack.has_window {
+            self.filler = Some(Instruction::new(V9::Sub, SP, SP, -self.stack.size));
+        } else if transfer.op == V9::TailCall && !self.stack.has_window {
             self.put(Instruction::copy(SCRATCH, O7));
             self.filler = Some(Instruction::copy(O7, SCRATCH));
         }
-        self.put(if transfer.op == S::CallIndirect {
+        self.put(if transfer.op == V9::CallIndirect {
             Instruction { rd: Some(O7.into()), ..transfer }
         } else {
             transfer
@@ -170,8 +170,8 @@ impl<'a> Emitter<'a> {
 }
 
 fn most_words(inst: &Inst) -> i64 {
-    match S::of(inst.opcode) {
-        Some(S::InlineAsm) => ASM_WORDS,
+    match V9::of(inst.opcode) {
+        Some(V9::InlineAsm) => ASM_WORDS,
         Some(op) if op.row().format == Format::Sequence => LONGEST_SEQUENCE,
         Some(op) if op.has_delay_slot() => 2,
         _ => 1,
@@ -195,7 +195,7 @@ impl Branches for Emitter<'_> {
 
     fn write_padding(bytes: &mut Vec<u8>, length: u32) {
         (0..length / WORD)
-            .for_each(|_| bytes.extend(encode::word(&Instruction::bare(S::Nop)).to_be_bytes()));
+            .for_each(|_| bytes.extend(encode::word(&Instruction::bare(V9::Nop)).to_be_bytes()));
     }
 }
 
@@ -212,7 +212,7 @@ impl Emit for Emitter<'_> {
         let change = -self.stack.size;
         if !self.stack.has_window {
             if change != 0 {
-                self.put(Instruction::new(S::Add, SP, SP, change));
+                self.put(Instruction::new(V9::Add, SP, SP, change));
                 self.assembler.unwind(UnwindStep::FrameOffset(BIAS - change as i32));
             }
             return;
@@ -221,7 +221,7 @@ impl Emit for Emitter<'_> {
             constant(SCRATCH, change).into_iter().for_each(|step| self.put(step));
         }
         self.put(Instruction::new(
-            S::Save,
+            V9::Save,
             SP,
             SP,
             if fits_immediate(change) { change.into() } else { Source::from(SCRATCH) },

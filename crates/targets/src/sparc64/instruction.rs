@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::description::elf;
 use super::registers::{SCRATCH, ZERO};
-use super::table::{Format, S};
+use super::table::{Format, V9};
 
 pub type Operands = SmallVec<[Operand; 8]>;
 
@@ -162,7 +162,7 @@ impl Mem {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
-    pub op: S,
+    pub op: V9,
     /// The result, or what a store stores.
     pub rd: Option<Reg>,
     /// For a conditional move, the value that stays if the test fails.
@@ -175,7 +175,7 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    pub fn bare(op: S) -> Instruction {
+    pub fn bare(op: V9) -> Instruction {
         Instruction {
             op,
             rd: None,
@@ -188,7 +188,7 @@ impl Instruction {
     }
 
     pub fn new(
-        op: S,
+        op: V9,
         rd: impl Into<Reg>,
         rs1: impl Into<Reg>,
         rs2: impl Into<Source>,
@@ -196,22 +196,22 @@ impl Instruction {
         Instruction { rs1: Some(rs1.into()), ..Instruction::unary(op, rd, rs2) }
     }
 
-    pub fn unary(op: S, rd: impl Into<Reg>, rs2: impl Into<Source>) -> Instruction {
+    pub fn unary(op: V9, rd: impl Into<Reg>, rs2: impl Into<Source>) -> Instruction {
         Instruction { rd: Some(rd.into()), rs2: rs2.into(), ..Instruction::bare(op) }
     }
 
     /// A load, a store, or an `Add` that takes the address.
-    pub fn memory(op: S, rd: impl Into<Reg>, mem: Mem) -> Instruction {
+    pub fn memory(op: V9, rd: impl Into<Reg>, mem: Mem) -> Instruction {
         Instruction { rs1: mem.base, anchor: mem.anchor, ..Instruction::unary(op, rd, mem.offset) }
     }
 
     /// A jump, or a branch on a register.
-    pub fn reading(op: S, rs1: impl Into<Reg>, rs2: impl Into<Source>) -> Instruction {
+    pub fn reading(op: V9, rs1: impl Into<Reg>, rs2: impl Into<Source>) -> Instruction {
         Instruction { rs1: Some(rs1.into()), rs2: rs2.into(), ..Instruction::bare(op) }
     }
 
     pub fn copy(to: impl Into<Reg>, from: impl Into<Source>) -> Instruction {
-        Instruction::new(S::Or, to, ZERO, from)
+        Instruction::new(V9::Or, to, ZERO, from)
     }
 
     pub fn when(self, condition: Condition) -> Instruction {
@@ -239,7 +239,7 @@ impl Instruction {
         let format = self.op.row().format;
         let size = match format {
             Format::Load(_, bytes) | Format::Store(_, bytes) => bytes,
-            _ if self.op == S::FMoveIfS => 4,
+            _ if self.op == V9::FMoveIfS => 4,
             _ => 8,
         };
         let mut inst = Inst::new(self.op.opcode(), self.traits, size);
@@ -282,7 +282,7 @@ impl Instruction {
             take(form::RS1),
             take(form::RS2).map_or(Source::Imm(inst.immediate), Source::Reg),
         );
-        let op = S::of(inst.opcode).expect("an instruction of SPARC");
+        let op = V9::of(inst.opcode).expect("an instruction of SPARC");
         (
             Instruction {
                 op,
@@ -305,31 +305,31 @@ pub fn constant(to: PhysReg, number: i64) -> SmallVec<[Instruction; 6]> {
     if fits_immediate(number) {
         steps.push(Instruction::copy(to, number));
     } else if u32::try_from(number).is_ok() {
-        steps.push(Instruction::unary(S::Sethi, to, number - low));
-        steps.extend((low != 0).then(|| Instruction::new(S::Or, to, to, low)));
+        steps.push(Instruction::unary(V9::Sethi, to, number - low));
+        steps.extend((low != 0).then(|| Instruction::new(V9::Or, to, to, low)));
     } else if u32::try_from(!number).is_ok() {
         // The sign of the immediate inverts the upper bits again.
         steps.extend([
-            Instruction::unary(S::Sethi, to, !number & !0x3ff),
-            Instruction::new(S::Xor, to, to, low | !0x3ff),
+            Instruction::unary(V9::Sethi, to, !number & !0x3ff),
+            Instruction::new(V9::Xor, to, to, low | !0x3ff),
         ]);
     } else if let zeros = number.trailing_zeros()
         && i32::try_from(number >> zeros).is_ok()
     {
         steps = constant(to, number >> zeros);
-        steps.push(Instruction::new(S::Sllx, to, to, i64::from(zeros)));
+        steps.push(Instruction::new(V9::Sllx, to, to, i64::from(zeros)));
     } else if number.leading_zeros() + number.trailing_ones() == 64 {
         let zeros = i64::from(number.leading_zeros());
-        steps.extend([Instruction::copy(to, -1), Instruction::new(S::Srlx, to, to, zeros)]);
+        steps.extend([Instruction::copy(to, -1), Instruction::new(V9::Srlx, to, to, zeros)]);
     } else {
         let lower = i64::from(number as u32);
         steps = constant(to, number >> 32);
-        steps.push(Instruction::new(S::Sllx, to, to, 32));
+        steps.push(Instruction::new(V9::Sllx, to, to, 32));
         steps.extend(
             (!fits_immediate(lower)).then(|| constant(SCRATCH, lower)).into_iter().flatten(),
         );
         steps.push(Instruction::new(
-            S::Or,
+            V9::Or,
             to,
             to,
             if fits_immediate(lower) { lower.into() } else { Source::from(SCRATCH) },

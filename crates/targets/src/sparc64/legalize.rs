@@ -14,7 +14,7 @@ use super::instruction::{Instruction, Operands, Source, constant, fits_immediate
 use super::machine::copy;
 use super::registers::{FP, I7, SCRATCH, in_caller, is_shared_with_caller};
 use super::stack::Stack;
-use super::table::S;
+use super::table::V9;
 
 /// With more slots than this, a leaf could not lower `%sp` in one instruction.
 const LARGEST_LEAF_SLOTS: u64 = 1024;
@@ -78,7 +78,9 @@ fn legalize(code: &mut Code, stack: &Stack<'_>, inst: &Inst, operands: &[Operand
         constant(to, number).iter().for_each(|step| step.add_to(code, &[]))
     };
     match (instruction.op, instruction.rd, instruction.rs2) {
-        (S::Set, Some(to), Source::Imm(number)) => return add_constant(code, physical(to), number),
+        (V9::Set, Some(to), Source::Imm(number)) => {
+            return add_constant(code, physical(to), number);
+        }
         (_, _, Source::Imm(offset)) if instruction.anchor.is_in_frame() => {
             let (base, offset) = stack.resolve(instruction.anchor, offset);
             (instruction.anchor, instruction.rs1, instruction.rs2) =

@@ -6,23 +6,23 @@ use keel_codegen::mir::{Address, Code, Inst, Operand, PhysReg, Reg};
 use super::Sparc;
 use super::instruction::{Instruction, Mem};
 use super::registers::{CALLER_REGISTERS, FLOAT_SCRATCH, LEAF_REGISTERS, SCRATCH, is_float};
-use super::table::S;
+use super::table::V9;
 
 /// The load and the store of a whole register's value.
-pub fn moves(is_float: bool, size: u8) -> (S, S) {
+pub fn moves(is_float: bool, size: u8) -> (V9, V9) {
     match (is_float, size) {
-        (false, 4) => (S::Lduw, S::Stw),
-        (false, _) => (S::Ldx, S::Stx),
-        (true, 4) => (S::Ldf, S::Stf),
-        (true, _) => (S::Lddf, S::Stdf),
+        (false, 4) => (V9::Lduw, V9::Stw),
+        (false, _) => (V9::Ldx, V9::Stx),
+        (true, 4) => (V9::Ldf, V9::Stf),
+        (true, _) => (V9::Lddf, V9::Stdf),
     }
 }
 
 pub fn copy(to: PhysReg, from: PhysReg, size: u8) -> Instruction {
     match (is_float(to), size) {
         (false, _) => Instruction::copy(to, from),
-        (true, 4) => Instruction::unary(S::FMovS, to, from),
-        (true, _) => Instruction::unary(S::FMovD, to, from),
+        (true, 4) => Instruction::unary(V9::FMovS, to, from),
+        (true, _) => Instruction::unary(V9::FMovD, to, from),
     }
 }
 
@@ -32,7 +32,7 @@ impl Machine for Sparc {
     }
 
     fn mnemonic(&self, inst: &Inst) -> String {
-        S::of(inst.opcode).expect("an instruction of SPARC").row().mnemonic.to_owned()
+        V9::of(inst.opcode).expect("an instruction of SPARC").row().mnemonic.to_owned()
     }
 
     fn address_base(&self, inst: &Inst, operands: &[Operand]) -> Option<Reg> {

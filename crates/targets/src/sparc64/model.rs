@@ -5,7 +5,7 @@ use keel_codegen::mir::Inst;
 use keel_codegen::schedule::{MachineModel, Timing};
 
 use super::Sparc;
-use super::table::{S, Speed};
+use super::table::{Speed, V9};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Cpu {
@@ -45,7 +45,7 @@ impl MachineModel for Sparc {
     fn timing(&self, inst: &Inst) -> Timing {
         // The unit, then the execution time and the latency on each processor.
         let (unit, ultrasparc, t4) =
-            match S::of(inst.opcode).map_or(Speed::Simple, |op| op.row().speed) {
+            match V9::of(inst.opcode).map_or(Speed::Simple, |op| op.row().speed) {
                 Speed::Simple | Speed::Control => (INTEGER, (1, 1), (1, 1)),
                 Speed::Multiply => (INTEGER, (5, 6), (1, 12)),
                 Speed::Divide => (DIVIDER, (70, 71), (35, 35)),

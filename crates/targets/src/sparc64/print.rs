@@ -9,7 +9,7 @@ use keel_ir::{Module, Symbol};
 use super::encode::{Hints, physical};
 use super::instruction::{Codes, Condition, Instruction, Part, RUNTIME, Source, TLS_GET_ADDR};
 use super::registers::{ZERO, float_number, name};
-use super::table::{Format, S};
+use super::table::{Format, V9};
 
 const INTEGER_TESTS: [&str; 16] =
     ["n", "e", "le", "l", "leu", "lu", "neg", "vs", "a", "ne", "g", "ge", "gu", "geu", "pos", "vc"];
@@ -86,16 +86,16 @@ impl Printer<'_> {
         };
         let address = format!("{a}+{b}").replace("+-", "-");
         match op.row().format {
-            Format::Arithmetic(_) if op == S::Or && a == "%g0" => format!("mov\t{b}, {d}"),
-            Format::Arithmetic(_) if op == S::SubCc && d == "%g0" => format!("cmp\t{a}, {b}"),
+            Format::Arithmetic(_) if op == V9::Or && a == "%g0" => format!("mov\t{b}, {d}"),
+            Format::Arithmetic(_) if op == V9::SubCc && d == "%g0" => format!("cmp\t{a}, {b}"),
             Format::Arithmetic(_) | Format::Shift(..) | Format::FloatBinary(_) => {
                 format!("{mnemonic}\t{a}, {b}, {d}{note}")
             }
             Format::Sethi if instruction.part().is_none() => format!("sethi\t%hi({b}), {d}"),
-            Format::FloatUnary(_) if op == S::FMovToOdd => {
+            Format::FloatUnary(_) if op == V9::FMovToOdd => {
                 format!("{mnemonic}\t{b}, {}", odd_half(rd))
             }
-            Format::FloatUnary(_) if op == S::FMovFromOdd => {
+            Format::FloatUnary(_) if op == V9::FMovFromOdd => {
                 let Source::Reg(pair) = rs2 else {
                     unreachable!("a move has a register as its source")
                 };
@@ -115,7 +115,7 @@ impl Printer<'_> {
                 format!("call\t{TLS_GET_ADDR}, {b}")
             }
             Format::Call => format!("call\t{b}"),
-            Format::Jump(_) if op == S::Return => format!("return\t{address}"),
+            Format::Jump(_) if op == V9::Return => format!("return\t{address}"),
             Format::Jump(_) => format!("jmpl\t{address}, {d}"),
             Format::ReadPc => format!("rd\t%pc, {d}"),
             Format::Word(_) | Format::Branch | Format::BranchOnRegister | Format::Sequence => {

@@ -11,7 +11,7 @@ use super::encode::{Hints, physical, word};
 use super::instruction::{Codes, Condition, GLOBAL_OFFSET_TABLE, Instruction, Part, Source, test};
 use super::print;
 use super::registers::{SCRATCH, ZERO};
-use super::table::S;
+use super::table::V9;
 
 pub const LABEL_ADDRESS_WORDS: u32 = 5;
 
@@ -22,11 +22,11 @@ pub fn is_label_address(kind: u32) -> bool {
 
 fn label_address(to: PhysReg, distance: i64) -> [Instruction; LABEL_ADDRESS_WORDS as usize] {
     [
-        Instruction { rd: Some(to.into()), ..Instruction::bare(S::ReadPc) },
-        Instruction::unary(S::Sethi, SCRATCH, distance & 0xffff_fc00),
-        Instruction::new(S::Or, SCRATCH, SCRATCH, distance & 0x3ff),
-        Instruction::new(S::Sra, SCRATCH, SCRATCH, 0),
-        Instruction::new(S::Add, to, to, SCRATCH),
+        Instruction { rd: Some(to.into()), ..Instruction::bare(V9::ReadPc) },
+        Instruction::unary(V9::Sethi, SCRATCH, distance & 0xffff_fc00),
+        Instruction::new(V9::Or, SCRATCH, SCRATCH, distance & 0x3ff),
+        Instruction::new(V9::Sra, SCRATCH, SCRATCH, 0),
+        Instruction::new(V9::Add, to, to, SCRATCH),
     ]
 }
 
@@ -39,11 +39,11 @@ impl Emitter<'_> {
     pub(super) fn put_sequence(&mut self, instruction: Instruction, implied: &[Operand]) {
         let regs: Vec<Reg> = implied.iter().map(|operand| operand.reg()).collect();
         match (instruction.op, instruction.rd.map(physical), instruction.anchor) {
-            (S::GotBase, Some(to), _) => self.put_got_base(to),
-            (S::LabelAddress, Some(to), Anchor::Label(label)) => self.put_label_address(to, label),
-            (S::AtomicLoop, ..) => self.put_atomic_loop(&instruction, &regs),
-            (S::InlineAsm, ..) => self.put_inline_asm(&instruction, &regs),
-            (S::MaskedCas, ..) => self.put_masked_cas(&regs),
+            (V9::GotBase, Some(to), _) => self.put_got_base(to),
+            (V9::LabelAddress, Some(to), Anchor::Label(label)) => self.put_label_address(to, label),
+            (V9::AtomicLoop, ..) => self.put_atomic_loop(&instruction, &regs),
+            (V9::InlineAsm, ..) => self.put_inline_asm(&instruction, &regs),
+            (V9::MaskedCas, ..) => self.put_masked_cas(&regs),
             (op, ..) => unreachable!("{op:?} is expanded before emission"),
         }
     }
@@ -71,14 +71,15 @@ impl Emitter<'_> {
 
     /// The table lies after the code, so the distance is positive. Each addend undoes its own place.
     fn put_got_base(&mut self, to: PhysReg) {
-        self.put(Instruction { rd: Some(to.into()), ..Instruction::bare(S::ReadPc) });
+        self.put(Instruction { rd: Some(to.into()), ..Instruction::bare(V9::ReadPc) });
         self.put(
-            Instruction::unary(S::Sethi, SCRATCH, 4).taking(Part::PC_HIGH, GLOBAL_OFFSET_TABLE),
+            Instruction::unary(V9::Sethi, SCRATCH, 4).taking(Part::PC_HIGH, GLOBAL_OFFSET_TABLE),
         );
         self.put(
-            Instruction::new(S::Add, SCRATCH, SCRATCH, 8).taking(Part::PC_LOW, GLOBAL_OFFSET_TABLE),
+            Instruction::new(V9::Add, SCRATCH, SCRATCH, 8)
+                .taking(Part::PC_LOW, GLOBAL_OFFSET_TABLE),
         );
-        self.put(Instruction::new(S::Add, to, to, SCRATCH));
+        self.put(Instruction::new(V9::Add, to, to, SCRATCH));
     }
 
     fn put_label_address(&mut self, to: PhysReg, label: keel_ir::Label) {
@@ -105,7 +106,7 @@ impl Emitter<'_> {
         old: Reg,
         seen: Reg,
     ) {
-        let branch = Instruction::bare(S::Branch).when(Condition { test: test::NOT_EQUAL, codes });
+        let branch = Instruction::bare(V9::Branch).when(Condition { test: test::NOT_EQUAL, codes });
         self.put_branch(branch, Hints::default(), again, false);
         self.put(Instruction::copy(old, seen));
     }
@@ -117,29 +118,29 @@ impl Emitter<'_> {
         };
         let is_wide = instruction.rs2 == 8.into();
         let (load, swap, codes) =
-            if is_wide { (S::Ldx, S::Casx, Codes::Xcc) } else { (S::Lduw, S::Cas, Codes::Icc) };
+            if is_wide { (V9::Ldx, V9::Casx, Codes::Xcc) } else { (V9::Lduw, V9::Cas, Codes::Icc) };
         let update = AtomicOp::ALL[usize::from(instruction.variant)];
         let again = self.assembler.new_label();
         self.put(Instruction::new(load, old, address, 0));
         self.assembler.bind(again);
         self.put(match update {
             AtomicOp::Exchange => Instruction::copy(new, operand),
-            AtomicOp::Add => Instruction::new(S::Add, new, old, operand),
-            AtomicOp::Sub => Instruction::new(S::Sub, new, old, operand),
-            AtomicOp::Or => Instruction::new(S::Or, new, old, operand),
-            AtomicOp::Xor => Instruction::new(S::Xor, new, old, operand),
-            _ => Instruction::new(S::And, new, old, operand),
+            AtomicOp::Add => Instruction::new(V9::Add, new, old, operand),
+            AtomicOp::Sub => Instruction::new(V9::Sub, new, old, operand),
+            AtomicOp::Or => Instruction::new(V9::Or, new, old, operand),
+            AtomicOp::Xor => Instruction::new(V9::Xor, new, old, operand),
+            _ => Instruction::new(V9::And, new, old, operand),
         });
         if update == AtomicOp::Nand {
-            self.put(Instruction::new(S::XorNot, new, new, ZERO));
+            self.put(Instruction::new(V9::XorNot, new, new, ZERO));
         }
         if let &[mask] = mask {
-            for (op, other) in [(S::Xor, old), (S::And, mask), (S::Xor, old)] {
+            for (op, other) in [(V9::Xor, old), (V9::And, mask), (V9::Xor, old)] {
                 self.put(Instruction::new(op, new, new, other));
             }
         }
         self.put(Instruction::new(swap, new, address, old));
-        self.put(Instruction::new(S::SubCc, ZERO, old, new));
+        self.put(Instruction::new(V9::SubCc, ZERO, old, new));
         self.put_retry(again, codes, old, new);
     }
 
@@ -150,14 +151,14 @@ impl Emitter<'_> {
             unreachable!("a masked swap has six registers")
         };
         let again = self.assembler.new_label();
-        self.put(Instruction::new(S::Lduw, old, address, 0));
+        self.put(Instruction::new(V9::Lduw, old, address, 0));
         self.assembler.bind(again);
-        self.put(Instruction::new(S::AndNot, SCRATCH, old, mask));
-        self.put(Instruction::new(S::Or, seen, SCRATCH, new));
-        self.put(Instruction::new(S::Or, SCRATCH, SCRATCH, expected));
-        self.put(Instruction::new(S::Cas, seen, address, SCRATCH));
-        self.put(Instruction::new(S::Xor, SCRATCH, SCRATCH, seen));
-        self.put(Instruction::new(S::AndNotCc, ZERO, SCRATCH, mask));
+        self.put(Instruction::new(V9::AndNot, SCRATCH, old, mask));
+        self.put(Instruction::new(V9::Or, seen, SCRATCH, new));
+        self.put(Instruction::new(V9::Or, SCRATCH, SCRATCH, expected));
+        self.put(Instruction::new(V9::Cas, seen, address, SCRATCH));
+        self.put(Instruction::new(V9::Xor, SCRATCH, SCRATCH, seen));
+        self.put(Instruction::new(V9::AndNotCc, ZERO, SCRATCH, mask));
         self.put_retry(again, Codes::Icc, old, seen);
     }
 }

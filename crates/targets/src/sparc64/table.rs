@@ -69,7 +69,7 @@ const fn row(mnemonic: &'static str, format: Format, speed: Speed, traits: &[Tra
 
 keel_codegen::instruction_table! {
     /// An instruction of SPARC V9.
-    S: Row;
+    V9: Row;
 
     Add = row("add", Arithmetic(0x00), Simple, &[]);
     And = row("and", Arithmetic(0x01), Simple, &[]);
@@ -182,7 +182,7 @@ keel_codegen::instruction_table! {
     InlineAsm = row("asm", Sequence, Control, &[T::BARRIER, T::WRITES_FLAGS]);
 }
 
-impl S {
+impl V9 {
     pub fn has_delay_slot(self) -> bool {
         matches!(
             self.row().format,

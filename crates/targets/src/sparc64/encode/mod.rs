@@ -10,7 +10,7 @@ use keel_ir::compiled::RelocationTarget;
 use super::description::elf;
 use super::instruction::{Codes, Instruction, Part, RUNTIME, Source, TLS_GET_ADDR, fits_immediate};
 use super::registers::{float_number, is_float};
-use super::table::{Format, S};
+use super::table::{Format, V9};
 
 const CALL: u32 = 1 << 30;
 const COMPUTE: u32 = 2 << 30;
@@ -79,8 +79,8 @@ pub fn word(instruction: &Instruction) -> u32 {
             _ => rd | 4 << 22,
         },
         Format::FloatUnary(opf) | Format::FloatBinary(opf) => {
-            let odd_halves = u32::from(instruction.op == S::FMovToOdd) << 25
-                | u32::from(instruction.op == S::FMovFromOdd);
+            let odd_halves = u32::from(instruction.op == V9::FMovToOdd) << 25
+                | u32::from(instruction.op == V9::FMovFromOdd);
             general(COMPUTE, 0x34) | opf << 5 | odd_halves
         }
         Format::FloatCompare(opf) => general(COMPUTE, 0x35) | opf << 5,

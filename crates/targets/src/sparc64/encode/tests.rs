@@ -32,7 +32,7 @@ fn sources(registers: &[PhysReg], numbers: &[i64]) -> Vec<Source> {
         .collect()
 }
 
-fn combine(op: S, rd: &[PhysReg], rs1: &[PhysReg], rs2: &[Source]) -> Vec<Instruction> {
+fn combine(op: V9, rd: &[PhysReg], rs1: &[PhysReg], rs2: &[Source]) -> Vec<Instruction> {
     let field = |registers: &[PhysReg]| -> Vec<Option<Reg>> {
         if registers.is_empty() {
             vec![None]
@@ -49,7 +49,7 @@ fn combine(op: S, rd: &[PhysReg], rs1: &[PhysReg], rs2: &[Source]) -> Vec<Instru
     all
 }
 
-fn forms(op: S, symbol: Symbol) -> Vec<Instruction> {
+fn forms(op: V9, symbol: Symbol) -> Vec<Instruction> {
     let (any, floats) = (sources(&INTEGERS[1..], &[1, -1, 4095, -4096]), sources(&PAIRS, &[]));
     let conditional = |all: Vec<Instruction>| {
         let conditions = conditions(&[Codes::Icc, Codes::Xcc, Codes::Fcc0]);
@@ -57,7 +57,7 @@ fn forms(op: S, symbol: Symbol) -> Vec<Instruction> {
     };
     match op.row().format {
         Format::Load(..) | Format::Store(..)
-            if matches!(op, S::Ldf | S::Lddf | S::Stf | S::Stdf) =>
+            if matches!(op, V9::Ldf | V9::Lddf | V9::Stf | V9::Stdf) =>
         {
             combine(op, &PAIRS, &INTEGERS, &any)
         }
@@ -76,7 +76,7 @@ fn forms(op: S, symbol: Symbol) -> Vec<Instruction> {
             .zip(combine(op, &[], &INTEGERS, &any))
             .map(|(variant, one)| Instruction { variant, ..one })
             .collect(),
-        Format::FloatUnary(_) if op == S::FMovD => combine(
+        Format::FloatUnary(_) if op == V9::FMovD => combine(
             op,
             &[FLOATS[3], FLOAT_SCRATCH],
             &[],
@@ -91,7 +91,7 @@ fn forms(op: S, symbol: Symbol) -> Vec<Instruction> {
         Format::FloatMoveIf(_) => conditional(combine(op, &[FLOATS[7]], &[], &floats)),
         Format::Call => vec![Instruction::bare(op).taking(Part::CALL, Anchor::Symbol(symbol, 0))],
         Format::Jump(_) => {
-            combine(op, if op == S::CallIndirect { &[O7] } else { &[] }, &INTEGERS, &any)
+            combine(op, if op == V9::CallIndirect { &[O7] } else { &[] }, &INTEGERS, &any)
         }
         Format::ReadPc => combine(op, &INTEGERS, &[], &[0.into()]),
         Format::Word(_) => vec![Instruction::bare(op)],
@@ -102,25 +102,25 @@ fn forms(op: S, symbol: Symbol) -> Vec<Instruction> {
 fn relocated(data: Symbol, thread_local: Symbol) -> Vec<Instruction> {
     let (data, thread_local, reg) =
         (Anchor::Symbol(data, 0), Anchor::Symbol(thread_local, 0), OUTS[0]);
-    let high = |part, anchor| Instruction::unary(S::Sethi, reg, 0).taking(part, anchor);
+    let high = |part, anchor| Instruction::unary(V9::Sethi, reg, 0).taking(part, anchor);
     let low = |op, part, anchor| Instruction::new(op, reg, reg, 0).taking(part, anchor);
     let noted = |op, part, anchor| Instruction::new(op, reg, LOCALS[7], reg).taking(part, anchor);
     vec![
         high(Part::GOT_HIGH, data),
-        low(S::Xor, Part::GOT_LOW, data),
-        noted(S::LoadEntry, Part::GOT_LOAD, data),
+        low(V9::Xor, Part::GOT_LOW, data),
+        noted(V9::LoadEntry, Part::GOT_LOAD, data),
         Instruction { rs2: 4.into(), ..high(Part::PC_HIGH, GLOBAL_OFFSET_TABLE) },
-        Instruction { rs2: 8.into(), ..low(S::Add, Part::PC_LOW, GLOBAL_OFFSET_TABLE) },
+        Instruction { rs2: 8.into(), ..low(V9::Add, Part::PC_LOW, GLOBAL_OFFSET_TABLE) },
         high(Part::LOCAL_EXEC_HIGH, thread_local),
-        low(S::Xor, Part::LOCAL_EXEC_LOW, thread_local),
+        low(V9::Xor, Part::LOCAL_EXEC_LOW, thread_local),
         high(Part::INITIAL_EXEC_HIGH, thread_local),
-        low(S::Add, Part::INITIAL_EXEC_LOW, thread_local),
-        noted(S::LoadEntry, Part::INITIAL_EXEC_LOAD, thread_local),
-        noted(S::Add, Part::INITIAL_EXEC_ADD, thread_local),
+        low(V9::Add, Part::INITIAL_EXEC_LOW, thread_local),
+        noted(V9::LoadEntry, Part::INITIAL_EXEC_LOAD, thread_local),
+        noted(V9::Add, Part::INITIAL_EXEC_ADD, thread_local),
         high(Part::DYNAMIC_HIGH, thread_local),
-        low(S::Add, Part::DYNAMIC_LOW, thread_local),
-        noted(S::Add, Part::DYNAMIC_ADD, thread_local),
-        Instruction::bare(S::Call).taking(Part::DYNAMIC_CALL, thread_local),
+        low(V9::Add, Part::DYNAMIC_LOW, thread_local),
+        noted(V9::Add, Part::DYNAMIC_ADD, thread_local),
+        Instruction::bare(V9::Call).taking(Part::DYNAMIC_CALL, thread_local),
     ]
 }
 
@@ -134,9 +134,9 @@ fn add_branches(
         conditions(&[Codes::Icc, Codes::Xcc, Codes::Fcc0, Codes::Register]).into_iter().enumerate()
     {
         let branch = if condition.codes == Codes::Register {
-            Instruction::reading(S::BranchOnRegister, I7, 0)
+            Instruction::reading(V9::BranchOnRegister, I7, 0)
         } else {
-            Instruction::bare(S::Branch)
+            Instruction::bare(V9::Branch)
         };
         for target in ends {
             let hints = Hints { annuls: number % 2 == 0, is_likely: number % 3 == 0 };
@@ -163,13 +163,13 @@ fn every_instruction_matches_the_system_assembler() {
     let ends = [assembler.new_label(), assembler.new_label()];
     assembler.bind(ends[0]);
     let mut lines = Vec::new();
-    for &op in S::ALL {
+    for &op in V9::ALL {
         let is_elsewhere =
             matches!(op.row().format, Format::Branch | Format::BranchOnRegister | Format::Sequence);
         assert!(is_elsewhere || !forms(op, symbol).is_empty(), "{op:?} is not tested");
     }
     for instruction in
-        S::ALL.iter().flat_map(|&op| forms(op, symbol)).chain(relocated(symbol, thread_local))
+        V9::ALL.iter().flat_map(|&op| forms(op, symbol)).chain(relocated(symbol, thread_local))
     {
         let text = Printer { module: &module, function: symbol, assembler: &assembler }
             .instruction(&instruction);
@@ -182,7 +182,7 @@ fn every_instruction_matches_the_system_assembler() {
     let mut compiled = assembler.finish::<Emitter>();
     // `as` names the routine without a relocation.
     compiled.code.relocations.retain(|relocation| relocation.kind != elf::R_SPARC_NONE);
-    compare(&["sparc64-linux-gnu-as", "-64", "-Av9", "-K", "PIC"], &compiled, &lines);
+    compare(&["sparc64-linux-gnu-as", "-64", "-Av9", "-K", "PIC", "--no-warn"], &compiled, &lines);
 }
 
 #[test]
@@ -198,13 +198,13 @@ fn the_steps_of_a_constant_compute_it() {
             let left = step.rs1.map_or(0, |reg| registers[reg.index()]);
             let right = match step.rs2 {
                 Source::Reg(reg) => registers[reg.index()],
-                Source::Imm(_) if step.op == S::Sethi => i64::from(word(&step) << 10),
+                Source::Imm(_) if step.op == V9::Sethi => i64::from(word(&step) << 10),
                 Source::Imm(_) => i64::from((word(&step) << 19) as i32 >> 19),
             };
             registers[step.rd.unwrap().index()] = match step.op {
-                S::Sethi | S::Or => left | right,
-                S::Xor => left ^ right,
-                S::Sllx => left << (right & 63),
+                V9::Sethi | V9::Or => left | right,
+                V9::Xor => left ^ right,
+                V9::Sllx => left << (right & 63),
                 _ => (left as u64 >> (right & 63)) as i64,
             };
         }

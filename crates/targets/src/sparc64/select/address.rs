@@ -10,28 +10,28 @@ use crate::sparc64::instruction::{Instruction, Mem, Part, Source, fits_immediate
 use crate::sparc64::machine::moves;
 use crate::sparc64::registers::{FP, I7, OUTS, SP, THREAD_POINTER};
 use crate::sparc64::stack::BIAS;
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
 /// How many earlier nodes are searched for another use of a symbol.
 const SHARING_WINDOW: usize = 32;
 
-pub fn store_op(ty: Type) -> S {
+pub fn store_op(ty: Type) -> V9 {
     match ty {
-        Type::I8 => S::Stb,
-        Type::I16 => S::Sth,
-        Type::I32 => S::Stw,
+        Type::I8 => V9::Stb,
+        Type::I16 => V9::Sth,
+        Type::I32 => V9::Stw,
         _ => moves(ty.is_float(), ty.bytes() as u8).1,
     }
 }
 
-pub fn load_op(ty: Type, with_sign: bool) -> S {
+pub fn load_op(ty: Type, with_sign: bool) -> V9 {
     match (ty, with_sign) {
-        (Type::I8, false) => S::Ldub,
-        (Type::I8, true) => S::Ldsb,
-        (Type::I16, false) => S::Lduh,
-        (Type::I16, true) => S::Ldsh,
-        (Type::I32, false) => S::Lduw,
-        (Type::I32, true) => S::Ldsw,
+        (Type::I8, false) => V9::Ldub,
+        (Type::I8, true) => V9::Ldsb,
+        (Type::I16, false) => V9::Lduh,
+        (Type::I16, true) => V9::Ldsh,
+        (Type::I32, false) => V9::Lduw,
+        (Type::I32, true) => V9::Ldsw,
         _ => moves(ty.is_float(), ty.bytes() as u8).0,
     }
 }
@@ -43,9 +43,9 @@ impl Selector<'_> {
     }
 
     /// An offset that the linker gives in two parts, of which `op` joins the second to the first.
-    fn linked_offset(&mut self, anchor: Anchor, high: Part, op: S, low: Part) -> Reg {
+    fn linked_offset(&mut self, anchor: Anchor, high: Part, op: V9, low: Part) -> Reg {
         let (upper, whole) = (self.temporary(8), self.temporary(8));
-        self.emit(Instruction::unary(S::Sethi, upper, 0).taking(high, anchor));
+        self.emit(Instruction::unary(V9::Sethi, upper, 0).taking(high, anchor));
         self.emit(Instruction::new(op, whole, upper, 0).taking(low, anchor));
         whole
     }
@@ -53,8 +53,8 @@ impl Selector<'_> {
     /// For a symbol of this program, the linker turns the load into an addition.
     pub(super) fn linked_address(&mut self, to: Reg, anchor: Anchor) {
         let (got, offset) =
-            (self.got(), self.linked_offset(anchor, Part::GOT_HIGH, S::Xor, Part::GOT_LOW));
-        self.emit(Instruction::new(S::LoadEntry, to, got, offset).taking(Part::GOT_LOAD, anchor));
+            (self.got(), self.linked_offset(anchor, Part::GOT_HIGH, V9::Xor, Part::GOT_LOW));
+        self.emit(Instruction::new(V9::LoadEntry, to, got, offset).taking(Part::GOT_LOAD, anchor));
     }
 
     /// A symbol's address takes three instructions, so a block that needs it again computes it once.
@@ -91,15 +91,15 @@ impl Selector<'_> {
         if align <= STACK_ALIGN {
             let traits =
                 if start == Anchor::Dynamic { Traits::BARRIER } else { Traits::REMATERIALIZABLE };
-            return self.emit(Instruction::memory(S::Add, to, Mem::at(start, 0)).with(traits));
+            return self.emit(Instruction::memory(V9::Add, to, Mem::at(start, 0)).with(traits));
         }
         let beyond = self.temporary(8);
         self.emit(
-            Instruction::memory(S::Add, beyond, Mem::at(start, (align - STACK_ALIGN) as i32))
+            Instruction::memory(V9::Add, beyond, Mem::at(start, (align - STACK_ALIGN) as i32))
                 .with(Traits::BARRIER),
         );
         let mask = self.number(-i64::from(align));
-        self.emit(Instruction::new(S::And, to, beyond, mask));
+        self.emit(Instruction::new(V9::And, to, beyond, mask));
     }
 
     /// `base + offset`, if the base is a slot at a fixed place in the frame.
@@ -175,7 +175,7 @@ impl Selector<'_> {
         let address = self.operand(node.arg(0));
         self.emit(Instruction {
             variant: 2 * u8::from(is_write) + u8::from(is_once),
-            ..Instruction::reading(S::Prefetch, address, 0)
+            ..Instruction::reading(V9::Prefetch, address, 0)
         });
     }
 
@@ -184,9 +184,13 @@ impl Selector<'_> {
         let anchor = Anchor::Symbol(symbol, 0);
         match self.lowering.tls_model(symbol) {
             TlsModel::LocalExec => {
-                let offset =
-                    self.linked_offset(anchor, Part::LOCAL_EXEC_HIGH, S::Xor, Part::LOCAL_EXEC_LOW);
-                self.emit(Instruction::new(S::Add, result, THREAD_POINTER, offset));
+                let offset = self.linked_offset(
+                    anchor,
+                    Part::LOCAL_EXEC_HIGH,
+                    V9::Xor,
+                    Part::LOCAL_EXEC_LOW,
+                );
+                self.emit(Instruction::new(V9::Add, result, THREAD_POINTER, offset));
             }
             TlsModel::InitialExec => {
                 let (got, entry) = (
@@ -194,32 +198,32 @@ impl Selector<'_> {
                     self.linked_offset(
                         anchor,
                         Part::INITIAL_EXEC_HIGH,
-                        S::Add,
+                        V9::Add,
                         Part::INITIAL_EXEC_LOW,
                     ),
                 );
                 let offset = self.temporary(8);
                 self.emit(
-                    Instruction::new(S::LoadEntry, offset, got, entry)
+                    Instruction::new(V9::LoadEntry, offset, got, entry)
                         .taking(Part::INITIAL_EXEC_LOAD, anchor),
                 );
                 self.emit(
-                    Instruction::new(S::Add, result, THREAD_POINTER, offset)
+                    Instruction::new(V9::Add, result, THREAD_POINTER, offset)
                         .taking(Part::INITIAL_EXEC_ADD, anchor),
                 );
             }
             _ => {
                 let (got, entry) = (
                     self.got(),
-                    self.linked_offset(anchor, Part::DYNAMIC_HIGH, S::Add, Part::DYNAMIC_LOW),
+                    self.linked_offset(anchor, Part::DYNAMIC_HIGH, V9::Add, Part::DYNAMIC_LOW),
                 );
                 self.emit(
-                    Instruction::new(S::Add, OUTS[0], got, entry)
+                    Instruction::new(V9::Add, OUTS[0], got, entry)
                         .taking(Part::DYNAMIC_ADD, anchor)
                         .with(Traits::BARRIER),
                 );
                 self.emit_with(
-                    Instruction::bare(S::Call).taking(Part::DYNAMIC_CALL, anchor),
+                    Instruction::bare(V9::Call).taking(Part::DYNAMIC_CALL, anchor),
                     &[Operand::read(OUTS[0]), Operand::write(OUTS[0])],
                 );
                 self.copy(result, OUTS[0]);
@@ -234,7 +238,7 @@ impl Selector<'_> {
         self.lowering.mir.dynamic_stack |=
             matches!(node.op, Op::Alloca | Op::StackSave | Op::StackRestore);
         let instruction = match node.op {
-            Op::FrameAddress => Instruction::new(S::Add, self.result(value), FP, i64::from(BIAS)),
+            Op::FrameAddress => Instruction::new(V9::Add, self.result(value), FP, i64::from(BIAS)),
             Op::ReturnAddress => Instruction::copy(self.result(value), I7),
             Op::StackSave => Instruction::copy(self.result(value), SP),
             Op::StackRestore => Instruction::copy(SP, self.operand(node.arg(0))),
@@ -248,9 +252,9 @@ impl Selector<'_> {
         let align = node.data.max(STACK_ALIGN);
         let (size, padding): (Reg, Source) =
             (self.operand(node.arg(0)), self.number(i64::from(align) - 1));
-        let padded = self.compute(S::Add, size, padding);
-        let rounded = self.compute(S::And, padded, -i64::from(STACK_ALIGN));
-        self.emit(Instruction::new(S::Sub, SP, SP, rounded).with(Traits::BARRIER));
+        let padded = self.compute(V9::Add, size, padding);
+        let rounded = self.compute(V9::And, padded, -i64::from(STACK_ALIGN));
+        self.emit(Instruction::new(V9::Sub, SP, SP, rounded).with(Traits::BARRIER));
         let result = self.result(value);
         self.aligned_address(result, Anchor::Dynamic, align);
     }

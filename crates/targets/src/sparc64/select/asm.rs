@@ -7,11 +7,11 @@ use super::Selector;
 use crate::sparc64::instruction::fits_immediate;
 use crate::sparc64::print::ASM_SYNTAX;
 use crate::sparc64::registers::{FLOATS, I7, name};
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
 impl<'a> SelectAsm<'a> for Selector<'a> {
     const SYNTAX: &'static Syntax = ASM_SYNTAX;
-    const OPCODE: Opcode = S::InlineAsm.opcode();
+    const OPCODE: Opcode = V9::InlineAsm.opcode();
     const CLASS_LETTERS: [&'static str; 2] = ["rp", "fe"];
 
     /// Either half of a pair stands for the pair.

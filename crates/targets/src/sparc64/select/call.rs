@@ -14,7 +14,7 @@ use super::address::load_op;
 use crate::sparc64::abi::{LARGEST_RESULT, SLOT_BYTES, slots_of};
 use crate::sparc64::instruction::{Instruction, Mem, Operands, Part};
 use crate::sparc64::registers::{FLOATS, I7, INS, LOCALS, OUTS};
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
 /// A return goes to the instruction after the call's delay slot.
 const RETURN_OFFSET: i64 = 8;
@@ -84,7 +84,7 @@ impl Selector<'_> {
         self.check_params(self.lowering.signature_of(call))?;
         self.makes_calls = true;
         let places = self.result_registers(self.lowering.signature_of(call), &OUTS)?;
-        let transfer = self.callee(call, S::Call, S::CallIndirect);
+        let transfer = self.callee(call, V9::Call, V9::CallIndirect);
         let mut implied = self.pass_arguments(call, &OUTS);
         implied.extend(places.iter().map(|place| Operand::write(place.register)));
         if self.ir[call].flags().contains(Flags::RETURNS_TWICE) {
@@ -100,7 +100,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn callee(&mut self, call: Value, direct: S, indirect: S) -> Instruction {
+    fn callee(&mut self, call: Value, direct: V9, indirect: V9) -> Instruction {
         match self.ir.direct_callee(call) {
             Some(symbol) => Instruction::bare(direct).taking(Part::CALL, Anchor::Symbol(symbol, 0)),
             None => Instruction::reading(indirect, self.operand(self.ir.operands(call)[0]), 0),
@@ -110,7 +110,7 @@ impl Selector<'_> {
     fn take(&mut self, value: Value, place: InRegister) {
         let result = self.result(value);
         if place.is_odd {
-            self.emit(Instruction::unary(S::FMovFromOdd, place.register, place.register));
+            self.emit(Instruction::unary(V9::FMovFromOdd, place.register, place.register));
         }
         self.copy(result, place.register);
     }
@@ -169,7 +169,7 @@ impl Selector<'_> {
         let store = match scalar.extension {
             Extension::Sign | Extension::Zero => {
                 let extended = self.extended(value, scalar.extension == Extension::Sign);
-                Instruction::memory(S::Stx, extended, in_slot(Anchor::Outgoing, slot, SLOT_BYTES))
+                Instruction::memory(V9::Stx, extended, in_slot(Anchor::Outgoing, slot, SLOT_BYTES))
             }
             _ => self.store_to(in_slot(Anchor::Outgoing, slot, scalar.ty.bytes()), value),
         };
@@ -187,7 +187,7 @@ impl Selector<'_> {
                 _ => self.copy_into(register.into(), value),
             }
             if is_odd {
-                self.emit(Instruction::unary(S::FMovToOdd, register, register));
+                self.emit(Instruction::unary(V9::FMovToOdd, register, register));
             }
         }
         values.iter().map(|(place, _)| Operand::read(place.register)).collect()
@@ -196,7 +196,7 @@ impl Selector<'_> {
     pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
         if let Some(call) = self.lowering.take_tail_call(|callee| slot_count(callee) <= INS.len()) {
             self.lowering.mir.code.location = self.ir.location(call);
-            let transfer = self.callee(call, S::TailCall, S::TailCallIndirect);
+            let transfer = self.callee(call, V9::TailCall, V9::TailCallIndirect);
             let implied = self.pass_arguments(call, &INS);
             self.emit_with(transfer, &implied);
             return Ok(());
@@ -205,7 +205,7 @@ impl Selector<'_> {
         let implied = self.fill_registers(
             &mut places.into_iter().zip(results.iter().copied()).collect::<SmallVec<[_; 2]>>(),
         );
-        self.emit_with(Instruction::reading(S::Ret, I7, RETURN_OFFSET), &implied);
+        self.emit_with(Instruction::reading(V9::Ret, I7, RETURN_OFFSET), &implied);
         Ok(())
     }
 
@@ -231,7 +231,7 @@ impl Selector<'_> {
         self.lowering.mir.code.push(Inst::shared(Opcode::DEFINE), &defined);
         for (slot, register) in unnamed {
             self.emit(
-                Instruction::memory(S::Stx, register, in_slot(Anchor::Incoming, slot, SLOT_BYTES))
+                Instruction::memory(V9::Stx, register, in_slot(Anchor::Incoming, slot, SLOT_BYTES))
                     .with(Traits::ORDERED),
             );
         }
@@ -256,10 +256,10 @@ impl Selector<'_> {
         self.reads_variadic_arguments = true;
         let (first, list) = (self.temporary(8), self.address(list, 0));
         self.emit(Instruction::memory(
-            S::Add,
+            V9::Add,
             first,
             in_slot(Anchor::Incoming, slot_count(self.lowering.own_signature()), SLOT_BYTES),
         ));
-        self.emit(Instruction::memory(S::Stx, first, list));
+        self.emit(Instruction::memory(V9::Stx, first, list));
     }
 }

@@ -7,7 +7,7 @@ use keel_ir::{Op, Type, Value};
 use super::Selector;
 use crate::sparc64::instruction::{Codes, Condition, Instruction, Source, test};
 use crate::sparc64::registers::ZERO;
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
 /// An integer comparison with any constant on the right.
 #[derive(Clone, Copy)]
@@ -90,7 +90,7 @@ impl Selector<'_> {
             }
             Truth::InRegister(value, inverted) => {
                 let reg = self.operand(value);
-                self.emit(Instruction::new(S::SubCc, ZERO, reg, 0));
+                self.emit(Instruction::new(V9::SubCc, ZERO, reg, 0));
                 inverted_if(Condition { test: test::NOT_EQUAL, codes: Codes::Icc }, inverted)
             }
         }
@@ -116,15 +116,15 @@ impl Selector<'_> {
         let Comparison { left, right, .. } = comparison;
         let bits = self.ir.ty(left).bits();
         let (op, left, right) = if let Some((left, right)) = self.tested_bits(comparison) {
-            (S::AndCc, self.operand(left), self.source(right))
+            (V9::AndCc, self.operand(left), self.source(right))
         } else if bits >= 32 {
-            (S::SubCc, self.operand(left), self.source(right))
+            (V9::SubCc, self.operand(left), self.source(right))
         } else {
             let is_signed = comparison.is_signed()
                 || (comparison.is_equality()
                     && !self.is_extended(left, false)
                     && self.is_extended(left, true));
-            (S::SubCc, self.extended(left, is_signed), self.extended_source(right, is_signed))
+            (V9::SubCc, self.extended(left, is_signed), self.extended_source(right, is_signed))
         };
         self.emit(Instruction::new(op, ZERO, left, right));
         comparison.condition(if bits == 64 { Codes::Xcc } else { Codes::Icc })
@@ -133,11 +133,11 @@ impl Selector<'_> {
     fn compare_floats(&mut self, comparison: Value) -> Condition {
         let node = self.ir[comparison];
         let (test, ops) = match node.op {
-            Op::FEq => (test::FLOAT_EQUAL, [S::FCmpS, S::FCmpD]),
-            Op::FNe => (test::FLOAT_NOT_EQUAL, [S::FCmpS, S::FCmpD]),
-            Op::FUnordered => (test::FLOAT_UNORDERED, [S::FCmpS, S::FCmpD]),
-            Op::FLt => (test::FLOAT_LESS, [S::FCmpOrderedS, S::FCmpOrderedD]),
-            _ => (test::FLOAT_LESS_OR_EQUAL, [S::FCmpOrderedS, S::FCmpOrderedD]),
+            Op::FEq => (test::FLOAT_EQUAL, [V9::FCmpS, V9::FCmpD]),
+            Op::FNe => (test::FLOAT_NOT_EQUAL, [V9::FCmpS, V9::FCmpD]),
+            Op::FUnordered => (test::FLOAT_UNORDERED, [V9::FCmpS, V9::FCmpD]),
+            Op::FLt => (test::FLOAT_LESS, [V9::FCmpOrderedS, V9::FCmpOrderedD]),
+            _ => (test::FLOAT_LESS_OR_EQUAL, [V9::FCmpOrderedS, V9::FCmpOrderedD]),
         };
         let (left, right) = (self.reg(node.arg(0)), self.reg(node.arg(1)));
         self.emit(Instruction::reading(
@@ -175,9 +175,9 @@ impl Selector<'_> {
     pub(super) fn branch(&mut self, value: Value) {
         let instruction = match self.register_test(value) {
             Some((tested, condition)) => {
-                Instruction::reading(S::BranchOnRegister, self.operand(tested), 0).when(condition)
+                Instruction::reading(V9::BranchOnRegister, self.operand(tested), 0).when(condition)
             }
-            None => Instruction::bare(S::Branch).when(self.condition(value)),
+            None => Instruction::bare(V9::Branch).when(self.condition(value)),
         };
         self.emit(instruction);
     }
@@ -186,18 +186,18 @@ impl Selector<'_> {
         let (result, zero) = (self.result(value), self.temporary(8));
         let condition = self.condition(value);
         if condition == (Condition { test: test::BELOW, codes: Codes::Icc }) {
-            return self.emit(Instruction::new(S::AddCarry, result, ZERO, 0));
+            return self.emit(Instruction::new(V9::AddCarry, result, ZERO, 0));
         }
         self.set(zero, 0);
-        self.emit(Instruction::new(S::MoveIf, result, zero, 1).when(condition));
+        self.emit(Instruction::new(V9::MoveIf, result, zero, 1).when(condition));
     }
 
     pub(super) fn select(&mut self, value: Value) {
         let node = self.ir[value];
         let op = match node.ty {
-            Type::F32 => S::FMoveIfS,
-            Type::F64 => S::FMoveIfD,
-            _ => S::MoveIf,
+            Type::F32 => V9::FMoveIfS,
+            Type::F64 => V9::FMoveIfD,
+            _ => V9::MoveIf,
         };
         // A conditional move has room for only 11 bits.
         let short =

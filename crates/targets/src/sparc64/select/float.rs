@@ -7,9 +7,9 @@ use keel_ir::{Op, Type, Value};
 use super::Selector;
 use crate::sparc64::instruction::{Instruction, Mem};
 use crate::sparc64::machine::moves;
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
-fn by_type(ty: Type, single: S, double: S) -> S {
+fn by_type(ty: Type, single: V9, double: V9) -> V9 {
     if ty == Type::F32 { single } else { double }
 }
 
@@ -24,14 +24,14 @@ impl Selector<'_> {
     pub(super) fn float_arithmetic(&mut self, value: Value) {
         let node = self.ir[value];
         let (single, double) = match node.op {
-            Op::FAdd => (S::FAddS, S::FAddD),
-            Op::FSub => (S::FSubS, S::FSubD),
-            Op::FMul => (S::FMulS, S::FMulD),
-            Op::FDiv => (S::FDivS, S::FDivD),
-            Op::FNeg => (S::FNegS, S::FNegD),
-            Op::FAbs => (S::FAbsS, S::FAbsD),
-            Op::FSqrt => (S::FSqrtS, S::FSqrtD),
-            _ => (S::FDToS, S::FSToD),
+            Op::FAdd => (V9::FAddS, V9::FAddD),
+            Op::FSub => (V9::FSubS, V9::FSubD),
+            Op::FMul => (V9::FMulS, V9::FMulD),
+            Op::FDiv => (V9::FDivS, V9::FDivD),
+            Op::FNeg => (V9::FNegS, V9::FNegD),
+            Op::FAbs => (V9::FAbsS, V9::FAbsD),
+            Op::FSqrt => (V9::FSqrtS, V9::FSqrtD),
+            _ => (V9::FDToS, V9::FSToD),
         };
         let (op, result, first) =
             (by_type(node.ty, single, double), self.result(value), self.reg(node.arg(0)));
@@ -50,10 +50,10 @@ impl Selector<'_> {
             0,
         );
         let (store, load) = match (to_float, size) {
-            (true, 4) => (S::Stw, S::Ldf),
-            (true, _) => (S::Stx, S::Lddf),
-            (false, 4) => (S::Stf, S::Ldsw),
-            (false, _) => (S::Stdf, S::Ldx),
+            (true, 4) => (V9::Stw, V9::Ldf),
+            (true, _) => (V9::Stx, V9::Lddf),
+            (false, 4) => (V9::Stf, V9::Ldsw),
+            (false, _) => (V9::Stdf, V9::Ldx),
         };
         self.emit(Instruction::memory(store, from, mem));
         self.emit(Instruction::memory(load, to, mem));
@@ -71,17 +71,17 @@ impl Selector<'_> {
         let bits = self.lowering.mir.new_reg(RegClass::Float, int.bytes() as u8);
         if node.op == Op::SIntToFloat {
             let op = if int == Type::I32 {
-                by_type(node.ty, S::FIToS, S::FIToD)
+                by_type(node.ty, V9::FIToS, V9::FIToD)
             } else {
-                by_type(node.ty, S::FXToS, S::FXToD)
+                by_type(node.ty, V9::FXToS, V9::FXToD)
             };
             self.cross(bits, input, int.bytes(), true);
             self.emit(Instruction::unary(op, result, bits).with(self.lowering.ordering(value)));
         } else {
             let op = if int == Type::I32 {
-                by_type(from, S::FSToI, S::FDToI)
+                by_type(from, V9::FSToI, V9::FDToI)
             } else {
-                by_type(from, S::FSToX, S::FDToX)
+                by_type(from, V9::FSToX, V9::FDToX)
             };
             self.emit(Instruction::unary(op, bits, input));
             self.cross(result, bits, int.bytes(), false);

@@ -7,7 +7,7 @@ use keel_ir::{Op, Type, Value};
 use super::Selector;
 use crate::sparc64::instruction::{Instruction, Source, fits_immediate};
 use crate::sparc64::registers::ZERO;
-use crate::sparc64::table::S;
+use crate::sparc64::table::V9;
 
 impl Selector<'_> {
     /// A node's operands, with a small constant second if they may change places.
@@ -17,12 +17,12 @@ impl Selector<'_> {
         (node.arg(usize::from(swaps)), node.arg(usize::from(!swaps)))
     }
 
-    pub(super) fn binary(&mut self, op: S, value: Value) {
+    pub(super) fn binary(&mut self, op: V9, value: Value) {
         let (left, right) = self.ordered_operands(value);
         self.binary_of(op, value, left, right);
     }
 
-    fn binary_of(&mut self, op: S, value: Value, left: Value, right: Value) {
+    fn binary_of(&mut self, op: V9, value: Value, left: Value, right: Value) {
         let (result, left, right) = (self.result(value), self.operand(left), self.source(right));
         self.emit(Instruction::new(op, result, left, right));
     }
@@ -34,16 +34,16 @@ impl Selector<'_> {
         {
             let result = self.result(value);
             return self
-                .emit(Instruction::memory(S::Add, result, mem).with(Traits::REMATERIALIZABLE));
+                .emit(Instruction::memory(V9::Add, result, mem).with(Traits::REMATERIALIZABLE));
         }
-        self.binary(S::Add, value);
+        self.binary(V9::Add, value);
     }
 
     pub(super) fn bitwise(&mut self, value: Value) {
         let (plain, inverting) = match self.ir[value].op {
-            Op::And => (S::And, S::AndNot),
-            Op::Or => (S::Or, S::OrNot),
-            _ => (S::Xor, S::XorNot),
+            Op::And => (V9::And, V9::AndNot),
+            Op::Or => (V9::Or, V9::OrNot),
+            _ => (V9::Xor, V9::XorNot),
         };
         let (left, right) = self.ordered_operands(value);
         let is_inverted = |operand: Value| {
@@ -67,17 +67,17 @@ impl Selector<'_> {
         });
         let shifts = factor.and_then(|factor| {
             let lowest = factor & -factor;
-            let higher = [(S::Add, factor - lowest), (S::Sub, factor + lowest)]
+            let higher = [(V9::Add, factor - lowest), (V9::Sub, factor + lowest)]
                 .into_iter()
                 .find(|(_, higher)| higher.count_ones() == 1);
             higher.map(|(op, higher)| (op, higher.ilog2(), lowest.ilog2()))
         });
         let Some((op, high, low)) = shifts else {
-            return self.binary_of(S::Mul, value, left, right);
+            return self.binary_of(V9::Mul, value, left, right);
         };
         let (result, left) = (self.result(value), self.operand(left));
-        let high = self.compute(S::Sllx, left, i64::from(high));
-        let low = if low == 0 { left } else { self.compute(S::Sllx, left, i64::from(low)) };
+        let high = self.compute(V9::Sllx, left, i64::from(high));
+        let low = if low == 0 { left } else { self.compute(V9::Sllx, left, i64::from(low)) };
         self.emit(Instruction::new(op, result, high, low));
     }
 
@@ -86,25 +86,25 @@ impl Selector<'_> {
         let is_signed = matches!(node.op, Op::SDiv | Op::SRem);
         let (dividend, divisor) =
             (self.extended(node.arg(0), is_signed), self.extended_source(node.arg(1), is_signed));
-        let (op, result) = (if is_signed { S::SDiv } else { S::UDiv }, self.result(value));
+        let (op, result) = (if is_signed { V9::SDiv } else { V9::UDiv }, self.result(value));
         if matches!(node.op, Op::SDiv | Op::UDiv) {
             return self.emit(Instruction::new(op, result, dividend, divisor));
         }
         let quotient = self.compute(op, dividend, divisor);
-        let multiple = self.compute(S::Mul, quotient, divisor);
-        self.emit(Instruction::new(S::Sub, result, dividend, multiple));
+        let multiple = self.compute(V9::Mul, quotient, divisor);
+        self.emit(Instruction::new(V9::Sub, result, dividend, multiple));
     }
 
     pub(super) fn shift(&mut self, value: Value) {
         let node = self.ir[value];
         let is_wide = node.ty.bits() == 64;
         let op = match (node.op, is_wide) {
-            (Op::Shl, false) => S::Sll,
-            (Op::LShr, false) => S::Srl,
-            (_, false) => S::Sra,
-            (Op::Shl, true) => S::Sllx,
-            (Op::LShr, true) => S::Srlx,
-            (_, true) => S::Srax,
+            (Op::Shl, false) => V9::Sll,
+            (Op::LShr, false) => V9::Srl,
+            (_, false) => V9::Sra,
+            (Op::Shl, true) => V9::Sllx,
+            (Op::LShr, true) => V9::Srlx,
+            (_, true) => V9::Srax,
         };
         let shifts_in_garbage = node.op != Op::Shl && node.ty.bits() < 32;
         let input = if shifts_in_garbage {
@@ -135,9 +135,9 @@ impl Selector<'_> {
         let node = self.ir[value];
         let (result, input) = (self.result(value), self.operand(node.arg(0)));
         self.emit(match node.op {
-            Op::Neg => Instruction::new(S::Sub, result, ZERO, input),
-            _ if node.ty == Type::Bool => Instruction::new(S::Xor, result, input, 1),
-            _ => Instruction::new(S::XorNot, result, ZERO, input),
+            Op::Neg => Instruction::new(V9::Sub, result, ZERO, input),
+            _ if node.ty == Type::Bool => Instruction::new(V9::Xor, result, input, 1),
+            _ => Instruction::new(V9::XorNot, result, ZERO, input),
         });
     }
 
@@ -177,11 +177,11 @@ impl Selector<'_> {
         }
         let (input, unused) = (self.operand(value), 32 - i64::from(self.ir.ty(value).bits()));
         let instruction = match (self.ir.ty(value), is_signed) {
-            (Type::Bool, _) => Instruction::new(S::Sub, to, ZERO, input),
-            (Type::I8, false) => Instruction::new(S::And, to, input, 0xff),
+            (Type::Bool, _) => Instruction::new(V9::Sub, to, ZERO, input),
+            (Type::I8, false) => Instruction::new(V9::And, to, input, 0xff),
             _ => {
-                let at_top = if unused == 0 { input } else { self.compute(S::Sll, input, unused) };
-                Instruction::new(if is_signed { S::Sra } else { S::Srl }, to, at_top, unused)
+                let at_top = if unused == 0 { input } else { self.compute(V9::Sll, input, unused) };
+                Instruction::new(if is_signed { V9::Sra } else { V9::Srl }, to, at_top, unused)
             }
         };
         self.emit(instruction);

@@ -22,7 +22,7 @@ use keel_ir::{Block, Function, Op, Type, Value};
 use self::extent::Extents;
 use super::instruction::{Instruction, Source, fits_immediate};
 use super::registers::{FP, SCRATCH, ZERO};
-use super::table::S;
+use super::table::V9;
 
 /// What a selection reuses from the one before.
 #[derive(Default)]
@@ -91,7 +91,7 @@ impl<'a> Select<'a> for Selector<'a> {
             _ => {
                 let address = Instruction {
                     anchor: Anchor::Label(node.label()),
-                    ..Instruction::unary(S::LabelAddress, to, 0)
+                    ..Instruction::unary(V9::LabelAddress, to, 0)
                 };
                 self.emit(address.with(Traits::REMATERIALIZABLE));
             }
@@ -104,7 +104,7 @@ impl<'a> Select<'a> for Selector<'a> {
             self.check_params(self.lowering.own_signature())?;
             self.receive_arguments();
             if let Some(got) = self.got {
-                self.emit(Instruction::unary(S::GotBase, got, 0));
+                self.emit(Instruction::unary(V9::GotBase, got, 0));
             }
         }
         shared.into_iter().for_each(|(symbol, reg)| self.materialize(reg, symbol));
@@ -128,7 +128,7 @@ impl<'a> Select<'a> for Selector<'a> {
                 return self.inline_asm(value);
             }
             Op::Add | Op::PtrAdd => self.add(value),
-            Op::Sub => self.binary(S::Sub, value),
+            Op::Sub => self.binary(V9::Sub, value),
             Op::Mul => self.multiply(value),
             Op::And | Op::Or | Op::Xor => self.bitwise(value),
 
@@ -178,9 +178,9 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::JumpTable => self.jump_table(node.arg(0)),
             Op::IndirectJump => {
                 let target = self.operand(node.arg(0));
-                self.emit(Instruction::reading(S::JumpIndirect, target, 0));
+                self.emit(Instruction::reading(V9::JumpIndirect, target, 0));
             }
-            Op::Trap => self.emit(Instruction::bare(S::Trap)),
+            Op::Trap => self.emit(Instruction::bare(V9::Trap)),
             Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
             op => return Err(not_lowered(op)),
         }
@@ -202,14 +202,14 @@ impl Selector<'_> {
     }
 
     /// A new register with the result of one instruction.
-    fn compute(&mut self, op: S, rs1: impl Into<Reg>, rs2: impl Into<Source>) -> Reg {
+    fn compute(&mut self, op: V9, rs1: impl Into<Reg>, rs2: impl Into<Source>) -> Reg {
         let result = self.temporary(8);
         self.emit(Instruction::new(op, result, rs1, rs2));
         result
     }
 
     fn set(&mut self, to: Reg, number: i64) {
-        self.emit(Instruction::unary(S::Set, to, number).with(Traits::REMATERIALIZABLE));
+        self.emit(Instruction::unary(V9::Set, to, number).with(Traits::REMATERIALIZABLE));
     }
 
     /// A number as a second source, in a register if it does not fit the instruction.
@@ -245,8 +245,8 @@ impl Selector<'_> {
         let (index, table) = (self.operand(index), self.temporary(8));
         let anchor = Anchor::Table(self.lowering.jump_table());
         self.linked_address(table, anchor);
-        let offset = self.compute(S::Sllx, index, 2);
-        let distance = self.compute(S::Ldsw, table, offset);
-        self.emit(Instruction::reading(S::JumpIndirect, table, distance));
+        let offset = self.compute(V9::Sllx, index, 2);
+        let distance = self.compute(V9::Ldsw, table, offset);
+        self.emit(Instruction::reading(V9::JumpIndirect, table, distance));
     }
 }
