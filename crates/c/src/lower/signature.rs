@@ -64,7 +64,7 @@ impl ModuleLowering<'_, '_> {
         aggregate.complex = types.is_complex(ty);
         aggregate.scalar = types.is_scalar(ty) && !aggregate.complex;
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
-            aggregate.irregular = self.has_odd_sized_part(ty);
+            aggregate.irregular = self.is_irregular(ty, types.size(ty));
             self.flatten(ty, &mut aggregate.fields, pos);
         }
         let id = self.module.add_aggregate(aggregate);
@@ -112,12 +112,14 @@ impl ModuleLowering<'_, '_> {
     }
 
     /// Goes through the part's own cached layout, so that nested unions do not multiply the work.
-    fn has_odd_sized_part(&self, ty: Type) -> bool {
+    /// Whether some part of `ty` has an odd size, or is a complex number of the `whole` size.
+    fn is_irregular(&self, ty: Type, whole: u64) -> bool {
         let types = &self.unit.types;
         let is_odd = |part: Type| {
             !types.is_complete(part)
                 || types.size(part).count_ones() > 1
-                || self.has_odd_sized_part(part)
+                || (types.is_complex(part) && types.size(part) == whole)
+                || self.is_irregular(part, whole)
         };
         match types.kind(ty) {
             TypeKind::Array(element, _) => is_odd(element),

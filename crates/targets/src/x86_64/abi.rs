@@ -189,7 +189,8 @@ impl Abi for SystemV {
         let field = Access::of(Type::Ptr).at(va_list::STACK_AREA);
         let stack = cursor.load(Type::Ptr, list, field);
         let mut address = stack;
-        if argument.align > 8 {
+        // An empty struct takes no room, and so no padding either.
+        if argument.align > 8 && argument.size > 0 {
             let bits = cursor.convert(Op::Bitcast, Type::I64, stack);
             let negated = cursor.unary(Op::Neg, bits);
             let padding = cursor.binary_int(Op::And, negated, i64::from(argument.align) - 1);
