@@ -129,8 +129,8 @@ pub struct Aggregate {
     pub complex: bool,
     /// No struct at all, but one scalar, which some conventions put at the end of its slot.
     pub scalar: bool,
-    /// Some member, however deep, has a size that is not a power of two. gcc then never treats the
-    /// whole as one integer, which shows in SPARC's convention.
+    /// Some member, however deep, has a size that is not a power of two, or is a complex number that
+    /// fills the whole. gcc then never treats it as one integer, which shows in SPARC's convention.
     pub irregular: bool,
 }
 
