@@ -122,7 +122,14 @@ impl ModuleLowering<'_, '_> {
                 || self.is_irregular(part, whole)
         };
         match types.kind(ty) {
-            TypeKind::Array(element, _) => is_odd(element),
+            TypeKind::Array(element, length) => {
+                // gcc also gives up on an array of one struct that is aligned to less than its size.
+                let is_loose = || {
+                    !types.is_scalar(element)
+                        && u64::from(types.align(element)) < types.size(element)
+                };
+                is_odd(element) || (matches!(length, Length::Fixed(1)) && is_loose())
+            }
             TypeKind::Record(id) => {
                 types.records[id].fields().any(|field| is_odd(types.fields[field].ty))
             }
