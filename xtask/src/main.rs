@@ -1,10 +1,10 @@
 //! `cargo xtask`: test set-up, benchmarks and long campaigns.
 
 mod bench;
+mod campaign;
 
 use anyhow::Result;
-use clap::{Parser, ValueEnum};
-use xtask::targets::Target;
+use clap::Parser;
 use xtask::{cargo, packages, run};
 
 #[derive(Parser)]
@@ -18,44 +18,9 @@ enum Task {
     },
     /// Compare keelcc with other compilers on real programs
     Bench(bench::Options),
-    /// Run the generated tests on many seeds; failing programs are kept in target/tmp
-    Campaign {
-        #[arg(value_enum)]
-        generator: Generator,
-        /// Only for this processor [default: all]
-        #[arg(long, value_parser = Target::named)]
-        target: Option<Target>,
-        /// The first seed
-        #[arg(long, default_value_t = 1000)]
-        seed: u32,
-        /// How many seeds
-        #[arg(long, default_value_t = 5000)]
-        count: u32,
-    },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Generator {
-    /// Random IR: the interpreter against the optimizer and native code
-    Ir,
-    /// Random signatures: calls between gcc's code and ours
-    Abi,
-    /// Csmith's random C: our programs against gcc's
-    Csmith,
-    /// Random costs and schedules, on every program in tests/c
-    Decisions,
-}
-
-impl Generator {
-    /// What the names of its tests hold.
-    fn filter(self) -> &'static str {
-        match self {
-            Generator::Ir => "random::compiled::",
-            Generator::Abi => "abi::",
-            Generator::Csmith => "csmith::",
-            Generator::Decisions => "c/",
-        }
-    }
+    /// Search for faults at length; failing cases are kept under target/
+    #[command(subcommand)]
+    Campaign(campaign::Kind),
 }
 
 fn main() -> Result<()> {
@@ -68,22 +33,6 @@ fn main() -> Result<()> {
                 .args(arguments))
         }
         Task::Bench(options) => bench::run(&options),
-        Task::Campaign { generator, target, seed, count } => {
-            packages::install(&packages::for_tests())?;
-            if matches!(generator, Generator::Csmith) {
-                packages::install(&packages::csmith())?;
-            }
-            let mut suite = cargo();
-            suite.envs(target.map(|target| ("KEEL_TARGET", target.name)));
-            suite.env("KEEL_SEEDS", format!("{seed}..{}", u64::from(seed) + u64::from(count)));
-            run(suite.args([
-                "test",
-                "--package=keelcc",
-                "--test=suite",
-                "--",
-                "--quiet",
-                generator.filter(),
-            ]))
-        }
+        Task::Campaign(kind) => campaign::run(&kind),
     }
 }

@@ -2,7 +2,6 @@
 
 mod abi;
 mod c_files;
-mod csmith;
 mod directives;
 mod driver;
 mod error_files;
@@ -25,7 +24,6 @@ fn main() -> ExitCode {
         driver::tests,
         abi::tests,
         exceptions::tests,
-        csmith::tests,
         random::tests,
     ];
     let tests = groups.into_iter().flat_map(|group| group()).collect();

@@ -1,0 +1,36 @@
+//! `cargo xtask campaign`: searches for faults that take too long for the test suite.
+
+mod csmith;
+mod process;
+mod runner;
+mod suite;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Kind {
+    /// Random IR: the interpreter against the optimizer and native code
+    Ir(suite::Options),
+    /// Random signatures: calls between gcc's code and ours
+    Abi(suite::Options),
+    /// Random costs and schedules, on every program in tests/c
+    Decisions(suite::Options),
+    /// Csmith's random C: our programs against gcc's
+    Csmith(csmith::Options),
+}
+
+pub fn run(kind: &Kind) -> Result<()> {
+    match kind {
+        Kind::Ir(options) => suite::run("random::compiled::", options),
+        Kind::Abi(options) => suite::run("abi::", options),
+        Kind::Decisions(options) => suite::run("c/", options),
+        Kind::Csmith(options) => csmith::run(options),
+    }
+}
+
+/// Where campaigns keep their failing cases, and what they fetch or generate.
+fn folder() -> PathBuf {
+    xtask::target_dir().join("campaign")
+}
