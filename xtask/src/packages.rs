@@ -50,6 +50,12 @@ pub fn csmith() -> Vec<Package> {
     vec![Package::command("csmith"), Package::new("libcsmith-dev", "/usr/include/csmith/csmith.h")]
 }
 
+/// GCC's sources, and where the package puts their tarball.
+pub fn gcc_source() -> (Package, &'static Path) {
+    let tarball = Path::new("/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz");
+    (Package::new("gcc-12-source", tarball), tarball)
+}
+
 pub fn llvm_mca() -> Package {
     Package::new("llvm-19", "llvm-mca-19")
 }

@@ -4,6 +4,7 @@ mod csmith;
 mod process;
 mod runner;
 mod suite;
+mod torture;
 
 use std::path::PathBuf;
 
@@ -19,6 +20,8 @@ pub enum Kind {
     Decisions(suite::Options),
     /// Csmith's random C: our programs against gcc's
     Csmith(csmith::Options),
+    /// GCC's gcc.c-torture/execute, at -O0, -O2 and -Os
+    Torture(torture::Options),
 }
 
 pub fn run(kind: &Kind) -> Result<()> {
@@ -27,6 +30,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Abi(options) => suite::run("abi::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),
+        Kind::Torture(options) => torture::run(options),
     }
 }
 
