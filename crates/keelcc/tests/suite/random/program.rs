@@ -1,7 +1,8 @@
 //! Generates a module: data, functions that call those before them, and a `main` that prints.
 //!
 //! A program has no undefined behaviour and always ends. Every statement draws from its own stream
-//! of random numbers, whose seed also names it, so that leaving one out changes no other.
+//! of random numbers, whose seed also names it, so that leaving one out changes no other. The names
+//! that other objects can see end in the program's seed, so that many programs can be linked together.
 
 use std::collections::BTreeSet;
 
@@ -69,6 +70,11 @@ pub struct Body<'s, 'a> {
     pub exits: Vec<Block>,
 }
 
+/// What a program calls its `main`.
+pub fn entry_name(seed: u64) -> String {
+    format!("main_{seed}")
+}
+
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
@@ -83,9 +89,9 @@ impl Program {
         let optional = optional.map(|ty| if ty == Type::F80 { long_double } else { ty });
         let types = optional.chain([Type::I32, Type::I32, Type::I64]).collect();
         let globals = (0..3)
-            .map(|number| add_object(&mut module, rng, &format!("g{number}"), false))
+            .map(|number| add_object(&mut module, rng, &format!("g{number}_{seed}"), false))
             .collect();
-        let constants = add_object(&mut module, rng, "constants", true);
+        let constants = add_object(&mut module, rng, &format!("constants_{seed}"), true);
         let classes = [(); 2].map(|()| module.add_alias_class(AliasClass::ANY));
         let mut shared = Shared {
             classes,
@@ -104,7 +110,7 @@ impl Program {
             let signature = earlier
                 .map(|&(_, signature)| signature)
                 .unwrap_or_else(|| shared.random_signature(rng));
-            let symbol = shared.add_function(&format!("f{number}"), signature, rng.fork());
+            let symbol = shared.add_function(&format!("f{number}_{seed}"), signature, rng.fork());
             let data = &mut shared.module.symbols[symbol];
             data.linkage = pick(rng, &[Linkage::Internal, Linkage::Internal, Linkage::External]);
             data.attributes.inlining = pick(
@@ -114,7 +120,7 @@ impl Program {
             shared.callees.push((symbol, signature));
         }
         let signature = shared.module.add_signature(Signature::new([Type::I32; 0], [Type::I32]));
-        shared.add_function("main", signature, rng.fork());
+        shared.add_function(&entry_name(seed), signature, rng.fork());
         Program { module: shared.module, statements: shared.statements }
     }
 }
@@ -186,11 +192,12 @@ impl Shared<'_> {
         body.prologue(&signature);
         let (count, depth) =
             if body.shared.size == Size::Large { (body.rng.usize(1..12), 3) } else { (3, 2) };
-        body.exits.extend((name != "main").then_some(end));
+        let is_main = name.starts_with("main");
+        body.exits.extend((!is_main).then_some(end));
         body.statements(count, depth);
         body.builder.jump(end);
         body.builder.switch_to_block(end);
-        if name == "main" {
+        if is_main {
             body.main_epilogue()
         } else {
             body.epilogue(&signature)
@@ -345,6 +352,7 @@ impl Body<'_, '_> {
 
         let count = self.shared.module.declare("recursions", SymbolKind::Data);
         self.shared.module.define_data(count, Data::zeroed(4, 4));
+        self.shared.module.symbols[count].linkage = Linkage::Internal;
         let mut cursor = self.builder.ins();
         let address = cursor.symbol_address(&self.shared.module, count);
         let old = cursor.load(Type::I32, address, Access::of(Type::I32));
@@ -390,6 +398,7 @@ impl Body<'_, '_> {
             module.declare("format", SymbolKind::Data),
         );
         module.define_data(format, Data::constant(b"%lx\n\0".to_vec(), 1));
+        module.symbols[format].linkage = Linkage::Internal;
         let mut signature = Signature::new([Type::Ptr, Type::I64], [Type::I32]);
         signature.fixed_params = Some(1);
         let signature = module.add_signature(signature);

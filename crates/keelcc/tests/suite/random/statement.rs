@@ -90,8 +90,9 @@ impl Body<'_, '_> {
     fn store(&mut self) {
         let (ty, object) = (self.any_type(), self.object());
         let (address, mut access) = self.place(object, ty);
-        access.volatile =
-            ty.bits() <= 64 && ty.is_int() && self.rng.u8(..16) == 0 && object == self.objects[0];
+        // A target may take an access that is wide or misaligned apart.
+        let is_single = ty.bits() <= 64 && ty.is_int() && access.align >= ty.bytes();
+        access.volatile = is_single && self.rng.u8(..16) == 0 && object == self.objects[0];
         let mut value = self.any_expression(ty);
         if ty.is_int() && self.rng.u8(..3) == 0 {
             let old = self.builder.ins().load(ty, address, access);

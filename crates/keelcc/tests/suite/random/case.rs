@@ -1,0 +1,172 @@
+//! One random program with its meaning: how it is compiled, compared and reduced.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use keel_backend::ir::interpret::{self, End, Outcome};
+use keel_backend::ir::{CostModel, Module, RelocationModel, text};
+use keel_backend::{Format, Level, Machine, Options, SelectorKind};
+use xtask::targets::Target;
+
+use super::program::{Program, Size, entry_name};
+use crate::support::{Scratch, keep};
+
+/// A program that takes longer says little more, and gives way to another.
+const STEP_LIMIT: u64 = 300_000;
+/// Lowering turns one wide operation into many.
+const OPTIMIZED_STEP_LIMIT: u64 = 50 * STEP_LIMIT;
+/// From a seed to the one that stands in for it. No campaign gets this far.
+const NEXT_ATTEMPT: u64 = 1 << 40;
+/// One program in this many goes through the text form, and is verified after every pass. That
+/// takes several times as long as compiling it.
+const THOROUGH_SHARE: u64 = 4;
+
+/// One way to compile a program.
+#[derive(Clone, Copy, Debug)]
+pub enum Mode {
+    Level(Level),
+    RandomDecisions,
+    Library,
+    FixedAddress,
+    Assembly,
+    DeadCodeAlone,
+}
+
+pub struct Case {
+    seed: u64,
+    size: Size,
+    machine: Machine,
+    left_out: BTreeSet<u64>,
+    program: Program,
+    expected: Outcome,
+}
+
+impl Case {
+    pub fn new(seed: u64, size: Size, target: Target) -> Result<Case> {
+        let machine = Machine::named(&target.triple())?;
+        let Some(case) = Case::generate(seed, size, machine, BTreeSet::new())? else {
+            return Case::new(seed + NEXT_ATTEMPT, size, target);
+        };
+        if case.is_thorough() {
+            let printed = text::print_module(&case.program.module);
+            let again = text::print_module(&text::parse(printed.as_bytes())?);
+            ensure!(again == printed, "the text of seed {seed} does not parse back");
+        }
+        Ok(case)
+    }
+
+    /// `None` if the program takes too long.
+    fn generate(
+        seed: u64,
+        size: Size,
+        machine: Machine,
+        left_out: BTreeSet<u64>,
+    ) -> Result<Option<Case>> {
+        let program = Program::generate(seed, size, machine.target().long_double, &left_out);
+        let expected = interpret(&program.module, seed, &machine, STEP_LIMIT);
+        ensure!(
+            matches!(expected.end, End::Returned(_) | End::StepLimit),
+            "the generator is at fault with seed {seed}: {}",
+            expected.end
+        );
+        Ok((expected.end != End::StepLimit).then_some(Case {
+            seed,
+            size,
+            machine,
+            left_out,
+            program,
+            expected,
+        }))
+    }
+
+    fn is_thorough(&self) -> bool {
+        self.seed.is_multiple_of(THOROUGH_SHARE)
+    }
+
+    /// If the program fails, leaves out each statement that the failure does not need, and keeps it.
+    pub fn check_alone(mut self, mode: Mode, scratch: &Scratch) -> Result<()> {
+        let failure = |case: &Case| check_together(std::slice::from_ref(case), mode, scratch).err();
+        let Some(mut error) = failure(&self) else { return Ok(()) };
+        let mut kept = 0;
+        while let Some(&statement) = self.program.statements.get(kept) {
+            let left_out = self.left_out.iter().copied().chain([statement]).collect();
+            let smaller = Case::generate(self.seed, self.size, self.machine.clone(), left_out);
+            match smaller.ok().flatten().and_then(|smaller| Some((failure(&smaller)?, smaller))) {
+                Some(failing) => (error, self) = failing,
+                None => kept += 1,
+            }
+        }
+        let program =
+            text::print_module(&self.program.module).replace(&entry_name(self.seed), "main");
+        let path = keep(&format!("random-{}-{}.kir", scratch.target.name, self.seed), &program)?;
+        Err(error.context(format!("{mode:?} on {}", path.display())))
+    }
+
+    /// Has the interpreter check the optimized program. Gives the name of its object or assembly.
+    fn compile(&self, mode: Mode, scratch: &Scratch) -> Result<Option<String>> {
+        let (mut module, mut machine) = (self.program.module.clone(), self.machine.clone());
+        let mut options = Options::default();
+        options.optimizer.verify = self.is_thorough() || self.size == Size::Small;
+        options.threads = Some(std::num::NonZero::<usize>::MIN);
+        match mode {
+            Mode::Level(level) => options.optimizer.level = level,
+            Mode::Library => module.relocation_model = RelocationModel::Pic,
+            Mode::FixedAddress => module.relocation_model = RelocationModel::Static,
+            Mode::Assembly => options.format = Format::Assembly,
+            Mode::RandomDecisions => {
+                machine = machine.with_costs(CostModel::randomized(self.seed));
+                options.generator.selector = Some(SelectorKind::Random(self.seed));
+            }
+            Mode::DeadCodeAlone => {
+                keel_backend::run_passes(&mut module, &machine, &options, &["dead-code"])?;
+                return self.compare(&module).map(|()| None);
+            }
+        }
+        let compiled = keel_backend::compile(&mut module, &machine, &options)?;
+        self.compare(&module)?;
+        let file = format!(
+            "{}.{}",
+            self.seed,
+            if compiled.format == Format::Assembly { "s" } else { "o" }
+        );
+        scratch.write(&file, compiled.bytes)?;
+        Ok(Some(file))
+    }
+
+    fn compare(&self, optimized: &Module) -> Result<()> {
+        let outcome = interpret(optimized, self.seed, &self.machine, OPTIMIZED_STEP_LIMIT);
+        if matches!(outcome.end, End::Unsupported(_)) {
+            // Lowering has called a routine of the target's own; only the native run can tell.
+            return Ok(());
+        }
+        ensure!(outcome.end == self.expected.end, "after optimization, {}", outcome.end);
+        ensure!(outcome == self.expected, "the optimized program has other effects");
+        Ok(())
+    }
+}
+
+fn interpret(module: &Module, seed: u64, machine: &Machine, step_limit: u64) -> Outcome {
+    let mut options = interpret::Options::default();
+    options.entry = entry_name(seed);
+    options.step_limit = step_limit;
+    options.byte_order = machine.target().byte_order;
+    interpret::run(module, &options)
+}
+
+/// Compiles the programs, and runs one after the other in one process.
+pub fn check_together(cases: &[Case], mode: Mode, scratch: &Scratch) -> Result<()> {
+    let (mut files, mut calls, mut expected) = (Vec::new(), String::new(), Vec::new());
+    for case in cases {
+        files.extend(case.compile(mode, scratch).with_context(|| format!("seed {}", case.seed))?);
+        calls += &format!("int {0}(void); {0}();\n", entry_name(case.seed));
+        expected.extend_from_slice(&case.expected.output);
+    }
+    if files.is_empty() {
+        return Ok(());
+    }
+    scratch.write("all.c", format!("int main(void) {{\n{calls}}}\n"))?;
+    let kind = if matches!(mode, Mode::FixedAddress) { "-no-pie" } else { "-pie" };
+    scratch.keelcc(&format!("{kind} all.c {}", files.join(" ")))?;
+    ensure!(scratch.execute()?.as_bytes() == expected, "the native program prints something else");
+    Ok(())
+}
