@@ -109,6 +109,22 @@ pub fn binary(op: Op, ty: Type, a: u128, b: u128) -> Option<u128> {
     Some(result & ty.mask())
 }
 
+/// A floating-point comparison with one known operand, if that decides it: a NaN or an infinity.
+pub fn lopsided_comparison(
+    op: Op,
+    ty: Type,
+    left: Option<u128>,
+    right: Option<u128>,
+) -> Option<u128> {
+    let known = left.or(right)?;
+    if is_nan(ty, known) {
+        return binary(op, ty, known, known);
+    }
+    let is_infinite = in_format!(ty, Format => Some(Format::from_bits(known).is_infinite()))?;
+    let is_negative = known & sign_bit(ty) != 0;
+    (op == Op::FLt && is_infinite && is_negative == left.is_none()).then_some(0)
+}
+
 /// Whether these operands break a promise that `flags` make, so that the result is poison.
 /// For `Neg`, `b` is ignored.
 pub fn breaks_promise(op: Op, flags: Flags, ty: Type, a: u128, b: u128) -> bool {

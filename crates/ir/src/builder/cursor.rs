@@ -304,7 +304,7 @@ impl<'f> Cursor<'f> {
 }
 
 impl Function {
-    /// The value of a unary or binary node whose operands are all constants.
+    /// The value of a unary or binary node whose constant operands decide it.
     #[inline]
     pub fn fold(&self, node: &Node) -> Option<u128> {
         if node.flags().contains(Flags::VOLATILE) {
@@ -312,6 +312,14 @@ impl Function {
         }
         match *node.args() {
             [a] => fold::unary(node.op, self.ty(a), node.ty, self.as_constant(a)?),
+            [a, b] if node.op.is_float_comparison() && self[a].is_leaf() != self[b].is_leaf() => {
+                fold::lopsided_comparison(
+                    node.op,
+                    self.ty(a),
+                    self.as_constant(a),
+                    self.as_constant(b),
+                )
+            }
             [a, b] => fold::binary(node.op, self.ty(a), self.as_constant(a)?, self.as_constant(b)?),
             _ => None,
         }

@@ -1,7 +1,7 @@
-//! What one integer comparison, known to hold, says about another.
+//! What comparisons that are known to hold say about another.
 
 use keel_ir::analysis::{Cfg, Predecessor};
-use keel_ir::{Block, Function, Op, Value};
+use keel_ir::{Block, Function, Node, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Comparison {
@@ -37,6 +37,20 @@ impl Range {
         inner.span <= self.span && self.distance_to(inner) <= self.span - inner.span
     }
 
+    /// Given that a number is in this range, whether it is in `other`.
+    pub fn decides(self, other: Range) -> Option<bool> {
+        if other.contains(self) {
+            Some(true)
+        } else {
+            other.complement().contains(self).then_some(false)
+        }
+    }
+
+    /// The numbers in both, if they are one range.
+    pub fn intersection(self, other: Range) -> Option<Range> {
+        self.complement().union(other.complement()).map(Range::complement)
+    }
+
     /// The numbers in either, if they are one range.
     pub fn union(self, other: Range) -> Option<Range> {
         let joined = |first: Range, second: Range| {
@@ -59,6 +73,61 @@ const LESS_BELOW: u8 = 2;
 const LESS_ABOVE: u8 = 4;
 const GREATER_BELOW: u8 = 8;
 const GREATER_ABOVE: u8 = 16;
+/// A sixth for floating-point numbers, which otherwise use three of those.
+const UNORDERED: u8 = 32;
+const FLOAT_OUTCOMES: u8 = EQUAL | LESS_BELOW | GREATER_ABOVE | UNORDERED;
+
+/// The ways in which two values may relate. Unlike a [`Comparison`], it can also stand for a
+/// floating-point comparison that fails, and for several comparisons together.
+#[derive(Clone, Copy, Debug)]
+pub struct Relation {
+    pub left: Value,
+    pub right: Value,
+    outcomes: u8,
+}
+
+impl Relation {
+    /// What holds when a comparison of any kind has the value `truth`.
+    pub fn of(node: &Node, truth: bool) -> Relation {
+        let (all, holding) = match node.op {
+            Op::FEq => (FLOAT_OUTCOMES, EQUAL),
+            Op::FNe => (FLOAT_OUTCOMES, FLOAT_OUTCOMES & !EQUAL),
+            Op::FLt => (FLOAT_OUTCOMES, LESS_BELOW),
+            Op::FLe => (FLOAT_OUTCOMES, LESS_BELOW | EQUAL),
+            Op::FUnordered => (FLOAT_OUTCOMES, UNORDERED),
+            op => (outcomes(Op::Ne) | EQUAL, outcomes(op)),
+        };
+        Relation {
+            left: node.arg(0),
+            right: node.arg(1),
+            outcomes: if truth { holding } else { all & !holding },
+        }
+    }
+
+    /// Given that all of `known` hold, whether this does.
+    pub fn decided_by(self, known: impl Iterator<Item = Relation>) -> Option<bool> {
+        let possible = known.filter_map(|known| known.outcomes_for(self)).reduce(|a, b| a & b)?;
+        if possible & !self.outcomes == 0 {
+            Some(true)
+        } else {
+            (possible & self.outcomes == 0).then_some(false)
+        }
+    }
+
+    /// The outcomes in the operand order of `other`, if that is about the same two values.
+    fn outcomes_for(self, other: Relation) -> Option<u8> {
+        if (self.left, self.right) == (other.left, other.right) {
+            return Some(self.outcomes);
+        }
+        let mirror = [(LESS_BELOW, GREATER_ABOVE), (LESS_ABOVE, GREATER_BELOW)];
+        let mirrored = mirror
+            .into_iter()
+            .flat_map(|(a, b)| [(a, b), (b, a)])
+            .filter(|&(from, _)| self.outcomes & from != 0);
+        let outcomes = mirrored.fold(self.outcomes & (EQUAL | UNORDERED), |all, (_, to)| all | to);
+        ((self.left, self.right) == (other.right, other.left)).then_some(outcomes)
+    }
+}
 
 impl Comparison {
     /// The comparison that holds when a condition has the value `truth`.
@@ -85,27 +154,24 @@ impl Comparison {
         Comparison { op, left, right }
     }
 
+    pub fn relation(self) -> Relation {
+        Relation { left: self.left, right: self.right, outcomes: outcomes(self.op) }
+    }
+
     /// Given that this holds, whether `other` does.
     pub fn decides(self, function: &Function, other: Comparison) -> Option<bool> {
-        let is_same = (self.left, self.right) == (other.left, other.right);
-        if is_same || (self.left, self.right) == (other.right, other.left) {
-            let (known, asked) = (outcomes(self.op, false), outcomes(other.op, !is_same));
-            return if known & !asked == 0 {
-                Some(true)
-            } else {
-                (known & asked == 0).then_some(false)
-            };
-        }
-        let ((subject, known), (other_subject, asked)) =
-            (self.range(function)?, other.range(function)?);
-        if subject != other_subject {
-            return None;
-        }
-        if asked.contains(known) {
-            Some(true)
-        } else {
-            asked.complement().contains(known).then_some(false)
-        }
+        other.relation().decided_by([self.relation()].into_iter()).or_else(|| {
+            let ((subject, known), (other_subject, asked)) =
+                (self.root_range(function)?, other.root_range(function)?);
+            known.decides(asked).filter(|_| subject == other_subject)
+        })
+    }
+
+    /// Like [`Comparison::range`], but if the operand is a sum with a constant, for its other term.
+    pub fn root_range(self, function: &Function) -> Option<(Value, Range)> {
+        let (subject, range) = self.range(function)?;
+        let (root, addend) = without_addend(function, subject);
+        Some((root, range.shifted(addend.wrapping_neg() as u64)))
     }
 
     /// For a comparison with a constant: the other operand, and the values for which it holds.
@@ -133,11 +199,15 @@ impl Comparison {
     }
 }
 
-fn outcomes(op: Op, swapped: bool) -> u8 {
-    let (less, below) = match swapped {
-        false => (LESS_BELOW | LESS_ABOVE, LESS_BELOW | GREATER_BELOW),
-        true => (GREATER_BELOW | GREATER_ABOVE, LESS_ABOVE | GREATER_ABOVE),
-    };
+/// An integer as another plus a constant, which may be zero.
+pub fn without_addend(function: &Function, value: Value) -> (Value, i64) {
+    let node = &function[value];
+    let addend = (node.op == Op::Add).then(|| function.as_signed(node.arg(1))).flatten();
+    addend.map_or((value, 0), |addend| (node.arg(0), addend))
+}
+
+fn outcomes(op: Op) -> u8 {
+    let (less, below) = (LESS_BELOW | LESS_ABOVE, LESS_BELOW | GREATER_BELOW);
     match op {
         Op::Eq => EQUAL,
         Op::Ne => LESS_BELOW | LESS_ABOVE | GREATER_BELOW | GREATER_ABOVE,

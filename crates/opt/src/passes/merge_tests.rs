@@ -39,12 +39,8 @@ struct Merged {
 /// The value that a block's branch tests, and the range of it that takes edge `index`.
 fn test_of(function: &Function, block: Block, index: usize) -> Option<(Value, Range)> {
     let branch = Some(function.terminator(block)).filter(|node| node.op == Op::Branch)?;
-    let (subject, range) = Comparison::of(function, branch.arg(0), index == 0)?.range(function)?;
-    let node = Some(&function[subject]).filter(|node| node.ty.is_int())?;
-    match (node.op == Op::Add).then(|| function.as_signed(node.arg(1))).flatten() {
-        Some(addend) => Some((node.arg(0), range.shifted(addend.wrapping_neg() as u64))),
-        None => Some((subject, range)),
-    }
+    let test = Comparison::of(function, branch.arg(0), index == 0)?.root_range(function);
+    test.filter(|&(subject, _)| function.ty(subject).is_int())
 }
 
 /// Edge `index` of the first test is the one that the second test shares.

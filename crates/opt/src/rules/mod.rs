@@ -10,7 +10,7 @@
 //! |---|---|
 //! | `x` | any value; the same one if the name is repeated |
 //! | `#c` | an integer constant; Rust sees it signed as `c` and unsigned as `uc`, both `i128` |
-//! | `-1` | that constant, cut to the type at hand |
+//! | `-1` | that constant, cut to the type at hand; `0` is also a floating-point +0 |
 //! | `(add.nsw a b)` | a node that has, or gets, that flag; commutative operands match in either order |
 //! | `n@(...)` | names the node that matched |
 //! | `{...}` | Rust: a guard after `if`, or a constant in a result. `$name` is a method of [`Rewriter`] |
@@ -130,6 +130,9 @@ pub trait Rewriter {
 
     #[inline]
     fn is_literal(&self, value: Value, literal: i128) -> bool {
+        if literal == 0 {
+            return self.function().as_constant(value) == Some(0);
+        }
         self.number(value)
             .is_some_and(|(signed, unsigned)| signed == literal || unsigned == literal)
     }

@@ -45,6 +45,7 @@ fn operand_types(op: Op, ty: Type) -> Vec<Vec<Type>> {
         (_, Bool) if op.is_int_comparison() => {
             &[&[I8, I8], &[I16, I16], &[Bool, Bool], &[Ptr, Ptr]]
         }
+        (_, Bool) if op.is_float_comparison() => &[&[F32, F32]],
         (Op::ZeroExtend | Op::SignExtend, I8) => &[&[Bool]],
         (Op::ZeroExtend | Op::SignExtend, I16) => &[&[Bool], &[I8]],
         (Op::ZeroExtend | Op::SignExtend, I64) => &[&[I8], &[I16]],

@@ -16,7 +16,7 @@ use keel_ir::analysis::{Cfg, Dominators, Predecessor};
 use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value};
 use rustc_hash::FxBuildHasher;
 
-use crate::analysis::comparison::{Comparison, condition_on_entry};
+use crate::analysis::comparison::condition_on_entry;
 use crate::analysis::{address, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
@@ -47,7 +47,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut simplifier = Simplifier {
         exits: vec![Exit::NotVisited; function.block_count()],
         use_counts: uses::use_counts(function, &cfg),
-        facts: Facts::new(function),
+        facts: Facts::new(function, &dominators),
         numbered: HashTable::with_capacity(function.value_count() / 4),
         function,
         cx,
@@ -102,7 +102,7 @@ struct Simplifier<'a, 'cx> {
     exits: Vec<Exit>,
     /// As of the start of the sweep, and carried over to replacements. Only a guide to profit.
     use_counts: Vec<u8>,
-    facts: Facts,
+    facts: Facts<'a>,
     /// The latest node of each shape. It can be reused where its block dominates.
     numbered: HashTable<Value>,
     block: Block,
@@ -116,6 +116,7 @@ struct Simplifier<'a, 'cx> {
 impl Simplifier<'_, '_> {
     fn visit_block(&mut self, block: Block) {
         self.block = block;
+        self.facts.enter(block);
         let enters = |edge: &Predecessor| {
             self.may_take(*edge) && !self.dominators.dominates(block, edge.block)
         };
@@ -127,7 +128,7 @@ impl Simplifier<'_, '_> {
             (0..self.function[block].params.len()).for_each(|index| self.simplify_param(index));
         }
         if let Some((condition, truth)) = condition_on_entry(self.function, self.cfg, block) {
-            self.facts.learn(self.function, self.dominators, block, condition, truth);
+            self.facts.learn(self.function, condition, truth);
         }
         let mut old_nodes = std::mem::take(&mut self.function[block].nodes);
         let goes_on = old_nodes.drain(..).all(|value| self.visit_node(value));
@@ -205,10 +206,10 @@ impl Simplifier<'_, '_> {
         if !self.function.operands(value).iter().any(is_stale) {
             return;
         }
-        let Simplifier { facts, dominators, block, changed, .. } = self;
+        let Simplifier { facts, changed, .. } = self;
         self.function.map_operands(value, |function, operand| {
             let operand = function.resolve(operand);
-            let constant = facts.constant(function, dominators, *block, operand);
+            let constant = facts.constant(operand);
             *changed |= constant.is_some();
             constant.unwrap_or(operand)
         });
@@ -299,10 +300,7 @@ impl Simplifier<'_, '_> {
 
     fn evident_value(&mut self, node: &Node) -> Option<u128> {
         match node.op {
-            op if op.is_int_comparison() => {
-                let asked = Comparison { op, left: node.arg(0), right: node.arg(1) };
-                self.facts.decide(self.function, self.dominators, self.block, asked).map(u128::from)
-            }
+            op if op.is_comparison() => self.facts.decide(self.function, node).map(u128::from),
             Op::IsConstant => self.function.as_constant(node.arg(0)).map(|_| 1),
             Op::ObjectSize => {
                 address::bytes_left_in_object(self.cx.module, self.function, node.arg(0))
