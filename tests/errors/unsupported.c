@@ -4,11 +4,8 @@ register long pinned asm("rbx"); // error: global register variable
 __attribute__((target("avx2"))) void wide(void); // error: the attribute 'target' is not supported
 #pragma GCC target("avx2") // error: is not supported
 
-void outer(int n, __int128 *wide) {
+void outer(int n) {
     int inner(void) { return n; } // error: nested functions are not supported
     struct { int items[n]; } varying; // error: member of variably modified type
     __builtin_apply_args(); // error: the built-in function '__builtin_apply_args' is not supported
-    __builtin_return_address(1); // error: only 0 is supported
-    __atomic_load_n(wide, 0); // error: this atomic operation is not supported through '__int128 *'
-    asm goto("" :::: out); // error: 'asm goto' is not supported
 }

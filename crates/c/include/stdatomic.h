@@ -66,7 +66,7 @@ typedef struct {
 
 #define ATOMIC_FLAG_INIT { 0 }
 #define ATOMIC_VAR_INIT(value) (value)
-#define atomic_init(object, value) __atomic_store_n(object, value, __ATOMIC_RELAXED)
+#define atomic_init(object, value) atomic_store_explicit(object, value, __ATOMIC_RELAXED)
 #define kill_dependency(value) (value)
 #define atomic_thread_fence(order) __atomic_thread_fence(order)
 #define atomic_signal_fence(order) __atomic_signal_fence(order)
@@ -78,14 +78,25 @@ typedef struct {
 #define atomic_flag_clear_explicit(object, order) __atomic_clear(object, order)
 #define atomic_flag_clear(object) __atomic_clear(object, __ATOMIC_SEQ_CST)
 
-#define atomic_load_explicit(object, order) __atomic_load_n(object, order)
-#define atomic_load(object) __atomic_load_n(object, __ATOMIC_SEQ_CST)
+/* The built-ins that take objects of any size want their values by address. */
+#define __KEEL_WITH_VALUE(object, value, body) __extension__({ \
+    __auto_type __object = (object); \
+    __typeof__((void)0, *__object) __value value; \
+    body; \
+})
 
-#define atomic_store_explicit(object, value, order) __atomic_store_n(object, value, order)
-#define atomic_store(object, value) __atomic_store_n(object, value, __ATOMIC_SEQ_CST)
+#define atomic_load_explicit(object, order) \
+    __KEEL_WITH_VALUE(object, , (__atomic_load(__object, &__value, order), __value))
+#define atomic_load(object) atomic_load_explicit(object, __ATOMIC_SEQ_CST)
 
-#define atomic_exchange_explicit(object, value, order) __atomic_exchange_n(object, value, order)
-#define atomic_exchange(object, value) __atomic_exchange_n(object, value, __ATOMIC_SEQ_CST)
+#define atomic_store_explicit(object, value, order) \
+    __KEEL_WITH_VALUE(object, = (value), __atomic_store(__object, &__value, order))
+#define atomic_store(object, value) atomic_store_explicit(object, value, __ATOMIC_SEQ_CST)
+
+#define atomic_exchange_explicit(object, value, order) \
+    __KEEL_WITH_VALUE(object, = (value), __typeof__(__value) __old; \
+                      __atomic_exchange(__object, &__value, &__old, order); __old)
+#define atomic_exchange(object, value) atomic_exchange_explicit(object, value, __ATOMIC_SEQ_CST)
 
 #define atomic_fetch_add_explicit(object, value, order) __atomic_fetch_add(object, value, order)
 #define atomic_fetch_add(object, value) __atomic_fetch_add(object, value, __ATOMIC_SEQ_CST)
@@ -103,13 +114,12 @@ typedef struct {
 #define atomic_fetch_xor(object, value) __atomic_fetch_xor(object, value, __ATOMIC_SEQ_CST)
 
 #define atomic_compare_exchange_strong_explicit(object, expected, value, success, failure) \
-    __atomic_compare_exchange_n(object, expected, value, 0, success, failure)
+    __KEEL_WITH_VALUE(object, = (value), \
+                      __atomic_compare_exchange(__object, expected, &__value, 0, success, failure))
 #define atomic_compare_exchange_strong(object, expected, value) \
-    __atomic_compare_exchange_n(object, expected, value, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+    atomic_compare_exchange_strong_explicit(object, expected, value, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 
-#define atomic_compare_exchange_weak_explicit(object, expected, value, success, failure) \
-    __atomic_compare_exchange_n(object, expected, value, 1, success, failure)
-#define atomic_compare_exchange_weak(object, expected, value) \
-    __atomic_compare_exchange_n(object, expected, value, 1, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+#define atomic_compare_exchange_weak_explicit atomic_compare_exchange_strong_explicit
+#define atomic_compare_exchange_weak atomic_compare_exchange_strong
 
 #endif

@@ -429,6 +429,8 @@ pub struct Asm {
     /// The outputs, then the inputs.
     pub operands: Vec<AsmOperand>,
     pub clobbers: Vec<String>,
+    /// Where an `asm goto` may jump. The template calls them `%l1`, `%l2` and so on.
+    pub labels: Vec<LabelId>,
 }
 
 pub struct AsmOperand {

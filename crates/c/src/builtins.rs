@@ -124,7 +124,7 @@ pub fn find(name: &[u8]) -> Option<Builtin> {
         ("builtin", name) => {
             general(name).or_else(|| integer(name)).or_else(|| float(name).map(Builtin::Float))
         }
-        ("atomic", name) => atomic(without_size(name)).map(Builtin::Atomic),
+        ("atomic", name) => atomic(name).map(Builtin::Atomic),
         ("sync", name) => sync(without_size(name)).map(Builtin::Atomic),
         _ => None,
     }
@@ -252,7 +252,7 @@ fn float(name: &str) -> Option<FloatBuiltin> {
 
 /// Drops the `_4` of `__sync_fetch_and_add_4`: the pointer's type tells the size.
 fn without_size(name: &str) -> &str {
-    ["_1", "_2", "_4", "_8"].iter().find_map(|size| name.strip_suffix(size)).unwrap_or(name)
+    ["_1", "_2", "_4", "_8", "_16"].iter().find_map(|size| name.strip_suffix(size)).unwrap_or(name)
 }
 
 fn atomic_update(name: &str, before: &str, after: &str, sync: bool) -> Option<Atomic> {
@@ -272,8 +272,9 @@ fn atomic_update(name: &str, before: &str, after: &str, sync: bool) -> Option<At
     Some(Atomic::Update { op, gives_new, sync })
 }
 
-fn atomic(name: &str) -> Option<Atomic> {
-    let indirect = !name.ends_with("_n");
+fn atomic(sized_name: &str) -> Option<Atomic> {
+    let name = without_size(sized_name);
+    let indirect = name == sized_name && !name.ends_with("_n");
     Some(match name {
         "load" | "load_n" => Atomic::Load { indirect },
         "store" | "store_n" => Atomic::Store { indirect },

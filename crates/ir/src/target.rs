@@ -35,6 +35,8 @@ pub struct Target {
     pub unnamed_bit_fields_align: bool,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
+    /// Whether a frame address points to the caller's frame address, followed by the return address.
+    pub chains_frames: bool,
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
     /// The widest type that one instruction loads or stores: small copies and fills use it.

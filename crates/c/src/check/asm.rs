@@ -21,10 +21,15 @@ impl Checker<'_> {
         template: Vec<u8>,
         operands: Option<&[WrittenOperand]>,
         clobbers: Vec<String>,
+        labels: &[Symbol],
         pos: Pos,
     ) -> Result<()> {
-        let mut asm = Asm { template, basic: operands.is_none(), operands: Vec::new(), clobbers };
+        let mut asm = Asm { template, basic: operands.is_none(), clobbers, ..Asm::default() };
+        for &label in labels {
+            asm.labels.push(self.jump_target(label, pos)?);
+        }
         if let Some(operands) = operands {
+            asm.template = self.number_labels(&asm.template, operands, labels, pos)?;
             asm.template = self.number_operands(&asm.template, operands, true, pos)?;
             for operand in operands {
                 let constraint = self.number_operands(&operand.constraint, operands, false, pos)?;
@@ -35,6 +40,49 @@ impl Checker<'_> {
         let asm = self.unit.asms.push(asm);
         self.emit(StmtKind::Asm(asm), pos);
         Ok(())
+    }
+
+    /// Makes each `%l[name]` and `%lN` count the labels alone, from 1. As written, their numbers
+    /// follow those of the operands, among which one with `+` counts twice.
+    fn number_labels(
+        &self,
+        mut rest: &[u8],
+        operands: &[WrittenOperand],
+        labels: &[Symbol],
+        pos: Pos,
+    ) -> Result<Vec<u8>> {
+        let first = operands.len()
+            + operands.iter().filter(|operand| operand.constraint.contains(&b'+')).count();
+        let mut numbered = Vec::new();
+        while !rest.is_empty() {
+            let is_escape = rest.starts_with(b"%%") || rest.starts_with(b"%l");
+            let (plain, after) = rest.split_at(if is_escape { 2 } else { 1 });
+            numbered.extend_from_slice(plain);
+            rest = after;
+            if plain != b"%l" {
+                continue;
+            }
+            let spellings = |(index, &label): (usize, &Symbol)| {
+                [format!("[{}]", self.session.text(label)), (first + index).to_string()]
+                    .map(|spelling| (index, spelling))
+            };
+            let length = match rest.first() {
+                Some(b'[') => memchr::memchr(b']', rest).map_or(0, |end| end + 1),
+                _ => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            };
+            let (written, after) = rest.split_at(length);
+            let (index, _) = labels
+                .iter()
+                .enumerate()
+                .flat_map(spellings)
+                .find(|(_, spelling)| spelling.as_bytes() == written)
+                .ok_or_else(|| {
+                    self.error(pos, "'%l' in the template names none of the statement's labels")
+                })?;
+            numbered.extend((index + 1).to_string().bytes());
+            rest = after;
+        }
+        Ok(numbered)
     }
 
     /// Replaces each `[name]` with the operand's number; in a template, only after `%` and a modifier.

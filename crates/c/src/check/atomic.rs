@@ -1,5 +1,5 @@
-//! The `__atomic` and `__sync` built-ins, on objects of 1, 2, 4 or 8 bytes. The operations are done
-//! on unsigned integers; other types are reinterpreted.
+//! The `__atomic` and `__sync` built-ins, which work on unsigned integers; other types are
+//! reinterpreted. An object that has no integer's size is left to libatomic.
 
 use keel_ir::{AtomicOp, Flags, Op, Ordering};
 
@@ -13,6 +13,11 @@ use crate::types::Type;
 
 pub fn is_lock_free(bytes: u64) -> bool {
     matches!(bytes, 1 | 2 | 4 | 8)
+}
+
+/// Whether the IR has atomic operations on objects of this size.
+pub fn is_atomic_integer(bytes: u64) -> bool {
+    is_lock_free(bytes) || bytes == 16
 }
 
 /// One call, once its first argument has been checked.
@@ -46,6 +51,9 @@ impl Checker<'_> {
             Atomic::SyncFence => (0, 0..=0),
         };
         self.count_arguments(call, values + hints.start()..=values + hints.end())?;
+        if let Some(result) = self.locked_operation(builtin, call, values)? {
+            return Ok(result);
+        }
         let hints = &call.arguments[values..];
         let result = match builtin {
             Atomic::ThreadFence => {
@@ -68,6 +76,47 @@ impl Checker<'_> {
             }
         };
         Ok(self.after_effects(hints, result))
+    }
+
+    /// The call of libatomic for a built-in whose `values` all go by address, if their size needs it.
+    fn locked_operation(
+        &mut self,
+        builtin: Atomic,
+        call: BuiltinCall<'_>,
+        values: usize,
+    ) -> Result<Option<ExprId>> {
+        let (name, result): (&[u8], _) = match builtin {
+            Atomic::Load { indirect: true } => (b"__atomic_load", Type::VOID),
+            Atomic::Store { indirect: true } => (b"__atomic_store", Type::VOID),
+            Atomic::Exchange { indirect: true } => (b"__atomic_exchange", Type::VOID),
+            Atomic::CompareExchange { indirect: true } => {
+                (b"__atomic_compare_exchange", Type::BOOL)
+            }
+            _ => return Ok(None),
+        };
+        let (pos, types) = (call.name.pos, self.types());
+        let object =
+            types.pointee(self.ty(call.arguments[0])).filter(|&object| types.is_complete(object));
+        let Some(size) =
+            object.map(|object| types.size(object)).filter(|&size| !is_atomic_integer(size))
+        else {
+            return Ok(None);
+        };
+        let (pointers, hints) = call.arguments.split_at(values);
+        // The routine is not told whether an exchange may be weak.
+        let (weak, orderings) = hints.split_at(usize::from(result.is(Type::BOOL)));
+        let mut arguments = vec![self.integer(Type::SIZE, size.into(), pos)];
+        for (list, ty) in [(pointers, Type::VOID_POINTER), (orderings, Type::INT)] {
+            for &argument in list {
+                arguments.push(self.cast(ty, argument, pos)?);
+            }
+        }
+        let parameters: Vec<Type> = arguments.iter().map(|&argument| self.ty(argument)).collect();
+        let ty = self.unit.types.function(result, &parameters, false, true);
+        let routine = self.hidden_function(self.session.intern(name), ty, pos);
+        let callee = self.global(routine, pos);
+        let result = self.plain_call(callee, &arguments, result, pos);
+        Ok(Some(self.after_effects(weak, result)))
     }
 
     /// An ordering that is not a constant is taken to be the strongest.
@@ -95,7 +144,7 @@ impl Checker<'_> {
         let is_supported = |&object: &Type| {
             let has_arithmetic = types.is_integer(object) || types.is_pointer(object);
             types.is_complete(object)
-                && is_lock_free(types.size(object))
+                && is_atomic_integer(types.size(object))
                 && (has_arithmetic || !matches!(builtin, Atomic::Update { .. }))
         };
         let Some(object) = object.filter(is_supported) else {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use keel_ir::{Op, Type as Machine};
+use keel_ir::{Flags, Op, Type as Machine};
 
 use super::Checker;
 use super::call::Arguments;
@@ -89,6 +89,29 @@ impl Checker<'_> {
         Ok(value)
     }
 
+    /// As with gcc, an outer level is right only if the functions up to there keep frame pointers.
+    fn frame_builtin(&mut self, builtin: Builtin, call: BuiltinCall<'_>) -> Result<ExprId> {
+        const OUTERMOST_LEVEL: i128 = 255;
+        self.count_arguments(call, 1..=1)?;
+        let outermost = if self.session.target.chains_frames { OUTERMOST_LEVEL } else { 0 };
+        let (level, pos) = (self.constant_argument(call, 0, 0..=outermost, 0)?, call.name.pos);
+        if level == 0 && builtin == Builtin::ReturnAddress {
+            return Ok(self.intrinsic(Intrinsic::ReturnAddress, &[], Type::VOID_POINTER, pos));
+        }
+        let mut link = Type::VOID_POINTER;
+        link.may_alias = true;
+        let mut frame = self.intrinsic(Intrinsic::FrameAddress, &[], Type::VOID_POINTER, pos);
+        for _ in 0..level {
+            frame = self.add(ExprKind::Deref(frame), link, pos);
+        }
+        if builtin == Builtin::ReturnAddress {
+            let offset = self.integer(Type::LONG, self.types().size(link).into(), pos);
+            let address = self.binary(Op::PtrAdd, Flags::NONE, frame, offset, pos);
+            frame = self.add(ExprKind::Deref(address), link, pos);
+        }
+        self.cast(Type::VOID_POINTER, frame, pos)
+    }
+
     /// Evaluates arguments whose values are not needed before `result`.
     pub(super) fn after_effects(&mut self, unused: &[ExprId], result: ExprId) -> ExprId {
         let effects: Arguments =
@@ -148,16 +171,7 @@ impl Checker<'_> {
                 let pointer = self.retype(pointer, Type::VOID_POINTER);
                 Ok(self.after_effects(&arguments[1..], pointer))
             }
-            Builtin::FrameAddress | Builtin::ReturnAddress => {
-                self.count_arguments(call, 1..=1)?;
-                self.constant_argument(call, 0, 0..=0, 0)?;
-                let intrinsic = if builtin == Builtin::FrameAddress {
-                    Intrinsic::FrameAddress
-                } else {
-                    Intrinsic::ReturnAddress
-                };
-                Ok(self.intrinsic(intrinsic, &[], Type::VOID_POINTER, pos))
-            }
+            Builtin::FrameAddress | Builtin::ReturnAddress => self.frame_builtin(builtin, call),
             Builtin::Pause => {
                 let block =
                     self.arguments(call).and_then(|[]| self.open_statement_expression(pos))?;

@@ -30,7 +30,7 @@ mod tag;
 mod vector;
 
 pub use asm::WrittenOperand;
-pub use atomic::is_lock_free;
+pub use atomic::is_atomic_integer;
 pub use declare::{Declaration, Declared, Storage, SymbolPragma};
 pub use function::Parameters;
 pub use initializer::InitBuilder;

@@ -317,10 +317,16 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub fn goto(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+    /// The label that a jump from here names.
+    pub(super) fn jump_target(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
         let label = self.named_label(name, pos)?;
         let state = self.state(pos)?;
         state.gotos.push(Goto { label, pos, from: Some(state.guard) });
+        Ok(label)
+    }
+
+    pub fn goto(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let label = self.jump_target(name, pos)?;
         self.emit(StmtKind::Goto(label), pos);
         Ok(())
     }

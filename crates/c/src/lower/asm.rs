@@ -1,10 +1,10 @@
 //! `asm` statements. An aggregate that fits a register goes through it as an integer.
 
-use keel_ir::{AsmOperand, AsmRole, InlineAsm};
+use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type as Machine, Value};
 
 use super::expression::Operand;
 use super::function::FunctionLowering;
-use crate::ast::Asm;
+use crate::ast::{Asm, LabelId};
 use crate::types::Type;
 
 impl FunctionLowering<'_, '_, '_> {
@@ -37,6 +37,10 @@ impl FunctionLowering<'_, '_, '_> {
                 ty: self.types.machine(carrier),
             });
         }
+        if !asm.labels.is_empty() {
+            let constraint = format!("{}{}", InlineAsm::EXITS, asm.labels.len());
+            operands.push(AsmOperand { role: AsmRole::Output, constraint, ty: Machine::I32 });
+        }
         let lowered = InlineAsm {
             template: asm.template.clone(),
             basic: asm.basic,
@@ -44,9 +48,24 @@ impl FunctionLowering<'_, '_, '_> {
             clobbers: asm.clobbers.clone(),
         };
         let results = self.ins().inline_asm(lowered, &inputs);
-        for ((place, ty, carrier), result) in outputs.into_iter().zip(results) {
+        for ((place, ty, carrier), &result) in outputs.into_iter().zip(&results) {
             let value = self.reinterpret(Operand::Scalar(result), carrier, ty.unqualified());
             self.store(place, ty, value);
+        }
+        if let Some(&exit) = results.last().filter(|_| !asm.labels.is_empty()) {
+            self.take_exit(exit, &asm.labels);
+        }
+    }
+
+    /// Goes to the label with the number `exit`, or on if that is 0.
+    fn take_exit(&mut self, exit: Value, labels: &[LabelId]) {
+        for (number, &label) in (1..).zip(labels) {
+            let [taken, next] = [(); 2].map(|()| self.builder.create_block());
+            let is_taken = self.ins().binary_int(Op::Eq, exit, number);
+            self.builder.branch(is_taken, taken, next);
+            self.builder.switch_to_block(taken);
+            self.goto(label);
+            self.builder.switch_to_block(next);
         }
     }
 }

@@ -1,13 +1,18 @@
 //! Reads, writes and updates of `_Atomic` lvalues, which are sequentially consistent. The access is
-//! to an integer of the object's size, whatever the object's type.
+//! to an integer of the object's size, whatever the object's type; if there is no such integer, it
+//! goes through libatomic.
 
-use keel_ir::{Access, AtomicOp, Edge, Op, Ordering, Type as Machine, Value};
+use std::iter::repeat_n;
+
+use keel_ir::{
+    Access, AtomicOp, Edge, Flags, Op, Ordering, Signature, SymbolKind, Type as Machine, Value,
+};
 
 use super::expression::Operand;
 use super::function::FunctionLowering;
 use super::place::Memory;
 use crate::ast::{ExprId, ExprKind};
-use crate::check::is_lock_free;
+use crate::check::is_atomic_integer;
 use crate::types::Type;
 
 pub fn atomic_access(ty: Machine, ordering: Ordering) -> Access {
@@ -18,18 +23,40 @@ pub fn atomic_access(ty: Machine, ordering: Ordering) -> Access {
 
 impl FunctionLowering<'_, '_, '_> {
     /// The integer type that stands for an atomic object.
-    fn atomic_type(&self, ty: Type) -> Type {
+    fn atomic_type(&self, ty: Type) -> Option<Type> {
         let size = self.types.size(ty);
-        if !is_lock_free(size) {
-            let (session, function) = (self.outer.session, &self.unit.globals[self.global]);
-            let ty = self.types.spell(session, ty);
-            session.fatal(Some(function.pos), format_args!("this function accesses an object of type '{ty}', which needs a lock; that is not supported"));
-        }
-        Type::integer(size, false)
+        is_atomic_integer(size).then(|| Type::integer(size, false))
+    }
+
+    /// Calls a routine of libatomic with the object's size, these addresses, and the strongest
+    /// ordering. A compare-and-exchange has three addresses, two orderings and a result.
+    fn call_locked(&mut self, name: &str, ty: Type, objects: &[Memory]) -> Option<Value> {
+        const SEQUENTIAL: i64 = 5;
+        let compares = objects.len() == 3;
+        let size = self.types.size(ty);
+        let mut args = vec![self.ins().constant(Machine::I64, size.into())];
+        args.extend(objects.iter().map(|&object| self.address(object)));
+        args.extend(repeat_n(self.ins().int(Machine::I32, SEQUENTIAL), 1 + usize::from(compares)));
+        let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
+        let signature =
+            Signature::new(args.iter().map(|&arg| ins.ty(arg)), compares.then_some(Machine::I8));
+        let (routine, signature) =
+            (module.declare(name, SymbolKind::Function), module.add_signature(signature));
+        let callee = ins.symbol_address(module, routine);
+        ins.call(module, signature, callee, &args, Flags::WILL_RETURN).first().copied()
+    }
+
+    fn load_locked(&mut self, memory: Memory, ty: Type) -> Memory {
+        let copy = self.temporary(ty.unqualified());
+        self.call_locked("__atomic_load", ty, &[memory, copy]);
+        copy
     }
 
     pub fn load_atomic(&mut self, memory: Memory, ty: Type) -> Operand {
-        let (integer, address) = (self.atomic_type(ty), self.address(memory));
+        let Some(integer) = self.atomic_type(ty) else {
+            return Operand::Object(self.load_locked(memory, ty));
+        };
+        let address = self.address(memory);
         let bits = self.load_atomic_bits(address, integer);
         self.reinterpret(Operand::Scalar(bits), integer, ty.unqualified())
     }
@@ -40,7 +67,12 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn store_atomic(&mut self, memory: Memory, ty: Type, value: Operand) {
-        let (integer, address) = (self.atomic_type(ty), self.address(memory));
+        let Some(integer) = self.atomic_type(ty) else {
+            let source = self.spill(value, ty.unqualified());
+            self.call_locked("__atomic_store", ty, &[memory, source]);
+            return;
+        };
+        let address = self.address(memory);
         let bits = self.reinterpret(value, ty.unqualified(), integer).scalar();
         let access = atomic_access(self.types.machine(integer), Ordering::Sequential);
         self.ins().store(address, bits, access);
@@ -72,7 +104,10 @@ impl FunctionLowering<'_, '_, '_> {
         result: ExprId,
     ) -> [Operand; 2] {
         let ty = self.unit.exprs[target].ty;
-        let (integer, address) = (self.atomic_type(ty), self.address(memory));
+        let Some(integer) = self.atomic_type(ty) else {
+            return self.update_locked(memory, target, result);
+        };
+        let address = self.address(memory);
         if let Some((op, operand)) = self.single_operation(target, result) {
             let operand = self.scalar(operand);
             let old = Operand::Scalar(self.ins().atomic_update(
@@ -100,5 +135,20 @@ impl FunctionLowering<'_, '_, '_> {
         );
         self.builder.switch_to_block(done);
         [old, new]
+    }
+
+    fn update_locked(&mut self, memory: Memory, target: ExprId, result: ExprId) -> [Operand; 2] {
+        let ty = self.unit.exprs[target].ty;
+        let old = self.load_locked(memory, ty);
+        let (attempt, done) = (self.builder.create_block(), self.builder.create_block());
+        self.builder.jump(attempt);
+        self.builder.switch_to_block(attempt);
+        let new = self.with_bound(target, Operand::Object(old), |this| this.evaluate(result));
+        let desired = self.spill(new, ty.unqualified());
+        let stored = self.call_locked("__atomic_compare_exchange", ty, &[memory, old, desired]);
+        let stored = self.ins().binary_int(Op::Ne, stored.expect("an exchange has a result"), 0);
+        self.builder.branch(stored, done, attempt);
+        self.builder.switch_to_block(done);
+        [Operand::Object(old), new]
     }
 }

@@ -156,7 +156,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// Lifetimes do not end here: a jump back over a declaration stays within the object's block.
-    fn goto(&mut self, label: LabelId) {
+    pub fn goto(&mut self, label: LabelId) {
         let mut guard = self.unit.labels[label].guard;
         for index in (0..self.frame.exits.len()).rev() {
             let exit = self.frame.exits[index];

@@ -16,9 +16,9 @@ impl Parser<'_, '_> {
 
     pub(super) fn asm_statement(&mut self) -> Result<()> {
         let pos = self.advance().pos;
-        while self.eat(Kind::Volatile) || self.eat(Kind::Inline) {}
-        if self.at(Kind::Goto) {
-            return Err(self.session.error(self.token.pos, "'asm goto' is not supported"));
+        let mut is_goto = false;
+        while self.eat(Kind::Volatile) || self.eat(Kind::Inline) || self.at(Kind::Goto) {
+            is_goto |= self.eat(Kind::Goto);
         }
         self.expect(Kind::LeftParen)?;
         let template = self.string_bytes()?;
@@ -28,8 +28,17 @@ impl Parser<'_, '_> {
         let clobbers = self.asm_section(|parser| {
             Ok(String::from_utf8_lossy(&parser.string_bytes()?).into_owned())
         })?;
+        let mut labels = Vec::new();
+        if is_goto {
+            labels = self.asm_section(|parser| Ok(parser.identifier()?.symbol))?;
+            if labels.is_empty() {
+                return Err(self
+                    .session
+                    .error(self.token.pos, "'asm goto' needs a list of labels"));
+            }
+        }
         self.expect(Kind::RightParen)?;
-        self.check.asm_statement(template, is_extended.then_some(&operands), clobbers, pos)
+        self.check.asm_statement(template, is_extended.then_some(&operands), clobbers, &labels, pos)
     }
 
     /// A colon and a list, if they come next.

@@ -1,8 +1,8 @@
 //! Turns the constraints of inline assembly into the operands of one instruction.
 
-use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Value};
+use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type, Value};
 
-use super::{Binding, Piece, Statement, Syntax};
+use super::{Binding, Exits, Piece, Statement, Syntax};
 use crate::Error;
 use crate::lower::Select;
 use crate::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Reg, RegClass, RegSet, Role, Traits};
@@ -41,6 +41,19 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
     /// Sets a register to 0 or 1 from such a condition.
     fn read_flag(&mut self, _to: Reg, _condition: u8) {}
 
+    /// On a target with a register stack: the letters for its top, for the register below, and for any.
+    const STACK_LETTERS: &'static [char] = &[];
+
+    /// The place on that stack that a clobber names.
+    fn stack_place(_name: &str) -> Option<usize> {
+        None
+    }
+
+    fn push_on_stack(&mut self, _value: Value) {}
+
+    /// Takes the top off that stack, as a result or to be dropped.
+    fn pop_from_stack(&mut self, _result: Option<Value>) {}
+
     /// The anchor, displacement and base by which a template names memory.
     fn asm_memory(&mut self, address: Value) -> (Anchor, i32, Option<Reg>) {
         (Anchor::None, 0, Some(self.reg(address)))
@@ -53,24 +66,37 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
         let template = binder
             .bind_all(self, asm, ir.operands(value))
             .map_err(|why| self.lowering().unsupported(why))?;
-        binder.copies.into_iter().for_each(|(to, input)| self.copy_into(to, input));
+        binder.stacked.iter().rev().flatten().for_each(|&input| self.push_on_stack(input));
+        binder.copies.iter().for_each(|&(to, input)| self.copy_into(to, input));
         let mir = &mut self.lowering().mir;
         let mut inst = Inst::new(Self::OPCODE, Traits::BARRIER | Traits::WRITES_FLAGS, 8);
         inst.immediate = mir.statements.len() as i64;
-        mir.statements.push(Statement { template, bindings: binder.bindings });
+        mir.statements.push(Statement {
+            template,
+            bindings: std::mem::take(&mut binder.bindings),
+            exits: binder.exits,
+        });
         mir.code.push(inst, &binder.operands);
         let mut results = self.lowering().results();
         // Fixed registers are released first.
         results.sort_by_key(
             |&(number, _)| !matches!(binder.results[number], Output::In(reg) if !reg.is_virtual()),
         );
+        let mut stacked = vec![None; binder.stack_depth_after::<Self>(asm)];
         for (number, value) in results {
-            let result = self.result(value);
             match binder.results[number] {
-                Output::In(reg) => self.copy(result, reg),
-                Output::Flag(condition) => self.read_flag(result, condition),
+                Output::Stacked(place) => stacked[place] = Some(value),
+                Output::In(reg) => {
+                    let result = self.result(value);
+                    self.copy(result, reg);
+                }
+                Output::Flag(condition) => {
+                    let result = self.result(value);
+                    self.read_flag(result, condition);
+                }
             }
         }
+        stacked.into_iter().for_each(|result| self.pop_from_stack(result));
         Ok(())
     }
 }
@@ -90,6 +116,7 @@ enum Demand {
 enum Output {
     In(Reg),
     Flag(u8),
+    Stacked(usize),
 }
 
 #[derive(Default)]
@@ -99,6 +126,9 @@ struct Binder {
     /// What must be put in a register beforehand.
     copies: Vec<(Reg, Value)>,
     results: Vec<Output>,
+    exits: Option<Exits>,
+    /// The inputs on the register stack, from its top down.
+    stacked: Vec<Option<Value>>,
     /// The registers that constraints and clobbers name.
     taken: RegSet,
 }
@@ -157,11 +187,18 @@ impl Binder {
             let binding = self.bind(selector, operand, input).ok_or_else(refusal)?;
             self.bindings.push(binding);
         }
+        if self.stacked.contains(&None) {
+            return Err("an asm's inputs leave a gap on the register stack".to_owned());
+        }
         self.operands
             .extend(clobbered.iter().map(|register| Operand::new(register, Role::EarlyDef)));
         match asm.basic {
             true => Ok(asm.template.iter().copied().map(Piece::Byte).collect()),
-            false => S::SYNTAX.parse(&asm.template, asm.operands.len()),
+            false => S::SYNTAX.parse(
+                &asm.template,
+                asm.operands.len(),
+                self.exits.map_or(0, |exits| exits.count),
+            ),
         }
     }
 
@@ -176,6 +213,9 @@ impl Binder {
             let (anchor, displacement, base) = selector.asm_memory(input?);
             let base = base.map(|base| self.add(Operand::new(base, Role::LateUse)));
             return Some(Binding::Memory { anchor, displacement, base, size });
+        }
+        if let Some(place) = self.stack_place::<S>(operand) {
+            return self.bind_to_stack(operand, input, place);
         }
         let is_input = operand.role == AsmRole::Input;
         let reg =
@@ -216,6 +256,61 @@ impl Binder {
         Some(Binding::Register { position, size })
     }
 
+    /// The place on the register stack that a constraint asks for, itself or by its tie.
+    fn stack_place<'a, S: SelectAsm<'a>>(&self, operand: &AsmOperand) -> Option<usize> {
+        let constraint = operand.constraint.trim_start_matches(['&', '%']);
+        if let Some(&Binding::Stacked(place)) =
+            constraint.parse().ok().and_then(|tied: usize| self.bindings.get(tied))
+        {
+            return Some(place);
+        }
+        let place = S::STACK_LETTERS.iter().position(|&letter| constraint.chars().eq([letter]))?;
+        Some(if place + 1 == S::STACK_LETTERS.len() { self.stacked.len() } else { place })
+    }
+
+    fn bind_to_stack(
+        &mut self,
+        operand: &AsmOperand,
+        input: Option<Value>,
+        place: usize,
+    ) -> Option<Binding> {
+        if operand.role != AsmRole::Input {
+            self.results.push(Output::Stacked(place));
+        }
+        if input.is_some() {
+            self.stacked.resize(self.stacked.len().max(place + 1), None);
+            if std::mem::replace(&mut self.stacked[place], input).is_some() {
+                return None;
+            }
+        }
+        matches!(operand.ty, Type::F32 | Type::F64 | Type::F80).then_some(Binding::Stacked(place))
+    }
+
+    /// The statement pops the inputs whose places it clobbers or gives results in, and pushes its results.
+    fn stack_depth_after<'a, S: SelectAsm<'a>>(&self, asm: &InlineAsm) -> usize {
+        let results = self.results.iter().filter_map(|output| match *output {
+            Output::Stacked(place) => Some(place),
+            _ => None,
+        });
+        let tied =
+            asm.operands.iter().zip(&self.bindings).filter_map(
+                |(operand, binding)| match *binding {
+                    Binding::Stacked(place)
+                        if operand.role == AsmRole::InOut
+                            || operand.constraint.ends_with(|last: char| last.is_ascii_digit()) =>
+                    {
+                        Some(place)
+                    }
+                    _ => None,
+                },
+            );
+        let clobbered =
+            asm.clobbers.iter().filter_map(|name| S::stack_place(name.trim_start_matches('%')));
+        let popped: Vec<usize> = tied.chain(clobbered).collect();
+        let kept = (0..self.stacked.len()).filter(|place| !popped.contains(place)).count();
+        kept + results.max().map_or(0, |lowest| lowest + 1)
+    }
+
     /// Of a constraint with alternatives, the first counts.
     fn demand<'a, S: SelectAsm<'a>>(
         &mut self,
@@ -226,6 +321,12 @@ impl Binder {
         let constraint = operand.constraint.split(',').next()?;
         if let Some(name) = constraint.strip_prefix("@cc") {
             return S::flag_condition(name).map(Demand::Flag);
+        }
+        if let Some(count) = constraint.strip_prefix(InlineAsm::EXITS) {
+            let count = count.parse().ok().filter(|&count| count <= OPERAND_LIMIT)?;
+            self.exits = Some(Exits { count, operand: self.bindings.len() });
+            return (operand.role == AsmRole::Output && operand.ty == Type::I32)
+                .then_some(Demand::Class(RegClass::Integer));
         }
         let class = S::register_for(operand.ty)?.class;
         let letters = if constraint.contains('{') { "" } else { constraint };

@@ -33,6 +33,11 @@ pub enum AsmRole {
 }
 
 impl InlineAsm {
+    /// Starts the constraint of an `I32` output that tells how the statement was left, as for C's
+    /// `asm goto`: with `@exits2`, it is 0 if the text ran to its end, and 1 or 2 if it jumped to
+    /// `%l1` or `%l2`.
+    pub const EXITS: &str = "@exits";
+
     pub fn result_types(&self) -> impl Iterator<Item = Type> + '_ {
         let is_result =
             |operand: &&AsmOperand| matches!(operand.role, AsmRole::Output | AsmRole::InOut);

@@ -99,8 +99,14 @@ impl Expander<'_, '_> {
             return None;
         }
         if node.op.has_access() && node.access().ordering != keel_ir::Ordering::NotAtomic {
-            self.cx.unsupported(cursor.function, value, "a 128-bit atomic operation");
-            return None;
+            if node.ty == Type::F128 || node.args().iter().any(|&arg| cursor.ty(arg) == Type::F128)
+            {
+                self.cx.unsupported(cursor.function, value, "an atomic access to an f128");
+                return None;
+            }
+            let old = self.atomic(cursor, &node);
+            self.pairs.extend(old.map(|old| (value, old)));
+            return Some(DROPPED);
         }
         if !self.cx.target.splits(node.ty) {
             return Some(self.narrow_result(cursor, &node));
@@ -108,6 +114,29 @@ impl Expander<'_, '_> {
         let pair = self.wide_result(cursor, &node)?;
         self.pairs.insert(value, pair);
         Some(DROPPED)
+    }
+
+    /// Gives the value that was in memory, unless the node is a store.
+    fn atomic(&self, cursor: &mut Cursor<'_>, node: &Node) -> Option<Pair> {
+        let (&address, operands) = node.args().split_first()?;
+        let mut args =
+            ValueList::from_slice(&[cursor.offset(address, node.access().offset.into())]);
+        // The routine takes the expected value by address, and leaves there what it finds.
+        let expected = (node.op == Op::CompareExchange).then(|| {
+            let (copy, pair) = (temporary(cursor), self.pair(cursor.function, operands[0]));
+            self.store(cursor, copy, pair, Access::of(Type::I128));
+            copy
+        });
+        args.extend(expected);
+        if let Some(&new) = operands.last() {
+            args.extend(self.in_memory_order(self.pair(cursor.function, new)));
+        }
+        let results = self.cx.shared.runtime.call_atomic(cursor, self.cx.module, node, args);
+        if let Some(copy) = expected {
+            return Some(self.load(cursor, copy, Access::of(Type::I128)));
+        }
+        let [low, high] = self.in_memory_order(Pair { low: *results.first()?, high: results[1] });
+        Some(Pair { low, high })
     }
 
     fn wide_result(&self, cursor: &mut Cursor<'_>, node: &Node) -> Option<Pair> {

@@ -1,9 +1,9 @@
-//! The routines of libc and libgcc that lowered code calls.
+//! The routines of libc, libgcc and libatomic that lowered code calls.
 //!
 //! They are declared before functions go to their threads. One that is never called leaves no
 //! trace in the object file.
 
-use keel_ir::{Arity, Routine};
+use keel_ir::{Arity, AtomicOp, Node, Passing, Routine};
 use keel_ir::{
     Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Target, Type, Value,
     ValueList,
@@ -22,7 +22,11 @@ const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
 #[derive(Default)]
 pub struct Runtime {
     routines: FxHashMap<Key, (Symbol, SignatureId)>,
+    /// By [`AtomicOp`], for 128 bits.
+    atomic_updates: Vec<(Symbol, SignatureId)>,
     splits_binary128: bool,
+    /// Whether an `I128` argument skips a register, to start in an even one.
+    aligns_pairs: bool,
 }
 
 impl Runtime {
@@ -50,6 +54,7 @@ impl Runtime {
         if is_wide {
             runtime.declare_wide_arithmetic(module);
             runtime.declare_wide_conversions(module);
+            runtime.declare_wide_atomics(module, target);
             runtime.declare_routines_by_address(module, target);
         }
         runtime
@@ -126,6 +131,38 @@ impl Runtime {
         }
     }
 
+    /// Each takes C's number for an ordering last; a compare-and-exchange takes two.
+    fn declare_wide_atomics(&mut self, module: &mut Module, target: &Target) {
+        use Type::{I8, I32, I64, I128, Ptr, Void};
+        let passing = target.abi.classify(module, &Signature::new([Ptr, I128], [I128]));
+        self.aligns_pairs = matches!(&passing[1], Passing::Pieces(pieces) if pieces.len() > 2);
+        let with_value: &[Type] =
+            if self.aligns_pairs { &[Ptr, I64, I128, I32] } else { &[Ptr, I128, I32] };
+        self.add(module, (Op::Load, Ptr, I128), "__atomic_load_16", &[Ptr, I32], I128);
+        self.add(module, (Op::Store, Ptr, Void), "__atomic_store_16", with_value, Void);
+        let params = [Ptr, Ptr, I128, I32, I32];
+        self.add(
+            module,
+            (Op::CompareExchange, Ptr, I128),
+            "__atomic_compare_exchange_16",
+            &params,
+            I8,
+        );
+        for update in AtomicOp::ALL {
+            let verb = match update {
+                AtomicOp::Exchange => "exchange",
+                AtomicOp::Add => "fetch_add",
+                AtomicOp::Sub => "fetch_sub",
+                AtomicOp::And => "fetch_and",
+                AtomicOp::Or => "fetch_or",
+                AtomicOp::Xor => "fetch_xor",
+                _ => "fetch_nand",
+            };
+            let routine = self.routine(module, &format!("__atomic_{verb}_16"), with_value, I128);
+            self.atomic_updates.push(routine);
+        }
+    }
+
     /// These take the place of libgcc's for the same operations.
     fn declare_routines_by_address(&mut self, module: &mut Module, target: &Target) {
         for &Routine { op, from, to, name } in target.binary128_routines {
@@ -144,15 +181,46 @@ impl Runtime {
     }
 
     fn add(&mut self, module: &mut Module, key: Key, name: &str, params: &[Type], result: Type) {
+        let routine = self.routine(module, name, params, result);
+        self.routines.insert(key, routine);
+    }
+
+    fn routine(
+        &self,
+        module: &mut Module,
+        name: &str,
+        params: &[Type],
+        result: Type,
+    ) -> (Symbol, SignatureId) {
         let is_split = |ty: Type| ty == Type::I128 || (ty == Type::F128 && self.splits_binary128);
-        let in_registers = |&ty: &Type| {
-            if is_split(ty) { halves(ty).map(|half| half.ty).to_vec() } else { vec![ty] }
+        let in_registers = |&ty: &Type| match ty {
+            Type::Void => Vec::new(),
+            _ if is_split(ty) => halves(ty).map(|half| half.ty).to_vec(),
+            _ => vec![ty],
         };
         let signature = Signature::new(params.iter().flat_map(in_registers), in_registers(&result));
-        self.routines.insert(
-            key,
-            (module.declare(name, SymbolKind::Function), module.add_signature(signature)),
-        );
+        (module.declare(name, SymbolKind::Function), module.add_signature(signature))
+    }
+
+    /// Calls libatomic's routine for a 128-bit atomic node, with sequential consistency.
+    pub fn call_atomic(
+        &self,
+        cursor: &mut Cursor<'_>,
+        module: &Module,
+        node: &Node,
+        mut args: ValueList,
+    ) -> ValueList {
+        const SEQUENTIAL: i64 = 5;
+        let (symbol, signature) = match node.op {
+            Op::AtomicUpdate => self.atomic_updates[node.data as usize],
+            op => self.routines[&(op, Type::Ptr, node.ty)],
+        };
+        if self.aligns_pairs && matches!(node.op, Op::Store | Op::AtomicUpdate) {
+            args.insert(1, cursor.undefined(Type::I64));
+        }
+        args.resize(module.signature(signature).params.len(), cursor.int(Type::I32, SEQUENTIAL));
+        let callee = cursor.function.symbol_address(symbol);
+        cursor.call_with_exact_flags(module, signature, callee, &args, Flags::WILL_RETURN)
     }
 
     /// Hands an exception back to the unwinder.

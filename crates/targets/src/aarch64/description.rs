@@ -75,6 +75,7 @@ pub fn target() -> Target {
             ("__ARM_SIZEOF_MINIMAL_ENUM", "4"),
             ("__ARM_SIZEOF_WCHAR_T", "4"),
         ],
+        chains_frames: true,
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

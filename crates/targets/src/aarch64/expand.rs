@@ -181,7 +181,7 @@ impl Emitter<'_> {
     fn put_inline_asm(&mut self, number: usize, operands: &[Operand]) {
         let unique = self.assembler.unique_number(self.output.symbol);
         let show = |binding, modifier| self.printer().asm_operand(binding, modifier, operands);
-        let text = self.output.function.statements[number].expand(unique, show);
+        let text = self.output.function.statements[number].expand(&ASM_SYNTAX, unique, show);
         ASM_SYNTAX.assemble(&text, self.assembler);
         // The assembler will not lengthen a branch, so those across this text allow for a word a line.
         if self.assembler.needs_assembler {

@@ -16,6 +16,8 @@ pub const ASM_SYNTAX: Syntax = Syntax {
     modifiers: b"wxbhsdqcna",
     has_dialects: false,
     comment: "//",
+    set_register: |register, number| format!("mov {register}, {number}"),
+    jump: "b",
     simple: &[
         ("nop", &NOP.to_le_bytes()),
         ("yield", &0xd503_203f_u32.to_le_bytes()),
@@ -199,7 +201,7 @@ impl Printer<'_> {
             (Binding::Number(number), b'n') => number.wrapping_neg().to_string(),
             (Binding::Number(number), _) => number.to_string(),
             (Binding::Symbol(symbol), _) => self.place(Reach::Direct.to(symbol)),
-            (Binding::Memory { .. } | Binding::Flag, _) => String::new(),
+            (Binding::Memory { .. } | Binding::Flag | Binding::Stacked(_), _) => String::new(),
         }
     }
 }

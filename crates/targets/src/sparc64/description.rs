@@ -107,6 +107,7 @@ pub fn target() -> Target {
             ("__arch64__", "1"),
             ("_LONGLONG", "1"),
         ],
+        chains_frames: false,
         unaligned_access: false,
         widest_move: Type::I64,
         missing_operations: &[

@@ -21,6 +21,8 @@ pub const ASM_SYNTAX: &Syntax = &Syntax {
     modifiers: b"rc",
     has_dialects: false,
     comment: "!",
+    set_register: |register, number| format!("mov {number}, {register}"),
+    jump: "ba,a,pt %xcc,",
     simple: &[("nop", &[1, 0, 0, 0])],
 };
 

@@ -63,9 +63,13 @@ impl Emitter<'_> {
             Binding::Symbol(symbol) => {
                 AssemblyName(self.output.module.symbols[symbol].name()).to_string()
             }
-            Binding::Flag => String::new(),
+            Binding::Flag | Binding::Stacked(_) => String::new(),
         };
-        let text = self.output.function.statements[number as usize].expand(unique, show);
+        let text = self.output.function.statements[number as usize].expand(
+            print::ASM_SYNTAX,
+            unique,
+            show,
+        );
         print::ASM_SYNTAX.assemble(&text, self.assembler);
     }
 

@@ -57,6 +57,7 @@ pub fn target() -> Target {
             ("__amd64", "1"),
             ("__code_model_small__", "1"),
         ],
+        chains_frames: true,
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

@@ -105,7 +105,8 @@ impl<'a> Emitter<'a> {
         let show = |binding, modifier| {
             inline_asm::show(binding, modifier, self.printer(), &self.stack, operands)
         };
-        let text = self.output.function.statements[number].expand(unique, show);
+        let text =
+            self.output.function.statements[number].expand(&inline_asm::SYNTAX, unique, show);
         inline_asm::SYNTAX.assemble(&text, self.assembler);
     }
 

@@ -12,6 +12,8 @@ pub const SYNTAX: Syntax = Syntax {
     modifiers: b"bhwkqcnPpazVx",
     has_dialects: true,
     comment: "#",
+    set_register: |register, number| format!("movl ${number}, {register}"),
+    jump: "jmp",
     simple: &[
         ("nop", &[0x90]),
         ("rep", &[0xf3]),
@@ -68,6 +70,7 @@ pub fn show(
             let dollar = if is_bare { "" } else { "$" };
             format!("{dollar}{}", printer.arg(mem.into(), 8).trim_end_matches("(%rip)"))
         }
+        (Binding::Stacked(place), _) => format!("%st({place})"),
         (Binding::Flag, _) => String::new(),
     }
 }

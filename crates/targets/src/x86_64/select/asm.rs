@@ -3,7 +3,7 @@
 use keel_codegen::asm::{SelectAsm, Syntax};
 use keel_codegen::lower::Select;
 use keel_codegen::mir::{Anchor, Opcode, PhysReg, Reg, RegClass, RegSet};
-use keel_ir::Value;
+use keel_ir::{Type, Value};
 
 use super::Selector;
 use crate::x86_64::inline_asm::SYNTAX;
@@ -65,6 +65,30 @@ impl<'a> SelectAsm<'a> for Selector<'a> {
         let truth = self.temporary(1);
         self.set(truth, Condition(condition));
         self.emit(Instruction::new(X::MovZeroByte, 4, to, truth));
+    }
+
+    const STACK_LETTERS: &'static [char] = &['t', 'u', 'f'];
+
+    fn stack_place(name: &str) -> Option<usize> {
+        match name.strip_prefix("st")? {
+            "" => Some(0),
+            place => place.trim_matches(['(', ')']).parse().ok(),
+        }
+    }
+
+    fn push_on_stack(&mut self, value: Value) {
+        match self.ir.ty(value) {
+            Type::F80 => self.push_x87(value),
+            _ => self.push_converted(value),
+        }
+    }
+
+    fn pop_from_stack(&mut self, result: Option<Value>) {
+        match result {
+            None => self.emit(Instruction::bare(X::X87Drop)),
+            Some(value) if self.ir.ty(value) == Type::F80 => self.pop_x87(value),
+            Some(value) => self.pop_converted(value),
+        }
     }
 
     fn asm_memory(&mut self, address: Value) -> (Anchor, i32, Option<Reg>) {

@@ -71,15 +71,20 @@ impl Selector<'_> {
             return self.x87_memory(X::X87Store, mem);
         }
         self.push_x87(node.arg(0));
-        let scratch = self.x87_slot(Purpose::Scratch);
-        match node.ty {
+        self.pop_converted(value);
+    }
+
+    /// Pops the top of the stack into the register of a value of another type.
+    pub(super) fn pop_converted(&mut self, value: Value) {
+        let (ty, scratch) = (self.ir.ty(value), self.x87_slot(Purpose::Scratch));
+        match ty {
             Type::F32 => self.x87_memory(X::X87StoreSingle, scratch),
             Type::F64 => self.x87_memory(X::X87StoreDouble, scratch),
             Type::I32 => self.store_truncated(X::X87StoreInt, scratch),
             _ => self.store_truncated(X::X87StoreLong, scratch),
         }
-        let (result, size) = (self.result(value), exact_size(node.ty));
-        self.emit(Instruction::new(move_op(node.ty.is_float(), size), size, result, scratch));
+        let (result, size) = (self.result(value), exact_size(ty));
+        self.emit(Instruction::new(move_op(ty.is_float(), size), size, result, scratch));
     }
 
     fn store_truncated(&mut self, op: X, scratch: Mem) {
@@ -139,7 +144,7 @@ impl Selector<'_> {
         self.emit(Instruction::bare(op));
     }
 
-    fn push_converted(&mut self, value: Value) {
+    pub(super) fn push_converted(&mut self, value: Value) {
         let ty = self.ir.ty(value);
         let size = exact_size(ty);
         let mem = match self.reg_or_memory(value, size) {
