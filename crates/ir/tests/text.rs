@@ -14,6 +14,8 @@ fn a_byte_order_mark_carriage_returns_and_latin_1_comments_change_nothing() {
     let mut text = format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n")).into_bytes();
     text.extend(b"// caf\xe9");
     assert_eq!(print_module(&parse(&text).unwrap()), EVERYTHING);
+    let old_mac = format!("// note\n{EVERYTHING}").replace('\n', "\r");
+    assert_eq!(print_module(&parse(old_mac.as_bytes()).unwrap()), EVERYTHING);
 }
 
 #[test]
@@ -82,6 +84,7 @@ fn faults_in_a_module_are_located() {
             "keel 1\ndata @a size 4 align 4 {\n0: @a\n}",
             "2:6: error: the contents at offset 0 pass the end",
         ),
+        ("keel 1\r\ndata @a\rdata @a", "3:6: error: @a is declared twice"),
         ("keel 1\nasm \"nop", "2:5: error: this string is never closed"),
     ];
     for (text, expected) in cases {

@@ -31,7 +31,7 @@ impl Sources {
         }
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (FileId, &str)> {
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &str)> {
         self.files.iter().map(|(file, name)| (file, name.as_str()))
     }
 

@@ -7,6 +7,7 @@ mod node;
 mod tokens;
 
 use crate::Module;
+use tokens::is_line_end;
 
 /// What is wrong with a text, and where. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,8 +36,9 @@ pub fn parse(text: &[u8]) -> std::result::Result<Module, ParseError> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     tokens::Tokens::new(text).and_then(module::parse).map_err(|Fault { offset, message }| {
         let before = &text[..offset];
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+        let breaks = before.iter().filter(|&&byte| is_line_end(byte)).count();
+        let line = breaks - before.windows(2).filter(|pair| pair == b"\r\n").count() + 1;
+        let column = before.iter().rev().take_while(|&&byte| !is_line_end(byte)).count() + 1;
         ParseError { line, column, message }
     })
 }

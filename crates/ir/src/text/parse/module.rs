@@ -73,10 +73,14 @@ impl ModuleParser<'_> {
                 tokens.keyword(names::RELOCATION_MODELS).unwrap_or_default();
             self.module.ignore_interposition = tokens.eat("ignore_interposition");
         } else if tokens.eat("file") {
-            tokens.next_index(self.module.sources.files().count())?;
+            tokens.next_index(self.module.sources.files().len())?;
             self.module.sources.add_file(tokens.string()?);
         } else if tokens.eat("class") {
-            tokens.next_index(self.module.alias_parents().len() + 1)?;
+            let number = self.module.alias_parents().len() + 1;
+            if u16::try_from(number).is_err() {
+                return fault(tokens.offset(), format!("there are at most {} classes", u16::MAX));
+            }
+            tokens.next_index(number)?;
             tokens.expect("in")?;
             let parent = self.alias_class()?;
             self.module.add_alias_class(parent);
@@ -113,8 +117,7 @@ impl ModuleParser<'_> {
         if !self.tokens.eat("at") {
             return Ok(None);
         }
-        let file =
-            FileId::from_u32(self.tokens.index("file", self.module.sources.files().count())?);
+        let file = FileId::from_u32(self.tokens.index("file", self.module.sources.files().len())?);
         let (line, column) = (self.tokens.field(":")?, self.tokens.field(":")?);
         Ok(Some(self.module.sources.add_position(file, line, column)))
     }

@@ -31,6 +31,10 @@ pub(super) struct Tokens<'t> {
     next: usize,
 }
 
+pub(super) fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
 fn ascii(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).expect("names and numbers are ASCII")
 }
@@ -54,7 +58,7 @@ fn string(text: &[u8]) -> Option<&[u8]> {
     loop {
         match text.get(length)? {
             b'"' => return Some(&text[..length]),
-            b'\n' => return None,
+            &byte if is_line_end(byte) => return None,
             b'\\' => length += 2,
             _ => length += 1,
         }
@@ -65,7 +69,7 @@ fn string(text: &[u8]) -> Option<&[u8]> {
 fn token(text: &[u8]) -> std::result::Result<(Token<'_>, usize), String> {
     let unclosed = || "this string is never closed".to_owned();
     Ok(match text {
-        [b'\n', ..] => (Token::LineEnd, 1),
+        &[byte, ..] if is_line_end(byte) => (Token::LineEnd, 1),
         [b'"', rest @ ..] => {
             string(rest).map(|s| (Token::String(s), s.len() + 2)).ok_or_else(unclosed)?
         }
@@ -97,10 +101,10 @@ impl<'t> Tokens<'t> {
         let mut tokens = Vec::new();
         let mut offset = 0;
         while let rest @ [first, ..] = &text[offset..] {
-            if matches!(first, b' ' | b'\t' | b'\r') {
+            if matches!(first, b' ' | b'\t' | 0x0c) {
                 offset += 1;
             } else if rest.starts_with(b"//") {
-                offset += rest.iter().take_while(|&&byte| byte != b'\n').count();
+                offset += rest.iter().take_while(|&&byte| !is_line_end(byte)).count();
             } else {
                 let (token, length) = token(rest).or_else(|message| fault(offset, message))?;
                 let line_is_empty = matches!(tokens.last(), None | Some((_, Token::LineEnd)));
