@@ -15,6 +15,11 @@
 #define __GNUC_EXECUTION_CHARSET_NAME "UTF-8"
 #define __GXX_ABI_VERSION 1017
 
+/* The answers of __has_embed. */
+#define __STDC_EMBED_NOT_FOUND__ 0
+#define __STDC_EMBED_FOUND__ 1
+#define __STDC_EMBED_EMPTY__ 2
+
 /* Every target is LP64. */
 #define _LP64 1
 #define __LP64__ 1
@@ -87,7 +92,6 @@
 #define __GCC_ATOMIC_LONG_LOCK_FREE 2
 #define __GCC_ATOMIC_POINTER_LOCK_FREE 2
 #define __GCC_ATOMIC_SHORT_LOCK_FREE 2
-#define __GCC_ATOMIC_TEST_AND_SET_TRUEVAL 1
 #define __GCC_ATOMIC_WCHAR_T_LOCK_FREE 2
 #define __GCC_HAVE_SYNC_COMPARE_AND_SWAP_1 1
 #define __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 1

@@ -1,6 +1,6 @@
 //! What a command line can ask of the front end.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The text to translate.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub enum Input {
 #[non_exhaustive]
 pub enum Standard {
     C89,
+    /// C89 with its amendment of 1994.
+    C94,
     C99,
     C11,
     C17,
@@ -73,6 +75,8 @@ pub struct Options {
     pub embedded_headers: bool,
     /// The C library's directories, then `-idirafter`; searched after the embedded headers.
     pub standard_dirs: Vec<PathBuf>,
+    /// Whether a file may be read. One that may not is taken not to exist.
+    pub may_read: fn(&Path) -> bool,
     /// `-imacros`.
     pub macro_files: Vec<PathBuf>,
     /// `-include`.
@@ -92,7 +96,7 @@ pub struct Options {
     pub standard: Standard,
     /// `-std=gnu…` as opposed to `-std=c…`.
     pub gnu: bool,
-    /// The version of GCC that `__GNUC__` and its kin claim.
+    /// The version of GCC that `__GNUC__` and its kin claim; with 0 they are not defined.
     pub gnuc_version: [u32; 3],
     /// Cleared by `-ffreestanding`.
     pub hosted: bool,
@@ -142,6 +146,7 @@ impl Default for Options {
             system_dirs: Vec::new(),
             embedded_headers: true,
             standard_dirs: Vec::new(),
+            may_read: |_| true,
             macro_files: Vec::new(),
             include_files: Vec::new(),
             preprocessed: false,

@@ -108,6 +108,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn gnu89_inline(&self) -> bool {
-        self.options.gnu89_inline || self.options.standard == Standard::C89
+        self.options.gnu89_inline || self.options.standard < Standard::C99
     }
 }

@@ -172,6 +172,14 @@ impl<'a> Sources<'a> {
         bytes.strip_suffix(b"\n").unwrap_or(bytes)
     }
 
+    /// Where lines were joined in the `length` bytes at `pos`, as offsets from there.
+    pub fn splices(&self, pos: Pos, length: usize) -> Vec<usize> {
+        let inclusion = self.inclusion(pos);
+        let (all, start) = (&self.text(inclusion).splices, pos.0 - inclusion.start.0);
+        let later = all[all.partition_point(|&splice| splice < start)..].iter();
+        later.map(|&splice| (splice - start) as usize).take_while(|&at| at < length).collect()
+    }
+
     /// The text from `pos` to its end, padding included.
     pub fn rest(&self, pos: Pos) -> &'a [u8] {
         let inclusion = self.inclusion(pos);
@@ -212,8 +220,8 @@ fn join_lines(text: &mut [u8]) -> (usize, Vec<u32>) {
         let is_splice = text[at] == b'\\';
         let line_end = if is_splice {
             // gcc allows blanks between the backslash and the line end.
-            at + 1
-                + text[at + 1..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
+            let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t' | 0x0b | 0x0c);
+            at + 1 + text[at + 1..].iter().take_while(is_blank).count()
         } else {
             at
         };

@@ -24,7 +24,7 @@ impl Token {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Flags: u8 {
         const SPACE_BEFORE = 1;
         const LINE_START = 2;

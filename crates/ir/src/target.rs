@@ -33,6 +33,8 @@ pub struct Target {
     pub va_list: VaList,
     /// Whether a bit-field without a name raises its struct's alignment, as a named one does.
     pub unnamed_bit_fields_align: bool,
+    /// The byte that marks an atomic flag as set, which code from other compilers may look at.
+    pub test_and_set_value: u8,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether a frame address points to the caller's frame address, followed by the return address.

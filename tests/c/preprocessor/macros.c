@@ -21,6 +21,9 @@
 #define GNU(format, rest...) f(format, ##rest)
 #define OPTIONAL(a, ...) f(a __VA_OPT__(, a##a __VA_ARGS__))
 #define PLACEMARKER(a, ...) __VA_OPT__(x a##a)##y
+#define BETWEEN(x, ...) a##__VA_OPT__(x b)##c
+#define LATE_COMMA(a, ...) f(1, ##a##__VA_ARGS__)
+#define BOTH(a, b) a b
 #define LINE_OF(x) __LINE__
 
 int main(void) {
@@ -33,6 +36,9 @@ int main(void) {
     EXPANDS("f(1) f(1,) f(1, 2)", GNU(1) GNU(1,) GNU(1, 2));
     EXPANDS("f(x ) f(x ) f(x , xx y)", OPTIONAL(x) OPTIONAL(x, NOTHING) OPTIONAL(x, y));
     EXPANDS("x y x 11y", PLACEMARKER(, 0) PLACEMARKER(1, 0));
+    EXPANDS("a bc a1 bc ac", BETWEEN(, 0) BETWEEN(ONE, 0) BETWEEN(x));
+    EXPANDS("f(1) f(1,)", LATE_COMMA() LATE_COMMA(,));
+    EXPANDS("a + - b c + -d+", SAME(a NOTHING)+ -SAME(NOTHING b) BOTH(c,)+ -SAME( d )+);
     EXPANDS("a b", a /* gone */ NOTHING
                    b);
     CHECK(!strcmp(QUOTE("a\n" '"'), "\"a\\n\" '\"'"));
@@ -48,6 +54,7 @@ int main(void) {
     );
     CHECK(in_arguments == 5);
 
+#pragma comment(lib, "C:\users\x" L"of another compiler")
 #pragma push_macro("ONE")
 #undef ONE
 #define ONE 2

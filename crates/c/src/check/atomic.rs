@@ -222,7 +222,7 @@ impl Checker<'_> {
             }
             _ => {
                 let value = if builtin == Atomic::TestAndSet {
-                    self.integer(bits, 1, pos)
+                    self.integer(bits, self.session.target.test_and_set_value.into(), pos)
                 } else {
                     self.atomic_operand(operation, 1, indirect)?
                 };

@@ -186,7 +186,7 @@ impl Parser<'_, '_> {
                 format_args!("unknown type name '{}'", self.session.text(token.symbol)),
             ));
         }
-        if self.session.options.standard > Standard::C89
+        if self.session.options.standard >= Standard::C99
             && matches!(token.kind, Kind::Identifier | Kind::Star | Kind::LeftParen)
         {
             self.session.warn(Warning::ImplicitInt, token.pos, "the type defaults to 'int'");

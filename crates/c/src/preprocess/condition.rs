@@ -143,12 +143,14 @@ impl<'a> Preprocessor<'a> {
     /// Evaluates the constant expression that comes next, and consumes the `end` that must follow it.
     pub(super) fn evaluate(&mut self, end: Kind) -> Result<i128> {
         let token = self.next();
-        let mut evaluator = Evaluator { preprocessor: self, token, depth: 0 };
-        let value = evaluator.comma(true)?;
-        if evaluator.token.kind != end {
-            return Err(evaluator.unexpected("an operator"));
-        }
-        Ok(value.exact())
+        let mut evaluator = Evaluator { preprocessor: self, token };
+        let value = evaluator.comma(true).and_then(|value| match evaluator.token.kind {
+            kind if kind == end => Ok(value.exact()),
+            _ => Err(evaluator.unexpected("an operator")),
+        });
+        // The token at fault may be the end of a macro's argument, which its reader waits for.
+        let last = evaluator.token;
+        value.inspect_err(|_| self.unread(last))
     }
 }
 
@@ -156,7 +158,6 @@ impl<'a> Preprocessor<'a> {
 struct Evaluator<'p, 'a> {
     preprocessor: &'p mut Preprocessor<'a>,
     token: Token,
-    depth: u32,
 }
 
 impl Evaluator<'_, '_> {
@@ -185,12 +186,12 @@ impl Evaluator<'_, '_> {
     }
 
     fn nested(&mut self, live: bool, parse: fn(&mut Self, bool) -> Result<Value>) -> Result<Value> {
-        if self.depth >= limits::NESTING {
+        if self.preprocessor.operand_depth >= limits::NESTING {
             return Err(self.preprocessor.session.too_deep(self.token.pos));
         }
-        self.depth += 1;
+        self.preprocessor.operand_depth += 1;
         let value = parse(self, live);
-        self.depth -= 1;
+        self.preprocessor.operand_depth -= 1;
         value
     }
 

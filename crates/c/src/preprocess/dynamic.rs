@@ -27,12 +27,13 @@ pub enum Dynamic {
     Pragma,
     HasInclude,
     HasIncludeNext,
+    HasEmbed,
     HasAttribute,
     HasCAttribute,
     HasBuiltin,
 }
 
-const NAMES: [(&str, Dynamic); 16] = [
+const NAMES: [(&str, Dynamic); 17] = [
     ("__LINE__", Dynamic::Line),
     ("__FILE__", Dynamic::File),
     ("__FILE_NAME__", Dynamic::FileName),
@@ -45,6 +46,7 @@ const NAMES: [(&str, Dynamic); 16] = [
     ("_Pragma", Dynamic::Pragma),
     ("__has_include", Dynamic::HasInclude),
     ("__has_include_next", Dynamic::HasIncludeNext),
+    ("__has_embed", Dynamic::HasEmbed),
     ("__has_attribute", Dynamic::HasAttribute),
     ("__has_cpp_attribute", Dynamic::HasAttribute),
     ("__has_c_attribute", Dynamic::HasCAttribute),
@@ -74,13 +76,13 @@ impl Preprocessor<'_> {
     pub(super) fn push_dynamic(&mut self, dynamic: Dynamic, name: Token) -> Result<()> {
         let pos = name.pos;
         // The operands of these macros are expanded, and so may use them again.
-        if self.dynamic_depth >= crate::limits::NESTING {
+        if self.operand_depth >= crate::limits::NESTING {
             self.abandon();
             return Err(self.session.too_deep(pos));
         }
-        self.dynamic_depth += 1;
+        self.operand_depth += 1;
         let token = self.dynamic_value(dynamic, pos);
-        self.dynamic_depth -= 1;
+        self.operand_depth -= 1;
         self.pending.extend(token?);
         Ok(())
     }
@@ -103,6 +105,7 @@ impl Preprocessor<'_> {
             Dynamic::HasAttribute | Dynamic::HasCAttribute | Dynamic::HasBuiltin => {
                 self.feature_test(dynamic)?
             }
+            Dynamic::HasEmbed => self.has_embed()?,
             Dynamic::Pragma => return self.pragma_operator(pos),
             _ => {
                 let mut literal = Vec::new();

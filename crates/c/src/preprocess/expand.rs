@@ -32,7 +32,31 @@ pub struct Invocation {
 
 struct Argument {
     written: Range<usize>,
-    expanded: Option<Range<usize>>,
+    expanded: Option<Replacement>,
+}
+
+/// The tokens that take a parameter's place.
+#[derive(Clone)]
+struct Replacement {
+    tokens: Range<usize>,
+    /// The spaces that macros which expanded to nothing left at either end. `#` shows them.
+    space_before: Flags,
+    space_after: Flags,
+}
+
+impl Replacement {
+    fn of(tokens: Range<usize>) -> Self {
+        Replacement { tokens, space_before: Flags::empty(), space_after: Flags::empty() }
+    }
+}
+
+/// The ends of a substituted body or `__VA_OPT__`. Nothing is pasted to an empty operand.
+#[derive(Clone, Copy, Default)]
+struct Ends {
+    starts_empty: bool,
+    ends_empty: bool,
+    /// The space before a final empty operand, which belongs to whatever comes next.
+    space_after: Flags,
 }
 
 impl Preprocessor<'_> {
@@ -74,10 +98,22 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
+    /// Meets the marker after an expansion, which may hold a space for the next token.
+    #[inline]
+    pub(super) fn end_expansion(&mut self, marker: Token) {
+        self.macros.end_expansion(marker);
+        if marker.has(Flags::SPACE_BEFORE) {
+            match self.pending.last_mut() {
+                Some(next) => next.flags |= Flags::SPACE_BEFORE,
+                None => self.lexer.add_space(),
+            }
+        }
+    }
+
     /// Consumes a `(` if one comes next. As in gcc, a directive or a file's end stops the search.
     fn take_left_paren(&mut self) -> bool {
         while let Some(marker) = self.pending.pop_if(|token| token.kind == Kind::MacroEnd) {
-            self.macros.end_expansion(marker);
+            self.end_expansion(marker);
         }
         let found = match self.pending.last() {
             Some(token) => token.kind == Kind::LeftParen,
@@ -113,8 +149,8 @@ impl Preprocessor<'_> {
             self.check_argument_count(name, parameters, call)?;
         }
         self.spend(call.tokens.len() + body.len() + 1, 0, call.pos)?;
-        self.substitute(body, call)?;
-        self.pending.push(self.macros.begin_expansion(id));
+        let flags = self.substitute(body, call)?.space_after;
+        self.pending.push(Token { flags, ..self.macros.begin_expansion(id) });
         self.pending.extend(call.result.iter().rev());
         Ok(())
     }
@@ -182,13 +218,12 @@ impl Preprocessor<'_> {
     }
 
     /// Appends the body's tokens to the call's result, with arguments in place and `#` and `##` applied.
-    /// Tells whether the last operand was empty, so that a `##` after a `__VA_OPT__` has nothing on its left.
-    fn substitute(&mut self, body: Range<usize>, call: &mut Invocation) -> Result<bool> {
+    fn substitute(&mut self, body: Range<usize>, call: &mut Invocation) -> Result<Ends> {
         // Whether `##` precedes, and whether there is a token on its left to paste to.
         let (mut after_paste, mut has_left) = (false, false);
         // The space before an operand that turned out empty goes to the next token.
         let mut space = Flags::empty();
-        let mut ends_empty = true;
+        let (mut starts_empty, mut ends_empty) = (None, true);
         let mut next = body.start;
         while next < body.end {
             let token = self.macros.tokens[next];
@@ -196,105 +231,138 @@ impl Preprocessor<'_> {
             let is_plain = !matches!(token.kind, Kind::Parameter | Kind::VaOpt)
                 && !token.has(Flags::PASTE_NEXT);
             if is_plain && !after_paste {
-                call.result.push(Token {
-                    pos: call.pos,
-                    flags: token.flags | std::mem::replace(&mut space, Flags::empty()),
-                    ..token
-                });
+                let flags = token.flags | std::mem::take(&mut space);
+                call.result.push(Token { pos: call.pos, flags, ..token });
+                starts_empty.get_or_insert(false);
                 ends_empty = false;
                 continue;
             }
-            let mut start = call.result.len();
-            let mut inside_ends_empty = false;
-            match token.kind {
-                Kind::Parameter => {
-                    let index = token.symbol.index();
-                    // GNU: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes with the arguments.
-                    if after_paste
-                        && call.variadic == Some(index)
-                        && self.macros.tokens[next - 2].kind == Kind::Comma
-                    {
-                        has_left = false;
-                        start -= usize::from(call.variadic_omitted);
-                        call.result.truncate(start);
-                    }
-                    let as_written = after_paste || token.has(Flags::PASTE_NEXT | Flags::STRINGIFY);
-                    let range = if as_written {
-                        call.arguments[index].written.clone()
-                    } else {
-                        self.expanded_argument(index, call)?
-                    };
-                    self.spend(range.len(), 0, call.pos)?;
-                    call.result.extend_from_slice(&call.tokens[range]);
-                }
-                Kind::VaOpt => {
-                    let inside = next..next + token.symbol.index();
-                    next = inside.end;
-                    if !self.expanded_argument(call.arguments.len() - 1, call)?.is_empty() {
-                        inside_ends_empty =
-                            self.substitute(inside, call)? && !token.has(Flags::STRINGIFY);
-                    }
-                }
-                _ => call.result.push(Token { pos: call.pos, flags: Flags::empty(), ..token }),
+            // GNU: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes with the arguments.
+            let follows_comma = has_left
+                && token.kind == Kind::Parameter
+                && call.variadic == Some(token.symbol.index())
+                && call.result.last().is_some_and(|left| left.kind == Kind::Comma);
+            if follows_comma {
+                has_left = false;
+                call.result.truncate(call.result.len() - usize::from(call.variadic_omitted));
             }
-            if token.has(Flags::STRINGIFY) {
-                self.stringify(start, call)?;
-            }
+            let start = call.result.len();
+            let operand = self.operand(token, &mut next, after_paste, call)?;
             if !after_paste {
                 space |= token.flags & Flags::SPACE_BEFORE;
             }
             let is_empty = call.result.len() == start;
-            if !is_empty {
-                let first = &mut call.result[start].flags;
-                let keeps_own_space =
-                    after_paste && !has_left && call.variadic == Some(token.symbol.index());
-                *first = if keeps_own_space { *first } else { *first - SPACING }
-                    | std::mem::replace(&mut space, Flags::empty());
-                if has_left {
+            if let Some(first) = call.result.get_mut(start) {
+                if !follows_comma && !operand.starts_empty {
+                    first.flags -= SPACING;
+                }
+                first.flags |= std::mem::take(&mut space);
+                if has_left && !operand.starts_empty {
                     self.paste(start, call)?;
                 }
             }
-            if inside_ends_empty && !is_empty {
-                space = Flags::SPACE_BEFORE;
-            }
+            space |= operand.space_after;
             after_paste = token.has(Flags::PASTE_NEXT);
-            ends_empty = if is_empty { !has_left } else { inside_ends_empty };
+            ends_empty = if is_empty { !has_left } else { operand.ends_empty };
             has_left = after_paste && !ends_empty;
+            if !is_empty || !after_paste {
+                starts_empty.get_or_insert(is_empty);
+            }
         }
-        Ok(ends_empty)
+        Ok(Ends { starts_empty: starts_empty.unwrap_or(true), ends_empty, space_after: space })
     }
 
-    /// The argument after its own macros are expanded, as a range of the call's tokens.
-    fn expanded_argument(&mut self, index: usize, call: &mut Invocation) -> Result<Range<usize>> {
+    /// Appends what one token of a body stands for. `next`, the index after it, moves past a
+    /// `__VA_OPT__`'s contents.
+    fn operand(
+        &mut self,
+        token: Token,
+        next: &mut usize,
+        after_paste: bool,
+        call: &mut Invocation,
+    ) -> Result<Ends> {
+        let (start, mut ends) = (call.result.len(), Ends::default());
+        match token.kind {
+            Kind::Parameter => {
+                let index = token.symbol.index();
+                let argument = if after_paste || token.has(Flags::PASTE_NEXT | Flags::STRINGIFY) {
+                    Replacement::of(call.arguments[index].written.clone())
+                } else {
+                    self.expanded_argument(index, call)?
+                };
+                self.spend(argument.tokens.len(), 0, call.pos)?;
+                call.result.extend_from_slice(&call.tokens[argument.tokens]);
+                ends.starts_empty = !argument.space_before.is_empty();
+                ends.space_after = argument.space_after;
+            }
+            Kind::VaOpt => {
+                let inside = *next..*next + token.symbol.index();
+                *next = inside.end;
+                if !self.expanded_argument(call.arguments.len() - 1, call)?.tokens.is_empty() {
+                    ends = self.substitute(inside, call)?;
+                }
+            }
+            _ => call.result.push(Token { pos: call.pos, flags: Flags::empty(), ..token }),
+        }
+        if token.has(Flags::STRINGIFY) {
+            self.stringify(start, call)?;
+            return Ok(Ends::default());
+        }
+        Ok(ends)
+    }
+
+    /// The argument after its own macros are expanded.
+    fn expanded_argument(&mut self, index: usize, call: &mut Invocation) -> Result<Replacement> {
         let Argument { written, expanded } = &call.arguments[index];
         if let Some(expanded) = expanded {
             return Ok(expanded.clone());
         }
-        let tokens = &call.tokens[written.clone()];
-        let mut range = written.clone();
+        let written = written.clone();
         let is_macro =
             |token: &Token| token.kind == Kind::Identifier && self.macros.is_defined(token.symbol);
-        if let Some(first_macro) = tokens.iter().position(is_macro) {
-            if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
-                self.abandon();
-                let limit = limits::MACRO_ARGUMENT_DEPTH;
-                let message =
-                    format_args!("macro calls are nested deeper than the limit of {limit} levels");
-                return Err(self.session.fatal(Some(call.pos), message));
-            }
-            self.pending.push(Token::new(Kind::End, call.pos, Symbol::EMPTY));
-            self.pending.extend(tokens[first_macro..].iter().rev());
-            self.argument_depth += 1;
-            let start = call.tokens.len();
-            call.tokens.extend_from_within(range.start..range.start + first_macro);
-            call.tokens.extend(
-                std::iter::repeat_with(|| self.next()).take_while(|token| token.kind != Kind::End),
-            );
-            range = start..call.tokens.len();
-            self.argument_depth -= 1;
+        let expanded = match call.tokens[written.clone()].iter().position(is_macro) {
+            Some(first_macro) => self.expand_tokens(written, first_macro, call)?,
+            None => Replacement::of(written),
+        };
+        call.arguments[index].expanded = Some(expanded.clone());
+        Ok(expanded)
+    }
+
+    /// Appends to the call's tokens the expansion of those `written`, the first `plain` of which are no macros.
+    fn expand_tokens(
+        &mut self,
+        written: Range<usize>,
+        plain: usize,
+        call: &mut Invocation,
+    ) -> Result<Replacement> {
+        if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
+            self.abandon();
+            let limit = limits::MACRO_ARGUMENT_DEPTH;
+            let message =
+                format_args!("macro calls are nested deeper than the limit of {limit} levels");
+            return Err(self.session.fatal(Some(call.pos), message));
         }
-        call.arguments[index].expanded = Some(range.clone());
-        Ok(range)
+        self.pending.push(Token::new(Kind::End, call.pos, Symbol::EMPTY));
+        self.pending.extend(call.tokens[written.start + plain..written.end].iter().rev());
+        let start = call.tokens.len();
+        call.tokens.extend_from_within(written.start..written.start + plain);
+        // The space that was written before an argument is no part of it.
+        if let Some(first) = call.tokens.get_mut(start).or(self.pending.last_mut()) {
+            first.flags -= SPACING;
+        }
+        self.argument_depth += 1;
+        let end = loop {
+            match self.next() {
+                end @ Token { kind: Kind::End, .. } => break end,
+                token => call.tokens.push(token),
+            }
+        };
+        self.argument_depth -= 1;
+        Ok(Replacement {
+            tokens: start..call.tokens.len(),
+            space_before: call.tokens.get(start).unwrap_or(&end).flags & Flags::SPACE_BEFORE,
+            space_after: end.flags & Flags::SPACE_BEFORE,
+        })
     }
 
     /// Replaces the result's tokens from `start` on with one string literal.

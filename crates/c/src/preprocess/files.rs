@@ -137,7 +137,7 @@ impl Files {
             let bytes = headers::find(name).ok_or(ErrorKind::NotFound)?;
             return Ok(self.add(path.into(), session.add_text(bytes), true, None));
         }
-        let mut file = File::open(path)?;
+        let mut file = open(session, path)?;
         let metadata = file.metadata()?;
         let text = if metadata.is_file() && metadata.len() <= limits::FILE_BYTES {
             let length = metadata.len() as usize;
@@ -190,6 +190,11 @@ impl Files {
                 ),
             )
         })?;
+        if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            let message =
+                format_args!("{} is saved as UTF-16; save it as UTF-8", file.path.display());
+            return Err(session.fatal(included_at, message));
+        }
         let mut lexer = Lexer::new(text, start, session.options);
         lexer.skip_blanks();
         let open = OpenFile {
@@ -217,6 +222,14 @@ impl Files {
             .map(|file| FileRead { path: file.path.clone(), system: file.system })
             .chain(resources)
             .collect()
+    }
+}
+
+fn open(session: &Session<'_>, path: &Path) -> io::Result<File> {
+    if (session.options.may_read)(path) {
+        File::open(path)
+    } else {
+        Err(ErrorKind::NotFound.into())
     }
 }
 
@@ -317,7 +330,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn not_found(&self, header: &Header) -> Reported {
+    pub(super) fn not_found(&self, header: &Header) -> Reported {
         self.session.fatal(
             Some(header.pos),
             format_args!("{}: No such file or directory", header.name.display()),
@@ -383,23 +396,27 @@ impl Preprocessor<'_> {
         Ok(None)
     }
 
-    /// Up to `wanted` bytes of the file that `#embed` names, exactly as they are on the disk.
-    pub(super) fn read_resource(&mut self, header: &Header, wanted: u64) -> Result<Vec<u8>> {
+    /// Up to `wanted` bytes of the file that `#embed` names, exactly as they are on the disk, if it exists.
+    pub(super) fn read_resource(
+        &mut self,
+        header: &Header,
+        wanted: u64,
+    ) -> Result<Option<Vec<u8>>> {
         let beside = (!header.angled).then(|| self.beside_current_file(&header.name));
         let elsewhere = self.files.directories[self.first_directory(header)..]
             .iter()
             .map(|it| it.path.join(&header.name));
-        let (path, file) = beside
+        let found = beside
             .into_iter()
             .chain(elsewhere)
-            .map(|path| (path.clone(), File::open(path)))
-            .find(|(_, file)| !file.as_ref().is_err_and(is_absent))
-            .ok_or_else(|| self.not_found(header))?;
+            .map(|path| (path.clone(), open(self.session, &path)))
+            .find(|(_, file)| !file.as_ref().is_err_and(is_absent));
+        let Some((path, file)) = found else { return Ok(None) };
         let bytes = file.and_then(|file| read_limited(file, wanted)).map_err(|error| {
             self.session.error(header.pos, format_args!("cannot read {}: {error}", path.display()))
         })?;
         self.files.resources.push(path);
-        Ok(bytes)
+        Ok(Some(bytes))
     }
 
     fn enter_file(&mut self, found: Found, included_at: Option<Pos>) -> Result<()> {
@@ -438,9 +455,7 @@ impl Preprocessor<'_> {
         }
         let Some(outer) = self.suspended.pop() else { return false };
         (self.current, self.lexer) = outer;
-        // Step to the next line, which is where the marker says that the file goes on.
-        self.lexer.skip_blanks();
-        self.record(Event::Return(self.lexer.pos()));
+        self.record(Event::Return(self.lexer.pos_after_newline()));
         self.enter_forced_file();
         true
     }

@@ -3,6 +3,7 @@
 //! A text has no line splices and ends with a newline and zero padding (see [`crate::source`]), so
 //! every scan stops by itself and may look a few bytes ahead.
 
+use super::raw_string;
 use crate::names::Symbol;
 use crate::options::{Options, Standard};
 use crate::session::Session;
@@ -58,6 +59,7 @@ pub struct Lexer<'t> {
     pub in_directive: bool,
     digit_separators: bool,
     unicode_prefixes: bool,
+    raw_strings: bool,
     /// In assembly `$` marks an immediate, and is no part of the macro's name after it.
     dollars_stand_alone: bool,
     /// Where a comment began that the text ended in.
@@ -75,6 +77,7 @@ impl<'t> Lexer<'t> {
             digit_separators: options.standard >= Standard::C23,
             unicode_prefixes: options.standard
                 >= if options.gnu { Standard::C99 } else { Standard::C11 },
+            raw_strings: options.gnu && options.standard >= Standard::C99 && !options.assembly,
             dollars_stand_alone: options.assembly,
             unterminated_comment: None,
         }
@@ -82,6 +85,16 @@ impl<'t> Lexer<'t> {
 
     pub fn pos(&self) -> Pos {
         Pos(self.start.0 + self.at as u32)
+    }
+
+    /// Where the text goes on after a directive that has been ended.
+    pub fn pos_after_newline(&self) -> Pos {
+        Pos(self.pos().0 + u32::from(self.text[self.at] == b'\n'))
+    }
+
+    /// Gives the next token a space before it.
+    pub fn add_space(&mut self) {
+        self.flags |= Flags::SPACE_BEFORE;
     }
 
     /// The position of the final newline.
@@ -99,16 +112,21 @@ impl<'t> Lexer<'t> {
 
     /// The next token of a text that does not outlive the session.
     pub fn next_copied(&mut self, session: &Session<'_>) -> Token {
-        self.next_with(session, |spelling| session.intern_copy(spelling))
+        self.next_with(session, false, |spelling| session.intern_copy(spelling))
     }
 
     #[inline(never)]
     pub fn next(&mut self, session: &Session<'t>) -> Token {
-        self.next_with(session, |spelling| session.intern(spelling))
+        self.next_with(session, true, |spelling| session.intern(spelling))
     }
 
     #[inline(always)]
-    fn next_with(&mut self, session: &Session<'_>, intern: impl Fn(&'t [u8]) -> Symbol) -> Token {
+    fn next_with(
+        &mut self,
+        session: &Session<'_>,
+        in_source: bool,
+        intern: impl Fn(&'t [u8]) -> Symbol,
+    ) -> Token {
         let first = self.skip_blanks();
         let (start, pos) = (self.at, self.pos());
         if first == b'\n' || (first == 0 && self.is_at_end()) {
@@ -119,11 +137,20 @@ impl<'t> Lexer<'t> {
         let symbol = match spelled {
             Spelled::ByKind => Symbol::EMPTY,
             Spelled::AsWritten => intern(&self.text[start..self.at]),
+            Spelled::Raw => self.raw_string_symbol(session, start, in_source),
             Spelled::WithUniversalNames => {
                 session.intern_copy(&decode_universal_names(&self.text[start..self.at]))
             }
         };
         Token { kind, flags, pos, symbol }
+    }
+
+    #[cold]
+    fn raw_string_symbol(&self, session: &Session<'_>, start: usize, in_source: bool) -> Symbol {
+        let (raw, pos) = (&self.text[start..self.at], Pos(self.start.0 + start as u32));
+        let splices =
+            if in_source { session.sources.borrow().splices(pos, raw.len()) } else { Vec::new() };
+        session.intern_copy(&raw_string::ordinary_spelling(raw, &splices))
     }
 
     /// Moves past white space and comments, and returns the byte reached.
@@ -192,19 +219,23 @@ impl<'t> Lexer<'t> {
                 b'\n' => break,
                 b'/' if matches!(self.text[self.at + 1], b'*' | b'/') => self.skip_comment(),
                 b'/' => self.at += 1,
-                b'\'' if self.digit_separators && self.follows_number() => self.at += 1,
+                b'\'' if self.digit_separators && self.follows_number() => drop(self.scan_number()),
+                b'"' if self.starts_raw_string(self.word_before()) => drop(self.scan_raw_string()),
                 _ => drop(self.scan_quoted()),
             }
         }
         &self.text[start..self.at]
     }
 
+    /// The letters and digits that end here.
+    fn word_before(&self) -> &'t [u8] {
+        let before = &self.text[..self.at];
+        &before[before.iter().rposition(|&byte| !is_identifier_part(byte)).map_or(0, |at| at + 1)..]
+    }
+
     fn follows_number(&self) -> bool {
-        let word = self.text[..self.at]
-            .iter()
-            .rev()
-            .take_while(|&&byte| is_identifier_part(byte) || byte == b'\'');
-        word.last().is_some_and(u8::is_ascii_digit)
+        self.word_before().first().is_some_and(u8::is_ascii_digit)
+            && is_identifier_part(self.text[self.at + 1])
     }
 
     /// From the end of a line, moves past the `#` of the next directive. Returns false at the text's end.
@@ -242,8 +273,9 @@ impl<'t> Lexer<'t> {
             b'"' => b'"',
             _ => return None,
         };
-        let line = &self.text[self.at..self.line_end()];
-        let name = &line[..memchr::memchr(close, &line[1..])? + 2];
+        let rest = &self.text[self.at..];
+        let end = memchr::memchr2(close, b'\n', &rest[1..]).filter(|&at| rest[at + 1] == close)?;
+        let name = &rest[..end + 2];
         self.at += name.len();
         Some(name)
     }
@@ -298,6 +330,9 @@ impl<'t> Lexer<'t> {
         if is_prefix {
             return (self.scan_quoted(), Spelled::AsWritten);
         }
+        if self.text[self.at] == b'"' && self.starts_raw_string(&self.text[start..self.at]) {
+            return self.scan_raw_string();
+        }
         let mut spelled = Spelled::AsWritten;
         while let Some((_, length)) = universal_name(&self.text[self.at..]) {
             self.at += length;
@@ -307,12 +342,32 @@ impl<'t> Lexer<'t> {
         (Kind::Identifier, spelled)
     }
 
+    /// Whether the quote here opens a raw string, after this word.
+    fn starts_raw_string(&self, word: &[u8]) -> bool {
+        self.raw_strings
+            && raw_string::is_prefix(word)
+            && raw_string::tag(&self.text[self.at..]).is_some()
+    }
+
+    /// One that never ends takes the rest of the directive or the text.
+    fn scan_raw_string(&mut self) -> (Kind, Spelled) {
+        let end = if self.in_directive { self.line_end() } else { self.end() - 1 };
+        let rest = &self.text[self.at..end];
+        let length = raw_string::tag(rest).and_then(|tag| raw_string::length(rest, tag));
+        self.at += length.unwrap_or(rest.len());
+        if length.is_some() {
+            (Kind::String, Spelled::Raw)
+        } else {
+            (Kind::Stray, Spelled::AsWritten)
+        }
+    }
+
     fn scan_number(&mut self) -> (Kind, Spelled) {
         loop {
             self.at += 1;
             match self.text[self.at] {
                 byte if is_identifier_part(byte) || byte == b'.' => {}
-                b'+' | b'-' if matches!(self.text[self.at - 1], b'e' | b'E' | b'p' | b'P') => {}
+                b'+' | b'-' if ends_in_exponent_mark(&self.text[..self.at]) => {}
                 b'\'' if self.digit_separators && is_identifier_part(self.text[self.at + 1]) => {}
                 _ => return (Kind::Number, Spelled::AsWritten),
             }
@@ -336,11 +391,17 @@ impl<'t> Lexer<'t> {
     }
 }
 
+/// After a digit separator, an `e` is a digit.
+fn ends_in_exponent_mark(number: &[u8]) -> bool {
+    matches!(number, [.., before, b'e' | b'E' | b'p' | b'P'] if *before != b'\'')
+}
+
 /// Where a token's spelling is to be found.
 enum Spelled {
     ByKind,
     AsWritten,
     WithUniversalNames,
+    Raw,
 }
 
 #[inline(always)]

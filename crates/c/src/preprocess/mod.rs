@@ -17,6 +17,7 @@ mod macros;
 mod pragma;
 mod predefined;
 mod print;
+mod raw_string;
 
 pub use lexer::{Lexer, padded, token_length, universal_name};
 pub use print::print;
@@ -51,8 +52,8 @@ pub struct Preprocessor<'a> {
     scratch: Vec<u8>,
     /// How many macro arguments are being expanded, one inside the other.
     argument_depth: u32,
-    /// How many computed macros are reading their operands, one inside the other.
-    dynamic_depth: u32,
+    /// How many operands of computed macros and of `#if`'s operators are being read, one inside the other.
+    operand_depth: u32,
     /// Whether the arguments of a macro call are being read.
     in_arguments: bool,
     /// What the current macro use in the source has cost so far.
@@ -81,7 +82,7 @@ impl<'a> Preprocessor<'a> {
             spare_invocations: Vec::new(),
             scratch: Vec::new(),
             argument_depth: 0,
-            dynamic_depth: 0,
+            operand_depth: 0,
             in_arguments: false,
             expansion_tokens: 0,
             expansion_bytes: 0,
@@ -117,7 +118,7 @@ impl<'a> Preprocessor<'a> {
             if token.kind != Kind::MacroEnd {
                 return token;
             }
-            self.macros.end_expansion(token);
+            self.end_expansion(token);
         }
         let token = self.lexer.next(self.session);
         if matches!(token.kind, Kind::Hash | Kind::End) {

@@ -40,8 +40,14 @@ impl Preprocessor<'_> {
     fn pragma(&mut self, tokens: &[Token], pos: Pos) -> Result<Option<Token>> {
         let session = self.session;
         let words: Vec<&[u8]> = tokens.iter().map(|&token| session.spelling(token)).collect();
+        // Another compiler's pragma may hold what is no string to us, such as a Windows path.
+        let has_text = matches!(
+            words[..],
+            [b"push_macro" | b"pop_macro" | b"message", ..]
+                | [b"GCC", b"warning" | b"error" | b"diagnostic", ..]
+        );
         let mut text = Vec::new();
-        for &token in tokens.iter().filter(|token| token.kind == Kind::String) {
+        for &token in tokens.iter().filter(|token| has_text && token.kind == Kind::String) {
             text.append(&mut literal::narrow_string(session, token)?);
         }
         let message = String::from_utf8_lossy(&text);

@@ -173,11 +173,12 @@ impl Text {
 
     fn target(&mut self, session: &Session<'_>) {
         let target = session.target;
-        let order = if target.byte_order == ByteOrder::Little {
-            "__ORDER_LITTLE_ENDIAN__"
-        } else {
-            "__ORDER_BIG_ENDIAN__"
+        let (order, wide_charset) = match target.byte_order {
+            ByteOrder::Little => ("__ORDER_LITTLE_ENDIAN__", "\"UTF-32LE\""),
+            ByteOrder::Big => ("__ORDER_BIG_ENDIAN__", "\"UTF-32BE\""),
         };
+        self.line("__GNUC_WIDE_EXECUTION_CHARSET_NAME", wide_charset);
+        self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
@@ -195,20 +196,26 @@ impl Text {
             self.define(&["SIZEOF_FLOAT128"], &["16"]);
         }
         for (name, value) in target.predefined_macros {
-            self.line(name, value);
+            // Strict ISO C leaves every name without an underscore to the program.
+            if session.options.gnu || name.starts_with('_') {
+                self.line(name, value);
+            }
         }
     }
 
     fn dialect(&mut self, session: &Session<'_>) {
         let options = session.options;
         let [major, minor, patch] = options.gnuc_version;
-        self.line("__GNUC__", major);
-        self.line("__GNUC_MINOR__", minor);
-        self.line("__GNUC_PATCHLEVEL__", patch);
+        if major > 0 {
+            self.line("__GNUC__", major);
+            self.line("__GNUC_MINOR__", minor);
+            self.line("__GNUC_PATCHLEVEL__", patch);
+        }
         self.line("__VERSION__", format_args!("\"{major}.{minor}.{patch}\""));
         self.line("__STDC_HOSTED__", u8::from(options.hosted));
         let version = match options.standard {
             Standard::C89 => None,
+            Standard::C94 => Some("199409L"),
             Standard::C99 => Some("199901L"),
             Standard::C11 => Some("201112L"),
             Standard::C17 => Some("201710L"),

@@ -39,10 +39,13 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     invocation.remarks.clear_file()?;
     let toolchain = Toolchain::new(&invocation)?;
     if invocation.verbose {
-        eprint!("{}", queries::identity(&toolchain));
+        eprint!("{}", queries::identity(&toolchain, &invocation.front_end));
     }
     if let Some(query) = &invocation.query {
-        return output::write(output::STANDARD_STREAM.as_ref(), &query.answer(&toolchain));
+        return output::write(
+            output::STANDARD_STREAM.as_ref(),
+            &query.answer(&toolchain, &invocation.front_end),
+        );
     }
     if invocation.inputs.is_empty() {
         ensure!(invocation.verbose, "no input files");

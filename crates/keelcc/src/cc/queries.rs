@@ -9,8 +9,6 @@ use super::options;
 use super::toolchain::Toolchain;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const GCC_MAJOR_VERSION: &str = "12";
-const GCC_VERSION: &str = "12.2.0";
 
 #[derive(Debug)]
 pub enum Query {
@@ -28,17 +26,18 @@ pub enum Query {
 }
 
 impl Query {
-    pub fn answer(&self, toolchain: &Toolchain) -> Vec<u8> {
+    pub fn answer(&self, toolchain: &Toolchain, options: &keel_c::Options) -> Vec<u8> {
+        let gcc_version = gcc_version(options);
         let mut answer: OsString = match self {
             Query::Help => options::help().into(),
             Query::Version => format!(
                 "keelcc (Keel) {VERSION}\n\
-                 Keel accepts the command line of the Free Software Foundation's GCC {GCC_VERSION}\n\
+                 Keel accepts the command line of the Free Software Foundation's GCC {gcc_version}\n\
                  and is an independent compiler."
             )
             .into(),
-            Query::GccMajorVersion => GCC_MAJOR_VERSION.into(),
-            Query::GccVersion => GCC_VERSION.into(),
+            Query::GccMajorVersion => options.gnuc_version[0].to_string().into(),
+            Query::GccVersion => gcc_version.into(),
             Query::Triple => toolchain.system.triple.into(),
             Query::FileName(name) => toolchain.find_library(name).map_or(name.clone(), Into::into),
             Query::ProgramName(name) => toolchain.find_program(name).into(),
@@ -56,11 +55,16 @@ impl Query {
     }
 }
 
+/// The version that `__GNUC__` and its kin claim.
+fn gcc_version(options: &keel_c::Options) -> String {
+    options.gnuc_version.map(|part| part.to_string()).join(".")
+}
+
 /// What `-v` begins with.
-pub fn identity(toolchain: &Toolchain) -> String {
-    let triple = toolchain.system.triple;
+pub fn identity(toolchain: &Toolchain, options: &keel_c::Options) -> String {
+    let (triple, gcc_version) = (toolchain.system.triple, gcc_version(options));
     format!(
-        "Target: {triple}\nThread model: posix\ngcc version {GCC_VERSION} (compatible; Keel {VERSION})\n"
+        "Target: {triple}\nThread model: posix\ngcc version {gcc_version} (compatible; Keel {VERSION})\n"
     )
 }
 

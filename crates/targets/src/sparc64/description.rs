@@ -100,9 +100,11 @@ pub fn target() -> Target {
         unnamed_bit_fields_align: false,
         long_double: Type::F128,
         va_list: VaList::Pointer,
+        test_and_set_value: 0xff,
         predefined_macros: &[
             ("__sparc__", "1"),
             ("__sparc", "1"),
+            ("sparc", "1"),
             ("__sparc_v9__", "1"),
             ("__arch64__", "1"),
             ("_LONGLONG", "1"),

@@ -125,7 +125,8 @@ pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
     invocation.front_end.gnu = name.starts_with("gnu");
     invocation.front_end.standard = match edition.unwrap_or_default() {
-        "89" | "90" | "1990" | "199409" => Standard::C89,
+        "89" | "90" | "1990" => Standard::C89,
+        "199409" => Standard::C94,
         "99" | "9x" | "1999" => Standard::C99,
         "11" | "1x" | "2011" => Standard::C11,
         "17" | "18" | "2017" | "2018" => Standard::C17,

@@ -20,6 +20,7 @@ trials! {
     the_reference_page_lists_every_option,
     response_files_and_standard_input_are_read,
     odd_file_names_stay_text,
+    utf_16_is_refused_by_name,
     remarks_come_as_text_and_as_json,
     the_time_report_names_the_passes,
 }
@@ -169,6 +170,12 @@ fn odd_file_names_stay_text(scratch: &Scratch) -> Result<()> {
     run_in(scratch.dir(), KEELCC, ["-S", &format!("{stem}.c")])?.with_status(0)?;
     run_in(scratch.dir(), KEELCC, [format!("{stem}.s")])?.with_status(0)?;
     scratch.prints("hello\n")
+}
+
+fn utf_16_is_refused_by_name(scratch: &Scratch) -> Result<()> {
+    let units = "\u{feff}int x;\n".encode_utf16();
+    scratch.write("wide.c", units.flat_map(u16::to_le_bytes).collect::<Vec<_>>())?;
+    scratch.refuses("-c wide.c", "wide.c is saved as UTF-16")
 }
 
 fn remarks_come_as_text_and_as_json(scratch: &Scratch) -> Result<()> {

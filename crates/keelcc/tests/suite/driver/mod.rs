@@ -1,6 +1,7 @@
 //! The two commands, used as people and build systems use them.
 
 mod command_line;
+mod identity;
 mod ir_tools;
 mod outputs;
 
@@ -28,7 +29,7 @@ macro_rules! trials {
 use trials;
 
 pub fn tests() -> Vec<Trial> {
-    [command_line::tests, outputs::tests, ir_tools::tests]
+    [command_line::tests, identity::tests, outputs::tests, ir_tools::tests]
         .into_iter()
         .flat_map(|group| group())
         .collect()

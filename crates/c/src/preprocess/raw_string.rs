@@ -1,0 +1,44 @@
+//! GNU C's raw strings, `R"tag(...)tag"`. Each becomes the ordinary literal of the same meaning, so
+//! that nothing after the lexer knows them.
+
+use super::quote;
+
+/// As in C++, where these literals come from.
+const LONGEST_TAG: usize = 16;
+
+pub fn is_prefix(word: &[u8]) -> bool {
+    matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R")
+}
+
+/// The tag of the raw string that `text` starts with, from its quote on, if it is well formed.
+pub fn tag(text: &[u8]) -> Option<&[u8]> {
+    let is_tag_byte = |byte: &&u8| byte.is_ascii_graphic() && !b"()\\".contains(byte);
+    let length = text[1..].iter().take(LONGEST_TAG).take_while(is_tag_byte).count();
+    (text.get(1 + length) == Some(&b'(')).then(|| &text[1..=length])
+}
+
+/// The length of that string, if it ends in `text`.
+pub fn length(text: &[u8], tag: &[u8]) -> Option<usize> {
+    let close = [b")", tag, b"\""].concat();
+    let start = tag.len() + 2;
+    Some(start + memchr::memmem::find(&text[start..], &close)? + close.len())
+}
+
+/// The ordinary spelling of a whole raw string. Line splices count as text in it, and are put back
+/// at the offsets `splices`.
+pub fn ordinary_spelling(raw: &[u8], splices: &[usize]) -> Vec<u8> {
+    let open = memchr::memchr(b'"', raw).expect("a raw string has a quote");
+    let delimiter = tag(&raw[open..]).expect("the lexer found a tag").len() + 2;
+    let (mut from, end) = (open + delimiter, raw.len() - delimiter);
+    let mut contents = Vec::new();
+    let inside = from..=end;
+    for &splice in splices.iter().filter(|splice| inside.contains(splice)) {
+        contents.extend_from_slice(&raw[from..splice]);
+        contents.extend_from_slice(b"\\\n");
+        from = splice;
+    }
+    contents.extend_from_slice(&raw[from..end]);
+    let mut spelling = raw[..open - 1].to_vec();
+    quote(&contents, &mut spelling);
+    spelling
+}

@@ -1,0 +1,75 @@
+//! What keelcc says that it is: the predefined macros, and the version of GCC that it claims.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+
+use super::{contains, trials};
+use crate::support::{KEELCC, Scratch, targets};
+
+trials! {
+    on targets();
+    the_predefined_macros_are_gccs,
+    another_version_of_gcc_is_claimed_everywhere,
+}
+
+/// The starts of gcc's macros that promise what Keel does not have.
+#[rustfmt::skip]
+const LEFT_OUT: &[&str] = &[
+    // Decimal and half floats.
+    "__DEC32", "__DEC64", "__DEC128", "__DEC_EVAL", "__DECIMAL_BID", "__FLT16", "__ARM_FP16",
+    // Instructions and their intrinsics.
+    "__SSE", "__MMX", "__FXSR", "__k8", "__ATOMIC_HLE", "__ARM_NEON", "__ARM_FEATURE_FMA",
+    "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA", "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16",
+    // Extensions.
+    "__SEG_", "__GCC_ASM_FLAG_OUTPUTS", "__GCC_HAVE_DWARF2_CFI_ASM", "__HAVE_SPECULATION",
+];
+
+/// The starts of the macros that gcc 12 lacks.
+const ADDED: &[&str] = &["__KEEL__", "__STDC_EMBED_"];
+
+const DIALECTS: &[&str] = &[
+    "",
+    "-std=c89",
+    "-std=gnu89",
+    "-std=iso9899:199409",
+    "-std=c99",
+    "-std=gnu99 -O2 -fPIC",
+    "-std=c11 -Os -fno-pie",
+    "-std=c17 -pthread -fexceptions",
+    "-std=c2x -funsigned-char",
+    "-std=gnu2x -ffreestanding -fsigned-char",
+    "-x assembler-with-cpp",
+];
+
+fn the_predefined_macros_are_gccs(scratch: &Scratch) -> Result<()> {
+    scratch.write("empty.c", "")?;
+    let definitions = |text: String| -> BTreeSet<String> {
+        text.lines().map(|line| line.trim_start_matches("#define ").trim().to_owned()).collect()
+    };
+    for dialect in DIALECTS {
+        let arguments = format!("{dialect} -dM -E empty.c");
+        let ours = definitions(scratch.keelcc(&arguments)?);
+        let gccs = definitions(scratch.tool("gcc", &arguments)?);
+        let unless = |starts: &'static [&str]| {
+            move |line: &&String| !starts.iter().any(|start| line.starts_with(start))
+        };
+        let missing: Vec<_> = gccs.difference(&ours).filter(unless(LEFT_OUT)).collect();
+        // gcc tells assembly less than we do, which does no harm.
+        let is_c = !dialect.contains("assembler");
+        let extra: Vec<_> = ours.difference(&gccs).filter(unless(ADDED)).filter(|_| is_c).collect();
+        ensure!(
+            missing.is_empty() && extra.is_empty(),
+            "with '{dialect}', only gcc has {missing:?}, and only we have {extra:?}"
+        );
+    }
+    Ok(())
+}
+
+fn another_version_of_gcc_is_claimed_everywhere(scratch: &Scratch) -> Result<()> {
+    scratch.write("claim.c", "__GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ __VERSION__\n")?;
+    contains(&scratch.keelcc("-fgnuc-version=4.9 -E claim.c")?, "4 9 0 \"4.9.0\"")?;
+    contains(&scratch.keelcc("-fgnuc-version=0 -E claim.c")?, "__GNUC__ __GNUC_MINOR__")?;
+    ensure!(scratch.keelcc("-fgnuc-version=4.9 -dumpversion")? == "4\n");
+    contains(&scratch.attempt(KEELCC, "-fgnuc-version=4.9 -v")?.stderr, "gcc version 4.9.0 (")
+}
