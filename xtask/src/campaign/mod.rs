@@ -1,6 +1,8 @@
 //! `cargo xtask campaign`: searches for faults that take too long for the test suite.
 
 mod csmith;
+mod fuzz;
+mod headers;
 mod process;
 mod runner;
 mod suite;
@@ -20,6 +22,10 @@ pub enum Kind {
     Decisions(suite::Options),
     /// Csmith's random C: our programs against gcc's
     Csmith(csmith::Options),
+    /// Each header of glibc and Linux, alone
+    Headers(runner::Setup),
+    /// Coverage-guided fuzzing of a parser
+    Fuzz(fuzz::Options),
     /// GCC's gcc.c-torture/execute, at -O0, -O2 and -Os
     Torture(torture::Options),
 }
@@ -30,6 +36,8 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Abi(options) => suite::run("abi::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),
+        Kind::Headers(setup) => headers::run(setup),
+        Kind::Fuzz(options) => fuzz::run(options),
         Kind::Torture(options) => torture::run(options),
     }
 }
