@@ -67,10 +67,8 @@ pub fn frame_size(function: &Function) -> u64 {
 }
 
 pub fn obstacle(function: &Function) -> Option<&'static str> {
-    if !function.labels.is_empty() {
-        return Some("it takes the address of a label");
-    }
     function.all_values().map(|value| &function[value]).find_map(|node| match node.op {
+        Op::IndirectJump => Some("it jumps to the address of a label"),
         Op::VaStart => Some("it reads variable arguments"),
         Op::FrameAddress | Op::ReturnAddress => Some("it looks at its own frame"),
         Op::Call if node.flags().contains(Flags::RETURNS_TWICE) => {

@@ -231,6 +231,8 @@ impl<'a> Copier<'a> {
             Op::SlotAddress | Op::LifetimeStart | Op::LifetimeEnd => {
                 node.with_data(node.data + self.first_slot as u32)
             }
+            // The callee has no indirect jump, so any address in the caller serves.
+            Op::LabelAddress => node.with_data(self.function.labels.push(None.into()).as_u32()),
             Op::Switch | Op::JumpTable => node.with_data(
                 self.function
                     .case_tables
