@@ -64,6 +64,8 @@ pub fn run(options: &Options) -> Result<()> {
     // The development profile has assertions and overflow checks, and builds quickly.
     let mut fuzz = xtask::cargo();
     fuzz.args(["fuzz", "run", "--sanitizer=none", "--dev", "--features=libfuzzer"]);
+    // Tracing comparisons takes half the time, to guess the words that the dictionaries hold.
+    fuzz.arg("--no-trace-compares");
     fuzz.arg("--target-dir").arg(folder.join("build")).arg(program).arg(corpus).args(tests);
     fuzz.args([
         "--".to_owned(),
