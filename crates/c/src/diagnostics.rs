@@ -12,6 +12,10 @@ use crate::preprocess::token_length;
 use crate::session::Session;
 use crate::source::Pos;
 
+/// More of a line than the renderer shows on either side of a mark. Generated code may have very
+/// many warnings on one very long line.
+const CONTEXT_BYTES: usize = 400;
+
 /// Proof that an error has been reported; what failed is abandoned.
 #[derive(Clone, Copy, Debug)]
 pub struct Reported;
@@ -241,8 +245,9 @@ impl Session<'_> {
         let line = self.sources.borrow().line_text(range.start);
         let start = (location.column as usize - 1).min(line.len());
         let end = (start + (range.end.0 - range.start.0) as usize).min(line.len());
+        let (from, to) = (start.saturating_sub(CONTEXT_BYTES), line.len().min(end + CONTEXT_BYTES));
         let [before, marked, after] =
-            [&line[..start], &line[start..end], &line[end..]].map(String::from_utf8_lossy);
+            [&line[from..start], &line[start..end], &line[end..to]].map(String::from_utf8_lossy);
         let snippet = Snippet::source(format!("{before}{marked}{after}"))
             .line_start(location.line as usize)
             .annotation(AnnotationKind::Primary.span(before.len()..before.len() + marked.len()));

@@ -163,6 +163,15 @@ impl Parser<'_, '_> {
             (Kind::Stray, Some(&quote)) => {
                 format!("missing terminating {} character", char::from(quote))
             }
+            (Kind::Stray, _) if !spelling.is_ascii() => match str::from_utf8(spelling)
+                .ok()
+                .and_then(|text| text.chars().next())
+            {
+                Some(character) => format!("stray U+{:04X} in the program", u32::from(character)),
+                None => {
+                    format!("stray byte {:#04X} in the program; names must be UTF-8", spelling[0])
+                }
+            },
             (Kind::Stray | Kind::Hash | Kind::HashHash, _) => {
                 format!("stray '{}' in the program", spelling.escape_ascii())
             }

@@ -3,6 +3,7 @@
 //! A text has no line splices and ends with a newline and zero padding (see [`crate::source`]), so
 //! every scan stops by itself and may look a few bytes ahead.
 
+use super::identifier::{decode_universal_names, extended_character, utf8_character};
 use super::raw_string;
 use crate::names::Symbol;
 use crate::options::{Options, Standard};
@@ -19,7 +20,7 @@ static CLASSES: [u8; 256] = {
     let mut index = 0;
     while index < classes.len() {
         classes[index] = match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80.. => IDENTIFIER_PART,
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' => IDENTIFIER_PART,
             b'\n' | b'/' | b'"' | b'\'' => ENDS_PLAIN_TEXT,
             _ => 0,
         };
@@ -28,6 +29,7 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
+/// Of the ASCII characters; see [`extended_character`] for the others.
 #[inline]
 pub fn is_identifier_part(byte: u8) -> bool {
     CLASSES[byte as usize] == IDENTIFIER_PART
@@ -287,13 +289,23 @@ impl<'t> Lexer<'t> {
             byte if is_identifier_part(byte) => self.scan_identifier(),
             b'.' if self.text[self.at + 1].is_ascii_digit() => self.scan_number(),
             b'"' | b'\'' => (self.scan_quoted(), Spelled::AsWritten),
-            b'\\' if universal_name(&self.text[self.at..]).is_some() => self.scan_identifier(),
+            b'\\' | 0x80.. => self.scan_beyond_ascii(),
             _ => {
                 let (kind, length, spelled) = punctuator(&self.text[self.at..self.at + 4]);
                 self.at += length;
                 (kind, spelled)
             }
         }
+    }
+
+    #[cold]
+    fn scan_beyond_ascii(&mut self) -> (Kind, Spelled) {
+        let rest = &self.text[self.at..];
+        if extended_character(rest).is_some() {
+            return self.scan_extended_identifier();
+        }
+        self.at += utf8_character(rest).map_or(1, char::len_utf8);
+        (Kind::Stray, Spelled::AsWritten)
     }
 
     #[inline]
@@ -313,14 +325,15 @@ impl<'t> Lexer<'t> {
             return (Kind::Identifier, Spelled::AsWritten);
         }
         match self.text[self.at] {
-            b'"' | b'\'' | b'\\' => self.scan_identifier_rest(start),
+            b'"' | b'\'' => self.scan_after_prefix(start),
+            b'\\' | 0x80.. => self.scan_extended_identifier(),
             _ => (Kind::Identifier, Spelled::AsWritten),
         }
     }
 
-    /// Deals with a literal's prefix and with universal character names.
+    /// At a quote after the word from `start`, which may be a literal's prefix.
     #[cold]
-    fn scan_identifier_rest(&mut self, start: usize) -> (Kind, Spelled) {
+    fn scan_after_prefix(&mut self, start: usize) -> (Kind, Spelled) {
         let is_prefix = match self.text[start..=self.at] {
             [b'L', b'"' | b'\''] => true,
             [b'u' | b'U', b'"' | b'\''] | [b'u', b'8', b'"'] => self.unicode_prefixes,
@@ -333,11 +346,18 @@ impl<'t> Lexer<'t> {
         if self.text[self.at] == b'"' && self.starts_raw_string(&self.text[start..self.at]) {
             return self.scan_raw_string();
         }
+        (Kind::Identifier, Spelled::AsWritten)
+    }
+
+    #[cold]
+    fn scan_extended_identifier(&mut self) -> (Kind, Spelled) {
         let mut spelled = Spelled::AsWritten;
-        while let Some((_, length)) = universal_name(&self.text[self.at..]) {
+        while let Some(length) = extended_character(&self.text[self.at..]) {
+            if self.text[self.at] == b'\\' {
+                spelled = Spelled::WithUniversalNames;
+            }
             self.at += length;
             self.skip_identifier_parts();
-            spelled = Spelled::WithUniversalNames;
         }
         (Kind::Identifier, spelled)
     }
@@ -351,15 +371,10 @@ impl<'t> Lexer<'t> {
 
     /// One that never ends takes the rest of the directive or the text.
     fn scan_raw_string(&mut self) -> (Kind, Spelled) {
-        let end = if self.in_directive { self.line_end() } else { self.end() - 1 };
-        let rest = &self.text[self.at..end];
-        let length = raw_string::tag(rest).and_then(|tag| raw_string::length(rest, tag));
-        self.at += length.unwrap_or(rest.len());
-        if length.is_some() {
-            (Kind::String, Spelled::Raw)
-        } else {
-            (Kind::Stray, Spelled::AsWritten)
-        }
+        let rest = &self.text[self.at..self.end() - 1];
+        let (length, is_closed) = raw_string::extent(rest, self.in_directive);
+        self.at += length;
+        if is_closed { (Kind::String, Spelled::Raw) } else { (Kind::Stray, Spelled::AsWritten) }
     }
 
     fn scan_number(&mut self) -> (Kind, Spelled) {
@@ -464,33 +479,4 @@ fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
         _ => return (Kind::Stray, 1, Spelled::AsWritten),
     };
     (kind, length, Spelled::ByKind)
-}
-
-/// The character that a leading `\uXXXX` or `\UXXXXXXXX` names, and the length of the name.
-pub fn universal_name(text: &[u8]) -> Option<(char, usize)> {
-    let length = match text {
-        [b'\\', b'u', ..] => 6,
-        [b'\\', b'U', ..] => 10,
-        _ => return None,
-    };
-    let code = text
-        .get(2..length)?
-        .iter()
-        .try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
-    Some((char::from_u32(code)?, length))
-}
-
-/// An identifier in UTF-8, so that both ways to write a letter give one name.
-fn decode_universal_names(mut text: &[u8]) -> Vec<u8> {
-    let mut decoded = Vec::new();
-    while let [first, rest @ ..] = text {
-        if let Some((character, length)) = universal_name(text) {
-            decoded.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-            text = &text[length..];
-        } else {
-            decoded.push(*first);
-            text = rest;
-        }
-    }
-    decoded
 }

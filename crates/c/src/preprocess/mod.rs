@@ -12,6 +12,7 @@ mod embed;
 mod expand;
 mod files;
 mod headers;
+mod identifier;
 mod lexer;
 mod macros;
 mod pragma;
@@ -19,7 +20,8 @@ mod predefined;
 mod print;
 mod raw_string;
 
-pub use lexer::{Lexer, padded, token_length, universal_name};
+pub use identifier::universal_name;
+pub use lexer::{Lexer, padded, token_length};
 pub use print::print;
 
 use crate::diagnostics::Result;

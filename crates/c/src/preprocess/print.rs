@@ -115,10 +115,11 @@ impl Printer<'_> {
         if first.pos.0 + spelling.len() as u32 == second.pos.0 && self.session.options.assembly {
             return false;
         }
+        let starts_word = is_identifier_part(next) || second.kind == Kind::Identifier;
         match first.kind {
-            Kind::Identifier => is_identifier_part(next) || matches!(next, b'"' | b'\'' | b'\\'),
+            Kind::Identifier => starts_word || matches!(next, b'"' | b'\'' | b'\\'),
             Kind::Number => {
-                is_identifier_part(next)
+                starts_word
                     || matches!(
                         (last, next),
                         (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-')

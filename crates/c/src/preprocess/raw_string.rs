@@ -17,11 +17,17 @@ pub fn tag(text: &[u8]) -> Option<&[u8]> {
     (text.get(1 + length) == Some(&b'(')).then(|| &text[1..=length])
 }
 
-/// The length of that string, if it ends in `text`.
-pub fn length(text: &[u8], tag: &[u8]) -> Option<usize> {
-    let close = [b")", tag, b"\""].concat();
-    let start = tag.len() + 2;
-    Some(start + memchr::memmem::find(&text[start..], &close)? + close.len())
+/// The length of that string, and whether it is closed before the end of `text` or of `one_line`.
+pub fn extent(text: &[u8], one_line: bool) -> (usize, bool) {
+    let close = [b")", tag(text).expect("the lexer found a tag"), b"\""].concat();
+    for at in memchr::memchr2_iter(b')', b'\n', text) {
+        if text[at..].starts_with(&close) {
+            return (at + close.len(), true);
+        } else if one_line && text[at] == b'\n' {
+            return (at, false);
+        }
+    }
+    (text.len(), false)
 }
 
 /// The ordinary spelling of a whole raw string. Line splices count as text in it, and are put back
