@@ -6,6 +6,6 @@ __attribute__((target("avx2"))) void wide(void); // error: the attribute 'target
 
 void outer(int n) {
     int inner(void) { return n; } // error: nested functions are not supported
-    struct { int items[n]; } varying; // error: member of variably modified type
+    struct { int items[n]; } (*varying)(void); // error: a result of variable size is not supported
     __builtin_apply_args(); // error: the built-in function '__builtin_apply_args' is not supported
 }

@@ -23,6 +23,7 @@
 //!
 //! There is no global state, and the output is the same bytes at any thread count.
 
+mod call_errors;
 mod error;
 mod generate;
 mod machine;
@@ -65,6 +66,7 @@ pub fn compile(
     let pool = prepare(module, options)?;
     let mut report =
         pool.install(|| keel_opt::optimize(module, machine.target(), &options.optimizer))?;
+    call_errors::check(module)?;
 
     let mut clock = PassClock::new(options.optimizer.time_passes);
     let mut format =

@@ -64,6 +64,14 @@ typedef struct {
     _Bool __is_set;
 } atomic_flag;
 
+/* libatomic has these as functions too, for a program that wants their addresses. */
+void atomic_thread_fence(memory_order);
+void atomic_signal_fence(memory_order);
+_Bool atomic_flag_test_and_set(volatile atomic_flag *);
+_Bool atomic_flag_test_and_set_explicit(volatile atomic_flag *, memory_order);
+void atomic_flag_clear(volatile atomic_flag *);
+void atomic_flag_clear_explicit(volatile atomic_flag *, memory_order);
+
 #define ATOMIC_FLAG_INIT { 0 }
 #define ATOMIC_VAR_INIT(value) (value)
 #define atomic_init(object, value) atomic_store_explicit(object, value, __ATOMIC_RELAXED)

@@ -66,8 +66,6 @@ pub struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub asms: PrimaryMap<AsmId, Asm>,
     pub top_level_asm: Vec<u8>,
-    /// Whether accesses carry type-based alias classes.
-    pub strict_aliasing: bool,
 }
 
 impl Unit {
@@ -86,7 +84,6 @@ impl Unit {
             switches: PrimaryMap::new(),
             asms: PrimaryMap::new(),
             top_level_asm: Vec::new(),
-            strict_aliasing: false,
         }
     }
 
@@ -119,7 +116,8 @@ pub enum ExprKind {
     String(StringId),
     Deref(ExprId),
     Member(ExprId, FieldId),
-    /// The part of an array, vector or complex number at a byte offset of type `long`.
+    /// The part of an array, vector or complex number at a byte offset of type `long`; or a record,
+    /// moved to the origin of a member that follows one of variable size.
     Element(ExprId, ExprId),
     CompoundLiteral(LocalId, InitId),
 
@@ -205,7 +203,7 @@ pub enum StmtKind {
     Expr(ExprId),
     /// The point at which a local comes into scope.
     Declare(LocalId, Option<InitId>),
-    /// Allocates a variable-length array of this many bytes.
+    /// Allocates an object of variable size, of this many bytes.
     DeclareArray(LocalId, ExprId),
     Block(List<StmtId>),
     If(ExprId, StmtId, Option<StmtId>),
@@ -272,6 +270,8 @@ pub struct Local {
     pub is_register: bool,
     /// Whether a jump may enter its scope without passing its declaration.
     pub bypassed: bool,
+    /// Of a variable-length array: its scope takes memory from the stack that must outlive it.
+    pub keeps_stack: bool,
     /// From `register int x asm("name")`.
     pub register_name: Symbol,
     /// The call that its `cleanup` attribute asks for.

@@ -1,6 +1,6 @@
 //! GNU and C23 attributes: which exist, and what a declaration's attributes add up to.
 
-use keel_ir::{TlsModel, Visibility};
+use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use crate::ast::GlobalId;
 use crate::names::Symbol;
@@ -33,6 +33,25 @@ bitflags::bitflags! {
         /// The function has been called, but never declared.
         const IMPLICIT = 1 << 20;
         const NO_THROW = 1 << 21;
+        const NO_INSTRUMENTATION = 1 << 22;
+        /// From `optimize`, like the next.
+        const WRAPV = 1 << 23;
+        const NO_STRICT_ALIASING = 1 << 24;
+        const CONSTEXPR = 1 << 25;
+    }
+}
+
+impl Marks {
+    /// What the options of an `optimize` attribute or pragma define that is otherwise undefined.
+    pub fn of_options(options: &[u8]) -> Marks {
+        let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
+        let mut marks = Marks::empty();
+        marks.set(
+            Marks::WRAPV,
+            (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow"),
+        );
+        marks.set(Marks::NO_STRICT_ALIASING, names("no-strict-aliasing"));
+        marks
     }
 }
 
@@ -46,6 +65,11 @@ pub struct Attributes {
     pub mode: Symbol,
     pub section: Symbol,
     pub alias: Symbol,
+    /// The names from `symver`, with a space after each.
+    pub versions: Symbol,
+    /// The message of `error`.
+    pub call_error: Symbol,
+    pub byte_order: Option<ByteOrder>,
     pub cleanup: Option<GlobalId>,
     pub constructor_priority: Option<u16>,
     pub destructor_priority: Option<u16>,
@@ -73,6 +97,24 @@ impl Attributes {
         self.destructor_priority = later.destructor_priority.or(self.destructor_priority);
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
+        self.call_error = either(self.call_error, later.call_error);
+        self.versions = either(self.versions, later.versions);
+    }
+
+    /// What `copy` takes over: nothing that bears on linkage, visibility or inlining.
+    pub fn copied(&self) -> Attributes {
+        let left_out = Marks::ALWAYS_INLINE
+            | Marks::GNU_INLINE
+            | Marks::NO_INLINE
+            | Marks::INDIRECT_FUNCTION
+            | Marks::WEAK
+            | Marks::WEAK_REFERENCE
+            | Marks::CONSTRUCTOR
+            | Marks::DESTRUCTOR
+            | Marks::IMPLICIT
+            | Marks::CONSTEXPR;
+        let &Attributes { marks, align, section, tls_model, .. } = self;
+        Attributes { marks: marks - left_out, align, section, tls_model, ..Attributes::default() }
     }
 }
 
@@ -83,11 +125,15 @@ pub enum Attribute {
     Aligned,
     Cleanup,
     Constructor,
+    Copy,
     Destructor,
+    Error,
     IndirectFunction,
     Mode,
     Optimize,
     Section,
+    StorageOrder,
+    SymbolVersion,
     TlsModel,
     VectorSize,
     Visibility,
@@ -113,12 +159,15 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"common" => Attribute::Mark(Marks::COMMON),
         b"const" => Attribute::Mark(Marks::CONST),
         b"constructor" => Attribute::Constructor,
+        b"copy" => Attribute::Copy,
         b"destructor" => Attribute::Destructor,
+        b"error" => Attribute::Error,
         b"gnu_inline" => Attribute::Mark(Marks::GNU_INLINE),
         b"ifunc" => Attribute::IndirectFunction,
         b"malloc" => Attribute::Mark(Marks::MALLOC),
         b"may_alias" => Attribute::Mark(Marks::MAY_ALIAS),
         b"mode" => Attribute::Mode,
+        b"no_instrument_function" => Attribute::Mark(Marks::NO_INSTRUMENTATION),
         b"nocommon" => Attribute::Mark(Marks::NO_COMMON),
         b"noinline" => Attribute::Mark(Marks::NO_INLINE),
         b"noipa" => Attribute::Mark(Marks::NO_INLINE | Marks::USED),
@@ -128,7 +177,9 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"packed" => Attribute::Mark(Marks::PACKED),
         b"pure" => Attribute::Mark(Marks::PURE),
         b"returns_twice" => Attribute::Mark(Marks::RETURNS_TWICE),
+        b"scalar_storage_order" => Attribute::StorageOrder,
         b"section" => Attribute::Section,
+        b"symver" => Attribute::SymbolVersion,
         b"tls_model" => Attribute::TlsModel,
         b"transparent_union" => Attribute::Mark(Marks::TRANSPARENT_UNION),
         b"used" | b"retain" => Attribute::Mark(Marks::USED),
@@ -143,7 +194,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"assume_aligned"
         | b"deprecated"
         | b"designated_init"
-        | b"error"
         | b"externally_visible"
         | b"fallthrough"
         | b"flatten"
@@ -155,7 +205,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"maybe_unused"
         | b"no_address_safety_analysis"
         | b"no_icf"
-        | b"no_instrument_function"
         | b"no_profile_instrument_function"
         | b"no_reorder"
         | b"no_sanitize"
@@ -171,27 +220,26 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"nonnull"
         | b"nonstring"
         | b"noplt"
+        | b"reproducible"
         | b"returns_nonnull"
         | b"sentinel"
         | b"simd"
         | b"sysv_abi"
         | b"unavailable"
         | b"uninitialized"
+        | b"unsequenced"
         | b"unused"
         | b"warn_if_not_aligned"
         | b"warn_unused_result"
         | b"warning" => Attribute::Hint,
-        b"copy"
-        | b"force_align_arg_pointer"
+        b"force_align_arg_pointer"
         | b"interrupt"
         | b"ms_abi"
         | b"ms_struct"
         | b"naked"
         | b"no_caller_saved_registers"
         | b"patchable_function_entry"
-        | b"scalar_storage_order"
         | b"stack_protect"
-        | b"symver"
         | b"target"
         | b"target_clones"
         | b"zero_call_used_regs" => Attribute::Refused,
@@ -209,6 +257,7 @@ pub fn standard_version(name: &[u8]) -> u32 {
     match plain_name(name) {
         b"deprecated" | b"fallthrough" | b"maybe_unused" => 201904,
         b"nodiscard" => 202003,
+        b"reproducible" | b"unsequenced" => 202207,
         b"noreturn" | b"_Noreturn" => 202202,
         _ => 0,
     }

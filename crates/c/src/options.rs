@@ -119,6 +119,8 @@ pub struct Options {
     pub finite_loops: bool,
     /// `-fexceptions`: `cleanup` attributes also run when an exception passes through.
     pub exceptions: bool,
+    /// `-finstrument-functions`.
+    pub instrument_functions: bool,
     /// `-fcommon`.
     pub common: bool,
     pub visibility: Visibility,
@@ -169,6 +171,7 @@ impl Default for Options {
             gnu89_inline: false,
             finite_loops: false,
             exceptions: false,
+            instrument_functions: false,
             common: false,
             visibility: Visibility::Default,
             builtins: true,

@@ -35,6 +35,8 @@ pub struct Target {
     pub unnamed_bit_fields_align: bool,
     /// The byte that marks an atomic flag as set, which code from other compilers may look at.
     pub test_and_set_value: u8,
+    /// A vector is aligned to its size, up to this many bytes.
+    pub largest_vector_align: u32,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether a frame address points to the caller's frame address, followed by the return address.

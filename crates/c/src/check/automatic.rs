@@ -57,6 +57,9 @@ impl Checker<'_> {
         initializer: Initializer,
         pos: Pos,
     ) -> Result<ExprId> {
+        if self.types().has_variable_size(ty) {
+            return Err(self.error(pos, "a compound literal cannot have a variable size"));
+        }
         if self.is_file_scope() {
             return self.anonymous_global(ty, &initializer, pos);
         }

@@ -60,7 +60,7 @@ impl Checker<'_> {
         self.assignable(call.arguments[index], ty, Purpose::Argument(index))
     }
 
-    fn pointer_argument(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
+    pub(super) fn pointer_argument(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
         let anything =
             self.unit.types.qualify(Type::VOID, Qualifiers::CONST | Qualifiers::VOLATILE);
         let pointer = self.unit.types.pointer(anything);
@@ -149,7 +149,7 @@ impl Checker<'_> {
                     self.constant_argument(call, 1, 8..=(limits::ALIGNMENT * 8).into(), 0)? as u64;
                 let align = LARGEST_BASIC_ALIGN.max((bits / 8).next_power_of_two() as u32);
                 let size = self.argument_as(call, 0, Type::SIZE)?;
-                Ok(self.intrinsic(Intrinsic::Alloca(align), &[size], Type::VOID_POINTER, pos))
+                Ok(self.alloca(size, align, pos))
             }
             Builtin::Prefetch => {
                 self.count_arguments(call, 1..=3)?;
@@ -164,6 +164,10 @@ impl Checker<'_> {
                     Type::VOID,
                     pos,
                 ))
+            }
+            // Keel never reassociates floating-point arithmetic.
+            Builtin::AssociationBarrier => {
+                self.arguments(call).map(|[value]| self.retype(value, self.ty(value).unqualified()))
             }
             Builtin::Identity => {
                 self.count_arguments(call, 1..=3)?;
@@ -281,6 +285,11 @@ impl Checker<'_> {
                 pos,
                 format_args!("'va_arg' cannot read an argument of type '{}'", self.spell(ty)),
             ));
+        }
+        if types.has_variable_size(ty) {
+            let address = self.intrinsic(Intrinsic::VaArg, &[list], Type::VOID_POINTER, pos);
+            let object = self.add(ExprKind::Deref(address), ty, pos);
+            return Ok(self.retype(object, ty));
         }
         let passed = self.intrinsic(Intrinsic::VaArg, &[list], types.promote_argument(ty), pos);
         Ok(self.convert(passed, ty))

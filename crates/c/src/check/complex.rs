@@ -1,8 +1,7 @@
 //! Complex arithmetic, taken apart into arithmetic on the real and imaginary parts.
 
-use keel_ir::Type as Machine;
-
 use super::Checker;
+use super::float_builtin::mode_letter;
 use super::node::Shared;
 use crate::ast::ExprId;
 use crate::diagnostics::Result;
@@ -156,7 +155,13 @@ impl Checker<'_> {
         if format.is_float()
             && !operands.iter().all(|&operand| self.unit.constant(operand).is_some())
         {
-            return self.complex_support_call(operator, ty, &operands, pos);
+            // libgcc's routines get infinities right and avoid needless overflow.
+            let operation = if operator == Kind::Star { "mul" } else { "div" };
+            let name = format!("__{operation}{}c3", mode_letter(format));
+            return Ok(self.support_call(&name, ty, &operands, pos));
+        }
+        if operator == Kind::Slash && format.is_int() {
+            return self.integer_quotient(ty, operands, pos);
         }
         let mut sum_of_products = |[w, x]: [ExprId; 2], sign, [y, z]: [ExprId; 2]| {
             let (left, right) = (
@@ -182,27 +187,38 @@ impl Checker<'_> {
         Ok(self.compose_complex(ty, parts, pos))
     }
 
-    /// Calls libgcc, whose routines get infinities right and avoid needless overflow.
-    fn complex_support_call(
-        &mut self,
-        operator: Kind,
-        ty: Type,
-        operands: &[ExprId; 4],
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let part = self.part_type(ty);
-        let mode = match self.types().machine(part) {
-            Machine::F32 => "sc",
-            Machine::F64 => "dc",
-            Machine::F80 => "xc",
-            _ => "tc",
+    /// Smith's method, which scales by the ratio of the divisor's parts. It decides how gcc rounds.
+    fn integer_quotient(&mut self, ty: Type, operands: [ExprId; 4], pos: Pos) -> Result<ExprId> {
+        let [a, b, c, d] = operands;
+        let [c_size, d_size] = [c, d].map(|part| {
+            if self.types().is_signed(self.ty(part)) {
+                self.integer_absolute(part, pos)
+            } else {
+                part
+            }
+        });
+        let is_steep = self.binary_operator(Kind::Less, c_size, d_size, pos)?;
+        let mut quotient = |[a, b, c, d]: [ExprId; 4], sign| {
+            let mut apply =
+                |operator, left, right| self.binary_operator(operator, left, right, pos);
+            let ratio = apply(Kind::Slash, d, c)?;
+            let mut scaled = |plain, sign, factor| {
+                let product = apply(Kind::Star, factor, ratio)?;
+                apply(sign, plain, product)
+            };
+            let (real, divisor) = (scaled(a, Kind::Plus, b)?, scaled(c, Kind::Plus, d)?);
+            let imaginary = scaled(b, Kind::Minus, a)?;
+            let imaginary = self.unary_operator(sign, imaginary, pos)?;
+            let parts = [
+                self.binary_operator(Kind::Slash, real, divisor, pos)?,
+                self.binary_operator(Kind::Slash, imaginary, divisor, pos)?,
+            ];
+            Ok(self.compose_complex(ty, parts, pos))
         };
-        let name = format!("__{}{mode}3", if operator == Kind::Star { "mul" } else { "div" });
-        let signature = self.unit.types.function(ty, &[part; 4], false, true);
-        let function =
-            self.hidden_function(self.session.intern_copy(name.as_bytes()), signature, pos);
-        let callee = self.global(function, pos);
-        self.call(callee, operands, pos)
+        // Exchanging the parts of both operands conjugates the quotient.
+        let (steep, flat) =
+            (quotient([b, a, d, c], Kind::Minus)?, quotient([a, b, c, d], Kind::Plus)?);
+        Ok(self.select(is_steep, steep, flat, pos))
     }
 
     /// `__builtin_complex`.

@@ -172,8 +172,8 @@ impl Checker<'_> {
 
     pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
         let ty = self.ty(expr);
-        self.unit.constant(expr) == Some(0)
-            && (self.types().is_integer(ty) || ty.is(Type::VOID_POINTER))
+        let may_be_one = self.types().is_integer(ty) || ty.is(Type::VOID_POINTER);
+        ty.is(Type::NULL_POINTER) || (may_be_one && self.unit.constant(expr) == Some(0))
     }
 
     /// Converts as if by assignment.

@@ -1,19 +1,15 @@
 //! Declarations of typedefs, objects and functions: linkage, redeclaration and definition.
 
-use keel_ir::Visibility;
-
 use super::Checker;
 use super::scope::{Entity, Namespace};
 use crate::ast::{
     Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind,
-    Unit,
 };
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::{Reported, Result, Warning};
 use crate::names::Symbol;
-use crate::options;
 use crate::source::Pos;
-use crate::types::{Length, Qualifiers, Type, TypeKind};
+use crate::types::{Qualifiers, Type};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -36,7 +32,6 @@ pub struct Declaration {
     pub storage: Storage,
     pub thread_local: bool,
     pub inline: bool,
-    pub constexpr: bool,
     pub attributes: Attributes,
     /// From `asm("name")`.
     pub asm_name: Symbol,
@@ -47,19 +42,6 @@ pub enum Declared {
     Typedef,
     Local(LocalId),
     Global(GlobalId),
-}
-
-pub enum SymbolPragma {
-    /// The alias is empty in the plain form.
-    Weak {
-        name: Symbol,
-        alias: Symbol,
-        pos: Pos,
-    },
-    Rename {
-        name: Symbol,
-        link_name: Symbol,
-    },
 }
 
 impl Checker<'_> {
@@ -80,12 +62,19 @@ impl Checker<'_> {
                 "has a variably modified type, which only a local name may have",
             ));
         }
+        if declaration.attributes.byte_order.is_some() {
+            return Err(self
+                .error(pos, "'scalar_storage_order' is supported only where a struct is defined"));
+        }
         match storage {
             Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
             Storage::Register if at_file_scope => Err(self.declaration_error(
                 declaration,
                 "is a global register variable, which is not supported",
             )),
+            Storage::Auto if is_function && !at_file_scope => {
+                Err(self.error(pos, "nested functions are not supported"))
+            }
             Storage::Auto | Storage::Register if has_linkage => {
                 Err(self.declaration_error(declaration, "has an invalid storage class"))
             }
@@ -97,6 +86,9 @@ impl Checker<'_> {
                 let mut global = Global::new(name, pos, ty, Linkage::None);
                 (global.thread_local, global.attributes) =
                     (declaration.thread_local, declaration.attributes);
+                if !declaration.asm_name.is_empty() {
+                    global.link_name = declaration.asm_name;
+                }
                 let global = self.unit.globals.push(global);
                 self.bind_new(name, pos, Entity::Global(global))?;
                 Ok(Declared::Global(global))
@@ -140,6 +132,12 @@ impl Checker<'_> {
             .map(|binding| (binding.entity, binding.pos))
         {
             Some((Entity::Typedef(earlier), _)) if self.types().are_compatible(earlier, ty) => {
+                let is_stricter = self.types().align(earlier) > self.types().align(ty);
+                let ty = if earlier.is_realigned() && (is_stricter || !ty.is_realigned()) {
+                    earlier
+                } else {
+                    ty
+                };
                 self.scopes.bind(name, pos, Entity::Typedef(ty));
                 Ok(())
             }
@@ -160,6 +158,7 @@ impl Checker<'_> {
             assigned: false,
             is_register: false,
             bypassed: false,
+            keeps_stack: false,
             register_name: Symbol::EMPTY,
             cleanup: None,
             outer_guard: None,
@@ -198,6 +197,7 @@ impl Checker<'_> {
         }
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&declaration.attributes);
+        global.attributes.marks |= self.optimize_marks;
         global.attributes.visibility =
             global.attributes.visibility.or(self.visibilities.last().copied());
         if !declaration.asm_name.is_empty() {
@@ -296,6 +296,9 @@ impl Checker<'_> {
     ) -> Result<()> {
         let ty = initializer.as_ref().map_or(self.declared_type(declared), |&(ty, _)| ty);
         let initializer = initializer.map(|(_, initializer)| initializer);
+        if declaration.attributes.has(Marks::CONSTEXPR) && initializer.is_none() {
+            return Err(self.declaration_error(declaration, "is constexpr, but has no initializer"));
+        }
         let value = initializer
             .as_ref()
             .and_then(|it| it.items.first()?.value)
@@ -309,21 +312,11 @@ impl Checker<'_> {
             ty.qualifiers == Qualifiers::CONST && !declaration.attributes.has(Marks::WEAK)
         }) {
             self.known_values.insert(declared, value);
-            if declaration.constexpr {
-                let value = self.refold(value);
-                if self.unit.constant(value).is_none() {
-                    return Err(self.declaration_error(
-                        declaration,
-                        "is constexpr, but its initializer is not constant",
-                    ));
-                }
-                self.scopes.bind(declaration.name, declaration.pos, Entity::Constant(value));
-            }
         }
         Ok(())
     }
 
-    fn require_size(&self, name: Symbol, pos: Pos, ty: Type) -> Result<()> {
+    pub(super) fn require_size(&self, name: Symbol, pos: Pos, ty: Type) -> Result<()> {
         if self.types().is_complete(ty) {
             return Ok(());
         }
@@ -397,7 +390,9 @@ impl Checker<'_> {
             }
             (Some(initializer), _) => Definition::Data(Box::new(self.image(ty, &initializer)?)),
             (None, Definition::None)
-                if declaration.storage != Storage::Extern && !self.types().is_function(ty) =>
+                if declaration.storage != Storage::Extern
+                    && !self.types().is_function(ty)
+                    && !global.attributes.has(Marks::WEAK_REFERENCE) =>
             {
                 if global.linkage == Linkage::None {
                     self.require_size(declaration.name, declaration.pos, ty)?;
@@ -412,7 +407,7 @@ impl Checker<'_> {
     }
 
     /// A nameless object with static storage.
-    pub(super) fn anonymous_global(
+    pub fn anonymous_global(
         &mut self,
         ty: Type,
         initializer: &Initializer,
@@ -424,70 +419,5 @@ impl Checker<'_> {
             .globals
             .push(Global { definition, ..Global::new(Symbol::EMPTY, pos, ty, Linkage::None) });
         Ok(self.add(ExprKind::Global(global), ty, pos))
-    }
-
-    /// Ends the translation unit.
-    pub fn finish(mut self) -> Result<Unit> {
-        for pragma in std::mem::take(&mut self.symbol_pragmas) {
-            self.apply_symbol_pragma(pragma);
-        }
-        let default_visibility = match self.session.options.visibility {
-            options::Visibility::Default => Visibility::Default,
-            options::Visibility::Protected => Visibility::Protected,
-            options::Visibility::Hidden | options::Visibility::Internal => Visibility::Hidden,
-        };
-        for id in self.unit.globals.keys() {
-            let &Global { name, pos, mut ty, ref definition, .. } = &self.unit.globals[id];
-            if matches!(definition, Definition::Tentative) {
-                if let TypeKind::Array(element, Length::Unknown) = self.types().kind(ty) {
-                    self.session.warn(
-                        Warning::Unnamed,
-                        pos,
-                        "the array is assumed to have one element",
-                    );
-                    ty = self.unit.types.array(element, Length::Fixed(1));
-                }
-                self.require_size(name, pos, ty)?;
-            }
-            let global = &mut self.unit.globals[id];
-            global.ty = ty;
-            let is_defined = !matches!(global.definition, Definition::None)
-                && !global.is_inline_only(self.session.gnu89_inline());
-            if is_defined
-                || (!global.attributes.alias.is_empty()
-                    && !global.attributes.has(Marks::WEAK_REFERENCE))
-            {
-                global.attributes.visibility.get_or_insert(default_visibility);
-            }
-        }
-        Ok(self.unit)
-    }
-
-    fn apply_symbol_pragma(&mut self, pragma: SymbolPragma) {
-        match pragma {
-            SymbolPragma::Rename { name, link_name } => {
-                if let Some(global) = self.linked.get(name) {
-                    self.unit.globals[global].link_name = link_name;
-                }
-            }
-            SymbolPragma::Weak { name, alias, pos } => {
-                let aliased = self.linked.get(alias).map(|target| self.unit.globals[target].ty);
-                let declare = || {
-                    Some(self.unit.globals.push(Global::new(
-                        name,
-                        pos,
-                        aliased?,
-                        Linkage::External,
-                    )))
-                };
-                if let Some(global) = self.linked.get(name).or_else(declare) {
-                    self.unit.globals[global].attributes.merge(&Attributes {
-                        marks: Marks::WEAK,
-                        alias,
-                        ..Attributes::default()
-                    });
-                }
-            }
-        }
     }
 }

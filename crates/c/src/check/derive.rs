@@ -1,8 +1,8 @@
-//! The types that declarators and attributes derive, and the lengths of variable-length arrays.
+//! The types that declarators and attributes derive.
 
 use super::Checker;
 use super::function::Parameters;
-use crate::ast::{ExprId, StmtKind};
+use crate::ast::{ExprId, ExprKind};
 use crate::attributes::{Attributes, Marks, plain_name};
 use crate::diagnostics::Result;
 use crate::limits;
@@ -57,22 +57,8 @@ impl Checker<'_> {
         match self.integer_value(folded) {
             Some(..0) => Err(self.error(pos, "the array's size is negative")),
             Some(count) => Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX))),
-            None => {
-                let length = self.convert(written, Type::SIZE);
-                let holder = self.unspecified_length(pos);
-                if let Length::Variable(local) = holder {
-                    let target = self.local(local, pos);
-                    let assignment = self.store(target, length, pos);
-                    self.lengths.push(assignment);
-                }
-                Ok(holder)
-            }
+            None => Ok(Length::Variable(self.hold_size(written))),
         }
-    }
-
-    /// The length `[*]`.
-    pub fn unspecified_length(&mut self, pos: Pos) -> Length {
-        Length::Variable(self.new_local(Symbol::EMPTY, pos, Type::SIZE))
     }
 
     pub fn array_type(&mut self, element: Type, length: Length, pos: Pos) -> Result<Type> {
@@ -108,6 +94,9 @@ impl Checker<'_> {
             return Err(
                 self.error(pos, format_args!("a function cannot return '{}'", self.spell(result)))
             );
+        }
+        if self.types().has_variable_size(result) {
+            return Err(self.error(pos, "a result of variable size is not supported"));
         }
         let listed = if parameters.prototyped { &parameters.locals[..] } else { &[] };
         let types: smallvec::SmallVec<[Type; 8]> =
@@ -147,6 +136,17 @@ impl Checker<'_> {
             ty = self.unit.types.vector(ty, (bytes / size) as u32);
         }
         Ok(self.unit.types.qualify(ty, qualifiers))
+    }
+
+    /// A `mode`, if there is one, after the declarator of a pointer cannot change its size.
+    pub fn require_pointer_mode(&mut self, mode: Symbol, pos: Pos) -> Result<()> {
+        if mode.is_empty() || self.with_mode(Type::LONG, mode, pos)? == Type::LONG {
+            return Ok(());
+        }
+        Err(self.error(
+            pos,
+            format_args!("mode '{}' is not supported for a pointer", self.session.text(mode)),
+        ))
     }
 
     pub(super) fn with_mode(&mut self, ty: Type, mode: Symbol, pos: Pos) -> Result<Type> {
@@ -202,39 +202,26 @@ impl Checker<'_> {
         ty
     }
 
+    /// The attributes of the function or variable that the argument of `copy` names.
+    pub fn attributes_of(&self, original: ExprId) -> Result<Attributes> {
+        match self.kind(original) {
+            ExprKind::Address(named) => self.attributes_of(named),
+            ExprKind::Global(global) => Ok(self.unit.globals[global].attributes),
+            _ => Err(self.error(
+                self.pos(original),
+                "'copy' is supported only from a function or a global variable",
+            )),
+        }
+    }
+
     /// The type that `typeof` gives an expression, which is evaluated if that is variably modified.
     pub fn type_of(&mut self, expr: ExprId) -> Type {
-        let ty = self.ty(expr);
+        let mut ty = self.ty(expr);
+        ty.qualifiers -= Qualifiers::REVERSED;
         if self.types().is_variably_modified(ty) {
             let evaluated = self.decay(expr);
             self.lengths.push(evaluated);
         }
         ty
-    }
-
-    /// Marks the start of a type whose array lengths will have to be evaluated.
-    pub fn lengths_mark(&self) -> usize {
-        self.lengths.len()
-    }
-
-    /// Evaluates the lengths read since `mark` before `expr`.
-    pub fn after_lengths(&mut self, mark: usize, mut expr: ExprId) -> ExprId {
-        while self.lengths.len() > mark
-            && let Some(length) = self.lengths.pop()
-        {
-            expr = self.sequence(length, expr);
-        }
-        expr
-    }
-
-    /// Evaluates the lengths read since `mark` as statements.
-    pub fn emit_lengths(&mut self, mark: usize) {
-        for length in self.lengths.split_off(mark) {
-            self.emit(StmtKind::Expr(length), self.pos(length));
-        }
-    }
-
-    pub fn drop_lengths(&mut self, mark: usize) {
-        self.lengths.truncate(mark);
     }
 }

@@ -37,6 +37,16 @@ impl Landmarks {
     }
 }
 
+/// The letter for a floating format in the names of libgcc's routines.
+pub(super) fn mode_letter(format: Machine) -> char {
+    match format {
+        Machine::F32 => 's',
+        Machine::F64 => 'd',
+        Machine::F80 => 'x',
+        _ => 't',
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn float_builtin(
         &mut self,
@@ -51,6 +61,13 @@ impl Checker<'_> {
                 self.constant(ty, Landmarks::of(self.types().machine(ty)).infinity, pos)
             }
             FloatBuiltin::Nan { ty, signaling } => self.nan(ty, signaling, call)?,
+            FloatBuiltin::IntegerPower(ty) => {
+                self.count_arguments(call, 2..=2)?;
+                let arguments =
+                    [self.argument_as(call, 0, ty)?, self.argument_as(call, 1, Type::INT)?];
+                let name = format!("__powi{}f2", mode_letter(self.types().machine(ty)));
+                self.support_call(&name, ty, &arguments, pos)
+            }
             FloatBuiltin::Compare(op, swapped) => {
                 let [left, right] = self.float_pair(call)?;
                 self.compare(op, swapped, left, right, pos)
@@ -165,14 +182,27 @@ impl Checker<'_> {
         let [text] = self.arguments(call)?;
         let payload = self.literal_text(text).and_then(|text| match str::from_utf8(text).ok()? {
             "" => Some(0),
-            text => match text.strip_prefix("0x") {
+            text => match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
                 Some(digits) => u128::from_str_radix(digits, 16).ok(),
                 None => u128::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok(),
             },
         });
-        let payload = payload.ok_or_else(|| {
-            self.error(self.pos(text), "a NaN's payload must be a number in a string literal")
-        })?;
+        let Some(payload) = payload else {
+            if signaling {
+                return Err(self.error(
+                    self.pos(text),
+                    "a NaN's payload must be a number in a string literal",
+                ));
+            }
+            let name = self.session.text(call.name.symbol);
+            let text = self.pointer_argument(call)?;
+            return Ok(self.support_call(
+                name.trim_start_matches("__builtin_"),
+                ty,
+                &[text],
+                call.name.pos,
+            ));
+        };
         let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().machine(ty));
         let fraction = match (signaling, payload & (quiet - 1)) {
             (false, payload) => quiet | payload,

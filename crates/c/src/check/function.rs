@@ -7,7 +7,10 @@ use super::Checker;
 use super::declare::{Declaration, Storage};
 use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
-use crate::ast::{Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, StmtKind};
+use crate::ast::{
+    Definition, ExprId, Function, GlobalId, Intrinsic, LabelId, LocalId, Parameter, StmtKind,
+};
+use crate::attributes::Marks;
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -71,12 +74,21 @@ impl Checker<'_> {
         }
     }
 
+    /// `forward` are the names that GNU C lets a list declare ahead, before a `;`.
     pub fn parameter(
         &mut self,
         declaration: &Declaration,
         qualifiers: Qualifiers,
+        forward: &[LocalId],
     ) -> Result<LocalId> {
         let ty = self.adjust_parameter(declaration, qualifiers)?;
+        let is_same = |id: &&LocalId| {
+            let local = &self.unit.locals[**id];
+            local.name == declaration.name && self.types().are_compatible(local.ty, ty)
+        };
+        if let Some(&local) = forward.iter().find(is_same) {
+            return Ok(local);
+        }
         let local = self.new_local(declaration.name, declaration.pos, ty);
         if !declaration.name.is_empty() {
             self.bind_new(declaration.name, declaration.pos, Entity::Local(local))?;
@@ -209,6 +221,9 @@ impl Checker<'_> {
                     ),
                 ));
             }
+            if types.has_variable_size(local.ty) {
+                return Err(self.error(local.pos, "a parameter of variable size is not supported"));
+            }
             let promoted = types.promote_argument(local.ty);
             let passed_as = if parameters.prototyped {
                 local.ty
@@ -241,8 +256,34 @@ impl Checker<'_> {
             open_switches: Vec::new(),
         });
         self.statements.clear();
+        self.wrapv =
+            self.session.options.wrapv || self.unit.globals[global].attributes.has(Marks::WRAPV);
         self.emit_lengths(0);
+        self.instrument(global, pos);
         Ok(())
+    }
+
+    /// For `-finstrument-functions`: calls one hook now, and another as a nameless local's cleanup.
+    fn instrument(&mut self, id: GlobalId, pos: Pos) {
+        let global = &self.unit.globals[id];
+        let has_no_address = global.attributes.has(Marks::ALWAYS_INLINE)
+            && global.is_inline_only(self.session.gnu89_inline());
+        let is_exempt = has_no_address || global.attributes.has(Marks::NO_INSTRUMENTATION);
+        if !self.session.options.instrument_functions || is_exempt {
+            return;
+        }
+        let function = self.global(id, pos);
+        let arguments = [
+            self.address(function, Type::VOID, pos),
+            self.intrinsic(Intrinsic::ReturnAddress, &[], Type::VOID_POINTER, pos),
+        ];
+        let [enter, exit] = ["__cyg_profile_func_enter", "__cyg_profile_func_exit"]
+            .map(|hook| self.support_call(hook, Type::VOID, &arguments, pos));
+        let guard = self.new_local(Symbol::EMPTY, pos, Type::CHAR);
+        self.unit.locals[guard].cleanup = Some(exit);
+        self.emit(StmtKind::Expr(enter), pos);
+        self.emit(StmtKind::Declare(guard, None), pos);
+        self.open_local(guard, true);
     }
 
     pub fn finish_function(&mut self, end: Pos) -> Result<()> {

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use keel_ir::{ByteOrder, Chunk};
 
 use super::Checker;
-use crate::ast::{Address, Definition, ExprId, ExprKind, Image, InitItem, Initializer};
+use crate::ast::{Address, ExprId, ExprKind, Image, InitItem, Initializer};
 use crate::diagnostics::Result;
-use crate::types::{BitField, Qualifiers, Type};
+use crate::types::{BitField, Type};
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -48,13 +48,8 @@ impl Canvas {
     }
 
     fn write_bit_field(&mut self, offset: u64, field: BitField, value: u128) {
-        for index in 0..u64::from(field.width) {
-            let position = u64::from(field.start) + index;
-            let (from, to) = match self.byte_order {
-                ByteOrder::Little => (index, position % 8),
-                ByteOrder::Big => (u64::from(field.width) - 1 - index, 7 - position % 8),
-            };
-            let byte = &mut self.page_from(offset + position / 8)[0];
+        for (byte, to, from) in field.places() {
+            let byte = &mut self.page_from(offset + byte)[0];
             *byte = *byte & !(1 << to) | ((value >> from) as u8 & 1) << to;
         }
     }
@@ -112,7 +107,7 @@ impl Checker<'_> {
     /// Returns whether the value is constant.
     fn paint(&mut self, canvas: &mut Canvas, item: InitItem, value: ExprId) -> Result<bool> {
         let value = self.refold(value);
-        let (offset, ty) = (item.offset, self.ty(value));
+        let offset = item.offset;
         if let Some(bits) = self.unit.constant(value) {
             match item.bits {
                 Some(field) => canvas.write_bit_field(offset, field, bits),
@@ -150,13 +145,11 @@ impl Checker<'_> {
                 self.paint_items(canvas, offset, &items, self.unit.initializers[id].overlaps)?;
             }
             ExprKind::Global(id) => {
-                let global = &self.unit.globals[id];
-                let is_fixed = global.name.is_empty()
-                    || self.types().innermost_element(ty).qualifiers == Qualifiers::CONST;
-                let Definition::Data(image) = &global.definition else { return Ok(false) };
-                if !is_fixed || image.size > item.size {
+                let Some(image) =
+                    self.fixed_image(id, true).filter(|image| image.size <= item.size)
+                else {
                     return Ok(false);
-                }
+                };
                 image
                     .chunks
                     .iter()

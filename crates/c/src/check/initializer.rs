@@ -14,7 +14,7 @@ use crate::diagnostics::{Result, Warning};
 use crate::limits;
 use crate::source::Pos;
 use crate::token::Token;
-use crate::types::{BitField, Length, RecordId, Type, TypeKind};
+use crate::types::{BitField, Length, Qualifiers, RecordId, Type, TypeKind};
 
 /// An object, or a part of one.
 #[derive(Clone, Copy)]
@@ -366,7 +366,10 @@ impl Checker<'_> {
                 && (!has_parts || is_whole || builder.cursors.is_empty())
             {
                 let size = part.bits.map_or(types.size(part.ty), |bits| bits.unit_bytes.into());
-                let value = self.assignable(value, part.ty, Purpose::Initialization)?;
+                let mut value = self.assignable(value, part.ty, Purpose::Initialization)?;
+                if part.ty.has(Qualifiers::REVERSED) {
+                    value = self.reverse_bytes(value);
+                }
                 builder.push(InitItem {
                     offset: part.offset,
                     size,
@@ -399,7 +402,7 @@ impl Checker<'_> {
         let types = self.types();
         matches!(self.kind(value), ExprKind::String(_))
             && matches!((types.kind(ty), types.kind(self.ty(value))), (TypeKind::Array(element, _), TypeKind::Array(unit, _))
-                if types.is_integer(element) && types.size(element) == types.size(unit))
+                if types.is_integer(element) && !element.has(Qualifiers::REVERSED) && types.size(element) == types.size(unit))
     }
 
     /// Gives the number of elements in the array.

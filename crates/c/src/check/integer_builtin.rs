@@ -122,7 +122,7 @@ impl Checker<'_> {
         let are_constant = operands.iter().all(|&operand| self.unit.constant(operand).is_some());
         let fit =
             operands.iter().all(|&operand| self.always_fits(operand, ty)) && ty.precision.is_none();
-        let (result, overflowed) = if fit && (widest == 16 || (widest >= 4 && !are_constant)) {
+        let (result, overflowed) = if fit && widest >= 4 && !are_constant {
             let [left, right] = operands.map(|operand| self.convert(operand, ty));
             (
                 self.binary(op, Flags::NONE, left, right, pos),
@@ -138,11 +138,71 @@ impl Checker<'_> {
             let widened = self.convert(result, wide);
             (result, self.compare(Op::Ne, false, widened, exact, pos))
         } else {
-            return Err(self.error(
-                pos,
-                "checked arithmetic on 128-bit integers of mixed types is not supported",
-            ));
+            self.widest_arithmetic(op, operands, ty, shared, pos)
         };
         Ok((result, self.convert(overflowed, Type::BOOL)))
+    }
+
+    /// As [`Self::exact_arithmetic`], where no type holds the exact result: that is `high * 2¹²⁸ + low`.
+    fn widest_arithmetic(
+        &mut self,
+        op: Op,
+        operands: [ExprId; 2],
+        ty: Type,
+        shared: &mut Shared,
+        pos: Pos,
+    ) -> (ExprId, ExprId) {
+        let signs = operands.map(|operand| self.sign_word(operand, shared));
+        let [left, right] = operands.map(|operand| self.convert(operand, Type::UNSIGNED_INT128));
+        let low = self.binary(op, Flags::NONE, left, right, pos);
+        let low = self.share(low, shared);
+        let high = if op == Op::Mul {
+            self.high_of_product([left, right], signs, low, pos)
+        } else {
+            let (smaller, larger) = if op == Op::Add { (low, left) } else { (left, right) };
+            let carry = self.compare(Op::ULt, false, smaller, larger, pos);
+            let high = self.binary(op, Flags::NONE, signs[0], signs[1], pos);
+            self.binary(op, Flags::NONE, high, carry, pos)
+        };
+        let result = self.convert(low, ty);
+        let (result_low, result_high) =
+            (self.convert(result, Type::UNSIGNED_INT128), self.sign_word(result, shared));
+        let [low_differs, high_differs] = [(low, result_low), (high, result_high)]
+            .map(|(a, b)| self.compare(Op::Ne, false, a, b, pos));
+        (result, self.logical(false, low_differs, high_differs, pos))
+    }
+
+    /// The `int` that continues an integer's bits: -1 if it is negative, or else 0.
+    fn sign_word(&mut self, value: ExprId, shared: &mut Shared) -> ExprId {
+        let (ty, pos) = (self.ty(value).bare(), self.pos(value));
+        if !self.types().is_signed(ty) {
+            return self.integer(Type::INT, 0, pos);
+        }
+        let zero = self.integer(ty, 0, pos);
+        let is_negative = self.compare(Op::SLt, false, value, zero, pos);
+        let word = self.unary(Op::Neg, Flags::NONE, is_negative, pos);
+        self.share(word, shared)
+    }
+
+    /// 0 or -1 if the product's magnitude is below 2¹²⁸. Otherwise 1, which no result's sign word is.
+    fn high_of_product(
+        &mut self,
+        factors: [ExprId; 2],
+        signs: [ExprId; 2],
+        low: ExprId,
+        pos: Pos,
+    ) -> ExprId {
+        let magnitudes = [0, 1].map(|index| {
+            let negated = self.unary(Op::Neg, Flags::NONE, factors[index], pos);
+            self.select(signs[index], negated, factors[index], pos)
+        });
+        let is_huge = match magnitudes.map(|magnitude| self.unit.constant(magnitude)) {
+            [Some(a), Some(b)] => self.integer(Type::INT, a.checked_mul(b).is_none().into(), pos),
+            _ => self.intrinsic(Intrinsic::Overflows(Op::Mul), &magnitudes, Type::INT, pos),
+        };
+        let [zero, one] = [0, 1].map(|value| self.integer(Type::INT, value, pos));
+        let sign = self.binary(Op::Xor, Flags::NONE, signs[0], signs[1], pos);
+        let high = self.select(low, sign, zero, pos);
+        self.select(is_huge, one, high, pos)
     }
 }

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::call::Arguments;
 use super::node::Shared;
-use crate::ast::{Address, Base, Definition, ExprId, Global, GlobalId, Intrinsic, Linkage};
+use crate::ast::{
+    Address, Base, Definition, ExprId, ExprKind, Global, GlobalId, Intrinsic, Linkage,
+};
 use crate::builtins::{self, Expansion, LibraryFunction};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -64,6 +66,32 @@ impl Checker<'_> {
         types.pointer(pointee)
     }
 
+    /// What is known of the function, if it is the library's.
+    pub(super) fn library_function(&self, id: GlobalId) -> Option<LibraryFunction> {
+        let global = &self.unit.globals[id];
+        if self.library.get(&global.name) == Some(&id) {
+            return builtins::library(self.session.bytes(global.name));
+        }
+        let is_that_symbol = global.linkage == Linkage::External && global.name == global.link_name;
+        self.session.library_function(global.name).filter(|_| is_that_symbol)
+    }
+
+    /// Calls a routine of libgcc, or another that the compiler alone names.
+    pub(super) fn support_call(
+        &mut self,
+        name: &str,
+        result: Type,
+        arguments: &[ExprId],
+        pos: Pos,
+    ) -> ExprId {
+        let parameters: SmallVec<[Type; 4]> =
+            arguments.iter().map(|&it| self.ty(it).bare()).collect();
+        let ty = self.unit.types.function(result, &parameters, false, true);
+        let function = self.hidden_function(self.session.intern_copy(name.as_bytes()), ty, pos);
+        let callee = self.add(ExprKind::Global(function), ty, pos);
+        self.plain_call(callee, arguments, result, pos)
+    }
+
     /// Recognizes a call of a known function with the usual types, and gives its in-line code if it has any.
     pub(super) fn expand_library_call(
         &mut self,
@@ -74,18 +102,12 @@ impl Checker<'_> {
     ) -> Result<Option<ExprId>> {
         let global = &self.unit.globals[id];
         let is_being_defined = self.function.as_ref().is_some_and(|state| state.global == id);
-        if global.linkage != Linkage::External
-            || !matches!(global.definition, Definition::None)
-            || is_being_defined
-        {
+        if !matches!(global.definition, Definition::None) || is_being_defined {
             return Ok(None);
         }
-        let function = if self.library.get(&global.name) == Some(&id) {
-            builtins::library(self.session.bytes(global.name))
-        } else {
-            self.session.library_function(global.name).filter(|_| global.name == global.link_name)
-        };
-        let Some(LibraryFunction { signature, float, marks, expansion }) = function else {
+        let Some(LibraryFunction { signature, float, marks, expansion }) =
+            self.library_function(id)
+        else {
             return Ok(None);
         };
         let mut actual = std::iter::once(result)
@@ -130,28 +152,56 @@ impl Checker<'_> {
                     .map(<[u8]>::len)
                     .map(|length| self.integer(result, length as i128, pos)));
             }
-            Expansion::Alloca => {
-                self.intrinsic(Intrinsic::Alloca(LARGEST_BASIC_ALIGN), arguments, result, pos)
+            Expansion::Compare { terminated } => {
+                let order = self.compare_literals(arguments, terminated);
+                return Ok(order.map(|order| self.integer(result, order as i128, pos)));
             }
+            Expansion::Alloca => self.alloca(first, LARGEST_BASIC_ALIGN, pos),
             Expansion::Absolute if self.types().is_float(result) => {
                 self.unary(Op::FAbs, Flags::NONE, first, pos)
             }
             Expansion::Absolute => self.integer_absolute(first, pos),
             Expansion::SquareRoot if is_ieee_word => self.square_root(function, first, pos),
             Expansion::SquareRoot => return Ok(None),
+            Expansion::Rounding => return Ok(self.narrow_rounding(function, first, pos)),
             Expansion::CopySign => self.copy_sign(first, arguments[1], pos),
             Expansion::ComplexPart(index) => self.complex_part(first, index, pos)?,
             Expansion::Conjugate => self.unary_operator(Kind::Tilde, first, pos)?,
         }))
     }
 
-    /// The text that a pointer into a string literal points to, without its terminator.
-    pub(super) fn literal_text(&self, pointer: ExprId) -> Option<&[u8]> {
+    /// The rest of the string literal that a pointer points into.
+    fn literal_bytes(&self, pointer: ExprId) -> Option<&[u8]> {
         let Address { base: Base::String(string), addend } = self.static_address(pointer)? else {
             return None;
         };
-        let rest = self.unit.strings[string].bytes.get(usize::try_from(addend).ok()?..)?;
+        self.unit.strings[string].bytes.get(usize::try_from(addend).ok()?..)
+    }
+
+    /// The text that a pointer into a string literal points to, without its terminator.
+    pub(super) fn literal_text(&self, pointer: ExprId) -> Option<&[u8]> {
+        let rest = self.literal_bytes(pointer)?;
         Some(&rest[..memchr::memchr(0, rest)?])
+    }
+
+    /// Two pointers, and perhaps a length.
+    fn compare_literals(
+        &self,
+        arguments: &[ExprId],
+        terminated: bool,
+    ) -> Option<std::cmp::Ordering> {
+        let length = match arguments.get(2) {
+            Some(&length) => usize::try_from(self.unit.constant(length)?).ok()?,
+            None => usize::MAX,
+        };
+        let compared = |pointer: ExprId| {
+            if terminated {
+                self.literal_text(pointer).map(|text| &text[..text.len().min(length)])
+            } else {
+                self.literal_bytes(pointer)?.get(..length)
+            }
+        };
+        Some(compared(arguments[0])?.cmp(compared(arguments[1])?))
     }
 
     fn memory_operation(&mut self, op: Op, arguments: &[ExprId], pos: Pos) -> ExprId {
@@ -188,7 +238,7 @@ impl Checker<'_> {
         self.with_shared(&shared, result)
     }
 
-    fn integer_absolute(&mut self, value: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn integer_absolute(&mut self, value: ExprId, pos: Pos) -> ExprId {
         let mut shared = Shared::new();
         let value = self.share(value, &mut shared);
         let zero = self.integer(self.ty(value), 0, pos);

@@ -9,10 +9,13 @@ mod atomic;
 mod automatic;
 mod builtin;
 mod call;
+mod cheaper_call;
 mod complex;
+mod constant_object;
 mod convert;
 mod declare;
 mod derive;
+mod finish;
 mod float_builtin;
 mod function;
 mod image;
@@ -27,11 +30,13 @@ mod refold;
 mod scope;
 mod statement;
 mod tag;
+mod variable_size;
 mod vector;
 
 pub use asm::WrittenOperand;
 pub use atomic::is_atomic_integer;
-pub use declare::{Declaration, Declared, Storage, SymbolPragma};
+pub use declare::{Declaration, Declared, Storage};
+pub use finish::SymbolPragma;
 pub use function::Parameters;
 pub use initializer::InitBuilder;
 pub use scope::Entity;
@@ -43,6 +48,7 @@ use keel_ir::{VaList, Visibility};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{ExprId, GlobalId, StmtId, Unit};
+use crate::attributes::Marks;
 use crate::diagnostics::{Reported, Result};
 use crate::names::{Symbol, SymbolMap};
 use crate::session::Session;
@@ -70,6 +76,10 @@ pub struct Checker<'a> {
     lengths: Vec<ExprId>,
     /// The initializers of `const` scalars, which gcc lets constant expressions read.
     known_values: FxHashMap<Declared, ExprId>,
+    /// The `constexpr` objects that constants were read from.
+    named_objects: FxHashMap<ExprId, ExprId>,
+    /// The last expression statement as it was written, which may be a statement expression's value.
+    latest_expression: Option<ExprId>,
     /// Names that a declaration with an error may have been meant to declare.
     doubtful: SymbolMap<bool>,
     /// Whether signed overflow wraps.
@@ -77,6 +87,8 @@ pub struct Checker<'a> {
     va_list: Type,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
+    /// What `#pragma GCC optimize` says of the functions declared from here on.
+    pub optimize_marks: Marks,
     /// `#pragma weak` and `#pragma redefine_extname`, which may precede the declaration.
     pub symbol_pragmas: Vec<SymbolPragma>,
 }
@@ -95,13 +107,15 @@ impl<'a> Checker<'a> {
             statements: Vec::new(),
             lengths: Vec::new(),
             known_values: FxHashMap::default(),
+            named_objects: FxHashMap::default(),
+            latest_expression: None,
             doubtful: SymbolMap::default(),
             wrapv: session.options.wrapv,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
+            optimize_marks: Marks::empty(),
             symbol_pragmas: Vec::new(),
         };
-        checker.unit.strict_aliasing = session.options.strict_aliasing && session.options.optimize;
         checker.va_list = checker.target_va_list()?;
         let mut typedefs = vec![
             ("__builtin_va_list", checker.va_list),
@@ -149,14 +163,6 @@ impl<'a> Checker<'a> {
         )?;
         let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
         Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
-    }
-
-    /// Heeds the options in an `optimize` attribute or pragma that change a program's meaning. They
-    /// only define what was undefined, so it is safe that they outlast the function.
-    pub fn request_options(&mut self, options: &[u8]) {
-        let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
-        self.wrapv |= (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow");
-        self.unit.strict_aliasing &= !names("no-strict-aliasing");
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{Bits, Expr, ExprId, ExprKind, Intrinsic};
+use crate::ast::{Bits, Expr, ExprId, ExprKind, Initializer, Intrinsic};
 use crate::source::Pos;
 use crate::types::{FieldId, Qualifiers, Type};
 
@@ -85,6 +85,13 @@ impl Checker<'_> {
             None => self.add(ExprKind::Unary(op, flags, operand), ty, pos),
         };
         self.cut_to_precision(result)
+    }
+
+    /// A scalar's bytes in the opposite order, as an integer.
+    pub(super) fn reverse_bytes(&mut self, value: ExprId) -> ExprId {
+        let (ty, pos) = (Type::integer(self.types().size(self.ty(value)), false), self.pos(value));
+        let bits = self.add(ExprKind::Reinterpret(value), ty, pos);
+        self.unary(Op::ByteSwap, Flags::NONE, bits, pos)
     }
 
     /// An operation whose result has the left operand's type.
@@ -264,6 +271,7 @@ impl Checker<'_> {
     pub(super) fn field(&mut self, record: ExprId, field: FieldId, pos: Pos) -> ExprId {
         let inherited = self.ty(record).qualifiers & (Qualifiers::CONST | Qualifiers::VOLATILE);
         let ty = self.unit.types.qualify(self.unit.types.fields[field].ty, inherited);
+        let record = self.at_origin(record, field, pos);
         self.add(ExprKind::Member(record, field), ty, pos)
     }
 
@@ -297,6 +305,11 @@ impl Checker<'_> {
                 | Let(a, b) => any(&[a, b]),
                 Compare { left, right, .. } => any(&[left, right]),
                 Conditional(a, b, c) => any(&[a, b, c]),
+                Compose(parts) => any(&self.unit.expr_lists[parts]),
+                CompoundLiteral(_, id) => {
+                    let Initializer { items, shared, .. } = &self.unit.initializers[id];
+                    any(shared) || items.iter().any(|item| any(item.value.as_slice()))
+                }
                 _ => true,
             }
     }

@@ -275,6 +275,7 @@ impl Checker<'_> {
         }
         Ok(match (types.pointee(a), types.pointee(b)) {
             _ if a.is(b) => a,
+            _ if types.is_vector(a) && types.is_vector(b) && types.size(a) == types.size(b) => a,
             (Some(_), _) if self.is_null_pointer(otherwise) => a,
             (_, Some(_)) if self.is_null_pointer(then) => b,
             (Some(first), Some(second)) => {
@@ -292,7 +293,7 @@ impl Checker<'_> {
                     }
                     Type::VOID
                 };
-                let pointee = self.unit.types.qualify(pointee, qualifiers);
+                let pointee = self.unit.types.qualify(pointee, qualifiers - Qualifiers::ATOMIC);
                 self.unit.types.pointer(pointee)
             }
             (Some(_), None) | (None, Some(_)) if types.is_integer(a) || types.is_integer(b) => {

@@ -12,7 +12,7 @@ use crate::literal::{self, Encoding, Integer, Number};
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::Token;
-use crate::types::{FieldId, Length, RecordId, Type, TypeKind};
+use crate::types::{FieldId, Length, Qualifiers, RecordId, Type, TypeKind};
 
 impl Checker<'_> {
     #[inline]
@@ -23,7 +23,10 @@ impl Checker<'_> {
     pub fn identifier(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
         match self.lookup(name) {
             Some(Entity::Local(local)) => Ok(self.local(local, pos)),
-            Some(Entity::Global(global)) => Ok(self.global(global, pos)),
+            Some(Entity::Global(global)) => {
+                let object = self.global(global, pos);
+                Ok(self.named_constant(object))
+            }
             Some(Entity::Constant(value)) => Ok(self.add(self.kind(value), self.ty(value), pos)),
             Some(_) => Err(self.error(
                 pos,
@@ -141,6 +144,7 @@ impl Checker<'_> {
     }
 
     pub fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
+        let operand = self.named_objects.get(&operand).copied().unwrap_or(operand);
         if !self.is_lvalue(operand) {
             return Err(self.error(pos, "cannot take the address of a value that is not an lvalue"));
         }
@@ -148,11 +152,24 @@ impl Checker<'_> {
             ExprKind::Member(..) if self.bit_field_width(operand).is_some() => {
                 Err(self.error(pos, "cannot take the address of a bit-field"))
             }
+            _ if self.ty(operand).has(Qualifiers::REVERSED) => {
+                Err(self
+                    .error(pos, "cannot take the address of a scalar in reversed storage order"))
+            }
             ExprKind::Local(local) if self.unit.locals[local].is_register => {
                 Err(self.error(pos, "cannot take the address of a register variable"))
             }
             _ => Ok(self.address(operand, self.ty(operand), pos)),
         }
+    }
+
+    /// The offset of a part of [`Self::null_object`].
+    pub fn offset_of(&mut self, part: ExprId, pos: Pos) -> Result<ExprId> {
+        if self.bit_field_width(part).is_some() {
+            return Err(self.error(pos, "cannot take the offset of a bit-field"));
+        }
+        let address = self.address(part, Type::VOID, pos);
+        Ok(self.convert(address, Type::SIZE))
     }
 
     /// The address of an object, as a pointer to `pointee`.
@@ -236,7 +253,7 @@ impl Checker<'_> {
             let field = self.find_member(self.ty(record), name)?;
             record = self.field(record, field, name.pos);
             if !self.types().fields[field].name.is_empty() {
-                return Ok(record);
+                return Ok(self.named_constant(record));
             }
         }
     }
@@ -287,6 +304,10 @@ impl Checker<'_> {
                 self.error(pos, format_args!("{what} on the incomplete type '{}'", self.spell(ty)))
             );
         }
+        if let Some(holder) = types.size_holder(ty) {
+            let size = self.local(holder, pos);
+            return Ok(self.retype(size, result));
+        }
         match types.kind(ty) {
             TypeKind::Array(element, length) if types.has_variable_size(ty) => {
                 let count = match length {
@@ -309,7 +330,8 @@ impl Checker<'_> {
         }
         let size = self.size_of_type(self.ty(operand), pos)?;
         Ok(if self.types().has_variable_size(self.ty(operand)) {
-            self.comma(operand, size)
+            let address = self.address(operand, Type::VOID, pos);
+            self.sequence(address, size)
         } else {
             size
         })

@@ -1,7 +1,7 @@
 //! A second, bolder round of folding, for places that demand a constant. As in gcc it reads `const`
-//! variables and string literals, compares addresses, and answers `__builtin_constant_p` with no.
+//! objects and string literals, compares addresses, and answers `__builtin_constant_p` with no.
 
-use keel_ir::{ByteOrder, Op, Type as Machine};
+use keel_ir::{Op, Type as Machine};
 
 use super::Checker;
 use super::declare::Declared;
@@ -30,7 +30,7 @@ impl Checker<'_> {
         self.refold_within(expr, &mut steps)
     }
 
-    fn refold_within(&mut self, expr: ExprId, steps: &mut u32) -> ExprId {
+    pub(super) fn refold_within(&mut self, expr: ExprId, steps: &mut u32) -> ExprId {
         let (kind, ty, pos) = (self.kind(expr), self.ty(expr), self.pos(expr));
         if *steps == 0 || matches!(kind, ExprKind::Constant(_)) {
             return expr;
@@ -41,9 +41,22 @@ impl Checker<'_> {
             ExprKind::Local(local) => {
                 known(Declared::Local(local)).map_or(expr, |value| self.refold_within(value, steps))
             }
-            ExprKind::Global(global) => known(Declared::Global(global))
-                .map_or(expr, |value| self.refold_within(value, steps)),
-            ExprKind::Element(..) | ExprKind::Deref(_) => self.string_element(expr).unwrap_or(expr),
+            ExprKind::Global(global) => match known(Declared::Global(global)) {
+                Some(value) => self.refold_within(value, steps),
+                None => self.read_constant(expr, steps).unwrap_or(expr),
+            },
+            ExprKind::Member(..)
+            | ExprKind::Element(..)
+            | ExprKind::Deref(_)
+            | ExprKind::CompoundLiteral(..) => self.read_constant(expr, steps).unwrap_or(expr),
+            ExprKind::Address(object) => {
+                let object = self.refold_object(object, steps);
+                self.address(object, self.types().pointee(ty).unwrap_or(Type::VOID), pos)
+            }
+            ExprKind::Reinterpret(operand) if self.types().is_scalar(ty) => {
+                let operand = self.refold_within(operand, steps);
+                self.unit.constant(operand).map_or(expr, |bits| self.constant(ty, bits, pos))
+            }
             ExprKind::Bound(value) => self.refold_within(value, steps),
             ExprKind::Let(value, body) if !self.may_have_effect(value) => {
                 self.refold_within(body, steps)
@@ -70,7 +83,8 @@ impl Checker<'_> {
             ExprKind::Compare { op, swapped, left, right } => {
                 let (left, right) =
                     (self.refold_within(left, steps), self.refold_within(right, steps));
-                let (left, right) = self.comparable_constants(left, right).unwrap_or((left, right));
+                let (left, right) =
+                    self.comparable_constants(op, left, right).unwrap_or((left, right));
                 self.compare(op, swapped, left, right, pos)
             }
             ExprKind::Not(operand) => {
@@ -96,6 +110,24 @@ impl Checker<'_> {
         }
     }
 
+    /// The same object, with the pointers and indices that lead to it folded.
+    fn refold_object(&mut self, object: ExprId, steps: &mut u32) -> ExprId {
+        let Some(left) = steps.checked_sub(1) else { return object };
+        *steps = left;
+        let kind = match self.kind(object) {
+            ExprKind::Deref(pointer) => ExprKind::Deref(self.refold_within(pointer, steps)),
+            ExprKind::Member(whole, field) => {
+                ExprKind::Member(self.refold_object(whole, steps), field)
+            }
+            ExprKind::Element(whole, offset) => ExprKind::Element(
+                self.refold_object(whole, steps),
+                self.refold_within(offset, steps),
+            ),
+            _ => return object,
+        };
+        self.add(kind, self.ty(object), self.pos(object))
+    }
+
     fn refold_condition(&mut self, expr: ExprId, steps: &mut u32) -> ExprId {
         let folded = self.refold_within(expr, steps);
         if self.is_non_null_address(folded) {
@@ -111,7 +143,12 @@ impl Checker<'_> {
     }
 
     /// Two constants that compare as these two addresses do.
-    fn comparable_constants(&mut self, left: ExprId, right: ExprId) -> Option<(ExprId, ExprId)> {
+    fn comparable_constants(
+        &mut self,
+        op: Op,
+        left: ExprId,
+        right: ExprId,
+    ) -> Option<(ExprId, ExprId)> {
         let place = |expr| {
             if self.is_non_null_address(expr) {
                 Some(1)
@@ -123,27 +160,25 @@ impl Checker<'_> {
         let against_null = || {
             if is_null(left) || is_null(right) { Some((place(left)?, place(right)?)) } else { None }
         };
-        let (a, b) = self.offsets_in_one_object(left, right).or_else(against_null)?;
+        let distinct = || {
+            let differ = [left, right].iter().all(|&it| self.is_start_of_own_object(it));
+            (differ && matches!(op, Op::Eq | Op::Ne)).then_some((0, 1))
+        };
+        let (a, b) =
+            self.offsets_in_one_object(left, right).or_else(against_null).or_else(distinct)?;
         let (ty, pos) = (self.ty(left), self.pos(left));
         Some((self.integer(ty, a.into(), pos), self.integer(ty, b.into(), pos)))
     }
 
-    /// The value of an lvalue that is a character of a string literal.
-    fn string_element(&mut self, lvalue: ExprId) -> Option<ExprId> {
-        let Address { base: Base::String(string), addend } = self.object_address(lvalue, 0)? else {
-            return None;
+    /// Whether no other name can have this address.
+    fn is_start_of_own_object(&self, expr: ExprId) -> bool {
+        let Some(Address { base: Base::Global(id), addend: 0 }) = self.static_address(expr) else {
+            return false;
         };
-        let ty = self.ty(lvalue).unqualified();
-        let bytes = self.unit.strings[string]
-            .bytes
-            .get(usize::try_from(addend).ok()?..)?
-            .get(..self.types().size(ty) as usize)?;
-        let append = |bits: u128, &byte: &u8| bits << 8 | u128::from(byte);
-        let bits = match self.session.target.byte_order {
-            ByteOrder::Little => bytes.iter().rev().fold(0, append),
-            ByteOrder::Big => bytes.iter().fold(0, append),
-        };
-        self.types().is_integer(ty).then(|| self.constant(ty, bits, self.pos(lvalue)))
+        let global = &self.unit.globals[id];
+        self.is_non_null_address(expr)
+            && global.attributes.alias.is_empty()
+            && global.name == global.link_name
     }
 
     pub(super) fn is_non_null_address(&self, expr: ExprId) -> bool {

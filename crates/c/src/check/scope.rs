@@ -10,7 +10,7 @@ pub enum Entity {
     Local(LocalId),
     Global(GlobalId),
     Typedef(Type),
-    /// An enumerator or a `constexpr` scalar, with the node of its value.
+    /// An enumerator, with the node of its value.
     Constant(ExprId),
     Tag(Type),
     /// Declared by `__label__`.

@@ -114,20 +114,24 @@ impl Checker<'_> {
         has_value: bool,
         pos: Pos,
     ) -> ExprId {
-        self.leave_block(block);
-        let last = self.statements.last().map(|&last| self.unit.stmts[last].kind);
-        let value = match last {
-            Some(StmtKind::Expr(value)) if has_value => self.statements.pop().map(|_| value),
-            _ => None,
-        };
+        let value = self.latest_expression.filter(|_| has_value);
         let ty = value.map_or(Type::VOID, |value| self.ty(value).unqualified());
+        if value.is_some() {
+            self.statements.pop();
+        }
+        if self.types().has_variable_size(ty) {
+            self.keep_stack(block.guard);
+        }
+        self.leave_block(block);
         let statements = self.take_statements(block);
         self.add(ExprKind::Statements(statements, value), ty, pos)
     }
 
     pub fn expression_statement(&mut self, expr: ExprId, pos: Pos) {
         let expr = self.decay(expr);
-        self.emit(StmtKind::Expr(expr), pos);
+        self.latest_expression = Some(expr);
+        let effect = self.simplify_output_call(expr).unwrap_or(expr);
+        self.emit(StmtKind::Expr(effect), pos);
     }
 
     /// Emits an `if` with its chain of `else if`s: the position, condition and body of each.

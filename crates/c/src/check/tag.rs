@@ -9,7 +9,7 @@ use crate::diagnostics::Result;
 use crate::limits;
 use crate::names::Symbol;
 use crate::source::Pos;
-use crate::types::{Length, Member, RecordLayout, Type, TypeKind};
+use crate::types::{Length, Member, Qualifiers, RecordLayout, Type, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TagKind {
@@ -77,10 +77,10 @@ impl Checker<'_> {
     ) -> Result<Member> {
         let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
         let types = self.types();
-        if types.is_variably_modified(ty) {
+        if types.is_variably_modified(ty) && self.is_file_scope() {
             return Err(self.declaration_error(
                 declaration,
-                "is a member of variably modified type, which is not supported",
+                "has a variably modified type, which only a local struct's member may have",
             ));
         }
         if !types.is_complete(ty) && !types.is_array(ty) {
@@ -122,13 +122,13 @@ impl Checker<'_> {
         Ok(width as u8)
     }
 
-    /// `largest_align` is from `#pragma pack`.
+    /// `pragmas` is what they say about every record.
     pub fn define_record(
         &mut self,
         ty: Type,
-        members: &[Member],
+        members: &mut [Member],
         attributes: &Attributes,
-        largest_align: Option<u32>,
+        pragmas: RecordLayout,
         pos: Pos,
     ) -> Result<()> {
         self.require_undefined(ty, pos)?;
@@ -142,9 +142,14 @@ impl Checker<'_> {
         let layout = RecordLayout {
             packed: attributes.has(Marks::PACKED),
             align: attributes.align,
-            largest_align,
+            byte_order: attributes.byte_order.or(pragmas.byte_order),
+            ..pragmas
         };
+        if layout.byte_order.is_some_and(|order| order != self.session.target.byte_order) {
+            members.iter_mut().try_for_each(|member| self.reverse_storage(member))?;
+        }
         self.unit.types.complete_record(self.session, ty, members, layout)?;
+        self.lay_out_variable_members(ty, pos)?;
         if self.types().depth(ty) > limits::NESTING {
             return Err(self.session.too_deep(pos));
         }
@@ -152,6 +157,26 @@ impl Checker<'_> {
             let record = &mut self.unit.types.records[id];
             record.transparent = record.is_union && attributes.has(Marks::TRANSPARENT_UNION);
             record.may_alias = attributes.has(Marks::MAY_ALIAS);
+        }
+        Ok(())
+    }
+
+    /// As in gcc, only numbers and arrays of them change their order: no pointers, vectors or records.
+    fn reverse_storage(&mut self, member: &mut Member) -> Result<()> {
+        let types = self.types();
+        let element = types.innermost_element(member.ty);
+        if types.is_complex(element)
+            || types.machine(element) == keel_ir::Type::F80
+            || element.has(Qualifiers::ATOMIC)
+        {
+            let ty = self.spell(element);
+            return Err(self.error(
+                member.pos,
+                format_args!("a reversed storage order is not supported for '{ty}'"),
+            ));
+        }
+        if types.is_real(element) && types.size(element) > 1 && member.width.is_none() {
+            member.ty = self.unit.types.qualify(member.ty, Qualifiers::REVERSED);
         }
         Ok(())
     }

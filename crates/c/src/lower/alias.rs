@@ -27,7 +27,7 @@ pub struct AliasClasses {
 
 impl ModuleLowering<'_, '_> {
     pub(super) fn alias_class(&mut self, ty: Type, path: Path) -> AliasClass {
-        if path == Path::Untyped || !self.unit.strict_aliasing {
+        if path == Path::Untyped {
             return AliasClass::ANY;
         }
         let (classes, module, types) = (&mut self.classes, &mut self.module, &self.unit.types);

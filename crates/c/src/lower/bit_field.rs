@@ -17,7 +17,7 @@ struct Piece {
     width: u32,
 }
 
-fn pieces(field: BitField, order: ByteOrder) -> impl Iterator<Item = Piece> {
+fn pieces(field: BitField) -> impl Iterator<Item = Piece> {
     let (start, end) = (u32::from(field.start), u32::from(field.start) + u32::from(field.width));
     let mut next = 0;
     std::iter::from_fn(move || {
@@ -27,7 +27,7 @@ fn pieces(field: BitField, order: ByteOrder) -> impl Iterator<Item = Piece> {
             .find(|ty| ty.bytes() <= left)?;
         next += ty.bytes();
         let (first, after) = (start.max(offset * 8), end.min(next * 8));
-        let (shift, value_shift) = match order {
+        let (shift, value_shift) = match field.order {
             ByteOrder::Little => (first - offset * 8, first - start),
             ByteOrder::Big => (next * 8 - after, end - after),
         };
@@ -43,6 +43,12 @@ impl FunctionLowering<'_, '_, '_> {
     /// The type in which a field's bits are moved about; never narrower than a piece.
     fn working_type(&self, ty: Type) -> Machine {
         self.types.machine(ty).max(Machine::I32)
+    }
+
+    /// A piece on its way from or to memory.
+    fn in_order_of(&mut self, field: BitField, piece: Value) -> Value {
+        let is_reversed = field.order != self.outer.session.target.byte_order;
+        if is_reversed { self.reverse_bytes(piece) } else { piece }
     }
 
     fn shift(&mut self, op: Op, value: Value, count: u32) -> Value {
@@ -75,8 +81,9 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Value {
         let (working, signed) = (self.working_type(ty), self.types.is_signed(ty));
         let mut whole = None;
-        for piece in pieces(field, self.outer.session.target.byte_order) {
+        for piece in pieces(field) {
             let loaded = self.ins().load(piece.ty, address, access.part(piece.offset));
+            let loaded = self.in_order_of(field, loaded);
             let loaded = self.ins().resize(working, loaded, false);
             let holds_sign = signed && piece.value_shift + piece.width == field.width.into();
             let bits = self.extract(loaded, piece.shift, piece.width, holds_sign);
@@ -99,17 +106,19 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Value {
         let (working, signed) = (self.working_type(ty), self.types.is_signed(ty));
         let value = self.ins().resize(working, value, false);
-        for piece in pieces(field, self.outer.session.target.byte_order) {
+        for piece in pieces(field) {
             let access = access.part(piece.offset);
             let bits = self.extract(value, piece.value_shift, piece.width, false);
             let mut bits = self.shift(Op::Shl, bits, piece.shift);
             if piece.width < piece.ty.bits() {
                 let old = self.ins().load(piece.ty, address, access);
+                let old = self.in_order_of(field, old);
                 let old = self.ins().resize(working, old, false);
                 let others = self.mask(old, !(ones(piece.width) << piece.shift));
                 bits = self.ins().binary(Op::Or, others, bits);
             }
             let bits = self.ins().resize(piece.ty, bits, false);
+            let bits = self.in_order_of(field, bits);
             self.ins().store(address, bits, access);
         }
         let (stored, machine) =

@@ -1,6 +1,6 @@
 //! Calls. Aggregates go by address, and the back end does the calling convention.
 
-use keel_ir::{Flags, SignatureId, Type as Machine, Value};
+use keel_ir::{Flags, Op, SignatureId, Type as Machine, Value};
 use smallvec::SmallVec;
 
 use super::expression::Operand;
@@ -45,7 +45,8 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             Some(global) => self.direct_callee(global),
             None => (self.scalar(callee), Flags::NONE),
         };
-        let arguments = self.arguments(arguments);
+        let mut arguments = self.arguments(arguments);
+        let saved_stack = self.pass_variable_sizes_by_address(&mut arguments);
         let signature = self.call_signature(
             self.types.pointee(ty).unwrap_or(ty),
             result,
@@ -75,6 +76,8 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
+        } else if let Some(stack) = saved_stack {
+            self.operation(Op::StackRestore, Machine::Void, &[stack], 0);
         }
         results
             .first()
@@ -112,6 +115,20 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             arguments.push((value, ty));
         }
         arguments
+    }
+
+    /// On every target, gcc passes the address of a copy. Gives the stack pointer from before the copies.
+    fn pass_variable_sizes_by_address(&mut self, arguments: &mut Arguments) -> Option<Value> {
+        let mut saved_stack = None;
+        for (value, ty) in arguments {
+            if self.types.has_variable_size(*ty) {
+                saved_stack
+                    .get_or_insert_with(|| self.operation(Op::StackSave, Machine::Ptr, &[], 0));
+                let copy = self.copy_of(*value, *ty);
+                (*value, *ty) = (Operand::Scalar(self.address(copy)), Type::VOID_POINTER);
+            }
+        }
+        saved_stack
     }
 
     fn call_signature(

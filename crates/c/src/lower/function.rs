@@ -13,6 +13,7 @@ use super::place::{Memory, Place};
 use super::statement::{Exit, Target};
 use super::unwind::Cleanups;
 use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
+use crate::attributes::Marks;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, Types};
 
@@ -77,6 +78,8 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub frame: Frame<'u>,
     pub cleanups: Cleanups,
     pub global: GlobalId,
+    /// Whether accesses carry type-based alias classes.
+    pub strict_aliasing: bool,
     /// Whether it has called its own symbol through another declaration.
     pub calls_own_symbol: bool,
     /// The values that `Bound` nodes stand for, innermost last.
@@ -106,6 +109,10 @@ impl<'u> ModuleLowering<'u, '_> {
             body.parameters.iter().map(|parameter| parameter.passed_as).collect();
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
+        let options = self.session.options;
+        let strict_aliasing = options.strict_aliasing
+            && options.optimize
+            && !unit.globals[global].attributes.has(Marks::NO_STRICT_ALIASING);
         let mut lowering = FunctionLowering {
             outer: self,
             unit,
@@ -114,6 +121,7 @@ impl<'u> ModuleLowering<'u, '_> {
             frame: Frame::new(body),
             cleanups: Cleanups::default(),
             global,
+            strict_aliasing,
             calls_own_symbol: false,
             bound: Vec::new(),
             spine: Vec::new(),

@@ -68,7 +68,8 @@ impl FunctionLowering<'_, '_, '_> {
                 None => self.zero(part, item.size),
                 Some(array) if self.types.is_array(self.unit.exprs[array].ty) => {
                     let source = self.memory(array);
-                    self.copy(part, source, item.size, false);
+                    let size = self.ins().constant(keel_ir::Type::I64, item.size.into());
+                    self.copy(part, source, size, false);
                 }
                 Some(value) => self.initialize_with(
                     Place::Memory(part),

@@ -6,7 +6,7 @@ use super::alias::Path;
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
 use crate::ast::{Expr, ExprId, ExprKind, LocalId};
-use crate::types::{BitField, FieldId, Qualifiers, Type};
+use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type};
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -63,6 +63,10 @@ impl FunctionLowering<'_, '_, '_> {
 
     pub fn temporary(&mut self, ty: Type) -> Memory {
         let align = self.types.align(ty).max(self.types.align(ty.bare()));
+        if self.types.has_variable_size(ty) {
+            let size = self.size_of(ty);
+            return Memory::untyped(self.ins().alloca(size, align.max(LARGEST_BASIC_ALIGN)), align);
+        }
         let slot = self.builder.create_slot(self.types.size(ty), align);
         Memory::untyped(self.ins().slot_address(slot), align)
     }
@@ -177,7 +181,12 @@ impl FunctionLowering<'_, '_, '_> {
         if let Some(offset) = self.builder.function().as_signed(offset) {
             return Memory { path, ..self.part(whole, offset as u64) };
         }
-        let stride = self.types.size(self.types.innermost_element(ty));
+        let element = self.types.innermost_element(ty);
+        let stride = if self.types.has_variable_size(element) {
+            self.types.align(element).into()
+        } else {
+            self.types.size(element)
+        };
         Memory {
             base: self.ins().binary(Op::PtrAdd, whole.base, offset),
             align: align_after(whole.align, stride),
@@ -208,7 +217,8 @@ impl FunctionLowering<'_, '_, '_> {
     fn access(&mut self, memory: Memory, ty: Type) -> (Value, Access) {
         let mut access = Access::aligned(memory.align).at(memory.offset);
         access.volatile = ty.has(Qualifiers::VOLATILE);
-        access.class = self.outer.alias_class(ty, memory.path);
+        let path = if self.strict_aliasing { memory.path } else { Path::Untyped };
+        access.class = self.outer.alias_class(ty, path);
         access.scope = memory.scope;
         (memory.base, access)
     }
@@ -235,12 +245,16 @@ impl FunctionLowering<'_, '_, '_> {
                 return Operand::Object(memory);
             }
             let copy = self.temporary(ty);
-            self.copy(copy, memory, self.types.size(ty), true);
+            self.copy_object(copy, memory, ty);
             return Operand::Object(copy);
         }
         let (address, access) = self.access(memory, ty);
         Operand::Scalar(match memory.bits {
             Some(bits) => self.load_bit_field(address, access, bits, ty),
+            None if ty.has(Qualifiers::REVERSED) => {
+                let stored = self.ins().load(machine, address, access);
+                self.reverse_bytes(stored)
+            }
             None => self.ins().load(machine, address, access),
         })
     }
@@ -262,11 +276,15 @@ impl FunctionLowering<'_, '_, '_> {
                             self.store_bit_field(address, access, bits, ty, value),
                         );
                     }
+                    None if ty.has(Qualifiers::REVERSED) => {
+                        let stored = self.reverse_bytes(value);
+                        self.ins().store(address, stored, access)
+                    }
                     None => self.ins().store(address, value, access),
                 }
             }
             (Place::Memory(memory), Operand::Object(source)) => {
-                self.copy(memory, source, self.types.size(ty), ty.has(Qualifiers::VOLATILE));
+                self.copy_object(memory, source, ty);
                 return Operand::Object(memory);
             }
             _ => {}
@@ -274,15 +292,41 @@ impl FunctionLowering<'_, '_, '_> {
         value
     }
 
-    pub fn copy(&mut self, to: Memory, from: Memory, bytes: u64, volatile: bool) {
-        if bytes > 0 {
+    pub fn reverse_bytes(&mut self, value: Value) -> Value {
+        let mut ins = self.ins();
+        let ty = ins.ty(value);
+        match Machine::int_of_bytes(ty.bytes().into()) {
+            Some(Machine::I8) | None => value,
+            Some(_) if ty.is_int() => ins.unary(Op::ByteSwap, value),
+            Some(integer) => {
+                let bits = ins.convert(Op::Bitcast, integer, value);
+                let reversed = ins.unary(Op::ByteSwap, bits);
+                ins.convert(Op::Bitcast, ty, reversed)
+            }
+        }
+    }
+
+    /// The size of a type that is not an array.
+    fn size_of(&mut self, ty: Type) -> Value {
+        match self.types.size_holder(ty) {
+            Some(holder) => {
+                let holder = self.local(holder);
+                self.load(holder, Type::SIZE).scalar()
+            }
+            None => self.builder.ins().constant(Machine::I64, self.types.size(ty).into()),
+        }
+    }
+
+    fn copy_object(&mut self, to: Memory, from: Memory, ty: Type) {
+        let size = self.size_of(ty);
+        self.copy(to, from, size, ty.has(Qualifiers::VOLATILE));
+    }
+
+    pub fn copy(&mut self, to: Memory, from: Memory, size: Value, volatile: bool) {
+        if self.builder.function().as_signed(size) != Some(0) {
             let mut access = Access::aligned(to.align.min(from.align));
             access.volatile = volatile;
-            let (to, from, size) = (
-                self.address(to),
-                self.address(from),
-                self.ins().constant(Machine::I64, bytes.into()),
-            );
+            let (to, from) = (self.address(to), self.address(from));
             self.ins().block_operation(Op::MemCopy, to, from, size, access);
         }
     }

@@ -62,7 +62,7 @@ impl ModuleLowering<'_, '_> {
             aggregate.member_align = aligns.max().unwrap_or(1);
         }
         aggregate.complex = types.is_complex(ty);
-        aggregate.scalar = types.is_scalar(ty) && !aggregate.complex;
+        aggregate.scalar = types.is_scalar(ty) || types.is_vector(ty);
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
             aggregate.irregular = self.is_irregular(ty, types.size(ty));
             self.flatten(ty, &mut aggregate.fields, pos);
@@ -76,12 +76,18 @@ impl ModuleLowering<'_, '_> {
         let types = &self.unit.types;
         let size = types.size(ty) as u32;
         match types.kind(ty) {
-            // A vector travels like the floating type of its size.
-            TypeKind::Vector(..) if size == 8 => add(fields, 0, Machine::F64, false),
-            TypeKind::Vector(..) if size == 16 => add(fields, 0, Machine::F128, false),
-            TypeKind::Array(element, Length::Fixed(_))
-            | TypeKind::Complex(element)
-            | TypeKind::Vector(element, _) => {
+            TypeKind::Vector(element, count) => {
+                // gcc has no rule for these: how it passes one depends on what encloses it.
+                if count == 1
+                    && (types.is_float(element) || types.machine(element) == Machine::I128)
+                {
+                    let ty = types.spell(self.session, ty);
+                    self.session
+                        .error(pos, format_args!("passing '{ty}' by value is not supported"));
+                }
+                fields.extend(vector_fields(size));
+            }
+            TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element) => {
                 for offset in (0..size).step_by(types.size(element) as usize) {
                     self.add_part(element, offset, !types.is_complex(ty), fields, pos);
                 }
@@ -94,7 +100,7 @@ impl ModuleLowering<'_, '_> {
                         let touched = u32::from(bits.start) / 8
                             ..(u32::from(bits.start) + u32::from(bits.width)).div_ceil(8);
                         touched.for_each(|byte| {
-                            add(fields, start + byte, Machine::I8, record.is_union)
+                            add(fields, Field::new(start + byte, Machine::I8), record.is_union)
                         });
                     } else {
                         self.add_part(
@@ -107,18 +113,18 @@ impl ModuleLowering<'_, '_> {
                     }
                 }
             }
-            _ => add(fields, 0, types.machine(ty), false),
+            _ => fields.push(Field::new(0, types.machine(ty))),
         }
     }
 
-    /// Goes through the part's own cached layout, so that nested unions do not multiply the work.
-    /// Whether some part of `ty` has an odd size, or is a complex number of the `whole` size.
+    /// Whether some part of `ty` has an odd size, is a vector of floats, or is a complex number of the `whole` size.
     fn is_irregular(&self, ty: Type, whole: u64) -> bool {
         let types = &self.unit.types;
         let is_odd = |part: Type| {
             !types.is_complete(part)
                 || types.size(part).count_ones() > 1
                 || (types.is_complex(part) && types.size(part) == whole)
+                || matches!(types.kind(part), TypeKind::Vector(lane, _) if types.is_float(lane))
                 || self.is_irregular(part, whole)
         };
         match types.kind(ty) {
@@ -137,17 +143,31 @@ impl ModuleLowering<'_, '_> {
         }
     }
 
+    /// Goes through the part's own cached layout, so that nested unions do not multiply the work.
     fn add_part(&mut self, ty: Type, offset: u32, opaque: bool, fields: &mut Vec<Field>, pos: Pos) {
         let part = self.aggregate(ty, pos);
-        for field in &self.module.aggregates[part].fields {
-            add(fields, offset + field.offset, field.ty, opaque || field.opaque);
+        for mut field in self.module.aggregates[part].fields.iter().copied() {
+            field.offset += offset;
+            add(fields, field, opaque);
         }
     }
 }
 
-fn add(fields: &mut Vec<Field>, offset: u32, ty: Machine, opaque: bool) {
-    let mut field = Field::new(offset, ty);
-    field.opaque = opaque;
+fn vector_fields(size: u32) -> impl Iterator<Item = Field> {
+    let ty = match size {
+        8 => Machine::F64,
+        16 => Machine::F128,
+        _ => Machine::int_of_bytes(size.into()).unwrap_or(Machine::I128),
+    };
+    (0..size).step_by(ty.bytes() as usize).map(move |offset| {
+        let mut field = Field::new(offset, ty);
+        field.vector = true;
+        field
+    })
+}
+
+fn add(fields: &mut Vec<Field>, mut field: Field, opaque: bool) {
+    field.opaque |= opaque;
     if !fields.contains(&field) {
         fields.push(field);
     }

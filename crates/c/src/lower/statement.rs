@@ -114,7 +114,9 @@ impl FunctionLowering<'_, '_, '_> {
         if let Storage::Indirect(variable) = self.storage(id) {
             self.builder.write(variable, address);
         }
-        self.frame.exits.push(Exit::FreeArray(id, saved));
+        if !local.keeps_stack {
+            self.frame.exits.push(Exit::FreeArray(id, saved));
+        }
         self.frame
             .exits
             .extend(local.cleanup.map(|call| Exit::Cleanup(id, self.cleanups.open(call))));

@@ -105,6 +105,7 @@ impl ModuleLowering<'_, '_> {
         let name = session.text(link_name);
         let symbol = match (global.linkage, self.definitions.get(link_name)) {
             (Linkage::None, _) if link_name.is_empty() => self.module.declare_anonymous(),
+            (Linkage::None, _) if link_name != global.name => self.module.declare(&name, kind),
             (Linkage::None, _) => self.module.declare(&format!("{name}.{}", id.index()), kind),
             (_, Some(definer)) if definer != id => return self.symbol(definer),
             _ => match self.module.lookup(&name) {
@@ -204,8 +205,8 @@ impl ModuleLowering<'_, '_> {
                 _ => Inlining::ByBenefit,
             };
         }
-        data.section =
-            (!attributes.section.is_empty()).then(|| session.text(attributes.section).into_owned());
+        [data.section, data.call_error] = [attributes.section, attributes.call_error]
+            .map(|text| (!text.is_empty()).then(|| session.text(text).into_owned()));
         data.tls_model = attributes.tls_model;
         data.used = marks.contains(Marks::USED) && has_definition;
         data.position = position.into();

@@ -1,6 +1,6 @@
 //! `__attribute__((…))` and `[[…]]`.
 
-use keel_ir::{TlsModel, Visibility};
+use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use super::Parser;
 use crate::ast::ExprId;
@@ -16,6 +16,14 @@ pub fn visibility(name: &[u8]) -> Option<Visibility> {
         b"default" => Some(Visibility::Default),
         b"protected" => Some(Visibility::Protected),
         b"hidden" | b"internal" => Some(Visibility::Hidden),
+        _ => None,
+    }
+}
+
+pub fn byte_order(name: &[u8]) -> Option<ByteOrder> {
+    match name {
+        b"big" => Some(ByteOrder::Big),
+        b"little" => Some(ByteOrder::Little),
         _ => None,
     }
 }
@@ -91,7 +99,8 @@ impl Parser<'_, '_> {
         let attribute =
             attributes::find(session.bytes(name.symbol)).filter(|_| is_gnu || is_standard);
         match attribute {
-            Some(Attribute::Hint | Attribute::Optimize) => {}
+            Some(Attribute::Hint) => {}
+            Some(Attribute::Optimize) => return self.optimize_arguments(into),
             Some(Attribute::Mark(marks)) => into.marks |= marks,
             Some(Attribute::Refused) => {
                 return Err(session.error(
@@ -108,18 +117,31 @@ impl Parser<'_, '_> {
                 );
             }
         }
-        self.skip_attribute_arguments(attribute)
+        self.skip_attribute_arguments()
     }
 
-    fn skip_attribute_arguments(&mut self, attribute: Option<Attribute>) -> Result<()> {
+    /// Strings of options, and levels as numbers.
+    fn optimize_arguments(&mut self, into: &mut Attributes) -> Result<()> {
+        self.expect(Kind::LeftParen)?;
+        while !self.at(Kind::RightParen) {
+            if self.at(Kind::String) {
+                into.marks |= Marks::of_options(&self.string_bytes()?);
+            } else {
+                self.constant_expression("the level")?;
+            }
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.expect(Kind::RightParen).map(drop)
+    }
+
+    fn skip_attribute_arguments(&mut self) -> Result<()> {
         let mut depth = u32::from(self.eat(Kind::LeftParen));
         while depth > 0 {
             match self.token.kind {
                 Kind::LeftParen => depth += 1,
                 Kind::RightParen => depth -= 1,
-                Kind::String if attribute == Some(Attribute::Optimize) => {
-                    self.check.request_options(self.session.bytes(self.token.symbol))
-                }
                 Kind::End => return Err(self.unexpected("')'")),
                 _ => {}
             }
@@ -151,7 +173,7 @@ impl Parser<'_, '_> {
             if attribute == Attribute::Aligned {
                 into.align = into.align.max(LARGEST_BASIC_ALIGN);
             }
-            return self.skip_attribute_arguments(None);
+            return self.skip_attribute_arguments();
         }
         self.parenthesized(|parser| parser.attribute_argument(attribute, into))
     }
@@ -187,6 +209,25 @@ impl Parser<'_, '_> {
                 Some(Entity::Global(function)) => into.cleanup = Some(function),
                 _ => return Err(session.error(pos, "the argument of 'cleanup' is not a function")),
             },
+            Attribute::Copy => {
+                let original = self.assignment()?;
+                into.merge(&self.check.attributes_of(original)?.copied());
+            }
+            Attribute::StorageOrder => {
+                let name = self.string_bytes()?;
+                let order = name.strip_suffix(b"-endian").and_then(byte_order);
+                into.byte_order = Some(order.ok_or_else(invalid)?);
+            }
+            Attribute::SymbolVersion => {
+                let version = self.string_bytes()?;
+                let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$@".contains(byte);
+                if !version.contains(&b'@') || !version.iter().all(is_allowed) {
+                    return Err(invalid());
+                }
+                into.versions =
+                    session.intern_copy(&[session.bytes(into.versions), &version, b" "].concat());
+            }
+            Attribute::Error => into.call_error = self.string_symbol()?,
             Attribute::Section => into.section = self.string_symbol()?,
             Attribute::Visibility => {
                 into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?)

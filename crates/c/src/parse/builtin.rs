@@ -65,11 +65,12 @@ impl Parser<'_, '_> {
         loop {
             if self.eat(Kind::Dot) {
                 part = self.member(part)?;
+            } else if self.eat(Kind::Arrow) {
+                part = self.check.deref(part, pos).and_then(|record| self.member(record))?;
             } else if self.eat(Kind::LeftBracket) {
                 part = self.subscript(part, pos)?;
             } else {
-                let address = self.check.address_of(part, pos)?;
-                return self.check.cast(Type::SIZE, address, pos);
+                return self.check.offset_of(part, pos);
             }
         }
     }

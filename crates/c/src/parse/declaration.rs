@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::{Declarator, Naming};
 use super::specifiers::Specifiers;
 use crate::attributes::Attributes;
-use crate::check::{Declaration, Parameters, Storage};
+use crate::check::{Declaration, Declared, Parameters, Storage};
 use crate::diagnostics::Result;
 use crate::token::Kind;
 
@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
         let lengths = self.check.lengths_mark();
         let common = self.specifiers(attributes)?;
         if self.eat(Kind::Semicolon) {
-            self.check.drop_lengths(lengths);
+            self.check.emit_lengths(lengths);
             return Ok(());
         }
         let is_file_scope = self.check.is_file_scope();
@@ -106,7 +106,18 @@ impl Parser<'_, '_> {
             None if self.at(Kind::Assign) && declaration.storage == Storage::Typedef => {
                 return Err(self.unexpected("';'"));
             }
-            None if self.eat(Kind::Assign) => Some(self.initializer(ty, pos)?),
+            None if self.eat(Kind::Assign) => {
+                if let Declared::Local(local) = declared
+                    && self.check.types().has_variable_size(ty)
+                    && (self.token.kind, self.peek().kind) == (Kind::LeftBrace, Kind::RightBrace)
+                {
+                    self.advance();
+                    self.advance();
+                    self.check.define(declared, &declaration, None)?;
+                    return self.check.clear_variable_object(local, pos);
+                }
+                Some(self.initializer(ty, pos)?)
+            }
             None => None,
         };
         self.check.define(declared, &declaration, initializer)

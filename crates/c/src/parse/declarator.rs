@@ -47,20 +47,10 @@ impl Parser<'_, '_> {
         naming: Naming,
         constant_lengths: bool,
     ) -> Result<Declarator> {
-        let &Specifiers { ty, storage, thread_local, inline, constexpr, attributes, .. } =
-            specifiers;
+        let &Specifiers { ty, storage, thread_local, inline, attributes, .. } = specifiers;
         let (name, pos, asm_name) = (Symbol::EMPTY, self.token.pos, Symbol::EMPTY);
-        let declaration = Declaration {
-            name,
-            pos,
-            ty,
-            storage,
-            thread_local,
-            inline,
-            constexpr,
-            attributes,
-            asm_name,
-        };
+        let declaration =
+            Declaration { name, pos, ty, storage, thread_local, inline, attributes, asm_name };
         let mut declarator =
             Declarator { declaration, parameters: None, array_qualifiers: Qualifiers::empty() };
         let declaration = &mut declarator.declaration;
@@ -72,6 +62,10 @@ impl Parser<'_, '_> {
                 self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
         }
         self.attributes(&mut declaration.attributes)?;
+        if self.derivations.len() > first {
+            self.check
+                .require_pointer_mode(std::mem::take(&mut declaration.attributes.mode), pos)?;
+        }
         let mut ty =
             self.check.with_machine_attributes(ty, &declaration.attributes, declaration.pos)?;
         while self.derivations.len() > first
@@ -214,6 +208,7 @@ impl Parser<'_, '_> {
         mut attributes: Attributes,
     ) -> Result<()> {
         parameters.prototyped = true;
+        let mut forward = Vec::new();
         loop {
             if self.eat(Kind::Ellipsis) {
                 parameters.variadic = true;
@@ -232,8 +227,14 @@ impl Parser<'_, '_> {
             {
                 return Ok(());
             }
-            parameters.locals.push(self.check.parameter(&declaration, array_qualifiers)?);
-            if !self.eat(Kind::Comma) {
+            parameters.locals.push(self.check.parameter(
+                &declaration,
+                array_qualifiers,
+                &forward,
+            )?);
+            if self.eat(Kind::Semicolon) {
+                forward.extend(parameters.locals.drain(..));
+            } else if !self.eat(Kind::Comma) {
                 return Ok(());
             }
         }
@@ -252,11 +253,20 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn type_name(&mut self) -> Result<Type> {
+        let pos = self.token.pos;
+        match self.type_name_with_storage()? {
+            (ty, Storage::None) => Ok(ty),
+            _ => Err(self.session.error(pos, "a type name cannot have a storage class")),
+        }
+    }
+
+    /// In C23, a compound literal's type may come with a storage class.
+    pub(super) fn type_name_with_storage(&mut self) -> Result<(Type, Storage)> {
         if !self.starts_specifiers(self.token) {
             return Err(self.not_a_type("a type"));
         }
         let specifiers = self.specifiers(Attributes::default())?;
-        if specifiers.storage != Storage::None || specifiers.inferred {
+        if specifiers.inferred || specifiers.thread_local {
             return Err(self
                 .session
                 .error(specifiers.pos, "a type name cannot have a storage class"));
@@ -264,6 +274,7 @@ impl Parser<'_, '_> {
         let declaration = self
             .declarator(&specifiers, Naming::Forbidden, self.check.is_file_scope())?
             .declaration;
-        Ok(self.check.with_type_attributes(declaration.ty, &declaration.attributes))
+        let ty = self.check.with_type_attributes(declaration.ty, &declaration.attributes);
+        Ok((ty, specifiers.storage))
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::ast::ExprId;
 use crate::builtins;
+use crate::check::Storage;
 use crate::diagnostics::Result;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
@@ -168,20 +169,36 @@ impl Parser<'_, '_> {
 
     fn cast(&mut self, pos: Pos) -> Result<ExprId> {
         let lengths = self.check.lengths_mark();
-        let ty = self.type_name()?;
+        let (ty, storage) = self.type_name_with_storage()?;
         self.expect(Kind::RightParen)?;
-        let result = if self.at(Kind::LeftBrace) {
-            self.compound_literal(ty, pos)?
-        } else {
-            let operand = self.unary()?;
-            self.check.cast(ty, operand, pos)?
-        };
-        Ok(self.check.after_lengths(lengths, result))
+        match (storage, self.at(Kind::LeftBrace)) {
+            (Storage::None | Storage::Static | Storage::Register, true) => {
+                self.compound_literal(ty, storage, lengths, pos)
+            }
+            (Storage::None, false) => {
+                let operand = self.unary()?;
+                let result = self.check.cast(ty, operand, pos)?;
+                Ok(self.check.after_lengths(lengths, result))
+            }
+            _ => Err(self.session.error(pos, "a type name cannot have a storage class")),
+        }
     }
 
-    fn compound_literal(&mut self, ty: Type, pos: Pos) -> Result<ExprId> {
+    /// `lengths` is the mark from before the type.
+    fn compound_literal(
+        &mut self,
+        ty: Type,
+        storage: Storage,
+        lengths: usize,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let (ty, initializer) = self.initializer(ty, pos)?;
-        let literal = self.check.compound_literal(ty, initializer, pos)?;
+        let literal = if storage == Storage::Static {
+            self.check.anonymous_global(ty, &initializer, pos)?
+        } else {
+            self.check.compound_literal(ty, initializer, pos)?
+        };
+        let literal = self.check.after_lengths(lengths, literal);
         self.postfix(literal)
     }
 
@@ -195,7 +212,9 @@ impl Parser<'_, '_> {
             None
         };
         let operand = match ty {
-            Some(ty) if self.at(Kind::LeftBrace) => self.compound_literal(ty, pos)?,
+            Some(ty) if self.at(Kind::LeftBrace) => {
+                self.compound_literal(ty, Storage::None, lengths, pos)?
+            }
             Some(ty) => self.check.null_object(ty, pos),
             None => self.unary()?,
         };
@@ -236,7 +255,7 @@ impl Parser<'_, '_> {
             Kind::True | Kind::False => {
                 self.check.integer(Type::BOOL, (token.kind == Kind::True).into(), token.pos)
             }
-            Kind::Nullptr => self.check.integer(Type::VOID_POINTER, 0, token.pos),
+            Kind::Nullptr => self.check.integer(Type::NULL_POINTER, 0, token.pos),
             Kind::FunctionName => self.check.function_name(token.pos),
             _ => return Err(self.unexpected("an expression")),
         };

@@ -17,6 +17,7 @@ mod statement;
 mod tag;
 
 use crate::ast::{ExprId, Unit};
+use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::{Reported, Result};
 use crate::limits;
@@ -43,6 +44,8 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         derivations: Vec::new(),
         arguments: Vec::new(),
         packing: Packing::default(),
+        storage_order: None,
+        saved_options: Vec::new(),
     };
     parser.advance();
     while !parser.at(Kind::End) {
@@ -71,6 +74,10 @@ struct Parser<'p, 'a> {
     /// The arguments of the calls being read; a stack.
     arguments: Vec<ExprId>,
     packing: Packing,
+    /// From `#pragma scalar_storage_order`.
+    storage_order: Option<keel_ir::ByteOrder>,
+    /// The stack of `#pragma GCC push_options`.
+    saved_options: Vec<Marks>,
 }
 
 impl Parser<'_, '_> {

@@ -1,7 +1,8 @@
 //! The pragmas that affect declarations. Unknown ones are ignored, as in gcc.
 
 use super::Parser;
-use super::attribute::visibility;
+use super::attribute::{byte_order, visibility};
+use crate::attributes::Marks;
 use crate::check::SymbolPragma;
 use crate::diagnostics::Warning;
 use crate::names::Symbol;
@@ -79,12 +80,27 @@ impl Parser<'_, '_> {
                 visibility(name).map(|it| self.check.visibilities.push(it)).is_some()
             }
             [b"GCC", b"optimize", ..] => {
-                self.check.request_options(&text);
+                self.check.optimize_marks |= Marks::of_options(&text);
                 true
+            }
+            [b"GCC", b"push_options"] => {
+                self.saved_options.push(self.check.optimize_marks);
+                true
+            }
+            [b"GCC", b"pop_options"] => {
+                self.saved_options.pop().map(|marks| self.check.optimize_marks = marks).is_some()
+            }
+            [b"GCC", b"reset_options"] => {
+                self.check.optimize_marks = Marks::empty();
+                true
+            }
+            [b"scalar_storage_order", name, ..] => {
+                self.storage_order = byte_order(name);
+                self.storage_order.is_some() || name == b"default"
             }
             [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
             [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
-            [b"GCC", b"target", ..] | [b"scalar_storage_order", ..] => {
+            [b"GCC", b"target", ..] | [b"ms_struct", b"on"] => {
                 session.error(
                     pos,
                     format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)),

@@ -16,7 +16,6 @@ pub struct Specifiers {
     pub storage: Storage,
     pub thread_local: bool,
     pub inline: bool,
-    pub constexpr: bool,
     /// The type is the initializer's; `ty` holds only the qualifiers.
     pub inferred: bool,
     /// Whether the type was named by a tag or defined in place, so that it may stand without a declarator.
@@ -133,7 +132,6 @@ impl Parser<'_, '_> {
             storage: Storage::None,
             thread_local: false,
             inline: false,
-            constexpr: false,
             inferred: false,
             has_tag: false,
             attributes,
@@ -164,13 +162,15 @@ impl Parser<'_, '_> {
             .filter(is_complex_allowed)
             .ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
         let ty = if words.complex { self.check.unit.types.complex(ty) } else { ty };
-        let qualifiers = if specifiers.constexpr {
-            words.qualifiers | Qualifiers::CONST
-        } else {
-            words.qualifiers
-        };
-        let ty = self.check.qualified(ty, qualifiers, pos)?;
+        if specifiers.attributes.has(Marks::CONSTEXPR) {
+            // Its value never changes, so one object serves every run of its block.
+            words.qualifiers |= Qualifiers::CONST;
+            specifiers.storage = Storage::Static;
+        }
+        let ty = self.check.qualified(ty, words.qualifiers, pos)?;
         specifiers.ty = self.check.with_machine_attributes(ty, &specifiers.attributes, pos)?;
+        // Also in `(int __attribute__((may_alias)) *)p`, where it is the pointee that is meant.
+        specifiers.ty.may_alias |= specifiers.attributes.has(Marks::MAY_ALIAS);
         (specifiers.attributes.mode, specifiers.attributes.vector_bytes) = Default::default();
         Ok(specifiers)
     }
@@ -213,7 +213,7 @@ impl Parser<'_, '_> {
             Kind::Complex => words.complex = true,
             Kind::ThreadLocal => specifiers.thread_local = true,
             Kind::Inline => specifiers.inline = true,
-            Kind::Constexpr => specifiers.constexpr = true,
+            Kind::Constexpr => specifiers.attributes.marks |= Marks::CONSTEXPR,
             Kind::AutoType => specifiers.inferred = true,
             Kind::Noreturn => specifiers.attributes.marks |= Marks::NO_RETURN,
             Kind::Extension => {}
@@ -271,7 +271,7 @@ impl Parser<'_, '_> {
             Kind::Typeof | Kind::TypeofUnqual => {
                 self.advance();
                 let ty = self.parenthesized(Self::type_or_type_of_expression)?;
-                if kind == Kind::Typeof { ty } else { ty.unqualified() }
+                if kind == Kind::Typeof { ty } else { self.check.unit.types.unqualify(ty) }
             }
             Kind::Atomic => {
                 self.advance();

@@ -31,6 +31,7 @@ impl Parser<'_, '_> {
         loop {
             self.attributes(&mut attributes)?;
             if self.label()? {
+                self.attributes(&mut attributes)?;
                 if self.at(Kind::RightBrace) {
                     return Ok(false);
                 }
@@ -187,7 +188,9 @@ impl Parser<'_, '_> {
     fn for_statement(&mut self, pos: Pos) -> Result<()> {
         self.expect(Kind::LeftParen)?;
         while self.eat(Kind::Extension) {}
-        if self.at_declaration() || self.at_attribute() {
+        if self.at(Kind::StaticAssert) {
+            self.static_assert()?;
+        } else if self.at_declaration() || self.at_attribute() {
             self.declaration(Attributes::default())?;
         } else if let Some(start) = self.clause(Self::expression, Kind::Semicolon)? {
             self.check.expression_statement(start, pos);

@@ -9,7 +9,7 @@ use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::Kind;
-use crate::types::{Member, Type};
+use crate::types::{Member, RecordLayout, Type};
 
 impl Parser<'_, '_> {
     /// `is_alone` if no other specifier came before, so that `struct s;` declares a new type.
@@ -94,10 +94,14 @@ impl Parser<'_, '_> {
                 self.member_declaration(&mut members)?;
             }
         }
-        let largest_align = self.packing.largest_align;
+        let pragmas = RecordLayout {
+            largest_align: self.packing.largest_align,
+            byte_order: self.storage_order,
+            ..RecordLayout::default()
+        };
         self.advance();
         self.attributes(&mut attributes)?;
-        self.check.define_record(ty, &members, &attributes, largest_align, pos)
+        self.check.define_record(ty, &mut members, &attributes, pragmas, pos)
     }
 
     fn member_declaration(&mut self, members: &mut Vec<Member>) -> Result<()> {
@@ -109,21 +113,23 @@ impl Parser<'_, '_> {
         if specifiers.storage != Storage::None || specifiers.inferred || specifiers.thread_local {
             return Err(self.session.error(specifiers.pos, "a member cannot have a storage class"));
         }
-        if self.at(Kind::Semicolon) && !self.is_anonymous_record(&specifiers) {
+        let is_alone = self.at(Kind::Semicolon) || self.at(Kind::RightBrace);
+        if is_alone && !self.is_anonymous_record(&specifiers) {
             self.session.warn(
                 Warning::Unnamed,
                 specifiers.pos,
                 "the declaration does not declare anything",
             );
-            self.advance();
+            self.eat(Kind::Semicolon);
             return Ok(());
         }
         loop {
-            let naming = if self.at(Kind::Colon) || self.at(Kind::Semicolon) {
-                Naming::Forbidden
-            } else {
-                Naming::Required
-            };
+            let naming =
+                if matches!(self.token.kind, Kind::Colon | Kind::Semicolon | Kind::RightBrace) {
+                    Naming::Forbidden
+                } else {
+                    Naming::Required
+                };
             let mut declaration = self.declarator(&specifiers, naming, true)?.declaration;
             let width = if self.eat(Kind::Colon) { Some(self.conditional()?) } else { None };
             self.attributes(&mut declaration.attributes)?;
@@ -131,7 +137,7 @@ impl Parser<'_, '_> {
             if !self.eat(Kind::Comma) {
                 break;
             }
-            if self.at(Kind::Semicolon) {
+            if self.at(Kind::Semicolon) || self.at(Kind::RightBrace) {
                 return Err(self.unexpected("a member's name"));
             }
         }

@@ -13,6 +13,7 @@ impl Types {
             || match (self.kind(a), self.kind(b)) {
                 (TypeKind::Enum(_), TypeKind::Integer) => self.underlying(a).is(b),
                 (TypeKind::Integer, TypeKind::Enum(_)) => self.underlying(b).is(a),
+                _ if a.is(Type::NULL_POINTER) || b.is(Type::NULL_POINTER) => false,
                 (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.are_compatible(a, b),
                 (TypeKind::Array(_, Length::Fixed(m)), TypeKind::Array(_, Length::Fixed(n)))
                     if m != n =>

@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const VOLATILE = 2;
         const RESTRICT = 4;
         const ATOMIC = 8;
+        /// A member whose bytes `scalar_storage_order` stores in the order that is not the target's.
+        const REVERSED = 16;
     }
 }
 
@@ -79,6 +81,7 @@ impl Type {
     pub const SIZE: Type = Type::UNSIGNED_LONG;
     pub const POINTER_DIFFERENCE: Type = Type::LONG;
     pub const VOID_POINTER: Type = Type::plain(TypeId(BASIC_TYPES.len() as u32));
+    pub const NULL_POINTER: Type = Type::plain(TypeId(BASIC_TYPES.len() as u32 + 1));
 
     pub(super) const fn plain(id: TypeId) -> Type {
         Type {
@@ -116,6 +119,11 @@ impl Type {
 
     pub fn aligned(self, align: u32) -> Type {
         Type { alignment: NonZeroU8::new(align.trailing_zeros() as u8 + 1), ..self }
+    }
+
+    /// Whether an attribute has set the alignment.
+    pub fn is_realigned(self) -> bool {
+        self.alignment.is_some()
     }
 
     /// The standard integer type of this many bytes.

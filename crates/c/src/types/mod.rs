@@ -66,7 +66,7 @@ struct TypeData {
     machine: Machine,
     signed: bool,
     complete: bool,
-    /// Whether an array in its derivation has a variable length.
+    /// Whether an array in its derivation, or in a member's, has a variable length.
     variably_modified: bool,
     /// How many derivations and records deep it is; walks over types recurse no deeper.
     depth: u32,
@@ -99,12 +99,7 @@ impl Types {
             fields: PrimaryMap::new(),
             enums: PrimaryMap::new(),
             members: FxHashMap::default(),
-            // AAPCS64 aligns no vector further than its own; elsewhere gcc aligns each to its size.
-            largest_vector_align: if session.target.triple.starts_with("aarch64") {
-                LARGEST_BASIC_ALIGN
-            } else {
-                u32::MAX
-            },
+            largest_vector_align: session.target.largest_vector_align,
         };
         for &(ty, _, machine, signed) in BASIC_TYPES {
             let machine =
@@ -122,6 +117,8 @@ impl Types {
             });
         }
         types.pointer(Type::VOID);
+        // `nullptr_t` behaves as `void *` does, but is another type.
+        types.data.push(TypeData::scalar(TypeKind::Pointer(Type::VOID), Machine::Ptr));
         types
     }
 
@@ -172,8 +169,11 @@ impl Types {
 
     pub fn has_variable_size(&self, ty: Type) -> bool {
         self.is_variably_modified(ty)
-            && matches!(self.kind(ty), TypeKind::Array(element, length)
-                if matches!(length, Length::Variable(_)) || self.has_variable_size(element))
+            && match self.kind(ty) {
+                TypeKind::Array(_, Length::Variable(_)) => true,
+                TypeKind::Array(element, _) => self.has_variable_size(element),
+                _ => self.size_holder(ty).is_some(),
+            }
     }
 
     /// Enums and `_Bool` included.
@@ -275,6 +275,13 @@ impl Types {
             TypeKind::Function(_) => ty,
             _ => Type { qualifiers: ty.qualifiers | qualifiers, ..ty },
         }
+    }
+
+    /// Drops all qualifiers, also those of an array's elements.
+    pub fn unqualify(&mut self, ty: Type) -> Type {
+        let TypeKind::Array(element, length) = self.kind(ty) else { return ty.unqualified() };
+        let element = self.unqualify(element);
+        Type { id: self.array(element, length).id, ..ty }
     }
 
     pub fn pointer(&mut self, pointee: Type) -> Type {

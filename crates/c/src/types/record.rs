@@ -1,8 +1,10 @@
 //! Structs and unions, laid out as gcc does on System V targets.
 
 use cranelift_entity::{EntityRef, entity_impl};
+use keel_ir::ByteOrder;
 
 use super::{Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
+use crate::ast::LocalId;
 use crate::diagnostics::Result;
 use crate::limits;
 use crate::names::Symbol;
@@ -23,6 +25,8 @@ pub struct Record {
     /// Whether a member, at any depth, is `const`, so that the whole cannot be assigned.
     pub has_const_member: bool,
     pub has_volatile_member: bool,
+    /// The nameless local that holds the size, if a member's is variable.
+    variable_size: Option<LocalId>,
     first_field: u32,
     pub field_count: u32,
 }
@@ -50,6 +54,8 @@ pub struct Field {
     pub ty: Type,
     /// For a bit-field, the offset of its unit.
     pub offset: u64,
+    /// After a member of variable size: the nameless local whose value `offset` is counted from.
+    pub origin: Option<LocalId>,
     pub align: u32,
     pub bits: Option<BitField>,
 }
@@ -61,6 +67,22 @@ pub struct BitField {
     pub start: u8,
     pub width: u8,
     pub unit_bytes: u8,
+    /// The target's, unless `scalar_storage_order` asks for the other.
+    pub order: ByteOrder,
+}
+
+impl BitField {
+    /// For each bit: its byte in the unit, its place in that byte, and its place in the value.
+    pub fn places(self) -> impl Iterator<Item = (u64, u32, u32)> {
+        let (start, width) = (u32::from(self.start), u32::from(self.width));
+        (0..width).map(move |index| {
+            let (byte, bit) = (u64::from((start + index) / 8), (start + index) % 8);
+            match self.order {
+                ByteOrder::Little => (byte, bit, index),
+                ByteOrder::Big => (byte, 7 - bit, width - 1 - index),
+            }
+        })
+    }
 }
 
 /// A member as it was declared.
@@ -83,6 +105,8 @@ pub struct RecordLayout {
     pub align: u32,
     /// From `#pragma pack`.
     pub largest_align: Option<u32>,
+    /// From `scalar_storage_order`.
+    pub byte_order: Option<ByteOrder>,
 }
 
 impl Types {
@@ -125,13 +149,15 @@ impl Types {
             }
             let bits = member.width.map(|width| {
                 let start = (start % 8) as u8;
-                BitField { start, width, unit_bytes: (start + width).div_ceil(8) }
+                let order = layout.byte_order.unwrap_or(session.target.byte_order);
+                BitField { start, width, unit_bytes: (start + width).div_ceil(8), order }
             });
             let field = Field {
                 record: id,
                 name: member.name,
                 ty: member.ty,
                 offset: start / 8,
+                origin: None,
                 align: member_align,
                 bits,
             };
@@ -143,11 +169,30 @@ impl Types {
             depth = depth.max(self.depth(member.ty));
         }
         let size = end.div_ceil(8).next_multiple_of(align.into());
-        self.widen_bit_field_units(&record, size);
+        let variably_modified = members.iter().any(|member| self.is_variably_modified(member.ty));
+        if !variably_modified {
+            self.widen_bit_field_units(&record, size);
+        }
         self.records[id] = record;
-        self.data[ty.id] =
-            TypeData { depth: depth + 1, ..TypeData::aggregate(TypeKind::Record(id), size, align) };
+        self.data[ty.id] = TypeData {
+            depth: depth + 1,
+            variably_modified,
+            ..TypeData::aggregate(TypeKind::Record(id), size, align)
+        };
         Ok(())
+    }
+
+    /// The local that holds the size of a record of variable size.
+    pub fn size_holder(&self, ty: Type) -> Option<LocalId> {
+        self.records[self.as_record(ty)?].variable_size
+    }
+
+    /// Makes `holder` the size of a record that was laid out as if its variable members were empty.
+    pub fn set_variable_size(&mut self, ty: Type, holder: LocalId) {
+        if let Some(id) = self.as_record(ty) {
+            self.records[id].variable_size = Some(holder);
+            self.data[ty.id].size = 0;
+        }
     }
 
     /// Whether an object of the type, or some part of it, is `const`, or `volatile`.

@@ -24,6 +24,7 @@ impl Types {
         let mut declarator = String::new();
         let base = loop {
             let (inner, suffix) = match self.kind(ty) {
+                _ if ty.is(Type::NULL_POINTER) => break "nullptr_t".into(),
                 TypeKind::Pointer(pointee) => {
                     declarator = format!("*{}{declarator}", qualifier_words(ty.qualifiers))
                         .trim_end()

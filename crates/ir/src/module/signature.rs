@@ -107,11 +107,14 @@ pub struct Field {
     pub ty: Type,
     /// It lies in an array or a union, or is packed: some conventions then treat it as plain bytes.
     pub opaque: bool,
+    /// It is a vector: a float if that has 8 or 16 bytes, an integer if it has fewer, and otherwise
+    /// several `I128`s.
+    pub vector: bool,
 }
 
 impl Field {
     pub fn new(offset: u32, ty: Type) -> Field {
-        Field { offset, ty, opaque: false }
+        Field { offset, ty, opaque: false, vector: false }
     }
 }
 
@@ -127,10 +130,11 @@ pub struct Aggregate {
     pub fields: Vec<Field>,
     /// A complex number, which some conventions tell from a struct of two members.
     pub complex: bool,
-    /// No struct at all, but one scalar, which some conventions put at the end of its slot.
+    /// No struct at all, but one scalar or vector, which some conventions put at the end of its slot.
     pub scalar: bool,
-    /// Some member, however deep, has a size that is not a power of two, or is a complex number that
-    /// fills the whole. gcc then never treats it as one integer, which shows in SPARC's convention.
+    /// Some member, however deep, has a size that is not a power of two, is a vector of floats, or is a
+    /// complex number that fills the whole. gcc then never treats it as one integer, which shows in
+    /// SPARC's convention.
     pub irregular: bool,
 }
 

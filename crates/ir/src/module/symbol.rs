@@ -102,6 +102,8 @@ pub struct SymbolData {
     pub definition: Definition,
     pub attributes: FunctionAttributes,
     pub section: Option<String>,
+    /// If a call of this function is left after optimization, compilation fails with this message.
+    pub call_error: Option<String>,
     /// For a thread-local symbol; without it, the fastest model that is safe.
     pub tls_model: Option<TlsModel>,
     /// Emit it, with its own signature, even if nothing here refers to it.
@@ -119,6 +121,7 @@ impl SymbolData {
             definition: Definition::None,
             attributes: FunctionAttributes::default(),
             section: None,
+            call_error: None,
             tls_model: None,
             used: false,
             position: None.into(),

@@ -127,6 +127,7 @@ impl<'m> Writer<'m> {
         for (index, field) in aggregate.fields.iter().enumerate() {
             write!(self, "{}{}: {}", comma(index), field.offset, field.ty)?;
             self.word_if(field.opaque, "opaque")?;
+            self.word_if(field.vector, "vector")?;
         }
         writeln!(self, ")")
     }
@@ -160,6 +161,9 @@ impl<'m> Writer<'m> {
         let features = attributes.target_features;
         self.word_if(features != 0, format_args!("features {features:#x}"))?;
         self.word_if(attributes.align != 0, format_args!("align {}", attributes.align))?;
+        if let Some(message) = &data.call_error {
+            write!(self, " call_error {}", Quoted(message.as_bytes()))?;
+        }
         if let Some(section) = &data.section {
             write!(self, " section {}", Quoted(section.as_bytes()))?;
         }

@@ -39,6 +39,18 @@ const UNPROMOTED_SCALARS: usize = 11;
 /// Aggregates mostly hold these, so that many are small enough for registers.
 const SMALL_SCALARS: &[&str] = &["float", "float", "double", "int", "char", "short", "long"];
 
+/// The lanes' type and their number.
+const VECTORS: &[(&str, usize)] = &[
+    ("short", 2),
+    ("char", 8),
+    ("long", 1),
+    ("float", 2),
+    ("int", 4),
+    ("double", 2),
+    ("float", 8),
+    ("long", 4),
+];
+
 /// A type's name, and the paths and types of the scalars that hold its value.
 #[derive(Clone)]
 struct CType {
@@ -76,7 +88,11 @@ Generator::source(seed, scratch.target.name != "sparc64")?;
 fn check(source: &str, scratch: &Scratch) -> Result<()> {
     scratch.write("abi.c", source)?;
     for (ours, theirs) in [("-DCALLEE", "-DCALLER"), ("-DCALLER", "-DCALLEE")] {
-        scratch.tool("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c"))?;
+        match scratch.tool("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c")) {
+            // SPARC's gcc crashes on a few structs with vectors, which leaves nothing to compare with.
+            Err(error) if format!("{error:#}").contains("internal compiler error") => return Ok(()),
+            compiled => compiled?,
+        };
         for level in ["-O0", "-O2"] {
             scratch.keelcc(&format!("-w {level} -fkeel-verify {ours} abi.c abi.o"))?;
             scratch.execute().with_context(|| format!("with keelcc {level} {ours}"))?;
@@ -96,6 +112,9 @@ impl Generator {
             callee,
             caller,
         };
+        for _ in 0..3 {
+            generator.vector()?;
+        }
         (0..AGGREGATES).try_for_each(|number| generator.aggregate(number))?;
         (0..FUNCTIONS).try_for_each(|number| generator.function(number))?;
         let Generator { shared, callee, caller, .. } = generator;
@@ -107,6 +126,16 @@ impl Generator {
 
     fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
         choices[rng.usize(..choices.len())].clone()
+    }
+
+    fn vector(&mut self) -> Result<()> {
+        let (lane, count) = Generator::pick(&mut self.rng, VECTORS);
+        let name = format!("{lane}{count}");
+        let size = format!("{count} * sizeof({lane})");
+        writeln!(self.shared, "typedef {lane} {name} __attribute__((vector_size({size})));")?;
+        let leaves = (0..count).map(|index| (format!("[{index}]"), lane)).collect();
+        self.aggregates.push(CType { name, leaves });
+        Ok(())
     }
 
     fn aggregate(&mut self, number: usize) -> Result<()> {

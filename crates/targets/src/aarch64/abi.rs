@@ -7,8 +7,8 @@
 use keel_codegen::lower::ArgumentPlace;
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
-    Abi, Access, Aggregate, Cursor, Module, Op, Param, Passing, Piece, Signature, SlotData, Type,
-    Value,
+    Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, SlotData,
+    Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -103,13 +103,13 @@ pub fn result_registers(signature: &Signature) -> Option<SmallVec<[PhysReg; 4]>>
     signature.results.iter().map(|result| register(arguments.next(result.ty.into()))).collect()
 }
 
-/// The members of a homogeneous floating-point aggregate.
+/// The members of a homogeneous aggregate of floats, or of short vectors.
 fn homogeneous_members(aggregate: &Aggregate) -> Option<Vec<Piece>> {
-    let ty = aggregate.fields.first()?.ty;
+    let &Field { ty, vector, .. } = aggregate.fields.first()?;
     let offsets = (0..aggregate.size).step_by(ty.bytes() as usize);
     let is_homogeneous = ty.is_float()
         && aggregate.size <= 4 * ty.bytes()
-        && aggregate.fields.iter().all(|field| field.ty == ty)
+        && aggregate.fields.iter().all(|field| (field.ty, field.vector) == (ty, vector))
         && offsets
             .clone()
             .all(|offset| aggregate.fields.iter().any(|field| field.offset == offset));

@@ -58,6 +58,7 @@ pub fn target() -> Target {
             ("__vr_offs", Type::I32),
         ]),
         unnamed_bit_fields_align: true,
+        largest_vector_align: 16,
         test_and_set_value: 1,
         predefined_macros: &[
             ("__aarch64__", "1"),

@@ -21,10 +21,26 @@ pub fn slots_of(scalars: impl Iterator<Item = Scalar>) -> impl Iterator<Item = (
     })
 }
 
+fn is_float_or_vector(field: &Field) -> bool {
+    field.ty.is_float() || field.vector
+}
+
+/// A vector that is narrower than a slot, and in no struct, travels as a scalar does: as a `float`
+/// if it is named. Any narrower than that would fill part of a register, and is refused.
+fn narrow_vector(aggregate: &Aggregate, is_named: bool) -> Option<Passing> {
+    let is_too_narrow = |field: &Field| field.vector && field.ty.bytes() < Type::F32.bytes();
+    if aggregate.size <= LARGEST_RESULT && aggregate.fields.iter().any(is_too_narrow) {
+        return Some(Passing::Stack);
+    }
+    let ty = if is_named { Type::F32 } else { Type::I32 };
+    (aggregate.scalar && aggregate.size == ty.bytes())
+        .then(|| Passing::Pieces(vec![Piece { offset: 0, ty }]))
+}
+
 /// The pieces of one slot. Where a float shares it with anything else, the whole slot goes as its
 /// first half does, and the second half goes again on its own.
 fn slot_pieces(aggregate: &Aggregate, offset: u32, floats_apart: bool, pieces: &mut Vec<Piece>) {
-    let is_float = |field: &Field| floats_apart && field.ty.is_float() && !field.opaque;
+    let is_float = |field: &Field| floats_apart && is_float_or_vector(field) && !field.opaque;
     let in_half = |start: u32| {
         aggregate.fields.iter().filter(move |field| {
             field.offset < start + 4 && start < field.offset + field.ty.bytes()
@@ -65,11 +81,10 @@ fn starts_at_even_slot(aggregate: &Aggregate) -> bool {
 /// gcc takes a struct that is aligned to its whole size for one integer, unless it is one float.
 /// Past the integer registers, such a struct goes on the stack, floats and all.
 fn is_one_integer(aggregate: &Aggregate) -> bool {
+    let fills =
+        |field: &Field| field.ty.is_float() && !field.vector && field.ty.bytes() == aggregate.size;
     let is_one_float = aggregate.complex
-        || aggregate
-            .fields
-            .iter()
-            .any(|field| field.ty.is_float() && field.ty.bytes() == aggregate.size);
+        || aggregate.fields.iter().any(|field| fills(field) || (aggregate.scalar && field.vector));
     aggregate.align >= aggregate.size && !aggregate.irregular && !is_one_float
 }
 
@@ -80,9 +95,7 @@ fn is_past_integer_registers(aggregate: &Aggregate, used: u32) -> bool {
 
 fn has_floats(module: &Module, param: Param) -> bool {
     match param {
-        Param::Aggregate(id) => {
-            module.aggregates[id].fields.iter().any(|field| field.ty.is_float())
-        }
+        Param::Aggregate(id) => module.aggregates[id].fields.iter().any(is_float_or_vector),
         _ => param.ty().is_float(),
     }
 }
@@ -104,6 +117,10 @@ fn argument(aggregate: &Aggregate, is_named: bool, used: &mut u32) -> Passing {
     if aggregate.size > LARGEST_ARGUMENT {
         *used += 1;
         return Passing::Reference;
+    }
+    if let Some(passing) = narrow_vector(aggregate, is_named) {
+        *used += 1;
+        return passing;
     }
     let floats_apart =
         is_named && !(is_past_integer_registers(aggregate, *used) && is_one_integer(aggregate));
@@ -128,7 +145,9 @@ impl Abi for Convention {
             match param {
                 Param::AggregateResult(id) if module.aggregates[id].size <= LARGEST_RESULT => {
                     let aggregate = &module.aggregates[id];
-                    Passing::Pieces(pieces_of(aggregate, aggregate.size.div_ceil(SLOT_BYTES), true))
+                    let slots = aggregate.size.div_ceil(SLOT_BYTES);
+                    narrow_vector(aggregate, true)
+                        .unwrap_or_else(|| Passing::Pieces(pieces_of(aggregate, slots, true)))
                 }
                 Param::Aggregate(id)
                     if is_named

@@ -98,6 +98,7 @@ pub fn target() -> Target {
         char_is_signed: true,
         wchar_is_signed: true,
         unnamed_bit_fields_align: false,
+        largest_vector_align: u32::MAX,
         long_double: Type::F128,
         va_list: VaList::Pointer,
         test_and_set_value: 0xff,

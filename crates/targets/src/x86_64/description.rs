@@ -43,6 +43,7 @@ pub fn target() -> Target {
         char_is_signed: true,
         wchar_is_signed: true,
         unnamed_bit_fields_align: false,
+        largest_vector_align: u32::MAX,
         long_double: Type::F80,
         va_list: VaList::ArrayOfStruct(&[
             ("gp_offset", Type::I32),

@@ -149,7 +149,8 @@ impl ModuleParser<'_> {
             if ty.bits() < 8 || start.saturating_add(ty.bytes()) > size {
                 return fault(place, format!("{size} bytes hold no {ty} at offset {start}"));
             }
-            aggregate.fields.push(Field { offset: start, ty, opaque: tokens.eat("opaque") });
+            let (opaque, vector) = (tokens.eat("opaque"), tokens.eat("vector"));
+            aggregate.fields.push(Field { offset: start, ty, opaque, vector });
         }
         match self.module.add_aggregate(aggregate).as_u32() as usize {
             same if same < count => {
@@ -204,6 +205,8 @@ impl ModuleParser<'_> {
                 data.attributes.target_features = tokens.number()?;
             } else if tokens.eat("align") {
                 data.attributes.align = tokens.alignment()?;
+            } else if tokens.eat("call_error") {
+                data.call_error = Some(tokens.string()?);
             } else if tokens.eat("section") {
                 data.section = Some(tokens.string()?);
             } else {

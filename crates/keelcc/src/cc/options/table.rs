@@ -169,6 +169,7 @@ const CODE: &[Row] = &[
     switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on),
     switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register", |i, on| i.back_end.generator.frame_pointer = !on),
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on),
+    switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
     switch("-fdata-sections", "Give each object its own section", |i, on| i.back_end.data_sections = on),
     value("-ftls-model=<MODEL>", "The slowest way in which thread-local data is reached", actions::tls_model),

@@ -54,7 +54,7 @@ fn in_slot(area: Anchor, slot: usize, bytes: u32) -> Mem {
 impl Selector<'_> {
     pub(super) fn check_params(&self, signature: &Signature) -> Result<(), Error> {
         if signature.params.iter().any(|param| matches!(param, Param::Stack { .. })) {
-            return Err(self.lowering.unsupported("an empty struct after six argument slots and before a floating-point argument is not supported on SPARC"));
+            return Err(self.lowering.unsupported("passing a vector of under 4 bytes, or an empty struct after six argument slots and before a floating-point argument, is not supported on SPARC"));
         }
         Ok(())
     }

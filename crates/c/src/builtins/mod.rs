@@ -1,8 +1,11 @@
-//! The names of built-in functions, and what is known of the C library's.
+//! The names of built-in functions.
+
+mod library;
+
+pub use library::{Expansion, LibraryFunction, library, returns_twice};
 
 use keel_ir::{AtomicOp, Op};
 
-use crate::attributes::Marks;
 use crate::types::Type;
 
 /// A built-in that is not simply a function of the C library.
@@ -31,6 +34,7 @@ pub enum Builtin {
     Prefetch,
     /// Gives its first argument, a pointer.
     Identity,
+    AssociationBarrier,
     FrameAddress,
     ReturnAddress,
     Pause,
@@ -67,6 +71,7 @@ pub enum FloatBuiltin {
         ty: Type,
         signaling: bool,
     },
+    IntegerPower(Type),
     IsNan,
     IsInfinite,
     InfinitySign,
@@ -151,7 +156,8 @@ fn general(name: &str) -> Option<Builtin> {
         "unreachable" => Builtin::Unreachable,
         "alloca_with_align" => Builtin::AllocaWithAlign,
         "prefetch" => Builtin::Prefetch,
-        "assume_aligned" | "extract_return_addr" => Builtin::Identity,
+        "assoc_barrier" => Builtin::AssociationBarrier,
+        "assume_aligned" | "extract_return_addr" | "frob_return_addr" => Builtin::Identity,
         "frame_address" => Builtin::FrameAddress,
         "return_address" => Builtin::ReturnAddress,
         "ia32_pause" => Builtin::Pause,
@@ -215,6 +221,7 @@ const FLOAT_SUFFIXES: &[(&str, Type)] = &[
     ("f128", Type::FLOAT128),
     ("f32x", Type::FLOAT32X),
     ("f64x", Type::FLOAT64X),
+    ("q", Type::FLOAT128),
 ];
 
 /// The first answer of `find` for `name` less the suffix of a floating type.
@@ -227,6 +234,7 @@ fn float(name: &str) -> Option<FloatBuiltin> {
         Some(match name {
             "inf" | "huge_val" => FloatBuiltin::Infinity(ty),
             "nan" | "nans" => FloatBuiltin::Nan { ty, signaling: name == "nans" },
+            "powi" => FloatBuiltin::IntegerPower(ty),
             "isnan" => FloatBuiltin::IsNan,
             "isinf" | "isinf_sign" => {
                 if name == "isinf" {
@@ -298,161 +306,4 @@ fn sync(name: &str) -> Option<Atomic> {
         "synchronize" => Atomic::SyncFence,
         _ => atomic_update(name, "fetch_and_", "_and_fetch", true)?,
     })
-}
-
-/// A function of the C library.
-#[derive(Clone, Copy)]
-pub struct LibraryFunction {
-    /// The result, then the parameters: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t, `p`ointer to
-    /// void, `s`tring, `P` and `S` for their `const` forms, `I` for `int *`, `a` for `va_list`, `D`
-    /// for `long double`, `.` for `...`; `F` is [`Self::float`], `G` a pointer to it, `C` its complex type.
-    pub signature: &'static str,
-    pub float: Type,
-    pub marks: Marks,
-    pub expansion: Option<Expansion>,
-}
-
-/// A library function that is compiled in line.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Expansion {
-    Memory(Op),
-    /// The `_chk` form, whose last argument is the destination's size.
-    CheckedMemory(Op),
-    StringLength,
-    Alloca,
-    Absolute,
-    SquareRoot,
-    CopySign,
-    ComplexPart(u32),
-    Conjugate,
-}
-
-pub fn library(name: &[u8]) -> Option<LibraryFunction> {
-    let name = str::from_utf8(name).ok()?;
-    let describe = |(signature, marks, expansion), float| LibraryFunction {
-        signature,
-        float,
-        marks,
-        expansion,
-    };
-    let found = general_library(name).map(|row| describe(row, Type::DOUBLE));
-    found.or_else(|| {
-        in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float)))
-    })
-}
-
-type Row = (&'static str, Marks, Option<Expansion>);
-
-fn general_library(name: &str) -> Option<Row> {
-    let plain = |signature| (signature, Marks::empty(), None);
-    let marked = |signature, marks| (signature, marks, None);
-    let expanded = |signature, expansion| (signature, Marks::empty(), Some(expansion));
-    Some(match name {
-        "memcpy" => expanded("ppPz", Expansion::Memory(Op::MemCopy)),
-        "memmove" => expanded("ppPz", Expansion::Memory(Op::MemMove)),
-        "memset" => expanded("ppiz", Expansion::Memory(Op::MemSet)),
-        "__memcpy_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemCopy)),
-        "__memmove_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemMove)),
-        "__memset_chk" => expanded("ppizz", Expansion::CheckedMemory(Op::MemSet)),
-        "alloca" => expanded("pz", Expansion::Alloca),
-        "abs" => expanded("ii", Expansion::Absolute),
-        "labs" | "imaxabs" => expanded("ll", Expansion::Absolute),
-        "llabs" => expanded("LL", Expansion::Absolute),
-        "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength)),
-        "memcmp" | "bcmp" => marked("iPPz", Marks::PURE),
-        "memchr" => marked("pPiz", Marks::PURE),
-        "strnlen" => marked("zSz", Marks::PURE),
-        "strcmp" | "strcasecmp" => marked("iSS", Marks::PURE),
-        "strncmp" | "strncasecmp" => marked("iSSz", Marks::PURE),
-        "strchr" | "strrchr" | "index" | "rindex" => marked("sSi", Marks::PURE),
-        "strstr" | "strpbrk" => marked("sSS", Marks::PURE),
-        "strspn" | "strcspn" => marked("zSS", Marks::PURE),
-        "malloc" => marked("pz", Marks::MALLOC),
-        "calloc" | "aligned_alloc" => marked("pzz", Marks::MALLOC),
-        "strdup" => marked("sS", Marks::MALLOC),
-        "strndup" => marked("sSz", Marks::MALLOC),
-        "abort" => marked("v", Marks::NO_RETURN | Marks::COLD),
-        "exit" | "_exit" | "_Exit" => marked("vi", Marks::NO_RETURN),
-        "realloc" => plain("ppz"),
-        "free" => plain("vp"),
-        "mempcpy" => plain("ppPz"),
-        "bcopy" => plain("vPpz"),
-        "bzero" => plain("vpz"),
-        "strcpy" | "stpcpy" | "strcat" => plain("ssS"),
-        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => {
-            plain("ssSz")
-        }
-        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz"),
-        "__mempcpy_chk" => plain("ppPzz"),
-        "__clear_cache" => plain("vpp"),
-        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph"
-        | "islower" | "isprint" | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower"
-        | "toupper" | "putchar" => plain("ii"),
-        "puts" => plain("iS"),
-        "fputc" | "putc" => plain("iip"),
-        "fputs" => plain("iSp"),
-        "fwrite" => plain("zPzzp"),
-        "printf" | "scanf" => plain("iS."),
-        "fprintf" | "fscanf" => plain("ipS."),
-        "sprintf" => plain("isS."),
-        "sscanf" => plain("iSS."),
-        "snprintf" => plain("iszS."),
-        "vprintf" => plain("iSa"),
-        "vfprintf" => plain("ipSa"),
-        "vsprintf" => plain("isSa"),
-        "vsnprintf" => plain("iszSa"),
-        "__printf_chk" => plain("iiS."),
-        "__fprintf_chk" => plain("ipiS."),
-        "__sprintf_chk" => plain("isizS."),
-        "__snprintf_chk" => plain("iszizS."),
-        "__vprintf_chk" => plain("iiSa"),
-        "__vfprintf_chk" => plain("ipiSa"),
-        "__vsprintf_chk" => plain("isizSa"),
-        "__vsnprintf_chk" => plain("iszizSa"),
-        _ => return None,
-    })
-}
-
-/// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
-fn math_library(name: &str) -> Option<Row> {
-    let plain = |signature| (signature, Marks::empty(), None);
-    let constant = |signature, expansion| (signature, Marks::CONST, expansion);
-    Some(match name {
-        "fabs" => constant("FF", Some(Expansion::Absolute)),
-        "copysign" => constant("FFF", Some(Expansion::CopySign)),
-        "creal" => constant("FC", Some(Expansion::ComplexPart(0))),
-        "cimag" => constant("FC", Some(Expansion::ComplexPart(1))),
-        "conj" => constant("CC", Some(Expansion::Conjugate)),
-        "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot)),
-        "ceil" | "floor" | "round" | "trunc" => constant("FF", None),
-        "fmax" | "fmin" => constant("FFF", None),
-        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh"
-        | "erf" | "erfc" | "exp" | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10"
-        | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh" | "tan" | "tanh"
-        | "tgamma" => plain("FF"),
-        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => plain("FFF"),
-        "fma" => plain("FFFF"),
-        "ldexp" | "scalbn" => plain("FFi"),
-        "scalbln" => plain("FFl"),
-        "nexttoward" => plain("FFD"),
-        "frexp" => plain("FFI"),
-        "remquo" => plain("FFFI"),
-        "modf" => plain("FFG"),
-        "sincos" => plain("vFGG"),
-        "ilogb" => plain("iF"),
-        "lrint" | "lround" => plain("lF"),
-        "llrint" | "llround" => plain("LF"),
-        "cabs" | "carg" => plain("FC"),
-        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh"
-        | "cexp" | "clog" | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC"),
-        "cpow" => plain("CCC"),
-        _ => return None,
-    })
-}
-
-/// gcc knows these by name, whatever their declarations say.
-pub fn returns_twice(name: &[u8]) -> bool {
-    let bare = name.strip_prefix(b"__").or(name.strip_prefix(b"_")).unwrap_or(name);
-    matches!(bare, b"setjmp" | b"sigsetjmp")
-        || matches!(name, b"savectx" | b"vfork" | b"getcontext")
 }

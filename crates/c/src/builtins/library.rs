@@ -1,0 +1,188 @@
+//! What is known of the C library's functions: their types, what they promise, and which are
+//! compiled in line.
+
+use keel_ir::Op;
+
+use super::in_float_family;
+use crate::attributes::Marks;
+use crate::types::Type;
+
+/// A function of the C library.
+#[derive(Clone, Copy)]
+pub struct LibraryFunction {
+    /// The result, then the parameters: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t, `p`ointer to
+    /// void, `s`tring, `P` and `S` for their `const` forms, `I` for `int *`, `a` for `va_list`, `D`
+    /// for `long double`, `.` for `...`; `F` is [`Self::float`], `G` a pointer to it, `C` its complex type.
+    pub signature: &'static str,
+    pub float: Type,
+    pub marks: Marks,
+    pub expansion: Option<Expansion>,
+}
+
+/// A library function that is compiled in line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expansion {
+    Memory(Op),
+    /// The `_chk` form, whose last argument is the destination's size.
+    CheckedMemory(Op),
+    StringLength,
+    /// `strcmp`, `strncmp`, and, unless a terminator ends the text, `memcmp`.
+    Compare {
+        terminated: bool,
+    },
+    Alloca,
+    Absolute,
+    SquareRoot,
+    /// To a whole number.
+    Rounding,
+    CopySign,
+    ComplexPart(u32),
+    Conjugate,
+}
+
+pub fn library(name: &[u8]) -> Option<LibraryFunction> {
+    let name = str::from_utf8(name).ok()?;
+    let describe = |(signature, marks, expansion), float| LibraryFunction {
+        signature,
+        float,
+        marks,
+        expansion,
+    };
+    let found = general_library(name).map(|row| describe(row, Type::DOUBLE));
+    found.or_else(|| {
+        in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float)))
+    })
+}
+
+type Row = (&'static str, Marks, Option<Expansion>);
+
+fn general_library(name: &str) -> Option<Row> {
+    let plain = |signature| (signature, Marks::empty(), None);
+    let marked = |signature, marks| (signature, marks, None);
+    let expanded = |signature, expansion| (signature, Marks::empty(), Some(expansion));
+    let comparison =
+        |signature, terminated| (signature, Marks::PURE, Some(Expansion::Compare { terminated }));
+    Some(match name {
+        "memcpy" => expanded("ppPz", Expansion::Memory(Op::MemCopy)),
+        "memmove" => expanded("ppPz", Expansion::Memory(Op::MemMove)),
+        "memset" => expanded("ppiz", Expansion::Memory(Op::MemSet)),
+        "__memcpy_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemCopy)),
+        "__memmove_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemMove)),
+        "__memset_chk" => expanded("ppizz", Expansion::CheckedMemory(Op::MemSet)),
+        "alloca" => expanded("pz", Expansion::Alloca),
+        "abs" => expanded("ii", Expansion::Absolute),
+        "labs" | "imaxabs" => expanded("ll", Expansion::Absolute),
+        "llabs" => expanded("LL", Expansion::Absolute),
+        "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength)),
+        "memcmp" | "bcmp" => comparison("iPPz", false),
+        "strcmp" => comparison("iSS", true),
+        "strncmp" => comparison("iSSz", true),
+        "memchr" => marked("pPiz", Marks::PURE),
+        "strnlen" => marked("zSz", Marks::PURE),
+        "strcasecmp" => marked("iSS", Marks::PURE),
+        "strncasecmp" => marked("iSSz", Marks::PURE),
+        "strchr" | "strrchr" | "index" | "rindex" => marked("sSi", Marks::PURE),
+        "strstr" | "strpbrk" => marked("sSS", Marks::PURE),
+        "strspn" | "strcspn" => marked("zSS", Marks::PURE),
+        "malloc" => marked("pz", Marks::MALLOC),
+        "calloc" | "aligned_alloc" => marked("pzz", Marks::MALLOC),
+        "strdup" => marked("sS", Marks::MALLOC),
+        "strndup" => marked("sSz", Marks::MALLOC),
+        "abort" => marked("v", Marks::NO_RETURN | Marks::COLD),
+        "exit" | "_exit" | "_Exit" => marked("vi", Marks::NO_RETURN),
+        "realloc" => plain("ppz"),
+        "free" => plain("vp"),
+        "mempcpy" => plain("ppPz"),
+        "bcopy" => plain("vPpz"),
+        "bzero" => plain("vpz"),
+        "strcpy" | "stpcpy" | "strcat" => plain("ssS"),
+        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => {
+            plain("ssSz")
+        }
+        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz"),
+        "__mempcpy_chk" => plain("ppPzz"),
+        "__clear_cache" => plain("vpp"),
+        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph"
+        | "islower" | "isprint" | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower"
+        | "toupper" | "toascii" | "putchar" | "putchar_unlocked" | "feclearexcept"
+        | "feraiseexcept" | "fetestexcept" | "fesetround" | "iswalnum" | "iswalpha"
+        | "iswblank" | "iswcntrl" | "iswdigit" | "iswgraph" | "iswlower" | "iswprint"
+        | "iswpunct" | "iswspace" | "iswupper" | "iswxdigit" => plain("ii"),
+        "fegetround" | "fork" => plain("i"),
+        "posix_memalign" => plain("ipzz"),
+        "strftime" => plain("zszSP"),
+        "puts" => plain("iS"),
+        "fputc" | "putc" | "fputc_unlocked" | "putc_unlocked" => plain("iip"),
+        "fputs" | "fputs_unlocked" => plain("iSp"),
+        "fwrite" | "fwrite_unlocked" => plain("zPzzp"),
+        "printf" | "scanf" => plain("iS."),
+        "fprintf" | "fscanf" => plain("ipS."),
+        "sprintf" => plain("isS."),
+        "sscanf" => plain("iSS."),
+        "snprintf" => plain("iszS."),
+        "vprintf" | "vscanf" => plain("iSa"),
+        "vfprintf" | "vfscanf" => plain("ipSa"),
+        "vsscanf" => plain("iSSa"),
+        "vsprintf" => plain("isSa"),
+        "vsnprintf" => plain("iszSa"),
+        "__printf_chk" => plain("iiS."),
+        "__fprintf_chk" => plain("ipiS."),
+        "__sprintf_chk" => plain("isizS."),
+        "__snprintf_chk" => plain("iszizS."),
+        "__vprintf_chk" => plain("iiSa"),
+        "__vfprintf_chk" => plain("ipiSa"),
+        "__vsprintf_chk" => plain("isizSa"),
+        "__vsnprintf_chk" => plain("iszizSa"),
+        _ => return None,
+    })
+}
+
+/// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
+fn math_library(name: &str) -> Option<Row> {
+    let plain = |signature| (signature, Marks::empty(), None);
+    let constant = |signature, expansion| (signature, Marks::CONST, expansion);
+    Some(match name {
+        "fabs" => constant("FF", Some(Expansion::Absolute)),
+        "copysign" => constant("FFF", Some(Expansion::CopySign)),
+        "creal" => constant("FC", Some(Expansion::ComplexPart(0))),
+        "cimag" => constant("FC", Some(Expansion::ComplexPart(1))),
+        "conj" => constant("CC", Some(Expansion::Conjugate)),
+        "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot)),
+        "ceil" | "floor" | "round" | "roundeven" | "trunc" => {
+            constant("FF", Some(Expansion::Rounding))
+        }
+        "fmax" | "fmin" => constant("FFF", None),
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh"
+        | "erf" | "erfc" | "exp" | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10"
+        | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh" | "tan" | "tanh"
+        | "tgamma" | "gamma" | "j0" | "j1" | "y0" | "y1" | "significand" => plain("FF"),
+        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" | "drem"
+        | "scalb" => plain("FFF"),
+        "jn" | "yn" => plain("FiF"),
+        "fma" => plain("FFFF"),
+        "ldexp" | "scalbn" => plain("FFi"),
+        "scalbln" => plain("FFl"),
+        "nexttoward" => plain("FFD"),
+        "frexp" => plain("FFI"),
+        "remquo" => plain("FFFI"),
+        "modf" => plain("FFG"),
+        "sincos" => plain("vFGG"),
+        "ilogb" => plain("iF"),
+        "lrint" | "lround" => plain("lF"),
+        "llrint" | "llround" => plain("LF"),
+        "cabs" | "carg" => plain("FC"),
+        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh"
+        | "cexp" | "clog" | "clog10" | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => {
+            plain("CC")
+        }
+        "cpow" => plain("CCC"),
+        _ => return None,
+    })
+}
+
+/// gcc knows these by name, whatever their declarations say.
+pub fn returns_twice(name: &[u8]) -> bool {
+    let bare = name.strip_prefix(b"__").or(name.strip_prefix(b"_")).unwrap_or(name);
+    matches!(bare, b"setjmp" | b"sigsetjmp")
+        || matches!(name, b"savectx" | b"vfork" | b"getcontext")
+}
