@@ -11,7 +11,7 @@
 //! is already in memory goes too.
 
 use keel_ir::analysis::{Frequencies, Predecessor};
-use keel_ir::{Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
+use keel_ir::{AliasClass, Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::alias::{Effect, Oracle, Place};
@@ -142,9 +142,11 @@ impl Forwarder<'_, '_> {
     fn remove_redundant_store(&mut self, block: Block, position: usize, place: &Place) {
         let store = self.chain.links[position].value;
         let stored = self.function[store].arg(1);
-        // The store may still change the memory's type, so one of another class stays.
+        // A store may change the memory's type: so one of any class may have come between, and one
+        // of another class than the load stays.
+        let untyped = Place { class: AliasClass::ANY, ..*place };
         if let Found::Value(known) =
-            self.scan(self.chain.range(block).start..position, place, self.function.ty(stored))
+            self.scan(self.chain.range(block).start..position, &untyped, self.function.ty(stored))
             && known == stored
             && self.function[known].op == Op::Load
             && self.function[known].access().class == place.class
