@@ -21,6 +21,9 @@ const QUICK: Duration = Duration::from_millis(100);
 /// Begins a stored [`Answer::None`]. A program's own output never does.
 const NO_ANSWER: &str = "no answer: ";
 
+/// This reason is never stored, since the fault may lie in the machine's toolchain.
+const NOT_BUILT: &str = "gcc cannot build it";
+
 pub enum Answer {
     Prints(String),
     /// With the reason.
@@ -56,6 +59,7 @@ impl<'a> Cache<'a> {
         if !path.exists() {
             match self.ask_gcc(seed, target, scratch)? {
                 Answer::Prints(output) => self.store(&path, &output)?,
+                Answer::None(reason) if reason == NOT_BUILT => return Ok(Answer::None(reason)),
                 Answer::None(reason) => self.store(&path, &format!("{NO_ANSWER}{reason}"))?,
             }
         }
@@ -81,8 +85,10 @@ impl<'a> Cache<'a> {
             return Ok(none);
         }
         let mut gcc = scratch.command(target.tool("gcc"));
-        attempt(gcc.args(FLAGS).arg(self.source(seed)).args(["-o", "gcc.out"]), PATIENCE)?
-            .output()?;
+        gcc.args(FLAGS).arg(self.source(seed)).args(["-o", "gcc.out"]);
+        if !attempt(&mut gcc, PATIENCE)?.succeeded() {
+            return Ok(Answer::None(NOT_BUILT.into()));
+        }
         let limit = if target.is_host() { QUICK } else { 30 * QUICK };
         let ran = attempt(&mut scratch.program(target, "gcc.out"), limit)?;
         Ok(match ran.status {

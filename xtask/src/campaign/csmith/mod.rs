@@ -78,7 +78,7 @@ fn search(
             return Ok(campaign.finish());
         }
         // About one program in eight is skipped.
-        ensure!(next - first < 4 * count + 20, "gcc's builds of most programs do not finish");
+        ensure!(next - first < 4 * count + 20, "gcc gives no answer for most programs");
         let seeds: Vec<_> = (next..next + missing).collect();
         next += missing;
         campaign.run(&seeds, |&seed, scratch| {
