@@ -5,6 +5,7 @@ use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, StmtKind};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
+use crate::types::Type;
 
 /// `[name] "constraint" (expr)`.
 pub struct WrittenOperand {
@@ -141,9 +142,11 @@ impl Checker<'_> {
         let (ty, types) = (self.ty(expr), self.types());
         let fits_register = types.is_scalar(ty)
             || (super::atomic::is_lock_free(types.size(ty)) && !types.is_array(ty));
-        let in_memory =
-            only_memory || (!fits_register && constraint.contains(['m', 'o', 'g', 'X']));
-        if in_memory {
+        let is_wide = !fits_register || types.size(ty) > types.size(Type::LONG);
+        let in_memory = only_memory || (is_wide && constraint.contains(['m', 'o', 'g', 'X']));
+        if in_memory && !writes && !self.is_lvalue(expr) {
+            expr = self.add(ExprKind::Address(expr), Type::VOID_POINTER, pos);
+        } else if in_memory {
             expr = self.address_of(expr, pos)?;
         } else if !fits_register {
             return Err(self.error(

@@ -12,7 +12,10 @@ impl FunctionLowering<'_, '_, '_> {
         let (mut operands, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         for operand in &asm.operands {
             let ty = self.unit.exprs[operand.expr].ty;
-            let carrier = if self.types.is_scalar(ty) {
+            let is_float_as_bits = self.types.is_float(ty)
+                && self.types.size(ty) <= self.types.size(Type::LONG)
+                && operand.constraint.trim_start_matches('&') == "r";
+            let carrier = if self.types.is_scalar(ty) && !is_float_as_bits {
                 ty.unqualified()
             } else {
                 Type::integer(self.types.size(ty), false)

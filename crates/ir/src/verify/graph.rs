@@ -141,10 +141,14 @@ impl Checker<'_> {
             || nodes[..index].iter().rfind(|&&earlier| function[earlier].op != Op::Project);
         match node.op {
             Op::Project => {
-                require!(
-                    previous() == Some(&node.arg(0)),
-                    "a projection must directly follow its node"
-                );
+                let before = nodes[..index].last().map(|&before| {
+                    if function[before].op == Op::Project {
+                        function[before].arg(0)
+                    } else {
+                        before
+                    }
+                });
+                require!(before == Some(node.arg(0)), "a projection must directly follow its node");
             }
             Op::CheckUnwind => {
                 let follows_call = previous().is_some_and(|&call| function[call].op == Op::Call);

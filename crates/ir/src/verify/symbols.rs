@@ -50,14 +50,16 @@ fn check_symbol(module: &Module, symbol: Symbol) -> Check {
 }
 
 fn check_alias(module: &Module, mut symbol: Symbol) -> Check {
-    for _ in 0..module.symbols.len() {
+    /// Every alias is followed to its end, which must not take quadratic time.
+    const LONGEST_CHAIN: usize = 256;
+    for _ in 0..=LONGEST_CHAIN {
         let data = module.symbols.get(symbol).filter(|data| data.is_defined_here());
         match data.ok_or("the symbol that this one stands for is not defined")?.definition {
             Definition::Alias(target) | Definition::Resolver(target) => symbol = target,
             _ => return Ok(()),
         }
     }
-    Err("the symbol stands for itself".to_owned())
+    Err(format!("the symbol stands for itself, or starts a chain of over {LONGEST_CHAIN} aliases"))
 }
 
 fn check_data(module: &Module, data: &Data) -> Check {

@@ -7,7 +7,9 @@
 //! Requires signatures without those types.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Access, Block, ByteOrder, Cursor, Function, Node, Op, Type, Value, ValueList};
+use keel_ir::{
+    Access, AsmRole, Block, ByteOrder, Cursor, Function, Node, Op, Target, Type, Value, ValueList,
+};
 use rustc_hash::FxHashMap;
 
 use super::pair::Pair;
@@ -23,20 +25,39 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let cfg = Cfg::compute(function);
+    let mut nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
+    if let Some((value, what)) =
+        nodes.find_map(|&value| Some((value, obstacle(function, target, value)?)))
+    {
+        cx.unsupported(function, value, what);
+        return false;
+    }
     let mut expander = Expander { cx, pairs: FxHashMap::default() };
     for &block in cfg.order() {
         expander.split_params(function, block);
     }
     let is_wide = |function: &Function, node: &Node| {
-        target.splits(node.ty)
-            || node.op == Op::InlineAsm
-            || node.args().iter().any(|&arg| target.splits(function.ty(arg)))
+        target.splits(node.ty) || node.args().iter().any(|&arg| target.splits(function.ty(arg)))
     };
     expand_nodes(function, is_wide, |cursor, value| expander.expand(cursor, value));
     for &block in cfg.order() {
         expander.split_edge_args(function, block);
     }
     true
+}
+
+fn obstacle(function: &Function, target: &Target, value: Value) -> Option<&'static str> {
+    let node = &function[value];
+    if node.op == Op::InlineAsm {
+        let mut operands = function.asms[node.asm()].operands.iter();
+        let is_wide =
+            operands.any(|operand| operand.role != AsmRole::Memory && target.splits(operand.ty));
+        return is_wide.then_some("a 128-bit operand of inline assembly in registers");
+    }
+    let is_atomic = node.op.has_access() && node.access().ordering != keel_ir::Ordering::NotAtomic;
+    let mut types = node.args().iter().map(|&arg| function.ty(arg)).chain([node.ty]);
+    (is_atomic && target.splits(Type::F128) && types.any(|ty| ty == Type::F128))
+        .then_some("an atomic access to an f128")
 }
 
 struct Expander<'a, 'cx> {
@@ -88,22 +109,7 @@ impl Expander<'_, '_> {
 
     fn expand(&mut self, cursor: &mut Cursor<'_>, value: Value) -> Option<Value> {
         let node = cursor.function[value];
-        if node.op == Op::InlineAsm {
-            if cursor.function.asms[node.asm()]
-                .operands
-                .iter()
-                .any(|operand| self.cx.target.splits(operand.ty))
-            {
-                self.cx.unsupported(cursor.function, value, "a 128-bit operand of inline assembly");
-            }
-            return None;
-        }
         if node.op.has_access() && node.access().ordering != keel_ir::Ordering::NotAtomic {
-            if node.ty == Type::F128 || node.args().iter().any(|&arg| cursor.ty(arg) == Type::F128)
-            {
-                self.cx.unsupported(cursor.function, value, "an atomic access to an f128");
-                return None;
-            }
             let old = self.atomic(cursor, &node);
             self.pairs.extend(old.map(|old| (value, old)));
             return Some(DROPPED);
