@@ -18,3 +18,5 @@ struct Flexible { int items[]; int after; }; // error: a flexible array member m
 union Repeated *wrong_kind; // error: the tag already names 'struct Repeated'
 _Alignas(3) int odd; // error: the alignment 3 is not a power of two
 _Static_assert(sizeof(int) == 2, "16 bits"); // error: static assertion failed: "16 bits"
+_Thread_local int each_thread(void) { return 0; } // error: 'each_thread' is not an object
+typedef _Thread_local int Own; // error: 'Own' is not an object

@@ -67,6 +67,7 @@ impl Checker<'_> {
                 .error(pos, "'scalar_storage_order' is supported only where a struct is defined"));
         }
         match storage {
+            Storage::Typedef if declaration.thread_local => Err(self.not_an_object(declaration)),
             Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
             Storage::Register if at_file_scope => Err(self.declaration_error(
                 declaration,
@@ -106,6 +107,10 @@ impl Checker<'_> {
             declaration.pos,
             format_args!("'{}' {problem}", self.session.text(declaration.name)),
         )
+    }
+
+    fn not_an_object(&self, declaration: &Declaration) -> Reported {
+        self.declaration_error(declaration, "is not an object, and so cannot be thread-local")
     }
 
     fn conflict(&self, name: Symbol, pos: Pos, earlier: Pos, problem: &str) -> Reported {
@@ -178,6 +183,9 @@ impl Checker<'_> {
 
     pub(super) fn declare_linked(&mut self, declaration: &Declaration) -> Result<GlobalId> {
         let &Declaration { name, pos, ty, storage, .. } = declaration;
+        if declaration.thread_local && self.types().is_function(ty) {
+            return Err(self.not_an_object(declaration));
+        }
         let id = match self.linked.get(name) {
             Some(id) => self.redeclare(id, declaration).map(|()| id)?,
             None => {

@@ -36,6 +36,19 @@ impl ModuleLowering<'_, '_> {
         global.is_inline_only(self.session.gnu89_inline())
     }
 
+    fn kind_of(&self, global: &Global) -> SymbolKind {
+        match global.thread_local {
+            true => SymbolKind::ThreadLocal,
+            false if self.unit.types.is_function(global.ty) => SymbolKind::Function,
+            false => SymbolKind::Data,
+        }
+    }
+
+    fn symbol_error(&self, global: &Global, problem: &str) {
+        let name = self.session.text(global.link_name);
+        self.session.error(global.pos, format_args!("the symbol '{name}' {problem}"));
+    }
+
     /// Whether the object file can define the global's symbol.
     fn has_definition(&self, global: &Global) -> bool {
         let is_alias =
@@ -48,30 +61,28 @@ impl ModuleLowering<'_, '_> {
         let mut defined: Vec<_> =
             unit.globals.iter().filter(|(_, global)| self.has_definition(global)).collect();
         defined.sort_by_key(|(_, global)| global.pos);
-        for &(id, global) in defined.iter().filter(|(_, global)| global.linkage != Linkage::None) {
-            if self.definitions.replace(global.link_name, Some(id)).is_some() {
-                self.session.error(
-                    global.pos,
-                    format_args!(
-                        "the symbol '{}' is defined twice",
-                        self.session.text(global.link_name)
-                    ),
-                );
+        let is_named = |it: &Global| it.linkage != Linkage::None || it.link_name != it.name;
+        for &(id, global) in defined.iter().filter(|(_, global)| is_named(global)) {
+            let is_alias_too = !global.attributes.alias.is_empty()
+                && matches!(global.definition, Definition::Function(_) | Definition::Data(_));
+            if self.definitions.replace(global.link_name, Some(id)).is_some() || is_alias_too {
+                self.symbol_error(global, "is defined twice");
             }
         }
-        for (id, Global { attributes, linkage, .. }) in defined {
+        for (id, global @ Global { attributes, linkage, .. }) in defined {
             if *linkage != Linkage::External
                 && !attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR)
             {
                 continue;
             }
             let function = self.symbol(id);
-            if attributes.has(Marks::CONSTRUCTOR) {
+            let is_function = self.kind_of(global) == SymbolKind::Function;
+            if is_function && attributes.has(Marks::CONSTRUCTOR) {
                 self.module
                     .constructors
                     .push(ir::Initializer { function, priority: attributes.constructor_priority });
             }
-            if attributes.has(Marks::DESTRUCTOR) {
+            if is_function && attributes.has(Marks::DESTRUCTOR) {
                 self.module
                     .destructors
                     .push(ir::Initializer { function, priority: attributes.destructor_priority });
@@ -88,6 +99,11 @@ impl ModuleLowering<'_, '_> {
         self.symbols[id].unwrap_or_else(|| {
             let symbol = self.declare(id);
             self.symbols[id] = Some(symbol);
+            let global = &self.unit.globals[id];
+            if (self.module.symbols[symbol].kind == SymbolKind::ThreadLocal) != global.thread_local
+            {
+                self.symbol_error(global, "is thread-local in one declaration, and not in another");
+            }
             symbol
         })
     }
@@ -97,11 +113,7 @@ impl ModuleLowering<'_, '_> {
         let is_weak_reference =
             global.attributes.has(Marks::WEAK_REFERENCE) && !global.attributes.alias.is_empty();
         let link_name = if is_weak_reference { global.attributes.alias } else { global.link_name };
-        let kind = match global.thread_local {
-            true => SymbolKind::ThreadLocal,
-            false if self.unit.types.is_function(global.ty) => SymbolKind::Function,
-            false => SymbolKind::Data,
-        };
+        let kind = self.kind_of(global);
         let name = session.text(link_name);
         let symbol = match (global.linkage, self.definitions.get(link_name)) {
             (Linkage::None, _) if link_name.is_empty() => self.module.declare_anonymous(),
@@ -110,7 +122,10 @@ impl ModuleLowering<'_, '_> {
             (_, Some(definer)) if definer != id => return self.symbol(definer),
             _ => match self.module.lookup(&name) {
                 // Another declaration came first. This one can only make a weak reference strong.
-                Some(symbol) if matches!(global.definition, Definition::None) => {
+                Some(symbol)
+                    if matches!(global.definition, Definition::None)
+                        || self.module.symbols[symbol].kind != kind =>
+                {
                     let linkage = &mut self.module.symbols[symbol].linkage;
                     if *linkage == ir::Linkage::Weak
                         && !global.attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)
@@ -253,8 +268,15 @@ impl ModuleLowering<'_, '_> {
             );
             return;
         };
-        let target = self.symbol(target);
         let is_indirect = global.attributes.has(Marks::INDIRECT_FUNCTION);
+        let kind = self.kind_of(global);
+        if kind != self.kind_of(&self.unit.globals[target]) {
+            return self.symbol_error(global, "stands for a symbol of another kind");
+        }
+        if is_indirect && kind != SymbolKind::Function {
+            return self.symbol_error(global, "has a resolver, but is not a function");
+        }
+        let target = self.symbol(target);
         self.module.symbols[symbol].definition = if is_indirect {
             ir::Definition::Resolver(target)
         } else {
