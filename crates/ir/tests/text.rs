@@ -78,7 +78,10 @@ fn faults_in_a_module_are_located() {
         ("data @a", "1:1: error: expected the version line 'keel 1', found 'data'"),
         ("keel 2", "1:6: error: version 2 is unknown; the newest is 1"),
         ("keel 1\ndata @a\ndata @a", "3:6: error: @a is declared twice"),
-        ("keel 1\ndata @a alias @b\ndata @b alias @a", "2:6: error: the symbol stands for itself"),
+        (
+            "keel 1\ndata @a alias @b\ndata @b alias @a",
+            "2:6: error: the symbol stands for itself, or starts a chain of over 256 aliases",
+        ),
         ("keel 1\ndata @a size 4 align 3", "2:22: error: an alignment is a power of two"),
         (
             "keel 1\ndata @a size 4 align 4 {\n0: @a\n}",
