@@ -11,6 +11,7 @@ use super::compilers::Compiler;
 use super::{Options, median, process, progress};
 
 pub struct Build {
+    pub compiler: String,
     pub executable: PathBuf,
     /// Of compiling; linking is not counted.
     pub cpu_seconds: f64,
@@ -60,7 +61,7 @@ pub fn build(
     let mut link = compiler.command();
     xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
     let code_bytes = objects.iter().map(|object| code_size(object)).sum::<Result<u64>>()? as f64;
-    Ok(Build { executable, cpu_seconds, peak_bytes, code_bytes })
+    Ok(Build { compiler: compiler.name.clone(), executable, cpu_seconds, peak_bytes, code_bytes })
 }
 
 fn code_size(object: &Path) -> Result<u64> {

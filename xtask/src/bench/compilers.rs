@@ -57,7 +57,7 @@ pub fn prepare(name: &str, target: Target, options: &Options) -> Result<Compiler
     match command {
         "keelcc" => program = options.keelcc.clone().map_or_else(build_keelcc, Ok)?,
         "gcc" => program = target.tool("gcc").into(),
-        "clang-19" => packages::install(&[Package::command(command)])?,
+        "clang-19" | "tcc" => packages::install(&[Package::command(command)])?,
         _ => {}
     }
     let mut target_options = Vec::new();

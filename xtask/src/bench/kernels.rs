@@ -10,7 +10,7 @@ use xtask::packages;
 use xtask::targets::AARCH64;
 
 use super::compilers::{self, Compiler};
-use super::report::{Column, print_table};
+use super::report::{Row, print_table};
 use super::{Options, process};
 
 const CPU: &str = "-mcpu=cortex-a55";
@@ -35,14 +35,15 @@ pub fn run(options: &Options) -> Result<()> {
         .lines()
         .filter_map(|line| line.strip_suffix(':'))
         .filter(|name| !name.starts_with('.'));
-    let column = |name: &str| {
+    let row = |name: &str| {
         let figures = texts
             .iter()
             .map(|text| cycles(&instructions(text, name), &scratch))
             .collect::<Result<Vec<_>>>()?;
-        Ok(Column::of(name, &figures, 1.0, "cycles"))
+        let named = compilers.iter().map(|compiler| compiler.name.clone()).zip(figures);
+        Ok(Row::of(name, named.collect(), 1.0, "cycles"))
     };
-    print_table("Cortex-A55", &compilers, &names.map(column).collect::<Result<Vec<_>>>()?);
+    print_table("Cortex-A55", &compilers, &names.map(row).collect::<Result<Vec<_>>>()?);
     Ok(())
 }
 

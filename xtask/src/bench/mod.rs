@@ -4,6 +4,7 @@
 mod build;
 mod compilers;
 mod kernels;
+mod plot;
 mod process;
 mod report;
 mod scheduler;
@@ -31,7 +32,7 @@ pub struct Options {
     programs: Vec<String>,
     /// Compilers, each with any options after its default -O2, as in "gcc,gcc -O1,keelcc -Os";
     /// ratios are to the first
-    #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,keelcc")]
+    #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,tcc,keelcc")]
     compilers: Vec<String>,
     /// Compile for this processor; under qemu, instructions are counted and nothing is timed
     #[arg(long, value_parser = Target::named, default_value = Target::host().name)]
@@ -45,8 +46,8 @@ pub struct Options {
     /// Time the scheduler on blocks of 5,000 and 50,000 instructions instead
     #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate"])]
     scheduler: bool,
-    /// How often each workload is timed
-    #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
+    /// How often each workload is timed; with 0, only the builds are measured
+    #[arg(long, default_value_t = 15)]
     rounds: u32,
     /// How often each program is compiled; the median time counts
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -57,6 +58,9 @@ pub struct Options {
     /// Take the other compilers' builds and compile times from the last run
     #[arg(long)]
     reuse: bool,
+    /// Draw run time against compile time in this SVG file
+    #[arg(long, value_name = "PATH")]
+    plot: Option<PathBuf>,
     /// Measure this keelcc instead of building one in release mode
     #[arg(long, value_name = "PATH")]
     keelcc: Option<PathBuf>,
@@ -68,7 +72,7 @@ impl Options {
     }
 }
 
-/// One program's build by each compiler, and the figures of each workload.
+/// One program's build by each compiler that can build it, and the figures of each workload.
 struct Measured {
     program: &'static Program,
     builds: Vec<Build>,
@@ -82,7 +86,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.scheduler {
         return scheduler::run(
             &compilers::prepare("keelcc", options.target, options)?,
-            options.rounds,
+            options.rounds.max(1),
         );
     }
     let compilers = compilers::choose(options)?;
@@ -94,8 +98,9 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let programs = PROGRAMS.iter().filter(chosen);
     let results: Result<Vec<_>> = programs.map(|p| measure(p, &compilers, options)).collect();
-    report::print(&compilers, &results?);
-    Ok(())
+    let results = results?;
+    report::print(&compilers, &results);
+    options.plot.iter().try_for_each(|path| plot::draw(path, &compilers, &results))
 }
 
 fn measure(
@@ -104,8 +109,14 @@ fn measure(
     options: &Options,
 ) -> Result<Measured> {
     let sources = program.fetch()?;
-    let builds = compilers.iter().map(|c| build::build(program, &sources, c, options));
-    let builds = builds.collect::<Result<Vec<_>>>()?;
+    let mut builds = Vec::new();
+    for compiler in compilers {
+        match build::build(program, &sources, compiler, options) {
+            Ok(build) => builds.push(build),
+            Err(error) if compiler.is_keelcc || builds.is_empty() => return Err(error),
+            Err(_) => eprintln!("{} cannot build {}", compiler.name, program.name),
+        }
+    }
     let workloads =
         program.workloads.iter().map(|w| workload::measure(program, w, &builds, options));
     Ok(Measured { program, workloads: workloads.collect::<Result<_>>()?, builds })

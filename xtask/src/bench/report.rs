@@ -1,4 +1,5 @@
-//! Prints the figures as Markdown tables, one for each measure, with a row for each compiler.
+//! Prints the figures as Markdown tables, one for each measure, with a row for each program or
+//! workload and a column for each compiler.
 
 use super::Measured;
 use super::build::Build;
@@ -6,103 +7,112 @@ use super::compilers::Compiler;
 use super::workload::Figures;
 
 /// One workload's or program's figures.
-pub struct Column {
+pub struct Row {
     title: String,
     /// The first compiler's own figure, with its unit.
     reference: String,
-    ratios: Vec<f64>,
-    /// The column's share of the mean; a program counts once, however many workloads it has.
+    /// By the compiler's name.
+    ratios: Vec<(String, f64)>,
+    /// The row's share of the mean; a program counts once, however many workloads it has.
     weight: f64,
 }
 
-impl Column {
-    /// From each compiler's figure. `unit` names `scale` of them.
-    pub fn of(title: &str, figures: &[f64], scale: f64, unit: &str) -> Column {
-        Column {
+impl Row {
+    /// From each compiler's name and figure. `unit` names `scale` of those.
+    pub fn of(title: &str, figures: Vec<(String, f64)>, scale: f64, unit: &str) -> Row {
+        let first = figures[0].1;
+        let shown = first / scale;
+        Row {
             title: title.to_owned(),
-            reference: format!("{:.1} {unit}", figures[0] / scale),
-            ratios: figures.iter().map(|figure| figure / figures[0]).collect(),
+            reference: format!("{shown:.*} {unit}", if shown < 1.0 { 2 } else { 1 }),
+            ratios: figures.into_iter().map(|(name, figure)| (name, figure / first)).collect(),
             weight: 1.0,
         }
+    }
+
+    pub fn ratio(&self, compiler: &Compiler) -> Option<f64> {
+        self.ratios.iter().find(|(name, _)| *name == compiler.name).map(|&(_, ratio)| ratio)
     }
 }
 
 pub fn print(compilers: &[Compiler], results: &[Measured]) {
-    let run_time = workload_columns(results, |title, figures| {
-        let (seconds, ratios) = figures.times.clone()?;
-        Some(Column {
-            title: title.to_owned(),
-            reference: format!("{seconds:.2} s"),
-            ratios,
-            weight: 1.0,
-        })
-    });
-    let instructions = workload_columns(results, |title, figures| {
-        Some(Column::of(title, figures.instructions.as_ref()?, 1e6, "M"))
-    });
     let tables = [
-        ("Run time", run_time),
-        ("Instructions", instructions),
-        ("Compile CPU time", build_columns(results, 1.0, "s", |build| build.cpu_seconds)),
-        ("Peak memory", build_columns(results, 1e6, "MB", |build| build.peak_bytes)),
-        ("Code size", build_columns(results, 1e3, "kB", |build| build.code_bytes)),
+        ("Run time", run_times(results)),
+        ("Instructions", workload_rows(results, 1e6, "M", |figures| &figures.instructions)),
+        ("Compile CPU time", compile_times(results)),
+        ("Peak memory", build_rows(results, 1e6, "MB", |build| build.peak_bytes)),
+        ("Code size", build_rows(results, 1e3, "kB", |build| build.code_bytes)),
     ];
-    for (title, columns) in tables.iter().filter(|(_, columns)| !columns.is_empty()) {
-        print_table(title, compilers, columns);
+    for (title, rows) in tables.iter().filter(|(_, rows)| !rows.is_empty()) {
+        print_table(title, compilers, rows);
     }
 }
 
-fn workload_columns(
-    results: &[Measured],
-    column: impl Fn(&str, &Figures) -> Option<Column>,
-) -> Vec<Column> {
-    let mut columns = Vec::new();
-    for Measured { program, workloads, .. } in results {
-        let weight = 1.0 / workloads.len() as f64;
-        for (name, figures) in program.workloads.iter().zip(workloads) {
-            let title = format!("{} {}", program.name, name.split('.').next().unwrap_or(name));
-            columns.extend(column(&title, figures).map(|column| Column { weight, ..column }));
-        }
-    }
-    columns
+pub fn run_times(results: &[Measured]) -> Vec<Row> {
+    workload_rows(results, 1.0, "s", |figures| &figures.seconds)
 }
 
-fn build_columns(
+pub fn compile_times(results: &[Measured]) -> Vec<Row> {
+    build_rows(results, 1.0, "s", |build| build.cpu_seconds)
+}
+
+fn workload_rows(
     results: &[Measured],
     scale: f64,
     unit: &str,
-    figure: fn(&Build) -> f64,
-) -> Vec<Column> {
-    let column = |result: &Measured| {
-        let figures: Vec<_> = result.builds.iter().map(figure).collect();
-        Column::of(result.program.name, &figures, scale, unit)
-    };
-    results.iter().map(column).collect()
-}
-
-fn geometric_mean(columns: &[Column], compiler: usize) -> f64 {
-    let logarithms: f64 = columns.iter().map(|c| c.weight * c.ratios[compiler].ln()).sum();
-    (logarithms / columns.iter().map(|c| c.weight).sum::<f64>()).exp()
-}
-
-pub fn print_table(title: &str, compilers: &[Compiler], columns: &[Column]) {
-    let row = |first: &str, cell: &dyn Fn(&Column) -> String, last: String| -> Vec<String> {
-        [first.to_owned()].into_iter().chain(columns.iter().map(cell)).chain([last]).collect()
-    };
-    let mut rows = vec![
-        row(title, &|column| column.title.clone(), "geometric mean".to_owned()),
-        row(&compilers[0].name, &|column| column.reference.clone(), String::new()),
-    ];
-    for (index, compiler) in compilers.iter().enumerate().skip(1) {
-        let mean = format!("{:.3}", geometric_mean(columns, index));
-        rows.push(row(&compiler.name, &|column| format!("{:.3}", column.ratios[index]), mean));
+    measure: fn(&Figures) -> &Option<Vec<f64>>,
+) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for Measured { program, workloads, builds } in results {
+        let weight = 1.0 / workloads.len() as f64;
+        for (name, figures) in program.workloads.iter().zip(workloads) {
+            let Some(figures) = measure(figures) else { continue };
+            let title = format!("{} {}", program.name, name.split('.').next().unwrap_or(name));
+            let named =
+                builds.iter().map(|build| build.compiler.clone()).zip(figures.iter().copied());
+            rows.push(Row { weight, ..Row::of(&title, named.collect(), scale, unit) });
+        }
     }
-    let width = |cell: usize| rows.iter().map(|row| row[cell].len()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
-    rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+    rows
+}
+
+fn build_rows(results: &[Measured], scale: f64, unit: &str, figure: fn(&Build) -> f64) -> Vec<Row> {
+    let row = |result: &Measured| {
+        let figures = result.builds.iter().map(|build| (build.compiler.clone(), figure(build)));
+        Row::of(result.program.name, figures.collect(), scale, unit)
+    };
+    results.iter().map(row).collect()
+}
+
+/// Over the programs that the compiler can build.
+pub fn geometric_mean(rows: &[Row], compiler: &Compiler) -> f64 {
+    let weighted = rows.iter().filter_map(|row| Some((row.weight, row.ratio(compiler)?)));
+    let logarithms: f64 = weighted.clone().map(|(weight, ratio)| weight * ratio.ln()).sum();
+    (logarithms / weighted.map(|(weight, _)| weight).sum::<f64>()).exp()
+}
+
+pub fn print_table(title: &str, compilers: &[Compiler], rows: &[Row]) {
+    let line = |first: &str, second: &str, cell: &dyn Fn(&Compiler) -> String| -> Vec<String> {
+        [first, second]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(compilers[1..].iter().map(cell))
+            .collect()
+    };
+    let shown = |ratio: Option<f64>| ratio.map_or("-".to_owned(), |ratio| format!("{ratio:.3}"));
+    let mut lines = vec![line(title, &compilers[0].name, &|compiler| compiler.name.clone())];
+    lines.extend(
+        rows.iter()
+            .map(|row| line(&row.title, &row.reference, &|compiler| shown(row.ratio(compiler)))),
+    );
+    lines.push(line("geometric mean", "", &|compiler| shown(Some(geometric_mean(rows, compiler)))));
+
+    let width = |cell: usize| lines.iter().map(|line| line[cell].len()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
+    lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
     println!();
-    for row in rows {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}"));
+    for line in lines {
+        let cells = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}"));
         println!("| {} |", cells.collect::<Vec<_>>().join(" | "));
     }
 }

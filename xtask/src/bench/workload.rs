@@ -21,8 +21,8 @@ const TIMED_SCALE: &str = "10";
 const COUNTED_SCALE: &str = "1";
 
 pub struct Figures {
-    /// The first build's median seconds, and each build's ratio to it.
-    pub times: Option<(f64, Vec<f64>)>,
+    /// The first build's median, times each build's ratio to it.
+    pub seconds: Option<Vec<f64>>,
     pub instructions: Option<Vec<f64>>,
 }
 
@@ -40,9 +40,7 @@ pub fn measure(
 ) -> Result<Figures> {
     let workload = Workload { program, name, builds };
     Ok(Figures {
-        times: options
-            .target
-            .is_host()
+        seconds: (options.target.is_host() && options.rounds > 0)
             .then(|| workload.time(options.rounds as usize))
             .transpose()?,
         instructions: options
@@ -71,7 +69,7 @@ impl Workload<'_> {
         Ok(usage.cpu_seconds)
     }
 
-    fn time(&self, rounds: usize) -> Result<(f64, Vec<f64>)> {
+    fn time(&self, rounds: usize) -> Result<Vec<f64>> {
         let count = self.builds.len();
         let bar = progress(&format!("Timing {} {}", self.program.name, self.name), rounds * count);
         let mut seconds = vec![Vec::new(); count];
@@ -88,7 +86,8 @@ impl Workload<'_> {
         }
         let ratio =
             |own: &Vec<f64>| median(own.iter().zip(&seconds[0]).map(|(own, first)| own / first));
-        Ok((median(seconds[0].iter().copied()), seconds.iter().map(ratio).collect()))
+        let first = median(seconds[0].iter().copied());
+        Ok(seconds.iter().map(|own| first * ratio(own)).collect())
     }
 
     fn count(&self, target: Target) -> Result<Vec<f64>> {
