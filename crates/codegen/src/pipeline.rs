@@ -72,7 +72,11 @@ impl<I: Isa> Generator for Pipeline<I> {
         let Self { isa, function, lowering, scheduler, allocator, layout, assembler, dump } = self;
         let name = module.symbols[source.symbol].name();
         isa.configure(options);
-        let effort = if options.optimize { Effort::Full } else { Effort::Quick };
+        let effort = match (options.optimize, options.optimize_size) {
+            (false, _) => Effort::Quick,
+            (true, false) => Effort::Full,
+            (true, true) => Effort::Small,
+        };
 
         clock.run("select", name, || {
             isa.select(Lowering::new(module, source, options, function, lowering))

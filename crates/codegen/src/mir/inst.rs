@@ -71,7 +71,7 @@ bitflags::bitflags! {
 }
 
 /// The part of an address that is known only once the frame or the program is laid out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Anchor {
     #[default]
     None,
@@ -98,7 +98,7 @@ impl Anchor {
 }
 
 /// `anchor + displacement + base + index * scale`. The registers are among the operands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Address {
     pub anchor: Anchor,
     pub displacement: i32,

@@ -28,17 +28,17 @@ pub struct Block(u32);
 entity_impl!(Block, "b");
 
 /// A piece of the stack frame.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(u32);
 entity_impl!(Slot, "slot");
 
 /// A constant in read-only memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Literal(u32);
 entity_impl!(Literal, "literal");
 
 /// A jump table.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Table(u32);
 entity_impl!(Table, "table");
 
@@ -69,6 +69,8 @@ pub struct BlockData {
     /// Its instructions in [`Function::code`].
     pub insts: Range<u32>,
     pub successors: SmallVec<[Edge; 2]>,
+    /// During allocation: what an added instruction counts as here, for its time and its bytes.
+    pub price: Weight,
     /// Valid after [`Function::find_predecessors`].
     pub predecessors: SmallVec<[Block; 4]>,
     pub weight: Weight,

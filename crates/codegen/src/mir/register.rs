@@ -160,7 +160,7 @@ pub enum Role {
 }
 
 /// A register and its role, in one word.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Operand(u32);
 
 impl Operand {

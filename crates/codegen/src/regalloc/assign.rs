@@ -183,8 +183,8 @@ impl Assignment {
         self.elapsed.clear();
         let mut total = 0;
         for block in problem.function.blocks.values() {
-            self.elapsed.extend((0..block.insts.len() as Weight).map(|i| total + i * block.weight));
-            total += block.insts.len() as Weight * block.weight;
+            self.elapsed.extend((0..block.insts.len() as Weight).map(|i| total + i * block.price));
+            total += block.insts.len() as Weight * block.price;
         }
         self.elapsed.push(total);
         self.queue.clear();

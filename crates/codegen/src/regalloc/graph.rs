@@ -110,7 +110,7 @@ impl Graph {
             source.unwrap_or_else(|| (self.junction(entry_junction(function, block)), whole.start));
         let exit = Span::new(end, if is_exit { whole.end } else { end });
         let span = Span::new(start, end);
-        self.links.push(Link { from, to, span, exit, block, weight: data.weight });
+        self.links.push(Link { from, to, span, exit, block, weight: data.price });
     }
 
     fn junction(&mut self, id: usize) -> u32 {

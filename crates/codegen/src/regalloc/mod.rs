@@ -28,7 +28,7 @@ mod webs;
 
 use crate::Error;
 use crate::machine::Machine;
-use crate::mir::{Code, Function, PhysReg, Slot};
+use crate::mir::{BlockData, Code, ENTRY_WEIGHT, Function, PhysReg, Slot, Weight};
 
 /// A position in the function.
 type Point = u32;
@@ -108,6 +108,20 @@ pub enum Effort {
     /// A web that gets no register is in memory between its uses.
     Quick,
     Full,
+    /// The same, for the fewest bytes.
+    Small,
+}
+
+impl Effort {
+    /// Estimated frequencies fall off faster than real ones, and spill code takes room however
+    /// rarely it runs. So even a rare block has a price.
+    fn price(self, block: &BlockData) -> Weight {
+        match self {
+            Effort::Small => ENTRY_WEIGHT + block.weight.min(8 * ENTRY_WEIGHT) / 16,
+            _ if block.cold => block.weight + ENTRY_WEIGHT / 256,
+            _ => block.weight + ENTRY_WEIGHT / 16,
+        }
+    }
 }
 
 /// The allocator's buffers, reused from function to function.
@@ -135,7 +149,7 @@ impl Allocator {
             check::check(function, machine, &self.allocation)?;
         }
         rewrite::rewrite(function, machine, &self.allocation, &mut self.spare_code);
-        if effort == Effort::Full {
+        if effort != Effort::Quick {
             tidy::remove_repeated_moves(function, machine.registers());
         }
         Ok(())
@@ -148,6 +162,7 @@ impl Allocator {
         effort: Effort,
     ) -> Result<(), Error> {
         function.find_predecessors();
+        function.blocks.values_mut().for_each(|block| block.price = effort.price(block));
         self.liveness.compute(function)?;
         self.webs.build(function, &mut self.liveness);
         let problem = Problem { function, machine, liveness: &self.liveness, webs: &self.webs };
@@ -169,8 +184,8 @@ struct Problem<'a> {
 }
 
 impl Problem<'_> {
-    fn weight_at(&self, inst: u32) -> crate::mir::Weight {
-        self.function.blocks[self.liveness.block_of(inst)].weight
+    fn weight_at(&self, inst: u32) -> Weight {
+        self.function.blocks[self.liveness.block_of(inst)].price
     }
 
     /// How many graph nodes a phase may visit before it falls back on something cheaper.
@@ -179,7 +194,7 @@ impl Problem<'_> {
         const PER_INSTRUCTION: usize = 400;
         match effort {
             Effort::Quick => 0,
-            Effort::Full => PER_INSTRUCTION * self.function.code.insts.len(),
+            Effort::Full | Effort::Small => PER_INSTRUCTION * self.function.code.insts.len(),
         }
     }
 }

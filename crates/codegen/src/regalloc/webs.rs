@@ -106,7 +106,8 @@ impl Webs {
                 let joins_virtuals =
                     || function.code.operands(inst).iter().all(|o| o.reg().is_virtual());
                 if is_tie || (inst.opcode == Opcode::COPY && joins_virtuals()) {
-                    let weight = Reverse(block.weight);
+                    // A copy that stays often needs a block and a jump of its own.
+                    let weight = Reverse(if is_tie { block.price } else { 2 * block.price });
                     affinities.push(Affinity { weight, is_tie, inst: Reverse(index) });
                 }
             }

@@ -19,7 +19,7 @@ use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;
 use keel_codegen::lower::Lowering;
 use keel_codegen::mir::Function;
-use keel_codegen::{Error, Isa, Pipeline};
+use keel_codegen::{Error, Isa, Options, Pipeline};
 use keel_ir::compiled::CompiledFunction;
 
 use crate::Backend;
@@ -34,15 +34,20 @@ pub const BACKEND: Backend = Backend {
 #[derive(Default)]
 struct X64 {
     selection: select::Buffers,
+    optimize_size: bool,
 }
 
 impl Isa for X64 {
+    fn configure(&mut self, options: &Options) {
+        self.optimize_size = options.optimize_size;
+    }
+
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
         select::run(lowering, &mut self.selection)
     }
 
     fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {
-        polish::run(function);
+        polish::run(function, self.optimize_size);
     }
 
     fn emit(

@@ -20,10 +20,11 @@ const WINDOW: usize = 8;
 enum Needed {
     Nothing,
     ZeroOrSign,
+    Carry,
     Any,
 }
 
-pub fn run(function: &mut Function) {
+pub fn run(function: &mut Function, for_size: bool) {
     let code = &mut function.code;
     for block in function.blocks.values() {
         block.range().skip(1).for_each(|index| access_before_step(code, index));
@@ -31,6 +32,9 @@ pub fn run(function: &mut Function) {
         for index in block.range().rev() {
             match X::of(code.insts[index].opcode) {
                 Some(X::Mov) if needed == Needed::Nothing => shorten_zero(code, index),
+                Some(X::Add) if for_size && needed <= Needed::ZeroOrSign => {
+                    shorten_step(code, index)
+                }
                 Some(X::Test | X::Cmp)
                     if is_redundant(code, block.range().start, index, needed) =>
                 {
@@ -74,9 +78,14 @@ fn access_before_step(code: &mut Code, index: usize) {
 
 fn needed_before(inst: &Inst, after: Needed) -> Needed {
     let left = if inst.is(Traits::WRITES_FLAGS) { Needed::Nothing } else { after };
+    let is_carry = matches!(X::of(inst.opcode), Some(X::Adc | X::Sbb))
+        || [Condition::BELOW, Condition::ABOVE_OR_EQUAL].contains(&Condition(inst.condition));
     let simple = [Condition::EQUAL, Condition::NOT_EQUAL, Condition::SIGN, Condition::NO_SIGN];
     match inst.is(Traits::READS_FLAGS) {
-        true if simple.contains(&Condition(inst.condition)) => left.max(Needed::ZeroOrSign),
+        true if is_carry && matches!(left, Needed::Nothing | Needed::Carry) => Needed::Carry,
+        true if simple.contains(&Condition(inst.condition)) && left <= Needed::ZeroOrSign => {
+            Needed::ZeroOrSign
+        }
         true => Needed::Any,
         false => left,
     }
@@ -95,6 +104,20 @@ fn shorten_zero(code: &mut Code, index: usize) {
     }
 }
 
+fn shorten_step(code: &mut Code, index: usize) {
+    let inst = code.insts[index];
+    let (addition, _) = Instruction::unpack(&inst, code.operands(&inst));
+    let op = match addition.source {
+        Arg::Imm(1) => X::Inc,
+        Arg::Imm(-1) => X::Dec,
+        _ => return,
+    };
+    let mut operands = Operands::new();
+    let mut step = Instruction { op, source: Arg::None, ..addition }.pack(&mut operands);
+    step.location = inst.location;
+    code.insts[index] = code.attach(step, &operands);
+}
+
 /// Whether the flags that the comparison at `index` would give are there already.
 fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -> bool {
     let inst = &code.insts[index];
@@ -106,7 +129,9 @@ fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -
         if earlier.is(Traits::WRITES_FLAGS) {
             let [(earlier, _), (comparison, _)] =
                 [earlier, inst].map(|i| Instruction::unpack(i, code.operands(i)));
-            return earlier == comparison || tests_result_of(&comparison, &earlier, needed);
+            return earlier == comparison
+                || tests_result_of(&comparison, &earlier, needed)
+                || needed == Needed::Carry && tests_carry_of(&comparison, &earlier);
         }
         let mut results = code.operands(earlier).iter().filter(|operand| operand.is_def());
         if results.any(|result| inputs.iter().any(|input| input.reg() == result.reg())) {
@@ -130,4 +155,15 @@ fn tests_result_of(test: &Instruction, earlier: &Instruction, needed: Needed) ->
         && test.destination == test.source
         && test.size == earlier.size
         && test.destination.reg() == earlier.destination.reg()
+}
+
+/// A sum is below one of its terms just when the addition carries.
+fn tests_carry_of(test: &Instruction, earlier: &Instruction) -> bool {
+    (test.op, earlier.op, test.size) == (X::Cmp, X::Add, earlier.size)
+        && earlier
+            .destination
+            .reg()
+            .is_some_and(|sum| test.destination == sum.into() && test.source != sum.into())
+        && test.source.reg().is_some()
+        && test.source == earlier.source
 }

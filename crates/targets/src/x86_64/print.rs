@@ -65,7 +65,7 @@ impl Printer<'_> {
             Encoding::ToRegImmediate(_) => operands.insert(0, format!("${immediate}")),
             _ => {}
         }
-        let star = if matches!(row.encoding, Encoding::Unary(0xff, _)) { "*" } else { "" };
+        let star = if matches!(row.encoding, Encoding::Unary(0xff, 2 | 4)) { "*" } else { "" };
         operands.push(format!("{star}{}", self.arg(destination, row.destination.bytes(size))));
         operands.retain(|operand| !operand.is_empty());
         if row.reversed {

@@ -284,6 +284,8 @@ keel_codegen::instruction_table! {
 
     Add = arithmetic("add", Arithmetic(0)).with(COMMUTES);
     Or = arithmetic("or", Arithmetic(1)).with(COMMUTES);
+    Adc = arithmetic("adc", Arithmetic(2)).with(Traits::READS_FLAGS);
+    Sbb = arithmetic("sbb", Arithmetic(3)).with(Traits::READS_FLAGS);
     And = arithmetic("and", Arithmetic(4)).with(COMMUTES);
     Sub = arithmetic("sub", Arithmetic(5));
     Xor = arithmetic("xor", Arithmetic(6)).with(COMMUTES);
@@ -292,6 +294,9 @@ keel_codegen::instruction_table! {
     BitTest = wide("bt", FromReg(0x0fa3)).reads().with(FLAGS).memory(Memory::Never);
     Not = integer("not", Unary(0xf7, 2)).modifies();
     Neg = arithmetic("neg", Unary(0xf7, 3));
+    /// These two leave the carry alone.
+    Inc = arithmetic("inc", Unary(0xff, 0));
+    Dec = arithmetic("dec", Unary(0xff, 1));
     Rol = arithmetic("rol", Shift(0));
     Ror = arithmetic("ror", Shift(1));
     Shl = arithmetic("shl", Shift(4));

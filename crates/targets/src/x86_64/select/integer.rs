@@ -6,12 +6,12 @@ use keel_ir::{Op, Type, Value};
 
 use super::memory::{sign_extension, zero_extension};
 use super::{Selector, exact_size, op_size};
-use crate::x86_64::instruction::{Arg, Instruction, Mem};
+use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX};
 use crate::x86_64::table::X;
 
-/// How many nodes before a division are searched for the other half of the same division.
-const DIVISION_WINDOW: usize = 16;
+/// How many nodes before a division or a wide product are searched for its other half.
+const TWIN_WINDOW: usize = 16;
 
 /// Sets all 64 bits of a register, in the shortest way that keeps the flags.
 pub fn constant(to: Reg, bits: u64) -> Instruction {
@@ -45,8 +45,49 @@ impl Selector<'_> {
         );
     }
 
+    /// The comparison whose carry `term` is, as a number, if only the node being selected needs that.
+    fn carry_in(&self, term: Value) -> Option<Value> {
+        let comparison = (self.ir[term].op == Op::ZeroExtend).then(|| self.ir[term].arg(0))?;
+        let is_below = self.ir[comparison].op == Op::ULt
+            && self.ir[self.ir[comparison].arg(0)].op != Op::Constant
+            && self.ir.as_constant(self.ir[comparison].arg(1)) != Some(0);
+        (is_below && self.lowering.is_private(term) && self.lowering.is_private(comparison))
+            .then_some(comparison)
+    }
+
+    /// `left + right + (a < b)` as `cmp` and `adc`, or the like with `sbb`. Says whether the node has that form.
+    fn with_carry(&mut self, op: X, value: Value) -> bool {
+        let node = self.ir[value];
+        let orders = [(node.arg(0), node.arg(1)), (node.arg(1), node.arg(0))];
+        let mut possible = orders.into_iter().take(if op == X::Adc { 2 } else { 1 });
+        let Some((rest, comparison)) =
+            possible.find_map(|(rest, term)| Some((rest, self.carry_in(term)?)))
+        else {
+            return false;
+        };
+        let (size, inner) = (op_size(node.ty), self.ir[rest]);
+        let (left, source) = match inner.op == node.op && self.lowering.is_private(rest) {
+            true => (inner.arg(0), self.operand(inner.arg(1), size)),
+            false => (rest, Arg::Imm(0)),
+        };
+        let destination = Arg::Tied(self.result(value), self.reg_to_overwrite(left));
+        let condition = self.condition(comparison);
+        debug_assert_eq!(condition, Condition::BELOW);
+        self.emit(Instruction::new(op, size, destination, source));
+        true
+    }
+
+    pub(super) fn subtract(&mut self, value: Value) {
+        if !self.with_carry(X::Sbb, value) {
+            self.binary(X::Sub, value);
+        }
+    }
+
     pub(super) fn add(&mut self, value: Value) {
         let node = self.ir[value];
+        if self.with_carry(X::Adc, value) {
+            return;
+        }
         if let Some((stepped, amount)) = self.lowering.stepped(node.arg(0))
             && let Some(rest) =
                 self.immediate(node.arg(1)).and_then(|whole| i32::try_from(whole - amount).ok())
@@ -89,7 +130,45 @@ impl Selector<'_> {
         });
     }
 
+    /// Has an earlier node with the same operands give this one's result too, if one `is_twin`.
+    fn delegate(&mut self, value: Value, is_twin: impl Fn(Op) -> bool) -> bool {
+        let is_free_twin = |other: &&Value| {
+            is_twin(self.ir[**other].op)
+                && self.ir[**other].args() == self.ir[value].args()
+                && !self.has_delegate(**other)
+        };
+        let earlier =
+            self.lowering.nodes_before().iter().rev().take(TWIN_WINDOW).find(is_free_twin);
+        earlier
+            .inspect(|&&earlier| {
+                self.delegated.push((earlier, value));
+                self.lowering.demand(earlier);
+            })
+            .is_some()
+    }
+
+    fn has_delegate(&self, value: Value) -> bool {
+        self.delegated.iter().any(|&(earlier, _)| earlier == value)
+    }
+
+    /// Takes the results of a node, and of those that it stands in for, from `rdx:rax`.
+    fn take_halves(&mut self, value: Value) {
+        let mut next = Some(value);
+        while let Some(half) = next {
+            let waiting = self.delegated.iter().position(|&(earlier, _)| earlier == half);
+            next = waiting.map(|position| self.delegated.swap_remove(position).1);
+            let result = self.result(half);
+            self.copy(
+                result,
+                if matches!(self.ir[half].op, Op::SDiv | Op::UDiv | Op::Mul) { RAX } else { RDX },
+            );
+        }
+    }
+
     pub(super) fn multiply(&mut self, value: Value) {
+        if let Some(&(_, high)) = self.delegated.iter().find(|&&(earlier, _)| earlier == value) {
+            return self.multiply_wide(self.ir[high].op, value);
+        }
         let size = op_size(self.ir.ty(value));
         let (left, right) = self.ordered_operands(value, size);
         let Some(factor) = self.immediate(right) else { return self.binary(X::Imul, value) };
@@ -129,17 +208,22 @@ impl Selector<'_> {
     }
 
     pub(super) fn multiply_high(&mut self, value: Value) {
+        if !self.delegate(value, |op| op == Op::Mul) {
+            self.multiply_wide(self.ir[value].op, value);
+        }
+    }
+
+    fn multiply_wide(&mut self, high: Op, value: Value) {
         let node = self.ir[value];
         let size = op_size(node.ty);
         let (left, right) = self.ordered_operands(value, size);
         let (in_rax, other) = if self.ir[right].is_leaf() { (right, left) } else { (left, right) };
         let other = self.reg_or_memory(other, size);
         self.copy_into(RAX.into(), in_rax);
-        let op = if node.op == Op::SMulHigh { X::ImulWide } else { X::MulWide };
+        let op = if high == Op::SMulHigh { X::ImulWide } else { X::MulWide };
         let implied = [Operand::read(RAX), Operand::write(RAX), Operand::write(RDX)];
         self.emit_with(Instruction::unary(op, size, other), &implied);
-        let result = self.result(value);
-        self.copy(result, RDX);
+        self.take_halves(value);
     }
 
     /// The first of two nearby divisions of the same operands gives both results.
@@ -147,18 +231,8 @@ impl Selector<'_> {
         let node = self.ir[value];
         let size = op_size(node.ty);
         let is_signed = |op| matches!(op, Op::SDiv | Op::SRem);
-        let is_twin = |other: &&Value| {
-            let is_taken = self.delegated.iter().any(|&(earlier, _)| earlier == **other);
-            let other = &self.ir[**other];
-            !is_taken
-                && other.op.is_division()
-                && is_signed(other.op) == is_signed(node.op)
-                && other.args() == node.args()
-        };
-        let before = self.lowering.nodes_before();
-        if let Some(&earlier) = before.iter().rev().take(DIVISION_WINDOW).find(is_twin) {
-            self.delegated.push((earlier, value));
-            return self.lowering.demand(earlier);
+        if self.delegate(value, |op| op.is_division() && is_signed(op) == is_signed(node.op)) {
+            return;
         }
         let is_signed = is_signed(node.op);
         let divisor = self.reg_or_memory(node.arg(1), size);
@@ -174,16 +248,7 @@ impl Selector<'_> {
         // It may trap, so it keeps its place among the program's effects.
         let division = Instruction::unary(if is_signed { X::Idiv } else { X::Div }, size, divisor);
         self.emit_with(division.with(Traits::ORDERED), &implied);
-        let mut next = Some(value);
-        while let Some(half) = next {
-            let waiting = self.delegated.iter().position(|&(earlier, _)| earlier == half);
-            next = waiting.map(|position| self.delegated.swap_remove(position).1);
-            let result = self.result(half);
-            self.copy(
-                result,
-                if matches!(self.ir[half].op, Op::SDiv | Op::UDiv) { RAX } else { RDX },
-            );
-        }
+        self.take_halves(value);
     }
 
     pub(super) fn shift(&mut self, value: Value) {

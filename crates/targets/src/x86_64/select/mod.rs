@@ -36,7 +36,7 @@ struct Selector<'a> {
     buffers: &'a mut Buffers,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<Slot>,
-    /// Divisions that are yet to be selected, each with a later one whose result it gives too.
+    /// Divisions and products that are yet to be selected, each with a later one whose result it gives too.
     delegated: Vec<(Value, Value)>,
 }
 
@@ -111,7 +111,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::InlineAsm => return self.inline_asm(value),
             _ if self.is_x87(&node) => self.x87(value),
             Op::Add | Op::PtrAdd => self.add(value),
-            Op::Sub => self.binary(X::Sub, value),
+            Op::Sub => self.subtract(value),
             Op::And => self.and(value),
             Op::Or => self.binary(X::Or, value),
             Op::Xor => self.binary(X::Xor, value),

@@ -1,6 +1,8 @@
 //! Block layout: removes empty blocks, copies short endings into the blocks that jump to them, and
 //! orders what is left so that the likeliest edges fall through and cold code comes last.
 
+mod tails;
+
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
@@ -53,13 +55,23 @@ impl Layout {
             share_returns(function, frame, options);
         }
         bypass_empty_blocks(function, frame);
+        if options.optimize {
+            self.find_reachable(function);
+            if tails::merge(function, frame, &self.reachable, options.optimize_size) {
+                bypass_empty_blocks(function, frame);
+            }
+        }
+        if options.optimize_size {
+            // Cold code that stays in its place is reached by short jumps.
+            function.blocks.values_mut().for_each(|data| data.cold = false);
+        }
         if options.optimize && !options.optimize_size {
             copy_dispatches(function, frame);
         }
         self.find_reachable(function);
         self.order.clear();
         if options.optimize {
-            self.form_chains(function);
+            self.form_chains(function, options);
             self.order_chains(function);
         } else {
             let blocks = function.blocks.keys().filter(|block| self.reachable[block.index()]);
@@ -82,7 +94,7 @@ impl Layout {
     }
 
     /// Makes edges fall through, the most valuable first (after Pettis and Hansen).
-    fn form_chains(&mut self, function: &Function) {
+    fn form_chains(&mut self, function: &Function, options: &Options) {
         self.edges.clear();
         for (from, data) in
             function.blocks.iter().filter(|(block, _)| self.reachable[block.index()])
@@ -93,10 +105,11 @@ impl Layout {
             {
                 // Falling through saves a jump altogether, but only makes a branch not taken. A
                 // loop that tests at its end is best left so.
+                let weight = if options.optimize_size { 1 } else { edge.weight };
                 if terminator.opcode == Opcode::JUMP {
-                    self.edges.push((Reverse(2 * edge.weight), from, edge.to));
+                    self.edges.push((Reverse(2 * weight), from, edge.to));
                 } else if terminator.is(Traits::BRANCH) && edge.to > from {
-                    self.edges.push((Reverse(edge.weight), from, edge.to));
+                    self.edges.push((Reverse(weight), from, edge.to));
                 }
             }
         }
@@ -154,7 +167,8 @@ impl Layout {
 /// Selection gives every path its own return. This makes those that gain nothing by it jump to a
 /// common one: one for the paths with the frame, and one for those without.
 fn share_returns(function: &mut Function, frame: &mut Frame, options: &Options) {
-    let has_long_epilogue = frame.saved.len() >= LONG_EPILOGUE;
+    let has_long_epilogue =
+        frame.saved.len() >= LONG_EPILOGUE || options.optimize_size && frame.makes_calls;
     for presence in [Presence::Absent, Presence::Present] {
         let is_sharing = |&block: &Block| {
             let data = &function.blocks[block];
@@ -194,6 +208,7 @@ fn bypass_empty_blocks(function: &mut Function, frame: &Frame) {
     let redirect = |block: &mut Block| *block = destinations[block.index()];
     for data in function.blocks.values_mut() {
         data.successors.iter_mut().for_each(|edge| redirect(&mut edge.to));
+        data.landing_pad.iter_mut().for_each(redirect);
     }
     function.tables.values_mut().flatten().for_each(redirect);
     function.labels.values_mut().flatten().for_each(redirect);
