@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use keel_ir::analysis::Cfg;
 use keel_ir::pass_clock::{InternalError, PassClock};
-use keel_ir::{CostModel, Function, Module, Remark, RemarkKind, Symbol, Target, Value};
+use keel_ir::{CostModel, EntityRef, Function, Module, Remark, RemarkKind, Symbol, Target, Value};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::Summaries;
 use crate::lower::{LoweredSignatures, Runtime};
@@ -55,8 +56,18 @@ pub struct Shared<'a> {
     pub signatures: LoweredSignatures,
     pub runtime: Runtime,
     pub summaries: Summaries,
+    /// By symbol: whether it is a variable that only this module's visible accesses can reach.
+    pub confined: Vec<bool>,
+    /// For each function with a switch, the symbol that is to hold its tables of results.
+    pub table_symbols: FxHashMap<Symbol, Symbol>,
     /// How many optional rewrites were asked for; counted only under a bisecting limit.
     pub rewrites: AtomicU64,
+}
+
+impl Shared<'_> {
+    pub fn is_confined(&self, symbol: Symbol) -> bool {
+        self.confined.get(symbol.index()) == Some(&true)
+    }
 }
 
 /// One function's view of a run.
@@ -67,6 +78,8 @@ pub struct Context<'a> {
     pub costs: &'a CostModel,
     pub options: &'a Options,
     pub shared: &'a Shared<'a>,
+    /// The contents of the function's table symbol.
+    pub tables: Vec<u8>,
     symbol: Symbol,
     pass: &'static str,
     report: Report,
@@ -83,6 +96,7 @@ impl<'a> Context<'a> {
             costs: &target.costs,
             options,
             shared,
+            tables: Vec::new(),
             symbol,
             pass: "start",
             report,

@@ -28,8 +28,10 @@ pub fn simplify_and_inline(function: &mut Function, cx: &mut Context<'_>) {
         tidy(function, cx);
     }
     if cx.options.level != Level::Debug {
-        let changed =
-            cx.run(&propagate_constants::PASS, function) | cx.run(&forward_loads::PASS, function);
+        let changed = cx.run(&loop_recursion::PASS, function)
+            | cx.run(&combine_bytes::PASS, function)
+            | cx.run(&propagate_constants::PASS, function)
+            | cx.run(&forward_loads::PASS, function);
         tidy_if(changed, function, cx);
         tidy_if(cx.run(&thread_jumps::PASS, function), function, cx);
         tidy_if(cx.run(&scalarize::PASS, function), function, cx);
@@ -51,29 +53,27 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
     }
     tidy_if(resolved, function, cx);
     if level != Level::Debug {
-        tidy_if(
-            cx.run(&merge_tests::PASS, function) | cx.run(&rotate_loops::PASS, function),
-            function,
-            cx,
-        );
-        if level != Level::Basic && cx.run(&unroll_loops::PASS, function) {
-            tidy(function, cx);
-            tidy_if(cx.run(&scalarize::PASS, function), function, cx);
+        tidy_if(level == Level::Speed && cx.run(&inline::recursive::PASS, function), function, cx);
+        shape_loops(function, cx);
+        shape_branches(function, cx);
+        if level != Level::Size {
+            tidy_if(
+                cx.run(&carry_stores::PASS, function) | cx.run(&reduce_strength::PASS, function),
+                function,
+                cx,
+            );
         }
-        cx.run(&widen_counters::PASS, function);
-        let changed =
-            cx.run(&hoist_invariants::PASS, function) | cx.run(&forward_loads::PASS, function);
-        tidy_if(changed, function, cx);
-        tidy_if(cx.run(&thread_jumps::PASS, function), function, cx);
-        tidy_if(level != Level::Basic && cx.run(&duplicate_tails::PASS, function), function, cx);
-        cx.run(&remove_dead_code::SWEEP, function);
-        tidy_if(cx.run(&convert_ifs::PASS, function), function, cx);
     }
     if cx.options.remarks {
         scalarize::explain_slots_left(function, cx);
     }
-    if lower(function, cx) {
-        tidy(function, cx);
+    tidy_if(
+        (level != Level::Debug && cx.run(&merge_stores::PASS, function)) | lower(function, cx),
+        function,
+        cx,
+    );
+    if level == Level::Speed {
+        cx.run(&split_products::PASS, function);
     }
     cx.run(&place_nodes::PASS, function);
     cx.run(&clean_cfg::PASS, function);
@@ -81,6 +81,42 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
         cx.run(&mark_tail_calls::PASS, function);
     }
     compact(function);
+}
+
+fn shape_loops(function: &mut Function, cx: &mut Context<'_>) {
+    /// Unrolling an inner loop may make the one around it small enough.
+    const NEST_LEVELS: usize = 2;
+    let changed = cx.run(&tabulate_switches::PASS, function)
+        | cx.run(&merge_tests::PASS, function)
+        | cx.run(&rotate_loops::PASS, function);
+    tidy_if(changed, function, cx);
+    for _ in 0..NEST_LEVELS {
+        if cx.options.level == Level::Basic || !cx.run(&unroll_loops::PASS, function) {
+            break;
+        }
+        tidy(function, cx);
+        tidy_if(
+            cx.run(&scalarize::PASS, function) | cx.run(&combine_bytes::PASS, function),
+            function,
+            cx,
+        );
+    }
+    cx.run(&widen_counters::PASS, function);
+    let changed = cx.run(&hoist_invariants::PASS, function)
+        | cx.run(&promote_memory::PASS, function)
+        | cx.run(&forward_loads::PASS, function);
+    tidy_if(changed, function, cx);
+}
+
+fn shape_branches(function: &mut Function, cx: &mut Context<'_>) {
+    tidy_if(cx.run(&thread_jumps::PASS, function), function, cx);
+    tidy_if(
+        cx.options.level != Level::Basic && cx.run(&duplicate_tails::PASS, function),
+        function,
+        cx,
+    );
+    cx.run(&remove_dead_code::SWEEP, function);
+    tidy_if(cx.run(&convert_ifs::PASS, function), function, cx);
 }
 
 fn lower(function: &mut Function, cx: &mut Context<'_>) -> bool {
@@ -120,22 +156,31 @@ const ALL: &[Pass] = &[
     remove_dead_code::SWEEP,
     clean_cfg::PASS,
     inline::PASS,
+    loop_recursion::PASS,
+    combine_bytes::PASS,
     propagate_constants::PASS,
     forward_loads::PASS,
     thread_jumps::PASS,
     remove_dead_stores::PASS,
     remove_dead_code::PASS,
     resolve_queries::PASS,
+    inline::recursive::PASS,
+    tabulate_switches::PASS,
     merge_tests::PASS,
     rotate_loops::PASS,
     unroll_loops::PASS,
     widen_counters::PASS,
     hoist_invariants::PASS,
+    promote_memory::PASS,
     duplicate_tails::PASS,
     convert_ifs::PASS,
+    carry_stores::PASS,
+    reduce_strength::PASS,
+    merge_stores::PASS,
     expand_wide::PASS,
     expand_operations::PASS,
     lower_switches::PASS,
+    split_products::PASS,
     place_nodes::PASS,
     mark_tail_calls::PASS,
 ];

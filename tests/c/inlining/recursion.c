@@ -1,5 +1,5 @@
 // Inlining ends at self and mutual recursion, with or without `always_inline`.
-// look: -O2 -fopt-info-all
+// look: -O2 -fopt-info-all -fno-optimize-sibling-calls
 // has: did not inline 'factorial' into 'factorial': the call is recursive
 // has: did not inline 'factorial' into 'use': the call is recursive
 // in: use

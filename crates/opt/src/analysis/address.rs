@@ -49,10 +49,11 @@ pub fn bytes_left_in_object(module: &Module, function: &Function, address: Value
     Some(object_size(module, function, base)?.saturating_sub(offset as u64))
 }
 
-/// Whether a load may run even where the program would not have run it.
-pub fn is_safe_to_load(module: &Module, function: &Function, load: Value) -> bool {
-    let node = &function[load];
-    let end = u64::try_from(node.offset()).map(|offset| offset + u64::from(node.ty.bytes()));
+/// Whether the bytes of a load or store can be read even where the program would not have run it.
+pub fn is_safe_to_access(module: &Module, function: &Function, access: Value) -> bool {
+    let node = &function[access];
+    let ty = if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) };
+    let end = u64::try_from(node.offset()).map(|offset| offset + u64::from(ty.bytes()));
     object_size(module, function, node.arg(0)).is_some_and(|size| end.is_ok_and(|end| end <= size))
 }
 

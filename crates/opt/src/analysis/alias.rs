@@ -8,12 +8,12 @@ use keel_ir::{
 
 use super::address;
 use super::escape::Pointers;
+use super::summary::Summaries;
+use crate::context::Context;
 
 /// The object that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Object {
-    /// A slot that nothing but this function's visible accesses can reach.
-    PrivateSlot(Slot),
     Slot(Slot),
     /// Data that is never written.
     Constant(Symbol),
@@ -25,6 +25,20 @@ pub enum Object {
     Unknown,
 }
 
+/// A set of the objects that calls borrow. Several may share one bit.
+pub type Loans = u32;
+
+/// What can reach an object, beside the function's accesses that visibly go there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    Nothing,
+    /// The calls that are given its address, none of which keeps it.
+    Borrowers(Loans),
+    /// Any call, but no pointer: a variable whose address the module never lets go of.
+    Calls,
+    Everything,
+}
+
 /// Some bytes of memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
@@ -33,6 +47,7 @@ pub struct Place {
     /// [`Place::UNBOUNDED`] if it is not a constant.
     pub size: u32,
     pub object: Object,
+    pub exposure: Exposure,
     pub class: AliasClass,
     pub scope: RestrictScope,
 }
@@ -57,9 +72,19 @@ impl Place {
     }
 
     pub fn slot(&self) -> Option<Slot> {
-        match self.object {
-            Object::PrivateSlot(slot) | Object::Slot(slot) => Some(slot),
-            _ => None,
+        if let Object::Slot(slot) = self.object { Some(slot) } else { None }
+    }
+
+    /// The same object, anywhere: for comparing with the accesses of other iterations.
+    pub fn anywhere(self) -> Place {
+        Place { base: Value::NONE, ..self }
+    }
+
+    fn is_reached_by_call(&self, loans: Loans) -> bool {
+        match self.exposure {
+            Exposure::Nothing => false,
+            Exposure::Borrowers(bit) => loans & bit != 0,
+            Exposure::Calls | Exposure::Everything => true,
         }
     }
 }
@@ -73,43 +98,106 @@ pub enum Effect {
     Copies(Place),
     /// A slot's contents become undefined.
     Discards(Slot),
-    /// Reads whatever is not private.
-    ReadsAll,
-    /// Reads and writes whatever is not private.
-    ChangesAll,
+    /// Reads whatever a call with these loans can reach.
+    ReadsAll(Loans),
+    /// Also writes it, within the footprint of this callee if one is known.
+    ChangesAll(Loans, Option<Symbol>),
     /// Like `setjmp`: even private slots may differ afterwards.
     Barrier,
 }
 
 pub struct Oracle<'a> {
     module: &'a Module,
+    summaries: &'a Summaries,
     pub pointers: Pointers,
+    /// By root.
+    exposures: Vec<Exposure>,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(module: &'a Module, function: &Function, cfg: &Cfg) -> Oracle<'a> {
-        Oracle { module, pointers: Pointers::of_slots(function, cfg) }
+    pub fn new(cx: &Context<'a>, function: &Function, cfg: &Cfg) -> Oracle<'a> {
+        let pointers = Pointers::of_objects(cx.module, function, cfg);
+        let mut oracle = Oracle {
+            module: cx.module,
+            summaries: &cx.shared.summaries,
+            pointers,
+            exposures: Vec::new(),
+        };
+        let roots = 0..oracle.pointers.addresses.len();
+        oracle.exposures = roots.map(|root| oracle.exposure(cx, function, root)).collect();
+        oracle
+    }
+
+    /// A quicker one, which knows only which slots are private.
+    pub fn of_slots(cx: &Context<'a>, function: &Function, cfg: &Cfg) -> Oracle<'a> {
+        let pointers = Pointers::of_slots(function, cfg);
+        let exposure = |slot| {
+            if pointers.uses(slot).is_private() { Exposure::Nothing } else { Exposure::Everything }
+        };
+        let exposures = (0..function.slots.len()).map(exposure).collect();
+        Oracle { module: cx.module, summaries: &cx.shared.summaries, pointers, exposures }
+    }
+
+    fn exposure(&self, cx: &Context<'_>, function: &Function, root: usize) -> Exposure {
+        let (uses, address) = (self.pointers.uses(root), self.pointers.addresses[root]);
+        if root < function.slots.len() && uses.is_private() {
+            return Exposure::Nothing;
+        }
+        match function[address].op {
+            Op::Param => Exposure::Everything,
+            Op::SymbolAddress
+                if uses.is_private() && cx.shared.is_confined(function[address].symbol()) =>
+            {
+                Exposure::Calls
+            }
+            Op::SymbolAddress => Exposure::Everything,
+            _ if self.pointers.resumes_abnormally || !self.is_only_lent(function, root) => {
+                Exposure::Everything
+            }
+            _ => Exposure::Borrowers(1 << (root % Loans::BITS as usize)),
+        }
+    }
+
+    /// Whether the function and its callees keep no copy of a root's address.
+    pub fn is_only_lent(&self, function: &Function, root: usize) -> bool {
+        let uses = self.pointers.uses(root);
+        !uses.captured
+            && uses.calls.iter().all(|&(call, argument)| {
+                self.summaries.borrows(self.module, function, call, argument)
+            })
+    }
+
+    fn call_effect(&self, function: &Function, call: Value) -> Option<Effect> {
+        let flags = function[call].flags();
+        let loan = |&arg: &Value| match self.exposures[self.pointers.origin(arg)?.root.index()] {
+            Exposure::Borrowers(bit) => Some(bit),
+            _ => None,
+        };
+        let loans = function.operands(call).iter().filter_map(loan).fold(0, |all, bit| all | bit);
+        if flags.contains(Flags::RETURNS_TWICE) {
+            Some(Effect::Barrier)
+        } else if !flags.contains(Flags::NO_WRITE) {
+            let callee = function.direct_callee(call).filter(|_| !self.pointers.resumes_abnormally);
+            Some(Effect::ChangesAll(loans, callee))
+        } else {
+            (!flags.contains(Flags::NO_READ | Flags::WILL_RETURN))
+                .then_some(Effect::ReadsAll(loans))
+        }
     }
 
     #[inline]
     pub fn effect(&self, function: &Function, value: Value) -> Option<Effect> {
         let node = &function[value];
         Some(match node.op {
-            op if op.has_access() && !node.is_plain_access() => Effect::ChangesAll,
+            op if op.has_access() && !node.is_plain_access() => Effect::ChangesAll(0, None),
             Op::Load => Effect::Reads(self.accessed_place(function, value)),
             Op::Store => Effect::Writes(self.accessed_place(function, value)),
             Op::MemSet => Effect::Writes(self.block_place(function, value, 0)),
             Op::MemCopy | Op::MemMove => Effect::Copies(self.block_place(function, value, 0)),
             Op::LifetimeStart | Op::LifetimeEnd => Effect::Discards(node.slot()),
-            Op::Call if node.flags().contains(Flags::RETURNS_TWICE) => Effect::Barrier,
-            Op::Call
-                if node.flags().contains(Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN) =>
-            {
-                return None;
-            }
-            Op::Call if node.flags().contains(Flags::NO_WRITE) => Effect::ReadsAll,
+            Op::Call => return self.call_effect(function, value),
             Op::Prefetch => return None,
-            op if op.kind() == keel_ir::Kind::Effect => Effect::ChangesAll,
+            op if op.kind() == keel_ir::Kind::Effect => Effect::ChangesAll(Loans::MAX, None),
             _ => return None,
         })
     }
@@ -137,27 +225,20 @@ impl<'a> Oracle<'a> {
     pub fn place(&self, function: &Function, address: Value, offset: i64, size: u32) -> Place {
         let (base, step) = address::split_offset(function, address);
         let (class, scope) = (AliasClass::ANY, RestrictScope::default());
-        Place {
-            base,
-            offset: offset.wrapping_add(step),
-            size,
-            object: self.object(function, base),
-            class,
-            scope,
-        }
+        let origin = self.pointers.origin(base).map(|origin| origin.root.index());
+        let exposure = origin.map_or(Exposure::Everything, |root| self.exposures[root]);
+        let object = match origin {
+            Some(slot) if slot < function.slots.len() => Object::Slot(Slot::new(slot)),
+            Some(root) => self.object(function, self.pointers.addresses[root]),
+            None => self.object(function, address::root(function, base)),
+        };
+        Place { base, offset: offset.wrapping_add(step), size, object, exposure, class, scope }
     }
 
-    fn object(&self, function: &Function, address: Value) -> Object {
-        if let Some(slot) = self.pointers.slot_of(address) {
-            return if self.pointers.uses(slot.index()).is_private() {
-                Object::PrivateSlot(slot)
-            } else {
-                Object::Slot(slot)
-            };
-        }
-        let root = address::root(function, address);
+    fn object(&self, function: &Function, root: Value) -> Object {
         let node = &function[root];
         match node.op {
+            Op::SlotAddress => Object::Slot(node.slot()),
             Op::SymbolAddress | Op::ThreadLocalAddress => self.global(node.symbol()),
             Op::Alloca => Object::Fresh(root),
             Op::Call if node.flags().contains(Flags::FRESH_RESULT) => Object::Fresh(root),
@@ -182,8 +263,12 @@ impl<'a> Oracle<'a> {
         }
         match (a.object, b.object) {
             // In an object that is named, a type-punned access means what it appears to.
-            (PrivateSlot(_) | Slot(_) | Global(_), _) if a.object == b.object => true,
-            (PrivateSlot(_), _) | (_, PrivateSlot(_)) => false,
+            (Slot(_) | Global(_), _) if a.object == b.object => true,
+            _ if a.object != b.object
+                && (a.exposure, b.exposure) != (Exposure::Everything, Exposure::Everything) =>
+            {
+                false
+            }
             (Unknown, _)
             | (_, Unknown)
             | (Argument, Argument | Global(_) | Constant(_))
@@ -204,18 +289,23 @@ impl<'a> Oracle<'a> {
     pub fn may_change(&self, effect: &Effect, place: &Place) -> bool {
         match effect {
             _ if matches!(place.object, Object::Constant(_)) => false,
-            Effect::Reads(_) | Effect::ReadsAll => false,
+            Effect::Reads(_) | Effect::ReadsAll(_) => false,
             Effect::Writes(written) | Effect::Copies(written) => self.may_alias(written, place),
             Effect::Discards(slot) => {
                 place.slot() == Some(*slot) || self.may_point_to(place, *slot)
             }
-            Effect::ChangesAll => !matches!(place.object, Object::PrivateSlot(_)),
+            Effect::ChangesAll(loans, callee) => {
+                let footprint =
+                    callee.and_then(|callee| self.summaries.get(callee)?.footprint.as_ref());
+                place.is_reached_by_call(*loans)
+                    && footprint.is_none_or(|footprint| footprint.may_change(self.module, place))
+            }
             Effect::Barrier => true,
         }
     }
 
     fn may_point_to(&self, place: &Place, slot: Slot) -> bool {
-        place.object == Object::Unknown && !self.pointers.uses(slot.index()).is_private()
+        place.object == Object::Unknown && self.exposures[slot.index()] == Exposure::Everything
     }
 
     /// Whether `value`, which has this effect, may read the place.
@@ -231,8 +321,8 @@ impl<'a> Oracle<'a> {
             Effect::Writes(_) | Effect::Discards(_) => false,
             Effect::Reads(read) => self.may_alias(read, place),
             Effect::Copies(_) => self.may_alias(&self.source_of_copy(function, value), place),
-            Effect::ReadsAll | Effect::ChangesAll => {
-                !matches!(place.object, Object::PrivateSlot(_))
+            Effect::ReadsAll(loans) | Effect::ChangesAll(loans, _) => {
+                place.is_reached_by_call(*loans)
             }
             Effect::Barrier => true,
         }

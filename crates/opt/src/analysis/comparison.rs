@@ -46,6 +46,10 @@ impl Range {
         }
     }
 
+    pub fn is_non_negative(self) -> bool {
+        self.start.saturating_add(self.span) <= self.mask / 2
+    }
+
     /// The numbers in both, if they are one range.
     pub fn intersection(self, other: Range) -> Option<Range> {
         self.complement().union(other.complement()).map(Range::complement)

@@ -1,4 +1,4 @@
-//! Follows the address of each stack slot, and each pointer parameter, through its uses.
+//! Follows the address of each stack slot, pointer parameter or other object through its uses.
 //!
 //! Scalar replacement, the alias oracle and the inliner's credit for locals all ask here, so the
 //! inliner predicts exactly what scalar replacement will do.
@@ -6,7 +6,10 @@
 use std::fmt;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, EntityRef, Function, Op, Slot, Type, Value};
+use keel_ir::{
+    Block, Data, Definition, EntityRef, Flags, Function, Module, Op, Slot, Symbol, SymbolKind,
+    Type, Value,
+};
 
 /// The weight of a load or store through the pointer.
 pub const ACCESS_WEIGHT: u32 = 3;
@@ -54,11 +57,18 @@ impl fmt::Display for Escape {
     }
 }
 
-/// A slot or a parameter.
+/// The number of an object that is followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Root(u32);
 
-/// Where a pointer points. The offset is `None` after a variable step.
+impl Root {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where a pointer points. The offset is `None` after a variable step, or a merge of pointers into
+/// one object.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
     pub root: Root,
@@ -69,9 +79,12 @@ pub struct Origin {
 pub struct Uses {
     /// The first use other than a call that keeps the memory from becoming values.
     pub escape: Option<(Escape, Value)>,
-    /// Each call that gets the pointer, with the argument's number.
+    /// Each call that gets the pointer before it is captured, with the argument's number.
     pub calls: Vec<(Value, usize)>,
-    captured: bool,
+    pub captured: bool,
+    pub is_written: bool,
+    /// A loop merges it with another pointer, which was found out only after following the merge.
+    is_mixed: bool,
     accesses: u32,
     offsets: Vec<i32>,
 }
@@ -104,6 +117,10 @@ pub struct Pointers {
     origins: Vec<Option<Origin>>,
     uses: Vec<Uses>,
     counts_offsets: bool,
+    /// By root, in an analysis of all objects: its address.
+    pub addresses: Vec<Value>,
+    /// Whether a call may come back by `longjmp` or an exception.
+    pub resumes_abnormally: bool,
 }
 
 impl Pointers {
@@ -115,6 +132,36 @@ impl Pointers {
             function.all_values().filter(|&value| function[value].op == Op::SlotAddress);
         let roots = addresses.map(|address| (function[address].slot().index(), address));
         Pointers::default().follow(function, cfg, function.slots.len(), roots)
+    }
+
+    /// Slots, which are numbered as they are, then parameters, writable data and fresh memory.
+    pub fn of_objects(module: &Module, function: &Function, cfg: &Cfg) -> Pointers {
+        let mut addresses = vec![Value::NONE; function.slots.len()];
+        addresses.extend(
+            function[Block::ENTRY].params.iter().filter(|&&param| function.ty(param) == Type::Ptr),
+        );
+        let is_variable = |symbol: Symbol| {
+            let data = &module.symbols[symbol];
+            data.kind == SymbolKind::Data
+                && matches!(
+                    &data.definition,
+                    Definition::None | Definition::Data(Data { read_only: false, .. })
+                )
+        };
+        for value in function.all_values() {
+            let node = &function[value];
+            match node.op {
+                Op::SlotAddress => addresses[node.slot().index()] = value,
+                Op::SymbolAddress if is_variable(node.symbol()) => addresses.push(value),
+                Op::Call if node.flags().contains(Flags::FRESH_RESULT) => addresses.push(value),
+                Op::Alloca => addresses.push(value),
+                _ => {}
+            }
+        }
+        let roots =
+            addresses.iter().copied().enumerate().filter(|&(_, address)| address != Value::NONE);
+        let pointers = Pointers::default().follow(function, cfg, addresses.len(), roots);
+        Pointers { addresses, ..pointers }
     }
 
     pub fn of_params(function: &Function, cfg: &Cfg) -> Pointers {
@@ -134,7 +181,8 @@ impl Pointers {
 
     #[inline]
     pub fn origin(&self, pointer: Value) -> Option<Origin> {
-        *self.origins.get(pointer.index())?
+        let origin = (*self.origins.get(pointer.index())?)?;
+        (origin.offset.is_some() || !self.uses[origin.root.index()].is_mixed).then_some(origin)
     }
 
     /// In an analysis of slots, the slot that a pointer points into.
@@ -143,7 +191,7 @@ impl Pointers {
         self.origin(pointer).map(|origin| Slot::from_u32(origin.root.0))
     }
 
-    /// By the number of the slot or parameter.
+    /// By the number of the root.
     #[inline]
     pub fn uses(&self, index: usize) -> &Uses {
         &self.uses[index]
@@ -162,25 +210,70 @@ impl Pointers {
             self.origins[value.index()] =
                 Some(Origin { root: Root(index as u32), offset: Some(0) });
         }
+        let mut merges = false;
         for &block in cfg.order() {
+            self.follow_merges(function, cfg, block);
             for user in function.nodes_and_terminator(block) {
+                let node = &function[user];
+                self.resumes_abnormally |= node.op == Op::LandingPad
+                    || node.op == Op::Call && node.flags().contains(Flags::RETURNS_TWICE);
                 for (index, &operand) in function.operands(user).iter().enumerate() {
                     if let Some(origin) = self.origins[operand.index()] {
                         self.note_use(function, user, index, origin);
                     }
                 }
             }
-            for &arg in function[block].edges.iter().flat_map(|edge| &edge.args) {
-                if let Some(origin) = self.origins[arg.index()] {
-                    self.note_escape(origin, Escape::Merged, function[block].terminator);
-                }
-            }
+            merges |= function[block]
+                .edges
+                .iter()
+                .flat_map(|edge| &edge.args)
+                .any(|&arg| self.root(arg).is_some());
+        }
+        if merges {
+            cfg.order().iter().for_each(|&block| self.check_merges(function, block));
         }
         self
     }
 
+    #[inline]
+    fn root(&self, pointer: Value) -> Option<Root> {
+        self.origins[pointer.index()].map(|origin| origin.root)
+    }
+
+    /// Takes a parameter to point where all its arguments so far do.
+    fn follow_merges(&mut self, function: &Function, cfg: &Cfg, block: Block) {
+        let params = function[block].params.iter().enumerate();
+        for (index, &param) in params.filter(|&(_, &param)| function.ty(param) == Type::Ptr) {
+            let entries =
+                cfg.predecessors(block).iter().filter(|edge| !cfg.is_back_edge(edge.block, block));
+            let mut roots = entries.map(|edge| self.root(edge.edge_in(function).args[index]));
+            if let Some(root) =
+                roots.next().flatten().filter(|&first| roots.all(|other| other == Some(first)))
+            {
+                self.origins[param.index()] = Some(Origin { root, offset: None });
+                self.note_escape(root, Escape::VariableIndex, function[block].terminator);
+            }
+        }
+    }
+
+    fn check_merges(&mut self, function: &Function, block: Block) {
+        for edge in &function[block].edges {
+            for (&arg, &param) in edge.args.iter().zip(&function[edge.target].params) {
+                let (given, assumed) = (self.root(arg), self.root(param));
+                if given != assumed {
+                    given.into_iter().chain(assumed).for_each(|root| {
+                        self.note_escape(root, Escape::Merged, function[block].terminator)
+                    });
+                    assumed.into_iter().for_each(|root| self.uses[root.index()].is_mixed = true);
+                }
+            }
+        }
+    }
+
     fn note_use(&mut self, function: &Function, user: Value, index: usize, origin: Origin) {
         let node = &function[user];
+        self.uses[origin.root.index()].is_written |=
+            index == 0 && node.op.has_access() && node.op != Op::Load;
         let escape = match node.op {
             Op::PtrAdd => {
                 let step =
@@ -205,33 +298,38 @@ impl Pointers {
             }
             Op::Eq | Op::Ne if function.as_constant(node.arg(1 - index)) == Some(0) => None,
             op if op.is_int_comparison() => Some(Escape::Compared),
+            Op::Select if self.root(node.arg(1)) == self.root(node.arg(2)) => {
+                self.origins[user.index()] = Some(Origin { offset: None, ..origin });
+                Some(Escape::VariableIndex)
+            }
             Op::Select => Some(Escape::Merged),
             Op::Call if index > 0 => {
                 self.note_offset(origin, 0);
-                self.uses[origin.root.0 as usize].calls.push((user, index - 1));
+                let uses = &mut self.uses[origin.root.index()];
+                uses.calls.extend((!uses.captured).then_some((user, index - 1)));
                 None
             }
             op => Some(Escape::Other(op)),
         };
         if let Some(escape) = escape {
-            self.note_escape(origin, escape, user);
+            self.note_escape(origin.root, escape, user);
         }
     }
 
     fn note_access(&mut self, origin: Origin, offset: i32) {
-        self.uses[origin.root.0 as usize].accesses += 1;
+        self.uses[origin.root.index()].accesses += 1;
         self.note_offset(origin, offset);
     }
 
     fn note_offset(&mut self, origin: Origin, offset: i32) {
         let total = origin.offset.map(|base| base.wrapping_add(offset));
-        self.uses[origin.root.0 as usize]
+        self.uses[origin.root.index()]
             .offsets
             .extend(total.filter(|&total| self.counts_offsets && total != 0));
     }
 
-    fn note_escape(&mut self, origin: Origin, escape: Escape, user: Value) {
-        let uses = &mut self.uses[origin.root.0 as usize];
+    fn note_escape(&mut self, root: Root, escape: Escape, user: Value) {
+        let uses = &mut self.uses[root.index()];
         uses.escape.get_or_insert((escape, user));
         uses.captured |= escape.captures();
     }

@@ -119,6 +119,8 @@ impl<'a> Folding<'a> {
             _ => {}
         }
         match node.op {
+            // A constant step becomes the offset of an access.
+            Op::PtrAdd => assumed(1).map(|_| Cost::FREE),
             Op::MemCopy | Op::MemMove | Op::MemSet => {
                 assumed(2).map(|_| cost(Op::Load) + cost(Op::Store))
             }

@@ -7,7 +7,7 @@ use super::Flow;
 use super::comparison::Comparison;
 
 /// A parameter of a loop's header that every iteration steps by one constant.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counter {
     pub param: Value,
     /// The parameter's place in the header.

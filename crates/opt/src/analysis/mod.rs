@@ -4,12 +4,16 @@
 pub mod address;
 pub mod alias;
 pub mod bits;
+pub mod bytes;
+pub mod calls;
 pub mod comparison;
 pub mod control;
 pub mod escape;
 mod flow;
 pub mod folding;
+pub mod footprint;
 pub mod induction;
+pub mod linear;
 pub mod memory;
 pub mod summary;
 pub mod uses;

@@ -5,11 +5,14 @@ use std::sync::OnceLock;
 
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{
-    Cost, EntityRef, Flags, Function, Inlining, Linkage, Module, Op, Param, Symbol, Type, Value,
+    Block, Cost, EntityRef, Flags, Function, Inlining, Linkage, Module, Op, Param, SignatureId,
+    Symbol, Type, Value,
 };
 
+use super::alias::Oracle;
 use super::escape::{Escape, Pointers};
-use super::{Flow, address, induction};
+use super::footprint::Footprint;
+use super::{Flow, address, induction, uses};
 use crate::Level;
 use crate::context::Context;
 
@@ -18,6 +21,15 @@ use crate::context::Context;
 pub enum Weight {
     Escapes(Escape),
     Saves(u32),
+}
+
+/// What a function does with one of its parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    Ignores,
+    /// It is a pointer, of which no copy outlives the call.
+    Borrows,
+    Uses,
 }
 
 pub struct Summary {
@@ -29,6 +41,11 @@ pub struct Summary {
     pub has_calls: bool,
     /// What was found out about every call of the function.
     pub call_flags: Flags,
+    pub footprint: Option<Footprint>,
+    /// Calls through another signature learn nothing about their arguments.
+    signature: SignatureId,
+    /// By parameter; empty if another body may take this one's place.
+    interests: Vec<Interest>,
     /// Counts the functions that were finished before this one.
     sequence: usize,
     weights: OnceLock<Vec<Weight>>,
@@ -41,7 +58,12 @@ impl Summary {
         let infers_effects =
             cx.options.level != Level::None && !cx.module.is_interposable(function.symbol);
         let is_final = cx.module.symbols[function.symbol].linkage != Linkage::InlineOnly;
+        let (footprint, interests) =
+            if infers_effects && is_final { memory_use(function, cx) } else { (None, Vec::new()) };
         Summary {
+            footprint,
+            interests,
+            signature: function.signature,
             size: function
                 .all_blocks()
                 .map(|block| cx.costs.block(function, block))
@@ -60,6 +82,24 @@ impl Summary {
     pub fn frequencies(&self, function: &Function) -> &Frequencies {
         self.frequencies.get_or_init(|| Flow::compute(function).frequencies(function))
     }
+}
+
+fn memory_use(function: &Function, cx: &Context<'_>) -> (Option<Footprint>, Vec<Interest>) {
+    let cfg = Cfg::compute(function);
+    let (oracle, counts) = (Oracle::new(cx, function, &cfg), uses::use_counts(function, &cfg));
+    // Assembly can read the argument registers behind the compiler's back.
+    let is_explicit = function.asms.is_empty();
+    let interest = |&param: &Value| match oracle.pointers.origin(param) {
+        _ if counts[param.index()] == 0 && is_explicit => Interest::Ignores,
+        Some(origin) if oracle.is_only_lent(function, origin.root.index()) && is_explicit => {
+            Interest::Borrows
+        }
+        _ => Interest::Uses,
+    };
+    (
+        Footprint::compute(cx, function, &cfg, &oracle),
+        function[Block::ENTRY].params.iter().map(interest).collect(),
+    )
 }
 
 pub fn frame_size(function: &Function) -> u64 {
@@ -121,8 +161,9 @@ pub struct Summaries {
 }
 
 impl Summaries {
-    /// `sole_calls` says of each symbol whether one call is all that needs its body.
-    pub fn new(sole_calls: Vec<bool>) -> Summaries {
+    /// `call_counts` says of each symbol how many calls there are, if they are all that needs its body.
+    pub fn new(call_counts: &[u32]) -> Summaries {
+        let sole_calls: Vec<bool> = call_counts.iter().map(|&count| count == 1).collect();
         Summaries { by_symbol: sole_calls.iter().map(|_| None).collect(), sole_calls, finished: 0 }
     }
 
@@ -134,6 +175,29 @@ impl Summaries {
 
     pub fn get(&self, symbol: Symbol) -> Option<&Summary> {
         self.by_symbol.get(symbol.index())?.as_deref()
+    }
+
+    /// What a call's callee does with each parameter, as far as is known.
+    pub fn interests(&self, function: &Function, call: Value) -> &[Interest] {
+        let summary = function.direct_callee(call).and_then(|callee| self.get(callee));
+        summary
+            .filter(|summary| summary.signature == function[call].signature())
+            .map_or(&[], |summary| &summary.interests)
+    }
+
+    /// Whether a call keeps no copy of the pointer that it gets as this argument.
+    pub fn borrows(
+        &self,
+        module: &Module,
+        function: &Function,
+        call: Value,
+        argument: usize,
+    ) -> bool {
+        matches!(module.signature(function[call].signature()).params[argument], Param::Stack { .. })
+            || self
+                .interests(function, call)
+                .get(argument)
+                .is_some_and(|&interest| interest != Interest::Uses)
     }
 
     pub fn has_sole_call(&self, symbol: Symbol) -> bool {

@@ -3,18 +3,21 @@
 //! Functions are worked on in waves. A wave's bodies leave the module while its threads read the
 //! rest, so a function sees the same finished callees at any thread count.
 
+mod arguments;
 mod references;
+mod variables;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
-use keel_ir::{Function, Module, Symbol, Target};
+use keel_ir::{Data, Function, Module, Symbol, Target};
 use rayon::prelude::*;
 
 use crate::analysis::summary::{Summaries, Summary};
 use crate::context::{Context, Pass, Shared};
 use crate::lower::{LoweredSignatures, Runtime};
+use crate::passes::tabulate_switches;
 use crate::{Error, Level, Options, Report, pipeline};
 use references::References;
 
@@ -22,11 +25,21 @@ use references::References;
 /// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
 pub fn optimize(module: &mut Module, target: &Target, options: &Options) -> Result<Report, Error> {
     let mut driver = Driver::new(module, target, options)?;
+    let crosses_functions = !matches!(options.level, Level::None | Level::Debug);
     driver.drop_unused();
     driver.for_all(pipeline::prepare)?;
+    if crosses_functions {
+        let call_counts = References::compute(driver.module).call_counts(driver.module);
+        arguments::propagate(driver.module, &call_counts);
+        driver.shared.confined = variables::confine(driver.module);
+    }
     driver.bottom_up(pipeline::simplify_and_inline)?;
     references::drop_inline_only_bodies(driver.module);
     driver.drop_unused();
+    if crosses_functions {
+        driver.shared.confined = variables::confine(driver.module);
+        driver.declare_tables();
+    }
     driver.shared.runtime = Runtime::declare(driver.module, target);
     driver.for_all(pipeline::finish)?;
     if options.level != Level::None {
@@ -47,6 +60,9 @@ pub fn run_passes(
     let mut driver = Driver::new(module, target, options)?;
     if names.iter().any(|name| name.starts_with("expand-")) {
         driver.shared.runtime = Runtime::declare(driver.module, target);
+    }
+    if names.contains(&tabulate_switches::PASS.name) {
+        driver.declare_tables();
     }
     driver.bottom_up(|function, cx| {
         for pass in &passes {
@@ -78,8 +94,16 @@ impl<'a> Driver<'a> {
         }
         let signatures = LoweredSignatures::compute(module, target);
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
-        let shared =
-            Shared { target, options, signatures, runtime, summaries, rewrites: AtomicU64::new(0) };
+        let shared = Shared {
+            target,
+            options,
+            signatures,
+            runtime,
+            summaries,
+            confined: Vec::new(),
+            table_symbols: Default::default(),
+            rewrites: AtomicU64::new(0),
+        };
         Ok(Driver { module, shared, report: Report::default() })
     }
 
@@ -93,6 +117,17 @@ impl<'a> Driver<'a> {
 
     fn drop_unused(&mut self) {
         References::compute(self.module).drop_unused(self.module);
+    }
+
+    /// No symbol can be added while the threads run.
+    fn declare_tables(&mut self) {
+        let has_switch =
+            self.module.defined_functions().filter(|function| !function.case_tables.is_empty());
+        for function in has_switch.map(|function| function.symbol).collect::<Vec<_>>() {
+            let symbol = self.module.declare_anonymous();
+            self.module.define_data(symbol, Data::constant(Vec::new(), 1));
+            self.shared.table_symbols.insert(function, symbol);
+        }
     }
 
     fn for_all(
@@ -110,7 +145,7 @@ impl<'a> Driver<'a> {
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
         let references = References::compute(self.module);
-        self.shared.summaries = Summaries::new(references.sole_calls(self.module));
+        self.shared.summaries = Summaries::new(&references.call_counts(self.module));
         for wave in references.waves(self.module) {
             let summaries = self.run_wave(&wave, |function, cx| {
                 work(function, cx);
@@ -139,7 +174,8 @@ impl<'a> Driver<'a> {
             let result = result.map_err(|panic| {
                 Error::Internal(InternalError::from_panic(panic, "summarize", name))
             })?;
-            cx.finish().map(|report| (report, result))
+            let tables = std::mem::take(&mut cx.tables);
+            cx.finish().map(|report| (report, tables, result))
         };
         let outcomes: Vec<_> = if shared.options.bisect_limit.is_some() {
             bodies.iter_mut().map(run_one).collect()
@@ -150,13 +186,16 @@ impl<'a> Driver<'a> {
             let symbol = body.symbol;
             self.module.functions[symbol] = Some(body);
         }
-        let keep_report = |(report, result)| {
+        let mut results = Vec::with_capacity(outcomes.len());
+        for (outcome, function) in outcomes.into_iter().zip(symbols) {
+            let (report, tables, result) = outcome?;
             self.report.absorb(report);
-            result
-        };
-        outcomes
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()
-            .map(|outcomes| outcomes.into_iter().map(keep_report).collect())
+            if !tables.is_empty() {
+                let data = Data::constant(tables, tabulate_switches::TABLE_ALIGN);
+                self.module.define_data(self.shared.table_symbols[function], data);
+            }
+            results.push(result);
+        }
+        Ok(results)
     }
 }

@@ -47,21 +47,16 @@ impl References {
         }
     }
 
-    /// For each symbol, whether it is local and all that mentions it is one call.
-    pub fn sole_calls(&self, module: &Module) -> Vec<bool> {
-        const MANY: u8 = 2;
-        let mut counts = vec![0u8; module.symbols.len()];
-        roots(module).for_each(|root| counts[root.index()] = MANY);
+    /// For each symbol: if it is local and only calls mention it, how many; else zero.
+    pub fn call_counts(&self, module: &Module) -> Vec<u32> {
+        let mut counts: Vec<_> =
+            module.symbols.values().map(|data| data.linkage.is_local().then_some(0)).collect();
+        roots(module).for_each(|root| counts[root.index()] = None);
         for reference in module.symbols.keys().flat_map(|source| self.by_source.get(source)) {
             let count = &mut counts[reference.to.index()];
-            *count = if reference.is_call { count.saturating_add(1) } else { MANY };
+            *count = count.filter(|_| reference.is_call).map(|count| count + 1);
         }
-        module
-            .symbols
-            .values()
-            .zip(counts)
-            .map(|(data, count)| count == 1 && data.linkage.is_local())
-            .collect()
+        counts.into_iter().map(Option::unwrap_or_default).collect()
     }
 
     /// The defined functions, in groups that mention only earlier groups, except where a

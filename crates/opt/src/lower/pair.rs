@@ -40,7 +40,7 @@ impl Pair {
 
     pub fn add(self, cursor: &mut Cursor<'_>, other: Pair) -> Pair {
         let sum = self.bitwise(cursor, Op::Add, other);
-        let carry = cursor.binary(Op::ULt, sum.low, self.low);
+        let carry = cursor.binary(Op::ULt, sum.low, other.low);
         let carry = cursor.resize(Type::I64, carry, false);
         Pair { high: cursor.binary(Op::Add, sum.high, carry), ..sum }
     }

@@ -30,7 +30,7 @@ const MOST_FREQUENT_RELOAD: f32 = 0.7;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let flow = Flow::compute(function);
-    let oracle = Oracle::new(cx.module, function, &flow.cfg);
+    let oracle = Oracle::new(cx, function, &flow.cfg);
     let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
     let mut forwarder = Forwarder {
         visited: Visited::new(function),
@@ -172,7 +172,7 @@ impl Forwarder<'_, '_> {
             }
             is_certain &= self.chain.links[links]
                 .iter()
-                .all(|link| !matches!(link.effect, Effect::ReadsAll | Effect::ChangesAll));
+                .all(|link| !matches!(link.effect, Effect::ReadsAll(_) | Effect::ChangesAll(..)));
             let &[only] = self.flow.cfg.predecessors(block) else { break };
             if self.function.block_of(place.base) == block {
                 return;
@@ -180,7 +180,7 @@ impl Forwarder<'_, '_> {
             is_certain &= self.function[only.block].edges.len() == 1;
             (block, links) = (only.block, self.chain.range(only.block));
         }
-        let is_safe = is_certain || address::is_safe_to_load(self.cx.module, self.function, load);
+        let is_safe = is_certain || address::is_safe_to_access(self.cx.module, self.function, load);
         let may_move = is_safe && i32::try_from(place.offset).is_ok();
         self.forward_across_merge(load, place, block, may_move);
     }

@@ -10,7 +10,7 @@ use keel_ir::{Block, EntityRef, Flags, Function, Op, RemarkKind, Type, Value};
 
 use crate::analysis::alias::{Effect, Oracle};
 use crate::analysis::memory::MemoryChain;
-use crate::analysis::{Flow, address, uses};
+use crate::analysis::{Flow, address, calls, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 
@@ -30,7 +30,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if flow.loops.count() == 0 {
         return false;
     }
-    let oracle = Oracle::new(cx.module, function, &flow.cfg);
+    let oracle = Oracle::new(cx, function, &flow.cfg);
     let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
     let (frequencies, counted) = (flow.frequencies(function), vec![None; function.value_count()]);
     let mut hoister = Hoister { function, cx, flow: &flow, frequencies, oracle, chain, counted };
@@ -70,7 +70,7 @@ impl Hoister<'_, '_> {
             .flat_map(|&block| &self.chain.links[self.chain.range(block)])
             .map(|link| link.effect);
         let writes: Vec<Effect> = effects
-            .filter(|effect| !matches!(effect, Effect::Reads(_) | Effect::ReadsAll))
+            .filter(|effect| !matches!(effect, Effect::Reads(_) | Effect::ReadsAll(_)))
             .take(MOST_WRITES + 1)
             .collect();
         let writes = Some(writes).filter(|writes| writes.len() <= MOST_WRITES);
@@ -146,7 +146,7 @@ impl Hoister<'_, '_> {
         let node = self.function[value];
         let is_outside =
             |arg: &Value| !self.flow.loops.contains(site.id, self.function.block_of(*arg));
-        if !node.args().iter().all(is_outside)
+        if !self.function.operands(value).iter().all(is_outside)
             || !self.may_move(site, value, always_runs && site.is_certain)
         {
             return false;
@@ -183,12 +183,17 @@ impl Hoister<'_, '_> {
             // A comparison is free beside its branch, and dear as a value.
             op if op.is_comparison() => false,
             op if op.is_division() => is_sure_to_run,
+            Op::Call => {
+                let is_unchanged = node.flags().contains(Flags::NO_READ)
+                    || site.writes.as_ref().is_some_and(Vec::is_empty);
+                is_sure_to_run && is_unchanged && calls::is_plain_query(self.function, value)
+            }
             Op::Load if node.is_plain_access() => {
                 let place = self.oracle.accessed_place(self.function, value);
                 let is_unchanged = |writes: &Vec<Effect>| {
                     writes.iter().all(|write| !self.oracle.may_change(write, &place))
                 };
-                (is_sure_to_run || address::is_safe_to_load(self.cx.module, self.function, value))
+                (is_sure_to_run || address::is_safe_to_access(self.cx.module, self.function, value))
                     && site.writes.as_ref().is_some_and(is_unchanged)
             }
             _ => node.is_free(),

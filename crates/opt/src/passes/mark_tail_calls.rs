@@ -8,11 +8,9 @@
 //! A callee could be handed the address of any local that escapes, so such a function has none.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{
-    Block, Extension, Flags, Function, Kind, Module, Op, Param, Scalar, Type, Value, ValueList,
-};
+use keel_ir::{Block, Extension, Flags, Function, Module, Op, Scalar, Type, Value, ValueList};
 
-use crate::analysis::escape::Pointers;
+use crate::analysis::calls::{is_marker, returned_values, shows_its_frame};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "tail-calls", run, growth: Growth::factor(2) };
@@ -37,22 +35,6 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         }
     }
     true
-}
-
-fn shows_its_frame(module: &Module, function: &Function, cfg: &Cfg) -> bool {
-    let pointers = Pointers::of_slots(function, cfg);
-    let pins_frame = |&value: &Value| {
-        matches!(function[value].op, Op::Alloca | Op::FrameAddress | Op::VaStart)
-            || function[value].op == Op::Call
-                && function[value].flags().contains(Flags::RETURNS_TWICE)
-    };
-    (0..function.slots.len()).any(|slot| !pointers.uses(slot).is_private())
-        || module
-            .signature(function.signature)
-            .params
-            .iter()
-            .any(|param| matches!(param, Param::Stack { .. }))
-        || cfg.order().iter().flat_map(|&block| &function[block].nodes).any(pins_frame)
 }
 
 /// The position of a call whose results the function then only returns, and those results.
@@ -89,24 +71,4 @@ fn final_call(module: &Module, function: &Function, block: Block) -> Option<(usi
         && results.iter().enumerate().all(is_result)
         && given.iter().zip(promised).all(keeps_promise))
     .then_some((position, results))
-}
-
-fn is_marker(function: &Function, value: Value) -> bool {
-    function[value].op.kind() == Kind::Marker
-}
-
-/// What the function returns after `block`, if it does nothing else.
-fn returned_values(function: &Function, block: Block) -> Option<ValueList> {
-    let terminator = function[block].terminator;
-    if function[terminator].op == Op::Return {
-        return Some(ValueList::from_slice(function.operands(terminator)));
-    }
-    let edge = function[block].edges.first().filter(|_| function[terminator].op == Op::Jump)?;
-    let next = &function[edge.target];
-    let only_returns = function[next.terminator].op == Op::Return
-        && next.nodes.iter().all(|&value| is_marker(function, value));
-    let incoming = |value: &Value| {
-        next.params.iter().position(|param| param == value).map_or(*value, |index| edge.args[index])
-    };
-    only_returns.then(|| function.operands(next.terminator).iter().map(incoming).collect())
 }

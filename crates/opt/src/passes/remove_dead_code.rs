@@ -13,7 +13,7 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 
 use crate::Level;
-use crate::analysis::alias::{Effect, Object, Oracle, Place};
+use crate::analysis::alias::{Effect, Exposure, Object, Oracle, Place};
 use crate::analysis::control::ControlDependence;
 use crate::analysis::{Flow, induction};
 use crate::context::{Context, Growth, Pass};
@@ -89,7 +89,7 @@ impl<'a> Marker<'a> {
             function,
             cfg,
             control,
-            oracle: Oracle::new(cx.module, function, cfg),
+            oracle: Oracle::of_slots(cx, function, cfg),
             reasons: vec![Reason::Dead; function.value_count()],
             controlled: vec![false; function.block_count()],
             unread_writes: vec![Vec::new(); function.slots.len()],
@@ -105,9 +105,11 @@ impl<'a> Marker<'a> {
         let function = self.function;
         for &value in function[block].nodes.iter().filter(|&&value| function[value].has_effect()) {
             match self.private_write(value) {
-                Some(place @ Place { object: Object::PrivateSlot(slot), .. }) => {
-                    self.unread_writes[slot.index()].push((value, place))
-                }
+                Some(
+                    place @ Place {
+                        object: Object::Slot(slot), exposure: Exposure::Nothing, ..
+                    },
+                ) => self.unread_writes[slot.index()].push((value, place)),
                 _ => self.mark(value, Reason::Effect),
             }
         }

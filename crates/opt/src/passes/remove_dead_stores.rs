@@ -19,7 +19,7 @@ const SEARCH_BUDGET: usize = 64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::compute(function);
-    let oracle = Oracle::new(cx.module, function, &cfg);
+    let oracle = Oracle::new(cx, function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut search =
         Search { function, oracle, chain: &chain, visited: Visited::new(function), budget: 0 };

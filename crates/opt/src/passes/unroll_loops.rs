@@ -42,7 +42,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let allowed = if cx.optimizes_for_size() {
             size
         } else {
-            (size + SIZE_PER_CYCLE * iterations * saved.cycles).min(LARGEST_RESULT)
+            // The end of a short loop is often mispredicted.
+            (size + SIZE_PER_CYCLE * (iterations * saved.cycles + cx.costs.mispredict_cycles()))
+                .min(LARGEST_RESULT)
         };
         let budget = budget
             .get_or_insert_with(|| PASS.growth.budget(cx.costs.function_size(function, &flow.cfg)));

@@ -106,6 +106,11 @@ pub trait Rewriter {
         bits::is_non_negative(self.function(), value)
     }
 
+    /// The same, by a longer look that may rely on where the matched node is.
+    fn non_negative_here(&self, value: Value) -> bool {
+        self.non_negative(value)
+    }
+
     /// Whether a number is in the signed range of a value's type.
     fn fits(&self, number: i128, value: Value) -> bool {
         self.ty(value).signed(number as u128) == number

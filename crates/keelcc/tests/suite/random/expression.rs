@@ -307,7 +307,9 @@ impl Body<'_, '_> {
                     Access::of(ty).at((u32::from(half) * OBJECT_BYTES / 2 + offset) as i32);
                 match self.rng.u8(..3) {
                     0 => access.class = self.shared.classes[usize::from(half)],
-                    1 => access.scope = RestrictScope { group: self.restrict_group, member: half },
+                    1 if self.restrict_group != 0 => {
+                        access.scope = RestrictScope { group: self.restrict_group, member: half }
+                    }
                     _ => {}
                 }
                 (object, access)

@@ -6,6 +6,7 @@
 
 mod case;
 mod expression;
+mod idiom;
 mod program;
 mod statement;
 

@@ -169,10 +169,10 @@ impl Shared<'_> {
         self.module.add_signature(signature)
     }
 
-    fn add_function(&mut self, name: &str, signature: SignatureId, rng: Rng) -> Symbol {
+    fn add_function(&mut self, name: &str, signature: SignatureId, mut rng: Rng) -> Symbol {
         let symbol = self.module.declare(name, SymbolKind::Function);
         let mut builder = FunctionBuilder::new(&self.module, symbol, signature);
-        let restrict_group = builder.create_restrict_group();
+        let restrict_group = if rng.bool() { builder.create_restrict_group() } else { 0 };
         let (fuel, end) = (builder.create_variable(Type::I32), builder.create_block());
         let (variables, counters, indices, pointers, objects) = Default::default();
         let mut body = Body {
@@ -339,7 +339,7 @@ impl Body<'_, '_> {
         self.builder.ret(&results);
     }
 
-    /// May return what a function with the same results does: an earlier one, or this one while a
+    /// May return what a function with the same results does, or a sum or product of it: an earlier one, or this one while a
     /// count in memory lasts.
     fn tail_call(&mut self, own: &Signature) {
         let function = self.builder.function();
@@ -364,7 +364,20 @@ impl Body<'_, '_> {
         self.builder.branch(goes_on, call, end);
 
         self.builder.switch_to_block(call);
-        let results = self.call(symbol, signature);
+        let mut results = self.call(symbol, signature);
+        if let [result] = &mut results[..]
+            && let ty = self.builder.function().ty(*result)
+            && ty.is_int()
+        {
+            for _ in 0..self.rng.u8(..3) {
+                let term = self.expression(ty, 0);
+                *result = self.builder.ins().binary(
+                    pick(&mut self.rng, &[Op::Add, Op::Add, Op::Mul]),
+                    *result,
+                    term,
+                );
+            }
+        }
         if matches!(own.params.first(), Some(Param::AggregateResult(_))) {
             self.builder.jump(end)
         } else {

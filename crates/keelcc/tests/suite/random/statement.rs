@@ -30,7 +30,7 @@ impl Body<'_, '_> {
     }
 
     fn statement(&mut self, depth: u32) {
-        match self.rng.u8(..if depth == 0 { 24 } else { 40 }) {
+        match self.rng.u8(..if depth == 0 { 24 } else { 44 }) {
             0..10 => self.assignment(),
             10..15 => self.store(),
             15 => self.block_operation(),
@@ -54,6 +54,7 @@ impl Body<'_, '_> {
             30..35 => self.counted_loop(depth),
             35 | 36 => self.switch(depth),
             37 | 38 => self.tangle(depth),
+            39..43 => self.idiom(),
             _ => self.scoped_object(depth),
         }
     }
@@ -73,7 +74,7 @@ impl Body<'_, '_> {
         self.builder.write(variable, value);
     }
 
-    fn assign_somewhere(&mut self, value: Value) {
+    pub fn assign_somewhere(&mut self, value: Value) {
         let (variable, ty) = pick(&mut self.rng, &self.variables);
         let converted = self.convert(value, ty);
         self.builder.write(variable, converted);
@@ -87,7 +88,7 @@ impl Body<'_, '_> {
         self.builder.write(self.pointers[0], chosen);
     }
 
-    fn store(&mut self) {
+    pub fn store(&mut self) {
         let (ty, object) = (self.any_type(), self.object());
         let (address, mut access) = self.place(object, ty);
         // A target may take an access that is wide or misaligned apart.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use keel_ir::analysis::Frequencies;
-use keel_ir::{Block, Cost, EntityRef, Function, Op, Remark, RemarkKind, Type};
+use keel_ir::{Block, Cost, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
 use super::{Site, legality};
 use crate::analysis::Flow;
@@ -137,7 +137,8 @@ impl<'f> Caller<'f> {
         // A call that came with a body which is still there is not the only one.
         let mut outer_callees = legality::inlined_callees(function, function.location(site.call));
         let is_only_call = summaries.has_sole_call(site.callee)
-            && outer_callees.all(|outer| summaries.has_sole_call(outer));
+            && outer_callees.all(|outer| summaries.has_sole_call(outer))
+            && !is_multiplied(cx, function.symbol);
         Estimate {
             is_cold,
             is_sole_call: is_only_call
@@ -220,4 +221,10 @@ impl<'f> Caller<'f> {
         }
         (total, escape)
     }
+}
+
+/// Whether several callers will each get a copy of this function, with all that is inlined into it.
+fn is_multiplied(cx: &Context<'_>, function: Symbol) -> bool {
+    cx.module.symbols[function].attributes.inlining == Inlining::Always
+        && !cx.shared.summaries.has_sole_call(function)
 }

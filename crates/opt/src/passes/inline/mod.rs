@@ -11,6 +11,7 @@
 mod benefit;
 mod copy;
 mod legality;
+pub mod recursive;
 mod unwind;
 
 use keel_ir::analysis::Cfg;

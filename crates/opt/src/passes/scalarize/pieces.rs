@@ -3,7 +3,9 @@
 //! Every access covers whole pieces, and the two ends of a copy between split slots are cut alike.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{EntityRef, Function, Op, RemarkKind, Slot, Type, Value, Variable, Variables};
+use keel_ir::{
+    EntityRef, Function, Op, RemarkKind, Slot, Target, Type, Value, Variable, Variables,
+};
 
 use crate::analysis::escape::Pointers;
 use crate::context::Context;
@@ -72,7 +74,7 @@ impl Layout {
         for &value in cfg.order().iter().flat_map(|&block| &function[block].nodes) {
             planner.note(function, pointers, value);
         }
-        planner.settle();
+        planner.settle(function, cx.target);
         let mut finish = |plan: Plan| {
             let types = plan.piece_types(function).filter(|_| cx.allows("split a slot"))?;
             if let Some(&first) = plan.users.first() {
@@ -154,6 +156,19 @@ impl Plan {
         exact.reduce(
             |a, b| if a == b { a } else { Type::int_of_bytes(a.bytes().into()).unwrap_or(a) },
         )
+    }
+
+    /// Has a buffer that is only copied whole, and fills the target's widest register, move in that.
+    fn use_widest_move(&mut self, function: &Function, target: &Target) {
+        let ty = target.widest_move;
+        let is_copied = self.users.iter().all(|&user| function[user].op != Op::MemSet);
+        if is_copied
+            && target.unaligned_access
+            && self.accesses == [(0, ty.bytes().into(), None)]
+            && self.cuts.len() == 2
+        {
+            self.accesses[0].2 = Some(ty);
+        }
     }
 
     /// Cuts what no register can hold into aligned parts that one can.
@@ -243,7 +258,14 @@ impl Planner {
         }
     }
 
-    fn settle(&mut self) {
+    fn settle(&mut self, function: &Function, target: &Target) {
+        let mut has_partner = vec![false; self.slots.len()];
+        self.copies.iter().flatten().for_each(|end| has_partner[end.slot.index()] = true);
+        for (plan, _) in
+            self.slots.iter_mut().zip(has_partner).filter(|&(_, has_partner)| !has_partner)
+        {
+            plan.iter_mut().for_each(|plan| plan.use_widest_move(function, target));
+        }
         for _ in 0..MOST_ROUNDS {
             if !self.share_across_copies()
                 && !self

@@ -6,8 +6,10 @@
 //! b1: c = slt x, 9;  branch c, b3, b4         =>    b1: jump b3
 //! ```
 
+mod call;
 mod facts;
 mod memory;
+mod signs;
 
 use std::hash::BuildHasher;
 
@@ -56,6 +58,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         block: Block::ENTRY,
         location: Location::default(),
         nodes: Vec::new(),
+        constant_calls: Vec::new(),
         depth: 0,
         changed: false,
     };
@@ -105,6 +108,8 @@ struct Simplifier<'a, 'cx> {
     facts: Facts<'a>,
     /// The latest node of each shape. It can be reused where its block dominates.
     numbered: HashTable<Value>,
+    /// The calls so far whose results depend on their arguments alone.
+    constant_calls: Vec<Value>,
     block: Block,
     location: Location,
     /// The current block's new list of nodes.
@@ -235,37 +240,6 @@ impl Simplifier<'_, '_> {
         true
     }
 
-    /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
-    fn visit_call(&mut self, call: Value) -> bool {
-        self.nodes.push(call);
-        let node = self.function[call];
-        let callee_flags = self
-            .function
-            .direct_callee(call)
-            .map(|callee| self.cx.module.symbols[callee].attributes.call_flags);
-        let mut learned = callee_flags.unwrap_or(Flags::NONE);
-        if learned.intersects(Flags::NO_READ | Flags::NO_WRITE) && self.passes_memory(&node) {
-            learned = learned.without(Flags::NO_READ | Flags::NO_WRITE);
-        }
-        self.function[call] = node.with_flags(node.flags() | learned);
-        let ends_anyway = matches!(self.function.terminator(self.block).op, Op::CheckUnwind);
-        let goes_on = ends_anyway
-            || !self.function[call].flags().contains(Flags::NO_RETURN)
-            || node.flags().contains(Flags::MUST_TAIL);
-        self.changed |= !goes_on && self.function.terminator(self.block).op != Op::Unreachable;
-        goes_on
-    }
-
-    /// Even a `const` function reads an aggregate argument, and writes an aggregate result.
-    fn passes_memory(&self, call: &Node) -> bool {
-        self.cx
-            .module
-            .signature(call.signature())
-            .params
-            .iter()
-            .any(|param| !matches!(param, keel_ir::Param::Scalar(_)))
-    }
-
     fn visit_terminator(&mut self) -> Exit {
         let terminator = self.function[self.block].terminator;
         self.update_operands(terminator);
@@ -367,6 +341,10 @@ impl Rewriter for Simplifier<'_, '_> {
 
     fn non_null(&self, pointer: Value) -> bool {
         address::is_non_null(self.cx.module, self.function, pointer)
+    }
+
+    fn non_negative_here(&self, value: Value) -> bool {
+        self.is_non_negative(value)
     }
 
     fn has(&self, op: Op) -> bool {

@@ -1,0 +1,223 @@
+//! Keeps a place in a register throughout a loop that writes it, and stores it once on the way out.
+//!
+//! ```text
+//! loop: s = load p;  store p, (add s, x);  ...     =>     loop(s = load p): t = add s, x;  ...     exit: store p, t
+//! ```
+//!
+//! Another thread could tell a store that the program would not have made. So one of the loop's
+//! stores must come before every exit, unless the place is in a slot that nothing else can reach.
+
+use keel_ir::analysis::{Cfg, Dominators, Loop, Predecessor};
+use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::alias::{Effect, Exposure, Oracle, Place};
+use crate::analysis::memory::{Link, MemoryChain};
+use crate::analysis::{Flow, address, induction};
+use crate::context::{Context, Growth, Pass};
+use crate::edit::add_preheaders;
+
+pub const PASS: Pass = Pass { name: "promote-memory", run, growth: Growth::factor(32) };
+
+/// Each store of a loop is compared with all its accesses.
+const MOST_ACCESSES: usize = 96;
+/// Each exit gets a store for each place.
+const MOST_EXITS: usize = 4;
+/// The places of one loop may take one register in this many.
+const REGISTER_SHARE: u32 = 3;
+
+struct Promotion {
+    id: Loop,
+    exits: Vec<Predecessor>,
+    /// All loads and stores of the place in the loop, in the order of their blocks.
+    accesses: Vec<Value>,
+    base: Value,
+    ty: Type,
+    access: Access,
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let flow = add_preheaders(function);
+    let has_fixed_store = |id: Loop| {
+        let mut nodes = flow
+            .loops
+            .blocks(id)
+            .iter()
+            .flat_map(|&block| &function[block].nodes)
+            .map(|&value| &function[value]);
+        nodes.any(|node| {
+            node.op == Op::Store && !flow.loops.contains(id, function.block_of(node.arg(0)))
+        })
+    };
+    let outermost_first: Vec<Loop> =
+        flow.loops.all().rev().filter(|&id| has_fixed_store(id)).collect();
+    if outermost_first.is_empty() {
+        return false;
+    }
+    let oracle = Oracle::new(cx, function, &flow.cfg);
+    let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
+    let (mut promotions, mut taken) = (Vec::new(), FxHashSet::default());
+    for id in outermost_first {
+        let links =
+            flow.loops.blocks(id).iter().flat_map(|&block| &chain.links[chain.range(block)]);
+        let links: Vec<Link> = links.copied().take(MOST_ACCESSES + 1).collect();
+        if let Some(exits) = exits(function, &flow, id).filter(|_| links.len() <= MOST_ACCESSES) {
+            Search { function, flow: &flow, oracle: &oracle, id, links, exits }.run(
+                cx,
+                &mut promotions,
+                &mut taken,
+            );
+        }
+    }
+    if !promotions.is_empty() {
+        apply(function, &flow, &promotions);
+    }
+    !promotions.is_empty()
+}
+
+/// The edges that leave a loop, if there are few and each can take a store.
+fn exits(function: &Function, flow: &Flow, id: Loop) -> Option<Vec<Predecessor>> {
+    let edges = flow.loops.blocks(id).iter().flat_map(|&block| {
+        (0..function[block].edges.len()).map(move |index| Predecessor::new(block, index))
+    });
+    let exits: Vec<_> =
+        edges.filter(|edge| !flow.loops.contains(id, edge.edge_in(function).target)).collect();
+    let can_split = exits
+        .iter()
+        .all(|edge| matches!(function.terminator(edge.block).op, Op::Branch | Op::Switch));
+    (can_split && (1..=MOST_EXITS).contains(&exits.len())).then_some(exits)
+}
+
+struct Search<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    oracle: &'a Oracle<'a>,
+    id: Loop,
+    links: Vec<Link>,
+    exits: Vec<Predecessor>,
+}
+
+impl Search<'_> {
+    /// `taken` holds the accesses of all `promotions`.
+    fn run(
+        &self,
+        cx: &mut Context<'_>,
+        promotions: &mut Vec<Promotion>,
+        taken: &mut FxHashSet<Value>,
+    ) {
+        let most = promotions.len() + (cx.target.int_registers / REGISTER_SHARE) as usize;
+        for link in &self.links {
+            let (Effect::Writes(place), node) = (link.effect, &self.function[link.value]) else {
+                continue;
+            };
+
+            if node.op != Op::Store
+                || self.is_inside(node.arg(0))
+                || promotions.len() == most
+                || taken.contains(&link.value)
+                || !self.may_store_at_exits(cx, link.value, &place)
+            {
+                continue;
+            }
+            let ty = self.function.ty(node.arg(1));
+            if let Some(accesses) =
+                self.accesses(link.value, ty, &place).filter(|_| cx.allows("promote a place"))
+            {
+                let cycles: u32 = accesses
+                    .iter()
+                    .map(|&access| cx.costs.node(&self.function[access]).cycles)
+                    .sum();
+                cx.remark(RemarkKind::Optimized, self.function, link.value, || format!("kept a place in a register through its loop, for {} accesses of {cycles} cycles", accesses.len()));
+                taken.extend(&accesses);
+                let (id, exits) = (self.id, self.exits.clone());
+                promotions.push(Promotion {
+                    id,
+                    exits,
+                    accesses,
+                    base: node.arg(0),
+                    ty,
+                    access: node.access(),
+                });
+            }
+        }
+    }
+
+    fn is_inside(&self, value: Value) -> bool {
+        self.flow.loops.contains(self.id, self.function.block_of(value))
+    }
+
+    /// The place is also loaded before the loop, which must not fault where the loop would not have.
+    fn may_store_at_exits(&self, cx: &Context<'_>, store: Value, place: &Place) -> bool {
+        let (flow, block) = (self.flow, self.function.block_of(store));
+        let is_valid = address::is_safe_to_access(cx.module, self.function, store);
+        let precedes = |edge: Predecessor| flow.dominators.dominates(block, edge.block);
+        let is_reached = || {
+            flow.latches(self.id).all(precedes)
+                && flow.loops.blocks(self.id).iter().all(|&inner| {
+                    flow.cfg
+                        .predecessors(inner)
+                        .iter()
+                        .all(|edge| !flow.cfg.is_back_edge(edge.block, inner))
+                        || flow.loops.headed_by(inner).is_some_and(|id| {
+                            id == self.id || induction::is_known_to_end(self.function, flow, id)
+                        })
+                })
+        };
+        is_valid && place.exposure == Exposure::Nothing
+            || self.exits.iter().copied().all(precedes) && (is_valid || is_reached())
+    }
+
+    /// The accesses like `store`, if nothing else in the loop may touch its place.
+    fn accesses(&self, store: Value, ty: Type, place: &Place) -> Option<Vec<Value>> {
+        let (function, model) = (self.function, &self.function[store]);
+        let mut accesses = Vec::new();
+        for &Link { value, effect } in &self.links {
+            let node = &function[value];
+            let is_alike = matches!(
+                (node.op, effect),
+                (Op::Load, Effect::Reads(_)) | (Op::Store, Effect::Writes(_))
+            ) && (node.arg(0), node.access().offset, node.access().class)
+                == (model.arg(0), model.offset(), place.class)
+                && node.args().get(1).map_or(node.ty, |&stored| function.ty(stored)) == ty;
+            if is_alike {
+                accesses.push(value);
+            } else if self.oracle.may_change(&effect, place)
+                || self.oracle.may_read(function, value, &effect, place)
+            {
+                return None;
+            }
+        }
+        Some(accesses)
+    }
+}
+
+fn apply(function: &mut Function, flow: &Flow, promotions: &[Promotion]) {
+    let mut variables = Variables::default();
+    let mut stores = Vec::new();
+    for Promotion { id, exits, accesses, base, ty, access } in promotions {
+        let (variable, location) = (variables.declare(*ty), function.location(accesses[0]));
+        let preheader = flow.preheader(*id).expect("every loop was given one");
+        let first = Cursor::new(function, preheader, location).load(*ty, *base, *access);
+        variables.write(variable, preheader, first);
+        for &value in accesses {
+            let (node, block) = (function[value], function.block_of(value));
+            if node.op == Op::Load {
+                let current = variables.read(function, variable, block);
+                function.replace(value, current);
+            } else {
+                variables.write(variable, block, node.arg(1));
+                function.remove(value);
+            }
+        }
+        stores.extend(exits.iter().map(|&exit| (exit, variable, *base, *access, location)));
+    }
+    for (exit, variable, base, access, location) in stores {
+        let block = function.split_edge(exit.block, exit.edge());
+        let last = variables.read(function, variable, block);
+        Cursor::new(function, block, location).store(base, last, access);
+    }
+    let cfg = Cfg::compute(function);
+    variables.resolve(function, &cfg, &Dominators::compute(&cfg));
+    function.apply_replacements(cfg.order());
+}

@@ -1,0 +1,85 @@
+//! The simplification of calls, from what is known of their callees.
+
+use keel_ir::{Flags, Node, Op, Param, Value};
+
+use super::Simplifier;
+use crate::analysis::calls;
+use crate::analysis::summary::Interest;
+
+/// How many earlier calls a call is compared with.
+const MOST_CALLS_COMPARED: usize = 16;
+
+impl Simplifier<'_, '_> {
+    /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
+    pub(super) fn visit_call(&mut self, call: Value) -> bool {
+        let node = self.function[call];
+        let callee_flags = self
+            .function
+            .direct_callee(call)
+            .map(|callee| self.cx.module.symbols[callee].attributes.call_flags);
+        let mut learned = callee_flags.unwrap_or(Flags::NONE);
+        if learned.intersects(Flags::NO_READ | Flags::NO_WRITE) && self.passes_memory(&node) {
+            learned = learned.without(Flags::NO_READ | Flags::NO_WRITE);
+        }
+        self.function[call] = node.with_flags(node.flags() | learned);
+        self.drop_ignored_arguments(call);
+        if let Some(equal) = self.equal_call(call) {
+            self.replace(call, equal);
+            return true;
+        }
+        self.nodes.push(call);
+
+        let ends_anyway = matches!(self.function.terminator(self.block).op, Op::CheckUnwind);
+        let goes_on = ends_anyway
+            || !self.function[call].flags().contains(Flags::NO_RETURN)
+            || node.flags().contains(Flags::MUST_TAIL);
+        self.changed |= !goes_on && self.function.terminator(self.block).op != Op::Unreachable;
+        goes_on
+    }
+
+    /// Even a `const` function reads an aggregate argument, and writes an aggregate result.
+    fn passes_memory(&self, call: &Node) -> bool {
+        self.cx
+            .module
+            .signature(call.signature())
+            .params
+            .iter()
+            .any(|param| !matches!(param, Param::Scalar(_)))
+    }
+
+    /// Arguments that the callee ignores need not be computed.
+    fn drop_ignored_arguments(&mut self, call: Value) {
+        let params = &self.cx.module.signature(self.function[call].signature()).params;
+        let interests = self.cx.shared.summaries.interests(self.function, call);
+        for (index, (&interest, param)) in (1..).zip(interests.iter().zip(params)) {
+            let is_set = self.function[self.function.operands(call)[index]].op != Op::Undefined;
+            if interest == Interest::Ignores
+                && is_set
+                && matches!(param, Param::Scalar(_))
+                && self.cx.allows("drop an argument")
+            {
+                self.function.operands_mut(call)[index] = self.function.undefined(param.ty());
+                self.changed = true;
+            }
+        }
+    }
+
+    /// An earlier call that must give the same result. If there is none, this one serves later ones.
+    fn equal_call(&mut self, call: Value) -> Option<Value> {
+        let function = &*self.function;
+        if !function[call].flags().contains(Flags::NO_READ)
+            || !calls::is_plain_query(function, call)
+        {
+            return None;
+        }
+        let is_equal = |&other: &Value| {
+            function.operands(other) == function.operands(call)
+                && function[other].signature() == function[call].signature()
+                && self.dominators.dominates(function.block_of(other), self.block)
+        };
+        let equal =
+            self.constant_calls.iter().rev().take(MOST_CALLS_COMPARED).copied().find(is_equal);
+        self.constant_calls.extend(equal.is_none().then_some(call));
+        equal.filter(|_| self.cx.allows("merge equal calls"))
+    }
+}
