@@ -87,8 +87,10 @@ impl Summary {
 fn memory_use(function: &Function, cx: &Context<'_>) -> (Option<Footprint>, Vec<Interest>) {
     let cfg = Cfg::compute(function);
     let (oracle, counts) = (Oracle::new(cx, function, &cfg), uses::use_counts(function, &cfg));
-    // Assembly can read the argument registers behind the compiler's back.
-    let is_explicit = function.asms.is_empty();
+    // Assembly can read the argument registers behind the compiler's back. A walk up the stack
+    // needs the caller's frame, which only an argument may be keeping alive.
+    let walks_frames = function.all_values().any(|value| function[value].op == Op::FrameAddress);
+    let is_explicit = function.asms.is_empty() && !walks_frames;
     let interest = |&param: &Value| match oracle.pointers.origin(param) {
         _ if counts[param.index()] == 0 && is_explicit => Interest::Ignores,
         Some(origin) if oracle.is_only_lent(function, origin.root.index()) && is_explicit => {
@@ -135,6 +137,8 @@ fn effects(function: &Function) -> Flags {
             Op::Call => (memory | Flags::WILL_RETURN).without(node.flags()),
             Op::Return => Flags::NO_RETURN,
             Op::Trap | Op::Resume | Op::InlineAsm => memory | Flags::WILL_RETURN,
+            // These differ from one call to the next.
+            Op::FrameAddress | Op::ReturnAddress => memory,
             _ if node.has_effect() => memory,
             _ => Flags::NONE,
         };

@@ -112,11 +112,8 @@ fn from_memory(
         let within =
             if native == Run::Ascending { index } else { i64::from(load.ty.bytes()) - 1 - index };
         addresses.push(i64::from(load.offset()) + within);
-        positions.push(
-            before.len()
-                - 1
-                - before.iter().rev().take(WINDOW).position(|&other| other == value)?,
-        );
+        let distance = before.iter().rev().take(WINDOW).position(|&other| other == value)?;
+        positions.push(before.len() - 1 - distance);
     }
     let ((run, offset), first, last) =
         (Run::of(&addresses)?, *positions.iter().min()?, *positions.iter().max()?);
