@@ -2,6 +2,7 @@
 
 pub mod packages;
 pub mod programs;
+pub mod sources;
 pub mod targets;
 
 use std::path::{Path, PathBuf};
@@ -31,4 +32,10 @@ pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} failed: {status}");
     Ok(())
+}
+
+/// Builds keelcc as it is released, and gives its path.
+pub fn release_keelcc() -> Result<PathBuf> {
+    run(cargo().args(["build", "--release", "--package=keelcc", "--bin=keelcc"]))?;
+    Ok(target_dir().join("release/keelcc"))
 }

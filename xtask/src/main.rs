@@ -2,6 +2,9 @@
 
 mod bench;
 mod campaign;
+mod projects;
+mod table;
+mod usage;
 
 use anyhow::Result;
 use clap::Parser;
@@ -21,6 +24,8 @@ enum Task {
     /// Search for faults at length; failing cases are kept under target/
     #[command(subcommand)]
     Campaign(campaign::Kind),
+    /// Build real projects with gcc and with keelcc, and run their own tests
+    Projects(projects::Options),
 }
 
 fn main() -> Result<()> {
@@ -34,5 +39,6 @@ fn main() -> Result<()> {
         }
         Task::Bench(options) => bench::run(&options),
         Task::Campaign(kind) => campaign::run(&kind),
+        Task::Projects(options) => projects::run(&options),
     }
 }

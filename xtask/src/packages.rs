@@ -15,13 +15,18 @@ pub struct Package {
 }
 
 impl Package {
-    fn new(name: impl Into<String>, provides: impl Into<PathBuf>) -> Package {
+    pub fn new(name: impl Into<String>, provides: impl Into<PathBuf>) -> Package {
         Package { name: name.into(), provides: provides.into() }
     }
 
-    /// A package that is named after its command.
-    pub fn command(name: &str) -> Package {
-        Package::new(name, name)
+    /// The package of a command, which most often has the command's name.
+    pub fn command(command: &str) -> Package {
+        let name = match command {
+            "ninja" => "ninja-build",
+            "libtoolize" => "libtool",
+            name => name,
+        };
+        Package::new(name, command)
     }
 
     /// A target's `gcc` or `g++`.
@@ -63,7 +68,8 @@ pub fn llvm_mca() -> Package {
 pub fn for_tests() -> Vec<Package> {
     let for_target =
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
-    TARGETS.into_iter().flat_map(for_target).chain([Package::command("make")]).collect()
+    let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc";
+    TARGETS.into_iter().flat_map(for_target).chain(tools.split(' ').map(Package::command)).collect()
 }
 
 /// Installs those of `packages` that are missing, saying which.

@@ -1,10 +1,10 @@
-//! The table of programs, and the fetching of their sources from pinned crates.
+//! The table of the benchmark's programs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 /// A C library from a crate, with a driver and workloads of our own in `bench/NAME/`.
 pub struct Program {
@@ -157,37 +157,9 @@ impl Program {
         crate::workspace().join("bench").join(self.name)
     }
 
-    /// Has cargo download the crate, unless it has it already, and returns the folder of C sources.
+    /// The folder of C sources, downloaded if need be.
     pub fn fetch(&self) -> Result<PathBuf> {
-        let dir = crate::target_dir().join("sources").join(self.package);
-        fs::create_dir_all(&dir)?;
-        let manifest = dir.join("Cargo.toml");
-        fs::write(&manifest, self.manifest())?;
-        let output = crate::cargo()
-            .args(["metadata", "--format-version=1", "--manifest-path"])
-            .arg(&manifest)
-            .output()?;
-        let messages = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "cargo cannot fetch {}:\n{messages}", self.package);
-
-        let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-        let mut packages = metadata["packages"].as_array().into_iter().flatten();
-        let path = packages
-            .find(|package| package["name"] == self.package)
-            .and_then(|package| package["manifest_path"].as_str())
-            .with_context(|| format!("cargo does not say where {} is", self.package))?;
-        Ok(Path::new(path).with_file_name(self.root))
-    }
-
-    /// A package that is never built and exists only to depend on the crate.
-    fn manifest(&self) -> String {
-        let Program { package, version, .. } = self;
-        format!(
-            "package = {{ name = 'sources', edition = '2024' }}\n\
-             lib.path = 'none.rs'\n\
-             dependencies.{package} = {{ version = '={version}', default-features = false }}\n\
-             [workspace]\n"
-        )
+        Ok(crate::sources::of_crate(self.package, self.version)?.join(self.root))
     }
 
     /// The files to compile, given the folder that [`Program::fetch`] returned.

@@ -15,10 +15,16 @@ pub struct Usage {
 }
 
 pub fn measure(command: &mut Command) -> Result<Usage> {
-    command.stdout(Stdio::piped());
+    measure_logged(command.stdout(Stdio::piped()))
+}
+
+/// The same for a command whose output may go elsewhere.
+pub fn measure_logged(command: &mut Command) -> Result<Usage> {
     let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
     let mut output = Vec::new();
-    child.stdout.take().expect("the output is piped").read_to_end(&mut output)?;
+    if let Some(mut pipe) = child.stdout.take() {
+        pipe.read_to_end(&mut output)?;
+    }
     let end = child.wait4()?;
     ensure!(end.status.success(), "{command:?} failed: {}", end.status);
     Ok(Usage {

@@ -8,7 +8,8 @@ use object::{Object, ObjectSection, SectionKind};
 use xtask::programs::Program;
 
 use super::compilers::Compiler;
-use super::{Options, median, process, progress};
+use super::{Options, median, progress};
+use crate::usage;
 
 pub struct Build {
     pub compiler: String,
@@ -46,7 +47,7 @@ pub fn build(
             for (file, object) in files.iter().zip(&objects) {
                 let mut command = compiler.command();
                 program.add_flags(&mut command, sources);
-                let usage = process::measure(command.arg("-c").arg(file).arg("-o").arg(object))?;
+                let usage = usage::measure(command.arg("-c").arg(file).arg("-o").arg(object))?;
                 *total += usage.cpu_seconds;
                 peak_bytes = usage.peak_bytes.max(peak_bytes);
                 bar.inc(1);

@@ -55,7 +55,7 @@ pub fn prepare(name: &str, target: Target, options: &Options) -> Result<Compiler
     let mut program = PathBuf::from(command);
     packages::install(&packages::toolchain(target))?;
     match command {
-        "keelcc" => program = options.keelcc.clone().map_or_else(build_keelcc, Ok)?,
+        "keelcc" => program = options.keelcc.clone().map_or_else(xtask::release_keelcc, Ok)?,
         "gcc" => program = target.tool("gcc").into(),
         "clang-19" | "tcc" => packages::install(&[Package::command(command)])?,
         _ => {}
@@ -67,9 +67,4 @@ pub fn prepare(name: &str, target: Target, options: &Options) -> Result<Compiler
         target_options.extend((command != "gcc").then(|| target.option()));
     }
     Ok(Compiler { target_options, name: name.to_owned(), is_keelcc: command == "keelcc", program })
-}
-
-fn build_keelcc() -> Result<PathBuf> {
-    xtask::run(xtask::cargo().args(["build", "--release", "--package=keelcc", "--bin=keelcc"]))?;
-    Ok(xtask::target_dir().join("release/keelcc"))
 }

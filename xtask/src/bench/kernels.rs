@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 use xtask::packages;
 use xtask::targets::AARCH64;
 
+use super::Options;
 use super::compilers::{self, Compiler};
 use super::report::{Row, print_table};
-use super::{Options, process};
+use crate::usage;
 
 const CPU: &str = "-mcpu=cortex-a55";
 
@@ -50,7 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
 fn assembly(compiler: &Compiler) -> Result<String> {
     let source = xtask::workspace().join("bench/kernels.c");
     Ok(String::from_utf8(
-        process::measure(compiler.command().args([CPU, "-S", "-o", "-"]).arg(source))?.output,
+        usage::measure(compiler.command().args([CPU, "-S", "-o", "-"]).arg(source))?.output,
     )?)
 }
 
@@ -68,7 +69,7 @@ fn cycles(instructions: &str, scratch: &Path) -> Result<f64> {
     fs::write(scratch, instructions)?;
     let mut mca = Command::new("llvm-mca-19");
     mca.args(["-mtriple=aarch64", CPU, &format!("-iterations={ITERATIONS}")]).arg(scratch);
-    let report = String::from_utf8(process::measure(&mut mca)?.output)?;
+    let report = String::from_utf8(usage::measure(&mut mca)?.output)?;
     let total = report
         .lines()
         .find_map(|line| line.strip_prefix("Total Cycles:"))

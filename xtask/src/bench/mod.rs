@@ -5,7 +5,6 @@ mod build;
 mod compilers;
 mod kernels;
 mod plot;
-mod process;
 mod report;
 mod scheduler;
 mod workload;

@@ -106,13 +106,5 @@ pub fn print_table(title: &str, compilers: &[Compiler], rows: &[Row]) {
             .map(|row| line(&row.title, &row.reference, &|compiler| shown(row.ratio(compiler)))),
     );
     lines.push(line("geometric mean", "", &|compiler| shown(Some(geometric_mean(rows, compiler)))));
-
-    let width = |cell: usize| lines.iter().map(|line| line[cell].len()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
-    lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
-    println!();
-    for line in lines {
-        let cells = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}"));
-        println!("| {} |", cells.collect::<Vec<_>>().join(" | "));
-    }
+    crate::table::print(lines);
 }

@@ -13,7 +13,8 @@ use xtask::programs::Program;
 use xtask::targets::Target;
 
 use super::build::Build;
-use super::{Options, median, process, progress};
+use super::{Options, median, progress};
+use crate::usage;
 
 /// Repetitions that take about half a second.
 const TIMED_SCALE: &str = "10";
@@ -58,9 +59,8 @@ impl Workload<'_> {
         scale: &str,
         expected: &mut Option<Vec<u8>>,
     ) -> Result<f64> {
-        let usage = process::measure(
-            command.current_dir(self.program.bench_dir()).args([self.name, scale]),
-        )?;
+        let usage =
+            usage::measure(command.current_dir(self.program.bench_dir()).args([self.name, scale]))?;
         ensure!(
             *expected.get_or_insert_with(|| usage.output.clone()) == usage.output,
             "{command:?} does not print what {} prints",

@@ -1,0 +1,90 @@
+//! `cargo xtask projects`: real projects, unpatched, built by their own build systems with `CC` set
+//! to gcc and to keelcc. Each test that passes with gcc must pass with keelcc.
+
+mod site;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
+use xtask::packages::{self, Package};
+
+use site::{Site, Verdicts};
+use table::{PROJECTS, Project};
+
+/// How many of a project's failing tests are named; the log has them all.
+const FAILURES_SHOWN: usize = 20;
+
+const HEADING: [&str; 7] =
+    ["Project", "Built by", "Tests passed", "Fail with gcc too", "gcc", "keelcc", "Ratio"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only these [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(PROJECTS.iter().map(|project| project.name)))]
+    names: Vec<String>,
+    /// Use this keelcc instead of building one in release mode
+    #[arg(long, value_name = "PATH")]
+    keelcc: Option<PathBuf>,
+    /// Take gcc's builds and test results from the last run, where there are any
+    #[arg(long)]
+    reuse: bool,
+    /// Build, and run no tests
+    #[arg(long)]
+    no_tests: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let keelcc = options.keelcc.clone().map_or_else(xtask::release_keelcc, Ok)?;
+    let keelcc = keelcc.canonicalize().context("cannot find keelcc")?;
+    let is_chosen = |project: &&Project| {
+        options.names.is_empty() || options.names.iter().any(|name| name == project.name)
+    };
+    let mut lines = vec![HEADING.map(String::from).into()];
+    let mut failed = Vec::new();
+    for project in PROJECTS.iter().filter(is_chosen) {
+        match compare(project, &keelcc, options) {
+            Ok(line) => lines.push(line),
+            Err(error) => {
+                eprintln!("{}: {error:#}", project.name);
+                failed.push(project.name);
+            }
+        }
+    }
+    crate::table::print(lines);
+    ensure!(failed.is_empty(), "these fail: {}", failed.join(", "));
+    Ok(())
+}
+
+/// The project's line of the table.
+fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<String>> {
+    let needed = project.packages.iter().map(|&(name, provides)| Package::new(name, provides));
+    packages::install(&needed.chain(["gcc", "make"].map(Package::command)).collect::<Vec<_>>())?;
+    let (ours, gccs) = (Site::new(project, keelcc), Site::new(project, "gcc".as_ref()));
+
+    eprintln!("{}: building", project.name);
+    let our_seconds = ours.build()?;
+    let gcc_seconds =
+        gccs.earlier_build().filter(|_| options.reuse).map_or_else(|| gccs.build(), Ok)?;
+    let mut counts = ["-".to_owned(), "-".to_owned()];
+    if !options.no_tests {
+        eprintln!("{}: testing", project.name);
+        let verdicts = ours.test()?;
+        let expected = gccs.earlier_tests().map_or_else(|| gccs.test(), Ok)?;
+        judge(&verdicts, &expected).with_context(|| format!("see {}", ours.dir.display()))?;
+        counts = [verdicts.passed.len(), verdicts.failed.len()].map(|count| count.to_string());
+    }
+    let names = [project.name, project.build_system].map(String::from);
+    let times = [gcc_seconds, our_seconds].map(|seconds| format!("{seconds:.1} s"));
+    Ok([&names[..], &counts, &times, &[format!("{:.2}", our_seconds / gcc_seconds)]].concat())
+}
+
+/// A test that is skipped or never reached fails too, unless the same happens with gcc.
+fn judge(ours: &Verdicts, gccs: &Verdicts) -> Result<()> {
+    ensure!(!gccs.passed.is_empty(), "no test passes with gcc");
+    let failures = &(&ours.failed - &gccs.failed) | &(&gccs.passed - &ours.passed);
+    let shown: Vec<_> = failures.iter().take(FAILURES_SHOWN).map(String::as_str).collect();
+    ensure!(shown.is_empty(), "{} tests pass only with gcc:\n{}", failures.len(), shown.join("\n"));
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! One project with one compiler: building it, and running its tests.
+//!
+//! All is kept in `target/projects/PROJECT/COMPILER`: the `tree`, `build.log`, `tests.log`, and the
+//! figures, so that gcc's need be found only once.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::table::Project;
+
+/// Turns a test that hangs into one that fails.
+const PATIENCE: &str = "1h";
+
+/// In `tests.log`, one of these and a command begin that command's output.
+const SUCCEEDED: &str = "#### succeeded: ";
+const FAILED: &str = "#### failed: ";
+
+pub struct Site<'a> {
+    project: &'a Project,
+    compiler: &'a Path,
+    pub dir: PathBuf,
+}
+
+/// The names of the tests, each after the command that runs it.
+#[derive(Default)]
+pub struct Verdicts {
+    pub passed: BTreeSet<String>,
+    /// Also each command that fails as a whole.
+    pub failed: BTreeSet<String>,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(project: &'a Project, compiler: &'a Path) -> Site<'a> {
+        let name = compiler.file_name().unwrap_or_default();
+        let dir = xtask::target_dir().join("projects").join(project.name).join(name);
+        Site { project, compiler, dir }
+    }
+
+    /// Builds from fresh sources, and gives the CPU seconds of configuring and building.
+    pub fn build(&self) -> Result<f64> {
+        if self.dir.exists() {
+            fs::remove_dir_all(&self.dir)?;
+        }
+        fs::create_dir_all(&self.dir)?;
+        (self.project.unpack)(&self.dir.join("tree"))?;
+        let path = self.dir.join("build.log");
+        let log = File::create(&path)?;
+        let mut seconds = 0.0;
+        for step in self.project.build {
+            let mut command = self.command(step, &log)?;
+            let usage = crate::usage::measure_logged(&mut command);
+            seconds += usage.with_context(|| format!("see {}", path.display()))?.cpu_seconds;
+        }
+        fs::write(self.dir.join("seconds"), seconds.to_string())?;
+        Ok(seconds)
+    }
+
+    /// What an earlier [`Site::build`] gave.
+    pub fn earlier_build(&self) -> Option<f64> {
+        fs::read_to_string(self.dir.join("seconds")).ok()?.parse().ok()
+    }
+
+    pub fn test(&self) -> Result<Verdicts> {
+        let commands = (self.project.tests)(&self.dir.join("tree"))?;
+        let runs = commands.par_iter().with_max_len(1).map(|command| self.run_tests(command));
+        let log = runs.collect::<Result<String>>()?;
+        fs::write(self.dir.join("tests.log"), &log)?;
+        Ok(self.read_verdicts(&log))
+    }
+
+    /// What an earlier [`Site::test`] gave.
+    pub fn earlier_tests(&self) -> Option<Verdicts> {
+        Some(self.read_verdicts(&fs::read_to_string(self.dir.join("tests.log")).ok()?))
+    }
+
+    /// The command's part of the log.
+    fn run_tests(&self, command: &str) -> Result<String> {
+        let output = tempfile::NamedTempFile::new_in(&self.dir)?;
+        let limited = format!("timeout {PATIENCE} {command}");
+        let status = self.command(&limited, output.as_file())?.status()?;
+        let heading = if status.success() { SUCCEEDED } else { FAILED };
+        Ok(format!("{heading}{command}\n{}\n", String::from_utf8_lossy(&fs::read(&output)?)))
+    }
+
+    fn read_verdicts(&self, log: &str) -> Verdicts {
+        let mut verdicts = Verdicts::default();
+        let mut command = "";
+        for line in log.lines() {
+            if let Some(next) = line.strip_prefix(SUCCEEDED) {
+                command = next;
+            } else if let Some(next) = line.strip_prefix(FAILED) {
+                command = next;
+                verdicts.failed.insert(command.to_owned());
+            } else if let Some((name, passed)) = (self.project.verdict)(line) {
+                let set = if passed { &mut verdicts.passed } else { &mut verdicts.failed };
+                set.insert(format!("{command}: {name}"));
+            }
+        }
+        verdicts
+    }
+
+    fn command(&self, words: &str, log: &File) -> Result<Command> {
+        let compiler = self.compiler.to_string_lossy();
+        let mut words = words.split(' ').map(|word| word.replace("$CC", &compiler));
+        let mut command = Command::new(words.next().context("a command is empty")?);
+        command.args(words).current_dir(self.dir.join("tree"));
+        command.env("CC", self.compiler).env("TERM", "dumb");
+        command.env("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?));
+        // Or the sources would take the checkout around them for their own repository.
+        command.env("GIT_CEILING_DIRECTORIES", &self.dir);
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        Ok(command)
+    }
+}

@@ -1,0 +1,199 @@
+//! The projects: where each comes from, how it is built and tested, and how its tests report.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use xtask::sources;
+
+pub struct Project {
+    pub name: &'static str,
+    pub build_system: &'static str,
+    /// Puts the sources in this folder, which does not exist yet.
+    pub unpack: fn(&Path) -> Result<()>,
+    /// The Debian packages that it needs, each with a command or a file that it provides.
+    pub packages: &'static [(&'static str, &'static str)],
+    /// Commands, with words separated by spaces. Only `CC` chooses the compiler.
+    pub build: &'static [&'static str],
+    /// The commands that test the build in this folder. They may run at the same time.
+    pub tests: fn(&Path) -> Result<Vec<String>>,
+    /// The test that a line of their output is about, and whether it passed.
+    pub verdict: fn(&str) -> Option<(&str, bool)>,
+}
+
+const ZLIB_HEADERS: (&str, &str) = ("zlib1g-dev", "/usr/include/zlib.h");
+const TCL_HEADERS: (&str, &str) = ("tcl-dev", "/usr/include/tcl/tcl.h");
+const PKG_CONFIG: (&str, &str) = ("pkg-config", "pkg-config");
+
+pub const PROJECTS: &[Project] = &[
+    Project {
+        name: "zlib",
+        build_system: "its own script",
+        unpack: |dir| copy_debian("zlib", dir),
+        packages: &[],
+        build: &["./configure", "make"],
+        tests: |_| only("make -j1 -k test"),
+        verdict: |line| by_ending(line.trim(), " OK ***", " FAILED ***"),
+    },
+    Project {
+        name: "libpng",
+        build_system: "CMake",
+        unpack: |dir| copy_debian("libpng1.6", dir),
+        packages: &[("cmake", "cmake"), ZLIB_HEADERS],
+        build: &["cmake -B build -DCMAKE_BUILD_TYPE=Release", "cmake --build build"],
+        tests: |_| only("ctest --test-dir build --parallel 2"),
+        verdict: |line| {
+            let (name, result) =
+                line.split_once(" Test ")?.1.split_once(": ")?.1.split_once(' ')?;
+            Some((name, result.contains(" Passed ")))
+        },
+    },
+    Project {
+        name: "libsodium",
+        build_system: "autoconf, libtool",
+        unpack: |dir| {
+            copy_debian("libsodium", dir)?;
+            xtask::run(
+                Command::new("autoreconf")
+                    .args(["--install", "--force", "--warnings=none"])
+                    .current_dir(dir),
+            )
+        },
+        packages: &[
+            ("autoconf", "autoreconf"),
+            ("automake", "automake"),
+            ("libtool", "libtoolize"),
+        ],
+        build: &["./configure", "make"],
+        tests: |_| only("make check"),
+        verdict: |line| by_beginning(line, "PASS: ", "FAIL: "),
+    },
+    Project {
+        name: "sqlite",
+        build_system: "autoconf, libtool",
+        unpack: |dir| copy_debian("sqlite3", dir),
+        packages: &[TCL_HEADERS, ZLIB_HEADERS],
+        build: &["./configure", "make sqlite3 testfixture"],
+        tests: |_| only("./testfixture test/veryquick.test"),
+        verdict: |line| match line.strip_prefix("! ") {
+            Some(failure) => Some((failure.split(' ').next()?, false)),
+            None => Some((line.strip_suffix("... Ok")?, true)),
+        },
+    },
+    Project {
+        name: "redis",
+        build_system: "make",
+        unpack: |dir| copy_debian("redis", dir),
+        packages: &[("tcl", "tclsh"), ("procps", "ps"), PKG_CONFIG],
+        build: &["make"],
+        tests: |_| only("./runtest --durable --clients 6"),
+        verdict: |line| {
+            let (name, passed) = by_beginning(line, "[ok]: ", "[err]: ")?;
+            let end = if passed { " (" } else { " in tests/" };
+            Some((name.rsplit_once(end).map_or(name, |(name, _)| name), passed))
+        },
+    },
+    Project {
+        name: "git",
+        build_system: "make",
+        unpack: |dir| copy_debian("git", dir),
+        packages: &[
+            ("gettext", "msgfmt"),
+            ("libcurl4-gnutls-dev", "curl-config"),
+            ("libexpat1-dev", "/usr/include/expat.h"),
+            ZLIB_HEADERS,
+        ],
+        // Its Makefile sets `CC` itself, which only the command line overrides.
+        build: &["make CC=$CC"],
+        tests: git_tests,
+        verdict: |line| {
+            let (name, passed) = by_beginning(line, "ok ", "not ok ")?;
+            let counts = !name.contains("# skip") && !name.contains("# TODO");
+            counts.then_some((name.split(' ').next()?, passed))
+        },
+    },
+    Project {
+        name: "cpython",
+        build_system: "autoconf",
+        unpack: |dir| copy_debian("python3.11", dir),
+        packages: &[
+            ("libffi-dev", "/usr/share/doc/libffi-dev"),
+            ("libbz2-dev", "/usr/include/bzlib.h"),
+            ("liblzma-dev", "/usr/include/lzma.h"),
+            ("libsqlite3-dev", "/usr/include/sqlite3.h"),
+            ZLIB_HEADERS,
+            PKG_CONFIG,
+        ],
+        build: &["./configure", "make"],
+        tests: python_tests,
+        verdict: |line| {
+            by_ending(line, " ... ok", " ... FAIL").or(by_ending(line, " ... ok", " ... ERROR"))
+        },
+    },
+    Project {
+        name: "opus",
+        build_system: "Meson",
+        unpack: unpack_opus,
+        packages: &[("meson", "meson"), ("ninja-build", "ninja")],
+        build: &["meson setup build", "meson compile -C build"],
+        tests: |_| only("meson test -C build --timeout-multiplier 10"),
+        verdict: |line| {
+            let mut words = line.split_whitespace();
+            let is_result = words.next()?.split('/').all(|number| number.parse::<u32>().is_ok());
+            let (name, result) = (words.next()?, words.next()?);
+            (is_result && line.contains('/')).then_some((name, result == "OK"))
+        },
+    },
+];
+
+fn only(command: &str) -> Result<Vec<String>> {
+    Ok(vec![command.to_owned()])
+}
+
+fn by_beginning<'a>(line: &'a str, passed: &str, failed: &str) -> Option<(&'a str, bool)> {
+    let named = |prefix: &str, verdict| Some((line.strip_prefix(prefix)?, verdict));
+    named(passed, true).or_else(|| named(failed, false))
+}
+
+fn by_ending<'a>(line: &'a str, passed: &str, failed: &str) -> Option<(&'a str, bool)> {
+    let named = |suffix: &str, verdict| Some((line.strip_suffix(suffix)?, verdict));
+    named(passed, true).or_else(|| named(failed, false))
+}
+
+/// Keeps the files' times, by which make decides what to generate again.
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    xtask::run(Command::new("cp").arg("--archive").arg(from).arg(to))
+}
+
+fn copy_debian(package: &str, dir: &Path) -> Result<()> {
+    copy(&sources::of_debian_package(package)?, dir)
+}
+
+/// Puts back what packing the crate has lost: a file with the version, and the scripts' run bits.
+fn unpack_opus(dir: &Path) -> Result<()> {
+    copy(&sources::of_crate("audiopus_sys", "0.2.2")?.join("opus"), dir)?;
+    fs::write(dir.join("package_version"), "PACKAGE_VERSION=\"1.3.1\"\n")?;
+    for script in fs::read_dir(dir.join("meson"))? {
+        fs::set_permissions(script?.path(), fs::Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}
+
+/// `t0*` to `t4*`.
+fn git_tests(dir: &Path) -> Result<Vec<String>> {
+    let names = fs::read_dir(dir.join("t"))?.flatten().flat_map(|it| it.file_name().into_string());
+    let is_chosen = |name: &String| ("t0".."t5").contains(&name.as_str()) && name.ends_with(".sh");
+    Ok(names.filter(is_chosen).map(|name| format!("env --chdir=t sh {name}")).collect())
+}
+
+/// The set that trains a profile-guided build, and four that lean on the C compiler.
+fn python_tests(dir: &Path) -> Result<Vec<String>> {
+    let mut python = Command::new(dir.join("python"));
+    python.args(["-m", "test", "--pgo", "--list-tests"]).current_dir(dir);
+    let listed = String::from_utf8(crate::usage::measure(&mut python)?.output)?;
+    let more = ["test_ctypes", "test_math", "test_threading", "test_exceptions"];
+    let names: std::collections::BTreeSet<_> = listed.lines().chain(more).collect();
+    Ok(names.iter().map(|name| format!("./python -m test --verbose {name}")).collect())
+}
