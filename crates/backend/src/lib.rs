@@ -87,6 +87,8 @@ pub fn compile(
         byte_order: machine.target().byte_order,
         function_sections: options.function_sections,
         data_sections: options.data_sections,
+        marks_branch_targets: options.generator.mark_branch_targets,
+        allows_shadow_stack: options.generator.shadow_stack,
     };
     let bytes = clock.run("write", &module.name, || match format {
         Format::Object => keel_emit::object(&unit),
@@ -119,6 +121,16 @@ pub fn run_passes(
         .install(|| keel_opt::run_passes(module, machine.target(), &options.optimizer, passes))?)
 }
 
+/// The default of [`Options::threads`]: as many as there are processors, and work for them.
+pub fn useful_threads(module: &Module) -> NonZero<usize> {
+    let nodes: usize = module.defined_functions().map(|function| function.value_count()).sum();
+    let one = NonZero::<usize>::MIN;
+    match NonZero::new(nodes / NODES_PER_THREAD).filter(|&useful| useful > one) {
+        Some(useful) => std::thread::available_parallelism().unwrap_or(one).min(useful),
+        None => one,
+    }
+}
+
 /// Checks the module, and starts as many threads as it can keep busy.
 fn prepare(module: &Module, options: &Options) -> Result<rayon::ThreadPool, Error> {
     if options.optimizer.verify {
@@ -126,11 +138,9 @@ fn prepare(module: &Module, options: &Options) -> Result<rayon::ThreadPool, Erro
     } else {
         ir::verify::symbols(module)
     }?;
-    let nodes: usize = module.defined_functions().map(|function| function.value_count()).sum();
-    let threads = match (options.threads, nodes / NODES_PER_THREAD) {
-        (Some(threads), _) => threads.get().min(module.defined_functions().count()).max(1),
-        (None, 0 | 1) => 1,
-        (None, useful) => std::thread::available_parallelism().map_or(1, NonZero::get).min(useful),
+    let threads = match options.threads {
+        Some(threads) => threads.get().min(module.defined_functions().count()).max(1),
+        None => useful_threads(module).get(),
     };
     let builder =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK_BYTES);

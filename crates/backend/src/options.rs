@@ -20,7 +20,7 @@ pub enum Format {
 pub struct Options {
     pub format: Format,
     pub optimizer: OptimizerOptions,
-    /// Whether it optimizes, verifies and prints assembly follows from `optimizer` and `format`.
+    /// Whether it optimizes, verifies, probes and prints assembly follows from `optimizer` and `format`.
     pub generator: GeneratorOptions,
     /// By default, as many as there are processors and work for them.
     pub threads: Option<NonZero<usize>>,
@@ -36,6 +36,7 @@ impl Options {
         options.optimize = self.optimizer.level != Level::None;
         options.optimize_size = self.optimizer.level == Level::Size;
         options.verify = self.optimizer.verify;
+        options.probe_stack = self.optimizer.probe_stack;
         options.assembly = format == Format::Assembly;
         options
     }

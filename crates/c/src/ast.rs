@@ -166,8 +166,7 @@ pub enum Intrinsic {
     /// The argument, which is likely to be true, or false.
     Expect(bool),
     IsConstant,
-    /// Whether the answer for an unknown object is zero.
-    ObjectSize(bool),
+    ObjectSize(Extent),
     Trap,
     Unreachable,
     Alloca(u32),
@@ -190,6 +189,14 @@ pub enum Intrinsic {
     AtomicUpdate(AtomicOp, Ordering),
     CompareExchange(Ordering),
     Fence(Ordering),
+}
+
+/// What `__builtin_object_size` asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    MostInObject,
+    MostInMember,
+    LeastInObject,
 }
 
 #[derive(Clone, Copy)]
@@ -368,6 +375,8 @@ pub struct Function {
     pub end: Pos,
     /// Whether it uses `__builtin_va_arg_pack`, and so exists only where it is called.
     pub forwards_arguments: bool,
+    /// Whether it asks for the size of a member, as glibc's fortified string functions do.
+    pub measures_members: bool,
 }
 
 #[derive(Clone, Copy)]

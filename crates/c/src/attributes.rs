@@ -38,11 +38,13 @@ bitflags::bitflags! {
         const WRAPV = 1 << 23;
         const NO_STRICT_ALIASING = 1 << 24;
         const CONSTEXPR = 1 << 25;
+        const STACK_GUARD = 1 << 26;
+        const NO_STACK_GUARD = 1 << 27;
     }
 }
 
 impl Marks {
-    /// What the options of an `optimize` attribute or pragma define that is otherwise undefined.
+    /// What the options of an `optimize` attribute or pragma change of a function's meaning.
     pub fn of_options(options: &[u8]) -> Marks {
         let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
         let mut marks = Marks::empty();
@@ -51,6 +53,7 @@ impl Marks {
             (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow"),
         );
         marks.set(Marks::NO_STRICT_ALIASING, names("no-strict-aliasing"));
+        marks.set(Marks::NO_STACK_GUARD, names("no-stack-protector"));
         marks
     }
 }
@@ -168,6 +171,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"may_alias" => Attribute::Mark(Marks::MAY_ALIAS),
         b"mode" => Attribute::Mode,
         b"no_instrument_function" => Attribute::Mark(Marks::NO_INSTRUMENTATION),
+        b"no_stack_protector" => Attribute::Mark(Marks::NO_STACK_GUARD),
         b"nocommon" => Attribute::Mark(Marks::NO_COMMON),
         b"noinline" => Attribute::Mark(Marks::NO_INLINE),
         b"noipa" => Attribute::Mark(Marks::NO_INLINE | Marks::USED),
@@ -179,6 +183,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"returns_twice" => Attribute::Mark(Marks::RETURNS_TWICE),
         b"scalar_storage_order" => Attribute::StorageOrder,
         b"section" => Attribute::Section,
+        b"stack_protect" => Attribute::Mark(Marks::STACK_GUARD),
         b"symver" => Attribute::SymbolVersion,
         b"tls_model" => Attribute::TlsModel,
         b"transparent_union" => Attribute::Mark(Marks::TRANSPARENT_UNION),
@@ -214,7 +219,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"no_sanitize_undefined"
         | b"no_split_stack"
         | b"no_stack_limit"
-        | b"no_stack_protector"
         | b"noclone"
         | b"nodiscard"
         | b"nonnull"
@@ -239,7 +243,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"naked"
         | b"no_caller_saved_registers"
         | b"patchable_function_entry"
-        | b"stack_protect"
         | b"target"
         | b"target_clones"
         | b"zero_call_used_regs" => Attribute::Refused,

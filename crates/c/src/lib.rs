@@ -27,6 +27,7 @@ use bumpalo::Bump;
 use keel_ir::{Module, Target};
 
 use diagnostics::Result;
+pub use diagnostics::warning_names;
 pub use options::{
     Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
 };

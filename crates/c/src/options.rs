@@ -88,6 +88,10 @@ pub struct Options {
     /// Whether `-E` prints line markers (`-P` clears it).
     pub line_markers: bool,
     pub macro_dump: MacroDump,
+    /// `-C`.
+    pub keep_comments: bool,
+    /// `-MG`: a header that is missing counts as read, and as empty.
+    pub assume_generated: bool,
     /// Seconds since 1970, in UTC, for `__DATE__` and `__TIME__`; the clock's if `None`.
     pub timestamp: Option<i64>,
     /// `-fmacro-prefix-map=OLD=NEW`, for `__FILE__`; the last match wins.
@@ -107,6 +111,10 @@ pub struct Options {
     pub position_independence: PositionIndependence,
     /// `-fwrapv`.
     pub wrapv: bool,
+    /// `-frounding-math`: floating-point operations run where they stand, in that moment's mode.
+    pub rounding_math: bool,
+    /// Cleared by `-fno-math-errno`.
+    pub math_errno: bool,
     /// Whether accesses carry type-based alias classes.
     pub strict_aliasing: bool,
     /// `-f[un]signed-char`; the target's choice if `None`.
@@ -155,6 +163,8 @@ impl Default for Options {
             assembly: false,
             line_markers: true,
             macro_dump: MacroDump::None,
+            keep_comments: false,
+            assume_generated: false,
             timestamp: None,
             file_prefix_map: Vec::new(),
             standard: Standard::C17,
@@ -165,6 +175,8 @@ impl Default for Options {
             optimize_size: false,
             position_independence: PositionIndependence::Executable,
             wrapv: false,
+            rounding_math: false,
+            math_errno: true,
             strict_aliasing: true,
             char_is_signed: None,
             short_enums: false,

@@ -20,6 +20,13 @@ pub struct Options {
     pub red_zone: bool,
     /// Call other modules through the procedure linkage table, not through the offset table.
     pub plt: bool,
+    /// Touch each page of a large frame in turn.
+    pub probe_stack: bool,
+    /// On x86-64: mark each place that an indirect jump or call may reach, and say in the object
+    /// that the processor may refuse all others.
+    pub mark_branch_targets: bool,
+    /// On x86-64: say in the object that the processor may check returns against a shadow stack.
+    pub shadow_stack: bool,
     /// Schedule before register allocation, when optimizing.
     pub schedule_before: bool,
     /// Schedule after register allocation, when optimizing.
@@ -43,6 +50,9 @@ impl Default for Options {
             frame_pointer: false,
             red_zone: true,
             plt: true,
+            probe_stack: false,
+            mark_branch_targets: false,
+            shadow_stack: false,
             schedule_before: true,
             schedule_after: true,
             selector: None,

@@ -11,7 +11,7 @@ use keel_ir::{
 
 use crate::layout::{self, Class, Content, Item, PERSONALITY, Section};
 use crate::unwind::PERSONALITY_ENCODING;
-use crate::{Error, PRODUCER, Unit};
+use crate::{Error, PRODUCER, Unit, properties};
 
 /// How many bytes of data go on one line.
 const BYTES_PER_LINE: usize = 64;
@@ -29,7 +29,10 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     if object::elf::Machine(unit.format.machine) == object::elf::EM_SPARCV9 {
         writer.text.extend(SPARC_SCRATCH_REGISTERS);
     }
-    writer.unit(&sections).expect("writing to memory cannot fail");
+    writer
+        .unit(&sections)
+        .and_then(|()| writer.properties(unit))
+        .expect("writing to memory cannot fail");
     Ok(writer.text)
 }
 
@@ -66,6 +69,13 @@ impl<'a> Writer<'a> {
         self.placeless_symbols()?;
         self.string_directive(".ident", PRODUCER.as_bytes())?;
         writeln!(self.text, "\t.section\t.note.GNU-stack,\"\",@progbits")
+    }
+
+    fn properties(&mut self, unit: &Unit<'_>) -> io::Result<()> {
+        let Some(words) = properties::words(unit) else { return Ok(()) };
+        writeln!(self.text, "\t.section\t{},{}", properties::SECTION, attributes(Class::Note))?;
+        writeln!(self.text, "\t.balign\t{}", layout::POINTER_BYTES)?;
+        words.iter().try_for_each(|word| writeln!(self.text, "\t.4byte\t{word:#x}"))
     }
 
     fn item(&mut self, item: &Item<'_>) -> io::Result<()> {

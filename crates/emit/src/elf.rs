@@ -12,7 +12,7 @@ use object::{SymbolFlags, SymbolScope, elf};
 
 use crate::layout::{self, Class, Content, PERSONALITY, POINTER_BYTES, Section};
 use crate::unwind::Referent;
-use crate::{Error, PRODUCER, Unit, unwind};
+use crate::{Error, PRODUCER, Unit, properties, unwind};
 
 /// Every target's `R_*_NONE`. It gets its symbol into the table, and is not written.
 const NAMES_ONLY: u32 = 0;
@@ -366,6 +366,12 @@ impl<'u, 'a> Writer<'u, 'a> {
     }
 
     fn add_notes(&mut self) {
+        if let Some(words) = properties::words(self.unit) {
+            let id =
+                self.file.add_section(Vec::new(), properties::SECTION.into(), SectionKind::Note);
+            self.file.section_mut(id).flags = section_flags(Class::Note);
+            self.file.set_section_data(id, words.map(u32::to_le_bytes).concat(), POINTER_BYTES);
+        }
         let comment =
             self.file.add_section(Vec::new(), b".comment".to_vec(), SectionKind::OtherString);
         self.file.set_section_data(comment, format!("\0{PRODUCER}\0").into_bytes(), 1);

@@ -6,6 +6,7 @@
 mod assembly;
 mod elf;
 mod layout;
+mod properties;
 mod unwind;
 
 use cranelift_entity::SecondaryMap;
@@ -28,6 +29,10 @@ pub struct Unit<'a> {
     pub function_sections: bool,
     /// So does each object.
     pub data_sections: bool,
+    /// Every target of an indirect jump is marked, so an x86-64 processor may check that.
+    pub marks_branch_targets: bool,
+    /// It may check returns against a shadow stack.
+    pub allows_shadow_stack: bool,
 }
 
 #[derive(Debug, thiserror::Error)]

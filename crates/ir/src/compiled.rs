@@ -9,6 +9,10 @@ use std::fmt;
 
 use crate::{Label, Location, Symbol};
 
+/// The distance between probes of the stack: half of the smallest page. The other half is for the
+/// frames that are too small to be probed.
+pub const PROBE_STEP: u32 = 2048;
+
 /// One function's machine code and everything that describes it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompiledFunction {

@@ -180,6 +180,7 @@ fn generic_cost(node: &Node) -> Cost {
         | Op::StackRestore
         | Op::FrameAddress
         | Op::ReturnAddress
+        | Op::StackGuard
         | Op::LandingPad => Cost::new(1, 1),
         Op::VaStart | Op::VaArg => Cost::new(8, 8),
 

@@ -113,6 +113,7 @@ impl Shape {
             Alloca => (Untyped, &[SIZE], PTR),
             VaArg => (Untyped, &[PTR], PTR),
             Prefetch | StackRestore | VaStart | IndirectJump | Resume => (Untyped, &[PTR], VOID),
+            StackGuard => (Untyped, &[], SIZE),
             ThreadLocalAddress | StackSave | FrameAddress | ReturnAddress | LandingPad => {
                 (Untyped, &[], PTR)
             }

@@ -41,6 +41,8 @@ pub struct Target {
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether a frame address points to the caller's frame address, followed by the return address.
     pub chains_frames: bool,
+    /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
+    pub stack_guard_symbol: Option<&'static str>,
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
     /// The widest type that one instruction loads or stores: small copies and fills use it.

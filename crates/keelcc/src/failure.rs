@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use keel_backend::ir::pass_clock::InternalError;
 
+use crate::output;
+
 const NOT_YOUR_FAULT: &str = "note: this is a fault in Keel, not in the input; please report it";
 
 /// An error whose messages have been printed already.
@@ -28,7 +30,7 @@ pub fn guard(
         // Whoever catches the panic prints its message, with the pass and the function.
         panic::set_hook(Box::new(move |panic| {
             if let Some(location) = panic.location() {
-                eprintln!("{name}: note: a check failed at {location}");
+                output::tell(format!("{name}: note: a check failed at {location}\n"));
             }
         }));
     }
@@ -37,7 +39,7 @@ pub fn guard(
         Ok(Err(error)) => report(name, &error),
         Err(panic) => {
             let error = InternalError::from_panic(panic, "driver", "the command line");
-            eprintln!("{name}: {error}\n{name}: {NOT_YOUR_FAULT}");
+            output::tell(format!("{name}: {error}\n{name}: {NOT_YOUR_FAULT}\n"));
         }
     }
     ExitCode::FAILURE
@@ -46,10 +48,10 @@ pub fn guard(
 pub fn report(name: &str, error: &anyhow::Error) {
     match error.downcast_ref::<keel_backend::Error>() {
         Some(error) if error.is_internal() => {
-            eprintln!("{name}: {error}\n{name}: {NOT_YOUR_FAULT}")
+            output::tell(format!("{name}: {error}\n{name}: {NOT_YOUR_FAULT}\n"))
         }
-        Some(error) => eprintln!("{}: error: {error}", error.place().unwrap_or(name)),
+        Some(error) => output::tell(format!("{}: error: {error}\n", error.place().unwrap_or(name))),
         None if error.is::<Reported>() => {}
-        None => eprintln!("{name}: error: {error:#}"),
+        None => output::tell(format!("{name}: error: {error:#}\n")),
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use keel_backend::ir::{self, Module};
 
 use crate::failure::Reported;
-use crate::output::STANDARD_STREAM;
+use crate::output::{self, STANDARD_STREAM};
 
 /// What messages call standard input.
 pub const STANDARD_INPUT_NAME: &str = "<stdin>";
@@ -36,7 +36,11 @@ pub fn read_ir(path: &Path) -> Result<Module> {
         let before = String::from_utf8_lossy(&before[before.len().saturating_sub(EXCERPT_BYTES)..]);
         let after = String::from_utf8_lossy(&after[..after.len().min(EXCERPT_BYTES)]);
         let indent = before.replace(|c| c != '\t', " ");
-        eprintln!("{}:{error}\n{before}{}\n{indent}^", name.display(), after.trim_end());
+        output::tell(format!(
+            "{}:{error}\n{before}{}\n{indent}^\n",
+            name.display(),
+            after.trim_end()
+        ));
         anyhow!(Reported)
     })
 }

@@ -91,7 +91,7 @@ impl Interpret {
         }
         output::write(output::STANDARD_STREAM.as_ref(), &outcome.output)?;
         for line in outcome.trace.iter().filter(|_| self.trace) {
-            eprintln!("{line}");
+            output::tell(format!("{line}\n"));
         }
         outcome.end.exit_status().map(ExitCode::from).ok_or_else(|| anyhow!("{}", outcome.end))
     }

@@ -7,6 +7,7 @@ mod input;
 mod ir_tools;
 mod output;
 mod remarks;
+mod temporary;
 
 use std::process::ExitCode;
 

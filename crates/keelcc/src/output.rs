@@ -1,13 +1,13 @@
 //! Writes results so that a failure never leaves half a file.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::failure::Reported;
+use crate::temporary::Temporary;
 
 /// The file name that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";
@@ -35,13 +35,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let dir = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(NEW_FILE_MODE))
-        .tempfile_in(dir)
-        .map_err(|error| error.kind())?;
-    file.as_file_mut().write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    fs::rename(Temporary::create(dir, ".part", NEW_FILE_MODE, bytes)?.path(), path)
+}
+
+/// Writes to standard error. If that is closed, there is nobody left to tell.
+pub fn tell(message: impl AsRef<[u8]>) {
+    let _ = io::stderr().write_all(message.as_ref());
 }
 
 /// Refuses to overwrite a file that is being read, by whatever name.

@@ -1,7 +1,7 @@
 //! Prints the optimizer's remarks, for `-fopt-info`, and its dumps.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -77,7 +77,7 @@ impl RemarkOptions {
     }
 
     pub fn print(&self, module: &Module, report: &Report) -> Result<()> {
-        io::stderr().write_all(report.dumps.as_bytes())?;
+        crate::output::tell(&report.dumps);
         let wanted = report
             .remarks
             .iter()
@@ -85,7 +85,10 @@ impl RemarkOptions {
         let line = if self.json { json_line } else { text_line };
         let text: String = wanted.map(|remark| line(module, remark) + "\n").collect();
         match &self.file {
-            None => Ok(io::stderr().write_all(text.as_bytes())?),
+            None => {
+                crate::output::tell(text);
+                Ok(())
+            }
             Some(path) => OpenOptions::new()
                 .append(true)
                 .open(path)

@@ -9,7 +9,7 @@ use keel_ir::{CostModel, EntityRef, Function, Module, Remark, RemarkKind, Symbol
 use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::Summaries;
-use crate::lower::{LoweredSignatures, Runtime};
+use crate::lower::{LoweredSignatures, Runtime, guard_stack};
 use crate::{Error, Level, Options, Report, dump};
 
 /// One pass. Each file of `passes/` and `lower/` defines one, as `PASS`.
@@ -55,6 +55,8 @@ pub struct Shared<'a> {
     pub options: &'a Options,
     pub signatures: LoweredSignatures,
     pub runtime: Runtime,
+    /// Declared if the stack protector is on.
+    pub stack_guard: Option<guard_stack::Library>,
     pub summaries: Summaries,
     /// By symbol: whether it is a variable that only this module's visible accesses can reach.
     pub confined: Vec<bool>,

@@ -32,6 +32,12 @@ pub struct Options {
     /// Whether dead-code removal may remove branches, at the levels that allow it.
     pub control_dependence: bool,
     pub tail_calls: bool,
+    /// The stack protector: a function checks a guard before it returns if it allocates on the stack,
+    /// or has a buffer of at least this many bytes. With zero, every function does.
+    pub guarded_buffer_size: Option<u64>,
+    /// Touch each page of a large frame or allocation in turn, so that none can leap over the
+    /// unmapped pages below the stack.
+    pub probe_stack: bool,
     pub remarks: bool,
     /// Verify the IR, and the growth of the code, after every pass.
     pub verify: bool,
@@ -51,6 +57,8 @@ impl Default for Options {
             local_address_credit: true,
             control_dependence: true,
             tail_calls: true,
+            guarded_buffer_size: None,
+            probe_stack: false,
             remarks: false,
             verify: false,
             bisect_limit: None,

@@ -5,7 +5,8 @@ use keel_ir::analysis::Cfg;
 
 use crate::context::{Context, Pass};
 use crate::lower::{
-    expand_operations, expand_wide, lower_switches, resolve_queries, split_aggregates,
+    expand_operations, expand_wide, guard_stack, lower_switches, probe_allocations,
+    resolve_queries, split_aggregates,
 };
 use crate::passes::*;
 use crate::{Error, Level};
@@ -49,7 +50,7 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
     let resolved = cx.run(&resolve_queries::PASS, function);
     if level == Level::None {
         lower(function, cx);
-        return compact(function);
+        return harden(function, cx);
     }
     tidy_if(resolved, function, cx);
     if level != Level::Debug {
@@ -80,6 +81,13 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
     if matches!(level, Level::Speed | Level::Size) {
         cx.run(&mark_tail_calls::PASS, function);
     }
+    harden(function, cx);
+}
+
+/// Comes last, so that no pass can weaken it.
+fn harden(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&probe_allocations::PASS, function);
+    cx.run(&guard_stack::PASS, function);
     compact(function);
 }
 
@@ -183,6 +191,8 @@ const ALL: &[Pass] = &[
     split_products::PASS,
     place_nodes::PASS,
     mark_tail_calls::PASS,
+    probe_allocations::PASS,
+    guard_stack::PASS,
 ];
 
 /// In the order in which they first run.

@@ -7,7 +7,7 @@ use keel_ir::{Flags, Op, Type as Machine};
 use super::Checker;
 use super::call::Arguments;
 use super::convert::Purpose;
-use crate::ast::{Asm, ExprId, ExprKind, Intrinsic, StmtKind};
+use crate::ast::{Asm, ExprId, ExprKind, Extent, Intrinsic, StmtKind};
 use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::limits;
@@ -363,20 +363,21 @@ impl Checker<'_> {
         })
     }
 
-    /// The size of a member is not tracked: the whole object's is a valid maximum, and zero a valid minimum.
     fn object_size(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
-        const MINIMUM: i128 = 2;
-        const MEMBER_MINIMUM: i128 = 3;
+        use Extent::*;
         self.count_arguments(call, 2..=2)?;
-        let (pointer, kind, pos) = (
-            self.pointer_argument(call)?,
-            self.constant_argument(call, 1, 0..=3, 0)?,
-            call.name.pos,
-        );
-        Ok(if kind == MEMBER_MINIMUM || self.function.is_none() || self.may_have_effect(pointer) {
-            self.integer(Type::SIZE, if kind < MINIMUM { -1 } else { 0 }, pos)
-        } else {
-            self.intrinsic(Intrinsic::ObjectSize(kind == MINIMUM), &[pointer], Type::SIZE, pos)
+        let (pointer, pos) = (self.pointer_argument(call)?, call.name.pos);
+        // The least that is left of a member is never worked out: zero is always right.
+        let extents = [Some(MostInObject), Some(MostInMember), Some(LeastInObject), None];
+        let extent = extents[self.constant_argument(call, 1, 0..=3, 0)? as usize];
+        let has_effect = self.may_have_effect(pointer);
+        Ok(match (extent, &mut self.function) {
+            (Some(extent), Some(state)) if !has_effect => {
+                state.measures_members |= extent == MostInMember;
+                self.intrinsic(Intrinsic::ObjectSize(extent), &[pointer], Type::SIZE, pos)
+            }
+            (Some(MostInObject | MostInMember), _) => self.integer(Type::SIZE, -1, pos),
+            _ => self.integer(Type::SIZE, 0, pos),
         })
     }
 

@@ -142,7 +142,7 @@ impl Checker<'_> {
         } else {
             self.unit
                 .constant(expr)
-                .filter(|_| types.is_scalar(to))
+                .filter(|&bits| types.is_scalar(to) && !self.is_rounded_late(bits, from, to))
                 .map(|bits| self.convert_constant(bits, from, to))
         };
         let converted = match folded {
@@ -150,6 +150,12 @@ impl Checker<'_> {
             None => self.add(ExprKind::Convert(expr), to, pos),
         };
         self.cut_to_precision(converted)
+    }
+
+    fn is_rounded_late(&self, bits: u128, from: Type, to: Type) -> bool {
+        self.rounds_late()
+            && self.types().is_float(to)
+            && self.convert_constant(self.convert_constant(bits, from, to), to, from) != bits
     }
 
     fn convert_constant(&self, mut bits: u128, from: Type, to: Type) -> u128 {

@@ -34,6 +34,7 @@ pub struct FunctionState {
     pub result: Type,
     pub variadic: bool,
     pub forwards_arguments: bool,
+    pub measures_members: bool,
     parameters: Vec<Parameter>,
     /// The value of `__func__`, once it has been used.
     name: Option<ExprId>,
@@ -245,6 +246,7 @@ impl Checker<'_> {
             result: signature.result,
             variadic: signature.variadic,
             forwards_arguments: false,
+            measures_members: false,
             parameters: list,
             name: None,
             labels: FxHashMap::default(),
@@ -310,6 +312,7 @@ impl Checker<'_> {
             address_labels,
             end,
             forwards_arguments,
+            measures_members: state.measures_members,
         };
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));
         self.scopes.close();

@@ -250,6 +250,9 @@ impl Checker<'_> {
 
     /// Only a negative argument needs the library, to set `errno`.
     fn square_root(&mut self, function: GlobalId, value: ExprId, pos: Pos) -> ExprId {
+        if !self.session.options.math_errno {
+            return self.unary(Op::FSqrt, Flags::NONE, value, pos);
+        }
         let ty = self.ty(value).unqualified();
         let mut shared = Shared::new();
         let value = self.share(value, &mut shared);

@@ -84,6 +84,8 @@ pub struct Checker<'a> {
     doubtful: SymbolMap<bool>,
     /// Whether signed overflow wraps.
     wrapv: bool,
+    /// Whether a constant is being worked out, for which the default rounding mode holds.
+    demands_constant: bool,
     va_list: Type,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
@@ -111,6 +113,7 @@ impl<'a> Checker<'a> {
             latest_expression: None,
             doubtful: SymbolMap::default(),
             wrapv: session.options.wrapv,
+            demands_constant: false,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
             optimize_marks: Marks::empty(),

@@ -5,6 +5,7 @@ use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
 use crate::ast::{Bits, Expr, ExprId, ExprKind, Initializer, Intrinsic};
+use crate::scalar::rounds;
 use crate::source::Pos;
 use crate::types::{FieldId, Qualifiers, Type};
 
@@ -74,11 +75,17 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether the rounding mode is known only when the program runs.
+    pub(super) fn rounds_late(&self) -> bool {
+        self.session.options.rounding_math && self.function.is_some() && !self.demands_constant
+    }
+
     pub(super) fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
         let (ty, machine) = (self.ty(operand).unqualified(), self.machine(operand));
         let result = match self
             .unit
             .constant(operand)
+            .filter(|_| !(self.rounds_late() && rounds(op)))
             .and_then(|bits| fold::unary(op, machine, machine, bits))
         {
             Some(bits) => self.constant(ty, bits, pos),
@@ -122,6 +129,9 @@ impl Checker<'_> {
     fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
         let (a, b, machine) =
             (self.unit.constant(left)?, self.unit.constant(right)?, self.machine(left));
+        if self.rounds_late() && rounds(op) {
+            return None;
+        }
         // Where C leaves the result undefined but gcc still sees a constant, so do we.
         fold::binary(op, machine, a, b).or_else(|| match op {
             Op::Shl | Op::LShr => Some(0),

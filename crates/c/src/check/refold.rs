@@ -27,7 +27,10 @@ impl Checker<'_> {
     /// Only a result that is constant may be kept: any other may have lost a `Let`.
     pub(super) fn refold(&mut self, expr: ExprId) -> ExprId {
         let mut steps = MOST_STEPS;
-        self.refold_within(expr, &mut steps)
+        let outer = std::mem::replace(&mut self.demands_constant, true);
+        let folded = self.refold_within(expr, &mut steps);
+        self.demands_constant = outer;
+        folded
     }
 
     pub(super) fn refold_within(&mut self, expr: ExprId, steps: &mut u32) -> ExprId {

@@ -268,3 +268,8 @@ impl Session<'_> {
         Ok(())
     }
 }
+
+/// What may follow `-W` for gcc 12. A name that takes a value ends in `=`.
+pub fn warning_names() -> impl Iterator<Item = &'static str> {
+    include_str!("gcc_warnings.txt").split_ascii_whitespace()
+}

@@ -37,9 +37,10 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         });
         let in_memory = !self.types.is_scalar(result) && !result.is(Type::VOID);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(result)));
-        if let Some(body) = body.filter(|body| body.forwards_arguments) {
-            let arguments = self.arguments(arguments);
-            return self.expand(body, &arguments, result, destination, pos);
+        if let Some((global, body)) = direct.zip(body)
+            && (body.forwards_arguments || self.shows_member(global, body, arguments))
+        {
+            return self.expand(body, arguments, result, destination, pos);
         }
         let (address, flags) = match direct {
             Some(global) => self.direct_callee(global),
@@ -158,15 +159,16 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         signature
     }
 
-    /// Lowers a body that uses `__builtin_va_arg_pack` in place of its call.
+    /// Lowers a body in place of its call, for it to see how the arguments are written.
     fn expand(
         &mut self,
         body: &'u Function,
-        arguments: &Arguments,
+        written: List<ExprId>,
         result: Type,
         destination: Option<Memory>,
         pos: Pos,
     ) -> Operand {
+        let arguments = self.arguments(written);
         if self.forwarding_depth >= DEEPEST_FORWARDING
             || !body.address_labels.is_empty()
             || arguments.len() < body.parameters.len()
@@ -187,6 +189,12 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         };
         let mut frame = Frame::new(body);
         (frame.result, frame.caller) = (place, Some((after, pack.to_vec())));
+        for (parameter, &argument) in body.parameters.iter().zip(&self.unit.expr_lists[written]) {
+            let local = &self.unit.locals[parameter.local];
+            let bytes =
+                self.array_bytes(argument).filter(|_| !local.assigned && !local.address_taken);
+            frame.array_bytes.extend(bytes.map(|bytes| (parameter.local, bytes)));
+        }
         let caller = std::mem::replace(&mut self.frame, frame);
         for (&parameter, &(argument, _)) in body.parameters.iter().zip(named) {
             self.bind_parameter(parameter, argument);

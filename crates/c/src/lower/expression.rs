@@ -1,12 +1,12 @@
 //! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its address.
 
-use keel_ir::{Edge, Op, Type as Machine, Value};
+use keel_ir::{Edge, Flags, Node, Op, Type as Machine, Value};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
 use crate::ast::{Bits, Expr, ExprId, ExprKind, List, StmtId};
 use crate::limits;
-use crate::scalar::conversion;
+use crate::scalar::{conversion, rounds};
 use crate::types::{Qualifiers, Type};
 
 /// The parser bounds nesting, and the checker adds a few nodes to each level. Only a long chain of
@@ -203,9 +203,12 @@ impl FunctionLowering<'_, '_, '_> {
         let Expr { kind, ty, .. } = self.unit.exprs[operator];
         match kind {
             ExprKind::Convert(operand) => self.convert(left, self.unit.exprs[operand].ty, ty),
-            ExprKind::Unary(op, flags, _) => self.ins().unary_with(op, flags, left),
+            ExprKind::Unary(op, flags, _) => {
+                let flags = flags | self.pinning(op);
+                self.ins().unary_with(op, flags, left)
+            }
             ExprKind::Binary(op, flags, _, right) => {
-                let right = self.scalar(right);
+                let (right, flags) = (self.scalar(right), flags | self.pinning(op));
                 self.ins().binary_with(op, flags, left, right)
             }
             ExprKind::Compare { op, swapped, right, .. } => {
@@ -231,9 +234,21 @@ impl FunctionLowering<'_, '_, '_> {
             let truth = self.is_nonzero(value);
             return self.ins().resize(Machine::I8, truth, false);
         }
-        conversion(self.types, from, to)
-            .into_iter()
-            .fold(value, |value, (op, ty)| self.ins().convert(op, ty, value))
+        conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| {
+            match self.pinning(op) {
+                Flags::NONE => self.ins().convert(op, ty, value),
+                flags => self.ins().append(Node::new(op, ty, &[value]).with_flags(flags)),
+            }
+        })
+    }
+
+    /// The flag that keeps an operation between the changes of rounding mode around it.
+    fn pinning(&self, op: Op) -> Flags {
+        if self.outer.session.options.rounding_math && rounds(op) {
+            Flags::VOLATILE
+        } else {
+            Flags::NONE
+        }
     }
 
     /// The bytes of a value of one type as a value of another.

@@ -36,6 +36,8 @@ pub struct Frame<'u> {
     blocks: Vec<Option<Block>>,
     /// The `restrict` parameters that keep their values.
     pub restricted: SmallVec<[(LocalId, RestrictScope); 4]>,
+    /// In a body lowered into its caller: the parameters that point into arrays, with the bytes left.
+    pub array_bytes: Vec<(LocalId, u64)>,
     /// What leaving each open scope must do, outermost first.
     pub exits: Vec<Exit>,
     pub break_target: Option<Target>,
@@ -53,6 +55,7 @@ impl<'u> Frame<'u> {
             storage: vec![None; body.locals.len()],
             blocks: vec![None; body.labels.len()],
             restricted: SmallVec::new(),
+            array_bytes: Vec::new(),
             exits: Vec::new(),
             break_target: None,
             continue_target: None,

@@ -31,9 +31,7 @@ impl FunctionLowering<'_, '_, '_> {
                 let truth = self.operation(Op::IsConstant, Machine::Bool, &values, 0);
                 self.ins().resize(machine, truth, false)
             }
-            Intrinsic::ObjectSize(is_minimum) => {
-                self.operation(Op::ObjectSize, machine, &values, is_minimum.into())
-            }
+            Intrinsic::ObjectSize(extent) => self.object_size(extent, arguments[0], values[0]),
             Intrinsic::Alloca(align) => self.ins().alloca(values[0], align),
             Intrinsic::FrameAddress => self.operation(Op::FrameAddress, machine, &[], 0),
             Intrinsic::ReturnAddress => self.operation(Op::ReturnAddress, machine, &[], 0),

@@ -14,6 +14,7 @@ mod expression;
 mod function;
 mod initialize;
 mod intrinsic;
+mod object_size;
 mod place;
 mod signature;
 mod statement;

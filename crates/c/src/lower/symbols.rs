@@ -209,6 +209,9 @@ impl ModuleLowering<'_, '_> {
         if data.kind == SymbolKind::Function {
             data.attributes.call_flags = call_flags(marks);
             data.attributes.align = attributes.align;
+            data.attributes.guard_stack = marks
+                .intersects(Marks::STACK_GUARD | Marks::NO_STACK_GUARD)
+                .then_some(!marks.contains(Marks::NO_STACK_GUARD));
             data.attributes.inlining = match (
                 marks.contains(Marks::NO_INLINE),
                 marks.contains(Marks::ALWAYS_INLINE),

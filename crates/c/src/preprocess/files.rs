@@ -135,7 +135,9 @@ impl Files {
     fn read(&mut self, session: &Session<'_>, path: &Path, system: bool) -> io::Result<FileId> {
         if let Ok(name) = path.strip_prefix(EMBEDDED_DIRECTORY) {
             let bytes = headers::find(name).ok_or(ErrorKind::NotFound)?;
-            return Ok(self.add(path.into(), session.add_text(bytes), true, None));
+            // Tools such as ccache look for each file of a line marker, unless it is in brackets.
+            let shown = format!("<keel/{}>", name.display());
+            return Ok(self.add(shown.into(), session.add_text(bytes), true, None));
         }
         let mut file = open(session, path)?;
         let metadata = file.metadata()?;
@@ -195,15 +197,16 @@ impl Files {
                 format_args!("{} is saved as UTF-16; save it as UTF-8", file.path.display());
             return Err(session.fatal(included_at, message));
         }
-        let mut lexer = Lexer::new(text, start, session.options);
-        lexer.skip_blanks();
+        let lexer = Lexer::new(text, start, session.options);
+        let mut ahead = lexer;
+        ahead.skip_blanks();
         let open = OpenFile {
             file: found.file,
             next_directory: found.next_directory,
-            first_token: lexer.pos(),
+            first_token: ahead.pos(),
             outer_conditionals: 0,
         };
-        Ok((open, lexer))
+        Ok((open, if session.options.keep_comments { lexer } else { ahead }))
     }
 
     pub fn set_guard(&mut self, file: FileId, guard: Symbol) {
@@ -308,6 +311,9 @@ impl Preprocessor<'_> {
         let main =
             (std::mem::replace(&mut self.current, file), std::mem::replace(&mut self.lexer, lexer));
         while self.next().kind != Kind::End {}
+        if let Some(events) = &mut self.events {
+            events.retain(|event| !matches!(event, Event::Comment(..)));
+        }
         (self.current, self.lexer) = main;
         Ok(())
     }
@@ -317,6 +323,10 @@ impl Preprocessor<'_> {
         let header = self.header_name()?;
         self.end_directive();
         let entered = self.find_header(&header, directive == b"include_next").and_then(|found| {
+            if found.is_none() && self.session.options.assume_generated {
+                self.files.resources.push(header.name.clone());
+                return Ok(());
+            }
             let found = found.ok_or_else(|| self.not_found(&header))?;
             self.enter_file(found, Some(pos))?;
             if directive == b"import" {

@@ -9,7 +9,7 @@ macro_rules! headers {
 }
 
 const HEADERS: &[(&str, &[u8])] = headers! {
-    "cpuid.h" "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
+    "cet.h" "cpuid.h" "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
     "stdnoreturn.h" "stdckdint.h" "mm_malloc.h" "varargs.h" "unwind.h"
 };
 

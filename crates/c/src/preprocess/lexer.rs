@@ -188,6 +188,23 @@ impl<'t> Lexer<'t> {
         }
     }
 
+    /// Takes the comment that comes before the next token, if there is one.
+    pub fn comment(&mut self) -> Option<(Pos, &'t [u8])> {
+        let rest = &self.text[self.at..self.end()];
+        let blanks = rest.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        if self.in_directive || !matches!(rest[blanks..], [b'/', b'*' | b'/', ..]) {
+            return None;
+        }
+        self.flags |= Flags::SPACE_BEFORE;
+        if rest[..blanks].contains(&b'\n') {
+            self.flags |= Flags::LINE_START;
+        }
+        self.at += blanks;
+        let (start, pos) = (self.at, self.pos());
+        self.skip_comment();
+        Some((pos, &self.text[start..self.at]))
+    }
+
     #[inline(never)]
     fn skip_comment(&mut self) {
         if self.text[self.at + 1] == b'/' {

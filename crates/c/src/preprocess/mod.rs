@@ -144,6 +144,7 @@ impl<'a> Preprocessor<'a> {
                     if !self.lexer.in_directive && !self.in_arguments && self.leave_file() => {}
                 _ => return token,
             }
+            self.record_comments();
             token = self.lexer.next(self.session);
         }
     }
@@ -183,6 +184,18 @@ impl<'a> Preprocessor<'a> {
     fn record(&mut self, event: Event) {
         if let Some(events) = &mut self.events {
             events.push(event);
+        }
+    }
+
+    /// For `-C`. Comments inside a macro's call or a directive are not kept.
+    fn record_comments(&mut self) {
+        if self.session.options.keep_comments
+            && !self.in_arguments
+            && self.pending.iter().all(|token| token.kind == Kind::MacroEnd)
+        {
+            while let Some((pos, text)) = self.lexer.comment() {
+                self.record(Event::Comment(pos, self.session.intern(text)));
+            }
         }
     }
 

@@ -239,6 +239,8 @@ impl Text {
             ("__OPTIMIZE__", options.optimize),
             ("__OPTIMIZE_SIZE__", options.optimize_size),
             ("__NO_INLINE__", !options.optimize),
+            ("__ROUNDING_MATH__", options.rounding_math),
+            ("__NO_MATH_ERRNO__", !options.math_errno),
         ];
         for (name, holds) in flags {
             self.flag(name, holds);

@@ -27,6 +27,7 @@ pub enum Event {
     Line(Pos),
     Define(Pos, MacroId),
     Undefine(Pos, Symbol),
+    Comment(Pos, Symbol),
 }
 
 pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
@@ -43,6 +44,7 @@ pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
         return printer.out;
     }
     loop {
+        preprocessor.record_comments();
         let token = preprocessor.next();
         for event in preprocessor.events.as_mut().map(std::mem::take).unwrap_or_default() {
             printer.event(preprocessor, event);
@@ -82,6 +84,7 @@ impl Printer<'_> {
                 self.definition(preprocessor, id);
             }
             Event::Undefine(pos, name) => self.directive(pos, b"#undef ", name),
+            Event::Comment(pos, text) => self.comment(pos, text),
         }
     }
 
@@ -106,6 +109,16 @@ impl Printer<'_> {
         }
         self.out.extend_from_slice(spelling);
         self.previous = Some(token);
+    }
+
+    fn comment(&mut self, pos: Pos, text: Symbol) {
+        let mut token = Token::new(Kind::String, pos, text);
+        let line = |pos| self.session.locate(pos).line;
+        let is_alone = self.previous.is_none_or(|previous| line(previous.pos) != line(pos));
+        token.flags = if is_alone { Flags::LINE_START } else { Flags::SPACE_BEFORE };
+        self.token(token);
+        let breaks = memchr::memchr_iter(b'\n', self.session.bytes(text)).count();
+        self.line = self.line.wrapping_add(breaks as u32);
     }
 
     /// Whether two tokens with nothing between them would be read back as other tokens.

@@ -37,6 +37,9 @@ pub trait Emit: Branches {
 
     fn epilogue(&mut self);
 
+    /// Lets an indirect jump or call arrive here, where the processor checks that.
+    fn branch_target(&mut self) {}
+
     /// Gives the unwinder the rules for code with or without the frame. They last described
     /// code where it was `before`, in which `Created` stands for an epilogue.
     fn describe_frame(&mut self, before: Presence, present: bool);
@@ -78,9 +81,14 @@ impl Output<'_> {
         if self.function.exception_slot.is_some() {
             sites.begin(emitter.assembler(), None);
         }
-        for (position, placed) in self.order.iter().enumerate() {
+        let targets = self.branch_targets();
+        for (position, &placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
-            described = self.write_block(emitter, *placed, next, described, &mut sites);
+            self.begin_block(emitter, placed, described);
+            if targets.binary_search(&placed.block).is_ok() {
+                emitter.branch_target();
+            }
+            described = self.write_block(emitter, placed.block, next, &mut sites);
         }
         sites.end(emitter.assembler());
         let assembler = emitter.assembler();
@@ -123,24 +131,37 @@ impl Output<'_> {
         self.function.labels[label].unwrap_or(Block::ENTRY).into()
     }
 
-    fn write_block<E: Emit>(
-        &self,
-        emitter: &mut E,
-        placed: Placed,
-        next: Option<Block>,
-        described: Presence,
-        sites: &mut CallSites,
-    ) -> Presence {
-        let (block, code) = (placed.block, &self.function.code);
-        let presence = self.frame.presence[block];
+    /// The blocks, in order, that are reached through a pointer and must say so.
+    fn branch_targets(&self) -> Vec<Block> {
+        if !self.options.mark_branch_targets {
+            return Vec::new();
+        }
+        let labels = self.function.labels.values().flatten().copied();
+        let pads = self.function.blocks.values().filter_map(|block| block.landing_pad);
+        let mut targets: Vec<_> = labels.chain(pads).chain([Block::ENTRY]).collect();
+        targets.sort_unstable();
+        targets
+    }
+
+    fn begin_block<E: Emit>(&self, emitter: &mut E, placed: Placed, described: Presence) {
         if placed.aligned {
             emitter.assembler().align(E::ALIGN_LOG2, PADDING_LIMIT);
             emitter.assembler().print(format_args!(".p2align {},,{PADDING_LIMIT}", E::ALIGN_LOG2));
         }
-        emitter.assembler().bind(block.into());
-        emitter.describe_frame(described, presence == Presence::Present);
-        let insts = self.function.insts(block);
-        emitter.assembler().set_location(insts[0].location);
+        emitter.assembler().bind(placed.block.into());
+        emitter.describe_frame(described, self.frame.presence[placed.block] == Presence::Present);
+        emitter.assembler().set_location(self.function.insts(placed.block)[0].location);
+    }
+
+    fn write_block<E: Emit>(
+        &self,
+        emitter: &mut E,
+        block: Block,
+        next: Option<Block>,
+        sites: &mut CallSites,
+    ) -> Presence {
+        let (insts, code) = (self.function.insts(block), &self.function.code);
+        let presence = self.frame.presence[block];
         if presence == Presence::Created {
             emitter.prologue();
         }
@@ -169,6 +190,11 @@ impl Output<'_> {
                     described = Presence::Created;
                 }
                 emitter.instruction(inst, code.operands(inst));
+                // Which of its calls it is that returns again is not known here.
+                let may_return_twice = self.function.returns_twice && inst.is(Traits::CALL);
+                if may_return_twice && self.options.mark_branch_targets {
+                    emitter.branch_target();
+                }
             }
             if let Some(onward) = onward.filter(|&onward| Some(onward) != next) {
                 emitter.jump(onward.into());

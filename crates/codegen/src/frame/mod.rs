@@ -6,6 +6,7 @@
 mod sink;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use keel_ir::compiled::PROBE_STEP;
 
 use crate::Options;
 use crate::machine::RegisterFile;
@@ -18,6 +19,9 @@ pub const STACK_ALIGN: u32 = 16;
 /// The most bytes in a frame, and in an offset from one of its slots: their sum must fit a
 /// displacement.
 pub const FRAME_LIMIT: u64 = (1 << 30) - 1024;
+
+/// Two such frames, with their saved registers, and one step between probes make less than a page.
+const LARGEST_UNPROBED: u64 = PROBE_STEP as u64 / 4;
 
 /// With more copies of the prologue than this, there is just one, at the entry.
 const PROLOGUE_LIMIT: usize = 4;
@@ -36,6 +40,9 @@ pub struct Frame {
     /// The callee-saved registers that the function writes.
     pub saved: RegSet,
     pub makes_calls: bool,
+    /// The prologue lowers the stack pointer by at most [`PROBE_STEP`] at a time, and reads what it
+    /// then points to. It is at the function's entry, where scratch registers are free.
+    pub is_probed: bool,
     /// The bytes that all slots take, from an address aligned to `slots_align`.
     pub slots_size: u64,
     pub slots_align: u32,
@@ -48,6 +55,7 @@ impl Frame {
         let mut frame = Self {
             saved: RegSet::EMPTY,
             makes_calls: false,
+            is_probed: false,
             slots_size: 0,
             slots_align: 1,
             offsets: SecondaryMap::new(),
@@ -59,18 +67,21 @@ impl Frame {
         }
         frame.saved = frame.saved & registers.callee_saved & !function.reserved;
         frame.place_slots(function);
+        let size = frame.slots_size.saturating_add(function.outgoing_size.into());
+        frame.is_probed = options.probe_stack && size > LARGEST_UNPROBED;
         frame.presence[Block::ENTRY] = Presence::Created;
         // Debuggers and profilers that walk frame pointers expect the frame at once.
-        if options.optimize && function.reserved.is_empty() && !function.returns_twice {
+        let is_needed_at_once = !function.reserved.is_empty() || function.returns_twice;
+        if options.optimize && !is_needed_at_once && !frame.is_probed {
             frame.shrink_wrap(function);
         }
         frame
     }
 
-    /// Small slots come first, where short displacements reach them.
+    /// Within each role, small slots come first, where short displacements reach them.
     fn place_slots(&mut self, function: &Function) {
         let mut slots: Vec<Slot> = function.slots.keys().collect();
-        slots.sort_by_key(|&slot| function.slots[slot].size);
+        slots.sort_by_key(|&slot| (function.slots[slot].role, function.slots[slot].size));
         for slot in slots {
             let data = function.slots[slot];
             let align = data.align.clamp(1, STACK_ALIGN);

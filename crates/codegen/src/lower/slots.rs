@@ -27,7 +27,10 @@ impl Slots {
         self.leaders.clear();
         self.leaders.extend(0..function.slots.len());
         self.groups.clear();
-        let data = function.slots.values().map(|slot| SlotData::new(slot.size, slot.align));
+        let data = function
+            .slots
+            .values()
+            .map(|slot| SlotData { role: slot.role, ..SlotData::new(slot.size, slot.align) });
         self.groups.extend(data.map(|data| Group { data, placed: None }));
         if !share || function.slots.len() < 2 {
             return;
@@ -36,9 +39,10 @@ impl Slots {
         let conflicts = conflicts(function, cfg, &candidates);
         let mut formed: Vec<(usize, Candidates)> = Vec::new();
         for (bit, &slot) in candidates.iter().enumerate() {
-            let align = self.groups[slot].data.align;
+            let SlotData { align, role, .. } = self.groups[slot].data;
             let fits = |&&mut (leader, members): &&mut (usize, Candidates)| {
-                members & conflicts[bit] == 0 && self.groups[leader].data.align >= align
+                let shared = self.groups[leader].data;
+                members & conflicts[bit] == 0 && shared.align >= align && shared.role == role
             };
             match formed.iter_mut().find(fits) {
                 Some((leader, members)) => {

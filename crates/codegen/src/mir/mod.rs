@@ -16,6 +16,7 @@ mod register;
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use keel_ir::SlotRole;
 use smallvec::SmallVec;
 
 pub use dump::ShownInst;
@@ -99,11 +100,12 @@ pub struct SlotData {
     pub align: u32,
     /// The allocator made it, so no pointer leads to it.
     pub is_spill: bool,
+    pub role: SlotRole,
 }
 
 impl SlotData {
     pub fn new(size: u64, align: u32) -> Self {
-        Self { size, align, is_spill: false }
+        Self { size, align, is_spill: false, role: SlotRole::Plain }
     }
 }
 

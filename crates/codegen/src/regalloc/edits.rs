@@ -133,9 +133,8 @@ impl Editor {
                 }
                 _ => {
                     self.slots.push(SlotData {
-                        size: size.into(),
-                        align: size.into(),
                         is_spill: true,
+                        ..SlotData::new(size.into(), size.into())
                     });
                     Slot::new(problem.function.slots.len() + self.slots.len() - 1)
                 }

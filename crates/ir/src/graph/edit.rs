@@ -4,7 +4,7 @@
 //! operands through [`Function::resolve`], and ends with [`Function::apply_replacements`].
 
 use super::function::PlacedNode;
-use super::{Arity, BlockData, Case, Edge, Function, Location, Node, Op, SlotData};
+use super::{Arity, BlockData, Case, Edge, Function, Location, Node, Op, SlotData, SlotRole};
 use crate::{Block, Slot, Symbol, Type, Value};
 
 impl Function {
@@ -13,7 +13,7 @@ impl Function {
     }
 
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align })
+        self.slots.push(SlotData { size, align, role: SlotRole::Plain })
     }
 
     /// Adds a last parameter. The caller gives each edge into the block its argument.

@@ -34,9 +34,22 @@ pub struct InlinedCall {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SlotData {
     pub size: u64,
     pub align: u32,
+    pub role: SlotRole,
+}
+
+/// Orders the slots of a frame, from low addresses to high, so that an overflowing buffer reaches
+/// the guard before anything else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum SlotRole {
+    #[default]
+    Plain,
+    Buffer,
+    Guard,
 }
 
 #[derive(Clone, Debug)]

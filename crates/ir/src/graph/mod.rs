@@ -14,6 +14,6 @@ pub use access::{Access, AliasClass, AtomicOp, Ordering, RestrictScope};
 pub use asm::{AsmOperand, AsmRole, InlineAsm};
 pub use block::{BlockData, Case, Edge, ValueList};
 pub use flags::Flags;
-pub use function::{Function, InlinedCall, Location, SlotData};
+pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
 pub use node::Node;
 pub use op::{Arity, Kind, Op};

@@ -192,6 +192,8 @@ operations! {
     LifetimeEnd "lifetime_end" Marker 0;
     FrameAddress "frame_address" Pinned 0;
     ReturnAddress "return_address" Pinned 0;
+    /// The C library's secret for detecting an overwritten frame, as an `I64`.
+    StackGuard "stack_guard" Pinned 0;
     /// Operand: the address of a `va_list`, which is set to the first variadic argument.
     VaStart "va_start" Effect 1;
     /// Operand: the address of a `va_list`. Steps over one argument laid out as the aggregate

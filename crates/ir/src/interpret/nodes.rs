@@ -37,7 +37,7 @@ impl Machine<'_> {
             {
                 None
             }
-            Op::InlineAsm | Op::FrameAddress | Op::ReturnAddress => {
+            Op::InlineAsm | Op::FrameAddress | Op::ReturnAddress | Op::StackGuard => {
                 return unsupported(node.op.name());
             }
             Op::FSqrt if node.ty.bits() > 64 => {

@@ -75,6 +75,8 @@ pub struct FunctionAttributes {
     pub target_features: u64,
     /// The least alignment of the code, in bytes; zero leaves it to the target.
     pub align: u32,
+    /// Whether the frame has a guard, if the stack protector is on; by default its buffers decide.
+    pub guard_stack: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! The keywords that the printer and the parser share.
 
 use crate::{
-    AsmRole, AtomicOp, Extension, Inlining, Linkage, Op, Ordering, RelocationModel, SymbolKind,
-    TlsModel, Visibility,
+    AsmRole, AtomicOp, Extension, Inlining, Linkage, Op, Ordering, RelocationModel, SlotRole,
+    SymbolKind, TlsModel, Visibility,
 };
 
 /// Values with their keywords. A default that is not listed is never written.
@@ -44,6 +44,12 @@ pub(super) const INLINING: Keywords<Inlining> = &[
     (Inlining::Always, "always_inline"),
     (Inlining::Never, "noinline"),
 ];
+
+pub(super) const GUARDING: Keywords<Option<bool>> =
+    &[(Some(true), "guarded"), (Some(false), "unguarded")];
+
+pub(super) const SLOT_ROLES: Keywords<SlotRole> =
+    &[(SlotRole::Buffer, "buffer"), (SlotRole::Guard, "guard")];
 
 pub(super) const EXTENSIONS: Keywords<Extension> =
     &[(Extension::Sign, "sext"), (Extension::Zero, "zext"), (Extension::SameSlot, "same_slot")];

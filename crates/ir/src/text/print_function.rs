@@ -89,13 +89,10 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
     fn preamble(&mut self) -> fmt::Result {
         let function = self.function;
         for (slot, data) in &function.slots {
-            writeln!(
-                self.out,
-                "    ${} = slot size {} align {}",
-                slot.as_u32(),
-                data.size,
-                data.align
-            )?;
+            let number = slot.as_u32();
+            write!(self.out, "    ${number} = slot size {} align {}", data.size, data.align)?;
+            self.out.keyword(names::SLOT_ROLES, data.role)?;
+            writeln!(self.out)?;
         }
         for (label, block) in &function.labels {
             write!(self.out, "    &{} =", label.as_u32())?;

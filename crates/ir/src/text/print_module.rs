@@ -156,6 +156,7 @@ impl<'m> Writer<'m> {
         self.keyword(names::VISIBILITIES, data.visibility)?;
         self.keyword(names::TLS_MODELS, data.tls_model)?;
         self.keyword(names::INLINING, attributes.inlining)?;
+        self.keyword(names::GUARDING, attributes.guard_stack)?;
         self.flags(attributes.call_flags)?;
         self.word_if(data.used, "used")?;
         let features = attributes.target_features;

@@ -27,11 +27,13 @@ impl DependencyOptions {
         let mut rule =
             if self.targets.is_empty() { quote(object)? } else { self.targets.join(&b' ') };
         rule.extend(b": ");
-        rule.extend(files.join(b" \\\n ".as_slice()));
+        // Some characters are special on only one side of the colon.
+        let needed: Vec<_> = files.iter().map(|file| replace(file, b'|', br"\|")).collect();
+        rule.extend(needed.join(b" \\\n ".as_slice()));
         rule.push(b'\n');
         if self.phony_headers {
             for header in files.iter().skip(1) {
-                rule.extend(header);
+                rule.extend(replace(&replace(header, b'%', br"\%"), b'=', b"$(strip =)"));
                 rule.extend(b":\n");
             }
         }
@@ -39,11 +41,19 @@ impl DependencyOptions {
     }
 }
 
+fn replace(name: &[u8], special: u8, spelling: &[u8]) -> Vec<u8> {
+    name.split(|&byte| byte == special).collect::<Vec<_>>().join(spelling)
+}
+
 /// A file's name as make reads it.
 pub fn quote(path: &Path) -> Result<Vec<u8>> {
     let mut quoted = Vec::new();
     for &byte in path.strip_prefix(".").unwrap_or(path).as_os_str().as_bytes() {
-        ensure!(byte != b'\n', "make cannot name the file {path:?}, which holds a line break");
+        ensure!(
+            !b"\n;".contains(&byte),
+            "make cannot name {path:?}, for its {:?}",
+            char::from(byte)
+        );
         match byte {
             b'$' => quoted.push(b'$'),
             b' ' | b'\t' | b'#' | b':' => {

@@ -7,6 +7,7 @@ use keel_backend::Machine;
 use keel_backend::ir::{CostModel, Module, RelocationModel, SymbolKind, TlsModel};
 
 use super::dependencies::DependencyOptions;
+use super::hardening::Hardening;
 use super::link::LinkOptions;
 use super::queries::Query;
 use crate::remarks::RemarkOptions;
@@ -36,6 +37,13 @@ pub enum Language {
     Ir,
 }
 
+/// Where the preprocessed text, the assembly and the object are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeptIn {
+    OutputFolder,
+    CurrentFolder,
+}
+
 #[derive(Debug)]
 pub struct Source {
     pub path: PathBuf,
@@ -61,8 +69,14 @@ pub struct Invocation {
     pub verbose: bool,
     /// `-###`: show the commands and run nothing.
     pub dry_run: bool,
+    /// `-save-temps`.
+    pub keep_stages: Option<KeptIn>,
 
     pub target: Option<String>,
+    /// The options that only some targets have, each with the architectures that do.
+    pub target_options: Vec<(String, &'static [&'static str])>,
+    /// `-march=`.
+    pub architecture: Option<String>,
     pub sysroot: Option<PathBuf>,
     /// `-B`.
     pub tool_dirs: Vec<PathBuf>,
@@ -82,6 +96,7 @@ pub struct Invocation {
     pub front_end: keel_c::Options,
     pub back_end: keel_backend::Options,
     pub remarks: RemarkOptions,
+    pub hardening: Hardening,
     pub dependencies: DependencyOptions,
     pub assembler_options: Vec<OsString>,
     pub link: LinkOptions,

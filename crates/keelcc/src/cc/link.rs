@@ -1,7 +1,7 @@
 //! The linker's command line, in the order in which gcc builds it.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::invocation::Invocation;
 use super::system::System;
 use super::toolchain::Toolchain;
+use crate::temporary::Temporary;
 
 #[derive(Debug, Default)]
 pub struct LinkOptions {
@@ -68,14 +69,18 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     ld.args(["-m", toolchain.system.emulation]);
     ld.args(toolchain.sysroot().map(|sysroot| joined("--sysroot=", sysroot)));
     add_output_kind(&mut ld, options, toolchain);
-    ld.arg("-o").arg(invocation.linked_file()).args(&options.leading);
+    ld.arg("-o").arg(operand(invocation.linked_file())).args(&options.leading);
 
     let (start_files, end_files) = options.start_and_end_files();
     let library_dirs = options.library_dirs.iter().chain(toolchain.library_dirs());
     ld.args(find_all(&start_files, toolchain)?);
     ld.args(library_dirs.map(|dir| joined("-L", dir)));
     ld.args(inputs).args(options.default_libraries());
-    toolchain.run(ld.args(find_all(&end_files, toolchain)?))
+    ld.args(find_all(&end_files, toolchain)?);
+    let output = (!invocation.dry_run).then(|| Temporary::adopt(invocation.linked_file()));
+    toolchain.run(&mut ld)?;
+    output.into_iter().for_each(Temporary::keep);
+    Ok(())
 }
 
 fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchain) {
@@ -115,4 +120,12 @@ fn find_all(names: &[&str], toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
 /// An option and its argument as one word.
 pub fn joined(option: &str, argument: impl AsRef<OsStr>) -> OsString {
     [option.as_ref(), argument.as_ref()].into_iter().collect()
+}
+
+/// A file's name, such that a tool takes it for neither an option nor a response file.
+pub fn operand(path: &Path) -> OsString {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'@', ..] | [b'-', _, ..] => Path::new(".").join(path).into(),
+        _ => path.into(),
+    }
 }

@@ -2,10 +2,13 @@
 
 mod dependencies;
 mod front_end;
+mod hardening;
 pub mod invocation;
+mod jobs;
 mod link;
 pub mod options;
 mod queries;
+mod response_file;
 mod system;
 mod time_report;
 mod toolchain;
@@ -15,11 +18,12 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use tempfile::TempPath;
 
 use crate::failure::{self, Reported};
 use crate::output;
+use crate::temporary::Temporary;
 use invocation::{Input, Invocation, Stage};
+use jobs::Jobs;
 use toolchain::Toolchain;
 use unit::Unit;
 
@@ -35,11 +39,12 @@ pub fn arguments() -> Vec<OsString> {
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<()> {
+    let jobs = Jobs::from_environment();
     let invocation = options::parse(arguments)?;
     invocation.remarks.clear_file()?;
     let toolchain = Toolchain::new(&invocation)?;
     if invocation.verbose {
-        eprint!("{}", queries::identity(&toolchain, &invocation.front_end));
+        output::tell(queries::identity(&toolchain, &invocation.front_end));
     }
     if let Some(query) = &invocation.query {
         return output::write(
@@ -54,7 +59,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     check_inputs(&invocation)?;
 
     let mut temporaries = Vec::new();
-    let link_arguments = translate_all(&invocation, &toolchain, &mut temporaries)?;
+    let link_arguments = translate_all(&invocation, &toolchain, &jobs, &mut temporaries)?;
     if invocation.last_stage == Stage::Link && !link_arguments.is_empty() {
         link::run(&invocation, &toolchain, link_arguments)?;
     }
@@ -65,6 +70,10 @@ fn check_inputs(invocation: &Invocation) -> Result<()> {
     let linking = invocation.last_stage == Stage::Link;
     let output =
         if linking { Some(invocation.linked_file()) } else { invocation.output.as_deref() };
+    ensure!(
+        invocation.dependencies.instead_of_text || !invocation.front_end.assume_generated,
+        "'-MG' needs '-M' or '-MM'"
+    );
     let mut sources = 0;
     for input in &invocation.inputs {
         let path: &Path = match input {
@@ -81,7 +90,10 @@ fn check_inputs(invocation: &Invocation) -> Result<()> {
             bail!("cannot read '{}': {error}", path.display());
         }
         if !linking && matches!(input, Input::LinkerFile(_)) {
-            eprintln!("{NAME}: warning: '{}' is unused because nothing is linked", path.display());
+            output::tell(format!(
+                "{NAME}: warning: '{}' is unused because nothing is linked\n",
+                path.display()
+            ));
         }
         output.map_or(Ok(()), |output| output::protect_input(path, output))?;
     }
@@ -97,17 +109,18 @@ fn check_inputs(invocation: &Invocation) -> Result<()> {
 fn translate_all(
     invocation: &Invocation,
     toolchain: &Toolchain,
-    temporaries: &mut Vec<TempPath>,
+    jobs: &Jobs,
+    temporaries: &mut Vec<Temporary>,
 ) -> Result<Vec<OsString>> {
     let mut link_arguments = Vec::new();
     let mut failed = false;
     for input in &invocation.inputs {
         match input {
-            Input::LinkerFile(path) => link_arguments.push(path.into()),
+            Input::LinkerFile(path) => link_arguments.push(link::operand(path)),
             Input::LinkerOption(option) => link_arguments.push(option.clone()),
-            Input::Source(source) => match Unit::new(invocation, toolchain, source).run() {
+            Input::Source(source) => match Unit::new(invocation, toolchain, jobs, source).run() {
                 Ok(object) => {
-                    link_arguments.extend(object.as_deref().map(OsString::from));
+                    link_arguments.extend(object.as_ref().map(|object| object.path().into()));
                     temporaries.extend(object);
                 }
                 Err(error) => {

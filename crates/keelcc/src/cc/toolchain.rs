@@ -13,6 +13,12 @@ use keel_backend::Machine;
 use super::invocation::Invocation;
 use super::link::joined;
 use super::system::{SYSTEMS, System};
+use super::{hardening, response_file};
+use crate::output;
+use crate::temporary::Temporary;
+
+/// More bytes of arguments go in a response file. Linux promises room for twice as many.
+const LONGEST_COMMAND: usize = 64 << 10;
 
 pub struct Toolchain<'a> {
     pub system: &'static System,
@@ -27,6 +33,7 @@ impl<'a> Toolchain<'a> {
         let triple = machine.target().triple;
         let system = SYSTEMS.iter().find(|system| system.triple == triple);
         let system = system.with_context(|| format!("no C library is known for {triple}"))?;
+        check_target_options(invocation, system)?;
         Ok(Toolchain { system, machine, invocation, library_dirs: OnceCell::new() })
     }
 
@@ -130,18 +137,36 @@ impl<'a> Toolchain<'a> {
         let name = command.get_program().display().to_string();
         if self.invocation.verbose {
             let words: Vec<_> = command.get_args().map(shell_word).collect();
-            eprintln!(" {name} {}", words.join(" "));
+            output::tell(format!(" {name} {}\n", words.join(" ")));
         }
         if self.invocation.dry_run {
             return Ok(());
         }
-        let status = command.status();
+        let status = if command.get_args().map(OsStr::len).sum::<usize>() > LONGEST_COMMAND {
+            let file = Temporary::new(".rsp", &response_file::join(command.get_args()))?;
+            Command::new(command.get_program()).arg(joined("@", file.path())).status()
+        } else {
+            command.status()
+        };
         let status = status.with_context(|| {
             format!("cannot run '{name}' (Debian package: {})", self.system.package("binutils"))
         })?;
         ensure!(status.success(), "{name} failed ({status})");
         Ok(())
     }
+}
+
+fn check_target_options(invocation: &Invocation, system: &System) -> Result<()> {
+    let triple = system.triple;
+    for (option, architectures) in &invocation.target_options {
+        let applies = architectures.contains(&system.architecture());
+        ensure!(applies, "unrecognized command-line option '{option}' for {triple}");
+    }
+    if let Some(name) = &invocation.architecture {
+        let is_known = system.architectures.split(' ').any(|known| known == name);
+        ensure!(is_known, "in option '-march=': {triple} has no architecture '{name}'");
+    }
+    hardening::check_target(invocation, system)
 }
 
 /// The folders in an environment variable like `PATH`, where an empty entry is the current folder.

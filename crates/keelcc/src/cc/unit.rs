@@ -1,21 +1,22 @@
 //! Takes one source file through its stages: preprocessing, compiling and assembling.
 
-use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use keel_backend::ir::pass_clock::PassClock;
 use keel_backend::ir::{self, Module, RelocationModel, Target};
-use keel_backend::{Format, Report};
+use keel_backend::{Format, Options, Report};
 use keel_c::{FileRead, Outcome};
-use tempfile::TempPath;
 
-use super::invocation::{Invocation, Language, Source, Stage};
-use super::link::joined;
+use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
+use super::jobs::Jobs;
+use super::link::{joined, operand};
 use super::toolchain::Toolchain;
 use super::{front_end, queries, time_report};
 use crate::failure::Reported;
+use crate::temporary::Temporary;
 use crate::{input, output};
 
 /// What `-x c-header` writes. The header itself is read wherever it is included.
@@ -24,22 +25,25 @@ const PRECOMPILED_HEADER: &[u8] = b"Keel does not precompile headers.\n";
 pub struct Unit<'a> {
     invocation: &'a Invocation,
     toolchain: &'a Toolchain<'a>,
+    jobs: &'a Jobs,
     source: &'a Source,
     clock: PassClock,
 }
 
 /// The object for the linker, if there is to be a link.
-type Linkable = Option<TempPath>;
+type Linkable = Option<Temporary>;
 
 impl<'a> Unit<'a> {
     pub fn new(
         invocation: &'a Invocation,
         toolchain: &'a Toolchain<'a>,
+        jobs: &'a Jobs,
         source: &'a Source,
     ) -> Self {
         Unit {
             invocation,
             toolchain,
+            jobs,
             source,
             clock: PassClock::new(invocation.back_end.optimizer.time_passes),
         }
@@ -52,12 +56,12 @@ impl<'a> Unit<'a> {
             Language::Assembly if stage >= Stage::Object => self.assemble(path, model),
             Language::Assembly => Ok(None),
             _ if self.invocation.dry_run => {
-                (stage == Stage::Link).then(|| temporary(".o", &[])).transpose()
+                (stage == Stage::Link).then(|| Temporary::new(".o", &[])).transpose()
             }
             Language::Ir => self.compile(input::read_ir(path)?),
             Language::AssemblyWithMacros if stage >= Stage::Object => {
                 let text = self.run_front_end(keel_c::preprocess)?;
-                self.assemble(&temporary(".s", &text)?, model)
+                self.assemble(Temporary::new(".s", &text)?.path(), model)
             }
             language if stage == Stage::Preprocess || language == Language::AssemblyWithMacros => {
                 let text = self.run_front_end(keel_c::preprocess)?;
@@ -67,6 +71,9 @@ impl<'a> Unit<'a> {
                 Ok(None)
             }
             language => {
+                if self.keeps_stages() && language == Language::C && path.is_file() {
+                    self.keep_preprocessed()?;
+                }
                 let module = self.run_front_end(keel_c::compile)?;
                 if language != Language::Header || stage < Stage::Object {
                     return self.compile(module);
@@ -87,13 +94,13 @@ impl<'a> Unit<'a> {
     ) -> Result<T> {
         let options = front_end::options(self.invocation, self.toolchain, self.source.language)?;
         if self.invocation.verbose {
-            eprint!("{}", queries::search_list(&options));
+            output::tell(queries::search_list(&options));
         }
         let (input, name) = (front_end::input(self.source)?, self.source.path.to_string_lossy());
         let outcome = self
             .clock
             .run("front end", &name, || stage(input, &options, self.toolchain.machine.target()));
-        std::io::stderr().write_all(&outcome.messages)?;
+        output::tell(&outcome.messages);
         let missing = || {
             self.toolchain.missing_headers().filter(|_| options.embedded_headers && options.hosted)
         };
@@ -124,21 +131,31 @@ impl<'a> Unit<'a> {
         let Unit { invocation, toolchain, .. } = self;
         invocation.configure(&mut module);
         let mut options = invocation.back_end.clone();
+        let wanted = || self.jobs.lease(keel_backend::useful_threads(&module));
+        let lease = options.threads.is_none().then(wanted);
+        options.threads = options.threads.or(lease.as_ref().map(|lease| lease.threads));
         let linkable = match invocation.last_stage {
             Stage::Preprocess | Stage::Check => None,
             Stage::FrontEndIr | Stage::OptimizedIr => {
                 if invocation.last_stage == Stage::OptimizedIr {
                     let report = keel_backend::optimize(&mut module, &toolchain.machine, &options)?;
-                    self.print_report(&module, &report)?;
+                    self.print_report(&module, &report, &options)?;
                 }
                 output::write(self.text_output(), ir::text::print_module(&module).as_bytes())?;
                 None
             }
             stage => {
-                options.format =
-                    if stage == Stage::Assembly { Format::Assembly } else { Format::Object };
+                options.format = if stage == Stage::Assembly || self.keeps_stages() {
+                    Format::Assembly
+                } else {
+                    Format::Object
+                };
                 let compiled = keel_backend::compile(&mut module, &toolchain.machine, &options)?;
-                self.print_report(&module, &compiled.report)?;
+                drop(lease);
+                self.print_report(&module, &compiled.report, &options)?;
+                if self.keeps_stages() && stage != Stage::Assembly {
+                    self.keep("s", &compiled.bytes)?;
+                }
                 self.deliver(compiled.format, &compiled.bytes, module.relocation_model)?
             }
         };
@@ -149,10 +166,11 @@ impl<'a> Unit<'a> {
         Ok(linkable)
     }
 
-    fn print_report(&self, module: &Module, report: &Report) -> Result<()> {
+    fn print_report(&self, module: &Module, report: &Report, options: &Options) -> Result<()> {
         if self.invocation.back_end.optimizer.time_passes {
             let times = [self.clock.totals(), report.clock.totals()].concat();
-            eprint!("{}", time_report::table(&self.source.path, &times));
+            output::tell(time_report::table(&self.source.path, &times));
+            output::tell(format!("threads: {}\n", options.threads.map_or(1, NonZero::get)));
         }
         self.invocation.remarks.print(module, report)
     }
@@ -160,27 +178,68 @@ impl<'a> Unit<'a> {
     fn deliver(&self, format: Format, bytes: &[u8], model: RelocationModel) -> Result<Linkable> {
         match (self.invocation.last_stage, format) {
             (Stage::Assembly, _) => self.write_output("s", bytes),
-            (_, Format::Assembly) => self.assemble(&temporary(".s", bytes)?, model),
-            (Stage::Link, _) => temporary(".o", bytes).map(Some),
+            (_, Format::Assembly) => self.assemble(Temporary::new(".s", bytes)?.path(), model),
+            (Stage::Link, _) => Temporary::new(".o", bytes).map(Some),
             _ => self.write_output("o", bytes),
         }
     }
 
     fn assemble(&self, text: &Path, model: RelocationModel) -> Result<Linkable> {
-        let object = temporary(".o", &[])?;
+        let object = Temporary::new(".o", &[])?;
         let mut assembler = Command::new(self.toolchain.find_program("as".as_ref()));
         assembler.args(self.toolchain.system.assembler_options);
         if model != RelocationModel::Static {
             assembler.args(self.toolchain.system.pic_assembler_options);
         }
         assembler.args(self.invocation.front_end.include_dirs.iter().map(|dir| joined("-I", dir)));
-        assembler.args(&self.invocation.assembler_options).arg("-o").arg(&object).arg(text);
+        assembler
+            .args(&self.invocation.assembler_options)
+            .arg("-o")
+            .arg(object.path())
+            .arg(operand(text));
         self.toolchain.run(&mut assembler)?;
         match self.invocation.last_stage {
+            Stage::Link if self.keeps_stages() => {
+                self.keep("o", &input::read(object.path())?).map(|()| Some(object))
+            }
             Stage::Link => Ok(Some(object)),
             _ if self.invocation.dry_run => Ok(None),
-            _ => self.write_output("o", &input::read(&object)?),
+            _ => self.write_output("o", &input::read(object.path())?),
         }
+    }
+
+    fn keeps_stages(&self) -> bool {
+        self.invocation.keep_stages.is_some() && !self.invocation.dry_run
+    }
+
+    /// Saves what a stage gave, under gcc's name for it: the object's, or the program's and the source's.
+    fn keep(&self, extension: &str, bytes: &[u8]) -> Result<()> {
+        let Invocation { last_stage, keep_stages, output, .. } = self.invocation;
+        let mut path = self.output(extension).with_extension(extension);
+        if *last_stage == Stage::Link {
+            let program = output.clone().unwrap_or("a".into());
+            let source = self.default_output(extension);
+            let is_alone =
+                self.invocation.inputs.len() == 1 && program.file_name() == source.file_stem();
+            path = if is_alone {
+                path
+            } else {
+                [program.as_os_str(), source.as_os_str()].join("-".as_ref()).into()
+            };
+        }
+        if *keep_stages == Some(KeptIn::CurrentFolder) {
+            path = path.file_name().unwrap_or_default().into();
+        }
+        output::protect_input(&self.source.path, &path)?;
+        output::write(&path, bytes)
+    }
+
+    /// The messages come when the source is compiled.
+    fn keep_preprocessed(&self) -> Result<()> {
+        let options = front_end::options(self.invocation, self.toolchain, self.source.language)?;
+        let input = keel_c::Input::File(self.source.path.clone());
+        let outcome = keel_c::preprocess(input, &options, self.toolchain.machine.target());
+        outcome.result.map_or(Ok(()), |text| self.keep("i", &text))
     }
 
     fn write_output(&self, extension: &str, bytes: &[u8]) -> Result<Linkable> {
@@ -201,11 +260,4 @@ impl<'a> Unit<'a> {
     fn text_output(&self) -> &'a Path {
         self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
     }
-}
-
-/// A file with these contents, which is deleted when its path is dropped.
-fn temporary(suffix: &str, bytes: &[u8]) -> Result<TempPath> {
-    let file = tempfile::Builder::new().prefix("keel").suffix(suffix).tempfile();
-    let written = file.and_then(|mut file| file.write_all(bytes).map(|()| file.into_temp_path()));
-    written.context("cannot write a temporary file")
 }

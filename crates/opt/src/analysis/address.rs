@@ -1,6 +1,6 @@
 //! What can be said of an address from how it is computed.
 
-use keel_ir::{Definition, Function, Linkage, Module, Op, Value};
+use keel_ir::{Definition, Flags, Function, Linkage, Module, Op, SymbolData, Value};
 
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
@@ -44,9 +44,34 @@ pub fn object_size(module: &Module, function: &Function, base: Value) -> Option<
     }
 }
 
+/// The answer of `object_size`, which trusts a definition that another may replace, and an
+/// allocation that may fail.
 pub fn bytes_left_in_object(module: &Module, function: &Function, address: Value) -> Option<u64> {
     let (base, offset) = split_offset(function, address);
-    Some(object_size(module, function, base)?.saturating_sub(offset as u64))
+    let constant = |index: usize| {
+        let operand = function.resolve(*function.operands(base).get(index)?);
+        u64::try_from(function.as_constant(operand)?).ok()
+    };
+    let size = match function[base].op {
+        Op::Alloca => constant(0),
+        Op::Call if function[base].flags().contains(Flags::FRESH_RESULT) => {
+            match module.symbols[function.direct_callee(base)?].name() {
+                "malloc" => constant(1),
+                "calloc" => constant(1)?.checked_mul(constant(2)?),
+                _ => None,
+            }
+        }
+        Op::SymbolAddress => match &module.symbols[function[base].symbol()] {
+            entry @ SymbolData { definition: Definition::Data(data), .. }
+                if !matches!(entry.linkage, Linkage::Weak | Linkage::Common) =>
+            {
+                Some(data.size)
+            }
+            _ => None,
+        },
+        _ => object_size(module, function, base),
+    };
+    Some(size?.saturating_sub(offset as u64))
 }
 
 /// Whether the bytes of a load or store can be read even where the program would not have run it.

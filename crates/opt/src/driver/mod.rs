@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use crate::analysis::summary::{Summaries, Summary};
 use crate::context::{Context, Pass, Shared};
-use crate::lower::{LoweredSignatures, Runtime};
+use crate::lower::{LoweredSignatures, Runtime, guard_stack};
 use crate::passes::tabulate_switches;
 use crate::{Error, Level, Options, Report, pipeline};
 use references::References;
@@ -94,11 +94,14 @@ impl<'a> Driver<'a> {
         }
         let signatures = LoweredSignatures::compute(module, target);
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
+        let stack_guard =
+            options.guarded_buffer_size.map(|_| guard_stack::Library::declare(module, target));
         let shared = Shared {
             target,
             options,
             signatures,
             runtime,
+            stack_guard,
             summaries,
             confined: Vec::new(),
             table_symbols: Default::default(),

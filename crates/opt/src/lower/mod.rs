@@ -3,10 +3,12 @@
 mod division;
 pub mod expand_operations;
 pub mod expand_wide;
+pub mod guard_stack;
 pub mod lower_switches;
 pub mod memory;
 mod missing;
 mod pair;
+pub mod probe_allocations;
 pub mod resolve_queries;
 mod runtime;
 mod signatures;

@@ -7,8 +7,8 @@
 use keel_codegen::lower::ArgumentPlace;
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
-    Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, SlotData,
-    Type, Value,
+    Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -238,10 +238,7 @@ fn take_saved_registers(
         return (fits, first);
     };
     // The members lie 16 bytes apart, so they are gathered in a slot, from itself if they are not there.
-    let slot = cursor
-        .function
-        .slots
-        .push(SlotData { size: 16 * members.len() as u64, align: argument.align.max(16) });
+    let slot = cursor.function.add_slot(16 * members.len() as u64, argument.align.max(16));
     let gathered = cursor.slot_address(slot);
     let source = cursor.select(fits, first, gathered);
     for (index, member) in (0..).zip(members) {

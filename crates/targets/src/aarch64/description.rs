@@ -83,6 +83,7 @@ pub fn target() -> Target {
             ("__GCC_DESTRUCTIVE_SIZE", "256"),
         ],
         chains_frames: true,
+        stack_guard_symbol: Some("__stack_chk_guard"),
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

@@ -4,13 +4,13 @@ use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Inst, Opcode, Operand, PhysReg};
-use keel_ir::compiled::{CompiledFunction, UnwindStep};
+use keel_ir::compiled::{CompiledFunction, PROBE_STEP, UnwindStep};
 
 use super::description::elf;
 use super::encode::{Local, NOP, encode};
 use super::instruction::{Condition, Instruction, Mem, extend, pair_op};
 use super::print::{self, Printer};
-use super::registers::{FRAME_POINTER, SP, dwarf_number};
+use super::registers::{FRAME_POINTER, SCRATCH, SECOND_SCRATCH, SP, dwarf_number};
 use super::stack::{Save, Stack};
 use super::table::A;
 
@@ -96,6 +96,31 @@ impl Emitter<'_> {
         self.assembler.unwind(UnwindStep::FrameAddress { register: dwarf_number(base), offset });
     }
 
+    fn lower_stack_in_steps(&mut self) {
+        let (step, bytes) = (PROBE_STEP as i32, self.stack.depth - self.stack.saves_depth);
+        let rest = bytes % step;
+        let probe = || Instruction::transfer(false, SCRATCH, 8, Mem::based(SP, 0));
+        if bytes >= step {
+            self.put_offset(SECOND_SCRATCH, SP, (rest - bytes).into());
+            if !self.stack.has_frame_pointer {
+                self.note_frame_address(SECOND_SCRATCH, self.stack.depth - rest);
+            }
+            let again = self.assembler.new_label();
+            self.assembler.bind(again);
+            self.put_offset(SP, SP, (-step).into());
+            self.put(probe());
+            self.put(
+                Instruction::new(A::CmpExtended, 8, [SP, SECOND_SCRATCH]).formed(extend::NONE),
+            );
+            self.put_local(Local::on_flags(Condition::NOT_EQUAL), again);
+        }
+        self.put_offset(SP, SP, (-rest).into());
+        if !self.stack.has_frame_pointer {
+            self.note_frame_address(SP, self.stack.depth);
+        }
+        self.put(probe());
+    }
+
     fn note_whole_frame(&mut self) {
         match self.stack.has_frame_pointer {
             true => self.note_frame_address(FRAME_POINTER, self.stack.saves_depth),
@@ -139,7 +164,9 @@ impl Emit for Emitter<'_> {
             self.put_offset(FRAME_POINTER, SP, 0);
             self.note_whole_frame();
         }
-        if self.stack.depth != self.stack.saves_depth {
+        if self.output.frame.is_probed {
+            self.lower_stack_in_steps();
+        } else if self.stack.depth != self.stack.saves_depth {
             self.put_offset(SP, SP, (self.stack.saves_depth - self.stack.depth).into());
             self.note_whole_frame();
         }

@@ -111,6 +111,7 @@ pub fn target() -> Target {
             ("_LONGLONG", "1"),
         ],
         chains_frames: false,
+        stack_guard_symbol: None,
         unaligned_access: false,
         widest_move: Type::I64,
         missing_operations: &[

@@ -5,13 +5,15 @@ use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, LocalName, Output
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Block, Inst, Operand};
 use keel_ir::EntityRef;
-use keel_ir::compiled::UnwindStep;
+use keel_ir::compiled::{PROBE_STEP, UnwindStep};
 
 use super::description::elf;
 use super::encode::{self, Hints, encode};
-use super::instruction::{Instruction, Source, constant, fits_immediate, form};
+use super::instruction::{
+    Codes, Condition, Instruction, Source, constant, fits_immediate, form, test,
+};
 use super::print::{self, Printer};
-use super::registers::{FP, I7, O7, SCRATCH, SP};
+use super::registers::{FP, I7, O7, PROBE_END, SCRATCH, SP, ZERO};
 use super::sequences;
 use super::stack::{BIAS, Stack};
 use super::table::{Format, V9};
@@ -43,7 +45,8 @@ pub struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
         let mut extents = vec![(0, 0); output.function.blocks.len()];
-        let mut end = 0;
+        // The probes of the frame come first.
+        let mut end = 2 * LONGEST_SEQUENCE;
         for placed in output.order {
             let start = end;
             end += LONGEST_SEQUENCE
@@ -152,6 +155,31 @@ impl<'a> Emitter<'a> {
         self.assembler.bind(past);
     }
 
+    /// Reads below the stack pointer, down to the end of the frame that is about to be made.
+    fn probe_frame(&mut self) {
+        let (step, end) = (i64::from(PROBE_STEP), i64::from(BIAS) - self.stack.size);
+        if self.stack.size > step {
+            constant(PROBE_END, end).into_iter().for_each(|it| self.put(it));
+            // The loop arrives exactly at the end, and first reads less than a step away.
+            let first = end + (self.stack.size - 1) / step * step;
+            constant(SCRATCH, first).into_iter().for_each(|it| self.put(it));
+            let again = self.assembler.new_label();
+            self.assembler.bind(again);
+            self.put(Instruction::new(V9::Ldub, ZERO, SP, Source::from(SCRATCH)));
+            self.put(Instruction::new(V9::SubCc, ZERO, SCRATCH, Source::from(PROBE_END)));
+            let unequal = Condition { test: test::NOT_EQUAL, codes: Codes::Xcc };
+            self.put_branch(
+                Instruction::bare(V9::Branch).when(unequal),
+                Hints::default(),
+                again,
+                false,
+            );
+            self.put(Instruction::new(V9::Sub, SCRATCH, SCRATCH, step));
+        } else {
+            self.put(Instruction::new(V9::Ldub, ZERO, SP, end));
+        }
+    }
+
     fn put_transfer(&mut self, transfer: Instruction) {
         let frees_slots = !self.stack.has_window && self.stack.size > 0 && transfer.op == V9::Ret;
         if frees_slots {
@@ -210,6 +238,12 @@ impl Emit for Emitter<'_> {
 
     fn prologue(&mut self) {
         let change = -self.stack.size;
+        // A call writes nothing to the stack, so even small frames add up untouched.
+        if self.output.options.probe_stack && self.output.frame.slots_size > 0
+            || self.output.frame.is_probed
+        {
+            self.probe_frame();
+        }
         if !self.stack.has_window {
             if change != 0 {
                 self.put(Instruction::new(V9::Add, SP, SP, change));

@@ -24,6 +24,8 @@ pub const FLOATS: [PhysReg; 16] = run(32);
 pub const ZERO: PhysReg = G[0];
 /// Kept from the allocator, for large offsets and within sequences of instructions.
 pub const SCRATCH: PhysReg = G[1];
+/// Holds nothing when a function is entered.
+pub const PROBE_END: PhysReg = G[4];
 pub const THREAD_POINTER: PhysReg = G[7];
 pub const SP: PhysReg = PhysReg(14);
 /// The address of a call, as the caller sees it.

@@ -3,8 +3,7 @@
 use keel_codegen::lower::ArgumentPlace as Place;
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
-    Abi, Access, Aggregate, Cursor, Module, Op, Param, Passing, Piece, Signature, SlotData, Type,
-    Value,
+    Abi, Access, Aggregate, Cursor, Module, Op, Param, Passing, Piece, Signature, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -256,7 +255,7 @@ fn take_saved_registers(
         return (fits, address);
     }
     // The pieces lie apart, or too loosely aligned, so they are gathered in a slot.
-    let slot = cursor.function.slots.push(SlotData { size: 16, align: 16 });
+    let slot = cursor.function.add_slot(16, 16);
     let gathered = cursor.slot_address(slot);
     for (piece, first, offset) in sources {
         let source = cursor.select(fits, first, area);

@@ -62,6 +62,7 @@ pub fn target() -> Target {
             ("__GCC_DESTRUCTIVE_SIZE", "64"),
         ],
         chains_frames: true,
+        stack_guard_symbol: None,
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

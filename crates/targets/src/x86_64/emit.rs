@@ -6,16 +6,19 @@ use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg};
 use keel_ir::AtomicOp;
-use keel_ir::compiled::UnwindStep;
+use keel_ir::compiled::{PROBE_STEP, UnwindStep};
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
 use super::inline_asm;
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
-use super::registers::{RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
+use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
+
+/// The prefix of a jump whose target need not be marked, because it comes from a read-only table.
+const NO_TRACK: u8 = 0x3e;
 
 pub struct Emitter<'a> {
     output: Output<'a>,
@@ -110,6 +113,31 @@ impl<'a> Emitter<'a> {
         inline_asm::SYNTAX.assemble(&text, self.assembler);
     }
 
+    fn lower_stack_in_steps(&mut self) {
+        let (step, depth) = (PROBE_STEP as i32, self.stack.depth());
+        let rest = self.stack.adjustment % step;
+        let lower = |bytes: i32| Instruction::new(X::Sub, 8, RSP, Arg::Imm(bytes.into()));
+        let probe = Instruction::new(X::Test, 8, Mem::based(RSP), RSP);
+        if self.stack.adjustment >= step {
+            let end = Mem::based(RSP).plus(rest - self.stack.adjustment);
+            self.put(Instruction::new(X::Lea, 8, R11, end));
+            if !self.stack.has_frame_pointer {
+                self.note_frame_address(R11, depth - rest);
+            }
+            let again = self.assembler.new_label();
+            self.assembler.bind(again);
+            self.put(lower(step));
+            self.put(probe);
+            self.put(Instruction::new(X::Cmp, 8, RSP, R11));
+            self.put_branch(Condition::NOT_EQUAL, again);
+        }
+        self.put(lower(rest));
+        if !self.stack.has_frame_pointer {
+            self.note_frame_address(RSP, depth);
+        }
+        self.put(probe);
+    }
+
     /// Tells the unwinder that the stack pointer is now `depth` below the frame address.
     fn moved_stack_pointer(&mut self, depth: i32) {
         if !self.stack.has_frame_pointer {
@@ -169,10 +197,16 @@ impl Emit for Emitter<'_> {
                 self.note_frame_address(RBP, 16);
             }
         }
-        if self.stack.adjustment != 0 {
+        if self.output.frame.is_probed {
+            self.lower_stack_in_steps();
+        } else if self.stack.adjustment != 0 {
             self.put(Instruction::new(X::Sub, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
             self.moved_stack_pointer(self.stack.depth());
         }
+    }
+
+    fn branch_target(&mut self) {
+        self.put(Instruction::bare(X::EndBranch));
     }
 
     fn epilogue(&mut self) {
@@ -236,6 +270,10 @@ impl Emit for Emitter<'_> {
                 self.assembler.bind(keep);
             }
             (X::InlineAsm, _) => self.put_inline_asm(inst.immediate as usize, operands),
+            (X::JumpInTable, _) if self.output.options.mark_branch_targets => {
+                self.put_prefixes(&[NO_TRACK]);
+                self.put(instruction);
+            }
             (X::AtomicLoop, _) => self.put_atomic_loop(instruction),
             (X::CallTlsGetAddr, _) => {
                 self.put_prefixes(&[0x66]);

@@ -80,6 +80,11 @@ pub mod runtime {
     pub const THREAD_POINTER: Anchor = Anchor::Runtime(0, 0);
     pub const TLS_GET_ADDR: Anchor = Anchor::Runtime(1, Reach::Plt as u8);
 
+    /// Where glibc keeps the secret of the stack protector, in the thread's control block.
+    pub fn stack_guard() -> super::Mem {
+        super::Mem::at(THREAD_POINTER).plus(0x28)
+    }
+
     /// By the first number of an [`Anchor::Runtime`].
     pub const NAMES: [&str; 2] = ["%fs:", "__tls_get_addr"];
 }

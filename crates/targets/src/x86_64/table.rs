@@ -338,6 +338,7 @@ keel_codegen::instruction_table! {
 
     Branch = control("j", Pseudo, Traits::BRANCH).conditional();
     JumpIndirect = control("jmp", Unary(0xff, 4), Traits::INDIRECT);
+    JumpInTable = control("jmp", Unary(0xff, 4), Traits::INDIRECT);
     Call = control("call", Direct(0xe8), CALL).memory(Memory::AddressOnly);
     CallIndirect = control("call", Unary(0xff, 2), CALL);
     /// The general-dynamic sequence, whose exact bytes linkers recognize.
@@ -346,6 +347,7 @@ keel_codegen::instruction_table! {
     TailCallIndirect = control("jmp", Unary(0xff, 4), Traits::LEAVES);
     Ret = control("ret", Bytes(&[0xc3]), Traits::LEAVES).with(Traits::RETURNS);
     Ud2 = control("ud2", Bytes(&[0x0f, 0x0b]), Traits::empty());
+    EndBranch = control("endbr64", Bytes(&[0xf3, 0x0f, 0x1e, 0xfa]), Traits::empty());
 
     MovScalar = scalar("movs", Either(0x0f10, 0x0f11), Speed::Move).memory(Memory::Always);
     MovAligned = vector("movaps", Either(0x0f28, 0x0f29)).timed(Speed::Move);

@@ -103,7 +103,10 @@ impl<'t> FunctionParser<'_, 't> {
             self.tokens().expect("=")?;
             self.tokens().expect("slot")?;
             let (size, align) = self.tokens().layout()?;
-            if self.slots.insert(name, self.function.add_slot(size, align)).is_some() {
+            let slot = self.function.add_slot(size, align);
+            self.function.slots[slot].role =
+                self.tokens().keyword(names::SLOT_ROLES).unwrap_or_default();
+            if self.slots.insert(name, slot).is_some() {
                 return fault(offset, format!("${name} is defined twice"));
             }
         } else if self.tokens().eat("&") {

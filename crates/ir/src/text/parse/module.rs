@@ -197,6 +197,8 @@ impl ModuleParser<'_> {
                 data.tls_model = model;
             } else if let Some(inlining) = tokens.keyword(names::INLINING) {
                 data.attributes.inlining = inlining;
+            } else if let Some(guarding) = tokens.keyword(names::GUARDING) {
+                data.attributes.guard_stack = guarding;
             } else if let Some(flag) = tokens.flag() {
                 data.attributes.call_flags |= flag;
             } else if tokens.eat("used") {

@@ -281,3 +281,36 @@ pub fn tls_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     ];
     set(&mut invocation.tls_model, choose(name, &choices)?)
 }
+
+/// What follows a `+` permits instructions that Keel never needs.
+pub fn architecture(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    let name = text(name);
+    let mut parts = name.split('+');
+    invocation.architecture = parts.next().map(str::to_owned);
+    let forbids = parts.find(|&part| part == "nofp" || part == "nosimd");
+    forbids.map_or(Ok(()), |part| bail!("'+{part}' is not supported"))
+}
+
+pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
+    if name == "ssp-buffer-size" {
+        invocation.hardening.buffer_size = Some(number(value)?);
+    }
+    Ok(())
+}
+
+pub fn check_control_flow(invocation: &mut Invocation, (jumps, returns): (bool, bool)) {
+    let generator = &mut invocation.back_end.generator;
+    (generator.mark_branch_targets, generator.shadow_stack) = (jumps, returns);
+}
+
+pub fn control_flow_checks(invocation: &mut Invocation, kind: &OsStr) -> Result<()> {
+    let kinds = [
+        ("full", (true, true)),
+        ("branch", (true, false)),
+        ("return", (false, true)),
+        ("none", (false, false)),
+    ];
+    check_control_flow(invocation, choose(kind, &kinds)?);
+    Ok(())
+}

@@ -2,20 +2,19 @@
 //! or refused; the parser and `--help` both read it. An option that is not in it is an error.
 
 mod actions;
+mod suggest;
 mod table;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::invocation::Invocation;
+use super::{hardening, response_file};
 use table::GROUPS;
-
-/// Response files may name others; this many in all means that one names itself.
-const MAX_RESPONSE_FILES: usize = 2000;
 
 /// The column at which `--help` describes an option.
 const HELP_COLUMN: usize = 34;
@@ -26,6 +25,8 @@ struct Row {
     spellings: &'static str,
     help: &'static str,
     action: Action,
+    /// The architectures that have it; empty if all do.
+    only_for: &'static [&'static str],
 }
 
 enum Action {
@@ -35,6 +36,8 @@ enum Action {
     Value(fn(&mut Invocation, &OsStr) -> Result<()>),
     /// Changes nothing that a correct program can observe, in either form.
     Ignore,
+    /// The same for each of these names, which stand for the argument. One that takes a value ends in `=`.
+    IgnoreNamed(&'static str),
     /// Would change meaning, ABI or hardening, and is not implemented. Its `no-` form is what we do.
     Refuse,
 }
@@ -53,7 +56,8 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.optimizer.level = keel_backend::Level::None;
     invocation.front_end.color = wants_color();
-    apply(&mut invocation, expand_response_files(words)?)?;
+    apply(&mut invocation, response_file::expand(words)?)?;
+    hardening::configure(&mut invocation);
     Ok(invocation)
 }
 
@@ -69,8 +73,12 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             continue;
         }
         let shown = word.display();
-        let found =
-            find(word).ok_or_else(|| anyhow!("unrecognized command-line option '{shown}'"))?;
+        let found = find(word).ok_or_else(|| suggest::unknown(&word.to_string_lossy()))?;
+        if !found.row.only_for.is_empty()
+            && !matches!(found.row.action, Action::Refuse if !found.negated)
+        {
+            invocation.target_options.push((shown.to_string(), found.row.only_for));
+        }
         match found.row.action {
             Action::Flag(set) => set(invocation),
             Action::Switch(set) => set(invocation, !found.negated),
@@ -79,7 +87,7 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
                 let argument = argument.ok_or_else(|| anyhow!("'{shown}' needs an argument"))?;
                 set(invocation, argument).with_context(|| format!("in option '{shown}'"))?;
             }
-            Action::Ignore => {}
+            Action::Ignore | Action::IgnoreNamed(_) => {}
             Action::Refuse => ensure!(found.negated, "'{shown}' is not supported yet"),
         }
     }
@@ -88,7 +96,7 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
 
 fn find(word: &OsStr) -> Option<Match<'_>> {
     let mut word = word.as_bytes();
-    if word.starts_with(b"--print-") {
+    if word.starts_with(b"--print-") || word.starts_with(b"--dump") {
         word = &word[1..];
     }
     let rows = GROUPS.iter().flat_map(|(_, rows)| *rows);
@@ -101,14 +109,19 @@ fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'
     // A spelling's first two bytes rule out nearly every row.
     let (family, rest) = spelling.split_at(2);
     let word = word.strip_prefix(family.as_bytes())?;
-    let has_no_form = matches!(family, "-f" | "-m")
-        && matches!(row.action, Action::Switch(_) | Action::Ignore | Action::Refuse);
+    let has_no_form =
+        matches!(family, "-f" | "-m") && !matches!(row.action, Action::Flag(_) | Action::Value(_));
     let positive = word.strip_prefix(b"no-").filter(|_| has_no_form);
 
     let (name, takes_argument) =
         rest.split_once('<').map_or((rest, false), |(name, _)| (name, true));
     let remainder = positive.unwrap_or(word).strip_prefix(name.trim_end().as_bytes())?;
-    if !takes_argument && !remainder.is_empty() {
+    let fits = match row.action {
+        Action::IgnoreNamed(names) => is_among(remainder, names.split_ascii_whitespace()),
+        _ if (family, name) == ("-W", "") && takes_argument => is_warning_switch(remainder),
+        _ => takes_argument || remainder.is_empty(),
+    };
+    if !fits {
         return None;
     }
     let in_next_word = name.ends_with(' ') && remainder.is_empty();
@@ -120,61 +133,36 @@ fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'
     })
 }
 
-/// Replaces each `@FILE` with the words in the file.
-fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
-    let mut words = Vec::new();
-    let mut files_read = 0;
-    pending.reverse();
-    while let Some(word) = pending.pop() {
-        let Some(path) = word.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes) else {
-            words.push(word);
-            continue;
-        };
-        let shown = path.display();
-        files_read += 1;
-        ensure!(files_read <= MAX_RESPONSE_FILES, "response file '{shown}' includes itself");
-        let text = std::fs::read(path).with_context(|| format!("cannot read '{shown}'"))?;
-        let inner = split_response_file(&text).with_context(|| format!("in '{shown}'"))?;
-        pending.extend(inner.into_iter().rev());
-    }
-    Ok(words)
+fn is_among<'a>(word: &[u8], mut names: impl Iterator<Item = &'a str>) -> bool {
+    names.any(|name| {
+        word == name.as_bytes() || name.ends_with('=') && word.starts_with(name.as_bytes())
+    })
 }
 
-/// gcc's rules, which are not a shell's: there are no comments, and a backslash always escapes.
-fn split_response_file(text: &[u8]) -> Result<Vec<OsString>> {
-    let mut bytes = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).iter().copied();
-    let mut words = Vec::new();
-    let mut word: Option<Vec<u8>> = None;
-    let mut quote = None;
-    while let Some(byte) = bytes.next() {
-        if quote.is_none() && byte.is_ascii_whitespace() {
-            words.extend(word.take());
-            continue;
-        }
-        let word = word.get_or_insert_default();
-        match byte {
-            b'\\' => word.extend(bytes.next()),
-            b'\'' | b'"' if quote.is_none() => quote = Some(byte),
-            _ if quote == Some(byte) => quote = None,
-            _ => word.push(byte),
-        }
-    }
-    if let Some(quote) = quote {
-        bail!("a {} is never closed", char::from(quote));
-    }
-    Ok(words.into_iter().chain(word).map(OsString::from_vec).collect())
+/// As in gcc, any warning can be switched off: it may be a newer compiler's.
+fn is_warning_switch(switch: &[u8]) -> bool {
+    let name = switch.strip_prefix(b"error=").unwrap_or(switch);
+    let with_value = [name, b"="].concat();
+    switch.starts_with(b"no-")
+        || is_among(name, keel_c::warning_names())
+        || name != switch && is_among(&with_value, keel_c::warning_names())
 }
 
 pub fn help() -> String {
     let mut text = String::from("Usage: keelcc [options] file...\n");
     for (title, rows) in GROUPS {
         let _ = writeln!(text, "\n{title}:");
-        for Row { spellings, help, .. } in *rows {
+        for Row { spellings, help, only_for, .. } in *rows {
+            let targets = if only_for.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", only_for.join(", "))
+            };
             let mut left = format!("  {spellings}");
             if left.len() >= HELP_COLUMN {
                 let _ = writeln!(text, "{}", std::mem::take(&mut left));
             }
-            let _ = writeln!(text, "{left:HELP_COLUMN$}{help}");
+            let _ = writeln!(text, "{left:HELP_COLUMN$}{help}{targets}");
         }
     }
     text + "\nAn -f or -m option without an argument also has a form that begins with -fno- or -mno-."

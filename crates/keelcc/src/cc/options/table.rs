@@ -11,7 +11,8 @@ use keel_c::{MacroDump, MacroOption};
 use super::actions::{self, number, only, push, set, text};
 use super::{Action, Row};
 use crate::cc::dependencies;
-use crate::cc::invocation::{Invocation, Stage};
+use crate::cc::hardening::Protector;
+use crate::cc::invocation::{Invocation, KeptIn, Stage};
 use crate::cc::queries::Query;
 
 pub(super) const GROUPS: &[(&str, &[Row])] = &[
@@ -22,6 +23,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Optimization", OPTIMIZATION),
     ("Seeing and checking decisions", INSIGHT),
     ("Code", CODE),
+    ("Hardening", HARDENING),
     ("Linking", LINKING),
     ("Queries", QUERIES),
     ("Accepted, without effect", IGNORED),
@@ -31,11 +33,11 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
 type Text = &'static str;
 
 const fn flag(spellings: Text, help: Text, action: fn(&mut Invocation)) -> Row {
-    Row { spellings, help, action: Action::Flag(action) }
+    Row { spellings, help, action: Action::Flag(action), only_for: &[] }
 }
 
 const fn switch(spellings: Text, help: Text, action: fn(&mut Invocation, bool)) -> Row {
-    Row { spellings, help, action: Action::Switch(action) }
+    Row { spellings, help, action: Action::Switch(action), only_for: &[] }
 }
 
 const fn value(
@@ -43,15 +45,25 @@ const fn value(
     help: Text,
     action: fn(&mut Invocation, &OsStr) -> Result<()>,
 ) -> Row {
-    Row { spellings, help, action: Action::Value(action) }
+    Row { spellings, help, action: Action::Value(action), only_for: &[] }
 }
 
 const fn ignore(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Ignore }
+    Row { spellings, help, action: Action::Ignore, only_for: &[] }
+}
+
+const fn ignore_named(spelling: Text, help: Text, names: Text) -> Row {
+    Row { spellings: spelling, help, action: Action::IgnoreNamed(names), only_for: &[] }
 }
 
 const fn refuse(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Refuse }
+    Row { spellings, help, action: Action::Refuse, only_for: &[] }
+}
+
+impl Row {
+    const fn on(self, only_for: &'static [Text]) -> Row {
+        Row { only_for, ..self }
+    }
 }
 
 #[rustfmt::skip]
@@ -61,10 +73,12 @@ const STAGES: &[Row] = &[
     value("--emit=<WHAT>", "Print the front end's 'ir', or the 'optimized-ir'", actions::emit),
     flag("-S", "Write assembly", |i| i.stop_after(Stage::Assembly)),
     flag("-c", "Write objects, and do not link", |i| i.stop_after(Stage::Object)),
-    value("-o <FILE>", "Name the output; '-' is standard output", |i, v| set(&mut i.output, PathBuf::from(v))),
+    value("-o <FILE>, --output=<FILE>", "Name the output; '-' is standard output", |i, v| set(&mut i.output, PathBuf::from(v))),
     value("-x <LANGUAGE>", "Read the next files as c, cpp-output, c-header, assembler[-with-cpp] or ir", actions::language),
     flag("-v, --verbose", "Show the search paths and the commands that are run", |i| i.verbose = true),
     flag("-###", "Show the commands, and run nothing", |i| (i.verbose, i.dry_run) = (true, true)),
+    flag("-save-temps, --save-temps, -save-temps=obj", "Keep the .i, .s and .o files, beside the output", |i| i.keep_stages = Some(KeptIn::OutputFolder)),
+    flag("-save-temps=cwd", "The same, in the current folder", |i| i.keep_stages = Some(KeptIn::CurrentFolder)),
     value("--target=<TRIPLE>", "x86_64-, aarch64- or sparc64-linux-gnu; a link named TRIPLE-keelcc implies it", |i, v| set(&mut i.target, text(v))),
     value("--sysroot <DIR>, --sysroot=<DIR>", "Find headers and libraries below DIR", |i, v| set(&mut i.sysroot, PathBuf::from(v))),
     value("-B <DIR>", "Look in DIR first for as, ld and start files", |i, v| push(&mut i.tool_dirs, v)),
@@ -81,10 +95,11 @@ const PREPROCESSOR: &[Row] = &[
     value("-iquote <DIR>", "The same, for #include \"...\" only", |i, v| push(&mut i.front_end.quote_dirs, v)),
     value("-isystem <DIR>", "The same, as a system folder", |i, v| push(&mut i.front_end.system_dirs, v)),
     value("-idirafter <DIR>", "The same, after the system's folders", |i, v| push(&mut i.last_include_dirs, v)),
-    value("-include <FILE>", "Include FILE first", |i, v| push(&mut i.front_end.include_files, v)),
+    value("-include <FILE>, --include=<FILE>", "Include FILE first", |i, v| push(&mut i.front_end.include_files, v)),
     value("-imacros <FILE>", "Take only its macros", |i, v| push(&mut i.front_end.macro_files, v)),
     flag("-nostdinc", "Do not search the standard folders", |i| i.front_end.embedded_headers = false),
     flag("-P", "Print no line markers", |i| i.front_end.line_markers = false),
+    flag("-C", "Keep the comments, but for those in directives and in calls of macros", |i| i.front_end.keep_comments = true),
     flag("-dM", "Print the macros instead of the text", |i| i.front_end.macro_dump = MacroDump::Only),
     flag("-dD", "Print the macros with the text", |i| i.front_end.macro_dump = MacroDump::WithText),
     value("-Wp,<OPTIONS>", "Pass options to the preprocessor", actions::preprocessor_options),
@@ -97,6 +112,7 @@ const PREPROCESSOR: &[Row] = &[
     value("-MT <TARGET>", "Name the rule's target", |i, v| push(&mut i.dependencies.targets, v.as_bytes())),
     value("-MQ <TARGET>", "The same, quoted for make", |i, v| push(&mut i.dependencies.targets, dependencies::quote(v.as_ref())?)),
     flag("-MP", "Add an empty rule for each header", |i| i.dependencies.phony_headers = true),
+    flag("-MG", "List a missing header, for make to generate", |i| i.front_end.assume_generated = true),
 ];
 
 #[rustfmt::skip]
@@ -105,8 +121,10 @@ const LANGUAGE: &[Row] = &[
     flag("-ansi", "The same as -std=c89", |i| (i.front_end.standard, i.front_end.gnu) = (keel_c::Standard::C89, false)),
     value("-fgnuc-version=<X.Y.Z>", "The version of GCC that __GNUC__ claims", actions::gnuc_version),
     switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.wrapv = on),
-    switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on),
     switch("-fstrict-overflow", "The opposite", |i, on| i.front_end.wrapv = !on),
+    switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on),
+    switch("-frounding-math", "The program may change the rounding mode", |i, on| i.front_end.rounding_math = on),
+    switch("-fmath-errno", "sqrt sets errno; the default", |i, on| i.front_end.math_errno = on),
     switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)),
     switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.finite_loops = on),
     switch("-fsigned-char", "Plain char is signed", |i, on| i.front_end.char_is_signed = Some(on)),
@@ -126,7 +144,8 @@ const MESSAGES: &[Row] = &[
     flag("-w", "Print no warnings", |i| i.front_end.warnings = false),
     flag("-Werror", "Warnings are errors", |i| i.front_end.warnings_are_errors = true),
     flag("-Wno-error", "They are not", |i| i.front_end.warnings_are_errors = false),
-    value("-W<NAME>", "Switch a warning on; also -Wno-NAME and -Werror=NAME", |i, v| push(&mut i.front_end.warning_switches, text(v))),
+    flag("-W", "The same as -Wextra", |i| i.front_end.warning_switches.push("extra".into())),
+    value("-W<NAME>", "Switch on one of gcc 12's warnings; also -Wno-NAME and -Werror=NAME", |i, v| push(&mut i.front_end.warning_switches, text(v))),
     switch("-fdiagnostics-color", "Colour the messages", |i, on| i.front_end.color = on),
     value("-fdiagnostics-color=<WHEN>", "always, never or auto", actions::color),
 ];
@@ -168,11 +187,23 @@ const CODE: &[Row] = &[
     switch("-fsemantic-interposition", "A library's functions may be replaced by different ones", |i, on| i.ignore_interposition = !on),
     switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on),
     switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register", |i, on| i.back_end.generator.frame_pointer = !on),
-    switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on),
+    switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
     switch("-fdata-sections", "Give each object its own section", |i, on| i.back_end.data_sections = on),
     value("-ftls-model=<MODEL>", "The slowest way in which thread-local data is reached", actions::tls_model),
+];
+
+#[rustfmt::skip]
+const HARDENING: &[Row] = &[
+    switch("-fstack-protector", "Check a guard in functions with alloca or a buffer of 8 bytes", |i, on| i.hardening.protector = on.then_some(Protector::LargeBuffers)),
+    switch("-fstack-protector-strong", "The same, with a buffer of any size", |i, on| i.hardening.protector = on.then_some(Protector::AnyBuffers)),
+    switch("-fstack-protector-all", "The same, in every function", |i, on| i.hardening.protector = on.then_some(Protector::All)),
+    switch("-fstack-protector-explicit", "The same, with alloca or the attribute stack_protect", |i, on| i.hardening.protector = on.then_some(Protector::Marked)),
+    value("--param <NAME=VALUE>, --param=<NAME=VALUE>", "ssp-buffer-size replaces those 8 bytes; the others tune passes that Keel lacks", actions::parameter),
+    switch("-fstack-clash-protection", "Touch each page of a large frame or allocation in turn", |i, on| i.back_end.optimizer.probe_stack = on),
+    switch("-fcf-protection", "Let an x86-64 processor check indirect jumps and returns", |i, on| actions::check_control_flow(i, (on, on))),
+    value("-fcf-protection=<KIND>", "The same for full, branch, return or none", actions::control_flow_checks),
 ];
 
 #[rustfmt::skip]
@@ -181,8 +212,8 @@ const LINKING: &[Row] = &[
     value("-L <DIR>", "Search DIR for libraries", |i, v| push(&mut i.link.library_dirs, v)),
     value("-Wl,<OPTIONS>", "Pass options to the linker", |i, v| actions::linker_options(i, actions::comma_separated(v))),
     value("-Xlinker <OPTION>", "Pass one option to the linker", |i, v| actions::linker_options(i, [v.into()])),
-    flag("-shared", "Make a shared library", |i| i.link.shared = true),
-    flag("-static", "Use no shared library", |i| i.link.fully_static = true),
+    flag("-shared, --shared", "Make a shared library", |i| i.link.shared = true),
+    flag("-static, --static", "Use no shared library", |i| i.link.fully_static = true),
     flag("-static-pie", "The same, and be position-independent", |i| (i.link.fully_static, i.link.position_independent) = (true, Some(true))),
     flag("-pie", "Make a position-independent executable; the default", |i| i.link.position_independent = (!i.link.fully_static).then_some(true)),
     flag("-no-pie", "Make an executable at a fixed address", |i| i.link.position_independent = Some(false)),
@@ -218,26 +249,33 @@ const QUERIES: &[Row] = &[
 
 #[rustfmt::skip]
 const IGNORED: &[Row] = &[
-    ignore("-g<...>, -fdebug-prefix-map=<...>, -fvar-tracking<...>", "Keel writes no debug information yet"),
-    ignore("-pedantic, -pedantic-errors, -fdiagnostics-show-<...>, -fmessage-length=<N>, -fmax-errors=<N>", "These concern only messages"),
-    ignore("-pipe, -flto, -flto=<JOBS>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc, -fident", "These concern only how gcc works"),
-    ignore("-ffast-math, -fmath-errno, -ftrapping-math, -ffinite-math-only, -funsafe-math-optimizations", "Keel keeps to IEEE arithmetic"),
-    ignore("-ffp-contract=<MODE>, -fexcess-precision=<MODE>, -fsigned-zeros, -fassociative-math, -freciprocal-math", "The same"),
+    ignore("-g, -g0, -g1, -g2, -g3, -ggdb<[LEVEL]>, -gdwarf<[-N]>, -fdebug-prefix-map=<OLD=NEW>", "Keel writes no debug information yet"),
+    ignore("-pedantic, --pedantic, -pedantic-errors, -fdiagnostics-show-<...>, -fmessage-length=<N>, -fmax-errors=<N>", "These concern only messages"),
+    ignore("-pipe, -flto, -flto=<JOBS>, -flto-partition=<KIND>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc", "These concern only how gcc works"),
+    ignore("-fident, -fverbose-asm, -frandom-seed=<TEXT>, -fpch-preprocess, -fworking-directory, -fvisibility-inlines-hidden", "The same"),
+    ignore("-ffast-math, -ftrapping-math, -ffinite-math-only, -funsafe-math-optimizations, -fsigned-zeros", "Keel keeps to IEEE arithmetic"),
+    ignore("-fassociative-math, -freciprocal-math, -ffloat-store", "The same"),
+    value("-ffp-contract=<MODE>", "The same, for off, on or fast", |_, v| only(v, &["off", "on", "fast"])),
+    value("-fexcess-precision=<MODE>", "The same, for standard or fast", |_, v| only(v, &["standard", "fast"])),
     ignore("-fasynchronous-unwind-tables, -funwind-tables", "Keel always writes unwind tables"),
     ignore("-fdelete-null-pointer-checks", "Keel never concludes from an access that a pointer is not null"),
-    ignore("-funroll-<...>, -ftree-<...>, -fipa-<...>, -finline-<...>, -falign-<...>, -fgcse<...>, -freorder-<...>", "Passes that the cost model decides on, or that Keel lacks"),
-    ignore("-fmerge-constants, -fmerge-all-constants, -fexpensive-optimizations, -fstrength-reduce, -fpeel-loops", "The same"),
-    value("--param <NAME=VALUE>", "The same", |_, _| Ok(())),
-    ignore("-march=<CPU>, -m64, -momit-leaf-frame-pointer", "The code runs on every processor of the target"),
-    flag("-msse, -msse2, -mmmx, -mfpmath=sse, -mcmodel=small", "The same", |_| ()),
-    value("-mpreferred-stack-boundary=<LOG2>", "Only 4, which is the ABI's", |_, v| only(v, &["4"])),
-    value("-fcf-protection=<KIND>", "Only none", |_, v| only(v, &["none"])),
+    flag("-fdollars-in-identifiers, -fsigned-bitfields, -fextended-identifiers, -fjump-tables, -ftoplevel-reorder", "What Keel always does", |_| ()),
+    value("-finput-charset=<NAME>, -fexec-charset=<NAME>", "The same, for UTF-8", |_, v| only(v, &["UTF-8", "utf-8", "UTF8", "utf8"])),
+    ignore_named("-f<PASS>", "gcc 12's other passes and their settings, such as -funroll-loops and -ftree-vectorize", include_str!("gcc_passes.txt")),
+    value("-march=<NAME>", "The code runs on every processor of the target", actions::architecture).on(&["x86_64", "aarch64"]),
+    flag("-m64", "The same", |_| ()).on(&["x86_64", "sparc64"]),
+    flag("-msse, -msse2, -mmmx, -mfpmath=sse", "The same", |_| ()).on(&["x86_64"]),
+    flag("-mabi=lp64, -mlittle-endian, -mbranch-protection=none", "The same", |_| ()).on(&["aarch64"]),
+    flag("-mcmodel=small", "The same", |_| ()).on(&["x86_64", "aarch64"]),
+    ignore("-momit-leaf-frame-pointer", "With -fno-omit-frame-pointer, every function keeps it").on(&["x86_64", "aarch64"]),
+    ignore("-moutline-atomics", "Atomics are always in line").on(&["aarch64"]),
+    value("-mpreferred-stack-boundary=<LOG2>", "Only 4, which is the ABI's", |_, v| only(v, &["4"])).on(&["x86_64"]),
 ];
 
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
-    refuse("-fstack-protector<[-KIND]>, -fstack-clash-protection, -fcf-protection, -fsanitize=<KIND>", "Hardening"),
-    refuse("-frounding-math, -fsignaling-nans, -ftrapv, -fopenmp, -fshort-wchar, -fpack-struct", "Meaning and ABI"),
-    refuse("-m32, -msse3, -mssse3, -msse4<...>, -mavx<...>, -mbmi<...>, -mfma, -maes, -mpclmul, -mpopcnt, -mlzcnt", "Instruction sets"),
-    refuse("-pg, --coverage, -fprofile-<...>, -save-temps, -undef, -C, -MG", "Other outputs"),
+    refuse("-fsanitize=<KIND>, -fstack-check, -ftrivial-auto-var-init=<KIND>, -fzero-call-used-regs=<KIND>", "Hardening"),
+    refuse("-fsignaling-nans, -ftrapv, -fopenmp, -fshort-wchar, -fpack-struct, -fms-extensions, -fnon-call-exceptions", "Meaning and ABI"),
+    refuse("-m32, -mx32, -msse3, -mssse3, -msse4<...>, -mavx<...>, -mbmi<...>, -mfma, -maes, -mpclmul, -mpopcnt, -mlzcnt", "Instruction sets").on(&["x86_64"]),
+    refuse("-pg, --coverage, -fprofile-<...>, -ftest-coverage, -gsplit-dwarf, -specs=<FILE>, -undef", "Other outputs and inputs"),
 ];

@@ -16,6 +16,10 @@ trials! {
     links_and_devices_are_written_through,
     options_that_would_change_meaning_are_refused,
     everyday_options_are_accepted_in_silence,
+    an_unknown_option_gets_the_nearest_known_one,
+    every_warning_that_gcc_knows_is_accepted,
+    stages_are_kept_under_gccs_names,
+    comments_and_missing_headers_are_kept,
     probes_find_what_they_look_for,
     the_reference_page_lists_every_option,
     response_files_and_standard_input_are_read,
@@ -96,12 +100,16 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
         "-mavx2",
         "-ftrapv",
         "-fsanitize=address",
-        "-fstack-protector-strong",
-        "-fcf-protection=full",
+        "-fshort-wchar",
+        "-ffp-contract=sometimes",
     ] {
         scratch.refuses(&format!("-c hello.c {option}"), "not supported")?;
     }
-    scratch.refuses("-c hello.c -fwrapped", "unrecognized command-line option '-fwrapped'")?;
+    scratch.refuses("-c hello.c -march=pentium9", "has no architecture 'pentium9'")?;
+    scratch.refuses(
+        "-c hello.c --target=aarch64-linux-gnu -msse2",
+        "'-msse2' for aarch64-linux-gnu",
+    )?;
     scratch.refuses("-c hello.c -std=c++17", "no edition of C")?;
     scratch.refuses("-c hello.c --target=vax", "unknown target 'vax'")?;
     scratch.refuses("-c hello.c -fkeel-dump=nothing", "no pass named 'nothing'")?;
@@ -113,10 +121,68 @@ fn everyday_options_are_accepted_in_silence(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
     scratch.keelcc(
         "hello.c -O3 -g3 -pipe -Wall -Wextra -Wno-anything -pedantic -std=gnu11 -m64 -march=native -flto=auto \
-         -fno-stack-protector -fcf-protection=none -fno-omit-frame-pointer -fno-strict-aliasing -funroll-loops \
+         -fno-stack-protector -fstack-clash-protection -Wdate-time -Werror=format-security -fno-lto -ggdb3 -gdwarf-4 \
+         -ffat-lto-objects -falign-loops=32 -ffile-prefix-map=a=b -fexcess-precision=standard -fcf-protection=none -fno-omit-frame-pointer -fno-strict-aliasing -funroll-loops \
          -fno-plt -fvisibility=hidden --param ssp-buffer-size=4 -Wp,-DX=1 -Wl,-z,relro -pthread -L. -lm",
     )?;
     scratch.prints("hello\n")
+}
+
+fn an_unknown_option_gets_the_nearest_known_one(scratch: &Scratch) -> Result<()> {
+    for (written, meant) in [
+        ("-fwarpv", "-fwrapv"),
+        ("-fno-strict-alising", "-fno-strict-aliasing"),
+        ("-ftree-vectorise", "-ftree-vectorize"),
+        ("-Wshadw", "-Wshadow"),
+        ("-Werror=fromat", "-Werror=format"),
+        ("-fvisibilty=hidden", "-fvisibility=hidden"),
+        ("--verison", "--version"),
+    ] {
+        scratch.refuses(written, &format!("option '{written}'; did you mean '{meant}'?"))?;
+    }
+    scratch.refuses("-Qunused-arguments", "option '-Qunused-arguments'\n")
+}
+
+fn every_warning_that_gcc_knows_is_accepted(scratch: &Scratch) -> Result<()> {
+    let listed = scratch.tool("gcc", "-Q --help=warnings")?;
+    let names = listed.lines().filter_map(|line| line.split_whitespace().next());
+    let is_plain =
+        |name: &&str| name.starts_with("-W") && !name.contains(['<', '[']) && !name.ends_with('-');
+    let names: Vec<_> = names.filter(is_plain).collect();
+    ensure!(names.contains(&"-Wshadow"));
+    if scratch.tool("gcc", "-dumpversion")? == "12\n" {
+        scratch.keelcc(&format!("{} --version", names.join(" ")))?;
+    }
+    scratch
+        .keelcc("-W -Wformat=2 -Werror=format=2 -Wframe-larger-than=99 -Werror=vla --version")
+        .map(drop)
+}
+
+fn stages_are_kept_under_gccs_names(scratch: &Scratch) -> Result<()> {
+    scratch.write("hello.c", HELLO)?;
+    for options in
+        ["", "-c", "-c -o out/x.o", "-o out/x", "-o hello", "-S", "-save-temps=cwd -o out/x"]
+    {
+        let files = |compiler: &str| {
+            scratch.script(&format!(
+                "rm -rf new; mkdir -p new/out; cd new; {compiler} -save-temps {options} ../hello.c; find | sort"
+            ))
+        };
+        let (ours, gccs) = (files("\"$CC\"")?, files("gcc")?);
+        ensure!(ours == gccs, "with '{options}':\n{ours}instead of\n{gccs}");
+    }
+    Ok(())
+}
+
+fn comments_and_missing_headers_are_kept(scratch: &Scratch) -> Result<()> {
+    scratch.write(
+        "main.c",
+        "/* one\n*/\n#define N 1 // no\n// two\nint a = N; /* three */ int b; // four\n",
+    )?;
+    let text = scratch.keelcc("-E -C -P -nostdinc main.c")?;
+    ensure!(text == "/* one\n*/\n// two\nint a = 1; /* three */ int b; // four\n", "{text}");
+    scratch.write("main.c", "#include \"generated.h\"\n")?;
+    contains(&scratch.keelcc("-MM -MG main.c")?, " generated.h\n")
 }
 
 fn probes_find_what_they_look_for(scratch: &Scratch) -> Result<()> {

@@ -1,25 +1,29 @@
 //! The two commands, used as people and build systems use them.
 
+mod build_systems;
 mod command_line;
+mod failures;
+mod hardening;
 mod identity;
 mod ir_tools;
+mod large_builds;
 mod outputs;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::support::{KEELCC, Scratch};
+use crate::support::{KEELCC, Scratch, run_in};
 
 const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 
 /// Tests named after their functions, for the targets that `$targets` lists.
 macro_rules! trials {
-    (on $targets:expr; $($function:ident $(needs $command:literal)?,)*) => {
+    (on $targets:expr; $($function:ident $(needs $($command:literal)+)?,)*) => {
         pub fn tests() -> Vec<libtest_mimic::Trial> {
             let on = |target| [$($crate::support::test_on(
                 target,
                 concat!("driver::", stringify!($function)),
-                &[$(xtask::packages::Package::command($command))?],
+                &[$($(xtask::packages::Package::command($command)),+)?],
                 $function,
             )),*];
             $targets.into_iter().flat_map(on).collect()
@@ -29,10 +33,20 @@ macro_rules! trials {
 use trials;
 
 pub fn tests() -> Vec<Trial> {
-    [command_line::tests, identity::tests, outputs::tests, ir_tools::tests]
-        .into_iter()
-        .flat_map(|group| group())
-        .collect()
+    [
+        build_systems::tests,
+        build_systems::cross::tests,
+        large_builds::tests,
+        command_line::tests,
+        failures::tests,
+        hardening::tests,
+        identity::tests,
+        outputs::tests,
+        ir_tools::tests,
+    ]
+    .into_iter()
+    .flat_map(|group| group())
+    .collect()
 }
 
 fn contains(text: &str, part: &str) -> Result<()> {
@@ -51,6 +65,12 @@ impl Scratch {
         let printed = self.execute()?;
         ensure!(printed == expected, "the program prints:\n{printed}instead of:\n{expected}");
         Ok(())
+    }
+
+    /// Runs a shell script, in which `$CC` is keelcc, to a successful end; gives what it printed.
+    fn script(&self, script: &str) -> Result<String> {
+        let words = [&format!("CC={KEELCC}"), "sh", "-ec", script];
+        Ok(run_in(self.dir(), "env", words)?.with_status(0)?.stdout)
     }
 
     fn files(&self) -> Result<Vec<String>> {

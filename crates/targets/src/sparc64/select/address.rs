@@ -232,6 +232,13 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn stack_guard(&mut self, value: Value) {
+        /// Where glibc keeps it, in the thread's control block.
+        const OFFSET: i64 = 0x28;
+        let load = Instruction::new(V9::Ldx, self.result(value), THREAD_POINTER, OFFSET);
+        self.emit(load.with(Traits::ORDERED));
+    }
+
     pub(super) fn stack_operation(&mut self, value: Value) {
         let node = self.ir[value];
         self.lowering.mir.reserved.insert(FP);

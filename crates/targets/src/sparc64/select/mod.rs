@@ -161,6 +161,7 @@ impl<'a> Select<'a> for Selector<'a> {
             | Op::StackRestore
             | Op::FrameAddress
             | Op::ReturnAddress => self.stack_operation(value),
+            Op::StackGuard => self.stack_guard(value),
             Op::VaStart => self.va_start(node.arg(0)),
             op => return Err(not_lowered(op)),
         }

@@ -19,7 +19,7 @@ use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Function, Op, Type, Value};
 
-use super::instruction::{Arg, Instruction, Mem};
+use super::instruction::{Arg, Instruction, Mem, runtime};
 use super::registers::RBP;
 use super::table::X;
 
@@ -145,6 +145,10 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::ThreadLocalAddress => self.thread_local_address(value),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
             Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
+            Op::StackGuard => {
+                let load = Instruction::new(X::Mov, 8, self.result(value), runtime::stack_guard());
+                self.emit(load.with(Traits::ORDERED));
+            }
             Op::VaStart => self.va_start(node.arg(0)),
             op => return Err(lower::not_lowered(op)),
         }
@@ -234,6 +238,6 @@ impl Selector<'_> {
         );
         let distance = self.compute(X::MovSignLong, 8, Mem::based(table).indexed(index, 4));
         let target = self.modify(X::Add, 8, distance, table);
-        self.emit(Instruction::unary(X::JumpIndirect, 8, target));
+        self.emit(Instruction::unary(X::JumpInTable, 8, target));
     }
 }

@@ -1,0 +1,59 @@
+//! What the hardening options ask of the front end, the back end and the target.
+
+use anyhow::{Result, ensure};
+use keel_c::MacroOption;
+
+use super::invocation::Invocation;
+use super::system::System;
+
+/// The default of gcc's `--param ssp-buffer-size`.
+const BUFFER_SIZE: u64 = 8;
+
+/// Which functions the stack protector guards.
+#[derive(Clone, Copy, Debug)]
+pub enum Protector {
+    LargeBuffers,
+    AnyBuffers,
+    All,
+    Marked,
+}
+
+#[derive(Debug, Default)]
+pub struct Hardening {
+    pub protector: Option<Protector>,
+    pub buffer_size: Option<u64>,
+}
+
+/// Completes the options, once all have been read.
+pub fn configure(invocation: &mut Invocation) {
+    let Hardening { protector, buffer_size } = invocation.hardening;
+    let guarding = protector.map(|protector| match protector {
+        Protector::LargeBuffers => (buffer_size.unwrap_or(BUFFER_SIZE).max(1), "__SSP__=1"),
+        Protector::All => (0, "__SSP_ALL__=2"),
+        Protector::AnyBuffers => (1, "__SSP_STRONG__=3"),
+        Protector::Marked => (u64::MAX, "__SSP_EXPLICIT__=4"),
+    });
+    invocation.back_end.optimizer.guarded_buffer_size = guarding.map(|(size, _)| size);
+
+    let generator = &invocation.back_end.generator;
+    let checks = match (generator.mark_branch_targets, generator.shadow_stack) {
+        (false, false) => None,
+        (true, false) => Some("__CET__=1"),
+        (false, true) => Some("__CET__=2"),
+        (true, true) => Some("__CET__=3"),
+    };
+    for definition in guarding.map(|(_, definition)| definition).into_iter().chain(checks) {
+        invocation.front_end.macros.insert(0, MacroOption::Define(definition.into()));
+    }
+}
+
+pub fn check_target(invocation: &Invocation, system: &System) -> Result<()> {
+    let generator = &invocation.back_end.generator;
+    let is_wanted = generator.mark_branch_targets || generator.shadow_stack;
+    ensure!(
+        !is_wanted || system.checks_control_flow,
+        "'-fcf-protection' is not supported for {}",
+        system.triple
+    );
+    Ok(())
+}

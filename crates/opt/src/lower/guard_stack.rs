@@ -1,0 +1,146 @@
+//! The stack protector: puts a secret between a frame's buffers and its return address, and ends
+//! the program if that has changed by the time the function returns.
+//!
+//! ```text
+//! $0 = slot                    $0 = slot buffer;  $1 = slot guard
+//! call read($0)                store $1, stack_guard
+//! return              =>       call read($0)
+//!                              if load $1 != stack_guard: call __stack_chk_fail
+//!                              return
+//! ```
+//!
+//! A *buffer* is a slot that is still indexed or pointed to after optimization. The pass runs last,
+//! so that nothing keeps the secret in a register, or spills it to where a buffer could reach.
+
+use keel_ir::analysis::Cfg;
+use keel_ir::{
+    Access, Block, Cursor, Edge, Flags, Function, Location, Module, Node, Op, RemarkKind,
+    Signature, SignatureId, Slot, SlotRole, Symbol, SymbolKind, Target, Type, Value,
+};
+
+use crate::context::{Context, Growth, Pass};
+
+pub const PASS: Pass = Pass { name: "guard-stack", run, growth: Growth::Required };
+
+/// The C library's part.
+#[derive(Clone, Copy)]
+pub struct Library {
+    failure: (Symbol, SignatureId),
+    secret: Option<Symbol>,
+}
+
+impl Library {
+    pub fn declare(module: &mut Module, target: &Target) -> Library {
+        let signature = module.add_signature(Signature::default());
+        Library {
+            failure: (module.declare("__stack_chk_fail", SymbolKind::Function), signature),
+            secret: target.stack_guard_symbol.map(|name| module.declare(name, SymbolKind::Data)),
+        }
+    }
+
+    fn read_secret(self, cursor: &mut Cursor<'_>) -> Value {
+        match self.secret {
+            Some(symbol) => {
+                let address = cursor.function.symbol_address(symbol);
+                cursor.load(Type::I64, address, volatile_word())
+            }
+            None => cursor.append(Node::new(Op::StackGuard, Type::I64, &[])),
+        }
+    }
+}
+
+fn volatile_word() -> Access {
+    let mut access = Access::of(Type::I64);
+    access.volatile = true;
+    access
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let Some((least, library)) = cx.options.guarded_buffer_size.zip(cx.shared.stack_guard) else {
+        return false;
+    };
+    let cfg = Cfg::compute(function);
+    let is_exit = |&block: &Block| function.terminator(block).op == Op::Return;
+    let exits: Vec<Block> = cfg.order().iter().copied().filter(is_exit).collect();
+    let buffers = buffers(function, &cfg);
+    let mut nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
+    let is_at_risk = least == 0
+        || buffers.iter().any(|&slot| function.slots[slot].size >= least)
+        || nodes.any(|&value| function[value].op == Op::Alloca);
+    let wish = cx.module.symbols[function.symbol].attributes.guard_stack;
+    if !wish.unwrap_or(is_at_risk) || exits.is_empty() {
+        return false;
+    }
+    cx.remark(RemarkKind::Note, function, function[exits[0]].terminator, || {
+        format!("the frame has a guard, above {} buffers", buffers.len())
+    });
+    for slot in buffers {
+        function.slots[slot].role = SlotRole::Buffer;
+    }
+    let guard = function.add_slot(Type::I64.bytes().into(), Type::I64.align());
+    function.slots[guard].role = SlotRole::Guard;
+    let guard = function.slot_address(guard);
+    let failure = failure_block(function, cx.module, library);
+    for exit in exits {
+        check_before_leaving(function, exit, (guard, failure), library);
+    }
+    set_on_entry(function, guard, library);
+    true
+}
+
+/// The slots whose addresses serve for more than loading and storing at a fixed offset.
+fn buffers(function: &Function, cfg: &Cfg) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    for &block in cfg.order() {
+        let operands = function.nodes_and_terminator(block).flat_map(|value| {
+            let is_access = matches!(function[value].op, Op::Load | Op::Store);
+            &function.operands(value)[usize::from(is_access)..]
+        });
+        let uses = operands.chain(function[block].edges.iter().flat_map(|edge| &edge.args));
+        let addresses = uses.map(|&used| &function[used]).filter(|it| it.op == Op::SlotAddress);
+        slots.extend(addresses.map(Node::slot));
+    }
+    slots.sort_unstable();
+    slots.dedup();
+    slots
+}
+
+fn set_on_entry(function: &mut Function, guard: Value, library: Library) {
+    let body = std::mem::take(&mut function[Block::ENTRY].nodes);
+    let mut cursor = Cursor::new(function, Block::ENTRY, Location::default());
+    let secret = library.read_secret(&mut cursor);
+    cursor.store(guard, secret, volatile_word());
+    function[Block::ENTRY].nodes.extend(body);
+}
+
+fn failure_block(function: &mut Function, module: &Module, library: Library) -> Block {
+    let (block, (symbol, signature)) = (function.add_block(), library.failure);
+    let callee = function.symbol_address(symbol);
+    let mut cursor = Cursor::new(function, block, Location::default());
+    cursor.call_with_exact_flags(module, signature, callee, &[], Flags::NO_RETURN | Flags::COLD);
+    function.terminate(block, Node::new(Op::Unreachable, Type::Void, &[]), [], Location::default());
+    block
+}
+
+/// A tail call leaves the frame too, so the check goes before it.
+fn check_before_leaving(
+    function: &mut Function,
+    exit: Block,
+    (guard, failure): (Value, Block),
+    library: Library,
+) {
+    let is_tail_call = |&value: &Value| {
+        function[value].op == Op::Call
+            && function[value].flags().intersects(Flags::TAIL | Flags::MUST_TAIL)
+    };
+    let nodes = &function[exit].nodes;
+    let position = nodes.iter().rposition(is_tail_call).unwrap_or(nodes.len());
+    let location = function.location(function[exit].terminator);
+    let rest = function.split_block(exit, position);
+    let mut cursor = Cursor::new(function, exit, location);
+    let found = cursor.load(Type::I64, guard, volatile_word());
+    let secret = library.read_secret(&mut cursor);
+    let is_intact = cursor.binary(Op::Eq, found, secret);
+    let edges = [Edge::to(rest).weighted(Edge::LIKELY), Edge::to(failure).weighted(Edge::UNLIKELY)];
+    function.terminate(exit, Node::new(Op::Branch, Type::Void, &[is_intact]), edges, location);
+}

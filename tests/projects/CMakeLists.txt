@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.18)
+project(circle C)
+
+include(CheckCCompilerFlag)
+include(CheckSymbolExists)
+include(CheckTypeSize)
+find_package(Threads REQUIRED)
+check_symbol_exists(strnlen string.h HAVE_STRNLEN)
+check_symbol_exists(no_such_function string.h HAVE_NO_SUCH_FUNCTION)
+check_type_size(long SIZEOF_LONG)
+check_c_compiler_flag(-Wshadow HAVE_SHADOW)
+check_c_compiler_flag(-Wno-such-thing-ever HAVE_ANY_NEGATION)
+check_c_compiler_flag(-Wsuch-thing-ever HAVE_NONSENSE)
+if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU OR NOT HAVE_SHADOW OR NOT HAVE_ANY_NEGATION
+   OR HAVE_NONSENSE OR HAVE_NO_SUCH_FUNCTION OR NOT CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  message(FATAL_ERROR "a probe went wrong")
+endif()
+
+add_library(circle SHARED src/circle.c)
+target_link_libraries(circle m)
+add_executable(main src/main.c)
+target_compile_definitions(main PRIVATE HAVE_STRNLEN=${HAVE_STRNLEN} SIZEOF_LONG=${SIZEOF_LONG})
+target_link_libraries(main circle Threads::Threads)
