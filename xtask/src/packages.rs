@@ -61,15 +61,20 @@ pub fn gcc_source() -> (Package, &'static Path) {
     (Package::new("gcc-12-source", tarball), tarball)
 }
 
-pub fn llvm_mca() -> Package {
+pub fn debuggers() -> [Package; 2] {
+    ["gdb", "gdb-multiarch"].map(Package::command)
+}
+
+pub fn llvm() -> Package {
     Package::new("llvm-19", "llvm-mca-19")
 }
 
 pub fn for_tests() -> Vec<Package> {
     let for_target =
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
-    let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc";
-    TARGETS.into_iter().flat_map(for_target).chain(tools.split(' ').map(Package::command)).collect()
+    let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind";
+    let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm()]);
+    TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
 }
 
 /// Installs those of `packages` that are missing, saying which.

@@ -36,7 +36,7 @@ pub use keel_codegen::{Options as GeneratorOptions, SelectorKind};
 pub use keel_ir as ir;
 pub use keel_opt::{Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
-pub use options::{Format, Options};
+pub use options::{Dwarf, Format, Options};
 
 use ir::Module;
 use ir::pass_clock::PassClock;
@@ -89,6 +89,7 @@ pub fn compile(
         data_sections: options.data_sections,
         marks_branch_targets: options.generator.mark_branch_targets,
         allows_shadow_stack: options.generator.shadow_stack,
+        dwarf_version: options.dwarf as u16,
     };
     let bytes = clock.run("write", &module.name, || match format {
         Format::Object => keel_emit::object(&unit),

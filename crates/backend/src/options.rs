@@ -14,6 +14,14 @@ pub enum Format {
     Assembly,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dwarf {
+    Version4 = 4,
+    #[default]
+    Version5 = 5,
+}
+
 /// The defaults optimize for speed and give an object.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -28,6 +36,8 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each object.
     pub data_sections: bool,
+    /// How the module's debug information is written, if it has any.
+    pub dwarf: Dwarf,
 }
 
 impl Options {

@@ -212,6 +212,8 @@ pub enum StmtKind {
     Declare(LocalId, Option<InitId>),
     /// Allocates an object of variable size, of this many bytes.
     DeclareArray(LocalId, ExprId),
+    /// Does nothing but show a debugger the scope.
+    DeclareStatic(GlobalId),
     Block(List<StmtId>),
     If(ExprId, StmtId, Option<StmtId>),
     Loop {
@@ -229,6 +231,15 @@ pub enum StmtKind {
     Continue,
     Return(Option<ExprId>),
     Asm(AsmId),
+}
+
+impl StmtKind {
+    pub fn is_declaration(self) -> bool {
+        matches!(
+            self,
+            StmtKind::Declare(..) | StmtKind::DeclareArray(..) | StmtKind::DeclareStatic(_)
+        )
+    }
 }
 
 pub struct StringLiteral {

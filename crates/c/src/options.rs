@@ -137,6 +137,16 @@ pub struct Options {
     /// The names in `-fno-builtin-NAME`.
     pub disabled_builtins: Vec<String>,
 
+    /// `-g`: the module gets debug information.
+    pub debug: bool,
+    /// Cleared by `-g1`, which leaves lines and functions.
+    pub describe_variables: bool,
+    /// `-fdebug-prefix-map=OLD=NEW`; the last match wins.
+    pub debug_prefix_map: Vec<(PathBuf, PathBuf)>,
+    /// The folder that a debugger takes file names to be relative to. Preprocessed text that names
+    /// its own, as `-E -g` writes it, has the last word.
+    pub directory: PathBuf,
+
     /// Cleared by `-w`.
     pub warnings: bool,
     /// `-Werror`.
@@ -188,6 +198,10 @@ impl Default for Options {
             visibility: Visibility::Default,
             builtins: true,
             disabled_builtins: Vec::new(),
+            debug: false,
+            describe_variables: true,
+            debug_prefix_map: Vec::new(),
+            directory: ".".into(),
             warnings: true,
             warnings_are_errors: false,
             warning_switches: Vec::new(),

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use bumpalo::Bump;
 use keel_ir::Target;
@@ -74,6 +77,13 @@ impl<'a> Session<'a> {
     /// The name of the source file, also when this is its preprocessed form.
     pub fn main_name(&self) -> Symbol {
         self.sources.borrow().main_name(self.options.preprocessed)
+    }
+
+    /// See [`Options::directory`]. gcc's marker for it is the second, and ends in two slashes.
+    pub fn working_directory(&self) -> PathBuf {
+        let marked = self.sources.borrow().marked_name(1).filter(|_| self.options.preprocessed);
+        let folder = marked.and_then(|name| self.bytes(name).strip_suffix(b"//"));
+        folder.map_or(self.options.directory.clone(), |bytes| OsStr::from_bytes(bytes).into())
     }
 
     /// Room for `length` bytes of source and what the lexer needs after them.

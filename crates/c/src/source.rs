@@ -156,6 +156,11 @@ impl<'a> Sources<'a> {
         identities.get(usize::from(as_marked)).unwrap_or(&identities[0]).name
     }
 
+    /// The name in one of the first text's line markers, which are counted from 0.
+    pub fn marked_name(&self, index: usize) -> Option<Symbol> {
+        self.inclusions[0].identities.get(index + 1).map(|identity| identity.name)
+    }
+
     /// The `#include` that brought in the text at `pos`.
     pub fn included_at(&self, pos: Pos) -> Option<Pos> {
         self.inclusion(pos).included_at

@@ -3,6 +3,7 @@
 //! A target implements [`Isa`], and [`Pipeline`] takes each function from IR to bytes.
 
 pub mod asm;
+mod debug;
 pub mod emit;
 mod error;
 mod exceptions;

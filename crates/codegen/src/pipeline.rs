@@ -12,10 +12,13 @@ use crate::machine::Machine;
 use crate::mir::Function;
 use crate::regalloc::{Allocator, Effort};
 use crate::schedule::{MachineModel, Phase, Scheduler};
-use crate::{Error, Options, exceptions};
+use crate::{Error, Options, debug, exceptions};
 
 /// A target's half of code generation.
 pub trait Isa: Machine + MachineModel + Default {
+    /// Whether [`Isa::polish`] moves instructions behind transfers, also from other blocks.
+    const HAS_DELAY_SLOTS: bool = false;
+
     /// Prepares for a function with these options, as by choosing a machine model.
     fn configure(&mut self, _options: &Options) {}
 
@@ -103,15 +106,26 @@ impl<I: Isa> Generator for Pipeline<I> {
         }
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
+        debug::tag_arrivals(function);
         exceptions::add_landing_pads(function, isa);
         clock.run("layout", name, || layout.arrange(function, &mut frame, options));
-        clock.run("polish", name, || isa.polish(function, &frame, &layout.order));
+        let order = &layout.order[..];
+        let original = function.debug.is_some().then(|| {
+            clock.run("variables", name, || {
+                debug::find_moments(function, (module, source), order, isa, options);
+                debug::Original::record(function, order)
+            })
+        });
+        clock.run("polish", name, || isa.polish(function, &frame, order));
+        if let Some(original) = original {
+            original.restore(function, order, I::HAS_DELAY_SLOTS && options.optimize);
+        }
         if options.dump_machine {
             let order = layout.order.iter().map(|placed| placed.block);
             function.dump(dump, isa, &format!("{name} as emitted"), order);
         }
-        let (symbol, order) = (source.symbol, &layout.order[..]);
-        let output = Output { module, symbol, options, function, frame: &frame, order };
+        let symbol = source.symbol;
+        let output = Output { module, source, symbol, options, function, frame: &frame, order };
         clock.run("encode", name, || isa.emit(output, assembler))
     }
 

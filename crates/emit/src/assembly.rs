@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use cranelift_entity::SecondaryMap;
 use keel_ir::compiled::{Assembly, AssemblyName, CompiledFunction, LabelName};
+use keel_ir::debug::Row;
 use keel_ir::{
     Data, DataRelocation, DataTarget, Definition, Linkage, Module, Op, Symbol, SymbolKind,
     Visibility,
@@ -11,7 +12,7 @@ use keel_ir::{
 
 use crate::layout::{self, Class, Content, Item, PERSONALITY, Section};
 use crate::unwind::PERSONALITY_ENCODING;
-use crate::{Error, PRODUCER, Unit, properties};
+use crate::{Error, PRODUCER, Unit, dwarf, properties};
 
 /// How many bytes of data go on one line.
 const BYTES_PER_LINE: usize = 64;
@@ -25,6 +26,7 @@ const PERSONALITY_CELL: &str = ".Lpersonality";
 /// The text of a unit whose functions were compiled with their assembly.
 pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let sections = layout::sections(unit)?;
+    let debug_sections = dwarf::sections(unit, true)?;
     let mut writer = Writer { module: unit.module, text: Vec::new() };
     if object::elf::Machine(unit.format.machine) == object::elf::EM_SPARCV9 {
         writer.text.extend(SPARC_SCRATCH_REGISTERS);
@@ -32,6 +34,7 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     writer
         .unit(&sections)
         .and_then(|()| writer.properties(unit))
+        .and_then(|()| debug_sections.iter().try_for_each(|it| writer.debug_section(unit, it)))
         .expect("writing to memory cannot fail");
     Ok(writer.text)
 }
@@ -76,6 +79,38 @@ impl<'a> Writer<'a> {
         writeln!(self.text, "\t.section\t{},{}", properties::SECTION, attributes(Class::Note))?;
         writeln!(self.text, "\t.balign\t{}", layout::POINTER_BYTES)?;
         words.iter().try_for_each(|word| writeln!(self.text, "\t.4byte\t{word:#x}"))
+    }
+
+    fn debug_section(&mut self, unit: &Unit<'_>, section: &dwarf::Section) -> io::Result<()> {
+        let attributes =
+            if section.holds_strings() { r#""MS",@progbits,1"# } else { r#""",@progbits"# };
+        writeln!(self.text, "\t.section\t{},{attributes}", section.name)?;
+        let mut position = 0;
+        for field in &section.fields {
+            self.byte_lines(&section.bytes[position..field.offset])?;
+            position = field.offset + usize::from(field.bytes);
+            let name = match field.referent {
+                dwarf::Referent::Row(function, number) => Row::label(function, number).to_string(),
+                dwarf::Referent::Code(symbol) | dwarf::Referent::Symbol(symbol) => {
+                    self.name(symbol).to_string()
+                }
+                dwarf::Referent::ThreadOffset(symbol) => unit
+                    .format
+                    .thread_offset
+                    .unwrap_or_default()
+                    .1
+                    .join(&self.name(symbol).to_string()),
+                dwarf::Referent::Section(name) => name.to_owned(),
+            };
+            let addend =
+                if field.addend == 0 { String::new() } else { format!("{:+}", field.addend) };
+            writeln!(self.text, "\t.{}byte\t{name}{addend}", field.bytes)?;
+        }
+        self.byte_lines(&section.bytes[position..])
+    }
+
+    fn byte_lines(&mut self, bytes: &[u8]) -> io::Result<()> {
+        bytes.chunks(BYTES_PER_LINE).try_for_each(|line| self.string_directive(".ascii", line))
     }
 
     fn item(&mut self, item: &Item<'_>) -> io::Result<()> {
@@ -181,9 +216,7 @@ impl<'a> Writer<'a> {
             let bytes = &chunk.bytes[(from - chunk.offset) as usize..(to - chunk.offset) as usize];
             if bytes.iter().any(|&byte| byte != 0) {
                 self.zeros(from - position)?;
-                bytes
-                    .chunks(BYTES_PER_LINE)
-                    .try_for_each(|line| self.string_directive(".ascii", line))?;
+                self.byte_lines(bytes)?;
                 position = to;
             }
         }

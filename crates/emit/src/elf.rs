@@ -12,7 +12,7 @@ use object::{SymbolFlags, SymbolScope, elf};
 
 use crate::layout::{self, Class, Content, PERSONALITY, POINTER_BYTES, Section};
 use crate::unwind::Referent;
-use crate::{Error, PRODUCER, Unit, properties, unwind};
+use crate::{Error, PRODUCER, Unit, dwarf, properties, unwind};
 
 /// Every target's `R_*_NONE`. It gets its symbol into the table, and is not written.
 const NAMES_ONLY: u32 = 0;
@@ -30,6 +30,7 @@ pub fn object(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
         writer.relocate_section(section, id)?;
     }
     writer.add_unwind_tables()?;
+    writer.add_debug_sections()?;
     writer.add_notes();
     Ok(writer.file.write()?)
 }
@@ -363,6 +364,46 @@ impl<'u, 'a> Writer<'u, 'a> {
             });
             self.relocate((id, offset), self.unit.format.relative_relocation, address, addend)
         })
+    }
+
+    fn add_debug_sections(&mut self) -> Result<(), Error> {
+        let mut sections = dwarf::sections(self.unit, false)?;
+        let mut ids = Vec::new();
+        for section in &mut sections {
+            let kind =
+                if section.holds_strings() { SectionKind::DebugString } else { SectionKind::Debug };
+            let id = self.file.add_section(Vec::new(), section.name.into(), kind);
+            self.file.set_section_data(id, std::mem::take(&mut section.bytes), 1);
+            ids.push((section.name, id));
+        }
+        for (section, &(_, id)) in sections.iter().zip(&ids) {
+            for field in &section.fields {
+                let format = self.unit.format;
+                let mut kind = format.unaligned_relocations
+                    [usize::from(u64::from(field.bytes) == POINTER_BYTES)];
+                let address = match field.referent {
+                    dwarf::Referent::Code(function) | dwarf::Referent::Row(function, _) => {
+                        self.place_address(self.places[function])
+                    }
+                    dwarf::Referent::Symbol(symbol) => self.symbol_address(symbol),
+                    dwarf::Referent::ThreadOffset(symbol) => {
+                        kind = format.thread_offset.map_or(kind, |(kind, _)| kind);
+                        self.symbol_address(symbol)
+                    }
+                    dwarf::Referent::Section(name) => {
+                        let found = ids.iter().find(|(other, _)| *other == name);
+                        (
+                            self.file.section_symbol(
+                                found.expect("no offset is into an empty section").1,
+                            ),
+                            0,
+                        )
+                    }
+                };
+                self.relocate((id, field.offset as u64), kind, address, field.addend)?;
+            }
+        }
+        Ok(())
     }
 
     fn add_notes(&mut self) {

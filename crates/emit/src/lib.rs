@@ -1,9 +1,10 @@
-//! Writes a module and its compiled functions as an ELF object or as GNU assembly.
+//! Writes a module and its compiled functions as an ELF object or as GNU assembly, with DWARF.
 //!
 //! Both writers take their sections from one layout, so that assembling the text gives the same
 //! program as the object.
 
 mod assembly;
+mod dwarf;
 mod elf;
 mod layout;
 mod properties;
@@ -33,6 +34,8 @@ pub struct Unit<'a> {
     pub marks_branch_targets: bool,
     /// It may check returns against a shadow stack.
     pub allows_shadow_stack: bool,
+    /// 4 or 5; it matters if the module has debug information.
+    pub dwarf_version: u16,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +51,6 @@ pub enum Error {
     NoLabel(String),
     #[error("cannot write the object file: {0}")]
     Object(#[from] object::write::Error),
-    #[error("cannot write the unwind tables: {0}")]
-    Unwind(#[from] gimli::write::Error),
+    #[error("cannot write the unwind tables or the debug information: {0}")]
+    Dwarf(#[from] gimli::write::Error),
 }

@@ -5,8 +5,8 @@ use gimli::write::{
     FrameDescriptionEntry, FrameTable, RelocateWriter, Relocation, RelocationTarget,
 };
 use gimli::{DwEhPe, Encoding, Format, Register, RunTimeEndian};
+use keel_ir::Symbol;
 use keel_ir::compiled::UnwindStep;
-use keel_ir::{ByteOrder, Symbol};
 
 use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit};
@@ -91,10 +91,7 @@ pub(crate) fn tables(unit: &Unit<'_>) -> Result<UnwindTables, Error> {
         table.add_fde(if entry.lsda.is_some() { with_cleanups } else { common }, entry);
     }
 
-    let endian = match unit.byte_order {
-        ByteOrder::Little => RunTimeEndian::Little,
-        ByteOrder::Big => RunTimeEndian::Big,
-    };
+    let endian = crate::dwarf::endianness(unit);
     let mut section =
         EhFrame(UnwindTables { bytes: EndianVec::new(endian), references: Vec::new(), referents });
     table.write_eh_frame(&mut section)?;

@@ -7,7 +7,8 @@
 
 use std::fmt;
 
-use crate::{Label, Location, Symbol};
+use crate::debug::DebugCode;
+use crate::{Label, Symbol};
 
 /// The distance between probes of the stack: half of the smallest page. The other half is for the
 /// frames that are too small to be probed.
@@ -27,8 +28,8 @@ pub struct CompiledFunction {
     /// If some call has a landing pad: where among the constants the table of call sites is, which
     /// the personality routine reads.
     pub call_sites: Option<u32>,
-    /// The offsets, ascending, at which the source location changes.
-    pub lines: Vec<(u32, Location)>,
+    /// Empty unless the module has debug information.
+    pub debug: DebugCode,
     /// The same function in GNU syntax, if that was asked for.
     pub assembly: Option<Assembly>,
     /// The function holds inline assembly that only the system's assembler can encode, so that
@@ -111,6 +112,11 @@ pub struct ObjectFormat {
     pub pointer_relocation: u32,
     /// The relocation type of a 32-bit distance from the field itself, for unwind tables.
     pub relative_relocation: u32,
+    /// The relocation types of unaligned fields of 32 and 64 bits, for debug information.
+    pub unaligned_relocations: [u32; 2],
+    /// The type of a 64-bit offset in a module's thread-local data, if debug information may hold
+    /// one, and what stands before and after the symbol's name in assembly.
+    pub thread_offset: Option<(u32, [&'static str; 2])>,
     /// The byte that fills the gaps between functions.
     pub code_padding: u8,
     /// Every instruction's length is a multiple of this.

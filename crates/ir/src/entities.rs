@@ -38,6 +38,16 @@ handles! {
     FileId = "file";
     /// A file, line and column of a module.
     Position = "position";
+    /// A type of the source language, in a module's debug information.
+    SourceType = "type";
+    /// A variable of the source, there.
+    SourceVariable = "source_var";
+    /// A function's body or a block in it, there.
+    Scope = "scope";
+    /// What the source's variables hold at some place in a function.
+    State = "state";
+    /// What one of them holds there.
+    BindingId = "binding";
 }
 
 impl Value {

@@ -7,6 +7,7 @@ pub mod analysis;
 mod builder;
 pub mod compiled;
 mod cost;
+pub mod debug;
 mod entities;
 pub mod fold;
 mod graph;

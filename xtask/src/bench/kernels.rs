@@ -23,7 +23,7 @@ const COMPILERS: [&str; 3] =
 const ITERATIONS: u32 = 100;
 
 pub fn run(options: &Options) -> Result<()> {
-    packages::install(&[packages::llvm_mca()])?;
+    packages::install(&[packages::llvm()])?;
     let compilers = COMPILERS
         .iter()
         .map(|name| compilers::prepare(name, AARCH64, options))

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use xtask::sources;
@@ -55,11 +55,9 @@ pub const PROJECTS: &[Project] = &[
         build_system: "autoconf, libtool",
         unpack: |dir| {
             copy_debian("libsodium", dir)?;
-            xtask::run(
-                Command::new("autoreconf")
-                    .args(["--install", "--force", "--warnings=none"])
-                    .current_dir(dir),
-            )
+            let mut command = Command::new("autoreconf");
+            command.args(["--install", "--force"]).current_dir(dir);
+            xtask::run(command.stdout(Stdio::null()).stderr(Stdio::null()))
         },
         packages: &[
             ("autoconf", "autoreconf"),
@@ -91,6 +89,8 @@ pub const PROJECTS: &[Project] = &[
         tests: |_| only("./runtest --durable --clients 6"),
         verdict: |line| {
             let (name, passed) = by_beginning(line, "[ok]: ", "[err]: ")?;
+            // One scenario takes random steps, and names each after what it has drawn.
+            let name = if name.starts_with("PSYNC2") { "PSYNC2" } else { name };
             let end = if passed { " (" } else { " in tests/" };
             Some((name.rsplit_once(end).map_or(name, |(name, _)| name), passed))
         },

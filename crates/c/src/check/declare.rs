@@ -9,7 +9,7 @@ use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::{Reported, Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
-use crate::types::{Qualifiers, Type};
+use crate::types::{Qualifiers, Type, Typedef};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -92,6 +92,7 @@ impl Checker<'_> {
                 }
                 let global = self.unit.globals.push(global);
                 self.bind_new(name, pos, Entity::Global(global))?;
+                self.emit(StmtKind::DeclareStatic(global), pos);
                 Ok(Declared::Global(global))
             }
             _ if declaration.thread_local => Err(self.declaration_error(
@@ -131,6 +132,7 @@ impl Checker<'_> {
     fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
+        let ty = self.unit.types.name(Typedef { name, pos, ty });
         match self
             .scopes
             .find_here(Namespace::Ordinary, name)

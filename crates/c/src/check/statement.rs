@@ -71,10 +71,7 @@ impl Checker<'_> {
     pub fn close_block(&mut self, block: OpenBlock, pos: Pos) -> StmtId {
         self.leave_block(block);
         if let [only] = self.statements[block.first_statement..]
-            && !matches!(
-                self.unit.stmts[only].kind,
-                StmtKind::Declare(..) | StmtKind::DeclareArray(..)
-            )
+            && !self.unit.stmts[only].kind.is_declaration()
         {
             self.statements.pop();
             return only;

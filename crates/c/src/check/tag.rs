@@ -223,6 +223,9 @@ impl Checker<'_> {
         list.wide.extend(is_wide.then_some(constant));
         (list.next, list.least, list.greatest) =
             (value + 1, list.least.min(value), list.greatest.max(value));
+        if let TypeKind::Enum(id) = self.types().kind(list.ty) {
+            self.unit.types.enums[id].values.push((name, value));
+        }
         self.bind_new(name, pos, Entity::Constant(constant))
     }
 

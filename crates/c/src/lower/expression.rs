@@ -324,10 +324,14 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn statement_expression(&mut self, statements: List<StmtId>, value: Option<ExprId>) -> Operand {
-        let scope = self.frame.exits.len();
+        let (scope, outer) = (self.frame.exits.len(), self.enter_source_scope(statements));
         self.statements(statements);
-        let result = value.map_or(Operand::Void, |value| self.snapshot(value));
+        let result = value.map_or(Operand::Void, |value| {
+            self.locate(self.unit.exprs[value].pos);
+            self.snapshot(value)
+        });
         self.leave_scope(scope);
+        self.leave_source_scope(statements, outer);
         result
     }
 }

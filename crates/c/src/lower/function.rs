@@ -2,8 +2,8 @@
 
 use cranelift_entity::EntityRef;
 use keel_ir::{
-    self as ir, Block, Cursor, FunctionBuilder, RestrictScope, Slot, Symbol, Type as Machine,
-    Value, Variable,
+    self as ir, Access, Block, Cursor, FunctionBuilder, RestrictScope, Scope, Slot, Symbol,
+    Type as Machine, Value, Variable, debug,
 };
 use smallvec::SmallVec;
 
@@ -46,6 +46,8 @@ pub struct Frame<'u> {
     pub result: Option<Place>,
     /// In a body lowered into its caller: the block after the call, and the variadic arguments.
     pub caller: Option<(Block, Vec<(Operand, Type)>)>,
+    /// The innermost scope, if variables are described to a debugger.
+    pub scope: Option<Scope>,
 }
 
 impl<'u> Frame<'u> {
@@ -61,6 +63,7 @@ impl<'u> Frame<'u> {
             continue_target: None,
             result: None,
             caller: None,
+            scope: None,
         }
     }
 
@@ -112,6 +115,7 @@ impl<'u> ModuleLowering<'u, '_> {
             body.parameters.iter().map(|parameter| parameter.passed_as).collect();
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
+        let scope = self.describe_function(global, symbol, body);
         let options = self.session.options;
         let strict_aliasing = options.strict_aliasing
             && options.optimize
@@ -121,7 +125,7 @@ impl<'u> ModuleLowering<'u, '_> {
             unit,
             types: &unit.types,
             builder,
-            frame: Frame::new(body),
+            frame: Frame { scope, ..Frame::new(body) },
             cleanups: Cleanups::default(),
             global,
             strict_aliasing,
@@ -144,10 +148,13 @@ impl FunctionLowering<'_, '_, '_> {
         self.builder.ins()
     }
 
-    /// Gives the nodes made from now on this place in the source.
+    /// Gives the nodes made from now on this place in the source. A body that is lowered into its
+    /// caller stays at the call.
     pub fn locate(&mut self, pos: Pos) {
-        let position = self.outer.position(pos);
-        self.builder.set_position(position);
+        if self.forwarding_depth == 0 {
+            let position = self.outer.position_in(pos, self.frame.scope);
+            self.builder.set_position(position);
+        }
     }
 
     fn receive_parameters(&mut self, result: Type) {
@@ -158,15 +165,31 @@ impl FunctionLowering<'_, '_, '_> {
                 .map(|address| Place::Memory(Memory::untyped(address, self.types.align(result))));
         }
         for (parameter, value) in self.frame.body.parameters.iter().zip(values) {
+            self.describe_local(parameter.local, debug::Storage::Parameter);
             if self.types.is_scalar(parameter.passed_as) {
                 self.bind_parameter(*parameter, Operand::Scalar(value));
             } else {
                 let address = self.builder.create_variable(Machine::Ptr);
-                self.builder.write(address, value);
                 *self.frame.storage(parameter.local) = Some(Storage::Indirect(address));
+                self.set_address(parameter.local, address, value);
             }
         }
         self.find_restricted_parameters();
+    }
+
+    /// Says where an indirect local is. Without optimization a slot keeps that, for a debugger.
+    pub fn set_address(&mut self, local: LocalId, holder: Variable, address: Value) {
+        let source = self.source_variable(local);
+        if self.outer.session.options.optimize {
+            source.into_iter().for_each(|it| self.builder.describe_variable(holder, it, true));
+        } else {
+            let align = Machine::Ptr.align();
+            let slot = self.builder.create_slot(Machine::Ptr.bytes().into(), align);
+            let home = self.ins().slot_address(slot);
+            self.ins().store(home, address, Access::aligned(align));
+            source.into_iter().for_each(|it| self.builder.describe_slot(slot, it, true));
+        }
+        self.builder.write(holder, address);
     }
 
     pub fn bind_parameter(
@@ -226,14 +249,13 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// A scalar is an SSA variable unless something needs it in memory; without optimization, a
-    /// debugger needs every named one there.
+    /// debugger needs every one there.
     pub fn storage(&mut self, id: LocalId) -> Storage {
         if let Some(storage) = *self.frame.storage(id) {
             return storage;
         }
         let (local, types) = (&self.unit.locals[id], self.types);
-        let is_visible = !self.outer.session.options.optimize && !local.name.is_empty();
-        let in_memory = is_visible
+        let in_memory = !self.outer.session.options.optimize
             || local.address_taken
             || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
         let storage =
@@ -247,6 +269,13 @@ impl FunctionLowering<'_, '_, '_> {
                     self.outer.object_align(local.ty, local.align),
                 ))
             };
+        match (storage, self.source_variable(id)) {
+            (Storage::Variable(it), Some(source)) => {
+                self.builder.describe_variable(it, source, false)
+            }
+            (Storage::Slot(it), Some(source)) => self.builder.describe_slot(it, source, false),
+            _ => {}
+        }
         *self.frame.storage(id).insert(storage)
     }
 

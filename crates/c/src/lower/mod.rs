@@ -10,6 +10,8 @@ mod atomic;
 mod bit_field;
 mod branch;
 mod call;
+mod debug;
+mod debug_types;
 mod expression;
 mod function;
 mod initialize;
@@ -24,15 +26,16 @@ mod unwind;
 use std::collections::VecDeque;
 
 use cranelift_entity::SecondaryMap;
-use keel_ir::{AggregateId, FileId, Module, Position, SignatureId, Symbol};
+use keel_ir::{AggregateId, FileId, LineColumn, Module, Position, Scope, SignatureId, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{GlobalId, Unit};
 use crate::names::{self, SymbolMap};
 use crate::session::Session;
-use crate::source::Pos;
+use crate::source::{Location, Pos};
 use crate::types::TypeId;
 use alias::AliasClasses;
+use debug::Described;
 
 pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     let mut lowering = ModuleLowering {
@@ -47,9 +50,16 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         aggregates: SecondaryMap::new(),
         classes: AliasClasses::default(),
         files: SymbolMap::default(),
+        described: Described::default(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
+    if session.options.debug {
+        lowering.begin_debug_info();
+    }
     lowering.define_all();
+    if session.options.debug {
+        lowering.finish_debug_info();
+    }
     lowering.module
 }
 
@@ -69,13 +79,18 @@ struct ModuleLowering<'u, 'a> {
     aggregates: SecondaryMap<TypeId, Option<AggregateId>>,
     classes: AliasClasses,
     files: SymbolMap<Option<FileId>>,
+    described: Described,
 }
 
 impl ModuleLowering<'_, '_> {
     fn position(&mut self, pos: Pos) -> Position {
-        let location = self.session.locate(pos);
-        let file = self.file(location.file);
-        self.module.sources.add_position(file, location.line, location.column)
+        self.position_in(pos, None)
+    }
+
+    fn position_in(&mut self, pos: Pos, scope: Option<Scope>) -> Position {
+        let Location { file, line, column, .. } = self.session.locate(pos);
+        let file = self.file(file);
+        self.module.sources.add_position_in(LineColumn { file, line, column }, scope)
     }
 
     fn file(&mut self, name: names::Symbol) -> FileId {

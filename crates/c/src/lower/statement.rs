@@ -1,6 +1,6 @@
 //! Statements, and what leaving a scope must do: run cleanups, free arrays and end slots' lifetimes.
 
-use keel_ir::{Block, Op, Slot, Type as Machine, Value, Variable};
+use keel_ir::{Block, Op, Slot, Type as Machine, Value, Variable, debug};
 
 use super::function::{FunctionLowering, Storage};
 use super::unwind::CleanupId;
@@ -43,7 +43,11 @@ impl FunctionLowering<'_, '_, '_> {
         let Stmt { kind, pos } = self.unit.stmts[id];
         if !matches!(
             kind,
-            StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::If(..) | StmtKind::Declare(_, None)
+            StmtKind::Block(_)
+                | StmtKind::Label(_)
+                | StmtKind::If(..)
+                | StmtKind::Declare(_, None)
+                | StmtKind::DeclareStatic(_)
         ) {
             self.locate(pos);
         }
@@ -51,12 +55,14 @@ impl FunctionLowering<'_, '_, '_> {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Declare(local, initializer) => self.declare(local, initializer),
             StmtKind::DeclareArray(local, size) => self.declare_array(local, size),
+            StmtKind::DeclareStatic(global) => self.describe_static(global),
             StmtKind::Block(list) => {
-                let scope = self.frame.exits.len();
+                let (scope, outer) = (self.frame.exits.len(), self.enter_source_scope(list));
                 self.depth += 1;
                 self.statements(list);
                 self.depth -= 1;
                 self.leave_scope(scope);
+                self.leave_source_scope(list, outer);
             }
             StmtKind::If(..) => self.if_chain(id),
             StmtKind::Loop { condition, step, body, tests_first } => {
@@ -86,6 +92,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn declare(&mut self, id: LocalId, initializer: Option<InitId>) {
+        self.describe_local(id, debug::Storage::Local);
         let local = &self.unit.locals[id];
         // A local of the function's outermost block is in use throughout, and needs no markers.
         if self.depth > 0
@@ -105,6 +112,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn declare_array(&mut self, id: LocalId, size: ExprId) {
+        self.describe_local(id, debug::Storage::Local);
         let local = &self.unit.locals[id];
         let align = self.types.align(local.ty).max(local.align).max(LARGEST_BASIC_ALIGN);
         let (size, saved) = (self.scalar(size), self.builder.create_variable(Machine::Ptr));
@@ -112,7 +120,7 @@ impl FunctionLowering<'_, '_, '_> {
         self.builder.write(saved, stack);
         let address = self.ins().alloca(size, align);
         if let Storage::Indirect(variable) = self.storage(id) {
-            self.builder.write(variable, address);
+            self.set_address(id, variable, address);
         }
         if !local.keeps_stack {
             self.frame.exits.push(Exit::FreeArray(id, saved));

@@ -52,14 +52,15 @@ impl TypeWords {
         if !is_modified {
             return Some(base);
         }
-        let signed = match (base, self.shorts, self.longs) {
+        let signed = match (self.shorts, self.longs) {
             _ if self.is_named => return None,
-            (Type::DOUBLE, 0, 1) if self.signed.is_none() => Type::LONG_DOUBLE,
-            (Type::CHAR, 0, 0) => Type::SIGNED_CHAR,
-            (Type::INT | Type::INT128, 0, 0) => base,
-            (Type::INT, 1, 0) => Type::SHORT,
-            (Type::INT, 0, 1) => Type::LONG,
-            (Type::INT, 0, 2) => Type::LONG_LONG,
+            (0, 1) if base == Type::DOUBLE && self.signed.is_none() => Type::LONG_DOUBLE,
+            (0, 0) if base == Type::CHAR => Type::SIGNED_CHAR,
+            (0, 0) if base == Type::INT || base == Type::INT128 => base,
+            _ if base != Type::INT => return None,
+            (1, 0) => Type::SHORT,
+            (0, 1) => Type::LONG,
+            (0, 2) => Type::LONG_LONG,
             _ => return None,
         };
         Some(if self.signed == Some(false) { signed.to_unsigned() } else { signed })

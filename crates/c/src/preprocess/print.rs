@@ -77,7 +77,18 @@ impl Printer<'_> {
                 self.marker(first_line(start), " 1");
             }
             Event::Return(pos) => self.marker(self.session.locate(pos), " 2"),
-            Event::Start(pos) => self.marker(first_line(pos), ""),
+            Event::Start(pos) => {
+                let (is_first, options) = (self.file.is_empty(), self.session.options);
+                self.marker(first_line(pos), "");
+                if is_first && options.debug && !options.assembly {
+                    let folder = [options.directory.as_os_str().as_encoded_bytes(), b"//"].concat();
+                    self.marker(
+                        Location { file: self.session.intern_copy(&folder), ..first_line(pos) },
+                        "",
+                    );
+                    self.marker(first_line(pos), "");
+                }
+            }
             Event::Line(pos) => self.marker(self.session.locate(pos), ""),
             Event::Define(pos, id) => {
                 self.move_to(self.session.locate(pos));

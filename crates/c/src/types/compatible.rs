@@ -111,7 +111,7 @@ impl Types {
             (TypeKind::Function(_), TypeKind::Function(second)) if second.prototyped => b,
             _ => a,
         };
-        Type { id: merged.id, ..a }
+        a.reshaped(merged)
     }
 
     /// The integer promotions. Other types only lose their qualifiers.

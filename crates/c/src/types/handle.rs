@@ -1,14 +1,17 @@
 //! The handle by which a type is known, with its qualifiers, and the handles of the basic types.
 
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroU8;
 
 use cranelift_entity::entity_impl;
 use keel_ir::Type as Machine;
 
+use super::Written;
+
 /// The alignment of `long double` and `__int128`; what `alloca` and a bare `aligned` give.
 pub const LARGEST_BASIC_ALIGN: u32 = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Type {
     pub(super) id: TypeId,
     pub qualifiers: Qualifiers,
@@ -18,6 +21,22 @@ pub struct Type {
     pub(super) alignment: Option<NonZeroU8>,
     /// As in gcc, a bit-field wider than `int` computes with its own number of bits.
     pub precision: Option<NonZeroU8>,
+    /// The typedef names that it was written with. Comparisons ignore this.
+    pub written: Written,
+}
+
+impl PartialEq for Type {
+    fn eq(&self, other: &Type) -> bool {
+        self.meaning() == other.meaning()
+    }
+}
+
+impl Eq for Type {}
+
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.meaning().hash(state);
+    }
 }
 
 bitflags::bitflags! {
@@ -90,7 +109,22 @@ impl Type {
             may_alias: false,
             alignment: None,
             precision: None,
+            written: Written::PLAIN,
         }
+    }
+
+    fn meaning(self) -> (TypeId, u32) {
+        let [alignment, precision] =
+            [self.alignment, self.precision].map(|it| it.map_or(0, NonZeroU8::get));
+        (
+            self.id,
+            u32::from_le_bytes([
+                self.qualifiers.bits(),
+                self.may_alias.into(),
+                alignment,
+                precision,
+            ]),
+        )
     }
 
     /// For basic types, also their rank.
@@ -106,6 +140,11 @@ impl Type {
     /// The type of a value read from an object of this type.
     pub fn unqualified(self) -> Type {
         Type { qualifiers: Qualifiers::empty(), ..self }
+    }
+
+    /// Another type, with this one's qualifiers and attributes.
+    pub(super) fn reshaped(self, other: Type) -> Type {
+        Type { id: other.id, written: other.written, ..self }
     }
 
     /// Without qualifiers and attributes.
@@ -140,14 +179,11 @@ impl Type {
 
     /// The unsigned partner of a basic integer type; any other type itself.
     pub fn to_unsigned(self) -> Type {
+        let signed =
+            [Type::SIGNED_CHAR, Type::SHORT, Type::INT, Type::LONG, Type::LONG_LONG, Type::INT128];
         match self.bare() {
-            Type::CHAR => Type::UNSIGNED_CHAR,
-            Type::SIGNED_CHAR
-            | Type::SHORT
-            | Type::INT
-            | Type::LONG
-            | Type::LONG_LONG
-            | Type::INT128 => Type::plain(TypeId(self.id.0 + 1)),
+            ty if ty == Type::CHAR => Type::UNSIGNED_CHAR,
+            ty if signed.contains(&ty) => Type::plain(TypeId(self.id.0 + 1)),
             other => other,
         }
     }

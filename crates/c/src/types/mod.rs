@@ -5,6 +5,7 @@ mod compatible;
 mod handle;
 mod record;
 mod spell;
+mod written;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::Type as Machine;
@@ -13,6 +14,8 @@ use rustc_hash::FxHashMap;
 use handle::BASIC_TYPES;
 pub use handle::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeId};
 pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout};
+use written::Spelling;
+pub use written::{Typedef, Written};
 
 use crate::ast::LocalId;
 use crate::names::Symbol;
@@ -75,11 +78,14 @@ struct TypeData {
 pub struct Enum {
     pub tag: Symbol,
     pub underlying: Type,
+    pub values: Vec<(Symbol, i128)>,
 }
 
 pub struct Types {
     data: PrimaryMap<TypeId, TypeData>,
     derived: FxHashMap<TypeKind, TypeId>,
+    spellings: Vec<Spelling>,
+    derived_spellings: FxHashMap<(TypeId, Written), Written>,
     parameters: Vec<Type>,
     pub records: PrimaryMap<RecordId, Record>,
     pub fields: PrimaryMap<FieldId, Field>,
@@ -94,6 +100,8 @@ impl Types {
         let mut types = Types {
             data: PrimaryMap::new(),
             derived: FxHashMap::default(),
+            spellings: Vec::new(),
+            derived_spellings: FxHashMap::default(),
             parameters: Vec::new(),
             records: PrimaryMap::new(),
             fields: PrimaryMap::new(),
@@ -124,7 +132,13 @@ impl Types {
 
     #[inline]
     pub fn kind(&self, ty: Type) -> TypeKind {
-        self.data[ty.id].kind
+        match self.data[ty.id].kind {
+            TypeKind::Pointer(pointee) => TypeKind::Pointer(self.inner_as_written(ty, pointee)),
+            TypeKind::Array(element, length) => {
+                TypeKind::Array(self.inner_as_written(ty, element), length)
+            }
+            kind => kind,
+        }
     }
 
     #[inline]
@@ -270,7 +284,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Array(element, length) => {
                 let element = self.qualify(element, qualifiers);
-                Type { id: self.array(element, length).id, ..ty }
+                ty.reshaped(self.array(element, length))
             }
             TypeKind::Function(_) => ty,
             _ => Type { qualifiers: ty.qualifiers | qualifiers, ..ty },
@@ -281,7 +295,7 @@ impl Types {
     pub fn unqualify(&mut self, ty: Type) -> Type {
         let TypeKind::Array(element, length) = self.kind(ty) else { return ty.unqualified() };
         let element = self.unqualify(element);
-        Type { id: self.array(element, length).id, ..ty }
+        ty.reshaped(self.array(element, length))
     }
 
     pub fn pointer(&mut self, pointee: Type) -> Type {
@@ -352,18 +366,23 @@ impl Types {
         from: Type,
         describe: impl FnOnce(TypeKind, &TypeData) -> TypeData,
     ) -> Type {
-        Type::plain(*self.derived.entry(kind).or_insert_with(|| {
+        let derived = Type::plain(*self.derived.entry(kind).or_insert_with(|| {
             let from = &self.data[from.id];
             let mut data = describe(kind, from);
             data.variably_modified |= from.variably_modified;
             data.depth = from.depth + 1;
             self.data.push(data)
-        }))
+        }));
+        self.derived_as_written(derived, from)
     }
 
     /// A new enum. Until it is completed it behaves as `unsigned int`, as in gcc.
     pub fn declare_enum(&mut self, tag: Symbol) -> Type {
-        let kind = TypeKind::Enum(self.enums.push(Enum { tag, underlying: Type::UNSIGNED }));
+        let kind = TypeKind::Enum(self.enums.push(Enum {
+            tag,
+            underlying: Type::UNSIGNED,
+            values: Vec::new(),
+        }));
         Type::plain(
             self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }),
         )

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use keel_ir::compiled::{Assembly, CompiledFunction, Relocation, RelocationTarget, UnwindStep};
+use keel_ir::debug::Row;
 use keel_ir::{Location, Symbol};
 
 use super::text::{LocalName, unwind_directive};
@@ -68,7 +69,7 @@ pub struct Assembler {
     labels: Vec<Position>,
     relocations: Vec<(Position, Relocation)>,
     unwind: Vec<(Position, UnwindStep)>,
-    lines: Vec<(Position, Location)>,
+    rows: Vec<(Position, Location)>,
     pub(super) literal_offsets: Vec<u32>,
     pub(super) table_offsets: Vec<u32>,
     /// The function and its text, if text is wanted.
@@ -88,7 +89,7 @@ impl Assembler {
         self.labels.resize(blocks, Position::default());
         self.relocations.clear();
         self.unwind.clear();
-        self.lines.clear();
+        self.rows.clear();
         self.long_forms.clear();
         self.literal_offsets.clear();
         self.table_offsets.clear();
@@ -188,10 +189,15 @@ impl Assembler {
         }
     }
 
-    pub fn set_location(&mut self, location: Location) {
-        if location.position.is_some() && self.lines.last().is_none_or(|line| line.1 != location) {
-            self.lines.push((self.here(), location));
+    pub(super) fn begin_row(&mut self, location: Location) {
+        if self.rows.last().is_some_and(|row| row.1 == location) && location != Location::default()
+        {
+            return;
         }
+        if let Some((function, text)) = &mut self.text {
+            text.extend(format!("{}:\n", Row::label(*function, self.rows.len() as u32)).bytes());
+        }
+        self.rows.push((self.here(), location));
     }
 
     /// Where a literal or a table is among the function's constants.
@@ -277,7 +283,13 @@ impl Assembler {
         };
         compiled.code.relocations = self.relocations.iter().map(placed).collect();
         compiled.unwind = self.unwind.iter().map(|&(at, step)| (self.resolve(at), step)).collect();
-        compiled.lines = self.lines.iter().map(|&(at, line)| (self.resolve(at), line)).collect();
+        let row = |(number, &(at, location))| Row {
+            offset: self.resolve(at),
+            number,
+            location,
+            begins_statement: false,
+        };
+        compiled.debug.rows = (0..).zip(&self.rows).map(row).collect();
         compiled.assembly = self.text.take().map(|(_, draft)| Assembly {
             code: self.finish_text::<B>(&draft),
             constants: Vec::new(),

@@ -12,10 +12,11 @@ pub use assembler::{Assembler, Branches, CodeLabel};
 pub use text::LocalName;
 
 use self::call_sites::CallSites;
+pub use crate::debug::Geography;
 use crate::frame::{FRAME_LIMIT, Frame, Presence};
 pub use crate::layout::Placed;
 use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
-use crate::{Error, Options};
+use crate::{Error, Options, debug};
 
 /// The bytes of a jump table's entry: the distance from the table to the destination.
 pub const TABLE_ENTRY_SIZE: u32 = 4;
@@ -24,7 +25,7 @@ pub const TABLE_ENTRY_SIZE: u32 = 4;
 const PADDING_LIMIT: u32 = 10;
 
 /// A target's encoder. Each method adds bytes to the assembler, and text if it wants text.
-pub trait Emit: Branches {
+pub trait Emit: Branches + Geography {
     /// The relocation type of a 32-bit distance from the field itself.
     const RELATIVE_RELOCATION: u32;
     const BIG_ENDIAN: bool;
@@ -66,6 +67,7 @@ pub fn branch_sense(function: &Function, block: Block, next: Option<Block>) -> (
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
     pub module: &'a Module,
+    pub source: &'a keel_ir::Function,
     pub symbol: Symbol,
     pub options: &'a Options,
     pub function: &'a Function,
@@ -76,6 +78,10 @@ pub struct Output<'a> {
 impl Output<'_> {
     pub fn write<E: Emit>(&self, emitter: &mut E) -> CompiledFunction {
         let constants = self.constants::<E>(emitter.assembler());
+        self.mark(
+            emitter,
+            self.module.symbols[self.symbol].position.map(Into::into).unwrap_or_default(),
+        );
         let mut described = Presence::Absent;
         let mut sites = CallSites::default();
         if self.function.exception_slot.is_some() {
@@ -91,8 +97,11 @@ impl Output<'_> {
             described = self.write_block(emitter, placed.block, next, &mut sites);
         }
         sites.end(emitter.assembler());
+        self.mark(emitter, Location::default());
+        let mut compiled = emitter.assembler().finish::<E>();
+        let rows = std::mem::take(&mut compiled.debug.rows);
+        compiled.debug = debug::describe(self.function, self.source, rows, emitter);
         let assembler = emitter.assembler();
-        let mut compiled = assembler.finish::<E>();
         if !self.options.optimize_size {
             compiled.code.align_log2 = compiled.code.align_log2.max(E::ALIGN_LOG2);
         }
@@ -143,6 +152,13 @@ impl Output<'_> {
         targets
     }
 
+    /// Says where in the source the code from here on belongs.
+    fn mark<E: Emit>(&self, emitter: &mut E, location: Location) {
+        if self.function.debug.is_some() {
+            emitter.assembler().begin_row(location);
+        }
+    }
+
     fn begin_block<E: Emit>(&self, emitter: &mut E, placed: Placed, described: Presence) {
         if placed.aligned {
             emitter.assembler().align(E::ALIGN_LOG2, PADDING_LIMIT);
@@ -150,7 +166,9 @@ impl Output<'_> {
         }
         emitter.assembler().bind(placed.block.into());
         emitter.describe_frame(described, self.frame.presence[placed.block] == Presence::Present);
-        emitter.assembler().set_location(self.function.insts(placed.block)[0].location);
+        if placed.block != Block::ENTRY {
+            self.mark(emitter, self.function.insts(placed.block)[0].location);
+        }
     }
 
     fn write_block<E: Emit>(
@@ -176,7 +194,7 @@ impl Output<'_> {
             if unwinding == Some(index) {
                 sites.begin(emitter.assembler(), pad);
             }
-            emitter.assembler().set_location(inst.location);
+            self.mark(emitter, inst.location);
             let mut onward = None;
             if inst.opcode == Opcode::JUMP {
                 onward = Some(successor(0));
@@ -188,6 +206,8 @@ impl Output<'_> {
                 if inst.is(Traits::LEAVES) && presence != Presence::Absent {
                     emitter.epilogue();
                     described = Presence::Created;
+                    // The registers are the caller's again.
+                    self.mark(emitter, inst.location.detached());
                 }
                 emitter.instruction(inst, code.operands(inst));
                 // Which of its calls it is that returns again is not known here.

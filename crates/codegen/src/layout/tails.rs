@@ -104,7 +104,13 @@ fn common_length(function: &Function, members: &[Block]) -> usize {
 
 fn share(function: &mut Function, frame: &mut Frame, members: &[Block], length: usize) {
     let first = members[0];
-    let insts = function.insts(first)[shared_part(function, first).len() - length..].to_vec();
+    // What a debugger would be told holds for only one of the members.
+    let anonymous = |&(mut inst): &Inst| {
+        inst.location = inst.location.detached();
+        inst.tagged(0)
+    };
+    let insts = &function.insts(first)[shared_part(function, first).len() - length..];
+    let insts: Vec<Inst> = insts.iter().map(anonymous).collect();
     let weight = members.iter().map(|&block| function.blocks[block].weight).sum();
     let successors =
         function.blocks[first].successors.iter().map(|&edge| Edge { weight, ..edge }).collect();

@@ -36,6 +36,10 @@ impl Blocks {
         self.origins[block.index()]
     }
 
+    pub fn image(&self, block: keel_ir::Block) -> Block {
+        self.images[block.index()].0
+    }
+
     pub fn is_copied_return(&self, block: keel_ir::Block) -> bool {
         self.copied_returns[block.index()]
     }

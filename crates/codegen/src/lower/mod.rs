@@ -7,6 +7,7 @@
 mod blocks;
 mod calls;
 mod extension;
+mod notes;
 mod slots;
 mod ties;
 mod uses;
@@ -426,14 +427,18 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
         let mir = &mut selector.lowering().mir;
         mir.blocks[block].insts = end..mir.code.insts.len() as u32;
     }
-    let Lowering { mir, options, buffers, .. } = selector.lowering();
+    let lowering = selector.lowering();
+    let mir = &mut *lowering.mir;
     mir.code.insts.reverse();
     let total = mir.code.insts.len() as u32;
     for block in mir.blocks.values_mut() {
         block.insts = total - block.insts.end..total - block.insts.start;
     }
-    if options.optimize {
-        ties::sink_tied_instructions(mir, &mut buffers.last_reads);
+    if lowering.module.debug.is_some() {
+        lowering.take_notes();
+    }
+    if lowering.options.optimize {
+        ties::sink_tied_instructions(lowering.mir, &mut lowering.buffers.last_reads);
     }
     Ok(())
 }
@@ -502,7 +507,14 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
         }
     }
     let first = data.nodes.first().copied().unwrap_or(data.terminator);
-    in_order(selector, first, |selector| selector.begin_block(block))
+    in_order(selector, first, |selector| {
+        if block == keel_ir::Block::ENTRY {
+            let Lowering { module, mir, .. } = selector.lowering();
+            mir.code.location =
+                module.symbols[ir.symbol].position.map(Into::into).unwrap_or_default();
+        }
+        selector.begin_block(block)
+    })
 }
 
 fn select_node<'a, S: Select<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {

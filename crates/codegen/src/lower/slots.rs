@@ -57,6 +57,11 @@ impl Slots {
         let group = &mut self.groups[self.leaders[slot.index()]];
         *group.placed.get_or_insert_with(|| mir.slots.push(group.data))
     }
+
+    /// The same, if any instruction has asked for it.
+    pub fn placed(&self, slot: keel_ir::Slot) -> Option<Slot> {
+        self.groups[self.leaders[slot.index()]].placed
+    }
 }
 
 /// The slots with a lifetime, largest first, and no more than a set holds.

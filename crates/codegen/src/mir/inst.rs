@@ -135,6 +135,8 @@ pub struct Inst {
     /// The `restrict` pointer that its memory access is based on, if that is known.
     pub scope: RestrictScope,
     pub location: Location,
+    /// For debug information: the values that it defines. Zero says nothing.
+    pub(crate) tag: u32,
 }
 
 impl Inst {
@@ -151,7 +153,12 @@ impl Inst {
             address: Address::default(),
             scope: RestrictScope::default(),
             location: Location::default(),
+            tag: 0,
         }
+    }
+
+    pub(crate) fn tagged(self, tag: u32) -> Inst {
+        Inst { tag, ..self }
     }
 
     /// One of the operations that every target shares.

@@ -139,6 +139,8 @@ pub struct Function {
     pub returns_twice: bool,
     /// If it has exception edges: where its landing pads save the exception.
     pub(crate) exception_slot: Option<Slot>,
+    /// If the module has debug information.
+    pub(crate) debug: Option<Box<crate::debug::Notes>>,
 }
 
 impl Function {
@@ -157,6 +159,7 @@ impl Function {
         self.dynamic_stack = false;
         self.returns_twice = false;
         self.exception_slot = None;
+        self.debug = None;
     }
 
     pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {

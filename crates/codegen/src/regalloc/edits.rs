@@ -107,6 +107,11 @@ impl Editor {
         &self.slots
     }
 
+    /// Where a web is while it is in no register.
+    pub fn memory_of(&self, web: Reg) -> Place {
+        self.memory[web.index()]
+    }
+
     /// Gives each split web a slot. Webs of which one ends before the other begins share theirs.
     fn share_slots(&mut self, problem: &Problem, assignment: &Assignment) {
         self.memory.clear();

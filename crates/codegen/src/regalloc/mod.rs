@@ -18,6 +18,7 @@ mod edits;
 mod graph;
 mod liveness;
 mod min_cut;
+mod names;
 mod occupancy;
 mod rewrite;
 mod split;
@@ -148,6 +149,11 @@ impl Allocator {
         if verify {
             check::check(function, machine, &self.allocation)?;
         }
+        names::tag_definitions(function, &self.allocation, |function, reg, block| {
+            let web = self.webs.web_of(reg);
+            let start = liveness::span_of(&function.blocks[block]).start;
+            self.assignment.register_at(web, start).map_or(self.editor.memory_of(web), Place::Reg)
+        });
         rewrite::rewrite(function, machine, &self.allocation, &mut self.spare_code);
         if effort != Effort::Quick {
             tidy::remove_repeated_moves(function, machine.registers());

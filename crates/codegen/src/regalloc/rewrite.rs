@@ -50,6 +50,7 @@ impl Rewriter<'_> {
             let size = sizes.map(|operand| self.function.reg_data(operand.reg()).size).min();
             return self.transfer(places[0], places[1], size.unwrap_or(inst.size));
         }
+        let tag = inst.tag;
         let mut in_memory: Option<(OperandMask, Address)> = None;
         self.operands.clear();
         for (position, (&operand, &place)) in original.iter().zip(places).enumerate() {
@@ -71,7 +72,7 @@ impl Rewriter<'_> {
         if inst.is(Traits::TIED) {
             self.tie(&mut inst);
         }
-        self.code.push(inst, &self.operands);
+        self.code.push(inst.tagged(tag), &self.operands);
     }
 
     fn inst(&self, index: u32) -> Inst {
@@ -107,7 +108,7 @@ impl Rewriter<'_> {
                 self.machine.store(self.code, address(slot), from, size);
             }
             (Place::Reg(to), Place::Recomputed(definition)) => {
-                self.code.push(self.inst(definition), &[Operand::write(to)]);
+                self.code.push(self.inst(definition).tagged(0), &[Operand::write(to)]);
             }
             _ => unreachable!("an instruction has at most one operand in memory"),
         }

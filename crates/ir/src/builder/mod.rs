@@ -21,8 +21,9 @@ use rustc_hash::FxHashMap;
 pub use variables::Variables;
 
 use crate::analysis::{Cfg, Dominators};
+use crate::debug::{Home, Instance, Observer, Part};
 use crate::{Block, Case, Edge, Function, Label, Location, Module, Node, Op, Position};
-use crate::{SignatureId, Slot, Symbol, Type, Value, Variable};
+use crate::{SignatureId, Slot, SourceVariable, Symbol, Type, Value, Variable};
 
 /// Builds one function, block by block and in any order, and puts its variables into SSA form.
 ///
@@ -32,6 +33,8 @@ use crate::{SignatureId, Slot, Symbol, Type, Value, Variable};
 pub struct FunctionBuilder {
     function: Function,
     variables: Variables,
+    /// If the module has debug information.
+    observer: Option<Observer>,
     /// `None` after a terminator, until code needs a place.
     block: Option<Block>,
     location: Location,
@@ -47,7 +50,15 @@ impl FunctionBuilder {
             function.add_param(Block::ENTRY, param.ty());
         }
         let (variables, location) = (Variables::default(), Location::default());
-        FunctionBuilder { function, variables, block: Some(Block::ENTRY), location, dispatch: None }
+        let observer = module.debug.is_some().then(Observer::default);
+        FunctionBuilder {
+            function,
+            variables,
+            observer,
+            block: Some(Block::ENTRY),
+            location,
+            dispatch: None,
+        }
     }
 
     /// The function so far, for asking a value's type or whether it is a constant.
@@ -123,6 +134,39 @@ impl FunctionBuilder {
     pub fn write(&mut self, variable: Variable, value: Value) {
         let block = self.current_block();
         self.variables.write(variable, block, value);
+        if let Some(observer) = &mut self.observer {
+            observer.note(&Cursor::new(&mut self.function, block, self.location), variable, value);
+        }
+    }
+
+    /// For a debugger: what is written to `variable` from now on is the value of `source`, or its address.
+    pub fn describe_variable(
+        &mut self,
+        variable: Variable,
+        source: SourceVariable,
+        holds_address: bool,
+    ) {
+        let part = if holds_address { Part::Address } else { Part::Whole };
+        if let Some(observer) = &mut self.observer {
+            observer.watch(variable, Instance { site: None.into(), variable: source }, part);
+        }
+    }
+
+    /// The same for a slot.
+    pub fn describe_slot(&mut self, slot: Slot, source: SourceVariable, holds_address: bool) {
+        let instance = Instance { site: None.into(), variable: source };
+        self.function.bindings.homes.push(Home { instance, slot, holds_address });
+    }
+
+    /// A debugger need not show a variable after this. Saying so only saves time and memory.
+    pub fn end_scope_of(&mut self, variable: Variable) {
+        if let (Some(observer), Some(block)) = (&mut self.observer, self.block) {
+            observer.note(
+                &Cursor::new(&mut self.function, block, self.location),
+                variable,
+                Value::NONE,
+            );
+        }
     }
 
     /// Makes `target`, a block without parameters, a destination of this function's indirect jumps.
@@ -241,7 +285,10 @@ impl FunctionBuilder {
         }
         let cfg = Cfg::compute(&function);
         let dominators = Dominators::compute(&cfg);
-        self.variables.resolve(&mut function, &cfg, &dominators);
+        let params = self.variables.resolve(&mut function, &cfg, &dominators);
+        if let Some(observer) = self.observer {
+            observer.bind(&mut function, (&cfg, &dominators), &params, true);
+        }
         function.apply_replacements(cfg.order());
         function.compact(cfg.order());
         function

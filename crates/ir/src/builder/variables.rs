@@ -58,8 +58,13 @@ impl Variables {
     }
 
     /// Adds the block parameters that are needed, and replaces each placeholder. The caller ends
-    /// with [`Function::apply_replacements`].
-    pub fn resolve(self, function: &mut Function, cfg: &Cfg, dominators: &Dominators) {
+    /// with [`Function::apply_replacements`]. Gives those parameters.
+    pub fn resolve(
+        self,
+        function: &mut Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+    ) -> Vec<(Variable, Value)> {
         let reachable_writes = self.writes.iter().filter(|&&(_, block)| cfg.is_reachable(block));
         let writes = Groups::collect(self.types.len(), reachable_writes.copied());
         let reachable_reads =
@@ -75,6 +80,7 @@ impl Variables {
                 reads.get(variable),
             );
         }
+        resolver.params
     }
 }
 
@@ -108,6 +114,7 @@ struct Resolver<'a> {
     states: Vec<BlockState>,
     worklist: Vec<Block>,
     merges: Vec<Block>,
+    params: Vec<(Variable, Value)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -122,6 +129,7 @@ impl<'a> Resolver<'a> {
             states,
             worklist,
             merges,
+            params: Vec::new(),
         }
     }
 
@@ -206,7 +214,9 @@ impl<'a> Resolver<'a> {
             for &merge in frontiers.get(block) {
                 let state = self.state(merge);
                 if state.live_in && !std::mem::replace(&mut state.on_frontier, true) {
-                    self.state(merge).at_start = self.function.add_param(merge, ty);
+                    let param = self.function.add_param(merge, ty);
+                    self.state(merge).at_start = param;
+                    self.params.extend(self.variable.map(|variable| (variable, param)));
                     self.merges.push(merge);
                     self.worklist.push(merge);
                 }

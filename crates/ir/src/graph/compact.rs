@@ -5,6 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::{Function, Op};
+use crate::debug::{Binding, Bindings, Home, Translation};
 use crate::{Block, Slot, Value};
 
 impl Function {
@@ -30,6 +31,9 @@ impl Function {
         }
         if !self.slots.is_empty() {
             compactor.renumber_lifetime_markers();
+        }
+        if self.bindings.are_kept() {
+            self.bindings = compactor.move_bindings(self);
         }
         for block in self.labels.values_mut() {
             *block =
@@ -93,6 +97,25 @@ impl Compactor {
             node.data = slot.as_u32();
         }
         self.new.leaf(node)
+    }
+
+    fn move_bindings(&mut self, old: &Function) -> Bindings {
+        let (mut new, mut translation) = (Bindings::default(), Translation::default());
+        // Even with no state left, the tables say that they are kept.
+        new.add_state(None, &[]);
+        let kept = |value: Value| Some(self.values[value.index()]).filter(|&it| it != Value::NONE);
+        let slots = |slot: Slot| self.slots[slot.index()].expand();
+        let translate = |binding: &Binding| {
+            Some(Binding { formula: old.restate(&binding.formula, kept, slots)?, ..*binding })
+        };
+        for placed in self.new.nodes.values_mut() {
+            let moved =
+                |state| translation.state((&old.bindings, &mut new), (state, None), translate);
+            placed.location.state = placed.location.state.map(moved).into();
+        }
+        let homes = old.bindings.homes.iter();
+        new.homes.extend(homes.filter_map(|&home| Some(Home { slot: slots(home.slot)?, ..home })));
+        new
     }
 
     fn renumber_lifetime_markers(&mut self) {

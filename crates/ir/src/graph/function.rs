@@ -10,8 +10,10 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::{Arity, BlockData, Case, InlineAsm, Node, Op};
+use crate::debug::Bindings;
 use crate::{
-    AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, Symbol, Type, Value,
+    AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, State, Symbol, Type,
+    Value,
 };
 
 /// Where a node came from: a place in the source, and the inlined call that brought it here.
@@ -19,11 +21,21 @@ use crate::{
 pub struct Location {
     pub position: PackedOption<Position>,
     pub inlined_at: PackedOption<InlineSite>,
+    /// With debug information: what the source's variables hold there.
+    pub state: PackedOption<State>,
+}
+
+impl Location {
+    /// For a node that runs apart from the statement that it is made for.
+    #[must_use]
+    pub fn detached(self) -> Location {
+        Location { state: None.into(), ..self }
+    }
 }
 
 impl From<Position> for Location {
     fn from(position: Position) -> Location {
-        Location { position: position.into(), inlined_at: None.into() }
+        Location { position: position.into(), ..Location::default() }
     }
 }
 
@@ -73,6 +85,7 @@ pub struct Function {
     pub inline_sites: PrimaryMap<InlineSite, InlinedCall>,
     /// The highest [`RestrictScope`](crate::RestrictScope) group in use.
     pub restrict_groups: u8,
+    pub bindings: Bindings,
     pub(super) nodes: PrimaryMap<Value, PlacedNode>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
@@ -91,6 +104,7 @@ impl Function {
             asms: PrimaryMap::new(),
             inline_sites: PrimaryMap::new(),
             restrict_groups: 0,
+            bindings: Bindings::default(),
             nodes: PrimaryMap::new(),
             blocks: std::iter::once(BlockData::default()).collect(),
             operand_pool: Vec::new(),
@@ -139,6 +153,11 @@ impl Function {
     #[inline]
     pub fn location(&self, value: Value) -> Location {
         self.nodes[value].location
+    }
+
+    #[inline]
+    pub fn set_state(&mut self, value: Value, state: Option<State>) {
+        self.nodes[value].location.state = state.into();
     }
 
     /// A node's operands. A terminator's edge arguments are not among them.

@@ -15,6 +15,7 @@ pub use symbol::{
     Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel, Visibility,
 };
 
+use crate::debug::DebugInfo;
 use crate::{AggregateId, AliasClass, Function, SignatureId, Symbol};
 
 /// What kind of file the code will be linked into.
@@ -46,6 +47,8 @@ pub struct Module {
     /// In a shared library, assume that a definition that replaces ours does the same thing.
     pub ignore_interposition: bool,
     pub sources: Sources,
+    /// The text form leaves this out.
+    pub debug: Option<Box<DebugInfo>>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
     /// Assembly outside any function, passed on as it is.

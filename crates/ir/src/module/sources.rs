@@ -1,8 +1,9 @@
 //! The places in source files that a module's nodes and symbols refer to.
 
 use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
 
-use crate::{FileId, Position};
+use crate::{FileId, Position, Scope};
 
 /// Lines and columns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub struct LineColumn {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: PrimaryMap<FileId, String>,
-    positions: PrimaryMap<Position, LineColumn>,
+    positions: PrimaryMap<Position, (LineColumn, PackedOption<Scope>)>,
 }
 
 impl Sources {
@@ -24,7 +25,12 @@ impl Sources {
     }
 
     pub fn add_position(&mut self, file: FileId, line: u32, column: u32) -> Position {
-        let place = LineColumn { file, line, column };
+        self.add_position_in(LineColumn { file, line, column }, None)
+    }
+
+    /// A position that a debugger is to see inside a scope.
+    pub fn add_position_in(&mut self, place: LineColumn, scope: Option<Scope>) -> Position {
+        let place = (place, scope.into());
         match self.positions.last() {
             Some((position, &last)) if last == place => position,
             _ => self.positions.push(place),
@@ -40,12 +46,16 @@ impl Sources {
     }
 
     pub fn line_column(&self, position: Position) -> LineColumn {
-        self.positions[position]
+        self.positions[position].0
+    }
+
+    pub fn scope(&self, position: Position) -> Option<Scope> {
+        self.positions[position].1.expand()
     }
 
     /// `file:line:column`.
     pub fn describe(&self, position: Position) -> String {
-        let LineColumn { file, line, column } = self.positions[position];
+        let LineColumn { file, line, column } = self.line_column(position);
         format!("{}:{line}:{column}", self.files[file])
     }
 }

@@ -35,6 +35,9 @@ pub fn options(
     }
     options.standard_dirs.extend(invocation.last_include_dirs.iter().cloned());
 
+    if options.debug {
+        options.directory = std::env::current_dir().context("cannot find the current folder")?;
+    }
     if let Some(epoch) = std::env::var_os("SOURCE_DATE_EPOCH") {
         let seconds = epoch.to_string_lossy().parse::<u32>();
         options.timestamp =

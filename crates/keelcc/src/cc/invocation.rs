@@ -84,6 +84,8 @@ pub struct Invocation {
     pub last_include_dirs: Vec<PathBuf>,
     /// `-f[no-]strict-aliasing`; by default, it depends on the optimization level.
     pub strict_aliasing: Option<bool>,
+    /// `-f[no-]omit-frame-pointer`; the same.
+    pub frame_pointer: Option<bool>,
     /// `-fPIC` and its kin; by default, C is compiled for a PIE, and IR as its text says.
     pub relocation_model: Option<RelocationModel>,
     /// `-fno-semantic-interposition`.

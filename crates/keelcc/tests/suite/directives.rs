@@ -36,8 +36,11 @@ impl Directives {
 
     /// Whether the file is for this target: `// targets:` lists them, if not all are meant.
     pub fn includes(&self, target: Target) -> bool {
-        self.named("targets")
-            .all(|list| list.text.split([' ', ',']).any(|name| name == target.name))
+        self.named("targets").all(|list| {
+            list.text
+                .split([' ', ','])
+                .any(|name| name == target.name || name == "host" && target.is_host())
+        })
     }
 
     pub fn flags(&self) -> Vec<&str> {

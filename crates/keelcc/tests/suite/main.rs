@@ -2,6 +2,7 @@
 
 mod abi;
 mod c_files;
+mod debugger;
 mod directives;
 mod driver;
 mod error_files;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         error_files::tests,
         ir_files::tests,
         driver::tests,
+        debugger::tests,
         abi::tests,
         exceptions::tests,
         random::tests,

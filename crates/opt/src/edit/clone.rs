@@ -7,6 +7,8 @@ use keel_ir::analysis::{Cfg, Dominators};
 use keel_ir::{Block, Function, Op, RestrictScope, Type, Value, Variable, Variables};
 use rustc_hash::FxHashMap;
 
+use super::rename::Renaming;
+
 #[derive(Default)]
 pub struct Cloner {
     /// Each original value with one of its copies, in the order in which they were made.
@@ -105,13 +107,24 @@ impl Cloner {
             });
             function.map_edge_args(block, |function, used| repair.read(function, used, block));
         }
-        for (original, copy) in self.copies {
+        for &(original, copy) in &self.copies {
             if let Use::Elsewhere(variable) = repair.uses[original.as_u32() as usize] {
                 repair.variables.write(variable, function.block_of(original), original);
                 repair.variables.write(variable, function.block_of(copy), copy);
             }
         }
-        repair.variables.resolve(function, &cfg, &Dominators::compute(&cfg));
+        let dominators = Dominators::compute(&cfg);
+        let renaming = function.bindings.are_kept().then(|| {
+            let variable_of = |original: Value| match repair.uses[original.as_u32() as usize] {
+                Use::Elsewhere(variable) => variable,
+                _ => repair.variables.declare(Type::I64),
+            };
+            Renaming::new(function, &cfg, &self.copies, variable_of)
+        });
+        let params = repair.variables.resolve(function, &cfg, &dominators);
+        if let Some(renaming) = renaming {
+            renaming.apply(function, (&cfg, &dominators), &params);
+        }
         function.apply_replacements(cfg.order());
     }
 }

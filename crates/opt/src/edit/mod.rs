@@ -4,6 +4,7 @@ mod clone;
 mod expand;
 mod params;
 mod preheader;
+mod rename;
 
 pub use clone::Cloner;
 pub use expand::{DROPPED, expand_nodes};

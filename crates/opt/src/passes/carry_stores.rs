@@ -107,7 +107,8 @@ impl Pair {
             flow.entries(self.id).zip(flow.latches(self.id)).next().expect("a loop has both");
         let (load, stored) = (function[self.load], function[self.store].arg(1));
         let start = entry.edge_in(function).args[self.address.line.counter.index];
-        let mut cursor = Cursor::new(function, entry.block, function.location(self.load));
+        let mut cursor =
+            Cursor::new(function, entry.block, function.location(self.load).detached());
         let address = self.address.line.at(&mut cursor, Some(start));
         let address = cursor.offset(address, self.address.constant);
         let first = cursor.load(load.ty, address, load.access());

@@ -120,6 +120,7 @@ fn convert(function: &mut Function, block: Block, [if_true, if_false]: [Arm; 2])
     for arm in if_true.block.into_iter().chain(if_false.block) {
         for value in std::mem::take(&mut function[arm].nodes) {
             function.set_block_of(value, block);
+            function.detach(value);
             function[block].nodes.push(value);
         }
     }

@@ -64,6 +64,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
             (true, false) => function.split_edge(edge.block, edge.edge()),
         };
         function.set_block_of(load, home);
+        function.detach(load);
         function[home].nodes.push(load);
         blocks.push(home);
     }
@@ -345,7 +346,7 @@ impl Forwarder<'_, '_> {
         let node = self.function[load];
         let copy = Node::new(Op::Load, node.ty, &[base])
             .with_access(node.access().at(place.offset as i32));
-        let copy = self.function.create(edge.block, copy, self.function.location(load));
+        let copy = self.function.create(edge.block, copy, self.function.location(load).detached());
         self.reloads.push((edge, copy));
         copy
     }

@@ -173,6 +173,7 @@ impl Hoister<'_, '_> {
         });
         site.spare[class(node.ty)] -= i32::from(!is_free);
         self.function.set_block_of(value, site.preheader);
+        self.function.detach(value);
         self.function[site.preheader].nodes.push(value);
         true
     }

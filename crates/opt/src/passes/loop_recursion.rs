@@ -130,6 +130,9 @@ impl Site {
 
     fn jump_back(&self, function: &mut Function, start: Block, collector: Option<Collector>) {
         let block = function.block_of(self.call);
+        // What follows the call now runs before it, without its result.
+        let rest = function.nodes_and_terminator(block).skip_while(|&value| value != self.call);
+        rest.collect::<Vec<_>>().into_iter().for_each(|value| function.detach(value));
         let mut edge = Edge::with_args(start, &function.operands(self.call)[1..]);
         match collector {
             Some(collector) => {

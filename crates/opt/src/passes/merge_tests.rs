@@ -77,6 +77,7 @@ fn apply(
 ) {
     for value in std::mem::take(&mut function[second].nodes) {
         function.set_block_of(value, block);
+        function.detach(value);
         function[block].nodes.push(value);
     }
     let is_narrow = range.span <= range.complement().span;

@@ -132,6 +132,7 @@ impl Placer<'_> {
             };
             if home != block && cx.allows("sink a node") {
                 function.set_block_of(value, home);
+                function.detach(value);
                 self.moved.push(value);
                 *listed = Value::NONE;
             }

@@ -196,7 +196,13 @@ fn apply(function: &mut Function, flow: &Flow, promotions: &[Promotion]) {
     let mut variables = Variables::default();
     let mut stores = Vec::new();
     for Promotion { id, exits, accesses, base, ty, access } in promotions {
-        let (variable, location) = (variables.declare(*ty), function.location(accesses[0]));
+        let (variable, location) =
+            (variables.declare(*ty), function.location(accesses[0]).detached());
+        if let root = function[address::root(function, *base)]
+            && root.op == Op::SlotAddress
+        {
+            function.bindings.evict(root.slot());
+        }
         let preheader = flow.preheader(*id).expect("every loop was given one");
         let first = Cursor::new(function, preheader, location).load(*ty, *base, *access);
         variables.write(variable, preheader, first);

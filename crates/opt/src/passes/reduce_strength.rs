@@ -116,8 +116,10 @@ fn pays(function: &Function, cx: &mut Context<'_>, address: Value, linear: &Line
 
 fn set_up(function: &mut Function, cx: &Context<'_>, flow: &Flow, id: Loop, line: &Line) -> Form {
     let (entry, latch) = flow.entries(id).zip(flow.latches(id)).next().expect("a loop has both");
-    let (start, location) =
-        (entry.edge_in(function).args[line.counter.index], function.location(line.counter.next));
+    let (start, location) = (
+        entry.edge_in(function).args[line.counter.index],
+        function.location(line.counter.next).detached(),
+    );
     let mut cursor = Cursor::new(function, entry.block, location);
     if let Some(scale) = index_scale(cx, line) {
         return Form::Indexed {

@@ -5,7 +5,7 @@
 //! ```
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, Function, Op, Value};
+use keel_ir::{Block, Function, Op};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::alias::{Effect, Oracle, Place};
@@ -24,17 +24,20 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut search =
         Search { function, oracle, chain: &chain, visited: Visited::new(function), budget: 0 };
     let mut written_later = FxHashSet::default();
-    let mut dead: Vec<Value> = Vec::new();
+    let mut dead = Vec::new();
     for (position, link) in chain.links.iter().enumerate().rev() {
         let (Effect::Writes(place) | Effect::Copies(place)) = &link.effect else { continue };
         let is_candidate =
             !written_later.insert((place.base, place.offset)) || place.slot().is_some();
         if is_candidate && search.is_never_read(position, place) && cx.allows("remove a dead store")
         {
-            dead.push(link.value);
+            dead.push((link.value, place.slot()));
         }
     }
-    dead.iter().for_each(|&store| function.remove(store));
+    for &(store, slot) in &dead {
+        function.remove(store);
+        slot.into_iter().for_each(|slot| function.bindings.evict(slot));
+    }
     if !dead.is_empty() {
         function.apply_replacements(cfg.order());
     }

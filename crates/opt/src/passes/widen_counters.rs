@@ -105,6 +105,7 @@ impl Widener<'_> {
 fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Counter, wide: Value) {
     let step = function.int(Type::I64, counter.step);
     let (block, location) = (function.block_of(counter.next), function.location(counter.next));
+    let elsewhere = location.detached();
     let next = function.create(
         block,
         Node::new(Op::Add, Type::I64, &[wide, step]).with_flags(Flags::NO_SIGNED_WRAP),
@@ -121,11 +122,11 @@ fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Coun
     for entry in flow.entries(id) {
         let start = entry.edge_in(function).args[counter.index];
         let start =
-            Cursor::new(function, entry.block, location).convert(Op::SignExtend, Type::I64, start);
+            Cursor::new(function, entry.block, elsewhere).convert(Op::SignExtend, Type::I64, start);
         entry.edge_in_mut(function).args.push(start);
     }
     let header = flow.loops.header(id);
-    let narrow = function.create(header, Node::new(Op::Truncate, Type::I32, &[wide]), location);
+    let narrow = function.create(header, Node::new(Op::Truncate, Type::I32, &[wide]), elsewhere);
     function[header].nodes.insert(0, narrow);
     function.replace(counter.param, narrow);
 }

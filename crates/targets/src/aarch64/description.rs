@@ -13,6 +13,7 @@ pub const TRIPLE: &str = "aarch64-linux-gnu";
 pub mod elf {
     pub const EM_AARCH64: u16 = 183;
     pub const ABS64: u32 = 257;
+    pub const ABS32: u32 = 258;
     pub const PREL32: u32 = 261;
     pub const ADR_PREL_PG_HI21: u32 = 275;
     pub const ADD_ABS_LO12_NC: u32 = 277;
@@ -36,6 +37,8 @@ pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_AARCH64,
     pointer_relocation: elf::ABS64,
     relative_relocation: elf::PREL32,
+    unaligned_relocations: [elf::ABS32, elf::ABS64],
+    thread_offset: None,
     code_padding: 0,
     instruction_alignment: 4,
     save_slot_alignment: -8,

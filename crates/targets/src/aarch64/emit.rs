@@ -1,9 +1,9 @@
 //! Writes out a finished function: its prologue and epilogues, and its branches.
 
 use keel_codegen::Error;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Output};
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::Presence;
-use keel_codegen::mir::{Inst, Opcode, Operand, PhysReg};
+use keel_codegen::mir::{Inst, Opcode, Operand, PhysReg, Slot};
 use keel_ir::compiled::{CompiledFunction, PROBE_STEP, UnwindStep};
 
 use super::description::elf;
@@ -126,6 +126,16 @@ impl Emitter<'_> {
             true => self.note_frame_address(FRAME_POINTER, self.stack.saves_depth),
             false => self.assembler.unwind(UnwindStep::FrameOffset(self.stack.depth)),
         }
+    }
+}
+
+impl Geography for Emitter<'_> {
+    fn slot_offset(&self, slot: Slot) -> i64 {
+        self.stack.slot_offset(slot).into()
+    }
+
+    fn dwarf_register(&self, register: PhysReg, _: keel_ir::Type) -> Option<u16> {
+        Some(dwarf_number(register))
     }
 }
 

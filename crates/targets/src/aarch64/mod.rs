@@ -35,12 +35,14 @@ pub const BACKEND: Backend = Backend {
 #[derive(Default)]
 struct Arm64 {
     core: model::Core,
+    optimize: bool,
     upper_bits: UpperBits,
 }
 
 impl Isa for Arm64 {
     fn configure(&mut self, options: &Options) {
         self.core = model::Core::named(options.cpu.as_deref());
+        self.optimize = options.optimize;
     }
 
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
@@ -48,7 +50,9 @@ impl Isa for Arm64 {
     }
 
     fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {
-        polish::run(function);
+        if self.optimize {
+            polish::run(function);
+        }
     }
 
     fn emit(

@@ -13,7 +13,7 @@
 
 use keel_codegen::emit::Output;
 use keel_codegen::frame::{Frame, STACK_ALIGN};
-use keel_codegen::mir::{Address, Anchor, PhysReg};
+use keel_codegen::mir::{Address, Anchor, PhysReg, Slot};
 use smallvec::SmallVec;
 
 use super::registers::{FRAME_POINTER, LINK, SP, is_vector};
@@ -83,6 +83,11 @@ impl<'a> Stack<'a> {
         }
     }
 
+    /// From the frame address.
+    pub fn slot_offset(&self, slot: Slot) -> i32 {
+        self.frame.offsets[slot] as i32 - self.slots_depth
+    }
+
     /// The register and the offset from it, for an address in the frame.
     pub fn resolve(&self, address: Address) -> Option<(PhysReg, i32)> {
         let from_frame_address = |offset: i32| match self.is_dynamic {
@@ -90,9 +95,7 @@ impl<'a> Stack<'a> {
             false => (SP, offset + self.depth),
         };
         let (base, offset) = match address.anchor {
-            Anchor::Slot(slot) => {
-                from_frame_address(self.frame.offsets[slot] as i32 - self.slots_depth)
-            }
+            Anchor::Slot(slot) => from_frame_address(self.slot_offset(slot)),
             Anchor::Incoming => from_frame_address(0),
             Anchor::Outgoing => (SP, 0),
             Anchor::Dynamic => (SP, self.outgoing_size),

@@ -14,6 +14,9 @@ pub const TRIPLE: &str = "sparc64-linux-gnu";
 pub mod elf {
     pub const EM_SPARCV9: u16 = 43;
     pub const R_SPARC_NONE: u32 = 0;
+    pub const R_SPARC_UA32: u32 = 23;
+    pub const R_SPARC_UA64: u32 = 54;
+    pub const R_SPARC_TLS_DTPOFF64: u32 = 77;
     pub const R_SPARC_DISP32: u32 = 6;
     pub const R_SPARC_PC10: u32 = 16;
     pub const R_SPARC_PC22: u32 = 17;
@@ -38,6 +41,8 @@ pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_SPARCV9,
     pointer_relocation: elf::R_SPARC_64,
     relative_relocation: elf::R_SPARC_DISP32,
+    unaligned_relocations: [elf::R_SPARC_UA32, elf::R_SPARC_UA64],
+    thread_offset: Some((elf::R_SPARC_TLS_DTPOFF64, ["%r_tls_dtpoff64(", ")"])),
     code_padding: 0,
     instruction_alignment: 4,
     save_slot_alignment: -8,

@@ -1,11 +1,11 @@
 //! Writes out a finished function: its prologue, its branches and their delay slots.
 
 use keel_codegen::Error;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, LocalName, Output};
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, LocalName, Output};
 use keel_codegen::frame::Presence;
-use keel_codegen::mir::{Block, Inst, Operand};
-use keel_ir::EntityRef;
+use keel_codegen::mir::{Block, Inst, Operand, PhysReg, Slot};
 use keel_ir::compiled::{PROBE_STEP, UnwindStep};
+use keel_ir::{EntityRef, Type};
 
 use super::description::elf;
 use super::encode::{self, Hints, encode};
@@ -13,7 +13,9 @@ use super::instruction::{
     Codes, Condition, Instruction, Source, constant, fits_immediate, form, test,
 };
 use super::print::{self, Printer};
-use super::registers::{FP, I7, O7, PROBE_END, SCRATCH, SP, ZERO};
+use super::registers::{
+    FP, I7, O7, PROBE_END, SCRATCH, SP, ZERO, float_number, in_caller, is_float,
+};
 use super::sequences;
 use super::stack::{BIAS, Stack};
 use super::table::{Format, V9};
@@ -203,6 +205,25 @@ fn most_words(inst: &Inst) -> i64 {
         Some(op) if op.row().format == Format::Sequence => LONGEST_SEQUENCE,
         Some(op) if op.has_delay_slot() => 2,
         _ => 1,
+    }
+}
+
+impl Geography for Emitter<'_> {
+    const SPLITS_DOUBLES: bool = true;
+
+    fn slot_offset(&self, slot: Slot) -> i64 {
+        self.stack.slot_offset(slot)
+    }
+
+    /// gdb and gcc disagree on the numbers of the upper floating-point registers.
+    fn dwarf_register(&self, register: PhysReg, ty: Type) -> Option<u16> {
+        const FIRST_FLOAT: u16 = 32;
+        if is_float(register) {
+            let number = float_number(register) as u16;
+            return (matches!(ty, Type::F32 | Type::F64) && number < FIRST_FLOAT)
+                .then_some(FIRST_FLOAT + number);
+        }
+        Some(if self.stack.has_window { register } else { in_caller(register) }.0.into())
     }
 }
 

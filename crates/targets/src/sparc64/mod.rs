@@ -43,6 +43,8 @@ struct Sparc {
 }
 
 impl Isa for Sparc {
+    const HAS_DELAY_SLOTS: bool = true;
+
     fn configure(&mut self, options: &Options) {
         self.cpu = model::Cpu::named(options.cpu.as_deref());
         self.optimize = options.optimize;

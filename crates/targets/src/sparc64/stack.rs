@@ -14,7 +14,7 @@
 //! only if it has slots.
 
 use keel_codegen::frame::{FRAME_LIMIT, Frame, STACK_ALIGN};
-use keel_codegen::mir::{Anchor, Function, PhysReg};
+use keel_codegen::mir::{Anchor, Function, PhysReg, Slot};
 
 use super::abi::SLOT_BYTES;
 use super::instruction::fits_immediate;
@@ -49,6 +49,11 @@ impl<'a> Stack<'a> {
             0
         };
         Stack { frame, has_window, is_dynamic: function.dynamic_stack, size, slots_start }
+    }
+
+    /// From the frame address.
+    pub fn slot_offset(&self, slot: Slot) -> i64 {
+        self.slots_start + self.frame.offsets[slot].min(FRAME_LIMIT) as i64 - self.size
     }
 
     /// A place in the frame as a register and an offset, which may be too large for an instruction.

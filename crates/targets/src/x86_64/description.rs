@@ -15,6 +15,8 @@ pub mod elf {
     pub const R_X86_64_64: u32 = 1;
     pub const R_X86_64_PC32: u32 = 2;
     pub const R_X86_64_PLT32: u32 = 4;
+    pub const R_X86_64_32: u32 = 10;
+    pub const R_X86_64_DTPOFF64: u32 = 17;
     pub const R_X86_64_TLSGD: u32 = 19;
     pub const R_X86_64_GOTTPOFF: u32 = 22;
     pub const R_X86_64_TPOFF32: u32 = 23;
@@ -26,6 +28,8 @@ pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_X86_64,
     pointer_relocation: elf::R_X86_64_64,
     relative_relocation: elf::R_X86_64_PC32,
+    unaligned_relocations: [elf::R_X86_64_32, elf::R_X86_64_64],
+    thread_offset: Some((elf::R_X86_64_DTPOFF64, ["", "@dtpoff"])),
     code_padding: 0xcc,
     instruction_alignment: 1,
     save_slot_alignment: -8,

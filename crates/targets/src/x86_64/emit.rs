@@ -2,18 +2,18 @@
 //! that stand for several.
 
 use keel_codegen::Error;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Output};
+use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::Presence;
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg};
-use keel_ir::AtomicOp;
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
 use keel_ir::compiled::{PROBE_STEP, UnwindStep};
+use keel_ir::{AtomicOp, Type};
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
 use super::inline_asm;
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
-use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
+use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, XMM, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
 
@@ -158,6 +158,21 @@ impl<'a> Emitter<'a> {
 /// From the frame address down to the register that is pushed at this position.
 fn depth_after_push(position: usize) -> i32 {
     16 + 8 * position as i32
+}
+
+impl Geography for Emitter<'_> {
+    fn slot_offset(&self, slot: Slot) -> i64 {
+        self.stack.slot_offset(slot).into()
+    }
+
+    fn dwarf_register(&self, register: PhysReg, _: Type) -> Option<u16> {
+        const FIRST_XMM: u16 = 17;
+        Some(if is_xmm(register) {
+            FIRST_XMM + u16::from(register.0 - XMM[0].0)
+        } else {
+            dwarf_number(register)
+        })
+    }
 }
 
 impl Branches for Emitter<'_> {

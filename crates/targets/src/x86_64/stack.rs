@@ -14,7 +14,7 @@
 use keel_codegen::Error;
 use keel_codegen::emit::Output;
 use keel_codegen::frame::{Frame, STACK_ALIGN};
-use keel_codegen::mir::{Anchor, PhysReg};
+use keel_codegen::mir::{Anchor, PhysReg, Slot};
 use smallvec::SmallVec;
 
 use super::instruction::Mem;
@@ -69,15 +69,18 @@ impl<'a> Stack<'a> {
         8 * (1 + self.pushed.len() as i32) + self.adjustment
     }
 
+    /// From the frame address.
+    pub fn slot_offset(&self, slot: Slot) -> i32 {
+        self.frame.offsets[slot] as i32 - self.slots_depth
+    }
+
     /// The same memory, in terms of the stack pointer or the frame pointer.
     pub fn resolve(&self, mem: Mem) -> Mem {
         let from_frame_address = |offset: i32| {
             if self.is_dynamic { (RBP, offset + 16) } else { (RSP, offset + self.depth()) }
         };
         let (base, offset) = match mem.anchor {
-            Anchor::Slot(slot) => {
-                from_frame_address(self.frame.offsets[slot] as i32 - self.slots_depth)
-            }
+            Anchor::Slot(slot) => from_frame_address(self.slot_offset(slot)),
             Anchor::Incoming => from_frame_address(0),
             Anchor::Outgoing => (RSP, 0),
             Anchor::Dynamic => (RSP, self.outgoing_size),

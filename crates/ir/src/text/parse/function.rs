@@ -204,7 +204,11 @@ impl<'t> FunctionParser<'_, 't> {
         let position = self.outer.position()?.into();
         let count = self.function.inline_sites.len();
         let site = self.tokens().eat("in").then(|| self.tokens().index("inlined call", count));
-        Ok(Location { position, inlined_at: site.transpose()?.map(InlineSite::from_u32).into() })
+        Ok(Location {
+            position,
+            inlined_at: site.transpose()?.map(InlineSite::from_u32).into(),
+            ..Location::default()
+        })
     }
 
     pub(super) fn slot(&mut self) -> Result<Slot> {

@@ -177,9 +177,21 @@ fn split_at_equals(argument: &OsStr) -> Option<(&OsStr, &OsStr)> {
     Some((OsStr::from_bytes(&bytes[..equals]), OsStr::from_bytes(&bytes[equals + 1..])))
 }
 
-pub fn prefix_map(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+pub fn prefix_map(map: &mut Vec<(PathBuf, PathBuf)>, argument: &OsStr) -> Result<()> {
     let (old, new) = split_at_equals(argument).context("the argument is OLD=NEW")?;
-    push(&mut invocation.front_end.file_prefix_map, (old.into(), new.into()))
+    push(map, (old.into(), new.into()))
+}
+
+pub fn both_prefix_maps(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    prefix_map(&mut invocation.front_end.file_prefix_map, argument)?;
+    prefix_map(&mut invocation.front_end.debug_prefix_map, argument)
+}
+
+pub fn dwarf(invocation: &mut Invocation, version: &OsStr) -> Result<()> {
+    use keel_backend::Dwarf::{Version4, Version5};
+    let choices = [("2", Version4), ("3", Version4), ("4", Version4), ("5", Version5)];
+    invocation.front_end.debug = true;
+    set(&mut invocation.back_end.dwarf, choose(version, &choices)?)
 }
 
 pub fn dependencies(invocation: &mut Invocation, system_headers: bool, instead_of_text: bool) {

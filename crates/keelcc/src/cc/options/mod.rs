@@ -58,6 +58,10 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     invocation.front_end.color = wants_color();
     apply(&mut invocation, response_file::expand(words)?)?;
     hardening::configure(&mut invocation);
+    // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
+    let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
+    invocation.back_end.generator.frame_pointer =
+        invocation.frame_pointer.unwrap_or(is_unoptimized);
     Ok(invocation)
 }
 

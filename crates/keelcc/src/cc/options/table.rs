@@ -19,6 +19,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Stages and files", STAGES),
     ("Preprocessor", PREPROCESSOR),
     ("Language", LANGUAGE),
+    ("Debug information", DEBUGGING),
     ("Messages", MESSAGES),
     ("Optimization", OPTIMIZATION),
     ("Seeing and checking decisions", INSIGHT),
@@ -103,7 +104,7 @@ const PREPROCESSOR: &[Row] = &[
     flag("-dM", "Print the macros instead of the text", |i| i.front_end.macro_dump = MacroDump::Only),
     flag("-dD", "Print the macros with the text", |i| i.front_end.macro_dump = MacroDump::WithText),
     value("-Wp,<OPTIONS>", "Pass options to the preprocessor", actions::preprocessor_options),
-    value("-fmacro-prefix-map=<OLD=NEW>, -ffile-prefix-map=<OLD=NEW>", "Rewrite the start of __FILE__", actions::prefix_map),
+    value("-fmacro-prefix-map=<OLD=NEW>", "Rewrite the start of __FILE__", |i, v| actions::prefix_map(&mut i.front_end.file_prefix_map, v)),
     flag("-M", "Print a rule for make instead of the text", |i| actions::dependencies(i, true, true)),
     flag("-MM", "The same, without system headers", |i| actions::dependencies(i, false, true)),
     flag("-MD", "Also write a rule for make", |i| actions::dependencies(i, true, false)),
@@ -137,6 +138,16 @@ const LANGUAGE: &[Row] = &[
     switch("-ffreestanding", "Assume no C library", |i, on| (i.front_end.hosted, i.front_end.builtins) = (!on, !on)),
     switch("-fhosted", "The opposite", |i, on| (i.front_end.hosted, i.front_end.builtins) = (on, on)),
     value("-fvisibility=<KIND>", "The visibility of definitions that name none", actions::visibility),
+];
+
+#[rustfmt::skip]
+const DEBUGGING: &[Row] = &[
+    flag("-g, -g2, -g3, -ggdb, -ggdb2, -ggdb3, -gdwarf", "Write debug information; macros are not part of it", |i| (i.front_end.debug, i.front_end.describe_variables) = (true, true)),
+    flag("-g1, -ggdb1", "Only lines and functions", |i| (i.front_end.debug, i.front_end.describe_variables) = (true, false)),
+    flag("-g0, -ggdb0", "None", |i| i.front_end.debug = false),
+    value("-gdwarf-<VERSION>", "Write it in DWARF 5, the default, or 4, which is also the answer to 2 and 3", actions::dwarf),
+    value("-fdebug-prefix-map=<OLD=NEW>", "Rewrite the start of the file names in it", |i, v| actions::prefix_map(&mut i.front_end.debug_prefix_map, v)),
+    value("-ffile-prefix-map=<OLD=NEW>", "The same, and the start of __FILE__", actions::both_prefix_maps),
 ];
 
 #[rustfmt::skip]
@@ -186,7 +197,7 @@ const CODE: &[Row] = &[
     switch("-fPIE, -fpie", "Code for a position-independent executable; the default", |i, on| actions::relocation(i, RelocationModel::Pie, on)),
     switch("-fsemantic-interposition", "A library's functions may be replaced by different ones", |i, on| i.ignore_interposition = !on),
     switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on),
-    switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register", |i, on| i.back_end.generator.frame_pointer = !on),
+    switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register; the default above -O0", |i, on| i.frame_pointer = Some(!on)),
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
@@ -249,7 +260,7 @@ const QUERIES: &[Row] = &[
 
 #[rustfmt::skip]
 const IGNORED: &[Row] = &[
-    ignore("-g, -g0, -g1, -g2, -g3, -ggdb<[LEVEL]>, -gdwarf<[-N]>, -fdebug-prefix-map=<OLD=NEW>", "Keel writes no debug information yet"),
+    ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gno-record-gcc-switches, -gz", "Debug information has one form"),
     ignore("-pedantic, --pedantic, -pedantic-errors, -fdiagnostics-show-<...>, -fmessage-length=<N>, -fmax-errors=<N>", "These concern only messages"),
     ignore("-pipe, -flto, -flto=<JOBS>, -flto-partition=<KIND>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc", "These concern only how gcc works"),
     ignore("-fident, -fverbose-asm, -frandom-seed=<TEXT>, -fpch-preprocess, -fworking-directory, -fvisibility-inlines-hidden", "The same"),

@@ -1,11 +1,13 @@
 //! Puts a copy of a callee's body in the place of a call.
 
+use cranelift_entity::packed_option::PackedOption;
 use keel_ir::analysis::Cfg;
+use keel_ir::debug::{Binding, Home, Instance, Translation};
 use keel_ir::{
     Block, Cursor, Edge, EntityRef, Function, InlineSite, InlinedCall, Location, Module, Node, Op,
     Param,
 };
-use keel_ir::{RestrictScope, Slot, Type, Value, ValueList};
+use keel_ir::{RestrictScope, Slot, State, Type, Value, ValueList};
 
 use super::unwind::Handler;
 
@@ -109,6 +111,11 @@ fn copy_argument(
     copy
 }
 
+/// What one of the callee's sites, or its own body, becomes when it is inlined at `site`.
+fn inner_site(site: InlineSite, inner: PackedOption<InlineSite>) -> PackedOption<InlineSite> {
+    inner.map(|inner| InlineSite::new(site.index() + 1 + inner.index())).unwrap_or(site).into()
+}
+
 /// Translates the callee's handles into the caller's.
 struct Copier<'a> {
     function: &'a mut Function,
@@ -120,6 +127,9 @@ struct Copier<'a> {
     /// What is added to the callee's `restrict` groups, if there is room for them.
     group_offset: Option<u8>,
     after: Block,
+    /// What the caller's variables hold during the call.
+    outer_state: Option<State>,
+    states: Translation,
 }
 
 impl<'a> Copier<'a> {
@@ -134,8 +144,9 @@ impl<'a> Copier<'a> {
         let groups = function.restrict_groups.checked_add(body.restrict_groups);
         let group_offset =
             groups.map(|groups| std::mem::replace(&mut function.restrict_groups, groups));
-        let site = function.inline_sites.push(InlinedCall { callee: body.symbol, call });
-        let copier = Copier {
+        let site =
+            function.inline_sites.push(InlinedCall { callee: body.symbol, call: call.detached() });
+        let mut copier = Copier {
             function,
             body,
             values: vec![Value::NONE; body.value_count()],
@@ -143,20 +154,36 @@ impl<'a> Copier<'a> {
             site,
             group_offset,
             after,
+            outer_state: call.state.expand(),
+            states: Translation::default(),
         };
         for inner in body.inline_sites.values() {
             let call = copier.location(inner.call);
             copier.function.inline_sites.push(InlinedCall { call, ..*inner });
         }
+        for &home in &body.bindings.homes {
+            let instance = Instance { site: inner_site(site, home.instance.site), ..home.instance };
+            let slot = Slot::new(first_slot + home.slot.index());
+            copier.function.bindings.homes.push(Home { instance, slot, ..home });
+        }
         copier
     }
 
-    fn location(&self, location: Location) -> Location {
-        let site = location
-            .inlined_at
-            .expand()
-            .map_or(self.site, |inner| InlineSite::new(self.site.index() + 1 + inner.index()));
-        Location { inlined_at: site.into(), ..location }
+    fn location(&mut self, location: Location) -> Location {
+        let state = location.state.map(|state| self.state(state)).into();
+        Location { inlined_at: inner_site(self.site, location.inlined_at), state, ..location }
+    }
+
+    fn state(&mut self, state: State) -> State {
+        let kept = |value: Value| Some(self.values[value.index()]).filter(|&it| it != Value::NONE);
+        let slots = |slot: Slot| Some(Slot::new(self.first_slot + slot.index()));
+        let translate = |binding: &Binding| {
+            let site = inner_site(self.site, binding.instance.site);
+            let formula = self.body.restate(&binding.formula, kept, slots)?;
+            Some(Binding { instance: Instance { site, ..binding.instance }, formula, ..*binding })
+        };
+        let tables = (&self.body.bindings, &mut self.function.bindings);
+        self.states.state(tables, (state, self.outer_state), translate)
     }
 
     /// The callee's entry block continues `entry`.
@@ -210,7 +237,8 @@ impl<'a> Copier<'a> {
     fn copy_node(&mut self, value: Value, block: Block) -> Value {
         let node = self.function.import_node(self.body, value);
         let node = self.with_new_handles(node);
-        let copy = self.function.create(block, node, self.location(self.body.location(value)));
+        let location = self.location(self.body.location(value));
+        let copy = self.function.create(block, node, location);
         for (index, &operand) in self.body.operands(value).iter().enumerate() {
             self.function.operands_mut(copy)[index] = self.value(operand);
         }

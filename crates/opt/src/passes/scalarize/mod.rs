@@ -10,6 +10,7 @@
 mod pieces;
 
 use keel_ir::analysis::{Cfg, Dominators};
+use keel_ir::debug::{Observer, Part};
 use keel_ir::{
     Access, ByteOrder, Cursor, EntityRef, Function, Node, Op, RemarkKind, Type, Value, ValueList,
     Variables,
@@ -38,6 +39,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         pointers: &pointers,
         layout: &layout,
         variables,
+        observer: watch_pieces(function, &layout),
         byte_order: cx.target.byte_order,
     };
     let touches_split_slot = |_: &Function, node: &Node| match node.op {
@@ -50,9 +52,29 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     expand_nodes(function, touches_split_slot, |cursor, value| {
         Some(rewriter.rewrite(cursor, value))
     });
-    rewriter.variables.resolve(function, &cfg, &Dominators::compute(&cfg));
+    let dominators = Dominators::compute(&cfg);
+    let params = rewriter.variables.resolve(function, &cfg, &dominators);
+    if function.bindings.homes.extract_if(.., |home| layout.is_split(home.slot)).count() > 0 {
+        rewriter.observer.bind(function, (&cfg, &dominators), &params, false);
+    }
     function.apply_replacements(cfg.order());
     true
+}
+
+/// A debugger is to find the pieces of the source's variables.
+fn watch_pieces(function: &mut Function, layout: &Layout) -> Observer {
+    function.settle_homes();
+    let mut observer = Observer::default();
+    for home in function.bindings.homes.iter().filter(|home| layout.is_split(home.slot)) {
+        for piece in layout.all_pieces(home.slot) {
+            let part = match home.holds_address {
+                true => Part::Address,
+                false => Part::Piece { offset: piece.start as u32, bytes: piece.ty.bytes() as u8 },
+            };
+            observer.watch(piece.variable, home.instance, part);
+        }
+    }
+    observer
 }
 
 /// Says for each slot that is left why it is. Best done once, after inlining.
@@ -72,6 +94,7 @@ struct Rewriter<'a> {
     pointers: &'a Pointers,
     layout: &'a Layout,
     variables: Variables,
+    observer: Observer,
     byte_order: ByteOrder,
 }
 
@@ -92,16 +115,24 @@ impl<'a> Rewriter<'a> {
             Op::LifetimeStart => {
                 // Else a local of a loop's body would seem to carry its value around the loop.
                 for piece in self.layout.all_pieces(node.slot()) {
-                    self.variables.write(
-                        piece.variable,
-                        cursor.block,
-                        cursor.function.undefined(piece.ty),
-                    );
+                    let nothing = cursor.function.undefined(piece.ty);
+                    self.write(cursor, piece, nothing);
+                }
+                DROPPED
+            }
+            Op::LifetimeEnd => {
+                for piece in self.layout.all_pieces(node.slot()) {
+                    self.observer.note(cursor, piece.variable, Value::NONE);
                 }
                 DROPPED
             }
             _ => DROPPED,
         }
+    }
+
+    fn write(&mut self, cursor: &Cursor<'_>, piece: &Piece, value: Value) {
+        self.variables.write(piece.variable, cursor.block, value);
+        self.observer.note(cursor, piece.variable, value);
     }
 
     /// The bytes at an address and their pieces, if the address is in a slot that is split.
@@ -149,7 +180,7 @@ impl<'a> Rewriter<'a> {
                 part = cursor.resize(integer_like(piece.ty), moved, false);
             }
             let part = reinterpret(cursor, part, piece.ty);
-            self.variables.write(piece.variable, cursor.block, part);
+            self.write(cursor, piece, part);
         }
     }
 

@@ -1,0 +1,127 @@
+//! Which names are in which registers and spill slots, on every path to an instruction.
+
+use std::borrow::Cow;
+
+use keel_ir::EntityRef;
+
+use super::{Fact, Notes, Spot};
+use crate::emit::Placed;
+use crate::mir::{Anchor, Block, Function, Inst, Opcode, Reg, RegSet, Traits};
+
+/// Bounds the work for each instruction. The oldest facts are forgotten first.
+const MOST_FACTS: usize = 192;
+
+/// What the instructions are read with.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub function: &'a Function,
+    pub notes: &'a Notes,
+    pub call_clobbered: RegSet,
+    /// By block, if a branch to it may overwrite any register but these.
+    pub live: Option<&'a [RegSet]>,
+}
+
+#[derive(Clone, Default)]
+pub struct Facts(Vec<Fact>);
+
+impl Facts {
+    /// The oldest place of a name, which is likely to last the longest.
+    pub fn find(&self, name: Reg, bytes: u32) -> Option<Fact> {
+        self.0.iter().copied().find(|fact| fact.name == name && u32::from(fact.bytes) >= bytes)
+    }
+
+    pub fn holds(&self, fact: &Fact) -> bool {
+        self.0.contains(fact)
+    }
+
+    /// What holds while the instruction runs: a call overwrites registers before it has returned.
+    pub fn enter(&mut self, cx: Context<'_>, inst: &Inst) {
+        cx.notes.tag(inst).into_iter().for_each(|tag| self.define(&tag.before));
+        if inst.is(Traits::CALL) {
+            self.overwrite(cx.call_clobbered);
+        }
+    }
+
+    pub fn leave(&mut self, cx: Context<'_>, inst: &Inst) {
+        let operands = cx.function.code.operands(inst);
+        let register = |index: usize| Spot::Register(operands[index].physical());
+        let slot = match inst.address.anchor {
+            Anchor::Slot(slot) if cx.function.slots[slot].is_spill => Some(slot),
+            _ => None,
+        };
+        let spill = slot.filter(|_| inst.is(Traits::SPILL)).map(|slot| Spot::Slot(slot, inst.size));
+        let transfer = match spill {
+            Some(slot) if inst.is(Traits::STORES) => Some((slot, register(0))),
+            Some(slot) => Some((register(0), slot)),
+            None => (inst.opcode == Opcode::COPY).then(|| (register(0), register(1))),
+        };
+        let copy = |fact: &Fact| {
+            let (spot, _) = transfer.filter(|&(_, from)| from == fact.spot)?;
+            Some(Fact { spot, bytes: fact.bytes.min(inst.size), ..*fact })
+        };
+        let copies: Vec<Fact> = transfer.iter().flat_map(|_| &self.0).filter_map(copy).collect();
+        self.overwrite(cx.function.code.written_by(inst));
+        if let Some(written) = slot.filter(|_| inst.is(Traits::STORES)) {
+            self.0.retain(|fact| !matches!(fact.spot, Spot::Slot(slot, _) if slot == written));
+        }
+        self.0.extend(copies);
+        cx.notes.tag(inst).into_iter().for_each(|tag| self.define(&tag.after));
+        self.0.drain(..self.0.len().saturating_sub(MOST_FACTS));
+    }
+
+    fn overwrite(&mut self, registers: RegSet) {
+        if !registers.is_empty() {
+            self.0
+                .retain(|fact| !matches!(fact.spot, Spot::Register(it) if registers.contains(it)));
+        }
+    }
+
+    /// In a loop, what the names were before is now out of date.
+    fn define(&mut self, new: &[Fact]) {
+        if !new.is_empty() {
+            self.0.retain(|old| new.iter().all(|fact| fact.name != old.name));
+            self.0.extend_from_slice(new);
+        }
+    }
+
+    /// Says whether any fact was lost.
+    fn keep_common(&mut self, other: &Facts) -> bool {
+        let count = self.0.len();
+        self.0.retain(|fact| other.holds(fact));
+        self.0.len() < count
+    }
+}
+
+/// By block: what holds at its start, if it is reached.
+pub fn at_block_starts(cx: Context<'_>, order: &[Placed]) -> Vec<Option<Facts>> {
+    let mut starts = vec![None; cx.function.blocks.len()];
+    let mut is_stale = vec![false; starts.len()];
+    (starts[Block::ENTRY.index()], is_stale[Block::ENTRY.index()]) = (Some(Facts::default()), true);
+    let mut goes_on = true;
+    while std::mem::take(&mut goes_on) {
+        for &Placed { block, .. } in order {
+            if !std::mem::take(&mut is_stale[block.index()]) {
+                continue;
+            }
+            let mut facts = starts[block.index()].clone().unwrap_or_default();
+            for inst in cx.function.insts(block) {
+                facts.enter(cx, inst);
+                facts.leave(cx, inst);
+            }
+            for edge in &cx.function.blocks[block].successors {
+                let mut facts = Cow::Borrowed(&facts);
+                if let Some(live) =
+                    cx.live.filter(|_| cx.function.terminator(block).is(Traits::BRANCH))
+                {
+                    facts.to_mut().overwrite(!live[edge.to.index()]);
+                }
+                let start = &mut starts[edge.to.index()];
+                let changed = start.as_mut().is_none_or(|known| known.keep_common(&facts));
+                start.get_or_insert_with(|| facts.into_owned());
+                is_stale[edge.to.index()] |= changed;
+                goes_on |= changed;
+            }
+        }
+    }
+    starts
+}

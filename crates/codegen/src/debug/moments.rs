@@ -1,0 +1,239 @@
+//! Chooses where statements begin in the final order of the instructions, and works out where each
+//! variable is from there on.
+//!
+//! A statement begins at its first instruction that is *in step*: every store and call of an
+//! earlier statement has run, and none of a later one. Memory then looks as the source says.
+
+use keel_ir::debug::{Atom, Formula, Step};
+use keel_ir::{BindingId, EntityRef, InlineSite, Location, Module, State, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::facts::{self, Context, Facts};
+use super::{Entry, Fact, Moment, Notes, Operand};
+use crate::emit::Placed;
+use crate::mir::{Block, Function, Inst, Opcode, Traits};
+use crate::{Isa, Options};
+
+/// Gives each instruction its moment.
+pub fn find_moments<I: Isa>(
+    function: &mut Function,
+    (module, source): (&Module, &keel_ir::Function),
+    order: &[Placed],
+    isa: &I,
+    options: &Options,
+) {
+    let Some(mut notes) = function.debug.take() else { return };
+    if !options.optimize {
+        return_at_the_end(function, module, source, order);
+    }
+    let live = I::HAS_DELAY_SLOTS.then(|| function.live_registers());
+    let call_clobbered = isa.registers().call_clobbered;
+    let cx = Context { function, notes: &notes, call_clobbered, live: live.as_deref() };
+    let mut walk = Walk::new(cx, module, source, options.optimize);
+    let mut starts = facts::at_block_starts(cx, order);
+    let arrivals = arrival_locations(function, order);
+    let mut stamps = Vec::new();
+    for &Placed { block, .. } in order {
+        let facts = starts[block.index()].take().unwrap_or_default();
+        walk.block(block, facts, arrivals[block.index()].flatten(), &mut stamps);
+    }
+    let Walk { moments, entries, formulas, .. } = walk;
+    let indices = order.iter().flat_map(|placed| function.blocks[placed.block].range());
+    for (index, moment) in indices.zip(stamps) {
+        function.code.insts[index].location.state = moment.into();
+    }
+    (notes.moments, notes.entries, notes.formulas) = (moments, entries, formulas);
+    function.debug = Some(notes);
+}
+
+/// As with gcc, a debugger stops once more at the closing brace.
+fn return_at_the_end(
+    function: &mut Function,
+    module: &Module,
+    source: &keel_ir::Function,
+    order: &[Placed],
+) {
+    let described = module.debug.as_ref().and_then(|info| info.functions[source.symbol].as_ref());
+    for placed in order {
+        if let (Some(described), [.., before, last]) =
+            (described, &mut function.code.insts[function.blocks[placed.block].range()])
+            && last.is(Traits::RETURNS)
+            && last.location.inlined_at.is_none()
+            && before.location.position == last.location.position
+        {
+            last.location.position = described.end.into();
+        }
+    }
+}
+
+/// By block: the one place in the source that all ways into it come from, if there is only one.
+fn arrival_locations(function: &Function, order: &[Placed]) -> Vec<Option<Option<Location>>> {
+    let mut arrivals = vec![None; function.blocks.len()];
+    for placed in order {
+        let from = Some(function.terminator(placed.block).location.detached());
+        for edge in &function.blocks[placed.block].successors {
+            let known = arrivals[edge.to.index()].get_or_insert(from);
+            *known = known.filter(|_| *known == from);
+        }
+    }
+    arrivals
+}
+
+type Line = (Option<InlineSite>, keel_ir::FileId, u32);
+
+struct Walk<'a> {
+    cx: Context<'a>,
+    module: &'a Module,
+    source: &'a keel_ir::Function,
+    is_optimized: bool,
+    /// The lines that have begun in this block.
+    begun: FxHashSet<Line>,
+    statement: u32,
+    /// By binding: the formula that it last had, and the facts that this rests on.
+    known: Vec<Option<(u32, SmallVec<[Fact; 2]>)>>,
+    /// The facts that the last moment rests on.
+    needed: Vec<Fact>,
+    moments: Vec<Moment>,
+    entries: Vec<Entry>,
+    formulas: Vec<Formula<Operand>>,
+    numbers: FxHashMap<Formula<Operand>, u32>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(
+        cx: Context<'a>,
+        module: &'a Module,
+        source: &'a keel_ir::Function,
+        is_optimized: bool,
+    ) -> Self {
+        Walk {
+            cx,
+            module,
+            source,
+            is_optimized,
+            begun: FxHashSet::default(),
+            statement: 0,
+            known: vec![None; source.bindings.all.len()],
+            needed: Vec::new(),
+            moments: Vec::new(),
+            entries: Vec::new(),
+            formulas: Vec::new(),
+            numbers: FxHashMap::default(),
+        }
+    }
+
+    /// Adds the moment of each instruction to `stamps`.
+    fn block(
+        &mut self,
+        block: Block,
+        mut facts: Facts,
+        arrival: Option<Location>,
+        stamps: &mut Vec<State>,
+    ) {
+        let insts = self.cx.function.insts(block);
+        let mut state = insts.iter().find_map(|inst| inst.location.state.expand());
+        let mut is_stale = true;
+        self.begun.clear();
+        for (inst, is_in_step) in insts.iter().zip(in_step(insts)) {
+            facts.enter(self.cx, inst);
+            let begins =
+                is_in_step && self.begins_line(inst) && arrival != Some(inst.location.detached());
+            if begins || inst.is(Traits::CALL) {
+                (state, is_stale) = (inst.location.state.expand(), true);
+            }
+            self.statement += u32::from(begins);
+            if std::mem::take(&mut is_stale) || !self.needed.iter().all(|fact| facts.holds(fact)) {
+                self.add_moment(state, &facts);
+            }
+            stamps.push(State::new(self.moments.len() - 1));
+            facts.leave(self.cx, inst);
+        }
+    }
+
+    /// Without optimization, coming back to a line is a step too.
+    fn begins_line(&mut self, inst: &Inst) -> bool {
+        let Some(position) = inst.location.position.expand() else { return false };
+        let place = self.module.sources.line_column(position);
+        let line = (inst.location.inlined_at.expand(), place.file, place.line);
+        if !self.is_optimized {
+            self.begun.retain(|&begun| begun == line);
+        }
+        self.begun.insert(line)
+    }
+
+    fn add_moment(&mut self, state: Option<State>, facts: &Facts) {
+        let (start, bindings) = (self.entries.len(), &self.source.bindings);
+        self.needed.clear();
+        for &id in state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()])) {
+            let known = self.known[id.index()].take();
+            let known = known.filter(|(_, needed)| needed.iter().all(|fact| facts.holds(fact)));
+            self.known[id.index()] = known.or_else(|| self.resolve(id, facts));
+            if let Some((formula, needed)) = &self.known[id.index()] {
+                self.needed.extend_from_slice(needed);
+                self.entries.push((bindings.all[id].instance, bindings.all[id].part, *formula));
+            }
+        }
+        self.entries[start..].sort_unstable();
+        let mut entries = start..self.entries.len();
+        if let Some(last) = self.moments.last()
+            && self.entries[last.entries.clone()] == self.entries[start..]
+        {
+            entries = last.entries.clone();
+            self.entries.truncate(start);
+        }
+        self.moments.push(Moment { statement: self.statement, entries });
+    }
+
+    fn resolve(&mut self, id: BindingId, facts: &Facts) -> Option<(u32, SmallVec<[Fact; 2]>)> {
+        let (source, notes): (_, &Notes) = (self.source, self.cx.notes);
+        let mut needed = SmallVec::new();
+        let constant = |atom| match atom {
+            Atom::Constant(bits) => Some(Operand::Constant(bits)),
+            Atom::Symbol(symbol) => Some(Operand::Symbol(symbol)),
+            Atom::Slot(slot) => notes.slots[slot.index()].map(Operand::Slot),
+            Atom::Value(_) => None,
+        };
+        let mut find = |value: Value| {
+            if source[value].is_leaf() {
+                return constant(Atom::of_leaf(&source[value])?);
+            }
+            let fact = facts.find(notes.names[value.index()]?, source.ty(value).bytes())?;
+            needed.push(fact);
+            Some(Operand::Held(fact.spot))
+        };
+        let formula = source.bindings.all[id].formula.map(|atom, ty, new| match atom {
+            Atom::Value(value) => new.push_value(source, value, &mut find),
+            other => new.push(Step::Push(constant(other)?, ty)),
+        });
+        let formula = formula.filter(|formula| !formula.steps().is_empty())?;
+        let number = *self.numbers.entry(formula).or_insert_with_key(|formula| {
+            self.formulas.push(formula.clone());
+            self.formulas.len() as u32 - 1
+        });
+        Some((number, needed))
+    }
+}
+
+/// For each instruction of a block, whether a statement could begin there.
+fn in_step(insts: &[Inst]) -> Vec<bool> {
+    let effect = |inst: &Inst| {
+        let has_effect = inst.is(Traits::STORES | Traits::CALL) && !inst.is(Traits::SPILL);
+        inst.location.state.expand().filter(|_| has_effect)
+    };
+    let mut verdicts = vec![false; insts.len()];
+    let mut earliest_to_come = None;
+    for (inst, verdict) in insts.iter().zip(&mut verdicts).rev() {
+        let is_code =
+            !matches!(inst.opcode, Opcode::DEFINE | Opcode::KEEP_ALIVE | Opcode::UNREACHABLE);
+        let own = inst.location.state.expand();
+        *verdict = is_code && own.is_some() && earliest_to_come.is_none_or(|it| Some(it) >= own);
+        earliest_to_come = earliest_to_come.into_iter().chain(effect(inst)).min();
+    }
+    let mut latest_done = None;
+    for (inst, verdict) in insts.iter().zip(&mut verdicts) {
+        *verdict &= latest_done <= inst.location.state.expand();
+        latest_done = latest_done.max(effect(inst));
+    }
+    verdicts
+}

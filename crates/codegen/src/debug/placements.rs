@@ -1,0 +1,139 @@
+//! From the moments of the instructions as they were written out, to rows and ranges of rows.
+
+use keel_ir::debug::{
+    DebugCode, Formula, Instance, Origin, Part, Placement, Row, Step, Whereabouts,
+};
+use keel_ir::{EntityRef, Type};
+
+use super::{Entry, Notes, Operand, Spot};
+use crate::frame::STACK_ALIGN;
+use crate::mir::{Function, PhysReg, Slot};
+
+/// What only the target knows of a finished function.
+pub trait Geography {
+    /// Whether a double takes two of DWARF's registers.
+    const SPLITS_DOUBLES: bool = false;
+
+    /// From the frame address to a slot.
+    fn slot_offset(&self, slot: Slot) -> i64;
+
+    /// DWARF's number for a register, if a debugger finds a value of this type under it.
+    fn dwarf_register(&self, register: PhysReg, ty: Type) -> Option<u16>;
+}
+
+/// `rows` are as the assembler recorded them, some without code.
+pub fn describe(
+    function: &Function,
+    source: &keel_ir::Function,
+    mut rows: Vec<Row>,
+    geography: &impl Geography,
+) -> DebugCode {
+    let Some(notes) = &function.debug else { return DebugCode::default() };
+    rows.dedup_by(|later, earlier| {
+        let is_empty = earlier.offset == later.offset;
+        if later.location.position.is_none() {
+            later.location.position = earlier.location.position;
+        }
+        *earlier = if is_empty { *later } else { *earlier };
+        is_empty
+    });
+    let translate = |formula: &Formula<Operand>| {
+        let push = |operand, ty, new: &mut Formula<Origin>| {
+            new.push(Step::Push(origin(function, geography, operand, ty)?, ty))
+        };
+        formula.map(push).unwrap_or_default()
+    };
+    let formulas = notes.formulas.iter().map(translate).collect();
+    let mut code = DebugCode { placements: ranges(notes, &mut rows), rows, formulas };
+    for home in &source.bindings.homes {
+        let Some(slot) = notes.slots[home.slot.index()] else { continue };
+        let offset = geography.slot_offset(slot);
+        let address = if home.holds_address {
+            Origin::Stored { offset, bytes: Type::Ptr.bytes() as u8 }
+        } else {
+            slot_address(function, slot, offset)
+        };
+        let whereabouts = Whereabouts::from_buf([(Part::Address, code.formulas.len() as u32)]);
+        code.formulas.push(Formula::of(address, Type::Ptr));
+        code.placements.push(Placement { instance: home.instance, rows: None, whereabouts });
+    }
+    code.placements.sort_by_key(|it| (it.instance, it.rows.as_ref().map(|rows| rows.start)));
+    code
+}
+
+fn origin<G: Geography>(
+    function: &Function,
+    geography: &G,
+    operand: Operand,
+    ty: Type,
+) -> Option<Origin> {
+    Some(match operand {
+        Operand::Held(Spot::Register(register)) => {
+            let number = geography.dwarf_register(register, ty)?;
+            if G::SPLITS_DOUBLES && ty == Type::F64 {
+                Origin::Halves(number)
+            } else {
+                Origin::Register(number)
+            }
+        }
+        Operand::Held(Spot::Slot(slot, bytes)) => {
+            Origin::Stored { offset: geography.slot_offset(slot), bytes }
+        }
+        Operand::Slot(slot) => slot_address(function, slot, geography.slot_offset(slot)),
+        Operand::Constant(bits) => Origin::Constant(bits),
+        Operand::Symbol(symbol) => Origin::Symbol(symbol),
+    })
+}
+
+fn slot_address(function: &Function, slot: Slot, offset: i64) -> Origin {
+    let align = function.slots[slot].align;
+    Origin::Address { offset, align: if align > STACK_ALIGN { align } else { 1 } }
+}
+
+/// Also marks the rows that begin statements.
+fn ranges(notes: &Notes, rows: &mut [Row]) -> Vec<Placement> {
+    let statements =
+        notes.moments.iter().map(|moment| moment.statement as usize).max().unwrap_or(0);
+    let mut has_begun = vec![false; statements + 1];
+    has_begun[0] = true;
+    let (mut placements, mut open) = (Vec::new(), Vec::new());
+    let mut current = 0..0;
+    for (index, row) in (0..).zip(rows) {
+        let moment = row.location.state.map(|moment| &notes.moments[moment.index()]);
+        row.begins_statement =
+            index == 0 || moment.is_some_and(|it| !has_begun[it.statement as usize]);
+        moment.into_iter().for_each(|it| has_begun[it.statement as usize] = true);
+        let entries = moment.map_or(0..0, |moment| moment.entries.clone());
+        if entries != current {
+            change(&mut open, &notes.entries[entries.clone()], index, &mut placements);
+            current = entries;
+        }
+    }
+    placements
+}
+
+/// A variable's entries, and the row since which they hold.
+type Open<'a> = (&'a [Entry], u32);
+
+/// Ends the ranges in `open` that `entries` do not continue, and starts new ones, at `row`.
+fn change<'a>(
+    open: &mut Vec<Open<'a>>,
+    entries: &'a [Entry],
+    row: u32,
+    ended: &mut Vec<Placement>,
+) {
+    let instance = |entries: &[Entry]| -> Instance { entries[0].0 };
+    let mut end = |(entries, start): Open<'a>| {
+        let whereabouts = entries.iter().map(|&(_, part, formula)| (part, formula)).collect();
+        ended.push(Placement { instance: instance(entries), rows: Some(start..row), whereabouts });
+    };
+    let mut old = std::mem::replace(open, Vec::with_capacity(entries.len())).into_iter().peekable();
+    for new in entries.chunk_by(|a, b| a.0 == b.0) {
+        let mut start = row;
+        while let Some(earlier) = old.next_if(|(earlier, _)| instance(earlier) <= instance(new)) {
+            if earlier.0 == new { start = earlier.1 } else { end(earlier) }
+        }
+        open.push((new, start));
+    }
+    old.for_each(end);
+}

@@ -1,0 +1,292 @@
+//! The entries of functions, with their scopes, inlined calls and variables.
+//!
+//! A scope of a function, or of a call inlined into it, gets an entry only if some code is in it.
+
+use cranelift_entity::packed_option::PackedOption;
+use gimli::write::{self, AttributeValue, Expression, LocationList, RangeList, UnitEntryId};
+use keel_ir::debug::{DebugCode, FunctionDescription, Instance, Placement, Storage};
+use keel_ir::{Function, InlineSite, Location, Scope, SourceVariable, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::Writer;
+
+/// A scope in one copy of its function.
+type Key = (PackedOption<InlineSite>, Scope);
+
+struct Region {
+    key: Key,
+    parent: Option<usize>,
+    /// Of the function's rows.
+    ranges: Vec<std::ops::Range<usize>>,
+}
+
+/// A function that is being written.
+#[derive(Clone, Copy)]
+struct Body<'a> {
+    function: &'a Function,
+    code: &'a DebugCode,
+}
+
+impl<'a> Writer<'_, 'a> {
+    pub(super) fn describe_contents(&mut self) {
+        let root = self.dwarf.unit.root();
+        for &global in &self.info.globals {
+            self.add_variable(root, global);
+        }
+        let mut ranges = Vec::new();
+        for (symbol, compiled) in self.unit.functions.iter() {
+            let (Some(compiled), Some(function)) = (compiled, self.unit.module.function(symbol))
+            else {
+                continue;
+            };
+            let [first, .., last] = &compiled.debug.rows[..] else { continue };
+            let (begin, end) = (self.row_address(symbol, first), self.row_address(symbol, last));
+            ranges.push(write::Range::StartEnd { begin, end });
+            self.add_lines(symbol, &compiled.debug.rows);
+            self.add_function(Body { function, code: &compiled.debug });
+        }
+        if !ranges.is_empty() {
+            let list = AttributeValue::RangeListRef(self.dwarf.unit.ranges.add(RangeList(ranges)));
+            self.set(root, gimli::DW_AT_ranges, list);
+            self.set(
+                root,
+                gimli::DW_AT_low_pc,
+                AttributeValue::Address(write::Address::Constant(0)),
+            );
+        }
+    }
+
+    fn description(
+        &self,
+        function: &Function,
+        site: PackedOption<InlineSite>,
+    ) -> Option<&'a FunctionDescription> {
+        let symbol =
+            site.expand().map_or(function.symbol, |site| function.inline_sites[site].callee);
+        self.info.functions[symbol].as_ref()
+    }
+
+    /// Code of a function that is not described belongs to its call.
+    fn key_of(&self, function: &Function, mut location: Location) -> Option<Key> {
+        loop {
+            if let Some(description) = self.description(function, location.inlined_at) {
+                let scope =
+                    location.position.expand().and_then(|it| self.unit.module.sources.scope(it));
+                return Some((location.inlined_at, scope.unwrap_or(description.scope)));
+            }
+            location = function.inline_sites[location.inlined_at.expand()?].call;
+        }
+    }
+
+    fn outer_key(&self, function: &Function, (site, scope): Key) -> Option<Key> {
+        match self.info.scopes[scope].parent {
+            Some(parent) => Some((site, parent)),
+            None => self.key_of(function, function.inline_sites[site.expand()?].call),
+        }
+    }
+
+    /// Outer ones first.
+    fn regions(&self, Body { function, code }: Body<'_>) -> Vec<Region> {
+        let (mut regions, mut numbers) = (Vec::<Region>::new(), FxHashMap::default());
+        let mut location = Location::default();
+        for (index, row) in code.rows[..code.rows.len() - 1].iter().enumerate() {
+            location = if row.location.position.is_some() { row.location } else { location };
+            let mut keys = std::iter::successors(self.key_of(function, location), |&key| {
+                self.outer_key(function, key)
+            })
+            .peekable();
+            let new: Vec<Key> =
+                std::iter::from_fn(|| keys.next_if(|key| !numbers.contains_key(key))).collect();
+            let mut innermost = keys.next().map(|key| numbers[&key]);
+            for key in new.into_iter().rev() {
+                numbers.insert(key, regions.len());
+                regions.push(Region {
+                    key,
+                    parent: innermost.replace(regions.len()),
+                    ranges: Vec::new(),
+                });
+            }
+            while let Some(region) = innermost.map(|number| &mut regions[number]) {
+                match region.ranges.last_mut().filter(|last| last.end == index) {
+                    Some(last) => last.end += 1,
+                    None => region.ranges.push(index..index + 1),
+                }
+                innermost = region.parent;
+            }
+        }
+        regions
+    }
+
+    fn add_function(&mut self, body: Body<'a>) {
+        let mut entries = Vec::new();
+        for Region { key: (site, scope), parent, ranges } in self.regions(body) {
+            let Some(description) = self.description(body.function, site) else { return };
+            let parent = parent.map_or(self.dwarf.unit.root(), |parent| entries[parent]);
+            let entry = match (scope == description.scope, site.expand()) {
+                (false, _) => self.add(parent, gimli::DW_TAG_lexical_block, ""),
+                (true, Some(site)) => {
+                    self.add_inlined_call(parent, body.function, site, description)
+                }
+                (true, None) => self.add_definition(body.function.symbol, description),
+            };
+            entries.push(entry);
+            self.set_ranges(entry, body, &ranges);
+            // The lengths of arrays go first, for the others' types to refer to.
+            let variables = self.info.scopes[scope].variables.iter().copied();
+            let (lengths, named): (Vec<_>, Vec<_>) =
+                variables.partition(|&it| self.info.variables[it].name.is_empty());
+            for variable in lengths.into_iter().chain(named) {
+                let child = self.add_variable(entry, variable);
+                self.set_location(child, body, Instance { site, variable });
+            }
+            if scope == description.scope && site.is_none() {
+                self.add_ellipsis(entry, &description.ty);
+            }
+        }
+    }
+
+    fn add_subprogram(&mut self, symbol: Symbol, description: &FunctionDescription) -> UnitEntryId {
+        let entry = self.add(self.dwarf.unit.root(), gimli::DW_TAG_subprogram, &description.name);
+        self.set_flag(
+            entry,
+            gimli::DW_AT_external,
+            !self.unit.module.symbols[symbol].linkage.is_local(),
+        );
+        self.set_declaration(entry, description.start);
+        self.set_result(entry, &description.ty);
+        entry
+    }
+
+    fn add_definition(&mut self, symbol: Symbol, description: &FunctionDescription) -> UnitEntryId {
+        let entry = self.add_subprogram(symbol, description);
+        let mut frame = Expression::new();
+        frame.op(gimli::DW_OP_call_frame_cfa);
+        self.set(entry, gimli::DW_AT_frame_base, AttributeValue::Exprloc(frame));
+        entry
+    }
+
+    fn add_inlined_call(
+        &mut self,
+        parent: UnitEntryId,
+        function: &Function,
+        site: InlineSite,
+        description: &FunctionDescription,
+    ) -> UnitEntryId {
+        let inlined = function.inline_sites[site];
+        let origin = self.origins[inlined.callee].unwrap_or_else(|| {
+            let origin = self.add_subprogram(inlined.callee, description);
+            self.set(origin, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            *self.origins[inlined.callee].insert(origin)
+        });
+        let entry = self.add(parent, gimli::DW_TAG_inlined_subroutine, "");
+        self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        if let Some(position) = inlined.call.position.expand() {
+            self.set_place(entry, [gimli::DW_AT_call_file, gimli::DW_AT_call_line], position);
+        }
+        entry
+    }
+
+    fn set_ranges(
+        &mut self,
+        entry: UnitEntryId,
+        Body { function, code }: Body<'_>,
+        ranges: &[std::ops::Range<usize>],
+    ) {
+        let (symbol, rows) = (function.symbol, &code.rows);
+        if let [only] = ranges {
+            let [begin, end] =
+                [only.start, only.end].map(|row| self.row_address(symbol, &rows[row]));
+            let length =
+                AttributeValue::Udata((rows[only.end].offset - rows[only.start].offset).into());
+            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(begin));
+            return self.set(
+                entry,
+                gimli::DW_AT_high_pc,
+                if self.is_text { AttributeValue::Address(end) } else { length },
+            );
+        }
+        let base = (!self.is_text)
+            .then(|| write::Range::BaseAddress { address: self.row_address(symbol, &rows[0]) });
+        let list = ranges.iter().map(|range| match [&rows[range.start], &rows[range.end]] {
+            [begin, end] if self.is_text => write::Range::StartEnd {
+                begin: self.row_address(symbol, begin),
+                end: self.row_address(symbol, end),
+            },
+            [begin, end] => {
+                write::Range::OffsetPair { begin: begin.offset.into(), end: end.offset.into() }
+            }
+        });
+        let list = RangeList(base.into_iter().chain(list).collect());
+        let list = AttributeValue::RangeListRef(self.dwarf.unit.ranges.add(list));
+        self.set(entry, gimli::DW_AT_ranges, list);
+    }
+
+    fn add_variable(&mut self, parent: UnitEntryId, id: SourceVariable) -> UnitEntryId {
+        let variable = &self.info.variables[id];
+        let tag = if variable.storage == Storage::Parameter {
+            gimli::DW_TAG_formal_parameter
+        } else {
+            gimli::DW_TAG_variable
+        };
+        let entry = self.add(parent, tag, &variable.name);
+        self.set_declaration(entry, variable.position);
+        self.set_type(entry, variable.ty);
+        if variable.name.is_empty() {
+            self.set_flag(entry, gimli::DW_AT_artificial, true);
+            self.lengths[id] = Some(entry);
+        }
+        if let Storage::Static(Some(symbol)) = variable.storage {
+            self.set_flag(
+                entry,
+                gimli::DW_AT_external,
+                !self.unit.module.symbols[symbol].linkage.is_local(),
+            );
+            if let Some(location) = self.static_location(symbol) {
+                self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+            }
+        }
+        entry
+    }
+
+    fn set_location(
+        &mut self,
+        entry: UnitEntryId,
+        Body { function, code }: Body<'_>,
+        instance: Instance,
+    ) {
+        let (symbol, rows) = (function.symbol, &code.rows);
+        let size = self.info.size_of(self.info.variables[instance.variable].ty);
+        let placements =
+            &code.placements[code.placements.partition_point(|it| it.instance < instance)..];
+        let mut list = Vec::new();
+        for Placement { rows: range, whereabouts, .. } in
+            placements.iter().take_while(|it| it.instance == instance)
+        {
+            let Some(data) = self.location(whereabouts, &code.formulas, size) else { continue };
+            let Some(range) = range else {
+                return self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(data));
+            };
+            let (begin, end) = (&rows[range.start as usize], &rows[range.end as usize]);
+            if self.is_text {
+                let (begin, end) = (self.row_address(symbol, begin), self.row_address(symbol, end));
+                list.push(write::Location::StartEnd { begin, end, data });
+                continue;
+            }
+            if list.is_empty() {
+                list.push(write::Location::BaseAddress {
+                    address: self.row_address(symbol, &rows[0]),
+                });
+            }
+            list.push(write::Location::OffsetPair {
+                begin: begin.offset.into(),
+                end: end.offset.into(),
+                data,
+            });
+        }
+        if !list.is_empty() {
+            let list =
+                AttributeValue::LocationListRef(self.dwarf.unit.locations.add(LocationList(list)));
+            self.set(entry, gimli::DW_AT_location, list);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Debug information in DWARF, as the bytes of sections and the addresses that belong in them.
+//!
+//! In an object, a place in the code is a distance from its function's start. In assembly, where the
+//! system's assembler decides the distances, it is the label of a row.
+
+mod expression;
+mod functions;
+mod lines;
+mod types;
+
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use cranelift_entity::SecondaryMap;
+use gimli::write::{
+    Address, AttributeValue, DwarfUnit, EndianVec, RelocateWriter, Relocation, RelocationTarget,
+    Sections, UnitEntryId,
+};
+use gimli::{DwAt, DwTag, Encoding, Format, RunTimeEndian};
+use keel_ir::debug::{DebugInfo, Row};
+use keel_ir::{ByteOrder, FileId, Position, SourceType, SourceVariable, Symbol};
+
+use crate::layout::POINTER_BYTES;
+use crate::{Error, PRODUCER, Unit};
+
+/// What a field of a section holds the address of.
+#[derive(Clone, Copy)]
+pub(crate) enum Referent {
+    /// The start of a function's code.
+    Code(Symbol),
+    /// The row of this number in a function.
+    Row(Symbol, u32),
+    Symbol(Symbol),
+    /// Not an address, but an offset in the module's thread-local data.
+    ThreadOffset(Symbol),
+    Section(&'static str),
+}
+
+pub(crate) struct Field {
+    pub(crate) offset: usize,
+    pub(crate) bytes: u8,
+    pub(crate) referent: Referent,
+    pub(crate) addend: i64,
+}
+
+pub(crate) struct Section {
+    pub(crate) name: &'static str,
+    pub(crate) bytes: Vec<u8>,
+    /// By ascending offset.
+    pub(crate) fields: Vec<Field>,
+}
+
+impl Section {
+    /// Whether the linker may merge its contents, as strings.
+    pub(crate) fn holds_strings(&self) -> bool {
+        self.name.ends_with("_str")
+    }
+}
+
+#[derive(Clone)]
+struct Bytes(EndianVec<RunTimeEndian>, Vec<Relocation>);
+
+impl RelocateWriter for Bytes {
+    type Writer = EndianVec<RunTimeEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.0
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.0
+    }
+
+    fn relocate(&mut self, relocation: Relocation) {
+        self.1.push(relocation);
+    }
+}
+
+/// None if the module has no debug information.
+pub(crate) fn sections(unit: &Unit<'_>, is_text: bool) -> Result<Vec<Section>, Error> {
+    let Some(info) = unit.module.debug.as_deref() else { return Ok(Vec::new()) };
+    let mut writer = Writer::new(unit, info, is_text);
+    writer.describe_unit();
+    let mut sections = Sections::new(Bytes(EndianVec::new(endianness(unit)), Vec::new()));
+    writer.dwarf.write(&mut sections)?;
+    let field = |&Relocation { offset, size, target, addend, .. }: &Relocation| {
+        let referent = match target {
+            RelocationTarget::Symbol(index) => writer.referents[index],
+            RelocationTarget::Section(id) => Referent::Section(id.name()),
+        };
+        Field { offset, bytes: size, referent, addend }
+    };
+    let mut written = Vec::new();
+    sections.for_each_mut(|id, Bytes(bytes, relocations)| {
+        relocations.sort_by_key(|relocation| relocation.offset);
+        written.push(Section {
+            name: id.name(),
+            bytes: bytes.take(),
+            fields: relocations.iter().map(field).collect(),
+        });
+        Ok::<(), Error>(())
+    })?;
+    written.retain(|section| !section.bytes.is_empty());
+    Ok(written)
+}
+
+pub(crate) fn endianness(unit: &Unit<'_>) -> RunTimeEndian {
+    match unit.byte_order {
+        ByteOrder::Little => RunTimeEndian::Little,
+        ByteOrder::Big => RunTimeEndian::Big,
+    }
+}
+
+struct Writer<'u, 'a> {
+    unit: &'u Unit<'a>,
+    info: &'a DebugInfo,
+    is_text: bool,
+    dwarf: DwarfUnit,
+    /// By the numbers that gimli knows them by.
+    referents: Vec<Referent>,
+    files: SecondaryMap<FileId, Option<gimli::write::FileId>>,
+    types: SecondaryMap<SourceType, Option<UnitEntryId>>,
+    /// Records that have an entry, but no members yet.
+    unfinished: Vec<SourceType>,
+    /// The latest entry of each variable that holds an array's length.
+    lengths: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
+    /// The entries that inlined copies of functions refer to.
+    origins: SecondaryMap<Symbol, Option<UnitEntryId>>,
+}
+
+impl<'u, 'a> Writer<'u, 'a> {
+    fn new(unit: &'u Unit<'a>, info: &'a DebugInfo, is_text: bool) -> Self {
+        let encoding = Encoding {
+            format: Format::Dwarf32,
+            version: unit.dwarf_version,
+            address_size: POINTER_BYTES as u8,
+        };
+        Writer {
+            unit,
+            info,
+            is_text,
+            dwarf: DwarfUnit::new(encoding),
+            referents: Vec::new(),
+            files: SecondaryMap::new(),
+            types: SecondaryMap::new(),
+            unfinished: Vec::new(),
+            lengths: SecondaryMap::new(),
+            origins: SecondaryMap::new(),
+        }
+    }
+
+    fn describe_unit(&mut self) {
+        let root = self.dwarf.unit.root();
+        let (name, directory) =
+            (self.path(self.unit.module.name.as_ref()), self.path(&self.info.directory));
+        self.begin_lines(&directory, &name);
+        for (attribute, text) in [
+            (gimli::DW_AT_producer, PRODUCER.into()),
+            (gimli::DW_AT_name, name),
+            (gimli::DW_AT_comp_dir, directory),
+        ] {
+            let text = AttributeValue::StringRef(self.dwarf.strings.add(text));
+            self.set(root, attribute, text);
+        }
+        self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
+        self.describe_contents();
+        self.finish_records();
+    }
+
+    /// After the prefix map. DWARF's strings are not empty, and end at a zero.
+    fn path(&self, path: &Path) -> Vec<u8> {
+        let mapped = |(old, new): &(PathBuf, PathBuf)| {
+            let rest = path
+                .as_os_str()
+                .as_encoded_bytes()
+                .strip_prefix(old.as_os_str().as_encoded_bytes())?;
+            Some([new.as_os_str().as_encoded_bytes(), rest].concat())
+        };
+        let mapped = self.info.prefix_map.iter().rev().find_map(mapped);
+        let mut bytes = mapped.unwrap_or_else(|| path.as_os_str().to_owned().into_vec());
+        bytes.retain(|&byte| byte != 0);
+        if bytes.is_empty() { b".".into() } else { bytes }
+    }
+
+    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
+        self.dwarf.unit.get_mut(entry).set(attribute, value);
+    }
+
+    fn set_number(&mut self, entry: UnitEntryId, attribute: DwAt, number: impl Into<u64>) {
+        self.set(entry, attribute, AttributeValue::Udata(number.into()));
+    }
+
+    fn set_flag(&mut self, entry: UnitEntryId, attribute: DwAt, holds: bool) {
+        if holds {
+            self.set(entry, attribute, AttributeValue::FlagPresent);
+        }
+    }
+
+    /// A new entry, with its name unless that is empty.
+    fn add(&mut self, parent: UnitEntryId, tag: DwTag, name: &str) -> UnitEntryId {
+        let entry = self.dwarf.unit.add(parent, tag);
+        if !name.is_empty() {
+            let name = AttributeValue::StringRef(self.dwarf.strings.add(name.replace('\0', "")));
+            self.set(entry, gimli::DW_AT_name, name);
+        }
+        entry
+    }
+
+    /// `attributes` are those of the file and the line.
+    fn set_place(&mut self, entry: UnitEntryId, [file, line]: [DwAt; 2], position: Position) {
+        let place = self.unit.module.sources.line_column(position);
+        let index = AttributeValue::FileIndex(Some(self.file(place.file)));
+        self.set(entry, file, index);
+        self.set_number(entry, line, place.line);
+    }
+
+    fn set_declaration(&mut self, entry: UnitEntryId, position: Position) {
+        self.set_place(entry, [gimli::DW_AT_decl_file, gimli::DW_AT_decl_line], position);
+    }
+
+    fn address(&mut self, referent: Referent, addend: i64) -> Address {
+        self.referents.push(referent);
+        Address::Symbol { symbol: self.referents.len() - 1, addend }
+    }
+
+    fn row_address(&mut self, function: Symbol, row: &Row) -> Address {
+        if self.is_text {
+            self.address(Referent::Row(function, row.number), 0)
+        } else {
+            self.address(Referent::Code(function), row.offset.into())
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What code generation says of one function for a debugger. Registers are DWARF's numbers.
+
+use std::fmt;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Formula, Instance, Part};
+use crate::{Location, Symbol};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DebugCode {
+    /// In the order of the code. The last marks its end.
+    pub rows: Vec<Row>,
+    pub formulas: Vec<Formula<Origin>>,
+    /// Sorted by variable, and then by place in the code.
+    pub placements: Vec<Placement>,
+}
+
+/// The start of a run of instructions that a debugger need not tell apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Row {
+    pub offset: u32,
+    /// Tells its label in assembly from the function's others.
+    pub number: u32,
+    pub location: Location,
+    /// Whether it is a place for a breakpoint.
+    pub begins_statement: bool,
+}
+
+impl Row {
+    pub fn label(function: Symbol, number: u32) -> impl fmt::Display {
+        fmt::from_fn(move |f| write!(f, ".LR{}_{number}", function.as_u32()))
+    }
+}
+
+/// Where a debugger finds a number. Offsets are from the frame address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Register(u16),
+    /// Four bytes in this register, then four in the next.
+    Halves(u16),
+    /// What this many bytes of the frame hold.
+    Stored {
+        offset: i64,
+        bytes: u8,
+    },
+    /// The first address in the frame from this offset on that is so aligned.
+    Address {
+        offset: i64,
+        align: u32,
+    },
+    /// The low half first.
+    Constant([u64; 2]),
+    Symbol(Symbol),
+}
+
+/// Parts of a variable in order, each with the number of its formula.
+pub type Whereabouts = SmallVec<[(Part, u32); 1]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    pub instance: Instance,
+    /// The rows in which it holds; `None` for all.
+    pub rows: Option<Range<u32>>,
+    pub whereabouts: Whereabouts,
+}

@@ -1,0 +1,164 @@
+//! The source program as a debugger is to see it: types, scopes, variables and functions.
+
+use std::path::PathBuf;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use crate::{Position, Scope, SourceType, SourceVariable, Symbol};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DebugInfo {
+    /// What the names of source files are relative to.
+    pub directory: PathBuf,
+    /// The last pair whose first path starts a name replaces that start with its second.
+    pub prefix_map: Vec<(PathBuf, PathBuf)>,
+    pub types: PrimaryMap<SourceType, TypeDescription>,
+    pub variables: PrimaryMap<SourceVariable, VariableDescription>,
+    pub scopes: PrimaryMap<Scope, ScopeDescription>,
+    pub functions: SecondaryMap<Symbol, Option<FunctionDescription>>,
+    /// The variables outside any function.
+    pub globals: Vec<SourceVariable>,
+}
+
+/// `None` in place of a type means `void`. A name may be empty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum TypeDescription {
+    Basic {
+        name: String,
+        bytes: u64,
+        encoding: Encoding,
+    },
+    Pointer(Option<SourceType>),
+    Qualified(Qualifier, Option<SourceType>),
+    Named {
+        name: String,
+        position: Position,
+        ty: Option<SourceType>,
+    },
+    Array {
+        element: SourceType,
+        count: Count,
+    },
+    Vector {
+        element: SourceType,
+        count: u64,
+    },
+    /// Without a size, it is only declared.
+    Record {
+        name: String,
+        is_union: bool,
+        bytes: Option<u64>,
+        members: Vec<Member>,
+    },
+    Enumeration {
+        name: String,
+        underlying: SourceType,
+        values: Vec<(String, i128)>,
+    },
+    Function(FunctionType),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    Boolean,
+    Signed,
+    Unsigned,
+    SignedCharacter,
+    UnsignedCharacter,
+    Float,
+    Complex,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Qualifier {
+    Const,
+    Volatile,
+    Restrict,
+    Atomic,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Count {
+    Unknown,
+    Fixed(u64),
+    /// A variable without a name holds it.
+    Variable(SourceVariable),
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: String,
+    pub ty: SourceType,
+    pub offset: u64,
+    /// Of a bit-field: its first bit, counted from `offset` in the order of allocation, and its width.
+    pub bits: Option<(u8, u8)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FunctionType {
+    pub result: Option<SourceType>,
+    /// `None` if they are not declared.
+    pub parameters: Option<Vec<SourceType>>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct VariableDescription {
+    pub name: String,
+    pub ty: SourceType,
+    pub position: Position,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    Parameter,
+    Local,
+    /// In this symbol, unless nothing needs it.
+    Static(Option<Symbol>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ScopeDescription {
+    /// `None` for a function's own scope.
+    pub parent: Option<Scope>,
+    pub variables: Vec<SourceVariable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionDescription {
+    pub name: String,
+    pub ty: FunctionType,
+    pub scope: Scope,
+    /// Where it is named, and where its text ends.
+    pub start: Position,
+    pub end: Position,
+}
+
+impl DebugInfo {
+    /// How many bytes a value of a type takes, if that is fixed.
+    pub fn size_of(&self, mut ty: SourceType) -> Option<u64> {
+        let mut factor = 1u64;
+        loop {
+            ty = match self.types[ty] {
+                TypeDescription::Basic { bytes, .. } => return bytes.checked_mul(factor),
+                TypeDescription::Record { bytes, .. } => return bytes?.checked_mul(factor),
+                TypeDescription::Pointer(_) => return factor.checked_mul(size_of::<u64>() as u64),
+                TypeDescription::Qualified(_, ty) | TypeDescription::Named { ty, .. } => ty?,
+                TypeDescription::Enumeration { underlying, .. } => underlying,
+                TypeDescription::Array { element, count: Count::Fixed(count) }
+                | TypeDescription::Vector { element, count } => {
+                    factor = factor.checked_mul(count)?;
+                    element
+                }
+                TypeDescription::Array { .. } | TypeDescription::Function(_) => return None,
+            };
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Debug information changes no code, and tools other than gdb can read it.
+
+use anyhow::{Result, ensure};
+use libtest_mimic::Trial;
+use xtask::packages::{self, Package};
+use xtask::programs::LUA;
+use xtask::targets::Target;
+
+use crate::support::{Scratch, targets, test, test_on};
+
+const OVERRUN: &str = "#include <stdlib.h>
+static inline void put(volatile int *to) {
+    *to = 1;
+}
+int main(void) {
+    put((int *)malloc(8) + 2);
+}
+";
+
+pub fn tests() -> Vec<Trial> {
+    let (name, needs) = ("debug::is_valid_and_changes_no_code", [packages::llvm()]);
+    let mut tests: Vec<_> =
+        targets().into_iter().map(|it| test_on(it, name, &needs, large_unit)).collect();
+    let valgrind = [Package::command("valgrind")];
+    tests.push(test_on(
+        Target::host(),
+        "debug::valgrind_and_addr2line_find_lines",
+        &valgrind,
+        lines,
+    ));
+    tests.push(test("debug::paths_can_be_mapped", mapped_paths));
+    tests
+}
+
+fn large_unit(scratch: &Scratch) -> Result<()> {
+    let sources = LUA.fetch()?;
+    let interpreter = LUA.files(&sources)?.into_iter().find(|file| file.ends_with("lvm.c"));
+    let source = interpreter.unwrap_or_default().display().to_string();
+    for level in ["-O0", "-O2"] {
+        let code = |debug: &str| {
+            scratch.keelcc(&format!("{level} {debug} -c {source} -o unit.o"))?;
+            scratch.tool("objdump", "--disassemble --reloc unit.o")
+        };
+        let plain = code("-g0")?;
+        for debug in ["-g", "-gdwarf-4", "-g1"] {
+            ensure!(code(debug)? == plain, "{debug} changes the code at {level}");
+            scratch.run("llvm-dwarfdump-19", "--verify unit.o")?;
+        }
+    }
+    Ok(())
+}
+
+fn lines(scratch: &Scratch) -> Result<()> {
+    scratch.write("overrun.c", OVERRUN)?;
+    scratch.keelcc("-O2 -g -no-pie overrun.c")?;
+    let report = scratch.attempt("valgrind", "-q ./a.out")?.stderr;
+    ensure!(
+        report.contains("put (overrun.c:3)") && report.contains("main (overrun.c:6)"),
+        "{report}"
+    );
+    let address = report.split_once(" at ").and_then(|(_, rest)| rest.split(':').next());
+    let places = scratch.run("addr2line", &format!("-fis {}", address.unwrap_or_default()))?;
+    ensure!(places == "put\noverrun.c:3\nmain\noverrun.c:6\n", "{places}");
+    Ok(())
+}
+
+fn mapped_paths(scratch: &Scratch) -> Result<()> {
+    scratch.write("unit.c", "int f(int n) { return n; }\n")?;
+    let folder = scratch.dir().canonicalize()?.display().to_string();
+    scratch.keelcc(&format!("-g -c -ffile-prefix-map={folder}=/source {folder}/unit.c"))?;
+    let entries = scratch.tool("readelf", "--debug-dump unit.o")?;
+    ensure!(entries.contains("/source/unit.c") && !entries.contains(&folder), "{entries}");
+    Ok(())
+}
