@@ -12,8 +12,10 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering};
 
 use crate::attributes::{Attributes, Marks};
+use crate::diagnostics;
 use crate::names::Symbol;
 use crate::source::Pos;
+use crate::token::Kind;
 use crate::types::{BitField, FieldId, Type, Types};
 
 macro_rules! handles {
@@ -99,6 +101,21 @@ pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub pos: Pos,
+    pub phrase: Phrase,
+}
+
+/// How an expression was written, for messages.
+#[derive(Clone, Copy)]
+pub struct Phrase {
+    pub extent: diagnostics::Extent,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// A binary operator or an assignment, without parentheses around it.
+    Operator(Kind),
+    Other,
 }
 
 /// 128 bits that do not raise the alignment, and with it the size, of every node.
@@ -250,6 +267,8 @@ pub struct StringLiteral {
 
 pub struct Switch {
     pub value: ExprId,
+    /// The value's, before its promotion.
+    pub written_type: Type,
     pub cases: Vec<Case>,
     pub default: Option<LabelId>,
 }

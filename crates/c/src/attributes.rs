@@ -40,6 +40,10 @@ bitflags::bitflags! {
         const CONSTEXPR = 1 << 25;
         const STACK_GUARD = 1 << 26;
         const NO_STACK_GUARD = 1 << 27;
+        const MAYBE_UNUSED = 1 << 28;
+        const RESULT_MATTERS = 1 << 29;
+        const FALLS_THROUGH = 1 << 30;
+        const NO_RETURN_KEYWORD = 1 << 31;
     }
 }
 
@@ -58,12 +62,23 @@ impl Marks {
     }
 }
 
+/// From the `format` attribute. Arguments are counted from 1.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub scans: bool,
+    pub string: u8,
+    /// Zero if the arguments come in a `va_list`.
+    pub first: u8,
+}
+
 /// Zero and the empty symbol stand for an attribute that is absent.
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
     pub marks: Marks,
     /// From `aligned` and `_Alignas`.
     pub align: u32,
+    /// From `_Alignas` alone.
+    pub alignas: u32,
     pub vector_bytes: u32,
     pub mode: Symbol,
     pub section: Symbol,
@@ -72,6 +87,9 @@ pub struct Attributes {
     pub versions: Symbol,
     /// The message of `error`.
     pub call_error: Symbol,
+    /// The reason, which may be empty.
+    pub deprecated: Option<Symbol>,
+    pub format: Option<Format>,
     pub byte_order: Option<ByteOrder>,
     pub cleanup: Option<GlobalId>,
     pub constructor_priority: Option<u16>,
@@ -101,6 +119,8 @@ impl Attributes {
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
         self.call_error = either(self.call_error, later.call_error);
+        self.deprecated = later.deprecated.or(self.deprecated);
+        self.format = later.format.or(self.format);
         self.versions = either(self.versions, later.versions);
     }
 
@@ -115,6 +135,7 @@ impl Attributes {
             | Marks::CONSTRUCTOR
             | Marks::DESTRUCTOR
             | Marks::IMPLICIT
+            | Marks::NO_RETURN_KEYWORD
             | Marks::CONSTEXPR;
         let &Attributes { marks, align, section, tls_model, .. } = self;
         Attributes { marks: marks - left_out, align, section, tls_model, ..Attributes::default() }
@@ -129,8 +150,10 @@ pub enum Attribute {
     Cleanup,
     Constructor,
     Copy,
+    Deprecated,
     Destructor,
     Error,
+    Format,
     IndirectFunction,
     Mode,
     Optimize,
@@ -163,8 +186,11 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"const" => Attribute::Mark(Marks::CONST),
         b"constructor" => Attribute::Constructor,
         b"copy" => Attribute::Copy,
+        b"deprecated" => Attribute::Deprecated,
         b"destructor" => Attribute::Destructor,
         b"error" => Attribute::Error,
+        b"fallthrough" => Attribute::Mark(Marks::FALLS_THROUGH),
+        b"format" => Attribute::Format,
         b"gnu_inline" => Attribute::Mark(Marks::GNU_INLINE),
         b"ifunc" => Attribute::IndirectFunction,
         b"malloc" => Attribute::Mark(Marks::MALLOC),
@@ -187,9 +213,11 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"symver" => Attribute::SymbolVersion,
         b"tls_model" => Attribute::TlsModel,
         b"transparent_union" => Attribute::Mark(Marks::TRANSPARENT_UNION),
+        b"unused" | b"maybe_unused" => Attribute::Mark(Marks::MAYBE_UNUSED),
         b"used" | b"retain" => Attribute::Mark(Marks::USED),
         b"vector_size" => Attribute::VectorSize,
         b"visibility" => Attribute::Visibility,
+        b"warn_unused_result" | b"nodiscard" => Attribute::Mark(Marks::RESULT_MATTERS),
         b"weak" => Attribute::Mark(Marks::WEAK),
         b"weakref" => Attribute::WeakReference,
         b"access"
@@ -197,17 +225,13 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"alloc_size"
         | b"artificial"
         | b"assume_aligned"
-        | b"deprecated"
         | b"designated_init"
         | b"externally_visible"
-        | b"fallthrough"
         | b"flatten"
-        | b"format"
         | b"format_arg"
         | b"gcc_struct"
         | b"hot"
         | b"leaf"
-        | b"maybe_unused"
         | b"no_address_safety_analysis"
         | b"no_icf"
         | b"no_profile_instrument_function"
@@ -220,7 +244,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"no_split_stack"
         | b"no_stack_limit"
         | b"noclone"
-        | b"nodiscard"
         | b"nonnull"
         | b"nonstring"
         | b"noplt"
@@ -232,9 +255,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"unavailable"
         | b"uninitialized"
         | b"unsequenced"
-        | b"unused"
         | b"warn_if_not_aligned"
-        | b"warn_unused_result"
         | b"warning" => Attribute::Hint,
         b"force_align_arg_pointer"
         | b"interrupt"

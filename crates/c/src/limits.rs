@@ -34,5 +34,5 @@ pub const ALIGNMENT: u64 = 1 << 28;
 /// Elements that the range designators of one initializer may stand for.
 pub const RANGE_DESIGNATOR_ELEMENTS: u64 = 1 << 24;
 
-/// Errors reported before the front end gives up.
+/// Errors reported before the front end gives up, unless `-fmax-errors` says otherwise.
 pub const ERRORS: usize = 20;

@@ -1,6 +1,7 @@
 //! The values of number, character and string tokens.
 
 use crate::diagnostics::{Result, Warning};
+use crate::options::Standard;
 use crate::preprocess::universal_name;
 use crate::session::Session;
 use crate::token::Token;
@@ -57,7 +58,7 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
         overflowed |= exact != u128::from(value);
     }
     if overflowed {
-        session.warn(Warning::Unnamed, token.pos, "integer constant is too large for its type");
+        session.warn(Warning::Constraint, token.pos, "integer constant is too large for its type");
     }
     let mut integer =
         Integer { value, decimal: radix == 10, unsigned: false, longs: 0, imaginary: false };
@@ -228,13 +229,22 @@ pub fn decode(
             return Ok(());
         }
         let length = if let Some((character, length)) = universal_name(escaped) {
+            if character < '\u{a0}'
+                && !"$@`".contains(character)
+                && session.options.standard < Standard::C23
+            {
+                return Err(session.error(
+                    token.pos,
+                    "a universal character name cannot stand for a basic character",
+                ));
+            }
             encode(character, encoding, &mut emit);
             length
         } else {
             let (value, length) = escape(session, token, escaped)?;
             let mask = u32::MAX >> (32 - 8 * encoding.unit_bytes());
             if value > mask.into() {
-                session.warn(Warning::Unnamed, token.pos, "escape sequence out of range");
+                session.warn(Warning::Constraint, token.pos, "escape sequence out of range");
             }
             emit(value as u32 & mask);
             length

@@ -155,6 +155,10 @@ pub struct Options {
     pub warning_switches: Vec<String>,
     /// Whether messages carry terminal colours.
     pub color: bool,
+    /// `-fdiagnostics-format=json`.
+    pub json_messages: bool,
+    /// The translation ends with this many errors, unless it is zero.
+    pub max_errors: usize,
 }
 
 impl Default for Options {
@@ -206,6 +210,8 @@ impl Default for Options {
             warnings_are_errors: false,
             warning_switches: Vec::new(),
             color: false,
+            json_messages: false,
+            max_errors: crate::limits::ERRORS,
         }
     }
 }

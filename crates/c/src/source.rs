@@ -4,8 +4,12 @@
 //! end, and no line splices, so that the lexer never meets one. Each time a text is entered it takes
 //! a fresh range of one 32-bit address space, and a [`Pos`] is an address in it. Lines are only
 //! counted when somebody asks for one.
+//!
+//! The upper half of the space is for macros: each expansion takes a range as long as the definition,
+//! so that a position in it tells both where the token was spelled and where the macro was used.
 
 use std::cell::{Cell, OnceCell};
+use std::ops::RangeInclusive;
 
 use crate::limits;
 use crate::names::Symbol;
@@ -15,8 +19,49 @@ pub const PADDING: usize = 16;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+const FIRST_EXPANDED: u32 = 1 << 31;
+
+/// After this many expansions, which bounds their memory, tokens get the position of the macro's use.
+const MOST_EXPANSIONS: usize = 1 << 21;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pos(pub u32);
+
+impl Pos {
+    /// Whether the token comes from a macro's definition.
+    pub fn is_expanded(self) -> bool {
+        self.0 >= FIRST_EXPANDED
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Expansion {
+    /// The position that the macro's name in its definition gets.
+    start: Pos,
+    name: Symbol,
+    definition: Pos,
+    used_at: Pos,
+    root: Pos,
+}
+
+/// Gives the tokens of a definition their positions in one expansion.
+#[derive(Clone, Copy, Default)]
+pub struct Relocation {
+    mask: u32,
+    shift: u32,
+}
+
+impl Relocation {
+    /// Puts all tokens at one position.
+    pub fn onto(pos: Pos) -> Relocation {
+        Relocation { mask: 0, shift: pos.0 }
+    }
+
+    #[inline]
+    pub fn apply(self, spelled: Pos) -> Pos {
+        Pos((spelled.0 & self.mask).wrapping_add(self.shift))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TextId(u32);
@@ -76,6 +121,8 @@ pub struct Sources<'a> {
     texts: Vec<Text<'a>>,
     inclusions: Vec<Inclusion>,
     next_start: u32,
+    expansions: Vec<Expansion>,
+    expanded_bytes: u32,
     /// The line index last found: queries mostly move forward in small steps.
     recent_line: Cell<usize>,
 }
@@ -118,10 +165,71 @@ impl<'a> Sources<'a> {
         }
         let bytes = self.texts[text.0 as usize].bytes;
         let start = Pos(self.next_start);
-        self.next_start = start.0.checked_add(u32::try_from(bytes.len()).ok()?)?;
+        let end = start.0.checked_add(u32::try_from(bytes.len()).ok()?);
+        self.next_start = end.filter(|&end| end < FIRST_EXPANDED)?;
         let identities = vec![Identity { from: start, name, line_shift: 0, system }];
         self.inclusions.push(Inclusion { start, text, included_at, identities });
         Some((bytes, start))
+    }
+
+    /// `definition` runs from the macro's name to its last token.
+    #[inline]
+    pub fn expand(
+        &mut self,
+        name: Symbol,
+        definition: RangeInclusive<Pos>,
+        used_at: Pos,
+    ) -> Relocation {
+        let (definition, last) = definition.into_inner();
+        let (start, length) = (FIRST_EXPANDED + self.expanded_bytes, last.0 - definition.0 + 1);
+        if self.expansions.len() >= MOST_EXPANSIONS || start.checked_add(length).is_none() {
+            return Relocation::onto(used_at);
+        }
+        self.expanded_bytes += length;
+        let recent = self.expansions.last().filter(|latest| latest.start <= used_at);
+        let root = recent.map_or_else(|| self.root(used_at), |latest| latest.root);
+        self.expansions.push(Expansion { start: Pos(start), name, definition, used_at, root });
+        Relocation { mask: u32::MAX, shift: start - definition.0 }
+    }
+
+    fn expansion(&self, pos: Pos) -> Option<&Expansion> {
+        pos.is_expanded()
+            .then(|| &self.expansions[self.expansions.partition_point(|it| it.start <= pos) - 1])
+    }
+
+    /// The macros that a token comes from, innermost first, each with the place in its definition.
+    pub fn expansions(&self, pos: Pos) -> impl Iterator<Item = (Symbol, Pos)> {
+        let uses = std::iter::successors(Some(pos), |&pos| Some(self.expansion(pos)?.used_at));
+        uses.filter_map(|pos| {
+            self.expansion(pos).map(|it| (it.name, Pos(it.definition.0 + (pos.0 - it.start.0))))
+        })
+    }
+
+    /// Where a token was written.
+    pub fn spelling(&self, pos: Pos) -> Pos {
+        self.expansions(pos).next().map_or(pos, |(_, spelled)| spelled)
+    }
+
+    /// Where a token, or the outermost macro that it comes from, stands in a file.
+    #[inline]
+    pub fn root(&self, pos: Pos) -> Pos {
+        self.expansion(pos).map_or(pos, |expansion| expansion.root)
+    }
+
+    /// The `#include`s that lead to a token, then its root. These compare in the order of reading.
+    pub fn order(&self, pos: Pos) -> Vec<Pos> {
+        let includes =
+            std::iter::successors(Some(self.root(pos)), |&pos| self.inclusion(pos).included_at);
+        let mut path: Vec<Pos> = includes.collect();
+        path.reverse();
+        path
+    }
+
+    /// `None` unless the roots are in this order in one text.
+    pub fn text_between(&self, start: Pos, end: Pos) -> Option<&'a [u8]> {
+        let (start, end) = (self.root(start), self.root(end));
+        let is_one_text = self.inclusion_index(start) == self.inclusion_index(end);
+        (is_one_text && start <= end).then(|| &self.rest(start)[..(end.0 - start.0) as usize])
     }
 
     /// Records that the line which starts at `from` is `line` of the file `name`.
@@ -137,6 +245,7 @@ impl<'a> Sources<'a> {
     }
 
     pub fn locate(&self, pos: Pos) -> Location {
+        let pos = self.root(pos);
         let inclusion = self.inclusion(pos);
         let identity =
             inclusion.identities[inclusion.identities.partition_point(|it| it.from <= pos) - 1];
@@ -159,11 +268,6 @@ impl<'a> Sources<'a> {
     /// The name in one of the first text's line markers, which are counted from 0.
     pub fn marked_name(&self, index: usize) -> Option<Symbol> {
         self.inclusions[0].identities.get(index + 1).map(|identity| identity.name)
-    }
-
-    /// The `#include` that brought in the text at `pos`.
-    pub fn included_at(&self, pos: Pos) -> Option<Pos> {
-        self.inclusion(pos).included_at
     }
 
     /// The physical line around `pos`, without its line end.

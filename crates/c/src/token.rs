@@ -7,7 +7,6 @@ use crate::source::Pos;
 pub struct Token {
     pub kind: Kind,
     pub flags: Flags,
-    /// Where it stands; for a token from a macro's body, where the macro was used.
     pub pos: Pos,
     /// The spelling. Empty for a punctuator, unless it is a digraph.
     pub symbol: Symbol,

@@ -113,12 +113,12 @@ impl<I: Isa> Generator for Pipeline<I> {
         let original = function.debug.is_some().then(|| {
             clock.run("variables", name, || {
                 debug::find_moments(function, (module, source), order, isa, options);
-                debug::Original::record(function, order)
+                options.optimize.then(|| debug::Original::record(function, order))
             })
         });
         clock.run("polish", name, || isa.polish(function, &frame, order));
-        if let Some(original) = original {
-            original.restore(function, order, I::HAS_DELAY_SLOTS && options.optimize);
+        if let Some(original) = original.flatten() {
+            original.restore(function, order, I::HAS_DELAY_SLOTS);
         }
         if options.dump_machine {
             let order = layout.order.iter().map(|placed| placed.block);

@@ -7,6 +7,7 @@ mod process;
 mod runner;
 mod suite;
 mod torture;
+mod warnings;
 
 use std::path::PathBuf;
 
@@ -28,6 +29,8 @@ pub enum Kind {
     Fuzz(fuzz::Options),
     /// GCC's gcc.c-torture/execute, at -O0, -O2 and -Os
     Torture(torture::Options),
+    /// The benchmark's programs under -Wall -Wextra: no warning that gcc does not give
+    Warnings(runner::Setup),
 }
 
 pub fn run(kind: &Kind) -> Result<()> {
@@ -39,6 +42,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Headers(setup) => headers::run(setup),
         Kind::Fuzz(options) => fuzz::run(options),
         Kind::Torture(options) => torture::run(options),
+        Kind::Warnings(setup) => warnings::run(setup),
     }
 }
 

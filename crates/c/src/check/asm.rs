@@ -158,6 +158,7 @@ impl Checker<'_> {
             ));
         } else if writes {
             self.check_modifiable(expr, pos)?;
+            self.note_not_read(expr);
         }
         if let ExprKind::Local(local) = self.kind(expr)
             && !self.unit.locals[local].register_name.is_empty()

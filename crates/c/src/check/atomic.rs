@@ -150,7 +150,7 @@ impl Checker<'_> {
         let Some(object) = object.filter(is_supported) else {
             let ty = self.spell(self.ty(address));
             return Err(self.error(
-                self.pos(address),
+                self.extent(address),
                 format_args!("this atomic operation is not supported through '{ty}'"),
             ));
         };
@@ -250,7 +250,7 @@ impl Checker<'_> {
     fn indirect_operand(&mut self, operation: &mut Operation<'_>, index: usize) -> Result<ExprId> {
         let pointer = self.value(operation.call.arguments[index])?;
         if !self.types().is_pointer(self.ty(pointer)) {
-            return Err(self.error(self.pos(pointer), "the argument is not a pointer"));
+            return Err(self.error(self.extent(pointer), "the argument is not a pointer"));
         }
         let pointer = self.share(pointer, &mut operation.shared);
         let mut ty = operation.bits.aligned(self.types().align(operation.object));

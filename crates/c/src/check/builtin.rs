@@ -82,7 +82,7 @@ impl Checker<'_> {
             let supported =
                 if least == most { least.to_string() } else { format!("{least} to {most}") };
             return Err(self.error(
-                self.pos(argument),
+                self.extent(argument),
                 format_args!("the argument is {value}, but only {supported} is supported"),
             ));
         }

@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::convert::Purpose;
 use super::scope::Entity;
-use crate::ast::{ExprId, ExprKind, Global, Intrinsic, Linkage};
+use crate::ast::{ExprId, ExprKind, Global, GlobalId, Intrinsic, Linkage};
 use crate::attributes::Marks;
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
+use crate::options::Standard;
 use crate::source::Pos;
 use crate::types::{FunctionType, Type};
 
@@ -26,11 +27,13 @@ impl Checker<'_> {
                 self.error(pos, format_args!("the built-in function '{text}' is not supported"))
             );
         }
-        self.session.warn(
-            Warning::ImplicitFunctionDeclaration,
-            pos,
-            format_args!("implicit declaration of function '{text}'"),
-        );
+        if self.session.options.standard >= Standard::C99 || self.session.wants(Warning::All) {
+            let message = format_args!(
+                "implicit declaration of function '{text}'{}",
+                self.suggest_name(name, false)
+            );
+            self.session.warn(Warning::ImplicitFunctionDeclaration, pos, message);
+        }
         let function = self.linked.get(name).unwrap_or_else(|| {
             let ty = self
                 .library_type(name)
@@ -50,9 +53,10 @@ impl Checker<'_> {
         let ty = self.ty(callee);
         let Some(function) = self.types().as_function(self.types().pointee(ty).unwrap_or(ty))
         else {
-            return Err(
-                self.error(pos, format_args!("cannot call a value of type '{}'", self.spell(ty)))
-            );
+            return Err(self.error(
+                self.extent(callee),
+                format_args!("cannot call a value of type {}", self.quote(ty)),
+            ));
         };
         if !function.result.is(Type::VOID) && !self.types().is_complete(function.result) {
             return Err(self.error(
@@ -72,7 +76,7 @@ impl Checker<'_> {
                 if function.variadic { "at least " } else { "" },
             );
             let reported = self.error(
-                pos,
+                self.extent(written.get(expected).copied().unwrap_or(callee)),
                 format_args!(
                     "too {amount} arguments: expected {least}{expected}, found {}",
                     written.len()
@@ -85,8 +89,9 @@ impl Checker<'_> {
         }
         let mut arguments = Arguments::new();
         for (index, &argument) in written.iter().enumerate() {
-            arguments.push(self.argument(function, index, argument)?);
+            arguments.push(self.argument(function, direct, index, argument)?);
         }
+        direct.and_then(|callee| self.lint_format(callee, &arguments));
         if let Some(global) = direct
             && let Some(expansion) =
                 self.expand_library_call(global, function.result, &arguments, pos)?
@@ -116,6 +121,7 @@ impl Checker<'_> {
     fn argument(
         &mut self,
         function: FunctionType,
+        callee: Option<GlobalId>,
         index: usize,
         argument: ExprId,
     ) -> Result<ExprId> {
@@ -128,7 +134,7 @@ impl Checker<'_> {
         };
         if matches!(self.kind(argument), ExprKind::Intrinsic(Intrinsic::VaArgPack, _)) {
             return Err(self.error(
-                self.pos(argument),
+                self.extent(argument),
                 "'__builtin_va_arg_pack' can only be a call's last, variadic argument",
             ));
         }
@@ -146,6 +152,7 @@ impl Checker<'_> {
                 return self.union_value(parameter, field, argument);
             }
         }
-        self.assignable(argument, parameter, Purpose::Argument(index))
+        let purpose = callee.map_or(Purpose::Argument(index), |it| Purpose::Parameter(index, it));
+        self.assignable(argument, parameter, purpose)
     }
 }

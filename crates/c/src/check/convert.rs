@@ -5,7 +5,7 @@ use std::num::NonZeroU8;
 use keel_ir::{Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{ExprId, ExprKind};
+use crate::ast::{ExprId, ExprKind, GlobalId};
 use crate::diagnostics::{Result, Warning};
 use crate::scalar::conversion;
 use crate::source::Pos;
@@ -19,6 +19,8 @@ pub enum Purpose {
     Return,
     /// Counted from zero.
     Argument(usize),
+    /// The same, in a call of a function by its name.
+    Parameter(usize, GlobalId),
 }
 
 impl std::fmt::Display for Purpose {
@@ -27,7 +29,9 @@ impl std::fmt::Display for Purpose {
             Purpose::Assignment => formatter.write_str("assignment"),
             Purpose::Initialization => formatter.write_str("initialization"),
             Purpose::Return => formatter.write_str("return"),
-            Purpose::Argument(index) => write!(formatter, "argument {}", index + 1),
+            Purpose::Argument(index) | Purpose::Parameter(index, _) => {
+                write!(formatter, "argument {}", index + 1)
+            }
         }
     }
 }
@@ -36,11 +40,13 @@ impl Checker<'_> {
     /// Turns an array or a function into its address.
     #[inline]
     pub fn decay(&mut self, expr: ExprId) -> ExprId {
-        match self.types().kind(self.ty(expr)) {
-            TypeKind::Array(element, _) => self.address(expr, element, self.pos(expr)),
-            TypeKind::Function(_) => self.address(expr, self.ty(expr), self.pos(expr)),
-            _ => expr,
-        }
+        let pointee = match self.types().kind(self.ty(expr)) {
+            TypeKind::Array(element, _) => element,
+            TypeKind::Function(_) => self.ty(expr),
+            _ => return expr,
+        };
+        let address = self.address(expr, pointee, self.pos(expr));
+        self.in_place_of(expr, address)
     }
 
     /// An operand whose value is used: decayed, and of a complete type.
@@ -49,15 +55,18 @@ impl Checker<'_> {
         if self.types().is_scalar(self.ty(expr)) {
             return Ok(expr);
         }
+        if self.types().is_array(self.ty(expr)) {
+            self.check_addressable(expr)?;
+        }
         let expr = self.decay(expr);
         let ty = self.ty(expr);
         if self.types().is_complete(ty) {
             Ok(expr)
         } else if ty.is(Type::VOID) {
-            Err(self.error(self.pos(expr), "void value not ignored as it ought to be"))
+            Err(self.error(self.extent(expr), "void value not ignored as it ought to be"))
         } else {
             Err(self.error(
-                self.pos(expr),
+                self.extent(expr),
                 format_args!("invalid use of incomplete type '{}'", self.spell(ty)),
             ))
         }
@@ -65,6 +74,7 @@ impl Checker<'_> {
 
     /// An operand that is compared with zero.
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
+        self.lint_condition(expr);
         let expr = self.value(expr)?;
         let ty = self.ty(expr);
         if self.types().is_scalar(ty) {
@@ -73,7 +83,7 @@ impl Checker<'_> {
             Ok(self.complex_is_nonzero(expr))
         } else {
             Err(self.error(
-                self.pos(expr),
+                self.extent(expr),
                 format_args!("a value of type '{}' cannot be a condition", self.spell(ty)),
             ))
         }
@@ -124,7 +134,8 @@ impl Checker<'_> {
         if from.is(to) && from.precision == to.precision {
             expr
         } else {
-            self.change_type(expr, to.unqualified())
+            let converted = self.change_type(expr, to.unqualified());
+            self.in_place_of(expr, converted)
         }
     }
 
@@ -190,19 +201,37 @@ impl Checker<'_> {
         purpose: Purpose,
     ) -> Result<ExprId> {
         let expr = self.value(expr)?;
-        let (from, pos, types) = (self.ty(expr), self.pos(expr), self.types());
-        if from.is(to) || (types.is_arithmetic(from) && types.is_arithmetic(to)) {
+        let (from, extent, types) = (self.ty(expr), self.extent(expr), self.types());
+        if from.is(to) {
             return Ok(self.convert(expr, to));
         }
+        let hint = || match types.pointee(to) {
+            Some(target) if target.is(from) && self.is_lvalue(expr) => {
+                "; take its address with '&'"
+            }
+            _ if types.pointee(from).is_some_and(|it| it.is(to))
+                && self.literal_text(expr).is_none() =>
+            {
+                "; dereference it with '*'"
+            }
+            _ => "",
+        };
+        let quoted = || [from, to].map(|ty| self.quote(ty.unqualified()));
         let warn = |warning: Warning, problem: &str| {
-            let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
-            self.session.warn(
-                warning,
-                pos,
-                format_args!("{purpose} converts '{from}' to '{to}', {problem}"),
-            );
+            if self.session.wants(warning) {
+                let [from, to] = quoted();
+                self.session.warn(
+                    warning,
+                    extent,
+                    format_args!("{purpose} converts {from} to {to}, {problem}{}", hint()),
+                );
+                self.show_callee(purpose);
+            }
         };
         match (types.pointee(from), types.pointee(to)) {
+            _ if types.is_arithmetic(from) && types.is_arithmetic(to) => {
+                self.lint_narrowing(expr, to)
+            }
             (Some(source), Some(target)) => {
                 let dropped = types.innermost_element(source).qualifiers
                     - types.innermost_element(target).qualifiers;
@@ -210,6 +239,15 @@ impl Checker<'_> {
                     warn(Warning::IncompatiblePointerTypes, "an incompatible pointer type");
                 } else if dropped.intersects(Qualifiers::CONST | Qualifiers::VOLATILE) {
                     warn(Warning::DiscardedQualifiers, "which discards a qualifier");
+                } else if types.is_integer(source)
+                    && types.is_integer(target)
+                    && !types.pointees_are_compatible(source, target)
+                {
+                    warn(Warning::PointerSign, "whose target differs in its sign");
+                } else if types.is_function(source) != types.is_function(target)
+                    && !self.is_null_pointer(expr)
+                {
+                    warn(Warning::Pedantic, "which ISO C forbids");
                 }
             }
             (None, Some(_)) if self.is_null_pointer(expr) => {}
@@ -224,16 +262,25 @@ impl Checker<'_> {
                 && types.is_vector(to)
                 && types.size(from) == types.size(to) => {}
             _ => {
-                let (from, to) = (self.spell(from.unqualified()), self.spell(to.unqualified()));
-                return Err(self.error(
-                    pos,
+                let [from, to] = quoted();
+                let reported = self.error(
+                    extent,
                     format_args!(
-                        "incompatible types in {purpose}: expected '{to}', found '{from}'"
+                        "incompatible types in {purpose}: expected {to}, found {from}{}",
+                        hint()
                     ),
-                ));
+                );
+                self.show_callee(purpose);
+                return Err(reported);
             }
         }
         Ok(self.convert(expr, to))
+    }
+
+    fn show_callee(&self, purpose: Purpose) {
+        if let Purpose::Parameter(_, callee) = purpose {
+            self.session.note(self.unit.globals[callee].pos, "the function is declared here");
+        }
     }
 
     /// Whether a pointer to `source` silently becomes one to `target`. Like gcc, we let the sign differ.
@@ -248,6 +295,7 @@ impl Checker<'_> {
     pub fn cast(&mut self, to: Type, operand: ExprId, pos: Pos) -> Result<ExprId> {
         let to = to.unqualified();
         if to.is(Type::VOID) {
+            self.note_not_read(operand);
             let operand = self.decay(operand);
             return Ok(self.add(ExprKind::Convert(operand), Type::VOID, pos));
         }
@@ -262,6 +310,7 @@ impl Checker<'_> {
             || (is_address(from) && is_address(to))
             || (is_bits(from) && is_bits(to) && types.size(from) == types.size(to))
         {
+            self.lint_cast(operand, to, pos);
             return Ok(self.convert(operand, to));
         }
         let union =

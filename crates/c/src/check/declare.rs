@@ -1,6 +1,7 @@
 //! Declarations of typedefs, objects and functions: linkage, redeclaration and definition.
 
 use super::Checker;
+use super::constraints::Role;
 use super::scope::{Entity, Namespace};
 use crate::ast::{
     Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind,
@@ -52,6 +53,7 @@ impl Checker<'_> {
     /// Brings a name into scope. [`Self::define`] follows, after any initializer.
     pub fn declare(&mut self, declaration: &Declaration) -> Result<Declared> {
         let &Declaration { name, pos, ty, storage, .. } = declaration;
+        self.check_specifiers(declaration, Role::Ordinary)?;
         let is_function = self.types().is_function(ty);
         let at_file_scope = self.is_file_scope();
         let has_linkage = storage != Storage::Typedef
@@ -132,13 +134,16 @@ impl Checker<'_> {
     fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
-        let ty = self.unit.types.name(Typedef { name, pos, ty });
+        let ty = self.unit.types.name(Typedef { name, pos, ty, deprecated: attributes.deprecated });
         match self
             .scopes
             .find_here(Namespace::Ordinary, name)
             .map(|binding| (binding.entity, binding.pos))
         {
-            Some((Entity::Typedef(earlier), _)) if self.types().are_compatible(earlier, ty) => {
+            Some((Entity::Typedef(earlier), _))
+                if self.types().are_compatible(earlier, ty)
+                    && !self.types().is_variably_modified(ty) =>
+            {
                 let is_stricter = self.types().align(earlier) > self.types().align(ty);
                 let ty = if earlier.is_realigned() && (is_stricter || !ty.is_realigned()) {
                     earlier
@@ -175,6 +180,8 @@ impl Checker<'_> {
     fn declare_local(&mut self, declaration: &Declaration) -> Result<LocalId> {
         let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
         let id = self.new_local(name, pos, ty);
+        self.lint_shadowing(name, pos);
+        self.note_declaration(id, attributes.marks, false);
         self.bind_new(name, pos, Entity::Local(id))?;
         let local = &mut self.unit.locals[id];
         local.align = attributes.align;
@@ -230,14 +237,18 @@ impl Checker<'_> {
             let reported = self.error(
                 pos,
                 format_args!(
-                    "conflicting types for '{}': '{}'",
+                    "conflicting types for '{}': {}",
                     self.session.text(name),
-                    self.spell(ty)
+                    self.quote(ty)
                 ),
             );
             self.session.note(
                 earlier.pos,
-                format_args!("the earlier declaration has type '{}'", self.spell(earlier.ty)),
+                format_args!(
+                    "the earlier {}declaration has type {}",
+                    if earlier.attributes.has(Marks::IMPLICIT) { "implicit " } else { "" },
+                    self.quote(earlier.ty)
+                ),
             );
             return Err(reported);
         }
@@ -350,6 +361,7 @@ impl Checker<'_> {
         let pos = declaration.pos;
         self.require_size(declaration.name, pos, ty)?;
         self.unit.locals[local].ty = ty;
+        self.note_definition(local, initializer.is_some());
         if let Some(function) = declaration.attributes.cleanup {
             let (callee, object) = (self.global(function, pos), self.local(local, pos));
             let argument = self.address(object, ty, pos);

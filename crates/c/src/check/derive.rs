@@ -25,9 +25,9 @@ impl Checker<'_> {
     pub fn qualified(&mut self, ty: Type, qualifiers: Qualifiers, pos: Pos) -> Result<Type> {
         let types = self.types();
         if qualifiers.contains(Qualifiers::RESTRICT)
-            && !types.is_pointer(types.innermost_element(ty))
+            && types.pointee(types.innermost_element(ty)).is_none_or(|it| types.is_function(it))
         {
-            return Err(self.error(pos, "only a pointer can be 'restrict'"));
+            return Err(self.error(pos, "only a pointer to an object can be 'restrict'"));
         }
         if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty))
         {
@@ -42,8 +42,8 @@ impl Checker<'_> {
         qualifiers: Qualifiers,
         pos: Pos,
     ) -> Result<Type> {
-        let mut ty = self.unit.types.pointer(pointee);
-        ty.qualifiers = qualifiers;
+        let ty = self.unit.types.pointer(pointee);
+        let ty = self.qualified(ty, qualifiers, pos)?;
         self.within_depth(ty, pos)
     }
 
@@ -56,7 +56,10 @@ impl Checker<'_> {
         let folded = if must_be_constant { self.refold(written) } else { written };
         match self.integer_value(folded) {
             Some(..0) => Err(self.error(pos, "the array's size is negative")),
-            Some(count) => Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX))),
+            Some(count) => {
+                (count == 0).then(|| self.session.extension(pos, "an array of length zero"));
+                Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX)))
+            }
             None => Ok(Length::Variable(self.hold_size(written))),
         }
     }
@@ -208,7 +211,7 @@ impl Checker<'_> {
             ExprKind::Address(named) => self.attributes_of(named),
             ExprKind::Global(global) => Ok(self.unit.globals[global].attributes),
             _ => Err(self.error(
-                self.pos(original),
+                self.extent(original),
                 "'copy' is supported only from a function or a global variable",
             )),
         }

@@ -61,6 +61,8 @@ impl Checker<'_> {
                 self.add_versions(id);
             }
         }
+        self.report_inline_violations();
+        self.lint_unit();
         Ok(self.unit)
     }
 

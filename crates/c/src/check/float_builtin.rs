@@ -102,7 +102,9 @@ impl Checker<'_> {
 
     fn float_operand(&mut self, value: ExprId, shared: &mut Shared) -> Result<ExprId> {
         if !self.types().is_float(self.ty(value)) {
-            return Err(self.error(self.pos(value), "the argument is not a floating-point value"));
+            return Err(
+                self.error(self.extent(value), "the argument is not a floating-point value")
+            );
         }
         Ok(self.share(value, shared))
     }
@@ -190,7 +192,7 @@ impl Checker<'_> {
         let Some(payload) = payload else {
             if signaling {
                 return Err(self.error(
-                    self.pos(text),
+                    self.extent(text),
                     "a NaN's payload must be a number in a string literal",
                 ));
             }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
+use super::constraints::Role;
 use super::declare::{Declaration, Storage};
 use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
@@ -23,6 +24,8 @@ pub struct Parameters {
     pub locals: SmallVec<[LocalId; 6]>,
     pub prototyped: bool,
     pub variadic: bool,
+    /// Where a parameter has `[*]`.
+    pub unspecified_length: Option<Pos>,
     /// The tags and enumerators declared in the list.
     others: Vec<Binding>,
     lengths: Vec<ExprId>,
@@ -65,6 +68,7 @@ impl Checker<'_> {
         if !matches!(storage, Storage::None | Storage::Register) {
             return Err(self.error(pos, "a parameter can have no storage class but 'register'"));
         }
+        self.check_specifiers(declaration, Role::Parameter)?;
         match self.types().kind(ty) {
             TypeKind::Array(element, _) => self.pointer_type(element, qualifiers, pos),
             TypeKind::Function(_) => self.pointer_type(ty, Qualifiers::empty(), pos),
@@ -91,6 +95,11 @@ impl Checker<'_> {
             return Ok(local);
         }
         let local = self.new_local(declaration.name, declaration.pos, ty);
+        self.note_declaration(
+            local,
+            declaration.attributes.marks,
+            self.types().is_array(declaration.ty),
+        );
         if !declaration.name.is_empty() {
             self.bind_new(declaration.name, declaration.pos, Entity::Local(local))?;
         }
@@ -106,6 +115,7 @@ impl Checker<'_> {
 
     /// Closes a parameter list's scope.
     pub fn close_parameters(&mut self, parameters: &mut Parameters, lengths_mark: usize) {
+        self.check_parameter_scope();
         parameters.others.extend(
             self.scopes
                 .current()
@@ -124,6 +134,7 @@ impl Checker<'_> {
         }
         for &id in &parameters.locals {
             let local = &self.unit.locals[id];
+            self.lint_shadowing(local.name, local.pos);
             self.scopes.bind(local.name, local.pos, Entity::Local(id));
         }
         self.lengths.extend(&parameters.lengths);
@@ -141,7 +152,13 @@ impl Checker<'_> {
             .find_here(Namespace::Ordinary, declaration.name)
             .map(|binding| binding.entity)
         {
-            Some(Entity::Local(local)) => self.unit.locals[local].ty = ty,
+            Some(Entity::Local(local)) => {
+                if !self.typed_parameters.insert(local) {
+                    return Err(self.declaration_error(declaration, "is declared twice"));
+                }
+                self.unit.locals[local].ty = ty;
+                self.note_declaration(local, declaration.attributes.marks, false);
+            }
             _ => {
                 return Err(
                     self.declaration_error(declaration, "is not in the function's parameter list")
@@ -159,6 +176,12 @@ impl Checker<'_> {
     ) -> Result<GlobalId> {
         if !matches!(declaration.storage, Storage::None | Storage::Extern | Storage::Static) {
             return Err(self.declaration_error(declaration, "has an invalid storage class"));
+        }
+        self.check_specifiers(declaration, Role::Ordinary)?;
+        if let Some(pos) = parameters.unspecified_length {
+            return Err(
+                self.error(pos, "'[*]' is allowed only in a prototype, not in a definition")
+            );
         }
         let mut declaration = *declaration;
         let earlier = self.linked.get(declaration.name).map(|id| &self.unit.globals[id]);
@@ -314,6 +337,7 @@ impl Checker<'_> {
             forwards_arguments,
             measures_members: state.measures_members,
         };
+        self.lint_function(state.global, &function);
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));
         self.scopes.close();
         Ok(())

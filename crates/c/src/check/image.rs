@@ -97,8 +97,10 @@ impl Checker<'_> {
             if let Some(value) = item.value
                 && !self.paint(canvas, item, value)?
             {
-                return Err(self
-                    .error(self.pos(value), "the initializer of a static object is not constant"));
+                return Err(self.error(
+                    self.extent(value),
+                    "the initializer of a static object is not constant",
+                ));
             }
         }
         Ok(())

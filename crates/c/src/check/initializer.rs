@@ -75,7 +75,10 @@ impl InitBuilder {
 impl Checker<'_> {
     pub fn begin_initializer(&mut self, ty: Type, pos: Pos) -> Result<InitBuilder> {
         let types = self.types();
-        if types.has_variable_size(ty) || !(types.is_complete(ty) || types.is_array(ty)) {
+        if types.has_variable_size(ty) {
+            return Err(self.error(pos, "an object of variable size cannot be initialized"));
+        }
+        if !(types.is_complete(ty) || types.is_array(ty)) {
             return Err(self.error(
                 pos,
                 format_args!("an object of type '{}' cannot be initialized", self.spell(ty)),
@@ -237,7 +240,7 @@ impl Checker<'_> {
     }
 
     fn warn_of_excess(&self, pos: Pos) {
-        self.session.warn(Warning::Unnamed, pos, "excess elements in the initializer");
+        self.session.warn(Warning::Constraint, pos, "excess elements in the initializer");
     }
 
     pub fn open_brace(&mut self, builder: &mut InitBuilder, pos: Pos) -> Result<()> {
@@ -416,7 +419,7 @@ impl Checker<'_> {
         let unit = types.size(types.innermost_element(part.ty));
         if types.is_complete(part.ty) && types.size(self.ty(string)) > types.size(part.ty) + unit {
             self.session.warn(
-                Warning::Unnamed,
+                Warning::Constraint,
                 self.pos(string),
                 "the string is too long for the array",
             );

@@ -12,6 +12,7 @@ mod call;
 mod cheaper_call;
 mod complex;
 mod constant_object;
+mod constraints;
 mod convert;
 mod declare;
 mod derive;
@@ -22,6 +23,7 @@ mod image;
 mod initializer;
 mod integer_builtin;
 mod library;
+mod lint;
 mod node;
 mod operator;
 mod primary;
@@ -29,6 +31,7 @@ mod recovery;
 mod refold;
 mod scope;
 mod statement;
+mod suggest;
 mod tag;
 mod variable_size;
 mod vector;
@@ -42,19 +45,21 @@ pub use initializer::InitBuilder;
 pub use scope::Entity;
 pub use tag::TagKind;
 
+use std::cell::RefCell;
 use std::fmt::Display;
 
 use keel_ir::{VaList, Visibility};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ast::{ExprId, GlobalId, StmtId, Unit};
+use crate::ast::{ExprId, GlobalId, LocalId, StmtId, Unit};
 use crate::attributes::Marks;
-use crate::diagnostics::{Reported, Result};
+use crate::diagnostics::{Place, Reported, Result};
 use crate::names::{Symbol, SymbolMap};
 use crate::session::Session;
 use crate::source::Pos;
 use crate::types::{Length, Member, RecordLayout, Type, Types};
 use function::FunctionState;
+use lint::Usage;
 use scope::Scopes;
 
 pub struct Checker<'a> {
@@ -82,6 +87,13 @@ pub struct Checker<'a> {
     latest_expression: Option<ExprId>,
     /// Names that a declaration with an error may have been meant to declare.
     doubtful: SymbolMap<bool>,
+    /// How often a similar name has been looked for.
+    searches: u32,
+    pub usage: Usage,
+    /// The names in old-style lists that have been declared.
+    typed_parameters: FxHashSet<LocalId>,
+    /// The messages that are due if a function's body turns out to be only for inlining.
+    inline_violations: RefCell<Vec<(GlobalId, Pos, String)>>,
     /// Whether signed overflow wraps.
     wrapv: bool,
     /// Whether a constant is being worked out, for which the default rounding mode holds.
@@ -112,6 +124,10 @@ impl<'a> Checker<'a> {
             named_objects: FxHashMap::default(),
             latest_expression: None,
             doubtful: SymbolMap::default(),
+            searches: 0,
+            usage: Usage::default(),
+            typed_parameters: FxHashSet::default(),
+            inline_violations: RefCell::default(),
             wrapv: session.options.wrapv,
             demands_constant: false,
             va_list: Type::VOID_POINTER,
@@ -177,8 +193,12 @@ impl<'a> Checker<'a> {
         self.types().spell(self.session, ty)
     }
 
+    fn quote(&self, ty: Type) -> String {
+        self.types().quote(self.session, ty)
+    }
+
     #[cold]
-    fn error(&self, pos: Pos, message: impl Display) -> Reported {
-        self.session.error(pos, message)
+    fn error(&self, place: impl Into<Place>, message: impl Display) -> Reported {
+        self.session.error(place, message)
     }
 }

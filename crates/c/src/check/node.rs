@@ -4,7 +4,8 @@
 use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{Bits, Expr, ExprId, ExprKind, Initializer, Intrinsic};
+use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Intrinsic, Phrase};
+use crate::diagnostics::{Extent, Place};
 use crate::scalar::rounds;
 use crate::source::Pos;
 use crate::types::{FieldId, Qualifiers, Type};
@@ -18,7 +19,29 @@ pub type Shared = smallvec::SmallVec<[ExprId; 4]>;
 impl Checker<'_> {
     #[inline]
     pub(super) fn add(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> ExprId {
-        self.unit.exprs.push(Expr { kind, ty, pos })
+        self.unit.exprs.push(Expr {
+            kind,
+            ty,
+            pos,
+            phrase: Phrase { extent: pos.into(), form: Form::Other },
+        })
+    }
+
+    #[inline]
+    pub fn extent(&self, expr: ExprId) -> Extent {
+        self.unit.exprs[expr].phrase.extent
+    }
+
+    /// An operator between its operands.
+    pub(super) fn around(&self, operator: Pos, left: ExprId, right: ExprId) -> Place {
+        Place { subject: operator.into(), operands: [left, right].map(|it| Some(self.extent(it))) }
+    }
+
+    /// Lets a conversion stand in messages for what it converts.
+    #[inline]
+    pub(super) fn in_place_of(&mut self, original: ExprId, converted: ExprId) -> ExprId {
+        self.unit.exprs[converted].phrase = self.unit.exprs[original].phrase;
+        converted
     }
 
     /// With the qualifiers of an lvalue.
@@ -60,7 +83,7 @@ impl Checker<'_> {
     }
 
     /// Whether a scalar is not zero, if that is known now.
-    pub(super) fn known_truth(&self, expr: ExprId) -> Option<bool> {
+    pub fn known_truth(&self, expr: ExprId) -> Option<bool> {
         let machine = self.machine(expr);
         match self.kind(expr) {
             ExprKind::Constant(bits) if machine.is_float() => {

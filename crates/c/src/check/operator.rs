@@ -67,16 +67,23 @@ impl Checker<'_> {
         } else {
             None
         };
-        result.ok_or_else(|| self.invalid_operands(operator, a, b, pos))
+        result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))
     }
 
-    fn invalid_operands(&self, operator: Kind, left: Type, right: Type, pos: Pos) -> Reported {
-        let (operator, left, right) =
-            (operator.spelling(), self.spell(left.unqualified()), self.spell(right.unqualified()));
-        self.error(
-            pos,
-            format_args!("invalid operands to binary {operator} (have '{left}' and '{right}')"),
-        )
+    fn invalid_operands(&self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Reported {
+        let [a, b] = [left, right].map(|it| self.quote(self.ty(it).unqualified()));
+        let message =
+            format_args!("invalid operands to binary {} (have {a} and {b})", operator.spelling());
+        self.error(self.around(pos, left, right), message)
+    }
+
+    fn warn_of_operands(&self, problem: &str, left: ExprId, right: ExprId, pos: Pos) {
+        let [a, b] = [left, right].map(|it| self.quote(self.ty(it).unqualified()));
+        self.session.warn(
+            Warning::Constraint,
+            self.around(pos, left, right),
+            format_args!("{problem} ({a} and {b})"),
+        );
     }
 
     fn real_operator(
@@ -185,10 +192,11 @@ impl Checker<'_> {
                     && !second.is(Type::VOID)
                     && !types.pointees_are_compatible(first, second)
                 {
-                    self.session.warn(
-                        Warning::Unnamed,
-                        pos,
+                    self.warn_of_operands(
                         "comparison of distinct pointer types lacks a cast",
+                        left,
+                        right,
+                        pos,
                     );
                 }
                 return Ok(self.scalar_operator(operator, left, right, pos));
@@ -196,10 +204,11 @@ impl Checker<'_> {
             _ if is_comparison && (types.is_integer(a) || types.is_integer(b)) => {
                 let (pointer, integer) = if types.is_integer(a) { (b, left) } else { (a, right) };
                 if !self.is_null_pointer(integer) {
-                    self.session.warn(
-                        Warning::Unnamed,
-                        pos,
+                    self.warn_of_operands(
                         "comparison between pointer and integer",
+                        left,
+                        right,
+                        pos,
                     );
                 }
                 let (left, right) = (self.convert(left, pointer), self.convert(right, pointer));
@@ -266,6 +275,8 @@ impl Checker<'_> {
     fn conditional_type(&mut self, then: ExprId, otherwise: ExprId, pos: Pos) -> Result<Type> {
         let (a, b) = (self.ty(then), self.ty(otherwise));
         if a.is(Type::VOID) || b.is(Type::VOID) {
+            (!a.is(b))
+                .then(|| self.session.extension(pos, "a conditional with only one void side"));
             return Ok(Type::VOID);
         }
         self.value(then)?;
@@ -285,10 +296,11 @@ impl Checker<'_> {
                     self.unit.types.composite(first, second)
                 } else {
                     if !first.is(Type::VOID) && !second.is(Type::VOID) {
-                        self.session.warn(
-                            Warning::Unnamed,
-                            pos,
+                        self.warn_of_operands(
                             "pointer type mismatch in conditional expression",
+                            then,
+                            otherwise,
+                            pos,
                         );
                     }
                     Type::VOID
@@ -297,10 +309,11 @@ impl Checker<'_> {
                 self.unit.types.pointer(pointee)
             }
             (Some(_), None) | (None, Some(_)) if types.is_integer(a) || types.is_integer(b) => {
-                self.session.warn(
-                    Warning::Unnamed,
-                    pos,
+                self.warn_of_operands(
                     "pointer and integer in conditional expression",
+                    then,
+                    otherwise,
+                    pos,
                 );
                 if types.is_integer(a) { b } else { a }
             }
@@ -316,11 +329,13 @@ impl Checker<'_> {
 
     pub fn comma(&mut self, left: ExprId, right: ExprId) -> ExprId {
         let (left, right) = (self.decay(left), self.decay(right));
+        self.note_not_read(left);
         self.sequence(left, right)
     }
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, pos: Pos) -> Result<ExprId> {
         self.check_modifiable(target, pos)?;
+        self.note_not_read(target);
         let value = self.assignable(value, self.ty(target), Purpose::Assignment)?;
         Ok(self.store(target, value, pos))
     }
@@ -340,6 +355,7 @@ impl Checker<'_> {
         let operand = self.value(operand)?;
         let operand = self.share(operand, &mut shared);
         let old = self.add(ExprKind::Bound(target), ty, pos);
+        let old = self.in_place_of(target, old);
         // Atomic arithmetic wraps.
         let wrapv = self.wrapv;
         self.wrapv |= self.ty(target).has(Qualifiers::ATOMIC);
@@ -366,24 +382,36 @@ impl Checker<'_> {
     }
 
     pub(super) fn check_modifiable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
-        let (ty, types) = (self.ty(target), self.types());
+        let (ty, types, place) = (self.ty(target), self.types(), self.around(pos, target, target));
         if !self.is_lvalue(target) || types.is_function(ty) {
-            return Err(self.error(pos, "the operand to be modified is not an lvalue"));
+            return Err(self.error(place, "the operand to be modified is not an lvalue"));
         }
         if types.is_array(ty) || !types.is_complete(ty) {
+            let what = if types.is_array(ty) { "array" } else { "object" };
             return Err(self.error(
-                pos,
-                format_args!("cannot assign to an object of type '{}'", self.spell(ty)),
+                place,
+                format_args!("cannot assign to an {what} of type {}", self.quote(ty)),
             ));
         }
         if types.contains_qualified(ty, Qualifiers::CONST) {
-            return Err(self.error(
-                pos,
-                format_args!("cannot assign to a read-only object of type '{}'", self.spell(ty)),
-            ));
+            let reported = self.error(
+                place,
+                format_args!("cannot assign to a read-only object of type {}", self.quote(ty)),
+            );
+            match self.kind(target) {
+                ExprKind::Local(id) => {
+                    self.session.note(self.unit.locals[id].pos, "it is declared here")
+                }
+                ExprKind::Global(id) => {
+                    self.session.note(self.unit.globals[id].pos, "it is declared here")
+                }
+                _ => {}
+            }
+            return Err(reported);
         }
         if let ExprKind::Local(local) = self.kind(target) {
             self.unit.locals[local].assigned = true;
+            self.note_assignment(local);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use rustc_apfloat::{Float, Round};
 use super::Checker;
 use super::scope::{Entity, Namespace};
 use crate::ast::{ExprId, ExprKind, GlobalId, LocalId, StringLiteral};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::literal::{self, Encoding, Integer, Number};
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -22,8 +22,16 @@ impl Checker<'_> {
 
     pub fn identifier(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
         match self.lookup(name) {
-            Some(Entity::Local(local)) => Ok(self.local(local, pos)),
+            Some(Entity::Local(local)) => {
+                let mention = self.local(local, pos);
+                self.note_mention(local, mention);
+                Ok(mention)
+            }
             Some(Entity::Global(global)) => {
+                if let Some(reason) = self.unit.globals[global].attributes.deprecated {
+                    self.lint_deprecated(name, pos, reason, self.unit.globals[global].pos);
+                }
+                self.check_use_of_static(global, pos);
                 let object = self.global(global, pos);
                 Ok(self.named_constant(object))
             }
@@ -37,11 +45,7 @@ impl Checker<'_> {
             )),
             None => match self.library_builtin(name, pos) {
                 Some(function) => Ok(self.global(function, pos)),
-                None => Err(self.unknown_name(
-                    name,
-                    pos,
-                    format_args!("'{}' is undeclared", self.session.text(name)),
-                )),
+                None => Err(self.unknown_name(name, pos, false)),
             },
         }
     }
@@ -51,6 +55,7 @@ impl Checker<'_> {
     }
 
     pub fn global(&mut self, global: GlobalId, pos: Pos) -> ExprId {
+        self.usage.globals.insert(global);
         self.add(ExprKind::Global(global), self.unit.globals[global].ty, pos)
     }
 
@@ -146,8 +151,12 @@ impl Checker<'_> {
     pub fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
         let operand = self.named_objects.get(&operand).copied().unwrap_or(operand);
         if !self.is_lvalue(operand) {
-            return Err(self.error(pos, "cannot take the address of a value that is not an lvalue"));
+            return Err(self.error(
+                self.extent(operand),
+                "cannot take the address of a value that is not an lvalue",
+            ));
         }
+        self.note_address(operand);
         match self.kind(operand) {
             ExprKind::Member(..) if self.bit_field_width(operand).is_some() => {
                 Err(self.error(pos, "cannot take the address of a bit-field"))
@@ -156,10 +165,9 @@ impl Checker<'_> {
                 Err(self
                     .error(pos, "cannot take the address of a scalar in reversed storage order"))
             }
-            ExprKind::Local(local) if self.unit.locals[local].is_register => {
-                Err(self.error(pos, "cannot take the address of a register variable"))
-            }
-            _ => Ok(self.address(operand, self.ty(operand), pos)),
+            _ => self
+                .check_addressable(operand)
+                .map(|()| self.address(operand, self.ty(operand), pos)),
         }
     }
 
@@ -213,10 +221,22 @@ impl Checker<'_> {
             }
             (Some(pointee), _) => Ok(self.add(ExprKind::Deref(pointer), pointee, pos)),
             (None, _) => Err(self.error(
-                pos,
-                format_args!("cannot dereference a value of type '{}'", self.spell(ty)),
+                self.around(pos, pointer, pointer),
+                format_args!("cannot dereference a value of type {}", self.quote(ty)),
             )),
         }
+    }
+
+    /// The left side of `->`.
+    pub fn arrow(&mut self, pointer: ExprId, pos: Pos) -> Result<ExprId> {
+        let ty = self.ty(pointer);
+        if self.types().is_pointer(ty) || self.types().is_array(ty) {
+            return self.deref(pointer, pos);
+        }
+        let hint = if self.types().as_record(ty).is_some() { "; did you mean '.'?" } else { "" };
+        let message =
+            format_args!("the left side of '->' is {}, not a pointer{hint}", self.quote(ty));
+        Err(self.error(self.around(pos, pointer, pointer), message))
     }
 
     fn is_plain_name(&self, expr: ExprId) -> bool {
@@ -232,20 +252,26 @@ impl Checker<'_> {
             TypeKind::Array(element, _) | TypeKind::Pointer(element) => element,
             TypeKind::Vector(element, _) => self.unit.types.qualify(element, ty.qualifiers),
             _ => {
-                return Err(
-                    self.error(pos, "the subscripted value is not an array, a pointer or a vector")
-                );
+                return Err(self.error(
+                    self.around(pos, base, base),
+                    format_args!(
+                        "the subscripted value is not an array or a pointer, but {}",
+                        self.quote(ty)
+                    ),
+                ));
             }
         };
         if !self.types().is_integer(self.ty(index)) {
-            return Err(self.error(self.pos(index), "the array subscript is not an integer"));
+            return Err(self.error(self.extent(index), "the array subscript is not an integer"));
         }
         let kind = if self.types().is_pointer(ty) {
             ExprKind::Deref(self.pointer_step(base, index, false, pos)?)
         } else {
             ExprKind::Element(base, self.scale(index, element, pos)?)
         };
-        Ok(self.add(kind, element, pos))
+        let element = self.add(kind, element, pos);
+        self.note_subscript(element, base, index);
+        Ok(element)
     }
 
     pub fn member(&mut self, mut record: ExprId, name: Token) -> Result<ExprId> {
@@ -263,17 +289,20 @@ impl Checker<'_> {
         let types = self.types();
         let find = |record: RecordId| types.find_member(record, name.symbol);
         types.as_record(ty).and_then(find).ok_or_else(|| {
-            let (spelled, member) = (self.spell(ty.unqualified()), self.session.text(name.symbol));
+            let (spelled, member) = (self.quote(ty.unqualified()), self.session.text(name.symbol));
             let message = match types.kind(ty) {
-                TypeKind::Record(_) if types.is_complete(ty) => {
-                    format!("'{spelled}' has no member named '{member}'")
+                TypeKind::Record(id) if types.is_complete(ty) => {
+                    format!(
+                        "{spelled} has no member named '{member}'{}",
+                        self.suggest_member(id, name.symbol)
+                    )
                 }
-                TypeKind::Record(_) => format!("invalid use of incomplete type '{spelled}'"),
+                TypeKind::Record(_) => format!("invalid use of incomplete type {spelled}"),
                 TypeKind::Pointer(pointee) if types.as_record(pointee).is_some() => {
-                    format!("'{spelled}' is a pointer; did you mean '->{member}'?")
+                    format!("{spelled} is a pointer; did you mean '->{member}'?")
                 }
                 _ => format!(
-                    "request for member '{member}' in '{spelled}', which is not a struct or union"
+                    "request for member '{member}' in {spelled}, which is not a struct or union"
                 ),
             };
             self.error(name.pos, message)
@@ -304,6 +333,10 @@ impl Checker<'_> {
                 self.error(pos, format_args!("{what} on the incomplete type '{}'", self.spell(ty)))
             );
         }
+        if !types.is_complete(ty) {
+            let message = format_args!("{what} on '{}' is an extension of GNU C", self.spell(ty));
+            self.session.warn(Warning::PointerArith, pos, message);
+        }
         if let Some(holder) = types.size_holder(ty) {
             let size = self.local(holder, pos);
             return Ok(self.retype(size, result));
@@ -328,6 +361,7 @@ impl Checker<'_> {
         {
             return Err(self.error(pos, "sizeof applied to a bit-field"));
         }
+        self.lint_size_of(operand);
         let size = self.size_of_type(self.ty(operand), pos)?;
         Ok(if self.types().has_variable_size(self.ty(operand)) {
             let address = self.address(operand, Type::VOID, pos);

@@ -1,7 +1,5 @@
 //! Going on after an error: back to a known state, and quiet about the error's consequences.
 
-use std::fmt::Display;
-
 use super::Checker;
 use crate::ast::LocalId;
 use crate::diagnostics::Reported;
@@ -48,7 +46,14 @@ impl Checker<'_> {
     }
 
     /// Reports a name that is not declared, unless it has been reported or is in doubt.
-    pub fn unknown_name(&mut self, name: Symbol, pos: Pos, message: impl Display) -> Reported {
-        if self.doubtful.replace(name, true) { Reported } else { self.error(pos, message) }
+    pub fn unknown_name(&mut self, name: Symbol, pos: Pos, is_type: bool) -> Reported {
+        if self.doubtful.replace(name, true) {
+            return Reported;
+        }
+        let (text, hint) = (self.session.text(name), self.suggest_name(name, is_type));
+        match is_type {
+            true => self.error(pos, format_args!("unknown type name '{text}'{hint}")),
+            false => self.error(pos, format_args!("'{text}' is undeclared{hint}")),
+        }
     }
 }

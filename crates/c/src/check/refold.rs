@@ -20,7 +20,7 @@ impl Checker<'_> {
     pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Result<i128> {
         let folded = self.refold(expr);
         self.integer_value(folded).ok_or_else(|| {
-            self.error(self.pos(expr), format_args!("{what} is not an integer constant"))
+            self.error(self.extent(expr), format_args!("{what} is not an integer constant"))
         })
     }
 

@@ -73,6 +73,11 @@ impl Scopes {
         self.starts.is_empty()
     }
 
+    /// Outermost first, hidden ones included.
+    pub fn all(&self) -> &[Binding] {
+        &self.bindings
+    }
+
     /// The bindings of the innermost scope.
     pub fn current(&self) -> &[Binding] {
         &self.bindings[self.start()..]

@@ -10,6 +10,7 @@ use crate::ast::{
 };
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
+use crate::options::Standard;
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -163,18 +164,26 @@ impl Checker<'_> {
             Some(value) if result.is(Type::VOID) => {
                 if !self.ty(value).is(Type::VOID) {
                     self.session.warn(
-                        Warning::ReturnType,
+                        Warning::ReturnMismatch,
                         pos,
                         "'return' with a value, in a function that returns void",
+                    );
+                } else {
+                    self.session.extension(
+                        pos,
+                        "'return' with an expression, in a function that returns void",
                     );
                 }
                 self.expression_statement(value, pos);
                 None
             }
             Some(value) => Some(self.assignable(value, result, Purpose::Return)?),
-            None if !result.is(Type::VOID) => {
+            None if !result.is(Type::VOID)
+                && (self.session.options.standard >= Standard::C99
+                    || self.session.wants(Warning::ReturnType)) =>
+            {
                 self.session.warn(
-                    Warning::ReturnType,
+                    Warning::ReturnMismatch,
                     pos,
                     "'return' with no value, in a function that returns one",
                 );
@@ -182,6 +191,7 @@ impl Checker<'_> {
             }
             None => None,
         };
+        value.into_iter().for_each(|value| self.lint_returned(value));
         self.emit(StmtKind::Return(value), pos);
         Ok(())
     }
@@ -189,10 +199,17 @@ impl Checker<'_> {
     pub fn open_switch(&mut self, value: ExprId, pos: Pos) -> Result<SwitchId> {
         let value = self.value(value)?;
         if !self.types().is_integer(self.ty(value)) {
-            return Err(self.error(self.pos(value), "the switch's value is not an integer"));
+            return Err(self.error(self.extent(value), "the switch's value is not an integer"));
         }
+        let written_type = self.ty(value);
         let value = self.convert(value, self.promoted_type(value).bare());
-        let id = self.unit.switches.push(Switch { value, cases: Vec::new(), default: None });
+        self.usage.is_straight = false;
+        let id = self.unit.switches.push(Switch {
+            value,
+            written_type,
+            cases: Vec::new(),
+            default: None,
+        });
         let first_local = self.unit.locals.next_key();
         let state = self.state(pos)?;
         state.open_switches.push(OpenSwitch {
@@ -206,6 +223,7 @@ impl Checker<'_> {
 
     pub fn close_switch(&mut self, switch: SwitchId, body: StmtId, pos: Pos) -> Result<()> {
         self.state(pos)?.open_switches.pop();
+        self.lint_switch(&self.unit.switches[switch], pos);
         self.emit(StmtKind::Switch(switch, body), pos);
         Ok(())
     }
@@ -219,6 +237,9 @@ impl Checker<'_> {
         };
         let label = self.new_label(Symbol::EMPTY, pos)?;
         self.place_label(label, Some(first_local), pos)?;
+        if std::mem::take(&mut self.usage.is_announcing) {
+            self.usage.announced.insert(label);
+        }
         self.check_entry(guard, label, pos)?;
         let Some((low, high)) = range else {
             if let Some(earlier) = self.unit.switches[id].default.replace(label) {
@@ -288,13 +309,17 @@ impl Checker<'_> {
         Ok(label)
     }
 
-    pub fn define_label(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+    pub fn define_label(&mut self, name: Symbol, pos: Pos, is_excused: bool) -> Result<()> {
         let label = self.named_label(name, pos)?;
         if self.unit.labels[label].defined {
             let reported =
                 self.error(pos, format_args!("duplicate label '{}'", self.session.text(name)));
             self.session.note(self.unit.labels[label].pos, "the earlier definition is here");
             return Err(reported);
+        }
+        self.usage.course.named_labels += 1;
+        if is_excused {
+            self.usage.labels.insert(label);
         }
         self.place_label(label, None, pos)
     }
@@ -321,6 +346,7 @@ impl Checker<'_> {
     /// The label that a jump from here names.
     pub(super) fn jump_target(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
         let label = self.named_label(name, pos)?;
+        self.usage.labels.insert(label);
         let state = self.state(pos)?;
         state.gotos.push(Goto { label, pos, from: Some(state.guard) });
         Ok(label)
@@ -334,12 +360,14 @@ impl Checker<'_> {
 
     pub fn label_address(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
         let label = self.named_label(name, pos)?;
+        self.usage.labels.insert(label);
         if self.unit.labels[label].number.is_none() {
             let state = self.state(pos)?;
             state.gotos.push(Goto { label, pos, from: None });
             state.address_labels.push(label);
             self.unit.labels[label].number = Some(state.address_labels.len() as u32 - 1);
         }
+        self.session.extension(pos, "taking the address of a label");
         Ok(self.add(ExprKind::LabelAddress(label), Type::VOID_POINTER, pos))
     }
 

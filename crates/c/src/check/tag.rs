@@ -1,6 +1,7 @@
 //! Structs, unions and enums: their tags, members and enumerators.
 
 use super::Checker;
+use super::constraints::Role;
 use super::declare::Declaration;
 use super::scope::{Entity, Namespace};
 use crate::ast::ExprId;
@@ -8,8 +9,9 @@ use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::Result;
 use crate::limits;
 use crate::names::Symbol;
+use crate::options::Standard;
 use crate::source::Pos;
-use crate::types::{Length, Member, Qualifiers, RecordLayout, Type, TypeKind};
+use crate::types::{Member, Qualifiers, RecordLayout, Type, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TagKind {
@@ -53,6 +55,8 @@ impl Checker<'_> {
         }
         let types = &mut self.unit.types;
         let ty = if kind == TagKind::Enum {
+            (!declares)
+                .then(|| self.session.extension(pos, "naming an enum before its definition"));
             types.declare_enum(name)
         } else {
             types.declare_record(name, kind == TagKind::Union)
@@ -63,19 +67,16 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    pub fn require_undefined(&self, ty: Type, pos: Pos) -> Result<()> {
-        if self.types().is_complete(ty) {
-            return Err(self.error(pos, format_args!("redefinition of '{}'", self.spell(ty))));
-        }
-        Ok(())
-    }
-
     pub fn member_declaration(
         &mut self,
         declaration: &Declaration,
         width: Option<ExprId>,
     ) -> Result<Member> {
         let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
+        self.check_specifiers(
+            declaration,
+            if width.is_some() { Role::BitField } else { Role::Member },
+        )?;
         let types = self.types();
         if types.is_variably_modified(ty) && self.is_file_scope() {
             return Err(self.declaration_error(
@@ -86,7 +87,11 @@ impl Checker<'_> {
         if !types.is_complete(ty) && !types.is_array(ty) {
             return Err(self.declaration_error(
                 declaration,
-                &format!("cannot be a member of type '{}'", self.spell(ty)),
+                &format!(
+                    "cannot be a member of the {} type {}",
+                    if types.is_function(ty) { "function" } else { "incomplete" },
+                    self.quote(ty)
+                ),
             ));
         }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
@@ -132,13 +137,7 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Result<()> {
         self.require_undefined(ty, pos)?;
-        let types = self.types();
-        let is_flexible =
-            |member: &&Member| matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown));
-        if let Some(member) = members.iter().rev().skip(1).find(is_flexible) {
-            return Err(self
-                .error(member.pos, "a flexible array member must be the last member of a struct"));
-        }
+        self.check_members(ty, members, pos)?;
         let layout = RecordLayout {
             packed: attributes.has(Marks::PACKED),
             align: attributes.align,
@@ -216,6 +215,15 @@ impl Checker<'_> {
                 .error(pos, format_args!("the enumerator's value {value} does not fit its type")));
         };
         let is_wide = list.fixed.is_none() && ty != Type::INT;
+        if is_wide
+            && written.is_none()
+            && self.holds(Type::INT, value - 1)
+            && self.session.options.standard < Standard::C23
+        {
+            return Err(self.error(pos, "the enumerator's value overflows 'int'"));
+        }
+        (is_wide && self.session.options.standard < Standard::C23)
+            .then(|| self.session.extension(pos, "an enumerator beyond the range of 'int'"));
         if let Some(written) = written.filter(|_| is_wide) {
             ty = self.promoted_type(written);
         }

@@ -14,7 +14,7 @@ impl Checker<'_> {
     fn vector_shape(&self, vector: ExprId) -> Result<(Type, u32)> {
         match self.types().kind(self.ty(vector)) {
             TypeKind::Vector(element, count) => Ok((element, count)),
-            _ => Err(self.error(self.pos(vector), "the argument is not a vector")),
+            _ => Err(self.error(self.extent(vector), "the argument is not a vector")),
         }
     }
 

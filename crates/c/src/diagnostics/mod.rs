@@ -1,20 +1,18 @@
-//! Errors, warnings and notes: which are on, and how they are drawn.
+//! Errors, warnings and notes. They are collected as they come, and drawn at the end.
+
+mod json;
+mod render;
+mod warnings;
 
 use std::fmt::Display;
-use std::io::Write;
-use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use warnings::Switches;
+pub use warnings::{Warning, warning_names};
 
 use crate::limits;
 use crate::options::Options;
-use crate::preprocess::token_length;
 use crate::session::Session;
 use crate::source::Pos;
-
-/// More of a line than the renderer shows on either side of a mark. Generated code may have very
-/// many warnings on one very long line.
-const CONTEXT_BYTES: usize = 400;
 
 /// Proof that an error has been reported; what failed is abandoned.
 #[derive(Clone, Copy, Debug)]
@@ -22,38 +20,29 @@ pub struct Reported;
 
 pub type Result<T> = std::result::Result<T, Reported>;
 
-/// A class of warnings. Each is on unless switched off.
+/// The first and the last token of a piece of source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Warning {
-    /// gcc gives these no name; only `-w` silences them.
-    Unnamed,
-    Attributes,
-    Cpp,
-    DiscardedQualifiers,
-    ImplicitFunctionDeclaration,
-    ImplicitInt,
-    IncompatiblePointerTypes,
-    IntConversion,
-    Multichar,
-    Pragmas,
-    ReturnType,
+pub struct Extent {
+    pub first: Pos,
+    pub last: Pos,
 }
 
-impl Warning {
-    fn name(self) -> &'static str {
-        match self {
-            Warning::Unnamed => "",
-            Warning::Attributes => "attributes",
-            Warning::Cpp => "cpp",
-            Warning::DiscardedQualifiers => "discarded-qualifiers",
-            Warning::ImplicitFunctionDeclaration => "implicit-function-declaration",
-            Warning::ImplicitInt => "implicit-int",
-            Warning::IncompatiblePointerTypes => "incompatible-pointer-types",
-            Warning::IntConversion => "int-conversion",
-            Warning::Multichar => "multichar",
-            Warning::Pragmas => "pragmas",
-            Warning::ReturnType => "return-type",
-        }
+/// What a message points at, and the operands that it also underlines.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub subject: Extent,
+    pub operands: [Option<Extent>; 2],
+}
+
+impl From<Pos> for Extent {
+    fn from(pos: Pos) -> Extent {
+        Extent { first: pos, last: pos }
+    }
+}
+
+impl<T: Into<Extent>> From<T> for Place {
+    fn from(subject: T) -> Place {
+        Place { subject: subject.into(), operands: [None; 2] }
     }
 }
 
@@ -67,91 +56,116 @@ enum Severity {
 struct Diagnostic {
     severity: Severity,
     /// `None` for a fault of the command line, such as a missing input.
-    range: Option<Range<Pos>>,
+    place: Option<Place>,
     message: String,
+    warning: Option<Warning>,
+    notes: Vec<Diagnostic>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, place: Option<Place>, message: impl Display) -> Diagnostic {
+        Diagnostic {
+            severity,
+            place,
+            message: message.to_string(),
+            warning: None,
+            notes: Vec::new(),
+        }
+    }
+
+    fn label(&self) -> &'static str {
+        match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+
+    /// The option that it is due to.
+    fn option(&self) -> Option<String> {
+        match (self.warning?.name(), self.severity) {
+            ("", Severity::Error) => Some("-Werror".into()),
+            ("", _) => None,
+            (name, Severity::Error) => Some(format!("-Werror={name}")),
+            (name, _) => Some(format!("-W{name}")),
+        }
+    }
 }
 
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
     errors: usize,
+    /// Whether there has been an error that is not just a warning under `-Werror`.
+    is_invalid: bool,
     /// After a fatal error, anything further would only be its echo.
     stopped: bool,
     /// Whether the latest error or warning was dropped, and so its notes must be.
     dropped: bool,
-    /// The command line's switches, then those of `#pragma GCC diagnostic`.
-    switches: Vec<String>,
-    saved_switch_counts: Vec<usize>,
+    switches: Switches,
+    saved: Vec<Switches>,
+    /// Each `#pragma GCC diagnostic`, with the switches from before it.
+    history: Vec<(Pos, Switches)>,
+    /// Whether `__extension__` has come in this declaration at file scope.
+    pub in_extension: bool,
 }
 
 impl Diagnostics {
     pub fn new(options: &Options) -> Self {
+        let mut switches = Switches::new(options.warnings_are_errors);
+        options.warning_switches.iter().for_each(|switch| switches.apply(switch));
         Diagnostics {
             list: Vec::new(),
             errors: 0,
+            is_invalid: false,
             stopped: false,
             dropped: false,
-            switches: options.warning_switches.clone(),
-            saved_switch_counts: Vec::new(),
+            switches,
+            saved: Vec::new(),
+            history: Vec::new(),
+            in_extension: false,
         }
     }
 
-    /// Adds a switch in the form of [`Options::warning_switches`].
-    pub fn add_switch(&mut self, switch: String) {
-        self.switches.push(switch);
-    }
-
-    pub fn save_switches(&mut self) {
-        self.saved_switch_counts.push(self.switches.len());
-    }
-
-    pub fn restore_switches(&mut self) {
-        if let Some(count) = self.saved_switch_counts.pop() {
-            self.switches.truncate(count);
-        }
-    }
-
-    fn severity_of(&self, warning: Warning, options: &Options) -> Option<Severity> {
-        let (mut enabled, mut is_error) = (true, options.warnings_are_errors);
-        for switch in &self.switches {
-            match switch.strip_suffix(warning.name()) {
-                Some("") => enabled = true,
-                Some("no-") => enabled = false,
-                Some("error=") => (enabled, is_error) = (true, true),
-                Some("no-error=") => is_error = false,
-                _ => {}
-            }
-        }
-        (enabled && options.warnings).then_some(if is_error {
-            Severity::Error
-        } else {
-            Severity::Warning
-        })
-    }
-
-    fn push(&mut self, severity: Severity, range: Option<Range<Pos>>, message: String) {
-        self.dropped = self.stopped;
-        if !self.stopped {
-            self.list.push(Diagnostic { severity, range, message });
-            self.errors += usize::from(severity == Severity::Error);
-            self.stopped = self.errors >= limits::ERRORS;
-        }
+    /// Obeys `#pragma GCC diagnostic`.
+    pub fn pragma(&mut self, pos: Pos, action: &[u8], option: &str) {
+        self.history.push((pos, self.switches));
+        let name = option.strip_prefix("-W").unwrap_or_default();
+        let prefixes: &[&str] = match action {
+            b"push" => return self.saved.push(self.switches),
+            b"pop" => return self.switches = self.saved.pop().unwrap_or(self.history[0].1),
+            b"ignored" => &["no-"],
+            b"warning" => &["", "no-error="],
+            b"error" => &["error="],
+            _ => &[],
+        };
+        prefixes.iter().for_each(|prefix| self.switches.apply(&format!("{prefix}{name}")));
     }
 }
 
 impl Session<'_> {
     #[cold]
-    pub fn error(&self, pos: Pos, message: impl Display) -> Reported {
-        self.report(Severity::Error, pos, message.to_string());
+    pub fn error(&self, place: impl Into<Place>, message: impl Display) -> Reported {
+        self.report(Diagnostic::new(Severity::Error, Some(place.into()), message));
         Reported
+    }
+
+    /// A second syntax error on a line is most often a consequence of the first error there.
+    #[cold]
+    pub fn error_unless_echo(&self, pos: Pos, message: impl Display) -> Reported {
+        let is_echo = self.diagnostics.borrow().list.last().is_some_and(|latest| {
+            let between = |it: Place| self.sources.borrow().text_between(it.subject.first, pos);
+            let is_error = latest.severity == Severity::Error && latest.warning.is_none();
+            is_error && latest.place.and_then(between).is_some_and(|text| !text.contains(&b'\n'))
+        });
+        self.diagnostics.borrow_mut().dropped = true;
+        if is_echo { Reported } else { self.error(pos, message) }
     }
 
     /// An error after which the translation ends.
     #[cold]
     pub fn fatal(&self, pos: Option<Pos>, message: impl Display) -> Reported {
-        let range = pos.map(|pos| self.token_range(pos));
-        let mut diagnostics = self.diagnostics.borrow_mut();
-        diagnostics.push(Severity::Error, range, message.to_string());
-        diagnostics.stopped = true;
+        self.report(Diagnostic::new(Severity::Error, pos.map(Place::from), message));
+        self.diagnostics.borrow_mut().stopped = true;
         Reported
     }
 
@@ -163,113 +177,142 @@ impl Session<'_> {
         )
     }
 
-    #[cold]
-    pub fn warn(&self, warning: Warning, pos: Pos, message: impl Display) {
-        let severity = self.diagnostics.borrow().severity_of(warning, self.options);
-        let Some(severity) =
-            severity.filter(|_| warning == Warning::Cpp || !self.locate(pos).system)
-        else {
-            self.diagnostics.borrow_mut().dropped = true;
-            return;
-        };
-        let message = match (warning.name(), severity) {
-            ("", Severity::Error) => format!("{message} [-Werror]"),
-            ("", _) => message.to_string(),
-            (name, Severity::Error) => format!("{message} [-Werror={name}]"),
-            (name, _) => format!("{message} [-W{name}]"),
-        };
-        self.report(severity, pos, message);
+    /// Whether it is worth looking for a reason to give this warning.
+    #[inline]
+    pub fn wants(&self, warning: Warning) -> bool {
+        self.options.warnings && self.diagnostics.borrow().switches.is_on(warning)
     }
 
-    /// Adds to the latest error or warning.
     #[cold]
-    pub fn note(&self, pos: Pos, message: impl Display) {
-        if !self.diagnostics.borrow().dropped {
-            self.inform(pos, message);
+    pub fn warn(&self, warning: Warning, place: impl Into<Place>, message: impl Display) {
+        let switches = self.diagnostics.borrow().switches;
+        self.warn_under(&switches, warning, place.into(), &message);
+    }
+
+    /// For what is found out long after it was read: the pragmas count as they were there.
+    #[cold]
+    pub fn warn_in_hindsight(
+        &self,
+        warning: Warning,
+        place: impl Into<Place>,
+        message: impl Display,
+    ) {
+        let place = place.into();
+        let switches = {
+            let (sources, diagnostics) = (self.sources.borrow(), self.diagnostics.borrow());
+            let is_earlier =
+                |&(pos, _): &(Pos, _)| sources.order(pos) < sources.order(place.subject.first);
+            let later = diagnostics.history.get(diagnostics.history.partition_point(is_earlier));
+            later.map_or(diagnostics.switches, |&(_, before)| before)
+        };
+        self.warn_under(&switches, warning, place, &message);
+    }
+
+    /// Reports a use of what GNU C allows and the standard does not.
+    #[inline]
+    pub fn extension(&self, place: impl Into<Place>, what: &str) {
+        if self.wants(Warning::Pedantic) {
+            self.warn(Warning::Pedantic, place, format_args!("ISO C forbids {what}"));
+        }
+    }
+
+    fn warn_under(
+        &self,
+        switches: &Switches,
+        warning: Warning,
+        place: Place,
+        message: &dyn Display,
+    ) {
+        let is_excused = || {
+            let (sources, pos) = (self.sources.borrow(), place.subject.first);
+            let spelled = if warning.concerns_use() { pos } else { sources.spelling(pos) };
+            let is_system = sources.locate(pos).system || sources.locate(spelled).system;
+            is_system && warning != Warning::Cpp && !switches.is_on(Warning::SystemHeaders)
+                || warning == Warning::Pedantic && self.diagnostics.borrow().in_extension
+        };
+        match switches.severity(warning).filter(|_| self.options.warnings && !is_excused()) {
+            Some(severity) => self.report(Diagnostic {
+                warning: Some(warning),
+                ..Diagnostic::new(severity, Some(place), message)
+            }),
+            None => self.diagnostics.borrow_mut().dropped = true,
+        }
+    }
+
+    /// Adds to the latest error or warning. What the compiler itself declares has no place to show.
+    #[cold]
+    pub fn note(&self, place: impl Into<Place>, message: impl Display) {
+        let (place, diagnostics) = (place.into(), &mut *self.diagnostics.borrow_mut());
+        let is_shown = !diagnostics.dropped && place.subject.first != Pos::default();
+        if let Some(latest) = diagnostics.list.last_mut().filter(|_| is_shown) {
+            latest.notes.push(Diagnostic::new(Severity::Note, Some(place), message));
         }
     }
 
     /// A note that stands alone.
     pub fn inform(&self, pos: Pos, message: impl Display) {
-        self.report(Severity::Note, pos, message.to_string());
+        self.report(Diagnostic::new(Severity::Note, Some(pos.into()), message));
     }
 
     pub fn has_errors(&self) -> bool {
         self.diagnostics.borrow().errors > 0
     }
 
+    /// Whether some of the program has been skipped, so that what seems unused may not be.
+    pub fn is_invalid(&self) -> bool {
+        self.diagnostics.borrow().is_invalid
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.diagnostics.borrow().stopped
     }
 
-    fn report(&self, severity: Severity, pos: Pos, message: String) {
-        let range = self.token_range(pos);
-        self.diagnostics.borrow_mut().push(severity, Some(range), message);
+    fn report(&self, mut diagnostic: Diagnostic) {
+        diagnostic.notes = self.expansion_notes(diagnostic.place);
+        let diagnostics = &mut *self.diagnostics.borrow_mut();
+        diagnostics.dropped = diagnostics.stopped;
+        if diagnostics.stopped {
+            return;
+        }
+        if diagnostic.severity == Severity::Error {
+            diagnostics.errors += 1;
+            diagnostics.is_invalid |= diagnostic.warning.is_none();
+            diagnostics.stopped = diagnostics.errors == self.options.max_errors;
+        }
+        diagnostics.list.push(diagnostic);
     }
 
-    fn token_range(&self, pos: Pos) -> Range<Pos> {
-        let rest = self.sources.borrow().rest(pos);
-        pos..Pos(pos.0 + token_length(rest, self.options) as u32)
+    /// The user's macros that a place comes from, outermost first.
+    fn expansion_notes(&self, place: Option<Place>) -> Vec<Diagnostic> {
+        /// Of a longer chain, this many at each end are shown.
+        const SHOWN: usize = 3;
+        let sources = self.sources.borrow();
+        let chain = place.into_iter().flat_map(|place| sources.expansions(place.subject.first));
+        let mut chain: Vec<_> = chain.filter(|&(_, pos)| !sources.locate(pos).system).collect();
+        if chain.len() > 2 * SHOWN {
+            chain.drain(SHOWN..chain.len() - SHOWN);
+        }
+        let note = |(name, pos): (_, Pos)| {
+            Diagnostic::new(
+                Severity::Note,
+                Some(pos.into()),
+                format_args!("expanded from macro '{}'", self.text(name)),
+            )
+        };
+        chain.into_iter().rev().map(note).collect()
     }
 
     /// Everything reported, as it goes to standard error.
     pub fn render_diagnostics(&self) -> Vec<u8> {
-        let mut out = Vec::new();
-        for diagnostic in &self.diagnostics.borrow().list {
-            self.render(diagnostic, &mut out).expect("writing to memory cannot fail");
+        let diagnostics = self.diagnostics.borrow();
+        if self.options.json_messages {
+            return json::render(self, &diagnostics.list);
+        }
+        let mut out = render::render(self, &diagnostics.list);
+        if diagnostics.stopped && diagnostics.errors == self.options.max_errors {
+            let limit = diagnostics.errors;
+            out.extend(format!("compilation terminated due to -fmax-errors={limit}.\n").bytes());
         }
         out
     }
-
-    fn render(&self, diagnostic: &Diagnostic, out: &mut Vec<u8>) -> std::io::Result<()> {
-        let (label, level, color) = match diagnostic.severity {
-            Severity::Error => ("error", Level::ERROR, "\x1b[1;31m"),
-            Severity::Warning => ("warning", Level::WARNING, "\x1b[1;33m"),
-            Severity::Note => ("note", Level::NOTE, "\x1b[1;32m"),
-        };
-        let (color, reset) = if self.options.color { (color, "\x1b[0m") } else { ("", "") };
-        let Some(range) = &diagnostic.range else {
-            return writeln!(out, "{color}error:{reset} {}", diagnostic.message);
-        };
-        if diagnostic.severity != Severity::Note {
-            self.render_include_chain(range.start, out)?;
-        }
-        let location = self.locate(range.start);
-        out.extend_from_slice(self.bytes(location.file));
-        writeln!(
-            out,
-            ":{}:{}: {color}{label}:{reset} {}",
-            location.line, location.column, diagnostic.message
-        )?;
-
-        let line = self.sources.borrow().line_text(range.start);
-        let start = (location.column as usize - 1).min(line.len());
-        let end = (start + (range.end.0 - range.start.0) as usize).min(line.len());
-        let (from, to) = (start.saturating_sub(CONTEXT_BYTES), line.len().min(end + CONTEXT_BYTES));
-        let [before, marked, after] =
-            [&line[from..start], &line[start..end], &line[end..to]].map(String::from_utf8_lossy);
-        let snippet = Snippet::source(format!("{before}{marked}{after}"))
-            .line_start(location.line as usize)
-            .annotation(AnnotationKind::Primary.span(before.len()..before.len() + marked.len()));
-        let renderer = if self.options.color { Renderer::styled() } else { Renderer::plain() };
-        writeln!(out, "{}", renderer.render(&[Group::with_level(level).element(snippet)]))
-    }
-
-    fn render_include_chain(&self, pos: Pos, out: &mut Vec<u8>) -> std::io::Result<()> {
-        let sources = self.sources.borrow();
-        for include in
-            std::iter::successors(sources.included_at(pos), |&pos| sources.included_at(pos))
-        {
-            let location = sources.locate(include);
-            out.extend_from_slice(b"In file included from ");
-            out.extend_from_slice(self.bytes(location.file));
-            writeln!(out, ":{}:", location.line)?;
-        }
-        Ok(())
-    }
-}
-
-/// What may follow `-W` for gcc 12. A name that takes a value ends in `=`.
-pub fn warning_names() -> impl Iterator<Item = &'static str> {
-    include_str!("gcc_warnings.txt").split_ascii_whitespace()
 }

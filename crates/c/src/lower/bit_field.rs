@@ -85,7 +85,7 @@ impl FunctionLowering<'_, '_, '_> {
             let loaded = self.ins().load(piece.ty, address, access.part(piece.offset));
             let loaded = self.in_order_of(field, loaded);
             let loaded = self.ins().resize(working, loaded, false);
-            let holds_sign = signed && piece.value_shift + piece.width == field.width.into();
+            let holds_sign = signed && piece.value_shift + piece.width == u32::from(field.width);
             let bits = self.extract(loaded, piece.shift, piece.width, holds_sign);
             let bits = self.shift(Op::Shl, bits, piece.value_shift);
             whole = Some(whole.map_or(bits, |others| self.ins().binary(Op::Or, others, bits)));

@@ -60,7 +60,7 @@ impl ModuleLowering<'_, '_> {
         let unit = self.unit;
         let mut defined: Vec<_> =
             unit.globals.iter().filter(|(_, global)| self.has_definition(global)).collect();
-        defined.sort_by_key(|(_, global)| global.pos);
+        defined.sort_by_cached_key(|(_, global)| self.session.sources.borrow().root(global.pos));
         let is_named = |it: &Global| it.linkage != Linkage::None || it.link_name != it.name;
         for &(id, global) in defined.iter().filter(|(_, global)| is_named(global)) {
             let is_alias_too = !global.attributes.alias.is_empty()

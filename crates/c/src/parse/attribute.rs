@@ -4,10 +4,11 @@ use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use super::Parser;
 use crate::ast::ExprId;
-use crate::attributes::{self, Attribute, Attributes, Marks, plain_name};
+use crate::attributes::{self, Attribute, Attributes, Format, Marks, plain_name};
 use crate::check::Entity;
 use crate::diagnostics::{Result, Warning};
 use crate::limits;
+use crate::names::Symbol;
 use crate::token::{Kind, Token};
 use crate::types::LARGEST_BASIC_ALIGN;
 
@@ -159,6 +160,7 @@ impl Parser<'_, '_> {
             attribute,
             Attribute::Aligned
                 | Attribute::Constructor
+                | Attribute::Deprecated
                 | Attribute::Destructor
                 | Attribute::WeakReference
         );
@@ -170,8 +172,10 @@ impl Parser<'_, '_> {
             _ => Marks::empty(),
         };
         if is_optional && (!self.at(Kind::LeftParen) || self.peek().kind == Kind::RightParen) {
-            if attribute == Attribute::Aligned {
-                into.align = into.align.max(LARGEST_BASIC_ALIGN);
+            match attribute {
+                Attribute::Aligned => into.align = into.align.max(LARGEST_BASIC_ALIGN),
+                Attribute::Deprecated => into.deprecated = Some(Symbol::EMPTY),
+                _ => {}
             }
             return self.skip_attribute_arguments();
         }
@@ -227,6 +231,8 @@ impl Parser<'_, '_> {
                 into.versions =
                     session.intern_copy(&[session.bytes(into.versions), &version, b" "].concat());
             }
+            Attribute::Deprecated => into.deprecated = Some(self.string_symbol()?),
+            Attribute::Format => into.format = self.format_arguments()?,
             Attribute::Error => into.call_error = self.string_symbol()?,
             Attribute::Section => into.section = self.string_symbol()?,
             Attribute::Visibility => {
@@ -238,6 +244,22 @@ impl Parser<'_, '_> {
             _ => into.alias = self.string_symbol()?,
         }
         Ok(())
+    }
+
+    /// `None` for a kind of format that is not checked.
+    fn format_arguments(&mut self) -> Result<Option<Format>> {
+        let kind = plain_name(self.session.bytes(self.attribute_name()?.symbol));
+        let mut number = || {
+            self.expect(Kind::Comma)?;
+            self.constant_expression("the argument's number").map(|it| u8::try_from(it).ok())
+        };
+        let numbers = number()?.zip(number()?);
+        let scans = match kind.strip_prefix(b"gnu_").unwrap_or(kind) {
+            b"printf" => false,
+            b"scanf" => true,
+            _ => return Ok(None),
+        };
+        Ok(numbers.map(|(string, first)| Format { scans, string, first }))
     }
 
     /// The value of an alignment; zero asks for nothing.

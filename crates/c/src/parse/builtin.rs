@@ -39,7 +39,9 @@ impl Parser<'_, '_> {
             Builtin::ChooseExpr => self.parenthesized(|parser| {
                 let choice =
                     parser.then_comma(|parser| parser.constant_expression("the first argument"))?;
-                let (first, second) = (parser.then_comma(Self::assignment)?, parser.assignment()?);
+                let first = parser
+                    .conditionally(choice == 0, |parser| parser.then_comma(Self::assignment))?;
+                let second = parser.conditionally(choice != 0, Self::assignment)?;
                 Ok(if choice != 0 { first } else { second })
             })?,
             _ => {
@@ -77,17 +79,21 @@ impl Parser<'_, '_> {
 
     pub(super) fn generic_selection(&mut self) -> Result<ExprId> {
         let pos = self.advance().pos;
-        self.parenthesized(|parser| parser.generic_associations(pos))
+        self.conditionally(true, |parser| parser.parenthesized(|it| it.generic_associations(pos)))
     }
 
     fn generic_associations(&mut self, pos: Pos) -> Result<ExprId> {
         let session = self.session;
         let controlling = self.assignment().map(|expr| self.check.decay(expr))?;
         let ty = self.check.ty(controlling).unqualified();
-        let (mut chosen, mut default) = (None, None);
+        let (mut chosen, mut default, mut listed) = (None, None, Vec::new());
         while self.eat(Kind::Comma) {
             let at = self.token.pos;
             let candidate = if self.eat(Kind::Default) { None } else { Some(self.type_name()?) };
+            if let Some(candidate) = candidate {
+                self.check.check_association(candidate, &listed, at)?;
+                listed.push(candidate);
+            }
             self.expect(Kind::Colon)?;
             let value = self.assignment()?;
             let slot = match candidate {

@@ -5,13 +5,16 @@ use super::declarator::{Declarator, Naming};
 use super::specifiers::Specifiers;
 use crate::attributes::Attributes;
 use crate::check::{Declaration, Declared, Parameters, Storage};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::token::Kind;
 
 impl Parser<'_, '_> {
     pub(super) fn external_declaration(&mut self) -> Result<()> {
         match self.token.kind {
-            Kind::Semicolon | Kind::Extension => drop(self.advance()),
+            Kind::Semicolon => {
+                self.session.extension(self.advance().pos, "a ';' on its own outside a function")
+            }
+            Kind::Extension => drop(self.advance()),
             Kind::StaticAssert => self.static_assert()?,
             Kind::Asm => self.top_level_asm()?,
             Kind::Identifier | Kind::Star | Kind::LeftParen | Kind::LeftBracket => {
@@ -42,7 +45,16 @@ impl Parser<'_, '_> {
     pub(super) fn declaration(&mut self, attributes: Attributes) -> Result<()> {
         let lengths = self.check.lengths_mark();
         let common = self.specifiers(attributes)?;
-        if self.eat(Kind::Semicolon) {
+        if self.at(Kind::Semicolon) {
+            if !common.has_tag || common.storage != Storage::None {
+                let message = if common.has_tag {
+                    "the storage class applies to nothing"
+                } else {
+                    "the declaration does not declare anything"
+                };
+                self.session.warn(Warning::Constraint, common.pos, message);
+            }
+            self.advance();
             self.check.emit_lengths(lengths);
             return Ok(());
         }
@@ -53,6 +65,8 @@ impl Parser<'_, '_> {
         loop {
             let Declarator { declaration, parameters, .. } =
                 self.declarator(&specifiers, Naming::Required, constant_lengths)?;
+            let has_names =
+                parameters.as_ref().is_some_and(|it| !it.prototyped && !it.locals.is_empty());
             if let Some(parameters) =
                 parameters.filter(|parameters| is_first && self.starts_body(parameters))
             {
@@ -62,6 +76,13 @@ impl Parser<'_, '_> {
                         .error(declaration.pos, "nested functions are not supported"));
                 }
                 return self.function_definition(&declaration, &parameters);
+            }
+            if has_names {
+                self.session.warn(
+                    Warning::Constraint,
+                    declaration.pos,
+                    "the parameters have names but no types, which only a definition allows",
+                );
             }
             self.init_declarator(&specifiers, declaration, lengths)?;
             if !self.eat(Kind::Comma) {
@@ -133,6 +154,7 @@ impl Parser<'_, '_> {
         while self.starts_specifiers(self.token) {
             self.old_style_declaration()?;
         }
+        self.check.check_defined_parameters(parameters);
         self.check.begin_function(function, parameters)?;
         self.expect(Kind::LeftBrace)?;
         self.block_items()?;
@@ -144,7 +166,7 @@ impl Parser<'_, '_> {
     fn old_style_declaration(&mut self) -> Result<()> {
         let specifiers = self.specifiers(Attributes::default())?;
         while !self.at(Kind::Semicolon) {
-            let declarator = self.declarator(&specifiers, Naming::Required, false)?;
+            let declarator = self.declarator(&specifiers, Naming::OldStyle, false)?;
             self.check.old_style_parameter(&declarator.declaration, declarator.array_qualifiers)?;
             if !self.eat(Kind::Comma) {
                 break;

@@ -9,7 +9,7 @@ use super::Parser;
 use super::specifiers::{Specifiers, qualifier};
 use crate::attributes::Attributes;
 use crate::check::{Declaration, Parameters, Storage};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::options::Standard;
 use crate::source::Pos;
@@ -18,16 +18,31 @@ use crate::types::{Length, Qualifiers, Type};
 
 pub enum Derivation {
     Pointer(Qualifiers, Pos),
-    /// With the qualifiers in the brackets.
-    Array(Length, Qualifiers, Pos),
+    Array(Length, Brackets, Pos),
     Function(Parameters, Pos),
+}
+
+/// What only a parameter's brackets may hold.
+pub struct Brackets {
+    qualifiers: Qualifiers,
+    is_static: bool,
+    has_star: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
     Required,
-    Optional,
+    /// Of a parameter in an old-style definition.
+    OldStyle,
+    /// Of one in a prototype, where it is optional.
+    Parameter,
     Forbidden,
+}
+
+impl Naming {
+    fn is_required(self) -> bool {
+        matches!(self, Naming::Required | Naming::OldStyle)
+    }
 }
 
 pub struct Declarator {
@@ -36,6 +51,8 @@ pub struct Declarator {
     pub parameters: Option<Parameters>,
     /// If that step is an array: the qualifiers that a parameter's pointer gets.
     pub array_qualifiers: Qualifiers,
+    /// Where it has `[*]`.
+    unspecified_length: Option<Pos>,
 }
 
 impl Parser<'_, '_> {
@@ -51,8 +68,12 @@ impl Parser<'_, '_> {
         let (name, pos, asm_name) = (Symbol::EMPTY, self.token.pos, Symbol::EMPTY);
         let declaration =
             Declaration { name, pos, ty, storage, thread_local, inline, attributes, asm_name };
-        let mut declarator =
-            Declarator { declaration, parameters: None, array_qualifiers: Qualifiers::empty() };
+        let mut declarator = Declarator {
+            declaration,
+            parameters: None,
+            array_qualifiers: Qualifiers::empty(),
+            unspecified_length: None,
+        };
         let declaration = &mut declarator.declaration;
         let first = self.derivations.len();
         self.derivations_of(declaration, naming, constant_lengths)?;
@@ -76,8 +97,20 @@ impl Parser<'_, '_> {
                 Derivation::Pointer(qualifiers, pos) => {
                     self.check.pointer_type(ty, qualifiers, pos)?
                 }
-                Derivation::Array(length, qualifiers, pos) => {
-                    declarator.array_qualifiers = qualifiers;
+                Derivation::Array(length, brackets, pos) => {
+                    let is_adjusted = matches!(naming, Naming::Parameter | Naming::OldStyle)
+                        && self.derivations.len() == first;
+                    if !is_adjusted && (brackets.is_static || !brackets.qualifiers.is_empty()) {
+                        return Err(self.session.error(pos, "'static' and qualifiers in brackets are allowed only for a parameter's outermost array"));
+                    }
+                    if brackets.has_star && naming != Naming::Parameter {
+                        return Err(self
+                            .session
+                            .error(pos, "'[*]' is allowed only in a prototype"));
+                    }
+                    declarator.array_qualifiers = brackets.qualifiers;
+                    declarator.unspecified_length =
+                        declarator.unspecified_length.or(brackets.has_star.then_some(pos));
                     self.check.array_type(ty, length, pos)?
                 }
                 Derivation::Function(parameters, pos) => {
@@ -109,14 +142,14 @@ impl Parser<'_, '_> {
             let is_list = self.starts_specifiers(self.token)
                 || self.at(Kind::RightParen)
                 || self.at(Kind::Ellipsis);
-            if is_list && naming != Naming::Required {
+            if is_list && !naming.is_required() {
                 self.parameter_list(attributes, pos)?;
             } else {
                 declaration.attributes.merge(&attributes);
                 self.nested(|parser| parser.derivations_of(declaration, naming, constant_lengths))?;
                 self.expect(Kind::RightParen)?;
             }
-        } else if naming == Naming::Required {
+        } else if naming.is_required() {
             return Err(self.unexpected("an identifier or '('"));
         }
         loop {
@@ -152,12 +185,13 @@ impl Parser<'_, '_> {
 
     fn array_suffix(&mut self, constant_length: bool) -> Result<()> {
         let pos = self.advance().pos;
-        self.eat(Kind::Static);
+        let starts_static = self.eat(Kind::Static);
         let qualifiers = self.qualifiers(&mut Attributes::default())?;
-        self.eat(Kind::Static);
-        let length = if self.at(Kind::RightBracket) {
+        let is_static = starts_static || self.eat(Kind::Static);
+        let has_star = !is_static && self.at(Kind::Star) && self.peek().kind == Kind::RightBracket;
+        let length = if !is_static && self.at(Kind::RightBracket) {
             Length::Unknown
-        } else if self.at(Kind::Star) && self.peek().kind == Kind::RightBracket {
+        } else if has_star {
             self.advance();
             self.check.unspecified_length(pos)
         } else {
@@ -165,7 +199,11 @@ impl Parser<'_, '_> {
             self.check.array_length(written, constant_length)?
         };
         self.expect(Kind::RightBracket)?;
-        self.derivations.push(Derivation::Array(length, qualifiers, pos));
+        self.derivations.push(Derivation::Array(
+            length,
+            Brackets { qualifiers, is_static, has_star },
+            pos,
+        ));
         Ok(())
     }
 
@@ -211,6 +249,13 @@ impl Parser<'_, '_> {
         let mut forward = Vec::new();
         loop {
             if self.eat(Kind::Ellipsis) {
+                if parameters.locals.is_empty() && self.session.options.standard < Standard::C23 {
+                    self.session.warn(
+                        Warning::Constraint,
+                        self.previous.pos,
+                        "before C23, '...' needs a parameter before it",
+                    );
+                }
                 parameters.variadic = true;
                 return Ok(());
             }
@@ -218,8 +263,9 @@ impl Parser<'_, '_> {
                 return Err(self.not_a_type("a parameter's type or '...'"));
             }
             let specifiers = self.specifiers(std::mem::take(&mut attributes))?;
-            let Declarator { declaration, array_qualifiers, .. } =
-                self.declarator(&specifiers, Naming::Optional, false)?;
+            let Declarator { declaration, array_qualifiers, unspecified_length, .. } =
+                self.declarator(&specifiers, Naming::Parameter, false)?;
+            parameters.unspecified_length = parameters.unspecified_length.or(unspecified_length);
             if declaration.ty == Type::VOID
                 && declaration.name.is_empty()
                 && parameters.locals.is_empty()
@@ -243,11 +289,7 @@ impl Parser<'_, '_> {
     #[cold]
     fn not_a_type(&mut self, wanted: &str) -> crate::diagnostics::Reported {
         if self.at(Kind::Identifier) {
-            return self.check.unknown_name(
-                self.token.symbol,
-                self.token.pos,
-                format_args!("unknown type name '{}'", self.session.text(self.token.symbol)),
-            );
+            return self.check.unknown_name(self.token.symbol, self.token.pos, true);
         }
         self.unexpected(wanted)
     }

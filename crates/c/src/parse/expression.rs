@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::ast::ExprId;
+use crate::ast::{ExprId, Form};
 use crate::builtins;
 use crate::check::Storage;
 use crate::diagnostics::Result;
@@ -33,7 +33,8 @@ impl Parser<'_, '_> {
         let mut left = self.assignment()?;
         while self.eat(Kind::Comma) {
             let right = self.assignment()?;
-            left = self.check.comma(left, right);
+            let both = self.check.comma(left, right);
+            left = self.phrase(both, self.check.extent(left).first, Form::Other);
         }
         Ok(left)
     }
@@ -50,12 +51,16 @@ impl Parser<'_, '_> {
         if operator.is_none() && !self.at(Kind::Assign) {
             return Ok(target);
         }
-        let pos = self.advance().pos;
+        let Token { kind, pos, .. } = self.advance();
         let value = self.nested(Self::assignment)?;
-        match operator {
-            Some(operator) => self.check.update(operator, target, value, false, pos),
-            None => self.check.assign(target, value, pos),
-        }
+        let result = match operator {
+            Some(operator) => {
+                self.check.lint_operands(operator, target, value, pos);
+                self.check.update(operator, target, value, false, pos)?
+            }
+            None => self.check.assign(target, value, pos)?,
+        };
+        Ok(self.phrase(result, self.check.extent(target).first, Form::Operator(kind)))
     }
 
     #[inline]
@@ -72,28 +77,53 @@ impl Parser<'_, '_> {
 
     fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
         let pos = self.advance().pos;
-        let then = if self.at(Kind::Colon) { None } else { Some(self.expression()?) };
+        let truth = self.check.known_truth(test);
+        let then = if self.at(Kind::Colon) {
+            self.session.extension(pos, "leaving out the middle operand of '?:'");
+            None
+        } else {
+            Some(self.conditionally(truth == Some(false), Self::expression)?)
+        };
         self.expect(Kind::Colon)?;
-        let otherwise = self.conditional()?;
-        self.check.conditional(test, then, otherwise, pos)
+        let otherwise = self.conditionally(truth == Some(true), Self::conditional)?;
+        let result = self.check.conditional(test, then, otherwise, pos)?;
+        Ok(self.phrase(result, self.check.extent(test).first, Form::Other))
     }
 
     /// Applies to `left` the operators that bind at least as tightly as `minimum`.
     fn binary(&mut self, mut left: ExprId, minimum: u8) -> Result<ExprId> {
         while self.token.kind.precedence() >= minimum {
-            let operator = self.advance();
-            let mut right = self.unary()?;
-            if self.token.kind.precedence() > operator.kind.precedence() {
-                right =
-                    self.nested(|parser| parser.binary(right, operator.kind.precedence() + 1))?;
-            }
-            left = self.check.binary_operator(operator.kind, left, right, operator.pos)?;
+            let Token { kind, pos, .. } = self.advance();
+            let right = if matches!(kind, Kind::AmpAmp | Kind::PipePipe) {
+                let is_decided = self.check.known_truth(left) == Some(kind == Kind::PipePipe);
+                self.conditionally(is_decided, |parser| parser.right_operand(kind))?
+            } else {
+                self.right_operand(kind)?
+            };
+            self.check.lint_precedence(kind, [left, right], pos);
+            self.check.lint_operands(kind, left, right, pos);
+            let result = self.check.binary_operator(kind, left, right, pos)?;
+            left = self.phrase(result, self.check.extent(left).first, Form::Operator(kind));
         }
         Ok(left)
     }
 
+    fn right_operand(&mut self, operator: Kind) -> Result<ExprId> {
+        let first = self.unary()?;
+        if self.token.kind.precedence() <= operator.precedence() {
+            return Ok(first);
+        }
+        self.nested(|parser| parser.binary(first, operator.precedence() + 1))
+    }
+
     /// A cast expression.
+    #[inline]
     fn unary(&mut self) -> Result<ExprId> {
+        let first = self.token.pos;
+        self.operand().map(|operand| self.phrase(operand, first, Form::Other))
+    }
+
+    fn operand(&mut self) -> Result<ExprId> {
         let Token { kind, pos, .. } = self.token;
         let operand = match kind {
             Kind::Identifier => self.name()?,
@@ -125,7 +155,7 @@ impl Parser<'_, '_> {
             }
             _ => self.rare_primary()?,
         };
-        self.postfix(operand)
+        self.postfix(operand, pos)
     }
 
     fn prefix(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> Result<ExprId> {
@@ -154,7 +184,7 @@ impl Parser<'_, '_> {
 
     /// A cast, a compound literal, a statement expression or an expression in parentheses.
     fn after_left_paren(&mut self) -> Result<ExprId> {
-        let pos = self.advance().pos;
+        let open @ Token { pos, .. } = self.advance();
         if self.starts_specifiers(self.token) {
             return self.cast(pos);
         }
@@ -163,8 +193,8 @@ impl Parser<'_, '_> {
         } else {
             self.expression()?
         };
-        self.expect(Kind::RightParen)?;
-        self.postfix(inner)
+        self.close(open, Kind::RightParen)?;
+        self.postfix(inner, pos)
     }
 
     fn cast(&mut self, pos: Pos) -> Result<ExprId> {
@@ -199,7 +229,7 @@ impl Parser<'_, '_> {
             self.check.compound_literal(ty, initializer, pos)?
         };
         let literal = self.check.after_lengths(lengths, literal);
-        self.postfix(literal)
+        self.postfix(literal, pos)
     }
 
     fn size_or_alignment(&mut self) -> Result<ExprId> {
@@ -216,7 +246,7 @@ impl Parser<'_, '_> {
                 self.compound_literal(ty, Storage::None, lengths, pos)?
             }
             Some(ty) => self.check.null_object(ty, pos),
-            None => self.unary()?,
+            None => self.conditionally(true, Self::unary)?,
         };
         let result = if kind == Kind::Sizeof {
             self.check.size_of(operand, pos)?
@@ -265,7 +295,7 @@ impl Parser<'_, '_> {
 
     /// Each operator counts as a level, because walks over the result recurse through them.
     #[inline]
-    fn postfix(&mut self, mut operand: ExprId) -> Result<ExprId> {
+    fn postfix(&mut self, mut operand: ExprId, first: Pos) -> Result<ExprId> {
         let depth = self.depth;
         while matches!(
             self.token.kind,
@@ -277,6 +307,7 @@ impl Parser<'_, '_> {
                 | Kind::MinusMinus
         ) {
             self.descend()?;
+            self.phrase(operand, first, Form::Other);
             operand = self.postfix_operator(operand)?;
         }
         self.depth = depth;
@@ -295,7 +326,7 @@ impl Parser<'_, '_> {
             }
             Kind::LeftBracket => self.subscript(operand, pos),
             Kind::Dot => self.member(operand),
-            Kind::Arrow => self.check.deref(operand, pos).and_then(|record| self.member(record)),
+            Kind::Arrow => self.check.arrow(operand, pos).and_then(|record| self.member(record)),
             _ => self.step(kind, operand, true, pos),
         }
     }
@@ -314,7 +345,7 @@ impl Parser<'_, '_> {
 
     /// After a `(`, pushes the arguments up to the `)`, and returns where they start.
     pub(super) fn call_arguments(&mut self) -> Result<usize> {
-        let first = self.arguments.len();
+        let (first, open) = (self.arguments.len(), self.previous);
         while !self.at(Kind::RightParen) || self.previous.kind == Kind::Comma {
             let argument = self.assignment()?;
             self.arguments.push(argument);
@@ -322,6 +353,6 @@ impl Parser<'_, '_> {
                 break;
             }
         }
-        self.expect(Kind::RightParen).map(|_| first)
+        self.close(open, Kind::RightParen).map(|()| first)
     }
 }

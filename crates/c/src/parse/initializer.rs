@@ -3,7 +3,8 @@
 use super::Parser;
 use crate::ast::Initializer;
 use crate::check::InitBuilder;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
+use crate::options::Standard;
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::Type;
@@ -12,6 +13,16 @@ impl Parser<'_, '_> {
     /// Gives the object's type too, which the initializer may have completed.
     pub(super) fn initializer(&mut self, ty: Type, pos: Pos) -> Result<(Type, Initializer)> {
         let mut builder = self.check.begin_initializer(ty, pos)?;
+        if self.check.types().is_scalar(ty)
+            && self.at(Kind::LeftBrace)
+            && self.peek().kind == Kind::LeftBrace
+        {
+            self.session.warn(
+                Warning::Constraint,
+                self.token.pos,
+                "a scalar's initializer has more than one pair of braces",
+            );
+        }
         self.initializer_value(&mut builder)?;
         self.check.finish_initializer(builder, pos)
     }
@@ -27,6 +38,9 @@ impl Parser<'_, '_> {
     fn initializer_list(&mut self, builder: &mut InitBuilder) -> Result<()> {
         let open = self.advance();
         self.check.open_brace(builder, open.pos)?;
+        if self.at(Kind::RightBrace) && self.session.options.standard < Standard::C23 {
+            self.session.extension(open.pos, "an empty initializer");
+        }
         while !self.at(Kind::RightBrace) {
             self.designation(builder)?;
             self.initializer_value(builder)?;
@@ -34,8 +48,8 @@ impl Parser<'_, '_> {
                 break;
             }
         }
-        let close = self.expect(Kind::RightBrace)?;
-        self.check.close_brace(builder, close.pos)
+        self.close(open, Kind::RightBrace)?;
+        self.check.close_brace(builder, self.previous.pos)
     }
 
     /// Reads designators and their `=`, if any come next. GNU C also has `name:` and `[index]` without `=`.

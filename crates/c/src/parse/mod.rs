@@ -16,10 +16,10 @@ mod specifiers;
 mod statement;
 mod tag;
 
-use crate::ast::{ExprId, Unit};
+use crate::ast::{ExprId, Form, Phrase, Unit};
 use crate::attributes::Marks;
 use crate::check::Checker;
-use crate::diagnostics::{Reported, Result};
+use crate::diagnostics::{Extent, Reported, Result};
 use crate::limits;
 use crate::names::{Symbol, SymbolMap};
 use crate::preprocess::Preprocessor;
@@ -41,6 +41,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         peeked: None,
         depth: 0,
         open_braces: 0,
+        in_statement_expression: false,
         derivations: Vec::new(),
         arguments: Vec::new(),
         packing: Packing::default(),
@@ -49,9 +50,11 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
     };
     parser.advance();
     while !parser.at(Kind::End) {
+        let in_extension = parser.at(Kind::Extension) || parser.previous.kind == Kind::Extension;
+        session.diagnostics.borrow_mut().in_extension = in_extension;
         parser.recovering(Parser::external_declaration)?;
     }
-    if session.has_errors() {
+    if session.is_invalid() {
         return Err(Reported);
     }
     parser.check.finish()
@@ -69,6 +72,8 @@ struct Parser<'p, 'a> {
     depth: u32,
     /// How many of the `{` that have been read are still open.
     open_braces: u32,
+    /// Whether an expression statement could be the value of something.
+    in_statement_expression: bool,
     /// The steps of the declarators being read; a stack.
     derivations: Vec<Derivation>,
     /// The arguments of the calls being read; a stack.
@@ -92,6 +97,9 @@ impl Parser<'_, '_> {
                     continue;
                 }
                 _ => {}
+            }
+            if token.kind == Kind::Extension {
+                self.session.diagnostics.borrow_mut().in_extension = true;
             }
             return token;
         }
@@ -183,9 +191,12 @@ impl Parser<'_, '_> {
                 format!("stray '{}' in the program", spelling.escape_ascii())
             }
             (Kind::String, _) => format!("expected {wanted} before a string"),
+            (kind, _) if kind as u8 >= Kind::Typedef as u8 => {
+                format!("expected {wanted} before the keyword '{}'", session.token_text(token))
+            }
             _ => format!("expected {wanted} before '{}'", session.token_text(token)),
         };
-        session.error(token.pos, message)
+        session.error_unless_echo(token.pos, message)
     }
 
     /// Goes one level deeper. After an error, recovery restores the depth.
@@ -207,11 +218,40 @@ impl Parser<'_, '_> {
         result
     }
 
+    /// Reads what is evaluated only sometimes, or if `is_dormant`, never.
+    #[inline]
+    fn conditionally<T>(&mut self, is_dormant: bool, rule: impl FnOnce(&mut Self) -> T) -> T {
+        self.check.usage.is_straight = false;
+        self.check.usage.dormant += u32::from(is_dormant);
+        let result = rule(self);
+        self.check.usage.dormant -= u32::from(is_dormant);
+        result
+    }
+
+    /// Notes how an expression that has just ended was written.
+    #[inline]
+    fn phrase(&mut self, expr: ExprId, first: Pos, form: Form) -> ExprId {
+        self.check.unit.exprs[expr].phrase =
+            Phrase { extent: Extent { first, last: self.previous.pos }, form };
+        expr
+    }
+
     fn parenthesized<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.expect(Kind::LeftParen)?;
+        let open = self.expect(Kind::LeftParen)?;
         let result = self.nested(rule)?;
-        self.expect(Kind::RightParen)?;
-        Ok(result)
+        self.close(open, Kind::RightParen).map(|()| result)
+    }
+
+    #[inline]
+    fn close(&mut self, open: Token, closer: Kind) -> Result<()> {
+        if self.eat(closer) { Ok(()) } else { Err(self.unclosed(open, closer)) }
+    }
+
+    #[cold]
+    fn unclosed(&self, open: Token, closer: Kind) -> Reported {
+        let reported = self.missing(closer);
+        self.session.note(open.pos, format_args!("to match this '{}'", open.kind.spelling()));
+        reported
     }
 
     /// Adjacent string literals, as bytes without a terminator.

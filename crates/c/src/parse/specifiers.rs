@@ -181,11 +181,7 @@ impl Parser<'_, '_> {
         if token.kind == Kind::Identifier
             && matches!(self.peek().kind, Kind::Identifier | Kind::Star)
         {
-            return Err(self.check.unknown_name(
-                token.symbol,
-                token.pos,
-                format_args!("unknown type name '{}'", self.session.text(token.symbol)),
-            ));
+            return Err(self.check.unknown_name(token.symbol, token.pos, true));
         }
         if self.session.options.standard >= Standard::C99
             && matches!(token.kind, Kind::Identifier | Kind::Star | Kind::LeftParen)
@@ -202,7 +198,15 @@ impl Parser<'_, '_> {
         match token.kind {
             Kind::Identifier if words.has_type() || specifiers.inferred => return Ok(false),
             Kind::Identifier => match self.typedef_named(token) {
-                Some(ty) => (base, words.is_named) = (Some(ty), true),
+                Some(ty) => {
+                    let typedef = self.check.types().typedef(ty);
+                    if let Some((reason, pos)) =
+                        typedef.and_then(|it| Some((it.deprecated?, it.pos)))
+                    {
+                        self.check.lint_deprecated(token.symbol, token.pos, reason, pos);
+                    }
+                    (base, words.is_named) = (Some(ty), true);
+                }
                 None => return Ok(false),
             },
             Kind::Short => words.shorts = (words.shorts + 1).min(2),
@@ -216,7 +220,9 @@ impl Parser<'_, '_> {
             Kind::Inline => specifiers.inline = true,
             Kind::Constexpr => specifiers.attributes.marks |= Marks::CONSTEXPR,
             Kind::AutoType => specifiers.inferred = true,
-            Kind::Noreturn => specifiers.attributes.marks |= Marks::NO_RETURN,
+            Kind::Noreturn => {
+                specifiers.attributes.marks |= Marks::NO_RETURN | Marks::NO_RETURN_KEYWORD
+            }
             Kind::Extension => {}
             Kind::UnsupportedType => {
                 return Err(session.error(
@@ -249,6 +255,9 @@ impl Parser<'_, '_> {
 
     fn set_base(&self, words: &mut TypeWords, ty: Type, pos: Pos) -> Result<()> {
         match words.base.replace(ty) {
+            Some(_) if self.previous.kind == Kind::RightBrace => Err(self
+                .session
+                .error(self.previous.pos, "expected ';' after the definition of the type")),
             Some(_) => Err(self
                 .session
                 .error(pos, "the declaration names two types; is a ';' missing before this?")),
@@ -277,12 +286,19 @@ impl Parser<'_, '_> {
             Kind::Atomic => {
                 self.advance();
                 words.qualifiers |= Qualifiers::ATOMIC;
-                self.parenthesized(Self::type_name)?
+                let ty = self.parenthesized(Self::type_name)?;
+                if !ty.qualifiers.is_empty() {
+                    return Err(self
+                        .session
+                        .error(pos, "'_Atomic' cannot be applied to a qualified type"));
+                }
+                ty
             }
             Kind::Alignas => {
                 self.advance();
                 let align = self.parenthesized(Self::alignas_operand)?;
                 specifiers.attributes.align = specifiers.attributes.align.max(align);
+                specifiers.attributes.alignas = specifiers.attributes.alignas.max(align);
                 return Ok(true);
             }
             _ if self.at_attribute() => {
@@ -298,7 +314,7 @@ impl Parser<'_, '_> {
         if self.starts_specifiers(self.token) {
             self.type_name()
         } else {
-            self.expression().map(|expr| self.check.type_of(expr))
+            self.conditionally(true, Self::expression).map(|expr| self.check.type_of(expr))
         }
     }
 

@@ -4,18 +4,18 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::ast::{ExprId, StmtId, StmtKind};
-use crate::attributes::Attributes;
-use crate::diagnostics::Result;
+use crate::attributes::{Attributes, Marks};
+use crate::diagnostics::{Result, Warning};
 use crate::source::Pos;
 use crate::token::{Kind, Token};
 
 impl Parser<'_, '_> {
     /// Reads up to a block's `}`, and tells whether the last item was an expression.
     pub(super) fn block_items(&mut self) -> Result<bool> {
-        let mut ends_with_expression = false;
+        let (mut ends_with_expression, open) = (false, self.previous);
         while !self.at(Kind::RightBrace) {
             if self.at(Kind::End) {
-                return Err(self.unexpected("'}'"));
+                return Err(self.unclosed(open, Kind::RightBrace));
             }
             // gcc looks through empty statements for a statement expression's value.
             if !self.eat(Kind::Semicolon) {
@@ -30,8 +30,7 @@ impl Parser<'_, '_> {
         let mut attributes = Attributes::default();
         loop {
             self.attributes(&mut attributes)?;
-            if self.label()? {
-                self.attributes(&mut attributes)?;
+            if self.label(&mut attributes)? {
                 if self.at(Kind::RightBrace) {
                     return Ok(false);
                 }
@@ -39,6 +38,7 @@ impl Parser<'_, '_> {
                 break;
             }
         }
+        self.check.usage.is_announcing |= attributes.has(Marks::FALLS_THROUGH);
         let kind = self.token.kind;
         match kind {
             Kind::StaticAssert if in_block => self.static_assert()?,
@@ -57,13 +57,16 @@ impl Parser<'_, '_> {
                 && self.peek().kind == Kind::Identifier)
     }
 
-    /// Reads a label, if one comes next.
-    fn label(&mut self) -> Result<bool> {
+    /// Reads a label with the attributes after it, if one comes next.
+    fn label(&mut self, attributes: &mut Attributes) -> Result<bool> {
         let Token { kind, pos, symbol, .. } = self.token;
         match kind {
             Kind::Identifier if self.peek().kind == Kind::Colon => {
                 self.advance();
-                self.check.define_label(symbol, pos)?;
+                self.advance();
+                self.attributes(attributes)?;
+                let is_excused = attributes.has(Marks::MAYBE_UNUSED);
+                return self.check.define_label(symbol, pos, is_excused).map(|()| true);
             }
             Kind::Default => {
                 self.advance();
@@ -73,11 +76,13 @@ impl Parser<'_, '_> {
                 self.advance();
                 let low = self.conditional()?;
                 let high = if self.eat(Kind::Ellipsis) { self.conditional()? } else { low };
+                (low != high).then(|| self.session.extension(pos, "ranges of cases"));
                 self.check.case(Some((low, high)), pos)?;
             }
             _ => return Ok(false),
         }
-        self.expect(Kind::Colon).map(|_| true)
+        self.expect(Kind::Colon)?;
+        self.attributes(attributes).map(|()| true)
     }
 
     fn local_labels(&mut self) -> Result<()> {
@@ -108,6 +113,12 @@ impl Parser<'_, '_> {
             Kind::Else => return Err(self.session.error(pos, "'else' without an 'if'")),
             _ => {
                 let expr = self.expression()?;
+                if self.check.types().as_record(self.check.ty(expr)).is_some() {
+                    self.check.value(expr)?;
+                }
+                if !self.in_statement_expression {
+                    self.check.lint_discarded(expr);
+                }
                 self.check.expression_statement(expr, pos);
                 return self.expect(Kind::Semicolon).map(|_| true);
             }
@@ -128,23 +139,35 @@ impl Parser<'_, '_> {
                 let body = self.body()?;
                 self.check.close_switch(switch, body, pos)
             }
-            Kind::While => {
-                let condition = Some(self.parenthesized(Self::condition)?);
-                let body = self.loop_body(pos)?;
-                self.check
+            Kind::While => self.repeating(|parser| {
+                let condition = Some(parser.parenthesized(Self::condition)?);
+                let body = parser.loop_body(pos)?;
+                parser
+                    .check
                     .emit(StmtKind::Loop { condition, step: None, body, tests_first: true }, pos);
                 Ok(())
-            }
-            Kind::Do => {
-                let body = self.loop_body(pos)?;
-                self.expect(Kind::While)?;
-                let condition = Some(self.parenthesized(Self::condition)?);
-                self.check
+            }),
+            Kind::Do => self.repeating(|parser| {
+                let body = parser.loop_body(pos)?;
+                parser.expect(Kind::While)?;
+                let condition = Some(parser.parenthesized(Self::condition)?);
+                parser
+                    .check
                     .emit(StmtKind::Loop { condition, step: None, body, tests_first: false }, pos);
-                self.expect(Kind::Semicolon).map(drop)
-            }
+                parser.expect(Kind::Semicolon).map(drop)
+            }),
             _ => self.for_statement(pos),
         }
+    }
+
+    /// Reads the part of a loop that may run again.
+    fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.check.usage.course.open_loops += 1;
+        self.check.usage.is_straight = true;
+        let result = rule(self);
+        self.check.usage.course.open_loops -= 1;
+        self.check.usage.is_straight = false;
+        result
     }
 
     fn condition(&mut self) -> Result<ExprId> {
@@ -171,13 +194,28 @@ impl Parser<'_, '_> {
 
     fn if_statement(&mut self, mut pos: Pos) -> Result<()> {
         let mut arms: SmallVec<[_; 4]> = SmallVec::new();
+        let mut is_decided = false;
         let otherwise = loop {
-            arms.push((pos, self.parenthesized(Self::condition)?, self.body()?));
+            let condition = self.parenthesized(Self::condition)?;
+            let (truth, first) = (self.check.known_truth(condition), self.token);
+            arms.push((
+                pos,
+                condition,
+                self.conditionally(is_decided || truth == Some(false), Self::body)?,
+            ));
+            is_decided |= truth == Some(true);
             if !self.eat(Kind::Else) {
+                if first.kind == Kind::Semicolon {
+                    self.session.warn(
+                        Warning::EmptyBody,
+                        first.pos,
+                        "this ';' is the whole body of the 'if'",
+                    );
+                }
                 break None;
             }
             if !self.at(Kind::If) {
-                break Some(self.body()?);
+                break Some(self.conditionally(is_decided, Self::body)?);
             }
             pos = self.advance().pos;
         };
@@ -192,12 +230,21 @@ impl Parser<'_, '_> {
             self.static_assert()?;
         } else if self.at_declaration() || self.at_attribute() {
             self.declaration(Attributes::default())?;
+            self.check.check_loop_declaration()?;
         } else if let Some(start) = self.clause(Self::expression, Kind::Semicolon)? {
             self.check.expression_statement(start, pos);
         }
+        self.repeating(|parser| parser.for_loop(pos))
+    }
+
+    /// What follows the first `;`.
+    fn for_loop(&mut self, pos: Pos) -> Result<()> {
         let condition = self.clause(Self::condition, Kind::Semicolon)?;
+        // The step is read before the body, but runs after it.
+        let is_straight = std::mem::take(&mut self.check.usage.is_straight);
         let step =
             self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
+        self.check.usage.is_straight = is_straight;
         let body = self.loop_body(pos)?;
         self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true }, pos);
         Ok(())
@@ -232,7 +279,11 @@ impl Parser<'_, '_> {
     pub(super) fn statement_expression(&mut self, pos: Pos) -> Result<ExprId> {
         let block = self.check.open_statement_expression(pos)?;
         self.advance();
-        let has_value = self.block_items()?;
+        self.session.extension(pos, "statements within expressions");
+        let outer = std::mem::replace(&mut self.in_statement_expression, true);
+        let has_value = self.block_items();
+        self.in_statement_expression = outer;
+        let has_value = has_value?;
         let expr = self.check.close_statement_expression(block, has_value, pos);
         self.advance();
         Ok(expr)

@@ -116,7 +116,7 @@ impl Parser<'_, '_> {
         let is_alone = self.at(Kind::Semicolon) || self.at(Kind::RightBrace);
         if is_alone && !self.is_anonymous_record(&specifiers) {
             self.session.warn(
-                Warning::Unnamed,
+                Warning::Constraint,
                 specifiers.pos,
                 "the declaration does not declare anything",
             );

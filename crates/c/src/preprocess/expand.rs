@@ -12,7 +12,7 @@ use super::macros::{Form, MacroId};
 use crate::diagnostics::Result;
 use crate::limits;
 use crate::names::Symbol;
-use crate::source::{PADDING, Pos};
+use crate::source::{PADDING, Pos, Relocation};
 use crate::token::{Flags, Kind, Token};
 
 const SPACING: Flags = Flags::SPACE_BEFORE.union(Flags::LINE_START);
@@ -21,6 +21,9 @@ const SPACING: Flags = Flags::SPACE_BEFORE.union(Flags::LINE_START);
 #[derive(Default)]
 pub struct Invocation {
     pos: Pos,
+    relocation: Relocation,
+    /// For the tokens that `#` and `##` make.
+    made_at: Pos,
     /// The arguments as written, then those that were expanded.
     tokens: Vec<Token>,
     arguments: Vec<Argument>,
@@ -93,9 +96,24 @@ impl Preprocessor<'_> {
         let body = self.macros[id].body.clone();
         self.spend(body.len() + 1, 0, pos)?;
         self.pending.push(self.macros.begin_expansion(id));
-        self.pending
-            .extend(self.macros.tokens[body].iter().rev().map(|&token| Token { pos, ..token }));
+        let relocation = self.relocation(id, pos);
+        let place = |&token: &Token| Token { pos: relocation.apply(token.pos), ..token };
+        self.pending.extend(self.macros.tokens[body].iter().rev().map(place));
         Ok(())
+    }
+
+    /// Text that is only printed needs no record of where its tokens come from.
+    #[inline]
+    fn relocation(&self, id: MacroId, used_at: Pos) -> Relocation {
+        let definition = &self.macros[id];
+        match self.macros.tokens[definition.body.clone()].last().filter(|_| self.events.is_none()) {
+            Some(last) => self.session.sources.borrow_mut().expand(
+                definition.name,
+                definition.pos..=last.pos,
+                used_at,
+            ),
+            None => Relocation::onto(used_at),
+        }
     }
 
     /// Meets the marker after an expansion, which may hold a space for the next token.
@@ -149,6 +167,8 @@ impl Preprocessor<'_> {
             self.check_argument_count(name, parameters, call)?;
         }
         self.spend(call.tokens.len() + body.len() + 1, 0, call.pos)?;
+        call.relocation = self.relocation(id, call.pos);
+        call.made_at = call.relocation.apply(self.macros[id].pos);
         let flags = self.substitute(body, call)?.space_after;
         self.pending.push(Token { flags, ..self.macros.begin_expansion(id) });
         self.pending.extend(call.result.iter().rev());
@@ -212,7 +232,11 @@ impl Preprocessor<'_> {
             let message = format_args!(
                 "macro \"{name_text}\" takes {parameters} argument{plural}, but was given {given}"
             );
-            return Err(self.session.error(name.pos, message));
+            let reported = self.session.error(name.pos, message);
+            if let Some(id) = self.macros.find(name.symbol) {
+                self.session.note(self.macros[id].pos, "the macro is defined here");
+            }
+            return Err(reported);
         }
         Ok(())
     }
@@ -232,7 +256,7 @@ impl Preprocessor<'_> {
                 && !token.has(Flags::PASTE_NEXT);
             if is_plain && !after_paste {
                 let flags = token.flags | std::mem::take(&mut space);
-                call.result.push(Token { pos: call.pos, flags, ..token });
+                call.result.push(Token { pos: call.relocation.apply(token.pos), flags, ..token });
                 starts_empty.get_or_insert(false);
                 ends_empty = false;
                 continue;
@@ -302,7 +326,11 @@ impl Preprocessor<'_> {
                     ends = self.substitute(inside, call)?;
                 }
             }
-            _ => call.result.push(Token { pos: call.pos, flags: Flags::empty(), ..token }),
+            _ => call.result.push(Token {
+                pos: call.relocation.apply(token.pos),
+                flags: Flags::empty(),
+                ..token
+            }),
         }
         if token.has(Flags::STRINGIFY) {
             self.stringify(start, call)?;
@@ -392,7 +420,7 @@ impl Preprocessor<'_> {
         call.result.truncate(start);
         call.result.push(Token::new(
             Kind::String,
-            call.pos,
+            call.made_at,
             self.session.intern_copy(&self.scratch),
         ));
         Ok(())
@@ -413,7 +441,7 @@ impl Preprocessor<'_> {
         let pasted = lexer.next_copied(session);
         if lexer.pos().0 as usize == length && pasted.kind != Kind::End {
             call.result[right - 1] =
-                Token { pos: call.pos, flags: first.flags & SPACING, ..pasted };
+                Token { pos: call.made_at, flags: first.flags & SPACING, ..pasted };
             call.result.remove(right);
         } else if !session.options.assembly {
             let (first, second) = (session.token_text(first), session.token_text(second));

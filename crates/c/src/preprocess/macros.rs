@@ -10,6 +10,7 @@ use super::Preprocessor;
 use super::dynamic::Dynamic;
 use crate::diagnostics::{Result, Warning};
 use crate::names::{Symbol, SymbolMap};
+use crate::session::Session;
 use crate::source::Pos;
 use crate::token::{Flags, Kind, Token};
 
@@ -47,6 +48,8 @@ pub struct Macros {
     pub parameters: Vec<Symbol>,
     /// While a body is read: each parameter's index, plus one.
     parameter_numbers: SymbolMap<u32>,
+    /// `__VA_ARGS__`.
+    variadic_name: Symbol,
     /// The stacks of `#pragma push_macro`.
     saved: FxHashMap<Symbol, Vec<Option<MacroId>>>,
 }
@@ -60,6 +63,10 @@ impl std::ops::Index<MacroId> for Macros {
 }
 
 impl Macros {
+    pub fn new(session: &Session<'_>) -> Macros {
+        Macros { variadic_name: session.intern(b"__VA_ARGS__"), ..Macros::default() }
+    }
+
     #[inline]
     pub fn find(&self, name: Symbol) -> Option<MacroId> {
         self.by_name.get(name)
@@ -126,7 +133,16 @@ impl Preprocessor<'_> {
     pub(super) fn macro_name(&mut self, directive: &str) -> Result<Token> {
         let name = self.lexer.next(self.session);
         match name.kind {
-            Kind::Identifier => Ok(name),
+            Kind::Identifier => {
+                if directive != "define"
+                    && self.lexer.skip_blanks() != b'\n'
+                    && !self.session.options.assembly
+                {
+                    let message = format_args!("extra tokens at the end of #{directive}");
+                    self.session.warn(Warning::Constraint, self.lexer.pos(), message);
+                }
+                Ok(name)
+            }
             Kind::End => Err(self
                 .session
                 .error(name.pos, format_args!("no macro name given in #{directive} directive"))),
@@ -150,7 +166,7 @@ impl Preprocessor<'_> {
             previous.filter(|&previous| !self.macros.are_equivalent(previous, id))
         {
             self.session.warn(
-                Warning::Unnamed,
+                Warning::Constraint,
                 name.pos,
                 format_args!("\"{}\" redefined", self.session.text(name.symbol)),
             );
@@ -169,6 +185,15 @@ impl Preprocessor<'_> {
         if token.kind == Kind::LeftParen && !token.has(Flags::SPACE_BEFORE) {
             form = self.parameter_list(first_parameter)?;
             token = self.lexer.next(self.session);
+        } else if token.kind != Kind::End
+            && !token.has(Flags::SPACE_BEFORE)
+            && !self.session.options.assembly
+        {
+            self.session.warn(
+                Warning::Constraint,
+                token.pos,
+                "a space must follow the macro's name",
+            );
         }
         token.flags = Flags::empty();
         let has_paste = self.replacement_list(token, form, false)?;
@@ -192,7 +217,7 @@ impl Preprocessor<'_> {
                     return Ok(Form::Function);
                 }
                 Kind::Identifier => token.symbol,
-                Kind::Ellipsis => session.intern(b"__VA_ARGS__"),
+                Kind::Ellipsis => self.macros.variadic_name,
                 _ => return Err(session.error(token.pos, "expected a macro parameter name")),
             };
             self.macros.parameters.push(name);
@@ -289,6 +314,12 @@ impl Preprocessor<'_> {
             self.replacement_list(first, form, true)?;
             self.macros.tokens[at].symbol = Symbol::from_index(self.macros.tokens.len() - at - 1);
             return Ok(());
+        } else if token.symbol == self.macros.variadic_name && token.kind == Kind::Identifier {
+            session.warn(
+                Warning::Constraint,
+                token.pos,
+                "'__VA_ARGS__' is allowed only in a macro whose parameters end in '...'",
+            );
         }
         self.macros.tokens.push(token);
         Ok(())

@@ -79,7 +79,7 @@ impl<'a> Preprocessor<'a> {
             suspended: Vec::new(),
             files,
             conditionals: Vec::new(),
-            macros: Macros::default(),
+            macros: Macros::new(session),
             pending: Vec::new(),
             spare_invocations: Vec::new(),
             scratch: Vec::new(),

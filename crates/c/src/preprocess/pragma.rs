@@ -64,7 +64,9 @@ impl Preprocessor<'_> {
                     [b"message", ..] if self.events.is_none() => {
                         session.inform(pos, format_args!("'#pragma message: {message}'"));
                     }
-                    [b"GCC", b"diagnostic", action, ..] => self.diagnostic_pragma(action, &message),
+                    [b"GCC", b"diagnostic", action, ..] => {
+                        session.diagnostics.borrow_mut().pragma(pos, action, &message)
+                    }
                     _ => {}
                 }
                 let mut line = Vec::new();
@@ -84,23 +86,6 @@ impl Preprocessor<'_> {
             let location = self.session.locate(here);
             self.session.sources.borrow_mut().rename(here, location.file, location.line, true);
             self.record(Event::Line(here));
-        }
-    }
-
-    fn diagnostic_pragma(&self, action: &[u8], option: &str) {
-        let mut diagnostics = self.session.diagnostics.borrow_mut();
-        let prefixes: &[&str] = match action {
-            b"push" => return diagnostics.save_switches(),
-            b"pop" => return diagnostics.restore_switches(),
-            b"ignored" => &["no-"],
-            b"warning" => &["", "no-error="],
-            b"error" => &["error="],
-            _ => &[],
-        };
-        if let Some(name) = option.strip_prefix("-W") {
-            for prefix in prefixes {
-                diagnostics.add_switch(format!("{prefix}{name}"));
-            }
         }
     }
 }

@@ -9,20 +9,37 @@ use crate::session::Session;
 /// Parameter lists further inside than this are abbreviated, which also bounds the text's size.
 const DEEPEST_PARAMETERS: u32 = 2;
 
+const ANONYMOUS: &str = "<anonymous>";
+
 impl Types {
+    /// With the typedef names that it was written with.
     pub fn spell(&self, session: &Session<'_>, ty: Type) -> String {
-        self.spell_at(session, ty, 0)
+        self.spell_at(session, ty, 0, true)
     }
 
-    fn spell_at(&self, session: &Session<'_>, mut ty: Type, depth: u32) -> String {
+    /// In quotes, and followed by what its typedef names stand for where that tells more.
+    pub fn quote(&self, session: &Session<'_>, ty: Type) -> String {
+        let [written, meant] = [true, false].map(|names| self.spell_at(session, ty, 0, names));
+        if written == meant || meant.contains(ANONYMOUS) {
+            format!("'{written}'")
+        } else {
+            format!("'{written}' (aka '{meant}')")
+        }
+    }
+
+    fn spell_at(&self, session: &Session<'_>, mut ty: Type, depth: u32, names: bool) -> String {
         let tagged = |keyword: &str, tag: Symbol| {
             format!(
                 "{keyword} {}",
-                if tag.is_empty() { "<anonymous>".into() } else { session.text(tag) }
+                if tag.is_empty() { ANONYMOUS.into() } else { session.text(tag) }
             )
         };
         let mut declarator = String::new();
         let base = loop {
+            if let Some(typedef) = self.typedef(ty).filter(|_| names) {
+                ty.qualifiers -= typedef.ty.qualifiers;
+                break session.text(typedef.name).into();
+            }
             let (inner, suffix) = match self.kind(ty) {
                 _ if ty.is(Type::NULL_POINTER) => break "nullptr_t".into(),
                 TypeKind::Pointer(pointee) => {
@@ -36,7 +53,7 @@ impl Types {
                 TypeKind::Array(element, Length::Unknown) => (element, "[]".into()),
                 TypeKind::Array(element, Length::Variable(_)) => (element, "[*]".into()),
                 TypeKind::Function(function) => {
-                    (function.result, self.spell_parameters(session, function, depth))
+                    (function.result, self.spell_parameters(session, function, depth, names))
                 }
                 TypeKind::Void | TypeKind::Integer | TypeKind::Float => {
                     break BASIC_TYPES[ty.id.index()].1.into();
@@ -68,6 +85,7 @@ impl Types {
         session: &Session<'_>,
         function: FunctionType,
         depth: u32,
+        names: bool,
     ) -> String {
         if depth >= DEEPEST_PARAMETERS {
             return "(…)".into();
@@ -75,7 +93,7 @@ impl Types {
         let mut list: Vec<_> = self
             .parameters(function)
             .iter()
-            .map(|&ty| self.spell_at(session, ty, depth + 1))
+            .map(|&ty| self.spell_at(session, ty, depth + 1, names))
             .collect();
         if function.variadic {
             list.push("...".into());

@@ -24,6 +24,8 @@ pub struct Typedef {
     pub name: Symbol,
     pub pos: Pos,
     pub ty: Type,
+    /// The reason, which may be empty.
+    pub deprecated: Option<Symbol>,
 }
 
 pub(super) struct Spelling {

@@ -22,16 +22,20 @@ pub struct Context<'a> {
 }
 
 #[derive(Clone, Default)]
-pub struct Facts(Vec<Fact>);
+pub struct Facts {
+    held: Vec<Fact>,
+    /// Those that have ceased to hold since this was last cleared.
+    pub lost: Vec<Fact>,
+}
 
 impl Facts {
     /// The oldest place of a name, which is likely to last the longest.
     pub fn find(&self, name: Reg, bytes: u32) -> Option<Fact> {
-        self.0.iter().copied().find(|fact| fact.name == name && u32::from(fact.bytes) >= bytes)
+        self.held.iter().copied().find(|fact| fact.name == name && u32::from(fact.bytes) >= bytes)
     }
 
     pub fn holds(&self, fact: &Fact) -> bool {
-        self.0.contains(fact)
+        self.held.contains(fact)
     }
 
     /// What holds while the instruction runs: a call overwrites registers before it has returned.
@@ -43,6 +47,9 @@ impl Facts {
     }
 
     pub fn leave(&mut self, cx: Context<'_>, inst: &Inst) {
+        if self.held.is_empty() && inst.tag == 0 {
+            return;
+        }
         let operands = cx.function.code.operands(inst);
         let register = |index: usize| Spot::Register(operands[index].physical());
         let slot = match inst.address.anchor {
@@ -59,36 +66,47 @@ impl Facts {
             let (spot, _) = transfer.filter(|&(_, from)| from == fact.spot)?;
             Some(Fact { spot, bytes: fact.bytes.min(inst.size), ..*fact })
         };
-        let copies: Vec<Fact> = transfer.iter().flat_map(|_| &self.0).filter_map(copy).collect();
+        let copies: Vec<Fact> = transfer.iter().flat_map(|_| &self.held).filter_map(copy).collect();
         self.overwrite(cx.function.code.written_by(inst));
         if let Some(written) = slot.filter(|_| inst.is(Traits::STORES)) {
-            self.0.retain(|fact| !matches!(fact.spot, Spot::Slot(slot, _) if slot == written));
+            self.forget(|fact| matches!(fact.spot, Spot::Slot(slot, _) if slot == written));
         }
-        self.0.extend(copies);
+        self.held.extend(copies);
         cx.notes.tag(inst).into_iter().for_each(|tag| self.define(&tag.after));
-        self.0.drain(..self.0.len().saturating_sub(MOST_FACTS));
+        if self.held.len() > MOST_FACTS {
+            self.lost.extend(self.held.drain(..self.held.len() - MOST_FACTS));
+        }
+    }
+
+    #[inline]
+    fn forget(&mut self, is_lost: impl Fn(&Fact) -> bool) {
+        if let Some(first) = self.held.iter().position(&is_lost) {
+            self.lost.extend(self.held.extract_if(first.., |fact| is_lost(fact)));
+        }
     }
 
     fn overwrite(&mut self, registers: RegSet) {
         if !registers.is_empty() {
-            self.0
-                .retain(|fact| !matches!(fact.spot, Spot::Register(it) if registers.contains(it)));
+            self.forget(|fact| matches!(fact.spot, Spot::Register(it) if registers.contains(it)));
         }
     }
 
     /// In a loop, what the names were before is now out of date.
     fn define(&mut self, new: &[Fact]) {
         if !new.is_empty() {
-            self.0.retain(|old| new.iter().all(|fact| fact.name != old.name));
-            self.0.extend_from_slice(new);
+            self.forget(|old| new.iter().any(|fact| fact.name == old.name));
+            self.held.extend_from_slice(new);
         }
     }
 
     /// Says whether any fact was lost.
     fn keep_common(&mut self, other: &Facts) -> bool {
-        let count = self.0.len();
-        self.0.retain(|fact| other.holds(fact));
-        self.0.len() < count
+        if self.held == other.held {
+            return false;
+        }
+        let count = self.held.len();
+        self.held.retain(|fact| other.holds(fact));
+        self.held.len() < count
     }
 }
 
@@ -108,6 +126,7 @@ pub fn at_block_starts(cx: Context<'_>, order: &[Placed]) -> Vec<Option<Facts>> 
                 facts.enter(cx, inst);
                 facts.leave(cx, inst);
             }
+            facts.lost.clear();
             for edge in &cx.function.blocks[block].successors {
                 let mut facts = Cow::Borrowed(&facts);
                 if let Some(live) =

@@ -132,7 +132,7 @@ impl<'a> Walk<'a> {
         stamps: &mut Vec<State>,
     ) {
         let insts = self.cx.function.insts(block);
-        let mut state = insts.iter().find_map(|inst| inst.location.state.expand());
+        let mut state = insts.iter().filter_map(|inst| inst.location.state.expand()).min();
         let mut is_stale = true;
         self.begun.clear();
         for (inst, is_in_step) in insts.iter().zip(in_step(insts)) {
@@ -143,7 +143,8 @@ impl<'a> Walk<'a> {
                 (state, is_stale) = (inst.location.state.expand(), true);
             }
             self.statement += u32::from(begins);
-            if std::mem::take(&mut is_stale) || !self.needed.iter().all(|fact| facts.holds(fact)) {
+            is_stale |= facts.lost.drain(..).any(|fact| self.needed.contains(&fact));
+            if std::mem::take(&mut is_stale) {
                 self.add_moment(state, &facts);
             }
             stamps.push(State::new(self.moments.len() - 1));

@@ -82,9 +82,10 @@ impl Original {
                     let late =
                         if has_delay_slots && is_transfer { previous } else { Effect::default() };
                     surplus.add(late, -1);
-                    let disturbed = Effect { registers: surplus.uneven, memory: surplus.memory };
+                    // While memory is out of step, nothing is known and no statement begins.
+                    let disturbed = (surplus.memory == 0).then_some(surplus.uneven);
                     surplus.add(late, 1);
-                    Some(notes.without(self.0[own].1?, disturbed))
+                    Some(notes.without(self.0[own].1?, disturbed?))
                 });
                 function.code.insts[index].location.state = moment.into();
                 previous = Effect::of(&function.code, &inst);
@@ -97,25 +98,18 @@ impl Original {
 }
 
 impl Notes {
-    /// The moment, less what rests on these places. No statement begins while memory is out of step.
-    fn without(&mut self, state: State, disturbed: Effect) -> State {
+    /// The moment, less what rests on these registers.
+    fn without(&mut self, state: State, disturbed: RegSet) -> State {
         let Moment { statement, entries } = self.moments[state.index()].clone();
-        let is_stale = |step: &Step<Operand>| match *step {
-            Step::Push(Operand::Held(Spot::Register(it)), _) => disturbed.registers.contains(it),
-            Step::Push(Operand::Held(Spot::Slot(..)), _) => disturbed.memory != 0,
-            _ => false,
-        };
+        let is_stale = |step: &Step<Operand>| matches!(*step, Step::Push(Operand::Held(Spot::Register(it)), _) if disturbed.contains(it));
         let holds = |entry: &&Entry| !self.formulas[entry.2 as usize].steps().iter().any(is_stale);
         let all = &self.entries[entries];
-        if disturbed.memory == 0
-            && (disturbed.registers.is_empty() || all.iter().all(|it| holds(&it)))
-        {
+        if disturbed.is_empty() || all.iter().all(|it| holds(&it)) {
             return state;
         }
         let (kept, start): (Vec<Entry>, _) =
             (all.iter().filter(holds).copied().collect(), self.entries.len());
         self.entries.extend(kept);
-        let statement = if disturbed.memory == 0 { statement } else { 0 };
         self.moments.push(Moment { statement, entries: start..self.entries.len() });
         State::new(self.moments.len() - 1)
     }

@@ -9,6 +9,7 @@ mod error_files;
 mod exceptions;
 mod ir_files;
 mod lua;
+mod mistakes;
 mod random;
 mod support;
 
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
         lua::tests,
         c_files::tests,
         error_files::tests,
+        mistakes::tests,
         ir_files::tests,
         driver::tests,
         debugger::tests,

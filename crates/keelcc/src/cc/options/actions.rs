@@ -165,6 +165,14 @@ pub fn color(invocation: &mut Invocation, when: &OsStr) -> Result<()> {
     set(&mut invocation.front_end.color, choose(when, &choices)?)
 }
 
+pub fn max_errors(invocation: &mut Invocation, count: &OsStr) -> Result<()> {
+    set(&mut invocation.front_end.max_errors, count.to_string_lossy().parse::<usize>()?)
+}
+
+pub fn message_format(invocation: &mut Invocation, form: &OsStr) -> Result<()> {
+    set(&mut invocation.front_end.json_messages, choose(form, &[("text", false), ("json", true)])?)
+}
+
 pub fn pthread(invocation: &mut Invocation) {
     invocation.link.pthread = true;
     invocation.front_end.macros.push(MacroOption::Define(b"_REENTRANT".to_vec()));

@@ -157,6 +157,11 @@ const MESSAGES: &[Row] = &[
     flag("-Wno-error", "They are not", |i| i.front_end.warnings_are_errors = false),
     flag("-W", "The same as -Wextra", |i| i.front_end.warning_switches.push("extra".into())),
     value("-W<NAME>", "Switch on one of gcc 12's warnings; also -Wno-NAME and -Werror=NAME", |i, v| push(&mut i.front_end.warning_switches, text(v))),
+    flag("-pedantic, --pedantic", "Warn of extensions that break a constraint of ISO C", |i| i.front_end.warning_switches.push("pedantic".into())),
+    flag("-pedantic-errors", "Every broken constraint is an error", |i| i.front_end.warning_switches.push("error=pedantic".into())),
+    value("-fmax-errors=<N>", "Stop at this many errors, and not at 20; 0 sets no limit", actions::max_errors),
+    flag("-Wfatal-errors", "Stop at the first", |i| i.front_end.max_errors = 1),
+    value("-fdiagnostics-format=<FORM>", "text or json", actions::message_format),
     switch("-fdiagnostics-color", "Colour the messages", |i, on| i.front_end.color = on),
     value("-fdiagnostics-color=<WHEN>", "always, never or auto", actions::color),
 ];
@@ -261,7 +266,7 @@ const QUERIES: &[Row] = &[
 #[rustfmt::skip]
 const IGNORED: &[Row] = &[
     ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gno-record-gcc-switches, -gz", "Debug information has one form"),
-    ignore("-pedantic, --pedantic, -pedantic-errors, -fdiagnostics-show-<...>, -fmessage-length=<N>, -fmax-errors=<N>", "These concern only messages"),
+    ignore("-fdiagnostics-show-<...>, -fmessage-length=<N>", "These concern only messages"),
     ignore("-pipe, -flto, -flto=<JOBS>, -flto-partition=<KIND>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc", "These concern only how gcc works"),
     ignore("-fident, -fverbose-asm, -frandom-seed=<TEXT>, -fpch-preprocess, -fworking-directory, -fvisibility-inlines-hidden", "The same"),
     ignore("-ffast-math, -ftrapping-math, -ffinite-math-only, -funsafe-math-optimizations, -fsigned-zeros", "Keel keeps to IEEE arithmetic"),
