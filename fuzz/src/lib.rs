@@ -100,6 +100,9 @@ fn options(source: &[u8]) -> Options {
     ];
     let mut options = Options::default();
     options.may_read = is_ours;
+    options.debug = true;
+    options.warning_switches =
+        ["all", "extra", "format=2", "pedantic", "shadow"].map(String::from).into();
     options.standard_dirs = vec![stand_in_headers()];
     options.timestamp = Some(0);
     if let Some(&(_, standard, gnu)) = DIALECTS.iter().find(|(name, ..)| mentions(source, name)) {

@@ -418,6 +418,8 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
         let lowering = selector.lowering();
         let end = lowering.mir.code.insts.len() as u32;
         let (source, edge) = lowering.buffers.blocks.origin(block);
+        // That of the block selected before need not dominate an edge.
+        lowering.hoisting_target = None;
         match edge {
             Some(edge) => in_order(selector, ir[source].terminator, |s| {
                 take_edge(s, &ir[source].edges[edge])

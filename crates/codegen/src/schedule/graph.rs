@@ -187,9 +187,13 @@ impl Graph {
         let (mut next_live, mut next_reader) = (NONE, NONE);
         let mut waiting = Vec::new();
         let mut later_writes = Vec::new();
+        // A region may end in the middle of a block, and between a write and its readers.
+        let ends_flags = Traits::CALL | Traits::BRANCH | Traits::LEAVES | Traits::INDIRECT;
+        let mut is_read_later =
+            insts.last().is_some_and(|last| !last.is(ends_flags) && last.opcode != Opcode::JUMP);
         for (node, inst) in (0..insts.len() as u32).zip(insts).rev() {
             if inst.is(Traits::WRITES_FLAGS) {
-                if !waiting.is_empty() {
+                if std::mem::take(&mut is_read_later) || !waiting.is_empty() {
                     waiting.drain(..).for_each(|reader| self.add_use(context, insts, node, reader));
                     (next_live, next_reader) = (node, NONE);
                 } else if next_live != NONE {

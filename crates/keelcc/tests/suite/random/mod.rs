@@ -15,8 +15,9 @@ use std::ops::Range;
 use anyhow::Result;
 use keel_backend::Level;
 use libtest_mimic::Trial;
+use xtask::targets::X86_64;
 
-use crate::support::{Scratch, seeds, test, test_everywhere};
+use crate::support::{Scratch, seeds, test, test_everywhere, test_on};
 use case::{Case, Mode, check_together};
 use program::Size;
 
@@ -37,6 +38,13 @@ const OTHERS: [Mode; 7] = [
     Mode::Assembly,
 ];
 
+/// Seeds that reach what few others do.
+const RARE_CASES: [(&str, u64); 3] = [
+    ("an_edge_uses_a_hoisted_address", 105_375),
+    ("flags_outlive_a_region", 112_952),
+    ("flags_outlive_a_region_in_a_loop", 132_110),
+];
+
 pub fn tests() -> Vec<Trial> {
     let all = seeds(140);
     let pairs = (OPTIMIZING.len() * OTHERS.len()) as u64;
@@ -54,7 +62,12 @@ pub fn tests() -> Vec<Trial> {
             check_batch(batch, Size::Small, &[Mode::DeadCodeAlone], scratch)
         })
     });
-    compiled.chain(dead_code).collect()
+    let rare = RARE_CASES.map(|(name, seed)| {
+        test_on(X86_64, &format!("random::{name}"), &[], move |scratch| {
+            check_batch(seed..seed + 1, Size::Large, &[Mode::RandomDecisions], scratch)
+        })
+    });
+    compiled.chain(dead_code).chain(rare).collect()
 }
 
 fn check_batch(batch: Range<u64>, size: Size, modes: &[Mode], scratch: &Scratch) -> Result<()> {
