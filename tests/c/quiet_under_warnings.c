@@ -7,6 +7,7 @@
 
 #define BIT(n) ((n) < 32 ? 1u << (n) : 0)
 #define IGNORE(x) ((x) = (x))
+#define TWO_CASES(n) case 4: n++; /* falls through */ case 5: n++; break;
 
 enum way { LEFT, RIGHT };
 struct packet { int length; char data[1]; };
@@ -37,6 +38,7 @@ static int every_way(enum way way) {
 
 static int falls(int n, int ignored __attribute__((unused))) {
     switch (n) {
+    TWO_CASES(n)
     case 0:
     case 1:
         n++;

@@ -1,7 +1,7 @@
 //! The projects: where each comes from, how it is built and tested, and how its tests report.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -74,7 +74,7 @@ pub const PROJECTS: &[Project] = &[
         unpack: |dir| copy_debian("sqlite3", dir),
         packages: &[TCL_HEADERS, ZLIB_HEADERS],
         build: &["./configure", "make sqlite3 testfixture"],
-        tests: |_| only("./testfixture test/veryquick.test"),
+        tests: sqlite_tests,
         verdict: |line| match line.strip_prefix("! ") {
             Some(failure) => Some((failure.split(' ').next()?, false)),
             None => Some((line.strip_suffix("... Ok")?, true)),
@@ -179,6 +179,14 @@ fn unpack_opus(dir: &Path) -> Result<()> {
         fs::set_permissions(script?.path(), fs::Permissions::from_mode(0o755))?;
     }
     Ok(())
+}
+
+/// They stop short if files that are meant to be unreadable can be read, as they can by root.
+fn sqlite_tests(dir: &Path) -> Result<Vec<String>> {
+    let is_root = fs::metadata(dir.join("testfixture"))?.uid() == 0;
+    let humbly =
+        if is_root { "setpriv --bounding-set=-dac_override,-dac_read_search " } else { "" };
+    only(&format!("{humbly}./testfixture test/veryquick.test"))
 }
 
 /// `t0*` to `t4*`.

@@ -4,6 +4,7 @@ mod cache;
 mod reduce;
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -22,6 +23,9 @@ const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 
 /// The file in a failed case's folder that holds the options with which it failed.
 const FAILING_OPTIONS: &str = "options.txt";
+
+/// The signal for a misaligned access, as x86-64 and AArch64 hosts number it.
+const BUS_ERROR: i32 = 7;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -87,7 +91,7 @@ fn search(
                 (Answer::Prints(_), None) => {}
                 (Answer::Prints(expected), Some(keelcc)) => {
                     fs::copy(cache.source(seed), scratch.path(SOURCE))?;
-                    compare(seed, &expected, target, keelcc, scratch)?;
+                    return compare(seed, &expected, target, keelcc, scratch);
                 }
             }
             Ok(Verdict::Passed)
@@ -101,7 +105,7 @@ fn compare(
     target: Target,
     keelcc: &Path,
     scratch: &Scratch,
-) -> Result<()> {
+) -> Result<Verdict> {
     let random = format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}");
     for mode in ["-O0", "-O2", &random] {
         let options = format!("{} -fkeel-verify {mode}", target.option());
@@ -109,8 +113,24 @@ fn compare(
         let mut build = scratch.command(keelcc);
         attempt(build.args(options.split(' ')).args(FLAGS).arg(SOURCE), PATIENCE)?.output()?;
         let ran = attempt(&mut scratch.program(target, "a.out"), PATIENCE)?;
+        if ran.status.and_then(|it| it.signal()) == Some(BUS_ERROR) && misaligns_pointers(scratch)?
+        {
+            return Ok(Verdict::Skipped("it traps on a pointer into a packed struct".into()));
+        }
         let printed = ran.output().with_context(|| format!("with {mode}"))?;
         ensure!(printed == expected, "with {mode}, it prints {printed:?}, not {expected:?}");
     }
-    Ok(())
+    Ok(Verdict::Passed)
+}
+
+/// Csmith takes the addresses of packed members, and whether using one traps is then a matter of
+/// where the struct lies. gcc points that out for the attribute, but not for the pragma.
+fn misaligns_pointers(scratch: &Scratch) -> Result<bool> {
+    let source = fs::read_to_string(scratch.path(SOURCE))?;
+    let source = source.replace("#pragma pack(1)\nstruct", "struct __attribute__((packed))");
+    fs::write(scratch.path("packed.c"), source)?;
+    let mut gcc = scratch.command("gcc");
+    let flags = FLAGS.into_iter().filter(|&flag| flag != "-w");
+    let ran = attempt(gcc.args(flags).args(["-fsyntax-only", "packed.c"]), PATIENCE)?;
+    Ok(ran.stderr.contains("[-Waddress-of-packed-member]"))
 }

@@ -143,12 +143,18 @@ impl Flow<'_, '_> {
 
     /// Takes more spellings than gcc does.
     fn has_comment(&self, from: Pos, case: Pos) -> bool {
-        let Some(text) = self.check.session.sources.borrow().text_between(from, case) else {
-            return true;
+        let sources = self.check.session.sources.borrow();
+        let speaks = |text: &[u8]| {
+            let text = text[text.len().saturating_sub(COMMENT_BYTES)..].to_ascii_lowercase();
+            memchr::memmem::find(&text, b"fall")
+                .is_some_and(|at| memchr::memmem::find(&text[at..], b"thr").is_some())
         };
-        let text = text[text.len().saturating_sub(COMMENT_BYTES)..].to_ascii_lowercase();
-        memchr::memmem::find(&text, b"fall")
-            .is_some_and(|at| memchr::memmem::find(&text[at..], b"thr").is_some())
+        // The comment may be in a macro's definition, or at its use.
+        sources.text_between(from, case).is_none_or(speaks)
+            || case.is_expanded()
+                && sources
+                    .text_between(sources.spelling(from), sources.spelling(case))
+                    .is_none_or(speaks)
     }
 
     fn expression(&mut self, expr: ExprId, depth: u32) {
