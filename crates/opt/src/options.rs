@@ -91,6 +91,8 @@ impl Report {
 pub enum Error {
     #[error("there is no pass named '{0}'")]
     UnknownPass(String),
+    #[error("'{0}' cannot be thread-local: generated code calls the routine of that name")]
+    ReservedName(String),
     /// `place` is `file:line:column`, if the IR says.
     #[error("in function '{function}': {what} is not supported")]
     Unsupported { function: String, place: Option<String>, what: String },

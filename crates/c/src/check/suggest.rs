@@ -2,14 +2,12 @@
 
 use super::Checker;
 use super::scope::{Entity, Namespace};
+use crate::diagnostics::nearest;
 use crate::names::Symbol;
 use crate::types::RecordId;
 
 /// Each search reads every name in scope, and so a unit gets only this many.
 const MOST_SEARCHES: u32 = 100;
-
-/// Comparing two names takes the product of their lengths.
-const LONGEST_NAME: usize = 100;
 
 const TYPE_KEYWORDS: &str = "char const double enum extern float int long short signed static struct typedef union unsigned void";
 const OTHER_KEYWORDS: &str = "break continue default else return sizeof switch while";
@@ -41,22 +39,6 @@ const HEADERS: &[(&str, &str)] = &[
         "memcmp memcpy memmove memset strcat strchr strcmp strcpy strdup strlen strncmp strncpy strstr",
     ),
 ];
-
-/// The candidate that a slip of at most one letter in three would make into `name`.
-fn nearest<'c>(name: &[u8], candidates: impl Iterator<Item = &'c [u8]>) -> String {
-    let (lower, most) = (String::from_utf8_lossy(name).to_lowercase(), (name.len() + 1) / 3);
-    let is_plausible = |it: &&[u8]| {
-        name.len() <= LONGEST_NAME
-            && *it != name
-            && it.len().abs_diff(name.len()) <= most
-            && it.starts_with(b"_") == name.starts_with(b"_")
-    };
-    let scored = candidates.filter(is_plausible).map(String::from_utf8_lossy);
-    let scored = scored.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
-    let best = scored.min_by_key(|&(distance, _)| distance);
-    let best = best.filter(|&(distance, _)| distance <= most && 2 * distance < name.len());
-    best.map(|(_, it)| format!("; did you mean '{it}'?")).unwrap_or_default()
-}
 
 impl Checker<'_> {
     /// The end of a message, which may be empty.

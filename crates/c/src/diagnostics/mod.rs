@@ -2,10 +2,12 @@
 
 mod json;
 mod render;
+mod spelling;
 mod warnings;
 
 use std::fmt::Display;
 
+pub use spelling::nearest;
 use warnings::Switches;
 pub use warnings::{Warning, warning_names};
 

@@ -6,20 +6,31 @@ use super::Severity;
 #[derive(Clone, Copy)]
 enum Usually {
     On,
-    /// On; it reports a violation of the standard, which `-pedantic-errors` makes an error.
-    Violation,
     Off,
+    /// It is in this group.
     With(Warning),
+    /// It is in the first group, and the other turns it on too.
+    WithEither(Warning, Warning),
+    /// It is in the first group, but needs the other as well.
+    WithBoth(Warning, Warning),
+}
+
+/// What a warning reports.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Matter {
+    Doubt,
+    /// A violation of the standard, which `-pedantic-errors` makes an error.
+    Violation,
 }
 
 macro_rules! warnings {
-    ($($(#[$doc:meta])* $variant:ident $name:literal $usually:expr;)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $usually:expr $(, $matter:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Warning { $($(#[$doc])* $variant,)* }
 
-        const TABLE: &[(&str, Usually)] = {
-            use {Usually::*, Warning::*};
-            &[$(($name, $usually),)*]
+        const TABLE: &[(&str, Usually, Matter)] = {
+            use {Matter::*, Usually::*, Warning::*};
+            &[$(($name, $usually, [$($matter,)? Doubt][0]),)*]
         };
     };
 }
@@ -27,12 +38,12 @@ macro_rules! warnings {
 warnings! {
     /// gcc gives these no name; only `-w` silences them.
     Unnamed "" On;
-    Constraint "" Violation;
+    Constraint "" On, Violation;
 
     All "all" Off;
     Extra "extra" Off;
     Format2 "format=2" Off;
-    Implicit "implicit" On;
+    Implicit "implicit" On, Violation;
     Unused "unused" With(All);
     SystemHeaders "system-headers" Off;
 
@@ -41,7 +52,7 @@ warnings! {
     Attributes "attributes" On;
     Cpp "cpp" On;
     DeprecatedDeclarations "deprecated-declarations" On;
-    DiscardedQualifiers "discarded-qualifiers" Violation;
+    DiscardedQualifiers "discarded-qualifiers" On, Violation;
     DivByZero "div-by-zero" On;
     EmptyBody "empty-body" With(Extra);
     Format "format" With(All);
@@ -50,20 +61,20 @@ warnings! {
     ImplicitFallthrough "implicit-fallthrough" With(Extra);
     ImplicitFunctionDeclaration "implicit-function-declaration" With(Implicit);
     ImplicitInt "implicit-int" With(Implicit);
-    IncompatiblePointerTypes "incompatible-pointer-types" Violation;
-    IntConversion "int-conversion" Violation;
+    IncompatiblePointerTypes "incompatible-pointer-types" On, Violation;
+    IntConversion "int-conversion" On, Violation;
     IntToPointerCast "int-to-pointer-cast" On;
     Multichar "multichar" On;
     Overflow "overflow" On;
     Parentheses "parentheses" With(All);
     Pedantic "pedantic" Off;
     PointerArith "pointer-arith" With(Pedantic);
-    PointerSign "pointer-sign" With(All);
+    PointerSign "pointer-sign" WithEither(All, Pedantic), Violation;
     PointerToIntCast "pointer-to-int-cast" On;
     Pragmas "pragmas" On;
     ReturnLocalAddr "return-local-addr" On;
     /// A `return` that does not fit its function. The next is for a missing one.
-    ReturnMismatch "return-type" Violation;
+    ReturnMismatch "return-type" On, Violation;
     ReturnType "return-type" With(All);
     Shadow "shadow" Off;
     ShiftCountNegative "shift-count-negative" On;
@@ -76,7 +87,7 @@ warnings! {
     UnusedButSetVariable "unused-but-set-variable" With(Unused);
     UnusedFunction "unused-function" With(Unused);
     UnusedLabel "unused-label" With(Unused);
-    UnusedParameter "unused-parameter" With(Unused);
+    UnusedParameter "unused-parameter" WithBoth(Unused, Extra);
     UnusedResult "unused-result" On;
     UnusedValue "unused-value" With(Unused);
     UnusedVariable "unused-variable" With(Unused);
@@ -91,16 +102,23 @@ impl Warning {
         TABLE[self as usize].1
     }
 
+    fn is_violation(self) -> bool {
+        TABLE[self as usize].2 == Matter::Violation
+    }
+
     /// Whether it is the user's doing even where the text comes from a system header's macro, as `NULL` does.
     pub(super) fn concerns_use(self) -> bool {
-        matches!(self.usually(), Usually::Violation)
-            || matches!(self, Warning::Format | Warning::Overflow)
+        self.is_violation() || matches!(self, Warning::Format | Warning::Overflow)
     }
 
     /// It, and the groups that it is in, from the inside out.
     fn with_groups(self) -> impl Iterator<Item = Warning> {
-        let group =
-            |it: &Warning| if let Usually::With(group) = it.usually() { Some(group) } else { None };
+        let group = |it: &Warning| match it.usually() {
+            Usually::On | Usually::Off => None,
+            Usually::With(group) | Usually::WithEither(group, _) | Usually::WithBoth(group, _) => {
+                Some(group)
+            }
+        };
         std::iter::successors(Some(self), group)
     }
 }
@@ -139,28 +157,18 @@ impl Switches {
     }
 
     pub(super) fn is_on(&self, warning: Warning) -> bool {
-        let said = |it: Warning| self.enabled[it as usize];
-        match warning {
-            Warning::UnusedParameter if said(warning).is_none() && !self.is_on(Warning::Extra) => {
-                false
-            }
-            _ => said(warning).unwrap_or_else(|| match warning.usually() {
-                Usually::With(group) => {
-                    self.is_on(group)
-                        || warning == Warning::PointerSign && self.is_on(Warning::Pedantic)
-                }
-                usually => !matches!(usually, Usually::Off),
-            }),
-        }
+        self.enabled[warning as usize].unwrap_or_else(|| match warning.usually() {
+            Usually::On => true,
+            Usually::Off => false,
+            Usually::With(group) => self.is_on(group),
+            Usually::WithEither(group, other) => self.is_on(group) || self.is_on(other),
+            Usually::WithBoth(group, other) => self.is_on(group) && self.is_on(other),
+        })
     }
 
     pub(super) fn severity(&self, warning: Warning) -> Option<Severity> {
-        let is_violation = |it: Warning| {
-            matches!(it.usually(), Usually::Violation)
-                || it == Warning::Implicit
-                || it == Warning::PointerSign
-        };
-        let pedantic = warning.with_groups().any(is_violation).then_some(Warning::Pedantic);
+        let pedantic =
+            warning.with_groups().any(Warning::is_violation).then_some(Warning::Pedantic);
         let said = warning.with_groups().chain(pedantic).find_map(|it| self.is_error[it as usize]);
         let is_error = said.unwrap_or(self.all_are_errors);
         self.is_on(warning).then_some(if is_error { Severity::Error } else { Severity::Warning })

@@ -4,11 +4,15 @@ use std::num::IntErrorKind;
 
 use super::Preprocessor;
 use super::print::Event;
-use crate::diagnostics::{Result, Warning};
+use crate::diagnostics::{Result, Warning, nearest};
 use crate::literal;
 use crate::options::MacroDump;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
+
+/// Those that a misspelled one is likely to be.
+const DIRECTIVES: &str =
+    "define elif else embed endif error if ifdef ifndef include line pragma undef warning";
 
 impl Preprocessor<'_> {
     /// Obeys the directive that starts with `hash`. Returns a token if it leaves one in the stream.
@@ -62,10 +66,10 @@ impl Preprocessor<'_> {
                 return Some(hash);
             }
             _ => {
+                let hint = nearest(name, DIRECTIVES.split(' ').map(str::as_bytes));
                 let name = String::from_utf8_lossy(name);
-                Err(self
-                    .session
-                    .error(pos, format_args!("invalid preprocessing directive #{name}")))
+                let message = format!("invalid preprocessing directive #{name}{hint}");
+                Err(self.session.error(pos, message))
             }
         };
         self.end_directive();

@@ -51,6 +51,7 @@ pub struct Field {
     pub record: RecordId,
     /// Empty for an anonymous struct or union, and for padding bits.
     pub name: Symbol,
+    pub pos: Pos,
     pub ty: Type,
     /// For a bit-field, the offset of its unit.
     pub offset: u64,
@@ -155,6 +156,7 @@ impl Types {
             let field = Field {
                 record: id,
                 name: member.name,
+                pos: member.pos,
                 ty: member.ty,
                 offset: start / 8,
                 origin: None,
@@ -162,7 +164,7 @@ impl Types {
                 bits,
             };
             let field = self.fields.push(field);
-            self.index_member(session, id, field, field, member.pos)?;
+            self.index_member(session, id, field, field)?;
             record.field_count += 1;
             record.has_const_member |= self.contains_qualified(member.ty, Qualifiers::CONST);
             record.has_volatile_member |= self.contains_qualified(member.ty, Qualifiers::VOLATILE);
@@ -242,18 +244,18 @@ impl Types {
         record: RecordId,
         outer: FieldId,
         field: FieldId,
-        pos: Pos,
     ) -> Result<()> {
-        let Field { name, ty, .. } = self.fields[field];
+        let Field { name, pos, ty, .. } = self.fields[field];
         if !name.is_empty() {
-            if self.members.insert((record, name), outer).is_some() {
-                return Err(
-                    session.error(pos, format_args!("duplicate member '{}'", session.text(name)))
-                );
+            if let Some(earlier) = self.members.insert((record, name), outer) {
+                let name = session.text(name);
+                let reported = session.error(pos, format_args!("duplicate member '{name}'"));
+                session.note(self.fields[earlier].pos, "the earlier declaration is here");
+                return Err(reported);
             }
         } else if let Some(inner) = self.as_record(ty) {
             for field in self.records[inner].fields() {
-                self.index_member(session, record, outer, field, pos)?;
+                self.index_member(session, record, outer, field)?;
             }
         }
         Ok(())

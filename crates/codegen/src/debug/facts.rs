@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use keel_ir::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Fact, Notes, Spot};
 use crate::emit::Placed;
@@ -29,12 +30,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// The oldest place of a name, which is likely to last the longest.
-    pub fn find(&self, name: Reg, bytes: u32) -> Option<Fact> {
-        self.held.iter().copied().find(|fact| fact.name == name && u32::from(fact.bytes) >= bytes)
-    }
-
-    pub fn holds(&self, fact: &Fact) -> bool {
+    fn holds(&self, fact: &Fact) -> bool {
         self.held.contains(fact)
     }
 
@@ -66,7 +62,10 @@ impl Facts {
             let (spot, _) = transfer.filter(|&(_, from)| from == fact.spot)?;
             Some(Fact { spot, bytes: fact.bytes.min(inst.size), ..*fact })
         };
-        let copies: Vec<Fact> = transfer.iter().flat_map(|_| &self.held).filter_map(copy).collect();
+        let mut copies = SmallVec::<[Fact; 4]>::new();
+        if transfer.is_some() {
+            copies.extend(self.held.iter().filter_map(copy));
+        }
         self.overwrite(cx.function.code.written_by(inst));
         if let Some(written) = slot.filter(|_| inst.is(Traits::STORES)) {
             self.forget(|fact| matches!(fact.spot, Spot::Slot(slot, _) if slot == written));
@@ -107,6 +106,43 @@ impl Facts {
         let count = self.held.len();
         self.held.retain(|fact| other.holds(fact));
         self.held.len() < count
+    }
+}
+
+/// The facts of one moment, by name.
+pub struct Index {
+    held: Vec<Fact>,
+    /// By name: where in `held` its oldest fact is, or past the end.
+    oldest: Vec<u8>,
+}
+
+impl Index {
+    const ABSENT: u8 = u8::MAX;
+
+    pub fn new(function: &Function) -> Index {
+        Index { held: Vec::new(), oldest: vec![Index::ABSENT; function.reg_count()] }
+    }
+
+    pub fn refresh(&mut self, facts: &Facts) {
+        self.held.drain(..).for_each(|fact| self.oldest[fact.name.index()] = Index::ABSENT);
+        self.held.extend(facts.held.iter().take(Index::ABSENT.into()));
+        for (place, fact) in self.held.iter().enumerate().rev() {
+            self.oldest[fact.name.index()] = place as u8;
+        }
+    }
+
+    fn since_oldest(&self, name: Reg) -> &[Fact] {
+        self.held.get(self.oldest[name.index()].into()..).unwrap_or_default()
+    }
+
+    /// The oldest place of a name, which is likely to last the longest.
+    pub fn find(&self, name: Reg, bytes: u32) -> Option<Fact> {
+        let fits = |fact: &Fact| fact.name == name && u32::from(fact.bytes) >= bytes;
+        self.since_oldest(name).iter().copied().find(fits)
+    }
+
+    pub fn holds(&self, fact: &Fact) -> bool {
+        self.since_oldest(fact.name).contains(fact)
     }
 }
 

@@ -9,7 +9,7 @@ use keel_ir::{BindingId, EntityRef, InlineSite, Location, Module, State, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::facts::{self, Context, Facts};
+use super::facts::{self, Context, Facts, Index};
 use super::{Entry, Fact, Moment, Notes, Operand};
 use crate::emit::Placed;
 use crate::mir::{Block, Function, Inst, Opcode, Traits};
@@ -82,6 +82,9 @@ fn arrival_locations(function: &Function, order: &[Placed]) -> Vec<Option<Option
 
 type Line = (Option<InlineSite>, keel_ir::FileId, u32);
 
+/// The facts that a formula rests on.
+type Grounds = SmallVec<[Fact; 2]>;
+
 struct Walk<'a> {
     cx: Context<'a>,
     module: &'a Module,
@@ -90,8 +93,9 @@ struct Walk<'a> {
     /// The lines that have begun in this block.
     begun: FxHashSet<Line>,
     statement: u32,
-    /// By binding: the formula that it last had, and the facts that this rests on.
-    known: Vec<Option<(u32, SmallVec<[Fact; 2]>)>>,
+    facts: Index,
+    /// By binding: the formula that it last had.
+    known: Vec<Option<(u32, Grounds)>>,
     /// The facts that the last moment rests on.
     needed: Vec<Fact>,
     moments: Vec<Moment>,
@@ -114,6 +118,7 @@ impl<'a> Walk<'a> {
             is_optimized,
             begun: FxHashSet::default(),
             statement: 0,
+            facts: Index::new(cx.function),
             known: vec![None; source.bindings.all.len()],
             needed: Vec::new(),
             moments: Vec::new(),
@@ -145,7 +150,8 @@ impl<'a> Walk<'a> {
             self.statement += u32::from(begins);
             is_stale |= facts.lost.drain(..).any(|fact| self.needed.contains(&fact));
             if std::mem::take(&mut is_stale) {
-                self.add_moment(state, &facts);
+                self.facts.refresh(&facts);
+                self.add_moment(state);
             }
             stamps.push(State::new(self.moments.len() - 1));
             facts.leave(self.cx, inst);
@@ -163,19 +169,21 @@ impl<'a> Walk<'a> {
         self.begun.insert(line)
     }
 
-    fn add_moment(&mut self, state: Option<State>, facts: &Facts) {
+    fn add_moment(&mut self, state: Option<State>) {
         let (start, bindings) = (self.entries.len(), &self.source.bindings);
         self.needed.clear();
         for &id in state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()])) {
-            let known = self.known[id.index()].take();
-            let known = known.filter(|(_, needed)| needed.iter().all(|fact| facts.holds(fact)));
-            self.known[id.index()] = known.or_else(|| self.resolve(id, facts));
+            let still_holds =
+                |(_, needed): &(_, Grounds)| needed.iter().all(|it| self.facts.holds(it));
+            if !self.known[id.index()].as_ref().is_some_and(still_holds) {
+                self.known[id.index()] = self.resolve(id);
+            }
             if let Some((formula, needed)) = &self.known[id.index()] {
                 self.needed.extend_from_slice(needed);
                 self.entries.push((bindings.all[id].instance, bindings.all[id].part, *formula));
             }
         }
-        self.entries[start..].sort_unstable();
+        self.entries[start..].sort();
         let mut entries = start..self.entries.len();
         if let Some(last) = self.moments.last()
             && self.entries[last.entries.clone()] == self.entries[start..]
@@ -186,8 +194,8 @@ impl<'a> Walk<'a> {
         self.moments.push(Moment { statement: self.statement, entries });
     }
 
-    fn resolve(&mut self, id: BindingId, facts: &Facts) -> Option<(u32, SmallVec<[Fact; 2]>)> {
-        let (source, notes): (_, &Notes) = (self.source, self.cx.notes);
+    fn resolve(&mut self, id: BindingId) -> Option<(u32, Grounds)> {
+        let (source, notes, facts): (_, &Notes, _) = (self.source, self.cx.notes, &self.facts);
         let mut needed = SmallVec::new();
         let constant = |atom| match atom {
             Atom::Constant(bits) => Some(Operand::Constant(bits)),

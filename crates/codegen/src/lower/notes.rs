@@ -9,9 +9,11 @@ impl Lowering<'_> {
     pub(super) fn take_notes(&mut self) {
         let Lowering { ir, mir, buffers, .. } = self;
         let mut notes = Box::<Notes>::default();
+        let is_observed = ir.observed_values();
         // A leaf's register is only where it was last hoisted to.
         let name = |value: keel_ir::Value| {
-            buffers.values[value.index()].reg.filter(|_| !ir[value].is_leaf())
+            let is_wanted = is_observed[value.index()] && !ir[value].is_leaf();
+            buffers.values[value.index()].reg.filter(|_| is_wanted)
         };
         notes.names = ir.all_values().map(name).collect();
         notes.slots = ir.slots.keys().map(|slot| buffers.slots.placed(slot)).collect();

@@ -41,12 +41,12 @@ impl Writer<'_, '_> {
                 }
                 _ => self.locate(&mut expression, steps),
             }
-            return Some(expression);
+            return Some(trimmed(&expression));
         }
         if (1..size?).contains(&covered) {
             expression.op_piece(size? - covered);
         }
-        (covered > 0).then_some(expression)
+        (covered > 0).then(|| trimmed(&expression))
     }
 
     pub(super) fn static_location(&mut self, symbol: Symbol) -> Option<Expression> {
@@ -126,6 +126,11 @@ impl Writer<'_, '_> {
             Origin::Symbol(symbol) => expression.op_addr(self.address(Referent::Symbol(symbol), 0)),
         }
     }
+}
+
+/// A copy has no spare capacity, which would be most of the memory that location lists take.
+fn trimmed(expression: &Expression) -> Expression {
+    expression.clone()
 }
 
 fn is_in_halves(steps: &[Step<Origin>]) -> bool {

@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::Writer;
 
+/// Name, file, line, type and location.
+const VARIABLE_ATTRIBUTES: usize = 5;
+
 /// A scope in one copy of its function.
 type Key = (PackedOption<InlineSite>, Scope);
 
@@ -228,7 +231,13 @@ impl<'a> Writer<'_, 'a> {
         } else {
             gimli::DW_TAG_variable
         };
-        let entry = self.add(parent, tag, &variable.name);
+        let entry = self.add(parent, tag, "");
+        self.dwarf.unit.get_mut(entry).reserve(VARIABLE_ATTRIBUTES);
+        if !variable.name.is_empty() {
+            let name = self.variable_names[id].unwrap_or_else(|| self.string(&variable.name));
+            self.variable_names[id] = Some(name);
+            self.set(entry, gimli::DW_AT_name, AttributeValue::StringRef(name));
+        }
         self.set_declaration(entry, variable.position);
         self.set_type(entry, variable.ty);
         if variable.name.is_empty() {
@@ -258,10 +267,9 @@ impl<'a> Writer<'_, 'a> {
         let size = self.info.size_of(self.info.variables[instance.variable].ty);
         let placements =
             &code.placements[code.placements.partition_point(|it| it.instance < instance)..];
+        let placements = &placements[..placements.partition_point(|it| it.instance == instance)];
         let mut list = Vec::new();
-        for Placement { rows: range, whereabouts, .. } in
-            placements.iter().take_while(|it| it.instance == instance)
-        {
+        for Placement { rows: range, whereabouts, .. } in placements {
             let Some(data) = self.location(whereabouts, &code.formulas, size) else { continue };
             let Some(range) = range else {
                 return self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(data));
@@ -273,6 +281,7 @@ impl<'a> Writer<'_, 'a> {
                 continue;
             }
             if list.is_empty() {
+                list.reserve_exact(placements.len() + 1);
                 list.push(write::Location::BaseAddress {
                     address: self.row_address(symbol, &rows[0]),
                 });

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use cranelift_entity::SecondaryMap;
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, RelocateWriter, Relocation, RelocationTarget,
-    Sections, UnitEntryId,
+    Sections, StringId, UnitEntryId,
 };
 use gimli::{DwAt, DwTag, Encoding, Format, RunTimeEndian};
 use keel_ir::debug::{DebugInfo, Row};
@@ -124,6 +124,8 @@ struct Writer<'u, 'a> {
     unfinished: Vec<SourceType>,
     /// The latest entry of each variable that holds an array's length.
     lengths: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
+    /// Each inlined copy of a variable repeats its name.
+    variable_names: SecondaryMap<SourceVariable, Option<StringId>>,
     /// The entries that inlined copies of functions refer to.
     origins: SecondaryMap<Symbol, Option<UnitEntryId>>,
 }
@@ -145,6 +147,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             types: SecondaryMap::new(),
             unfinished: Vec::new(),
             lengths: SecondaryMap::new(),
+            variable_names: SecondaryMap::new(),
             origins: SecondaryMap::new(),
         }
     }
@@ -196,11 +199,15 @@ impl<'u, 'a> Writer<'u, 'a> {
         }
     }
 
+    fn string(&mut self, text: &str) -> StringId {
+        self.dwarf.strings.add(text.replace('\0', ""))
+    }
+
     /// A new entry, with its name unless that is empty.
     fn add(&mut self, parent: UnitEntryId, tag: DwTag, name: &str) -> UnitEntryId {
         let entry = self.dwarf.unit.add(parent, tag);
         if !name.is_empty() {
-            let name = AttributeValue::StringRef(self.dwarf.strings.add(name.replace('\0', "")));
+            let name = AttributeValue::StringRef(self.string(name));
             self.set(entry, gimli::DW_AT_name, name);
         }
         entry

@@ -3,7 +3,8 @@
 
 use smallvec::SmallVec;
 
-use crate::{Function, Op, Type, Value};
+use super::Atom;
+use crate::{EntityRef, Function, Op, Type, Value};
 
 /// A longer formula takes more room than its value is worth.
 const MOST_STEPS: usize = 12;
@@ -79,6 +80,26 @@ impl<A: Copy> Formula<A> {
         let depth = depth.checked_sub(1).filter(|_| is_word(node.ty) && is_word(first))?;
         node.args().iter().try_for_each(|&arg| self.push_within(function, arg, find, depth))?;
         self.push(Step::Apply(node.op, first))
+    }
+}
+
+impl Function {
+    /// By value: whether some binding could be worked out from it.
+    pub fn observed_values(&self) -> Vec<bool> {
+        let steps = self.bindings.all.values().flat_map(|binding| binding.formula.steps());
+        let named = |step: &Step<Atom>| match *step {
+            Step::Push(Atom::Value(value), _) => Some(value),
+            _ => None,
+        };
+        let mut pending: Vec<Value> = steps.filter_map(named).collect();
+        let mut is_observed = vec![false; self.value_count()];
+        while let Some(value) = pending.pop().map(|value| self.resolve(value)) {
+            let is_new = !std::mem::replace(&mut is_observed[value.index()], true);
+            if is_new && is_computable(self[value].op) {
+                pending.extend(self[value].args());
+            }
+        }
+        is_observed
     }
 }
 

@@ -40,7 +40,7 @@ pub fn optimize(module: &mut Module, target: &Target, options: &Options) -> Resu
         driver.shared.confined = variables::confine(driver.module);
         driver.declare_tables();
     }
-    driver.shared.runtime = Runtime::declare(driver.module, target);
+    driver.shared.runtime = Runtime::declare(driver.module, target)?;
     driver.for_all(pipeline::finish)?;
     if options.level != Level::None {
         driver.drop_unused();
@@ -59,7 +59,7 @@ pub fn run_passes(
         names.iter().map(|name| pipeline::find_pass(name)).collect::<Result<_, _>>()?;
     let mut driver = Driver::new(module, target, options)?;
     if names.iter().any(|name| name.starts_with("expand-")) {
-        driver.shared.runtime = Runtime::declare(driver.module, target);
+        driver.shared.runtime = Runtime::declare(driver.module, target)?;
     }
     if names.contains(&tabulate_switches::PASS.name) {
         driver.declare_tables();

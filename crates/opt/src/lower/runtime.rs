@@ -11,6 +11,7 @@ use keel_ir::{
 use rustc_hash::FxHashMap;
 
 use super::signatures::halves;
+use crate::Error;
 
 /// An operation with the types of its first operand and its result.
 type Key = (Op, Type, Type);
@@ -31,7 +32,7 @@ pub struct Runtime {
 
 impl Runtime {
     /// Declares the routines that the module's functions may come to need.
-    pub fn declare(module: &mut Module, target: &Target) -> Runtime {
+    pub fn declare(module: &mut Module, target: &Target) -> Result<Runtime, Error> {
         let (mut moves_memory, mut is_wide, mut unwinds) = (false, false, false);
         for function in module.defined_functions() {
             for node in function.all_values().map(|value| &function[value]) {
@@ -57,7 +58,12 @@ impl Runtime {
             runtime.declare_wide_atomics(module, target);
             runtime.declare_routines_by_address(module, target);
         }
-        runtime
+        let routines = runtime.routines.values().chain(&runtime.atomic_updates);
+        let is_thread_local = |&it: &Symbol| module.symbols[it].kind == SymbolKind::ThreadLocal;
+        match routines.map(|&(symbol, _)| symbol).filter(is_thread_local).min() {
+            Some(symbol) => Err(Error::ReservedName(module.symbols[symbol].name().to_owned())),
+            None => Ok(runtime),
+        }
     }
 
     fn declare_memory_routines(&mut self, module: &mut Module) {

@@ -2,6 +2,7 @@
 //!
 //! gdb steps through a whole run and prints every frame at every stop. Each frame of the optimized
 //! run must agree, in all the values that it shows, with one at that line in the unoptimized run.
+//! That run does not stop between the clauses of a `for`, so the samples leave the first one empty.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
