@@ -1,4 +1,5 @@
-//! Builds one program with one compiler, a file at a time, and measures the compiler.
+//! Builds one program with each compiler, and measures the compilers. They take turns at each file,
+//! so that a change in the machine's speed meets all alike.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,48 +22,106 @@ pub struct Build {
     pub code_bytes: f64,
 }
 
-pub fn build(
+/// Leaves out a compiler that fails, unless it is keelcc or the first.
+pub fn build_all(
     program: &Program,
     sources: &Path,
-    compiler: &Compiler,
+    compilers: &[Compiler],
     options: &Options,
-) -> Result<Build> {
-    let folder = compiler.name.replace([' ', '/'], "_");
-    let dir =
-        xtask::target_dir().join("bench").join(options.target.name).join(folder).join(program.name);
-    fs::create_dir_all(&dir)?;
+) -> Result<Vec<Build>> {
     let files = program.files(sources)?;
-    let object_of = |file: &PathBuf| dir.join(file.file_name().unwrap_or_default());
-    let objects: Vec<_> = files.iter().map(|file| object_of(file).with_extension("o")).collect();
-
-    let record = dir.join("usage.json");
-    let (cpu_seconds, peak_bytes) = if options.reuse && !compiler.is_keelcc && record.exists() {
-        serde_json::from_slice(&fs::read(&record)?)?
-    } else {
-        let title = format!("Compiling {} with {}", program.name, compiler.name);
-        let bar = progress(&title, files.len() * options.builds as usize);
-        let mut totals = vec![0.0; options.builds as usize];
-        let mut peak_bytes = 0.0;
-        for total in &mut totals {
-            for (file, object) in files.iter().zip(&objects) {
-                let mut command = compiler.command();
-                program.add_flags(&mut command, sources);
-                let usage = usage::measure(command.arg("-c").arg(file).arg("-o").arg(object))?;
-                *total += usage.cpu_seconds;
-                peak_bytes = usage.peak_bytes.max(peak_bytes);
-                bar.inc(1);
-            }
+    let jobs = compilers.iter().map(|compiler| Job::new(program, compiler, options, files.len()));
+    let mut jobs = jobs.collect::<Result<Vec<_>>>()?;
+    let bar =
+        progress(&format!("Compiling {}", program.name), files.len() * options.builds as usize);
+    for (index, file) in (0..options.builds).flat_map(|_| files.iter().enumerate()) {
+        for job in jobs.iter_mut().filter(|job| job.recorded.is_none() && job.failure.is_none()) {
+            job.failure = job.compile(program, sources, index, file).err();
         }
-        let usage = (median(totals.into_iter()), peak_bytes);
-        fs::write(&record, serde_json::to_vec(&usage)?)?;
-        usage
-    };
+        bar.inc(1);
+    }
+    let mut builds = Vec::new();
+    for job in jobs {
+        let compiler = job.compiler;
+        match job.link(program, &files) {
+            Ok(build) => builds.push(build),
+            Err(error) if compiler.is_keelcc || builds.is_empty() => return Err(error),
+            Err(_) => eprintln!("{} cannot build {}", compiler.name, program.name),
+        }
+    }
+    Ok(builds)
+}
 
-    let executable = dir.join(program.name);
-    let mut link = compiler.command();
-    xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
-    let code_bytes = objects.iter().map(|object| code_size(object)).sum::<Result<u64>>()? as f64;
-    Ok(Build { compiler: compiler.name.clone(), executable, cpu_seconds, peak_bytes, code_bytes })
+/// Where a build's CPU seconds and peak bytes are kept, for `--reuse`.
+const RECORD: &str = "usage.json";
+
+/// One compiler's build, while it is under way.
+struct Job<'a> {
+    compiler: &'a Compiler,
+    dir: PathBuf,
+    recorded: Option<(f64, f64)>,
+    /// By file: the CPU seconds of each time that it was compiled.
+    seconds: Vec<Vec<f64>>,
+    peak_bytes: f64,
+    failure: Option<anyhow::Error>,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        program: &Program,
+        compiler: &'a Compiler,
+        options: &Options,
+        files: usize,
+    ) -> Result<Self> {
+        let folder = compiler.name.replace([' ', '/'], "_");
+        let dir = xtask::target_dir()
+            .join("bench")
+            .join(options.target.name)
+            .join(folder)
+            .join(program.name);
+        fs::create_dir_all(&dir)?;
+        let record =
+            fs::read(dir.join(RECORD)).ok().filter(|_| options.reuse && !compiler.is_keelcc);
+        let recorded = record.map(|bytes| serde_json::from_slice(&bytes)).transpose()?;
+        let seconds = vec![Vec::new(); files];
+        Ok(Job { compiler, dir, recorded, seconds, peak_bytes: 0.0, failure: None })
+    }
+
+    fn object_of(&self, file: &Path) -> PathBuf {
+        self.dir.join(file.file_name().unwrap_or_default()).with_extension("o")
+    }
+
+    fn compile(
+        &mut self,
+        program: &Program,
+        sources: &Path,
+        index: usize,
+        file: &Path,
+    ) -> Result<()> {
+        let mut command = self.compiler.command();
+        program.add_flags(&mut command, sources);
+        let usage =
+            usage::measure(command.arg("-c").arg(file).arg("-o").arg(self.object_of(file)))?;
+        self.seconds[index].push(usage.cpu_seconds);
+        self.peak_bytes = self.peak_bytes.max(usage.peak_bytes);
+        Ok(())
+    }
+
+    fn link(mut self, program: &Program, files: &[PathBuf]) -> Result<Build> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        let total = || self.seconds.iter().map(|times| median(times.iter().copied())).sum();
+        let (cpu_seconds, peak_bytes) = self.recorded.unwrap_or_else(|| (total(), self.peak_bytes));
+        fs::write(self.dir.join(RECORD), serde_json::to_vec(&(cpu_seconds, peak_bytes))?)?;
+
+        let objects: Vec<_> = files.iter().map(|file| self.object_of(file)).collect();
+        let executable = self.dir.join(program.name);
+        let mut link = self.compiler.command();
+        xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
+        let code_bytes =
+            objects.iter().map(|object| code_size(object)).sum::<Result<u64>>()? as f64;
+        let compiler = self.compiler.name.clone();
+        Ok(Build { compiler, executable, cpu_seconds, peak_bytes, code_bytes })
+    }
 }
 
 fn code_size(object: &Path) -> Result<u64> {

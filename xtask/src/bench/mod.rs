@@ -48,7 +48,7 @@ pub struct Options {
     /// How often each workload is timed; with 0, only the builds are measured
     #[arg(long, default_value_t = 15)]
     rounds: u32,
-    /// How often each program is compiled; the median time counts
+    /// How often each file is compiled; the median time counts
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     builds: u32,
     /// Also count executed instructions, with valgrind (--ablate always does)
@@ -108,14 +108,7 @@ fn measure(
     options: &Options,
 ) -> Result<Measured> {
     let sources = program.fetch()?;
-    let mut builds = Vec::new();
-    for compiler in compilers {
-        match build::build(program, &sources, compiler, options) {
-            Ok(build) => builds.push(build),
-            Err(error) if compiler.is_keelcc || builds.is_empty() => return Err(error),
-            Err(_) => eprintln!("{} cannot build {}", compiler.name, program.name),
-        }
-    }
+    let builds = build::build_all(program, &sources, compilers, options)?;
     let workloads =
         program.workloads.iter().map(|w| workload::measure(program, w, &builds, options));
     Ok(Measured { program, workloads: workloads.collect::<Result<_>>()?, builds })
