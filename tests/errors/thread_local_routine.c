@@ -1,5 +1,5 @@
 // A copy of a large struct is a call of `memcpy`, which cannot also be a thread's variable.
-// check: 'memcpy' cannot be thread-local
+// has: 'memcpy' cannot be thread-local
 _Thread_local int memcpy;
 struct large { char bytes[1000]; };
 

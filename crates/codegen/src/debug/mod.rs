@@ -59,8 +59,14 @@ pub(crate) enum Operand {
     Symbol(Symbol),
 }
 
-/// A part of a variable, and the number of the formula that gives it.
-type Entry = (Instance, Part, u32);
+/// A part of a variable, and the formula that gives it. There is one for each variable at each
+/// statement, so it is small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Entry {
+    /// In [`Notes::pieces`].
+    piece: u32,
+    formula: u32,
+}
 
 #[derive(Clone, Debug)]
 struct Moment {
@@ -85,6 +91,8 @@ pub(crate) struct Notes {
     /// Numbered in the order of the source.
     states: Vec<State>,
     moments: Vec<Moment>,
+    /// Sorted.
+    pieces: Vec<(Instance, Part)>,
     entries: Vec<Entry>,
     formulas: Vec<Formula<Operand>>,
 }

@@ -4,7 +4,7 @@
 //! A statement begins at its first instruction that is *in step*: every store and call of an
 //! earlier statement has run, and none of a later one. Memory then looks as the source says.
 
-use keel_ir::debug::{Atom, Formula, Step};
+use keel_ir::debug::{Atom, Binding, Formula, Instance, Part, Step};
 use keel_ir::{BindingId, EntityRef, InlineSite, Location, Module, State, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -30,7 +30,8 @@ pub fn find_moments<I: Isa>(
     let live = I::HAS_DELAY_SLOTS.then(|| function.live_registers());
     let call_clobbered = isa.registers().call_clobbered;
     let cx = Context { function, notes: &notes, call_clobbered, live: live.as_deref() };
-    let mut walk = Walk::new(cx, module, source, options.optimize);
+    let (pieces, piece_of) = number_pieces(source);
+    let mut walk = Walk::new(cx, (module, source), piece_of, options.optimize);
     let mut starts = facts::at_block_starts(cx, order);
     let arrivals = arrival_locations(function, order);
     let mut stamps = Vec::new();
@@ -44,7 +45,19 @@ pub fn find_moments<I: Isa>(
         function.code.insts[index].location.state = moment.into();
     }
     (notes.moments, notes.entries, notes.formulas) = (moments, entries, formulas);
+    notes.pieces = pieces;
     function.debug = Some(notes);
+}
+
+/// The parts of variables that have bindings, in order, and by binding the place of its own.
+fn number_pieces(source: &keel_ir::Function) -> (Vec<(Instance, Part)>, Vec<u32>) {
+    let piece = |binding: &Binding| (binding.instance, binding.part);
+    let mut numbers: FxHashMap<_, u32> =
+        source.bindings.all.values().map(|it| (piece(it), 0)).collect();
+    let mut pieces: Vec<_> = numbers.keys().copied().collect();
+    pieces.sort_unstable();
+    numbers.extend(pieces.iter().copied().zip(0..));
+    (pieces, source.bindings.all.values().map(|it| numbers[&piece(it)]).collect())
 }
 
 /// As with gcc, a debugger stops once more at the closing brace.
@@ -96,8 +109,9 @@ struct Walk<'a> {
     facts: Index,
     /// By binding: the formula that it last had.
     known: Vec<Option<(u32, Grounds)>>,
-    /// The facts that the last moment rests on.
-    needed: Vec<Fact>,
+    piece_of: Vec<u32>,
+    /// By name: how many moments there were after the last one that rests on it.
+    needed_until: Vec<u32>,
     moments: Vec<Moment>,
     entries: Vec<Entry>,
     formulas: Vec<Formula<Operand>>,
@@ -107,8 +121,8 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn new(
         cx: Context<'a>,
-        module: &'a Module,
-        source: &'a keel_ir::Function,
+        (module, source): (&'a Module, &'a keel_ir::Function),
+        piece_of: Vec<u32>,
         is_optimized: bool,
     ) -> Self {
         Walk {
@@ -120,7 +134,8 @@ impl<'a> Walk<'a> {
             statement: 0,
             facts: Index::new(cx.function),
             known: vec![None; source.bindings.all.len()],
-            needed: Vec::new(),
+            piece_of,
+            needed_until: vec![0; cx.function.reg_count()],
             moments: Vec::new(),
             entries: Vec::new(),
             formulas: Vec::new(),
@@ -148,7 +163,9 @@ impl<'a> Walk<'a> {
                 (state, is_stale) = (inst.location.state.expand(), true);
             }
             self.statement += u32::from(begins);
-            is_stale |= facts.lost.drain(..).any(|fact| self.needed.contains(&fact));
+            let is_needed =
+                |fact: Fact| self.needed_until[fact.name.index()] == self.moments.len() as u32;
+            is_stale |= facts.lost.drain(..).any(is_needed);
             if std::mem::take(&mut is_stale) {
                 self.facts.refresh(&facts);
                 self.add_moment(state);
@@ -171,19 +188,19 @@ impl<'a> Walk<'a> {
 
     fn add_moment(&mut self, state: Option<State>) {
         let (start, bindings) = (self.entries.len(), &self.source.bindings);
-        self.needed.clear();
+        let count = self.moments.len() as u32 + 1;
         for &id in state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()])) {
             let still_holds =
                 |(_, needed): &(_, Grounds)| needed.iter().all(|it| self.facts.holds(it));
             if !self.known[id.index()].as_ref().is_some_and(still_holds) {
                 self.known[id.index()] = self.resolve(id);
             }
-            if let Some((formula, needed)) = &self.known[id.index()] {
-                self.needed.extend_from_slice(needed);
-                self.entries.push((bindings.all[id].instance, bindings.all[id].part, *formula));
+            if let Some(&(formula, ref needed)) = self.known[id.index()].as_ref() {
+                needed.iter().for_each(|fact| self.needed_until[fact.name.index()] = count);
+                self.entries.push(Entry { piece: self.piece_of[id.index()], formula });
             }
         }
-        self.entries[start..].sort();
+        self.entries[start..].sort_unstable_by_key(|entry| entry.piece);
         let mut entries = start..self.entries.len();
         if let Some(last) = self.moments.last()
             && self.entries[last.entries.clone()] == self.entries[start..]

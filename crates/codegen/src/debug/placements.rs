@@ -1,8 +1,6 @@
 //! From the moments of the instructions as they were written out, to rows and ranges of rows.
 
-use keel_ir::debug::{
-    DebugCode, Formula, Instance, Origin, Part, Placement, Row, Step, Whereabouts,
-};
+use keel_ir::debug::{DebugCode, Formula, Origin, Part, Placement, Row, Step, Whereabouts};
 use keel_ir::{EntityRef, Type};
 
 use super::{Entry, Notes, Operand, Spot};
@@ -57,7 +55,7 @@ pub fn describe(
         code.formulas.push(Formula::of(address, Type::Ptr));
         code.placements.push(Placement { instance: home.instance, rows: None, whereabouts });
     }
-    code.placements.sort_by_key(|it| (it.instance, it.rows.as_ref().map(|rows| rows.start)));
+    code.placements.sort_by_cached_key(|it| (it.instance, it.rows.as_ref().map(|rows| rows.start)));
     code
 }
 
@@ -96,7 +94,7 @@ fn ranges(notes: &Notes, rows: &mut [Row]) -> Vec<Placement> {
         notes.moments.iter().map(|moment| moment.statement as usize).max().unwrap_or(0);
     let mut has_begun = vec![false; statements + 1];
     has_begun[0] = true;
-    let (mut placements, mut open) = (Vec::new(), Vec::new());
+    let mut ranges = Ranges { notes, since: vec![0; notes.pieces.len()], ended: Vec::new() };
     let mut current = 0..0;
     for (index, row) in (0..).zip(rows) {
         let moment = row.location.state.map(|moment| &notes.moments[moment.index()]);
@@ -105,35 +103,55 @@ fn ranges(notes: &Notes, rows: &mut [Row]) -> Vec<Placement> {
         moment.into_iter().for_each(|it| has_begun[it.statement as usize] = true);
         let entries = moment.map_or(0..0, |moment| moment.entries.clone());
         if entries != current {
-            change(&mut open, &notes.entries[entries.clone()], index, &mut placements);
+            ranges.change(&notes.entries[current], &notes.entries[entries.clone()], index);
             current = entries;
         }
     }
-    placements
+    ranges.ended
 }
 
-/// A variable's entries, and the row since which they hold.
-type Open<'a> = (&'a [Entry], u32);
+struct Ranges<'a> {
+    notes: &'a Notes,
+    /// By the piece of a variable's first entry: the row since which its entries hold.
+    since: Vec<u32>,
+    ended: Vec<Placement>,
+}
 
-/// Ends the ranges in `open` that `entries` do not continue, and starts new ones, at `row`.
-fn change<'a>(
-    open: &mut Vec<Open<'a>>,
-    entries: &'a [Entry],
-    row: u32,
-    ended: &mut Vec<Placement>,
-) {
-    let instance = |entries: &[Entry]| -> Instance { entries[0].0 };
-    let mut end = |(entries, start): Open<'a>| {
-        let whereabouts = entries.iter().map(|&(_, part, formula)| (part, formula)).collect();
-        ended.push(Placement { instance: instance(entries), rows: Some(start..row), whereabouts });
-    };
-    let mut old = std::mem::replace(open, Vec::with_capacity(entries.len())).into_iter().peekable();
-    for new in entries.chunk_by(|a, b| a.0 == b.0) {
-        let mut start = row;
-        while let Some(earlier) = old.next_if(|(earlier, _)| instance(earlier) <= instance(new)) {
-            if earlier.0 == new { start = earlier.1 } else { end(earlier) }
+impl Ranges<'_> {
+    /// Ends the ranges that `new` does not continue, and starts new ones, at `row`.
+    fn change(&mut self, old: &[Entry], new: &[Entry], row: u32) {
+        let pieces = &self.notes.pieces;
+        let instance = |entry: &Entry| pieces[entry.piece as usize].0;
+        // Most variables stay as they are, so only what lies between the changes is looked at.
+        let is_between = |list: &[Entry], at: usize| {
+            at == 0 || at == list.len() || instance(&list[at - 1]) != instance(&list[at])
+        };
+        let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let head = (0..=same).rfind(|&at| is_between(old, at) && is_between(new, at)).unwrap_or(0);
+        let (old, new) = (&old[head..], &new[head..]);
+        let same = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+        let fits = |&it: &usize| is_between(old, old.len() - it) && is_between(new, new.len() - it);
+        let tail = (0..=same).rfind(fits).unwrap_or(0);
+
+        let is_one_variable = |a: &Entry, b: &Entry| instance(a) == instance(b);
+        let mut old = old[..old.len() - tail].chunk_by(is_one_variable).peekable();
+        for new in new[..new.len() - tail].chunk_by(is_one_variable) {
+            let mut goes_on = false;
+            while let Some(earlier) = old.next_if(|it| instance(&it[0]) <= instance(&new[0])) {
+                if earlier == new { goes_on = true } else { self.end(earlier, row) }
+            }
+            if !goes_on {
+                self.since[new[0].piece as usize] = row;
+            }
         }
-        open.push((new, start));
+        old.for_each(|earlier| self.end(earlier, row));
     }
-    old.for_each(end);
+
+    fn end(&mut self, entries: &[Entry], row: u32) {
+        let (pieces, first) = (&self.notes.pieces, entries[0].piece as usize);
+        let whereabouts =
+            entries.iter().map(|it| (pieces[it.piece as usize].1, it.formula)).collect();
+        let rows = Some(self.since[first]..row);
+        self.ended.push(Placement { instance: pieces[first].0, rows, whereabouts });
+    }
 }

@@ -102,7 +102,8 @@ impl Notes {
     fn without(&mut self, state: State, disturbed: RegSet) -> State {
         let Moment { statement, entries } = self.moments[state.index()].clone();
         let is_stale = |step: &Step<Operand>| matches!(*step, Step::Push(Operand::Held(Spot::Register(it)), _) if disturbed.contains(it));
-        let holds = |entry: &&Entry| !self.formulas[entry.2 as usize].steps().iter().any(is_stale);
+        let holds =
+            |entry: &&Entry| !self.formulas[entry.formula as usize].steps().iter().any(is_stale);
         let all = &self.entries[entries];
         if disturbed.is_empty() || all.iter().all(|it| holds(&it)) {
             return state;

@@ -127,19 +127,24 @@ impl Translation {
         (state, base): (State, Option<State>),
         mut translate: impl FnMut(&Binding) -> Option<Binding>,
     ) -> State {
-        self.states.resize(from.states.len(), None.into());
-        self.bindings.resize(from.all.len(), None);
+        if self.states.is_empty() {
+            self.states.resize(from.states.len(), None.into());
+            self.bindings.resize(from.all.len(), None);
+            to.members.reserve(from.members.len());
+        }
         if let Some(known) = self.states[state.index()].expand() {
             return known;
         }
         self.buffer.clear();
         for &id in from.of(state) {
-            let old = &from.all[id];
-            let mut copy = || translate(old).filter(|new| !new.formula.steps().is_empty());
             let known = &mut self.bindings[id.index()];
-            self.buffer.extend(
-                known.get_or_insert_with(|| copy().map(|it| to.all.push(it)).into()).expand(),
-            );
+            if known.is_none() {
+                let copy = translate(&from.all[id]).filter(|new| !new.formula.steps().is_empty());
+                *known = Some(copy.map(|it| to.all.push(it)).into());
+            }
+            if let Some(new) = known.and_then(PackedOption::expand) {
+                self.buffer.push(new);
+            }
         }
         let new = to.add_state(base, &self.buffer);
         self.states[state.index()] = new.into();
