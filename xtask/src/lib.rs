@@ -1,5 +1,6 @@
 //! What the benchmark and the tests share: real programs, targets, and the packages that they need.
 
+pub mod c_library;
 pub mod packages;
 pub mod programs;
 pub mod sources;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod campaign;
+mod library;
 mod projects;
 mod table;
 mod usage;
@@ -26,6 +27,9 @@ enum Task {
     Campaign(campaign::Kind),
     /// Build real projects with gcc and with keelcc, and run their own tests
     Projects(projects::Options),
+    /// Install the C interface, or check the library in ways that take too long for the tests
+    #[command(subcommand)]
+    Library(library::Task),
 }
 
 fn main() -> Result<()> {
@@ -40,5 +44,6 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Campaign(kind) => campaign::run(&kind),
         Task::Projects(options) => projects::run(&options),
+        Task::Library(task) => library::run(&task),
     }
 }

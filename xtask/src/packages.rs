@@ -72,7 +72,8 @@ pub fn llvm() -> Package {
 pub fn for_tests() -> Vec<Package> {
     let for_target =
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
-    let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind";
+    let tools =
+        "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config";
     let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm()]);
     TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
 }

@@ -3,7 +3,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Module, Op};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 pub(crate) fn check(module: &Module) -> Result<(), Error> {
     if module.symbols.values().all(|symbol| symbol.call_error.is_none()) {
@@ -17,10 +17,9 @@ pub(crate) fn check(module: &Module) -> Result<(), Error> {
                 && let Some(reason) = &callee.call_error
             {
                 let position = function.location(call).position.expand();
-                return Err(Error::refusal(
-                    format!("'{}' must not be called: {reason}", callee.name()),
-                    position.map(|position| module.sources.describe(position)),
-                ));
+                let message = format!("'{}' must not be called: {reason}", callee.name());
+                let place = position.map(|position| module.sources.describe(position));
+                return Err(Error::new(ErrorKind::InvalidIr, message).at(place));
             }
         }
     }

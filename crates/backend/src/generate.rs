@@ -1,4 +1,4 @@
-//! Generates each function's code, on several threads.
+//! Generates each function's code, on several threads if there are any.
 //!
 //! The threads take functions from one queue, largest first, so that none is left with a long job
 //! at the end. Results are put back in the order of their symbols.
@@ -13,7 +13,8 @@ use keel_ir::compiled::CompiledFunction;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::{Function, Module, Symbol};
 
-use crate::{Error, Machine};
+use crate::workers::Workers;
+use crate::{Error, ErrorKind, Machine};
 
 #[derive(Default)]
 pub(crate) struct Generated {
@@ -28,7 +29,7 @@ impl Generated {
 }
 
 pub(crate) fn functions(
-    pool: &rayon::ThreadPool,
+    workers: &mut Workers<'_>,
     module: &Module,
     machine: &Machine,
     options: &Options,
@@ -37,20 +38,24 @@ pub(crate) fn functions(
     let mut queue: Vec<_> = module.defined_functions().collect();
     queue.sort_by_key(|function| Reverse(function.value_count()));
     let next = AtomicUsize::new(0);
-    let per_thread = pool.broadcast(|_| {
-        let (mut generator, mut clock) = (machine.generator(), clock.fresh());
+    let work = |generator: &mut Box<dyn Generator + Send>| {
+        let mut clock = clock.fresh();
         let mut results = Vec::new();
         while let Some(function) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
             let result = one_function(generator.as_mut(), module, function, options, &mut clock);
             let dump = generator.take_dump();
             if result.is_err() {
                 // It stopped halfway, and its buffers may hold anything.
-                generator = machine.generator();
+                *generator = machine.generator();
             }
             results.push((function.symbol, result, dump));
         }
         (results, clock)
-    });
+    };
+    let per_thread = match &workers.pool {
+        Some(pool) => pool.broadcast(|_| work(&mut machine.generator())),
+        None => vec![work(workers.generator.get_or_insert_with(|| machine.generator()))],
+    };
 
     let mut results = Vec::with_capacity(queue.len());
     for (some_results, thread_clock) in per_thread {
@@ -77,14 +82,15 @@ fn one_function(
     let result =
         catch_unwind(AssertUnwindSafe(|| generator.compile(module, function, options, clock)));
     let result = result.map_err(|panic| {
-        Error::internal(InternalError::from_panic(panic, "generate", symbol.name()).to_string())
+        Error::new(ErrorKind::Internal, InternalError::from_panic(panic, "generate", symbol.name()))
     })?;
     result.map_err(|error| {
         let message = format!("in function '{}': {error}", symbol.name());
         if error.is_internal() {
-            return Error::internal(message);
+            return Error::new(ErrorKind::Internal, message);
         }
         let position = error.location().position.expand().or(symbol.position.expand());
-        Error::refusal(message, position.map(|position| module.sources.describe(position)))
+        Error::new(ErrorKind::Unsupported, message)
+            .at(position.map(|it| module.sources.describe(it)))
     })
 }

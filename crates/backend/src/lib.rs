@@ -1,149 +1,95 @@
-//! An optimizing compiler back end for language authors.
-//!
-//! Build a module with [`ir::FunctionBuilder`], and [`compile`] it to an ELF object:
+//! An optimizing compiler back end for language authors: an SSA builder, an inliner and optimizer,
+//! and code for x86-64, AArch64 and SPARC V9, in object files or in memory.
 //!
 //! ```
 //! use keel_backend::ir::{FunctionBuilder, Module, Op, Signature, SymbolKind, Type};
-//! use keel_backend::{Machine, Options};
+//! use keel_backend::{Jit, Options};
 //!
-//! let mut module = Module::new("example");
-//! let symbol = module.declare("twice", SymbolKind::Function);
-//! let signature = module.add_signature(Signature::new([Type::I32], [Type::I32]));
-//! let mut builder = FunctionBuilder::new(&module, symbol, signature);
-//! let x = builder.params()[0];
-//! let sum = builder.ins().binary(Op::Add, x, x);
-//! builder.ret(&[sum]);
-//! module.define_function(builder.finish());
+//! fn main() -> Result<(), keel_backend::Error> {
+//!     let mut module = Module::new("example");
+//!     let symbol = module.declare("sum_of_squares", SymbolKind::Function);
+//!     let signature = module.add_signature(Signature::new([Type::I64; 2], [Type::I64]));
 //!
-//! let machine = Machine::named("x86_64-linux-gnu")?;
-//! let compiled = keel_backend::compile(&mut module, &machine, &Options::default())?;
-//! assert!(compiled.bytes.starts_with(b"\x7fELF"));
-//! # Ok::<(), keel_backend::Error>(())
+//!     let mut builder = FunctionBuilder::new(&module, symbol, signature);
+//!     let (x, y) = (builder.params()[0], builder.params()[1]);
+//!     let xx = builder.ins().binary(Op::Mul, x, x);
+//!     let yy = builder.ins().binary(Op::Mul, y, y);
+//!     let sum = builder.ins().binary(Op::Add, xx, yy);
+//!     builder.ret(&[sum]);
+//!     builder.finish(&mut module)?;
+//!
+//!     let mut jit = Jit::new(Options::default())?;
+//!     jit.add(&mut module)?;
+//!     let address = jit.address("sum_of_squares")?;
+//!     // SAFETY: the type matches the signature, and the JIT outlives the call.
+//!     let function: extern "C" fn(i64, i64) -> i64 = unsafe { std::mem::transmute(address) };
+//!     assert_eq!(function(3, 4), 25);
+//!     Ok(())
+//! }
 //! ```
 //!
-//! There is no global state, and the output is the same bytes at any thread count.
+//! | To | Use |
+//! |---|---|
+//! | build functions | [`ir::FunctionBuilder`], and [`ir::Ins`] for their nodes |
+//! | run them | [`Jit`] |
+//! | write an object file or assembly | [`compile`] |
+//! | pass structs and variadic arguments as C does | [`ir::Signature`] |
+//! | throw and catch | [`ir::FunctionBuilder::on_unwind`], [`ir::Module::personality`] |
+//! | collect garbage | [`ir::Ins::mark_reference`], [`Jit::visit_roots`] |
+//! | show your source in a debugger | [`ir::debug`] |
+//! | learn why code came out as it did | [`OptimizerOptions::remarks`], [`Report`] |
+//! | change what it decides | [`Machine::overriding_costs`], [`SelectorKind`] |
+//!
+//! The features `x86_64`, `aarch64`, `sparc64` and `jit` are all on by default. What these pages show
+//! keeps working in later versions; what they hide is for Keel's own crates.
+#![warn(missing_docs)]
 
 mod call_errors;
+mod compile;
 mod error;
 mod generate;
+#[cfg(feature = "jit")]
+mod jit;
 mod machine;
 mod options;
+mod tables;
+mod workers;
 
-use std::num::NonZero;
-
-pub use error::Error;
-pub use keel_codegen::{Options as GeneratorOptions, SelectorKind};
-pub use keel_ir as ir;
+pub use compile::{Compiled, compile, optimize, run_passes};
+pub use error::{Error, ErrorKind};
+#[cfg(feature = "jit")]
+pub use jit::{Added, Jit, Unit};
+pub use keel_codegen::{Candidate, CustomSelector, Options as GeneratorOptions, SelectorKind};
 pub use keel_opt::{Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};
+pub use workers::useful_threads;
 
-use ir::Module;
-use ir::pass_clock::PassClock;
-
-/// Passes recurse no deeper than fixed limits, and untouched stack costs nothing.
-const THREAD_STACK_BYTES: usize = 64 << 20;
-
-/// Less work than this does not pay for starting another thread.
-const NODES_PER_THREAD: usize = 2000;
-
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Compiled {
-    /// Assembly, even if an object was asked for, when the module holds inline assembly that only
-    /// the system's assembler can encode.
-    pub format: Format,
-    pub bytes: Vec<u8>,
-    pub report: Report,
-}
-
-/// Optimizes a module in place, and generates its code.
-pub fn compile(
-    module: &mut Module,
-    machine: &Machine,
-    options: &Options,
-) -> Result<Compiled, Error> {
-    let pool = prepare(module, options)?;
-    let mut report =
-        pool.install(|| keel_opt::optimize(module, machine.target(), &options.optimizer))?;
-    call_errors::check(module)?;
-
-    let mut clock = PassClock::new(options.optimizer.time_passes);
-    let mut format =
-        if module.top_level_asm.is_empty() { options.format } else { Format::Assembly };
-    let mut generate = |format| {
-        generate::functions(&pool, module, machine, &options.generating(format), &mut clock)
+/// Modules, and the builder of their functions.
+pub mod ir {
+    pub use keel_ir::verify::VerifyError;
+    pub use keel_ir::{
+        Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
+        ByteOrder, Chunk, Cost, CostModel, CostOverrides, Data, DataRelocation, DataTarget,
+        Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
+        FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Label, LineColumn, Linkage, Module,
+        Node, Op, Ordering, Param, Position, RelocationModel, Remark, RemarkKind, RestrictScope,
+        Scalar, Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target,
+        TlsModel, Type, Value, ValueList, Variable, Visibility,
     };
-    let mut generated = generate(format)?;
-    if format == Format::Object && generated.needs_assembler() {
-        format = Format::Assembly;
-        generated = generate(format)?;
+
+    /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,
+    /// and tie variables to it with [`FunctionBuilder::describe_variable`].
+    pub mod debug {
+        pub use keel_ir::debug::{
+            Count, DebugInfo, Encoding, FunctionDescription, FunctionType, Member, Qualifier,
+            ScopeDescription, Storage, TypeDescription, VariableDescription,
+        };
+        pub use keel_ir::{Scope, SourceType, SourceVariable};
     }
 
-    let unit = keel_emit::Unit {
-        module,
-        functions: &generated.functions,
-        format: machine.object_format(),
-        byte_order: machine.target().byte_order,
-        function_sections: options.function_sections,
-        data_sections: options.data_sections,
-        marks_branch_targets: options.generator.mark_branch_targets,
-        allows_shadow_stack: options.generator.shadow_stack,
-        dwarf_version: options.dwarf as u16,
-    };
-    let bytes = clock.run("write", &module.name, || match format {
-        Format::Object => keel_emit::object(&unit),
-        Format::Assembly => keel_emit::assembly(&unit),
-    })?;
-    report.dumps.push_str(&generated.dumps);
-    report.clock.merge(&clock);
-    Ok(Compiled { format, bytes, report })
-}
-
-/// The first half of [`compile`]: leaves the module as the code generator would get it.
-pub fn optimize(
-    module: &mut Module,
-    machine: &Machine,
-    options: &Options,
-) -> Result<Report, Error> {
-    let pool = prepare(module, options)?;
-    Ok(pool.install(|| keel_opt::optimize(module, machine.target(), &options.optimizer))?)
-}
-
-/// Runs just these passes, out of [`pass_names`], on each function, callees first.
-pub fn run_passes(
-    module: &mut Module,
-    machine: &Machine,
-    options: &Options,
-    passes: &[&str],
-) -> Result<Report, Error> {
-    let pool = prepare(module, options)?;
-    Ok(pool
-        .install(|| keel_opt::run_passes(module, machine.target(), &options.optimizer, passes))?)
-}
-
-/// The default of [`Options::threads`]: as many as there are processors, and work for them.
-pub fn useful_threads(module: &Module) -> NonZero<usize> {
-    let nodes: usize = module.defined_functions().map(|function| function.value_count()).sum();
-    let one = NonZero::<usize>::MIN;
-    match NonZero::new(nodes / NODES_PER_THREAD).filter(|&useful| useful > one) {
-        Some(useful) => std::thread::available_parallelism().unwrap_or(one).min(useful),
-        None => one,
+    /// The text form of a module.
+    pub mod text {
+        pub use keel_ir::text::{ParseError, parse, print_module};
     }
-}
-
-/// Checks the module, and starts as many threads as it can keep busy.
-fn prepare(module: &Module, options: &Options) -> Result<rayon::ThreadPool, Error> {
-    if options.optimizer.verify {
-        ir::verify::module(module)
-    } else {
-        ir::verify::symbols(module)
-    }?;
-    let threads = match options.threads {
-        Some(threads) => threads.get().min(module.defined_functions().count()).max(1),
-        None => useful_threads(module).get(),
-    };
-    let builder =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK_BYTES);
-    builder.build().map_err(|error| Error::refusal(format!("cannot start a thread: {error}"), None))
 }

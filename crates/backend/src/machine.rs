@@ -2,27 +2,25 @@
 
 use keel_codegen::Generator;
 use keel_ir::compiled::ObjectFormat;
-use keel_ir::{CostModel, Target};
+use keel_ir::{CostModel, CostOverrides, Target};
 use keel_targets::{BACKENDS, Backend};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// A processor and system to compile for.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Machine {
     backend: &'static Backend,
     target: Target,
 }
 
 impl Machine {
-    /// The machine of a triple such as `x86_64-linux-gnu`.
+    /// The machine of a triple: `x86_64-linux-gnu`, `aarch64-linux-gnu` or `sparc64-linux-gnu`.
     pub fn named(triple: &str) -> Result<Machine, Error> {
         let backend = keel_targets::lookup(triple).ok_or_else(|| {
             let known: Vec<_> = BACKENDS.iter().map(|backend| (backend.target)().triple).collect();
-            Error::refusal(
-                format!("unknown target '{triple}': Keel has {}", known.join(", ")),
-                None,
-            )
+            let message = format!("unknown target '{triple}': Keel has {}", known.join(", "));
+            Error::new(ErrorKind::InvalidArgument, message)
         })?;
         Ok(Machine { backend, target: (backend.target)() })
     }
@@ -37,7 +35,15 @@ impl Machine {
         &self.target
     }
 
-    /// The same machine, deciding by other costs.
+    /// The same machine, with some of its costs replaced.
+    #[must_use]
+    pub fn overriding_costs(mut self, overrides: impl CostOverrides + 'static) -> Machine {
+        self.target.costs = self.target.costs.overridden(overrides);
+        self
+    }
+
+    /// The same machine, deciding by another table altogether.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_costs(mut self, costs: CostModel) -> Machine {
         self.target.costs = costs;

@@ -2,8 +2,12 @@
 
 use std::num::NonZero;
 
-use crate::{GeneratorOptions, Level, OptimizerOptions};
+use keel_ir::Module;
 
+use crate::generate::Generated;
+use crate::{GeneratorOptions, Level, Machine, OptimizerOptions};
+
+/// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -14,10 +18,13 @@ pub enum Format {
     Assembly,
 }
 
+/// The format of debug information.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Dwarf {
+    /// For older tools.
     Version4 = 4,
+    /// The current one.
     #[default]
     Version5 = 5,
 }
@@ -26,9 +33,11 @@ pub enum Dwarf {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// An object or assembly.
     pub format: Format,
+    /// The level of optimization, remarks, and the switches of single passes.
     pub optimizer: OptimizerOptions,
-    /// Whether it optimizes, verifies, probes and prints assembly follows from `optimizer` and `format`.
+    /// Frames, scheduling and hardening.
     pub generator: GeneratorOptions,
     /// By default, as many as there are processors and work for them.
     pub threads: Option<NonZero<usize>>,
@@ -49,5 +58,24 @@ impl Options {
         options.probe_stack = self.optimizer.probe_stack;
         options.assembly = format == Format::Assembly;
         options
+    }
+
+    pub(crate) fn unit<'a>(
+        &self,
+        module: &'a Module,
+        generated: &'a Generated,
+        machine: &Machine,
+    ) -> keel_emit::Unit<'a> {
+        keel_emit::Unit {
+            module,
+            functions: &generated.functions,
+            format: machine.object_format(),
+            byte_order: machine.target().byte_order,
+            function_sections: self.function_sections,
+            data_sections: self.data_sections,
+            marks_branch_targets: self.generator.mark_branch_targets,
+            allows_shadow_stack: self.generator.shadow_stack,
+            dwarf_version: self.dwarf as u16,
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! Seeded random control-flow graphs, with edges between any two blocks: the interpreter must see
 //! the same effects before and after a pass, and a run that never ends must still not end.
 
-use keel_backend::ir::interpret::{self, End, Outcome};
-use keel_backend::ir::{Access, Block, Flags, FunctionBuilder, Module, Op, Signature, SignatureId};
-use keel_backend::ir::{Symbol, SymbolKind, Type, Value, Variable};
 use keel_backend::{Machine, Options};
+use keel_ir::interpret::{self, End, Outcome};
+use keel_ir::{Access, Block, Flags, FunctionBuilder, Module, Op, Signature, SignatureId};
+use keel_ir::{Symbol, SymbolKind, Type, Value, Variable};
 
 const GRAPHS: u64 = 4000;
 const STEP_LIMIT: u64 = 3000;
@@ -51,7 +51,7 @@ impl Generator {
             (0..self.random.usize(0..3)).for_each(|_| self.statement());
             self.terminator(index);
         }
-        self.module.define_function(self.builder.finish());
+        self.builder.finish(&mut self.module).unwrap();
         self.module
     }
 

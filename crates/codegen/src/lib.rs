@@ -20,5 +20,5 @@ pub mod schedule;
 mod toy;
 
 pub use error::Error;
-pub use options::{Options, SelectorKind};
+pub use options::{Candidate, CustomSelector, Options, SelectorKind};
 pub use pipeline::{Generator, Isa, Pipeline};

@@ -1,17 +1,24 @@
 //! The switches of code generation.
 
+use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
+/// The switches of code generation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// Without it, blocks and instructions keep their order and allocation is quick.
+    #[doc(hidden)]
     pub optimize: bool,
     /// No padding for alignment, and no copies of blocks.
+    #[doc(hidden)]
     pub optimize_size: bool,
     /// Run the allocation checker.
+    #[doc(hidden)]
     pub verify: bool,
     /// Also give each function as text.
+    #[doc(hidden)]
     pub assembly: bool,
     /// The processor to schedule for. A name that the target does not know means a generic one.
     pub cpu: Option<String>,
@@ -21,6 +28,7 @@ pub struct Options {
     /// Call other modules through the procedure linkage table, not through the offset table.
     pub plt: bool,
     /// Touch each page of a large frame in turn.
+    #[doc(hidden)]
     pub probe_stack: bool,
     /// On x86-64: mark each place that an indirect jump or call may reach, and say in the object
     /// that the processor may refuse all others.
@@ -63,7 +71,7 @@ impl Default for Options {
 }
 
 /// The scheduler's ways to pick among the instructions that are ready.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum SelectorKind {
     /// The order of the source.
@@ -74,6 +82,28 @@ pub enum SelectorKind {
     Latency,
     /// Any legal order, from this seed. For tests.
     Random(u64),
+    /// The embedder's own.
+    Custom(Arc<dyn CustomSelector>),
+}
+
+/// Picks the next instruction of a schedule. Whatever it picks, the code is right.
+pub trait CustomSelector: Send + Sync + fmt::Debug {
+    /// An index into `ready`, which is never empty.
+    fn pick(&self, ready: &[Candidate]) -> usize;
+}
+
+/// An instruction whose predecessors have all been scheduled.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Its place in the order of the source.
+    pub position: u32,
+    /// The cycles on the longest path from it to the end of its region.
+    pub delay: u32,
+    /// The first cycle in which its operands have arrived, and its unit is free.
+    pub cycle: u32,
+    /// How many more registers are in use after it than before.
+    pub growth: i32,
 }
 
 impl FromStr for SelectorKind {

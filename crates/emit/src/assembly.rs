@@ -10,7 +10,7 @@ use keel_ir::{
     Visibility,
 };
 
-use crate::layout::{self, Class, Content, Item, PERSONALITY, Section};
+use crate::layout::{self, Class, Content, Item, Section};
 use crate::unwind::PERSONALITY_ENCODING;
 use crate::{Error, PRODUCER, Unit, dwarf, properties};
 
@@ -133,7 +133,8 @@ impl<'a> Writer<'a> {
             Content::Constants(_, function) => self.text.write_all(&text_of(function).constants),
             Content::Data(symbol, data) => self.definition(symbol, |writer| writer.data(data)),
             Content::Personality => {
-                writeln!(self.text, "{PERSONALITY_CELL}:\n\t.8byte\t{PERSONALITY}")
+                let name = AssemblyName(layout::personality(self.module));
+                writeln!(self.text, "{PERSONALITY_CELL}:\n\t.8byte\t{name}")
             }
             Content::Pointer(function) => writeln!(self.text, "\t.8byte\t{}", self.name(function)),
         }

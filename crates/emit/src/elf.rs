@@ -10,7 +10,7 @@ use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
 use object::{SymbolFlags, SymbolScope, elf};
 
-use crate::layout::{self, Class, Content, PERSONALITY, POINTER_BYTES, Section};
+use crate::layout::{self, Class, Content, POINTER_BYTES, Section};
 use crate::unwind::Referent;
 use crate::{Error, PRODUCER, Unit, dwarf, properties, unwind};
 
@@ -273,7 +273,7 @@ impl<'u, 'a> Writer<'u, 'a> {
                 }
                 Content::Data(symbol, data) => self.relocate_data(start, symbol, data)?,
                 Content::Personality => {
-                    let address = self.runtime_address(PERSONALITY);
+                    let address = self.runtime_address(layout::personality(self.unit.module));
                     self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
                 }
                 Content::Pointer(function) => {

@@ -2,7 +2,8 @@
 
 use keel_ir::compiled::{CompiledFunction, Fragment};
 use keel_ir::{
-    Data, Definition, Flags, Initializer, Linkage, RelocationModel, Symbol, SymbolData, SymbolKind,
+    Data, Definition, Flags, Initializer, Linkage, Module, RelocationModel, Symbol, SymbolData,
+    SymbolKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,7 +17,11 @@ const MAX_ZERO_BYTES: u64 = 1 << 57;
 pub(crate) const POINTER_BYTES: u64 = 8;
 
 /// libgcc's routine for frames that only have cleanups.
-pub(crate) const PERSONALITY: &str = "__gcc_personality_v0";
+const DEFAULT_PERSONALITY: &str = "__gcc_personality_v0";
+
+pub(crate) fn personality(module: &Module) -> &str {
+    module.personality.map_or(DEFAULT_PERSONALITY, |symbol| module.symbols[symbol].name())
+}
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -61,7 +66,7 @@ pub(crate) enum Content<'a> {
     Data(Symbol, &'a Data),
     /// A constructor's or destructor's address.
     Pointer(Symbol),
-    /// The address of [`PERSONALITY`], through which unwind tables reach it without a text relocation.
+    /// The address of the [`personality`], through which unwind tables reach it without a text relocation.
     Personality,
 }
 
@@ -239,7 +244,7 @@ impl<'a> Layout<'_, 'a> {
                 | Content::Constants(symbol, _)
                 | Content::Data(symbol, _)
                 | Content::Pointer(symbol) => self.unit.module.symbols[symbol].name(),
-                Content::Personality => PERSONALITY,
+                Content::Personality => personality(self.unit.module),
             };
             return Err(Error::SectionTooLarge(culprit.to_owned(), section.name.clone(), limit));
         }

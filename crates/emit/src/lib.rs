@@ -1,4 +1,5 @@
-//! Writes a module and its compiled functions as an ELF object or as GNU assembly, with DWARF.
+//! Writes a module and its compiled functions as an ELF object or as GNU assembly, with DWARF;
+//! and loads such an object into memory.
 //!
 //! Both writers take their sections from one layout, so that assembling the text gives the same
 //! program as the object.
@@ -7,6 +8,8 @@ mod assembly;
 mod dwarf;
 mod elf;
 mod layout;
+#[cfg(feature = "memory")]
+pub mod memory;
 mod properties;
 mod unwind;
 

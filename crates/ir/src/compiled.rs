@@ -23,6 +23,11 @@ pub struct CompiledFunction {
     pub constants: Fragment,
     /// The offset of each of the function's labels, in order; 0 for one with no reachable block.
     pub label_offsets: Vec<u32>,
+    /// Each trap with a code, and that code. Its label is numbered after the IR's.
+    pub traps: Vec<(Label, i64)>,
+    /// Each root slot that is live during a call: the return address, as such a label, and the
+    /// slot's distance from the frame address.
+    pub roots: Vec<(Label, i64)>,
     /// Changes to the frame, by ascending offset of the first instruction that runs after each.
     pub unwind: Vec<(u32, UnwindStep)>,
     /// If some call has a landing pad: where among the constants the table of call sites is, which

@@ -85,6 +85,7 @@ impl CostModel {
     }
 
     /// A table of arbitrary costs, for testing that no program's meaning depends on them.
+    #[doc(hidden)]
     pub fn randomized(seed: u64) -> CostModel {
         CostModel::default().overridden(RandomCosts { seed })
     }
@@ -107,15 +108,18 @@ impl CostModel {
     }
 
     /// One run through a block, its terminator included.
+    #[doc(hidden)]
     pub fn block(&self, function: &Function, block: Block) -> Cost {
         function.nodes_and_terminator(block).map(|value| self.node(&function[value])).sum()
     }
 
+    #[doc(hidden)]
     pub fn function_size(&self, function: &Function, cfg: &Cfg) -> u32 {
         cfg.order().iter().map(|&block| self.block(function, block)).sum::<Cost>().size
     }
 
     /// The cycles of one call: each block's, times its frequency.
+    #[doc(hidden)]
     pub fn function_time(&self, function: &Function, cfg: &Cfg, frequencies: &Frequencies) -> f32 {
         let time =
             |&block: &Block| self.block(function, block).cycles as f32 * frequencies.block(block);
@@ -134,6 +138,7 @@ fn generic_cost(node: &Node) -> Cost {
         }
         Op::Param | Op::Forward | Op::Project | Op::LifetimeStart | Op::LifetimeEnd => Cost::FREE,
         Op::Truncate
+        | Op::Reference
         | Op::IsConstant
         | Op::ObjectSize
         | Op::Jump

@@ -52,6 +52,7 @@ handles! {
 
 impl Value {
     /// Stands in an operand slot that is not used, and for a terminator that is not yet set.
+    #[doc(hidden)]
     pub const NONE: Value = Value(u32::MAX);
 
     /// Packs a number into an operand slot that the node's operation does not use as an operand.

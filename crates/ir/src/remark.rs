@@ -35,6 +35,7 @@ pub struct Remark {
     pub facts: Vec<(&'static str, Fact)>,
 }
 
+#[doc(hidden)]
 impl Remark {
     pub fn new(
         kind: RemarkKind,

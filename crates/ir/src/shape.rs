@@ -1,7 +1,7 @@
 //! The typing rule of each operation that has a fixed number of operands. The verifier checks it,
 //! and the text form relies on it to write a node with a single type.
 
-use crate::{Function, Op, Type, Value};
+use crate::{Function, Node, Op, Type};
 
 /// The types that an operation may be applied to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +112,9 @@ impl Shape {
 
             Alloca => (Untyped, &[SIZE], PTR),
             VaArg => (Untyped, &[PTR], PTR),
-            Prefetch | StackRestore | VaStart | IndirectJump | Resume => (Untyped, &[PTR], VOID),
+            Prefetch | Reference | StackRestore | VaStart | IndirectJump | Resume => {
+                (Untyped, &[PTR], VOID)
+            }
             StackGuard => (Untyped, &[], SIZE),
             ThreadLocalAddress | StackSave | FrameAddress | ReturnAddress | LandingPad => {
                 (Untyped, &[], PTR)
@@ -127,8 +129,7 @@ impl Shape {
     }
 
     /// The type that a node of this shape applies its operation to.
-    pub(crate) fn own_type(&self, function: &Function, value: Value) -> Type {
-        let node = &function[value];
+    pub(crate) fn own_type(&self, function: &Function, node: &Node) -> Type {
         match self.operands.iter().position(|&place| place == Place::Own) {
             Some(index) if self.result != Place::Own => function.ty(node.arg(index)),
             _ => node.ty,

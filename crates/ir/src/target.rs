@@ -30,36 +30,48 @@ pub struct Target {
     pub wchar_is_signed: bool,
     /// `F80` or `F128`; either takes 16 bytes.
     pub long_double: Type,
+    #[doc(hidden)]
     pub va_list: VaList,
     /// Whether a bit-field without a name raises its struct's alignment, as a named one does.
     pub unnamed_bit_fields_align: bool,
     /// The byte that marks an atomic flag as set, which code from other compilers may look at.
+    #[doc(hidden)]
     pub test_and_set_value: u8,
     /// A vector is aligned to its size, up to this many bytes.
     pub largest_vector_align: u32,
     /// The macros that name the processor, with their values.
+    #[doc(hidden)]
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether a frame address points to the caller's frame address, followed by the return address.
+    #[doc(hidden)]
     pub chains_frames: bool,
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
+    #[doc(hidden)]
     pub stack_guard_symbol: Option<&'static str>,
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
     /// The widest type that one instruction loads or stores: small copies and fills use it.
+    #[doc(hidden)]
     pub widest_move: Type,
     /// Which of `SMulHigh`, `UMulHigh`, `RotateLeft`, `LeadingZeros`, `TrailingZeros` and
     /// `ByteSwap` the optimizer must expand, for want of an instruction.
+    #[doc(hidden)]
     pub missing_operations: &'static [Op],
     /// Empty if binary128 values live in registers and libgcc computes with them. Otherwise they
     /// are pairs of integers, and these routines take them by address, a result's first.
+    #[doc(hidden)]
     pub binary128_routines: &'static [Routine],
     /// How many integer registers the allocator may use.
+    #[doc(hidden)]
     pub int_registers: u32,
     /// How many floating-point registers the allocator may use.
+    #[doc(hidden)]
     pub float_registers: u32,
     /// The factors by which an access can scale an index that it adds to a base, at no cost.
+    #[doc(hidden)]
     pub index_scales: &'static [u8],
     pub costs: CostModel,
+    #[doc(hidden)]
     pub abi: &'static dyn Abi,
 }
 
@@ -103,6 +115,9 @@ pub enum Passing {
 pub trait Abi: Sync + fmt::Debug {
     /// How each parameter travels, in order. A result that the target [splits](Target::splits) is always two `I64`s or `F64`s, in memory order.
     fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing>;
+
+    /// Whether there are registers for all the results of a signature that holds no split type.
+    fn has_result_registers(&self, signature: &Signature) -> bool;
 
     /// Whether a function that takes a result address also returns it.
     fn returns_result_address(&self) -> bool;

@@ -5,7 +5,7 @@ use std::panic::{self, UnwindSafe};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use keel_backend::ir::pass_clock::InternalError;
+use keel_ir::pass_clock::InternalError;
 
 use crate::output;
 
@@ -47,7 +47,7 @@ pub fn guard(
 
 pub fn report(name: &str, error: &anyhow::Error) {
     match error.downcast_ref::<keel_backend::Error>() {
-        Some(error) if error.is_internal() => {
+        Some(error) if error.kind() == keel_backend::ErrorKind::Internal => {
             output::tell(format!("{name}: {error}\n{name}: {NOT_YOUR_FAULT}\n"))
         }
         Some(error) => output::tell(format!("{}: error: {error}\n", error.place().unwrap_or(name))),

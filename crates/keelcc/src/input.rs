@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use keel_backend::ir::{self, Module};
+use keel_ir::{self as ir, Module};
 
 use crate::failure::Reported;
 use crate::output::{self, STANDARD_STREAM};

@@ -1,4 +1,4 @@
-//! `keel`: optimizes, compiles and interprets the IR's text form.
+//! `keel`: runs programs from source, and optimizes, compiles and interprets the IR's text form.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -6,17 +6,27 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Parser};
-use keel_backend::ir::interpret::{self, End};
-use keel_backend::ir::{self, ByteOrder};
+use keel_ir::interpret::{self, End};
+use keel_ir::{self as ir, ByteOrder};
 
 use crate::{cc, input, output};
 
 pub const NAME: &str = "keel";
 
-/// Tools for Keel's IR, which docs/ir.md describes. A FILE of '-' is standard input.
+/// Runs C from source, and works on Keel's IR, which docs/ir.md describes. A FILE of '-' is standard input.
 #[derive(Parser)]
 #[command(name = NAME, version)]
 enum Tool {
+    /// Compile a C or IR file in memory, and run it
+    #[command(override_usage = "keel run [--perf] [KEELCC'S OPTIONS] FILE [ARGUMENTS]")]
+    Run {
+        /// Tell perf the names of its functions
+        #[arg(long)]
+        perf: bool,
+        /// Options such as -O0, -I, -D and -l; then the file, and its own arguments
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
     /// Optimize a module and print it
     Opt {
         /// Run just these passes, in this order, and not the whole pipeline
@@ -110,8 +120,20 @@ impl Common {
     }
 }
 
+/// All that follows the command in a `#!` line arrives as one argument.
+fn arguments() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    if let Some(line) = words.get(1).and_then(|it| it.to_str()).filter(|it| it.starts_with("run "))
+    {
+        let parts: Vec<_> = line.split_whitespace().map(OsString::from).collect();
+        words.splice(1..2, parts);
+    }
+    words
+}
+
 pub fn run() -> Result<ExitCode> {
-    match Tool::parse() {
+    match Tool::parse_from(arguments()) {
+        Tool::Run { perf, words } => match cc::script::run(words, perf)? {},
         Tool::Opt { passes: None, common } => {
             cc::run(common.keelcc_arguments("--emit=optimized-ir"))?
         }

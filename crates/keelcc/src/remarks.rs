@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use keel_backend::Report;
-use keel_backend::ir::{Fact, Module, Remark, RemarkKind};
+use keel_ir::{Fact, Module, Remark, RemarkKind};
 use serde_json::{Map, Value, json};
 
 const KINDS: &[(RemarkKind, &str)] = &[

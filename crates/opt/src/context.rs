@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use keel_ir::analysis::Cfg;
 use keel_ir::pass_clock::{InternalError, PassClock};
-use keel_ir::{CostModel, EntityRef, Function, Module, Remark, RemarkKind, Symbol, Target, Value};
+use keel_ir::{
+    CostModel, EntityRef, Function, Module, Remark, RemarkKind, SignatureId, Symbol, Target, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::Summaries;
@@ -54,6 +56,8 @@ pub struct Shared<'a> {
     pub target: &'a Target,
     pub options: &'a Options,
     pub signatures: LoweredSignatures,
+    /// For each signature with more results than registers, the one that takes its place.
+    pub spilled_results: FxHashMap<SignatureId, SignatureId>,
     pub runtime: Runtime,
     /// Declared if the stack protector is on.
     pub stack_guard: Option<guard_stack::Library>,

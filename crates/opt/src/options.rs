@@ -74,6 +74,7 @@ impl Default for Options {
 pub struct Report {
     pub remarks: Vec<Remark>,
     /// Summed over all functions and threads.
+    #[doc(hidden)]
     pub clock: PassClock,
     pub dumps: String,
 }

@@ -5,14 +5,16 @@ use keel_ir::analysis::Cfg;
 
 use crate::context::{Context, Pass};
 use crate::lower::{
-    expand_operations, expand_wide, guard_stack, lower_switches, probe_allocations,
-    resolve_queries, split_aggregates,
+    expand_operations, expand_wide, guard_stack, lower_switches, probe_allocations, prune_roots,
+    resolve_queries, root_references, spill_results, split_aggregates,
 };
 use crate::passes::*;
 use crate::{Error, Level};
 
 /// Gives every function its final signature, so that any body can be inlined into any other.
 pub fn prepare(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&root_references::PASS, function);
+    cx.run(&spill_results::PASS, function);
     cx.run(&split_aggregates::PASS, function);
 }
 
@@ -86,6 +88,7 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
 
 /// Comes last, so that no pass can weaken it.
 fn harden(function: &mut Function, cx: &mut Context<'_>) {
+    cx.run(&prune_roots::PASS, function);
     cx.run(&probe_allocations::PASS, function);
     cx.run(&guard_stack::PASS, function);
     compact(function);
@@ -157,6 +160,8 @@ pub fn run_within(pass: &Pass, function: &mut Function, cx: &mut Context<'_>) {
 }
 
 const ALL: &[Pass] = &[
+    root_references::PASS,
+    spill_results::PASS,
     split_aggregates::PASS,
     inline::ALWAYS,
     scalarize::PASS,
@@ -191,6 +196,7 @@ const ALL: &[Pass] = &[
     split_products::PASS,
     place_nodes::PASS,
     mark_tail_calls::PASS,
+    prune_roots::PASS,
     probe_allocations::PASS,
     guard_stack::PASS,
 ];

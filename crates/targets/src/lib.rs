@@ -1,9 +1,12 @@
-//! The processors that Keel compiles for: one folder each, and one line in [`BACKENDS`].
+//! The processors that Keel compiles for: one folder and one Cargo feature each, and one line in [`BACKENDS`].
 
+#[cfg(feature = "aarch64")]
 mod aarch64;
+#[cfg(feature = "sparc64")]
 mod sparc64;
 #[cfg(test)]
 mod system_assembler;
+#[cfg(feature = "x86_64")]
 mod x86_64;
 
 use keel_codegen::Generator;
@@ -21,7 +24,14 @@ pub struct Backend {
     pub generator: fn() -> Box<dyn Generator + Send>,
 }
 
-pub static BACKENDS: &[Backend] = &[x86_64::BACKEND, aarch64::BACKEND, sparc64::BACKEND];
+pub static BACKENDS: &[Backend] = &[
+    #[cfg(feature = "x86_64")]
+    x86_64::BACKEND,
+    #[cfg(feature = "aarch64")]
+    aarch64::BACKEND,
+    #[cfg(feature = "sparc64")]
+    sparc64::BACKEND,
+];
 
 /// The back end for a triple, which may name a vendor: `x86_64-unknown-linux-gnu`.
 pub fn lookup(triple: &str) -> Option<&'static Backend> {

@@ -63,7 +63,7 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// The `width` bits of `value` from `shift` up, extended by their sign or by zeros.
     fn extract(&mut self, value: Value, shift: u32, width: u32, signed: bool) -> Value {
-        let unused = self.builder.function().ty(value).bits() - width;
+        let unused = self.builder.ty(value).bits() - width;
         if signed {
             let high = self.shift(Op::Shl, value, unused - shift);
             return self.shift(Op::AShr, high, unused);

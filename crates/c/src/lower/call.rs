@@ -78,7 +78,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
         } else if let Some(stack) = saved_stack {
-            self.operation(Op::StackRestore, Machine::Void, &[stack], 0);
+            self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
         }
         results
             .first()
@@ -89,7 +89,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
 
     fn direct_callee(&mut self, global: GlobalId) -> (Value, Flags) {
         let (symbol, module) = (self.outer.callee(global), &self.outer.module);
-        self.calls_own_symbol |= symbol == self.builder.function().symbol && global != self.global;
+        self.calls_own_symbol |= symbol == self.builder.symbol() && global != self.global;
         (
             self.builder.ins().symbol_address(module, symbol),
             module.symbols[symbol].attributes.call_flags,
@@ -123,8 +123,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         let mut saved_stack = None;
         for (value, ty) in arguments {
             if self.types.has_variable_size(*ty) {
-                saved_stack
-                    .get_or_insert_with(|| self.operation(Op::StackSave, Machine::Ptr, &[], 0));
+                saved_stack.get_or_insert_with(|| {
+                    self.ins().operation(Op::StackSave, Machine::Ptr, &[], 0)
+                });
                 let copy = self.copy_of(*value, *ty);
                 (*value, *ty) = (Operand::Scalar(self.address(copy)), Type::VOID_POINTER);
             }

@@ -1,6 +1,6 @@
 //! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its address.
 
-use keel_ir::{Edge, Flags, Node, Op, Type as Machine, Value};
+use keel_ir::{Edge, Flags, Op, Type as Machine, Value};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
@@ -235,10 +235,8 @@ impl FunctionLowering<'_, '_, '_> {
             return self.ins().resize(Machine::I8, truth, false);
         }
         conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| {
-            match self.pinning(op) {
-                Flags::NONE => self.ins().convert(op, ty, value),
-                flags => self.ins().append(Node::new(op, ty, &[value]).with_flags(flags)),
-            }
+            let flags = self.pinning(op);
+            self.ins().convert_with(op, flags, ty, value)
         })
     }
 

@@ -2,8 +2,8 @@
 
 use cranelift_entity::EntityRef;
 use keel_ir::{
-    self as ir, Access, Block, Cursor, FunctionBuilder, RestrictScope, Scope, Slot, Symbol,
-    Type as Machine, Value, Variable, debug,
+    Access, Block, FunctionBuilder, Ins, RestrictScope, Scope, Slot, Symbol, Type as Machine,
+    Value, Variable, debug,
 };
 use smallvec::SmallVec;
 
@@ -105,7 +105,7 @@ impl<'u> ModuleLowering<'u, '_> {
         global: GlobalId,
         symbol: Symbol,
         body: &'u Function,
-    ) -> (ir::Function, bool) {
+    ) -> (FunctionBuilder, bool) {
         let (unit, pos) = (self.unit, self.unit.globals[global].pos);
         let result = unit
             .types
@@ -138,13 +138,13 @@ impl<'u> ModuleLowering<'u, '_> {
         lowering.locate(pos);
         lowering.receive_parameters(result);
         lowering.lower_body();
-        (lowering.builder.finish(), lowering.calls_own_symbol)
+        (lowering.builder, lowering.calls_own_symbol)
     }
 }
 
 impl FunctionLowering<'_, '_, '_> {
     #[inline]
-    pub fn ins(&mut self) -> Cursor<'_> {
+    pub fn ins(&mut self) -> Ins<'_> {
         self.builder.ins()
     }
 
@@ -299,7 +299,7 @@ impl FunctionLowering<'_, '_, '_> {
         let result = self
             .outer
             .module
-            .signature(self.builder.function().signature)
+            .signature(self.builder.signature())
             .results
             .first()
             .map(|result| result.ty);

@@ -1,6 +1,6 @@
 //! Built-in operations, each a node or two of the IR.
 
-use keel_ir::{Access, Node, Op, Type as Machine, Value};
+use keel_ir::{Access, Op, Type as Machine, Value};
 use smallvec::SmallVec;
 
 use super::atomic::atomic_access;
@@ -10,11 +10,6 @@ use super::place::{Memory, Place};
 use crate::ast::{Expr, ExprId, Intrinsic, List};
 
 impl FunctionLowering<'_, '_, '_> {
-    /// Appends a node for which the builder has no method.
-    pub fn operation(&mut self, op: Op, ty: Machine, operands: &[Value], data: u32) -> Value {
-        self.ins().append(Node::new(op, ty, operands).with_data(data))
-    }
-
     pub fn intrinsic(
         &mut self,
         expr: ExprId,
@@ -28,17 +23,17 @@ impl FunctionLowering<'_, '_, '_> {
         let value = match intrinsic {
             Intrinsic::Expect(_) => values[0],
             Intrinsic::IsConstant => {
-                let truth = self.operation(Op::IsConstant, Machine::Bool, &values, 0);
+                let truth = self.ins().operation(Op::IsConstant, Machine::Bool, &values, 0);
                 self.ins().resize(machine, truth, false)
             }
             Intrinsic::ObjectSize(extent) => self.object_size(extent, arguments[0], values[0]),
             Intrinsic::Alloca(align) => self.ins().alloca(values[0], align),
-            Intrinsic::FrameAddress => self.operation(Op::FrameAddress, machine, &[], 0),
-            Intrinsic::ReturnAddress => self.operation(Op::ReturnAddress, machine, &[], 0),
+            Intrinsic::FrameAddress => self.ins().operation(Op::FrameAddress, machine, &[], 0),
+            Intrinsic::ReturnAddress => self.ins().operation(Op::ReturnAddress, machine, &[], 0),
             Intrinsic::Prefetch(data) => {
-                self.operation(Op::Prefetch, machine, &values, data.into())
+                self.ins().operation(Op::Prefetch, machine, &values, data.into())
             }
-            Intrinsic::VaStart => self.operation(Op::VaStart, machine, &values, 0),
+            Intrinsic::VaStart => self.ins().operation(Op::VaStart, machine, &values, 0),
             Intrinsic::VaArg => return self.va_arg(values[0], expr),
             Intrinsic::VaArgPack | Intrinsic::VaArgPackLength => match &self.frame.caller {
                 Some((_, pack)) if intrinsic == Intrinsic::VaArgPackLength => {
@@ -85,7 +80,7 @@ impl FunctionLowering<'_, '_, '_> {
                 ins.store(values[0], values[1], atomic_access(ins.ty(values[1]), ordering));
             }
             Intrinsic::Fence(ordering) => self.ins().fence(ordering),
-            Intrinsic::Trap => self.builder.trap(),
+            Intrinsic::Trap => self.builder.trap(0),
             _ => self.builder.unreachable(),
         }
     }

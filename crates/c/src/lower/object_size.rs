@@ -11,7 +11,8 @@ use crate::attributes::Marks;
 impl FunctionLowering<'_, '_, '_> {
     pub fn object_size(&mut self, extent: Extent, pointer: ExprId, address: Value) -> Value {
         let is_minimum = extent == Extent::LeastInObject;
-        let whole = self.operation(Op::ObjectSize, Machine::I64, &[address], is_minimum.into());
+        let whole =
+            self.ins().operation(Op::ObjectSize, Machine::I64, &[address], is_minimum.into());
         let Some(bytes) = self.array_bytes(pointer).filter(|_| extent == Extent::MostInMember)
         else {
             return whole;

@@ -178,7 +178,7 @@ impl FunctionLowering<'_, '_, '_> {
         } else {
             Path::Plain
         };
-        if let Some(offset) = self.builder.function().as_signed(offset) {
+        if let Some(offset) = self.builder.as_signed(offset) {
             return Memory { path, ..self.part(whole, offset as u64) };
         }
         let element = self.types.innermost_element(ty);
@@ -323,7 +323,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn copy(&mut self, to: Memory, from: Memory, size: Value, volatile: bool) {
-        if self.builder.function().as_signed(size) != Some(0) {
+        if self.builder.as_signed(size) != Some(0) {
             let mut access = Access::aligned(to.align.min(from.align));
             access.volatile = volatile;
             let (to, from) = (self.address(to), self.address(from));

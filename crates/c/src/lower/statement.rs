@@ -116,7 +116,7 @@ impl FunctionLowering<'_, '_, '_> {
         let local = &self.unit.locals[id];
         let align = self.types.align(local.ty).max(local.align).max(LARGEST_BASIC_ALIGN);
         let (size, saved) = (self.scalar(size), self.builder.create_variable(Machine::Ptr));
-        let stack = self.operation(Op::StackSave, Machine::Ptr, &[], 0);
+        let stack = self.ins().operation(Op::StackSave, Machine::Ptr, &[], 0);
         self.builder.write(saved, stack);
         let address = self.ins().alloca(size, align);
         if let Storage::Indirect(variable) = self.storage(id) {
@@ -137,7 +137,7 @@ impl FunctionLowering<'_, '_, '_> {
             Exit::Cleanup(_, cleanup) => self.run_cleanup(cleanup),
             Exit::FreeArray(_, saved) => {
                 let stack = self.builder.read(saved);
-                self.operation(Op::StackRestore, Machine::Void, &[stack], 0);
+                self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
             }
         }
     }
@@ -262,7 +262,7 @@ impl FunctionLowering<'_, '_, '_> {
         self.builder.switch_to_block(dispatch);
         self.locate(self.unit.exprs[switch.value].pos);
         let default = switch.default.map_or(after, |label| self.label_block(label));
-        if self.builder.function().ty(value) == Machine::I128 {
+        if self.builder.ty(value) == Machine::I128 {
             self.compare_each_case(switch, value, default);
         } else {
             let cases: Vec<_> = switch

@@ -240,7 +240,7 @@ impl ModuleLowering<'_, '_> {
             Definition::Tentative => self.define_data(global, symbol, &Image::default()),
             Definition::Data(image) => self.define_data(global, symbol, image),
             Definition::Function(body) => {
-                let (function, calls_own_symbol) = self.lower_function(id, symbol, body);
+                let (builder, calls_own_symbol) = self.lower_function(id, symbol, body);
                 if self.is_inline_only(global) && !self.module.symbols[symbol].linkage.is_local() {
                     // Such a body calls the real function by another name; inlined, it would seem to recurse.
                     if calls_own_symbol || self.module.symbols[symbol].linkage == ir::Linkage::Weak
@@ -249,7 +249,11 @@ impl ModuleLowering<'_, '_> {
                     }
                     self.module.symbols[symbol].linkage = ir::Linkage::InlineOnly;
                 }
-                self.module.define_function(function);
+                let finished = builder.finish_unverified(&mut self.module);
+                // After an error, values stand in that need not fit.
+                if let Some(error) = finished.err().filter(|_| !self.session.has_errors()) {
+                    panic!("{error}");
+                }
             }
         }
     }

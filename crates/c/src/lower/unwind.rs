@@ -80,7 +80,7 @@ impl FunctionLowering<'_, '_, '_> {
             if let Some(pad) = self.cleanups.list[index].pad {
                 self.builder.switch_to_block(pad);
                 let (exception, variable) =
-                    (self.operation(Op::LandingPad, Machine::Ptr, &[], 0), self.exception());
+                    (self.ins().operation(Op::LandingPad, Machine::Ptr, &[], 0), self.exception());
                 self.builder.write(variable, exception);
                 self.unwind_through(Some(id));
             }

@@ -2,6 +2,7 @@
 
 mod assembler;
 mod call_sites;
+mod sites;
 mod text;
 
 use cranelift_entity::EntityRef;
@@ -12,10 +13,11 @@ pub use assembler::{Assembler, Branches, CodeLabel};
 pub use text::LocalName;
 
 use self::call_sites::CallSites;
+use self::sites::Sites;
 pub use crate::debug::Geography;
 use crate::frame::{FRAME_LIMIT, Frame, Presence};
 pub use crate::layout::Placed;
-use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Traits};
+use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Site, Traits};
 use crate::{Error, Options, debug};
 
 /// The bytes of a jump table's entry: the distance from the table to the destination.
@@ -87,6 +89,7 @@ impl Output<'_> {
         if self.function.exception_slot.is_some() {
             sites.begin(emitter.assembler(), None);
         }
+        let mut listed = Sites::default();
         let targets = self.branch_targets();
         for (position, &placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
@@ -94,7 +97,7 @@ impl Output<'_> {
             if targets.binary_search(&placed.block).is_ok() {
                 emitter.branch_target();
             }
-            described = self.write_block(emitter, placed.block, next, &mut sites);
+            described = self.write_block(emitter, placed.block, next, (&mut sites, &mut listed));
         }
         sites.end(emitter.assembler());
         self.mark(emitter, Location::default());
@@ -107,14 +110,14 @@ impl Output<'_> {
         }
         compiled.constants = constants;
         self.fill_tables::<E>(assembler, &mut compiled);
-        for label in self.function.labels.keys() {
-            compiled.label_offsets.push(assembler.offset_of(self.label(label)));
-        }
+        let labels = self.function.labels.keys().map(|label| self.label(label));
+        let labels = listed.number_after(labels.collect(), &mut compiled);
+        compiled.label_offsets = labels.iter().map(|&label| assembler.offset_of(label)).collect();
         if let Some(assembly) = &mut compiled.assembly {
             assembly.constants = text::constants(self, &compiled.constants, assembler);
-            for label in self.function.labels.keys() {
-                let name = LabelName { function: self.symbol, label };
-                let place = LocalName::code(self.symbol, self.label(label));
+            for (index, &place) in labels.iter().enumerate() {
+                let name = LabelName { function: self.symbol, label: keel_ir::Label::new(index) };
+                let place = LocalName::code(self.symbol, place);
                 assembly.code.extend(format!("\t.set {name}, {place}\n").bytes());
             }
         }
@@ -176,7 +179,7 @@ impl Output<'_> {
         emitter: &mut E,
         block: Block,
         next: Option<Block>,
-        sites: &mut CallSites,
+        (sites, listed): (&mut CallSites, &mut Sites),
     ) -> Presence {
         let (insts, code) = (self.function.insts(block), &self.function.code);
         let presence = self.frame.presence[block];
@@ -187,7 +190,9 @@ impl Output<'_> {
         let successor = |index: usize| self.function.blocks[block].successors[index].to;
         let pad = self.function.blocks[block].landing_pad;
         let unwinding = pad.and_then(|_| insts.iter().rposition(|inst| inst.is(Traits::CALL)));
+        let mut site = None;
         for (index, inst) in insts.iter().enumerate() {
+            site = self.function.site(inst).or(site);
             if matches!(inst.opcode, Opcode::DEFINE | Opcode::KEEP_ALIVE) {
                 continue;
             }
@@ -209,7 +214,13 @@ impl Output<'_> {
                     // The registers are the caller's again.
                     self.mark(emitter, inst.location.detached());
                 }
+                if let (Some(&Site::Trap(code)), true) = (site, index + 1 == insts.len()) {
+                    listed.add_trap(emitter.assembler(), code);
+                }
                 emitter.instruction(inst, code.operands(inst));
+                if let Some(Site::Call(roots)) = site.take_if(|_| inst.is(Traits::CALL)) {
+                    listed.add_roots(emitter, roots);
+                }
                 // Which of its calls it is that returns again is not known here.
                 let may_return_twice = self.function.returns_twice && inst.is(Traits::CALL);
                 if may_return_twice && self.options.mark_branch_targets {

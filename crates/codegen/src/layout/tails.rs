@@ -29,7 +29,11 @@ pub fn merge(
     let may_share = |(block, data): &(Block, &BlockData)| {
         let goes_one_way = data.successors.is_empty()
             || function.terminator(*block).opcode == Opcode::JUMP && data.landing_pad.is_none();
-        reachable[block.index()] && goes_one_way && (for_size || data.cold || data.weight < RARE)
+        let is_listed = || function.insts(*block).iter().any(|inst| function.site(inst).is_some());
+        reachable[block.index()]
+            && goes_one_way
+            && (for_size || data.cold || data.weight < RARE)
+            && !is_listed()
     };
     let mut blocks: Vec<Block> =
         function.blocks.iter().filter(may_share).map(|(block, _)| block).collect();

@@ -1,10 +1,10 @@
 //! What the calls of all targets have in common.
 
-use keel_ir::{Flags, Kind, Op, Signature, Type, Value};
+use keel_ir::{Flags, Kind, Op, Param, Signature, Type, Value};
 
 use super::Lowering;
 use crate::Error;
-use crate::mir::PhysReg;
+use crate::mir::{Anchor, PhysReg, Traits};
 
 /// Where one lowered parameter travels.
 #[derive(Clone, Copy)]
@@ -23,9 +23,26 @@ impl<'a> Lowering<'a> {
         self.module.signature(self.ir[call].signature())
     }
 
-    /// The call that the return being selected follows, if it can become a jump and the target
-    /// says that its signature `allows` that. The target must then make the jump.
-    pub fn take_tail_call(&mut self, allows: impl Fn(&Signature) -> bool) -> Option<Value> {
+    /// Makes room in the frame for a call's stack arguments, unless they replace the function's own.
+    pub fn reserve_arguments(&mut self, area: Anchor, bytes: u32) {
+        if area == Anchor::Outgoing {
+            self.mir.outgoing_size = self.mir.outgoing_size.max(bytes);
+        }
+    }
+
+    /// The traits of a load of a stack argument, which can be repeated unless a tail call overwrites it.
+    pub fn incoming_traits(&self) -> Traits {
+        let may_overwrite = self.buffers.facts.call_flags.contains(Flags::MUST_TAIL);
+        if may_overwrite { Traits::empty() } else { Traits::REMATERIALIZABLE }
+    }
+
+    /// The call that the return being selected follows, if it can become a jump. The target must
+    /// then make the jump, with any stack arguments in the place of the function's own.
+    /// `stack_bytes` says how much of the stack a signature's arguments take; `None` rules them out.
+    pub fn take_tail_call(
+        &mut self,
+        stack_bytes: impl Fn(&Signature) -> Option<u32>,
+    ) -> Option<Value> {
         let is_real = |value: &&Value| {
             self.ir[**value].op != Op::Project && self.ir[**value].op.kind() != Kind::Marker
         };
@@ -38,8 +55,12 @@ impl<'a> Lowering<'a> {
         // A result on the x87 stack must be popped.
         let discards_safely =
             own.results.is_empty() && callee.results.iter().all(|result| result.ty != Type::F80);
+        let is_required = node.flags().contains(Flags::MUST_TAIL);
+        let room = stack_bytes(own).filter(|_| is_required).unwrap_or(0);
+        let copies_struct = callee.params.iter().any(|param| matches!(param, Param::Stack { .. }));
         if self.mir.returns_twice
-            || !allows(callee)
+            || copies_struct
+            || stack_bytes(callee).is_none_or(|bytes| bytes > room)
             || own.results != callee.results && !discards_safely
         {
             return None;
@@ -52,7 +73,7 @@ impl<'a> Lowering<'a> {
     /// Whether a call still needs instructions, not having become a jump.
     pub fn is_ordinary_call(&self, call: Value) -> Result<bool, Error> {
         if self.tail_call != Some(call) && self.ir[call].flags().contains(Flags::MUST_TAIL) {
-            return Err(self.unsupported("this call cannot be made a tail call on this target"));
+            return Err(self.unsupported("this call cannot be a tail call: its results differ from the caller's, or its arguments need more of the stack"));
         }
         Ok(self.tail_call != Some(call))
     }

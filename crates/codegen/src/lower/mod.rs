@@ -1,31 +1,30 @@
-//! The walk that drives instruction selection, and what it knows of the IR function.
-//!
-//! Blocks and nodes are visited last to first, so every use comes before its definition. A node is
-//! selected only if it has an effect or something has asked for its register. A target therefore
-//! folds an operand into an instruction by reading the operand's own operands and never asking.
+//! Instruction selection: what a target may ask of the IR function. `walk.rs` drives it.
 
 mod blocks;
 mod calls;
 mod extension;
 mod notes;
+mod select;
+mod sites;
 mod slots;
 mod ties;
 mod uses;
+mod walk;
 
 use keel_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
-use keel_ir::{EntityRef, Flags, Kind, Module, Op, RelocationModel, Symbol, TlsModel, Type, Value};
+use keel_ir::{EntityRef, Flags, Module, Op, RelocationModel, Symbol, TlsModel, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::blocks::Blocks;
 pub use self::calls::ArgumentPlace;
 pub use self::extension::{NarrowValues, UpperBits};
+pub use self::select::Select;
 use self::uses::Facts;
 pub use self::uses::Usage;
-use crate::mir::{
-    self, Inst, Literal, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Table, Traits,
-};
-use crate::{Error, Options, exceptions};
+pub use self::walk::run;
+use crate::mir::{self, Literal, LiteralData, Reg, RegData, Slot, Table, Traits};
+use crate::{Error, Options};
 
 /// A constant is set up outside a loop if it would run this many times as often inside.
 const HOISTING_GAIN: f32 = 2.0;
@@ -42,108 +41,6 @@ pub fn exact_size(ty: Type) -> u8 {
 /// The error for an operation that the optimizer should have expanded.
 pub fn not_lowered(op: Op) -> Error {
     Error::internal("select", format!("'{}' was not lowered", op.name()))
-}
-
-/// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
-pub trait Select<'a> {
-    fn lowering(&mut self) -> &mut Lowering<'a>;
-
-    /// The register for a type, or `None` if the target keeps such values elsewhere.
-    fn register_for(ty: Type) -> Option<RegData>;
-
-    /// The value in whose register this one already is: itself, unless it is a free conversion.
-    fn source_of(&self, value: Value) -> Value;
-
-    /// Puts a leaf other than `Undefined` into a register.
-    fn materialize(&mut self, to: Reg, leaf: Value);
-
-    /// Starts a block. In the entry block, this receives the arguments.
-    fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
-
-    /// Puts a block argument in its parameter's register, or in one on the way there.
-    fn pass(&mut self, to: Reg, _param: Value, argument: Value) {
-        self.copy_into(to, argument);
-    }
-
-    /// Passes a block argument of a type that has no register.
-    fn pass_in_memory(&mut self, _param: Value, _argument: Value) {
-        unreachable!("every type has a register")
-    }
-
-    fn node(&mut self, value: Value) -> Result<(), Error>;
-
-    /// Returns these values from the function.
-    fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
-
-    /// Any terminator but a jump, a return or an exception edge.
-    fn terminator(&mut self, value: Value) -> Result<(), Error>;
-
-    /// A register that holds `value` at the current instruction.
-    fn reg(&mut self, value: Value) -> Reg {
-        let source = self.source_of(value);
-        let data =
-            Self::register_for(self.lowering().ir.ty(value)).expect("a type with a register");
-        let lowering = self.lowering();
-        let is_leaf = lowering.ir[source].is_leaf();
-        let reg = if !is_leaf {
-            lowering.demand(source);
-            self.result(source)
-        } else if let Some(reg) = lowering.hoist(source, data) {
-            reg
-        } else {
-            let reg = lowering.mir.new_reg(data.class, data.size);
-            self.copy_into(reg, source);
-            reg
-        };
-        self.lowering().mir.widen(reg, data.size);
-        reg
-    }
-
-    /// The same, for an instruction that overwrites it. Copying a hoisted integer would gain nothing.
-    fn reg_to_overwrite(&mut self, value: Value) -> Reg {
-        let node = self.lowering().ir[value];
-        let Some(data) =
-            Self::register_for(node.ty).filter(|_| node.op == Op::Constant && !node.ty.is_float())
-        else {
-            return self.reg(value);
-        };
-        let reg = self.lowering().mir.new_reg(data.class, data.size);
-        self.materialize(reg, value);
-        reg
-    }
-
-    /// The register that a node or parameter defines.
-    fn result(&mut self, value: Value) -> Reg {
-        let lowering = self.lowering();
-        *lowering.buffers.values[value.index()].reg.get_or_insert_with(|| {
-            let data = Self::register_for(lowering.ir.ty(value)).expect("a type with a register");
-            lowering.mir.new_reg(data.class, data.size)
-        })
-    }
-
-    /// A new integer register, of which at least `size` bytes matter.
-    fn temporary(&mut self, size: u8) -> Reg {
-        self.lowering().mir.new_reg(RegClass::Integer, size.max(4))
-    }
-
-    fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
-        self.lowering().mir.code.push_copy(to, from, 8);
-    }
-
-    /// Puts `value` into a given register.
-    fn copy_into(&mut self, to: Reg, value: Value) {
-        let source = self.source_of(value);
-        let node = self.lowering().ir[source];
-        if node.op == Op::Undefined {
-            let define = Inst::new(Opcode::DEFINE, Traits::REMATERIALIZABLE, 0);
-            self.lowering().mir.code.push(define, &[Operand::write(to)]);
-        } else if node.is_leaf() {
-            self.materialize(to, source);
-        } else {
-            let from = self.reg(value);
-            self.lowering().mir.code.push_copy(to, from, 0);
-        }
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -183,6 +80,8 @@ pub struct Lowering<'a> {
     tail_call: Option<Value>,
     /// Where the constants that it needs are set up, if not beside it.
     hoisting_target: Option<keel_ir::Block>,
+    /// By call: the root slots that are live during it, if there are any.
+    live_roots: FxHashMap<Value, Vec<keel_ir::Slot>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -204,7 +103,7 @@ impl<'a> Lowering<'a> {
         buffers.hoisted.resize(ir.block_count(), SmallVec::new());
         buffers.literals.clear();
         buffers.facts.gather(ir, &cfg, &frequencies);
-        mir.returns_twice = buffers.facts.returns_twice;
+        mir.returns_twice = buffers.facts.call_flags.contains(Flags::RETURNS_TWICE);
         buffers.blocks.create(ir, &cfg, &frequencies, options.optimize, mir);
         buffers.slots.group(ir, &cfg, options.optimize && !mir.returns_twice);
         let root = Value::NONE;
@@ -220,6 +119,7 @@ impl<'a> Lowering<'a> {
             root,
             tail_call: None,
             hoisting_target: None,
+            live_roots: sites::live_roots(ir, &cfg),
         }
     }
 
@@ -407,170 +307,4 @@ impl<'a> Lowering<'a> {
         let coldest = outside.min_by(|&a, &b| frequency(a).total_cmp(&frequency(b)))?;
         self.options.optimize.then_some(coldest)
     }
-}
-
-/// Selects instructions for the whole function.
-pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
-    let lowering = selector.lowering();
-    let ir = lowering.ir;
-    // The code is built backwards. Until it is turned round, block bounds count from its end.
-    for block in lowering.mir.blocks.keys().rev() {
-        let lowering = selector.lowering();
-        let end = lowering.mir.code.insts.len() as u32;
-        let (source, edge) = lowering.buffers.blocks.origin(block);
-        // That of the block selected before need not dominate an edge.
-        lowering.hoisting_target = None;
-        match edge {
-            Some(edge) => in_order(selector, ir[source].terminator, |s| {
-                take_edge(s, &ir[source].edges[edge])
-            })?,
-            None => select_block(selector, source)?,
-        }
-        let mir = &mut selector.lowering().mir;
-        mir.blocks[block].insts = end..mir.code.insts.len() as u32;
-    }
-    let lowering = selector.lowering();
-    let mir = &mut *lowering.mir;
-    mir.code.insts.reverse();
-    let total = mir.code.insts.len() as u32;
-    for block in mir.blocks.values_mut() {
-        block.insts = total - block.insts.end..total - block.insts.start;
-    }
-    if lowering.module.debug.is_some() {
-        lowering.take_notes();
-    }
-    if lowering.options.optimize {
-        ties::sink_tied_instructions(lowering.mir, &mut lowering.buffers.last_reads);
-    }
-    Ok(())
-}
-
-/// Runs `emit` for one node, and turns its instructions round to fit the backward code.
-fn in_order<'a, S: Select<'a>>(
-    selector: &mut S,
-    root: Value,
-    emit: impl FnOnce(&mut S) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let lowering = selector.lowering();
-    lowering.root = root;
-    lowering.mir.code.location = lowering.ir.location(root);
-    let start = lowering.mir.code.insts.len();
-    emit(selector)?;
-    let lowering = selector.lowering();
-    let insts = &mut lowering.mir.code.insts[start..];
-    insts.reverse();
-    pass_on_scope(&lowering.ir[root], insts);
-    Ok(())
-}
-
-/// Gives a load's or store's `restrict` scope to the one instruction that performs it.
-fn pass_on_scope(node: &keel_ir::Node, insts: &mut [crate::mir::Inst]) {
-    let kind = match node.op {
-        Op::Load => Traits::LOADS,
-        Op::Store => Traits::STORES,
-        _ => return,
-    };
-    let mut accesses = insts.iter_mut().filter(|inst| inst.is(kind));
-    if let (Some(only), None) = (accesses.next(), accesses.next()) {
-        only.scope = node.access().scope;
-    }
-}
-
-fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> Result<(), Error> {
-    let lowering = selector.lowering();
-    let ir = lowering.ir;
-    let data = &ir[block];
-    lowering.hoisting_target = lowering.choose_hoisting_target(block);
-    let hoisted = std::mem::take(&mut lowering.buffers.hoisted[block.index()]);
-    in_order(selector, data.terminator, |selector| {
-        hoisted.iter().for_each(|&(reg, leaf)| selector.materialize(reg, leaf));
-        match ir[data.terminator].op {
-            Op::Jump => take_edge(selector, &data.edges[0]),
-            Op::Return => selector.leave(ir.operands(data.terminator)),
-            Op::CheckUnwind => {
-                // Even a call that has no effect must be there to be tested.
-                let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
-                call.into_iter().for_each(|&call| selector.lowering().demand(call));
-                exceptions::select_check(selector.lowering().mir);
-                Ok(())
-            }
-            _ => selector.terminator(data.terminator),
-        }
-    })?;
-    for &value in data.nodes.iter().rev() {
-        let node = &ir[value];
-        let demanded = selector.lowering().is_demanded(value);
-        if node.op == Op::Project {
-            if demanded {
-                selector.lowering().demand(node.arg(0));
-            }
-        } else if (demanded || node.has_effect()) && node.op.kind() != Kind::Marker {
-            in_order(selector, value, |selector| select_node(selector, value))?;
-        }
-    }
-    let first = data.nodes.first().copied().unwrap_or(data.terminator);
-    in_order(selector, first, |selector| {
-        if block == keel_ir::Block::ENTRY {
-            let Lowering { module, mir, .. } = selector.lowering();
-            mir.code.location =
-                module.symbols[ir.symbol].position.map(Into::into).unwrap_or_default();
-        }
-        selector.begin_block(block)
-    })
-}
-
-fn select_node<'a, S: Select<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {
-    if selector.lowering().ir[value].op != Op::LandingPad {
-        return selector.node(value);
-    }
-    let result = selector.result(value);
-    exceptions::select_exception(selector.lowering().mir, result);
-    Ok(())
-}
-
-/// Sets the target's parameters, as if all at once, and jumps.
-fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Result<(), Error> {
-    let ir = selector.lowering().ir;
-    let target = &ir[edge.target];
-    if selector.lowering().buffers.blocks.is_copied_return(edge.target) {
-        let passed = |result: &Value| {
-            target
-                .params
-                .iter()
-                .position(|param| param == result)
-                .map_or(*result, |at| edge.args[at])
-        };
-        return selector.leave(
-            &ir.operands(target.terminator).iter().map(passed).collect::<SmallVec<[_; 2]>>(),
-        );
-    }
-    let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
-    let mut direct = SmallVec::<[(Reg, Value, Value); 8]>::new();
-    for (&param, &argument) in ir[edge.target].params.iter().zip(&edge.args) {
-        let source = selector.source_of(argument);
-        if selector.lowering().usage(param).count == 0 {
-            continue;
-        }
-        let Some(data) = S::register_for(ir.ty(param)) else {
-            selector.pass_in_memory(param, argument);
-            continue;
-        };
-        if source == param {
-            continue;
-        }
-        let to = selector.result(param);
-        if ir[source].op == Op::Param && ir.block_of(source) == edge.target {
-            let temporary = selector.lowering().mir.new_reg(data.class, data.size);
-            selector.pass(temporary, param, argument);
-            saved.push((to, temporary));
-        } else {
-            direct.push((to, param, argument));
-        }
-    }
-    // Constants come last, so that their registers are free for as long as possible.
-    direct.sort_by_key(|&(.., argument)| ir[argument].is_leaf());
-    saved.into_iter().for_each(|(to, from)| selector.lowering().mir.code.push_copy(to, from, 0));
-    direct.into_iter().for_each(|(to, param, argument)| selector.pass(to, param, argument));
-    selector.lowering().mir.code.push(Inst::shared(Opcode::JUMP), &[]);
-    Ok(())
 }

@@ -2,7 +2,7 @@
 //! use together. Slots that no instruction mentions get no memory.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{EntityRef, Function, Op};
+use keel_ir::{EntityRef, Function, Op, SlotRole};
 
 use crate::mir::{self, Slot, SlotData};
 
@@ -70,6 +70,7 @@ fn largest_marked_slots(function: &Function, cfg: &Cfg) -> Vec<usize> {
         cfg.order().iter().flat_map(|&block| &function[block].nodes).map(|&value| &function[value]);
     let mut slots: Vec<_> =
         nodes.filter(|node| node.op == Op::LifetimeStart).map(|node| node.slot()).collect();
+    slots.retain(|&slot| function.slots[slot].role != SlotRole::Root);
     slots.sort_unstable_by_key(|&slot| (std::cmp::Reverse(function.slots[slot].size), slot));
     slots.dedup();
     slots.iter().take(Candidates::BITS as usize).map(|slot| slot.index()).collect()

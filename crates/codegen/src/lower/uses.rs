@@ -28,14 +28,15 @@ struct ValueFacts {
 #[derive(Default)]
 pub struct Facts {
     values: Vec<ValueFacts>,
-    pub returns_twice: bool,
+    /// The flags that any of the calls has.
+    pub call_flags: Flags,
 }
 
 impl Facts {
     pub fn gather(&mut self, function: &Function, cfg: &Cfg, frequencies: &Frequencies) {
         self.values.clear();
         self.values.resize(function.value_count(), ValueFacts::default());
-        self.returns_twice = false;
+        self.call_flags = Flags::NONE;
         let mut epoch = 0;
         for &block in cfg.order() {
             epoch += 1;
@@ -51,8 +52,9 @@ impl Facts {
                 let facts = &mut self.values[value.index()];
                 (facts.epoch, facts.position) = (epoch, position);
                 epoch += u32::from(node.has_effect());
-                self.returns_twice |=
-                    node.op == Op::Call && node.flags().contains(Flags::RETURNS_TWICE);
+                if node.op == Op::Call {
+                    self.call_flags |= node.flags();
+                }
                 function
                     .operands(value)
                     .iter()

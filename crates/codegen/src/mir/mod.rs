@@ -116,6 +116,14 @@ pub struct LiteralData {
     pub size: u8,
 }
 
+/// What the run-time tables say of the next trap or call after its marker, in the same block.
+#[derive(Clone, Debug)]
+pub(crate) enum Site {
+    Trap(u32),
+    /// The root slots that are live during it.
+    Call(Vec<Slot>),
+}
+
 /// A function in machine instructions.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -139,6 +147,8 @@ pub struct Function {
     pub returns_twice: bool,
     /// If it has exception edges: where its landing pads save the exception.
     pub(crate) exception_slot: Option<Slot>,
+    /// A marker is a [`Opcode::KEEP_ALIVE`] whose immediate counts these from one.
+    sites: Vec<Site>,
     /// If the module has debug information.
     pub(crate) debug: Option<Box<crate::debug::Notes>>,
 }
@@ -159,7 +169,23 @@ impl Function {
         self.dynamic_stack = false;
         self.returns_twice = false;
         self.exception_slot = None;
+        self.sites.clear();
         self.debug = None;
+    }
+
+    /// Inserts a marker before an instruction. No call is scheduled across it.
+    pub(crate) fn mark_site(&mut self, position: usize, site: Site) {
+        self.sites.push(site);
+        let mut marker = Inst::shared(Opcode::KEEP_ALIVE);
+        marker.immediate = self.sites.len() as i64;
+        self.code.push(marker, &[]);
+        self.code.insts[position..].rotate_right(1);
+    }
+
+    /// What an instruction marks, if it is a marker.
+    pub(crate) fn site(&self, inst: &Inst) -> Option<&Site> {
+        let index = (inst.immediate as usize).wrapping_sub(1);
+        self.sites.get(index).filter(|_| inst.opcode == Opcode::KEEP_ALIVE)
     }
 
     pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {

@@ -120,10 +120,12 @@ impl Scheduler {
         }
         let reads = self.count_reads(function, phase);
         let mut selectors = Selectors {
-            preferred: selectors::create(options.selector.unwrap_or(SelectorKind::Latency)),
+            preferred: selectors::create(
+                options.selector.as_ref().unwrap_or(&SelectorKind::Latency),
+            ),
             is_forced: options.selector.is_some(),
-            source: selectors::create(SelectorKind::Source),
-            pressure: selectors::create(SelectorKind::Pressure),
+            source: selectors::create(&SelectorKind::Source),
+            pressure: selectors::create(&SelectorKind::Pressure),
         };
         let Function { code, blocks, slots, virtual_regs, .. } = function;
         let context = Context {

@@ -1,10 +1,11 @@
-//! The ways to pick the next instruction. Each keeps its ready set in heaps, and never scans it.
+//! The ways to pick the next instruction. Our own keep their ready sets in heaps, and never scan them.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use super::State;
-use crate::SelectorKind;
+use crate::{Candidate, CustomSelector, SelectorKind};
 
 /// Picks the next instruction from those whose predecessors have all issued.
 pub trait Selector {
@@ -18,8 +19,11 @@ pub trait Selector {
     fn pick(&mut self, state: &State) -> Option<u32>;
 }
 
-pub fn create(kind: SelectorKind) -> Box<dyn Selector> {
-    match kind {
+pub fn create(kind: &SelectorKind) -> Box<dyn Selector> {
+    match *kind {
+        SelectorKind::Custom(ref rule) => {
+            Box::new(Custom { rule: rule.clone(), ready: Vec::new() })
+        }
         SelectorKind::Source => Box::new(Source::default()),
         SelectorKind::Pressure => Box::new(Pressure::default()),
         SelectorKind::Latency => Box::new(Latency::default()),
@@ -162,5 +166,34 @@ impl Selector for Random {
             }
         }
         None
+    }
+}
+
+struct Custom {
+    rule: Arc<dyn CustomSelector>,
+    ready: Vec<Candidate>,
+}
+
+impl Selector for Custom {
+    fn clear(&mut self) {
+        self.ready.clear();
+    }
+
+    fn offer(&mut self, node: u32, state: &State) {
+        if let Err(place) = self.ready.binary_search_by_key(&node, |it| it.position) {
+            let candidate =
+                Candidate { position: node, delay: state.delay(node), cycle: 0, growth: 0 };
+            self.ready.insert(place, candidate);
+        }
+    }
+
+    fn pick(&mut self, state: &State) -> Option<u32> {
+        let last = self.ready.len().checked_sub(1)?;
+        for candidate in &mut self.ready {
+            let node = candidate.position;
+            candidate.cycle = state.earliest(node).max(state.next_cycle_for(state.unit(node)));
+            candidate.growth = state.growth(node);
+        }
+        Some(self.ready.remove(self.rule.pick(&self.ready).min(last)).position)
     }
 }

@@ -147,7 +147,7 @@ fn issue_width_and_units_limit_each_cycle() {
     };
     let mut scheduler = Scheduler::default();
     scheduler.state.graph.build(&context, &function.code.insts);
-    scheduler.list(&context, &function.code.insts, &mut *selectors::create(SelectorKind::Latency));
+    scheduler.list(&context, &function.code.insts, &mut *selectors::create(&SelectorKind::Latency));
     let issues: Vec<_> = (0..6).filter_map(|node| scheduler.state.issued(node)).collect();
     assert_eq!(issues, [0, 3, 0, 1, 1, 2]);
 }
@@ -182,12 +182,12 @@ fn any_legal_schedule_keeps_the_meaning() {
             Some(SelectorKind::Random(seed)),
             Some(SelectorKind::Random(!seed)),
         ];
-        let selector = kinds[seed as usize % kinds.len()];
+        let selector = kinds[seed as usize % kinds.len()].clone();
         let order = |function: &Function| {
             function.code.insts.iter().map(Inst::operand_range).collect::<Vec<_>>()
         };
         let source_order = order(&function);
-        schedule_on(&Toy, &mut function, Phase::Before, selector);
+        schedule_on(&Toy, &mut function, Phase::Before, selector.clone());
         changed += usize::from(order(&function) != source_order);
         Allocator::default().run(&mut function, &Toy, Effort::Full, true).unwrap();
         schedule_on(&Toy, &mut function, Phase::After, selector);
@@ -212,9 +212,9 @@ fn dot_product(terms: usize) -> Function {
 
 #[test]
 fn hiding_latency_adds_no_spills() {
-    let run = |selector| {
+    let run = |selector: Option<SelectorKind>| {
         let mut function = dot_product(64);
-        let dump = schedule_on(&Toy, &mut function, Phase::Before, selector);
+        let dump = schedule_on(&Toy, &mut function, Phase::Before, selector.clone());
         let cycles: u32 =
             dump.lines().last().unwrap().split_whitespace().next().unwrap().parse().unwrap();
         Allocator::default().run(&mut function, &Toy, Effort::Full, true).unwrap();
@@ -239,9 +239,9 @@ fn the_pressure_selector_finishes_one_term_before_it_starts_another() {
         loads.iter().fold(builder.value(1, &[]), |sum, &loaded| builder.value(1, &[sum, loaded]));
     builder.observe(sum);
     builder.end(1.0, &[]);
-    let spills = |selector| {
+    let spills = |selector: Option<SelectorKind>| {
         let mut function = builder.function.clone();
-        schedule_on(&Toy, &mut function, Phase::Before, selector);
+        schedule_on(&Toy, &mut function, Phase::Before, selector.clone());
         Allocator::default().run(&mut function, &Toy, Effort::Full, true).unwrap();
         count(&function, STORE)[0]
     };

@@ -7,9 +7,11 @@ mod frequency;
 mod groups;
 mod loops;
 mod probability;
+mod roots;
 
 pub use cfg::{Cfg, Predecessor};
 pub use dominators::{Dominators, immediate_dominators};
 pub use frequency::Frequencies;
 pub use groups::Groups;
 pub use loops::{Loop, Loops};
+pub use roots::LiveRoots;

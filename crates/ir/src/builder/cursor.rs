@@ -2,9 +2,7 @@
 //! from a pointer move into the offset of the access that uses it.
 
 use crate::graph::ValueList;
-use crate::{
-    Access, AggregateId, AtomicOp, Block, Flags, Function, InlineAsm, Label, Location, Module,
-};
+use crate::{Access, AtomicOp, Block, Flags, Function, InlineAsm, Label, Location, Module};
 use crate::{Node, Op, Ordering, SignatureId, Slot, Symbol, SymbolKind, Type, Value, fold};
 
 #[derive(Debug)]
@@ -82,12 +80,7 @@ impl<'f> Cursor<'f> {
 
     /// Extends or truncates an integer or `Bool` to the integer type `ty`.
     pub fn resize(&mut self, ty: Type, operand: Value, signed: bool) -> Value {
-        let op = match (ty.bits() < self.ty(operand).bits(), signed) {
-            (true, _) => Op::Truncate,
-            (false, true) => Op::SignExtend,
-            (false, false) => Op::ZeroExtend,
-        };
-        self.convert(op, ty, operand)
+        self.convert(Op::resizing(self.ty(operand), ty, signed), ty, operand)
     }
 
     /// Arithmetic, `PtrAdd` or a comparison.
@@ -123,31 +116,6 @@ impl<'f> Cursor<'f> {
         self.binary(Op::PtrAdd, pointer, offset)
     }
 
-    /// Whether `Add`, `Sub` or `Mul` of these integers overflows, as a `Bool`.
-    pub fn overflows(&mut self, op: Op, signed: bool, left: Value, right: Value) -> Value {
-        let result = self.binary(op, left, right);
-        match (op, signed) {
-            (Op::Add, false) => self.binary(Op::ULt, result, left),
-            (Op::Sub, false) => self.binary(Op::ULt, left, right),
-            (Op::Add | Op::Sub, true) => {
-                let sign_changed = self.binary(Op::Xor, result, left);
-                let could_change =
-                    self.binary(Op::Xor, if op == Op::Add { result } else { left }, right);
-                let both = self.binary(Op::And, sign_changed, could_change);
-                self.binary_int(Op::SLt, both, 0)
-            }
-            (_, false) => {
-                let high = self.binary(Op::UMulHigh, left, right);
-                self.binary_int(Op::Ne, high, 0)
-            }
-            (_, true) => {
-                let high = self.binary(Op::SMulHigh, left, right);
-                let sign = self.binary_int(Op::AShr, result, i64::from(self.ty(left).bits()) - 1);
-                self.binary(Op::Ne, high, sign)
-            }
-        }
-    }
-
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         match self.function.as_constant(condition) {
             Some(0) => if_false,
@@ -160,7 +128,7 @@ impl<'f> Cursor<'f> {
         }
     }
 
-    fn fold_or_append(&mut self, node: Node) -> Value {
+    pub(super) fn fold_or_append(&mut self, node: Node) -> Value {
         match self.function.fold(&node) {
             Some(bits) => self.constant(node.ty, bits),
             None => self.append(node),
@@ -240,11 +208,6 @@ impl<'f> Cursor<'f> {
 
     pub fn lifetime_end(&mut self, slot: Slot) {
         self.append(Node::new(Op::LifetimeEnd, Type::Void, &[]).with_data(slot.as_u32()));
-    }
-
-    /// The address of the next variadic argument, which stays valid until this node runs again.
-    pub fn va_arg(&mut self, list: Value, layout: AggregateId) -> Value {
-        self.append(Node::new(Op::VaArg, Type::Ptr, &[list]).with_data(layout.as_u32()))
     }
 
     /// Calls the function at `callee`, and gives its results. A direct call also gets its symbol's

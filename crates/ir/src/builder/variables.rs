@@ -39,6 +39,10 @@ impl Variables {
         self.types.push(ty)
     }
 
+    pub(super) fn ty(&self, variable: Variable) -> Option<Type> {
+        self.types.get(variable).copied()
+    }
+
     /// Reads and writes of one block must come in the order in which they run.
     pub fn read(&mut self, function: &mut Function, variable: Variable, block: Block) -> Value {
         let placeholder = || {

@@ -60,6 +60,8 @@ pub struct SlotData {
 pub enum SlotRole {
     #[default]
     Plain,
+    /// Holds a reference, which any call may read and replace. It is only ever loaded and stored.
+    Root,
     Buffer,
     Guard,
 }

@@ -13,6 +13,7 @@ const ALIGN_SHIFT: u32 = 1;
 const ALIGN_MASK: u16 = 0xf;
 const ORDERING_SHIFT: u32 = 5;
 
+/// One operation of a function, as a cost table sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub op: Op,
@@ -23,6 +24,7 @@ pub struct Node {
     pub data: u32,
 }
 
+#[doc(hidden)]
 impl Node {
     /// A node of an operation with a fixed number of operands.
     #[inline]

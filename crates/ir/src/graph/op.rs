@@ -4,6 +4,8 @@
 //!
 //! [`Node::data`]: crate::Node::data
 
+use crate::Type;
+
 /// What a pass may do with a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -35,6 +37,7 @@ const LIST: u8 = u8::MAX;
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal $kind:ident $arity:expr;)*) => {
+        /// An operation. Unless it says otherwise, its operands and its result have one type.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Op {
@@ -180,6 +183,10 @@ operations! {
     /// Operand: an address. `data` is the locality, 0 to 3, plus 4 for a write.
     Prefetch "prefetch" Effect 1;
 
+    /// Operand: a pointer, which is a reference wherever it is used: a collector may move its
+    /// object during any call.
+    Reference "reference" Effect 1;
+
     /// Operand: an `I64` size. Gives stack memory aligned to `data` bytes.
     Alloca "alloca" Pinned 1;
     StackSave "stack_save" Pinned 0;
@@ -222,11 +229,22 @@ operations! {
     CheckUnwind "check_unwind" Terminator 0;
     /// Operand: an exception's address. Leaves for a caller's handler.
     Resume "resume" Terminator 1;
+    /// Unless `data` is zero, the table of traps lists its address under that code.
     Trap "trap" Terminator 0;
     Unreachable "unreachable" Terminator 0;
 }
 
+#[doc(hidden)]
 impl Op {
+    /// The conversion between two integer types.
+    pub(crate) fn resizing(from: Type, to: Type, signed: bool) -> Op {
+        match (to.bits() < from.bits(), signed) {
+            (true, _) => Op::Truncate,
+            (false, true) => Op::SignExtend,
+            (false, false) => Op::ZeroExtend,
+        }
+    }
+
     #[inline]
     pub const fn is_commutative(self) -> bool {
         use Op::*;

@@ -23,7 +23,7 @@ impl Machine<'_> {
             }
             Op::IsConstant => Some((function[node.arg(0)].op == Op::Constant).into()),
             Op::ObjectSize => Some(if node.data == 0 { Type::I64.mask() } else { 0 }),
-            Op::Fence | Op::Prefetch => None,
+            Op::Fence | Op::Prefetch | Op::Reference => None,
             Op::Load | Op::Store | Op::AtomicUpdate | Op::CompareExchange => {
                 self.access(function, node)?
             }

@@ -71,6 +71,7 @@ impl Data {
         Data { read_only: true, chunks: vec![Chunk { offset: 0, bytes }], ..zeroed }
     }
 
+    #[doc(hidden)]
     pub fn byte_at(&self, offset: u64) -> u8 {
         let after = self.chunks.partition_point(|chunk| chunk.offset <= offset);
         let chunk = self.chunks[..after].last();
@@ -81,6 +82,7 @@ impl Data {
     }
 
     /// The first relocation that overlaps `size` bytes at `offset`.
+    #[doc(hidden)]
     pub fn relocation_within(&self, offset: u64, size: u64) -> Option<&DataRelocation> {
         let first =
             self.relocations.partition_point(|entry| entry.offset + entry.bytes() <= offset);

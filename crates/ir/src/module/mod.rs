@@ -38,6 +38,7 @@ pub struct Initializer {
     pub priority: Option<u16>,
 }
 
+/// The functions and data of one object file, or of one addition to a JIT.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Module {
@@ -49,6 +50,9 @@ pub struct Module {
     pub sources: Sources,
     /// The text form leaves this out.
     pub debug: Option<Box<DebugInfo>>,
+    /// The routine that the unwinder calls for each frame with exception edges. By default it is
+    /// libgcc's `__gcc_personality_v0`, which runs them as cleanups, and catches nothing.
+    pub personality: Option<Symbol>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
     /// Assembly outside any function, passed on as it is.
@@ -56,6 +60,7 @@ pub struct Module {
     /// An object file mentions an undefined symbol only if something refers to it.
     pub symbols: PrimaryMap<Symbol, SymbolData>,
     /// The body of each symbol whose definition is [`Definition::Function`].
+    #[doc(hidden)]
     pub functions: SecondaryMap<Symbol, Option<Box<Function>>>,
     pub aggregates: PrimaryMap<AggregateId, Aggregate>,
     signatures: PrimaryMap<SignatureId, Signature>,
@@ -96,6 +101,7 @@ impl Module {
         self.symbol_ids.get(name).copied()
     }
 
+    #[doc(hidden)]
     pub fn define_function(&mut self, function: Function) {
         let symbol = function.symbol;
         self.symbols[symbol].definition = Definition::Function;
@@ -106,11 +112,13 @@ impl Module {
         self.symbols[symbol].definition = Definition::Data(data);
     }
 
+    #[doc(hidden)]
     pub fn function(&self, symbol: Symbol) -> Option<&Function> {
         self.functions[symbol].as_deref()
     }
 
     /// The functions that have a body, in the order of their symbols.
+    #[doc(hidden)]
     pub fn defined_functions(&self) -> impl Iterator<Item = &Function> {
         self.functions.values().filter_map(Option::as_deref)
     }
@@ -125,6 +133,7 @@ impl Module {
         &self.signatures[id]
     }
 
+    #[doc(hidden)]
     pub fn signatures(&self) -> impl ExactSizeIterator<Item = (SignatureId, &Signature)> {
         self.signatures.iter()
     }
@@ -142,12 +151,14 @@ impl Module {
     }
 
     /// The parent of each class but [`AliasClass::ANY`], from class 1 up.
+    #[doc(hidden)]
     pub fn alias_parents(&self) -> &[AliasClass] {
         &self.alias_parents
     }
 
     /// The closest class that is an ancestor of both, or one of them.
     #[inline]
+    #[doc(hidden)]
     pub fn common_alias_class(&self, mut a: AliasClass, mut b: AliasClass) -> AliasClass {
         while a != b {
             let deeper = if a > b { &mut a } else { &mut b };
@@ -157,12 +168,14 @@ impl Module {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn classes_may_alias(&self, a: AliasClass, b: AliasClass) -> bool {
         self.common_alias_class(a, b) == a.min(b)
     }
 
     /// Whether the symbol is sure to end up in the same executable or library as this module, so
     /// that code can reach it by a relative address.
+    #[doc(hidden)]
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         if data.linkage.is_local() {
@@ -180,6 +193,7 @@ impl Module {
     }
 
     /// Whether a definition with another meaning may replace this one, at link time or load time.
+    #[doc(hidden)]
     pub fn is_interposable(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         match data.linkage {

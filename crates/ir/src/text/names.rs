@@ -49,7 +49,7 @@ pub(super) const GUARDING: Keywords<Option<bool>> =
     &[(Some(true), "guarded"), (Some(false), "unguarded")];
 
 pub(super) const SLOT_ROLES: Keywords<SlotRole> =
-    &[(SlotRole::Buffer, "buffer"), (SlotRole::Guard, "guard")];
+    &[(SlotRole::Root, "root"), (SlotRole::Buffer, "buffer"), (SlotRole::Guard, "guard")];
 
 pub(super) const EXTENSIONS: Keywords<Extension> =
     &[(Extension::Sign, "sext"), (Extension::Zero, "zext"), (Extension::SameSlot, "same_slot")];
@@ -88,6 +88,8 @@ pub(super) enum Payload {
     AtomicOp,
     /// This keyword and a number.
     Number(&'static str),
+    /// The same, unless the number is zero.
+    OptionalNumber(&'static str),
 }
 
 pub(super) fn payload(op: Op) -> Payload {
@@ -100,6 +102,7 @@ pub(super) fn payload(op: Op) -> Payload {
         Op::Prefetch => Payload::Number("hint"),
         Op::Alloca => Payload::Number("align"),
         Op::VaArg => Payload::Number("aggregate"),
+        Op::Trap => Payload::OptionalNumber("code"),
         _ => Payload::None,
     }
 }

@@ -195,7 +195,7 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
 
     fn fixed_operands(&mut self, value: Value, shape: Shape) -> fmt::Result {
         let node = &self.function[value];
-        let own_type = shape.own_type(self.function, value);
+        let own_type = shape.own_type(self.function, node);
         self.out.word_if(shape.family != Family::Untyped, own_type)?;
         for (index, &operand) in node.args().iter().enumerate() {
             self.operand(if index == 0 { " " } else { ", " }, operand)?;
@@ -210,7 +210,10 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             Payload::Symbol => write!(self.out, " {}", self.out.name(node.symbol()))?,
             Payload::Slot => write!(self.out, " ${}", node.data)?,
             Payload::AtomicOp => self.out.keyword(names::ATOMIC_OPS, node.atomic_op())?,
-            Payload::Number(keyword) => write!(self.out, " {keyword} {}", node.data)?,
+            Payload::OptionalNumber(_) if node.data == 0 => {}
+            Payload::Number(keyword) | Payload::OptionalNumber(keyword) => {
+                write!(self.out, " {keyword} {}", node.data)?
+            }
         }
         if node.op.has_access() { self.access(node, own_type) } else { Ok(()) }
     }

@@ -77,6 +77,9 @@ impl<'m> Writer<'m> {
             }
             self.symbol(symbol)?;
         }
+        if let Some(personality) = module.personality {
+            writeln!(self, "personality {}", self.name(personality))?;
+        }
         for (word, list) in
             [("constructor", &module.constructors), ("destructor", &module.destructors)]
         {

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Check, node, require};
 use crate::analysis::{Cfg, Dominators};
-use crate::{Block, Flags, Function, Kind, Module, Op, Type, Value};
+use crate::{Block, Flags, Function, Kind, Module, Op, SlotRole, Type, Value};
 
 /// Every entry takes space in the object file, gaps included.
 const MAX_JUMP_TABLE: u64 = 1 << 24;
@@ -15,19 +15,21 @@ type Failure = (Option<Value>, String);
 struct Checker<'a> {
     module: &'a Module,
     function: &'a Function,
-    cfg: Cfg,
-    dominators: Dominators,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
     /// For each listed value, its place in its block, parameters first.
     positions: SecondaryMap<Value, Option<u32>>,
 }
 
-pub(super) fn check(module: &Module, function: &Function) -> Result<(), Failure> {
+pub(super) fn check(
+    module: &Module,
+    function: &Function,
+    (cfg, dominators): (&Cfg, &Dominators),
+) -> Result<(), Failure> {
     let whole = |message| (None, message);
-    check_targets_exist(function).map_err(whole)?;
     check_header(module, function).map_err(whole)?;
-    let cfg = Cfg::compute(function);
-    let dominators = Dominators::compute(&cfg);
     let mut positions = SecondaryMap::new();
+    positions.resize(function.value_count());
     for &block in cfg.order() {
         number_block(function, block, &mut positions).map_err(whole)?;
     }
@@ -36,7 +38,7 @@ pub(super) fn check(module: &Module, function: &Function) -> Result<(), Failure>
     checker.cfg.order().iter().try_for_each(|&block| checker.check_block(block))
 }
 
-fn check_targets_exist(function: &Function) -> Check {
+pub(super) fn check_targets_exist(function: &Function) -> Check {
     let labelled = function.labels.values().filter_map(|block| block.expand());
     for target in function.all_blocks().flat_map(|block| function.successors(block)).chain(labelled)
     {
@@ -48,6 +50,12 @@ fn check_targets_exist(function: &Function) -> Check {
 fn check_header(module: &Module, function: &Function) -> Check {
     node::check_signature(module, function.signature)?;
     for (slot, data) in &function.slots {
+        let holds_pointer =
+            data.size == Type::Ptr.bytes().into() && data.align == Type::Ptr.align();
+        require!(
+            data.role != SlotRole::Root || holds_pointer,
+            "the root {slot} is not one pointer"
+        );
         require!(data.align.is_power_of_two(), "the alignment of {slot} is no power of two");
     }
     let expected = module.signature(function.signature).params.iter().map(|param| param.ty());
@@ -106,6 +114,12 @@ impl Checker<'_> {
         for (number, &operand) in self.function.operands(value).iter().enumerate() {
             self.check_use(operand, value)
                 .map_err(|fault| format!("operand {} {fault}", number + 1))?;
+            let is_address = number == 0 && matches!(self.function[value].op, Op::Load | Op::Store);
+            require!(
+                is_address || self.function.root_slot_at(operand).is_none(),
+                "operand {} is a root slot, which may only be loaded and stored",
+                number + 1
+            );
         }
         node::check(self.module, self.function, value)?;
         self.check_neighbours(block, index, value)

@@ -9,9 +9,11 @@ mod symbols;
 
 use std::fmt;
 
+pub(crate) use node::{check_shape, check_signature};
 pub use symbols::symbols;
 
-use crate::{Function, Module, Symbol, Value};
+use crate::analysis::{Cfg, Dominators};
+use crate::{Block, Function, Module, Symbol, Value};
 
 /// The first broken rule that was found.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,21 +21,25 @@ use crate::{Function, Module, Symbol, Value};
 pub struct VerifyError {
     pub symbol: Symbol,
     pub symbol_name: String,
+    /// In a function that the builder refused, it is the handle that the builder gave out.
+    pub block: Option<Block>,
     /// The node at fault, if it is one.
     pub value: Option<Value>,
+    /// Names the operand, if one is at fault.
     pub message: String,
 }
 
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "invalid IR in '{}'", self.symbol_name)?;
+        self.block.map_or(Ok(()), |block| write!(f, ", block {block}"))?;
         self.value.map_or(Ok(()), |value| write!(f, " at %{value}"))?;
         write!(f, ": {}", self.message)
     }
 }
 
 /// A check's result, with the message of a failure.
-type Check = Result<(), String>;
+pub(crate) type Check = Result<(), String>;
 
 /// Fails the enclosing check, with a formatted message, unless the condition holds.
 macro_rules! require {
@@ -44,11 +50,16 @@ macro_rules! require {
         }
     };
 }
-use require;
+pub(crate) use require;
 
-fn error(module: &Module, symbol: Symbol, value: Option<Value>, message: String) -> VerifyError {
+pub(crate) fn error(
+    module: &Module,
+    symbol: Symbol,
+    value: Option<Value>,
+    message: String,
+) -> VerifyError {
     let symbol_name = module.symbols.get(symbol).map_or("", |data| data.name()).to_owned();
-    VerifyError { symbol, symbol_name, value, message }
+    VerifyError { symbol, symbol_name, block: None, value, message }
 }
 
 /// Checks the symbols, the data and every function.
@@ -59,6 +70,19 @@ pub fn module(module: &Module) -> Result<(), VerifyError> {
 
 /// Checks one function, which need not be in the module's list; nor need its callees' bodies.
 pub fn function(module: &Module, function: &Function) -> Result<(), VerifyError> {
-    graph::check(module, function)
-        .map_err(|(value, message)| error(module, function.symbol, value, message))
+    graph::check_targets_exist(function)
+        .map_err(|message| error(module, function.symbol, None, message))?;
+    let cfg = Cfg::compute(function);
+    function_with_flow(module, function, (&cfg, &Dominators::compute(&cfg)))
+}
+
+pub(crate) fn function_with_flow(
+    module: &Module,
+    function: &Function,
+    flow: (&Cfg, &Dominators),
+) -> Result<(), VerifyError> {
+    graph::check(module, function, flow).map_err(|(value, message)| VerifyError {
+        block: value.map(|value| function.block_of(value)),
+        ..error(module, function.symbol, value, message)
+    })
 }

@@ -1,35 +1,47 @@
 //! The rules of a single node: its types, and the handles in its data. Its operands exist.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Check, require};
 use crate::shape::{Family, Place, Shape};
 use crate::{
-    AsmRole, Function, Module, Node, Op, Ordering, Param, SignatureId, SymbolKind, Type, Value,
+    AggregateId, Arity, AsmRole, Function, Module, Node, Op, Ordering, Param, SignatureId,
+    SymbolKind, Type, Value,
 };
 
 pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check {
     let node = &function[value];
-    let (operands, result) = match Shape::of(node.op) {
-        Some(shape) => shaped_types(function, value, shape)?,
-        None => listed_types(module, function, node)?,
-    };
-    let (name, given) = (node.op.name(), function.operands(value));
-    require!(given.len() == operands.len(), "this {name} takes {} operands", operands.len());
-    for (number, (&operand, wanted)) in (1..).zip(given.iter().zip(operands)) {
+    if node.op.arity() == Arity::List {
+        let (wanted, result) = listed_types(module, function, node)?;
+        check_types(function, node, function.operands(value), wanted.into_iter(), result)?;
+    } else {
+        check_shape(function, node)?;
+    }
+    check_data(module, function, node)
+}
+
+fn check_types(
+    function: &Function,
+    node: &Node,
+    given: &[Value],
+    wanted: impl ExactSizeIterator<Item = Type>,
+    result: Type,
+) -> Check {
+    let name = node.op.name();
+    require!(given.len() == wanted.len(), "this {name} takes {} operands", wanted.len());
+    for (number, (&operand, wanted)) in (1..).zip(given.iter().zip(wanted)) {
         let ty = function.ty(operand);
         require!(ty == wanted, "operand {number} of {name} has type {ty}, not {wanted}");
     }
     require!(node.ty == result, "this {name} gives {result}, not {}", node.ty);
-    check_data(module, function, node)
+    Ok(())
 }
 
-fn shaped_types(
-    function: &Function,
-    value: Value,
-    shape: Shape,
-) -> Result<(Vec<Type>, Type), String> {
-    let (node, own) = (&function[value], shape.own_type(function, value));
+/// The types of a node with a fixed number of operands, which need not be in the function yet.
+pub(crate) fn check_shape(function: &Function, node: &Node) -> Check {
+    let shape = Shape::of(node.op).ok_or_else(|| format!("{} is out of place", node.op.name()))?;
+    let own = shape.own_type(function, node);
     require!(shape.family.contains(own), "{} does not apply to {own}", node.op.name());
     let mut result = shape.result.given(own);
     if let Place::Converted(family) = shape.result {
@@ -46,14 +58,15 @@ fn shaped_types(
             node.op.name()
         );
     }
-    Ok((shape.operands.iter().map(|place| place.given(own)).collect(), result))
+    let wanted = shape.operands.iter().map(|place| place.given(own));
+    check_types(function, node, node.args(), wanted, result)
 }
 
 fn listed_types(
     module: &Module,
     function: &Function,
     node: &Node,
-) -> Result<(Vec<Type>, Type), String> {
+) -> Result<(SmallVec<[Type; 16]>, Type), String> {
     match node.op {
         Op::Call => {
             check_signature(module, node.signature())?;
@@ -131,7 +144,7 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
             require!(node.data.is_power_of_two(), "the alignment is no power of two");
         }
         Op::VaArg => {
-            require!(module.aggregates.is_valid(node.aggregate()), "the aggregate does not exist");
+            check_aggregate(module, node.aggregate())?;
         }
         Op::VaStart => {
             require!(
@@ -167,7 +180,7 @@ pub(super) fn check_leaf(module: &Module, function: &Function, node: &Node) -> C
     Ok(())
 }
 
-pub(super) fn check_signature(module: &Module, id: SignatureId) -> Check {
+pub(crate) fn check_signature(module: &Module, id: SignatureId) -> Check {
     require!(id.index() < module.signatures().len(), "the signature does not exist");
     let signature = module.signature(id);
     let params = signature.params.iter().map(|param| param.ty());
@@ -176,7 +189,7 @@ pub(super) fn check_signature(module: &Module, id: SignatureId) -> Check {
     }
     for (index, &param) in signature.params.iter().enumerate() {
         if let Param::Aggregate(aggregate) | Param::AggregateResult(aggregate) = param {
-            require!(module.aggregates.is_valid(aggregate), "the aggregate does not exist");
+            check_aggregate(module, aggregate)?;
         }
         require!(
             !matches!(param, Param::AggregateResult(_))
@@ -186,5 +199,20 @@ pub(super) fn check_signature(module: &Module, id: SignatureId) -> Check {
     }
     let fixed = signature.fixed_params.unwrap_or(0) as usize;
     require!(fixed <= signature.params.len(), "the signature lacks some of its fixed parameters");
+    Ok(())
+}
+
+fn check_aggregate(module: &Module, id: AggregateId) -> Check {
+    let aggregate = module.aggregates.get(id).ok_or("the aggregate does not exist")?;
+    require!(aggregate.align.is_power_of_two(), "the alignment of {id} is no power of two");
+    for field in &aggregate.fields {
+        let fits = field.offset.saturating_add(field.ty.bytes()) <= aggregate.size;
+        require!(
+            fits && Family::Storable.contains(field.ty),
+            "{id} has no room for a field of type {} at offset {}",
+            field.ty,
+            field.offset
+        );
+    }
     Ok(())
 }

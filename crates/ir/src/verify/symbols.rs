@@ -11,10 +11,11 @@ pub fn symbols(module: &Module) -> Result<(), VerifyError> {
     for symbol in module.symbols.keys() {
         check_symbol(module, symbol).map_err(|message| error(module, symbol, None, message))?;
     }
-    for entry in module.constructors.iter().chain(&module.destructors) {
-        if module.symbols.get(entry.function).is_none_or(|data| data.kind != SymbolKind::Function) {
-            let message = "a constructor or destructor must be a function".to_owned();
-            return Err(error(module, entry.function, None, message));
+    let initializers = module.constructors.iter().chain(&module.destructors);
+    for symbol in initializers.map(|entry| entry.function).chain(module.personality) {
+        if module.symbols.get(symbol).is_none_or(|data| data.kind != SymbolKind::Function) {
+            let message = "a constructor, destructor or personality must be a function".to_owned();
+            return Err(error(module, symbol, None, message));
         }
     }
     Ok(())

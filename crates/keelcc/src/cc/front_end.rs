@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use keel_backend::Level;
-use keel_backend::ir::RelocationModel;
 use keel_c::{Input, Options, PositionIndependence};
+use keel_ir::RelocationModel;
 
 use super::invocation::{Invocation, Language, Source};
 use super::toolchain::{Toolchain, path_list};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use keel_backend::Machine;
-use keel_backend::ir::{CostModel, Module, RelocationModel, SymbolKind, TlsModel};
+use keel_ir::{CostModel, Module, RelocationModel, SymbolKind, TlsModel};
 
 use super::dependencies::DependencyOptions;
 use super::hardening::Hardening;

@@ -9,6 +9,7 @@ mod link;
 pub mod options;
 mod queries;
 mod response_file;
+pub mod script;
 mod system;
 mod time_report;
 mod toolchain;

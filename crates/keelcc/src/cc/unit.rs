@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, anyhow};
-use keel_backend::ir::pass_clock::PassClock;
-use keel_backend::ir::{self, Module, RelocationModel, Target};
 use keel_backend::{Format, Options, Report};
 use keel_c::{FileRead, Outcome};
+use keel_ir::pass_clock::PassClock;
+use keel_ir::{self as ir, Module, RelocationModel, Target};
 
 use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use keel_backend::Machine;
-use keel_backend::ir::interpret::{self, End, Outcome};
-use keel_backend::ir::text;
+use keel_ir::interpret::{self, End, Outcome};
+use keel_ir::text;
 use libtest_mimic::Trial;
 
 use xtask::targets::{Target, X86_64};

@@ -3,7 +3,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{
     AliasClass, Block, Definition, EntityRef, Flags, Function, Module, Op, RestrictScope, Slot,
-    Symbol, Value,
+    SlotRole, Symbol, Value,
 };
 
 use super::address;
@@ -34,7 +34,7 @@ pub enum Exposure {
     Nothing,
     /// The calls that are given its address, none of which keeps it.
     Borrowers(Loans),
-    /// Any call, but no pointer: a variable whose address the module never lets go of.
+    /// Any call, but no pointer: a variable whose address the module never lets go of, or a root slot.
     Calls,
     Everything,
 }
@@ -131,17 +131,18 @@ impl<'a> Oracle<'a> {
     /// A quicker one, which knows only which slots are private.
     pub fn of_slots(cx: &Context<'a>, function: &Function, cfg: &Cfg) -> Oracle<'a> {
         let pointers = Pointers::of_slots(function, cfg);
-        let exposure = |slot| {
-            if pointers.uses(slot).is_private() { Exposure::Nothing } else { Exposure::Everything }
+        let exposure = |slot: Slot| match pointers.uses(slot.index()).is_private() {
+            true => private_exposure(function, slot),
+            false => Exposure::Everything,
         };
-        let exposures = (0..function.slots.len()).map(exposure).collect();
+        let exposures = function.slots.keys().map(exposure).collect();
         Oracle { module: cx.module, summaries: &cx.shared.summaries, pointers, exposures }
     }
 
     fn exposure(&self, cx: &Context<'_>, function: &Function, root: usize) -> Exposure {
         let (uses, address) = (self.pointers.uses(root), self.pointers.addresses[root]);
         if root < function.slots.len() && uses.is_private() {
-            return Exposure::Nothing;
+            return private_exposure(function, Slot::new(root));
         }
         match function[address].op {
             Op::Param => Exposure::Everything,
@@ -297,8 +298,11 @@ impl<'a> Oracle<'a> {
             Effect::ChangesAll(loans, callee) => {
                 let footprint =
                     callee.and_then(|callee| self.summaries.get(callee)?.footprint.as_ref());
-                place.is_reached_by_call(*loans)
-                    && footprint.is_none_or(|footprint| footprint.may_change(self.module, place))
+                let is_root = place.exposure == Exposure::Calls && place.slot().is_some();
+                is_root
+                    || place.is_reached_by_call(*loans)
+                        && footprint
+                            .is_none_or(|footprint| footprint.may_change(self.module, place))
             }
             Effect::Barrier => true,
         }
@@ -327,4 +331,9 @@ impl<'a> Oracle<'a> {
             Effect::Barrier => true,
         }
     }
+}
+
+/// Of a slot whose address goes nowhere.
+fn private_exposure(function: &Function, slot: Slot) -> Exposure {
+    if function.slots[slot].role == SlotRole::Root { Exposure::Calls } else { Exposure::Nothing }
 }

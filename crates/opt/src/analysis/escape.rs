@@ -29,13 +29,17 @@ pub enum Escape {
     Merged,
     UnknownCall,
     Recursion,
+    Collected,
     Other(Op),
 }
 
 impl Escape {
     /// Whether code that this analysis does not see may get hold of the pointer.
     fn captures(self) -> bool {
-        !matches!(self, Escape::VariableIndex | Escape::LargeCopy | Escape::Compared)
+        !matches!(
+            self,
+            Escape::VariableIndex | Escape::LargeCopy | Escape::Compared | Escape::Collected
+        )
     }
 }
 
@@ -50,6 +54,7 @@ impl fmt::Display for Escape {
             Escape::Merged => "its address is merged with another",
             Escape::UnknownCall => "its address is passed to a function that is not inlined",
             Escape::Recursion => "its address is passed to a recursive call",
+            Escape::Collected => "it holds a reference, which a collector may replace",
             Escape::Other(op) => {
                 return write!(formatter, "its address is used by '{}'", op.name());
             }
@@ -209,6 +214,9 @@ impl Pointers {
         for (index, value) in roots {
             self.origins[value.index()] =
                 Some(Origin { root: Root(index as u32), offset: Some(0) });
+            if function.root_slot_at(value).is_some() {
+                self.note_escape(Root(index as u32), Escape::Collected, value);
+            }
         }
         let mut merges = false;
         for &block in cfg.order() {

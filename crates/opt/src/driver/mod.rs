@@ -12,19 +12,25 @@ use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
 use keel_ir::{Data, Function, Module, Symbol, Target};
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use crate::analysis::summary::{Summaries, Summary};
 use crate::context::{Context, Pass, Shared};
-use crate::lower::{LoweredSignatures, Runtime, guard_stack};
+use crate::lower::{LoweredSignatures, Runtime, guard_stack, spill_results};
 use crate::passes::tabulate_switches;
 use crate::{Error, Level, Options, Report, pipeline};
 use references::References;
 
-/// Optimizes a module, on the current thread pool, and leaves it ready for code generation:
+/// Optimizes a module, on a pool of threads or else on this one, and leaves it ready for code generation:
 /// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
-pub fn optimize(module: &mut Module, target: &Target, options: &Options) -> Result<Report, Error> {
-    let mut driver = Driver::new(module, target, options)?;
+pub fn optimize(
+    module: &mut Module,
+    target: &Target,
+    options: &Options,
+    pool: Option<&ThreadPool>,
+) -> Result<Report, Error> {
+    let mut driver = Driver::new(module, target, options, pool)?;
     let crosses_functions = !matches!(options.level, Level::None | Level::Debug);
     driver.drop_unused();
     driver.for_all(pipeline::prepare)?;
@@ -57,7 +63,7 @@ pub fn run_passes(
 ) -> Result<Report, Error> {
     let passes: Vec<&Pass> =
         names.iter().map(|name| pipeline::find_pass(name)).collect::<Result<_, _>>()?;
-    let mut driver = Driver::new(module, target, options)?;
+    let mut driver = Driver::new(module, target, options, None)?;
     if names.iter().any(|name| name.starts_with("expand-")) {
         driver.shared.runtime = Runtime::declare(driver.module, target)?;
     }
@@ -77,6 +83,7 @@ struct Driver<'a> {
     module: &'a mut Module,
     shared: Shared<'a>,
     report: Report,
+    pool: Option<&'a ThreadPool>,
 }
 
 impl<'a> Driver<'a> {
@@ -84,6 +91,7 @@ impl<'a> Driver<'a> {
         module: &'a mut Module,
         target: &'a Target,
         options: &'a Options,
+        pool: Option<&'a ThreadPool>,
     ) -> Result<Driver<'a>, Error> {
         for name in options
             .disabled_passes
@@ -92,6 +100,7 @@ impl<'a> Driver<'a> {
         {
             pipeline::find_pass(name)?;
         }
+        let spilled_results = spill_results::declare(module, target);
         let signatures = LoweredSignatures::compute(module, target);
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
         let stack_guard =
@@ -100,6 +109,7 @@ impl<'a> Driver<'a> {
             target,
             options,
             signatures,
+            spilled_results,
             runtime,
             stack_guard,
             summaries,
@@ -107,7 +117,8 @@ impl<'a> Driver<'a> {
             table_symbols: Default::default(),
             rewrites: AtomicU64::new(0),
         };
-        Ok(Driver { module, shared, report: Report::default() })
+        let pool = pool.filter(|_| options.bisect_limit.is_none());
+        Ok(Driver { module, shared, report: Report::default(), pool })
     }
 
     fn finish(mut self) -> Report {
@@ -180,10 +191,11 @@ impl<'a> Driver<'a> {
             let tables = std::mem::take(&mut cx.tables);
             cx.finish().map(|report| (report, tables, result))
         };
-        let outcomes: Vec<_> = if shared.options.bisect_limit.is_some() {
-            bodies.iter_mut().map(run_one).collect()
-        } else {
-            bodies.par_iter_mut().with_max_len(1).map(run_one).collect()
+        let outcomes: Vec<_> = match self.pool {
+            Some(pool) => {
+                pool.install(|| bodies.par_iter_mut().with_max_len(1).map(run_one).collect())
+            }
+            None => bodies.iter_mut().map(run_one).collect(),
         };
         for body in bodies {
             let symbol = body.symbol;

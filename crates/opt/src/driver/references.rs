@@ -120,7 +120,9 @@ fn roots(module: &Module) -> impl Iterator<Item = Symbol> + '_ {
         .iter()
         .filter(|(_, data)| data.is_defined_here() && (data.used || !data.linkage.is_local()));
     let initializers = module.constructors.iter().chain(&module.destructors);
-    visible.map(|(symbol, _)| symbol).chain(initializers.map(|initializer| initializer.function))
+    let called_for_it =
+        initializers.map(|initializer| initializer.function).chain(module.personality);
+    visible.map(|(symbol, _)| symbol).chain(called_for_it)
 }
 
 fn mentions(function: &Function, add: &mut impl FnMut(Symbol, bool)) {

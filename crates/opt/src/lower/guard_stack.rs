@@ -62,7 +62,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::compute(function);
     let is_exit = |&block: &Block| function.terminator(block).op == Op::Return;
     let exits: Vec<Block> = cfg.order().iter().copied().filter(is_exit).collect();
-    let buffers = buffers(function, &cfg);
+    let mut buffers = buffers(function, &cfg);
+    buffers.retain(|&slot| function.slots[slot].role != SlotRole::Root);
     let mut nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
     let is_at_risk = least == 0
         || buffers.iter().any(|&slot| function.slots[slot].size >= least)

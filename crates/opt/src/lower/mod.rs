@@ -9,9 +9,12 @@ pub mod memory;
 mod missing;
 mod pair;
 pub mod probe_allocations;
+pub mod prune_roots;
 pub mod resolve_queries;
+pub mod root_references;
 mod runtime;
 mod signatures;
+pub mod spill_results;
 pub mod split_aggregates;
 
 pub use runtime::Runtime;

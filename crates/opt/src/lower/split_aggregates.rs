@@ -173,7 +173,7 @@ fn take_result(
 }
 
 /// Replaces the projections of each stand-in that [`split_call`] made.
-fn forward_projections(function: &mut Function) {
+pub(super) fn forward_projections(function: &mut Function) {
     let wanted = |function: &Function, node: &keel_ir::Node| {
         node.op == Op::Project && function[node.arg(0)].op == Op::Return
     };
@@ -184,7 +184,7 @@ fn forward_projections(function: &mut Function) {
 }
 
 /// Only projections may stand between a call and its `CheckUnwind`.
-fn move_result_handling_to_normal_edge(function: &mut Function, block: Block) {
+pub(super) fn move_result_handling_to_normal_edge(function: &mut Function, block: Block) {
     let is_part_of_call = |&value: &Value| matches!(function[value].op, Op::Call | Op::Project);
     let end = function[block].nodes.iter().rposition(is_part_of_call).map_or(0, |last| last + 1);
     let moved = function[block].nodes.split_off(end);

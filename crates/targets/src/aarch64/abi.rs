@@ -176,6 +176,10 @@ impl Abi for Aapcs64 {
         signature.params.iter().map(passing).collect()
     }
 
+    fn has_result_registers(&self, signature: &Signature) -> bool {
+        result_registers(signature).is_some()
+    }
+
     fn returns_result_address(&self) -> bool {
         false
     }

@@ -179,6 +179,11 @@ impl Abi for Convention {
         (0..).zip(&signature.params).map(passing).collect()
     }
 
+    fn has_result_registers(&self, signature: &Signature) -> bool {
+        slots_of(signature.results.iter().copied())
+            .all(|(slot, _)| (slot as u32) < LARGEST_RESULT / SLOT_BYTES)
+    }
+
     fn returns_result_address(&self) -> bool {
         true
     }

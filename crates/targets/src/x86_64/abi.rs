@@ -180,6 +180,10 @@ impl Abi for SystemV {
         signature.params.iter().map(passing).collect()
     }
 
+    fn has_result_registers(&self, signature: &Signature) -> bool {
+        result_registers(signature).is_some()
+    }
+
     fn returns_result_address(&self) -> bool {
         true
     }

@@ -88,6 +88,8 @@ impl ModuleParser<'_> {
             self.aggregate()?;
         } else if tokens.eat("asm") {
             self.module.top_level_asm.extend(tokens.bytes()?);
+        } else if tokens.eat("personality") {
+            self.module.personality = Some(self.symbol()?);
         } else if tokens.eat("constructor") {
             let entry = self.initializer()?;
             self.module.constructors.push(entry);

@@ -97,6 +97,13 @@ impl<'t> FunctionParser<'_, 't> {
             Payload::Symbol => Ok(self.outer.symbol()?.as_u32()),
             Payload::Slot => Ok(self.slot()?.as_u32()),
             Payload::Number(keyword) => self.tokens().field(keyword),
+            Payload::OptionalNumber(keyword) => {
+                if self.tokens().eat(keyword) {
+                    self.tokens().number()
+                } else {
+                    Ok(0)
+                }
+            }
             Payload::AtomicOp => match self.tokens().keyword(names::ATOMIC_OPS) {
                 Some(update) => Ok(update as u32),
                 None => self.tokens().expected("an update, such as 'add' or 'exchange'"),

@@ -7,8 +7,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use keel_backend::Level;
-use keel_backend::ir::{Cost, CostModel, CostOverrides, Kind, Node, Op, RelocationModel, TlsModel};
 use keel_c::{MacroOption, Standard, Visibility};
+use keel_ir::{Cost, CostModel, CostOverrides, Kind, Node, Op, RelocationModel, TlsModel};
 
 use crate::cc::invocation::{Input, Invocation, Language, Source, Stage};
 use crate::cc::link::joined;

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use keel_backend::ir::{CostModel, RelocationModel};
 use keel_c::{MacroDump, MacroOption};
+use keel_ir::{CostModel, RelocationModel};
 
 use super::actions::{self, number, only, push, set, text};
 use super::{Action, Row};

@@ -7,7 +7,9 @@ mod hardening;
 mod identity;
 mod ir_tools;
 mod large_builds;
+mod library;
 mod outputs;
+mod scripts;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
@@ -41,7 +43,10 @@ pub fn tests() -> Vec<Trial> {
         failures::tests,
         hardening::tests,
         identity::tests,
+        library::tests,
+        library::everywhere::tests,
         outputs::tests,
+        scripts::tests,
         ir_tools::tests,
     ]
     .into_iter()

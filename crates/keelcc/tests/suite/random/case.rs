@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use keel_backend::ir::interpret::{self, End, Outcome};
-use keel_backend::ir::{CostModel, Module, RelocationModel, text};
 use keel_backend::{Format, Level, Machine, Options, SelectorKind};
+use keel_ir::interpret::{self, End, Outcome};
+use keel_ir::{CostModel, Module, RelocationModel, text};
 use xtask::targets::Target;
 
 use super::program::{Program, Size, entry_name};

@@ -1,7 +1,7 @@
 //! Generates values. Operands are guarded so that nothing is poison, and the bits of a NaN, which
 //! differ between machines, are never looked at.
 
-use keel_backend::ir::{Access, Flags, Op, RestrictScope, Type, Value, fold};
+use keel_ir::{Access, Flags, Op, RestrictScope, Type, Value, fold};
 
 use super::program::{Body, OBJECT_BYTES, pick};
 
@@ -19,7 +19,7 @@ impl Body<'_, '_> {
     }
 
     fn ty(&self, value: Value) -> Type {
-        self.builder.function().ty(value)
+        self.builder.ty(value)
     }
 
     pub fn any_type(&mut self) -> Type {

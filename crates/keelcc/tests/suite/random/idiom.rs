@@ -1,7 +1,7 @@
 //! Generates the shapes that single passes look for, and near misses of them. Chance alone would
 //! hardly ever make one.
 
-use keel_backend::ir::{Access, Edge, Flags, Op, Type, Value};
+use keel_ir::{Access, Edge, Flags, Op, Type, Value};
 
 use super::program::{Body, OBJECT_BYTES, pick};
 

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use keel_backend::ir::{
+use keel_ir::{
     Access, Aggregate, AliasClass, Block, Data, Extension, Field, Flags, FunctionBuilder, Inlining,
     Linkage, Module, Op, Param, Scalar, Signature, SignatureId, Symbol, SymbolKind, Type, Value,
     Variable,
@@ -202,8 +202,7 @@ impl Shared<'_> {
         } else {
             body.epilogue(&signature)
         }
-        let function = body.builder.finish();
-        self.module.define_function(function);
+        body.builder.finish(&mut self.module).expect("the generator builds valid functions");
         symbol
     }
 }
@@ -275,7 +274,7 @@ impl Body<'_, '_> {
     }
 
     fn add_variable(&mut self, value: Value) {
-        let ty = self.builder.function().ty(value);
+        let ty = self.builder.ty(value);
         let variable = self.builder.create_variable(ty);
         self.builder.write(variable, value);
         self.variables.push((variable, ty));
@@ -342,12 +341,11 @@ impl Body<'_, '_> {
     /// May return what a function with the same results does, or a sum or product of it: an earlier one, or this one while a
     /// count in memory lasts.
     fn tail_call(&mut self, own: &Signature) {
-        let function = self.builder.function();
         let mut callees = self.shared.callees.clone();
         callees.retain(|&(_, signature)| {
             self.shared.module.signature(signature).results == own.results
         });
-        callees.push((function.symbol, function.signature));
+        callees.push((self.builder.symbol(), self.builder.signature()));
         let (symbol, signature) = pick(&mut self.rng, &callees);
 
         let count = self.shared.module.declare("recursions", SymbolKind::Data);
@@ -366,7 +364,7 @@ impl Body<'_, '_> {
         self.builder.switch_to_block(call);
         let mut results = self.call(symbol, signature);
         if let [result] = &mut results[..]
-            && let ty = self.builder.function().ty(*result)
+            && let ty = self.builder.ty(*result)
             && ty.is_int()
         {
             for _ in 0..self.rng.u8(..3) {

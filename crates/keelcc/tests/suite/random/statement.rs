@@ -1,7 +1,7 @@
 //! Generates statements: assignments, memory operations, calls, and control flow of every shape.
 
 use fastrand::Rng;
-use keel_backend::ir::{
+use keel_ir::{
     Access, AtomicOp, Block, Edge, Flags, Op, Ordering, Param, SignatureId, Symbol, Type, Value,
     ValueList,
 };

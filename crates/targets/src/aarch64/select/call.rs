@@ -2,9 +2,7 @@
 
 use keel_codegen::Error;
 use keel_codegen::lower::{ArgumentPlace, Select, exact_size};
-use keel_codegen::mir::{
-    Address, Anchor, Inst, Opcode, Operand, PhysReg, RegClass, SlotData, Traits,
-};
+use keel_codegen::mir::{Address, Anchor, Inst, Opcode, Operand, PhysReg, RegClass, SlotData};
 use keel_ir::{Block, Param, Signature, Value};
 use smallvec::SmallVec;
 
@@ -34,7 +32,7 @@ impl Selector<'_> {
             Some(address) => Instruction::bare(A::Call).at(address),
             None => Instruction::new(A::CallIndirect, 8, [self.reg(self.ir.operands(call)[0])]),
         };
-        let mut implied = self.pass_arguments(call);
+        let mut implied = self.pass_arguments(call, Anchor::Outgoing);
         implied.extend(registers.iter().map(|&register| Operand::write(register)));
         self.emit_with(instruction, &implied);
         for (number, value) in self.lowering.results() {
@@ -53,7 +51,7 @@ impl Selector<'_> {
     }
 
     /// Puts a call's arguments in place, and gives the registers that the call reads.
-    fn pass_arguments(&mut self, call: Value) -> Operands {
+    fn pass_arguments(&mut self, call: Value, area: Anchor) -> Operands {
         let mut arguments = Arguments::default();
         let mut in_registers = SmallVec::<[(PhysReg, Value); 8]>::new();
         for (&param, &value) in
@@ -61,15 +59,12 @@ impl Selector<'_> {
         {
             match arguments.next(param) {
                 ArgumentPlace::Register(register) => in_registers.push((register, value)),
-                ArgumentPlace::Stack(offset) => self.pass_on_stack(
-                    Mem::at(Address::at(Anchor::Outgoing, offset as i32)),
-                    param,
-                    value,
-                ),
+                ArgumentPlace::Stack(offset) => {
+                    self.pass_on_stack(Mem::at(Address::at(area, offset as i32)), param, value)
+                }
             }
         }
-        let outgoing = &mut self.lowering.mir.outgoing_size;
-        *outgoing = arguments.stack_size.max(*outgoing);
+        self.lowering.reserve_arguments(area, arguments.stack_size);
         self.fill_registers(&mut in_registers)
     }
 
@@ -107,9 +102,9 @@ impl Selector<'_> {
 
     pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
         if let Some(call) =
-            self.lowering.take_tail_call(|callee| Arguments::after(&callee.params).stack_size == 0)
+            self.lowering.take_tail_call(|it| Some(Arguments::after(&it.params).stack_size))
         {
-            let implied = self.pass_arguments(call);
+            let implied = self.pass_arguments(call, Anchor::Incoming);
             let jump = match self.direct_callee(call) {
                 Some(address) => Instruction::bare(A::TailCall).at(address),
                 None => {
@@ -167,7 +162,7 @@ impl Selector<'_> {
                     Mem::at(address),
                 ),
             };
-            self.emit(instruction.with(Traits::REMATERIALIZABLE));
+            self.emit(instruction.with(self.lowering.incoming_traits()));
         }
     }
 

@@ -194,7 +194,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
-        if let Some(call) = self.lowering.take_tail_call(|callee| slot_count(callee) <= INS.len()) {
+        if let Some(call) =
+            self.lowering.take_tail_call(|it| (slot_count(it) <= INS.len()).then_some(0))
+        {
             self.lowering.mir.code.location = self.ir.location(call);
             let transfer = self.callee(call, V9::TailCall, V9::TailCallIndirect);
             let implied = self.pass_arguments(call, &INS);

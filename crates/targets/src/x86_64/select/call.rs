@@ -52,7 +52,7 @@ impl Selector<'_> {
         let registers = self.result_registers(self.lowering.signature_of(call))?;
         let (is_direct, callee) = self.callee(call);
         let stack_pointer = self.align_arguments(self.lowering.signature_of(call));
-        let mut implied = self.pass_arguments(call);
+        let mut implied = self.pass_arguments(call, Anchor::Outgoing);
         implied.extend(registers.iter().flatten().map(|&register| Operand::write(register)));
         self.emit_with(
             Instruction::unary(if is_direct { X::Call } else { X::CallIndirect }, 8, callee),
@@ -110,7 +110,7 @@ impl Selector<'_> {
     }
 
     /// Puts a call's arguments in place, and gives the registers that the call reads.
-    fn pass_arguments(&mut self, call: Value) -> Operands {
+    fn pass_arguments(&mut self, call: Value, area: Anchor) -> Operands {
         let signature = self.lowering.signature_of(call);
         let mut arguments = Arguments::default();
         let mut in_registers = SmallVec::<[(PhysReg, Value, Scalar); 8]>::new();
@@ -118,12 +118,11 @@ impl Selector<'_> {
             match arguments.next(param) {
                 Place::Register(register) => in_registers.push((register, value, scalar_of(param))),
                 Place::Stack(offset) => {
-                    self.pass_on_stack(Mem::at(Anchor::Outgoing).plus(offset as i32), param, value)
+                    self.pass_on_stack(Mem::at(area).plus(offset as i32), param, value)
                 }
             }
         }
-        let outgoing = &mut self.lowering.mir.outgoing_size;
-        *outgoing = arguments.stack_size.max(*outgoing);
+        self.lowering.reserve_arguments(area, arguments.stack_size);
         let mut implied = self.fill_registers(&mut in_registers);
         if signature.fixed_params.is_some() {
             self.emit(constant(RAX.into(), arguments.floats as u64));
@@ -205,7 +204,7 @@ impl Selector<'_> {
 
     pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
         if let Some(call) =
-            self.lowering.take_tail_call(|callee| arguments_of(&callee.params).stack_size == 0)
+            self.lowering.take_tail_call(|it| Some(arguments_of(&it.params).stack_size))
         {
             return self.jump_to_callee(call);
         }
@@ -224,7 +223,7 @@ impl Selector<'_> {
     }
 
     fn jump_to_callee(&mut self, call: Value) -> Result<(), Error> {
-        let implied = self.pass_arguments(call);
+        let implied = self.pass_arguments(call, Anchor::Incoming);
         let (is_direct, callee) = if self.ir.direct_callee(call).is_some() {
             self.callee(call)
         } else {
@@ -282,7 +281,7 @@ impl Selector<'_> {
             (_, Type::I8 | Type::I16) => load(self.result(value), Type::I32, mem),
             (_, ty) => load(self.result(value), ty, mem),
         };
-        self.emit(instruction.with(Traits::REMATERIALIZABLE));
+        self.emit(instruction.with(self.lowering.incoming_traits()));
     }
 
     pub(super) fn va_start(&mut self, list: Value) {

@@ -1,0 +1,119 @@
+//! From a module to an object file or assembly.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use keel_ir::pass_clock::{InternalError, PassClock};
+use keel_ir::{Module, verify};
+
+use crate::workers::{SpareGenerator, Workers};
+use crate::{Error, ErrorKind, Format, Machine, Options, Report, call_errors, generate, tables};
+
+/// What [`compile`] gives.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Assembly, even if an object was asked for, when the module holds inline assembly that only
+    /// the system's assembler can encode.
+    pub format: Format,
+    /// The contents of the file.
+    pub bytes: Vec<u8>,
+    /// The remarks and dumps that the options ask for.
+    pub report: Report,
+}
+
+/// Optimizes a module in place, and generates its code.
+///
+/// The output is the same bytes at any thread count. To compile a module twice, clone it first.
+pub fn compile(
+    module: &mut Module,
+    machine: &Machine,
+    options: &Options,
+) -> Result<Compiled, Error> {
+    compile_with(module, machine, options, &mut None)
+}
+
+pub(crate) fn compile_with(
+    module: &mut Module,
+    machine: &Machine,
+    options: &Options,
+    generator: &mut SpareGenerator,
+) -> Result<Compiled, Error> {
+    checked(module, options, |module| {
+        let mut workers = Workers::start(module, options, generator)?;
+        let pool = workers.pool.as_ref();
+        let mut report = keel_opt::optimize(module, machine.target(), &options.optimizer, pool)?;
+        call_errors::check(module)?;
+
+        let mut clock = PassClock::new(options.optimizer.time_passes);
+        let mut format =
+            if module.top_level_asm.is_empty() { options.format } else { Format::Assembly };
+        let mut generate = |format| {
+            generate::functions(
+                &mut workers,
+                module,
+                machine,
+                &options.generating(format),
+                &mut clock,
+            )
+        };
+        let mut generated = generate(format)?;
+        if format == Format::Object && generated.needs_assembler() {
+            format = Format::Assembly;
+            generated = generate(format)?;
+        }
+        tables::define(module, &generated, machine.target().byte_order);
+
+        let unit = options.unit(module, &generated, machine);
+        let bytes = clock.run("write", &module.name, || match format {
+            Format::Object => keel_emit::object(&unit),
+            Format::Assembly => keel_emit::assembly(&unit),
+        })?;
+        report.dumps.push_str(&generated.dumps);
+        report.clock.merge(&clock);
+        Ok(Compiled { format, bytes, report })
+    })
+}
+
+/// The first half of [`compile`]: leaves the module as the code generator would get it.
+pub fn optimize(
+    module: &mut Module,
+    machine: &Machine,
+    options: &Options,
+) -> Result<Report, Error> {
+    checked(module, options, |module| {
+        let pool = Workers::start(module, options, &mut None)?.pool;
+        Ok(keel_opt::optimize(module, machine.target(), &options.optimizer, pool.as_ref())?)
+    })
+}
+
+/// Runs just these passes, out of [`pass_names`](crate::pass_names), on each function, callees first.
+#[doc(hidden)]
+pub fn run_passes(
+    module: &mut Module,
+    machine: &Machine,
+    options: &Options,
+    passes: &[&str],
+) -> Result<Report, Error> {
+    checked(module, options, |module| {
+        Ok(keel_opt::run_passes(module, machine.target(), &options.optimizer, passes)?)
+    })
+}
+
+/// Checks the module before the work, and turns a panic in either into an error.
+fn checked<T>(
+    module: &mut Module,
+    options: &Options,
+    work: impl FnOnce(&mut Module) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let check = if options.optimizer.verify { verify::module } else { verify::symbols };
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        check(module)?;
+        work(module)
+    }));
+    result.unwrap_or_else(|panic| {
+        Err(Error::new(
+            ErrorKind::Internal,
+            InternalError::from_panic(panic, "compile", &module.name),
+        ))
+    })
+}

@@ -1,0 +1,109 @@
+//! What a target implements to select instructions, and the steps that all targets share.
+
+use keel_ir::{EntityRef, Op, Type, Value};
+
+use super::Lowering;
+use crate::Error;
+use crate::mir::{Inst, Opcode, Operand, Reg, RegClass, RegData, Traits};
+
+/// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
+pub trait Select<'a> {
+    fn lowering(&mut self) -> &mut Lowering<'a>;
+
+    /// The register for a type, or `None` if the target keeps such values elsewhere.
+    fn register_for(ty: Type) -> Option<RegData>;
+
+    /// The value in whose register this one already is: itself, unless it is a free conversion.
+    fn source_of(&self, value: Value) -> Value;
+
+    /// Puts a leaf other than `Undefined` into a register.
+    fn materialize(&mut self, to: Reg, leaf: Value);
+
+    /// Starts a block. In the entry block, this receives the arguments.
+    fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
+
+    /// Puts a block argument in its parameter's register, or in one on the way there.
+    fn pass(&mut self, to: Reg, _param: Value, argument: Value) {
+        self.copy_into(to, argument);
+    }
+
+    /// Passes a block argument of a type that has no register.
+    fn pass_in_memory(&mut self, _param: Value, _argument: Value) {
+        unreachable!("every type has a register")
+    }
+
+    fn node(&mut self, value: Value) -> Result<(), Error>;
+
+    /// Returns these values from the function.
+    fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
+
+    /// Any terminator but a jump, a return or an exception edge.
+    fn terminator(&mut self, value: Value) -> Result<(), Error>;
+
+    /// A register that holds `value` at the current instruction.
+    fn reg(&mut self, value: Value) -> Reg {
+        let source = self.source_of(value);
+        let data =
+            Self::register_for(self.lowering().ir.ty(value)).expect("a type with a register");
+        let lowering = self.lowering();
+        let is_leaf = lowering.ir[source].is_leaf();
+        let reg = if !is_leaf {
+            lowering.demand(source);
+            self.result(source)
+        } else if let Some(reg) = lowering.hoist(source, data) {
+            reg
+        } else {
+            let reg = lowering.mir.new_reg(data.class, data.size);
+            self.copy_into(reg, source);
+            reg
+        };
+        self.lowering().mir.widen(reg, data.size);
+        reg
+    }
+
+    /// The same, for an instruction that overwrites it. Copying a hoisted integer would gain nothing.
+    fn reg_to_overwrite(&mut self, value: Value) -> Reg {
+        let node = self.lowering().ir[value];
+        let Some(data) =
+            Self::register_for(node.ty).filter(|_| node.op == Op::Constant && !node.ty.is_float())
+        else {
+            return self.reg(value);
+        };
+        let reg = self.lowering().mir.new_reg(data.class, data.size);
+        self.materialize(reg, value);
+        reg
+    }
+
+    /// The register that a node or parameter defines.
+    fn result(&mut self, value: Value) -> Reg {
+        let lowering = self.lowering();
+        *lowering.buffers.values[value.index()].reg.get_or_insert_with(|| {
+            let data = Self::register_for(lowering.ir.ty(value)).expect("a type with a register");
+            lowering.mir.new_reg(data.class, data.size)
+        })
+    }
+
+    /// A new integer register, of which at least `size` bytes matter.
+    fn temporary(&mut self, size: u8) -> Reg {
+        self.lowering().mir.new_reg(RegClass::Integer, size.max(4))
+    }
+
+    fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
+        self.lowering().mir.code.push_copy(to, from, 8);
+    }
+
+    /// Puts `value` into a given register.
+    fn copy_into(&mut self, to: Reg, value: Value) {
+        let source = self.source_of(value);
+        let node = self.lowering().ir[source];
+        if node.op == Op::Undefined {
+            let define = Inst::new(Opcode::DEFINE, Traits::REMATERIALIZABLE, 0);
+            self.lowering().mir.code.push(define, &[Operand::write(to)]);
+        } else if node.is_leaf() {
+            self.materialize(to, source);
+        } else {
+            let from = self.reg(value);
+            self.lowering().mir.code.push_copy(to, from, 0);
+        }
+    }
+}
