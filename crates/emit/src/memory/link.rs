@@ -46,6 +46,8 @@ fn class(section: &Section<'_>) -> Option<Class> {
     let is_only_relocated = |name: &str| name.starts_with(".data.rel.ro");
     flags.contains(elf::SHF_ALLOC).then(|| match () {
         () if flags.contains(elf::SHF_EXECINSTR) => Class::Code,
+        // They hold nothing of the program's choosing, and most modules then need only one page.
+        () if section.name() == Ok(UNWIND_SECTION) => Class::Code,
         () if !flags.contains(elf::SHF_WRITE) => Class::Constants,
         () if section.name().is_ok_and(is_only_relocated) => Class::Constants,
         () => Class::Variables,

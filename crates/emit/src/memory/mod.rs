@@ -1,6 +1,6 @@
 //! Loads one of Keel's own objects into this process, as a linker and a dynamic loader would together.
 //!
-//! An image is three runs of pages: code, constants and variables. All are filled while they are
+//! An image is three runs of pages: code with its unwind tables, constants, and variables. All are filled while they are
 //! writable, and only then does the first become executable, so no page is ever both.
 #![allow(unsafe_code, reason = "it maps pages, and tells the unwinder and gdb of them")]
 

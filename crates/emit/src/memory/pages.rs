@@ -4,6 +4,8 @@ use std::ffi::c_void;
 use std::io;
 use std::ops::Range;
 
+const LARGEST_POPULATED: usize = 16 << 10;
+
 #[derive(Debug)]
 pub struct Pages {
     start: usize,
@@ -20,7 +22,9 @@ impl Pages {
     pub fn new(length: usize) -> io::Result<Pages> {
         let length = length.max(1).next_multiple_of(page_size());
         let access = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // Of a small image, every page is about to be written, and a fault costs more than asking.
+        let at_once = if length <= LARGEST_POPULATED { libc::MAP_POPULATE } else { 0 };
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | at_once;
         // SAFETY: a new mapping, wherever there is room, disturbs nothing.
         match unsafe { libc::mmap(std::ptr::null_mut(), length, access, flags, -1, 0) } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
