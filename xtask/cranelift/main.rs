@@ -17,7 +17,7 @@ use cranelift::codegen::Context;
 use cranelift::jit::{JITBuilder, JITModule};
 use cranelift::module::{Module as _, default_libcall_names};
 use keel_backend::ir::Module;
-use keel_backend::{Jit, Machine, Options};
+use keel_backend::{Jit, Level, Machine, Options};
 
 const COMPILATIONS: usize = 201;
 const RUNS: usize = 15;
@@ -33,14 +33,12 @@ struct Rivals {
 }
 
 impl Rivals {
-    fn new() -> Result<Rivals> {
+    fn new(level: Level) -> Result<Rivals> {
+        let mut options = Options::default();
+        options.optimizer.level = level;
         let flags = [("opt_level", "speed"), ("enable_verifier", "false")];
         let cranelift = JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names())?);
-        Ok(Rivals {
-            keel: Jit::new(Options::default())?,
-            context: cranelift.make_context(),
-            cranelift,
-        })
+        Ok(Rivals { keel: Jit::new(options)?, context: cranelift.make_context(), cranelift })
     }
 
     fn compile_with_keel(&mut self, module: &Module) -> Result<(f64, Kernel)> {
@@ -111,13 +109,15 @@ fn read_kernel(path: &Path) -> Result<Module> {
 }
 
 fn main() -> Result<()> {
-    let mut rivals = Rivals::new()?;
-    for group in ["loops", "calls"] {
+    for (level, group) in
+        [Level::Speed, Level::Basic].into_iter().flat_map(|it| [(it, "loops"), (it, "calls")])
+    {
+        let (mut rivals, title) = (Rivals::new(level)?, format!("{level:?}: {group}"));
         let entries = xtask::workspace().join("bench/jit").join(group).read_dir()?;
         let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
         paths.sort();
         let mut lines = vec![
-            [group, "Cranelift compiles in", "Keel", "Its code runs in", "Keel's"]
+            [&title, "Cranelift compiles in", "Keel", "Its code runs in", "Keel's"]
                 .map(String::from)
                 .to_vec(),
         ];

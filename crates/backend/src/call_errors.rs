@@ -10,7 +10,7 @@ pub(crate) fn check(module: &Module) -> Result<(), Error> {
         return Ok(());
     }
     for function in module.defined_functions() {
-        let cfg = Cfg::compute(function);
+        let cfg = Cfg::of(function);
         let values = cfg.order().iter().flat_map(|&block| function.nodes_and_terminator(block));
         for call in values.filter(|&value| function[value].op == Op::Call) {
             if let Some(callee) = function.direct_callee(call).map(|symbol| &module.symbols[symbol])

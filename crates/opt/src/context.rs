@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::Summaries;
 use crate::lower::{LoweredSignatures, Runtime, guard_stack};
+use crate::passes::clean_cfg;
+use crate::passes::remove_dead_code::SWEEP;
 use crate::{Error, Level, Options, Report, dump};
 
 /// One pass. Each file of `passes/` and `lower/` defines one, as `PASS`.
@@ -86,6 +88,8 @@ pub struct Context<'a> {
     pub shared: &'a Shared<'a>,
     /// The contents of the function's table symbol.
     pub tables: Vec<u8>,
+    /// Whether no pass has changed a node since dead ones were last removed. It only saves time.
+    pub is_swept: bool,
     symbol: Symbol,
     pass: &'static str,
     report: Report,
@@ -103,6 +107,7 @@ impl<'a> Context<'a> {
             options,
             shared,
             tables: Vec::new(),
+            is_swept: false,
             symbol,
             pass: "start",
             report,
@@ -139,6 +144,7 @@ impl<'a> Context<'a> {
         let size_before = self.options.verify.then(|| self.size(function));
         let mut clock = std::mem::take(&mut self.report.clock);
         let changed = clock.run(pass.name, self.name(self.symbol), || (pass.run)(function, self));
+        self.is_swept &= !changed || [clean_cfg::PASS.name, SWEEP.name].contains(&pass.name);
         self.report.clock = clock;
         if self.is_dumping() {
             let text = dump::with_costs(function, self);
@@ -151,7 +157,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn size(&self, function: &Function) -> u32 {
-        self.costs.function_size(function, &Cfg::compute(function))
+        self.costs.function_size(function, &Cfg::of(function))
     }
 
     fn check(&mut self, pass: &Pass, function: &Function, size_before: u32) {

@@ -1,34 +1,33 @@
 //! Prints a function with what the cost model says of it.
 
-use keel_ir::analysis::Frequencies;
+use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::text::{Annotate, print_function};
 use keel_ir::{Block, Cost, Function, Type, Value};
 
-use crate::analysis::Flow;
 use crate::analysis::escape::Pointers;
 use crate::analysis::summary::Weight;
 use crate::context::Context;
 
 pub fn with_costs(function: &Function, cx: &Context<'_>) -> String {
-    let flow = Flow::compute(function);
+    let cfg = Cfg::of(function);
     print_function(
         cx.module,
         function,
-        &Costs { function, cx, frequencies: flow.frequencies(function), flow },
+        &Costs { function, cx, frequencies: cfg.frequencies(function), cfg },
     )
 }
 
 struct Costs<'a> {
     function: &'a Function,
     cx: &'a Context<'a>,
-    flow: Flow,
+    cfg: Cfg,
     frequencies: Frequencies,
 }
 
 impl Costs<'_> {
     /// What each pointer parameter would be worth to a caller that passes the address of a local.
     fn parameter_weights(&self) -> String {
-        let pointers = Pointers::of_params(self.function, &self.flow.cfg);
+        let pointers = Pointers::of_params(self.function, &self.cfg);
         let params = self.function[Block::ENTRY].params.iter().enumerate();
         let describe = |(index, _)| match self.cx.shared.summaries.weigh(
             self.cx.module,
@@ -49,8 +48,8 @@ fn describe(cost: Cost) -> String {
 
 impl Annotate for Costs<'_> {
     fn function(&self) -> Option<String> {
-        let time = self.cx.costs.function_time(self.function, &self.flow.cfg, &self.frequencies);
-        let size = self.cx.costs.function_size(self.function, &self.flow.cfg);
+        let time = self.cx.costs.function_time(self.function, &self.cfg, &self.frequencies);
+        let size = self.cx.costs.function_size(self.function, &self.cfg);
         Some(format!("cycles {time:.1}, size {size}{}", self.parameter_weights()))
     }
 

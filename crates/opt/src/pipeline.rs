@@ -112,11 +112,16 @@ fn shape_loops(function: &mut Function, cx: &mut Context<'_>) {
             cx,
         );
     }
-    cx.run(&widen_counters::PASS, function);
-    let changed = cx.run(&hoist_invariants::PASS, function)
+    let changed = cx.run(&widen_counters::PASS, function)
+        | cx.run(&hoist_invariants::PASS, function)
         | cx.run(&promote_memory::PASS, function)
         | cx.run(&forward_loads::PASS, function);
-    tidy_if(changed, function, cx);
+    if changed {
+        tidy(function, cx);
+    } else {
+        // Empty preheaders are all that is new.
+        cx.run(&clean_cfg::PASS, function);
+    }
 }
 
 fn shape_branches(function: &mut Function, cx: &mut Context<'_>) {
@@ -149,13 +154,14 @@ fn tidy_if(changed: bool, function: &mut Function, cx: &mut Context<'_>) {
 }
 
 pub fn compact(function: &mut Function) {
-    function.compact(Cfg::compute(function).order());
+    function.compact(Cfg::of(function).order());
 }
 
 /// Runs a pass as a step of the one that is running, which answers for its time and its growth.
 pub fn run_within(pass: &Pass, function: &mut Function, cx: &mut Context<'_>) {
     if cx.is_enabled(pass) {
         (pass.run)(function, cx);
+        cx.is_swept = false;
     }
 }
 

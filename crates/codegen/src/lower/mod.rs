@@ -11,7 +11,7 @@ mod ties;
 mod uses;
 mod walk;
 
-use keel_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
+use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{EntityRef, Flags, Module, Op, RelocationModel, Symbol, TlsModel, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -71,8 +71,7 @@ pub struct Lowering<'a> {
     pub options: &'a Options,
     pub mir: &'a mut mir::Function,
     buffers: &'a mut Buffers,
-    dominators: Dominators,
-    loops: Loops,
+    cfg: Cfg,
     frequencies: Frequencies,
     /// The node being selected.
     root: Value,
@@ -92,10 +91,8 @@ impl<'a> Lowering<'a> {
         mir: &'a mut mir::Function,
         buffers: &'a mut Buffers,
     ) -> Self {
-        let cfg = Cfg::compute(ir);
-        let dominators = Dominators::compute(&cfg);
-        let loops = Loops::compute(&cfg, &dominators);
-        let frequencies = Frequencies::compute(ir, &cfg, &loops);
+        let cfg = Cfg::of(ir);
+        let frequencies = cfg.frequencies(ir);
         mir.clear();
         buffers.values.clear();
         buffers.values.resize(ir.value_count(), ValueState::default());
@@ -113,13 +110,12 @@ impl<'a> Lowering<'a> {
             options,
             mir,
             buffers,
-            dominators,
-            loops,
             frequencies,
             root,
             tail_call: None,
             hoisting_target: None,
             live_roots: sites::live_roots(ir, &cfg),
+            cfg,
         }
     }
 
@@ -159,7 +155,12 @@ impl<'a> Lowering<'a> {
     /// Whether computing `value` again here would take it back into a loop that it was moved out of.
     pub fn is_outside_loop(&self, value: Value) -> bool {
         let (there, here) = (self.ir.block_of(value), self.ir.block_of(self.root));
-        there != here && self.loops.loop_of(here).is_some_and(|id| !self.loops.contains(id, there))
+        there != here
+            && self
+                .cfg
+                .loops()
+                .loop_of(here)
+                .is_some_and(|id| !self.cfg.loops().contains(id, there))
     }
 
     /// `value` plus a constant, and that constant, if the sum exists by now and goes on to a block
@@ -171,7 +172,7 @@ impl<'a> Lowering<'a> {
         let exists = if there == here {
             position(step) < position(self.root)
         } else {
-            self.dominators.dominates(there, here)
+            self.cfg.dominators().dominates(there, here)
         };
         let amount =
             self.ir.as_signed(self.ir[step].arg(1)).filter(|&amount| i32::try_from(amount).is_ok());
@@ -301,9 +302,10 @@ impl<'a> Lowering<'a> {
     fn choose_hoisting_target(&self, block: keel_ir::Block) -> Option<keel_ir::Block> {
         let frequency = |block| self.frequencies.block(block);
         let outside = self
-            .loops
+            .cfg
+            .loops()
             .enclosing(block)
-            .filter_map(|id| self.dominators.parent(self.loops.header(id)));
+            .filter_map(|id| self.cfg.dominators().parent(self.cfg.loops().header(id)));
         let coldest = outside.min_by(|&a, &b| frequency(a).total_cmp(&frequency(b)))?;
         self.options.optimize.then_some(coldest)
     }

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
 
 use super::{Cfg, Groups};
 use crate::Block;
@@ -55,7 +56,7 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    pub fn compute(cfg: &Cfg) -> Dominators {
+    pub(super) fn compute(cfg: &Cfg) -> Dominators {
         let order = cfg.order();
         // Latest first: along a chain of `else if`, each step of the search then climbs once.
         let predecessors = |rank: usize| {
@@ -72,7 +73,7 @@ impl Dominators {
             }
         }
         let mut preorder = vec![Block::ENTRY; order.len()];
-        let mut next_child = vec![1; order.len()];
+        let mut next_child = SmallVec::<[u32; 64]>::from_elem(1, order.len());
         for (rank, &block) in order.iter().enumerate().skip(1) {
             let parent_rank = parents[rank] as usize;
             let (first, depth) =
@@ -125,7 +126,7 @@ impl Dominators {
 
     /// For each block, the merges where its dominance ends.
     pub fn frontiers(&self, cfg: &Cfg) -> Groups<Block, Block> {
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(2 * cfg.order().len());
         let mut last_merge = vec![Block::ENTRY; cfg.block_count()];
         for &merge in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
             for predecessor in cfg.predecessors(merge) {

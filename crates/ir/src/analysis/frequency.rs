@@ -31,7 +31,8 @@ pub struct Frequencies {
 }
 
 impl Frequencies {
-    pub fn compute(function: &Function, cfg: &Cfg, loops: &Loops) -> Frequencies {
+    pub(super) fn compute(function: &Function, cfg: &Cfg) -> Frequencies {
+        let loops = cfg.loops();
         let blocks = vec![BlockFrequency::default(); function.block_count()];
         let mut result =
             Frequencies { blocks, probabilities: Vec::with_capacity(2 * cfg.order().len()) };

@@ -11,6 +11,12 @@ pub struct Groups<K, T> {
     key: PhantomData<K>,
 }
 
+impl<K, T> Default for Groups<K, T> {
+    fn default() -> Self {
+        Groups { starts: Vec::new(), items: Vec::new(), key: PhantomData }
+    }
+}
+
 impl<K: EntityRef, T: Copy> Groups<K, T> {
     /// Groups items by their keys, which are below `key_count`, and keeps their order.
     pub fn collect(key_count: usize, pairs: impl Iterator<Item = (K, T)> + Clone) -> Groups<K, T> {

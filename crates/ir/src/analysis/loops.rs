@@ -3,14 +3,17 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
 
-use super::{Cfg, Dominators, Groups};
+use super::{Cfg, Groups};
 use crate::Block;
 
 /// An inner loop has a lower number than the loops around it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loop(u32);
 entity_impl!(Loop, "loop");
+
+type Worklist = SmallVec<[Block; 16]>;
 
 #[derive(Clone, Debug)]
 struct LoopData {
@@ -28,13 +31,15 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn compute(cfg: &Cfg, dominators: &Dominators) -> Loops {
-        let blocks = Groups::collect(0, std::iter::empty());
+    pub(super) fn compute(cfg: &Cfg) -> Loops {
+        let blocks = Groups::default();
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new(), blocks };
-        let mut worklist = Vec::new();
+        let mut worklist = Worklist::new();
         for &header in cfg.order().iter().rev() {
             let sources = cfg.predecessors(header).iter().map(|edge| edge.block);
-            worklist.extend(sources.filter(|&source| dominators.dominates(header, source)));
+            let from_below = sources.filter(|&source| cfg.is_back_edge(source, header));
+            worklist
+                .extend(from_below.filter(|&source| cfg.dominators().dominates(header, source)));
             if !worklist.is_empty() {
                 forest.add_loop(cfg, header, &mut worklist);
             }
@@ -46,16 +51,16 @@ impl Loops {
             forest.loops[id].depth =
                 1 + forest.parent(id).map_or(0, |parent| forest.loops[parent].depth);
         }
-        let members = cfg
-            .order()
-            .iter()
-            .flat_map(|&block| forest.enclosing(block).map(move |id| (id, block)));
-        forest.blocks = Groups::collect(forest.loops.len(), members);
+        let mut members = SmallVec::<[_; 64]>::new();
+        for &block in cfg.order() {
+            forest.enclosing(block).for_each(|id| members.push((id, block)));
+        }
+        forest.blocks = Groups::collect(forest.loops.len(), members.iter().copied());
         forest
     }
 
     /// Walks back from the latches in `worklist`, stepping over the inner loops already found.
-    fn add_loop(&mut self, cfg: &Cfg, header: Block, worklist: &mut Vec<Block>) {
+    fn add_loop(&mut self, cfg: &Cfg, header: Block, worklist: &mut Worklist) {
         let id =
             self.loops.push(LoopData { header, parent: None.into(), depth: 0, is_innermost: true });
         self.innermost.resize(cfg.block_count(), None.into());

@@ -9,6 +9,7 @@ mod loops;
 mod probability;
 mod roots;
 
+pub(crate) use cfg::LastCfg;
 pub use cfg::{Cfg, Predecessor};
 pub use dominators::{Dominators, immediate_dominators};
 pub use frequency::Frequencies;

@@ -1,7 +1,7 @@
 //! From what the builder has collected to a function of the module.
 
 use super::FunctionBuilder;
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::Cfg;
 use crate::verify::{self, Check, VerifyError, require};
 use crate::{Block, Edge, Function, Module, Node, Op, SymbolKind, Type, Value};
 
@@ -31,7 +31,7 @@ impl FunctionBuilder {
         if module.symbols.get(symbol).is_none_or(|data| data.kind != SymbolKind::Function) {
             return Err(verify::error(module, symbol, None, "it is no function".to_owned()));
         }
-        let cfg = Cfg::compute(&function);
+        let cfg = Cfg::of(&function);
         for &block in cfg.order().iter().filter(|_| verifies) {
             check_end(&function, block).map_err(|message| misuse((block, message)))?;
         }
@@ -41,14 +41,13 @@ impl FunctionBuilder {
                 function.terminate(block, node, [], self.location);
             }
         }
-        let dominators = Dominators::compute(&cfg);
-        let params = self.variables.resolve(&mut function, &cfg, &dominators);
+        let params = self.variables.resolve(&mut function, &cfg);
         if let Some(observer) = self.observer {
-            observer.bind(&mut function, (&cfg, &dominators), &params, true);
+            observer.bind(&mut function, &cfg, &params, true);
         }
         function.apply_replacements(cfg.order());
         if verifies {
-            verify::function_with_flow(module, &function, (&cfg, &dominators))?;
+            verify::function(module, &function)?;
         }
         function.compact(cfg.order());
         module.define_function(function);

@@ -35,6 +35,16 @@ struct Latest {
 }
 
 impl Variables {
+    /// With room for about so many reads and writes.
+    pub fn with_capacity(accesses: usize) -> Variables {
+        Variables {
+            types: PrimaryMap::with_capacity(accesses),
+            latest: FxHashMap::with_capacity_and_hasher(accesses, Default::default()),
+            writes: Vec::with_capacity(accesses),
+            reads: Vec::with_capacity(accesses),
+        }
+    }
+
     pub fn declare(&mut self, ty: Type) -> Variable {
         self.types.push(ty)
     }
@@ -63,18 +73,13 @@ impl Variables {
 
     /// Adds the block parameters that are needed, and replaces each placeholder. The caller ends
     /// with [`Function::apply_replacements`]. Gives those parameters.
-    pub fn resolve(
-        self,
-        function: &mut Function,
-        cfg: &Cfg,
-        dominators: &Dominators,
-    ) -> Vec<(Variable, Value)> {
+    pub fn resolve(self, function: &mut Function, cfg: &Cfg) -> Vec<(Variable, Value)> {
         let reachable_writes = self.writes.iter().filter(|&&(_, block)| cfg.is_reachable(block));
         let writes = Groups::collect(self.types.len(), reachable_writes.copied());
         let reachable_reads =
             self.reads.iter().filter(|&&(_, read)| cfg.is_reachable(function.block_of(read)));
         let reads = Groups::collect(self.types.len(), reachable_reads.copied());
-        let mut resolver = Resolver::new(function, cfg, dominators);
+        let mut resolver = Resolver::new(function, cfg);
         for (variable, &ty) in &self.types {
             let final_value = |&block: &Block| (block, self.latest[&(variable, block)].value);
             resolver.resolve_variable(
@@ -122,12 +127,12 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(function: &'a mut Function, cfg: &'a Cfg, dominators: &'a Dominators) -> Resolver<'a> {
+    fn new(function: &'a mut Function, cfg: &'a Cfg) -> Resolver<'a> {
         let (states, worklist, merges) = (Vec::new(), Vec::new(), Vec::new());
         Resolver {
             function,
             cfg,
-            dominators,
+            dominators: cfg.dominators(),
             frontiers: None,
             variable: None,
             states,

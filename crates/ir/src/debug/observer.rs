@@ -5,7 +5,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Atom, Binding, Formula, Instance, Part};
-use crate::analysis::{Cfg, Dominators, Groups};
+use crate::analysis::{Cfg, Groups};
 use crate::{BindingId, Block, Cursor, Function, Location, Op, State, Value, Variable};
 
 /// Of more variables than twice this, only the first and the last so many are looked at.
@@ -85,13 +85,13 @@ impl Observer {
     pub fn bind(
         mut self,
         function: &mut Function,
-        flow: (&Cfg, &Dominators),
+        cfg: &Cfg,
         params: &[(Variable, Value)],
         is_first: bool,
     ) {
         let meanings = std::mem::take(&mut self.meanings);
         let (mut made, mut list) = (Vec::<Option<Option<BindingId>>>::new(), Vec::new());
-        self.replay(function, flow, params, |function, old, view| {
+        self.replay(function, cfg, params, |function, old, view| {
             made.resize(view.events.len(), None);
             list.clear();
             for event in view.latest_events() {
@@ -113,11 +113,11 @@ impl Observer {
     pub fn replay(
         self,
         function: &mut Function,
-        (cfg, dominators): (&Cfg, &Dominators),
+        cfg: &Cfg,
         params: &[(Variable, Value)],
         mut restate: impl FnMut(&mut Function, Option<State>, &View) -> Option<State>,
     ) {
-        let mut view = self.into_view(function, cfg, dominators, params);
+        let (mut view, dominators) = (self.into_view(function, cfg, params), cfg.dominators());
         let numbered = (0..).zip(&view.events).map(|(index, event)| (event.block, index));
         let by_block: Groups<Block, u32> = Groups::collect(function.block_count(), numbered);
         // By depth in the dominator tree: how many events had happened at the end of the block there.
@@ -154,18 +154,12 @@ impl Observer {
     }
 
     /// Adds an event at the start of each block where a variable's values meet.
-    fn into_view(
-        self,
-        function: &Function,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        params: &[(Variable, Value)],
-    ) -> View {
+    fn into_view(self, function: &Function, cfg: &Cfg, params: &[(Variable, Value)]) -> View {
         let count = self.events.iter().map(|event| event.variable.index() + 1).max().unwrap_or(0);
         let is_write = |event: &&Event| event.value != Value::NONE && cfg.is_reachable(event.block);
         let writes = self.events.iter().filter(is_write).map(|event| (event.variable, event.block));
         let writes: Groups<Variable, Block> = Groups::collect(count, writes);
-        let frontiers = dominators.frontiers(cfg);
+        let frontiers = cfg.dominators().frontiers(cfg);
         let (mut events, mut met_by) = (Vec::new(), vec![None; function.block_count()]);
         for variable in (0..count).map(Variable::new).filter(|&it| writes.get(it).len() > 1) {
             let mut pending = writes.get(variable).to_vec();

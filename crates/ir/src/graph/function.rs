@@ -10,6 +10,7 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::{Arity, BlockData, Case, InlineAsm, Node, Op};
+use crate::analysis::LastCfg;
 use crate::debug::Bindings;
 use crate::{
     AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, State, Symbol, Type,
@@ -92,6 +93,7 @@ pub struct Function {
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
     pub(super) leaves: FxHashMap<Node, Value>,
+    pub(crate) last_cfg: LastCfg,
 }
 
 impl Function {
@@ -111,6 +113,7 @@ impl Function {
             blocks: std::iter::once(BlockData::default()).collect(),
             operand_pool: Vec::new(),
             leaves: FxHashMap::default(),
+            last_cfg: LastCfg::default(),
         }
     }
 
@@ -129,6 +132,12 @@ impl Function {
     /// Every value ever created, garbage included.
     pub fn all_values(&self) -> cranelift_entity::Keys<Value> {
         self.nodes.keys()
+    }
+
+    /// Whether any node, garbage included, has such an operation: a quick way to rule out work.
+    #[inline]
+    pub fn may_have(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.nodes.values().any(|placed| is_wanted(placed.node.op))
     }
 
     /// Every block ever created, unreachable ones included.

@@ -54,12 +54,14 @@ macro_rules! operations {
 
             #[inline]
             pub const fn kind(self) -> Kind {
-                match self { $(Op::$op => Kind::$kind,)* }
+                const KINDS: &[Kind] = &[$(Kind::$kind),*];
+                KINDS[self as usize]
             }
 
             #[inline]
             pub const fn arity(self) -> Arity {
-                let count = match self { $(Op::$op => $arity,)* };
+                const COUNTS: &[u8] = &[$($arity),*];
+                let count = COUNTS[self as usize];
                 if count == LIST { Arity::List } else { Arity::Fixed(count) }
             }
         }

@@ -38,8 +38,7 @@ impl Annotate for () {}
 /// numbers of their handles, as in the verifier's messages.
 pub fn print_function(module: &Module, function: &Function, notes: &dyn Annotate) -> String {
     Writer::collect(module, |out| {
-        FunctionPrinter { out, function, cfg: Cfg::compute(function), numbers: None, notes }
-            .function()
+        FunctionPrinter { out, function, cfg: Cfg::of(function), numbers: None, notes }.function()
     })
 }
 
@@ -54,7 +53,7 @@ pub(super) struct FunctionPrinter<'a, 'm> {
 
 impl<'a, 'm> FunctionPrinter<'a, 'm> {
     pub(super) fn renumbering(out: &'a mut Writer<'m>, function: &'a Function) -> Self {
-        let cfg = Cfg::compute(function);
+        let cfg = Cfg::of(function);
         let blocks = cfg.order().iter().map(|&block| &function[block]);
         let values = blocks.flat_map(|block| block.params.iter().chain(&block.nodes));
         let mut numbers = SecondaryMap::new();

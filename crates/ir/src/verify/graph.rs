@@ -21,24 +21,22 @@ struct Checker<'a> {
     positions: SecondaryMap<Value, Option<u32>>,
 }
 
-pub(super) fn check(
-    module: &Module,
-    function: &Function,
-    (cfg, dominators): (&Cfg, &Dominators),
-) -> Result<(), Failure> {
+pub(super) fn check(module: &Module, function: &Function) -> Result<(), Failure> {
     let whole = |message| (None, message);
+    check_targets_exist(function).map_err(whole)?;
     check_header(module, function).map_err(whole)?;
+    let cfg = &Cfg::of(function);
     let mut positions = SecondaryMap::new();
     positions.resize(function.value_count());
     for &block in cfg.order() {
         number_block(function, block, &mut positions).map_err(whole)?;
     }
-    let checker = Checker { module, function, cfg, dominators, positions };
+    let checker = Checker { module, function, cfg, dominators: cfg.dominators(), positions };
     checker.check_indirect_jumps().map_err(whole)?;
     checker.cfg.order().iter().try_for_each(|&block| checker.check_block(block))
 }
 
-pub(super) fn check_targets_exist(function: &Function) -> Check {
+fn check_targets_exist(function: &Function) -> Check {
     let labelled = function.labels.values().filter_map(|block| block.expand());
     for target in function.all_blocks().flat_map(|block| function.successors(block)).chain(labelled)
     {

@@ -12,7 +12,6 @@ use std::fmt;
 pub(crate) use node::{check_shape, check_signature};
 pub use symbols::symbols;
 
-use crate::analysis::{Cfg, Dominators};
 use crate::{Block, Function, Module, Symbol, Value};
 
 /// The first broken rule that was found.
@@ -70,18 +69,7 @@ pub fn module(module: &Module) -> Result<(), VerifyError> {
 
 /// Checks one function, which need not be in the module's list; nor need its callees' bodies.
 pub fn function(module: &Module, function: &Function) -> Result<(), VerifyError> {
-    graph::check_targets_exist(function)
-        .map_err(|message| error(module, function.symbol, None, message))?;
-    let cfg = Cfg::compute(function);
-    function_with_flow(module, function, (&cfg, &Dominators::compute(&cfg)))
-}
-
-pub(crate) fn function_with_flow(
-    module: &Module,
-    function: &Function,
-    flow: (&Cfg, &Dominators),
-) -> Result<(), VerifyError> {
-    graph::check(module, function, flow).map_err(|(value, message)| VerifyError {
+    graph::check(module, function).map_err(|(value, message)| VerifyError {
         block: value.map(|value| function.block_of(value)),
         ..error(module, function.symbol, value, message)
     })

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use cranelift_entity::packed_option::PackedOption;
 use keel_ir::analysis::{Cfg, Groups, immediate_dominators};
 use keel_ir::{Block, EntityRef, Function};
+use smallvec::SmallVec;
 
 pub struct ControlDependence {
     /// `None` stands for the exit.
@@ -20,8 +21,10 @@ pub struct ControlDependence {
 impl ControlDependence {
     /// Virtual exits go to the blocks in `endless` where that is enough.
     pub fn compute(function: &Function, cfg: &Cfg, endless: &[Block]) -> ControlDependence {
-        let mut search =
-            ReverseSearch { seen: vec![false; function.block_count()], postorder: Vec::new() };
+        let mut search = ReverseSearch {
+            seen: vec![false; function.block_count()],
+            postorder: Vec::with_capacity(cfg.order().len()),
+        };
         let mut exits: Vec<Block> =
             cfg.order().iter().copied().filter(|&block| function[block].edges.is_empty()).collect();
         let real_exits = exits.len();
@@ -35,7 +38,7 @@ impl ControlDependence {
         let distances = distances_to(function, cfg, &exits);
         let post_dominators = post_dominators(function, &search.postorder, &distances);
 
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(2 * cfg.order().len());
         let mut last_branch: Vec<PackedOption<Block>> = vec![None.into(); function.block_count()];
         for &branch in cfg.order().iter().filter(|&&block| function[block].edges.len() > 1) {
             for successor in function.successors(branch) {
@@ -86,7 +89,8 @@ struct ReverseSearch {
 impl ReverseSearch {
     fn visit(&mut self, cfg: &Cfg, exit: Block) {
         self.seen[exit.index()] = true;
-        let mut stack = vec![(exit, cfg.predecessors(exit).iter())];
+        let mut stack = SmallVec::<[_; 32]>::new();
+        stack.push((exit, cfg.predecessors(exit).iter()));
         while let Some((block, edges)) = stack.last_mut() {
             if let Some(edge) = edges.find(|edge| !self.seen[edge.block.index()]) {
                 self.seen[edge.block.index()] = true;

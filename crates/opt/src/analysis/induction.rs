@@ -1,9 +1,8 @@
 //! Counters of loops, and what they say about how often a loop runs.
 
-use keel_ir::analysis::Loop;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Flags, Function, Op, Value, fold};
 
-use super::Flow;
 use super::comparison::Comparison;
 
 /// A parameter of a loop's header that every iteration steps by one constant.
@@ -17,9 +16,9 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn at(function: &Function, flow: &Flow, id: Loop, index: usize) -> Option<Counter> {
-        let param = function[flow.loops.header(id)].params[index];
-        let mut args = flow.latches(id).map(|latch| latch.edge_in(function).args[index]);
+    pub fn at(function: &Function, cfg: &Cfg, id: Loop, index: usize) -> Option<Counter> {
+        let param = function[cfg.loops().header(id)].params[index];
+        let mut args = cfg.latches(id).map(|latch| latch.edge_in(function).args[index]);
         let next = args.next().filter(|&first| args.all(|other| other == first))?;
         let node = &function[next];
         if !matches!(node.op, Op::Add | Op::PtrAdd) || node.arg(0) != param {
@@ -34,12 +33,12 @@ impl Counter {
     }
 
     /// The counter that `value` is, before its step or after it.
-    fn behind(function: &Function, flow: &Flow, id: Loop, value: Value) -> Option<Counter> {
+    fn behind(function: &Function, cfg: &Cfg, id: Loop, value: Value) -> Option<Counter> {
         let node = &function[value];
         let param = if matches!(node.op, Op::Add | Op::PtrAdd) { node.arg(0) } else { value };
         let index =
-            function[flow.loops.header(id)].params.iter().position(|&other| other == param)?;
-        Counter::at(function, flow, id, index)
+            function[cfg.loops().header(id)].params.iter().position(|&other| other == param)?;
+        Counter::at(function, cfg, id, index)
             .filter(|counter| value == counter.param || value == counter.next)
     }
 
@@ -63,30 +62,30 @@ pub struct ExitTest {
 
 pub fn exit_tests<'a>(
     function: &'a Function,
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     id: Loop,
 ) -> impl Iterator<Item = ExitTest> + 'a {
     let last_common =
-        flow.latches(id).map(|latch| latch.block).reduce(|a, b| flow.dominators.common(a, b));
-    let always_run = std::iter::successors(last_common, |&block| flow.dominators.parent(block));
+        cfg.latches(id).map(|latch| latch.block).reduce(|a, b| cfg.dominators().common(a, b));
+    let always_run = std::iter::successors(last_common, |&block| cfg.dominators().parent(block));
     always_run
-        .take_while(move |&block| flow.loops.contains(id, block))
-        .filter_map(move |block| ExitTest::in_block(function, flow, id, block))
+        .take_while(move |&block| cfg.loops().contains(id, block))
+        .filter_map(move |block| ExitTest::in_block(function, cfg, id, block))
 }
 
 impl ExitTest {
-    fn in_block(function: &Function, flow: &Flow, id: Loop, block: Block) -> Option<ExitTest> {
+    fn in_block(function: &Function, cfg: &Cfg, id: Loop, block: Block) -> Option<ExitTest> {
         let terminator = Some(function.terminator(block)).filter(|node| node.op == Op::Branch)?;
-        let stays_on = |index: usize| flow.loops.contains(id, function[block].edges[index].target);
+        let stays_on = |index: usize| cfg.loops().contains(id, function[block].edges[index].target);
         if stays_on(0) == stays_on(1) {
             return None;
         }
         let stays = Comparison::of(function, terminator.arg(0), stays_on(0))?;
-        let is_fixed = |value: Value| !flow.loops.contains(id, function.block_of(value));
+        let is_fixed = |value: Value| !cfg.loops().contains(id, function.block_of(value));
         let counter_is_left = is_fixed(stays.right);
         let (tested, bound) =
             if counter_is_left { (stays.left, stays.right) } else { (stays.right, stays.left) };
-        let counter = Counter::behind(function, flow, id, tested).filter(|_| is_fixed(bound))?;
+        let counter = Counter::behind(function, cfg, id, tested).filter(|_| is_fixed(bound))?;
         Some(ExitTest { block, counter, stays, counter_is_left })
     }
 
@@ -125,20 +124,20 @@ impl ExitTest {
 }
 
 /// Whether a loop that has no effect may be taken to end.
-pub fn is_known_to_end(function: &Function, flow: &Flow, id: Loop) -> bool {
-    function[flow.loops.header(id)].must_progress
-        || exit_tests(function, flow, id).any(|test| test.must_fail(function))
+pub fn is_known_to_end(function: &Function, cfg: &Cfg, id: Loop) -> bool {
+    function[cfg.loops().header(id)].must_progress
+        || exit_tests(function, cfg, id).any(|test| test.must_fail(function))
 }
 
 /// The source of each back edge that closes a cycle which is not known to end.
-pub fn endless_back_edges(function: &Function, flow: &Flow) -> Vec<Block> {
-    let ends: Vec<bool> = flow.loops.all().map(|id| is_known_to_end(function, flow, id)).collect();
+pub fn endless_back_edges(function: &Function, cfg: &Cfg) -> Vec<Block> {
+    let ends: Vec<bool> = cfg.loops().all().map(|id| is_known_to_end(function, cfg, id)).collect();
     let closes_endless_cycle = |source: Block, target: Block| {
-        let natural = || flow.loops.headed_by(target).filter(|&id| flow.loops.contains(id, source));
-        flow.cfg.is_back_edge(source, target)
-            && !natural().is_some_and(|id| ends[id.as_u32() as usize])
+        let natural =
+            || cfg.loops().headed_by(target).filter(|&id| cfg.loops().contains(id, source));
+        cfg.is_back_edge(source, target) && !natural().is_some_and(|id| ends[id.as_u32() as usize])
     };
-    let sources = flow.cfg.order().iter().copied();
+    let sources = cfg.order().iter().copied();
     sources
         .filter(|&source| {
             function.successors(source).any(|target| closes_endless_cycle(source, target))

@@ -1,11 +1,10 @@
 //! An address in a loop as a linear function of one of the loop's counters:
 //! `pointer + fixed terms + constant + stride * counter`, in wrapping 64-bit arithmetic.
 
-use keel_ir::analysis::Loop;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::Flow;
 use super::induction::Counter;
 
 /// An address that takes more nodes is not taken apart.
@@ -57,10 +56,10 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn of(function: &Function, flow: &Flow, id: Loop, address: Value) -> Option<Linear> {
+    pub fn of(function: &Function, cfg: &Cfg, id: Loop, address: Value) -> Option<Linear> {
         let mut sum = Sum {
             function,
-            flow,
+            cfg,
             id,
             terms: SmallVec::new(),
             constant: 0,
@@ -81,7 +80,7 @@ impl Linear {
 
 struct Sum<'a> {
     function: &'a Function,
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     id: Loop,
     terms: SmallVec<[(Value, Factor); 3]>,
     constant: i64,
@@ -91,7 +90,7 @@ struct Sum<'a> {
 
 impl<'a> Sum<'a> {
     fn is_fixed(&self, value: Value) -> bool {
-        !self.flow.loops.contains(self.id, self.function.block_of(value))
+        !self.cfg.loops().contains(self.id, self.function.block_of(value))
     }
 
     fn enter(&mut self, value: Value) -> Option<&'a keel_ir::Node> {
@@ -106,11 +105,11 @@ impl<'a> Sum<'a> {
         } else if self.is_fixed(value) {
             self.terms.push((value, factor));
         } else if self.function[value].op == Op::Param {
-            let index = self.function[self.flow.loops.header(self.id)]
+            let index = self.function[self.cfg.loops().header(self.id)]
                 .params
                 .iter()
                 .position(|&param| param == value)?;
-            let counter = Counter::at(self.function, self.flow, self.id, index)?;
+            let counter = Counter::at(self.function, self.cfg, self.id, index)?;
             return self.counter.replace((counter, factor)).is_none().then_some(());
         } else {
             return self.add_operands(value, factor);

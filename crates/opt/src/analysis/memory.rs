@@ -21,8 +21,10 @@ pub struct MemoryChain {
 
 impl MemoryChain {
     pub fn compute(function: &Function, cfg: &Cfg, oracle: &Oracle<'_>) -> MemoryChain {
-        let mut chain =
-            MemoryChain { links: Vec::new(), by_block: vec![0..0; function.block_count()] };
+        let mut chain = MemoryChain {
+            links: Vec::with_capacity(function.value_count() / 4),
+            by_block: vec![0..0; function.block_count()],
+        };
         for &block in cfg.order() {
             let start = chain.links.len() as u32;
             let link = |&value: &Value| {

@@ -9,7 +9,6 @@ pub mod calls;
 pub mod comparison;
 pub mod control;
 pub mod escape;
-mod flow;
 pub mod folding;
 pub mod footprint;
 pub mod induction;
@@ -17,5 +16,3 @@ pub mod linear;
 pub mod memory;
 pub mod summary;
 pub mod uses;
-
-pub use flow::Flow;

@@ -12,7 +12,7 @@ use keel_ir::{
 use super::alias::Oracle;
 use super::escape::{Escape, Pointers};
 use super::footprint::Footprint;
-use super::{Flow, address, induction, uses};
+use super::{address, induction, uses};
 use crate::Level;
 use crate::context::Context;
 
@@ -80,12 +80,12 @@ impl Summary {
     }
 
     pub fn frequencies(&self, function: &Function) -> &Frequencies {
-        self.frequencies.get_or_init(|| Flow::compute(function).frequencies(function))
+        self.frequencies.get_or_init(|| Cfg::of(function).frequencies(function))
     }
 }
 
 fn memory_use(function: &Function, cx: &Context<'_>) -> (Option<Footprint>, Vec<Interest>) {
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let (oracle, counts) = (Oracle::new(cx, function, &cfg), uses::use_counts(function, &cfg));
     // Assembly can read the argument registers behind the compiler's back. A walk up the stack
     // needs the caller's frame, which only an argument may be keeping alive.
@@ -153,7 +153,7 @@ fn effects(function: &Function) -> Flags {
         return Flags::NONE;
     }
     let may_hang = flags.contains(Flags::WILL_RETURN)
-        && !induction::endless_back_edges(function, &Flow::compute(function)).is_empty();
+        && !induction::endless_back_edges(function, &Cfg::of(function)).is_empty();
     if may_hang { flags.without(Flags::WILL_RETURN) } else { flags }
 }
 
@@ -215,7 +215,7 @@ impl Summaries {
             return &[];
         };
         summary.weights.get_or_init(|| {
-            let pointers = Pointers::of_params(function, &Cfg::compute(function));
+            let pointers = Pointers::of_params(function, &Cfg::of(function));
             let params = module.signature(function.signature).params.iter().enumerate();
             let weigh = |(index, param): (usize, &Param)| match param.ty() {
                 Type::Ptr => self.weigh(module, function, summary.sequence, pointers.uses(index)),

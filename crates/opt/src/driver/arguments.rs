@@ -77,5 +77,5 @@ fn substitute(function: &mut Function, passed: &[Passed]) {
             function[Block::ENTRY].params.push(old);
         }
     }
-    function.apply_replacements(Cfg::compute(function).order());
+    function.apply_replacements(Cfg::of(function).order());
 }

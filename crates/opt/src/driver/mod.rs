@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
-use keel_ir::{Data, Function, Module, Symbol, Target};
+use keel_ir::{Data, EntityRef, Function, Module, Symbol, Target};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -37,13 +37,13 @@ pub fn optimize(
     if crosses_functions {
         let call_counts = References::compute(driver.module).call_counts(driver.module);
         arguments::propagate(driver.module, &call_counts);
-        driver.shared.confined = variables::confine(driver.module);
+        driver.shared.confined = variables::confine(driver.module, driver.pool);
     }
     driver.bottom_up(pipeline::simplify_and_inline)?;
     references::drop_inline_only_bodies(driver.module);
     driver.drop_unused();
     if crosses_functions {
-        driver.shared.confined = variables::confine(driver.module);
+        driver.shared.confined = variables::confine(driver.module, driver.pool);
         driver.declare_tables();
     }
     driver.shared.runtime = Runtime::declare(driver.module, target)?;
@@ -160,12 +160,14 @@ impl<'a> Driver<'a> {
     ) -> Result<(), Error> {
         let references = References::compute(self.module);
         self.shared.summaries = Summaries::new(&references.call_counts(self.module));
+        let is_mentioned = references.mentioned(self.module);
         for wave in references.waves(self.module) {
             let summaries = self.run_wave(&wave, |function, cx| {
                 work(function, cx);
-                Summary::compute(function, cx)
+                is_mentioned[function.symbol.index()].then(|| Summary::compute(function, cx))
             })?;
             for (symbol, summary) in wave.into_iter().zip(summaries) {
+                let Some(summary) = summary else { continue };
                 self.module.symbols[symbol].attributes.call_flags |= summary.call_flags;
                 self.shared.summaries.insert(symbol, summary);
             }

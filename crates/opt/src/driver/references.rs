@@ -59,6 +59,15 @@ impl References {
         counts.into_iter().map(Option::unwrap_or_default).collect()
     }
 
+    /// For each symbol: whether any definition mentions it.
+    pub fn mentioned(&self, module: &Module) -> Vec<bool> {
+        let mut is_mentioned = vec![false; module.symbols.len()];
+        for reference in module.symbols.keys().flat_map(|source| self.by_source.get(source)) {
+            is_mentioned[reference.to.index()] = true;
+        }
+        is_mentioned
+    }
+
     /// The defined functions, in groups that mention only earlier groups, except where a
     /// depth-first search closes a cycle. A function whose address is passed counts as a callee:
     /// inlining may make it one.
@@ -126,12 +135,16 @@ fn roots(module: &Module) -> impl Iterator<Item = Symbol> + '_ {
 }
 
 fn mentions(function: &Function, add: &mut impl FnMut(Symbol, bool)) {
+    let names_symbol = |op| matches!(op, Op::SymbolAddress | Op::ThreadLocalAddress);
+    if !function.may_have(names_symbol) {
+        return;
+    }
     let mut visit = |value: keel_ir::Value, is_call| {
-        if matches!(function[value].op, Op::SymbolAddress | Op::ThreadLocalAddress) {
+        if names_symbol(function[value].op) {
             add(function[value].symbol(), is_call);
         }
     };
-    for &block in Cfg::compute(function).order() {
+    for &block in Cfg::of(function).order() {
         for value in function.nodes_and_terminator(block) {
             visit(value, false);
             for (index, &operand) in function.operands(value).iter().enumerate() {

@@ -3,6 +3,7 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Definition, EntityRef, Function, Module, Op, Symbol, SymbolKind, Value};
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use crate::analysis::escape::Pointers;
@@ -11,13 +12,17 @@ use crate::analysis::escape::Pointers;
 const LARGEST_BLANK_CONSTANT: u64 = 64;
 
 /// Says by symbol which variables are confined, and marks those that are constant.
-pub fn confine(module: &mut Module) -> Vec<bool> {
+pub fn confine(module: &mut Module, pool: Option<&ThreadPool>) -> Vec<bool> {
     let mut confined = candidates(module);
+    if !confined.contains(&true) {
+        return confined;
+    }
     let functions: Vec<&Function> = module.defined_functions().collect();
-    let uses: Vec<_> = functions
-        .par_iter()
-        .flat_map_iter(|function| uses_in(module, function, &confined))
-        .collect();
+    let uses_of = |function: &&Function| uses_in(module, function, &confined);
+    let uses: Vec<_> = match pool {
+        Some(pool) => pool.install(|| functions.par_iter().flat_map_iter(uses_of).collect()),
+        None => functions.iter().flat_map(uses_of).collect(),
+    };
     let mut written = vec![false; confined.len()];
     for Use { symbol, escapes, writes } in uses {
         confined[symbol.index()] &= !escapes;
@@ -74,7 +79,7 @@ fn uses_in(module: &Module, function: &Function, candidates: &[bool]) -> Vec<Use
     if function.all_values().all(|value| candidate(value).is_none()) {
         return Vec::new();
     }
-    let pointers = Pointers::of_objects(module, function, &Cfg::compute(function));
+    let pointers = Pointers::of_objects(module, function, &Cfg::of(function));
     let others = pointers.addresses.iter().enumerate().skip(function.slots.len());
     others
         .filter_map(|(root, &address)| {

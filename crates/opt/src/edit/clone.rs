@@ -3,7 +3,7 @@
 //! A pass makes any number of copies, points edges at them, and calls [`Cloner::repair`] once.
 //! Until then, code outside a copy still names the originals. A copy must not itself be copied.
 
-use keel_ir::analysis::{Cfg, Dominators};
+use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Op, RestrictScope, Type, Value, Variable, Variables};
 use rustc_hash::FxHashMap;
 
@@ -34,6 +34,10 @@ impl Cloner {
     pub fn copy_region(&mut self, function: &mut Function, region: &[Block]) -> Vec<Block> {
         self.values.clear();
         self.blocks.clear();
+        let size = |&block: &Block| function[block].params.len() + function[block].nodes.len();
+        let size = region.iter().map(size).sum();
+        self.values.reserve(size);
+        self.copies.reserve(size);
         let copies: Vec<Block> = region.iter().map(|_| function.add_block()).collect();
         self.blocks.extend(region.iter().copied().zip(copies.iter().copied()).skip(1));
         for (&block, &copy) in region.iter().zip(&copies) {
@@ -94,8 +98,9 @@ impl Cloner {
         for &(original, _) in &self.copies {
             uses[original.as_u32() as usize] = Use::OnlyInItsBlock;
         }
-        let mut repair = Repair { uses, variables: Variables::default() };
-        let cfg = Cfg::compute(function);
+        let mut repair =
+            Repair { uses, variables: Variables::with_capacity(2 * self.copies.len()) };
+        let cfg = Cfg::of(function);
         for &block in cfg.order() {
             for position in 0..function[block].nodes.len() {
                 function.map_operands(function[block].nodes[position], |function, used| {
@@ -113,7 +118,6 @@ impl Cloner {
                 repair.variables.write(variable, function.block_of(copy), copy);
             }
         }
-        let dominators = Dominators::compute(&cfg);
         let renaming = function.bindings.are_kept().then(|| {
             let variable_of = |original: Value| match repair.uses[original.as_u32() as usize] {
                 Use::Elsewhere(variable) => variable,
@@ -121,9 +125,9 @@ impl Cloner {
             };
             Renaming::new(function, &cfg, &self.copies, variable_of)
         });
-        let params = repair.variables.resolve(function, &cfg, &dominators);
+        let params = repair.variables.resolve(function, &cfg);
         if let Some(renaming) = renaming {
-            renaming.apply(function, (&cfg, &dominators), &params);
+            renaming.apply(function, &cfg, &params);
         }
         function.apply_replacements(cfg.order());
     }

@@ -17,7 +17,7 @@ pub fn expand_nodes(
     if !function.all_values().any(|value| wanted(function, &function[value])) {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let mut changed = false;
     for &block in cfg.order() {
         if !function[block].nodes.iter().any(|&value| wanted(function, &function[value])) {

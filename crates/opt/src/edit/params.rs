@@ -2,6 +2,7 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Value, ValueList};
+use smallvec::SmallVec;
 
 /// Keeps the parameters that pass `keep`, in every block but the entry. `cfg` must be current.
 pub fn retain_params(
@@ -14,7 +15,7 @@ pub fn retain_params(
         if function[block].params.iter().all(|&param| keep(function, param)) {
             continue;
         }
-        let kept: Vec<bool> =
+        let kept: SmallVec<[bool; 16]> =
             function[block].params.iter().map(|&param| keep(function, param)).collect();
         let filter = |values: &mut ValueList| {
             let mut kept = kept.iter();

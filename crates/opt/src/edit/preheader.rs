@@ -1,22 +1,20 @@
 //! Gives loops a preheader: the one block outside that leads to the header, and only there.
 
-use keel_ir::analysis::Predecessor;
+use keel_ir::analysis::{Cfg, Predecessor};
 use keel_ir::{Edge, Function, ValueList};
 
-use crate::analysis::Flow;
-
 /// Returns the flow of the function as it then is. Clean-up removes the preheaders that stay empty.
-pub fn add_preheaders(function: &mut Function) -> Flow {
-    let flow = Flow::compute(function);
+pub fn add_preheaders(function: &mut Function) -> Cfg {
+    let cfg = Cfg::of(function);
     let mut changed = false;
-    for id in flow
-        .loops
+    for id in cfg
+        .loops()
         .all()
-        .filter(|&id| flow.preheader(id).is_none_or(|block| function[block].edges.len() > 1))
+        .filter(|&id| cfg.preheader(id).is_none_or(|block| function[block].edges.len() > 1))
         .collect::<Vec<_>>()
     {
-        let header = flow.loops.header(id);
-        let entries: Vec<Predecessor> = flow.entries(id).collect();
+        let header = cfg.loops().header(id);
+        let entries: Vec<Predecessor> = cfg.entries(id).collect();
         let preheader = function.add_block();
         let params = function[header].params.clone();
         let args: ValueList =
@@ -32,5 +30,5 @@ pub fn add_preheaders(function: &mut Function) -> Flow {
         }
         changed = true;
     }
-    if changed { Flow::compute(function) } else { flow }
+    if changed { Cfg::of(function) } else { cfg }
 }

@@ -1,7 +1,7 @@
 //! After blocks are copied, makes each state of the debug information name the copy of a value that
 //! reaches it. Where copies meet and the code has no use for the value, it is lost.
 
-use keel_ir::analysis::{Cfg, Dominators};
+use keel_ir::analysis::Cfg;
 use keel_ir::debug::{Atom, Binding, Observer, Step, View};
 use keel_ir::{BindingId, EntityRef, Function, Value, Variable};
 use rustc_hash::FxHashMap;
@@ -48,18 +48,13 @@ impl Renaming {
     }
 
     /// `params` are those that the repair of SSA form has added.
-    pub fn apply(
-        self,
-        function: &mut Function,
-        flow: (&Cfg, &Dominators),
-        params: &[(Variable, Value)],
-    ) {
+    pub fn apply(self, function: &mut Function, cfg: &Cfg, params: &[(Variable, Value)]) {
         let Renaming { observer, variables, is_affected } = self;
         if !is_affected.contains(&true) {
             return;
         }
         let mut renamed = FxHashMap::default();
-        observer.replay(function, flow, params, |function, state, view| {
+        observer.replay(function, cfg, params, |function, state, view| {
             let old = function.bindings.of(state?);
             if !old.iter().any(|id| is_affected[id.index()]) {
                 return state;

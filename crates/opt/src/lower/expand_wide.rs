@@ -24,7 +24,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !function.all_values().any(|value| target.splits(function.ty(value))) {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let mut nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
     if let Some((value, what)) =
         nodes.find_map(|&value| Some((value, obstacle(function, target, value)?)))

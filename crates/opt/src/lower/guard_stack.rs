@@ -59,7 +59,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let Some((least, library)) = cx.options.guarded_buffer_size.zip(cx.shared.stack_guard) else {
         return false;
     };
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let is_exit = |&block: &Block| function.terminator(block).op == Op::Return;
     let exits: Vec<Block> = cfg.order().iter().copied().filter(is_exit).collect();
     let mut buffers = buffers(function, &cfg);

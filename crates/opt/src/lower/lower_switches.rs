@@ -6,14 +6,13 @@
 //!
 //! The cost model decides where a table or a bit test beats a run of comparisons.
 
-use keel_ir::analysis::Frequencies;
+use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{
     Block, Case, CaseTable, Cost, Cursor, Edge, EntityRef, Function, Location, Node, Op,
     RemarkKind, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Flow;
 use crate::analysis::bits::possible_ones;
 use crate::context::{Context, Growth, Pass};
 
@@ -32,10 +31,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if function.case_tables.is_empty() {
         return false;
     }
-    let flow = Flow::compute(function);
-    let frequencies = flow.frequencies(function);
-    let switches: Vec<Block> = flow
-        .cfg
+    let cfg = Cfg::of(function);
+    let frequencies = cfg.frequencies(function);
+    let switches: Vec<Block> = cfg
         .order()
         .iter()
         .copied()

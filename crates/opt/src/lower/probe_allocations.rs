@@ -25,7 +25,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !cx.options.probe_stack {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes).copied();
     let arguments = nodes.map(|value| argument_bytes(cx.module, &function[value])).max();
     let mut changed = false;

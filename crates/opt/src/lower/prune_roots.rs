@@ -19,7 +19,7 @@ fn run(function: &mut Function, _: &mut Context<'_>) -> bool {
     if function.slots.is_empty() {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let Some(roots) = LiveRoots::compute(function, &cfg) else { return false };
     for &block in cfg.order() {
         let mut kept = Vec::new();

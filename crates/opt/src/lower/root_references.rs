@@ -36,12 +36,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     // What a call gives, or passes on, is stored and loaded on its way out.
-    for &block in Cfg::compute(function).order() {
+    for &block in Cfg::of(function).order() {
         if function.terminator(block).op == Op::CheckUnwind {
             function.split_edge(block, 0);
         }
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let roles = find_roles(function, &cfg, &marked);
     if let Some((at, what)) = find_misuse(function, &cfg, &roles) {
         cx.unsupported(function, at, what);

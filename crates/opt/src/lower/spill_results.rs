@@ -78,7 +78,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 
 /// A tail call leaves its results where they belong by itself.
 fn store_returned(function: &mut Function, address: Value) {
-    for &block in Cfg::compute(function).order() {
+    for &block in Cfg::of(function).order() {
         let end = function[block].terminator;
         if function[end].op != Op::Return {
             continue;

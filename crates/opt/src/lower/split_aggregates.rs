@@ -241,7 +241,7 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
         cursor.function.replace(old, new);
     }
     function[Block::ENTRY].nodes.extend(body);
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     for &block in cfg.order() {
         if function.terminator(block).op == Op::Return {
             split_return(function, cx, block, &epilogue);

@@ -5,10 +5,9 @@
 //! loop(i): x = load a[i - 1];  ...;  store a[i], y     =>     loop(i, x = load a[start - 1]): ...;  store a[i], y;  jump loop(i + 1, y)
 //! ```
 
-use keel_ir::analysis::Loop;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Value};
 
-use crate::analysis::Flow;
 use crate::analysis::alias::{Effect, Oracle};
 use crate::analysis::linear::Linear;
 use crate::context::{Context, Growth, Pass};
@@ -20,24 +19,24 @@ pub const PASS: Pass = Pass { name: "carry-stores", run, growth: Growth::factor(
 const MOST_STORES: usize = 8;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = add_preheaders(function);
-    let innermost = flow.loops.all().filter(|&id| flow.loops.is_innermost(id));
-    let mut pairs: Vec<Pair> = innermost.flat_map(|id| find_pairs(function, &flow, id)).collect();
+    let cfg = add_preheaders(function);
+    let innermost = cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id));
+    let mut pairs: Vec<Pair> = innermost.flat_map(|id| find_pairs(function, &cfg, id)).collect();
     if pairs.is_empty() {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &flow.cfg);
+    let oracle = Oracle::new(cx, function, &cfg);
     pairs.retain(|pair| {
-        pair.is_undisturbed(function, &flow, &oracle) && cx.allows("carry a stored value")
+        pair.is_undisturbed(function, &cfg, &oracle) && cx.allows("carry a stored value")
     });
     for pair in &pairs {
         let cycles = cx.costs.node(&function[pair.load]).cycles;
         cx.remark(RemarkKind::Optimized, function, pair.load, || {
             format!("a load of {cycles} cycles takes what the iteration before has stored")
         });
-        pair.carry(function, &flow);
+        pair.carry(function, &cfg);
     }
-    function.apply_replacements(flow.cfg.order());
+    function.apply_replacements(cfg.order());
     !pairs.is_empty()
 }
 
@@ -49,22 +48,22 @@ struct Pair {
     address: Linear,
 }
 
-fn find_pairs(function: &Function, flow: &Flow, id: Loop) -> Vec<Pair> {
-    let [latch] = flow.latches(id).collect::<Vec<_>>()[..] else { return Vec::new() };
+fn find_pairs(function: &Function, cfg: &Cfg, id: Loop) -> Vec<Pair> {
+    let [latch] = cfg.latches(id).collect::<Vec<_>>()[..] else { return Vec::new() };
     let accesses = |block: Block, op: Op| {
         let nodes =
             function[block].nodes.iter().copied().filter(move |&value| {
                 function[value].op == op && function[value].is_plain_access()
             });
         nodes.filter_map(|access| {
-            Some((access, Linear::of(function, flow, id, function[access].arg(0))?))
+            Some((access, Linear::of(function, cfg, id, function[access].arg(0))?))
         })
     };
-    let always_run = flow
-        .loops
+    let always_run = cfg
+        .loops()
         .blocks(id)
         .iter()
-        .filter(|&&block| flow.dominators.dominates(block, latch.block));
+        .filter(|&&block| cfg.dominators().dominates(block, latch.block));
     let stores: Vec<_> =
         always_run.flat_map(|&block| accesses(block, Op::Store)).take(MOST_STORES).collect();
     if stores.is_empty() {
@@ -85,14 +84,14 @@ fn find_pairs(function: &Function, flow: &Flow, id: Loop) -> Vec<Pair> {
         })?;
         Some(Pair { id, load, store, address })
     };
-    accesses(flow.loops.header(id), Op::Load).filter_map(pair).collect()
+    accesses(cfg.loops().header(id), Op::Load).filter_map(pair).collect()
 }
 
 impl Pair {
     /// Nothing else in the loop may write the array, or keep the first load from being reached.
-    fn is_undisturbed(&self, function: &Function, flow: &Flow, oracle: &Oracle<'_>) -> bool {
+    fn is_undisturbed(&self, function: &Function, cfg: &Cfg, oracle: &Oracle<'_>) -> bool {
         let place = oracle.accessed_place(function, self.load).anywhere();
-        let nodes = flow.loops.blocks(self.id).iter().flat_map(|&block| &function[block].nodes);
+        let nodes = cfg.loops().blocks(self.id).iter().flat_map(|&block| &function[block].nodes);
         let mut effects = nodes
             .filter(|&&value| value != self.store)
             .filter_map(|&value| oracle.effect(function, value));
@@ -102,9 +101,9 @@ impl Pair {
         })
     }
 
-    fn carry(&self, function: &mut Function, flow: &Flow) {
+    fn carry(&self, function: &mut Function, cfg: &Cfg) {
         let (entry, latch) =
-            flow.entries(self.id).zip(flow.latches(self.id)).next().expect("a loop has both");
+            cfg.entries(self.id).zip(cfg.latches(self.id)).next().expect("a loop has both");
         let (load, stored) = (function[self.load], function[self.store].arg(1));
         let start = entry.edge_in(function).args[self.address.line.counter.index];
         let mut cursor =
@@ -112,7 +111,7 @@ impl Pair {
         let address = self.address.line.at(&mut cursor, Some(start));
         let address = cursor.offset(address, self.address.constant);
         let first = cursor.load(load.ty, address, load.access());
-        let carried = function.add_param(flow.loops.header(self.id), load.ty);
+        let carried = function.add_param(cfg.loops().header(self.id), load.ty);
         entry.edge_in_mut(function).args.push(first);
         latch.edge_in_mut(function).args.push(stored);
         function.replace(self.load, carried);

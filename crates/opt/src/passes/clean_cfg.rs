@@ -15,19 +15,23 @@ pub const PASS: Pass = Pass { name: "clean-cfg", run, growth: Growth::NONE };
 /// Each round can leave new empty blocks; deep nests of empty `if`s are left to dead-code removal.
 const MOST_ROUNDS: usize = 3;
 
-fn run(function: &mut Function, _: &mut Context<'_>) -> bool {
-    let mut cfg = Cfg::compute(function);
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if function[Block::ENTRY].edges.is_empty() {
+        return false;
+    }
+    let mut cfg = Cfg::of(function);
     let mut changed = false;
     for _ in 0..MOST_ROUNDS {
         if join_blocks(function, &cfg) {
-            (cfg, changed) = (Cfg::compute(function), true);
+            (cfg, changed) = (Cfg::of(function), true);
         }
         let shortened = shorten_edges(function, &cfg);
         changed |= shortened != Shortened::Nothing;
         if shortened != Shortened::Branches {
             break;
         }
-        cfg = Cfg::compute(function);
+        cx.is_swept = false;
+        cfg = Cfg::of(function);
     }
     changed
 }

@@ -33,7 +33,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !function.all_values().any(|value| moves_bytes(function, value)) {
         return false;
     }
-    let (cfg, mut changed) = (Cfg::compute(function), false);
+    let (cfg, mut changed) = (Cfg::of(function), false);
     for &block in cfg.order() {
         // Last first, so that the whole is found before its parts, which are then left dead.
         let mut position = function[block].nodes.len();

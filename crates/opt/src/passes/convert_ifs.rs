@@ -8,7 +8,6 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Cost, Cursor, Edge, Function, Op, RemarkKind, Type};
 
-use crate::analysis::Flow;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "convert-ifs", run, growth: Growth::factor(8) };
@@ -60,15 +59,15 @@ fn find_arms(function: &Function, cfg: &Cfg, block: Block) -> Option<[Arm; 2]> {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = Flow::compute(function);
-    if !flow.cfg.order().iter().any(|&block| find_arms(function, &flow.cfg, block).is_some()) {
+    let cfg = Cfg::of(function);
+    if !cfg.order().iter().any(|&block| find_arms(function, &cfg, block).is_some()) {
         return false;
     }
-    let frequencies = flow.frequencies(function);
+    let frequencies = cfg.frequencies(function);
     let mut changed = false;
     // Inner branches first: once converted, they may be an arm of an outer one.
-    for &block in flow.cfg.order().iter().rev() {
-        let Some(arms) = find_arms(function, &flow.cfg, block) else { continue };
+    for &block in cfg.order().iter().rev() {
+        let Some(arms) = find_arms(function, &cfg, block) else { continue };
         if pays(function, cx, block, &arms, frequencies.probability(block, 0))
             && cx.allows("convert a branch")
         {

@@ -8,11 +8,11 @@
 //! After Graal: a copy is made when the cycles that it saves, times the chance of the edge,
 //! outweigh its size and the merges that it forces on later code.
 
-use keel_ir::analysis::Predecessor;
+use keel_ir::analysis::{Cfg, Predecessor};
 use keel_ir::{Block, EntityRef, Function, Op, RemarkKind, Type};
 
 use crate::analysis::folding::{Folding, Known};
-use crate::analysis::{Flow, uses};
+use crate::analysis::uses;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
 
@@ -39,16 +39,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if cx.optimizes_for_size() {
         return false;
     }
-    let flow = Flow::compute(function);
-    let candidates = find_candidates(function, cx, &flow);
+    let cfg = Cfg::of(function);
+    let candidates = find_candidates(function, cx, &cfg);
     if candidates.is_empty() {
         return false;
     }
-    let frequencies = flow.frequencies(function);
-    let hottest =
-        flow.cfg.order().iter().map(|&block| frequencies.block(block)).fold(1.0, f32::max);
-    let used_outside = uses::used_outside_block(function, &flow.cfg);
-    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &flow.cfg));
+    let frequencies = cfg.frequencies(function);
+    let hottest = cfg.order().iter().map(|&block| frequencies.block(block)).fold(1.0, f32::max);
+    let used_outside = uses::used_outside_block(function, &cfg);
+    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
     let mut chosen = Vec::new();
     for Candidate { edge, merge, cycles_saved } in candidates {
         let size = cx.costs.block(function, merge).size;
@@ -83,15 +82,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     !chosen.is_empty()
 }
 
-fn find_candidates(function: &Function, cx: &Context<'_>, flow: &Flow) -> Vec<Candidate> {
+fn find_candidates(function: &Function, cx: &Context<'_>, cfg: &Cfg) -> Vec<Candidate> {
     let mut candidates = Vec::new();
-    for &merge in flow.cfg.order() {
-        let edges = flow.cfg.predecessors(merge);
+    for &merge in cfg.order() {
+        let edges = cfg.predecessors(merge);
         let is_small_merge = edges.len() > 1
             && !function[merge].params.is_empty()
             && (1..=MOST_NODES).contains(&function[merge].nodes.len());
         if is_small_merge
-            && edges.iter().all(|edge| !flow.cfg.is_back_edge(edge.block, merge))
+            && edges.iter().all(|edge| !cfg.is_back_edge(edge.block, merge))
             && Cloner::can_copy(function, merge)
         {
             let simulated = edges.iter().map(|&edge| Candidate {

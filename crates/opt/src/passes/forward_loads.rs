@@ -10,13 +10,13 @@
 //! turn; if only a rarely taken one has no value, the load moves there. A store of the value that
 //! is already in memory goes too.
 
-use keel_ir::analysis::{Frequencies, Predecessor};
+use keel_ir::analysis::{Cfg, Frequencies, Predecessor};
 use keel_ir::{AliasClass, Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
 use rustc_hash::FxHashSet;
 
+use crate::analysis::address;
 use crate::analysis::alias::{Effect, Oracle, Place};
 use crate::analysis::memory::{Link, MemoryChain, Visited};
-use crate::analysis::{Flow, address};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "forward-loads", run, growth: Growth::factor(3) };
@@ -29,15 +29,18 @@ const MOST_EDGES: usize = 8;
 const MOST_FREQUENT_RELOAD: f32 = 0.7;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = Flow::compute(function);
-    let oracle = Oracle::new(cx, function, &flow.cfg);
-    let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
+    if !function.may_have(Op::has_access) {
+        return false;
+    }
+    let cfg = Cfg::of(function);
+    let oracle = Oracle::new(cx, function, &cfg);
+    let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut forwarder = Forwarder {
         visited: Visited::new(function),
         accessed: FxHashSet::with_capacity_and_hasher(chain.links.len(), Default::default()),
         function,
         cx,
-        flow: &flow,
+        cfg: &cfg,
         frequencies: None,
         oracle,
         chain,
@@ -47,17 +50,17 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         changed: false,
         merged: false,
     };
-    for &block in flow.cfg.order() {
+    for &block in cfg.order() {
         forwarder.chain.range(block).for_each(|position| forwarder.visit(block, position));
     }
     let Forwarder { variables, reloads, changed, merged, .. } = forwarder;
     if merged {
-        variables.resolve(function, &flow.cfg, &flow.dominators);
+        variables.resolve(function, &cfg);
     }
-    let mut blocks = flow.cfg.order().to_vec();
+    let mut blocks = cfg.order().to_vec();
     for (edge, load) in reloads {
         let is_critical = function[edge.block].edges.len() > 1;
-        let is_split = edge.edge_in(function).target.as_u32() as usize >= flow.cfg.block_count();
+        let is_split = edge.edge_in(function).target.as_u32() as usize >= cfg.block_count();
         let home = match (is_critical, is_split) {
             (false, _) => edge.block,
             (true, true) => edge.edge_in(function).target,
@@ -88,7 +91,7 @@ type Sources = Vec<(Block, Value)>;
 struct Forwarder<'a, 'cx> {
     function: &'a mut Function,
     cx: &'a mut Context<'cx>,
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     frequencies: Option<Frequencies>,
     oracle: Oracle<'cx>,
     chain: MemoryChain,
@@ -137,7 +140,7 @@ impl Forwarder<'_, '_> {
     fn is_carried(&self, place: &Place, block: Block) -> bool {
         let is_merged = self.function[place.base].op == Op::Param
             && self.function.block_of(place.base) == block;
-        (is_merged && block != Block::ENTRY) || self.flow.loops.headed_by(block).is_some()
+        (is_merged && block != Block::ENTRY) || self.cfg.loops().headed_by(block).is_some()
     }
 
     fn remove_redundant_store(&mut self, block: Block, position: usize, place: &Place) {
@@ -174,7 +177,7 @@ impl Forwarder<'_, '_> {
             is_certain &= self.chain.links[links]
                 .iter()
                 .all(|link| !matches!(link.effect, Effect::ReadsAll(_) | Effect::ChangesAll(..)));
-            let &[only] = self.flow.cfg.predecessors(block) else { break };
+            let &[only] = self.cfg.predecessors(block) else { break };
             if self.function.block_of(place.base) == block {
                 return;
             }
@@ -250,7 +253,7 @@ impl Forwarder<'_, '_> {
     }
 
     fn forward_across_merge(&mut self, load: Value, place: &Place, merge: Block, may_move: bool) {
-        let edges = self.flow.cfg.predecessors(merge);
+        let edges = self.cfg.predecessors(merge);
         let param_index = self.function[merge].params.iter().position(|&param| param == place.base);
         let is_computed_here = self.function.block_of(place.base) == merge && param_index.is_none();
         if edges.is_empty() || edges.len() > MOST_EDGES || is_computed_here {
@@ -308,7 +311,7 @@ impl Forwarder<'_, '_> {
                 Found::Nothing
                     if self.function.block_of(place.base) != block && block != Block::ENTRY =>
                 {
-                    let edges = Some(self.flow.cfg.predecessors(block))
+                    let edges = Some(self.cfg.predecessors(block))
                         .filter(|edges| edges.len() <= MOST_EDGES)?;
                     pending.extend(
                         edges
@@ -325,7 +328,7 @@ impl Forwarder<'_, '_> {
 
     fn is_worth_reloading(&mut self, edge: Predecessor, load: Value) -> bool {
         let frequencies =
-            self.frequencies.get_or_insert_with(|| self.flow.frequencies(self.function));
+            self.frequencies.get_or_insert_with(|| self.cfg.frequencies(self.function));
         let can_split =
             !matches!(self.function.terminator(edge.block).op, Op::IndirectJump | Op::CheckUnwind);
         can_split

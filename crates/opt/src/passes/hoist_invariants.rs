@@ -5,12 +5,12 @@
 //! loop: n = load p;  m = mul n, 3;  ...     =>     n = load p;  m = mul n, 3;  loop: ...
 //! ```
 
-use keel_ir::analysis::{Frequencies, Loop};
+use keel_ir::analysis::{Cfg, Frequencies, Loop};
 use keel_ir::{Block, EntityRef, Flags, Function, Op, RemarkKind, Type, Value};
 
 use crate::analysis::alias::{Effect, Oracle};
 use crate::analysis::memory::MemoryChain;
-use crate::analysis::{Flow, address, calls, uses};
+use crate::analysis::{address, calls, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 
@@ -26,27 +26,29 @@ const PRESERVED_SHARE: i32 = 3;
 const MOST_WRITES: usize = 64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = add_preheaders(function);
-    if flow.loops.count() == 0 {
+    let cfg = add_preheaders(function);
+    if cfg.loops().count() == 0 {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &flow.cfg);
-    let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
-    let (frequencies, counted) = (flow.frequencies(function), vec![None; function.value_count()]);
-    let mut hoister = Hoister { function, cx, flow: &flow, frequencies, oracle, chain, counted };
-    flow.loops.all().for_each(|id| hoister.hoist_from(id));
-    true
+    let oracle = Oracle::new(cx, function, &cfg);
+    let chain = MemoryChain::compute(function, &cfg, &oracle);
+    let (frequencies, counted) = (cfg.frequencies(function), vec![None; function.value_count()]);
+    let mut hoister =
+        Hoister { function, cx, cfg: &cfg, frequencies, oracle, chain, counted, changed: false };
+    cfg.loops().all().for_each(|id| hoister.hoist_from(id));
+    hoister.changed
 }
 
 struct Hoister<'a, 'cx> {
     function: &'a mut Function,
     cx: &'a mut Context<'cx>,
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     frequencies: Frequencies,
     oracle: Oracle<'cx>,
     chain: MemoryChain,
     /// The last loop for whose pressure each value was counted.
     counted: Vec<Option<Loop>>,
+    changed: bool,
 }
 
 /// What is known of the loop at hand.
@@ -63,8 +65,8 @@ struct Site {
 
 impl Hoister<'_, '_> {
     fn hoist_from(&mut self, id: Loop) {
-        let Some(preheader) = self.flow.preheader(id) else { return };
-        let blocks = self.flow.loops.blocks(id);
+        let Some(preheader) = self.cfg.preheader(id) else { return };
+        let blocks = self.cfg.loops().blocks(id);
         let effects = blocks
             .iter()
             .flat_map(|&block| &self.chain.links[self.chain.range(block)])
@@ -78,12 +80,12 @@ impl Hoister<'_, '_> {
             Site { id, preheader, spare: self.spare_registers(id), writes, is_certain: true };
         let last_certain = self.last_certain_block(id);
         for &block in blocks {
-            let is_own = self.flow.loops.loop_of(block) == Some(id);
+            let is_own = self.cfg.loops().loop_of(block) == Some(id);
             site.is_certain &= is_own;
             if is_own
                 && self.frequencies.block(block) >= LEAST_GAIN * self.frequencies.block(preheader)
             {
-                let always_runs = self.flow.dominators.dominates(block, last_certain);
+                let always_runs = self.cfg.dominators().dominates(block, last_certain);
                 let mut nodes = std::mem::take(&mut self.function[block].nodes);
                 nodes.retain(|&value| !self.try_hoist(&mut site, value, always_runs));
                 self.function[block].nodes = nodes;
@@ -96,14 +98,14 @@ impl Hoister<'_, '_> {
 
     /// The lowest block that every iteration runs before it leaves the loop or starts again.
     fn last_certain_block(&self, id: Loop) -> Block {
-        let header = self.flow.loops.header(id);
+        let header = self.cfg.loops().header(id);
         let ends_iteration = |block: &Block| {
             self.function
                 .successors(*block)
-                .any(|next| next == header || !self.flow.loops.contains(id, next))
+                .any(|next| next == header || !self.cfg.loops().contains(id, next))
         };
-        let ends = self.flow.loops.blocks(id).iter().copied().filter(ends_iteration);
-        ends.reduce(|a, b| self.flow.dominators.common(a, b)).unwrap_or(header)
+        let ends = self.cfg.loops().blocks(id).iter().copied().filter(ends_iteration);
+        ends.reduce(|a, b| self.cfg.dominators().common(a, b)).unwrap_or(header)
     }
 
     fn comes_back(&self, value: Value) -> bool {
@@ -113,14 +115,14 @@ impl Hoister<'_, '_> {
 
     /// The registers that the loop's parameters, and the outer values that it uses, leave free.
     fn spare_registers(&mut self, id: Loop) -> [i32; 2] {
-        let (function, header) = (&*self.function, self.flow.loops.header(id));
+        let (function, header) = (&*self.function, self.cfg.loops().header(id));
         let mut spare = [self.cx.target.int_registers, self.cx.target.float_registers]
             .map(|count| count as i32 - SCRATCH_REGISTERS);
         let is_hot = |block: &&Block| {
             self.frequencies.block(**block) * LEAST_GAIN * LEAST_GAIN
                 >= self.frequencies.block(header)
         };
-        let hot_blocks = self.flow.loops.blocks(id).iter().filter(is_hot);
+        let hot_blocks = self.cfg.loops().blocks(id).iter().filter(is_hot);
         if hot_blocks
             .clone()
             .flat_map(|&block| &function[block].nodes)
@@ -132,7 +134,7 @@ impl Hoister<'_, '_> {
         for &block in hot_blocks {
             uses::for_each_use(function, block, |used| {
                 let is_outer = !function[used].is_leaf()
-                    && !self.flow.loops.contains(id, function.block_of(used));
+                    && !self.cfg.loops().contains(id, function.block_of(used));
                 if is_outer && self.counted[used.index()].replace(id) != Some(id) {
                     spare[class(function.ty(used))] -= 1;
                 }
@@ -145,7 +147,7 @@ impl Hoister<'_, '_> {
         site.is_certain &= self.comes_back(value);
         let node = self.function[value];
         let is_outside =
-            |arg: &Value| !self.flow.loops.contains(site.id, self.function.block_of(*arg));
+            |arg: &Value| !self.cfg.loops().contains(site.id, self.function.block_of(*arg));
         if !self.function.operands(value).iter().all(is_outside)
             || !self.may_move(site, value, always_runs && site.is_certain)
         {
@@ -174,6 +176,7 @@ impl Hoister<'_, '_> {
         site.spare[class(node.ty)] -= i32::from(!is_free);
         self.function.set_block_of(value, site.preheader);
         self.function.detach(value);
+        self.changed = true;
         self.function[site.preheader].nodes.push(value);
         true
     }

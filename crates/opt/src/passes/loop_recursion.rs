@@ -25,7 +25,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !cx.options.tail_calls || function.restrict_groups > 0 || !calls_itself(function, cx) {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let mut sites: Vec<Site> =
         cfg.order().iter().filter_map(|&block| Site::find(function, block)).collect();
     let collecting = sites.iter().find_map(|site| Some(function[*site.steps.first()?].op));
@@ -52,7 +52,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         });
         site.jump_back(function, start, collector);
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     for &block in cfg.order() {
         if let (Some(collector), Op::Return) = (collector, function.terminator(block).op) {
             let terminator = function[block].terminator;

@@ -16,7 +16,7 @@ use crate::context::{Context, Growth, Pass};
 pub const PASS: Pass = Pass { name: "tail-calls", run, growth: Growth::factor(2) };
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let candidate = |&block: &Block| Some((block, final_call(cx.module, function, block)?));
     let candidates: Vec<_> = cfg.order().iter().filter_map(candidate).collect();
     if candidates.is_empty() || !cx.options.tail_calls || shows_its_frame(cx.module, function, &cfg)

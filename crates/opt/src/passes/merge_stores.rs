@@ -43,7 +43,7 @@ type Plans = FxHashMap<Value, Option<(Type, Access, Contents)>>;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let (mut plans, mut row) = (Plans::default(), Vec::<Store>::new());
-    for &block in Cfg::compute(function).order() {
+    for &block in Cfg::of(function).order() {
         for value in
             function.nodes_and_terminator(block).filter(|&value| !function[value].is_free())
         {

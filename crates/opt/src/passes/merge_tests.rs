@@ -14,7 +14,7 @@ use crate::context::{Context, Growth, Pass};
 pub const PASS: Pass = Pass { name: "merge-tests", run, growth: Growth::factor(3) };
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let mut changed = false;
     for &block in cfg.order().iter().rev() {
         if let Some(merged) = (0..2).find_map(|index| find(function, &cfg, block, index))

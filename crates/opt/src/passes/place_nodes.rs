@@ -13,7 +13,6 @@ use cranelift_entity::packed_option::PackedOption;
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, EntityRef, Function, Op, Value};
 
-use crate::analysis::Flow;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "place-nodes", run, growth: Growth::factor(3) };
@@ -24,18 +23,18 @@ const MOST_FREQUENT: f32 = 0.9;
 const MOST_CANDIDATES: usize = 32;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     for &block in cfg.order() {
         repeat_comparisons(function, cx, block);
     }
-    let flow = Flow::compute(function);
+    let cfg = Cfg::of(function);
     let mut placer = Placer {
-        frequencies: flow.frequencies(function),
+        frequencies: cfg.frequencies(function),
         lowest_common: vec![None.into(); function.value_count()],
         moved: Vec::new(),
-        flow: &flow,
+        cfg: &cfg,
     };
-    for &block in flow.cfg.order().iter().rev() {
+    for &block in cfg.order().iter().rev() {
         placer.place_block(function, cx, block);
     }
     // Nodes were moved last first, and belong before those that the block already has.
@@ -87,7 +86,7 @@ fn repeat_comparisons(function: &mut Function, cx: &Context<'_>, block: Block) {
 }
 
 struct Placer<'a> {
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     frequencies: Frequencies,
     /// The lowest block that dominates the uses of each value that were placed so far.
     lowest_common: Vec<PackedOption<Block>>,
@@ -101,7 +100,7 @@ impl Placer<'_> {
             let common = &mut self.lowest_common[used.index()];
             *common = common
                 .expand()
-                .map_or(block, |other| self.flow.dominators.common(other, block))
+                .map_or(block, |other| self.cfg.dominators().common(other, block))
                 .into();
         }
     }
@@ -125,9 +124,11 @@ impl Placer<'_> {
                     continue;
                 }
                 Some(lowest) if node.is_free() => self.best_block(lowest, block, |_| true),
-                Some(lowest) if is_movable_load && !is_written_below => {
-                    self.best_block(lowest, block, |next| matches!(self.flow.cfg.predecessors(next), [only] if only.block == block))
-                }
+                Some(lowest) if is_movable_load && !is_written_below => self.best_block(
+                    lowest,
+                    block,
+                    |next| matches!(self.cfg.predecessors(next), [only] if only.block == block),
+                ),
                 _ => block,
             };
             if home != block && cx.allows("sink a node") {
@@ -147,9 +148,9 @@ impl Placer<'_> {
 
     /// The least frequent allowed block from `lowest` up to `own`, and never one in a deeper loop.
     fn best_block(&self, lowest: Block, own: Block, is_allowed: impl Fn(Block) -> bool) -> Block {
-        let loops = &self.flow.loops;
+        let loops = self.cfg.loops();
         let candidates =
-            std::iter::successors(Some(lowest), |&block| self.flow.dominators.parent(block))
+            std::iter::successors(Some(lowest), |&block| self.cfg.dominators().parent(block))
                 .take_while(|&block| block != own);
         let (mut best, mut to_beat) = (own, MOST_FREQUENT * self.frequencies.block(own));
         for block in candidates.take(MOST_CANDIDATES) {

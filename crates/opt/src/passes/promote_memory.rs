@@ -7,14 +7,14 @@
 //! Another thread could tell a store that the program would not have made. So one of the loop's
 //! stores must come before every exit, unless the place is in a slot that nothing else can reach.
 
-use keel_ir::analysis::{Cfg, Dominators, Loop, Predecessor};
+use keel_ir::analysis::{Cfg, Loop, Predecessor};
 use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::alias::{Effect, Exposure, Oracle, Place};
 use crate::analysis::memory::{Link, MemoryChain};
-use crate::analysis::{Flow, address, induction};
+use crate::analysis::{address, induction};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 
@@ -38,32 +38,32 @@ struct Promotion {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = add_preheaders(function);
+    let cfg = add_preheaders(function);
     let has_fixed_store = |id: Loop| {
-        let mut nodes = flow
-            .loops
+        let mut nodes = cfg
+            .loops()
             .blocks(id)
             .iter()
             .flat_map(|&block| &function[block].nodes)
             .map(|&value| &function[value]);
         nodes.any(|node| {
-            node.op == Op::Store && !flow.loops.contains(id, function.block_of(node.arg(0)))
+            node.op == Op::Store && !cfg.loops().contains(id, function.block_of(node.arg(0)))
         })
     };
     let outermost_first: Vec<Loop> =
-        flow.loops.all().rev().filter(|&id| has_fixed_store(id)).collect();
+        cfg.loops().all().rev().filter(|&id| has_fixed_store(id)).collect();
     if outermost_first.is_empty() {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &flow.cfg);
-    let chain = MemoryChain::compute(function, &flow.cfg, &oracle);
+    let oracle = Oracle::new(cx, function, &cfg);
+    let chain = MemoryChain::compute(function, &cfg, &oracle);
     let (mut promotions, mut taken) = (Vec::new(), FxHashSet::default());
     for id in outermost_first {
         let links =
-            flow.loops.blocks(id).iter().flat_map(|&block| &chain.links[chain.range(block)]);
+            cfg.loops().blocks(id).iter().flat_map(|&block| &chain.links[chain.range(block)]);
         let links: Vec<Link> = links.copied().take(MOST_ACCESSES + 1).collect();
-        if let Some(exits) = exits(function, &flow, id).filter(|_| links.len() <= MOST_ACCESSES) {
-            Search { function, flow: &flow, oracle: &oracle, id, links, exits }.run(
+        if let Some(exits) = exits(function, &cfg, id).filter(|_| links.len() <= MOST_ACCESSES) {
+            Search { function, cfg: &cfg, oracle: &oracle, id, links, exits }.run(
                 cx,
                 &mut promotions,
                 &mut taken,
@@ -71,18 +71,18 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         }
     }
     if !promotions.is_empty() {
-        apply(function, &flow, &promotions);
+        apply(function, &cfg, &promotions);
     }
     !promotions.is_empty()
 }
 
 /// The edges that leave a loop, if there are few and each can take a store.
-fn exits(function: &Function, flow: &Flow, id: Loop) -> Option<Vec<Predecessor>> {
-    let edges = flow.loops.blocks(id).iter().flat_map(|&block| {
+fn exits(function: &Function, cfg: &Cfg, id: Loop) -> Option<Vec<Predecessor>> {
+    let edges = cfg.loops().blocks(id).iter().flat_map(|&block| {
         (0..function[block].edges.len()).map(move |index| Predecessor::new(block, index))
     });
     let exits: Vec<_> =
-        edges.filter(|edge| !flow.loops.contains(id, edge.edge_in(function).target)).collect();
+        edges.filter(|edge| !cfg.loops().contains(id, edge.edge_in(function).target)).collect();
     let can_split = exits
         .iter()
         .all(|edge| matches!(function.terminator(edge.block).op, Op::Branch | Op::Switch));
@@ -91,7 +91,7 @@ fn exits(function: &Function, flow: &Flow, id: Loop) -> Option<Vec<Predecessor>>
 
 struct Search<'a> {
     function: &'a Function,
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     oracle: &'a Oracle<'a>,
     id: Loop,
     links: Vec<Link>,
@@ -144,23 +144,20 @@ impl Search<'_> {
     }
 
     fn is_inside(&self, value: Value) -> bool {
-        self.flow.loops.contains(self.id, self.function.block_of(value))
+        self.cfg.loops().contains(self.id, self.function.block_of(value))
     }
 
     /// The place is also loaded before the loop, which must not fault where the loop would not have.
     fn may_store_at_exits(&self, cx: &Context<'_>, store: Value, place: &Place) -> bool {
-        let (flow, block) = (self.flow, self.function.block_of(store));
+        let (cfg, block) = (self.cfg, self.function.block_of(store));
         let is_valid = address::is_safe_to_access(cx.module, self.function, store);
-        let precedes = |edge: Predecessor| flow.dominators.dominates(block, edge.block);
+        let precedes = |edge: Predecessor| cfg.dominators().dominates(block, edge.block);
         let is_reached = || {
-            flow.latches(self.id).all(precedes)
-                && flow.loops.blocks(self.id).iter().all(|&inner| {
-                    flow.cfg
-                        .predecessors(inner)
-                        .iter()
-                        .all(|edge| !flow.cfg.is_back_edge(edge.block, inner))
-                        || flow.loops.headed_by(inner).is_some_and(|id| {
-                            id == self.id || induction::is_known_to_end(self.function, flow, id)
+            cfg.latches(self.id).all(precedes)
+                && cfg.loops().blocks(self.id).iter().all(|&inner| {
+                    cfg.predecessors(inner).iter().all(|edge| !cfg.is_back_edge(edge.block, inner))
+                        || cfg.loops().headed_by(inner).is_some_and(|id| {
+                            id == self.id || induction::is_known_to_end(self.function, cfg, id)
                         })
                 })
         };
@@ -192,7 +189,7 @@ impl Search<'_> {
     }
 }
 
-fn apply(function: &mut Function, flow: &Flow, promotions: &[Promotion]) {
+fn apply(function: &mut Function, cfg: &Cfg, promotions: &[Promotion]) {
     let mut variables = Variables::default();
     let mut stores = Vec::new();
     for Promotion { id, exits, accesses, base, ty, access } in promotions {
@@ -203,7 +200,7 @@ fn apply(function: &mut Function, flow: &Flow, promotions: &[Promotion]) {
         {
             function.bindings.evict(root.slot());
         }
-        let preheader = flow.preheader(*id).expect("every loop was given one");
+        let preheader = cfg.preheader(*id).expect("every loop was given one");
         let first = Cursor::new(function, preheader, location).load(*ty, *base, *access);
         variables.write(variable, preheader, first);
         for &value in accesses {
@@ -223,7 +220,7 @@ fn apply(function: &mut Function, flow: &Flow, promotions: &[Promotion]) {
         let last = variables.read(function, variable, block);
         Cursor::new(function, block, location).store(base, last, access);
     }
-    let cfg = Cfg::compute(function);
-    variables.resolve(function, &cfg, &Dominators::compute(&cfg));
+    let cfg = Cfg::of(function);
+    variables.resolve(function, &cfg);
     function.apply_replacements(cfg.order());
 }

@@ -26,7 +26,7 @@ enum Taken {
 }
 
 fn run(function: &mut Function, _: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let carries_values = |&block: &Block| {
         !function[block].params.is_empty()
             && cfg.predecessors(block).iter().any(|edge| cfg.is_back_edge(edge.block, block))

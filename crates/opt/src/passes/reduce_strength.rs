@@ -6,11 +6,10 @@
 //! loop(k): load b + (k * n + j) * 8     =>     loop(k, p = b + j * 8): load p;  jump loop(k + 1, p + n * 8)
 //! ```
 
-use keel_ir::analysis::{Frequencies, Loop};
+use keel_ir::analysis::{Cfg, Frequencies, Loop};
 use keel_ir::{Cursor, Function, Op, RemarkKind, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Flow;
 use crate::analysis::linear::{Line, Linear};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{add_preheaders, expand_nodes};
@@ -30,15 +29,15 @@ enum Form {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = add_preheaders(function);
-    if flow.loops.count() == 0 {
+    let cfg = add_preheaders(function);
+    if cfg.loops().count() == 0 {
         return false;
     }
-    let frequencies = flow.frequencies(function);
+    let frequencies = cfg.frequencies(function);
     let mut forms: FxHashMap<Value, (Form, i64)> = FxHashMap::default();
-    for id in flow.loops.all().filter(|&id| flow.loops.is_innermost(id)) {
+    for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
         let mut lines: Vec<(Line, Form)> = Vec::new();
-        for (address, linear) in addresses(function, &flow, &frequencies, id) {
+        for (address, linear) in addresses(function, &cfg, &frequencies, id) {
             let mut form = lines.iter().find(|known| known.0 == linear.line).map(|known| known.1);
             let has_room = lines.len() < (cx.target.int_registers / REGISTER_SHARE) as usize;
             if form.is_none()
@@ -46,7 +45,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
                 && pays(function, cx, address, &linear)
                 && cx.allows("reduce an address")
             {
-                form = Some(set_up(function, cx, &flow, id, &linear.line));
+                form = Some(set_up(function, cx, &cfg, id, &linear.line));
                 lines.extend(form.map(|form| (linear.line, form)));
             }
             forms.extend(form.map(|form| (address, (form, linear.constant))));
@@ -73,19 +72,20 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 /// The linear addresses of the frequent accesses, unless a call leaves few registers to hold them.
 fn addresses(
     function: &Function,
-    flow: &Flow,
+    cfg: &Cfg,
     frequencies: &Frequencies,
     id: Loop,
 ) -> Vec<(Value, Linear)> {
-    let least = LEAST_FREQUENCY * frequencies.block(flow.loops.header(id));
-    let frequent = flow.loops.blocks(id).iter().filter(|&&block| frequencies.block(block) >= least);
+    let least = LEAST_FREQUENCY * frequencies.block(cfg.loops().header(id));
+    let frequent =
+        cfg.loops().blocks(id).iter().filter(|&&block| frequencies.block(block) >= least);
     let nodes = frequent.flat_map(|&block| &function[block].nodes).map(|&value| &function[value]);
-    if flow.latches(id).count() > 1 || nodes.clone().any(|node| node.op == Op::Call) {
+    if cfg.latches(id).count() > 1 || nodes.clone().any(|node| node.op == Op::Call) {
         return Vec::new();
     }
     let accesses = nodes.filter(|node| matches!(node.op, Op::Load | Op::Store));
     accesses
-        .filter_map(|access| Some((access.arg(0), Linear::of(function, flow, id, access.arg(0))?)))
+        .filter_map(|access| Some((access.arg(0), Linear::of(function, cfg, id, access.arg(0))?)))
         .collect()
 }
 
@@ -114,8 +114,8 @@ fn pays(function: &Function, cx: &mut Context<'_>, address: Value, linear: &Line
     after < before
 }
 
-fn set_up(function: &mut Function, cx: &Context<'_>, flow: &Flow, id: Loop, line: &Line) -> Form {
-    let (entry, latch) = flow.entries(id).zip(flow.latches(id)).next().expect("a loop has both");
+fn set_up(function: &mut Function, cx: &Context<'_>, cfg: &Cfg, id: Loop, line: &Line) -> Form {
+    let (entry, latch) = cfg.entries(id).zip(cfg.latches(id)).next().expect("a loop has both");
     let (start, location) = (
         entry.edge_in(function).args[line.counter.index],
         function.location(line.counter.next).detached(),
@@ -131,7 +131,7 @@ fn set_up(function: &mut Function, cx: &Context<'_>, flow: &Flow, id: Loop, line
     let (first, step) =
         (line.at(&mut cursor, Some(start)), cursor.int(Type::I64, line.counter.step));
     let distance = line.stride.apply(&mut cursor, step);
-    let pointer = function.add_param(flow.loops.header(id), Type::Ptr);
+    let pointer = function.add_param(cfg.loops().header(id), Type::Ptr);
     let next = Cursor::new(function, latch.block, location).binary(Op::PtrAdd, pointer, distance);
     entry.edge_in_mut(function).args.push(first);
     latch.edge_in_mut(function).args.push(next);

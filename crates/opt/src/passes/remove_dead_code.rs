@@ -15,7 +15,7 @@ use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 use crate::Level;
 use crate::analysis::alias::{Effect, Exposure, Object, Oracle, Place};
 use crate::analysis::control::ControlDependence;
-use crate::analysis::{Flow, induction};
+use crate::analysis::induction;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
 
@@ -27,26 +27,31 @@ pub const SWEEP: Pass = Pass { name: "dead-nodes", run: sweep, growth: Growth::N
 const MOST_STORES_COMPARED: usize = 32;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if !cx.options.control_dependence || matches!(cx.options.level, Level::Debug | Level::Basic) {
+    let keeps_branches =
+        !cx.options.control_dependence || matches!(cx.options.level, Level::Debug | Level::Basic);
+    if keeps_branches || function[Block::ENTRY].edges.is_empty() {
         return sweep(function, cx);
     }
-    let flow = Flow::compute(function);
-    let endless = induction::endless_back_edges(function, &flow);
-    let control = ControlDependence::compute(function, &flow.cfg, &endless);
-    let mut marker = Marker::new(function, &flow.cfg, cx, Some(&control));
+    let cfg = Cfg::of(function);
+    let endless = induction::endless_back_edges(function, &cfg);
+    let control = ControlDependence::compute(function, &cfg, &endless);
+    let mut marker = Marker::new(function, &cfg, cx, Some(&control));
     for &source in endless.iter().chain(control.virtual_exits()) {
         marker.mark(function[source].terminator, Reason::EndlessCycle);
     }
     let reasons = marker.finish();
     if cx.is_dumping() {
-        explain_live_branches(function, cx, &flow.cfg, &reasons);
+        explain_live_branches(function, cx, &cfg, &reasons);
     }
-    let changed = remove_dead_nodes(function, &flow.cfg, &reasons);
-    remove_dead_branches(function, cx, &flow, &control, &reasons) | changed
+    let changed = remove_dead_nodes(function, &cfg, &reasons);
+    remove_dead_branches(function, cx, &cfg, &control, &reasons) | changed
 }
 
 fn sweep(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    if std::mem::replace(&mut cx.is_swept, true) {
+        return false;
+    }
+    let cfg = Cfg::of(function);
     let reasons = Marker::new(function, &cfg, cx, None).finish();
     remove_dead_nodes(function, &cfg, &reasons)
 }
@@ -91,9 +96,9 @@ impl<'a> Marker<'a> {
             control,
             oracle: Oracle::of_slots(cx, function, cfg),
             reasons: vec![Reason::Dead; function.value_count()],
-            controlled: vec![false; function.block_count()],
+            controlled: vec![false; control.map_or(0, |_| function.block_count())],
             unread_writes: vec![Vec::new(); function.slots.len()],
-            worklist: Vec::new(),
+            worklist: Vec::with_capacity(function.value_count()),
         };
         for &block in cfg.order() {
             marker.mark_roots(block);
@@ -137,7 +142,9 @@ impl<'a> Marker<'a> {
     fn mark(&mut self, value: Value, reason: Reason) {
         if self.reasons[value.index()] == Reason::Dead {
             self.reasons[value.index()] = reason;
-            self.worklist.push(value);
+            if !self.function[value].is_leaf() {
+                self.worklist.push(value);
+            }
         }
     }
 
@@ -145,7 +152,6 @@ impl<'a> Marker<'a> {
         let function = self.function;
         while let Some(value) = self.worklist.pop() {
             match function[value].op.kind() {
-                Kind::Leaf => {}
                 Kind::Param => self.propagate_from_param(value),
                 _ => {
                     function
@@ -260,19 +266,19 @@ fn remove_dead_nodes(function: &mut Function, cfg: &Cfg, reasons: &[Reason]) -> 
 fn remove_dead_branches(
     function: &mut Function,
     cx: &mut Context<'_>,
-    flow: &Flow,
+    cfg: &Cfg,
     control: &ControlDependence,
     reasons: &[Reason],
 ) -> bool {
     let mut changed = false;
-    for &block in flow.cfg.order() {
+    for &block in cfg.order() {
         let branch = function[block].terminator;
         if function[branch].op == Op::Jump || reasons[branch.index()] != Reason::Dead {
             continue;
         }
         cx.remark(RemarkKind::Optimized, function, branch, || {
-            let leaves_loop = flow.loops.loop_of(block).is_some_and(|id| {
-                function.successors(block).any(|next| !flow.loops.contains(id, next))
+            let leaves_loop = cfg.loops().loop_of(block).is_some_and(|id| {
+                function.successors(block).any(|next| !cfg.loops().contains(id, next))
             });
             format!(
                 "removed a {} that nothing live depends on",

@@ -18,7 +18,10 @@ pub const PASS: Pass = Pass { name: "dead-stores", run, growth: Growth::NONE };
 const SEARCH_BUDGET: usize = 64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
+    if !function.may_have(|op| op.has_access() && op != Op::Load) {
+        return false;
+    }
+    let cfg = Cfg::of(function);
     let oracle = Oracle::new(cx, function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut search =

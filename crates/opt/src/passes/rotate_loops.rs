@@ -6,10 +6,9 @@
 //! body: ...;  jump head(i + 1)              =>    body(i): ...;  branch (slt i + 1, n), body(i + 1), done
 //! ```
 
-use keel_ir::analysis::Loop;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Function, Op, RemarkKind};
 
-use crate::analysis::Flow;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
 
@@ -23,17 +22,17 @@ pub const PASS: Pass = Pass {
 const LARGEST_HEADER: u32 = 16;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = Flow::compute(function);
-    if flow.loops.count() == 0 || cx.optimizes_for_size() {
+    let cfg = Cfg::of(function);
+    if cfg.loops().count() == 0 || cx.optimizes_for_size() {
         return false;
     }
-    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &flow.cfg));
+    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
     let mut chosen = Vec::new();
-    for id in flow.loops.all() {
-        let header = flow.loops.header(id);
+    for id in cfg.loops().all() {
+        let header = cfg.loops().header(id);
         let size = cx.costs.block(function, header).size;
         let Some(stay) =
-            staying_edge(function, &flow, id).filter(|_| size <= LARGEST_HEADER.min(budget))
+            staying_edge(function, &cfg, id).filter(|_| size <= LARGEST_HEADER.min(budget))
         else {
             continue;
         };
@@ -48,23 +47,24 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut cloner = Cloner::default();
     // Later loops first: a header's exit edge may be the next loop's entry.
     for &(id, stay) in &chosen {
-        let header = flow.loops.header(id);
+        let header = cfg.loops().header(id);
         let body = function.split_edge(header, stay);
         function[body].must_progress = std::mem::take(&mut function[header].must_progress);
         let guard = cloner.copy_region(function, &[header])[0];
-        flow.entries(id).for_each(|entry| entry.edge_in_mut(function).target = guard);
+        cfg.entries(id).for_each(|entry| entry.edge_in_mut(function).target = guard);
     }
     cloner.repair(function);
     !chosen.is_empty()
 }
 
 /// The header's edge into the body, if the header can leave the loop and no latch can.
-fn staying_edge(function: &Function, flow: &Flow, id: Loop) -> Option<usize> {
-    let header = flow.loops.header(id);
-    let leaves = |block| function.successors(block).position(|next| !flow.loops.contains(id, next));
+fn staying_edge(function: &Function, cfg: &Cfg, id: Loop) -> Option<usize> {
+    let header = cfg.loops().header(id);
+    let leaves =
+        |block| function.successors(block).position(|next| !cfg.loops().contains(id, next));
     let exit = leaves(header).filter(|_| function.terminator(header).op == Op::Branch)?;
     let has_call = function[header].nodes.iter().any(|&value| function[value].op == Op::Call);
-    let tests_at_end = flow.latches(id).any(|latch| latch.block == header)
-        || flow.latches(id).all(|latch| leaves(latch.block).is_some());
+    let tests_at_end = cfg.latches(id).any(|latch| latch.block == header)
+        || cfg.latches(id).all(|latch| leaves(latch.block).is_some());
     (!has_call && !tests_at_end).then_some(1 - exit)
 }

@@ -25,7 +25,7 @@ const BYTES_PER_SIZE: usize = 4;
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let Some(&symbol) = cx.shared.table_symbols.get(&function.symbol) else { return false };
     let mut changed = false;
-    for &block in Cfg::compute(function).order() {
+    for &block in Cfg::of(function).order() {
         if function.terminator(block).op == Op::Switch
             && let Some(plan) = Plan::make(function, block)
             && plan.pays(function, cx, block)

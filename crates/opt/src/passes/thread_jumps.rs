@@ -28,8 +28,8 @@ const SIZE_PER_CYCLE: u32 = 3;
 const MOST_DOMINATORS: usize = 6;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
-    let dominators = Dominators::compute(&cfg);
+    let cfg = Cfg::of(function);
+    let dominators = cfg.dominators();
     let mut threads = Vec::new();
     let mut budget = None;
     for &block in cfg.order().iter().filter(|&&block| is_candidate(function, &cfg, block)) {
@@ -43,7 +43,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
             continue;
         }
         let decided =
-            |&edge: &Predecessor| Some((outcome(function, cx, &cfg, &dominators, edge)?, edge));
+            |&edge: &Predecessor| Some((outcome(function, cx, &cfg, dominators, edge)?, edge));
         let mut edges: Vec<(usize, Predecessor)> =
             cfg.predecessors(block).iter().filter_map(decided).collect();
         edges.sort_by_key(|&(outcome, _)| outcome);

@@ -6,10 +6,9 @@
 //!
 //! The copies keep their tests, for `simplify` to fold.
 
-use keel_ir::analysis::{Loop, Predecessor};
+use keel_ir::analysis::{Cfg, Loop, Predecessor};
 use keel_ir::{Block, Cost, Function, RemarkKind};
 
-use crate::analysis::Flow;
 use crate::analysis::folding::{Folding, Known};
 use crate::analysis::induction::{self, ExitTest};
 use crate::context::{Context, Growth, Pass};
@@ -28,16 +27,16 @@ const SIZE_PER_CYCLE: u32 = 1;
 const LARGEST_RESULT: u32 = 128;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = Flow::compute(function);
+    let cfg = Cfg::of(function);
     let mut budget = None;
     let mut chosen = Vec::new();
-    for id in flow.loops.all().filter(|&id| flow.loops.is_innermost(id)) {
-        let Some((entry, test, count)) = constant_count(function, &flow, id) else { continue };
-        let blocks = flow.loops.blocks(id);
+    for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
+        let Some((entry, test, count)) = constant_count(function, &cfg, id) else { continue };
+        let blocks = cfg.loops().blocks(id);
         let size = blocks.iter().map(|&block| cx.costs.block(function, block)).sum::<Cost>().size;
         let saved = saved_by_iteration(function, cx, blocks, &test);
         // A test at the top runs once more than the body.
-        let iterations = count - u32::from(flow.latches(id).all(|latch| latch.block != test.block));
+        let iterations = count - u32::from(cfg.latches(id).all(|latch| latch.block != test.block));
         let unrolled = iterations * size.saturating_sub(saved.size);
         let allowed = if cx.optimizes_for_size() {
             size
@@ -47,7 +46,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
                 .min(LARGEST_RESULT)
         };
         let budget = budget
-            .get_or_insert_with(|| PASS.growth.budget(cx.costs.function_size(function, &flow.cfg)));
+            .get_or_insert_with(|| PASS.growth.budget(cx.costs.function_size(function, &cfg)));
         let pays = unrolled <= allowed
             && count * size <= *budget
             && blocks.iter().all(|&block| Cloner::can_copy(function, block));
@@ -67,7 +66,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut cloner = Cloner::default();
     // Later loops first: one loop's exit edge may be the next one's entry.
     for &(id, entry, count) in &chosen {
-        peel(function, &mut cloner, flow.loops.blocks(id), entry, count);
+        peel(function, &mut cloner, cfg.loops().blocks(id), entry, count);
     }
     cloner.repair(function);
     !chosen.is_empty()
@@ -75,14 +74,14 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 
 fn constant_count(
     function: &Function,
-    flow: &Flow,
+    cfg: &Cfg,
     id: Loop,
 ) -> Option<(Predecessor, ExitTest, u32)> {
-    let entry = flow.preheader(id).and_then(|_| flow.entries(id).next())?;
+    let entry = cfg.preheader(id).and_then(|_| cfg.entries(id).next())?;
     let count = |test: &ExitTest| {
         test.count(function, entry.edge_in(function).args[test.counter.index], MOST_ITERATIONS)
     };
-    induction::exit_tests(function, flow, id).find_map(|test| Some((entry, test, count(&test)?)))
+    induction::exit_tests(function, cfg, id).find_map(|test| Some((entry, test, count(&test)?)))
 }
 
 /// What folds in one iteration, once the counter is a constant.

@@ -6,11 +6,10 @@
 //!
 //! That is right because the narrow counter cannot overflow. Its other uses get a truncation.
 
-use keel_ir::analysis::Loop;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Flow;
 use crate::analysis::induction::Counter;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{add_preheaders, apply_replacements, expand_nodes};
@@ -21,11 +20,11 @@ pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::facto
 const DEEPEST_INDEX: u32 = 3;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let flow = add_preheaders(function);
+    let cfg = add_preheaders(function);
     let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
-    for id in flow.loops.all() {
-        let all = (0..function[flow.loops.header(id)].params.len())
-            .filter_map(|index| Counter::at(function, &flow, id, index));
+    for id in cfg.loops().all() {
+        let all = (0..function[cfg.loops().header(id)].params.len())
+            .filter_map(|index| Counter::at(function, &cfg, id, index));
         let narrow = all.filter(|counter| {
             function.ty(counter.param) == Type::I32 && cannot_overflow(&function[counter.next])
         });
@@ -35,7 +34,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let mut widener =
-        Widener { flow: &flow, counters, wide: FxHashMap::default(), widened: Vec::new() };
+        Widener { cfg: &cfg, counters, wide: FxHashMap::default(), widened: Vec::new() };
     let is_extension = |function: &Function, node: &Node| {
         node.op == Op::SignExtend && node.ty == Type::I64 && function.ty(node.arg(0)) == Type::I32
     };
@@ -46,9 +45,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     });
     for &param in &widener.widened {
         let (id, counter) = widener.counters[&param];
-        replace_counter(function, &flow, id, counter, widener.wide[&param]);
+        replace_counter(function, &cfg, id, counter, widener.wide[&param]);
     }
-    apply_replacements(function, &flow.cfg);
+    apply_replacements(function, &cfg);
     !widener.widened.is_empty()
 }
 
@@ -58,7 +57,7 @@ fn cannot_overflow(node: &Node) -> bool {
 }
 
 struct Widener<'a> {
-    flow: &'a Flow,
+    cfg: &'a Cfg,
     counters: FxHashMap<Value, (Loop, Counter)>,
     /// The new parameter for each counter in `widened`.
     wide: FxHashMap<Value, Value>,
@@ -69,13 +68,14 @@ impl Widener<'_> {
     /// Whether a value is computed, without overflow, from the counter of the loop that the cursor
     /// is in, and otherwise only from what that loop does not change.
     fn follows_counter(&self, cursor: &Cursor<'_>, value: Value, depth: u32) -> bool {
-        let Some(id) = self.flow.loops.loop_of(cursor.block) else { return false };
+        let Some(id) = self.cfg.loops().loop_of(cursor.block) else { return false };
         if let Some(&(owner, _)) = self.counters.get(&value) {
             return owner == id;
         }
         let node = &cursor.function[value];
-        let is_fixed =
-            |index: usize| !self.flow.loops.contains(id, cursor.function.block_of(node.arg(index)));
+        let is_fixed = |index: usize| {
+            !self.cfg.loops().contains(id, cursor.function.block_of(node.arg(index)))
+        };
         let follows = |index: usize| self.follows_counter(cursor, node.arg(index), depth - 1);
         depth > 0
             && cannot_overflow(node)
@@ -102,7 +102,7 @@ impl Widener<'_> {
 }
 
 /// Gives the wide counter its arguments, and makes the narrow one its truncation.
-fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Counter, wide: Value) {
+fn replace_counter(function: &mut Function, cfg: &Cfg, id: Loop, counter: Counter, wide: Value) {
     let step = function.int(Type::I64, counter.step);
     let (block, location) = (function.block_of(counter.next), function.location(counter.next));
     let elsewhere = location.detached();
@@ -118,14 +118,14 @@ fn replace_counter(function: &mut Function, flow: &Flow, id: Loop, counter: Coun
         .expect("a step is listed in its block");
     function[block].nodes.insert(position, next);
     function[counter.next] = Node::new(Op::Truncate, Type::I32, &[next]);
-    flow.latches(id).for_each(|latch| latch.edge_in_mut(function).args.push(next));
-    for entry in flow.entries(id) {
+    cfg.latches(id).for_each(|latch| latch.edge_in_mut(function).args.push(next));
+    for entry in cfg.entries(id) {
         let start = entry.edge_in(function).args[counter.index];
         let start =
             Cursor::new(function, entry.block, elsewhere).convert(Op::SignExtend, Type::I64, start);
         entry.edge_in_mut(function).args.push(start);
     }
-    let header = flow.loops.header(id);
+    let header = cfg.loops().header(id);
     let narrow = function.create(header, Node::new(Op::Truncate, Type::I32, &[wide]), elsewhere);
     function[header].nodes.insert(0, narrow);
     function.replace(counter.param, narrow);

@@ -2,11 +2,10 @@
 
 use std::cell::OnceCell;
 
-use keel_ir::analysis::Frequencies;
+use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, Cost, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
 use super::{Site, legality};
-use crate::analysis::Flow;
 use crate::analysis::escape::{ACCESS_WEIGHT, Escape, Pointers};
 use crate::analysis::folding::{Folding, Known};
 use crate::analysis::summary::Weight;
@@ -110,11 +109,11 @@ pub struct Caller<'f> {
 
 impl<'f> Caller<'f> {
     pub fn new(function: &'f Function) -> Caller<'f> {
-        let flow = Flow::compute(function);
+        let cfg = Cfg::of(function);
         Caller {
             function,
-            frequencies: flow.frequencies(function),
-            locals: Pointers::of_slots(function, &flow.cfg),
+            frequencies: cfg.frequencies(function),
+            locals: Pointers::of_slots(function, &cfg),
             local_weights: vec![OnceCell::new(); function.slots.len()],
         }
     }

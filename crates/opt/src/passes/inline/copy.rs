@@ -25,7 +25,7 @@ pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: 
     receive_results(function, module, call, after);
     let handler = Handler::detach(function, after);
 
-    let cfg = Cfg::compute(body);
+    let cfg = Cfg::of(body);
     let mut copier = Copier::new(function, body, location, after);
     let mut cursor = Cursor::new(copier.function, block, location);
     let mut scoped_slots = unscoped_slots(body, &cfg, copier.first_slot);

@@ -74,7 +74,7 @@ fn inline_calls(function: &mut Function, cx: &Context<'_>, calls: &[(Value, &Fun
     for &(call, body) in calls.iter().rev() {
         copy::inline_call(function, cx.module, call, body);
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     function.apply_replacements(cfg.order());
 }
 
@@ -90,7 +90,7 @@ fn inline_forced_calls(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut changed = false;
     for _ in 0..MOST_ROUNDS {
         let mut chosen = Vec::new();
-        for (call, callee) in direct_calls(function, &Cfg::compute(function))
+        for (call, callee) in direct_calls(function, &Cfg::of(function))
             .into_iter()
             .filter(|&(_, callee)| is_forced(callee))
         {
@@ -123,7 +123,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut queue = None;
     let mut changed = false;
     for round in 1..=MOST_ROUNDS {
-        let cfg = Cfg::compute(function);
+        let cfg = Cfg::of(function);
         let mut refusals = Vec::new();
         let sites = find_sites(function, cx, &cfg, &mut refusals);
         let mut chosen = Vec::new();

@@ -32,10 +32,10 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let body = function.clone();
     let cost: keel_ir::Cost =
-        Cfg::compute(&body).order().iter().map(|&block| cx.costs.block(&body, block)).sum();
+        Cfg::of(&body).order().iter().map(|&block| cx.costs.block(&body, block)).sum();
     let (mut size, mut levels) = (cost.size, 0);
     while levels < MOST_LEVELS {
-        let cfg = Cfg::compute(function);
+        let cfg = Cfg::of(function);
         let nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
         let calls: Vec<_> = nodes
             .filter(|&&value| is_recursive_call(function, value))

@@ -9,7 +9,7 @@
 
 mod pieces;
 
-use keel_ir::analysis::{Cfg, Dominators};
+use keel_ir::analysis::Cfg;
 use keel_ir::debug::{Observer, Part};
 use keel_ir::{
     Access, ByteOrder, Cursor, EntityRef, Function, Node, Op, RemarkKind, Type, Value, ValueList,
@@ -28,7 +28,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if function.slots.is_empty() {
         return false;
     }
-    let cfg = Cfg::compute(function);
+    let cfg = Cfg::of(function);
     let pointers = Pointers::of_slots(function, &cfg);
     let mut variables = Variables::default();
     let layout = Layout::plan(function, &cfg, &pointers, &mut variables, cx);
@@ -52,10 +52,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     expand_nodes(function, touches_split_slot, |cursor, value| {
         Some(rewriter.rewrite(cursor, value))
     });
-    let dominators = Dominators::compute(&cfg);
-    let params = rewriter.variables.resolve(function, &cfg, &dominators);
+    let params = rewriter.variables.resolve(function, &cfg);
     if function.bindings.homes.extract_if(.., |home| layout.is_split(home.slot)).count() > 0 {
-        rewriter.observer.bind(function, (&cfg, &dominators), &params, false);
+        rewriter.observer.bind(function, &cfg, &params, false);
     }
     function.apply_replacements(cfg.order());
     true
@@ -79,7 +78,7 @@ fn watch_pieces(function: &mut Function, layout: &Layout) -> Observer {
 
 /// Says for each slot that is left why it is. Best done once, after inlining.
 pub fn explain_slots_left(function: &Function, cx: &mut Context<'_>) {
-    let pointers = Pointers::of_slots(function, &Cfg::compute(function));
+    let pointers = Pointers::of_slots(function, &Cfg::of(function));
     for (slot, data) in &function.slots {
         if let Some((escape, user)) = pointers.uses(slot.index()).obstacle() {
             let message = format!("a local of {} bytes stays in memory: {escape}", data.size);

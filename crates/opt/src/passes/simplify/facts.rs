@@ -40,7 +40,12 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn new(function: &Function, dominators: &'a Dominators) -> Facts<'a> {
         let latest = vec![Cell::new(NO_FACT); function.value_count()];
-        Facts { dominators, block: Block::ENTRY, facts: Vec::new(), latest }
+        Facts {
+            dominators,
+            block: Block::ENTRY,
+            facts: Vec::with_capacity(2 * dominators.preorder().len()),
+            latest,
+        }
     }
 
     pub fn enter(&mut self, block: Block) {

@@ -31,6 +31,8 @@ pub const PASS: Pass = Pass { name: "simplify", run, growth: Growth::factor(4) }
 const DEEPEST_REWRITE: u32 = 16;
 /// Looking for equal parameters is quadratic, so it is done only in blocks with at most this many.
 const MOST_PARAMS_COMPARED: usize = 16;
+/// Few blocks have more.
+const USUAL_BLOCK_NODES: usize = 64;
 
 /// What the sweep has found out about a block's way out. Edges change only at the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,20 +46,20 @@ enum Exit {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = Cfg::compute(function);
-    let dominators = Dominators::compute(&cfg);
+    let cfg = Cfg::of(function);
+    let dominators = cfg.dominators();
     let mut simplifier = Simplifier {
         exits: vec![Exit::NotVisited; function.block_count()],
         use_counts: uses::use_counts(function, &cfg),
-        facts: Facts::new(function, &dominators),
-        numbered: HashTable::with_capacity(function.value_count() / 4),
+        facts: Facts::new(function, dominators),
+        numbered: HashTable::with_capacity(function.value_count() / 2),
         function,
         cx,
         cfg: &cfg,
-        dominators: &dominators,
+        dominators,
         block: Block::ENTRY,
         location: Location::default(),
-        nodes: Vec::new(),
+        nodes: Vec::with_capacity(USUAL_BLOCK_NODES),
         constant_calls: Vec::new(),
         depth: 0,
         changed: false,
