@@ -39,7 +39,7 @@ pub fn optimize(
         arguments::propagate(driver.module, &call_counts);
         driver.shared.confined = variables::confine(driver.module, driver.pool);
     }
-    driver.bottom_up(pipeline::simplify_and_inline)?;
+    driver.bottom_up(Summarize::Mentioned, pipeline::simplify_and_inline)?;
     references::drop_inline_only_bodies(driver.module);
     driver.drop_unused();
     if crosses_functions {
@@ -70,13 +70,20 @@ pub fn run_passes(
     if names.contains(&tabulate_switches::PASS.name) {
         driver.declare_tables();
     }
-    driver.bottom_up(|function, cx| {
+    driver.bottom_up(Summarize::All, |function, cx| {
         for pass in &passes {
             cx.run(pass, function);
         }
         pipeline::compact(function);
     })?;
     Ok(driver.finish())
+}
+
+/// Which functions get a summary. Only callers read one, but its flags show in the printed module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Summarize {
+    Mentioned,
+    All,
 }
 
 struct Driver<'a> {
@@ -156,6 +163,7 @@ impl<'a> Driver<'a> {
     /// Callees before their callers, each with a summary for those callers.
     fn bottom_up(
         &mut self,
+        summarize: Summarize,
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
         let references = References::compute(self.module);
@@ -164,7 +172,9 @@ impl<'a> Driver<'a> {
         for wave in references.waves(self.module) {
             let summaries = self.run_wave(&wave, |function, cx| {
                 work(function, cx);
-                is_mentioned[function.symbol.index()].then(|| Summary::compute(function, cx))
+                let is_wanted =
+                    summarize == Summarize::All || is_mentioned[function.symbol.index()];
+                is_wanted.then(|| Summary::compute(function, cx))
             })?;
             for (symbol, summary) in wave.into_iter().zip(summaries) {
                 let Some(summary) = summary else { continue };
