@@ -36,6 +36,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { arguments } => {
             packages::install(&packages::for_tests())?;
+            packages::install_node_modules()?;
             // A test is ignored only for lack of a tool, and now none is lacking.
             run(cargo()
                 .args(["test", "--locked", "--workspace", "--", "--include-ignored"])

@@ -22,6 +22,7 @@ impl Package {
     /// The package of a command, which most often has the command's name.
     pub fn command(command: &str) -> Package {
         let name = match command {
+            "dot" => "graphviz",
             "ninja" => "ninja-build",
             "libtoolize" => "libtool",
             name => name,
@@ -72,8 +73,8 @@ pub fn llvm() -> Package {
 pub fn for_tests() -> Vec<Package> {
     let for_target =
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
-    let tools =
-        "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config";
+    let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config \
+        chromium npm dot";
     let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm()]);
     TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
 }
@@ -97,6 +98,16 @@ pub fn install(packages: &[Package]) -> Result<()> {
             crate::run(apt_get().args(["install", "-y", "--no-install-recommends"]).args(missing))
         })
         .with_context(|| format!("install these packages, or their like, yourself: {names}"))
+}
+
+/// Installs what `package-lock.json` lists for the page's linters and tests, unless that has been done.
+pub fn install_node_modules() -> Result<()> {
+    let modified = |name: &str| crate::workspace().join(name).metadata()?.modified();
+    if modified("node_modules/.package-lock.json").ok() > Some(modified("package-lock.json")?) {
+        return Ok(());
+    }
+    let mut npm = Command::new("npm");
+    crate::run(npm.current_dir(crate::workspace()).args(["ci", "--silent", "--ignore-scripts"]))
 }
 
 fn apt_get() -> Command {

@@ -70,6 +70,9 @@ pub(crate) fn compile_with(
         })?;
         report.dumps.push_str(&generated.dumps);
         report.clock.merge(&clock);
+        for trace in &mut report.traces {
+            trace.code = generated.traces[trace.function].take().map(|code| *code);
+        }
         Ok(Compiled { format, bytes, report })
     })
 }

@@ -11,6 +11,7 @@ use cranelift_entity::SecondaryMap;
 use keel_codegen::{Generator, Options};
 use keel_ir::compiled::CompiledFunction;
 use keel_ir::pass_clock::{InternalError, PassClock};
+use keel_ir::trace::Code;
 use keel_ir::{Function, Module, Symbol};
 
 use crate::workers::Workers;
@@ -20,6 +21,7 @@ use crate::{Error, ErrorKind, Machine};
 pub(crate) struct Generated {
     pub(crate) functions: SecondaryMap<Symbol, Option<CompiledFunction>>,
     pub(crate) dumps: String,
+    pub(crate) traces: SecondaryMap<Symbol, Option<Box<Code>>>,
 }
 
 impl Generated {
@@ -43,12 +45,12 @@ pub(crate) fn functions(
         let mut results = Vec::new();
         while let Some(function) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
             let result = one_function(generator.as_mut(), module, function, options, &mut clock);
-            let dump = generator.take_dump();
+            let notes = (generator.take_dump(), generator.take_trace().map(Box::new));
             if result.is_err() {
                 // It stopped halfway, and its buffers may hold anything.
                 *generator = machine.generator();
             }
-            results.push((function.symbol, result, dump));
+            results.push((function.symbol, result, notes));
         }
         (results, clock)
     };
@@ -64,9 +66,10 @@ pub(crate) fn functions(
     }
     results.sort_by_key(|&(symbol, ..)| symbol);
     let mut generated = Generated::default();
-    for (symbol, result, dump) in results {
+    for (symbol, result, (dump, trace)) in results {
         generated.functions[symbol] = Some(result?);
         generated.dumps.push_str(&dump);
+        generated.traces[symbol] = trace;
     }
     Ok(generated)
 }

@@ -37,7 +37,7 @@
 //! | throw and catch | [`ir::FunctionBuilder::on_unwind`], [`ir::Module::personality`] |
 //! | collect garbage | [`ir::Ins::mark_reference`], [`Jit::visit_roots`] |
 //! | show your source in a debugger | [`ir::debug`] |
-//! | learn why code came out as it did | [`OptimizerOptions::remarks`], [`Report`] |
+//! | learn why code came out as it did | [`OptimizerOptions::remarks`], [`Report`], [`trace`] |
 //! | change what it decides | [`Machine::overriding_costs`], [`SelectorKind`] |
 //!
 //! The features `x86_64`, `aarch64`, `sparc64` and `jit` are all on by default. What these pages show
@@ -60,6 +60,7 @@ pub use error::{Error, ErrorKind};
 #[cfg(feature = "jit")]
 pub use jit::{Added, Jit, Unit};
 pub use keel_codegen::{Candidate, CustomSelector, Options as GeneratorOptions, SelectorKind};
+pub use keel_ir::trace;
 pub use keel_opt::{Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};

@@ -56,7 +56,8 @@ impl Options {
         options.optimize_size = self.optimizer.level == Level::Size;
         options.verify = self.optimizer.verify;
         options.probe_stack = self.optimizer.probe_stack;
-        options.assembly = format == Format::Assembly;
+        options.trace = self.optimizer.trace;
+        options.assembly = format == Format::Assembly || options.trace;
         options
     }
 

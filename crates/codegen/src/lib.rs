@@ -18,6 +18,7 @@ mod regalloc;
 pub mod schedule;
 #[cfg(test)]
 mod toy;
+mod trace;
 
 pub use error::Error;
 pub use options::{Candidate, CustomSelector, Options, SelectorKind};

@@ -20,6 +20,9 @@ pub struct Options {
     /// Also give each function as text.
     #[doc(hidden)]
     pub assembly: bool,
+    /// Give each function's [`Code`](keel_ir::trace::Code); this takes `assembly`.
+    #[doc(hidden)]
+    pub trace: bool,
     /// The processor to schedule for. A name that the target does not know means a generic one.
     pub cpu: Option<String>,
     pub frame_pointer: bool,
@@ -54,6 +57,7 @@ impl Default for Options {
             optimize_size: false,
             verify: false,
             assembly: false,
+            trace: false,
             cpu: None,
             frame_pointer: false,
             red_zone: true,

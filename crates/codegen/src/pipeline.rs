@@ -3,6 +3,7 @@
 use keel_ir::Module;
 use keel_ir::compiled::CompiledFunction;
 use keel_ir::pass_clock::PassClock;
+use keel_ir::trace::Code;
 
 use crate::emit::{Assembler, Output, Placed};
 use crate::frame::Frame;
@@ -11,8 +12,8 @@ use crate::lower::{self, Lowering};
 use crate::machine::Machine;
 use crate::mir::Function;
 use crate::regalloc::{Allocator, Effort};
-use crate::schedule::{MachineModel, Phase, Scheduler};
-use crate::{Error, Options, debug, exceptions};
+use crate::schedule::{MachineModel, Phase, Scheduler, hottest_blocks};
+use crate::{Error, Options, debug, exceptions, trace};
 
 /// A target's half of code generation.
 pub trait Isa: Machine + MachineModel + Default {
@@ -49,6 +50,9 @@ pub trait Generator {
 
     /// What the dump options have produced since the last call.
     fn take_dump(&mut self) -> String;
+
+    /// The last function's trace, if the options asked for one.
+    fn take_trace(&mut self) -> Option<Code>;
 }
 
 /// The generator for a target.
@@ -62,6 +66,7 @@ pub struct Pipeline<I> {
     layout: Layout,
     assembler: Assembler,
     dump: String,
+    trace: Option<Code>,
 }
 
 impl<I: Isa> Generator for Pipeline<I> {
@@ -72,7 +77,9 @@ impl<I: Isa> Generator for Pipeline<I> {
         options: &Options,
         clock: &mut PassClock,
     ) -> Result<CompiledFunction, Error> {
-        let Self { isa, function, lowering, scheduler, allocator, layout, assembler, dump } = self;
+        let Self { isa, function, lowering, scheduler, allocator, layout, assembler, dump, trace } =
+            self;
+        *trace = options.trace.then(Code::default);
         let name = module.symbols[source.symbol].name();
         isa.configure(options);
         let effort = match (options.optimize, options.optimize_size) {
@@ -88,22 +95,26 @@ impl<I: Isa> Generator for Pipeline<I> {
         if options.dump_machine {
             function.dump(dump, isa, &format!("{name} after selection"), function.blocks.keys());
         }
-        let mut schedule = |phase, function: &mut Function, dump: &mut String| {
-            scheduler.run(
-                function,
-                isa,
-                phase,
-                options,
-                options.dump_schedule.then_some((name, dump)),
-            );
+        let charted = trace.as_ref().map(|_| hottest_blocks(function)).unwrap_or_default();
+        let mut schedule = |phase, function: &mut Function, clock: &mut PassClock| {
+            let (pass, is_wanted) = match phase {
+                Phase::Before => ("schedule", options.schedule_before),
+                Phase::After => ("schedule2", options.schedule_after),
+            };
+            let before: Vec<_> =
+                charted.iter().map(|&it| (it, function.insts(it).to_vec())).collect();
+            if options.optimize && is_wanted {
+                let dump = options.dump_schedule.then_some((name, &mut *dump));
+                clock.run(pass, name, || scheduler.run(function, isa, phase, options, dump));
+            }
+            if let Some(code) = trace {
+                code.schedules.extend(scheduler.chart((function, source), isa, phase, &before));
+                code.spills = trace::count_spills(function);
+            }
         };
-        if options.optimize && options.schedule_before {
-            clock.run("schedule", name, || schedule(Phase::Before, function, dump));
-        }
+        schedule(Phase::Before, function, clock);
         clock.run("allocate", name, || allocator.run(function, isa, effort, options.verify))?;
-        if options.optimize && options.schedule_after {
-            clock.run("schedule2", name, || schedule(Phase::After, function, dump));
-        }
+        schedule(Phase::After, function, clock);
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
         debug::tag_arrivals(function);
@@ -126,7 +137,15 @@ impl<I: Isa> Generator for Pipeline<I> {
         }
         let symbol = source.symbol;
         let output = Output { module, source, symbol, options, function, frame: &frame, order };
-        clock.run("encode", name, || isa.emit(output, assembler))
+        let compiled = clock.run("encode", name, || isa.emit(output, assembler))?;
+        if let Some((code, assembly)) = trace.as_mut().zip(compiled.assembly.as_ref()) {
+            code.assembly = trace::listing(&assembly.code, &assembler.marks, source);
+        }
+        Ok(compiled)
+    }
+
+    fn take_trace(&mut self) -> Option<Code> {
+        self.trace.take()
     }
 
     fn take_dump(&mut self) -> String {

@@ -18,6 +18,7 @@ mod remark;
 mod shape;
 mod target;
 pub mod text;
+pub mod trace;
 mod types;
 pub mod verify;
 

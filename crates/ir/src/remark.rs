@@ -29,6 +29,8 @@ pub struct Remark {
     pub pass: &'static str,
     pub function: Symbol,
     pub position: Option<Position>,
+    /// The places of the inlined calls that brought the subject into the function, from the inside out.
+    pub inlined_at: Vec<Position>,
     /// One line for a person.
     pub message: String,
     /// The same, for a program.
@@ -44,7 +46,15 @@ impl Remark {
         position: Option<Position>,
         message: String,
     ) -> Remark {
-        Remark { kind, pass, function, position, message, facts: Vec::new() }
+        Remark {
+            kind,
+            pass,
+            function,
+            position,
+            inlined_at: Vec::new(),
+            message,
+            facts: Vec::new(),
+        }
     }
 
     #[must_use]

@@ -9,7 +9,7 @@ use clap::{Args, Parser};
 use keel_ir::interpret::{self, End};
 use keel_ir::{self as ir, ByteOrder};
 
-use crate::{cc, input, output};
+use crate::{cc, explain, input, output};
 
 pub const NAME: &str = "keel";
 
@@ -27,6 +27,12 @@ enum Tool {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
+    /// Write a page that shows what the compiler did with a C or IR file, and why
+    #[command(override_usage = "keel explain [--function NAME] [KEELCC'S OPTIONS] FILE [-o PAGE]")]
+    Explain(Subject),
+    /// Print the optimized control-flow graphs of a C or IR file for Graphviz
+    #[command(override_usage = "keel dot [--function NAME] [KEELCC'S OPTIONS] FILE [-o GRAPH]")]
+    Dot(Subject),
     /// Optimize a module and print it
     Opt {
         /// Run just these passes, in this order, and not the whole pipeline
@@ -47,6 +53,13 @@ enum Tool {
     Interpret(Interpret),
     /// List the optimizer's passes
     Passes,
+}
+
+#[derive(Args)]
+struct Subject {
+    /// In any order. The level is -O2 by default; 'explain' compares several levels or --target options
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -134,6 +147,8 @@ fn arguments() -> Vec<OsString> {
 pub fn run() -> Result<ExitCode> {
     match Tool::parse_from(arguments()) {
         Tool::Run { perf, words } => match cc::script::run(words, perf)? {},
+        Tool::Explain(subject) => explain::write_page(subject.words)?,
+        Tool::Dot(subject) => explain::write_graphs(subject.words)?,
         Tool::Opt { passes: None, common } => {
             cc::run(common.keelcc_arguments("--emit=optimized-ir"))?
         }

@@ -2,6 +2,7 @@
 //! IR. This library exists for them alone; `keel-backend` is the one for other programs.
 
 mod cc;
+mod explain;
 mod failure;
 mod input;
 mod ir_tools;

@@ -105,7 +105,7 @@ impl Filter {
     }
 }
 
-fn kind_name(remark: &Remark) -> &'static str {
+pub fn kind_name(remark: &Remark) -> &'static str {
     KINDS.iter().find(|(kind, _)| *kind == remark.kind).map_or("note", |&(_, name)| name)
 }
 
@@ -123,13 +123,6 @@ fn json_line(module: &Module, remark: &Remark) -> String {
         .position
         .or(function.position.expand())
         .map(|position| module.sources.line_column(position));
-    let value = |fact: &Fact| match fact {
-        Fact::Number(number) => json!(number),
-        Fact::Text(text) => json!(text),
-        _ => Value::Null,
-    };
-    let facts: Map<_, _> =
-        remark.facts.iter().map(|(name, fact)| ((*name).to_owned(), value(fact))).collect();
     json!({
         "file": place.map(|place| module.sources.file_name(place.file)),
         "line": place.map(|place| place.line),
@@ -138,7 +131,16 @@ fn json_line(module: &Module, remark: &Remark) -> String {
         "kind": kind_name(remark),
         "pass": remark.pass,
         "message": remark.message,
-        "facts": facts,
+        "facts": facts(remark),
     })
     .to_string()
+}
+
+pub fn facts(remark: &Remark) -> Map<String, Value> {
+    let value = |fact: &Fact| match fact {
+        Fact::Number(number) => json!(number),
+        Fact::Text(text) => json!(text),
+        _ => Value::Null,
+    };
+    remark.facts.iter().map(|(name, fact)| ((*name).to_owned(), value(fact))).collect()
 }

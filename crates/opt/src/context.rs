@@ -1,10 +1,12 @@
 //! What a pass may know beyond its function, and how passes are run, checked and reported on.
 
 use std::fmt::{Display, Write};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use keel_ir::analysis::Cfg;
 use keel_ir::pass_clock::{InternalError, PassClock};
+use keel_ir::text::Recorder;
 use keel_ir::{
     CostModel, EntityRef, Function, Module, Remark, RemarkKind, SignatureId, Symbol, Target, Value,
 };
@@ -68,6 +70,8 @@ pub struct Shared<'a> {
     pub confined: Vec<bool>,
     /// For each function with a switch, the symbol that is to hold its tables of results.
     pub table_symbols: FxHashMap<Symbol, Symbol>,
+    /// For each function, if traces are wanted. Only the thread that has the function takes its lock.
+    pub recorders: FxHashMap<Symbol, Mutex<Recorder>>,
     /// How many optional rewrites were asked for; counted only under a bisecting limit.
     pub rewrites: AtomicU64,
 }
@@ -146,6 +150,9 @@ impl<'a> Context<'a> {
         let changed = clock.run(pass.name, self.name(self.symbol), || (pass.run)(function, self));
         self.is_swept &= !changed || [clean_cfg::PASS.name, SWEEP.name].contains(&pass.name);
         self.report.clock = clock;
+        if changed {
+            self.record(pass.name, function);
+        }
         if self.is_dumping() {
             let text = dump::with_costs(function, self);
             self.dump(format_args!("after {}\n{text}", pass.name));
@@ -154,6 +161,13 @@ impl<'a> Context<'a> {
             self.check(pass, function, size_before);
         }
         changed
+    }
+
+    /// Adds a step to the function's trace, if it has one.
+    pub fn record(&self, step: &'static str, function: &Function) {
+        if let Some(Ok(mut recorder)) = self.shared.recorders.get(&self.symbol).map(Mutex::lock) {
+            recorder.record(step, self.module, function);
+        }
     }
 
     pub fn size(&self, function: &Function) -> u32 {
@@ -217,7 +231,9 @@ impl<'a> Context<'a> {
             .position
             .expand()
             .or(self.module.symbols[self.symbol].position.expand());
-        Remark::new(kind, self.pass, self.symbol, position, message)
+        let mut remark = Remark::new(kind, self.pass, self.symbol, position, message);
+        remark.inlined_at.extend(function.inlined_calls(function.location(at)));
+        remark
     }
 
     pub fn add_remark(&mut self, remark: Remark) {

@@ -2,6 +2,7 @@
 
 use keel_ir::Remark;
 use keel_ir::pass_clock::{InternalError, PassClock};
+use keel_ir::trace::Trace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,7 +39,10 @@ pub struct Options {
     /// Touch each page of a large frame or allocation in turn, so that none can leap over the
     /// unmapped pages below the stack.
     pub probe_stack: bool,
+    /// Fill in [`Report::remarks`].
     pub remarks: bool,
+    /// Fill in [`Report::traces`]; and with `remarks`, say why each branch is alive. It changes no code.
+    pub trace: bool,
     /// Verify the IR, and the growth of the code, after every pass.
     pub verify: bool,
     /// Make only this many optional rewrites, on one thread, and name the last in the dumps.
@@ -60,6 +64,7 @@ impl Default for Options {
             guarded_buffer_size: None,
             probe_stack: false,
             remarks: false,
+            trace: false,
             verify: false,
             bisect_limit: None,
             time_passes: false,
@@ -73,6 +78,8 @@ impl Default for Options {
 #[non_exhaustive]
 pub struct Report {
     pub remarks: Vec<Remark>,
+    /// In the order of the symbols.
+    pub traces: Vec<Trace>,
     /// Summed over all functions and threads.
     #[doc(hidden)]
     pub clock: PassClock,

@@ -2,6 +2,7 @@
 
 use keel_ir::Function;
 use keel_ir::analysis::Cfg;
+use keel_ir::trace::Step;
 
 use crate::context::{Context, Pass};
 use crate::lower::{
@@ -22,7 +23,7 @@ pub fn prepare(function: &mut Function, cx: &mut Context<'_>) {
 pub fn simplify_and_inline(function: &mut Function, cx: &mut Context<'_>) {
     cx.run(&inline::ALWAYS, function);
     if cx.options.level == Level::None {
-        return compact(function);
+        return compact(function, cx);
     }
     cx.run(&scalarize::PASS, function);
     tidy(function, cx);
@@ -43,7 +44,7 @@ pub fn simplify_and_inline(function: &mut Function, cx: &mut Context<'_>) {
     if cx.run(&remove_dead_code::PASS, function) {
         cx.run(&clean_cfg::PASS, function);
     }
-    compact(function);
+    compact(function, cx);
 }
 
 /// Everything that would make a body harder to inline or to measure, on the functions that are left.
@@ -91,7 +92,7 @@ fn harden(function: &mut Function, cx: &mut Context<'_>) {
     cx.run(&prune_roots::PASS, function);
     cx.run(&probe_allocations::PASS, function);
     cx.run(&guard_stack::PASS, function);
-    compact(function);
+    compact(function, cx);
 }
 
 fn shape_loops(function: &mut Function, cx: &mut Context<'_>) {
@@ -153,8 +154,9 @@ fn tidy_if(changed: bool, function: &mut Function, cx: &mut Context<'_>) {
     }
 }
 
-pub fn compact(function: &mut Function) {
+pub fn compact(function: &mut Function, cx: &Context<'_>) {
     function.compact(Cfg::of(function).order());
+    cx.record(Step::RENUMBERING, function);
 }
 
 /// Runs a pass as a step of the one that is running, which answers for its time and its growth.

@@ -76,6 +76,10 @@ pub struct Assembler {
     text: Option<(Symbol, Vec<u8>)>,
     /// For a branch: where in the text its long form would go, its number, and that form.
     long_forms: Vec<(Range<usize>, usize, String)>,
+    /// For a trace: from which line of the text on each location holds.
+    pub(crate) marks: Vec<(usize, Location)>,
+    /// How much of the text has been counted for that, and how many lines it will make.
+    counted: (usize, usize),
     /// Some of the text has no bytes.
     pub needs_assembler: bool,
 }
@@ -91,6 +95,8 @@ impl Assembler {
         self.unwind.clear();
         self.rows.clear();
         self.long_forms.clear();
+        self.marks.clear();
+        self.counted = (0, 0);
         self.literal_offsets.clear();
         self.table_offsets.clear();
         self.text = text.then(|| (function, Vec::new()));
@@ -121,18 +127,33 @@ impl Assembler {
         }
     }
 
+    /// Says where in the source the text from here on belongs.
+    pub(super) fn mark_text(&mut self, location: Location) {
+        let Some((_, text)) = &self.text else { return };
+        let (length, lines) = self.counted;
+        self.counted =
+            (text.len(), lines + text[length..].iter().filter(|&&it| it == b'\n').count());
+        self.marks.push((self.counted.1, location));
+    }
+
     /// A number that differs with each call, and from those of other functions.
     pub fn unique_number(&mut self, function: Symbol) -> u64 {
         u64::from(function.as_u32()) << 32 | u64::from(self.new_label().0)
     }
 
-    fn finish_text<B: Branches>(&self, draft: &[u8]) -> Vec<u8> {
+    fn finish_text<B: Branches>(&mut self, draft: &[u8]) -> Vec<u8> {
         let (mut text, mut copied) = (Vec::new(), 0);
         for (place, index, long) in &self.long_forms {
             let Elastic { stretch, length, .. } = self.elastic[*index];
             if matches!(stretch, Stretch::Branch { kind, .. } if length > B::branch_length(kind, 0))
             {
-                text.extend([&draft[copied..place.start], long.as_bytes()].concat());
+                text.extend(&draft[copied..place.start]);
+                if !self.marks.is_empty() {
+                    let line = text.iter().filter(|&&it| it == b'\n').count();
+                    let later = self.marks.iter_mut().filter(|mark| mark.0 > line);
+                    later.for_each(|mark| mark.0 += long.lines().count() - 1);
+                }
+                text.extend(long.as_bytes());
                 copied = place.end;
             }
         }

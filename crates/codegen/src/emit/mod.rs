@@ -160,6 +160,9 @@ impl Output<'_> {
         if self.function.debug.is_some() {
             emitter.assembler().begin_row(location);
         }
+        if self.options.trace {
+            emitter.assembler().mark_text(location);
+        }
     }
 
     fn begin_block<E: Emit>(&self, emitter: &mut E, placed: Placed, described: Presence) {

@@ -9,6 +9,7 @@
 //! c = x * y        b = a + 1
 //! ```
 
+mod chart;
 mod graph;
 mod model;
 mod selectors;
@@ -20,6 +21,7 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
+pub(crate) use chart::hottest_blocks;
 pub use model::{MachineModel, Timing};
 pub use selectors::Selector;
 pub use state::State;

@@ -81,6 +81,10 @@ impl State {
         (0..2).any(|class| self.live[class] + 1 >= self.limits[class])
     }
 
+    pub(super) fn live(&self) -> [u32; 2] {
+        self.live.map(|count| count.max(0) as u32)
+    }
+
     pub(super) fn is_ready(&self, node: u32) -> bool {
         self.progress[node as usize].waiting_for == 0 && self.issued(node).is_none()
     }

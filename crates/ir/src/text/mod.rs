@@ -19,10 +19,12 @@ mod names;
 mod parse;
 mod print_function;
 mod print_module;
+mod recorder;
 
 pub use parse::{ParseError, parse};
 pub use print_function::{Annotate, print_function};
 pub use print_module::print_module;
+pub use recorder::Recorder;
 
 /// The number on the first line. Text of an older version must go on parsing.
 const VERSION: u32 = 1;

@@ -38,7 +38,12 @@ impl Annotate for () {}
 /// numbers of their handles, as in the verifier's messages.
 pub fn print_function(module: &Module, function: &Function, notes: &dyn Annotate) -> String {
     Writer::collect(module, |out| {
-        FunctionPrinter { out, function, cfg: Cfg::of(function), numbers: None, notes }.function()
+        FunctionPrinter {
+            notes,
+            shows_entry_params: false,
+            ..FunctionPrinter::of_lines(out, function)
+        }
+        .function()
     })
 }
 
@@ -49,6 +54,8 @@ pub(super) struct FunctionPrinter<'a, 'm> {
     /// Each value's place in the text, unless handles are shown.
     numbers: Option<SecondaryMap<Value, Option<u32>>>,
     notes: &'a dyn Annotate,
+    /// For lack of the line with the signature.
+    shows_entry_params: bool,
 }
 
 impl<'a, 'm> FunctionPrinter<'a, 'm> {
@@ -61,7 +68,20 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
         {
             numbers[value] = Some(number);
         }
-        FunctionPrinter { out, function, cfg, numbers: Some(numbers), notes: &() }
+        FunctionPrinter {
+            out,
+            function,
+            cfg,
+            numbers: Some(numbers),
+            notes: &(),
+            shows_entry_params: false,
+        }
+    }
+
+    /// For printing single lines, with the numbers of the handles.
+    pub(super) fn of_lines(out: &'a mut Writer<'m>, function: &'a Function) -> Self {
+        let cfg = Cfg::of(function);
+        FunctionPrinter { out, function, cfg, numbers: None, notes: &(), shows_entry_params: true }
     }
 
     pub(super) fn function(mut self) -> fmt::Result {
@@ -113,9 +133,27 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
     }
 
     fn block(&mut self, block: Block) -> fmt::Result {
+        self.heading(block)?;
+        self.end_line(self.notes.block(block))?;
+        for value in self.function.nodes_and_terminator(block).filter(|&value| value != Value::NONE)
+        {
+            self.statement(block, value)?;
+            self.location(self.function.location(value))?;
+            self.end_line(self.notes.node(value))?;
+        }
+        Ok(())
+    }
+
+    /// Takes what `write` adds to the text, which must be empty.
+    pub(super) fn line(&mut self, write: impl FnOnce(&mut Self) -> fmt::Result) -> String {
+        write(self).expect("writing to a string cannot fail");
+        self.out.take()
+    }
+
+    pub(super) fn heading(&mut self, block: Block) -> fmt::Result {
         let data = &self.function[block];
         write!(self.out, "{}", self.block_name(block))?;
-        if block != Block::ENTRY && !data.params.is_empty() {
+        if (block != Block::ENTRY || self.shows_entry_params) && !data.params.is_empty() {
             write!(self.out, "(")?;
             for (index, &param) in data.params.iter().enumerate() {
                 self.operand(comma(index), param)?;
@@ -124,18 +162,12 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             write!(self.out, ")")?;
         }
         self.out.word_if(data.must_progress, "must_progress")?;
-        write!(self.out, ":")?;
-        self.end_line(self.notes.block(block))?;
-        for value in self.function.nodes_and_terminator(block).filter(|&value| value != Value::NONE)
-        {
-            self.node(value)?;
-            if value == data.terminator {
-                self.edges(block)?;
-            }
-            self.location(self.function.location(value))?;
-            self.end_line(self.notes.node(value))?;
-        }
-        Ok(())
+        write!(self.out, ":")
+    }
+
+    pub(super) fn statement(&mut self, block: Block, value: Value) -> fmt::Result {
+        self.node(value)?;
+        if value == self.function[block].terminator { self.edges(block) } else { Ok(()) }
     }
 
     fn location(&mut self, location: Location) -> fmt::Result {

@@ -60,6 +60,12 @@ impl<'m> Writer<'m> {
         write!(self, " at {}:{}:{}", place.file.as_u32(), place.line, place.column)
     }
 
+    pub(super) fn take(&mut self) -> String {
+        let text = self.text.clone();
+        self.text.clear();
+        text
+    }
+
     /// The width of the line being written.
     pub(super) fn column(&self) -> usize {
         self.text.bytes().rev().take_while(|&byte| byte != b'\n').count()

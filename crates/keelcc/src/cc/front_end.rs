@@ -1,12 +1,15 @@
 //! Completes the C front end's options from the rest of the command line and the environment.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use keel_backend::Level;
 use keel_c::{Input, Options, PositionIndependence};
-use keel_ir::RelocationModel;
+use keel_ir::{Module, RelocationModel};
 
-use super::invocation::{Invocation, Language, Source};
+use super::invocation::{self, Invocation, Language, Source};
 use super::toolchain::{Toolchain, path_list};
+use crate::failure::Reported;
 use crate::{input, output};
 
 pub fn options(
@@ -51,4 +54,32 @@ pub fn input(source: &Source) -> Result<Input> {
         return Ok(Input::File(source.path.clone()));
     }
     Ok(Input::Bytes { name: input::STANDARD_INPUT_NAME.into(), bytes: input::read(&source.path)? })
+}
+
+/// The IR of a command's one input, which is C unless it is known to be IR. It may begin with a `#!` line.
+pub fn module_of(invocation: &Invocation, toolchain: &Toolchain, path: &Path) -> Result<Module> {
+    let is_ir = |input: &invocation::Input| matches!(input, invocation::Input::Source(it) if it.language == Language::Ir);
+    let mut module = if invocation.inputs.iter().any(is_ir) {
+        input::read_ir(path)?
+    } else {
+        let mut bytes = input::read(path)?;
+        if let [first @ b'#', second @ b'!', ..] = &mut bytes[..] {
+            (*first, *second) = (b'/', b'/');
+        }
+        let name = if path == output::STANDARD_STREAM {
+            input::STANDARD_INPUT_NAME.as_ref()
+        } else {
+            path
+        };
+        let options = options(invocation, toolchain, Language::C)?;
+        let outcome = keel_c::compile(
+            Input::Bytes { name: name.into(), bytes },
+            &options,
+            toolchain.machine.target(),
+        );
+        output::tell(&outcome.messages);
+        outcome.result.context(Reported)?
+    };
+    invocation.configure(&mut module);
+    Ok(module)
 }

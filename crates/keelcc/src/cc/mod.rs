@@ -1,7 +1,7 @@
 //! `keelcc`: reads gcc's command line, takes each input through the stages that it needs, and links.
 
 mod dependencies;
-mod front_end;
+pub mod front_end;
 mod hardening;
 pub mod invocation;
 mod jobs;
@@ -12,7 +12,7 @@ mod response_file;
 pub mod script;
 mod system;
 mod time_report;
-mod toolchain;
+pub mod toolchain;
 mod unit;
 
 use std::ffi::OsString;

@@ -3,17 +3,14 @@
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use keel_backend::{Added, Jit};
-use keel_ir::Module;
 
-use super::invocation::{Input, Invocation, Language};
+use super::invocation::{Input, Invocation};
 use super::toolchain::Toolchain;
 use super::{front_end, options};
-use crate::failure::Reported;
-use crate::{input, output};
+use crate::output;
 
 /// The libraries that are part of the C library, or are loaded anyway.
 const BUILT_IN_LIBRARIES: &[&str] = &["c", "m", "dl", "pthread", "rt", "util"];
@@ -31,8 +28,7 @@ pub fn run(mut words: Vec<OsString>, for_perf: bool) -> Result<std::convert::Inf
     let (invocation, file) = parse(&words)?;
     let arguments = words.split_off(file);
     let toolchain = Toolchain::new(&invocation)?;
-    let mut module = translate(&invocation, &toolchain, arguments[0].as_ref())?;
-    invocation.configure(&mut module);
+    let mut module = front_end::module_of(&invocation, &toolchain, arguments[0].as_ref())?;
 
     let mut jit = Jit::for_machine(toolchain.machine.clone(), invocation.back_end.clone())?;
     if for_perf {
@@ -60,24 +56,6 @@ fn parse(words: &[OsString]) -> Result<(Invocation, usize)> {
         }
     }
     bail!("no file to run")
-}
-
-fn translate(invocation: &Invocation, toolchain: &Toolchain, path: &Path) -> Result<Module> {
-    let is_ir = |input: &Input| matches!(input, Input::Source(it) if it.language == Language::Ir);
-    if invocation.inputs.iter().any(is_ir) {
-        return input::read_ir(path);
-    }
-    let mut bytes = input::read(path)?;
-    if let [first @ b'#', second @ b'!', ..] = &mut bytes[..] {
-        (*first, *second) = (b'/', b'/');
-    }
-    let options = front_end::options(invocation, toolchain, Language::C)?;
-    let name =
-        if path == output::STANDARD_STREAM { input::STANDARD_INPUT_NAME.as_ref() } else { path };
-    let source = keel_c::Input::Bytes { name: name.into(), bytes };
-    let outcome = keel_c::compile(source, &options, toolchain.machine.target());
-    output::tell(&outcome.messages);
-    outcome.result.context(Reported)
 }
 
 fn load_libraries(jit: &mut Jit, invocation: &Invocation) -> Result<()> {

@@ -11,6 +11,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
+use keel_ir::text::Recorder;
+use keel_ir::trace::Step;
 use keel_ir::{Data, EntityRef, Function, Module, Symbol, Target};
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -33,7 +35,10 @@ pub fn optimize(
     let mut driver = Driver::new(module, target, options, pool)?;
     let crosses_functions = !matches!(options.level, Level::None | Level::Debug);
     driver.drop_unused();
-    driver.for_all(pipeline::prepare)?;
+    driver.for_all(|function, cx| {
+        cx.record(Step::INPUT, function);
+        pipeline::prepare(function, cx);
+    })?;
     if crosses_functions {
         let call_counts = References::compute(driver.module).call_counts(driver.module);
         arguments::propagate(driver.module, &call_counts);
@@ -74,7 +79,7 @@ pub fn run_passes(
         for pass in &passes {
             cx.run(pass, function);
         }
-        pipeline::compact(function);
+        pipeline::compact(function, cx);
     })?;
     Ok(driver.finish())
 }
@@ -112,6 +117,8 @@ impl<'a> Driver<'a> {
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
         let stack_guard =
             options.guarded_buffer_size.map(|_| guard_stack::Library::declare(module, target));
+        let traced = module.defined_functions().filter(|_| options.trace);
+        let recorders = traced.map(|it| (it.symbol, Recorder::new(it.symbol).into())).collect();
         let shared = Shared {
             target,
             options,
@@ -122,6 +129,7 @@ impl<'a> Driver<'a> {
             summaries,
             confined: Vec::new(),
             table_symbols: Default::default(),
+            recorders,
             rewrites: AtomicU64::new(0),
         };
         let pool = pool.filter(|_| options.bisect_limit.is_none());
@@ -133,6 +141,13 @@ impl<'a> Driver<'a> {
         if self.shared.options.bisect_limit.is_some_and(|limit| rewrites < limit) {
             self.report.dumps.push_str(&format!("; bisect: all {rewrites} rewrites were made\n"));
         }
+        for (symbol, recorder) in self.shared.recorders {
+            let costs = &self.shared.target.costs;
+            let trace =
+                recorder.into_inner().map(|it| it.finish(self.module.function(symbol), costs));
+            self.report.traces.extend(trace.ok().filter(|trace| !trace.steps.is_empty()));
+        }
+        self.report.traces.sort_by_key(|trace| trace.function);
         self.report
     }
 

@@ -40,7 +40,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         marker.mark(function[source].terminator, Reason::EndlessCycle);
     }
     let reasons = marker.finish();
-    if cx.is_dumping() {
+    if cx.is_dumping() || cx.options.trace {
         explain_live_branches(function, cx, &cfg, &reasons);
     }
     let changed = remove_dead_nodes(function, &cfg, &reasons);
@@ -301,7 +301,13 @@ fn explain_live_branches(function: &Function, cx: &mut Context<'_>, cfg: &Cfg, r
         let branch = function[block].terminator;
         if reasons[branch.index()] != Reason::Dead {
             let chain = chain_of_reasons(function, cx, reasons, branch);
-            cx.dump(format_args!("{} is live: {chain}", describe(function, cx, branch)));
+            let message = format!("{} is live: {chain}", describe(function, cx, branch));
+            if cx.is_dumping() {
+                cx.dump(&message);
+            }
+            if cx.options.trace {
+                cx.remark(RemarkKind::Note, function, branch, || message);
+            }
         }
     }
 }
@@ -313,21 +319,35 @@ fn chain_of_reasons(
     reasons: &[Reason],
     mut value: Value,
 ) -> String {
-    const LONGEST_CHAIN: usize = 8;
-    let mut text = String::from("it");
-    for _ in 0..LONGEST_CHAIN {
-        let (verb, next) = match reasons[value.index()] {
-            Reason::Dead | Reason::Effect => return text + " has an effect",
-            Reason::EndlessCycle => return text + " closes a cycle that is not known to end",
+    /// Each branch of a chain has a chain of its own, so following all of them would be quadratic.
+    const MOST_FOLLOWED: usize = 200;
+    const MOST_SHOWN: usize = 4;
+    let (mut links, mut end) = (Vec::new(), "is live");
+    for _ in 0..MOST_FOLLOWED {
+        let verb;
+        (verb, value) = match reasons[value.index()] {
             Reason::UsedBy(user) => ("is used by", user),
             Reason::ReadBy(reader) => ("is read by", reader),
             Reason::Controls(node) => ("controls", node),
             Reason::Selects(param) => ("selects the value of", param),
+            root => {
+                let is_cycle = root == Reason::EndlessCycle;
+                end = if is_cycle {
+                    "closes a cycle that is not known to end"
+                } else {
+                    "has an effect"
+                };
+                break;
+            }
         };
-        text += &format!(" {verb} {}, which", describe(function, cx, next));
-        value = next;
+        links.push((verb, value));
     }
-    text + " is live"
+    if links.len() > MOST_SHOWN {
+        links.splice(MOST_SHOWN - 1.., [("leads on to", value)]);
+    }
+    let link =
+        |&(verb, node): &(&str, Value)| format!(" {verb} {}, which", describe(function, cx, node));
+    format!("it{} {end}", links.iter().map(link).collect::<String>())
 }
 
 fn describe(function: &Function, cx: &Context<'_>, value: Value) -> String {

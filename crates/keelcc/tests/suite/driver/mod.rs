@@ -2,6 +2,7 @@
 
 mod build_systems;
 mod command_line;
+mod explain;
 mod failures;
 mod hardening;
 mod identity;
@@ -40,6 +41,7 @@ pub fn tests() -> Vec<Trial> {
         build_systems::cross::tests,
         large_builds::tests,
         command_line::tests,
+        explain::tests,
         failures::tests,
         hardening::tests,
         identity::tests,

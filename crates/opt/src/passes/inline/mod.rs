@@ -101,12 +101,13 @@ fn inline_forced_calls(function: &mut Function, cx: &mut Context<'_>) -> bool {
                 .get(callee)
                 .map_or_else(|| summary::obstacle(body), |summary| summary.obstacle);
             if obstacle.or_else(|| legality::obstacle_at(module, function, call, body)).is_none() {
-                let message = format!(
-                    "inlined '{}' into '{}': it is always inlined",
-                    cx.name(callee),
-                    cx.name(function.symbol)
-                );
-                cx.remark(RemarkKind::Optimized, function, call, || message);
+                if cx.options.remarks {
+                    let (callee, caller) = (cx.name(callee), cx.name(function.symbol));
+                    let message =
+                        format!("inlined '{callee}' into '{caller}': it is always inlined");
+                    let remark = cx.new_remark(RemarkKind::Optimized, function, call, message);
+                    cx.add_remark(remark.text("callee", callee));
+                }
                 chosen.push((call, body));
             }
         }
