@@ -90,6 +90,9 @@ async function passesMarkTheirChanges() {
   assert.equal(await page.locator(".graph rect").count(), await page.locator(".label:not(.removed)").count());
   await page.locator(".graph rect").last().click();
   assert.deepEqual(await texts(".lit"), (await texts(".label:not(.removed)")).slice(-1));
+  await follow("#view .item", /^place-nodes|^hoist-invariants/);
+  assert.notDeepEqual(await texts(".row.added"), []);
+  await follow("#view .item", /^inline/);
   await page.reload();
   assert.match((await texts("#view .item[aria-current]"))[0], /^inline/);
 }

@@ -19,7 +19,7 @@ long total(const long *items, int count) {
     for (int i = 0; i < 1000; i++)
         wasted += i;
     for (int i = 0; i < count; i++) {
-        struct pair p = {items[i], items[i + 1]};
+        struct pair p = {items[i], items[i + 1] + count * 5};
         sum += norm(&p);
     }
     keep(&seen);

@@ -3,23 +3,45 @@ import { listingRow } from "./code.js";
 import { chunked, hint, html, pane, reveal, row, svg } from "./dom.js";
 import { indicesOf, linesOf, link, remarksOf, report } from "./report.js";
 
-/** @import {Drawing, Selection, Trace} from "./report.js" */
+/** @import {Drawing, Line, Selection, Trace} from "./report.js" */
 
 const MARGIN_PIXELS = 30;
 /** The layout leaves room for larger labels than ours. */
 const GRAPH_SCALE = 0.7;
 
-/** A step's lines, and those of the step before that it is to be compared with. @param {Trace} trace @param {number} number */
-function comparison(trace, number) {
+/** For each line of a step, the name of its block. @param {Line[]} lines @param {number[]} indices */
+function homesOf(lines, indices) {
+  let block = "";
+  return new Map(
+    indices.map((index) => {
+      if (lines[index].text.startsWith("b")) block = lines[index].text.split(/\W/, 1)[0];
+      return [index, block];
+    }),
+  );
+}
+
+/**
+ * A step's lines, those of the step before, and those that both have in the same place.
+ * @param {Trace} trace @param {Line[]} lines @param {number} number
+ */
+function comparison(trace, lines, number) {
   const step = trace.steps[number];
   const after = indicesOf(step);
   const before = number === 0 || step.pass === "renumber" ? after : indicesOf(trace.steps[number - 1]);
-  return { before, after, old: new Set(before), kept: new Set(after) };
+  const [old, now] = [homesOf(lines, before), homesOf(lines, after)];
+  const blocks = new Set(now.values());
+  // A line has not moved if its whole block has joined another.
+  const stays = (/** @type {number} */ index) => {
+    const home = old.get(index);
+    return home !== undefined && (home === now.get(index) || !blocks.has(home));
+  };
+  return { before, after, kept: new Set(after.filter(stays)) };
 }
 
 /** A line that went is shown after the last one before it that stayed. @param {Trace} trace @param {number} number */
 function changedRows(trace, number) {
-  const [lines, { before, after, old, kept }] = [linesOf(trace.ir), comparison(trace, number)];
+  const lines = linesOf(trace.ir);
+  const { before, after, kept } = comparison(trace, lines, number);
   let anchor = -1;
   const gone = Map.groupBy(before, (index) => {
     anchor = kept.has(index) ? index : anchor;
@@ -34,7 +56,7 @@ function changedRows(trace, number) {
   };
   const removedAfter = (/** @type {number} */ index) => (gone.get(index) ?? []).map((it) => marked(it, "−", "removed"));
   const shown = (/** @type {number} */ index) =>
-    old.has(index) ? marked(index, " ", "") : marked(index, "+", "added");
+    kept.has(index) ? marked(index, " ", "") : marked(index, "+", "added");
   return [...removedAfter(-1), ...after.flatMap((index) => [shown(index), ...removedAfter(index)])];
 }
 
@@ -97,9 +119,10 @@ function graph({ boxes, arrows }, headings) {
 /** @param {Selection} selection */
 export function passesView({ variant, trace, params }) {
   const number = trace.steps[Number(params.get("step"))] ? Number(params.get("step")) : 0;
+  const lines = linesOf(trace.ir);
   const items = trace.steps.map(({ pass }, step) => {
-    const { before, after, old, kept } = comparison(trace, step);
-    const [added, removed] = [after.filter((it) => !old.has(it)).length, before.filter((it) => !kept.has(it)).length];
+    const { before, after, kept } = comparison(trace, lines, step);
+    const [added, removed] = [after.length - kept.size, before.length - kept.size];
     const counts = html("small", {}, added + removed > 0 && `+${added} −${removed}`);
     return html(
       "a",
@@ -123,7 +146,7 @@ export function passesView({ variant, trace, params }) {
     pane("Passes that changed it", items),
     pane(
       number === 0 ? "As it came" : `After ${pass}`,
-      chunked([...remarks.map((it) => row(`// ${it.message}`, "gap")), ...rows]),
+      chunked([...remarks.map((it) => row(`// in some run of this pass: ${it.message}`, "gap")), ...rows]),
     ),
     pane(
       "Control flow",

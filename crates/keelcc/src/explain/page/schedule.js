@@ -6,6 +6,7 @@ import { framesOf, linesOf, link, placeCell, placeName } from "./report.js";
 
 const CHART_PIXELS = 380;
 const WIDEST_CYCLE_PIXELS = 16;
+const CLOSEST_RULES_PIXELS = 10;
 
 /** The cycle by which all results have arrived. @param {Schedule} schedule @param {Issue[]} order */
 function lengthOf(schedule, order) {
@@ -40,7 +41,11 @@ function chart(schedule, order, scale) {
       "tr",
       {},
       html("td", { class: "number" }, String(cycle)),
-      html("td", {}, html("div", { class: "lanes", style: `--cycle: ${Math.max(scale, 4)}px` }, lanes)),
+      html(
+        "td",
+        {},
+        html("div", { class: "lanes", style: `--cycle: ${scale * Math.ceil(CLOSEST_RULES_PIXELS / scale)}px` }, lanes),
+      ),
       html(
         "td",
         { class: isShort || isSpill ? "missed" : undefined },
@@ -79,7 +84,9 @@ function charts(schedule) {
     ),
     !schedule.isAllocated &&
       hint(`Live counts the integers + floats that this region uses, for ${integers} + ${floats} registers.`),
-    isKept && hint("For a processor that reorders instructions by itself, only long, hot regions are scheduled."),
+    isKept
+      ? hint("For a processor that reorders instructions by itself, only long, hot regions are scheduled.")
+      : html("p", {}, `Scheduling took it from ${lengths[0]} cycles to ${lengths[1]}.`),
     ...titles.flatMap((title, at) => {
       const stalls = stallsOf(schedule, schedule.orders[at]).reduce((sum, stall) => sum + stall, 0);
       return [
