@@ -25,15 +25,13 @@ pub struct Context<'a> {
 #[derive(Clone, Default)]
 pub struct Facts {
     held: Vec<Fact>,
+    /// No fact is about any other register, so most instructions need not look at the facts.
+    occupied: RegSet,
     /// Those that have ceased to hold since this was last cleared.
     pub lost: Vec<Fact>,
 }
 
 impl Facts {
-    fn holds(&self, fact: &Fact) -> bool {
-        self.held.contains(fact)
-    }
-
     /// What holds while the instruction runs: a call overwrites registers before it has returned.
     pub fn enter(&mut self, cx: Context<'_>, inst: &Inst) {
         cx.notes.tag(inst).into_iter().for_each(|tag| self.define(&tag.before));
@@ -63,17 +61,30 @@ impl Facts {
             Some(Fact { spot, bytes: fact.bytes.min(inst.size), ..*fact })
         };
         let mut copies = SmallVec::<[Fact; 4]>::new();
-        if transfer.is_some() {
+        if transfer.is_some_and(|(_, from)| self.may_use(from)) {
             copies.extend(self.held.iter().filter_map(copy));
         }
         self.overwrite(cx.function.code.written_by(inst));
         if let Some(written) = slot.filter(|_| inst.is(Traits::STORES)) {
             self.forget(|fact| matches!(fact.spot, Spot::Slot(slot, _) if slot == written));
         }
-        self.held.extend(copies);
+        self.add(&copies);
         cx.notes.tag(inst).into_iter().for_each(|tag| self.define(&tag.after));
         if self.held.len() > MOST_FACTS {
             self.lost.extend(self.held.drain(..self.held.len() - MOST_FACTS));
+        }
+    }
+
+    fn may_use(&self, spot: Spot) -> bool {
+        !matches!(spot, Spot::Register(it) if !self.occupied.contains(it))
+    }
+
+    fn add(&mut self, new: &[Fact]) {
+        for &fact in new {
+            if let Spot::Register(register) = fact.spot {
+                self.occupied.insert(register);
+            }
+            self.held.push(fact);
         }
     }
 
@@ -85,26 +96,33 @@ impl Facts {
     }
 
     fn overwrite(&mut self, registers: RegSet) {
-        if !registers.is_empty() {
+        if !(registers & self.occupied).is_empty() {
+            self.occupied = self.occupied & !registers;
             self.forget(|fact| matches!(fact.spot, Spot::Register(it) if registers.contains(it)));
         }
     }
 
     /// In a loop, what the names were before is now out of date.
     fn define(&mut self, new: &[Fact]) {
-        if !new.is_empty() {
-            self.forget(|old| new.iter().any(|fact| fact.name == old.name));
-            self.held.extend_from_slice(new);
+        match new {
+            [] => return,
+            [only] => self.forget(|old| old.name == only.name),
+            _ => self.forget(|old| new.iter().any(|fact| fact.name == old.name)),
         }
+        self.add(new);
     }
 
     /// Says whether any fact was lost.
     fn keep_common(&mut self, other: &Facts) -> bool {
-        if self.held == other.held {
-            return false;
-        }
         let count = self.held.len();
-        self.held.retain(|fact| other.holds(fact));
+        // Both are mostly in the same order, so each search starts where the last one ended.
+        let mut next = 0;
+        self.held.retain(|fact| {
+            let (passed, ahead) = other.held.split_at(next);
+            let found = ahead.iter().position(|it| it == fact);
+            next += found.map_or(0, |distance| distance + 1);
+            found.is_some() || passed.contains(fact)
+        });
         self.held.len() < count
     }
 }

@@ -110,6 +110,8 @@ struct Walk<'a> {
     /// By binding: the formula that it last had.
     known: Vec<Option<(u32, Grounds)>>,
     piece_of: Vec<u32>,
+    /// The places of the last state's bindings, by piece. The next state's are much the same.
+    order: Vec<usize>,
     /// By name: how many moments there were after the last one that rests on it.
     needed_until: Vec<u32>,
     moments: Vec<Moment>,
@@ -135,6 +137,7 @@ impl<'a> Walk<'a> {
             facts: Index::new(cx.function),
             known: vec![None; source.bindings.all.len()],
             piece_of,
+            order: Vec::new(),
             needed_until: vec![0; cx.function.reg_count()],
             moments: Vec::new(),
             entries: Vec::new(),
@@ -189,7 +192,10 @@ impl<'a> Walk<'a> {
     fn add_moment(&mut self, state: Option<State>) {
         let (start, bindings) = (self.entries.len(), &self.source.bindings);
         let count = self.moments.len() as u32 + 1;
-        for &id in state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()])) {
+        let ids = state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()]));
+        self.sort_by_piece(ids);
+        for place in 0..ids.len() {
+            let id = ids[self.order[place]];
             let still_holds =
                 |(_, needed): &(_, Grounds)| needed.iter().all(|it| self.facts.holds(it));
             if !self.known[id.index()].as_ref().is_some_and(still_holds) {
@@ -200,7 +206,6 @@ impl<'a> Walk<'a> {
                 self.entries.push(Entry { piece: self.piece_of[id.index()], formula });
             }
         }
-        self.entries[start..].sort_unstable_by_key(|entry| entry.piece);
         let mut entries = start..self.entries.len();
         if let Some(last) = self.moments.last()
             && self.entries[last.entries.clone()] == self.entries[start..]
@@ -209,6 +214,22 @@ impl<'a> Walk<'a> {
             self.entries.truncate(start);
         }
         self.moments.push(Moment { statement: self.statement, entries });
+    }
+
+    fn sort_by_piece(&mut self, ids: &[BindingId]) {
+        if ids.len() < self.order.len() {
+            self.order.retain(|&place| place < ids.len());
+        }
+        self.order.extend(self.order.len()..ids.len());
+        let piece = |place: usize| self.piece_of[ids[place].index()];
+        // By insertion, which takes one look at each that is already in order.
+        for end in 1..ids.len() {
+            let key = piece(self.order[end]);
+            if key < piece(self.order[end - 1]) {
+                let at = self.order[..end].partition_point(|&place| piece(place) <= key);
+                self.order[at..=end].rotate_right(1);
+            }
+        }
     }
 
     fn resolve(&mut self, id: BindingId) -> Option<(u32, Grounds)> {

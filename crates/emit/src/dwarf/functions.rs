@@ -135,10 +135,11 @@ impl<'a> Writer<'_, 'a> {
             entries.push(entry);
             self.set_ranges(entry, body, &ranges);
             // The lengths of arrays go first, for the others' types to refer to.
-            let variables = self.info.scopes[scope].variables.iter().copied();
-            let (lengths, named): (Vec<_>, Vec<_>) =
-                variables.partition(|&it| self.info.variables[it].name.is_empty());
-            for variable in lengths.into_iter().chain(named) {
+            let info = self.info;
+            let variables = info.scopes[scope].variables.iter().copied();
+            let is_length = |&it: &SourceVariable| info.variables[it].name.is_empty();
+            let lengths = variables.clone().filter(is_length);
+            for variable in lengths.chain(variables.filter(|it| !is_length(it))) {
                 let child = self.add_variable(entry, variable);
                 self.set_location(child, body, Instance { site, variable });
             }
@@ -267,7 +268,8 @@ impl<'a> Writer<'_, 'a> {
         let size = self.info.size_of(self.info.variables[instance.variable].ty);
         let placements =
             &code.placements[code.placements.partition_point(|it| it.instance < instance)..];
-        let placements = &placements[..placements.partition_point(|it| it.instance == instance)];
+        let count = placements.iter().take_while(|it| it.instance == instance).count();
+        let placements = &placements[..count];
         let mut list = Vec::new();
         for Placement { rows: range, whereabouts, .. } in placements {
             let Some(data) = self.location(whereabouts, &code.formulas, size) else { continue };
