@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use keel_ir::debug::Bindings;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::{Module, verify};
 
@@ -62,6 +63,12 @@ pub(crate) fn compile_with(
             generated = generate(format)?;
         }
         tables::define(module, &generated, machine.target().byte_order);
+        // Writing the debug information can then use their memory.
+        module
+            .functions
+            .values_mut()
+            .flatten()
+            .for_each(|body| body.bindings = Bindings::default());
 
         let unit = options.unit(module, &generated, machine);
         let bytes = clock.run("write", &module.name, || match format {

@@ -104,10 +104,8 @@ impl Facts {
 
     /// In a loop, what the names were before is now out of date.
     fn define(&mut self, new: &[Fact]) {
-        match new {
-            [] => return,
-            [only] => self.forget(|old| old.name == only.name),
-            _ => self.forget(|old| new.iter().any(|fact| fact.name == old.name)),
+        for fact in new {
+            self.forget(|old| old.name == fact.name);
         }
         self.add(new);
     }

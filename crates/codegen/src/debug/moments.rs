@@ -105,6 +105,8 @@ struct Walk<'a> {
     is_optimized: bool,
     /// The lines that have begun in this block.
     begun: FxHashSet<Line>,
+    /// The place of the last instruction that was asked about, whose line has therefore begun.
+    last_seen: Option<Location>,
     statement: u32,
     facts: Index,
     /// By binding: the formula that it last had.
@@ -133,6 +135,7 @@ impl<'a> Walk<'a> {
             source,
             is_optimized,
             begun: FxHashSet::default(),
+            last_seen: None,
             statement: 0,
             facts: Index::new(cx.function),
             known: vec![None; source.bindings.all.len()],
@@ -158,6 +161,7 @@ impl<'a> Walk<'a> {
         let mut state = insts.iter().filter_map(|inst| inst.location.state.expand()).min();
         let mut is_stale = true;
         self.begun.clear();
+        self.last_seen = None;
         for (inst, is_in_step) in insts.iter().zip(in_step(insts)) {
             facts.enter(self.cx, inst);
             let begins =
@@ -181,6 +185,9 @@ impl<'a> Walk<'a> {
     /// Without optimization, coming back to a line is a step too.
     fn begins_line(&mut self, inst: &Inst) -> bool {
         let Some(position) = inst.location.position.expand() else { return false };
+        if self.last_seen.replace(inst.location.detached()) == Some(inst.location.detached()) {
+            return false;
+        }
         let place = self.module.sources.line_column(position);
         let line = (inst.location.inlined_at.expand(), place.file, place.line);
         if !self.is_optimized {

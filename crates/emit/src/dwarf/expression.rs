@@ -17,6 +17,21 @@ impl Writer<'_, '_> {
         formulas: &[Formula<Origin>],
         size: Option<u64>,
     ) -> Option<Expression> {
+        let [(Part::Whole, formula)] = whereabouts[..] else {
+            return self.compose(whereabouts, formulas, size).as_ref().map(trimmed);
+        };
+        if self.expressions[formula as usize].is_none() {
+            self.expressions[formula as usize] = self.compose(whereabouts, formulas, size);
+        }
+        self.expressions[formula as usize].as_ref().map(trimmed)
+    }
+
+    fn compose(
+        &mut self,
+        whereabouts: &Whereabouts,
+        formulas: &[Formula<Origin>],
+        size: Option<u64>,
+    ) -> Option<Expression> {
         let mut expression = Expression::new();
         let mut covered = 0;
         for &(part, formula) in whereabouts {
@@ -41,12 +56,12 @@ impl Writer<'_, '_> {
                 }
                 _ => self.locate(&mut expression, steps),
             }
-            return Some(trimmed(&expression));
+            return Some(expression);
         }
         if (1..size?).contains(&covered) {
             expression.op_piece(size? - covered);
         }
-        (covered > 0).then(|| trimmed(&expression))
+        (covered > 0).then_some(expression)
     }
 
     pub(super) fn static_location(&mut self, symbol: Symbol) -> Option<Expression> {
@@ -85,7 +100,7 @@ impl Writer<'_, '_> {
                     if is_big_endian { u32::from(bytes).saturating_sub(ty.bytes()) } else { 0 };
                 expression.op_fbreg(offset + i64::from(skipped));
             }
-            [Step::Push(Origin::Constant(halves), ty)] => {
+            [Step::Push(Origin::Constant(halves), ty)] if ty.is_float() || ty.bits() > 64 => {
                 let mut bytes = halves.map(u64::to_le_bytes).concat();
                 bytes.truncate(ty.bytes() as usize);
                 is_big_endian.then(|| bytes.reverse());

@@ -2,6 +2,8 @@
 //!
 //! A scope of a function, or of a call inlined into it, gets an entry only if some code is in it.
 
+use std::ops::Range;
+
 use cranelift_entity::packed_option::PackedOption;
 use gimli::write::{self, AttributeValue, Expression, LocationList, RangeList, UnitEntryId};
 use keel_ir::debug::{DebugCode, FunctionDescription, Instance, Placement, Storage};
@@ -12,6 +14,8 @@ use super::Writer;
 
 /// Name, file, line, type and location.
 const VARIABLE_ATTRIBUTES: usize = 5;
+/// Origin and location.
+const COPY_ATTRIBUTES: usize = 2;
 
 /// A scope in one copy of its function.
 type Key = (PackedOption<InlineSite>, Scope);
@@ -20,7 +24,7 @@ struct Region {
     key: Key,
     parent: Option<usize>,
     /// Of the function's rows.
-    ranges: Vec<std::ops::Range<usize>>,
+    ranges: Vec<Range<usize>>,
 }
 
 /// A function that is being written.
@@ -88,16 +92,27 @@ impl<'a> Writer<'_, 'a> {
         }
     }
 
-    /// Outer ones first.
-    fn regions(&self, Body { function, code }: Body<'_>) -> Vec<Region> {
-        let (mut regions, mut numbers) = (Vec::<Region>::new(), FxHashMap::default());
+    /// The runs of rows that are in one scope.
+    fn runs(&self, function: &Function, code: &DebugCode) -> Vec<(Option<Key>, Range<usize>)> {
+        let mut runs = Vec::<(_, Range<usize>)>::new();
         let mut location = Location::default();
         for (index, row) in code.rows[..code.rows.len() - 1].iter().enumerate() {
             location = if row.location.position.is_some() { row.location } else { location };
-            let mut keys = std::iter::successors(self.key_of(function, location), |&key| {
-                self.outer_key(function, key)
-            })
-            .peekable();
+            let key = self.key_of(function, location);
+            match runs.last_mut().filter(|(last, _)| *last == key) {
+                Some((_, rows)) => rows.end += 1,
+                None => runs.push((key, index..index + 1)),
+            }
+        }
+        runs
+    }
+
+    /// Outer ones first.
+    fn regions(&self, Body { function, code }: Body<'_>) -> Vec<Region> {
+        let (mut regions, mut numbers) = (Vec::<Region>::new(), FxHashMap::default());
+        for (key, rows) in self.runs(function, code) {
+            let mut keys =
+                std::iter::successors(key, |&key| self.outer_key(function, key)).peekable();
             let new: Vec<Key> =
                 std::iter::from_fn(|| keys.next_if(|key| !numbers.contains_key(key))).collect();
             let mut innermost = keys.next().map(|key| numbers[&key]);
@@ -110,9 +125,9 @@ impl<'a> Writer<'_, 'a> {
                 });
             }
             while let Some(region) = innermost.map(|number| &mut regions[number]) {
-                match region.ranges.last_mut().filter(|last| last.end == index) {
-                    Some(last) => last.end += 1,
-                    None => region.ranges.push(index..index + 1),
+                match region.ranges.last_mut().filter(|last| last.end == rows.start) {
+                    Some(last) => last.end = rows.end,
+                    None => region.ranges.push(rows.clone()),
                 }
                 innermost = region.parent;
             }
@@ -122,6 +137,11 @@ impl<'a> Writer<'_, 'a> {
 
     fn add_function(&mut self, body: Body<'a>) {
         let mut entries = Vec::new();
+        let is_one_variable = |a: &Placement, b: &Placement| a.instance == b.instance;
+        let lists = body.code.placements.chunk_by(is_one_variable);
+        let placements: FxHashMap<_, _> = lists.map(|list| (list[0].instance, list)).collect();
+        self.expressions.clear();
+        self.expressions.resize(body.code.formulas.len(), None);
         for Region { key: (site, scope), parent, ranges } in self.regions(body) {
             let Some(description) = self.description(body.function, site) else { return };
             let parent = parent.map_or(self.dwarf.unit.root(), |parent| entries[parent]);
@@ -140,8 +160,13 @@ impl<'a> Writer<'_, 'a> {
             let is_length = |&it: &SourceVariable| info.variables[it].name.is_empty();
             let lengths = variables.clone().filter(is_length);
             for variable in lengths.chain(variables.filter(|it| !is_length(it))) {
-                let child = self.add_variable(entry, variable);
-                self.set_location(child, body, Instance { site, variable });
+                let child = match self.variable_origins[variable].filter(|_| site.is_some()) {
+                    Some(origin) => self.add_copy(entry, origin),
+                    None => self.add_variable(entry, variable),
+                };
+                if let Some(placements) = placements.get(&Instance { site, variable }) {
+                    self.set_location(child, body, placements);
+                }
             }
             if scope == description.scope && site.is_none() {
                 self.add_ellipsis(entry, &description.ty);
@@ -169,6 +194,28 @@ impl<'a> Writer<'_, 'a> {
         entry
     }
 
+    /// What all inlined copies of a function share. Inner scopes are left to each copy, since gdb
+    /// would show the variables of a scope that a copy lacks. So is a scope with an array's length.
+    fn add_origin(&mut self, symbol: Symbol, description: &FunctionDescription) -> UnitEntryId {
+        let origin = self.add_subprogram(symbol, description);
+        self.set(origin, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+        let info = self.info;
+        let variables = &info.scopes[description.scope].variables;
+        if variables.iter().all(|&it| !info.variables[it].name.is_empty()) {
+            for &variable in variables {
+                self.variable_origins[variable] = Some(self.add_variable(origin, variable));
+            }
+        }
+        *self.origins[symbol].insert(origin)
+    }
+
+    fn add_copy(&mut self, parent: UnitEntryId, origin: UnitEntryId) -> UnitEntryId {
+        let entry = self.add(parent, self.dwarf.unit.get(origin).tag(), "");
+        self.dwarf.unit.get_mut(entry).reserve(COPY_ATTRIBUTES);
+        self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        entry
+    }
+
     fn add_inlined_call(
         &mut self,
         parent: UnitEntryId,
@@ -177,11 +224,8 @@ impl<'a> Writer<'_, 'a> {
         description: &FunctionDescription,
     ) -> UnitEntryId {
         let inlined = function.inline_sites[site];
-        let origin = self.origins[inlined.callee].unwrap_or_else(|| {
-            let origin = self.add_subprogram(inlined.callee, description);
-            self.set(origin, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
-            *self.origins[inlined.callee].insert(origin)
-        });
+        let origin = self.origins[inlined.callee]
+            .unwrap_or_else(|| self.add_origin(inlined.callee, description));
         let entry = self.add(parent, gimli::DW_TAG_inlined_subroutine, "");
         self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
         if let Some(position) = inlined.call.position.expand() {
@@ -194,7 +238,7 @@ impl<'a> Writer<'_, 'a> {
         &mut self,
         entry: UnitEntryId,
         Body { function, code }: Body<'_>,
-        ranges: &[std::ops::Range<usize>],
+        ranges: &[Range<usize>],
     ) {
         let (symbol, rows) = (function.symbol, &code.rows);
         if let [only] = ranges {
@@ -262,14 +306,10 @@ impl<'a> Writer<'_, 'a> {
         &mut self,
         entry: UnitEntryId,
         Body { function, code }: Body<'_>,
-        instance: Instance,
+        placements: &[Placement],
     ) {
         let (symbol, rows) = (function.symbol, &code.rows);
-        let size = self.info.size_of(self.info.variables[instance.variable].ty);
-        let placements =
-            &code.placements[code.placements.partition_point(|it| it.instance < instance)..];
-        let count = placements.iter().take_while(|it| it.instance == instance).count();
-        let placements = &placements[..count];
+        let size = self.info.size_of(self.info.variables[placements[0].instance.variable].ty);
         let mut list = Vec::new();
         for Placement { rows: range, whereabouts, .. } in placements {
             let Some(data) = self.location(whereabouts, &code.formulas, size) else { continue };

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 use cranelift_entity::SecondaryMap;
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, RelocateWriter, Relocation, RelocationTarget,
-    Sections, StringId, UnitEntryId,
+    Address, AttributeValue, DwarfUnit, EndianVec, Expression, RelocateWriter, Relocation,
+    RelocationTarget, Sections, StringId, UnitEntryId,
 };
 use gimli::{DwAt, DwTag, Encoding, Format, RunTimeEndian};
 use keel_ir::debug::{DebugInfo, Row};
@@ -128,6 +128,9 @@ struct Writer<'u, 'a> {
     variable_names: SecondaryMap<SourceVariable, Option<StringId>>,
     /// The entries that inlined copies of functions refer to.
     origins: SecondaryMap<Symbol, Option<UnitEntryId>>,
+    variable_origins: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
+    /// By formula of the current function: where a variable is that has it for its whole value.
+    expressions: Vec<Option<Expression>>,
 }
 
 impl<'u, 'a> Writer<'u, 'a> {
@@ -149,6 +152,8 @@ impl<'u, 'a> Writer<'u, 'a> {
             lengths: SecondaryMap::new(),
             variable_names: SecondaryMap::new(),
             origins: SecondaryMap::new(),
+            variable_origins: SecondaryMap::new(),
+            expressions: Vec::new(),
         }
     }
 
