@@ -8,6 +8,8 @@ mod attributes;
 mod builtins;
 mod check;
 mod diagnostics;
+#[doc(hidden)]
+pub mod intrinsics;
 mod limits;
 mod literal;
 mod lower;
