@@ -45,8 +45,8 @@ pub trait Machine {
 
     fn store(&self, code: &mut Code, to: Address, from: PhysReg, size: u8);
 
-    /// Exchanges two registers of one class.
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg);
+    /// Exchanges two registers of one class, in at least their low `size` bytes.
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, size: u8);
 
     /// Whether the operands in `mask`, which are all one value of `size` bytes, could be in memory.
     fn can_fold(&self, _inst: &Inst, _operands: &[Operand], _mask: OperandMask, _size: u8) -> bool {

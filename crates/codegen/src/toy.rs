@@ -62,7 +62,7 @@ impl Machine for Toy {
         code.push(access(STORE, to), &[Operand::read(from)]);
     }
 
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg) {
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, _: u8) {
         let operands = [Operand::write(a), Operand::write(b), Operand::read(a), Operand::read(b)];
         code.push(Inst::new(SWAP, Traits::empty(), 8), &operands);
     }

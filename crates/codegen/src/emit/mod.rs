@@ -251,8 +251,8 @@ impl Output<'_> {
         for (literal, data) in literals {
             assembler.literal_offsets[literal.index()] = constants.bytes.len() as u32;
             constants.align_log2 = constants.align_log2.max(data.size.ilog2() as u8);
-            let mut bytes = data.bits.to_le_bytes();
-            let bytes = &mut bytes[..data.size.into()];
+            let mut bytes = data.bits.map(u128::to_le_bytes);
+            let bytes = &mut bytes.as_flattened_mut()[..data.size.into()];
             if E::BIG_ENDIAN {
                 bytes.reverse();
             }

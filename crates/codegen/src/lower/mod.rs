@@ -23,11 +23,14 @@ pub use self::select::Select;
 use self::uses::Facts;
 pub use self::uses::Usage;
 pub use self::walk::run;
-use crate::mir::{self, Literal, LiteralData, Reg, RegData, Slot, Table, Traits};
+use crate::mir::{self, Literal, LiteralData, Reg, RegClass, RegData, Slot, Table, Traits};
 use crate::{Error, Options};
 
 /// A constant is set up outside a loop if it would run this many times as often inside.
 const HOISTING_GAIN: f32 = 2.0;
+
+/// How many hoisted literals are searched for an equal one: more than any target has registers.
+const SHARED_LITERALS: usize = 64;
 
 /// The size at which values of an integer type are computed.
 pub fn op_size(ty: Type) -> u8 {
@@ -59,6 +62,8 @@ pub struct Buffers {
     blocks: Blocks,
     /// By IR block: the leaves to set up before it ends.
     hoisted: Vec<SmallVec<[(Reg, Value); 2]>>,
+    /// The literals to load before a block ends, in the order in which they were asked for.
+    hoisted_literals: Vec<(keel_ir::Block, LiteralData, Reg)>,
     slots: slots::Slots,
     literals: FxHashMap<LiteralData, Literal>,
     last_reads: Vec<u32>,
@@ -98,6 +103,7 @@ impl<'a> Lowering<'a> {
         buffers.values.resize(ir.value_count(), ValueState::default());
         buffers.hoisted.clear();
         buffers.hoisted.resize(ir.block_count(), SmallVec::new());
+        buffers.hoisted_literals.clear();
         buffers.literals.clear();
         buffers.facts.gather(ir, &cfg, &frequencies);
         mir.returns_twice = buffers.facts.call_flags.contains(Flags::RETURNS_TWICE);
@@ -195,7 +201,10 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn literal(&mut self, bits: u128, size: u8) -> Literal {
-        let data = LiteralData { bits, size };
+        self.literal_of(LiteralData::new(bits, size))
+    }
+
+    pub fn literal_of(&mut self, data: LiteralData) -> Literal {
         *self.buffers.literals.entry(data).or_insert_with(|| self.mir.literals.push(data))
     }
 
@@ -223,6 +232,15 @@ impl<'a> Lowering<'a> {
             Op::Undefined => 0.0,
             _ => here,
         };
+        self.is_worth_hoisting(frequency)
+    }
+
+    /// Whether [`Select::literal_reg`] loads its literal outside the loop.
+    pub fn hoists_literals(&self) -> bool {
+        self.is_worth_hoisting(self.frequencies.block(self.ir.block_of(self.root)))
+    }
+
+    fn is_worth_hoisting(&self, frequency: f32) -> bool {
         self.hoisting_target
             .is_some_and(|target| frequency > HOISTING_GAIN * self.frequencies.block(target))
     }
@@ -297,6 +315,19 @@ impl<'a> Lowering<'a> {
             self.buffers.hoisted[target.index()].push((reg, leaf));
         }
         state.reg
+    }
+
+    /// The same for a literal.
+    fn hoist_literal(&mut self, data: LiteralData) -> Option<Reg> {
+        let target = self.hoisting_target.filter(|_| self.hoists_literals())?;
+        let hoisted = &mut self.buffers.hoisted_literals;
+        let mut recent = hoisted.iter().rev().take(SHARED_LITERALS);
+        if let Some(&(.., reg)) = recent.find(|known| (known.0, known.1) == (target, data)) {
+            return Some(reg);
+        }
+        let reg = self.mir.new_reg(RegClass::Float, data.size);
+        hoisted.push((target, data, reg));
+        Some(reg)
     }
 
     fn choose_hoisting_target(&self, block: keel_ir::Block) -> Option<keel_ir::Block> {

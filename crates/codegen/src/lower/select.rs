@@ -4,7 +4,7 @@ use keel_ir::{EntityRef, Op, Type, Value};
 
 use super::Lowering;
 use crate::Error;
-use crate::mir::{Inst, Opcode, Operand, Reg, RegClass, RegData, Traits};
+use crate::mir::{Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Traits};
 
 /// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
 pub trait Select<'a> {
@@ -18,6 +18,11 @@ pub trait Select<'a> {
 
     /// Puts a leaf other than `Undefined` into a register.
     fn materialize(&mut self, to: Reg, leaf: Value);
+
+    /// Puts a constant into a floating-point register, for [`Select::literal_reg`].
+    fn load_literal(&mut self, _to: Reg, _data: LiteralData) {
+        unreachable!("the target asks for no literal in a register")
+    }
 
     /// Starts a block. In the entry block, this receives the arguments.
     fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
@@ -72,6 +77,15 @@ pub trait Select<'a> {
         let reg = self.lowering().mir.new_reg(data.class, data.size);
         self.materialize(reg, value);
         reg
+    }
+
+    /// A floating-point register with a constant that need not be in the IR. Loops share it.
+    fn literal_reg(&mut self, data: LiteralData) -> Reg {
+        self.lowering().hoist_literal(data).unwrap_or_else(|| {
+            let reg = self.lowering().mir.new_reg(RegClass::Float, data.size);
+            self.load_literal(reg, data);
+            reg
+        })
     }
 
     /// The register that a node or parameter defines.

@@ -4,6 +4,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{EntityRef, Function, Op, SlotRole};
 
+use crate::frame::STACK_ALIGN;
 use crate::mir::{self, Slot, SlotData};
 
 /// A set of the slots that may share.
@@ -42,7 +43,9 @@ impl Slots {
             let SlotData { align, role, .. } = self.groups[slot].data;
             let fits = |&&mut (leader, members): &&mut (usize, Candidates)| {
                 let shared = self.groups[leader].data;
-                members & conflicts[bit] == 0 && shared.align >= align && shared.role == role
+                // Where an overaligned slot lies depends on its alignment.
+                let is_aligned = (align..=align.max(STACK_ALIGN)).contains(&shared.align);
+                members & conflicts[bit] == 0 && is_aligned && shared.role == role
             };
             match formed.iter_mut().find(fits) {
                 Some((leader, members)) => {

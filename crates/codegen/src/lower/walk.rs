@@ -84,8 +84,11 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
     let data = &ir[block];
     lowering.hoisting_target = lowering.choose_hoisting_target(block);
     let hoisted = std::mem::take(&mut lowering.buffers.hoisted[block.index()]);
+    let literals: Vec<_> =
+        lowering.buffers.hoisted_literals.extract_if(.., |literal| literal.0 == block).collect();
     in_order(selector, data.terminator, |selector| {
         hoisted.iter().for_each(|&(reg, leaf)| selector.materialize(reg, leaf));
+        literals.iter().for_each(|&(_, data, reg)| selector.load_literal(reg, data));
         match ir[data.terminator].op {
             Op::Jump => take_edge(selector, &data.edges[0]),
             Op::Return => selector.leave(ir.operands(data.terminator)),

@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Allocation, Edit, Place};
 use crate::machine::{Machine, OperandMask};
-use crate::mir::{Address, Anchor, Code, Function, Inst, Opcode, Operand, PhysReg, Traits};
+use crate::mir::{
+    Address, Anchor, Code, Function, Inst, Opcode, Operand, PhysReg, Reg, RegClass, RegData, Traits,
+};
 
 struct Rewriter<'a> {
     function: &'a Function,
@@ -70,7 +72,7 @@ impl Rewriter<'_> {
             self.machine.fold(&mut inst, &mut self.operands, mask, address);
         }
         if inst.is(Traits::TIED) {
-            self.tie(&mut inst);
+            self.tie(&mut inst, original[0].reg());
         }
         self.code.push(inst.tagged(tag), &self.operands);
     }
@@ -79,8 +81,8 @@ impl Rewriter<'_> {
         self.function.code.insts[index as usize]
     }
 
-    /// Gets the first input into the result's register.
-    fn tie(&mut self, inst: &mut Inst) {
+    /// Gets the first input into the register of the result, which was `name` before allocation.
+    fn tie(&mut self, inst: &mut Inst, name: Reg) {
         let result = self.operands[0].reg();
         if self.operands[1].reg() == result {
             return;
@@ -92,7 +94,12 @@ impl Rewriter<'_> {
         if self.machine.untie(inst, &mut self.operands) {
             return;
         }
-        self.code.push_copy(result, self.operands[1].reg(), inst.size);
+        // An instruction on one lane of a vector keeps the others.
+        let size = match name.is_virtual().then(|| self.function.reg_data(name)) {
+            Some(RegData { class: RegClass::Float, size }) => size.max(inst.size),
+            _ => inst.size,
+        };
+        self.code.push_copy(result, self.operands[1].reg(), size);
         self.operands[1] = self.operands[1].with_reg(result);
     }
 
@@ -136,8 +143,9 @@ impl Rewriter<'_> {
                 let (to, from, size) = pending.remove(ready);
                 self.code.push_copy(to, from, size);
             } else {
+                let widest = pending.iter().map(|&(.., size)| size).max().unwrap_or_default();
                 let (to, from, _) = pending.remove(0);
-                self.machine.swap(self.code, to, from);
+                self.machine.swap(self.code, to, from, widest);
                 pending.iter_mut().filter(|other| other.1 == to).for_each(|other| other.1 = from);
                 pending.retain(|other| other.0 != other.1);
             }

@@ -34,7 +34,7 @@ impl Machine for Arm64 {
         Instruction::transfer(true, from, size, Mem::at(to)).add_to(code, &[]);
     }
 
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg) {
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, _: u8) {
         let op = if is_vector(a) { A::VectorXor } else { A::Xor };
         for (to, from) in [(a, b), (b, a), (a, b)] {
             Instruction::new(op, 8, [to, to, from]).add_to(code, &[]);

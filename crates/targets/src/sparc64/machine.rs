@@ -57,7 +57,7 @@ impl Machine for Sparc {
         .add_to(code, &[]);
     }
 
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg) {
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, _: u8) {
         let spare = if is_float(a) { FLOAT_SCRATCH } else { SCRATCH };
         for (to, from) in [(spare, a), (a, b), (b, spare)] {
             copy(to, from, 8).add_to(code, &[]);

@@ -97,7 +97,7 @@ impl Machine for X64 {
         Instruction::new(move_op(is_xmm(from), size), size, memory_at(to), from).add_to(code, &[]);
     }
 
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg) {
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, _: u8) {
         if is_xmm(a) {
             for (to, from) in [(a, b), (b, a), (a, b)] {
                 Instruction::new(X::XorBits, 16, to, from).add_to(code, &[]);
