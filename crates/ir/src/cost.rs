@@ -136,6 +136,7 @@ fn generic_cost(node: &Node) -> Cost {
         Op::Constant | Op::Undefined | Op::SymbolAddress | Op::SlotAddress | Op::LabelAddress => {
             Cost::FREE
         }
+        Op::WideConstant => Cost::FREE,
         Op::Param | Op::Forward | Op::Project | Op::LifetimeStart | Op::LifetimeEnd => Cost::FREE,
         Op::Truncate
         | Op::Reference
@@ -144,7 +145,7 @@ fn generic_cost(node: &Node) -> Cost {
         | Op::Jump
         | Op::CheckUnwind
         | Op::Unreachable => Cost::FREE,
-        Op::Bitcast if node.ty.is_float() => Cost::new(2, 1),
+        Op::Bitcast if node.ty.is_float() || node.ty.is_vector() => Cost::new(2, 1),
         Op::Bitcast => Cost::FREE,
 
         Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor | Op::Neg | Op::Not | Op::PtrAdd => {
@@ -153,7 +154,7 @@ fn generic_cost(node: &Node) -> Cost {
         Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft | Op::ByteSwap => Cost::new(1, 1),
         Op::Eq | Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe => Cost::new(1, 1),
         Op::ZeroExtend | Op::SignExtend => Cost::new(1, 1),
-        Op::Select if node.ty.is_float() => Cost::new(4, 4),
+        Op::Select if node.ty.is_float() || node.ty.is_vector() => Cost::new(4, 4),
         Op::Select => Cost::new(1, 1),
         Op::Mul => Cost::new(3, 1),
         Op::SMulHigh | Op::UMulHigh => Cost::new(4, 2),
@@ -174,6 +175,14 @@ fn generic_cost(node: &Node) -> Cost {
         Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered => Cost::new(3, 1),
         Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt => Cost::new(4, 1),
         Op::UIntToFloat | Op::FloatToUInt => Cost::new(6, 3),
+
+        Op::Lanewise | Op::LanewiseUnary => {
+            let lanes = node.lanes();
+            generic_cost(&Node::new(lanes.op, lanes.ty, &[]))
+        }
+        Op::Blend | Op::Shuffle | Op::Widen | Op::Narrow | Op::Concat | Op::Half => Cost::new(1, 1),
+        Op::Splat | Op::ExtractLane | Op::InsertLane | Op::Instruction => Cost::new(3, 1),
+        Op::EffectInstruction => Cost::new(4, 1),
 
         Op::Load => Cost::new(3, 1),
         Op::Store | Op::Prefetch => Cost::new(1, 1),

@@ -20,6 +20,7 @@ mod target;
 pub mod text;
 pub mod trace;
 mod types;
+mod vector;
 pub mod verify;
 
 pub use builder::*;
@@ -31,3 +32,4 @@ pub use module::*;
 pub use remark::*;
 pub use target::*;
 pub use types::*;
+pub use vector::*;

@@ -13,6 +13,7 @@ pub(crate) enum Family {
     IntOrPointer,
     IntBoolOrPointer,
     Float,
+    Vector,
     Storable,
     AnyValue,
 }
@@ -26,6 +27,7 @@ impl Family {
             Family::IntOrPointer => ty.is_int() || ty == Type::Ptr,
             Family::IntBoolOrPointer => ty.is_int() || matches!(ty, Type::Bool | Type::Ptr),
             Family::Float => ty.is_float(),
+            Family::Vector => ty.is_vector(),
             Family::Storable => ty.bits() > 1,
             Family::AnyValue => ty.bits() > 0,
         }
@@ -40,13 +42,21 @@ pub(crate) enum Place {
     Exactly(Type),
     /// The result of a conversion.
     Converted(Family),
+    Lane,
+    /// The vector of twice the size.
+    Doubled,
+    Halved,
 }
 
 impl Place {
-    pub(crate) fn given(self, own: Type) -> Type {
+    /// `node` supplies the lanes.
+    pub(crate) fn given(self, own: Type, node: &Node) -> Type {
         match self {
             Place::Exactly(ty) => ty,
             Place::Own | Place::Converted(_) => own,
+            Place::Lane => node.lanes().ty,
+            Place::Doubled => own.doubled().unwrap_or(Type::Tuple),
+            Place::Halved => own.halved().unwrap_or(Type::Tuple),
         }
     }
 }
@@ -59,11 +69,11 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// `None` for leaves, parameters and the operations that take a list.
+    /// `None` for leaves, parameters, instructions and the operations that take a list.
     pub(crate) fn of(op: Op) -> Option<Shape> {
         use Family::*;
         use Op::*;
-        use Place::{Converted, Own};
+        use Place::{Converted, Doubled, Halved, Lane, Own};
         const VOID: Place = Place::Exactly(Type::Void);
         const BOOL: Place = Place::Exactly(Type::Bool);
         const PTR: Place = Place::Exactly(Type::Ptr);
@@ -73,7 +83,9 @@ impl Shape {
             Constant | Undefined | SymbolAddress | SlotAddress | LabelAddress | Param => {
                 return None;
             }
-            Call | InlineAsm | Return => return None,
+            WideConstant | Call | InlineAsm | Return | Instruction | EffectInstruction => {
+                return None;
+            }
             Forward => (AnyValue, &[Own], Own),
             Project => (AnyValue, &[Place::Exactly(Type::Tuple)], Own),
 
@@ -98,6 +110,16 @@ impl Shape {
             SIntToFloat | UIntToFloat => (Int, &[Own], Converted(Float)),
             FloatToSInt | FloatToUInt => (Float, &[Own], Converted(Int)),
             Bitcast => (Storable, &[Own], Converted(Storable)),
+
+            Lanewise => (Vector, &[Own, Own], Own),
+            LanewiseUnary => (Vector, &[Own], Own),
+            Blend | Shuffle => (Vector, &[Own, Own, Own], Own),
+            Splat => (Vector, &[Lane], Own),
+            ExtractLane => (Vector, &[Own], Lane),
+            InsertLane => (Vector, &[Own, Lane], Own),
+            Widen => (Vector, &[Own], Doubled),
+            Concat => (Vector, &[Own, Own], Doubled),
+            Narrow | Half => (Vector, &[Own], Halved),
 
             Select => (AnyValue, &[BOOL, Own, Own], Own),
             IsConstant => (AnyValue, &[Own], BOOL),

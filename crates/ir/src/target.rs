@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::{Aggregate, CostModel, Cursor, Module, Op, Signature, Type, Value};
+use crate::{Architecture, Feature, Features, Vectors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -70,6 +71,15 @@ pub struct Target {
     /// The factors by which an access can scale an index that it adds to a base, at no cost.
     #[doc(hidden)]
     pub index_scales: &'static [u8],
+    /// The instruction sets that a function may be allowed to use.
+    pub features: &'static [Feature],
+    /// Those that every processor has.
+    pub baseline_features: Features,
+    #[doc(hidden)]
+    pub architectures: &'static [Architecture],
+    /// `None` if there are no vector registers.
+    #[doc(hidden)]
+    pub vectors: Option<&'static dyn Vectors>,
     pub costs: CostModel,
     #[doc(hidden)]
     pub abi: &'static dyn Abi,

@@ -24,13 +24,21 @@ pub enum Type {
     F80,
     /// IEEE binary128.
     F128,
+    /// A vector: bits that each operation divides into [`Lanes`](crate::Lanes) in its own way.
+    V64,
+    V128,
+    V256,
 }
 
 impl Type {
+    /// Every type but the [vectors](Self::VECTORS).
     pub const ALL: [Type; 13] = {
         use Type::*;
         [Void, Tuple, Bool, I8, I16, I32, I64, I128, Ptr, F32, F64, F80, F128]
     };
+
+    /// Narrowest first.
+    pub const VECTORS: &[Type] = &[Type::V64, Type::V128, Type::V256];
 
     #[inline]
     pub const fn bits(self) -> u32 {
@@ -40,9 +48,10 @@ impl Type {
             Type::I8 => 8,
             Type::I16 => 16,
             Type::I32 | Type::F32 => 32,
-            Type::I64 | Type::Ptr | Type::F64 => 64,
+            Type::I64 | Type::Ptr | Type::F64 | Type::V64 => 64,
             Type::F80 => 80,
-            Type::I128 | Type::F128 => 128,
+            Type::I128 | Type::F128 | Type::V128 => 128,
+            Type::V256 => 256,
         }
     }
 
@@ -69,6 +78,46 @@ impl Type {
         matches!(self, Type::F32 | Type::F64 | Type::F80 | Type::F128)
     }
 
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        matches!(self, Type::V64 | Type::V128 | Type::V256)
+    }
+
+    /// Whether a vector can be divided into lanes of this type.
+    pub const fn is_lane(self) -> bool {
+        matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64)
+    }
+
+    /// The vector type of exactly this many bytes.
+    pub const fn vector_of_bytes(bytes: u64) -> Option<Type> {
+        match bytes {
+            8 => Some(Type::V64),
+            16 => Some(Type::V128),
+            32 => Some(Type::V256),
+            _ => None,
+        }
+    }
+
+    /// The type of the same kind, integer, floating-point or vector, with twice the bits.
+    pub const fn doubled(self) -> Option<Type> {
+        self.of_same_kind(self.bytes() as u64 * 2)
+    }
+
+    /// The type of the same kind with half the bits.
+    pub const fn halved(self) -> Option<Type> {
+        self.of_same_kind(self.bytes() as u64 / 2)
+    }
+
+    const fn of_same_kind(self, bytes: u64) -> Option<Type> {
+        match bytes {
+            _ if self.is_int() => Type::int_of_bytes(bytes),
+            _ if self.is_vector() => Type::vector_of_bytes(bytes),
+            4 if self.is_float() => Some(Type::F32),
+            8 if self.is_float() => Some(Type::F64),
+            _ => None,
+        }
+    }
+
     /// The integer type of exactly this many bytes.
     pub const fn int_of_bytes(bytes: u64) -> Option<Type> {
         match bytes {
@@ -81,11 +130,11 @@ impl Type {
         }
     }
 
-    /// All of this type's bits, set.
+    /// All of this type's bits, or its low 128, set.
     #[inline]
     pub const fn mask(self) -> u128 {
         match self.bits() {
-            128 => u128::MAX,
+            128.. => u128::MAX,
             bits => (1 << bits) - 1,
         }
     }
@@ -93,7 +142,7 @@ impl Type {
     /// Reads a bit pattern of this type as a signed number.
     #[inline]
     pub const fn signed(self, bits: u128) -> i128 {
-        let unused = 128 - self.bits();
+        let unused = 128u32.saturating_sub(self.bits());
         (bits << unused) as i128 >> unused
     }
 
@@ -112,6 +161,9 @@ impl Type {
             Type::F64 => "f64",
             Type::F80 => "f80",
             Type::F128 => "f128",
+            Type::V64 => "v64",
+            Type::V128 => "v128",
+            Type::V256 => "v256",
         }
     }
 }

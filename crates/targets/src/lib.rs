@@ -2,6 +2,8 @@
 
 #[cfg(feature = "aarch64")]
 mod aarch64;
+#[cfg(any(feature = "aarch64", feature = "x86_64"))]
+mod features;
 #[cfg(feature = "sparc64")]
 mod sparc64;
 #[cfg(test)]

@@ -89,6 +89,12 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    /// What this function may use beyond the target's baseline.
+    #[inline]
+    pub fn features(&self) -> keel_ir::Features {
+        keel_ir::Features(self.module.symbols[self.ir.symbol].attributes.target_features)
+    }
+
     pub(crate) fn new(
         module: &'a Module,
         ir: &'a keel_ir::Function,

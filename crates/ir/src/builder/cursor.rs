@@ -257,7 +257,7 @@ impl<'f> Cursor<'f> {
         self.results(value, types.into_iter())
     }
 
-    fn results(&mut self, value: Value, types: impl Iterator<Item = Type>) -> ValueList {
+    pub(super) fn results(&mut self, value: Value, types: impl Iterator<Item = Type>) -> ValueList {
         if self.ty(value) != Type::Tuple {
             return types.map(|_| value).collect();
         }
@@ -270,7 +270,7 @@ impl Function {
     /// The value of a unary or binary node whose constant operands decide it.
     #[inline]
     pub fn fold(&self, node: &Node) -> Option<u128> {
-        if node.flags().contains(Flags::VOLATILE) {
+        if node.flags().contains(Flags::VOLATILE) || node.op.has_lanes() {
             return None;
         }
         match *node.args() {

@@ -29,7 +29,8 @@ impl FunctionBuilder {
     /// For a node that needs nothing but its operands.
     #[inline]
     fn check_arithmetic(&self, op: Op, ty: Type, operands: &[Value]) -> Check {
-        let is_arithmetic = op.kind() == Kind::Free && op != Op::Forward || op.is_division();
+        let is_arithmetic =
+            op.kind() == Kind::Free && op != Op::Forward && !op.has_lanes() || op.is_division();
         require!(is_arithmetic, "{} is not arithmetic", op.name());
         self.check_node(op, ty, operands)
     }
@@ -44,7 +45,11 @@ impl FunctionBuilder {
 
 impl Ins<'_> {
     #[inline]
-    fn make(&mut self, check: Check, make: impl FnOnce(&mut Cursor<'_>) -> Value) -> Value {
+    pub(super) fn make(
+        &mut self,
+        check: Check,
+        make: impl FnOnce(&mut Cursor<'_>) -> Value,
+    ) -> Value {
         if self.builder.accepts(check) {
             make(&mut self.builder.cursor())
         } else {

@@ -7,6 +7,7 @@ mod defined;
 mod finish;
 mod ins;
 mod variables;
+mod vector;
 
 pub use cursor::Cursor;
 pub use ins::Ins;

@@ -5,7 +5,7 @@
 
 use super::function::PlacedNode;
 use super::{Arity, BlockData, Case, Edge, Function, Location, Node, Op, SlotData, SlotRole};
-use crate::{Block, Slot, Symbol, Type, Value};
+use crate::{Block, Slot, Symbol, Type, Value, VectorBits};
 
 impl Function {
     pub fn add_block(&mut self) -> Block {
@@ -82,6 +82,9 @@ impl Function {
 
     /// The constant with the low bits of `bits`.
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        if ty == Type::V256 {
+            return self.constant_vector(VectorBits::from_bits(ty, bits));
+        }
         self.leaf(Node::constant(ty, bits))
     }
 

@@ -7,14 +7,15 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Arity, BlockData, Case, InlineAsm, Node, Op};
 use crate::analysis::LastCfg;
 use crate::debug::Bindings;
 use crate::{
     AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, State, Symbol, Type,
-    Value,
+    Value, VectorBits,
 };
 
 /// Where a node came from: a place in the source, and the inlined call that brought it here.
@@ -93,6 +94,7 @@ pub struct Function {
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
     pub(super) leaves: FxHashMap<Node, Value>,
+    pub(crate) wide_constants: IndexSet<VectorBits, FxBuildHasher>,
     pub(crate) last_cfg: LastCfg,
 }
 
@@ -113,6 +115,7 @@ impl Function {
             blocks: std::iter::once(BlockData::default()).collect(),
             operand_pool: Vec::new(),
             leaves: FxHashMap::default(),
+            wide_constants: IndexSet::default(),
             last_cfg: LastCfg::default(),
         }
     }

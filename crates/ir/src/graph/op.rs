@@ -69,7 +69,7 @@ macro_rules! operations {
 }
 
 operations! {
-    /// A bit pattern of any type; see [`Node::bits`](crate::Node::bits).
+    /// A bit pattern of any type but `V256`; see [`Node::bits`](crate::Node::bits).
     Constant "const" Leaf 0;
     /// Arbitrary bits, which may differ from use to use. Not poison.
     Undefined "undef" Leaf 0;
@@ -156,7 +156,8 @@ operations! {
     FloatToSInt "float_to_sint" Free 1;
     /// Rounds toward zero; poison when the result does not fit.
     FloatToUInt "float_to_uint" Free 1;
-    /// The same bits, between an integer and a pointer or floating-point type of its width.
+    /// The same bits, between an integer and a pointer or floating-point type of its width, or
+    /// between `V64` and `I64` or `F64`.
     Bitcast "bitcast" Free 1;
 
     /// Operands: a `Bool`, the value if it is true, the value if it is false.
@@ -234,6 +235,35 @@ operations! {
     /// Unless `data` is zero, the table of traps lists its address under that code.
     Trap "trap" Terminator 0;
     Unreachable "unreachable" Terminator 0;
+
+    /// A constant of type `V256`: entry `data` of its function's table.
+    WideConstant "wide_const" Leaf 0;
+    /// The scalar operation that its [`Lanes`](crate::Lanes) name, on each pair of lanes. A
+    /// comparison gives lanes of all ones or zeros.
+    Lanewise "lanewise" Free 2;
+    LanewiseUnary "lanewise_unary" Free 1;
+    /// Operands: a mask whose lanes are all ones or zeros, the lanes for ones, the lanes for zeros.
+    Blend "blend" Free 3;
+    /// A scalar in every lane.
+    Splat "splat" Free 1;
+    ExtractLane "extract_lane" Free 1;
+    /// Operands: a vector, a scalar.
+    InsertLane "insert_lane" Free 2;
+    /// Operands: two vectors, and for each lane its index among theirs, modulo their number.
+    Shuffle "shuffle" Free 3;
+    /// Converts each lane to one of twice the width.
+    Widen "widen" Free 1;
+    /// Converts each lane to one of half the width.
+    Narrow "narrow" Free 1;
+    /// Operands: the first half of a vector, the second.
+    Concat "concat" Free 2;
+    /// The first or second half of a vector, as its lanes' index says.
+    Half "half" Free 1;
+    /// The target's [`Instruction`](crate::Instruction) `data`, which only computes a value.
+    /// Operands that it does not have are undefined `Bool`s.
+    Instruction "instruction" Free 3;
+    /// The target's [`Instruction`](crate::Instruction) `data`, which may touch any memory.
+    EffectInstruction "effect_instruction" Effect LIST;
 }
 
 #[doc(hidden)]
@@ -280,6 +310,14 @@ impl Op {
         use Op::*;
         matches!(self, ZeroExtend | SignExtend | Truncate | FloatConvert | Bitcast)
             || matches!(self, SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt)
+    }
+
+    /// Whether nodes of this operation carry [`Lanes`](crate::Lanes).
+    #[inline]
+    pub const fn has_lanes(self) -> bool {
+        use Op::*;
+        matches!(self, Lanewise | LanewiseUnary | Blend | Splat | ExtractLane | InsertLane)
+            || matches!(self, Shuffle | Widen | Narrow | Concat | Half)
     }
 
     /// Whether nodes of this operation carry an [`Access`](crate::Access).

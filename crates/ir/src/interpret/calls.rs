@@ -122,7 +122,7 @@ impl<'m> Machine<'m> {
                 Some(copy) => copy,
                 None => {
                     let address = self.allocate(param.ty().align().into(), param.ty().align())?;
-                    self.memory.store(address, param.ty(), bits)?;
+                    self.store(address, param.ty(), bits)?;
                     address
                 }
             };

@@ -1,12 +1,15 @@
 //! The state of a run, how it begins and ends, and the flow of control within a function.
 
+use std::cell::RefCell;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
+use indexmap::IndexSet;
 
 use super::memory::{Memory, Owner};
 use super::{Bits, End, Options, Outcome, Step, arbitrary, defined, undefined, unsupported};
 use crate::{
     Block, Data, DataTarget, Definition, Function, Initializer, Kind, Label, Linkage, Module, Op,
-    Symbol, SymbolKind, Type, Value,
+    Symbol, SymbolKind, Type, Value, VectorBits,
 };
 
 pub(super) struct Frame<'m> {
@@ -37,6 +40,7 @@ pub(super) struct Machine<'m> {
     pub(super) output: Vec<u8>,
     pub(super) trace: Vec<String>,
     pub(super) steps: u64,
+    pub(super) wide_vectors: RefCell<IndexSet<VectorBits>>,
 }
 
 pub(super) fn run(module: &Module, options: &Options) -> Outcome {
@@ -51,6 +55,7 @@ pub(super) fn run(module: &Module, options: &Options) -> Outcome {
         output: Vec::new(),
         trace: Vec::new(),
         steps: 0,
+        wide_vectors: RefCell::default(),
     };
     let mut end = machine.run_entry().unwrap_or_else(|end| end);
     if end.exit_status().is_some() {
@@ -211,6 +216,9 @@ impl<'m> Machine<'m> {
         let frame = self.frame();
         let node = &frame.function[value];
         match node.op {
+            _ if node.ty == Type::V256 && node.is_leaf() => {
+                Some(self.wide_leaf(frame.function, value))
+            }
             Op::Constant => Some(node.bits()),
             Op::Undefined => Some(arbitrary(node.ty)),
             Op::SymbolAddress => Some(self.addresses[node.symbol()].into()),
@@ -277,6 +285,7 @@ impl<'m> Machine<'m> {
             }
             Some((Owner::Stack, _)) => "stack".to_owned(),
             Some((Owner::Heap, offset)) => format!("heap{offset:+}"),
+            None if ty.is_vector() => format!("{:02x?}", self.unpack(ty, Some(bits)).bytes()),
             None if ty.is_float() => format!("{bits:#x}"),
             None => ty.signed(bits).to_string(),
         })

@@ -18,6 +18,7 @@ mod machine;
 mod memory;
 mod nodes;
 mod printf;
+mod vectors;
 
 use std::fmt;
 

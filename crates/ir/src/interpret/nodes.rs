@@ -40,6 +40,13 @@ impl Machine<'_> {
             Op::InlineAsm | Op::FrameAddress | Op::ReturnAddress | Op::StackGuard => {
                 return unsupported(node.op.name());
             }
+            Op::Instruction | Op::EffectInstruction => {
+                return unsupported(format!(
+                    "the instruction {}",
+                    self.module.instruction_name(node)
+                ));
+            }
+            op if op.has_lanes() => self.vector_operation(function, node),
             Op::FSqrt if node.ty.bits() > 64 => {
                 return unsupported(format!("fsqrt on {}", node.ty));
             }
@@ -82,7 +89,7 @@ impl Machine<'_> {
         let access = node.access();
         let address = self.address(node.arg(0), access.offset, access.align)?;
         let ty = if node.op == Op::Store { function.ty(node.arg(1)) } else { node.ty };
-        let old = self.memory.load(address, ty)?;
+        let old = self.load(address, ty)?;
         let new = match node.op {
             Op::Load => old,
             Op::Store => self.value(node.arg(1)),
@@ -95,7 +102,7 @@ impl Machine<'_> {
             _ => old,
         };
         if node.op != Op::Load {
-            self.memory.store(address, ty, new)?;
+            self.store(address, ty, new)?;
         }
         if access.volatile {
             let (place, bits) =

@@ -6,7 +6,8 @@ mod sources;
 mod symbol;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use data::{Chunk, Data, DataRelocation, DataTarget};
 pub use signature::{Aggregate, Extension, Field, Param, Scalar, Signature};
@@ -16,7 +17,7 @@ pub use symbol::{
 };
 
 use crate::debug::DebugInfo;
-use crate::{AggregateId, AliasClass, Function, SignatureId, Symbol};
+use crate::{AggregateId, AliasClass, Function, Node, SignatureId, Symbol, Type};
 
 /// What kind of file the code will be linked into.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +37,21 @@ pub enum RelocationModel {
 pub struct Initializer {
     pub function: Symbol,
     pub priority: Option<u16>,
+}
+
+/// One of the target's own instructions, by the name that the target gives it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub struct Instruction {
+    pub name: String,
+    pub results: Vec<Type>,
+}
+
+impl Instruction {
+    /// The type of its node.
+    pub fn node_type(&self) -> Type {
+        self.results.iter().copied().reduce(|_, _| Type::Tuple).unwrap_or(Type::Void)
+    }
 }
 
 /// The functions and data of one object file, or of one addition to a JIT.
@@ -69,6 +85,7 @@ pub struct Module {
     symbol_ids: FxHashMap<String, Symbol>,
     signature_ids: FxHashMap<Signature, SignatureId>,
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
+    pub(crate) instructions: IndexSet<Instruction, FxBuildHasher>,
 }
 
 impl Module {
@@ -95,6 +112,23 @@ impl Module {
         let symbol = self.declare(&format!(".L{number}"), SymbolKind::Data);
         self.symbols[symbol].linkage = Linkage::Private;
         symbol
+    }
+
+    /// Gives the `data` of the nodes that stand for this instruction.
+    #[doc(hidden)]
+    pub fn add_instruction(&mut self, instruction: Instruction) -> u32 {
+        self.instructions.insert_full(instruction).0 as u32
+    }
+
+    /// Of an `Instruction` or `EffectInstruction`.
+    #[doc(hidden)]
+    pub fn instruction(&self, node: &Node) -> &Instruction {
+        &self.instructions[node.data as usize]
+    }
+
+    #[doc(hidden)]
+    pub fn instruction_name(&self, node: &Node) -> &str {
+        &self.instruction(node).name
     }
 
     pub fn lookup(&self, name: &str) -> Option<Symbol> {

@@ -70,8 +70,8 @@ pub struct FunctionAttributes {
     pub inlining: Inlining,
     /// The flags that every call of this function has, such as `NO_RETURN` and `COLD`.
     pub call_flags: Flags,
-    /// Instruction sets beyond the target's, one bit each, numbered by the target. A callee is
-    /// inlined only into a caller that has all of its features.
+    /// The [`Features`](crate::Features) beyond the target's baseline, with all that they imply.
+    /// A callee is inlined only into a caller that has all of its features.
     pub target_features: u64,
     /// The least alignment of the code, in bytes; zero leaves it to the target.
     pub align: u32,

@@ -5,7 +5,7 @@ use std::fmt;
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
-use crate::Type;
+use crate::{Type, VectorBits};
 
 /// The text of a constant. A float that no decimal names exactly is its bits, in hexadecimal.
 pub(super) fn print_constant(ty: Type, bits: u128) -> String {
@@ -39,11 +39,26 @@ pub(super) fn parse_constant(ty: Type, negative: bool, digits: &str) -> Option<u
     }
     let magnitude = parse_unsigned(digits)?;
     if negative {
-        let fits = ty.bits() > 1 && !ty.is_float() && magnitude <= ty.mask() / 2 + 1;
+        let fits = (ty.is_int() || ty == Type::Ptr) && magnitude <= ty.mask() / 2 + 1;
         fits.then(|| magnitude.wrapping_neg() & ty.mask())
     } else {
         (ty.bits() > 0 && magnitude <= ty.mask()).then_some(magnitude)
     }
+}
+
+/// One hexadecimal number, with lane 0 at its low end.
+pub(super) fn print_vector(bits: &VectorBits) -> String {
+    if bits.is_zero() {
+        return "0".to_owned();
+    }
+    bits.bytes().iter().rev().fold("0x".to_owned(), |text, byte| format!("{text}{byte:02x}"))
+}
+
+pub(super) fn parse_vector(ty: Type, digits: &str) -> Option<VectorBits> {
+    let digits = if digits == "0" { digits } else { digits.strip_prefix("0x")? };
+    let byte = |pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    let bytes = digits.as_bytes().rchunks(2).map(byte).collect::<Option<Vec<u8>>>()?;
+    (1..=ty.bytes() as usize).contains(&bytes.len()).then(|| VectorBits::from_bytes(ty, &bytes))
 }
 
 pub(super) fn parse_unsigned(digits: &str) -> Option<u128> {

@@ -106,3 +106,23 @@ pub(super) fn payload(op: Op) -> Payload {
         _ => Payload::None,
     }
 }
+
+/// Which fields of a node's lanes are written, before its operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LaneFields {
+    None,
+    Half,
+    Type,
+    TypeAndIndex,
+    OpAndType,
+}
+
+pub(super) fn lane_fields(op: Op) -> LaneFields {
+    match op {
+        Op::Lanewise | Op::LanewiseUnary | Op::Widen | Op::Narrow => LaneFields::OpAndType,
+        Op::ExtractLane | Op::InsertLane => LaneFields::TypeAndIndex,
+        Op::Blend | Op::Splat | Op::Shuffle => LaneFields::Type,
+        Op::Half => LaneFields::Half,
+        _ => LaneFields::None,
+    }
+}

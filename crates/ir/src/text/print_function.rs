@@ -4,13 +4,13 @@ use std::fmt::{self, Write};
 
 use cranelift_entity::SecondaryMap;
 
-use super::literal::{Offset, Quoted, print_constant};
-use super::names::{self, Payload};
+use super::literal::{Offset, Quoted, print_constant, print_vector};
+use super::names::{self, LaneFields, Payload};
 use super::print_module::{Writer, comma};
 use crate::analysis::Cfg;
 use crate::shape::{Family, Place, Shape};
 use crate::{
-    AliasClass, AsmRole, Block, Edge, Function, Location, Module, Node, Op, Param, Scalar,
+    AliasClass, AsmRole, Block, Edge, Function, Lanes, Location, Module, Node, Op, Param, Scalar,
     Signature, Type, Value,
 };
 
@@ -185,6 +185,9 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             return write!(self.out, "%none");
         }
         let node = &self.function[value];
+        if let Some(bits) = self.function.vector_constant(value).filter(|_| node.ty.is_vector()) {
+            return self.out.write_str(&print_vector(&bits));
+        }
         match node.op {
             Op::Constant => self.out.write_str(&print_constant(node.ty, node.bits())),
             Op::Undefined => write!(self.out, "undef"),
@@ -219,6 +222,7 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
                 self.signature(self.out.module.signature(node.signature()), arguments)?;
             }
             (Op::InlineAsm, ..) => self.asm(node, operands)?,
+            (Op::Instruction | Op::EffectInstruction, ..) => self.instruction(value)?,
             _ => self.operands(" ", operands)?,
         }
         self.out.flags(node.flags())
@@ -228,6 +232,9 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
         let node = &self.function[value];
         let own_type = shape.own_type(self.function, node);
         self.out.word_if(shape.family != Family::Untyped, own_type)?;
+        if node.op.has_lanes() {
+            self.lanes(node)?;
+        }
         for (index, &operand) in node.args().iter().enumerate() {
             self.operand(if index == 0 { " " } else { ", " }, operand)?;
             if index == 0 && matches!(node.op, Op::Load | Op::Store) {
@@ -247,6 +254,28 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             }
         }
         if node.op.has_access() { self.access(node, own_type) } else { Ok(()) }
+    }
+
+    fn lanes(&mut self, node: &Node) -> fmt::Result {
+        let Lanes { op, ty, index } = node.lanes();
+        match names::lane_fields(node.op) {
+            LaneFields::None => Ok(()),
+            LaneFields::Half => write!(self.out, " index {index}"),
+            LaneFields::Type => write!(self.out, " {ty}"),
+            LaneFields::TypeAndIndex => write!(self.out, " {ty} index {index}"),
+            LaneFields::OpAndType => write!(self.out, " {} {ty}", op.name()),
+        }
+    }
+
+    fn instruction(&mut self, value: Value) -> fmt::Result {
+        let instruction = self.out.module.instruction(&self.function[value]);
+        write!(self.out, " {}(", Quoted(instruction.name.as_bytes()))?;
+        for (index, &operand) in self.function.instruction_operands(value).iter().enumerate() {
+            write!(self.out, "{}{}", comma(index), self.function.ty(operand))?;
+            self.operand(" ", operand)?;
+        }
+        write!(self.out, ")")?;
+        instruction.results.iter().try_for_each(|ty| write!(self.out, " to {ty}"))
     }
 
     fn access(&mut self, node: &Node, ty: Type) -> fmt::Result {

@@ -12,7 +12,9 @@ use crate::{
 
 pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check {
     let node = &function[value];
-    if node.op.arity() == Arity::List {
+    if matches!(node.op, Op::Instruction | Op::EffectInstruction) {
+        check_instruction(module, function, value)?;
+    } else if node.op.arity() == Arity::List {
         let (wanted, result) = listed_types(module, function, node)?;
         check_types(function, node, function.operands(value), wanted.into_iter(), result)?;
     } else {
@@ -43,12 +45,22 @@ pub(crate) fn check_shape(function: &Function, node: &Node) -> Check {
     let shape = Shape::of(node.op).ok_or_else(|| format!("{} is out of place", node.op.name()))?;
     let own = shape.own_type(function, node);
     require!(shape.family.contains(own), "{} does not apply to {own}", node.op.name());
-    let mut result = shape.result.given(own);
+    if node.op.has_lanes() {
+        check_lanes(node, own)?;
+    }
+    let mut result = shape.result.given(own, node);
     if let Place::Converted(family) = shape.result {
         result = node.ty;
         let widths_fit = match node.op {
             Op::ZeroExtend | Op::SignExtend => own.bits() < result.bits(),
             Op::Truncate => own.bits() > result.bits(),
+            Op::Bitcast if own.is_vector() || result.is_vector() => {
+                own.bits() == 64
+                    && result.bits() == 64
+                    && own.is_lane() != result.is_lane()
+                    && own != Type::Ptr
+                    && result != Type::Ptr
+            }
             Op::Bitcast => own.bits() == result.bits() && own.is_int() != result.is_int(),
             _ => own != result,
         };
@@ -58,8 +70,50 @@ pub(crate) fn check_shape(function: &Function, node: &Node) -> Check {
             node.op.name()
         );
     }
-    let wanted = shape.operands.iter().map(|place| place.given(own));
+    let wanted = shape.operands.iter().map(|place| place.given(own, node));
     check_types(function, node, node.args(), wanted, result)
+}
+
+fn check_lanes(node: &Node, vector: Type) -> Check {
+    let (lanes, name) = (node.lanes(), node.op.name());
+    require!(lanes.ty.is_lane(), "a vector has no lanes of type {}", lanes.ty);
+    require!(
+        lanes.result(node.op).is_some(),
+        "{name} cannot apply {} to lanes of type {}",
+        lanes.op.name(),
+        lanes.ty
+    );
+    let choices = match node.op {
+        Op::ExtractLane | Op::InsertLane => lanes.count(vector),
+        Op::Half => 2,
+        _ => 1,
+    };
+    require!(usize::from(lanes.index) < choices, "the index {} is too large", lanes.index);
+    require!(node.ty.bits() > 0, "{name} does not apply to {vector}");
+    Ok(())
+}
+
+/// Only the target knows which operands an instruction takes.
+fn check_instruction(module: &Module, function: &Function, value: Value) -> Check {
+    let node = &function[value];
+    let instruction = module.instructions.get_index(node.data as usize);
+    let instruction = instruction.ok_or("the instruction does not exist")?;
+    let operands = function.instruction_operands(value);
+    let types = operands.iter().map(|&operand| function.ty(operand));
+    for ty in types.chain(instruction.results.iter().copied()) {
+        require!(Family::Storable.contains(ty), "an instruction cannot take or give {ty}");
+    }
+    let padding = &function.operands(value)[operands.len()..];
+    require!(
+        padding.iter().all(|&pad| node.op == Op::Instruction && function[pad].op == Op::Undefined),
+        "an instruction cannot take bool"
+    );
+    require!(node.ty == instruction.node_type(), "the instruction does not give {}", node.ty);
+    require!(
+        node.op != Op::Instruction || instruction.results.len() == 1,
+        "an instruction without effects has one result"
+    );
+    Ok(())
 }
 
 fn listed_types(
@@ -106,6 +160,7 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
                     module.signature(tuple.signature()).results.get(index).map(|result| result.ty)
                 }
                 Op::InlineAsm => function.asms[tuple.asm()].result_types().nth(index),
+                Op::EffectInstruction => module.instruction(tuple).results.get(index).copied(),
                 _ => None,
             };
             require!(ty == Some(node.ty), "there is no result {index} of type {}", node.ty);
@@ -118,8 +173,8 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
                 "the offset is too large"
             );
             require!(
-                ty != Type::F80 || access.ordering == Ordering::NotAtomic,
-                "an f80 cannot be accessed atomically"
+                ty != Type::F80 && !ty.is_vector() || access.ordering == Ordering::NotAtomic,
+                "a value of type {ty} cannot be accessed atomically"
             );
             require!(
                 usize::from(access.class.0) <= module.alias_parents().len(),
@@ -169,6 +224,8 @@ pub(super) fn check_leaf(module: &Module, function: &Function, node: &Node) -> C
         Op::SymbolAddress => module.symbols.is_valid(node.symbol()),
         Op::SlotAddress => function.slots.is_valid(node.slot()),
         Op::LabelAddress => function.labels.is_valid(node.label()),
+        Op::WideConstant => (node.data as usize) < function.wide_constants.len(),
+        Op::Constant if node.ty == Type::V256 => false,
         _ => Family::AnyValue.contains(node.ty),
     };
     require!(exists, "is a {} that does not exist", node.op.name());

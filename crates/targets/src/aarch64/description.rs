@@ -5,6 +5,7 @@ use keel_ir::compiled::{ObjectFormat, UnwindStep};
 use keel_ir::{ByteOrder, CostModel, Target, Type, VaList};
 
 use super::abi::Aapcs64;
+use super::features;
 use super::registers::{LINK, REGISTERS, SP, dwarf_number};
 
 pub const TRIPLE: &str = "aarch64-linux-gnu";
@@ -94,6 +95,10 @@ pub fn target() -> Target {
         int_registers: REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: REGISTERS.allocatable(RegClass::Float).len() as u32,
         index_scales: &[1, 2, 4, 8],
+        features: features::FEATURES,
+        baseline_features: features::BASELINE,
+        architectures: features::ARCHITECTURES,
+        vectors: None,
         costs: CostModel::default(),
         abi: &Aapcs64,
     }

@@ -5,6 +5,7 @@ mod description;
 mod emit;
 mod encode;
 mod expand;
+mod features;
 mod immediates;
 mod instruction;
 mod machine;

@@ -131,6 +131,10 @@ pub fn target() -> Target {
         int_registers: CALLER_REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: CALLER_REGISTERS.allocatable(RegClass::Float).len() as u32,
         index_scales: &[1],
+        features: &[],
+        baseline_features: keel_ir::Features::NONE,
+        architectures: &[],
+        vectors: None,
         costs: CostModel::default().overridden(Costs),
         abi: &Convention,
     }

@@ -5,6 +5,7 @@ use keel_ir::compiled::{ObjectFormat, UnwindStep};
 use keel_ir::{ByteOrder, CostModel, Target, Type, VaList};
 
 use super::abi::SystemV;
+use super::features;
 use super::registers::{DWARF_RETURN_ADDRESS, REGISTERS, RSP, dwarf_number};
 
 pub const TRIPLE: &str = "x86_64-linux-gnu";
@@ -74,6 +75,10 @@ pub fn target() -> Target {
         int_registers: REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: REGISTERS.allocatable(RegClass::Float).len() as u32,
         index_scales: &[1, 2, 4, 8],
+        features: features::FEATURES,
+        baseline_features: features::BASELINE,
+        architectures: features::ARCHITECTURES,
+        vectors: None,
         costs: CostModel::default(),
         abi: &SystemV,
     }

@@ -4,6 +4,7 @@ mod abi;
 mod description;
 mod emit;
 mod encode;
+mod features;
 mod inline_asm;
 mod instruction;
 mod machine;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::module::ModuleParser;
 use super::tokens::{Token, Tokens};
 use super::{Result, fault};
-use crate::text::literal::parse_constant;
+use crate::text::literal::{parse_constant, parse_vector};
 use crate::text::names;
 use crate::{
     AggregateId, Block, Function, InlineSite, InlinedCall, Location, Node, Op, Param, Scalar,
@@ -318,6 +318,12 @@ impl<'t> FunctionParser<'_, 't> {
                 Some(&value) => value,
                 None => return fault(offset, format!("%{name} is not defined")),
             },
+            Spelling::Number { negative: false, digits } if ty.is_vector() => {
+                match parse_vector(ty, digits) {
+                    Some(bits) => self.function.constant_vector(bits),
+                    None => return fault(offset, format!("this is no constant of type {ty}")),
+                }
+            }
             Spelling::Number { negative, digits } => match parse_constant(ty, negative, digits) {
                 Some(bits) => self.function.constant(ty, bits),
                 None => return fault(offset, format!("this is no constant of type {ty}")),

@@ -5,10 +5,10 @@ use super::tokens::Token;
 use super::{Result, fault};
 use crate::shape::{Family, Place, Shape};
 use crate::text::literal::parse_constant;
-use crate::text::names::{self, Payload};
+use crate::text::names::{self, LaneFields, Payload};
 use crate::{
-    Access, Arity, AsmOperand, AsmRole, Case, Edge, Flags, InlineAsm, Kind, Node, Op,
-    RestrictScope, Type, Value,
+    Access, Arity, AsmOperand, AsmRole, Case, Edge, Flags, InlineAsm, Instruction, Kind, Lanes,
+    Node, Op, RestrictScope, Type, Value,
 };
 
 /// Operands, each with the type that it must have.
@@ -31,6 +31,7 @@ impl<'t> FunctionParser<'_, 't> {
             Some(shape) => self.fixed_operands(op, shape)?,
             None if op == Op::Call => self.call()?,
             None if op == Op::InlineAsm => self.asm()?,
+            None if op != Op::Return => self.instruction(op)?,
             None => self.returned_values()?,
         };
         if op.kind() == Kind::Terminator && op != Op::Return {
@@ -72,23 +73,67 @@ impl<'t> FunctionParser<'_, 't> {
     fn fixed_operands(&mut self, op: Op, shape: Shape) -> Result<(Node, Operands<'t>)> {
         let own = if shape.family == Family::Untyped { Type::Void } else { self.tokens().ty()? };
         let mut access = Access::of(own);
+        let mut node = Node::new(op, own, &[]);
+        if op.has_lanes() {
+            node = node.with_lanes(self.lanes(op)?);
+        }
         let mut operands = Vec::new();
         for (index, place) in shape.operands.iter().enumerate() {
             if index > 0 {
                 self.tokens().expect(",")?;
             }
-            operands.push((self.operand()?, place.given(own)));
+            operands.push((self.operand()?, place.given(own, &node)));
             if index == 0 && matches!(op, Op::Load | Op::Store) {
                 access.offset = self.tokens().displacement()?;
             }
         }
-        let mut ty = shape.result.given(own);
+        node.ty = shape.result.given(own, &node);
         if let Place::Converted(_) = shape.result {
             self.tokens().expect("to")?;
-            ty = self.tokens().ty()?;
+            node.ty = self.tokens().ty()?;
         }
-        let node = self.blank(op, ty, operands.len()).with_data(self.payload(op)?);
+        if !op.has_lanes() {
+            node.data = self.payload(op)?;
+        }
         Ok((if op.has_access() { node.with_access(self.access(access)?) } else { node }, operands))
+    }
+
+    fn lanes(&mut self, op: Op) -> Result<Lanes> {
+        Ok(match names::lane_fields(op) {
+            LaneFields::None => Lanes::ANY,
+            LaneFields::Half => Lanes::half(self.tokens().field("index")?),
+            LaneFields::Type => Lanes::of(self.tokens().ty()?),
+            LaneFields::TypeAndIndex => {
+                Lanes::at(self.tokens().ty()?, self.tokens().field("index")?)
+            }
+            LaneFields::OpAndType => {
+                let each = self.tokens().require("an operation", |token| {
+                    Op::ALL.iter().copied().find(|op| token == Token::Word(op.name()))
+                })?;
+                Lanes::each(each, self.tokens().ty()?)
+            }
+        })
+    }
+
+    fn instruction(&mut self, op: Op) -> Result<(Node, Operands<'t>)> {
+        let mut instruction = Instruction { name: self.tokens().string()?, results: Vec::new() };
+        let mut operands = Vec::new();
+        self.tokens().expect("(")?;
+        while self.tokens().has_entry(operands.len(), ")")? {
+            let ty = self.tokens().ty()?;
+            operands.push((self.operand()?, ty));
+        }
+        while self.tokens().eat("to") {
+            instruction.results.push(self.tokens().ty()?);
+        }
+        let mut node = self.blank(op, instruction.node_type(), operands.len());
+        if op == Op::Instruction {
+            if operands.len() > node.args().len() {
+                return self.tokens().expected("an instruction with at most three operands");
+            }
+            node.args_mut().fill(self.function.undefined(Type::Bool));
+        }
+        Ok((node.with_data(self.outer.module.add_instruction(instruction)), operands))
     }
 
     fn payload(&mut self, op: Op) -> Result<u32> {

@@ -196,7 +196,11 @@ impl<'t> Tokens<'t> {
 
     pub(super) fn ty(&mut self) -> Result<Type> {
         self.require("a type", |token| {
-            Type::ALL.into_iter().find(|ty| token == Token::Word(ty.name()))
+            Type::ALL
+                .iter()
+                .chain(Type::VECTORS)
+                .copied()
+                .find(|ty| token == Token::Word(ty.name()))
         })
     }
 

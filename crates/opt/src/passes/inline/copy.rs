@@ -249,7 +249,7 @@ impl<'a> Copier<'a> {
     fn value(&mut self, value: Value) -> Value {
         if self.values[value.index()] == Value::NONE {
             let leaf = self.with_new_handles(self.body[value]);
-            self.values[value.index()] = self.function.leaf(leaf);
+            self.values[value.index()] = self.function.import_leaf(self.body, leaf);
         }
         self.values[value.index()]
     }
