@@ -66,6 +66,11 @@ pub fn debuggers() -> [Package; 2] {
     ["gdb", "gdb-multiarch"].map(Package::command)
 }
 
+/// Scalar models of intrinsics.
+pub fn simde() -> Package {
+    Package::new("libsimde-dev", "/usr/include/simde/x86/avx512.h")
+}
+
 pub fn llvm() -> Package {
     Package::new("llvm-19", "llvm-mca-19")
 }
@@ -75,7 +80,7 @@ pub fn for_tests() -> Vec<Package> {
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
     let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config \
         chromium npm dot";
-    let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm()]);
+    let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm(), simde()]);
     TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
 }
 

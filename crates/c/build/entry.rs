@@ -83,7 +83,7 @@ fn parameter(text: &str) -> Result<String> {
 }
 
 /// The value of integers joined by `+`, `-`, `*` and `/`.
-fn evaluate(text: &str) -> Option<i64> {
+pub fn evaluate(text: &str) -> Option<i64> {
     let text = text.trim();
     if let Ok(number) = text.parse() {
         return Some(number);

@@ -57,12 +57,21 @@ fn read_entries(folder: &Path) -> Result<BTreeMap<String, (Entry, String)>> {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
     paths.sort();
 
+    let read = |path: &PathBuf| {
+        fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+    };
+    let texts: Vec<String> = paths.iter().map(read).collect::<Result<_>>()?;
+
     let mut expander = Expander::default();
+    for (path, text) in paths.iter().zip(&texts) {
+        for statement in tables::statements(text) {
+            let noted = expander.note_table(&statement);
+            noted.map_err(|message| format!("{}:{}: {message}", path.display(), statement.line))?;
+        }
+    }
     let mut entries = BTreeMap::new();
-    for path in paths {
-        let text =
-            fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-        for statement in tables::statements(&text) {
+    for (path, text) in paths.iter().zip(&texts) {
+        for statement in tables::statements(text) {
             let place = format!("{}:{}", path.display(), statement.line);
             let expanded =
                 expander.run(&statement).map_err(|message| format!("{place}: {message}"))?;

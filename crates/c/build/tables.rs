@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Result;
-use crate::entry::{Entry, is_identifier_character};
+use crate::entry::{Entry, evaluate, is_identifier_character};
 
 /// Cells that mention cells more deeply than this are taken to form a cycle.
 const MAX_CELL_DEPTH: usize = 16;
@@ -37,23 +37,34 @@ type Row = BTreeMap<String, String>;
 #[derive(Default)]
 pub struct Expander {
     tables: BTreeMap<String, Vec<Row>>,
+    /// The cells that every entry may mention.
+    definitions: Row,
     needs: String,
     /// The combinations of rows of the `for` in force.
     repetition: Option<Vec<Row>>,
 }
 
 impl Expander {
+    /// The first pass, by which any file may use the tables of any other.
+    pub fn note_table(&mut self, statement: &Statement) -> Result<()> {
+        match first_word(statement.head) {
+            ("table", heading) => self.define_table(heading, &statement.continuation),
+            ("let", definition) => self.define_cell(definition),
+            _ => Ok(()),
+        }
+    }
+
     /// Carries out a statement, and gives the entries that it defines.
     pub fn run(&mut self, statement: &Statement) -> Result<Vec<Entry>> {
         let (keyword, rest) = first_word(statement.head);
         match keyword {
-            "" | "needs" | "for" if !statement.continuation.is_empty() => {
+            "" | "needs" | "for" | "let" if !statement.continuation.is_empty() => {
                 return Err("only a table or an entry continues on indented lines".into());
             }
             "" => self.repetition = None,
             "needs" => self.needs = rest.into(),
-            "for" => self.repetition = Some(self.combinations(rest)?),
-            "table" => self.define_table(rest, &statement.continuation)?,
+            "for" => self.repetition = Some(self.chosen_rows(rest)?),
+            "table" | "let" => {}
             _ => return self.entries(statement),
         }
         Ok(Vec::new())
@@ -63,6 +74,14 @@ impl Expander {
     pub fn end_file(&mut self) {
         self.needs.clear();
         self.repetition = None;
+    }
+
+    fn define_cell(&mut self, definition: &str) -> Result<()> {
+        let (name, text) = definition.split_once('=').ok_or("expected `let name = text`")?;
+        match self.definitions.insert(name.trim().into(), text.trim().into()) {
+            Some(_) => Err(format!("`{}` is already defined", name.trim())),
+            None => Ok(()),
+        }
     }
 
     fn define_table(&mut self, heading: &str, lines: &[&str]) -> Result<()> {
@@ -96,8 +115,23 @@ impl Expander {
         }
     }
 
+    /// The rows of `tables unless left = right unless ...`.
+    fn chosen_rows(&self, text: &str) -> Result<Vec<Row>> {
+        let Some((others, exception)) = text.rsplit_once(" unless ") else {
+            return self.combinations(text);
+        };
+        let (left, right) = exception.split_once(" = ").ok_or("expected `unless left = right`")?;
+        let mut rows = Vec::new();
+        for row in self.chosen_rows(others)? {
+            if substitute(left, &row, 0)? != substitute(right, &row, 0)? {
+                rows.push(row);
+            }
+        }
+        Ok(rows)
+    }
+
     fn combinations(&self, names: &str) -> Result<Vec<Row>> {
-        let mut combined = vec![Row::new()];
+        let mut combined = vec![self.definitions.clone()];
         for name in names.split_whitespace() {
             let rows = self.tables.get(name).ok_or(format!("there is no table `{name}`"))?;
             if let Some(column) = rows[0].keys().find(|&column| combined[0].contains_key(column)) {
@@ -115,11 +149,12 @@ impl Expander {
     fn entries(&self, statement: &Statement) -> Result<Vec<Entry>> {
         let text = format!("{} {}", statement.head, statement.continuation.join(" "));
         let entry = |row: &Row| {
-            let text = substitute(&text, row, 0)?;
+            let text = spell_out_lists(&substitute(&text, row, 0)?)?;
             Entry::parse(&text, &substitute(&self.needs, row, 0)?)
                 .map_err(|message| format!("{message}\n  in: {text}"))
         };
-        self.repetition.as_deref().unwrap_or(&[Row::new()]).iter().map(entry).collect()
+        let once = std::slice::from_ref(&self.definitions);
+        self.repetition.as_deref().unwrap_or(once).iter().map(entry).collect()
     }
 }
 
@@ -139,7 +174,8 @@ fn substitute(text: &str, row: &Row, depth: usize) -> Result<String> {
     let mut rest = text;
     while let Some((before, mention)) = rest.split_once('$') {
         let (column, after) = split_mention(mention, row)?;
-        let cell = row.get(column).ok_or(format!("no table in force has a column `{column}`"))?;
+        let column = substitute(column, row, depth + 1)?;
+        let cell = row.get(&column).ok_or(format!("no table in force has a column `{column}`"))?;
         result += before;
         result += &substitute(cell, row, depth + 1)?;
         rest = after;
@@ -156,4 +192,24 @@ fn split_mention<'a>(text: &'a str, row: &Row) -> Result<(&'a str, &'a str)> {
     let shorter = text[..end].rmatch_indices('_').map(|(index, _)| index);
     let column_end = [end].into_iter().chain(shorter).find(|&end| row.contains_key(&text[..end]));
     Ok(text.split_at(column_end.unwrap_or(end)))
+}
+
+/// Replaces each `` `first..last: item` `` with the items, in which `#` counts up or down.
+fn spell_out_lists(text: &str) -> Result<String> {
+    const SHAPE: &str = "expected `first..last: item` between backquotes";
+    let mut result = String::new();
+    let mut rest = text;
+    while let Some((before, list)) = rest.split_once('`') {
+        let (list, after) = list.split_once('`').ok_or(SHAPE)?;
+        let (range, item) = list.split_once(':').ok_or(SHAPE)?;
+        let (first, last) = range.split_once("..").ok_or(SHAPE)?;
+        let (first, last) = evaluate(first).zip(evaluate(last)).ok_or(SHAPE)?;
+        let numbers = (0..=(last - first).abs()).map(|step| first + step * (last - first).signum());
+        let items: Vec<_> =
+            numbers.map(|number| item.trim().replace('#', &number.to_string())).collect();
+        result += before;
+        result += &items.join(", ");
+        rest = after;
+    }
+    Ok(result + rest)
 }

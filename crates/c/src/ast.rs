@@ -2,8 +2,9 @@
 //!
 //! Nodes live in arrays and name each other by `u32` handles. Every expression has a type, every
 //! conversion is explicit, and constants are already folded. Operators are the IR's, on scalars of
-//! one type: the checker has scaled pointer arithmetic and taken complex and vector arithmetic
-//! apart. An lvalue that stands where a value is wanted is read.
+//! one type: the checker has scaled pointer arithmetic and taken complex arithmetic apart, and
+//! vector arithmetic too where the target has no instructions for it. An lvalue that stands
+//! where a value is wanted is read.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -173,6 +174,7 @@ pub enum ExprKind {
     Compose(List<ExprId>),
     Call(ExprId, List<ExprId>),
     Intrinsic(Intrinsic, List<ExprId>),
+    Vector(VectorOp, List<ExprId>),
     /// A statement expression: the statements, then the value, in one scope.
     Statements(List<StmtId>, Option<ExprId>),
 }
@@ -206,6 +208,23 @@ pub enum Intrinsic {
     AtomicUpdate(AtomicOp, Ordering),
     CompareExchange(Ordering),
     Fence(Ordering),
+}
+
+/// An operation on whole vectors, or one of the target's instructions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VectorOp {
+    /// On one or two operands. A scalar stands for a vector full of it.
+    Lanewise {
+        op: Op,
+        swapped: bool,
+    },
+    Convert,
+    /// Operands: a mask, the bits for its ones, the bits for its zeros.
+    Blend,
+    /// Operands: one or two vectors of one type, and an index as wide as their lanes for each lane.
+    Shuffle,
+    /// `Op::Instruction` or `Op::EffectInstruction`. The first operand is its name.
+    Instruction(Op),
 }
 
 /// What `__builtin_object_size` asks for.
@@ -344,6 +363,8 @@ pub struct Global {
     pub external_in_c99: bool,
     /// Whether they do under GNU89's rules.
     pub external_in_gnu89: bool,
+    /// For a function from the target's tables, which is lowered in place of each call.
+    pub intrinsic: Option<Box<crate::intrinsics::Intrinsic>>,
 }
 
 impl Global {
@@ -361,6 +382,7 @@ impl Global {
             inline: false,
             external_in_c99: false,
             external_in_gnu89: false,
+            intrinsic: None,
         }
     }
 

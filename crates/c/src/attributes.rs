@@ -96,6 +96,8 @@ pub struct Attributes {
     pub destructor_priority: Option<u16>,
     pub visibility: Option<Visibility>,
     pub tls_model: Option<TlsModel>,
+    /// All that a function may use, if `target` has a say.
+    pub features: Option<keel_ir::Features>,
 }
 
 impl Attributes {
@@ -118,6 +120,7 @@ impl Attributes {
         self.destructor_priority = later.destructor_priority.or(self.destructor_priority);
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
+        self.features = later.features.or(self.features);
         self.call_error = either(self.call_error, later.call_error);
         self.deprecated = later.deprecated.or(self.deprecated);
         self.format = later.format.or(self.format);
@@ -160,6 +163,7 @@ pub enum Attribute {
     Section,
     StorageOrder,
     SymbolVersion,
+    Target,
     TlsModel,
     VectorSize,
     Visibility,
@@ -211,6 +215,7 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         b"section" => Attribute::Section,
         b"stack_protect" => Attribute::Mark(Marks::STACK_GUARD),
         b"symver" => Attribute::SymbolVersion,
+        b"target" => Attribute::Target,
         b"tls_model" => Attribute::TlsModel,
         b"transparent_union" => Attribute::Mark(Marks::TRANSPARENT_UNION),
         b"unused" | b"maybe_unused" => Attribute::Mark(Marks::MAYBE_UNUSED),
@@ -264,7 +269,6 @@ pub fn find(name: &[u8]) -> Option<Attribute> {
         | b"naked"
         | b"no_caller_saved_registers"
         | b"patchable_function_entry"
-        | b"target"
         | b"target_clones"
         | b"zero_call_used_regs" => Attribute::Refused,
         _ => return None,

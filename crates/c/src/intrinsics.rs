@@ -11,7 +11,7 @@ pub struct Intrinsic {
     /// The result's type, in C.
     pub result: &'static str,
     parameters: &'static str,
-    /// The features that a caller must have, separated by spaces.
+    /// The features that a caller must have, separated by spaces. A `/` starts an alternative.
     pub needs: &'static str,
     /// One C expression, which uses no macros.
     pub body: &'static str,

@@ -20,6 +20,7 @@ mod preprocess;
 mod scalar;
 mod session;
 mod source;
+mod target_pragmas;
 mod token;
 mod types;
 

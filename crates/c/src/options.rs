@@ -108,6 +108,8 @@ pub struct Options {
     pub optimize: bool,
     /// `-Os`: defines `__OPTIMIZE_SIZE__`.
     pub optimize_size: bool,
+    /// The instruction sets that functions may use beyond the baseline, with all that they imply.
+    pub features: keel_ir::Features,
     pub position_independence: PositionIndependence,
     /// `-fwrapv`.
     pub wrapv: bool,
@@ -187,6 +189,7 @@ impl Default for Options {
             hosted: true,
             optimize: false,
             optimize_size: false,
+            features: keel_ir::Features::NONE,
             position_independence: PositionIndependence::Executable,
             wrapv: false,
             rounding_math: false,

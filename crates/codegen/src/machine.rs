@@ -72,10 +72,14 @@ pub trait Machine {
     fn commute(&self, _inst: &mut Inst) {}
 }
 
-/// Declares a target's instructions: an enum with a variant for each, and their rows.
+/// Declares a target's instructions: an enum with a variant for each, and their rows. A second
+/// table takes the opcodes `after` those of the first.
 #[macro_export]
 macro_rules! instruction_table {
-    ($(#[$about:meta])* $set:ident: $row_type:ty; $($(#[$doc:meta])* $name:ident = $row:expr;)*) => {
+    (
+        $(#[$about:meta])* $set:ident: $row_type:ty $(, after $first:ty)?;
+        $($(#[$doc:meta])* $name:ident = $row:expr;)*
+    ) => {
         $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $set {
@@ -84,6 +88,7 @@ macro_rules! instruction_table {
 
         impl $set {
             pub const ALL: &[Self] = &[$(Self::$name),*];
+            const FIRST: u16 = $crate::mir::Opcode::FIRST_OF_TARGET $(+ <$first>::ALL.len() as u16)?;
 
             pub fn row(self) -> &'static $row_type {
                 static ROWS: &[$row_type] = &[$($row),*];
@@ -91,13 +96,12 @@ macro_rules! instruction_table {
             }
 
             pub const fn opcode(self) -> $crate::mir::Opcode {
-                $crate::mir::Opcode($crate::mir::Opcode::FIRST_OF_TARGET + self as u16)
+                $crate::mir::Opcode(Self::FIRST + self as u16)
             }
 
-            /// `None` for the operations that all targets share.
+            /// `None` for the operations that all targets share, and for those of another table.
             pub fn of(opcode: $crate::mir::Opcode) -> Option<Self> {
-                let number = opcode.0.checked_sub($crate::mir::Opcode::FIRST_OF_TARGET)?;
-                Some(Self::ALL[usize::from(number)])
+                Self::ALL.get(usize::from(opcode.0.checked_sub(Self::FIRST)?)).copied()
             }
         }
     };

@@ -38,6 +38,8 @@ pub struct Options {
     pub mark_branch_targets: bool,
     /// On x86-64: say in the object that the processor may check returns against a shadow stack.
     pub shadow_stack: bool,
+    /// A product and a sum may become one instruction that rounds once, where FMA is on.
+    pub contract_floats: bool,
     /// Schedule before register allocation, when optimizing.
     pub schedule_before: bool,
     /// Schedule after register allocation, when optimizing.
@@ -65,6 +67,7 @@ impl Default for Options {
             probe_stack: false,
             mark_branch_targets: false,
             shadow_stack: false,
+            contract_floats: false,
             schedule_before: true,
             schedule_after: true,
             selector: None,

@@ -145,7 +145,7 @@ fn generic_cost(node: &Node) -> Cost {
         | Op::Jump
         | Op::CheckUnwind
         | Op::Unreachable => Cost::FREE,
-        Op::Bitcast if node.ty.is_float() || node.ty.is_vector() => Cost::new(2, 1),
+        Op::Bitcast if node.ty.is_in_float_register() => Cost::new(2, 1),
         Op::Bitcast => Cost::FREE,
 
         Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor | Op::Neg | Op::Not | Op::PtrAdd => {
@@ -154,7 +154,7 @@ fn generic_cost(node: &Node) -> Cost {
         Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft | Op::ByteSwap => Cost::new(1, 1),
         Op::Eq | Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe => Cost::new(1, 1),
         Op::ZeroExtend | Op::SignExtend => Cost::new(1, 1),
-        Op::Select if node.ty.is_float() || node.ty.is_vector() => Cost::new(4, 4),
+        Op::Select if node.ty.is_in_float_register() => Cost::new(4, 4),
         Op::Select => Cost::new(1, 1),
         Op::Mul => Cost::new(3, 1),
         Op::SMulHigh | Op::UMulHigh => Cost::new(4, 2),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{Aggregate, CostModel, Cursor, Module, Op, Signature, Type, Value};
-use crate::{Architecture, Feature, Features, Vectors};
+use crate::{Feature, FeatureGroup, Features, Vectors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -76,7 +76,12 @@ pub struct Target {
     /// Those that every processor has.
     pub baseline_features: Features,
     #[doc(hidden)]
-    pub architectures: &'static [Architecture],
+    pub architectures: &'static [FeatureGroup],
+    /// Other names that gcc takes for features.
+    #[doc(hidden)]
+    pub feature_aliases: &'static [FeatureGroup],
+    #[doc(hidden)]
+    pub host_features: fn() -> Features,
     /// `None` if there are no vector registers.
     #[doc(hidden)]
     pub vectors: Option<&'static dyn Vectors>,
@@ -86,6 +91,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// The first part of the triple.
+    pub fn architecture_name(&self) -> &'static str {
+        self.triple.split('-').next().unwrap_or(self.triple)
+    }
+
     /// Whether the optimizer turns each value of this type into two `I64`s.
     pub fn splits(&self, ty: Type) -> bool {
         ty == Type::I128 || (ty == Type::F128 && !self.binary128_routines.is_empty())

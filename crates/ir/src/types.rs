@@ -78,6 +78,13 @@ impl Type {
         matches!(self, Type::F32 | Type::F64 | Type::F80 | Type::F128)
     }
 
+    /// Whether it is a floating-point or a vector type, which share their registers.
+    #[inline]
+    #[doc(hidden)]
+    pub const fn is_in_float_register(self) -> bool {
+        self.is_float() || self.is_vector()
+    }
+
     #[inline]
     pub const fn is_vector(self) -> bool {
         matches!(self, Type::V64 | Type::V128 | Type::V256)

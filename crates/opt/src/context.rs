@@ -8,7 +8,8 @@ use keel_ir::analysis::Cfg;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::text::Recorder;
 use keel_ir::{
-    CostModel, EntityRef, Function, Module, Remark, RemarkKind, SignatureId, Symbol, Target, Value,
+    Cost, CostModel, EntityRef, Features, Function, Module, Remark, RemarkKind, SignatureId,
+    Symbol, Target, Value, VectorQuery,
 };
 use rustc_hash::FxHashMap;
 
@@ -90,6 +91,8 @@ pub struct Context<'a> {
     pub costs: &'a CostModel,
     pub options: &'a Options,
     pub shared: &'a Shared<'a>,
+    /// The instruction sets that the function may use.
+    pub features: Features,
     /// The contents of the function's table symbol.
     pub tables: Vec<u8>,
     /// Whether no pass has changed a node since dead ones were last removed. It only saves time.
@@ -110,6 +113,7 @@ impl<'a> Context<'a> {
             costs: &target.costs,
             options,
             shared,
+            features: target.features_of(&module.symbols[symbol].attributes),
             tables: Vec::new(),
             is_swept: false,
             symbol,
@@ -125,6 +129,11 @@ impl<'a> Context<'a> {
 
     pub fn optimizes_for_size(&self) -> bool {
         self.options.level == Level::Size
+    }
+
+    /// `None` if the target has no instructions for it.
+    pub fn vector_cost(&self, query: &VectorQuery<'_>) -> Option<Cost> {
+        self.target.vectors?.cost(query, self.features)
     }
 
     pub fn name(&self, symbol: Symbol) -> &'a str {

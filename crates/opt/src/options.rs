@@ -33,6 +33,10 @@ pub struct Options {
     /// Whether dead-code removal may remove branches, at the levels that allow it.
     pub control_dependence: bool,
     pub tail_calls: bool,
+    /// Also vectorize the loops that need checks at run time, or a scalar loop for their last rounds.
+    pub vectorize_eagerly: bool,
+    /// A vectorized loop may add or multiply floating-point numbers in another order.
+    pub reassociate_floats: bool,
     /// The stack protector: a function checks a guard before it returns if it allocates on the stack,
     /// or has a buffer of at least this many bytes. With zero, every function does.
     pub guarded_buffer_size: Option<u64>,
@@ -61,6 +65,8 @@ impl Default for Options {
             local_address_credit: true,
             control_dependence: true,
             tail_calls: true,
+            vectorize_eagerly: false,
+            reassociate_floats: false,
             guarded_buffer_size: None,
             probe_stack: false,
             remarks: false,

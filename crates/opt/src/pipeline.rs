@@ -6,8 +6,8 @@ use keel_ir::trace::Step;
 
 use crate::context::{Context, Pass};
 use crate::lower::{
-    expand_operations, expand_wide, guard_stack, lower_switches, probe_allocations, prune_roots,
-    resolve_queries, root_references, spill_results, split_aggregates,
+    expand_operations, expand_vectors, expand_wide, guard_stack, lower_switches, probe_allocations,
+    prune_roots, resolve_queries, root_references, spill_results, split_aggregates,
 };
 use crate::passes::*;
 use crate::{Error, Level};
@@ -137,7 +137,8 @@ fn shape_branches(function: &mut Function, cx: &mut Context<'_>) {
 }
 
 fn lower(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    cx.run(&expand_wide::PASS, function)
+    cx.run(&expand_vectors::PASS, function)
+        | cx.run(&expand_wide::PASS, function)
         | cx.run(&expand_operations::PASS, function)
         | cx.run(&lower_switches::PASS, function)
 }
@@ -198,6 +199,7 @@ const ALL: &[Pass] = &[
     carry_stores::PASS,
     reduce_strength::PASS,
     merge_stores::PASS,
+    expand_vectors::PASS,
     expand_wide::PASS,
     expand_operations::PASS,
     lower_switches::PASS,

@@ -28,4 +28,11 @@ macro_rules! all_of {
     };
 }
 
-pub(crate) use {all_of, features};
+/// A row is some names, and the features that each stands for.
+macro_rules! groups {
+    ($($names:literal [$($feature:ident)*];)*) => {
+        &[$(keel_ir::FeatureGroup { names: $names, features: all_of!($($feature)*) }),*]
+    };
+}
+
+pub(crate) use {all_of, features, groups};

@@ -1,5 +1,6 @@
 //! The names of built-in functions.
 
+pub mod cpu;
 mod library;
 
 pub use library::{Expansion, LibraryFunction, library, returns_twice};
@@ -17,6 +18,8 @@ pub enum Builtin {
     TypesCompatible,
     ChooseExpr,
     ConvertVector,
+    /// `Op::Instruction` or `Op::EffectInstruction`.
+    Instruction(Op),
 
     VaStart,
     VaEnd,
@@ -45,6 +48,7 @@ pub enum Builtin {
     TypeGeneric,
     Shuffle,
     ShuffleVector,
+    Blend,
     Bits(BitCount, Type),
     ByteSwap(Type),
     /// With the operands' type, unless it is generic.
@@ -119,8 +123,12 @@ pub enum Atomic {
 }
 
 /// The answer of `__has_builtin`.
-pub fn exists(name: &[u8]) -> bool {
-    find(name).is_some() || library(name.strip_prefix(b"__builtin_").unwrap_or(name)).is_some()
+pub fn exists(name: &[u8], target: &keel_ir::Target) -> bool {
+    let is_intrinsic = || crate::intrinsics::find(target.architecture_name(), name).is_some();
+    find(name).is_some()
+        || cpu::CpuQuery::named(name, target).is_some()
+        || (name.starts_with(b"__builtin_") && is_intrinsic())
+        || library(name.strip_prefix(b"__builtin_").unwrap_or(name)).is_some()
 }
 
 pub fn find(name: &[u8]) -> Option<Builtin> {
@@ -167,6 +175,9 @@ fn general(name: &str) -> Option<Builtin> {
         "complex" => Builtin::Complex,
         "tgmath" => Builtin::TypeGeneric,
         "shuffle" => Builtin::Shuffle,
+        "keel_blend" => Builtin::Blend,
+        "keel_effect" => Builtin::Instruction(Op::EffectInstruction),
+        "keel_instruction" => Builtin::Instruction(Op::Instruction),
         "shufflevector" => Builtin::ShuffleVector,
         "bswap16" => Builtin::ByteSwap(Type::UNSIGNED_SHORT),
         "bswap32" => Builtin::ByteSwap(Type::UNSIGNED),

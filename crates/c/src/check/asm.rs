@@ -140,9 +140,13 @@ impl Checker<'_> {
             expr = self.value(expr)?;
         }
         let (ty, types) = (self.ty(expr), self.types());
+        let is_vector = self.has_vector_registers(ty) && types.whole_vector(ty).is_some();
         let fits_register = types.is_scalar(ty)
+            || is_vector
             || (super::atomic::is_lock_free(types.size(ty)) && !types.is_array(ty));
-        let is_wide = !fits_register || types.size(ty) > types.size(Type::LONG);
+        let is_wide = !fits_register
+            || (types.size(ty) > types.size(Type::LONG)
+                && !(is_vector && constraint.contains(['x', 'v', 'w'])));
         let in_memory = only_memory || (is_wide && constraint.contains(['m', 'o', 'g', 'X']));
         if in_memory && !writes && !self.is_lvalue(expr) {
             expr = self.add(ExprKind::Address(expr), Type::VOID_POINTER, pos);

@@ -213,6 +213,10 @@ impl Checker<'_> {
                     pos,
                 )
             }
+            Builtin::Blend => {
+                self.count_arguments(call, 3..=3)?;
+                self.blend(arguments, pos)
+            }
             Builtin::ShuffleVector => {
                 self.count_arguments(call, 3..=usize::MAX)?;
                 self.shuffle_constant(arguments[0], arguments[1], &arguments[2..], pos)
@@ -231,6 +235,7 @@ impl Checker<'_> {
             | Builtin::Offsetof
             | Builtin::TypesCompatible
             | Builtin::ChooseExpr
+            | Builtin::Instruction(_)
             | Builtin::ConvertVector => {
                 unreachable!("the parser has a rule for this built-in")
             }

@@ -91,6 +91,7 @@ impl Checker<'_> {
         for (index, &argument) in written.iter().enumerate() {
             arguments.push(self.argument(function, direct, index, argument)?);
         }
+        direct.map_or(Ok(()), |callee| self.check_immediates(callee, &arguments))?;
         direct.and_then(|callee| self.lint_format(callee, &arguments));
         if let Some(global) = direct
             && let Some(expansion) =

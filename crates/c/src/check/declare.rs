@@ -215,6 +215,10 @@ impl Checker<'_> {
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&declaration.attributes);
         global.attributes.marks |= self.optimize_marks;
+        let by_pragma = Some(self.target_pragmas.features);
+        let by_options = self.session.target.baseline_features | self.session.options.features;
+        global.attributes.features =
+            global.attributes.features.or(by_pragma.filter(|&it| it != by_options));
         global.attributes.visibility =
             global.attributes.visibility.or(self.visibilities.last().copied());
         if !declaration.asm_name.is_empty() {

@@ -22,6 +22,7 @@ mod function;
 mod image;
 mod initializer;
 mod integer_builtin;
+mod intrinsic;
 mod library;
 mod lint;
 mod node;
@@ -57,6 +58,7 @@ use crate::diagnostics::{Place, Reported, Result};
 use crate::names::{Symbol, SymbolMap};
 use crate::session::Session;
 use crate::source::Pos;
+use crate::target_pragmas::TargetPragmas;
 use crate::types::{Length, Member, RecordLayout, Type, Types};
 use function::FunctionState;
 use lint::Usage;
@@ -103,6 +105,7 @@ pub struct Checker<'a> {
     pub visibilities: Vec<Visibility>,
     /// What `#pragma GCC optimize` says of the functions declared from here on.
     pub optimize_marks: Marks,
+    pub target_pragmas: TargetPragmas,
     /// `#pragma weak` and `#pragma redefine_extname`, which may precede the declaration.
     pub symbol_pragmas: Vec<SymbolPragma>,
 }
@@ -133,6 +136,7 @@ impl<'a> Checker<'a> {
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
             optimize_marks: Marks::empty(),
+            target_pragmas: TargetPragmas::new(session),
             symbol_pragmas: Vec::new(),
         };
         checker.va_list = checker.target_va_list()?;

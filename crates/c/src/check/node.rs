@@ -4,7 +4,7 @@
 use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Intrinsic, Phrase};
+use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Intrinsic, Phrase, VectorOp};
 use crate::diagnostics::{Extent, Place};
 use crate::scalar::rounds;
 use crate::source::Pos;
@@ -338,7 +338,8 @@ impl Checker<'_> {
                 | Let(a, b) => any(&[a, b]),
                 Compare { left, right, .. } => any(&[left, right]),
                 Conditional(a, b, c) => any(&[a, b, c]),
-                Compose(parts) => any(&self.unit.expr_lists[parts]),
+                Vector(VectorOp::Instruction(Op::EffectInstruction), _) => true,
+                Compose(parts) | Vector(_, parts) => any(&self.unit.expr_lists[parts]),
                 CompoundLiteral(_, id) => {
                     let Initializer { items, shared, .. } = &self.unit.initializers[id];
                     any(shared) || items.iter().any(|item| any(item.value.as_slice()))

@@ -1,16 +1,97 @@
-//! GNU's generic vectors, taken apart into one scalar operation for each lane.
+//! GNU's generic vectors. An operation stays whole if the target has vector registers; otherwise,
+//! and for constants, it becomes one scalar operation for each lane.
 
-use keel_ir::{Flags, Op};
+use keel_ir::{Flags, Op, conversion_steps};
 
 use super::Checker;
 use super::node::Shared;
-use crate::ast::{ExprId, ExprKind};
+use crate::ast::{ExprId, ExprKind, VectorOp};
 use crate::diagnostics::Result;
+use crate::scalar::conversion;
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{Type, TypeKind};
 
+/// How far to look into an operand to see that it is written as a constant.
+const LITERAL_SEARCH_DEPTH: u32 = 16;
+/// A shuffle of longer vectors could have indices that do not fit a byte.
+const MOST_SHUFFLED_BYTES: u64 = 128;
+
 impl Checker<'_> {
+    /// Whether registers can hold a vector of this type, whole or in parts.
+    pub(super) fn has_vector_registers(&self, ty: Type) -> bool {
+        self.session.target.vectors.is_some() && self.types().register_lanes(ty).is_some()
+    }
+
+    /// Whether an operation on vectors of type `ty` is left to lowering. One on constants is taken
+    /// apart, so that it can initialize a static object.
+    fn stays_whole(&self, ty: Type, operands: &[ExprId]) -> bool {
+        self.has_vector_registers(ty)
+            && self.function.is_some()
+            && !operands.iter().all(|&operand| self.is_literal(operand, LITERAL_SEARCH_DEPTH))
+    }
+
+    fn is_literal(&self, expr: ExprId, depth: u32) -> bool {
+        let is_literal = |&part: &ExprId| depth > 0 && self.is_literal(part, depth - 1);
+        match self.kind(expr) {
+            ExprKind::Constant(_) => true,
+            ExprKind::Compose(parts) => self.unit.expr_lists[parts].iter().all(is_literal),
+            ExprKind::CompoundLiteral(_, id) => {
+                self.unit.initializers[id].items.iter().flat_map(|item| &item.value).all(is_literal)
+            }
+            ExprKind::Convert(operand) | ExprKind::Reinterpret(operand) => is_literal(&operand),
+            ExprKind::Let(value, body) => {
+                is_literal(&value)
+                    && (matches!(self.kind(body), ExprKind::Compose(_)) || is_literal(&body))
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn vector_node(
+        &mut self,
+        op: VectorOp,
+        operands: &[ExprId],
+        ty: Type,
+        pos: Pos,
+    ) -> ExprId {
+        let operands = self.unit.expr_lists.add(operands);
+        self.add(ExprKind::Vector(op, operands), ty.unqualified(), pos)
+    }
+
+    /// What a binary operator does with lanes of this type, if instructions can do it.
+    fn lane_operation(&self, operator: Kind, element: Type) -> Option<VectorOp> {
+        let types = self.types();
+        let pick = |signed, unsigned, float| match types.is_float(element) {
+            true => float,
+            false if types.is_signed(element) => signed,
+            false => unsigned,
+        };
+        let any = |int, float| pick(Some(int), Some(int), float);
+        let op = match operator {
+            Kind::Plus => any(Op::Add, Some(Op::FAdd)),
+            Kind::Minus => any(Op::Sub, Some(Op::FSub)),
+            Kind::Star => any(Op::Mul, Some(Op::FMul)),
+            Kind::Slash => pick(None, None, Some(Op::FDiv)),
+            Kind::Amp => any(Op::And, None),
+            Kind::Pipe => any(Op::Or, None),
+            Kind::Caret => any(Op::Xor, None),
+            Kind::ShiftLeft => any(Op::Shl, None),
+            Kind::ShiftRight => pick(Some(Op::AShr), Some(Op::LShr), None),
+            Kind::EqualEqual => any(Op::Eq, Some(Op::FEq)),
+            Kind::BangEqual => any(Op::Ne, Some(Op::FNe)),
+            Kind::Less | Kind::Greater => pick(Some(Op::SLt), Some(Op::ULt), Some(Op::FLt)),
+            Kind::LessEqual | Kind::GreaterEqual => {
+                pick(Some(Op::SLe), Some(Op::ULe), Some(Op::FLe))
+            }
+            _ => None,
+        }?;
+        Some(VectorOp::Lanewise {
+            op,
+            swapped: matches!(operator, Kind::Greater | Kind::GreaterEqual),
+        })
+    }
+
     fn vector_shape(&self, vector: ExprId) -> Result<(Type, u32)> {
         match self.types().kind(self.ty(vector)) {
             TypeKind::Vector(element, count) => Ok((element, count)),
@@ -44,6 +125,20 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Result<ExprId> {
         let ty = self.ty(operand);
+        let is_float = self.types().lanes(ty).is_some_and(|(lane, _)| self.types().is_float(lane));
+        let whole = match operator {
+            Kind::Minus => Some(if is_float { Op::FNeg } else { Op::Neg }),
+            Kind::Tilde if !is_float => Some(Op::Not),
+            _ => None,
+        };
+        if let Some(op) = whole.filter(|_| self.stays_whole(ty, &[operand])) {
+            return Ok(self.vector_node(
+                VectorOp::Lanewise { op, swapped: false },
+                &[operand],
+                ty,
+                pos,
+            ));
+        }
         let conjugates = operator == Kind::Tilde && self.types().is_complex(ty);
         let mut shared = Shared::new();
         let operand = self.share(operand, &mut shared);
@@ -83,6 +178,16 @@ impl Checker<'_> {
         if operator.is_comparison() {
             ty = self.unit.types.vector(Type::integer(self.types().size(element), true), count);
         }
+        if self.stays_whole(ty, &[left, right])
+            && let Some(op) = self.lane_operation(operator, element)
+        {
+            let operands =
+                [left, right].map(|operand| match self.types().is_vector(self.ty(operand)) {
+                    true => operand,
+                    false => self.convert(operand, element),
+                });
+            return Ok(Some(self.vector_node(op, &operands, ty, pos)));
+        }
         let mut shared = Shared::new();
         let operands = [left, right].map(|operand| self.share(operand, &mut shared));
         let result = self.lanewise(ty, &shared, pos, |checker, index| {
@@ -106,12 +211,23 @@ impl Checker<'_> {
 
     /// `__builtin_convertvector`.
     pub fn convert_vector(&mut self, vector: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
-        let (_, count) = self.vector_shape(vector)?;
+        let (from, count) = self.vector_shape(vector)?;
         if !matches!(self.types().kind(to), TypeKind::Vector(_, lanes) if lanes == count) {
             return Err(self.error(
                 pos,
                 format_args!("'{}' is not a vector of {count} elements", self.spell(to)),
             ));
+        }
+        let types = self.types();
+        let has_steps = |(op, lane)| conversion_steps(op, types.machine(from), lane).is_some();
+        if self.stays_whole(self.ty(vector), &[vector])
+            && self.has_vector_registers(to)
+            && !self.session.options.rounding_math
+            && types
+                .lanes(to)
+                .is_some_and(|(to, _)| conversion(types, from, to).into_iter().all(has_steps))
+        {
+            return Ok(self.vector_node(VectorOp::Convert, &[vector], to, pos));
         }
         let mut shared = Shared::new();
         let vector = self.share(vector, &mut shared);
@@ -137,6 +253,12 @@ impl Checker<'_> {
                 self.error(pos, "the arguments of '__builtin_shuffle' do not fit each other")
             );
         }
+        let operands: Vec<_> = [Some(first), second, Some(mask)].into_iter().flatten().collect();
+        if self.can_shuffle_whole(ty, &operands)
+            && self.types().size(self.ty(mask)) == self.types().size(ty)
+        {
+            return Ok(self.vector_node(VectorOp::Shuffle, &operands, ty, pos));
+        }
         let mut shared = Shared::new();
         let first = self.share(first, &mut shared);
         let second = second.map_or(first, |second| self.share(second, &mut shared));
@@ -151,6 +273,13 @@ impl Checker<'_> {
             let is_high = checker.binary_integer(Op::And, choice, count.into());
             Ok(checker.select(is_high, high, low, pos))
         })
+    }
+
+    fn can_shuffle_whole(&self, result: Type, operands: &[ExprId]) -> bool {
+        let source = self.ty(operands[0]);
+        self.stays_whole(source, operands)
+            && self.has_vector_registers(result)
+            && self.types().size(source) <= MOST_SHUFFLED_BYTES
     }
 
     /// `__builtin_shufflevector`: constant indices into both vectors; -1 for a lane that does not matter.
@@ -169,18 +298,31 @@ impl Checker<'_> {
             );
         }
         let ty = self.unit.types.vector(element, indices.len() as u32);
+        let mut places = Vec::with_capacity(indices.len());
+        for &written in indices {
+            places.push(match self.integer_constant(written, "the lane's index")? {
+                -1 => places.len() as u32 % low,
+                index if (0..(low + high).into()).contains(&index) => index as u32,
+                _ => return Err(self.error(self.pos(written), "the lane's index is out of range")),
+            });
+        }
+        if low == high && self.can_shuffle_whole(ty, &[first, second]) {
+            let index_type = Type::integer(self.types().size(element), false);
+            let places: Vec<_> =
+                places.iter().map(|&it| self.integer(index_type, it.into(), pos)).collect();
+            let mask_type = self.unit.types.vector(index_type, places.len() as u32);
+            let mask = self.compose(mask_type, &places, pos);
+            return Ok(self.vector_node(VectorOp::Shuffle, &[first, second, mask], ty, pos));
+        }
         let mut shared = Shared::new();
         let [first, second] = [first, second].map(|vector| self.share(vector, &mut shared));
         self.lanewise(ty, &shared, pos, |checker, lane| {
-            let written = indices[lane as usize];
-            match checker.integer_constant(written, "the lane's index")? {
-                -1 => Ok(checker.lane(first, 0)),
-                index if (0..low.into()).contains(&index) => Ok(checker.lane(first, index as u32)),
-                index if (0..(low + high).into()).contains(&index) => {
-                    Ok(checker.lane(second, index as u32 - low))
-                }
-                _ => Err(checker.error(checker.pos(written), "the lane's index is out of range")),
-            }
+            let place = places[lane as usize];
+            Ok(if place < low {
+                checker.lane(first, place)
+            } else {
+                checker.lane(second, place - low)
+            })
         })
     }
 }

@@ -15,11 +15,23 @@ impl FunctionLowering<'_, '_, '_> {
             let is_float_as_bits = self.types.is_float(ty)
                 && self.types.size(ty) <= self.types.size(Type::LONG)
                 && operand.constraint.trim_start_matches('&') == "r";
-            let carrier = if self.types.is_scalar(ty) && !is_float_as_bits {
-                ty.unqualified()
-            } else {
-                Type::integer(self.types.size(ty), false)
-            };
+            let is_in_vector_register = self.in_vector_register(ty).is_some()
+                && (self.types.size(ty) > self.types.size(Type::LONG)
+                    || !operand.constraint.contains('r'));
+            if self.types.size(ty) > self.types.size(Type::LONG)
+                && self.types.is_vector(ty)
+                && !is_in_vector_register
+            {
+                let message = "this function has no register that is wide enough for the operand";
+                self.outer.session.error(self.unit.exprs[operand.expr].pos, message);
+                return;
+            }
+            let carrier =
+                if (self.types.is_scalar(ty) && !is_float_as_bits) || is_in_vector_register {
+                    ty.unqualified()
+                } else {
+                    Type::integer(self.types.size(ty), false)
+                };
             let role = match (operand.in_memory, operand.reads, operand.writes) {
                 (true, ..) => AsmRole::Memory,
                 (_, true, true) => AsmRole::InOut,
@@ -37,7 +49,7 @@ impl FunctionLowering<'_, '_, '_> {
             operands.push(AsmOperand {
                 role,
                 constraint: operand.constraint.clone(),
-                ty: self.types.machine(carrier),
+                ty: self.register_type(carrier),
             });
         }
         if !asm.labels.is_empty() {

@@ -35,6 +35,13 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             Definition::Function(body) => Some(&**body),
             _ => None,
         });
+        if let Some((global, body)) = direct.zip(body)
+            && let Some(row) = &self.unit.globals[global].intrinsic
+        {
+            let value = self.expand_intrinsic(row, body, arguments, pos);
+            return destination
+                .map_or(value, |memory| self.store(Place::Memory(memory), result, value));
+        }
         let in_memory = !self.types.is_scalar(result) && !result.is(Type::VOID);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(result)));
         if let Some((global, body)) = direct.zip(body)
@@ -110,6 +117,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
                 // The callee's copy is made with the type's alignment, which a packed member lacks.
                 value @ Operand::Object(memory) if memory.align < self.types.align(ty.bare()) => {
                     self.detach(value, ty)
+                }
+                value @ Operand::Scalar(_) if self.types.is_vector(ty) => {
+                    Operand::Object(self.copy_of(value, ty))
                 }
                 value => value,
             };

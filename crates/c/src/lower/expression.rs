@@ -1,4 +1,5 @@
-//! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its address.
+//! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its
+//! address. A vector may be either.
 
 use keel_ir::{Edge, Flags, Op, Type as Machine, Value};
 
@@ -67,11 +68,14 @@ impl FunctionLowering<'_, '_, '_> {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         Operand::Scalar(match kind {
             Constant(_) => self.scalar(expr),
-            Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..)
-            | CompoundLiteral(..) => {
-                let place = self.place(expr);
-                return self.load(place, ty);
+            Element(whole, offset) if self.types.is_vector(self.unit.exprs[whole].ty) => {
+                return self.lane_of_value(whole, offset, ty).unwrap_or_else(|| self.read(expr));
             }
+            CompoundLiteral(_, items) if self.types.is_vector(ty) => {
+                return self.vector_literal(items, ty).unwrap_or_else(|| self.read(expr));
+            }
+            Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..)
+            | CompoundLiteral(..) => return self.read(expr),
             Address(object) => {
                 let memory = self.memory(object);
                 self.address(memory)
@@ -116,11 +120,20 @@ impl FunctionLowering<'_, '_, '_> {
                 let binding = self.bound.iter().rev().find(|&&(bound, _)| bound == value);
                 return binding.expect("the checker encloses each use of a shared value").1;
             }
-            Compose(parts) => return self.compose(parts, ty),
+            Compose(parts) => {
+                return self.compose_vector(parts, ty).unwrap_or_else(|| self.compose(parts, ty));
+            }
+            Vector(op, operands) => return self.vector_operation(expr, op, operands),
             Call(callee, arguments) => return self.call(expr, callee, arguments, None),
             Intrinsic(intrinsic, arguments) => return self.intrinsic(expr, intrinsic, arguments),
             Statements(statements, value) => return self.statement_expression(statements, value),
         })
+    }
+
+    #[inline]
+    fn read(&mut self, lvalue: ExprId) -> Operand {
+        let place = self.place(lvalue);
+        self.load(place, self.unit.exprs[lvalue].ty)
     }
 
     /// Evaluates an expression for its effects.
@@ -150,7 +163,7 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn snapshot(&mut self, expr: ExprId) -> Operand {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         let value = self.evaluate(expr);
-        if matches!(kind, ExprKind::Compose(_) | ExprKind::Call(..)) {
+        if matches!(kind, ExprKind::Compose(_) | ExprKind::Vector(..) | ExprKind::Call(..)) {
             value
         } else {
             self.detach(value, ty)
@@ -241,7 +254,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// The flag that keeps an operation between the changes of rounding mode around it.
-    fn pinning(&self, op: Op) -> Flags {
+    pub fn pinning(&self, op: Op) -> Flags {
         if self.outer.session.options.rounding_math && rounds(op) {
             Flags::VOLATILE
         } else {
@@ -251,15 +264,25 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// The bytes of a value of one type as a value of another.
     pub fn reinterpret(&mut self, value: Operand, from: Type, to: Type) -> Operand {
-        let (source, target) = (self.types.machine(from), self.types.machine(to));
+        let (source, target) = (self.register_type(from), self.register_type(to));
+        let has_bitcast = source.is_vector() == target.is_vector() || source.bits() == 64;
         if let Operand::Scalar(value) = value
             && source.bits() == target.bits()
+            && has_bitcast
         {
             return Operand::Scalar(self.ins().convert(Op::Bitcast, target, value));
         }
         let memory = self.spill(value, from);
         let memory = self.untyped_part(memory, 0, None);
         self.load(Place::Memory(memory), to)
+    }
+
+    /// The type of the SSA value that holds an rvalue, or `Void` if none does.
+    pub fn register_type(&self, ty: Type) -> Machine {
+        match self.types.machine(ty) {
+            Machine::Void => self.in_vector_register(ty).unwrap_or(Machine::Void),
+            scalar => scalar,
+        }
     }
 
     /// The old value and the new one.
@@ -290,19 +313,30 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// With `void` for `ty`, the arms are evaluated for their effects.
     fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: Type) -> Operand {
+        // An intrinsic chooses by its immediates, and what it chooses may be an immediate in turn.
+        let truth = self.frame.is_intrinsic.then(|| self.truth(condition));
+        if let Some(known) = truth.and_then(|truth| self.builder.as_signed(truth)) {
+            return self.evaluate(arms[usize::from(known == 0)]);
+        }
         let [then, otherwise, join] = [(); 3].map(|()| self.builder.create_block());
-        let result = match self.types.machine(ty) {
+        let result = match self.register_type(ty) {
             Machine::Void if ty.is(Type::VOID) => Operand::Void,
             Machine::Void => Operand::Object(self.temporary(ty)),
             machine => Operand::Scalar(self.builder.add_block_param(join, machine)),
         };
-        self.branch(condition, then, otherwise);
+        match truth {
+            Some(truth) => self.builder.branch(truth, then, otherwise),
+            None => self.branch(condition, then, otherwise),
+        }
         for (block, arm) in [then, otherwise].into_iter().zip(arms) {
             self.builder.switch_to_block(block);
             let mut edge = Edge::to(join);
             match result {
                 Operand::Void => self.discard(arm),
-                Operand::Scalar(_) => edge.args.push(self.scalar(arm)),
+                Operand::Scalar(_) => {
+                    let value = self.evaluate(arm);
+                    edge.args.push(self.in_register(value, ty));
+                }
                 Operand::Object(memory) => self.initialize_with(Place::Memory(memory), arm, true),
             }
             self.builder.jump(edge);

@@ -24,6 +24,8 @@ pub enum Storage {
     Slot(Slot),
     /// In memory whose address the variable holds: a variable-length array, or an aggregate parameter.
     Indirect(Variable),
+    /// A parameter of an intrinsic, which is its argument.
+    Fixed(Operand),
 }
 
 /// What belongs to one body. A function that forwards its arguments is lowered into its caller, in
@@ -48,6 +50,7 @@ pub struct Frame<'u> {
     pub caller: Option<(Block, Vec<(Operand, Type)>)>,
     /// The innermost scope, if variables are described to a debugger.
     pub scope: Option<Scope>,
+    pub is_intrinsic: bool,
 }
 
 impl<'u> Frame<'u> {
@@ -64,6 +67,7 @@ impl<'u> Frame<'u> {
             result: None,
             caller: None,
             scope: None,
+            is_intrinsic: false,
         }
     }
 
@@ -96,6 +100,8 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub depth: u32,
     /// How many bodies are being lowered in place of their calls.
     pub forwarding_depth: u32,
+    /// The temporary that was last filled with the parts of a long vector, and those parts.
+    pub last_joined: Option<(Value, keel_ir::ValueList)>,
 }
 
 impl<'u> ModuleLowering<'u, '_> {
@@ -113,6 +119,7 @@ impl<'u> ModuleLowering<'u, '_> {
             .map_or(Type::VOID, |function| function.result);
         let passed: SmallVec<[Type; 8]> =
             body.parameters.iter().map(|parameter| parameter.passed_as).collect();
+        self.use_vectors_of(symbol);
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let scope = self.describe_function(global, symbol, body);
@@ -134,6 +141,7 @@ impl<'u> ModuleLowering<'u, '_> {
             spine: Vec::new(),
             depth: 0,
             forwarding_depth: 0,
+            last_joined: None,
         };
         lowering.locate(pos);
         lowering.receive_parameters(result);

@@ -10,11 +10,15 @@ use crate::types::Qualifiers;
 const MOST_GAPS: usize = 3;
 
 impl FunctionLowering<'_, '_, '_> {
-    pub fn initialize(&mut self, id: LocalId, initializer: InitId) {
-        let (local, initializer) = (&self.unit.locals[id], &self.unit.initializers[initializer]);
+    pub fn initialize(&mut self, id: LocalId, literal: InitId) {
+        let (local, initializer) = (&self.unit.locals[id], &self.unit.initializers[literal]);
         let (place, size) = (self.local(id), self.types.size(local.ty));
         let mut ty = local.ty;
         ty.qualifiers &= Qualifiers::VOLATILE;
+        if let Some(value) = self.vector_literal(literal, ty) {
+            self.store(place, ty, value);
+            return;
+        }
         match (place, &initializer.items[..]) {
             (_, &[InitItem { value: Some(value), .. }]) if self.types.is_scalar(ty) => {
                 let value = self.evaluate(value);
@@ -24,6 +28,7 @@ impl FunctionLowering<'_, '_, '_> {
                 let zero = self.builder.ins().constant(self.types.machine(ty), 0);
                 self.builder.write(variable, zero);
             }
+            (Place::Value(_), _) => unreachable!("a parameter has no initializer"),
             (Place::Memory(memory), _) => {
                 self.zero_gaps(memory, initializer, size);
                 self.store_items(memory, initializer, !local.address_taken);

@@ -15,6 +15,7 @@ mod debug_types;
 mod expression;
 mod function;
 mod initialize;
+mod instruction;
 mod intrinsic;
 mod object_size;
 mod place;
@@ -22,6 +23,7 @@ mod signature;
 mod statement;
 mod symbols;
 mod unwind;
+mod vector;
 
 use std::collections::VecDeque;
 
@@ -48,6 +50,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         strings: FxHashMap::default(),
         signatures: SecondaryMap::new(),
         aggregates: SecondaryMap::new(),
+        widest_vector: None,
         classes: AliasClasses::default(),
         files: SymbolMap::default(),
         described: Described::default(),
@@ -68,6 +71,8 @@ struct ModuleLowering<'u, 'a> {
     unit: &'u Unit,
     module: Module,
     symbols: SecondaryMap<GlobalId, Option<Symbol>>,
+    /// Of the function being lowered. Its calls' signatures and layouts depend on it.
+    widest_vector: Option<keel_ir::Type>,
     /// For each link name, the global that defines it; several may declare it.
     definitions: SymbolMap<Option<GlobalId>>,
     /// Symbols that have been referred to, and whose definitions are still to be lowered.

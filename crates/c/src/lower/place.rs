@@ -12,6 +12,8 @@ use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type};
 pub enum Place {
     Variable(Variable),
     Memory(Memory),
+    /// A value that nothing assigns to.
+    Value(Value),
 }
 
 #[derive(Clone, Copy)]
@@ -27,6 +29,10 @@ pub struct Memory {
 }
 
 impl Memory {
+    pub fn is_at(&self, address: Value) -> bool {
+        self.base == address && self.offset == 0
+    }
+
     /// Memory that accesses of any type may touch.
     pub fn untyped(base: Value, align: u32) -> Memory {
         Memory {
@@ -76,6 +82,8 @@ impl FunctionLowering<'_, '_, '_> {
             Storage::Variable(variable) => return Place::Variable(variable),
             Storage::Slot(slot) => self.ins().slot_address(slot),
             Storage::Indirect(address) => self.builder.read(address),
+            Storage::Fixed(Operand::Object(memory)) => return Place::Memory(memory),
+            Storage::Fixed(argument) => return Place::Value(argument.scalar()),
         };
         Place::Memory(self.object(address, self.unit.locals[local].ty))
     }
@@ -104,10 +112,11 @@ impl FunctionLowering<'_, '_, '_> {
                 if let ExprKind::CompoundLiteral(_, initializer) = kind {
                     self.initialize(local, initializer);
                 }
-                let Place::Memory(memory) = self.local(local) else {
-                    unreachable!("the checker keeps this local in memory")
+                return match self.local(local) {
+                    Place::Memory(memory) => memory,
+                    Place::Value(value) => self.copy_of(Operand::Scalar(value), ty),
+                    Place::Variable(_) => unreachable!("the checker keeps this local in memory"),
                 };
-                return memory;
             }
             _ => {
                 let value = self.evaluate(expr);
@@ -172,7 +181,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    fn element(&mut self, whole: Memory, offset: Value, ty: Type) -> Memory {
+    pub fn element(&mut self, whole: Memory, offset: Value, ty: Type) -> Memory {
         let path = if whole.path == Path::Untyped || self.may_alias(ty) {
             Path::Untyped
         } else {
@@ -229,6 +238,7 @@ impl FunctionLowering<'_, '_, '_> {
         match place {
             Place::Variable(variable) => Operand::Scalar(self.builder.read(variable)),
             Place::Memory(memory) => self.load_from_memory(memory, ty),
+            Place::Value(value) => Operand::Scalar(value),
         }
     }
 
@@ -238,6 +248,10 @@ impl FunctionLowering<'_, '_, '_> {
             return self.load_atomic(memory, ty);
         }
         if machine == Machine::Void {
+            if let Some(vector) = self.in_vector_register(ty) {
+                let (address, access) = self.access(memory, ty);
+                return Operand::Scalar(self.ins().load(vector, address, access));
+            }
             if ty.is(Type::VOID) {
                 return Operand::Void;
             }
@@ -290,6 +304,18 @@ impl FunctionLowering<'_, '_, '_> {
             _ => {}
         }
         value
+    }
+
+    pub fn load_part(&mut self, whole: Memory, offset: u64, ty: Machine) -> Value {
+        let part = self.untyped_part(whole, offset, None);
+        let (address, access) = self.access(part, Type::CHAR);
+        self.ins().load(ty, address, access)
+    }
+
+    pub fn store_part(&mut self, whole: Memory, offset: u64, value: Value) {
+        let part = self.untyped_part(whole, offset, None);
+        let (address, access) = self.access(part, Type::CHAR);
+        self.ins().store(address, value, access);
     }
 
     pub fn reverse_bytes(&mut self, value: Value) -> Value {

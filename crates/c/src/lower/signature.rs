@@ -10,6 +10,17 @@ use crate::source::Pos;
 use crate::types::{Length, Type, TypeKind};
 
 impl ModuleLowering<'_, '_> {
+    /// Adopts the vector registers of a function.
+    pub(super) fn use_vectors_of(&mut self, function: keel_ir::Symbol) {
+        let target = self.session.target;
+        let features = target.features_of(&self.module.symbols[function].attributes);
+        let widest = target.vector_types(features).last().copied();
+        if std::mem::replace(&mut self.widest_vector, widest) != widest {
+            self.signatures.clear();
+            self.aggregates.clear();
+        }
+    }
+
     /// `fixed` counts the parameters before a `...`.
     pub(super) fn signature(
         &mut self,
@@ -78,14 +89,17 @@ impl ModuleLowering<'_, '_> {
         match types.kind(ty) {
             TypeKind::Vector(element, count) => {
                 // gcc has no rule for these: how it passes one depends on what encloses it.
+                // AArch64's `float64x1_t` has one.
+                let is_in_register = size == 8 && self.session.target.feature("simd").is_some();
                 if count == 1
+                    && !is_in_register
                     && (types.is_float(element) || types.machine(element) == Machine::I128)
                 {
                     let ty = types.spell(self.session, ty);
                     self.session
                         .error(pos, format_args!("passing '{ty}' by value is not supported"));
                 }
-                fields.extend(vector_fields(size));
+                fields.extend(vector_fields(size, self.widest_vector));
             }
             TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element) => {
                 for offset in (0..size).step_by(types.size(element) as usize) {
@@ -153,12 +167,13 @@ impl ModuleLowering<'_, '_> {
     }
 }
 
-fn vector_fields(size: u32) -> impl Iterator<Item = Field> {
-    let ty = match size {
+fn vector_fields(size: u32, widest: Option<Machine>) -> impl Iterator<Item = Field> {
+    let in_register = Machine::vector_of_bytes(size.into()).filter(|&ty| Some(ty) <= widest);
+    let ty = in_register.unwrap_or(match size {
         8 => Machine::F64,
         16 => Machine::F128,
         _ => Machine::int_of_bytes(size.into()).unwrap_or(Machine::I128),
-    };
+    });
     (0..size).step_by(ty.bytes() as usize).map(move |offset| {
         let mut field = Field::new(offset, ty);
         field.vector = true;

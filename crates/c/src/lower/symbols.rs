@@ -209,6 +209,8 @@ impl ModuleLowering<'_, '_> {
         if data.kind == SymbolKind::Function {
             data.attributes.call_flags = call_flags(marks);
             data.attributes.align = attributes.align;
+            let features = attributes.features.unwrap_or(session.options.features);
+            data.attributes.target_features = features.without(session.target.baseline_features).0;
             data.attributes.guard_stack = marks
                 .intersects(Marks::STACK_GUARD | Marks::NO_STACK_GUARD)
                 .then_some(!marks.contains(Marks::NO_STACK_GUARD));

@@ -205,6 +205,15 @@ impl Parser<'_, '_> {
                     &mut into.destructor_priority
                 } = priority;
             }
+            Attribute::Target => loop {
+                let request = String::from_utf8_lossy(&self.string_bytes()?).into_owned();
+                let before = into.features.unwrap_or(self.check.target_pragmas.features);
+                let changed = session.target.changed_features(before, &request);
+                into.features = Some(changed.map_err(|message| session.error(pos, message))?);
+                if !self.eat(Kind::Comma) {
+                    break;
+                }
+            },
             Attribute::Mode => into.mode = self.identifier()?.symbol,
             Attribute::Cleanup => match self
                 .identifier()

@@ -24,6 +24,16 @@ impl Parser<'_, '_> {
                     self.check.convert_vector(value, ty, pos)?
                 }
             }
+            Builtin::Instruction(op) => {
+                let (result, operands) = self.parenthesized(|parser| {
+                    let (result, mut operands) = (parser.type_name()?, Vec::new());
+                    while parser.eat(Kind::Comma) {
+                        operands.push(parser.assignment()?);
+                    }
+                    Ok((result, operands))
+                })?;
+                self.check.instruction(op, result, &operands, pos)?
+            }
             Builtin::Offsetof => self.parenthesized(|parser| parser.offset_of(pos))?,
             Builtin::TypesCompatible => {
                 let (a, b) = self.parenthesized(|parser| {

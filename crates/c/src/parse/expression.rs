@@ -261,7 +261,12 @@ impl Parser<'_, '_> {
 
     fn name(&mut self) -> Result<ExprId> {
         let name = self.advance();
-        if self.at(Kind::LeftParen) && self.check.lookup(name.symbol).is_none() {
+        let may_be_special = self.at(Kind::LeftParen) || self.intrinsics.origin.is_some();
+        let is_unknown = may_be_special && self.check.lookup(name.symbol).is_none();
+        if is_unknown && let Some(intrinsic) = self.intrinsic(name)? {
+            return Ok(intrinsic);
+        }
+        if is_unknown && self.at(Kind::LeftParen) {
             return match builtins::find(self.session.bytes(name.symbol)) {
                 Some(builtin) => self.nested(|parser| parser.builtin(builtin, name)),
                 None => self.check.undeclared_callee(name.symbol, name.pos),

@@ -9,6 +9,7 @@ mod declaration;
 mod declarator;
 mod expression;
 mod initializer;
+mod intrinsic;
 mod keywords;
 mod pragma;
 mod recovery;
@@ -39,6 +40,8 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         token: start,
         previous: start,
         peeked: None,
+        inserted: None,
+        intrinsics: intrinsic::Intrinsics::default(),
         depth: 0,
         open_braces: 0,
         in_statement_expression: false,
@@ -57,6 +60,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
     if session.is_invalid() {
         return Err(Reported);
     }
+    parser.define_intrinsics()?;
     parser.check.finish()
 }
 
@@ -69,6 +73,9 @@ struct Parser<'p, 'a> {
     token: Token,
     previous: Token,
     peeked: Option<Token>,
+    /// Tokens that are read in place of the preprocessor's, last first.
+    inserted: Option<Vec<Token>>,
+    intrinsics: intrinsic::Intrinsics,
     depth: u32,
     /// How many of the `{` that have been read are still open.
     open_braces: u32,
@@ -89,7 +96,10 @@ impl Parser<'_, '_> {
     #[inline]
     fn fetch(&mut self) -> Token {
         loop {
-            let mut token = self.preprocessor.next();
+            let mut token = match &mut self.inserted {
+                None => self.preprocessor.next(),
+                Some(tokens) => tokens.pop().unwrap_or(Token { kind: Kind::End, ..self.token }),
+            };
             match token.kind {
                 Kind::Identifier => token.kind = self.keywords.get(token.symbol),
                 Kind::Pragma => {

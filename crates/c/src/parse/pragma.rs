@@ -63,6 +63,9 @@ impl Parser<'_, '_> {
             tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
         // Punctuation has no symbol, and so has dropped out.
         let words: Vec<&[u8]> = symbols.iter().map(|&symbol| session.bytes(symbol)).collect();
+        if let Err(message) = self.check.target_pragmas.apply(session, &words) {
+            session.error(pos, message);
+        }
         let understood = match words[..] {
             [b"pack", ref arguments @ ..] => self.packing.apply(arguments).is_some(),
             [b"weak", _] | [b"weak", _, _] => {
@@ -78,6 +81,10 @@ impl Parser<'_, '_> {
             }
             [b"GCC", b"visibility", b"push", name] => {
                 visibility(name).map(|it| self.check.visibilities.push(it)).is_some()
+            }
+            [b"keel", b"intrinsics"] => {
+                self.intrinsics.origin.get_or_insert(pos);
+                true
             }
             [b"GCC", b"optimize", ..] => {
                 self.check.optimize_marks |= Marks::of_options(&text);
@@ -100,7 +107,7 @@ impl Parser<'_, '_> {
             }
             [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
             [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
-            [b"GCC", b"target", ..] | [b"ms_struct", b"on"] => {
+            [b"ms_struct", b"on"] => {
                 session.error(
                     pos,
                     format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)),

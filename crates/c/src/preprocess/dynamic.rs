@@ -176,7 +176,7 @@ impl Preprocessor<'_> {
         Ok(
             match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor))))
             {
-                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name)),
+                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name, self.session.target)),
                 (_, Some(vendor)) => u32::from(vendor == b"gnu" && attributes::is_supported(name)),
                 (Dynamic::HasCAttribute, None) => attributes::standard_version(name),
                 (_, None) => attributes::standard_version(name)

@@ -134,7 +134,8 @@ impl Files {
 
     fn read(&mut self, session: &Session<'_>, path: &Path, system: bool) -> io::Result<FileId> {
         if let Ok(name) = path.strip_prefix(EMBEDDED_DIRECTORY) {
-            let bytes = headers::find(name).ok_or(ErrorKind::NotFound)?;
+            let bytes = headers::find(name, session.target.architecture_name())
+                .ok_or(ErrorKind::NotFound)?;
             // Tools such as ccache look for each file of a line marker, unless it is in brackets.
             let shown = format!("<keel/{}>", name.display());
             return Ok(self.add(shown.into(), session.add_text(bytes), true, None));

@@ -13,6 +13,23 @@ const HEADERS: &[(&str, &[u8])] = headers! {
     "stdnoreturn.h" "stdckdint.h" "mm_malloc.h" "varargs.h" "unwind.h"
 };
 
-pub fn find(name: &Path) -> Option<&'static [u8]> {
-    HEADERS.iter().find(|(header, _)| name.as_os_str() == *header).map(|&(_, text)| text)
+/// For each architecture, one header that opens its table of intrinsics, and the names that it has.
+const INTRINSICS: [(&str, &str, &[u8]); 3] = [
+    (
+        "x86_64",
+        "mmintrin.h xmmintrin.h emmintrin.h pmmintrin.h tmmintrin.h smmintrin.h nmmintrin.h wmmintrin.h \
+         popcntintrin.h immintrin.h x86intrin.h x86gprintrin.h",
+        include_bytes!("../../include/immintrin.h"),
+    ),
+    ("aarch64", "arm_neon.h", include_bytes!("../../include/arm_neon.h")),
+    ("aarch64", "arm_acle.h", include_bytes!("../../include/arm_acle.h")),
+];
+
+pub fn find(name: &Path, architecture: &str) -> Option<&'static [u8]> {
+    let general =
+        HEADERS.iter().find(|(header, _)| name.as_os_str() == *header).map(|&(_, text)| text);
+    let mut own = INTRINSICS.iter().filter(|header| header.0 == architecture);
+    general.or_else(|| {
+        Some(own.find(|(_, names, _)| names.split(' ').any(|it| name.as_os_str() == it))?.2)
+    })
 }

@@ -90,6 +90,22 @@ impl Macros {
         (id, self.by_name.replace(name, Some(id)))
     }
 
+    /// Defines a macro that is one token.
+    pub fn add_object(&mut self, name: Symbol, token: Token) {
+        let body = self.tokens.len()..self.tokens.len() + 1;
+        self.tokens.push(token);
+        let (pos, form) = (token.pos, Form::Object);
+        self.add(Macro {
+            name,
+            pos,
+            form,
+            parameters: 0..0,
+            body,
+            has_paste: false,
+            active: false,
+        });
+    }
+
     pub fn undefine(&mut self, name: Symbol) {
         self.by_name.replace(name, None);
     }

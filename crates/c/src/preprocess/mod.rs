@@ -28,6 +28,7 @@ use crate::diagnostics::Result;
 use crate::options::Input;
 use crate::session::Session;
 use crate::source::Pos;
+use crate::target_pragmas::TargetPragmas;
 use crate::token::{Flags, Kind, Token};
 use crate::{FileRead, limits};
 use condition::Conditional;
@@ -62,6 +63,7 @@ pub struct Preprocessor<'a> {
     expansion_tokens: usize,
     expansion_bytes: usize,
     counter: u32,
+    target_pragmas: TargetPragmas,
     /// What `-E` must print before the next token; `None` when compiling.
     events: Option<Vec<Event>>,
 }
@@ -89,6 +91,7 @@ impl<'a> Preprocessor<'a> {
             expansion_tokens: 0,
             expansion_bytes: 0,
             counter: 0,
+            target_pragmas: TargetPragmas::new(session),
             events: printing.then(Vec::new),
         };
         preprocessor.record(Event::Start(lexer.pos()));

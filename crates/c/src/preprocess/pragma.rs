@@ -69,6 +69,7 @@ impl Preprocessor<'_> {
                     }
                     _ => {}
                 }
+                self.follow_target_pragma(&words, pos);
                 let mut line = Vec::new();
                 self.spell(tokens, &mut line);
                 return Ok(Some(Token {
@@ -78,6 +79,20 @@ impl Preprocessor<'_> {
             }
         }
         Ok(None)
+    }
+
+    fn follow_target_pragma(&mut self, words: &[&[u8]], pos: Pos) {
+        let (session, before) = (self.session, self.target_pragmas.features);
+        // The parser reports a bad one.
+        _ = self.target_pragmas.apply(session, words);
+        let after = self.target_pragmas.features;
+        for name in session.target.feature_macros(before.without(after)) {
+            self.macros.undefine(session.intern_copy(name.as_bytes()));
+        }
+        for name in session.target.feature_macros(after.without(before)) {
+            let one = Token::new(Kind::Number, pos, session.intern_copy(b"1"));
+            self.macros.add_object(session.intern_copy(name.as_bytes()), one);
+        }
     }
 
     fn become_system_header(&mut self) {

@@ -1,5 +1,5 @@
 //! The predefined macros, as text for the preprocessor to read. They match gcc 12's, less those
-//! that promise what is not implemented: decimal and half floats, and vector instruction sets.
+//! that promise what is not implemented: decimal and half floats.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -194,6 +194,9 @@ impl Text {
         if target.long_double == Machine::F80 {
             self.define(&["SIZEOF_FLOAT80"], &["16"]);
             self.define(&["SIZEOF_FLOAT128"], &["16"]);
+        }
+        for name in target.feature_macros(target.baseline_features | session.options.features) {
+            self.line(name, 1);
         }
         for (name, value) in target.predefined_macros {
             // Strict ISO C leaves every name without an underscore to the program.

@@ -5,6 +5,7 @@ mod compatible;
 mod handle;
 mod record;
 mod spell;
+mod vector;
 mod written;
 
 use cranelift_entity::{PrimaryMap, entity_impl};

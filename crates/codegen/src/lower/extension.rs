@@ -97,7 +97,13 @@ impl UpperBits {
             let node = &function[value];
             let is_free = match node.op {
                 Op::Truncate => true,
-                Op::Bitcast => !node.ty.is_float() && !function.ty(node.arg(0)).is_float(),
+                Op::Bitcast => {
+                    node.ty.is_in_float_register()
+                        == function.ty(node.arg(0)).is_in_float_register()
+                }
+                Op::Half | Op::ExtractLane => {
+                    node.ty.is_in_float_register() && node.lanes().index == 0
+                }
                 Op::ZeroExtend => self.is_zero_extended(function, node.arg(0)),
                 Op::SignExtend => self.signed_load(function, node.arg(0)).is_some(),
                 _ => false,
@@ -155,7 +161,8 @@ impl UpperBits {
             }
             Op::LeadingZeros | Op::TrailingZeros | Op::FloatToSInt => own.max(32),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => own.max(32),
-            Op::Bitcast if node.ty == Type::I32 => own,
+            Op::Bitcast | Op::Instruction if node.ty == Type::I32 => own,
+            Op::ExtractLane => own.max(32),
             _ => ALL,
         })
     }

@@ -69,8 +69,8 @@ pub trait Select<'a> {
     /// The same, for an instruction that overwrites it. Copying a hoisted integer would gain nothing.
     fn reg_to_overwrite(&mut self, value: Value) -> Reg {
         let node = self.lowering().ir[value];
-        let Some(data) =
-            Self::register_for(node.ty).filter(|_| node.op == Op::Constant && !node.ty.is_float())
+        let Some(data) = Self::register_for(node.ty)
+            .filter(|_| node.op == Op::Constant && !node.ty.is_in_float_register())
         else {
             return self.reg(value);
         };

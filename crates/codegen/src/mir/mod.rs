@@ -121,6 +121,14 @@ impl LiteralData {
     pub fn new(bits: u128, size: u8) -> Self {
         Self { bits: [bits, 0], size }
     }
+
+    pub fn of_vector(vector: keel_ir::VectorBits) -> Self {
+        let word = |index| u128::from(vector.lane(keel_ir::Type::I64, index));
+        Self {
+            bits: [0, 2].map(|low| word(low) | word(low + 1) << 64),
+            size: vector.ty().bytes() as u8,
+        }
+    }
 }
 
 /// What the run-time tables say of the next trap or call after its marker, in the same block.

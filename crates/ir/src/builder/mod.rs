@@ -6,11 +6,13 @@ mod cursor;
 mod defined;
 mod finish;
 mod ins;
+mod parts;
 mod variables;
 mod vector;
 
 pub use cursor::Cursor;
 pub use ins::Ins;
+pub use parts::{ConversionStep, conversion_steps};
 pub use variables::Variables;
 
 use cranelift_entity::EntityRef;
@@ -81,6 +83,11 @@ impl FunctionBuilder {
     /// The number that a value is, if it is a constant of up to 64 bits.
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         self.function.as_signed(Some(value).filter(|&value| self.exists(value))?)
+    }
+
+    /// The bits of a vector, if it is a constant.
+    pub fn as_vector(&self, value: Value) -> Option<crate::VectorBits> {
+        self.exists(value).then(|| self.function.vector_constant(value)).flatten()
     }
 
     /// One value for each parameter of the signature.

@@ -75,7 +75,7 @@ impl<A: Copy> Formula<A> {
         if let Some(atom) = find(value) {
             return self.push(Step::Push(atom, node.ty));
         }
-        let is_word = |ty: Type| !ty.is_float() && !ty.is_vector() && ty.bits() <= 64;
+        let is_word = |ty: Type| !ty.is_in_float_register() && ty.bits() <= 64;
         let first = function.ty(*node.args().first().filter(|_| is_computable(node.op))?);
         let depth = depth.checked_sub(1).filter(|_| is_word(node.ty) && is_word(first))?;
         node.args().iter().try_for_each(|&arg| self.push_within(function, arg, find, depth))?;

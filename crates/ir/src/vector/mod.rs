@@ -11,4 +11,4 @@ mod support;
 pub use bits::VectorBits;
 pub use lanes::Lanes;
 pub use patterns::{Extreme, LaneIndices};
-pub use support::{Architecture, Feature, Features, VectorQuery, Vectors};
+pub use support::{Feature, FeatureGroup, Features, VectorQuery, Vectors};

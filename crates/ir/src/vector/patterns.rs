@@ -42,6 +42,11 @@ impl Function {
         self.constant_vector(VectorBits::from_lanes(ty, lane, |_| bits))
     }
 
+    /// The constant of any type with `byte` in each of its bytes.
+    pub fn filled_constant(&mut self, ty: Type, byte: u8) -> Value {
+        self.uniform_vector(ty, Type::I8, byte.into())
+    }
+
     /// The bits of a constant of any width.
     pub fn vector_constant(&self, value: Value) -> Option<VectorBits> {
         let node = &self[value];
@@ -115,6 +120,27 @@ impl Function {
             a,
             b,
         })
+    }
+
+    /// The lanes and the vector, if a `Blend` negates just those lanes that are negative.
+    pub fn as_magnitude(&self, blend: &Node) -> Option<(Type, Value)> {
+        let &[mask, ones, zeros] = blend.args() else { return None };
+        let mask =
+            Some(&self[mask]).filter(|mask| matches!(mask.lane_op(), Some(Op::SLt | Op::SLe)))?;
+        let lane = mask.lanes().ty;
+        let constant =
+            |side| self.uniform_constant(mask.arg(side), lane).map(|it| lane.signed(it.into()));
+        let (vector, negated) = match (constant(0), constant(1)) {
+            (_, Some(0)) if mask.arg(0) == zeros => (zeros, ones),
+            (Some(0), _) if mask.arg(1) == ones => (ones, zeros),
+            (Some(-1), _) if mask.arg(1) == ones && mask.lanes().op == Op::SLt => (ones, zeros),
+            _ => return None,
+        };
+        let negated = &self[negated];
+        let is_negation = negated.lane_op() == Some(Op::Neg)
+            && negated.lanes().ty == lane
+            && negated.arg(0) == vector;
+        is_negation.then_some((lane, vector))
     }
 
     /// The operands of an `Instruction` or `EffectInstruction`.

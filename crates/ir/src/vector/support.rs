@@ -53,11 +53,20 @@ pub struct Feature {
     pub macros: &'static [&'static str],
 }
 
-/// A name for the features of a processor or of a level of the architecture.
+/// Names for a set of features, such as those of a processor or of a level of the architecture.
 #[derive(Clone, Copy, Debug)]
-pub struct Architecture {
-    pub name: &'static str,
+#[doc(hidden)]
+pub struct FeatureGroup {
+    /// Separated by spaces.
+    pub names: &'static str,
     pub features: Features,
+}
+
+fn group_named(groups: &[FeatureGroup], name: &str) -> Option<Features> {
+    groups
+        .iter()
+        .find(|group| group.names.split(' ').any(|it| it == name))
+        .map(|group| group.features)
 }
 
 impl Target {
@@ -75,9 +84,59 @@ impl Target {
         set
     }
 
+    /// Applies a request in the form of gcc's `target` attribute, such as `avx2,no-fma` or
+    /// `arch=armv8-a+crc`. An error is a message.
+    pub fn changed_features(&self, set: Features, request: &str) -> Result<Features, String> {
+        let mut words = request.split([',', '+']).map(str::trim).filter(|word| !word.is_empty());
+        words.try_fold(set | self.baseline_features, |set, word| match word.split_once('=') {
+            Some(("arch", name)) => self.architecture(name),
+            Some(("tune" | "cpu" | "prefer-vector-width", _) | ("fpmath", "sse")) => Ok(set),
+            _ if word == "default" => Ok(set),
+            _ if word == "nothing" => Ok(self.baseline_features),
+            _ => self.switch_feature(set, word),
+        })
+    }
+
+    fn architecture(&self, name: &str) -> Result<Features, String> {
+        let native = (name == "native").then(self.host_features);
+        let features = native.or_else(|| group_named(self.architectures, name));
+        let features =
+            features.ok_or_else(|| format!("{} has no architecture '{name}'", self.triple))?;
+        Ok(self.with_implied(features))
+    }
+
+    fn switch_feature(&self, set: Features, word: &str) -> Result<Features, String> {
+        let negated = word.strip_prefix("no-").or(word.strip_prefix("no"));
+        let name = negated.unwrap_or(word);
+        let named = self.feature(name).or_else(|| group_named(self.feature_aliases, name));
+        let named = named.ok_or_else(|| format!("{} has no feature '{name}'", self.triple))?;
+        if negated.is_none() {
+            return Ok(self.with_implied(set | named));
+        }
+        let Some(removed) = self.feature(name) else { return Ok(set) };
+        if self.baseline_features.contains(removed) && name != "mmx" {
+            return Err(format!("code without '{name}' is not supported"));
+        }
+        let each = (0..self.features.len()).map(|bit| Features(1 << bit));
+        Ok(each.filter(|&it| self.with_implied(it).contains(removed)).fold(set, Features::without))
+    }
+
+    /// The macros that C defines for a set.
+    #[doc(hidden)]
+    pub fn feature_macros(&self, set: Features) -> impl Iterator<Item = &'static str> + use<> {
+        let present =
+            (0..).zip(self.features).filter(move |(bit, _)| set.contains(Features(1 << bit)));
+        present.flat_map(|(_, feature)| feature.macros).copied()
+    }
+
     /// What a function with these attributes may use.
     pub fn features_of(&self, attributes: &FunctionAttributes) -> Features {
         self.baseline_features | Features(attributes.target_features)
+    }
+
+    /// Whether `PopCount` is an instruction.
+    pub fn counts_ones(&self, features: Features) -> bool {
+        self.feature("popcnt").is_some_and(|needed| features.contains(needed))
     }
 
     /// The vector types that have registers, narrowest first.
@@ -100,7 +159,11 @@ pub struct VectorQuery<'a> {
     pub indices: &'a [u8],
 }
 
-impl VectorQuery<'_> {
+impl<'a> VectorQuery<'a> {
+    pub fn shuffle(ty: Type, lane: Type, indices: &'a [u8]) -> Self {
+        VectorQuery { indices, ..VectorQuery::new(Op::Shuffle, ty, Lanes::of(lane)) }
+    }
+
     pub fn new(op: Op, ty: Type, lanes: Lanes) -> Self {
         VectorQuery { op, ty, lanes, uniform_count: false, indices: &[] }
     }

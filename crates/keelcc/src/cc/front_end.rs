@@ -21,6 +21,7 @@ pub fn options(
     let level = invocation.back_end.optimizer.level;
     options.optimize = level != Level::None;
     options.optimize_size = level == Level::Size;
+    options.features = invocation.features(toolchain.machine.target())?;
     options.strict_aliasing =
         invocation.strict_aliasing.unwrap_or(matches!(level, Level::Speed | Level::Size));
     options.position_independence = match invocation.relocation_model {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use keel_backend::Machine;
-use keel_ir::{CostModel, Module, RelocationModel, SymbolKind, TlsModel};
+use keel_ir::{CostModel, Features, Module, RelocationModel, SymbolKind, Target, TlsModel};
 
 use super::dependencies::DependencyOptions;
 use super::hardening::Hardening;
@@ -77,6 +77,11 @@ pub struct Invocation {
     pub target_options: Vec<(String, &'static [&'static str])>,
     /// `-march=`.
     pub architecture: Option<String>,
+    /// The `-m` options that name one, without their `-m`.
+    pub instruction_sets: Vec<String>,
+    pub contract_floats: Option<bool>,
+    /// From `-ftree-vectorize`.
+    pub vectorize: Option<bool>,
     pub sysroot: Option<PathBuf>,
     /// `-B`.
     pub tool_dirs: Vec<PathBuf>,
@@ -113,6 +118,22 @@ impl Invocation {
     pub fn machine(&self) -> Result<Machine, keel_backend::Error> {
         let machine = self.target.as_deref().map_or_else(Machine::host, Machine::named)?;
         Ok(self.costs.iter().cloned().fold(machine, Machine::with_costs))
+    }
+
+    /// As in gcc, single instruction sets prevail over `-march=`, whatever the order.
+    pub fn features(&self, target: &Target) -> Result<Features, anyhow::Error> {
+        let change = |features, request: &str, option: &str| {
+            target
+                .changed_features(features, request)
+                .map_err(|it| anyhow::anyhow!("in option '{option}': {it}"))
+        };
+        let mut features = Features::NONE;
+        if let Some(name) = &self.architecture {
+            features = change(features, &format!("arch={name}"), "-march=")?;
+        }
+        self.instruction_sets
+            .iter()
+            .try_fold(features, |features, set| change(features, set, &format!("-m{set}")))
     }
 
     /// Applies the options that a module itself records.

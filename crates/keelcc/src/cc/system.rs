@@ -15,8 +15,6 @@ pub struct System {
     pub pic_assembler_options: &'static [&'static str],
     /// Whether it has `-fcf-protection`.
     pub checks_control_flow: bool,
-    /// The arguments of `-march=`. Each gives code for the baseline, which they all include.
-    pub architectures: &'static str,
 }
 
 pub const SYSTEMS: &[System] = &[
@@ -29,12 +27,6 @@ pub const SYSTEMS: &[System] = &[
         assembler_options: &[],
         pic_assembler_options: &[],
         checks_control_flow: true,
-        architectures: "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nocona core2 nehalem corei7 \
-            westmere sandybridge corei7-avx ivybridge core-avx-i haswell core-avx2 broadwell skylake \
-            skylake-avx512 cannonlake icelake-client rocketlake icelake-server cascadelake tigerlake \
-            cooperlake sapphirerapids alderlake bonnell atom silvermont slm goldmont goldmont-plus \
-            tremont knl knm k8 k8-sse3 opteron opteron-sse3 athlon64 athlon64-sse3 athlon-fx \
-            amdfam10 barcelona bdver1 bdver2 bdver3 bdver4 znver1 znver2 znver3 btver1 btver2",
     },
     System {
         triple: "aarch64-linux-gnu",
@@ -45,8 +37,6 @@ pub const SYSTEMS: &[System] = &[
         assembler_options: &[],
         pic_assembler_options: &[],
         checks_control_flow: false,
-        architectures: "native armv8-a armv8.1-a armv8.2-a armv8.3-a armv8.4-a armv8.5-a armv8.6-a \
-            armv8.7-a armv8.8-a armv8-r armv9-a",
     },
     System {
         triple: "sparc64-linux-gnu",
@@ -57,7 +47,6 @@ pub const SYSTEMS: &[System] = &[
         assembler_options: &["-64", "-Av9"],
         pic_assembler_options: &["-K", "PIC"],
         checks_control_flow: false,
-        architectures: "",
     },
 ];
 

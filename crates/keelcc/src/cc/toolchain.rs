@@ -33,7 +33,7 @@ impl<'a> Toolchain<'a> {
         let triple = machine.target().triple;
         let system = SYSTEMS.iter().find(|system| system.triple == triple);
         let system = system.with_context(|| format!("no C library is known for {triple}"))?;
-        check_target_options(invocation, system)?;
+        check_target_options(invocation, system, &machine)?;
         Ok(Toolchain { system, machine, invocation, library_dirs: OnceCell::new() })
     }
 
@@ -156,16 +156,13 @@ impl<'a> Toolchain<'a> {
     }
 }
 
-fn check_target_options(invocation: &Invocation, system: &System) -> Result<()> {
+fn check_target_options(invocation: &Invocation, system: &System, machine: &Machine) -> Result<()> {
     let triple = system.triple;
     for (option, architectures) in &invocation.target_options {
         let applies = architectures.contains(&system.architecture());
         ensure!(applies, "unrecognized command-line option '{option}' for {triple}");
     }
-    if let Some(name) = &invocation.architecture {
-        let is_known = system.architectures.split(' ').any(|known| known == name);
-        ensure!(is_known, "in option '-march=': {triple} has no architecture '{name}'");
-    }
+    invocation.features(machine.target())?;
     hardening::check_target(invocation, system)
 }
 

@@ -7,6 +7,7 @@ mod directives;
 mod driver;
 mod error_files;
 mod exceptions;
+mod intrinsics;
 mod ir_files;
 mod lua;
 mod mistakes;
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|_| ()));
     let groups = [
         lua::tests,
+        intrinsics::tests,
         c_files::tests,
         error_files::tests,
         mistakes::tests,

@@ -72,6 +72,9 @@ fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Valu
         }
         Op::SIntToFloat | Op::UIntToFloat => int_to_float(cursor, cx, node),
         Op::FloatToSInt | Op::FloatToUInt => float_to_int(cursor, cx, node),
+        Op::PopCount if cx.target.counts_ones(cx.features) => {
+            is_narrow(node.ty).then(|| widen(cursor, cx, node))
+        }
         Op::PopCount => Some(missing::count_ones(cursor, node.arg(0))),
         _ if is_narrow(node.ty) => Some(widen(cursor, cx, node)),
         op if op.is_division() => divide_by_constant(cursor, cx, node),
@@ -110,7 +113,7 @@ fn widen(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
             let count = cursor.append(wide);
             cursor.binary_int(Op::Sub, count, 32 - bits)
         }
-        Op::TrailingZeros => cursor.append(wide),
+        Op::TrailingZeros | Op::PopCount => cursor.append(wide),
         _ => divide_by_constant(cursor, cx, &wide).unwrap_or_else(|| cursor.append(wide)),
     };
     cursor.convert(Op::Truncate, node.ty, result)

@@ -115,11 +115,14 @@ fn fill(cursor: &mut Cursor<'_>, node: &Node, moves: &Moves) {
     }
 }
 
-/// A value of type `ty` with `byte` in each of its bytes. Only a constant can fill more than 8.
+/// A value of type `ty` with `byte` in each of its bytes. Only a constant can fill a scalar of more than 8.
 pub fn repeat_byte(cursor: &mut Cursor<'_>, byte: Value, ty: Type) -> Value {
     const ONE_IN_EACH_BYTE: u128 = u128::MAX / 0xff;
     if let Some(byte) = cursor.function.as_constant(byte) {
-        return cursor.constant(ty, byte * ONE_IN_EACH_BYTE);
+        return cursor.function.filled_constant(ty, byte as u8);
+    }
+    if ty.is_vector() {
+        return cursor.splat(ty, byte);
     }
     let int = Type::int_of_bytes(ty.bytes().into()).expect("a fill is made of whole registers");
     let (wide, ones) = (cursor.resize(int, byte, false), cursor.constant(int, ONE_IN_EACH_BYTE));

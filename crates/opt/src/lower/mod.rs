@@ -2,6 +2,7 @@
 
 mod division;
 pub mod expand_operations;
+pub mod expand_vectors;
 pub mod expand_wide;
 pub mod guard_stack;
 pub mod lower_switches;

@@ -215,7 +215,7 @@ impl Forwarder<'_, '_> {
         let (value, other) = match link.effect {
             Effect::Writes(_) if self.function[link.value].op == Op::MemSet => {
                 let byte = self.function.as_constant(self.function[link.value].arg(1))?;
-                return Some(self.function.constant(ty, u128::from_ne_bytes([byte as u8; 16])));
+                return Some(self.function.filled_constant(ty, byte as u8));
             }
             Effect::Writes(other) => (self.function[link.value].arg(1), other),
             Effect::Reads(other) => (link.value, other),

@@ -206,5 +206,5 @@ impl Hoister<'_, '_> {
 }
 
 fn class(ty: Type) -> usize {
-    usize::from(ty.is_float())
+    usize::from(ty.is_in_float_register())
 }

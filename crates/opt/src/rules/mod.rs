@@ -126,7 +126,7 @@ pub trait Rewriter {
     #[inline]
     fn number(&self, value: Value) -> Option<(i128, i128)> {
         let node = &self.function()[value];
-        if node.op != Op::Constant || node.ty.is_float() || node.ty == Type::I128 {
+        if node.op != Op::Constant || node.ty.is_in_float_register() || node.ty == Type::I128 {
             return None;
         }
         let (unsigned, unused) = (node.bits() as u64, 64 - node.ty.bits());

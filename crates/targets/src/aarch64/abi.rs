@@ -50,7 +50,7 @@ impl Arguments {
                 self.floats = ARGUMENT_REGISTERS;
                 return self.on_stack(size, align);
             }
-            _ if ty.is_float() => (&mut self.floats, v),
+            _ if ty.is_in_float_register() => (&mut self.floats, v),
             _ => (&mut self.integers, x),
         };
         if *used == ARGUMENT_REGISTERS {
@@ -107,7 +107,7 @@ pub fn result_registers(signature: &Signature) -> Option<SmallVec<[PhysReg; 4]>>
 fn homogeneous_members(aggregate: &Aggregate) -> Option<Vec<Piece>> {
     let &Field { ty, vector, .. } = aggregate.fields.first()?;
     let offsets = (0..aggregate.size).step_by(ty.bytes() as usize);
-    let is_homogeneous = ty.is_float()
+    let is_homogeneous = ty.is_in_float_register()
         && aggregate.size <= 4 * ty.bytes()
         && aggregate.fields.iter().all(|field| (field.ty, field.vector) == (ty, vector))
         && offsets
@@ -237,7 +237,7 @@ fn take_saved_registers(
     let end = cursor.load(Type::Ptr, list, Access::of(Type::Ptr).at(end));
     let offset = cursor.convert(Op::SignExtend, Type::I64, offset);
     let first = cursor.binary(Op::PtrAdd, end, offset);
-    let Some(members) = members.filter(|members| members.len() > 1 && members[0].ty != Type::F128)
+    let Some(members) = members.filter(|members| members.len() > 1 && members[0].ty.bytes() < 16)
     else {
         return (fits, first);
     };

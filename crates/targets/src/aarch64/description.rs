@@ -6,6 +6,7 @@ use keel_ir::{ByteOrder, CostModel, Target, Type, VaList};
 
 use super::abi::Aapcs64;
 use super::features;
+use super::neon::Costs;
 use super::registers::{LINK, REGISTERS, SP, dwarf_number};
 
 pub const TRIPLE: &str = "aarch64-linux-gnu";
@@ -76,7 +77,9 @@ pub fn target() -> Target {
             ("__ARM_ARCH_ISA_A64", "1"),
             ("__ARM_ARCH_PROFILE", "65"),
             ("__ARM_FEATURE_CLZ", "1"),
+            ("__ARM_FEATURE_FMA", "1"),
             ("__ARM_FEATURE_IDIV", "1"),
+            ("__ARM_FEATURE_NUMERIC_MAXMIN", "1"),
             ("__ARM_FEATURE_UNALIGNED", "1"),
             ("__ARM_FP", "14"),
             ("__ARM_PCS_AAPCS64", "1"),
@@ -98,7 +101,9 @@ pub fn target() -> Target {
         features: features::FEATURES,
         baseline_features: features::BASELINE,
         architectures: features::ARCHITECTURES,
-        vectors: None,
+        feature_aliases: features::ALIASES,
+        host_features: features::of_host,
+        vectors: Some(&Costs),
         costs: CostModel::default(),
         abi: &Aapcs64,
     }

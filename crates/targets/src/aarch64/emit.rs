@@ -9,6 +9,7 @@ use keel_ir::compiled::{CompiledFunction, PROBE_STEP, UnwindStep};
 use super::description::elf;
 use super::encode::{Local, NOP, encode};
 use super::instruction::{Condition, Instruction, Mem, extend, pair_op};
+use super::neon::Neon;
 use super::print::{self, Printer};
 use super::registers::{FRAME_POINTER, SCRATCH, SECOND_SCRATCH, SP, dwarf_number};
 use super::stack::{Save, Stack};
@@ -49,6 +50,16 @@ impl Emitter<'_> {
         if self.assembler.wants_text() {
             let text = self.printer().instruction(&instruction);
             self.assembler.print(text);
+        }
+    }
+
+    fn put_neon(&mut self, mut neon: Neon) {
+        if let Some(spread) = neon.take_distant_element() {
+            self.put_neon(spread);
+        }
+        self.assembler.bytes.extend(neon.encode().to_le_bytes());
+        if self.assembler.wants_text() {
+            self.assembler.print(neon);
         }
     }
 
@@ -221,7 +232,10 @@ impl Emit for Emitter<'_> {
             Opcode::COPY => {
                 self.put_copy(operands[0].physical(), operands[1].physical(), inst.size)
             }
-            _ => self.expand(Instruction::unpack(inst, operands), operands),
+            _ => match Neon::unpack(inst, operands) {
+                Some(neon) => self.put_neon(neon),
+                None => self.expand(Instruction::unpack(inst, operands), operands),
+            },
         }
     }
 

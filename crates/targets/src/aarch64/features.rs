@@ -1,8 +1,8 @@
 //! The optional extensions of AArch64, and the versions of the architecture that have them.
 
-use keel_ir::{Architecture, Features};
+use keel_ir::{FeatureGroup, Features};
 
-use crate::features::{all_of, features};
+use crate::features::{all_of, features, groups};
 
 features! {
     FP "fp" [] [];
@@ -17,10 +17,35 @@ features! {
 
 pub const BASELINE: Features = all_of!(FP SIMD);
 
-pub const ARCHITECTURES: &[Architecture] = &[
-    Architecture { name: "armv8-a", features: BASELINE },
-    Architecture { name: "armv8.1-a", features: all_of!(BASELINE CRC) },
-    Architecture { name: "armv8.2-a", features: all_of!(BASELINE CRC) },
-    Architecture { name: "armv8.3-a", features: all_of!(BASELINE CRC) },
-    Architecture { name: "armv8.4-a", features: all_of!(BASELINE CRC DOTPROD) },
-];
+pub const ARCHITECTURES: &[FeatureGroup] = groups! {
+    "armv8-a" [BASELINE];
+    "armv8.1-a armv8.2-a armv8.3-a" [BASELINE CRC];
+    "armv8.4-a armv8.5-a armv8.6-a armv8.7-a armv8.8-a armv8-r armv9-a" [BASELINE CRC DOTPROD];
+};
+
+/// Extensions that Keel makes no use of. They define no macro.
+pub const ALIASES: &[FeatureGroup] = groups! {
+    "lse rdma rcpc fp16 fp16fml sm4 sve sve2 sve2-aes sve2-sha3 sve2-sm4 sve2-bitperm i8mm bf16 f32mm \
+     f64mm profile rng memtag sb ssbs predres tme flagm pauth ls64 mops" [];
+};
+
+/// Those of the processor that the compiler runs on.
+#[cfg(target_arch = "aarch64")]
+pub fn of_host() -> Features {
+    use std::arch::is_aarch64_feature_detected as has;
+    let found = [
+        (has!("crc"), CRC),
+        (has!("aes") && has!("sha2"), CRYPTO),
+        (has!("sha3"), SHA3),
+        (has!("dotprod"), DOTPROD),
+    ];
+    found
+        .into_iter()
+        .filter(|&(is_there, _)| is_there)
+        .fold(BASELINE, |all, (_, feature)| all | feature)
+}
+
+#[cfg(not(target_arch = "aarch64"))]
+pub fn of_host() -> Features {
+    BASELINE
+}

@@ -5,6 +5,7 @@ use keel_codegen::mir::{Address, Code, Inst, Operand, PhysReg, Reg, RegSet};
 
 use super::Arm64;
 use super::instruction::{Instruction, Mem};
+use super::neon::V;
 use super::registers::{HALF_SAVED, REGISTERS, is_vector};
 use super::table::A;
 
@@ -18,7 +19,12 @@ impl Machine for Arm64 {
     }
 
     fn mnemonic(&self, inst: &Inst) -> String {
-        A::of(inst.opcode).expect("an instruction of AArch64").row().mnemonic.to_owned()
+        let neon = V::of(inst.opcode).map(|op| op.row().mnemonic());
+        A::of(inst.opcode)
+            .map(|op| op.row().mnemonic)
+            .or(neon)
+            .expect("an instruction of AArch64")
+            .to_owned()
     }
 
     fn address_base(&self, inst: &Inst, operands: &[Operand]) -> Option<Reg> {

@@ -10,6 +10,7 @@ mod immediates;
 mod instruction;
 mod machine;
 mod model;
+mod neon;
 mod polish;
 mod print;
 mod registers;

@@ -4,6 +4,7 @@ use keel_codegen::mir::Inst;
 use keel_codegen::schedule::{MachineModel, Timing};
 
 use super::Arm64;
+use super::neon::V;
 use super::table::{A, Speed, Tail};
 
 const ALU: u8 = 0;
@@ -46,25 +47,39 @@ impl MachineModel for Arm64 {
     }
 
     fn timing(&self, inst: &Inst) -> Timing {
-        let Some(row) = A::of(inst.opcode).map(A::row) else { return Timing::default() };
-        let (is_wide, is_a55) = (inst.size == 8, self.core == Core::CortexA55);
-        let (unit, execution_time, latency) = match row.speed {
-            Speed::Simple
-                if row.tail == Tail::Extend || row.tail == Tail::Shift && inst.immediate != 0 =>
-            {
-                (ALU, 1, 2)
-            }
+        let (speed, tail) = match (A::of(inst.opcode), V::of(inst.opcode)) {
+            (Some(op), _) => (op.row().speed, op.row().tail),
+            (_, Some(op)) => (op.row().speed, Tail::Nothing),
+            _ => return Timing::default(),
+        };
+        self.core.timing(
+            speed,
+            tail == Tail::Extend || tail == Tail::Shift && inst.immediate != 0,
+            inst,
+        )
+    }
+}
+
+impl Core {
+    fn timing(self, speed: Speed, changes_operand: bool, inst: &Inst) -> Timing {
+        let (is_wide, is_a55) = (inst.size >= 8, self == Core::CortexA55);
+        let is_out_of_order = self == Core::Generic;
+        let (unit, execution_time, latency) = match speed {
+            Speed::Simple if changes_operand => (ALU, 1, 2),
             Speed::Simple | Speed::Control => (ALU, 1, 1),
-            Speed::Shift => (ALU, 1, if self.is_out_of_order() { 1 } else { 2 }),
+            Speed::Shift => (ALU, 1, if is_out_of_order { 1 } else { 2 }),
             Speed::Multiply => (MULTIPLIER, 1, if is_wide || is_a55 { 4 } else { 3 }),
             Speed::Divide => (DIVIDER, 8, if is_wide { 12 } else { 8 }),
             Speed::Load => (LOAD, 1, if is_a55 && inst.address.scale == 0 { 3 } else { 4 }),
             // The Cortex-A53 has one pipeline for both.
-            Speed::Store => (if self.core == Core::CortexA53 { LOAD } else { STORE }, 1, 1),
+            Speed::Store => (if self == Core::CortexA53 { LOAD } else { STORE }, 1, 1),
             Speed::FloatMove => (FLOAT, 1, 3),
             Speed::Float => (FLOAT, 1, 4),
             Speed::FloatDivide if is_wide => (FLOAT_DIVIDER, 19, 22),
             Speed::FloatDivide => (FLOAT_DIVIDER, 10, 13),
+            Speed::Vector => (FLOAT, 1, if is_out_of_order { 2 } else { 3 }),
+            Speed::VectorSlow | Speed::Transfer => (FLOAT, 1, 4),
+            Speed::StructureLoad => (LOAD, 2, 7),
         };
         Timing { unit, execution_time, latency }
     }

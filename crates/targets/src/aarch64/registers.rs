@@ -1,5 +1,5 @@
 //! The general registers and `sp`, numbered as they are encoded, and then the vector registers.
-//! The zero register takes the number of `v31`, which is never used.
+//! The zero register takes the number of `v31`, which is never allocated.
 
 use keel_codegen::machine::RegisterFile;
 use keel_codegen::mir::{PhysReg, RegSet};
@@ -17,6 +17,7 @@ pub const RESULT_ADDRESS: PhysReg = x(8);
 /// Never allocated: the emitter uses them within the sequences that stand for one instruction.
 pub const SCRATCH: PhysReg = x(16);
 pub const SECOND_SCRATCH: PhysReg = x(17);
+pub const VECTOR_SCRATCH: PhysReg = v(31);
 pub const FRAME_POINTER: PhysReg = x(29);
 pub const LINK: PhysReg = x(30);
 pub const SP: PhysReg = x(31);

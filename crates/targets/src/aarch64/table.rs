@@ -73,6 +73,11 @@ pub enum Speed {
     FloatMove,
     Float,
     FloatDivide,
+    Vector,
+    VectorSlow,
+    /// Between a general register and a lane.
+    Transfer,
+    StructureLoad,
     Control,
 }
 

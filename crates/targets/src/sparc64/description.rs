@@ -134,6 +134,8 @@ pub fn target() -> Target {
         features: &[],
         baseline_features: keel_ir::Features::NONE,
         architectures: &[],
+        feature_aliases: &[],
+        host_features: || keel_ir::Features::NONE,
         vectors: None,
         costs: CostModel::default().overridden(Costs),
         abi: &Convention,

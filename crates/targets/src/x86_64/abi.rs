@@ -3,7 +3,8 @@
 use keel_codegen::lower::ArgumentPlace as Place;
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
-    Abi, Access, Aggregate, Cursor, Module, Op, Param, Passing, Piece, Signature, Type, Value,
+    Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -38,7 +39,7 @@ impl Arguments {
         let (used, registers) = match param {
             Param::Stack { size, align } => return self.on_stack(size, align),
             _ if ty == Type::F80 => return self.on_stack(16, 16),
-            _ if ty.is_float() => (&mut self.floats, FLOAT_ARGUMENTS),
+            _ if ty.is_in_float_register() => (&mut self.floats, FLOAT_ARGUMENTS),
             _ => (&mut self.integers, &INTEGER_ARGUMENTS[..]),
         };
         let Some(&register) = registers.get(*used) else {
@@ -74,7 +75,7 @@ pub fn result_registers(signature: &Signature) -> Option<SmallVec<[Option<PhysRe
     let mut extended = [None, None].into_iter();
     let next = |ty: Type| match ty {
         Type::F80 => extended.next(),
-        _ if ty.is_float() => floats.next(),
+        _ if ty.is_in_float_register() => floats.next(),
         _ => integers.next(),
     };
     signature.results.iter().map(|result| result.ty).map(next).collect()
@@ -111,9 +112,9 @@ fn classes_of(aggregate: &Aggregate) -> [Class; 2] {
         let parts: &[Class] = match field.ty {
             ty if field.offset % ty.align() != 0 => &[Class::Memory],
             Type::I128 => &[Class::Integer, Class::Integer],
-            Type::F32 | Type::F64 => &[Class::Sse],
+            Type::F32 | Type::F64 | Type::V64 => &[Class::Sse],
             Type::F80 => &[Class::X87, Class::X87Up],
-            Type::F128 => &[Class::Sse, Class::SseUp],
+            Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
             _ => &[Class::Integer],
         };
         for (class, &part) in classes.iter_mut().skip(field.offset as usize / 8).zip(parts) {
@@ -127,6 +128,17 @@ fn classes_of(aggregate: &Aggregate) -> [Class; 2] {
 /// good only for a result.
 fn pieces_of(aggregate: &Aggregate) -> Option<Vec<Piece>> {
     let whole = |ty| Piece { offset: 0, ty };
+    let fills = |ty: Type| {
+        aggregate.size == ty.bytes() && aggregate.fields.iter().any(|field| field.ty == ty)
+    };
+    let starts_register = |field: &Field| {
+        field.offset == 0 && field.ty.is_in_float_register() && field.ty != Type::F80
+    };
+    if let Some(&vector) = Type::VECTORS.iter().find(|&&ty| fills(ty))
+        && aggregate.fields.iter().all(starts_register)
+    {
+        return Some(vec![whole(vector)]);
+    }
     if aggregate.size > 16 {
         let is_complex_x87 = aggregate.complex && aggregate.fields.first()?.ty == Type::F80;
         return is_complex_x87.then(|| vec![whole(Type::F80), Piece { offset: 16, ty: Type::F80 }]);
@@ -153,18 +165,28 @@ fn pieces_of(aggregate: &Aggregate) -> Option<Vec<Piece>> {
     Some(pieces)
 }
 
+/// The save area of a variadic function has only 16 bytes of each register.
+fn unnamed_pieces_of(aggregate: &Aggregate) -> Option<Vec<Piece>> {
+    pieces_of(aggregate).filter(|_| aggregate.size <= 16)
+}
+
 #[derive(Debug)]
 pub struct SystemV;
 
 impl Abi for SystemV {
     fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing> {
         let mut arguments = Arguments::default();
-        let passing = |&param: &Param| {
+        let passing = |(position, &param): (usize, &Param)| {
             let pieces = match param {
                 Param::AggregateResult(id) => {
                     let pieces = pieces_of(&module.aggregates[id]);
                     arguments.integers += usize::from(pieces.is_none());
                     return pieces.map_or(Passing::Reference, Passing::Pieces);
+                }
+                Param::Aggregate(id)
+                    if signature.fixed_params.is_some_and(|fixed| position >= fixed as usize) =>
+                {
+                    unnamed_pieces_of(&module.aggregates[id])
                 }
                 Param::Aggregate(id) => pieces_of(&module.aggregates[id]),
                 _ if param.ty() == Type::I128 => pieces_of(&Aggregate::of_scalar(Type::I128)),
@@ -177,7 +199,7 @@ impl Abi for SystemV {
                 .filter(|pieces| arguments.take_all(pieces))
                 .map_or(Passing::Stack, Passing::Pieces)
         };
-        signature.params.iter().map(passing).collect()
+        signature.params.iter().enumerate().map(passing).collect()
     }
 
     fn has_result_registers(&self, signature: &Signature) -> bool {
@@ -200,7 +222,7 @@ impl Abi for SystemV {
             address = cursor.binary(Op::PtrAdd, stack, padding);
         }
         let mut next = cursor.offset(address, (i64::from(argument.size) + 7) & !7);
-        if let Some(pieces) = pieces_of(argument)
+        if let Some(pieces) = unnamed_pieces_of(argument)
             && !pieces.is_empty()
             && Arguments::default().take_all(&pieces)
         {
@@ -230,8 +252,9 @@ fn take_saved_registers(
         (false, va_list::INTEGER_OFFSET, va_list::INTEGERS_END, 8),
         (true, va_list::FLOAT_OFFSET, va_list::FLOATS_END, 16),
     ] {
-        let bytes =
-            step * pieces.iter().filter(|piece| piece.ty.is_float() == is_float).count() as i64;
+        let bytes = step
+            * pieces.iter().filter(|piece| piece.ty.is_in_float_register() == is_float).count()
+                as i64;
         if bytes > 0 {
             let field = Access::of(Type::I32).at(field);
             let offset = cursor.load(Type::I32, list, field);
@@ -248,7 +271,7 @@ fn take_saved_registers(
         cursor.store(list, updated, field);
         let offset = cursor.convert(Op::ZeroExtend, Type::I64, offset);
         let first = cursor.binary(Op::PtrAdd, area, offset);
-        let members = pieces.iter().filter(|piece| piece.ty.is_float() == is_float);
+        let members = pieces.iter().filter(|piece| piece.ty.is_in_float_register() == is_float);
         sources.extend(
             (0..).zip(members).map(|(index, &piece)| (piece, first, (index * step) as i32)),
         );

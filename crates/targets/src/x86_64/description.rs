@@ -78,7 +78,9 @@ pub fn target() -> Target {
         features: features::FEATURES,
         baseline_features: features::BASELINE,
         architectures: features::ARCHITECTURES,
-        vectors: None,
+        feature_aliases: features::ALIASES,
+        host_features: features::of_host,
+        vectors: Some(&super::recipes::Costs),
         costs: CostModel::default(),
         abi: &SystemV,
     }

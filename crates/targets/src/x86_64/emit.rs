@@ -3,19 +3,20 @@
 
 use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
-use keel_codegen::frame::Presence;
+use keel_codegen::frame::{Presence, WIDE_ALIGN};
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
 use keel_ir::compiled::{PROBE_STEP, UnwindStep};
-use keel_ir::{AtomicOp, Type};
+use keel_ir::{AtomicOp, Features, Type};
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
-use super::inline_asm;
+use super::features::AVX;
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
 use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, XMM, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
+use super::{inline_asm, upper_halves};
 
 /// The prefix of a jump whose target need not be marked, because it comes from a read-only table.
 const NO_TRACK: u8 = 0x3e;
@@ -24,11 +25,13 @@ pub struct Emitter<'a> {
     output: Output<'a>,
     assembler: &'a mut Assembler,
     stack: Stack<'a>,
+    has_avx: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
-        Ok(Self { stack: Stack::new(&output)?, output, assembler })
+        let features = Features(output.module.symbols[output.symbol].attributes.target_features);
+        Ok(Self { stack: Stack::new(&output)?, output, assembler, has_avx: features.contains(AVX) })
     }
 
     fn printer(&self) -> Printer<'_> {
@@ -41,6 +44,7 @@ impl<'a> Emitter<'a> {
 
     /// Adds one real instruction.
     fn put(&mut self, instruction: Instruction) {
+        let instruction = Instruction { has_avx: self.has_avx, ..instruction };
         encode(self.assembler, &instruction);
         if self.assembler.wants_text() {
             let text = self.printer().instruction(&instruction);
@@ -72,7 +76,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn put_copy(&mut self, to: PhysReg, from: PhysReg, size: u8) {
-        let (op, size) = if is_xmm(to) { (X::MovAligned, 16) } else { (X::Mov, size.max(4)) };
+        let (op, size) =
+            if is_xmm(to) { (X::MovAligned, size.max(16)) } else { (X::Mov, size.max(4)) };
         self.put(Instruction::new(op, size, to, from));
     }
 
@@ -80,6 +85,20 @@ impl<'a> Emitter<'a> {
         for byte in bytes {
             self.assembler.bytes.push(*byte);
             self.assembler.print(format_args!(".byte\t{byte:#x}"));
+        }
+    }
+
+    /// Clears a destination that the processor would wait for though the result does not depend on it.
+    fn break_dependence(&mut self, instruction: &Instruction, operands: &[Operand]) {
+        let Instruction { op, destination, source, .. } = *instruction;
+        if op.row().merges {
+            let merges_source =
+                self.has_avx && source.reg().is_some() && !op.row().source.is_general();
+            if destination != source && !merges_source {
+                self.put(Instruction::new(X::Xorps, 16, destination, destination));
+            }
+        } else if op == X::Popcnt && operands[1..].iter().all(|it| it.reg() != operands[0].reg()) {
+            self.put(Instruction::new(X::Xor, 4, destination, destination));
         }
     }
 
@@ -218,6 +237,9 @@ impl Emit for Emitter<'_> {
             self.put(Instruction::new(X::Sub, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
             self.moved_stack_pointer(self.stack.depth());
         }
+        if self.output.frame.is_realigned {
+            self.put(Instruction::new(X::And, 8, RSP, Arg::Imm(-i64::from(WIDE_ALIGN))));
+        }
     }
 
     fn branch_target(&mut self) {
@@ -226,7 +248,7 @@ impl Emit for Emitter<'_> {
 
     fn epilogue(&mut self) {
         let pushed_depth = self.stack.depth() - self.stack.adjustment;
-        if self.output.function.dynamic_stack {
+        if self.stack.is_dynamic {
             self.put(Instruction::new(X::Lea, 8, RSP, Mem::based(RBP).plus(16 - pushed_depth)));
         } else if self.stack.adjustment != 0 {
             self.put(Instruction::new(X::Add, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
@@ -272,16 +294,22 @@ impl Emit for Emitter<'_> {
                 *mem = self.stack.resolve(*mem);
             }
         }
-        let Instruction { op, destination, source, .. } = instruction;
+        if upper_halves::is_cleared_before(inst) {
+            self.put(Instruction::bare(X::ZeroUpper));
+        }
+        let Instruction { op, size, destination, source, .. } = instruction;
         match (op, inst.address.anchor) {
             (X::Lea, Anchor::Label(label)) => {
                 self.put_local(Local::Address(operands[0].physical()), self.output.label(label));
             }
-            (X::FZero, _) => self.put(Instruction::new(X::XorBits, 16, destination, destination)),
+            (X::FZero, _) => self.put(Instruction::new(X::Xorps, 16, destination, destination)),
+            (X::AllOnes, _) => {
+                self.put(Instruction::new(X::Pcmpeqd, size, destination, destination))
+            }
             (X::FSelect, _) => {
                 let keep = self.assembler.new_label();
                 self.put_branch(instruction.condition.inverse(), keep);
-                self.put(Instruction::new(X::MovAligned, 16, destination, source));
+                self.put(Instruction::new(X::MovAligned, size, destination, source));
                 self.assembler.bind(keep);
             }
             (X::InlineAsm, _) => self.put_inline_asm(inst.immediate as usize, operands),
@@ -297,8 +325,8 @@ impl Emit for Emitter<'_> {
                 self.put(Instruction::unary(X::Call, 8, Mem::at(runtime::TLS_GET_ADDR)));
             }
             _ => {
-                if op.row().merges && destination != source && !self.output.options.optimize_size {
-                    self.put(Instruction::new(X::XorBits, 16, destination, destination));
+                if !self.output.options.optimize_size {
+                    self.break_dependence(&instruction, operands);
                 }
                 self.put(instruction);
             }

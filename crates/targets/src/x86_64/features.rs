@@ -1,13 +1,13 @@
 //! The optional instruction sets of x86-64, and the processors that have them.
 
-use keel_ir::{Architecture, Features};
+use keel_ir::{FeatureGroup, Features};
 
-use crate::features::{all_of, features};
+use crate::features::{all_of, features, groups};
 
 features! {
     MMX "mmx" [] ["__MMX__"];
-    SSE "sse" [] ["__SSE__"];
-    SSE2 "sse2" [SSE] ["__SSE2__"];
+    SSE "sse" [] ["__SSE__" "__SSE_MATH__"];
+    SSE2 "sse2" [SSE] ["__SSE2__" "__SSE2_MATH__"];
     FXSR "fxsr" [] ["__FXSR__"];
     SSE3 "sse3" [SSE2] ["__SSE3__"];
     SSSE3 "ssse3" [SSE3] ["__SSSE3__"];
@@ -18,7 +18,7 @@ features! {
     XSAVE "xsave" [] ["__XSAVE__"];
     AVX "avx" [SSE4_2 XSAVE] ["__AVX__"];
     AVX2 "avx2" [AVX] ["__AVX2__"];
-    FMA "fma" [AVX] ["__FMA__" "__FP_FAST_FMA" "__FP_FAST_FMAF"];
+    FMA "fma" [AVX] ["__FMA__"];
     F16C "f16c" [AVX] ["__F16C__"];
     LZCNT "lzcnt" [] ["__LZCNT__"];
     BMI "bmi" [] ["__BMI__"];
@@ -40,17 +40,73 @@ features! {
     AVX512VL "avx512vl" [AVX512F] ["__AVX512VL__"];
     AVX512VNNI "avx512vnni" [AVX512F] ["__AVX512VNNI__"];
     AVXVNNI "avxvnni" [AVX2] ["__AVXVNNI__"];
-    VPCLMULQDQ "vpclmulqdq" [] ["__VPCLMULQDQ__"];
+    VPCLMULQDQ "vpclmulqdq" [PCLMUL] ["__VPCLMULQDQ__"];
+    VAES "vaes" [AES] ["__VAES__"];
 }
 
 pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR);
 const LEVEL_2: Features = all_of!(BASELINE SSE4_2 CX16 SAHF);
 const LEVEL_3: Features = all_of!(LEVEL_2 AVX2 BMI BMI2 F16C FMA LZCNT MOVBE);
-const LEVEL_4: Features = all_of!(LEVEL_3 AVX512BW AVX512CD AVX512DQ AVX512VL);
+const WESTMERE: Features = all_of!(LEVEL_2 PCLMUL);
+const HASWELL: Features = all_of!(LEVEL_3 PCLMUL RDRND);
+const SKYLAKE: Features = all_of!(HASWELL ADX AES RDSEED PRFCHW);
+const SILVERMONT: Features = all_of!(WESTMERE MOVBE RDRND);
+const BULLDOZER: Features = all_of!(WESTMERE AES AVX LZCNT);
 
-pub const ARCHITECTURES: &[Architecture] = &[
-    Architecture { name: "x86-64", features: BASELINE },
-    Architecture { name: "x86-64-v2", features: LEVEL_2 },
-    Architecture { name: "x86-64-v3", features: LEVEL_3 },
-    Architecture { name: "x86-64-v4", features: LEVEL_4 },
-];
+/// None has AVX-512, of which Keel has only a part: a program that saw its macros could ask for more.
+pub const ARCHITECTURES: &[FeatureGroup] = groups! {
+    "x86-64 k8 opteron athlon64 athlon-fx" [BASELINE];
+    "nocona k8-sse3 opteron-sse3 athlon64-sse3" [BASELINE SSE3];
+    "amdfam10 barcelona" [BASELINE SSE3 LZCNT POPCNT];
+    "core2 bonnell atom btver1" [BASELINE SSSE3];
+    "x86-64-v2 nehalem corei7" [LEVEL_2];
+    "westmere" [WESTMERE];
+    "silvermont slm" [SILVERMONT];
+    "goldmont goldmont-plus tremont" [SILVERMONT AES SHA RDSEED];
+    "sandybridge corei7-avx" [WESTMERE AVX];
+    "ivybridge core-avx-i" [WESTMERE AVX F16C RDRND];
+    "bdver1" [BULLDOZER];
+    "btver2" [BULLDOZER BMI F16C MOVBE];
+    "bdver2 bdver3" [BULLDOZER BMI F16C FMA];
+    "x86-64-v3 x86-64-v4" [LEVEL_3];
+    "haswell core-avx2" [HASWELL];
+    "bdver4" [HASWELL AES];
+    "broadwell" [HASWELL ADX RDSEED PRFCHW];
+    "skylake skylake-avx512 cascadelake cooperlake knl knm" [SKYLAKE];
+    "cannonlake znver1 znver2" [SKYLAKE SHA];
+    "icelake-client icelake-server rocketlake tigerlake znver3" [SKYLAKE SHA VAES VPCLMULQDQ];
+    "alderlake sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
+};
+
+/// Most of these have instructions that Keel lacks. They define no macro of their own.
+pub const ALIASES: &[FeatureGroup] = groups! {
+    "sse4" [SSE4_2];
+    "abm" [LZCNT POPCNT];
+    "sse4a" [SSE3];
+    "fma4 xop" [AVX];
+    "avx512ifma avx512vbmi2 avx512vpopcntdq avx512bitalg avx512er avx512pf" [AVX512F];
+    "avx512vbmi avx512bf16" [AVX512BW];
+    "xsaveopt xsavec xsaves" [XSAVE];
+    "gfni clflushopt clwb fsgsbase rtm hle rdpid pku mwait waitpkg 3dnow 3dnowa tbm lwp" [];
+};
+
+/// Those of the processor that the compiler runs on, without AVX-512.
+#[cfg(target_arch = "x86_64")]
+pub fn of_host() -> Features {
+    macro_rules! detected {
+        ($($feature:ident $name:tt)*) => {
+            BASELINE$(.with(if is_x86_feature_detected!($name) { $feature } else { Features::NONE }))*
+        };
+    }
+    detected!(
+        SSE3 "sse3" SSSE3 "ssse3" SSE4_1 "sse4.1" SSE4_2 "sse4.2" POPCNT "popcnt" XSAVE "xsave" AVX "avx"
+        AVX2 "avx2" FMA "fma" F16C "f16c" LZCNT "lzcnt" BMI "bmi1" BMI2 "bmi2" ADX "adx" MOVBE "movbe"
+        PCLMUL "pclmulqdq" AES "aes" SHA "sha" RDRND "rdrand" RDSEED "rdseed" CX16 "cmpxchg16b"
+        VPCLMULQDQ "vpclmulqdq" VAES "vaes"
+    )
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn of_host() -> Features {
+    BASELINE
+}

@@ -9,7 +9,7 @@ use super::registers::{RBX, name};
 use super::stack::Stack;
 
 pub const SYNTAX: Syntax = Syntax {
-    modifiers: b"bhwkqcnPpazVx",
+    modifiers: b"bhwkqcnPpazVxt",
     has_dialects: true,
     comment: "#",
     set_register: |register, number| format!("movl ${number}, {register}"),
@@ -50,7 +50,7 @@ pub fn show(
                 b'a' => format!("(%{})", name(register, 8)),
                 b'V' => name(register, 8).to_owned(),
                 _ => {
-                    let chosen = b"bwkq".iter().position(|&letter| letter == modifier);
+                    let chosen = b"bwkqxt".iter().position(|&letter| letter == modifier);
                     format!("%{}", name(register, chosen.map_or(size, |log2| 1 << log2)))
                 }
             }

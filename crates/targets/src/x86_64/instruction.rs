@@ -1,13 +1,13 @@
 //! An x86-64 instruction taken apart, and its packed form in the machine IR.
 //!
 //! The operands of the packed form are, in order: the destination (a result and an input, if it
-//! is modified), the source, the base, the index, and any registers that the instruction implies.
+//! is modified), the source, the base, the index, the extra register, and any registers that the instruction implies.
 
 use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Reg, Role, Traits};
 use keel_ir::Symbol;
 use smallvec::SmallVec;
 
-use super::table::{Access, Memory, X};
+use super::table::{Access, Encoding, Memory, X};
 
 /// The low four bits are the processor's code. The lowest inverts the condition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +46,19 @@ impl Condition {
         ];
         names[usize::from(self.0)]
     }
+}
+
+/// Which operands a fused multiplication and addition multiplies, and which it adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    AddsExtra,
+    AddsSource,
+    AddsDestination,
+}
+
+impl Order {
+    /// As the mnemonics have them.
+    pub const DIGITS: [&str; 3] = ["132", "213", "231"];
 }
 
 /// The ways to reach a symbol.
@@ -177,6 +190,9 @@ const NONE: u8 = 0;
 const REGISTER: u8 = 1;
 const MEMORY: u8 = 2;
 const IMMEDIATE: u8 = 3;
+/// More bits of the form: the destination is a result and an input in any two registers.
+const UNTIED: u8 = 1 << 4;
+const HAS_EXTRA: u8 = 1 << 5;
 
 pub type Operands = SmallVec<[Operand; 8]>;
 
@@ -187,8 +203,12 @@ pub struct Instruction {
     pub condition: Condition,
     pub destination: Arg,
     pub source: Arg,
+    /// If its row has a use for one.
+    pub extra: Option<Reg>,
     /// An immediate that follows the source.
     pub immediate: i64,
+    /// Its function has AVX, so it takes a VEX prefix if it can.
+    pub has_avx: bool,
     /// What holds of this instruction beyond what its row says.
     pub traits: Traits,
 }
@@ -197,7 +217,17 @@ impl Instruction {
     pub fn new(op: X, size: u8, destination: impl Into<Arg>, source: impl Into<Arg>) -> Self {
         let (destination, source) = (destination.into(), source.into());
         let (condition, traits) = (Condition::default(), Traits::empty());
-        Self { op, size, condition, destination, source, immediate: 0, traits }
+        Self {
+            op,
+            size,
+            condition,
+            destination,
+            source,
+            extra: None,
+            immediate: 0,
+            has_avx: false,
+            traits,
+        }
     }
 
     pub fn unary(op: X, size: u8, destination: impl Into<Arg>) -> Self {
@@ -214,6 +244,33 @@ impl Instruction {
 
     pub fn with(self, traits: Traits) -> Self {
         Self { traits: self.traits | traits, ..self }
+    }
+
+    pub fn and(self, extra: impl Into<Reg>) -> Self {
+        Self { extra: Some(extra.into()), ..self }
+    }
+
+    pub fn is_vex(&self) -> bool {
+        self.op.row().is_vex(self.has_avx)
+    }
+
+    /// Under VEX: the input that SSE would take from the destination.
+    pub fn first_input(&self) -> Option<Reg> {
+        let row = self.op.row();
+        match (self.destination, self.source) {
+            _ if !row.is_untied(self.has_avx) => None,
+            (Arg::Tied(_, input), _) => Some(input),
+            // The lanes that it keeps do not matter, and the source is waited for in any case.
+            (_, Arg::Reg(source)) if row.merges && !row.source.is_general() => Some(source),
+            (destination, _) => {
+                destination.reg().filter(|_| row.merges || row.access == Access::Modify)
+            }
+        }
+    }
+
+    /// Whether the index of its address is a vector.
+    pub fn is_gather(&self) -> bool {
+        matches!(self.op.row().encoding, Encoding::Gather(_))
     }
 
     pub fn memory(&self) -> Option<Mem> {
@@ -238,6 +295,7 @@ impl Instruction {
         inst.condition = self.condition.0;
         inst.immediate =
             if let Arg::Imm(immediate) = self.source { immediate } else { self.immediate };
+        let before = operands.len();
         match (self.destination, row.access) {
             (Arg::Tied(result, input), _) => {
                 operands.extend([Operand::write(result), Operand::read(input)])
@@ -248,6 +306,9 @@ impl Instruction {
             (Arg::Reg(reg), Access::Write) => operands.push(Operand::write(reg)),
             (Arg::Reg(reg), Access::Read) => operands.push(Operand::read(reg)),
             _ => {}
+        }
+        if operands.len() == before + 2 && !inst.is(Traits::TIED) {
+            inst.form |= UNTIED;
         }
         let is_late = inst.is(Traits::TIED) && !inst.is(Traits::COMMUTES);
         let input = |reg| Operand::new(reg, if is_late { Role::LateUse } else { Role::Use });
@@ -262,13 +323,19 @@ impl Instruction {
             operands.extend(mem.base.map(input));
             operands.extend(mem.index.map(|index| input(index.0)));
         }
+        if let Some(extra) = self.extra {
+            inst.form |= HAS_EXTRA;
+            operands.push(input(extra));
+        }
         inst
     }
 
     fn all_traits(&self) -> Traits {
         let row = self.op.row();
         let mut traits = row.traits | self.traits;
-        let is_tied = row.access == Access::Modify && self.destination.reg().is_some();
+        let is_tied = row.access == Access::Modify
+            && self.destination.reg().is_some()
+            && !row.is_untied(self.has_avx);
         traits.set(Traits::TIED, is_tied);
         if !is_tied || self.source.reg().is_none() {
             traits.remove(Traits::COMMUTES);
@@ -292,10 +359,11 @@ impl Instruction {
             used += 1;
             operands[used - 1].reg()
         };
+        let is_untied = inst.form & UNTIED != 0;
         let mut args = [Arg::None; 2];
         for (position, arg) in args.iter_mut().enumerate() {
             match inst.form >> (2 * position) & 3 {
-                REGISTER if position == 0 && inst.is(Traits::TIED) => {
+                REGISTER if position == 0 && (is_untied || inst.is(Traits::TIED)) => {
                     *arg = Arg::Tied(next(), next())
                 }
                 REGISTER => *arg = Arg::Reg(next()),
@@ -315,7 +383,9 @@ impl Instruction {
             condition: Condition(inst.condition),
             destination: args[0],
             source: args[1],
+            extra: (inst.form & HAS_EXTRA != 0).then(next),
             immediate: inst.immediate,
+            has_avx: is_untied,
             traits: inst.traits & (Traits::ORDERED | Traits::BARRIER),
         };
         (instruction, &operands[used..])

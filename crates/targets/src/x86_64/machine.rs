@@ -13,6 +13,8 @@ pub fn move_op(is_float: bool, size: u8) -> X {
     match (is_float, size) {
         (false, _) => X::Mov,
         (true, 16) => X::MovAligned,
+        // Not every frame can be realigned.
+        (true, 32) => X::MovUnaligned,
         (true, _) => X::MovScalar,
     }
 }
@@ -48,23 +50,27 @@ fn folded(
     }
     let mut mask = mask;
     if let (Arg::Tied(result, first), Arg::Reg(second)) = (new.destination, new.source)
-        && inst.is(Traits::COMMUTES)
-        && matches!(mask, 0b010 | 0b101)
+        && row.traits.contains(Traits::COMMUTES)
+        && (mask == 0b010 || mask == 0b101 && inst.is(Traits::TIED))
     {
         (new.destination, new.source) = (Arg::Tied(result, second), Arg::Reg(first));
         new.condition = if row.conditional { new.condition.inverse() } else { new.condition };
         mask ^= 0b110;
     }
-    let (destination, source) = if inst.is(Traits::TIED) { (0b011, 0b100) } else { (0b01, 0b10) };
+    let (destination, source) =
+        if matches!(new.destination, Arg::Tied(..)) { (0b011, 0b100) } else { (0b01, 0b10) };
     if new.op == X::Test && mask == destination | source {
         return Some((Instruction::new(X::Cmp, new.size, mem, Arg::Imm(0)), new.size));
     }
-    let to_reg = matches!(row.encoding, Encoding::ToReg(_) | Encoding::ToRegImmediate(_));
+    let to_reg = row.encoding.has_register_destination();
     let is_long_immediate = matches!(new.source, Arg::Imm(value) if i32::try_from(value).is_err());
     if mask == destination && new.destination.reg().is_some() && !to_reg && !is_long_immediate {
         new.destination = mem.into();
         Some((new, row.destination.bytes(new.size)))
-    } else if mask == source && new.source.reg().is_some() {
+    } else if mask == source
+        && new.source.reg().is_some()
+        && !matches!(row.encoding, Encoding::FromReg(_))
+    {
         if new.op == X::Test {
             return Some((Instruction::new(X::Test, new.size, mem, new.destination), new.size));
         }
@@ -82,7 +88,8 @@ impl Machine for X64 {
 
     fn mnemonic(&self, inst: &Inst) -> String {
         let op = X::of(inst.opcode).expect("an instruction of x86-64");
-        super::print::Mnemonic(op, inst.size, Condition(inst.condition)).to_string()
+        let (size, condition) = (inst.size, Condition(inst.condition));
+        super::print::Mnemonic { op, size, condition, has_avx: size == 32 }.to_string()
     }
 
     fn address_base(&self, inst: &Inst, operands: &[Operand]) -> Option<Reg> {
@@ -97,10 +104,10 @@ impl Machine for X64 {
         Instruction::new(move_op(is_xmm(from), size), size, memory_at(to), from).add_to(code, &[]);
     }
 
-    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, _: u8) {
+    fn swap(&self, code: &mut Code, a: PhysReg, b: PhysReg, size: u8) {
         if is_xmm(a) {
             for (to, from) in [(a, b), (b, a), (a, b)] {
-                Instruction::new(X::XorBits, 16, to, from).add_to(code, &[]);
+                Instruction::new(X::Xorps, size.max(16), to, from).add_to(code, &[]);
             }
         } else {
             Instruction::new(X::Xchg, 8, a, b).add_to(code, &[Operand::write(b)]);

@@ -1,4 +1,4 @@
-//! x86-64 with the System V calling convention. The baseline instruction set: SSE2 and no later.
+//! x86-64 with the System V calling convention. The baseline is SSE2; a function may have up to AVX2.
 
 mod abi;
 mod description;
@@ -11,10 +11,12 @@ mod machine;
 mod model;
 mod polish;
 mod print;
+mod recipes;
 mod registers;
 mod select;
 mod stack;
 mod table;
+mod upper_halves;
 
 use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;
@@ -49,6 +51,9 @@ impl Isa for X64 {
 
     fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {
         polish::run(function, self.optimize_size);
+        if self.selection.has_wide_vectors {
+            upper_halves::mark_transfers(function);
+        }
     }
 
     fn emit(

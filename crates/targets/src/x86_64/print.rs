@@ -8,20 +8,35 @@ use keel_ir::compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
 use super::encode::Local;
-use super::instruction::{Arg, Condition, Instruction, Mem, Reach, runtime};
+use super::instruction::{Arg, Condition, Instruction, Mem, Order, Reach, runtime};
 use super::registers::name;
-use super::table::{Encoding, Sizing, X};
+use super::table::{Encoding, Extra, Sizing, X};
 
 /// An instruction's name, with its condition and size.
-pub struct Mnemonic(pub X, pub u8, pub Condition);
+pub struct Mnemonic {
+    pub op: X,
+    pub size: u8,
+    pub condition: Condition,
+    pub has_avx: bool,
+}
 
 impl fmt::Display for Mnemonic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(op, size, condition) = *self;
+        let Self { op, size, condition, has_avx } = *self;
         let row = op.row();
+        let is_vex = row.is_vex(has_avx);
+        if is_vex && !(row.destination.is_general() && row.source.is_general()) {
+            f.write_str("v")?;
+        }
+        if let Encoding::Fused(_) = row.encoding {
+            let digits = Order::DIGITS[usize::from(condition.0)];
+            return f.write_str(&row.mnemonic.replace(Order::DIGITS[1], digits));
+        }
         let condition = if row.conditional { condition.name() } else { "" };
         let suffix = match (row.sizing, size) {
-            (Sizing::Unsized, _) => "",
+            (Sizing::Narrowing, 16) if is_vex => "x",
+            (Sizing::Narrowing, 32) => "y",
+            (Sizing::Unsized | Sizing::Narrowing, _) => "",
             (Sizing::Integer, 1) => "b",
             (Sizing::Integer, 2) => "w",
             (Sizing::Integer, 4) => "l",
@@ -57,22 +72,34 @@ fn register(reg: Reg, size: u8) -> String {
 
 impl Printer<'_> {
     pub fn instruction(&self, instruction: &Instruction) -> String {
-        let Instruction { op, size, condition, destination, source, immediate, .. } = *instruction;
+        let Instruction { op, size, condition, destination, source, immediate, has_avx, .. } =
+            *instruction;
         let row = op.row();
-        let mut operands = vec![self.arg(source, row.source.bytes(size))];
-        match row.encoding {
-            Encoding::Shift(_) if source == Arg::None => operands[0] = "%cl".to_owned(),
-            Encoding::ToRegImmediate(_) => operands.insert(0, format!("${immediate}")),
-            _ => {}
-        }
+        let width = row.destination.register_bytes(size);
+        let named = |reg: Option<Reg>| reg.map_or_else(String::new, |reg| register(reg, width));
+        let immediate = match row.encoding {
+            Encoding::ToRegImmediate(_) => format!("${immediate}"),
+            _ if row.has_immediate => format!("${}", immediate as u8),
+            _ => String::new(),
+        };
+        let source = match source {
+            Arg::None if matches!(row.encoding, Encoding::Shift(_)) => "%cl".to_owned(),
+            Arg::Mem(mem) if instruction.is_gather() => self.memory(mem, row.source.bytes(size)),
+            _ => self.arg(source, row.source.register_bytes(size)),
+        };
+        let (last, middle) = match row.extra {
+            Extra::Middle => (None, instruction.extra),
+            _ => (instruction.extra, instruction.first_input()),
+        };
         let star = if matches!(row.encoding, Encoding::Unary(0xff, 2 | 4)) { "*" } else { "" };
-        operands.push(format!("{star}{}", self.arg(destination, row.destination.bytes(size))));
+        let destination = format!("{star}{}", self.arg(destination, width));
+        let mut operands = vec![immediate, named(last), source, named(middle), destination];
         operands.retain(|operand| !operand.is_empty());
         if row.reversed {
             operands.reverse();
         }
         let tab = if operands.is_empty() { "" } else { "\t" };
-        format!("{}{tab}{}", Mnemonic(op, size, condition), operands.join(", "))
+        format!("{}{tab}{}", Mnemonic { op, size, condition, has_avx }, operands.join(", "))
     }
 
     pub fn arg(&self, arg: Arg, size: u8) -> String {
@@ -80,14 +107,14 @@ impl Printer<'_> {
             Arg::None => String::new(),
             Arg::Reg(reg) | Arg::Tied(reg, _) => register(reg, size),
             Arg::Imm(value) => format!("${value}"),
-            Arg::Mem(mem) => self.memory(mem),
+            Arg::Mem(mem) => self.memory(mem, 8),
         }
     }
 
-    fn memory(&self, mem: Mem) -> String {
+    fn memory(&self, mem: Mem, index_size: u8) -> String {
         let base = mem.base.map_or_else(String::new, |base| register(base, 8));
         let registers = match mem.index {
-            Some((index, scale)) => format!("({base},{},{scale})", register(index, 8)),
+            Some((index, scale)) => format!("({base},{},{scale})", register(index, index_size)),
             None if mem.base.is_some() => format!("({base})"),
             None => String::new(),
         };

@@ -60,12 +60,20 @@ const NARROW_NAMES: [[&str; 16]; 3] = [
     ],
 ];
 
+const WIDE_NAMES: [&str; 16] = [
+    "ymm0", "ymm1", "ymm2", "ymm3", "ymm4", "ymm5", "ymm6", "ymm7", "ymm8", "ymm9", "ymm10",
+    "ymm11", "ymm12", "ymm13", "ymm14", "ymm15",
+];
+
 pub fn is_xmm(register: PhysReg) -> bool {
     register >= XMM[0]
 }
 
 /// The name of a register's low `size` bytes.
 pub fn name(register: PhysReg, size: u8) -> &'static str {
+    if size == 32 && is_xmm(register) {
+        return WIDE_NAMES[register.index() - XMM[0].index()];
+    }
     if size >= 8 || is_xmm(register) {
         return REGISTERS.names[register.index()];
     }
@@ -75,7 +83,7 @@ pub fn name(register: PhysReg, size: u8) -> &'static str {
 /// The register that has this name at some size.
 pub fn named(text: &str) -> Option<PhysReg> {
     let mut all = (0..REGISTERS.names.len() as u8).map(PhysReg);
-    all.find(|&register| [1, 2, 4, 8].into_iter().any(|size| name(register, size) == text))
+    all.find(|&register| [1, 2, 4, 8, 32].into_iter().any(|size| name(register, size) == text))
 }
 
 pub const DWARF_RETURN_ADDRESS: u16 = 16;

@@ -105,6 +105,10 @@ pub fn emit(invocation: &mut Invocation, what: &OsStr) -> Result<()> {
 }
 
 pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
+    let optimizer = &mut invocation.back_end.optimizer;
+    optimizer.vectorize_eagerly =
+        level == "fast" || text(level).parse().is_ok_and(|level: u32| level >= 3);
+    optimizer.reassociate_floats |= level == "fast";
     invocation.back_end.optimizer.level = match text(level).as_str() {
         "" => Level::Basic,
         "g" => Level::Debug,
@@ -303,14 +307,6 @@ pub fn tls_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
 }
 
 /// What follows a `+` permits instructions that Keel never needs.
-pub fn architecture(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
-    let name = text(name);
-    let mut parts = name.split('+');
-    invocation.architecture = parts.next().map(str::to_owned);
-    let forbids = parts.find(|&part| part == "nofp" || part == "nosimd");
-    forbids.map_or(Ok(()), |part| bail!("'+{part}' is not supported"))
-}
-
 pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
     if name == "ssp-buffer-size" {
@@ -333,4 +329,14 @@ pub fn control_flow_checks(invocation: &mut Invocation, kind: &OsStr) -> Result<
     ];
     check_control_flow(invocation, choose(kind, &kinds)?);
     Ok(())
+}
+
+pub fn contraction(invocation: &mut Invocation, mode: &OsStr) -> Result<()> {
+    let is_on = choose(mode, &[("off", false), ("on", false), ("fast", true)])?;
+    set(&mut invocation.contract_floats, Some(is_on))
+}
+
+pub fn vectorize(invocation: &mut Invocation, passes: &[&str], on: bool) {
+    invocation.vectorize = Some(on);
+    switch_passes(invocation, passes, on);
 }

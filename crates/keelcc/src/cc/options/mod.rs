@@ -34,6 +34,8 @@ enum Action {
     /// An `-f` or `-m` option, given `false` for its `no-` form.
     Switch(fn(&mut Invocation, bool)),
     Value(fn(&mut Invocation, &OsStr) -> Result<()>),
+    /// Switches one of x86-64's instruction sets, whose name is the argument.
+    InstructionSet,
     /// Changes nothing that a correct program can observe, in either form.
     Ignore,
     /// The same for each of these names, which stand for the argument. One that takes a value ends in `=`.
@@ -62,6 +64,9 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
         invocation.frame_pointer.unwrap_or(is_unoptimized);
+    invocation.back_end.generator.contract_floats =
+        invocation.contract_floats.unwrap_or(invocation.front_end.gnu);
+    invocation.back_end.optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
     Ok(invocation)
 }
 
@@ -90,6 +95,9 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
                 let argument = found.argument.or_else(|| words.next().map(OsString::as_os_str));
                 let argument = argument.ok_or_else(|| anyhow!("'{shown}' needs an argument"))?;
                 set(invocation, argument).with_context(|| format!("in option '{shown}'"))?;
+            }
+            Action::InstructionSet => {
+                invocation.instruction_sets.push(word.to_string_lossy()[2..].to_owned())
             }
             Action::Ignore | Action::IgnoreNamed(_) => {}
             Action::Refuse => ensure!(found.negated, "'{shown}' is not supported yet"),
@@ -122,6 +130,7 @@ fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'
     let remainder = positive.unwrap_or(word).strip_prefix(name.trim_end().as_bytes())?;
     let fits = match row.action {
         Action::IgnoreNamed(names) => is_among(remainder, names.split_ascii_whitespace()),
+        Action::InstructionSet => is_instruction_set(remainder),
         _ if (family, name) == ("-W", "") && takes_argument => is_warning_switch(remainder),
         _ => takes_argument || remainder.is_empty(),
     };
@@ -134,6 +143,15 @@ fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'
         length: name.trim_end().len(),
         negated: positive.is_some(),
         argument: (!in_next_word).then_some(OsStr::from_bytes(remainder)),
+    })
+}
+
+fn is_instruction_set(name: &[u8]) -> bool {
+    let machine = keel_backend::Machine::named("x86_64-linux-gnu");
+    machine.is_ok_and(|machine| {
+        let target = machine.target();
+        let aliases = target.feature_aliases.iter().flat_map(|group| group.names.split(' '));
+        is_among(name, target.features.iter().map(|feature| feature.name).chain(aliases))
     })
 }
 

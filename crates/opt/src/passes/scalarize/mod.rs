@@ -5,9 +5,11 @@
 //! ```
 //!
 //! A slot is cut into pieces wherever some access starts or ends, and each piece becomes a
-//! variable. A wider access joins or splits pieces in the target's byte order.
+//! variable. A wider access joins or splits pieces in the target's byte order. What is ever
+//! accessed as a vector stays one variable, and the pieces within it are its lanes.
 
 mod pieces;
+mod views;
 
 use keel_ir::analysis::Cfg;
 use keel_ir::debug::{Observer, Part};
@@ -21,6 +23,7 @@ use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 use crate::lower::memory::repeat_byte;
 use pieces::{Layout, Piece, Span};
+use views::{integer_like, reinterpret};
 
 pub const PASS: Pass = Pass { name: "scalarize", run, growth: Growth::factor(64) };
 
@@ -65,7 +68,7 @@ fn watch_pieces(function: &mut Function, layout: &Layout) -> Observer {
     function.settle_homes();
     let mut observer = Observer::default();
     for home in function.bindings.homes.iter().filter(|home| layout.is_split(home.slot)) {
-        for piece in layout.all_pieces(home.slot) {
+        for piece in layout.variables(home.slot) {
             let part = match home.holds_address {
                 true => Part::Address,
                 false => Part::Piece { offset: piece.start as u32, bytes: piece.ty.bytes() as u8 },
@@ -113,14 +116,14 @@ impl<'a> Rewriter<'a> {
             Op::Eq | Op::Ne => cursor.constant(Type::Bool, (node.op == Op::Ne).into()),
             Op::LifetimeStart => {
                 // Else a local of a loop's body would seem to carry its value around the loop.
-                for piece in self.layout.all_pieces(node.slot()) {
+                for piece in self.layout.variables(node.slot()) {
                     let nothing = cursor.function.undefined(piece.ty);
                     self.write(cursor, piece, nothing);
                 }
                 DROPPED
             }
             Op::LifetimeEnd => {
-                for piece in self.layout.all_pieces(node.slot()) {
+                for piece in self.layout.variables(node.slot()) {
                     self.observer.note(cursor, piece.variable, Value::NONE);
                 }
                 DROPPED
@@ -132,6 +135,28 @@ impl<'a> Rewriter<'a> {
     fn write(&mut self, cursor: &Cursor<'_>, piece: &Piece, value: Value) {
         self.variables.write(piece.variable, cursor.block, value);
         self.observer.note(cursor, piece.variable, value);
+    }
+
+    /// The value of one piece, or of an aligned part of a vector, as `ty`.
+    fn read_part(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        holder: &Piece,
+        start: i64,
+        ty: Type,
+    ) -> Value {
+        let whole = self.variables.read(cursor.function, holder.variable, cursor.block);
+        views::read(cursor, whole, (start - holder.start) as u32, ty)
+    }
+
+    fn write_part(&mut self, cursor: &mut Cursor<'_>, holder: &Piece, start: i64, value: Value) {
+        let whole = if cursor.ty(value).bytes() == holder.ty.bytes() {
+            reinterpret(cursor, value, holder.ty)
+        } else {
+            let old = self.variables.read(cursor.function, holder.variable, cursor.block);
+            views::write(cursor, old, (start - holder.start) as u32, value)
+        };
+        self.write(cursor, holder, whole);
     }
 
     /// The bytes at an address and their pieces, if the address is in a slot that is split.
@@ -153,14 +178,15 @@ impl<'a> Rewriter<'a> {
         let Some((span, pieces)) = self.pieces(address, access.offset, ty.bytes().into()) else {
             return cursor.load(ty, address, access);
         };
+        if let Some(holder) = self.layout.holder(span) {
+            return self.read_part(cursor, holder, span.start, ty);
+        }
         let mut whole = None;
         for piece in pieces {
-            let mut part = self.variables.read(cursor.function, piece.variable, cursor.block);
-            if pieces.len() > 1 {
-                let bits = reinterpret(cursor, part, integer_like(piece.ty));
-                let wide = cursor.resize(integer_like(ty), bits, false);
-                part = shifted(cursor, Op::Shl, wide, self.shift(span, piece));
-            }
+            let holder = self.layout.holder_of(span.slot, piece);
+            let bits = self.read_part(cursor, holder, piece.start, integer_like(piece.ty));
+            let wide = cursor.resize(integer_like(ty), bits, false);
+            let part = shifted(cursor, Op::Shl, wide, self.shift(span, piece));
             whole = Some(whole.map_or(part, |whole| cursor.binary(Op::Or, whole, part)));
         }
         reinterpret(cursor, whole.expect("every access has its pieces"), ty)
@@ -171,15 +197,14 @@ impl<'a> Rewriter<'a> {
         let Some((span, pieces)) = self.pieces(address, access.offset, ty.bytes().into()) else {
             return cursor.store(address, value, access);
         };
+        if let Some(holder) = self.layout.holder(span) {
+            return self.write_part(cursor, holder, span.start, value);
+        }
         for piece in pieces {
-            let mut part = value;
-            if pieces.len() > 1 {
-                let bits = reinterpret(cursor, value, integer_like(ty));
-                let moved = shifted(cursor, Op::LShr, bits, self.shift(span, piece));
-                part = cursor.resize(integer_like(piece.ty), moved, false);
-            }
-            let part = reinterpret(cursor, part, piece.ty);
-            self.write(cursor, piece, part);
+            let bits = reinterpret(cursor, value, integer_like(ty));
+            let moved = shifted(cursor, Op::LShr, bits, self.shift(span, piece));
+            let part = cursor.resize(integer_like(piece.ty), moved, false);
+            self.write_part(cursor, self.layout.holder_of(span.slot, piece), piece.start, part);
         }
     }
 
@@ -188,9 +213,10 @@ impl<'a> Rewriter<'a> {
         let size =
             cursor.function.as_constant(node.arg(2)).expect("only constant sizes are split") as u64;
         let ends = self.pieces(node.arg(0), 0, size).or_else(|| self.pieces(node.arg(1), 0, size));
-        let (span, pieces) = ends.expect("one end is split");
+        let (span, _) = ends.expect("one end is split");
+        let pieces = self.layout.largest_pieces(span);
         let access = |piece: &Piece| node.access().part((piece.start - span.start) as u32);
-        let read = |piece: &Piece| match node.op {
+        let read = |&piece: &&Piece| match node.op {
             Op::MemSet => repeat_byte(cursor, node.arg(1), piece.ty),
             _ => self.load(cursor, node.arg(1), piece.ty, access(piece)),
         };
@@ -199,19 +225,6 @@ impl<'a> Rewriter<'a> {
             self.store(cursor, node.arg(0), value, access(piece));
         }
     }
-}
-
-fn integer_like(ty: Type) -> Type {
-    Type::int_of_bytes(ty.bytes().into())
-        .expect("a slot that holds an odd-sized type is not cut across it")
-}
-
-fn reinterpret(cursor: &mut Cursor<'_>, value: Value, ty: Type) -> Value {
-    if cursor.ty(value) == ty {
-        return value;
-    }
-    let bits = cursor.convert(Op::Bitcast, integer_like(ty), value);
-    cursor.convert(Op::Bitcast, ty, bits)
 }
 
 fn shifted(cursor: &mut Cursor<'_>, op: Op, value: Value, count: i64) -> Value {

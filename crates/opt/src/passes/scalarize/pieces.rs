@@ -51,7 +51,33 @@ impl Piece {
 
 pub struct Layout {
     /// `None` for a slot that stays in memory.
-    pieces: Vec<Option<Vec<Piece>>>,
+    slots: Vec<Option<Parts>>,
+}
+
+struct Parts {
+    /// One for each stretch between cuts. Those within a vector share its variable.
+    pieces: Vec<Piece>,
+    /// The vectors, and the pieces outside them.
+    variables: Vec<Piece>,
+}
+
+impl Parts {
+    fn new(pieces: &[(i64, Type)], vectors: &[(i64, Type)], variables: &mut Variables) -> Parts {
+        let mut parts = Parts { pieces: Vec::new(), variables: Vec::new() };
+        for &(start, ty) in pieces {
+            if parts.variables.last().is_none_or(|last| last.end() <= start) {
+                let ty =
+                    vectors.iter().find(|vector| vector.0 == start).map_or(ty, |vector| vector.1);
+                parts.variables.push(Piece { start, ty, variable: variables.declare(ty) });
+            }
+            parts.pieces.extend(parts.variables.last().map(|&holder| Piece {
+                start,
+                ty,
+                ..holder
+            }));
+        }
+        parts
+    }
 }
 
 impl Layout {
@@ -76,25 +102,22 @@ impl Layout {
         }
         planner.settle(function, cx.target);
         let mut finish = |plan: Plan| {
-            let types = plan.piece_types(function).filter(|_| cx.allows("split a slot"))?;
+            let types = plan.piece_types(function)?;
+            let vectors = plan.vectors(&types).filter(|_| cx.allows("split a slot"))?;
+            let parts = Parts::new(&types, &vectors, variables);
             if let Some(&first) = plan.users.first() {
                 cx.remark(RemarkKind::Optimized, function, first, || {
                     format!(
                         "a local of {} bytes became {} values",
                         types.iter().map(|(_, ty)| ty.bytes()).sum::<u32>(),
-                        types.len()
+                        parts.variables.len()
                     )
                 });
             }
-            Some(
-                types
-                    .into_iter()
-                    .map(|(start, ty)| Piece { start, ty, variable: variables.declare(ty) })
-                    .collect(),
-            )
+            Some(parts)
         };
         Layout {
-            pieces: planner
+            slots: planner
                 .slots
                 .into_iter()
                 .map(|plan| plan.filter(|plan| plan.is_used).and_then(&mut finish))
@@ -103,19 +126,46 @@ impl Layout {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pieces.iter().all(Option::is_none)
+        self.slots.iter().all(Option::is_none)
     }
 
     pub fn is_split(&self, slot: Slot) -> bool {
-        self.pieces[slot.index()].is_some()
+        self.slots[slot.index()].is_some()
     }
 
-    pub fn all_pieces(&self, slot: Slot) -> &[Piece] {
-        self.pieces[slot.index()].as_deref().unwrap_or_default()
+    pub fn variables(&self, slot: Slot) -> &[Piece] {
+        self.slots[slot.index()].as_ref().map_or(&[], |parts| &parts.variables)
+    }
+
+    fn variable_at(&self, slot: Slot, offset: i64) -> &Piece {
+        let variables = self.variables(slot);
+        &variables[variables.partition_point(|variable| variable.end() <= offset)]
+    }
+
+    pub fn holder_of(&self, slot: Slot, piece: &Piece) -> &Piece {
+        self.variable_at(slot, piece.start)
+    }
+
+    /// The variable that is all of a span, or has it as an aligned part.
+    pub fn holder(&self, span: Span) -> Option<&Piece> {
+        let variable = self.variable_at(span.slot, span.start);
+        let is_aligned = (span.start - variable.start) % (span.end - span.start) == 0;
+        (is_aligned && span.end <= variable.end()).then_some(variable)
+    }
+
+    /// The pieces of a span, with whole vectors in place of their lanes.
+    pub fn largest_pieces(&self, span: Span) -> Vec<&Piece> {
+        let largest = |piece| {
+            let holder = self.holder_of(span.slot, piece);
+            if span.start <= holder.start && holder.end() <= span.end { holder } else { piece }
+        };
+        let mut pieces: Vec<_> = self.pieces(span).iter().map(largest).collect();
+        pieces.dedup_by_key(|piece| piece.start);
+        pieces
     }
 
     pub fn pieces(&self, span: Span) -> &[Piece] {
-        let pieces = self.all_pieces(span.slot);
+        let pieces = self.slots[span.slot.index()].as_ref().map_or(&[][..], |parts| &parts.pieces);
         &pieces[pieces.partition_point(|piece| piece.start < span.start)
             ..pieces.partition_point(|piece| piece.start < span.end)]
     }
@@ -185,6 +235,27 @@ impl Plan {
             }
         }
         changed
+    }
+
+    /// The largest stretches that are accessed as vectors. `None` if one overlaps another, or has a
+    /// piece that cannot be a lane.
+    fn vectors(&self, pieces: &[(i64, Type)]) -> Option<Vec<(i64, Type)>> {
+        let typed = self.accesses.iter().filter_map(|&(start, _, ty)| Some((start, ty?)));
+        let mut accessed: Vec<_> = typed.filter(|(_, ty)| ty.is_vector()).collect();
+        accessed.sort_by_key(|&(_, ty)| std::cmp::Reverse(ty.bytes()));
+        let mut vectors: Vec<(i64, Type)> = Vec::new();
+        for &(start, ty) in accessed.iter().chain(pieces) {
+            let size = i64::from(ty.bytes());
+            let overlaps = |&&(at, vector): &&(i64, Type)| {
+                at < start + size && start < at + i64::from(vector.bytes())
+            };
+            match vectors.iter().find(overlaps) {
+                Some(&(at, _)) if ty == Type::F80 || (start - at) % size != 0 => return None,
+                None if ty.is_vector() => vectors.push((start, ty)),
+                _ => {}
+            }
+        }
+        Some(vectors)
     }
 
     fn piece_types(&self, function: &Function) -> Option<Vec<(i64, Type)>> {
@@ -302,7 +373,9 @@ impl Planner {
             let Some(target) = &mut self.slots[to.slot.index()] else { continue };
             changed |= cuts.into_iter().fold(false, |changed, cut| target.cut(cut) | changed);
             for access in typed {
-                if target.accessed_type((access.0, access.1)).is_none() {
+                let is_new_vector =
+                    access.2.is_some_and(Type::is_vector) && !target.accesses.contains(&access);
+                if is_new_vector || target.accessed_type((access.0, access.1)).is_none() {
                     target.accesses.push(access);
                     changed = true;
                 }

@@ -1,6 +1,6 @@
 //! The simplification of single memory operations: offsets, constant data, and tiny copies.
 
-use keel_ir::{Access, ByteOrder, DataTarget, Definition, Node, Op, Type, Value};
+use keel_ir::{Access, ByteOrder, DataTarget, Definition, Node, Op, Type, Value, VectorBits};
 
 use super::Simplifier;
 use crate::analysis::address;
@@ -58,6 +58,14 @@ impl Simplifier<'_, '_> {
             );
             return Some(self.make(Node::new(Op::PtrAdd, Type::Ptr, &[address, addend])));
         }
+        if load.ty.is_vector() {
+            let byte = |index: usize| data.byte_at(offset + index as u64).into();
+            return Some(self.function.constant_vector(VectorBits::from_lanes(
+                load.ty,
+                Type::I8,
+                byte,
+            )));
+        }
         let append = |bits: u128, offset: u64| bits << 8 | u128::from(data.byte_at(offset));
         let bits = match self.cx.target.byte_order {
             ByteOrder::Little => (offset..offset + size).rev().fold(0, append),
@@ -83,7 +91,7 @@ impl Simplifier<'_, '_> {
             return None;
         }
         let moved = match self.function.as_constant(node.arg(1)).filter(|_| node.op == Op::MemSet) {
-            Some(byte) => self.function.constant(ty, u128::from_ne_bytes([byte as u8; 16])),
+            Some(byte) => self.function.filled_constant(ty, byte as u8),
             None => self.emit_access(Node::new(Op::Load, ty, &[node.arg(1)]), access),
         };
         Some(self.emit_access(Node::new(Op::Store, Type::Void, &[node.arg(0), moved]), access))

@@ -10,6 +10,7 @@ mod call;
 mod facts;
 mod memory;
 mod signs;
+mod vector;
 
 use std::hash::BuildHasher;
 
@@ -269,7 +270,11 @@ impl Simplifier<'_, '_> {
             return None;
         }
         self.depth += 1;
-        let result = rules::rewrite(self, node);
+        let result = if node.op.has_lanes() {
+            self.rewrite_vector(node)
+        } else {
+            rules::rewrite(self, node)
+        };
         self.depth -= 1;
         result
     }
@@ -309,8 +314,9 @@ impl Simplifier<'_, '_> {
 /// Orders commutative operands: a constant last, and otherwise the older first.
 #[inline]
 fn canonical(function: &Function, mut node: Node) -> Node {
-    let rank = |value: Value| (function[value].op == Op::Constant, value);
-    if node.op.is_commutative() && rank(node.arg(0)) > rank(node.arg(1)) {
+    let rank =
+        |value: Value| (matches!(function[value].op, Op::Constant | Op::WideConstant), value);
+    if node.lane_op().unwrap_or(node.op).is_commutative() && rank(node.arg(0)) > rank(node.arg(1)) {
         node.args_mut().swap(0, 1);
     }
     node

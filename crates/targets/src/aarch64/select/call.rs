@@ -157,7 +157,7 @@ impl Selector<'_> {
             let instruction = match param {
                 Param::Stack { .. } => Instruction::new(A::Offset, 8, [result]).at(address),
                 _ => Instruction::access(
-                    access_op(false, ty.is_float(), exact_size(ty)),
+                    access_op(false, ty.is_in_float_register(), exact_size(ty)),
                     [result],
                     Mem::at(address),
                 ),

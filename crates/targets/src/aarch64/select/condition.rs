@@ -304,16 +304,17 @@ impl Selector<'_> {
     pub(super) fn select(&mut self, value: Value) {
         let node = self.ir[value];
         let (if_true, if_false) = (node.arg(1), node.arg(2));
-        if node.ty == Type::F128 {
+        if matches!(node.ty, Type::F128 | Type::V128) {
             let (result, kept, moved) = (self.result(value), self.reg(if_false), self.reg(if_true));
             let select = Instruction::new(A::VectorSelect, 16, [result, kept])
                 .when(self.condition(node.arg(0)));
             return self
                 .emit_with(select.with(Traits::TIED), &[Operand::new(moved, Role::LateUse)]);
         }
-        let [when_true, when_false] = [if_true, if_false]
-            .map(|choice| self.as_second_choice(choice).filter(|_| !node.ty.is_float()));
-        let (plain, size) = if node.ty.is_float() {
+        let [when_true, when_false] = [if_true, if_false].map(|choice| {
+            self.as_second_choice(choice).filter(|_| !node.ty.is_in_float_register())
+        });
+        let (plain, size) = if node.ty.is_in_float_register() {
             (A::FSelect, exact_size(node.ty))
         } else {
             (A::Select, op_size(node.ty))

@@ -101,7 +101,7 @@ impl Selector<'_> {
     }
 
     /// The address of an access that takes only a base.
-    fn whole_address(&mut self, access: Value) -> Reg {
+    pub(super) fn whole_address(&mut self, access: Value) -> Reg {
         let (base, offset) = (self.reg(self.ir[access].arg(0)), self.ir[access].offset());
         if offset == 0 {
             base
@@ -125,9 +125,9 @@ impl Selector<'_> {
             (Some(_), _) => {
                 by_size(size, [A::LoadSignedByte, A::LoadSignedHalf, A::LoadSignedWord])
             }
-            (None, _) => access_op(false, node.ty.is_float(), size),
+            (None, _) => access_op(false, node.ty.is_in_float_register(), size),
         };
-        if is_acquiring && signed_size.is_none() && !node.ty.is_float() {
+        if is_acquiring && signed_size.is_none() && !node.ty.is_in_float_register() {
             let address = self.whole_address(value);
             return self.emit(Instruction::new(
                 by_size(size, [A::AcquireByte, A::AcquireHalf, A::Acquire]),
@@ -148,13 +148,16 @@ impl Selector<'_> {
         let size = exact_size(ty);
         let is_releasing =
             !matches!(node.access().ordering, Ordering::NotAtomic | Ordering::Relaxed);
-        if is_releasing && !ty.is_float() {
+        if is_releasing && !ty.is_in_float_register() {
             let regs = [self.reg_or_zero(node.arg(1)), self.whole_address(store)];
             return self.emit(Instruction::new(
                 by_size(size, [A::ReleaseByte, A::ReleaseHalf, A::Release]),
                 size.max(4),
                 regs,
             ));
+        }
+        if !is_releasing && self.store_lane(store) {
+            return;
         }
         let mem = self.accessed(store, size);
         let instruction = self.store_to(mem, node.arg(1));
@@ -168,10 +171,20 @@ impl Selector<'_> {
             value = self.ir[value].arg(0);
         }
         let ty = self.ir.ty(value);
+        let extracted = &self.ir[value];
+        if extracted.op == Op::ExtractLane && extracted.lanes().index == 0 && ty.bytes() >= 4 {
+            return Instruction::access(
+                access_op(true, true, exact_size(ty)),
+                [self.reg(extracted.arg(0))],
+                mem,
+            );
+        }
         match self.ir.as_signed(value) {
-            Some(0) => Instruction::access(access_op(true, false, exact_size(ty)), [ZERO], mem),
+            Some(0) if ty.bytes() <= 8 => {
+                Instruction::access(access_op(true, false, exact_size(ty)), [ZERO], mem)
+            }
             _ => Instruction::access(
-                access_op(true, ty.is_float(), exact_size(ty)),
+                access_op(true, ty.is_in_float_register(), exact_size(ty)),
                 [self.reg(value)],
                 mem,
             ),

@@ -7,21 +7,24 @@ mod asm;
 mod call;
 mod condition;
 mod integer;
+mod lanes;
 mod memory;
+mod named;
 mod operand;
+mod vector;
 
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
 use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
 use keel_codegen::mir::{
-    Address, Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
+    Address, Anchor, Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
 };
-use keel_ir::{Block, Function, Op, Type, Value};
+use keel_ir::{Block, Function, Op, Type, Value, VectorBits};
 
-use super::immediates;
 use super::instruction::{Instruction, Mem, Reach, extend};
 use super::registers::{FRAME_POINTER, ZERO};
 use super::table::A;
+use super::{immediates, neon};
 
 struct Selector<'a> {
     lowering: Lowering<'a>,
@@ -54,7 +57,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn register_for(ty: Type) -> Option<RegData> {
-        Some(match ty.is_float() {
+        Some(match ty.is_in_float_register() {
             true => RegData { class: RegClass::Float, size: exact_size(ty) },
             false => RegData { class: RegClass::Integer, size: op_size(ty) },
         })
@@ -68,6 +71,12 @@ impl<'a> Select<'a> for Selector<'a> {
         let node = &self.ir[leaf];
         let address_of = |address| Instruction::new(A::AddressOf, 8, [to]).at(address);
         let instruction = match node.op {
+            Op::Constant if node.ty.is_vector() => {
+                return self.load_literal(
+                    to,
+                    LiteralData::of_vector(VectorBits::from_bits(node.ty, node.bits())),
+                );
+            }
             Op::Constant if node.ty.is_float() => {
                 self.float_constant(to, exact_size(node.ty), node.bits())
             }
@@ -83,6 +92,18 @@ impl<'a> Select<'a> for Selector<'a> {
             _ => address_of(Address::at(Anchor::Label(node.label()), 0)),
         };
         self.emit(instruction.with(Traits::REMATERIALIZABLE));
+    }
+
+    fn load_literal(&mut self, to: Reg, data: LiteralData) {
+        let bits = data.bits[0];
+        let is_repeated = data.size == 8 || bits.rotate_left(64) == bits;
+        match neon::constant(bits as u64).filter(|_| is_repeated) {
+            Some(neon) => self.emit_neon(to, neon.with(Traits::REMATERIALIZABLE)),
+            None => {
+                let load = self.float_literal(to, data.size, bits);
+                self.emit(load.with(Traits::REMATERIALIZABLE));
+            }
+        }
     }
 
     fn begin_block(&mut self, block: Block) -> Result<(), Error> {
@@ -104,6 +125,11 @@ impl<'a> Select<'a> for Selector<'a> {
         match node.op {
             Op::Call => return self.call(value),
             Op::InlineAsm => return self.inline_asm(value),
+            Op::Instruction | Op::EffectInstruction => return self.named(value),
+            Op::Lanewise | Op::LanewiseUnary | Op::Blend | Op::Widen | Op::Narrow => {
+                return self.vector(value);
+            }
+            op if op.has_lanes() => return self.move_lanes(value),
             Op::Add | Op::PtrAdd | Op::Sub => self.add_or_subtract(value),
             Op::And | Op::Or | Op::Xor => self.logical(value),
             Op::Mul => self.multiply(value),
@@ -195,7 +221,8 @@ impl Selector<'_> {
 
     /// For a field in which number 31 is the zero register.
     fn reg_or_zero(&mut self, value: Value) -> Reg {
-        let is_zero = self.ir.as_constant(value) == Some(0) && !self.ir.ty(value).is_float();
+        let is_zero =
+            self.ir.as_constant(value) == Some(0) && !self.ir.ty(value).is_in_float_register();
         if is_zero { ZERO.into() } else { self.reg(value) }
     }
 
@@ -205,9 +232,13 @@ impl Selector<'_> {
             _ if size < 16 && immediates::float(bits as u64, size).is_some() => {
                 Instruction::new(A::FMovImmediate, size, [to]).by(bits as i64)
             }
-            _ => Instruction::new(A::FConstant, size, [to])
-                .at(Address::at(Anchor::Literal(self.lowering.literal(bits, size)), 0)),
+            _ => self.float_literal(to, size, bits),
         }
+    }
+
+    fn float_literal(&mut self, to: Reg, size: u8, bits: u128) -> Instruction {
+        let literal = Anchor::Literal(self.lowering.literal(bits, size));
+        Instruction::new(A::FConstant, size, [to]).at(Address::at(literal, 0))
     }
 
     /// Floating-point arithmetic and conversions.
@@ -222,7 +253,9 @@ impl Selector<'_> {
             (Op::FNeg, ..) => (A::FNeg, to),
             (Op::FAbs, ..) => (A::FAbs, to),
             (Op::FSqrt, ..) => (A::FSqrt, to),
-            (Op::Bitcast, ..) => (if to.is_float() { A::MovToFloat } else { A::MovFromFloat }, to),
+            (Op::Bitcast, ..) => {
+                (if to.is_in_float_register() { A::MovToFloat } else { A::MovFromFloat }, to)
+            }
             (_, Type::F32, Type::F64) => (A::SingleToDouble, to),
             (_, Type::F64, Type::F32) => (A::DoubleToSingle, to),
             (_, Type::F32, _) => (A::SingleToInt, to),

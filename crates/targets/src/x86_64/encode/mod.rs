@@ -10,12 +10,15 @@ use keel_ir::compiled::RelocationTarget;
 use super::description::elf;
 use super::instruction::{Arg, Instruction, Mem, Reach, runtime};
 use super::registers::RAX;
-use super::table::{Encoding, Row, Sizing, Width, X};
+use super::table::{Encoding, Extra, Row, Sizing, Width, X};
 
 const REX: u8 = 0x40;
 const REX_W: u8 = 0x48;
 const OPERAND_SIZE_PREFIX: u8 = 0x66;
 const FS_PREFIX: u8 = 0x64;
+const ESCAPE: u8 = 0x0f;
+const SHORT_VEX: u8 = 0xc5;
+const LONG_VEX: u8 = 0xc4;
 
 /// In the `r/m` field: a scale-index-base byte follows. As an index: none.
 const SIB: u8 = 4;
@@ -37,6 +40,10 @@ struct Encoder<'a> {
     size: u8,
     /// A byte register is one that only exists with a `REX` prefix.
     needs_rex: bool,
+    /// If there is a VEX prefix: the register that it names, or zero.
+    vex: Option<u8>,
+    /// An immediate that follows the register or memory operand.
+    last_byte: Option<u8>,
 }
 
 /// Adds the bytes of an instruction with physical registers, whose address is not in the frame.
@@ -45,10 +52,31 @@ pub fn encode(out: &mut Assembler, instruction: &Instruction) {
     let row = op.row();
     debug_assert!(row.sizes & size != 0 || row.sizing == Sizing::Unsized, "{op:?} of size {size}");
     let is_new_byte = |arg: Arg, width: Width| {
-        width.bytes(size) == 1 && arg.reg().is_some_and(|reg| (4..8).contains(&reg.index()))
+        width.register_bytes(size) == 1
+            && arg.reg().is_some_and(|reg| (4..8).contains(&reg.index()))
     };
     let needs_rex = is_new_byte(destination, row.destination) || is_new_byte(source, row.source);
-    Encoder { out, row, size, needs_rex }.instruction(instruction);
+    let vex = instruction.is_vex().then(|| in_prefix(instruction).map_or(0, code));
+    let last_byte = match instruction.extra {
+        Some(selector) if row.extra == Extra::Selector && vex.is_some() => {
+            Some(code(selector) << 4)
+        }
+        _ => row.has_immediate.then_some(instruction.immediate as u8),
+    };
+    Encoder { out, row, size, needs_rex, vex, last_byte }.instruction(instruction);
+    if let Some(byte) = last_byte {
+        out.bytes.push(byte);
+    }
+}
+
+/// The register that an instruction's VEX prefix names.
+fn in_prefix(instruction: &Instruction) -> Option<Reg> {
+    let row = instruction.op.row();
+    match (row.encoding, row.extra) {
+        (Encoding::ShiftLanes(..) | Encoding::ToPrefix(..), _) => instruction.destination.reg(),
+        (_, Extra::None | Extra::Selector) => instruction.first_input(),
+        _ => instruction.extra,
+    }
 }
 
 impl Encoder<'_> {
@@ -106,8 +134,31 @@ impl Encoder<'_> {
             }
             (Encoding::Either(load, store), _) => match destination {
                 Arg::Mem(_) => self.modrm(store, field(source), destination, 0),
+                // The short prefix reaches the upper registers only in the register field.
+                _ if self.vex.is_some()
+                    && field(destination) < 8
+                    && source.reg().is_some_and(|source| code(source) >= 8) =>
+                {
+                    self.modrm(store, field(source), destination, 0)
+                }
                 _ => self.modrm(load, field(destination), source, 0),
             },
+            (Encoding::ShiftLanes(opcode, digit), _) => self.modrm(
+                opcode,
+                digit,
+                instruction.first_input().map_or(destination, Arg::Reg),
+                0,
+            ),
+            (Encoding::ToPrefix(opcode, digit), _) => self.modrm(opcode, digit, source, 0),
+            (Encoding::Blend(sse, vex), _) => {
+                self.modrm(self.vex.map_or(sse, |_| vex), field(destination), source, 0)
+            }
+            (Encoding::Fused(opcode), _) => {
+                // The table has the second order, and they lie 16 opcodes apart.
+                let opcode = opcode - 16 + 16 * u16::from(instruction.condition.0);
+                self.modrm(opcode, field(destination), source, 0)
+            }
+            (Encoding::Gather(opcode), _) => self.modrm(opcode, field(destination), source, 0),
             (Encoding::PlusReg(opcode), _) => self.plus_register(opcode, field(destination)),
             (Encoding::Direct(opcode), _) => {
                 self.out.bytes.push(opcode);
@@ -178,18 +229,45 @@ impl Encoder<'_> {
             (Sizing::Integer | Sizing::Transfer, 8) => (0, REX_W),
             (Sizing::ScalarFloat, 4) => (0xf3, 0),
             (Sizing::ScalarFloat, _) => (0xf2, 0),
-            _ => (0, 0),
+            _ => (0, if self.row.is_wide { REX_W } else { 0 }),
         };
+        let [map, opcode] = opcode.to_be_bytes();
+        if let Some(register) = self.vex {
+            self.vex_prefix(
+                size_prefix | self.row.prefix,
+                map,
+                (width | extensions) & !REX,
+                register,
+            );
+            self.out.bytes.push(opcode);
+            return false;
+        }
         let has_rex = width | extensions != 0 || self.needs_rex;
         let rex = if has_rex { REX | width | extensions } else { 0 };
-        let [escape, opcode] = opcode.to_be_bytes();
-        for byte in [size_prefix, self.row.prefix, rex, escape] {
+        let escape = if map > ESCAPE { ESCAPE } else { 0 };
+        for byte in [size_prefix, self.row.prefix, rex, escape, map] {
             if byte != 0 {
                 self.out.bytes.push(byte);
             }
         }
         self.out.bytes.push(opcode);
         has_rex
+    }
+
+    /// Stands for a prefix byte, the bytes of a map, and the four bits of a `REX` prefix.
+    fn vex_prefix(&mut self, prefix: u8, map: u8, rex: u8, register: u8) {
+        let number =
+            |list: [u8; 4], byte| list.iter().position(|&it| it == byte).unwrap_or(0) as u8;
+        let map = number([0, ESCAPE, 0x38, 0x3a], map);
+        let rest = (!register & 15) << 3
+            | u8::from(self.size == 32) << 2
+            | number([0, OPERAND_SIZE_PREFIX, 0xf3, 0xf2], prefix);
+        let (wide, extensions) = (rex >> 3, rex & 7);
+        if map == 1 && wide == 0 && extensions & 3 == 0 {
+            self.out.bytes.extend([SHORT_VEX, (!extensions & 4) << 5 | rest]);
+        } else {
+            self.out.bytes.extend([LONG_VEX, !extensions << 5 | map, wide << 7 | rest]);
+        }
     }
 
     /// An instruction with a register field and a register or memory operand. `trailing` bytes of
@@ -228,7 +306,7 @@ impl Encoder<'_> {
                 .extend([pack(mode, field, SIB), pack(scale, index, base.unwrap_or(NO_BASE))]),
         }
         if is_relocated {
-            self.relocated(mem, trailing, has_rex);
+            self.relocated(mem, trailing + u8::from(self.last_byte.is_some()), has_rex);
         } else {
             self.immediate(mem.displacement.into(), bytes);
         }

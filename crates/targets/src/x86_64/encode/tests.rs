@@ -8,16 +8,38 @@ use crate::x86_64::emit::Emitter;
 use crate::x86_64::instruction::Condition;
 use crate::x86_64::print::Printer;
 use crate::x86_64::registers::{R12, R13, RBP, RCX, RSI, RSP, XMM};
-use crate::x86_64::table::Memory;
+use crate::x86_64::table::{Access, Memory, Vex};
 
 /// Each of these is special in some field of an instruction.
 const GENERAL: [PhysReg; 7] = [RAX, RCX, RSP, RBP, RSI, R12, R13];
 
 fn registers(width: Width) -> Vec<Arg> {
-    match width {
-        Width::Sized | Width::General(_) => GENERAL.map(Arg::from).to_vec(),
-        Width::Scalar | Width::Xmm(_) => [XMM[0], XMM[5], XMM[12]].map(Arg::from).to_vec(),
+    match width.is_general() {
+        true => GENERAL.map(Arg::from).to_vec(),
+        false => [XMM[0], XMM[5], XMM[12]].map(Arg::from).to_vec(),
     }
+}
+
+/// Gives an instruction the operands that its row wants beyond two, different ones by `number`.
+fn completed(mut instruction: Instruction, number: usize) -> Instruction {
+    let row = instruction.op.row();
+    let choices = registers(row.destination);
+    let other = |step: usize| choices[number / step % choices.len()].reg().unwrap();
+    if let (Access::Modify, Arg::Reg(result)) = (row.access, instruction.destination)
+        && row.is_untied(instruction.has_avx)
+    {
+        instruction.destination = Arg::Tied(result, other(1));
+    }
+    instruction.extra = match row.extra {
+        Extra::None => None,
+        Extra::Selector if !instruction.is_vex() => Some(XMM[0].into()),
+        // A gather's three registers must differ.
+        _ if instruction.is_gather() => Some([XMM[1], XMM[15]][number % 2].into()),
+        _ => Some(other(2)),
+    };
+    let conditions = if let Encoding::Fused(_) = row.encoding { 3 } else { 16 };
+    instruction.immediate = if row.has_immediate { [3, 29] } else { [-7, 1000] }[number % 2];
+    instruction.when(Condition((number % conditions) as u8))
 }
 
 fn addresses(symbol: Symbol) -> Vec<Arg> {
@@ -64,12 +86,21 @@ fn forms(op: X, size: u8, symbol: Symbol) -> Vec<(Arg, Arg)> {
         }
         Encoding::Test => [from_register, with(&immediates(size))].concat(),
         Encoding::Shift(_) => with(&[Arg::None, Arg::Imm(1), Arg::Imm(7)]),
-        Encoding::Unary(..) | Encoding::PlusReg(_) => with(&[Arg::None]),
+        Encoding::Unary(..) | Encoding::PlusReg(_) | Encoding::ShiftLanes(..) => with(&[Arg::None]),
         // Exchanging a register with itself is never asked for, and `as` makes it a `nop`.
         Encoding::ToReg(_) if op == X::Xchg => {
             to_register.into_iter().filter(|(a, b)| a != b).collect()
         }
         Encoding::ToReg(_) | Encoding::ToRegImmediate(_) => to_register,
+        Encoding::ToPrefix(..) | Encoding::Blend(..) | Encoding::Fused(_) => to_register,
+        Encoding::Gather(_) => {
+            let indexed = |base| {
+                [(4, 1), (9, 8)].map(|(index, scale)| {
+                    Arg::Mem(Mem::based(base).indexed(XMM[index].into(), scale))
+                })
+            };
+            pairs(&destinations, GENERAL.map(indexed).as_flattened())
+        }
         Encoding::FromReg(_) => from_register,
         Encoding::Either(..) => [to_register, from_register].concat(),
         Encoding::Direct(_) => vec![(Mem::symbol(symbol, Reach::Plt).into(), Arg::None)],
@@ -97,11 +128,13 @@ fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
     ];
     for &op in X::ALL {
         let before = all.len();
-        for size in [1, 2, 4, 8, 16].into_iter().filter(|size| op.row().sizes & size != 0) {
+        for size in [1, 2, 4, 8, 16, 32].into_iter().filter(|size| op.row().sizes & size != 0) {
             for (number, (destination, source)) in forms(op, size, symbol).into_iter().enumerate() {
-                let instruction = Instruction::new(op, size, destination, source)
-                    .when(Condition(number as u8 % 16));
-                all.push(Instruction { immediate: [-7, 1000][number % 2], ..instruction });
+                let instruction = Instruction::new(op, size, destination, source);
+                if size < 32 && op.row().vex == Vex::Optional {
+                    all.push(completed(instruction, number));
+                }
+                all.push(completed(Instruction { has_avx: true, ..instruction }, number));
             }
         }
         assert!(

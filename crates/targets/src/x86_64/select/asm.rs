@@ -17,7 +17,7 @@ impl<'a> SelectAsm<'a> for Selector<'a> {
     const CLASS_LETTERS: [&'static str; 2] = ["rqlp", "xv"];
 
     fn register_named(name: &str) -> Option<(PhysReg, RegClass)> {
-        let register = named(&name.replace("ymm", "xmm"))?;
+        let register = named(name)?;
         Some((register, if is_xmm(register) { RegClass::Float } else { RegClass::Integer }))
     }
 

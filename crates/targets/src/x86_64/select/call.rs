@@ -32,6 +32,13 @@ fn scalar_of(param: Param) -> Scalar {
     }
 }
 
+/// The size that tells whether the upper halves of vector registers take part in a call or return.
+fn transfer_size(signature: &Signature) -> u8 {
+    let mut types =
+        signature.params.iter().map(|it| it.ty()).chain(signature.results.iter().map(|it| it.ty));
+    if types.any(|ty| ty == Type::V256) { 32 } else { 8 }
+}
+
 fn arguments_of(params: &[Param]) -> Arguments {
     let mut arguments = Arguments::default();
     params.iter().for_each(|&param| _ = arguments.next(param));
@@ -55,7 +62,11 @@ impl Selector<'_> {
         let mut implied = self.pass_arguments(call, Anchor::Outgoing);
         implied.extend(registers.iter().flatten().map(|&register| Operand::write(register)));
         self.emit_with(
-            Instruction::unary(if is_direct { X::Call } else { X::CallIndirect }, 8, callee),
+            Instruction::unary(
+                if is_direct { X::Call } else { X::CallIndirect },
+                transfer_size(self.lowering.signature_of(call)),
+                callee,
+            ),
             &implied,
         );
         let results = self.lowering.results();
@@ -218,7 +229,7 @@ impl Selector<'_> {
             }
         }
         let implied = self.fill_registers(&mut in_registers);
-        self.emit_with(Instruction::bare(X::Ret), &implied);
+        self.emit_with(Instruction::unary(X::Ret, transfer_size(signature), Arg::None), &implied);
         Ok(())
     }
 
@@ -234,7 +245,7 @@ impl Selector<'_> {
         self.emit_with(
             Instruction::unary(
                 if is_direct { X::TailCall } else { X::TailCallIndirect },
-                8,
+                transfer_size(self.lowering.signature_of(call)),
                 callee,
             ),
             &implied,

@@ -174,7 +174,7 @@ impl Selector<'_> {
 
     pub(super) fn select(&mut self, value: Value) {
         let node = self.ir[value];
-        if node.ty.is_float() {
+        if node.ty.is_in_float_register() {
             return self.select_float(value);
         }
         let size = op_size(node.ty);

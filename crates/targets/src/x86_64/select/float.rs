@@ -1,7 +1,7 @@
 //! `f32` and `f64` in SSE registers, where `f128` is also kept.
 
 use keel_codegen::lower::Select;
-use keel_codegen::mir::{Anchor, Reg};
+use keel_codegen::mir::Anchor;
 use keel_ir::{Node, Op, Type, Value};
 
 use super::{Selector, exact_size};
@@ -14,14 +14,6 @@ impl Selector<'_> {
         Mem::at(Anchor::Literal(self.lowering.literal(bits, size)))
     }
 
-    pub(super) fn float_constant(&mut self, to: Reg, ty: Type, bits: u128) -> Instruction {
-        let size = exact_size(ty);
-        match bits {
-            0 => Instruction::unary(X::FZero, 16, to),
-            _ => Instruction::new(move_op(true, size), size, to, self.literal(bits, size)),
-        }
-    }
-
     /// A floating-point constant as a memory operand, unless a loop would rather have it in a register.
     pub(super) fn literal_operand(&mut self, value: Value) -> Option<Mem> {
         let ty = self.ir.ty(value);
@@ -32,8 +24,7 @@ impl Selector<'_> {
     pub(super) fn change_sign(&mut self, value: Value) {
         let node = self.ir[value];
         let sign = 1 << (node.ty.bits() - 1);
-        let (op, mask) =
-            if node.op == Op::FNeg { (X::XorBits, sign) } else { (X::AndBits, sign - 1) };
+        let (op, mask) = if node.op == Op::FNeg { (X::Xorps, sign) } else { (X::Andps, sign - 1) };
         let destination = Arg::Tied(self.result(value), self.reg(node.arg(0)));
         let mask = self.literal(mask, 16);
         self.emit(Instruction::new(op, 16, destination, mask));
@@ -66,8 +57,8 @@ impl Selector<'_> {
         let (result, size) = (self.result(value), exact_size(node.ty));
         let source = self.reg_or_memory(node.arg(0), size);
         let op = match source {
-            Arg::Mem(_) => move_op(node.ty.is_float(), size),
-            _ if node.ty.is_float() => X::MovToXmm,
+            Arg::Mem(_) => move_op(node.ty.is_in_float_register(), size),
+            _ if node.ty.is_in_float_register() => X::MovToXmm,
             _ => X::MovFromXmm,
         };
         self.emit(Instruction::new(op, size, result, source));
@@ -119,8 +110,13 @@ impl Selector<'_> {
             Some(op) => {
                 Instruction::new(op, exact_size(node.ty), Arg::Tied(result, if_true), if_false)
             }
-            None => Instruction::new(X::FSelect, 16, Arg::Tied(result, if_false), if_true)
-                .when(self.condition(node.arg(0))),
+            None => Instruction::new(
+                X::FSelect,
+                exact_size(node.ty).max(16),
+                Arg::Tied(result, if_false),
+                if_true,
+            )
+            .when(self.condition(node.arg(0))),
         };
         self.emit(instruction);
     }

@@ -6,6 +6,7 @@ use keel_ir::{Op, Type, Value};
 
 use super::memory::{sign_extension, zero_extension};
 use super::{Selector, exact_size, op_size};
+use crate::x86_64::features::LZCNT;
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX};
 use crate::x86_64::table::X;
@@ -298,12 +299,17 @@ impl Selector<'_> {
         });
     }
 
-    pub(super) fn count_zeros(&mut self, value: Value) {
+    pub(super) fn count_bits(&mut self, value: Value) {
         let node = self.ir[value];
         let size = op_size(node.ty);
         let (result, source) = (self.result(value), self.reg_or_memory(node.arg(0), size));
-        if node.op == Op::TrailingZeros {
-            return self.emit(Instruction::new(X::Tzcnt, size, result, source));
+        let direct = match node.op {
+            Op::TrailingZeros => Some(X::Tzcnt),
+            Op::PopCount => Some(X::Popcnt),
+            _ => self.features.contains(LZCNT).then_some(X::Lzcnt),
+        };
+        if let Some(op) = direct {
+            return self.emit(Instruction::new(op, size, result, source));
         }
         let highest = self.compute(X::Bsr, size, source);
         self.emit(Instruction::new(

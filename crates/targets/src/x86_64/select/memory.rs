@@ -37,8 +37,8 @@ pub fn sign_extension(from: Type) -> X {
 
 pub fn unaligned_move(ty: Type) -> X {
     match ty {
-        Type::F32 | Type::F64 => X::MovScalar,
-        Type::F128 => X::MovUnaligned,
+        Type::F32 | Type::F64 | Type::V64 => X::MovScalar,
+        Type::F128 | Type::V128 | Type::V256 => X::MovUnaligned,
         _ => X::Mov,
     }
 }
@@ -60,10 +60,11 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, store: Value) {
         let node = self.ir[store];
         let (mem, value) = (self.accessed(store), node.arg(1));
-        let instruction = match self.update_in_place(store, mem) {
-            Some(update) => update,
-            None => self.store_to(mem, value),
-        };
+        let instruction =
+            match self.update_in_place(store, mem).or_else(|| self.store_part(mem, value)) {
+                Some(update) => update,
+                None => self.store_to(mem, value),
+            };
         self.emit(instruction.with(self.lowering.ordering(store)));
         if node.access().ordering == Ordering::Sequential {
             self.full_fence();

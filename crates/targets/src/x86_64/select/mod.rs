@@ -8,17 +8,24 @@ mod address;
 mod asm;
 mod call;
 mod condition;
+mod extensions;
 mod float;
 mod integer;
+mod lanes;
 mod memory;
+mod named;
+mod vector;
 mod x87;
 
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
 use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
-use keel_ir::{Block, Function, Op, Type, Value};
+use keel_codegen::mir::{
+    Anchor, Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
+};
+use keel_ir::{Block, Features, Function, Op, Type, Value};
 
+use super::features::AVX;
 use super::instruction::{Arg, Instruction, Mem, runtime};
 use super::registers::RBP;
 use super::table::X;
@@ -28,12 +35,17 @@ use super::table::X;
 pub struct Buffers {
     upper_bits: UpperBits,
     homes: x87::Homes,
+    /// Whether the last function has a `V256`.
+    pub has_wide_vectors: bool,
 }
 
 struct Selector<'a> {
     lowering: Lowering<'a>,
     ir: &'a Function,
     buffers: &'a mut Buffers,
+    /// Beyond the baseline.
+    features: Features,
+    has_avx: bool,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<Slot>,
     /// Divisions and products that are yet to be selected, each with a later one whose result it gives too.
@@ -47,7 +59,18 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
     if lowering.options.frame_pointer {
         lowering.mir.reserved.insert(RBP);
     }
-    lower::run(&mut Selector { lowering, ir, buffers, save_area: None, delegated: Vec::new() })
+    let features = lowering.features();
+    let has_avx = features.contains(AVX);
+    buffers.has_wide_vectors = has_avx && ir.all_values().any(|value| ir.ty(value) == Type::V256);
+    lower::run(&mut Selector {
+        lowering,
+        ir,
+        buffers,
+        features,
+        has_avx,
+        save_area: None,
+        delegated: Vec::new(),
+    })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -58,7 +81,9 @@ impl<'a> Select<'a> for Selector<'a> {
     fn register_for(ty: Type) -> Option<RegData> {
         match ty {
             Type::F80 => None,
-            _ if ty.is_float() => Some(RegData { class: RegClass::Float, size: exact_size(ty) }),
+            _ if ty.is_in_float_register() => {
+                Some(RegData { class: RegClass::Float, size: exact_size(ty) })
+            }
             _ => Some(RegData { class: RegClass::Integer, size: op_size(ty) }),
         }
     }
@@ -69,14 +94,21 @@ impl<'a> Select<'a> for Selector<'a> {
 
     fn materialize(&mut self, to: Reg, leaf: Value) {
         let node = &self.ir[leaf];
+        if let Some(bits) = self.ir.vector_constant(leaf).filter(|_| node.ty.is_in_float_register())
+        {
+            return self.vector_constant(to, bits);
+        }
         let instruction = match node.op {
-            Op::Constant if node.ty.is_float() => self.float_constant(to, node.ty, node.bits()),
             Op::Constant => integer::constant(to, node.bits() as u64),
             Op::SymbolAddress => self.symbol_address(to, node.symbol()),
             Op::SlotAddress => return self.slot_address(to, node.slot()),
             _ => Instruction::new(X::Lea, 8, to, Mem::at(Anchor::Label(node.label()))),
         };
         self.emit(instruction.with(Traits::REMATERIALIZABLE));
+    }
+
+    fn load_literal(&mut self, to: Reg, data: LiteralData) {
+        self.load_constant(to, data);
     }
 
     fn begin_block(&mut self, block: Block) -> Result<(), Error> {
@@ -109,6 +141,9 @@ impl<'a> Select<'a> for Selector<'a> {
         match node.op {
             Op::Call => return self.call(value),
             Op::InlineAsm => return self.inline_asm(value),
+            Op::Instruction | Op::EffectInstruction => return self.named(value),
+            _ if self.features != Features::NONE && self.with_extensions(value) => {}
+            op if op.has_lanes() => return self.vector(value),
             _ if self.is_x87(&node) => self.x87(value),
             Op::Add | Op::PtrAdd => self.add(value),
             Op::Sub => self.subtract(value),
@@ -120,7 +155,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(value),
             Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft => self.shift(value),
             Op::Neg | Op::Not | Op::ByteSwap => self.unary(value),
-            Op::LeadingZeros | Op::TrailingZeros => self.count_zeros(value),
+            Op::LeadingZeros | Op::TrailingZeros | Op::PopCount => self.count_bits(value),
             Op::ZeroExtend | Op::SignExtend => {
                 let result = self.result(value);
                 self.extend_into(result, node.arg(0), node.op == Op::SignExtend, op_size(node.ty));
@@ -185,7 +220,12 @@ impl Selector<'_> {
     }
 
     fn emit_with(&mut self, instruction: Instruction, implied: &[Operand]) {
-        instruction.add_to(&mut self.lowering.mir.code, implied);
+        Instruction { has_avx: self.has_avx, ..instruction }
+            .add_to(&mut self.lowering.mir.code, implied);
+    }
+
+    fn float_temporary(&mut self, size: u8) -> Reg {
+        self.lowering.mir.new_reg(RegClass::Float, size)
     }
 
     /// A new register with the result of an instruction that only writes it.
@@ -206,7 +246,7 @@ impl Selector<'_> {
     fn immediate(&self, value: Value) -> Option<i64> {
         match self.ir.ty(value) {
             Type::Bool => self.ir.as_constant(value).map(|bit| bit as i64),
-            ty if ty.is_float() => None,
+            ty if ty.is_in_float_register() => None,
             _ => self.ir.as_signed(value).filter(|&number| i32::try_from(number).is_ok()),
         }
     }

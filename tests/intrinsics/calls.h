@@ -1,0 +1,34 @@
+/* What the generated calls of intrinsics need. */
+#include <stddef.h>
+
+#if defined __aarch64__
+#include <arm_acle.h>
+#include <arm_neon.h>
+#elif defined MODEL
+#include "model.h"
+#define TARGET(features)
+#else
+#include <x86intrin.h>
+#define TARGET(features) __attribute__((target(features)))
+#endif
+
+struct test {
+    const char *name;
+    void (*call)(void);
+};
+
+extern unsigned char *memory;
+void anything(void *operand, size_t size);
+void nonzero(void *operand, size_t size);
+void indices_of_4_bytes(void *operand, size_t size);
+void indices_of_8_bytes(void *operand, size_t size);
+void record(void *result, size_t size, int float_bytes);
+
+/* No instruction takes over a volatile load. */
+#ifdef IN_REGISTERS
+#define OPERAND(type, name, fill) volatile type name; fill((void *)&name, sizeof name)
+#else
+#define OPERAND(type, name, fill) type name; fill(&name, sizeof name)
+#endif
+#define RESULT(type, call, size, float_bytes) { type result = call; record(&result, size, float_bytes); }
+#define SHORTER(a, b) (a < b ? a : b)
