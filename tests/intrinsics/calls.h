@@ -4,8 +4,14 @@
 #if defined __aarch64__
 #include <arm_acle.h>
 #include <arm_neon.h>
+/* gcc 12 leaves it to its optimizer to fuse these two. */
+#ifndef __KEEL__
+#define vfma_n_f64(a, b, c) vfma_f64(a, b, vdup_n_f64(c))
+#define vfms_n_f64(a, b, c) vfms_f64(a, b, vdup_n_f64(c))
+#endif
 #elif defined MODEL
 #include "model.h"
+#include "renamed.h"
 #define TARGET(features)
 #else
 #include <x86intrin.h>

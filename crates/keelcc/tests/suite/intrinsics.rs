@@ -1,6 +1,7 @@
 //! Every intrinsic in the tables, called on seeded random operands: Keel's builds must print what
 //! gcc's does. Where the processor lacks the instruction, gcc compiles a scalar model in its place.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
@@ -18,6 +19,8 @@ const FEW_VALUES: i64 = 8;
 const UNPREDICTABLE: [&str; 5] = ["undefined", "rdtsc", "rdrand", "rdseed", "getcsr"];
 /// Keel makes these of AVX2 and older instructions, so its code runs without them.
 const EMULATED: [&str; 4] = ["avx512", "avxvnni", "vaes", "vpclmulqdq"];
+/// The last one needs AVX2.
+const MODES: [&str; 3] = ["-O0 -DIN_REGISTERS", "-O2", "-O2 -mavx2 -DIN_REGISTERS"];
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
@@ -69,35 +72,68 @@ fn missing_features(scratch: &Scratch, rows: &[Intrinsic]) -> Result<Vec<&'stati
 }
 
 fn check(scratch: &Scratch, rows: &[Intrinsic]) -> Result<()> {
-    let is_x86 = scratch.target.name == "x86_64";
-    let missing = if is_x86 { missing_features(scratch, rows)? } else { Vec::new() };
-    let has_avx2 = is_x86 && !missing.contains(&"avx2");
-    let can_run = |row: &&Intrinsic| {
-        needs(row).all(|it| if is_emulated(it) { has_avx2 } else { !missing.contains(&it) })
-    };
-    let rows: Vec<Intrinsic> = rows.iter().filter(can_run).copied().collect();
-    scratch.write("calls.c", program(&rows, is_x86))?;
-
     let folder = xtask::workspace().join("tests/intrinsics");
     for name in ["calls.h", "driver.c", "model.h"] {
         scratch.write(name, std::fs::read(folder.join(name))?)?;
     }
-    let extensions = if is_x86 { "" } else { "-march=armv8.2-a+crc+crypto+sha3+dotprod" };
-    let model = if missing.iter().any(|it| is_emulated(it)) { "-DMODEL" } else { "" };
     scratch.tool("gcc", "-O2 -c driver.c")?;
-    scratch.tool("gcc", &format!("-Og -w -Wno-psabi {model} {extensions} calls.c driver.o -lm"))?;
+    if scratch.target.name != "x86_64" {
+        scratch.write("calls.c", program(rows, false))?;
+        return compare(scratch, rows, "", "-march=armv8.2-a+crc+crypto+sha3+dotprod", &MODES[..2]);
+    }
+    let missing = missing_features(scratch, rows)?;
+    let has_avx2 = !missing.contains(&"avx2");
+    let modes = if has_avx2 { &MODES[..] } else { &MODES[..2] };
+    let (present, absent): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| !needs(row).any(|it| missing.contains(&it)));
+    scratch.write("calls.c", program(&present, true))?;
+    compare(scratch, &present, "", "", modes)?;
+
+    let modelled = modelled(scratch, absent)?;
+    if has_avx2 && !modelled.is_empty() {
+        let rename = |row: &Intrinsic| format!("#define {0} simde{0}\n", row.name);
+        scratch.write("renamed.h", modelled.iter().map(rename).collect::<String>())?;
+        scratch.write("calls.c", program(&modelled, true))?;
+        compare(scratch, &modelled, "-DMODEL", "", modes)?;
+    }
+    Ok(())
+}
+
+/// The rows that Keel's code can run on this processor and gcc's cannot, and that have a model.
+fn modelled(scratch: &Scratch, mut rows: Vec<Intrinsic>) -> Result<Vec<Intrinsic>> {
+    rows.retain(|row| needs(row).any(is_emulated));
+    if !rows.is_empty() {
+        let model = scratch.tool("gcc", "-E -dD model.h")?;
+        let words = model.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        let names: HashSet<&str> = words.filter_map(|word| word.strip_prefix("simde")).collect();
+        rows.retain(|row| names.contains(row.name));
+    }
+    Ok(rows)
+}
+
+/// Builds `calls.c` with gcc and in each mode with Keel.
+fn compare(
+    scratch: &Scratch,
+    rows: &[Intrinsic],
+    for_gcc: &str,
+    for_both: &str,
+    modes: &[&str],
+) -> Result<()> {
+    scratch.tool("gcc", &format!("-Og -w -Wno-psabi {for_gcc} {for_both} calls.c driver.o -lm"))?;
     let expected = scratch.execute()?;
     ensure!(expected.lines().count() == rows.len(), "gcc's build prints:\n{expected}");
-
-    let with_vex = has_avx2.then_some("-O2 -mavx2 -DIN_REGISTERS");
-    for mode in ["-O0 -DIN_REGISTERS", "-O2"].into_iter().chain(with_vex) {
+    for mode in modes {
         scratch
-            .keelcc(&format!("{mode} -Wall -Wextra -fkeel-verify {extensions} calls.c driver.o"))?;
+            .keelcc(&format!("{mode} -Wall -Wextra -fkeel-verify {for_both} calls.c driver.o"))?;
         let printed = scratch.execute()?;
-        let wrong: Vec<_> =
-            expected.lines().filter(|line| !printed.lines().any(|it| it == *line)).collect();
-        let names: Vec<_> = wrong.iter().filter_map(|line| line.split(' ').next()).collect();
-        ensure!(names.is_empty(), "with {mode}, these differ from gcc's: {}", names.join(" "));
+        let printed: HashSet<&str> = printed.lines().collect();
+        let wrong = expected.lines().filter(|line| !printed.contains(line));
+        let names: Vec<_> = wrong.filter_map(|line| line.split(' ').next()).collect();
+        ensure!(
+            names.is_empty(),
+            "with {mode}, these differ from gcc's {for_gcc}: {}",
+            names.join(" ")
+        );
     }
     Ok(())
 }
