@@ -1,8 +1,7 @@
 // What is not implemented is refused by name, and never compiled to something else.
 _Decimal64 money; // error: the type '_Decimal64' is not supported
 register long pinned asm("rbx"); // error: global register variable
-__attribute__((target("avx2"))) void wide(void); // error: the attribute 'target' is not supported
-#pragma GCC target("avx2") // error: is not supported
+__attribute__((target_clones("avx2", "default"))) void wide(void); // error: is not supported
 
 void outer(int n) {
     int inner(void) { return n; } // error: nested functions are not supported

@@ -60,6 +60,10 @@ pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
         tidy_if(level == Level::Speed && cx.run(&inline::recursive::PASS, function), function, cx);
         shape_loops(function, cx);
         shape_branches(function, cx);
+        if level == Level::Speed {
+            tidy_if(cx.run(&vectorize_blocks::PASS, function), function, cx);
+            tidy_if(cx.run(&vectorize_loops::PASS, function), function, cx);
+        }
         if level != Level::Size {
             tidy_if(
                 cx.run(&carry_stores::PASS, function) | cx.run(&reduce_strength::PASS, function),
@@ -196,6 +200,8 @@ const ALL: &[Pass] = &[
     promote_memory::PASS,
     duplicate_tails::PASS,
     convert_ifs::PASS,
+    vectorize_blocks::PASS,
+    vectorize_loops::PASS,
     carry_stores::PASS,
     reduce_strength::PASS,
     merge_stores::PASS,

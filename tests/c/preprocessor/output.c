@@ -11,7 +11,7 @@
 // look: -E -dM
 // has: #define PASTE(a,...) a ## __VA_ARGS__
 // has: #define __KEEL__ 1
-// lacks: __SSE2__
+// lacks: __AVX2__
 // lacks: spaced
 #include "support/second/layered.h"
 #define SAME(x) x

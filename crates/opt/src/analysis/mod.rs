@@ -15,4 +15,5 @@ pub mod induction;
 pub mod linear;
 pub mod memory;
 pub mod summary;
+pub mod throughput;
 pub mod uses;

@@ -85,6 +85,11 @@ impl Cloner {
         copy
     }
 
+    /// Records that a value which the caller has made stands for `original` on another path.
+    pub fn note_copy(&mut self, original: Value, copy: Value) {
+        self.copies.push((original, copy));
+    }
+
     fn copy_of(&self, value: Value) -> Value {
         self.values.get(&value).copied().unwrap_or(value)
     }

@@ -105,6 +105,47 @@ fn signed_product(cursor: &mut Cursor<'_>, dividend: Value, (factor, shift): (u1
     cursor.binary_int(Op::AShr, high, shift.into())
 }
 
+/// The quotients of a vector's lanes and a divisor that is above one, and positive in such a lane.
+pub fn of_lanes(
+    cursor: &mut Cursor<'_>,
+    dividend: Value,
+    lane: Type,
+    is_signed: bool,
+    divisor: u64,
+) -> Value {
+    let with = |cursor: &mut Cursor<'_>, op, vector, number: u64| {
+        let number = cursor.function.uniform_vector(cursor.ty(vector), lane, number);
+        cursor.lanewise(op, lane, vector, number)
+    };
+    let (bits, power) = (u64::from(lane.bits()), u64::from(divisor.ilog2()));
+    let (factor, shift) = multiplier(divisor, lane.bits(), lane.bits() - u32::from(is_signed));
+    if is_signed {
+        let sign = with(cursor, Op::AShr, dividend, bits - 1);
+        if divisor.is_power_of_two() {
+            let bias = with(cursor, Op::LShr, sign, bits - power);
+            let biased = cursor.lanewise(Op::Add, lane, dividend, bias);
+            return with(cursor, Op::AShr, biased, power);
+        }
+        let mut high = with(cursor, Op::SMulHigh, dividend, factor as u64);
+        if lane.signed(factor) < 0 {
+            high = cursor.lanewise(Op::Add, lane, high, dividend);
+        }
+        let rounded_down = with(cursor, Op::AShr, high, shift.into());
+        return cursor.lanewise(Op::Sub, lane, rounded_down, sign);
+    }
+    if divisor.is_power_of_two() {
+        return with(cursor, Op::LShr, dividend, power);
+    }
+    let high = with(cursor, Op::UMulHigh, dividend, factor as u64);
+    if factor <= lane.mask() {
+        return with(cursor, Op::LShr, high, shift.into());
+    }
+    let difference = cursor.lanewise(Op::Sub, lane, dividend, high);
+    let half = with(cursor, Op::LShr, difference, 1);
+    let mean = cursor.lanewise(Op::Add, lane, half, high);
+    with(cursor, Op::LShr, mean, (shift - 1).into())
+}
+
 /// With no remainder, dividing by an odd number is multiplying by its inverse modulo `2^64`.
 fn exact_quotient(cursor: &mut Cursor<'_>, dividend: Value, divisor: i64) -> Value {
     /// Newton's iteration starts with 3 right bits, and doubles them each time.

@@ -5,8 +5,9 @@
 //! lanewise mul.i64 a, b     =>     insert_lane (insert_lane undef, (mul a0, b0), 0), (mul a1, b1), 1
 //! ```
 
-use keel_ir::{Access, Cursor, Function, Lanes, Node, Op, Type, Value, ValueList, VectorQuery};
+use keel_ir::{Access, Cursor, Function, Lanes, Node, Op, Type, Value, ValueList};
 
+use crate::analysis::throughput;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::expand_nodes;
 
@@ -34,21 +35,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 }
 
 fn is_selectable(function: &Function, node: &Node, cx: &Context<'_>) -> bool {
-    let (ty, lanes) = (function.ty(node.arg(0)), node.lanes());
-    let query = VectorQuery::new(node.op, ty, lanes);
-    let cost = match node.op {
-        Op::Splat | Op::Concat | Op::Half => return true,
-        Op::ExtractLane | Op::InsertLane => return ty != Type::V256,
-        Op::Shuffle => function
-            .shuffle_indices(node)
-            .and_then(|indices| cx.vector_cost(&VectorQuery { indices: &indices, ..query })),
-        Op::Lanewise => cx.vector_cost(&VectorQuery {
-            uniform_count: function.is_uniform(node.arg(1), lanes.ty),
-            ..query
-        }),
-        _ => cx.vector_cost(&query),
-    };
-    cost.is_some()
+    throughput::vector_cost(function, cx, node).is_some()
 }
 
 fn expand(cursor: &mut Cursor<'_>, node: &Node, cx: &Context<'_>) -> Value {

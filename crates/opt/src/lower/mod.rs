@@ -1,6 +1,6 @@
 //! The passes that every level runs: they reduce the IR to what code generators select from.
 
-mod division;
+pub mod division;
 pub mod expand_operations;
 pub mod expand_vectors;
 pub mod expand_wide;

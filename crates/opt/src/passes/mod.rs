@@ -25,4 +25,6 @@ pub mod split_products;
 pub mod tabulate_switches;
 pub mod thread_jumps;
 pub mod unroll_loops;
+pub mod vectorize_blocks;
+pub mod vectorize_loops;
 pub mod widen_counters;

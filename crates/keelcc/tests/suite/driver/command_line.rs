@@ -97,7 +97,7 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
     scratch.write("hello.c", HELLO)?;
     for option in [
         "-m32",
-        "-mavx2",
+        "-mno-sse2",
         "-ftrapv",
         "-fsanitize=address",
         "-fshort-wchar",

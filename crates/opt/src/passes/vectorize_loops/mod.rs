@@ -1,0 +1,204 @@
+//! Runs several iterations of an inner loop at once, one in each lane of a vector.
+//!
+//! ```text
+//! loop(i): store a[i], (add b[i], c)     =>     loop(k): store.v128 a[k], (lanewise add b[k], (splat c))
+//! ```
+//!
+//! The scalar loop stays, for the iterations that are left and for when a check fails. Vector code
+//! is first built in blocks that nothing leads to, so its cost is that of the very nodes that run.
+
+mod affine;
+mod candidate;
+mod lanes;
+mod memory;
+mod reductions;
+mod stages;
+mod transfers;
+mod widths;
+
+use std::fmt;
+
+use keel_ir::analysis::{Cfg, Loop};
+use keel_ir::{Function, Op, RemarkKind, Type, Value};
+use rustc_hash::FxHashMap;
+
+use self::candidate::Candidate;
+use self::lanes::Shape;
+use self::stages::{Replacement, StageCost};
+use crate::analysis::alias::Oracle;
+use crate::analysis::throughput;
+use crate::analysis::uses::for_each_use;
+use crate::context::{Context, Growth, Pass};
+use crate::edit::{Cloner, add_preheaders};
+
+pub const PASS: Pass = Pass {
+    name: "vectorize-loops",
+    run,
+    growth: Growth::Bounded { percent: 300, small: 0, slack: 4096 },
+};
+
+/// How often a loop is taken to run if that is not known.
+const USUAL_COUNT: u64 = 128;
+/// A vector body is repeated until it has about this cost, so that the loop's own steps matter little.
+const UNROLLED_COST: u32 = 32;
+const MOST_COPIES: u32 = 4;
+
+/// Why a loop stays scalar.
+#[derive(Clone, Copy, Debug)]
+enum Refusal {
+    Because(&'static str),
+    Operation(Op, Type),
+    Cost { scalar: u64, vector: u64 },
+}
+
+type Outcome<T> = Result<T, Refusal>;
+
+fn require(condition: bool, reason: &'static str) -> Outcome<()> {
+    if condition { Ok(()) } else { Err(Refusal::Because(reason)) }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Refusal::Because(reason) => out.write_str(reason),
+            Refusal::Operation(op, Type::Void) => write!(out, "it contains a {}", op.name()),
+            Refusal::Operation(op, ty) => write!(out, "{} has no vector form for {ty}", op.name()),
+            Refusal::Cost { scalar, vector } => {
+                write!(out, "vectors would cost {vector}, and scalars cost {scalar}")
+            }
+        }
+    }
+}
+
+fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if cx.target.vectors.is_none() {
+        return false;
+    }
+    let cfg = add_preheaders(function);
+    let mut candidates = Vec::new();
+    for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
+        match Candidate::find(function, cx, &cfg, id) {
+            Ok(candidate) => candidates.push(candidate),
+            Err(refusal) => explain(function, cx, &cfg, id, refusal),
+        }
+    }
+    if candidates.is_empty() {
+        return false;
+    }
+    let (oracle, mut results) = (Oracle::new(cx, function, &cfg), results_of_loops(function, &cfg));
+    let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
+    let (mut cloner, mut changed) = (Cloner::default(), false);
+    for mut candidate in candidates {
+        let id = candidate.scope.id;
+        let built = candidate
+            .complete(function, cx, &oracle, results.remove(&id).unwrap_or_default())
+            .and_then(|()| build(function, cx, &candidate, budget));
+        match built {
+            Ok((replacement, message)) if cx.allows("vectorize a loop") => {
+                cx.remark(RemarkKind::Optimized, function, place(function, &cfg, id), || message);
+                budget -= replacement.size;
+                replacement.link(function, &candidate, &mut cloner);
+                changed = true;
+            }
+            Ok(_) => {}
+            Err(refusal) => explain(function, cx, &cfg, id, refusal),
+        }
+    }
+    cloner.repair(function);
+    changed
+}
+
+/// The node that stands for a loop in remarks.
+fn place(function: &Function, cfg: &Cfg, id: Loop) -> Value {
+    function[cfg.latches(id).next().expect("a loop has a latch").block].terminator
+}
+
+fn explain(function: &Function, cx: &mut Context<'_>, cfg: &Cfg, id: Loop, refusal: Refusal) {
+    cx.remark(RemarkKind::Missed, function, place(function, cfg, id), || {
+        format!("did not vectorize a loop: {refusal}")
+    });
+}
+
+/// For each loop, those of its own values that blocks outside it use. One may be listed twice.
+fn results_of_loops(function: &Function, cfg: &Cfg) -> FxHashMap<Loop, Vec<Value>> {
+    let mut results: FxHashMap<Loop, Vec<Value>> = FxHashMap::default();
+    for &block in cfg.order() {
+        for_each_use(function, block, |used| {
+            let home = cfg.loops().loop_of(function.block_of(used));
+            if let Some(id) = home.filter(|&id| !cfg.loops().contains(id, block)) {
+                results.entry(id).or_default().push(used);
+            }
+        });
+    }
+    results
+}
+
+/// Builds the vector code with the widest vectors that pay, and says what it is like.
+fn build(
+    function: &mut Function,
+    cx: &Context<'_>,
+    candidate: &Candidate<'_>,
+    budget: u32,
+) -> Outcome<(Replacement, String)> {
+    let widths = cx.target.vector_types(cx.features).iter().rev().filter(|&&ty| ty != Type::V64);
+    let scalar = throughput::of_scalar_loop(function, cx, candidate.scope.blocks());
+    let mut trial = Err(Refusal::Because("the target has no vectors"));
+    for &widest in widths {
+        trial = trial.or_else(|_| try_width(function, cx, candidate, widest, scalar));
+    }
+    let (shape, cost) = trial?;
+    let shapes = choose_stages(candidate, shape, cost);
+    let replacement = Replacement::build(function, cx, candidate, &shapes)?;
+    require(replacement.size <= budget, "the function has grown too much")?;
+    let (lanes, checks) = (shape.lanes, candidate.memory.overlaps.len());
+    let message = format!(
+        "vectorized a loop with {}-byte vectors: {lanes} iterations cost {} instead of {}; \
+         a round takes {}; checks for overlap: {checks}",
+        shape.widest.bytes(),
+        cost.round,
+        scalar * lanes,
+        shapes[0].lanes,
+    );
+    Ok((replacement, message))
+}
+
+fn try_width(
+    function: &mut Function,
+    cx: &Context<'_>,
+    candidate: &Candidate<'_>,
+    widest: Type,
+    scalar: u32,
+) -> Outcome<(Shape, StageCost)> {
+    let natural = widest.bytes() / candidate.narrowest.bytes();
+    let lanes = natural.min(candidate.most_lanes(cx));
+    let fills_a_vector = lanes > 1 && lanes * candidate.narrowest.bytes() >= Type::V64.bytes();
+    require(fills_a_vector, "too few of its iterations can run together to fill a vector")?;
+    let shape = Shape { lanes, widest };
+    let cost = stages::try_out(function, cx, candidate, shape)?;
+    let rounds = candidate.count.constant.unwrap_or(USUAL_COUNT) / u64::from(lanes);
+    let vector = rounds.saturating_mul(cost.round.into()).saturating_add(cost.once.into());
+    let scalar = rounds.saturating_mul((lanes * scalar).into());
+    if vector < scalar { Ok((shape, cost)) } else { Err(Refusal::Cost { scalar, vector }) }
+}
+
+/// The vector loops that follow each other, each taking fewer iterations a round.
+fn choose_stages(candidate: &Candidate<'_>, shape: Shape, cost: StageCost) -> Vec<Shape> {
+    let copies = 1 << (UNROLLED_COST / cost.round.max(1)).clamp(1, MOST_COPIES).ilog2();
+    let most = candidate.count.constant.map_or(u32::MAX, |count| 1 << count.ilog2().min(31));
+    let lanes = (shape.lanes * copies).min(candidate.memory.safe_lanes).min(most);
+    let mut stages = vec![Shape { lanes, ..shape }];
+    let mut add = |lanes: u32| {
+        let before = u64::from(stages[stages.len() - 1].lanes);
+        let left = candidate.count.constant.map_or(before - 1, |count| count % before);
+        if left >= lanes.into() {
+            stages.push(Shape { lanes, ..shape });
+        }
+    };
+    add(shape.lanes);
+    /// With fewer lanes, the scalar loop does as well on what is left.
+    const MANY_LANES: u32 = 16;
+    if shape.lanes >= MANY_LANES {
+        add(shape.lanes / 2);
+    }
+    stages
+}

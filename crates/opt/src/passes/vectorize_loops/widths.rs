@@ -1,0 +1,237 @@
+//! The lanes in which integers are computed. C widens all to `int`, but narrower lanes do more at
+//! once, and give the same bits if the numbers fit them or only the low bits are wanted.
+
+use keel_ir::{Function, Node, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::affine::Scope;
+use super::lanes::lane_of;
+use crate::analysis::bits::{is_non_negative, possible_ones};
+
+const LANES: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
+
+fn wider(a: Type, b: Type) -> Type {
+    if a.bits() >= b.bits() { a } else { b }
+}
+
+fn narrower(a: Type, b: Type) -> Type {
+    if a.bits() <= b.bits() { a } else { b }
+}
+
+/// The least and the greatest that a value can be, read as signed in its own type.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub low: i128,
+    high: i128,
+}
+
+impl Bounds {
+    fn signed(ty: Type) -> Bounds {
+        Bounds { low: -1 << (ty.bits() - 1), high: (1 << (ty.bits() - 1)) - 1 }
+    }
+
+    fn unsigned(ty: Type) -> Bounds {
+        Bounds { low: 0, high: ty.mask() as i128 }
+    }
+
+    fn union(self, other: Bounds) -> Bounds {
+        Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    fn is_within(self, other: Bounds) -> bool {
+        other.low <= self.low && self.high <= other.high
+    }
+
+    pub fn fits_signed(self, lane: Type) -> bool {
+        self.is_within(Bounds::signed(lane))
+    }
+
+    /// The narrowest lane that holds the numbers, as signed or as unsigned ones.
+    fn lane(self) -> Type {
+        let fits = |&lane: &Type| self.fits_signed(lane) || self.is_within(Bounds::unsigned(lane));
+        LANES.into_iter().find(fits).unwrap_or(Type::I64)
+    }
+
+    /// For an operation that is monotonic in each operand.
+    fn of_corners(self, other: Bounds, apply: impl Fn(i128, i128) -> i128) -> Bounds {
+        let corners = [
+            (self.low, other.low),
+            (self.low, other.high),
+            (self.high, other.low),
+            (self.high, other.high),
+        ];
+        let [a, b, c, d] = corners.map(|(left, right)| apply(left, right));
+        Bounds { low: a.min(b).min(c).min(d), high: a.max(b).max(c).max(d) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Width {
+    pub bounds: Bounds,
+    /// A lane that holds the whole value, and all that it is computed from.
+    whole: Type,
+    /// The widest lane that its computation needs even if just one bit is wanted.
+    least: Type,
+}
+
+impl Width {
+    /// The lane to compute in, if the bits that fit `wanted` are needed.
+    pub fn working_lane(&self, wanted: Type) -> Type {
+        narrower(self.whole, wider(wanted, self.least))
+    }
+}
+
+pub struct Widths<'a> {
+    scope: Scope<'a>,
+    /// Narrower lanes would not fill a vector.
+    narrowest: Type,
+    known: FxHashMap<Value, Width>,
+}
+
+impl<'a> Widths<'a> {
+    pub fn new(scope: Scope<'a>, narrowest: Type) -> Widths<'a> {
+        let narrowest = Type::int_of_bytes(narrowest.bytes().into()).unwrap_or(Type::I64);
+        Widths { scope, narrowest, known: FxHashMap::default() }
+    }
+
+    /// Of an integer or a pointer.
+    pub fn of(&mut self, function: &Function, value: Value) -> Width {
+        if let Some(&width) = self.known.get(&value) {
+            return width;
+        }
+        let own = lane_of(function.ty(value)).unwrap_or(Type::I64);
+        let width = if self.scope.is_fixed(function, value) {
+            Some(of_fixed(function, value, own))
+        } else {
+            self.of_node(function, value, own)
+        };
+        let mut width =
+            width.unwrap_or(Width { bounds: Bounds::signed(own), whole: own, least: own });
+        if !width.bounds.fits_signed(own) {
+            width.bounds = Bounds::signed(own);
+        }
+        let whole =
+            [width.bounds.lane(), width.least, self.narrowest].into_iter().fold(width.whole, wider);
+        width.whole = narrower(whole, own);
+        self.known.insert(value, width);
+        width
+    }
+
+    /// The narrowest lane in which two integers can be compared, and the numbers that they can be.
+    pub fn of_pair(&mut self, function: &Function, pair: &[Value]) -> (Type, Bounds) {
+        let [a, b] = [0, 1].map(|index| self.of(function, pair[index]));
+        let bounds = a.bounds.union(b.bounds);
+        (wider(wider(a.whole, b.whole), bounds.lane()), bounds)
+    }
+
+    fn of_node(&mut self, function: &Function, value: Value, own: Type) -> Option<Width> {
+        let node = &function[value];
+        let from = node.args().first().map(|&operand| function.ty(operand));
+        let narrow = |bounds| Some(Width { bounds, whole: Type::I8, least: Type::I8 });
+        match node.op {
+            Op::Param => {
+                self.scope.counter(function, value).and_then(|_| narrow(Bounds::signed(own)))
+            }
+            Op::ZeroExtend if from == Some(Type::Bool) => narrow(Bounds { low: 0, high: 1 }),
+            Op::SignExtend if from == Some(Type::Bool) => narrow(Bounds { low: -1, high: 0 }),
+            Op::ZeroExtend | Op::SignExtend | Op::Truncate | Op::Neg | Op::Not => {
+                let operand = self.of(function, node.arg(0));
+                let Bounds { low, high } = operand.bounds;
+                let bounds = match node.op {
+                    Op::ZeroExtend if low < 0 => Bounds::unsigned(from?),
+                    Op::Neg => Bounds { low: -high, high: -low },
+                    Op::Not => Bounds { low: !high, high: !low },
+                    _ => operand.bounds,
+                };
+                Some(Width { bounds, ..operand })
+            }
+            Op::Select => Some(self.of_selection(function, node)),
+            Op::Add | Op::PtrAdd | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
+                let [a, b] = [0, 1].map(|index| self.of(function, node.arg(index)));
+                let bounds = arithmetic(node.op, a.bounds, b.bounds).unwrap_or(Bounds::signed(own));
+                Some(Width {
+                    bounds,
+                    whole: wider(a.whole, b.whole),
+                    least: wider(a.least, b.least),
+                })
+            }
+            Op::Shl | Op::LShr | Op::AShr | Op::SDiv | Op::UDiv | Op::SRem | Op::URem => {
+                self.by_constant(function, node)
+            }
+            _ => None,
+        }
+    }
+
+    fn of_selection(&mut self, function: &Function, node: &Node) -> Width {
+        let [a, b] = [1, 2].map(|index| self.of(function, node.arg(index)));
+        let mut least = wider(a.least, b.least);
+        // In the comparison's own lanes, the target may see a minimum, a maximum or a magnitude.
+        let test = &function[node.arg(0)];
+        if test.op.is_int_comparison() && test.args().iter().any(|arg| node.args().contains(arg)) {
+            least = wider(least, self.of_pair(function, test.args()).0);
+        }
+        Width { bounds: a.bounds.union(b.bounds), whole: wider(a.whole, b.whole), least }
+    }
+
+    fn by_constant(&mut self, function: &Function, node: &Node) -> Option<Width> {
+        let number = i128::from(function.as_signed(node.arg(1))?);
+        let operand = self.of(function, node.arg(0));
+        let Bounds { low, high } = operand.bounds;
+        let is_signed = matches!(node.op, Op::Shl | Op::AShr | Op::SDiv | Op::SRem);
+        if number < 0 || (low < 0 && !is_signed) {
+            return None;
+        }
+        if node.op.is_division() {
+            let divisors = Bounds { low: -number, high: number };
+            let bounds = match node.op {
+                Op::SDiv | Op::UDiv => Bounds { low: low / number, high: high / number },
+                _ => Bounds { low: low.max(-number).min(0), high: number },
+            };
+            // No target multiplies bytes for their upper halves.
+            let least = wider(wider(operand.whole, divisors.lane()), Type::I16);
+            return Some(Width { bounds, whole: least, least });
+        }
+        let counted = LANES.into_iter().find(|lane| number < lane.bits().into())?;
+        Some(match node.op {
+            Op::Shl => Width {
+                bounds: Bounds { low: low << number, high: high << number },
+                least: wider(operand.least, counted),
+                ..operand
+            },
+            _ => Width {
+                bounds: Bounds { low: low >> number, high: high >> number },
+                least: wider(operand.whole, counted),
+                ..operand
+            },
+        })
+    }
+}
+
+fn of_fixed(function: &Function, value: Value, own: Type) -> Width {
+    let node = &function[value];
+    let bounds = match function.as_signed(value) {
+        Some(number) => Bounds { low: number.into(), high: number.into() },
+        None if node.op == Op::SignExtend => Bounds::signed(function.ty(node.arg(0))),
+        None if is_non_negative(function, value) => {
+            Bounds { low: 0, high: possible_ones(function, value).into() }
+        }
+        None => Bounds::signed(own),
+    };
+    Width { bounds, whole: Type::I8, least: Type::I8 }
+}
+
+fn arithmetic(op: Op, a: Bounds, b: Bounds) -> Option<Bounds> {
+    Some(match op {
+        Op::Add | Op::PtrAdd => a.of_corners(b, |a, b| a + b),
+        Op::Sub => a.of_corners(b, |a, b| a - b),
+        Op::Mul => a.of_corners(b, |a, b| a * b),
+        Op::And => {
+            Bounds { low: 0, high: [a, b].iter().filter(|it| it.low >= 0).map(|it| it.high).min()? }
+        }
+        _ if a.low >= 0 && b.low >= 0 => Bounds {
+            low: 0,
+            high: (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1,
+        },
+        _ => return None,
+    })
+}
