@@ -1,6 +1,7 @@
 //! Runs a command and measures what it uses.
 
 use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -32,4 +33,35 @@ pub fn measure_logged(command: &mut Command) -> Result<Usage> {
         peak_bytes: end.rusage.maxrss as f64,
         output,
     })
+}
+
+/// The CPU seconds of programs that must all print the same. A machine's speed drifts, so they take
+/// turns, and each time is the first program's median, times the median of its ratios to that one.
+pub fn time_in_turns(
+    programs: &[PathBuf],
+    arguments: &[&str],
+    dir: &Path,
+    rounds: u32,
+) -> Result<Vec<f64>> {
+    let (count, mut expected) = (programs.len(), None);
+    let mut seconds = vec![Vec::new(); count];
+    for round in 0..rounds.max(1) as usize {
+        for index in (0..count).map(|turn| (round + turn) % count) {
+            let mut command = Command::new(&programs[index]);
+            let usage = measure(command.args(arguments).current_dir(dir))?;
+            let is_same = *expected.get_or_insert_with(|| usage.output.clone()) == usage.output;
+            ensure!(is_same, "{command:?} does not print what {} prints", programs[0].display());
+            seconds[index].push(usage.cpu_seconds);
+        }
+    }
+    let ratio =
+        |own: &Vec<f64>| median(own.iter().zip(&seconds[0]).map(|(own, first)| own / first));
+    let first = median(seconds[0].iter().copied());
+    Ok(seconds.iter().map(|own| first * ratio(own)).collect())
+}
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

@@ -4,6 +4,7 @@
 mod build;
 mod compilers;
 mod kernels;
+mod loops;
 mod plot;
 mod report;
 mod scheduler;
@@ -19,9 +20,11 @@ use xtask::programs::{PROGRAMS, Program};
 use xtask::packages::{self, Package};
 use xtask::targets::Target;
 
+use crate::usage::median;
 use build::Build;
 use compilers::Compiler;
 use workload::Figures;
+pub use workload::TIMED_SCALE;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -39,6 +42,9 @@ pub struct Options {
     /// Judge the schedules of straight-line code for a Cortex-A55 with llvm-mca instead
     #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate", "scheduler", "target"])]
     kernels: bool,
+    /// Time typical loops at -O3 instead
+    #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate", "scheduler", "target", "kernels"])]
+    loops: bool,
     /// Compare keelcc with itself, with one mechanism switched off at a time
     #[arg(long, conflicts_with = "compilers")]
     ablate: bool,
@@ -82,6 +88,9 @@ pub fn run(options: &Options) -> Result<()> {
     if options.kernels {
         return kernels::run(options);
     }
+    if options.loops {
+        return loops::run(options);
+    }
     if options.scheduler {
         return scheduler::run(
             &compilers::prepare("keelcc", options.target, options)?,
@@ -119,10 +128,4 @@ fn progress(title: &str, steps: usize) -> ProgressBar {
     eprintln!("{title}");
     let style = ProgressStyle::with_template("  {bar:40} {pos}/{len} {elapsed}");
     ProgressBar::new(steps as u64).with_style(style.expect("the template is well formed"))
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

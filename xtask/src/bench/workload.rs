@@ -1,8 +1,6 @@
 //! Runs one workload on every compiler's build, and checks that all print the same.
 //!
-//! A machine's speed drifts, so the builds take turns within a round, and a build's time is the
-//! median over the rounds of its time divided by the first build's in the same round. Time under an
-//! emulator says nothing, so there only instructions are counted.
+//! Time under an emulator says nothing, so there only instructions are counted.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,11 +11,11 @@ use xtask::programs::Program;
 use xtask::targets::Target;
 
 use super::build::Build;
-use super::{Options, median, progress};
+use super::{Options, progress};
 use crate::usage;
 
 /// Repetitions that take about half a second.
-const TIMED_SCALE: &str = "10";
+pub const TIMED_SCALE: &str = "10";
 /// Instruction counts repeat exactly, and counting is slow.
 const COUNTED_SCALE: &str = "1";
 
@@ -42,7 +40,7 @@ pub fn measure(
     let workload = Workload { program, name, builds };
     Ok(Figures {
         seconds: (options.target.is_host() && options.rounds > 0)
-            .then(|| workload.time(options.rounds as usize))
+            .then(|| workload.time(options.rounds))
             .transpose()?,
         instructions: options
             .counts_instructions()
@@ -52,42 +50,15 @@ pub fn measure(
 }
 
 impl Workload<'_> {
-    /// Gives the CPU time. The first output becomes the `expected` one.
-    fn run(
-        &self,
-        command: &mut Command,
-        scale: &str,
-        expected: &mut Option<Vec<u8>>,
-    ) -> Result<f64> {
-        let usage =
-            usage::measure(command.current_dir(self.program.bench_dir()).args([self.name, scale]))?;
-        ensure!(
-            *expected.get_or_insert_with(|| usage.output.clone()) == usage.output,
-            "{command:?} does not print what {} prints",
-            self.builds[0].executable.display()
-        );
-        Ok(usage.cpu_seconds)
-    }
-
-    fn time(&self, rounds: usize) -> Result<Vec<f64>> {
-        let count = self.builds.len();
-        let bar = progress(&format!("Timing {} {}", self.program.name, self.name), rounds * count);
-        let mut seconds = vec![Vec::new(); count];
-        let mut expected = None;
-        for index in
-            (0..rounds).flat_map(|round| (0..count).map(move |turn| (round + turn) % count))
-        {
-            seconds[index].push(self.run(
-                &mut Command::new(&self.builds[index].executable),
-                TIMED_SCALE,
-                &mut expected,
-            )?);
-            bar.inc(1);
-        }
-        let ratio =
-            |own: &Vec<f64>| median(own.iter().zip(&seconds[0]).map(|(own, first)| own / first));
-        let first = median(seconds[0].iter().copied());
-        Ok(seconds.iter().map(|own| first * ratio(own)).collect())
+    fn time(&self, rounds: u32) -> Result<Vec<f64>> {
+        eprintln!("Timing {} {}", self.program.name, self.name);
+        let programs: Vec<_> = self.builds.iter().map(|build| build.executable.clone()).collect();
+        usage::time_in_turns(
+            &programs,
+            &[self.name, TIMED_SCALE],
+            &self.program.bench_dir(),
+            rounds,
+        )
     }
 
     fn count(&self, target: Target) -> Result<Vec<f64>> {
@@ -96,7 +67,13 @@ impl Workload<'_> {
         let mut expected = None;
         let count = |build: &Build| {
             let log = build.executable.with_file_name(format!("{}.profile", self.name));
-            self.run(counter(target, &log)?.arg(&build.executable), COUNTED_SCALE, &mut expected)?;
+            let mut command = counter(target, &log)?;
+            command.arg(&build.executable).args([self.name, COUNTED_SCALE]);
+            let output = usage::measure(command.current_dir(self.program.bench_dir()))?.output;
+            ensure!(
+                *expected.get_or_insert_with(|| output.clone()) == output,
+                "{command:?} prints something else"
+            );
             bar.inc(1);
             let text = fs::read_to_string(&log)?;
             let total = text.lines().find_map(|line| line.strip_prefix("summary: "));

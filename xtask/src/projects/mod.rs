@@ -5,11 +5,15 @@ mod site;
 mod table;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use xtask::packages::{self, Package};
+use xtask::targets::Target;
 
+use crate::bench::TIMED_SCALE;
+use crate::usage;
 use site::{Site, Verdicts};
 use table::{PROJECTS, Project};
 
@@ -33,13 +37,20 @@ pub struct Options {
     /// Build, and run no tests
     #[arg(long)]
     no_tests: bool,
+    /// Build the libraries with code for vectors for this processor, and test them under qemu
+    #[arg(long, value_parser = Target::named, default_value = Target::host().name)]
+    target: Target,
+    /// Also time those libraries, so often
+    #[arg(long, default_value_t = 0, conflicts_with = "target")]
+    rounds: u32,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let keelcc = options.keelcc.clone().map_or_else(xtask::release_keelcc, Ok)?;
-    let keelcc = keelcc.canonicalize().context("cannot find keelcc")?;
+    let keelcc = for_target(keelcc.canonicalize().context("cannot find keelcc")?, options.target)?;
     let is_chosen = |project: &&Project| {
-        options.names.is_empty() || options.names.iter().any(|name| name == project.name)
+        (options.names.is_empty() || options.names.iter().any(|name| name == project.name))
+            && (options.target.is_host() || !project.workloads.is_empty())
     };
     let mut lines = vec![HEADING.map(String::from).into()];
     let mut failed = Vec::new();
@@ -54,6 +65,54 @@ pub fn run(options: &Options) -> Result<()> {
     }
     crate::table::print(lines);
     ensure!(failed.is_empty(), "these fail: {}", failed.join(", "));
+    if options.rounds > 0 {
+        time(PROJECTS.iter().filter(is_chosen), &keelcc, options)?;
+    }
+    Ok(())
+}
+
+/// A build system takes the compiler as one word, so a link's name says the target.
+fn for_target(keelcc: PathBuf, target: Target) -> Result<PathBuf> {
+    if target.is_host() {
+        return Ok(keelcc);
+    }
+    let link = xtask::target_dir().join(target.tool("keelcc"));
+    xtask::run(Command::new("ln").arg("-sf").arg(keelcc).arg(&link))?;
+    Ok(link)
+}
+
+/// Each library counts once in the mean, however many workloads it has.
+fn time<'a>(
+    projects: impl Iterator<Item = &'a Project>,
+    keelcc: &Path,
+    options: &Options,
+) -> Result<()> {
+    let mut lines = vec![["Run time", "gcc", "Ratio"].map(String::from).into()];
+    let mut logarithms = Vec::new();
+    for project in projects.filter(|project| !project.workloads.is_empty()) {
+        let drivers = ["gcc".as_ref(), keelcc]
+            .map(|it| Site::new(project, it, options.target).dir.join("tree/driver"));
+        let mut sum = 0.0;
+        for workload in project.workloads {
+            let seconds = usage::time_in_turns(
+                &drivers,
+                &[workload, TIMED_SCALE],
+                &xtask::workspace(),
+                options.rounds,
+            )?;
+            let ratio = seconds[1] / seconds[0];
+            lines.push(vec![
+                format!("{} {workload}", project.name),
+                format!("{:.2} s", seconds[0]),
+                format!("{ratio:.2}"),
+            ]);
+            sum += ratio.ln();
+        }
+        logarithms.push(sum / project.workloads.len() as f64);
+    }
+    let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+    lines.push(vec!["Geometric mean".into(), String::new(), format!("{mean:.3}")]);
+    crate::table::print(lines);
     Ok(())
 }
 
@@ -61,7 +120,9 @@ pub fn run(options: &Options) -> Result<()> {
 fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<String>> {
     let needed = project.packages.iter().map(|&(name, provides)| Package::new(name, provides));
     packages::install(&needed.chain(["gcc", "make"].map(Package::command)).collect::<Vec<_>>())?;
-    let (ours, gccs) = (Site::new(project, keelcc), Site::new(project, "gcc".as_ref()));
+    packages::install(&packages::toolchain(options.target))?;
+    let gcc = PathBuf::from(options.target.tool("gcc"));
+    let [ours, gccs] = [keelcc, &gcc].map(|compiler| Site::new(project, compiler, options.target));
 
     eprintln!("{}: building", project.name);
     let our_seconds = ours.build()?;

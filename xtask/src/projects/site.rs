@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
+use xtask::targets::Target;
 
 use super::table::Project;
 
@@ -23,6 +24,7 @@ const FAILED: &str = "#### failed: ";
 pub struct Site<'a> {
     project: &'a Project,
     compiler: &'a Path,
+    target: Target,
     pub dir: PathBuf,
 }
 
@@ -35,10 +37,10 @@ pub struct Verdicts {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(project: &'a Project, compiler: &'a Path) -> Site<'a> {
+    pub fn new(project: &'a Project, compiler: &'a Path, target: Target) -> Site<'a> {
         let name = compiler.file_name().unwrap_or_default();
         let dir = xtask::target_dir().join("projects").join(project.name).join(name);
-        Site { project, compiler, dir }
+        Site { project, compiler, target, dir }
     }
 
     /// Builds from fresh sources, and gives the CPU seconds of configuring and building.
@@ -48,6 +50,7 @@ impl<'a> Site<'a> {
         }
         fs::create_dir_all(&self.dir)?;
         (self.project.unpack)(&self.dir.join("tree"))?;
+        fs::write(self.dir.join("machine.ini"), self.meson_machine())?;
         let path = self.dir.join("build.log");
         let log = File::create(&path)?;
         let mut seconds = 0.0;
@@ -104,12 +107,32 @@ impl<'a> Site<'a> {
         verdicts
     }
 
+    fn runner(&self) -> String {
+        if self.target.is_host() { "env".into() } else { format!("qemu-{}", self.target.name) }
+    }
+
+    fn meson_machine(&self) -> String {
+        let (compiler, runner, cpu) = (self.compiler.display(), self.runner(), self.target.name);
+        format!(
+            "[binaries]\nc = '{compiler}'\nar = 'ar'\nexe_wrapper = '{runner}'\n\
+             [host_machine]\nsystem = 'linux'\ncpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
+        )
+    }
+
     fn command(&self, words: &str, log: &File) -> Result<Command> {
-        let compiler = self.compiler.to_string_lossy();
-        let mut words = words.split(' ').map(|word| word.replace("$CC", &compiler));
+        let fill_in = |word: &str| {
+            word.replace("$CC", &self.compiler.to_string_lossy())
+                .replace("$BENCH", &xtask::workspace().join("bench").to_string_lossy())
+                .replace("$PROCESSOR", self.target.name)
+                .replace("$RUN", &self.runner())
+        };
+        let chosen =
+            words.split(' ').filter(|word| !(self.target.is_host() && word.starts_with("cross:")));
+        let mut words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
         let mut command = Command::new(words.next().context("a command is empty")?);
         command.args(words).current_dir(self.dir.join("tree"));
         command.env("CC", self.compiler).env("TERM", "dumb");
+        command.env("QEMU_LD_PREFIX", self.target.libc_dir());
         command.env("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?));
         // Or the sources would take the checkout around them for their own repository.
         command.env("GIT_CEILING_DIRECTORIES", &self.dir);

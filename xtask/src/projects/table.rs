@@ -15,12 +15,16 @@ pub struct Project {
     pub unpack: fn(&Path) -> Result<()>,
     /// The Debian packages that it needs, each with a command or a file that it provides.
     pub packages: &'static [(&'static str, &'static str)],
-    /// Commands, with words separated by spaces. Only `CC` chooses the compiler.
+    /// Commands, with words separated by spaces. Only `CC` chooses the compiler. A word that starts
+    /// with `cross:` is only for another machine than this, and `$RUN` runs a program for that.
     pub build: &'static [&'static str],
     /// The commands that test the build in this folder. They may run at the same time.
     pub tests: fn(&Path) -> Result<Vec<String>>,
     /// The test that a line of their output is about, and whether it passed.
     pub verdict: fn(&str) -> Option<(&str, bool)>,
+    /// What the `driver` that a library's build ends with can do. These libraries have code for
+    /// vectors: they are timed, and can be built for another machine.
+    pub workloads: &'static [&'static str],
 }
 
 const ZLIB_HEADERS: (&str, &str) = ("zlib1g-dev", "/usr/include/zlib.h");
@@ -36,6 +40,7 @@ pub const PROJECTS: &[Project] = &[
         build: &["./configure", "make"],
         tests: |_| only("make -j1 -k test"),
         verdict: |line| by_ending(line.trim(), " OK ***", " FAILED ***"),
+        workloads: &[],
     },
     Project {
         name: "libpng",
@@ -49,6 +54,7 @@ pub const PROJECTS: &[Project] = &[
                 line.split_once(" Test ")?.1.split_once(": ")?.1.split_once(' ')?;
             Some((name, result.contains(" Passed ")))
         },
+        workloads: &[],
     },
     Project {
         name: "libsodium",
@@ -64,9 +70,14 @@ pub const PROJECTS: &[Project] = &[
             ("automake", "automake"),
             ("libtool", "libtoolize"),
         ],
-        build: &["./configure", "make"],
-        tests: |_| only("make check"),
+        build: &[
+            "./configure cross:--host=$PROCESSOR-linux-gnu cross:--disable-shared",
+            "make",
+            "$CC -O2 -Isrc/libsodium/include $BENCH/libsodium/driver.c src/libsodium/.libs/libsodium.a -o driver",
+        ],
+        tests: |_| only("make check LOG_COMPILER=$RUN"),
         verdict: |line| by_beginning(line, "PASS: ", "FAIL: "),
+        workloads: &["chacha", "salsa", "aes", "blake", "sha", "argon", "sign"],
     },
     Project {
         name: "sqlite",
@@ -79,6 +90,7 @@ pub const PROJECTS: &[Project] = &[
             Some(failure) => Some((failure.split(' ').next()?, false)),
             None => Some((line.strip_suffix("... Ok")?, true)),
         },
+        workloads: &[],
     },
     Project {
         name: "redis",
@@ -94,6 +106,7 @@ pub const PROJECTS: &[Project] = &[
             let end = if passed { " (" } else { " in tests/" };
             Some((name.rsplit_once(end).map_or(name, |(name, _)| name), passed))
         },
+        workloads: &[],
     },
     Project {
         name: "git",
@@ -113,6 +126,7 @@ pub const PROJECTS: &[Project] = &[
             let counts = !name.contains("# skip") && !name.contains("# TODO");
             counts.then_some((name.split(' ').next()?, passed))
         },
+        workloads: &[],
     },
     Project {
         name: "cpython",
@@ -131,13 +145,18 @@ pub const PROJECTS: &[Project] = &[
         verdict: |line| {
             by_ending(line, " ... ok", " ... FAIL").or(by_ending(line, " ... ok", " ... ERROR"))
         },
+        workloads: &[],
     },
     Project {
         name: "opus",
         build_system: "Meson",
         unpack: unpack_opus,
         packages: &[("meson", "meson"), ("ninja-build", "ninja")],
-        build: &["meson setup build", "meson compile -C build"],
+        build: &[
+            "meson setup build -Ddefault_library=static cross:--cross-file=../machine.ini",
+            "meson compile -C build",
+            "$CC -O2 -Iinclude $BENCH/opus/driver.c build/src/libopus.a -lm -o driver",
+        ],
         tests: |_| only("meson test -C build --timeout-multiplier 10"),
         verdict: |line| {
             let mut words = line.split_whitespace();
@@ -145,6 +164,48 @@ pub const PROJECTS: &[Project] = &[
             let (name, result) = (words.next()?, words.next()?);
             (is_result && line.contains('/')).then_some((name, result == "OK"))
         },
+        workloads: &["speech", "music"],
+    },
+    Project {
+        name: "zstd",
+        build_system: "make",
+        unpack: |dir| copy_debian("libzstd", dir),
+        packages: &[("file", "file")],
+        build: &[
+            "make -C lib libzstd.a CFLAGS=-O2",
+            "make -C programs zstd CFLAGS=-O2 HAVE_ZLIB=0 HAVE_LZMA=0 HAVE_LZ4=0",
+            "make -C tests datagen fuzzer zstreamtest CFLAGS=-O2",
+            "$CC -O2 -Ilib $BENCH/zstd/driver.c lib/libzstd.a -o driver",
+        ],
+        tests: |_| {
+            let programs = ["fuzzer", "zstreamtest"]
+                .map(|name| format!("$RUN tests/{name} -v -s1 -i100 --no-big-tests"));
+            let script = "env --chdir=tests EXE_PREFIX=$RUN ZSTD_BIN=../programs/zstd DATAGEN_BIN=./datagen sh playTests.sh";
+            Ok([&programs[..], &[script.to_owned()]].concat())
+        },
+        // Each of them stops at its first failure.
+        verdict: |line| {
+            let numbered =
+                || line.strip_prefix("test")?.split_once(" : ").map(|(number, _)| number);
+            Some((line.strip_prefix("===>").or_else(numbered)?, true))
+        },
+        workloads: &["compress", "expand"],
+    },
+    Project {
+        name: "zlib-ng",
+        build_system: "CMake",
+        unpack: |dir| copy(&sources::of_crate("libz-sys", "1.1.33")?.join("src/zlib-ng"), dir),
+        packages: &[("cmake", "cmake")],
+        build: &[
+            "cmake -B build -DZLIB_COMPAT=ON -DZLIB_ENABLE_TESTS=OFF -DBUILD_TESTING=OFF -DBUILD_SHARED_LIBS=OFF \
+             cross:-DCMAKE_SYSTEM_NAME=Linux cross:-DCMAKE_SYSTEM_PROCESSOR=$PROCESSOR",
+            "cmake --build build",
+            "$CC -O2 -Ibuild $BENCH/zlib/driver.c build/libz.a -o driver",
+        ],
+        // It comes without tests, so its streams and their round trips must be those of gcc's build.
+        tests: |_| Ok(["compress", "expand"].map(|work| format!("$RUN ./driver {work} 1")).into()),
+        verdict: |line| line.contains(", sum ").then_some((line, true)),
+        workloads: &["compress", "expand"],
     },
 ];
 

@@ -4,11 +4,13 @@
 //! at the lowest address. A vector is never poison: a lane that would be holds arbitrary bits.
 
 mod bits;
+mod idioms;
 mod lanes;
 mod patterns;
 mod support;
 
 pub use bits::VectorBits;
+pub use idioms::Idiom;
 pub use lanes::Lanes;
 pub use patterns::{Extreme, LaneIndices};
 pub use support::{Feature, FeatureGroup, Features, VectorQuery, Vectors};

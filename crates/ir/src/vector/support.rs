@@ -176,4 +176,10 @@ pub trait Vectors: Sync + fmt::Debug {
 
     /// `None` if the selector cannot do it; the optimizer then goes lane by lane.
     fn cost(&self, query: &VectorQuery<'_>, features: Features) -> Option<Cost>;
+
+    /// Whether [`Idiom::SumOfProducts`](crate::Idiom) of 32-bit lanes is one instruction, and so is the
+    /// sum of the bytes in each 64-bit lane.
+    fn sums_products(&self) -> bool {
+        false
+    }
 }

@@ -8,6 +8,7 @@ use keel_ir::interpret::{self, End, Outcome};
 use keel_ir::{CostModel, Module, RelocationModel, text};
 use xtask::targets::Target;
 
+use super::arrays;
 use super::program::{Program, Size, entry_name};
 use crate::support::{Scratch, keep};
 
@@ -26,6 +27,7 @@ const THOROUGH_SHARE: u64 = 4;
 pub enum Mode {
     Level(Level),
     RandomDecisions,
+    Vectorized,
     Library,
     FixedAddress,
     Assembly,
@@ -62,7 +64,10 @@ impl Case {
         machine: Machine,
         left_out: BTreeSet<u64>,
     ) -> Result<Option<Case>> {
-        let program = Program::generate(seed, size, machine.target().long_double, &left_out);
+        let program = match size {
+            Size::Arrays => arrays::generate(seed, machine.target(), &left_out),
+            _ => Program::generate(seed, size, machine.target().long_double, &left_out),
+        };
         let expected = interpret(&program.module, seed, &machine, STEP_LIMIT);
         ensure!(
             matches!(expected.end, End::Returned(_) | End::StepLimit),
@@ -106,10 +111,11 @@ impl Case {
     fn compile(&self, mode: Mode, scratch: &Scratch) -> Result<Option<String>> {
         let (mut module, mut machine) = (self.program.module.clone(), self.machine.clone());
         let mut options = Options::default();
-        options.optimizer.verify = self.is_thorough() || self.size == Size::Small;
+        options.optimizer.verify = self.is_thorough() || self.size != Size::Large;
         options.threads = Some(std::num::NonZero::<usize>::MIN);
         match mode {
             Mode::Level(level) => options.optimizer.level = level,
+            Mode::Vectorized => options.optimizer.vectorize_eagerly = true,
             Mode::Library => module.relocation_model = RelocationModel::Pic,
             Mode::FixedAddress => module.relocation_model = RelocationModel::Static,
             Mode::Assembly => options.format = Format::Assembly,

@@ -4,6 +4,7 @@
 //! Linking and starting a program take longer than compiling it, so a test is a batch of programs
 //! in one executable. If a batch fails, each of its programs is tried alone.
 
+mod arrays;
 mod case;
 mod expression;
 mod idiom;
@@ -24,6 +25,8 @@ use program::Size;
 const LARGEST_BATCH: u64 = 100;
 /// Small programs for each seed of the test of dead-code removal.
 const GRAPHS_PER_SEED: u64 = 250;
+/// Programs for each seed of the test of vectors.
+const ARRAYS_PER_SEED: u64 = 25;
 
 /// A batch is compiled in one of the first modes, and in one of the second. The counts share no
 /// factor, so that all pairs occur.
@@ -62,12 +65,19 @@ pub fn tests() -> Vec<Trial> {
             check_batch(batch, Size::Small, &[Mode::DeadCodeAlone], scratch)
         })
     });
+    let arrays = seeds(4).flat_map(|number| {
+        let batch = number * ARRAYS_PER_SEED..(number + 1) * ARRAYS_PER_SEED;
+        let modes = [Mode::Vectorized, OTHERS[number as usize % OTHERS.len()]];
+        test_everywhere(&format!("random::arrays::{number}"), move |scratch| {
+            check_batch(batch.clone(), Size::Arrays, &modes, scratch)
+        })
+    });
     let rare = RARE_CASES.map(|(name, seed)| {
         test_on(X86_64, &format!("random::{name}"), &[], move |scratch| {
             check_batch(seed..seed + 1, Size::Large, &[Mode::RandomDecisions], scratch)
         })
     });
-    compiled.chain(dead_code).chain(rare).collect()
+    compiled.chain(dead_code).chain(arrays).chain(rare).collect()
 }
 
 fn check_batch(batch: Range<u64>, size: Size, modes: &[Mode], scratch: &Scratch) -> Result<()> {

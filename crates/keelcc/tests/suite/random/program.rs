@@ -27,6 +27,8 @@ const OPTIONAL_TYPES: [Type; 7] =
 pub enum Size {
     Small,
     Large,
+    /// Of another kind: see [`super::arrays`].
+    Arrays,
 }
 
 pub struct Program {
@@ -403,19 +405,22 @@ impl Body<'_, '_> {
 
     pub fn print(&mut self, value: Value) {
         let word = self.word_of(value);
-        let module = &mut self.shared.module;
-        let (printf, format) = (
-            module.declare("printf", SymbolKind::Function),
-            module.declare("format", SymbolKind::Data),
-        );
-        module.define_data(format, Data::constant(b"%lx\n\0".to_vec(), 1));
-        module.symbols[format].linkage = Linkage::Internal;
-        let mut signature = Signature::new([Type::Ptr, Type::I64], [Type::I32]);
-        signature.fixed_params = Some(1);
-        let signature = module.add_signature(signature);
-        let mut cursor = self.builder.ins();
-        let (callee, format) =
-            (cursor.symbol_address(module, printf), cursor.symbol_address(module, format));
-        cursor.call(module, signature, callee, &[format, word], Flags::NONE);
+        print_word(&mut self.builder, &mut self.shared.module, word);
     }
+}
+
+pub fn print_word(builder: &mut FunctionBuilder, module: &mut Module, word: Value) {
+    let (printf, format) = (
+        module.declare("printf", SymbolKind::Function),
+        module.declare("format", SymbolKind::Data),
+    );
+    module.define_data(format, Data::constant(b"%lx\n\0".to_vec(), 1));
+    module.symbols[format].linkage = Linkage::Internal;
+    let mut signature = Signature::new([Type::Ptr, Type::I64], [Type::I32]);
+    signature.fixed_params = Some(1);
+    let signature = module.add_signature(signature);
+    let mut cursor = builder.ins();
+    let (callee, format) =
+        (cursor.symbol_address(module, printf), cursor.symbol_address(module, format));
+    cursor.call(module, signature, callee, &[format, word], Flags::NONE);
 }

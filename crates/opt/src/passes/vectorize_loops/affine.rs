@@ -61,6 +61,9 @@ impl<'a> Scope<'a> {
         }
         let node = cursor.function[value];
         let left = self.first(cursor, node.arg(0));
+        if node.op == Op::Neg {
+            return cursor.unary(Op::Neg, left);
+        }
         let Some(&right) = node.args().get(1) else {
             return cursor.convert(node.op, node.ty, left);
         };

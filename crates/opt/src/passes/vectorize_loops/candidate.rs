@@ -38,6 +38,7 @@ pub struct Candidate<'a> {
     pub narrowest: Type,
     /// Whether the target has an instruction for products of 32-bit lanes.
     pub multiplies_words: bool,
+    pub sums_products: bool,
 }
 
 impl<'a> Candidate<'a> {
@@ -74,6 +75,7 @@ impl<'a> Candidate<'a> {
             extensions,
             narrowest,
             multiplies_words,
+            sums_products: cx.target.vectors.is_some_and(|vectors| vectors.sums_products()),
         })
     }
 

@@ -11,6 +11,7 @@ use keel_ir::{
 use rustc_hash::FxHashMap;
 
 use super::candidate::Candidate;
+use super::idioms;
 use super::widths::Widths;
 use super::{Outcome, Refusal};
 use crate::lower::division;
@@ -53,7 +54,7 @@ pub struct Emitter<'a, 'f> {
     first_iteration: Value,
     /// The arguments for the body's parameters: on entry, and for the next round.
     pub carried: Vec<[Value; 2]>,
-    widths: Widths<'a>,
+    pub widths: Widths<'a>,
     pub made: FxHashMap<(Value, Type), ValueList>,
 }
 
@@ -147,6 +148,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn compute_here(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
         let node = self.function()[value];
         let lacking = Refusal::Operation(node.op, node.ty);
+        if let Some((make, operands)) = idioms::recognize(self.function(), &node)
+            && self.widths.unsigned_lane(self.cursor.function, &node, operands).is_some()
+        {
+            return self.idiom(make, operands, lane);
+        }
         match node.op {
             Op::Param if self.function().block_of(value) == self.candidate.scope.header() => {
                 self.count(value, lane)
@@ -199,7 +205,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         (0..operands[0].len()).map(part).collect()
     }
 
-    fn binary(&mut self, op: Op, lane: Type, a: &ValueList, b: &ValueList) -> ValueList {
+    pub fn binary(&mut self, op: Op, lane: Type, a: &ValueList, b: &ValueList) -> ValueList {
         self.each(Op::Lanewise, Lanes::each(op, lane), &[a, b])
     }
 

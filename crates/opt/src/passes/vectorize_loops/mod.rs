@@ -9,6 +9,7 @@
 
 mod affine;
 mod candidate;
+mod idioms;
 mod lanes;
 mod memory;
 mod reductions;

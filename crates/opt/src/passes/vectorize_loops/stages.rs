@@ -11,12 +11,17 @@ use keel_ir::{Block, Cursor, Edge, Function, Location, Node, Op, Type, Value, Va
 
 use super::affine::Extension;
 use super::candidate::{Candidate, Leftover};
+use super::idioms::WideningSum;
 use super::lanes::{Emitter, Shape};
 use super::memory::Overlap;
+use super::reductions::Reduction;
 use super::{Outcome, require, transfers};
 use crate::analysis::throughput;
 use crate::context::Context;
 use crate::edit::Cloner;
+
+/// The odds that the checks pass, and that the first stage takes one more round.
+const LIKELY: u32 = 15;
 
 #[derive(Clone, Copy)]
 pub struct StageCost {
@@ -68,7 +73,7 @@ impl Replacement {
         let start = |param| candidate.scope.start(builder.function, param);
         let starts: ValueList =
             candidate.reductions.iter().filter_map(|it| start(it.param)).collect();
-        builder.branch(checks, is_safe, Edge::with_args(entry, &starts), scalar);
+        builder.branch(checks, is_safe, LIKELY, Edge::with_args(entry, &starts), scalar);
 
         let mut taken = builder.function.int(Type::I64, 0);
         for &shape in shapes {
@@ -107,9 +112,14 @@ impl<'a, 'f> Builder<'a, 'f> {
         Cursor::new(self.function, block, self.location)
     }
 
-    fn branch(&mut self, block: Block, condition: Value, if_true: Edge, if_false: Edge) {
+    fn branch(&mut self, block: Block, condition: Value, odds: u32, if_true: Edge, if_false: Edge) {
         let node = Node::new(Op::Branch, Type::Void, &[condition]);
-        self.function.terminate(block, node, [if_true, if_false], self.location);
+        self.function.terminate(
+            block,
+            node,
+            [if_true.weighted(odds), if_false.weighted(1)],
+            self.location,
+        );
     }
 
     fn jump(&mut self, block: Block, edge: Edge) {
@@ -155,8 +165,10 @@ impl<'a, 'f> Builder<'a, 'f> {
         let candidate = self.candidate;
         let [setup, body, after] = [(); 3].map(|()| self.function.add_block());
         let so_far = self.function[entry].params.clone();
+        // A later stage has only what the first one leaves.
+        let odds = if self.function.as_constant(first) == Some(0) { LIKELY } else { 1 };
         let has_rounds = self.cursor(entry).binary(Op::Ne, first, end);
-        self.branch(entry, has_rounds, Edge::to(setup), Edge::with_args(exit, &so_far));
+        self.branch(entry, has_rounds, odds, Edge::to(setup), Edge::with_args(exit, &so_far));
 
         let mut emitter = Emitter::new(self.cursor(body), candidate, shape, setup, first);
         let iteration = emitter.carry(first);
@@ -171,7 +183,7 @@ impl<'a, 'f> Builder<'a, 'f> {
             goes_on = self.function.int(Type::Bool, 0);
         }
         self.jump(setup, Edge::with_args(body, &initial));
-        self.branch(body, goes_on, Edge::with_args(body, &again), Edge::to(after));
+        self.branch(body, goes_on, odds, Edge::with_args(body, &again), Edge::to(after));
 
         let reductions = candidate.reductions.iter().zip(&sums);
         let results: ValueList =
@@ -213,6 +225,7 @@ impl<'a, 'f> Builder<'a, 'f> {
         self.branch(
             block,
             goes_on,
+            1,
             Edge::with_args(scope.header(), &resumed),
             Edge::with_args(done, &left),
         );
@@ -228,8 +241,10 @@ fn fill_body(
 ) -> Outcome<Vec<ValueList>> {
     let Candidate { scope, memory, reductions, .. } = emitter.candidate;
     let mut slot = emitter.carried.len();
-    for (reduction, &start) in reductions.iter().zip(so_far) {
-        let (ty, count) = emitter.shape.parts(reduction.lane)?;
+    let widenings: Vec<_> = reductions.iter().map(|it| emitter.as_widening_sum(it)).collect();
+    for ((reduction, &start), widening) in reductions.iter().zip(so_far).zip(&widenings) {
+        let (ty, count) =
+            emitter.shape.parts(widening.map_or(reduction.lane, WideningSum::narrow_lane))?;
         let initial = reduction.spread(&mut emitter.before_loop(), start, ty, count);
         let parts = initial.into_iter().map(|part| emitter.carry(part)).collect();
         emitter.made.insert((reduction.param, reduction.lane), parts);
@@ -241,8 +256,11 @@ fn fill_body(
         lines.push(emitter.cursor.binary(Op::PtrAdd, start, distance));
     }
     transfers::emit(emitter, &lines)?;
-    let sums =
-        reductions.iter().map(|it| emitter.lanes(it.next, it.lane)).collect::<Outcome<Vec<_>>>()?;
+    let next = |(reduction, widening): (&Reduction, _)| match widening {
+        Some(sum) => emitter.add_widening(sum, reduction),
+        None => emitter.lanes(reduction.next, reduction.lane),
+    };
+    let sums = reductions.iter().zip(widenings).map(next).collect::<Outcome<Vec<_>>>()?;
     for &part in sums.iter().flatten() {
         emitter.carried[slot][1] = part;
         slot += 1;

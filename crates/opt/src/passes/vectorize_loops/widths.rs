@@ -5,9 +5,12 @@ use keel_ir::{Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::affine::Scope;
+use super::idioms;
 use super::lanes::lane_of;
 use crate::analysis::bits::{is_non_negative, possible_ones};
 
+/// How many sums deep the bounds of a value from outside the loop are followed.
+const DEEPEST_FIXED: u32 = 2;
 const LANES: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
 fn wider(a: Type, b: Type) -> Type {
@@ -101,7 +104,11 @@ impl<'a> Widths<'a> {
         }
         let own = lane_of(function.ty(value)).unwrap_or(Type::I64);
         let width = if self.scope.is_fixed(function, value) {
-            Some(of_fixed(function, value, own))
+            Some(Width {
+                bounds: of_fixed(function, value, DEEPEST_FIXED),
+                whole: Type::I8,
+                least: Type::I8,
+            })
         } else {
             self.of_node(function, value, own)
         };
@@ -124,8 +131,25 @@ impl<'a> Widths<'a> {
         (wider(wider(a.whole, b.whole), bounds.lane()), bounds)
     }
 
+    /// A lane that is narrower than a node's, and holds the two as unsigned numbers.
+    pub fn unsigned_lane(
+        &mut self,
+        function: &Function,
+        node: &Node,
+        pair: [Value; 2],
+    ) -> Option<Type> {
+        let (lane, bounds) = self.of_pair(function, &pair);
+        (bounds.low >= 0 && lane.bits() < node.ty.bits()).then_some(lane)
+    }
+
     fn of_node(&mut self, function: &Function, value: Value, own: Type) -> Option<Width> {
         let node = &function[value];
+        if let Some((_, pair)) = idioms::recognize(function, node)
+            && let Some(lane) = self.unsigned_lane(function, node, pair)
+        {
+            let bounds = Bounds { low: 0, ..self.of_pair(function, &pair).1 };
+            return Some(Width { bounds, whole: lane, least: lane });
+        }
         let from = node.args().first().map(|&operand| function.ty(operand));
         let narrow = |bounds| Some(Width { bounds, whole: Type::I8, least: Type::I8 });
         match node.op {
@@ -207,17 +231,21 @@ impl<'a> Widths<'a> {
     }
 }
 
-fn of_fixed(function: &Function, value: Value, own: Type) -> Width {
+fn of_fixed(function: &Function, value: Value, depth: u32) -> Bounds {
     let node = &function[value];
-    let bounds = match function.as_signed(value) {
-        Some(number) => Bounds { low: number.into(), high: number.into() },
-        None if node.op == Op::SignExtend => Bounds::signed(function.ty(node.arg(0))),
-        None if is_non_negative(function, value) => {
+    let all = Bounds::signed(lane_of(node.ty).unwrap_or(Type::I64));
+    let operand = |index: usize| of_fixed(function, node.arg(index), depth - 1);
+    match (function.as_signed(value), node.op) {
+        (Some(number), _) => Bounds { low: number.into(), high: number.into() },
+        (_, Op::SignExtend) => Bounds::signed(function.ty(node.arg(0))),
+        (_, Op::Add | Op::Sub) if depth > 0 => arithmetic(node.op, operand(0), operand(1))
+            .filter(|it| it.is_within(all))
+            .unwrap_or(all),
+        _ if is_non_negative(function, value) => {
             Bounds { low: 0, high: possible_ones(function, value).into() }
         }
-        None => Bounds::signed(own),
-    };
-    Width { bounds, whole: Type::I8, least: Type::I8 }
+        _ => all,
+    }
 }
 
 fn arithmetic(op: Op, a: Bounds, b: Bounds) -> Option<Bounds> {

@@ -3,7 +3,7 @@
 use keel_codegen::Error;
 use keel_codegen::lower::{Select, not_lowered};
 use keel_codegen::mir::{Reg, RegClass};
-use keel_ir::{Lanes, Node, Op, Type, Value};
+use keel_ir::{Idiom, Lanes, Node, Op, Type, Value};
 
 use super::Selector;
 use crate::aarch64::neon::{Lane, Neon, Operation, V, Width};
@@ -108,9 +108,22 @@ impl Selector<'_> {
     fn fused(&mut self, node: &Node) -> Option<Neon> {
         let &[a, b] = node.args() else { return None };
         let commutes = !matches!(node.lanes().op, Op::Sub);
-        self.on_extensions(None, node)
+        self.idiom(node)
+            .or_else(|| self.on_extensions(None, node))
             .or_else(|| self.fused_with_second(node, a, b))
             .or_else(|| commutes.then(|| self.fused_with_second(node, b, a))?)
+    }
+
+    fn idiom(&mut self, node: &Node) -> Option<Neon> {
+        Some(match self.ir.as_idiom(node)? {
+            (Idiom::SumOfHalves(halves), lane) => {
+                let neon = Neon::new(V::Uaddlp, Lane::of(lane.halved()?), Width::of(node.ty));
+                self.applied(neon, &[halves])
+            }
+            (_, Type::I64) | (Idiom::SumOfProducts(..), _) => return None,
+            (Idiom::Average(a, b), _) => self.applied(arranged(V::Urhadd, node), &[a, b]),
+            (Idiom::Distance(a, b), _) => self.applied(arranged(V::Uabd, node), &[a, b]),
+        })
     }
 
     fn fused_with_second(&mut self, node: &Node, a: Value, b: Value) -> Option<Neon> {

@@ -2,7 +2,7 @@
 
 use keel_ir::{Lanes, Op, Type};
 
-use super::{Input, Pattern, Recipe, by_width};
+use super::{Count, Input, Pattern, Recipe, by_width};
 use crate::x86_64::table::X;
 
 impl Recipe {
@@ -44,6 +44,11 @@ impl Recipe {
         let upper_bits = match lanes.op {
             _ if self.size == 32 => return None,
             Op::ZeroExtend => self.zero(),
+            Op::SignExtend if lanes.ty != Type::I32 => {
+                let doubled = self.interleave(lanes.ty, is_high, a, a)?;
+                let shift = Lanes::each(Op::AShr, lanes.ty.doubled()?);
+                return self.shift(shift, doubled, Count::Known(lanes.ty.bits() as u8));
+            }
             Op::SignExtend => self.greater(lanes.ty, self.zero(), a)?,
             _ => return None,
         };

@@ -157,6 +157,10 @@ impl Vectors for Costs {
         &Type::VECTORS[..if features.contains(AVX) { 3 } else { 2 }]
     }
 
+    fn sums_products(&self) -> bool {
+        true
+    }
+
     fn cost(&self, query: &VectorQuery<'_>, features: Features) -> Option<Cost> {
         let VectorQuery { op, ty, lanes, .. } = *query;
         let mut recipe = Recipe::new(features, if op == Op::Widen { ty.doubled()? } else { ty });

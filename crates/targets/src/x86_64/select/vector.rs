@@ -3,7 +3,7 @@
 use keel_codegen::Error;
 use keel_codegen::lower::{Select, exact_size, not_lowered};
 use keel_codegen::mir::{Anchor, LiteralData, Reg, Traits};
-use keel_ir::{Node, Op, Type, Value, VectorBits};
+use keel_ir::{Idiom, Node, Op, Type, Value, VectorBits};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -49,9 +49,10 @@ impl Selector<'_> {
                 let count = self.count(recipe, node.arg(1), lanes.ty);
                 recipe.shift(lanes, input(0), count)
             }
-            Op::Lanewise => {
-                self.plan_and_not(recipe, node).or_else(|| recipe.binary(lanes, input(0), input(1)))
-            }
+            Op::Lanewise => self
+                .plan_and_not(recipe, node)
+                .or_else(|| recipe.attempt(|recipe| self.plan_idiom(recipe, node)))
+                .or_else(|| recipe.binary(lanes, input(0), input(1))),
             Op::LanewiseUnary => recipe.unary(lanes, input(0)),
             Op::Blend => recipe
                 .attempt(|recipe| self.plan_choice(recipe, node))
@@ -95,6 +96,31 @@ impl Selector<'_> {
             self.input(self.ir[node.arg(inverted)].arg(0)),
             self.input(node.arg(1 - inverted)),
         )
+    }
+
+    fn plan_idiom(&self, recipe: &mut Recipe, node: &Node) -> Option<Input> {
+        let (op, a, b) = match self.ir.as_idiom(node)? {
+            (Idiom::Average(a, b), Type::I8) => (X::Pavgb, a, b),
+            (Idiom::Average(a, b), Type::I16) => (X::Pavgw, a, b),
+            (Idiom::SumOfProducts(a, b), Type::I32) => (X::Pmaddwd, a, b),
+            (Idiom::SumOfHalves(words), Type::I64) => {
+                let bytes = self.summed_halves(self.summed_halves(words, Type::I32)?, Type::I16)?;
+                let operands = match self.ir.as_idiom(&self.ir[bytes]) {
+                    Some((Idiom::Distance(a, b), Type::I8)) => [self.input(a), self.input(b)],
+                    _ => [self.input(bytes), recipe.zero()],
+                };
+                return recipe.op(X::Psadbw, &operands);
+            }
+            _ => return None,
+        };
+        recipe.op(op, &[self.input(a), self.input(b)])
+    }
+
+    fn summed_halves(&self, sum: Value, lane: Type) -> Option<Value> {
+        match self.ir.as_idiom(&self.ir[sum])? {
+            (Idiom::SumOfHalves(vector), found) if found == lane => Some(vector),
+            _ => None,
+        }
     }
 
     /// A blend that is a minimum, a maximum or a magnitude.
