@@ -4,6 +4,7 @@ mod bench;
 mod campaign;
 mod library;
 mod projects;
+mod scale;
 mod table;
 mod usage;
 
@@ -27,6 +28,8 @@ enum Task {
     Campaign(campaign::Kind),
     /// Build real projects with gcc and with keelcc, and run their own tests
     Projects(projects::Options),
+    /// Check that time and memory grow with the input, and that input past a limit is refused
+    Scale(scale::Options),
     /// Install the C interface, or check the library in ways that take too long for the tests
     #[command(subcommand)]
     Library(library::Task),
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Campaign(kind) => campaign::run(&kind),
         Task::Projects(options) => projects::run(&options),
+        Task::Scale(options) => scale::run(&options),
         Task::Library(task) => library::run(&task),
     }
 }

@@ -323,6 +323,8 @@ pub struct Local {
     pub address_taken: bool,
     /// Whether anything but its initializer writes it.
     pub assigned: bool,
+    /// Whether anything but `++`, `--` and compound assignments does.
+    pub replaced: bool,
     pub is_register: bool,
     /// Whether a jump may enter its scope without passing its declaration.
     pub bypassed: bool,

@@ -17,6 +17,8 @@ use anyhow::Result;
 pub enum Kind {
     /// Random IR: the interpreter against the optimizer and native code
     Ir(suite::Options),
+    /// Random loops over arrays and operations on vectors, checked in the same way
+    Arrays(suite::Options),
     /// Random signatures: calls between gcc's code and ours
     Abi(suite::Options),
     /// Random costs and schedules, on every program in tests/c
@@ -36,6 +38,7 @@ pub enum Kind {
 pub fn run(kind: &Kind) -> Result<()> {
     match kind {
         Kind::Ir(options) => suite::run("random::compiled::", options),
+        Kind::Arrays(options) => suite::run("random::arrays::", options),
         Kind::Abi(options) => suite::run("abi::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),

@@ -97,7 +97,7 @@ fn time<'a>(
             let seconds = usage::time_in_turns(
                 &drivers,
                 &[workload, TIMED_SCALE],
-                &xtask::workspace(),
+                xtask::workspace(),
                 options.rounds,
             )?;
             let ratio = seconds[1] / seconds[0];

@@ -168,6 +168,7 @@ impl Checker<'_> {
             align: 0,
             address_taken: false,
             assigned: false,
+            replaced: false,
             is_register: false,
             bypassed: false,
             keeps_stack: false,

@@ -349,7 +349,7 @@ impl Checker<'_> {
         postfix: bool,
         pos: Pos,
     ) -> Result<ExprId> {
-        self.check_modifiable(target, pos)?;
+        self.check_updatable(target, pos)?;
         let ty = self.ty(target).unqualified();
         let mut shared = Shared::new();
         let operand = self.value(operand)?;
@@ -382,6 +382,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn check_modifiable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
+        if let ExprKind::Local(local) = self.kind(target) {
+            self.unit.locals[local].replaced = true;
+        }
+        self.check_updatable(target, pos)
+    }
+
+    fn check_updatable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
         let (ty, types, place) = (self.ty(target), self.types(), self.around(pos, target, target));
         if !self.is_lvalue(target) || types.is_function(ty) {
             return Err(self.error(place, "the operand to be modified is not an lvalue"));

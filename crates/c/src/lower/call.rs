@@ -49,6 +49,10 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         {
             return self.expand(body, arguments, result, destination, pos);
         }
+        if direct.is_some() && body.is_none() {
+            let passed = self.unit.expr_lists[arguments].iter().map(|&it| self.unit.exprs[it].ty);
+            self.outer.refuse_widest_vectors(self.builder.symbol(), passed.chain([result]), pos);
+        }
         let (address, flags) = match direct {
             Some(global) => self.direct_callee(global),
             None => (self.scalar(callee), Flags::NONE),

@@ -12,7 +12,7 @@ use super::expression::Operand;
 use super::place::{Memory, Place};
 use super::statement::{Exit, Target};
 use super::unwind::Cleanups;
-use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
+use crate::ast::{ExprId, Function, GlobalId, LabelId, Local, LocalId, Parameter, Unit};
 use crate::attributes::Marks;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, Types};
@@ -36,7 +36,7 @@ pub struct Frame<'u> {
     storage: Vec<Option<Storage>>,
     /// By label, counted from the body's first.
     blocks: Vec<Option<Block>>,
-    /// The `restrict` parameters that keep their values.
+    /// The pointer parameters that stay within their objects, if one of them is `restrict`.
     pub restricted: SmallVec<[(LocalId, RestrictScope); 4]>,
     /// In a body lowered into its caller: the parameters that point into arrays, with the bytes left.
     pub array_bytes: Vec<(LocalId, u64)>,
@@ -120,6 +120,12 @@ impl<'u> ModuleLowering<'u, '_> {
         let passed: SmallVec<[Type; 8]> =
             body.parameters.iter().map(|parameter| parameter.passed_as).collect();
         self.use_vectors_of(symbol);
+        if !matches!(
+            self.module.symbols[symbol].linkage,
+            keel_ir::Linkage::Internal | keel_ir::Linkage::InlineOnly
+        ) {
+            self.refuse_widest_vectors(symbol, passed.iter().copied().chain([result]), pos);
+        }
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let scope = self.describe_function(global, symbol, body);
@@ -213,27 +219,22 @@ impl FunctionLowering<'_, '_, '_> {
         self.store(place, ty.unqualified(), argument);
     }
 
+    /// Each `restrict` parameter is a member of one group, and the other pointers together are one more.
     fn find_restricted_parameters(&mut self) {
-        let is_restricted = |&local: &LocalId| {
-            let local = &self.unit.locals[local];
-            local.ty.has(Qualifiers::RESTRICT) && !local.assigned && !local.address_taken
+        let locals =
+            self.frame.body.parameters.iter().map(|it| (it.local, &self.unit.locals[it.local]));
+        let pointers = locals.filter(|(_, it)| {
+            self.types.pointee(it.ty).is_some() && !it.replaced && !it.address_taken
+        });
+        let member = |((id, local), number): ((LocalId, &Local), u8)| {
+            (id, if local.ty.has(Qualifiers::RESTRICT) { number } else { 0 })
         };
-        let locals: SmallVec<[LocalId; 4]> = self
-            .frame
-            .body
-            .parameters
-            .iter()
-            .map(|parameter| parameter.local)
-            .filter(is_restricted)
-            .collect();
-        if locals.len() > 1 {
+        let members: SmallVec<[(LocalId, u8); 4]> = pointers.zip(1..=u8::MAX).map(member).collect();
+        if members.len() > 1 && members.iter().any(|&(_, member)| member != 0) {
             let group = self.builder.create_restrict_group();
-            self.frame.restricted.extend(
-                locals
-                    .into_iter()
-                    .zip(0..=u8::MAX)
-                    .map(|(local, member)| (local, RestrictScope { group, member })),
-            );
+            let scopes =
+                members.into_iter().map(|(local, member)| (local, RestrictScope { group, member }));
+            self.frame.restricted.extend(scopes);
         }
     }
 

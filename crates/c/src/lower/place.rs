@@ -153,7 +153,8 @@ impl FunctionLowering<'_, '_, '_> {
     fn restrict_scope(&self, mut pointer: ExprId) -> RestrictScope {
         while !self.frame.restricted.is_empty() {
             pointer = match self.unit.exprs[pointer].kind {
-                ExprKind::Binary(Op::PtrAdd, _, base, _) => base,
+                ExprKind::Binary(Op::PtrAdd, _, base, _)
+                | ExprKind::Update { target: base, .. } => base,
                 ExprKind::Local(local) => {
                     return self
                         .frame

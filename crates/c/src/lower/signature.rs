@@ -21,6 +21,22 @@ impl ModuleLowering<'_, '_> {
         }
     }
 
+    /// With AVX-512, gcc's code would expect these in registers that Keel does not use.
+    pub(super) fn refuse_widest_vectors(
+        &self,
+        within: keel_ir::Symbol,
+        passed: impl IntoIterator<Item = Type>,
+        pos: Pos,
+    ) {
+        let (target, types) = (self.session.target, &self.unit.types);
+        let features = target.features_of(&self.module.symbols[within].attributes);
+        if passed.into_iter().any(|ty| types.is_vector(ty) && types.size(ty) == 64)
+            && target.feature("avx512f").is_some_and(|it| features.contains(it))
+        {
+            self.session.error(pos, "passing a 64-byte vector by value is not supported, except to and from a static function");
+        }
+    }
+
     /// `fixed` counts the parameters before a `...`.
     pub(super) fn signature(
         &mut self,

@@ -160,6 +160,6 @@ impl Knowledge {
 
 /// Whether two instructions without inputs give the same result.
 fn is_same(a: &Inst, b: &Inst) -> bool {
-    (a.opcode, a.traits, a.size, a.form, a.immediate, a.address)
-        == (b.opcode, b.traits, b.size, b.form, b.immediate, b.address)
+    (a.opcode, a.traits, a.size, a.form, a.condition, a.immediate, a.address)
+        == (b.opcode, b.traits, b.size, b.form, b.condition, b.immediate, b.address)
 }

@@ -48,15 +48,15 @@ impl Condition {
     }
 }
 
-/// Which operands a fused multiplication and addition multiplies, and which it adds.
+/// The operand that a fused multiplication and addition adds; it multiplies the other two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    AddsExtra,
-    AddsSource,
-    AddsDestination,
+pub enum Addend {
+    Extra,
+    Source,
+    Destination,
 }
 
-impl Order {
+impl Addend {
     /// As the mnemonics have them.
     pub const DIGITS: [&str; 3] = ["132", "213", "231"];
 }

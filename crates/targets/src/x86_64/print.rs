@@ -8,7 +8,7 @@ use keel_ir::compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
 use super::encode::Local;
-use super::instruction::{Arg, Condition, Instruction, Mem, Order, Reach, runtime};
+use super::instruction::{Addend, Arg, Condition, Instruction, Mem, Reach, runtime};
 use super::registers::name;
 use super::table::{Encoding, Extra, Sizing, X};
 
@@ -29,8 +29,8 @@ impl fmt::Display for Mnemonic {
             f.write_str("v")?;
         }
         if let Encoding::Fused(_) = row.encoding {
-            let digits = Order::DIGITS[usize::from(condition.0)];
-            return f.write_str(&row.mnemonic.replace(Order::DIGITS[1], digits));
+            let digits = Addend::DIGITS[usize::from(condition.0)];
+            return f.write_str(&row.mnemonic.replace(Addend::DIGITS[1], digits));
         }
         let condition = if row.conditional { condition.name() } else { "" };
         let suffix = match (row.sizing, size) {

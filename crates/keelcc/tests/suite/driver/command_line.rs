@@ -95,16 +95,10 @@ fn links_and_devices_are_written_through(scratch: &Scratch) -> Result<()> {
 
 fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
-    for option in [
-        "-m32",
-        "-mno-sse2",
-        "-ftrapv",
-        "-fsanitize=address",
-        "-fshort-wchar",
-        "-ffp-contract=sometimes",
-    ] {
+    for option in ["-m32", "-mno-sse2", "-ftrapv", "-fsanitize=address", "-fshort-wchar"] {
         scratch.refuses(&format!("-c hello.c {option}"), "not supported")?;
     }
+    scratch.refuses("-c hello.c -ffp-contract=sometimes", "is not one of off, on, fast")?;
     scratch.refuses("-c hello.c -march=pentium9", "has no architecture 'pentium9'")?;
     scratch.refuses(
         "-c hello.c --target=aarch64-linux-gnu -msse2",

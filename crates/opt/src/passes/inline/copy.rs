@@ -12,7 +12,13 @@ use keel_ir::{RestrictScope, Slot, State, Type, Value, ValueList};
 use super::unwind::Handler;
 
 /// The caller ends with [`Function::apply_replacements`].
-pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: &Function) {
+pub fn inline_call(
+    function: &mut Function,
+    module: &Module,
+    call: Value,
+    body: &Function,
+    keeps_promises: bool,
+) {
     let (block, location) = (function.block_of(call), function.location(call));
     let position = function[block]
         .nodes
@@ -27,6 +33,7 @@ pub fn inline_call(function: &mut Function, module: &Module, call: Value, body: 
 
     let cfg = Cfg::of(body);
     let mut copier = Copier::new(function, body, location, after);
+    copier.group_offset = copier.group_offset.filter(|_| keeps_promises);
     let mut cursor = Cursor::new(copier.function, block, location);
     let mut scoped_slots = unscoped_slots(body, &cfg, copier.first_slot);
     scoped_slots.iter().for_each(|&slot| cursor.lifetime_start(slot));

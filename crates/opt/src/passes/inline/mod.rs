@@ -15,7 +15,8 @@ pub mod recursive;
 mod unwind;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Function, Inlining, Op, RemarkKind, Symbol, Value};
+use keel_ir::{Block, Function, Inlining, Op, RemarkKind, Symbol, Value};
+use rustc_hash::FxHashSet;
 
 use super::{scalarize, simplify};
 use crate::analysis::summary::{self, Summary};
@@ -71,11 +72,27 @@ fn direct_calls(function: &Function, cfg: &Cfg) -> Vec<(Value, Symbol)> {
 
 /// Later calls first, so that splitting a block moves only what follows the call.
 fn inline_calls(function: &mut Function, cx: &Context<'_>, calls: &[(Value, &Function)]) {
+    let has_promises = calls.iter().any(|(_, body)| body.restrict_groups > 0);
+    let repeated =
+        if has_promises { blocks_that_may_repeat(function) } else { FxHashSet::default() };
     for &(call, body) in calls.iter().rev() {
-        copy::inline_call(function, cx.module, call, body);
+        // A `restrict` promise holds for one call, and the iterations of a loop would share it.
+        let keeps_promises = !repeated.contains(&function.block_of(call));
+        copy::inline_call(function, cx.module, call, body, keeps_promises);
     }
     let cfg = Cfg::of(function);
     function.apply_replacements(cfg.order());
+}
+
+/// Every block of a cycle lies between the two ends of some back edge.
+fn blocks_that_may_repeat(function: &Function) -> FxHashSet<Block> {
+    let cfg = Cfg::of(function);
+    let mut first = usize::MAX;
+    let is_spanned = |block: &Block| {
+        first = function.successors(*block).map(|next| cfg.rank(next)).fold(first, usize::min);
+        first <= cfg.rank(*block)
+    };
+    cfg.order().iter().rev().copied().filter(is_spanned).collect()
 }
 
 fn inline_forced_calls(function: &mut Function, cx: &mut Context<'_>) -> bool {

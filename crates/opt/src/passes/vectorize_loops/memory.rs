@@ -204,11 +204,6 @@ impl Memory {
     }
 
     pub fn find_dependences(&mut self, function: &Function, oracle: &Oracle<'_>) -> Outcome<()> {
-        let places: Vec<_> = self
-            .accesses
-            .iter()
-            .map(|it| oracle.accessed_place(function, it.node).anywhere())
-            .collect();
         for later in 0..self.accesses.len() {
             for earlier in 0..later {
                 let [a, b] = [earlier, later].map(|index| self.accesses[index]);
@@ -216,14 +211,14 @@ impl Memory {
                     continue;
                 }
                 // Two places that are anywhere count as one base, so one keeps its own.
-                let other = oracle.accessed_place(function, b.node);
+                let [place, other] = [a, b].map(|it| oracle.accessed_place(function, it.node));
                 if a.line == b.line {
                     while self.safe_lanes > 1
                         && self.harmful_distances([earlier, later], self.safe_lanes).contains(&0)
                     {
                         self.safe_lanes /= 2;
                     }
-                } else if oracle.may_alias(&places[earlier], &other) {
+                } else if oracle.may_alias(&place.anywhere(), &other) {
                     self.add_overlap([earlier, later]);
                 }
             }

@@ -5,7 +5,7 @@ use keel_ir::{Flags, Op, Type, Value};
 
 use super::Selector;
 use crate::x86_64::features::{BMI, BMI2, FMA};
-use crate::x86_64::instruction::{Condition, Instruction, Order};
+use crate::x86_64::instruction::{Addend, Condition, Instruction};
 use crate::x86_64::recipes::Input;
 use crate::x86_64::table::X;
 
@@ -137,9 +137,9 @@ impl Selector<'_> {
         let is_elsewhere = |it: Value| self.ir[it].is_leaf() || self.lowering.is_foldable_load(it);
         let (a, b) = if is_elsewhere(a) { (b, a) } else { (a, b) };
         let (order, operands) = match (is_elsewhere(addend), is_elsewhere(b)) {
-            (false, _) => (Order::AddsDestination, [addend, a, b]),
-            (true, false) => (Order::AddsSource, [a, b, addend]),
-            (true, true) => (Order::AddsExtra, [a, addend, b]),
+            (false, _) => (Addend::Destination, [addend, a, b]),
+            (true, false) => (Addend::Source, [a, b, addend]),
+            (true, true) => (Addend::Extra, [a, addend, b]),
         };
         let (result, inputs) = (self.result(value), operands.map(|it| self.input(it)));
         let instruction = self.with_inputs(op, size, result, &inputs, &[]);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem, Order};
+use crate::x86_64::instruction::{Addend, Arg, Condition, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX, XMM};
 use crate::x86_64::table::{Access, Encoding, Extra, Memory, Row, Sizing, Width, X};
 
@@ -119,7 +119,7 @@ impl Selector<'_> {
                 let result = self.result(value);
                 let mut instruction = self.with_inputs(op, size, result, &inputs, &[]);
                 if matches!(op.row().encoding, Encoding::Fused(_)) {
-                    instruction.condition = Condition(Order::AddsSource as u8);
+                    instruction.condition = Condition(Addend::Source as u8);
                 }
                 instruction.immediate = number & 0xff;
                 self.emit(instruction.with(traits & Traits::ORDERED));

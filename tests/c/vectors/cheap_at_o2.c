@@ -1,0 +1,38 @@
+// -O2 vectorizes what needs no checks and leaves no iterations over.
+// look: -O2 -fopt-info-all
+// has: cheap_at_o2.c:15:...vectorized a loop
+// has: cheap_at_o2.c:19:...a scalar loop for its last iterations, which only -O3 allows
+// has: cheap_at_o2.c:23:...a check that its arrays do not overlap, which only -O3 allows
+// has: vectorized 4 stores and what they store
+// look: -O2 -fno-tree-vectorize
+// lacks: lanewise
+#include "../support/check.h"
+
+#define KERNEL __attribute__((noinline))
+
+// Two constants that AArch64 makes with one instruction and the same byte.
+KERNEL void whole(int *restrict out, const int *in) {
+    for (int i = 0; i < 256; i++) out[i] = (in[i] & 1) + 256;
+}
+
+KERNEL void any_length(int *restrict out, const int *in, int n) {
+    for (int i = 0; i < n; i++) out[i] = in[i] + 1;
+}
+
+KERNEL void may_overlap(int *out, const int *in) {
+    for (int i = 0; i < 256; i++) out[i] = in[i] + 1;
+}
+
+KERNEL void row(float *restrict out, const float *a, const float *b) {
+    out[0] = a[0] * b[1] + 1, out[1] = b[0] * a[1] + 2;
+    out[2] = a[2] * b[3] + 3, out[3] = a[3] * b[2] + 4;
+}
+
+int main(void) {
+    static int in[256] = {1, 2, 3, [255] = 5}, out[256];
+    whole(out, in);
+    CHECK(out[0] == 257 && out[1] == 256 && out[255] == 257);
+    float a[] = {1, 2, 3, 4}, b[] = {10, 20, 30, 40}, c[4];
+    row(c, a, b);
+    CHECK(c[0] == 21 && c[1] == 22 && c[2] == 123 && c[3] == 124);
+}
