@@ -36,3 +36,17 @@ BOTH_WIDTHS(aesenc)
 BOTH_WIDTHS(aesenclast)
 BOTH_WIDTHS(aesdec)
 BOTH_WIDTHS(aesdeclast)
+
+/* SIMDe's sum of the two products overflows before it saturates. */
+#define SATURATED(type, sum, a, b) ({ \
+    union { type all; int sums[16]; short words[32]; } r = {sum}, x = {a}, y = {b}; \
+    for (int i = 0; i < sizeof(type) / 4; i++) { \
+        long total = (long)r.sums[i] + x.words[2 * i] * y.words[2 * i] + x.words[2 * i + 1] * y.words[2 * i + 1]; \
+        r.sums[i] = total > INT32_MAX ? INT32_MAX : total < INT32_MIN ? INT32_MIN : total; \
+    } \
+    r.all; })
+#define simde_mm_dpwssds_epi32(...) SATURATED(__m128i, __VA_ARGS__)
+#define simde_mm256_dpwssds_epi32(...) SATURATED(__m256i, __VA_ARGS__)
+#define simde_mm512_dpwssds_epi32(...) SATURATED(__m512i, __VA_ARGS__)
+#define simde_mm_dpwssds_avx_epi32 simde_mm_dpwssds_epi32
+#define simde_mm256_dpwssds_avx_epi32 simde_mm256_dpwssds_epi32

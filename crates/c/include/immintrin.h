@@ -61,6 +61,7 @@ typedef unsigned long long __mmask64;
 #define _MM_SHUFFLE2(b, a) ((b) << 1 | (a))
 #define _MM_MK_INSERTPS_NDX(from, to, zeros) ((from) << 6 | (to) << 4 | (zeros))
 #define _MM_EXTRACT_FLOAT(to, vector, lane) ((to) = ((__v4sf)(vector))[lane])
+#define _MM_PICK_OUT_PS(vector, lane) _mm_insert_ps(_mm_setzero_ps(), vector, (lane) << 6 | 14)
 #define _MM_TRANSPOSE4_PS(a, b, c, d) \
     do { \
         __m128 __low_ab = _mm_unpacklo_ps(a, b), __high_ab = _mm_unpackhi_ps(a, b); \

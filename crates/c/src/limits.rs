@@ -13,7 +13,7 @@ pub const INCLUSIONS: usize = 1 << 20;
 pub const MACRO_ARGUMENT_DEPTH: u32 = 2_000;
 
 /// Tokens that one macro use in the source may produce or copy, intermediate results included.
-pub const MACRO_EXPANSION_TOKENS: usize = 1 << 25;
+pub const MACRO_EXPANSION_TOKENS: usize = 1 << 24;
 
 /// Bytes in the tokens that `#` and `##` make during one macro use in the source.
 pub const MACRO_EXPANSION_BYTES: usize = 1 << 28;

@@ -183,16 +183,6 @@ pub const SHAPES: &[Shape] = &[
         write: |size| function("a = b", size, |i| format!("+ p[{i}] * {i}"), ";"),
     },
     Shape {
-        name: "initializer elements",
-        size: 4_000_000,
-        write: |size| {
-            alone(format!(
-                "int table[] = {{\n{}}};\n",
-                repeat(size, |i| format!("{},\n", i * 7 % 1009))
-            ))
-        },
-    },
-    Shape {
         name: "macros",
         size: 50_000,
         write: |size| {
@@ -241,6 +231,17 @@ pub const SHAPES: &[Shape] = &[
                 repeat(size, |i| format!("s->m{i} = a + {i};\n")),
             );
             alone(format!("struct s {{\n{members}}};\nvoid f(struct s *s, int a) {{\n{uses}}}\n"))
+        },
+    },
+    // Last, since a child's peak memory is at least that of this process.
+    Shape {
+        name: "initializer elements",
+        size: 4_000_000,
+        write: |size| {
+            alone(format!(
+                "int table[] = {{\n{}}};\n",
+                repeat(size, |i| format!("{},\n", i * 7 % 1009))
+            ))
         },
     },
 ];

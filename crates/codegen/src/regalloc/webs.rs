@@ -10,6 +10,9 @@ use super::Span;
 use super::liveness::{Liveness, Mention, Mentions, Spans};
 use crate::mir::{Function, Inst, Opcode, PhysReg, Reg, RegClass, Traits, Weight};
 
+/// A web with more spans takes no others in, since adding a span moves those after it.
+const MOST_SPANS: usize = 4096;
+
 /// A web is named by the virtual register that represents it.
 #[derive(Clone, Copy)]
 pub struct Web {
@@ -154,7 +157,7 @@ impl Webs {
         let spans = &mut liveness.spans;
         let (large, small) =
             if spans[a.index()].len() >= spans[b.index()].len() { (a, b) } else { (b, a) };
-        if spans[small.index()].iter().any(|&span| overlaps(&spans[large.index()], span)) {
+        if spans[large.index()].len() > MOST_SPANS || spans[small.index()].iter().any(|&span| overlaps(&spans[large.index()], span)) {
             return false;
         }
         for span in std::mem::take(&mut spans[small.index()]) {

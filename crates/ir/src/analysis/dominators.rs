@@ -13,31 +13,57 @@ pub fn immediate_dominators<I: Iterator<Item = usize>>(
     count: usize,
     predecessors: impl Fn(usize) -> I,
 ) -> Vec<u32> {
-    const UNKNOWN: u32 = u32::MAX;
-    let mut parents = vec![UNKNOWN; count];
-    parents[0] = 0;
+    let mut links = vec![Link { parent: UNKNOWN, leap: 0, depth: 0 }; count];
+    links[0].parent = 0;
     loop {
         let (mut changed, mut cyclic) = (false, false);
-        for node in 1..count {
+        for node in 1..count as u32 {
             let mut common = UNKNOWN;
-            for predecessor in predecessors(node) {
-                cyclic |= predecessor >= node;
-                if parents[predecessor] == UNKNOWN {
-                    continue;
-                }
-                let mut other = predecessor as u32;
-                common = if common == UNKNOWN { other } else { common };
-                while common != other {
-                    let deeper = if common > other { &mut common } else { &mut other };
-                    *deeper = parents[*deeper as usize];
+            for predecessor in predecessors(node as usize) {
+                cyclic |= predecessor as u32 >= node;
+                if links[predecessor].parent != UNKNOWN {
+                    common = match common {
+                        UNKNOWN => predecessor as u32,
+                        _ => meet(&links, [common, predecessor as u32], node),
+                    };
                 }
             }
-            changed |= std::mem::replace(&mut parents[node], common) != common;
+            changed |= links[node as usize].parent != common;
+            links[node as usize] = Link::below(&links, common);
         }
         if !changed || !cyclic {
-            return parents;
+            return links.iter().map(|link| link.parent).collect();
         }
     }
+}
+
+const UNKNOWN: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Link {
+    parent: u32,
+    /// An ancestor, chosen as in Myers's random-access stack: a climb takes logarithmic time.
+    leap: u32,
+    depth: u32,
+}
+
+impl Link {
+    fn below(links: &[Link], parent: u32) -> Link {
+        let Some(near) = links.get(parent as usize) else { return Link { parent, leap: 0, depth: 0 } };
+        let far = links[near.leap as usize];
+        let is_even = near.depth + links[far.leap as usize].depth == 2 * far.depth;
+        Link { parent, leap: if is_even { far.leap } else { parent }, depth: near.depth + 1 }
+    }
+}
+
+/// The lowest ancestor of both. Only the leaps of the nodes below `fresh` are up to date.
+fn meet(links: &[Link], [mut a, mut b]: [u32; 2], fresh: u32) -> u32 {
+    while a != b {
+        let (deeper, other) = (a.max(b), a.min(b));
+        let link = links[deeper as usize];
+        (a, b) = (if deeper < fresh && link.leap >= other { link.leap } else { link.parent }, other);
+    }
+    a
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,7 +84,6 @@ pub struct Dominators {
 impl Dominators {
     pub(super) fn compute(cfg: &Cfg) -> Dominators {
         let order = cfg.order();
-        // Latest first: along a chain of `else if`, each step of the search then climbs once.
         let predecessors = |rank: usize| {
             cfg.predecessors(order[rank]).iter().rev().map(|edge| cfg.rank(edge.block))
         };
@@ -124,8 +149,8 @@ impl Dominators {
         &self.preorder
     }
 
-    /// For each block, the merges where its dominance ends.
-    pub fn frontiers(&self, cfg: &Cfg) -> Groups<Block, Block> {
+    /// For each block, the merges where its dominance ends; `None` if over `most` in all.
+    pub fn frontiers(&self, cfg: &Cfg, most: usize) -> Option<Groups<Block, Block>> {
         let mut pairs = Vec::with_capacity(2 * cfg.order().len());
         let mut last_merge = vec![Block::ENTRY; cfg.block_count()];
         for &merge in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
@@ -139,7 +164,10 @@ impl Dominators {
                     runner = self.parent(block);
                 }
             }
+            if pairs.len() > most {
+                return None;
+            }
         }
-        Groups::collect(cfg.block_count(), pairs.iter().copied())
+        Some(Groups::collect(cfg.block_count(), pairs.iter().copied()))
     }
 }

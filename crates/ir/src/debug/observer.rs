@@ -10,6 +10,8 @@ use crate::{BindingId, Block, Cursor, Function, Location, Op, State, Value, Vari
 
 /// Of more variables than twice this, only the first and the last so many are looked at.
 const WINDOW: usize = 96;
+/// Where control flow is more tangled, the variables that change are given up.
+const FRONTIERS_PER_BLOCK: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Event {
@@ -154,12 +156,15 @@ impl Observer {
     }
 
     /// Adds an event at the start of each block where a variable's values meet.
-    fn into_view(self, function: &Function, cfg: &Cfg, params: &[(Variable, Value)]) -> View {
+    fn into_view(mut self, function: &Function, cfg: &Cfg, params: &[(Variable, Value)]) -> View {
         let count = self.events.iter().map(|event| event.variable.index() + 1).max().unwrap_or(0);
         let is_write = |event: &&Event| event.value != Value::NONE && cfg.is_reachable(event.block);
         let writes = self.events.iter().filter(is_write).map(|event| (event.variable, event.block));
         let writes: Groups<Variable, Block> = Groups::collect(count, writes);
-        let frontiers = cfg.dominators().frontiers(cfg);
+        let Some(frontiers) = cfg.dominators().frontiers(cfg, FRONTIERS_PER_BLOCK * cfg.order().len()) else {
+            self.events.retain(|event| writes.get(event.variable).len() <= 1);
+            return View::new(self.events, count);
+        };
         let (mut events, mut met_by) = (Vec::new(), vec![None; function.block_count()]);
         for variable in (0..count).map(Variable::new).filter(|&it| writes.get(it).len() > 1) {
             let mut pending = writes.get(variable).to_vec();
@@ -178,11 +183,15 @@ impl Observer {
             events.push(Event::at_start(function.block_of(value), variable, value));
         }
         events.extend(self.events);
-        View { events, current: vec![None; count], started: Vec::new(), undo: Vec::new() }
+        View::new(events, count)
     }
 }
 
 impl View {
+    fn new(events: Vec<Event>, count: usize) -> View {
+        View { events, current: vec![None; count], started: Vec::new(), undo: Vec::new() }
+    }
+
     pub fn value_of(&self, variable: Variable) -> Option<Value> {
         let event = (*self.current.get(variable.index())?)?;
         Some(self.events[event as usize].value).filter(|&value| value != Value::NONE)

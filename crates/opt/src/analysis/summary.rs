@@ -39,6 +39,8 @@ pub struct Summary {
     /// Why the body cannot be copied into a caller.
     pub obstacle: Option<&'static str>,
     pub has_calls: bool,
+    /// How many inlined calls deep its code goes.
+    pub nesting: u32,
     /// What was found out about every call of the function.
     pub call_flags: Flags,
     pub footprint: Option<Footprint>,
@@ -72,6 +74,7 @@ impl Summary {
             frame: frame_size(function),
             obstacle: obstacle(function),
             has_calls: function.all_values().any(|value| function[value].op == Op::Call),
+            nesting: nesting(function),
             call_flags: if infers_effects && is_final { effects(function) } else { Flags::NONE },
             sequence: 0,
             weights: OnceLock::new(),
@@ -265,4 +268,13 @@ fn may_inline(module: &Module, callee: Symbol) -> bool {
     data.definition == keel_ir::Definition::Function
         && data.attributes.inlining != Inlining::Never
         && !module.is_interposable(callee)
+}
+
+fn nesting(function: &Function) -> u32 {
+    let mut depths: Vec<u32> = Vec::with_capacity(function.inline_sites.len());
+    for site in function.inline_sites.values() {
+        let outer = site.call.inlined_at.expand().and_then(|outer| depths.get(outer.index()));
+        depths.push(outer.map_or(1, |depth| depth + 1));
+    }
+    depths.into_iter().max().unwrap_or(0)
 }

@@ -48,6 +48,8 @@ const LARGEST_CALLER: u32 = 3000;
 /// or more. A recursive caller would pay for it at every level.
 const SMALL_FRAME: u64 = 512;
 const FRAME_GROWTH: u64 = 10;
+/// Each link of a chain of calls copies all those below it again.
+const DEEPEST_NESTING: u32 = 24;
 /// How many times calls that came with inlined bodies are considered.
 const MOST_ROUNDS: usize = 4;
 
@@ -268,6 +270,8 @@ impl Queue {
         let growth = estimate.growth();
         if site.summary.frame > self.frame_limit {
             Some("its frame is too large")
+        } else if site.summary.nesting >= DEEPEST_NESTING {
+            Some("too many calls are inlined within each other in it")
         } else if growth == 0 {
             None
         } else if cx.optimizes_for_size() || cx.options.level == Level::Debug {
