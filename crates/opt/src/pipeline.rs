@@ -117,7 +117,12 @@ fn shape_loops(function: &mut Function, cx: &mut Context<'_>) {
             cx,
         );
     }
-    let changed = cx.run(&widen_counters::PASS, function)
+    let widened = cx.run(&widen_counters::PASS, function);
+    if widened {
+        // Addresses that differ by a constant now get one base.
+        cx.run(&simplify::PASS, function);
+    }
+    let changed = widened
         | cx.run(&hoist_invariants::PASS, function)
         | cx.run(&promote_memory::PASS, function)
         | cx.run(&forward_loads::PASS, function);

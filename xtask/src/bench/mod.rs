@@ -8,6 +8,7 @@ mod loops;
 mod plot;
 mod report;
 mod scheduler;
+mod threads;
 mod workload;
 
 use std::path::PathBuf;
@@ -45,6 +46,9 @@ pub struct Options {
     /// Time typical loops at -O3 instead
     #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate", "scheduler", "target", "kernels"])]
     loops: bool,
+    /// Time the compilation of sqlite3.c on one thread and on two instead
+    #[arg(long, conflicts_with_all = ["compilers", "programs", "ablate", "scheduler", "kernels", "loops"])]
+    threads: bool,
     /// Compare keelcc with itself, with one mechanism switched off at a time
     #[arg(long, conflicts_with = "compilers")]
     ablate: bool,
@@ -90,6 +94,12 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if options.loops {
         return loops::run(options);
+    }
+    if options.threads {
+        return threads::run(
+            &compilers::prepare("keelcc", options.target, options)?,
+            options.rounds.max(1),
+        );
     }
     if options.scheduler {
         return scheduler::run(

@@ -157,7 +157,9 @@ impl Webs {
         let spans = &mut liveness.spans;
         let (large, small) =
             if spans[a.index()].len() >= spans[b.index()].len() { (a, b) } else { (b, a) };
-        if spans[large.index()].len() > MOST_SPANS || spans[small.index()].iter().any(|&span| overlaps(&spans[large.index()], span)) {
+        if spans[large.index()].len() > MOST_SPANS
+            || spans[small.index()].iter().any(|&span| overlaps(&spans[large.index()], span))
+        {
             return false;
         }
         for span in std::mem::take(&mut spans[small.index()]) {

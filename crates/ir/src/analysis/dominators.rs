@@ -49,7 +49,9 @@ struct Link {
 
 impl Link {
     fn below(links: &[Link], parent: u32) -> Link {
-        let Some(near) = links.get(parent as usize) else { return Link { parent, leap: 0, depth: 0 } };
+        let Some(near) = links.get(parent as usize) else {
+            return Link { parent, leap: 0, depth: 0 };
+        };
         let far = links[near.leap as usize];
         let is_even = near.depth + links[far.leap as usize].depth == 2 * far.depth;
         Link { parent, leap: if is_even { far.leap } else { parent }, depth: near.depth + 1 }
@@ -61,7 +63,8 @@ fn meet(links: &[Link], [mut a, mut b]: [u32; 2], fresh: u32) -> u32 {
     while a != b {
         let (deeper, other) = (a.max(b), a.min(b));
         let link = links[deeper as usize];
-        (a, b) = (if deeper < fresh && link.leap >= other { link.leap } else { link.parent }, other);
+        (a, b) =
+            (if deeper < fresh && link.leap >= other { link.leap } else { link.parent }, other);
     }
     a
 }

@@ -217,8 +217,11 @@ impl<'a> Resolver<'a> {
 
     /// Starts from the writing blocks in the worklist.
     fn add_params(&mut self, ty: Type) {
-        let frontiers =
-            self.frontiers.take().or_else(|| self.dominators.frontiers(self.cfg, usize::MAX)).expect("there is no limit");
+        let frontiers = self
+            .frontiers
+            .take()
+            .or_else(|| self.dominators.frontiers(self.cfg, usize::MAX))
+            .expect("there is no limit");
         while let Some(block) = self.worklist.pop() {
             for &merge in frontiers.get(block) {
                 let state = self.state(merge);

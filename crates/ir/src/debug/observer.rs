@@ -161,7 +161,9 @@ impl Observer {
         let is_write = |event: &&Event| event.value != Value::NONE && cfg.is_reachable(event.block);
         let writes = self.events.iter().filter(is_write).map(|event| (event.variable, event.block));
         let writes: Groups<Variable, Block> = Groups::collect(count, writes);
-        let Some(frontiers) = cfg.dominators().frontiers(cfg, FRONTIERS_PER_BLOCK * cfg.order().len()) else {
+        let Some(frontiers) =
+            cfg.dominators().frontiers(cfg, FRONTIERS_PER_BLOCK * cfg.order().len())
+        else {
             self.events.retain(|event| writes.get(event.variable).len() <= 1);
             return View::new(self.events, count);
         };

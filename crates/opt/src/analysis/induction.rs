@@ -123,6 +123,27 @@ impl ExitTest {
     }
 }
 
+/// The least and the greatest value of a counter that climbs from one constant to another.
+pub fn counter_range(
+    function: &Function,
+    cfg: &Cfg,
+    id: Loop,
+    counter: Counter,
+) -> Option<(i64, i64)> {
+    let entry = cfg.preheader(id).and_then(|_| cfg.entries(id).next())?;
+    let start = function.as_signed(entry.edge_in(function).args[counter.index])?;
+    let bound = |test: ExitTest| {
+        let bound = function.as_signed(test.stays.right).filter(|&bound| bound > start)?;
+        let is_reached = match test.stays.op {
+            Op::Ne => (bound - start) % counter.step == 0,
+            op => matches!(op, Op::SLt | Op::ULt),
+        };
+        (test.stays.left == counter.next && is_reached).then_some(bound)
+    };
+    (start >= 0 && counter.step > 0).then_some(())?;
+    Some((start, exit_tests(function, cfg, id).find_map(bound)? - 1))
+}
+
 /// Whether a loop that has no effect may be taken to end.
 pub fn is_known_to_end(function: &Function, cfg: &Cfg, id: Loop) -> bool {
     function[cfg.loops().header(id)].must_progress

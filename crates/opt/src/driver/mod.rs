@@ -40,7 +40,8 @@ pub fn optimize(
         pipeline::prepare(function, cx);
     })?;
     if crosses_functions {
-        let call_counts = References::compute(driver.module).call_counts(driver.module);
+        let call_counts =
+            References::compute(driver.module, driver.pool).call_counts(driver.module);
         arguments::propagate(driver.module, &call_counts);
         driver.shared.confined = variables::confine(driver.module, driver.pool);
     }
@@ -82,6 +83,18 @@ pub fn run_passes(
         pipeline::compact(function, cx);
     })?;
     Ok(driver.finish())
+}
+
+/// What `find` gives for each item, in the items' order.
+fn flat_map<T: Sync, I: IntoIterator<Item: Send>>(
+    pool: Option<&ThreadPool>,
+    items: &[T],
+    find: impl Fn(&T) -> I + Sync,
+) -> Vec<I::Item> {
+    match pool {
+        Some(pool) => pool.install(|| items.par_iter().flat_map_iter(&find).collect()),
+        None => items.iter().flat_map(find).collect(),
+    }
 }
 
 /// Which functions get a summary. Only callers read one, but its flags show in the printed module.
@@ -152,7 +165,7 @@ impl<'a> Driver<'a> {
     }
 
     fn drop_unused(&mut self) {
-        References::compute(self.module).drop_unused(self.module);
+        References::compute(self.module, self.pool).drop_unused(self.module);
     }
 
     /// No symbol can be added while the threads run.
@@ -181,7 +194,7 @@ impl<'a> Driver<'a> {
         summarize: Summarize,
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
-        let references = References::compute(self.module);
+        let references = References::compute(self.module, self.pool);
         self.shared.summaries = Summaries::new(&references.call_counts(self.module));
         let is_mentioned = references.mentioned(self.module);
         for wave in references.waves(self.module) {

@@ -2,6 +2,9 @@
 
 use keel_ir::analysis::{Cfg, Groups};
 use keel_ir::{Definition, EntityRef, Function, Linkage, Module, Op, Symbol};
+use rayon::ThreadPool;
+
+use super::flat_map;
 
 #[derive(Clone, Copy)]
 struct Reference {
@@ -14,12 +17,13 @@ pub struct References {
 }
 
 impl References {
-    pub fn compute(module: &Module) -> References {
-        let mut pairs = Vec::new();
-        for (source, data) in &module.symbols {
+    pub fn compute(module: &Module, pool: Option<&ThreadPool>) -> References {
+        let sources: Vec<Symbol> = module.symbols.keys().collect();
+        let pairs = flat_map(pool, &sources, |&source| {
+            let mut pairs = Vec::new();
             let mut add =
                 |to: Symbol, is_call: bool| pairs.push((source, Reference { to, is_call }));
-            match &data.definition {
+            match &module.symbols[source].definition {
                 Definition::Data(data) => {
                     data.relocations.iter().for_each(|relocation| add(relocation.symbol(), false))
                 }
@@ -29,7 +33,8 @@ impl References {
                     .into_iter()
                     .for_each(|function| mentions(function, &mut add)),
             }
-        }
+            pairs
+        });
         References { by_source: Groups::collect(module.symbols.len(), pairs.iter().copied()) }
     }
 

@@ -4,7 +4,6 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Definition, EntityRef, Function, Module, Op, Symbol, SymbolKind, Value};
 use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use crate::analysis::escape::Pointers;
 
@@ -18,11 +17,7 @@ pub fn confine(module: &mut Module, pool: Option<&ThreadPool>) -> Vec<bool> {
         return confined;
     }
     let functions: Vec<&Function> = module.defined_functions().collect();
-    let uses_of = |function: &&Function| uses_in(module, function, &confined);
-    let uses: Vec<_> = match pool {
-        Some(pool) => pool.install(|| functions.par_iter().flat_map_iter(uses_of).collect()),
-        None => functions.iter().flat_map(uses_of).collect(),
-    };
+    let uses = super::flat_map(pool, &functions, |function| uses_in(module, function, &confined));
     let mut written = vec![false; confined.len()];
     for Use { symbol, escapes, writes } in uses {
         confined[symbol.index()] &= !escapes;

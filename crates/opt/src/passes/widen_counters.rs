@@ -4,13 +4,14 @@
 //! loop(i: i32): load (a + sext i);  jump loop(add.nsw i, 1)     =>     loop(w: i64): load (a + w);  jump loop(add.nsw w, 1)
 //! ```
 //!
-//! That is right because the narrow counter cannot overflow. Its other uses get a truncation.
+//! That is right because the narrow counter cannot overflow: its flag says so, or its constant
+//! bounds do. Its other uses get a truncation.
 
 use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::induction::Counter;
+use crate::analysis::induction::{Counter, counter_range};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{add_preheaders, apply_replacements, expand_nodes};
 
@@ -18,30 +19,43 @@ pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::facto
 
 /// How many sums and products deep an index is followed to its counter.
 const DEEPEST_INDEX: u32 = 3;
+/// Up to this, a narrow number is the same with a sign and without.
+const GREATEST: i64 = i32::MAX as i64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = add_preheaders(function);
     let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
+    let mut ranges = FxHashMap::default();
     for id in cfg.loops().all() {
         let all = (0..function[cfg.loops().header(id)].params.len())
             .filter_map(|index| Counter::at(function, &cfg, id, index));
-        let narrow = all.filter(|counter| {
-            function.ty(counter.param) == Type::I32 && cannot_overflow(&function[counter.next])
-        });
-        counters.extend(narrow.map(|counter| (counter.param, (id, counter))));
+        for counter in all.filter(|counter| function.ty(counter.param) == Type::I32) {
+            let range = counter_range(function, &cfg, id, counter)
+                .filter(|range| range.1 + counter.step <= GREATEST);
+            ranges.extend(range.map(|range| (counter.param, range)));
+            if range.is_some() || cannot_overflow(&function[counter.next]) {
+                counters.insert(counter.param, (id, counter));
+            }
+        }
     }
     if counters.is_empty() {
         return false;
     }
     let mut widener =
-        Widener { cfg: &cfg, counters, wide: FxHashMap::default(), widened: Vec::new() };
+        Widener { cfg: &cfg, counters, ranges, wide: FxHashMap::default(), widened: Vec::new() };
     let is_extension = |function: &Function, node: &Node| {
-        node.op == Op::SignExtend && node.ty == Type::I64 && function.ty(node.arg(0)) == Type::I32
+        matches!(node.op, Op::SignExtend | Op::ZeroExtend)
+            && node.ty == Type::I64
+            && function.ty(node.arg(0)) == Type::I32
     };
     expand_nodes(function, is_extension, |cursor, value| {
         let narrow = cursor.function[value].arg(0);
-        (widener.follows_counter(cursor, narrow, DEEPEST_INDEX) && cx.allows("widen a counter"))
-            .then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
+        let keeps_sign = cursor.function[value].op == Op::SignExtend
+            || widener.range(cursor.function, narrow, DEEPEST_INDEX).is_some();
+        (keeps_sign
+            && widener.follows_counter(cursor, narrow, DEEPEST_INDEX)
+            && cx.allows("widen a counter"))
+        .then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
     });
     for &param in &widener.widened {
         let (id, counter) = widener.counters[&param];
@@ -59,12 +73,31 @@ fn cannot_overflow(node: &Node) -> bool {
 struct Widener<'a> {
     cfg: &'a Cfg,
     counters: FxHashMap<Value, (Loop, Counter)>,
+    /// Of the counters with constant bounds.
+    ranges: FxHashMap<Value, (i64, i64)>,
     /// The new parameter for each counter in `widened`.
     wide: FxHashMap<Value, Value>,
     widened: Vec<Value>,
 }
 
 impl Widener<'_> {
+    /// The bounds of a value that is computed from such a counter and constants, and is never negative.
+    fn range(&self, function: &Function, value: Value, depth: u32) -> Option<(i64, i64)> {
+        if let Some(&range) = self.ranges.get(&value) {
+            return Some(range);
+        }
+        let node = &function[value];
+        let (factor, addend) = match (node.op, function.as_signed(*node.args().get(1)?)?) {
+            (Op::Add, addend) => (1, addend),
+            (Op::Mul, factor @ 0..) => (factor, 0),
+            (Op::Shl, count @ 0..31) => (1 << count, 0),
+            _ => return None,
+        };
+        let (low, high) = self.range(function, node.arg(0), depth.checked_sub(1)?)?;
+        Some((low * factor + addend, high * factor + addend))
+            .filter(|&(low, high)| low >= 0 && high <= GREATEST)
+    }
+
     /// Whether a value is computed, without overflow, from the counter of the loop that the cursor
     /// is in, and otherwise only from what that loop does not change.
     fn follows_counter(&self, cursor: &Cursor<'_>, value: Value, depth: u32) -> bool {
@@ -78,7 +111,7 @@ impl Widener<'_> {
         };
         let follows = |index: usize| self.follows_counter(cursor, node.arg(index), depth - 1);
         depth > 0
-            && cannot_overflow(node)
+            && (cannot_overflow(node) || self.range(cursor.function, value, depth).is_some())
             && ((is_fixed(1) && follows(0)) || (is_fixed(0) && node.op != Op::Shl && follows(1)))
     }
 
