@@ -5,7 +5,7 @@ use keel_ir::{EntityRef, Type};
 
 use super::{Entry, Notes, Operand, Spot};
 use crate::frame::STACK_ALIGN;
-use crate::mir::{Function, PhysReg, Slot, SlotData};
+use crate::mir::{Function, PhysReg, Slot};
 
 /// What only the target knows of a finished function.
 pub trait Geography {
@@ -75,10 +75,6 @@ fn origin<G: Geography>(
             }
         }
         Operand::Held(Spot::Slot(slot, bytes)) => {
-            let data = function.slots[slot];
-            if function.is_realigned(data.align, data.role) {
-                return None;
-            }
             Origin::Stored { offset: geography.slot_offset(slot), bytes }
         }
         Operand::Slot(slot) => slot_address(function, slot, geography.slot_offset(slot)),
@@ -88,10 +84,7 @@ fn origin<G: Geography>(
 }
 
 fn slot_address(function: &Function, slot: Slot, offset: i64) -> Origin {
-    let SlotData { align, role, .. } = function.slots[slot];
-    // Rounding down is rounding up from further below.
-    let sunk = if function.is_realigned(align, role) { align - STACK_ALIGN } else { 0 };
-    let offset = offset - i64::from(sunk);
+    let align = function.slots[slot].align;
     Origin::Address { offset, align: if align > STACK_ALIGN { align } else { 1 } }
 }
 

@@ -10,14 +10,11 @@ use keel_ir::compiled::PROBE_STEP;
 
 use crate::Options;
 use crate::machine::RegisterFile;
-use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, SlotData, Traits};
+use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, Traits};
 
 /// The stack's alignment at calls, on every target. A slot that needs more gets room to be aligned
 /// at run time.
 pub const STACK_ALIGN: u32 = 16;
-
-/// The alignment of the widest registers' slots, which a function may give its stack pointer.
-pub const WIDE_ALIGN: u32 = 32;
 
 /// The most bytes in a frame, and in an offset from one of its slots: their sum must fit a
 /// displacement.
@@ -49,8 +46,6 @@ pub struct Frame {
     /// The bytes that all slots take, from an address aligned to `slots_align`.
     pub slots_size: u64,
     pub slots_align: u32,
-    /// The first slots are [realigned](Function::is_realigned): they sink with the stack pointer.
-    pub is_realigned: bool,
     pub offsets: SecondaryMap<Slot, u64>,
     pub presence: SecondaryMap<Block, Presence>,
 }
@@ -63,7 +58,6 @@ impl Frame {
             is_probed: false,
             slots_size: 0,
             slots_align: 1,
-            is_realigned: false,
             offsets: SecondaryMap::new(),
             presence: SecondaryMap::with_default(Presence::Present),
         };
@@ -73,9 +67,6 @@ impl Frame {
         }
         frame.saved = frame.saved & registers.callee_saved & !function.reserved;
         frame.place_slots(function);
-        if frame.is_realigned {
-            function.reserved = function.withheld();
-        }
         let size = frame.slots_size.saturating_add(function.outgoing_size.into());
         frame.is_probed = options.probe_stack && size > LARGEST_UNPROBED;
         frame.presence[Block::ENTRY] = Presence::Created;
@@ -90,22 +81,17 @@ impl Frame {
     /// Within each role, small slots come first, where short displacements reach them.
     fn place_slots(&mut self, function: &Function) {
         let mut slots: Vec<Slot> = function.slots.keys().collect();
-        let is_realigned = |data: SlotData| function.is_realigned(data.align, data.role);
-        slots.sort_by_key(|&slot| {
-            let data = function.slots[slot];
-            (!is_realigned(data), data.role, data.size)
-        });
+        slots.sort_by_key(|&slot| (function.slots[slot].role, function.slots[slot].size));
         for slot in slots {
             let data = function.slots[slot];
-            self.is_realigned |= is_realigned(data);
-            let is_exact = is_realigned(data) || data.align <= STACK_ALIGN;
-            let align = if is_exact { data.align.max(1) } else { STACK_ALIGN };
+            let align = data.align.clamp(1, STACK_ALIGN);
             let offset = self.slots_size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
             self.offsets[slot] = offset;
             // A spilled register is content with the stack's alignment.
-            let slack = if is_exact || data.is_spill { 0 } else { u64::from(data.align - align) };
+            let slack =
+                if data.is_spill { 0 } else { u64::from(data.align.saturating_sub(STACK_ALIGN)) };
             self.slots_size = offset.saturating_add(data.size.max(1)).saturating_add(slack);
-            self.slots_align = self.slots_align.max(align.min(STACK_ALIGN));
+            self.slots_align = self.slots_align.max(align);
         }
     }
 

@@ -154,9 +154,6 @@ pub struct Function {
     pub statements: Vec<crate::asm::Statement>,
     /// Registers that this function keeps from the allocator, such as its frame pointer.
     pub reserved: RegSet,
-    /// It may align its stack pointer to [`WIDE_ALIGN`](crate::frame::WIDE_ALIGN). The allocator
-    /// leaves this frame pointer alone, which is then reserved if a slot gains by that.
-    pub realigns_with: Option<PhysReg>,
     /// The most bytes of stack arguments that any of its calls passes.
     pub outgoing_size: u32,
     /// It moves the stack pointer by amounts that are known only at run time.
@@ -183,23 +180,12 @@ impl Function {
         self.labels.clear();
         self.statements.clear();
         self.reserved = RegSet::EMPTY;
-        self.realigns_with = None;
         self.outgoing_size = 0;
         self.dynamic_stack = false;
         self.returns_twice = false;
         self.exception_slot = None;
         self.sites.clear();
         self.debug = None;
-    }
-
-    /// The registers that the allocator may not use in this function.
-    pub(crate) fn withheld(&self) -> RegSet {
-        self.reserved | self.realigns_with.map(RegSet::from).unwrap_or_default()
-    }
-
-    /// Whether a slot is reached from the realigned stack pointer, with no arithmetic at run time.
-    pub fn is_realigned(&self, align: u32, role: SlotRole) -> bool {
-        self.realigns_with.is_some() && align == crate::frame::WIDE_ALIGN && role == SlotRole::Plain
     }
 
     /// Inserts a marker before an instruction. No call is scheduled across it.

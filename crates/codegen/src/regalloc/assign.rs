@@ -149,7 +149,7 @@ impl Assignment {
     fn reset(&mut self, problem: &Problem) {
         let (function, registers) = (problem.function, problem.machine.registers());
         self.allocatable =
-            RegClass::ALL.map(|class| registers.allocatable(class) & !function.withheld());
+            RegClass::ALL.map(|class| registers.allocatable(class) & !function.reserved);
         self.callee_saved = registers.callee_saved;
         let all = self.allocatable[0] | self.allocatable[1];
         self.occupancy.reset(function, all, registers.call_clobbered);

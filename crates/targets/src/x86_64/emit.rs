@@ -3,7 +3,7 @@
 
 use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
-use keel_codegen::frame::{Presence, WIDE_ALIGN};
+use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
 use keel_ir::compiled::{PROBE_STEP, UnwindStep};
 use keel_ir::{AtomicOp, Features, Type};
@@ -236,9 +236,6 @@ impl Emit for Emitter<'_> {
         } else if self.stack.adjustment != 0 {
             self.put(Instruction::new(X::Sub, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
             self.moved_stack_pointer(self.stack.depth());
-        }
-        if self.output.frame.is_realigned {
-            self.put(Instruction::new(X::And, 8, RSP, Arg::Imm(-i64::from(WIDE_ALIGN))));
         }
     }
 

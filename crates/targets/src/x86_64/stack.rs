@@ -10,14 +10,11 @@
 //! dynamic allocations
 //! outgoing arguments <- rsp, unless the slots lie in the red zone below it
 //! ```
-//!
-//! In a realigned frame `rsp` is then rounded down, and the lowest slots, which gain by that, go
-//! with it.
 
 use keel_codegen::Error;
 use keel_codegen::emit::Output;
-use keel_codegen::frame::{Frame, STACK_ALIGN, WIDE_ALIGN};
-use keel_codegen::mir::{Anchor, Function, PhysReg, Slot};
+use keel_codegen::frame::{Frame, STACK_ALIGN};
+use keel_codegen::mir::{Anchor, PhysReg, Slot};
 use smallvec::SmallVec;
 
 use super::instruction::Mem;
@@ -27,7 +24,6 @@ use super::registers::{RBP, RSP};
 const RED_ZONE: i32 = 128;
 
 pub struct Stack<'a> {
-    function: &'a Function,
     frame: &'a Frame,
     pub has_frame_pointer: bool,
     /// The stack pointer is at no fixed distance from the frame address.
@@ -48,19 +44,17 @@ impl<'a> Stack<'a> {
         let has_frame_pointer = function.reserved.contains(RBP);
         let pushed: SmallVec<_> =
             has_frame_pointer.then_some(RBP).into_iter().chain(frame.saved.iter()).collect();
-        let is_dynamic = function.dynamic_stack || frame.is_realigned;
+        let is_dynamic = function.dynamic_stack;
         let is_leaf = !frame.makes_calls && !is_dynamic;
         let align = if is_leaf { frame.slots_align.max(8) } else { STACK_ALIGN };
         let pushed_size = 8 * (1 + pushed.len() as u32);
         let slots_depth = (pushed_size + frame.slots_size as u32).next_multiple_of(align) as i32;
-        let outgoing_align = if frame.is_realigned { WIDE_ALIGN } else { STACK_ALIGN };
-        let outgoing_size = function.outgoing_size.next_multiple_of(outgoing_align) as i32;
+        let outgoing_size = function.outgoing_size.next_multiple_of(STACK_ALIGN) as i32;
         let mut adjustment = slots_depth + outgoing_size - pushed_size as i32;
         if is_leaf && output.options.red_zone && adjustment <= RED_ZONE {
             adjustment = 0;
         }
         Ok(Self {
-            function,
             frame,
             has_frame_pointer,
             is_dynamic,
@@ -81,20 +75,12 @@ impl<'a> Stack<'a> {
         self.frame.offsets[slot] as i32 - self.slots_depth
     }
 
-    fn is_realigned(&self, slot: Slot) -> bool {
-        let data = self.function.slots[slot];
-        self.function.is_realigned(data.align, data.role)
-    }
-
     /// The same memory, in terms of the stack pointer or the frame pointer.
     pub fn resolve(&self, mem: Mem) -> Mem {
         let from_frame_address = |offset: i32| {
             if self.is_dynamic { (RBP, offset + 16) } else { (RSP, offset + self.depth()) }
         };
         let (base, offset) = match mem.anchor {
-            Anchor::Slot(slot) if self.is_realigned(slot) => {
-                (RSP, self.outgoing_size + self.frame.offsets[slot] as i32)
-            }
             Anchor::Slot(slot) => from_frame_address(self.slot_offset(slot)),
             Anchor::Incoming => from_frame_address(0),
             Anchor::Outgoing => (RSP, 0),
