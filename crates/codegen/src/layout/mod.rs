@@ -240,10 +240,10 @@ fn copy_dispatches(function: &mut Function, frame: &Frame) {
                 function.terminator(*block).is(Traits::INDIRECT)
                     && function.blocks[*block].successors.len() == 1
             };
-            let is_label = function.labels.values().any(|&label| label == Some(dispatch));
+            // Every handler comes here, so the search of all labels is the last test.
             if dispatch != Block::ENTRY
-                && !is_label
                 && function.blocks[dispatch].predecessors.iter().all(is_copied)
+                && !function.labels.values().any(|&label| label == Some(dispatch))
             {
                 function
                     .replace_insts(dispatch, [Inst::new(Opcode::UNREACHABLE, Traits::INDIRECT, 0)]);
