@@ -23,7 +23,8 @@ pub(crate) fn personality(module: &Module) -> &str {
     module.personality.map_or(DEFAULT_PERSONALITY, |symbol| module.symbols[symbol].name())
 }
 
-const PAGE_BYTES: u64 = 4096;
+/// Read-only zeros above this size go in `.bss`, so that a large table need not fill the file.
+const LARGEST_STORED_ZEROS: u64 = 4096;
 
 /// What a section holds. Of two classes that meet in a named section, the later one serves both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -191,8 +192,7 @@ impl<'a> Layout<'_, 'a> {
             SymbolKind::ThreadLocal if is_zero => (".tbss", Class::ThreadZero),
             SymbolKind::ThreadLocal => (".tdata", Class::ThreadData),
             _ if contents.read_only && loader_writes => (".data.rel.ro", Class::Writable),
-            // A large table of zeros that is only read need not fill the file.
-            _ if is_zero && (!contents.read_only || contents.size > PAGE_BYTES) => {
+            _ if is_zero && (!contents.read_only || contents.size > LARGEST_STORED_ZEROS) => {
                 (".bss", Class::Zero)
             }
             _ if contents.read_only => (".rodata", Class::ReadOnly),

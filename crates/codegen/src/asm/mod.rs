@@ -12,6 +12,7 @@ pub use self::select::SelectAsm;
 use crate::emit::Assembler;
 use crate::mir::Anchor;
 
+/// A `.p2align` to more than a page is left to the system's assembler.
 const LARGEST_ALIGN_LOG2: u8 = 12;
 
 /// What an operand of a statement has become. Registers are positions among the operands of the

@@ -6,6 +6,7 @@
 
 use keel_ir::{Block, EntityRef, Function, Node, Op, Type, Value};
 
+/// As a count of significant bits: nothing is known.
 const ALL: u8 = 64;
 
 #[derive(Clone, Copy, Default)]

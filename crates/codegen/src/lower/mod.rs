@@ -41,6 +41,12 @@ pub fn exact_size(ty: Type) -> u8 {
     ty.bytes() as u8
 }
 
+/// A `Prefetch`'s locality, from 0 to 3, and whether it is for a write.
+pub fn prefetch_hint(node: &keel_ir::Node) -> (usize, bool) {
+    const WRITE: u32 = 4;
+    ((node.data % WRITE) as usize, node.data & WRITE != 0)
+}
+
 /// The error for an operation that the optimizer should have expanded.
 pub fn not_lowered(op: Op) -> Error {
     Error::internal("select", format!("'{}' was not lowered", op.name()))
@@ -287,6 +293,13 @@ impl<'a> Lowering<'a> {
             }
             count = node.arg(0);
         }
+    }
+
+    /// A stored value without the bit cast that only the store needs: memory takes the same bits
+    /// from either kind of register.
+    pub fn stored_bits(&self, value: Value) -> Value {
+        let is_own_cast = self.ir[value].op == Op::Bitcast && self.usage(value).count == 1;
+        if is_own_cast { self.ir[value].arg(0) } else { value }
     }
 
     /// A truth without the `not`s around it, and whether their number was odd.

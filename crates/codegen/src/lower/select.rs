@@ -42,8 +42,15 @@ pub trait Select<'a> {
     /// Returns these values from the function.
     fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
 
-    /// Any terminator but a jump, a return or an exception edge.
-    fn terminator(&mut self, value: Value) -> Result<(), Error>;
+    /// Ends the block with a choice between its two successors.
+    fn branch(&mut self, truth: Value);
+
+    /// Ends the block with a jump through [`Lowering::jump_table`].
+    fn jump_table(&mut self, index: Value);
+
+    fn indirect_jump(&mut self, address: Value);
+
+    fn trap(&mut self);
 
     /// A register that holds `value` at the current instruction.
     fn reg(&mut self, value: Value) -> Reg {
@@ -104,6 +111,11 @@ pub trait Select<'a> {
 
     fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
         self.lowering().mir.code.push_copy(to, from, 8);
+    }
+
+    /// A fence that takes no instruction: it only keeps accesses on their side of it.
+    fn compiler_fence(&mut self) {
+        self.lowering().mir.code.push(Inst::new(Opcode::KEEP_ALIVE, Traits::ORDERED, 0), &[]);
     }
 
     /// Puts `value` into a given register.

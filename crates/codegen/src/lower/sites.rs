@@ -21,11 +21,10 @@ pub(super) fn live_roots(function: &Function, cfg: &Cfg) -> FxHashMap<Value, Vec
 }
 
 impl Lowering<'_> {
-    /// Before a terminator is selected.
-    pub(super) fn mark_trap(&mut self) {
-        let node = &self.ir[self.root];
-        if node.op == Op::Trap && node.data != 0 {
-            self.mir.mark_site(self.mir.code.insts.len(), Site::Trap(node.data));
+    /// Before a trap is selected. One whose code is zero is not listed.
+    pub(super) fn mark_trap(&mut self, code: u32) {
+        if code != 0 {
+            self.mir.mark_site(self.mir.code.insts.len(), Site::Trap(code));
         }
     }
 

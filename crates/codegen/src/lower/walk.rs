@@ -7,7 +7,7 @@
 use keel_ir::{EntityRef, Kind, Op, Value};
 use smallvec::SmallVec;
 
-use super::{Lowering, Select, ties};
+use super::{Lowering, Select, not_lowered, ties};
 use crate::mir::{Inst, Opcode, Reg, Traits};
 use crate::{Error, exceptions};
 
@@ -89,21 +89,7 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
     in_order(selector, data.terminator, |selector| {
         hoisted.iter().for_each(|&(reg, leaf)| selector.materialize(reg, leaf));
         literals.iter().for_each(|&(_, data, reg)| selector.load_literal(reg, data));
-        match ir[data.terminator].op {
-            Op::Jump => take_edge(selector, &data.edges[0]),
-            Op::Return => selector.leave(ir.operands(data.terminator)),
-            Op::CheckUnwind => {
-                // Even a call that has no effect must be there to be tested.
-                let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
-                call.into_iter().for_each(|&call| selector.lowering().demand(call));
-                exceptions::select_check(selector.lowering().mir);
-                Ok(())
-            }
-            _ => {
-                selector.lowering().mark_trap();
-                selector.terminator(data.terminator)
-            }
-        }
+        select_terminator(selector, block)
     })?;
     for &value in data.nodes.iter().rev() {
         let node = &ir[value];
@@ -125,6 +111,36 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
         }
         selector.begin_block(block)
     })
+}
+
+fn select_terminator<'a, S: Select<'a>>(
+    selector: &mut S,
+    block: keel_ir::Block,
+) -> Result<(), Error> {
+    let ir = selector.lowering().ir;
+    let (data, node) = (&ir[block], ir.terminator(block));
+    match node.op {
+        Op::Jump => take_edge(selector, &data.edges[0])?,
+        Op::Return => selector.leave(ir.operands(data.terminator))?,
+        Op::Branch => selector.branch(node.arg(0)),
+        Op::JumpTable => selector.jump_table(node.arg(0)),
+        Op::IndirectJump => selector.indirect_jump(node.arg(0)),
+        Op::CheckUnwind => {
+            // Even a call that has no effect must be there to be tested.
+            let call = data.nodes.iter().rfind(|&&value| ir[value].op == Op::Call);
+            call.into_iter().for_each(|&call| selector.lowering().demand(call));
+            exceptions::select_check(selector.lowering().mir);
+        }
+        Op::Trap => {
+            selector.lowering().mark_trap(node.data);
+            selector.trap();
+        }
+        Op::Unreachable => {
+            selector.lowering().mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[])
+        }
+        op => return Err(not_lowered(op)),
+    }
+    Ok(())
 }
 
 fn select_node<'a, S: Select<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {

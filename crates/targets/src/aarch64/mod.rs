@@ -1,4 +1,5 @@
-//! AArch64 with the AAPCS64 calling convention, as on Linux. The base instruction set, Armv8.0.
+//! AArch64 with the AAPCS64 calling convention, as on Linux. The baseline is Armv8.0 with NEON; a
+//! function may have the extensions in `features.rs`.
 
 mod abi;
 mod description;

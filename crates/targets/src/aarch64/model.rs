@@ -7,6 +7,7 @@ use super::Arm64;
 use super::neon::V;
 use super::table::{A, Speed, Tail};
 
+// The kinds of unit, as indices into `units`.
 const ALU: u8 = 0;
 const MULTIPLIER: u8 = 1;
 const LOAD: u8 = 2;

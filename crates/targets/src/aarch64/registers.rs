@@ -17,6 +17,7 @@ pub const RESULT_ADDRESS: PhysReg = x(8);
 /// Never allocated: the emitter uses them within the sequences that stand for one instruction.
 pub const SCRATCH: PhysReg = x(16);
 pub const SECOND_SCRATCH: PhysReg = x(17);
+/// The real `v31`. Only NEON instructions name it, and none of those has a zero register.
 pub const VECTOR_SCRATCH: PhysReg = v(31);
 pub const FRAME_POINTER: PhysReg = x(29);
 pub const LINK: PhysReg = x(30);

@@ -1,4 +1,5 @@
-//! The instruction table: for each instruction its bits, register fields, name and speed.
+//! The instruction table: for each instruction its bits, register fields, name and speed. NEON and
+//! the extensions have a table of their own, in `neon/`.
 
 use keel_codegen::mir::Traits;
 

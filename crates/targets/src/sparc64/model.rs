@@ -24,6 +24,7 @@ impl Cpu {
     }
 }
 
+// The kinds of unit, as indices into `units`.
 const INTEGER: u8 = 0;
 const MEMORY: u8 = 1;
 const FLOAT: u8 = 2;

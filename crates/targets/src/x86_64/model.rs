@@ -6,6 +6,7 @@ use keel_codegen::schedule::{MachineModel, Timing};
 use super::X64;
 use super::table::{Speed, X};
 
+// The kinds of unit, as indices into `units`.
 const ALU: u8 = 0;
 const MULTIPLIER: u8 = 1;
 const LOAD: u8 = 2;

@@ -5,10 +5,10 @@ use keel_ir::{Module, Symbol, SymbolKind};
 
 use super::*;
 use crate::aarch64::emit::Emitter;
-use crate::aarch64::instruction::Mem;
+use crate::aarch64::instruction::{Condition, Mem};
 use crate::aarch64::print::{self, Printer};
 use crate::aarch64::registers::{SP, ZERO, v, x};
-use crate::aarch64::table::Kind;
+use crate::aarch64::table::{A, Kind};
 use crate::system_assembler::compare;
 
 const AS: &[&str] = &["aarch64-linux-gnu-as"];

@@ -150,7 +150,7 @@ pub const fn row(name: &'static str, bits: u32, fields: &'static [Field], set: u
         accumulates: false,
         traits: Traits::empty(),
         speed: Speed::Vector,
-        needs: Features(0),
+        needs: Features::NONE,
     }
 }
 

@@ -75,7 +75,7 @@ impl Selector<'_> {
         .then_some(node)
     }
 
-    pub(super) fn branch(&mut self, truth: Value) {
+    pub(super) fn branch_on(&mut self, truth: Value) {
         let (truth, inverted) = self.lowering.without_negations(truth);
         let branch = self
             .branch_without_flags(truth)

@@ -1,8 +1,8 @@
 //! Addresses, loads, stores, atomics, thread-local data and the dynamic part of the stack.
 
 use keel_codegen::frame::{FRAME_LIMIT, STACK_ALIGN};
-use keel_codegen::lower::{Select, exact_size};
-use keel_codegen::mir::{Address, Anchor, Inst, Opcode, Operand, Reg, Role, Traits};
+use keel_codegen::lower::{Select, exact_size, prefetch_hint};
+use keel_codegen::mir::{Address, Anchor, Operand, Reg, Role, Traits};
 use keel_ir::{Definition, Op, Ordering, TlsModel, Type, Value};
 
 use super::Selector;
@@ -166,10 +166,8 @@ impl Selector<'_> {
         self.fence_if(is_releasing);
     }
 
-    pub(super) fn store_to(&mut self, mem: Mem, mut value: Value) -> Instruction {
-        if self.ir[value].op == Op::Bitcast && self.lowering.usage(value).count == 1 {
-            value = self.ir[value].arg(0);
-        }
+    pub(super) fn store_to(&mut self, mem: Mem, value: Value) -> Instruction {
+        let value = self.lowering.stored_bits(value);
         let ty = self.ir.ty(value);
         let extracted = &self.ir[value];
         if extracted.op == Op::ExtractLane && extracted.lanes().index == 0 && ty.bytes() >= 4 {
@@ -199,9 +197,7 @@ impl Selector<'_> {
 
     pub(super) fn fence(&mut self, value: Value) {
         match self.ir[value].access().ordering {
-            Ordering::Relaxed => {
-                self.lowering.mir.code.push(Inst::new(Opcode::KEEP_ALIVE, Traits::ORDERED, 0), &[])
-            }
+            Ordering::Relaxed => self.compiler_fence(),
             _ => self.fence_if(true),
         }
     }
@@ -219,6 +215,14 @@ impl Selector<'_> {
             },
             &operands,
         );
+    }
+
+    pub(super) fn prefetch(&mut self, value: Value) {
+        let node = self.ir[value];
+        let (_, is_write) = prefetch_hint(&node);
+        let op = if is_write { A::PrefetchForStore } else { A::PrefetchForLoad };
+        let address = self.reg(node.arg(0));
+        self.emit(Instruction::new(op, 8, [address]));
     }
 
     pub(super) fn thread_local_address(&mut self, value: Value) {

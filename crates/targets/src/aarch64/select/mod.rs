@@ -6,6 +6,7 @@
 mod asm;
 mod call;
 mod condition;
+mod float;
 mod integer;
 mod lanes;
 mod memory;
@@ -17,14 +18,14 @@ use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
 use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
 use keel_codegen::mir::{
-    Address, Anchor, Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
+    Address, Anchor, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits,
 };
 use keel_ir::{Block, Function, Op, Type, Value, VectorBits};
 
 use super::instruction::{Instruction, Mem, Reach, extend};
+use super::neon;
 use super::registers::{FRAME_POINTER, ZERO};
 use super::table::A;
-use super::{immediates, neon};
 
 struct Selector<'a> {
     lowering: Lowering<'a>,
@@ -154,14 +155,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::Store => self.store(value),
             Op::AtomicUpdate | Op::CompareExchange => self.atomic(value),
             Op::Fence => self.fence(value),
-            Op::Prefetch => {
-                let address = self.reg(node.arg(0));
-                self.emit(Instruction::new(
-                    if node.data >= 4 { A::PrefetchForStore } else { A::PrefetchForLoad },
-                    8,
-                    [address],
-                ));
-            }
+            Op::Prefetch => self.prefetch(value),
             Op::ThreadLocalAddress => self.thread_local_address(value),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
             Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
@@ -175,20 +169,31 @@ impl<'a> Select<'a> for Selector<'a> {
         self.return_or_jump(results)
     }
 
-    fn terminator(&mut self, value: Value) -> Result<(), Error> {
-        let node = self.ir[value];
-        match node.op {
-            Op::Branch => self.branch(node.arg(0)),
-            Op::JumpTable => self.jump_table(node.arg(0)),
-            Op::IndirectJump => {
-                let target = self.reg(node.arg(0));
-                self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
-            }
-            Op::Trap => self.emit(Instruction::bare(A::Trap)),
-            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
-            op => return Err(lower::not_lowered(op)),
-        }
-        Ok(())
+    fn branch(&mut self, truth: Value) {
+        self.branch_on(truth);
+    }
+
+    fn jump_table(&mut self, index: Value) {
+        let address = Address::at(Anchor::Table(self.lowering.jump_table()), 0);
+        let table = self
+            .compute(Instruction::bare(A::AddressOf).at(address).with(Traits::REMATERIALIZABLE));
+        let (index, distance) = (self.reg(index), self.temporary(8));
+        self.emit(Instruction::access(
+            A::LoadSignedWord,
+            [distance],
+            Mem::indexed(table, index, extend::NONE, 4),
+        ));
+        let target = self.compute(Instruction::new(A::Add, 8, [table, distance]));
+        self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
+    }
+
+    fn indirect_jump(&mut self, address: Value) {
+        let target = self.reg(address);
+        self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
+    }
+
+    fn trap(&mut self) {
+        self.emit(Instruction::bare(A::Trap));
     }
 }
 
@@ -224,63 +229,5 @@ impl Selector<'_> {
         let is_zero =
             self.ir.as_constant(value) == Some(0) && !self.ir.ty(value).is_in_float_register();
         if is_zero { ZERO.into() } else { self.reg(value) }
-    }
-
-    fn float_constant(&mut self, to: Reg, size: u8, bits: u128) -> Instruction {
-        match bits {
-            0 => Instruction::new(A::FZero, size, [to]),
-            _ if size < 16 && immediates::float(bits as u64, size).is_some() => {
-                Instruction::new(A::FMovImmediate, size, [to]).by(bits as i64)
-            }
-            _ => self.float_literal(to, size, bits),
-        }
-    }
-
-    fn float_literal(&mut self, to: Reg, size: u8, bits: u128) -> Instruction {
-        let literal = Anchor::Literal(self.lowering.literal(bits, size));
-        Instruction::new(A::FConstant, size, [to]).at(Address::at(literal, 0))
-    }
-
-    /// Floating-point arithmetic and conversions.
-    fn float(&mut self, value: Value) {
-        let node = self.ir[value];
-        let (from, to) = (self.ir.ty(node.arg(0)), node.ty);
-        let (op, sized_by) = match (node.op, from, to) {
-            (Op::FAdd, ..) => (A::FAdd, to),
-            (Op::FSub, ..) => (A::FSub, to),
-            (Op::FMul, ..) => (A::FMul, to),
-            (Op::FDiv, ..) => (A::FDiv, to),
-            (Op::FNeg, ..) => (A::FNeg, to),
-            (Op::FAbs, ..) => (A::FAbs, to),
-            (Op::FSqrt, ..) => (A::FSqrt, to),
-            (Op::Bitcast, ..) => {
-                (if to.is_in_float_register() { A::MovToFloat } else { A::MovFromFloat }, to)
-            }
-            (_, Type::F32, Type::F64) => (A::SingleToDouble, to),
-            (_, Type::F64, Type::F32) => (A::DoubleToSingle, to),
-            (_, Type::F32, _) => (A::SingleToInt, to),
-            (_, Type::F64, _) => (A::DoubleToInt, to),
-            (_, _, Type::F32) => (A::IntToSingle, from),
-            _ => (A::IntToDouble, from),
-        };
-        let regs = node.args().iter().map(|&operand| self.reg(operand)).collect();
-        self.define(
-            value,
-            Instruction { size: exact_size(sized_by), regs, ..Instruction::bare(op) },
-        );
-    }
-
-    fn jump_table(&mut self, index: Value) {
-        let address = Address::at(Anchor::Table(self.lowering.jump_table()), 0);
-        let table = self
-            .compute(Instruction::bare(A::AddressOf).at(address).with(Traits::REMATERIALIZABLE));
-        let (index, distance) = (self.reg(index), self.temporary(8));
-        self.emit(Instruction::access(
-            A::LoadSignedWord,
-            [distance],
-            Mem::indexed(table, index, extend::NONE, 4),
-        ));
-        let target = self.compute(Instruction::new(A::Add, 8, [table, distance]));
-        self.emit(Instruction::new(A::JumpIndirect, 8, [target]));
     }
 }

@@ -1,7 +1,7 @@
 //! Addresses of every kind, and the loads and stores that use them.
 
 use keel_codegen::frame::{FRAME_LIMIT, STACK_ALIGN};
-use keel_codegen::lower::Select;
+use keel_codegen::lower::{Select, prefetch_hint};
 use keel_codegen::mir::{Anchor, Operand, Reg, Slot, Traits};
 use keel_ir::{Op, Ordering, TlsModel, Type, Value};
 
@@ -150,11 +150,9 @@ impl Selector<'_> {
         }
     }
 
-    /// Bits are stored from the kind of register that they are in, and a constant's from an integer one.
-    pub(super) fn store_to(&mut self, mem: Mem, mut value: Value) -> Instruction {
-        if self.ir[value].op == Op::Bitcast && self.lowering.usage(value).count == 1 {
-            value = self.ir[value].arg(0);
-        }
+    /// A floating-point constant is stored from an integer register.
+    pub(super) fn store_to(&mut self, mem: Mem, value: Value) -> Instruction {
+        let value = self.lowering.stored_bits(value);
         let ty = self.ir.ty(value);
         match (
             self.ir.as_signed(value).filter(|_| ty.is_float()),
@@ -171,10 +169,10 @@ impl Selector<'_> {
 
     pub(super) fn prefetch(&mut self, value: Value) {
         let node = self.ir[value];
-        let (is_write, is_once) = (node.data & 4 != 0, node.data & 3 == 0);
+        let (locality, is_write) = prefetch_hint(&node);
         let address = self.operand(node.arg(0));
         self.emit(Instruction {
-            variant: 2 * u8::from(is_write) + u8::from(is_once),
+            variant: 2 * u8::from(is_write) + u8::from(locality == 0),
             ..Instruction::reading(V9::Prefetch, address, 0)
         });
     }

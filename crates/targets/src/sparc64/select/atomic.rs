@@ -2,7 +2,7 @@
 //! fence. A byte or a halfword is changed by swapping the word that holds it.
 
 use keel_codegen::lower::Select;
-use keel_codegen::mir::{Inst, Opcode, Operand, Reg, Role, Traits};
+use keel_codegen::mir::{Operand, Reg, Role};
 use keel_ir::{Op, Ordering, Type, Value};
 
 use super::Selector;
@@ -20,9 +20,7 @@ impl Selector<'_> {
     pub(super) fn fence(&mut self, ordering: Ordering) {
         match ordering {
             Ordering::Sequential => self.emit(Instruction::bare(V9::Membar)),
-            _ => {
-                self.lowering.mir.code.push(Inst::new(Opcode::KEEP_ALIVE, Traits::ORDERED, 0), &[])
-            }
+            _ => self.compiler_fence(),
         }
     }
 

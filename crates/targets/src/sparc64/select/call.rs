@@ -197,7 +197,6 @@ impl Selector<'_> {
         if let Some(call) =
             self.lowering.take_tail_call(|it| (slot_count(it) <= INS.len()).then_some(0))
         {
-            self.lowering.mir.code.location = self.ir.location(call);
             let transfer = self.callee(call, V9::TailCall, V9::TailCallIndirect);
             let implied = self.pass_arguments(call, &INS);
             self.emit_with(transfer, &implied);

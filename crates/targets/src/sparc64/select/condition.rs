@@ -172,7 +172,7 @@ impl Selector<'_> {
             .then(|| (comparison.left, comparison.condition(Codes::Register)))
     }
 
-    pub(super) fn branch(&mut self, value: Value) {
+    pub(super) fn branch_on(&mut self, value: Value) {
         let instruction = match self.register_test(value) {
             Some((tested, condition)) => {
                 Instruction::reading(V9::BranchOnRegister, self.operand(tested), 0).when(condition)

@@ -16,7 +16,7 @@ mod integer;
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
 use keel_codegen::lower::{self, Lowering, Select};
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits};
+use keel_codegen::mir::{Anchor, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Function, Op, Type, Value};
 
 use self::extent::Extents;
@@ -54,7 +54,6 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<bool,
         lowering,
         ir,
         buffers,
-
         makes_calls: false,
         reads_variadic_arguments: false,
         got: None,
@@ -111,10 +110,6 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
-    fn pass_in_memory(&mut self, _: Value, _: Value) {
-        unreachable!("every type has a register");
-    }
-
     fn node(&mut self, value: Value) -> Result<(), Error> {
         let node = self.ir[value];
         if node.ty == Type::F80 || node.args().iter().any(|&arg| self.ir.ty(arg) == Type::F80) {
@@ -131,7 +126,6 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::Sub => self.binary(V9::Sub, value),
             Op::Mul => self.multiply(value),
             Op::And | Op::Or | Op::Xor => self.bitwise(value),
-
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(value),
             Op::Shl | Op::LShr | Op::AShr => self.shift(value),
             Op::Neg | Op::Not => self.unary(value),
@@ -163,7 +157,7 @@ impl<'a> Select<'a> for Selector<'a> {
             | Op::ReturnAddress => self.stack_operation(value),
             Op::StackGuard => self.stack_guard(value),
             Op::VaStart => self.va_start(node.arg(0)),
-            op => return Err(not_lowered(op)),
+            op => return Err(lower::not_lowered(op)),
         }
         Ok(())
     }
@@ -172,25 +166,27 @@ impl<'a> Select<'a> for Selector<'a> {
         self.return_or_jump(results)
     }
 
-    fn terminator(&mut self, value: Value) -> Result<(), Error> {
-        let node = self.ir[value];
-        match node.op {
-            Op::Branch => self.branch(node.arg(0)),
-            Op::JumpTable => self.jump_table(node.arg(0)),
-            Op::IndirectJump => {
-                let target = self.operand(node.arg(0));
-                self.emit(Instruction::reading(V9::JumpIndirect, target, 0));
-            }
-            Op::Trap => self.emit(Instruction::bare(V9::Trap)),
-            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
-            op => return Err(not_lowered(op)),
-        }
-        Ok(())
+    fn branch(&mut self, truth: Value) {
+        self.branch_on(truth);
     }
-}
 
-fn not_lowered(op: Op) -> Error {
-    Error::internal("select", format!("'{}' was not lowered", op.name()))
+    fn jump_table(&mut self, index: Value) {
+        let (index, table) = (self.operand(index), self.temporary(8));
+        let anchor = Anchor::Table(self.lowering.jump_table());
+        self.linked_address(table, anchor);
+        let offset = self.compute(V9::Sllx, index, 2);
+        let distance = self.compute(V9::Ldsw, table, offset);
+        self.emit(Instruction::reading(V9::JumpIndirect, table, distance));
+    }
+
+    fn indirect_jump(&mut self, address: Value) {
+        let target = self.operand(address);
+        self.emit(Instruction::reading(V9::JumpIndirect, target, 0));
+    }
+
+    fn trap(&mut self) {
+        self.emit(Instruction::bare(V9::Trap));
+    }
 }
 
 impl Selector<'_> {
@@ -240,14 +236,5 @@ impl Selector<'_> {
 
     fn source(&mut self, value: Value) -> Source {
         self.immediate(value).map_or_else(|| self.operand(value).into(), Source::Imm)
-    }
-
-    fn jump_table(&mut self, index: Value) {
-        let (index, table) = (self.operand(index), self.temporary(8));
-        let anchor = Anchor::Table(self.lowering.jump_table());
-        self.linked_address(table, anchor);
-        let offset = self.compute(V9::Sllx, index, 2);
-        let distance = self.compute(V9::Ldsw, table, offset);
-        self.emit(Instruction::reading(V9::JumpIndirect, table, distance));
     }
 }

@@ -1,12 +1,14 @@
 //! Instructions to bytes. Where there is a choice of encodings, this makes GNU `as`'s.
 
+mod local;
 #[cfg(test)]
 mod tests;
 
 use keel_codegen::emit::Assembler;
-use keel_codegen::mir::{Anchor, PhysReg, Reg};
+use keel_codegen::mir::{Anchor, Reg};
 use keel_ir::compiled::RelocationTarget;
 
+pub use self::local::Local;
 use super::description::elf;
 use super::instruction::{Arg, Instruction, Mem, Reach, runtime};
 use super::registers::RAX;
@@ -344,61 +346,6 @@ impl Encoder<'_> {
             i64::from(mem.displacement) + i64::from(offset) - to_next_instruction,
         );
         self.immediate(0, 4);
-    }
-}
-
-/// The instructions that name a place in the function's own code.
-#[derive(Clone, Copy)]
-pub enum Local {
-    Jump,
-    /// With the processor's code for its condition.
-    Branch(u8),
-    /// `lea` of the place.
-    Address(PhysReg),
-}
-
-impl Local {
-    const SHORT: u32 = 2;
-
-    pub fn number(self) -> u32 {
-        match self {
-            Self::Branch(condition) => condition.into(),
-            Self::Address(register) => 16 + u32::from(register.0),
-            Self::Jump => 32,
-        }
-    }
-
-    pub fn from_number(number: u32) -> Self {
-        match number {
-            0..16 => Self::Branch(number as u8),
-            16..32 => Self::Address(PhysReg(number as u8 - 16)),
-            _ => Self::Jump,
-        }
-    }
-
-    pub fn length(self, distance: i64) -> u32 {
-        match self {
-            Self::Address(_) => 7,
-            _ if fits_byte(distance - i64::from(Self::SHORT)) => Self::SHORT,
-            Self::Jump => 5,
-            Self::Branch(_) => 6,
-        }
-    }
-
-    pub fn write(self, bytes: &mut Vec<u8>, distance: i64, length: u32) {
-        let distance = (distance - i64::from(length)) as i32;
-        match self {
-            Self::Jump if length == Self::SHORT => return bytes.extend([0xeb, distance as u8]),
-            Self::Branch(code) if length == Self::SHORT => {
-                return bytes.extend([0x70 + code, distance as u8]);
-            }
-            Self::Jump => bytes.push(0xe9),
-            Self::Branch(code) => bytes.extend([0x0f, 0x80 + code]),
-            Self::Address(PhysReg(code)) => {
-                bytes.extend([REX_W | (code >> 3) << 2, 0x8d, (code & 7) << 3 | NO_BASE])
-            }
-        }
-        bytes.extend(distance.to_le_bytes());
     }
 }
 

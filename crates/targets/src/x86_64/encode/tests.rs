@@ -1,5 +1,6 @@
 //! Holds the encoder and the printer against GNU `as`, for every row of the table in every form.
 
+use keel_codegen::mir::PhysReg;
 use keel_ir::{Module, Symbol, SymbolKind};
 
 use super::*;

@@ -9,6 +9,15 @@ use crate::x86_64::table::X;
 /// An order for `pshufd`.
 const SWAPPED_PAIRS: u8 = 0xb1;
 
+/// The immediates of `cmpps` and `cmppd`.
+mod predicate {
+    pub const EQUAL: u8 = 0;
+    pub const LESS: u8 = 1;
+    pub const LESS_OR_EQUAL: u8 = 2;
+    pub const UNORDERED: u8 = 3;
+    pub const NOT_EQUAL: u8 = 4;
+}
+
 impl Recipe {
     pub(super) fn compare(&mut self, lanes: Lanes, a: Input, b: Input) -> Option<Input> {
         let lane = lanes.ty;
@@ -28,11 +37,11 @@ impl Recipe {
                     None => self.opposite(Op::ULt, lane, b, a),
                 };
             }
-            Op::FEq => 0,
-            Op::FLt => 1,
-            Op::FLe => 2,
-            Op::FUnordered => 3,
-            _ => 4,
+            Op::FEq => predicate::EQUAL,
+            Op::FLt => predicate::LESS,
+            Op::FLe => predicate::LESS_OR_EQUAL,
+            Op::FUnordered => predicate::UNORDERED,
+            _ => predicate::NOT_EQUAL,
         };
         self.with_immediate(if lane == Type::F32 { X::Cmpps } else { X::Cmppd }, &[a, b], predicate)
     }

@@ -32,7 +32,7 @@ fn scalar_of(param: Param) -> Scalar {
     }
 }
 
-/// The size that tells whether the upper halves of vector registers take part in a call or return.
+/// The size of a call or return, by which `upper_halves.rs` knows whether it passes whole `ymm` registers.
 fn transfer_size(signature: &Signature) -> u8 {
     let mut types =
         signature.params.iter().map(|it| it.ty()).chain(signature.results.iter().map(|it| it.ty));

@@ -1,4 +1,5 @@
-//! What ordinary code gains from BMI, BMI2 and FMA. Each method says whether it has selected the node.
+//! What ordinary code gains from BMI, BMI2 and FMA. A method that gives a `bool` says whether it
+//! has selected the node.
 
 use keel_codegen::lower::{Select, exact_size, op_size};
 use keel_ir::{Flags, Op, Type, Value};

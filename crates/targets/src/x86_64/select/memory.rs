@@ -1,8 +1,8 @@
 //! Loads, stores, atomics, thread-local addresses and the dynamic part of the stack.
 
 use keel_codegen::frame::STACK_ALIGN;
-use keel_codegen::lower::Select;
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, Reg, Role, Traits};
+use keel_codegen::lower::{Select, prefetch_hint};
+use keel_codegen::mir::{Anchor, Operand, Reg, Role, Traits};
 use keel_ir::{AtomicOp, Op, Ordering, TlsModel, Type, Value};
 
 use super::{Selector, exact_size};
@@ -71,10 +71,8 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn store_to(&mut self, mem: Mem, mut value: Value) -> Instruction {
-        if self.ir[value].op == Op::Bitcast && self.lowering.usage(value).count == 1 {
-            value = self.ir[value].arg(0);
-        }
+    pub(super) fn store_to(&mut self, mem: Mem, value: Value) -> Instruction {
+        let value = self.lowering.stored_bits(value);
         let ty = self.ir.ty(value);
         let size = exact_size(ty);
         match self.ir.as_signed(value).filter(|&bits| i32::try_from(bits).is_ok()) {
@@ -170,9 +168,7 @@ impl Selector<'_> {
     pub(super) fn fence(&mut self, value: Value) {
         match self.ir[value].access().ordering {
             Ordering::Sequential => self.full_fence(),
-            _ => {
-                self.lowering.mir.code.push(Inst::new(Opcode::KEEP_ALIVE, Traits::ORDERED, 0), &[])
-            }
+            _ => self.compiler_fence(),
         }
     }
 
@@ -183,8 +179,8 @@ impl Selector<'_> {
 
     pub(super) fn prefetch(&mut self, value: Value) {
         let node = self.ir[value];
-        let op =
-            [X::PrefetchNta, X::PrefetchT2, X::PrefetchT1, X::PrefetchT0][node.data as usize % 4];
+        let (locality, _) = prefetch_hint(&node);
+        let op = [X::PrefetchNta, X::PrefetchT2, X::PrefetchT1, X::PrefetchT0][locality];
         let mem = self.address(node.arg(0), 0);
         self.emit(Instruction::unary(op, 8, mem));
     }

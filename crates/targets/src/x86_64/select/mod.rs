@@ -20,9 +20,7 @@ mod x87;
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
 use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
-use keel_codegen::mir::{
-    Anchor, Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Slot, Traits,
-};
+use keel_codegen::mir::{Anchor, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Features, Function, Op, Type, Value};
 
 use super::features::AVX;
@@ -194,23 +192,29 @@ impl<'a> Select<'a> for Selector<'a> {
         self.return_or_jump(results)
     }
 
-    fn terminator(&mut self, value: Value) -> Result<(), Error> {
-        let node = self.ir[value];
-        match node.op {
-            Op::Branch => {
-                let condition = self.condition(node.arg(0));
-                self.emit(Instruction::bare(X::Branch).when(condition));
-            }
-            Op::JumpTable => self.jump_table(node.arg(0)),
-            Op::IndirectJump => {
-                let target = self.reg_or_memory(node.arg(0), 8);
-                self.emit(Instruction::unary(X::JumpIndirect, 8, target));
-            }
-            Op::Trap => self.emit(Instruction::bare(X::Ud2)),
-            Op::Unreachable => self.lowering.mir.code.push(Inst::shared(Opcode::UNREACHABLE), &[]),
-            op => return Err(lower::not_lowered(op)),
-        }
-        Ok(())
+    fn branch(&mut self, truth: Value) {
+        let condition = self.condition(truth);
+        self.emit(Instruction::bare(X::Branch).when(condition));
+    }
+
+    fn jump_table(&mut self, index: Value) {
+        let index = self.reg(index);
+        let (table, anchor) = (self.temporary(8), Anchor::Table(self.lowering.jump_table()));
+        self.emit(
+            Instruction::new(X::Lea, 8, table, Mem::at(anchor)).with(Traits::REMATERIALIZABLE),
+        );
+        let distance = self.compute(X::MovSignLong, 8, Mem::based(table).indexed(index, 4));
+        let target = self.modify(X::Add, 8, distance, table);
+        self.emit(Instruction::unary(X::JumpInTable, 8, target));
+    }
+
+    fn indirect_jump(&mut self, address: Value) {
+        let target = self.reg_or_memory(address, 8);
+        self.emit(Instruction::unary(X::JumpIndirect, 8, target));
+    }
+
+    fn trap(&mut self) {
+        self.emit(Instruction::bare(X::Ud2));
     }
 }
 
@@ -268,16 +272,5 @@ impl Selector<'_> {
 
     fn operand(&mut self, value: Value, size: u8) -> Arg {
         self.immediate(value).map_or_else(|| self.reg_or_memory(value, size), Arg::Imm)
-    }
-
-    fn jump_table(&mut self, index: Value) {
-        let index = self.reg(index);
-        let (table, anchor) = (self.temporary(8), Anchor::Table(self.lowering.jump_table()));
-        self.emit(
-            Instruction::new(X::Lea, 8, table, Mem::at(anchor)).with(Traits::REMATERIALIZABLE),
-        );
-        let distance = self.compute(X::MovSignLong, 8, Mem::based(table).indexed(index, 4));
-        let target = self.modify(X::Add, 8, distance, table);
-        self.emit(Instruction::unary(X::JumpInTable, 8, target));
     }
 }

@@ -26,7 +26,7 @@ impl Selector<'_> {
         let mut recipe = Recipe::new(self.features, widest);
         let outcome = self.plan(&mut recipe, &node).ok_or_else(|| not_lowered(node.op))?;
         let result = self.result(value);
-        self.cook(&recipe, outcome, result, self.lowering.ordering(value));
+        self.emit_recipe(&recipe, outcome, result, self.lowering.ordering(value));
         Ok(())
     }
 
@@ -132,7 +132,8 @@ impl Selector<'_> {
         recipe.extreme(it.order, it.lane, it.is_max, self.input(it.a), self.input(it.b))
     }
 
-    fn cook(&mut self, recipe: &Recipe, outcome: Input, result: Reg, traits: Traits) {
+    /// `outcome` is the input that holds the recipe's result.
+    fn emit_recipe(&mut self, recipe: &Recipe, outcome: Input, result: Reg, traits: Traits) {
         let mut results = SmallVec::<[Reg; 8]>::new();
         for (number, step) in recipe.steps.iter().enumerate() {
             let to = match outcome == Input::Step(number) {

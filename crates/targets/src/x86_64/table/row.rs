@@ -109,7 +109,7 @@ pub enum Encoding {
     ToPrefix(u16, u8),
     /// Like `ToReg`, with one opcode for SSE and one for VEX.
     Blend(u16, u16),
-    /// Like `ToReg`. The condition is an [`Addend`](crate::x86_64::instruction::Addend) of operands.
+    /// Like `ToReg`. The condition holds an [`Addend`](crate::x86_64::instruction::Addend).
     Fused(u16),
     /// The index of the address is a vector, as wide as the source.
     Gather(u16),
