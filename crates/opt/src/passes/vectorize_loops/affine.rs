@@ -34,6 +34,15 @@ impl<'a> Scope<'a> {
         !self.blocks().contains(&block)
     }
 
+    /// Whether vector code may use a value that the scalar loop reaches only through another. One
+    /// of an earlier inner loop is missing on the way around that loop, once it has vector code too.
+    pub fn may_use(&self, function: &Function, value: Value) -> bool {
+        let loops = self.cfg.loops();
+        loops
+            .loop_of(function.block_of(value))
+            .is_none_or(|id| id == self.id || !loops.is_innermost(id))
+    }
+
     pub fn always_runs(&self, block: Block) -> bool {
         self.cfg.dominators().dominates(block, self.latch)
     }

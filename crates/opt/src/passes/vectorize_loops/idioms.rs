@@ -89,6 +89,7 @@ impl Emitter<'_, '_> {
         if self.candidate.sums_products
             && reduction.lane == Type::I32
             && function[term].op == Op::Mul
+            && function[term].args().iter().all(|&it| self.candidate.scope.may_use(function, it))
         {
             let (lane, bounds) = self.widths.of_pair(function, function[term].args());
             if lane.bits() <= Type::I16.bits() && bounds.fits_signed(Type::I16) {

@@ -131,7 +131,7 @@ impl<'a> Widths<'a> {
         (wider(wider(a.whole, b.whole), bounds.lane()), bounds)
     }
 
-    /// A lane that is narrower than a node's, and holds the two as unsigned numbers.
+    /// For an idiom: a lane that is narrower than a node's, and holds the two as unsigned numbers.
     pub fn unsigned_lane(
         &mut self,
         function: &Function,
@@ -139,7 +139,8 @@ impl<'a> Widths<'a> {
         pair: [Value; 2],
     ) -> Option<Type> {
         let (lane, bounds) = self.of_pair(function, &pair);
-        (bounds.low >= 0 && lane.bits() < node.ty.bits()).then_some(lane)
+        let is_usable = pair.iter().all(|&it| self.scope.may_use(function, it));
+        (is_usable && bounds.low >= 0 && lane.bits() < node.ty.bits()).then_some(lane)
     }
 
     fn of_node(&mut self, function: &Function, value: Value, own: Type) -> Option<Width> {
