@@ -203,7 +203,7 @@ pub fn level(number: u32) -> Result<Level> {
 
 /// How a parameter or a result is passed.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum KeelPassing {
     /// A value of a type.
     Plain,
@@ -220,4 +220,33 @@ pub enum KeelPassing {
 pub fn passing(number: u32) -> Result<KeelPassing> {
     use KeelPassing::*;
     pick("KeelPassing", &[Plain, Signed, Unsigned, Struct, StructResult], number)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Debug;
+
+    use super::*;
+
+    const HEADER: &str = include_str!("../include/keel.h");
+
+    /// Each number must mean what the header calls it, and no other number may mean anything.
+    fn check<T: Debug>(prefix: &str, meaning: fn(u32) -> Result<T>) {
+        let names = HEADER.lines().filter_map(|line| line.trim().strip_prefix(prefix));
+        let names: Vec<String> = names.map(|name| name.replace(['_', ','], "")).collect();
+        let meanings = (0..).map_while(|number| meaning(number).ok());
+        let meanings: Vec<String> = meanings.map(|it| format!("{it:?}").to_uppercase()).collect();
+        assert_eq!(names, meanings, "{prefix}");
+    }
+
+    #[test]
+    fn the_lists_agree_with_the_header() {
+        check("KEEL_TYPE_", ty);
+        check("KEEL_OP_", op);
+        check("KEEL_KIND_", kind);
+        check("KEEL_LINKAGE_", linkage);
+        check("KEEL_INLINING_", inlining);
+        check("KEEL_LEVEL_", level);
+        check("KEEL_PASSING_", passing);
+    }
 }
