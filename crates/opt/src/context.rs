@@ -19,7 +19,7 @@ use crate::passes::clean_cfg;
 use crate::passes::remove_dead_code::SWEEP;
 use crate::{Error, Level, Options, Report, dump};
 
-/// One pass. Each file of `passes/` and `lower/` defines one, as `PASS`.
+/// One pass. Its module in `passes/` or `lower/` defines it, as `PASS`.
 pub struct Pass {
     pub name: &'static str,
     /// Says whether it changed anything.

@@ -1,4 +1,5 @@
-//! The builder's nodes. Each method checks its operands, and then has a [`Cursor`] do the work.
+//! The builder's nodes. Each method checks its operands and then has a [`Cursor`] do the work, or
+//! is made of others that do.
 
 use super::{Cursor, FunctionBuilder, check_value_type};
 use crate::verify::{self, Check, require};

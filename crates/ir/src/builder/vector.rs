@@ -7,7 +7,7 @@ use crate::{
 };
 
 impl Cursor<'_> {
-    /// Any operation with lanes but `Splat`.
+    /// Any operation with lanes but `Splat`, whose type its operand does not give.
     pub fn vector(&mut self, op: Op, lanes: Lanes, operands: &[Value]) -> Value {
         self.fold_or_append_vector(self.function.vector_node(op, lanes, operands))
     }

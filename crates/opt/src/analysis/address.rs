@@ -1,6 +1,6 @@
 //! What can be said of an address from how it is computed.
 
-use keel_ir::{Definition, Flags, Function, Linkage, Module, Op, SymbolData, Value};
+use keel_ir::{Definition, Flags, Function, Linkage, Module, Node, Op, SymbolData, Type, Value};
 
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
@@ -74,10 +74,16 @@ pub fn bytes_left_in_object(module: &Module, function: &Function, address: Value
     Some(size?.saturating_sub(offset as u64))
 }
 
+/// The type that a load gives or a store writes.
+#[inline]
+pub fn accessed_type(function: &Function, node: &Node) -> Type {
+    if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) }
+}
+
 /// Whether the bytes of a load or store can be read even where the program would not have run it.
 pub fn is_safe_to_access(module: &Module, function: &Function, access: Value) -> bool {
     let node = &function[access];
-    let ty = if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) };
+    let ty = accessed_type(function, node);
     let end = u64::try_from(node.offset()).map(|offset| offset + u64::from(ty.bytes()));
     object_size(module, function, node.arg(0)).is_some_and(|size| end.is_ok_and(|end| end <= size))
 }

@@ -206,7 +206,7 @@ impl<'a> Oracle<'a> {
     /// Of a load or store.
     pub fn accessed_place(&self, function: &Function, value: Value) -> Place {
         let node = &function[value];
-        let ty = if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) };
+        let ty = address::accessed_type(function, node);
         let access = node.access();
         let place = self.place(function, node.arg(0), access.offset.into(), ty.bytes());
         Place { class: access.class, scope: access.scope, ..place }

@@ -10,6 +10,10 @@ use crate::context::Context;
 const HIDDEN_CYCLES: u32 = 6;
 /// Taking a lane out, working on it and putting it back.
 const PER_LONE_LANE: u32 = 4;
+/// Moving a scalar into a lane or out of one.
+const PER_LANE_MOVE: u32 = 2;
+/// The multiplication and the shifts that a division by a constant becomes.
+const PER_CONSTANT_DIVISION: u32 = 3;
 /// For a branch within an iteration, which may be mispredicted.
 const PER_INNER_BRANCH: u32 = 2;
 
@@ -41,12 +45,14 @@ pub fn of_node(function: &Function, cx: &Context<'_>, node: &Node) -> u32 {
         // These become parts of addresses and of other instructions.
         Op::PtrAdd | Op::Half | Op::Concat => 0,
         Op::ZeroExtend | Op::SignExtend if function[node.arg(0)].op == Op::Load => 0,
-        Op::ExtractLane | Op::InsertLane => 2,
+        Op::ExtractLane | Op::InsertLane => PER_LANE_MOVE,
         op if op.has_lanes() => vector_cost(function, cx, node).map_or_else(
             || PER_LONE_LANE * node.lanes().count(function.ty(node.arg(0))) as u32,
             of_cost,
         ),
-        op if op.is_division() && function.as_constant(node.arg(1)).is_some() => 3,
+        op if op.is_division() && function.as_constant(node.arg(1)).is_some() => {
+            PER_CONSTANT_DIVISION
+        }
         _ => of_cost(cx.costs.node(node)),
     }
 }

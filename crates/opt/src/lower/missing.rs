@@ -7,6 +7,7 @@
 
 use keel_ir::{Access, ByteOrder, Cursor, Function, Node, Op, Ordering, Target, Type, Value};
 
+use crate::analysis::address::accessed_type;
 use crate::edit::{DROPPED, expand_nodes};
 
 pub fn expand_all(function: &mut Function, target: &Target) -> bool {
@@ -33,10 +34,6 @@ pub fn expand_all(function: &mut Function, target: &Target) -> bool {
             _ => high_product(cursor, node.arg(0), node.arg(1), node.op == Op::SMulHigh),
         })
     })
-}
-
-fn accessed_type(function: &Function, node: &Node) -> Type {
-    if node.op == Op::Load { node.ty } else { function.ty(node.arg(1)) }
 }
 
 fn unaligned_access(cursor: &mut Cursor<'_>, byte_order: ByteOrder, node: &Node) -> Option<Value> {

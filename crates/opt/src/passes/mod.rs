@@ -1,4 +1,4 @@
-//! The optional passes, one a file. `pipeline.rs` gives their order.
+//! The optional passes, one a module. `pipeline.rs` gives their order.
 
 pub mod carry_stores;
 pub mod clean_cfg;

@@ -7,6 +7,7 @@ use keel_ir::{
     EntityRef, Function, Op, RemarkKind, Slot, Target, Type, Value, Variable, Variables,
 };
 
+use crate::analysis::address;
 use crate::analysis::escape::Pointers;
 use crate::context::Context;
 
@@ -292,12 +293,10 @@ impl Planner {
     fn note(&mut self, function: &Function, pointers: &Pointers, value: Value) {
         let node = &function[value];
         let (ty, offset, size) = match node.op {
-            Op::Load => (Some(node.ty), node.offset(), node.ty.bytes().into()),
-            Op::Store => (
-                Some(function.ty(node.arg(1))),
-                node.offset(),
-                function.ty(node.arg(1)).bytes().into(),
-            ),
+            Op::Load | Op::Store => {
+                let ty = address::accessed_type(function, node);
+                (Some(ty), node.offset(), ty.bytes().into())
+            }
             Op::MemCopy | Op::MemMove | Op::MemSet => {
                 (None, 0, function.as_constant(node.arg(2)).unwrap_or(0) as u64)
             }

@@ -9,6 +9,9 @@ use keel_ir::{LaneIndices, Lanes, Node, Op, Type, Value, VectorBits, VectorQuery
 use super::Simplifier;
 use crate::rules::Rewriter;
 
+/// A shuffle that takes the place of two nodes may take as many instructions.
+const LONGEST_MERGED_SHUFFLE: u32 = 2;
+
 impl Simplifier<'_, '_> {
     pub(super) fn rewrite_vector(&mut self, node: &Node) -> Option<Value> {
         if !self.allows("for vectors") {
@@ -29,7 +32,7 @@ impl Simplifier<'_, '_> {
             Op::InsertLane => self.simplify_insertion(node),
             Op::Splat if self.is_lane_of(&first, node.ty) => {
                 let indices = LaneIndices::from_elem(first.lanes().index, lanes.count(node.ty));
-                self.cheap_shuffle(lanes.ty, [first.arg(0); 2], &indices, 2)
+                self.cheap_shuffle(lanes.ty, [first.arg(0); 2], &indices, LONGEST_MERGED_SHUFFLE)
             }
             Op::Shuffle => self.simplify_shuffle(node),
             Op::Half if first.op == Op::Concat => Some(first.arg(lanes.index.into())),
@@ -172,7 +175,7 @@ impl Simplifier<'_, '_> {
         let count = lanes.count(node.ty) as u8;
         let mut indices: LaneIndices = (0..count).collect();
         indices[usize::from(lanes.index)] = count + scalar.lanes().index;
-        self.cheap_shuffle(lanes.ty, [node.arg(0), scalar.arg(0)], &indices, 2)
+        self.cheap_shuffle(lanes.ty, [node.arg(0), scalar.arg(0)], &indices, LONGEST_MERGED_SHUFFLE)
     }
 
     fn simplify_concatenation(&mut self, node: &Node) -> Option<Value> {
@@ -222,7 +225,7 @@ impl Simplifier<'_, '_> {
         let inner_indices = self.function.shuffle_indices(&inner)?;
         let merged: LaneIndices =
             own.iter().map(|&index| inner_indices[usize::from(index)]).collect();
-        self.cheap_shuffle(lane, [inner.arg(0), inner.arg(1)], &merged, 2)
+        self.cheap_shuffle(lane, [inner.arg(0), inner.arg(1)], &merged, LONGEST_MERGED_SHUFFLE)
     }
 
     /// A shuffle, if the target does it in at most `most` instructions.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::analysis::throughput;
 use crate::context::Context;
 
+/// Past this many operands deep, or this many vectors, scalars are put into lanes as they are.
 const DEEPEST: u32 = 8;
 const MOST_BUNDLES: usize = 48;
 /// For a scalar that has to be put into a lane.
@@ -268,11 +269,13 @@ impl Grower<'_> {
 
     /// Swaps the operands of a lane where they are then more like those of the first.
     fn add_operands(&mut self, nodes: &[&Node], lane: Type, depth: u32) -> [usize; 2] {
+        /// More than two nodes score that have one operation and two operands in common.
+        const IDENTICAL: usize = 4;
         let likeness = |a: Value, b: Value| {
             let (left, right) = (&self.function[a], &self.function[b]);
             let shared = left.args().iter().filter(|it| right.args().contains(it)).count();
             if a == b {
-                4
+                IDENTICAL
             } else if left.op == right.op {
                 1 + shared
             } else {

@@ -12,6 +12,7 @@ use crate::analysis::alias::Oracle;
 use crate::analysis::comparison::Comparison;
 use crate::context::Context;
 
+/// All arms run in each round, so a loop with more blocks or nodes would not pay.
 const MOST_BLOCKS: usize = 12;
 const MOST_NODES: usize = 256;
 const NOT_COUNTED: &str = "the number of its iterations is not known when it starts";
@@ -38,6 +39,7 @@ pub struct Candidate<'a> {
     pub narrowest: Type,
     /// Whether the target has an instruction for products of 32-bit lanes.
     pub multiplies_words: bool,
+    /// Whether it has one that sums neighbouring products, and one that sums bytes.
     pub sums_products: bool,
 }
 
@@ -155,7 +157,7 @@ fn check_nodes(function: &Function, scope: &Scope<'_>) -> Outcome<()> {
             Op::Load | Op::Store => {
                 require(node.is_plain_access(), "it has a volatile or atomic access")?
             }
-            Op::Call => require(false, "it contains a call")?,
+            Op::Call => return Err(Refusal::Because("it contains a call")),
             op if op.is_division() && function.as_signed(node.arg(1)).is_some_and(|it| it > 1) => {}
             _ if node.is_free() && (node.ty == Type::Bool || lane_of(node.ty).is_some()) => {}
             op => return Err(Refusal::Operation(op, node.ty)),

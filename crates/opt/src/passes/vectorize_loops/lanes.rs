@@ -55,6 +55,7 @@ pub struct Emitter<'a, 'f> {
     /// The arguments for the body's parameters: on entry, and for the next round.
     pub carried: Vec<[Value; 2]>,
     pub widths: Widths<'a>,
+    /// The vectors so far, by value and type of lane. Loads and reductions are entered before they are used.
     pub made: FxHashMap<(Value, Type), ValueList>,
 }
 

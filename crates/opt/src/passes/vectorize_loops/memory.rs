@@ -11,9 +11,12 @@ use smallvec::SmallVec;
 use super::affine::{Affine, Extension, Scope};
 use super::lanes::lane_of;
 use super::{Outcome, Refusal, require};
+use crate::analysis::address::accessed_type;
 use crate::analysis::alias::Oracle;
 
+/// Each access is compared with every other.
 const MOST_ACCESSES: usize = 48;
+/// The checks for overlap run each time that the loop is entered.
 const MOST_CHECKS: usize = 10;
 /// The most elements that may lie between those of two iterations.
 const MOST_FIELDS: i64 = 8;
@@ -110,7 +113,7 @@ impl Memory {
     ) -> Outcome<()> {
         let node = &function[value];
         let is_store = node.op == Op::Store;
-        let ty = function.ty(if is_store { node.arg(1) } else { value });
+        let ty = accessed_type(function, node);
         let lane = lane_of(ty).ok_or(Refusal::Operation(node.op, ty))?;
         let affine = Affine::of(function, scope, node.arg(0));
         let affine = affine.ok_or(Refusal::Because("an address does not advance by a constant"))?;
@@ -210,7 +213,7 @@ impl Memory {
                 if !(a.is_store || b.is_store) || a.turn == b.turn {
                     continue;
                 }
-                // Two places that are anywhere count as one base, so one keeps its own.
+                // Only one is made `anywhere` below: two such would seem to share a base.
                 let [place, other] = [a, b].map(|it| oracle.accessed_place(function, it.node));
                 if a.line == b.line {
                     while self.safe_lanes > 1

@@ -43,6 +43,8 @@ const USUAL_COUNT: u64 = 128;
 /// A vector body is repeated until it has about this cost, so that the loop's own steps matter little.
 const UNROLLED_COST: u32 = 32;
 const MOST_COPIES: u32 = 4;
+/// From this many lanes on, a stage of half as many follows. With fewer, the scalar loop does as well.
+const MANY_LANES: u32 = 16;
 
 /// Why a loop stays scalar.
 #[derive(Clone, Copy, Debug)]
@@ -196,8 +198,7 @@ fn choose_stages(candidate: &Candidate<'_>, shape: Shape, cost: StageCost) -> Ve
         }
     };
     add(shape.lanes);
-    /// With fewer lanes, the scalar loop does as well on what is left.
-    const MANY_LANES: u32 = 16;
+
     if shape.lanes >= MANY_LANES {
         add(shape.lanes / 2);
     }
