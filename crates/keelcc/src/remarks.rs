@@ -16,8 +16,10 @@ const KINDS: &[(RemarkKind, &str)] = &[
 ];
 
 /// gcc's groups of passes that select nothing here, and its word for all of them.
-const IDLE_GROUPS: &[&str] = &["vec", "omp"];
+const IDLE_GROUPS: &[&str] = &["omp"];
 const EVERY_GROUP: &str = "optall";
+/// gcc's word for its vectorizers.
+const VECTOR_GROUP: &str = "vec";
 
 /// One `-fopt-info` option.
 #[derive(Debug, Default)]
@@ -40,8 +42,9 @@ impl RemarkOptions {
     pub fn add(&mut self, mut words: &str) -> Result<()> {
         let mut filter = Filter::default();
         while !words.is_empty() {
-            let own =
-                ["all", "json", EVERY_GROUP].into_iter().chain(KINDS.iter().map(|&(_, name)| name));
+            let own = ["all", "json", EVERY_GROUP, VECTOR_GROUP]
+                .into_iter()
+                .chain(KINDS.iter().map(|&(_, name)| name));
             let known = own.chain(IDLE_GROUPS.iter().copied()).chain(keel_backend::pass_names());
             let rest = |word: &str| {
                 words
@@ -59,6 +62,7 @@ impl RemarkOptions {
                 ("all", _) => filter.kinds.extend(KINDS.iter().map(|&(kind, _)| kind)),
                 ("json", _) => self.json = true,
                 (EVERY_GROUP, _) => {}
+                (VECTOR_GROUP, _) => filter.passes.extend(["vectorize-loops", "vectorize-blocks"]),
                 _ => filter.passes.push(word),
             }
             words = rest;

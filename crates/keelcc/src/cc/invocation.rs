@@ -77,8 +77,9 @@ pub struct Invocation {
     pub target_options: Vec<(String, &'static [&'static str])>,
     /// `-march=`.
     pub architecture: Option<String>,
-    /// The `-m` options that name one, without their `-m`.
+    /// The options such as `-mavx2` and `-mno-fma`, without their `-m`.
     pub instruction_sets: Vec<String>,
+    /// From `-ffp-contract=`; by default, it depends on the dialect.
     pub contract_floats: Option<bool>,
     /// From `-ftree-vectorize`.
     pub vectorize: Option<bool>,

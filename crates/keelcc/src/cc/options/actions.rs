@@ -271,7 +271,7 @@ pub fn opt_info(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     invocation.remarks.add(&text(words))
 }
 
-/// What follows a `+` permits instructions that Keel never needs.
+/// Chooses only the machine model. Extensions after a `+` are dropped: `-march=` switches those on.
 pub fn cpu(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     set(&mut invocation.back_end.generator.cpu, text(name).split('+').next().map(str::to_owned))
 }
@@ -306,7 +306,6 @@ pub fn tls_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     set(&mut invocation.tls_model, choose(name, &choices)?)
 }
 
-/// What follows a `+` permits instructions that Keel never needs.
 pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
     if name == "ssp-buffer-size" {
