@@ -13,7 +13,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering};
 
 use crate::attributes::{Attributes, Marks};
-use crate::diagnostics;
+use crate::diagnostics::Extent;
+use crate::intrinsics::Intrinsic;
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::Kind;
@@ -108,7 +109,7 @@ pub struct Expr {
 /// How an expression was written, for messages.
 #[derive(Clone, Copy)]
 pub struct Phrase {
-    pub extent: diagnostics::Extent,
+    pub extent: Extent,
     pub form: Form,
 }
 
@@ -173,19 +174,19 @@ pub enum ExprKind {
     /// A vector or complex number made of these parts.
     Compose(List<ExprId>),
     Call(ExprId, List<ExprId>),
-    Intrinsic(Intrinsic, List<ExprId>),
+    Primitive(Primitive, List<ExprId>),
     Vector(VectorOp, List<ExprId>),
     /// A statement expression: the statements, then the value, in one scope.
     Statements(List<StmtId>, Option<ExprId>),
 }
 
-/// A built-in operation that is not an operator. Arguments have been converted.
+/// A built-in operation that is not an operator, and that every target has. Arguments have been converted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Intrinsic {
+pub enum Primitive {
     /// The argument, which is likely to be true, or false.
     Expect(bool),
     IsConstant,
-    ObjectSize(Extent),
+    ObjectSize(SizeQuery),
     Trap,
     Unreachable,
     Alloca(u32),
@@ -229,7 +230,7 @@ pub enum VectorOp {
 
 /// What `__builtin_object_size` asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum SizeQuery {
     MostInObject,
     MostInMember,
     LeastInObject,
@@ -366,7 +367,7 @@ pub struct Global {
     /// Whether they do under GNU89's rules.
     pub external_in_gnu89: bool,
     /// For a function from the target's tables, which is lowered in place of each call.
-    pub intrinsic: Option<Box<crate::intrinsics::Intrinsic>>,
+    pub intrinsic: Option<Box<Intrinsic>>,
 }
 
 impl Global {
@@ -395,6 +396,16 @@ impl Global {
     /// Whether the function is GNU's `extern inline`, which another definition may replace.
     pub fn is_replaceable(&self, gnu89_inline: bool) -> bool {
         self.has_gnu89_rules(gnu89_inline) && self.is_inline_only(gnu89_inline)
+    }
+
+    /// Whether this unit has the real body or contents.
+    pub fn is_defined_here(&self, gnu89_inline: bool) -> bool {
+        !matches!(self.definition, Definition::None) && !self.is_inline_only(gnu89_inline)
+    }
+
+    /// Whether it is another name for a definition. A `weakref` only refers to one.
+    pub fn is_alias(&self) -> bool {
+        !self.attributes.alias.is_empty() && !self.attributes.has(Marks::WEAK_REFERENCE)
     }
 
     /// Whether the function's body serves only for inlining, and the real one is elsewhere.

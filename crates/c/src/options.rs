@@ -163,6 +163,13 @@ pub struct Options {
     pub max_errors: usize,
 }
 
+impl Options {
+    /// Whether `u`, `U` and `u8` are prefixes of literals.
+    pub(crate) fn has_unicode_literals(&self) -> bool {
+        self.standard >= if self.gnu { Standard::C99 } else { Standard::C11 }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Options {

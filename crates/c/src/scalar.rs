@@ -1,9 +1,42 @@
-//! The IR operations that convert one scalar type to another, for folding and lowering alike.
+//! The IR operations behind C's operators and conversions on scalars, for folding and lowering alike.
 
 use keel_ir::{Op, Type as Machine};
 use smallvec::SmallVec;
 
+use crate::token::Kind;
 use crate::types::{Type, Types};
+
+/// What a binary operator other than `&&` and `||` does with operands of this type, if it takes them.
+#[inline]
+pub fn binary_operation(types: &Types, operator: Kind, ty: Type) -> Option<Op> {
+    let (float, signed, unsigned) = match operator {
+        Kind::Plus => (Some(Op::FAdd), Op::Add, Op::Add),
+        Kind::Minus => (Some(Op::FSub), Op::Sub, Op::Sub),
+        Kind::Star => (Some(Op::FMul), Op::Mul, Op::Mul),
+        Kind::Slash => (Some(Op::FDiv), Op::SDiv, Op::UDiv),
+        Kind::Less | Kind::Greater => (Some(Op::FLt), Op::SLt, Op::ULt),
+        Kind::LessEqual | Kind::GreaterEqual => (Some(Op::FLe), Op::SLe, Op::ULe),
+        Kind::EqualEqual => (Some(Op::FEq), Op::Eq, Op::Eq),
+        Kind::BangEqual => (Some(Op::FNe), Op::Ne, Op::Ne),
+        Kind::Percent => (None, Op::SRem, Op::URem),
+        Kind::ShiftLeft => (None, Op::Shl, Op::Shl),
+        Kind::ShiftRight => (None, Op::AShr, Op::LShr),
+        Kind::Amp => (None, Op::And, Op::And),
+        Kind::Pipe => (None, Op::Or, Op::Or),
+        Kind::Caret => (None, Op::Xor, Op::Xor),
+        _ => return None,
+    };
+    if types.is_float(ty) {
+        float
+    } else {
+        Some(if types.is_signed(ty) { signed } else { unsigned })
+    }
+}
+
+/// The IR compares only with "less", so `a > b` is `b < a`.
+pub fn swaps_operands(operator: Kind) -> bool {
+    matches!(operator, Kind::Greater | Kind::GreaterEqual)
+}
 
 /// Each step's operation and result. A conversion to `_Bool` is a comparison, and is not covered.
 #[inline]

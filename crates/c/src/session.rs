@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use bumpalo::Bump;
-use keel_ir::Target;
+use keel_ir::{Features, Target};
 
 use crate::builtins::{self, LibraryFunction};
 use crate::diagnostics::Diagnostics;
@@ -115,6 +115,11 @@ impl<'a> Session<'a> {
         let is_disabled =
             || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
         builtins::library(name).filter(|_| options.builtins && options.hosted && !is_disabled())
+    }
+
+    /// The instruction sets of a function for which no attribute or pragma chooses others.
+    pub fn default_features(&self) -> Features {
+        self.target.baseline_features | self.options.features
     }
 
     pub fn gnu89_inline(&self) -> bool {

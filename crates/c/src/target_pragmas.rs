@@ -12,10 +12,7 @@ pub struct TargetPragmas {
 
 impl TargetPragmas {
     pub fn new(session: &Session<'_>) -> TargetPragmas {
-        TargetPragmas {
-            features: session.target.baseline_features | session.options.features,
-            saved: Vec::new(),
-        }
+        TargetPragmas { features: session.default_features(), saved: Vec::new() }
     }
 
     /// Takes the words of any pragma. An error is a message.
@@ -31,7 +28,7 @@ impl TargetPragmas {
             }
             [b"GCC", b"push_options"] => self.saved.push(self.features),
             [b"GCC", b"pop_options"] => self.features = self.saved.pop().unwrap_or(self.features),
-            [b"GCC", b"reset_options"] => self.features = TargetPragmas::new(session).features,
+            [b"GCC", b"reset_options"] => self.features = session.default_features(),
             _ => {}
         }
         Ok(())

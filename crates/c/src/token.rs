@@ -81,7 +81,8 @@ kinds! {
         PercentAssign = "%=", ShiftLeftAssign = "<<=", ShiftRightAssign = ">>=", AmpAssign = "&=",
         PipeAssign = "|=", CaretAssign = "^=",
 
-        // Keywords are identifiers until they reach the parser.
+        // Keywords are identifiers until they reach the parser. They come last, and those that
+        // start declaration specifiers come first among them.
         Typedef = "typedef", Extern = "extern", Static = "static", Auto = "auto", Register = "register",
         ThreadLocal = "_Thread_local", Constexpr = "constexpr", Inline = "inline", Noreturn = "_Noreturn",
         Const = "const", Volatile = "volatile", Restrict = "restrict", Atomic = "_Atomic", Alignas = "_Alignas",
@@ -100,6 +101,15 @@ kinds! {
 }
 
 impl Kind {
+    pub fn is_keyword(self) -> bool {
+        self as u8 >= Kind::Typedef as u8
+    }
+
+    #[inline]
+    pub fn is_specifier(self) -> bool {
+        (Kind::Typedef as u8..=Kind::Attribute as u8).contains(&(self as u8))
+    }
+
     pub fn is_comparison(self) -> bool {
         use Kind::*;
         matches!(self, Less | Greater | LessEqual | GreaterEqual | EqualEqual | BangEqual)

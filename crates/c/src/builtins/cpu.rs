@@ -20,17 +20,19 @@ const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx av
     x86-64-v3 x86-64-v4";
 
 /// The vendors, types and subtypes that the first three words of `__cpu_model` number from 1.
+/// A `/` joins names of one number, and `-` holds a place. gcc 12 looks for some subtypes, such as
+/// `shanghai`, among the types, and for `btver1` among the subtypes; so does this.
 const MODELS: [&str; 3] = [
     "intel amd",
-    "bonnell core2 corei7 amdfam10h shanghai istanbul bdver1 bdver2 btver2 amdfam17h knm goldmont \
-     goldmont-plus tremont amdfam19h",
+    "bonnell/atom core2 corei7 amdfam10h amdfam15h/shanghai silvermont/istanbul knl/bdver1 bdver2 \
+     btver2 amdfam17h knm goldmont goldmont-plus tremont amdfam19h",
     "nehalem westmere sandybridge barcelona - - btver1 - bdver3 bdver4 znver1 ivybridge haswell \
      broadwell skylake skylake-avx512 cannonlake icelake-client icelake-server znver2 cascadelake \
      tigerlake cooperlake sapphirerapids alderlake znver3 rocketlake",
 ];
 
 fn position(list: &str, name: &str) -> Option<usize> {
-    list.split(' ').position(|known| known == name && name != "-")
+    list.split(' ').position(|names| names != "-" && names.split('/').any(|it| it == name))
 }
 
 impl CpuQuery {
@@ -51,10 +53,9 @@ impl CpuQuery {
                 "extern int __cpu_indicator_init(void); (void)__cpu_indicator_init();".to_owned()
             }
             CpuQuery::Is => {
-                let name = if argument == "atom" { "bonnell" } else { argument };
                 let (word, index) = (0..)
                     .zip(MODELS)
-                    .find_map(|(word, list)| Some((word, position(list, name)?)))?;
+                    .find_map(|(word, list)| Some((word, position(list, argument)?)))?;
                 format!("extern unsigned __cpu_model[]; __cpu_model[{word}] == {};", index + 1)
             }
             CpuQuery::Supports => {

@@ -6,7 +6,7 @@ use keel_ir::{AtomicOp, Flags, Op, Ordering};
 use super::Checker;
 use super::builtin::BuiltinCall;
 use super::node::Shared;
-use crate::ast::{ExprId, ExprKind, Intrinsic};
+use crate::ast::{ExprId, ExprKind, Primitive};
 use crate::builtins::Atomic;
 use crate::diagnostics::Result;
 use crate::types::Type;
@@ -57,13 +57,13 @@ impl Checker<'_> {
         let hints = &call.arguments[values..];
         let result = match builtin {
             Atomic::ThreadFence => {
-                self.intrinsic(Intrinsic::Fence(self.ordering(hints[0])), &[], Type::VOID, pos)
+                self.primitive(Primitive::Fence(self.ordering(hints[0])), &[], Type::VOID, pos)
             }
             Atomic::SignalFence => {
-                self.intrinsic(Intrinsic::Fence(Ordering::Relaxed), &[], Type::VOID, pos)
+                self.primitive(Primitive::Fence(Ordering::Relaxed), &[], Type::VOID, pos)
             }
             Atomic::SyncFence => {
-                self.intrinsic(Intrinsic::Fence(Ordering::Sequential), &[], Type::VOID, pos)
+                self.primitive(Primitive::Fence(Ordering::Sequential), &[], Type::VOID, pos)
             }
             Atomic::IsLockFree => {
                 let bytes = self.integer_constant(call.arguments[0], "the size")?;
@@ -119,7 +119,7 @@ impl Checker<'_> {
         Ok(Some(self.after_effects(weak, result)))
     }
 
-    /// An ordering that is not a constant is taken to be the strongest.
+    /// The numbers are `__ATOMIC_RELAXED` and its kin. One that is not a constant is taken for the strongest.
     fn ordering(&self, argument: ExprId) -> Ordering {
         match self.integer_value(argument) {
             Some(0) => Ordering::Relaxed,
@@ -198,9 +198,9 @@ impl Checker<'_> {
         );
         match builtin {
             Atomic::Load { .. } => {
-                let intrinsic =
-                    Intrinsic::AtomicLoad(unless([Ordering::Release, Ordering::AcquireRelease]));
-                let loaded = self.intrinsic(intrinsic, &[address], bits, pos);
+                let primitive =
+                    Primitive::AtomicLoad(unless([Ordering::Release, Ordering::AcquireRelease]));
+                let loaded = self.primitive(primitive, &[address], bits, pos);
                 self.atomic_result(operation, loaded, indirect.then_some(1))
             }
             Atomic::Store { .. } | Atomic::Clear | Atomic::SyncUnlock => {
@@ -210,9 +210,9 @@ impl Checker<'_> {
                 } else {
                     self.integer(bits, 0, pos)
                 };
-                let intrinsic =
-                    Intrinsic::AtomicStore(unless([Ordering::Acquire, Ordering::AcquireRelease]));
-                Ok(self.intrinsic(intrinsic, &[address, value], Type::VOID, pos))
+                let primitive =
+                    Primitive::AtomicStore(unless([Ordering::Acquire, Ordering::AcquireRelease]));
+                Ok(self.primitive(primitive, &[address, value], Type::VOID, pos))
             }
             Atomic::Update { op, gives_new, .. } => {
                 self.atomic_update(operation, op, gives_new, ordering)
@@ -226,8 +226,8 @@ impl Checker<'_> {
                 } else {
                     self.atomic_operand(operation, 1, indirect)?
                 };
-                let old = self.intrinsic(
-                    Intrinsic::AtomicUpdate(AtomicOp::Exchange, ordering),
+                let old = self.primitive(
+                    Primitive::AtomicUpdate(AtomicOp::Exchange, ordering),
                     &[address, value],
                     bits,
                     pos,
@@ -295,8 +295,8 @@ impl Checker<'_> {
         let pos = operation.call.name.pos;
         let operand = self.cast(operation.bits, operation.call.arguments[1], pos)?;
         let operand = self.share(operand, &mut operation.shared);
-        let mut value = self.intrinsic(
-            Intrinsic::AtomicUpdate(op, ordering),
+        let mut value = self.primitive(
+            Primitive::AtomicUpdate(op, ordering),
             &[operation.address, operand],
             operation.bits,
             pos,
@@ -331,8 +331,8 @@ impl Checker<'_> {
         let desired = self.atomic_operand(operation, 2, indirect)?;
         let [desired, expected] =
             [desired, place].map(|value| self.share(value, &mut operation.shared));
-        let old = self.intrinsic(
-            Intrinsic::CompareExchange(ordering),
+        let old = self.primitive(
+            Primitive::CompareExchange(ordering),
             &[address, expected, desired],
             operation.bits,
             pos,

@@ -7,11 +7,10 @@ use keel_ir::{Flags, Op, Type as Machine};
 use super::Checker;
 use super::call::Arguments;
 use super::convert::Purpose;
-use crate::ast::{Asm, ExprId, ExprKind, Extent, Intrinsic, StmtKind};
+use crate::ast::{Asm, ExprId, ExprKind, Primitive, SizeQuery, StmtKind};
 use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::limits;
-use crate::source::Pos;
 use crate::token::Token;
 use crate::types::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
 
@@ -96,11 +95,11 @@ impl Checker<'_> {
         let outermost = if self.session.target.chains_frames { OUTERMOST_LEVEL } else { 0 };
         let (level, pos) = (self.constant_argument(call, 0, 0..=outermost, 0)?, call.name.pos);
         if level == 0 && builtin == Builtin::ReturnAddress {
-            return Ok(self.intrinsic(Intrinsic::ReturnAddress, &[], Type::VOID_POINTER, pos));
+            return Ok(self.primitive(Primitive::ReturnAddress, &[], Type::VOID_POINTER, pos));
         }
         let mut link = Type::VOID_POINTER;
         link.may_alias = true;
-        let mut frame = self.intrinsic(Intrinsic::FrameAddress, &[], Type::VOID_POINTER, pos);
+        let mut frame = self.primitive(Primitive::FrameAddress, &[], Type::VOID_POINTER, pos);
         for _ in 0..level {
             frame = self.add(ExprKind::Deref(frame), link, pos);
         }
@@ -138,11 +137,11 @@ impl Checker<'_> {
                 .arguments(call)
                 .map(|[value]| self.integer(Type::INT, self.type_class(self.ty(value)), pos)),
             Builtin::Trap => {
-                self.arguments(call).map(|[]| self.intrinsic(Intrinsic::Trap, &[], Type::VOID, pos))
+                self.arguments(call).map(|[]| self.primitive(Primitive::Trap, &[], Type::VOID, pos))
             }
             Builtin::Unreachable => self
                 .arguments(call)
-                .map(|[]| self.intrinsic(Intrinsic::Unreachable, &[], Type::VOID, pos)),
+                .map(|[]| self.primitive(Primitive::Unreachable, &[], Type::VOID, pos)),
             Builtin::AllocaWithAlign => {
                 self.count_arguments(call, 2..=2)?;
                 let bits =
@@ -158,14 +157,14 @@ impl Checker<'_> {
                     self.constant_argument(call, 2, 0..=3, 3)?,
                 );
                 let address = self.pointer_argument(call)?;
-                Ok(self.intrinsic(
-                    Intrinsic::Prefetch((write << 2 | locality) as u8),
+                Ok(self.primitive(
+                    Primitive::Prefetch((write << 2 | locality) as u8),
                     &[address],
                     Type::VOID,
                     pos,
                 ))
             }
-            // Keel never reassociates floating-point arithmetic.
+            // The IR has no such barrier. Only the vectorizer reassociates, under `-ffast-math`.
             Builtin::AssociationBarrier => {
                 self.arguments(call).map(|[value]| self.retype(value, self.ty(value).unqualified()))
             }
@@ -225,7 +224,7 @@ impl Checker<'_> {
             Builtin::ByteSwap(ty) => {
                 self.count_arguments(call, 1..=1)?;
                 let value = self.argument_as(call, 0, ty)?;
-                Ok(self.unary(Op::ByteSwap, keel_ir::Flags::NONE, value, pos))
+                Ok(self.unary(Op::ByteSwap, Flags::NONE, value, pos))
             }
             Builtin::Overflow(op, ty) => self.checked_arithmetic(op, ty, call),
             Builtin::OverflowTest(op) => self.overflow_test(op, call),
@@ -242,86 +241,12 @@ impl Checker<'_> {
         }
     }
 
-    /// The object that a `va_list` argument names. An array-typed one has become a pointer if it is a parameter.
-    fn va_list_address(&mut self, list: ExprId) -> Result<ExprId> {
-        let (ty, pos, types) = (self.ty(list), self.pos(list), self.types());
-        match types.kind(self.va_list) {
-            TypeKind::Array(record, _) => {
-                let pointer = self.decay(list);
-                if self.types().pointee(self.ty(pointer)).is_some_and(|pointee| pointee.is(record))
-                {
-                    return Ok(pointer);
-                }
-            }
-            _ if ty.is(self.va_list) => return self.address_of(list, pos),
-            _ => {}
-        }
-        Err(self.error(pos, format_args!("expected a va_list, found '{}'", self.spell(ty))))
-    }
-
-    fn va_list_builtin(&mut self, builtin: Builtin, call: BuiltinCall<'_>) -> Result<ExprId> {
-        let pos = call.name.pos;
-        self.count_arguments(
-            call,
-            1 + usize::from(builtin == Builtin::VaCopy)
-                ..=1 + usize::from(builtin != Builtin::VaEnd),
-        )?;
-        let list = self.va_list_address(call.arguments[0])?;
-        let effect = match builtin {
-            Builtin::VaStart if !self.state(pos)?.variadic => {
-                return Err(self.error(pos, "'va_start' in a function without '...'"));
-            }
-            Builtin::VaStart => self.intrinsic(Intrinsic::VaStart, &[list], Type::VOID, pos),
-            Builtin::VaCopy => {
-                let source = self.va_list_address(call.arguments[1])?;
-                let (target, source) = (self.deref(list, pos)?, self.deref(source, pos)?);
-                self.store(target, source, pos)
-            }
-            _ => list,
-        };
-        self.cast(Type::VOID, effect, pos)
-    }
-
-    pub fn va_arg(&mut self, list: ExprId, ty: Type, pos: Pos) -> Result<ExprId> {
-        let list = self.va_list_address(list)?;
-        let types = self.types();
-        if !types.is_complete(ty) || types.is_array(ty) {
-            return Err(self.error(
-                pos,
-                format_args!("'va_arg' cannot read an argument of type '{}'", self.spell(ty)),
-            ));
-        }
-        if types.has_variable_size(ty) {
-            let address = self.intrinsic(Intrinsic::VaArg, &[list], Type::VOID_POINTER, pos);
-            let object = self.add(ExprKind::Deref(address), ty, pos);
-            return Ok(self.retype(object, ty));
-        }
-        let passed = self.intrinsic(Intrinsic::VaArg, &[list], types.promote_argument(ty), pos);
-        Ok(self.convert(passed, ty))
-    }
-
-    fn argument_pack(&mut self, builtin: Builtin, call: BuiltinCall<'_>) -> Result<ExprId> {
-        let pos = call.name.pos;
-        self.count_arguments(call, 0..=0)?;
-        let state = self.state(pos)?;
-        state.forwards_arguments = true;
-        if !state.variadic {
-            return Err(self.error(pos, "this built-in is allowed only in a function with '...'"));
-        }
-        let intrinsic = if builtin == Builtin::VaArgPack {
-            Intrinsic::VaArgPack
-        } else {
-            Intrinsic::VaArgPackLength
-        };
-        Ok(self.intrinsic(intrinsic, &[], Type::INT, pos))
-    }
-
     /// A scalar that is likely to be true, or false.
     pub(super) fn expect(&mut self, value: ExprId, truth: bool) -> ExprId {
         match self.unit.constant(value) {
             Some(_) => value,
-            None => self.intrinsic(
-                Intrinsic::Expect(truth),
+            None => self.primitive(
+                Primitive::Expect(truth),
                 &[value],
                 self.ty(value).unqualified(),
                 self.pos(value),
@@ -362,24 +287,24 @@ impl Checker<'_> {
             && self.function.is_some()
             && self.types().is_real(self.ty(value));
         Ok(if !is_constant && may_become_constant && !self.may_have_effect(value) {
-            self.intrinsic(Intrinsic::IsConstant, &[value], Type::INT, pos)
+            self.primitive(Primitive::IsConstant, &[value], Type::INT, pos)
         } else {
             self.integer(Type::INT, is_constant.into(), pos)
         })
     }
 
     fn object_size(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
-        use Extent::*;
+        use SizeQuery::*;
         self.count_arguments(call, 2..=2)?;
         let (pointer, pos) = (self.pointer_argument(call)?, call.name.pos);
         // The least that is left of a member is never worked out: zero is always right.
-        let extents = [Some(MostInObject), Some(MostInMember), Some(LeastInObject), None];
-        let extent = extents[self.constant_argument(call, 1, 0..=3, 0)? as usize];
+        let queries = [Some(MostInObject), Some(MostInMember), Some(LeastInObject), None];
+        let query = queries[self.constant_argument(call, 1, 0..=3, 0)? as usize];
         let has_effect = self.may_have_effect(pointer);
-        Ok(match (extent, &mut self.function) {
-            (Some(extent), Some(state)) if !has_effect => {
-                state.measures_members |= extent == MostInMember;
-                self.intrinsic(Intrinsic::ObjectSize(extent), &[pointer], Type::SIZE, pos)
+        Ok(match (query, &mut self.function) {
+            (Some(query), Some(state)) if !has_effect => {
+                state.measures_members |= query == MostInMember;
+                self.primitive(Primitive::ObjectSize(query), &[pointer], Type::SIZE, pos)
             }
             (Some(MostInObject | MostInMember), _) => self.integer(Type::SIZE, -1, pos),
             _ => self.integer(Type::SIZE, 0, pos),

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::convert::Purpose;
 use super::scope::Entity;
-use crate::ast::{ExprId, ExprKind, Global, GlobalId, Intrinsic, Linkage};
+use crate::ast::{ExprId, ExprKind, Global, GlobalId, Linkage, Primitive};
 use crate::attributes::Marks;
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
@@ -133,7 +133,7 @@ impl Checker<'_> {
                 self.convert(argument, types.promote_argument(self.promoted_type(argument)).bare())
             );
         };
-        if matches!(self.kind(argument), ExprKind::Intrinsic(Intrinsic::VaArgPack, _)) {
+        if matches!(self.kind(argument), ExprKind::Primitive(Primitive::VaArgPack, _)) {
             return Err(self.error(
                 self.extent(argument),
                 "'__builtin_va_arg_pack' can only be a call's last, variadic argument",

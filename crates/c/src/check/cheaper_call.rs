@@ -5,7 +5,7 @@
 //! ```
 
 use super::Checker;
-use crate::ast::{Definition, ExprId, ExprKind, GlobalId, Linkage};
+use crate::ast::{ExprId, ExprKind, GlobalId, Linkage};
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -49,8 +49,7 @@ impl Checker<'_> {
         let name = self.session.intern_copy(name);
         let is_taken = self.linked.get(name).is_some_and(|id| {
             let global = &self.unit.globals[id];
-            let is_defined = !matches!(global.definition, Definition::None)
-                && !global.is_inline_only(self.session.gnu89_inline());
+            let is_defined = global.is_defined_here(self.session.gnu89_inline());
             let is_being_defined = self.function.as_ref().is_some_and(|state| state.global == id);
             global.linkage != Linkage::External
                 || is_defined
@@ -111,7 +110,7 @@ impl Checker<'_> {
     fn plain_output(&self, format: ExprId, values: &[ExprId]) -> Option<Output> {
         let is_pointer = |value: ExprId| self.types().is_pointer(self.ty(value));
         let is_int = |value: ExprId| {
-            self.ty(value).is(Type::INT) && !matches!(self.kind(value), ExprKind::Intrinsic(..))
+            self.ty(value).is(Type::INT) && !matches!(self.kind(value), ExprKind::Primitive(..))
         };
         Some(match (self.literal_text(format)?, values) {
             (b"%s", &[value]) if is_pointer(value) => self

@@ -217,7 +217,7 @@ impl Checker<'_> {
         global.attributes.merge(&declaration.attributes);
         global.attributes.marks |= self.optimize_marks;
         let by_pragma = Some(self.target_pragmas.features);
-        let by_options = self.session.target.baseline_features | self.session.options.features;
+        let by_options = self.session.default_features();
         global.attributes.features =
             global.attributes.features.or(by_pragma.filter(|&it| it != by_options));
         global.attributes.visibility =

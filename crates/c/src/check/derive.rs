@@ -10,7 +10,7 @@ use crate::names::Symbol;
 use crate::source::Pos;
 use crate::types::{Length, Qualifiers, Type, TypeKind};
 
-/// Every operation on a vector becomes one for each lane.
+/// An operation on a vector may become one for each lane.
 const MOST_LANES: u64 = 1 << 10;
 
 impl Checker<'_> {

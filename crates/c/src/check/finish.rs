@@ -51,12 +51,7 @@ impl Checker<'_> {
             }
             let global = &mut self.unit.globals[id];
             global.ty = ty;
-            let is_defined = !matches!(global.definition, Definition::None)
-                && !global.is_inline_only(self.session.gnu89_inline());
-            if is_defined
-                || (!global.attributes.alias.is_empty()
-                    && !global.attributes.has(Marks::WEAK_REFERENCE))
-            {
+            if global.is_defined_here(self.session.gnu89_inline()) || global.is_alias() {
                 global.attributes.visibility.get_or_insert(default_visibility);
                 self.add_versions(id);
             }

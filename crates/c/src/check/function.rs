@@ -9,7 +9,7 @@ use super::declare::{Declaration, Storage};
 use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
 use crate::ast::{
-    Definition, ExprId, Function, GlobalId, Intrinsic, LabelId, LocalId, Parameter, StmtKind,
+    Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Primitive, StmtKind,
 };
 use crate::attributes::Marks;
 use crate::diagnostics::Result;
@@ -300,7 +300,7 @@ impl Checker<'_> {
         let function = self.global(id, pos);
         let arguments = [
             self.address(function, Type::VOID, pos),
-            self.intrinsic(Intrinsic::ReturnAddress, &[], Type::VOID_POINTER, pos),
+            self.primitive(Primitive::ReturnAddress, &[], Type::VOID_POINTER, pos),
         ];
         let [enter, exit] = ["__cyg_profile_func_enter", "__cyg_profile_func_exit"]
             .map(|hook| self.support_call(hook, Type::VOID, &arguments, pos));

@@ -5,7 +5,7 @@ use keel_ir::{Flags, Op, Type as Machine};
 use super::Checker;
 use super::builtin::BuiltinCall;
 use super::node::Shared;
-use crate::ast::{ExprId, Intrinsic};
+use crate::ast::{ExprId, Primitive};
 use crate::builtins::BitCount;
 use crate::diagnostics::Result;
 use crate::source::Pos;
@@ -126,7 +126,7 @@ impl Checker<'_> {
             let [left, right] = operands.map(|operand| self.convert(operand, ty));
             (
                 self.binary(op, Flags::NONE, left, right, pos),
-                self.intrinsic(Intrinsic::Overflows(op), &[left, right], Type::INT, pos),
+                self.primitive(Primitive::Overflows(op), &[left, right], Type::INT, pos),
             )
         } else if widest < 16 {
             // Only a product of two unsigned operands can wrap here, and then to a number that is still too negative.
@@ -198,7 +198,7 @@ impl Checker<'_> {
         });
         let is_huge = match magnitudes.map(|magnitude| self.unit.constant(magnitude)) {
             [Some(a), Some(b)] => self.integer(Type::INT, a.checked_mul(b).is_none().into(), pos),
-            _ => self.intrinsic(Intrinsic::Overflows(Op::Mul), &magnitudes, Type::INT, pos),
+            _ => self.primitive(Primitive::Overflows(Op::Mul), &magnitudes, Type::INT, pos),
         };
         let [zero, one] = [0, 1].map(|value| self.integer(Type::INT, value, pos));
         let sign = self.binary(Op::Xor, Flags::NONE, signs[0], signs[1], pos);

@@ -8,7 +8,7 @@ use super::Checker;
 use super::call::Arguments;
 use super::node::Shared;
 use crate::ast::{
-    Address, Base, Definition, ExprId, ExprKind, Global, GlobalId, Intrinsic, Linkage,
+    Address, Base, Definition, ExprId, ExprKind, Global, GlobalId, Linkage, Primitive,
 };
 use crate::builtins::{self, Expansion, LibraryFunction};
 use crate::diagnostics::Result;
@@ -210,8 +210,8 @@ impl Checker<'_> {
         } else {
             arguments[1]
         };
-        self.intrinsic(
-            Intrinsic::Memory(op),
+        self.primitive(
+            Primitive::Memory(op),
             &[arguments[0], source, arguments[2]],
             Type::VOID_POINTER,
             pos,

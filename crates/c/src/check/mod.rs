@@ -25,16 +25,21 @@ mod integer_builtin;
 mod intrinsic;
 mod library;
 mod lint;
+mod literal;
 mod node;
 mod operator;
 mod primary;
 mod recovery;
 mod refold;
 mod scope;
+mod shuffle;
+mod size;
 mod statement;
+mod static_address;
 mod suggest;
 mod tag;
 mod variable_size;
+mod variadic;
 mod vector;
 
 pub use asm::WrittenOperand;
@@ -49,7 +54,7 @@ pub use tag::TagKind;
 use std::cell::RefCell;
 use std::fmt::Display;
 
-use keel_ir::{VaList, Visibility};
+use keel_ir::Visibility;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{ExprId, GlobalId, LocalId, StmtId, Unit};
@@ -59,7 +64,7 @@ use crate::names::{Symbol, SymbolMap};
 use crate::session::Session;
 use crate::source::Pos;
 use crate::target_pragmas::TargetPragmas;
-use crate::types::{Length, Member, RecordLayout, Type, Types};
+use crate::types::{Type, Types};
 use function::FunctionState;
 use lint::Usage;
 use scope::Scopes;
@@ -156,36 +161,6 @@ impl<'a> Checker<'a> {
             );
         }
         Ok(checker)
-    }
-
-    fn target_va_list(&mut self) -> Result<Type> {
-        let session = self.session;
-        let (VaList::Struct(fields) | VaList::ArrayOfStruct(fields)) = session.target.va_list
-        else {
-            return Ok(Type::VOID_POINTER);
-        };
-        let member = |&(name, ty): &(&'static str, keel_ir::Type)| Member {
-            name: session.intern(name.as_bytes()),
-            pos: Pos::default(),
-            ty: if ty.is_int() {
-                Type::integer(ty.bytes().into(), false)
-            } else {
-                Type::VOID_POINTER
-            },
-            width: None,
-            packed: false,
-            align: 0,
-        };
-        let types = &mut self.unit.types;
-        let record = types.declare_record(session.intern(b"__va_list_tag"), false);
-        types.complete_record(
-            session,
-            record,
-            &fields.iter().map(member).collect::<Vec<_>>(),
-            RecordLayout::default(),
-        )?;
-        let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
-        Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
     }
 
     #[inline]

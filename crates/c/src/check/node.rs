@@ -4,7 +4,7 @@
 use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Intrinsic, Phrase, VectorOp};
+use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp};
 use crate::diagnostics::{Extent, Place};
 use crate::scalar::rounds;
 use crate::source::Pos;
@@ -254,15 +254,15 @@ impl Checker<'_> {
         self.add(ExprKind::Assign(target, value), self.ty(target).unqualified(), pos)
     }
 
-    pub(super) fn intrinsic(
+    pub(super) fn primitive(
         &mut self,
-        intrinsic: Intrinsic,
+        primitive: Primitive,
         arguments: &[ExprId],
         ty: Type,
         pos: Pos,
     ) -> ExprId {
         let arguments = self.unit.expr_lists.add(arguments);
-        self.add(ExprKind::Intrinsic(intrinsic, arguments), ty, pos)
+        self.add(ExprKind::Primitive(primitive, arguments), ty, pos)
     }
 
     pub(super) fn compose(&mut self, ty: Type, parts: &[ExprId], pos: Pos) -> ExprId {

@@ -7,6 +7,7 @@ use super::convert::Purpose;
 use super::node::Shared;
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Reported, Result, Warning};
+use crate::scalar::{binary_operation, swaps_operands};
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{Qualifiers, Type};
@@ -112,38 +113,9 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Option<ExprId> {
         let ty = self.ty(left);
-        let class = if self.types().is_float(ty) {
-            0
-        } else {
-            1 + usize::from(!self.types().is_signed(ty))
-        };
-        // For floating, signed and unsigned operands.
-        let choices = match operator {
-            Kind::Plus => [Op::FAdd, Op::Add, Op::Add],
-            Kind::Minus => [Op::FSub, Op::Sub, Op::Sub],
-            Kind::Star => [Op::FMul, Op::Mul, Op::Mul],
-            Kind::Slash => [Op::FDiv, Op::SDiv, Op::UDiv],
-            Kind::Less | Kind::Greater => [Op::FLt, Op::SLt, Op::ULt],
-            Kind::LessEqual | Kind::GreaterEqual => [Op::FLe, Op::SLe, Op::ULe],
-            Kind::EqualEqual => [Op::FEq, Op::Eq, Op::Eq],
-            Kind::BangEqual => [Op::FNe, Op::Ne, Op::Ne],
-            _ if class == 0 => return None,
-            Kind::Percent => [Op::SRem, Op::SRem, Op::URem],
-            Kind::ShiftRight => [Op::AShr, Op::AShr, Op::LShr],
-            Kind::ShiftLeft => [Op::Shl; 3],
-            Kind::Amp => [Op::And; 3],
-            Kind::Pipe => [Op::Or; 3],
-            _ => [Op::Xor; 3],
-        };
-        let op = choices[class];
+        let op = binary_operation(self.types(), operator, ty)?;
         if op.is_comparison() {
-            return Some(self.compare(
-                op,
-                matches!(operator, Kind::Greater | Kind::GreaterEqual),
-                left,
-                right,
-                pos,
-            ));
+            return Some(self.compare(op, swaps_operands(operator), left, right, pos));
         }
         // gcc gives a signed left shift its two's-complement value, so that gets no flag.
         let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) {

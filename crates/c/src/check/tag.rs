@@ -25,7 +25,8 @@ pub struct Enumerators {
     ty: Type,
     /// The underlying type, if the enum names one.
     fixed: Option<Type>,
-    next: i128,
+    /// `None` after the greatest value that there is.
+    next: Option<i128>,
     least: i128,
     greatest: i128,
     /// The enumerators that `int` cannot hold, which get the enum's type once it is complete.
@@ -193,7 +194,7 @@ impl Checker<'_> {
     }
 
     pub fn begin_enum(&self, ty: Type, fixed: Option<Type>) -> Enumerators {
-        Enumerators { ty, fixed, next: 0, least: 0, greatest: 0, wide: Vec::new() }
+        Enumerators { ty, fixed, next: Some(0), least: 0, greatest: 0, wide: Vec::new() }
     }
 
     pub fn enumerator(
@@ -205,7 +206,7 @@ impl Checker<'_> {
     ) -> Result<()> {
         let value = match written {
             Some(written) => self.integer_constant(written, "the enumerator's value")?,
-            None => list.next,
+            None => list.next.ok_or_else(|| self.error(pos, "the enumerator's value overflows"))?,
         };
         let candidates = list
             .fixed
@@ -230,7 +231,7 @@ impl Checker<'_> {
         let constant = self.integer(ty, value, pos);
         list.wide.extend(is_wide.then_some(constant));
         (list.next, list.least, list.greatest) =
-            (value + 1, list.least.min(value), list.greatest.max(value));
+            (value.checked_add(1), list.least.min(value), list.greatest.max(value));
         if let TypeKind::Enum(id) = self.types().kind(list.ty) {
             self.unit.types.enums[id].values.push((name, value));
         }

@@ -9,7 +9,7 @@
 use keel_ir::{Flags, Op};
 
 use super::Checker;
-use crate::ast::{ExprId, ExprKind, Intrinsic, LocalId, StmtKind};
+use crate::ast::{ExprId, ExprKind, LocalId, Primitive, StmtKind};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -149,7 +149,7 @@ impl Checker<'_> {
             self.size_of_type(self.ty(object), pos)?,
         ];
         let fill =
-            self.intrinsic(Intrinsic::Memory(Op::MemSet), &arguments, Type::VOID_POINTER, pos);
+            self.primitive(Primitive::Memory(Op::MemSet), &arguments, Type::VOID_POINTER, pos);
         self.emit(StmtKind::Expr(fill), pos);
         Ok(())
     }
@@ -167,7 +167,7 @@ impl Checker<'_> {
     /// `alloca`, whose memory lasts until the function returns.
     pub(super) fn alloca(&mut self, size: ExprId, align: u32, pos: Pos) -> ExprId {
         self.keep_stack(None);
-        self.intrinsic(Intrinsic::Alloca(align), &[size], Type::VOID_POINTER, pos)
+        self.primitive(Primitive::Alloca(align), &[size], Type::VOID_POINTER, pos)
     }
 }
 

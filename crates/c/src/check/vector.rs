@@ -7,15 +7,13 @@ use super::Checker;
 use super::node::Shared;
 use crate::ast::{ExprId, ExprKind, VectorOp};
 use crate::diagnostics::Result;
-use crate::scalar::conversion;
+use crate::scalar::{binary_operation, conversion, swaps_operands};
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{Type, TypeKind};
 
 /// How far to look into an operand to see that it is written as a constant.
 const LITERAL_SEARCH_DEPTH: u32 = 16;
-/// A shuffle of longer vectors could have indices that do not fit a byte.
-const MOST_SHUFFLED_BYTES: u64 = 128;
 
 impl Checker<'_> {
     /// Whether registers can hold a vector of this type, whole or in parts.
@@ -25,7 +23,7 @@ impl Checker<'_> {
 
     /// Whether an operation on vectors of type `ty` is left to lowering. One on constants is taken
     /// apart, so that it can initialize a static object.
-    fn stays_whole(&self, ty: Type, operands: &[ExprId]) -> bool {
+    pub(super) fn stays_whole(&self, ty: Type, operands: &[ExprId]) -> bool {
         self.has_vector_registers(ty)
             && self.function.is_some()
             && !operands.iter().all(|&operand| self.is_literal(operand, LITERAL_SEARCH_DEPTH))
@@ -61,38 +59,12 @@ impl Checker<'_> {
 
     /// What a binary operator does with lanes of this type, if instructions can do it.
     fn lane_operation(&self, operator: Kind, element: Type) -> Option<VectorOp> {
-        let types = self.types();
-        let pick = |signed, unsigned, float| match types.is_float(element) {
-            true => float,
-            false if types.is_signed(element) => signed,
-            false => unsigned,
-        };
-        let any = |int, float| pick(Some(int), Some(int), float);
-        let op = match operator {
-            Kind::Plus => any(Op::Add, Some(Op::FAdd)),
-            Kind::Minus => any(Op::Sub, Some(Op::FSub)),
-            Kind::Star => any(Op::Mul, Some(Op::FMul)),
-            Kind::Slash => pick(None, None, Some(Op::FDiv)),
-            Kind::Amp => any(Op::And, None),
-            Kind::Pipe => any(Op::Or, None),
-            Kind::Caret => any(Op::Xor, None),
-            Kind::ShiftLeft => any(Op::Shl, None),
-            Kind::ShiftRight => pick(Some(Op::AShr), Some(Op::LShr), None),
-            Kind::EqualEqual => any(Op::Eq, Some(Op::FEq)),
-            Kind::BangEqual => any(Op::Ne, Some(Op::FNe)),
-            Kind::Less | Kind::Greater => pick(Some(Op::SLt), Some(Op::ULt), Some(Op::FLt)),
-            Kind::LessEqual | Kind::GreaterEqual => {
-                pick(Some(Op::SLe), Some(Op::ULe), Some(Op::FLe))
-            }
-            _ => None,
-        }?;
-        Some(VectorOp::Lanewise {
-            op,
-            swapped: matches!(operator, Kind::Greater | Kind::GreaterEqual),
-        })
+        let op = binary_operation(self.types(), operator, element)?;
+        let divides_integers = matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem);
+        (!divides_integers).then_some(VectorOp::Lanewise { op, swapped: swaps_operands(operator) })
     }
 
-    fn vector_shape(&self, vector: ExprId) -> Result<(Type, u32)> {
+    pub(super) fn vector_shape(&self, vector: ExprId) -> Result<(Type, u32)> {
         match self.types().kind(self.ty(vector)) {
             TypeKind::Vector(element, count) => Ok((element, count)),
             _ => Err(self.error(self.extent(vector), "the argument is not a vector")),
@@ -100,7 +72,7 @@ impl Checker<'_> {
     }
 
     /// Builds a value of a complex or vector type, lane by lane.
-    fn lanewise(
+    pub(super) fn lanewise(
         &mut self,
         ty: Type,
         shared: &Shared,
@@ -232,97 +204,5 @@ impl Checker<'_> {
         let mut shared = Shared::new();
         let vector = self.share(vector, &mut shared);
         self.lanewise(to, &shared, pos, |checker, index| Ok(checker.lane(vector, index)))
-    }
-
-    /// `__builtin_shuffle`: each lane of `mask` picks from the lanes of both vectors, modulo their number.
-    pub(super) fn shuffle(
-        &mut self,
-        first: ExprId,
-        second: Option<ExprId>,
-        mask: ExprId,
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let ((element, count), (selector, selectors)) =
-            (self.vector_shape(first)?, self.vector_shape(mask)?);
-        let ty = self.ty(first);
-        if selectors != count
-            || !self.types().is_integer(selector)
-            || second.is_some_and(|it| !self.ty(it).is(ty))
-        {
-            return Err(
-                self.error(pos, "the arguments of '__builtin_shuffle' do not fit each other")
-            );
-        }
-        let operands: Vec<_> = [Some(first), second, Some(mask)].into_iter().flatten().collect();
-        if self.can_shuffle_whole(ty, &operands)
-            && self.types().size(self.ty(mask)) == self.types().size(ty)
-        {
-            return Ok(self.vector_node(VectorOp::Shuffle, &operands, ty, pos));
-        }
-        let mut shared = Shared::new();
-        let first = self.share(first, &mut shared);
-        let second = second.map_or(first, |second| self.share(second, &mut shared));
-        let mask = self.share(mask, &mut shared);
-        self.lanewise(ty, &shared, pos, |checker, index| {
-            let choice = checker.lane(mask, index);
-            let choice = checker.convert(choice, Type::LONG);
-            let within = checker.binary_integer(Op::And, choice, (count - 1).into());
-            let offset = checker.scale(within, element, pos)?;
-            let [low, high] = [first, second]
-                .map(|source| checker.add(ExprKind::Element(source, offset), element, pos));
-            let is_high = checker.binary_integer(Op::And, choice, count.into());
-            Ok(checker.select(is_high, high, low, pos))
-        })
-    }
-
-    fn can_shuffle_whole(&self, result: Type, operands: &[ExprId]) -> bool {
-        let source = self.ty(operands[0]);
-        self.stays_whole(source, operands)
-            && self.has_vector_registers(result)
-            && self.types().size(source) <= MOST_SHUFFLED_BYTES
-    }
-
-    /// `__builtin_shufflevector`: constant indices into both vectors; -1 for a lane that does not matter.
-    pub(super) fn shuffle_constant(
-        &mut self,
-        first: ExprId,
-        second: ExprId,
-        indices: &[ExprId],
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let ((element, low), (other, high)) =
-            (self.vector_shape(first)?, self.vector_shape(second)?);
-        if element != other || !indices.len().is_power_of_two() {
-            return Err(
-                self.error(pos, "the arguments of '__builtin_shufflevector' do not fit each other")
-            );
-        }
-        let ty = self.unit.types.vector(element, indices.len() as u32);
-        let mut places = Vec::with_capacity(indices.len());
-        for &written in indices {
-            places.push(match self.integer_constant(written, "the lane's index")? {
-                -1 => places.len() as u32 % low,
-                index if (0..(low + high).into()).contains(&index) => index as u32,
-                _ => return Err(self.error(self.pos(written), "the lane's index is out of range")),
-            });
-        }
-        if low == high && self.can_shuffle_whole(ty, &[first, second]) {
-            let index_type = Type::integer(self.types().size(element), false);
-            let places: Vec<_> =
-                places.iter().map(|&it| self.integer(index_type, it.into(), pos)).collect();
-            let mask_type = self.unit.types.vector(index_type, places.len() as u32);
-            let mask = self.compose(mask_type, &places, pos);
-            return Ok(self.vector_node(VectorOp::Shuffle, &[first, second, mask], ty, pos));
-        }
-        let mut shared = Shared::new();
-        let [first, second] = [first, second].map(|vector| self.share(vector, &mut shared));
-        self.lanewise(ty, &shared, pos, |checker, lane| {
-            let place = places[lane as usize];
-            Ok(if place < low {
-                checker.lane(first, place)
-            } else {
-                checker.lane(second, place - low)
-            })
-        })
     }
 }

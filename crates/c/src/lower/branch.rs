@@ -8,7 +8,7 @@ use keel_ir::{Block, Edge, Op, Value};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
-use crate::ast::{ExprId, ExprKind, Intrinsic};
+use crate::ast::{ExprId, ExprKind, Primitive};
 use crate::types::Type;
 
 /// A condition, and where it leads.
@@ -60,7 +60,7 @@ impl FunctionLowering<'_, '_, '_> {
                 ExprKind::Convert(operand) if self.keeps_truth(operand, test.condition) => {
                     test.of(operand)
                 }
-                ExprKind::Intrinsic(Intrinsic::Expect(truth), arguments) => {
+                ExprKind::Primitive(Primitive::Expect(truth), arguments) => {
                     Test { expected: Some(truth), ..test.of(unit.expr_lists[arguments][0]) }
                 }
                 ExprKind::Comma(first, second) => {

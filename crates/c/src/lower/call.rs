@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::expression::Operand;
 use super::function::{Frame, FunctionLowering};
 use super::place::{Memory, Place};
-use crate::ast::{Definition, Expr, ExprId, ExprKind, Function, GlobalId, Intrinsic, List};
+use crate::ast::{Definition, Expr, ExprId, ExprKind, Function, GlobalId, List, Primitive};
 use crate::attributes::Marks;
 use crate::source::Pos;
 use crate::types::Type;
@@ -111,7 +111,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         let mut arguments = Arguments::new();
         for &argument in &self.unit.expr_lists[list] {
             let Expr { kind, ty, .. } = self.unit.exprs[argument];
-            if let (ExprKind::Intrinsic(Intrinsic::VaArgPack, _), Some((_, pack))) =
+            if let (ExprKind::Primitive(Primitive::VaArgPack, _), Some((_, pack))) =
                 (kind, &self.frame.caller)
             {
                 arguments.extend_from_slice(pack);
@@ -184,7 +184,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         pos: Pos,
     ) -> Operand {
         let arguments = self.arguments(written);
-        if self.forwarding_depth >= DEEPEST_FORWARDING
+        if self.in_place_depth >= DEEPEST_FORWARDING
             || !body.address_labels.is_empty()
             || arguments.len() < body.parameters.len()
         {
@@ -214,9 +214,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         for (&parameter, &(argument, _)) in body.parameters.iter().zip(named) {
             self.bind_parameter(parameter, argument);
         }
-        self.forwarding_depth += 1;
+        self.in_place_depth += 1;
         self.lower_body();
-        self.forwarding_depth -= 1;
+        self.in_place_depth -= 1;
         self.frame = caller;
         self.builder.switch_to_block(after);
         place.map_or(Operand::Void, |place| self.load(place, result))

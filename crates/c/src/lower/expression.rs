@@ -125,7 +125,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Vector(op, operands) => return self.vector_operation(expr, op, operands),
             Call(callee, arguments) => return self.call(expr, callee, arguments, None),
-            Intrinsic(intrinsic, arguments) => return self.intrinsic(expr, intrinsic, arguments),
+            Primitive(primitive, arguments) => return self.primitive(expr, primitive, arguments),
             Statements(statements, value) => return self.statement_expression(statements, value),
         })
     }

@@ -28,8 +28,8 @@ pub enum Storage {
     Fixed(Operand),
 }
 
-/// What belongs to one body. A function that forwards its arguments is lowered into its caller, in
-/// a frame of its own.
+/// What belongs to one body. One that is lowered into its caller has a frame of its own: an
+/// intrinsic, or a function that forwards its arguments or measures a member.
 pub struct Frame<'u> {
     body: &'u Function,
     /// By local, counted from the body's first.
@@ -99,7 +99,7 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     /// How many expressions and blocks enclose the one being lowered.
     pub depth: u32,
     /// How many bodies are being lowered in place of their calls.
-    pub forwarding_depth: u32,
+    pub in_place_depth: u32,
     /// The temporary that was last filled with the parts of a long vector, and those parts.
     pub last_joined: Option<(Value, keel_ir::ValueList)>,
 }
@@ -146,7 +146,7 @@ impl<'u> ModuleLowering<'u, '_> {
             bound: Vec::new(),
             spine: Vec::new(),
             depth: 0,
-            forwarding_depth: 0,
+            in_place_depth: 0,
             last_joined: None,
         };
         lowering.locate(pos);
@@ -165,7 +165,7 @@ impl FunctionLowering<'_, '_, '_> {
     /// Gives the nodes made from now on this place in the source. A body that is lowered into its
     /// caller stays at the call.
     pub fn locate(&mut self, pos: Pos) {
-        if self.forwarding_depth == 0 {
+        if self.in_place_depth == 0 {
             let position = self.outer.position_in(pos, self.frame.scope);
             self.builder.set_position(position);
         }

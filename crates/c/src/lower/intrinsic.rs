@@ -1,98 +1,123 @@
-//! Built-in operations, each a node or two of the IR.
+//! The target's intrinsics, lowered in place of their calls, and the instructions that they name.
 
-use keel_ir::{Access, Op, Type as Machine, Value};
-use smallvec::SmallVec;
+use keel_ir::{Instruction, Op, Value};
 
-use super::atomic::atomic_access;
 use super::expression::Operand;
-use super::function::FunctionLowering;
-use super::place::{Memory, Place};
-use crate::ast::{Expr, ExprId, Intrinsic, List};
+use super::function::{Frame, FunctionLowering, Storage};
+use crate::ast::{Expr, ExprId, ExprKind, Function, List, StmtKind};
+use crate::intrinsics::Intrinsic;
+use crate::source::Pos;
+use crate::types::Type;
 
-impl FunctionLowering<'_, '_, '_> {
-    pub fn intrinsic(
+/// What an `Op::Instruction` can hold. With more, or without one result, it must be an effect.
+const MOST_PURE_OPERANDS: usize = 3;
+
+impl<'u> FunctionLowering<'_, 'u, '_> {
+    /// The parameters are bound to the arguments' values, so that constants stay constants even
+    /// without optimization.
+    pub fn expand_intrinsic(
         &mut self,
-        expr: ExprId,
-        intrinsic: Intrinsic,
-        arguments: List<ExprId>,
+        row: &Intrinsic,
+        body: &'u Function,
+        written: List<ExprId>,
+        pos: Pos,
     ) -> Operand {
-        let Expr { ty, pos, .. } = self.unit.exprs[expr];
-        let (machine, arguments) = (self.types.machine(ty), &self.unit.expr_lists[arguments]);
-        let values: SmallVec<[Value; 3]> =
-            arguments.iter().map(|&argument| self.scalar(argument)).collect();
-        let value = match intrinsic {
-            Intrinsic::Expect(_) => values[0],
-            Intrinsic::IsConstant => {
-                let truth = self.ins().operation(Op::IsConstant, Machine::Bool, &values, 0);
-                self.ins().resize(machine, truth, false)
+        let mut frame = Frame::new(body);
+        frame.is_intrinsic = true;
+        for (parameter, &argument) in body.parameters.iter().zip(&self.unit.expr_lists[written]) {
+            *frame.storage(parameter.local) = Some(Storage::Fixed(self.evaluate(argument)));
+        }
+        if !self.frame.is_intrinsic {
+            self.require_features(row, pos);
+        }
+        self.locate(pos);
+        let caller = std::mem::replace(&mut self.frame, frame);
+        self.in_place_depth += 1;
+        let statement = self.unit.stmt_lists[body.body].last().map(|&it| self.unit.stmts[it].kind);
+        let result = match statement {
+            Some(StmtKind::Return(Some(value))) => self.snapshot(value),
+            Some(StmtKind::Expr(effect)) => {
+                self.discard(effect);
+                Operand::Void
             }
-            Intrinsic::ObjectSize(extent) => self.object_size(extent, arguments[0], values[0]),
-            Intrinsic::Alloca(align) => self.ins().alloca(values[0], align),
-            Intrinsic::FrameAddress => self.ins().operation(Op::FrameAddress, machine, &[], 0),
-            Intrinsic::ReturnAddress => self.ins().operation(Op::ReturnAddress, machine, &[], 0),
-            Intrinsic::Prefetch(data) => {
-                self.ins().operation(Op::Prefetch, machine, &values, data.into())
-            }
-            Intrinsic::VaStart => self.ins().operation(Op::VaStart, machine, &values, 0),
-            Intrinsic::VaArg => return self.va_arg(values[0], expr),
-            Intrinsic::VaArgPack | Intrinsic::VaArgPackLength => match &self.frame.caller {
-                Some((_, pack)) if intrinsic == Intrinsic::VaArgPackLength => {
-                    self.builder.ins().int(machine, pack.len() as i64)
-                }
-                _ => {
-                    self.outer.session.error(pos, "the arguments can be forwarded only to a call, from a function that is only called directly");
-                    return self.undefined(ty);
-                }
-            },
-            Intrinsic::Memory(op) => {
-                self.ins().block_operation(op, values[0], values[1], values[2], Access::aligned(1));
-                values[0]
-            }
-            Intrinsic::Overflows(op) => {
-                let signed = self.types.is_signed(self.unit.exprs[arguments[0]].ty);
-                let truth = self.ins().overflows(op, signed, values[0], values[1]);
-                self.ins().resize(machine, truth, false)
-            }
-            Intrinsic::AtomicLoad(ordering) => {
-                self.ins().load(machine, values[0], atomic_access(machine, ordering))
-            }
-            Intrinsic::AtomicUpdate(op, ordering) => {
-                self.ins().atomic_update(op, values[0], values[1], ordering)
-            }
-            Intrinsic::CompareExchange(ordering) => {
-                self.ins().compare_exchange(values[0], values[1], values[2], ordering)
-            }
-            Intrinsic::Trap
-            | Intrinsic::Unreachable
-            | Intrinsic::AtomicStore(_)
-            | Intrinsic::Fence(_) => {
-                self.effect(intrinsic, &values);
-                return Operand::Void;
-            }
+            _ => Operand::Void,
         };
-        if machine == Machine::Void { Operand::Void } else { Operand::Scalar(value) }
+        self.in_place_depth -= 1;
+        self.frame = caller;
+        result
     }
 
-    fn effect(&mut self, intrinsic: Intrinsic, values: &[Value]) {
-        match intrinsic {
-            Intrinsic::AtomicStore(ordering) => {
-                let mut ins = self.ins();
-                ins.store(values[0], values[1], atomic_access(ins.ty(values[1]), ordering));
-            }
-            Intrinsic::Fence(ordering) => self.ins().fence(ordering),
-            Intrinsic::Trap => self.builder.trap(0),
-            _ => self.builder.unreachable(),
+    fn require_features(&mut self, row: &Intrinsic, pos: Pos) {
+        let (session, target) = (self.outer.session, self.outer.session.target);
+        let features =
+            target.features_of(&self.outer.module.symbols[self.builder.symbol()].attributes);
+        let is_missing =
+            |name: &&str| !target.feature(name).is_some_and(|it| features.contains(it));
+        let missing: Option<Vec<_>> =
+            row.needs.split('/').map(|it| it.split_whitespace().find(is_missing)).collect();
+        if let Some(&[missing, ..]) = missing.as_deref() {
+            let function = session.text(self.unit.globals[self.global].name);
+            session.error(
+                pos,
+                format_args!(
+                    "'{}' needs the target feature '{missing}', which '{function}' is compiled without",
+                    row.name
+                ),
+            );
         }
     }
 
-    fn va_arg(&mut self, list: Value, expr: ExprId) -> Operand {
-        /// Arguments lie in 8-byte cells, which is all that the register save area promises.
-        const CELL_ALIGN: u32 = 8;
+    pub fn instruction(&mut self, expr: ExprId, op: Op, written: &[ExprId]) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
-        let layout = self.outer.aggregate(ty, pos);
-        let address = self.ins().va_arg(list, layout);
-        let memory = Memory::untyped(address, self.types.align(ty.bare()).min(CELL_ALIGN));
-        let value = self.load(Place::Memory(memory), ty);
-        self.detach(value, ty)
+        let ExprKind::String(name) = self.unit.exprs[written[0]].kind else {
+            unreachable!("the checker demands a string")
+        };
+        let name = String::from_utf8_lossy(&self.unit.strings[name].bytes).replace('\0', "");
+        let mut operands = Vec::new();
+        for &operand in &written[1..] {
+            let value = self.evaluate(operand);
+            self.add_operands(value, self.unit.exprs[operand].ty, &mut operands);
+        }
+        let parts = self.types.register_parts(ty).unwrap_or_default();
+        let machine = |ty| self.types.whole_vector(ty).unwrap_or(self.types.machine(ty));
+        let results: Vec<_> = parts.iter().map(|&(_, ty)| machine(ty)).collect();
+        let mut types =
+            operands.iter().map(|&it| self.builder.ty(it)).chain(results.iter().copied());
+        let is_pure_shape = operands.len() <= MOST_PURE_OPERANDS && results.len() == 1;
+        if types.any(|ty| ty.is_vector() && Some(ty) > self.outer.widest_vector)
+            || (op == Op::Instruction && !is_pure_shape)
+        {
+            let message = format_args!("the instruction '{name}' cannot have these operands here");
+            self.outer.session.error(pos, message);
+            return self.undefined(ty);
+        }
+        self.locate(pos);
+        let instruction = Instruction { name, results };
+        let values =
+            self.builder.ins().instruction(&mut self.outer.module, op, instruction, &operands);
+        if ty.is(Type::VOID) {
+            return Operand::Void;
+        }
+        if self.types.is_scalar(ty) || self.types.is_vector(ty) {
+            return Operand::Scalar(values[0]);
+        }
+        let memory = self.temporary(ty);
+        parts
+            .iter()
+            .zip(values)
+            .for_each(|(&(offset, _), value)| self.store_part(memory, offset, value));
+        Operand::Object(memory)
+    }
+
+    fn add_operands(&mut self, operand: Operand, ty: Type, operands: &mut Vec<Value>) {
+        let memory = match operand {
+            Operand::Scalar(value) => return operands.push(value),
+            Operand::Object(memory) => memory,
+            Operand::Void => return,
+        };
+        for (offset, ty) in self.types.register_parts(ty).unwrap_or_default() {
+            let machine = self.types.whole_vector(ty).unwrap_or(self.types.machine(ty));
+            operands.push(self.load_part(memory, offset, machine));
+        }
     }
 }

@@ -5,15 +5,15 @@
 use keel_ir::{Op, Type as Machine, Value};
 
 use super::function::FunctionLowering;
-use crate::ast::{ExprId, ExprKind, Extent, Function, GlobalId, List};
+use crate::ast::{ExprId, ExprKind, Function, GlobalId, List, SizeQuery};
 use crate::attributes::Marks;
 
 impl FunctionLowering<'_, '_, '_> {
-    pub fn object_size(&mut self, extent: Extent, pointer: ExprId, address: Value) -> Value {
-        let is_minimum = extent == Extent::LeastInObject;
+    pub fn object_size(&mut self, query: SizeQuery, pointer: ExprId, address: Value) -> Value {
+        let is_minimum = query == SizeQuery::LeastInObject;
         let whole =
             self.ins().operation(Op::ObjectSize, Machine::I64, &[address], is_minimum.into());
-        let Some(bytes) = self.array_bytes(pointer).filter(|_| extent == Extent::MostInMember)
+        let Some(bytes) = self.array_bytes(pointer).filter(|_| query == SizeQuery::MostInMember)
         else {
             return whole;
         };
@@ -28,7 +28,7 @@ impl FunctionLowering<'_, '_, '_> {
         let arguments = &self.unit.expr_lists[arguments];
         body.measures_members
             && self.unit.globals[callee].attributes.has(Marks::ALWAYS_INLINE)
-            && self.forwarding_depth == 0
+            && self.in_place_depth == 0
             && !body.variadic
             && body.address_labels.is_empty()
             && body.parameters.len() == arguments.len()

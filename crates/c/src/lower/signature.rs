@@ -9,6 +9,9 @@ use super::ModuleLowering;
 use crate::source::Pos;
 use crate::types::{Length, Type, TypeKind};
 
+/// The size of AVX-512's registers.
+const WIDEST_VECTOR_BYTES: u64 = 64;
+
 impl ModuleLowering<'_, '_> {
     /// Adopts the vector registers of a function.
     pub(super) fn use_vectors_of(&mut self, function: keel_ir::Symbol) {
@@ -30,7 +33,7 @@ impl ModuleLowering<'_, '_> {
     ) {
         let (target, types) = (self.session.target, &self.unit.types);
         let features = target.features_of(&self.module.symbols[within].attributes);
-        if passed.into_iter().any(|ty| types.is_vector(ty) && types.size(ty) == 64)
+        if passed.into_iter().any(|ty| types.is_vector(ty) && types.size(ty) == WIDEST_VECTOR_BYTES)
             && target.feature("avx512f").is_some_and(|it| features.contains(it))
         {
             self.session.error(pos, "passing a 64-byte vector by value is not supported, except to and from a static function");

@@ -51,9 +51,7 @@ impl ModuleLowering<'_, '_> {
 
     /// Whether the object file can define the global's symbol.
     fn has_definition(&self, global: &Global) -> bool {
-        let is_alias =
-            !global.attributes.alias.is_empty() && !global.attributes.has(Marks::WEAK_REFERENCE);
-        is_alias || !(matches!(global.definition, Definition::None) || self.is_inline_only(global))
+        global.is_alias() || global.is_defined_here(self.session.gnu89_inline())
     }
 
     pub(super) fn define_all(&mut self) {

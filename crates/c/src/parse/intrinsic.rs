@@ -1,4 +1,5 @@
 //! Reads the rows of the target's table of intrinsics that a unit uses, as C text of their own.
+//! The built-ins that ask about the processor are C text too.
 
 use rustc_hash::FxHashMap;
 
@@ -8,9 +9,9 @@ use crate::builtins::cpu::CpuQuery;
 use crate::diagnostics::Result;
 use crate::intrinsics::{self, Intrinsic};
 use crate::names::Symbol;
-use crate::preprocess::{Lexer, padded};
+use crate::preprocess::tokenize;
 use crate::source::Pos;
-use crate::token::{Kind, Token};
+use crate::token::Token;
 
 #[derive(Default)]
 pub struct Intrinsics {
@@ -80,10 +81,7 @@ impl Parser<'_, '_> {
         pos: Pos,
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let text = padded(text.as_bytes());
-        let mut lexer = Lexer::new(&text, Pos::default(), self.session.options);
-        let tokens = std::iter::repeat_with(|| Token { pos, ..lexer.next_copied(self.session) });
-        let mut tokens: Vec<Token> = tokens.take_while(|token| token.kind != Kind::End).collect();
+        let mut tokens = tokenize(self.session, text.as_bytes(), pos);
         tokens.reverse();
         let saved = (self.token, self.previous, self.peeked.take(), self.open_braces);
         let outer = self.inserted.replace(tokens);

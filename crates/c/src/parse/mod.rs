@@ -201,7 +201,7 @@ impl Parser<'_, '_> {
                 format!("stray '{}' in the program", spelling.escape_ascii())
             }
             (Kind::String, _) => format!("expected {wanted} before a string"),
-            (kind, _) if kind as u8 >= Kind::Typedef as u8 => {
+            (kind, _) if kind.is_keyword() => {
                 format!("expected {wanted} before the keyword '{}'", session.token_text(token))
             }
             _ => format!("expected {wanted} before '{}'", session.token_text(token)),

@@ -6,9 +6,8 @@ use crate::attributes::Marks;
 use crate::check::SymbolPragma;
 use crate::diagnostics::Warning;
 use crate::names::Symbol;
-use crate::preprocess::{Lexer, padded};
-use crate::source::Pos;
-use crate::token::{Kind, Token};
+use crate::preprocess::tokenize;
+use crate::token::Token;
 
 /// The state of `#pragma pack`.
 #[derive(Default)]
@@ -55,10 +54,8 @@ impl Parser<'_, '_> {
     #[cold]
     pub(super) fn pragma(&mut self, pragma: Token) {
         let (session, pos) = (self.session, pragma.pos);
-        let text = padded(session.bytes(pragma.symbol));
-        let mut lexer = Lexer::new(&text, Pos::default(), session.options);
-        let tokens = std::iter::repeat_with(|| lexer.next_copied(session))
-            .take_while(|token| token.kind != Kind::End);
+        let text = session.bytes(pragma.symbol);
+        let tokens = tokenize(session, text, pos).into_iter();
         let symbols: Vec<Symbol> =
             tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
         // Punctuation has no symbol, and so has dropped out.
@@ -87,7 +84,7 @@ impl Parser<'_, '_> {
                 true
             }
             [b"GCC", b"optimize", ..] => {
-                self.check.optimize_marks |= Marks::of_options(&text);
+                self.check.optimize_marks |= Marks::of_options(text);
                 true
             }
             [b"GCC", b"push_options"] => {

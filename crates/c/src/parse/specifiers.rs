@@ -120,7 +120,7 @@ impl Parser<'_, '_> {
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
         match token.kind {
             Kind::Identifier => self.typedef_named(token).is_some(),
-            kind => (Kind::Typedef as u8..=Kind::Attribute as u8).contains(&(kind as u8)),
+            kind => kind.is_specifier(),
         }
     }
 

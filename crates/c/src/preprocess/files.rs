@@ -188,7 +188,7 @@ impl Files {
             session.fatal(
                 included_at,
                 format_args!(
-                    "the unit exceeds the limit of 4 GiB or {} included files",
+                    "the unit exceeds the limit of 2 GiB or {} included files",
                     limits::INCLUSIONS
                 ),
             )

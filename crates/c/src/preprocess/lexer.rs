@@ -45,9 +45,12 @@ pub fn token_length(text: &[u8], options: &Options) -> usize {
     lexer.at
 }
 
-/// `text` in the form that [`Lexer::new`] needs.
-pub fn padded(text: &[u8]) -> Vec<u8> {
-    [text, b"\n", &[0; PADDING]].concat()
+/// The tokens of a text that is in no file, all at `pos`. Macros are not expanded.
+pub fn tokenize(session: &Session<'_>, text: &[u8], pos: Pos) -> Vec<Token> {
+    let text = [text, b"\n", &[0; PADDING]].concat();
+    let mut lexer = Lexer::new(&text, Pos::default(), session.options);
+    let tokens = std::iter::repeat_with(|| Token { pos, ..lexer.next_copied(session) });
+    tokens.take_while(|token| token.kind != Kind::End).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +62,7 @@ pub struct Lexer<'t> {
     flags: Flags,
     /// Whether a newline ends the input.
     pub in_directive: bool,
+    /// C23's, which also brings `u8` characters.
     digit_separators: bool,
     unicode_prefixes: bool,
     raw_strings: bool,
@@ -77,8 +81,7 @@ impl<'t> Lexer<'t> {
             flags: Flags::LINE_START,
             in_directive: false,
             digit_separators: options.standard >= Standard::C23,
-            unicode_prefixes: options.standard
-                >= if options.gnu { Standard::C99 } else { Standard::C11 },
+            unicode_prefixes: options.has_unicode_literals(),
             raw_strings: options.gnu && options.standard >= Standard::C99 && !options.assembly,
             dollars_stand_alone: options.assembly,
             unterminated_comment: None,

@@ -21,7 +21,7 @@ mod print;
 mod raw_string;
 
 pub use identifier::universal_name;
-pub use lexer::{Lexer, padded, token_length};
+pub use lexer::{token_length, tokenize};
 pub use print::print;
 
 use crate::diagnostics::Result;
@@ -34,6 +34,7 @@ use crate::{FileRead, limits};
 use condition::Conditional;
 use expand::Invocation;
 use files::{Files, OpenFile};
+use lexer::Lexer;
 use macros::Macros;
 use print::Event;
 

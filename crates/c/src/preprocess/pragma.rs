@@ -2,7 +2,7 @@
 //! travel on as one token each, to the parser or into the output of `-E`.
 
 use super::Preprocessor;
-use super::lexer::{Lexer, padded};
+use super::lexer::tokenize;
 use super::print::Event;
 use crate::diagnostics::{Result, Warning};
 use crate::literal;
@@ -30,10 +30,7 @@ impl Preprocessor<'_> {
             return Err(session.error(operand.pos, "_Pragma takes a string literal"));
         }
         self.expect(Kind::RightParen, "after the operand of _Pragma")?;
-        let text = padded(&destringize(session.bytes(operand.symbol)));
-        let mut lexer = Lexer::new(&text, Pos::default(), session.options);
-        let tokens = std::iter::repeat_with(|| Token { pos, ..lexer.next_copied(session) });
-        let tokens: Vec<Token> = tokens.take_while(|token| token.kind != Kind::End).collect();
+        let tokens = tokenize(session, &destringize(session.bytes(operand.symbol)), pos);
         self.pragma(&tokens, pos)
     }
 

@@ -195,7 +195,7 @@ impl Text {
             self.define(&["SIZEOF_FLOAT80"], &["16"]);
             self.define(&["SIZEOF_FLOAT128"], &["16"]);
         }
-        for name in target.feature_macros(target.baseline_features | session.options.features) {
+        for name in target.feature_macros(session.default_features()) {
             self.line(name, 1);
         }
         for (name, value) in target.predefined_macros {
@@ -227,8 +227,7 @@ impl Text {
         if let Some(version) = version.filter(|_| !options.assembly) {
             self.line("__STDC_VERSION__", version);
         }
-        let has_unicode_literals =
-            options.standard >= if options.gnu { Standard::C99 } else { Standard::C11 };
+        let has_unicode_literals = options.has_unicode_literals();
         let flags = [
             ("__STDC_UTF_16__", has_unicode_literals),
             ("__STDC_UTF_32__", has_unicode_literals),

@@ -1,7 +1,7 @@
 //! Where control can go: off the end of a function that returns a value, or on into the next case.
 
 use crate::ast::{
-    ExprId, ExprKind, Function, GlobalId, Intrinsic, LabelId, List, StmtId, StmtKind, Switch,
+    ExprId, ExprKind, Function, GlobalId, LabelId, List, Primitive, StmtId, StmtKind, Switch,
 };
 use crate::attributes::Marks;
 use crate::check::Checker;
@@ -64,7 +64,7 @@ impl Checker<'_> {
             }
             ExprKind::Not(operand) => truth(operand).map(|it| !it),
             ExprKind::Convert(operand) | ExprKind::Comma(_, operand) => truth(operand),
-            ExprKind::Intrinsic(Intrinsic::Expect(_), arguments) => {
+            ExprKind::Primitive(Primitive::Expect(_), arguments) => {
                 truth(self.unit.expr_lists[arguments][0])
             }
             kind @ (ExprKind::And(left, right) | ExprKind::Or(left, right)) => {
@@ -176,7 +176,7 @@ impl Flow<'_, '_> {
                 self.statements(list);
                 value.into_iter().for_each(|value| self.expression(value, depth));
             }
-            ExprKind::Intrinsic(Intrinsic::Trap | Intrinsic::Unreachable, _) => {
+            ExprKind::Primitive(Primitive::Trap | Primitive::Unreachable, _) => {
                 self.is_reached = false
             }
             ExprKind::Call(callee, _) => {

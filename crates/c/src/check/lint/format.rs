@@ -1,6 +1,6 @@
 //! The formats of `printf` and `scanf`, held against the arguments that follow them.
 
-use crate::ast::{ExprId, ExprKind, GlobalId, Intrinsic, Linkage};
+use crate::ast::{ExprId, ExprKind, GlobalId, Linkage, Primitive};
 use crate::attributes::Format;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
@@ -120,7 +120,7 @@ impl Checker<'_> {
         let string = *arguments.get(usize::from(format.string).checked_sub(1)?)?;
         let mut unused = arguments.get(usize::from(format.first).checked_sub(1)?..)?;
         let is_pack =
-            |&it: &ExprId| matches!(self.kind(it), ExprKind::Intrinsic(Intrinsic::VaArgPack, _));
+            |&it: &ExprId| matches!(self.kind(it), ExprKind::Primitive(Primitive::VaArgPack, _));
         if unused.iter().any(is_pack) {
             return None;
         }

@@ -176,7 +176,7 @@ impl Checker<'_> {
                 Local(_) | Global(_) => self
                     .value_if_const(expr)
                     .is_none_or(|it| self.unit.constant(it).is_none() || may(it)),
-                Compare { .. } | Not(_) | And(..) | Or(..) | Intrinsic(..) | Bound(_) => false,
+                Compare { .. } | Not(_) | And(..) | Or(..) | Primitive(..) | Bound(_) => false,
                 Convert(operand) => {
                     may(operand)
                         || size(operand) >= size(expr) && !self.types().is_signed(self.ty(operand))

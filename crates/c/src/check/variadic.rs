@@ -1,0 +1,126 @@
+//! Variable arguments: the target's `va_list`, and the built-ins that work on it.
+
+use keel_ir::VaList;
+
+use super::Checker;
+use super::builtin::BuiltinCall;
+use crate::ast::{ExprId, ExprKind, Primitive};
+use crate::builtins::Builtin;
+use crate::diagnostics::Result;
+use crate::source::Pos;
+use crate::types::{Length, Member, RecordLayout, Type, TypeKind};
+
+impl Checker<'_> {
+    pub(super) fn target_va_list(&mut self) -> Result<Type> {
+        let session = self.session;
+        let (VaList::Struct(fields) | VaList::ArrayOfStruct(fields)) = session.target.va_list
+        else {
+            return Ok(Type::VOID_POINTER);
+        };
+        let member = |&(name, ty): &(&'static str, keel_ir::Type)| Member {
+            name: session.intern(name.as_bytes()),
+            pos: Pos::default(),
+            ty: if ty.is_int() {
+                Type::integer(ty.bytes().into(), false)
+            } else {
+                Type::VOID_POINTER
+            },
+            width: None,
+            packed: false,
+            align: 0,
+        };
+        let types = &mut self.unit.types;
+        let record = types.declare_record(session.intern(b"__va_list_tag"), false);
+        types.complete_record(
+            session,
+            record,
+            &fields.iter().map(member).collect::<Vec<_>>(),
+            RecordLayout::default(),
+        )?;
+        let is_array = matches!(session.target.va_list, VaList::ArrayOfStruct(_));
+        Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
+    }
+
+    /// The object that a `va_list` argument names. An array-typed one has become a pointer if it is a parameter.
+    fn va_list_address(&mut self, list: ExprId) -> Result<ExprId> {
+        let (ty, pos, types) = (self.ty(list), self.pos(list), self.types());
+        match types.kind(self.va_list) {
+            TypeKind::Array(record, _) => {
+                let pointer = self.decay(list);
+                if self.types().pointee(self.ty(pointer)).is_some_and(|pointee| pointee.is(record))
+                {
+                    return Ok(pointer);
+                }
+            }
+            _ if ty.is(self.va_list) => return self.address_of(list, pos),
+            _ => {}
+        }
+        Err(self.error(pos, format_args!("expected a va_list, found '{}'", self.spell(ty))))
+    }
+
+    pub(super) fn va_list_builtin(
+        &mut self,
+        builtin: Builtin,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
+        let pos = call.name.pos;
+        let allowed = match builtin {
+            Builtin::VaStart => 1..=2,
+            Builtin::VaCopy => 2..=2,
+            _ => 1..=1,
+        };
+        self.count_arguments(call, allowed)?;
+        let list = self.va_list_address(call.arguments[0])?;
+        let effect = match builtin {
+            Builtin::VaStart if !self.state(pos)?.variadic => {
+                return Err(self.error(pos, "'va_start' in a function without '...'"));
+            }
+            Builtin::VaStart => self.primitive(Primitive::VaStart, &[list], Type::VOID, pos),
+            Builtin::VaCopy => {
+                let source = self.va_list_address(call.arguments[1])?;
+                let (target, source) = (self.deref(list, pos)?, self.deref(source, pos)?);
+                self.store(target, source, pos)
+            }
+            _ => list,
+        };
+        self.cast(Type::VOID, effect, pos)
+    }
+
+    pub fn va_arg(&mut self, list: ExprId, ty: Type, pos: Pos) -> Result<ExprId> {
+        let list = self.va_list_address(list)?;
+        let types = self.types();
+        if !types.is_complete(ty) || types.is_array(ty) {
+            return Err(self.error(
+                pos,
+                format_args!("'va_arg' cannot read an argument of type '{}'", self.spell(ty)),
+            ));
+        }
+        if types.has_variable_size(ty) {
+            let address = self.primitive(Primitive::VaArg, &[list], Type::VOID_POINTER, pos);
+            let object = self.add(ExprKind::Deref(address), ty, pos);
+            return Ok(self.retype(object, ty));
+        }
+        let passed = self.primitive(Primitive::VaArg, &[list], types.promote_argument(ty), pos);
+        Ok(self.convert(passed, ty))
+    }
+
+    pub(super) fn argument_pack(
+        &mut self,
+        builtin: Builtin,
+        call: BuiltinCall<'_>,
+    ) -> Result<ExprId> {
+        let pos = call.name.pos;
+        self.count_arguments(call, 0..=0)?;
+        let state = self.state(pos)?;
+        state.forwards_arguments = true;
+        if !state.variadic {
+            return Err(self.error(pos, "this built-in is allowed only in a function with '...'"));
+        }
+        let primitive = if builtin == Builtin::VaArgPack {
+            Primitive::VaArgPack
+        } else {
+            Primitive::VaArgPackLength
+        };
+        Ok(self.primitive(primitive, &[], Type::INT, pos))
+    }
+}

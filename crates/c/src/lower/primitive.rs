@@ -1,0 +1,98 @@
+//! The primitives that built-in functions come down to, each a node or two of the IR.
+
+use keel_ir::{Access, Op, Type as Machine, Value};
+use smallvec::SmallVec;
+
+use super::atomic::atomic_access;
+use super::expression::Operand;
+use super::function::FunctionLowering;
+use super::place::{Memory, Place};
+use crate::ast::{Expr, ExprId, List, Primitive};
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn primitive(
+        &mut self,
+        expr: ExprId,
+        primitive: Primitive,
+        arguments: List<ExprId>,
+    ) -> Operand {
+        let Expr { ty, pos, .. } = self.unit.exprs[expr];
+        let (machine, arguments) = (self.types.machine(ty), &self.unit.expr_lists[arguments]);
+        let values: SmallVec<[Value; 3]> =
+            arguments.iter().map(|&argument| self.scalar(argument)).collect();
+        let value = match primitive {
+            Primitive::Expect(_) => values[0],
+            Primitive::IsConstant => {
+                let truth = self.ins().operation(Op::IsConstant, Machine::Bool, &values, 0);
+                self.ins().resize(machine, truth, false)
+            }
+            Primitive::ObjectSize(extent) => self.object_size(extent, arguments[0], values[0]),
+            Primitive::Alloca(align) => self.ins().alloca(values[0], align),
+            Primitive::FrameAddress => self.ins().operation(Op::FrameAddress, machine, &[], 0),
+            Primitive::ReturnAddress => self.ins().operation(Op::ReturnAddress, machine, &[], 0),
+            Primitive::Prefetch(data) => {
+                self.ins().operation(Op::Prefetch, machine, &values, data.into())
+            }
+            Primitive::VaStart => self.ins().operation(Op::VaStart, machine, &values, 0),
+            Primitive::VaArg => return self.va_arg(values[0], expr),
+            Primitive::VaArgPack | Primitive::VaArgPackLength => match &self.frame.caller {
+                Some((_, pack)) if primitive == Primitive::VaArgPackLength => {
+                    self.builder.ins().int(machine, pack.len() as i64)
+                }
+                _ => {
+                    self.outer.session.error(pos, "the arguments can be forwarded only to a call, from a function that is only called directly");
+                    return self.undefined(ty);
+                }
+            },
+            Primitive::Memory(op) => {
+                self.ins().block_operation(op, values[0], values[1], values[2], Access::aligned(1));
+                values[0]
+            }
+            Primitive::Overflows(op) => {
+                let signed = self.types.is_signed(self.unit.exprs[arguments[0]].ty);
+                let truth = self.ins().overflows(op, signed, values[0], values[1]);
+                self.ins().resize(machine, truth, false)
+            }
+            Primitive::AtomicLoad(ordering) => {
+                self.ins().load(machine, values[0], atomic_access(machine, ordering))
+            }
+            Primitive::AtomicUpdate(op, ordering) => {
+                self.ins().atomic_update(op, values[0], values[1], ordering)
+            }
+            Primitive::CompareExchange(ordering) => {
+                self.ins().compare_exchange(values[0], values[1], values[2], ordering)
+            }
+            Primitive::Trap
+            | Primitive::Unreachable
+            | Primitive::AtomicStore(_)
+            | Primitive::Fence(_) => {
+                self.effect(primitive, &values);
+                return Operand::Void;
+            }
+        };
+        if machine == Machine::Void { Operand::Void } else { Operand::Scalar(value) }
+    }
+
+    fn effect(&mut self, primitive: Primitive, values: &[Value]) {
+        match primitive {
+            Primitive::AtomicStore(ordering) => {
+                let mut ins = self.ins();
+                ins.store(values[0], values[1], atomic_access(ins.ty(values[1]), ordering));
+            }
+            Primitive::Fence(ordering) => self.ins().fence(ordering),
+            Primitive::Trap => self.builder.trap(0),
+            _ => self.builder.unreachable(),
+        }
+    }
+
+    fn va_arg(&mut self, list: Value, expr: ExprId) -> Operand {
+        /// Arguments lie in 8-byte cells, which is all that the register save area promises.
+        const CELL_ALIGN: u32 = 8;
+        let Expr { ty, pos, .. } = self.unit.exprs[expr];
+        let layout = self.outer.aggregate(ty, pos);
+        let address = self.ins().va_arg(list, layout);
+        let memory = Memory::untyped(address, self.types.align(ty.bare()).min(CELL_ALIGN));
+        let value = self.load(Place::Memory(memory), ty);
+        self.detach(value, ty)
+    }
+}
