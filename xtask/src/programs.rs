@@ -18,7 +18,7 @@ pub struct Program {
     /// Which `.c` files in them are compiled.
     files: Files,
     driver: &'static str,
-    flags: &'static [&'static str],
+    pub flags: &'static [&'static str],
     pub libraries: &'static [&'static str],
     /// The driver's first argument, for each workload. Its second is a number of repetitions.
     pub workloads: &'static [&'static str],

@@ -73,10 +73,11 @@ pub mod ir {
         Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
         ByteOrder, Chunk, Cost, CostModel, CostOverrides, Data, DataRelocation, DataTarget,
         Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
-        FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Label, LineColumn, Linkage, Module,
-        Node, Op, Ordering, Param, Position, RelocationModel, Remark, RemarkKind, RestrictScope,
-        Scalar, Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target,
-        TlsModel, Type, Value, ValueList, Variable, Visibility,
+        FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction, Label, Lanes,
+        LineColumn, Linkage, Module, Node, Op, Ordering, Param, Position, RelocationModel, Remark,
+        RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,
+        SymbolData, SymbolKind, Target, TlsModel, Type, Value, ValueList, Variable, VectorBits,
+        Visibility,
     };
 
     /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,

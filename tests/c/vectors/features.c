@@ -35,6 +35,7 @@ int main(void) {
     int numbers[8] = {[7] = OPAQUE(21)};
     __builtin_cpu_init();
     CHECK(__builtin_cpu_supports("sse2") && !(__builtin_cpu_is("intel") && __builtin_cpu_is("amd")));
+    CHECK(!(__builtin_cpu_is("silvermont") && __builtin_cpu_is("amdfam15h")));
     if (__builtin_cpu_supports("avx2")) CHECK(doubled(numbers) == 42);
     if (__builtin_cpu_supports("x86-64-v3")) CHECK(ordinary(2, 3, 0.5) == 16);
 }

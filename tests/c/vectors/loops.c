@@ -1,17 +1,19 @@
 // The loops that are vectorized, with their remarks, at every length and overlap up to a few rounds.
 // flags: -ftree-vectorize
 // look: -O3 -fopt-info-all
-// has: loops.c:28:...vectorized a loop with 16-byte vectors...checks for overlap: 1
-// has: loops.c:33:...vectorized a loop
-// has: loops.c:39:...vectorized a loop
-// has: loops.c:44:...vectorized a loop
-// has: loops.c:49:...another order, which needs -ffast-math
-// has: loops.c:54:...reaches memory that the one before has used
-// has: loops.c:58:...it stores under a condition
+// has: loops.c:30:...vectorized a loop with 16-byte vectors...checks for overlap: 1
+// has: loops.c:35:...vectorized a loop
+// has: loops.c:41:...vectorized a loop
+// has: loops.c:46:...vectorized a loop
+// has: loops.c:51:...another order, which needs -ffast-math
+// has: loops.c:56:...reaches memory that the one before has used
+// has: loops.c:60:...it stores under a condition
 // look: -O3 -ffast-math -fopt-info-all
-// has: loops.c:49:...vectorized a loop
+// has: loops.c:51:...vectorized a loop
+// look: -Ofast -O3 -fopt-info-vec-missed
+// has: loops.c:51:...which needs -ffast-math
 // look: -O3 -mavx2 -fopt-info-all
-// has: loops.c:28:...vectorized a loop with 32-byte vectors
+// has: loops.c:30:...vectorized a loop with 32-byte vectors
 // look: -O3 -S
 // has: psadbw
 // has: pmaddwd
@@ -59,6 +61,15 @@ KERNEL void clip(int *a, int n) {
         if (a[i] < 0) a[i] = 0;
 }
 
+// The second loop must not use the first one's factors, which its vector code does not compute.
+static int triples[256];
+KERNEL int after_a_loop(short *counts, int n) {
+    int last, i = 0, sum = 0;
+    do triples[i] = last = (short)i * 3; while (++i < n);
+    for (int j = 0; j < 256; j++) sum += last, counts[j] += 1;
+    return sum;
+}
+
 enum { LONGEST = 70, SIZE = 2 * LONGEST };
 
 int main(void) {
@@ -83,4 +94,6 @@ int main(void) {
         CHECK(distance(bytes, bytes + 5, n) == apart && dot(shorts, shorts + 3, n) == product);
         CHECK(averages[n] == 0);
     }
+    static short counts[256];
+    CHECK(after_a_loop(counts, OPAQUE(64)) == 48384 && triples[63] == 189);
 }

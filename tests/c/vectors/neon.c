@@ -3,6 +3,8 @@
 // look: --target=aarch64-linux-gnu -O2 -S
 // has: umlal2...v0.4s, v1.8h, v2.h[1]
 // has: crc32cx
+// look: --target=aarch64-linux-gnu -mcpu=cortex-a53+crc -E -dM
+// has: __ARM_FEATURE_CRC32
 #include <arm_acle.h>
 #include <arm_neon.h>
 

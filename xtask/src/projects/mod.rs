@@ -34,6 +34,9 @@ pub struct Options {
     /// Take gcc's builds and test results from the last run, where there are any
     #[arg(long)]
     reuse: bool,
+    /// Leave gcc out: then no test may fail
+    #[arg(long, conflicts_with_all = ["reuse", "no_tests", "rounds"])]
+    alone: bool,
     /// Build, and run no tests
     #[arg(long)]
     no_tests: bool,
@@ -126,6 +129,9 @@ fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<St
 
     eprintln!("{}: building", project.name);
     let our_seconds = ours.build()?;
+    if options.alone {
+        return test_alone(project, &ours, our_seconds);
+    }
     let gcc_seconds =
         gccs.earlier_build().filter(|_| options.reuse).map_or_else(|| gccs.build(), Ok)?;
     let mut counts = ["-".to_owned(), "-".to_owned()];
@@ -139,6 +145,27 @@ fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<St
     let names = [project.name, project.build_system].map(String::from);
     let times = [gcc_seconds, our_seconds].map(|seconds| format!("{seconds:.1} s"));
     Ok([&names[..], &counts, &times, &[format!("{:.2}", our_seconds / gcc_seconds)]].concat())
+}
+
+fn test_alone(project: &Project, site: &Site<'_>, seconds: f64) -> Result<Vec<String>> {
+    eprintln!("{}: testing", project.name);
+    let Verdicts { passed, failed } = site.test()?;
+    let shown: Vec<_> = failed.iter().take(FAILURES_SHOWN).collect();
+    ensure!(
+        !passed.is_empty() && failed.is_empty(),
+        "{} tests pass, and these fail: {shown:?}",
+        passed.len()
+    );
+    let cells = [
+        project.name,
+        project.build_system,
+        &passed.len().to_string(),
+        "-",
+        "-",
+        &format!("{seconds:.1} s"),
+        "-",
+    ];
+    Ok(cells.map(String::from).into())
 }
 
 /// A test that is skipped or never reached fails too, unless the same happens with gcc.

@@ -81,6 +81,8 @@ pub struct Invocation {
     pub instruction_sets: Vec<String>,
     /// From `-ffp-contract=`; by default, it depends on the dialect.
     pub contract_floats: Option<bool>,
+    /// From `-ffast-math`, which prevails over the level.
+    pub fast_math: Option<bool>,
     /// From `-ftree-vectorize`.
     pub vectorize: Option<bool>,
     pub sysroot: Option<PathBuf>,

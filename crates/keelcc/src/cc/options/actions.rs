@@ -108,7 +108,7 @@ pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.vectorize_eagerly =
         level == "fast" || text(level).parse().is_ok_and(|level: u32| level >= 3);
-    optimizer.reassociate_floats |= level == "fast";
+    optimizer.reassociate_floats = level == "fast";
     invocation.back_end.optimizer.level = match text(level).as_str() {
         "" => Level::Basic,
         "g" => Level::Debug,
@@ -273,7 +273,11 @@ pub fn opt_info(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
 
 /// Chooses only the machine model. Extensions after a `+` are dropped: `-march=` switches those on.
 pub fn cpu(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
-    set(&mut invocation.back_end.generator.cpu, text(name).split('+').next().map(str::to_owned))
+    let name = text(name);
+    let mut words = name.split('+').map(str::to_owned);
+    invocation.back_end.generator.cpu = words.next();
+    invocation.instruction_sets.extend(words);
+    Ok(())
 }
 
 pub fn selector(invocation: &mut Invocation, name: &OsStr) -> Result<()> {

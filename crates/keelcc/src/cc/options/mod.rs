@@ -66,7 +66,9 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
         invocation.frame_pointer.unwrap_or(is_unoptimized);
     invocation.back_end.generator.contract_floats =
         invocation.contract_floats.unwrap_or(invocation.front_end.gnu);
-    invocation.back_end.optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
+    let optimizer = &mut invocation.back_end.optimizer;
+    optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
+    optimizer.reassociate_floats = invocation.fast_math.unwrap_or(optimizer.reassociate_floats);
     Ok(invocation)
 }
 

@@ -172,7 +172,7 @@ const OPTIMIZATION: &[Row] = &[
     switch("-ftree-vectorize", "Vectorize as -O3 does; -O2 takes only the cheap cases", |i, on| actions::vectorize(i, &["vectorize-loops", "vectorize-blocks"], on)),
     switch("-ftree-loop-vectorize", "The same, for loops", |i, on| actions::vectorize(i, &["vectorize-loops"], on)),
     switch("-ftree-slp-vectorize", "Vectorize straight-line code", |i, on| actions::switch_passes(i, &["vectorize-blocks"], on)),
-    switch("-ffast-math, -funsafe-math-optimizations", "The vectorizer may reorder floating-point sums and products", |i, on| i.back_end.optimizer.reassociate_floats = on),
+    switch("-ffast-math, -funsafe-math-optimizations", "The vectorizer may reorder floating-point sums and products", |i, on| i.fast_math = Some(on)),
     value("-ffp-contract=<MODE>", "With fast, the default of GNU C, x86-64's FMA fuses products into sums; or off or on", actions::contraction),
     switch("-finline", "Inline calls by their benefit", |i, on| actions::switch_passes(i, &["inline"], on)),
     value("-finline-limit=<SIZE>", "The most that inlining one call may add", |i, v| set(&mut i.back_end.optimizer.inline_limit, Some(number(v)?))),
@@ -183,7 +183,7 @@ const OPTIMIZATION: &[Row] = &[
     switch("-foptimize-sibling-calls", "Turn calls in tail position into jumps", |i, on| i.back_end.optimizer.tail_calls = on),
     switch("-fschedule-insns", "Schedule before register allocation", |i, on| i.back_end.generator.schedule_before = on),
     switch("-fschedule-insns2", "Schedule after it", |i, on| i.back_end.generator.schedule_after = on),
-    value("-mcpu=<CPU>, -mtune=<CPU>", "Schedule for this processor; one without a model gets the generic one", actions::cpu),
+    value("-mcpu=<CPU>, -mtune=<CPU>", "Schedule for this processor, or else for a generic one; +EXTENSIONS are used", actions::cpu),
     value("-fkeel-selector=<NAME>", "Schedule by source, pressure, latency or random:SEED", actions::selector),
     switch("-fkeel-cost-model", "Decide by the target's costs, and not by counting nodes", actions::cost_model),
     value("-fkeel-disable=<PASSES>", "Skip these passes; 'keel passes' lists them", |i, v| actions::add_names(&mut i.back_end.optimizer.disabled_passes, v)),
@@ -191,7 +191,7 @@ const OPTIMIZATION: &[Row] = &[
 
 #[rustfmt::skip]
 const INSIGHT: &[Row] = &[
-    value("-fopt-info<[-WORD]...[=FILE]>", "Explain decisions; a word is optimized, missed, note, all, json or a pass", actions::opt_info),
+    value("-fopt-info<[-WORD]...[=FILE]>", "Explain decisions; a word is optimized, missed, note, all, json, vec or a pass", actions::opt_info),
     value("-fkeel-dump=<PASSES>", "Print the IR with its costs after these passes, or after 'all'", |i, v| actions::add_names(&mut i.back_end.optimizer.dump_after, v)),
     switch("-fkeel-dump-machine", "Print the machine instructions before and after allocation", |i, on| i.back_end.generator.dump_machine = on),
     switch("-fkeel-dump-schedule", "Print each instruction's delay, earliest time and issue cycle", |i, on| i.back_end.generator.dump_schedule = on),
