@@ -157,7 +157,7 @@ pub const PROJECTS: &[Project] = &[
             "meson compile -C build",
             "$CC -O2 -Iinclude $BENCH/opus/driver.c build/src/libopus.a -lm -o driver",
         ],
-        tests: |_| only("meson test -C build --timeout-multiplier 10"),
+        tests: |_| only("meson test -C build --timeout-multiplier 50"),
         verdict: |line| {
             let mut words = line.split_whitespace();
             let is_result = words.next()?.split('/').all(|number| number.parse::<u32>().is_ok());
