@@ -177,12 +177,7 @@ pub const PROJECTS: &[Project] = &[
             "make -C tests datagen fuzzer zstreamtest CFLAGS=-O2",
             "$CC -O2 -Ilib $BENCH/zstd/driver.c lib/libzstd.a -o driver",
         ],
-        tests: |_| {
-            let programs = ["fuzzer", "zstreamtest"]
-                .map(|name| format!("$RUN tests/{name} -v -s1 -i100 --no-big-tests"));
-            let script = "env --chdir=tests EXE_PREFIX=$RUN ZSTD_BIN=../programs/zstd DATAGEN_BIN=./datagen sh playTests.sh";
-            Ok([&programs[..], &[script.to_owned()]].concat())
-        },
+        tests: zstd_tests,
         // Each of them stops at its first failure.
         verdict: |line| {
             let numbered =
@@ -248,6 +243,18 @@ fn sqlite_tests(dir: &Path) -> Result<Vec<String>> {
     let humbly =
         if is_root { "setpriv --bounding-set=-dac_override,-dac_read_search " } else { "" };
     only(&format!("{humbly}./testfixture test/veryquick.test"))
+}
+
+/// The script has no setting for what runs `datagen`, so it gets a wrapper in its place.
+fn zstd_tests(dir: &Path) -> Result<Vec<String>> {
+    let wrapper = dir.join("tests/run-datagen");
+    fs::write(&wrapper, "#!/bin/sh\nexec $EXEC_PREFIX \"$(dirname \"$0\")/datagen\" \"$@\"\n")?;
+    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755))?;
+    let programs = ["fuzzer", "zstreamtest"]
+        .map(|name| format!("$RUN tests/{name} -v -s1 -i100 --no-big-tests"));
+    let script = "env --chdir=tests EXE_PREFIX=$RUN EXEC_PREFIX=$RUN ZSTD_BIN=../programs/zstd \
+                  DATAGEN_BIN=./run-datagen sh playTests.sh";
+    Ok([&programs[..], &[script.to_owned()]].concat())
 }
 
 /// `t0*` to `t4*`.
