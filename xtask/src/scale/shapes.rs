@@ -81,7 +81,7 @@ pub const SHAPES: &[Shape] = &[
                 format!(
                     "case {}: a += other(b + {i}); {}",
                     i * 3 + i % 2,
-                    if i % 5 == 0 { "" } else { "break;" }
+                    if i.is_multiple_of(5) { "" } else { "break;" }
                 )
             };
             function("while (n--) switch (*p++) {", size, case, "}")
