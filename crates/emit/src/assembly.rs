@@ -17,12 +17,6 @@ use crate::{Error, PRODUCER, Unit, dwarf, properties};
 /// How many bytes of data go on one line.
 const BYTES_PER_LINE: usize = 64;
 
-/// The assembler wants to be told that code changes the two registers that belong to the application.
-const SPARC_SCRATCH_REGISTERS: &[u8] = b"\t.register\t%g2, #scratch\n\t.register\t%g3, #scratch\n";
-
-/// The assembler refuses the instructions of extensions that it has not been told of.
-const AARCH64_EXTENSIONS: &[u8] = b"\t.arch\tarmv8.5-a+crypto+sha3+fp16\n";
-
 /// The label of [`Content::Personality`].
 const PERSONALITY_CELL: &str = ".Lpersonality";
 
@@ -31,11 +25,7 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let sections = layout::sections(unit)?;
     let debug_sections = dwarf::sections(unit, true)?;
     let mut writer = Writer { module: unit.module, text: Vec::new() };
-    match object::elf::Machine(unit.format.machine) {
-        object::elf::EM_SPARCV9 => writer.text.extend(SPARC_SCRATCH_REGISTERS),
-        object::elf::EM_AARCH64 => writer.text.extend(AARCH64_EXTENSIONS),
-        _ => {}
-    }
+    writer.text.extend(unit.format.prologue.as_bytes());
     writer
         .unit(&sections)
         .and_then(|()| writer.properties(unit))

@@ -113,6 +113,8 @@ pub struct Assembly {
 pub struct ObjectFormat {
     /// ELF's `e_machine`.
     pub machine: u16,
+    /// The directives with which an assembly file starts.
+    pub prologue: &'static str,
     /// The relocation type of a pointer in data.
     pub pointer_relocation: u32,
     /// The relocation type of a 32-bit distance from the field itself, for unwind tables.

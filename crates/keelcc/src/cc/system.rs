@@ -34,6 +34,7 @@ pub const SYSTEMS: &[System] = &[
         dynamic_linker: "/lib/ld-linux-aarch64.so.1",
         emulation: "aarch64linux",
         linker_options: &["-X", "--fix-cortex-a53-843419"],
+        // For assembly files, which rely on gcc to pass `-march` on. Ours say what they use.
         assembler_options: &["-march=all"],
         pic_assembler_options: &[],
         checks_control_flow: false,

@@ -37,6 +37,8 @@ pub mod elf {
 
 pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_AARCH64,
+    // The assembler refuses the instructions of extensions that it has not been told of.
+    prologue: "\t.arch\tarmv8.6-a+crypto+sha3+sm4+fp16+sve2+memtag+rng\n",
     pointer_relocation: elf::ABS64,
     relative_relocation: elf::PREL32,
     unaligned_relocations: [elf::ABS32, elf::ABS64],

@@ -39,6 +39,8 @@ pub mod elf {
 
 pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_SPARCV9,
+    // The assembler wants to be told that code changes the application's two registers.
+    prologue: "\t.register\t%g2, #scratch\n\t.register\t%g3, #scratch\n",
     pointer_relocation: elf::R_SPARC_64,
     relative_relocation: elf::R_SPARC_DISP32,
     unaligned_relocations: [elf::R_SPARC_UA32, elf::R_SPARC_UA64],

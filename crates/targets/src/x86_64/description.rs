@@ -27,6 +27,7 @@ pub mod elf {
 
 pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     machine: elf::EM_X86_64,
+    prologue: "",
     pointer_relocation: elf::R_X86_64_64,
     relative_relocation: elf::R_X86_64_PC32,
     unaligned_relocations: [elf::R_X86_64_32, elf::R_X86_64_64],
