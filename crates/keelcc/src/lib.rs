@@ -18,8 +18,10 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[doc(hidden)]
-pub fn keelcc() -> ExitCode {
-    failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS))
+pub fn keelcc() -> ! {
+    let status = failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS));
+    // All output is written. At an ordinary exit, the allocator gives its pages back one by one.
+    signal_hook::low_level::exit(i32::from(status != ExitCode::SUCCESS))
 }
 
 #[doc(hidden)]
