@@ -9,6 +9,9 @@ use keel_ir::{Block, EntityRef, Function, Node, Op, Type, Value};
 /// As a count of significant bits: nothing is known.
 const ALL: u8 = 64;
 
+/// A loop that shifts its values along a row takes a sweep for each. Past this, nothing is assumed.
+const MOST_SWEEPS: usize = 16;
+
 #[derive(Clone, Copy, Default)]
 struct Extensions {
     with_zeros: bool,
@@ -70,26 +73,32 @@ impl UpperBits {
                 .filter(|&to| to <= block)
                 .for_each(|to| is_loop[to.index()] = true);
         }
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in function.all_blocks() {
-                for edge in &function[block].edges {
-                    for (&param, &argument) in function[edge.target].params.iter().zip(&edge.args) {
-                        let mut bits = self.significant_bits(function, argument);
-                        if edge.target > block
-                            && is_loop[edge.target.index()]
-                            && self.extensions[param.index()].with_zeros
-                        {
-                            bits = bits.min(function.ty(param).bits().max(8) as u8);
-                        }
-                        if bits > self.params[param.index()] {
-                            self.params[param.index()] = bits;
-                            changed |= edge.target <= block;
-                        }
+        if (0..MOST_SWEEPS).all(|_| self.widen_params(function, &is_loop)) {
+            self.params.fill(ALL);
+        }
+    }
+
+    /// Says whether a parameter changed that this sweep had already used.
+    fn widen_params(&mut self, function: &Function, is_loop: &[bool]) -> bool {
+        let mut changed = false;
+        for block in function.all_blocks() {
+            for edge in &function[block].edges {
+                for (&param, &argument) in function[edge.target].params.iter().zip(&edge.args) {
+                    let mut bits = self.significant_bits(function, argument);
+                    if edge.target > block
+                        && is_loop[edge.target.index()]
+                        && self.extensions[param.index()].with_zeros
+                    {
+                        bits = bits.min(function.ty(param).bits().max(8) as u8);
+                    }
+                    if bits > self.params[param.index()] {
+                        self.params[param.index()] = bits;
+                        changed |= edge.target <= block;
                     }
                 }
             }
         }
+        changed
     }
 
     /// The value whose register holds this one too.

@@ -14,7 +14,7 @@ use super::graph::{Graph, Link};
 use super::liveness::span_of;
 use super::min_cut::MinCut;
 use super::{Allocation, Edit, Effort, Place, Point, Problem, Span, Stage};
-use crate::mir::{Reg, Slot, SlotData};
+use crate::mir::{Block, Reg, Slot, SlotData};
 
 #[derive(Default)]
 pub struct Editor {
@@ -52,7 +52,7 @@ impl Split<'_> {
     }
 
     fn add_move(&self, edits: &mut Vec<Edit>, before: u32, stage: Stage, to: Place, from: Place) {
-        if to != from && to != self.memory {
+        if to != from {
             edits.push(Edit { before, stage, to, from, size: self.size });
         }
     }
@@ -94,11 +94,13 @@ impl Editor {
         for (web, segments) in assignment.splits.iter().filter(|split| !split.1.is_empty()) {
             let (memory, size) = (self.memory[web.index()], problem.webs.data(*web).size);
             let split = Split { web: *web, segments, memory, size };
-            self.graph.build(problem, *web);
-            budget = budget.saturating_sub(self.graph.size());
-            self.add_moves(problem, &split, edits);
+            add_moves(problem, &split, edits);
             match memory {
-                Place::Slot(..) if budget > 0 => self.add_cheapest_stores(problem, &split, edits),
+                Place::Slot(..) if budget > 0 => {
+                    self.graph.build(problem, *web);
+                    budget = budget.saturating_sub(self.graph.size());
+                    self.add_cheapest_stores(problem, &split, edits);
+                }
                 Place::Slot(..) => store_after_definitions(problem, &split, edits),
                 _ => {}
             }
@@ -166,34 +168,6 @@ impl Editor {
         }
     }
 
-    fn add_moves(&self, problem: &Problem, split: &Split, edits: &mut Vec<Edit>) {
-        let blocks = &problem.function.blocks;
-        for link in &self.graph.links {
-            let block = &blocks[link.block];
-            let block_start = span_of(block).start;
-            let reach = reach(&self.graph, link);
-            for segment in split.within(reach) {
-                let start = segment.span.start;
-                if start >= reach.start && start != block_start {
-                    let (to, from) = (Place::Reg(segment.register), split.place_at(start - 1));
-                    split.add_move(edits, start / 2, Stage::Moves, to, from);
-                }
-            }
-            if !self.graph.is_junction(link.from) {
-                continue;
-            }
-            let to = split.place_at(block_start);
-            for &predecessor in block.predecessors.iter().filter(|_| to != split.memory) {
-                let end = blocks[predecessor].insts.end;
-                let (before, stage) = match block.predecessors.len() {
-                    1 => (block.insts.start, Stage::Moves),
-                    _ => (end - 1, Stage::Edge),
-                };
-                split.add_move(edits, before, stage, to, split.place_at(2 * end - 1));
-            }
-        }
-    }
-
     /// The chosen nodes are those where the slot may be out of date.
     fn add_cheapest_stores(&mut self, problem: &Problem, split: &Split, edits: &mut Vec<Edit>) {
         let blocks = &problem.function.blocks;
@@ -230,6 +204,38 @@ impl Editor {
                 }
                 [only] => split.add_store(edits, block.insts.start, span_of(&blocks[only]).end - 1),
                 _ => split.add_store(edits, block.insts.start, start),
+            }
+        }
+    }
+}
+
+/// Brings the value into its register wherever a segment is entered.
+fn add_moves(problem: &Problem, split: &Split, edits: &mut Vec<Edit>) {
+    let (blocks, mentions) = (&problem.function.blocks, problem.webs.mentions(split.web));
+    let is_defined_at = |point: Point| {
+        let found = mentions.binary_search_by_key(&point, |mention| mention.span.start);
+        found.is_ok_and(|index| !mentions[index].reads)
+    };
+    for &Segment { span, register } in split.segments {
+        let to = Place::Reg(register);
+        let [first, last] =
+            [span.start, span.end - 1].map(|it| problem.liveness.block_at(it).index());
+        for block in (first..=last).map(|index| &blocks[Block::new(index)]) {
+            let start = span_of(block).start.max(span.start);
+            if is_defined_at(start) {
+                continue;
+            }
+            if start > span_of(block).start {
+                split.add_move(edits, start / 2, Stage::Moves, to, split.place_at(start - 1));
+                continue;
+            }
+            for &predecessor in &block.predecessors {
+                let end = blocks[predecessor].insts.end;
+                let (before, stage) = match block.predecessors.len() {
+                    1 => (block.insts.start, Stage::Moves),
+                    _ => (end - 1, Stage::Edge),
+                };
+                split.add_move(edits, before, stage, to, split.place_at(2 * end - 1));
             }
         }
     }

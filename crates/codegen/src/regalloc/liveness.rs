@@ -1,7 +1,9 @@
 //! Where each virtual register is live.
 //!
-//! Each register's liveness is traced backwards from its uses, so the work is proportional to the
-//! answer and not to blocks times registers.
+//! Liveness is traced backwards from the uses, for a batch of registers at once, one to a bit. So only
+//! the blocks where some of them live are visited, and those that many pass through, once for all.
+
+use std::collections::BinaryHeap;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -118,13 +120,41 @@ fn append(spans: &mut Spans, span: Span) {
     }
 }
 
-/// Which register each fact about a block was last true of.
+/// Some of the registers in a batch, by their places in it.
+type Members = u64;
+const BATCH: usize = Members::BITS as usize;
+
+fn places_of(mut members: Members) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (members != 0).then(|| members.trailing_zeros() as usize);
+        members &= members.wrapping_sub(1);
+        place
+    })
+}
+
+/// What is true of a block. All are empty between batches.
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    listed: u32,
-    defined: u32,
-    live_in: u32,
-    live_out: u32,
+    mentioned: Members,
+    defined: Members,
+    live_in: Members,
+    live_out: Members,
+    /// Those live in that the predecessors have yet to learn of.
+    news: Members,
+}
+
+impl Marks {
+    fn is_listed(&self) -> bool {
+        self.mentioned | self.live_out != 0
+    }
+
+    /// Whether the block must now be queued.
+    fn add_live_in(&mut self, members: Members) -> bool {
+        let (had_news, added) = (self.news != 0, members & !self.live_in);
+        self.live_in |= added;
+        self.news |= added;
+        added != 0 && !had_news
+    }
 }
 
 #[derive(Default)]
@@ -134,9 +164,10 @@ pub struct Liveness {
     pub spans: Vec<Spans>,
     block_of_inst: Vec<Block>,
     marks: Vec<Marks>,
-    /// The blocks in which the current register is mentioned or live.
+    /// The blocks in which a register of the batch is mentioned or live.
     blocks: Vec<Block>,
-    worklist: Vec<Block>,
+    /// Later blocks come first, so that news from several uses travels together.
+    queue: BinaryHeap<Block>,
 }
 
 impl Liveness {
@@ -157,23 +188,23 @@ impl Liveness {
         self.marks.clear();
         self.marks.resize(function.blocks.len(), Marks::default());
         self.spans.clear();
+        self.spans.resize_with(function.reg_count(), Spans::new);
+        let mut batch = SmallVec::<[Reg; BATCH]>::new();
         for reg in (0..function.reg_count()).map(Reg::from_index) {
-            let spans = match self.mentions.of(reg) {
-                [] => Spans::new(),
+            match self.mentions.of(reg) {
+                [] => {}
                 [first, rest @ ..] if self.is_local(first, rest) => {
-                    Spans::from_slice(&[Span::new(
-                        first.span.start,
-                        rest.last().unwrap_or(first).span.end,
-                    )])
+                    let span = Span::new(first.span.start, rest.last().unwrap_or(first).span.end);
+                    self.spans[reg.index()].push(span);
                 }
-                _ => {
-                    self.mark_blocks(function, reg)?;
-                    self.spans_in_marked_blocks(function, reg)
-                }
-            };
-            self.spans.push(spans);
+                _ => batch.push(reg),
+            }
+            if batch.len() == BATCH {
+                self.trace(function, &batch)?;
+                batch.clear();
+            }
         }
-        Ok(())
+        self.trace(function, &batch)
     }
 
     /// Whether a definition is followed only by uses in its own block, as most are.
@@ -184,75 +215,99 @@ impl Liveness {
             && rest.iter().all(|mention| mention.reads)
     }
 
-    fn mark_blocks(&mut self, function: &Function, reg: Reg) -> Result<(), Error> {
-        let stamp = reg.index() as u32;
-        self.blocks.clear();
-        for mention in self.mentions.of(reg) {
-            let block = self.block_of_inst[mention.inst() as usize];
-            let marks = &mut self.marks[block.index()];
-            if std::mem::replace(&mut marks.listed, stamp) != stamp {
-                self.blocks.push(block);
-                if mention.reads {
-                    marks.live_in = stamp;
-                    self.worklist.push(block);
-                }
-            }
-            if mention.writes {
-                marks.defined = stamp;
-            }
+    fn trace(&mut self, function: &Function, batch: &[Reg]) -> Result<(), Error> {
+        self.mark_mentions(batch);
+        self.spread_backwards(function);
+        if let Some(place) = places_of(self.marks[Block::ENTRY.index()].live_in).next() {
+            let message = format!("{:?} is used before it is defined", batch[place]);
+            return Err(Error::internal("liveness", message));
         }
-        while let Some(block) = self.worklist.pop() {
-            for &predecessor in &function.blocks[block].predecessors {
-                let marks = &mut self.marks[predecessor.index()];
-                marks.live_out = stamp;
-                if std::mem::replace(&mut marks.listed, stamp) != stamp {
-                    self.blocks.push(predecessor);
-                }
-                if marks.defined != stamp && marks.live_in != stamp {
-                    marks.live_in = stamp;
-                    self.worklist.push(predecessor);
-                }
-            }
-        }
-        if self.marks[Block::ENTRY.index()].live_in == stamp {
-            return Err(Error::internal(
-                "liveness",
-                format!("{reg:?} is used before it is defined"),
-            ));
-        }
-        self.sort_blocks(stamp);
+        self.blocks.sort();
+        self.take_spans(function, batch);
         Ok(())
     }
 
-    /// Sorts the listed blocks. Reading the marks in order is faster when most blocks have one.
-    fn sort_blocks(&mut self, stamp: u32) {
-        const DENSE: usize = 16;
-        if self.blocks.len() * DENSE > self.marks.len() {
-            self.blocks.clear();
-            let listed = self.marks.iter().enumerate().filter(|(_, marks)| marks.listed == stamp);
-            self.blocks.extend(listed.map(|(index, _)| Block::new(index)));
-        } else {
-            self.blocks.sort_unstable();
+    fn mark_mentions(&mut self, batch: &[Reg]) {
+        self.blocks.clear();
+        for (place, &reg) in batch.iter().enumerate() {
+            let member: Members = 1 << place;
+            for mention in self.mentions.of(reg) {
+                let block = self.block_of_inst[mention.inst() as usize];
+                let marks = &mut self.marks[block.index()];
+                if !marks.is_listed() {
+                    self.blocks.push(block);
+                }
+                if mention.reads && marks.add_live_in(member & !marks.defined) {
+                    self.queue.push(block);
+                }
+                marks.mentioned |= member;
+                if mention.writes {
+                    marks.defined |= member;
+                }
+            }
         }
     }
 
-    fn spans_in_marked_blocks(&self, function: &Function, reg: Reg) -> Spans {
-        let stamp = reg.index() as u32;
-        let mut spans = Spans::new();
-        let mut mentions = self.mentions.of(reg).iter().peekable();
-        for &block in &self.blocks {
-            let whole = span_of(&function.blocks[block]);
-            let mut live_since = whole.start;
-            while let Some(mention) = mentions.next_if(|next| next.span.start < whole.end) {
-                if !mention.reads {
-                    live_since = mention.span.start;
+    fn spread_backwards(&mut self, function: &Function) {
+        while let Some(block) = self.queue.pop() {
+            let news = std::mem::take(&mut self.marks[block.index()].news);
+            for &predecessor in &function.blocks[block].predecessors {
+                let marks = &mut self.marks[predecessor.index()];
+                if !marks.is_listed() {
+                    self.blocks.push(predecessor);
                 }
-                append(&mut spans, Span::new(live_since, mention.span.end));
-            }
-            if self.marks[block.index()].live_out == stamp {
-                append(&mut spans, Span::new(live_since, whole.end));
+                marks.live_out |= news;
+                if marks.add_live_in(news & !marks.defined) {
+                    self.queue.push(predecessor);
+                }
             }
         }
-        spans
+    }
+
+    /// Turns the marks into spans. A register costs nothing in the blocks that it only passes through.
+    fn take_spans(&mut self, function: &Function, batch: &[Reg]) {
+        let mut mentions_left: SmallVec<[&[Mention]; BATCH]> =
+            batch.iter().map(|&reg| self.mentions.of(reg)).collect();
+        let (mut passing, mut passing_since, mut reached): (Members, _, _) = (0, [0; BATCH], 0);
+        for &block in &self.blocks {
+            let marks = std::mem::take(&mut self.marks[block.index()]);
+            let whole = span_of(&function.blocks[block]);
+            let passing_here = marks.live_out & !marks.mentioned;
+            let going_on = if whole.start == reached { passing & passing_here } else { 0 };
+            for place in places_of(passing & !going_on) {
+                append(
+                    &mut self.spans[batch[place].index()],
+                    Span::new(passing_since[place], reached),
+                );
+            }
+            places_of(passing_here & !going_on)
+                .for_each(|place| passing_since[place] = whole.start);
+            for place in places_of(marks.mentioned) {
+                let spans = &mut self.spans[batch[place].index()];
+                let is_live_out = marks.live_out >> place & 1 != 0;
+                append_within(spans, whole, &mut mentions_left[place], is_live_out);
+            }
+            (passing, reached) = (passing_here, whole.end);
+        }
+        for place in places_of(passing) {
+            append(&mut self.spans[batch[place].index()], Span::new(passing_since[place], reached));
+        }
+    }
+}
+
+/// Adds a register's spans in one block, and takes its mentions there off the front.
+fn append_within(spans: &mut Spans, block: Span, mentions: &mut &[Mention], is_live_out: bool) {
+    let mut live_since = block.start;
+    while let [mention, rest @ ..] = *mentions
+        && mention.span.start < block.end
+    {
+        if !mention.reads {
+            live_since = mention.span.start;
+        }
+        append(spans, Span::new(live_since, mention.span.end));
+        *mentions = rest;
+    }
+    if is_live_out {
+        append(spans, Span::new(live_since, block.end));
     }
 }

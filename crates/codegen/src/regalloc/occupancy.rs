@@ -1,25 +1,47 @@
 //! Which registers are taken at each point, and by what.
 
+use std::ops::Range;
+
 use super::{Point, Span};
 use crate::mir::{Function, PhysReg, Reg, RegSet, Traits};
 
-/// How many points one summary covers.
+/// How many points one chunk covers, and how many chunks one region.
 const CHUNK: usize = 32;
+const REGION: usize = CHUNK * CHUNK;
 
 /// A set of registers for each point, with summaries that make long spans quick to query.
 #[derive(Default)]
 pub struct PointSets {
     points: Vec<RegSet>,
     chunks: Vec<RegSet>,
+    regions: Vec<RegSet>,
 }
 
 fn union(sets: &[RegSet]) -> RegSet {
     sets.iter().fold(RegSet::EMPTY, |all, &set| all | set)
 }
 
+/// The union of some of `sets`. `summarize` gives that of whole runs of [`CHUNK`] sets.
+#[inline]
+fn union_over(
+    sets: &[RegSet],
+    Range { start, end }: Range<usize>,
+    summarize: impl FnOnce(Range<usize>) -> RegSet,
+) -> RegSet {
+    let whole = start.div_ceil(CHUNK)..end / CHUNK;
+    if whole.is_empty() {
+        return union(&sets[start..end]);
+    }
+    union(&sets[start..whole.start * CHUNK])
+        | union(&sets[whole.end * CHUNK..end])
+        | summarize(whole)
+}
+
 impl PointSets {
     pub fn reset(&mut self, points: usize) {
         let chunks = points.div_ceil(CHUNK);
+        self.regions.clear();
+        self.regions.resize(points.div_ceil(REGION), RegSet::EMPTY);
         self.chunks.clear();
         self.chunks.resize(chunks, RegSet::EMPTY);
         self.points.clear();
@@ -29,6 +51,7 @@ impl PointSets {
     fn copy_from(&mut self, other: &Self) {
         self.points.clone_from(&other.points);
         self.chunks.clone_from(&other.chunks);
+        self.regions.clone_from(&other.regions);
     }
 
     pub fn at(&self, point: Point) -> RegSet {
@@ -37,14 +60,9 @@ impl PointSets {
 
     /// The registers that are present anywhere in `span`.
     pub fn within(&self, span: Span) -> RegSet {
-        let (start, end) = (span.start as usize, span.end as usize);
-        let (first_whole, after_whole) = (start.div_ceil(CHUNK), end / CHUNK);
-        if first_whole >= after_whole {
-            return union(&self.points[start..end]);
-        }
-        union(&self.points[start..first_whole * CHUNK])
-            | union(&self.chunks[first_whole..after_whole])
-            | union(&self.points[after_whole * CHUNK..end])
+        union_over(&self.points, span.start as usize..span.end as usize, |chunks| {
+            union_over(&self.chunks, chunks, |regions| union(&self.regions[regions]))
+        })
     }
 
     /// The members of `candidates` that are absent throughout `spans`.
@@ -62,7 +80,9 @@ impl PointSets {
     pub fn find(&self, span: Span, register: PhysReg) -> Option<Point> {
         let mut point = span.start as usize;
         while point < span.end as usize {
-            if !self.chunks[point / CHUNK].contains(register) {
+            if !self.regions[point / REGION].contains(register) {
+                point = (point / REGION + 1) * REGION;
+            } else if !self.chunks[point / CHUNK].contains(register) {
                 point = (point / CHUNK + 1) * CHUNK;
             } else if self.points[point].contains(register) {
                 return Some(point as Point);
@@ -79,6 +99,9 @@ impl PointSets {
         self.chunks[start / CHUNK..end.div_ceil(CHUNK)]
             .iter_mut()
             .for_each(|set| *set |= registers);
+        self.regions[start / REGION..end.div_ceil(REGION)]
+            .iter_mut()
+            .for_each(|set| *set |= registers);
     }
 
     pub fn remove(&mut self, span: Span, register: PhysReg) {
@@ -86,6 +109,10 @@ impl PointSets {
         self.points[start..end].iter_mut().for_each(|set| set.remove(register));
         for chunk in start / CHUNK..end.div_ceil(CHUNK) {
             self.chunks[chunk] = union(&self.points[chunk * CHUNK..][..CHUNK]);
+        }
+        for region in start / REGION..end.div_ceil(REGION) {
+            let chunks = &self.chunks[region * CHUNK..];
+            self.regions[region] = union(&chunks[..CHUNK.min(chunks.len())]);
         }
     }
 }
@@ -124,6 +151,7 @@ impl Occupancy {
             self.fixed.points[2 * index + 1] = writing;
             self.fixed.points[2 * index] = live | early_defs;
             self.fixed.chunks[2 * index / CHUNK] |= writing | live;
+            self.fixed.regions[2 * index / REGION] |= writing | live;
         }
         self.busy.copy_from(&self.fixed);
     }
