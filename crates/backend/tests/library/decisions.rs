@@ -72,3 +72,20 @@ fn a_selector_orders_the_instructions() {
     jit.add(&mut module(PROGRAM)).unwrap();
     assert_eq!(call(&jit, "f", 4), 64);
 }
+
+#[test]
+fn a_jit_compiles_later_modules_at_a_new_level() {
+    let mut options = options(Level::None);
+    options.optimizer.remarks = true;
+    let mut jit = Jit::new(options).unwrap();
+    let inlines = |jit: &mut Jit| {
+        let added = jit.add(&mut module(PROGRAM)).unwrap();
+        assert_eq!(call(jit, "f", 4), 64);
+        jit.free(added.unit).unwrap();
+        let mut remarks = added.report.remarks.iter();
+        remarks.any(|remark| remark.pass == "inline" && remark.kind == RemarkKind::Optimized)
+    };
+    assert!(!inlines(&mut jit));
+    jit.options_mut().optimizer.level = Level::Speed;
+    assert!(inlines(&mut jit));
+}
