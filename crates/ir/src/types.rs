@@ -95,6 +95,11 @@ impl Type {
         matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64)
     }
 
+    /// The type of the lane that holds a scalar of this type, if any does.
+    pub fn as_lane(self) -> Option<Type> {
+        if self == Type::Ptr { Some(Type::I64) } else { self.is_lane().then_some(self) }
+    }
+
     /// The vector type of exactly this many bytes.
     pub const fn vector_of_bytes(bytes: u64) -> Option<Type> {
         match bytes {

@@ -74,6 +74,11 @@ pub const SHAPES: &[Shape] = &[
         },
     },
     Shape {
+        name: "dependent diamonds",
+        size: 20_000,
+        write: |size| function("", size, |i| format!("if (n > {i}) a += q[{i}]; else b -= a;"), ""),
+    },
+    Shape {
         name: "switch cases",
         size: 20_000,
         write: |size| {
@@ -120,6 +125,24 @@ pub const SHAPES: &[Shape] = &[
         write: |size| {
             let uses = repeat(size, |i| format!("a = a * 3 + v{i};\n"));
             function("", size, |i| format!("unsigned v{i} = other({i});"), &uses)
+        },
+    },
+    Shape {
+        name: "values live across branches",
+        size: 10_000,
+        write: |size| {
+            let variables = repeat(size, |i| format!("unsigned v{i} = 0;\n"));
+            let uses = repeat(size, |i| format!("q[{i}] = v{i};\n"));
+            function(&variables, size, |i| format!("if (other({i})) v{i} = other(a);"), &uses)
+        },
+    },
+    Shape {
+        name: "values shifted in a loop",
+        size: 10_000,
+        write: |size| {
+            let start = repeat(size, |i| format!("unsigned v{i} = 0;\n")) + "while (other(v0)) {";
+            let end = format!("v{} = other(a); }}", size - 1);
+            function(&start, size - 1, |i| format!("v{i} = v{};", i + 1), &end)
         },
     },
     Shape {
@@ -175,6 +198,27 @@ pub const SHAPES: &[Shape] = &[
                 |i| format!("l{i}: if (other(a++)) goto l{};", (i * 7 + 3) % size),
                 "",
             )
+        },
+    },
+    Shape {
+        name: "jumps into one chain",
+        size: 10_000,
+        write: |size| {
+            let chain = repeat(size, |i| format!("l{i}: b += other(a);\n"));
+            function(
+                "",
+                size,
+                |i| format!("if (other({i})) goto l{i};"),
+                &format!("return 0;\n{chain}"),
+            )
+        },
+    },
+    Shape {
+        name: "nested backward jumps",
+        size: 10_000,
+        write: |size| {
+            let jumps = repeat(size, |i| format!("if (other(a)) goto l{};\n", size - 1 - i));
+            function("", size, |i| format!("l{i}: a += other(b);"), &jumps)
         },
     },
     Shape {

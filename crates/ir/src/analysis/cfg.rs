@@ -53,6 +53,7 @@ struct Graph {
     edges: Vec<(Block, Predecessor)>,
     predecessors: Groups<Block, Predecessor>,
     dominators: OnceLock<Dominators>,
+    frontiers: OnceLock<Option<Groups<Block, Block>>>,
     loops: OnceLock<Loops>,
 }
 
@@ -108,8 +109,8 @@ impl Graph {
             }
         }
         let predecessors = Groups::collect(function.block_count(), edges.iter().copied());
-        let (dominators, loops) = (OnceLock::new(), OnceLock::new());
-        Graph { order, ranks, edges, predecessors, dominators, loops }
+        let (dominators, frontiers, loops) = Default::default();
+        Graph { order, ranks, edges, predecessors, dominators, frontiers, loops }
     }
 }
 
@@ -124,6 +125,11 @@ impl Cfg {
 
     pub fn dominators(&self) -> &Dominators {
         self.0.dominators.get_or_init(|| Dominators::compute(self))
+    }
+
+    /// For each block, the merges where its dominance ends; `None` if they are too many to list.
+    pub fn frontiers(&self) -> Option<&Groups<Block, Block>> {
+        self.0.frontiers.get_or_init(|| self.dominators().frontiers(self)).as_ref()
     }
 
     pub fn loops(&self) -> &Loops {

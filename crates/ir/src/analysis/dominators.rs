@@ -1,5 +1,7 @@
 //! The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
@@ -18,13 +20,13 @@ pub fn immediate_dominators<I: Iterator<Item = usize>>(
     loop {
         let (mut changed, mut cyclic) = (false, false);
         for node in 1..count as u32 {
-            let mut common = UNKNOWN;
+            let (mut common, fresh) = (UNKNOWN, if changed { node } else { count as u32 });
             for predecessor in predecessors(node as usize) {
                 cyclic |= predecessor as u32 >= node;
                 if links[predecessor].parent != UNKNOWN {
                     common = match common {
                         UNKNOWN => predecessor as u32,
-                        _ => meet(&links, [common, predecessor as u32], node),
+                        _ => meet(&links, [common, predecessor as u32], fresh),
                     };
                 }
             }
@@ -152,8 +154,16 @@ impl Dominators {
         &self.preorder
     }
 
-    /// For each block, the merges where its dominance ends; `None` if over `most` in all.
-    pub fn frontiers(&self, cfg: &Cfg, most: usize) -> Option<Groups<Block, Block>> {
+    /// The places in the preorder of the blocks that this one dominates. Its own is the first.
+    #[inline]
+    pub fn subtree(&self, block: Block) -> Range<u32> {
+        let node = &self.nodes[block.index()];
+        node.first..node.first + node.size
+    }
+
+    pub(super) fn frontiers(&self, cfg: &Cfg) -> Option<Groups<Block, Block>> {
+        /// Two chains of blocks with rungs between them have frontiers of quadratic size.
+        const MOST_PER_BLOCK: usize = 64;
         let mut pairs = Vec::with_capacity(2 * cfg.order().len());
         let mut last_merge = vec![Block::ENTRY; cfg.block_count()];
         for &merge in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
@@ -167,7 +177,7 @@ impl Dominators {
                     runner = self.parent(block);
                 }
             }
-            if pairs.len() > most {
+            if pairs.len() > MOST_PER_BLOCK * cfg.order().len() {
                 return None;
             }
         }

@@ -1,5 +1,5 @@
 //! The forest of natural loops. A cycle with several entries is not a loop here, though it may
-//! lie inside one.
+//! lie inside one. Nor is a cycle that comes before a nest of [`Loops::DEEPEST`] loops, or around it.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -20,7 +20,8 @@ struct LoopData {
     header: Block,
     parent: PackedOption<Loop>,
     depth: u32,
-    is_innermost: bool,
+    /// The levels of the deepest nest that starts with this loop.
+    height: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,9 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// Each block is listed, and looked at by passes, once for every loop around it.
+    pub const DEEPEST: u32 = 64;
+
     pub(super) fn compute(cfg: &Cfg) -> Loops {
         let blocks = Groups::default();
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new(), blocks };
@@ -42,6 +46,9 @@ impl Loops {
                 .extend(from_below.filter(|&source| cfg.dominators().dominates(header, source)));
             if !worklist.is_empty() {
                 forest.add_loop(cfg, header, &mut worklist);
+            }
+            if forest.cut_off_at().is_some() {
+                break;
             }
         }
         if forest.loops.is_empty() {
@@ -61,8 +68,7 @@ impl Loops {
 
     /// Walks back from the latches in `worklist`, stepping over the inner loops already found.
     fn add_loop(&mut self, cfg: &Cfg, header: Block, worklist: &mut Worklist) {
-        let id =
-            self.loops.push(LoopData { header, parent: None.into(), depth: 0, is_innermost: true });
+        let id = self.loops.push(LoopData { header, parent: None.into(), depth: 0, height: 1 });
         self.innermost.resize(cfg.block_count(), None.into());
         self.innermost[header.index()] = id.into();
         while let Some(block) = worklist.pop() {
@@ -73,13 +79,19 @@ impl Loops {
                 }
                 Some(inner) if inner != id => {
                     self.loops[inner].parent = id.into();
-                    self.loops[id].is_innermost = false;
+                    self.loops[id].height = self.loops[id].height.max(self.loops[inner].height + 1);
                     self.header(inner)
                 }
                 Some(_) => continue,
             };
             worklist.extend(cfg.predecessors(entered).iter().map(|edge| edge.block));
         }
+    }
+
+    /// The header of the nest that was too deep for the search to go on.
+    pub fn cut_off_at(&self) -> Option<Block> {
+        let (_, last) = self.loops.last()?;
+        (last.height == Loops::DEEPEST).then_some(last.header)
     }
 
     /// Inner loops first.
@@ -102,7 +114,7 @@ impl Loops {
     }
 
     pub fn is_innermost(&self, id: Loop) -> bool {
-        self.loops[id].is_innermost
+        self.loops[id].height == 1
     }
 
     /// The blocks of a loop and of those inside it, in reverse postorder: the header is first.

@@ -146,10 +146,9 @@ impl<'a> Estimator<'a> {
             && self.function[arm.terminator].op == Op::Return
             && let &[result] = self.function.operands(arm.terminator)
         {
-            let result = arm
-                .params
-                .iter()
-                .position(|&param| param == result)
+            let result = self
+                .function
+                .param_index(edge.target, result)
                 .map_or(result, |place| edge.args[place]);
             let is_pointer = self.function.ty(result) == Type::Ptr;
             if self.function.as_signed(result).is_some_and(|number| number < 0 || is_pointer) {

@@ -7,6 +7,7 @@ mod defined;
 mod finish;
 mod ins;
 mod parts;
+mod resolver;
 mod variables;
 mod vector;
 

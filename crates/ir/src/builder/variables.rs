@@ -8,13 +8,13 @@
 //! ```
 //!
 //! A read that follows a write in its block is answered at once. Any other gets a placeholder,
-//! which [`Variables::resolve`] replaces. Parameters go on the iterated dominance frontier of the
-//! writes, and only where the variable is live, so a variable costs what its live range spans.
+//! which [`Variables::resolve`] replaces.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Cfg, Dominators, Groups};
+use super::resolver::Resolver;
+use crate::analysis::{Cfg, Groups};
 use crate::{Block, Function, Location, Node, Op, Type, Value, Variable};
 
 #[derive(Debug, Default)]
@@ -90,178 +90,5 @@ impl Variables {
             );
         }
         resolver.params
-    }
-}
-
-/// What is known of one block, for the variable named in it; stale entries count as empty.
-#[derive(Clone, Copy)]
-struct BlockState {
-    variable: Option<Variable>,
-    live_in: bool,
-    on_frontier: bool,
-    at_start: Value,
-    /// The last value that the block writes.
-    written: Value,
-}
-
-impl BlockState {
-    const EMPTY: BlockState = BlockState {
-        variable: None,
-        live_in: false,
-        on_frontier: false,
-        at_start: Value::NONE,
-        written: Value::NONE,
-    };
-}
-
-struct Resolver<'a> {
-    function: &'a mut Function,
-    cfg: &'a Cfg,
-    dominators: &'a Dominators,
-    frontiers: Option<Groups<Block, Block>>,
-    variable: Option<Variable>,
-    states: Vec<BlockState>,
-    worklist: Vec<Block>,
-    merges: Vec<Block>,
-    params: Vec<(Variable, Value)>,
-}
-
-impl<'a> Resolver<'a> {
-    fn new(function: &'a mut Function, cfg: &'a Cfg) -> Resolver<'a> {
-        let (states, worklist, merges) = (Vec::new(), Vec::new(), Vec::new());
-        Resolver {
-            function,
-            cfg,
-            dominators: cfg.dominators(),
-            frontiers: None,
-            variable: None,
-            states,
-            worklist,
-            merges,
-            params: Vec::new(),
-        }
-    }
-
-    fn resolve_variable(
-        &mut self,
-        variable: Variable,
-        ty: Type,
-        writes: impl ExactSizeIterator<Item = (Block, Value)> + Clone,
-        reads: &[Value],
-    ) {
-        if reads.is_empty() || self.resolve_single_write(writes.clone(), reads) {
-            return;
-        }
-        self.variable = Some(variable);
-        self.states.resize(self.function.block_count(), BlockState::EMPTY);
-        for (block, value) in writes.clone() {
-            self.state(block).written = value;
-        }
-        self.mark_live_range(reads);
-        self.worklist.extend(writes.map(|(block, _)| block));
-        self.add_params(ty);
-        while let Some(merge) = self.merges.pop() {
-            for predecessor in self.cfg.predecessors(merge) {
-                let value = self.value_at_end(predecessor.block, ty);
-                self.function[predecessor.block].edges[predecessor.edge()].args.push(value);
-            }
-        }
-        for &read in reads {
-            let value = self.value_at_start(self.function.block_of(read), ty);
-            self.function.replace(read, value);
-        }
-    }
-
-    /// Most variables are written once, above all their reads.
-    fn resolve_single_write(
-        &mut self,
-        mut writes: impl Iterator<Item = (Block, Value)>,
-        reads: &[Value],
-    ) -> bool {
-        let (Some((writer, value)), None) = (writes.next(), writes.next()) else { return false };
-        let is_below = |&read: &Value| {
-            self.dominators.strictly_dominates(writer, self.function.block_of(read))
-        };
-        let all_below = reads.iter().all(is_below);
-        if all_below {
-            reads.iter().for_each(|&read| self.function.replace(read, value));
-        }
-        all_below
-    }
-
-    #[inline]
-    fn state(&mut self, block: Block) -> &mut BlockState {
-        let state = &mut self.states[block.index()];
-        if state.variable != self.variable {
-            *state = BlockState { variable: self.variable, ..BlockState::EMPTY };
-        }
-        state
-    }
-
-    fn mark_live_range(&mut self, reads: &[Value]) {
-        for &read in reads {
-            let block = self.function.block_of(read);
-            self.state(block).live_in = true;
-            self.worklist.push(block);
-        }
-        while let Some(block) = self.worklist.pop() {
-            for predecessor in self.cfg.predecessors(block) {
-                let state = self.state(predecessor.block);
-                if !state.live_in && state.written == Value::NONE {
-                    state.live_in = true;
-                    self.worklist.push(predecessor.block);
-                }
-            }
-        }
-    }
-
-    /// Starts from the writing blocks in the worklist.
-    fn add_params(&mut self, ty: Type) {
-        let frontiers = self
-            .frontiers
-            .take()
-            .or_else(|| self.dominators.frontiers(self.cfg, usize::MAX))
-            .expect("there is no limit");
-        while let Some(block) = self.worklist.pop() {
-            for &merge in frontiers.get(block) {
-                let state = self.state(merge);
-                if state.live_in && !std::mem::replace(&mut state.on_frontier, true) {
-                    let param = self.function.add_param(merge, ty);
-                    self.state(merge).at_start = param;
-                    self.params.extend(self.variable.map(|variable| (variable, param)));
-                    self.merges.push(merge);
-                    self.worklist.push(merge);
-                }
-            }
-        }
-        self.frontiers = Some(frontiers);
-    }
-
-    fn value_at_end(&mut self, block: Block, ty: Type) -> Value {
-        match self.state(block).written {
-            Value::NONE => self.value_at_start(block, ty),
-            written => written,
-        }
-    }
-
-    /// Climbs the dominator tree to the nearest parameter or write, and notes the answer on the way.
-    fn value_at_start(&mut self, mut block: Block, ty: Type) -> Value {
-        let value = loop {
-            if self.state(block).at_start != Value::NONE {
-                break self.state(block).at_start;
-            }
-            self.worklist.push(block);
-            let Some(parent) = self.dominators.parent(block) else {
-                break self.function.undefined(ty);
-            };
-            if self.state(parent).written != Value::NONE {
-                break self.state(parent).written;
-            }
-            block = parent;
-        };
-        while let Some(passed) = self.worklist.pop() {
-            self.state(passed).at_start = value;
-        }
-        value
     }
 }

@@ -10,8 +10,6 @@ use crate::{BindingId, Block, Cursor, Function, Location, Op, State, Value, Vari
 
 /// Of more variables than twice this, only the first and the last so many are looked at.
 const WINDOW: usize = 96;
-/// Where control flow is more tangled, the variables that change are given up.
-const FRONTIERS_PER_BLOCK: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Event {
@@ -161,9 +159,8 @@ impl Observer {
         let is_write = |event: &&Event| event.value != Value::NONE && cfg.is_reachable(event.block);
         let writes = self.events.iter().filter(is_write).map(|event| (event.variable, event.block));
         let writes: Groups<Variable, Block> = Groups::collect(count, writes);
-        let Some(frontiers) =
-            cfg.dominators().frontiers(cfg, FRONTIERS_PER_BLOCK * cfg.order().len())
-        else {
+        let Some(frontiers) = cfg.frontiers() else {
+            // The variables that change are given up.
             self.events.retain(|event| writes.get(event.variable).len() <= 1);
             return View::new(self.events, count);
         };

@@ -148,6 +148,11 @@ impl Function {
         self.blocks.keys()
     }
 
+    /// The blocks that were created since there were `count`.
+    pub fn blocks_since(&self, count: usize) -> impl Iterator<Item = Block> + use<> {
+        (count..self.block_count()).map(|index| Block::from_u32(index as u32))
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
@@ -157,6 +162,17 @@ impl Function {
     #[inline]
     pub fn block_of(&self, value: Value) -> Block {
         self.nodes[value].block
+    }
+
+    /// The place of a value among a block's parameters, if it is one of them.
+    #[inline]
+    pub fn param_index(&self, block: Block, value: Value) -> Option<usize> {
+        let params = &self[block].params;
+        // There may be thousands, and they nearly always stand in the order of their numbers.
+        let search = || {
+            params.binary_search(&value).ok().or_else(|| params.iter().position(|&it| it == value))
+        };
+        (self[value].op == Op::Param && self.block_of(value) == block).then(search)?
     }
 
     #[inline]

@@ -10,6 +10,9 @@ use keel_ir::analysis::{Cfg, Groups, immediate_dominators};
 use keel_ir::{Block, EntityRef, Function};
 use smallvec::SmallVec;
 
+/// Many branches into one chain of blocks make a relation of quadratic size.
+pub const MOST_CONTROLLERS: usize = 64;
+
 pub struct ControlDependence {
     /// `None` stands for the exit.
     post_dominators: Vec<PackedOption<Block>>,
@@ -19,8 +22,9 @@ pub struct ControlDependence {
 }
 
 impl ControlDependence {
-    /// Virtual exits go to the blocks in `endless` where that is enough.
-    pub fn compute(function: &Function, cfg: &Cfg, endless: &[Block]) -> ControlDependence {
+    /// Virtual exits go to the blocks in `endless` where that is enough. `None` if blocks depend
+    /// on more than [`MOST_CONTROLLERS`] branches on average.
+    pub fn compute(function: &Function, cfg: &Cfg, endless: &[Block]) -> Option<ControlDependence> {
         let mut search = ReverseSearch {
             seen: vec![false; function.block_count()],
             postorder: Vec::with_capacity(cfg.order().len()),
@@ -37,29 +41,12 @@ impl ControlDependence {
         }
         let distances = distances_to(function, cfg, &exits);
         let post_dominators = post_dominators(function, &search.postorder, &distances);
-
-        let mut pairs = Vec::with_capacity(2 * cfg.order().len());
-        let mut last_branch: Vec<PackedOption<Block>> = vec![None.into(); function.block_count()];
-        for &branch in cfg.order().iter().filter(|&&block| function[block].edges.len() > 1) {
-            for successor in function.successors(branch) {
-                let mut runner = PackedOption::from(successor);
-                while runner != post_dominators[branch.index()]
-                    && let Some(block) = runner.expand()
-                    && std::mem::replace(&mut last_branch[block.index()], branch.into())
-                        != branch.into()
-                {
-                    pairs.push((block, branch));
-                    runner = post_dominators[block.index()];
-                }
-            }
-        }
-        let controllers = Groups::collect(function.block_count(), pairs.iter().copied());
-        ControlDependence {
+        Some(ControlDependence {
+            controllers: controllers(function, cfg, &post_dominators)?,
             post_dominators,
-            controllers,
             distances,
             virtual_exits: exits.split_off(real_exits),
-        }
+        })
     }
 
     /// The blocks whose branches decide whether `block` runs.
@@ -79,6 +66,32 @@ impl ControlDependence {
     pub fn virtual_exits(&self) -> &[Block] {
         &self.virtual_exits
     }
+}
+
+fn controllers(
+    function: &Function,
+    cfg: &Cfg,
+    post_dominators: &[PackedOption<Block>],
+) -> Option<Groups<Block, Block>> {
+    let mut pairs = Vec::with_capacity(2 * cfg.order().len());
+    let mut last_branch: Vec<PackedOption<Block>> = vec![None.into(); function.block_count()];
+    for &branch in cfg.order().iter().filter(|&&block| function[block].edges.len() > 1) {
+        for successor in function.successors(branch) {
+            let mut runner = PackedOption::from(successor);
+            while runner != post_dominators[branch.index()]
+                && let Some(block) = runner.expand()
+                && std::mem::replace(&mut last_branch[block.index()], branch.into())
+                    != branch.into()
+            {
+                pairs.push((block, branch));
+                runner = post_dominators[block.index()];
+            }
+        }
+        if pairs.len() > MOST_CONTROLLERS * cfg.order().len() {
+            return None;
+        }
+    }
+    Some(Groups::collect(function.block_count(), pairs.iter().copied()))
 }
 
 struct ReverseSearch {

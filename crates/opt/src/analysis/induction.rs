@@ -36,8 +36,7 @@ impl Counter {
     fn behind(function: &Function, cfg: &Cfg, id: Loop, value: Value) -> Option<Counter> {
         let node = &function[value];
         let param = if matches!(node.op, Op::Add | Op::PtrAdd) { node.arg(0) } else { value };
-        let index =
-            function[cfg.loops().header(id)].params.iter().position(|&other| other == param)?;
+        let index = function.param_index(cfg.loops().header(id), param)?;
         Counter::at(function, cfg, id, index)
             .filter(|counter| value == counter.param || value == counter.next)
     }

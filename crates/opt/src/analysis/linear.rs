@@ -105,10 +105,7 @@ impl<'a> Sum<'a> {
         } else if self.is_fixed(value) {
             self.terms.push((value, factor));
         } else if self.function[value].op == Op::Param {
-            let index = self.function[self.cfg.loops().header(self.id)]
-                .params
-                .iter()
-                .position(|&param| param == value)?;
+            let index = self.function.param_index(self.cfg.loops().header(self.id), value)?;
             let counter = Counter::at(self.function, self.cfg, self.id, index)?;
             return self.counter.replace((counter, factor)).is_none().then_some(());
         } else {

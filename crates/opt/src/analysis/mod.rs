@@ -4,6 +4,7 @@
 pub mod address;
 pub mod alias;
 pub mod bits;
+pub mod bounds;
 pub mod bytes;
 pub mod calls;
 pub mod comparison;

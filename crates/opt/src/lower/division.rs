@@ -20,14 +20,34 @@ pub fn by_constant(
         Op::SDiv if flags.contains(Flags::EXACT) => {
             exact_quotient(cursor, dividend, signed_divisor)
         }
-        Op::SDiv | Op::SRem => signed_quotient(cursor, dividend, signed_divisor),
-        _ => unsigned_quotient(cursor, dividend, divisor),
+        Op::SDiv | Op::SRem => {
+            let magnitude = signed_divisor.unsigned_abs();
+            let quotient = Integers { cursor, ty }.signed_quotient(dividend, magnitude);
+            if signed_divisor < 0 { cursor.unary(Op::Neg, quotient) } else { quotient }
+        }
+        _ => Integers { cursor, ty }.unsigned_quotient(dividend, divisor),
     };
     if matches!(op, Op::SDiv | Op::UDiv) {
         return quotient;
     }
     let multiple = cursor.binary_int(Op::Mul, quotient, signed_divisor);
     cursor.binary(Op::Sub, dividend, multiple)
+}
+
+/// The quotients of a vector's lanes and a divisor that is positive in such a lane.
+pub fn of_lanes(
+    cursor: &mut Cursor<'_>,
+    dividend: Value,
+    lane: Type,
+    is_signed: bool,
+    divisor: u64,
+) -> Value {
+    let mut lanes = Integers { cursor, ty: lane };
+    if is_signed {
+        lanes.signed_quotient(dividend, divisor)
+    } else {
+        lanes.unsigned_quotient(dividend, divisor)
+    }
 }
 
 /// The least `shift`, and the multiplier `2^(bits + shift) / divisor` rounded up, for which the
@@ -45,105 +65,86 @@ fn multiplier(divisor: u64, bits: u32, precision: u32) -> (u128, u32) {
     }
 }
 
-fn unsigned_quotient(cursor: &mut Cursor<'_>, dividend: Value, divisor: u64) -> Value {
-    let ty = cursor.ty(dividend);
-    if divisor.is_power_of_two() {
-        return cursor.binary_int(Op::LShr, dividend, divisor.ilog2().into());
-    }
-    let (factor, shift) = multiplier(divisor, ty.bits(), ty.bits());
-    let fits = factor <= ty.mask();
-    if ty == Type::I32 {
-        let wide = cursor.convert(Op::ZeroExtend, Type::I64, dividend);
-        let quotient = if fits {
-            let product = cursor.binary_int(Op::Mul, wide, factor as i64);
-            cursor.binary_int(Op::LShr, product, (32 + shift).into())
+/// Computes on integers of one type, alone or in the lanes of vectors.
+struct Integers<'c, 'f> {
+    cursor: &'c mut Cursor<'f>,
+    ty: Type,
+}
+
+impl Integers<'_, '_> {
+    fn binary(&mut self, op: Op, left: Value, right: Value) -> Value {
+        if self.cursor.ty(left).is_vector() {
+            self.cursor.lanewise(op, self.ty, left, right)
         } else {
-            cursor.binary_int(Op::UMulHigh, wide, (u64::MAX / divisor + 1) as i64)
+            self.cursor.binary(op, left, right)
+        }
+    }
+
+    fn with(&mut self, op: Op, left: Value, number: u64) -> Value {
+        let right = match self.cursor.ty(left) {
+            ty if ty.is_vector() => self.cursor.function.uniform_vector(ty, self.ty, number),
+            ty => self.cursor.int(ty, number as i64),
         };
-        return cursor.convert(Op::Truncate, ty, quotient);
+        self.binary(op, left, right)
     }
-    let high = cursor.binary_int(Op::UMulHigh, dividend, factor as i64);
-    if fits {
-        return cursor.binary_int(Op::LShr, high, shift.into());
-    }
-    // The multiplier's 65th bit adds the dividend; halve first, so that the sum cannot overflow.
-    let difference = cursor.binary(Op::Sub, dividend, high);
-    let half = cursor.binary_int(Op::LShr, difference, 1);
-    let mean = cursor.binary(Op::Add, half, high);
-    cursor.binary_int(Op::LShr, mean, (shift - 1).into())
-}
 
-fn signed_quotient(cursor: &mut Cursor<'_>, dividend: Value, divisor: i64) -> Value {
-    let bits = cursor.ty(dividend).bits();
-    let magnitude = divisor.unsigned_abs();
-    let sign = cursor.binary_int(Op::AShr, dividend, (bits - 1).into());
-    let quotient = if magnitude == 1 {
-        dividend
-    } else if magnitude.is_power_of_two() {
-        let bias = cursor.binary_int(Op::LShr, sign, (bits - magnitude.ilog2()).into());
-        let biased = cursor.binary(Op::Add, dividend, bias);
-        cursor.binary_int(Op::AShr, biased, magnitude.ilog2().into())
-    } else {
-        let rounded_down = signed_product(cursor, dividend, multiplier(magnitude, bits, bits - 1));
-        cursor.binary(Op::Sub, rounded_down, sign)
-    };
-    if divisor < 0 { cursor.unary(Op::Neg, quotient) } else { quotient }
-}
-
-/// `dividend * factor >> (bits + shift)`, for an unsigned factor of the dividend's width.
-fn signed_product(cursor: &mut Cursor<'_>, dividend: Value, (factor, shift): (u128, u32)) -> Value {
-    if cursor.ty(dividend) == Type::I32 {
-        let wide = cursor.convert(Op::SignExtend, Type::I64, dividend);
-        let product = cursor.binary_int(Op::Mul, wide, factor as i64);
-        let shifted = cursor.binary_int(Op::AShr, product, (32 + shift).into());
-        return cursor.convert(Op::Truncate, Type::I32, shifted);
-    }
-    let mut high = cursor.binary_int(Op::SMulHigh, dividend, factor as i64);
-    if (factor as i64) < 0 {
-        high = cursor.binary(Op::Add, high, dividend);
-    }
-    cursor.binary_int(Op::AShr, high, shift.into())
-}
-
-/// The quotients of a vector's lanes and a divisor that is above one, and positive in such a lane.
-pub fn of_lanes(
-    cursor: &mut Cursor<'_>,
-    dividend: Value,
-    lane: Type,
-    is_signed: bool,
-    divisor: u64,
-) -> Value {
-    let with = |cursor: &mut Cursor<'_>, op, vector, number: u64| {
-        let number = cursor.function.uniform_vector(cursor.ty(vector), lane, number);
-        cursor.lanewise(op, lane, vector, number)
-    };
-    let (bits, power) = (u64::from(lane.bits()), u64::from(divisor.ilog2()));
-    let (factor, shift) = multiplier(divisor, lane.bits(), lane.bits() - u32::from(is_signed));
-    if is_signed {
-        let sign = with(cursor, Op::AShr, dividend, bits - 1);
+    fn unsigned_quotient(&mut self, dividend: Value, divisor: u64) -> Value {
         if divisor.is_power_of_two() {
-            let bias = with(cursor, Op::LShr, sign, bits - power);
-            let biased = cursor.lanewise(Op::Add, lane, dividend, bias);
-            return with(cursor, Op::AShr, biased, power);
+            return self.with(Op::LShr, dividend, divisor.ilog2().into());
         }
-        let mut high = with(cursor, Op::SMulHigh, dividend, factor as u64);
-        if lane.signed(factor) < 0 {
-            high = cursor.lanewise(Op::Add, lane, high, dividend);
+        let (factor, shift) = multiplier(divisor, self.ty.bits(), self.ty.bits());
+        let fits = factor <= self.ty.mask();
+        if self.cursor.ty(dividend) == Type::I32 {
+            let wide = self.cursor.convert(Op::ZeroExtend, Type::I64, dividend);
+            let quotient = if fits {
+                let product = self.with(Op::Mul, wide, factor as u64);
+                self.with(Op::LShr, product, (32 + shift).into())
+            } else {
+                self.with(Op::UMulHigh, wide, u64::MAX / divisor + 1)
+            };
+            return self.cursor.convert(Op::Truncate, Type::I32, quotient);
         }
-        let rounded_down = with(cursor, Op::AShr, high, shift.into());
-        return cursor.lanewise(Op::Sub, lane, rounded_down, sign);
+        let high = self.with(Op::UMulHigh, dividend, factor as u64);
+        if fits {
+            return self.with(Op::LShr, high, shift.into());
+        }
+        // The multiplier's extra bit adds the dividend; halve first, so that the sum cannot overflow.
+        let difference = self.binary(Op::Sub, dividend, high);
+        let half = self.with(Op::LShr, difference, 1);
+        let mean = self.binary(Op::Add, half, high);
+        self.with(Op::LShr, mean, (shift - 1).into())
     }
-    if divisor.is_power_of_two() {
-        return with(cursor, Op::LShr, dividend, power);
+
+    /// Of a signed dividend and a positive divisor.
+    fn signed_quotient(&mut self, dividend: Value, divisor: u64) -> Value {
+        if divisor == 1 {
+            return dividend;
+        }
+        let bits = self.ty.bits();
+        let sign = self.with(Op::AShr, dividend, (bits - 1).into());
+        if divisor.is_power_of_two() {
+            let bias = self.with(Op::LShr, sign, (bits - divisor.ilog2()).into());
+            let biased = self.binary(Op::Add, dividend, bias);
+            return self.with(Op::AShr, biased, divisor.ilog2().into());
+        }
+        let rounded_down = self.signed_product(dividend, multiplier(divisor, bits, bits - 1));
+        self.binary(Op::Sub, rounded_down, sign)
     }
-    let high = with(cursor, Op::UMulHigh, dividend, factor as u64);
-    if factor <= lane.mask() {
-        return with(cursor, Op::LShr, high, shift.into());
+
+    /// `dividend * factor >> (bits + shift)`, for an unsigned factor of the dividend's width.
+    fn signed_product(&mut self, dividend: Value, (factor, shift): (u128, u32)) -> Value {
+        if self.cursor.ty(dividend) == Type::I32 {
+            let wide = self.cursor.convert(Op::SignExtend, Type::I64, dividend);
+            let product = self.with(Op::Mul, wide, factor as u64);
+            let shifted = self.with(Op::AShr, product, (32 + shift).into());
+            return self.cursor.convert(Op::Truncate, Type::I32, shifted);
+        }
+        let mut high = self.with(Op::SMulHigh, dividend, factor as u64);
+        if self.ty.signed(factor) < 0 {
+            high = self.binary(Op::Add, high, dividend);
+        }
+        self.with(Op::AShr, high, shift.into())
     }
-    let difference = cursor.lanewise(Op::Sub, lane, dividend, high);
-    let half = with(cursor, Op::LShr, difference, 1);
-    let mean = cursor.lanewise(Op::Add, lane, half, high);
-    with(cursor, Op::LShr, mean, (shift - 1).into())
 }
 
 /// With no remainder, dividing by an odd number is multiplying by its inverse modulo `2^64`.

@@ -126,16 +126,8 @@ fn keeps_params_to_itself(function: &Function, cfg: &Cfg, block: Block) -> bool 
 
 fn edge_past(function: &Function, edge: &Edge) -> Edge {
     let empty = &function[edge.target];
-    let substitute = |&arg: &Value| match function[arg].op == Op::Param
-        && function.block_of(arg) == edge.target
-    {
-        true => empty
-            .params
-            .iter()
-            .position(|&param| param == arg)
-            .map_or(arg, |index| edge.args[index]),
-        false => arg,
-    };
+    let substitute =
+        |&arg: &Value| function.param_index(edge.target, arg).map_or(arg, |index| edge.args[index]);
     let onward = &empty.edges[0];
     Edge {
         target: onward.target,

@@ -254,7 +254,7 @@ impl Forwarder<'_, '_> {
 
     fn forward_across_merge(&mut self, load: Value, place: &Place, merge: Block, may_move: bool) {
         let edges = self.cfg.predecessors(merge);
-        let param_index = self.function[merge].params.iter().position(|&param| param == place.base);
+        let param_index = self.function.param_index(merge, place.base);
         let is_computed_here = self.function.block_of(place.base) == merge && param_index.is_none();
         if edges.is_empty() || edges.len() > MOST_EDGES || is_computed_here {
             return;

@@ -14,7 +14,7 @@ use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 
 use crate::Level;
 use crate::analysis::alias::{Effect, Exposure, Object, Oracle, Place};
-use crate::analysis::control::ControlDependence;
+use crate::analysis::control::{ControlDependence, MOST_CONTROLLERS};
 use crate::analysis::induction;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
@@ -34,7 +34,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let cfg = Cfg::of(function);
     let endless = induction::endless_back_edges(function, &cfg);
-    let control = ControlDependence::compute(function, &cfg, &endless);
+    let Some(control) = ControlDependence::compute(function, &cfg, &endless) else {
+        cx.remark(RemarkKind::Missed, function, function[Block::ENTRY].terminator, || {
+            format!("kept every branch: blocks depend on over {MOST_CONTROLLERS} branches each")
+        });
+        return sweep(function, cx);
+    };
     let mut marker = Marker::new(function, &cfg, cx, Some(&control));
     for &source in endless.iter().chain(control.virtual_exits()) {
         marker.mark(function[source].terminator, Reason::EndlessCycle);
@@ -206,11 +211,7 @@ impl<'a> Marker<'a> {
     /// A live parameter depends on its arguments, and on which edge is taken.
     fn propagate_from_param(&mut self, param: Value) {
         let (function, block) = (self.function, self.function.block_of(param));
-        let index = function[block]
-            .params
-            .iter()
-            .position(|&other| other == param)
-            .expect("a parameter is listed in its block");
+        let index = function.param_index(block, param).expect("a parameter is listed in its block");
         let edges = self.cfg.predecessors(block);
         let arg = |edge: &keel_ir::analysis::Predecessor| edge.edge_in(function).args[index];
         edges.iter().for_each(|edge| self.mark(arg(edge), Reason::UsedBy(param)));

@@ -6,7 +6,7 @@
 //! body: ...;  jump head(i + 1)              =>    body(i): ...;  branch (slt i + 1, n), body(i + 1), done
 //! ```
 
-use keel_ir::analysis::{Cfg, Loop};
+use keel_ir::analysis::{Cfg, Loop, Loops};
 use keel_ir::{Function, Op, RemarkKind};
 
 use crate::context::{Context, Growth, Pass};
@@ -23,6 +23,12 @@ const LARGEST_HEADER: u32 = 16;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
+    if let Some(header) = cfg.loops().cut_off_at() {
+        cx.remark(RemarkKind::Missed, function, function[header].terminator, || {
+            let levels = Loops::DEEPEST;
+            format!("loops around and before this nest are not optimized: it has {levels} levels")
+        });
+    }
     if cfg.loops().count() == 0 || cx.optimizes_for_size() {
         return false;
     }

@@ -101,9 +101,8 @@ fn outcome(
         }
     }
     let branch = Some(function.terminator(block)).filter(|node| node.op == Op::Branch)?;
-    let incoming = |value: Value| {
-        params.iter().position(|&param| param == value).map_or(value, |index| args[index])
-    };
+    let incoming =
+        |value: Value| function.param_index(block, value).map_or(value, |index| args[index]);
     let condition = incoming(branch.arg(0));
     let asked = Comparison::of(function, condition, true).map(|asked| Comparison {
         left: incoming(asked.left),

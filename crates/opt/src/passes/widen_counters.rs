@@ -11,6 +11,7 @@ use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::analysis::bounds::Bounds;
 use crate::analysis::induction::{Counter, counter_range};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{add_preheaders, apply_replacements, expand_nodes};
@@ -32,7 +33,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         for counter in all.filter(|counter| function.ty(counter.param) == Type::I32) {
             let range = counter_range(function, &cfg, id, counter)
                 .filter(|range| range.1 + counter.step <= GREATEST);
-            ranges.extend(range.map(|range| (counter.param, range)));
+            ranges.extend(range.map(|(low, high)| (counter.param, Bounds::between(low, high))));
             if range.is_some() || cannot_overflow(&function[counter.next]) {
                 counters.insert(counter.param, (id, counter));
             }
@@ -74,7 +75,7 @@ struct Widener<'a> {
     cfg: &'a Cfg,
     counters: FxHashMap<Value, (Loop, Counter)>,
     /// Of the counters with constant bounds.
-    ranges: FxHashMap<Value, (i64, i64)>,
+    ranges: FxHashMap<Value, Bounds>,
     /// The new parameter for each counter in `widened`.
     wide: FxHashMap<Value, Value>,
     widened: Vec<Value>,
@@ -82,20 +83,16 @@ struct Widener<'a> {
 
 impl Widener<'_> {
     /// The bounds of a value that is computed from such a counter and constants, and is never negative.
-    fn range(&self, function: &Function, value: Value, depth: u32) -> Option<(i64, i64)> {
+    fn range(&self, function: &Function, value: Value, depth: u32) -> Option<Bounds> {
         if let Some(&range) = self.ranges.get(&value) {
             return Some(range);
         }
         let node = &function[value];
-        let (factor, addend) = match (node.op, function.as_signed(*node.args().get(1)?)?) {
-            (Op::Add, addend) => (1, addend),
-            (Op::Mul, factor @ 0..) => (factor, 0),
-            (Op::Shl, count @ 0..31) => (1 << count, 0),
-            _ => return None,
-        };
-        let (low, high) = self.range(function, node.arg(0), depth.checked_sub(1)?)?;
-        Some((low * factor + addend, high * factor + addend))
-            .filter(|&(low, high)| low >= 0 && high <= GREATEST)
+        let is_step = matches!(node.op, Op::Add | Op::Mul | Op::Shl);
+        let number = function.as_signed(*node.args().get(1).filter(|_| is_step)?)?;
+        let operand = self.range(function, node.arg(0), depth.checked_sub(1)?)?;
+        Bounds::of_result(node.op, operand, Bounds::between(number, number))
+            .filter(|result| result.is_within(Bounds::between(0, GREATEST)))
     }
 
     /// Whether a value is computed, without overflow, from the counter of the loop that the cursor

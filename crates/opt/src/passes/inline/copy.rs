@@ -58,7 +58,7 @@ pub fn inline_call(
     }
     copier.copy_blocks(cfg.order(), entry);
     if let Some(handler) = handler {
-        handler.attach(function, &function.all_blocks().skip(first_copy).collect::<Vec<_>>());
+        handler.attach(function, &function.blocks_since(first_copy).collect::<Vec<_>>());
     }
 
     let rest = std::mem::take(&mut function[after].nodes);

@@ -32,17 +32,12 @@ pub fn reinterpret(cursor: &mut Cursor<'_>, value: Value, ty: Type) -> Value {
     cursor.vector_of(ty, &words)
 }
 
-/// The type of the lane that holds a scalar, if any does.
-fn lane_for(ty: Type) -> Option<Type> {
-    if ty == Type::Ptr { Some(Type::I64) } else { ty.is_lane().then_some(ty) }
-}
-
 pub fn read(cursor: &mut Cursor<'_>, vector: Value, offset: u32, ty: Type) -> Value {
     let half = cursor.ty(vector).bytes() / 2;
     if ty.bytes() > half {
         return reinterpret(cursor, vector, ty);
     }
-    if let Some(lane) = lane_for(ty) {
+    if let Some(lane) = ty.as_lane() {
         let scalar = cursor.extract_lane(lane, vector, (offset / ty.bytes()) as usize);
         return reinterpret(cursor, scalar, ty);
     }
@@ -57,7 +52,7 @@ pub fn write(cursor: &mut Cursor<'_>, vector: Value, offset: u32, value: Value) 
     if ty.bytes() > half {
         return reinterpret(cursor, value, whole);
     }
-    if let Some(lane) = lane_for(ty) {
+    if let Some(lane) = ty.as_lane() {
         let scalar = reinterpret(cursor, value, lane);
         return cursor.insert_lane(vector, (offset / ty.bytes()) as usize, scalar);
     }

@@ -43,7 +43,7 @@ impl Simplifier<'_, '_> {
     fn only_gets_non_negative(&self, param: Value, depth: u32) -> bool {
         let (function, block) = (&*self.function, self.function.block_of(param));
         let edges = self.cfg.predecessors(block);
-        let Some(index) = function[block].params.iter().position(|&other| other == param) else {
+        let Some(index) = function.param_index(block, param) else {
             return false;
         };
         (1..=MOST_EDGES).contains(&edges.len())

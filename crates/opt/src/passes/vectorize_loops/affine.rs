@@ -47,17 +47,13 @@ impl<'a> Scope<'a> {
         self.cfg.dominators().dominates(block, self.latch)
     }
 
-    fn index_of(&self, function: &Function, param: Value) -> Option<usize> {
-        function[self.header()].params.iter().position(|&other| other == param)
-    }
-
     pub fn counter(&self, function: &Function, param: Value) -> Option<Counter> {
-        Counter::at(function, self.cfg, self.id, self.index_of(function, param)?)
+        Counter::at(function, self.cfg, self.id, function.param_index(self.header(), param)?)
     }
 
     /// What a parameter of the header is in the first iteration.
     pub fn start(&self, function: &Function, param: Value) -> Option<Value> {
-        Some(function[self.preheader].edges[0].args[self.index_of(function, param)?])
+        Some(function[self.preheader].edges[0].args[function.param_index(self.header(), param)?])
     }
 
     /// Computes what an affine value is in the first iteration.

@@ -4,7 +4,6 @@ use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Function, Lanes, Op, Type, Value, VectorQuery, fold};
 
 use super::affine::{Affine, Extension, Scope};
-use super::lanes::lane_of;
 use super::memory::Memory;
 use super::reductions::{self, Reduction};
 use super::{Outcome, Refusal, require};
@@ -159,7 +158,7 @@ fn check_nodes(function: &Function, scope: &Scope<'_>) -> Outcome<()> {
             }
             Op::Call => return Err(Refusal::Because("it contains a call")),
             op if op.is_division() && function.as_signed(node.arg(1)).is_some_and(|it| it > 1) => {}
-            _ if node.is_free() && (node.ty == Type::Bool || lane_of(node.ty).is_some()) => {}
+            _ if node.is_free() && (node.ty == Type::Bool || node.ty.as_lane().is_some()) => {}
             op => return Err(Refusal::Operation(op, node.ty)),
         }
     }
@@ -236,7 +235,7 @@ impl Count {
         } else {
             cursor.binary(self.stays.op, left, right)
         };
-        let ty = lane_of(cursor.ty(left)).expect("an affine value fits a lane");
+        let ty = cursor.ty(left).as_lane().expect("an affine value fits a lane");
         let [left, right] = [left, right].map(|it| cursor.convert(Op::Bitcast, ty, it));
         let left_is_low = (self.tested == self.stays.left) == (self.stride > 0);
         let distance = if left_is_low {

@@ -16,11 +16,6 @@ use super::widths::Widths;
 use super::{Outcome, Refusal};
 use crate::lower::division;
 
-/// The lane that holds a scalar of this type.
-pub fn lane_of(ty: Type) -> Option<Type> {
-    if ty == Type::Ptr { Some(Type::I64) } else { ty.is_lane().then_some(ty) }
-}
-
 fn mask_lane(lane: Type) -> Type {
     Type::int_of_bytes(lane.bytes().into()).expect("every lane has an integer of its size")
 }
@@ -166,7 +161,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             op if op.is_comparison() => self.compare(&node, lane),
             op if op.is_division() => self.divide(&node, lane),
             Op::LShr | Op::AShr => {
-                let is_whole = Some(lane) == lane_of(node.ty);
+                let is_whole = Some(lane) == node.ty.as_lane();
                 let is_negative = self.widths.of(self.cursor.function, node.arg(0)).bounds.low < 0;
                 self.apply(
                     if is_whole || is_negative { node.op } else { Op::LShr },
@@ -179,14 +174,14 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::Mul => self.multiply(&node, lane),
             Op::ZeroExtend | Op::SignExtend | Op::Truncate => self.extend(&node, lane),
             Op::Bitcast => {
-                self.lanes(node.arg(0), lane_of(self.cursor.ty(node.arg(0))).ok_or(lacking)?)
+                self.lanes(node.arg(0), self.cursor.ty(node.arg(0)).as_lane().ok_or(lacking)?)
             }
             Op::FloatConvert
             | Op::SIntToFloat
             | Op::UIntToFloat
             | Op::FloatToSInt
             | Op::FloatToUInt => {
-                let from = lane_of(self.cursor.ty(node.arg(0))).ok_or(lacking)?;
+                let from = self.cursor.ty(node.arg(0)).as_lane().ok_or(lacking)?;
                 let parts = self.lanes(node.arg(0), from)?;
                 self.convert(node.op, parts, from, lane)
             }
@@ -274,7 +269,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 self.with_number(Op::And, lane, &mask, 1)
             };
         }
-        let from = lane_of(from).ok_or(Refusal::Operation(node.op, from))?;
+        let from = from.as_lane().ok_or(Refusal::Operation(node.op, from))?;
         let kept = if lane.bits() < from.bits() { lane } else { from };
         let parts = self.lanes(node.arg(0), kept)?;
         self.resize(parts, kept, lane, node.op == Op::SignExtend)
@@ -285,7 +280,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         let own = if ty == Type::Bool {
             lane
         } else {
-            lane_of(ty).ok_or(Refusal::Operation(node.op, ty))?
+            ty.as_lane().ok_or(Refusal::Operation(node.op, ty))?
         };
         let (mut op, mut working) = (node.op, own);
         if ty != Type::Bool && own.is_int() {

@@ -9,7 +9,6 @@ use keel_ir::{Block, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::affine::{Affine, Extension, Scope};
-use super::lanes::lane_of;
 use super::{Outcome, Refusal, require};
 use crate::analysis::address::accessed_type;
 use crate::analysis::alias::Oracle;
@@ -114,7 +113,7 @@ impl Memory {
         let node = &function[value];
         let is_store = node.op == Op::Store;
         let ty = accessed_type(function, node);
-        let lane = lane_of(ty).ok_or(Refusal::Operation(node.op, ty))?;
+        let lane = ty.as_lane().ok_or(Refusal::Operation(node.op, ty))?;
         let affine = Affine::of(function, scope, node.arg(0));
         let affine = affine.ok_or(Refusal::Because("an address does not advance by a constant"))?;
         let size = i64::from(lane.bytes());

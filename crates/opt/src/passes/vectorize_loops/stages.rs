@@ -83,7 +83,7 @@ impl Replacement {
             (entry, taken) = (next, end);
         }
         let done = builder.finish(entry, taken);
-        let blocks = function.all_blocks().skip(first_block);
+        let blocks = function.blocks_since(first_block);
         let size = blocks.map(|block| cx.costs.block(function, block).size).sum();
         Ok(Replacement { checks, done, size })
     }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::affine::Scope;
 use super::idioms;
-use super::lanes::lane_of;
 use crate::analysis::bits::{is_non_negative, possible_ones};
+use crate::analysis::bounds::Bounds;
 
 /// How many sums deep the bounds of a value from outside the loop are followed.
 const DEEPEST_FIXED: u32 = 2;
@@ -21,51 +21,10 @@ fn narrower(a: Type, b: Type) -> Type {
     if a.bits() <= b.bits() { a } else { b }
 }
 
-/// The least and the greatest that a value can be, read as signed in its own type.
-#[derive(Clone, Copy)]
-pub struct Bounds {
-    pub low: i128,
-    high: i128,
-}
-
-impl Bounds {
-    fn signed(ty: Type) -> Bounds {
-        Bounds { low: -1 << (ty.bits() - 1), high: (1 << (ty.bits() - 1)) - 1 }
-    }
-
-    fn unsigned(ty: Type) -> Bounds {
-        Bounds { low: 0, high: ty.mask() as i128 }
-    }
-
-    fn union(self, other: Bounds) -> Bounds {
-        Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
-    }
-
-    fn is_within(self, other: Bounds) -> bool {
-        other.low <= self.low && self.high <= other.high
-    }
-
-    pub fn fits_signed(self, lane: Type) -> bool {
-        self.is_within(Bounds::signed(lane))
-    }
-
-    /// The narrowest lane that holds the numbers, as signed or as unsigned ones.
-    fn lane(self) -> Type {
-        let fits = |&lane: &Type| self.fits_signed(lane) || self.is_within(Bounds::unsigned(lane));
-        LANES.into_iter().find(fits).unwrap_or(Type::I64)
-    }
-
-    /// For an operation that is monotonic in each operand.
-    fn of_corners(self, other: Bounds, apply: impl Fn(i128, i128) -> i128) -> Bounds {
-        let corners = [
-            (self.low, other.low),
-            (self.low, other.high),
-            (self.high, other.low),
-            (self.high, other.high),
-        ];
-        let [a, b, c, d] = corners.map(|(left, right)| apply(left, right));
-        Bounds { low: a.min(b).min(c).min(d), high: a.max(b).max(c).max(d) }
-    }
+/// The narrowest lane that holds the numbers, as signed or as unsigned ones.
+fn lane_for(bounds: Bounds) -> Type {
+    let fits = |&lane: &Type| bounds.fits_signed(lane) || bounds.is_within(Bounds::unsigned(lane));
+    LANES.into_iter().find(fits).unwrap_or(Type::I64)
 }
 
 #[derive(Clone, Copy)]
@@ -102,7 +61,7 @@ impl<'a> Widths<'a> {
         if let Some(&width) = self.known.get(&value) {
             return width;
         }
-        let own = lane_of(function.ty(value)).unwrap_or(Type::I64);
+        let own = function.ty(value).as_lane().unwrap_or(Type::I64);
         let width = if self.scope.is_fixed(function, value) {
             Some(Width {
                 bounds: of_fixed(function, value, DEEPEST_FIXED),
@@ -117,8 +76,9 @@ impl<'a> Widths<'a> {
         if !width.bounds.fits_signed(own) {
             width.bounds = Bounds::signed(own);
         }
-        let whole =
-            [width.bounds.lane(), width.least, self.narrowest].into_iter().fold(width.whole, wider);
+        let whole = [lane_for(width.bounds), width.least, self.narrowest]
+            .into_iter()
+            .fold(width.whole, wider);
         width.whole = narrower(whole, own);
         self.known.insert(value, width);
         width
@@ -128,7 +88,7 @@ impl<'a> Widths<'a> {
     pub fn of_pair(&mut self, function: &Function, pair: &[Value]) -> (Type, Bounds) {
         let [a, b] = [0, 1].map(|index| self.of(function, pair[index]));
         let bounds = a.bounds.union(b.bounds);
-        (wider(wider(a.whole, b.whole), bounds.lane()), bounds)
+        (wider(wider(a.whole, b.whole), lane_for(bounds)), bounds)
     }
 
     /// For an idiom: a lane that is narrower than a node's, and holds the two as unsigned numbers.
@@ -173,7 +133,8 @@ impl<'a> Widths<'a> {
             Op::Select => Some(self.of_selection(function, node)),
             Op::Add | Op::PtrAdd | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
                 let [a, b] = [0, 1].map(|index| self.of(function, node.arg(index)));
-                let bounds = arithmetic(node.op, a.bounds, b.bounds).unwrap_or(Bounds::signed(own));
+                let bounds =
+                    Bounds::of_result(node.op, a.bounds, b.bounds).unwrap_or(Bounds::signed(own));
                 Some(Width {
                     bounds,
                     whole: wider(a.whole, b.whole),
@@ -213,7 +174,7 @@ impl<'a> Widths<'a> {
                 _ => Bounds { low: low.max(-number).min(0), high: number },
             };
             // No target multiplies bytes for their upper halves.
-            let least = wider(wider(operand.whole, divisors.lane()), Type::I16);
+            let least = wider(wider(operand.whole, lane_for(divisors)), Type::I16);
             return Some(Width { bounds, whole: least, least });
         }
         let counted = LANES.into_iter().find(|lane| number < lane.bits().into())?;
@@ -234,12 +195,12 @@ impl<'a> Widths<'a> {
 
 fn of_fixed(function: &Function, value: Value, depth: u32) -> Bounds {
     let node = &function[value];
-    let all = Bounds::signed(lane_of(node.ty).unwrap_or(Type::I64));
+    let all = Bounds::signed(node.ty.as_lane().unwrap_or(Type::I64));
     let operand = |index: usize| of_fixed(function, node.arg(index), depth - 1);
     match (function.as_signed(value), node.op) {
-        (Some(number), _) => Bounds { low: number.into(), high: number.into() },
+        (Some(number), _) => Bounds::between(number, number),
         (_, Op::SignExtend) => Bounds::signed(function.ty(node.arg(0))),
-        (_, Op::Add | Op::Sub) if depth > 0 => arithmetic(node.op, operand(0), operand(1))
+        (_, Op::Add | Op::Sub) if depth > 0 => Bounds::of_result(node.op, operand(0), operand(1))
             .filter(|it| it.is_within(all))
             .unwrap_or(all),
         _ if is_non_negative(function, value) => {
@@ -247,20 +208,4 @@ fn of_fixed(function: &Function, value: Value, depth: u32) -> Bounds {
         }
         _ => all,
     }
-}
-
-fn arithmetic(op: Op, a: Bounds, b: Bounds) -> Option<Bounds> {
-    Some(match op {
-        Op::Add | Op::PtrAdd => a.of_corners(b, |a, b| a + b),
-        Op::Sub => a.of_corners(b, |a, b| a - b),
-        Op::Mul => a.of_corners(b, |a, b| a * b),
-        Op::And => {
-            Bounds { low: 0, high: [a, b].iter().filter(|it| it.low >= 0).map(|it| it.high).min()? }
-        }
-        _ if a.low >= 0 && b.low >= 0 => Bounds {
-            low: 0,
-            high: (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1,
-        },
-        _ => return None,
-    })
 }
