@@ -227,8 +227,10 @@ impl Simplifier<'_, '_> {
     fn visit_node(&mut self, value: Value) -> bool {
         self.update_operands(value);
         self.location = self.function.location(value);
-        let node = canonical(self.function, self.function[value]);
+        let node = self.function[value];
         let replacement = if node.is_free() || node.op.is_division() {
+            let node = self.with_defined_operands(node);
+            let node = canonical(self.function, node);
             self.function[value] = node;
             self.rewritten(&node).or_else(|| self.number(value))
         } else if node.op == Op::Call {
@@ -241,6 +243,24 @@ impl Simplifier<'_, '_> {
             None => self.nodes.push(value),
         }
         true
+    }
+
+    /// `undef` may differ from use to use, but a number computed from it is one value, even if a rule
+    /// or a pass repeats the computation. Any bits will do, and zero folds best.
+    #[inline]
+    fn with_defined_operands(&mut self, mut node: Node) -> Node {
+        for index in 0..node.args().len() {
+            let Node { op, ty, .. } = self.function[node.arg(index)];
+            if op == Op::Undefined
+                && !ty.is_vector()
+                && is_scalar_computation(node.op)
+                && self.cx.allows("take undef for zero")
+            {
+                node.args_mut()[index] = self.function.constant(ty, 0);
+                self.changed = true;
+            }
+        }
+        node
     }
 
     fn visit_terminator(&mut self) -> Exit {
@@ -309,6 +329,11 @@ impl Simplifier<'_, '_> {
         function[*latest] = node.with_flags(node.flags() & function[*latest].flags());
         Some(*latest)
     }
+}
+
+/// The others ask about their operand, or take `undef` for a lane or an operand that is not there.
+fn is_scalar_computation(op: Op) -> bool {
+    !op.has_lanes() && !matches!(op, Op::IsConstant | Op::ObjectSize | Op::Instruction)
 }
 
 /// Orders commutative operands: a constant last, and otherwise the older first.
