@@ -93,8 +93,8 @@ fn time<'a>(
     let mut lines = vec![["Run time", "gcc", "Ratio"].map(String::from).into()];
     let mut logarithms = Vec::new();
     for project in projects.filter(|project| !project.workloads.is_empty()) {
-        let drivers = ["gcc".as_ref(), keelcc]
-            .map(|it| Site::new(project, it, options.target).dir.join("tree/driver"));
+        let [ours, gccs] = Site::pair(project, keelcc, options.target);
+        let drivers = [gccs, ours].map(|site| site.dir.join("tree/driver"));
         let mut sum = 0.0;
         for workload in project.workloads {
             let seconds = usage::time_in_turns(
@@ -124,8 +124,7 @@ fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<St
     let needed = project.packages.iter().map(|&(name, provides)| Package::new(name, provides));
     packages::install(&needed.chain(["gcc", "make"].map(Package::command)).collect::<Vec<_>>())?;
     packages::install(&packages::toolchain(options.target))?;
-    let gcc = PathBuf::from(options.target.tool("gcc"));
-    let [ours, gccs] = [keelcc, &gcc].map(|compiler| Site::new(project, compiler, options.target));
+    let [ours, gccs] = Site::pair(project, keelcc, options.target);
 
     eprintln!("{}: building", project.name);
     let our_seconds = ours.build()?;

@@ -1,7 +1,7 @@
 //! One project with one compiler: building it, and running its tests.
 //!
-//! All is kept in `target/projects/PROJECT/COMPILER`: the `tree`, `build.log`, `tests.log`, and the
-//! figures, so that gcc's need be found only once.
+//! All is kept in a folder under `target/projects/TARGET/PROJECT`: the `tree`, `build.log`,
+//! `tests.log`, and the figures, so that gcc's need be found only once.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -23,7 +23,7 @@ const FAILED: &str = "#### failed: ";
 
 pub struct Site<'a> {
     project: &'a Project,
-    compiler: &'a Path,
+    compiler: PathBuf,
     target: Target,
     pub dir: PathBuf,
 }
@@ -37,10 +37,11 @@ pub struct Verdicts {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(project: &'a Project, compiler: &'a Path, target: Target) -> Site<'a> {
-        let name = compiler.file_name().unwrap_or_default();
-        let dir = xtask::target_dir().join("projects").join(project.name).join(name);
-        Site { project, compiler, target, dir }
+    /// keelcc's and gcc's. Their paths are equally long, because SQLite numbers some tests by that length.
+    pub fn pair(project: &'a Project, keelcc: &Path, target: Target) -> [Site<'a>; 2] {
+        let parent = xtask::target_dir().join("projects").join(target.name).join(project.name);
+        [(keelcc.to_owned(), "tested"), (target.tool("gcc").into(), "oracle")]
+            .map(|(compiler, name)| Site { project, compiler, target, dir: parent.join(name) })
     }
 
     /// Builds from fresh sources, and gives the CPU seconds of configuring and building.
@@ -131,7 +132,7 @@ impl<'a> Site<'a> {
         let mut words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
         let mut command = Command::new(words.next().context("a command is empty")?);
         command.args(words).current_dir(self.dir.join("tree"));
-        command.env("CC", self.compiler).env("TERM", "dumb");
+        command.env("CC", &self.compiler).env("TERM", "dumb");
         command.env("QEMU_LD_PREFIX", self.target.libc_dir());
         command.env("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?));
         // Or the sources would take the checkout around them for their own repository.
