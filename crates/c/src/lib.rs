@@ -6,6 +6,7 @@
 mod ast;
 mod attributes;
 mod builtins;
+mod catalog;
 mod check;
 mod diagnostics;
 #[doc(hidden)]
@@ -29,6 +30,8 @@ use std::path::PathBuf;
 use bumpalo::Bump;
 use keel_ir::{Module, Target};
 
+pub use attributes::entries as attribute_table;
+pub use catalog::{Entry, Support};
 use diagnostics::Result;
 pub use diagnostics::warning_names;
 pub use options::{

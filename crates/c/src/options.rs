@@ -131,6 +131,8 @@ pub struct Options {
     pub exceptions: bool,
     /// `-finstrument-functions`.
     pub instrument_functions: bool,
+    /// `-fcf-protection`, for indirect jumps.
+    pub checks_branches: bool,
     /// `-fcommon`.
     pub common: bool,
     pub visibility: Visibility,
@@ -208,6 +210,7 @@ impl Default for Options {
             finite_loops: false,
             exceptions: false,
             instrument_functions: false,
+            checks_branches: false,
             common: false,
             visibility: Visibility::Default,
             builtins: true,

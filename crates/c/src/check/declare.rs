@@ -1,8 +1,8 @@
 //! Declarations of typedefs, objects and functions: linkage, redeclaration and definition.
 
-use super::Checker;
 use super::constraints::Role;
 use super::scope::{Entity, Namespace};
+use super::{Checker, Noticed};
 use crate::ast::{
     Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind,
 };
@@ -134,7 +134,7 @@ impl Checker<'_> {
     fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
-        let ty = self.unit.types.name(Typedef { name, pos, ty, deprecated: attributes.deprecated });
+        let ty = self.unit.types.name(Typedef { name, pos, ty, notice: attributes.notice });
         match self
             .scopes
             .find_here(Namespace::Ordinary, name)
@@ -183,6 +183,7 @@ impl Checker<'_> {
         let id = self.new_local(name, pos, ty);
         self.lint_shadowing(name, pos);
         self.note_declaration(id, attributes.marks, false);
+        self.post_notice(Noticed::Local(id), attributes, pos);
         self.bind_new(name, pos, Entity::Local(id))?;
         let local = &mut self.unit.locals[id];
         local.align = attributes.align;
@@ -213,8 +214,8 @@ impl Checker<'_> {
         {
             self.bind_new(name, pos, Entity::Global(id))?;
         }
+        self.merge_attributes(id, declaration);
         let global = &mut self.unit.globals[id];
-        global.attributes.merge(&declaration.attributes);
         global.attributes.marks |= self.optimize_marks;
         let by_pragma = Some(self.target_pragmas.features);
         let by_options = self.session.default_features();
@@ -231,6 +232,25 @@ impl Checker<'_> {
             global.external_in_gnu89 |= declaration.inline && storage != Storage::Extern;
         }
         Ok(id)
+    }
+
+    fn merge_attributes(&mut self, id: GlobalId, declaration: &Declaration) {
+        let (session, later) = (self.session, &declaration.attributes);
+        let attributes = &mut self.unit.globals[id].attributes;
+        let versions = attributes.versions;
+        attributes.merge(later);
+        if !versions.is_empty() && !later.versions.is_empty() {
+            let both = [session.bytes(versions), session.bytes(later.versions)].concat();
+            attributes.versions = session.intern_copy(&both);
+        }
+        if !later.section.is_empty() && later.section != attributes.section {
+            let message = format_args!(
+                "the section '{}' is ignored, because an earlier declaration names '{}'",
+                session.text(later.section),
+                session.text(attributes.section)
+            );
+            session.warn(Warning::Attributes, declaration.pos, message);
+        }
     }
 
     fn redeclare(&mut self, id: GlobalId, declaration: &Declaration) -> Result<()> {

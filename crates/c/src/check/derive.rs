@@ -4,7 +4,7 @@ use super::Checker;
 use super::function::Parameters;
 use crate::ast::{ExprId, ExprKind};
 use crate::attributes::{Attributes, Marks, plain_name};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::limits;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -12,6 +12,15 @@ use crate::types::{Length, Qualifiers, Type, TypeKind};
 
 /// An operation on a vector may become one for each lane.
 const MOST_LANES: u64 = 1 << 10;
+
+/// What a declarator has next, on the way from its specifiers to its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inward {
+    Pointer,
+    Array,
+    Function,
+    Name,
+}
 
 impl Checker<'_> {
     fn within_depth(&self, ty: Type, pos: Pos) -> Result<Type> {
@@ -203,6 +212,53 @@ impl Checker<'_> {
             self.unit.types.records[record].transparent |= attributes.has(Marks::TRANSPARENT_UNION);
         }
         ty
+    }
+
+    /// Applies attributes that stand inside a declarator, where the type so far is `ty`. As in gcc,
+    /// those that only a declaration can have are passed on to `outer`, unless a pointer comes next.
+    pub fn with_inner_attributes(
+        &mut self,
+        mut ty: Type,
+        mut inner: Attributes,
+        next: Inward,
+        outer: &mut Attributes,
+        pos: Pos,
+    ) -> Result<Type> {
+        let types = self.types();
+        let is_callable = types.is_function(types.pointee(ty).unwrap_or(ty));
+        let is_function = types.is_function(ty);
+        let of_function = inner.take_those_of_function_types();
+        if next == if is_callable { Inward::Name } else { Inward::Function } {
+            outer.merge(&of_function);
+        }
+
+        if types.pointee(ty).is_some() {
+            self.require_pointer_mode(std::mem::take(&mut inner.mode), pos)?;
+        }
+        ty = self.with_machine_attributes(ty, &inner, pos)?;
+        if !is_function {
+            ty = self.with_type_attributes(ty, &inner);
+            inner.align = 0;
+        }
+        outer.marks |= inner.marks & Marks::MAYBE_UNUSED;
+
+        let for_types = Marks::MAY_ALIAS | Marks::TRANSPARENT_UNION | Marks::MAYBE_UNUSED;
+        let rest = Attributes {
+            marks: inner.marks - for_types,
+            mode: Symbol::EMPTY,
+            notice: None,
+            ..inner
+        };
+        let mut passed = Attributes::default();
+        if next != Inward::Pointer {
+            passed = Attributes { marks: rest.marks - Marks::PACKED, visibility: None, ..rest };
+        }
+        if passed != rest {
+            let message = "the attribute is ignored, because it applies to a type here, and not to the declaration";
+            self.session.warn(Warning::Attributes, pos, message);
+        }
+        outer.merge(&passed);
+        Ok(ty)
     }
 
     /// The attributes of the function or variable that the argument of `copy` names.

@@ -1,6 +1,8 @@
 //! What is settled only at the end of the unit: tentative definitions, visibility, symbol versions,
 //! and the pragmas that name symbols.
 
+use std::collections::BTreeSet;
+
 use keel_ir::Visibility;
 
 use super::Checker;
@@ -65,7 +67,8 @@ impl Checker<'_> {
     fn add_versions(&mut self, id: GlobalId) {
         let global = &mut self.unit.globals[id];
         let name = self.session.text(global.link_name);
-        for version in self.session.text(global.attributes.versions).split_whitespace() {
+        let versions = self.session.text(global.attributes.versions);
+        for version in versions.split_whitespace().collect::<BTreeSet<_>>() {
             global.attributes.marks |= Marks::USED;
             self.unit.top_level_asm.extend(format!(".symver {name}, {version}\n").bytes());
         }

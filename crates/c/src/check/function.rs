@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Checker;
 use super::constraints::Role;
 use super::declare::{Declaration, Storage};
 use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
+use super::{Checker, Noticed};
 use crate::ast::{
     Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Primitive, StmtKind,
 };
@@ -95,6 +95,7 @@ impl Checker<'_> {
             return Ok(local);
         }
         let local = self.new_local(declaration.name, declaration.pos, ty);
+        self.post_notice(Noticed::Local(local), &declaration.attributes, declaration.pos);
         self.note_declaration(
             local,
             declaration.attributes.marks,
@@ -203,6 +204,11 @@ impl Checker<'_> {
         let global = &mut self.unit.globals[id];
         global.external_in_gnu89 |= !declaration.inline;
         global.pos = declaration.pos;
+        if !global.attributes.bars_definition.is_empty() {
+            let name = self.session.text(global.attributes.bars_definition);
+            let message = format_args!("the attribute '{name}' is not supported on a definition");
+            self.session.error(declaration.pos, message);
+        }
         if let Some(earlier) = earlier.filter(|_| !is_replaceable) {
             let reported = self.declaration_error(&declaration, "is defined twice");
             self.session.note(earlier, "the earlier definition is here");

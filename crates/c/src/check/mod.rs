@@ -27,6 +27,7 @@ mod library;
 mod lint;
 mod literal;
 mod node;
+mod notice;
 mod operator;
 mod primary;
 mod recovery;
@@ -45,9 +46,11 @@ mod vector;
 pub use asm::WrittenOperand;
 pub use atomic::is_atomic_integer;
 pub use declare::{Declaration, Declared, Storage};
+pub use derive::Inward;
 pub use finish::SymbolPragma;
 pub use function::Parameters;
 pub use initializer::InitBuilder;
+pub use notice::Noticed;
 pub use scope::Entity;
 pub use tag::TagKind;
 
@@ -58,7 +61,7 @@ use keel_ir::Visibility;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{ExprId, GlobalId, LocalId, StmtId, Unit};
-use crate::attributes::Marks;
+use crate::attributes::{Marks, Notice};
 use crate::diagnostics::{Place, Reported, Result};
 use crate::names::{Symbol, SymbolMap};
 use crate::session::Session;
@@ -97,6 +100,8 @@ pub struct Checker<'a> {
     /// How often a similar name has been looked for.
     searches: u32,
     pub usage: Usage,
+    /// Each with the place of its declaration.
+    notices: FxHashMap<Noticed, (Notice, Pos)>,
     /// The names in old-style lists that have been declared.
     typed_parameters: FxHashSet<LocalId>,
     /// The messages that are due if a function's body turns out to be only for inlining.
@@ -134,6 +139,7 @@ impl<'a> Checker<'a> {
             doubtful: SymbolMap::default(),
             searches: 0,
             usage: Usage::default(),
+            notices: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
             wrapv: session.options.wrapv,

@@ -1,7 +1,7 @@
 //! Names, and the operators that designate objects: `&`, `*`, `[]`, `.` and `->`.
 
-use super::Checker;
 use super::scope::{Entity, Namespace};
+use super::{Checker, Noticed};
 use crate::ast::{ExprId, ExprKind, GlobalId, LocalId};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -18,19 +18,23 @@ impl Checker<'_> {
     pub fn identifier(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
         match self.lookup(name) {
             Some(Entity::Local(local)) => {
+                self.check_notice(Noticed::Local(local), name, pos);
                 let mention = self.local(local, pos);
                 self.note_mention(local, mention);
                 Ok(mention)
             }
             Some(Entity::Global(global)) => {
-                if let Some(reason) = self.unit.globals[global].attributes.deprecated {
-                    self.lint_deprecated(name, pos, reason, self.unit.globals[global].pos);
+                if let Some(notice) = self.unit.globals[global].attributes.notice {
+                    self.give_notice(name, pos, notice, self.unit.globals[global].pos);
                 }
                 self.check_use_of_static(global, pos);
                 let object = self.global(global, pos);
                 Ok(self.named_constant(object))
             }
-            Some(Entity::Constant(value)) => Ok(self.add(self.kind(value), self.ty(value), pos)),
+            Some(Entity::Constant(value)) => {
+                self.check_notice(Noticed::Enumerator(value), name, pos);
+                Ok(self.add(self.kind(value), self.ty(value), pos))
+            }
             Some(_) => Err(self.error(
                 pos,
                 format_args!(
@@ -176,6 +180,8 @@ impl Checker<'_> {
             let field = self.find_member(self.ty(record), name)?;
             record = self.field(record, field, name.pos);
             if !self.types().fields[field].name.is_empty() {
+                let member = Noticed::Member(self.types().fields[field].record, name.symbol);
+                self.check_notice(member, name.symbol, name.pos);
                 return Ok(self.named_constant(record));
             }
         }

@@ -203,7 +203,7 @@ impl Checker<'_> {
         name: Symbol,
         pos: Pos,
         written: Option<ExprId>,
-    ) -> Result<()> {
+    ) -> Result<ExprId> {
         let value = match written {
             Some(written) => self.integer_constant(written, "the enumerator's value")?,
             None => list.next.ok_or_else(|| self.error(pos, "the enumerator's value overflows"))?,
@@ -235,7 +235,7 @@ impl Checker<'_> {
         if let TypeKind::Enum(id) = self.types().kind(list.ty) {
             self.unit.types.enums[id].values.push((name, value));
         }
-        self.bind_new(name, pos, Entity::Constant(constant))
+        self.bind_new(name, pos, Entity::Constant(constant)).map(|()| constant)
     }
 
     /// Whether the integer type has this value.
@@ -254,6 +254,9 @@ impl Checker<'_> {
         attributes: &Attributes,
         pos: Pos,
     ) -> Result<()> {
+        if let TypeKind::Enum(id) = self.types().kind(list.ty) {
+            self.unit.types.enums[id].may_alias = attributes.has(Marks::MAY_ALIAS);
+        }
         if list.fixed.is_some() {
             return Ok(());
         }

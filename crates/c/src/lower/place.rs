@@ -6,7 +6,7 @@ use super::alias::Path;
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
 use crate::ast::{Expr, ExprId, ExprKind, LocalId};
-use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type};
+use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -64,7 +64,11 @@ impl FunctionLowering<'_, '_, '_> {
     fn may_alias(&self, ty: Type) -> bool {
         ty.may_alias
             || self.types.is_vector(ty)
-            || self.types.as_record(ty).is_some_and(|record| self.types.records[record].may_alias)
+            || match self.types.kind(ty) {
+                TypeKind::Record(id) => self.types.records[id].may_alias,
+                TypeKind::Enum(id) => self.types.enums[id].may_alias,
+                _ => false,
+            }
     }
 
     pub fn temporary(&mut self, ty: Type) -> Memory {

@@ -26,6 +26,9 @@ fn call_flags(marks: Marks) -> Flags {
         .fold(Flags::NONE, |all, (_, flags)| all | flags);
     if marks.intersects(Marks::NO_RETURN | Marks::RETURNS_TWICE) {
         flags.without(pure | Flags::NO_READ)
+    } else if marks.contains(Marks::PURE) {
+        // gcc drops a `const` that follows `pure`.
+        flags.without(Flags::NO_READ)
     } else {
         flags
     }
@@ -223,10 +226,11 @@ impl ModuleLowering<'_, '_> {
                 _ => Inlining::ByBenefit,
             };
         }
-        [data.section, data.call_error] = [attributes.section, attributes.call_error]
-            .map(|text| (!text.is_empty()).then(|| session.text(text).into_owned()));
+        let text = |symbol| session.text(symbol).into_owned();
+        data.section = (!attributes.section.is_empty()).then(|| text(attributes.section));
+        data.call_error = attributes.call_error.map(text);
         data.tls_model = attributes.tls_model;
-        data.used = marks.contains(Marks::USED) && has_definition;
+        data.used = marks.intersects(Marks::USED | Marks::OPAQUE) && has_definition;
         data.position = position.into();
     }
 

@@ -4,7 +4,7 @@ use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use super::Parser;
 use crate::ast::ExprId;
-use crate::attributes::{self, Attribute, Attributes, Format, Marks, plain_name};
+use crate::attributes::{self, Attribute, Attributes, Format, Marks, Notice, plain_name};
 use crate::check::Entity;
 use crate::diagnostics::{Result, Warning};
 use crate::limits;
@@ -37,6 +37,10 @@ fn tls_model(name: &[u8]) -> Option<TlsModel> {
         b"local-exec" => Some(TlsModel::LocalExec),
         _ => None,
     }
+}
+
+fn notice(attribute: Attribute, reason: Symbol) -> Notice {
+    Notice { reason, is_unavailable: attribute == Attribute::Unavailable }
 }
 
 impl Parser<'_, '_> {
@@ -97,13 +101,26 @@ impl Parser<'_, '_> {
             is_gnu = plain_name(session.bytes(name.symbol)) == b"gnu";
             name = self.attribute_name()?;
         }
-        let attribute =
-            attributes::find(session.bytes(name.symbol)).filter(|_| is_gnu || is_standard);
+        let attribute = attributes::find(session.bytes(name.symbol), session.target)
+            .filter(|_| is_gnu || is_standard);
         match attribute {
-            Some(Attribute::Hint) => {}
+            Some(Attribute::Harmless) => {}
+            Some(Attribute::RefusedIfBranchesAreChecked) if !session.options.checks_branches => {}
+            Some(Attribute::RefusedUnless(usual)) if self.has_first_argument(usual) => {}
+            Some(Attribute::RefusedIfDefined) => into.bars_definition = name.symbol,
+            Some(Attribute::Malloc) if self.has_arguments() => {}
+            Some(Attribute::Malloc) => into.marks |= Marks::MALLOC,
+            Some(Attribute::NamedSection(section)) if into.section.is_empty() => {
+                into.section = session.intern(section.as_bytes())
+            }
+            Some(Attribute::NamedSection(_)) => {}
             Some(Attribute::Optimize) => return self.optimize_arguments(into),
             Some(Attribute::Mark(marks)) => into.marks |= marks,
-            Some(Attribute::Refused) => {
+            Some(
+                Attribute::Refused
+                | Attribute::RefusedUnless(_)
+                | Attribute::RefusedIfBranchesAreChecked,
+            ) => {
                 return Err(session.error(
                     name.pos,
                     format_args!("the attribute '{}' is not supported", session.text(name.symbol)),
@@ -119,6 +136,14 @@ impl Parser<'_, '_> {
             }
         }
         self.skip_attribute_arguments()
+    }
+
+    fn has_arguments(&mut self) -> bool {
+        self.at(Kind::LeftParen) && self.peek().kind != Kind::RightParen
+    }
+
+    fn has_first_argument(&mut self, spelling: &str) -> bool {
+        self.at(Kind::LeftParen) && self.session.spelling(self.peek()) == spelling.as_bytes()
     }
 
     /// Strings of options, and levels as numbers.
@@ -162,6 +187,7 @@ impl Parser<'_, '_> {
                 | Attribute::Constructor
                 | Attribute::Deprecated
                 | Attribute::Destructor
+                | Attribute::Unavailable
                 | Attribute::WeakReference
         );
         into.marks |= match attribute {
@@ -171,10 +197,12 @@ impl Parser<'_, '_> {
             Attribute::WeakReference => Marks::WEAK_REFERENCE,
             _ => Marks::empty(),
         };
-        if is_optional && (!self.at(Kind::LeftParen) || self.peek().kind == Kind::RightParen) {
+        if is_optional && !self.has_arguments() {
             match attribute {
                 Attribute::Aligned => into.align = into.align.max(LARGEST_BASIC_ALIGN),
-                Attribute::Deprecated => into.deprecated = Some(Symbol::EMPTY),
+                Attribute::Deprecated | Attribute::Unavailable => {
+                    into.add_notice(notice(attribute, Symbol::EMPTY))
+                }
                 _ => {}
             }
             return self.skip_attribute_arguments();
@@ -231,7 +259,7 @@ impl Parser<'_, '_> {
                 let order = name.strip_suffix(b"-endian").and_then(byte_order);
                 into.byte_order = Some(order.ok_or_else(invalid)?);
             }
-            Attribute::SymbolVersion => {
+            Attribute::SymbolVersion => loop {
                 let version = self.string_bytes()?;
                 let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$@".contains(byte);
                 if !version.contains(&b'@') || !version.iter().all(is_allowed) {
@@ -239,10 +267,16 @@ impl Parser<'_, '_> {
                 }
                 into.versions =
                     session.intern_copy(&[session.bytes(into.versions), &version, b" "].concat());
+                if !self.eat(Kind::Comma) {
+                    break;
+                }
+            },
+            Attribute::Deprecated | Attribute::Unavailable => {
+                into.add_notice(notice(attribute, self.string_symbol()?))
             }
-            Attribute::Deprecated => into.deprecated = Some(self.string_symbol()?),
             Attribute::Format => into.format = self.format_arguments()?,
-            Attribute::Error => into.call_error = self.string_symbol()?,
+            Attribute::Error => into.call_error = Some(self.string_symbol()?),
+            Attribute::Warning => into.call_warning = Some(self.string_symbol()?),
             Attribute::Section => into.section = self.string_symbol()?,
             Attribute::Visibility => {
                 into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?)

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::specifiers::{Specifiers, qualifier};
-use crate::attributes::Attributes;
-use crate::check::{Declaration, Parameters, Storage};
+use crate::attributes::{Attributes, Marks};
+use crate::check::{Declaration, Inward, Parameters, Storage};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::options::Standard;
@@ -20,6 +20,8 @@ pub enum Derivation {
     Pointer(Qualifiers, Pos),
     Array(Length, Brackets, Pos),
     Function(Parameters, Pos),
+    /// Those after a `*` or a `(`.
+    Attributes(Box<Attributes>, Pos),
 }
 
 /// What only a parameter's brackets may hold.
@@ -83,7 +85,7 @@ impl Parser<'_, '_> {
                 self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
         }
         self.attributes(&mut declaration.attributes)?;
-        if self.derivations.len() > first {
+        if self.next_step(first) != Inward::Name {
             self.check
                 .require_pointer_mode(std::mem::take(&mut declaration.attributes.mode), pos)?;
         }
@@ -92,14 +94,21 @@ impl Parser<'_, '_> {
         while self.derivations.len() > first
             && let Some(derivation) = self.derivations.pop()
         {
-            (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::empty());
+            if !matches!(derivation, Derivation::Attributes(..)) {
+                (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::empty());
+            }
             ty = match derivation {
+                Derivation::Attributes(attributes, pos) => {
+                    let (next, outer) =
+                        (self.next_step(first), &mut declarator.declaration.attributes);
+                    self.check.with_inner_attributes(ty, *attributes, next, outer, pos)?
+                }
                 Derivation::Pointer(qualifiers, pos) => {
                     self.check.pointer_type(ty, qualifiers, pos)?
                 }
                 Derivation::Array(length, brackets, pos) => {
                     let is_adjusted = matches!(naming, Naming::Parameter | Naming::OldStyle)
-                        && self.derivations.len() == first;
+                        && self.next_step(first) == Inward::Name;
                     if !is_adjusted && (brackets.is_static || !brackets.qualifiers.is_empty()) {
                         return Err(self.session.error(pos, "'static' and qualifiers in brackets are allowed only for a parameter's outermost array"));
                     }
@@ -118,8 +127,39 @@ impl Parser<'_, '_> {
                 }
             };
         }
+        ty.may_alias |= declarator.declaration.attributes.has(Marks::MAY_ALIAS);
         declarator.declaration.ty = ty;
         Ok(declarator)
+    }
+
+    /// What is applied next, of the declarator whose steps start at `first`.
+    fn next_step(&self, first: usize) -> Inward {
+        let step = self.derivations[first..].iter().rev().find_map(|step| match step {
+            Derivation::Pointer(..) => Some(Inward::Pointer),
+            Derivation::Array(..) => Some(Inward::Array),
+            Derivation::Function(..) => Some(Inward::Function),
+            Derivation::Attributes(..) => None,
+        });
+        step.unwrap_or(Inward::Name)
+    }
+
+    /// Reads the attributes after a `*` or a `(`, and adds them to any that were read before.
+    #[inline]
+    fn inner_attributes(&mut self, inner: &mut Option<Box<Attributes>>) -> Result<()> {
+        if self.at_attribute() { self.attributes(inner.get_or_insert_default()) } else { Ok(()) }
+    }
+
+    fn push_attributes(
+        &mut self,
+        inner: Option<Box<Attributes>>,
+        outer: &mut Attributes,
+        pos: Pos,
+    ) {
+        if let Some(mut inner) = inner {
+            // Wherever it stands, `vector_size` is about the type in the specifiers.
+            outer.vector_bytes = outer.vector_bytes.max(std::mem::take(&mut inner.vector_bytes));
+            self.derivations.push(Derivation::Attributes(inner, pos));
+        }
     }
 
     fn derivations_of(
@@ -128,26 +168,25 @@ impl Parser<'_, '_> {
         naming: Naming,
         constant_lengths: bool,
     ) -> Result<()> {
-        let mut pointers: SmallVec<[(Qualifiers, Pos); 4]> = SmallVec::new();
+        let mut pointers: SmallVec<[_; 4]> = SmallVec::new();
         while self.at(Kind::Star) {
-            let pos = self.advance().pos;
-            pointers.push((self.qualifiers(&mut declaration.attributes)?, pos));
+            let (pos, mut inner) = (self.advance().pos, None);
+            pointers.push((self.qualifiers(&mut inner)?, inner, pos));
         }
         if self.at(Kind::Identifier) && naming != Naming::Forbidden {
             (declaration.name, declaration.pos) = (self.token.symbol, self.advance().pos);
         } else if self.at(Kind::LeftParen) {
-            let pos = self.advance().pos;
-            let mut attributes = Attributes::default();
-            self.attributes(&mut attributes)?;
+            let (pos, mut inner) = (self.advance().pos, None);
+            self.inner_attributes(&mut inner)?;
             let is_list = self.starts_specifiers(self.token)
                 || self.at(Kind::RightParen)
                 || self.at(Kind::Ellipsis);
             if is_list && !naming.is_required() {
-                self.parameter_list(attributes, pos)?;
+                self.parameter_list(inner.map(|it| *it).unwrap_or_default(), pos)?;
             } else {
-                declaration.attributes.merge(&attributes);
                 self.nested(|parser| parser.derivations_of(declaration, naming, constant_lengths))?;
                 self.expect(Kind::RightParen)?;
+                self.push_attributes(inner, &mut declaration.attributes, pos);
             }
         } else if naming.is_required() {
             return Err(self.unexpected("an identifier or '('"));
@@ -164,19 +203,17 @@ impl Parser<'_, '_> {
                 self.array_suffix(constant_lengths)?;
             }
         }
-        self.derivations.extend(
-            pointers
-                .into_iter()
-                .rev()
-                .map(|(qualifiers, pos)| Derivation::Pointer(qualifiers, pos)),
-        );
+        for (qualifiers, inner, pos) in pointers.into_iter().rev() {
+            self.push_attributes(inner, &mut declaration.attributes, pos);
+            self.derivations.push(Derivation::Pointer(qualifiers, pos));
+        }
         Ok(())
     }
 
-    fn qualifiers(&mut self, attributes: &mut Attributes) -> Result<Qualifiers> {
+    fn qualifiers(&mut self, attributes: &mut Option<Box<Attributes>>) -> Result<Qualifiers> {
         let mut qualifiers = Qualifiers::empty();
         loop {
-            self.attributes(attributes)?;
+            self.inner_attributes(attributes)?;
             let Some(qualifier) = qualifier(self.token.kind) else { return Ok(qualifiers) };
             qualifiers |= qualifier;
             self.advance();
@@ -186,7 +223,7 @@ impl Parser<'_, '_> {
     fn array_suffix(&mut self, constant_length: bool) -> Result<()> {
         let pos = self.advance().pos;
         let starts_static = self.eat(Kind::Static);
-        let qualifiers = self.qualifiers(&mut Attributes::default())?;
+        let qualifiers = self.qualifiers(&mut None)?;
         let is_static = starts_static || self.eat(Kind::Static);
         let has_star = !is_static && self.at(Kind::Star) && self.peek().kind == Kind::RightBracket;
         let length = if !is_static && self.at(Kind::RightBracket) {

@@ -200,10 +200,8 @@ impl Parser<'_, '_> {
             Kind::Identifier => match self.typedef_named(token) {
                 Some(ty) => {
                     let typedef = self.check.types().typedef(ty);
-                    if let Some((reason, pos)) =
-                        typedef.and_then(|it| Some((it.deprecated?, it.pos)))
-                    {
-                        self.check.lint_deprecated(token.symbol, token.pos, reason, pos);
+                    if let Some((notice, pos)) = typedef.and_then(|it| Some((it.notice?, it.pos))) {
+                        self.check.give_notice(token.symbol, token.pos, notice, pos);
                     }
                     (base, words.is_named) = (Some(ty), true);
                 }

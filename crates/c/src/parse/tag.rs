@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::Naming;
 use super::specifiers::Specifiers;
 use crate::attributes::Attributes;
-use crate::check::{Storage, TagKind};
+use crate::check::{Noticed, Storage, TagKind};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -40,9 +40,14 @@ impl Parser<'_, '_> {
             self.check.require_undefined(ty, pos)?;
         }
         match (defines, kind) {
-            (false, _) => {}
-            (true, TagKind::Enum) => self.enum_body(ty, fixed, attributes, pos)?,
-            (true, _) => self.record_body(ty, attributes, pos)?,
+            (false, _) if is_alone && self.at(Kind::Semicolon) => {}
+            (false, _) => self.check.check_notice(Noticed::Tag(ty.id()), name, pos),
+            (true, TagKind::Enum) => self.enum_body(ty, fixed, &mut attributes, pos)?,
+            (true, _) => self.record_body(ty, &mut attributes, pos)?,
+        }
+        // gcc spares many uses of a deprecated tag, and a false warning would break a build.
+        if defines && attributes.notice.is_some_and(|notice| notice.is_unavailable) {
+            self.check.post_notice(Noticed::Tag(ty.id()), &attributes, pos);
         }
         Ok(ty)
     }
@@ -64,26 +69,28 @@ impl Parser<'_, '_> {
         &mut self,
         ty: Type,
         fixed: Option<Type>,
-        mut attributes: Attributes,
+        attributes: &mut Attributes,
         pos: Pos,
     ) -> Result<()> {
         self.expect(Kind::LeftBrace)?;
         let mut list = self.check.begin_enum(ty, fixed);
         loop {
             let name = self.identifier()?;
-            self.attributes(&mut Attributes::default())?;
+            let mut own = Attributes::default();
+            self.attributes(&mut own)?;
             let value = if self.eat(Kind::Assign) { Some(self.conditional()?) } else { None };
-            self.check.enumerator(&mut list, name.symbol, name.pos, value)?;
+            let constant = self.check.enumerator(&mut list, name.symbol, name.pos, value)?;
+            self.check.post_notice(Noticed::Enumerator(constant), &own, name.pos);
             if !self.eat(Kind::Comma) || self.at(Kind::RightBrace) {
                 break;
             }
         }
         self.expect(Kind::RightBrace)?;
-        self.attributes(&mut attributes)?;
-        self.check.finish_enum(list, &attributes, pos)
+        self.attributes(attributes)?;
+        self.check.finish_enum(list, attributes, pos)
     }
 
-    fn record_body(&mut self, ty: Type, mut attributes: Attributes, pos: Pos) -> Result<()> {
+    fn record_body(&mut self, ty: Type, attributes: &mut Attributes, pos: Pos) -> Result<()> {
         self.expect(Kind::LeftBrace)?;
         let mut members = Vec::new();
         while !self.at(Kind::RightBrace) {
@@ -91,7 +98,7 @@ impl Parser<'_, '_> {
             if self.at(Kind::StaticAssert) {
                 self.static_assert()?;
             } else if !self.eat(Kind::Semicolon) {
-                self.member_declaration(&mut members)?;
+                self.member_declaration(ty, &mut members)?;
             }
         }
         let pragmas = RecordLayout {
@@ -100,11 +107,11 @@ impl Parser<'_, '_> {
             ..RecordLayout::default()
         };
         self.advance();
-        self.attributes(&mut attributes)?;
-        self.check.define_record(ty, &mut members, &attributes, pragmas, pos)
+        self.attributes(attributes)?;
+        self.check.define_record(ty, &mut members, attributes, pragmas, pos)
     }
 
-    fn member_declaration(&mut self, members: &mut Vec<Member>) -> Result<()> {
+    fn member_declaration(&mut self, owner: Type, members: &mut Vec<Member>) -> Result<()> {
         if !self.starts_specifiers(self.token) && !self.at(Kind::Identifier) && !self.at_attribute()
         {
             return Err(self.unexpected("a member or '}'"));
@@ -133,6 +140,10 @@ impl Parser<'_, '_> {
             let mut declaration = self.declarator(&specifiers, naming, true)?.declaration;
             let width = if self.eat(Kind::Colon) { Some(self.conditional()?) } else { None };
             self.attributes(&mut declaration.attributes)?;
+            if let Some(record) = self.check.types().as_record(owner) {
+                let member = Noticed::Member(record, declaration.name);
+                self.check.post_notice(member, &declaration.attributes, declaration.pos);
+            }
             members.push(self.check.member_declaration(&declaration, width)?);
             if !self.eat(Kind::Comma) {
                 break;

@@ -172,15 +172,17 @@ impl Preprocessor<'_> {
             self.unread(after);
         }
         self.expect(Kind::RightParen, "in the feature test")?;
-        let name = self.session.bytes(name);
+        let (name, target) = (self.session.bytes(name), self.session.target);
         Ok(
             match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor))))
             {
-                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name, self.session.target)),
-                (_, Some(vendor)) => u32::from(vendor == b"gnu" && attributes::is_supported(name)),
+                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name, target)),
+                (_, Some(vendor)) => {
+                    u32::from(vendor == b"gnu" && attributes::is_supported(name, target))
+                }
                 (Dynamic::HasCAttribute, None) => attributes::standard_version(name),
                 (_, None) => attributes::standard_version(name)
-                    .max(u32::from(attributes::is_supported(name))),
+                    .max(u32::from(attributes::is_supported(name, target))),
             },
         )
     }

@@ -80,6 +80,7 @@ pub struct Enum {
     pub tag: Symbol,
     pub underlying: Type,
     pub values: Vec<(Symbol, i128)>,
+    pub may_alias: bool,
 }
 
 pub struct Types {
@@ -383,6 +384,7 @@ impl Types {
             tag,
             underlying: Type::UNSIGNED,
             values: Vec::new(),
+            may_alias: false,
         }));
         Type::plain(
             self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }),

@@ -5,6 +5,7 @@
 //! while they fit.
 
 use super::{Type, TypeId, Types};
+use crate::attributes::Notice;
 use crate::names::Symbol;
 use crate::source::Pos;
 
@@ -24,8 +25,7 @@ pub struct Typedef {
     pub name: Symbol,
     pub pos: Pos,
     pub ty: Type,
-    /// The reason, which may be empty.
-    pub deprecated: Option<Symbol>,
+    pub notice: Option<Notice>,
 }
 
 pub(super) struct Spelling {

@@ -36,6 +36,7 @@ pub fn configure(invocation: &mut Invocation) {
     invocation.back_end.optimizer.guarded_buffer_size = guarding.map(|(size, _)| size);
 
     let generator = &invocation.back_end.generator;
+    invocation.front_end.checks_branches = generator.mark_branch_targets;
     let checks = match (generator.mark_branch_targets, generator.shadow_stack) {
         (false, false) => None,
         (true, false) => Some("__CET__=1"),

@@ -125,18 +125,6 @@ impl Checker<'_> {
         }
     }
 
-    pub fn lint_deprecated(&self, name: Symbol, pos: Pos, reason: Symbol, declared_at: Pos) {
-        let user = self.function.as_ref().map(|state| &self.unit.globals[state.global]);
-        if user.is_none_or(|user| user.attributes.deprecated.is_none()) {
-            let (name, colon) =
-                (self.session.text(name), if reason.is_empty() { "" } else { ": " });
-            let message =
-                format_args!("'{name}' is deprecated{colon}{}", self.session.text(reason));
-            self.session.warn(Warning::DeprecatedDeclarations, pos, message);
-            self.session.note(declared_at, "it is declared here");
-        }
-    }
-
     /// Precedes the name's binding.
     pub(in crate::check) fn lint_shadowing(&self, name: Symbol, pos: Pos) {
         let earlier = self.scopes.find(Namespace::Ordinary, name).filter(|_| !name.is_empty());

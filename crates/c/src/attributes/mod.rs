@@ -1,0 +1,187 @@
+//! GNU and C23 attributes: which exist, and what a declaration's attributes add up to.
+
+mod table;
+
+pub use table::{Attribute, entries, find, is_supported, plain_name, standard_version};
+
+use keel_ir::{ByteOrder, TlsModel, Visibility};
+
+use crate::ast::GlobalId;
+use crate::names::Symbol;
+
+bitflags::bitflags! {
+    /// The attributes that take no argument.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u64 {
+        const ALWAYS_INLINE = 1;
+        const COLD = 1 << 1;
+        const COMMON = 1 << 2;
+        const CONST = 1 << 3;
+        const CONSTRUCTOR = 1 << 4;
+        const DESTRUCTOR = 1 << 5;
+        const GNU_INLINE = 1 << 6;
+        const MALLOC = 1 << 7;
+        const MAY_ALIAS = 1 << 8;
+        const NO_COMMON = 1 << 9;
+        const NO_INLINE = 1 << 10;
+        const NO_RETURN = 1 << 11;
+        const PACKED = 1 << 12;
+        const PURE = 1 << 13;
+        const RETURNS_TWICE = 1 << 14;
+        const TRANSPARENT_UNION = 1 << 15;
+        const USED = 1 << 16;
+        const WEAK = 1 << 17;
+        const WEAK_REFERENCE = 1 << 18;
+        /// [`Attributes::alias`] names a resolver.
+        const INDIRECT_FUNCTION = 1 << 19;
+        /// The function has been called, but never declared.
+        const IMPLICIT = 1 << 20;
+        const NO_THROW = 1 << 21;
+        const NO_INSTRUMENTATION = 1 << 22;
+        /// From `optimize`, like the next.
+        const WRAPV = 1 << 23;
+        const NO_STRICT_ALIASING = 1 << 24;
+        const CONSTEXPR = 1 << 25;
+        const STACK_GUARD = 1 << 26;
+        const NO_STACK_GUARD = 1 << 27;
+        const MAYBE_UNUSED = 1 << 28;
+        const RESULT_MATTERS = 1 << 29;
+        const FALLS_THROUGH = 1 << 30;
+        const NO_RETURN_KEYWORD = 1 << 31;
+        const RETAINED = 1 << 32;
+        const IN_ORDER = 1 << 33;
+        const NO_PLT = 1 << 34;
+        /// From `noipa`.
+        const OPAQUE = 1 << 35;
+    }
+}
+
+impl Marks {
+    /// What the options of an `optimize` attribute or pragma change of a function's meaning.
+    pub fn of_options(options: &[u8]) -> Marks {
+        let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
+        let mut marks = Marks::empty();
+        marks.set(
+            Marks::WRAPV,
+            (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow"),
+        );
+        marks.set(Marks::NO_STRICT_ALIASING, names("no-strict-aliasing"));
+        marks.set(Marks::NO_STACK_GUARD, names("no-stack-protector"));
+        marks
+    }
+}
+
+/// From the `format` attribute. Arguments are counted from 1.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Format {
+    pub scans: bool,
+    pub string: u8,
+    /// Zero if the arguments come in a `va_list`.
+    pub first: u8,
+}
+
+/// From `deprecated` or `unavailable`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Notice {
+    /// May be empty.
+    pub reason: Symbol,
+    pub is_unavailable: bool,
+}
+
+/// Zero and the empty symbol stand for an attribute that is absent.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Attributes {
+    pub marks: Marks,
+    /// From `aligned` and `_Alignas`.
+    pub align: u32,
+    /// From `_Alignas` alone.
+    pub alignas: u32,
+    pub vector_bytes: u32,
+    pub mode: Symbol,
+    pub section: Symbol,
+    pub alias: Symbol,
+    /// The names from `symver`, with a space after each. The checker gathers those of several declarations.
+    pub versions: Symbol,
+    /// The messages of `error` and `warning`.
+    pub call_error: Option<Symbol>,
+    pub call_warning: Option<Symbol>,
+    pub notice: Option<Notice>,
+    /// The name of an attribute that a definition may not have.
+    pub bars_definition: Symbol,
+    pub format: Option<Format>,
+    pub byte_order: Option<ByteOrder>,
+    pub cleanup: Option<GlobalId>,
+    pub constructor_priority: Option<u16>,
+    pub destructor_priority: Option<u16>,
+    pub visibility: Option<Visibility>,
+    pub tls_model: Option<TlsModel>,
+    /// All that a function may use, if `target` has a say.
+    pub features: Option<keel_ir::Features>,
+}
+
+impl Attributes {
+    pub fn has(&self, marks: Marks) -> bool {
+        self.marks.intersects(marks)
+    }
+
+    /// Adds a later declaration's attributes.
+    pub fn merge(&mut self, later: &Attributes) {
+        let either =
+            |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
+        self.marks |= later.marks;
+        self.align = self.align.max(later.align);
+        self.vector_bytes = self.vector_bytes.max(later.vector_bytes);
+        self.mode = either(self.mode, later.mode);
+        self.cleanup = later.cleanup.or(self.cleanup);
+        self.section = either(later.section, self.section);
+        self.alias = either(self.alias, later.alias);
+        self.constructor_priority = later.constructor_priority.or(self.constructor_priority);
+        self.destructor_priority = later.destructor_priority.or(self.destructor_priority);
+        self.visibility = self.visibility.or(later.visibility);
+        self.tls_model = later.tls_model.or(self.tls_model);
+        self.features = later.features.or(self.features);
+        self.call_error = later.call_error.or(self.call_error);
+        self.call_warning = later.call_warning.or(self.call_warning);
+        later.notice.into_iter().for_each(|notice| self.add_notice(notice));
+        self.bars_definition = either(self.bars_definition, later.bars_definition);
+        self.byte_order = later.byte_order.or(self.byte_order);
+        self.format = later.format.or(self.format);
+        self.versions = either(self.versions, later.versions);
+    }
+
+    pub fn add_notice(&mut self, notice: Notice) {
+        let is_stricter = |earlier: &Notice| earlier.is_unavailable && !notice.is_unavailable;
+        self.notice = self.notice.filter(is_stricter).or(Some(notice));
+    }
+
+    /// Moves out those that gcc keeps in a function's type, and not in its declaration.
+    pub fn take_those_of_function_types(&mut self) -> Attributes {
+        let marks = self.marks & Marks::RESULT_MATTERS;
+        self.marks -= marks;
+        Attributes { marks, format: self.format.take(), ..Attributes::default() }
+    }
+
+    /// What `copy` takes over: nothing that bears on linkage, visibility or inlining.
+    pub fn copied(&self) -> Attributes {
+        let left_out = Marks::ALWAYS_INLINE
+            | Marks::GNU_INLINE
+            | Marks::NO_INLINE
+            | Marks::INDIRECT_FUNCTION
+            | Marks::WEAK
+            | Marks::WEAK_REFERENCE
+            | Marks::IMPLICIT
+            | Marks::NO_RETURN_KEYWORD
+            | Marks::CONSTEXPR;
+        Attributes {
+            marks: self.marks - left_out,
+            alias: Symbol::EMPTY,
+            versions: Symbol::EMPTY,
+            visibility: None,
+            notice: None,
+            mode: Symbol::EMPTY,
+            vector_bytes: 0,
+            alignas: 0,
+            ..*self
+        }
+    }
+}

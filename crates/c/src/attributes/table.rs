@@ -1,0 +1,176 @@
+//! Every attribute that gcc 12 has for C, and those of C23.
+
+use keel_ir::Target;
+
+use super::Marks;
+use crate::catalog::{Support, name_table};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attribute {
+    Mark(Marks),
+    Alias,
+    Aligned,
+    Cleanup,
+    Constructor,
+    Copy,
+    Deprecated,
+    Destructor,
+    Error,
+    Format,
+    IndirectFunction,
+    Malloc,
+    Mode,
+    /// Stands for `section` with this name.
+    NamedSection(&'static str),
+    Optimize,
+    Section,
+    StorageOrder,
+    SymbolVersion,
+    Target,
+    TlsModel,
+    Unavailable,
+    VectorSize,
+    Visibility,
+    Warning,
+    WeakReference,
+    Harmless,
+    Refused,
+    /// Refused, but for the one argument that asks for what every function has.
+    RefusedUnless(&'static str),
+    /// It promises callers more than usual, so only a definition is refused.
+    RefusedIfDefined,
+    /// It means something only under `-fcf-protection`.
+    RefusedIfBranchesAreChecked,
+}
+
+impl Attribute {
+    fn support(self) -> Support {
+        match self {
+            Harmless => Support::Harmless,
+            Refused | RefusedUnless(_) | RefusedIfDefined | RefusedIfBranchesAreChecked => {
+                Support::Refused
+            }
+            _ => Support::Implemented,
+        }
+    }
+}
+
+use Attribute::{
+    Harmless, Mark, Refused, RefusedIfBranchesAreChecked, RefusedIfDefined, RefusedUnless,
+};
+
+name_table! {
+    pub fn find_plain, entries -> Attribute;
+
+    "alias" => Attribute::Alias, "Another name for a definition in this file";
+    "aligned" => Attribute::Aligned, "The alignment of a type, an object or a function";
+    "always_inline" => Mark(Marks::ALWAYS_INLINE), "Inlined at every level";
+    "cleanup" => Attribute::Cleanup, "A function to call when the local goes out of scope";
+    "cold" => Mark(Marks::COLD), "Seldom called, and placed in .text.unlikely";
+    "common" => Mark(Marks::COMMON), "As under -fcommon";
+    "const" => Mark(Marks::CONST), "The function neither reads nor writes memory";
+    "constructor" => Attribute::Constructor, "Runs before main";
+    "copy" => Attribute::Copy, "The attributes of another function or variable";
+    "deprecated" => Attribute::Deprecated, "A use gets a warning";
+    "destructor" => Attribute::Destructor, "Runs after main";
+    "error" => Attribute::Error, "A call that is left after optimization is an error";
+    "fallthrough" => Mark(Marks::FALLS_THROUGH), "Silences -Wimplicit-fallthrough";
+    "format" => Attribute::Format, "-Wformat checks the calls, for printf and scanf";
+    "gnu_inline" => Mark(Marks::GNU_INLINE), "As under -fgnu89-inline";
+    "ifunc" => Attribute::IndirectFunction, "A resolver chooses the function at load time";
+    "malloc" => Attribute::Malloc, "The result is a new object; with arguments it promises nothing";
+    "may_alias" => Mark(Marks::MAY_ALIAS), "The type may be used to reach any object";
+    "mode" => Attribute::Mode, "The integer or floating type of that size";
+    "no_instrument_function" => Mark(Marks::NO_INSTRUMENTATION), "Exempt from -finstrument-functions";
+    "no_reorder" => Mark(Marks::IN_ORDER), "As under -fno-toplevel-reorder";
+    "no_stack_protector" => Mark(Marks::NO_STACK_GUARD), "Exempt from the stack protector";
+    "nocommon" => Mark(Marks::NO_COMMON), "As under -fno-common";
+    "noinit" => Attribute::NamedSection(".noinit"), "Placed in .noinit";
+    "noinline" => Mark(Marks::NO_INLINE), "Never inlined";
+    "noipa" => Mark(Marks::NO_INLINE | Marks::OPAQUE), "Callers learn nothing from the body, nor it from them";
+    "noplt" => Mark(Marks::NO_PLT), "As under -fno-plt";
+    "noreturn" | "_Noreturn" | "volatile" => Mark(Marks::NO_RETURN), "The function never returns";
+    "nothrow" => Mark(Marks::NO_THROW), "No exception comes out of the function";
+    "optimize" => Attribute::Optimize, "Options for one function";
+    "packed" => Mark(Marks::PACKED), "No padding, or the smallest enum";
+    "persistent" => Attribute::NamedSection(".persistent"), "Placed in .persistent";
+    "pure" => Mark(Marks::PURE), "The function writes no memory";
+    "retain" => Mark(Marks::RETAINED), "The linker's --gc-sections keeps it";
+    "returns_twice" => Mark(Marks::RETURNS_TWICE), "The function is like setjmp";
+    "scalar_storage_order" => Attribute::StorageOrder, "The byte order of a struct's members";
+    "section" => Attribute::Section, "The section of the definition";
+    "stack_protect" => Mark(Marks::STACK_GUARD), "Guarded whenever the stack protector is on";
+    "symver" => Attribute::SymbolVersion, "A versioned name for the definition";
+    "target" => Attribute::Target, "Instruction sets for one function";
+    "tls_model" => Attribute::TlsModel, "As under -ftls-model=";
+    "transparent_union" => Mark(Marks::TRANSPARENT_UNION), "An argument may be any member";
+    "unavailable" => Attribute::Unavailable, "A use is an error";
+    "unused" | "maybe_unused" => Mark(Marks::MAYBE_UNUSED), "Silences -Wunused";
+    "used" => Mark(Marks::USED), "Emitted even if nothing refers to it";
+    "vector_size" => Attribute::VectorSize, "A vector of that many bytes";
+    "visibility" => Attribute::Visibility, "As under -fvisibility=";
+    "warn_unused_result" | "nodiscard" => Mark(Marks::RESULT_MATTERS), "Dropping the result gets a warning";
+    "warning" => Attribute::Warning, "A call that is left after optimization gets a warning";
+    "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";
+    "weakref" => Attribute::WeakReference, "A weak reference to another symbol";
+
+    "access" | "alloc_size" => Harmless, "They describe the sizes of objects";
+    "alloc_align" | "assume_aligned" | "leaf" | "nonnull" | "reproducible" | "returns_nonnull" | "unsequenced"
+        => Harmless, "Promises that the optimizer does not rely on";
+    "flatten" | "hot" => Harmless, "Hints about speed";
+    "no_icf" | "noclone" => Harmless, "Keel neither merges nor clones functions";
+    "designated_init" | "format_arg" | "nonstring" | "sentinel" | "tainted_args" | "warn_if_not_aligned"
+        => Harmless, "They bear only on warnings that Keel lacks";
+    "artificial" => Harmless, "It only hides an inlined function from a debugger";
+    "externally_visible" => Harmless, "Keel never makes an external symbol local";
+    "no_address_safety_analysis" | "no_profile_instrument_function" | "no_sanitize" | "no_sanitize_address"
+        | "no_sanitize_coverage" | "no_sanitize_thread" | "no_sanitize_undefined" | "no_split_stack"
+        | "no_stack_limit" | "uninitialized"
+        => Harmless, "Exemptions from options that are refused";
+    "transaction_callable" | "transaction_may_cancel_outer" | "transaction_pure" | "transaction_safe"
+        | "transaction_safe_dynamic" | "transaction_unsafe" | "transaction_wrap"
+        => Harmless, "They need -fgnu-tm, which is refused";
+    "NSObject" | "objc_nullability" | "objc_root_class" | "signed_bool_precision" | "warn_unused"
+        => Harmless, "They are for other languages";
+    "cf_check" | "fentry_name" | "fentry_section" on "x86_64" => Harmless, "They need options that are refused";
+    "callee_pop_aggregate_return" | "cdecl" | "fastcall" | "regparm" | "sseregparm" | "stdcall" | "thiscall" on "x86_64"
+        => Harmless, "They are for 32-bit code";
+    "gcc_struct" | "nodirect_extern_access" | "sysv_abi" on "x86_64" => Harmless, "What Keel always does";
+
+    "target_clones" | "vector_mask" => Refused, "Meaning";
+    "patchable_function_entry" => RefusedUnless("0"), "Room for patches, unless it is 0";
+    "zero_call_used_regs" => RefusedUnless("\"skip\""), "Hardening, unless it is \"skip\"";
+    "nocf_check" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
+    "simd" => RefusedIfDefined, "On a definition, which would need vector variants";
+    "force_align_arg_pointer" | "interrupt" | "ms_abi" | "ms_hook_prologue" | "ms_struct" | "naked"
+        | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";
+    "function_return" | "indirect_branch" on "x86_64" => RefusedUnless("\"keep\""), "Hardening, unless it is \"keep\"";
+    "indirect_return" on "x86_64" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
+    "aarch64_vector_pcs" on "aarch64" => RefusedIfDefined, "On a definition, which would have to keep more registers";
+    "arm_sve_vector_bits" on "aarch64" => Refused, "SVE";
+}
+
+/// `name`, or the `name` of `__name__`.
+pub fn plain_name(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"__")).unwrap_or(name)
+}
+
+pub fn find(name: &[u8], target: &Target) -> Option<Attribute> {
+    find_plain(str::from_utf8(plain_name(name)).ok()?, target)
+}
+
+/// The answer of `__has_attribute`.
+pub fn is_supported(name: &[u8], target: &Target) -> bool {
+    find(name, target).is_some_and(|attribute| attribute.support() != Support::Refused)
+}
+
+/// The answer of `__has_c_attribute`: when the attribute entered the standard, or zero.
+pub fn standard_version(name: &[u8]) -> u32 {
+    match plain_name(name) {
+        b"deprecated" | b"fallthrough" | b"maybe_unused" => 201904,
+        b"nodiscard" => 202003,
+        b"reproducible" | b"unsequenced" => 202207,
+        b"noreturn" | b"_Noreturn" => 202202,
+        _ => 0,
+    }
+}
