@@ -10,7 +10,8 @@ use keel_ir::{
     Visibility,
 };
 
-use crate::layout::{self, Class, Content, Item, Section};
+use crate::layout::{self, Content, Item, Section};
+use crate::section_kind::Kind;
 use crate::unwind::PERSONALITY_ENCODING;
 use crate::{Error, PRODUCER, Unit, dwarf, properties};
 
@@ -58,7 +59,7 @@ impl<'a> Writer<'a> {
                     self.text,
                     "\n\t.section\t{},{}",
                     AssemblyName(&section.name),
-                    attributes(section.class)
+                    section.kind
                 )?;
                 self.item(item)?;
             }
@@ -71,7 +72,7 @@ impl<'a> Writer<'a> {
 
     fn properties(&mut self, unit: &Unit<'_>) -> io::Result<()> {
         let Some(words) = properties::words(unit) else { return Ok(()) };
-        writeln!(self.text, "\t.section\t{},{}", properties::SECTION, attributes(Class::Note))?;
+        writeln!(self.text, "\t.section\t{},{}", properties::SECTION, Kind::NOTE)?;
         writeln!(self.text, "\t.balign\t{}", layout::POINTER_BYTES)?;
         words.iter().try_for_each(|word| writeln!(self.text, "\t.4byte\t{word:#x}"))
     }
@@ -265,21 +266,6 @@ impl<'a> Writer<'a> {
 
 fn text_of(function: &CompiledFunction) -> &Assembly {
     function.assembly.as_ref().expect("assembly was asked of the code generator")
-}
-
-fn attributes(class: Class) -> &'static str {
-    match class {
-        Class::Strings => r#""aMS",@progbits,1"#,
-        Class::ReadOnly => r#""a",@progbits"#,
-        Class::Code => r#""ax",@progbits"#,
-        Class::Zero => r#""aw",@nobits"#,
-        Class::Writable => r#""aw",@progbits"#,
-        Class::ThreadZero => r#""awT",@nobits"#,
-        Class::ThreadData => r#""awT",@progbits"#,
-        Class::Note => r#""a",@note"#,
-        Class::Constructors => r#""aw",@init_array"#,
-        Class::Destructors => r#""aw",@fini_array"#,
-    }
 }
 
 fn referenced_symbols(module: &Module) -> SecondaryMap<Symbol, bool> {

@@ -8,9 +8,10 @@ use keel_ir::{
 };
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
-use object::{SymbolFlags, SymbolScope, elf};
+use object::{FileFlags, SymbolFlags, SymbolScope, elf};
 
-use crate::layout::{self, Class, Content, POINTER_BYTES, Section};
+use crate::layout::{self, Content, POINTER_BYTES, Section};
+use crate::section_kind::{Flags, Kind};
 use crate::unwind::Referent;
 use crate::{Error, PRODUCER, Unit, dwarf, properties, unwind};
 
@@ -38,7 +39,7 @@ pub fn object(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
 #[derive(Clone, Copy)]
 struct Place {
     section: SectionId,
-    class: Class,
+    kind: Kind,
     offset: u64,
     size: u64,
 }
@@ -83,28 +84,34 @@ impl<'u, 'a> Writer<'u, 'a> {
     }
 
     fn add_section(&mut self, section: &Section<'_>) -> Result<SectionId, Error> {
-        let kind = if section.class.is_zero() {
+        let kind = if section.kind.is_zero() {
             SectionKind::UninitializedData
+        } else if section.kind.has(Flags::MERGE) {
+            // It gives the entries their size of one byte.
+            SectionKind::ReadOnlyString
         } else {
             SectionKind::Data
         };
         let id = self.file.add_section(Vec::new(), section.name.clone().into_bytes(), kind);
-        self.file.section_mut(id).flags = section_flags(section.class);
-        if section.class.is_zero() {
+        self.file.section_mut(id).flags = section_flags(section.kind);
+        if section.kind.is_zero() {
             self.file.append_section_bss(id, section.size, section.align);
         } else {
             let bytes = self.section_bytes(section)?;
             self.file.set_section_data(id, bytes, section.align);
         }
-        if section.class == Class::Code && self.file.architecture() == Architecture::Aarch64 {
+        if section.kind.has(Flags::EXECUTE) && self.file.architecture() == Architecture::Aarch64 {
             // The linker works around the Cortex-A53's errata only in what this symbol marks as code.
             let marker = symbol_entry("$x", elf::STB_LOCAL, elf::STT_NOTYPE, elf::STV_DEFAULT);
             self.file.add_symbol(write::Symbol { section: SymbolSection::Section(id), ..marker });
         }
+        if section.kind.has(Flags::RETAIN) {
+            self.use_gnu_extensions();
+        }
         for item in &section.items {
             let place = Some(Place {
                 section: id,
-                class: section.class,
+                kind: section.kind,
                 offset: item.offset,
                 size: item.size,
             });
@@ -118,8 +125,15 @@ impl<'u, 'a> Writer<'u, 'a> {
         Ok(id)
     }
 
+    /// Linkers heed some flags only in a file that says so.
+    fn use_gnu_extensions(&mut self) {
+        let e_flags = elf::FileFlags(0);
+        self.file.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags };
+    }
+
     fn section_bytes(&self, section: &Section<'_>) -> Result<Vec<u8>, Error> {
-        let padding = if section.class == Class::Code { self.unit.format.code_padding } else { 0 };
+        let padding =
+            if section.kind.has(Flags::EXECUTE) { self.unit.format.code_padding } else { 0 };
         let mut bytes = Vec::with_capacity(section.size as usize);
         for item in &section.items {
             let (start, end) = (item.offset as usize, (item.offset + item.size) as usize);
@@ -207,7 +221,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         // The linker needs a symbol to tell which merged string is meant.
         if symbols[symbol].linkage == Linkage::Private
             && kind == elf::STT_OBJECT
-            && place.class != Class::Strings
+            && !place.kind.has(Flags::MERGE)
         {
             return Ok(self.place_address(Some(place)));
         }
@@ -371,7 +385,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         let mut ids = Vec::new();
         for section in &mut sections {
             let kind =
-                if section.holds_strings() { SectionKind::DebugString } else { SectionKind::Debug };
+                if section.holds_strings() { SectionKind::OtherString } else { SectionKind::Debug };
             let id = self.file.add_section(Vec::new(), section.name.into(), kind);
             self.file.set_section_data(id, std::mem::take(&mut section.bytes), 1);
             ids.push((section.name, id));
@@ -410,7 +424,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         if let Some(words) = properties::words(self.unit) {
             let id =
                 self.file.add_section(Vec::new(), properties::SECTION.into(), SectionKind::Note);
-            self.file.section_mut(id).flags = section_flags(Class::Note);
+            self.file.section_mut(id).flags = section_flags(Kind::NOTE);
             self.file.set_section_data(id, words.map(u32::to_le_bytes).concat(), POINTER_BYTES);
         }
         let comment =
@@ -446,19 +460,8 @@ fn symbol_entry(
     }
 }
 
-fn section_flags(class: Class) -> SectionFlags {
-    let (allocated, writable) = (elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_WRITE);
-    let (sh_type, sh_flags) = match class {
-        Class::Strings => (elf::SHT_PROGBITS, allocated | elf::SHF_MERGE | elf::SHF_STRINGS),
-        Class::ReadOnly => (elf::SHT_PROGBITS, allocated),
-        Class::Code => (elf::SHT_PROGBITS, allocated | elf::SHF_EXECINSTR),
-        Class::Zero => (elf::SHT_NOBITS, writable),
-        Class::Writable => (elf::SHT_PROGBITS, writable),
-        Class::ThreadZero => (elf::SHT_NOBITS, writable | elf::SHF_TLS),
-        Class::ThreadData => (elf::SHT_PROGBITS, writable | elf::SHF_TLS),
-        Class::Note => (elf::SHT_NOTE, allocated),
-        Class::Constructors => (elf::SHT_INIT_ARRAY, writable),
-        Class::Destructors => (elf::SHT_FINI_ARRAY, writable),
-    };
+fn section_flags(kind: Kind) -> SectionFlags {
+    let (sh_type, sh_flags) =
+        (elf::SectionType(kind.form as u32), elf::SectionFlags(kind.flags.bits()));
     SectionFlags::Elf { sh_type, sh_flags }
 }

@@ -7,6 +7,7 @@ use keel_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::section_kind::{self, Kind};
 use crate::{Error, Unit};
 
 /// Code reaches no further with a 32-bit displacement, and such sections are built in memory.
@@ -23,43 +24,6 @@ pub(crate) fn personality(module: &Module) -> &str {
     module.personality.map_or(DEFAULT_PERSONALITY, |symbol| module.symbols[symbol].name())
 }
 
-/// Read-only zeros above this size go in `.bss`, so that a large table need not fill the file.
-const LARGEST_STORED_ZEROS: u64 = 4096;
-
-/// What a section holds. Of two classes that meet in a named section, the later one serves both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Class {
-    /// Strings that end in a zero, which the linker may merge.
-    Strings,
-    ReadOnly,
-    Code,
-    Zero,
-    Writable,
-    ThreadZero,
-    ThreadData,
-    Note,
-    Constructors,
-    Destructors,
-}
-
-/// The sections whose names tell the assembler and the linker their class.
-const SPECIAL_SECTIONS: &[(&str, Class)] = &[
-    (".text", Class::Code),
-    (".data", Class::Writable),
-    (".bss", Class::Zero),
-    (".tdata", Class::ThreadData),
-    (".tbss", Class::ThreadZero),
-    (".note", Class::Note),
-    (".init_array", Class::Constructors),
-    (".fini_array", Class::Destructors),
-];
-
-impl Class {
-    pub(crate) fn is_zero(self) -> bool {
-        matches!(self, Class::Zero | Class::ThreadZero)
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) enum Content<'a> {
     Code(Symbol, &'a CompiledFunction),
@@ -71,6 +35,18 @@ pub(crate) enum Content<'a> {
     Personality,
 }
 
+impl Content<'_> {
+    fn name(self, module: &Module) -> &str {
+        match self {
+            Content::Code(symbol, _)
+            | Content::Constants(symbol, _)
+            | Content::Data(symbol, _)
+            | Content::Pointer(symbol) => module.symbols[symbol].name(),
+            Content::Personality => personality(module),
+        }
+    }
+}
+
 pub(crate) struct Item<'a> {
     pub(crate) content: Content<'a>,
     pub(crate) offset: u64,
@@ -80,7 +56,7 @@ pub(crate) struct Item<'a> {
 
 pub(crate) struct Section<'a> {
     pub(crate) name: String,
-    pub(crate) class: Class,
+    pub(crate) kind: Kind,
     pub(crate) items: Vec<Item<'a>>,
     pub(crate) size: u64,
     pub(crate) align: u64,
@@ -99,12 +75,12 @@ pub(crate) fn sections<'a>(unit: &Unit<'a>) -> Result<Vec<Section<'a>>, Error> {
             layout.add_data(symbol, contents)?;
         }
     }
-    layout.add_initializers(".init_array", Class::Constructors, &unit.module.constructors)?;
-    layout.add_initializers(".fini_array", Class::Destructors, &unit.module.destructors)?;
+    layout.add_initializers(".init_array", Kind::CONSTRUCTORS, &unit.module.constructors)?;
+    layout.add_initializers(".fini_array", Kind::DESTRUCTORS, &unit.module.destructors)?;
     if unit.functions.values().flatten().any(|function| function.call_sites.is_some()) {
         layout.add(
             ".data.rel.ro".to_owned(),
-            Class::Writable,
+            Kind::WRITABLE,
             Content::Personality,
             (POINTER_BYTES, POINTER_BYTES),
         )?;
@@ -136,18 +112,21 @@ impl<'a> Layout<'_, 'a> {
         } else {
             ".text"
         };
-        let name = data.section.clone().unwrap_or_else(|| section_name(base, own_section, data));
+        let (name, kind) = match &data.section {
+            Some(request) => named(request, Kind::CODE)?,
+            None => (section_name(base, own_section, data), Kind::CODE),
+        };
         let extent = |fragment: &Fragment| (fragment.bytes.len() as u64, 1 << fragment.align_log2);
         let (size, align) = extent(&function.code);
         let align = u64::max(align, data.attributes.align.into());
-        self.add(name, Class::Code, Content::Code(symbol, function), (size, align))?;
+        self.add(name, kind, Content::Code(symbol, function), (size, align))?;
 
         let has_text = function.assembly.as_ref().is_some_and(|text| !text.constants.is_empty());
         if has_text || !function.constants.bytes.is_empty() {
             let name = section_name(".rodata", own_section, data);
             self.add(
                 name,
-                Class::ReadOnly,
+                Kind::READ_ONLY,
                 Content::Constants(symbol, function),
                 extent(&function.constants),
             )?;
@@ -159,22 +138,25 @@ impl<'a> Layout<'_, 'a> {
         let data = &self.unit.module.symbols[symbol];
         let is_zero = contents.relocations.is_empty()
             && contents.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0));
-        let (name, class) = match &data.section {
-            Some(name) => {
-                (name.clone(), named_class(name, self.standard_section(data, contents, false).1))
+        let (name, kind) = match &data.section {
+            Some(request) => named(request, self.standard_section(data, contents, false).1)?,
+            None if is_string(data, contents) => {
+                (section_name(".rodata.str1.1", self.unit.data_sections, data), Kind::STRINGS)
             }
-            None if is_string(data, contents) => (".rodata.str1.1".to_owned(), Class::Strings),
             None => {
-                let (base, class) = self.standard_section(data, contents, is_zero);
-                (section_name(base, self.unit.data_sections, data), class)
+                let (base, kind) = self.standard_section(data, contents, is_zero);
+                (section_name(base, self.unit.data_sections, data), kind)
             }
         };
-        if class.is_zero() && !is_zero {
+        if kind.has(section_kind::Flags::THREAD) != (data.kind == SymbolKind::ThreadLocal) {
+            return Err(Error::SectionConflict(data.name().to_owned(), name));
+        }
+        if kind.is_zero() && !is_zero {
             return Err(Error::NotZero(data.name().to_owned(), name));
         }
         self.add(
             name,
-            class,
+            kind,
             Content::Data(symbol, contents),
             (contents.size, contents.align.into()),
         )
@@ -185,45 +167,43 @@ impl<'a> Layout<'_, 'a> {
         data: &SymbolData,
         contents: &Data,
         is_zero: bool,
-    ) -> (&'static str, Class) {
+    ) -> (&'static str, Kind) {
         let loader_writes = !contents.relocations.is_empty()
             && self.unit.module.relocation_model != RelocationModel::Static;
         match data.kind {
-            SymbolKind::ThreadLocal if is_zero => (".tbss", Class::ThreadZero),
-            SymbolKind::ThreadLocal => (".tdata", Class::ThreadData),
-            _ if contents.read_only && loader_writes => (".data.rel.ro", Class::Writable),
-            _ if is_zero && (!contents.read_only || contents.size > LARGEST_STORED_ZEROS) => {
-                (".bss", Class::Zero)
-            }
-            _ if contents.read_only => (".rodata", Class::ReadOnly),
-            _ => (".data", Class::Writable),
+            SymbolKind::ThreadLocal if is_zero => (".tbss", Kind::THREAD_ZERO),
+            SymbolKind::ThreadLocal => (".tdata", Kind::THREAD_DATA),
+            _ if contents.read_only && loader_writes => (".data.rel.ro", Kind::WRITABLE),
+            _ if contents.read_only => (".rodata", Kind::READ_ONLY),
+            _ if is_zero => (".bss", Kind::ZERO),
+            _ => (".data", Kind::WRITABLE),
         }
     }
 
     fn add_initializers(
         &mut self,
         base: &str,
-        class: Class,
+        kind: Kind,
         list: &[Initializer],
     ) -> Result<(), Error> {
         list.iter().try_for_each(|entry| {
             let name =
                 entry.priority.map_or(base.to_owned(), |priority| format!("{base}.{priority:05}"));
-            self.add(name, class, Content::Pointer(entry.function), (POINTER_BYTES, POINTER_BYTES))
+            self.add(name, kind, Content::Pointer(entry.function), (POINTER_BYTES, POINTER_BYTES))
         })
     }
 
     fn add(
         &mut self,
         name: String,
-        class: Class,
+        kind: Kind,
         content: Content<'a>,
         (size, align): (u64, u64),
     ) -> Result<(), Error> {
         let number = *self.numbers.entry(name).or_insert_with_key(|name| {
             self.sections.push(Section {
                 name: name.clone(),
-                class,
+                kind,
                 items: Vec::new(),
                 size: 0,
                 align: 1,
@@ -232,38 +212,27 @@ impl<'a> Layout<'_, 'a> {
         });
         let section = &mut self.sections[number];
         let offset = section.size.next_multiple_of(align);
-        section.class = section.class.max(class);
         section.size = offset.saturating_add(size);
         section.align = section.align.max(align);
         section.items.push(Item { content, offset, size, align });
 
-        let limit = if section.class.is_zero() { MAX_ZERO_BYTES } else { MAX_FILLED_BYTES };
+        let culprit = || content.name(self.unit.module).to_owned();
+        let conflict = || Error::SectionConflict(culprit(), section.name.clone());
+        section.kind = section.kind.joined(kind).ok_or_else(conflict)?;
+        let limit = if section.kind.is_zero() { MAX_ZERO_BYTES } else { MAX_FILLED_BYTES };
         if section.size > limit {
-            let culprit = match content {
-                Content::Code(symbol, _)
-                | Content::Constants(symbol, _)
-                | Content::Data(symbol, _)
-                | Content::Pointer(symbol) => self.unit.module.symbols[symbol].name(),
-                Content::Personality => personality(self.unit.module),
-            };
-            return Err(Error::SectionTooLarge(culprit.to_owned(), section.name.clone(), limit));
+            return Err(Error::SectionTooLarge(culprit(), section.name.clone(), limit));
         }
         Ok(())
     }
 }
 
-fn section_name(base: &str, own_section: bool, symbol: &SymbolData) -> String {
-    if own_section { format!("{base}.{}", symbol.name()) } else { base.to_owned() }
+fn named(request: &str, needed: Kind) -> Result<(String, Kind), Error> {
+    section_kind::named(request, needed).map(|(name, kind)| (name.to_owned(), kind))
 }
 
-fn named_class(name: &str, otherwise: Class) -> Class {
-    let matches = |prefix: &str| {
-        name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    SPECIAL_SECTIONS
-        .iter()
-        .find(|(prefix, _)| matches(prefix))
-        .map_or(otherwise, |&(_, class)| class)
+fn section_name(base: &str, own_section: bool, symbol: &SymbolData) -> String {
+    if own_section { format!("{base}.{}", symbol.name()) } else { base.to_owned() }
 }
 
 /// Whether the data is a nameless constant whose only zero is its last byte.

@@ -11,6 +11,7 @@ mod layout;
 #[cfg(feature = "memory")]
 pub mod memory;
 mod properties;
+mod section_kind;
 mod unwind;
 
 use cranelift_entity::SecondaryMap;
@@ -48,6 +49,12 @@ pub enum Error {
     SectionTooLarge(String, String, u64),
     #[error("'{0}' cannot be in section {1}, which holds only zeros")]
     NotZero(String, String),
+    #[error("'{0}' cannot be in section {1}, which is of another kind")]
+    SectionConflict(String, String),
+    #[error(
+        "the section {0:?} is not supported: a name that ends in a comment must be NAME[,\"FLAGS\"[,@TYPE]]"
+    )]
+    SectionName(String),
     #[error("'{0}' stands for a symbol that has no place in this object")]
     NoPlace(String),
     #[error("'{0}' holds the address of a label in a function that is not emitted")]
