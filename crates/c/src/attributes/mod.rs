@@ -94,6 +94,11 @@ pub struct Attributes {
     pub marks: Marks,
     /// From `aligned` and `_Alignas`.
     pub align: u32,
+    /// For a type, the `aligned` that is applied last counts, and not the strictest. Zero if `mode` or
+    /// `vector_size` comes after it, and makes a new type.
+    pub type_align: Option<u32>,
+    /// As in gcc, an enum ignores a `packed` that comes after `aligned`.
+    pub packs_enum: bool,
     /// From `_Alignas` alone.
     pub alignas: u32,
     pub vector_bytes: u32,
@@ -130,6 +135,7 @@ impl Attributes {
             |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
         self.marks |= later.marks;
         self.align = self.align.max(later.align);
+        self.type_align = later.type_align.or(self.type_align);
         self.vector_bytes = self.vector_bytes.max(later.vector_bytes);
         self.mode = either(self.mode, later.mode);
         self.cleanup = later.cleanup.or(self.cleanup);
@@ -147,6 +153,13 @@ impl Attributes {
         self.byte_order = later.byte_order.or(self.byte_order);
         self.format = later.format.or(self.format);
         self.versions = either(self.versions, later.versions);
+    }
+
+    /// Zero asks for nothing.
+    pub fn add_align(&mut self, align: u32) {
+        if align > 0 {
+            (self.align, self.type_align) = (self.align.max(align), Some(align));
+        }
     }
 
     pub fn add_notice(&mut self, notice: Notice) {

@@ -20,6 +20,9 @@ impl Checker<'_> {
         mut initializer: Initializer,
         pos: Pos,
     ) -> Result<InitId> {
+        if initializer.overlaps {
+            self.drop_overridden(&mut initializer);
+        }
         let size = self.types().size(ty);
         let items = &initializer.items;
         if items.iter().any(|item| item.offset + item.size > size) {

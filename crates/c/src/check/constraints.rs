@@ -39,7 +39,7 @@ impl Checker<'_> {
                     "is not the kind of object that '_Alignas' applies to",
                 ));
             }
-            if attributes.alignas < self.types().align(ty) {
+            if attributes.alignas < self.least_align(ty) {
                 return Err(self.declaration_error(
                     declaration,
                     "needs more alignment than '_Alignas' gives it",

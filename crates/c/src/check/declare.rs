@@ -223,13 +223,13 @@ impl Checker<'_> {
             global.attributes.features.or(by_pragma.filter(|&it| it != by_options));
         global.attributes.visibility =
             global.attributes.visibility.or(self.visibilities.last().copied());
-        if !declaration.asm_name.is_empty() {
-            global.link_name = declaration.asm_name;
-        }
         if self.scopes.is_file_scope() {
             global.inline |= declaration.inline;
             global.external_in_c99 |= !declaration.inline || storage == Storage::Extern;
             global.external_in_gnu89 |= declaration.inline && storage != Storage::Extern;
+        }
+        if !declaration.asm_name.is_empty() {
+            self.rename(id, declaration.asm_name, pos);
         }
         Ok(id)
     }

@@ -204,8 +204,8 @@ impl Checker<'_> {
 
     /// Applies the attributes that a typedef or a type name passes on to its type.
     pub fn with_type_attributes(&mut self, mut ty: Type, attributes: &Attributes) -> Type {
-        if attributes.align > 0 {
-            ty = ty.aligned(attributes.align);
+        if let Some(align @ 1..) = attributes.type_align {
+            ty = ty.aligned(align);
         }
         ty.may_alias |= attributes.has(Marks::MAY_ALIAS);
         if let TypeKind::Record(record) = self.types().kind(ty) {
@@ -247,6 +247,7 @@ impl Checker<'_> {
             marks: inner.marks - for_types,
             mode: Symbol::EMPTY,
             notice: None,
+            type_align: None,
             ..inner
         };
         let mut passed = Attributes::default();

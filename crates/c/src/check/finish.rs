@@ -24,6 +24,7 @@ pub enum SymbolPragma {
     Rename {
         name: Symbol,
         link_name: Symbol,
+        pos: Pos,
     },
 }
 
@@ -33,6 +34,7 @@ impl Checker<'_> {
         for pragma in std::mem::take(&mut self.symbol_pragmas) {
             self.apply_symbol_pragma(pragma);
         }
+        self.rename_library_functions();
         let default_visibility = match self.session.options.visibility {
             options::Visibility::Default => Visibility::Default,
             options::Visibility::Protected => Visibility::Protected,
@@ -63,6 +65,38 @@ impl Checker<'_> {
         Ok(self.unit)
     }
 
+    /// Gives a global another symbol, unless it has been given one before.
+    pub(super) fn rename(&mut self, id: GlobalId, link_name: Symbol, pos: Pos) {
+        let global = &mut self.unit.globals[id];
+        if global.link_name == global.name {
+            global.link_name = link_name;
+        } else if global.link_name != link_name {
+            let earlier = self.session.text(global.link_name);
+            let message =
+                format_args!("the name is ignored, because the symbol is already '{earlier}'");
+            self.session.warn(Warning::Pragmas, pos, message);
+        }
+    }
+
+    /// The compiler's own calls of a library function go to the symbol that the program declares for it.
+    fn rename_library_functions(&mut self) {
+        let is_renamed = |global: &&Global| {
+            global.link_name != global.name
+                && global.linkage == Linkage::External
+                && self.types().is_function(global.ty)
+                && self.session.library_function(global.name).is_some()
+        };
+        let renamed = self.unit.globals.values().filter(is_renamed);
+        let renamed: Vec<_> =
+            renamed.map(|it| (it.name, it.link_name, it.attributes.visibility)).collect();
+        for (name, link_name, visibility) in renamed {
+            if let Some(&hidden) = self.library.get(&name) {
+                let hidden = &mut self.unit.globals[hidden];
+                (hidden.link_name, hidden.attributes.visibility) = (link_name, visibility);
+            }
+        }
+    }
+
     /// Leaves the `symver` attributes of a definition to the assembler.
     fn add_versions(&mut self, id: GlobalId) {
         let global = &mut self.unit.globals[id];
@@ -76,9 +110,11 @@ impl Checker<'_> {
 
     fn apply_symbol_pragma(&mut self, pragma: SymbolPragma) {
         match pragma {
-            SymbolPragma::Rename { name, link_name } => {
-                if let Some(global) = self.linked.get(name) {
-                    self.unit.globals[global].link_name = link_name;
+            SymbolPragma::Rename { name, link_name, pos } => {
+                let is_external =
+                    |&id: &GlobalId| self.unit.globals[id].linkage == Linkage::External;
+                if let Some(global) = self.linked.get(name).filter(is_external) {
+                    self.rename(global, link_name, pos);
                 }
             }
             SymbolPragma::Weak { name, alias, pos } => {

@@ -9,7 +9,8 @@ use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
 use super::{Checker, Noticed};
 use crate::ast::{
-    Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Primitive, StmtKind,
+    Definition, ExprId, Function, Global, GlobalId, InitItem, Initializer, LabelId, Linkage,
+    LocalId, Parameter, Primitive, StmtKind,
 };
 use crate::attributes::Marks;
 use crate::diagnostics::Result;
@@ -39,8 +40,8 @@ pub struct FunctionState {
     pub forwards_arguments: bool,
     pub measures_members: bool,
     parameters: Vec<Parameter>,
-    /// The value of `__func__`, once it has been used.
-    name: Option<ExprId>,
+    /// The arrays that `__func__` and its other spellings name, of those that have been used.
+    names: Vec<(Symbol, GlobalId)>,
     pub labels: FxHashMap<Symbol, LabelId>,
     pub address_labels: Vec<LabelId>,
     /// Every use of a label, to be checked at the end.
@@ -277,7 +278,7 @@ impl Checker<'_> {
             forwards_arguments: false,
             measures_members: false,
             parameters: list,
-            name: None,
+            names: Vec::new(),
             labels: FxHashMap::default(),
             address_labels: Vec::new(),
             gotos: Vec::new(),
@@ -356,17 +357,40 @@ impl Checker<'_> {
     }
 
     /// `__func__`, which is empty outside a function.
-    pub fn function_name(&mut self, pos: Pos) -> ExprId {
-        let state = self.function.as_ref();
-        if let Some(name) = state.and_then(|state| state.name) {
-            return self.add(self.kind(name), self.ty(name), pos);
-        }
-        let name = state.map_or(Symbol::EMPTY, |state| self.unit.globals[state.global].name);
+    /// The name of the function being defined, as a literal.
+    pub(super) fn function_name(&mut self, pos: Pos) -> ExprId {
+        let name = self.function.as_ref().map(|state| self.unit.globals[state.global].name);
+        self.constant_string(self.session.bytes(name.unwrap_or_default()), pos)
+    }
+
+    fn constant_string(&mut self, text: &[u8], pos: Pos) -> ExprId {
         let element = self.unit.types.qualify(Type::CHAR, Qualifiers::CONST);
-        let string = self.string_of(self.session.bytes(name).to_vec(), element, pos);
-        if let Some(state) = &mut self.function {
-            state.name = Some(string);
+        self.string_of(text.to_vec(), element, pos)
+    }
+
+    /// `__func__` and its kin name an array each, which is no other object.
+    pub fn function_name_array(&mut self, spelling: Symbol, pos: Pos) -> Result<ExprId> {
+        let state = self.function.as_ref();
+        let known = state.and_then(|state| state.names.iter().find(|(it, _)| *it == spelling));
+        if let Some(&(_, array)) = known {
+            return Ok(self.global(array, pos));
         }
-        string
+        let string = match state {
+            None if self.session.bytes(spelling) == b"__PRETTY_FUNCTION__" => {
+                self.constant_string(b"top level", pos)
+            }
+            _ => self.function_name(pos),
+        };
+        let (ty, size) = (self.ty(string), self.types().size(self.ty(string)));
+        let items = vec![InitItem { offset: 0, size, bits: None, value: Some(string) }];
+        let image = self.image(ty, &Initializer { items, ..Initializer::default() })?;
+        let array = self.unit.globals.push(Global {
+            definition: Definition::Data(Box::new(image)),
+            ..Global::new(spelling, pos, ty, Linkage::None)
+        });
+        if let Some(state) = &mut self.function {
+            state.names.push((spelling, array));
+        }
+        Ok(self.global(array, pos))
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::convert::Purpose;
+use super::overriding::bits_of;
 use crate::ast::{ExprId, ExprKind, InitItem, Initializer};
 use crate::diagnostics::{Result, Warning};
 use crate::limits;
@@ -31,8 +32,26 @@ struct Cursor {
     index: u64,
     /// Whether a `{` opened it, and not a designator or an elided brace.
     braced: bool,
-    /// For `[a ... b]`: `b`, and the first item of element `a`.
-    range: Option<(u64, usize)>,
+    range: Option<DesignatedRange>,
+}
+
+/// `[a ... b]`, while element `a` is being initialized.
+#[derive(Clone, Copy)]
+struct DesignatedRange {
+    /// `b`.
+    last: u64,
+    /// The first of each that belong to element `a`.
+    first_item: usize,
+    first_choice: usize,
+}
+
+/// The field of a union that an initializer goes to.
+#[derive(Clone, Copy)]
+struct Choice {
+    union: RecordId,
+    offset: u64,
+    size: u64,
+    field: u64,
 }
 
 pub struct InitBuilder {
@@ -45,6 +64,7 @@ pub struct InitBuilder {
     length: u64,
     /// The field that each union, known by its offset, holds.
     union_fields: FxHashMap<(u64, RecordId), u64>,
+    choices: Vec<Choice>,
     /// How many braces are open inside an excess initializer, which is dropped.
     excess_depth: u32,
     repeated: u64,
@@ -52,11 +72,9 @@ pub struct InitBuilder {
 
 impl InitBuilder {
     fn push(&mut self, item: InitItem) {
-        let (start, width) =
-            item.bits.map_or((0, item.size * 8), |bits| (bits.start.into(), bits.width.into()));
-        let start = item.offset * 8 + start;
-        self.initializer.overlaps |= start < self.end;
-        self.end = self.end.max(start + width);
+        let bits = bits_of(&item);
+        self.initializer.overlaps |= bits.start < self.end;
+        self.end = self.end.max(bits.end);
         self.initializer.items.push(item);
     }
 
@@ -65,6 +83,22 @@ impl InitBuilder {
         if offset * 8 < self.end {
             self.push(InitItem { offset, size, bits: None, value: None });
         }
+    }
+
+    /// A union forgets what it held in another field.
+    fn choose(&mut self, choice: Choice) {
+        let earlier = self.union_fields.insert((choice.offset, choice.union), choice.field);
+        if earlier.is_some_and(|field| field != choice.field) {
+            let before = self.initializer.items.len();
+            self.clear(choice.offset, choice.size);
+            // The other elements of a range that leads here make their own choices.
+            for range in self.cursors.iter_mut().filter_map(|cursor| cursor.range.as_mut()) {
+                if range.first_item == before {
+                    range.first_item = self.initializer.items.len();
+                }
+            }
+        }
+        self.choices.push(choice);
     }
 
     fn descend(&mut self, part: Part, braced: bool) {
@@ -91,6 +125,7 @@ impl Checker<'_> {
             end: 0,
             length: 0,
             union_fields: FxHashMap::default(),
+            choices: Vec::new(),
             excess_depth: 0,
             repeated: 0,
         })
@@ -151,16 +186,13 @@ impl Checker<'_> {
             let (whole, index) = (cursor.part, cursor.index);
             if is_outermost {
                 builder.length =
-                    builder.length.max(cursor.range.map_or(index, |(last, _)| last) + 1);
+                    builder.length.max(cursor.range.map_or(index, |range| range.last) + 1);
             }
             if let Some(id) =
                 self.types().as_record(whole.ty).filter(|&id| self.types().records[id].is_union)
-                && builder
-                    .union_fields
-                    .insert((whole.offset, id), index)
-                    .is_some_and(|earlier| earlier != index)
             {
-                builder.clear(whole.offset, self.types().size(whole.ty));
+                let size = self.types().size(whole.ty);
+                builder.choose(Choice { union: id, offset: whole.offset, size, field: index });
             }
             return Ok(Some(part));
         }
@@ -185,12 +217,12 @@ impl Checker<'_> {
         for depth in (0..builder.cursors.len()).rev() {
             let cursor = &mut builder.cursors[depth];
             let braced = cursor.braced;
-            if let Some((last, first_item)) = cursor.range.take()
+            if let Some(range) = cursor.range.take()
                 && let TypeKind::Array(element, _) = self.types().kind(cursor.part.ty)
             {
-                let copies = last - std::mem::replace(&mut cursor.index, last);
+                let copies = range.last - std::mem::replace(&mut cursor.index, range.last);
                 let stride = self.types().size(element);
-                self.repeat_items(builder, first_item, copies, stride, pos)?;
+                self.repeat_items(builder, range, copies, stride, pos)?;
                 // What follows goes on in the range's last element.
                 builder.cursors[depth + 1..]
                     .iter_mut()
@@ -206,14 +238,16 @@ impl Checker<'_> {
     fn repeat_items(
         &mut self,
         builder: &mut InitBuilder,
-        first: usize,
+        range: DesignatedRange,
         copies: u64,
         stride: u64,
         pos: Pos,
     ) -> Result<()> {
+        let first = range.first_item;
         let count = builder.initializer.items.len() - first;
-        builder.repeated =
-            builder.repeated.saturating_add(copies.saturating_mul(count.max(1) as u64));
+        let choices = range.first_choice..builder.choices.len();
+        let work = count.max(choices.len()).max(1) as u64;
+        builder.repeated = builder.repeated.saturating_add(copies.saturating_mul(work));
         if builder.repeated > limits::RANGE_DESIGNATOR_ELEMENTS {
             let limit = limits::RANGE_DESIGNATOR_ELEMENTS;
             return Err(self.error(
@@ -231,6 +265,10 @@ impl Checker<'_> {
             }
         }
         for copy in 1..=copies {
+            for index in choices.clone() {
+                let choice = builder.choices[index];
+                builder.choose(Choice { offset: choice.offset + copy * stride, ..choice });
+            }
             for index in first..first + count {
                 let item = builder.initializer.items[index];
                 builder.push(InitItem { offset: item.offset + copy * stride, ..item });
@@ -331,7 +369,11 @@ impl Checker<'_> {
         }
         if let Some(cursor) = builder.cursors.last_mut() {
             cursor.index = first as u64;
-            cursor.range = (last > first).then_some((last as u64, builder.initializer.items.len()));
+            cursor.range = (last > first).then_some(DesignatedRange {
+                last: last as u64,
+                first_item: builder.initializer.items.len(),
+                first_choice: builder.choices.len(),
+            });
         }
         Ok(())
     }

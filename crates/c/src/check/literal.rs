@@ -8,6 +8,7 @@ use super::Checker;
 use crate::ast::{ExprId, ExprKind, StringLiteral};
 use crate::diagnostics::Result;
 use crate::literal::{self, Encoding, Integer, Number};
+use crate::options::Standard;
 use crate::source::Pos;
 use crate::token::Token;
 use crate::types::{Length, Type};
@@ -45,7 +46,11 @@ impl Checker<'_> {
                 return signed.to_unsigned();
             }
         }
-        Type::INT128
+        match integer.longs {
+            _ if self.session.options.standard >= Standard::C99 => Type::INT128,
+            2 => Type::UNSIGNED_LONG_LONG,
+            _ => Type::UNSIGNED_LONG,
+        }
     }
 
     pub fn character(&mut self, token: Token) -> Result<ExprId> {

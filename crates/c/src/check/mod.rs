@@ -29,6 +29,7 @@ mod literal;
 mod node;
 mod notice;
 mod operator;
+mod overriding;
 mod primary;
 mod recovery;
 mod refold;

@@ -6,7 +6,7 @@ use super::Checker;
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Result, Warning};
 use crate::source::Pos;
-use crate::types::{Length, Type, TypeKind};
+use crate::types::{Length, Type, TypeKind, widest_register};
 
 impl Checker<'_> {
     /// The object at address zero, from which `offsetof` measures, and which stands in for a type in `sizeof`.
@@ -89,6 +89,18 @@ impl Checker<'_> {
                 .error(pos, format_args!("_Alignof on the incomplete type '{}'", self.spell(ty))));
         }
         Ok(types.align(ty))
+    }
+
+    /// What `_Alignof` gives, unlike `__alignof__`.
+    pub fn least_align_of_type(&self, ty: Type, pos: Pos) -> Result<u32> {
+        self.align_of_type(ty, pos).map(|_| self.least_align(ty))
+    }
+
+    /// Of its own accord, no type needs more than the widest register does.
+    pub(super) fn least_align(&self, ty: Type) -> u32 {
+        let align = self.types().align(ty);
+        let is_requested = self.types().has_requested_align(ty);
+        if is_requested { align } else { align.min(widest_register(self.session)) }
     }
 
     pub fn align_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {

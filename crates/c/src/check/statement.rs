@@ -21,6 +21,7 @@ pub struct OpenBlock {
     /// Locals from this one on belong to the block.
     first_local: LocalId,
     guard: Option<LocalId>,
+    has_scope: bool,
 }
 
 pub struct OpenSwitch {
@@ -44,18 +45,25 @@ impl Checker<'_> {
         self.statements.push(statement);
     }
 
-    pub fn open_block(&mut self) -> OpenBlock {
-        self.scopes.open();
+    /// The block of a statement that has no braces of its own is a scope only since C99.
+    pub fn open_block(&mut self, has_braces: bool) -> OpenBlock {
+        let has_scope = has_braces || self.session.options.standard >= Standard::C99;
+        if has_scope {
+            self.scopes.open();
+        }
         let guard = self.function.as_ref().and_then(|state| state.guard);
         OpenBlock {
             first_statement: self.statements.len(),
             first_local: self.unit.locals.next_key(),
             guard,
+            has_scope,
         }
     }
 
     fn leave_block(&mut self, block: OpenBlock) {
-        self.scopes.close();
+        if block.has_scope {
+            self.scopes.close();
+        }
         if let Some(state) = &mut self.function {
             while state.open_locals.pop_if(|local| *local >= block.first_local).is_some() {}
             state.guard = block.guard;
@@ -99,7 +107,7 @@ impl Checker<'_> {
     /// No jump may enter a statement expression, so a nameless `void` local guards it.
     pub fn open_statement_expression(&mut self, pos: Pos) -> Result<OpenBlock> {
         self.state(pos)?;
-        let block = self.open_block();
+        let block = self.open_block(true);
         let guard = self.new_local(Symbol::EMPTY, pos, Type::VOID);
         self.open_local(guard, true);
         Ok(block)

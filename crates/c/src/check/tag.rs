@@ -96,14 +96,12 @@ impl Checker<'_> {
             ));
         }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
-        Ok(Member {
-            name,
-            pos,
-            ty,
-            width,
-            packed: attributes.has(Marks::PACKED),
-            align: attributes.align,
-        })
+        if name.is_empty() && width.is_none() {
+            // Attributes before a nameless struct or union have no declaration to apply to.
+            return Ok(Member { name, pos, ty, width, packed: false, align: attributes.alignas });
+        }
+        let (packed, align) = (attributes.has(Marks::PACKED), attributes.align);
+        Ok(Member { name, pos, ty, width, packed, align })
     }
 
     fn bit_field_size(&mut self, declaration: &Declaration, width: ExprId) -> Result<u8> {
@@ -141,7 +139,7 @@ impl Checker<'_> {
         self.check_members(ty, members, pos)?;
         let layout = RecordLayout {
             packed: attributes.has(Marks::PACKED),
-            align: attributes.align,
+            align: attributes.type_align.unwrap_or(0),
             byte_order: attributes.byte_order.or(pragmas.byte_order),
             ..pragmas
         };
@@ -260,7 +258,7 @@ impl Checker<'_> {
         if list.fixed.is_some() {
             return Ok(());
         }
-        let is_short = attributes.has(Marks::PACKED) || self.session.options.short_enums;
+        let is_short = attributes.packs_enum || self.session.options.short_enums;
         let sizes: &[u64] = if is_short { &[1, 2, 4, 8] } else { &[4, 8] };
         let mut candidates = sizes.iter().map(|&bytes| Type::integer(bytes, list.least < 0));
         let mut underlying = candidates

@@ -1,5 +1,7 @@
 //! The initializers of automatic objects: zeros where no item reaches, then the items in order.
 
+use rustc_hash::FxHashSet;
+
 use super::expression::Operand;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
@@ -63,11 +65,14 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn store_items(&mut self, memory: Memory, initializer: &Initializer, is_unreachable: bool) {
         let outer_bindings = self.bound.len();
-        for &shared in &initializer.shared {
-            let value = self.snapshot(shared);
-            self.bound.push((shared, value));
-        }
+        let mut unevaluated: FxHashSet<_> = initializer.shared.iter().collect();
         for item in &initializer.items {
+            if let Some(ExprKind::Bound(shared)) = item.value.map(|it| self.unit.exprs[it].kind)
+                && unevaluated.remove(&shared)
+            {
+                let value = self.snapshot(shared);
+                self.bound.push((shared, value));
+            }
             let part = self.untyped_part(memory, item.offset, item.bits);
             match item.value {
                 None => self.zero(part, item.size),

@@ -59,6 +59,16 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// The same where gcc applies them before those that have been read: among the specifiers, and
+    /// after a declarator.
+    #[inline]
+    pub(super) fn attributes_applied_first(&mut self, into: &mut Attributes) -> Result<()> {
+        let prevailing = into.type_align;
+        self.attributes(into)?;
+        into.type_align = prevailing.or(into.type_align);
+        Ok(())
+    }
+
     fn attribute_specifier(&mut self, into: &mut Attributes) -> Result<()> {
         let is_gnu = self.eat(Kind::Attribute);
         let (open, close) = if is_gnu {
@@ -115,6 +125,10 @@ impl Parser<'_, '_> {
             }
             Some(Attribute::NamedSection(_)) => {}
             Some(Attribute::Optimize) => return self.optimize_arguments(into),
+            Some(Attribute::Mark(Marks::PACKED)) => {
+                into.packs_enum |= into.align == 0;
+                into.marks |= Marks::PACKED;
+            }
             Some(Attribute::Mark(marks)) => into.marks |= marks,
             Some(
                 Attribute::Refused
@@ -199,7 +213,7 @@ impl Parser<'_, '_> {
         };
         if is_optional && !self.has_arguments() {
             match attribute {
-                Attribute::Aligned => into.align = into.align.max(LARGEST_BASIC_ALIGN),
+                Attribute::Aligned => into.add_align(LARGEST_BASIC_ALIGN),
                 Attribute::Deprecated | Attribute::Unavailable => {
                     into.add_notice(notice(attribute, Symbol::EMPTY))
                 }
@@ -213,10 +227,13 @@ impl Parser<'_, '_> {
     fn attribute_argument(&mut self, attribute: Attribute, into: &mut Attributes) -> Result<()> {
         let (session, pos) = (self.session, self.token.pos);
         let invalid = || session.error(pos, "invalid argument of the attribute");
+        if matches!(attribute, Attribute::Mode | Attribute::VectorSize) {
+            into.type_align = Some(0);
+        }
         match attribute {
             Attribute::Aligned => {
                 let written = self.assignment()?;
-                into.align = into.align.max(self.alignment(written)?);
+                into.add_align(self.alignment(written)?);
             }
             Attribute::VectorSize => {
                 into.vector_bytes =

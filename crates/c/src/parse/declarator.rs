@@ -84,7 +84,7 @@ impl Parser<'_, '_> {
             declaration.asm_name =
                 self.session.intern_copy(name.strip_prefix(b"*").unwrap_or(&name));
         }
-        self.attributes(&mut declaration.attributes)?;
+        self.attributes_applied_first(&mut declaration.attributes)?;
         if self.next_step(first) != Inward::Name {
             self.check
                 .require_pointer_mode(std::mem::take(&mut declaration.attributes.mode), pos)?;

@@ -233,7 +233,7 @@ impl Parser<'_, '_> {
     }
 
     fn size_or_alignment(&mut self) -> Result<ExprId> {
-        let Token { kind, pos, .. } = self.advance();
+        let Token { kind, pos, symbol, .. } = self.advance();
         let lengths = self.check.lengths_mark();
         let next = if self.at(Kind::LeftParen) { Some(self.peek()) } else { None };
         let ty = if next.is_some_and(|next| self.starts_specifiers(next)) {
@@ -250,6 +250,9 @@ impl Parser<'_, '_> {
         };
         let result = if kind == Kind::Sizeof {
             self.check.size_of(operand, pos)?
+        } else if ty.is_some() && !self.session.bytes(symbol).starts_with(b"__") {
+            let align = self.check.least_align_of_type(self.check.ty(operand), pos)?;
+            self.check.integer(Type::SIZE, align.into(), pos)
         } else {
             self.check.align_of(operand, pos)?
         };
@@ -291,7 +294,7 @@ impl Parser<'_, '_> {
                 self.check.integer(Type::BOOL, (token.kind == Kind::True).into(), token.pos)
             }
             Kind::Nullptr => self.check.integer(Type::NULL_POINTER, 0, token.pos),
-            Kind::FunctionName => self.check.function_name(token.pos),
+            Kind::FunctionName => self.check.function_name_array(token.symbol, token.pos)?,
             _ => return Err(self.unexpected("an expression")),
         };
         self.advance();

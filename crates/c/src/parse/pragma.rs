@@ -71,9 +71,11 @@ impl Parser<'_, '_> {
                 true
             }
             [b"redefine_extname", _, _] => {
-                self.check
-                    .symbol_pragmas
-                    .push(SymbolPragma::Rename { name: symbols[1], link_name: symbols[2] });
+                self.check.symbol_pragmas.push(SymbolPragma::Rename {
+                    name: symbols[1],
+                    link_name: symbols[2],
+                    pos,
+                });
                 true
             }
             [b"GCC", b"visibility", b"push", name] => {

@@ -300,7 +300,7 @@ impl Parser<'_, '_> {
                 return Ok(true);
             }
             _ if self.at_attribute() => {
-                return self.attributes(&mut specifiers.attributes).map(|()| true);
+                return self.attributes_applied_first(&mut specifiers.attributes).map(|()| true);
             }
             _ => return Ok(false),
         };
@@ -319,7 +319,7 @@ impl Parser<'_, '_> {
     fn alignas_operand(&mut self) -> Result<u32> {
         let pos = self.token.pos;
         if self.starts_specifiers(self.token) {
-            self.type_name().and_then(|ty| self.check.align_of_type(ty, pos))
+            self.type_name().and_then(|ty| self.check.least_align_of_type(ty, pos))
         } else {
             self.assignment().and_then(|written| self.alignment(written))
         }

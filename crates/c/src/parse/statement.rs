@@ -102,7 +102,11 @@ impl Parser<'_, '_> {
         match kind {
             Kind::LeftBrace | Kind::If | Kind::Switch | Kind::While | Kind::Do | Kind::For => {
                 self.advance();
-                let block = self.check.open_block();
+                let declares = kind == Kind::For && {
+                    let first = self.peek();
+                    self.starts_specifiers(first)
+                };
+                let block = self.check.open_block(kind == Kind::LeftBrace || declares);
                 self.nested(|parser| parser.structured_statement(kind, pos))?;
                 self.check.emit_block(block, pos);
                 return Ok(false);
@@ -177,7 +181,7 @@ impl Parser<'_, '_> {
 
     /// The statement that another controls.
     fn body(&mut self) -> Result<StmtId> {
-        let (pos, block) = (self.token.pos, self.check.open_block());
+        let (pos, block) = (self.token.pos, self.check.open_block(self.at(Kind::LeftBrace)));
         if self.eat(Kind::LeftBrace) {
             self.structured_statement(Kind::LeftBrace, pos)?;
         } else {

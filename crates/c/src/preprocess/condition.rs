@@ -113,8 +113,9 @@ impl<'a> Preprocessor<'a> {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth > 0 => depth -= 1,
                 b"endif" if self.close_conditional(pos).is_ok() => return,
-                directive @ (b"elif" | b"elifdef" | b"elifndef" | b"else")
+                directive
                     if depth == 0
+                        && self.begins_group(directive)
                         && self.begin_next_group(directive, pos).is_ok()
                         && may_resume
                         && self.condition_holds(directive) =>
@@ -123,6 +124,16 @@ impl<'a> Preprocessor<'a> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Before C23, a strictly conforming program may have `#elifdef` in a group that is skipped.
+    pub(super) fn begins_group(&self, directive: &[u8]) -> bool {
+        let options = self.session.options;
+        match directive {
+            b"elif" | b"else" => true,
+            b"elifdef" | b"elifndef" => options.gnu || options.standard >= Standard::C23,
+            _ => false,
         }
     }
 

@@ -33,7 +33,7 @@ impl Preprocessor<'_> {
                 self.open_conditional(name, hash.pos);
                 Ok(())
             }
-            b"elif" | b"elifdef" | b"elifndef" | b"else" => self.leave_taken_group(name, pos),
+            _ if self.begins_group(name) => self.leave_taken_group(name, pos),
             b"endif" => self.close_conditional(pos),
             b"include" | b"include_next" | b"import" => {
                 if self.include(name, pos).is_ok() {

@@ -198,7 +198,8 @@ impl Files {
                 format_args!("{} is saved as UTF-16; save it as UTF-8", file.path.display());
             return Err(session.fatal(included_at, message));
         }
-        let lexer = Lexer::new(text, start, session.options);
+        let mut lexer = Lexer::new(text, start, session.options);
+        lexer.line_comments |= file.system;
         let mut ahead = lexer;
         ahead.skip_blanks();
         let open = OpenFile {

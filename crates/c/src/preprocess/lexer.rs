@@ -66,6 +66,13 @@ pub struct Lexer<'t> {
     digit_separators: bool,
     unicode_prefixes: bool,
     raw_strings: bool,
+    digraphs: bool,
+    universal_names: bool,
+    /// Whether a sign after a `p` belongs to a number.
+    hexadecimal_floats: bool,
+    /// Without them, `//` still begins a comment where two slashes could not be valid C89.
+    pub line_comments: bool,
+    is_skipping: bool,
     /// In assembly `$` marks an immediate, and is no part of the macro's name after it.
     dollars_stand_alone: bool,
     /// Where a comment began that the text ended in.
@@ -83,6 +90,11 @@ impl<'t> Lexer<'t> {
             digit_separators: options.standard >= Standard::C23,
             unicode_prefixes: options.has_unicode_literals(),
             raw_strings: options.gnu && options.standard >= Standard::C99 && !options.assembly,
+            digraphs: options.gnu || options.standard > Standard::C89,
+            universal_names: options.standard >= Standard::C99,
+            hexadecimal_floats: options.gnu || options.standard >= Standard::C99,
+            line_comments: options.gnu || options.standard >= Standard::C99 || options.assembly,
+            is_skipping: false,
             dollars_stand_alone: options.assembly,
             unterminated_comment: None,
         }
@@ -183,7 +195,7 @@ impl<'t> Lexer<'t> {
                     self.at += 1;
                     self.flags |= Flags::LINE_START;
                 }
-                b'/' if matches!(self.text[self.at + 1], b'*' | b'/') => self.skip_comment(),
+                b'/' if self.starts_comment(self.at) => self.skip_comment(),
                 0 if !self.is_at_end() => self.at += 1,
                 _ => return byte,
             }
@@ -191,11 +203,27 @@ impl<'t> Lexer<'t> {
         }
     }
 
+    /// Whether the slash at this place does.
+    #[inline]
+    fn starts_comment(&self, slash: usize) -> bool {
+        match self.text[slash + 1] {
+            b'*' => true,
+            b'/' => {
+                self.line_comments
+                    || !(self.in_directive || self.is_skipping || self.text[slash + 2] == b'*')
+            }
+            _ => false,
+        }
+    }
+
     /// Takes the comment that comes before the next token, if there is one.
     pub fn comment(&mut self) -> Option<(Pos, &'t [u8])> {
         let rest = &self.text[self.at..self.end()];
         let blanks = rest.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-        if self.in_directive || !matches!(rest[blanks..], [b'/', b'*' | b'/', ..]) {
+        if self.in_directive
+            || rest.get(blanks) != Some(&b'/')
+            || !self.starts_comment(self.at + blanks)
+        {
             return None;
         }
         self.flags |= Flags::SPACE_BEFORE;
@@ -239,7 +267,7 @@ impl<'t> Lexer<'t> {
             }
             match self.text[self.at] {
                 b'\n' => break,
-                b'/' if matches!(self.text[self.at + 1], b'*' | b'/') => self.skip_comment(),
+                b'/' if self.starts_comment(self.at) => self.skip_comment(),
                 b'/' => self.at += 1,
                 b'\'' if self.digit_separators && self.follows_number() => drop(self.scan_number()),
                 b'"' if self.starts_raw_string(self.word_before()) => drop(self.scan_raw_string()),
@@ -262,18 +290,18 @@ impl<'t> Lexer<'t> {
 
     /// From the end of a line, moves past the `#` of the next directive. Returns false at the text's end.
     pub fn skip_to_directive(&mut self) -> bool {
-        self.in_directive = false;
+        (self.in_directive, self.is_skipping) = (false, true);
         loop {
             match self.skip_blanks() {
                 b'#' => self.at += 1,
-                b'%' if self.text[self.at + 1] == b':' => self.at += 2,
+                b'%' if self.digraphs && self.text[self.at + 1] == b':' => self.at += 2,
                 0 => return false,
                 _ => {
                     self.skip_line();
                     continue;
                 }
             }
-            self.in_directive = true;
+            (self.in_directive, self.is_skipping) = (true, false);
             self.flags = Flags::empty();
             return true;
         }
@@ -311,17 +339,24 @@ impl<'t> Lexer<'t> {
             b'"' | b'\'' => (self.scan_quoted(), Spelled::AsWritten),
             b'\\' | 0x80.. => self.scan_beyond_ascii(),
             _ => {
-                let (kind, length, spelled) = punctuator(&self.text[self.at..self.at + 4]);
+                let (kind, length, spelled) =
+                    punctuator(&self.text[self.at..self.at + 4], self.digraphs);
                 self.at += length;
                 (kind, spelled)
             }
         }
     }
 
+    /// The length of the part of an identifier that comes next, if it is beyond ASCII.
+    fn extended_character(&self) -> Option<usize> {
+        let rest = &self.text[self.at..];
+        extended_character(rest).filter(|_| self.universal_names || rest[0] != b'\\')
+    }
+
     #[cold]
     fn scan_beyond_ascii(&mut self) -> (Kind, Spelled) {
         let rest = &self.text[self.at..];
-        if extended_character(rest).is_some() {
+        if self.extended_character().is_some() {
             return self.scan_extended_identifier();
         }
         self.at += utf8_character(rest).map_or(1, char::len_utf8);
@@ -372,7 +407,7 @@ impl<'t> Lexer<'t> {
     #[cold]
     fn scan_extended_identifier(&mut self) -> (Kind, Spelled) {
         let mut spelled = Spelled::AsWritten;
-        while let Some(length) = extended_character(&self.text[self.at..]) {
+        while let Some(length) = self.extended_character() {
             if self.text[self.at] == b'\\' {
                 spelled = Spelled::WithUniversalNames;
             }
@@ -402,10 +437,20 @@ impl<'t> Lexer<'t> {
             self.at += 1;
             match self.text[self.at] {
                 byte if is_identifier_part(byte) || byte == b'.' => {}
-                b'+' | b'-' if ends_in_exponent_mark(&self.text[..self.at]) => {}
+                b'+' | b'-' if self.follows_exponent_mark() => {}
                 b'\'' if self.digit_separators && is_identifier_part(self.text[self.at + 1]) => {}
                 _ => return (Kind::Number, Spelled::AsWritten),
             }
+        }
+    }
+
+    /// After a digit separator, an `e` is a digit.
+    fn follows_exponent_mark(&self) -> bool {
+        match self.text[..self.at] {
+            [.., b'\'', _] => false,
+            [.., b'e' | b'E'] => true,
+            [.., b'p' | b'P'] => self.hexadecimal_floats,
+            _ => false,
         }
     }
 
@@ -426,11 +471,6 @@ impl<'t> Lexer<'t> {
     }
 }
 
-/// After a digit separator, an `e` is a digit.
-fn ends_in_exponent_mark(number: &[u8]) -> bool {
-    matches!(number, [.., before, b'e' | b'E' | b'p' | b'P'] if *before != b'\'')
-}
-
 /// Where a token's spelling is to be found.
 enum Spelled {
     ByKind,
@@ -440,7 +480,7 @@ enum Spelled {
 }
 
 #[inline(always)]
-fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
+fn punctuator(text: &[u8], digraphs: bool) -> (Kind, usize, Spelled) {
     let (kind, length) = match text {
         [b'(', ..] => (Kind::LeftParen, 1),
         [b')', ..] => (Kind::RightParen, 1),
@@ -454,7 +494,7 @@ fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
         [b'~', ..] => (Kind::Tilde, 1),
         [b'.', b'.', b'.', ..] => (Kind::Ellipsis, 3),
         [b'.', ..] => (Kind::Dot, 1),
-        [b':', b'>', ..] => return (Kind::RightBracket, 2, Spelled::AsWritten),
+        [b':', b'>', ..] if digraphs => return (Kind::RightBracket, 2, Spelled::AsWritten),
         [b':', ..] => (Kind::Colon, 1),
         [b'#', b'#', ..] => (Kind::HashHash, 2),
         [b'#', ..] => (Kind::Hash, 1),
@@ -469,9 +509,9 @@ fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
         [b'*', ..] => (Kind::Star, 1),
         [b'/', b'=', ..] => (Kind::SlashAssign, 2),
         [b'/', ..] => (Kind::Slash, 1),
-        [b'%', b':', b'%', b':'] => return (Kind::HashHash, 4, Spelled::AsWritten),
-        [b'%', b':', ..] => return (Kind::Hash, 2, Spelled::AsWritten),
-        [b'%', b'>', ..] => return (Kind::RightBrace, 2, Spelled::AsWritten),
+        [b'%', b':', b'%', b':'] if digraphs => return (Kind::HashHash, 4, Spelled::AsWritten),
+        [b'%', b':', ..] if digraphs => return (Kind::Hash, 2, Spelled::AsWritten),
+        [b'%', b'>', ..] if digraphs => return (Kind::RightBrace, 2, Spelled::AsWritten),
         [b'%', b'=', ..] => (Kind::PercentAssign, 2),
         [b'%', ..] => (Kind::Percent, 1),
         [b'&', b'&', ..] => (Kind::AmpAmp, 2),
@@ -486,8 +526,8 @@ fn punctuator(text: &[u8]) -> (Kind, usize, Spelled) {
         [b'=', ..] => (Kind::Assign, 1),
         [b'!', b'=', ..] => (Kind::BangEqual, 2),
         [b'!', ..] => (Kind::Bang, 1),
-        [b'<', b':', ..] => return (Kind::LeftBracket, 2, Spelled::AsWritten),
-        [b'<', b'%', ..] => return (Kind::LeftBrace, 2, Spelled::AsWritten),
+        [b'<', b':', ..] if digraphs => return (Kind::LeftBracket, 2, Spelled::AsWritten),
+        [b'<', b'%', ..] if digraphs => return (Kind::LeftBrace, 2, Spelled::AsWritten),
         [b'<', b'<', b'=', ..] => (Kind::ShiftLeftAssign, 3),
         [b'<', b'<', ..] => (Kind::ShiftLeft, 2),
         [b'<', b'=', ..] => (Kind::LessEqual, 2),

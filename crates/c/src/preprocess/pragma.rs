@@ -93,6 +93,7 @@ impl Preprocessor<'_> {
     }
 
     fn become_system_header(&mut self) {
+        self.lexer.line_comments = true;
         if !self.suspended.is_empty() {
             let here = self.lexer.pos();
             let location = self.session.locate(here);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use handle::BASIC_TYPES;
 pub use handle::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeId};
-pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout};
+pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout, widest_register};
 use written::Spelling;
 pub use written::{Typedef, Written};
 
@@ -289,7 +289,16 @@ impl Types {
                 ty.reshaped(self.array(element, length))
             }
             TypeKind::Function(_) => ty,
-            _ => Type { qualifiers: ty.qualifiers | qualifiers, ..ty },
+            _ if ty.qualifiers.contains(qualifiers) => ty,
+            _ => {
+                let qualified = Type { qualifiers: ty.qualifiers | qualifiers, ..ty };
+                let size = self.size(ty);
+                // An atomic type gets back the alignment that a typedef has taken from it.
+                let is_too_loose = qualified.has(Qualifiers::ATOMIC)
+                    && Machine::int_of_bytes(size).is_some()
+                    && u64::from(self.align(qualified)) < size;
+                if is_too_loose { qualified.aligned(size as u32) } else { qualified }
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, entity_impl};
 use keel_ir::ByteOrder;
 
-use super::{Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
+use super::{LARGEST_BASIC_ALIGN, Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
 use crate::ast::LocalId;
 use crate::diagnostics::Result;
 use crate::limits;
@@ -25,6 +25,7 @@ pub struct Record {
     /// Whether a member, at any depth, is `const`, so that the whole cannot be assigned.
     pub has_const_member: bool,
     pub has_volatile_member: bool,
+    has_requested_align: bool,
     /// The nameless local that holds the size, if a member's is variable.
     variable_size: Option<LocalId>,
     first_field: u32,
@@ -110,6 +111,28 @@ pub struct RecordLayout {
     pub byte_order: Option<ByteOrder>,
 }
 
+impl RecordLayout {
+    fn limit(self, align: u32) -> u32 {
+        self.largest_align.map_or(align, |largest| align.min(largest))
+    }
+}
+
+fn align_up(bit: u64, align: u32) -> u64 {
+    bit.next_multiple_of(u64::from(align) * 8)
+}
+
+/// In bytes, under the command line's options: the greatest alignment that the target needs.
+pub fn widest_register(session: &Session<'_>) -> u32 {
+    let is_on = |name| {
+        session.target.feature(name).is_some_and(|set| session.default_features().contains(set))
+    };
+    let widths = [("avx512f", 64), ("avx", 32)];
+    widths
+        .into_iter()
+        .find(|&(name, _)| is_on(name))
+        .map_or(LARGEST_BASIC_ALIGN, |(_, bytes)| bytes)
+}
+
 impl Types {
     pub fn declare_record(&mut self, tag: Symbol, is_union: bool) -> Type {
         let kind =
@@ -132,9 +155,11 @@ impl Types {
         let Some(id) = self.as_record(ty) else { return Ok(()) };
         let mut record = Record { first_field: self.fields.len() as u32, ..self.records[id] };
         let (mut end, mut align, mut depth) = (0u64, layout.align.max(1), 0);
+        record.has_requested_align = layout.align > 0;
         for member in members {
+            record.has_requested_align |= self.requests_align(session, member, layout);
             let (start, member_align) =
-                self.place(member, if record.is_union { 0 } else { end }, layout);
+                self.place(session, member, if record.is_union { 0 } else { end }, layout);
             end = end.max(start + member.width.map_or(self.size(member.ty) * 8, u64::from));
             if end / 8 > limits::OBJECT_BYTES / 2 {
                 return Err(session.error(member.pos, "the struct or union is too large"));
@@ -210,31 +235,78 @@ impl Types {
             })
     }
 
+    /// Whether an attribute or `_Alignas`, on it or on any part of it, has a say in the type's alignment.
+    pub fn has_requested_align(&self, ty: Type) -> bool {
+        ty.is_realigned()
+            || match self.kind(ty) {
+                TypeKind::Array(element, _) => self.has_requested_align(element),
+                TypeKind::Record(id) => self.records[id].has_requested_align,
+                _ => false,
+            }
+    }
+
+    /// Whether a member passes [`Self::has_requested_align`] on to its record.
+    fn requests_align(&self, session: &Session<'_>, member: &Member, layout: RecordLayout) -> bool {
+        let (packed, by_type) =
+            (layout.packed || member.packed, self.has_requested_align(member.ty));
+        match member.width {
+            Some(1..) => {
+                let type_counts = !member.name.is_empty()
+                    || session.target.unnamed_bit_fields_align
+                    || (!packed && layout.largest_align.is_none());
+                member.align > 0 || (by_type && type_counts)
+            }
+            None if packed && member.align > 0 => true,
+            _ => by_type || member.align >= self.align(member.ty),
+        }
+    }
+
     /// The bit at which a member starts, if the one before ends at `end`, and its alignment.
-    fn place(&self, member: &Member, end: u64, layout: RecordLayout) -> (u64, u32) {
+    fn place(
+        &self,
+        session: &Session<'_>,
+        member: &Member,
+        end: u64,
+        layout: RecordLayout,
+    ) -> (u64, u32) {
         let natural = self.align(member.ty);
         let packed = layout.packed || member.packed;
-        let limit = |align: u32| layout.largest_align.map_or(align, |largest| align.min(largest));
-        let align_up = |bit: u64, align: u32| bit.next_multiple_of(u64::from(align) * 8);
-        let align = limit(member.align.max(if packed { 1 } else { natural }));
         match member.width {
-            None => (align_up(end, align), align),
-            Some(0) => (align_up(end, natural.max(member.align)), natural.max(member.align)),
-            Some(width) => {
-                let start = if member.align > 0 { align_up(end, limit(member.align)) } else { end };
-                let unit = u64::from(natural) * 8;
-                let straddles = (start % unit + u64::from(width)).div_ceil(unit)
-                    > self.size(member.ty) * 8 / unit;
-                let must_move = straddles && !packed && layout.largest_align.is_none();
-                // Under `#pragma pack`, gcc lets the pragma alone limit a bit-field's alignment.
-                let align = if layout.largest_align.is_some() {
-                    limit(natural.max(member.align))
-                } else {
-                    align
-                };
-                (if must_move { align_up(start, natural) } else { start }, align)
+            None => {
+                let align = layout.limit(member.align.max(if packed { 1 } else { natural }));
+                (align_up(end, align), align)
             }
+            Some(0) => (align_up(end, natural.max(member.align)), natural.max(member.align)),
+            Some(width) => self.place_bit_field(session, member, width.into(), end, layout),
         }
+    }
+
+    fn place_bit_field(
+        &self,
+        session: &Session<'_>,
+        member: &Member,
+        width: u64,
+        end: u64,
+        layout: RecordLayout,
+    ) -> (u64, u32) {
+        let natural = self.align(member.ty);
+        let (packed, has_pragma) = (layout.packed || member.packed, layout.largest_align.is_some());
+        // One that is a whole integer, at a place that suits that integer, is laid out as one.
+        let is_integer =
+            width >= 8 && width.is_power_of_two() && end.is_multiple_of(width) && !packed;
+        let own = layout.limit(member.align.max(if is_integer { width as u32 / 8 } else { 0 }));
+        let mut start = if own > 0 { align_up(end, own) } else { end };
+        let unit = u64::from(natural) * 8;
+        let straddles = (start % unit + width).div_ceil(unit) > self.size(member.ty) * 8 / unit;
+        if straddles && !is_integer && !packed && !has_pragma {
+            // gcc counts bits from the last multiple of the greatest alignment that it knows so far.
+            let step = widest_register(session).max(layout.align);
+            let known = if own >= step { start } else { end };
+            let origin = known - known % (u64::from(step) * 8);
+            start = origin + align_up(start - origin, natural);
+        }
+        // Under `#pragma pack`, the pragma alone limits what the type asks of the record.
+        (start, own.max(if packed && !has_pragma { 1 } else { layout.limit(natural) }))
     }
 
     /// Makes `field`, or the members inside it if it is anonymous, known in `record` under `outer`.
