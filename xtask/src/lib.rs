@@ -1,6 +1,7 @@
-//! What the benchmark and the tests share: real programs, targets, and the packages that they need.
+//! What the benchmark and the tests share: real programs, targets, options, and the packages that they need.
 
 pub mod c_library;
+pub mod crossing;
 pub mod packages;
 pub mod programs;
 pub mod sources;

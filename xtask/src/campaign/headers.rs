@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use xtask::crossing::{Crossing, seed_for};
 use xtask::targets::Target;
 
 use super::process::{PATIENCE, attempt};
-use super::runner::{Campaign, Scratch, Setup, Verdict, require_success};
+use super::runner::{Campaign, Crossed, Scratch, Verdict, require_success};
 
 /// The second brings in the extensions, the inline functions and the checking wrappers.
 const MODES: [&str; 2] = ["-O0", "-O2 -D_GNU_SOURCE -D_FORTIFY_SOURCE=2"];
@@ -25,15 +26,15 @@ impl fmt::Display for Case {
     }
 }
 
-pub fn run(setup: &Setup) -> Result<()> {
+pub fn run(Crossed { setup, seed }: &Crossed) -> Result<()> {
     let (targets, keelcc) = (setup.targets()?, setup.keelcc()?);
-    let mut tallies = Vec::new();
+    let (seed, mut tallies) = (*seed, Vec::new());
     for target in targets {
         let in_each_mode =
             |header: PathBuf| MODES.map(|mode| Case { header: header.clone(), mode });
         let cases: Vec<_> = headers(target)?.into_iter().flat_map(in_each_mode).collect();
         let campaign = Campaign::new(&format!("headers-{}", target.name), setup)?;
-        campaign.run(&cases, |case, scratch| check(case, target, &keelcc, scratch))?;
+        campaign.run(&cases, |case, scratch| check(case, target, &keelcc, seed, scratch))?;
         tallies.push(campaign.finish());
     }
     require_success(&tallies)
@@ -56,9 +57,17 @@ fn headers(target: Target) -> Result<Vec<PathBuf>> {
     Ok(names)
 }
 
-fn check(case: &Case, target: Target, keelcc: &Path, scratch: &Scratch) -> Result<Verdict> {
+fn check(
+    case: &Case,
+    target: Target,
+    keelcc: &Path,
+    seed: u64,
+    scratch: &Scratch,
+) -> Result<Verdict> {
     fs::write(scratch.path("alone.c"), format!("#include <{}>\n", case.header.display()))?;
+    let crossing = Crossing::new(target, seed_for(&case.to_string(), seed)).unfortified();
     let compile = |command: &mut Command| {
+        command.args(crossing.words());
         attempt(command.args(case.mode.split(' ')).args(["-c", "alone.c"]), PATIENCE)
     };
     let ours = compile(scratch.command(keelcc).arg(target.option()))?;

@@ -21,18 +21,22 @@ pub enum Kind {
     Arrays(suite::Options),
     /// Random signatures: calls between gcc's code and ours
     Abi(suite::Options),
-    /// Random costs and schedules, on every program in tests/c
+    /// Random types with attributes: our layouts against gcc's
+    Layouts(suite::Options),
+    /// Random initializers that override each other: our values against gcc's
+    Initializers(suite::Options),
+    /// Random options, costs and schedules, on every program in tests/c
     Decisions(suite::Options),
     /// Csmith's random C: our programs against gcc's
     Csmith(csmith::Options),
     /// Each header of glibc and Linux, alone
-    Headers(runner::Setup),
+    Headers(runner::Crossed),
     /// Coverage-guided fuzzing of a parser
     Fuzz(fuzz::Options),
-    /// GCC's gcc.c-torture/execute, at -O0, -O2 and -Os
+    /// The tests of GCC's own suite that run
     Torture(torture::Options),
     /// The benchmark's programs under -Wall -Wextra: no warning that gcc does not give
-    Warnings(runner::Setup),
+    Warnings(runner::Crossed),
 }
 
 pub fn run(kind: &Kind) -> Result<()> {
@@ -40,12 +44,14 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Ir(options) => suite::run("random::compiled::", options),
         Kind::Arrays(options) => suite::run("random::arrays::", options),
         Kind::Abi(options) => suite::run("abi::", options),
+        Kind::Layouts(options) => suite::run("layouts::", options),
+        Kind::Initializers(options) => suite::run("initializers::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),
-        Kind::Headers(setup) => headers::run(setup),
+        Kind::Headers(options) => headers::run(options),
         Kind::Fuzz(options) => fuzz::run(options),
         Kind::Torture(options) => torture::run(options),
-        Kind::Warnings(setup) => warnings::run(setup),
+        Kind::Warnings(options) => warnings::run(options),
     }
 }
 

@@ -55,6 +55,16 @@ impl Setup {
     }
 }
 
+/// The options of a campaign whose programs are given.
+#[derive(clap::Args)]
+pub struct Crossed {
+    #[command(flatten)]
+    pub setup: Setup,
+    /// Chooses the options with which each program is crossed
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+}
+
 /// What became of a case that did not fail. One that fails gives an error.
 pub enum Verdict {
     Passed,

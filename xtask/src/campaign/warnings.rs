@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
+use xtask::crossing::{Crossing, seed_for};
 use xtask::programs::{PROGRAMS, Program};
+use xtask::targets::Target;
 
-use super::runner::{Campaign, Scratch, Setup, Verdict, require_success};
+use super::runner::{Campaign, Crossed, Scratch, Verdict, require_success};
 
 const OPTIONS: &str = "-O2 -Wall -Wextra -fdiagnostics-format=json -S -o out.s";
 
@@ -16,6 +18,7 @@ struct Case {
     program: &'static Program,
     sources: PathBuf,
     file: PathBuf,
+    seed: u64,
 }
 
 impl fmt::Display for Case {
@@ -24,11 +27,11 @@ impl fmt::Display for Case {
     }
 }
 
-pub fn run(setup: &Setup) -> Result<()> {
+pub fn run(Crossed { setup, seed }: &Crossed) -> Result<()> {
     let (keelcc, mut cases) = (setup.keelcc()?, Vec::new());
     for program in PROGRAMS {
         let sources = program.fetch()?;
-        let case = |file| Case { program, sources: sources.clone(), file };
+        let case = |file| Case { program, sources: sources.clone(), file, seed: *seed };
         cases.extend(program.files(&sources)?.into_iter().map(case));
     }
     let campaign = Campaign::new("warnings", setup)?;
@@ -55,6 +58,7 @@ fn warnings(
     scratch: &Scratch,
 ) -> Result<BTreeMap<String, Vec<String>>> {
     let mut command = scratch.command(compiler);
+    command.args(Crossing::new(Target::host(), seed_for(&case.to_string(), case.seed)).words());
     case.program.add_flags(&mut command, &case.sources);
     let output = command.args(OPTIONS.split(' ')).arg(&case.file).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

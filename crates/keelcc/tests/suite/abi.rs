@@ -8,8 +8,9 @@ use std::fmt::Write;
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use libtest_mimic::Trial;
+use xtask::crossing::Crossing;
 
-use crate::support::{Scratch, keep, seeds, test_everywhere};
+use crate::support::{Scratch, keep, pick, seeds, test_everywhere};
 
 const AGGREGATES: usize = 16;
 const FUNCTIONS: usize = 24;
@@ -76,26 +77,27 @@ struct Generator {
 pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
         test_everywhere(&format!("abi::{seed}"), move |scratch| {
-            let source = // On SPARC gcc's own callers and `va_arg` disagree about an empty struct on the stack.
-Generator::source(seed, scratch.target.name != "sparc64")?;
-            check(&source, scratch)
+            // On SPARC gcc's own callers and `va_arg` disagree about an empty struct on the stack.
+            let source = Generator::source(seed, scratch.target.name != "sparc64")?;
+            check(&source, &Crossing::optimizing(scratch.target, seed), scratch)
                 .with_context(|| format!("in {:?}", keep(&format!("abi-{seed}.c"), &source)))
         })
     };
     seeds(12).flat_map(trial).collect()
 }
 
-fn check(source: &str, scratch: &Scratch) -> Result<()> {
+fn check(source: &str, crossing: &Crossing, scratch: &Scratch) -> Result<()> {
     scratch.write("abi.c", source)?;
+    let sets = &crossing.instruction_sets;
     for (ours, theirs) in [("-DCALLEE", "-DCALLER"), ("-DCALLER", "-DCALLEE")] {
-        match scratch.tool("gcc", &format!("-w -Wno-psabi -c {theirs} abi.c")) {
+        match scratch.tool("gcc", &format!("-w -Wno-psabi {sets} -c {theirs} abi.c")) {
             // SPARC's gcc crashes on a few structs with vectors, which leaves nothing to compare with.
             Err(error) if format!("{error:#}").contains("internal compiler error") => return Ok(()),
             compiled => compiled?,
         };
-        for level in ["-O0", "-O2"] {
-            scratch.keelcc(&format!("-w {level} -fkeel-verify {ours} abi.c abi.o"))?;
-            scratch.execute().with_context(|| format!("with keelcc {level} {ours}"))?;
+        for options in [crossing.clone().at("-O0"), crossing.clone()] {
+            scratch.keelcc(&format!("-w {options} -fkeel-verify {ours} abi.c abi.o"))?;
+            scratch.execute().with_context(|| format!("with keelcc {options} {ours}"))?;
         }
     }
     Ok(())
@@ -124,12 +126,8 @@ impl Generator {
         ))
     }
 
-    fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
-        choices[rng.usize(..choices.len())].clone()
-    }
-
     fn vector(&mut self) -> Result<()> {
-        let (lane, count) = Generator::pick(&mut self.rng, VECTORS);
+        let (lane, count) = pick(&mut self.rng, VECTORS);
         let name = format!("{lane}{count}");
         let size = format!("{count} * sizeof({lane})");
         writeln!(self.shared, "typedef {lane} {name} __attribute__((vector_size({size})));")?;
@@ -146,13 +144,12 @@ impl Generator {
         for index in 0..self.rng.usize(usize::from(is_union || !self.allows_empty)..=4) {
             members.push(self.member(index)?);
         }
-        let attribute = Generator::pick(
+        let attribute = pick(
             &mut self.rng,
             &["packed", "aligned(16)", "aligned(8)", "", "", "", "", "", "", "", "", ""],
         );
         writeln!(self.shared, " }} __attribute__(({attribute}));")?;
-        let leaves =
-            if is_union { Generator::pick(&mut self.rng, &members) } else { members.concat() };
+        let leaves = if is_union { pick(&mut self.rng, &members) } else { members.concat() };
         self.aggregates.push(CType { name, leaves });
         Ok(())
     }
@@ -165,9 +162,9 @@ impl Generator {
                 write!(self.shared, " unsigned m{index} : {};", self.rng.u8(7..=32))?;
                 return Ok(vec![(format!(".m{index}"), "unsigned")]);
             }
-            1 | 2 if !small.is_empty() => Generator::pick(&mut self.rng, &small),
-            3 => CType::scalar(Generator::pick(&mut self.rng, SCALARS)),
-            _ => CType::scalar(Generator::pick(&mut self.rng, SMALL_SCALARS)),
+            1 | 2 if !small.is_empty() => pick(&mut self.rng, &small),
+            3 => CType::scalar(pick(&mut self.rng, SCALARS)),
+            _ => CType::scalar(pick(&mut self.rng, SMALL_SCALARS)),
         };
         let length = (self.rng.u8(..6) == 0).then(|| self.rng.usize(1..=3));
         write!(
@@ -187,8 +184,8 @@ impl Generator {
 
     fn any_type(&mut self, scalars: &[&'static str]) -> CType {
         match self.rng.bool() {
-            true => Generator::pick(&mut self.rng, &self.aggregates),
-            false => CType::scalar(Generator::pick(&mut self.rng, scalars)),
+            true => pick(&mut self.rng, &self.aggregates),
+            false => CType::scalar(pick(&mut self.rng, scalars)),
         }
     }
 

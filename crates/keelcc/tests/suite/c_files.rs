@@ -5,10 +5,13 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 
+use xtask::crossing::{Crossing, random_decisions, seed_for};
 use xtask::targets::Target;
 
-use crate::directives::{Directives, target_of};
+use crate::directives::{CHECKS, Directives, target_of};
 use crate::support::{KEELCC, Scratch, run_on, seeds, targets, test_files, test_on};
+
+const OWN_DIRECTIVES: &[&[&str]] = &[CHECKS, &["look", "targets", "prints", "seeds"]];
 
 const STAGE_OPTIONS: &[&str] = &["-E", "-S", "-fsyntax-only", "--emit=ir"];
 
@@ -16,7 +19,9 @@ pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for (name, file) in test_files("c", "c") {
         let is_meant = |&target: &Target| {
-            Directives::read(&file).ok().is_none_or(|directives| directives.includes(target))
+            Directives::read(&file, OWN_DIRECTIVES)
+                .ok()
+                .is_none_or(|directives| directives.includes(target))
         };
         for target in targets().into_iter().filter(is_meant) {
             let file = file.clone();
@@ -27,7 +32,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn check(file: &Path, scratch: &Scratch) -> Result<()> {
-    let directives = Directives::read(file)?;
+    let directives = Directives::read(file, OWN_DIRECTIVES)?;
     let target = scratch.target.option();
     let flags = [vec![target.as_str()], directives.flags()].concat();
     directives.check("", |options| {
@@ -45,8 +50,15 @@ fn check(file: &Path, scratch: &Scratch) -> Result<()> {
         directives.named("prints").flat_map(|directive| [&directive.text, "\n"]).collect();
     let mut expected = (!prints.is_empty()).then_some(prints);
     let count = directives.named("seeds").next().map_or(Ok(1), |seeds| seeds.text.parse())?;
-    let random = seeds(count)
-        .map(|seed| format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}"));
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    // A program that asks whether it is optimized may count on all that `-O2` does.
+    let counts_on_optimizer =
+        String::from_utf8_lossy(&std::fs::read(file)?).contains("__OPTIMIZE__");
+    let random = seeds(count).map(|seed| {
+        let crossing = Crossing::optimizing(scratch.target, seed_for(&name, seed)).unfortified();
+        let crossing = if counts_on_optimizer { crossing.at("-O2") } else { crossing };
+        format!("{crossing} {}", random_decisions(seed))
+    });
     for mode in ["-O0".to_owned(), "-O2".to_owned()].into_iter().chain(random) {
         let program = scratch.path("a.out");
         let options: Vec<_> = mode.split(' ').chain(["-fkeel-verify", "-o", &program]).collect();

@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use libtest_mimic::Trial;
 
 use xtask::targets::{Target, X86_64};
 
 /// Stands for any text within a line.
 const WILDCARD: &str = "...";
+
+/// The directives that [`Directives::check`] applies to a text.
+pub const CHECKS: &[&str] = &["in", "has", "then", "lacks", "count"];
 
 pub struct Directive {
     pub line: usize,
@@ -18,16 +22,34 @@ pub struct Directive {
 pub struct Directives(pub Vec<Directive>);
 
 impl Directives {
-    /// A comment with an unknown name is only a comment.
-    pub fn read(file: &Path) -> Result<Directives> {
-        let source = std::fs::read(file)?;
-        let directive = |(line, text): (usize, &str)| {
-            let (name, text) = text.split_once("// ")?.1.split_once(':')?;
-            Some(Directive { line, name: name.to_owned(), text: text.trim().to_owned() })
-        };
-        Ok(Directives(
-            (1..).zip(String::from_utf8_lossy(&source).lines()).filter_map(directive).collect(),
-        ))
+    /// `own` are the names that the file's kind of test has, besides `flags`.
+    pub fn read(file: &Path, own: &[&[&str]]) -> Result<Directives> {
+        Directives::parse(&String::from_utf8_lossy(&std::fs::read(file)?), own)
+    }
+
+    fn parse(source: &str, own: &[&[&str]]) -> Result<Directives> {
+        let known = [own.concat(), vec!["flags"]].concat();
+        let mut directives = Vec::new();
+        for (line, text) in (1..).zip(source.lines()) {
+            let Some((written, text)) = labelled_comment(text) else { continue };
+            let name = written.trim();
+            ensure!(
+                known.contains(&name) && written == format!(" {name}"),
+                "line {line}: '//{written}:' is none of this test's directives: {}",
+                known.join(", ")
+            );
+            if name == "targets" {
+                let mut names = target_names(text).filter(|&name| name != "host");
+                names
+                    .try_for_each(|name| Target::named(name).map(drop))
+                    .map_err(|error| anyhow!("line {line}: {error}"))?;
+            }
+            directives.push(Directive { line, name: name.to_owned(), text: text.to_owned() });
+            if name == "expected" {
+                break;
+            }
+        }
+        Ok(Directives(directives))
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Directive> {
@@ -37,8 +59,7 @@ impl Directives {
     /// Whether the file is for this target: `// targets:` lists them, if not all are meant.
     pub fn includes(&self, target: Target) -> bool {
         self.named("targets").all(|list| {
-            list.text
-                .split([' ', ','])
+            target_names(&list.text)
                 .any(|name| name == target.name || name == "host" && target.is_host())
         })
     }
@@ -104,6 +125,34 @@ impl Directives {
         }
         Ok(checked)
     }
+}
+
+/// The two parts of a comment that begins with one word and a colon; the word keeps its blanks.
+fn labelled_comment(line: &str) -> Option<(&str, &str)> {
+    line.match_indices("//").find_map(|(start, slashes)| {
+        let (label, text) = line[start + slashes.len()..].split_once(':')?;
+        let word = label.trim();
+        let is_word = word.chars().all(|it| it.is_ascii_alphabetic() || "-_".contains(it));
+        (is_word && !word.is_empty()).then_some((label, text.trim()))
+    })
+}
+
+fn target_names(list: &str) -> impl Iterator<Item = &str> {
+    list.split([' ', ',']).filter(|name| !name.is_empty())
+}
+
+pub fn tests() -> Vec<Trial> {
+    let parse = |source| Directives::parse(source, &[CHECKS, &["targets"]]);
+    vec![crate::support::test("directives::a_misspelt_one_is_an_error", move |_| {
+        let good = parse("// Two words: prose\nint x; // has: a: b\n// targets: x86_64, host")?;
+        ensure!(good.0.len() == 2 && good.0[0].text == "a: b");
+        for bad in
+            ["// hass: x", "//has: x", "// Has: x", "// has : x", "// gdb: x", "// targets: arm"]
+        {
+            ensure!(parse(bad).is_err(), "'{bad}' is accepted");
+        }
+        Ok(())
+    })]
 }
 
 /// The target that options name. What a test expects to see must not depend on the host.

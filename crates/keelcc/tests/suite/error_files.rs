@@ -7,12 +7,14 @@ use libtest_mimic::Trial;
 
 use xtask::targets::Target;
 
-use crate::directives::{Directives, matches, target_of};
+use crate::directives::{CHECKS, Directives, matches, target_of};
 use crate::support::{KEELCC, Scratch, run_on, test_files, test_on};
+
+const OWN_DIRECTIVES: &[&[&str]] = &[CHECKS, &["error", "warning"]];
 
 pub fn tests() -> Vec<Trial> {
     let trial = |(name, file): (String, PathBuf)| {
-        let target = Directives::read(&file)
+        let target = Directives::read(&file, OWN_DIRECTIVES)
             .map_or(Target::host(), |directives| target_of(&directives.flags()));
         test_on(target, &name, &[], move |scratch| check(&file, scratch))
     };
@@ -20,7 +22,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn check(file: &Path, scratch: &Scratch) -> Result<()> {
-    let directives = Directives::read(file)?;
+    let directives = Directives::read(file, OWN_DIRECTIVES)?;
     let name = file.file_name().context("a test is a file")?.display();
     let object = scratch.path("out.o");
     let is_warning_test =

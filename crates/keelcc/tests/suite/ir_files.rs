@@ -11,11 +11,13 @@ use libtest_mimic::Trial;
 
 use xtask::targets::{Target, X86_64};
 
-use crate::directives::{Directives, target_of};
+use crate::directives::{CHECKS, Directives, target_of};
 use crate::support::{KEEL, Scratch, run_on, targets, test, test_files, test_on};
 
 /// The rest of the file is the expected output, as comments.
 const EXPECTED: &str = "// expected:\n";
+
+const OWN_DIRECTIVES: &[&[&str]] = &[CHECKS, &["look", "targets", "passes", "expected"]];
 
 const MAIN: &str = "function @main(";
 
@@ -28,7 +30,8 @@ pub fn tests() -> Vec<Trial> {
         let source = fs::read_to_string(&file).unwrap_or_default();
         let is_meant = |&target: &Target| {
             source.contains(MAIN)
-                && Directives::read(&file).is_ok_and(|directives| directives.includes(target))
+                && Directives::read(&file, OWN_DIRECTIVES)
+                    .is_ok_and(|directives| directives.includes(target))
         };
         for target in targets().into_iter().filter(is_meant) {
             let source = source.clone();
@@ -42,7 +45,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn check(file: &Path) -> Result<()> {
-    let (source, directives) = (fs::read_to_string(file)?, Directives::read(file)?);
+    let (source, directives) = (fs::read_to_string(file)?, Directives::read(file, OWN_DIRECTIVES)?);
     let passes = directives
         .named("passes")
         .next()

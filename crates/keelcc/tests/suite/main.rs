@@ -7,8 +7,10 @@ mod directives;
 mod driver;
 mod error_files;
 mod exceptions;
+mod initializers;
 mod intrinsics;
 mod ir_files;
+mod layouts;
 mod lua;
 mod mistakes;
 mod random;
@@ -22,6 +24,7 @@ fn main() -> ExitCode {
     let groups = [
         lua::tests,
         intrinsics::tests,
+        directives::tests,
         c_files::tests,
         error_files::tests,
         mistakes::tests,
@@ -29,6 +32,8 @@ fn main() -> ExitCode {
         driver::tests,
         debugger::tests,
         abi::tests,
+        layouts::tests,
+        initializers::tests,
         exceptions::tests,
         random::tests,
     ];

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use libtest_mimic::Trial;
+use xtask::crossing::Crossing;
 use xtask::packages::{self, Package};
 use xtask::targets::{TARGETS, Target};
 
@@ -83,6 +84,10 @@ pub fn seeds(count: u64) -> Range<u64> {
         .split_once("..")
         .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     bounds.expect("KEEL_SEEDS is FIRST..END")
+}
+
+pub fn pick<T: Clone>(rng: &mut fastrand::Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
 }
 
 /// Keeps a failing generated program after the run, and gives its path.
@@ -203,6 +208,26 @@ impl Scratch {
     /// Runs it here, to a successful end; gives what it printed.
     pub fn execute(&self) -> Result<String> {
         Ok(self.execute_in(self.dir(), &[])?.with_status(0)?.stdout)
+    }
+
+    /// A generated program must print what gcc's unoptimized build does. If not, it is kept under this name.
+    pub fn compare_with_gcc(&self, name: &str, source: &str, crossing: &Crossing) -> Result<()> {
+        let compare = || {
+            self.write("generated.c", source)?;
+            self.tool("gcc", &format!("-w {} generated.c", crossing.instruction_sets))?;
+            let expected = self.execute()?;
+            self.keelcc(&format!("-w -fkeel-verify {crossing} generated.c"))?;
+            let printed = self.execute()?;
+            for (ours, gccs) in printed.lines().zip(expected.lines()) {
+                ensure!(ours == gccs, "the program prints\n{ours}\ninstead of\n{gccs}");
+            }
+            ensure!(printed == expected, "the program prints another number of lines");
+            Ok(())
+        };
+        compare().with_context(|| match keep(&format!("{name}.c"), source) {
+            Ok(path) => format!("with {crossing} on {}", path.display()),
+            Err(error) => format!("with {crossing}, and the program cannot be kept: {error}"),
+        })
     }
 
     /// Runs a program to a successful end; gives what it printed.

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use xtask::targets::Target;
+use xtask::targets::{SPARC64, Target};
 
 use super::FLAGS;
 use crate::campaign::process::{PATIENCE, attempt};
@@ -50,12 +50,13 @@ impl<'a> Cache<'a> {
     }
 
     /// The program of a seed that has an answer.
-    pub fn source(&self, seed: u64) -> PathBuf {
-        self.folder.join(format!("{seed}.c"))
+    pub fn source(&self, seed: u64, target: Target) -> PathBuf {
+        let form = if target == SPARC64 { "-aligned" } else { "" };
+        self.folder.join(format!("{seed}{form}.c"))
     }
 
     pub fn answer(&self, seed: u64, target: Target, scratch: &Scratch) -> Result<Answer> {
-        let path = self.folder.join(format!("{seed}.{}", target.name));
+        let path = self.source(seed, target).with_extension(target.name);
         if !path.exists() {
             match self.ask_gcc(seed, target, scratch)? {
                 Answer::Prints(output) => self.store(&path, &output)?,
@@ -80,12 +81,16 @@ impl<'a> Cache<'a> {
                 return Ok(Answer::None("Csmith crashes or does not finish".into()));
             }
             ran.output()?;
-            self.store(&self.source(seed), &fs::read_to_string(scratch.path("generated.c"))?)?;
+            let program = fs::read_to_string(scratch.path("generated.c"))?;
+            self.store(&self.source(seed, target), &program)?;
         } else if let none @ Answer::None(_) = self.answer(seed, Target::host(), scratch)? {
             return Ok(none);
+        } else if target == SPARC64 {
+            let program = fs::read_to_string(self.source(seed, Target::host()))?;
+            self.store(&self.source(seed, target), &with_aligned_pointers(program, scratch)?)?;
         }
         let mut gcc = scratch.command(target.tool("gcc"));
-        gcc.args(FLAGS).arg(self.source(seed)).args(["-o", "gcc.out"]);
+        gcc.args(FLAGS).arg(self.source(seed, target)).args(["-o", "gcc.out"]);
         if !attempt(&mut gcc, PATIENCE)?.succeeded() {
             return Ok(Answer::None(NOT_BUILT.into()));
         }
@@ -104,4 +109,21 @@ impl<'a> Cache<'a> {
         file.persist(path)?;
         Ok(())
     }
+}
+
+/// Csmith takes the addresses of packed members, which is undefined: on SPARC, whether using one
+/// traps is a matter of where the struct lies. Such a program loses its packing.
+fn with_aligned_pointers(program: String, scratch: &Scratch) -> Result<String> {
+    const PACKING: &str = "#pragma pack(1)\n";
+    if !program.contains(PACKING) {
+        return Ok(program);
+    }
+    // gcc points out such an address for the attribute, but not for the pragma.
+    let marked = program.replace(&format!("{PACKING}struct"), "struct __attribute__((packed))");
+    fs::write(scratch.path("packed.c"), marked)?;
+    let mut gcc = scratch.command("gcc");
+    let flags = FLAGS.into_iter().filter(|&flag| flag != "-w");
+    let ran = attempt(gcc.args(flags).args(["-fsyntax-only", "packed.c"]), PATIENCE)?;
+    let is_undefined = ran.stderr.contains("[-Waddress-of-packed-member]");
+    Ok(if is_undefined { program.replace(PACKING, "") } else { program })
 }

@@ -4,10 +4,10 @@ mod cache;
 mod reduce;
 
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use xtask::crossing::{Crossing, random_decisions};
 use xtask::packages;
 use xtask::targets::Target;
 
@@ -23,9 +23,6 @@ const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 
 /// The file in a failed case's folder that holds the options with which it failed.
 const FAILING_OPTIONS: &str = "options.txt";
-
-/// The signal for a misaligned access, as x86-64 and AArch64 hosts number it.
-const BUS_ERROR: i32 = 7;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -90,8 +87,8 @@ fn search(
                 (Answer::None(reason), _) => return Ok(Verdict::Skipped(reason)),
                 (Answer::Prints(_), None) => {}
                 (Answer::Prints(expected), Some(keelcc)) => {
-                    fs::copy(cache.source(seed), scratch.path(SOURCE))?;
-                    return compare(seed, &expected, target, keelcc, scratch);
+                    fs::copy(cache.source(seed, target), scratch.path(SOURCE))?;
+                    compare(seed, &expected, target, keelcc, scratch)?;
                 }
             }
             Ok(Verdict::Passed)
@@ -105,32 +102,17 @@ fn compare(
     target: Target,
     keelcc: &Path,
     scratch: &Scratch,
-) -> Result<Verdict> {
-    let random = format!("-O2 -fkeel-random-costs={seed} -fkeel-selector=random:{seed}");
-    for mode in ["-O0", "-O2", &random] {
+) -> Result<()> {
+    let crossed = |number| Crossing::optimizing(target, 3 * seed + number);
+    let random = format!("{} {}", crossed(2).at("-O2"), random_decisions(seed));
+    for mode in [crossed(0).at("-O0").to_string(), crossed(1).to_string(), random] {
         let options = format!("{} -fkeel-verify {mode}", target.option());
         fs::write(scratch.path(FAILING_OPTIONS), &options)?;
         let mut build = scratch.command(keelcc);
         attempt(build.args(options.split(' ')).args(FLAGS).arg(SOURCE), PATIENCE)?.output()?;
         let ran = attempt(&mut scratch.program(target, "a.out"), PATIENCE)?;
-        if ran.status.and_then(|it| it.signal()) == Some(BUS_ERROR) && misaligns_pointers(scratch)?
-        {
-            return Ok(Verdict::Skipped("it traps on a pointer into a packed struct".into()));
-        }
         let printed = ran.output().with_context(|| format!("with {mode}"))?;
         ensure!(printed == expected, "with {mode}, it prints {printed:?}, not {expected:?}");
     }
-    Ok(Verdict::Passed)
-}
-
-/// Csmith takes the addresses of packed members, and whether using one traps is then a matter of
-/// where the struct lies. gcc points that out for the attribute, but not for the pragma.
-fn misaligns_pointers(scratch: &Scratch) -> Result<bool> {
-    let source = fs::read_to_string(scratch.path(SOURCE))?;
-    let source = source.replace("#pragma pack(1)\nstruct", "struct __attribute__((packed))");
-    fs::write(scratch.path("packed.c"), source)?;
-    let mut gcc = scratch.command("gcc");
-    let flags = FLAGS.into_iter().filter(|&flag| flag != "-w");
-    let ran = attempt(gcc.args(flags).args(["-fsyntax-only", "packed.c"]), PATIENCE)?;
-    Ok(ran.stderr.contains("[-Waddress-of-packed-member]"))
+    Ok(())
 }

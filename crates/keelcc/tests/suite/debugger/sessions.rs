@@ -9,6 +9,8 @@ use super::{copy_in, debug};
 use crate::directives::{Directives, matches};
 use crate::support::Scratch;
 
+const OWN_DIRECTIVES: &[&[&str]] = &[&["targets", "stop", "gdb"]];
+
 /// Printed before each answer.
 const SEPARATOR: &str = "@@@";
 
@@ -16,11 +18,11 @@ const SEPARATOR: &str = "@@@";
 const FORMS: [&str; 2] = ["-g", "-gdwarf-4 -save-temps"];
 
 pub fn is_meant(file: &Path, target: Target) -> bool {
-    Directives::read(file).ok().is_none_or(|directives| directives.includes(target))
+    Directives::read(file, OWN_DIRECTIVES).ok().is_none_or(|directives| directives.includes(target))
 }
 
 pub fn check(file: &Path, scratch: &Scratch) -> Result<()> {
-    let (directives, name) = (Directives::read(file)?, copy_in(file, scratch)?);
+    let (directives, name) = (Directives::read(file, OWN_DIRECTIVES)?, copy_in(file, scratch)?);
     // Each stop, with its questions; they come in whatever order the program runs.
     let stops =
         directives.0.chunk_by(|_, next| next.name != "stop").filter(|it| it[0].name == "stop");

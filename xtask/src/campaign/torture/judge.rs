@@ -1,0 +1,112 @@
+//! Builds and runs one test with one set of options, and remembers what need not be done again.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use xtask::targets::Target;
+
+use super::folders::Test;
+use crate::campaign::process::{PATIENCE, Ran, attempt};
+use crate::campaign::runner::Scratch;
+
+pub enum Outcome {
+    Passed,
+    /// With the first error, and all that the compiler said.
+    Refused {
+        message: String,
+        details: String,
+    },
+    /// A crash, a failed link or a wrong result, as the first line says.
+    Failed(String),
+}
+
+pub struct Judge<'a> {
+    pub target: Target,
+    keelcc: &'a Path,
+    /// Holds a file for each build that gcc has been asked about, and for each of keelcc's that has passed.
+    verdicts: PathBuf,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(target: Target, keelcc: &'a Path) -> Result<Self> {
+        let mut gcc = Command::new(target.tool("gcc"));
+        let version = attempt(gcc.arg("-dumpfullversion"), PATIENCE)?.output()?;
+        let name = format!("torture-verdicts-{}-{}", version.trim(), target.name);
+        let verdicts = crate::campaign::folder().join(name);
+        fs::create_dir_all(&verdicts)?;
+        Ok(Judge { target, keelcc, verdicts })
+    }
+
+    /// Levels and runs often give the same objects, and those that have passed are not linked again.
+    pub fn try_keelcc(&self, test: &Test, build: &[String], scratch: &Scratch) -> Result<Outcome> {
+        let keelcc = || {
+            let mut command = scratch.command(self.keelcc);
+            command.args([&self.target.option(), "-w", "-fkeel-verify"]);
+            command.args(build).args(&test.options);
+            command
+        };
+        let (mut objects, mut contents) = (Vec::new(), Vec::new());
+        for (index, source) in test.sources.iter().enumerate() {
+            let object = scratch.path(&format!("keelcc{index}.o"));
+            let compiled = attempt(keelcc().args(["-c", "-o"]).args([&object, source]), PATIENCE)?;
+            if !compiled.succeeded() {
+                return Ok(match refusal(&compiled) {
+                    Some(message) => Outcome::Refused { message, details: details(compiled) },
+                    None => Outcome::Failed(format!("crash\n{}", details(compiled))),
+                });
+            }
+            contents.push(fs::read(&object)?);
+            objects.push(object);
+        }
+        let linking: Vec<_> = build.iter().filter(|option| option.ends_with("pie")).collect();
+        let has_passed = self.verdict_file("keelcc", (contents, linking, &test.options));
+        if has_passed.exists() {
+            return Ok(Outcome::Passed);
+        }
+        let linked = attempt(keelcc().args(objects).args(["-lm", "-o", "keelcc.out"]), PATIENCE)?;
+        if !linked.succeeded() {
+            return Ok(Outcome::Failed(format!("link failure\n{}", details(linked))));
+        }
+        let ran = attempt(&mut scratch.program(self.target, "keelcc.out"), PATIENCE)?;
+        if !ran.succeeded() {
+            let options = [build, &test.options].concat().join(" ");
+            return Ok(Outcome::Failed(format!("wrong result with {options}\n{}", details(ran))));
+        }
+        fs::write(has_passed, "")?;
+        Ok(Outcome::Passed)
+    }
+
+    pub fn gcc_passes(&self, test: &Test, build: &[String], scratch: &Scratch) -> Result<bool> {
+        let verdict = self.verdict_file("gcc", (&test.name, build, &test.options));
+        if let Some(passes) = fs::read_to_string(&verdict).ok().and_then(|it| it.parse().ok()) {
+            return Ok(passes);
+        }
+        let mut gcc = scratch.command(self.target.tool("gcc"));
+        gcc.arg("-w").args(build).args(&test.options).args(&test.sources);
+        let passes = attempt(gcc.args(["-lm", "-o", "gcc.out"]), PATIENCE)?.succeeded()
+            && attempt(&mut scratch.program(self.target, "gcc.out"), PATIENCE)?.succeeded();
+        fs::write(verdict, passes.to_string())?;
+        Ok(passes)
+    }
+
+    fn verdict_file(&self, compiler: &str, subject: impl Hash) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        subject.hash(&mut hasher);
+        self.verdicts.join(format!("{compiler}-{:016x}", hasher.finish()))
+    }
+}
+
+/// The first error of a compilation that keelcc itself has ended in an orderly way.
+fn refusal(compiled: &Ran) -> Option<String> {
+    compiled.status?.code().filter(|&code| code == 1)?;
+    let (_, message) = compiled.stderr.lines().find_map(|line| line.split_once("error: "))?;
+    let is_fault = compiled.stderr.contains("internal error") || message.contains("as failed");
+    (!is_fault).then(|| message.to_owned())
+}
+
+fn details(failed: Ran) -> String {
+    failed.output().err().map(|error| error.to_string()).unwrap_or_default()
+}
