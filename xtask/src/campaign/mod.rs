@@ -3,6 +3,7 @@
 mod csmith;
 mod fuzz;
 mod headers;
+mod musl;
 mod process;
 mod runner;
 mod suite;
@@ -33,6 +34,8 @@ pub enum Kind {
     Headers(runner::Crossed),
     /// Coverage-guided fuzzing of a parser
     Fuzz(fuzz::Options),
+    /// musl's mathematical functions: our results and exception flags against Debian's
+    Musl(musl::Options),
     /// The tests of GCC's own suite that run
     Torture(torture::Options),
     /// The benchmark's programs under -Wall -Wextra: no warning that gcc does not give
@@ -50,6 +53,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Csmith(options) => csmith::run(options),
         Kind::Headers(options) => headers::run(options),
         Kind::Fuzz(options) => fuzz::run(options),
+        Kind::Musl(options) => musl::run(options),
         Kind::Torture(options) => torture::run(options),
         Kind::Warnings(options) => warnings::run(options),
     }
