@@ -42,20 +42,14 @@ pub(crate) fn compile_with(
     checked(module, options, |module| {
         let mut workers = Workers::start(module, options, generator)?;
         let pool = workers.pool.as_ref();
-        let mut report = keel_opt::optimize(module, machine.target(), &options.optimizer, pool)?;
+        let mut report = keel_opt::optimize(module, machine.target(), &options.optimizing(), pool)?;
         call_errors::check(module)?;
 
         let mut clock = PassClock::new(options.optimizer.time_passes);
         let mut format =
             if module.top_level_asm.is_empty() { options.format } else { Format::Assembly };
         let mut generate = |format| {
-            generate::functions(
-                &mut workers,
-                module,
-                machine,
-                &options.generating(format),
-                &mut clock,
-            )
+            generate::functions(&mut workers, module, machine, options, format, &mut clock)
         };
         let mut generated = generate(format)?;
         if format == Format::Object && generated.needs_assembler() {
@@ -92,7 +86,7 @@ pub fn optimize(
 ) -> Result<Report, Error> {
     checked(module, options, |module| {
         let pool = Workers::start(module, options, &mut None)?.pool;
-        Ok(keel_opt::optimize(module, machine.target(), &options.optimizer, pool.as_ref())?)
+        Ok(keel_opt::optimize(module, machine.target(), &options.optimizing(), pool.as_ref())?)
     })
 }
 
@@ -105,7 +99,7 @@ pub fn run_passes(
     passes: &[&str],
 ) -> Result<Report, Error> {
     checked(module, options, |module| {
-        Ok(keel_opt::run_passes(module, machine.target(), &options.optimizer, passes)?)
+        Ok(keel_opt::run_passes(module, machine.target(), &options.optimizing(), passes)?)
     })
 }
 
@@ -118,6 +112,7 @@ fn checked<T>(
     let check = if options.optimizer.verify { verify::module } else { verify::symbols };
     let result = catch_unwind(AssertUnwindSafe(|| {
         check(module)?;
+        check_named_options(module, options)?;
         work(module)
     }));
     result.unwrap_or_else(|panic| {
@@ -126,4 +121,15 @@ fn checked<T>(
             InternalError::from_panic(panic, "compile", &module.name),
         ))
     })
+}
+
+fn check_named_options(module: &Module, options: &Options) -> Result<(), Error> {
+    let Some(symbol) = module.symbols.values().find(|it| options.of(&it.attributes).is_none())
+    else {
+        return Ok(());
+    };
+    let (function, name) =
+        (symbol.name(), symbol.attributes.options.as_deref().unwrap_or_default());
+    let message = format!("'{function}' asks for the options '{name}', which are not given");
+    Err(Error::new(ErrorKind::Unsupported, message))
 }

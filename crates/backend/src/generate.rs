@@ -15,7 +15,7 @@ use keel_ir::trace::Code;
 use keel_ir::{Function, Module, Symbol};
 
 use crate::workers::Workers;
-use crate::{Error, ErrorKind, Machine};
+use crate::{Error, ErrorKind, Format, Machine};
 
 #[derive(Default)]
 pub(crate) struct Generated {
@@ -34,7 +34,8 @@ pub(crate) fn functions(
     workers: &mut Workers<'_>,
     module: &Module,
     machine: &Machine,
-    options: &Options,
+    options: &crate::Options,
+    format: Format,
     clock: &mut PassClock,
 ) -> Result<Generated, Error> {
     let mut queue: Vec<_> = module.defined_functions().collect();
@@ -44,7 +45,8 @@ pub(crate) fn functions(
         let mut clock = clock.fresh();
         let mut results = Vec::new();
         while let Some(function) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let result = one_function(generator.as_mut(), module, function, options, &mut clock);
+            let own = options.generating(&module.symbols[function.symbol].attributes, format);
+            let result = one_function(generator.as_mut(), module, function, &own, &mut clock);
             let notes = (generator.take_dump(), generator.take_trace().map(Box::new));
             if result.is_err() {
                 // It stopped halfway, and its buffers may hold anything.

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use keel_ir::Module;
+use keel_ir::{FunctionAttributes, Module};
 
 use crate::generate::Generated;
 use crate::{GeneratorOptions, Level, Machine, OptimizerOptions};
@@ -47,15 +47,39 @@ pub struct Options {
     pub data_sections: bool,
     /// How the module's debug information is written, if it has any.
     pub dwarf: Dwarf,
+    /// A function whose [`options`](keel_ir::FunctionAttributes::options) name one of these gets its
+    /// `optimizer` and `generator`.
+    pub named: Vec<(String, Options)>,
 }
 
 impl Options {
-    pub(crate) fn generating(&self, format: Format) -> GeneratorOptions {
-        let mut options = self.generator.clone();
-        options.optimize = self.optimizer.level != Level::None;
-        options.optimize_size = self.optimizer.level == Level::Size;
-        options.verify = self.optimizer.verify;
-        options.probe_stack = self.optimizer.probe_stack;
+    pub(crate) fn optimizing(&self) -> OptimizerOptions {
+        let mut options = self.optimizer.clone();
+        for (name, own) in &self.named {
+            let mut own = own.optimizer.clone();
+            (own.remarks, own.trace) = (options.remarks, options.trace);
+            options.named.push((name.clone(), own));
+        }
+        options
+    }
+
+    /// `None` if the function names options that are not there.
+    pub(crate) fn of(&self, function: &FunctionAttributes) -> Option<&Options> {
+        let Some(wanted) = &function.options else { return Some(self) };
+        self.named.iter().find(|(name, _)| name == wanted).map(|(_, options)| options)
+    }
+
+    pub(crate) fn generating(
+        &self,
+        function: &FunctionAttributes,
+        format: Format,
+    ) -> GeneratorOptions {
+        let Options { optimizer, generator, .. } = self.of(function).unwrap_or(self);
+        let mut options = generator.clone();
+        options.optimize = optimizer.level != Level::None;
+        options.optimize_size = optimizer.level == Level::Size;
+        options.verify = optimizer.verify;
+        options.probe_stack = optimizer.probe_stack;
         options.trace = self.optimizer.trace;
         options.assembly = format == Format::Assembly || options.trace;
         options

@@ -72,9 +72,6 @@
 #define __FLT_RADIX__ 2
 #define __FLT_EVAL_METHOD__ 0
 #define __FLT_EVAL_METHOD_TS_18661_3__ 0
-#define __FINITE_MATH_ONLY__ 0
-#define __GCC_IEC_559 2
-#define __GCC_IEC_559_COMPLEX 2
 
 /* Atomics of up to eight bytes need no lock. */
 #define __ATOMIC_RELAXED 0

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering};
+use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering, SizeQuery};
 
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::Extent;
@@ -70,6 +70,8 @@ pub struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub asms: PrimaryMap<AsmId, Asm>,
     pub top_level_asm: Vec<u8>,
+    /// Whether anything asks for the size of an object, so that the IR must tell of sizes.
+    pub measures_objects: bool,
 }
 
 impl Unit {
@@ -88,6 +90,7 @@ impl Unit {
             switches: PrimaryMap::new(),
             asms: PrimaryMap::new(),
             top_level_asm: Vec::new(),
+            measures_objects: false,
         }
     }
 
@@ -226,14 +229,6 @@ pub enum VectorOp {
     Shuffle,
     /// `Op::Instruction` or `Op::EffectInstruction`. The first operand is its name.
     Instruction(Op),
-}
-
-/// What `__builtin_object_size` asks for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SizeQuery {
-    MostInObject,
-    MostInMember,
-    LeastInObject,
 }
 
 #[derive(Clone, Copy)]
@@ -440,8 +435,6 @@ pub struct Function {
     pub end: Pos,
     /// Whether it uses `__builtin_va_arg_pack`, and so exists only where it is called.
     pub forwards_arguments: bool,
-    /// Whether it asks for the size of a member, as glibc's fortified string functions do.
-    pub measures_members: bool,
 }
 
 #[derive(Clone, Copy)]

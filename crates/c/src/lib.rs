@@ -8,20 +8,23 @@ mod attributes;
 mod builtins;
 mod catalog;
 mod check;
+mod complex_constants;
 mod diagnostics;
+mod float_rules;
+mod function_options;
 #[doc(hidden)]
 pub mod intrinsics;
 mod limits;
 mod literal;
 mod lower;
 mod names;
+mod option_pragmas;
 mod options;
 mod parse;
 mod preprocess;
 mod scalar;
 mod session;
 mod source;
-mod target_pragmas;
 mod token;
 mod types;
 
@@ -34,6 +37,8 @@ pub use attributes::entries as attribute_table;
 pub use catalog::{Entry, Support};
 use diagnostics::Result;
 pub use diagnostics::warning_names;
+pub use float_rules::FloatRules;
+pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{
     Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
 };

@@ -1,6 +1,10 @@
 //! What a command line can ask of the front end.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::float_rules::FloatRules;
+use crate::function_options::OptionReader;
 
 /// The text to translate.
 #[derive(Clone, Debug)]
@@ -113,10 +117,9 @@ pub struct Options {
     pub position_independence: PositionIndependence,
     /// `-fwrapv`.
     pub wrapv: bool,
-    /// `-frounding-math`: floating-point operations run where they stand, in that moment's mode.
-    pub rounding_math: bool,
-    /// Cleared by `-fno-math-errno`.
-    pub math_errno: bool,
+    pub floats: FloatRules,
+    /// Reads the options of `optimize` attributes and pragmas, which are errors without it.
+    pub option_reader: Option<Arc<dyn OptionReader>>,
     /// Whether accesses carry type-based alias classes.
     pub strict_aliasing: bool,
     /// `-f[un]signed-char`; the target's choice if `None`.
@@ -201,8 +204,8 @@ impl Default for Options {
             features: keel_ir::Features::NONE,
             position_independence: PositionIndependence::Executable,
             wrapv: false,
-            rounding_math: false,
-            math_errno: true,
+            floats: FloatRules::default(),
+            option_reader: None,
             strict_aliasing: true,
             char_is_signed: None,
             short_enums: false,

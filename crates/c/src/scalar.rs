@@ -71,9 +71,3 @@ pub fn conversion(types: &Types, from: Type, to: Type) -> SmallVec<[(Op, Machine
     }
     steps
 }
-
-/// Whether an operation's result may depend on the rounding mode.
-pub fn rounds(op: Op) -> bool {
-    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FSqrt)
-        || matches!(op, Op::FloatConvert | Op::SIntToFloat | Op::UIntToFloat)
-}

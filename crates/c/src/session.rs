@@ -8,9 +8,11 @@ use std::path::PathBuf;
 
 use bumpalo::Bump;
 use keel_ir::{Features, Target};
+use rustc_hash::FxHashMap;
 
 use crate::builtins::{self, LibraryFunction};
 use crate::diagnostics::Diagnostics;
+use crate::function_options::FunctionOptions;
 use crate::names::{Names, Symbol};
 use crate::options::{Options, Standard};
 use crate::source::{Location, PADDING, Pos, Sources, TextId};
@@ -24,6 +26,8 @@ pub struct Session<'a> {
     pub names: RefCell<Names<'a>>,
     pub sources: RefCell<Sources<'a>>,
     pub diagnostics: RefCell<Diagnostics>,
+    /// What each list of options for single functions came to.
+    pub read_options: RefCell<FxHashMap<Symbol, Result<FunctionOptions, String>>>,
 }
 
 impl<'a> Session<'a> {
@@ -35,6 +39,7 @@ impl<'a> Session<'a> {
             names: RefCell::new(Names::new()),
             sources: RefCell::default(),
             diagnostics: RefCell::new(Diagnostics::new(options)),
+            read_options: RefCell::default(),
         }
     }
 

@@ -38,7 +38,8 @@ pub struct Options {
     pub mark_branch_targets: bool,
     /// On x86-64: say in the object that the processor may check returns against a shadow stack.
     pub shadow_stack: bool,
-    /// A product and a sum may become one instruction that rounds once, where FMA is on.
+    /// Any product and sum may become one instruction that rounds once, where FMA is on; and not
+    /// only those whose nodes allow it.
     pub contract_floats: bool,
     /// Schedule before register allocation, when optimizing.
     pub schedule_before: bool,

@@ -142,6 +142,7 @@ fn generic_cost(node: &Node) -> Cost {
         | Op::Reference
         | Op::IsConstant
         | Op::ObjectSize
+        | Op::Extent
         | Op::Jump
         | Op::CheckUnwind
         | Op::Unreachable => Cost::FREE,
@@ -173,6 +174,7 @@ fn generic_cost(node: &Node) -> Cost {
         Op::FDiv | Op::FSqrt => Cost::new(18, 1),
         Op::FNeg | Op::FAbs => Cost::new(1, 1),
         Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered => Cost::new(3, 1),
+        Op::FLtQuiet | Op::FLeQuiet => Cost::new(3, 1),
         Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt => Cost::new(4, 1),
         Op::UIntToFloat | Op::FloatToUInt => Cost::new(6, 3),
 
@@ -195,6 +197,7 @@ fn generic_cost(node: &Node) -> Cost {
         | Op::FrameAddress
         | Op::ReturnAddress
         | Op::StackGuard
+        | Op::Erase
         | Op::LandingPad => Cost::new(1, 1),
         Op::VaStart | Op::VaArg => Cost::new(8, 8),
 

@@ -6,7 +6,7 @@
 //! it gives poison, traps, or is not one that folds.
 
 use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use crate::{Flags, Op, Type};
 
@@ -122,7 +122,7 @@ pub fn lopsided_comparison(
     }
     let is_infinite = in_format!(ty, Format => Some(Format::from_bits(known).is_infinite()))?;
     let is_negative = known & sign_bit(ty) != 0;
-    (op == Op::FLt && is_infinite && is_negative == left.is_none()).then_some(0)
+    (op.signaling() == Op::FLt && is_infinite && is_negative == left.is_none()).then_some(0)
 }
 
 /// Whether these operands break a promise that `flags` make, so that the result is poison.
@@ -152,6 +152,36 @@ pub fn breaks_promise(op: Op, flags: Flags, ty: Type, a: u128, b: u128) -> bool 
         || flags.contains(Flags::NO_UNSIGNED_WRAP) && !unsigned_fits
 }
 
+/// Whether a floating-point operation on these operands, the first of type `from`, is invalid,
+/// divides by zero or overflows. For an operation on one operand, `b` is ignored.
+pub fn raises_exception(op: Op, from: Type, to: Type, a: u128, b: u128) -> bool {
+    let status = match op {
+        Op::FloatConvert => in_format!(from, From => in_format!(to, To => {
+            let converted: StatusAnd<To> = From::from_bits(a).convert(&mut false);
+            Some(converted.status)
+        })),
+        _ => {
+            in_format!(from, Format => Some(status(op, Format::from_bits(a), Format::from_bits(b))))
+        }
+    };
+    status.is_some_and(|it| {
+        it.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW)
+    })
+}
+
+fn status<F: Float>(op: Op, a: F, b: F) -> Status {
+    let is_invalid = match op {
+        Op::FAdd => return (a + b).status,
+        Op::FSub => return (a - b).status,
+        Op::FMul => return (a * b).status,
+        Op::FDiv => return (a / b).status,
+        Op::FSqrt => a < F::ZERO || a.is_signaling(),
+        op if op.signals() => a.is_nan() || b.is_nan(),
+        op => op.is_float_comparison() && (a.is_signaling() || b.is_signaling()),
+    };
+    if is_invalid { Status::INVALID_OP } else { Status::OK }
+}
+
 /// The highest bit of a type.
 #[inline]
 pub fn sign_bit(ty: Type) -> u128 {
@@ -173,7 +203,7 @@ fn unsigned_high_product(ty: Type, a: u128, b: u128) -> u128 {
 }
 
 fn float_binary<F: Float>(op: Op, a: F, b: F) -> Option<u128> {
-    Some(match op {
+    Some(match op.signaling() {
         Op::FAdd => (a + b).value.to_bits(),
         Op::FSub => (a - b).value.to_bits(),
         Op::FMul => (a * b).value.to_bits(),

@@ -96,13 +96,13 @@ impl Shape {
             And | Or | Xor => (IntOrBool, &[Own, Own], Own),
             Neg | LeadingZeros | TrailingZeros | PopCount | ByteSwap => (Int, &[Own], Own),
             Not => (IntOrBool, &[Own], Own),
-            PtrAdd => (Untyped, &[PTR, SIZE], PTR),
+            PtrAdd | Extent => (Untyped, &[PTR, SIZE], PTR),
             Eq | Ne => (IntBoolOrPointer, &[Own, Own], BOOL),
             SLt | SLe | ULt | ULe => (IntOrPointer, &[Own, Own], BOOL),
 
             FAdd | FSub | FMul | FDiv => (Float, &[Own, Own], Own),
             FNeg | FAbs | FSqrt => (Float, &[Own], Own),
-            FEq | FNe | FLt | FLe | FUnordered => (Float, &[Own, Own], BOOL),
+            FEq | FNe | FLt | FLe | FUnordered | FLtQuiet | FLeQuiet => (Float, &[Own, Own], BOOL),
 
             ZeroExtend | SignExtend => (IntOrBool, &[Own], Converted(Int)),
             Truncate => (Int, &[Own], Converted(Int)),
@@ -138,6 +138,7 @@ impl Shape {
                 (Untyped, &[PTR], VOID)
             }
             StackGuard => (Untyped, &[], SIZE),
+            Erase => (Untyped, &[SIZE, SIZE], SIZE),
             ThreadLocalAddress | StackSave | FrameAddress | ReturnAddress | LandingPad => {
                 (Untyped, &[], PTR)
             }

@@ -49,6 +49,9 @@ pub struct Target {
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
     #[doc(hidden)]
     pub stack_guard_symbol: Option<&'static str>,
+    /// Whether plain accesses keep their side of any sequential atomic update.
+    #[doc(hidden)]
+    pub updates_are_fences: bool,
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
     /// The widest type that one instruction loads or stores: small copies and fills use it.

@@ -173,12 +173,8 @@ fn run_passes(passes: &[String], common: &Common) -> Result<()> {
     invocation.configure(&mut module);
     let passes: Vec<_> =
         passes.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
-    let report = keel_backend::run_passes(
-        &mut module,
-        &invocation.machine()?,
-        &invocation.back_end,
-        &passes,
-    )?;
+    let options = invocation.back_end_for(&module)?;
+    let report = keel_backend::run_passes(&mut module, &invocation.machine()?, &options, &passes)?;
     invocation.remarks.clear_file()?;
     invocation.remarks.print(&module, &report)?;
     output::write(destination, ir::text::print_module(&module).as_bytes())

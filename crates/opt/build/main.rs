@@ -104,6 +104,7 @@ fn flags(node: &NodeTerm) -> String {
     let constant = |flag: &String| match flag.as_str() {
         "nsw" => " | Flags::NO_SIGNED_WRAP",
         "nuw" => " | Flags::NO_UNSIGNED_WRAP",
+        "may_trap" => " | Flags::MAY_TRAP",
         "exact" => " | Flags::EXACT",
         other => panic!("unknown flag {other}"),
     };

@@ -105,7 +105,8 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(module: &'a Module, shared: &'a Shared<'a>, symbol: Symbol) -> Context<'a> {
-        let (target, options) = (shared.target, shared.options);
+        let (target, options) =
+            (shared.target, shared.options.of(&module.symbols[symbol].attributes));
         let report = Report { clock: PassClock::new(options.time_passes), ..Report::default() };
         Context {
             module,

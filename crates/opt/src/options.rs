@@ -1,8 +1,8 @@
 //! What a caller can ask of the optimizer, and what it gets back.
 
-use keel_ir::Remark;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::trace::Trace;
+use keel_ir::{FunctionAttributes, Remark};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,7 +35,7 @@ pub struct Options {
     pub tail_calls: bool,
     /// Also vectorize the loops that need checks at run time, or a scalar loop for their last rounds.
     pub vectorize_eagerly: bool,
-    /// A vectorized loop may add or multiply floating-point numbers in another order.
+    /// A vectorized loop may add or multiply floating-point numbers in another order, even if its nodes do not allow it.
     pub reassociate_floats: bool,
     /// The stack protector: a function checks a guard before it returns if it allocates on the stack,
     /// or has a buffer of at least this many bytes. With zero, every function does.
@@ -54,6 +54,21 @@ pub struct Options {
     pub time_passes: bool,
     /// Print each function, with its costs, after the passes of these names, or after `all`.
     pub dump_after: Vec<String>,
+    /// For the functions that ask for them by name.
+    #[doc(hidden)]
+    pub named: Vec<(String, Options)>,
+}
+
+impl Options {
+    pub(crate) fn of(&self, function: &FunctionAttributes) -> &Options {
+        let named = self.named.iter().find(|(name, _)| Some(name) == function.options.as_ref());
+        named.map_or(self, |(_, options)| options)
+    }
+
+    /// These, and all that single functions may have.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Options> {
+        std::iter::once(self).chain(self.named.iter().map(|(_, options)| options))
+    }
 }
 
 impl Default for Options {
@@ -75,6 +90,7 @@ impl Default for Options {
             bisect_limit: None,
             time_passes: false,
             dump_after: Vec::new(),
+            named: Vec::new(),
         }
     }
 }

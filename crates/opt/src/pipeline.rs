@@ -7,7 +7,7 @@ use keel_ir::trace::Step;
 use crate::context::{Context, Pass};
 use crate::lower::{
     expand_operations, expand_vectors, expand_wide, guard_stack, lower_switches, probe_allocations,
-    prune_roots, resolve_queries, root_references, spill_results, split_aggregates,
+    prune_roots, resolve_queries, resolve_sizes, root_references, spill_results, split_aggregates,
 };
 use crate::passes::*;
 use crate::{Error, Level};
@@ -50,6 +50,8 @@ pub fn simplify_and_inline(function: &mut Function, cx: &mut Context<'_>) {
 /// Everything that would make a body harder to inline or to measure, on the functions that are left.
 pub fn finish(function: &mut Function, cx: &mut Context<'_>) {
     let level = cx.options.level;
+    // Fortified code asks whether what it computes from a size is a constant.
+    tidy_if(cx.run(&resolve_sizes::PASS, function) && level != Level::None, function, cx);
     let resolved = cx.run(&resolve_queries::PASS, function);
     if level == Level::None {
         lower(function, cx);
@@ -194,6 +196,7 @@ const ALL: &[Pass] = &[
     thread_jumps::PASS,
     remove_dead_stores::PASS,
     remove_dead_code::PASS,
+    resolve_sizes::PASS,
     resolve_queries::PASS,
     inline::recursive::PASS,
     tabulate_switches::PASS,

@@ -18,7 +18,7 @@ __attribute__((noinline)) void integers(int x, int y, unsigned n) {
     if (x >= y && y >= x) reached++;
 }
 
-__attribute__((noinline)) void floats(double x, double y) {
+__attribute__((noinline, optimize("no-trapping-math"))) void floats(double x, double y) {
     if (x < y && y < x) never();
     if (x == y && y != x) never();
     if (!__builtin_isunordered(y, x) && !(x <= y) && !(x > y)) never();

@@ -38,9 +38,6 @@ bitflags::bitflags! {
         const IMPLICIT = 1 << 20;
         const NO_THROW = 1 << 21;
         const NO_INSTRUMENTATION = 1 << 22;
-        /// From `optimize`, like the next.
-        const WRAPV = 1 << 23;
-        const NO_STRICT_ALIASING = 1 << 24;
         const CONSTEXPR = 1 << 25;
         const STACK_GUARD = 1 << 26;
         const NO_STACK_GUARD = 1 << 27;
@@ -53,21 +50,6 @@ bitflags::bitflags! {
         const NO_PLT = 1 << 34;
         /// From `noipa`.
         const OPAQUE = 1 << 35;
-    }
-}
-
-impl Marks {
-    /// What the options of an `optimize` attribute or pragma change of a function's meaning.
-    pub fn of_options(options: &[u8]) -> Marks {
-        let names = |option: &str| memchr::memmem::find(options, option.as_bytes()).is_some();
-        let mut marks = Marks::empty();
-        marks.set(
-            Marks::WRAPV,
-            (names("wrapv") && !names("no-wrapv")) || names("no-strict-overflow"),
-        );
-        marks.set(Marks::NO_STRICT_ALIASING, names("no-strict-aliasing"));
-        marks.set(Marks::NO_STACK_GUARD, names("no-stack-protector"));
-        marks
     }
 }
 
@@ -122,6 +104,12 @@ pub struct Attributes {
     pub tls_model: Option<TlsModel>,
     /// All that a function may use, if `target` has a say.
     pub features: Option<keel_ir::Features>,
+    /// From `optimize`, as a command line spells them.
+    pub options: Symbol,
+    /// From `alloc_size`: the numbers of the arguments whose product it is; the second may be zero.
+    pub allocation_size: Option<[u8; 2]>,
+    /// From `access`: two bytes for each, with the numbers of a pointer and of its count.
+    pub sized_parameters: Symbol,
 }
 
 impl Attributes {
@@ -146,6 +134,9 @@ impl Attributes {
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
         self.features = later.features.or(self.features);
+        self.options = either(self.options, later.options);
+        self.allocation_size = later.allocation_size.or(self.allocation_size);
+        self.sized_parameters = either(self.sized_parameters, later.sized_parameters);
         self.call_error = later.call_error.or(self.call_error);
         self.call_warning = later.call_warning.or(self.call_warning);
         later.notice.into_iter().for_each(|notice| self.add_notice(notice));
@@ -171,7 +162,13 @@ impl Attributes {
     pub fn take_those_of_function_types(&mut self) -> Attributes {
         let marks = self.marks & Marks::RESULT_MATTERS;
         self.marks -= marks;
-        Attributes { marks, format: self.format.take(), ..Attributes::default() }
+        Attributes {
+            marks,
+            format: self.format.take(),
+            allocation_size: self.allocation_size.take(),
+            sized_parameters: std::mem::take(&mut self.sized_parameters),
+            ..Attributes::default()
+        }
     }
 
     /// What `copy` takes over: nothing that bears on linkage, visibility or inlining.

@@ -23,6 +23,8 @@ pub enum Attribute {
     /// Stands for `section` with this name.
     NamedSection(&'static str),
     Optimize,
+    AllocationSize,
+    Access,
     Section,
     StorageOrder,
     SymbolVersion,
@@ -91,6 +93,8 @@ name_table! {
     "noplt" => Mark(Marks::NO_PLT), "As under -fno-plt";
     "noreturn" | "_Noreturn" | "volatile" => Mark(Marks::NO_RETURN), "The function never returns";
     "nothrow" => Mark(Marks::NO_THROW), "No exception comes out of the function";
+    "alloc_size" => Attribute::AllocationSize, "The size of what a call gives, for `__builtin_object_size`";
+    "access" => Attribute::Access, "The size of what a parameter points to, for the same";
     "optimize" => Attribute::Optimize, "Options for one function";
     "packed" => Mark(Marks::PACKED), "No padding, or the smallest enum";
     "persistent" => Attribute::NamedSection(".persistent"), "Placed in .persistent";
@@ -114,7 +118,6 @@ name_table! {
     "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";
     "weakref" => Attribute::WeakReference, "A weak reference to another symbol";
 
-    "access" | "alloc_size" => Harmless, "They describe the sizes of objects";
     "alloc_align" | "assume_aligned" | "leaf" | "nonnull" | "reproducible" | "returns_nonnull" | "unsequenced"
         => Harmless, "Promises that the optimizer does not rely on";
     "flatten" | "hot" => Harmless, "Hints about speed";

@@ -186,3 +186,13 @@ pub fn returns_twice(name: &[u8]) -> bool {
     matches!(bare, b"setjmp" | b"sigsetjmp")
         || matches!(name, b"savectx" | b"vfork" | b"getcontext")
 }
+
+/// The arguments whose product is the size of what a function allocates, as `alloc_size` numbers them.
+pub fn allocation_size(name: &[u8]) -> Option<[u8; 2]> {
+    match name {
+        b"malloc" => Some([1, 0]),
+        b"calloc" => Some([1, 2]),
+        b"realloc" | b"aligned_alloc" => Some([2, 0]),
+        _ => None,
+    }
+}

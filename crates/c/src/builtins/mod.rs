@@ -3,7 +3,7 @@
 pub mod cpu;
 mod library;
 
-pub use library::{Expansion, LibraryFunction, library, returns_twice};
+pub use library::{Expansion, LibraryFunction, allocation_size, library, returns_twice};
 
 use keel_ir::{AtomicOp, Op};
 
@@ -29,7 +29,9 @@ pub enum Builtin {
     Expect,
     ExpectWithProbability,
     ConstantP,
-    ObjectSize,
+    ObjectSize {
+        dynamic: bool,
+    },
     ClassifyType,
     Trap,
     Unreachable,
@@ -158,7 +160,8 @@ fn general(name: &str) -> Option<Builtin> {
         "expect" => Builtin::Expect,
         "expect_with_probability" => Builtin::ExpectWithProbability,
         "constant_p" => Builtin::ConstantP,
-        "object_size" | "dynamic_object_size" => Builtin::ObjectSize,
+        "object_size" => Builtin::ObjectSize { dynamic: false },
+        "dynamic_object_size" => Builtin::ObjectSize { dynamic: true },
         "classify_type" => Builtin::ClassifyType,
         "trap" => Builtin::Trap,
         "unreachable" => Builtin::Unreachable,

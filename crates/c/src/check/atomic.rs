@@ -72,10 +72,34 @@ impl Checker<'_> {
             _ => {
                 let mut operation = self.begin_operation(builtin, call)?;
                 let result = self.atomic_access(builtin, &mut operation, hints)?;
-                self.with_shared(&operation.shared, result)
+                let result = self.with_shared(&operation.shared, result);
+                self.with_sync_barrier(builtin, result)
             }
         };
         Ok(self.after_effects(hints, result))
+    }
+
+    /// A `__sync` update orders plain accesses too, which is more than any ordering of C11 promises.
+    fn with_sync_barrier(&mut self, builtin: Atomic, update: ExprId) -> ExprId {
+        let is_sync = matches!(
+            builtin,
+            Atomic::Update { sync: true, .. }
+                | Atomic::SyncCompareAndSwap { .. }
+                | Atomic::SyncLock
+        );
+        if !is_sync || self.session.target.updates_are_fences {
+            return update;
+        }
+        let mut shared = Shared::new();
+        let result = self.share(update, &mut shared);
+        let fence = self.primitive(
+            Primitive::Fence(Ordering::Sequential),
+            &[],
+            Type::VOID,
+            self.pos(update),
+        );
+        let result = self.sequence(fence, result);
+        self.with_shared(&shared, result)
     }
 
     /// The call of libatomic for a built-in whose `values` all go by address, if their size needs it.

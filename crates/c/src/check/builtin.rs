@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use keel_ir::{Flags, Op, Type as Machine};
+use keel_ir::{Flags, Op, SizeQuery, Type as Machine};
 
 use super::Checker;
 use super::call::Arguments;
 use super::convert::Purpose;
-use crate::ast::{Asm, ExprId, ExprKind, Primitive, SizeQuery, StmtKind};
+use crate::ast::{Asm, ExprId, ExprKind, Primitive, StmtKind};
 use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::limits;
@@ -132,7 +132,7 @@ impl Checker<'_> {
             Builtin::VaArgPack | Builtin::VaArgPackLength => self.argument_pack(builtin, call),
             Builtin::Expect | Builtin::ExpectWithProbability => self.expectation(builtin, call),
             Builtin::ConstantP => self.constant_test(call),
-            Builtin::ObjectSize => self.object_size(call),
+            Builtin::ObjectSize { dynamic } => self.object_size(dynamic, call),
             Builtin::ClassifyType => self
                 .arguments(call)
                 .map(|[value]| self.integer(Type::INT, self.type_class(self.ty(value)), pos)),
@@ -164,9 +164,8 @@ impl Checker<'_> {
                     pos,
                 ))
             }
-            // The IR has no such barrier. Only the vectorizer reassociates, under `-ffast-math`.
             Builtin::AssociationBarrier => {
-                self.arguments(call).map(|[value]| self.retype(value, self.ty(value).unqualified()))
+                self.arguments(call).and_then(|[value]| self.association_barrier(value, pos))
             }
             Builtin::Identity => {
                 self.count_arguments(call, 1..=3)?;
@@ -283,7 +282,7 @@ impl Checker<'_> {
         let (written, pos) = (call.arguments[0], call.name.pos);
         let value = self.decay(written);
         let is_constant = self.unit.constant(value).is_some() || self.literal_text(value).is_some();
-        let may_become_constant = self.session.options.optimize
+        let may_become_constant = self.options.optimize
             && self.function.is_some()
             && self.types().is_real(self.ty(value));
         Ok(if !is_constant && may_become_constant && !self.may_have_effect(value) {
@@ -293,22 +292,16 @@ impl Checker<'_> {
         })
     }
 
-    fn object_size(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
-        use SizeQuery::*;
+    fn object_size(&mut self, dynamic: bool, call: BuiltinCall<'_>) -> Result<ExprId> {
         self.count_arguments(call, 2..=2)?;
         let (pointer, pos) = (self.pointer_argument(call)?, call.name.pos);
-        // The least that is left of a member is never worked out: zero is always right.
-        let queries = [Some(MostInObject), Some(MostInMember), Some(LeastInObject), None];
-        let query = queries[self.constant_argument(call, 1, 0..=3, 0)? as usize];
-        let has_effect = self.may_have_effect(pointer);
-        Ok(match (query, &mut self.function) {
-            (Some(query), Some(state)) if !has_effect => {
-                state.measures_members |= query == MostInMember;
-                self.primitive(Primitive::ObjectSize(query), &[pointer], Type::SIZE, pos)
-            }
-            (Some(MostInObject | MostInMember), _) => self.integer(Type::SIZE, -1, pos),
-            _ => self.integer(Type::SIZE, 0, pos),
-        })
+        let kind = self.constant_argument(call, 1, 0..=3, 0)?;
+        let query = SizeQuery { in_member: kind & 1 != 0, least: kind & 2 != 0, dynamic };
+        if self.function.is_none() || self.may_have_effect(pointer) {
+            return Ok(self.integer(Type::SIZE, query.unknown().into(), pos));
+        }
+        self.unit.measures_objects = true;
+        Ok(self.primitive(Primitive::ObjectSize(query), &[pointer], Type::SIZE, pos))
     }
 
     /// The numbers of gcc's `typeclass.h`.

@@ -4,6 +4,7 @@ use super::Checker;
 use super::float_builtin::mode_letter;
 use super::node::Shared;
 use crate::ast::ExprId;
+use crate::complex_constants;
 use crate::diagnostics::Result;
 use crate::source::Pos;
 use crate::token::Kind;
@@ -152,9 +153,10 @@ impl Checker<'_> {
             return Ok(self.logical(operator == Kind::EqualEqual, reals, imaginaries, pos));
         }
         let format = self.types().machine(self.part_type(ty));
-        if format.is_float()
-            && !operands.iter().all(|&operand| self.unit.constant(operand).is_some())
-        {
+        if let Some(folded) = self.fold_complex(operator, ty, operands, pos) {
+            return Ok(folded);
+        }
+        if format.is_float() && !self.options.floats.limited_complex_range {
             // libgcc's routines get infinities right and avoid needless overflow.
             let operation = if operator == Kind::Star { "mul" } else { "div" };
             let name = format!("__{operation}{}c3", mode_letter(format));
@@ -185,6 +187,33 @@ impl Checker<'_> {
             ]
         };
         Ok(self.compose_complex(ty, parts, pos))
+    }
+
+    /// A product or quotient of floating constants, unless the program may see how it comes about.
+    fn fold_complex(
+        &mut self,
+        operator: Kind,
+        ty: Type,
+        operands: [ExprId; 4],
+        pos: Pos,
+    ) -> Option<ExprId> {
+        let part = self.part_type(ty);
+        let format = Some(self.types().machine(part)).filter(|format| format.is_float())?;
+        let [a, b, c, d] = operands.map(|operand| self.unit.constant(operand));
+        let operands = [a?, b?, c?, d?];
+        let fold = if operator == Kind::Star {
+            complex_constants::product
+        } else {
+            complex_constants::quotient
+        };
+        let parts = fold(format, operands);
+        let is_finite =
+            operands.iter().chain(&parts).all(|&bits| complex_constants::is_finite(format, bits));
+        if self.rounds_late() || self.runs_later() && self.options.floats.traps && !is_finite {
+            return None;
+        }
+        let parts = parts.map(|bits| self.constant(part, bits, pos));
+        Some(self.compose(ty, &parts, pos))
     }
 
     /// Smith's method, which scales by the ratio of the divisor's parts. It decides how gcc rounds.

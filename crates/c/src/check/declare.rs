@@ -216,8 +216,10 @@ impl Checker<'_> {
         }
         self.merge_attributes(id, declaration);
         let global = &mut self.unit.globals[id];
-        global.attributes.marks |= self.optimize_marks;
-        let by_pragma = Some(self.target_pragmas.features);
+        if global.attributes.options.is_empty() {
+            global.attributes.options = self.option_pragmas.options;
+        }
+        let by_pragma = Some(self.option_pragmas.features);
         let by_options = self.session.default_features();
         global.attributes.features =
             global.attributes.features.or(by_pragma.filter(|&it| it != by_options));

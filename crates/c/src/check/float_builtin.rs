@@ -70,13 +70,13 @@ impl Checker<'_> {
             }
             FloatBuiltin::Compare(op, swapped) => {
                 let [left, right] = self.float_pair(call)?;
-                self.compare(op, swapped, left, right, pos)
+                self.compare_quietly(op, swapped, left, right, pos)
             }
             FloatBuiltin::IsLessOrGreater => {
                 let [left, right] =
                     self.float_pair(call)?.map(|operand| self.share(operand, &mut shared));
-                let [less, greater] =
-                    [false, true].map(|swapped| self.compare(Op::FLt, swapped, left, right, pos));
+                let [less, greater] = [false, true]
+                    .map(|swapped| self.compare_quietly(Op::FLt, swapped, left, right, pos));
                 self.logical(false, less, greater, pos)
             }
             FloatBuiltin::Classify => {
@@ -98,6 +98,43 @@ impl Checker<'_> {
             }
         };
         Ok(self.with_shared(&shared, result))
+    }
+
+    /// A comparison that raises nothing for a quiet NaN, if the program could tell.
+    pub(super) fn compare_quietly(
+        &mut self,
+        op: Op,
+        swapped: bool,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> ExprId {
+        let format = self.machine(left);
+        let op = match op {
+            _ if !self.options.floats.flags(op, format, format).contains(Flags::MAY_TRAP) => op,
+            Op::FLt => Op::FLtQuiet,
+            Op::FLe => Op::FLeQuiet,
+            _ => op,
+        };
+        self.compare(op, swapped, left, right, pos)
+    }
+
+    /// `__builtin_assoc_barrier`. Nothing merges with an operation that is pinned.
+    pub(super) fn association_barrier(&mut self, value: ExprId, pos: Pos) -> Result<ExprId> {
+        let ty = self.ty(value).unqualified();
+        if self.types().lanes(ty).is_some() {
+            let mut shared = Shared::new();
+            let value = self.share(value, &mut shared);
+            return self.lanewise(ty, &shared, pos, |checker, index| {
+                let lane = checker.lane(value, index);
+                checker.association_barrier(lane, pos)
+            });
+        }
+        if !self.types().is_float(ty) {
+            return Ok(self.retype(value, ty));
+        }
+        let negated = self.unary(Op::FNeg, Flags::VOLATILE, value, pos);
+        Ok(self.unary(Op::FNeg, Flags::NONE, negated, pos))
     }
 
     fn float_operand(&mut self, value: ExprId, shared: &mut Shared) -> Result<ExprId> {
@@ -127,7 +164,9 @@ impl Checker<'_> {
         match test {
             FloatBuiltin::IsNan => self.compare(Op::FUnordered, false, value, value, pos),
             FloatBuiltin::IsInfinite => self.compare(Op::FEq, false, magnitude, infinity, pos),
-            FloatBuiltin::IsFinite => self.compare(Op::FLt, false, magnitude, infinity, pos),
+            FloatBuiltin::IsFinite => {
+                self.compare_quietly(Op::FLt, false, magnitude, infinity, pos)
+            }
             FloatBuiltin::InfinitySign => {
                 let negative = self.unary(Op::FNeg, Flags::NONE, infinity, pos);
                 let [plus, minus] = [infinity, negative]
@@ -137,7 +176,7 @@ impl Checker<'_> {
             FloatBuiltin::IsNormal => {
                 let least = self.constant(ty, landmarks.least_normal, pos);
                 let (large, finite) = (
-                    self.compare(Op::FLe, false, least, magnitude, pos),
+                    self.compare_quietly(Op::FLe, false, least, magnitude, pos),
                     self.classify(FloatBuiltin::IsFinite, value, pos),
                 );
                 self.logical(true, large, finite, pos)

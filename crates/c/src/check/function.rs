@@ -38,7 +38,6 @@ pub struct FunctionState {
     pub result: Type,
     pub variadic: bool,
     pub forwards_arguments: bool,
-    pub measures_members: bool,
     parameters: Vec<Parameter>,
     /// The arrays that `__func__` and its other spellings name, of those that have been used.
     names: Vec<(Symbol, GlobalId)>,
@@ -276,7 +275,6 @@ impl Checker<'_> {
             result: signature.result,
             variadic: signature.variadic,
             forwards_arguments: false,
-            measures_members: false,
             parameters: list,
             names: Vec::new(),
             labels: FxHashMap::default(),
@@ -288,8 +286,7 @@ impl Checker<'_> {
             open_switches: Vec::new(),
         });
         self.statements.clear();
-        self.wrapv =
-            self.session.options.wrapv || self.unit.globals[global].attributes.has(Marks::WRAPV);
+        self.options = self.session.function_options(self.unit.globals[global].attributes.options);
         self.emit_lengths(0);
         self.instrument(global, pos);
         Ok(())
@@ -320,6 +317,7 @@ impl Checker<'_> {
 
     pub fn finish_function(&mut self, end: Pos) -> Result<()> {
         let Some(state) = self.function.take() else { return Ok(()) };
+        self.options = self.session.function_options(Symbol::EMPTY);
         self.check_gotos(&state.gotos)?;
         if state.result.is(Type::INT)
             && self.session.bytes(self.unit.globals[state.global].name) == b"main"
@@ -342,7 +340,6 @@ impl Checker<'_> {
             address_labels,
             end,
             forwards_arguments,
-            measures_members: state.measures_members,
         };
         self.lint_function(state.global, &function);
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));

@@ -234,6 +234,9 @@ impl Checker<'_> {
         let unchecked = self.memory_operation(op, &arguments, pos);
         let callee = self.global(function, pos);
         let checked = self.plain_call(callee, &arguments, Type::VOID_POINTER, pos);
+        // What is known of the destination's size is then known of the result.
+        let checked = self.sequence(checked, arguments[0]);
+        let checked = self.retype(checked, Type::VOID_POINTER);
         let result = self.select(fits, unchecked, checked, pos);
         self.with_shared(&shared, result)
     }
@@ -250,14 +253,14 @@ impl Checker<'_> {
 
     /// Only a negative argument needs the library, to set `errno`.
     fn square_root(&mut self, function: GlobalId, value: ExprId, pos: Pos) -> ExprId {
-        if !self.session.options.math_errno {
+        if !self.options.floats.sets_errno {
             return self.unary(Op::FSqrt, Flags::NONE, value, pos);
         }
         let ty = self.ty(value).unqualified();
         let mut shared = Shared::new();
         let value = self.share(value, &mut shared);
         let zero = self.constant(ty, 0, pos);
-        let is_negative = self.compare(Op::FLt, false, value, zero, pos);
+        let is_negative = self.compare_quietly(Op::FLt, false, value, zero, pos);
         let is_negative = self.expect(is_negative, false);
         let callee = self.global(function, pos);
         let (slow, fast) = (

@@ -62,12 +62,13 @@ use keel_ir::Visibility;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{ExprId, GlobalId, LocalId, StmtId, Unit};
-use crate::attributes::{Marks, Notice};
+use crate::attributes::Notice;
 use crate::diagnostics::{Place, Reported, Result};
+use crate::function_options::FunctionOptions;
 use crate::names::{Symbol, SymbolMap};
+use crate::option_pragmas::OptionPragmas;
 use crate::session::Session;
 use crate::source::Pos;
-use crate::target_pragmas::TargetPragmas;
 use crate::types::{Type, Types};
 use function::FunctionState;
 use lint::Usage;
@@ -107,16 +108,14 @@ pub struct Checker<'a> {
     typed_parameters: FxHashSet<LocalId>,
     /// The messages that are due if a function's body turns out to be only for inlining.
     inline_violations: RefCell<Vec<(GlobalId, Pos, String)>>,
-    /// Whether signed overflow wraps.
-    wrapv: bool,
+    /// Of the function whose body is being read, or else of the unit.
+    options: FunctionOptions,
     /// Whether a constant is being worked out, for which the default rounding mode holds.
-    demands_constant: bool,
+    pub demands_constant: bool,
     va_list: Type,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
-    /// What `#pragma GCC optimize` says of the functions declared from here on.
-    pub optimize_marks: Marks,
-    pub target_pragmas: TargetPragmas,
+    pub option_pragmas: OptionPragmas,
     /// `#pragma weak` and `#pragma redefine_extname`, which may precede the declaration.
     pub symbol_pragmas: Vec<SymbolPragma>,
 }
@@ -143,12 +142,11 @@ impl<'a> Checker<'a> {
             notices: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
-            wrapv: session.options.wrapv,
+            options: FunctionOptions::of(session.options),
             demands_constant: false,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
-            optimize_marks: Marks::empty(),
-            target_pragmas: TargetPragmas::new(session),
+            option_pragmas: OptionPragmas::new(session),
             symbol_pragmas: Vec::new(),
         };
         checker.va_list = checker.target_va_list()?;

@@ -6,7 +6,6 @@ use keel_ir::{Flags, Op, Type as Machine, fold};
 use super::Checker;
 use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp};
 use crate::diagnostics::{Extent, Place};
-use crate::scalar::rounds;
 use crate::source::Pos;
 use crate::types::{FieldId, Qualifiers, Type};
 
@@ -98,9 +97,23 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether what is being checked is to run, and need not have its value now.
+    pub(super) fn runs_later(&self) -> bool {
+        self.function.is_some() && !self.demands_constant
+    }
+
     /// Whether the rounding mode is known only when the program runs.
     pub(super) fn rounds_late(&self) -> bool {
-        self.session.options.rounding_math && self.function.is_some() && !self.demands_constant
+        self.options.floats.rounds_late && self.runs_later()
+    }
+
+    /// Whether an operation on these constants is left to run time, for the rounding mode or the
+    /// exception that it has there.
+    fn must_run(&self, op: Op, machine: Machine, a: u128, b: u128) -> bool {
+        let flags = self.options.floats.flags(op, machine, machine);
+        let raises = || fold::raises_exception(op, machine, machine, a, b);
+        self.runs_later()
+            && (flags.contains(Flags::VOLATILE) || flags.contains(Flags::MAY_TRAP) && raises())
     }
 
     pub(super) fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
@@ -108,7 +121,7 @@ impl Checker<'_> {
         let result = match self
             .unit
             .constant(operand)
-            .filter(|_| !(self.rounds_late() && rounds(op)))
+            .filter(|&bits| !self.must_run(op, machine, bits, bits))
             .and_then(|bits| fold::unary(op, machine, machine, bits))
         {
             Some(bits) => self.constant(ty, bits, pos),
@@ -152,7 +165,7 @@ impl Checker<'_> {
     fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
         let (a, b, machine) =
             (self.unit.constant(left)?, self.unit.constant(right)?, self.machine(left));
-        if self.rounds_late() && rounds(op) {
+        if self.must_run(op, machine, a, b) {
             return None;
         }
         // Where C leaves the result undefined but gcc still sees a constant, so do we.

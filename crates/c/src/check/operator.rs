@@ -1,6 +1,6 @@
 //! The unary, binary, conditional and assignment operators.
 
-use keel_ir::{Flags, Op};
+use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
 use super::convert::Purpose;
@@ -41,7 +41,11 @@ impl Checker<'_> {
     }
 
     fn overflow_flags(&self, ty: Type) -> Flags {
-        if self.types().is_signed(ty) && !self.wrapv { Flags::NO_SIGNED_WRAP } else { Flags::NONE }
+        if self.types().is_signed(ty) && !self.options.wrapv {
+            Flags::NO_SIGNED_WRAP
+        } else {
+            Flags::NONE
+        }
     }
 
     pub fn binary_operator(
@@ -117,6 +121,11 @@ impl Checker<'_> {
         if op.is_comparison() {
             return Some(self.compare(op, swaps_operands(operator), left, right, pos));
         }
+        if let Some(reciprocal) =
+            self.reciprocal(op, right).filter(|_| self.unit.constant(left).is_none())
+        {
+            return Some(self.binary(Op::FMul, Flags::NONE, left, reciprocal, pos));
+        }
         // gcc gives a signed left shift its two's-complement value, so that gets no flag.
         let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) {
             self.overflow_flags(ty)
@@ -124,6 +133,17 @@ impl Checker<'_> {
             Flags::NONE
         };
         Some(self.binary(op, flags, left, right, pos))
+    }
+
+    /// The constant by which `-freciprocal-math` multiplies in place of a division.
+    fn reciprocal(&mut self, op: Op, divisor: ExprId) -> Option<ExprId> {
+        let is_allowed = op == Op::FDiv && self.options.floats.reciprocal && self.runs_later();
+        let (bits, format) =
+            (self.unit.constant(divisor).filter(|_| is_allowed)?, self.machine(divisor));
+        let one = fold::unary(Op::UIntToFloat, Machine::I8, format, 1)?;
+        let reciprocal = fold::binary(op, format, one, bits)
+            .filter(|_| !fold::raises_exception(op, format, format, one, bits))?;
+        Some(self.constant(self.ty(divisor), reciprocal, self.pos(divisor)))
     }
 
     fn pointer_operator(
@@ -329,10 +349,10 @@ impl Checker<'_> {
         let old = self.add(ExprKind::Bound(target), ty, pos);
         let old = self.in_place_of(target, old);
         // Atomic arithmetic wraps.
-        let wrapv = self.wrapv;
-        self.wrapv |= self.ty(target).has(Qualifiers::ATOMIC);
+        let wrapv = self.options.wrapv;
+        self.options.wrapv |= self.ty(target).has(Qualifiers::ATOMIC);
         let result = self.binary_operator(operator, old, operand, pos);
-        self.wrapv = wrapv;
+        self.options.wrapv = wrapv;
         let result = self.assignable(result?, ty, Purpose::Assignment)?;
         let update = self.add(ExprKind::Update { target, result, postfix }, ty, pos);
         Ok(self.with_shared(&shared, update))

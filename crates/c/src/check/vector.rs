@@ -194,7 +194,7 @@ impl Checker<'_> {
         let has_steps = |(op, lane)| conversion_steps(op, types.machine(from), lane).is_some();
         if self.stays_whole(self.ty(vector), &[vector])
             && self.has_vector_registers(to)
-            && !self.session.options.rounding_math
+            && !self.options.floats.rounds_late
             && types
                 .lanes(to)
                 .is_some_and(|(to, _)| conversion(types, from, to).into_iter().all(has_steps))

@@ -116,8 +116,9 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn is_nonzero(&mut self, value: Value) -> Value {
-        let mut ins = self.ins();
-        let op = if ins.ty(value).is_float() { Op::FNe } else { Op::Ne };
-        ins.binary_int(op, value, 0)
+        let ty = self.builder.ty(value);
+        let op = if ty.is_float() { Op::FNe } else { Op::Ne };
+        let (flags, zero) = (self.float_flags(op, value), self.ins().int(ty, 0));
+        self.ins().binary_with(op, flags, value, zero)
     }
 }

@@ -44,9 +44,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         let in_memory = !self.types.is_scalar(result) && !result.is(Type::VOID);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(result)));
-        if let Some((global, body)) = direct.zip(body)
-            && (body.forwards_arguments || self.shows_member(global, body, arguments))
-        {
+        if let Some(body) = body.filter(|body| body.forwards_arguments) {
             return self.expand(body, arguments, result, destination, pos);
         }
         if direct.is_some() && body.is_none() {
@@ -91,9 +89,11 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         } else if let Some(stack) = saved_stack {
             self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
         }
+        let allocator = direct.filter(|_| self.unit.measures_objects);
         results
             .first()
-            .map(|&value| Operand::Scalar(value))
+            .map(|&value| allocator.map_or(value, |callee| self.allocated(callee, &values, value)))
+            .map(Operand::Scalar)
             .or(destination.map(Operand::Object))
             .unwrap_or(Operand::Void)
     }
@@ -174,7 +174,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         signature
     }
 
-    /// Lowers a body in place of its call, for it to see how the arguments are written.
+    /// Lowers a body in place of its call, for it to forward the arguments.
     fn expand(
         &mut self,
         body: &'u Function,
@@ -204,12 +204,6 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         };
         let mut frame = Frame::new(body);
         (frame.result, frame.caller) = (place, Some((after, pack.to_vec())));
-        for (parameter, &argument) in body.parameters.iter().zip(&self.unit.expr_lists[written]) {
-            let local = &self.unit.locals[parameter.local];
-            let bytes =
-                self.array_bytes(argument).filter(|_| !local.assigned && !local.address_taken);
-            frame.array_bytes.extend(bytes.map(|bytes| (parameter.local, bytes)));
-        }
         let caller = std::mem::replace(&mut self.frame, frame);
         for (&parameter, &(argument, _)) in body.parameters.iter().zip(named) {
             self.bind_parameter(parameter, argument);

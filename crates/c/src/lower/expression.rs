@@ -7,7 +7,7 @@ use super::function::FunctionLowering;
 use super::place::{Memory, Place};
 use crate::ast::{Bits, Expr, ExprId, ExprKind, List, StmtId};
 use crate::limits;
-use crate::scalar::{conversion, rounds};
+use crate::scalar::conversion;
 use crate::types::{Qualifiers, Type};
 
 /// The parser bounds nesting, and the checker adds a few nodes to each level. Only a long chain of
@@ -76,10 +76,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..)
             | CompoundLiteral(..) => return self.read(expr),
-            Address(object) => {
-                let memory = self.memory(object);
-                self.address(memory)
-            }
+            Address(object) => self.address_of(object),
             LabelAddress(label) => self.builder.ins().label_address(self.outer.label(label)),
             Convert(operand) if ty.is(Type::VOID) => {
                 self.discard(operand);
@@ -217,11 +214,11 @@ impl FunctionLowering<'_, '_, '_> {
         match kind {
             ExprKind::Convert(operand) => self.convert(left, self.unit.exprs[operand].ty, ty),
             ExprKind::Unary(op, flags, _) => {
-                let flags = flags | self.pinning(op);
+                let flags = flags | self.float_flags(op, left);
                 self.ins().unary_with(op, flags, left)
             }
             ExprKind::Binary(op, flags, _, right) => {
-                let (right, flags) = (self.scalar(right), flags | self.pinning(op));
+                let (right, flags) = (self.scalar(right), flags | self.float_flags(op, left));
                 self.ins().binary_with(op, flags, left, right)
             }
             ExprKind::Compare { op, swapped, right, .. } => {
@@ -234,11 +231,9 @@ impl FunctionLowering<'_, '_, '_> {
 
     pub fn compare(&mut self, op: Op, swapped: bool, left: Value, right: ExprId) -> Value {
         let right = self.scalar(right);
-        if swapped {
-            self.ins().binary(op, right, left)
-        } else {
-            self.ins().binary(op, left, right)
-        }
+        let (first, second) = if swapped { (right, left) } else { (left, right) };
+        let flags = self.float_flags(op, left);
+        self.ins().binary_with(op, flags, first, second)
     }
 
     #[inline]
@@ -248,18 +243,16 @@ impl FunctionLowering<'_, '_, '_> {
             return self.ins().resize(Machine::I8, truth, false);
         }
         conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| {
-            let flags = self.pinning(op);
+            let flags = self.options.floats.flags(op, self.builder.ty(value), ty);
             self.ins().convert_with(op, flags, ty, value)
         })
     }
 
-    /// The flag that keeps an operation between the changes of rounding mode around it.
-    pub fn pinning(&self, op: Op) -> Flags {
-        if self.outer.session.options.rounding_math && rounds(op) {
-            Flags::VOLATILE
-        } else {
-            Flags::NONE
-        }
+    /// What the options make of an operation on this operand, if that is a floating-point number.
+    #[inline]
+    pub fn float_flags(&self, op: Op, operand: Value) -> Flags {
+        let ty = self.builder.ty(operand);
+        self.options.floats.flags(op, ty, ty)
     }
 
     /// The bytes of a value of one type as a value of another.

@@ -2,8 +2,8 @@
 
 use cranelift_entity::EntityRef;
 use keel_ir::{
-    Access, Block, FunctionBuilder, Ins, RestrictScope, Scope, Slot, Symbol, Type as Machine,
-    Value, Variable, debug,
+    Access, Block, FunctionBuilder, Ins, RestrictScope, Scope, Slot, SlotRole, Symbol,
+    Type as Machine, Value, Variable, debug,
 };
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use super::place::{Memory, Place};
 use super::statement::{Exit, Target};
 use super::unwind::Cleanups;
 use crate::ast::{ExprId, Function, GlobalId, LabelId, Local, LocalId, Parameter, Unit};
-use crate::attributes::Marks;
+use crate::function_options::FunctionOptions;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, Types};
 
@@ -29,7 +29,7 @@ pub enum Storage {
 }
 
 /// What belongs to one body. One that is lowered into its caller has a frame of its own: an
-/// intrinsic, or a function that forwards its arguments or measures a member.
+/// intrinsic, or a function that forwards its arguments.
 pub struct Frame<'u> {
     body: &'u Function,
     /// By local, counted from the body's first.
@@ -38,8 +38,6 @@ pub struct Frame<'u> {
     blocks: Vec<Option<Block>>,
     /// The pointer parameters that stay within their objects, if one of them is `restrict`.
     pub restricted: SmallVec<[(LocalId, RestrictScope); 4]>,
-    /// In a body lowered into its caller: the parameters that point into arrays, with the bytes left.
-    pub array_bytes: Vec<(LocalId, u64)>,
     /// What leaving each open scope must do, outermost first.
     pub exits: Vec<Exit>,
     pub break_target: Option<Target>,
@@ -60,7 +58,6 @@ impl<'u> Frame<'u> {
             storage: vec![None; body.locals.len()],
             blocks: vec![None; body.labels.len()],
             restricted: SmallVec::new(),
-            array_bytes: Vec::new(),
             exits: Vec::new(),
             break_target: None,
             continue_target: None,
@@ -88,8 +85,7 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub frame: Frame<'u>,
     pub cleanups: Cleanups,
     pub global: GlobalId,
-    /// Whether accesses carry type-based alias classes.
-    pub strict_aliasing: bool,
+    pub options: FunctionOptions,
     /// Whether it has called its own symbol through another declaration.
     pub calls_own_symbol: bool,
     /// The values that `Bound` nodes stand for, innermost last.
@@ -129,10 +125,7 @@ impl<'u> ModuleLowering<'u, '_> {
         let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let scope = self.describe_function(global, symbol, body);
-        let options = self.session.options;
-        let strict_aliasing = options.strict_aliasing
-            && options.optimize
-            && !unit.globals[global].attributes.has(Marks::NO_STRICT_ALIASING);
+        let options = self.session.function_options(unit.globals[global].attributes.options);
         let mut lowering = FunctionLowering {
             outer: self,
             unit,
@@ -141,7 +134,7 @@ impl<'u> ModuleLowering<'u, '_> {
             frame: Frame { scope, ..Frame::new(body) },
             cleanups: Cleanups::default(),
             global,
-            strict_aliasing,
+            options,
             calls_own_symbol: false,
             bound: Vec::new(),
             spine: Vec::new(),
@@ -178,9 +171,16 @@ impl FunctionLowering<'_, '_, '_> {
                 .next()
                 .map(|address| Place::Memory(Memory::untyped(address, self.types.align(result))));
         }
-        for (parameter, value) in self.frame.body.parameters.iter().zip(values) {
+        let values: SmallVec<[Value; 8]> = values.collect();
+        for (index, (parameter, &value)) in
+            self.frame.body.parameters.iter().zip(&values).enumerate()
+        {
             self.describe_local(parameter.local, debug::Storage::Parameter);
             if self.types.is_scalar(parameter.passed_as) {
+                let value = match self.unit.measures_objects {
+                    true => self.accessed(index, parameter.passed_as, &values),
+                    false => value,
+                };
                 self.bind_parameter(*parameter, Operand::Scalar(value));
             } else {
                 let address = self.builder.create_variable(Machine::Ptr);
@@ -194,7 +194,7 @@ impl FunctionLowering<'_, '_, '_> {
     /// Says where an indirect local is. Without optimization a slot keeps that, for a debugger.
     pub fn set_address(&mut self, local: LocalId, holder: Variable, address: Value) {
         let source = self.source_variable(local);
-        if self.outer.session.options.optimize {
+        if self.options.optimize {
             source.into_iter().for_each(|it| self.builder.describe_variable(holder, it, true));
         } else {
             let align = Machine::Ptr.align();
@@ -264,20 +264,20 @@ impl FunctionLowering<'_, '_, '_> {
             return storage;
         }
         let (local, types) = (&self.unit.locals[id], self.types);
-        let in_memory = !self.outer.session.options.optimize
+        let in_memory = !self.options.optimize
             || local.address_taken
             || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
-        let storage =
-            if types.has_variable_size(local.ty) {
-                Storage::Indirect(self.builder.create_variable(Machine::Ptr))
-            } else if types.is_scalar(local.ty) && !in_memory {
-                Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
-            } else {
-                Storage::Slot(self.builder.create_slot(
-                    types.size(local.ty),
-                    self.outer.object_align(local.ty, local.align),
-                ))
-            };
+        let storage = if types.has_variable_size(local.ty) {
+            Storage::Indirect(self.builder.create_variable(Machine::Ptr))
+        } else if types.is_scalar(local.ty) && !in_memory {
+            Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
+        } else {
+            Storage::Slot(self.builder.create_slot_for(
+                self.slot_role(local.ty),
+                types.size(local.ty),
+                self.outer.object_align(local.ty, local.align),
+            ))
+        };
         match (storage, self.source_variable(id)) {
             (Storage::Variable(it), Some(source)) => {
                 self.builder.describe_variable(it, source, false)
@@ -286,6 +286,23 @@ impl FunctionLowering<'_, '_, '_> {
             _ => {}
         }
         *self.frame.storage(id).insert(storage)
+    }
+
+    /// What the stack protector needs to know of an object.
+    pub fn slot_role(&self, ty: Type) -> SlotRole {
+        let types = self.types;
+        if types.is_array(ty) {
+            let is_text = types.machine(types.innermost_element(ty)) == Machine::I8;
+            return if is_text { SlotRole::Characters } else { SlotRole::Array };
+        }
+        let holds_array =
+            types.as_record(ty).is_some_and(|record| types.records[record].holds_array);
+        if holds_array { SlotRole::Array } else { SlotRole::Plain }
+    }
+
+    pub fn is_aggregate_parameter(&self, local: LocalId) -> bool {
+        let mut parameters = self.frame.body.parameters.iter();
+        !self.types.is_scalar(self.unit.locals[local].ty) && parameters.any(|it| it.local == local)
     }
 
     pub fn return_statement(&mut self, value: Option<ExprId>) {

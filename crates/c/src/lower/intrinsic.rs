@@ -1,6 +1,6 @@
 //! The target's intrinsics, lowered in place of their calls, and the instructions that they name.
 
-use keel_ir::{Instruction, Op, Value};
+use keel_ir::{Flags, Instruction, Op, Value};
 
 use super::expression::Operand;
 use super::function::{Frame, FunctionLowering, Storage};
@@ -93,8 +93,14 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         self.locate(pos);
         let instruction = Instruction { name, results };
-        let values =
-            self.builder.ins().instruction(&mut self.outer.module, op, instruction, &operands);
+        let flags = self.instruction_flags(op, expr, &written[1..]);
+        let values = self.builder.ins().instruction(
+            &mut self.outer.module,
+            op,
+            flags,
+            instruction,
+            &operands,
+        );
         if ty.is(Type::VOID) {
             return Operand::Void;
         }
@@ -107,6 +113,16 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             .zip(values)
             .for_each(|(&(offset, _), value)| self.store_part(memory, offset, value));
         Operand::Object(memory)
+    }
+
+    /// An instruction that takes or gives floating-point numbers may round them, and trap.
+    fn instruction_flags(&self, op: Op, result: ExprId, operands: &[ExprId]) -> Flags {
+        let is_float = |&expr: &ExprId| {
+            let ty = self.unit.exprs[expr].ty;
+            self.types.is_float(self.types.lanes(ty).map_or(ty, |(lane, _)| lane))
+        };
+        let computes = op == Op::Instruction && operands.iter().chain([&result]).any(is_float);
+        if computes { self.options.floats.instruction_flags() } else { Flags::NONE }
     }
 
     fn add_operands(&mut self, operand: Operand, ty: Type, operands: &mut Vec<Value>) {

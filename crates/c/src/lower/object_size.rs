@@ -1,81 +1,156 @@
-//! `__builtin_object_size`. The optimizer knows the sizes of whole objects, and only the source
-//! shows members. So a fortified function that is given a member is lowered in place of its call,
-//! where its parameter remembers how large that member is.
+//! The sizes that only the source shows: of members, of what other units define, and of what
+//! attributes describe. A unit that uses `__builtin_object_size` tells the optimizer of them.
 
 use keel_ir::{Op, Type as Machine, Value};
 
 use super::function::FunctionLowering;
-use crate::ast::{ExprId, ExprKind, Function, GlobalId, List, SizeQuery};
+use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
 use crate::attributes::Marks;
+use crate::builtins;
+use crate::types::Type;
 
 impl FunctionLowering<'_, '_, '_> {
-    pub fn object_size(&mut self, query: SizeQuery, pointer: ExprId, address: Value) -> Value {
-        let is_minimum = query == SizeQuery::LeastInObject;
-        let whole =
-            self.ins().operation(Op::ObjectSize, Machine::I64, &[address], is_minimum.into());
-        let Some(bytes) = self.array_bytes(pointer).filter(|_| query == SizeQuery::MostInMember)
-        else {
-            return whole;
-        };
-        let mut ins = self.ins();
-        let member = ins.constant(Machine::I64, bytes.into());
-        let is_smaller = ins.binary(Op::ULt, member, whole);
-        ins.select(is_smaller, member, whole)
+    fn extent(&mut self, pointer: Value, size: Value, is_member: bool) -> Value {
+        self.ins().operation(Op::Extent, Machine::Ptr, &[pointer, size], is_member.into())
     }
 
-    /// Whether lowering the callee in place of this call lets it know more.
-    pub fn shows_member(&self, callee: GlobalId, body: &Function, arguments: List<ExprId>) -> bool {
-        let arguments = &self.unit.expr_lists[arguments];
-        body.measures_members
-            && self.unit.globals[callee].attributes.has(Marks::ALWAYS_INLINE)
-            && self.in_place_depth == 0
-            && !body.variadic
-            && body.address_labels.is_empty()
-            && body.parameters.len() == arguments.len()
-            && arguments.iter().any(|&argument| self.array_bytes(argument).is_some())
+    fn sized(&mut self, pointer: Value, ty: Type, is_member: bool) -> Value {
+        let size = self.builder.ins().constant(Machine::I64, self.types.size(ty).into());
+        self.extent(pointer, size, is_member)
     }
 
-    /// The bytes left in the array that a pointer evidently points into.
-    pub fn array_bytes(&self, mut pointer: ExprId) -> Option<u64> {
-        let mut offset = 0u64;
-        let mut step = |bytes| {
-            offset = offset.checked_add(u64::try_from(self.unit.constant(bytes)?).ok()?)?;
-            Some(())
+    /// The address of an lvalue, as a value that may go anywhere.
+    pub fn address_of(&mut self, object: ExprId) -> Value {
+        if !self.unit.measures_objects {
+            let memory = self.memory(object);
+            return self.address(memory);
+        }
+        // An element is bounded by its array.
+        let ExprKind::Element(array, offset) = self.unit.exprs[object].kind else {
+            return self.bounded_address(object);
         };
-        let size = loop {
-            pointer = match self.unit.exprs[pointer].kind {
-                ExprKind::Convert(inner)
-                    if self.types.pointee(self.unit.exprs[inner].ty).is_some() =>
-                {
-                    inner
+        let (start, offset) = (self.bounded_address(array), self.scalar(offset));
+        self.ins().binary(Op::PtrAdd, start, offset)
+    }
+
+    fn bounded_address(&mut self, object: ExprId) -> Value {
+        let memory = self.memory(object);
+        let start = self.address(memory);
+        let (kind, ty) = (self.unit.exprs[object].kind, self.unit.exprs[object].ty);
+        let is_part = matches!(kind, ExprKind::Member(..) | ExprKind::Element(..));
+        if is_part && self.has_fixed_size(ty) && !self.is_open_ended(object) {
+            self.sized(start, ty, true)
+        } else {
+            start
+        }
+    }
+
+    /// The address of a variable, from which the optimizer can find its size.
+    pub fn variable_address(&mut self, variable: ExprId, address: Value) -> Value {
+        match self.unit.measures_objects && self.hides_its_size(variable) {
+            true => self.sized(address, self.unit.exprs[variable].ty, false),
+            false => address,
+        }
+    }
+
+    /// Whether it is a variable whose size the IR does not show, though its type does.
+    fn hides_its_size(&self, variable: ExprId) -> bool {
+        let ty = self.unit.exprs[variable].ty;
+        let is_elsewhere = match self.unit.exprs[variable].kind {
+            ExprKind::Global(id) => {
+                let global = &self.unit.globals[id];
+                let is_common =
+                    self.outer.session.options.common || global.attributes.has(Marks::COMMON);
+                match global.definition {
+                    Definition::Tentative if is_common => true,
+                    Definition::None => true,
+                    _ => global.attributes.has(Marks::WEAK),
                 }
-                ExprKind::Binary(Op::PtrAdd, _, inner, bytes) => step(bytes).map(|()| inner)?,
-                ExprKind::Local(local) => {
-                    break self.frame.array_bytes.iter().find(|known| known.0 == local)?.1;
-                }
-                ExprKind::Address(object) => match self.unit.exprs[object].kind {
-                    ExprKind::Element(array, bytes) => {
-                        break step(bytes).and(self.bounded_size(array))?;
-                    }
-                    _ => break self.bounded_size(object)?,
-                },
-                _ => return None,
-            };
-        };
-        Some(size.saturating_sub(offset))
-    }
-
-    /// Programs use an array at the end of a record, or in a union, as if it were longer.
-    fn bounded_size(&self, array: ExprId) -> Option<u64> {
-        let (types, ty) = (self.types, self.unit.exprs[array].ty);
-        let is_bounded = match self.unit.exprs[array].kind {
-            ExprKind::Member(_, field) => {
-                let record = types.records[types.fields[field].record];
-                !record.is_union && record.index_of(field) + 1 < record.field_count
             }
-            kind => matches!(kind, ExprKind::Global(_)),
+            ExprKind::Local(local) => self.is_aggregate_parameter(local),
+            _ => false,
         };
-        let has_size = types.is_array(ty) && types.is_complete(ty) && !types.has_variable_size(ty);
-        (is_bounded && has_size).then(|| types.size(ty)).filter(|&size| size > 0)
+        is_elsewhere && self.has_fixed_size(ty) && !self.ends_in_flexible_array(ty)
+    }
+
+    fn has_fixed_size(&self, ty: Type) -> bool {
+        let types = self.types;
+        !types.is_function(ty)
+            && types.is_complete(ty)
+            && !types.has_variable_size(ty)
+            && types.size(ty) > 0
+    }
+
+    fn ends_in_flexible_array(&self, ty: Type) -> bool {
+        let last =
+            self.types.as_record(ty).and_then(|record| self.types.records[record].fields().last());
+        last.is_some_and(|field| {
+            let ty = self.types.fields[field].ty;
+            self.types.is_array(ty) && !self.has_fixed_size(ty) || self.ends_in_flexible_array(ty)
+        })
+    }
+
+    /// Programs allocate more for an array at the end of a struct that they reach through a pointer.
+    fn is_open_ended(&self, member: ExprId) -> bool {
+        let ty = self.unit.exprs[member].ty;
+        let (mut part, mut structs) = (member, 0);
+        while let ExprKind::Member(outer, field) = self.unit.exprs[part].kind {
+            let record = self.types.records[self.types.fields[field].record];
+            if !record.is_union && record.index_of(field) + 1 < record.field_count {
+                return false;
+            }
+            (part, structs) = (outer, structs + u32::from(!record.is_union));
+        }
+        let is_last_array = self.types.is_array(ty) && structs <= 1;
+        is_last_array && matches!(self.unit.exprs[part].kind, ExprKind::Deref(_))
+            || self.ends_in_flexible_array(ty)
+    }
+
+    /// What a call gives, with the size that `alloc_size` or the library's standard gives it.
+    pub fn allocated(&mut self, callee: GlobalId, arguments: &[Value], result: Value) -> Value {
+        let global = &self.unit.globals[callee];
+        let of_library = || {
+            let name = self.outer.session.bytes(global.name);
+            builtins::allocation_size(name)
+                .filter(|_| !global.library_marks.is_empty() || name == b"realloc")
+        };
+        let factors = global.attributes.allocation_size.or_else(of_library);
+        let size = factors.and_then(|factors| {
+            let mut numbers = factors.into_iter().filter(|&number| number != 0);
+            let one = self.ins().int(Machine::I64, 1);
+            numbers.try_fold(one, |product, number| {
+                self.times(product, *arguments.get(usize::from(number) - 1)?)
+            })
+        });
+        match size {
+            Some(size) if self.builder.ty(result) == Machine::Ptr => {
+                self.extent(result, size, false)
+            }
+            _ => result,
+        }
+    }
+
+    /// A parameter, with the size that the function's `access` attribute gives what it points to.
+    pub fn accessed(&mut self, index: usize, pointer_type: Type, parameters: &[Value]) -> Value {
+        let (pointer, attributes) = (parameters[index], &self.unit.globals[self.global].attributes);
+        let mut pairs = self.outer.session.bytes(attributes.sized_parameters).chunks(2);
+        let count = pairs
+            .find(|pair| usize::from(pair[0]) == index + 1)
+            .and_then(|pair| parameters.get(usize::from(pair[1]) - 1));
+        // Such a body stands for another function's, and is to see its caller's sizes.
+        let count = count.filter(|_| !attributes.has(Marks::ALWAYS_INLINE));
+        let Some((&count, element)) = count.zip(self.types.pointee(pointer_type)) else {
+            return pointer;
+        };
+        let bytes = if self.has_fixed_size(element) { self.types.size(element) } else { 1 };
+        let bytes = self.ins().constant(Machine::I64, bytes.into());
+        self.times(bytes, count).map_or(pointer, |size| self.extent(pointer, size, false))
+    }
+
+    /// `None` if the count is no integer.
+    fn times(&mut self, size: Value, count: Value) -> Option<Value> {
+        let mut ins = self.ins();
+        let count = ins.ty(count).is_int().then(|| ins.resize(Machine::I64, count, false))?;
+        Some(ins.binary(Op::Mul, size, count))
     }
 }

@@ -77,7 +77,7 @@ impl FunctionLowering<'_, '_, '_> {
             let size = self.size_of(ty);
             return Memory::untyped(self.ins().alloca(size, align.max(LARGEST_BASIC_ALIGN)), align);
         }
-        let slot = self.builder.create_slot(self.types.size(ty), align);
+        let slot = self.builder.create_slot_for(self.slot_role(ty), self.types.size(ty), align);
         Memory::untyped(self.ins().slot_address(slot), align)
     }
 
@@ -117,7 +117,9 @@ impl FunctionLowering<'_, '_, '_> {
                     self.initialize(local, initializer);
                 }
                 return match self.local(local) {
-                    Place::Memory(memory) => memory,
+                    Place::Memory(memory) => {
+                        Memory { base: self.variable_address(expr, memory.base), ..memory }
+                    }
                     Place::Value(value) => self.copy_of(Operand::Scalar(value), ty),
                     Place::Variable(_) => unreachable!("the checker keeps this local in memory"),
                 };
@@ -128,6 +130,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
         };
         let address = self.builder.ins().symbol_address(&self.outer.module, symbol);
+        let address = self.variable_address(expr, address);
         self.object(address, ty)
     }
 
@@ -231,7 +234,11 @@ impl FunctionLowering<'_, '_, '_> {
     fn access(&mut self, memory: Memory, ty: Type) -> (Value, Access) {
         let mut access = Access::aligned(memory.align).at(memory.offset);
         access.volatile = ty.has(Qualifiers::VOLATILE);
-        let path = if self.strict_aliasing { memory.path } else { Path::Untyped };
+        let path = if self.options.strict_aliasing && self.options.optimize {
+            memory.path
+        } else {
+            Path::Untyped
+        };
         access.class = self.outer.alias_class(ty, path);
         access.scope = memory.scope;
         (memory.base, access)

@@ -26,7 +26,9 @@ impl FunctionLowering<'_, '_, '_> {
                 let truth = self.ins().operation(Op::IsConstant, Machine::Bool, &values, 0);
                 self.ins().resize(machine, truth, false)
             }
-            Primitive::ObjectSize(extent) => self.object_size(extent, arguments[0], values[0]),
+            Primitive::ObjectSize(query) => {
+                self.ins().operation(Op::ObjectSize, machine, &values, query.data())
+            }
             Primitive::Alloca(align) => self.ins().alloca(values[0], align),
             Primitive::FrameAddress => self.ins().operation(Op::FrameAddress, machine, &[], 0),
             Primitive::ReturnAddress => self.ins().operation(Op::ReturnAddress, machine, &[], 0),

@@ -22,6 +22,9 @@ pub struct Target {
     exits: usize,
 }
 
+/// As in gcc, a large local shares its memory even without optimization, which deep recursion needs.
+const LEAST_SHARED_UNOPTIMIZED: u64 = 32;
+
 impl FunctionLowering<'_, '_, '_> {
     pub fn statements(&mut self, list: List<StmtId>) {
         let mut after_label = false;
@@ -97,7 +100,7 @@ impl FunctionLowering<'_, '_, '_> {
         // A local of the function's outermost block is in use throughout, and needs no markers.
         if self.depth > 0
             && !local.bypassed
-            && self.outer.session.options.optimize
+            && (self.options.optimize || self.types.size(local.ty) >= LEAST_SHARED_UNOPTIMIZED)
             && let Storage::Slot(slot) = self.storage(id)
         {
             self.ins().lifetime_start(slot);
@@ -226,7 +229,7 @@ impl FunctionLowering<'_, '_, '_> {
     ) {
         let [header, latch, after] = [(); 3].map(|()| self.builder.create_block());
         self.enter(header);
-        if self.outer.session.options.finite_loops
+        if self.options.finite_loops
             && condition.is_some_and(|condition| self.unit.constant(condition).is_none())
         {
             self.builder.mark_must_progress(header);

@@ -209,6 +209,12 @@ impl ModuleLowering<'_, '_> {
         }
         if data.kind == SymbolKind::Function {
             data.attributes.call_flags = call_flags(marks);
+            // Programs wrap `alloca` in such functions.
+            data.attributes.shares_stack = marks.contains(Marks::ALWAYS_INLINE);
+            let has_options =
+                !attributes.options.is_empty() && !matches!(global.definition, Definition::None);
+            data.attributes.options =
+                has_options.then(|| session.text(attributes.options).into_owned());
             data.attributes.align = attributes.align;
             let features = attributes.features.unwrap_or(session.options.features);
             data.attributes.target_features = features.without(session.target.baseline_features).0;

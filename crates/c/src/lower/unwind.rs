@@ -61,8 +61,7 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// Follows a call that may unwind.
     pub fn check_unwind(&mut self) {
-        if let Some(CleanupId(index)) =
-            self.cleanups.innermost.filter(|_| self.outer.session.options.exceptions)
+        if let Some(CleanupId(index)) = self.cleanups.innermost.filter(|_| self.options.exceptions)
         {
             let pad =
                 *self.cleanups.list[index].pad.get_or_insert_with(|| self.builder.create_block());

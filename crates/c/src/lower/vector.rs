@@ -160,7 +160,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let outer = if operands.len() == 1 { Op::LanewiseUnary } else { Op::Lanewise };
         let lanes = Lanes::each(op, self.lane_type(self.unit.exprs[operands[0]].ty));
-        let flags = self.pinning(op);
+        let flags = self.options.floats.flags(op, lanes.ty, lanes.ty);
         let apply = |index: usize| {
             let operands: ValueList = values.iter().map(|parts| parts[index]).collect();
             self.ins().vector_with(outer, flags, lanes, &operands)
@@ -175,7 +175,8 @@ impl FunctionLowering<'_, '_, '_> {
         let widest = self.outer.widest_vector.unwrap_or(Machine::V128);
         for (op, lane) in conversion(self.types, from, to) {
             for step in conversion_steps(op, self.types.machine(from), lane).into_iter().flatten() {
-                parts = self.ins().convert_parts(&parts, step, widest);
+                let flags = self.options.floats.flags(op, self.types.machine(from), lane);
+                parts = self.ins().convert_parts(&parts, step, flags, widest);
             }
         }
         parts

@@ -164,11 +164,17 @@ impl Parser<'_, '_> {
     fn optimize_arguments(&mut self, into: &mut Attributes) -> Result<()> {
         self.expect(Kind::LeftParen)?;
         while !self.at(Kind::RightParen) {
-            if self.at(Kind::String) {
-                into.marks |= Marks::of_options(&self.string_bytes()?);
+            let pos = self.token.pos;
+            let argument = match self.at(Kind::String) {
+                true => self.string_bytes()?,
+                false => self.constant_expression("the level")?.to_string().into_bytes(),
+            };
+            let earlier = if into.options.is_empty() {
+                self.check.option_pragmas.options
             } else {
-                self.constant_expression("the level")?;
-            }
+                into.options
+            };
+            into.options = self.session.add_function_options(earlier, &argument, pos)?;
             if !self.eat(Kind::Comma) {
                 break;
             }
@@ -252,13 +258,28 @@ impl Parser<'_, '_> {
             }
             Attribute::Target => loop {
                 let request = String::from_utf8_lossy(&self.string_bytes()?).into_owned();
-                let before = into.features.unwrap_or(self.check.target_pragmas.features);
+                let before = into.features.unwrap_or(self.check.option_pragmas.features);
                 let changed = session.target.changed_features(before, &request);
                 into.features = Some(changed.map_err(|message| session.error(pos, message))?);
                 if !self.eat(Kind::Comma) {
                     break;
                 }
             },
+            Attribute::AllocationSize => {
+                let first = self.argument_number()?;
+                let second = if self.eat(Kind::Comma) { self.argument_number()? } else { Some(0) };
+                into.allocation_size = first.zip(second).map(Into::into);
+            }
+            Attribute::Access => {
+                self.attribute_name()?;
+                self.expect(Kind::Comma)?;
+                let pointer = self.argument_number()?;
+                let count = if self.eat(Kind::Comma) { self.argument_number()? } else { None };
+                if let Some((pointer, count)) = pointer.zip(count) {
+                    let pairs = [session.bytes(into.sized_parameters), &[pointer, count]].concat();
+                    into.sized_parameters = session.intern_copy(&pairs);
+                }
+            }
             Attribute::Mode => into.mode = self.identifier()?.symbol,
             Attribute::Cleanup => match self
                 .identifier()
@@ -304,6 +325,12 @@ impl Parser<'_, '_> {
             _ => into.alias = self.string_symbol()?,
         }
         Ok(())
+    }
+
+    /// Counted from 1. `None` if no argument can have it.
+    fn argument_number(&mut self) -> Result<Option<u8>> {
+        let number = self.constant_expression("the argument's number")?;
+        Ok(u8::try_from(number).ok().filter(|&number| number != 0))
     }
 
     /// `None` for a kind of format that is not checked.

@@ -137,7 +137,11 @@ impl Parser<'_, '_> {
                     self.check.define(declared, &declaration, None)?;
                     return self.check.clear_variable_object(local, pos);
                 }
-                Some(self.initializer(ty, pos)?)
+                let is_static = !matches!(declared, Declared::Local(_));
+                let outer = std::mem::replace(&mut self.check.demands_constant, is_static);
+                let initializer = self.initializer(ty, pos);
+                self.check.demands_constant = outer;
+                Some(initializer?)
             }
             None => None,
         };

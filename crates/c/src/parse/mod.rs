@@ -18,7 +18,6 @@ mod statement;
 mod tag;
 
 use crate::ast::{ExprId, Form, Phrase, Unit};
-use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::{Extent, Reported, Result};
 use crate::limits;
@@ -49,7 +48,6 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         arguments: Vec::new(),
         packing: Packing::default(),
         storage_order: None,
-        saved_options: Vec::new(),
     };
     parser.advance();
     while !parser.at(Kind::End) {
@@ -88,8 +86,6 @@ struct Parser<'p, 'a> {
     packing: Packing,
     /// From `#pragma scalar_storage_order`.
     storage_order: Option<keel_ir::ByteOrder>,
-    /// The stack of `#pragma GCC push_options`.
-    saved_options: Vec<Marks>,
 }
 
 impl Parser<'_, '_> {

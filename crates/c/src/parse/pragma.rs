@@ -2,10 +2,10 @@
 
 use super::Parser;
 use super::attribute::{byte_order, visibility};
-use crate::attributes::Marks;
 use crate::check::SymbolPragma;
 use crate::diagnostics::Warning;
 use crate::names::Symbol;
+use crate::option_pragmas::optimize_arguments;
 use crate::preprocess::tokenize;
 use crate::token::Token;
 
@@ -60,8 +60,11 @@ impl Parser<'_, '_> {
             tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
         // Punctuation has no symbol, and so has dropped out.
         let words: Vec<&[u8]> = symbols.iter().map(|&symbol| session.bytes(symbol)).collect();
-        if let Err(message) = self.check.target_pragmas.apply(session, &words) {
+        if let Err(message) = self.check.option_pragmas.apply(session, &words) {
             session.error(pos, message);
+        }
+        for argument in optimize_arguments(&words) {
+            _ = session.add_function_options(Symbol::EMPTY, argument, pos);
         }
         let understood = match words[..] {
             [b"pack", ref arguments @ ..] => self.packing.apply(arguments).is_some(),
@@ -83,21 +86,6 @@ impl Parser<'_, '_> {
             }
             [b"keel", b"intrinsics"] => {
                 self.intrinsics.origin.get_or_insert(pos);
-                true
-            }
-            [b"GCC", b"optimize", ..] => {
-                self.check.optimize_marks |= Marks::of_options(text);
-                true
-            }
-            [b"GCC", b"push_options"] => {
-                self.saved_options.push(self.check.optimize_marks);
-                true
-            }
-            [b"GCC", b"pop_options"] => {
-                self.saved_options.pop().map(|marks| self.check.optimize_marks = marks).is_some()
-            }
-            [b"GCC", b"reset_options"] => {
-                self.check.optimize_marks = Marks::empty();
                 true
             }
             [b"scalar_storage_order", name, ..] => {

@@ -25,10 +25,10 @@ pub use lexer::{token_length, tokenize};
 pub use print::print;
 
 use crate::diagnostics::Result;
+use crate::option_pragmas::OptionPragmas;
 use crate::options::Input;
 use crate::session::Session;
 use crate::source::Pos;
-use crate::target_pragmas::TargetPragmas;
 use crate::token::{Flags, Kind, Token};
 use crate::{FileRead, limits};
 use condition::Conditional;
@@ -64,7 +64,7 @@ pub struct Preprocessor<'a> {
     expansion_tokens: usize,
     expansion_bytes: usize,
     counter: u32,
-    target_pragmas: TargetPragmas,
+    option_pragmas: OptionPragmas,
     /// What `-E` must print before the next token; `None` when compiling.
     events: Option<Vec<Event>>,
 }
@@ -92,7 +92,7 @@ impl<'a> Preprocessor<'a> {
             expansion_tokens: 0,
             expansion_bytes: 0,
             counter: 0,
-            target_pragmas: TargetPragmas::new(session),
+            option_pragmas: OptionPragmas::new(session),
             events: printing.then(Vec::new),
         };
         preprocessor.record(Event::Start(lexer.pos()));

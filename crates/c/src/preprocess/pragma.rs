@@ -66,7 +66,7 @@ impl Preprocessor<'_> {
                     }
                     _ => {}
                 }
-                self.follow_target_pragma(&words, pos);
+                self.follow_option_pragma(&words, pos);
                 let mut line = Vec::new();
                 self.spell(tokens, &mut line);
                 return Ok(Some(Token {
@@ -78,17 +78,28 @@ impl Preprocessor<'_> {
         Ok(None)
     }
 
-    fn follow_target_pragma(&mut self, words: &[&[u8]], pos: Pos) {
-        let (session, before) = (self.session, self.target_pragmas.features);
+    fn follow_option_pragma(&mut self, words: &[&[u8]], pos: Pos) {
+        let (session, before) = (self.session, self.option_pragmas.features);
+        let options_before = self.option_pragmas.options;
         // The parser reports a bad one.
-        _ = self.target_pragmas.apply(session, words);
-        let after = self.target_pragmas.features;
+        _ = self.option_pragmas.apply(session, words);
+        let after = self.option_pragmas.features;
         for name in session.target.feature_macros(before.without(after)) {
             self.macros.undefine(session.intern_copy(name.as_bytes()));
         }
         for name in session.target.feature_macros(after.without(before)) {
             let one = Token::new(Kind::Number, pos, session.intern_copy(b"1"));
             self.macros.add_object(session.intern_copy(name.as_bytes()), one);
+        }
+        let [before, after] = [options_before, self.option_pragmas.options]
+            .map(|it| session.function_options(it).macros());
+        for (_, (name, value)) in before.zip(after).filter(|(before, after)| before != after) {
+            let name = session.intern_copy(name.as_bytes());
+            self.macros.undefine(name);
+            if let Some(digit) = value {
+                let number = Token::new(Kind::Number, pos, session.intern_copy(&[b'0' + digit]));
+                self.macros.add_object(name, number);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use std::io::Write;
 
 use keel_ir::{ByteOrder, Type as Machine};
 
+use crate::function_options::FunctionOptions;
 use crate::options::{MacroOption, Options, PositionIndependence, Standard};
 use crate::session::Session;
 
@@ -238,14 +239,13 @@ impl Text {
             ("unix", options.gnu),
             ("__ASSEMBLER__", options.assembly),
             ("__EXCEPTIONS", options.exceptions),
-            ("__OPTIMIZE__", options.optimize),
-            ("__OPTIMIZE_SIZE__", options.optimize_size),
             ("__NO_INLINE__", !options.optimize),
-            ("__ROUNDING_MATH__", options.rounding_math),
-            ("__NO_MATH_ERRNO__", !options.math_errno),
         ];
         for (name, holds) in flags {
             self.flag(name, holds);
+        }
+        for (name, value) in FunctionOptions::of(options).macros() {
+            value.into_iter().for_each(|value| self.line(name, value));
         }
         let names: &[&str] = match options.position_independence {
             PositionIndependence::None => &[],

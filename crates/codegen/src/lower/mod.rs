@@ -120,7 +120,7 @@ impl<'a> Lowering<'a> {
         buffers.facts.gather(ir, &cfg, &frequencies);
         mir.returns_twice = buffers.facts.call_flags.contains(Flags::RETURNS_TWICE);
         buffers.blocks.create(ir, &cfg, &frequencies, options.optimize, mir);
-        buffers.slots.group(ir, &cfg, options.optimize && !mir.returns_twice);
+        buffers.slots.group(ir, &cfg, !mir.returns_twice);
         let root = Value::NONE;
         Self {
             module,

@@ -273,6 +273,9 @@ impl Function {
         if node.flags().contains(Flags::VOLATILE) || node.op.has_lanes() {
             return None;
         }
+        if node.flags().contains(Flags::MAY_TRAP) && self.may_raise_exception(node) {
+            return None;
+        }
         match *node.args() {
             [a] => fold::unary(node.op, self.ty(a), node.ty, self.as_constant(a)?),
             [a, b] if node.op.is_float_comparison() && self[a].is_leaf() != self[b].is_leaf() => {
@@ -288,18 +291,37 @@ impl Function {
         }
     }
 
+    /// False only if constant operands show that a floating-point operation raises nothing.
+    fn may_raise_exception(&self, node: &Node) -> bool {
+        let (Some(&first), Some(&last)) = (node.args().first(), node.args().last()) else {
+            return false;
+        };
+        let constants = self.as_constant(first).zip(self.as_constant(last));
+        constants
+            .is_none_or(|(a, b)| fold::raises_exception(node.op, self.ty(first), node.ty, a, b))
+    }
+
     /// Moves constant steps from an access's address into its offset.
     #[inline]
     pub fn absorb_offset(&self, mut address: Value, mut access: Access) -> (Value, Access) {
         /// Leaves room to split a wide access into parts without overflowing the offset.
         const LARGEST_OFFSET: u64 = 1 << 30;
-        while self[address].op == Op::PtrAdd
-            && let Some(step) = self.as_signed(self[address].arg(1))
+        while let Some(step) = self.constant_step(address)
             && let Some(offset) = step.checked_add(access.offset.into())
             && offset.unsigned_abs() <= LARGEST_OFFSET
         {
             (address, access.offset) = (self[address].arg(0), offset as i32);
         }
         (address, access)
+    }
+
+    /// How far a pointer is from the first operand of the node that gives it, if that is a constant.
+    #[inline]
+    pub fn constant_step(&self, pointer: Value) -> Option<i64> {
+        match self[pointer].op {
+            Op::PtrAdd => self.as_signed(self[pointer].arg(1)),
+            Op::Extent => Some(0),
+            _ => None,
+        }
     }
 }

@@ -22,7 +22,7 @@ use crate::debug::{Home, Instance, Observer, Part};
 use crate::shape::Family;
 use crate::verify::{self, Check, require};
 use crate::{Block, Function, Location, Module, Position};
-use crate::{SignatureId, Slot, SourceVariable, Symbol, Type, Value, Variable};
+use crate::{SignatureId, Slot, SlotRole, SourceVariable, Symbol, Type, Value, Variable};
 
 /// Builds one function, block by block and in any order, and puts its variables into SSA form.
 ///
@@ -148,6 +148,14 @@ impl FunctionBuilder {
     /// Memory in the frame, for what needs an address. What does not escape ends up in registers.
     pub fn create_slot(&mut self, size: u64, align: u32) -> Slot {
         self.function.add_slot(size, align)
+    }
+
+    /// The same, for an [`Array`](SlotRole::Array) or for [`Characters`](SlotRole::Characters), which the
+    /// stack protector puts where an overflow reaches nothing else before the guard.
+    pub fn create_slot_for(&mut self, role: SlotRole, size: u64, align: u32) -> Slot {
+        let slot = self.create_slot(size, align);
+        self.function.slots[slot].role = role;
+        slot
     }
 
     /// A group for [`RestrictScope`](crate::RestrictScope)s; 0, which promises nothing, once they run out.

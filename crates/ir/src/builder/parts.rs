@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Cursor, Ins};
-use crate::{Lanes, Op, Type, Value, ValueList, VectorBits};
+use crate::{Flags, Lanes, Op, Type, Value, ValueList, VectorBits};
 
 /// One node of a conversion: `Widen`, `Narrow` or `LanewiseUnary`.
 pub type ConversionStep = (Op, Lanes);
@@ -70,6 +70,7 @@ impl Cursor<'_> {
         &mut self,
         parts: &[Value],
         step: ConversionStep,
+        flags: Flags,
         widest: Type,
     ) -> ValueList {
         let (op, lanes) = step;
@@ -78,7 +79,7 @@ impl Cursor<'_> {
             _ => ValueList::from_slice(parts),
         };
         let converted: ValueList =
-            parts.iter().map(|&part| self.vector(op, lanes, &[part])).collect();
+            parts.iter().map(|&part| self.vector_with(op, flags, lanes, &[part])).collect();
         if op == Op::Narrow && converted.len() > 1 {
             self.join_parts(&converted)
         } else {
@@ -164,12 +165,13 @@ impl Ins<'_> {
         &mut self,
         parts: &[Value],
         step: ConversionStep,
+        flags: Flags,
         widest: Type,
     ) -> ValueList {
         let check = self.builder.check_operands(step.0.name(), parts);
         if !self.builder.accepts(check) {
             return ValueList::from_slice(parts);
         }
-        self.builder.cursor().convert_parts(parts, step, widest)
+        self.builder.cursor().convert_parts(parts, step, flags, widest)
     }
 }

@@ -9,7 +9,13 @@ use crate::{
 impl Cursor<'_> {
     /// Any operation with lanes but `Splat`, whose type its operand does not give.
     pub fn vector(&mut self, op: Op, lanes: Lanes, operands: &[Value]) -> Value {
-        self.fold_or_append_vector(self.function.vector_node(op, lanes, operands))
+        self.vector_with(op, Flags::NONE, lanes, operands)
+    }
+
+    /// The same, with those of a scalar operation's flags that apply to lanes.
+    pub fn vector_with(&mut self, op: Op, flags: Flags, lanes: Lanes, operands: &[Value]) -> Value {
+        let node = self.function.vector_node(op, lanes, operands);
+        self.fold_or_append_vector(node.with_flags(flags.for_lanes()))
     }
 
     pub fn lanewise(&mut self, op: Op, lane: Type, left: Value, right: Value) -> Value {
@@ -61,6 +67,7 @@ impl Cursor<'_> {
         &mut self,
         module: &mut Module,
         op: Op,
+        flags: Flags,
         instruction: Instruction,
         operands: &[Value],
     ) -> ValueList {
@@ -72,7 +79,7 @@ impl Cursor<'_> {
         } else {
             self.function.list_node(op, ty, operands.iter().copied())
         };
-        let node = node.with_data(module.add_instruction(instruction));
+        let node = node.with_flags(flags).with_data(module.add_instruction(instruction));
         let value = self.append(node);
         self.results(value, module.instruction(&node).results.iter().copied())
     }
@@ -101,10 +108,7 @@ impl Ins<'_> {
 
     pub fn vector_with(&mut self, op: Op, flags: Flags, lanes: Lanes, operands: &[Value]) -> Value {
         let check = self.check_vector(op, lanes, operands);
-        self.make(check, |cursor| {
-            let node = cursor.function.vector_node(op, lanes, operands);
-            cursor.fold_or_append_vector(node.with_flags(flags & Flags::VOLATILE))
-        })
+        self.make(check, |cursor| cursor.vector_with(op, flags, lanes, operands))
     }
 
     fn check_vector(&self, op: Op, lanes: Lanes, operands: &[Value]) -> Check {
@@ -129,6 +133,7 @@ impl Ins<'_> {
         &mut self,
         module: &mut Module,
         op: Op,
+        flags: Flags,
         instruction: Instruction,
         operands: &[Value],
     ) -> ValueList {
@@ -136,7 +141,7 @@ impl Ins<'_> {
         if !self.builder.accepts(check) {
             return instruction.results.iter().map(|_| self.builder.placeholder()).collect();
         }
-        self.builder.cursor().instruction(module, op, instruction, operands)
+        self.builder.cursor().instruction(module, op, flags, instruction, operands)
     }
 
     fn check_instruction(&self, op: Op, operands: &[Value]) -> Check {

@@ -1,5 +1,5 @@
 //! Yes-or-no facts about a node. Each promise is optional: dropping one is always correct,
-//! except for `VOLATILE`, `RETURNS_TWICE` and `MUST_TAIL`, which are demands.
+//! except for `VOLATILE`, `MAY_TRAP`, `RETURNS_TWICE` and `MUST_TAIL`, which are demands.
 
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
@@ -39,6 +39,15 @@ impl Flags {
     /// A call whose result points to memory that nothing else points to, like `malloc`.
     pub const FRESH_RESULT: Flags = Flags(1 << 12);
 
+    /// A floating-point operation whose exceptions the program may see. It never runs where the
+    /// program would not have run it.
+    pub const MAY_TRAP: Flags = Flags(1 << 13);
+    /// `fadd`, `fsub`, `fmul`, and a comparison that picks the least or greatest: a chain of
+    /// operations that all allow it may take its terms in any order.
+    pub const REASSOCIATE: Flags = Flags(1 << 14);
+    /// `fadd`, `fsub`, `fmul`: a product and a sum that both allow it may be rounded only once.
+    pub const CONTRACT: Flags = Flags(1 << 15);
+
     /// Every flag, with its name in the text form.
     pub const NAMED: &[(Flags, &str)] = &[
         (Flags::VOLATILE, "volatile"),
@@ -54,6 +63,9 @@ impl Flags {
         (Flags::TAIL, "tail"),
         (Flags::MUST_TAIL, "must_tail"),
         (Flags::FRESH_RESULT, "fresh_result"),
+        (Flags::MAY_TRAP, "may_trap"),
+        (Flags::REASSOCIATE, "reassociate"),
+        (Flags::CONTRACT, "contract"),
     ];
 
     #[inline]
@@ -70,6 +82,20 @@ impl Flags {
     #[must_use]
     pub const fn without(self, dropped: Flags) -> Flags {
         Flags(self.0 & !dropped.0)
+    }
+
+    /// Of one free node that does the work of two: the promises of both, and the demand of either.
+    #[inline]
+    #[must_use]
+    pub const fn merged(self, other: Flags) -> Flags {
+        Flags(self.0 & other.0 | (self.0 | other.0) & Flags::MAY_TRAP.0)
+    }
+
+    /// Those that keep their meaning when the operation is done on each lane of a vector.
+    #[inline]
+    #[must_use]
+    pub const fn for_lanes(self) -> Flags {
+        Flags(self.0 & (Flags::VOLATILE.0 | Flags::MAY_TRAP.0 | Flags::CONTRACT.0))
     }
 }
 

@@ -64,7 +64,12 @@ pub enum SlotRole {
     Plain,
     /// Holds a reference, which any call may read and replace. It is only ever loaded and stored.
     Root,
+    /// Something indexes it, or points to it.
     Buffer,
+    /// It is an array, or holds one.
+    Array,
+    /// It is an array of characters, which is what most often overflows.
+    Characters,
     Guard,
 }
 

@@ -9,6 +9,7 @@ mod flags;
 mod function;
 mod node;
 mod op;
+mod size_query;
 
 pub use access::{Access, AliasClass, AtomicOp, Ordering, RestrictScope};
 pub use asm::{AsmOperand, AsmRole, InlineAsm};
@@ -17,3 +18,4 @@ pub use flags::Flags;
 pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
 pub use node::Node;
 pub use op::{Arity, Kind, Op};
+pub use size_query::SizeQuery;

@@ -171,10 +171,16 @@ impl Node {
         self.slots[1].payload()
     }
 
-    /// Whether the node is pure, and may be merged, moved and speculated.
+    /// Whether the node is pure, and may be merged, moved down and removed.
     #[inline]
     pub fn is_free(&self) -> bool {
         self.op.kind() == Kind::Free && !self.flags.contains(Flags::VOLATILE)
+    }
+
+    /// Whether it may also run where the program would not have run it.
+    #[inline]
+    pub fn is_speculable(&self) -> bool {
+        self.op.kind() == Kind::Free && !self.flags.intersects(Flags::VOLATILE | Flags::MAY_TRAP)
     }
 
     #[inline]

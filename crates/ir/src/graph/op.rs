@@ -13,7 +13,7 @@ pub enum Kind {
     Leaf,
     /// Listed among its block's parameters.
     Param,
-    /// Pure: may be merged with an equal node, moved and executed speculatively.
+    /// Pure: may be merged with an equal node, moved and, unless it may trap, executed speculatively.
     Free,
     /// Stays in its place, but may go when nothing uses it.
     Pinned,
@@ -141,6 +141,9 @@ operations! {
     FLt "flt" Free 2;
     FLe "fle" Free 2;
     FUnordered "funordered" Free 2;
+    /// Like `FLt`, but a quiet NaN raises no exception.
+    FLtQuiet "flt_quiet" Free 2;
+    FLeQuiet "fle_quiet" Free 2;
 
     /// From `Bool` or an integer to a wider integer.
     ZeroExtend "zext" Free 1;
@@ -165,8 +168,11 @@ operations! {
     /// Whether the operand turns out to be a constant, as a `Bool`. Resolved after inlining.
     IsConstant "is_constant" Free 1;
     /// The bytes left in the object that the operand points into, as an `I64`. Resolved after
-    /// inlining; when unknown, all ones if `data` is 0 and zero if it is 1.
+    /// inlining. `data` is a [`SizeQuery`](crate::SizeQuery).
     ObjectSize "object_size" Free 1;
+    /// Operands: a pointer, an `I64`. Gives the pointer, and tells `ObjectSize` that so many bytes
+    /// are left: of the object if `data` is 0, and of a member of it if `data` is 1.
+    Extent "extent" Free 2;
 
     /// Operand: the address. See [`Node::access`](crate::Node::access).
     Load "load" Pinned 1;
@@ -204,6 +210,8 @@ operations! {
     ReturnAddress "return_address" Pinned 0;
     /// The C library's secret for detecting an overwritten frame, as an `I64`.
     StackGuard "stack_guard" Pinned 0;
+    /// The exclusive or of two `I64`s, made in the register of the first, which is then in none.
+    Erase "erase" Effect 2;
     /// Operand: the address of a `va_list`, which is set to the first variadic argument.
     VaStart "va_start" Effect 1;
     /// Operand: the address of a `va_list`. Steps over one argument laid out as the aggregate
@@ -291,7 +299,24 @@ impl Op {
 
     #[inline]
     pub const fn is_float_comparison(self) -> bool {
-        matches!(self, Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered)
+        use Op::*;
+        matches!(self, FEq | FNe | FLt | FLe | FUnordered | FLtQuiet | FLeQuiet)
+    }
+
+    /// Whether it is a comparison that raises the invalid exception for any NaN.
+    #[inline]
+    pub const fn signals(self) -> bool {
+        matches!(self, Op::FLt | Op::FLe)
+    }
+
+    /// The operation with the same result that may raise exceptions.
+    #[inline]
+    pub const fn signaling(self) -> Op {
+        match self {
+            Op::FLtQuiet => Op::FLt,
+            Op::FLeQuiet => Op::FLe,
+            other => other,
+        }
     }
 
     #[inline]

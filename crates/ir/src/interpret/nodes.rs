@@ -22,7 +22,9 @@ impl Machine<'_> {
                 operand(0).and_then(|condition| operand(if condition != 0 { 1 } else { 2 }))
             }
             Op::IsConstant => Some((function[node.arg(0)].op == Op::Constant).into()),
-            Op::ObjectSize => Some(if node.data == 0 { Type::I64.mask() } else { 0 }),
+            Op::ObjectSize => Some(crate::SizeQuery::from_data(node.data).unknown().into()),
+            Op::Extent => operand(0),
+            Op::Erase => operand(0).zip(operand(1)).map(|(a, b)| a ^ b),
             Op::Fence | Op::Prefetch | Op::Reference => None,
             Op::Load | Op::Store | Op::AtomicUpdate | Op::CompareExchange => {
                 self.access(function, node)?

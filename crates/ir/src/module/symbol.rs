@@ -77,6 +77,11 @@ pub struct FunctionAttributes {
     pub align: u32,
     /// Whether the frame has a guard, if the stack protector is on; by default its buffers decide.
     pub guard_stack: Option<bool>,
+    /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
+    pub shares_stack: bool,
+    /// The name of the options that it is compiled with in place of the module's. Unless it is
+    /// always inlined, it is inlined only into functions with the same.
+    pub options: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

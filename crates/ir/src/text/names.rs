@@ -48,8 +48,13 @@ pub(super) const INLINING: Keywords<Inlining> = &[
 pub(super) const GUARDING: Keywords<Option<bool>> =
     &[(Some(true), "guarded"), (Some(false), "unguarded")];
 
-pub(super) const SLOT_ROLES: Keywords<SlotRole> =
-    &[(SlotRole::Root, "root"), (SlotRole::Buffer, "buffer"), (SlotRole::Guard, "guard")];
+pub(super) const SLOT_ROLES: Keywords<SlotRole> = &[
+    (SlotRole::Root, "root"),
+    (SlotRole::Buffer, "buffer"),
+    (SlotRole::Array, "array"),
+    (SlotRole::Characters, "characters"),
+    (SlotRole::Guard, "guard"),
+];
 
 pub(super) const EXTENSIONS: Keywords<Extension> =
     &[(Extension::Sign, "sext"), (Extension::Zero, "zext"), (Extension::SameSlot, "same_slot")];
@@ -99,6 +104,7 @@ pub(super) fn payload(op: Op) -> Payload {
         Op::AtomicUpdate => Payload::AtomicOp,
         Op::Project => Payload::Number("index"),
         Op::ObjectSize => Payload::Number("mode"),
+        Op::Extent => Payload::OptionalNumber("member"),
         Op::Prefetch => Payload::Number("hint"),
         Op::Alloca => Payload::Number("align"),
         Op::VaArg => Payload::Number("aggregate"),

@@ -166,6 +166,7 @@ impl<'m> Writer<'m> {
         self.keyword(names::TLS_MODELS, data.tls_model)?;
         self.keyword(names::INLINING, attributes.inlining)?;
         self.keyword(names::GUARDING, attributes.guard_stack)?;
+        self.word_if(attributes.shares_stack, "shares_stack")?;
         self.flags(attributes.call_flags)?;
         self.word_if(data.used, "used")?;
         let features = attributes.target_features;
@@ -173,6 +174,9 @@ impl<'m> Writer<'m> {
         self.word_if(attributes.align != 0, format_args!("align {}", attributes.align))?;
         if let Some(message) = &data.call_error {
             write!(self, " call_error {}", Quoted(message.as_bytes()))?;
+        }
+        if let Some(options) = &attributes.options {
+            write!(self, " options {}", Quoted(options.as_bytes()))?;
         }
         if let Some(section) = &data.section {
             write!(self, " section {}", Quoted(section.as_bytes()))?;

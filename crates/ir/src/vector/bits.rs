@@ -75,6 +75,15 @@ impl VectorBits {
         u128::from(self.lane(Type::I64, 0)) | u128::from(self.lane(Type::I64, 1)) << 64
     }
 
+    /// Whether a node's operation [raises an exception](fold::raises_exception) in any lane.
+    pub(super) fn raise(node: &Node, operands: &[VectorBits]) -> bool {
+        let lanes = node.lanes();
+        let result = lanes.result(node.op).unwrap_or(lanes.ty);
+        let mut pairs =
+            operands[0].lanes(lanes.ty).zip(operands[operands.len() - 1].lanes(lanes.ty));
+        pairs.any(|(a, b)| fold::raises_exception(lanes.op, lanes.ty, result, a.into(), b.into()))
+    }
+
     /// The result of a node that has lanes. Scalars come and go as vectors of one lane, and a lane
     /// that would be poison is zero.
     #[doc(hidden)]

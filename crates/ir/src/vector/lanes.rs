@@ -56,7 +56,7 @@ impl Lanes {
             }
             (Lanewise, FAdd | FSub | FMul | FDiv) if float => Some(ty),
             (Lanewise, _) if op.is_int_comparison() && int => as_int,
-            (Lanewise, _) if op.is_float_comparison() && float => as_int,
+            (Lanewise, FEq | FNe | FLt | FLe | FUnordered) if float => as_int,
             (LanewiseUnary, Neg | PopCount | ByteSwap) if int => Some(ty),
             (LanewiseUnary, FNeg | FAbs | FSqrt) if float => Some(ty),
             (LanewiseUnary, SIntToFloat | UIntToFloat) if ty == Type::I32 => Some(Type::F32),

@@ -76,7 +76,9 @@ impl Function {
             return None;
         }
         let operands = node.args().iter().map(|&operand| self.vector_constant(operand));
-        Some(VectorBits::evaluate(node, &operands.collect::<Option<SmallVec<[_; 3]>>>()?))
+        let operands = operands.collect::<Option<SmallVec<[_; 3]>>>()?;
+        let traps = node.flags().contains(Flags::MAY_TRAP) && VectorBits::raise(node, &operands);
+        (!traps).then(|| VectorBits::evaluate(node, &operands))
     }
 
     /// The scalar that a `Splat` has put in every lane of this type.

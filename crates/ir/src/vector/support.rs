@@ -182,4 +182,9 @@ pub trait Vectors: Sync + fmt::Debug {
     fn sums_products(&self) -> bool {
         false
     }
+
+    /// Whether an operation on a `V64` also works on whatever the rest of its register holds.
+    fn computes_unused_lanes(&self) -> bool {
+        false
+    }
 }

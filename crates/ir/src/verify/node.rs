@@ -7,7 +7,7 @@ use super::{Check, require};
 use crate::shape::{Family, Place, Shape};
 use crate::{
     AggregateId, Arity, AsmRole, Function, Module, Node, Op, Ordering, Param, SignatureId,
-    SymbolKind, Type, Value,
+    SizeQuery, SymbolKind, Type, Value,
 };
 
 pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check {
@@ -208,7 +208,10 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
             );
         }
         Op::ObjectSize => {
-            require!(node.data <= 1, "the mode is neither 0 nor 1");
+            require!(node.data <= SizeQuery::LARGEST_DATA, "the mode is above 7");
+        }
+        Op::Extent => {
+            require!(node.data <= 1, "'member' is neither 0 nor 1");
         }
         Op::Prefetch => {
             require!(node.data <= 7, "the hint is above 7");

@@ -1,6 +1,7 @@
 //! Completes the C front end's options from the rest of the command line and the environment.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use keel_backend::Level;
@@ -8,6 +9,7 @@ use keel_c::{Input, Options, PositionIndependence};
 use keel_ir::{Module, RelocationModel};
 
 use super::invocation::{self, Invocation, Language, Source};
+use super::options::per_function::Reader;
 use super::toolchain::{Toolchain, path_list};
 use crate::failure::Reported;
 use crate::{input, output};
@@ -17,13 +19,9 @@ pub fn options(
     toolchain: &Toolchain,
     language: Language,
 ) -> Result<Options> {
-    let mut options = invocation.front_end.clone();
-    let level = invocation.back_end.optimizer.level;
-    options.optimize = level != Level::None;
-    options.optimize_size = level == Level::Size;
+    let mut options = with_level(invocation);
+    options.option_reader = Some(Arc::new(Reader { command_line: invocation.words.clone() }));
     options.features = invocation.features(toolchain.machine.target())?;
-    options.strict_aliasing =
-        invocation.strict_aliasing.unwrap_or(matches!(level, Level::Speed | Level::Size));
     options.position_independence = match invocation.relocation_model {
         Some(RelocationModel::Static) => PositionIndependence::None,
         Some(RelocationModel::Pic) => PositionIndependence::Library,
@@ -48,6 +46,16 @@ pub fn options(
             Some(seconds.context("SOURCE_DATE_EPOCH is no number of seconds")?.into());
     }
     Ok(options)
+}
+
+/// The front end's own options, and what the level of optimization makes of them.
+pub fn with_level(invocation: &Invocation) -> Options {
+    let (mut options, level) = (invocation.front_end.clone(), invocation.back_end.optimizer.level);
+    options.optimize = level != Level::None;
+    options.optimize_size = level == Level::Size;
+    options.strict_aliasing =
+        invocation.strict_aliasing.unwrap_or(matches!(level, Level::Speed | Level::Size));
+    options
 }
 
 pub fn input(source: &Source) -> Result<Input> {

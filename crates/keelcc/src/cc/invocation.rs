@@ -7,8 +7,10 @@ use keel_backend::Machine;
 use keel_ir::{CostModel, Features, Module, RelocationModel, SymbolKind, Target, TlsModel};
 
 use super::dependencies::DependencyOptions;
+use super::floats::FloatOptions;
 use super::hardening::Hardening;
 use super::link::LinkOptions;
+use super::options;
 use super::queries::Query;
 use crate::remarks::RemarkOptions;
 
@@ -60,6 +62,8 @@ pub enum Input {
 
 #[derive(Debug, Default)]
 pub struct Invocation {
+    /// The command line, with its response files read.
+    pub words: Vec<OsString>,
     pub last_stage: Stage,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
@@ -79,10 +83,7 @@ pub struct Invocation {
     pub architecture: Option<String>,
     /// The options such as `-mavx2` and `-mno-fma`, without their `-m`.
     pub instruction_sets: Vec<String>,
-    /// From `-ffp-contract=`; by default, it depends on the dialect.
-    pub contract_floats: Option<bool>,
-    /// From `-ffast-math`, which prevails over the level.
-    pub fast_math: Option<bool>,
+    pub floats: FloatOptions,
     /// From `-ftree-vectorize`.
     pub vectorize: Option<bool>,
     pub sysroot: Option<PathBuf>,
@@ -148,6 +149,20 @@ impl Invocation {
                 symbol.tls_model = symbol.tls_model.or(self.tls_model);
             }
         }
+    }
+
+    /// What the back end is to do, also with the module's functions that have options of their own.
+    pub fn back_end_for(&self, module: &Module) -> Result<keel_backend::Options, anyhow::Error> {
+        let mut options = self.back_end.clone();
+        for name in module.symbols.values().filter_map(|it| it.attributes.options.as_ref()) {
+            if options.named.iter().all(|(known, _)| known != name) {
+                options.named.push((
+                    name.clone(),
+                    options::per_function::parse(&self.words, name)?.back_end,
+                ));
+            }
+        }
+        Ok(options)
     }
 
     pub fn linked_file(&self) -> &Path {

@@ -20,6 +20,8 @@ pub struct LinkOptions {
     pub position_independent: Option<bool>,
     pub static_libgcc: bool,
     pub pthread: bool,
+    /// An executable starts by telling the processor to take subnormal numbers for zero.
+    pub flushes_subnormals: bool,
     pub omit_start_files: bool,
     pub omit_default_libraries: bool,
     /// What follows `ld.` in the linker's name.
@@ -46,7 +48,12 @@ impl LinkOptions {
             (_, false, true) => (Some("Scrt1.o"), "crtbeginS.o", "crtendS.o"),
             (_, false, false) => (Some("crt1.o"), "crtbegin.o", "crtend.o"),
         };
-        (entry.into_iter().chain(["crti.o", begin]).collect(), vec![end, "crtn.o"])
+        // A library would change the arithmetic of every program that loads it.
+        let flushing = (self.flushes_subnormals && !self.shared).then_some("crtfastmath.o");
+        (
+            entry.into_iter().chain(["crti.o", begin]).collect(),
+            flushing.into_iter().chain([end, "crtn.o"]).collect(),
+        )
     }
 
     fn default_libraries(&self) -> Vec<&'static str> {
@@ -105,7 +112,8 @@ fn find_all(names: &[&str], toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
     let find = |name: &&str| {
         toolchain.find_library(name.as_ref()).with_context(|| {
             let System { triple, .. } = toolchain.system;
-            let from_gcc = name.starts_with("crtbegin") || name.starts_with("crtend");
+            let from_gcc =
+                ["crtbegin", "crtend", "crtfastmath"].iter().any(|it| name.starts_with(it));
             let package = if from_gcc {
                 toolchain.system.package("gcc")
             } else {

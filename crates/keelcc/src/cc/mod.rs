@@ -1,6 +1,7 @@
 //! `keelcc`: reads gcc's command line, takes each input through the stages that it needs, and links.
 
 mod dependencies;
+mod floats;
 pub mod front_end;
 mod hardening;
 pub mod invocation;

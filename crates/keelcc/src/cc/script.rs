@@ -30,7 +30,7 @@ pub fn run(mut words: Vec<OsString>, for_perf: bool) -> Result<std::convert::Inf
     let toolchain = Toolchain::new(&invocation)?;
     let mut module = front_end::module_of(&invocation, &toolchain, arguments[0].as_ref())?;
 
-    let mut jit = Jit::for_machine(toolchain.machine.clone(), invocation.back_end.clone())?;
+    let mut jit = Jit::for_machine(toolchain.machine.clone(), invocation.back_end_for(&module)?)?;
     if for_perf {
         jit.write_perf_map()?;
     }

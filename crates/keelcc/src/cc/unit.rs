@@ -130,7 +130,7 @@ impl<'a> Unit<'a> {
     fn compile(&self, mut module: Module) -> Result<Linkable> {
         let Unit { invocation, toolchain, .. } = self;
         invocation.configure(&mut module);
-        let mut options = invocation.back_end.clone();
+        let mut options = invocation.back_end_for(&module)?;
         let wanted = || self.jobs.lease(keel_backend::useful_threads(&module));
         let lease = options.threads.is_none().then(wanted);
         options.threads = options.threads.or(lease.as_ref().map(|lease| lease.threads));

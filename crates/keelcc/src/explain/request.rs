@@ -95,7 +95,7 @@ impl Request {
             return Ok(());
         }
         let mut module = front_end::module_of(&invocation, &toolchain, file)?;
-        let mut options = invocation.back_end.clone();
+        let mut options = invocation.back_end_for(&module)?;
         (options.format, options.optimizer.remarks, options.optimizer.trace) =
             (Format::Assembly, true, true);
         let report = keel_backend::compile(&mut module, &toolchain.machine, &options)?.report;

@@ -1,6 +1,6 @@
 //! What can be said of an address from how it is computed.
 
-use keel_ir::{Definition, Flags, Function, Linkage, Module, Node, Op, SymbolData, Type, Value};
+use keel_ir::{Definition, Function, Linkage, Module, Node, Op, Type, Value};
 
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
@@ -9,12 +9,8 @@ const MOST_STEPS: usize = 12;
 pub fn split_offset(function: &Function, mut address: Value) -> (Value, i64) {
     let mut offset = 0i64;
     for _ in 0..MOST_STEPS {
-        let node = &function[address];
-        let Some(step) = (node.op == Op::PtrAdd).then(|| function.as_signed(node.arg(1))).flatten()
-        else {
-            break;
-        };
-        (address, offset) = (node.arg(0), offset.wrapping_add(step));
+        let Some(step) = function.constant_step(address) else { break };
+        (address, offset) = (function[address].arg(0), offset.wrapping_add(step));
     }
     (address, offset)
 }
@@ -23,7 +19,7 @@ pub fn split_offset(function: &Function, mut address: Value) -> (Value, i64) {
 #[inline]
 pub fn root(function: &Function, mut address: Value) -> Value {
     for _ in 0..MOST_STEPS {
-        if function[address].op != Op::PtrAdd {
+        if !matches!(function[address].op, Op::PtrAdd | Op::Extent) {
             break;
         }
         address = function[address].arg(0);
@@ -42,36 +38,6 @@ pub fn object_size(module: &Module, function: &Function, base: Value) -> Option<
         },
         _ => None,
     }
-}
-
-/// The answer of `object_size`, which trusts a definition that another may replace, and an
-/// allocation that may fail.
-pub fn bytes_left_in_object(module: &Module, function: &Function, address: Value) -> Option<u64> {
-    let (base, offset) = split_offset(function, address);
-    let constant = |index: usize| {
-        let operand = function.resolve(*function.operands(base).get(index)?);
-        u64::try_from(function.as_constant(operand)?).ok()
-    };
-    let size = match function[base].op {
-        Op::Alloca => constant(0),
-        Op::Call if function[base].flags().contains(Flags::FRESH_RESULT) => {
-            match module.symbols[function.direct_callee(base)?].name() {
-                "malloc" => constant(1),
-                "calloc" => constant(1)?.checked_mul(constant(2)?),
-                _ => None,
-            }
-        }
-        Op::SymbolAddress => match &module.symbols[function[base].symbol()] {
-            entry @ SymbolData { definition: Definition::Data(data), .. }
-                if !matches!(entry.linkage, Linkage::Weak | Linkage::Common) =>
-            {
-                Some(data.size)
-            }
-            _ => None,
-        },
-        _ => object_size(module, function, base),
-    };
-    Some(size?.saturating_sub(offset as u64))
 }
 
 /// The type that a load gives or a store writes.

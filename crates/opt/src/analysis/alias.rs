@@ -1,4 +1,8 @@
 //! The alias oracle: what a node does to memory, and whether two places can overlap.
+//!
+//! It has a direction. A store may give memory a new type, so types show only that a load does not
+//! read what an *earlier* store wrote. They let a load move up past a store; they never reorder two
+//! stores, and never sink a load below one.
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
@@ -78,6 +82,10 @@ impl Place {
     /// The same object, anywhere: for comparing with the accesses of other iterations.
     pub fn anywhere(self) -> Place {
         Place { base: Value::NONE, ..self }
+    }
+
+    fn untyped(self) -> Place {
+        Place { class: AliasClass::ANY, ..self }
     }
 
     fn is_reached_by_call(&self, loans: Loans) -> bool {
@@ -256,8 +264,14 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// Whether two places may share bytes, whatever their types.
+    pub fn may_overlap(&self, a: &Place, b: &Place) -> bool {
+        self.may_feed(&a.untyped(), b)
+    }
+
+    /// Whether a load from `b` may read what an earlier store to `a` wrote.
     #[inline]
-    pub fn may_alias(&self, a: &Place, b: &Place) -> bool {
+    pub fn may_feed(&self, a: &Place, b: &Place) -> bool {
         use Object::*;
         if a.base == b.base {
             return a.offset < b.end() && b.offset < a.end();
@@ -286,12 +300,18 @@ impl<'a> Oracle<'a> {
         !is_restricted && self.module.classes_may_alias(a.class, b.class)
     }
 
+    /// Whether the effect may write the place, with any type: an access cannot sink below it.
+    pub fn may_overwrite(&self, effect: &Effect, place: &Place) -> bool {
+        self.may_change(effect, &place.untyped())
+    }
+
+    /// Whether the effect may change what a later load from the place gives.
     #[inline]
     pub fn may_change(&self, effect: &Effect, place: &Place) -> bool {
         match effect {
             _ if matches!(place.object, Object::Constant(_)) => false,
             Effect::Reads(_) | Effect::ReadsAll(_) => false,
-            Effect::Writes(written) | Effect::Copies(written) => self.may_alias(written, place),
+            Effect::Writes(written) | Effect::Copies(written) => self.may_feed(written, place),
             Effect::Discards(slot) => {
                 place.slot() == Some(*slot) || self.may_point_to(place, *slot)
             }
@@ -312,7 +332,7 @@ impl<'a> Oracle<'a> {
         place.object == Object::Unknown && self.exposures[slot.index()] == Exposure::Everything
     }
 
-    /// Whether `value`, which has this effect, may read the place.
+    /// Whether `value`, which has this effect, may read what an earlier store to the place wrote.
     #[inline]
     pub fn may_read(
         &self,
@@ -323,8 +343,8 @@ impl<'a> Oracle<'a> {
     ) -> bool {
         match effect {
             Effect::Writes(_) | Effect::Discards(_) => false,
-            Effect::Reads(read) => self.may_alias(read, place),
-            Effect::Copies(_) => self.may_alias(&self.source_of_copy(function, value), place),
+            Effect::Reads(read) => self.may_feed(place, read),
+            Effect::Copies(_) => self.may_feed(place, &self.source_of_copy(function, value)),
             Effect::ReadsAll(loans) | Effect::ChangesAll(loans, _) => {
                 place.is_reached_by_call(*loans)
             }

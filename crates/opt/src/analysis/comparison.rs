@@ -93,7 +93,7 @@ pub struct Relation {
 impl Relation {
     /// What holds when a comparison of any kind has the value `truth`.
     pub fn of(node: &Node, truth: bool) -> Relation {
-        let (all, holding) = match node.op {
+        let (all, holding) = match node.op.signaling() {
             Op::FEq => (FLOAT_OUTCOMES, EQUAL),
             Op::FNe => (FLOAT_OUTCOMES, FLOAT_OUTCOMES & !EQUAL),
             Op::FLt => (FLOAT_OUTCOMES, LESS_BELOW),

@@ -283,9 +283,8 @@ impl Pointers {
         self.uses[origin.root.index()].is_written |=
             index == 0 && node.op.has_access() && node.op != Op::Load;
         let escape = match node.op {
-            Op::PtrAdd => {
-                let step =
-                    function.as_signed(node.arg(1)).and_then(|step| i32::try_from(step).ok());
+            Op::PtrAdd | Op::Extent => {
+                let step = function.constant_step(user).and_then(|step| i32::try_from(step).ok());
                 let offset =
                     origin.offset.zip(step).and_then(|(offset, step)| offset.checked_add(step));
                 self.origins[user.index()] = Some(Origin { offset, ..origin });

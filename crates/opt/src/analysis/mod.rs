@@ -15,6 +15,8 @@ pub mod footprint;
 pub mod induction;
 pub mod linear;
 pub mod memory;
+pub mod object_size;
+pub mod speculation;
 pub mod summary;
 pub mod throughput;
 pub mod uses;

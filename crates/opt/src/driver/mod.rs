@@ -128,8 +128,8 @@ impl<'a> Driver<'a> {
         let spilled_results = spill_results::declare(module, target);
         let signatures = LoweredSignatures::compute(module, target);
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
-        let stack_guard =
-            options.guarded_buffer_size.map(|_| guard_stack::Library::declare(module, target));
+        let has_guards = options.all().any(|options| options.guarded_buffer_size.is_some());
+        let stack_guard = has_guards.then(|| guard_stack::Library::declare(module, target));
         let traced = module.defined_functions().filter(|_| options.trace);
         let recorders = traced.map(|it| (it.symbol, Recorder::new(it.symbol).into())).collect();
         let shared = Shared {

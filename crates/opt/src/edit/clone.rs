@@ -22,6 +22,8 @@ impl Cloner {
     pub fn can_copy(function: &Function, block: Block) -> bool {
         let is_unique = |value: Value| match function[value].op {
             Op::IndirectJump | Op::CheckUnwind | Op::LandingPad | Op::InlineAsm => true,
+            // It could be true in one copy, whose path then joins others with other values.
+            Op::IsConstant => true,
             Op::Call => function[value].flags().contains(keel_ir::Flags::RETURNS_TWICE),
             _ => false,
         };

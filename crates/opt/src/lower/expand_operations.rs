@@ -6,7 +6,7 @@
 //! uint_to_float.f64 (x: i32)     =>     sint_to_float.f64 (zext.i64 x)
 //! ```
 
-use keel_ir::{Access, ByteOrder, Cursor, Flags, Function, Node, Op, Type, Value, fold};
+use keel_ir::{Access, ByteOrder, Cursor, Function, Node, Op, Type, Value, fold};
 
 use super::{division, memory, missing};
 use crate::Level;
@@ -53,7 +53,7 @@ fn may_need_expansion(function: &Function, node: &Node) -> bool {
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FSqrt | Op::FNeg | Op::FAbs => {
             node.ty == Type::F128
         }
-        Op::FloatConvert | Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered => {
+        op if op == Op::FloatConvert || op.is_float_comparison() => {
             node.ty == Type::F128 || function.ty(node.arg(0)) == Type::F128
         }
         _ => false,
@@ -121,7 +121,7 @@ fn widen(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
 
 /// A conversion that keeps the original's demand to stay in place.
 fn convert(cursor: &mut Cursor<'_>, op: Op, ty: Type, operand: Value, original: &Node) -> Value {
-    cursor.append(Node::new(op, ty, &[operand]).with_flags(original.flags() & Flags::VOLATILE))
+    cursor.append(Node::new(op, ty, &[operand]).with_flags(original.flags()))
 }
 
 fn power_of_two(cursor: &mut Cursor<'_>, ty: Type, exponent: u32) -> Value {
@@ -179,13 +179,15 @@ fn float_to_int(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Optio
             node,
         )
     } else {
-        let limit = power_of_two(cursor, from, 63);
-        let (is_small, excess) =
-            (cursor.binary(Op::FLt, operand, limit), cursor.binary(Op::FSub, operand, limit));
-        let small = convert(cursor, Op::FloatToSInt, Type::I64, operand, node);
-        let excess = convert(cursor, Op::FloatToSInt, Type::I64, excess, node);
-        let large = cursor.binary_int(Op::Xor, excess, i64::MIN);
-        cursor.select(is_small, small, large)
+        // One exact subtraction and one conversion, so that no exception is raised in passing.
+        let (limit, zero) = (power_of_two(cursor, from, 63), cursor.constant(from, 0));
+        let is_large = cursor.binary_with(Op::FLe, node.flags(), limit, operand);
+        let offset = cursor.select(is_large, limit, zero);
+        let rest = cursor.binary_with(Op::FSub, node.flags(), operand, offset);
+        let rest = convert(cursor, Op::FloatToSInt, Type::I64, rest, node);
+        let top = cursor.convert(Op::ZeroExtend, Type::I64, is_large);
+        let top = cursor.binary_int(Op::Shl, top, 63);
+        cursor.binary(Op::Xor, rest, top)
     };
     Some(cursor.convert(Op::Truncate, node.ty, wide))
 }
@@ -193,6 +195,9 @@ fn float_to_int(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Optio
 fn binary128(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
     if matches!(node.op, Op::FNeg | Op::FAbs) {
         return change_sign(cursor, cx.target.byte_order, node);
+    }
+    if node.op != node.op.signaling() {
+        return compare_quietly(cursor, cx, node);
     }
     let key = (node.op, cursor.ty(node.arg(0)), node.ty);
     let result = cx.shared.runtime.call(cursor, cx.module, key, node.args())[0];
@@ -204,6 +209,16 @@ fn binary128(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
         Op::FLe => cursor.binary_int(Op::SLe, result, 0),
         _ => result,
     }
+}
+
+/// libgcc's ordered comparisons signal, so they get zeros in place of unordered operands.
+fn compare_quietly(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Value {
+    let is_unordered = binary128(cursor, cx, &Node::new(Op::FUnordered, Type::Bool, node.args()));
+    let zero = cursor.constant(Type::F128, 0);
+    let operands = [0, 1].map(|index| cursor.select(is_unordered, zero, node.arg(index)));
+    let holds = binary128(cursor, cx, &Node::new(node.op.signaling(), Type::Bool, &operands));
+    let is_ordered = cursor.unary(Op::Not, is_unordered);
+    cursor.binary(Op::And, is_ordered, holds)
 }
 
 fn change_sign(cursor: &mut Cursor<'_>, byte_order: ByteOrder, node: &Node) -> Value {

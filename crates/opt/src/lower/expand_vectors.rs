@@ -5,7 +5,7 @@
 //! lanewise mul.i64 a, b     =>     insert_lane (insert_lane undef, (mul a0, b0), 0), (mul a1, b1), 1
 //! ```
 
-use keel_ir::{Access, Cursor, Function, Lanes, Node, Op, Type, Value, ValueList};
+use keel_ir::{Access, Cursor, Flags, Function, Lanes, Node, Op, Type, Value, ValueList};
 
 use crate::analysis::throughput;
 use crate::context::{Context, Growth, Pass};
@@ -26,7 +26,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let is_missing = |function: &Function, node: &Node| {
-        node.op.has_lanes() && !is_selectable(function, node, cx)
+        node.op.has_lanes() && (!is_selectable(function, node, cx) || may_trap_unasked(node, cx))
     };
     expand_nodes(function, is_missing, |cursor, value| {
         let node = cursor.function[value];
@@ -38,12 +38,28 @@ fn is_selectable(function: &Function, node: &Node, cx: &Context<'_>) -> bool {
     throughput::vector_cost(function, cx, node).is_some()
 }
 
+fn may_trap_unasked(node: &Node, cx: &Context<'_>) -> bool {
+    node.ty == Type::V64
+        && node.lane_op().is_some()
+        && node.flags().contains(Flags::MAY_TRAP)
+        && cx.target.vectors.is_some_and(|vectors| vectors.computes_unused_lanes())
+}
+
+/// The unused lanes repeat the others, and so raise no exception of their own.
+fn on_whole_register(cursor: &mut Cursor<'_>, node: &Node, cx: &Context<'_>) -> Value {
+    let operands: ValueList = node.args().iter().map(|&it| cursor.concat(it, it)).collect();
+    let whole = cursor.function.vector_node(node.op, node.lanes(), &operands);
+    let whole = emit(cursor, whole.with_flags(node.flags()), cx);
+    cursor.half(whole, 0)
+}
+
 fn expand(cursor: &mut Cursor<'_>, node: &Node, cx: &Context<'_>) -> Value {
     let is_wide = node.ty == Type::V256 || cursor.ty(node.arg(0)) == Type::V256;
     match node.op {
         Op::ExtractLane => extract(cursor, node.lanes().ty, node.arg(0), node.lanes().index.into()),
         Op::InsertLane => insert_into_half(cursor, node),
         Op::Shuffle => shuffle(cursor, node, cx),
+        _ if may_trap_unasked(node, cx) => on_whole_register(cursor, node, cx),
         _ if is_wide => in_halves(cursor, node, cx),
         _ => lane_by_lane(cursor, node),
     }

@@ -234,6 +234,9 @@ impl Expander<'_, '_> {
             _ if self.goes_by_address(cursor, node) => {
                 let result = self.call_by_address(cursor, node, None)[0];
                 match node.ty {
+                    // Their routine gives 0 for equal, 1 for less, and more for the rest.
+                    _ if node.op == Op::FLtQuiet => cursor.binary_int(Op::Eq, result, 1),
+                    _ if node.op == Op::FLeQuiet => cursor.binary_int(Op::ULe, result, 1),
                     Type::Bool => cursor.binary_int(Op::Ne, result, 0),
                     ty => cursor.convert(Op::Truncate, ty, result),
                 }

@@ -9,8 +9,9 @@
 //!                              return
 //! ```
 //!
-//! A *buffer* is a slot that is still indexed or pointed to after optimization. The pass runs last,
-//! so that nothing keeps the secret in a register, or spills it to where a buffer could reach.
+//! A *buffer* is an array that is still in memory after optimization, or any slot that is still
+//! indexed or pointed to. The pass runs last, so that nothing keeps the secret in a register, or
+//! spills it to where a buffer could reach; each register that it passes through is erased.
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
@@ -55,10 +56,31 @@ fn volatile_word() -> Access {
     access
 }
 
+fn erase(cursor: &mut Cursor<'_>, secret: Value, other: Value) -> Value {
+    cursor.append(Node::new(Op::Erase, Type::I64, &[secret, other]))
+}
+
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let Some((least, library)) = cx.options.guarded_buffer_size.zip(cx.shared.stack_guard) else {
-        return false;
-    };
+    let is_guarded = cx
+        .options
+        .guarded_buffer_size
+        .zip(cx.shared.stack_guard)
+        .is_some_and(|(least, library)| guard(function, cx, least, library));
+    if !is_guarded {
+        // Slots of different roles cannot share memory.
+        for slot in function.slots.values_mut().filter(|slot| is_array(slot.role)) {
+            slot.role = SlotRole::Plain;
+        }
+    }
+    is_guarded
+}
+
+fn is_array(role: SlotRole) -> bool {
+    matches!(role, SlotRole::Array | SlotRole::Characters)
+}
+
+/// Says whether the function needs a guard. `least` is the size of the smallest buffer that does.
+fn guard(function: &mut Function, cx: &mut Context<'_>, least: u64, library: Library) -> bool {
     let cfg = Cfg::of(function);
     let is_exit = |&block: &Block| function.terminator(block).op == Op::Return;
     let exits: Vec<Block> = cfg.order().iter().copied().filter(is_exit).collect();
@@ -76,7 +98,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         format!("the frame has a guard, above {} buffers", buffers.len())
     });
     for slot in buffers {
-        function.slots[slot].role = SlotRole::Buffer;
+        function.slots[slot].role = function.slots[slot].role.max(SlotRole::Buffer);
     }
     let guard = function.add_slot(Type::I64.bytes().into(), Type::I64.align());
     function.slots[guard].role = SlotRole::Guard;
@@ -89,13 +111,16 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     true
 }
 
-/// The slots whose addresses serve for more than loading and storing at a fixed offset.
+/// The arrays, and the slots whose addresses serve for more than loading and storing at a fixed offset.
 fn buffers(function: &Function, cfg: &Cfg) -> Vec<Slot> {
     let mut slots = Vec::new();
     for &block in cfg.order() {
         let operands = function.nodes_and_terminator(block).flat_map(|value| {
-            let is_access = matches!(function[value].op, Op::Load | Op::Store);
-            &function.operands(value)[usize::from(is_access)..]
+            let is_fixed = matches!(function[value].op, Op::Load | Op::Store) && {
+                let base = &function[function[value].arg(0)];
+                base.op == Op::SlotAddress && !is_array(function.slots[base.slot()].role)
+            };
+            &function.operands(value)[usize::from(is_fixed)..]
         });
         let uses = operands.chain(function[block].edges.iter().flat_map(|edge| &edge.args));
         let addresses = uses.map(|&used| &function[used]).filter(|it| it.op == Op::SlotAddress);
@@ -111,6 +136,7 @@ fn set_on_entry(function: &mut Function, guard: Value, library: Library) {
     let mut cursor = Cursor::new(function, Block::ENTRY, Location::default());
     let secret = library.read_secret(&mut cursor);
     cursor.store(guard, secret, volatile_word());
+    erase(&mut cursor, secret, secret);
     function[Block::ENTRY].nodes.extend(body);
 }
 
@@ -141,7 +167,9 @@ fn check_before_leaving(
     let mut cursor = Cursor::new(function, exit, location);
     let found = cursor.load(Type::I64, guard, volatile_word());
     let secret = library.read_secret(&mut cursor);
-    let is_intact = cursor.binary(Op::Eq, found, secret);
+    let difference = erase(&mut cursor, found, secret);
+    erase(&mut cursor, secret, secret);
+    let is_intact = cursor.binary_int(Op::Eq, difference, 0);
     let edges = [Edge::to(rest).weighted(Edge::LIKELY), Edge::to(failure).weighted(Edge::UNLIKELY)];
     function.terminate(exit, Node::new(Op::Branch, Type::Void, &[is_intact]), edges, location);
 }

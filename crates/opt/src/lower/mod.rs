@@ -12,6 +12,7 @@ mod pair;
 pub mod probe_allocations;
 pub mod prune_roots;
 pub mod resolve_queries;
+pub mod resolve_sizes;
 pub mod root_references;
 mod runtime;
 mod signatures;

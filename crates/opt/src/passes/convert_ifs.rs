@@ -6,8 +6,9 @@
 //! ```
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, Cost, Cursor, Edge, Function, Op, RemarkKind, Type};
+use keel_ir::{Block, Cost, Cursor, Edge, Function, Op, RemarkKind, Type, Value};
 
+use crate::analysis::speculation::is_harmless_beside;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "convert-ifs", run, growth: Growth::factor(8) };
@@ -28,13 +29,13 @@ impl Arm {
         Arm { block: None, onward: edge.clone() }
     }
 
-    fn through(function: &Function, cfg: &Cfg, edge: &Edge) -> Option<Arm> {
+    fn through(function: &Function, cfg: &Cfg, edge: &Edge, condition: Value) -> Option<Arm> {
         let data = &function[edge.target];
         let is_simple = cfg.predecessors(edge.target).len() == 1
             && data.params.is_empty()
             && function[data.terminator].op == Op::Jump;
-        let is_pure = data.nodes.len() <= MOST_NODES
-            && data.nodes.iter().all(|&value| function[value].is_free());
+        let is_harmless = |&it: &Value| is_harmless_beside(function, &function[it], &[condition]);
+        let is_pure = data.nodes.len() <= MOST_NODES && data.nodes.iter().all(is_harmless);
         (is_simple && is_pure)
             .then(|| Arm { block: Some(edge.target), onward: data.edges[0].clone() })
     }
@@ -49,7 +50,8 @@ fn find_arms(function: &Function, cfg: &Cfg, block: Block) -> Option<[Arm; 2]> {
     if function.terminator(block).op != Op::Branch {
         return None;
     }
-    let arms = match (Arm::through(function, cfg, first), Arm::through(function, cfg, second)) {
+    let through = |edge| Arm::through(function, cfg, edge, function.terminator(block).arg(0));
+    let arms = match (through(first), through(second)) {
         _ if first.target == second.target => [Arm::direct(first), Arm::direct(second)],
         (Some(arm), _) if arm.onward.target == second.target => [arm, Arm::direct(second)],
         (_, Some(arm)) if arm.onward.target == first.target => [Arm::direct(first), arm],

@@ -11,7 +11,7 @@
 //! is already in memory goes too.
 
 use keel_ir::analysis::{Cfg, Frequencies, Predecessor};
-use keel_ir::{AliasClass, Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
+use keel_ir::{Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::address;
@@ -146,14 +146,15 @@ impl Forwarder<'_, '_> {
     fn remove_redundant_store(&mut self, block: Block, position: usize, place: &Place) {
         let store = self.chain.links[position].value;
         let stored = self.function[store].arg(1);
-        // A store may change the memory's type: so one of any class may have come between, and one
-        // of another class than the load stays.
-        let untyped = Place { class: AliasClass::ANY, ..*place };
-        if let Found::Value(known) =
-            self.scan(self.chain.range(block).start..position, &untyped, self.function.ty(stored))
-            && known == stored
+        // A store may give the memory a new type, unless the access that shows its value has the same.
+        let earlier = self.chain.links[self.chain.range(block).start..position].iter().rev();
+        let is_source = |link: &&Link| link.value == stored;
+        let source = earlier
+            .take(SEARCH_BUDGET as usize)
+            .find(|link| is_source(link) || self.oracle.may_overwrite(&link.effect, place));
+        if let Some(&Link { value: known, effect: Effect::Reads(read) }) = source
+            && (read.base, read.offset, read.class) == (place.base, place.offset, place.class)
             && self.function[known].op == Op::Load
-            && self.function[known].access().class == place.class
             && self.cx.allows("remove a redundant store")
         {
             self.chain.links[position] = Link { value: known, effect: Effect::Reads(*place) };

@@ -200,7 +200,7 @@ impl Hoister<'_, '_> {
                 (is_sure_to_run || address::is_safe_to_access(self.cx.module, self.function, value))
                     && site.writes.as_ref().is_some_and(is_unchanged)
             }
-            _ => node.is_free(),
+            _ => node.is_speculable() || node.is_free() && is_sure_to_run,
         }
     }
 }

@@ -50,7 +50,7 @@ fn find(function: &Function, cfg: &Cfg, block: Block, index: usize) -> Option<Me
     let data = &function[second];
     let only_tests = data.params.is_empty()
         && data.nodes.len() <= 2
-        && data.nodes.iter().all(|&value| function[value].is_free());
+        && data.nodes.iter().all(|&value| function[value].is_speculable());
     if !only_tests || cfg.predecessors(second).len() != 1 {
         return None;
     }

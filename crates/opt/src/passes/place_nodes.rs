@@ -6,8 +6,8 @@
 //! b1: return t                           =>    b1: t = mul x, y;  return t
 //! ```
 //!
-//! A load follows its uses into a successor if nothing in between writes memory. A comparison is
-//! made again in each block that branches or selects on it, where it costs no register.
+//! A load follows its uses into a successor if nothing in between writes memory, and so does what may
+//! trap, since a call may test for the exception. A comparison is made again in each block that branches or selects on it, where it costs no register.
 
 use cranelift_entity::packed_option::PackedOption;
 use keel_ir::analysis::{Cfg, Frequencies};
@@ -123,12 +123,13 @@ impl Placer<'_> {
                     *listed = Value::NONE;
                     continue;
                 }
-                Some(lowest) if node.is_free() => self.best_block(lowest, block, |_| true),
-                Some(lowest) if is_movable_load && !is_written_below => self.best_block(
-                    lowest,
-                    block,
-                    |next| matches!(self.cfg.predecessors(next), [only] if only.block == block),
-                ),
+                Some(lowest) if node.is_speculable() => self.best_block(lowest, block, |_| true),
+                Some(lowest) if (is_movable_load || node.is_free()) && !is_written_below => self
+                    .best_block(
+                        lowest,
+                        block,
+                        |next| matches!(self.cfg.predecessors(next), [only] if only.block == block),
+                    ),
                 _ => block,
             };
             if home != block && cx.allows("sink a node") {

@@ -6,6 +6,7 @@
 //!
 //! Another thread could tell a store that the program would not have made. So one of the loop's
 //! stores must come before every exit, unless the place is in a slot that nothing else can reach.
+//! A store of another type may be to the same bytes, so that one must also come after all those.
 
 use keel_ir::analysis::{Cfg, Loop, Predecessor};
 use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
@@ -107,7 +108,8 @@ impl Search<'_> {
         taken: &mut FxHashSet<Value>,
     ) {
         let most = promotions.len() + (cx.target.int_registers / REGISTER_SHARE) as usize;
-        for link in &self.links {
+        // Last first: the store on the way out that is made first is the one that runs last.
+        for link in self.links.iter().rev() {
             let (Effect::Writes(place), node) = (link.effect, &self.function[link.value]) else {
                 continue;
             };
@@ -121,8 +123,9 @@ impl Search<'_> {
                 continue;
             }
             let ty = self.function.ty(node.arg(1));
-            if let Some(accesses) =
-                self.accesses(link.value, ty, &place).filter(|_| cx.allows("promote a place"))
+            if let Some(accesses) = self
+                .accesses(link.value, ty, &place, taken)
+                .filter(|_| cx.allows("promote a place"))
             {
                 let cycles: u32 = accesses
                     .iter()
@@ -166,11 +169,25 @@ impl Search<'_> {
     }
 
     /// The accesses like `store`, if nothing else in the loop may touch its place.
-    fn accesses(&self, store: Value, ty: Type, place: &Place) -> Option<Vec<Value>> {
+    fn accesses(
+        &self,
+        store: Value,
+        ty: Type,
+        place: &Place,
+        taken: &FxHashSet<Value>,
+    ) -> Option<Vec<Value>> {
         let (function, model) = (self.function, &self.function[store]);
         let mut accesses = Vec::new();
+        let mut is_past_store = false;
         for &Link { value, effect } in &self.links {
             let node = &function[value];
+            is_past_store |= value == store;
+            let may_come_last = is_past_store
+                && self
+                    .cfg
+                    .dominators()
+                    .dominates(function.block_of(store), function.block_of(value))
+                && !taken.contains(&value);
             let is_alike = matches!(
                 (node.op, effect),
                 (Op::Load, Effect::Reads(_)) | (Op::Store, Effect::Writes(_))
@@ -181,6 +198,7 @@ impl Search<'_> {
                 accesses.push(value);
             } else if self.oracle.may_change(&effect, place)
                 || self.oracle.may_read(function, value, &effect, place)
+                || may_come_last && self.oracle.may_overwrite(&effect, place)
             {
                 return None;
             }

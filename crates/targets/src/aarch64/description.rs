@@ -93,6 +93,7 @@ pub fn target() -> Target {
         ],
         chains_frames: true,
         stack_guard_symbol: Some("__stack_chk_guard"),
+        updates_are_fences: false,
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

@@ -68,6 +68,8 @@ const BINARY128_ROUTINES: &[Routine] = {
         routine(Op::FNe, F128, Bool, "_Qp_fne"),
         routine(Op::FLt, F128, Bool, "_Qp_flt"),
         routine(Op::FLe, F128, Bool, "_Qp_fle"),
+        routine(Op::FLtQuiet, F128, Bool, "_Qp_cmp"),
+        routine(Op::FLeQuiet, F128, Bool, "_Qp_cmp"),
         routine(Op::FloatConvert, F32, F128, "_Qp_stoq"),
         routine(Op::FloatConvert, F64, F128, "_Qp_dtoq"),
         routine(Op::FloatConvert, F128, F32, "_Qp_qtos"),
@@ -119,6 +121,7 @@ pub fn target() -> Target {
         ],
         chains_frames: false,
         stack_guard_symbol: None,
+        updates_are_fences: true,
         unaligned_access: false,
         widest_move: Type::I64,
         missing_operations: &[

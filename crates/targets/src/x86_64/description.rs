@@ -69,6 +69,7 @@ pub fn target() -> Target {
         ],
         chains_frames: true,
         stack_guard_symbol: None,
+        updates_are_fences: true,
         unaligned_access: true,
         widest_move: Type::F128,
         missing_operations: &[],

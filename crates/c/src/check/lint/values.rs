@@ -117,8 +117,8 @@ impl Checker<'_> {
             Kind::Minus => a.checked_sub(b),
             _ => a.checked_mul(b),
         };
-        if let Some(exact) =
-            exact.filter(|&it| self.types().is_signed(ty) && !self.wrapv && !self.holds(ty, it))
+        if let Some(exact) = exact
+            .filter(|&it| self.types().is_signed(ty) && !self.options.wrapv && !self.holds(ty, it))
         {
             let (wrapped, ty) = (self.types().machine(ty).signed(exact as u128), self.quote(ty));
             let message = format_args!("the result {exact} overflows {ty}, and becomes {wrapped}");

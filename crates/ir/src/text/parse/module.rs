@@ -211,6 +211,10 @@ impl ModuleParser<'_> {
                 data.attributes.align = tokens.alignment()?;
             } else if tokens.eat("call_error") {
                 data.call_error = Some(tokens.string()?);
+            } else if tokens.eat("shares_stack") {
+                data.attributes.shares_stack = true;
+            } else if tokens.eat("options") {
+                data.attributes.options = Some(tokens.string()?);
             } else if tokens.eat("section") {
                 data.section = Some(tokens.string()?);
             } else {

@@ -10,6 +10,7 @@ use keel_backend::Level;
 use keel_c::{MacroOption, Standard, Visibility};
 use keel_ir::{Cost, CostModel, CostOverrides, Kind, Node, Op, RelocationModel, TlsModel};
 
+use crate::cc::floats::FloatOption;
 use crate::cc::invocation::{Input, Invocation, Language, Source, Stage};
 use crate::cc::link::joined;
 use crate::output::STANDARD_STREAM;
@@ -108,7 +109,7 @@ pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.vectorize_eagerly =
         level == "fast" || text(level).parse().is_ok_and(|level: u32| level >= 3);
-    optimizer.reassociate_floats = level == "fast";
+    invocation.floats.is_level_fast = level == "fast";
     invocation.back_end.optimizer.level = match text(level).as_str() {
         "" => Level::Basic,
         "g" => Level::Debug,
@@ -336,10 +337,16 @@ pub fn control_flow_checks(invocation: &mut Invocation, kind: &OsStr) -> Result<
 
 pub fn contraction(invocation: &mut Invocation, mode: &OsStr) -> Result<()> {
     let is_on = choose(mode, &[("off", false), ("on", false), ("fast", true)])?;
-    set(&mut invocation.contract_floats, Some(is_on))
+    set(&mut invocation.floats.contracts, Some(is_on))
 }
 
 pub fn vectorize(invocation: &mut Invocation, passes: &[&str], on: bool) {
     invocation.vectorize = Some(on);
     switch_passes(invocation, passes, on);
+}
+
+pub fn excess_precision(invocation: &mut Invocation, style: &OsStr) -> Result<()> {
+    let is_standard = choose(style, &[("standard", true), ("fast", false), ("16", false)])?;
+    invocation.floats.switch(FloatOption::StandardPrecision, is_standard);
+    Ok(())
 }

@@ -2,6 +2,7 @@
 //! or refused; the parser and `--help` both read it. An option that is not in it is an error.
 
 mod actions;
+pub mod per_function;
 mod suggest;
 mod table;
 
@@ -13,7 +14,7 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::invocation::Invocation;
-use super::{hardening, response_file};
+use super::{floats, hardening, response_file};
 use table::GROUPS;
 
 /// The column at which `--help` describes an option.
@@ -27,6 +28,8 @@ struct Row {
     action: Action,
     /// The architectures that have it; empty if all do.
     only_for: &'static [&'static str],
+    /// Whether an `optimize` attribute can give it, though not all of its group.
+    is_for_functions: bool,
 }
 
 enum Action {
@@ -58,17 +61,17 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.optimizer.level = keel_backend::Level::None;
     invocation.front_end.color = wants_color();
-    apply(&mut invocation, response_file::expand(words)?)?;
+    let words = response_file::expand(words)?;
+    apply(&mut invocation, words.clone())?;
+    invocation.words = words;
+    floats::configure(&mut invocation);
     hardening::configure(&mut invocation);
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
         invocation.frame_pointer.unwrap_or(is_unoptimized);
-    invocation.back_end.generator.contract_floats =
-        invocation.contract_floats.unwrap_or(invocation.front_end.gnu);
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
-    optimizer.reassociate_floats = invocation.fast_math.unwrap_or(optimizer.reassociate_floats);
     Ok(invocation)
 }
 

@@ -11,6 +11,7 @@ use keel_ir::{CostModel, RelocationModel};
 use super::actions::{self, number, only, push, set, text};
 use super::{Action, Row};
 use crate::cc::dependencies;
+use crate::cc::floats::FloatOption;
 use crate::cc::hardening::Protector;
 use crate::cc::invocation::{Invocation, KeptIn, Stage};
 use crate::cc::queries::Query;
@@ -19,6 +20,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Stages and files", STAGES),
     ("Preprocessor", PREPROCESSOR),
     ("Language", LANGUAGE),
+    ("Floating point", FLOATS),
     ("Debug information", DEBUGGING),
     ("Messages", MESSAGES),
     ("Optimization", OPTIMIZATION),
@@ -31,14 +33,17 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Refused, because ignoring them would change a program's meaning, ABI or hardening", REFUSED),
 ];
 
+/// The groups of which an `optimize` attribute can give any option.
+pub(super) const FOR_FUNCTIONS: &[&[Row]] = &[FLOATS, OPTIMIZATION];
+
 type Text = &'static str;
 
 const fn flag(spellings: Text, help: Text, action: fn(&mut Invocation)) -> Row {
-    Row { spellings, help, action: Action::Flag(action), only_for: &[] }
+    Row { spellings, help, action: Action::Flag(action), only_for: &[], is_for_functions: false }
 }
 
 const fn switch(spellings: Text, help: Text, action: fn(&mut Invocation, bool)) -> Row {
-    Row { spellings, help, action: Action::Switch(action), only_for: &[] }
+    Row { spellings, help, action: Action::Switch(action), only_for: &[], is_for_functions: false }
 }
 
 const fn value(
@@ -46,24 +51,34 @@ const fn value(
     help: Text,
     action: fn(&mut Invocation, &OsStr) -> Result<()>,
 ) -> Row {
-    Row { spellings, help, action: Action::Value(action), only_for: &[] }
+    Row { spellings, help, action: Action::Value(action), only_for: &[], is_for_functions: false }
 }
 
 const fn ignore(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Ignore, only_for: &[] }
+    Row { spellings, help, action: Action::Ignore, only_for: &[], is_for_functions: false }
 }
 
 const fn ignore_named(spelling: Text, help: Text, names: Text) -> Row {
-    Row { spellings: spelling, help, action: Action::IgnoreNamed(names), only_for: &[] }
+    Row {
+        spellings: spelling,
+        help,
+        action: Action::IgnoreNamed(names),
+        only_for: &[],
+        is_for_functions: false,
+    }
 }
 
 const fn refuse(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Refuse, only_for: &[] }
+    Row { spellings, help, action: Action::Refuse, only_for: &[], is_for_functions: false }
 }
 
 impl Row {
     const fn on(self, only_for: &'static [Text]) -> Row {
         Row { only_for, ..self }
+    }
+
+    const fn for_functions(self) -> Row {
+        Row { is_for_functions: true, ..self }
     }
 }
 
@@ -121,16 +136,14 @@ const LANGUAGE: &[Row] = &[
     value("-std=<EDITION>, --std=<EDITION>", "c89 to c23, or gnu89 to gnu23; the default is gnu17", actions::standard),
     flag("-ansi", "The same as -std=c89", |i| (i.front_end.standard, i.front_end.gnu) = (keel_c::Standard::C89, false)),
     value("-fgnuc-version=<X.Y.Z>", "The version of GCC that __GNUC__ claims", actions::gnuc_version),
-    switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.wrapv = on),
-    switch("-fstrict-overflow", "The opposite", |i, on| i.front_end.wrapv = !on),
-    switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on),
-    switch("-frounding-math", "The program may change the rounding mode", |i, on| i.front_end.rounding_math = on),
-    switch("-fmath-errno", "sqrt sets errno; the default", |i, on| i.front_end.math_errno = on),
-    switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)),
-    switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.finite_loops = on),
+    switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.wrapv = on).for_functions(),
+    switch("-fstrict-overflow", "The opposite", |i, on| i.front_end.wrapv = !on).for_functions(),
+    switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on).for_functions(),
+    switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)).for_functions(),
+    switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.finite_loops = on).for_functions(),
     switch("-fsigned-char", "Plain char is signed", |i, on| i.front_end.char_is_signed = Some(on)),
     switch("-funsigned-char", "Plain char is unsigned", |i, on| i.front_end.char_is_signed = Some(!on)),
-    switch("-fshort-enums", "An enum is as small as its values allow", |i, on| i.front_end.short_enums = on),
+    switch("-fshort-enums", "An enum is as small as its values allow", |i, on| i.front_end.short_enums = on).for_functions(),
     switch("-fgnu89-inline", "'inline' means what it did in GNU C89", |i, on| i.front_end.gnu89_inline = on),
     switch("-fcommon", "The linker merges tentative definitions", |i, on| i.front_end.common = on),
     switch("-fbuiltin", "Library functions have their standard meaning", |i, on| i.front_end.builtins = on),
@@ -138,6 +151,23 @@ const LANGUAGE: &[Row] = &[
     switch("-ffreestanding", "Assume no C library", |i, on| (i.front_end.hosted, i.front_end.builtins) = (!on, !on)),
     switch("-fhosted", "The opposite", |i, on| (i.front_end.hosted, i.front_end.builtins) = (on, on)),
     value("-fvisibility=<KIND>", "The visibility of definitions that name none", actions::visibility),
+];
+
+#[rustfmt::skip]
+const FLOATS: &[Row] = &[
+    switch("-ftrapping-math", "No operation that may raise an exception runs unless the program runs it; the default", |i, on| i.floats.switch(FloatOption::Trapping, on)),
+    switch("-fsignaling-nans", "The same for those that only a signaling NaN makes raise one", |i, on| i.floats.switch(FloatOption::SignalingNans, on)),
+    switch("-frounding-math", "The program may change the rounding mode", |i, on| i.floats.switch(FloatOption::Rounding, on)),
+    switch("-fmath-errno", "sqrt sets errno; the default", |i, on| i.floats.switch(FloatOption::Errno, on)),
+    switch("-fsigned-zeros", "The sign of a zero matters; the default", |i, on| i.floats.switch(FloatOption::SignedZeros, on)),
+    switch("-fassociative-math", "Without traps and signed zeros, the vectorizer may reorder sums and products", |i, on| i.floats.switch(FloatOption::Associative, on)),
+    switch("-ffinite-math-only", "With that, it may also reorder the search for a least or greatest", |i, on| i.floats.switch(FloatOption::Finite, on)),
+    switch("-freciprocal-math", "Multiply by the reciprocal of a constant divisor", |i, on| i.floats.switch(FloatOption::Reciprocal, on)),
+    switch("-fcx-limited-range", "Multiply and divide complex numbers by the plain formulas", |i, on| i.floats.switch(FloatOption::LimitedRange, on)),
+    switch("-funsafe-math-optimizations", "Associative and reciprocal, without traps and signed zeros; an executable flushes subnormals to zero", |i, on| i.floats.switch(FloatOption::Unsafe, on)),
+    switch("-ffast-math", "That, finite, of limited range, and without errno, rounding modes and signaling NaNs", |i, on| i.floats.switch(FloatOption::Fast, on)),
+    value("-ffp-contract=<MODE>", "With fast, the default of GNU C, x86-64's FMA fuses products into sums; or off or on", actions::contraction),
+    value("-fexcess-precision=<MODE>", "With standard, __FAST_MATH__ is not defined; or fast", actions::excess_precision),
 ];
 
 #[rustfmt::skip]
@@ -172,8 +202,6 @@ const OPTIMIZATION: &[Row] = &[
     switch("-ftree-vectorize", "Vectorize as -O3 does; -O2 takes only the cheap cases", |i, on| actions::vectorize(i, &["vectorize-loops", "vectorize-blocks"], on)),
     switch("-ftree-loop-vectorize", "The same, for loops", |i, on| actions::vectorize(i, &["vectorize-loops"], on)),
     switch("-ftree-slp-vectorize", "Vectorize straight-line code", |i, on| actions::switch_passes(i, &["vectorize-blocks"], on)),
-    switch("-ffast-math, -funsafe-math-optimizations", "The vectorizer may reorder floating-point sums and products", |i, on| i.fast_math = Some(on)),
-    value("-ffp-contract=<MODE>", "With fast, the default of GNU C, x86-64's FMA fuses products into sums; or off or on", actions::contraction),
     switch("-finline", "Inline calls by their benefit", |i, on| actions::switch_passes(i, &["inline"], on)),
     value("-finline-limit=<SIZE>", "The most that inlining one call may add", |i, v| set(&mut i.back_end.optimizer.inline_limit, Some(number(v)?))),
     switch("-fkeel-local-credit", "Credit a call for the locals that inlining frees from memory", |i, on| i.back_end.optimizer.local_address_credit = on),
@@ -206,10 +234,10 @@ const CODE: &[Row] = &[
     switch("-fPIC, -fpic", "Code for a shared library", |i, on| actions::relocation(i, RelocationModel::Pic, on)),
     switch("-fPIE, -fpie", "Code for a position-independent executable; the default", |i, on| actions::relocation(i, RelocationModel::Pie, on)),
     switch("-fsemantic-interposition", "A library's functions may be replaced by different ones", |i, on| i.ignore_interposition = !on),
-    switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on),
-    switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register; the default above -O0", |i, on| i.frame_pointer = Some(!on)),
+    switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on).for_functions(),
+    switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register; the default above -O0", |i, on| i.frame_pointer = Some(!on)).for_functions(),
     value("-march=<NAME>", "Use the instruction sets of a processor or level, with +EXTENSIONS on AArch64", |i, v| set(&mut i.architecture, Some(text(v)))).on(&["x86_64", "aarch64"]),
-    Row { spellings: "-m<SET>", help: "Use an instruction set, such as sse4.2, avx2 or bmi2", action: Action::InstructionSet, only_for: &["x86_64"] },
+    Row { spellings: "-m<SET>", help: "Use an instruction set, such as sse4.2, avx2 or bmi2", action: Action::InstructionSet, only_for: &["x86_64"], is_for_functions: false },
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
@@ -219,12 +247,12 @@ const CODE: &[Row] = &[
 
 #[rustfmt::skip]
 const HARDENING: &[Row] = &[
-    switch("-fstack-protector", "Check a guard in functions with alloca or a buffer of 8 bytes", |i, on| i.hardening.protector = on.then_some(Protector::LargeBuffers)),
-    switch("-fstack-protector-strong", "The same, with a buffer of any size", |i, on| i.hardening.protector = on.then_some(Protector::AnyBuffers)),
-    switch("-fstack-protector-all", "The same, in every function", |i, on| i.hardening.protector = on.then_some(Protector::All)),
-    switch("-fstack-protector-explicit", "The same, with alloca or the attribute stack_protect", |i, on| i.hardening.protector = on.then_some(Protector::Marked)),
+    switch("-fstack-protector", "Check a guard in functions with alloca or a buffer of 8 bytes", |i, on| i.hardening.protector = on.then_some(Protector::LargeBuffers)).for_functions(),
+    switch("-fstack-protector-strong", "The same, with a buffer of any size", |i, on| i.hardening.protector = on.then_some(Protector::AnyBuffers)).for_functions(),
+    switch("-fstack-protector-all", "The same, in every function", |i, on| i.hardening.protector = on.then_some(Protector::All)).for_functions(),
+    switch("-fstack-protector-explicit", "The same, with alloca or the attribute stack_protect", |i, on| i.hardening.protector = on.then_some(Protector::Marked)).for_functions(),
     value("--param <NAME=VALUE>, --param=<NAME=VALUE>", "ssp-buffer-size replaces those 8 bytes; the others tune passes that Keel lacks", actions::parameter),
-    switch("-fstack-clash-protection", "Touch each page of a large frame or allocation in turn", |i, on| i.back_end.optimizer.probe_stack = on),
+    switch("-fstack-clash-protection", "Touch each page of a large frame or allocation in turn", |i, on| i.back_end.optimizer.probe_stack = on).for_functions(),
     switch("-fcf-protection", "Let an x86-64 processor check indirect jumps and returns", |i, on| actions::check_control_flow(i, (on, on))),
     value("-fcf-protection=<KIND>", "The same for full, branch, return or none", actions::control_flow_checks),
 ];
@@ -276,9 +304,7 @@ const IGNORED: &[Row] = &[
     ignore("-fdiagnostics-show-<...>, -fmessage-length=<N>", "These concern only messages"),
     ignore("-pipe, -flto, -flto=<JOBS>, -flto-partition=<KIND>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc", "These concern only how gcc works"),
     ignore("-fident, -fverbose-asm, -frandom-seed=<TEXT>, -fpch-preprocess, -fworking-directory, -fvisibility-inlines-hidden", "The same"),
-    ignore("-ftrapping-math, -ffinite-math-only, -fsigned-zeros", "Keel keeps to IEEE arithmetic"),
-    ignore("-fassociative-math, -freciprocal-math, -ffloat-store", "The same"),
-    value("-fexcess-precision=<MODE>", "The same, for standard or fast", |_, v| only(v, &["standard", "fast"])),
+    ignore("-ffloat-store", "No target computes with excess precision"),
     ignore("-fasynchronous-unwind-tables, -funwind-tables", "Keel always writes unwind tables"),
     ignore("-fdelete-null-pointer-checks", "Keel never concludes from an access that a pointer is not null"),
     flag("-fdollars-in-identifiers, -fsigned-bitfields, -fextended-identifiers, -fjump-tables, -ftoplevel-reorder", "What Keel always does", |_| ()),
@@ -296,7 +322,7 @@ const IGNORED: &[Row] = &[
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
     refuse("-fsanitize=<KIND>, -fstack-check, -ftrivial-auto-var-init=<KIND>, -fzero-call-used-regs=<KIND>", "Hardening"),
-    refuse("-fsignaling-nans, -ftrapv, -fopenmp, -fshort-wchar, -fpack-struct, -fms-extensions, -fnon-call-exceptions", "Meaning and ABI"),
+    refuse("-ftrapv, -fopenmp, -fshort-wchar, -fpack-struct, -fms-extensions, -fnon-call-exceptions", "Meaning and ABI"),
     refuse("-m32, -mx32", "Other ABIs").on(&["x86_64"]),
     refuse("-pg, --coverage, -fprofile-<...>, -ftest-coverage, -gsplit-dwarf, -specs=<FILE>, -undef", "Other outputs and inputs"),
 ];

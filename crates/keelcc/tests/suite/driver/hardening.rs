@@ -10,6 +10,7 @@ trials! {
     on targets();
     the_stack_protector_stops_an_overflow,
     fortified_calls_stop_an_overflow,
+    the_guard_is_left_in_no_register,
     large_frames_are_probed,
     indirect_branches_find_their_marks,
 }
@@ -36,6 +37,15 @@ fn the_stack_protector_stops_an_overflow(scratch: &Scratch) -> Result<()> {
     ] {
         scratch.keelcc(&format!("{options} -w main.c"))?;
         ways.split(' ').try_for_each(|way| scratch.stops(way, "100", "stack smashing detected"))?;
+    }
+    Ok(())
+}
+
+fn the_guard_is_left_in_no_register(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", include_str!("guard_in_registers.c"))?;
+    for level in ["-O0", "-O2", "-Os -fPIC"] {
+        scratch.keelcc(&format!("{level} -fstack-protector-all main.c"))?;
+        scratch.prints("0 0\n")?;
     }
     Ok(())
 }

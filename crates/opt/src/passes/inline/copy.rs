@@ -48,7 +48,8 @@ pub fn inline_call(
         };
     }
     // Without this, an `alloca` that is inlined into a loop would pile up.
-    let allocates = body.all_values().any(|value| body[value].op == Op::Alloca);
+    let allocates = !module.symbols[body.symbol].attributes.shares_stack
+        && body.all_values().any(|value| body[value].op == Op::Alloca);
     let saved_stack = allocates.then(|| cursor.append(Node::new(Op::StackSave, Type::Ptr, &[])));
     let first_copy = copier.function.block_count();
     let entry = if handler.is_some() { copier.function.add_block() } else { block };

@@ -18,6 +18,10 @@ pub fn finished_callee<'a>(
     if cx.module.is_interposable(callee) {
         return Err("another definition may replace it");
     }
+    let options = |symbol: Symbol| cx.module.symbols[symbol].attributes.options.as_ref();
+    if options(callee).is_some_and(|own| Some(own) != options(function.symbol)) {
+        return Err("it is compiled with other options");
+    }
     let (body, summary) = cx
         .module
         .function(callee)

@@ -12,7 +12,7 @@ impl Simplifier<'_, '_> {
         let node = self.function[value];
         match node.op {
             Op::Load | Op::Store => {
-                if self.function[node.arg(0)].op == Op::PtrAdd {
+                if matches!(self.function[node.arg(0)].op, Op::PtrAdd | Op::Extent) {
                     self.function[value] = self.with_absorbed_offset(node, node.access());
                 }
                 let node = self.function[value];

@@ -20,7 +20,7 @@ use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value
 use rustc_hash::FxBuildHasher;
 
 use crate::analysis::comparison::condition_on_entry;
-use crate::analysis::{address, uses};
+use crate::analysis::{address, object_size, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
 use crate::rules::{self, Rewriter};
@@ -304,8 +304,7 @@ impl Simplifier<'_, '_> {
             op if op.is_comparison() => self.facts.decide(self.function, node).map(u128::from),
             Op::IsConstant => self.function.as_constant(node.arg(0)).map(|_| 1),
             Op::ObjectSize => {
-                address::bytes_left_in_object(self.cx.module, self.function, node.arg(0))
-                    .map(u128::from)
+                object_size::settled(self.cx.module, self.function, node).map(u128::from)
             }
             _ => None,
         }
@@ -326,7 +325,7 @@ impl Simplifier<'_, '_> {
             *latest = value;
             return None;
         }
-        function[*latest] = node.with_flags(node.flags() & function[*latest].flags());
+        function[*latest] = node.with_flags(node.flags().merged(function[*latest].flags()));
         Some(*latest)
     }
 }

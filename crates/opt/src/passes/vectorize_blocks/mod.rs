@@ -161,12 +161,13 @@ impl<'m> Search<'_, 'm> {
                 continue;
             };
             let meets_store = stores.iter().any(|place| match &effect {
-                Effect::Reads(other) | Effect::Writes(other) => oracle.may_alias(place, other),
+                Effect::Reads(other) => oracle.may_feed(place, other),
+                Effect::Writes(other) => oracle.may_overlap(place, other),
                 _ => true,
             });
             let is_own_store = is_store(&node);
             let meets_load =
-                !is_own_store && loads.iter().any(|place| oracle.may_change(&effect, place));
+                !is_own_store && loads.iter().any(|place| oracle.may_overwrite(&effect, place));
             if meets_store || meets_load {
                 return None;
             }

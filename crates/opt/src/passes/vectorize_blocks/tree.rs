@@ -1,8 +1,8 @@
 //! The vectors that stand for the values of adjacent stores, and for their operands in turn.
 
 use keel_ir::{
-    Access, Cursor, EntityRef, Function, LaneIndices, Lanes, Node, Op, Type, Value, ValueList,
-    VectorQuery,
+    Access, Cursor, EntityRef, Flags, Function, LaneIndices, Lanes, Node, Op, Type, Value,
+    ValueList, VectorBits, VectorQuery,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -119,6 +119,8 @@ impl Tree {
         let mut vectors: Vec<Value> = Vec::new();
         for Bundle { scalars, lane, recipe } in &self.bundles {
             let ty = self.vector_of(*lane).expect("a bundle fills a vector");
+            let flags = scalars.iter().map(|&it| cursor.function[it].flags()).reduce(Flags::merged);
+            let flags = flags.unwrap_or_default();
             let vector = match recipe {
                 Recipe::Gather => {
                     let scalars: ValueList =
@@ -130,11 +132,22 @@ impl Tree {
                     let vector = cursor.load(ty, load.arg(0), unaligned(&load, *lane));
                     cursor.shuffle(*lane, [vector; 2], |index| indices[index].into())
                 }
-                Recipe::Apply(op, lanes, operands) => cursor.vector(
+                Recipe::Apply(op, lanes, operands) => cursor.vector_with(
                     *op,
+                    flags,
                     *lanes,
                     &operands.iter().map(|&it| vectors[it]).collect::<ValueList>(),
                 ),
+                // Doing both in every lane could raise an exception that the scalars do not.
+                Recipe::Alternate(ops, [a, b]) if lane.is_float() => {
+                    let sign =
+                        |index: usize| u64::from(ops[index % 2] == Op::FSub) << (lane.bits() - 1);
+                    let signs =
+                        cursor.function.constant_vector(VectorBits::from_lanes(ty, *lane, sign));
+                    let terms = cursor.lanewise(Op::Xor, *lane, vectors[*b], signs);
+                    let sum = Lanes::each(Op::FAdd, *lane);
+                    cursor.vector_with(Op::Lanewise, flags, sum, &[vectors[*a], terms])
+                }
                 Recipe::Alternate(ops, [a, b]) => {
                     let both = ops.map(|op| cursor.lanewise(op, *lane, vectors[*a], vectors[*b]));
                     cursor.shuffle(*lane, both, |index| index + index % 2 * scalars.len())

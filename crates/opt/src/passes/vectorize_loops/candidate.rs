@@ -9,6 +9,7 @@ use super::reductions::{self, Reduction};
 use super::{Outcome, Refusal, require};
 use crate::analysis::alias::Oracle;
 use crate::analysis::comparison::Comparison;
+use crate::analysis::speculation::is_harmless_beside;
 use crate::context::Context;
 
 /// All arms run in each round, so a loop with more blocks or nodes would not pay.
@@ -59,6 +60,7 @@ impl<'a> Candidate<'a> {
             "it would need a scalar loop for its last iterations, which only -O3 allows",
         )?;
         check_nodes(function, &scope)?;
+        check_traps(function, &scope)?;
         let reductions = reductions::find(function, &scope, cx.options.reassociate_floats)?;
         let memory = Memory::of(function, &scope, &mut extensions)?;
         let lanes =
@@ -163,6 +165,20 @@ fn check_nodes(function: &Function, scope: &Scope<'_>) -> Outcome<()> {
         }
     }
     Ok(())
+}
+
+/// All arms run for all lanes.
+fn check_traps(function: &Function, scope: &Scope<'_>) -> Outcome<()> {
+    let nodes = |always: bool| {
+        let blocks = scope.blocks().iter().filter(move |&&it| scope.always_runs(it) == always);
+        blocks.flat_map(|&block| &function[block].nodes).copied()
+    };
+    let guards: Vec<Value> = nodes(true).filter(|&it| function[it].op.signals()).collect();
+    let mut guarded = nodes(false).map(|it| &function[it]).filter(|node| node.is_free());
+    require(
+        guarded.all(|node| is_harmless_beside(function, node, &guards)),
+        "a floating-point operation under a condition may trap, unless -fno-trapping-math is given",
+    )
 }
 
 /// How often a loop runs, from the test that ends each iteration. If the tested value can wrap

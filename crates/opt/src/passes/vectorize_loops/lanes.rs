@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use keel_ir::{
-    Block, Cursor, Function, Lanes, Location, Node, Op, Type, Value, ValueList, VectorBits,
+    Block, Cursor, Flags, Function, Lanes, Location, Node, Op, Type, Value, ValueList, VectorBits,
     conversion_steps,
 };
 use rustc_hash::FxHashMap;
@@ -52,6 +52,8 @@ pub struct Emitter<'a, 'f> {
     pub widths: Widths<'a>,
     /// The vectors so far, by value and type of lane. Loads and reductions are entered before they are used.
     pub made: FxHashMap<(Value, Type), ValueList>,
+    /// Of the scalar node whose vectors are being made.
+    flags: Flags,
 }
 
 impl<'a, 'f> Emitter<'a, 'f> {
@@ -72,6 +74,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             carried: Vec::new(),
             widths,
             made: FxHashMap::default(),
+            flags: Flags::NONE,
         }
     }
 
@@ -127,10 +130,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
     }
 
     fn compute(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
-        let outer = self.cursor.location;
+        let outer = (self.cursor.location, self.flags);
         self.locate(value);
+        self.flags = self.function()[value].flags();
         let parts = self.compute_here(value, lane);
-        self.cursor.location = outer;
+        (self.cursor.location, self.flags) = outer;
         parts
     }
 
@@ -196,7 +200,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     pub fn each(&mut self, op: Op, lanes: Lanes, operands: &[&ValueList]) -> ValueList {
         let part = |index: usize| {
             let operands: ValueList = operands.iter().map(|parts| parts[index]).collect();
-            self.cursor.vector(op, lanes, &operands)
+            self.cursor.vector_with(op, self.flags, lanes, &operands)
         };
         (0..operands[0].len()).map(part).collect()
     }
@@ -238,7 +242,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     ) -> Outcome<ValueList> {
         self.shape.parts(to)?;
         for step in conversion_steps(op, from, to).ok_or(Refusal::Operation(op, from))? {
-            parts = self.cursor.convert_parts(&parts, step, self.shape.widest);
+            parts = self.cursor.convert_parts(&parts, step, self.flags, self.shape.widest);
         }
         Ok(parts)
     }

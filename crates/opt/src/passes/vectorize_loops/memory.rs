@@ -212,15 +212,13 @@ impl Memory {
                 if !(a.is_store || b.is_store) || a.turn == b.turn {
                     continue;
                 }
-                // Only one is made `anywhere` below: two such would seem to share a base.
-                let [place, other] = [a, b].map(|it| oracle.accessed_place(function, it.node));
                 if a.line == b.line {
                     while self.safe_lanes > 1
                         && self.harmful_distances([earlier, later], self.safe_lanes).contains(&0)
                     {
                         self.safe_lanes /= 2;
                     }
-                } else if oracle.may_alias(&place.anywhere(), &other) {
+                } else if may_meet(function, oracle, [a, b]) {
                     self.add_overlap([earlier, later]);
                 }
             }
@@ -264,6 +262,19 @@ impl Memory {
         let accesses = self.accesses.iter().filter(|access| access.line == line);
         let ranges = accesses.map(|access| access.offset..access.offset + access.size());
         ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+    }
+}
+
+/// Whether it matters that the access with the earlier turn overtakes the other's earlier iterations.
+fn may_meet(function: &Function, oracle: &Oracle<'_>, [a, b]: [Access; 2]) -> bool {
+    let (first, second) = if a.turn < b.turn { (a, b) } else { (b, a) };
+    // Only one is made `anywhere`: two such would seem to share a base.
+    let rising = oracle.accessed_place(function, first.node).anywhere();
+    let passed = oracle.accessed_place(function, second.node);
+    if first.is_store {
+        oracle.may_overlap(&passed, &rising)
+    } else {
+        oracle.may_feed(&passed, &rising)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Values that a loop accumulates. Each lane gets a share of the terms, and the lanes are combined
 //! afterwards, so the operation must not care about their order.
 
-use keel_ir::{Cursor, Function, Lanes, Node, Op, Type, Value, ValueList};
+use keel_ir::{Cursor, Flags, Function, Lanes, Node, Op, Type, Value, ValueList};
 use rustc_hash::FxHashSet;
 
 use super::affine::Scope;
@@ -39,14 +39,19 @@ pub fn find(
         if lane != Type::I128 && scope.counter(function, param).is_some() {
             continue;
         }
-        let mut chain = Chain { function, members: [param].into_iter().collect(), kind: None };
+        let mut chain = Chain {
+            function,
+            members: [param].into_iter().collect(),
+            kind: None,
+            may_reorder: true,
+        };
         let is_closed =
             lane.is_lane() && chain.follow(scope).is_some() && chain.members.contains(&next);
         let is_private = latch.args.iter().filter(|arg| chain.members.contains(arg)).count() == 1;
         let kind =
             chain.kind.filter(|_| is_closed && is_private).ok_or(Refusal::Because(CARRIED))?;
         require(
-            may_reorder_floats || !lane.is_float(),
+            may_reorder_floats || chain.may_reorder,
             "it would combine floating-point numbers in another order, which needs -ffast-math",
         )?;
         reductions.push(Reduction { param, next, lane, kind });
@@ -59,6 +64,8 @@ struct Chain<'a> {
     function: &'a Function,
     members: FxHashSet<Value>,
     kind: Option<Kind>,
+    /// Whether all its floating-point steps allow another order.
+    may_reorder: bool,
 }
 
 impl Chain<'_> {
@@ -90,6 +97,9 @@ impl Chain<'_> {
     }
 
     fn add(&mut self, node: &Node) -> Option<()> {
+        let is_float_step =
+            node.op.is_float_comparison() || node.ty.is_float() && node.op != Op::Select;
+        self.may_reorder &= !is_float_step || node.flags().contains(Flags::REASSOCIATE);
         let is_member =
             |index: usize| node.args().get(index).is_some_and(|arg| self.members.contains(arg));
         let kind = match (node.op, is_member(0), is_member(1), is_member(2)) {

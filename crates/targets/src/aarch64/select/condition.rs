@@ -244,7 +244,7 @@ impl Selector<'_> {
             (left, right) = (right, left);
         }
         let (size, left, signals) =
-            (exact_size(self.ir.ty(left)), self.reg(left), matches!(node.op, Op::FLt | Op::FLe));
+            (exact_size(self.ir.ty(left)), self.reg(left), node.op.signals());
         let instruction = match self.ir.as_constant(right) {
             Some(0) => Instruction::new(
                 if signals { A::FCompareZero } else { A::FCompareZeroQuiet },
@@ -258,7 +258,7 @@ impl Selector<'_> {
             ),
         };
         self.emit(instruction);
-        match (node.op, is_swapped) {
+        match (node.op.signaling(), is_swapped) {
             (Op::FEq, _) => Condition::EQUAL,
             (Op::FNe, _) => Condition::NOT_EQUAL,
             (Op::FLt, false) => Condition::MINUS,

@@ -159,6 +159,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::ThreadLocalAddress => self.thread_local_address(value),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.dynamic_stack(value),
             Op::FrameAddress | Op::ReturnAddress => self.frame_link(value),
+            Op::Erase => self.erase(value),
             Op::VaStart => self.va_start(node.arg(0)),
             op => return Err(lower::not_lowered(op)),
         }
@@ -198,6 +199,15 @@ impl<'a> Select<'a> for Selector<'a> {
 }
 
 impl Selector<'_> {
+    fn erase(&mut self, value: Value) {
+        let [secret, other] = [0, 1].map(|index| self.ir[value].arg(index));
+        let (op, operand) =
+            if secret == other { (A::And, ZERO.into()) } else { (A::Xor, self.reg(other)) };
+        let commutes = if secret == other { Traits::empty() } else { Traits::COMMUTES };
+        let instruction = Instruction::new(op, 8, [self.result(value), self.reg(secret), operand]);
+        self.emit(instruction.with(Traits::TIED | Traits::ORDERED | commutes));
+    }
+
     fn emit(&mut self, instruction: Instruction) {
         self.emit_with(instruction, &[]);
     }

@@ -136,6 +136,8 @@ impl Selector<'_> {
             Op::FEq => (test::FLOAT_EQUAL, [V9::FCmpS, V9::FCmpD]),
             Op::FNe => (test::FLOAT_NOT_EQUAL, [V9::FCmpS, V9::FCmpD]),
             Op::FUnordered => (test::FLOAT_UNORDERED, [V9::FCmpS, V9::FCmpD]),
+            Op::FLtQuiet => (test::FLOAT_LESS, [V9::FCmpS, V9::FCmpD]),
+            Op::FLeQuiet => (test::FLOAT_LESS_OR_EQUAL, [V9::FCmpS, V9::FCmpD]),
             Op::FLt => (test::FLOAT_LESS, [V9::FCmpOrderedS, V9::FCmpOrderedD]),
             _ => (test::FLOAT_LESS_OR_EQUAL, [V9::FCmpOrderedS, V9::FCmpOrderedD]),
         };

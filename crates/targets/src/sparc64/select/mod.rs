@@ -156,6 +156,7 @@ impl<'a> Select<'a> for Selector<'a> {
             | Op::FrameAddress
             | Op::ReturnAddress => self.stack_operation(value),
             Op::StackGuard => self.stack_guard(value),
+            Op::Erase => self.erase(value),
             Op::VaStart => self.va_start(node.arg(0)),
             op => return Err(lower::not_lowered(op)),
         }
@@ -190,6 +191,16 @@ impl<'a> Select<'a> for Selector<'a> {
 }
 
 impl Selector<'_> {
+    fn erase(&mut self, value: Value) {
+        let [secret, other] = [0, 1].map(|index| self.ir[value].arg(index));
+        let (result, erased) = (self.result(value), self.reg(secret));
+        let instruction = match secret == other {
+            true => Instruction::new(V9::And, result, erased, 0),
+            false => Instruction::new(V9::Xor, result, erased, self.reg(other)),
+        };
+        self.emit(instruction.with(Traits::TIED | Traits::ORDERED));
+    }
+
     fn emit(&mut self, instruction: Instruction) {
         self.emit_with(instruction, &[]);
     }

@@ -161,6 +161,10 @@ impl Vectors for Costs {
         true
     }
 
+    fn computes_unused_lanes(&self) -> bool {
+        true
+    }
+
     fn cost(&self, query: &VectorQuery<'_>, features: Features) -> Option<Cost> {
         let VectorQuery { op, ty, lanes, .. } = *query;
         let mut recipe = Recipe::new(features, if op == Op::Widen { ty.doubled()? } else { ty });

@@ -2,7 +2,7 @@
 //! has selected the node.
 
 use keel_codegen::lower::{Select, exact_size, op_size};
-use keel_ir::{Flags, Op, Type, Value};
+use keel_ir::{Flags, Node, Op, Type, Value};
 
 use super::Selector;
 use crate::x86_64::features::{BMI, BMI2, FMA};
@@ -97,17 +97,20 @@ impl Selector<'_> {
     fn contraction(&mut self, value: Value) -> bool {
         let node = self.ir[value];
         let lane = if node.ty.is_vector() { node.lanes().ty } else { node.ty };
+        let allows = |node: &Node| {
+            (self.lowering.options.contract_floats || node.flags().contains(Flags::CONTRACT))
+                && !node.flags().contains(Flags::VOLATILE)
+        };
         let is_product = |&side: &usize| {
             let product = &self.ir[node.arg(side)];
             product
                 .lane_op()
                 .map_or(product.op == Op::FMul, |op| op == Op::FMul && product.lanes().ty == lane)
                 && self.lowering.is_private(node.arg(side))
+                && allows(product)
         };
-        let may_contract = self.lowering.options.contract_floats
-            && self.features.contains(FMA)
-            && matches!(lane, Type::F32 | Type::F64)
-            && !node.flags().contains(Flags::VOLATILE);
+        let may_contract =
+            self.features.contains(FMA) && matches!(lane, Type::F32 | Type::F64) && allows(&node);
         let Some(side) = (0..2).find(is_product).filter(|_| may_contract) else { return false };
         let ops = match (node.lane_op().unwrap_or(node.op), side) {
             (Op::FAdd, _) => [X::Fmaddss, X::Fmaddsd, X::Fmaddps, X::Fmaddpd],

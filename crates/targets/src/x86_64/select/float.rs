@@ -67,8 +67,8 @@ impl Selector<'_> {
     /// An unordered result sets the flags for "below", so "less" is tested as "above", swapped.
     pub(super) fn compare_floats(&mut self, node: &Node, once: bool) -> Condition {
         let (mut left, mut right) = (node.arg(0), node.arg(1));
-        let is_quiet = !matches!(node.op, Op::FLt | Op::FLe);
-        if !is_quiet {
+        let is_quiet = !node.op.signals();
+        if node.op.signaling().signals() {
             (left, right) = (right, left);
         }
         let ty = self.ir.ty(left);
@@ -84,7 +84,7 @@ impl Selector<'_> {
                 right,
             ));
         }
-        match node.op {
+        match node.op.signaling() {
             Op::FEq if left == right => Condition::PARITY.inverse(),
             Op::FNe if left == right => Condition::PARITY,
             Op::FEq => Condition::ORDERED_EQUAL,

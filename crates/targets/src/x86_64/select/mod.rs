@@ -182,6 +182,7 @@ impl<'a> Select<'a> for Selector<'a> {
                 let load = Instruction::new(X::Mov, 8, self.result(value), runtime::stack_guard());
                 self.emit(load.with(Traits::ORDERED));
             }
+            Op::Erase => self.erase(value),
             Op::VaStart => self.va_start(node.arg(0)),
             op => return Err(lower::not_lowered(op)),
         }
@@ -244,6 +245,16 @@ impl Selector<'_> {
         let result = self.temporary(size);
         self.emit(Instruction::new(op, size, Arg::Tied(result, input), source));
         result
+    }
+
+    fn erase(&mut self, value: Value) {
+        let [secret, other] = [0, 1].map(|index| self.ir[value].arg(index));
+        let destination = Arg::Tied(self.result(value), self.reg(secret));
+        let instruction = match secret == other {
+            true => Instruction::new(X::And, 4, destination, Arg::Imm(0)),
+            false => Instruction::new(X::Xor, 8, destination, self.reg(other)),
+        };
+        self.emit(instruction.with(Traits::ORDERED));
     }
 
     /// An integer constant that fits an instruction's immediate field.

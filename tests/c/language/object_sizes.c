@@ -1,0 +1,64 @@
+// `__builtin_object_size` follows members, merges, loops and allocations; its dynamic form, sizes
+// that only the running program knows.
+#include <stdlib.h>
+
+#include "../support/check.h"
+
+#define MOST(p) __builtin_object_size(p, 0)
+#define MEMBER(p) __builtin_object_size(p, 1)
+#define LEAST(p) __builtin_object_size(p, 2)
+#define DYNAMIC(p) __builtin_dynamic_object_size(p, 0)
+#define DYNAMIC_MEMBER(p) __builtin_dynamic_object_size(p, 1)
+#define UNKNOWN ((size_t)-1)
+
+struct record { char name[8]; int count; union { char text[4]; long wide; }; char tail[2]; };
+extern char elsewhere[24] __attribute__((weak));
+static __thread char own[12];
+
+__attribute__((alloc_size(2, 3), noipa)) void *table(int tag, size_t rows, int width) { return malloc(999); }
+static size_t member_room(char *p) { return MEMBER(p); }
+static char *name_of(struct record *r) { return r->name; }
+
+__attribute__((noipa)) void through_pointers(struct record *r, int flag) {
+    CHECK(MEMBER(r->name + 3) == 5 && MEMBER(&r->count) == 4 && MEMBER(r->text) == 4);
+    CHECK(MEMBER(r->tail) == UNKNOWN && MOST(r->name) == UNKNOWN);
+    char *name = name_of(r);
+    CHECK(member_room(r->name) == 8 && MEMBER(name) == 8);
+    CHECK(MEMBER(flag ? r->name : r->text) == 8);
+    CHECK(DYNAMIC_MEMBER(&r->name[flag]) == 8 - flag);
+    // A pointer that has left a member for its struct is not bound by the member.
+    CHECK(MEMBER((char *)&r->count - 8) >= 12);
+}
+
+__attribute__((noipa)) void merges(int flag, size_t n) {
+    char a[8], b[20], *p = flag ? a : b + 4;
+    CHECK(MOST(p) == 16 && LEAST(p) == 8 && DYNAMIC(p) == (flag ? 8 : 16));
+    char *q = b + 2;
+    for (size_t i = 0; i < n; i++) CHECK(DYNAMIC(q) == 18 - i), q++;
+    CHECK(MOST(q) <= 18 || MOST(q) == UNKNOWN);
+    CHECK(LEAST(q) == 0 && DYNAMIC(b + 21 + n) == 0 && DYNAMIC(b - n) == 0);
+}
+
+__attribute__((noipa)) void allocations(size_t n) {
+    char variable[n], *heap = malloc(n), *rows = table(0, n, 3);
+    CHECK(DYNAMIC(variable) == n && DYNAMIC(heap + 1) == n - 1 && DYNAMIC(rows) == 3 * n);
+    char *fixed = table(0, 4, 5), *resized = realloc(0, 7);
+    CHECK(MOST(heap) == UNKNOWN && MOST(fixed) == 20 && MOST(resized) == 7);
+    struct record *cut = malloc(5);
+    CHECK(MEMBER(cut->name) == 5);
+    CHECK(MOST(elsewhere + 4) == 20 && MOST(own) == 12);
+}
+
+__attribute__((access(write_only, 1, 2), noipa)) size_t described(int *p, size_t n) { return DYNAMIC(p); }
+__attribute__((noipa)) size_t by_value(struct record r) { return MOST(r.name); }
+
+int main(void) {
+    struct record r = {0};
+    CHECK(MEMBER(r.tail) == 2 && MOST(&r.count) == sizeof r - 8);
+#ifdef __OPTIMIZE__
+    through_pointers(&r, 1);
+    merges(0, 3), merges(1, 5);
+    allocations(9);
+    CHECK(described(&r.count, 1) == sizeof(int) && by_value(r) == sizeof r);
+#endif
+}
