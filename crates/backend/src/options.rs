@@ -45,6 +45,10 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each object.
     pub data_sections: bool,
+    /// Leave out `.eh_frame`, unless a call has a landing pad. Nothing can then unwind through the code.
+    pub omit_unwind_tables: bool,
+    /// Do not name Keel in `.comment`.
+    pub omit_producer: bool,
     /// How the module's debug information is written, if it has any.
     pub dwarf: Dwarf,
     /// A function whose [`options`](keel_ir::FunctionAttributes::options) name one of these gets its
@@ -100,6 +104,9 @@ impl Options {
             data_sections: self.data_sections,
             marks_branch_targets: self.generator.mark_branch_targets,
             allows_shadow_stack: self.generator.shadow_stack,
+            unwind_tables: !self.omit_unwind_tables
+                || generated.functions.values().flatten().any(|it| it.call_sites.is_some()),
+            names_producer: !self.omit_producer,
             dwarf_version: self.dwarf as u16,
         }
     }

@@ -197,4 +197,14 @@ typedef enum {
 #define _SIDD_BIT_MASK 0
 #define _SIDD_UNIT_MASK 0x40
 
+/* What _xbegin gives. */
+#define _XBEGIN_STARTED (~0u)
+#define _XABORT_EXPLICIT 1
+#define _XABORT_RETRY 2
+#define _XABORT_CONFLICT 4
+#define _XABORT_CAPACITY 8
+#define _XABORT_DEBUG 16
+#define _XABORT_NESTED 32
+#define _XABORT_CODE(status) ((status) >> 24 & 0xff)
+
 #endif

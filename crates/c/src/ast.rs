@@ -70,6 +70,8 @@ pub struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub asms: PrimaryMap<AsmId, Asm>,
     pub top_level_asm: Vec<u8>,
+    /// The place of each piece of that, and how many bytes come before it.
+    pub asm_starts: Vec<(Pos, usize)>,
     /// Whether anything asks for the size of an object, so that the IR must tell of sizes.
     pub measures_objects: bool,
 }
@@ -90,6 +92,7 @@ impl Unit {
             switches: PrimaryMap::new(),
             asms: PrimaryMap::new(),
             top_level_asm: Vec::new(),
+            asm_starts: Vec::new(),
             measures_objects: false,
         }
     }

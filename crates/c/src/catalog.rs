@@ -12,10 +12,10 @@ pub enum Support {
 }
 
 /// A row of a table of names.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Entry {
-    pub names: &'static [&'static str],
+    pub names: Vec<&'static str>,
     /// The architectures that have them; empty if all do.
     pub only_for: &'static [&'static str],
     pub support: Support,
@@ -23,17 +23,21 @@ pub struct Entry {
     pub note: &'static str,
 }
 
-/// Defines a function that gives a name's meaning on a target, and one that lists the rows. A
-/// row is `"name" | "other" on "architecture" => meaning, "note";`, in which `on …` is optional.
-/// The meanings' type has a method `support`.
+/// What a name stands for.
+pub(crate) trait Meaning {
+    fn support(&self) -> Support {
+        Support::Implemented
+    }
+}
+
+/// Defines a function that gives a name's meaning, and one that lists the rows. A row is
+/// `"name" | "other" => meaning, "note";`, and one without a note is listed with the row before it.
+/// If the first function takes a target, `on "architecture"` may follow the names.
 macro_rules! name_table {
     (
-        $(#[$doc:meta])*
-        $visibility:vis fn $find:ident, $list:ident -> $meaning:ty;
-        $($($name:literal)|+ $(on $($architecture:literal)+)? => $value:expr, $note:literal;)*
+        $visibility:vis fn $find:ident(name, target), $list:ident -> $meaning:ty;
+        $($($name:literal)|+ $(on $($architecture:literal)+)? => $value:expr $(, $note:literal)?;)*
     ) => {
-        $(#[$doc])*
-        #[allow(unused_variables, reason = "a table may be the same for every target")]
         $visibility fn $find(name: &str, target: &keel_ir::Target) -> Option<$meaning> {
             match name {
                 $($($name)|+ $(if [$($architecture),+].contains(&target.architecture_name()))? => {
@@ -43,14 +47,42 @@ macro_rules! name_table {
             }
         }
 
+        name_table!(@list $visibility $list; $([$($name),+] [$($($architecture),+)?] $value, [$($note)?];)*);
+    };
+    (
+        $visibility:vis fn $find:ident(name), $list:ident -> $meaning:ty;
+        $($($name:literal)|+ => $value:expr $(, $note:literal)?;)*
+    ) => {
+        $visibility fn $find(name: &str) -> Option<$meaning> {
+            match name {
+                $($($name)|+ => Some($value),)*
+                _ => None,
+            }
+        }
+
+        name_table!(@list $visibility $list; $([$($name),+] [] $value, [$($note)?];)*);
+    };
+    (@list $visibility:vis $list:ident; $($names:tt $architectures:tt $value:expr, [$($note:literal)?];)*) => {
         $visibility fn $list() -> Vec<$crate::catalog::Entry> {
-            vec![$($crate::catalog::Entry {
-                names: &[$($name),+],
-                only_for: &[$($($architecture),+)?],
-                support: <$meaning>::support($value),
-                note: $note,
-            },)*]
+            let mut entries = Vec::new();
+            $($crate::catalog::add_row(&mut entries, &$names, &$architectures, &$value, concat!($($note)?));)*
+            entries
         }
     };
 }
 pub(crate) use name_table;
+
+pub(crate) fn add_row(
+    entries: &mut Vec<Entry>,
+    names: &[&'static str],
+    only_for: &'static [&'static str],
+    meaning: &dyn Meaning,
+    note: &'static str,
+) {
+    match entries.last_mut() {
+        Some(before) if note.is_empty() => before.names.extend(names),
+        _ => {
+            entries.push(Entry { names: names.into(), only_for, support: meaning.support(), note })
+        }
+    }
+}

@@ -21,6 +21,7 @@ mod names;
 mod option_pragmas;
 mod options;
 mod parse;
+mod pragmas;
 mod preprocess;
 mod scalar;
 mod session;
@@ -34,14 +35,16 @@ use bumpalo::Bump;
 use keel_ir::{Module, Target};
 
 pub use attributes::entries as attribute_table;
+pub use builtins::entries as builtin_table;
 pub use catalog::{Entry, Support};
 use diagnostics::Result;
-pub use diagnostics::warning_names;
+pub use diagnostics::{WatchedCalls, warning_names};
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{
     Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
 };
+pub use pragmas::entries as pragma_table;
 use preprocess::Preprocessor;
 use session::Session;
 
@@ -55,6 +58,8 @@ pub struct Outcome<T> {
     pub messages: Vec<u8>,
     /// The main file first. The embedded headers are not files.
     pub files_read: Vec<FileRead>,
+    /// Warnings that are due only for the calls that optimization leaves.
+    pub watched_calls: WatchedCalls,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +68,8 @@ pub struct FileRead {
     pub path: PathBuf,
     /// Whether it was found in a system directory.
     pub system: bool,
+    /// Its device and inode, if they are known.
+    pub identity: Option<(u64, u64)>,
 }
 
 /// What `-E` prints.
@@ -94,19 +101,21 @@ fn translate<T: Send>(
         Outcome {
             result: result.filter(|_| !session.has_errors()),
             messages: session.render_diagnostics(),
+            watched_calls: session.watched_calls.take(),
             files_read: preprocessor
                 .map(|preprocessor| preprocessor.files_read())
                 .unwrap_or_default(),
         }
     };
     std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, run) {
+        match std::thread::Builder::new().stack_size(options.stack_bytes).spawn_scoped(scope, run) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(error) => Outcome {
                 result: None,
                 messages: format!("error: cannot start the front end's thread: {error}\n")
                     .into_bytes(),
                 files_read: Vec::new(),
+                watched_calls: WatchedCalls::default(),
             },
         }
     })

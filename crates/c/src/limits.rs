@@ -36,3 +36,8 @@ pub const RANGE_DESIGNATOR_ELEMENTS: u64 = 1 << 24;
 
 /// Errors reported before the front end gives up, unless `-fmax-errors` says otherwise.
 pub const ERRORS: usize = 20;
+
+/// The part of a limit on depth that a stack of this size holds.
+pub fn within_stack(depth: u32, stack_bytes: usize) -> u32 {
+    (depth as usize * stack_bytes.min(STACK_BYTES) / STACK_BYTES) as u32
+}

@@ -4,7 +4,7 @@
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
 /// A small file with the usual C library headers has about this many distinct spellings.
 const INITIAL_CAPACITY: usize = 7_000;
@@ -32,6 +32,8 @@ impl Symbol {
 pub struct Names<'a> {
     table: HashTable<Symbol>,
     spellings: Vec<&'a [u8]>,
+    /// They are kept out of the table, so that looking for them costs known names nothing.
+    poisoned: FxHashMap<&'a [u8], Symbol>,
 }
 
 impl<'a> Names<'a> {
@@ -39,6 +41,7 @@ impl<'a> Names<'a> {
         let mut names = Names {
             table: HashTable::with_capacity(INITIAL_CAPACITY),
             spellings: Vec::with_capacity(INITIAL_CAPACITY),
+            poisoned: FxHashMap::default(),
         };
         names.intern(b"");
         names
@@ -56,8 +59,24 @@ impl<'a> Names<'a> {
             .copied()
     }
 
+    pub fn poison(&mut self, symbol: Symbol) {
+        let spelling = self.spelling(symbol);
+        if let Ok(entry) = self.table.find_entry(hash(spelling), |&other| other == symbol) {
+            entry.remove();
+        }
+        self.poisoned.insert(spelling, symbol);
+    }
+
+    pub fn is_poisoned(&self, spelling: &[u8]) -> bool {
+        self.poisoned.contains_key(spelling)
+    }
+
+    /// For a spelling that [`Self::find`] does not know.
     #[inline(never)]
-    fn insert(&mut self, spelling: &'a [u8]) -> Symbol {
+    pub fn insert(&mut self, spelling: &'a [u8]) -> Symbol {
+        if let Some(&symbol) = self.poisoned.get(spelling) {
+            return symbol;
+        }
         let symbol = Symbol::from_index(self.spellings.len());
         self.spellings.push(spelling);
         self.table

@@ -5,6 +5,7 @@
 use keel_ir::Features;
 
 use crate::names::Symbol;
+use crate::pragmas::{self, Pragma};
 use crate::session::Session;
 
 pub struct OptionPragmas {
@@ -25,8 +26,8 @@ impl OptionPragmas {
 
     /// Takes the words of any pragma. An error is a message.
     pub fn apply(&mut self, session: &Session<'_>, words: &[&[u8]]) -> Result<(), String> {
-        match words {
-            [b"GCC", b"target", arguments @ ..] => {
+        match pragmas::find(words) {
+            Some((Pragma::Target, arguments)) => {
                 for string in arguments.iter().filter(|word| word.starts_with(b"\"")) {
                     let request = String::from_utf8_lossy(string);
                     self.features = session
@@ -34,12 +35,12 @@ impl OptionPragmas {
                         .changed_features(self.features, request.trim_matches('"'))?;
                 }
             }
-            [b"GCC", b"push_options"] => self.saved.push((self.features, self.options)),
-            [b"GCC", b"pop_options"] => {
+            Some((Pragma::PushOptions, _)) => self.saved.push((self.features, self.options)),
+            Some((Pragma::PopOptions, _)) => {
                 (self.features, self.options) =
                     self.saved.pop().unwrap_or((self.features, self.options))
             }
-            [b"GCC", b"reset_options"] => {
+            Some((Pragma::ResetOptions, _)) => {
                 (self.features, self.options) = (session.default_features(), Symbol::EMPTY)
             }
             _ => {
@@ -54,7 +55,9 @@ impl OptionPragmas {
 
 /// The strings, without their quotes, and the numbers of a `#pragma GCC optimize`.
 pub fn optimize_arguments<'w>(words: &'w [&'w [u8]]) -> impl Iterator<Item = &'w [u8]> {
-    let arguments = words.strip_prefix(&[b"GCC".as_slice(), b"optimize"]).unwrap_or_default();
+    let arguments = pragmas::find(words)
+        .filter(|(pragma, _)| *pragma == Pragma::Optimize)
+        .map_or(&[][..], |(_, rest)| rest);
     arguments.iter().map(|&word| match word {
         [b'"', text @ .., b'"'] => text,
         number => number,

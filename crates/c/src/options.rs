@@ -71,6 +71,8 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// `-iquote`.
     pub quote_dirs: Vec<PathBuf>,
+    /// Whether `#include "…"` first looks beside the file that says it (`-I-` clears it).
+    pub search_beside_source: bool,
     /// `-I`.
     pub include_dirs: Vec<PathBuf>,
     /// `-isystem`; searched before the embedded headers.
@@ -89,6 +91,14 @@ pub struct Options {
     pub preprocessed: bool,
     /// The input is assembly (`.S`): unknown directives and stray quotes pass through.
     pub assembly: bool,
+    /// Cleared by `-undef`, which leaves the macros that the standard predefines.
+    pub system_macros: bool,
+    /// `-trigraphs`; ISO C before C23 implies it.
+    pub trigraphs: bool,
+    /// Whether `#ident` is obeyed.
+    pub idents: bool,
+    /// Whether `-E -g` prints [`Self::directory`].
+    pub marks_directory: bool,
     /// Whether `-E` prints line markers (`-P` clears it).
     pub line_markers: bool,
     pub macro_dump: MacroDump,
@@ -115,6 +125,21 @@ pub struct Options {
     /// The instruction sets that functions may use beyond the baseline, with all that they imply.
     pub features: keel_ir::Features,
     pub position_independence: PositionIndependence,
+    /// The value of `__PIC__` and `__PIE__`.
+    pub position_level: u8,
+    /// Cleared by `-fno-inline`, which defines `__NO_INLINE__`.
+    pub inlines: bool,
+    /// Cleared by `-fno-delete-null-pointer-checks`: another file's object may lie at address zero.
+    pub null_is_vacant: bool,
+    /// `-fno-toplevel-reorder`: definitions keep their order, and unused ones stay. If `None`, they
+    /// do unless optimizing.
+    pub keep_order: Option<bool>,
+    /// `-fkeep-static-functions`.
+    pub keep_static_functions: bool,
+    /// `-fkeep-inline-functions`.
+    pub keep_inline_functions: bool,
+    /// Cleared by `-fno-zero-initialized-in-bss`.
+    pub zeros_in_bss: bool,
     /// `-fwrapv`.
     pub wrapv: bool,
     pub floats: FloatRules,
@@ -166,6 +191,9 @@ pub struct Options {
     pub json_messages: bool,
     /// The translation ends with this many errors, unless it is zero.
     pub max_errors: usize,
+
+    /// The stack of the thread that translates. With less than the default, input may nest less deeply.
+    pub stack_bytes: usize,
 }
 
 impl Options {
@@ -180,6 +208,7 @@ impl Default for Options {
         Options {
             macros: Vec::new(),
             quote_dirs: Vec::new(),
+            search_beside_source: true,
             include_dirs: Vec::new(),
             system_dirs: Vec::new(),
             embedded_headers: true,
@@ -189,6 +218,10 @@ impl Default for Options {
             include_files: Vec::new(),
             preprocessed: false,
             assembly: false,
+            system_macros: true,
+            trigraphs: false,
+            idents: true,
+            marks_directory: true,
             line_markers: true,
             macro_dump: MacroDump::None,
             keep_comments: false,
@@ -203,6 +236,13 @@ impl Default for Options {
             optimize_size: false,
             features: keel_ir::Features::NONE,
             position_independence: PositionIndependence::Executable,
+            position_level: 2,
+            inlines: true,
+            null_is_vacant: true,
+            keep_order: None,
+            keep_static_functions: false,
+            keep_inline_functions: false,
+            zeros_in_bss: true,
             wrapv: false,
             floats: FloatRules::default(),
             option_reader: None,
@@ -228,6 +268,7 @@ impl Default for Options {
             color: false,
             json_messages: false,
             max_errors: crate::limits::ERRORS,
+            stack_bytes: crate::limits::STACK_BYTES,
         }
     }
 }

@@ -11,8 +11,9 @@ use keel_ir::{Features, Target};
 use rustc_hash::FxHashMap;
 
 use crate::builtins::{self, LibraryFunction};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, WatchedCalls};
 use crate::function_options::FunctionOptions;
+use crate::limits;
 use crate::names::{Names, Symbol};
 use crate::options::{Options, Standard};
 use crate::source::{Location, PADDING, Pos, Sources, TextId};
@@ -26,6 +27,9 @@ pub struct Session<'a> {
     pub names: RefCell<Names<'a>>,
     pub sources: RefCell<Sources<'a>>,
     pub diagnostics: RefCell<Diagnostics>,
+    pub watched_calls: RefCell<WatchedCalls>,
+    /// [`limits::NESTING`], or as much of it as the stack holds.
+    pub max_nesting: u32,
     /// What each list of options for single functions came to.
     pub read_options: RefCell<FxHashMap<Symbol, Result<FunctionOptions, String>>>,
 }
@@ -39,6 +43,8 @@ impl<'a> Session<'a> {
             names: RefCell::new(Names::new()),
             sources: RefCell::default(),
             diagnostics: RefCell::new(Diagnostics::new(options)),
+            watched_calls: RefCell::default(),
+            max_nesting: limits::within_stack(limits::NESTING, options.stack_bytes),
             read_options: RefCell::default(),
         }
     }
@@ -46,6 +52,23 @@ impl<'a> Session<'a> {
     #[inline]
     pub fn intern(&self, spelling: &'a [u8]) -> Symbol {
         self.names.borrow_mut().intern(spelling)
+    }
+
+    /// The same for a token that has just been read at `pos`, which is an error if it is poisoned.
+    #[inline]
+    pub fn intern_token(&self, spelling: &'a [u8], pos: Pos) -> Symbol {
+        let found = self.names.borrow().find(spelling);
+        found.unwrap_or_else(|| {
+            self.check_poison(spelling, pos);
+            self.names.borrow_mut().insert(spelling)
+        })
+    }
+
+    #[inline(never)]
+    pub fn check_poison(&self, spelling: &[u8], pos: Pos) {
+        if self.names.borrow().is_poisoned(spelling) {
+            self.error(pos, format_args!("'{}' is poisoned", String::from_utf8_lossy(spelling)));
+        }
     }
 
     /// Interns a spelling that does not live as long as the session.
@@ -79,6 +102,16 @@ impl<'a> Session<'a> {
         self.sources.borrow().locate(pos)
     }
 
+    /// A file's name as `__FILE__` gives it.
+    pub fn mapped_file_name(&self, name: Symbol) -> Vec<u8> {
+        let name = self.bytes(name);
+        let mapped = self.options.file_prefix_map.iter().rev().find_map(|(old, new)| {
+            name.strip_prefix(old.as_os_str().as_bytes())
+                .map(|rest| [new.as_os_str().as_bytes(), rest].concat())
+        });
+        mapped.unwrap_or_else(|| name.to_vec())
+    }
+
     /// The name of the source file, also when this is its preprocessed form.
     pub fn main_name(&self) -> Symbol {
         self.sources.borrow().main_name(self.options.preprocessed)
@@ -98,9 +131,8 @@ impl<'a> Session<'a> {
 
     /// Registers a buffer from [`Self::text_buffer`] that has been filled.
     pub fn add_text_buffer(&self, buffer: &'a mut [u8], length: usize) -> TextId {
-        let trigraphs = !self.options.gnu
-            && self.options.standard < Standard::C23
-            && !self.options.preprocessed;
+        let is_implied = !self.options.gnu && self.options.standard < Standard::C23;
+        let trigraphs = (is_implied || self.options.trigraphs) && !self.options.preprocessed;
         self.sources.borrow_mut().add_text(buffer, length, trigraphs)
     }
 

@@ -28,7 +28,7 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let mut writer = Writer { module: unit.module, text: Vec::new() };
     writer.text.extend(unit.format.prologue.as_bytes());
     writer
-        .unit(&sections)
+        .unit(unit, &sections)
         .and_then(|()| writer.properties(unit))
         .and_then(|()| debug_sections.iter().try_for_each(|it| writer.debug_section(unit, it)))
         .expect("writing to memory cannot fail");
@@ -45,29 +45,45 @@ impl<'a> Writer<'a> {
         AssemblyName(self.module.symbols[symbol].name())
     }
 
-    fn unit(&mut self, sections: &[Section<'_>]) -> io::Result<()> {
+    fn unit(&mut self, unit: &Unit<'_>, sections: &[Section<'_>]) -> io::Result<()> {
         self.string_directive(".file", self.module.name.as_bytes())?;
-        if !self.module.top_level_asm.is_empty() {
-            writeln!(self.text, "\t.text")?;
-            self.text.extend(&self.module.top_level_asm);
-            writeln!(self.text)?;
+        if !unit.unwind_tables {
+            writeln!(self.text, "\t.cfi_sections")?;
         }
-        for section in sections {
-            for item in &section.items {
-                // Said again for every item, because inline assembly may have changed the section.
-                writeln!(
-                    self.text,
-                    "\n\t.section\t{},{}",
-                    AssemblyName(&section.name),
-                    section.kind
-                )?;
-                self.item(item)?;
-            }
+        let module = self.module;
+        let (assembly, mut written) = (&module.top_level_asm, 0);
+        let asm_before = |item: &Item<'_>| {
+            let own = item.content.owner().and_then(|symbol| module.symbols[symbol].asm_before);
+            own.map_or(assembly.len(), |bytes| bytes.min(assembly.len()))
+        };
+        let mut items: Vec<_> = sections
+            .iter()
+            .flat_map(|section| section.items.iter().map(move |item| (section, item)))
+            .collect();
+        items.sort_by_key(|(_, item)| asm_before(item));
+        for (section, item) in items {
+            self.own_assembly(&assembly[written..asm_before(item)])?;
+            written = asm_before(item);
+            // Said again for every item, because inline assembly may have changed the section.
+            writeln!(self.text, "\n\t.section\t{},{}", AssemblyName(&section.name), section.kind)?;
+            self.item(item)?;
         }
+        self.own_assembly(&assembly[written..])?;
         writeln!(self.text)?;
         self.placeless_symbols()?;
-        self.string_directive(".ident", PRODUCER.as_bytes())?;
+        if unit.names_producer {
+            self.string_directive(".ident", PRODUCER.as_bytes())?;
+        }
         writeln!(self.text, "\t.section\t.note.GNU-stack,\"\",@progbits")
+    }
+
+    fn own_assembly(&mut self, text: &[u8]) -> io::Result<()> {
+        if !text.is_empty() {
+            writeln!(self.text, "\t.text")?;
+            self.text.extend(text);
+            writeln!(self.text)?;
+        }
+        Ok(())
     }
 
     fn properties(&mut self, unit: &Unit<'_>) -> io::Result<()> {

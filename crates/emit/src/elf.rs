@@ -30,7 +30,9 @@ pub fn object(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     for (section, id) in sections.iter().zip(ids) {
         writer.relocate_section(section, id)?;
     }
-    writer.add_unwind_tables()?;
+    if unit.unwind_tables {
+        writer.add_unwind_tables()?;
+    }
     writer.add_debug_sections()?;
     writer.add_notes();
     Ok(writer.file.write()?)
@@ -427,9 +429,11 @@ impl<'u, 'a> Writer<'u, 'a> {
             self.file.section_mut(id).flags = section_flags(Kind::NOTE);
             self.file.set_section_data(id, words.map(u32::to_le_bytes).concat(), POINTER_BYTES);
         }
-        let comment =
-            self.file.add_section(Vec::new(), b".comment".to_vec(), SectionKind::OtherString);
-        self.file.set_section_data(comment, format!("\0{PRODUCER}\0").into_bytes(), 1);
+        if self.unit.names_producer {
+            let comment =
+                self.file.add_section(Vec::new(), b".comment".to_vec(), SectionKind::OtherString);
+            self.file.set_section_data(comment, format!("\0{PRODUCER}\0").into_bytes(), 1);
+        }
         // Without this empty section, the linker makes the stack executable.
         self.file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     }

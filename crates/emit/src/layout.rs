@@ -36,14 +36,20 @@ pub(crate) enum Content<'a> {
 }
 
 impl Content<'_> {
-    fn name(self, module: &Module) -> &str {
+    /// The symbol whose definition it is a part of.
+    pub(crate) fn owner(self) -> Option<Symbol> {
         match self {
-            Content::Code(symbol, _)
-            | Content::Constants(symbol, _)
-            | Content::Data(symbol, _)
-            | Content::Pointer(symbol) => module.symbols[symbol].name(),
-            Content::Personality => personality(module),
+            Content::Code(symbol, _) | Content::Constants(symbol, _) | Content::Data(symbol, _) => {
+                Some(symbol)
+            }
+            Content::Pointer(_) | Content::Personality => None,
         }
+    }
+
+    fn name(self, module: &Module) -> &str {
+        let symbol =
+            if let Content::Pointer(function) = self { Some(function) } else { self.owner() };
+        symbol.map_or(personality(module), |symbol| module.symbols[symbol].name())
     }
 }
 
@@ -106,7 +112,7 @@ impl<'a> Layout<'_, 'a> {
         function: &'a CompiledFunction,
     ) -> Result<(), Error> {
         let data = &self.unit.module.symbols[symbol];
-        let own_section = self.unit.function_sections;
+        let own_section = self.unit.function_sections || data.retained;
         let base = if data.attributes.call_flags.contains(Flags::COLD) {
             ".text.unlikely"
         } else {
@@ -119,7 +125,7 @@ impl<'a> Layout<'_, 'a> {
         let extent = |fragment: &Fragment| (fragment.bytes.len() as u64, 1 << fragment.align_log2);
         let (size, align) = extent(&function.code);
         let align = u64::max(align, data.attributes.align.into());
-        self.add(name, kind, Content::Code(symbol, function), (size, align))?;
+        self.add(name, retaining(kind, data), Content::Code(symbol, function), (size, align))?;
 
         let has_text = function.assembly.as_ref().is_some_and(|text| !text.constants.is_empty());
         if has_text || !function.constants.bytes.is_empty() {
@@ -136,16 +142,15 @@ impl<'a> Layout<'_, 'a> {
 
     fn add_data(&mut self, symbol: Symbol, contents: &'a Data) -> Result<(), Error> {
         let data = &self.unit.module.symbols[symbol];
-        let is_zero = contents.relocations.is_empty()
-            && contents.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0));
+        let is_zero = contents.is_zero();
         let (name, kind) = match &data.section {
             Some(request) => named(request, self.standard_section(data, contents, false).1)?,
-            None if is_string(data, contents) => {
+            None if is_string(data, contents) && !data.retained => {
                 (section_name(".rodata.str1.1", self.unit.data_sections, data), Kind::STRINGS)
             }
             None => {
                 let (base, kind) = self.standard_section(data, contents, is_zero);
-                (section_name(base, self.unit.data_sections, data), kind)
+                (section_name(base, self.unit.data_sections || data.retained, data), kind)
             }
         };
         if kind.has(section_kind::Flags::THREAD) != (data.kind == SymbolKind::ThreadLocal) {
@@ -156,7 +161,7 @@ impl<'a> Layout<'_, 'a> {
         }
         self.add(
             name,
-            kind,
+            retaining(kind, data),
             Content::Data(symbol, contents),
             (contents.size, contents.align.into()),
         )
@@ -229,6 +234,10 @@ impl<'a> Layout<'_, 'a> {
 
 fn named(request: &str, needed: Kind) -> Result<(String, Kind), Error> {
     section_kind::named(request, needed).map(|(name, kind)| (name.to_owned(), kind))
+}
+
+fn retaining(kind: Kind, symbol: &SymbolData) -> Kind {
+    if symbol.retained { kind.with(section_kind::Flags::RETAIN) } else { kind }
 }
 
 fn section_name(base: &str, own_section: bool, symbol: &SymbolData) -> String {

@@ -38,6 +38,9 @@ pub struct Unit<'a> {
     pub marks_branch_targets: bool,
     /// It may check returns against a shadow stack.
     pub allows_shadow_stack: bool,
+    pub unwind_tables: bool,
+    /// Whether there is a `.comment`.
+    pub names_producer: bool,
     /// 4 or 5; it matters if the module has debug information.
     pub dwarf_version: u16,
 }

@@ -168,14 +168,14 @@ pub fn run() -> Result<ExitCode> {
 fn run_passes(passes: &[String], common: &Common) -> Result<()> {
     let invocation = cc::options::parse(common.keelcc_arguments("-c"))?;
     let destination = common.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref());
-    output::protect_input(&common.file, destination)?;
+    let files = invocation.files();
     let mut module = input::read_ir(&common.file)?;
     invocation.configure(&mut module);
     let passes: Vec<_> =
         passes.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
     let options = invocation.back_end_for(&module)?;
     let report = keel_backend::run_passes(&mut module, &invocation.machine()?, &options, &passes)?;
-    invocation.remarks.clear_file()?;
-    invocation.remarks.print(&module, &report)?;
-    output::write(destination, ir::text::print_module(&module).as_bytes())
+    invocation.remarks.print(&module, &report, &files);
+    files.write(destination, ir::text::print_module(&module).as_bytes())?;
+    files.finish()
 }

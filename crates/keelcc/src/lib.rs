@@ -4,6 +4,7 @@
 mod cc;
 mod explain;
 mod failure;
+mod files;
 mod input;
 mod ir_tools;
 mod output;

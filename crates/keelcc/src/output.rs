@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -14,16 +14,28 @@ pub const STANDARD_STREAM: &str = "-";
 
 /// What a new file may be used for, before the umask is applied.
 const NEW_FILE_MODE: u32 = 0o666;
+const NEW_PROGRAM_MODE: u32 = 0o777;
+
+/// As many symbolic links as Linux follows.
+const LONGEST_CHAIN: usize = 40;
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_as(path, bytes, NEW_FILE_MODE)
+}
+
+pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_as(path, bytes, NEW_PROGRAM_MODE)
+}
+
+fn write_as(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let result = if path == STANDARD_STREAM {
         let mut stdout = io::stdout().lock();
         stdout.write_all(bytes).and_then(|()| stdout.flush())
-    } else if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        // Renaming would replace the device, pipe or link itself.
-        fs::write(path, bytes)
+    } else if let Some(file) = replaceable_file(path) {
+        let dir = file.parent().unwrap_or(&file);
+        Temporary::create(dir, ".part", mode, bytes).and_then(|it| fs::rename(it.path(), &file))
     } else {
-        replace(path, bytes)
+        fs::write(path, bytes)
     };
     // Whoever closed the pipe, as `head` does, has all that it wants.
     ensure!(
@@ -33,19 +45,24 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     result.with_context(|| format!("cannot write '{}'", path.display()))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let dir = path.parent().unwrap_or(path);
-    fs::rename(Temporary::create(dir, ".part", NEW_FILE_MODE, bytes)?.path(), path)
+/// The regular file that a path leads to, which need not exist. There is none behind a device or a
+/// pipe, or behind a name for an open file, such as `/dev/stdout`.
+fn replaceable_file(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..LONGEST_CHAIN {
+        match fs::symlink_metadata(&path) {
+            Ok(found) if found.is_symlink() => {
+                let dir = Path::new(".").join(path.parent()?).canonicalize().ok();
+                path = dir.filter(|dir| !dir.starts_with("/proc"))?.join(path.read_link().ok()?);
+            }
+            Ok(found) => return found.is_file().then_some(path),
+            Err(_) => return Some(path),
+        }
+    }
+    None
 }
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.
 pub fn tell(message: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(message.as_ref());
-}
-
-/// Refuses to overwrite a file that is being read, by whatever name.
-pub fn protect_input(input: &Path, output: &Path) -> Result<()> {
-    let same = input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
-    ensure!(!same, "input file '{}' is the same as the output file", input.display());
-    Ok(())
 }

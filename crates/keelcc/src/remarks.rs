@@ -1,13 +1,13 @@
 //! Prints the optimizer's remarks, for `-fopt-info`, and its dumps.
 
-use std::fs::{File, OpenOptions};
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use keel_backend::Report;
 use keel_ir::{Fact, Module, Remark, RemarkKind};
 use serde_json::{Map, Value, json};
+
+use crate::files::Files;
 
 const KINDS: &[(RemarkKind, &str)] = &[
     (RemarkKind::Optimized, "optimized"),
@@ -74,13 +74,12 @@ impl RemarkOptions {
         Ok(())
     }
 
-    /// Empties the file, to which each input's remarks are then added.
-    pub fn clear_file(&self) -> Result<()> {
-        let Some(path) = &self.file else { return Ok(()) };
-        File::create(path).map(drop).with_context(|| format!("cannot write '{}'", path.display()))
+    /// The file is written even if there has been no remark.
+    pub fn finish(&self, files: &Files) {
+        self.file.iter().for_each(|path| files.append(path, &[]));
     }
 
-    pub fn print(&self, module: &Module, report: &Report) -> Result<()> {
+    pub fn print(&self, module: &Module, report: &Report, files: &Files) {
         crate::output::tell(&report.dumps);
         let wanted = report
             .remarks
@@ -89,15 +88,8 @@ impl RemarkOptions {
         let line = if self.json { json_line } else { text_line };
         let text: String = wanted.map(|remark| line(module, remark) + "\n").collect();
         match &self.file {
-            None => {
-                crate::output::tell(text);
-                Ok(())
-            }
-            Some(path) => OpenOptions::new()
-                .append(true)
-                .open(path)
-                .and_then(|mut file| file.write_all(text.as_bytes()))
-                .with_context(|| format!("cannot write '{}'", path.display())),
+            None => crate::output::tell(text),
+            Some(path) => files.append(path, text.as_bytes()),
         }
     }
 }

@@ -33,6 +33,8 @@ pub struct Options {
     /// Whether dead-code removal may remove branches, at the levels that allow it.
     pub control_dependence: bool,
     pub tail_calls: bool,
+    /// Whether a switch may use a table, of targets or of results.
+    pub jump_tables: bool,
     /// Also vectorize the loops that need checks at run time, or a scalar loop for their last rounds.
     pub vectorize_eagerly: bool,
     /// A vectorized loop may add or multiply floating-point numbers in another order, even if its nodes do not allow it.
@@ -80,6 +82,7 @@ impl Default for Options {
             local_address_credit: true,
             control_dependence: true,
             tail_calls: true,
+            jump_tables: true,
             vectorize_eagerly: false,
             reassociate_floats: false,
             guarded_buffer_size: None,

@@ -3,7 +3,7 @@
 use keel_ir::Target;
 
 use super::Marks;
-use crate::catalog::{Support, name_table};
+use crate::catalog::{Meaning, Support, name_table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attribute {
@@ -45,8 +45,8 @@ pub enum Attribute {
     RefusedIfBranchesAreChecked,
 }
 
-impl Attribute {
-    fn support(self) -> Support {
+impl Meaning for Attribute {
+    fn support(&self) -> Support {
         match self {
             Harmless => Support::Harmless,
             Refused | RefusedUnless(_) | RefusedIfDefined | RefusedIfBranchesAreChecked => {
@@ -62,7 +62,7 @@ use Attribute::{
 };
 
 name_table! {
-    pub fn find_plain, entries -> Attribute;
+    pub fn find_plain(name, target), entries -> Attribute;
 
     "alias" => Attribute::Alias, "Another name for a definition in this file";
     "aligned" => Attribute::Aligned, "The alignment of a type, an object or a function";

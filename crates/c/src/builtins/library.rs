@@ -5,6 +5,7 @@ use keel_ir::Op;
 
 use super::in_float_family;
 use crate::attributes::Marks;
+use crate::catalog::{Meaning, name_table};
 use crate::types::Type;
 
 /// A function of the C library.
@@ -56,128 +57,142 @@ pub fn library(name: &[u8]) -> Option<LibraryFunction> {
 
 type Row = (&'static str, Marks, Option<Expansion>);
 
-fn general_library(name: &str) -> Option<Row> {
-    let plain = |signature| (signature, Marks::empty(), None);
-    let marked = |signature, marks| (signature, marks, None);
-    let expanded = |signature, expansion| (signature, Marks::empty(), Some(expansion));
-    let comparison =
-        |signature, terminated| (signature, Marks::PURE, Some(Expansion::Compare { terminated }));
-    Some(match name {
-        "memcpy" => expanded("ppPz", Expansion::Memory(Op::MemCopy)),
-        "memmove" => expanded("ppPz", Expansion::Memory(Op::MemMove)),
-        "memset" => expanded("ppiz", Expansion::Memory(Op::MemSet)),
-        "__memcpy_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemCopy)),
-        "__memmove_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemMove)),
-        "__memset_chk" => expanded("ppizz", Expansion::CheckedMemory(Op::MemSet)),
-        "alloca" => expanded("pz", Expansion::Alloca),
-        "abs" => expanded("ii", Expansion::Absolute),
-        "labs" | "imaxabs" => expanded("ll", Expansion::Absolute),
-        "llabs" => expanded("LL", Expansion::Absolute),
-        "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength)),
-        "memcmp" | "bcmp" => comparison("iPPz", false),
-        "strcmp" => comparison("iSS", true),
-        "strncmp" => comparison("iSSz", true),
-        "memchr" => marked("pPiz", Marks::PURE),
-        "strnlen" => marked("zSz", Marks::PURE),
-        "strcasecmp" => marked("iSS", Marks::PURE),
-        "strncasecmp" => marked("iSSz", Marks::PURE),
-        "strchr" | "strrchr" | "index" | "rindex" => marked("sSi", Marks::PURE),
-        "strstr" | "strpbrk" => marked("sSS", Marks::PURE),
-        "strspn" | "strcspn" => marked("zSS", Marks::PURE),
-        "malloc" => marked("pz", Marks::MALLOC),
-        "calloc" | "aligned_alloc" => marked("pzz", Marks::MALLOC),
-        "strdup" => marked("sS", Marks::MALLOC),
-        "strndup" => marked("sSz", Marks::MALLOC),
-        "abort" => marked("v", Marks::NO_RETURN | Marks::COLD),
-        "exit" | "_exit" | "_Exit" => marked("vi", Marks::NO_RETURN),
-        "realloc" => plain("ppz"),
-        "free" => plain("vp"),
-        "mempcpy" => plain("ppPz"),
-        "bcopy" => plain("vPpz"),
-        "bzero" => plain("vpz"),
-        "strcpy" | "stpcpy" | "strcat" => plain("ssS"),
-        "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => {
-            plain("ssSz")
-        }
-        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz"),
-        "__mempcpy_chk" => plain("ppPzz"),
-        "__clear_cache" => plain("vpp"),
-        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph"
-        | "islower" | "isprint" | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower"
-        | "toupper" | "toascii" | "putchar" | "putchar_unlocked" | "feclearexcept"
-        | "feraiseexcept" | "fetestexcept" | "fesetround" | "iswalnum" | "iswalpha"
-        | "iswblank" | "iswcntrl" | "iswdigit" | "iswgraph" | "iswlower" | "iswprint"
-        | "iswpunct" | "iswspace" | "iswupper" | "iswxdigit" => plain("ii"),
-        "fegetround" | "fork" => plain("i"),
-        "posix_memalign" => plain("ipzz"),
-        "strftime" => plain("zszSP"),
-        "puts" => plain("iS"),
-        "fputc" | "putc" | "fputc_unlocked" | "putc_unlocked" => plain("iip"),
-        "fputs" | "fputs_unlocked" => plain("iSp"),
-        "fwrite" | "fwrite_unlocked" => plain("zPzzp"),
-        "printf" | "scanf" => plain("iS."),
-        "fprintf" | "fscanf" => plain("ipS."),
-        "sprintf" => plain("isS."),
-        "sscanf" => plain("iSS."),
-        "snprintf" => plain("iszS."),
-        "vprintf" | "vscanf" => plain("iSa"),
-        "vfprintf" | "vfscanf" => plain("ipSa"),
-        "vsscanf" => plain("iSSa"),
-        "vsprintf" => plain("isSa"),
-        "vsnprintf" => plain("iszSa"),
-        "__printf_chk" => plain("iiS."),
-        "__fprintf_chk" => plain("ipiS."),
-        "__sprintf_chk" => plain("isizS."),
-        "__snprintf_chk" => plain("iszizS."),
-        "__vprintf_chk" => plain("iiSa"),
-        "__vfprintf_chk" => plain("ipiSa"),
-        "__vsprintf_chk" => plain("isizSa"),
-        "__vsnprintf_chk" => plain("iszizSa"),
-        _ => return None,
-    })
+impl Meaning for Row {}
+
+fn plain(signature: &'static str) -> Row {
+    (signature, Marks::empty(), None)
 }
 
-/// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
-fn math_library(name: &str) -> Option<Row> {
-    let plain = |signature| (signature, Marks::empty(), None);
-    let constant = |signature, expansion| (signature, Marks::CONST, expansion);
-    Some(match name {
-        "fabs" => constant("FF", Some(Expansion::Absolute)),
-        "copysign" => constant("FFF", Some(Expansion::CopySign)),
-        "creal" => constant("FC", Some(Expansion::ComplexPart(0))),
-        "cimag" => constant("FC", Some(Expansion::ComplexPart(1))),
-        "conj" => constant("CC", Some(Expansion::Conjugate)),
-        "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot)),
-        "ceil" | "floor" | "round" | "roundeven" | "trunc" => {
-            constant("FF", Some(Expansion::Rounding))
-        }
-        "fmax" | "fmin" => constant("FFF", None),
-        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh"
-        | "erf" | "erfc" | "exp" | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10"
-        | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh" | "tan" | "tanh"
-        | "tgamma" | "gamma" | "j0" | "j1" | "y0" | "y1" | "significand" => plain("FF"),
-        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" | "drem"
-        | "scalb" => plain("FFF"),
-        "jn" | "yn" => plain("FiF"),
-        "fma" => plain("FFFF"),
-        "ldexp" | "scalbn" => plain("FFi"),
-        "scalbln" => plain("FFl"),
-        "nexttoward" => plain("FFD"),
-        "frexp" => plain("FFI"),
-        "remquo" => plain("FFFI"),
-        "modf" => plain("FFG"),
-        "sincos" => plain("vFGG"),
-        "ilogb" => plain("iF"),
-        "lrint" | "lround" => plain("lF"),
-        "llrint" | "llround" => plain("LF"),
-        "cabs" | "carg" => plain("FC"),
-        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh"
-        | "cexp" | "clog" | "clog10" | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => {
-            plain("CC")
-        }
-        "cpow" => plain("CCC"),
-        _ => return None,
-    })
+fn marked(signature: &'static str, marks: Marks) -> Row {
+    (signature, marks, None)
+}
+
+fn expanded(signature: &'static str, expansion: Expansion) -> Row {
+    (signature, Marks::empty(), Some(expansion))
+}
+
+fn comparison(signature: &'static str, terminated: bool) -> Row {
+    (signature, Marks::PURE, Some(Expansion::Compare { terminated }))
+}
+
+fn constant(signature: &'static str, expansion: Option<Expansion>) -> Row {
+    (signature, Marks::CONST, expansion)
+}
+
+name_table! {
+    pub(super) fn general_library(name), general_entries -> Row;
+
+    "memcpy" => expanded("ppPz", Expansion::Memory(Op::MemCopy)), "The C library's, which may be compiled in line";
+    "memmove" => expanded("ppPz", Expansion::Memory(Op::MemMove));
+    "memset" => expanded("ppiz", Expansion::Memory(Op::MemSet));
+    "__memcpy_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemCopy));
+    "__memmove_chk" => expanded("ppPzz", Expansion::CheckedMemory(Op::MemMove));
+    "__memset_chk" => expanded("ppizz", Expansion::CheckedMemory(Op::MemSet));
+    "alloca" => expanded("pz", Expansion::Alloca);
+    "abs" => expanded("ii", Expansion::Absolute);
+    "labs" | "imaxabs" => expanded("ll", Expansion::Absolute);
+    "llabs" => expanded("LL", Expansion::Absolute);
+    "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength));
+    "memcmp" | "bcmp" => comparison("iPPz", false);
+    "strcmp" => comparison("iSS", true);
+    "strncmp" => comparison("iSSz", true);
+    "memchr" => marked("pPiz", Marks::PURE), "The C library's";
+    "strnlen" => marked("zSz", Marks::PURE);
+    "strcasecmp" => marked("iSS", Marks::PURE);
+    "strncasecmp" => marked("iSSz", Marks::PURE);
+    "strchr" | "strrchr" | "index" | "rindex" => marked("sSi", Marks::PURE);
+    "strstr" | "strpbrk" => marked("sSS", Marks::PURE);
+    "strspn" | "strcspn" => marked("zSS", Marks::PURE);
+    "malloc" => marked("pz", Marks::MALLOC);
+    "calloc" | "aligned_alloc" => marked("pzz", Marks::MALLOC);
+    "strdup" => marked("sS", Marks::MALLOC);
+    "strndup" => marked("sSz", Marks::MALLOC);
+    "abort" => marked("v", Marks::NO_RETURN | Marks::COLD);
+    "exit" | "_exit" | "_Exit" => marked("vi", Marks::NO_RETURN);
+    "realloc" => plain("ppz");
+    "free" => plain("vp");
+    "mempcpy" => plain("ppPz");
+    "bcopy" => plain("vPpz");
+    "bzero" => plain("vpz");
+    "strcpy" | "stpcpy" | "strcat" => plain("ssS");
+    "strncpy" | "stpncpy" | "strncat" | "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => plain("ssSz");
+    "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => plain("ssSzz");
+    "__mempcpy_chk" => plain("ppPzz");
+    "__clear_cache" => plain("vpp");
+    "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph" | "islower" | "isprint"
+        | "ispunct" | "isspace" | "isupper" | "isxdigit" | "tolower" | "toupper" | "toascii" | "putchar" | "putchar_unlocked"
+        | "feclearexcept" | "feraiseexcept" | "fetestexcept" | "fesetround" | "iswalnum" | "iswalpha" | "iswblank" | "iswcntrl"
+        | "iswdigit" | "iswgraph" | "iswlower" | "iswprint" | "iswpunct" | "iswspace" | "iswupper" | "iswxdigit" => plain("ii");
+    "fegetround" | "fork" => plain("i");
+    "posix_memalign" => plain("ipzz");
+    "strftime" => plain("zszSP");
+    "puts" => plain("iS");
+    "fputc" | "putc" | "fputc_unlocked" | "putc_unlocked" => plain("iip");
+    "fputs" | "fputs_unlocked" => plain("iSp");
+    "fwrite" | "fwrite_unlocked" => plain("zPzzp");
+    "printf" | "scanf" => plain("iS.");
+    "fprintf" | "fscanf" => plain("ipS.");
+    "sprintf" => plain("isS.");
+    "sscanf" => plain("iSS.");
+    "snprintf" => plain("iszS.");
+    "vprintf" | "vscanf" => plain("iSa");
+    "vfprintf" | "vfscanf" => plain("ipSa");
+    "vsscanf" => plain("iSSa");
+    "vsprintf" => plain("isSa");
+    "vsnprintf" => plain("iszSa");
+    "__printf_chk" => plain("iiS.");
+    "__fprintf_chk" => plain("ipiS.");
+    "__sprintf_chk" => plain("isizS.");
+    "__snprintf_chk" => plain("iszizS.");
+    "__vprintf_chk" => plain("iiSa");
+    "__vfprintf_chk" => plain("ipiSa");
+    "__vsprintf_chk" => plain("isizSa");
+    "__vsnprintf_chk" => plain("iszizSa");
+    "execl" | "execle" | "execlp" => plain("iSS.");
+    "gettext" => plain("sS");
+    "dgettext" => plain("sSS");
+    "dcgettext" => plain("sSSi");
+    "fegetenv" | "feholdexcept" => plain("ip");
+    "fesetenv" | "feupdateenv" => plain("iP");
+    "fegetexceptflag" => plain("ipi");
+    "fesetexceptflag" => plain("iPi");
+    "fprintf_unlocked" => plain("ipS.");
+    "strfmon" => plain("lszS.");
+    "towlower" | "towupper" => plain("ii");
+}
+
+// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
+name_table! {
+    pub(super) fn math_library(name), math_entries -> Row;
+
+    "fabs" => constant("FF", Some(Expansion::Absolute)), "The C library's, also with a suffix such as f, l or f128";
+    "copysign" => constant("FFF", Some(Expansion::CopySign));
+    "creal" => constant("FC", Some(Expansion::ComplexPart(0)));
+    "cimag" => constant("FC", Some(Expansion::ComplexPart(1)));
+    "conj" => constant("CC", Some(Expansion::Conjugate));
+    "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot));
+    "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", Some(Expansion::Rounding));
+    "fmax" | "fmin" => constant("FFF", None);
+    "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp" | "exp10"
+        | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh"
+        | "tan" | "tanh" | "tgamma" | "gamma" | "j0" | "j1" | "y0" | "y1" | "significand" => plain("FF");
+    "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" | "drem" | "scalb" => plain("FFF");
+    "jn" | "yn" => plain("FiF");
+    "fma" => plain("FFFF");
+    "ldexp" | "scalbn" => plain("FFi");
+    "scalbln" => plain("FFl");
+    "nexttoward" => plain("FFD");
+    "frexp" => plain("FFI");
+    "remquo" => plain("FFFI");
+    "modf" => plain("FFG");
+    "sincos" => plain("vFGG");
+    "ilogb" => plain("iF");
+    "lrint" | "lround" => plain("lF");
+    "llrint" | "llround" => plain("LF");
+    "cabs" | "carg" => plain("FC");
+    "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh" | "cexp" | "clog" | "clog10"
+        | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC");
+    "cpow" => plain("CCC");
 }
 
 /// gcc knows these by name, whatever their declarations say.

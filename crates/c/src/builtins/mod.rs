@@ -2,11 +2,15 @@
 
 pub mod cpu;
 mod library;
+mod listing;
 
 pub use library::{Expansion, LibraryFunction, allocation_size, library, returns_twice};
+pub use listing::entries;
 
 use keel_ir::{AtomicOp, Op};
 
+use crate::catalog::{Meaning, Support, name_table};
+use crate::session::Session;
 use crate::types::Type;
 
 /// A built-in that is not simply a function of the C library.
@@ -39,6 +43,8 @@ pub enum Builtin {
     Prefetch,
     /// Gives its first argument, a pointer.
     Identity,
+    /// The same, with a promise about it.
+    Assumption,
     AssociationBarrier,
     FrameAddress,
     ReturnAddress,
@@ -125,12 +131,17 @@ pub enum Atomic {
 }
 
 /// The answer of `__has_builtin`.
-pub fn exists(name: &[u8], target: &keel_ir::Target) -> bool {
-    let is_intrinsic = || crate::intrinsics::find(target.architecture_name(), name).is_some();
-    find(name).is_some()
+pub fn exists(name: &[u8], session: &Session<'_>) -> bool {
+    let target = session.target;
+    let Some(plain) = name.strip_prefix(b"__builtin_") else {
+        return find(name).is_some()
+            || session.library_function(session.intern_copy(name)).is_some();
+    };
+    let is_intrinsic = crate::intrinsics::find(target.architecture_name(), name).is_some();
+    is_intrinsic
+        || find(name).is_some_and(|builtin| builtin != Builtin::Pause)
         || cpu::CpuQuery::named(name, target).is_some()
-        || (name.starts_with(b"__builtin_") && is_intrinsic())
-        || library(name.strip_prefix(b"__builtin_").unwrap_or(name)).is_some()
+        || library(plain).is_some()
 }
 
 pub fn find(name: &[u8]) -> Option<Builtin> {
@@ -145,49 +156,55 @@ pub fn find(name: &[u8]) -> Option<Builtin> {
     }
 }
 
-fn general(name: &str) -> Option<Builtin> {
-    Some(match name {
-        "va_arg" => Builtin::VaArg,
-        "offsetof" => Builtin::Offsetof,
-        "types_compatible_p" => Builtin::TypesCompatible,
-        "choose_expr" => Builtin::ChooseExpr,
-        "convertvector" => Builtin::ConvertVector,
-        "va_start" => Builtin::VaStart,
-        "va_end" => Builtin::VaEnd,
-        "va_copy" => Builtin::VaCopy,
-        "va_arg_pack" => Builtin::VaArgPack,
-        "va_arg_pack_len" => Builtin::VaArgPackLength,
-        "expect" => Builtin::Expect,
-        "expect_with_probability" => Builtin::ExpectWithProbability,
-        "constant_p" => Builtin::ConstantP,
-        "object_size" => Builtin::ObjectSize { dynamic: false },
-        "dynamic_object_size" => Builtin::ObjectSize { dynamic: true },
-        "classify_type" => Builtin::ClassifyType,
-        "trap" => Builtin::Trap,
-        "unreachable" => Builtin::Unreachable,
-        "alloca_with_align" => Builtin::AllocaWithAlign,
-        "prefetch" => Builtin::Prefetch,
-        "assoc_barrier" => Builtin::AssociationBarrier,
-        "assume_aligned" | "extract_return_addr" | "frob_return_addr" => Builtin::Identity,
-        "frame_address" => Builtin::FrameAddress,
-        "return_address" => Builtin::ReturnAddress,
-        "ia32_pause" => Builtin::Pause,
-        "LINE" => Builtin::Line,
-        "FILE" => Builtin::File,
-        "FUNCTION" => Builtin::Function,
-        "complex" => Builtin::Complex,
-        "tgmath" => Builtin::TypeGeneric,
-        "shuffle" => Builtin::Shuffle,
-        "keel_blend" => Builtin::Blend,
-        "keel_effect" => Builtin::Instruction(Op::EffectInstruction),
-        "keel_instruction" => Builtin::Instruction(Op::Instruction),
-        "shufflevector" => Builtin::ShuffleVector,
-        "bswap16" => Builtin::ByteSwap(Type::UNSIGNED_SHORT),
-        "bswap32" => Builtin::ByteSwap(Type::UNSIGNED),
-        "bswap64" => Builtin::ByteSwap(Type::UNSIGNED_LONG),
-        "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128),
-        _ => return None,
-    })
+impl Meaning for Builtin {
+    fn support(&self) -> Support {
+        if *self == Builtin::Assumption { Support::Harmless } else { Support::Implemented }
+    }
+}
+
+name_table! {
+    fn general(name), general_entries -> Builtin;
+
+    "va_arg" => Builtin::VaArg, "As in gcc";
+    "offsetof" => Builtin::Offsetof;
+    "types_compatible_p" => Builtin::TypesCompatible;
+    "choose_expr" => Builtin::ChooseExpr;
+    "convertvector" => Builtin::ConvertVector;
+    "va_start" => Builtin::VaStart;
+    "va_end" => Builtin::VaEnd;
+    "va_copy" => Builtin::VaCopy;
+    "va_arg_pack" => Builtin::VaArgPack;
+    "va_arg_pack_len" => Builtin::VaArgPackLength;
+    "expect" => Builtin::Expect;
+    "expect_with_probability" => Builtin::ExpectWithProbability;
+    "constant_p" => Builtin::ConstantP;
+    "object_size" => Builtin::ObjectSize { dynamic: false };
+    "dynamic_object_size" => Builtin::ObjectSize { dynamic: true };
+    "classify_type" => Builtin::ClassifyType;
+    "trap" => Builtin::Trap;
+    "unreachable" => Builtin::Unreachable;
+    "alloca_with_align" => Builtin::AllocaWithAlign;
+    "prefetch" => Builtin::Prefetch;
+    "assoc_barrier" => Builtin::AssociationBarrier;
+    "frame_address" => Builtin::FrameAddress;
+    "return_address" => Builtin::ReturnAddress;
+    "LINE" => Builtin::Line;
+    "FILE" => Builtin::File;
+    "FUNCTION" => Builtin::Function;
+    "complex" => Builtin::Complex;
+    "tgmath" => Builtin::TypeGeneric;
+    "shuffle" => Builtin::Shuffle;
+    "shufflevector" => Builtin::ShuffleVector;
+    "bswap16" => Builtin::ByteSwap(Type::UNSIGNED_SHORT);
+    "bswap32" => Builtin::ByteSwap(Type::UNSIGNED);
+    "bswap64" => Builtin::ByteSwap(Type::UNSIGNED_LONG);
+    "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128);
+    "extract_return_addr" | "frob_return_addr" => Builtin::Identity;
+    "keel_blend" => Builtin::Blend, "For Keel's own tables of intrinsics";
+    "keel_effect" => Builtin::Instruction(Op::EffectInstruction);
+    "keel_instruction" => Builtin::Instruction(Op::Instruction);
+    "ia32_pause" => Builtin::Pause, "The hint for a spinning loop";
+    "assume_aligned" => Builtin::Assumption, "A promise that the optimizer does not rely on; it gives its pointer";
 }
 
 /// The entry whose name starts `name`, and the rest of `name`.

@@ -167,7 +167,7 @@ impl Checker<'_> {
             Builtin::AssociationBarrier => {
                 self.arguments(call).and_then(|[value]| self.association_barrier(value, pos))
             }
-            Builtin::Identity => {
+            Builtin::Identity | Builtin::Assumption => {
                 self.count_arguments(call, 1..=3)?;
                 let pointer = self.pointer_argument(call)?;
                 let pointer = self.retype(pointer, Type::VOID_POINTER);
@@ -190,9 +190,9 @@ impl Checker<'_> {
                 .map(|[]| self.integer(Type::INT, self.session.locate(pos).line.into(), pos)),
             Builtin::File | Builtin::Function => {
                 self.count_arguments(call, 0..=0)?;
-                let file = self.session.bytes(self.session.locate(pos).file);
+                let file = self.session.mapped_file_name(self.session.locate(pos).file);
                 let string = if builtin == Builtin::File {
-                    self.string_of(file.to_vec(), Type::CHAR, pos)
+                    self.string_of(file, Type::CHAR, pos)
                 } else {
                     self.function_name(pos)
                 };

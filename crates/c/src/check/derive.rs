@@ -24,7 +24,7 @@ pub enum Inward {
 
 impl Checker<'_> {
     fn within_depth(&self, ty: Type, pos: Pos) -> Result<Type> {
-        if self.types().depth(ty) > limits::NESTING {
+        if self.types().depth(ty) > self.session.max_nesting {
             Err(self.session.too_deep(pos))
         } else {
             Ok(ty)

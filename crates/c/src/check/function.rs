@@ -287,6 +287,7 @@ impl Checker<'_> {
         });
         self.statements.clear();
         self.options = self.session.function_options(self.unit.globals[global].attributes.options);
+        self.apply_float_pragmas();
         self.emit_lengths(0);
         self.instrument(global, pos);
         Ok(())

@@ -18,6 +18,7 @@ mod declare;
 mod derive;
 mod finish;
 mod float_builtin;
+mod float_pragma;
 mod function;
 mod image;
 mod initializer;
@@ -49,6 +50,7 @@ pub use atomic::is_atomic_integer;
 pub use declare::{Declaration, Declared, Storage};
 pub use derive::Inward;
 pub use finish::SymbolPragma;
+pub use float_pragma::FloatPragma;
 pub use function::Parameters;
 pub use initializer::InitBuilder;
 pub use notice::Noticed;
@@ -116,6 +118,8 @@ pub struct Checker<'a> {
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
     pub option_pragmas: OptionPragmas,
+    /// Those that are on at file scope.
+    float_pragmas: Vec<FloatPragma>,
     /// `#pragma weak` and `#pragma redefine_extname`, which may precede the declaration.
     pub symbol_pragmas: Vec<SymbolPragma>,
 }
@@ -147,6 +151,7 @@ impl<'a> Checker<'a> {
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
             option_pragmas: OptionPragmas::new(session),
+            float_pragmas: Vec::new(),
             symbol_pragmas: Vec::new(),
         };
         checker.va_list = checker.target_va_list()?;

@@ -7,12 +7,7 @@ use super::Checker;
 use super::declare::Declared;
 use crate::ast::{Address, Base, ExprId, ExprKind, Primitive};
 use crate::diagnostics::Result;
-use crate::limits;
 use crate::types::Type;
-
-/// Nodes that one attempt may visit. `const` variables that each use the last one twice would
-/// otherwise take exponential time.
-const MOST_STEPS: u32 = limits::NESTING;
 
 impl Checker<'_> {
     /// The value of an integer constant expression. `what` names it in a message.
@@ -25,7 +20,8 @@ impl Checker<'_> {
 
     /// Only a result that is constant may be kept: any other may have lost a `Let`.
     pub(super) fn refold(&mut self, expr: ExprId) -> ExprId {
-        let mut steps = MOST_STEPS;
+        // `const` variables that each use the last one twice would take exponential time.
+        let mut steps = self.session.max_nesting;
         let outer = std::mem::replace(&mut self.demands_constant, true);
         let folded = self.refold_within(expr, &mut steps);
         self.demands_constant = outer;

@@ -5,7 +5,6 @@ use keel_ir::{Op, Type as Machine};
 use super::Checker;
 use crate::ast::{Address, Base, ExprId, ExprKind};
 use crate::attributes::Marks;
-use crate::limits;
 
 impl Checker<'_> {
     /// The value of an expression that only the linker can finish.
@@ -16,7 +15,11 @@ impl Checker<'_> {
     pub(super) fn is_non_null_address(&self, expr: ExprId) -> bool {
         self.static_address(expr).is_some_and(|address| match address.base {
             Base::Global(global) => {
-                !self.unit.globals[global].attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)
+                let global = &self.unit.globals[global];
+                let is_placed = self.session.options.null_is_vacant
+                    || self.demands_constant
+                    || global.is_defined_here(self.session.gnu89_inline());
+                is_placed && !global.attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)
             }
             Base::String(_) | Base::Label(_) => true,
             Base::LabelDifference { .. } => false,
@@ -24,7 +27,7 @@ impl Checker<'_> {
     }
 
     fn address_value(&self, expr: ExprId, depth: u32) -> Option<Address> {
-        let depth = (depth < limits::NESTING).then_some(depth + 1)?;
+        let depth = (depth < self.session.max_nesting).then_some(depth + 1)?;
         let offset = |expr: ExprId| {
             self.unit.constant(expr).map(|bits| self.machine(expr).signed(bits) as i64)
         };

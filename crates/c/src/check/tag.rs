@@ -7,7 +7,6 @@ use super::scope::{Entity, Namespace};
 use crate::ast::ExprId;
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::Result;
-use crate::limits;
 use crate::names::Symbol;
 use crate::options::Standard;
 use crate::source::Pos;
@@ -148,7 +147,7 @@ impl Checker<'_> {
         }
         self.unit.types.complete_record(self.session, ty, members, layout)?;
         self.lay_out_variable_members(ty, pos)?;
-        if self.types().depth(ty) > limits::NESTING {
+        if self.types().depth(ty) > self.session.max_nesting {
             return Err(self.session.too_deep(pos));
         }
         if let Some(id) = self.types().as_record(ty) {

@@ -4,14 +4,15 @@ mod json;
 mod render;
 mod spelling;
 mod warnings;
+mod watched_calls;
 
 use std::fmt::Display;
 
 pub use spelling::nearest;
 use warnings::Switches;
 pub use warnings::{Warning, warning_names};
+pub use watched_calls::WatchedCalls;
 
-use crate::limits;
 use crate::options::Options;
 use crate::session::Session;
 use crate::source::Pos;
@@ -175,7 +176,7 @@ impl Session<'_> {
     pub fn too_deep(&self, pos: Pos) -> Reported {
         self.fatal(
             Some(pos),
-            format_args!("nesting is deeper than the limit of {} levels", limits::NESTING),
+            format_args!("nesting is deeper than the limit of {} levels", self.max_nesting),
         )
     }
 
@@ -200,14 +201,14 @@ impl Session<'_> {
         message: impl Display,
     ) {
         let place = place.into();
-        let switches = {
-            let (sources, diagnostics) = (self.sources.borrow(), self.diagnostics.borrow());
-            let is_earlier =
-                |&(pos, _): &(Pos, _)| sources.order(pos) < sources.order(place.subject.first);
-            let later = diagnostics.history.get(diagnostics.history.partition_point(is_earlier));
-            later.map_or(diagnostics.switches, |&(_, before)| before)
-        };
-        self.warn_under(&switches, warning, place, &message);
+        self.warn_under(&self.switches_at(place.subject.first), warning, place, &message);
+    }
+
+    fn switches_at(&self, place: Pos) -> Switches {
+        let (sources, diagnostics) = (self.sources.borrow(), self.diagnostics.borrow());
+        let is_earlier = |&(pos, _): &(Pos, _)| sources.order(pos) < sources.order(place);
+        let later = diagnostics.history.get(diagnostics.history.partition_point(is_earlier));
+        later.map_or(diagnostics.switches, |&(_, before)| before)
     }
 
     /// Reports a use of what GNU C allows and the standard does not.

@@ -77,8 +77,13 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             });
         }
         self.locate(pos);
+        let is_watched = direct.is_some_and(|callee| self.watch_call(callee, pos));
         let results =
             self.builder.ins().call(&self.outer.module, signature, address, &values, flags);
+        if is_watched {
+            let position = self.outer.position_in(pos, self.frame.scope);
+            self.builder.set_position(position);
+        }
         let never_throws =
             |global: GlobalId| self.unit.globals[global].attributes.has(Marks::NO_THROW);
         if !flags.contains(Flags::WILL_RETURN) && !direct.is_some_and(never_throws) {
@@ -96,6 +101,17 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             .map(Operand::Scalar)
             .or(destination.map(Operand::Object))
             .unwrap_or(Operand::Void)
+    }
+
+    /// If the callee has a `warning`, gives the next node a position by which to find it again.
+    fn watch_call(&mut self, callee: GlobalId, pos: Pos) -> bool {
+        let callee = &self.unit.globals[callee];
+        let Some(reason) = callee.attributes.call_warning else { return false };
+        let position = self.outer.position_in(pos, self.frame.scope);
+        let position = self.outer.module.sources.set_apart(position);
+        self.builder.set_position(position);
+        self.outer.session.watch_call(position, pos, callee.name, reason);
+        true
     }
 
     fn direct_callee(&mut self, global: GlobalId) -> (Value, Flags) {

@@ -6,13 +6,12 @@ use keel_ir::{Edge, Flags, Op, Type as Machine, Value};
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
 use crate::ast::{Bits, Expr, ExprId, ExprKind, List, StmtId};
-use crate::limits;
 use crate::scalar::conversion;
 use crate::types::{Qualifiers, Type};
 
 /// The parser bounds nesting, and the checker adds a few nodes to each level. Only a long chain of
 /// complex or vector operators is deeper.
-const DEEPEST: u32 = 8 * limits::NESTING;
+const NODES_PER_LEVEL: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub enum Operand {
@@ -45,7 +44,7 @@ impl FunctionLowering<'_, '_, '_> {
 
     pub fn evaluate(&mut self, expr: ExprId) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
-        if self.depth >= DEEPEST {
+        if self.depth >= NODES_PER_LEVEL * self.outer.session.max_nesting {
             self.outer.session.too_deep(pos);
             return self.undefined(ty);
         }

@@ -16,6 +16,7 @@ mod expression;
 mod function;
 mod initialize;
 mod intrinsic;
+mod kept;
 mod object_size;
 mod place;
 mod primitive;
@@ -56,6 +57,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         described: Described::default(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
+    lowering.module.symbols_at_null = !session.options.null_is_vacant;
     if session.options.debug {
         lowering.begin_debug_info();
     }

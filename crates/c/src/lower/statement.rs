@@ -58,7 +58,10 @@ impl FunctionLowering<'_, '_, '_> {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Declare(local, initializer) => self.declare(local, initializer),
             StmtKind::DeclareArray(local, size) => self.declare_array(local, size),
-            StmtKind::DeclareStatic(global) => self.describe_static(global),
+            StmtKind::DeclareStatic(global) => {
+                self.outer.keep_local_static(global);
+                self.describe_static(global)
+            }
             StmtKind::Block(list) => {
                 let (scope, outer) = (self.frame.exits.len(), self.enter_source_scope(list));
                 self.depth += 1;

@@ -70,12 +70,13 @@ impl ModuleLowering<'_, '_> {
                 self.symbol_error(global, "is defined twice");
             }
         }
-        for (id, global @ Global { attributes, linkage, .. }) in defined {
-            if *linkage != Linkage::External
-                && !attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR)
-            {
-                continue;
-            }
+        defined.retain(|(_, global)| {
+            global.linkage == Linkage::External
+                || global.attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR)
+                || (global.linkage == Linkage::Internal && self.is_kept(global))
+        });
+        self.declare_in_order(&defined);
+        for (id, global @ Global { attributes, .. }) in defined {
             let function = self.symbol(id);
             let is_function = self.kind_of(global) == SymbolKind::Function;
             if is_function && attributes.has(Marks::CONSTRUCTOR) {
@@ -193,7 +194,9 @@ impl ModuleLowering<'_, '_> {
                 || (session.options.common && !marks.contains(Marks::NO_COMMON)))
             && attributes.section.is_empty()
             && attributes.alias.is_empty()
+            && !marks.contains(Marks::RETAINED)
             && !global.thread_local;
+        let is_kept = marks.intersects(Marks::USED | Marks::OPAQUE) || self.is_kept(global);
         let position = self.position(global.pos);
         let data = &mut self.module.symbols[symbol];
         data.linkage = match global.linkage {
@@ -216,6 +219,8 @@ impl ModuleLowering<'_, '_> {
             data.attributes.options =
                 has_options.then(|| session.text(attributes.options).into_owned());
             data.attributes.align = attributes.align;
+            data.attributes.no_plt = marks.contains(Marks::NO_PLT);
+            data.attributes.opaque = marks.contains(Marks::OPAQUE);
             let features = attributes.features.unwrap_or(session.options.features);
             data.attributes.target_features = features.without(session.target.baseline_features).0;
             data.attributes.guard_stack = marks
@@ -233,10 +238,13 @@ impl ModuleLowering<'_, '_> {
             };
         }
         let text = |symbol| session.text(symbol).into_owned();
-        data.section = (!attributes.section.is_empty()).then(|| text(attributes.section));
+        // Programs end the assembler's line in a section's name, but the IR has no line breaks there.
+        data.section = (!attributes.section.is_empty())
+            .then(|| text(attributes.section).replace(['\n', '\t'], " "));
         data.call_error = attributes.call_error.map(text);
         data.tls_model = attributes.tls_model;
-        data.used = marks.intersects(Marks::USED | Marks::OPAQUE) && has_definition;
+        data.used = is_kept && has_definition;
+        data.retained = marks.contains(Marks::RETAINED) && has_definition;
         data.position = position.into();
     }
 
@@ -309,14 +317,23 @@ impl ModuleLowering<'_, '_> {
         types.align(ty).max(if is_large_array { LARGEST_BASIC_ALIGN } else { declared })
     }
 
+    /// In a named section, an alignment that no ABI asks for would put holes in a table that the linker gathers.
+    fn static_align(&self, global: &Global) -> u32 {
+        let (ty, attributes) = (global.ty, &global.attributes);
+        if attributes.section.is_empty() || self.session.target.architecture_name() == "x86_64" {
+            self.object_align(ty, attributes.align)
+        } else {
+            self.unit.types.align(ty).max(attributes.align)
+        }
+    }
+
     fn define_data(&mut self, global: &Global, symbol: Symbol, image: &Image) {
         let types = &self.unit.types;
-        let mut data = Data::zeroed(
-            types.size(global.ty).max(image.size),
-            self.object_align(global.ty, global.attributes.align),
-        );
-        data.read_only = types.innermost_element(global.ty).has(Qualifiers::CONST)
-            && !types.contains_qualified(global.ty, Qualifiers::VOLATILE)
+        let mut data =
+            Data::zeroed(types.size(global.ty).max(image.size), self.static_align(global));
+        let element = types.innermost_element(global.ty);
+        data.read_only = element.has(Qualifiers::CONST)
+            && !element.has(Qualifiers::VOLATILE)
             && self.module.symbols[symbol].linkage != ir::Linkage::Common;
         data.chunks.clone_from(&image.chunks);
         data.relocations = image
@@ -324,6 +341,12 @@ impl ModuleLowering<'_, '_> {
             .iter()
             .map(|&(offset, address)| self.relocation(offset, address))
             .collect();
+        let is_initialized = matches!(global.definition, Definition::Data(_));
+        if is_initialized && !data.read_only && !self.session.options.zeros_in_bss && data.is_zero()
+        {
+            let section = if global.thread_local { ".tdata" } else { ".data" };
+            self.module.symbols[symbol].section.get_or_insert_with(|| section.to_owned());
+        }
         self.module.define_data(symbol, data);
     }
 

@@ -8,8 +8,9 @@ use crate::token::Kind;
 
 impl Parser<'_, '_> {
     pub(super) fn top_level_asm(&mut self) -> Result<()> {
-        self.advance();
+        let pos = self.advance().pos;
         let text = self.parenthesized(Self::string_bytes)?;
+        self.check.unit.asm_starts.push((pos, self.check.unit.top_level_asm.len()));
         self.check.unit.top_level_asm.extend(text.into_iter().chain([b'\n']));
         self.expect(Kind::Semicolon).map(drop)
     }

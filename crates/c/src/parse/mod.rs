@@ -20,7 +20,6 @@ mod tag;
 use crate::ast::{ExprId, Form, Phrase, Unit};
 use crate::check::Checker;
 use crate::diagnostics::{Extent, Reported, Result};
-use crate::limits;
 use crate::names::{Symbol, SymbolMap};
 use crate::preprocess::Preprocessor;
 use crate::session::Session;
@@ -209,7 +208,7 @@ impl Parser<'_, '_> {
     #[inline]
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > limits::NESTING {
+        if self.depth > self.session.max_nesting {
             Err(self.session.too_deep(self.token.pos))
         } else {
             Ok(())

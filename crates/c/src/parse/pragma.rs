@@ -2,10 +2,11 @@
 
 use super::Parser;
 use super::attribute::{byte_order, visibility};
-use crate::check::SymbolPragma;
+use crate::check::{FloatPragma, SymbolPragma};
 use crate::diagnostics::Warning;
 use crate::names::Symbol;
 use crate::option_pragmas::optimize_arguments;
+use crate::pragmas::{self, IDENT, Pragma};
 use crate::preprocess::tokenize;
 use crate::token::Token;
 
@@ -55,6 +56,12 @@ impl Parser<'_, '_> {
     pub(super) fn pragma(&mut self, pragma: Token) {
         let (session, pos) = (self.session, pragma.pos);
         let text = session.bytes(pragma.symbol);
+        if let Some(string) = text.strip_prefix(IDENT) {
+            if session.options.idents {
+                self.check.unit.top_level_asm.extend([b".ident ", string, b"\n"].concat());
+            }
+            return;
+        }
         let tokens = tokenize(session, text, pos).into_iter();
         let symbols: Vec<Symbol> =
             tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
@@ -66,35 +73,47 @@ impl Parser<'_, '_> {
         for argument in optimize_arguments(&words) {
             _ = session.add_function_options(Symbol::EMPTY, argument, pos);
         }
-        let understood = match words[..] {
-            [b"pack", ref arguments @ ..] => self.packing.apply(arguments).is_some(),
-            [b"weak", _] | [b"weak", _, _] => {
-                let alias = symbols.get(2).copied().unwrap_or_default();
-                self.check.symbol_pragmas.push(SymbolPragma::Weak { name: symbols[1], alias, pos });
+        let Some((found, arguments)) = pragmas::find(&words) else { return };
+        let names = &symbols[words.len() - arguments.len()..];
+        let understood = match (found, arguments) {
+            (Pragma::Pack, _) => self.packing.apply(arguments).is_some(),
+            (Pragma::Weak, [_] | [_, _]) => {
+                let alias = names.get(1).copied().unwrap_or_default();
+                self.check.symbol_pragmas.push(SymbolPragma::Weak { name: names[0], alias, pos });
                 true
             }
-            [b"redefine_extname", _, _] => {
+            (Pragma::Rename, [_, _]) => {
                 self.check.symbol_pragmas.push(SymbolPragma::Rename {
-                    name: symbols[1],
-                    link_name: symbols[2],
+                    name: names[0],
+                    link_name: names[1],
                     pos,
                 });
                 true
             }
-            [b"GCC", b"visibility", b"push", name] => {
+            (Pragma::Visibility, [b"push", name]) => {
                 visibility(name).map(|it| self.check.visibilities.push(it)).is_some()
             }
-            [b"keel", b"intrinsics"] => {
+            (Pragma::Visibility, [b"pop"]) => self.check.visibilities.pop().is_some(),
+            (Pragma::Intrinsics, _) => {
                 self.intrinsics.origin.get_or_insert(pos);
                 true
             }
-            [b"scalar_storage_order", name, ..] => {
+            (Pragma::StorageOrder, [name, ..]) => {
                 self.storage_order = byte_order(name);
-                self.storage_order.is_some() || name == b"default"
+                self.storage_order.is_some() || *name == b"default"
             }
-            [b"GCC", b"visibility", b"pop"] => self.check.visibilities.pop().is_some(),
-            [b"weak" | b"redefine_extname", ..] | [b"GCC", b"visibility", ..] => false,
-            [b"ms_struct", b"on"] => {
+            (Pragma::Contraction, [state]) => {
+                self.check.switch_float_pragma(FloatPragma::NoContraction, *state == b"OFF");
+                true
+            }
+            (Pragma::EnvironmentAccess, [state]) => {
+                self.check.switch_float_pragma(FloatPragma::EnvironmentAccess, *state == b"ON");
+                true
+            }
+            (Pragma::Weak | Pragma::Rename | Pragma::Visibility | Pragma::StorageOrder, _) => false,
+            (Pragma::StructLayout, [b"on"])
+            | (Pragma::DecimalConstants, [b"ON"])
+            | (Pragma::Refused, _) => {
                 session.error(
                     pos,
                     format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)),

@@ -2,7 +2,6 @@
 
 use super::Preprocessor;
 use crate::diagnostics::Result;
-use crate::limits;
 use crate::literal::{self, Number};
 use crate::names::Symbol;
 use crate::options::Standard;
@@ -197,7 +196,7 @@ impl Evaluator<'_, '_> {
     }
 
     fn nested(&mut self, live: bool, parse: fn(&mut Self, bool) -> Result<Value>) -> Result<Value> {
-        if self.preprocessor.operand_depth >= limits::NESTING {
+        if self.preprocessor.operand_depth >= self.preprocessor.session.max_nesting {
             return Err(self.preprocessor.session.too_deep(self.token.pos));
         }
         self.preprocessor.operand_depth += 1;

@@ -7,8 +7,9 @@ use super::print::Event;
 use crate::diagnostics::{Result, Warning, nearest};
 use crate::literal;
 use crate::options::MacroDump;
+use crate::pragmas::IDENT;
 use crate::source::Pos;
-use crate::token::{Kind, Token};
+use crate::token::{Flags, Kind, Token};
 
 /// Those that a misspelled one is likely to be.
 const DIRECTIVES: &str =
@@ -59,7 +60,7 @@ impl Preprocessor<'_> {
                 );
                 Ok(())
             }
-            b"ident" | b"sccs" => Ok(()),
+            b"ident" | b"sccs" => self.ident(hash.pos).map(|token| left.push(token)),
             b"" if self.lexer.skip_blanks() == b'\n' => Ok(()),
             _ if self.session.options.assembly => {
                 self.lexer = after_hash;
@@ -101,6 +102,16 @@ impl Preprocessor<'_> {
         self.macros.undefine(name.symbol);
         self.record_macro(Event::Undefine(pos, name.symbol));
         Ok(())
+    }
+
+    /// It travels on as a pragma does.
+    fn ident(&mut self, pos: Pos) -> Result<Token> {
+        let text = self.next();
+        if text.kind != Kind::String {
+            return Err(self.session.error(text.pos, "#ident takes a string literal"));
+        }
+        let line = self.session.intern_copy(&[IDENT, self.session.spelling(text)].concat());
+        Ok(Token { flags: Flags::LINE_START, ..Token::new(Kind::Pragma, pos, line) })
     }
 
     fn message_text(&mut self) -> String {

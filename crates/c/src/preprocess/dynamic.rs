@@ -1,6 +1,5 @@
 //! Macros whose expansion is computed: `__LINE__`, `__has_include`, `_Pragma` and their kin.
 
-use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
 
 use time::OffsetDateTime;
@@ -76,7 +75,7 @@ impl Preprocessor<'_> {
     pub(super) fn push_dynamic(&mut self, dynamic: Dynamic, name: Token) -> Result<()> {
         let pos = name.pos;
         // The operands of these macros are expanded, and so may use them again.
-        if self.operand_depth >= crate::limits::NESTING {
+        if self.operand_depth >= self.session.max_nesting {
             self.abandon();
             return Err(self.session.too_deep(pos));
         }
@@ -123,23 +122,14 @@ impl Preprocessor<'_> {
     fn dynamic_string(&self, dynamic: Dynamic, pos: Pos) -> Vec<u8> {
         let session = self.session;
         match dynamic {
-            Dynamic::File => self.mapped_file_name(session.locate(pos).file),
-            Dynamic::BaseFile => self.mapped_file_name(session.main_name()),
+            Dynamic::File => session.mapped_file_name(session.locate(pos).file),
+            Dynamic::BaseFile => session.mapped_file_name(session.main_name()),
             Dynamic::FileName => {
                 let path = session.bytes(session.locate(pos).file);
                 path[memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)..].to_vec()
             }
             _ => self.date_text(dynamic).into_bytes(),
         }
-    }
-
-    fn mapped_file_name(&self, name: Symbol) -> Vec<u8> {
-        let name = self.session.bytes(name);
-        let mapped = self.session.options.file_prefix_map.iter().rev().find_map(|(old, new)| {
-            name.strip_prefix(old.as_os_str().as_bytes())
-                .map(|rest| [new.as_os_str().as_bytes(), rest].concat())
-        });
-        mapped.unwrap_or_else(|| name.to_vec())
     }
 
     fn date_text(&self, dynamic: Dynamic) -> String {
@@ -176,7 +166,7 @@ impl Preprocessor<'_> {
         Ok(
             match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor))))
             {
-                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name, target)),
+                (Dynamic::HasBuiltin, _) => u32::from(builtins::exists(name, self.session)),
                 (_, Some(vendor)) => {
                     u32::from(vendor == b"gnu" && attributes::is_supported(name, target))
                 }

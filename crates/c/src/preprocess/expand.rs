@@ -363,9 +363,9 @@ impl Preprocessor<'_> {
         plain: usize,
         call: &mut Invocation,
     ) -> Result<Replacement> {
-        if self.argument_depth >= limits::MACRO_ARGUMENT_DEPTH {
+        let limit = limits::MACRO_ARGUMENT_DEPTH.min(self.session.max_nesting);
+        if self.argument_depth >= limit {
             self.abandon();
-            let limit = limits::MACRO_ARGUMENT_DEPTH;
             let message =
                 format_args!("macro calls are nested deeper than the limit of {limit} levels");
             return Err(self.session.fatal(Some(call.pos), message));
@@ -433,6 +433,7 @@ impl Preprocessor<'_> {
         self.scratch.clear();
         self.scratch.extend_from_slice(session.spelling(first));
         self.scratch.extend_from_slice(session.spelling(second));
+        session.check_poison(&self.scratch, call.pos);
         let length = self.scratch.len();
         self.spend(0, length, call.pos)?;
         self.scratch.push(b'\n');

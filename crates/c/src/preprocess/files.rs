@@ -221,10 +221,17 @@ impl Files {
 
     pub fn read_from_disk(&self) -> Vec<FileRead> {
         let files = self.list.iter().filter(|file| file.identity.is_some());
-        let resources =
-            self.resources.iter().map(|path| FileRead { path: path.clone(), system: false });
+        let resources = self.resources.iter().map(|path| FileRead {
+            path: path.clone(),
+            system: false,
+            identity: None,
+        });
         files
-            .map(|file| FileRead { path: file.path.clone(), system: file.system })
+            .map(|file| FileRead {
+                path: file.path.clone(),
+                system: file.system,
+                identity: file.identity,
+            })
             .chain(resources)
             .collect()
     }
@@ -378,7 +385,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn find_header(&mut self, header: &Header, is_next: bool) -> Result<Option<Found>> {
         let is_next = is_next && !self.suspended.is_empty();
-        if header.name.is_absolute() || !(header.angled || is_next) {
+        if header.name.is_absolute() || (self.looks_beside(header) && !is_next) {
             let system = self.files.list[self.current.file.0].system && header.name.is_relative();
             let beside = self.beside_current_file(&header.name);
             if let Some(file) = self.files.try_path(self.session, beside, system, header.pos)? {
@@ -388,6 +395,16 @@ impl Preprocessor<'_> {
         let first =
             if is_next { self.current.next_directory } else { self.first_directory(header) };
         self.search_directories(&header.name, first, header.pos)
+    }
+
+    pub(super) fn is_newer_than_current_file(&mut self, header: &Header) -> Result<bool> {
+        let found = self.find_header(header, false)?.ok_or_else(|| self.not_found(header))?;
+        let time = |file: FileId| self.files.list[file.0].path.metadata().ok().map(|it| it.mtime());
+        Ok(time(found.file).zip(time(self.current.file)).is_some_and(|(other, own)| other > own))
+    }
+
+    fn looks_beside(&self, header: &Header) -> bool {
+        !header.angled && self.session.options.search_beside_source
     }
 
     fn first_directory(&self, header: &Header) -> usize {
@@ -414,7 +431,7 @@ impl Preprocessor<'_> {
         header: &Header,
         wanted: u64,
     ) -> Result<Option<Vec<u8>>> {
-        let beside = (!header.angled).then(|| self.beside_current_file(&header.name));
+        let beside = self.looks_beside(header).then(|| self.beside_current_file(&header.name));
         let elsewhere = self.files.directories[self.first_directory(header)..]
             .iter()
             .map(|it| it.path.join(&header.name));

@@ -18,7 +18,7 @@ const INTRINSICS: [(&str, &str, &[u8]); 3] = [
     (
         "x86_64",
         "mmintrin.h xmmintrin.h emmintrin.h pmmintrin.h tmmintrin.h smmintrin.h nmmintrin.h wmmintrin.h \
-         popcntintrin.h immintrin.h x86intrin.h x86gprintrin.h",
+         ammintrin.h popcntintrin.h immintrin.h x86intrin.h x86gprintrin.h",
         include_bytes!("../../include/immintrin.h"),
     ),
     ("aarch64", "arm_neon.h", include_bytes!("../../include/arm_neon.h")),

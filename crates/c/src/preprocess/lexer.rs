@@ -129,12 +129,12 @@ impl<'t> Lexer<'t> {
 
     /// The next token of a text that does not outlive the session.
     pub fn next_copied(&mut self, session: &Session<'_>) -> Token {
-        self.next_with(session, false, |spelling| session.intern_copy(spelling))
+        self.next_with(session, false, |spelling, _| session.intern_copy(spelling))
     }
 
     #[inline(never)]
     pub fn next(&mut self, session: &Session<'t>) -> Token {
-        self.next_with(session, true, |spelling| session.intern(spelling))
+        self.next_with(session, true, |spelling, pos| session.intern_token(spelling, pos))
     }
 
     #[inline(always)]
@@ -142,7 +142,7 @@ impl<'t> Lexer<'t> {
         &mut self,
         session: &Session<'_>,
         in_source: bool,
-        intern: impl Fn(&'t [u8]) -> Symbol,
+        intern: impl Fn(&'t [u8], Pos) -> Symbol,
     ) -> Token {
         let first = self.skip_blanks();
         let (start, pos) = (self.at, self.pos());
@@ -153,7 +153,7 @@ impl<'t> Lexer<'t> {
         let (kind, spelled) = self.scan();
         let symbol = match spelled {
             Spelled::ByKind => Symbol::EMPTY,
-            Spelled::AsWritten => intern(&self.text[start..self.at]),
+            Spelled::AsWritten => intern(&self.text[start..self.at], pos),
             Spelled::Raw => self.raw_string_symbol(session, start, in_source),
             Spelled::WithUniversalNames => {
                 session.intern_copy(&decode_universal_names(&self.text[start..self.at]))

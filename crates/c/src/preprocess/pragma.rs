@@ -1,18 +1,43 @@
 //! `#pragma` and `_Pragma`. Those about preprocessing and diagnostics are obeyed here; the others
 //! travel on as one token each, to the parser or into the output of `-E`.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use super::Preprocessor;
+use super::files::Header;
 use super::lexer::tokenize;
 use super::print::Event;
 use crate::diagnostics::{Result, Warning};
 use crate::literal;
+use crate::pragmas::{self, Pragma};
 use crate::source::Pos;
 use crate::token::{Flags, Kind, Token};
+
+/// Those whose strings are read here.
+const WITH_TEXT: [Pragma; 6] = [
+    Pragma::PushMacro,
+    Pragma::PopMacro,
+    Pragma::Message,
+    Pragma::Warning,
+    Pragma::Error,
+    Pragma::Diagnostic,
+];
 
 impl Preprocessor<'_> {
     pub(super) fn pragma_directive(&mut self, pos: Pos) -> Result<Option<Token>> {
         let mut ahead = self.lexer;
-        let expand = matches!(ahead.word(), b"message" | b"redefine_extname");
+        let first = ahead.word();
+        ahead.skip_blanks();
+        let words = [first, ahead.word()];
+        let pragma = pragmas::find(&words).map(|(pragma, _)| pragma);
+        if pragma == Some(Pragma::Poison) {
+            // A name may be poisoned again, and reading it in this way is no use of it.
+            let tokens = std::iter::repeat_with(|| self.lexer.next_copied(self.session));
+            let tokens: Vec<_> = tokens.take_while(|token| token.kind != Kind::End).collect();
+            return self.pragma(&tokens, pos);
+        }
+        let expand = matches!(pragma, Some(Pragma::Message | Pragma::Rename));
         let mut tokens = Vec::new();
         if expand {
             tokens.push(self.next_unexpanded());
@@ -38,30 +63,29 @@ impl Preprocessor<'_> {
         let session = self.session;
         let words: Vec<&[u8]> = tokens.iter().map(|&token| session.spelling(token)).collect();
         // Another compiler's pragma may hold what is no string to us, such as a Windows path.
-        let has_text = matches!(
-            words[..],
-            [b"push_macro" | b"pop_macro" | b"message", ..]
-                | [b"GCC", b"warning" | b"error" | b"diagnostic", ..]
-        );
+        let found = pragmas::find(&words);
+        let pragma = found.map(|(pragma, _)| pragma);
+        let has_text = pragma.is_some_and(|it| WITH_TEXT.contains(&it));
         let mut text = Vec::new();
         for &token in tokens.iter().filter(|token| has_text && token.kind == Kind::String) {
             text.append(&mut literal::narrow_string(session, token)?);
         }
         let message = String::from_utf8_lossy(&text);
-        match words[..] {
-            [b"once", ..] => self.files.set_once_only(self.current.file),
-            [b"push_macro", ..] => self.macros.save(session.intern_copy(&text)),
-            [b"pop_macro", ..] => self.macros.restore(session.intern_copy(&text)),
-            [b"GCC", b"system_header", ..] => self.become_system_header(),
-            [b"GCC", b"warning", ..] => session.warn(Warning::Unnamed, pos, message),
-            [b"GCC", b"error", ..] => return Err(session.error(pos, message)),
-            [b"GCC", b"poison" | b"dependency", ..] => {}
+        match pragma {
+            Some(Pragma::Once) => self.files.set_once_only(self.current.file),
+            Some(Pragma::PushMacro) => self.macros.save(session.intern_copy(&text)),
+            Some(Pragma::PopMacro) => self.macros.restore(session.intern_copy(&text)),
+            Some(Pragma::SystemHeader) => self.become_system_header(),
+            Some(Pragma::Warning) => session.warn(Warning::Unnamed, pos, message),
+            Some(Pragma::Error) => return Err(session.error(pos, message)),
+            Some(Pragma::Poison) => self.poison(&tokens[2..])?,
+            Some(Pragma::Dependency) => self.check_dependency(&tokens[2..], pos)?,
             _ => {
-                match words[..] {
-                    [b"message", ..] if self.events.is_none() => {
+                match found {
+                    Some((Pragma::Message, _)) if self.events.is_none() => {
                         session.inform(pos, format_args!("'#pragma message: {message}'"));
                     }
-                    [b"GCC", b"diagnostic", action, ..] => {
+                    Some((Pragma::Diagnostic, [action, ..])) => {
                         session.diagnostics.borrow_mut().pragma(pos, action, &message)
                     }
                     _ => {}
@@ -101,6 +125,44 @@ impl Preprocessor<'_> {
                 self.macros.add_object(name, number);
             }
         }
+    }
+
+    fn poison(&mut self, names: &[Token]) -> Result<()> {
+        let session = self.session;
+        for name in names {
+            if name.kind != Kind::Identifier {
+                return Err(session.error(name.pos, "'#pragma GCC poison' takes identifiers"));
+            }
+            if self.macros.is_defined(name.symbol) {
+                let message =
+                    format_args!("'{}' is a macro, and is now poisoned", session.text(name.symbol));
+                session.warn(Warning::Unnamed, name.pos, message);
+                self.macros.undefine(name.symbol);
+            }
+            session.names.borrow_mut().poison(name.symbol);
+        }
+        Ok(())
+    }
+
+    /// A header's name comes first, and then any text for the warning.
+    fn check_dependency(&mut self, tokens: &[Token], pos: Pos) -> Result<()> {
+        let mut line = Vec::new();
+        self.spell(tokens, &mut line);
+        let angled = line.starts_with(b"<");
+        let rest = line.strip_prefix(if angled { b"<" } else { b"\"" }).unwrap_or_default();
+        let end = memchr::memchr(if angled { b'>' } else { b'"' }, rest);
+        let end =
+            end.ok_or_else(|| self.session.error(pos, "expected \"FILENAME\" or <FILENAME>"))?;
+        let header = Header { name: OsStr::from_bytes(&rest[..end]).into(), angled, pos };
+        if self.is_newer_than_current_file(&header)? {
+            let (name, text) = (header.name.display(), String::from_utf8_lossy(&rest[end + 1..]));
+            self.session.warn(
+                Warning::Unnamed,
+                pos,
+                format_args!("this file is older than {name}{text}"),
+            );
+        }
+        Ok(())
     }
 
     fn become_system_header(&mut self) {

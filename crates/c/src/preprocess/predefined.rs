@@ -239,7 +239,7 @@ impl Text {
             ("unix", options.gnu),
             ("__ASSEMBLER__", options.assembly),
             ("__EXCEPTIONS", options.exceptions),
-            ("__NO_INLINE__", !options.optimize),
+            ("__NO_INLINE__", !options.optimize || !options.inlines),
         ];
         for (name, holds) in flags {
             self.flag(name, holds);
@@ -253,7 +253,7 @@ impl Text {
             PositionIndependence::Executable => &["PIC", "pic", "PIE", "pie"],
         };
         for name in names {
-            self.define(&[name], &["2"]);
+            self.define(&[name], &[&options.position_level.to_string()]);
         }
     }
 }
@@ -264,7 +264,13 @@ pub fn built_in(session: &Session<'_>) -> Vec<u8> {
     text.target(session);
     text.integer_types();
     text.float_types(session.target.long_double);
-    text.0
+    if session.options.system_macros {
+        return text.0;
+    }
+    let stays = |line: &&[u8]| {
+        line.starts_with(b"#define __STDC") || line.starts_with(b"#define __ASSEMBLER__")
+    };
+    text.0.split_inclusive(|&byte| byte == b'\n').filter(stays).flatten().copied().collect()
 }
 
 /// `-D` and `-U` as directives. As in gcc, a definition ends at its first line break.

@@ -8,6 +8,7 @@ use super::macros::{Form, Macro, MacroId};
 use super::{Preprocessor, quote};
 use crate::names::Symbol;
 use crate::options::MacroDump;
+use crate::pragmas::IDENT;
 use crate::session::Session;
 use crate::source::{Location, Pos};
 use crate::token::{Flags, Kind, Token};
@@ -80,7 +81,7 @@ impl Printer<'_> {
             Event::Start(pos) => {
                 let (is_first, options) = (self.file.is_empty(), self.session.options);
                 self.marker(first_line(pos), "");
-                if is_first && options.debug && !options.assembly {
+                if is_first && options.debug && options.marks_directory && !options.assembly {
                     let folder = [options.directory.as_os_str().as_encoded_bytes(), b"//"].concat();
                     self.marker(
                         Location { file: self.session.intern_copy(&folder), ..first_line(pos) },
@@ -101,7 +102,12 @@ impl Printer<'_> {
 
     fn token(&mut self, token: Token) {
         if token.kind == Kind::Pragma {
-            return self.directive(token.pos, b"#pragma ", token.symbol);
+            let is_ident = self.session.bytes(token.symbol).starts_with(IDENT);
+            return self.directive(
+                token.pos,
+                if is_ident { b"" } else { b"#pragma " },
+                token.symbol,
+            );
         }
         let spelling = self.session.spelling(token);
         match self.previous {

@@ -72,6 +72,12 @@ impl Data {
     }
 
     #[doc(hidden)]
+    pub fn is_zero(&self) -> bool {
+        self.relocations.is_empty()
+            && self.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0))
+    }
+
+    #[doc(hidden)]
     pub fn byte_at(&self, offset: u64) -> u8 {
         let after = self.chunks.partition_point(|chunk| chunk.offset <= offset);
         let chunk = self.chunks[..after].last();

@@ -63,6 +63,8 @@ pub struct Module {
     pub relocation_model: RelocationModel,
     /// In a shared library, assume that a definition that replaces ours does the same thing.
     pub ignore_interposition: bool,
+    /// A symbol that another module defines may have the address zero.
+    pub symbols_at_null: bool,
     pub sources: Sources,
     /// The text form leaves this out.
     pub debug: Option<Box<DebugInfo>>,
@@ -226,11 +228,25 @@ impl Module {
         }
     }
 
+    /// Whether a call may name the symbol, and so go through the procedure linkage table if it must.
+    #[doc(hidden)]
+    pub fn may_call_by_name(&self, symbol: Symbol, allows_plt: bool) -> bool {
+        (allows_plt && !self.symbols[symbol].attributes.no_plt) || self.binds_locally(symbol)
+    }
+
+    /// Whether the symbol's address may be zero.
+    #[doc(hidden)]
+    pub fn may_be_null(&self, symbol: Symbol) -> bool {
+        let data = &self.symbols[symbol];
+        data.linkage == Linkage::Weak || (self.symbols_at_null && !data.is_defined_here())
+    }
+
     /// Whether a definition with another meaning may replace this one, at link time or load time.
     #[doc(hidden)]
     pub fn is_interposable(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         match data.linkage {
+            _ if data.attributes.opaque => true,
             Linkage::Private | Linkage::Internal | Linkage::InlineOnly => false,
             Linkage::Weak | Linkage::Common => true,
             Linkage::External => !self.binds_locally(symbol) && !self.ignore_interposition,

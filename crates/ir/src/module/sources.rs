@@ -37,6 +37,16 @@ impl Sources {
         }
     }
 
+    /// The same place, as a position that nothing else has or will get.
+    #[doc(hidden)]
+    pub fn set_apart(&mut self, position: Position) -> Position {
+        let place = self.positions[position];
+        let own = self.positions.push(place);
+        // The last position is the one that may be handed out again.
+        self.positions.push(place);
+        own
+    }
+
     pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &str)> {
         self.files.iter().map(|(file, name)| (file, name.as_str()))
     }

@@ -77,6 +77,10 @@ pub struct FunctionAttributes {
     pub align: u32,
     /// Whether the frame has a guard, if the stack protector is on; by default its buffers decide.
     pub guard_stack: Option<bool>,
+    /// Calls from other modules' code go through the offset table, and not the linkage table.
+    pub no_plt: bool,
+    /// Its callers assume nothing of its body, as if it could be replaced.
+    pub opaque: bool,
     /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
     pub shares_stack: bool,
     /// The name of the options that it is compiled with in place of the module's. Unless it is
@@ -115,6 +119,11 @@ pub struct SymbolData {
     pub tls_model: Option<TlsModel>,
     /// Emit it, with its own signature, even if nothing here refers to it.
     pub used: bool,
+    /// The linker keeps it too, when it drops the sections that nothing refers to.
+    pub retained: bool,
+    /// How many bytes of [`Module::top_level_asm`](crate::Module::top_level_asm) come before its
+    /// definition, if not all.
+    pub asm_before: Option<usize>,
     pub position: PackedOption<Position>,
 }
 
@@ -131,6 +140,8 @@ impl SymbolData {
             call_error: None,
             tls_model: None,
             used: false,
+            retained: false,
+            asm_before: None,
             position: None.into(),
         }
     }

@@ -100,12 +100,14 @@ impl<'m> Writer<'m> {
 
     fn tables(&mut self) -> fmt::Result {
         let module = self.module;
-        let is_default =
-            module.relocation_model == Default::default() && !module.ignore_interposition;
+        let is_default = module.relocation_model == Default::default()
+            && !module.ignore_interposition
+            && !module.symbols_at_null;
         if !module.name.is_empty() || !is_default {
             write!(self, "module {}", Quoted(module.name.as_bytes()))?;
             self.keyword(names::RELOCATION_MODELS, module.relocation_model)?;
             self.word_if(module.ignore_interposition, "ignore_interposition")?;
+            self.word_if(module.symbols_at_null, "symbols_at_null")?;
             writeln!(self)?;
         }
         for (file, name) in module.sources.files() {
@@ -169,6 +171,10 @@ impl<'m> Writer<'m> {
         self.word_if(attributes.shares_stack, "shares_stack")?;
         self.flags(attributes.call_flags)?;
         self.word_if(data.used, "used")?;
+        self.word_if(data.retained, "retained")?;
+        self.word_if(attributes.no_plt, "no_plt")?;
+        self.word_if(attributes.opaque, "opaque")?;
+        data.asm_before.map_or(Ok(()), |bytes| write!(self, " asm_before {bytes}"))?;
         let features = attributes.target_features;
         self.word_if(features != 0, format_args!("features {features:#x}"))?;
         self.word_if(attributes.align != 0, format_args!("align {}", attributes.align))?;

@@ -113,12 +113,14 @@ impl Target {
         if negated.is_none() {
             return Ok(self.with_implied(set | named));
         }
-        let Some(removed) = self.feature(name) else { return Ok(set) };
+        // An alias may also say what its negation takes away.
+        let removed = group_named(self.feature_aliases, word).or(self.feature(name));
+        let Some(removed) = removed else { return Ok(set) };
         if self.baseline_features.contains(removed) && name != "mmx" {
             return Err(format!("code without '{name}' is not supported"));
         }
         let each = (0..self.features.len()).map(|bit| Features(1 << bit));
-        Ok(each.filter(|&it| self.with_implied(it).contains(removed)).fold(set, Features::without))
+        Ok(each.filter(|&it| self.with_implied(it).0 & removed.0 != 0).fold(set, Features::without))
     }
 
     /// The macros that C defines for a set.

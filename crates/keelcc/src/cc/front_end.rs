@@ -27,8 +27,11 @@ pub fn options(
         Some(RelocationModel::Pic) => PositionIndependence::Library,
         _ => PositionIndependence::Executable,
     };
-    options.preprocessed = language == Language::PreprocessedC;
+    options.preprocessed |= language == Language::PreprocessedC;
     options.assembly = language == Language::AssemblyWithMacros;
+
+    options.inlines =
+        !invocation.back_end.optimizer.disabled_passes.iter().any(|it| it == "inline");
 
     options.include_dirs.extend(path_list("CPATH"));
     options.system_dirs.extend(path_list("C_INCLUDE_PATH"));
@@ -36,6 +39,11 @@ pub fn options(
         options.standard_dirs.extend(toolchain.include_dirs());
     }
     options.standard_dirs.extend(invocation.last_include_dirs.iter().cloned());
+
+    let Options { quote_dirs, include_dirs, system_dirs, standard_dirs, .. } = &mut options;
+    for dir in [quote_dirs, include_dirs, system_dirs, standard_dirs].into_iter().flatten() {
+        *dir = toolchain.header_dir(dir);
+    }
 
     if options.debug {
         options.directory = std::env::current_dir().context("cannot find the current folder")?;
@@ -87,6 +95,7 @@ pub fn module_of(invocation: &Invocation, toolchain: &Toolchain, path: &Path) ->
             toolchain.machine.target(),
         );
         output::tell(&outcome.messages);
+        toolchain.files.add_read(&outcome.files_read);
         outcome.result.context(Reported)?
     };
     invocation.configure(&mut module);

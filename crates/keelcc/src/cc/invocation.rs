@@ -12,7 +12,12 @@ use super::hardening::Hardening;
 use super::link::LinkOptions;
 use super::options;
 use super::queries::Query;
+use crate::files::Files;
 use crate::remarks::RemarkOptions;
+
+/// The instruction sets that come with others, which do not need them. They go when those others go, and
+/// saying no to one holds wherever it is said, and takes nothing else away.
+const LOOSE_SETS: [&str; 2] = ["popcnt", "crc32"];
 
 /// Where the work stops, earliest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,10 +65,20 @@ pub enum Input {
     LinkerOption(OsString),
 }
 
+impl Input {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Input::Source(Source { path, .. }) | Input::LinkerFile(path) => Some(path),
+            Input::LinkerOption(_) => None,
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Invocation {
     /// The command line, with its response files read.
     pub words: Vec<OsString>,
+    pub response_files: Vec<PathBuf>,
     pub last_stage: Stage,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
@@ -77,8 +92,6 @@ pub struct Invocation {
     pub keep_stages: Option<KeptIn>,
 
     pub target: Option<String>,
-    /// The options that only some targets have, each with the architectures that do.
-    pub target_options: Vec<(String, &'static [&'static str])>,
     /// `-march=`.
     pub architecture: Option<String>,
     /// The options such as `-mavx2` and `-mno-fma`, without their `-m`.
@@ -87,6 +100,12 @@ pub struct Invocation {
     /// From `-ftree-vectorize`.
     pub vectorize: Option<bool>,
     pub sysroot: Option<PathBuf>,
+    /// `-isysroot`, which is `sysroot` for headers alone.
+    pub header_root: Option<PathBuf>,
+    /// `-iprefix`.
+    pub include_prefix: Option<OsString>,
+    /// The words of `-Wp,` and `-Xpreprocessor`, which count after all others.
+    pub preprocessor_options: Vec<OsString>,
     /// `-B`.
     pub tool_dirs: Vec<PathBuf>,
     /// `-idirafter`.
@@ -101,6 +120,11 @@ pub struct Invocation {
     pub ignore_interposition: bool,
     /// For thread-local symbols that name no model of their own.
     pub tls_model: Option<TlsModel>,
+    /// `-falign-functions=`.
+    pub function_align: u32,
+    /// `-f[no-]asynchronous-unwind-tables` and `-f[no-]unwind-tables`.
+    pub asynchronous_unwind_tables: Option<bool>,
+    pub unwind_tables: Option<bool>,
     /// Costs in place of the target's.
     pub costs: Option<CostModel>,
 
@@ -135,9 +159,20 @@ impl Invocation {
         if let Some(name) = &self.architecture {
             features = change(features, &format!("arch={name}"), "-march=")?;
         }
-        self.instruction_sets
+        let loose = LOOSE_SETS
             .iter()
-            .try_fold(features, |features, set| change(features, set, &format!("-m{set}")))
+            .filter_map(|name| target.feature(name))
+            .fold(Features::NONE, Features::with);
+        let (mut granted, mut denied) = (features.without(features.without(loose)), Features::NONE);
+        for set in &self.instruction_sets {
+            let negated = set.strip_prefix("no-");
+            match target.feature(negated.unwrap_or(set)).filter(|&named| loose.contains(named)) {
+                Some(named) if negated.is_some() => denied |= named,
+                Some(named) => (granted, denied) = (granted | named, denied.without(named)),
+                None => features = change(features, set, &format!("-m{set}"))?,
+            }
+        }
+        Ok((target.with_implied(features.without(loose)) | granted).without(denied))
     }
 
     /// Applies the options that a module itself records.
@@ -147,6 +182,12 @@ impl Invocation {
         for symbol in module.symbols.values_mut() {
             if symbol.kind == SymbolKind::ThreadLocal {
                 symbol.tls_model = symbol.tls_model.or(self.tls_model);
+            }
+            if symbol.kind == SymbolKind::Function
+                && symbol.is_defined_here()
+                && symbol.attributes.align == 0
+            {
+                symbol.attributes.align = self.function_align;
             }
         }
     }
@@ -163,6 +204,14 @@ impl Invocation {
             }
         }
         Ok(options)
+    }
+
+    /// Knows the inputs that the command line names.
+    pub fn files(&self) -> Files {
+        let files = Files::default();
+        self.inputs.iter().filter_map(Input::path).for_each(|path| files.add_input(path));
+        self.response_files.iter().for_each(|path| files.add_input(path));
+        files
     }
 
     pub fn linked_file(&self) -> &Path {

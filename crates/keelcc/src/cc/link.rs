@@ -1,39 +1,66 @@
 //! The linker's command line, in the order in which gcc builds it.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use super::invocation::Invocation;
+use super::linker_files;
 use super::system::System;
 use super::toolchain::Toolchain;
 use crate::temporary::Temporary;
+use crate::{input, output};
+
+/// The last of `-shared`, `-pie` and `-no-pie` decides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Product {
+    Library,
+    #[default]
+    MovableProgram,
+    FixedProgram,
+}
 
 #[derive(Debug, Default)]
 pub struct LinkOptions {
-    pub shared: bool,
+    pub product: Product,
     pub relocatable: bool,
     pub fully_static: bool,
-    /// By default, an executable is position-independent unless it is static.
-    pub position_independent: Option<bool>,
+    pub static_pie: bool,
     pub static_libgcc: bool,
     pub pthread: bool,
     /// An executable starts by telling the processor to take subnormal numbers for zero.
     pub flushes_subnormals: bool,
     pub omit_start_files: bool,
     pub omit_default_libraries: bool,
+    pub omit_c_library: bool,
     /// What follows `ld.` in the linker's name.
     pub flavor: Option<String>,
     pub library_dirs: Vec<PathBuf>,
     /// Options that go before the inputs, wherever they were given.
     pub leading: Vec<OsString>,
+    /// `-T`, which comes last, so that `-L` helps to find the script.
+    pub trailing: Vec<OsString>,
 }
 
 impl LinkOptions {
+    fn is_shared(&self) -> bool {
+        self.product == Product::Library
+    }
+
+    fn is_static(&self) -> bool {
+        self.fully_static || self.static_pie
+    }
+
     fn is_pie(&self) -> bool {
-        !self.shared && self.position_independent.unwrap_or(!self.fully_static)
+        match self.product {
+            Product::Library => false,
+            Product::MovableProgram => self.static_pie || !self.fully_static,
+            Product::FixedProgram => self.static_pie,
+        }
     }
 
     /// The objects that go before and after the user's.
@@ -41,7 +68,7 @@ impl LinkOptions {
         if self.omit_start_files || self.relocatable {
             return (Vec::new(), Vec::new());
         }
-        let (entry, begin, end) = match (self.shared, self.fully_static, self.is_pie()) {
+        let (entry, begin, end) = match (self.is_shared(), self.is_static(), self.is_pie()) {
             (true, _, _) => (None, "crtbeginS.o", "crtendS.o"),
             (_, true, true) => (Some("rcrt1.o"), "crtbeginS.o", "crtendS.o"),
             (_, true, false) => (Some("crt1.o"), "crtbeginT.o", "crtend.o"),
@@ -49,7 +76,7 @@ impl LinkOptions {
             (_, false, false) => (Some("crt1.o"), "crtbegin.o", "crtend.o"),
         };
         // A library would change the arithmetic of every program that loads it.
-        let flushing = (self.flushes_subnormals && !self.shared).then_some("crtfastmath.o");
+        let flushing = (self.flushes_subnormals && !self.is_shared()).then_some("crtfastmath.o");
         (
             entry.into_iter().chain(["crti.o", begin]).collect(),
             flushing.into_iter().chain([end, "crtn.o"]).collect(),
@@ -60,8 +87,12 @@ impl LinkOptions {
         if self.omit_default_libraries || self.relocatable {
             return Vec::new();
         }
-        let libc: &[_] = if self.pthread { &["-lpthread", "-lc"] } else { &["-lc"] };
-        if self.fully_static || self.static_libgcc {
+        let libc: &[_] = match (self.omit_c_library, self.pthread) {
+            (true, _) => &[],
+            (_, true) => &["-lpthread", "-lc"],
+            _ => &["-lc"],
+        };
+        if self.is_static() || self.static_libgcc {
             return [&["--start-group", "-lgcc", "-lgcc_eh"], libc, &["--end-group"]].concat();
         }
         let libgcc = &["-lgcc", "--push-state", "--as-needed", "-lgcc_s", "--pop-state"];
@@ -76,7 +107,14 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     ld.args(["-m", toolchain.system.emulation]);
     ld.args(toolchain.sysroot().map(|sysroot| joined("--sysroot=", sysroot)));
     add_output_kind(&mut ld, options, toolchain);
-    ld.arg("-o").arg(operand(invocation.linked_file())).args(&options.leading);
+    let output = invocation.linked_file();
+    // The linker would replace a symbolic link, and cannot seek in a pipe.
+    let is_indirect =
+        fs::symlink_metadata(output).is_ok_and(|it| it.is_symlink() || it.file_type().is_fifo());
+    let stand_in =
+        (is_indirect && !invocation.dry_run).then(|| Temporary::new("", &[])).transpose()?;
+    ld.arg("-o").arg(operand(stand_in.as_ref().map_or(output, Temporary::path)));
+    ld.args(&options.leading);
 
     let (start_files, end_files) = options.start_and_end_files();
     let library_dirs = options.library_dirs.iter().chain(toolchain.library_dirs());
@@ -84,10 +122,27 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     ld.args(library_dirs.map(|dir| joined("-L", dir)));
     ld.args(inputs).args(options.default_libraries());
     ld.args(find_all(&end_files, toolchain)?);
-    let output = (!invocation.dry_run).then(|| Temporary::adopt(invocation.linked_file()));
+    ld.args(&options.trailing);
+    linker_files::check(
+        ld.get_args().chain(["-o".as_ref(), output.as_os_str()]),
+        &toolchain.files,
+    )?;
+    let Some(stand_in) = stand_in else { return run_in_place(&mut ld, toolchain, output) };
     toolchain.run(&mut ld)?;
-    output.into_iter().for_each(Temporary::keep);
-    Ok(())
+    let write = if options.relocatable { output::write } else { output::write_program };
+    write(output, &input::read(stand_in.path())?)
+}
+
+/// A linker that fails must leave no part of its output. One that has refused to touch the file,
+/// as it does if that is an input, leaves it as it was.
+fn run_in_place(ld: &mut Command, toolchain: &Toolchain, output: &Path) -> Result<()> {
+    let changed_at = || fs::metadata(output).and_then(|it| it.modified()).ok();
+    let (before, unfinished) = (changed_at(), Temporary::adopt(output));
+    let result = toolchain.run(ld);
+    if result.is_ok() || changed_at() == before {
+        unfinished.keep();
+    }
+    result
 }
 
 fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchain) {
@@ -97,11 +152,11 @@ fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchai
     }
     ld.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
     ld.args(toolchain.system.linker_options);
-    ld.args(options.fully_static.then_some("-static"));
+    ld.args(options.is_static().then_some("-static"));
     ld.args(options.is_pie().then_some("-pie"));
-    if options.shared {
+    if options.is_shared() {
         ld.arg("-shared");
-    } else if !options.fully_static {
+    } else if !options.is_static() {
         ld.args(["-dynamic-linker", toolchain.system.dynamic_linker]);
     } else if options.is_pie() {
         ld.args(["--no-dynamic-linker", "-z", "text"]);

@@ -7,6 +7,8 @@ mod hardening;
 pub mod invocation;
 mod jobs;
 mod link;
+mod linker_files;
+mod memory_limit;
 pub mod options;
 mod queries;
 mod response_file;
@@ -43,7 +45,6 @@ pub fn arguments() -> Vec<OsString> {
 pub fn run(arguments: Vec<OsString>) -> Result<()> {
     let jobs = Jobs::from_environment();
     let invocation = options::parse(arguments)?;
-    invocation.remarks.clear_file()?;
     let toolchain = Toolchain::new(&invocation)?;
     if invocation.verbose {
         output::tell(queries::identity(&toolchain, &invocation.front_end));
@@ -58,17 +59,20 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
         ensure!(invocation.verbose, "no input files");
         return Ok(());
     }
-    check_inputs(&invocation)?;
+    check_inputs(&invocation, &toolchain)?;
 
     let mut temporaries = Vec::new();
-    let link_arguments = translate_all(&invocation, &toolchain, &jobs, &mut temporaries)?;
+    let link_arguments = translate_all(&invocation, &toolchain, &jobs, &mut temporaries);
+    // What did compile is written, even if the rest did not.
+    toolchain.files.finish()?;
+    let link_arguments = link_arguments?;
     if invocation.last_stage == Stage::Link && !link_arguments.is_empty() {
         link::run(&invocation, &toolchain, link_arguments)?;
     }
     Ok(())
 }
 
-fn check_inputs(invocation: &Invocation) -> Result<()> {
+fn check_inputs(invocation: &Invocation, toolchain: &Toolchain) -> Result<()> {
     let linking = invocation.last_stage == Stage::Link;
     let output =
         if linking { Some(invocation.linked_file()) } else { invocation.output.as_deref() };
@@ -97,8 +101,8 @@ fn check_inputs(invocation: &Invocation) -> Result<()> {
                 path.display()
             ));
         }
-        output.map_or(Ok(()), |output| output::protect_input(path, output))?;
     }
+    output.map_or(Ok(()), |output| toolchain.files.check(output))?;
     let one_output_each = !linking && invocation.last_stage != Stage::Check;
     ensure!(
         !(one_output_each && output.is_some() && sources > 1),
@@ -133,5 +137,6 @@ fn translate_all(
         }
     }
     ensure!(!failed, Reported);
+    invocation.remarks.finish(&toolchain.files);
     Ok(link_arguments)
 }

@@ -13,6 +13,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Debug)]
 pub enum Query {
     Help,
+    OtherOptions,
+    Names(fn() -> Vec<keel_c::Entry>),
     Version,
     GccMajorVersion,
     GccVersion,
@@ -21,6 +23,7 @@ pub enum Query {
     ProgramName(OsString),
     SearchDirs,
     MultilibDir,
+    Multilibs,
     MultilibSystemDir,
     Sysroot,
 }
@@ -29,7 +32,9 @@ impl Query {
     pub fn answer(&self, toolchain: &Toolchain, options: &keel_c::Options) -> Vec<u8> {
         let gcc_version = gcc_version(options);
         let mut answer: OsString = match self {
-            Query::Help => options::help().into(),
+            Query::Help => options::help::options().into(),
+            Query::OtherOptions => options::help::other_options().into(),
+            Query::Names(table) => options::help::names(&table()).into(),
             Query::Version => format!(
                 "keelcc (Keel) {VERSION}\n\
                  Keel accepts the command line of the Free Software Foundation's GCC {gcc_version}\n\
@@ -47,6 +52,7 @@ impl Query {
                 joined("programs: =\nlibraries: =", dirs)
             }
             Query::MultilibDir => ".".into(),
+            Query::Multilibs => ".;".into(),
             Query::MultilibSystemDir => "../lib".into(),
             Query::Sysroot => toolchain.sysroot().unwrap_or(Path::new("")).into(),
         };

@@ -2,16 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
 /// Response files may name others; this many in all means that one names itself.
 const MAX_RESPONSE_FILES: usize = 2000;
 
-/// Replaces each `@FILE` with the words in the file.
-pub fn expand(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
+/// Replaces each `@FILE` with the words in the file, which is added to `files_read`.
+pub fn expand(mut pending: Vec<OsString>, files_read: &mut Vec<PathBuf>) -> Result<Vec<OsString>> {
     let mut words = Vec::new();
-    let mut files_read = 0;
     pending.reverse();
     while let Some(word) = pending.pop() {
         let Some(path) = word.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes) else {
@@ -19,8 +19,8 @@ pub fn expand(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
             continue;
         };
         let shown = path.display();
-        files_read += 1;
-        ensure!(files_read <= MAX_RESPONSE_FILES, "response file '{shown}' includes itself");
+        files_read.push(path.into());
+        ensure!(files_read.len() <= MAX_RESPONSE_FILES, "response file '{shown}' includes itself");
         let text = std::fs::read(path).with_context(|| format!("cannot read '{shown}'"))?;
         let inner = split(&text).with_context(|| format!("in '{shown}'"))?;
         pending.extend(inner.into_iter().rev());

@@ -40,8 +40,8 @@ pub fn run(mut words: Vec<OsString>, for_perf: bool) -> Result<std::convert::Inf
     jit.define_symbol("at_quick_exit", at_quick_exit as *const c_void);
     jit.define_symbol("pthread_atfork", libc::pthread_atfork as *const c_void);
     let added = jit.add(&mut module)?;
-    invocation.remarks.clear_file()?;
-    invocation.remarks.print(&module, &added.report)?;
+    invocation.remarks.print(&module, &added.report, &toolchain.files);
+    toolchain.files.finish()?;
     start(jit.address("main")?, &added, arguments)
 }
 

@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,6 +15,7 @@ use super::invocation::Invocation;
 use super::link::joined;
 use super::system::{SYSTEMS, System};
 use super::{hardening, response_file};
+use crate::files::Files;
 use crate::output;
 use crate::temporary::Temporary;
 
@@ -23,6 +25,7 @@ const LONGEST_COMMAND: usize = 64 << 10;
 pub struct Toolchain<'a> {
     pub system: &'static System,
     pub machine: Machine,
+    pub files: Files,
     invocation: &'a Invocation,
     library_dirs: OnceCell<Vec<PathBuf>>,
 }
@@ -34,7 +37,13 @@ impl<'a> Toolchain<'a> {
         let system = SYSTEMS.iter().find(|system| system.triple == triple);
         let system = system.with_context(|| format!("no C library is known for {triple}"))?;
         check_target_options(invocation, system, &machine)?;
-        Ok(Toolchain { system, machine, invocation, library_dirs: OnceCell::new() })
+        Ok(Toolchain {
+            system,
+            machine,
+            files: invocation.files(),
+            invocation,
+            library_dirs: OnceCell::new(),
+        })
     }
 
     pub fn sysroot(&self) -> Option<&Path> {
@@ -57,7 +66,23 @@ impl<'a> Toolchain<'a> {
         } else {
             "usr/local/include".to_owned()
         };
-        [&first, &format!("usr/include/{triple}"), "usr/include"].map(|dir| self.rooted(dir)).into()
+        let root = self.header_root().unwrap_or("/".as_ref());
+        [&first, &format!("usr/include/{triple}"), "usr/include"].map(|dir| root.join(dir)).into()
+    }
+
+    fn header_root(&self) -> Option<&Path> {
+        self.invocation.header_root.as_deref().or(self.sysroot())
+    }
+
+    /// A folder of headers, in whose name a leading `=` or `$SYSROOT` stands for the root folder.
+    pub fn header_dir(&self, dir: &Path) -> PathBuf {
+        let name = dir.as_os_str().as_bytes();
+        match self.header_root().zip(name.strip_prefix(b"=").or(name.strip_prefix(b"$SYSROOT"))) {
+            Some((root, rest)) => {
+                [root.as_os_str(), OsStr::from_bytes(rest)].join(OsStr::new("")).into()
+            }
+            None => dir.to_owned(),
+        }
     }
 
     /// Says what to install, if the target's C library has no headers here.
@@ -157,11 +182,6 @@ impl<'a> Toolchain<'a> {
 }
 
 fn check_target_options(invocation: &Invocation, system: &System, machine: &Machine) -> Result<()> {
-    let triple = system.triple;
-    for (option, architectures) in &invocation.target_options {
-        let applies = architectures.contains(&system.architecture());
-        ensure!(applies, "unrecognized command-line option '{option}' for {triple}");
-    }
     invocation.features(machine.target())?;
     hardening::check_target(invocation, system)
 }

@@ -1,12 +1,13 @@
 //! Takes one source file through its stages: preprocessing, compiling and assembling.
 
+use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use keel_backend::{Format, Options, Report};
-use keel_c::{FileRead, Outcome};
+use keel_c::{FileRead, Outcome, WatchedCalls};
 use keel_ir::pass_clock::PassClock;
 use keel_ir::{self as ir, Module, RelocationModel, Target};
 
@@ -14,7 +15,7 @@ use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
 use super::link::{joined, operand};
 use super::toolchain::Toolchain;
-use super::{front_end, queries, time_report};
+use super::{front_end, memory_limit, queries, time_report};
 use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
@@ -22,12 +23,17 @@ use crate::{input, output};
 /// What `-x c-header` writes. The header itself is read wherever it is included.
 const PRECOMPILED_HEADER: &[u8] = b"Keel does not precompile headers.\n";
 
+/// They ask nothing that our own objects do not give.
+const IDLE_ASSEMBLER_OPTIONS: [&str; 5] =
+    ["--noexecstack", "--fatal-warnings", "--no-warn", "-W", "--64"];
+
 pub struct Unit<'a> {
     invocation: &'a Invocation,
     toolchain: &'a Toolchain<'a>,
     jobs: &'a Jobs,
     source: &'a Source,
     clock: PassClock,
+    watched_calls: WatchedCalls,
 }
 
 /// The object for the linker, if there is to be a link.
@@ -46,6 +52,7 @@ impl<'a> Unit<'a> {
             jobs,
             source,
             clock: PassClock::new(invocation.back_end.optimizer.time_passes),
+            watched_calls: WatchedCalls::default(),
         }
     }
 
@@ -66,7 +73,7 @@ impl<'a> Unit<'a> {
             language if stage == Stage::Preprocess || language == Language::AssemblyWithMacros => {
                 let text = self.run_front_end(keel_c::preprocess)?;
                 if !self.invocation.dependencies.instead_of_text {
-                    output::write(self.text_output(), &text)?;
+                    self.toolchain.files.write(self.text_output(), &text)?;
                 }
                 Ok(None)
             }
@@ -79,7 +86,7 @@ impl<'a> Unit<'a> {
                     return self.compile(module);
                 }
                 let default = path.with_added_extension("gch");
-                output::write(
+                self.toolchain.files.write(
                     self.invocation.output.as_ref().unwrap_or(&default),
                     PRECOMPILED_HEADER,
                 )?;
@@ -101,12 +108,14 @@ impl<'a> Unit<'a> {
             .clock
             .run("front end", &name, || stage(input, &options, self.toolchain.machine.target()));
         output::tell(&outcome.messages);
+        self.toolchain.files.add_read(&outcome.files_read);
         let missing = || {
             self.toolchain.missing_headers().filter(|_| options.embedded_headers && options.hosted)
         };
         let result = outcome
             .result
             .ok_or_else(|| missing().map_or(anyhow!(Reported), anyhow::Error::msg))?;
+        self.watched_calls = outcome.watched_calls;
         self.write_dependencies(&outcome.files_read)?;
         Ok(result)
     }
@@ -123,15 +132,16 @@ impl<'a> Unit<'a> {
             None if options.instead_of_text => self.text_output().to_owned(),
             None => self.output("o").with_extension("d"),
         };
-        output::protect_input(&self.source.path, &file)?;
-        output::write(&file, &options.rule(&object, files)?)
+        self.toolchain.files.write(&file, &options.rule(&object, files)?)
     }
 
     fn compile(&self, mut module: Module) -> Result<Linkable> {
         let Unit { invocation, toolchain, .. } = self;
         invocation.configure(&mut module);
         let mut options = invocation.back_end_for(&module)?;
-        let wanted = || self.jobs.lease(keel_backend::useful_threads(&module));
+        let wanted = || {
+            self.jobs.lease(keel_backend::useful_threads(&module).min(memory_limit::most_threads()))
+        };
         let lease = options.threads.is_none().then(wanted);
         options.threads = options.threads.or(lease.as_ref().map(|lease| lease.threads));
         let linkable = match invocation.last_stage {
@@ -141,11 +151,16 @@ impl<'a> Unit<'a> {
                     let report = keel_backend::optimize(&mut module, &toolchain.machine, &options)?;
                     self.print_report(&module, &report, &options)?;
                 }
-                output::write(self.text_output(), ir::text::print_module(&module).as_bytes())?;
+                self.toolchain
+                    .files
+                    .write(self.text_output(), ir::text::print_module(&module).as_bytes())?;
                 None
             }
             stage => {
-                options.format = if stage == Stage::Assembly || self.keeps_stages() {
+                options.format = if stage == Stage::Assembly
+                    || self.keeps_stages()
+                    || self.instructs_assembler()
+                {
                     Format::Assembly
                 } else {
                     Format::Object
@@ -172,7 +187,11 @@ impl<'a> Unit<'a> {
             output::tell(time_report::table(&self.source.path, &times));
             output::tell(format!("threads: {}\n", options.threads.map_or(1, NonZero::get)));
         }
-        self.invocation.remarks.print(module, report)
+        self.invocation.remarks.print(module, report, &self.toolchain.files);
+        let (messages, has_error) = self.watched_calls.left_in(module);
+        output::tell(messages);
+        ensure!(!has_error, Reported);
+        Ok(())
     }
 
     fn deliver(&self, format: Format, bytes: &[u8], model: RelocationModel) -> Result<Linkable> {
@@ -197,6 +216,9 @@ impl<'a> Unit<'a> {
             .arg("-o")
             .arg(object.path())
             .arg(operand(text));
+        for listing in self.invocation.assembler_options.iter().filter_map(listing_file) {
+            self.toolchain.files.check(listing)?;
+        }
         self.toolchain.run(&mut assembler)?;
         match self.invocation.last_stage {
             Stage::Link if self.keeps_stages() => {
@@ -206,6 +228,12 @@ impl<'a> Unit<'a> {
             _ if self.invocation.dry_run => Ok(None),
             _ => self.write_output("o", &input::read(object.path())?),
         }
+    }
+
+    /// Whether some option for the assembler may change what it makes of compiled code.
+    fn instructs_assembler(&self) -> bool {
+        let is_idle = |option: &OsString| IDLE_ASSEMBLER_OPTIONS.iter().any(|idle| option == idle);
+        !self.invocation.assembler_options.iter().all(is_idle)
     }
 
     fn keeps_stages(&self) -> bool {
@@ -230,8 +258,7 @@ impl<'a> Unit<'a> {
         if *keep_stages == Some(KeptIn::CurrentFolder) {
             path = path.file_name().unwrap_or_default().into();
         }
-        output::protect_input(&self.source.path, &path)?;
-        output::write(&path, bytes)
+        self.toolchain.files.write(&path, bytes)
     }
 
     /// The messages come when the source is compiled.
@@ -244,8 +271,7 @@ impl<'a> Unit<'a> {
 
     fn write_output(&self, extension: &str, bytes: &[u8]) -> Result<Linkable> {
         let path = self.output(extension);
-        output::protect_input(&self.source.path, &path)?;
-        output::write(&path, bytes).map(|()| None)
+        self.toolchain.files.write(&path, bytes).map(|()| None)
     }
 
     fn output(&self, extension: &str) -> PathBuf {
@@ -260,4 +286,9 @@ impl<'a> Unit<'a> {
     fn text_output(&self) -> &'a Path {
         self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
     }
+}
+
+/// The file in an option of the assembler such as `-al=FILE`.
+fn listing_file(option: &OsString) -> Option<&Path> {
+    Some(option.to_str()?.strip_prefix("-a")?.split_once('=')?.1.as_ref())
 }

@@ -11,7 +11,7 @@ use keel_backend::{Format, Report};
 use crate::cc::invocation::Input;
 use crate::cc::toolchain::Toolchain;
 use crate::cc::{front_end, options};
-use crate::output;
+use crate::files::Files;
 
 /// How many names are offered for a wrong one, and how like it they must be, from 0 to 1.
 const MOST_SUGGESTIONS: usize = 3;
@@ -23,6 +23,7 @@ pub struct Request {
     pub function: Option<String>,
     pub variants: Vec<Variant>,
     output: Option<PathBuf>,
+    files: Files,
 }
 
 /// One compilation.
@@ -76,15 +77,11 @@ impl Request {
 
     fn add_variant(&mut self, words: Vec<OsString>, level: &str) -> Result<()> {
         let invocation = options::parse(words)?;
-        let mut files = invocation.inputs.iter().filter_map(|input| match input {
-            Input::Source(source) => Some(&source.path),
-            Input::LinkerFile(path) => Some(path),
-            Input::LinkerOption(_) => None,
-        });
+        let mut files = invocation.inputs.iter().filter_map(Input::path);
         let (Some(file), None) = (files.next(), files.next()) else {
             bail!("name exactly one file")
         };
-        (self.file, self.output) = (file.clone(), invocation.output.clone());
+        (self.file, self.output) = (file.to_owned(), invocation.output.clone());
 
         let toolchain = Toolchain::new(&invocation)?;
         let title = format!(
@@ -99,6 +96,7 @@ impl Request {
         (options.format, options.optimizer.remarks, options.optimizer.trace) =
             (Format::Assembly, true, true);
         let report = keel_backend::compile(&mut module, &toolchain.machine, &options)?.report;
+        self.files.add_inputs_of(toolchain.files);
         self.variants.push(Variant { title, module, report });
         Ok(())
     }
@@ -137,7 +135,7 @@ impl Request {
 
     pub fn write(&self, default: &Path, bytes: &[u8]) -> Result<()> {
         let path = self.output.as_deref().unwrap_or(default);
-        output::protect_input(&self.file, path)?;
-        output::write(path, bytes)
+        self.files.write(path, bytes)?;
+        self.files.finish()
     }
 }

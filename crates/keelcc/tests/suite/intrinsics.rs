@@ -19,6 +19,20 @@ const FEW_VALUES: i64 = 8;
 const UNPREDICTABLE: [&str; 5] = ["undefined", "rdtsc", "rdrand", "rdseed", "getcsr"];
 /// Keel makes these of AVX2 and older instructions, so its code runs without them.
 const EMULATED: [&str; 4] = ["avx512", "avxvnni", "vaes", "vpclmulqdq"];
+/// Their instructions cannot be run on random operands, or leave part of the result open.
+const NOT_RUN: [&str; 11] = [
+    "clflushopt",
+    "clwb",
+    "fsgsbase",
+    "pku",
+    "rdpid",
+    "rtm",
+    "sse4a",
+    "waitpkg",
+    "xsavec",
+    "xsaveopt",
+    "xsaves",
+];
 /// The last one needs AVX2.
 const MODES: [&str; 3] = ["-O0 -DIN_REGISTERS", "-O2", "-O2 -mavx2 -DIN_REGISTERS"];
 
@@ -26,8 +40,13 @@ pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for target in targets() {
         let public = intrinsics::all(target.name).filter(|it| !it.name.starts_with("__keel_"));
+        let (not_run, run): (Vec<_>, Vec<_>) = public.partition(is_not_run);
+        if !not_run.is_empty() {
+            let check = move |scratch: &Scratch| compare_instructions(scratch, &not_run);
+            tests.push(test_on(target, "intrinsics::that_are_not_run", &[], check));
+        }
         let (emulated, native): (Vec<_>, Vec<_>) =
-            public.partition(|it| needs(it).any(is_emulated));
+            run.into_iter().partition(|it| needs(it).any(is_emulated));
         for rows in native.chunks(PROGRAM_SIZE).chain(emulated.chunks(PROGRAM_SIZE)) {
             let (name, rows) = (format!("intrinsics::from::{}", rows[0].name), rows.to_vec());
             tests.push(test_on(target, &name, &[packages::simde()], move |scratch| {
@@ -40,6 +59,55 @@ pub fn tests() -> Vec<Trial> {
 
 fn needs(row: &Intrinsic) -> impl Iterator<Item = &'static str> + use<> {
     row.needs.split('/').next().unwrap_or_default().split_whitespace()
+}
+
+fn is_not_run(row: &Intrinsic) -> bool {
+    needs(row).any(|it| NOT_RUN.contains(&it)) || row.parameters().any(|it| it.name == "area")
+}
+
+/// Each must become the instruction that it does with gcc, and its option must define gcc's macro.
+fn compare_instructions(scratch: &Scratch, rows: &[Intrinsic]) -> Result<()> {
+    const COMMON: [&str; 12] = [
+        "mov", "movq", "movzbl", "movdqa", "movaps", "movd", "shr", "sar", "xor", "or", "setb",
+        "ret",
+    ];
+    let (mut text, mut options) =
+        (String::from("#include <x86intrin.h>\n"), String::from("-w -c f.c"));
+    for row in rows {
+        let declared: Vec<_> =
+            row.parameters().map(|it| format!("{} {}", it.ty, it.name)).collect();
+        let passed: Vec<_> = row.parameters().map(|it| it.range.map_or(it.name, |_| "3")).collect();
+        let (name, result, set) = (row.name, row.result, needs(row).collect::<String>());
+        let (declared, passed) = (declared.join(", "), passed.join(", "));
+        _ = writeln!(text, "#ifdef __{}__", set.to_uppercase());
+        _ = writeln!(
+            text,
+            "{result} call{name}({declared}) {{ return {name}({passed}); }}\n#endif"
+        );
+        _ = write!(options, " -m{set}");
+    }
+    scratch.write("f.c", text)?;
+    let instructions = |row: &Intrinsic| {
+        let listing = scratch
+            .tool("objdump", &format!("--disassemble=call{} --no-show-raw-insn f.o", row.name))?;
+        let names = listing.lines().filter_map(|line| line.split('\t').nth(1)?.split(' ').next());
+        anyhow::Ok(
+            names.filter(|it| !COMMON.contains(it)).map(str::to_owned).collect::<HashSet<_>>(),
+        )
+    };
+    scratch.tool("gcc", &format!("-O2 {options}"))?;
+    let expected = rows.iter().map(instructions).collect::<Result<Vec<_>>>()?;
+    for level in ["-O0", "-O2"] {
+        scratch.keelcc(&format!("{level} {options}"))?;
+        for (row, expected) in rows.iter().zip(&expected) {
+            let (name, found) = (row.name, instructions(row)?);
+            ensure!(
+                !expected.is_empty() && expected.is_subset(&found),
+                "{name}: {found:?}, not {expected:?}"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn is_emulated(feature: &str) -> bool {

@@ -1,6 +1,6 @@
 //! What can be said of an address from how it is computed.
 
-use keel_ir::{Definition, Function, Linkage, Module, Node, Op, Type, Value};
+use keel_ir::{Definition, Function, Module, Node, Op, Type, Value};
 
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
@@ -59,7 +59,7 @@ pub fn is_non_null(module: &Module, function: &Function, address: Value) -> bool
     offset >= 0
         && match function[base].op {
             Op::SlotAddress | Op::LabelAddress | Op::Alloca => true,
-            Op::SymbolAddress => module.symbols[function[base].symbol()].linkage != Linkage::Weak,
+            Op::SymbolAddress => !module.may_be_null(function[base].symbol()),
             _ => false,
         }
 }

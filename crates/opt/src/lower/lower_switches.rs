@@ -143,7 +143,8 @@ fn move_negative_cases_first(cursor: &mut Cursor<'_>, operand: Value, cases: &mu
 fn choose_leaves<'a>(cx: &Context<'_>, mut cases: &'a [Case]) -> Vec<Leaf<'a>> {
     let mut leaves = Vec::new();
     while !cases.is_empty() {
-        let (table, bits) = (table_length(cx, cases), bit_test_length(cx, cases));
+        let table = if cx.options.jump_tables { table_length(cx, cases) } else { 0 };
+        let bits = bit_test_length(cx, cases);
         let (method, length) = match (table, bits) {
             (0, 0) => (Method::Range, 1),
             _ if bits >= table => (Method::Bits, bits),

@@ -23,7 +23,11 @@ const MOST_ENTRIES_PER_CASE: u64 = 8;
 const BYTES_PER_SIZE: usize = 4;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let Some(&symbol) = cx.shared.table_symbols.get(&function.symbol) else { return false };
+    let Some(&symbol) =
+        cx.shared.table_symbols.get(&function.symbol).filter(|_| cx.options.jump_tables)
+    else {
+        return false;
+    };
     let mut changed = false;
     for &block in Cfg::of(function).order() {
         if function.terminator(block).op == Op::Switch

@@ -13,20 +13,22 @@ features! {
     CRYPTO "crypto" [AES SHA2] ["__ARM_FEATURE_CRYPTO"];
     SHA3 "sha3" [SHA2] ["__ARM_FEATURE_SHA3" "__ARM_FEATURE_SHA512"];
     DOTPROD "dotprod" [SIMD] ["__ARM_FEATURE_DOTPROD"];
+    LSE "lse" [] ["__ARM_FEATURE_ATOMICS"];
 }
 
 pub const BASELINE: Features = all_of!(FP SIMD);
 
 pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "armv8-a" [BASELINE];
-    "armv8.1-a armv8.2-a armv8.3-a" [BASELINE CRC];
-    "armv8.4-a armv8.5-a armv8.6-a armv8.7-a armv8.8-a armv8-r armv9-a" [BASELINE CRC DOTPROD];
+    "armv8.1-a armv8.2-a armv8.3-a" [BASELINE CRC LSE];
+    "armv8.4-a armv8.5-a armv8.6-a armv8.7-a armv8.8-a armv8-r armv9-a" [BASELINE CRC LSE DOTPROD];
 };
 
-/// Extensions that Keel makes no use of. They define no macro.
+/// Extensions whose intrinsics Keel lacks. They define no macro, which is how a program asks for those.
 pub const ALIASES: &[FeatureGroup] = groups! {
-    "lse rdma rcpc fp16 fp16fml sm4 sve sve2 sve2-aes sve2-sha3 sve2-sm4 sve2-bitperm i8mm bf16 f32mm \
+    "rdma rcpc fp16 fp16fml sm4 sve sve2 sve2-aes sve2-sha3 sve2-sm4 sve2-bitperm i8mm bf16 f32mm \
      f64mm profile rng memtag sb ssbs predres tme flagm pauth ls64 mops" [];
+    "nocrypto" [AES SHA2];
 };
 
 /// Those of the processor that the compiler runs on.

@@ -42,6 +42,18 @@ features! {
     AVXVNNI "avxvnni" [AVX2] ["__AVXVNNI__"];
     VPCLMULQDQ "vpclmulqdq" [PCLMUL] ["__VPCLMULQDQ__"];
     VAES "vaes" [AES] ["__VAES__"];
+    ABM "abm" [LZCNT POPCNT] ["__ABM__"];
+    SSE4A "sse4a" [SSE3] ["__SSE4A__"];
+    XSAVEOPT "xsaveopt" [XSAVE] ["__XSAVEOPT__"];
+    XSAVEC "xsavec" [XSAVE] ["__XSAVEC__"];
+    XSAVES "xsaves" [XSAVE] ["__XSAVES__"];
+    CLFLUSHOPT "clflushopt" [] ["__CLFLUSHOPT__"];
+    CLWB "clwb" [] ["__CLWB__"];
+    FSGSBASE "fsgsbase" [] ["__FSGSBASE__"];
+    RDPID "rdpid" [] ["__RDPID__"];
+    PKU "pku" [] ["__PKU__"];
+    RTM "rtm" [] ["__RTM__"];
+    WAITPKG "waitpkg" [] ["__WAITPKG__"];
 }
 
 pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR);
@@ -78,16 +90,15 @@ pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "alderlake sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
 };
 
-/// Most of these have instructions that Keel lacks. They define no macro of their own.
+/// But for `sse4`, Keel lacks their intrinsics. A `target` attribute may name them, since that
+/// defines no macro, and so promises none.
 pub const ALIASES: &[FeatureGroup] = groups! {
     "sse4" [SSE4_2];
-    "abm" [LZCNT POPCNT];
-    "sse4a" [SSE3];
-    "fma4 xop" [AVX];
+    "no-sse4" [SSE4_1];
+    "fma4 xop" [AVX SSE4A];
     "avx512ifma avx512vbmi2 avx512vpopcntdq avx512bitalg avx512er avx512pf" [AVX512F];
     "avx512vbmi avx512bf16" [AVX512BW];
-    "xsaveopt xsavec xsaves" [XSAVE];
-    "gfni clflushopt clwb fsgsbase rtm hle rdpid pku mwait waitpkg 3dnow 3dnowa tbm lwp" [];
+    "gfni hle mwait 3dnow 3dnowa tbm lwp" [];
 };
 
 /// Those of the processor that the compiler runs on, without AVX-512.

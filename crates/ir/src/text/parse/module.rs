@@ -72,6 +72,7 @@ impl ModuleParser<'_> {
             self.module.relocation_model =
                 tokens.keyword(names::RELOCATION_MODELS).unwrap_or_default();
             self.module.ignore_interposition = tokens.eat("ignore_interposition");
+            self.module.symbols_at_null = tokens.eat("symbols_at_null");
         } else if tokens.eat("file") {
             tokens.next_index(self.module.sources.files().len())?;
             self.module.sources.add_file(tokens.string()?);
@@ -205,6 +206,14 @@ impl ModuleParser<'_> {
                 data.attributes.call_flags |= flag;
             } else if tokens.eat("used") {
                 data.used = true;
+            } else if tokens.eat("retained") {
+                data.retained = true;
+            } else if tokens.eat("no_plt") {
+                data.attributes.no_plt = true;
+            } else if tokens.eat("opaque") {
+                data.attributes.opaque = true;
+            } else if tokens.eat("asm_before") {
+                data.asm_before = Some(tokens.number()?);
             } else if tokens.eat("features") {
                 data.attributes.target_features = tokens.number()?;
             } else if tokens.eat("align") {

@@ -28,6 +28,9 @@ const LANGUAGES: &[(&str, &str, Language)] = &[
 /// Sources that gcc would compile, and that the linker would take for scripts.
 const FOREIGN_EXTENSIONS: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "m", "mm", "f", "f90"];
 
+/// As in gcc.
+const LARGEST_FUNCTION_ALIGN: u32 = 1 << 16;
+
 pub fn input_file(invocation: &mut Invocation, path: &OsStr) -> Result<()> {
     let path = PathBuf::from(path);
     let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
@@ -56,16 +59,6 @@ pub fn choose<T: Copy>(argument: &OsStr, choices: &[(&str, T)]) -> Result<T> {
             choices.iter().map(|&(name, _)| name).filter(|name| !name.is_empty()).collect();
         anyhow!("'{}' is not one of {}", argument.display(), names.join(", "))
     })
-}
-
-/// Accepts the arguments that ask for what we do anyway.
-pub fn only(argument: &OsStr, accepted: &[&str]) -> Result<()> {
-    ensure!(
-        accepted.iter().any(|name| argument == *name),
-        "'{}' is not supported",
-        argument.display()
-    );
-    Ok(())
 }
 
 pub fn text(argument: &OsStr) -> String {
@@ -128,6 +121,7 @@ pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
 pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let name = text(name);
     let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    invocation.front_end.trigraphs = false;
     invocation.front_end.gnu = name.starts_with("gnu");
     invocation.front_end.standard = match edition.unwrap_or_default() {
         "89" | "90" | "1990" => Standard::C89,
@@ -161,7 +155,8 @@ pub fn visibility(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     set(&mut invocation.front_end.visibility, choose(name, &choices)?)
 }
 
-pub fn relocation(invocation: &mut Invocation, model: RelocationModel, on: bool) {
+pub fn relocation(invocation: &mut Invocation, model: RelocationModel, on: bool, level: u8) {
+    invocation.front_end.position_level = level;
     invocation.relocation_model = Some(if on { model } else { RelocationModel::Static });
 }
 
@@ -180,7 +175,7 @@ pub fn message_format(invocation: &mut Invocation, form: &OsStr) -> Result<()> {
 
 pub fn pthread(invocation: &mut Invocation) {
     invocation.link.pthread = true;
-    invocation.front_end.macros.push(MacroOption::Define(b"_REENTRANT".to_vec()));
+    invocation.front_end.macros.insert(0, MacroOption::Define(b"_REENTRANT".to_vec()));
 }
 
 /// The parts of `OLD=NEW`.
@@ -221,13 +216,35 @@ pub fn comma_separated(argument: &OsStr) -> impl Iterator<Item = OsString> {
     argument.as_bytes().split(|&byte| byte == b',').map(|word| OsStr::from_bytes(word).to_owned())
 }
 
-/// Reads the words of `-Wp,`, among which `-MD` and `-MMD` take a file.
-pub fn preprocessor_options(invocation: &mut Invocation, list: &OsStr) -> Result<()> {
-    let with_file = |word: OsString| {
-        let takes_file = word == "-MD" || word == "-MMD";
-        [word].into_iter().chain(takes_file.then(|| "-MF".into()))
-    };
-    super::apply(invocation, comma_separated(list).flat_map(with_file).collect())
+pub fn split_include_dirs(invocation: &mut Invocation) {
+    let options = &mut invocation.front_end;
+    options.quote_dirs.append(&mut options.include_dirs);
+    options.search_beside_source = false;
+}
+
+pub fn with_prefix(invocation: &Invocation, dir: &OsStr) -> Result<OsString> {
+    let prefix = invocation.include_prefix.as_deref().context("no '-iprefix' comes before it")?;
+    Ok([prefix, dir].into_iter().collect())
+}
+
+/// What follows a `:` only limits the padding.
+pub fn function_align(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    let bytes: u32 = number(text(argument).split(':').next().unwrap_or_default().as_ref())?;
+    ensure!(bytes <= LARGEST_FUNCTION_ALIGN, "the alignment is at most {LARGEST_FUNCTION_ALIGN}");
+    set(&mut invocation.function_align, bytes.next_power_of_two())
+}
+
+pub fn identify(invocation: &mut Invocation, on: bool) {
+    (invocation.front_end.idents, invocation.back_end.omit_producer) = (on, !on);
+}
+
+pub fn trailing_linker_option(
+    invocation: &mut Invocation,
+    option: &str,
+    argument: &OsStr,
+) -> Result<()> {
+    invocation.link.trailing.extend([option.into(), argument.into()]);
+    Ok(())
 }
 
 pub fn linker_options(
@@ -315,6 +332,9 @@ pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
     if name == "ssp-buffer-size" {
         invocation.hardening.buffer_size = Some(number(value)?);
+    } else if name == "stack-clash-protection-probe-interval" {
+        let least = keel_ir::compiled::PROBE_STEP.ilog2();
+        ensure!(number::<u32>(value)? >= least, "an interval below {least} is not supported");
     }
     Ok(())
 }

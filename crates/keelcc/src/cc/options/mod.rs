@@ -2,50 +2,26 @@
 //! or refused; the parser and `--help` both read it. An option that is not in it is an error.
 
 mod actions;
+pub mod help;
+mod long_forms;
+mod others;
 pub mod per_function;
+mod row;
 mod suggest;
 mod table;
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Write;
 use std::io::IsTerminal;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::invocation::Invocation;
-use super::{floats, hardening, response_file};
-use table::GROUPS;
+use super::{floats, hardening, memory_limit, response_file};
+use row::{Action, Row};
 
-/// The column at which `--help` describes an option.
-const HELP_COLUMN: usize = 34;
-
-struct Row {
-    /// The spellings, separated by ", ", as `--help` shows them. `<…>` stands for an argument:
-    /// `-a<X>` takes it in the same word, and `-a <X>` in the same word or the next.
-    spellings: &'static str,
-    help: &'static str,
-    action: Action,
-    /// The architectures that have it; empty if all do.
-    only_for: &'static [&'static str],
-    /// Whether an `optimize` attribute can give it, though not all of its group.
-    is_for_functions: bool,
-}
-
-enum Action {
-    Flag(fn(&mut Invocation)),
-    /// An `-f` or `-m` option, given `false` for its `no-` form.
-    Switch(fn(&mut Invocation, bool)),
-    Value(fn(&mut Invocation, &OsStr) -> Result<()>),
-    /// Switches one of x86-64's instruction sets, whose name is the argument.
-    InstructionSet,
-    /// Changes nothing that a correct program can observe, in either form.
-    Ignore,
-    /// The same for each of these names, which stand for the argument. One that takes a value ends in `=`.
-    IgnoreNamed(&'static str),
-    /// Would change meaning, ABI or hardening, and is not implemented. Its `no-` form is what we do.
-    Refuse,
-}
+/// A title, and the rows below it.
+type Group = (&'static str, &'static [Row]);
 
 /// A row's reading of a word.
 struct Match<'a> {
@@ -61,9 +37,12 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.optimizer.level = keel_backend::Level::None;
     invocation.front_end.color = wants_color();
-    let words = response_file::expand(words)?;
+    let words = response_file::expand(words, &mut invocation.response_files)?;
     apply(&mut invocation, words.clone())?;
+    apply_preprocessor_options(&mut invocation)?;
     invocation.words = words;
+    memory_limit::configure(&mut invocation);
+    invocation.back_end.omit_unwind_tables = omits_unwind_tables(&invocation);
     floats::configure(&mut invocation);
     hardening::configure(&mut invocation);
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
@@ -75,11 +54,42 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     Ok(invocation)
 }
 
+/// In this place, `-MD` and `-MMD` take a file.
+fn apply_preprocessor_options(invocation: &mut Invocation) -> Result<()> {
+    let with_file = |word: OsString| {
+        let takes_file = word == "-MD" || word == "-MMD";
+        [word].into_iter().chain(takes_file.then(|| "-MF".into()))
+    };
+    let (words, inputs) =
+        (std::mem::take(&mut invocation.preprocessor_options), invocation.inputs.len());
+    apply(invocation, words.into_iter().flat_map(with_file).collect())?;
+    ensure!(
+        invocation.inputs.len() == inputs,
+        "a word for the preprocessor is none of its options"
+    );
+    Ok(())
+}
+
+/// A debugger needs them too, and so do exceptions.
+fn omits_unwind_tables(invocation: &Invocation) -> bool {
+    let Invocation { asynchronous_unwind_tables, unwind_tables, front_end, .. } = invocation;
+    *asynchronous_unwind_tables == Some(false)
+        && !unwind_tables.unwrap_or_else(|| {
+            invocation.machine().is_ok_and(|it| it.target().architecture_name() == "aarch64")
+        })
+        && !front_end.exceptions
+        && !front_end.debug
+}
+
 fn wants_color() -> bool {
     std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty())
 }
 
 fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
+    // What an `-m` option means depends on the target, wherever that is named.
+    let named = words.iter().rev().find_map(|word| word.to_str()?.strip_prefix("--target="));
+    invocation.target = named.map(str::to_owned).or(invocation.target.take());
+    let triple = invocation.machine()?.target().triple;
     let mut words = words.iter();
     while let Some(word) = words.next() {
         if word.len() < 2 || !word.as_bytes().starts_with(b"-") {
@@ -87,12 +97,12 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             continue;
         }
         let shown = word.display();
-        let found = find(word).ok_or_else(|| suggest::unknown(&word.to_string_lossy()))?;
-        if !found.row.only_for.is_empty()
-            && !matches!(found.row.action, Action::Refuse if !found.negated)
-        {
-            invocation.target_options.push((shown.to_string(), found.row.only_for));
-        }
+        let short = long_forms::shorten(word);
+        let readings = find(short.as_ref().unwrap_or(word));
+        ensure!(!readings.is_empty(), suggest::unknown(&word.to_string_lossy()));
+        let found = readings.into_iter().find(|found| found.row.exists_on(triple));
+        let found = found
+            .with_context(|| format!("unrecognized command-line option '{shown}' for {triple}"))?;
         match found.row.action {
             Action::Flag(set) => set(invocation),
             Action::Switch(set) => set(invocation, !found.negated),
@@ -104,37 +114,53 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             Action::InstructionSet => {
                 invocation.instruction_sets.push(word.to_string_lossy()[2..].to_owned())
             }
-            Action::Ignore | Action::IgnoreNamed(_) => {}
+            Action::Ignore => {}
+            Action::Usual => ensure!(!found.negated, "'{shown}' is not supported yet"),
+            Action::Only(usual) => {
+                let is_usual = usual.iter().any(|it| found.argument == Some(it.as_ref()));
+                ensure!(is_usual || found.negated, "'{shown}' is not supported yet")
+            }
             Action::Refuse => ensure!(found.negated, "'{shown}' is not supported yet"),
         }
     }
     Ok(())
 }
 
-fn find(word: &OsStr) -> Option<Match<'_>> {
+/// The rows that a word matches best: one, or one for each of several targets.
+fn find(word: &OsStr) -> Vec<Match<'_>> {
     let mut word = word.as_bytes();
     if word.starts_with(b"--print-") || word.starts_with(b"--dump") {
         word = &word[1..];
     }
-    let rows = GROUPS.iter().flat_map(|(_, rows)| *rows);
-    let readings =
-        rows.flat_map(|row| row.spellings.split(", ").filter_map(move |s| read(row, s, word)));
-    readings.max_by_key(|found| found.length)
+    let among = |groups: &'static [Group]| {
+        let rows = groups.iter().flat_map(|(_, rows)| *rows);
+        let readings =
+            rows.flat_map(|row| row.spellings().filter_map(move |it| read(row, it, word)));
+        let mut readings: Vec<_> = readings.collect();
+        let longest = readings.iter().map(|found| found.length).max();
+        readings.retain(|found| Some(found.length) == longest);
+        readings
+    };
+    let implemented = among(table::GROUPS);
+    if implemented.is_empty() { among(others::GROUPS) } else { implemented }
+}
+
+fn all_groups() -> impl Iterator<Item = &'static Group> {
+    table::GROUPS.iter().chain(others::GROUPS)
 }
 
 fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'a>> {
     // A spelling's first two bytes rule out nearly every row.
     let (family, rest) = spelling.split_at(2);
     let word = word.strip_prefix(family.as_bytes())?;
-    let has_no_form =
-        matches!(family, "-f" | "-m") && !matches!(row.action, Action::Flag(_) | Action::Value(_));
-    let positive = word.strip_prefix(b"no-").filter(|_| has_no_form);
+    let has_no_form = matches!(family, "-f" | "-m" | "-g")
+        && !matches!(row.action, Action::Flag(_) | Action::Value(_));
+    let positive = word.strip_prefix(b"no-").filter(|_| has_no_form && !rest.starts_with("no-"));
 
     let (name, takes_argument) =
         rest.split_once('<').map_or((rest, false), |(name, _)| (name, true));
     let remainder = positive.unwrap_or(word).strip_prefix(name.trim_end().as_bytes())?;
     let fits = match row.action {
-        Action::IgnoreNamed(names) => is_among(remainder, names.split_ascii_whitespace()),
         Action::InstructionSet => is_instruction_set(remainder),
         _ if (family, name) == ("-W", "") && takes_argument => is_warning_switch(remainder),
         _ => takes_argument || remainder.is_empty(),
@@ -151,13 +177,13 @@ fn read<'a>(row: &'static Row, spelling: &str, word: &'a [u8]) -> Option<Match<'
     })
 }
 
+/// `sse4` is gcc's name for two of them.
 fn is_instruction_set(name: &[u8]) -> bool {
     let machine = keel_backend::Machine::named("x86_64-linux-gnu");
-    machine.is_ok_and(|machine| {
-        let target = machine.target();
-        let aliases = target.feature_aliases.iter().flat_map(|group| group.names.split(' '));
-        is_among(name, target.features.iter().map(|feature| feature.name).chain(aliases))
-    })
+    let is_feature = |it: keel_backend::Machine| {
+        it.target().features.iter().any(|it| it.name.as_bytes() == name)
+    };
+    name == b"sse4" || machine.is_ok_and(is_feature)
 }
 
 fn is_among<'a>(word: &[u8], mut names: impl Iterator<Item = &'a str>) -> bool {
@@ -173,24 +199,4 @@ fn is_warning_switch(switch: &[u8]) -> bool {
     switch.starts_with(b"no-")
         || is_among(name, keel_c::warning_names())
         || name != switch && is_among(&with_value, keel_c::warning_names())
-}
-
-pub fn help() -> String {
-    let mut text = String::from("Usage: keelcc [options] file...\n");
-    for (title, rows) in GROUPS {
-        let _ = writeln!(text, "\n{title}:");
-        for Row { spellings, help, only_for, .. } in *rows {
-            let targets = if only_for.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", only_for.join(", "))
-            };
-            let mut left = format!("  {spellings}");
-            if left.len() >= HELP_COLUMN {
-                let _ = writeln!(text, "{}", std::mem::take(&mut left));
-            }
-            let _ = writeln!(text, "{left:HELP_COLUMN$}{help}{targets}");
-        }
-    }
-    text + "\nAn -f or -m option without an argument also has a form that begins with -fno- or -mno-."
 }

@@ -25,12 +25,16 @@ pub fn parse(command_line: &[OsString], more: &str) -> Result<Invocation> {
 
 /// Among them are those that are refused, so that they are refused here too.
 fn is_for_functions(option: &str) -> bool {
-    let found =
-        find(option.as_ref()).filter(|_| option.starts_with("-f") || option.starts_with("-O"));
+    let found = find(option.as_ref())
+        .pop()
+        .filter(|_| option.starts_with("-f") || option.starts_with("-O"));
     found.is_some_and(|found| {
         let mut rows = table::FOR_FUNCTIONS.iter().copied().flatten();
         found.row.is_for_functions
-            || matches!(found.row.action, Action::Ignore | Action::IgnoreNamed(_) | Action::Refuse)
+            || matches!(
+                found.row.action,
+                Action::Ignore | Action::Usual | Action::Only(_) | Action::Refuse
+            )
             || rows.any(|row| row.spellings == found.row.spellings)
     })
 }

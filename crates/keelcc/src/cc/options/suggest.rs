@@ -2,8 +2,7 @@
 
 use anyhow::{Error, anyhow};
 
-use super::table::GROUPS;
-use super::{Action, find};
+use super::{all_groups, find};
 
 /// One edit in this many letters is taken for a slip.
 const LETTERS_PER_SLIP: usize = 4;
@@ -21,25 +20,15 @@ fn nearest(word: &str) -> Option<String> {
     let candidates = candidates.filter(|_| word.len() <= LONGEST_COMPARED);
     let near = candidates.map(|known| (strsim::osa_distance(word, &known), known));
     let is_slip = |&(edits, _): &(usize, String)| edits <= word.len().div_ceil(LETTERS_PER_SLIP);
-    let is_accepted = |(_, known): &(usize, String)| find(known.as_ref()).is_some();
+    let is_accepted = |(_, known): &(usize, String)| !find(known.as_ref()).is_empty();
     near.filter(is_slip).filter(is_accepted).min().map(|(_, known)| known)
 }
 
 /// Every option, without its argument.
 fn spellings() -> Vec<String> {
     let mut all: Vec<_> = keel_c::warning_names().map(|name| format!("-W{name}")).collect();
-    for row in GROUPS.iter().flat_map(|(_, rows)| *rows) {
-        let starts =
-            row.spellings.split(", ").flat_map(|spelling| spelling.split(['<', ' ']).next());
-        for start in starts {
-            match row.action {
-                Action::IgnoreNamed(names) => {
-                    all.extend(names.split_ascii_whitespace().map(|name| format!("{start}{name}")))
-                }
-                _ => all.push(start.to_owned()),
-            }
-        }
-    }
+    let written = all_groups().flat_map(|(_, rows)| *rows).flat_map(|row| row.spellings());
+    all.extend(written.flat_map(|spelling| spelling.split(['<', ' ']).next()).map(str::to_owned));
     all
 }
 

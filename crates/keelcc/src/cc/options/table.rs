@@ -1,19 +1,18 @@
-//! Every option that `keelcc` knows, in the groups that `--help` shows.
+//! The options that are implemented, in the groups that `--help` shows.
 
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use keel_c::{MacroDump, MacroOption};
 use keel_ir::{CostModel, RelocationModel};
 
-use super::actions::{self, number, only, push, set, text};
-use super::{Action, Row};
+use super::actions::{self, number, push, set, text};
+use super::row::{Row, flag, instruction_sets, switch, value};
 use crate::cc::dependencies;
 use crate::cc::floats::FloatOption;
 use crate::cc::hardening::Protector;
-use crate::cc::invocation::{Invocation, KeptIn, Stage};
+use crate::cc::invocation::{KeptIn, Stage};
+use crate::cc::link::Product;
 use crate::cc::queries::Query;
 
 pub(super) const GROUPS: &[(&str, &[Row])] = &[
@@ -29,58 +28,10 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Hardening", HARDENING),
     ("Linking", LINKING),
     ("Queries", QUERIES),
-    ("Accepted, without effect", IGNORED),
-    ("Refused, because ignoring them would change a program's meaning, ABI or hardening", REFUSED),
 ];
 
 /// The groups of which an `optimize` attribute can give any option.
 pub(super) const FOR_FUNCTIONS: &[&[Row]] = &[FLOATS, OPTIMIZATION];
-
-type Text = &'static str;
-
-const fn flag(spellings: Text, help: Text, action: fn(&mut Invocation)) -> Row {
-    Row { spellings, help, action: Action::Flag(action), only_for: &[], is_for_functions: false }
-}
-
-const fn switch(spellings: Text, help: Text, action: fn(&mut Invocation, bool)) -> Row {
-    Row { spellings, help, action: Action::Switch(action), only_for: &[], is_for_functions: false }
-}
-
-const fn value(
-    spellings: Text,
-    help: Text,
-    action: fn(&mut Invocation, &OsStr) -> Result<()>,
-) -> Row {
-    Row { spellings, help, action: Action::Value(action), only_for: &[], is_for_functions: false }
-}
-
-const fn ignore(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Ignore, only_for: &[], is_for_functions: false }
-}
-
-const fn ignore_named(spelling: Text, help: Text, names: Text) -> Row {
-    Row {
-        spellings: spelling,
-        help,
-        action: Action::IgnoreNamed(names),
-        only_for: &[],
-        is_for_functions: false,
-    }
-}
-
-const fn refuse(spellings: Text, help: Text) -> Row {
-    Row { spellings, help, action: Action::Refuse, only_for: &[], is_for_functions: false }
-}
-
-impl Row {
-    const fn on(self, only_for: &'static [Text]) -> Row {
-        Row { only_for, ..self }
-    }
-
-    const fn for_functions(self) -> Row {
-        Row { is_for_functions: true, ..self }
-    }
-}
 
 #[rustfmt::skip]
 const STAGES: &[Row] = &[
@@ -89,16 +40,16 @@ const STAGES: &[Row] = &[
     value("--emit=<WHAT>", "Print the front end's 'ir', or the 'optimized-ir'", actions::emit),
     flag("-S", "Write assembly", |i| i.stop_after(Stage::Assembly)),
     flag("-c", "Write objects, and do not link", |i| i.stop_after(Stage::Object)),
-    value("-o <FILE>, --output=<FILE>", "Name the output; '-' is standard output", |i, v| set(&mut i.output, PathBuf::from(v))),
+    value("-o <FILE>", "Name the output; '-' is standard output", |i, v| set(&mut i.output, PathBuf::from(v))),
     value("-x <LANGUAGE>", "Read the next files as c, cpp-output, c-header, assembler[-with-cpp] or ir", actions::language),
     flag("-v, --verbose", "Show the search paths and the commands that are run", |i| i.verbose = true),
     flag("-###", "Show the commands, and run nothing", |i| (i.verbose, i.dry_run) = (true, true)),
-    flag("-save-temps, --save-temps, -save-temps=obj", "Keep the .i, .s and .o files, beside the output", |i| i.keep_stages = Some(KeptIn::OutputFolder)),
+    flag("-save-temps, -save-temps=obj", "Keep the .i, .s and .o files, beside the output", |i| i.keep_stages = Some(KeptIn::OutputFolder)),
     flag("-save-temps=cwd", "The same, in the current folder", |i| i.keep_stages = Some(KeptIn::CurrentFolder)),
     value("--target=<TRIPLE>", "x86_64-, aarch64- or sparc64-linux-gnu; a link named TRIPLE-keelcc implies it", |i, v| set(&mut i.target, text(v))),
     value("--sysroot <DIR>, --sysroot=<DIR>", "Find headers and libraries below DIR", |i, v| set(&mut i.sysroot, PathBuf::from(v))),
     value("-B <DIR>", "Look in DIR first for as, ld and start files", |i, v| push(&mut i.tool_dirs, v)),
-    value("-Wa,<OPTIONS>", "Pass options to the assembler", |i, v| actions::comma_separated(v).try_for_each(|word| push(&mut i.assembler_options, word))),
+    value("-Wa,<OPTIONS>", "Pass options to the assembler, which then makes the objects of C too", |i, v| actions::comma_separated(v).try_for_each(|word| push(&mut i.assembler_options, word))),
     value("-Xassembler <OPTION>", "Pass one option to the assembler", |i, v| push(&mut i.assembler_options, v)),
     value("-fkeel-threads=<N>", "Compile functions on N threads", |i, v| set(&mut i.back_end.threads, Some(number(v)?))),
 ];
@@ -108,17 +59,27 @@ const PREPROCESSOR: &[Row] = &[
     value("-D <NAME[=VALUE]>", "Define a macro", |i, v| push(&mut i.front_end.macros, MacroOption::Define(v.as_bytes().into()))),
     value("-U <NAME>", "Undefine a macro", |i, v| push(&mut i.front_end.macros, MacroOption::Undefine(v.as_bytes().into()))),
     value("-I <DIR>", "Search DIR for headers", |i, v| push(&mut i.front_end.include_dirs, v)),
+    flag("-I-", "The folders so far are for #include \"...\" only, which no longer looks beside the source", actions::split_include_dirs),
     value("-iquote <DIR>", "The same, for #include \"...\" only", |i, v| push(&mut i.front_end.quote_dirs, v)),
     value("-isystem <DIR>", "The same, as a system folder", |i, v| push(&mut i.front_end.system_dirs, v)),
     value("-idirafter <DIR>", "The same, after the system's folders", |i, v| push(&mut i.last_include_dirs, v)),
-    value("-include <FILE>, --include=<FILE>", "Include FILE first", |i, v| push(&mut i.front_end.include_files, v)),
+    value("-iprefix <PREFIX>", "The start of the folders of the next two", |i, v| set(&mut i.include_prefix, v.to_owned())),
+    value("-iwithprefix <DIR>", "As -isystem", |i, v| { let dir = actions::with_prefix(i, v)?; push(&mut i.front_end.system_dirs, dir) }),
+    value("-iwithprefixbefore <DIR>", "As -I", |i, v| { let dir = actions::with_prefix(i, v)?; push(&mut i.front_end.include_dirs, dir) }),
+    value("-isysroot <DIR>", "As --sysroot, for headers; a folder's leading = stands for it", |i, v| set(&mut i.header_root, PathBuf::from(v))),
+    value("-include <FILE>", "Include FILE first", |i, v| push(&mut i.front_end.include_files, v)),
     value("-imacros <FILE>", "Take only its macros", |i, v| push(&mut i.front_end.macro_files, v)),
     flag("-nostdinc", "Do not search the standard folders", |i| i.front_end.embedded_headers = false),
+    flag("-undef", "Predefine only the standard's macros", |i| i.front_end.system_macros = false),
+    flag("-trigraphs", "Replace trigraphs in GNU C too", |i| i.front_end.trigraphs = true),
+    switch("-fpreprocessed", "The source is preprocessed already", |i, on| i.front_end.preprocessed = on),
+    switch("-fworking-directory", "With -g, a line marker names the current folder; the default", |i, on| i.front_end.marks_directory = on),
     flag("-P", "Print no line markers", |i| i.front_end.line_markers = false),
     flag("-C", "Keep the comments, but for those in directives and in calls of macros", |i| i.front_end.keep_comments = true),
     flag("-dM", "Print the macros instead of the text", |i| i.front_end.macro_dump = MacroDump::Only),
     flag("-dD", "Print the macros with the text", |i| i.front_end.macro_dump = MacroDump::WithText),
-    value("-Wp,<OPTIONS>", "Pass options to the preprocessor", actions::preprocessor_options),
+    value("-Wp,<OPTIONS>", "Pass options to the preprocessor, after all its others", |i, v| actions::comma_separated(v).try_for_each(|word| push(&mut i.preprocessor_options, word))),
+    value("-Xpreprocessor <OPTION>", "The same for one option", |i, v| push(&mut i.preprocessor_options, v)),
     value("-fmacro-prefix-map=<OLD=NEW>", "Rewrite the start of __FILE__", |i, v| actions::prefix_map(&mut i.front_end.file_prefix_map, v)),
     flag("-M", "Print a rule for make instead of the text", |i| actions::dependencies(i, true, true)),
     flag("-MM", "The same, without system headers", |i| actions::dependencies(i, false, true)),
@@ -141,6 +102,7 @@ const LANGUAGE: &[Row] = &[
     switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.exceptions = on).for_functions(),
     switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)).for_functions(),
     switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.finite_loops = on).for_functions(),
+    switch("-fdelete-null-pointer-checks", "No object of another file lies at address zero; the default", |i, on| i.front_end.null_is_vacant = on).for_functions(),
     switch("-fsigned-char", "Plain char is signed", |i, on| i.front_end.char_is_signed = Some(on)),
     switch("-funsigned-char", "Plain char is unsigned", |i, on| i.front_end.char_is_signed = Some(!on)),
     switch("-fshort-enums", "An enum is as small as its values allow", |i, on| i.front_end.short_enums = on).for_functions(),
@@ -187,7 +149,7 @@ const MESSAGES: &[Row] = &[
     flag("-Wno-error", "They are not", |i| i.front_end.warnings_are_errors = false),
     flag("-W", "The same as -Wextra", |i| i.front_end.warning_switches.push("extra".into())),
     value("-W<NAME>", "Switch on one of gcc 12's warnings; also -Wno-NAME and -Werror=NAME", |i, v| push(&mut i.front_end.warning_switches, text(v))),
-    flag("-pedantic, --pedantic", "Warn of extensions that break a constraint of ISO C", |i| i.front_end.warning_switches.push("pedantic".into())),
+    flag("-pedantic", "Warn of extensions that break a constraint of ISO C", |i| i.front_end.warning_switches.push("pedantic".into())),
     flag("-pedantic-errors", "Every broken constraint is an error", |i| i.front_end.warning_switches.push("error=pedantic".into())),
     value("-fmax-errors=<N>", "Stop at this many errors, and not at 20; 0 sets no limit", actions::max_errors),
     flag("-Wfatal-errors", "Stop at the first", |i| i.front_end.max_errors = 1),
@@ -203,10 +165,16 @@ const OPTIMIZATION: &[Row] = &[
     switch("-ftree-loop-vectorize", "The same, for loops", |i, on| actions::vectorize(i, &["vectorize-loops"], on)),
     switch("-ftree-slp-vectorize", "Vectorize straight-line code", |i, on| actions::switch_passes(i, &["vectorize-blocks"], on)),
     switch("-finline", "Inline calls by their benefit", |i, on| actions::switch_passes(i, &["inline"], on)),
-    value("-finline-limit=<SIZE>", "The most that inlining one call may add", |i, v| set(&mut i.back_end.optimizer.inline_limit, Some(number(v)?))),
+    value("-finline-limit=<SIZE>, -finline-limit-<SIZE>", "The most that inlining one call may add", |i, v| set(&mut i.back_end.optimizer.inline_limit, Some(number(v)?))),
     switch("-fkeel-local-credit", "Credit a call for the locals that inlining frees from memory", |i, on| i.back_end.optimizer.local_address_credit = on),
     switch("-ftree-sra", "Turn locals in memory into values", |i, on| actions::switch_passes(i, &["scalarize"], on)),
     switch("-ftree-dce", "Remove dead code", |i, on| actions::switch_passes(i, &["dead-code", "dead-nodes"], on)),
+    switch("-ftree-dse", "Remove dead stores", |i, on| actions::switch_passes(i, &["dead-stores"], on)),
+    switch("-fstore-merging", "Join neighbouring stores", |i, on| actions::switch_passes(i, &["merge-stores"], on)),
+    switch("-fthread-jumps", "Skip branches whose outcome a path decides", |i, on| actions::switch_passes(i, &["thread-jumps"], on)),
+    switch("-fif-conversion", "Turn small branches into selections", |i, on| actions::switch_passes(i, &["convert-ifs"], on)),
+    switch("-ftree-switch-conversion", "Turn switches that pick constants into tables", |i, on| actions::switch_passes(i, &["tabulate-switches"], on)),
+    switch("-fjump-tables", "A switch may use a table of either kind; the default", |i, on| i.back_end.optimizer.jump_tables = on),
     switch("-fkeel-control-dependence", "Remove dead branches and loops too", |i, on| i.back_end.optimizer.control_dependence = on),
     switch("-foptimize-sibling-calls", "Turn calls in tail position into jumps", |i, on| i.back_end.optimizer.tail_calls = on),
     switch("-fschedule-insns", "Schedule before register allocation", |i, on| i.back_end.generator.schedule_before = on),
@@ -231,17 +199,30 @@ const INSIGHT: &[Row] = &[
 
 #[rustfmt::skip]
 const CODE: &[Row] = &[
-    switch("-fPIC, -fpic", "Code for a shared library", |i, on| actions::relocation(i, RelocationModel::Pic, on)),
-    switch("-fPIE, -fpie", "Code for a position-independent executable; the default", |i, on| actions::relocation(i, RelocationModel::Pie, on)),
+    switch("-fPIC", "Code for a shared library", |i, on| actions::relocation(i, RelocationModel::Pic, on, 2)),
+    switch("-fpic", "The same, and __PIC__ is 1", |i, on| actions::relocation(i, RelocationModel::Pic, on, 1)),
+    switch("-fPIE", "Code for a position-independent executable; the default", |i, on| actions::relocation(i, RelocationModel::Pie, on, 2)),
+    switch("-fpie", "The same, and __PIE__ is 1", |i, on| actions::relocation(i, RelocationModel::Pie, on, 1)),
     switch("-fsemantic-interposition", "A library's functions may be replaced by different ones", |i, on| i.ignore_interposition = !on),
     switch("-fplt", "Call other modules through the procedure linkage table", |i, on| i.back_end.generator.plt = on).for_functions(),
     switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register; the default above -O0", |i, on| i.frame_pointer = Some(!on)).for_functions(),
     value("-march=<NAME>", "Use the instruction sets of a processor or level, with +EXTENSIONS on AArch64", |i, v| set(&mut i.architecture, Some(text(v)))).on(&["x86_64", "aarch64"]),
-    Row { spellings: "-m<SET>", help: "Use an instruction set, such as sse4.2, avx2 or bmi2", action: Action::InstructionSet, only_for: &["x86_64"], is_for_functions: false },
+    instruction_sets("-m<SET>", "Use an instruction set, such as sse4.2, avx2 or bmi2").on(&["x86_64"]),
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
     switch("-fdata-sections", "Give each object its own section", |i, on| i.back_end.data_sections = on),
+    value("-falign-functions=<BYTES>", "Align each function that names no alignment of its own", actions::function_align).for_functions(),
+    switch("-falign-functions", "Leave that to the target", |i, _| i.function_align = 0).for_functions(),
+    switch("-ftoplevel-reorder", "Reorder definitions, and drop unused static ones; the default above -O0", |i, on| i.front_end.keep_order = Some(!on)).for_functions(),
+    switch("-fkeep-static-functions", "Emit unused static functions that are not inline", |i, on| i.front_end.keep_static_functions = on),
+    switch("-fkeep-inline-functions", "Emit unused static inline functions", |i, on| i.front_end.keep_inline_functions = on),
+    switch("-fzero-initialized-in-bss", "Variables whose initializer is zero go in .bss; the default", |i, on| i.front_end.zeros_in_bss = on),
+    switch("-fasynchronous-unwind-tables", "Write .eh_frame; the default", |i, on| i.asynchronous_unwind_tables = Some(on)).for_functions(),
+    switch("-funwind-tables", "The same; AArch64 goes without only if both are off", |i, on| i.unwind_tables = Some(on)).for_functions(),
+    switch("-fident", "Name the compiler in .comment, and obey #ident; the default", actions::identify),
+    flag("-Qy", "The same", |i| actions::identify(i, true)),
+    flag("-Qn", "The opposite", |i| actions::identify(i, false)),
     value("-ftls-model=<MODEL>", "The slowest way in which thread-local data is reached", actions::tls_model),
 ];
 
@@ -263,21 +244,31 @@ const LINKING: &[Row] = &[
     value("-L <DIR>", "Search DIR for libraries", |i, v| push(&mut i.link.library_dirs, v)),
     value("-Wl,<OPTIONS>", "Pass options to the linker", |i, v| actions::linker_options(i, actions::comma_separated(v))),
     value("-Xlinker <OPTION>", "Pass one option to the linker", |i, v| actions::linker_options(i, [v.into()])),
-    flag("-shared, --shared", "Make a shared library", |i| i.link.shared = true),
-    flag("-static, --static", "Use no shared library", |i| i.link.fully_static = true),
-    flag("-static-pie", "The same, and be position-independent", |i| (i.link.fully_static, i.link.position_independent) = (true, Some(true))),
-    flag("-pie", "Make a position-independent executable; the default", |i| i.link.position_independent = (!i.link.fully_static).then_some(true)),
-    flag("-no-pie", "Make an executable at a fixed address", |i| i.link.position_independent = Some(false)),
+    flag("-shared", "Make a shared library", |i| i.link.product = Product::Library),
+    flag("-static", "Use no shared library", |i| i.link.fully_static = true),
+    flag("-static-pie", "The same, and be position-independent", |i| i.link.static_pie = true),
+    flag("-pie", "Make a position-independent executable; the default", |i| i.link.product = Product::MovableProgram),
+    flag("-no-pie", "Make an executable at a fixed address", |i| i.link.product = Product::FixedProgram),
     flag("-r", "Join objects into one", |i| i.link.relocatable = true),
     flag("-pthread", "Define _REENTRANT, and link with the thread library", actions::pthread),
-    flag("-rdynamic", "Export every symbol of an executable", |i| i.link.leading.push("--export-dynamic".into())),
+    flag("-rdynamic, -export-dynamic", "Export every symbol of an executable", |i| i.link.leading.push("--export-dynamic".into())),
     flag("-s", "Strip the symbol table", |i| i.link.leading.push("-s".into())),
     flag("-static-libgcc", "Use the static libgcc", |i| i.link.static_libgcc = true),
     flag("-nostartfiles", "Leave out the start files", |i| i.link.omit_start_files = true),
     flag("-nodefaultlibs", "Leave out the C library and libgcc", |i| i.link.omit_default_libraries = true),
     flag("-nostdlib", "Leave out both", |i| (i.link.omit_start_files, i.link.omit_default_libraries) = (true, true)),
+    flag("-nolibc", "Leave out the C library alone", |i| i.link.omit_c_library = true),
     value("-fuse-ld=<NAME>", "Link with ld.NAME", |i, v| set(&mut i.link.flavor, text(v))),
-    value("-T <SCRIPT>", "Use a linker script", |i, v| actions::leading_linker_option(i, "-T", v)),
+    value("-T <SCRIPT>", "Use a linker script", |i, v| actions::trailing_linker_option(i, "-T", v)),
+    value("-Ttext <ADDRESS>, -Ttext=<ADDRESS>", "Put .text there", |i, v| actions::trailing_linker_option(i, "-Ttext", v)),
+    value("-Tdata <ADDRESS>, -Tdata=<ADDRESS>", "Put .data there", |i, v| actions::trailing_linker_option(i, "-Tdata", v)),
+    value("-Tbss <ADDRESS>, -Tbss=<ADDRESS>", "Put .bss there", |i, v| actions::trailing_linker_option(i, "-Tbss", v)),
+    value("-Ttext-segment=<ADDRESS>", "Put the first segment there", |i, v| actions::trailing_linker_option(i, "-Ttext-segment", v)),
+    value("-e <SYMBOL>", "Start the program there", |i, v| actions::leading_linker_option(i, "-e", v)),
+    value("-h <NAME>", "Give a shared library this soname", |i, v| actions::leading_linker_option(i, "-h", v)),
+    flag("-n", "Do not align sections to pages", |i| i.link.leading.push("-n".into())),
+    flag("-N", "The same, and make the code writable", |i| i.link.leading.push("-N".into())),
+    flag("-t", "Print each file that the linker reads", |i| i.link.leading.push("-t".into())),
     value("-u <SYMBOL>", "Pull in a symbol's definition", |i, v| actions::leading_linker_option(i, "-u", v)),
     value("-z <KEYWORD>", "Pass a keyword to the linker", |i, v| actions::leading_linker_option(i, "-z", v)),
 ];
@@ -285,44 +276,21 @@ const LINKING: &[Row] = &[
 #[rustfmt::skip]
 const QUERIES: &[Row] = &[
     flag("--help", "Print this list", |i| i.query = Some(Query::Help)),
+    flag("--help=others", "Print the options of gcc's that are accepted without effect, or refused", |i| i.query = Some(Query::OtherOptions)),
+    flag("--help=attributes", "Print what Keel does with each of gcc's attributes", |i| i.query = Some(Query::Names(keel_c::attribute_table))),
+    flag("--help=pragmas", "The same for pragmas", |i| i.query = Some(Query::Names(keel_c::pragma_table))),
+    flag("--help=builtins", "The same for built-in functions", |i| i.query = Some(Query::Names(keel_c::builtin_table))),
+    value("--help=<CLASS>", "For gcc's classes of options, the same as --help", |i, _| set(&mut i.query, Query::Help)),
     flag("--version", "Print Keel's version", |i| i.query = Some(Query::Version)),
     flag("-dumpversion", "Print the major version of GCC that Keel stands in for", |i| i.query = Some(Query::GccMajorVersion)),
     flag("-dumpfullversion", "Print that version in full", |i| i.query = Some(Query::GccVersion)),
     flag("-dumpmachine, -print-multiarch", "Print the target's triple", |i| i.query = Some(Query::Triple)),
-    value("-print-file-name=<FILE>", "Print the path of a library", |i, v| set(&mut i.query, Query::FileName(v.into()))),
+    value("-print-file-name=<FILE>, -print-file-name <FILE>", "Print the path of a library", |i, v| set(&mut i.query, Query::FileName(v.into()))),
     flag("-print-libgcc-file-name", "Print the path of libgcc", |i| i.query = Some(Query::FileName("libgcc.a".into()))),
-    value("-print-prog-name=<TOOL>", "Print the path of a tool", |i, v| set(&mut i.query, Query::ProgramName(v.into()))),
+    value("-print-prog-name=<TOOL>, -print-prog-name <TOOL>", "Print the path of a tool", |i, v| set(&mut i.query, Query::ProgramName(v.into()))),
     flag("-print-search-dirs", "Print where libraries are looked for", |i| i.query = Some(Query::SearchDirs)),
     flag("-print-multi-directory", "Print '.'", |i| i.query = Some(Query::MultilibDir)),
+    flag("-print-multi-lib", "Print '.;'", |i| i.query = Some(Query::Multilibs)),
     flag("-print-multi-os-directory", "Print '../lib'", |i| i.query = Some(Query::MultilibSystemDir)),
     flag("-print-sysroot", "Print the argument of --sysroot", |i| i.query = Some(Query::Sysroot)),
-];
-
-#[rustfmt::skip]
-const IGNORED: &[Row] = &[
-    ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gno-record-gcc-switches, -gz", "Debug information has one form"),
-    ignore("-fdiagnostics-show-<...>, -fmessage-length=<N>", "These concern only messages"),
-    ignore("-pipe, -flto, -flto=<JOBS>, -flto-partition=<KIND>, -ffat-lto-objects, -fuse-linker-plugin, -shared-libgcc", "These concern only how gcc works"),
-    ignore("-fident, -fverbose-asm, -frandom-seed=<TEXT>, -fpch-preprocess, -fworking-directory, -fvisibility-inlines-hidden", "The same"),
-    ignore("-ffloat-store", "No target computes with excess precision"),
-    ignore("-fasynchronous-unwind-tables, -funwind-tables", "Keel always writes unwind tables"),
-    ignore("-fdelete-null-pointer-checks", "Keel never concludes from an access that a pointer is not null"),
-    flag("-fdollars-in-identifiers, -fsigned-bitfields, -fextended-identifiers, -fjump-tables, -ftoplevel-reorder", "What Keel always does", |_| ()),
-    value("-finput-charset=<NAME>, -fexec-charset=<NAME>", "The same, for UTF-8", |_, v| only(v, &["UTF-8", "utf-8", "UTF8", "utf8"])),
-    ignore_named("-f<PASS>", "gcc 12's other passes and their settings, such as -funroll-loops and -fgcse", include_str!("gcc_passes.txt")),
-    flag("-m64", "It is so in any case", |_| ()).on(&["x86_64", "sparc64"]),
-    flag("-mfpmath=sse", "The same", |_| ()).on(&["x86_64"]),
-    flag("-mabi=lp64, -mlittle-endian, -mbranch-protection=none", "The same", |_| ()).on(&["aarch64"]),
-    flag("-mcmodel=small", "The same", |_| ()).on(&["x86_64", "aarch64"]),
-    ignore("-momit-leaf-frame-pointer", "With -fno-omit-frame-pointer, every function keeps it").on(&["x86_64", "aarch64"]),
-    ignore("-moutline-atomics", "Atomics are always in line").on(&["aarch64"]),
-    value("-mpreferred-stack-boundary=<LOG2>", "Only 4, which is the ABI's", |_, v| only(v, &["4"])).on(&["x86_64"]),
-];
-
-#[rustfmt::skip]
-const REFUSED: &[Row] = &[
-    refuse("-fsanitize=<KIND>, -fstack-check, -ftrivial-auto-var-init=<KIND>, -fzero-call-used-regs=<KIND>", "Hardening"),
-    refuse("-ftrapv, -fopenmp, -fshort-wchar, -fpack-struct, -fms-extensions, -fnon-call-exceptions", "Meaning and ABI"),
-    refuse("-m32, -mx32", "Other ABIs").on(&["x86_64"]),
-    refuse("-pg, --coverage, -fprofile-<...>, -ftest-coverage, -gsplit-dwarf, -specs=<FILE>, -undef", "Other outputs and inputs"),
 ];

@@ -1,7 +1,5 @@
 //! Options, probes, and what happens when something is wrong.
 
-use std::os::unix::fs::symlink;
-
 use anyhow::{Result, ensure};
 use xtask::targets::Target;
 
@@ -12,8 +10,6 @@ trials! {
     on [Target::host()];
     make_builds_a_project_and_follows_its_headers needs "make",
     bad_input_leaves_no_output,
-    an_input_is_never_overwritten,
-    links_and_devices_are_written_through,
     options_that_would_change_meaning_are_refused,
     everyday_options_are_accepted_in_silence,
     an_unknown_option_gets_the_nearest_known_one,
@@ -21,7 +17,6 @@ trials! {
     stages_are_kept_under_gccs_names,
     comments_and_missing_headers_are_kept,
     probes_find_what_they_look_for,
-    the_reference_page_lists_every_option,
     response_files_and_standard_input_are_read,
     odd_file_names_stay_text,
     utf_16_is_refused_by_name,
@@ -63,34 +58,6 @@ fn bad_input_leaves_no_output(scratch: &Scratch) -> Result<()> {
     scratch.refuses("", "no input files")?;
     ensure!(scratch.files()? == sources, "left behind: {:?}", scratch.files()?);
     Ok(())
-}
-
-fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
-    scratch.write("hello.c", HELLO)?;
-    scratch.write("text.s", HELLO)?;
-    symlink("hello.c", scratch.path("link"))?;
-    for arguments in [
-        "hello.c -o hello.c",
-        "-E hello.c -o ./hello.c",
-        "-c hello.c -o link",
-        "-c -MD -MF hello.c hello.c",
-        "-S -xc text.s",
-    ] {
-        scratch.refuses(arguments, "is the same as the output file")?;
-    }
-    ensure!(scratch.read("hello.c")? == HELLO.as_bytes());
-    Ok(())
-}
-
-fn links_and_devices_are_written_through(scratch: &Scratch) -> Result<()> {
-    scratch.write("hello.c", HELLO)?;
-    symlink("real.o", scratch.path("link.o"))?;
-    scratch.keelcc("-c hello.c -o link.o")?;
-    ensure!(
-        scratch.dir().join("link.o").is_symlink()
-            && scratch.read("real.o")?.starts_with(b"\x7fELF")
-    );
-    contains(&scratch.keelcc("-S hello.c -o /dev/stdout")?, "main:")
 }
 
 fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()> {
@@ -197,21 +164,6 @@ fn probes_find_what_they_look_for(scratch: &Scratch) -> Result<()> {
     )?;
     contains(&scratch.keelcc("-Wl,--version")?, "GNU ld")?;
     contains(&scratch.attempt(KEELCC, "-shared -v -xc -")?.with_status(0)?.stderr, " -lc ")
-}
-
-fn the_reference_page_lists_every_option(scratch: &Scratch) -> Result<()> {
-    let path = xtask::workspace().join("docs/command-line.md");
-    let (page, help) = (std::fs::read_to_string(&path)?, scratch.keelcc("--help")?);
-    if let (Some((text, _)), Some(_)) =
-        (page.split_once("Usage: keelcc"), std::env::var_os("KEEL_BLESS"))
-    {
-        return Ok(std::fs::write(path, format!("{text}{help}```\n"))?);
-    }
-    ensure!(
-        page.contains(&help),
-        "docs/command-line.md is not what --help prints; KEEL_BLESS=1 updates it"
-    );
-    Ok(())
 }
 
 fn response_files_and_standard_input_are_read(scratch: &Scratch) -> Result<()> {

@@ -4,13 +4,16 @@ mod build_systems;
 mod command_line;
 mod explain;
 mod failures;
+mod files;
 mod hardening;
 mod identity;
 mod ir_tools;
 mod large_builds;
 mod library;
+mod names;
 mod outputs;
 mod scripts;
+mod sections;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
@@ -43,11 +46,15 @@ pub fn tests() -> Vec<Trial> {
         command_line::tests,
         explain::tests,
         failures::tests,
+        files::tests,
         hardening::tests,
         identity::tests,
         library::tests,
         library::everywhere::tests,
+        names::tests,
+        names::everywhere::tests,
         outputs::tests,
+        sections::tests,
         scripts::tests,
         ir_tools::tests,
     ]

@@ -46,7 +46,7 @@ impl Selector<'_> {
 
     fn direct_callee(&self, call: Value) -> Option<Address> {
         let is_direct =
-            |&symbol: &_| self.lowering.options.plt || self.lowering.module.binds_locally(symbol);
+            |&symbol: &_| self.lowering.module.may_call_by_name(symbol, self.lowering.options.plt);
         self.ir.direct_callee(call).filter(is_direct).map(|symbol| Reach::Direct.to(symbol))
     }
 

@@ -111,7 +111,7 @@ impl Selector<'_> {
     fn callee(&mut self, call: Value) -> (bool, Arg) {
         match self.ir.direct_callee(call) {
             Some(symbol)
-                if self.lowering.options.plt || self.lowering.module.binds_locally(symbol) =>
+                if self.lowering.module.may_call_by_name(symbol, self.lowering.options.plt) =>
             {
                 (true, Mem::symbol(symbol, Reach::Plt).into())
             }
