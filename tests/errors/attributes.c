@@ -15,3 +15,7 @@ int placed WITH(section("second")); // warning: an earlier declaration names 'fi
 
 int *WITH(weak) *inner; // warning: it applies to a type here
 void *WITH(visibility("hidden")) after_star(void); // warning: it applies to a type here
+
+void function(void) {
+    int automatic WITH(section("first")); // error: 'automatic' is automatic
+}

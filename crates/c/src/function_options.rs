@@ -21,6 +21,7 @@ pub struct FunctionOptions {
     pub(crate) strict_aliasing: bool,
     pub(crate) finite_loops: bool,
     pub(crate) exceptions: bool,
+    pub(crate) null_is_vacant: bool,
     pub(crate) floats: FloatRules,
 }
 
@@ -33,6 +34,7 @@ impl FunctionOptions {
             strict_aliasing,
             finite_loops,
             exceptions,
+            null_is_vacant,
             floats,
             ..
         } = options;
@@ -43,6 +45,7 @@ impl FunctionOptions {
             strict_aliasing,
             finite_loops,
             exceptions,
+            null_is_vacant,
             floats,
         }
     }

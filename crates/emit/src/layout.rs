@@ -122,6 +122,9 @@ impl<'a> Layout<'_, 'a> {
             Some(request) => named(request, Kind::CODE)?,
             None => (section_name(base, own_section, data), Kind::CODE),
         };
+        if kind.is_zero() {
+            return Err(Error::NotZero(data.name().to_owned(), name));
+        }
         let extent = |fragment: &Fragment| (fragment.bytes.len() as u64, 1 << fragment.align_log2);
         let (size, align) = extent(&function.code);
         let align = u64::max(align, data.attributes.align.into());

@@ -4,8 +4,9 @@
 // count: 1 nsw
 // look: -O2 -fwrapv --emit=ir
 // lacks: nsw
-// look: -O0 --emit=ir
 // lacks: never_used
+// look: -O0 --emit=ir
+// lacks: never_used_either
 // in: conditions
 // count: 3 branch
 // lacks: zext

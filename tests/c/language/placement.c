@@ -18,7 +18,10 @@ __attribute__((noipa)) static int has_vectors(void) { return vectors ? 1 : 0; }
 // has: call ...@marker
 __attribute__((noipa)) static void marker(void) {}
 
+__attribute__((optimize("align-functions=1024"))) static void own_alignment(void) {}
+
 int main(void) {
+    CHECK(OPAQUE((unsigned long)own_alignment) % 1024 == 0);
     CHECK(__start_rows[0] == 1);
 #ifndef __x86_64__
     CHECK(__stop_rows - __start_rows == 6);

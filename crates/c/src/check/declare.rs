@@ -180,6 +180,10 @@ impl Checker<'_> {
 
     fn declare_local(&mut self, declaration: &Declaration) -> Result<LocalId> {
         let &Declaration { name, pos, ty, ref attributes, .. } = declaration;
+        if !attributes.section.is_empty() || attributes.has(Marks::WEAK) {
+            let problem = "is automatic, and so cannot be weak or have a section";
+            return Err(self.declaration_error(declaration, problem));
+        }
         let id = self.new_local(name, pos, ty);
         self.lint_shadowing(name, pos);
         self.note_declaration(id, attributes.marks, false);

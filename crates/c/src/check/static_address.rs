@@ -16,7 +16,7 @@ impl Checker<'_> {
         self.static_address(expr).is_some_and(|address| match address.base {
             Base::Global(global) => {
                 let global = &self.unit.globals[global];
-                let is_placed = self.session.options.null_is_vacant
+                let is_placed = self.options.null_is_vacant
                     || self.demands_constant
                     || global.is_defined_here(self.session.gnu89_inline());
                 is_placed && !global.attributes.has(Marks::WEAK | Marks::WEAK_REFERENCE)

@@ -258,6 +258,8 @@ impl ModuleLowering<'_, '_> {
             Definition::Tentative => self.define_data(global, symbol, &Image::default()),
             Definition::Data(image) => self.define_data(global, symbol, image),
             Definition::Function(body) => {
+                let options = self.session.function_options(global.attributes.options);
+                self.module.symbols_at_null |= !options.null_is_vacant;
                 let (builder, calls_own_symbol) = self.lower_function(id, symbol, body);
                 if self.is_inline_only(global) && !self.module.symbols[symbol].linkage.is_local() {
                     // Such a body calls the real function by another name; inlined, it would seem to recurse.

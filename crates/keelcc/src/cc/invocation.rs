@@ -94,6 +94,8 @@ pub struct Invocation {
     pub target: Option<String>,
     /// `-march=`.
     pub architecture: Option<String>,
+    /// `-mcpu=`, without its extensions.
+    pub processor: Option<String>,
     /// The options such as `-mavx2` and `-mno-fma`, without their `-m`.
     pub instruction_sets: Vec<String>,
     pub floats: FloatOptions,
@@ -158,6 +160,11 @@ impl Invocation {
         let mut features = Features::NONE;
         if let Some(name) = &self.architecture {
             features = change(features, &format!("arch={name}"), "-march=")?;
+        } else if let Some(name) =
+            self.processor.as_ref().filter(|_| target.architecture_name() == "aarch64")
+        {
+            features =
+                target.changed_features(features, &format!("arch={name}")).unwrap_or(features);
         }
         let loose = LOOSE_SETS
             .iter()
@@ -187,7 +194,8 @@ impl Invocation {
                 && symbol.is_defined_here()
                 && symbol.attributes.align == 0
             {
-                symbol.attributes.align = self.function_align;
+                symbol.attributes.align =
+                    self.function_align_with(symbol.attributes.options.as_deref());
             }
         }
     }
@@ -204,6 +212,13 @@ impl Invocation {
             }
         }
         Ok(options)
+    }
+
+    /// `own` are the options of one function.
+    fn function_align_with(&self, own: Option<&str>) -> u32 {
+        let own = own.filter(|own| own.contains("align-functions"));
+        let invocation = own.and_then(|own| options::per_function::parse(&self.words, own).ok());
+        invocation.as_ref().unwrap_or(self).function_align
     }
 
     /// Knows the inputs that the command line names.

@@ -147,7 +147,7 @@ fn run_in_place(ld: &mut Command, toolchain: &Toolchain, output: &Path) -> Resul
 
 fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchain) {
     if options.relocatable {
-        ld.arg("-r");
+        ld.arg("-r").args(options.fully_static.then_some("-static"));
         return;
     }
     ld.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);

@@ -27,9 +27,18 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
     let (mut folders, mut libraries, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
     let (mut words, mut is_static) = (words.map(OsStr::as_bytes), false);
     let path = |bytes| Path::new(OsStr::from_bytes(bytes));
+    let mut after_option = false;
     while let Some(word) = words.next() {
+        let may_be_argument = std::mem::replace(&mut after_option, word.starts_with(b"-"));
         let Some(option) = word.strip_prefix(b"--").or(word.strip_prefix(b"-")) else {
-            word.strip_prefix(b"@").into_iter().for_each(|name| files.add_input(path(name)));
+            // An option's argument, such as a soname, may well be the output's name.
+            if !may_be_argument
+                || word.starts_with(b"@")
+                || word.ends_with(b".o")
+                || word.ends_with(b".a")
+            {
+                files.add_input(path(word.strip_prefix(b"@").unwrap_or(word)));
+            }
             continue;
         };
         let mut parts = option.splitn(2, |&byte| byte == b'=');

@@ -1,5 +1,6 @@
 //! `keelcc`: reads gcc's command line, takes each input through the stages that it needs, and links.
 
+mod assemble;
 mod dependencies;
 mod floats;
 pub mod front_end;

@@ -29,7 +29,7 @@ pub fn expand(mut pending: Vec<OsString>, files_read: &mut Vec<PathBuf>) -> Resu
 }
 
 /// gcc's rules, which are not a shell's: there are no comments, and a backslash always escapes.
-fn split(text: &[u8]) -> Result<Vec<OsString>> {
+pub fn split(text: &[u8]) -> Result<Vec<OsString>> {
     let mut bytes = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).iter().copied();
     let mut words = Vec::new();
     let mut word: Option<Vec<u8>> = None;

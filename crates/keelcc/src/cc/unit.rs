@@ -1,9 +1,7 @@
 //! Takes one source file through its stages: preprocessing, compiling and assembling.
 
-use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
 use keel_backend::{Format, Options, Report};
@@ -13,19 +11,14 @@ use keel_ir::{self as ir, Module, RelocationModel, Target};
 
 use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
-use super::link::{joined, operand};
 use super::toolchain::Toolchain;
-use super::{front_end, memory_limit, queries, time_report};
+use super::{assemble, front_end, memory_limit, queries, time_report};
 use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
 
 /// What `-x c-header` writes. The header itself is read wherever it is included.
 const PRECOMPILED_HEADER: &[u8] = b"Keel does not precompile headers.\n";
-
-/// They ask nothing that our own objects do not give.
-const IDLE_ASSEMBLER_OPTIONS: [&str; 5] =
-    ["--noexecstack", "--fatal-warnings", "--no-warn", "-W", "--64"];
 
 pub struct Unit<'a> {
     invocation: &'a Invocation,
@@ -159,7 +152,7 @@ impl<'a> Unit<'a> {
             stage => {
                 options.format = if stage == Stage::Assembly
                     || self.keeps_stages()
-                    || self.instructs_assembler()
+                    || assemble::has_own_options(invocation)
                 {
                     Format::Assembly
                 } else {
@@ -204,22 +197,9 @@ impl<'a> Unit<'a> {
     }
 
     fn assemble(&self, text: &Path, model: RelocationModel) -> Result<Linkable> {
-        let object = Temporary::new(".o", &[])?;
-        let mut assembler = Command::new(self.toolchain.find_program("as".as_ref()));
-        assembler.args(self.toolchain.system.assembler_options);
-        if model != RelocationModel::Static {
-            assembler.args(self.toolchain.system.pic_assembler_options);
-        }
-        assembler.args(self.invocation.front_end.include_dirs.iter().map(|dir| joined("-I", dir)));
-        assembler
-            .args(&self.invocation.assembler_options)
-            .arg("-o")
-            .arg(object.path())
-            .arg(operand(text));
-        for listing in self.invocation.assembler_options.iter().filter_map(listing_file) {
-            self.toolchain.files.check(listing)?;
-        }
-        self.toolchain.run(&mut assembler)?;
+        let is_source =
+            matches!(self.source.language, Language::Assembly | Language::AssemblyWithMacros);
+        let object = assemble::run(self.invocation, self.toolchain, text, model, is_source)?;
         match self.invocation.last_stage {
             Stage::Link if self.keeps_stages() => {
                 self.keep("o", &input::read(object.path())?).map(|()| Some(object))
@@ -228,12 +208,6 @@ impl<'a> Unit<'a> {
             _ if self.invocation.dry_run => Ok(None),
             _ => self.write_output("o", &input::read(object.path())?),
         }
-    }
-
-    /// Whether some option for the assembler may change what it makes of compiled code.
-    fn instructs_assembler(&self) -> bool {
-        let is_idle = |option: &OsString| IDLE_ASSEMBLER_OPTIONS.iter().any(|idle| option == idle);
-        !self.invocation.assembler_options.iter().all(is_idle)
     }
 
     fn keeps_stages(&self) -> bool {
@@ -286,9 +260,4 @@ impl<'a> Unit<'a> {
     fn text_output(&self) -> &'a Path {
         self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
     }
-}
-
-/// The file in an option of the assembler such as `-al=FILE`.
-fn listing_file(option: &OsString) -> Option<&Path> {
-    Some(option.to_str()?.strip_prefix("-a")?.split_once('=')?.1.as_ref())
 }

@@ -1,4 +1,4 @@
-//! The optional extensions of AArch64, and the versions of the architecture that have them.
+//! The optional extensions of AArch64, and the versions and processors that have them.
 
 use keel_ir::{FeatureGroup, Features};
 
@@ -22,6 +22,14 @@ pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "armv8-a" [BASELINE];
     "armv8.1-a armv8.2-a armv8.3-a" [BASELINE CRC LSE];
     "armv8.4-a armv8.5-a armv8.6-a armv8.7-a armv8.8-a armv8-r armv9-a" [BASELINE CRC LSE DOTPROD];
+    "cortex-a34 cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 cortex-a57.cortex-a53 \
+     cortex-a72.cortex-a53 cortex-a73.cortex-a35 cortex-a73.cortex-a53" [BASELINE CRC];
+    "emag exynos-m1 falkor octeontx thunderx" [BASELINE CRC CRYPTO];
+    "a64fx" [BASELINE CRC LSE];
+    "octeontx2 thunderx2t99 tsv110" [BASELINE CRC LSE CRYPTO];
+    "ampere1 cortex-a55 cortex-a65 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-a78c cortex-a510 \
+     cortex-a710 cortex-x1 cortex-x2 cortex-a75.cortex-a55 cortex-a76.cortex-a55 neoverse-e1 \
+     neoverse-n1 neoverse-n2 neoverse-v1 neoverse-512tvb" [BASELINE CRC LSE DOTPROD];
 };
 
 /// Extensions whose intrinsics Keel lacks. They define no macro, which is how a program asks for those.

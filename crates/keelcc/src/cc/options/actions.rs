@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -283,19 +283,36 @@ pub fn opt_info(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (words, file) =
         split_at_equals(argument).map_or((argument, None), |(words, file)| (words, Some(file)));
     if let Some(file) = file {
-        invocation.remarks.file = (file != "stderr").then(|| Path::new(file).to_owned());
+        invocation.remarks.file = match file.to_str() {
+            Some("stderr") => None,
+            Some("stdout") => Some(STANDARD_STREAM.into()),
+            _ => Some(file.into()),
+        };
     }
     invocation.back_end.optimizer.remarks = true;
     invocation.remarks.add(&text(words))
 }
 
-/// Chooses only the machine model. Extensions after a `+` are dropped: `-march=` switches those on.
+/// Chooses the machine model, and on AArch64 the extensions.
 pub fn cpu(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let name = text(name);
     let mut words = name.split('+').map(str::to_owned);
     invocation.back_end.generator.cpu = words.next();
+    invocation.processor.clone_from(&invocation.back_end.generator.cpu);
     invocation.instruction_sets.extend(words);
     Ok(())
+}
+
+pub fn tool_dir(invocation: &mut Invocation, dir: &OsStr) -> Result<()> {
+    invocation.front_end.system_dirs.push(PathBuf::from(dir).join("include"));
+    push(&mut invocation.tool_dirs, dir)
+}
+
+pub fn compress_debug_sections(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+    let formats = [("", "zlib"), ("=zlib", "zlib"), ("=zlib-gnu", "zlib-gnu"), ("=none", "none")];
+    let option = joined("--compress-debug-sections=", choose(argument, &formats)?);
+    invocation.link.leading.push(option.clone());
+    push(&mut invocation.assembler_options, option)
 }
 
 pub fn selector(invocation: &mut Invocation, name: &OsStr) -> Result<()> {

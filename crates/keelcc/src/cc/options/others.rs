@@ -47,7 +47,7 @@ const HARMLESS: &[Row] = &[
         -funswitch-loops, -fvar-tracking, -fvar-tracking-assignments, -fvar-tracking-assignments-toggle, -fvar-tracking-uninit, \
         -fvariable-expansion-in-unroller, -fvect-cost-model, -fvect-cost-model=<X>, -fversion-loops-for-strides, -fvpt, -fweb, \
         -fbranch-probabilities, -fdevirtualize-at-ltrans, -finline-atomics, -fkeep-gc-roots-live, -funconstrained-commons, \
-        -funit-at-a-time, -fwhole-program",
+        -fwhole-program",
         "They switch and tune gcc's passes, and only permit or forbid speed"),
     ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against excess precision, which no target has"),
     ignore("-pipe, -flto, -flto=<X>, -flto-partition=<X>, -flto-compression-level=<X>, -flto-report, -flto-report-wpa, -ffat-lto-objects, \
@@ -62,7 +62,7 @@ const HARMLESS: &[Row] = &[
         -ftrack-macro-expansion<...>, -fverbose-asm, -dA, -dp, -dP, -ftime-report-details, -fmem-report, -fmem-report-wpa, \
         -fpre-ipa-mem-report, -fpost-ipa-mem-report, -fira-verbose=<X>, -fsched-verbose=<X>",
         "They concern only messages and comments"),
-    ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gz, -gz=<X>, -gdwarf32, -gas-loc-support, -gas-locview-support, \
+    ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gdwarf32, -gas-loc-support, -gas-locview-support, \
         -ginline-points, -ginternal-reset-location-views, -gpubnames, -ggnu-pubnames, -gstatement-frontiers, -gdescribe-dies, \
         -gvariable-location-views, -gvariable-location-views=<X>, -fdebug-types-section, -feliminate-unused-debug-symbols, \
         -feliminate-unused-debug-types, -femit-class-debug-always, -femit-struct-debug-baseonly, -femit-struct-debug-reduced, \
@@ -140,7 +140,7 @@ const HARMLESS: &[Row] = &[
     only("-mstack-protector-guard=<X>", "Only 'global'", &["global"]).on(&["aarch64"]),
     usual("-mfpu, -mhard-float, -msoft-quad-float, -mlong-double-128, -mptr64, -mstack-bias, -mapp-regs",
         "What Keel always does").on(&["sparc64"]),
-    ignore("-mcbcond, -mfmaf, -mfsmuld, -mpopc, -msubxc, -mlra, -mrelax, -muser-mode, -mv8plus, -mstd-struct-return, -mdebug=<X>",
+    ignore("-mcbcond, -mfmaf, -mfsmuld, -mpopc, -msubxc, -mlra, -mrelax, -muser-mode, -mstd-struct-return, -mdebug=<X>",
         "They only permit instructions, or are for 32-bit code").on(&["sparc64"]),
     only("-mcmodel=<X>", "Only 'medlow'", &["medlow"]).on(&["sparc64"]),
     only("-mmemory-model=<X>", "Only 'default' or 'tso'", &["default", "tso"]).on(&["sparc64"]),
@@ -191,7 +191,7 @@ const REFUSED: &[Row] = &[
         "Instruction sets whose intrinsics are missing").on(&["x86_64"]),
     refuse("-mbig-endian, -mstrict-align, -mfix-cortex-a53-835769, -mtrack-speculation, -mtls-dialect=<X>, -mtls-size=<X>",
         "ABI and hardening").on(&["aarch64"]),
-    refuse("-mflat, -mhard-quad-float, -mptr32, -mfaster-structs, -munaligned-doubles, -mvis, -mvis2, -mvis3, -mvis4, -mvis4b, \
+    refuse("-mflat, -mv8plus, -mhard-quad-float, -mptr32, -mfaster-structs, -munaligned-doubles, -mvis, -mvis2, -mvis3, -mvis4, -mvis4b, \
         -mfix-<...>",
         "ABI, instruction sets and errata").on(&["sparc64"]),
 ];

@@ -30,6 +30,7 @@ fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
     scratch.write("header.h", "extern int declared;\n")?;
     scratch.write("user.c", "#include \"header.h\"\nchar data[] = {\n#embed \"text.s\"\n};\n")?;
     scratch.write("words", "-c hello.c")?;
+    scratch.write("blob.s", ".incbin \"header.h\"\n")?;
     symlink("hello.c", scratch.path("link"))?;
     std::fs::hard_link(scratch.path("header.h"), scratch.path("twin"))?;
     let before = contents(scratch)?;
@@ -51,6 +52,7 @@ fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
         "@words -o words",
         "-c hello.c -Wa,-al=hello.c",
         "header.h -o twin",
+        "-c blob.s -o twin",
     ] {
         scratch.refuses(arguments, SAME_FILE)?;
         ensure!(contents(scratch)? == before, "'{arguments}' has changed a file");
@@ -68,7 +70,7 @@ fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
 fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
     scratch.write("versions", "{ global: *; };\n")?;
-    scratch.script("$CC -c -fPIC hello.c; ar rc libh.a hello.o; $CC -shared hello.o -o libh.so")?;
+    scratch.script("$CC -c -fPIC hello.c; ar rc libh.a hello.o; $CC -shared hello.o -o libh.so; ln -s libh.a link")?;
     let before = contents(scratch)?;
     for arguments in [
         "-L. -lh -o libh.so",
@@ -78,6 +80,7 @@ fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
         "hello.o -T versions -o versions",
         "hello.c -Wl,-Map,hello.c",
         "-Wl,hello.o -o hello.o",
+        "-Wl,--whole-archive,libh.a,--no-whole-archive -o link",
     ] {
         scratch.refuses(arguments, "same as")?;
         ensure!(contents(scratch)? == before, "'{arguments}' has changed a file");

@@ -29,6 +29,7 @@ pub mod everywhere {
         the_linker_keeps_what_is_retained,
         definitions_keep_their_order_and_stay,
         code_options_take_effect,
+        debug_options_reach_the_assembler,
     }
 }
 
@@ -129,7 +130,9 @@ fn preprocesses_as_gcc(scratch: &Scratch, file: &str, sets: &[&str]) -> Result<(
 }
 
 fn headers_are_searched_as_gcc_does(scratch: &Scratch) -> Result<()> {
-    scratch.script("for d in . a b root/a; do mkdir -p $d; echo \"in $d\" > $d/h.h; done")?;
+    scratch.script(
+        "for d in . a b root/a root/include; do mkdir -p $d; echo \"in $d\" > $d/h.h; done",
+    )?;
     scratch.write("main.c", "#include \"h.h\"\n#include <h.h>\n")?;
     preprocesses_as_gcc(
         scratch,
@@ -144,6 +147,7 @@ fn headers_are_searched_as_gcc_does(scratch: &Scratch) -> Result<()> {
             "-isystem b -iprefix root/ -iwithprefixbefore a",
             "--sysroot=root -I=/a",
             "-isysroot root -isystem $SYSROOT/a",
+            "-Broot/ -idirafter a",
             "--include-directory=b --include a/h.h",
         ],
     )
@@ -170,6 +174,17 @@ fn macros_follow_the_options_as_in_gcc(scratch: &Scratch) -> Result<()> {
             "--define-macro A=3 --optimize=2",
         ],
     )?;
+    scratch.write("arm.c", "__ARM_FEATURE_CRC32 __ARM_FEATURE_ATOMICS __ARM_FEATURE_AES")?;
+    for (options, expected) in [
+        ("-mcpu=cortex-a72", "1 __ARM_FEATURE_ATOMICS __ARM_FEATURE_AES"),
+        ("-mcpu=neoverse-n1+crypto", "1 1 1"),
+        ("-march=armv8.1-a+crypto+nocrypto", "1 1 __ARM_FEATURE_AES"),
+    ] {
+        contains(
+            &scratch.keelcc(&format!("--target=aarch64-linux-gnu -nostdinc {options} -E arm.c"))?,
+            expected,
+        )?;
+    }
     if scratch.target.name != "x86_64" {
         return Ok(());
     }
@@ -295,7 +310,7 @@ fn definitions_keep_their_order_and_stay(scratch: &Scratch) -> Result<()> {
         ensure!(names()? == expected, "with {options}, {:?} stay, not {expected:?}", names()?);
     }
     scratch.write("main.c", "extern char before[], after[]; void late(void);\n\
-                             asm(\".balign 16; before: nop\"); void early(void) { late(); } asm(\"after: nop\");\n\
+                             asm(\".globl before, after; .balign 16; before: nop\"); void early(void) { late(); } asm(\"after: nop\");\n\
                              void late(void) {}\n\
                              int main(void) { char *volatile at[] = {before, (char *)early, after, (char *)late};\n\
                              return !(at[0] < at[1] && at[1] < at[2] && at[2] < at[3]); }\n")?;
@@ -335,5 +350,21 @@ fn code_options_take_effect(scratch: &Scratch) -> Result<()> {
     let has_slot =
         |name| relocations.lines().any(|line| line.contains("_SLOT") && line.contains(name));
     ensure!(has_slot("putchar") && !has_slot("puts"), "{relocations}");
+    Ok(())
+}
+
+fn debug_options_reach_the_assembler(scratch: &Scratch) -> Result<()> {
+    scratch.write("code.S", "#define NAME idle\n.text\nNAME: nop\n")?;
+    scratch
+        .keelcc(&format!("-g -fdebug-prefix-map={}=/mapped -c code.S", scratch.dir().display()))?;
+    let described = scratch.tool("readelf", "--debug-dump=info code.o")?;
+    contains(&described, "code.S")?;
+    contains(&described, "/mapped")?;
+
+    scratch.write("main.c", format!("{HELLO}FILE stream;\n"))?;
+    for stage in ["-c", ""] {
+        scratch.keelcc(&format!("-g -gz {stage} main.c -o result"))?;
+        contains(&scratch.tool("readelf", "-t result")?, "COMPRESSED")?;
+    }
     Ok(())
 }

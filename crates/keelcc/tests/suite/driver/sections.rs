@@ -88,6 +88,7 @@ fn what_cannot_share_a_section_is_refused(scratch: &Scratch) -> Result<()> {
         ("IN(\"s\") int a; IN(\"s\") __thread int b;", "'b' cannot be in section s"),
         ("IN(\".tdata\") int a;", "'a' cannot be in section .tdata"),
         ("IN(\".noinit\") int a = 1;", "holds only zeros"),
+        ("IN(\".bss.code\") void f(void) {}", "holds only zeros"),
         (r#"IN("s\n.byte 1 #") int a;"#, "is not supported"),
     ] {
         scratch

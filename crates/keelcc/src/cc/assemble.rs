@@ -1,0 +1,72 @@
+//! The assembler's command line.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use keel_ir::RelocationModel;
+
+use super::invocation::Invocation;
+use super::link::{joined, operand};
+use super::response_file;
+use super::toolchain::Toolchain;
+use crate::input;
+use crate::temporary::Temporary;
+
+/// They ask nothing that our own objects do not give.
+const IDLE_OPTIONS: [&str; 5] = ["--noexecstack", "--fatal-warnings", "--no-warn", "-W", "--64"];
+
+/// Whether some option for the assembler may change what it makes of compiled code.
+pub fn has_own_options(invocation: &Invocation) -> bool {
+    let is_idle = |option: &OsString| IDLE_OPTIONS.iter().any(|idle| option == idle);
+    !invocation.assembler_options.iter().all(is_idle)
+}
+
+/// Gives the object. `is_source` unless the text has been compiled.
+pub fn run(
+    invocation: &Invocation,
+    toolchain: &Toolchain,
+    text: &Path,
+    model: RelocationModel,
+    is_source: bool,
+) -> Result<Temporary> {
+    let (object, options) = (Temporary::new(".o", &[])?, &invocation.front_end);
+    let mut assembler = Command::new(toolchain.find_program("as".as_ref()));
+    assembler.args(toolchain.system.assembler_options);
+    if model != RelocationModel::Static {
+        assembler.args(toolchain.system.pic_assembler_options);
+    }
+    assembler.args(options.include_dirs.iter().map(|dir| joined("-I", dir)));
+    assembler.args((!options.warnings).then_some("-W"));
+    if is_source && options.debug {
+        assembler.arg(format!("--gdwarf-{}", invocation.back_end.dwarf as u8));
+        for (old, new) in &options.debug_prefix_map {
+            assembler
+                .arg("--debug-prefix-map")
+                .arg([old.as_os_str(), new.as_os_str()].join(OsStr::new("=")));
+        }
+    }
+    // It names the files of `.include` and `.incbin`.
+    let rule = Temporary::new(".d", &[])?;
+    assembler.arg("--MD").arg(rule.path());
+    assembler.args(&invocation.assembler_options).arg("-o").arg(object.path()).arg(operand(text));
+
+    for listing in invocation.assembler_options.iter().filter_map(listing_file) {
+        toolchain.files.check(listing)?;
+    }
+    toolchain.run(&mut assembler)?;
+    let words = response_file::split(&input::read(rule.path())?).unwrap_or_default();
+    let read = words
+        .iter()
+        .skip(1)
+        .map(|word| Path::new(word.to_str().map_or(&**word, |it| it.trim().as_ref())));
+    // The text may be a temporary file, whose inode will soon be another's.
+    read.filter(|&path| path != text).for_each(|path| toolchain.files.add_input(path));
+    Ok(object)
+}
+
+/// The file in an option such as `-al=FILE`.
+fn listing_file(option: &OsString) -> Option<&Path> {
+    Some(option.to_str()?.strip_prefix("-a")?.split_once('=')?.1.as_ref())
+}
