@@ -138,6 +138,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         let symbol = source.symbol;
         let output = Output { module, source, symbol, options, function, frame: &frame, order };
         let compiled = clock.run("encode", name, || isa.emit(output, assembler))?;
+        assembler.refusal.take().map_or(Ok(()), Err)?;
         if let Some((code, assembly)) = trace.as_mut().zip(compiled.assembly.as_ref()) {
             code.assembly = trace::listing(&assembly.code, &assembler.marks, source);
         }

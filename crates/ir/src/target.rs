@@ -46,6 +46,16 @@ pub struct Target {
     /// Whether a frame address points to the caller's frame address, followed by the return address.
     #[doc(hidden)]
     pub chains_frames: bool,
+    /// From the address that [`Op::ReturnAddress`] gives to the instruction that runs next.
+    #[doc(hidden)]
+    pub return_address_offset: u8,
+    /// The constraints of inline assembly that ask for memory, beside those of all targets.
+    #[doc(hidden)]
+    pub memory_constraints: &'static [&'static str],
+    /// The names of the registers that the convention gives a standing job, such as the stack
+    /// pointer. Inline assembly finds them as they are.
+    #[doc(hidden)]
+    pub standing_registers: &'static [&'static str],
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
     #[doc(hidden)]
     pub stack_guard_symbol: Option<&'static str>,
@@ -97,6 +107,11 @@ impl Target {
     /// The first part of the triple.
     pub fn architecture_name(&self) -> &'static str {
         self.triple.split('-').next().unwrap_or(self.triple)
+    }
+
+    #[doc(hidden)]
+    pub fn is_standing_register(&self, name: &str) -> bool {
+        self.standing_registers.contains(&name.trim_start_matches('%'))
     }
 
     /// Whether the optimizer turns each value of this type into two `I64`s.

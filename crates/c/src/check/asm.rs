@@ -1,7 +1,9 @@
 //! GNU `asm` statements: which operands live in memory, and names in templates and constraints.
 
+use keel_ir::{InlineAsm, Target};
+
 use super::Checker;
-use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, StmtKind};
+use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, LocalId, StmtKind};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -34,8 +36,14 @@ impl Checker<'_> {
             asm.template = self.number_operands(&asm.template, operands, true, pos)?;
             for operand in operands {
                 let constraint = self.number_operands(&operand.constraint, operands, false, pos)?;
-                asm.operands
-                    .push(self.asm_operand(operand, &String::from_utf8_lossy(&constraint))?);
+                let constraint = String::from_utf8_lossy(&constraint);
+                let variable = self.register_variable(operand.expr, operands);
+                asm.operands.push(self.asm_operand(
+                    operand,
+                    &constraint,
+                    variable,
+                    &asm.operands,
+                )?);
             }
         }
         let asm = self.unit.asms.push(asm);
@@ -43,8 +51,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Makes each `%l[name]` and `%lN` count the labels alone, from 1. As written, their numbers
-    /// follow those of the operands, among which one with `+` counts twice.
+    /// Makes each mention of a label a `%l` that counts the labels alone, from 1. As written, the
+    /// operands' numbers are followed by a second one for each that has `+`, and then by the labels'.
     fn number_labels(
         &self,
         mut rest: &[u8],
@@ -52,38 +60,38 @@ impl Checker<'_> {
         labels: &[Symbol],
         pos: Pos,
     ) -> Result<Vec<u8>> {
-        let first = operands.len()
-            + operands.iter().filter(|operand| operand.constraint.contains(&b'+')).count();
+        let updated: Vec<usize> =
+            (0..operands.len()).filter(|&it| operands[it].constraint.contains(&b'+')).collect();
         let mut numbered = Vec::new();
-        while !rest.is_empty() {
-            let is_escape = rest.starts_with(b"%%") || rest.starts_with(b"%l");
-            let (plain, after) = rest.split_at(if is_escape { 2 } else { 1 });
-            numbered.extend_from_slice(plain);
-            rest = after;
-            if plain != b"%l" {
-                continue;
+        while let Some(start) = memchr::memchr(b'%', rest) {
+            numbered.extend_from_slice(&rest[..start]);
+            let Reference { modifier, name, after } = Reference::at(&rest[start..]);
+            let number = str::from_utf8(name).ok().and_then(|name| name.parse::<usize>().ok());
+            let beyond = number.and_then(|number| number.checked_sub(operands.len()));
+            let is_named =
+                |&label: &Symbol| format!("[{}]", self.session.text(label)).as_bytes() == name;
+            let label = (labels.iter().position(is_named)).or(beyond
+                .and_then(|it| it.checked_sub(updated.len()))
+                .filter(|&it| it < labels.len()));
+            match (label, beyond.and_then(|it| updated.get(it))) {
+                (Some(label), _) if matches!(modifier, b"l" | b"c" | b"P" | b"p") => {
+                    numbered.extend(format!("%l{}", label + 1).bytes())
+                }
+                (Some(_), _) => {
+                    return Err(self.error(pos, "the template must name a label with '%l'"));
+                }
+                _ if modifier == b"l" && !labels.is_empty() => {
+                    let message = "'%l' in the template names none of the statement's labels";
+                    return Err(self.error(pos, message));
+                }
+                (_, Some(output)) => {
+                    numbered.extend([b"%", modifier, output.to_string().as_bytes()].concat())
+                }
+                _ => numbered.extend_from_slice(&rest[start..rest.len() - after.len()]),
             }
-            let spellings = |(index, &label): (usize, &Symbol)| {
-                [format!("[{}]", self.session.text(label)), (first + index).to_string()]
-                    .map(|spelling| (index, spelling))
-            };
-            let length = match rest.first() {
-                Some(b'[') => memchr::memchr(b']', rest).map_or(0, |end| end + 1),
-                _ => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
-            };
-            let (written, after) = rest.split_at(length);
-            let (index, _) = labels
-                .iter()
-                .enumerate()
-                .flat_map(spellings)
-                .find(|(_, spelling)| spelling.as_bytes() == written)
-                .ok_or_else(|| {
-                    self.error(pos, "'%l' in the template names none of the statement's labels")
-                })?;
-            numbered.extend((index + 1).to_string().bytes());
             rest = after;
         }
-        Ok(numbered)
+        Ok([&numbered, rest].concat())
     }
 
     /// Replaces each `[name]` with the operand's number; in a template, only after `%` and a modifier.
@@ -125,53 +133,156 @@ impl Checker<'_> {
         }
     }
 
-    fn asm_operand(&mut self, written: &WrittenOperand, constraint: &str) -> Result<AsmOperand> {
+    /// The variable with a named register that an operand is. A conversion leaves it in that
+    /// register, unless another operand needs the variable as it is.
+    fn register_variable(&self, operand: ExprId, all: &[WrittenOperand]) -> Option<LocalId> {
+        let variable_in = |mut expr: ExprId| loop {
+            expr = match self.kind(expr) {
+                ExprKind::Local(local) => return Some(local),
+                ExprKind::Convert(inner) | ExprKind::Comma(_, inner) => inner,
+                _ => return None,
+            };
+        };
+        let local = variable_in(operand)?;
+        let (declared, types) = (&self.unit.locals[local], self.types());
+        let is_unchanged = types.is_scalar(declared.ty) == types.is_scalar(self.ty(operand))
+            && types.is_float(declared.ty) == types.is_float(self.ty(operand))
+            && types.size(declared.ty) == types.size(self.ty(operand));
+        let uses = || all.iter().filter(|other| variable_in(other.expr) == Some(local)).count();
+        let is_resized =
+            || [declared.ty, self.ty(operand)].iter().all(|&ty| !types.is_float(ty)) && uses() == 1;
+        (!declared.register_name.is_empty() && (is_unchanged || is_resized())).then_some(local)
+    }
+
+    fn asm_operand(
+        &mut self,
+        written: &WrittenOperand,
+        constraint: &str,
+        variable: Option<LocalId>,
+        earlier: &[AsmOperand],
+    ) -> Result<AsmOperand> {
         let (mut expr, writes, pos) = (written.expr, written.is_output, self.pos(written.expr));
         if constraint.contains(['=', '+']) != writes {
             return Err(
                 self.error(pos, "an output's constraint, and no other, must have '=' or '+'")
             );
         }
+        if constraint.contains(['{', '@']) && !constraint.starts_with("=@cc") {
+            return Err(self.error(pos, format_args!("'{constraint}' is no valid constraint")));
+        }
         let reads = !constraint.contains('=');
         let mut constraint = constraint.replace(['=', '+'], "");
-        let only_memory =
-            !constraint.is_empty() && constraint.chars().all(|letter| "moV<>&%,".contains(letter));
-        if !only_memory && !writes {
+        let tied = constraint.parse().ok().and_then(|output: usize| earlier.get(output));
+        let memory = match tied {
+            Some(output) if output.in_memory => MemoryUse::Required,
+            _ => MemoryUse::of(&constraint, self.session.target),
+        };
+        if writes {
+            expr = self.without_idle_casts(expr);
+        } else if memory != MemoryUse::Required {
             expr = self.value(expr)?;
         }
-        let (ty, types) = (self.ty(expr), self.types());
-        let is_vector = self.has_vector_registers(ty) && types.whole_vector(ty).is_some();
-        let fits_register = types.is_scalar(ty)
-            || is_vector
-            || (super::atomic::is_lock_free(types.size(ty)) && !types.is_array(ty));
-        let is_wide = !fits_register
-            || (types.size(ty) > types.size(Type::LONG)
-                && !(is_vector && constraint.contains(['x', 'v', 'w'])));
-        let in_memory = only_memory || (is_wide && constraint.contains(['m', 'o', 'g', 'X']));
-        if in_memory && !writes && !self.is_lvalue(expr) {
-            expr = self.add(ExprKind::Address(expr), Type::VOID_POINTER, pos);
-        } else if in_memory {
-            expr = self.address_of(expr, pos)?;
-        } else if !fits_register {
-            return Err(self.error(
-                pos,
-                format_args!(
-                    "an operand of type '{}' in a register is not supported",
-                    self.spell(ty)
-                ),
-            ));
-        } else if writes {
+        // Whether the constraint can be met is for the back end to say, which sees only live code.
+        let in_memory = memory == MemoryUse::Required
+            || !self.fits_registers(self.ty(expr), memory == MemoryUse::Allowed);
+        let name = |it: LocalId| self.session.text(self.unit.locals[it].register_name).into_owned();
+        let register = variable.map(name);
+        let is_standing =
+            register.as_ref().is_some_and(|it| self.session.target.is_standing_register(it));
+        if in_memory {
+            expr = self.memory_operand(expr, writes, pos)?;
+        } else if writes && !is_standing {
             self.check_modifiable(expr, pos)?;
             self.note_not_read(expr);
         }
-        if let ExprKind::Local(local) = self.kind(expr)
-            && !self.unit.locals[local].register_name.is_empty()
-            && !constraint.contains(|letter: char| letter.is_ascii_digit())
-        {
-            let register = self.session.text(self.unit.locals[local].register_name);
-            let early = if constraint.contains('&') { "&" } else { "" };
-            constraint = format!("{early}{{{}}}", register.trim_start_matches('%'));
+        if let Some(register) = register.filter(|_| !in_memory) {
+            constraint += &format!("{{{}}}", register.trim_start_matches('%'));
         }
         Ok(AsmOperand { constraint, expr, reads, writes, in_memory })
+    }
+
+    /// Old code casts its outputs, which gcc allows where that leaves the bits alone.
+    fn without_idle_casts(&self, mut expr: ExprId) -> ExprId {
+        let types = self.types();
+        while let ExprKind::Convert(inner) = self.kind(expr)
+            && let [from, to] = [self.ty(inner), self.ty(expr)]
+            && types.is_scalar(from)
+            && types.is_scalar(to)
+            && (types.size(from), types.is_float(from)) == (types.size(to), types.is_float(to))
+        {
+            expr = inner;
+        }
+        expr
+    }
+
+    /// An aggregate wider than a pair of general registers stays in memory if it may.
+    fn fits_registers(&self, ty: Type, may_stay: bool) -> bool {
+        const PAIR: u64 = 16;
+        const WIDEST: u64 = 32;
+        let types = self.types();
+        if !types.is_complete(ty) || types.has_variable_size(ty) || types.is_array(ty) {
+            return false;
+        }
+        let size = types.size(ty);
+        let is_tuple = types.tuple_member(ty).is_some_and(|it| self.has_vector_registers(it));
+        let has_shape = size.is_power_of_two() && size <= WIDEST || is_tuple && size <= 4 * PAIR;
+        has_shape && (size <= PAIR || !may_stay)
+    }
+
+    /// The operand's address.
+    fn memory_operand(&mut self, expr: ExprId, writes: bool, pos: Pos) -> Result<ExprId> {
+        if writes || self.is_lvalue(expr) || self.types().is_function(self.ty(expr)) {
+            return self.address_of(expr, pos);
+        }
+        let pointer = self.unit.types.pointer(self.ty(expr));
+        Ok(self.add(ExprKind::Address(expr), pointer, pos))
+    }
+}
+
+/// A `%` in a template, with what belongs to it.
+struct Reference<'t> {
+    /// One character, or none.
+    modifier: &'t [u8],
+    /// Digits, a name with its brackets, or nothing.
+    name: &'t [u8],
+    after: &'t [u8],
+}
+
+impl<'t> Reference<'t> {
+    fn at(text: &'t [u8]) -> Self {
+        let has_modifier = text.get(1).is_some_and(|&it| it == b'%' || it.is_ascii_alphabetic());
+        let (modifier, rest) = text[1..].split_at(has_modifier.into());
+        let length = match rest.first() {
+            _ if modifier == b"%" => 0,
+            Some(b'[') => memchr::memchr(b']', rest).map_or(0, |end| end + 1),
+            _ => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        };
+        let (name, after) = rest.split_at(length);
+        Self { modifier, name, after }
+    }
+}
+
+/// What a constraint says of memory, in all its alternatives.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum MemoryUse {
+    Uncertain,
+    Allowed,
+    Required,
+}
+
+impl MemoryUse {
+    fn of(constraint: &str, target: &Target) -> Self {
+        let spellings = target.memory_constraints.iter().chain(InlineAsm::MEMORY_CONSTRAINTS);
+        let plain = spellings.fold(constraint.to_owned(), |text, it| text.replace(it, "m"));
+        let of_alternative = |letters: &str| {
+            if letters.contains('m') && letters.chars().all(|it| "m&%?!^$* \t".contains(it)) {
+                Self::Required
+            } else if letters.contains(['m', 'g', 'X']) || letters.is_empty() {
+                Self::Allowed
+            } else {
+                Self::Uncertain
+            }
+        };
+        plain.split(',').map(of_alternative).min().unwrap_or(Self::Uncertain)
     }
 }

@@ -1,75 +1,145 @@
-//! `asm` statements. An aggregate that fits a register goes through it as an integer.
+//! `asm` statements, and variables that stand for a register. An operand that no one value of the
+//! IR holds is passed in parts: as words, or as the vectors that it is made of.
 
-use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type as Machine, Value};
+use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type as Machine, Value, ValueList};
 
 use super::expression::Operand;
-use super::function::FunctionLowering;
-use crate::ast::{Asm, LabelId};
+use super::function::{FunctionLowering, Storage};
+use super::place::{Memory, Place};
+use crate::ast::{self, Asm, LabelId, LocalId};
 use crate::types::Type;
+
+/// An operand of the IR, with its input, and the number of the output that it is a part of.
+struct Entry {
+    operand: AsmOperand,
+    input: Option<Value>,
+    owner: usize,
+}
 
 impl FunctionLowering<'_, '_, '_> {
     pub fn asm(&mut self, asm: &Asm) {
-        let (mut operands, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
-        for operand in &asm.operands {
-            let ty = self.unit.exprs[operand.expr].ty;
-            let is_float_as_bits = self.types.is_float(ty)
-                && self.types.size(ty) <= self.types.size(Type::LONG)
-                && operand.constraint.trim_start_matches('&') == "r";
-            let is_in_vector_register = self.in_vector_register(ty).is_some()
-                && (self.types.size(ty) > self.types.size(Type::LONG)
-                    || !operand.constraint.contains('r'));
-            if self.types.size(ty) > self.types.size(Type::LONG)
-                && self.types.is_vector(ty)
-                && !is_in_vector_register
-            {
-                let message = "this function has no register that is wide enough for the operand";
-                self.outer.session.error(self.unit.exprs[operand.expr].pos, message);
-                return;
+        let (mut entries, mut further, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        for (owner, operand) in asm.operands.iter().enumerate() {
+            if operand.in_memory {
+                entries.push(self.memory_entry(operand, &entries));
+                continue;
             }
-            let carrier =
-                if (self.types.is_scalar(ty) && !is_float_as_bits) || is_in_vector_register {
-                    ty.unqualified()
-                } else {
-                    Type::integer(self.types.size(ty), false)
-                };
-            let role = match (operand.in_memory, operand.reads, operand.writes) {
-                (true, ..) => AsmRole::Memory,
-                (_, true, true) => AsmRole::InOut,
-                (_, false, _) => AsmRole::Output,
-                (_, _, false) => AsmRole::Input,
-            };
-            let input = if matches!(role, AsmRole::Output | AsmRole::InOut) {
+            let ty = self.unit.exprs[operand.expr].ty;
+            let (role, value) = if operand.writes {
                 let place = self.place(operand.expr);
-                outputs.push((place, ty, carrier));
-                operand.reads.then(|| self.load(place, ty))
+                outputs.push((owner, place, ty));
+                let role = if operand.reads { AsmRole::InOut } else { AsmRole::Output };
+                (role, operand.reads.then(|| self.load(place, ty)))
             } else {
-                Some(self.evaluate(operand.expr))
+                (AsmRole::Input, Some(self.evaluate(operand.expr)))
             };
-            inputs.extend(input.map(|value| self.reinterpret(value, ty, carrier).scalar()));
-            operands.push(AsmOperand {
-                role,
-                constraint: operand.constraint.clone(),
-                ty: self.register_type(carrier),
-            });
+            let inputs = value.map(|value| self.take_apart(value, ty)).unwrap_or_default();
+            let (part, count) = self.asm_parts(ty);
+            let entry = |index: usize, constraint: String| Entry {
+                operand: AsmOperand { role, constraint, ty: part },
+                input: inputs.get(index).copied(),
+                owner,
+            };
+            entries.push(entry(0, operand.constraint.clone()));
+            further.extend((1..count).map(|it| entry(it, format!("{}{owner}", InlineAsm::PART))));
         }
+        let exit = asm.operands.len();
         if !asm.labels.is_empty() {
             let constraint = format!("{}{}", InlineAsm::EXITS, asm.labels.len());
-            operands.push(AsmOperand { role: AsmRole::Output, constraint, ty: Machine::I32 });
+            let operand = AsmOperand { role: AsmRole::Output, constraint, ty: Machine::I32 };
+            entries.push(Entry { operand, input: None, owner: exit });
         }
+        entries.append(&mut further);
+        let results = self.add_asm(asm, entries);
+        let of = |owner| results.iter().filter(move |it| it.0 == owner).map(|it| it.1).collect();
+        for (owner, place, ty) in outputs {
+            let value = self.put_together(of(owner), ty.unqualified());
+            self.store(place, ty, value);
+        }
+        of(exit).into_iter().for_each(|exit| self.take_exit(exit, &asm.labels));
+    }
+
+    /// Gives each result with its owner.
+    fn add_asm(&mut self, asm: &Asm, entries: Vec<Entry>) -> Vec<(usize, Value)> {
+        let is_result = |it: &&Entry| matches!(it.operand.role, AsmRole::Output | AsmRole::InOut);
+        let owners: Vec<usize> = entries.iter().filter(is_result).map(|it| it.owner).collect();
+        let inputs: ValueList = entries.iter().filter_map(|entry| entry.input).collect();
         let lowered = InlineAsm {
             template: asm.template.clone(),
             basic: asm.basic,
-            operands,
+            operands: entries.into_iter().map(|entry| entry.operand).collect(),
             clobbers: asm.clobbers.clone(),
         };
-        let results = self.ins().inline_asm(lowered, &inputs);
-        for ((place, ty, carrier), &result) in outputs.into_iter().zip(&results) {
-            let value = self.reinterpret(Operand::Scalar(result), carrier, ty.unqualified());
-            self.store(place, ty, value);
+        owners.into_iter().zip(self.ins().inline_asm(lowered, &inputs)).collect()
+    }
+
+    fn memory_entry(&mut self, operand: &ast::AsmOperand, earlier: &[Entry]) -> Entry {
+        let (types, pointer) = (self.types, self.unit.exprs[operand.expr].ty);
+        let sized = types
+            .pointee(pointer)
+            .filter(|&it| types.is_complete(it) && !types.has_variable_size(it));
+        // The type only chooses a mnemonic's suffix, and the widest integer has none.
+        let ty = sized.and_then(|ty| match self.register_type(ty) {
+            Machine::Void => Machine::int_of_bytes(types.size(ty)),
+            scalar => Some(scalar),
+        });
+        let (mut address, mut constraint) = (self.scalar(operand.expr), &operand.constraint);
+        if let Some(output) = constraint.parse().ok().and_then(|it: usize| earlier.get(it))
+            && let (AsmRole::Memory, Some(to), Some(ty)) =
+                (output.operand.role, output.input, sized)
+        {
+            self.copy_unless_same(to, address, types.size(ty));
+            (address, constraint) = (to, &output.operand.constraint);
         }
-        if let Some(&exit) = results.last().filter(|_| !asm.labels.is_empty()) {
-            self.take_exit(exit, &asm.labels);
+        let (constraint, ty) = (constraint.clone(), ty.unwrap_or(Machine::I128));
+        let operand = AsmOperand { role: AsmRole::Memory, constraint, ty };
+        Entry { operand, input: Some(address), owner: earlier.len() }
+    }
+
+    /// An input that is tied to memory is usually that memory, which another thread may be changing.
+    fn copy_unless_same(&mut self, to: Value, from: Value, bytes: u64) {
+        let [copy, next] = [(); 2].map(|()| self.builder.create_block());
+        let is_same = self.ins().binary(Op::Eq, to, from);
+        self.builder.branch(is_same, next, copy);
+        self.builder.switch_to_block(copy);
+        let size = self.ins().constant(Machine::I64, bytes.into());
+        self.copy(Memory::untyped(to, 1), Memory::untyped(from, 1), size, false);
+        self.builder.jump(next);
+        self.builder.switch_to_block(next);
+    }
+
+    /// The type of an operand's parts, and their number.
+    fn asm_parts(&self, ty: Type) -> (Machine, usize) {
+        let (whole, size) = (self.register_type(ty), self.types.size(ty));
+        if whole != Machine::Void && !self.outer.session.target.splits(whole) {
+            return (whole, 1);
         }
+        let vector = self.types.tuple_member(ty).and_then(|it| self.in_vector_register(it));
+        let narrow = Machine::int_of_bytes(size).filter(|&it| it != Machine::I128);
+        let part = vector.or(narrow).unwrap_or(Machine::I64);
+        (part, (size / u64::from(part.bytes())) as usize)
+    }
+
+    fn take_apart(&mut self, value: Operand, ty: Type) -> ValueList {
+        let (part, count) = self.asm_parts(ty);
+        if let (Operand::Scalar(whole), 1) = (value, count) {
+            return ValueList::from_slice(&[whole]);
+        }
+        let memory = self.spill(value, ty);
+        let offsets = (0..).step_by(part.bytes() as usize).take(count);
+        offsets.map(|offset| self.load_part(memory, offset, part)).collect()
+    }
+
+    fn put_together(&mut self, parts: ValueList, ty: Type) -> Operand {
+        let (part, _) = self.asm_parts(ty);
+        if part == self.register_type(ty) {
+            return Operand::Scalar(parts[0]);
+        }
+        let memory = self.temporary(ty);
+        for (offset, value) in (0..).step_by(part.bytes() as usize).zip(parts) {
+            self.store_part(memory, offset, value);
+        }
+        self.load(Place::Memory(memory), ty)
     }
 
     /// Goes to the label with the number `exit`, or on if that is 0.
@@ -82,5 +152,30 @@ impl FunctionLowering<'_, '_, '_> {
             self.goto(label);
             self.builder.switch_to_block(next);
         }
+    }
+
+    /// A variable that names a register and is never given a value stands for that register, as
+    /// one that names the stack pointer always must. Any other is in it only as an operand.
+    pub fn declare_register(&mut self, id: LocalId, is_initialized: bool) {
+        let (local, session) = (&self.unit.locals[id], self.outer.session);
+        let name = session.text(local.register_name);
+        if !local.assigned && !is_initialized && self.asm_parts(local.ty).1 == 1 {
+            if self.types.is_scalar(local.ty) && !local.address_taken {
+                *self.frame.storage(id) = Some(Storage::Register);
+            }
+        } else if session.target.is_standing_register(&name) {
+            let message = format_args!("giving a value to the register '{name}' is not supported");
+            session.error(local.pos, message);
+        }
+    }
+
+    /// What the register that a variable stands for holds now.
+    pub fn read_register(&mut self, id: LocalId) -> Value {
+        let local = &self.unit.locals[id];
+        let name = self.outer.session.text(local.register_name);
+        let constraint = format!("{{{}}}", name.trim_start_matches('%'));
+        let ty = self.register_type(local.ty);
+        let operands = vec![AsmOperand { role: AsmRole::Output, constraint, ty }];
+        self.ins().inline_asm(InlineAsm { operands, ..InlineAsm::default() }, &[])[0]
     }
 }

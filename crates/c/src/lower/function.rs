@@ -26,6 +26,8 @@ pub enum Storage {
     Indirect(Variable),
     /// A parameter of an intrinsic, which is its argument.
     Fixed(Operand),
+    /// The register that it names, as that is at each use.
+    Register,
 }
 
 /// What belongs to one body. One that is lowered into its caller has a frame of its own: an

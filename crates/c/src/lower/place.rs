@@ -87,6 +87,7 @@ impl FunctionLowering<'_, '_, '_> {
             Storage::Slot(slot) => self.ins().slot_address(slot),
             Storage::Indirect(address) => self.builder.read(address),
             Storage::Fixed(Operand::Object(memory)) => return Place::Memory(memory),
+            Storage::Register => return Place::Value(self.read_register(local)),
             Storage::Fixed(argument) => return Place::Value(argument.scalar()),
         };
         Place::Memory(self.object(address, self.unit.locals[local].ty))

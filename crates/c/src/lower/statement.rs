@@ -100,6 +100,9 @@ impl FunctionLowering<'_, '_, '_> {
     fn declare(&mut self, id: LocalId, initializer: Option<InitId>) {
         self.describe_local(id, debug::Storage::Local);
         let local = &self.unit.locals[id];
+        if !local.register_name.is_empty() {
+            self.declare_register(id, initializer.is_some());
+        }
         // A local of the function's outermost block is in use throughout, and needs no markers.
         if self.depth > 0
             && !local.bypassed

@@ -20,6 +20,15 @@ impl Types {
         self.register_lanes(ty).and_then(|_| Machine::vector_of_bytes(self.size(ty)))
     }
 
+    /// The vector that a struct is made of, as NEON's `int32x4x2_t` is, if it holds nothing else.
+    pub fn tuple_member(&self, ty: Type) -> Option<Type> {
+        let parts = self.register_parts(ty)?;
+        let &(_, first) = parts.first()?;
+        let whole = self.whole_vector(first)?;
+        let is_uniform = parts.iter().all(|part| self.whole_vector(part.1) == Some(whole));
+        (is_uniform && self.size(ty) == parts.len() as u64 * self.size(first)).then_some(first)
+    }
+
     /// The offset and type of each scalar and vector in a value.
     pub fn register_parts(&self, ty: Type) -> Option<Vec<(u64, Type)>> {
         let members: Vec<(u64, Type)> = match self.kind(ty) {

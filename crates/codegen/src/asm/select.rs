@@ -1,362 +1,372 @@
-//! Turns the constraints of inline assembly into the operands of one instruction.
+//! Turns a planned statement into one instruction and the code around it.
+//!
+//! ```text
+//! inputs are computed into virtual registers, slots and the register stack
+//! copies into the registers that were chosen beforehand
+//! the statement
+//! copies out of those registers, and then the flags are read
+//! outputs are popped, converted and loaded
+//! ```
 
-use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type, Value};
+use keel_ir::{AsmRole, Op, Type, Value};
 
-use super::{Binding, Exits, Piece, Statement, Syntax};
+use super::check::Claim;
+use super::choice::{Choice, Setting, Shape, WORD};
+use super::operand::{Demands, root_and_offset};
+use super::plan::{self, Plan, Seat};
+use super::transfer::{self, Pieces, Route};
+use super::{Binding, Dialect, Handover, Site, Statement};
 use crate::Error;
 use crate::lower::Select;
-use crate::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Reg, RegClass, RegSet, Role, Traits};
+use crate::mir::{
+    Address, Anchor, Inst, Opcode, Operand, Reg, RegClass, RegSet, Role, Slot, Traits,
+};
 
-/// As in gcc.
-const OPERAND_LIMIT: usize = 30;
-
-/// A target's constraints and register names.
+/// The instructions that a target adds around inline assembly.
 pub trait SelectAsm<'a>: Select<'a> + Sized {
-    const SYNTAX: &'static Syntax;
+    const DIALECT: &'static Dialect;
     /// The instruction that stands for a statement. Its immediate is the statement's number.
     const OPCODE: Opcode;
-    /// By [`RegClass`]: the letters that ask for any of its registers.
-    const CLASS_LETTERS: [&'static str; 2];
 
-    /// The register of this name, and its class.
-    fn register_named(name: &str) -> Option<(PhysReg, RegClass)>;
+    /// The bytes of the widest floating-point register that this function has.
+    fn float_width(&self) -> u32;
 
-    /// Whether this names something in which Keel keeps nothing.
-    fn ignores_clobber(name: &str) -> bool;
+    /// Moves four or eight bytes from a register of the other class into one of `class`.
+    fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8);
 
-    /// Whether a letter of the target's own admits this number.
-    fn admits(letter: char, number: i64) -> bool;
+    fn load_reg(&mut self, to: Reg, ty: Type, from: Address);
 
-    /// The general register that a constraint's letters demand, if they demand one. Given a choice,
-    /// it is none of those `taken`.
-    fn register_by_letters(_constraint: &str, _taken: RegSet) -> Option<PhysReg> {
-        None
+    fn store_reg(&mut self, from: Reg, ty: Type, to: Address);
+
+    /// Puts the address of a place in the frame in a register.
+    fn load_address(&mut self, to: Reg, place: Address);
+
+    /// Gives a result of the statement the value that is in memory.
+    fn load_value(&mut self, result: Value, from: Address) {
+        let (to, ty) = (self.result(result), self.lowering().ir.ty(result));
+        self.load_reg(to, ty, from);
     }
 
-    /// The target's code for the condition of a flag output, such as the `nz` of `@ccnz`.
-    fn flag_condition(_name: &str) -> Option<u8> {
-        None
+    fn store_value(&mut self, value: Value, to: Address) {
+        let (from, ty) = (self.reg(value), self.lowering().ir.ty(value));
+        self.store_reg(from, ty, to);
     }
 
-    /// Sets a register to 0 or 1 from such a condition.
-    fn read_flag(&mut self, _to: Reg, _condition: u8) {}
-
-    /// On a target with a register stack: the letters for its top, for the register below, and for any.
-    const STACK_LETTERS: &'static [char] = &[];
-
-    /// The place on that stack that a clobber names.
-    fn stack_place(_name: &str) -> Option<usize> {
-        None
+    /// Sets a register to 0 or 1 from a condition that the dialect has named.
+    fn read_flag(&mut self, _to: Reg, _condition: u8) {
+        unreachable!("the target has no flag outputs")
     }
 
-    fn push_on_stack(&mut self, _value: Value) {}
+    /// Pushes a value on the register stack, which holds `depth` others.
+    fn push_on_stack(&mut self, _value: Value, _depth: usize) {
+        unreachable!("the target has no register stack")
+    }
 
     /// Takes the top off that stack, as a result or to be dropped.
-    fn pop_from_stack(&mut self, _result: Option<Value>) {}
-
-    /// The anchor, displacement and base by which a template names memory.
-    fn asm_memory(&mut self, address: Value) -> (Anchor, i32, Option<Reg>) {
-        (Anchor::None, 0, Some(self.reg(address)))
+    fn pop_from_stack(&mut self, _result: Option<Value>) {
+        unreachable!("the target has no register stack")
     }
 
     fn inline_asm(&mut self, value: Value) -> Result<(), Error> {
-        let ir = self.lowering().ir;
-        let asm = &ir.asms[ir[value].asm()];
-        let mut binder = Binder::default();
-        let template = binder
-            .bind_all(self, asm, ir.operands(value))
-            .map_err(|why| self.lowering().unsupported(why))?;
-        binder.stacked.iter().rev().flatten().for_each(|&input| self.push_on_stack(input));
-        binder.copies.iter().for_each(|&(to, input)| self.copy_into(to, input));
-        let mir = &mut self.lowering().mir;
-        let mut inst = Inst::new(Self::OPCODE, Traits::BARRIER | Traits::WRITES_FLAGS, 8);
-        inst.immediate = mir.statements.len() as i64;
-        mir.statements.push(Statement {
-            template,
-            bindings: std::mem::take(&mut binder.bindings),
-            exits: binder.exits,
-        });
-        mir.code.push(inst, &binder.operands);
-        let mut results = self.lowering().results();
-        // Fixed registers are released first.
-        results.sort_by_key(
-            |&(number, _)| !matches!(binder.results[number], Output::In(reg) if !reg.is_virtual()),
-        );
-        let mut stacked = vec![None; binder.stack_depth_after::<Self>(asm)];
-        for (number, value) in results {
-            match binder.results[number] {
-                Output::Stacked(place) => stacked[place] = Some(value),
-                Output::In(reg) => {
-                    let result = self.result(value);
-                    self.copy(result, reg);
-                }
-                Output::Flag(condition) => {
-                    let result = self.result(value);
-                    self.read_flag(result, condition);
-                }
+        select(self, value).map_err(|why| self.lowering().unsupported(why))
+    }
+
+    /// After selection: keeps a frame pointer if the options ask for one and no statement takes
+    /// its register. A function that cannot do without one must have no such statement.
+    fn settle_frame_pointer(&mut self) -> Result<(), Error> {
+        let Some(register) = Self::DIALECT.frame_pointer else { return Ok(()) };
+        let lowering = self.lowering();
+        let mir = &mut *lowering.mir;
+        match mir.statements.iter().rfind(|statement| statement.taken.contains(register)) {
+            Some(statement) if mir.reserved.contains(register) => {
+                let name = Self::DIALECT.file.names[register.index()];
+                let why = format!("this asm cannot have '{name}', the function's frame pointer");
+                return Err(Error::unsupported(why, statement.location));
             }
+            None if lowering.options.frame_pointer => mir.reserved.insert(register),
+            _ => {}
         }
-        stacked.into_iter().for_each(|result| self.pop_from_stack(result));
         Ok(())
     }
 }
 
-/// Where a constraint puts an operand.
-#[derive(Clone, Copy)]
-enum Demand {
-    Class(RegClass),
-    Fixed(PhysReg),
-    /// The register of the output with this number.
-    Tied(usize),
-    Constant(Binding),
-    Flag(u8),
+fn select<'a, S: SelectAsm<'a>>(selector: &mut S, value: Value) -> Result<(), String> {
+    let (dialect, float_width) = (S::DIALECT, selector.float_width());
+    let (module, ir) = (selector.lowering().module, selector.lowering().ir);
+    let (setting, asm) = (Setting { dialect, module, ir, float_width }, &ir.asms[ir[value].asm()]);
+    let mut demands = Demands::gather(asm, ir.operands(value), dialect)?;
+    let template = dialect.read_template(asm, &mut demands, selector.lowering().features())?;
+    let plan = plan::make(setting, &demands)?;
+    let statement = Statement {
+        template,
+        exits: demands.exits,
+        clobbered: demands.clobbered,
+        location: selector.lowering().mir.code.location,
+        ..Statement::default()
+    };
+    let mut builder = Builder {
+        selector,
+        setting,
+        plan: &plan,
+        statement,
+        operands: Vec::new(),
+        positions: vec![0; plan.requests.len()],
+        copies: Vec::new(),
+        outputs: vec![Output::None; plan.operands.len()],
+    };
+    for number in 0..plan.operands.len() {
+        let binding = builder.bind(number);
+        builder.statement.bindings.push(binding);
+    }
+    builder.finish();
+    Ok(())
 }
 
-#[derive(Clone, Copy)]
+/// Where the statement leaves an output.
+#[derive(Clone)]
 enum Output {
-    In(Reg),
-    Flag(u8),
-    Stacked(usize),
+    None,
+    Registers(Shape, Pieces),
+    Slot(Slot),
 }
 
-#[derive(Default)]
-struct Binder {
+struct Builder<'s, 'a, S> {
+    selector: &'s mut S,
+    setting: Setting<'a>,
+    plan: &'s Plan<'a>,
+    statement: Statement,
     operands: Vec<Operand>,
-    bindings: Vec<Binding>,
-    /// What must be put in a register beforehand.
-    copies: Vec<(Reg, Value)>,
-    results: Vec<Output>,
-    exits: Option<Exits>,
-    /// The inputs on the register stack, from its top down.
-    stacked: Vec<Option<Value>>,
-    /// The registers that constraints and clobbers name.
-    taken: RegSet,
+    /// By request: the position of its first register among those operands.
+    positions: Vec<usize>,
+    /// Into the registers that were chosen beforehand, each with its source.
+    copies: Vec<(Reg, Reg)>,
+    /// By operand.
+    outputs: Vec<Output>,
 }
 
-/// The register that a constraint names in braces, or demands by its letters.
-fn fixed_register<'a, S: SelectAsm<'a>>(
-    constraint: &str,
-    taken: RegSet,
-) -> Option<(PhysReg, RegClass)> {
-    match constraint.split_once('{') {
-        Some((_, name)) => S::register_named(name.trim_start_matches('%').trim_end_matches('}')),
-        None if constraint.starts_with('@') => None,
-        None => Some((S::register_by_letters(constraint, taken)?, RegClass::Integer)),
-    }
-}
-
-impl Binder {
-    fn add(&mut self, operand: Operand) -> usize {
-        self.operands.push(operand);
-        self.operands.len() - 1
-    }
-
-    fn bind_all<'a, S: SelectAsm<'a>>(
-        &mut self,
-        selector: &mut S,
-        asm: &InlineAsm,
-        inputs: &[Value],
-    ) -> Result<Vec<Piece>, String> {
-        if asm.operands.len() > OPERAND_LIMIT {
-            return Err(format!("an asm may have at most {OPERAND_LIMIT} operands"));
-        }
-        let mut clobbered = RegSet::EMPTY;
-        for name in asm.clobbers.iter().map(|name| name.trim_start_matches('%')) {
-            if !["cc", "memory"].contains(&name) && !S::ignores_clobber(name) {
-                clobbered.insert(
-                    S::register_named(name)
-                        .ok_or_else(|| format!("unknown register name '{name}' in an asm"))?
-                        .0,
-                );
+impl<'a, S: SelectAsm<'a>> Builder<'_, 'a, S> {
+    fn bind(&mut self, number: usize) -> Binding<Site> {
+        let ty = self.plan.operands[number].ty();
+        match self.plan.choices[number] {
+            Choice::Constant(constant) => Binding::Constant(constant),
+            Choice::Flag(_) => Binding::Flag,
+            Choice::Stacked(_) => Binding::Stacked(self.plan.stack.place_of(number)),
+            Choice::Memory { .. } => self.bind_memory(number),
+            Choice::Registers { shape, .. } => {
+                let is_recast =
+                    Route::of(&self.plan.operands[number], shape) == Route::ThroughMemory;
+                let ty = if is_recast { transfer::piece_type(shape) } else { ty };
+                Binding::Register(self.bind_registers(number, shape), ty)
             }
-        }
-        let demanded = asm
-            .operands
-            .iter()
-            .filter_map(|operand| fixed_register::<S>(&operand.constraint, !RegSet::EMPTY));
-        self.taken = clobbered | demanded.map(|fixed| fixed.0).collect();
-        let mut inputs = inputs.iter().copied();
-        for operand in &asm.operands {
-            let input = if operand.role == AsmRole::Output { None } else { inputs.next() };
-            let refusal = || {
-                format!(
-                    "the asm constraint '{}' cannot be met for this operand",
-                    operand.constraint
-                )
-            };
-            let binding = self.bind(selector, operand, input).ok_or_else(refusal)?;
-            self.bindings.push(binding);
-        }
-        if self.stacked.contains(&None) {
-            return Err("an asm's inputs leave a gap on the register stack".to_owned());
-        }
-        self.operands
-            .extend(clobbered.iter().map(|register| Operand::new(register, Role::EarlyDef)));
-        match asm.basic {
-            true => Ok(asm.template.iter().copied().map(Piece::Byte).collect()),
-            false => S::SYNTAX.parse(
-                &asm.template,
-                asm.operands.len(),
-                self.exits.map_or(0, |exits| exits.count),
-            ),
+            Choice::Tied(output) => match self.statement.bindings[output] {
+                Binding::Register(site, _) => Binding::Register(site, ty),
+                binding => binding,
+            },
         }
     }
 
-    fn bind<'a, S: SelectAsm<'a>>(
-        &mut self,
-        selector: &mut S,
-        operand: &AsmOperand,
-        input: Option<Value>,
-    ) -> Option<Binding> {
-        let size = operand.ty.bytes() as u8;
-        if operand.role == AsmRole::Memory {
-            let (anchor, displacement, base) = selector.asm_memory(input?);
-            let base = base.map(|base| self.add(Operand::new(base, Role::LateUse)));
-            return Some(Binding::Memory { anchor, displacement, base, size });
+    fn bind_registers(&mut self, number: usize, shape: Shape) -> Site {
+        let plan = self.plan;
+        let (carriers, is_standing) = match &plan.seats[number] {
+            &Seat::Shared(request) => return Site::Operand(self.positions[request]),
+            &Seat::Own(request) => {
+                let inputs = self.input_pieces(number, shape, request);
+                let pieces = self.seat(request, &inputs, plan.operands[number].is_written());
+                self.outputs[number] = Output::Registers(shape, pieces);
+                return Site::Operand(self.positions[request]);
+            }
+            Seat::Unmanaged { registers, is_standing } => (registers, *is_standing),
+            Seat::None => unreachable!("an operand in registers has a seat"),
+        };
+        let is_written = plan.operands[number].is_written();
+        let source = plan.sources[number].filter(|_| !is_standing);
+        let inputs =
+            source.map(|it| transfer::input_pieces(self.selector, &plan.operands[it], shape));
+        let mut pieces = Pieces::new();
+        for (index, &(register, request)) in carriers.iter().enumerate() {
+            let input = inputs.as_ref().map_or(&[][..], |inputs| &inputs[index..=index]);
+            let handover = Handover { carrier: self.operands.len(), register, size: shape.size };
+            if is_written || !input.is_empty() {
+                pieces.extend(self.seat(request, input, is_written));
+            }
+            self.statement.entering.extend(inputs.is_some().then_some(handover));
+            self.statement.leaving.extend(is_written.then_some(handover));
         }
-        if let Some(place) = self.stack_place::<S>(operand) {
-            return self.bind_to_stack(operand, input, place);
+        self.outputs[number] = Output::Registers(shape, pieces);
+        Site::Unmanaged(carriers[0].0)
+    }
+
+    /// What goes into an operand's own registers. A constant that is not kept as it is gets set
+    /// up afresh, as copying it from outside a loop would gain nothing.
+    fn input_pieces(&mut self, number: usize, shape: Shape, request: usize) -> Pieces {
+        let Some(source) = self.plan.sources[number] else { return Pieces::new() };
+        let operand = &self.plan.operands[source];
+        let is_copied = self.plan.operands[number].is_written()
+            || self.plan.assignment.pinned[request].is_some();
+        if is_copied && Route::of(operand, shape) == Route::Direct {
+            let inputs = operand.parts.iter().filter_map(|part| part.input);
+            return inputs.map(|input| self.selector.reg_to_overwrite(input)).collect();
         }
-        let is_input = operand.role == AsmRole::Input;
-        let reg =
-            match self.demand::<S>(selector.lowering().ir, operand, input.filter(|_| is_input))? {
-                Demand::Constant(binding) => return Some(binding),
-                Demand::Flag(condition) => {
-                    self.results.push(Output::Flag(condition));
-                    return Some(Binding::Flag);
+        transfer::input_pieces(self.selector, operand, shape)
+    }
+
+    /// Adds a request's registers to the instruction, with these inputs in them, and gives them.
+    fn seat(&mut self, number: usize, inputs: &[Reg], is_written: bool) -> Pieces {
+        let request = self.plan.requests[number];
+        let shape = Shape { class: request.class, count: request.count, size: request.size };
+        let pieces = match &self.plan.assignment.pinned[number] {
+            Some(tuple) => tuple.iter().map(|&register| register.into()).collect(),
+            None if is_written => transfer::new_pieces(self.selector, shape),
+            None => Pieces::from_slice(inputs),
+        };
+        self.positions[number] = self.operands.len();
+        for (index, &piece) in pieces.iter().enumerate() {
+            let input = inputs.get(index).copied();
+            self.statement.claims.push(Claim::new(self.operands.len(), &request, input));
+            if is_written {
+                let is_early = request.is_held_before;
+                let role = if is_early { Role::EarlyDef } else { Role::Def };
+                self.operands.push(Operand::new(piece, role));
+            }
+            self.operands.extend(input.map(|_| Operand::read(piece)));
+            self.copies.extend(input.filter(|&from| from != piece).map(|from| (piece, from)));
+        }
+        pieces
+    }
+
+    fn bind_memory(&mut self, number: usize) -> Binding<Site> {
+        let operand = &self.plan.operands[number];
+        let slot = (operand.role != AsmRole::Memory).then(|| self.fill_slot(number));
+        let place = slot.map(|slot| Address::at(Anchor::Slot(slot), 0));
+        let base = plan::base_of(self.setting, operand);
+        let (ty, displacement) = (operand.ty(), base.map_or(0, |base| base.1));
+        let request = match self.plan.seats[number] {
+            Seat::Shared(request) => request,
+            Seat::Own(request) => {
+                let reg = match base {
+                    Some((base, _)) => self.selector.reg(base),
+                    None => self.selector.temporary(WORD as u8),
+                };
+                place.into_iter().for_each(|place| self.selector.load_address(reg, place));
+                self.seat_address(request, reg);
+                request
+            }
+            _ => {
+                let Address { anchor, displacement, .. } =
+                    place.unwrap_or_else(|| self.anchored(number));
+                return Binding::Memory { anchor, displacement, base: None, ty };
+            }
+        };
+        let base = Some(Site::Operand(self.positions[request]));
+        Binding::Memory { anchor: Anchor::None, displacement, base, ty }
+    }
+
+    /// A result may take the register of an address, as in gcc, but only when there is no other.
+    fn seat_address(&mut self, request: usize, reg: Reg) {
+        self.seat(request, &[reg], false);
+        if self.plan.assignment.pinned[request].is_none() {
+            self.operands[self.positions[request]] = Operand::new(reg, Role::LateUse);
+        }
+    }
+
+    /// A slot for a value that goes in memory, with its input in it.
+    fn fill_slot(&mut self, number: usize) -> Slot {
+        let operands = &self.plan.operands;
+        let source = self.plan.sources[number].map(|source| &operands[source]);
+        let size = operands[number].size().max(source.map_or(0, |source| source.size()));
+        let slot = transfer::new_slot(self.selector, size);
+        source.into_iter().for_each(|source| transfer::store_input(self.selector, source, slot));
+        self.outputs[number] = Output::Slot(slot);
+        slot
+    }
+
+    /// The address of a memory operand that is in a slot or a symbol.
+    fn anchored(&mut self, number: usize) -> Address {
+        let address = self.plan.operands[number].input().expect("memory has an address");
+        let (root, offset) = root_and_offset(self.setting.ir, address);
+        let root = &self.setting.ir[root];
+        let anchor = match root.op {
+            Op::SlotAddress => Anchor::Slot(self.selector.lowering().slot(root.slot())),
+            _ => Anchor::Symbol(root.symbol(), 0),
+        };
+        Address::at(anchor, offset)
+    }
+
+    fn finish(mut self) {
+        let plan = self.plan;
+        for (depth, &number) in plan.stack.inputs.iter().rev().enumerate() {
+            let input = plan.sources[number].and_then(|source| plan.operands[source].input());
+            input.into_iter().for_each(|input| self.selector.push_on_stack(input, depth));
+        }
+        self.fence_if_crowded();
+        for (to, from) in std::mem::take(&mut self.copies) {
+            self.selector.copy(to, from);
+        }
+        self.add_instruction();
+        let mut outputs = std::mem::take(&mut self.outputs);
+        for (output, operand) in outputs.iter_mut().zip(&plan.operands) {
+            match output {
+                Output::Registers(shape, pieces) if operand.is_written() => {
+                    self.release(*shape, pieces)
                 }
-                Demand::Class(_) if is_input => {
-                    return Some(Binding::Register {
-                        position: self.add(Operand::read(selector.reg(input?))),
-                        size,
-                    });
+                _ => {}
+            }
+        }
+        self.fence_if_crowded();
+        self.read_flags();
+        for &number in &plan.stack.outputs {
+            let result = transfer::results_of(self.selector, &plan.operands[number]).pop();
+            self.selector.pop_from_stack(result.map(|result| result.1));
+        }
+        (0..plan.stack.kept).for_each(|_| self.selector.pop_from_stack(None));
+        for (output, operand) in outputs.iter().zip(&plan.operands).filter(|it| it.1.is_written()) {
+            match output {
+                Output::None => {}
+                Output::Slot(slot) => transfer::load_output(self.selector, operand, *slot),
+                Output::Registers(shape, pieces) => {
+                    transfer::take_pieces(self.selector, operand, *shape, pieces)
                 }
-                Demand::Class(class) => selector.lowering().mir.new_reg(class, size.max(4)),
-                Demand::Fixed(register) => register.into(),
-                Demand::Tied(output) => match *self.bindings.get(output)? {
-                    Binding::Register { position, .. } => self.operands[position].reg(),
-                    _ => return None,
-                },
-            };
-        let mut position = self.operands.len();
-        if !is_input {
-            self.add(Operand::new(
-                reg,
-                if operand.constraint.contains('&') { Role::EarlyDef } else { Role::Def },
-            ));
-            self.results.push(Output::In(reg));
-        }
-        if let Some(input) = input {
-            if reg.is_virtual() {
-                selector.lowering().mir.widen(reg, size);
             }
-            position = self.add(Operand::read(reg));
-            self.copies.push((reg, input));
         }
-        Some(Binding::Register { position, size })
     }
 
-    /// The place on the register stack that a constraint asks for, itself or by its tie.
-    fn stack_place<'a, S: SelectAsm<'a>>(&self, operand: &AsmOperand) -> Option<usize> {
-        let constraint = operand.constraint.trim_start_matches(['&', '%']);
-        if let Some(&Binding::Stacked(place)) =
-            constraint.parse().ok().and_then(|tied: usize| self.bindings.get(tied))
-        {
-            return Some(place);
+    /// Keeps the scheduler from moving work to where no register is left for it.
+    fn fence_if_crowded(&mut self) {
+        if self.plan.assignment.is_crowded {
+            let fence = Inst::new(Opcode::KEEP_ALIVE, Traits::BARRIER, 0);
+            self.selector.lowering().mir.code.push(fence, &[]);
         }
-        let place = S::STACK_LETTERS.iter().position(|&letter| constraint.chars().eq([letter]))?;
-        Some(if place + 1 == S::STACK_LETTERS.len() { self.stacked.len() } else { place })
     }
 
-    fn bind_to_stack(
-        &mut self,
-        operand: &AsmOperand,
-        input: Option<Value>,
-        place: usize,
-    ) -> Option<Binding> {
-        if operand.role != AsmRole::Input {
-            self.results.push(Output::Stacked(place));
-        }
-        if input.is_some() {
-            self.stacked.resize(self.stacked.len().max(place + 1), None);
-            if std::mem::replace(&mut self.stacked[place], input).is_some() {
-                return None;
-            }
-        }
-        matches!(operand.ty, Type::F32 | Type::F64 | Type::F80).then_some(Binding::Stacked(place))
+    fn add_instruction(&mut self) {
+        let overwritten = self.statement.clobbered | self.plan.borrowed;
+        self.operands.extend(overwritten.iter().map(|it| Operand::new(it, Role::EarlyDef)));
+        let named = self.operands.iter().filter_map(|operand| operand.reg().physical());
+        self.statement.taken = named.collect::<RegSet>();
+        let widest = self.plan.requests.iter().map(|request| request.size).fold(8, u8::max);
+        let traits = Traits::BARRIER | Traits::WRITES_FLAGS | Traits::INLINE_ASM;
+        let mir = &mut self.selector.lowering().mir;
+        let mut inst = Inst::new(S::OPCODE, traits, widest);
+        inst.immediate = mir.statements.len() as i64;
+        mir.statements.push(std::mem::take(&mut self.statement));
+        mir.code.push(inst, &self.operands);
     }
 
-    /// The statement pops the inputs whose places it clobbers or gives results in, and pushes its results.
-    fn stack_depth_after<'a, S: SelectAsm<'a>>(&self, asm: &InlineAsm) -> usize {
-        let results = self.results.iter().filter_map(|output| match *output {
-            Output::Stacked(place) => Some(place),
-            _ => None,
-        });
-        let tied =
-            asm.operands.iter().zip(&self.bindings).filter_map(
-                |(operand, binding)| match *binding {
-                    Binding::Stacked(place)
-                        if operand.role == AsmRole::InOut
-                            || operand.constraint.ends_with(|last: char| last.is_ascii_digit()) =>
-                    {
-                        Some(place)
-                    }
-                    _ => None,
-                },
-            );
-        let clobbered =
-            asm.clobbers.iter().filter_map(|name| S::stack_place(name.trim_start_matches('%')));
-        let popped: Vec<usize> = tied.chain(clobbered).collect();
-        let kept = (0..self.stacked.len()).filter(|place| !popped.contains(place)).count();
-        kept + results.max().map_or(0, |lowest| lowest + 1)
+    /// Moves outputs from the registers that were chosen beforehand into virtual ones.
+    fn release(&mut self, shape: Shape, pieces: &mut Pieces) {
+        for piece in pieces.iter_mut().filter(|piece| !piece.is_virtual()) {
+            let reg = self.selector.lowering().mir.new_reg(shape.class, shape.size);
+            self.selector.copy(reg, std::mem::replace(piece, reg));
+        }
     }
 
-    /// Of a constraint with alternatives, the first counts.
-    fn demand<'a, S: SelectAsm<'a>>(
-        &mut self,
-        ir: &keel_ir::Function,
-        operand: &AsmOperand,
-        input: Option<Value>,
-    ) -> Option<Demand> {
-        let constraint = operand.constraint.split(',').next()?;
-        if let Some(name) = constraint.strip_prefix("@cc") {
-            return S::flag_condition(name).map(Demand::Flag);
-        }
-        if let Some(count) = constraint.strip_prefix(InlineAsm::EXITS) {
-            let count = count.parse().ok().filter(|&count| count <= OPERAND_LIMIT)?;
-            self.exits = Some(Exits { count, operand: self.bindings.len() });
-            return (operand.role == AsmRole::Output && operand.ty == Type::I32)
-                .then_some(Demand::Class(RegClass::Integer));
-        }
-        let class = S::register_for(operand.ty)?.class;
-        let letters = if constraint.contains('{') { "" } else { constraint };
-        let has = |any: &str| letters.contains(|letter| any.contains(letter));
-        if let Some(input) = input {
-            let is_admitted = |&number: &i64| {
-                has("inX") || letters.chars().any(|letter| S::admits(letter, number))
-            };
-            if let Some(number) = ir.as_signed(input).filter(is_admitted) {
-                return Some(Demand::Constant(Binding::Number(number)));
-            }
-            if ir[input].op == Op::SymbolAddress
-                && has("isSX")
-                && !has("rg")
-                && S::register_by_letters(letters, self.taken).is_none()
-            {
-                return Some(Demand::Constant(Binding::Symbol(ir[input].symbol())));
-            }
-            if let Ok(output) =
-                letters.trim_matches(|letter: char| !letter.is_ascii_digit()).parse()
-            {
-                return Some(Demand::Tied(output));
+    fn read_flags(&mut self) {
+        for (operand, choice) in self.plan.operands.iter().zip(&self.plan.choices) {
+            let &Choice::Flag(condition) = choice else { continue };
+            for (_, value) in transfer::results_of(self.selector, operand) {
+                let result = self.selector.result(value);
+                self.selector.read_flag(result, condition);
             }
         }
-        if has("gX") || has(S::CLASS_LETTERS[class as usize]) {
-            return Some(Demand::Class(class));
-        }
-        let (register, _) =
-            fixed_register::<S>(constraint, self.taken).filter(|fixed| fixed.1 == class)?;
-        self.taken.insert(register);
-        Some(Demand::Fixed(register))
     }
 }

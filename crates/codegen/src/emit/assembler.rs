@@ -12,6 +12,7 @@ use keel_ir::debug::Row;
 use keel_ir::{Location, Symbol};
 
 use super::text::{LocalName, unwind_directive};
+use crate::Error;
 use crate::mir::{Anchor, Block};
 
 /// After this many rounds of growing branches one by one, all of them take their longest form.
@@ -82,6 +83,8 @@ pub struct Assembler {
     counted: (usize, usize),
     /// Some of the text has no bytes.
     pub needs_assembler: bool,
+    /// Why the function cannot be written, if that turns out only now.
+    pub(crate) refusal: Option<Error>,
 }
 
 impl Assembler {
@@ -101,6 +104,18 @@ impl Assembler {
         self.table_offsets.clear();
         self.text = text.then(|| (function, Vec::new()));
         self.needs_assembler = false;
+        self.refusal = None;
+    }
+
+    pub(crate) fn refuse(&mut self, error: Error) {
+        self.refusal.get_or_insert(error);
+    }
+
+    /// Fails the function if something is wrong with one of its instructions.
+    pub fn report_fault(&mut self, instruction: &impl fmt::Debug, fault: Option<&str>) {
+        if let Some(fault) = fault {
+            self.refuse(Error::internal("encode", format!("{instruction:?} has {fault}")));
+        }
     }
 
     pub fn wants_text(&self) -> bool {

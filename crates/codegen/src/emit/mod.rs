@@ -125,6 +125,11 @@ impl Output<'_> {
         compiled
     }
 
+    /// Whether each instruction is held against the forms that the target's table gives it.
+    pub fn checks_forms(&self) -> bool {
+        self.options.verify || cfg!(debug_assertions)
+    }
+
     /// An error about the whole function.
     pub fn refuse(&self, why: &str) -> Error {
         let location = self.module.symbols[self.symbol].position.map(Location::from);

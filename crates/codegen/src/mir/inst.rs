@@ -67,6 +67,8 @@ bitflags::bitflags! {
         const INDIRECT = 1 << 13;
         /// A store or a reload that the allocator added. Its only operand is the register.
         const SPILL = 1 << 14;
+        /// Its immediate is the number of one of the function's statements of inline assembly.
+        const INLINE_ASM = 1 << 15;
     }
 }
 

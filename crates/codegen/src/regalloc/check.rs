@@ -206,6 +206,14 @@ impl Checker<'_> {
                 return Err(format!("{place:?} does not hold {name:?}"));
             }
         }
+        if inst.is(Traits::INLINE_ASM) {
+            let register_at = |position: usize| match places[position] {
+                Place::Reg(register) => Some(register),
+                _ => None,
+            };
+            let managed = allocatable(RegClass::Integer) | allocatable(RegClass::Float);
+            self.function.statements[inst.immediate as usize].check(register_at, managed)?;
+        }
         for (def, place) in operands().filter(|(operand, _)| operand.is_def()) {
             let mut others =
                 operands().filter(|(other, at)| *at == place && other.reg() != def.reg());

@@ -18,7 +18,8 @@ pub struct InlineAsm {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AsmOperand {
     pub role: AsmRole,
-    /// Without `=` and `+`, with `&`. A digit ties an input to an output; `{name}` names a register.
+    /// As in gcc, without `=` and `+`. A final `{name}` names the register to use: always if it
+    /// stands alone, and else whenever the letters before it admit that register.
     pub constraint: String,
     pub ty: Type,
 }
@@ -37,6 +38,13 @@ impl InlineAsm {
     /// `asm goto`: with `@exits2`, it is 0 if the text ran to its end, and 1 or 2 if it jumped to
     /// `%l1` or `%l2`.
     pub const EXITS: &str = "@exits";
+
+    /// Starts the constraint of a further part of an operand that no one value holds: `@part1`
+    /// follows operand 1 in memory order, and takes the next register. It has that operand's role.
+    pub const PART: &str = "@part";
+
+    /// The constraints that ask for memory on every target.
+    pub const MEMORY_CONSTRAINTS: &[&str] = &["m", "o", "V", "<", ">"];
 
     pub fn result_types(&self) -> impl Iterator<Item = Type> + '_ {
         let is_result =

@@ -11,6 +11,8 @@ use super::registers::{LINK, REGISTERS, SP, dwarf_number};
 
 pub const TRIPLE: &str = "aarch64-linux-gnu";
 
+pub const MEMORY_CONSTRAINTS: &[&str] = &["Q", "Ump", "Ust", "Utq", "Utv"];
+
 /// Numbers from "ELF for the Arm 64-bit Architecture", without their `R_AARCH64_`.
 pub mod elf {
     pub const EM_AARCH64: u16 = 183;
@@ -71,6 +73,7 @@ pub fn target() -> Target {
             ("__aarch64__", "1"),
             ("__AARCH64EL__", "1"),
             ("__AARCH64_CMODEL_SMALL__", "1"),
+            ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
             ("__ARM_64BIT_STATE", "1"),
             ("__ARM_ALIGN_MAX_PWR", "28"),
             ("__ARM_ALIGN_MAX_STACK_PWR", "16"),
@@ -92,6 +95,9 @@ pub fn target() -> Target {
             ("__GCC_DESTRUCTIVE_SIZE", "256"),
         ],
         chains_frames: true,
+        return_address_offset: 0,
+        memory_constraints: MEMORY_CONSTRAINTS,
+        standing_registers: &["sp", "wsp"],
         stack_guard_symbol: Some("__stack_chk_guard"),
         updates_are_fences: false,
         unaligned_access: true,

@@ -46,6 +46,9 @@ impl Emitter<'_> {
 
     /// Adds one real instruction.
     pub fn put(&mut self, instruction: Instruction) {
+        if self.output.checks_forms() {
+            self.assembler.report_fault(&instruction, instruction.fault());
+        }
         encode(self.assembler, &instruction);
         if self.assembler.wants_text() {
             let text = self.printer().instruction(&instruction);

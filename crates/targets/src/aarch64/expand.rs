@@ -1,5 +1,6 @@
 //! The instructions that stand for several, and those whose offset turns out not to fit.
 
+use keel_codegen::asm::EmitAsm;
 use keel_codegen::mir::{Address, Anchor, Operand, PhysReg};
 use keel_ir::AtomicOp;
 
@@ -7,7 +8,6 @@ use super::emit::Emitter;
 use super::encode::{Local, NOP, fits};
 use super::immediates;
 use super::instruction::{Condition, Instruction, Mem, Reach, extend};
-use super::print::ASM_SYNTAX;
 use super::registers::{SCRATCH, SECOND_SCRATCH, ZERO, is_vector, x};
 use super::table::{A, Tail};
 
@@ -179,13 +179,10 @@ impl Emitter<'_> {
     }
 
     fn put_inline_asm(&mut self, number: usize, operands: &[Operand]) {
-        let unique = self.assembler.unique_number(self.output.symbol);
-        let show = |binding, modifier| self.printer().asm_operand(binding, modifier, operands);
-        let text = self.output.function.statements[number].expand(&ASM_SYNTAX, unique, show);
-        ASM_SYNTAX.assemble(&text, self.assembler);
+        self.put_statement(number, operands);
         // The assembler will not lengthen a branch, so those across this text allow for a word a line.
         if self.assembler.needs_assembler {
-            let lines = text.split(|byte| b"\n;".contains(byte));
+            let lines = 0..self.output.function.statements[number].line_count();
             self.assembler.bytes.extend(lines.flat_map(|_| NOP.to_le_bytes()));
         }
     }

@@ -8,6 +8,7 @@ mod encode;
 mod expand;
 mod features;
 mod immediates;
+mod inline_asm;
 mod instruction;
 mod machine;
 mod model;

@@ -1,29 +1,15 @@
 //! Instructions in GNU syntax.
 
-use keel_codegen::asm::{Binding, Syntax};
 use keel_codegen::emit::{Assembler, CodeLabel, LocalName};
-use keel_codegen::mir::{Address, Anchor, Operand};
+use keel_codegen::mir::{Address, Anchor};
 use keel_ir::compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
-use super::encode::{Local, NOP, is_scaled};
+use super::encode::{Local, is_scaled};
 use super::immediates::cut;
 use super::instruction::{Instruction, Reach, extend};
-use super::registers::{ZERO, is_vector, name};
+use super::registers::name;
 use super::table::{A, Kind, Tail};
-
-pub const ASM_SYNTAX: Syntax = Syntax {
-    modifiers: b"wxbhsdqcna",
-    has_dialects: false,
-    comment: "//",
-    set_register: |register, number| format!("mov {register}, {number}"),
-    jump: "b",
-    simple: &[
-        ("nop", &NOP.to_le_bytes()),
-        ("yield", &0xd503_203f_u32.to_le_bytes()),
-        ("isb", &0xd503_3fdf_u32.to_le_bytes()),
-    ],
-};
 
 const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
 
@@ -180,28 +166,6 @@ impl Printer<'_> {
         match i64::from(address.displacement) + i64::from(offset) {
             0 => name,
             offset => format!("{name}{offset:+}"),
-        }
-    }
-
-    /// An operand as a template of inline assembly names it.
-    pub fn asm_operand(&self, binding: Binding, modifier: u8, operands: &[Operand]) -> String {
-        let size = b"bhsdq".iter().position(|&letter| letter == modifier).map(|log2| 1 << log2);
-        let size = size.unwrap_or(if modifier == b'w' { 4 } else { 8 });
-        let register = |position: usize| operands[position].physical();
-        match (binding, modifier) {
-            (Binding::Register { position, .. }, 0) if is_vector(register(position)) => {
-                format!("v{}", register(position).0 % 32)
-            }
-            (Binding::Register { position, .. }, b'a')
-            | (Binding::Memory { base: Some(position), .. }, _) => {
-                format!("[{}]", name(register(position), 8))
-            }
-            (Binding::Register { position, .. }, _) => name(register(position), size),
-            (Binding::Number(0), b'w' | b'x') => name(ZERO, size),
-            (Binding::Number(number), b'n') => number.wrapping_neg().to_string(),
-            (Binding::Number(number), _) => number.to_string(),
-            (Binding::Symbol(symbol), _) => self.place(Reach::Direct.to(symbol)),
-            (Binding::Memory { .. } | Binding::Flag | Binding::Stacked(_), _) => String::new(),
         }
     }
 }

@@ -71,21 +71,6 @@ pub fn name(register: PhysReg, size: u8) -> String {
     }
 }
 
-/// The register that inline assembly calls by this name.
-pub fn named(text: &str) -> Option<PhysReg> {
-    let (letter, number) = match text {
-        "fp" => return Some(FRAME_POINTER),
-        "lr" => return Some(LINK),
-        _ => text.split_at_checked(1)?,
-    };
-    let number = number.parse().ok().filter(|&number| number < 31)?;
-    match letter {
-        "x" | "w" | "r" => Some(x(number)),
-        "v" | "q" | "d" | "s" | "h" | "b" => Some(v(number)),
-        _ => None,
-    }
-}
-
 pub const fn dwarf_number(register: PhysReg) -> u16 {
     register.0 as u16 + if is_vector(register) { 32 } else { 0 }
 }

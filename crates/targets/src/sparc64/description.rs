@@ -10,6 +10,8 @@ use super::stack::BIAS;
 
 pub const TRIPLE: &str = "sparc64-linux-gnu";
 
+pub const MEMORY_CONSTRAINTS: &[&str] = &["T", "W", "w"];
+
 /// Numbers from the SPARC Compliance Definition and the TLS supplement.
 pub mod elf {
     pub const EM_SPARCV9: u16 = 43;
@@ -120,6 +122,10 @@ pub fn target() -> Target {
             ("_LONGLONG", "1"),
         ],
         chains_frames: false,
+        // The register holds the address of the call, which its delay slot follows.
+        return_address_offset: 8,
+        memory_constraints: MEMORY_CONSTRAINTS,
+        standing_registers: &["g0", "g7", "sp", "o6", "fp", "i6", "i7"],
         stack_guard_symbol: None,
         updates_are_fences: true,
         unaligned_access: false,

@@ -3,7 +3,7 @@
 use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, LocalName, Output};
 use keel_codegen::frame::Presence;
-use keel_codegen::mir::{Block, Inst, Operand, PhysReg, Slot};
+use keel_codegen::mir::{Block, Function, Inst, Operand, PhysReg, Slot};
 use keel_ir::compiled::{PROBE_STEP, UnwindStep};
 use keel_ir::{EntityRef, Type};
 
@@ -25,23 +25,23 @@ const WORD: u32 = 4;
 const SKIPS_FIRST: u32 = 1;
 /// No sequence is longer, and no branch with its slot and a long jump.
 const LONGEST_SEQUENCE: i64 = 12;
-/// What one statement of inline assembly is taken to need, in words.
-const ASM_WORDS: i64 = 1024;
+/// What inline assembly is taken to need, in words: for each line, which may be a `setx`, and for
+/// each statement, which may hold data.
+const ASM_LINE_WORDS: i64 = 6;
+const ASM_WORDS: i64 = 64;
 /// The words that the widest jump reaches.
 const LARGEST_FUNCTION: i64 = 1 << 21;
 
 pub struct Emitter<'a> {
     pub(super) output: Output<'a>,
     pub(super) assembler: &'a mut Assembler,
-    stack: Stack<'a>,
+    pub(super) stack: Stack<'a>,
     /// The instruction for the next delay slot.
     filler: Option<Instruction>,
     /// By block: its first and last word, if every instruction were as long as it can be.
     extents: Vec<(i64, i64)>,
     /// The place in the layout of the block being written.
     position: Option<usize>,
-    /// How many statements of inline assembly have been written.
-    pub(super) statements_written: u32,
 }
 
 impl<'a> Emitter<'a> {
@@ -51,8 +51,9 @@ impl<'a> Emitter<'a> {
         let mut end = 2 * LONGEST_SEQUENCE;
         for placed in output.order {
             let start = end;
-            end += LONGEST_SEQUENCE
-                + output.function.insts(placed.block).iter().map(most_words).sum::<i64>();
+            let insts = output.function.insts(placed.block).iter();
+            end +=
+                LONGEST_SEQUENCE + insts.map(|inst| most_words(output.function, inst)).sum::<i64>();
             extents[placed.block.index()] = (start, end);
         }
         let stack = Stack::new(output.function, output.frame);
@@ -60,15 +61,7 @@ impl<'a> Emitter<'a> {
         if end >= LARGEST_FUNCTION {
             return Err(output.refuse("a function for SPARC may have at most 8 MiB of code"));
         }
-        Ok(Emitter {
-            output,
-            assembler,
-            stack,
-            filler: None,
-            extents,
-            position: None,
-            statements_written: 0,
-        })
+        Ok(Emitter { output, assembler, stack, filler: None, extents, position: None })
     }
 
     pub(super) fn printer(&self) -> Printer<'_> {
@@ -81,6 +74,9 @@ impl<'a> Emitter<'a> {
 
     /// Adds one real instruction.
     pub(super) fn put(&mut self, instruction: Instruction) {
+        if self.output.checks_forms() {
+            self.assembler.report_fault(&instruction, instruction.fault());
+        }
         encode(self.assembler, &instruction);
         if self.assembler.wants_text() {
             let text = self.printer().instruction(&instruction);
@@ -199,9 +195,12 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn most_words(inst: &Inst) -> i64 {
+fn most_words(function: &Function, inst: &Inst) -> i64 {
     match V9::of(inst.opcode) {
-        Some(V9::InlineAsm) => ASM_WORDS,
+        Some(V9::InlineAsm) => {
+            let lines = function.statements[inst.immediate as usize].line_count();
+            ASM_WORDS + ASM_LINE_WORDS * lines as i64
+        }
         Some(op) if op.row().format == Format::Sequence => LONGEST_SEQUENCE,
         Some(op) if op.has_delay_slot() => 2,
         _ => 1,

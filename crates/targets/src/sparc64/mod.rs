@@ -6,6 +6,7 @@ mod delay_slots;
 mod description;
 mod emit;
 mod encode;
+mod inline_asm;
 mod instruction;
 mod legalize;
 mod machine;

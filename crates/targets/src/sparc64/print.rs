@@ -1,6 +1,5 @@
 //! Instructions in GNU syntax.
 
-use keel_codegen::asm::Syntax;
 use keel_codegen::emit::{Assembler, LocalName};
 use keel_codegen::mir::{Anchor, Reg};
 use keel_ir::compiled::AssemblyName;
@@ -16,15 +15,6 @@ const INTEGER_TESTS: [&str; 16] =
 const FLOAT_TESTS: [&str; 16] =
     ["n", "ne", "lg", "ul", "l", "ug", "g", "u", "a", "e", "ue", "ge", "uge", "le", "ule", "o"];
 const REGISTER_TESTS: [&str; 8] = ["", "z", "lez", "lz", "", "nz", "gz", "gez"];
-
-pub const ASM_SYNTAX: &Syntax = &Syntax {
-    modifiers: b"rc",
-    has_dialects: false,
-    comment: "!",
-    set_register: |register, number| format!("mov {number}, {register}"),
-    jump: "ba,a,pt %xcc,",
-    simple: &[("nop", &[1, 0, 0, 0])],
-};
 
 /// The name of a test, and of the codes that it reads.
 fn spelled(condition: Condition) -> (&'static str, &'static str) {

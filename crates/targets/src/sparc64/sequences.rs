@@ -1,10 +1,9 @@
 //! The machine instructions that stand for several real ones, which must stay together.
 
-use keel_codegen::asm::Binding;
+use keel_codegen::asm::EmitAsm;
 use keel_codegen::emit::LocalName;
 use keel_codegen::mir::{Anchor, Operand, PhysReg, Reg};
 use keel_ir::AtomicOp;
-use keel_ir::compiled::AssemblyName;
 
 use super::emit::Emitter;
 use super::encode::{Hints, physical, word};
@@ -42,35 +41,15 @@ impl Emitter<'_> {
             (V9::GotBase, Some(to), _) => self.put_got_base(to),
             (V9::LabelAddress, Some(to), Anchor::Label(label)) => self.put_label_address(to, label),
             (V9::AtomicLoop, ..) => self.put_atomic_loop(&instruction, &regs),
-            (V9::InlineAsm, ..) => self.put_inline_asm(&instruction, &regs),
+            (V9::InlineAsm, ..) => {
+                let Source::Imm(number) = instruction.rs2 else {
+                    unreachable!("a statement has a number")
+                };
+                self.put_statement(number as usize, implied)
+            }
             (V9::MaskedCas, ..) => self.put_masked_cas(&regs),
             (op, ..) => unreachable!("{op:?} is expanded before emission"),
         }
-    }
-
-    fn put_inline_asm(&mut self, instruction: &Instruction, regs: &[Reg]) {
-        let Source::Imm(number) = instruction.rs2 else { unreachable!("a statement has a number") };
-        self.statements_written += 1;
-        let unique =
-            u64::from(self.output.symbol.as_u32()) << 32 | u64::from(self.statements_written);
-        let show = |binding, modifier| match binding {
-            Binding::Register { position, .. } => print::register(Some(regs[position])),
-            Binding::Memory { base, .. } => {
-                format!("[{}]", print::register(base.map(|position| regs[position])))
-            }
-            Binding::Number(0) if modifier == b'r' => print::register(None),
-            Binding::Number(number) => number.to_string(),
-            Binding::Symbol(symbol) => {
-                AssemblyName(self.output.module.symbols[symbol].name()).to_string()
-            }
-            Binding::Flag | Binding::Stacked(_) => String::new(),
-        };
-        let text = self.output.function.statements[number as usize].expand(
-            print::ASM_SYNTAX,
-            unique,
-            show,
-        );
-        print::ASM_SYNTAX.assemble(&text, self.assembler);
     }
 
     /// The table lies after the code, so the distance is positive. Each addend undoes its own place.

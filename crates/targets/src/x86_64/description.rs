@@ -10,6 +10,8 @@ use super::registers::{DWARF_RETURN_ADDRESS, REGISTERS, RSP, dwarf_number};
 
 pub const TRIPLE: &str = "x86_64-linux-gnu";
 
+pub const MEMORY_CONSTRAINTS: &[&str] = &["Bm"];
+
 /// Numbers from the processor supplement of the System V ABI.
 pub mod elf {
     pub const EM_X86_64: u16 = 62;
@@ -64,10 +66,14 @@ pub fn target() -> Target {
             ("__amd64__", "1"),
             ("__amd64", "1"),
             ("__code_model_small__", "1"),
+            ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
             ("__GCC_CONSTRUCTIVE_SIZE", "64"),
             ("__GCC_DESTRUCTIVE_SIZE", "64"),
         ],
         chains_frames: true,
+        return_address_offset: 0,
+        memory_constraints: MEMORY_CONSTRAINTS,
+        standing_registers: &["rsp", "esp", "sp", "spl"],
         stack_guard_symbol: None,
         updates_are_fences: true,
         unaligned_access: true,

@@ -2,6 +2,7 @@
 //! that stand for several.
 
 use keel_codegen::Error;
+use keel_codegen::asm::EmitAsm;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
@@ -10,31 +11,38 @@ use keel_ir::{AtomicOp, Features, Type};
 
 use super::description::elf;
 use super::encode::{Local, encode, pad};
-use super::features::AVX;
+use super::features::{AVX, BASELINE};
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
 use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, XMM, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
-use super::{inline_asm, upper_halves};
+use super::upper_halves;
 
 /// The prefix of a jump whose target need not be marked, because it comes from a read-only table.
 const NO_TRACK: u8 = 0x3e;
 
 pub struct Emitter<'a> {
-    output: Output<'a>,
+    pub(super) output: Output<'a>,
     assembler: &'a mut Assembler,
-    stack: Stack<'a>,
-    has_avx: bool,
+    pub(super) stack: Stack<'a>,
+    features: Features,
+    pub(super) has_avx: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(output: Output<'a>, assembler: &'a mut Assembler) -> Result<Self, Error> {
         let features = Features(output.module.symbols[output.symbol].attributes.target_features);
-        Ok(Self { stack: Stack::new(&output)?, output, assembler, has_avx: features.contains(AVX) })
+        Ok(Self {
+            stack: Stack::new(&output)?,
+            output,
+            assembler,
+            features,
+            has_avx: features.contains(AVX),
+        })
     }
 
-    fn printer(&self) -> Printer<'_> {
+    pub(super) fn printer(&self) -> Printer<'_> {
         Printer {
             module: self.output.module,
             function: self.output.symbol,
@@ -45,6 +53,14 @@ impl<'a> Emitter<'a> {
     /// Adds one real instruction.
     fn put(&mut self, instruction: Instruction) {
         let instruction = Instruction { has_avx: self.has_avx, ..instruction };
+        if self.output.checks_forms() {
+            // Older processors run `tzcnt` as `bsf`, which selection allows for.
+            let needs = instruction.op.row().needs_at(instruction.size);
+            let is_allowed =
+                self.features.with(BASELINE).contains(needs) || instruction.op == X::Tzcnt;
+            let missing = (!is_allowed).then_some("an instruction set that is off");
+            self.assembler.report_fault(&instruction, instruction.fault().or(missing));
+        }
         encode(self.assembler, &instruction);
         if self.assembler.wants_text() {
             let text = self.printer().instruction(&instruction);
@@ -75,7 +91,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn put_copy(&mut self, to: PhysReg, from: PhysReg, size: u8) {
+    pub(super) fn put_copy(&mut self, to: PhysReg, from: PhysReg, size: u8) {
         let (op, size) =
             if is_xmm(to) { (X::MovAligned, size.max(16)) } else { (X::Mov, size.max(4)) };
         self.put(Instruction::new(op, size, to, from));
@@ -120,16 +136,6 @@ impl<'a> Emitter<'a> {
         }
         self.put(Instruction::new(X::LockCmpxchg, size, memory, RDX));
         self.put_branch(Condition::NOT_EQUAL, again);
-    }
-
-    fn put_inline_asm(&mut self, number: usize, operands: &[Operand]) {
-        let unique = self.assembler.unique_number(self.output.symbol);
-        let show = |binding, modifier| {
-            inline_asm::show(binding, modifier, self.printer(), &self.stack, operands)
-        };
-        let text =
-            self.output.function.statements[number].expand(&inline_asm::SYNTAX, unique, show);
-        inline_asm::SYNTAX.assemble(&text, self.assembler);
     }
 
     fn lower_stack_in_steps(&mut self) {
@@ -294,7 +300,7 @@ impl Emit for Emitter<'_> {
         if upper_halves::is_cleared_before(inst) {
             self.put(Instruction::bare(X::ZeroUpper));
         }
-        let Instruction { op, size, destination, source, .. } = instruction;
+        let Instruction { op, size, destination, .. } = instruction;
         match (op, inst.address.anchor) {
             (X::Lea, Anchor::Label(label)) => {
                 self.put_local(Local::Address(operands[0].physical()), self.output.label(label));
@@ -306,10 +312,10 @@ impl Emit for Emitter<'_> {
             (X::FSelect, _) => {
                 let keep = self.assembler.new_label();
                 self.put_branch(instruction.condition.inverse(), keep);
-                self.put(Instruction::new(X::MovAligned, size, destination, source));
+                self.put_copy(operands[0].physical(), operands[2].physical(), size);
                 self.assembler.bind(keep);
             }
-            (X::InlineAsm, _) => self.put_inline_asm(inst.immediate as usize, operands),
+            (X::InlineAsm, _) => self.put_statement(inst.immediate as usize, operands),
             (X::JumpInTable, _) if self.output.options.mark_branch_targets => {
                 self.put_prefixes(&[NO_TRACK]);
                 self.put(instruction);

@@ -19,7 +19,7 @@ pub fn move_op(is_float: bool, size: u8) -> X {
     }
 }
 
-fn memory_at(address: Address) -> Mem {
+pub fn memory_at(address: Address) -> Mem {
     Mem::at(address.anchor).plus(address.displacement)
 }
 

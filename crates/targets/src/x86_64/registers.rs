@@ -80,12 +80,6 @@ pub fn name(register: PhysReg, size: u8) -> &'static str {
     NARROW_NAMES[size.ilog2() as usize][register.index()]
 }
 
-/// The register that has this name at some size.
-pub fn named(text: &str) -> Option<PhysReg> {
-    let mut all = (0..REGISTERS.names.len() as u8).map(PhysReg);
-    all.find(|&register| [1, 2, 4, 8, 32].into_iter().any(|size| name(register, size) == text))
-}
-
 pub const DWARF_RETURN_ADDRESS: u16 = 16;
 
 /// Of a general register.

@@ -77,8 +77,17 @@ impl<'a> Stack<'a> {
 
     /// The same memory, in terms of the stack pointer or the frame pointer.
     pub fn resolve(&self, mem: Mem) -> Mem {
+        self.resolve_from(mem, self.is_dynamic)
+    }
+
+    /// The same for inline assembly, which may push while a frame pointer keeps its operands right.
+    pub fn resolve_for_asm(&self, mem: Mem) -> Mem {
+        self.resolve_from(mem, self.has_frame_pointer)
+    }
+
+    fn resolve_from(&self, mem: Mem, uses_frame_pointer: bool) -> Mem {
         let from_frame_address = |offset: i32| {
-            if self.is_dynamic { (RBP, offset + 16) } else { (RSP, offset + self.depth()) }
+            if uses_frame_pointer { (RBP, offset + 16) } else { (RSP, offset + self.depth()) }
         };
         let (base, offset) = match mem.anchor {
             Anchor::Slot(slot) => from_frame_address(self.slot_offset(slot)),

@@ -1,5 +1,6 @@
 //! Instructions to bits.
 
+mod form;
 mod local;
 #[cfg(test)]
 mod tests;

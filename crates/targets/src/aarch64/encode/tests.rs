@@ -133,6 +133,20 @@ fn variants(plain: Instruction, symbol: Symbol, thread_local: Symbol) -> Vec<Ins
 }
 
 #[test]
+fn operands_that_a_row_does_not_have_are_faults() {
+    for wrong in [
+        Instruction::new(A::Mov, 8, [x(0), SP]),
+        Instruction::new(A::AddImmediate, 8, [x(0), ZERO]),
+        Instruction::new(A::Add, 8, [x(0), x(1), v(2)]),
+        Instruction::new(A::Add, 8, [x(0), x(1)]),
+        Instruction::new(A::Add, 4, [x(0), x(1), x(2)]).by(32),
+        Instruction::access(A::LoadLong, [x(0)], Mem::based(ZERO, 0)),
+    ] {
+        assert!(wrong.fault().is_some(), "{wrong:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs binutils-aarch64-linux-gnu, which `cargo xtask test` installs"]
 fn every_instruction_matches_the_system_assembler() {
     let mut module = Module::new("test");
@@ -160,6 +174,7 @@ fn every_instruction_matches_the_system_assembler() {
     assembler.start(symbol, 0, true);
     let mut lines = Vec::new();
     for instruction in all {
+        assert_eq!(instruction.fault(), None, "{instruction:?}");
         let text = Printer { module: &module, function: symbol, assembler: &assembler }
             .instruction(&instruction);
         assembler.print(&text);

@@ -1,46 +1,43 @@
-//! The constraints of inline assembly.
+//! The instructions around inline assembly.
 
-use keel_codegen::asm::{SelectAsm, Syntax};
-use keel_codegen::mir::{Opcode, PhysReg, Reg, RegClass};
+use keel_codegen::asm::{Dialect, SelectAsm};
+use keel_codegen::lower::exact_size;
+use keel_codegen::mir::{Address, Opcode, Reg, RegClass};
+use keel_ir::Type;
 
 use super::Selector;
-use crate::aarch64::immediates;
-use crate::aarch64::instruction::Condition;
-use crate::aarch64::print::ASM_SYNTAX;
-use crate::aarch64::registers::{is_vector, named};
+use crate::aarch64::inline_asm::DIALECT;
+use crate::aarch64::instruction::{Condition, Instruction, Mem, access_op};
 use crate::aarch64::table::A;
 
+fn transfer(is_store: bool, reg: Reg, ty: Type, address: Address) -> Instruction {
+    let op = access_op(is_store, ty.is_in_float_register(), exact_size(ty));
+    Instruction::access(op, [reg], Mem::at(address))
+}
+
 impl<'a> SelectAsm<'a> for Selector<'a> {
-    const SYNTAX: &'static Syntax = &ASM_SYNTAX;
+    const DIALECT: &'static Dialect = &DIALECT;
     const OPCODE: Opcode = A::InlineAsm.opcode();
-    const CLASS_LETTERS: [&'static str; 2] = ["rp", "w"];
 
-    fn register_named(name: &str) -> Option<(PhysReg, RegClass)> {
-        named(name).map(|register| {
-            (register, if is_vector(register) { RegClass::Float } else { RegClass::Integer })
-        })
+    fn float_width(&self) -> u32 {
+        16
     }
 
-    fn ignores_clobber(name: &str) -> bool {
-        ["sp", "v31", "q31", "d31", "s31"].contains(&name)
+    fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8) {
+        let op = if class == RegClass::Float { A::MovToFloat } else { A::MovFromFloat };
+        self.emit(Instruction::new(op, size, [to, from]));
     }
 
-    fn admits(letter: char, number: i64) -> bool {
-        match letter {
-            'I' => immediates::arithmetic(number).is_some(),
-            'J' => immediates::arithmetic(number.wrapping_neg()).is_some(),
-            'K' => immediates::logical(number, 4).is_some(),
-            'L' => immediates::logical(number, 8).is_some(),
-            'M' => immediates::steps(number, 4).len() == 1,
-            'N' => immediates::steps(number, 8).len() == 1,
-            'Z' => number == 0,
-            _ => false,
-        }
+    fn load_reg(&mut self, to: Reg, ty: Type, from: Address) {
+        self.emit(transfer(false, to, ty, from));
     }
 
-    fn flag_condition(name: &str) -> Option<u8> {
-        let name = name.replace("hs", "cs").replace("lo", "cc");
-        Condition::NAMES.iter().position(|known| *known == name).map(|code| code as u8)
+    fn store_reg(&mut self, from: Reg, ty: Type, to: Address) {
+        self.emit(transfer(true, from, ty, to));
+    }
+
+    fn load_address(&mut self, to: Reg, place: Address) {
+        self.emit(Instruction::new(A::Offset, 8, [to]).at(place));
     }
 
     fn read_flag(&mut self, to: Reg, condition: u8) {

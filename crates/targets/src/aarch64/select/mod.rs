@@ -24,7 +24,7 @@ use keel_ir::{Block, Function, Op, Type, Value, VectorBits};
 
 use super::instruction::{Instruction, Mem, Reach, extend};
 use super::neon;
-use super::registers::{FRAME_POINTER, ZERO};
+use super::registers::ZERO;
 use super::table::A;
 
 struct Selector<'a> {
@@ -41,10 +41,9 @@ pub fn run<'a>(lowering: Lowering<'a>, upper_bits: &'a mut UpperBits) -> Result<
         return Err(lowering.unsupported("AArch64 has no 80-bit floating-point type"));
     }
     upper_bits.compute(ir, NarrowValues::WrittenWhole);
-    if lowering.options.frame_pointer {
-        lowering.mir.reserved.insert(FRAME_POINTER);
-    }
-    lower::run(&mut Selector { lowering, ir, upper_bits, save_area: None })
+    let mut selector = Selector { lowering, ir, upper_bits, save_area: None };
+    lower::run(&mut selector)?;
+    selector.settle_frame_pointer()
 }
 
 /// Sets all 64 bits of a register.

@@ -1,5 +1,6 @@
 //! Instructions as words, by the formats of the V9 manual.
 
+mod form;
 #[cfg(test)]
 mod tests;
 

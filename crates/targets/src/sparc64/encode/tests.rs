@@ -153,6 +153,20 @@ fn add_branches(
 }
 
 #[test]
+fn operands_that_a_format_does_not_have_are_faults() {
+    for wrong in [
+        Instruction::new(V9::Add, I7, I7, FLOATS[1]),
+        Instruction::new(V9::Add, I7, I7, 4096),
+        Instruction::new(V9::Sll, I7, I7, 32),
+        Instruction::new(V9::MoveIf, I7, I7, 1024),
+        Instruction::new(V9::Lddf, I7, I7, 0),
+        Instruction::unary(V9::FMovD, FLOATS[1], 0),
+    ] {
+        assert!(wrong.fault().is_some(), "{wrong:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs binutils-sparc64-linux-gnu, which `cargo xtask test` installs"]
 fn every_instruction_matches_the_system_assembler() {
     let mut module = Module::new("test");
@@ -171,6 +185,7 @@ fn every_instruction_matches_the_system_assembler() {
     for instruction in
         V9::ALL.iter().flat_map(|&op| forms(op, symbol)).chain(relocated(symbol, thread_local))
     {
+        assert_eq!(instruction.fault(), None, "{instruction:?}");
         let text = Printer { module: &module, function: symbol, assembler: &assembler }
             .instruction(&instruction);
         assembler.print(&text);

@@ -1,46 +1,40 @@
-//! The constraints and register names of inline assembly.
+//! The instructions around inline assembly.
 
-use keel_codegen::asm::{SelectAsm, Syntax};
-use keel_codegen::mir::{Opcode, PhysReg, RegClass};
+use keel_codegen::asm::{Dialect, SelectAsm};
+use keel_codegen::mir::{Address, Opcode, Reg, RegClass};
+use keel_ir::Type;
 
 use super::Selector;
-use crate::sparc64::instruction::fits_immediate;
-use crate::sparc64::print::ASM_SYNTAX;
-use crate::sparc64::registers::{FLOATS, I7, name};
+use super::address::{load_op, store_op};
+use crate::sparc64::inline_asm::DIALECT;
+use crate::sparc64::instruction::{Instruction, Mem};
 use crate::sparc64::table::V9;
 
-impl<'a> SelectAsm<'a> for Selector<'a> {
-    const SYNTAX: &'static Syntax = ASM_SYNTAX;
-    const OPCODE: Opcode = V9::InlineAsm.opcode();
-    const CLASS_LETTERS: [&'static str; 2] = ["rp", "fe"];
-
-    /// Either half of a pair stands for the pair.
-    fn register_named(text: &str) -> Option<(PhysReg, RegClass)> {
-        match float_number(text) {
-            Some(number) => Some((*FLOATS.get(number / 2)?, RegClass::Float)),
-            None => Some((
-                (0..=I7.0).map(PhysReg).find(|&register| name(register) == text)?,
-                RegClass::Integer,
-            )),
-        }
-    }
-
-    fn ignores_clobber(text: &str) -> bool {
-        let is_upper_float = float_number(text).is_some_and(|number| (32..64).contains(&number));
-        is_upper_float || ["icc", "xcc", "fcc0", "fcc1", "fcc2", "fcc3", "sp"].contains(&text)
-    }
-
-    fn admits(letter: char, number: i64) -> bool {
-        match letter {
-            'I' | 'g' => fits_immediate(number),
-            'J' => number == 0,
-            'L' => (-1024..1024).contains(&number),
-            'M' => (-512..512).contains(&number),
-            _ => false,
-        }
-    }
+fn at(op: V9, reg: Reg, address: Address) -> Instruction {
+    Instruction::memory(op, reg, Mem::at(address.anchor, address.displacement))
 }
 
-fn float_number(text: &str) -> Option<usize> {
-    text.strip_prefix('f')?.parse().ok()
+impl<'a> SelectAsm<'a> for Selector<'a> {
+    const DIALECT: &'static Dialect = &DIALECT;
+    const OPCODE: Opcode = V9::InlineAsm.opcode();
+
+    fn float_width(&self) -> u32 {
+        8
+    }
+
+    fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8) {
+        self.cross(to, from, size.into(), class == RegClass::Float);
+    }
+
+    fn load_reg(&mut self, to: Reg, ty: Type, from: Address) {
+        self.emit(at(load_op(ty, false), to, from));
+    }
+
+    fn store_reg(&mut self, from: Reg, ty: Type, to: Address) {
+        self.emit(at(store_op(ty), from, to));
+    }
+
+    fn load_address(&mut self, to: Reg, place: Address) {
+        self.emit(at(V9::Add, to, place));
+    }
 }

@@ -1,5 +1,6 @@
 //! Instructions to bytes. Where there is a choice of encodings, this makes GNU `as`'s.
 
+mod form;
 mod local;
 #[cfg(test)]
 mod tests;
@@ -52,7 +53,6 @@ struct Encoder<'a> {
 pub fn encode(out: &mut Assembler, instruction: &Instruction) {
     let Instruction { op, size, destination, source, .. } = *instruction;
     let row = op.row();
-    debug_assert!(row.sizes & size != 0 || row.sizing == Sizing::Unsized, "{op:?} of size {size}");
     let is_new_byte = |arg: Arg, width: Width| {
         width.register_bytes(size) == 1
             && arg.reg().is_some_and(|reg| (4..8).contains(&reg.index()))

@@ -9,7 +9,7 @@ use crate::x86_64::emit::Emitter;
 use crate::x86_64::instruction::Condition;
 use crate::x86_64::print::Printer;
 use crate::x86_64::registers::{R12, R13, RBP, RCX, RSI, RSP, XMM};
-use crate::x86_64::table::{Access, Memory, Vex};
+use crate::x86_64::table::{Access, Vex};
 
 /// Each of these is special in some field of an instruction.
 const GENERAL: [PhysReg; 7] = [RAX, RCX, RSP, RBP, RSI, R12, R13];
@@ -59,55 +59,31 @@ fn addresses(symbol: Symbol) -> Vec<Arg> {
 
 fn immediates(size: u8) -> Vec<Arg> {
     let limit = 1 << (8 * size.min(4) - 1);
-    let all = [0, 1, 127, -128, 128, -129, limit - 1, -limit].into_iter();
+    let all = [0, 1, 7, 127, -128, 128, -129, limit - 1, -limit].into_iter();
     all.filter(|value| (-limit..limit).contains(value)).map(Arg::Imm).collect()
 }
 
-/// The destinations and sources that a row can have at one size.
+/// Destinations and sources of every kind, among which [`Instruction::fault`] finds a row's own.
 fn forms(op: X, size: u8, symbol: Symbol) -> Vec<(Arg, Arg)> {
     let row = op.row();
-    let (destinations, sources) = (registers(row.destination), registers(row.source));
-    let either = |registers: &[Arg]| match row.memory {
-        Memory::Allowed => [registers, &addresses(symbol)].concat(),
-        Memory::Never => registers.to_vec(),
-        Memory::Always | Memory::AddressOnly => addresses(symbol),
-    };
-    let pairs = |left: &[Arg], right: &[Arg]| -> Vec<_> {
-        left.iter().flat_map(|&left| right.iter().map(move |&right| (left, right))).collect()
-    };
-    let to_register = pairs(&destinations, &either(&sources));
-    let from_register = pairs(&either(&destinations), &sources);
-    let with = |sources: &[Arg]| pairs(&either(&destinations), sources);
-    match row.encoding {
-        Encoding::Arithmetic(_) if row.prefix != 0 => {
-            [from_register, with(&immediates(size))].concat()
-        }
-        Encoding::Arithmetic(_) | Encoding::Move => {
-            [to_register, from_register, with(&immediates(size))].concat()
-        }
-        Encoding::Test => [from_register, with(&immediates(size))].concat(),
-        Encoding::Shift(_) => with(&[Arg::None, Arg::Imm(1), Arg::Imm(7)]),
-        Encoding::Unary(..) | Encoding::PlusReg(_) | Encoding::ShiftLanes(..) => with(&[Arg::None]),
-        // Exchanging a register with itself is never asked for, and `as` makes it a `nop`.
-        Encoding::ToReg(_) if op == X::Xchg => {
-            to_register.into_iter().filter(|(a, b)| a != b).collect()
-        }
-        Encoding::ToReg(_) | Encoding::ToRegImmediate(_) => to_register,
-        Encoding::ToPrefix(..) | Encoding::Blend(..) | Encoding::Fused(_) => to_register,
+    let memory = match row.encoding {
+        Encoding::Direct(_) => vec![Mem::symbol(symbol, Reach::Plt).into()],
         Encoding::Gather(_) => {
             let indexed = |base| {
                 [(4, 1), (9, 8)].map(|(index, scale)| {
                     Arg::Mem(Mem::based(base).indexed(XMM[index].into(), scale))
                 })
             };
-            pairs(&destinations, GENERAL.map(indexed).as_flattened())
+            GENERAL.map(indexed).as_flattened().to_vec()
         }
-        Encoding::FromReg(_) => from_register,
-        Encoding::Either(..) => [to_register, from_register].concat(),
-        Encoding::Direct(_) => vec![(Mem::symbol(symbol, Reach::Plt).into(), Arg::None)],
-        Encoding::Bytes(_) => vec![(Arg::None, Arg::None)],
-        Encoding::Pseudo => Vec::new(),
-    }
+        _ => addresses(symbol),
+    };
+    let any =
+        |width| [registers(width), memory.clone(), immediates(size), vec![Arg::None]].concat();
+    let (destinations, sources) = (any(row.destination), any(row.source));
+    let pairs = destinations.iter().flat_map(|&left| sources.iter().map(move |&it| (left, it)));
+    // Exchanging a register with itself is never asked for, and `as` makes it a `nop`.
+    pairs.filter(|(left, right)| op != X::Xchg || left != right).collect()
 }
 
 fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
@@ -132,10 +108,9 @@ fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
         for size in [1, 2, 4, 8, 16, 32].into_iter().filter(|size| op.row().sizes & size != 0) {
             for (number, (destination, source)) in forms(op, size, symbol).into_iter().enumerate() {
                 let instruction = Instruction::new(op, size, destination, source);
-                if size < 32 && op.row().vex == Vex::Optional {
-                    all.push(completed(instruction, number));
-                }
-                all.push(completed(Instruction { has_avx: true, ..instruction }, number));
+                let plain = (op.row().vex == Vex::Optional).then_some(instruction);
+                let both = plain.into_iter().chain([Instruction { has_avx: true, ..instruction }]);
+                all.extend(both.map(|it| completed(it, number)).filter(|it| it.fault().is_none()));
             }
         }
         assert!(
@@ -144,6 +119,26 @@ fn instructions(symbol: Symbol, thread_local: Symbol) -> Vec<Instruction> {
         );
     }
     all
+}
+
+#[test]
+fn operands_that_a_row_does_not_have_are_faults() {
+    let avx = |instruction| Instruction { has_avx: true, ..instruction };
+    let tied = |result: PhysReg, input: PhysReg| Arg::Tied(result.into(), input.into());
+    assert!(avx(Instruction::new(X::FAdd, 8, tied(XMM[1], XMM[2]), XMM[3])).fault().is_none());
+    for wrong in [
+        avx(Instruction::new(X::MovAligned, 16, tied(XMM[1], XMM[1]), XMM[3])),
+        Instruction::new(X::FAdd, 8, tied(XMM[1], XMM[2]), XMM[3]),
+        Instruction::new(X::MovAligned, 32, XMM[1], XMM[3]),
+        Instruction::new(X::Mov, 8, RAX, XMM[3]),
+        Instruction::new(X::Imul, 8, Mem::based(RAX), RCX),
+        Instruction::new(X::Lea, 8, RAX, RCX),
+        Instruction::new(X::Lea, 8, RAX, Mem::based(RAX).indexed(RSP.into(), 1)),
+        Instruction::new(X::Add, 8, RAX, Arg::Imm(1 << 31)),
+        Instruction::new(X::Add, 8, RAX, RCX).and(RSI),
+    ] {
+        assert!(wrong.fault().is_some(), "{wrong:?}");
+    }
 }
 
 #[test]

@@ -25,7 +25,6 @@ use keel_ir::{Block, Features, Function, Op, Type, Value};
 
 use super::features::AVX;
 use super::instruction::{Arg, Instruction, Mem, runtime};
-use super::registers::RBP;
 use super::table::X;
 
 /// What a selection reuses from the one before.
@@ -54,13 +53,10 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
     let ir = lowering.ir;
     buffers.upper_bits.compute(ir, NarrowValues::WrittenInPlace);
     buffers.homes.clear();
-    if lowering.options.frame_pointer {
-        lowering.mir.reserved.insert(RBP);
-    }
     let features = lowering.features();
     let has_avx = features.contains(AVX);
     buffers.has_wide_vectors = has_avx && ir.all_values().any(|value| ir.ty(value) == Type::V256);
-    lower::run(&mut Selector {
+    let mut selector = Selector {
         lowering,
         ir,
         buffers,
@@ -68,7 +64,9 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
         has_avx,
         save_area: None,
         delegated: Vec::new(),
-    })
+    };
+    lower::run(&mut selector)?;
+    selector.settle_frame_pointer()
 }
 
 impl<'a> Select<'a> for Selector<'a> {

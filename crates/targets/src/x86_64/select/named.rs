@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Selector;
+use crate::x86_64::inline_asm::flag_condition;
 use crate::x86_64::instruction::{Addend, Arg, Condition, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX, XMM};
 use crate::x86_64::table::{Access, Encoding, Extra, Memory, Row, Sizing, Width, X};
@@ -134,8 +135,7 @@ impl Selector<'_> {
         let types: SmallVec<[Type; 5]> =
             self.ir.instruction_operands(value).iter().map(|&it| self.ir.ty(it)).collect();
         let classes = operand_classes(op).into_iter().chain(has_number(row).then_some(false));
-        let gives_flag =
-            row.access == Access::Read && flag.and_then(Self::flag_condition).is_some();
+        let gives_flag = row.access == Access::Read && flag.and_then(flag_condition).is_some();
         let gives = if gives_flag { Some(false) } else { result_class(op) };
         let fits = types.iter().map(|ty| ty.is_in_float_register()).eq(classes)
             && gives == (result != Type::Void).then(|| result.is_in_float_register())
@@ -207,7 +207,7 @@ impl Selector<'_> {
         };
         implied.extend(written.map(Operand::write));
         self.emit_with(instruction, &implied);
-        match (flag.and_then(Self::flag_condition), written) {
+        match (flag.and_then(flag_condition), written) {
             (None, Some(register)) => self.copy(result, register),
             (condition, _) => self.read_flag(result, condition.unwrap_or(Condition::EQUAL.0)),
         }

@@ -102,7 +102,8 @@ impl Selector<'_> {
         self.push_at(value, 0);
     }
 
-    fn push_at(&mut self, value: Value, depth: u32) {
+    /// `depth` counts toward the limit of a tree.
+    pub(super) fn push_at(&mut self, value: Value, depth: u32) {
         let node = &self.ir[value];
         let is_inner = depth < DEPTH_LIMIT
             && node.is_free()

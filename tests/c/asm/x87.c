@@ -1,6 +1,7 @@
 // Operands on the x87 stack. Each statement runs more often than the stack is deep, so one that
 // left anything there would end in a NaN.
 // targets: x86_64
+#include <fenv.h>
 #include "../support/check.h"
 
 static long double root(long double x) {
@@ -42,5 +43,7 @@ int main(void) {
         CHECK(product(1.5f, OPAQUE(4.0L)) == 6 && plus(1, OPAQUE(2.0L)) == 3);
         CHECK(rounded(OPAQUE(6.75L)) == 7);
     }
+    // Nor has anything been popped twice.
+    CHECK(!fetestexcept(FE_INVALID));
     return 0;
 }
