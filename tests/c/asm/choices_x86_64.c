@@ -19,10 +19,24 @@ static long constant_first(long n) {
     return product;
 }
 
+// One register serves two operands that have the same value.
+static long doubled(void) {
+    long sum;
+    asm("add %2, %0" : "=a"(sum) : "0"(21L), "a"(21L));
+    return sum;
+}
+
 static unsigned __int128 square(unsigned long n) {
     unsigned __int128 product;
     asm("mulq %%rax" : "=A"(product) : "a"(n));
     return product;
+}
+
+// No local lies below the stack pointer, where the text pushes.
+__attribute__((noinline)) static long survives_push(long n) {
+    volatile long locals[2] = {n, n};
+    asm volatile("push $0; push $0; push $0; add $24, %%rsp" ::: "rsp");
+    return locals[0] + locals[1];
 }
 
 static void suffixes(void) {
@@ -60,6 +74,7 @@ int main(void) {
     CHECK(SHIFT(OPAQUE(3), 2) == 12 && SHIFT(OPAQUE(3), OPAQUE(4)) == 48);
     CHECK(square(OPAQUE(3UL << 40)) == (unsigned __int128)9 << 80);
     CHECK(every_register((long[]){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}) == 107);
+    CHECK(doubled() == 42 && survives_push(OPAQUE(4)) == 8);
     suffixes();
     addresses();
     double root = OPAQUE(9.0);

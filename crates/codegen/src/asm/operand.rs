@@ -10,6 +10,8 @@ use crate::mir::RegSet;
 
 /// As in gcc.
 const OPERAND_LIMIT: usize = 30;
+const ALTERNATIVE_LIMIT: usize = 35;
+
 const PART_LIMIT: usize = 4;
 
 /// One value of an operand.
@@ -50,6 +52,12 @@ impl Operand<'_> {
 
     pub fn is_written(&self) -> bool {
         self.parts[0].result.is_some()
+    }
+
+    /// Whether both bring the same value, and not an address for one of them.
+    pub fn has_value_of(&self, other: &Operand) -> bool {
+        let [own, others] = [self, other].map(|it| it.parts.iter().map(|part| part.input));
+        self.role != AsmRole::Memory && other.role != AsmRole::Memory && own.eq(others)
     }
 
     pub fn constant(&self, ir: &Function) -> Option<Constant> {
@@ -174,6 +182,9 @@ impl<'a> Demands<'a> {
     pub fn alternative_count(&self) -> Result<usize, String> {
         let counts = || self.operands.iter().map(|it| it.constraint.alternatives.len());
         let most = counts().max().unwrap_or(1);
+        if most > ALTERNATIVE_LIMIT {
+            return Err(format!("an asm may have at most {ALTERNATIVE_LIMIT} alternatives"));
+        }
         match counts().all(|count| count == 1 || count == most) {
             true => Ok(most),
             false => Err("an asm's constraints differ in their number of alternatives".to_owned()),

@@ -58,6 +58,8 @@ struct Attempt<'a, 'd> {
     alternative: usize,
     /// By operand: the places that are left to it, the best first.
     options: Vec<Vec<(u32, Choice)>>,
+    /// A class has had too few registers.
+    is_short: bool,
 }
 
 pub fn make<'a>(setting: Setting, demands: &Demands<'a>) -> Result<Plan<'a>, String> {
@@ -118,7 +120,7 @@ impl<'a, 'd> Attempt<'a, 'd> {
                 .or(tied.and_then(|input| inherited(setting, demands, input)));
             setting.choices(&operand, widest, operand.constraint.alternative(alternative))
         });
-        Self { setting, demands, alternative, options: options.collect() }
+        Self { setting, demands, alternative, options: options.collect(), is_short: false }
     }
 
     fn cost(&self) -> u32 {
@@ -133,15 +135,17 @@ impl<'a, 'd> Attempt<'a, 'd> {
         loop {
             let sources = self.sources()?;
             let choices: Vec<_> = self.options.iter().map(|options| options[0].1).collect();
-            let mut seating = Seating { attempt: &self, seats: vec![], requests: vec![] };
+            let mut seating =
+                Seating { attempt: &self, sources: &sources, seats: vec![], requests: vec![] };
             for (number, &choice) in choices.iter().enumerate() {
-                let seat = seating.seat(number, choice, sources[number])?;
+                let seat = seating.seat(number, choice)?;
                 seating.seats.push(seat);
             }
             let borrowed = seating.borrowed();
             let Seating { seats, requests, .. } = seating;
             let (dialect, clobbered) = (self.setting.dialect, self.demands.clobbered);
             match (Pool { dialect, clobbered, withheld: withheld | borrowed }).assign(&requests) {
+                Err(_) if !self.is_short => self.is_short = true,
                 Err(class) => {
                     let is_in_class = |seat: &Seat| match *seat {
                         Seat::Own(it) | Seat::Shared(it) => requests[it].class == class,
@@ -169,16 +173,15 @@ impl<'a, 'd> Attempt<'a, 'd> {
     /// Finds what goes into each operand's place, and drops the ties that cannot be made.
     fn sources(&mut self) -> Result<Vec<Option<usize>>, String> {
         let operands = &self.demands.operands;
-        let mut sources = vec![None; operands.len()];
+        let mut sources: Vec<Option<usize>> = vec![None; operands.len()];
         for (number, operand) in operands.iter().enumerate() {
             sources[number] = operand.input().map(|_| number);
             while let Some(&(_, Choice::Tied(output))) = self.options[number].first() {
-                let is_open = output < number
-                    && operands[output].role == AsmRole::Output
+                let can_tie = output < number
+                    && operands[output].is_written()
                     && operands[output].constraint.flag.is_none()
-                    && operand.role == AsmRole::Input
-                    && sources[output].is_none();
-                if is_open {
+                    && operand.role == AsmRole::Input;
+                if can_tie && sources[output].is_none_or(|it| operands[it].has_value_of(operand)) {
                     sources[output] = sources[number].take();
                     break;
                 }
@@ -236,6 +239,7 @@ fn inherited(setting: Setting, demands: &Demands, input: &Operand) -> Option<Nam
 /// Turns choices into requests for registers.
 struct Seating<'s, 'a, 'd> {
     attempt: &'s Attempt<'a, 'd>,
+    sources: &'s [Option<usize>],
     seats: Vec<Seat>,
     requests: Vec<Request>,
 }
@@ -246,14 +250,9 @@ impl Seating<'_, '_, '_> {
         self.requests.len() - 1
     }
 
-    fn seat(
-        &mut self,
-        number: usize,
-        choice: Choice,
-        source: Option<usize>,
-    ) -> Result<Seat, String> {
+    fn seat(&mut self, number: usize, choice: Choice) -> Result<Seat, String> {
         let Attempt { setting, demands, alternative, .. } = *self.attempt;
-        let operand = &demands.operands[number];
+        let (operand, source) = (&demands.operands[number], self.sources[number]);
         let (shape, allowed, named) = match choice {
             Choice::Registers { shape, allowed, named } => (shape, allowed, named),
             Choice::Memory { has_base: true } => return Ok(self.seat_address(number)),
@@ -326,27 +325,45 @@ impl Seating<'_, '_, '_> {
         Seat::Unmanaged { registers: registers.collect(), is_standing }
     }
 
-    /// An input shares the registers of an earlier operand that brings the same value, or that is a
-    /// variable in the same register.
+    /// An input shares the registers of an earlier operand that is a variable in the same register,
+    /// or that brings the same value.
     fn seat_value(&mut self, number: usize, request: Request) -> Seat {
-        let operands = &self.attempt.demands.operands;
-        let inputs = |number: usize| operands[number].parts.iter().map(|part| part.input);
-        let shared = self.seats.iter().enumerate().find_map(|(earlier, seat)| {
-            let &Seat::Own(index) = seat else { return None };
+        let is_shared = |&(earlier, index): &(usize, usize)| {
             let other = &self.requests[index];
-            let is_alike = (other.class, other.count, other.first)
-                == (request.class, request.count, request.first);
+            let is_alike = (other.class, other.count) == (request.class, request.count);
             let is_same = match request.first {
-                Some(_) => operands[earlier].input().is_some(),
-                None => {
-                    operands[earlier].role == AsmRole::Input
-                        && other.allowed == request.allowed
-                        && inputs(earlier).eq(inputs(number))
-                }
+                Some(_) => other.first == request.first && self.sources[earlier].is_some(),
+                None => self.can_share_value((earlier, other), (number, &request)),
             };
-            (is_alike && is_same && !request.is_held_after).then_some(index)
+            is_alike && is_same && !request.is_held_after
+        };
+        let owners = self.seats.iter().enumerate().filter_map(|(earlier, seat)| match *seat {
+            Seat::Own(index) => Some((earlier, index)),
+            _ => None,
         });
-        shared.map_or_else(|| Seat::Own(self.add(request)), Seat::Shared)
+        let Some((_, index)) = owners.into_iter().find(is_shared) else {
+            return Seat::Own(self.add(request));
+        };
+        self.requests[index].allowed = self.requests[index].allowed & request.allowed;
+        Seat::Shared(index)
+    }
+
+    /// Unless registers are short, only inputs that ask for the same do.
+    fn can_share_value(
+        &self,
+        (earlier, other): (usize, &Request),
+        (number, request): (usize, &Request),
+    ) -> bool {
+        let Attempt { demands, alternative, is_short, .. } = *self.attempt;
+        let (owner, operand) = (&demands.operands[earlier], &demands.operands[number]);
+        let is_allowed = match other.first {
+            _ if !is_short => owner.role == AsmRole::Input && other.allowed == request.allowed,
+            Some(first) => request.allowed.contains(first),
+            None => !(other.allowed & request.allowed).is_empty(),
+        };
+        is_allowed
+            && !owner.constraint.alternative(alternative).is_early
+            && self.sources[earlier].is_some_and(|it| demands.operands[it].has_value_of(operand))
     }
 
     /// Memory operands share a base that is the same value.

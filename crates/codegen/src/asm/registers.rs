@@ -8,8 +8,8 @@ use super::{Dialect, Tuple};
 use crate::mir::{PhysReg, RegClass, RegSet};
 
 /// The search gives up after trying this many registers. Its order makes the first try good
-/// unless sets overlap in odd ways, so this only bounds the proof that there are too few.
-const SEARCH_LIMIT: usize = 2000;
+/// unless sets overlap in odd ways.
+const SEARCH_LIMIT: usize = 500;
 
 /// With fewer registers to spare, nothing may be computed while the operands are in place.
 const ELBOW_ROOM: usize = 4;
@@ -130,11 +130,27 @@ impl Pool<'_> {
             (candidates.len(), !(is_held_before && is_held_after))
         });
         let mut search = Search { requests, pending, prefers_sharing, tries_left: SEARCH_LIMIT };
+        if search.is_hopeless() {
+            return None;
+        }
         search.settle(0, (RegSet::EMPTY, RegSet::EMPTY), &mut assignment.pinned)
     }
 }
 
 impl Search<'_> {
+    /// Whether the requests that are confined to one request's registers outnumber those.
+    fn is_hopeless(&self) -> bool {
+        let reach = |candidates: &Vec<Tuple>| candidates.iter().flatten().copied().collect();
+        let all: Vec<(&Request, RegSet)> =
+            self.pending.iter().map(|it| (&self.requests[it.0], reach(&it.1))).collect();
+        all.iter().any(|&(_, set)| {
+            let confined = || all.iter().filter(|it| (it.1 & !set).is_empty()).map(|it| it.0);
+            let before: usize = confined().filter(|it| it.is_held_before).map(|it| it.count).sum();
+            let after: usize = confined().filter(|it| it.is_held_after).map(|it| it.count).sum();
+            before.max(after) > set.len()
+        })
+    }
+
     /// Settles the requests from `depth` on, given the registers that are held before and after.
     fn settle(
         &mut self,

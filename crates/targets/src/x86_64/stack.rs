@@ -51,7 +51,9 @@ impl<'a> Stack<'a> {
         let slots_depth = (pushed_size + frame.slots_size as u32).next_multiple_of(align) as i32;
         let outgoing_size = function.outgoing_size.next_multiple_of(STACK_ALIGN) as i32;
         let mut adjustment = slots_depth + outgoing_size - pushed_size as i32;
-        if is_leaf && output.options.red_zone && adjustment <= RED_ZONE {
+        // Inline assembly may push or call.
+        let has_red_zone = output.options.red_zone && function.statements.is_empty();
+        if is_leaf && has_red_zone && adjustment <= RED_ZONE {
             adjustment = 0;
         }
         Ok(Self {
