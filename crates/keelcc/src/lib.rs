@@ -25,6 +25,28 @@ pub fn keelcc() -> ! {
     signal_hook::low_level::exit(i32::from(status != ExitCode::SUCCESS))
 }
 
+/// For tests that compile IR in their own process: what a command line asks of the back end. The
+/// module takes the options that it records itself, and the instruction sets.
+#[doc(hidden)]
+pub fn configure(
+    arguments: &str,
+    module: &mut keel_ir::Module,
+) -> anyhow::Result<(keel_backend::Machine, keel_backend::Options)> {
+    let invocation = cc::options::parse(arguments.split_whitespace().map(Into::into).collect())?;
+    let (machine, mut options) = (invocation.machine()?, invocation.back_end.clone());
+    invocation.configure(module);
+    let features = invocation.features(machine.target())?;
+    for symbol in module.symbols.values_mut() {
+        if symbol.kind == keel_ir::SymbolKind::Function {
+            symbol.attributes.target_features |= features.0;
+        }
+    }
+    if invocation.keep_stages.is_some() {
+        options.format = keel_backend::Format::Assembly;
+    }
+    Ok((machine, options))
+}
+
 #[doc(hidden)]
 pub fn keel() -> ExitCode {
     failure::guard(ir_tools::NAME, ir_tools::run)

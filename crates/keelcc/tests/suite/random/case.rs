@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use keel_backend::{Format, Level, Machine, Options, SelectorKind};
+use keel_backend::{Format, Machine, Options};
 use keel_ir::interpret::{self, End, Outcome};
-use keel_ir::{CostModel, Module, RelocationModel, text};
+use keel_ir::{Module, text};
+use xtask::crossing::random_decisions;
 use xtask::targets::Target;
 
 use super::arrays;
@@ -23,15 +24,23 @@ const NEXT_ATTEMPT: u64 = 1 << 40;
 const THOROUGH_SHARE: u64 = 4;
 
 /// One way to compile a program.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Mode {
-    Level(Level),
-    RandomDecisions,
-    Vectorized,
-    Library,
-    FixedAddress,
-    Assembly,
+    /// With keelcc's options.
+    Options(String),
+    /// The same, with costs and a schedule from the program's seed.
+    RandomDecisions(String),
     DeadCodeAlone,
+}
+
+impl Mode {
+    fn options(&self, seed: u64) -> String {
+        match self {
+            Mode::Options(options) => options.clone(),
+            Mode::RandomDecisions(options) => format!("{options} {}", random_decisions(seed)),
+            Mode::DeadCodeAlone => "-O2".into(),
+        }
+    }
 }
 
 pub struct Case {
@@ -89,7 +98,7 @@ impl Case {
     }
 
     /// If the program fails, leaves out each statement that the failure does not need, and keeps it.
-    pub fn check_alone(mut self, mode: Mode, scratch: &Scratch) -> Result<()> {
+    pub fn check_alone(mut self, mode: &Mode, scratch: &Scratch) -> Result<()> {
         let failure = |case: &Case| check_together(std::slice::from_ref(case), mode, scratch).err();
         let Some(mut error) = failure(&self) else { return Ok(()) };
         let mut kept = 0;
@@ -104,32 +113,22 @@ impl Case {
         let program =
             text::print_module(&self.program.module).replace(&entry_name(self.seed), "main");
         let path = keep(&format!("random-{}-{}.kir", scratch.target.name, self.seed), &program)?;
-        Err(error.context(format!("{mode:?} on {}", path.display())))
+        Err(error.context(format!("with {} on {}", mode.options(self.seed), path.display())))
     }
 
     /// Has the interpreter check the optimized program. Gives the name of its object or assembly.
-    fn compile(&self, mode: Mode, scratch: &Scratch) -> Result<Option<String>> {
-        let (mut module, mut machine) = (self.program.module.clone(), self.machine.clone());
-        let mut options = Options::default();
+    fn compile(&self, mode: &Mode, scratch: &Scratch) -> Result<Option<String>> {
+        let mut module = self.program.module.clone();
+        let arguments = format!("{} {}", scratch.target.option(), mode.options(self.seed));
+        let (machine, mut options) = keelcc::configure(&arguments, &mut module)?;
         options.optimizer.verify = self.is_thorough() || self.size != Size::Large;
         options.threads = Some(std::num::NonZero::<usize>::MIN);
-        match mode {
-            Mode::Level(level) => options.optimizer.level = level,
-            Mode::Vectorized => options.optimizer.vectorize_eagerly = true,
-            Mode::Library => module.relocation_model = RelocationModel::Pic,
-            Mode::FixedAddress => module.relocation_model = RelocationModel::Static,
-            Mode::Assembly => options.format = Format::Assembly,
-            Mode::RandomDecisions => {
-                machine = machine.with_costs(CostModel::randomized(self.seed));
-                options.generator.selector = Some(SelectorKind::Random(self.seed));
-            }
-            Mode::DeadCodeAlone => {
-                keel_backend::run_passes(&mut module, &machine, &options, &["dead-code"])?;
-                return self.compare(&module).map(|()| None);
-            }
+        if matches!(mode, Mode::DeadCodeAlone) {
+            keel_backend::run_passes(&mut module, &machine, &options, &["dead-code"])?;
+            return self.compare(&module, &options).map(|()| None);
         }
         let compiled = keel_backend::compile(&mut module, &machine, &options)?;
-        self.compare(&module)?;
+        self.compare(&module, &options)?;
         let file = format!(
             "{}.{}",
             self.seed,
@@ -139,13 +138,18 @@ impl Case {
         Ok(Some(file))
     }
 
-    fn compare(&self, optimized: &Module) -> Result<()> {
-        let outcome = interpret(optimized, self.seed, &self.machine, OPTIMIZED_STEP_LIMIT);
+    fn compare(&self, optimized: &Module, options: &Options) -> Result<()> {
+        let mut outcome = interpret(optimized, self.seed, &self.machine, OPTIMIZED_STEP_LIMIT);
         if matches!(outcome.end, End::Unsupported(_)) {
             // Lowering has called a routine of the target's own; only the native run can tell.
             return Ok(());
         }
         ensure!(outcome.end == self.expected.end, "after optimization, {}", outcome.end);
+        if options.optimizer.probe_stack {
+            // Probes are volatile accesses, among which the program's own must still come in order.
+            let mut wanted = self.expected.trace.iter().peekable();
+            outcome.trace.retain(|event| wanted.next_if_eq(&event).is_some());
+        }
         ensure!(outcome == self.expected, "the optimized program has other effects");
         Ok(())
     }
@@ -160,7 +164,7 @@ fn interpret(module: &Module, seed: u64, machine: &Machine, step_limit: u64) -> 
 }
 
 /// Compiles the programs, and runs one after the other in one process.
-pub fn check_together(cases: &[Case], mode: Mode, scratch: &Scratch) -> Result<()> {
+pub fn check_together(cases: &[Case], mode: &Mode, scratch: &Scratch) -> Result<()> {
     let (mut files, mut calls, mut expected) = (Vec::new(), String::new(), Vec::new());
     for case in cases {
         files.extend(case.compile(mode, scratch).with_context(|| format!("seed {}", case.seed))?);
@@ -171,8 +175,7 @@ pub fn check_together(cases: &[Case], mode: Mode, scratch: &Scratch) -> Result<(
         return Ok(());
     }
     scratch.write("all.c", format!("int main(void) {{\n{calls}}}\n"))?;
-    let kind = if matches!(mode, Mode::FixedAddress) { "-no-pie" } else { "-pie" };
-    scratch.keelcc(&format!("{kind} all.c {}", files.join(" ")))?;
+    scratch.keelcc(&format!("{} all.c {}", mode.options(0), files.join(" ")))?;
     ensure!(scratch.execute()?.as_bytes() == expected, "the native program prints something else");
     Ok(())
 }

@@ -14,32 +14,21 @@ mod statement;
 use std::ops::Range;
 
 use anyhow::Result;
-use keel_backend::Level;
 use libtest_mimic::Trial;
-use xtask::targets::X86_64;
+use xtask::crossing::Crossing;
+use xtask::targets::{Target, X86_64};
 
 use crate::support::{Scratch, seeds, test, test_everywhere, test_on};
 use case::{Case, Mode, check_together};
 use program::Size;
 
 const LARGEST_BATCH: u64 = 100;
+/// A batch shares its options, so a short run has small ones.
+const FEWEST_BATCHES: u64 = 20;
 /// Small programs for each seed of the test of dead-code removal.
 const GRAPHS_PER_SEED: u64 = 250;
 /// Programs for each seed of the test of vectors.
 const ARRAYS_PER_SEED: u64 = 25;
-
-/// A batch is compiled in one of the first modes, and in one of the second. The counts share no
-/// factor, so that all pairs occur.
-const OPTIMIZING: [Mode; 2] = [Mode::Level(Level::Speed), Mode::RandomDecisions];
-const OTHERS: [Mode; 7] = [
-    Mode::Level(Level::None),
-    Mode::Level(Level::Size),
-    Mode::Level(Level::Basic),
-    Mode::Level(Level::Debug),
-    Mode::Library,
-    Mode::FixedAddress,
-    Mode::Assembly,
-];
 
 /// Seeds that reach what few others do.
 const RARE_CASES: [(&str, u64); 3] = [
@@ -50,13 +39,11 @@ const RARE_CASES: [(&str, u64); 3] = [
 
 pub fn tests() -> Vec<Trial> {
     let all = seeds(140);
-    let pairs = (OPTIMIZING.len() * OTHERS.len()) as u64;
-    let size = ((all.end - all.start) / pairs).clamp(1, LARGEST_BATCH);
-    let compiled = all.clone().step_by(size as usize).enumerate().flat_map(|(number, first)| {
+    let size = ((all.end - all.start) / FEWEST_BATCHES).clamp(1, LARGEST_BATCH);
+    let compiled = all.clone().step_by(size as usize).flat_map(|first| {
         let batch = first..all.end.min(first + size);
-        let modes = [OPTIMIZING[number % OPTIMIZING.len()], OTHERS[number % OTHERS.len()]];
         test_everywhere(&format!("random::compiled::{batch:?}"), move |scratch| {
-            check_batch(batch.clone(), Size::Large, &modes, scratch)
+            check_batch(batch.clone(), Size::Large, &modes("-O2", scratch.target, first), scratch)
         })
     });
     let dead_code = seeds(8).map(|number| {
@@ -67,17 +54,32 @@ pub fn tests() -> Vec<Trial> {
     });
     let arrays = seeds(4).flat_map(|number| {
         let batch = number * ARRAYS_PER_SEED..(number + 1) * ARRAYS_PER_SEED;
-        let modes = [Mode::Vectorized, OTHERS[number as usize % OTHERS.len()]];
         test_everywhere(&format!("random::arrays::{number}"), move |scratch| {
-            check_batch(batch.clone(), Size::Arrays, &modes, scratch)
+            check_batch(batch.clone(), Size::Arrays, &modes("-O3", scratch.target, number), scratch)
         })
     });
     let rare = RARE_CASES.map(|(name, seed)| {
         test_on(X86_64, &format!("random::{name}"), &[], move |scratch| {
-            check_batch(seed..seed + 1, Size::Large, &[Mode::RandomDecisions], scratch)
+            check_batch(
+                seed..seed + 1,
+                Size::Large,
+                &[Mode::RandomDecisions("-O2".into())],
+                scratch,
+            )
         })
     });
     compiled.chain(dead_code).chain(arrays).chain(rare).collect()
+}
+
+/// Two crossings: one at `level`, for half of the seeds with random decisions, and one at any level.
+fn modes(level: &'static str, target: Target, seed: u64) -> [Mode; 2] {
+    let rng = &mut fastrand::Rng::with_seed(seed);
+    let first = Crossing::new(target, rng.u64(..)).at(level).to_string();
+    let second = Crossing::new(target, rng.u64(..)).to_string();
+    [
+        if rng.bool() { Mode::RandomDecisions(first) } else { Mode::Options(first) },
+        Mode::Options(second),
+    ]
 }
 
 fn check_batch(batch: Range<u64>, size: Size, modes: &[Mode], scratch: &Scratch) -> Result<()> {
@@ -85,7 +87,7 @@ fn check_batch(batch: Range<u64>, size: Size, modes: &[Mode], scratch: &Scratch)
     for seed in batch {
         cases.push(Case::new(seed, size, scratch.target)?);
     }
-    for &mode in modes {
+    for mode in modes {
         if let Err(error) = check_together(&cases, mode, scratch) {
             cases.into_iter().try_for_each(|case| case.check_alone(mode, scratch))?;
             return Err(error.context("the programs fail only together"));
