@@ -70,6 +70,8 @@ pub struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub asms: PrimaryMap<AsmId, Asm>,
     pub top_level_asm: Vec<u8>,
+    /// The library functions that the program has given other symbols, with those.
+    pub renamed_routines: Vec<(Symbol, Symbol)>,
     /// The place of each piece of that, and how many bytes come before it.
     pub asm_starts: Vec<(Pos, usize)>,
     /// Whether anything asks for the size of an object, so that the IR must tell of sizes.
@@ -92,6 +94,7 @@ impl Unit {
             switches: PrimaryMap::new(),
             asms: PrimaryMap::new(),
             top_level_asm: Vec::new(),
+            renamed_routines: Vec::new(),
             asm_starts: Vec::new(),
             measures_objects: false,
         }

@@ -10,6 +10,7 @@ mod catalog;
 mod check;
 mod complex_constants;
 mod diagnostics;
+mod editions;
 mod float_rules;
 mod function_options;
 #[doc(hidden)]

@@ -1,10 +1,11 @@
 //! What every phase of one translation shares: options, names, source text and diagnostics.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use bumpalo::Bump;
 use keel_ir::{Features, Target};
@@ -13,11 +14,11 @@ use rustc_hash::FxHashMap;
 use crate::builtins::{self, LibraryFunction};
 use crate::diagnostics::{Diagnostics, WatchedCalls};
 use crate::function_options::FunctionOptions;
-use crate::limits;
 use crate::names::{Names, Symbol};
 use crate::options::{Options, Standard};
 use crate::source::{Location, PADDING, Pos, Sources, TextId};
 use crate::token::Token;
+use crate::{editions, limits};
 
 pub struct Session<'a> {
     pub options: &'a Options,
@@ -28,6 +29,8 @@ pub struct Session<'a> {
     pub sources: RefCell<Sources<'a>>,
     pub diagnostics: RefCell<Diagnostics>,
     pub watched_calls: RefCell<WatchedCalls>,
+    /// For every `__DATE__` and `__TIME__`, once one has asked.
+    pub start_time: OnceCell<SystemTime>,
     /// [`limits::NESTING`], or as much of it as the stack holds.
     pub max_nesting: u32,
     /// What each list of options for single functions came to.
@@ -44,6 +47,7 @@ impl<'a> Session<'a> {
             sources: RefCell::default(),
             diagnostics: RefCell::new(Diagnostics::new(options)),
             watched_calls: RefCell::default(),
+            start_time: OnceCell::new(),
             max_nesting: limits::within_stack(limits::NESTING, options.stack_bytes),
             read_options: RefCell::default(),
         }
@@ -151,7 +155,9 @@ impl<'a> Session<'a> {
         let (options, name) = (self.options, self.bytes(name));
         let is_disabled =
             || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
-        builtins::library(name).filter(|_| options.builtins && options.hosted && !is_disabled())
+        let is_reserved = || options.gnu || editions::is_reserved(name, options.standard);
+        builtins::library(name)
+            .filter(|_| options.builtins && options.hosted && !is_disabled() && is_reserved())
     }
 
     /// The instruction sets of a function for which no attribute or pragma chooses others.

@@ -65,10 +65,7 @@ impl Checker<'_> {
             Atomic::SyncFence => {
                 self.primitive(Primitive::Fence(Ordering::Sequential), &[], Type::VOID, pos)
             }
-            Atomic::IsLockFree => {
-                let bytes = self.integer_constant(call.arguments[0], "the size")?;
-                self.integer(Type::BOOL, is_lock_free(bytes as u64).into(), pos)
-            }
+            Atomic::IsLockFree => return self.lock_free_query(call),
             _ => {
                 let mut operation = self.begin_operation(builtin, call)?;
                 let result = self.atomic_access(builtin, &mut operation, hints)?;
@@ -100,6 +97,40 @@ impl Checker<'_> {
         );
         let result = self.sequence(fence, result);
         self.with_shared(&shared, result)
+    }
+
+    /// `__atomic_always_lock_free`, or `__atomic_is_lock_free`, which asks libatomic where the other says no.
+    fn lock_free_query(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
+        let (name, pos) = (self.session.text(call.name.symbol), call.name.pos);
+        let (size, object) = (call.arguments[0], self.value(call.arguments[1])?);
+        let may_ask = name == "__atomic_is_lock_free";
+        let bytes = match may_ask {
+            true => self.integer_value(size),
+            false => Some(self.integer_constant(size, "the size")?),
+        };
+        let is_sure = bytes
+            .and_then(|bytes| u64::try_from(bytes).ok())
+            .is_some_and(|bytes| is_lock_free(bytes) && self.is_aligned_to(object, bytes));
+        if is_sure || !may_ask {
+            let answer = self.integer(Type::BOOL, is_sure.into(), pos);
+            return Ok(self.after_effects(&[object], answer));
+        }
+        let arguments =
+            [self.cast(Type::SIZE, size, pos)?, self.cast(Type::VOID_POINTER, object, pos)?];
+        Ok(self.support_call(&name, Type::BOOL, &arguments, pos))
+    }
+
+    /// A constant stands for any address with its alignment; a `void *` says what it was made from.
+    fn is_aligned_to(&self, pointer: ExprId, bytes: u64) -> bool {
+        if let Some(address) = self.unit.constant(pointer) {
+            return address.is_multiple_of(bytes.into());
+        }
+        let pointee = |pointer| self.types().pointee(self.ty(pointer));
+        let object = match (pointee(pointer), self.kind(pointer)) {
+            (Some(void), ExprKind::Convert(original)) if void.is(Type::VOID) => pointee(original),
+            (object, _) => object,
+        };
+        u64::from(object.map_or(1, |object| self.types().align(object))) >= bytes
     }
 
     /// The call of libatomic for a built-in whose `values` all go by address, if their size needs it.

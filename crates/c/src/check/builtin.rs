@@ -192,7 +192,7 @@ impl Checker<'_> {
                 self.count_arguments(call, 0..=0)?;
                 let file = self.session.mapped_file_name(self.session.locate(pos).file);
                 let string = if builtin == Builtin::File {
-                    self.string_of(file, Type::CHAR, pos)
+                    self.constant_string(&file, pos)
                 } else {
                     self.function_name(pos)
                 };
@@ -338,22 +338,29 @@ impl Checker<'_> {
                 .any(|&function| parameter(function, index) != parameter(functions[0], index))
         };
         let generic: Vec<usize> = (0..arguments.len()).filter(is_generic).collect();
+        // Beside functions that all round to one `_FloatN` type, an integer counts as a `_Float64`.
+        let result = |&function: &ExprId| types.as_function(self.ty(function)).map(|it| it.result);
+        let all_give = |ty: Type| functions.iter().all(|it| result(it).is_some_and(|it| it.is(ty)));
+        let interchange =
+            [Type::FLOAT32, Type::FLOAT32X, Type::FLOAT64, Type::FLOAT64X, Type::FLOAT128];
+        let for_integer =
+            if interchange.into_iter().any(all_give) { Type::FLOAT64 } else { Type::DOUBLE };
         let real_type = |ty: Type| {
             Some(types.lanes(ty).map_or(ty, |(part, _)| part))
                 .filter(|&ty| types.is_float(ty))
-                .unwrap_or(Type::DOUBLE)
+                .unwrap_or(for_integer)
         };
         let real = generic
             .iter()
             .map(|&index| real_type(self.ty(arguments[index])))
             .reduce(|a, b| types.common_real(a, b));
         let is_complex = generic.iter().any(|&index| types.is_complex(self.ty(arguments[index])));
-        // The same type is best, then one that holds all its values; a complex one only where needed.
+        // The same type is best, then the first that holds all its values; a complex one only where needed.
         let rank = |function: ExprId| {
             let (ty, real) = (parameter(function, *generic.first()?)?, real?);
             let format: Machine = types.machine(real_type(ty));
             let fits = format >= types.machine(real) && (types.is_complex(ty) || !is_complex);
-            fits.then_some((!real_type(ty).is(real), format, types.is_complex(ty)))
+            fits.then_some((!real_type(ty).is(real), types.is_complex(ty)))
         };
         match functions.iter().filter_map(|&function| Some((rank(function)?, function))).min() {
             Some((_, function)) => self.call(function, arguments, pos),

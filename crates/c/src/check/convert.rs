@@ -100,27 +100,31 @@ impl Checker<'_> {
                 | ExprKind::Update { target: inner, .. }
                 | ExprKind::Comma(_, inner)
                 | ExprKind::Let(_, inner)
+                | ExprKind::Statements(_, Some(inner))
                 | ExprKind::Bound(inner) => inner,
                 _ => return None,
             };
         }
     }
 
+    /// The type that `typeof`, `sizeof` and `_Generic` see. As in gcc, a bit-field that is narrower
+    /// than its declared type has one of its own, of just its bits.
+    #[inline]
+    pub fn exact_type(&self, expr: ExprId) -> Type {
+        let (types, ty) = (self.types(), self.ty(expr));
+        let is_narrowed =
+            |&width: &u8| u32::from(width) < types.machine(ty).bits() && !ty.is(Type::BOOL);
+        let Some(width) = self.bit_field_width(expr).filter(is_narrowed) else { return ty };
+        let bits = width.max(8).next_power_of_two();
+        let mut exact = Type::integer((bits / 8).into(), types.is_signed(ty));
+        exact.precision = NonZeroU8::new(width).filter(|_| width < bits);
+        exact
+    }
+
     /// The type of an operand after the integer promotions.
     #[inline]
     pub(super) fn promoted_type(&self, expr: ExprId) -> Type {
-        let types = self.types();
-        let ty = types.promote(self.ty(expr));
-        match self.bit_field_width(expr) {
-            Some(..32) => Type::INT,
-            Some(32) => Type::integer(4, types.is_signed(ty)),
-            Some(width) if u32::from(width) < types.machine(ty).bits() => {
-                let mut wide = ty;
-                wide.precision = NonZeroU8::new(width);
-                wide
-            }
-            _ => ty,
-        }
+        self.types().promote(self.exact_type(expr))
     }
 
     pub(super) fn promote(&mut self, expr: ExprId) -> ExprId {

@@ -205,7 +205,8 @@ impl Checker<'_> {
     /// Applies the attributes that a typedef or a type name passes on to its type.
     pub fn with_type_attributes(&mut self, mut ty: Type, attributes: &Attributes) -> Type {
         if let Some(align @ 1..) = attributes.type_align {
-            ty = ty.aligned(align);
+            let is_pending = self.types().as_record(ty).is_some() && !self.types().is_complete(ty);
+            ty = if is_pending { ty.aligned_at_least(align) } else { ty.aligned(align) };
         }
         ty.may_alias |= attributes.has(Marks::MAY_ALIAS);
         if let TypeKind::Record(record) = self.types().kind(ty) {
@@ -276,7 +277,7 @@ impl Checker<'_> {
 
     /// The type that `typeof` gives an expression, which is evaluated if that is variably modified.
     pub fn type_of(&mut self, expr: ExprId) -> Type {
-        let mut ty = self.ty(expr);
+        let mut ty = self.exact_type(expr);
         ty.qualifiers -= Qualifiers::REVERSED;
         if self.types().is_variably_modified(ty) {
             let evaluated = self.decay(expr);

@@ -14,6 +14,9 @@ use crate::options;
 use crate::source::Pos;
 use crate::types::{Length, TypeKind};
 
+/// The functions of the C library that the back end calls of its own accord.
+const GENERATED_CALLS: [&[u8]; 3] = [b"memcpy", b"memmove", b"memset"];
+
 pub enum SymbolPragma {
     /// The alias is empty in the plain form.
     Weak {
@@ -90,6 +93,9 @@ impl Checker<'_> {
         let renamed: Vec<_> =
             renamed.map(|it| (it.name, it.link_name, it.attributes.visibility)).collect();
         for (name, link_name, visibility) in renamed {
+            if GENERATED_CALLS.contains(&self.session.bytes(name)) {
+                self.unit.renamed_routines.push((name, link_name));
+            }
             if let Some(&hidden) = self.library.get(&name) {
                 let hidden = &mut self.unit.globals[hidden];
                 (hidden.link_name, hidden.attributes.visibility) = (link_name, visibility);

@@ -361,7 +361,7 @@ impl Checker<'_> {
         self.constant_string(self.session.bytes(name.unwrap_or_default()), pos)
     }
 
-    fn constant_string(&mut self, text: &[u8], pos: Pos) -> ExprId {
+    pub(super) fn constant_string(&mut self, text: &[u8], pos: Pos) -> ExprId {
         let element = self.unit.types.qualify(Type::CHAR, Qualifiers::CONST);
         self.string_of(text.to_vec(), element, pos)
     }

@@ -7,6 +7,7 @@ use super::convert::Purpose;
 use super::node::Shared;
 use crate::ast::{ExprId, ExprKind};
 use crate::diagnostics::{Reported, Result, Warning};
+use crate::options::Standard;
 use crate::scalar::{binary_operation, swaps_operands};
 use crate::source::Pos;
 use crate::token::Kind;
@@ -320,7 +321,9 @@ impl Checker<'_> {
     }
 
     pub fn comma(&mut self, left: ExprId, right: ExprId) -> ExprId {
-        let (left, right) = (self.decay(left), self.decay(right));
+        // Before C99, an array that is no lvalue stays an array.
+        let decays = self.session.options.standard >= Standard::C99 || self.is_lvalue(right);
+        let (left, right) = (self.decay(left), if decays { self.decay(right) } else { right });
         self.note_not_read(left);
         self.sequence(left, right)
     }

@@ -71,7 +71,7 @@ impl Checker<'_> {
             return Err(self.error(pos, "sizeof applied to a bit-field"));
         }
         self.lint_size_of(operand);
-        let size = self.size_of_type(self.ty(operand), pos)?;
+        let size = self.size_of_type(self.exact_type(operand), pos)?;
         Ok(if self.types().has_variable_size(self.ty(operand)) {
             let address = self.address(operand, Type::VOID, pos);
             self.sequence(address, size)
@@ -100,7 +100,11 @@ impl Checker<'_> {
     pub(super) fn least_align(&self, ty: Type) -> u32 {
         let align = self.types().align(ty);
         let is_requested = self.types().has_requested_align(ty);
-        if is_requested { align } else { align.min(widest_register(self.session)) }
+        if is_requested {
+            align
+        } else {
+            align.min(widest_register(self.session, self.session.default_features()))
+        }
     }
 
     pub fn align_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {

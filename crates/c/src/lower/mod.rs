@@ -57,6 +57,12 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         described: Described::default(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
+    for &(routine, name) in &unit.renamed_routines {
+        lowering
+            .module
+            .routine_names
+            .insert(session.text(routine).into(), session.text(name).into());
+    }
     lowering.module.symbols_at_null = !session.options.null_is_vacant;
     if session.options.debug {
         lowering.begin_debug_info();

@@ -7,7 +7,7 @@ use keel_ir::{
 
 use super::ModuleLowering;
 use crate::source::Pos;
-use crate::types::{Length, Type, TypeKind};
+use crate::types::{Length, Type, TypeKind, widest_register};
 
 /// The size of AVX-512's registers.
 const WIDEST_VECTOR_BYTES: u64 = 64;
@@ -34,7 +34,7 @@ impl ModuleLowering<'_, '_> {
         let (target, types) = (self.session.target, &self.unit.types);
         let features = target.features_of(&self.module.symbols[within].attributes);
         if passed.into_iter().any(|ty| types.is_vector(ty) && types.size(ty) == WIDEST_VECTOR_BYTES)
-            && target.feature("avx512f").is_some_and(|it| features.contains(it))
+            && u64::from(widest_register(self.session, features)) == WIDEST_VECTOR_BYTES
         {
             self.session.error(pos, "passing a 64-byte vector by value is not supported, except to and from a static function");
         }

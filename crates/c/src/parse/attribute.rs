@@ -59,6 +59,14 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// The same without C23's, which after a closing brace have no say in the type's layout.
+    pub(super) fn gnu_attributes(&mut self, into: &mut Attributes) -> Result<()> {
+        while self.at(Kind::Attribute) {
+            self.attribute_specifier(into)?;
+        }
+        Ok(())
+    }
+
     /// The same where gcc applies them before those that have been read: among the specifiers, and
     /// after a declarator.
     #[inline]

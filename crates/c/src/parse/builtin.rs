@@ -42,7 +42,10 @@ impl Parser<'_, '_> {
                 self.check.drop_lengths(lengths);
                 self.check.integer(
                     Type::INT,
-                    self.check.types().pointees_are_compatible(a, b).into(),
+                    self.check
+                        .types()
+                        .pointees_are_compatible(a.unqualified(), b.unqualified())
+                        .into(),
                     pos,
                 )
             }
@@ -95,7 +98,7 @@ impl Parser<'_, '_> {
     fn generic_associations(&mut self, pos: Pos) -> Result<ExprId> {
         let session = self.session;
         let controlling = self.assignment().map(|expr| self.check.decay(expr))?;
-        let ty = self.check.ty(controlling).unqualified();
+        let ty = self.check.exact_type(controlling).unqualified();
         let (mut chosen, mut default, mut listed) = (None, None, Vec::new());
         while self.eat(Kind::Comma) {
             let at = self.token.pos;
@@ -108,6 +111,7 @@ impl Parser<'_, '_> {
             let value = self.assignment()?;
             let slot = match candidate {
                 None => &mut default,
+                Some(candidate) if candidate.precision != ty.precision => continue,
                 Some(candidate) if self.check.types().are_compatible(candidate, ty) => &mut chosen,
                 Some(_) => continue,
             };

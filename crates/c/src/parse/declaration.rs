@@ -109,7 +109,7 @@ impl Parser<'_, '_> {
             self.expect(Kind::Assign)?;
             let value = self.assignment().and_then(|value| self.check.value(value))?;
             declaration.ty = self.check.qualified(
-                self.check.ty(value).unqualified(),
+                self.check.exact_type(value).unqualified(),
                 specifiers.ty.qualifiers,
                 declaration.pos,
             )?;

@@ -11,6 +11,7 @@ mod expression;
 mod initializer;
 mod intrinsic;
 mod keywords;
+mod packing;
 mod pragma;
 mod recovery;
 mod specifiers;
@@ -26,7 +27,7 @@ use crate::session::Session;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
 use declarator::Derivation;
-use pragma::Packing;
+use packing::Packing;
 
 pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) -> Result<Unit> {
     let start = Token::new(Kind::Semicolon, Pos::default(), Symbol::EMPTY);

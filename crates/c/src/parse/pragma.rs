@@ -10,47 +10,6 @@ use crate::pragmas::{self, IDENT, Pragma};
 use crate::preprocess::tokenize;
 use crate::token::Token;
 
-/// The state of `#pragma pack`.
-#[derive(Default)]
-pub struct Packing {
-    pub largest_align: Option<u32>,
-    /// Each with the name that it was pushed under, or none.
-    saved: Vec<(Vec<u8>, Option<u32>)>,
-}
-
-impl Packing {
-    /// `None` if the arguments make no sense.
-    fn apply(&mut self, arguments: &[&[u8]]) -> Option<()> {
-        let is_number = |argument: &&[u8]| argument[0].is_ascii_digit();
-        let number = arguments.iter().copied().find(is_number);
-        let name = arguments.iter().copied().skip(1).find(|argument| !is_number(argument));
-        match arguments.first().copied() {
-            None => self.largest_align = None,
-            Some(b"push") => {
-                self.saved.push((name.unwrap_or_default().to_vec(), self.largest_align))
-            }
-            Some(b"pop") => {
-                let index = self
-                    .saved
-                    .iter()
-                    .rposition(|(saved, _)| name.is_none_or(|name| saved == name))?;
-                self.largest_align = self.saved[index].1;
-                self.saved.truncate(index);
-            }
-            Some(_) => drop(number?),
-        }
-        if let Some(number) = number {
-            let align = str::from_utf8(number)
-                .ok()?
-                .parse()
-                .ok()
-                .filter(|align| matches!(align, 0 | 1 | 2 | 4 | 8 | 16))?;
-            self.largest_align = (align > 0).then_some(align);
-        }
-        Some(())
-    }
-}
-
 impl Parser<'_, '_> {
     #[cold]
     pub(super) fn pragma(&mut self, pragma: Token) {
@@ -62,9 +21,9 @@ impl Parser<'_, '_> {
             }
             return;
         }
-        let tokens = tokenize(session, text, pos).into_iter();
+        let tokens = tokenize(session, text, pos);
         let symbols: Vec<Symbol> =
-            tokens.map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
+            tokens.iter().map(|token| token.symbol).filter(|symbol| !symbol.is_empty()).collect();
         // Punctuation has no symbol, and so has dropped out.
         let words: Vec<&[u8]> = symbols.iter().map(|&symbol| session.bytes(symbol)).collect();
         if let Err(message) = self.check.option_pragmas.apply(session, &words) {
@@ -76,7 +35,7 @@ impl Parser<'_, '_> {
         let Some((found, arguments)) = pragmas::find(&words) else { return };
         let names = &symbols[words.len() - arguments.len()..];
         let understood = match (found, arguments) {
-            (Pragma::Pack, _) => self.packing.apply(arguments).is_some(),
+            (Pragma::Pack, _) => self.packing.apply(session, &tokens[1..]).is_some(),
             (Pragma::Weak, [_] | [_, _]) => {
                 let alias = names.get(1).copied().unwrap_or_default();
                 self.check.symbol_pragmas.push(SymbolPragma::Weak { name: names[0], alias, pos });

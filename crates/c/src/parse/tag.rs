@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::Naming;
 use super::specifiers::Specifiers;
 use crate::attributes::Attributes;
-use crate::check::{Noticed, Storage, TagKind};
+use crate::check::{Declaration, Noticed, Storage, TagKind};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -86,7 +86,7 @@ impl Parser<'_, '_> {
             }
         }
         self.expect(Kind::RightBrace)?;
-        self.attributes(attributes)?;
+        self.gnu_attributes(attributes)?;
         self.check.finish_enum(list, attributes, pos)
     }
 
@@ -107,7 +107,7 @@ impl Parser<'_, '_> {
             ..RecordLayout::default()
         };
         self.advance();
-        self.attributes(attributes)?;
+        self.gnu_attributes(attributes)?;
         self.check.define_record(ty, &mut members, attributes, pragmas, pos)
     }
 
@@ -139,7 +139,11 @@ impl Parser<'_, '_> {
                 };
             let mut declaration = self.declarator(&specifiers, naming, true)?.declaration;
             let width = if self.eat(Kind::Colon) { Some(self.conditional()?) } else { None };
-            self.attributes(&mut declaration.attributes)?;
+            if self.at_attribute() {
+                self.attributes(&mut declaration.attributes)?;
+                let Declaration { ty, ref attributes, pos, .. } = declaration;
+                declaration.ty = self.check.with_machine_attributes(ty, attributes, pos)?;
+            }
             if let Some(record) = self.check.types().as_record(owner) {
                 let member = Noticed::Member(record, declaration.name);
                 self.check.post_notice(member, &declaration.attributes, declaration.pos);

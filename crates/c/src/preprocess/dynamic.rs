@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use time::OffsetDateTime;
+use time::{OffsetDateTime, UtcOffset};
 
 use super::macros::{Form, Macro};
 use super::{Preprocessor, quote};
@@ -138,7 +138,13 @@ impl Preprocessor<'_> {
             .options
             .timestamp
             .and_then(|seconds| OffsetDateTime::from_unix_timestamp(seconds).ok());
-        let now = given.unwrap_or_else(|| SystemTime::now().into());
+        let now = given.unwrap_or_else(|| {
+            let modified = self.modification_time().filter(|_| dynamic == Dynamic::Timestamp);
+            let time = OffsetDateTime::from(
+                modified.unwrap_or_else(|| *self.session.start_time.get_or_init(SystemTime::now)),
+            );
+            time.to_offset(UtcOffset::local_offset_at(time).unwrap_or(UtcOffset::UTC))
+        });
         let day = format!("{:.3} {:2}", now.month().to_string(), now.day());
         let time = format!("{:02}:{:02}:{:02}", now.hour(), now.minute(), now.second());
         match dynamic {

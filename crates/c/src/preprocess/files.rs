@@ -263,6 +263,11 @@ fn read_limited(file: File, wanted: u64) -> io::Result<Vec<u8>> {
 }
 
 impl Preprocessor<'_> {
+    /// Of the file being read, if it is one.
+    pub(super) fn modification_time(&self) -> Option<std::time::SystemTime> {
+        self.files.list[self.current.file.0].path.metadata().ok()?.modified().ok()
+    }
+
     /// Reads the predefined macros and the files that the command line puts before the main one.
     pub(super) fn read_prelude(&mut self) -> Result<()> {
         let session = self.session;

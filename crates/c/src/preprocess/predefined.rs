@@ -196,6 +196,10 @@ impl Text {
             self.define(&["SIZEOF_FLOAT80"], &["16"]);
             self.define(&["SIZEOF_FLOAT128"], &["16"]);
         }
+        self.line(
+            "__BIGGEST_ALIGNMENT__",
+            crate::types::widest_register(session, session.default_features()),
+        );
         for name in target.feature_macros(session.default_features()) {
             self.line(name, 1);
         }

@@ -118,9 +118,7 @@ impl Types {
     #[inline]
     pub fn promote(&self, ty: Type) -> Type {
         match self.kind(ty) {
-            TypeKind::Integer | TypeKind::Enum(_) if self.size(ty) < self.size(Type::INT) => {
-                Type::INT
-            }
+            TypeKind::Integer | TypeKind::Enum(_) if self.precision(ty) < i32::BITS => Type::INT,
             TypeKind::Enum(id) => self.enums[id].underlying,
             _ => ty.unqualified(),
         }

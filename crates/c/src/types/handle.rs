@@ -17,12 +17,26 @@ pub struct Type {
     pub qualifiers: Qualifiers,
     /// From the `may_alias` attribute.
     pub may_alias: bool,
-    /// From an `aligned` attribute on a typedef: the alignment's logarithm, plus one.
-    pub(super) alignment: Option<NonZeroU8>,
-    /// As in gcc, a bit-field wider than `int` computes with its own number of bits.
+    /// From an `aligned` attribute on a typedef.
+    pub(super) alignment: Option<Alignment>,
+    /// As in gcc, a bit-field's value has its own number of bits, with which one wider than `int` computes.
     pub precision: Option<NonZeroU8>,
     /// The typedef names that it was written with. Comparisons ignore this.
     pub written: Written,
+}
+
+/// The logarithm plus one, and perhaps [`Alignment::AT_LEAST`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Alignment(NonZeroU8);
+
+impl Alignment {
+    /// The type was incomplete, and its own alignment prevails if that is stricter.
+    const AT_LEAST: u8 = 0x80;
+
+    pub(super) fn applied_to(self, own: u32) -> u32 {
+        let asked = 1 << ((self.0.get() & !Alignment::AT_LEAST) - 1);
+        if self.0.get() & Alignment::AT_LEAST == 0 { asked } else { own.max(asked) }
+    }
 }
 
 impl PartialEq for Type {
@@ -115,7 +129,7 @@ impl Type {
 
     fn meaning(self) -> (TypeId, u32) {
         let [alignment, precision] =
-            [self.alignment, self.precision].map(|it| it.map_or(0, NonZeroU8::get));
+            [self.alignment.map(|it| it.0), self.precision].map(|it| it.map_or(0, NonZeroU8::get));
         (
             self.id,
             u32::from_le_bytes([
@@ -157,7 +171,14 @@ impl Type {
     }
 
     pub fn aligned(self, align: u32) -> Type {
-        Type { alignment: NonZeroU8::new(align.trailing_zeros() as u8 + 1), ..self }
+        Type { alignment: NonZeroU8::new(align.trailing_zeros() as u8 + 1).map(Alignment), ..self }
+    }
+
+    /// The same for a type whose own alignment is not known yet.
+    pub fn aligned_at_least(self, align: u32) -> Type {
+        let alignment =
+            self.aligned(align).alignment.map(|it| Alignment(it.0 | Alignment::AT_LEAST));
+        Type { alignment, ..self }
     }
 
     /// Whether an attribute has set the alignment.

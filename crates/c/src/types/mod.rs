@@ -152,7 +152,7 @@ impl Types {
     pub fn align(&self, ty: Type) -> u32 {
         let data = &self.data[ty.id];
         match ty.alignment {
-            Some(logarithm) => 1 << (logarithm.get() - 1),
+            Some(alignment) => alignment.applied_to(data.align),
             None if ty.has(Qualifiers::ATOMIC) && Machine::int_of_bytes(data.size).is_some() => {
                 data.align.max(data.size as u32)
             }
@@ -317,7 +317,8 @@ impl Types {
 
     /// The caller has checked that the size is within the limit.
     pub fn array(&mut self, element: Type, length: Length) -> Type {
-        let align = self.align(element);
+        // As in gcc, `_Atomic` adds nothing to an array's alignment.
+        let align = self.align(element.unqualified());
         self.derive(TypeKind::Array(element, length), element, |kind, element| {
             let count = if let Length::Fixed(count) = length { count } else { 0 };
             TypeData {

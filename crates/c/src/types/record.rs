@@ -1,7 +1,7 @@
 //! Structs and unions, laid out as gcc does on System V targets.
 
 use cranelift_entity::{EntityRef, entity_impl};
-use keel_ir::ByteOrder;
+use keel_ir::{ByteOrder, Features};
 
 use super::{LARGEST_BASIC_ALIGN, Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
 use crate::ast::LocalId;
@@ -123,12 +123,10 @@ fn align_up(bit: u64, align: u32) -> u64 {
     bit.next_multiple_of(u64::from(align) * 8)
 }
 
-/// In bytes, under the command line's options: the greatest alignment that the target needs.
-pub fn widest_register(session: &Session<'_>) -> u32 {
-    let is_on = |name| {
-        session.target.feature(name).is_some_and(|set| session.default_features().contains(set))
-    };
-    let widths = [("avx512f", 64), ("avx", 32)];
+/// In bytes, in gcc's code for these instruction sets: the greatest alignment that the target needs.
+pub fn widest_register(session: &Session<'_>, features: Features) -> u32 {
+    let is_on = |name| session.target.feature(name).is_some_and(|set| features.contains(set));
+    let widths = [("avx512f", 64), ("zmm", 64), ("avx", 32)];
     widths
         .into_iter()
         .find(|&(name, _)| is_on(name))
@@ -304,7 +302,7 @@ impl Types {
         let straddles = (start % unit + width).div_ceil(unit) > self.size(member.ty) * 8 / unit;
         if straddles && !is_integer && !packed && !has_pragma {
             // gcc counts bits from the last multiple of the greatest alignment that it knows so far.
-            let step = widest_register(session).max(layout.align);
+            let step = widest_register(session, session.default_features()).max(layout.align);
             let known = if own >= step { start } else { end };
             let origin = known - known % (u64::from(step) * 8);
             start = origin + align_up(start - origin, natural);

@@ -5,6 +5,8 @@ mod signature;
 mod sources;
 mod symbol;
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -71,6 +73,8 @@ pub struct Module {
     /// The routine that the unwinder calls for each frame with exception edges. By default it is
     /// libgcc's `__gcc_personality_v0`, which runs them as cleanups, and catches nothing.
     pub personality: Option<Symbol>,
+    /// The symbols that generated code calls in place of `memcpy`, `memmove` or `memset`, by those names.
+    pub routine_names: BTreeMap<String, String>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
     /// Assembly outside any function, passed on as it is.

@@ -83,6 +83,9 @@ impl<'m> Writer<'m> {
             }
             self.symbol(symbol)?;
         }
+        for (routine, name) in &module.routine_names {
+            writeln!(self, "routine {} {}", Quoted(routine.as_bytes()), Quoted(name.as_bytes()))?;
+        }
         if let Some(personality) = module.personality {
             writeln!(self, "personality {}", self.name(personality))?;
         }

@@ -205,7 +205,8 @@ impl Runtime {
             _ => vec![ty],
         };
         let signature = Signature::new(params.iter().flat_map(in_registers), in_registers(&result));
-        (module.declare(name, SymbolKind::Function), module.add_signature(signature))
+        let name = module.routine_names.get(name).map_or(name, String::as_str).to_owned();
+        (module.declare(&name, SymbolKind::Function), module.add_signature(signature))
     }
 
     /// Calls libatomic's routine for a 128-bit atomic node, with sequential consistency.

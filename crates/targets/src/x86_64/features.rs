@@ -54,6 +54,8 @@ features! {
     PKU "pku" [] ["__PKU__"];
     RTM "rtm" [] ["__RTM__"];
     WAITPKG "waitpkg" [] ["__WAITPKG__"];
+    // The processor has AVX-512, and so gcc passes 64-byte vectors in registers.
+    ZMM "zmm" [AVX2] [];
 }
 
 pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR);
@@ -80,14 +82,19 @@ pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "bdver1" [BULLDOZER];
     "btver2" [BULLDOZER BMI F16C MOVBE];
     "bdver2 bdver3" [BULLDOZER BMI F16C FMA];
-    "x86-64-v3 x86-64-v4" [LEVEL_3];
+    "x86-64-v3" [LEVEL_3];
+    "x86-64-v4" [LEVEL_3 ZMM];
     "haswell core-avx2" [HASWELL];
     "bdver4" [HASWELL AES];
     "broadwell" [HASWELL ADX RDSEED PRFCHW];
-    "skylake skylake-avx512 cascadelake cooperlake knl knm" [SKYLAKE];
-    "cannonlake znver1 znver2" [SKYLAKE SHA];
-    "icelake-client icelake-server rocketlake tigerlake znver3" [SKYLAKE SHA VAES VPCLMULQDQ];
-    "alderlake sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
+    "skylake" [SKYLAKE];
+    "skylake-avx512 cascadelake cooperlake knl knm" [SKYLAKE ZMM];
+    "znver1 znver2" [SKYLAKE SHA];
+    "cannonlake" [SKYLAKE SHA ZMM];
+    "znver3" [SKYLAKE SHA VAES VPCLMULQDQ];
+    "icelake-client icelake-server rocketlake tigerlake" [SKYLAKE SHA VAES VPCLMULQDQ ZMM];
+    "alderlake" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
+    "sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI ZMM];
 };
 
 /// But for `sse4`, Keel lacks their intrinsics. A `target` attribute may name them, since that
@@ -113,7 +120,7 @@ pub fn of_host() -> Features {
         SSE3 "sse3" SSSE3 "ssse3" SSE4_1 "sse4.1" SSE4_2 "sse4.2" POPCNT "popcnt" XSAVE "xsave" AVX "avx"
         AVX2 "avx2" FMA "fma" F16C "f16c" LZCNT "lzcnt" BMI "bmi1" BMI2 "bmi2" ADX "adx" MOVBE "movbe"
         PCLMUL "pclmulqdq" AES "aes" SHA "sha" RDRND "rdrand" RDSEED "rdseed" CX16 "cmpxchg16b"
-        VPCLMULQDQ "vpclmulqdq" VAES "vaes"
+        VPCLMULQDQ "vpclmulqdq" VAES "vaes" ZMM "avx512f"
     )
 }
 

@@ -89,6 +89,8 @@ impl ModuleParser<'_> {
             self.aggregate()?;
         } else if tokens.eat("asm") {
             self.module.top_level_asm.extend(tokens.bytes()?);
+        } else if tokens.eat("routine") {
+            self.module.routine_names.insert(tokens.string()?, tokens.string()?);
         } else if tokens.eat("personality") {
             self.module.personality = Some(self.symbol()?);
         } else if tokens.eat("constructor") {

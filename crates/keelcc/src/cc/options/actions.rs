@@ -121,7 +121,8 @@ pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
 pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let name = text(name);
     let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    invocation.front_end.trigraphs = false;
+    // gcc 12's draft of C23 still has them.
+    invocation.front_end.trigraphs = name == "c2x";
     invocation.front_end.gnu = name.starts_with("gnu");
     invocation.front_end.standard = match edition.unwrap_or_default() {
         "89" | "90" | "1990" => Standard::C89,
