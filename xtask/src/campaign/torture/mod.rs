@@ -25,7 +25,10 @@ pub struct Options {
     crossed: Crossed,
     /// Only the tests whose names hold one of these
     names: Vec<String>,
-    /// Bring known.txt up to date: list what is refused, and drop what passes
+    /// Only the tests that known.txt lists
+    #[arg(long)]
+    listed: bool,
+    /// Cross nothing, and bring known.txt up to date: list what is refused, and drop what passes
     #[arg(long)]
     bless: bool,
 }
@@ -41,11 +44,13 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn run_on(target: Target, keelcc: &Path, root: &Path, options: &Options) -> Result<Tally> {
-    let is_named =
-        |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
-    let tests = folders::find_tests(root, target, is_named)?;
-    let campaign = Campaign::new(&format!("torture-{}", target.name), &options.crossed.setup)?;
     let (judge, known) = (Judge::new(target, keelcc)?, Known::read(target)?);
+    let is_wanted = |name: &str| {
+        let is_named = options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
+        is_named && (!options.listed || known.kind_of(name).is_some())
+    };
+    let tests = folders::find_tests(root, target, is_wanted)?;
+    let campaign = Campaign::new(&format!("torture-{}", target.name), &options.crossed.setup)?;
     campaign.run(&tests, |test, scratch| check(test, &judge, &known, options, scratch))?;
     let tally = campaign.finish();
     if options.bless {
@@ -66,7 +71,7 @@ fn check(
     let skipped = |why: &str| Ok(Verdict::Skipped(why.into()));
     let listed = known.kind_of(&test.name);
     let mut builds: Vec<_> = test.levels.iter().map(|&level| vec![level.to_owned()]).collect();
-    if listed != Some(Kind::FailsWhenCrossed) {
+    if listed != Some(Kind::FailsWhenCrossed) && !options.bless {
         let seed = seed_for(&test.name, options.crossed.seed);
         builds.push(Crossing::optimizing(judge.target, seed).words());
     }
@@ -86,7 +91,7 @@ fn check(
                 return skipped("keelcc fails it, as listed");
             }
             _ if !judge.gcc_passes(test, build, scratch)? => {}
-            Outcome::Refused { message, .. } if options.bless && !is_crossed => {
+            Outcome::Refused { message, .. } if options.bless => {
                 known.note_refusal(&test.name, message);
                 return skipped("keelcc refuses it, as listed");
             }
