@@ -45,6 +45,8 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each object.
     pub data_sections: bool,
+    /// Keep cold functions in `.text`, with the others.
+    pub mix_cold_functions: bool,
     /// Leave out `.eh_frame`, unless a call has a landing pad. Nothing can then unwind through the code.
     pub omit_unwind_tables: bool,
     /// Do not name Keel in `.comment`.
@@ -104,6 +106,7 @@ impl Options {
             data_sections: self.data_sections,
             marks_branch_targets: self.generator.mark_branch_targets,
             allows_shadow_stack: self.generator.shadow_stack,
+            separates_cold: !self.mix_cold_functions,
             unwind_tables: !self.omit_unwind_tables
                 || generated.functions.values().flatten().any(|it| it.call_sites.is_some()),
             names_producer: !self.omit_producer,

@@ -113,7 +113,7 @@ impl<'a> Layout<'_, 'a> {
     ) -> Result<(), Error> {
         let data = &self.unit.module.symbols[symbol];
         let own_section = self.unit.function_sections || data.retained;
-        let base = if data.attributes.call_flags.contains(Flags::COLD) {
+        let base = if self.unit.separates_cold && data.attributes.call_flags.contains(Flags::COLD) {
             ".text.unlikely"
         } else {
             ".text"

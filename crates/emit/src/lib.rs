@@ -34,6 +34,8 @@ pub struct Unit<'a> {
     pub function_sections: bool,
     /// So does each object.
     pub data_sections: bool,
+    /// Cold functions go in `.text.unlikely`.
+    pub separates_cold: bool,
     /// Every target of an indirect jump is marked, so an x86-64 processor may check that.
     pub marks_branch_targets: bool,
     /// It may check returns against a shadow stack.

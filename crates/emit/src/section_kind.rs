@@ -61,12 +61,12 @@ pub(crate) struct Kind {
 /// What a name implies, also with a `.` and more after it.
 const SPECIAL_NAMES: &[(&str, Kind)] = &[
     (".text", Kind::CODE),
-    (".gnu.linkonce.t", Kind::CODE),
     (".rodata", Kind::READ_ONLY),
     (".data", Kind::WRITABLE),
     (".persistent.bss", Kind::ZERO),
     (".persistent", Kind::WRITABLE),
     (".bss", Kind::ZERO),
+    (".lbss", Kind::ZERO),
     (".sbss", Kind::ZERO),
     (".noinit", Kind::ZERO),
     (".gnu.linkonce.b", Kind::ZERO),

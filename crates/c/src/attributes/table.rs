@@ -112,7 +112,7 @@ name_table! {
     "unused" | "maybe_unused" => Mark(Marks::MAYBE_UNUSED), "Silences -Wunused";
     "used" => Mark(Marks::USED), "Emitted even if nothing refers to it";
     "vector_size" => Attribute::VectorSize, "A vector of that many bytes";
-    "visibility" => Attribute::Visibility, "As under -fvisibility=";
+    "visibility" => Attribute::Visibility, "As under -fvisibility=; internal is hidden, which it means on these targets";
     "warn_unused_result" | "nodiscard" => Mark(Marks::RESULT_MATTERS), "Dropping the result gets a warning";
     "warning" => Attribute::Warning, "A call that is left after optimization gets a warning";
     "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";

@@ -122,6 +122,8 @@ pub struct Invocation {
     pub ignore_interposition: bool,
     /// For thread-local symbols that name no model of their own.
     pub tls_model: Option<TlsModel>,
+    /// `-f[no-]reorder-functions`; by default, it depends on the optimization level.
+    pub reorder_functions: Option<bool>,
     /// `-falign-functions=`.
     pub function_align: u32,
     /// `-f[no-]asynchronous-unwind-tables` and `-f[no-]unwind-tables`.

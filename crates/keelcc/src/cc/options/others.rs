@@ -30,7 +30,7 @@ const HARMLESS: &[Row] = &[
         -fmerge-all-constants, -fmerge-constants, -fmodulo-sched, -fmodulo-sched-allow-regmoves, -fmove-loop-invariants, \
         -fmove-loop-stores, -foptimize-strlen, -fpartial-inlining, -fpeel-loops, -fpeephole, -fpeephole2, -fpredictive-commoning, \
         -fprefetch-loop-arrays, -fprintf-return-value, -free, -fregmove, -frename-registers, -freorder-blocks, \
-        -freorder-blocks-algorithm=<X>, -freorder-blocks-and-partition, -freorder-functions, -frerun-cse-after-loop, \
+        -freorder-blocks-algorithm=<X>, -freorder-blocks-and-partition, -frerun-cse-after-loop, \
         -frerun-loop-opt, -freschedule-modulo-scheduled-loops, -fsched-critical-path-heuristic, -fsched-dep-count-heuristic, \
         -fsched-group-heuristic, -fsched-interblock, -fsched-last-insn-heuristic, -fsched-pressure, -fsched-rank-heuristic, \
         -fsched-spec, -fsched-spec-insn-heuristic, -fsched-spec-load, -fsched-spec-load-dangerous, -fsched-stalled-insns, \

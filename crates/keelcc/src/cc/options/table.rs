@@ -217,6 +217,7 @@ const CODE: &[Row] = &[
     value("-falign-functions=<BYTES>", "Align each function that names no alignment of its own", actions::function_align).for_functions(),
     switch("-falign-functions", "Leave that to the target", |i, _| i.function_align = 0).for_functions(),
     switch("-ftoplevel-reorder, -funit-at-a-time", "Reorder definitions, and drop unused static ones; the default above -O0", |i, on| i.front_end.keep_order = Some(!on)).for_functions(),
+    switch("-freorder-functions", "Put cold functions in .text.unlikely; the default above -O0", |i, on| i.reorder_functions = Some(on)).for_functions(),
     switch("-fkeep-static-functions", "Emit unused static functions that are not inline", |i, on| i.front_end.keep_static_functions = on),
     switch("-fkeep-inline-functions", "Emit unused static inline functions", |i, on| i.front_end.keep_inline_functions = on),
     switch("-fzero-initialized-in-bss", "Variables whose initializer is zero go in .bss; the default", |i, on| i.front_end.zeros_in_bss = on),
