@@ -19,3 +19,5 @@ void *WITH(visibility("hidden")) after_star(void); // warning: it applies to a t
 void function(void) {
     int automatic WITH(section("first")); // error: 'automatic' is automatic
 }
+
+int after_suffix(void) [[gnu::const]]; // warning: it applies to a type here

@@ -29,6 +29,7 @@ static int calls;
 static void count(void) { calls++; }
 WITH(noinline) static void (WITH(noreturn) *fatal_handler(void))(void) { return count; }
 WITH(noinline) static int (WITH(const) *counting_getter(void))(void) { calls++; return 0; }
+WITH(noinline) static void (*also_fatal(void))(void) [[gnu::noreturn]] { return count; }
 extern int *WITH(weak) absent(void);
 
 // A deallocator says nothing of where the result comes from, and `const` does not override `pure`.
@@ -43,6 +44,7 @@ int main(void) {
     CHECK(through_pointer(&integer, (void *)&integer) == 0);
     CHECK(through_enum(&real, (void *)&real) == 0);
     CHECK(fatal_handler() == count);
+    CHECK(also_fatal() == count);
     counting_getter();
     CHECK(read_calls() == 1);
     calls++;

@@ -61,6 +61,9 @@ impl Checker<'_> {
             if global.is_defined_here(self.session.gnu89_inline()) || global.is_alias() {
                 global.attributes.visibility.get_or_insert(default_visibility);
                 self.add_versions(id);
+            } else if !global.attributes.versions.is_empty() && self.is_used(id) {
+                let name = self.session.text(name);
+                self.error(pos, format_args!("'{name}' has 'symver', which needs a definition"));
             }
         }
         self.report_inline_violations();

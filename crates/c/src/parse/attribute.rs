@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn attribute_specifier(&mut self, into: &mut Attributes) -> Result<()> {
+    pub(super) fn attribute_specifier(&mut self, into: &mut Attributes) -> Result<()> {
         let is_gnu = self.eat(Kind::Attribute);
         let (open, close) = if is_gnu {
             (Kind::LeftParen, Kind::RightParen)

@@ -22,6 +22,8 @@ pub enum Derivation {
     Function(Parameters, Pos),
     /// Those after a `*` or a `(`.
     Attributes(Box<Attributes>, Pos),
+    /// `[[…]]` after a `]` or a parameter list, which never pass on to the declaration.
+    TypeAttributes(Box<Attributes>, Pos),
 }
 
 /// What only a parameter's brackets may hold.
@@ -94,7 +96,7 @@ impl Parser<'_, '_> {
         while self.derivations.len() > first
             && let Some(derivation) = self.derivations.pop()
         {
-            if !matches!(derivation, Derivation::Attributes(..)) {
+            if !matches!(derivation, Derivation::Attributes(..) | Derivation::TypeAttributes(..)) {
                 (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::empty());
             }
             ty = match derivation {
@@ -102,6 +104,22 @@ impl Parser<'_, '_> {
                     let (next, outer) =
                         (self.next_step(first), &mut declarator.declaration.attributes);
                     self.check.with_inner_attributes(ty, *attributes, next, outer, pos)?
+                }
+                Derivation::TypeAttributes(mut attributes, pos) => {
+                    if self.next_step(first) == Inward::Name {
+                        declarator
+                            .declaration
+                            .attributes
+                            .merge(&attributes.take_those_of_function_types());
+                    }
+                    let outer = &mut declarator.declaration.attributes;
+                    self.check.with_inner_attributes(
+                        ty,
+                        *attributes,
+                        Inward::Pointer,
+                        outer,
+                        pos,
+                    )?
                 }
                 Derivation::Pointer(qualifiers, pos) => {
                     self.check.pointer_type(ty, qualifiers, pos)?
@@ -138,7 +156,7 @@ impl Parser<'_, '_> {
             Derivation::Pointer(..) => Some(Inward::Pointer),
             Derivation::Array(..) => Some(Inward::Array),
             Derivation::Function(..) => Some(Inward::Function),
-            Derivation::Attributes(..) => None,
+            Derivation::Attributes(..) | Derivation::TypeAttributes(..) => None,
         });
         step.unwrap_or(Inward::Name)
     }
@@ -191,12 +209,19 @@ impl Parser<'_, '_> {
         } else if naming.is_required() {
             return Err(self.unexpected("an identifier or '('"));
         }
+        let before_suffixes = self.derivations.len();
         loop {
             let pos = self.token.pos;
             if self.eat(Kind::LeftParen) {
                 self.parameter_list(Attributes::default(), pos)?;
             } else if !self.at(Kind::LeftBracket) {
                 break;
+            } else if self.at_attribute() && self.derivations.len() > before_suffixes {
+                let mut attributes = Box::default();
+                self.attribute_specifier(&mut attributes)?;
+                // They are applied after the suffix that they follow.
+                let suffix = self.derivations.len() - 1;
+                self.derivations.insert(suffix, Derivation::TypeAttributes(attributes, pos));
             } else if self.at_attribute() {
                 self.attributes(&mut declaration.attributes)?;
             } else {

@@ -363,7 +363,8 @@ impl Preprocessor<'_> {
         plain: usize,
         call: &mut Invocation,
     ) -> Result<Replacement> {
-        let limit = limits::within_stack(limits::MACRO_ARGUMENT_DEPTH, self.session.options.stack_bytes);
+        let limit =
+            limits::within_stack(limits::MACRO_ARGUMENT_DEPTH, self.session.options.stack_bytes);
         if self.argument_depth >= limit {
             self.abandon();
             let message =

@@ -34,6 +34,9 @@ pub fn run(
     let (object, options) = (Temporary::new(".o", &[])?, &invocation.front_end);
     let mut assembler = Command::new(toolchain.find_program("as".as_ref()));
     assembler.args(toolchain.system.assembler_options);
+    let mut processors = toolchain.system.processor_options.iter();
+    let chosen = processors.find(|(name, _)| invocation.processor.as_deref() == Some(name));
+    assembler.args(chosen.map(|(_, option)| option));
     if model != RelocationModel::Static {
         assembler.args(toolchain.system.pic_assembler_options);
     }

@@ -11,6 +11,8 @@ pub struct System {
     /// For every link but a relocatable one.
     pub linker_options: &'static [&'static str],
     pub assembler_options: &'static [&'static str],
+    /// For each processor of `-mcpu=`, one more that allows its instructions.
+    pub processor_options: &'static [(&'static str, &'static str)],
     /// Also for the assembler, in position-independent code.
     pub pic_assembler_options: &'static [&'static str],
     /// Whether it has `-fcf-protection`.
@@ -25,6 +27,7 @@ pub const SYSTEMS: &[System] = &[
         emulation: "elf_x86_64",
         linker_options: &[],
         assembler_options: &[],
+        processor_options: &[],
         pic_assembler_options: &[],
         checks_control_flow: true,
     },
@@ -36,6 +39,7 @@ pub const SYSTEMS: &[System] = &[
         linker_options: &["-X", "--fix-cortex-a53-843419"],
         // For assembly files, which rely on gcc to pass `-march` on. Ours say what they use.
         assembler_options: &["-march=all"],
+        processor_options: &[],
         pic_assembler_options: &[],
         checks_control_flow: false,
     },
@@ -46,6 +50,16 @@ pub const SYSTEMS: &[System] = &[
         emulation: "elf64_sparc",
         linker_options: &["-relax"],
         assembler_options: &["-64", "-Av9"],
+        processor_options: &[
+            ("ultrasparc", "-Av9a"),
+            ("ultrasparc3", "-Av9b"),
+            ("niagara", "-Av9b"),
+            ("niagara2", "-Av9b"),
+            ("niagara3", "-Av9d"),
+            ("niagara4", "-xarch=sparc4"),
+            ("niagara7", "-xarch=sparc5"),
+            ("m8", "-xarch=sparc6"),
+        ],
         pic_assembler_options: &["-K", "PIC"],
         checks_control_flow: false,
     },

@@ -216,6 +216,10 @@ impl Checker<'_> {
         }
     }
 
+    pub(in crate::check) fn is_used(&self, global: GlobalId) -> bool {
+        self.usage.globals.contains(global)
+    }
+
     pub(in crate::check) fn lint_unit(&self) {
         let globals = &self.unit.globals;
         let aliased: FxHashSet<_> =

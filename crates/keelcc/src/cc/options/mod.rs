@@ -49,7 +49,8 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
         invocation.frame_pointer.unwrap_or(is_unoptimized);
-    invocation.back_end.mix_cold_functions = !invocation.reorder_functions.unwrap_or(!is_unoptimized);
+    invocation.back_end.mix_cold_functions =
+        !invocation.reorder_functions.unwrap_or(!is_unoptimized);
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
     Ok(invocation)

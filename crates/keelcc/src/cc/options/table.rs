@@ -181,7 +181,7 @@ const OPTIMIZATION: &[Row] = &[
     switch("-fschedule-insns", "Schedule before register allocation", |i, on| i.back_end.generator.schedule_before = on),
     switch("-fschedule-insns2", "Schedule after it", |i, on| i.back_end.generator.schedule_after = on),
     value("-mtune=<CPU>", "Schedule for this processor, or else for a generic one", |i, v| set(&mut i.back_end.generator.cpu, text(v))),
-    value("-mcpu=<CPU>", "The same; on AArch64 without -march=, also use its extensions and any +EXTENSIONS", actions::cpu),
+    value("-mcpu=<CPU>", "The same, and allow its extensions: on SPARC in assembly; on AArch64 without -march=, and with +EXTENSIONS", actions::cpu),
     value("-fkeel-selector=<NAME>", "Schedule by source, pressure, latency or random:SEED", actions::selector),
     switch("-fkeel-cost-model", "Decide by the target's costs, and not by counting nodes", actions::cost_model),
     value("-fkeel-disable=<PASSES>", "Skip these passes; 'keel passes' lists them", |i, v| actions::add_names(&mut i.back_end.optimizer.disabled_passes, v)),

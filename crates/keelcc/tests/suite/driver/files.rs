@@ -123,8 +123,12 @@ fn little_address_space_is_enough(scratch: &Scratch) -> Result<()> {
     let function = |n| format!("int f{n}(int x) {{ return x * {n} + x / 7; }}\n");
     scratch.write("many.c", (0..2000).map(function).collect::<String>())?;
     scratch.write("deep.c", format!("int x = {}1{};", "(".repeat(9000), ")".repeat(9000)))?;
-    scratch.write("macros.c", format!("#define F(x) x\n{}1{}", "F(".repeat(9000), ")".repeat(9000)))?;
-    contains(&scratch.script("ulimit -v 200000; $CC -E macros.c 2>&1 || test $? = 1")?, "deeper than the limit")?;
+    scratch
+        .write("macros.c", format!("#define F(x) x\n{}1{}", "F(".repeat(9000), ")".repeat(9000)))?;
+    contains(
+        &scratch.script("ulimit -v 200000; $CC -E macros.c 2>&1 || test $? = 1")?,
+        "deeper than the limit",
+    )?;
     for limit in ["-v 200000", "-v 700000", "-d 200000"] {
         scratch.script(&format!("ulimit {limit}; $CC -O2 -g hello.c many.c"))?;
         scratch.prints("hello\n")?;

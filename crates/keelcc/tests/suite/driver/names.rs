@@ -29,7 +29,7 @@ pub mod everywhere {
         the_linker_keeps_what_is_retained,
         definitions_keep_their_order_and_stay,
         code_options_take_effect,
-        debug_options_reach_the_assembler,
+        options_reach_the_assembler,
     }
 }
 
@@ -354,7 +354,11 @@ fn code_options_take_effect(scratch: &Scratch) -> Result<()> {
     Ok(())
 }
 
-fn debug_options_reach_the_assembler(scratch: &Scratch) -> Result<()> {
+fn options_reach_the_assembler(scratch: &Scratch) -> Result<()> {
+    if scratch.target.name == "sparc64" {
+        scratch.write("visual.s", "fzero %f0\n")?;
+        scratch.keelcc("-mcpu=ultrasparc -c visual.s")?;
+    }
     scratch.write("code.S", "#define NAME idle\n.text\nNAME: nop\n")?;
     scratch
         .keelcc(&format!("-g -fdebug-prefix-map={}=/mapped -c code.S", scratch.dir().display()))?;
