@@ -46,7 +46,10 @@ __attribute__((noipa)) void allocations(size_t n) {
     CHECK(MOST(heap) == UNKNOWN && MOST(fixed) == 20 && MOST(resized) == 7);
     struct record *cut = malloc(5);
     CHECK(MEMBER(cut->name) == 5);
-    CHECK(MOST(elsewhere + 4) == 20 && MOST(own) == 12);
+    struct record *next = (struct record *)(&((struct record *)table(0, 1, 99))->count + 1);
+    char *copy = __builtin_strcpy(fixed + 2, "a");
+    CHECK(MEMBER(next->tail) == 99 - 12 - __builtin_offsetof(struct record, tail) && MOST(copy) == 18);
+    CHECK(MOST(own - 1) == 0 && MOST(elsewhere + 4) == 20 && MOST(own) == 12);
 }
 
 __attribute__((access(write_only, 1, 2), noipa)) size_t described(int *p, size_t n) { return DYNAMIC(p); }

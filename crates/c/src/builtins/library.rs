@@ -211,3 +211,13 @@ pub fn allocation_size(name: &[u8]) -> Option<[u8; 2]> {
         _ => None,
     }
 }
+
+/// Whether a function, or its checking form, gives its first argument.
+pub fn returns_destination(name: &[u8]) -> bool {
+    let plain =
+        name.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"_chk")).unwrap_or(name);
+    matches!(
+        plain,
+        b"memcpy" | b"memmove" | b"memset" | b"strcpy" | b"strncpy" | b"strcat" | b"strncat"
+    )
+}

@@ -4,7 +4,9 @@ pub mod cpu;
 mod library;
 mod listing;
 
-pub use library::{Expansion, LibraryFunction, allocation_size, library, returns_twice};
+pub use library::{
+    Expansion, LibraryFunction, allocation_size, library, returns_destination, returns_twice,
+};
 pub use listing::entries;
 
 use keel_ir::{AtomicOp, Op};

@@ -234,9 +234,6 @@ impl Checker<'_> {
         let unchecked = self.memory_operation(op, &arguments, pos);
         let callee = self.global(function, pos);
         let checked = self.plain_call(callee, &arguments, Type::VOID_POINTER, pos);
-        // What is known of the destination's size is then known of the result.
-        let checked = self.sequence(checked, arguments[0]);
-        let checked = self.retype(checked, Type::VOID_POINTER);
         let result = self.select(fits, unchecked, checked, pos);
         self.with_shared(&shared, result)
     }

@@ -37,12 +37,14 @@ impl FunctionLowering<'_, '_, '_> {
         let memory = self.memory(object);
         let start = self.address(memory);
         let (kind, ty) = (self.unit.exprs[object].kind, self.unit.exprs[object].ty);
-        let is_part = matches!(kind, ExprKind::Member(..) | ExprKind::Element(..));
-        if is_part && self.has_fixed_size(ty) && !self.is_open_ended(object) {
-            self.sized(start, ty, true)
-        } else {
-            start
+        if !matches!(kind, ExprKind::Member(..) | ExprKind::Element(..)) {
+            return start;
         }
+        if self.has_fixed_size(ty) && !self.is_open_ended(object) {
+            return self.sized(start, ty, true);
+        }
+        let endless = self.ins().int(Machine::I64, -1);
+        self.extent(start, endless, true)
     }
 
     /// The address of a variable, from which the optimizer can find its size.
@@ -107,13 +109,19 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// What a call gives, with the size that `alloc_size` or the library's standard gives it.
-    pub fn allocated(&mut self, callee: GlobalId, arguments: &[Value], result: Value) -> Value {
-        let global = &self.unit.globals[callee];
-        let of_library = || {
-            let name = self.outer.session.bytes(global.name);
-            builtins::allocation_size(name)
-                .filter(|_| !global.library_marks.is_empty() || name == b"realloc")
-        };
+    pub fn sized_result(&mut self, callee: GlobalId, arguments: &[Value], result: Value) -> Value {
+        let (session, global) = (self.outer.session, &self.unit.globals[callee]);
+        let name = session.bytes(global.name);
+        let is_library = matches!(global.definition, Definition::None)
+            && (name.starts_with(b"__") || session.library_function(global.name).is_some());
+        let destination =
+            arguments.first().filter(|&&it| self.builder.ty(it) == self.builder.ty(result));
+        if let Some(&destination) =
+            destination.filter(|_| is_library && builtins::returns_destination(name))
+        {
+            return destination;
+        }
+        let of_library = || builtins::allocation_size(name).filter(|_| is_library);
         let factors = global.attributes.allocation_size.or_else(of_library);
         let size = factors.and_then(|factors| {
             let mut numbers = factors.into_iter().filter(|&number| number != 0);
@@ -142,7 +150,11 @@ impl FunctionLowering<'_, '_, '_> {
         let Some((&count, element)) = count.zip(self.types.pointee(pointer_type)) else {
             return pointer;
         };
-        let bytes = if self.has_fixed_size(element) { self.types.size(element) } else { 1 };
+        let bytes = match self.has_fixed_size(element) {
+            true => self.types.size(element),
+            false if element.is(Type::VOID) => 1,
+            false => return pointer,
+        };
         let bytes = self.ins().constant(Machine::I64, bytes.into());
         self.times(bytes, count).map_or(pointer, |size| self.extent(pointer, size, false))
     }

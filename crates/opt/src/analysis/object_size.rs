@@ -23,6 +23,8 @@ pub enum Source {
         size: Value,
         is_member: bool,
     },
+    /// It is another pointer, which now points to a member that goes on to the end of the object.
+    OpenEnded(Value),
     Step {
         pointer: Value,
         bytes: Value,
@@ -47,6 +49,9 @@ impl Source {
                 }
             }
             Op::Alloca => Source::Allocation(operand(0)),
+            Op::Extent if function.as_signed(operand(1)) == Some(-1) && node.data == 1 => {
+                Source::OpenEnded(operand(0))
+            }
             Op::Extent => {
                 Source::Extent { pointer: operand(0), size: operand(1), is_member: node.data == 1 }
             }
@@ -80,8 +85,15 @@ pub fn settled(module: &Module, function: &Function, node: &Node) -> Option<u64>
             | Source::Extent { pointer, size: amount, .. } => {
                 function.as_constant(amount).and(Some(pointer))?
             }
+            Source::OpenEnded(pointer) => pointer,
             Source::Object(_) => {
-                let mut search = Search { module, function, cfg: None, budget: MOST_POINTERS };
+                let mut search = Search {
+                    module,
+                    function,
+                    cfg: None,
+                    budget: MOST_POINTERS,
+                    has_merged: false,
+                };
                 return search.bytes_left(
                     node.arg(0),
                     Offset::Exactly(0),
@@ -102,7 +114,8 @@ pub fn bound(
     pointer: Value,
     query: SizeQuery,
 ) -> Option<u64> {
-    let mut search = Search { module, function, cfg: Some(cfg), budget: MOST_POINTERS };
+    let mut search =
+        Search { module, function, cfg: Some(cfg), budget: MOST_POINTERS, has_merged: false };
     search.bytes_left(pointer, Offset::Exactly(0), query)
 }
 
@@ -142,6 +155,7 @@ struct Search<'a> {
     /// Without it, merges are not followed.
     cfg: Option<&'a Cfg>,
     budget: u32,
+    has_merged: bool,
 }
 
 impl Search<'_> {
@@ -153,6 +167,10 @@ impl Search<'_> {
         while let Some((pointer, mut offset)) = pending.pop() {
             self.budget = self.budget.checked_sub(1)?;
             match Source::of(self.module, function, pointer) {
+                // On the only path, the pointer is sure to be outside.
+                Source::Object(_) if !self.has_merged && matches!(offset, Offset::Exactly(..0)) => {
+                    answers.push(0)
+                }
                 Source::Object(size) => answers.push(offset.left_of(size, query)),
                 Source::Allocation(size) => {
                     answers.push(offset.left_of(function.as_constant(size)? as u64, query))
@@ -166,6 +184,11 @@ impl Search<'_> {
                     let size = function.as_constant(size).filter(|_| !has_left);
                     answers.push(self.within_extent(pointer, size, offset, query)?);
                 }
+                Source::OpenEnded(pointer) => answers.push(self.bytes_left(
+                    pointer,
+                    offset,
+                    SizeQuery { in_member: false, ..query },
+                )?),
                 Source::Step { pointer, bytes } => {
                     if let Offset::Exactly(sum) = &mut offset {
                         *sum = sum.checked_add(function.as_signed(bytes)?)?;
@@ -173,6 +196,7 @@ impl Search<'_> {
                     pending.push((pointer, offset));
                 }
                 Source::Merge => {
+                    self.has_merged = true;
                     let (widest, visits) = merges.entry(pointer).or_insert((offset, 0));
                     if *visits == 0 || offset.is_beyond(*widest, query) {
                         *visits += 1;

@@ -103,6 +103,7 @@ impl Tracker<'_> {
                 Source::Extent { pointer, .. } | Source::Step { pointer, .. } => {
                     pending.push((pointer, in_member))
                 }
+                Source::OpenEnded(pointer) => pending.push((pointer, false)),
                 Source::Merge => pending.extend(
                     merged_pointers(function, self.cfg, pointer).iter().map(|&it| (it, in_member)),
                 ),
@@ -180,6 +181,7 @@ impl Tracker<'_> {
                 let is_shorter = cursor.binary(Op::SLt, size, around.after);
                 Margins { after: cursor.select(is_shorter, size, around.after), ..around }
             }
+            Source::OpenEnded(pointer) => self.margins_of(cursor.function, (pointer, false)),
             Source::Step { pointer, bytes } => {
                 let Margins { before, after } =
                     self.margins_of(cursor.function, (pointer, in_member));
