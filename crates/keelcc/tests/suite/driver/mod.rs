@@ -4,6 +4,7 @@ mod build_systems;
 mod command_line;
 mod explain;
 mod failures;
+mod fast_math;
 mod files;
 mod hardening;
 mod identity;
@@ -47,6 +48,7 @@ pub fn tests() -> Vec<Trial> {
         explain::tests,
         failures::tests,
         files::tests,
+        fast_math::tests,
         hardening::tests,
         identity::tests,
         library::tests,
