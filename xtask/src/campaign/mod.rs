@@ -26,6 +26,10 @@ pub enum Kind {
     Layouts(suite::Options),
     /// Random initializers that override each other: our values against gcc's
     Initializers(suite::Options),
+    /// Random stores that give allocated memory new types: our values against gcc's
+    Retyping(suite::Options),
+    /// Random guarded floating-point operations, with traps on
+    FloatTraps(suite::Options),
     /// Random options, costs and schedules, on every program in tests/c
     Decisions(suite::Options),
     /// Csmith's random C: our programs against gcc's
@@ -49,6 +53,8 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Abi(options) => suite::run("abi::", options),
         Kind::Layouts(options) => suite::run("layouts::", options),
         Kind::Initializers(options) => suite::run("initializers::", options),
+        Kind::Retyping(options) => suite::run("retyping::", options),
+        Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),
         Kind::Headers(options) => headers::run(options),

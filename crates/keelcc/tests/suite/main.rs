@@ -7,6 +7,7 @@ mod directives;
 mod driver;
 mod error_files;
 mod exceptions;
+mod float_traps;
 mod initializers;
 mod intrinsics;
 mod ir_files;
@@ -14,6 +15,7 @@ mod layouts;
 mod lua;
 mod mistakes;
 mod random;
+mod retyping;
 mod support;
 
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         abi::tests,
         layouts::tests,
         initializers::tests,
+        retyping::tests,
+        float_traps::tests,
         exceptions::tests,
         random::tests,
     ];

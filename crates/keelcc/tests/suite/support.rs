@@ -214,9 +214,9 @@ impl Scratch {
     pub fn compare_with_gcc(&self, name: &str, source: &str, crossing: &Crossing) -> Result<()> {
         let compare = || {
             self.write("generated.c", source)?;
-            self.tool("gcc", &format!("-w {} generated.c", crossing.instruction_sets))?;
+            self.tool("gcc", &format!("-w {} generated.c -lm", crossing.instruction_sets))?;
             let expected = self.execute()?;
-            self.keelcc(&format!("-w -fkeel-verify {crossing} generated.c"))?;
+            self.keelcc(&format!("-w -fkeel-verify {crossing} generated.c -lm"))?;
             let printed = self.execute()?;
             for (ours, gccs) in printed.lines().zip(expected.lines()) {
                 ensure!(ours == gccs, "the program prints\n{ours}\ninstead of\n{gccs}");
