@@ -81,4 +81,8 @@ static __inline int __get_cpuid(unsigned __leaf, unsigned *__eax, unsigned *__eb
     return __get_cpuid_count(__leaf, 0, __eax, __ebx, __ecx, __edx);
 }
 
+static __inline void __cpuidex(int __r[4], int __leaf, int __subleaf) {
+    __cpuid_count(__leaf, __subleaf, __r[0], __r[1], __r[2], __r[3]);
+}
+
 #endif

@@ -41,6 +41,10 @@
 
 __KEEL_LANES(64)
 __KEEL_PUBLIC(int, __m64, 64)
+__KEEL_VECTOR(char, __v8qi, 64)
+__KEEL_VECTOR(short, __v4hi, 64)
+__KEEL_VECTOR(int, __v2si, 64)
+__KEEL_VECTOR(float, __v2sf, 64)
 __KEEL_WIDTH(128, 16, 8, 4, 2)
 __KEEL_WIDTH(256, 32, 16, 8, 4)
 __KEEL_WIDTH(512, 64, 32, 16, 8)

@@ -43,9 +43,11 @@ pub enum Builtin {
     Unreachable,
     AllocaWithAlign,
     Prefetch,
+    /// From a stored return address to where execution goes on, or the other way.
+    ReturnPoint {
+        reverse: bool,
+    },
     /// Gives its first argument, a pointer.
-    Identity,
-    /// The same, with a promise about it.
     Assumption,
     AssociationBarrier,
     FrameAddress,
@@ -201,7 +203,8 @@ name_table! {
     "bswap32" => Builtin::ByteSwap(Type::UNSIGNED);
     "bswap64" => Builtin::ByteSwap(Type::UNSIGNED_LONG);
     "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128);
-    "extract_return_addr" | "frob_return_addr" => Builtin::Identity;
+    "extract_return_addr" => Builtin::ReturnPoint { reverse: false };
+    "frob_return_addr" => Builtin::ReturnPoint { reverse: true };
     "keel_blend" => Builtin::Blend, "For Keel's own tables of intrinsics";
     "keel_effect" => Builtin::Instruction(Op::EffectInstruction);
     "keel_instruction" => Builtin::Instruction(Op::Instruction);

@@ -167,7 +167,8 @@ impl Checker<'_> {
             Builtin::AssociationBarrier => {
                 self.arguments(call).and_then(|[value]| self.association_barrier(value, pos))
             }
-            Builtin::Identity | Builtin::Assumption => {
+            Builtin::ReturnPoint { reverse } => self.return_point(reverse, call),
+            Builtin::Assumption => {
                 self.count_arguments(call, 1..=3)?;
                 let pointer = self.pointer_argument(call)?;
                 let pointer = self.retype(pointer, Type::VOID_POINTER);
@@ -275,6 +276,16 @@ impl Checker<'_> {
             None => self.retype(value, Type::LONG),
         };
         Ok(self.after_effects(&[expected], result))
+    }
+
+    /// SPARC stores the address of the call, and goes on after it and its delay slot.
+    fn return_point(&mut self, reverse: bool, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.count_arguments(call, 1..=1)?;
+        let (pointer, pos) = (self.pointer_argument(call)?, call.name.pos);
+        let pointer = self.retype(pointer, Type::VOID_POINTER);
+        let distance = if self.session.target.architecture_name() == "sparc64" { 8 } else { 0 };
+        let step = self.integer(Type::LONG, if reverse { -distance } else { distance }, pos);
+        Ok(self.binary(Op::PtrAdd, Flags::NONE, pointer, step, pos))
     }
 
     fn constant_test(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {

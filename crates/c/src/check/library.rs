@@ -15,7 +15,7 @@ use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::Kind;
-use crate::types::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
+use crate::types::{Qualifiers, Type, TypeKind, widest_register};
 
 impl Checker<'_> {
     /// A function that is called by its link name, whatever the program declares.
@@ -156,7 +156,11 @@ impl Checker<'_> {
                 let order = self.compare_literals(arguments, terminated);
                 return Ok(order.map(|order| self.integer(result, order as i128, pos)));
             }
-            Expansion::Alloca => self.alloca(first, LARGEST_BASIC_ALIGN, pos),
+            Expansion::Alloca => self.alloca(
+                first,
+                widest_register(self.session, self.session.default_features()),
+                pos,
+            ),
             Expansion::Absolute if self.types().is_float(result) => {
                 self.unary(Op::FAbs, Flags::NONE, first, pos)
             }

@@ -52,6 +52,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         signatures: SecondaryMap::new(),
         aggregates: SecondaryMap::new(),
         widest_vector: None,
+        section_users: FxHashMap::default(),
         classes: AliasClasses::default(),
         files: SymbolMap::default(),
         described: Described::default(),
@@ -90,6 +91,8 @@ struct ModuleLowering<'u, 'a> {
     /// For function types with a prototype and no `...`.
     signatures: SecondaryMap<TypeId, Option<SignatureId>>,
     aggregates: SecondaryMap<TypeId, Option<AggregateId>>,
+    /// The first object in each named section that is, or is not, a constant.
+    section_users: FxHashMap<(names::Symbol, bool), names::Symbol>,
     classes: AliasClasses,
     files: SymbolMap<Option<FileId>>,
     described: Described,

@@ -343,6 +343,9 @@ impl ModuleLowering<'_, '_> {
             .iter()
             .map(|&(offset, address)| self.relocation(offset, address))
             .collect();
+        if !global.attributes.section.is_empty() {
+            self.check_section_use(global, data.read_only);
+        }
         let is_initialized = matches!(global.definition, Definition::Data(_));
         if is_initialized && !data.read_only && !self.session.options.zeros_in_bss && data.is_zero()
         {
@@ -350,6 +353,23 @@ impl ModuleLowering<'_, '_> {
             self.module.symbols[symbol].section.get_or_insert_with(|| section.to_owned());
         }
         self.module.define_data(symbol, data);
+    }
+
+    /// A variable would make the constants of its section writable, unless its name says that it is.
+    fn check_section_use(&mut self, global: &Global, is_constant: bool) {
+        let (session, section) = (self.session, global.attributes.section);
+        self.section_users.entry((section, is_constant)).or_insert(global.name);
+        if let Some(&other) = self.section_users.get(&(section, !is_constant))
+            && !session.bytes(section).starts_with(b".data")
+        {
+            let (other, section) = (session.text(other), session.text(section));
+            self.symbol_error(
+                global,
+                &format!(
+                    "cannot share the section '{section}' with '{other}': only one is constant"
+                ),
+            );
+        }
     }
 
     fn relocation(&mut self, offset: u64, address: Address) -> DataRelocation {

@@ -46,7 +46,7 @@ const HARMLESS: &[Row] = &[
         -ftree-vectorizer-verbose=<X>, -ftree-vrp, -funroll-all-loops, -funroll-completely-grow-size, -funroll-loops, \
         -funswitch-loops, -fvar-tracking, -fvar-tracking-assignments, -fvar-tracking-assignments-toggle, -fvar-tracking-uninit, \
         -fvariable-expansion-in-unroller, -fvect-cost-model, -fvect-cost-model=<X>, -fversion-loops-for-strides, -fvpt, -fweb, \
-        -fbranch-probabilities, -fdevirtualize-at-ltrans, -finline-atomics, -fkeep-gc-roots-live, -funconstrained-commons, \
+        -fbranch-probabilities, -fdevirtualize-at-ltrans, -fkeep-gc-roots-live, -funconstrained-commons, \
         -fwhole-program",
         "They switch and tune gcc's passes, and only permit or forbid speed"),
     ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against excess precision, which no target has"),
@@ -65,7 +65,7 @@ const HARMLESS: &[Row] = &[
     ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gdwarf32, -gas-loc-support, -gas-locview-support, \
         -ginline-points, -ginternal-reset-location-views, -gpubnames, -ggnu-pubnames, -gstatement-frontiers, -gdescribe-dies, \
         -gvariable-location-views, -gvariable-location-views=<X>, -fdebug-types-section, -feliminate-unused-debug-symbols, \
-        -feliminate-unused-debug-types, -femit-class-debug-always, -femit-struct-debug-baseonly, -femit-struct-debug-reduced, \
+        -femit-class-debug-always, -femit-struct-debug-baseonly, -femit-struct-debug-reduced, \
         -femit-struct-debug-detailed=<X>, -fmerge-debug-strings",
         "Debug information has one form"),
     ignore("-fsanitize-recover, -fsanitize-recover=<X>, -fsanitize-sections=<X>, -fsanitize-address-use-after-scope, \
@@ -87,7 +87,7 @@ const HARMLESS: &[Row] = &[
         -ftree-copyrename, -ftree-loop-if-convert-stores, -ftree-salias, -ftree-store-ccp, -ftree-store-copy-prop, \
         -ftree-vect-loop-version, -funsafe-loop-optimizations, -fallow-parameterless-variadic-functions",
         "gcc 12 ignores them too"),
-    ignore("-fwrapv-pointer", "Keel never assumes that a pointer's arithmetic does not wrap"),
+    ignore("-fwrapv-pointer", "Pointers wrap; Keel only assumes that a loop over them ends, if it has no effect"),
     ignore("-fkeep-static-consts", "Its negation only permits dropping unused constants"),
     ignore("-fopenmp-simd", "Its pragmas only permit speed"),
     ignore("-shared-libgcc", "The shared libgcc is linked if it is needed"),
@@ -100,7 +100,7 @@ const HARMLESS: &[Row] = &[
     only("-ftrivial-auto-var-init=<X>", "Only 'uninitialized'", &["uninitialized"]),
     only("-fzero-call-used-regs=<X>", "Only 'skip'", &["skip"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
-    usual("-mglibc", "What Keel always does"),
+    usual("-finline-atomics, -feliminate-unused-debug-types, -mglibc", "The same"),
     usual("-m64", "The same").on(&["x86_64", "sparc64"]),
     ignore("-momit-leaf-frame-pointer", "With -fno-omit-frame-pointer, every function keeps it").on(&["x86_64", "aarch64"]),
     only("-mcmodel=<X>", "Only 'small'", &["small"]).on(&["x86_64", "aarch64"]),

@@ -56,7 +56,14 @@ impl Row {
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = Text> + use<> {
-        self.spellings.split(", ")
+        // For texts this short, `split` takes longer to prepare than this takes to search.
+        let mut rest = Some(self.spellings);
+        std::iter::from_fn(move || {
+            let text = rest?;
+            let end = text.as_bytes().windows(2).position(|pair| pair == b", ");
+            rest = end.map(|end| &text[end + 2..]);
+            Some(&text[..end.unwrap_or(text.len())])
+        })
     }
 }
 

@@ -62,7 +62,14 @@ fn bad_input_leaves_no_output(scratch: &Scratch) -> Result<()> {
 
 fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
-    for option in ["-m32", "-mno-sse2", "-ftrapv", "-fsanitize=address", "-fshort-wchar"] {
+    for option in [
+        "-m32",
+        "-mno-sse2",
+        "-ftrapv",
+        "-fsanitize=address",
+        "-fshort-wchar",
+        "-fno-inline-atomics",
+    ] {
         scratch.refuses(&format!("-c hello.c {option}"), "not supported")?;
     }
     scratch.refuses("-c hello.c -ffp-contract=sometimes", "is not one of off, on, fast")?;

@@ -18,6 +18,8 @@ trials! {
     linker_options_take_effect,
     the_assembler_s_options_apply_to_c,
     a_warning_is_for_the_calls_that_are_left,
+    preprocessed_text_is_left_alone,
+    a_newer_dependency_gets_a_warning,
 }
 
 pub mod everywhere {
@@ -372,4 +374,21 @@ fn options_reach_the_assembler(scratch: &Scratch) -> Result<()> {
         contains(&scratch.tool("readelf", "-t result")?, "COMPRESSED")?;
     }
     Ok(())
+}
+
+fn preprocessed_text_is_left_alone(scratch: &Scratch) -> Result<()> {
+    scratch.write("f.c", "int unix;\n")?;
+    scratch.keelcc("-fpreprocessed -c f.c")?;
+    let names_folder = |options| anyhow::Ok(scratch.keelcc(options)?.contains("//\""));
+    ensure!(names_folder("-E -g f.c")? && !names_folder("-E -g -fno-working-directory f.c")?);
+    Ok(())
+}
+
+fn a_newer_dependency_gets_a_warning(scratch: &Scratch) -> Result<()> {
+    scratch.write("grammar.y", "")?;
+    scratch.write("parser.c", "#pragma GCC dependency \"grammar.y\" run yacc\n")?;
+    scratch.keelcc("-E parser.c")?;
+    scratch.run("touch", "-d yesterday parser.c")?;
+    let messages = scratch.attempt(KEELCC, "-E parser.c")?.with_status(0)?.stderr;
+    contains(&messages, "older than grammar.y run yacc")
 }

@@ -56,6 +56,16 @@ fn a_section_s_kind_follows_its_name_and_contents(scratch: &Scratch) -> Result<(
         let source = format!("IN(\"{name}\") {definition};");
         scratch.has_section("-O2", &source, name, expected)?;
     }
+    scratch.has_section("", "__attribute__((noinit)) int x;", ".noinit", "NOBITS 00 WA")?;
+    scratch.has_section(
+        "",
+        "__attribute__((persistent)) int x = 1;",
+        ".persistent",
+        "PROGBITS 00 WA",
+    )?;
+    let copied =
+        "__attribute__((retain)) extern int model; __attribute__((copy(model))) int x = 1;";
+    scratch.has_section("", copied, ".data.x", "PROGBITS 00 WAR")?;
     let mixed = "IN(\"both\") int x = 1; IN(\"both\") int f(void) { return x; }";
     scratch.has_section("-O2", mixed, "both", "PROGBITS 00 WAX")?;
     scratch.has_section("-g", "int x;", ".debug_str", "PROGBITS 01 MS")?;
@@ -89,6 +99,7 @@ fn what_cannot_share_a_section_is_refused(scratch: &Scratch) -> Result<()> {
         ("IN(\".tdata\") int a;", "'a' cannot be in section .tdata"),
         ("IN(\".noinit\") int a = 1;", "holds only zeros"),
         ("IN(\".bss.code\") void f(void) {}", "holds only zeros"),
+        ("IN(\"s\") const int a = 1; IN(\"s\") int b = 2;", "only one is constant"),
         (r#"IN("s\n.byte 1 #") int a;"#, "is not supported"),
     ] {
         scratch
