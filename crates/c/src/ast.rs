@@ -220,6 +220,14 @@ pub enum Primitive {
     Fence(Ordering),
 }
 
+impl Primitive {
+    /// Whether it only computes a value from its arguments.
+    pub fn is_pure(self) -> bool {
+        use Primitive::*;
+        matches!(self, Expect(_) | IsConstant | ObjectSize(_) | Overflows(_) | VaArgPackLength)
+    }
+}
+
 /// An operation on whole vectors, or one of the target's instructions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum VectorOp {

@@ -176,7 +176,7 @@ fn status<F: Float>(op: Op, a: F, b: F) -> Status {
         Op::FMul => return (a * b).status,
         Op::FDiv => return (a / b).status,
         Op::FSqrt => a < F::ZERO || a.is_signaling(),
-        op if op.signals() => a.is_nan() || b.is_nan(),
+        // As in gcc, a comparison with a constant quiet NaN is decided without its exception.
         op => op.is_float_comparison() && (a.is_signaling() || b.is_signaling()),
     };
     if is_invalid { Status::INVALID_OP } else { Status::OK }

@@ -23,4 +23,19 @@ __attribute__((noipa)) int reopen(const char *name, int flags) {
     return file < 0 ? open(name, flags) : file;
 }
 
-int main(void) { CHECK(clamped(3, &(int){1}) == 12 && clamped(99, &(int){0}) == 30 && reopen("/", -1) > 0); }
+// glibc asks this, to choose between the plain call, the checked one and a warning.
+static inline __attribute__((always_inline)) int surely_fits(char *to, unsigned long count) {
+    return __builtin_constant_p(count <= __builtin_object_size(to, 0));
+}
+
+void never_linked(void);
+
+int main(void) {
+    CHECK(clamped(3, &(int){1}) == 12 && clamped(99, &(int){0}) == 30 && reopen("/", -1) > 0);
+#ifdef __OPTIMIZE__
+    char buffer[4];
+    CHECK(surely_fits(buffer, 3));
+    volatile double any = 1;
+    if (__builtin_nan("") < any) never_linked();
+#endif
+}

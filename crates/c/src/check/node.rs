@@ -353,6 +353,9 @@ impl Checker<'_> {
                 Conditional(a, b, c) => any(&[a, b, c]),
                 Vector(VectorOp::Instruction(Op::EffectInstruction), _) => true,
                 Compose(parts) | Vector(_, parts) => any(&self.unit.expr_lists[parts]),
+                Primitive(primitive, arguments) if primitive.is_pure() => {
+                    any(&self.unit.expr_lists[arguments])
+                }
                 CompoundLiteral(_, id) => {
                     let Initializer { items, shared, .. } = &self.unit.initializers[id];
                     any(shared) || items.iter().any(|item| any(item.value.as_slice()))

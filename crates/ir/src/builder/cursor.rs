@@ -291,14 +291,20 @@ impl Function {
         }
     }
 
-    /// False only if constant operands show that a floating-point operation raises nothing.
+    /// False only if constant operands show that a floating-point operation need raise nothing.
     fn may_raise_exception(&self, node: &Node) -> bool {
         let (Some(&first), Some(&last)) = (node.args().first(), node.args().last()) else {
             return false;
         };
-        let constants = self.as_constant(first).zip(self.as_constant(last));
-        constants
-            .is_none_or(|(a, b)| fold::raises_exception(node.op, self.ty(first), node.ty, a, b))
+        let ty = self.ty(first);
+        match (self.as_constant(first), self.as_constant(last)) {
+            (Some(a), Some(b)) => fold::raises_exception(node.op, ty, node.ty, a, b),
+            (Some(known), None) | (None, Some(known)) if node.op.signals() => {
+                !fold::is_nan(ty, known)
+                    || fold::raises_exception(node.op, ty, node.ty, known, known)
+            }
+            _ => true,
+        }
     }
 
     /// Moves constant steps from an access's address into its offset.
