@@ -16,7 +16,7 @@ impl Instruction {
             row.sizing != Sizing::Unsized || is_vector(row.destination) || is_vector(row.source);
         let checks = [
             (row.sizes & self.size != 0 || !is_sized, "a size that it does not have"),
-            (self.size < 32 || self.is_vex(), "32 bytes without AVX"),
+            (self.size < 32 || self.is_vex() || !is_sized, "32 bytes without AVX"),
             (self.has_its_operands(), "operands that it does not have"),
             (self.has_its_memory(), "a register for memory, or memory for a register"),
             (self.has_its_classes(), "a register of the wrong class"),
