@@ -128,7 +128,9 @@ impl Preprocessor<'_> {
         let here = self.lexer.pos();
         let tokens = self.rest_of_line(is_standard);
         let number = tokens.first().filter(|token| token.kind == Kind::Number);
-        let line = match number.map(|number| session.text(number.symbol).parse::<u32>()) {
+        let line = match number
+            .map(|number| session.text(number.symbol).replace('\'', "").parse::<u32>())
+        {
             Some(Ok(line)) => line,
             Some(Err(error)) if *error.kind() == IntErrorKind::PosOverflow => {
                 return Err(session.error(tokens[0].pos, "line number out of range"));

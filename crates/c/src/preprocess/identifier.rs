@@ -22,7 +22,7 @@ pub fn extended_character(text: &[u8]) -> Option<usize> {
         universal_name(text).or_else(|| utf8_character(text).map(|it| (it, it.len_utf8())))?;
     let code = u32::from(character);
     let is_allowed = code & 0xffff < 0xfffe && ALLOWED.iter().any(|range| range.contains(&code));
-    is_allowed.then_some(length)
+    (is_allowed || (character == '$' && length > 1)).then_some(length)
 }
 
 pub fn utf8_character(text: &[u8]) -> Option<char> {

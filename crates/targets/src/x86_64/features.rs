@@ -65,13 +65,13 @@ const WESTMERE: Features = all_of!(LEVEL_2 PCLMUL);
 const HASWELL: Features = all_of!(LEVEL_3 PCLMUL RDRND);
 const SKYLAKE: Features = all_of!(HASWELL ADX AES RDSEED PRFCHW);
 const SILVERMONT: Features = all_of!(WESTMERE MOVBE RDRND);
-const BULLDOZER: Features = all_of!(WESTMERE AES AVX LZCNT);
+const BULLDOZER: Features = all_of!(WESTMERE AES AVX ABM SSE4A);
 
 /// None has AVX-512, of which Keel has only a part: a program that saw its macros could ask for more.
 pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "x86-64 k8 opteron athlon64 athlon-fx" [BASELINE];
     "nocona k8-sse3 opteron-sse3 athlon64-sse3" [BASELINE SSE3];
-    "amdfam10 barcelona" [BASELINE SSE3 LZCNT POPCNT];
+    "amdfam10 barcelona" [BASELINE SSE4A ABM];
     "core2 bonnell atom btver1" [BASELINE SSSE3];
     "x86-64-v2 nehalem corei7" [LEVEL_2];
     "westmere" [WESTMERE];
@@ -85,13 +85,13 @@ pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "x86-64-v3" [LEVEL_3];
     "x86-64-v4" [LEVEL_3 ZMM];
     "haswell core-avx2" [HASWELL];
-    "bdver4" [HASWELL AES];
+    "bdver4" [HASWELL AES ABM SSE4A];
     "broadwell" [HASWELL ADX RDSEED PRFCHW];
     "skylake" [SKYLAKE];
     "skylake-avx512 cascadelake cooperlake knl knm" [SKYLAKE ZMM];
-    "znver1 znver2" [SKYLAKE SHA];
+    "znver1 znver2" [SKYLAKE SHA ABM SSE4A];
     "cannonlake" [SKYLAKE SHA ZMM];
-    "znver3" [SKYLAKE SHA VAES VPCLMULQDQ];
+    "znver3" [SKYLAKE SHA ABM SSE4A VAES VPCLMULQDQ];
     "icelake-client icelake-server rocketlake tigerlake" [SKYLAKE SHA VAES VPCLMULQDQ ZMM];
     "alderlake" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
     "sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI ZMM];
