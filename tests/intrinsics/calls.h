@@ -8,6 +8,11 @@
 #ifndef __KEEL__
 #define vfma_n_f64(a, b, c) vfma_f64(a, b, vdup_n_f64(c))
 #define vfms_n_f64(a, b, c) vfms_f64(a, b, vdup_n_f64(c))
+/* For these it computes a second lane too, whose exceptions are not the program's. */
+#define vfma_laneq_f64(a, b, c, lane) vfma_n_f64(a, b, (c)[lane])
+#define vfms_laneq_f64(a, b, c, lane) vfms_n_f64(a, b, (c)[lane])
+#define vfmad_laneq_f64(a, b, c, lane) vfma_laneq_f64(vdup_n_f64(a), vdup_n_f64(b), c, lane)[0]
+#define vfmsd_laneq_f64(a, b, c, lane) vfms_laneq_f64(vdup_n_f64(a), vdup_n_f64(b), c, lane)[0]
 #endif
 #elif defined MODEL
 #include "model.h"

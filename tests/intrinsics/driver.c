@@ -1,4 +1,4 @@
-/* Runs each test on seeded operands, and prints a hash of its results and of the memory it may touch. */
+/* Runs each test on seeded operands, and prints a hash of its results, its floating-point exceptions and the memory it may touch. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +14,19 @@ static _Alignas(64) unsigned char space[2 * REACH];
 unsigned char *memory = space + REACH;
 static uint64_t state, hash;
 static unsigned char last_operand[64];
+
+/* The flags of C's five exceptions; it clears them. */
+static unsigned take_flags(void) {
+#ifdef __aarch64__
+    unsigned status = __builtin_aarch64_get_fpsr();
+    __builtin_aarch64_set_fpsr(0);
+    return status & 0x1f;
+#else
+    unsigned status = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(status & ~0x3f);
+    return status & 0x3d;
+#endif
+}
 
 static uint64_t next(void) {
     state = state * 6364136223846793005u + 1442695040888963407u;
@@ -43,6 +56,7 @@ void anything(void *operand, size_t size) {
         memcpy((char *)operand + at, &lane, width < size - at ? width : size - at);
     }
     memcpy(last_operand, operand, size < 64 ? size : 64);
+    take_flags();
 }
 
 void nonzero(void *operand, size_t size) {
@@ -59,12 +73,14 @@ void indices_of_8_bytes(int64_t *operand, size_t size) {
 }
 
 void record(unsigned char *result, size_t size, int float_bytes) {
+    hash = hash * 31 + take_flags();
     for (size_t at = 0; float_bytes && at < size; at += float_bytes) {
         union { float single; double wide; } lane;
         memcpy(&lane, result + at, float_bytes);
         if (float_bytes == 4 ? lane.single != lane.single : lane.wide != lane.wide) memset(result + at, -1, float_bytes);
     }
     for (size_t at = 0; at < size; at++) hash = (hash ^ result[at]) * 0x100000001b3u;
+    take_flags();
 }
 
 int main(void) {
