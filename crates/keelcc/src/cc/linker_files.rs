@@ -1,10 +1,13 @@
-//! The files that the linker's options make it read and write.
+//! The files that the linker's options and scripts make it read and write.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use crate::files::Files;
 
@@ -22,14 +25,56 @@ const READING: &[&str] = &[
 ];
 const WRITING: &[&str] = &["o", "output", "Map", "dependency-file", "out-implib"];
 
+/// The commands of a script that list files.
+const LISTING: [&[u8]; 3] = [b"INPUT", b"GROUP", b"STARTUP"];
+
+/// The starts of an object and of an archive. Any other input is a script.
+const BINARY_STARTS: [&[u8]; 2] = [b"\x7fELF", b"!<"];
+
+#[derive(Default)]
+struct Named<'a> {
+    inputs: Vec<&'a Path>,
+    folders: Vec<&'a Path>,
+    /// Each with whether it must be static.
+    libraries: Vec<(&'a [u8], bool)>,
+    outputs: Vec<&'a Path>,
+}
+
 /// Fails if a linker that is given these words would overwrite an input, its own or the compiler's.
 pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Result<()> {
-    let (mut folders, mut libraries, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut words, mut is_static) = (words.map(OsStr::as_bytes), false);
-    let path = |bytes| Path::new(OsStr::from_bytes(bytes));
-    let mut after_option = false;
+    let Named { inputs, folders, libraries, outputs } = read(words.map(OsStr::as_bytes));
+    // Searching takes time, and a new file is no input.
+    if !outputs.iter().any(|output| output.is_file()) {
+        return Ok(());
+    }
+    let locate = |name: &Path| {
+        let elsewhere = folders.iter().map(|folder| folder.join(name));
+        [name.to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file())
+    };
+    let libraries = libraries
+        .into_iter()
+        .filter_map(|(name, is_static)| find_library(name, is_static, &folders));
+    let mut pending: Vec<PathBuf> =
+        inputs.into_iter().filter_map(locate).chain(libraries).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(input) = pending.pop() {
+        if seen.insert(input.clone()) {
+            files.add_input(&input);
+            let script = script_text(&input).unwrap_or_default();
+            pending.extend(named_in_script(&script).into_iter().filter_map(locate));
+        }
+    }
+    outputs.into_iter().try_for_each(|output| files.check(output))
+}
+
+fn path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}
+
+fn read<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
+    let (mut named, mut is_static, mut after_option) = (Named::default(), false, false);
     while let Some(word) = words.next() {
-        let may_be_argument = std::mem::replace(&mut after_option, word.starts_with(b"-"));
+        let may_be_argument = std::mem::take(&mut after_option);
         let Some(option) = word.strip_prefix(b"--").or(word.strip_prefix(b"-")) else {
             // An option's argument, such as a soname, may well be the output's name.
             if !may_be_argument
@@ -37,7 +82,7 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
                 || word.ends_with(b".o")
                 || word.ends_with(b".a")
             {
-                files.add_input(path(word.strip_prefix(b"@").unwrap_or(word)));
+                named.inputs.push(path(word.strip_prefix(b"@").unwrap_or(word)));
             }
             continue;
         };
@@ -45,24 +90,38 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
         let name = str::from_utf8(parts.next().unwrap_or_default()).unwrap_or_default();
         let mut argument = || parts.next().or_else(|| words.next()).map(path);
         match (name, option) {
-            _ if READING.contains(&name) => {
-                argument().into_iter().for_each(|it| files.add_input(it))
-            }
-            _ if WRITING.contains(&name) => outputs.extend(argument()),
+            _ if READING.contains(&name) => named.inputs.extend(argument()),
+            _ if WRITING.contains(&name) => named.outputs.extend(argument()),
             ("Bstatic" | "static" | "dn" | "non_shared", _) => is_static = true,
             ("Bdynamic" | "dy" | "call_shared", _) => is_static = false,
-            (_, [b'L', folder @ ..]) => folders.push(path(folder)),
-            (_, [b'l', library @ ..]) => libraries.push((library, is_static)),
-            (_, [b'T', script @ ..]) => files.add_input(path(script)),
-            _ => {}
+            (_, [b'L', folder @ ..]) => named.folders.push(path(folder)),
+            (_, [b'l', library @ ..]) => named.libraries.push((library, is_static)),
+            (_, [b'T', script @ ..]) => named.inputs.push(path(script)),
+            _ => after_option = !option.contains(&b'='),
         }
     }
-    // Searching for libraries takes time, and a new file is none of them.
-    outputs.retain(|output| output.is_file());
-    for (library, is_static) in libraries.into_iter().filter(|_| !outputs.is_empty()) {
-        find_library(library, is_static, &folders).inspect(|found| files.add_input(found));
+    named
+}
+
+fn script_text(input: &Path) -> Option<Vec<u8>> {
+    let mut start = [0; 4];
+    fs::File::open(input).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+    let is_binary = BINARY_STARTS.iter().any(|binary| start.starts_with(binary));
+    (!is_binary).then(|| fs::read(input).ok())?
+}
+
+fn named_in_script(script: &[u8]) -> Vec<&Path> {
+    let mut names = Vec::new();
+    for command in script.split(|&byte| byte == b')') {
+        let words = command.split(|byte| byte.is_ascii_whitespace() || b"(,;\"".contains(byte));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        names.extend(
+            words.windows(2).filter(|pair| pair[0] == b"INCLUDE").map(|pair| path(pair[1])),
+        );
+        names
+            .extend(words.into_iter().skip_while(|word| !LISTING.contains(word)).skip(1).map(path));
     }
-    outputs.into_iter().try_for_each(|output| files.check(output))
+    names
 }
 
 fn find_library(name: &[u8], is_static: bool, folders: &[&Path]) -> Option<PathBuf> {

@@ -69,6 +69,8 @@ fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
 
 fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
+    scratch.write("outer.ld", "INCLUDE inner.ld\n")?;
+    scratch.write("inner.ld", "ENTRY(main) INPUT(hello.o)\n")?;
     scratch.write("versions", "{ global: *; };\n")?;
     scratch.script("$CC -c -fPIC hello.c; ar rc libh.a hello.o; $CC -shared hello.o -o libh.so; ln -s libh.a link")?;
     let before = contents(scratch)?;
@@ -80,11 +82,14 @@ fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
         "hello.o -T versions -o versions",
         "hello.c -Wl,-Map,hello.c",
         "-Wl,hello.o -o hello.o",
+        "outer.ld -o hello.o",
+        "outer.ld -o inner.ld",
         "-Wl,--whole-archive,libh.a,--no-whole-archive -o link",
     ] {
         scratch.refuses(arguments, "same as")?;
         ensure!(contents(scratch)? == before, "'{arguments}' has changed a file");
     }
+    scratch.script("$CC outer.ld -o main; $CC outer.ld -o main")?;
     scratch
         .keelcc("-shared -Wl,-soname,libh.so -L. -Wl,-Bstatic -lh -Wl,-Bdynamic -o libh.so")
         .map(drop)
