@@ -278,12 +278,11 @@ impl Checker<'_> {
         Ok(self.after_effects(&[expected], result))
     }
 
-    /// SPARC stores the address of the call, and goes on after it and its delay slot.
     fn return_point(&mut self, reverse: bool, call: BuiltinCall<'_>) -> Result<ExprId> {
         self.count_arguments(call, 1..=1)?;
         let (pointer, pos) = (self.pointer_argument(call)?, call.name.pos);
         let pointer = self.retype(pointer, Type::VOID_POINTER);
-        let distance = if self.session.target.architecture_name() == "sparc64" { 8 } else { 0 };
+        let distance = i128::from(self.session.target.return_address_offset);
         let step = self.integer(Type::LONG, if reverse { -distance } else { distance }, pos);
         Ok(self.binary(Op::PtrAdd, Flags::NONE, pointer, step, pos))
     }

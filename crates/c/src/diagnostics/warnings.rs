@@ -49,7 +49,7 @@ warnings! {
 
     Address "address" With(All);
     ArrayBounds "array-bounds" With(All);
-    AttributeWarning "attribute-warning" On;
+    WatchedCall "attribute-warning" On;
     Attributes "attributes" On;
     Cpp "cpp" On;
     DeprecatedDeclarations "deprecated-declarations" On;

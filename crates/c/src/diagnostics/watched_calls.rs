@@ -59,7 +59,7 @@ fn outermost_call(function: &Function, location: Location) -> Option<Position> {
 impl Session<'_> {
     /// Prepares the message for the call of `name` at `pos`, which the IR knows by `position`.
     pub fn watch_call(&self, position: Position, pos: Pos, name: Symbol, reason: Symbol) {
-        let warning = Warning::AttributeWarning;
+        let warning = Warning::WatchedCall;
         let Some(severity) = self.severity_for_call(warning, pos) else { return };
         let message =
             format_args!("'{}' should not be called: {}", self.text(name), self.text(reason));
