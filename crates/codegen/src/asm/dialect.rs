@@ -78,7 +78,7 @@ pub struct Dialect {
     pub standing: RegSet,
     /// The unallocatable registers that operands get when clobbers leave no others.
     pub last_resort: RegSet,
-    /// Allocatable in the functions that can do without it.
+    /// Unless it is standing, it is allocatable in the functions that can do without it.
     pub frame_pointer: Option<PhysReg>,
     /// The registers that the allocator gives to no value of more than eight bytes.
     pub narrow: RegSet,
@@ -97,6 +97,11 @@ impl Dialect {
     pub(super) fn look_up(&self, name: &str) -> Result<Named, String> {
         (self.named)(name.trim_start_matches(['%', '#']))
             .ok_or_else(|| format!("unknown register name '{name}' in an asm"))
+    }
+
+    pub(super) fn needed_frame_pointer(&self, register: PhysReg) -> String {
+        let name = self.file.names[register.index()];
+        format!("this asm cannot have '{name}', the function's frame pointer")
     }
 
     pub(super) fn is_managed(&self, register: Register) -> bool {

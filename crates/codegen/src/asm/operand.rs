@@ -138,7 +138,11 @@ impl<'a> Demands<'a> {
                 Named::Unused => {}
             }
         }
-        // The text must put these back as it found them, whatever it declares.
+        let standing = demands.clobbered & dialect.standing;
+        if let Some(register) = dialect.frame_pointer.filter(|&it| standing.contains(it)) {
+            return Err(dialect.needed_frame_pointer(register));
+        }
+        // The text must put the others back as it found them, whatever it declares.
         demands.clobbered = demands.clobbered & !dialect.standing;
         Ok(demands)
     }

@@ -1,40 +1,26 @@
 //! Chooses a place for each operand of a statement.
 //!
-//! The alternatives are tried from the cheapest. In each, every operand starts at its best place;
-//! while a class has too few registers, the last operand that can leave that class does. Only if all
-//! that fails do commuting inputs change places, and last of all the frame pointer is given out.
+//! The alternatives are tried from the cheapest. In each, every operand starts at its best place.
+//! While a class has too few registers, an operand leaves it for its next place, or else for a
+//! register that the allocator does not manage. Only if all that fails do commuting inputs change
+//! places, and last of all the frame pointer is given out.
 
-use keel_ir::{AsmRole, Op, Value};
-use smallvec::SmallVec;
+use std::cmp::Reverse;
 
-use super::choice::{Choice, Setting, Shape, WORD};
-use super::operand::{Demands, Operand, root_and_offset};
+use keel_ir::AsmRole;
+
+use super::choice::{Choice, Setting, Shape};
+use super::operand::{Demands, Operand};
 use super::registers::{Assignment, Pool, Request};
+use super::seat::{Seat, Seating};
 use super::stack::StackUse;
-use super::{Meaning, Named, Register, Tuple};
+use super::{Meaning, Named, Register};
 use crate::mir::{RegClass, RegSet};
 
 /// Of the pairs that commute, only this many are tried both ways.
 const COMMUTING_LIMIT: usize = 3;
 
 const TOO_FEW: &str = "an asm needs more registers than its constraints and clobbers leave";
-
-/// The registers behind an operand's place, as numbers of requests.
-#[derive(Clone, Default)]
-pub enum Seat {
-    #[default]
-    None,
-    /// They hold the value, or its address.
-    Own(usize),
-    /// An earlier operand has put the same there.
-    Shared(usize),
-    /// The value is in registers that the allocator does not manage, each with a carrier.
-    Unmanaged {
-        registers: SmallVec<[(Register, usize); 2]>,
-        /// An input is found there as it is, and nothing is put there.
-        is_standing: bool,
-    },
-}
 
 pub struct Plan<'a> {
     /// With commuting inputs as they were chosen.
@@ -135,24 +121,27 @@ impl<'a, 'd> Attempt<'a, 'd> {
         loop {
             let sources = self.sources()?;
             let choices: Vec<_> = self.options.iter().map(|options| options[0].1).collect();
-            let mut seating =
-                Seating { attempt: &self, sources: &sources, seats: vec![], requests: vec![] };
-            for (number, &choice) in choices.iter().enumerate() {
-                let seat = seating.seat(number, choice)?;
-                seating.seats.push(seat);
-            }
-            let borrowed = seating.borrowed();
+            let Self { setting, demands, alternative, is_short, .. } = self;
+            let (seats, requests) = Default::default();
+            let mut seating = Seating {
+                setting,
+                demands,
+                alternative,
+                is_short,
+                sources: &sources,
+                seats,
+                requests,
+            };
+            seating.seat_all(&choices)?;
             let Seating { seats, requests, .. } = seating;
+            let borrowed = seats.iter().fold(RegSet::EMPTY, |all, seat| all | seat.borrowed());
             let (dialect, clobbered) = (self.setting.dialect, self.demands.clobbered);
             match (Pool { dialect, clobbered, withheld: withheld | borrowed }).assign(&requests) {
                 Err(_) if !self.is_short => self.is_short = true,
                 Err(class) => {
-                    let is_in_class = |seat: &Seat| match *seat {
-                        Seat::Own(it) | Seat::Shared(it) => requests[it].class == class,
-                        _ => false,
-                    };
-                    let seated = (0..seats.len()).rev().filter(|&it| is_in_class(&seats[it]));
-                    self.give_way(&seated.collect::<Vec<_>>(), borrowed).ok_or(TOO_FEW)?;
+                    let holders = holders_of(class, &seats, &requests);
+                    (self.give_way(&holders).or_else(|| self.borrow(holders, &seats, &sources)))
+                        .ok_or(TOO_FEW)?
                 }
                 Ok(assignment) => {
                     return Ok(Plan {
@@ -206,22 +195,61 @@ impl<'a, 'd> Attempt<'a, 'd> {
         format!("the asm constraint '{letters}' cannot be met for operand {number}")
     }
 
-    /// Moves the first of these operands that has another place to that, or else to a register
-    /// that the allocator does not manage.
-    fn give_way(&mut self, operands: &[usize], borrowed: RegSet) -> Option<()> {
-        if let Some(&number) = operands.iter().find(|&&number| self.options[number].len() > 1) {
-            self.options[number].remove(0);
-            return Some(());
-        }
-        let spare = self.setting.dialect.last_resort & !borrowed & !self.demands.clobbered;
-        operands.iter().find_map(|&number| match &mut self.options[number][0].1 {
-            Choice::Registers { shape: Shape { count: 1, .. }, allowed, named: named @ None } => {
-                *named = Some((*allowed & spare).iter().next()?.into());
-                Some(())
+    /// Moves the first of these operands that has another place to that.
+    fn give_way(&mut self, holders: &[(usize, Request)]) -> Option<()> {
+        let &(number, _) = holders.iter().find(|holder| self.options[holder.0].len() > 1)?;
+        self.options[number].remove(0);
+        Some(())
+    }
+
+    /// Moves one of them to a register that the allocator does not manage: if possible, one that
+    /// holds its own when most others do.
+    fn borrow(
+        &mut self,
+        mut holders: Vec<(usize, Request)>,
+        seats: &[Seat],
+        sources: &[Option<usize>],
+    ) -> Option<()> {
+        let before = holders.iter().filter(|holder| holder.1.is_held_before).count();
+        let after = holders.iter().filter(|holder| holder.1.is_held_after).count();
+        let relief = |request: &Request| {
+            usize::from(request.is_held_before) * before
+                + usize::from(request.is_held_after) * after
+        };
+        holders.sort_by_key(|holder| Reverse(relief(&holder.1)));
+        let Self { demands, alternative, .. } = *self;
+        let overlaps = |other: usize, request: &Request| {
+            let operand = &demands.operands[other];
+            let is_early = operand.constraint.alternative(alternative).is_early;
+            request.is_held_before && (is_early || sources[other].is_some())
+                || request.is_held_after && operand.is_written()
+        };
+        let spare = self.setting.dialect.last_resort & !demands.clobbered;
+        holders.into_iter().find_map(|(number, request)| {
+            let rivals = (0..seats.len()).filter(|&other| overlaps(other, &request));
+            let free = rivals.fold(spare, |free, other| free & !seats[other].borrowed());
+            match &mut self.options[number][0].1 {
+                Choice::Registers {
+                    shape: Shape { count: 1, .. },
+                    allowed,
+                    named: named @ None,
+                } => {
+                    *named = Some((*allowed & free).iter().next()?.into());
+                    Some(())
+                }
+                _ => None,
             }
-            _ => None,
         })
     }
+}
+
+/// The operands that take registers of a class from the text, the last first.
+fn holders_of(class: RegClass, seats: &[Seat], requests: &[Request]) -> Vec<(usize, Request)> {
+    let holders = seats.iter().enumerate().rev().filter_map(|(number, seat)| match *seat {
+        Seat::Own(it) | Seat::Shared(it) => Some((number, requests[it])),
+        _ => None,
+    });
+    holders.filter(|(_, request)| request.class == class && !request.is_carrier).collect()
 }
 
 /// The register that an output takes over from the variable that is tied to it, if nothing else
@@ -234,166 +262,4 @@ fn inherited(setting: Setting, demands: &Demands, input: &Operand) -> Option<Nam
     let is_kept = (setting.dialect.standing | demands.clobbered).contains(whole)
         || setting.dialect.frame_pointer == Some(whole);
     (!is_kept && namers.count() == 1).then_some(named)
-}
-
-/// Turns choices into requests for registers.
-struct Seating<'s, 'a, 'd> {
-    attempt: &'s Attempt<'a, 'd>,
-    sources: &'s [Option<usize>],
-    seats: Vec<Seat>,
-    requests: Vec<Request>,
-}
-
-impl Seating<'_, '_, '_> {
-    fn add(&mut self, request: Request) -> usize {
-        self.requests.push(request);
-        self.requests.len() - 1
-    }
-
-    fn seat(&mut self, number: usize, choice: Choice) -> Result<Seat, String> {
-        let Attempt { setting, demands, alternative, .. } = *self.attempt;
-        let (operand, source) = (&demands.operands[number], self.sources[number]);
-        let (shape, allowed, named) = match choice {
-            Choice::Registers { shape, allowed, named } => (shape, allowed, named),
-            Choice::Memory { has_base: true } => return Ok(self.seat_address(number)),
-            _ => return Ok(Seat::None),
-        };
-        let is_early = operand.constraint.alternative(alternative).is_early;
-        let request = Request {
-            allowed,
-            first: named.map(|register| register.whole),
-            count: shape.count,
-            is_held_before: source.is_some() || is_early,
-            is_held_after: operand.is_written(),
-            is_carrier: operand.is_exit,
-            ..Request::any(shape.class, shape.size)
-        };
-        let Some(register) = named else { return Ok(self.seat_value(number, request)) };
-        let tuple = (setting.dialect.tuple)(register.whole, shape.count)
-            .filter(|_| !register.is_odd_half || shape.size <= 4)
-            .filter(|tuple| tuple.iter().all(|&it| allowed.contains(it)))
-            .ok_or_else(|| format!("operand {number} of an asm does not fit its register"))?;
-        let is_standing = self.is_standing(operand, register);
-        if !is_standing && !register.is_odd_half && demands.clobbered.contains(register.whole) {
-            return Err(format!("an asm clobbers the register of its operand {number}"));
-        }
-        let is_managed = setting.dialect.is_managed(register)
-            && tuple.iter().all(|&it| setting.dialect.is_managed(it.into()));
-        Ok(match is_managed && !is_standing {
-            true => self.seat_value(number, request),
-            false => {
-                let request = Request { is_held_before: source.is_some(), ..request };
-                self.seat_unmanaged(request, shape, (register, tuple), is_standing)
-            }
-        })
-    }
-
-    /// Whether an operand is a register that keeps its own job: one that always does, or the frame
-    /// pointer while it is only looked at.
-    fn is_standing(&self, operand: &Operand, register: Register) -> bool {
-        let Setting { dialect, ir, .. } = self.attempt.setting;
-        let reads_it = |value: Value| {
-            let node = &ir[root_and_offset(ir, value).0];
-            node.op == Op::InlineAsm
-                && matches!(&ir.asms[node.asm()], asm if asm.template.is_empty()
-                    && matches!(&asm.operands[..], [only] if only.role == AsmRole::Output
-                        && operand.written.ends_with(&only.constraint)))
-        };
-        let is_only_read = match operand.role {
-            AsmRole::Input => operand.input().is_some_and(reads_it),
-            AsmRole::Output => !self.attempt.demands.has_text && operand.written.starts_with('{'),
-            _ => false,
-        };
-        dialect.standing.contains(register.whole)
-            || dialect.frame_pointer == Some(register.whole) && is_only_read
-    }
-
-    fn seat_unmanaged(
-        &mut self,
-        request: Request,
-        shape: Shape,
-        (first, tuple): (Register, Tuple),
-        is_standing: bool,
-    ) -> Seat {
-        let carrier = Request {
-            is_held_before: request.is_held_before && !is_standing,
-            is_held_after: request.is_held_after,
-            is_carrier: true,
-            ..Request::any(shape.class, shape.size)
-        };
-        let registers = tuple.iter().map(|&whole| (Register { whole, ..first }, self.add(carrier)));
-        Seat::Unmanaged { registers: registers.collect(), is_standing }
-    }
-
-    /// An input shares the registers of an earlier operand that is a variable in the same register,
-    /// or that brings the same value.
-    fn seat_value(&mut self, number: usize, request: Request) -> Seat {
-        let is_shared = |&(earlier, index): &(usize, usize)| {
-            let other = &self.requests[index];
-            let is_alike = (other.class, other.count) == (request.class, request.count);
-            let is_same = match request.first {
-                Some(_) => other.first == request.first && self.sources[earlier].is_some(),
-                None => self.can_share_value((earlier, other), (number, &request)),
-            };
-            is_alike && is_same && !request.is_held_after
-        };
-        let owners = self.seats.iter().enumerate().filter_map(|(earlier, seat)| match *seat {
-            Seat::Own(index) => Some((earlier, index)),
-            _ => None,
-        });
-        let Some((_, index)) = owners.into_iter().find(is_shared) else {
-            return Seat::Own(self.add(request));
-        };
-        self.requests[index].allowed = self.requests[index].allowed & request.allowed;
-        Seat::Shared(index)
-    }
-
-    /// Unless registers are short, only inputs that ask for the same do.
-    fn can_share_value(
-        &self,
-        (earlier, other): (usize, &Request),
-        (number, request): (usize, &Request),
-    ) -> bool {
-        let Attempt { demands, alternative, is_short, .. } = *self.attempt;
-        let (owner, operand) = (&demands.operands[earlier], &demands.operands[number]);
-        let is_allowed = match other.first {
-            _ if !is_short => owner.role == AsmRole::Input && other.allowed == request.allowed,
-            Some(first) => request.allowed.contains(first),
-            None => !(other.allowed & request.allowed).is_empty(),
-        };
-        is_allowed
-            && !owner.constraint.alternative(alternative).is_early
-            && self.sources[earlier].is_some_and(|it| demands.operands[it].has_value_of(operand))
-    }
-
-    /// Memory operands share a base that is the same value.
-    fn seat_address(&mut self, number: usize) -> Seat {
-        let Attempt { setting, demands, .. } = *self.attempt;
-        let base = |number: usize| base_of(setting, &demands.operands[number]).map(|it| it.0);
-        let shared = self.seats.iter().enumerate().find_map(|(earlier, seat)| match *seat {
-            Seat::Own(index) if base(number).is_some() && base(earlier) == base(number) => {
-                Some(index)
-            }
-            _ => None,
-        });
-        let request = Request::any(RegClass::Integer, WORD as u8);
-        shared.map_or_else(|| Seat::Own(self.add(request)), Seat::Shared)
-    }
-
-    fn borrowed(&self) -> RegSet {
-        let registers = self.seats.iter().flat_map(|seat| match seat {
-            Seat::Unmanaged { registers, is_standing: false } => &registers[..],
-            _ => &[],
-        });
-        registers.map(|(register, _)| register.whole).collect()
-    }
-}
-
-/// The base and the displacement by which a memory operand is reached through a register.
-pub fn base_of(setting: Setting, operand: &Operand) -> Option<(Value, i32)> {
-    let address = operand.input().filter(|_| operand.role == AsmRole::Memory)?;
-    Some(match setting.dialect.has_wide_displacements {
-        true => root_and_offset(setting.ir, address),
-        false => (address, 0),
-    })
 }

@@ -13,7 +13,8 @@ use keel_ir::{AsmRole, Op, Type, Value};
 use super::check::Claim;
 use super::choice::{Choice, Setting, Shape, WORD};
 use super::operand::{Demands, root_and_offset};
-use super::plan::{self, Plan, Seat};
+use super::plan::{self, Plan};
+use super::seat::{Seat, base_of};
 use super::transfer::{self, Pieces, Route};
 use super::{Binding, Dialect, Handover, Site, Statement};
 use crate::Error;
@@ -79,8 +80,7 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
         let mir = &mut *lowering.mir;
         match mir.statements.iter().rfind(|statement| statement.taken.contains(register)) {
             Some(statement) if mir.reserved.contains(register) => {
-                let name = Self::DIALECT.file.names[register.index()];
-                let why = format!("this asm cannot have '{name}', the function's frame pointer");
+                let why = Self::DIALECT.needed_frame_pointer(register);
                 return Err(Error::unsupported(why, statement.location));
             }
             None if lowering.options.frame_pointer => mir.reserved.insert(register),
@@ -238,7 +238,7 @@ impl<'a, S: SelectAsm<'a>> Builder<'_, 'a, S> {
         let operand = &self.plan.operands[number];
         let slot = (operand.role != AsmRole::Memory).then(|| self.fill_slot(number));
         let place = slot.map(|slot| Address::at(Anchor::Slot(slot), 0));
-        let base = plan::base_of(self.setting, operand);
+        let base = base_of(self.setting, operand);
         let (ty, displacement) = (operand.ty(), base.map_or(0, |base| base.1));
         let request = match self.plan.seats[number] {
             Seat::Shared(request) => request,

@@ -3,6 +3,8 @@
 //! Inputs are pushed before the text. The text pops those that are tied to an output or named as
 //! clobbers, and pushes its outputs. Afterwards the outputs are popped, and then the other inputs.
 
+use keel_ir::Type;
+
 use super::Dialect;
 use super::choice::Choice;
 use super::operand::Demands;
@@ -29,6 +31,12 @@ impl StackUse {
         let inputs = arrange(choices, |number| sources[number].is_some(), &outputs, "inputs")?;
         let mut kept = 0;
         for (place, &number) in inputs.iter().enumerate() {
+            let source = &demands.operands[sources[number].unwrap_or(number)];
+            if !matches!(source.ty(), Type::F32 | Type::F64 | Type::F80) {
+                return Err(format!(
+                    "only a floating-point number can be tied to operand {number}"
+                ));
+            }
             let is_placed = matches!(choices[number], Choice::Stacked(Some(_)));
             let is_popped =
                 is_written(number) || is_placed && demands.clobbered_places.contains(&place);

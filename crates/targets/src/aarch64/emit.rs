@@ -60,6 +60,9 @@ impl Emitter<'_> {
         if let Some(spread) = neon.take_distant_element() {
             self.put_neon(spread);
         }
+        if self.output.checks_forms() {
+            self.assembler.report_fault(&neon, neon.fault());
+        }
         self.assembler.bytes.extend(neon.encode().to_le_bytes());
         if self.assembler.wants_text() {
             self.assembler.print(neon);

@@ -33,7 +33,7 @@ pub const DIALECT: Dialect = Dialect {
     floats: ALL_FLOATS,
     standing: RegSet::of(&[ZERO, THREAD_POINTER, SP, FP, I7]),
     last_resort: RegSet(RegSet::of(&[SCRATCH, O7]).0 | ALL_FLOATS.0 & !LOWER_FLOATS.0),
-    frame_pointer: None,
+    frame_pointer: Some(FP),
     narrow: RegSet::EMPTY,
     stack_depth: 0,
     has_wide_displacements: false,

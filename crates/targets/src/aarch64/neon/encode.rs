@@ -2,7 +2,7 @@
 
 use super::{Coding, Lane, Neon, V, Width};
 use crate::aarch64::immediates;
-use crate::aarch64::registers::VECTOR_SCRATCH;
+use crate::aarch64::registers::{VECTOR_SCRATCH, ZERO, v};
 
 const Q: u32 = 1 << 30;
 
@@ -21,6 +21,35 @@ impl Neon {
         let width = if self.width == Width::Full && row.follows_width() { Q } else { 0 };
         let registers = row.fields.iter().zip(self.numbers());
         registers.fold(opcode | width, |word, (field, number)| word | number << field.1)
+    }
+
+    /// What is wrong with an allocated instruction, if anything is.
+    pub fn fault(&self) -> Option<&'static str> {
+        let is_lane = |index: u8| index < 16 / self.lane.bytes();
+        let checks = [
+            (self.exists(), "an arrangement that it does not have"),
+            (self.has_its_registers(), "a register that it cannot name"),
+            (
+                self.immediates().is_none_or(|all| all.contains(&self.immediate)),
+                "an immediate that does not fit",
+            ),
+            (self.index.is_none_or(is_lane), "a lane that does not exist"),
+        ];
+        checks.into_iter().find(|check| !check.0).map(|check| check.1)
+    }
+
+    /// Each is of its field's class, and those of a list follow each other.
+    fn has_its_registers(&self) -> bool {
+        let mut rest = &self.regs[if self.reads_destination() { self.result_count() } else { 0 }..];
+        self.op.row().fields.iter().all(|&(shape, _)| {
+            rest.split_off(..shape.register_count()).is_some_and(|list| {
+                let first = list[0].index();
+                let is_general =
+                    first < v(0).index() || first == ZERO.index() && shape.is_general();
+                is_general == shape.is_general()
+                    && list.iter().zip(first..).all(|(reg, index)| reg.index() == index)
+            })
+        })
     }
 
     /// If it multiplies by an element of a register that it cannot name, gives the instruction that

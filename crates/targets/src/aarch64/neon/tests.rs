@@ -56,12 +56,22 @@ fn every_neon_instruction_matches_the_system_assembler() {
         let all: Vec<_> = plain.flat_map(|neon| variants(&with_registers(neon))).collect();
         assert!(!all.is_empty(), "{op:?} is not tested");
         for neon in all {
+            assert_eq!(neon.fault(), None, "{neon:?}");
             assembler.print(&neon);
             lines.push((assembler.bytes.len(), neon.to_string()));
             assembler.bytes.extend(neon.encode().to_le_bytes());
         }
     }
     compare(AS, &assembler.finish::<Emitter>(), &lines);
+}
+
+#[test]
+fn operands_that_a_row_does_not_have_are_faults() {
+    let spread = Neon::new(V::Dup, Lane::S, Width::Full);
+    assert!(spread.clone().on([v(1), v(2)]).indexed(3).fault().is_none());
+    assert!(spread.clone().on([v(1), v(2)]).indexed(4).fault().is_some());
+    assert!(spread.clone().on([v(1), x(2)]).indexed(3).fault().is_some());
+    assert!(spread.on([v(1)]).indexed(3).fault().is_some());
 }
 
 /// One lane of what a constant's instruction makes.
