@@ -22,6 +22,10 @@ pub enum Kind {
     Arrays(suite::Options),
     /// Random signatures: calls between gcc's code and ours
     Abi(suite::Options),
+    /// Random inline assembly: what its operands hold, against gcc's build
+    InlineAsm(suite::Options),
+    /// Every program in tests/c under random options: our machine code against GNU as's
+    Encodings(suite::Options),
     /// Random types with attributes: our layouts against gcc's
     Layouts(suite::Options),
     /// Random initializers that override each other: our values against gcc's
@@ -51,6 +55,8 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Ir(options) => suite::run("random::compiled::", options),
         Kind::Arrays(options) => suite::run("random::arrays::", options),
         Kind::Abi(options) => suite::run("abi::", options),
+        Kind::InlineAsm(options) => suite::run("inline_asm::", options),
+        Kind::Encodings(options) => suite::run("encodings::", options),
         Kind::Layouts(options) => suite::run("layouts::", options),
         Kind::Initializers(options) => suite::run("initializers::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),

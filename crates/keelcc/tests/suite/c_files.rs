@@ -1,6 +1,6 @@
 //! `tests/c`: programs that check themselves, and must print the same however they are compiled.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
@@ -16,19 +16,31 @@ const OWN_DIRECTIVES: &[&[&str]] = &[CHECKS, &["look", "targets", "prints", "see
 const STAGE_OPTIONS: &[&str] = &["-E", "-S", "-fsyntax-only", "--emit=ir"];
 
 pub fn tests() -> Vec<Trial> {
-    let mut tests = Vec::new();
+    let trial = |(name, file, target): (String, PathBuf, Target)| {
+        test_on(target, &name, &[], move |scratch| check(&file, scratch))
+    };
+    programs().into_iter().map(trial).collect()
+}
+
+/// Each program's name and path, with each target that it is for.
+pub fn programs() -> Vec<(String, PathBuf, Target)> {
+    let mut programs = Vec::new();
     for (name, file) in test_files("c", "c") {
         let is_meant = |&target: &Target| {
             Directives::read(&file, OWN_DIRECTIVES)
                 .ok()
                 .is_none_or(|directives| directives.includes(target))
         };
-        for target in targets().into_iter().filter(is_meant) {
-            let file = file.clone();
-            tests.push(test_on(target, &name, &[], move |scratch| check(&file, scratch)));
-        }
+        let meant = targets().into_iter().filter(is_meant);
+        programs.extend(meant.map(|target| (name.clone(), file.clone(), target)));
     }
-    tests
+    programs
+}
+
+/// The options that a program's own file is compiled with.
+pub fn options_of(file: &Path) -> Result<Vec<String>> {
+    let directives = Directives::read(file, OWN_DIRECTIVES)?;
+    Ok(directives.flags().into_iter().filter(|it| !it.ends_with(".c")).map(String::from).collect())
 }
 
 fn check(file: &Path, scratch: &Scratch) -> Result<()> {

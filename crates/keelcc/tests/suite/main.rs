@@ -5,10 +5,12 @@ mod c_files;
 mod debugger;
 mod directives;
 mod driver;
+mod encodings;
 mod error_files;
 mod exceptions;
 mod float_traps;
 mod initializers;
+mod inline_asm;
 mod intrinsics;
 mod ir_files;
 mod layouts;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         driver::tests,
         debugger::tests,
         abi::tests,
+        inline_asm::tests,
+        encodings::tests,
         layouts::tests,
         initializers::tests,
         retyping::tests,
