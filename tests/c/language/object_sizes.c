@@ -58,6 +58,8 @@ __attribute__((noipa)) size_t by_value(struct record r) { return MOST(r.name); }
 int main(void) {
     struct record r = {0};
     CHECK(MEMBER(r.tail) == 2 && MOST(&r.count) == sizeof r - 8);
+    struct { int count; char mark[0], rest[8]; _Complex double number; } s;
+    CHECK(MEMBER(s.mark) == 0 && MOST(s.mark) == 28 && MEMBER(&__real__ s.number) == 8);
 #ifdef __OPTIMIZE__
     through_pointers(&r, 1);
     merges(0, 3), merges(1, 5);

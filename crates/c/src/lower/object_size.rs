@@ -29,6 +29,9 @@ impl FunctionLowering<'_, '_, '_> {
         let ExprKind::Element(array, offset) = self.unit.exprs[object].kind else {
             return self.bounded_address(object);
         };
+        if self.types.is_complex(self.unit.exprs[array].ty) {
+            return self.bounded_address(object);
+        }
         let (start, offset) = (self.bounded_address(array), self.scalar(offset));
         self.ins().binary(Op::PtrAdd, start, offset)
     }
@@ -77,10 +80,7 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn has_fixed_size(&self, ty: Type) -> bool {
         let types = self.types;
-        !types.is_function(ty)
-            && types.is_complete(ty)
-            && !types.has_variable_size(ty)
-            && types.size(ty) > 0
+        !types.is_function(ty) && types.is_complete(ty) && !types.has_variable_size(ty)
     }
 
     fn ends_in_flexible_array(&self, ty: Type) -> bool {
@@ -151,9 +151,9 @@ impl FunctionLowering<'_, '_, '_> {
             return pointer;
         };
         let bytes = match self.has_fixed_size(element) {
-            true => self.types.size(element),
-            false if element.is(Type::VOID) => 1,
-            false => return pointer,
+            _ if element.is(Type::VOID) => 1,
+            true if self.types.size(element) > 0 => self.types.size(element),
+            _ => return pointer,
         };
         let bytes = self.ins().constant(Machine::I64, bytes.into());
         self.times(bytes, count).map_or(pointer, |size| self.extent(pointer, size, false))
