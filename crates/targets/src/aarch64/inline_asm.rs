@@ -112,8 +112,8 @@ fn flag_condition(name: &str) -> Option<u8> {
 /// A pair of general registers starts at an even one, as `casp` needs.
 fn tuple(first: PhysReg, count: usize) -> Option<Tuple> {
     let (end, is_general) = (first.index() + count, first <= SP);
-    let is_valid =
-        count == 1 || if is_general { first.0 % 2 == 0 && end <= SP.index() } else { end <= 64 };
+    let is_valid = count == 1
+        || if is_general { first.0.is_multiple_of(2) && end <= SP.index() } else { end <= 64 };
     is_valid.then(|| (first.0..end as u8).map(PhysReg).collect())
 }
 

@@ -126,7 +126,7 @@ fn named(text: &str) -> Option<Named> {
 
 /// Two registers start at an even one, and so a quad at a multiple of four singles.
 fn tuple(first: PhysReg, count: usize) -> Option<Tuple> {
-    (count == 1 || count == 2 && first.0 % 2 == 0)
+    (count == 1 || count == 2 && first.0.is_multiple_of(2))
         .then(|| (first.0..first.0 + count as u8).map(PhysReg).collect())
 }
 
