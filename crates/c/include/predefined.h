@@ -72,6 +72,9 @@
 #define __FLT_EVAL_METHOD__ 0
 #define __FLT_EVAL_METHOD_TS_18661_3__ 0
 
+/* Inline assembly may hold .cfi directives. */
+#define __GCC_HAVE_DWARF2_CFI_ASM 1
+
 /* Atomics of up to eight bytes need no lock. */
 #define __ATOMIC_RELAXED 0
 #define __ATOMIC_CONSUME 1
@@ -79,7 +82,6 @@
 #define __ATOMIC_RELEASE 3
 #define __ATOMIC_ACQ_REL 4
 #define __ATOMIC_SEQ_CST 5
-#define __GCC_HAVE_DWARF2_CFI_ASM 1
 #define __GCC_ATOMIC_BOOL_LOCK_FREE 2
 #define __GCC_ATOMIC_CHAR16_T_LOCK_FREE 2
 #define __GCC_ATOMIC_CHAR32_T_LOCK_FREE 2

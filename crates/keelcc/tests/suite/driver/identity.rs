@@ -22,11 +22,11 @@ const LEFT_OUT: &[&str] = &[
     "__SSE", "__MMX", "__FXSR", "__k8", "__ATOMIC_HLE", "__ARM_NEON", "__ARM_FEATURE_FMA",
     "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA", "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16",
     // Extensions.
-    "__SEG_", "__GCC_HAVE_DWARF2_CFI_ASM", "__HAVE_SPECULATION",
+    "__SEG_", "__HAVE_SPECULATION",
 ];
 
-/// The starts of the macros that gcc 12 lacks.
-const ADDED: &[&str] = &["__KEEL__", "__STDC_EMBED_"];
+/// The starts of the macros that gcc 12 lacks; the last only on SPARC, where it writes no unwind tables.
+const ADDED: &[&str] = &["__KEEL__", "__STDC_EMBED_", "__GCC_HAVE_DWARF2_CFI_ASM"];
 
 const DIALECTS: &[&str] = &[
     "",
