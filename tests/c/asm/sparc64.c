@@ -30,6 +30,8 @@ int main(void) {
     asm("mov 1, %H0; mov 2, %L0" : "=r"(pair));
     long double quad = OPAQUE(1.25L);
     asm("fnegs %0, %0; fmovd %S0, %S0" : "+f"(quad));
+    // No four of the lower registers are left in a row.
+    asm("fnegd %0, %0; fnegd %0, %0" : "+e"(quad) : : "f0", "f4", "f8", "f12", "f16", "f20", "f24", "f28");
     CHECK(pair == ((__int128)1 << 64 | 2) && quad == -1.25L);
 
     int cell = 1, loaded;

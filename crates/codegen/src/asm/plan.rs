@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 
 use keel_ir::AsmRole;
 
-use super::choice::{Choice, Setting, Shape};
+use super::choice::{Choice, Setting};
 use super::operand::{Demands, Operand};
 use super::registers::{Assignment, Pool, Request};
 use super::seat::{Seat, Seating};
@@ -224,21 +224,21 @@ impl<'a, 'd> Attempt<'a, 'd> {
             request.is_held_before && (is_early || sources[other].is_some())
                 || request.is_held_after && operand.is_written()
         };
-        let spare = self.setting.dialect.last_resort & !demands.clobbered;
+        let dialect = self.setting.dialect;
+        let spare = dialect.last_resort & !demands.clobbered;
         holders.into_iter().find_map(|(number, request)| {
             let rivals = (0..seats.len()).filter(|&other| overlaps(other, &request));
             let free = rivals.fold(spare, |free, other| free & !seats[other].borrowed());
-            match &mut self.options[number][0].1 {
-                Choice::Registers {
-                    shape: Shape { count: 1, .. },
-                    allowed,
-                    named: named @ None,
-                } => {
-                    *named = Some((*allowed & free).iter().next()?.into());
-                    Some(())
-                }
-                _ => None,
-            }
+            let Choice::Registers { shape, allowed, named: named @ None } =
+                &mut self.options[number][0].1
+            else {
+                return None;
+            };
+            let usable = *allowed & free;
+            let mut tuples = usable.iter().filter_map(|first| (dialect.tuple)(first, shape.count));
+            let tuple = tuples.find(|tuple| tuple.iter().all(|&it| usable.contains(it)))?;
+            *named = Some(tuple[0].into());
+            Some(())
         })
     }
 }

@@ -144,12 +144,15 @@ impl Statement<'_> {
     fn add_output(&mut self) {
         let processor = self.processor;
         let Some(variable) = self.take_variable(|ty| !ty.is_x87(processor)) else { return };
-        let sign = pick(self.rng, &["=", "=", "+"]);
+        let (sign, own) = (pick(self.rng, &["=", "=", "+"]), variable.ty);
         let mut output = self.operand(sign, variable);
         output.is_early = self.one_in(3);
         let allows_registers = |letters: &String| !letters.contains(['m', 'o', 'Q', 'g']);
         if sign == "=" && output.letters.iter().all(allows_registers) && self.one_in(2) {
-            let is_alike = |ty: CType| ty.size == output.size && !ty.is_x87(processor);
+            // gcc may lose an input of another type if there are several alternatives.
+            let may_differ = self.alternatives == 1;
+            let is_alike =
+                |ty: CType| ty == own || may_differ && ty.size == own.size && !ty.is_x87(processor);
             if let Some(Variable { place, ty }) = self.take_variable(is_alike) {
                 let tied = self.plain("", &self.outputs.len().to_string(), place, ty.size);
                 // For a tie, gcc may take a variable out of its register.
@@ -186,7 +189,10 @@ impl Statement<'_> {
         let size = variable.ty.size;
         let mut operand = self.plain(sign, "", variable.place.clone(), size);
         if size == 16 && (!self.processor.has_vectors || self.one_in(3)) {
-            let (letter, names) = pick(self.rng, self.processor.pairs);
+            // gcc puts nothing else in a quad of floating-point registers.
+            let pairs = self.processor.pairs;
+            let (letter, names) =
+                if variable.ty == LONG_DOUBLE { pick(self.rng, pairs) } else { pairs[0] };
             operand.letters.fill(letter.to_owned());
             operand.names = names.map(String::from).into();
             self.named.extend(names.iter().filter_map(|name| name.strip_prefix("%%")));
