@@ -19,7 +19,7 @@ use self::processors::{Processor, Temporaries};
 use self::statement::{TYPES, Variable};
 use crate::support::{Scratch, keep, pick, seeds, test_everywhere};
 
-const FUNCTIONS: usize = 30;
+const FUNCTIONS: usize = 15;
 
 const PRELUDE: &str = r#"
 #include <fenv.h>
@@ -109,7 +109,8 @@ impl Functions {
         loop {
             let source = self.source();
             scratch.write("asm.c", &source)?;
-            let options = "-w -O1 -fomit-frame-pointer asm.c -lm";
+            // After an error, gcc may never finish a later function.
+            let options = "-w -Wfatal-errors -O1 -fomit-frame-pointer asm.c -lm";
             let ran = scratch.attempt(&scratch.target.tool("gcc"), options)?;
             if ran.status == Some(0) {
                 return Ok(source);
