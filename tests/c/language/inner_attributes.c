@@ -38,6 +38,11 @@ WITH(malloc(release), noipa) static int *share(int *object) { return object; }
 WITH(pure) static int read_calls(void);
 WITH(const, noipa) static int read_calls(void) { return calls; }
 
+// `[[…]]` after a type belongs to it, and may lower its alignment; a cast drops a typedef's.
+typedef int roomy_int __attribute__((aligned(16)));
+_Static_assert(sizeof(struct { char c; int [[gnu::aligned(2)]] i; }) == 6, "");
+_Static_assert(_Alignof(__typeof__((roomy_int)1)) == _Alignof(int), "");
+
 int main(void) {
     long integer;
     float real;

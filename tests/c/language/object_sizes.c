@@ -16,6 +16,9 @@ extern char elsewhere[24] __attribute__((weak));
 static __thread char own[12];
 
 __attribute__((alloc_size(2, 3), noipa)) void *table(int tag, size_t rows, int width) { return malloc(999); }
+typedef void *allocator(int, size_t, int) __attribute__((alloc_size(2)));
+struct hooks { allocator *rows; void *(*cells)(int, size_t, int) __attribute__((alloc_size(2, 3))); };
+char buffer[6], *const fixed_place = buffer + 1;
 static size_t member_room(char *p) { return MEMBER(p); }
 static char *name_of(struct record *r) { return r->name; }
 
@@ -52,6 +55,12 @@ __attribute__((noipa)) void allocations(size_t n) {
     CHECK(MOST(own - 1) == 0 && MOST(elsewhere + 4) == 20 && MOST(own) == 12);
 }
 
+__attribute__((noipa)) void indirect(struct hooks *hooks, const char *text) {
+    char *rows = hooks->rows(0, 4, 5), *cells = (*hooks->cells)(0, 4, 5);
+    char *end = __builtin_mempcpy(cells, text, 3);
+    CHECK(MOST(rows) == 4 && MOST(cells) == 20 && MOST(end) == 17 && MOST(fixed_place) == 5);
+}
+
 __attribute__((access(write_only, 1, 2), noipa)) size_t described(int *p, size_t n) { return DYNAMIC(p); }
 __attribute__((noipa)) size_t by_value(struct record r) { return MOST(r.name); }
 
@@ -64,6 +73,7 @@ int main(void) {
     through_pointers(&r, 1);
     merges(0, 3), merges(1, 5);
     allocations(9);
+    indirect(&(struct hooks){table, table}, "abc");
     CHECK(described(&r.count, 1) == sizeof(int) && by_value(r) == sizeof r);
 #endif
 }

@@ -297,7 +297,7 @@ impl Checker<'_> {
     }
 
     pub fn cast(&mut self, to: Type, operand: ExprId, pos: Pos) -> Result<ExprId> {
-        let to = to.unqualified();
+        let to = to.unqualified().with_natural_alignment();
         if to.is(Type::VOID) {
             self.note_not_read(operand);
             let operand = self.decay(operand);

@@ -94,12 +94,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         } else if let Some(stack) = saved_stack {
             self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
         }
-        let measured = direct.filter(|_| self.unit.measures_objects);
         results
             .first()
-            .map(|&value| {
-                measured.map_or(value, |callee| self.sized_result(callee, &values, value))
-            })
+            .map(|&value| self.sized_result(direct, ty, &values, value))
             .map(Operand::Scalar)
             .or(destination.map(Operand::Object))
             .unwrap_or(Operand::Void)

@@ -9,7 +9,7 @@ use crate::attributes::Marks;
 use crate::builtins;
 use crate::types::Type;
 
-impl FunctionLowering<'_, '_, '_> {
+impl<'s> FunctionLowering<'_, '_, 's> {
     fn extent(&mut self, pointer: Value, size: Value, is_member: bool) -> Value {
         self.ins().operation(Op::Extent, Machine::Ptr, &[pointer, size], is_member.into())
     }
@@ -109,20 +109,26 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// What a call gives, with the size that `alloc_size` or the library's standard gives it.
-    pub fn sized_result(&mut self, callee: GlobalId, arguments: &[Value], result: Value) -> Value {
-        let (session, global) = (self.outer.session, &self.unit.globals[callee]);
-        let name = session.bytes(global.name);
-        let is_library = matches!(global.definition, Definition::None)
-            && (name.starts_with(b"__") || session.library_function(global.name).is_some());
-        let destination =
-            arguments.first().filter(|&&it| self.builder.ty(it) == self.builder.ty(result));
-        if let Some(&destination) =
-            destination.filter(|_| is_library && builtins::returns_destination(name))
-        {
-            return destination;
+    pub fn sized_result(
+        &mut self,
+        direct: Option<GlobalId>,
+        callee_type: Type,
+        arguments: &[Value],
+        result: Value,
+    ) -> Value {
+        if !self.unit.measures_objects || self.builder.ty(result) != Machine::Ptr {
+            return result;
         }
-        let of_library = || builtins::allocation_size(name).filter(|_| is_library);
-        let factors = global.attributes.allocation_size.or_else(of_library);
+        let library = direct.and_then(|callee| self.library_name(callee));
+        if let Some(known) = library.and_then(|name| self.place_in_destination(name, arguments)) {
+            return known;
+        }
+        let function =
+            self.types.as_function(self.types.pointee(callee_type).unwrap_or(callee_type));
+        let factors = direct
+            .and_then(|callee| self.unit.globals[callee].attributes.allocation_size)
+            .or(function.and_then(|function| function.allocation_size))
+            .or(library.and_then(builtins::allocation_size));
         let size = factors.and_then(|factors| {
             let mut numbers = factors.into_iter().filter(|&number| number != 0);
             let one = self.ins().int(Machine::I64, 1);
@@ -130,12 +136,28 @@ impl FunctionLowering<'_, '_, '_> {
                 self.times(product, *arguments.get(usize::from(number) - 1)?)
             })
         });
-        match size {
-            Some(size) if self.builder.ty(result) == Machine::Ptr => {
-                self.extent(result, size, false)
-            }
-            _ => result,
+        size.map_or(result, |size| self.extent(result, size, false))
+    }
+
+    /// The name of a function that the C library may be taken to define.
+    fn library_name(&self, function: GlobalId) -> Option<&'s [u8]> {
+        let (session, global) = (self.outer.session, &self.unit.globals[function]);
+        let name = session.bytes(global.name);
+        let is_known = name.starts_with(b"__") || session.library_function(global.name).is_some();
+        (is_known && matches!(global.definition, Definition::None)).then_some(name)
+    }
+
+    /// The result of a function that gives the start or the end of what it wrote.
+    fn place_in_destination(&mut self, name: &[u8], arguments: &[Value]) -> Option<Value> {
+        let of_type = |index: usize, ty: Machine| {
+            arguments.get(index).copied().filter(|&it| self.builder.ty(it) == ty)
+        };
+        let destination = of_type(0, Machine::Ptr)?;
+        if matches!(name, b"mempcpy" | b"__mempcpy_chk") {
+            let count = of_type(2, Machine::I64)?;
+            return Some(self.ins().binary(Op::PtrAdd, destination, count));
         }
+        builtins::returns_destination(name).then_some(destination)
     }
 
     /// A parameter, with the size that the function's `access` attribute gives what it points to.

@@ -146,6 +146,9 @@ impl Parser<'_, '_> {
             };
         }
         ty.may_alias |= declarator.declaration.attributes.has(Marks::MAY_ALIAS);
+        if let Some(factors) = declarator.declaration.attributes.allocation_size {
+            ty = self.check.unit.types.allocating(ty, factors);
+        }
         declarator.declaration.ty = ty;
         Ok(declarator)
     }

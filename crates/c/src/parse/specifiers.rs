@@ -34,6 +34,8 @@ struct TypeWords {
     signed: Option<bool>,
     complex: bool,
     qualifiers: Qualifiers,
+    /// From a `[[gnu::aligned]]` after the type, which belongs to it.
+    align: Option<u32>,
 }
 
 impl TypeWords {
@@ -170,6 +172,9 @@ impl Parser<'_, '_> {
         }
         let ty = self.check.qualified(ty, words.qualifiers, pos)?;
         specifiers.ty = self.check.with_machine_attributes(ty, &specifiers.attributes, pos)?;
+        if let Some(align @ 1..) = words.align {
+            specifiers.ty = specifiers.ty.aligned(align);
+        }
         // Also in `(int __attribute__((may_alias)) *)p`, where it is the pointee that is meant.
         specifiers.ty.may_alias |= specifiers.attributes.has(Marks::MAY_ALIAS);
         (specifiers.attributes.mode, specifiers.attributes.vector_bytes) = Default::default();
@@ -297,6 +302,13 @@ impl Parser<'_, '_> {
                 let align = self.parenthesized(Self::alignas_operand)?;
                 specifiers.attributes.align = specifiers.attributes.align.max(align);
                 specifiers.attributes.alignas = specifiers.attributes.alignas.max(align);
+                return Ok(true);
+            }
+            Kind::LeftBracket if words.has_type() && self.at_attribute() => {
+                let mut own = Attributes::default();
+                self.attribute_specifier(&mut own)?;
+                words.align = own.type_align.or(words.align);
+                specifiers.attributes.merge(&Attributes { align: 0, type_align: None, ..own });
                 return Ok(true);
             }
             _ if self.at_attribute() => {

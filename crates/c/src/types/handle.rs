@@ -181,6 +181,10 @@ impl Type {
         Type { alignment, ..self }
     }
 
+    pub fn with_natural_alignment(self) -> Type {
+        Type { alignment: None, ..self }
+    }
+
     /// Whether an attribute has set the alignment.
     pub fn is_realigned(self) -> bool {
         self.alignment.is_some()

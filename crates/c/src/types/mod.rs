@@ -59,8 +59,11 @@ pub struct FunctionType {
     parameter_count: u32,
     pub variadic: bool,
     pub prototyped: bool,
+    /// The numbers of an `alloc_size` attribute, for calls through a pointer.
+    pub allocation_size: Option<[u8; 2]>,
 }
 
+#[derive(Clone, Copy)]
 struct TypeData {
     kind: TypeKind,
     /// Zero if incomplete or variable; one for `void` and functions, as GNU pointer arithmetic has it.
@@ -360,6 +363,7 @@ impl Types {
             parameter_count,
             variadic,
             prototyped,
+            allocation_size: None,
         });
         let depth =
             parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
@@ -370,6 +374,16 @@ impl Types {
             depth,
             ..TypeData::aggregate(kind, 1, 1)
         }))
+    }
+
+    /// A function, or a pointer to one, with `alloc_size`. Any other type stays as it is.
+    pub fn allocating(&mut self, ty: Type, factors: [u8; 2]) -> Type {
+        let callee = self.pointee(ty).unwrap_or(ty);
+        let Some(function) = self.as_function(callee) else { return ty };
+        let kind = TypeKind::Function(FunctionType { allocation_size: Some(factors), ..function });
+        let marked = Type::plain(self.data.push(TypeData { kind, ..self.data[callee.id] }));
+        let marked = if callee.is(ty) { marked } else { self.pointer(marked) };
+        ty.reshaped(marked)
     }
 
     fn derive(

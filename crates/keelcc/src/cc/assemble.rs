@@ -55,9 +55,8 @@ pub fn run(
     assembler.arg("--MD").arg(rule.path());
     assembler.args(&invocation.assembler_options).arg("-o").arg(object.path()).arg(operand(text));
 
-    for listing in invocation.assembler_options.iter().filter_map(listing_file) {
-        toolchain.files.check(listing)?;
-    }
+    written_files(&invocation.assembler_options)
+        .try_for_each(|file| toolchain.files.check(file))?;
     toolchain.run(&mut assembler)?;
     let words = response_file::split(&input::read(rule.path())?).unwrap_or_default();
     let read = words
@@ -69,7 +68,14 @@ pub fn run(
     Ok(object)
 }
 
-/// The file in an option such as `-al=FILE`.
-fn listing_file(option: &OsString) -> Option<&Path> {
-    Some(option.to_str()?.strip_prefix("-a")?.split_once('=')?.1.as_ref())
+/// The files of options such as `-al=FILE` and `--MD FILE`.
+fn written_files(options: &[OsString]) -> impl Iterator<Item = &Path> {
+    let is_rule = |pair: &&[OsString]| pair[0] == "--MD" || pair[0] == "-MD";
+    let rules = options.windows(2).filter(is_rule).map(|pair| Path::new(&pair[1]));
+    options.iter().filter_map(joined_file).chain(rules)
+}
+
+fn joined_file(option: &OsString) -> Option<&Path> {
+    let (name, file) = option.to_str()?.split_once('=')?;
+    (name.starts_with("-a") || name.ends_with("-MD")).then_some(file.as_ref())
 }

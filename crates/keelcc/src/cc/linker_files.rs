@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use object::read::archive::ArchiveFile;
 use rustc_hash::FxHashSet;
 
 use crate::files::Files;
@@ -28,8 +29,8 @@ const WRITING: &[&str] = &["o", "output", "Map", "dependency-file", "out-implib"
 /// The commands of a script that list files.
 const LISTING: [&[u8]; 3] = [b"INPUT", b"GROUP", b"STARTUP"];
 
-/// The starts of an object and of an archive. Any other input is a script.
-const BINARY_STARTS: [&[u8]; 2] = [b"\x7fELF", b"!<"];
+/// The starts of an object and of an archive that holds its members.
+const BINARY_STARTS: [&[u8]; 2] = [b"\x7fELF", b"!<ar"];
 
 #[derive(Default)]
 struct Named<'a> {
@@ -60,8 +61,15 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
     while let Some(input) = pending.pop() {
         if seen.insert(input.clone()) {
             files.add_input(&input);
-            let script = script_text(&input).unwrap_or_default();
-            pending.extend(named_in_script(&script).into_iter().filter_map(locate));
+            let text = text_with_names(&input).unwrap_or_default();
+            match ArchiveFile::parse(&*text) {
+                Ok(thin) => pending.extend(
+                    thin.members()
+                        .flatten()
+                        .map(|member| input.with_file_name(path(member.name()))),
+                ),
+                Err(_) => pending.extend(named_in_script(&text).into_iter().filter_map(locate)),
+            }
         }
     }
     outputs.into_iter().try_for_each(|output| files.check(output))
@@ -94,6 +102,10 @@ fn read<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
             _ if WRITING.contains(&name) => named.outputs.extend(argument()),
             ("Bstatic" | "static" | "dn" | "non_shared", _) => is_static = true,
             ("Bdynamic" | "dy" | "call_shared", _) => is_static = false,
+            ("L" | "library-path", _) => named.folders.extend(argument()),
+            ("l" | "library", _) => {
+                named.libraries.extend(argument().map(|it| (it.as_os_str().as_bytes(), is_static)))
+            }
             (_, [b'L', folder @ ..]) => named.folders.push(path(folder)),
             (_, [b'l', library @ ..]) => named.libraries.push((library, is_static)),
             (_, [b'T', script @ ..]) => named.inputs.push(path(script)),
@@ -103,7 +115,8 @@ fn read<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
     named
 }
 
-fn script_text(input: &Path) -> Option<Vec<u8>> {
+/// The contents of a script or a thin archive.
+fn text_with_names(input: &Path) -> Option<Vec<u8>> {
     let mut start = [0; 4];
     fs::File::open(input).and_then(|mut file| file.read_exact(&mut start)).ok()?;
     let is_binary = BINARY_STARTS.iter().any(|binary| start.starts_with(binary));

@@ -51,6 +51,7 @@ fn an_input_is_never_overwritten(scratch: &Scratch) -> Result<()> {
         "--emit=ir user.c -o header.h",
         "@words -o words",
         "-c hello.c -Wa,-al=hello.c",
+        "-c hello.c -Wa,--MD,hello.c",
         "header.h -o twin",
         "-c blob.s -o twin",
     ] {
@@ -72,7 +73,7 @@ fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
     scratch.write("outer.ld", "INCLUDE inner.ld\n")?;
     scratch.write("inner.ld", "ENTRY(main) INPUT(hello.o)\n")?;
     scratch.write("versions", "{ global: *; };\n")?;
-    scratch.script("$CC -c -fPIC hello.c; ar rc libh.a hello.o; $CC -shared hello.o -o libh.so; ln -s libh.a link")?;
+    scratch.script("$CC -c -fPIC hello.c; ar rc libh.a hello.o; $CC -shared hello.o -o libh.so; ln -s libh.a link; ar rcT thin.a hello.o")?;
     let before = contents(scratch)?;
     for arguments in [
         "-L. -lh -o libh.so",
@@ -82,6 +83,8 @@ fn the_linker_overwrites_no_input(scratch: &Scratch) -> Result<()> {
         "hello.o -T versions -o versions",
         "hello.c -Wl,-Map,hello.c",
         "-Wl,hello.o -o hello.o",
+        "-Wl,-L,.,--library=h -o libh.so",
+        "thin.a -o hello.o",
         "outer.ld -o hello.o",
         "outer.ld -o inner.ld",
         "-Wl,--whole-archive,libh.a,--no-whole-archive -o link",

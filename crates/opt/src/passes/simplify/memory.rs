@@ -1,9 +1,10 @@
 //! The simplification of single memory operations: offsets, constant data, and tiny copies.
 
-use keel_ir::{Access, ByteOrder, DataTarget, Definition, Node, Op, Type, Value, VectorBits};
+use keel_ir::{
+    Access, ByteOrder, DataTarget, Definition, Linkage, Node, Op, Type, Value, VectorBits,
+};
 
 use super::Simplifier;
-use crate::analysis::address;
 use crate::rules::Rewriter;
 
 impl Simplifier<'_, '_> {
@@ -42,9 +43,10 @@ impl Simplifier<'_, '_> {
         let module = self.cx.module;
         let Definition::Data(data) = &module.symbols[base.symbol()].definition else { return None };
         let (offset, size) = (u64::try_from(load.offset()).ok()?, u64::from(load.ty.bytes()));
-        if !data.read_only
-            || address::object_size(module, self.function, load.arg(0))? < offset + size
-        {
+        // As in gcc, a constant that replaces this one at load time is taken to be equal.
+        let is_weak =
+            matches!(module.symbols[base.symbol()].linkage, Linkage::Weak | Linkage::Common);
+        if !data.read_only || is_weak || data.size < offset + size {
             return None;
         }
         if let Some(relocation) = data.relocation_within(offset, size) {
