@@ -1,4 +1,4 @@
-// Arrays of characters lie next to the guard, other arrays below them, and all else below those.
+// Arrays of characters lie next to the guard, then structs that hold one, other arrays below them, and all else below those.
 // flags: -fstack-protector-strong
 // look: -O2
 // in: fixed_offsets
@@ -19,6 +19,8 @@ int main(void) {
     char text[4];
     struct plain plain;
     struct request request;
+    struct { int length; char text[12]; } line;
     int numbers[3];
+    CHECK(are_ordered(&request, &line, text) && are_ordered(numbers, &line, text));
     CHECK(are_ordered(&plain, &request, text) && are_ordered(&plain, numbers, text));
 }

@@ -48,6 +48,7 @@ impl Checker<'_> {
     }
 
     pub fn call(&mut self, callee: ExprId, written: &[ExprId], pos: Pos) -> Result<ExprId> {
+        let callee = self.named_function(callee).unwrap_or(callee);
         let direct =
             if let ExprKind::Global(global) = self.kind(callee) { Some(global) } else { None };
         let ty = self.ty(callee);
@@ -100,6 +101,17 @@ impl Checker<'_> {
             return Ok(expansion);
         }
         Ok(self.plain_call(callee, &arguments, function.result, pos))
+    }
+
+    /// The `f` of `(&f)` or `(*f)`, so that its in-line forms and its checks apply.
+    fn named_function(&self, mut callee: ExprId) -> Option<ExprId> {
+        let types = self.types();
+        let function = types.pointee(self.ty(callee)).unwrap_or(self.ty(callee));
+        while let ExprKind::Address(inner) | ExprKind::Deref(inner) = self.kind(callee) {
+            callee = inner;
+        }
+        let is_named = matches!(self.kind(callee), ExprKind::Global(_));
+        (is_named && types.is_function(function) && self.ty(callee).is(function)).then_some(callee)
     }
 
     /// A call whose arguments have been converted. A function that is named stays a designator.

@@ -293,13 +293,13 @@ impl FunctionLowering<'_, '_, '_> {
     /// What the stack protector needs to know of an object.
     pub fn slot_role(&self, ty: Type) -> SlotRole {
         let types = self.types;
-        if types.is_array(ty) {
-            let is_text = types.machine(types.innermost_element(ty)) == Machine::I8;
-            return if is_text { SlotRole::Characters } else { SlotRole::Array };
+        match types.as_record(ty).map(|record| &types.records[record]) {
+            None if types.is_text(ty) => SlotRole::Characters,
+            None if types.is_array(ty) => SlotRole::Array,
+            Some(record) if record.holds_text => SlotRole::Record,
+            Some(record) if record.holds_array => SlotRole::Array,
+            _ => SlotRole::Plain,
         }
-        let holds_array =
-            types.as_record(ty).is_some_and(|record| types.records[record].holds_array);
-        if holds_array { SlotRole::Array } else { SlotRole::Plain }
     }
 
     pub fn is_aggregate_parameter(&self, local: LocalId) -> bool {

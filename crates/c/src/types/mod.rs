@@ -376,6 +376,11 @@ impl Types {
         }))
     }
 
+    /// Whether it is an array of characters, of any dimensions.
+    pub fn is_text(&self, ty: Type) -> bool {
+        self.is_array(ty) && self.machine(self.innermost_element(ty)) == Machine::I8
+    }
+
     /// A function, or a pointer to one, with `alloc_size`. Any other type stays as it is.
     pub fn allocating(&mut self, ty: Type, factors: [u8; 2]) -> Type {
         let callee = self.pointee(ty).unwrap_or(ty);

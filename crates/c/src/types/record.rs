@@ -26,8 +26,9 @@ pub struct Record {
     pub has_const_member: bool,
     pub has_volatile_member: bool,
     has_requested_align: bool,
-    /// Whether a member, at any depth, is an array.
+    /// Whether a member, at any depth, is an array; and whether one is of characters.
     pub holds_array: bool,
+    pub holds_text: bool,
     /// The nameless local that holds the size, if a member's is variable.
     variable_size: Option<LocalId>,
     first_field: u32,
@@ -195,6 +196,8 @@ impl Types {
             record.has_volatile_member |= self.contains_qualified(member.ty, Qualifiers::VOLATILE);
             record.holds_array |= self.is_array(member.ty)
                 || self.as_record(member.ty).is_some_and(|inner| self.records[inner].holds_array);
+            record.holds_text |= self.is_text(member.ty)
+                || self.as_record(member.ty).is_some_and(|inner| self.records[inner].holds_text);
             depth = depth.max(self.depth(member.ty));
         }
         let size = end.div_ceil(8).next_multiple_of(align.into());

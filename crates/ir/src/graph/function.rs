@@ -68,6 +68,8 @@ pub enum SlotRole {
     Buffer,
     /// It is an array, or holds one.
     Array,
+    /// It holds an array of characters among other members.
+    Record,
     /// It is an array of characters, which is what most often overflows.
     Characters,
     Guard,

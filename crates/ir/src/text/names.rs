@@ -52,6 +52,7 @@ pub(super) const SLOT_ROLES: Keywords<SlotRole> = &[
     (SlotRole::Root, "root"),
     (SlotRole::Buffer, "buffer"),
     (SlotRole::Array, "array"),
+    (SlotRole::Record, "record"),
     (SlotRole::Characters, "characters"),
     (SlotRole::Guard, "guard"),
 ];

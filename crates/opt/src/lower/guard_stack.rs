@@ -76,7 +76,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 }
 
 fn is_array(role: SlotRole) -> bool {
-    matches!(role, SlotRole::Array | SlotRole::Characters)
+    matches!(role, SlotRole::Array | SlotRole::Record | SlotRole::Characters)
 }
 
 /// Says whether the function needs a guard. `least` is the size of the smallest buffer that does.
@@ -87,9 +87,9 @@ fn guard(function: &mut Function, cx: &mut Context<'_>, least: u64, library: Lib
     let mut buffers = buffers(function, &cfg);
     buffers.retain(|&slot| function.slots[slot].role != SlotRole::Root);
     let mut nodes = cfg.order().iter().flat_map(|&block| &function[block].nodes);
-    let is_at_risk = least == 0
-        || buffers.iter().any(|&slot| function.slots[slot].size >= least)
-        || nodes.any(|&value| function[value].op == Op::Alloca);
+    let has_large_buffer = buffers.iter().any(|&slot| function.slots[slot].size >= least);
+    let is_at_risk =
+        least == 0 || has_large_buffer || nodes.any(|&value| function[value].op == Op::Alloca);
     let wish = cx.module.symbols[function.symbol].attributes.guard_stack;
     if !wish.unwrap_or(is_at_risk) || exits.is_empty() {
         return false;
@@ -98,7 +98,11 @@ fn guard(function: &mut Function, cx: &mut Context<'_>, least: u64, library: Lib
         format!("the frame has a guard, above {} buffers", buffers.len())
     });
     for slot in buffers {
-        function.slots[slot].role = function.slots[slot].role.max(SlotRole::Buffer);
+        let slot = &mut function.slots[slot];
+        // One that is too small to count as a risk keeps out of the way of those that do.
+        let is_minor = has_large_buffer && slot.size < least;
+        let highest = if is_minor { SlotRole::Array } else { SlotRole::Characters };
+        slot.role = slot.role.clamp(SlotRole::Buffer, highest);
     }
     let guard = function.add_slot(Type::I64.bytes().into(), Type::I64.align());
     function.slots[guard].role = SlotRole::Guard;

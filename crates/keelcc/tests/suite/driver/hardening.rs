@@ -54,7 +54,7 @@ fn fortified_calls_stop_an_overflow(scratch: &Scratch) -> Result<()> {
     scratch.write("main.c", OVERFLOWS)?;
     for level in [2, 3] {
         scratch.keelcc(&format!("-O2 -D_FORTIFY_SOURCE={level} -w main.c"))?;
-        for way in ["copy", "format", "heap", "member"] {
+        for way in ["copy", "format", "address", "heap", "member"] {
             scratch.stops(way, "16", "buffer overflow detected")?;
         }
         scratch.execute_in(scratch.dir(), &["trailing", "100"])?.with_status(0)?;

@@ -27,6 +27,7 @@ APART static void indexed(void) {
 
 APART static void copy(void) { char buffer[16]; puts(memcpy(buffer, text, length + 1)); }
 APART static void format(void) { char buffer[16]; sprintf(buffer, "%s.", text); puts(buffer); }
+APART static void address(void) { char buffer[16]; puts((&strcpy)(buffer, text)); }
 APART static void heap(void) { puts(strcpy(malloc(16), text)); }
 
 APART static void member(void) {
@@ -46,7 +47,7 @@ APART static void trailing(void) {
 int main(int count, char **arguments) {
     static const struct { const char *name; void (*run)(void); } ways[] = {
         WAY(array), WAY(small), WAY(dynamic), WAY(indexed), WAY(copy),
-        WAY(format), WAY(heap), WAY(member), WAY(trailing),
+        WAY(format), WAY(address), WAY(heap), WAY(member), WAY(trailing),
     };
     length = atoi(arguments[2]);
     memset(text, 'x', length);
