@@ -8,6 +8,8 @@
 // lacks: vfmadd
 // in: fused_again
 // has: vfmadd
+// look: -O2 -S
+// lacks: vfmadd
 #include <fenv.h>
 
 #include "../support/check.h"
@@ -19,7 +21,11 @@ double apart_in_block(double a, double b, double c) {
 }
 #pragma STDC FP_CONTRACT OFF
 double apart_in_file(double a, double b, double c) { return a * b + c; }
+static inline double inlined(double a, double b, double c) { return a * b + c; }
 #pragma STDC FP_CONTRACT DEFAULT
+#ifdef __x86_64__
+__attribute__((target("fma"))) double caller(double a) { return inlined(a, a, a); }
+#endif
 double fused_again(double a, double b, double c) { return a * b + c; }
 
 int main(void) {

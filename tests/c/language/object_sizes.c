@@ -75,5 +75,6 @@ int main(void) {
     allocations(9);
     indirect(&(struct hooks){table, table}, "abc");
     CHECK(described(&r.count, 1) == sizeof(int) && by_value(r) == sizeof r);
+    CHECK(described(&r.count, -1) > 1ul << 60);
 #endif
 }

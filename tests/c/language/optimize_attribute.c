@@ -39,6 +39,13 @@ int pushed(int x) { return x + 1 < x; }
 int punned_unoptimized(int *i, float *f) { return *i = 1, *f = 0, *i; }
 #pragma GCC pop_options
 
+#pragma GCC push_options
+#pragma GCC optimize("O2")
+int declared_earlier(int *i, float *f);
+#pragma GCC optimize("no-strict-aliasing")
+__attribute__((noinline)) int declared_earlier(int *i, float *f) { return *i = 1, *f = 0, *i; }
+#pragma GCC pop_options
+
 int later(int x) { return x + 1; }
 
 __attribute__((optimize(0))) void scrub(int *secret) { *secret = 1, *secret = 0; }
@@ -60,6 +67,7 @@ __attribute__((optimize("no-associative-math"))) float in_order(float *v, int n)
 
 int main(void) {
     int object;
+    CHECK(declared_earlier(&object, (float *)&object) == 0);
     CHECK(punned(&object, (float *)&object) == 0 && wraps(__INT_MAX__));
     CHECK(pushed(__INT_MAX__) && punned_unoptimized(&object, (float *)&object) == 0);
 }

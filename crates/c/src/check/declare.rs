@@ -220,8 +220,11 @@ impl Checker<'_> {
         }
         self.merge_attributes(id, declaration);
         let global = &mut self.unit.globals[id];
-        if global.attributes.options.is_empty() {
-            global.attributes.options = self.option_pragmas.options;
+        // A pragma counts as an attribute of this declaration, and one that is written includes it.
+        let by_pragma = self.option_pragmas.options;
+        let is_open = matches!(global.definition, Definition::None);
+        if is_open && !by_pragma.is_empty() && declaration.attributes.options.is_empty() {
+            global.attributes.options = by_pragma;
         }
         let by_pragma = Some(self.option_pragmas.features);
         let by_options = self.session.default_features();

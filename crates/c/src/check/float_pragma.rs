@@ -28,8 +28,8 @@ impl Checker<'_> {
     fn apply_float_pragma(&mut self, pragma: FloatPragma) {
         let (session, Some(state)) = (self.session, &self.function) else { return };
         let attributes = &mut self.unit.globals[state.global].attributes;
-        let features = attributes.features.unwrap_or(session.default_features());
-        let can_fuse = session.target.feature("fma").is_some_and(|fma| features.contains(fma));
+        // Even a function without FMA may be inlined into one that has it.
+        let can_fuse = session.target.feature("fma").is_some();
         let option: &[u8] = match pragma {
             _ if session.options.option_reader.is_none() => return,
             FloatPragma::NoContraction if can_fuse && self.options.floats.contracts => {

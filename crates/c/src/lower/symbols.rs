@@ -344,7 +344,7 @@ impl ModuleLowering<'_, '_> {
             .map(|&(offset, address)| self.relocation(offset, address))
             .collect();
         if !global.attributes.section.is_empty() {
-            self.check_section_use(global, data.read_only);
+            self.check_section_use(global, data.read_only && !global.thread_local);
         }
         let is_initialized = matches!(global.definition, Definition::Data(_));
         if is_initialized && !data.read_only && !self.session.options.zeros_in_bss && data.is_zero()

@@ -108,11 +108,9 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     ld.args(toolchain.sysroot().map(|sysroot| joined("--sysroot=", sysroot)));
     add_output_kind(&mut ld, options, toolchain);
     let output = invocation.linked_file();
-    // The linker would replace a symbolic link, and cannot seek in a pipe.
-    let is_indirect =
-        fs::symlink_metadata(output).is_ok_and(|it| it.is_symlink() || it.file_type().is_fifo());
-    let stand_in =
-        (is_indirect && !invocation.dry_run).then(|| Temporary::new("", &[])).transpose()?;
+    let stand_in = (needs_stand_in(output) && !invocation.dry_run)
+        .then(|| Temporary::new("", &[]))
+        .transpose()?;
     ld.arg("-o").arg(operand(stand_in.as_ref().map_or(output, Temporary::path)));
     ld.args(&options.leading);
 
@@ -131,6 +129,15 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     toolchain.run(&mut ld)?;
     let write = if options.relocatable { output::write } else { output::write_program };
     write(output, &input::read(stand_in.path())?)
+}
+
+/// The linker cannot seek in a pipe, and a failure would leave a part behind a link. It replaces a
+/// link to a file that has contents, which spares an older library; but `/dev/stdout` must stay.
+fn needs_stand_in(output: &Path) -> bool {
+    let Ok(named) = fs::symlink_metadata(output) else { return false };
+    let has_contents = fs::metadata(output).is_ok_and(|file| file.is_file() && file.len() > 0);
+    let is_replaced = has_contents && !output.starts_with("/dev") && !output.starts_with("/proc");
+    named.file_type().is_fifo() || named.is_symlink() && !is_replaced
 }
 
 /// A linker that fails must leave no part of its output. One that has refused to touch the file,

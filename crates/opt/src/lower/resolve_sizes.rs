@@ -174,6 +174,10 @@ impl Tracker<'_> {
                 self.margins_of(cursor.function, (pointer, false))
             }
             Source::Extent { pointer, size, is_member } => {
+                // Programs pass all ones for "no limit", and margins are signed.
+                let far = cursor.int(Type::I64, FAR);
+                let is_endless = cursor.binary(Op::ULt, far, size);
+                let size = cursor.select(is_endless, far, size);
                 if !is_member && !self.tracked.contains(&(pointer, false)) {
                     return Margins { before: zero, after: size };
                 }

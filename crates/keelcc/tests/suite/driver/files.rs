@@ -108,6 +108,7 @@ fn links_pipes_and_devices_are_written_through(scratch: &Scratch) -> Result<()> 
          cat pipe > piped & $CC piped.o -o pipe; wait; chmod +x piped; ./piped
          cat pipe > rule & $CC -c hello.c -MD -MF pipe; wait; grep -q stdio.h rule
          test -p pipe
+         echo older > kept; ln -s kept latest; $CC hello.c -o latest; ./latest; grep -qx older kept
          { $CC -S hello.c -o /dev/stdout; echo last; } >> text; grep -q main: text; grep -q last text
          $CC hello.c -o /dev/null",
     )?;
@@ -121,8 +122,10 @@ fn a_failure_leaves_what_a_link_leads_to(scratch: &Scratch) -> Result<()> {
     )?;
     scratch.write("real", "earlier")?;
     symlink("real", scratch.path("link"))?;
-    scratch.script("(ulimit -f 20; ! $CC -c large.c -o link); ! $CC large.c -o link")?;
-    ensure!(scratch.read("real")? == b"earlier" && scratch.files()? == ["large.c", "link", "real"]);
+    scratch.script("(ulimit -f 20; ! $CC -c large.c -o link); ln -s new dangling")?;
+    scratch.script("! $CC large.c -o dangling; ! $CC large.c -o link")?;
+    ensure!(scratch.read("real")? == b"earlier");
+    ensure!(scratch.files()? == ["dangling", "large.c", "real"]);
     Ok(())
 }
 
