@@ -100,6 +100,14 @@ impl Line {
     }
 }
 
+/// Where the last function in a section's listing ends, by what `nm -S` says.
+fn end_of_code(section: &str, symbols: &str) -> Option<u64> {
+    let (_, last) = section.lines().rev().find_map(|it| it.strip_suffix(">:")?.split_once('<'))?;
+    let mut fields = symbols.lines().find(|it| it.rsplit(' ').next() == Some(last))?.split(' ');
+    let mut number = || u64::from_str_radix(fields.next().filter(|it| it.len() > 1)?, 16).ok();
+    Some(number()? + number()?)
+}
+
 /// The instructions of all functions, without padding.
 fn code_of(object: &str, scratch: &Scratch) -> Result<Vec<Line>> {
     let listing = scratch.tool("objdump", &format!("-d -z --insn-width=16 {object}"))?;
@@ -114,10 +122,17 @@ fn code_of(object: &str, scratch: &Scratch) -> Result<Vec<Line>> {
             target: None,
         })
     };
+    let symbols = scratch.tool("nm", &format!("-S {object}"))?;
     let mut code = Vec::new();
     for section in listing.split("Disassembly of section") {
         let mut lines: Vec<_> = section.lines().filter_map(parse).collect();
         let address = |text: &str| u64::from_str_radix(text.trim_end_matches(':'), 16).ok();
+        // SPARC's assembler fills a section up to its alignment, with a branch if that is far.
+        if let Some(end) =
+            end_of_code(section, &symbols).filter(|_| scratch.target.name == "sparc64")
+        {
+            lines.retain(|line| address(&line.offset) < Some(end));
+        }
         let offsets: Vec<_> = lines.iter().map(|line| address(&line.offset)).collect();
         for line in lines.iter_mut().filter(|line| line.text.starts_with('j')) {
             let target = line.text.split_whitespace().nth(1).and_then(address);
