@@ -1,6 +1,6 @@
 //! GNU `asm` statements: which operands live in memory, and names in templates and constraints.
 
-use keel_ir::{InlineAsm, Target};
+use keel_ir::{InlineAsm, Target, Type as Machine};
 
 use super::Checker;
 use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, LocalId, StmtKind};
@@ -179,8 +179,12 @@ impl Checker<'_> {
         };
         if writes {
             expr = self.without_idle_casts(expr);
+            if memory == MemoryUse::Uncertain {
+                expr = self.array_as_integer(expr)?;
+            }
         } else if memory != MemoryUse::Required {
             expr = self.value(expr)?;
+            expr = self.folded_if_needed(expr, &constraint);
         }
         // Whether the constraint can be met is for the back end to say, which sees only live code.
         let in_memory = memory == MemoryUse::Required
@@ -199,6 +203,29 @@ impl Checker<'_> {
             constraint += &format!("{{{}}}", register.trim_start_matches('%'));
         }
         Ok(AsmOperand { constraint, expr, reads, writes, in_memory })
+    }
+
+    /// Without the optimizer, nothing later would find the constant that a constraint demands.
+    fn folded_if_needed(&mut self, expr: ExprId, constraint: &str) -> ExprId {
+        let demands_constant = constraint.chars().all(|it| matches!(it, 'i' | 'n' | 'I'..='P'));
+        if self.options.optimize || !demands_constant {
+            return expr;
+        }
+        let folded = self.refold(expr);
+        if self.unit.constant(folded).is_some() { folded } else { expr }
+    }
+
+    /// An array that has the size of an integer is an output as that integer.
+    fn array_as_integer(&mut self, expr: ExprId) -> Result<ExprId> {
+        let (types, ty, pos) = (self.types(), self.ty(expr), self.pos(expr));
+        if !types.is_array(ty) || Machine::int_of_bytes(types.size(ty)).is_none() {
+            return Ok(expr);
+        }
+        let integer = Type::integer(types.size(ty), false);
+        let mut integer = types.innermost_element(ty).reshaped(integer).aligned(types.align(ty));
+        integer.may_alias = true;
+        let address = self.address_of(expr, pos)?;
+        Ok(self.add(ExprKind::Deref(address), integer, pos))
     }
 
     /// Old code casts its outputs, which gcc allows where that leaves the bits alone.

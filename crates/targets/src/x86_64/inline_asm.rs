@@ -52,6 +52,7 @@ const LETTERS: &[(&str, Meaning)] = {
         ("l", Registers(GENERAL)),
         ("p", Registers(GENERAL)),
         ("p", LocalAddress),
+        ("p", SIGNED_32),
         ("Ts", Registers(GENERAL)),
         ("R", Registers(LEGACY)),
         ("Q", Registers(WITH_HIGH_BYTE)),
