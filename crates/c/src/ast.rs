@@ -217,6 +217,9 @@ pub enum Primitive {
     /// Gives the old value, like the next.
     AtomicUpdate(AtomicOp, Ordering),
     CompareExchange(Ordering),
+    /// Those two for a `__sync` built-in on 16 bytes.
+    WideSyncUpdate(AtomicOp),
+    WideSyncSwap,
     Fence(Ordering),
 }
 

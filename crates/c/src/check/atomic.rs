@@ -28,6 +28,24 @@ struct Operation<'c> {
     /// The unsigned integer type of the object's size.
     bits: Type,
     shared: Shared,
+    /// It is a `__sync` built-in on 16 bytes.
+    is_wide_sync: bool,
+}
+
+impl Operation<'_> {
+    fn update(&self, op: AtomicOp, ordering: Ordering) -> Primitive {
+        match self.is_wide_sync {
+            true => Primitive::WideSyncUpdate(op),
+            false => Primitive::AtomicUpdate(op, ordering),
+        }
+    }
+}
+
+fn is_sync_update(builtin: Atomic) -> bool {
+    matches!(
+        builtin,
+        Atomic::Update { sync: true, .. } | Atomic::SyncCompareAndSwap { .. } | Atomic::SyncLock
+    )
 }
 
 impl Checker<'_> {
@@ -78,13 +96,7 @@ impl Checker<'_> {
 
     /// A `__sync` update orders plain accesses too, which is more than any ordering of C11 promises.
     fn with_sync_barrier(&mut self, builtin: Atomic, update: ExprId) -> ExprId {
-        let is_sync = matches!(
-            builtin,
-            Atomic::Update { sync: true, .. }
-                | Atomic::SyncCompareAndSwap { .. }
-                | Atomic::SyncLock
-        );
-        if !is_sync || self.session.target.updates_are_fences {
+        if !is_sync_update(builtin) || self.session.target.updates_are_fences {
             return update;
         }
         let mut shared = Shared::new();
@@ -215,6 +227,8 @@ impl Checker<'_> {
             object,
             bits: Type::integer(types.size(object), false),
             shared: Shared::new(),
+            is_wide_sync: !is_lock_free(types.size(object))
+                && (is_sync_update(builtin) || builtin == Atomic::SyncUnlock),
         })
     }
 
@@ -258,6 +272,12 @@ impl Checker<'_> {
                 let loaded = self.primitive(primitive, &[address], bits, pos);
                 self.atomic_result(operation, loaded, indirect.then_some(1))
             }
+            Atomic::SyncUnlock if operation.is_wide_sync => {
+                let (exchange, zero) =
+                    (operation.update(AtomicOp::Exchange, ordering), self.integer(bits, 0, pos));
+                let old = self.primitive(exchange, &[address, zero], bits, pos);
+                self.cast(Type::VOID, old, pos)
+            }
             Atomic::Store { .. } | Atomic::Clear | Atomic::SyncUnlock => {
                 let has_value = matches!(builtin, Atomic::Store { .. });
                 let value = if has_value {
@@ -282,7 +302,7 @@ impl Checker<'_> {
                     self.atomic_operand(operation, 1, indirect)?
                 };
                 let old = self.primitive(
-                    Primitive::AtomicUpdate(AtomicOp::Exchange, ordering),
+                    operation.update(AtomicOp::Exchange, ordering),
                     &[address, value],
                     bits,
                     pos,
@@ -351,7 +371,7 @@ impl Checker<'_> {
         let operand = self.cast(operation.bits, operation.call.arguments[1], pos)?;
         let operand = self.share(operand, &mut operation.shared);
         let mut value = self.primitive(
-            Primitive::AtomicUpdate(op, ordering),
+            operation.update(op, ordering),
             &[operation.address, operand],
             operation.bits,
             pos,
@@ -387,7 +407,11 @@ impl Checker<'_> {
         let [desired, expected] =
             [desired, place].map(|value| self.share(value, &mut operation.shared));
         let old = self.primitive(
-            Primitive::CompareExchange(ordering),
+            if operation.is_wide_sync {
+                Primitive::WideSyncSwap
+            } else {
+                Primitive::CompareExchange(ordering)
+            },
             &[address, expected, desired],
             operation.bits,
             pos,

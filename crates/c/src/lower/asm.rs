@@ -120,7 +120,7 @@ impl FunctionLowering<'_, '_, '_> {
         (part, (size / u64::from(part.bytes())) as usize)
     }
 
-    fn take_apart(&mut self, value: Operand, ty: Type) -> ValueList {
+    pub fn take_apart(&mut self, value: Operand, ty: Type) -> ValueList {
         let (part, count) = self.asm_parts(ty);
         if let (Operand::Scalar(whole), 1) = (value, count) {
             return ValueList::from_slice(&[whole]);
@@ -130,7 +130,7 @@ impl FunctionLowering<'_, '_, '_> {
         offsets.map(|offset| self.load_part(memory, offset, part)).collect()
     }
 
-    fn put_together(&mut self, parts: ValueList, ty: Type) -> Operand {
+    pub fn put_together(&mut self, parts: ValueList, ty: Type) -> Operand {
         let (part, _) = self.asm_parts(ty);
         if part == self.register_type(ty) {
             return Operand::Scalar(parts[0]);

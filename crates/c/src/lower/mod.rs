@@ -25,6 +25,7 @@ mod statement;
 mod symbols;
 mod unwind;
 mod vector;
+mod wide_sync;
 
 use std::collections::VecDeque;
 

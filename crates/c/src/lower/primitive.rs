@@ -61,6 +61,8 @@ impl FunctionLowering<'_, '_, '_> {
             Primitive::AtomicUpdate(op, ordering) => {
                 self.ins().atomic_update(op, values[0], values[1], ordering)
             }
+            Primitive::WideSyncUpdate(op) => self.wide_sync_update(op, values[0], values[1]),
+            Primitive::WideSyncSwap => self.wide_sync_swap(values[0], values[1], values[2]),
             Primitive::CompareExchange(ordering) => {
                 self.ins().compare_exchange(values[0], values[1], values[2], ordering)
             }

@@ -70,6 +70,7 @@ pub fn target() -> Target {
         largest_vector_align: 16,
         test_and_set_value: 1,
         predefined_macros: &[
+            ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "1"),
             ("__aarch64__", "1"),
             ("__AARCH64EL__", "1"),
             ("__AARCH64_CMODEL_SMALL__", "1"),

@@ -48,6 +48,7 @@ pub fn of_host() -> Features {
         (has!("aes") && has!("sha2"), CRYPTO),
         (has!("sha3"), SHA3),
         (has!("dotprod"), DOTPROD),
+        (has!("lse"), LSE),
     ];
     found
         .into_iter()

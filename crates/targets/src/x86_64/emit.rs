@@ -56,8 +56,8 @@ impl<'a> Emitter<'a> {
         if self.output.checks_forms() {
             // Older processors run `tzcnt` as `bsf`, which selection allows for.
             let needs = instruction.op.row().needs_at(instruction.size);
-            let is_allowed =
-                self.features.with(BASELINE).contains(needs) || instruction.op == X::Tzcnt;
+            let is_allowed = super::features::usable(self.features).with(BASELINE).contains(needs)
+                || instruction.op == X::Tzcnt;
             let missing = (!is_allowed).then_some("an instruction set that is off");
             self.assembler.report_fault(&instruction, instruction.fault().or(missing));
         }

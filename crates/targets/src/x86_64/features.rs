@@ -18,7 +18,7 @@ features! {
     XSAVE "xsave" [] ["__XSAVE__"];
     AVX "avx" [SSE4_2 XSAVE] ["__AVX__"];
     AVX2 "avx2" [AVX] ["__AVX2__"];
-    FMA "fma" [AVX] ["__FMA__"];
+    FMA "fma" [AVX] ["__FMA__" "__FP_FAST_FMA" "__FP_FAST_FMAF" "__FP_FAST_FMAF32" "__FP_FAST_FMAF32x" "__FP_FAST_FMAF64"];
     F16C "f16c" [AVX] ["__F16C__"];
     LZCNT "lzcnt" [] ["__LZCNT__"];
     BMI "bmi" [] ["__BMI__"];
@@ -30,7 +30,7 @@ features! {
     SHA "sha" [SSE2] ["__SHA__"];
     RDRND "rdrnd" [] ["__RDRND__"];
     RDSEED "rdseed" [] ["__RDSEED__"];
-    CX16 "cx16" [] [];
+    CX16 "cx16" [] ["__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16"];
     SAHF "sahf" [] ["__LAHF_SAHF__"];
     PRFCHW "prfchw" [] ["__PRFCHW__"];
     AVX512F "avx512f" [AVX2] ["__AVX512F__"];
@@ -40,8 +40,8 @@ features! {
     AVX512VL "avx512vl" [AVX512F] ["__AVX512VL__"];
     AVX512VNNI "avx512vnni" [AVX512F] ["__AVX512VNNI__"];
     AVXVNNI "avxvnni" [AVX2] ["__AVXVNNI__"];
-    VPCLMULQDQ "vpclmulqdq" [PCLMUL] ["__VPCLMULQDQ__"];
-    VAES "vaes" [AES] ["__VAES__"];
+    VPCLMULQDQ "vpclmulqdq" [] ["__VPCLMULQDQ__"];
+    VAES "vaes" [] ["__VAES__"];
     ABM "abm" [LZCNT POPCNT] ["__ABM__"];
     SSE4A "sse4a" [SSE3] ["__SSE4A__"];
     XSAVEOPT "xsaveopt" [XSAVE] ["__XSAVEOPT__"];
@@ -62,39 +62,65 @@ pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR);
 const LEVEL_2: Features = all_of!(BASELINE SSE4_2 CX16 SAHF);
 const LEVEL_3: Features = all_of!(LEVEL_2 AVX2 BMI BMI2 F16C FMA LZCNT MOVBE);
 const WESTMERE: Features = all_of!(LEVEL_2 PCLMUL);
-const HASWELL: Features = all_of!(LEVEL_3 PCLMUL RDRND);
-const SKYLAKE: Features = all_of!(HASWELL ADX AES RDSEED PRFCHW);
-const SILVERMONT: Features = all_of!(WESTMERE MOVBE RDRND);
-const BULLDOZER: Features = all_of!(WESTMERE AES AVX ABM SSE4A);
+const SANDY_BRIDGE: Features = all_of!(WESTMERE AVX XSAVEOPT);
+const IVY_BRIDGE: Features = all_of!(SANDY_BRIDGE F16C RDRND FSGSBASE);
+const HASWELL: Features = all_of!(IVY_BRIDGE LEVEL_3);
+const BROADWELL: Features = all_of!(HASWELL ADX RDSEED PRFCHW);
+const SKYLAKE: Features = all_of!(BROADWELL AES XSAVEC XSAVES CLFLUSHOPT);
+const ICE_LAKE: Features = all_of!(SKYLAKE SHA PKU RDPID VAES VPCLMULQDQ);
+const ALDER_LAKE: Features = all_of!(ICE_LAKE CLWB AVXVNNI WAITPKG);
+const CORE_2: Features = all_of!(BASELINE SSSE3 CX16 SAHF);
+const SILVERMONT: Features = all_of!(WESTMERE MOVBE RDRND PRFCHW);
+const GOLDMONT: Features =
+    all_of!(SILVERMONT AES SHA RDSEED XSAVEOPT XSAVEC XSAVES CLFLUSHOPT FSGSBASE);
+const BARCELONA: Features = all_of!(BASELINE SSE4A ABM CX16 SAHF PRFCHW);
+const BULLDOZER: Features = all_of!(BARCELONA PCLMUL AES AVX);
+const PILEDRIVER: Features = all_of!(BULLDOZER BMI F16C FMA);
+const ZEN: Features = all_of!(SKYLAKE BARCELONA SHA);
 
 /// None has AVX-512, of which Keel has only a part: a program that saw its macros could ask for more.
 pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "x86-64 k8 opteron athlon64 athlon-fx" [BASELINE];
-    "nocona k8-sse3 opteron-sse3 athlon64-sse3" [BASELINE SSE3];
-    "amdfam10 barcelona" [BASELINE SSE4A ABM];
-    "core2 bonnell atom btver1" [BASELINE SSSE3];
     "x86-64-v2 nehalem corei7" [LEVEL_2];
-    "westmere" [WESTMERE];
-    "silvermont slm" [SILVERMONT];
-    "goldmont goldmont-plus tremont" [SILVERMONT AES SHA RDSEED];
-    "sandybridge corei7-avx" [WESTMERE AVX];
-    "ivybridge core-avx-i" [WESTMERE AVX F16C RDRND];
-    "bdver1" [BULLDOZER];
-    "btver2" [BULLDOZER BMI F16C MOVBE];
-    "bdver2 bdver3" [BULLDOZER BMI F16C FMA];
     "x86-64-v3" [LEVEL_3];
     "x86-64-v4" [LEVEL_3 ZMM];
+
+    "nocona" [BASELINE SSE3 CX16];
+    "core2" [CORE_2];
+    "westmere" [WESTMERE];
+    "sandybridge corei7-avx" [SANDY_BRIDGE];
+    "ivybridge core-avx-i" [IVY_BRIDGE];
     "haswell core-avx2" [HASWELL];
-    "bdver4" [HASWELL AES ABM SSE4A];
-    "broadwell" [HASWELL ADX RDSEED PRFCHW];
+    "broadwell" [BROADWELL];
+    "knl knm" [BROADWELL ZMM];
     "skylake" [SKYLAKE];
-    "skylake-avx512 cascadelake cooperlake knl knm" [SKYLAKE ZMM];
-    "znver1 znver2" [SKYLAKE SHA ABM SSE4A];
-    "cannonlake" [SKYLAKE SHA ZMM];
-    "znver3" [SKYLAKE SHA ABM SSE4A VAES VPCLMULQDQ];
-    "icelake-client icelake-server rocketlake tigerlake" [SKYLAKE SHA VAES VPCLMULQDQ ZMM];
-    "alderlake" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI];
-    "sapphirerapids" [SKYLAKE SHA VAES VPCLMULQDQ AVXVNNI ZMM];
+    "skylake-avx512 cascadelake cooperlake" [SKYLAKE CLWB PKU ZMM];
+    "cannonlake" [SKYLAKE SHA PKU ZMM];
+    "icelake-client rocketlake" [ICE_LAKE ZMM];
+    "icelake-server tigerlake" [ICE_LAKE CLWB ZMM];
+    "alderlake" [ALDER_LAKE];
+    "sapphirerapids" [ALDER_LAKE ZMM];
+    "bonnell atom" [CORE_2 MOVBE];
+    "silvermont slm" [SILVERMONT];
+    "goldmont" [GOLDMONT];
+    "goldmont-plus" [GOLDMONT RDPID];
+    "tremont" [GOLDMONT RDPID CLWB WAITPKG];
+
+    "k8-sse3 opteron-sse3 athlon64-sse3" [BASELINE SSE3];
+    "amdfam10 barcelona" [BARCELONA];
+    "btver1" [BARCELONA SSSE3 XSAVE];
+    "btver2" [BULLDOZER BMI F16C MOVBE XSAVEOPT];
+    "bdver1" [BULLDOZER];
+    "bdver2" [PILEDRIVER];
+    "bdver3" [PILEDRIVER XSAVEOPT FSGSBASE];
+    "bdver4" [PILEDRIVER HASWELL];
+    "znver1" [ZEN];
+    "znver2" [ZEN CLWB RDPID];
+    "znver3" [ZEN CLWB RDPID PKU VAES VPCLMULQDQ];
+
+    "eden-x2" [BASELINE SSE3 SAHF];
+    "nano nano-1000 nano-2000" [BASELINE SSSE3 SAHF];
+    "nano-3000 nano-x2 nano-x4 eden-x4" [BASELINE SSE4_1 SAHF];
 };
 
 /// But for `sse4`, Keel lacks their intrinsics. A `target` attribute may name them, since that
@@ -108,6 +134,13 @@ pub const ALIASES: &[FeatureGroup] = groups! {
     "gfni hle mwait 3dnow 3dnowa tbm lwp" [];
 };
 
+/// What selection may use. VAES and VPCLMULQDQ are made of their 16-byte forms, which no processor
+/// with them lacks, though gcc's options for them promise a program nothing of those.
+pub fn usable(chosen: Features) -> Features {
+    let forms = [(VAES, AES), (VPCLMULQDQ, PCLMUL)].into_iter();
+    forms.filter(|&(wide, _)| chosen.contains(wide)).fold(chosen, |all, (_, narrow)| all | narrow)
+}
+
 /// Those of the processor that the compiler runs on, without AVX-512.
 #[cfg(target_arch = "x86_64")]
 pub fn of_host() -> Features {
@@ -120,8 +153,30 @@ pub fn of_host() -> Features {
         SSE3 "sse3" SSSE3 "ssse3" SSE4_1 "sse4.1" SSE4_2 "sse4.2" POPCNT "popcnt" XSAVE "xsave" AVX "avx"
         AVX2 "avx2" FMA "fma" F16C "f16c" LZCNT "lzcnt" BMI "bmi1" BMI2 "bmi2" ADX "adx" MOVBE "movbe"
         PCLMUL "pclmulqdq" AES "aes" SHA "sha" RDRND "rdrand" RDSEED "rdseed" CX16 "cmpxchg16b"
-        VPCLMULQDQ "vpclmulqdq" VAES "vaes" ZMM "avx512f"
+        VPCLMULQDQ "vpclmulqdq" VAES "vaes" ZMM "avx512f" AVXVNNI "avxvnni" SSE4A "sse4a" RTM "rtm"
+        XSAVEOPT "xsaveopt" XSAVEC "xsavec" XSAVES "xsaves"
     )
+    .with(from_cpuid())
+}
+
+/// Those that the standard library does not detect.
+#[cfg(target_arch = "x86_64")]
+fn from_cpuid() -> Features {
+    use std::arch::x86_64::__cpuid;
+    const STRUCTURED_LEAF: u32 = 7;
+    const EXTENDED_LEAF: u32 = 0x8000_0001;
+    let among = |word: u32, bits: &[(u32, Features)]| {
+        let present = bits.iter().filter(|(bit, _)| word >> bit & 1 == 1);
+        present.fold(Features::NONE, |all, &(_, feature)| all | feature)
+    };
+    let extended = among(__cpuid(EXTENDED_LEAF).ecx, &[(0, SAHF), (5, ABM), (8, PRFCHW)]);
+    if __cpuid(0).eax < STRUCTURED_LEAF {
+        return extended;
+    }
+    let structured = __cpuid(STRUCTURED_LEAF);
+    extended
+        | among(structured.ebx, &[(0, FSGSBASE), (23, CLFLUSHOPT), (24, CLWB)])
+        | among(structured.ecx, &[(4, PKU), (5, WAITPKG), (22, RDPID)])
 }
 
 #[cfg(not(target_arch = "x86_64"))]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{contains, trials};
 use crate::support::{KEELCC, Scratch, targets};
@@ -10,6 +10,7 @@ use crate::support::{KEELCC, Scratch, targets};
 trials! {
     on targets();
     the_predefined_macros_are_gccs,
+    each_processor_has_gccs_instruction_sets,
     another_version_of_gcc_is_claimed_everywhere,
 }
 
@@ -20,7 +21,7 @@ const LEFT_OUT: &[&str] = &[
     "__DEC32", "__DEC64", "__DEC128", "__DEC_EVAL", "__DECIMAL_BID", "__FLT16", "__ARM_FP16",
     // Instructions and their intrinsics.
     "__SSE", "__MMX", "__FXSR", "__k8", "__ATOMIC_HLE", "__ARM_NEON", "__ARM_FEATURE_FMA",
-    "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA", "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16",
+    "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA",
     // Extensions.
     "__SEG_", "__HAVE_SPECULATION",
 ];
@@ -64,6 +65,30 @@ fn the_predefined_macros_are_gccs(scratch: &Scratch) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The macros of the sets that Keel has in full on x86-64.
+const SET_MACROS: &str = "__SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __SSE4A__ __POPCNT__ __CRC32__ \
+    __AVX__ __AVX2__ __AVXVNNI__ __FMA__ __F16C__ __LZCNT__ __ABM__ __BMI__ __BMI2__ __ADX__ \
+    __MOVBE__ __PCLMUL__ __VPCLMULQDQ__ __AES__ __VAES__ __SHA__ __RDRND__ __RDSEED__ __PRFCHW__ \
+    __LAHF_SAHF__ __XSAVE__ __XSAVEOPT__ __XSAVEC__ __XSAVES__ __CLFLUSHOPT__ __CLWB__ __PKU__ \
+    __FSGSBASE__ __RDPID__ __RTM__ __WAITPKG__ __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16";
+
+fn each_processor_has_gccs_instruction_sets(scratch: &Scratch) -> Result<()> {
+    if scratch.target.name != "x86_64" {
+        return Ok(());
+    }
+    scratch.write("sets.c", SET_MACROS)?;
+    let complaint = scratch.attempt("gcc", "-march=unknown -E sets.c")?.stderr;
+    let list = complaint.lines().find_map(|line| line.split_once("are: ")?.1.split(';').next());
+    let names = list.context("gcc lists no processors")?.split(' ');
+    let single_sets = ["-mvaes", "-mvpclmulqdq", "-mfma", "-mcx16"].map(String::from);
+    for option in names.map(|name| format!("-march={name}")).chain(single_sets) {
+        let arguments = format!("{option} -E -P sets.c");
+        let (ours, gccs) = (scratch.keelcc(&arguments)?, scratch.tool("gcc", &arguments)?);
+        ensure!(ours.trim() == gccs.trim(), "with {option}:\n{ours}instead of\n{gccs}");
+    }
+    contains(&scratch.keelcc("-mfma -dM -E sets.c")?, "__FP_FAST_FMA 1")
 }
 
 fn another_version_of_gcc_is_claimed_everywhere(scratch: &Scratch) -> Result<()> {

@@ -53,7 +53,7 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
     let ir = lowering.ir;
     buffers.upper_bits.compute(ir, NarrowValues::WrittenInPlace);
     buffers.homes.clear();
-    let features = lowering.features();
+    let features = super::features::usable(lowering.features());
     let has_avx = features.contains(AVX);
     buffers.has_wide_vectors = has_avx && ir.all_values().any(|value| ir.ty(value) == Type::V256);
     let mut selector = Selector {
