@@ -131,6 +131,8 @@ pub struct Options {
     pub inlines: bool,
     /// Cleared by `-fno-delete-null-pointer-checks`: another file's object may lie at address zero.
     pub null_is_vacant: bool,
+    /// `-fopenmp-simd`: `#pragma omp declare simd` asks for vector variants of a function.
+    pub openmp_simd: bool,
     /// `-fno-toplevel-reorder`: definitions keep their order, and unused ones stay. If `None`, they
     /// do unless optimizing.
     pub keep_order: Option<bool>,
@@ -239,6 +241,7 @@ impl Default for Options {
             position_level: 2,
             inlines: true,
             null_is_vacant: true,
+            openmp_simd: false,
             keep_order: None,
             keep_static_functions: false,
             keep_inline_functions: false,

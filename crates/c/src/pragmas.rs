@@ -19,6 +19,7 @@ pub enum Pragma {
     Intrinsics,
     Message,
     Once,
+    OpenMp,
     Optimize,
     Pack,
     Poison,
@@ -43,7 +44,9 @@ impl Meaning for Pragma {
     fn support(&self) -> Support {
         match self {
             Pragma::Harmless => Support::Harmless,
-            Pragma::Refused | Pragma::DecimalConstants | Pragma::StructLayout => Support::Refused,
+            Pragma::Refused | Pragma::OpenMp | Pragma::DecimalConstants | Pragma::StructLayout => {
+                Support::Refused
+            }
             _ => Support::Implemented,
         }
     }
@@ -76,10 +79,12 @@ name_table! {
     "STDC FP_CONTRACT" => Pragma::Contraction, "With OFF, as -ffp-contract=off for whole functions";
     "keel intrinsics" => Pragma::Intrinsics, "In Keel's own headers: the intrinsics may be named from here on";
 
-    "GCC ivdep" | "GCC unroll" | "STDC CX_LIMITED_RANGE" => Pragma::Harmless, "They only permit speed";
-    "acc" | "omp" => Pragma::Harmless, "They need -fopenacc or -fopenmp, which are refused";
+    "GCC ivdep" | "STDC CX_LIMITED_RANGE" => Pragma::Harmless, "They only permit speed";
+    "GCC unroll" => Pragma::Harmless, "Keel chooses what to unroll; an asm that needs the counter as a constant may be refused";
+    "acc" => Pragma::Harmless, "It needs -fopenacc, which is refused";
 
     "STDC FLOAT_CONST_DECIMAL64" => Pragma::DecimalConstants, "With ON: decimal floating point";
+    "omp" => Pragma::OpenMp, "With -fopenmp-simd: declare simd, if the function is defined and not static. All else is ignored";
     "ms_struct" => Pragma::StructLayout, "With on: another layout";
     "GCC aarch64" | "GCC pch_preprocess" => Pragma::Refused, "They read what only gcc has";
 }

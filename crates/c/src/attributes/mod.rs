@@ -54,7 +54,7 @@ bitflags::bitflags! {
 }
 
 /// From the `format` attribute. Arguments are counted from 1.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Format {
     pub scans: bool,
     pub string: u8,

@@ -93,7 +93,7 @@ impl Checker<'_> {
             arguments.push(self.argument(function, direct, index, argument)?);
         }
         direct.map_or(Ok(()), |callee| self.check_immediates(callee, &arguments))?;
-        direct.and_then(|callee| self.lint_format(callee, &arguments));
+        self.lint_format(direct, function.format, &arguments);
         if let Some(global) = direct
             && let Some(expansion) =
                 self.expand_library_call(global, function.result, &arguments, pos)?

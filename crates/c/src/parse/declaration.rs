@@ -44,7 +44,11 @@ impl Parser<'_, '_> {
     /// A declaration with its semicolon, or a function definition.
     pub(super) fn declaration(&mut self, attributes: Attributes) -> Result<()> {
         let lengths = self.check.lengths_mark();
-        let common = self.specifiers(attributes)?;
+        let wants_vector_variants = std::mem::take(&mut self.wants_vector_variants);
+        let mut common = self.specifiers(attributes)?;
+        if wants_vector_variants && common.storage != Storage::Static {
+            common.attributes.bars_definition = self.session.intern(b"omp declare simd");
+        }
         if self.at(Kind::Semicolon) {
             if !common.has_tag || common.storage != Storage::None {
                 let message = if common.has_tag {

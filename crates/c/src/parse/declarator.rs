@@ -146,8 +146,9 @@ impl Parser<'_, '_> {
             };
         }
         ty.may_alias |= declarator.declaration.attributes.has(Marks::MAY_ALIAS);
-        if let Some(factors) = declarator.declaration.attributes.allocation_size {
-            ty = self.check.unit.types.allocating(ty, factors);
+        let attributes = &declarator.declaration.attributes;
+        if attributes.allocation_size.is_some() || attributes.format.is_some() {
+            ty = self.check.unit.types.with_call_attributes(ty, attributes);
         }
         declarator.declaration.ty = ty;
         Ok(declarator)

@@ -48,6 +48,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         arguments: Vec::new(),
         packing: Packing::default(),
         storage_order: None,
+        wants_vector_variants: false,
     };
     parser.advance();
     while !parser.at(Kind::End) {
@@ -84,6 +85,8 @@ struct Parser<'p, 'a> {
     /// The arguments of the calls being read; a stack.
     arguments: Vec<ExprId>,
     packing: Packing,
+    /// `#pragma omp declare simd` stands before the next declaration.
+    wants_vector_variants: bool,
     /// From `#pragma scalar_storage_order`.
     storage_order: Option<keel_ir::ByteOrder>,
 }

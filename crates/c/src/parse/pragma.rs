@@ -61,6 +61,11 @@ impl Parser<'_, '_> {
                 self.storage_order = byte_order(name);
                 self.storage_order.is_some() || *name == b"default"
             }
+            (Pragma::OpenMp, [b"declare", b"simd", ..]) => {
+                self.wants_vector_variants =
+                    session.options.openmp_simd && session.target.vectors.is_some();
+                true
+            }
             (Pragma::Contraction, [state]) => {
                 self.check.switch_float_pragma(FloatPragma::NoContraction, *state == b"OFF");
                 true

@@ -157,7 +157,7 @@ impl Type {
     }
 
     /// Another type, with this one's qualifiers and attributes.
-    pub(super) fn reshaped(self, other: Type) -> Type {
+    pub fn reshaped(self, other: Type) -> Type {
         Type { id: other.id, written: other.written, ..self }
     }
 

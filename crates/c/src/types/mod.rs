@@ -19,6 +19,7 @@ use written::Spelling;
 pub use written::{Typedef, Written};
 
 use crate::ast::LocalId;
+use crate::attributes::{Attributes, Format};
 use crate::names::Symbol;
 use crate::session::Session;
 
@@ -61,6 +62,8 @@ pub struct FunctionType {
     pub prototyped: bool,
     /// The numbers of an `alloc_size` attribute, for calls through a pointer.
     pub allocation_size: Option<[u8; 2]>,
+    /// Likewise from `format`.
+    pub format: Option<Format>,
 }
 
 #[derive(Clone, Copy)]
@@ -364,6 +367,7 @@ impl Types {
             variadic,
             prototyped,
             allocation_size: None,
+            format: None,
         });
         let depth =
             parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
@@ -381,11 +385,16 @@ impl Types {
         self.is_array(ty) && self.machine(self.innermost_element(ty)) == Machine::I8
     }
 
-    /// A function, or a pointer to one, with `alloc_size`. Any other type stays as it is.
-    pub fn allocating(&mut self, ty: Type, factors: [u8; 2]) -> Type {
+    /// A function, or a pointer to one, with the `alloc_size` and `format` among `attributes`. Any
+    /// other type stays as it is.
+    pub fn with_call_attributes(&mut self, ty: Type, attributes: &Attributes) -> Type {
         let callee = self.pointee(ty).unwrap_or(ty);
         let Some(function) = self.as_function(callee) else { return ty };
-        let kind = TypeKind::Function(FunctionType { allocation_size: Some(factors), ..function });
+        let kind = TypeKind::Function(FunctionType {
+            allocation_size: attributes.allocation_size.or(function.allocation_size),
+            format: attributes.format.or(function.format),
+            ..function
+        });
         let marked = Type::plain(self.data.push(TypeData { kind, ..self.data[callee.id] }));
         let marked = if callee.is(ty) { marked } else { self.pointer(marked) };
         ty.reshaped(marked)

@@ -15,13 +15,14 @@ use super::toolchain::Toolchain;
 use crate::temporary::Temporary;
 use crate::{input, output};
 
-/// The last of `-shared`, `-pie` and `-no-pie` decides.
+/// The last of `-shared`, `-pie`, `-no-pie` and `-static-pie` decides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Product {
     Library,
     #[default]
     MovableProgram,
     FixedProgram,
+    StaticMovableProgram,
 }
 
 #[derive(Debug, Default)]
@@ -29,7 +30,6 @@ pub struct LinkOptions {
     pub product: Product,
     pub relocatable: bool,
     pub fully_static: bool,
-    pub static_pie: bool,
     pub static_libgcc: bool,
     pub pthread: bool,
     /// An executable starts by telling the processor to take subnormal numbers for zero.
@@ -52,14 +52,14 @@ impl LinkOptions {
     }
 
     fn is_static(&self) -> bool {
-        self.fully_static || self.static_pie
+        self.fully_static || self.product == Product::StaticMovableProgram
     }
 
     fn is_pie(&self) -> bool {
         match self.product {
-            Product::Library => false,
-            Product::MovableProgram => self.static_pie || !self.fully_static,
-            Product::FixedProgram => self.static_pie,
+            Product::Library | Product::FixedProgram => false,
+            Product::MovableProgram => !self.fully_static,
+            Product::StaticMovableProgram => true,
         }
     }
 

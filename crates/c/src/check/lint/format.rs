@@ -110,13 +110,17 @@ impl Checker<'_> {
         })
     }
 
-    /// `arguments` have been converted.
+    /// `arguments` have been converted. `of_type` is what the callee's type says.
     pub(in crate::check) fn lint_format(
         &self,
-        callee: GlobalId,
+        callee: Option<GlobalId>,
+        of_type: Option<Format>,
         arguments: &[ExprId],
     ) -> Option<()> {
-        let format = self.session.wants(Warning::Format).then(|| self.format_of(callee))??;
+        let format = self
+            .session
+            .wants(Warning::Format)
+            .then(|| of_type.or_else(|| self.format_of(callee?)))??;
         let string = *arguments.get(usize::from(format.string).checked_sub(1)?)?;
         let mut unused = arguments.get(usize::from(format.first).checked_sub(1)?..)?;
         let is_pack =

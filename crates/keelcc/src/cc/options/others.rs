@@ -89,7 +89,6 @@ const HARMLESS: &[Row] = &[
         "gcc 12 ignores them too"),
     ignore("-fwrapv-pointer", "Pointers wrap; Keel only assumes that a loop over them ends, if it has no effect"),
     ignore("-fkeep-static-consts", "Its negation only permits dropping unused constants"),
-    ignore("-fopenmp-simd", "Its pragmas only permit speed"),
     ignore("-shared-libgcc", "The shared libgcc is linked if it is needed"),
     usual("-fasm, -fdollars-in-identifiers, -fextended-identifiers, -fsigned-bitfields, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",

@@ -15,6 +15,8 @@ trials! {
     headers_are_searched_as_gcc_does,
     macros_follow_the_options_as_in_gcc,
     the_last_kind_of_link_wins,
+    vector_variants_are_refused,
+    a_format_is_checked_through_a_type,
     linker_options_take_effect,
     the_assembler_s_options_apply_to_c,
     a_warning_is_for_the_calls_that_are_left,
@@ -202,11 +204,52 @@ fn macros_follow_the_options_as_in_gcc(scratch: &Scratch) -> Result<()> {
     scratch.refuses("-mgfni -E main.c", "not supported")
 }
 
+fn a_format_is_checked_through_a_type(scratch: &Scratch) -> Result<()> {
+    let format = "(const char *, ...) __attribute__((format(printf, 1, 2)))";
+    for (declarations, callee) in [
+        (format!("typedef int Log{format}; Log say;"), "say"),
+        (format!("typedef int Log{format}; Log *hooks[2];"), "(*hooks[1])"),
+        (format!("typedef int (*Log){format}; Log choose(void);"), "choose()"),
+        (format!("int (*hook){format};"), "hook"),
+        (format!("struct {{ int (*say){format}; }} *log;"), "log->say"),
+    ] {
+        let check = "-Wformat -Werror=format -Werror=format-security -c log.c";
+        let write = |arguments| {
+            scratch.write(
+                "log.c",
+                format!("{declarations} void f(char *s) {{ {callee}({arguments}); }}"),
+            )
+        };
+        write("s")?;
+        scratch.refuses(check, "the format is not a literal")?;
+        write("\"%d\", s")?;
+        scratch.refuses(check, "%d")?;
+        write("\"%s\", s")?;
+        scratch.keelcc(check)?;
+    }
+    Ok(())
+}
+
+fn vector_variants_are_refused(scratch: &Scratch) -> Result<()> {
+    let pragma = "int before(void) { return 0; }\n#pragma omp declare simd notinbranch\n";
+    for defined in ["int twice(int n)", "int twice(int); int twice(int n)"] {
+        scratch.write("simd.c", format!("{pragma}{defined} {{ return 2 * n; }}"))?;
+        scratch.refuses("-fopenmp-simd -c simd.c", "'omp declare simd' is not supported")?;
+        scratch.keelcc("-fopenmp-simd -fno-openmp-simd -c simd.c")?;
+    }
+    for harmless in ["static int twice(int n)", "int other(int); int twice(int n)"] {
+        scratch.write("simd.c", format!("{pragma}{harmless} {{ return 2 * n; }}"))?;
+        scratch.keelcc("-fopenmp-simd -c simd.c")?;
+    }
+    Ok(())
+}
+
 fn the_last_kind_of_link_wins(scratch: &Scratch) -> Result<()> {
     scratch.write("hello.c", HELLO)?;
     for (options, is_movable, has_loader) in [
-        ("-static-pie -pie", true, false),
-        ("-static-pie -no-pie", true, false),
+        ("-static-pie -pie", true, true),
+        ("-static-pie -no-pie", false, true),
+        ("-static-pie -no-pie -static", false, false),
         ("-pie -static", false, false),
         ("-no-pie -pie", true, true),
         ("-shared -pie", true, true),
