@@ -65,10 +65,11 @@ pub(crate) fn compile_with(
             .for_each(|body| body.bindings = Bindings::default());
 
         let unit = options.unit(module, &generated, machine);
-        let bytes = clock.run("write", &module.name, || match format {
+        let written = clock.run("write", &module.name, || match format {
             Format::Object => keel_emit::object(&unit),
             Format::Assembly => keel_emit::assembly(&unit),
-        })?;
+        });
+        let bytes = written.map_err(|error| Error::in_writing(error, module))?;
         report.dumps.push_str(&generated.dumps);
         report.clock.merge(&clock);
         for trace in &mut report.traces {

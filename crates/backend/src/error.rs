@@ -38,6 +38,12 @@ impl Error {
         Error { kind, message: message.to_string(), place: None }
     }
 
+    pub(crate) fn in_writing(error: keel_emit::Error, module: &keel_ir::Module) -> Error {
+        let culprit = module.symbols.values().find(|symbol| error.blames(symbol));
+        let position = culprit.and_then(|symbol| symbol.position.expand());
+        Error::new(ErrorKind::Unsupported, error).at(position.map(|it| module.sources.describe(it)))
+    }
+
     pub(crate) fn at(self, place: Option<String>) -> Error {
         Error { place, ..self }
     }
@@ -63,12 +69,6 @@ impl From<keel_opt::Error> for Error {
             }
             _ => Error::new(ErrorKind::Unsupported, error),
         }
-    }
-}
-
-impl From<keel_emit::Error> for Error {
-    fn from(error: keel_emit::Error) -> Error {
-        Error::new(ErrorKind::Unsupported, error)
     }
 }
 

@@ -69,3 +69,18 @@ pub enum Error {
     #[error("cannot write the unwind tables or the debug information: {0}")]
     Dwarf(#[from] gimli::write::Error),
 }
+
+impl Error {
+    /// Whether it is about this symbol.
+    pub fn blames(&self, symbol: &keel_ir::SymbolData) -> bool {
+        match self {
+            Error::SectionTooLarge(name, ..)
+            | Error::NotZero(name, _)
+            | Error::SectionConflict(name, _)
+            | Error::NoPlace(name)
+            | Error::NoLabel(name) => symbol.name() == name,
+            Error::SectionName(request) => symbol.section.as_ref() == Some(request),
+            Error::Object(_) | Error::Dwarf(_) => false,
+        }
+    }
+}

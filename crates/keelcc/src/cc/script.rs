@@ -25,7 +25,9 @@ unsafe extern "C" {
 
 /// `words` are keelcc's options, the file, and the program's arguments. Returns only on an error.
 pub fn run(mut words: Vec<OsString>, for_perf: bool) -> Result<std::convert::Infallible> {
-    let (invocation, file) = parse(&words)?;
+    let (mut invocation, file) = parse(&words)?;
+    // There is no object file for `#ident` to leave its text in.
+    invocation.front_end.idents = false;
     let arguments = words.split_off(file);
     let toolchain = Toolchain::new(&invocation)?;
     let mut module = front_end::module_of(&invocation, &toolchain, arguments[0].as_ref())?;

@@ -19,6 +19,7 @@ const PROGRAM: &str = r#"
 #include <stdio.h>
 #include <stdlib.h>
 #include "nearby.h"
+#ident "version 1"
 static _Thread_local int line = __LINE__;
 __attribute__((constructor)) static void last(void) { printf("b"); }
 __attribute__((constructor(200))) static void first(void) { printf("a"); }
@@ -36,7 +37,7 @@ fn a_script_runs_from_its_first_line(scratch: &Scratch) -> Result<()> {
     scratch.write("bin/script", format!("#!{KEEL} run -O1 -D STATUS=7{PROGRAM}"))?;
     scratch.write("bin/nearby.h", "#define NINE 9\n")?;
     let printed = scratch.script("chmod +x bin/script; bin/script --help 'a b' || echo $?")?;
-    ensure!(printed == "ab 6 bin/script --help a b 3\nexit\nend\n7\n", "{printed}");
+    ensure!(printed == "ab 7 bin/script --help a b 3\nexit\nend\n7\n", "{printed}");
     Ok(())
 }
 

@@ -96,7 +96,7 @@ fn a_name_that_ends_in_a_comment_gives_the_flags(scratch: &Scratch) -> Result<()
 fn what_cannot_share_a_section_is_refused(scratch: &Scratch) -> Result<()> {
     for (source, message) in [
         ("IN(\"s\") int a; IN(\"s\") __thread int b;", "'b' cannot be in section s"),
-        ("IN(\".tdata\") int a;", "'a' cannot be in section .tdata"),
+        ("IN(\".tdata\") int a;", "s.c:2:18: error: 'a' cannot be in section .tdata"),
         ("IN(\".noinit\") int a = 1;", "holds only zeros"),
         ("IN(\".bss.code\") void f(void) {}", "holds only zeros"),
         ("IN(\"s\") const int a = 1; IN(\"s\") int b = 2;", "only one is constant"),
