@@ -4,22 +4,32 @@ use super::Parser;
 use super::attribute::{byte_order, visibility};
 use crate::check::{FloatPragma, SymbolPragma};
 use crate::diagnostics::Warning;
+use crate::literal::narrow_string;
 use crate::names::Symbol;
 use crate::option_pragmas::optimize_arguments;
 use crate::pragmas::{self, IDENT, Pragma};
 use crate::preprocess::tokenize;
+use crate::source::Pos;
 use crate::token::Token;
 
 impl Parser<'_, '_> {
+    /// The assembler has other escapes than C, but reads any byte in octal.
+    fn ident(&mut self, literal: &[u8], pos: Pos) {
+        let session = self.session;
+        let token = tokenize(session, literal, pos).first().copied();
+        let text = token.and_then(|token| narrow_string(session, token).ok());
+        if let Some(text) = text.filter(|_| session.options.idents) {
+            let escaped: String = text.iter().map(|byte| format!("\\{byte:03o}")).collect();
+            self.check.unit.top_level_asm.extend(format!(".ident \"{escaped}\"\n").bytes());
+        }
+    }
+
     #[cold]
     pub(super) fn pragma(&mut self, pragma: Token) {
         let (session, pos) = (self.session, pragma.pos);
         let text = session.bytes(pragma.symbol);
         if let Some(string) = text.strip_prefix(IDENT) {
-            if session.options.idents {
-                self.check.unit.top_level_asm.extend([b".ident ", string, b"\n"].concat());
-            }
-            return;
+            return self.ident(string, pos);
         }
         let tokens = tokenize(session, text, pos);
         let symbols: Vec<Symbol> =

@@ -364,7 +364,7 @@ fn definitions_keep_their_order_and_stay(scratch: &Scratch) -> Result<()> {
 }
 
 fn code_options_take_effect(scratch: &Scratch) -> Result<()> {
-    scratch.write("f.c", "int zero = 0, tentative; int other(int); __attribute__((cold)) void rare(void) {}\n#ident \"my version\"\n\
+    scratch.write("f.c", "int zero = 0, tentative; int other(int); __attribute__((cold)) void rare(void) {}\n#ident R\"(my version)\"\n\
                           int f(int x) { switch (x) { case 0: return other(1) + 1; case 1: return other(5) * 3; case 2: return other(8) - 4;\n\
                           case 3: return other(2) ^ 9; case 4: return other(0) | 2; case 5: return other(7) & 6; case 6: return 3; } return 0; }\n")?;
     let has = |options: &str, tool: &str, text: &str| {
