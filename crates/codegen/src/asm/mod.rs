@@ -1,12 +1,12 @@
 //! Inline assembly. A statement becomes one instruction, in these steps:
 //!
-//! 1. [`operand`] gathers the operands, and [`constraint`] reads what each of them allows.
-//! 2. [`choice`] lists the places that an operand can have, and [`plan`] chooses among them.
-//! 3. [`seat`] asks for registers, [`registers`] finds those that cannot be left to the allocator,
-//!    and [`stack`] the places on a register stack.
-//! 4. [`select`] adds the instruction, and [`transfer`] brings values to their places and back.
-//! 5. [`check`] holds the allocated instruction against the constraints.
-//! 6. [`template`] writes the text.
+//! 1. `operand` gathers the operands, and `constraint` reads what each of them allows.
+//! 2. `choice` lists the places that an operand can have, and `plan` chooses among them.
+//! 3. `seat` asks for registers, `registers` finds those that cannot be left to the allocator,
+//!    and `stack` the places on a register stack.
+//! 4. `select` adds the instruction, and `transfer` brings values to their places and back.
+//! 5. `check` holds the allocated instruction against the constraints.
+//! 6. `template` writes the text.
 //!
 //! All that a target adds is a [`Dialect`], a few instructions ([`SelectAsm`]) and the spelling of
 //! operands ([`EmitAsm`]).
