@@ -39,8 +39,9 @@ pub fn run(Options { crossed: Crossed { setup, seed }, names, count }: &Options)
     ensure!(setup.targets()?.contains(&target), "Debian's musl is at hand only for this machine");
     packages::install(&[Package::new("musl-tools", "musl-gcc"), Package::command("make")])?;
     let (keelcc, musl) = (setup.keelcc()?, sources::of_debian_package("musl")?);
-    // With that macro, musl has another `fma` than in Debian's build.
-    let crossing = format!("{} -U__FMA__", Crossing::optimizing(target, *seed).unfortified());
+    // With those macros, musl has other code for `fma`, `log` and `pow` than in Debian's build.
+    let crossing =
+        format!("{} -U__FMA__ -U__FP_FAST_FMA", Crossing::optimizing(target, *seed).unfortified());
     let mut tallies = Vec::new();
     for (name, options) in [("musl", ""), ("musl-crossed", &crossing)] {
         eprintln!("Building musl with its own options {options}");
