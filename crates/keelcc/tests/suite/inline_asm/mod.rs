@@ -17,9 +17,11 @@ use xtask::crossing::{Crossing, random_decisions};
 
 use self::processors::{Processor, Temporaries};
 use self::statement::{TYPES, Variable};
-use crate::support::{Scratch, keep, pick, seeds, test_everywhere};
+use crate::support::{Ran, Scratch, keep, pick, seeds, test_everywhere};
 
 const FUNCTIONS: usize = 15;
+/// gcc never finishes some statements, which then count as refused.
+const GCC_CPU_SECONDS: u32 = 15;
 
 const PRELUDE: &str = r#"
 #include <fenv.h>
@@ -60,6 +62,14 @@ pub fn tests() -> Vec<Trial> {
     seeds(2).flat_map(trial).chain(refusals::tests()).collect()
 }
 
+/// With `-Q`, gcc names each function as it comes to it, so the last is the one that stopped it.
+fn build_with_gcc(scratch: &Scratch, level: &str) -> Result<Ran> {
+    let gcc = scratch.target.tool("gcc");
+    // After an error, gcc may never finish a later function.
+    let options = "-Q -w -Wfatal-errors -fno-diagnostics-show-caret -fomit-frame-pointer asm.c -lm";
+    scratch.attempt("prlimit", &format!("--cpu={GCC_CPU_SECONDS} {gcc} {level} {options}"))
+}
+
 /// gcc's build is in `a.out`.
 fn check(seed: u64, scratch: &Scratch) -> Result<()> {
     let expected = scratch.execute().context("gcc's build fails")?;
@@ -72,7 +82,7 @@ fn check(seed: u64, scratch: &Scratch) -> Result<()> {
             continue;
         }
         // gcc 12's optimizer now and then miscompiles a statement, so its other answer counts too.
-        scratch.tool("gcc", "-w -O0 -fomit-frame-pointer asm.c -lm").context(options.clone())?;
+        build_with_gcc(scratch, "-O0")?.with_status(0).context(options.clone())?;
         let unoptimized = scratch.execute()?;
         let mut ours = printed.lines();
         for answers in expected.lines().zip(unoptimized.lines()) {
@@ -115,26 +125,24 @@ impl Functions {
         text + "    return fetestexcept(FE_INVALID);\n}\n"
     }
 
-    /// Drops the functions whose constraints gcc cannot meet, and builds the rest with it.
+    /// Drops the functions whose constraints gcc cannot meet in time, and builds the rest with it.
     fn accepted_by_gcc(mut self, scratch: &Scratch) -> Result<String> {
         loop {
             let source = self.source();
             scratch.write("asm.c", &source)?;
-            // After an error, gcc may never finish a later function.
-            let options = "-w -Wfatal-errors -O1 -fomit-frame-pointer asm.c -lm";
-            let ran = scratch.attempt(&scratch.target.tool("gcc"), options)?;
+            let ran = build_with_gcc(scratch, "-O1")?;
             if ran.status == Some(0) {
                 return Ok(source);
             }
-            let words: Vec<_> =
-                ran.stderr.lines().filter(|it| it.contains("In function")).collect();
-            let is_named = |name: &str| {
-                words.iter().any(|line| {
-                    line.split(|it: char| !it.is_ascii_alphanumeric()).any(|it| it == name)
-                })
-            };
+            let is_stuck =
+                ["In function", "signal terminated"].iter().any(|it| ran.stderr.contains(it));
+            let mut words = ran.stderr.rsplit(|it: char| !it.is_ascii_alphanumeric());
+            let last_named = words
+                .find_map(|word| self.definitions.iter().position(|function| function.0 == word));
             let before = self.definitions.len();
-            self.definitions.retain(|function| !is_named(&function.0));
+            if let Some(index) = last_named.filter(|_| is_stuck) {
+                self.definitions.remove(index);
+            }
             let left = self.definitions.len();
             ensure!(
                 left < before && left >= FUNCTIONS / 5,
