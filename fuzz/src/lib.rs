@@ -109,8 +109,8 @@ fn options(source: &[u8]) -> Options {
         (options.standard, options.gnu) = (standard, gnu);
     }
     options.preprocessed = mentions(source, "cpp-output");
-    options.optimize = !mentions(source, "-O0");
-    options.exceptions = mentions(source, "-fexceptions");
+    options.functions.optimize = !mentions(source, "-O0");
+    options.functions.exceptions = mentions(source, "-fexceptions");
     options.short_enums = mentions(source, "-fshort-enums");
     options
 }

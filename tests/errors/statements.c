@@ -17,6 +17,12 @@ void undefined_label(void) {
     goto nowhere; // error: label 'nowhere' is used but not defined
 }
 
+void past_typedef(int n) {
+    goto inside; // error: jump into the scope of 'row'
+    typedef int row[1 || n];
+inside:;
+}
+
 void into_array_scope(int n) {
     goto inside; // error: jump into the scope of 'array'
     int array[n];

@@ -102,7 +102,8 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 fn read_kernel(path: &Path) -> Result<Module> {
     let mut options = keel_c::Options::default();
-    (options.optimize, options.strict_aliasing, options.wrapv) = (true, false, true);
+    let functions = &mut options.functions;
+    (functions.optimize, functions.strict_aliasing, functions.wrapv) = (true, false, true);
     let outcome =
         keel_c::compile(keel_c::Input::File(path.into()), &options, Machine::host()?.target());
     outcome.result.with_context(|| String::from_utf8_lossy(&outcome.messages).into_owned())

@@ -113,6 +113,20 @@ pub struct Expr {
     pub ty: Type,
     pub pos: Pos,
     pub phrase: Phrase,
+    pub constancy: Constancy,
+}
+
+/// How near an expression is, as it was written, to an integer constant expression.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Constancy {
+    /// It may have been folded all the same.
+    None,
+    /// It may be an operand of one that does not evaluate it, as `1 / 0` and `(1, 2)` may.
+    Unevaluated,
+    /// It is one, or one that is cast to a pointer, or a floating literal.
+    Strict,
+    /// An answer of `__builtin_constant_p`. As a condition, it lets the chosen arm count if that folds.
+    Inquiry,
 }
 
 /// How an expression was written, for messages.
@@ -465,10 +479,12 @@ pub struct Parameter {
 #[derive(Default)]
 pub struct Initializer {
     pub items: Vec<InitItem>,
-    /// Evaluated first, once each; range designators repeat them as `Bound`.
+    /// Range designators repeat these as `Bound`. Each is evaluated for the first item that has it.
     pub shared: Vec<ExprId>,
     /// Whether an item may overlap an earlier one.
     pub overlaps: bool,
+    /// The size of the elements that a flexible array member is given.
+    pub flexible_bytes: u64,
 }
 
 #[derive(Clone, Copy)]

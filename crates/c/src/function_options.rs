@@ -8,48 +8,46 @@ use std::fmt::Debug;
 use crate::diagnostics::{Result, Warning};
 use crate::float_rules::FloatRules;
 use crate::names::Symbol;
-use crate::options::Options;
 use crate::session::Session;
 use crate::source::Pos;
 
-/// Those of the [`Options`] that may differ between functions.
+/// The options that may differ between functions.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct FunctionOptions {
-    pub(crate) optimize: bool,
-    pub(crate) optimize_size: bool,
-    pub(crate) wrapv: bool,
-    pub(crate) strict_aliasing: bool,
-    pub(crate) finite_loops: bool,
-    pub(crate) exceptions: bool,
-    pub(crate) null_is_vacant: bool,
-    pub(crate) floats: FloatRules,
+    /// Any level above `-O0`: defines `__OPTIMIZE__` and keeps locals out of memory.
+    pub optimize: bool,
+    /// `-Os`: defines `__OPTIMIZE_SIZE__`.
+    pub optimize_size: bool,
+    /// `-fwrapv`.
+    pub wrapv: bool,
+    /// Whether accesses carry type-based alias classes.
+    pub strict_aliasing: bool,
+    /// `-ffinite-loops`.
+    pub finite_loops: bool,
+    /// `-fexceptions`: `cleanup` attributes also run when an exception passes through.
+    pub exceptions: bool,
+    /// Cleared by `-fno-delete-null-pointer-checks`: another file's object may lie at address zero.
+    pub null_is_vacant: bool,
+    pub floats: FloatRules,
+}
+
+impl Default for FunctionOptions {
+    fn default() -> Self {
+        FunctionOptions {
+            optimize: false,
+            optimize_size: false,
+            wrapv: false,
+            strict_aliasing: true,
+            finite_loops: false,
+            exceptions: false,
+            null_is_vacant: true,
+            floats: FloatRules::default(),
+        }
+    }
 }
 
 impl FunctionOptions {
-    pub fn of(options: &Options) -> FunctionOptions {
-        let &Options {
-            optimize,
-            optimize_size,
-            wrapv,
-            strict_aliasing,
-            finite_loops,
-            exceptions,
-            null_is_vacant,
-            floats,
-            ..
-        } = options;
-        FunctionOptions {
-            optimize,
-            optimize_size,
-            wrapv,
-            strict_aliasing,
-            finite_loops,
-            exceptions,
-            null_is_vacant,
-            floats,
-        }
-    }
-
     /// The macros that tell of them, each with its value unless it is undefined.
     pub(crate) fn macros(self) -> impl Iterator<Item = (&'static str, Option<u8>)> {
         let levels = [("__OPTIMIZE__", self.optimize), ("__OPTIMIZE_SIZE__", self.optimize_size)];
@@ -101,12 +99,12 @@ impl Session<'_> {
 
     /// Options that cannot be read have been reported where they were written.
     pub fn function_options(&self, more: Symbol) -> FunctionOptions {
-        self.read_function_options(more).unwrap_or_else(|_| FunctionOptions::of(self.options))
+        self.read_function_options(more).unwrap_or(self.options.functions)
     }
 
     fn read_function_options(&self, more: Symbol) -> std::result::Result<FunctionOptions, String> {
         if more.is_empty() {
-            return Ok(FunctionOptions::of(self.options));
+            return Ok(self.options.functions);
         }
         let read = || match &self.options.option_reader {
             Some(reader) => reader.read(&self.text(more)),

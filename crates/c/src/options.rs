@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::float_rules::FloatRules;
-use crate::function_options::OptionReader;
+use crate::function_options::{FunctionOptions, OptionReader};
 
 /// The text to translate.
 #[derive(Clone, Debug)]
@@ -118,10 +117,6 @@ pub struct Options {
     pub gnuc_version: [u32; 3],
     /// Cleared by `-ffreestanding`.
     pub hosted: bool,
-    /// Any level above `-O0`: defines `__OPTIMIZE__` and keeps locals out of memory.
-    pub optimize: bool,
-    /// `-Os`: defines `__OPTIMIZE_SIZE__`.
-    pub optimize_size: bool,
     /// The instruction sets that functions may use beyond the baseline, with all that they imply.
     pub features: keel_ir::Features,
     pub position_independence: PositionIndependence,
@@ -129,8 +124,6 @@ pub struct Options {
     pub position_level: u8,
     /// Cleared by `-fno-inline`, which defines `__NO_INLINE__`.
     pub inlines: bool,
-    /// Cleared by `-fno-delete-null-pointer-checks`: another file's object may lie at address zero.
-    pub null_is_vacant: bool,
     /// `-fopenmp-simd`: `#pragma omp declare simd` asks for vector variants of a function.
     pub openmp_simd: bool,
     /// `-fno-toplevel-reorder`: definitions keep their order, and unused ones stay. If `None`, they
@@ -142,23 +135,16 @@ pub struct Options {
     pub keep_inline_functions: bool,
     /// Cleared by `-fno-zero-initialized-in-bss`.
     pub zeros_in_bss: bool,
-    /// `-fwrapv`.
-    pub wrapv: bool,
-    pub floats: FloatRules,
+    /// Of the functions for which no attribute or pragma chooses others.
+    pub functions: FunctionOptions,
     /// Reads the options of `optimize` attributes and pragmas, which are errors without it.
     pub option_reader: Option<Arc<dyn OptionReader>>,
-    /// Whether accesses carry type-based alias classes.
-    pub strict_aliasing: bool,
     /// `-f[un]signed-char`; the target's choice if `None`.
     pub char_is_signed: Option<bool>,
     /// `-fshort-enums`.
     pub short_enums: bool,
     /// `-fgnu89-inline`; C89 implies it.
     pub gnu89_inline: bool,
-    /// `-ffinite-loops`.
-    pub finite_loops: bool,
-    /// `-fexceptions`: `cleanup` attributes also run when an exception passes through.
-    pub exceptions: bool,
     /// `-finstrument-functions`.
     pub instrument_functions: bool,
     /// `-fcf-protection`, for indirect jumps.
@@ -234,27 +220,20 @@ impl Default for Options {
             gnu: true,
             gnuc_version: [12, 2, 0],
             hosted: true,
-            optimize: false,
-            optimize_size: false,
             features: keel_ir::Features::NONE,
             position_independence: PositionIndependence::Executable,
             position_level: 2,
             inlines: true,
-            null_is_vacant: true,
             openmp_simd: false,
             keep_order: None,
             keep_static_functions: false,
             keep_inline_functions: false,
             zeros_in_bss: true,
-            wrapv: false,
-            floats: FloatRules::default(),
+            functions: FunctionOptions::default(),
             option_reader: None,
-            strict_aliasing: true,
             char_is_signed: None,
             short_enums: false,
             gnu89_inline: false,
-            finite_loops: false,
-            exceptions: false,
             instrument_functions: false,
             checks_branches: false,
             common: false,

@@ -45,6 +45,14 @@ struct PACKED Straddling { signed char low : 5; uint64_t all : 64; int odd : 21;
 HAS_TYPE(((struct Fields *)0)->small + 0, int);
 HAS_TYPE(((struct Fields *)0)->full + 0, unsigned);
 
+/* A member that needs no alignment ignores `packed`, even if a later attribute changes its type. */
+#define OFFSET(...) __builtin_offsetof(struct { char first; __VA_ARGS__; }, m)
+#define WIDENED __attribute__((mode(SI)))
+_Static_assert(OFFSET(char m PACKED WIDENED) == 4 && OFFSET(char WIDENED m PACKED) == 4, "");
+_Static_assert(OFFSET(char m WIDENED PACKED) == 1 && OFFSET(char PACKED m WIDENED) == 1, "");
+_Static_assert(OFFSET(short m PACKED WIDENED) == 1, "");
+_Static_assert(OFFSET(char m PACKED __attribute__((vector_size(8)))) == 8, "");
+
 int main(void) {
     struct Fields storage = {.plain = 'x'}, *f = OPAQUE(&storage);
     CHECK((f->small = 13) == 5 && (f->negative = 17) == -15 && (f->flag = 4) == 1);

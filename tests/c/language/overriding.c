@@ -24,9 +24,19 @@ int main(void) {
     struct Pair backwards = {.y = next(), .x = next()};
     CHECK(backwards.x == 1 && backwards.y == 2);
 
+    struct Pair repeated[2] = {[0 ... 1] = {next(), next()}, [0].x = 9};
+    CHECK(repeated[0].y == 3 && repeated[1].x == 4 && repeated[1].y == 3);
+
     static union Either mixed[3] = {[1].halves.low = 4, [2].pair.x = 5, [0 ... 2].pair.y = 6};
     CHECK(mixed[1].pair.x == 0 && mixed[2].pair.x == 5 && mixed[1].pair.y == 6);
 
     struct { char text[6]; } word = {.text = "stone", .text[2] = 'a'};
     CHECK(word.text[1] == 't' && word.text[2] == 'a' && word.text[3] == 'n');
+
+    static struct { int count; char text[]; } cut = {.text = "abcdefgh", .text = "x"};
+    static struct { int count, all[]; } anew = {.all = {1, 2, 3, 4}, .all = {[2] = 5}};
+    static struct { int count; struct Pair all[]; } begun = {.all[2].x = 1, .all = {}};
+    CHECK(__builtin_object_size(&cut, 0) == 6 && __builtin_object_size(&anew, 0) == 16);
+    CHECK(anew.all[0] == 0 && anew.all[2] == 5);
+    CHECK(__builtin_object_size(&begun, 0) == 28 && begun.all[2].x == 1);
 }

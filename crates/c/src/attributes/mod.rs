@@ -70,6 +70,33 @@ pub struct Notice {
     pub is_unavailable: bool,
 }
 
+/// Where `packed` stands to `mode` and `vector_size`, in the order in which gcc applies them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct PackingOrder {
+    packs: bool,
+    retypes: bool,
+    packs_new_type: bool,
+}
+
+impl PackingOrder {
+    pub const PACKS: Self = Self { packs: true, retypes: false, packs_new_type: false };
+    pub const RETYPES: Self = Self { packs: false, retypes: true, packs_new_type: false };
+
+    pub fn then(self, later: Self) -> Self {
+        Self {
+            packs: self.packs || later.packs,
+            retypes: self.retypes || later.retypes,
+            packs_new_type: self.packs_new_type
+                || later.packs_new_type
+                || self.retypes && later.packs,
+        }
+    }
+
+    pub fn packs_only_old_type(self) -> bool {
+        self.packs && self.retypes && !self.packs_new_type
+    }
+}
+
 /// Zero and the empty symbol stand for an attribute that is absent.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Attributes {
@@ -81,6 +108,7 @@ pub struct Attributes {
     pub type_align: Option<u32>,
     /// As in gcc, an enum ignores a `packed` that comes after `aligned`.
     pub packs_enum: bool,
+    pub packing_order: PackingOrder,
     /// From `_Alignas` alone.
     pub alignas: u32,
     pub vector_bytes: u32,

@@ -37,6 +37,8 @@ pub enum Expansion {
     /// To a whole number.
     Rounding,
     CopySign,
+    /// Of a value of any floating type.
+    SignBit,
     ComplexPart(u32),
     Conjugate,
 }
@@ -167,6 +169,8 @@ name_table! {
 
     "fabs" => constant("FF", Some(Expansion::Absolute)), "The C library's, also with a suffix such as f, l or f128";
     "copysign" => constant("FFF", Some(Expansion::CopySign));
+    "signbit" => constant("iF", Some(Expansion::SignBit));
+    "finite" | "isinf" | "isnan" => constant("iF", None);
     "creal" => constant("FC", Some(Expansion::ComplexPart(0)));
     "cimag" => constant("FC", Some(Expansion::ComplexPart(1)));
     "conj" => constant("CC", Some(Expansion::Conjugate));

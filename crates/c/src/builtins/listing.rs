@@ -12,8 +12,8 @@ const FAMILIES: &[Row] = &[
     ("clrsb clz ctz ffs parity popcount", &[], "Also with the suffix l, ll or imax"),
     ("add_overflow sub_overflow mul_overflow add_overflow_p sub_overflow_p mul_overflow_p", &[], "Checked arithmetic"),
     ("sadd_overflow ssub_overflow smul_overflow uadd_overflow usub_overflow umul_overflow", &[], "The same, also with l or ll before the underscore"),
-    ("finite fpclassify huge_val inf isfinite isgreater isgreaterequal isinf isinf_sign isless islessequal islessgreater \
-      isnan isnormal isunordered nan nans powi signbit", &[], "Also with a suffix such as f, l or f128"),
+    ("fpclassify huge_val inf isfinite isgreater isgreaterequal isinf_sign isless islessequal islessgreater \
+      isnormal isunordered nan nans powi", &[], "Also with a suffix such as f, l or f128"),
     ("__atomic_load __atomic_load_n __atomic_store __atomic_store_n __atomic_exchange __atomic_exchange_n \
       __atomic_compare_exchange __atomic_compare_exchange_n __atomic_test_and_set __atomic_clear __atomic_thread_fence \
       __atomic_signal_fence __atomic_always_lock_free __atomic_is_lock_free __sync_bool_compare_and_swap \

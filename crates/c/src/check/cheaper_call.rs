@@ -74,7 +74,7 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Option<ExprId> {
         let ExprKind::Convert(narrow) = self.kind(value) else { return None };
-        if !self.session.options.optimize
+        if !self.session.options.functions.optimize
             || !self.ty(narrow).is(Type::FLOAT)
             || !self.ty(value).is(Type::DOUBLE)
         {
@@ -90,7 +90,7 @@ impl Checker<'_> {
         let ExprKind::Call(callee, arguments) = self.kind(expr) else { return None };
         let ExprKind::Global(id) = self.kind(callee) else { return None };
         let printer = Printer::named(self.session.bytes(self.unit.globals[id].name))?;
-        self.library_function(id).filter(|_| self.session.options.optimize)?;
+        self.library_function(id).filter(|_| self.session.options.functions.optimize)?;
         let (arguments, pos) = (self.unit.expr_lists[arguments].to_vec(), self.pos(expr));
         let (before, rest) = arguments.split_at_checked(printer.format)?;
         let (&format, values) = rest.split_first()?;

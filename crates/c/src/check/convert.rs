@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU8;
 
-use keel_ir::{Type as Machine, fold};
+use keel_ir::{Op, Type as Machine, fold};
 
 use super::Checker;
 use crate::ast::{ExprId, ExprKind, GlobalId};
@@ -152,6 +152,14 @@ impl Checker<'_> {
         {
             return self.add(ExprKind::Reinterpret(expr), to, pos);
         }
+        if types.is_float(to)
+            && types.is_float(from)
+            && types.size(to) < types.size(from)
+            && let Some(narrow) = self.without_widening(expr, to)
+        {
+            return narrow;
+        }
+        let types = self.types();
         let folded = if types.underlying(to).is(Type::BOOL) {
             self.known_truth(expr).map(u128::from)
         } else {
@@ -165,6 +173,24 @@ impl Checker<'_> {
             None => self.add(ExprKind::Convert(expr), to, pos),
         };
         self.cut_to_precision(converted)
+    }
+
+    /// The value in the type `narrow`, if it was widened from that and has at most changed its sign
+    /// since. As in gcc, a signaling NaN then stays one: `(float)fabs(x)` is `fabsf(x)`.
+    fn without_widening(&mut self, wide: ExprId, narrow: Type) -> Option<ExprId> {
+        match self.kind(wide) {
+            ExprKind::Convert(inner) if self.ty(inner).is(narrow) => {
+                Some(self.retype(inner, narrow))
+            }
+            ExprKind::Convert(inner) if self.ty(inner).is(self.ty(wide)) => {
+                self.without_widening(inner, narrow)
+            }
+            ExprKind::Unary(op @ (Op::FAbs | Op::FNeg), flags, inner) => {
+                let inner = self.without_widening(inner, narrow)?;
+                Some(self.unary(op, flags, inner, self.pos(wide)))
+            }
+            _ => None,
+        }
     }
 
     fn is_rounded_late(&self, bits: u128, from: Type, to: Type) -> bool {
@@ -194,7 +220,8 @@ impl Checker<'_> {
     pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
         let ty = self.ty(expr);
         let may_be_one = self.types().is_integer(ty) || ty.is(Type::VOID_POINTER);
-        ty.is(Type::NULL_POINTER) || (may_be_one && self.unit.constant(expr) == Some(0))
+        ty.is(Type::NULL_POINTER)
+            || (may_be_one && self.unit.constant(expr) == Some(0) && self.is_strict_constant(expr))
     }
 
     /// Converts as if by assignment.

@@ -135,6 +135,12 @@ impl Checker<'_> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
         let ty = self.unit.types.name(Typedef { name, pos, ty, notice: attributes.notice });
+        if self.types().is_variably_modified(ty) {
+            // A jump past the typedef would leave its lengths unset.
+            let pointer = self.unit.types.pointer(ty);
+            let guard = self.new_local(name, pos, pointer);
+            self.open_local(guard, true);
+        }
         match self
             .scopes
             .find_here(Namespace::Ordinary, name)
@@ -226,10 +232,11 @@ impl Checker<'_> {
         if is_open && !by_pragma.is_empty() && declaration.attributes.options.is_empty() {
             global.attributes.options = by_pragma;
         }
-        let by_pragma = Some(self.option_pragmas.features);
-        let by_options = self.session.default_features();
-        global.attributes.features =
-            global.attributes.features.or(by_pragma.filter(|&it| it != by_options));
+        let by_pragma = self.option_pragmas.features;
+        if by_pragma != self.session.default_features() && declaration.attributes.features.is_none()
+        {
+            global.attributes.features = Some(by_pragma);
+        }
         global.attributes.visibility =
             global.attributes.visibility.or(self.visibilities.last().copied());
         if self.scopes.is_file_scope() {

@@ -65,11 +65,11 @@ impl Checker<'_> {
         let folded = if must_be_constant { self.refold(written) } else { written };
         match self.integer_value(folded) {
             Some(..0) => Err(self.error(pos, "the array's size is negative")),
-            Some(count) => {
+            Some(count) if must_be_constant || self.is_strict_constant(written) => {
                 (count == 0).then(|| self.session.extension(pos, "an array of length zero"));
                 Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX)))
             }
-            None => Ok(Length::Variable(self.hold_size(written))),
+            _ => Ok(Length::Variable(self.hold_size(written))),
         }
     }
 

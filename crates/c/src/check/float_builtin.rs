@@ -185,7 +185,7 @@ impl Checker<'_> {
         }
     }
 
-    fn sign_bit(&mut self, value: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn sign_bit(&mut self, value: ExprId, pos: Pos) -> ExprId {
         let format = self.machine(value);
         if let Some(bits) = self.unit.constant(value) {
             return self.integer(Type::INT, (bits & fold::sign_bit(format) != 0).into(), pos);

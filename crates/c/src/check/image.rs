@@ -68,10 +68,9 @@ impl Canvas {
 
 impl Checker<'_> {
     pub(super) fn image(&mut self, ty: Type, initializer: &Initializer) -> Result<Image> {
-        let size = initializer
-            .items
-            .iter()
-            .fold(self.types().size(ty), |size, item| size.max(item.offset + item.size));
+        let least = self.types().size(ty) + initializer.flexible_bytes;
+        let size =
+            initializer.items.iter().fold(least, |size, item| size.max(item.offset + item.size));
         let byte_order = self.session.target.byte_order;
         let mut canvas =
             Canvas { size, byte_order, pages: BTreeMap::new(), addresses: BTreeMap::new() };

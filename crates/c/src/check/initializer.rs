@@ -54,6 +54,15 @@ struct Choice {
     field: u64,
 }
 
+/// What the object's flexible array member has been given since its last list or string, which
+/// replaces all that it had.
+#[derive(Clone, Copy, Default)]
+struct Flexible {
+    offset: u64,
+    first_item: usize,
+    bytes: u64,
+}
+
 pub struct InitBuilder {
     ty: Type,
     initializer: Initializer,
@@ -62,6 +71,9 @@ pub struct InitBuilder {
     end: u64,
     /// How many elements the outermost array has been given.
     length: u64,
+    flexible: Flexible,
+    /// What holds again if the member's open list turns out to be empty, as in gcc.
+    replaced_flexible: Flexible,
     /// The field that each union, known by its offset, holds.
     union_fields: FxHashMap<(u64, RecordId), u64>,
     choices: Vec<Choice>,
@@ -101,6 +113,18 @@ impl InitBuilder {
         self.choices.push(choice);
     }
 
+    fn restart_flexible(&mut self, offset: u64, bytes: u64) {
+        let fresh = Flexible { offset, first_item: self.initializer.items.len(), bytes };
+        self.replaced_flexible = std::mem::replace(&mut self.flexible, fresh);
+    }
+
+    fn finish(mut self) -> Initializer {
+        let Flexible { offset, first_item, bytes } = self.flexible;
+        let items = &mut self.initializer.items;
+        items.extract_if(..first_item, |item| item.offset >= offset).for_each(drop);
+        Initializer { flexible_bytes: bytes, ..self.initializer }
+    }
+
     fn descend(&mut self, part: Part, braced: bool) {
         self.cursors.push(Cursor { part, index: 0, braced, range: None });
     }
@@ -124,6 +148,8 @@ impl Checker<'_> {
             cursors: Vec::new(),
             end: 0,
             length: 0,
+            flexible: Flexible::default(),
+            replaced_flexible: Flexible::default(),
             union_fields: FxHashMap::default(),
             choices: Vec::new(),
             excess_depth: 0,
@@ -143,7 +169,14 @@ impl Checker<'_> {
             }
             _ => builder.ty,
         };
-        Ok((ty, builder.initializer))
+        Ok((ty, builder.finish()))
+    }
+
+    /// Whether the part is the flexible array member of the object itself.
+    fn is_flexible(&self, builder: &InitBuilder, part: Part) -> bool {
+        matches!(self.types().kind(part.ty), TypeKind::Array(_, Length::Unknown))
+            && !part.ty.is(builder.ty)
+            && builder.cursors.iter().skip(1).all(|cursor| cursor.part.ty.is(part.ty))
     }
 
     /// The cursor's next part, or `None` if it has no more. Unnamed bit-fields are passed over.
@@ -184,9 +217,12 @@ impl Checker<'_> {
                 continue;
             };
             let (whole, index) = (cursor.part, cursor.index);
+            let length = cursor.range.map_or(index, |range| range.last) + 1;
             if is_outermost {
-                builder.length =
-                    builder.length.max(cursor.range.map_or(index, |range| range.last) + 1);
+                builder.length = builder.length.max(length);
+            } else if self.is_flexible(builder, whole) {
+                let bytes = length * self.types().size(part.ty);
+                builder.flexible.bytes = builder.flexible.bytes.max(bytes);
             }
             if let Some(id) =
                 self.types().as_record(whole.ty).filter(|&id| self.types().records[id].is_union)
@@ -285,7 +321,9 @@ impl Checker<'_> {
         if builder.excess_depth > 0 {
             builder.excess_depth += 1;
         } else if let Some(part) = self.next_part(builder, pos)? {
-            if part.bits.is_none() {
+            if self.is_flexible(builder, part) {
+                builder.restart_flexible(part.offset, 0);
+            } else if part.bits.is_none() {
                 builder.clear(part.offset, self.types().size(part.ty));
             }
             builder.descend(part, true);
@@ -301,7 +339,13 @@ impl Checker<'_> {
             builder.excess_depth -= 1;
             return Ok(());
         }
-        while builder.cursors.pop().is_some_and(|cursor| !cursor.braced) {}
+        while builder.cursors.pop_if(|cursor| !cursor.braced).is_some() {}
+        if let Some(Cursor { part, .. }) = builder.cursors.pop()
+            && self.is_flexible(builder, part)
+            && builder.flexible.bytes == 0
+        {
+            builder.flexible = builder.replaced_flexible;
+        }
         self.advance(builder, pos)
     }
 
@@ -478,6 +522,9 @@ impl Checker<'_> {
         let types = self.types();
         let given = types.size(self.ty(value));
         let room = if types.is_complete(part.ty) { types.size(part.ty) } else { given };
+        if self.is_flexible(builder, part) {
+            builder.restart_flexible(part.offset, given);
+        }
         builder.clear(part.offset, self.types().size(part.ty));
         builder.push(InitItem {
             offset: part.offset,

@@ -119,6 +119,9 @@ impl Checker<'_> {
             let types = self.types();
             actual.next().is_some_and(|ty| {
                 ty.is(expected)
+                    || (letter == b'F'
+                        && expansion == Some(Expansion::SignBit)
+                        && types.is_float(ty))
                     || (types.is_scalar(ty) && types.machine(ty) == types.machine(expected))
             })
         });
@@ -169,6 +172,7 @@ impl Checker<'_> {
             Expansion::SquareRoot => return Ok(None),
             Expansion::Rounding => return Ok(self.narrow_rounding(function, first, pos)),
             Expansion::CopySign => self.copy_sign(first, arguments[1], pos),
+            Expansion::SignBit => self.sign_bit(first, pos),
             Expansion::ComplexPart(index) => self.complex_part(first, index, pos)?,
             Expansion::Conjugate => self.unary_operator(Kind::Tilde, first, pos)?,
         }))

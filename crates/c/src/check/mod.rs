@@ -11,6 +11,7 @@ mod builtin;
 mod call;
 mod cheaper_call;
 mod complex;
+mod constancy;
 mod constant_object;
 mod constraints;
 mod convert;
@@ -146,7 +147,7 @@ impl<'a> Checker<'a> {
             notices: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
-            options: FunctionOptions::of(session.options),
+            options: session.options.functions,
             demands_constant: false,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),

@@ -4,7 +4,9 @@
 use keel_ir::{Flags, Op, Type as Machine, fold};
 
 use super::Checker;
-use crate::ast::{Bits, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp};
+use crate::ast::{
+    Bits, Constancy, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp,
+};
 use crate::diagnostics::{Extent, Place};
 use crate::source::Pos;
 use crate::types::{FieldId, Qualifiers, Type};
@@ -23,6 +25,10 @@ impl Checker<'_> {
             ty,
             pos,
             phrase: Phrase { extent: pos.into(), form: Form::Other },
+            constancy: match kind {
+                ExprKind::Constant(_) => Constancy::Strict,
+                _ => Constancy::None,
+            },
         })
     }
 

@@ -73,7 +73,35 @@ impl Checker<'_> {
         } else {
             None
         };
-        result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))
+        let result = result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))?;
+        let converts_both =
+            || !operator.is_comparison() && !matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
+        if (a.is_realigned() || b.is_realigned()) && converts_both() {
+            self.align_as_common(result, left, right);
+        }
+        Ok(result)
+    }
+
+    /// Gives the result of the usual arithmetic conversions the alignment that `typeof` sees in gcc.
+    #[cold]
+    fn align_as_common(&mut self, result: ExprId, left: ExprId, right: ExprId) {
+        let (types, ty) = (self.types(), self.ty(result));
+        let [a, b] = [left, right].map(|it| self.promoted_type(it));
+        if types.is_arithmetic(a) && types.is_arithmetic(b) {
+            let model = types.prevailing(a, b, ty).unwrap_or(ty.bare());
+            self.unit.exprs[result].ty = ty.aligned_as(model);
+        }
+    }
+
+    /// The same for `?:`, where two names for one type give the plain type.
+    #[cold]
+    fn align_as_either(&mut self, result: ExprId, then: ExprId, otherwise: ExprId) {
+        let [a, b] = [then, otherwise].map(|it| self.promoted_type(it));
+        if a.is(b) && !self.types().are_identical(a, b) {
+            self.unit.exprs[result].ty = self.ty(result).with_natural_alignment();
+        } else {
+            self.align_as_common(result, then, otherwise);
+        }
     }
 
     fn invalid_operands(&self, operator: Kind, left: ExprId, right: ExprId, pos: Pos) -> Reported {
@@ -260,8 +288,11 @@ impl Checker<'_> {
         let condition = self.condition(test)?;
         let (then, otherwise) = (self.decay(then.unwrap_or(test)), self.decay(otherwise));
         let ty = self.conditional_type(then, otherwise, pos)?;
-        let (then, otherwise) = (self.convert(then, ty), self.convert(otherwise, ty));
-        let result = self.select(condition, then, otherwise, pos);
+        let arms = [then, otherwise].map(|arm| self.convert(arm, ty));
+        let result = self.select(condition, arms[0], arms[1], pos);
+        if self.ty(then).is_realigned() || self.ty(otherwise).is_realigned() {
+            self.align_as_either(result, then, otherwise);
+        }
         Ok(self.with_shared(&shared, result))
     }
 

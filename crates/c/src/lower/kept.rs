@@ -8,7 +8,8 @@ use crate::types::Qualifiers;
 impl ModuleLowering<'_, '_> {
     fn keeps_order(&self, global: &Global) -> bool {
         let options = self.session.options;
-        options.keep_order.unwrap_or(!options.optimize) || global.attributes.has(Marks::IN_ORDER)
+        options.keep_order.unwrap_or(!options.functions.optimize)
+            || global.attributes.has(Marks::IN_ORDER)
     }
 
     /// Whether a static definition stays. One in a function does so only if the function does.
@@ -21,7 +22,9 @@ impl ModuleLowering<'_, '_> {
             Definition::Function(_) if global.attributes.has(Marks::ALWAYS_INLINE) => false,
             Definition::Function(_) if global.inline => options.keep_inline_functions,
             Definition::Function(_) => {
-                self.keeps_order(global) || !options.optimize || options.keep_static_functions
+                self.keeps_order(global)
+                    || !options.functions.optimize
+                    || options.keep_static_functions
             }
             _ => {
                 let element = self.unit.types.innermost_element(global.ty);

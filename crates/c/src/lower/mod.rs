@@ -65,7 +65,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
             .routine_names
             .insert(session.text(routine).into(), session.text(name).into());
     }
-    lowering.module.symbols_at_null = !session.options.null_is_vacant;
+    lowering.module.symbols_at_null = !session.options.functions.null_is_vacant;
     if session.options.debug {
         lowering.begin_debug_info();
     }

@@ -149,7 +149,7 @@ impl ModuleLowering<'_, '_> {
     /// Whether an inline-only function's body goes to the optimizer under the function's own name.
     fn offers_body(&self, global: &Global) -> bool {
         matches!(&global.definition, Definition::Function(body) if !body.forwards_arguments)
-            && self.session.options.optimize
+            && self.session.options.functions.optimize
             && !global.attributes.has(Marks::ALWAYS_INLINE | Marks::NO_INLINE)
     }
 

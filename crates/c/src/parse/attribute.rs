@@ -4,7 +4,9 @@ use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use super::Parser;
 use crate::ast::ExprId;
-use crate::attributes::{self, Attribute, Attributes, Format, Marks, Notice, plain_name};
+use crate::attributes::{
+    self, Attribute, Attributes, Format, Marks, Notice, PackingOrder, plain_name,
+};
 use crate::check::Entity;
 use crate::diagnostics::{Result, Warning};
 use crate::limits;
@@ -71,8 +73,9 @@ impl Parser<'_, '_> {
     /// after a declarator.
     #[inline]
     pub(super) fn attributes_applied_first(&mut self, into: &mut Attributes) -> Result<()> {
-        let prevailing = into.type_align;
+        let (prevailing, later) = (into.type_align, std::mem::take(&mut into.packing_order));
         self.attributes(into)?;
+        into.packing_order = into.packing_order.then(later);
         into.type_align = prevailing.or(into.type_align);
         Ok(())
     }
@@ -135,6 +138,7 @@ impl Parser<'_, '_> {
             Some(Attribute::Optimize) => return self.optimize_arguments(into),
             Some(Attribute::Mark(Marks::PACKED)) => {
                 into.packs_enum |= into.align == 0;
+                into.packing_order = into.packing_order.then(PackingOrder::PACKS);
                 into.marks |= Marks::PACKED;
             }
             Some(Attribute::Mark(marks)) => into.marks |= marks,
@@ -243,6 +247,7 @@ impl Parser<'_, '_> {
         let invalid = || session.error(pos, "invalid argument of the attribute");
         if matches!(attribute, Attribute::Mode | Attribute::VectorSize) {
             into.type_align = Some(0);
+            into.packing_order = into.packing_order.then(PackingOrder::RETYPES);
         }
         match attribute {
             Attribute::Aligned => {

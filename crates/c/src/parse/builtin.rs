@@ -1,7 +1,7 @@
 //! `_Generic`, and the built-ins that look like calls but take types or choose an operand.
 
 use super::Parser;
-use crate::ast::ExprId;
+use crate::ast::{Constancy, ExprId};
 use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::source::Pos;
@@ -37,7 +37,7 @@ impl Parser<'_, '_> {
             Builtin::Offsetof => self.parenthesized(|parser| parser.offset_of(pos))?,
             Builtin::TypesCompatible => {
                 let (a, b) = self.parenthesized(|parser| {
-                    Ok((parser.then_comma(Self::type_name)?, parser.type_name()?))
+                    parser.comparing(|it| Ok((it.then_comma(Self::type_name)?, it.type_name()?)))
                 })?;
                 self.check.drop_lengths(lengths);
                 self.check.integer(
@@ -62,10 +62,22 @@ impl Parser<'_, '_> {
                 let first = self.call_arguments()?;
                 let call = self.check.builtin_call(builtin, name, &self.arguments[first..])?;
                 self.arguments.truncate(first);
+                let is_inquiry = builtin == Builtin::ConstantP;
+                self.check.rate_call(
+                    call,
+                    if is_inquiry { Constancy::Inquiry } else { Constancy::Strict },
+                );
                 call
             }
         };
         Ok(self.check.after_lengths(lengths, result))
+    }
+
+    fn comparing<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.compares_types, true);
+        let result = rule(self);
+        self.compares_types = outer;
+        result
     }
 
     fn then_comma<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -97,7 +109,7 @@ impl Parser<'_, '_> {
 
     fn generic_associations(&mut self, pos: Pos) -> Result<ExprId> {
         let session = self.session;
-        let controlling = self.assignment().map(|expr| self.check.decay(expr))?;
+        let controlling = self.comparing(Self::assignment).map(|expr| self.check.decay(expr))?;
         let ty = self.check.exact_type(controlling).unqualified();
         let (mut chosen, mut default, mut listed) = (None, None, Vec::new());
         while self.eat(Kind::Comma) {

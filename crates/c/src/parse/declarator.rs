@@ -188,7 +188,7 @@ impl Parser<'_, '_> {
         &mut self,
         declaration: &mut Declaration,
         naming: Naming,
-        constant_lengths: bool,
+        mut constant_lengths: bool,
     ) -> Result<()> {
         let mut pointers: SmallVec<[_; 4]> = SmallVec::new();
         while self.at(Kind::Star) {
@@ -206,7 +206,14 @@ impl Parser<'_, '_> {
             if is_list && !naming.is_required() {
                 self.parameter_list(inner.map(|it| *it).unwrap_or_default(), pos)?;
             } else {
+                let first = self.derivations.len();
                 self.nested(|parser| parser.derivations_of(declaration, naming, constant_lengths))?;
+                // In a block, what a pointer leads to may always be variable.
+                constant_lengths = constant_lengths
+                    && (self.check.is_file_scope()
+                        || !self.derivations[first..]
+                            .iter()
+                            .any(|step| matches!(step, Derivation::Pointer(..))));
                 self.expect(Kind::RightParen)?;
                 self.push_attributes(inner, &mut declaration.attributes, pos);
             }
@@ -379,9 +386,9 @@ impl Parser<'_, '_> {
                 .session
                 .error(specifiers.pos, "a type name cannot have a storage class"));
         }
-        let declaration = self
-            .declarator(&specifiers, Naming::Forbidden, self.check.is_file_scope())?
-            .declaration;
+        let constant_lengths = self.check.is_file_scope() && !self.compares_types;
+        let declaration =
+            self.declarator(&specifiers, Naming::Forbidden, constant_lengths)?.declaration;
         let ty = self.check.with_type_attributes(declaration.ty, &declaration.attributes);
         Ok((ty, specifiers.storage))
     }

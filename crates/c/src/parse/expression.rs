@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::ast::{ExprId, Form};
+use crate::ast::{Constancy, ExprId, Form};
 use crate::builtins;
 use crate::check::Storage;
 use crate::diagnostics::Result;
@@ -34,6 +34,7 @@ impl Parser<'_, '_> {
         while self.eat(Kind::Comma) {
             let right = self.assignment()?;
             let both = self.check.comma(left, right);
+            self.check.rate_comma(both, left, right);
             left = self.phrase(both, self.check.extent(left).first, Form::Other);
         }
         Ok(left)
@@ -87,6 +88,7 @@ impl Parser<'_, '_> {
         self.expect(Kind::Colon)?;
         let otherwise = self.conditionally(truth == Some(true), Self::conditional)?;
         let result = self.check.conditional(test, then, otherwise, pos)?;
+        self.check.rate_conditional(result, [test, then.unwrap_or(test), otherwise]);
         Ok(self.phrase(result, self.check.extent(test).first, Form::Other))
     }
 
@@ -103,6 +105,7 @@ impl Parser<'_, '_> {
             self.check.lint_precedence(kind, [left, right], pos);
             self.check.lint_operands(kind, left, right, pos);
             let result = self.check.binary_operator(kind, left, right, pos)?;
+            self.check.rate_binary(result, kind, left, right);
             left = self.phrase(result, self.check.extent(left).first, Form::Operator(kind));
         }
         Ok(left)
@@ -161,13 +164,19 @@ impl Parser<'_, '_> {
     fn prefix(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> Result<ExprId> {
         match operator {
             Kind::Star => self.check.deref(operand, pos),
-            Kind::Amp => self.check.address_of(operand, pos),
+            Kind::Amp => {
+                self.check.address_of(operand, pos).inspect(|&it| self.check.rate_as_variable(it))
+            }
             Kind::PlusPlus | Kind::MinusMinus => self.step(operator, operand, false, pos),
             Kind::Real | Kind::Imag => {
                 self.check.complex_part(operand, u32::from(operator == Kind::Imag), pos)
             }
             Kind::Extension => Ok(operand),
-            _ => self.check.unary_operator(operator, operand, pos),
+            _ => {
+                let result = self.check.unary_operator(operator, operand, pos)?;
+                self.check.rate_unary(result, operator, operand);
+                Ok(result)
+            }
         }
     }
 
@@ -189,7 +198,7 @@ impl Parser<'_, '_> {
             return self.cast(pos);
         }
         let inner = if self.at(Kind::LeftBrace) {
-            self.statement_expression(pos)?
+            self.statement_expression(pos).inspect(|&it| self.check.rate_as_variable(it))?
         } else {
             self.expression()?
         };
@@ -208,6 +217,7 @@ impl Parser<'_, '_> {
             (Storage::None, false) => {
                 let operand = self.unary()?;
                 let result = self.check.cast(ty, operand, pos)?;
+                self.check.rate_cast(result, operand);
                 Ok(self.check.after_lengths(lengths, result))
             }
             _ => Err(self.session.error(pos, "a type name cannot have a storage class")),
@@ -330,7 +340,7 @@ impl Parser<'_, '_> {
                 let call =
                     self.check.call(operand, &self.arguments[first..], self.check.pos(operand));
                 self.arguments.truncate(first);
-                call
+                call.inspect(|&it| self.check.rate_call(it, Constancy::Strict))
             }
             Kind::LeftBracket => self.subscript(operand, pos),
             Kind::Dot => self.member(operand),

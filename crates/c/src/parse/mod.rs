@@ -44,6 +44,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         depth: 0,
         open_braces: 0,
         in_statement_expression: false,
+        compares_types: false,
         derivations: Vec::new(),
         arguments: Vec::new(),
         packing: Packing::default(),
@@ -80,6 +81,8 @@ struct Parser<'p, 'a> {
     open_braces: u32,
     /// Whether an expression statement could be the value of something.
     in_statement_expression: bool,
+    /// Whether a type is being read only to be compared, so that it may be variable anywhere.
+    compares_types: bool,
     /// The steps of the declarators being read; a stack.
     derivations: Vec<Derivation>,
     /// The arguments of the calls being read; a stack.

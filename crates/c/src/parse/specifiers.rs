@@ -13,6 +13,8 @@ use crate::types::{Qualifiers, Type};
 pub struct Specifiers {
     pub pos: Pos,
     pub ty: Type,
+    /// Before `mode` and `vector_size` have changed it.
+    pub named_type: Type,
     pub storage: Storage,
     pub thread_local: bool,
     pub inline: bool,
@@ -130,6 +132,7 @@ impl Parser<'_, '_> {
     pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers> {
         let pos = self.token.pos;
         let mut specifiers = Specifiers {
+            named_type: Type::INT,
             pos,
             ty: Type::INT,
             storage: Storage::None,
@@ -171,6 +174,7 @@ impl Parser<'_, '_> {
             specifiers.storage = Storage::Static;
         }
         let ty = self.check.qualified(ty, words.qualifiers, pos)?;
+        specifiers.named_type = ty;
         specifiers.ty = self.check.with_machine_attributes(ty, &specifiers.attributes, pos)?;
         if let Some(align @ 1..) = words.align {
             specifiers.ty = specifiers.ty.aligned(align);

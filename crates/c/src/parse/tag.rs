@@ -3,7 +3,7 @@
 use super::Parser;
 use super::declarator::Naming;
 use super::specifiers::Specifiers;
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, Marks};
 use crate::check::{Declaration, Noticed, Storage, TagKind};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
@@ -144,6 +144,9 @@ impl Parser<'_, '_> {
                 let Declaration { ty, ref attributes, pos, .. } = declaration;
                 declaration.ty = self.check.with_machine_attributes(ty, attributes, pos)?;
             }
+            if width.is_none() && self.packs_in_vain(&specifiers, &declaration) {
+                declaration.attributes.marks -= Marks::PACKED;
+            }
             if let Some(record) = self.check.types().as_record(owner) {
                 let member = Noticed::Member(record, declaration.name);
                 self.check.post_notice(member, &declaration.attributes, declaration.pos);
@@ -158,6 +161,15 @@ impl Parser<'_, '_> {
         }
         // gcc forgives a missing semicolon after the last member.
         if self.at(Kind::RightBrace) { Ok(()) } else { self.expect(Kind::Semicolon).map(drop) }
+    }
+
+    /// gcc drops `packed` from a member that needs no alignment, even if `mode` or `vector_size`
+    /// then gives it a type that does.
+    fn packs_in_vain(&self, specifiers: &Specifiers, member: &Declaration) -> bool {
+        let types = self.check.types();
+        member.attributes.packing_order.packs_only_old_type()
+            && types.align(specifiers.named_type) == 1
+            && !types.is_pointer(types.innermost_element(member.ty))
     }
 
     fn is_anonymous_record(&self, specifiers: &Specifiers) -> bool {

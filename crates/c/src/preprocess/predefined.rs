@@ -6,7 +6,6 @@ use std::io::Write;
 
 use keel_ir::{ByteOrder, Type as Machine};
 
-use crate::function_options::FunctionOptions;
 use crate::options::{MacroOption, Options, PositionIndependence, Standard};
 use crate::session::Session;
 
@@ -242,13 +241,13 @@ impl Text {
             ("linux", options.gnu),
             ("unix", options.gnu),
             ("__ASSEMBLER__", options.assembly),
-            ("__EXCEPTIONS", options.exceptions),
-            ("__NO_INLINE__", !options.optimize || !options.inlines),
+            ("__EXCEPTIONS", options.functions.exceptions),
+            ("__NO_INLINE__", !options.functions.optimize || !options.inlines),
         ];
         for (name, holds) in flags {
             self.flag(name, holds);
         }
-        for (name, value) in FunctionOptions::of(options).macros() {
+        for (name, value) in options.functions.macros() {
             value.into_iter().for_each(|value| self.line(name, value));
         }
         let names: &[&str] = match options.position_independence {

@@ -134,6 +134,29 @@ impl Types {
         ty.precision.map_or(self.machine(ty).bits(), |bits| bits.get().into())
     }
 
+    /// Whether both are one type by one name.
+    pub fn are_identical(&self, a: Type, b: Type) -> bool {
+        a.unqualified() == b.unqualified() && a.written == b.written
+    }
+
+    /// Of two promoted arithmetic types, the one whose typedef gcc keeps for their `common` type, and
+    /// with it the alignment.
+    pub fn prevailing(&self, a: Type, b: Type, common: Type) -> Option<Type> {
+        if self.are_identical(a, b) {
+            return Some(a);
+        }
+        if self.is_complex(common) {
+            return [a, b].into_iter().find(|ty| ty.is(common));
+        }
+        let width = |ty: Type| (self.is_float(ty), self.precision(ty));
+        match width(a).cmp(&width(b)) {
+            std::cmp::Ordering::Greater => Some(a),
+            std::cmp::Ordering::Less => Some(b),
+            _ if self.is_float(a) || self.precision(a) == i64::BITS => None,
+            _ => Some(if self.is_signed(a) { b } else { a }),
+        }
+    }
+
     /// The result of the usual arithmetic conversions on two promoted real types.
     pub fn common_real(&self, a: Type, b: Type) -> Type {
         let (higher, lower) = if a.id > b.id { (a, b) } else { (b, a) };

@@ -181,6 +181,10 @@ impl Type {
         Type { alignment, ..self }
     }
 
+    pub fn aligned_as(self, other: Type) -> Type {
+        Type { alignment: other.alignment, ..self }
+    }
+
     pub fn with_natural_alignment(self) -> Type {
         Type { alignment: None, ..self }
     }

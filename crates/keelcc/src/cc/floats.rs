@@ -74,7 +74,7 @@ pub fn configure(invocation: &mut Invocation) {
     {
         apply(&mut rules, option, on);
     }
-    invocation.front_end.floats = rules;
+    invocation.front_end.functions.floats = rules;
     invocation.link.flushes_subnormals = rules.is_unsafe;
 
     // The front end says of each operation what it allows. Other IR need not.

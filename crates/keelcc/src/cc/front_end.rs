@@ -59,9 +59,9 @@ pub fn options(
 /// The front end's own options, and what the level of optimization makes of them.
 pub fn with_level(invocation: &Invocation) -> Options {
     let (mut options, level) = (invocation.front_end.clone(), invocation.back_end.optimizer.level);
-    options.optimize = level != Level::None;
-    options.optimize_size = level == Level::Size;
-    options.strict_aliasing =
+    options.functions.optimize = level != Level::None;
+    options.functions.optimize_size = level == Level::Size;
+    options.functions.strict_aliasing =
         invocation.strict_aliasing.unwrap_or(matches!(level, Level::Speed | Level::Size));
     options
 }

@@ -13,6 +13,7 @@ use xtask::crossing::Crossing;
 use crate::support::{pick, seeds, test_everywhere};
 
 const OBJECTS: usize = 60;
+const FLEXIBLE_OBJECTS: usize = 15;
 
 const PRELUDE: &str = r#"int printf(const char *, ...);
 typedef char text[4];
@@ -84,10 +85,33 @@ fn source(seed: u64) -> Result<String> {
         writeln!(source, "    {storage}{ty} v{number} = {};", generator.list(ty, is_static))?;
         writeln!(source, "    show(\"v{number}\", &v{number}, sizeof v{number});")?;
     }
+    for number in 0..FLEXIBLE_OBJECTS {
+        let (element, list) = generator.flexible_list();
+        writeln!(source, "    static struct {{ int a; {element} b[]; }} f{number} = {list};")?;
+        writeln!(
+            source,
+            "    show(\"f{number}\", &f{number}, __builtin_object_size(&f{number}, 0));"
+        )?;
+    }
     Ok(source + "}\n")
 }
 
 impl Generator {
+    /// The element type of a flexible array member `b`, and an initializer that goes to it repeatedly.
+    fn flexible_list(&mut self) -> (&'static str, String) {
+        let choices = [("char", "text"), (INT, "row"), ("pair", "pairs"), ("either", "eithers")];
+        let (element, array) = pick(&mut self.rng, &choices);
+        let item = |_| match self.rng.u8(..3) {
+            0 => format!(".b = {}", self.value(array, true)),
+            1 => format!(".b = {}", self.list(array, true)),
+            _ => {
+                let (designator, part) = self.designator(array);
+                format!(".b{designator} = {}", self.value(part, true))
+            }
+        };
+        (element, format!("{{ {} }}", [(); 3].map(item).join(", ")))
+    }
+
     fn list(&mut self, ty: &'static str, is_constant: bool) -> String {
         let mut items = Vec::new();
         for _ in 0..self.rng.u8(1..5) {

@@ -192,12 +192,28 @@ impl Generator {
                 (specifiers, ty.bits) = (format!("_Atomic {}", base.name), 0)
             }
             6 => specifiers = format!("volatile {}", base.name),
+            7 | 8 if base.bits > 0 => {
+                specifiers = format!("__typeof__({})", self.arithmetic(&base.name));
+                (ty.bits, ty.is_realigned, ty.is_erratic) = (32, true, true);
+            }
             _ => {}
         }
         let declaration = self.declaration(&specifiers, &declarator, 2);
         ty.is_realigned |= declaration.contains("aligned");
         writeln!(self.declarations, "typedef {declaration};")?;
         Ok(ty)
+    }
+
+    /// An operation on a value of this integer type, and on another integer.
+    fn arithmetic(&mut self, ty: &str) -> String {
+        let other = if self.one_in(4) { ty.to_owned() } else { self.integer().name };
+        let mut operands = [ty, &other].map(|ty| format!("({ty}){{1}}"));
+        self.rng.shuffle(&mut operands);
+        let [left, right] = operands;
+        match pick(&mut self.rng, &["+", "*", "&", "<<", "<", ":", ":"]) {
+            ":" => format!("(int){{1}} ? {left} : {right}"),
+            operator => format!("{left} {operator} {right}"),
+        }
     }
 
     fn enumeration(&mut self, number: usize) -> Result<CType> {
@@ -286,9 +302,18 @@ impl Generator {
                 specifiers = format!("_Alignas({bytes}) _Alignas({0}) {0}", ty.name);
                 name.to_owned()
             }
-            6 => {
-                specifiers = "int".into();
-                format!("{name} __attribute__((mode({})))", pick(&mut self.rng, MODES).0)
+            6..9 => {
+                let change = match self.one_in(3) {
+                    true => "__attribute__((vector_size(8)))".into(),
+                    false => format!("__attribute__((mode({})))", pick(&mut self.rng, MODES).0),
+                };
+                specifiers = pick(&mut self.rng, &["char", "char", "int"]).into();
+                if self.rng.bool() {
+                    specifiers += &format!("{} {change}", self.attributes(2));
+                    name.to_owned()
+                } else {
+                    format!("{name}{} {change}", self.attributes(2))
+                }
             }
             _ => name.to_owned(),
         };

@@ -79,7 +79,7 @@ fn omits_unwind_tables(invocation: &Invocation) -> bool {
         && !unwind_tables.unwrap_or_else(|| {
             invocation.machine().is_ok_and(|it| it.target().architecture_name() == "aarch64")
         })
-        && !front_end.exceptions
+        && !front_end.functions.exceptions
         && !front_end.debug
 }
 

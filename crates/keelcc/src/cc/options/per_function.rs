@@ -51,6 +51,6 @@ impl OptionReader for Reader {
 
     fn read(&self, more: &str) -> Result<FunctionOptions, String> {
         let invocation = parse(&self.command_line, more).map_err(|error| format!("{error:#}"))?;
-        Ok(FunctionOptions::of(&front_end::with_level(&invocation)))
+        Ok(front_end::with_level(&invocation).functions)
     }
 }
