@@ -49,8 +49,14 @@ const PRELUDE: &str = r#"int printf(const char *, ...);
 #define SIGN(T) printf("%s: %d\n", #T, (T)-1 < 0);
 #define OBJECT(v) printf("%s: %zu %zu %lu\n", #v, sizeof v, __alignof__(v), address(&v) % __alignof__(v));
 #define MEMBER(T, m) printf("%s.%s: %zu %zu\n", #T, #m, __builtin_offsetof(T, m), __alignof__(((T *)0)->m));
-#define BITS(T, m) { static T set, made = {.m = -1}; set.m = -1; \
-    printf("%s.%s: %ld", #T, #m, (long)made.m); show(&set, sizeof set); show(&made, sizeof made); }
+#ifdef __KEEL__
+#define READ(field, Base, width) field
+#else
+/* On SPARC gcc 12 misreads some fields of over-aligned types, so its build computes the value. */
+#define READ(field, Base, width) ((Base)-1 < 0 || width >= 64 ? -1 : (1ul << width % 64) - 1)
+#endif
+#define BITS(T, m, Base, width) { static T set, made = {.m = -1}; set.m = -1; \
+    printf("%s.%s: %ld", #T, #m, (long)READ(made.m, Base, width)); show(&set, sizeof set); show(&made, sizeof made); }
 static unsigned long address(const volatile void *volatile object) { return (unsigned long)object; }
 static void show(const void *object, unsigned long size) {
     for (unsigned long at = 0; at < size; at++)
@@ -279,7 +285,11 @@ impl Generator {
             0 => ": 0".to_owned(),
             1 => format!(": {width}"),
             _ => {
-                writeln!(self.questions, "    BITS({}, {name})", record.name)?;
+                writeln!(
+                    self.questions,
+                    "    BITS({}, {name}, {}, {width})",
+                    record.name, ty.name
+                )?;
                 format!("{name} : {width}")
             }
         };

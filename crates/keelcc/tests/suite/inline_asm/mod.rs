@@ -27,7 +27,12 @@ const PRELUDE: &str = r#"
 #include <fenv.h>
 #include <stdio.h>
 typedef unsigned long word;
+#ifdef __sparc__
+/* The macros move an operand in memory with one instruction, which needs it aligned. */
+typedef struct { _Alignas(4) short a; short b; } shorts;
+#else
 typedef struct { short a, b; } shorts;
+#endif
 typedef union { double d; char c[8]; } mixed;
 typedef struct { long a, b; } longs;
 typedef int ints2 __attribute__((vector_size(8)));
