@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use xtask::targets::Target;
 
+use super::network;
 use super::table::Project;
 
 /// Turns a test that hangs into one that fails.
@@ -56,7 +57,7 @@ impl<'a> Site<'a> {
         let log = File::create(&path)?;
         let mut seconds = 0.0;
         for step in self.project.build {
-            let mut command = self.command(step, &log)?;
+            let mut command = self.command(Command::new("env"), step, &log)?;
             let usage = crate::usage::measure_logged(&mut command);
             seconds += usage.with_context(|| format!("see {}", path.display()))?.cpu_seconds;
         }
@@ -86,7 +87,7 @@ impl<'a> Site<'a> {
     fn run_tests(&self, command: &str) -> Result<String> {
         let output = tempfile::NamedTempFile::new_in(&self.dir)?;
         let limited = format!("timeout {PATIENCE} {command}");
-        let status = self.command(&limited, output.as_file())?.status()?;
+        let status = self.command(network::isolated()?, &limited, output.as_file())?.status()?;
         let heading = if status.success() { SUCCEEDED } else { FAILED };
         Ok(format!("{heading}{command}\n{}\n", String::from_utf8_lossy(&fs::read(&output)?)))
     }
@@ -120,7 +121,8 @@ impl<'a> Site<'a> {
         )
     }
 
-    fn command(&self, words: &str, log: &File) -> Result<Command> {
+    /// `command` is a program that runs its arguments.
+    fn command(&self, mut command: Command, words: &str, log: &File) -> Result<Command> {
         let fill_in = |word: &str| {
             word.replace("$CC", &self.compiler.to_string_lossy())
                 .replace("$BENCH", &xtask::workspace().join("bench").to_string_lossy())
@@ -129,8 +131,7 @@ impl<'a> Site<'a> {
         };
         let chosen =
             words.split(' ').filter(|word| !(self.target.is_host() && word.starts_with("cross:")));
-        let mut words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
-        let mut command = Command::new(words.next().context("a command is empty")?);
+        let words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
         command.args(words).current_dir(self.dir.join("tree"));
         command.env("CC", &self.compiler).env("TERM", "dumb");
         command.env("QEMU_LD_PREFIX", self.target.libc_dir());
