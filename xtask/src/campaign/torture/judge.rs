@@ -40,7 +40,7 @@ impl<'a> Judge<'a> {
         Ok(Judge { target, keelcc, verdicts })
     }
 
-    /// Levels and runs often give the same objects, and those that have passed are not linked again.
+    /// Levels and runs often give the same program, and one that has passed is not run again.
     pub fn try_keelcc(&self, test: &Test, build: &[String], scratch: &Scratch) -> Result<Outcome> {
         let keelcc = || {
             let mut command = scratch.command(self.keelcc);
@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
             command.args(build).args(&test.options);
             command
         };
-        let (mut objects, mut contents) = (Vec::new(), Vec::new());
+        let mut objects = Vec::new();
         for (index, source) in test.sources.iter().enumerate() {
             let object = scratch.path(&format!("keelcc{index}.o"));
             let compiled = attempt(keelcc().args(["-c", "-o"]).args([&object, source]), PATIENCE)?;
@@ -58,17 +58,15 @@ impl<'a> Judge<'a> {
                     None => Outcome::Failed(format!("crash\n{}", details(compiled))),
                 });
             }
-            contents.push(fs::read(&object)?);
             objects.push(object);
-        }
-        let linking: Vec<_> = build.iter().filter(|option| option.ends_with("pie")).collect();
-        let has_passed = self.verdict_file("keelcc", (contents, linking, &test.options));
-        if has_passed.exists() {
-            return Ok(Outcome::Passed);
         }
         let linked = attempt(keelcc().args(objects).args(["-lm", "-o", "keelcc.out"]), PATIENCE)?;
         if !linked.succeeded() {
             return Ok(Outcome::Failed(format!("link failure\n{}", details(linked))));
+        }
+        let has_passed = self.verdict_file("keelcc", fs::read(scratch.path("keelcc.out"))?);
+        if has_passed.exists() {
+            return Ok(Outcome::Passed);
         }
         let ran = attempt(&mut scratch.program(self.target, "keelcc.out"), PATIENCE)?;
         if !ran.succeeded() {
