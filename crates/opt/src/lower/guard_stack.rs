@@ -75,6 +75,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     is_guarded
 }
 
+/// Whether the function gets a guard because all do.
+pub(super) fn is_unconditional(function: &Function, cx: &Context<'_>) -> bool {
+    cx.options.guarded_buffer_size == Some(0)
+        && cx.module.symbols[function.symbol].attributes.guard_stack != Some(false)
+}
+
 fn is_array(role: SlotRole) -> bool {
     matches!(role, SlotRole::Array | SlotRole::Record | SlotRole::Characters)
 }

@@ -13,6 +13,7 @@ use keel_ir::{
     ValueList,
 };
 
+use super::guard_stack;
 use super::signatures::{Lowered, halves, layout};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
@@ -202,6 +203,7 @@ enum Epilogue<'a> {
 
 fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered) {
     let signature = cx.module.signature(std::mem::replace(&mut function.signature, lowered.id));
+    let is_always_guarded = guard_stack::is_unconditional(function, cx);
     let old_params = std::mem::take(&mut function[Block::ENTRY].params);
     let body = std::mem::take(&mut function[Block::ENTRY].nodes);
     let cursor = &mut Cursor::new(function, Block::ENTRY, Location::default());
@@ -212,7 +214,13 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
         let mut new = match passing {
             Passing::Direct => cursor.function.add_param(Block::ENTRY, param.ty()),
             Passing::Stack | Passing::Reference => {
-                cursor.function.add_param(Block::ENTRY, Type::Ptr)
+                let address = cursor.function.add_param(Block::ENTRY, Type::Ptr);
+                let (size, align) = layout(cx.module, param);
+                // The caller's copy lies above the guard, where an overrun of a buffer reaches it.
+                match is_always_guarded && matches!(param, Param::Aggregate(_)) {
+                    true => Object { address, size, align }.copy(cursor).address,
+                    false => address,
+                }
             }
             Passing::Pieces(pieces) => {
                 let (size, align) = layout(cx.module, param);
