@@ -61,6 +61,34 @@ __attribute__((noipa)) void indirect(struct hooks *hooks, const char *text) {
     CHECK(MOST(rows) == 4 && MOST(cells) == 20 && MOST(end) == 17 && MOST(fixed_place) == 5);
 }
 
+static inline char *append(char *end, const char *text) { return __builtin_stpcpy(end, text); }
+
+__attribute__((noipa)) void ends_of_texts(void) {
+    static const char padded[9] = "xyz";
+    char a[16], *first = __builtin_stpcpy(a, "ab"), *second = append(first, padded + 1);
+    char *found = __builtin_strchr(a, 0);
+    CHECK(MOST(first) == 14 && LEAST(second) == 12 && DYNAMIC(second) == 12 && DYNAMIC(found) == 12);
+}
+
+struct header { int length, type; };
+struct message { struct header header; char body[20], tail[4]; };
+
+__attribute__((noipa)) void leaving_members(struct message *elsewhere, long one) {
+    struct message m;
+    char *body = (char *)(&m.header + 1), *inside = (char *)&m.header + 7;
+    CHECK(MEMBER(body) == 24 && DYNAMIC_MEMBER(body + one) == 23 && MEMBER(inside) == 1);
+    CHECK(DYNAMIC_MEMBER((char *)&m.header + 8 * one) == 0 && MEMBER(&elsewhere->header + 1) == 0);
+    CHECK(MEMBER(m.body + 20) == 0 && MEMBER(&m.tail[-4]) == 0 && DYNAMIC_MEMBER(&m.tail[-one]) == 0);
+    CHECK(DYNAMIC_MEMBER(m.body - 8) == sizeof m);
+}
+
+// `alloc_size` holds whichever declaration has it.
+void *redeclared(size_t) __attribute__((alloc_size(1)));
+__attribute__((noipa)) void *redeclared(size_t n) { return malloc(99); }
+__attribute__((copy(redeclared), noipa)) void *copied(size_t n) { return malloc(99); }
+
+static inline __attribute__((access(read_only, 1, 2))) size_t promised(char *p, size_t n) { return MOST(p); }
+__attribute__((noipa)) size_t constant_of_promise(char *p) { return promised(p, 1); }
 __attribute__((access(write_only, 1, 2), noipa)) size_t described(int *p, size_t n) { return DYNAMIC(p); }
 __attribute__((noipa)) size_t by_value(struct record r) { return MOST(r.name); }
 
@@ -74,6 +102,10 @@ int main(void) {
     merges(0, 3), merges(1, 5);
     allocations(9);
     indirect(&(struct hooks){table, table}, "abc");
+    ends_of_texts();
+    leaving_members(&(struct message){0}, 1);
+    char *first = redeclared(3), *second = copied(5);
+    CHECK(MOST(first) == 3 && MOST(second) == 5 && constant_of_promise(r.name) == UNKNOWN);
     CHECK(described(&r.count, 1) == sizeof(int) && by_value(r) == sizeof r);
     CHECK(described(&r.count, -1) > 1ul << 60);
 #endif

@@ -1,7 +1,7 @@
 //! The sizes that only the source shows: of members, of what other units define, and of what
 //! attributes describe. A unit that uses `__builtin_object_size` tells the optimizer of them.
 
-use keel_ir::{Op, Type as Machine, Value};
+use keel_ir::{ExtentKind, Op, Type as Machine, Value};
 
 use super::function::FunctionLowering;
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
@@ -10,13 +10,13 @@ use crate::builtins;
 use crate::types::Type;
 
 impl<'s> FunctionLowering<'_, '_, 's> {
-    fn extent(&mut self, pointer: Value, size: Value, is_member: bool) -> Value {
-        self.ins().operation(Op::Extent, Machine::Ptr, &[pointer, size], is_member.into())
+    fn extent(&mut self, pointer: Value, size: Value, kind: ExtentKind) -> Value {
+        self.ins().operation(Op::Extent, Machine::Ptr, &[pointer, size], kind as u32)
     }
 
-    fn sized(&mut self, pointer: Value, ty: Type, is_member: bool) -> Value {
+    fn sized(&mut self, pointer: Value, ty: Type, kind: ExtentKind) -> Value {
         let size = self.builder.ins().constant(Machine::I64, self.types.size(ty).into());
-        self.extent(pointer, size, is_member)
+        self.extent(pointer, size, kind)
     }
 
     /// The address of an lvalue, as a value that may go anywhere.
@@ -33,27 +33,55 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             return self.bounded_address(object);
         }
         let (start, offset) = (self.bounded_address(array), self.scalar(offset));
-        self.ins().binary(Op::PtrAdd, start, offset)
+        let element = self.ins().binary(Op::PtrAdd, start, offset);
+        // An index, unlike a step of a pointer, cannot lead from a member back to its struct.
+        if matches!(self.builder.as_signed(offset), Some(..0)) && self.is_bounded_part(array) {
+            let nothing = self.ins().int(Machine::I64, 0);
+            return self.extent(element, nothing, ExtentKind::Member);
+        }
+        element
     }
 
     fn bounded_address(&mut self, object: ExprId) -> Value {
         let memory = self.memory(object);
         let start = self.address(memory);
-        let (kind, ty) = (self.unit.exprs[object].kind, self.unit.exprs[object].ty);
-        if !matches!(kind, ExprKind::Member(..) | ExprKind::Element(..)) {
+        if self.is_bounded_part(object) {
+            let kind = if self.is_header(object) { ExtentKind::Header } else { ExtentKind::Member };
+            return self.sized(start, self.unit.exprs[object].ty, kind);
+        }
+        if self.whole_of(object).is_none() {
             return start;
         }
-        if self.has_fixed_size(ty) && !self.is_open_ended(object) {
-            return self.sized(start, ty, true);
-        }
         let endless = self.ins().int(Machine::I64, -1);
-        self.extent(start, endless, true)
+        self.extent(start, endless, ExtentKind::Member)
+    }
+
+    /// What a member or an element is a part of.
+    fn whole_of(&self, part: ExprId) -> Option<ExprId> {
+        match self.unit.exprs[part].kind {
+            ExprKind::Member(whole, _) | ExprKind::Element(whole, _) => Some(whole),
+            _ => None,
+        }
+    }
+
+    fn is_bounded_part(&self, object: ExprId) -> bool {
+        self.whole_of(object).is_some()
+            && self.has_fixed_size(self.unit.exprs[object].ty)
+            && !self.is_open_ended(object)
+    }
+
+    /// Whether it is a struct within a variable. Programs reach a message's body from its header,
+    /// and the variable still bounds them.
+    fn is_header(&self, part: ExprId) -> bool {
+        let outermost = std::iter::successors(Some(part), |&it| self.whole_of(it)).last();
+        self.types.as_record(self.unit.exprs[part].ty).is_some()
+            && outermost.is_some_and(|it| !matches!(self.unit.exprs[it].kind, ExprKind::Deref(_)))
     }
 
     /// The address of a variable, from which the optimizer can find its size.
     pub fn variable_address(&mut self, variable: ExprId, address: Value) -> Value {
         match self.unit.measures_objects && self.hides_its_size(variable) {
-            true => self.sized(address, self.unit.exprs[variable].ty, false),
+            true => self.sized(address, self.unit.exprs[variable].ty, ExtentKind::Object),
             false => address,
         }
     }
@@ -120,7 +148,9 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             return result;
         }
         let library = direct.and_then(|callee| self.library_name(callee));
-        if let Some(known) = library.and_then(|name| self.place_in_destination(name, arguments)) {
+        if let Some(known) =
+            library.and_then(|name| self.place_in_destination(name, arguments, result))
+        {
             return known;
         }
         let function =
@@ -136,7 +166,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
                 self.times(product, *arguments.get(usize::from(number) - 1)?)
             })
         });
-        size.map_or(result, |size| self.extent(result, size, false))
+        size.map_or(result, |size| self.extent(result, size, ExtentKind::Object))
     }
 
     /// The name of a function that the C library may be taken to define.
@@ -147,8 +177,13 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         (is_known && matches!(global.definition, Definition::None)).then_some(name)
     }
 
-    /// The result of a function that gives the start or the end of what it wrote.
-    fn place_in_destination(&mut self, name: &[u8], arguments: &[Value]) -> Option<Value> {
+    /// The result of a function that gives the start or the end of what its first argument holds.
+    fn place_in_destination(
+        &mut self,
+        name: &[u8],
+        arguments: &[Value],
+        result: Value,
+    ) -> Option<Value> {
         let of_type = |index: usize, ty: Machine| {
             arguments.get(index).copied().filter(|&it| self.builder.ty(it) == ty)
         };
@@ -156,6 +191,15 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         if matches!(name, b"mempcpy" | b"__mempcpy_chk") {
             let count = of_type(2, Machine::I64)?;
             return Some(self.ins().binary(Op::PtrAdd, destination, count));
+        }
+        let seeks_end = matches!(name, b"strchr" | b"strrchr" | b"index" | b"rindex")
+            && arguments.get(1).is_some_and(|&sought| self.builder.as_signed(sought) == Some(0));
+        if seeks_end {
+            let mut ins = self.ins();
+            let [end, start] =
+                [result, destination].map(|it| ins.convert(Op::Bitcast, Machine::I64, it));
+            let length = ins.binary(Op::Sub, end, start);
+            return Some(ins.binary(Op::PtrAdd, destination, length));
         }
         builtins::returns_destination(name).then_some(destination)
     }
@@ -178,7 +222,8 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             _ => return pointer,
         };
         let bytes = self.ins().constant(Machine::I64, bytes.into());
-        self.times(bytes, count).map_or(pointer, |size| self.extent(pointer, size, false))
+        self.times(bytes, count)
+            .map_or(pointer, |size| self.extent(pointer, size, ExtentKind::Promise))
     }
 
     /// `None` if the count is no integer.

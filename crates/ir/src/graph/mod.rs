@@ -18,4 +18,4 @@ pub use flags::Flags;
 pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
 pub use node::Node;
 pub use op::{Arity, Kind, Op};
-pub use size_query::SizeQuery;
+pub use size_query::{ExtentKind, SizeQuery};

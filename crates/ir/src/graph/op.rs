@@ -171,7 +171,7 @@ operations! {
     /// inlining. `data` is a [`SizeQuery`](crate::SizeQuery).
     ObjectSize "object_size" Free 1;
     /// Operands: a pointer, an `I64`. Gives the pointer, and tells `ObjectSize` that so many bytes
-    /// are left: of the object if `data` is 0, and of a member of it if `data` is 1.
+    /// are left of what starts there. `data` is an [`ExtentKind`](crate::ExtentKind).
     Extent "extent" Free 2;
 
     /// Operand: the address. See [`Node::access`](crate::Node::access).

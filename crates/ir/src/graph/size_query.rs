@@ -1,4 +1,4 @@
-//! What an `ObjectSize` node asks for.
+//! What an `ObjectSize` node asks for, and what an `Extent` node tells it.
 
 /// The default asks for the most bytes that may be left in the whole object, as a constant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,5 +27,30 @@ impl SizeQuery {
     /// The answer when nothing is known.
     pub fn unknown(self) -> u64 {
         if self.least { 0 } else { u64::MAX }
+    }
+}
+
+/// What starts at the pointer of an [`Op::Extent`](crate::Op::Extent). Its number is the node's `data`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtentKind {
+    /// A whole object.
+    Object,
+    /// A member, which a pointer leaves by a constant step to before its start.
+    Member,
+    /// A member that a pointer also leaves by a constant step to its end, or beyond.
+    Header,
+    /// As much of an object as a function promises to use. Only dynamic queries heed it.
+    Promise,
+}
+
+impl ExtentKind {
+    /// From a node's `data`.
+    pub fn from_data(data: u32) -> Option<ExtentKind> {
+        [Self::Object, Self::Member, Self::Header, Self::Promise].get(data as usize).copied()
+    }
+
+    /// Whether only queries that end at a member heed it.
+    pub fn is_member(self) -> bool {
+        matches!(self, Self::Member | Self::Header)
     }
 }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::{Check, require};
 use crate::shape::{Family, Place, Shape};
 use crate::{
-    AggregateId, Arity, AsmRole, Function, Module, Node, Op, Ordering, Param, SignatureId,
-    SizeQuery, SymbolKind, Type, Value,
+    AggregateId, Arity, AsmRole, ExtentKind, Function, Module, Node, Op, Ordering, Param,
+    SignatureId, SizeQuery, SymbolKind, Type, Value,
 };
 
 pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check {
@@ -211,7 +211,7 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
             require!(node.data <= SizeQuery::LARGEST_DATA, "the mode is above 7");
         }
         Op::Extent => {
-            require!(node.data <= 1, "'member' is neither 0 nor 1");
+            require!(ExtentKind::from_data(node.data).is_some(), "'member' is above 3");
         }
         Op::Prefetch => {
             require!(node.data <= 7, "the hint is above 7");

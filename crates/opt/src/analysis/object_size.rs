@@ -2,7 +2,8 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Block, Definition, Function, Linkage, Module, Node, Op, SizeQuery, Value, ValueList,
+    Access, Block, Definition, ExtentKind, Function, Linkage, Module, Node, Op, SizeQuery, Value,
+    ValueList,
 };
 use rustc_hash::FxHashMap;
 
@@ -21,13 +22,20 @@ pub enum Source {
     Extent {
         pointer: Value,
         size: Value,
-        is_member: bool,
+        kind: ExtentKind,
     },
     /// It is another pointer, which now points to a member that goes on to the end of the object.
     OpenEnded(Value),
     Step {
         pointer: Value,
         bytes: Value,
+        /// Whether it goes from a member to the object around it.
+        leaves_member: bool,
+    },
+    /// It is the end of a text of this length that was copied to another pointer.
+    EndOfCopy {
+        pointer: Value,
+        length: i64,
     },
     /// It is a parameter of a block other than the entry, or a selection.
     Merge,
@@ -49,18 +57,68 @@ impl Source {
                 }
             }
             Op::Alloca => Source::Allocation(operand(0)),
-            Op::Extent if function.as_signed(operand(1)) == Some(-1) && node.data == 1 => {
-                Source::OpenEnded(operand(0))
+            Op::Extent => match ExtentKind::from_data(node.data) {
+                Some(ExtentKind::Member) if function.as_signed(operand(1)) == Some(-1) => {
+                    Source::OpenEnded(operand(0))
+                }
+                Some(kind) => Source::Extent { pointer: operand(0), size: operand(1), kind },
+                None => Source::Unknown,
+            },
+            Op::PtrAdd => {
+                let (pointer, bytes) = (operand(0), operand(1));
+                Source::Step {
+                    pointer,
+                    bytes,
+                    leaves_member: leaves_member(function, pointer, bytes),
+                }
             }
-            Op::Extent => {
-                Source::Extent { pointer: operand(0), size: operand(1), is_member: node.data == 1 }
-            }
-            Op::PtrAdd => Source::Step { pointer: operand(0), bytes: operand(1) },
+            Op::Call => end_of_copy(module, function, pointer).unwrap_or(Source::Unknown),
             Op::Select => Source::Merge,
             Op::Param if function.block_of(pointer) != Block::ENTRY => Source::Merge,
             _ => Source::Unknown,
         }
     }
+}
+
+/// A constant step out of a member is meant: back to its struct, or on to what follows a header.
+fn leaves_member(function: &Function, start: Value, bytes: Value) -> bool {
+    let Some(bytes) = function.as_signed(bytes) else { return false };
+    // Simplification puts an index into a body before the step over its header.
+    let is_indexed = bytes > 0 && function[start].op == Op::PtrAdd;
+    let extent =
+        &function[if is_indexed { function.resolve(function[start].arg(0)) } else { start }];
+    if extent.op != Op::Extent {
+        return false;
+    }
+    match (ExtentKind::from_data(extent.data), function.as_signed(function.resolve(extent.arg(1))))
+    {
+        (Some(ExtentKind::Header), Some(size)) => !(0..size).contains(&bytes),
+        (kind, _) => kind == Some(ExtentKind::Member) && bytes < 0,
+    }
+}
+
+/// What the C library's `stpcpy` gives. Often only inlining shows that its text is a constant.
+fn end_of_copy(module: &Module, function: &Function, call: Value) -> Option<Source> {
+    let callee = &module.symbols[function.direct_callee(call)?];
+    let is_stpcpy = matches!(callee.name(), "stpcpy" | "__stpcpy" | "__stpcpy_chk")
+        && matches!(callee.definition, Definition::None);
+    let &[_, destination, text, ..] = function.operands(call) else { return None };
+    let length = is_stpcpy.then(|| text_length(module, function, function.resolve(text)))??;
+    Some(Source::EndOfCopy { pointer: function.resolve(destination), length })
+}
+
+/// How many bytes come before the first zero, in data that never changes.
+fn text_length(module: &Module, function: &Function, text: Value) -> Option<i64> {
+    let (base, access) = function.absorb_offset(text, Access::aligned(1));
+    let base = Some(&function[base]).filter(|base| base.op == Op::SymbolAddress)?;
+    let symbol = &module.symbols[base.symbol()];
+    let Definition::Data(data) = &symbol.definition else { return None };
+    if !data.read_only || matches!(symbol.linkage, Linkage::Weak | Linkage::Common) {
+        return None;
+    }
+    let start = u64::try_from(access.offset).ok()?;
+    let length = (start..data.size).position(|offset| data.byte_at(offset) == 0)?;
+    data.relocation_within(start, length as u64 + 1).is_none().then_some(length as i64)
 }
 
 /// The pointers that a merge may give. One that is undefined needs no bound.
@@ -81,11 +139,11 @@ pub fn settled(module: &Module, function: &Function, node: &Node) -> Option<u64>
     let mut pointer = node.arg(0);
     for _ in 0..MOST_POINTERS {
         pointer = match Source::of(module, function, pointer) {
-            Source::Step { pointer, bytes: amount }
+            Source::Step { pointer, bytes: amount, .. }
             | Source::Extent { pointer, size: amount, .. } => {
                 function.as_constant(amount).and(Some(pointer))?
             }
-            Source::OpenEnded(pointer) => pointer,
+            Source::OpenEnded(pointer) | Source::EndOfCopy { pointer, .. } => pointer,
             Source::Object(_) => {
                 let mut search = Search {
                     module,
@@ -127,6 +185,13 @@ enum Offset {
 }
 
 impl Offset {
+    fn plus(self, bytes: i64) -> Option<Offset> {
+        match self {
+            Offset::Exactly(sum) => sum.checked_add(bytes).map(Offset::Exactly),
+            Offset::Anywhere => Some(self),
+        }
+    }
+
     /// Whether it can give a wider bound than `other` does.
     fn is_beyond(self, other: Offset, query: SizeQuery) -> bool {
         match (self, other) {
@@ -149,6 +214,14 @@ impl Offset {
     }
 }
 
+fn heeds(query: SizeQuery, kind: ExtentKind) -> bool {
+    match kind {
+        ExtentKind::Object => true,
+        ExtentKind::Member | ExtentKind::Header => query.in_member,
+        ExtentKind::Promise => query.dynamic,
+    }
+}
+
 struct Search<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -164,7 +237,7 @@ impl Search<'_> {
         let mut pending = vec![(start, offset)];
         let mut merges: FxHashMap<Value, (Offset, u32)> = FxHashMap::default();
         let mut answers = Vec::new();
-        while let Some((pointer, mut offset)) = pending.pop() {
+        while let Some((pointer, offset)) = pending.pop() {
             self.budget = self.budget.checked_sub(1)?;
             match Source::of(self.module, function, pointer) {
                 // On the only path, the pointer is sure to be outside.
@@ -175,12 +248,12 @@ impl Search<'_> {
                 Source::Allocation(size) => {
                     answers.push(offset.left_of(function.as_constant(size)? as u64, query))
                 }
-                Source::Extent { pointer, is_member: true, .. } if !query.in_member => {
+                Source::Extent { pointer, kind, .. } if !heeds(query, kind) => {
                     pending.push((pointer, offset))
                 }
-                Source::Extent { pointer, size, is_member } => {
+                Source::Extent { pointer, size, kind } => {
                     // As a pointer does that goes from a member to its struct.
-                    let has_left = is_member && matches!(offset, Offset::Exactly(..0));
+                    let has_left = kind.is_member() && matches!(offset, Offset::Exactly(..0));
                     let size = function.as_constant(size).filter(|_| !has_left);
                     answers.push(self.within_extent(pointer, size, offset, query)?);
                 }
@@ -189,11 +262,20 @@ impl Search<'_> {
                     offset,
                     SizeQuery { in_member: false, ..query },
                 )?),
-                Source::Step { pointer, bytes } => {
-                    if let Offset::Exactly(sum) = &mut offset {
-                        *sum = sum.checked_add(function.as_signed(bytes)?)?;
+                Source::Step { pointer, bytes, leaves_member } => {
+                    let offset = match offset {
+                        Offset::Exactly(_) => offset.plus(function.as_signed(bytes)?)?,
+                        Offset::Anywhere => offset,
+                    };
+                    if leaves_member && query.in_member {
+                        let whole = SizeQuery { in_member: false, ..query };
+                        answers.push(self.bytes_left(pointer, offset, whole)?);
+                    } else {
+                        pending.push((pointer, offset));
                     }
-                    pending.push((pointer, offset));
+                }
+                Source::EndOfCopy { pointer, length } => {
+                    pending.push((pointer, offset.plus(length)?))
                 }
                 Source::Merge => {
                     self.has_merged = true;

@@ -78,6 +78,15 @@ struct Margins {
     after: Value,
 }
 
+impl Margins {
+    fn stepped(self, cursor: &mut Cursor<'_>, bytes: Value) -> Margins {
+        Margins {
+            before: cursor.binary(Op::Add, self.before, bytes),
+            after: cursor.binary(Op::Sub, self.after, bytes),
+        }
+    }
+}
+
 struct Tracker<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
@@ -97,10 +106,13 @@ impl Tracker<'_> {
             match Source::of(self.module, function, pointer) {
                 _ if found.len() > MOST_POINTERS as usize => return false,
                 Source::Object(_) | Source::Allocation(_) => {}
-                Source::Extent { pointer, is_member, .. } if in_member || !is_member => {
+                Source::Extent { pointer, kind, .. } if in_member || !kind.is_member() => {
                     extents.push(pointer)
                 }
-                Source::Extent { pointer, .. } | Source::Step { pointer, .. } => {
+                Source::Step { pointer, leaves_member, .. } => {
+                    pending.push((pointer, in_member && !leaves_member))
+                }
+                Source::Extent { pointer, .. } | Source::EndOfCopy { pointer, .. } => {
                     pending.push((pointer, in_member))
                 }
                 Source::OpenEnded(pointer) => pending.push((pointer, false)),
@@ -170,29 +182,33 @@ impl Tracker<'_> {
         let zero = cursor.int(Type::I64, 0);
         match Source::of(self.module, cursor.function, pointer) {
             Source::Allocation(size) => Margins { before: zero, after: size },
-            Source::Extent { pointer, is_member: true, .. } if !in_member => {
+            Source::Extent { pointer, kind, .. } if kind.is_member() && !in_member => {
                 self.margins_of(cursor.function, (pointer, false))
             }
-            Source::Extent { pointer, size, is_member } => {
+            Source::Extent { pointer, size, kind } => {
                 // Programs pass all ones for "no limit", and margins are signed.
                 let far = cursor.int(Type::I64, FAR);
                 let is_endless = cursor.binary(Op::ULt, far, size);
                 let size = cursor.select(is_endless, far, size);
-                if !is_member && !self.tracked.contains(&(pointer, false)) {
+                if !kind.is_member() && !self.tracked.contains(&(pointer, false)) {
                     return Margins { before: zero, after: size };
                 }
                 let around = self.margins_of(cursor.function, (pointer, false));
                 let is_shorter = cursor.binary(Op::SLt, size, around.after);
-                Margins { after: cursor.select(is_shorter, size, around.after), ..around }
+                let after = cursor.select(is_shorter, size, around.after);
+                if !kind.is_member() {
+                    return Margins { after, ..around };
+                }
+                let is_outside = cursor.binary(Op::SLt, around.before, zero);
+                Margins { before: cursor.select(is_outside, around.before, zero), after }
             }
             Source::OpenEnded(pointer) => self.margins_of(cursor.function, (pointer, false)),
-            Source::Step { pointer, bytes } => {
-                let Margins { before, after } =
-                    self.margins_of(cursor.function, (pointer, in_member));
-                Margins {
-                    before: cursor.binary(Op::Add, before, bytes),
-                    after: cursor.binary(Op::Sub, after, bytes),
-                }
+            Source::Step { pointer, bytes, leaves_member } => self
+                .margins_of(cursor.function, (pointer, in_member && !leaves_member))
+                .stepped(cursor, bytes),
+            Source::EndOfCopy { pointer, length } => {
+                let bytes = cursor.int(Type::I64, length);
+                self.margins_of(cursor.function, (pointer, in_member)).stepped(cursor, bytes)
             }
             Source::Merge => {
                 let select = cursor.function[pointer];
