@@ -11,7 +11,24 @@ use crate::attributes::Marks;
 use crate::source::Pos;
 use crate::types::Type;
 
-type Arguments = SmallVec<[(Operand, Type); 6]>;
+pub type Arguments = SmallVec<[(Operand, Type); 6]>;
+
+/// What a call is, apart from its callee and its arguments.
+#[derive(Clone, Copy)]
+pub struct CallSite {
+    /// A function, or a pointer to one.
+    pub callee_type: Type,
+    pub result: Type,
+    /// Where an aggregate result goes.
+    pub destination: Option<Memory>,
+    pub pos: Pos,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Direct(GlobalId),
+    Indirect(Value),
+}
 
 /// Bodies that forward their arguments may call each other this deep; deeper is taken for recursion.
 const DEEPEST_FORWARDING: u32 = 8;
@@ -31,10 +48,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             ExprKind::Global(global) if self.types.is_function(ty) => Some(global),
             _ => None,
         };
-        let body = direct.and_then(|global| match &self.unit.globals[global].definition {
-            Definition::Function(body) => Some(&**body),
-            _ => None,
-        });
+        let body = direct.and_then(|global| self.body_of(global));
         if let Some((global, body)) = direct.zip(body)
             && let Some(row) = &self.unit.globals[global].intrinsic
         {
@@ -44,18 +58,45 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         let in_memory = !self.types.is_scalar(result) && !result.is(Type::VOID);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(result)));
-        if let Some(body) = body.filter(|body| body.forwards_arguments) {
-            return self.expand(body, arguments, result, destination, pos);
-        }
         if direct.is_some() && body.is_none() {
             let passed = self.unit.expr_lists[arguments].iter().map(|&it| self.unit.exprs[it].ty);
             self.outer.refuse_widest_vectors(self.builder.symbol(), passed.chain([result]), pos);
         }
-        let (address, flags) = match direct {
-            Some(global) => self.direct_callee(global),
-            None => (self.scalar(callee), Flags::NONE),
+        let callee = direct.map_or_else(|| Callee::Indirect(self.scalar(callee)), Callee::Direct);
+        let arguments = self.arguments(arguments);
+        let site = CallSite { callee_type: ty, result, destination, pos };
+        match callee {
+            Callee::Indirect(address) if self.unit.measures_objects => {
+                self.call_through_wrappers(site, address, arguments)
+            }
+            _ => self.call_with(site, callee, arguments),
+        }
+    }
+
+    fn body_of(&self, function: GlobalId) -> Option<&'u Function> {
+        match &self.unit.globals[function].definition {
+            Definition::Function(body) => Some(body),
+            _ => None,
+        }
+    }
+
+    /// A call whose operands have been evaluated.
+    pub fn call_with(
+        &mut self,
+        site: CallSite,
+        callee: Callee,
+        mut arguments: Arguments,
+    ) -> Operand {
+        let CallSite { callee_type: ty, result, destination, pos } = site;
+        let direct = if let Callee::Direct(global) = callee { Some(global) } else { None };
+        let body = direct.and_then(|global| self.body_of(global));
+        if let Some(body) = body.filter(|body| body.forwards_arguments) {
+            return self.expand(body, &arguments, site);
+        }
+        let (address, flags) = match callee {
+            Callee::Direct(global) => self.direct_callee(global),
+            Callee::Indirect(address) => (address, Flags::NONE),
         };
-        let mut arguments = self.arguments(arguments);
         let saved_stack = self.pass_variable_sizes_by_address(&mut arguments);
         let signature = self.call_signature(
             self.types.pointee(ty).unwrap_or(ty),
@@ -193,12 +234,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
     fn expand(
         &mut self,
         body: &'u Function,
-        written: List<ExprId>,
-        result: Type,
-        destination: Option<Memory>,
-        pos: Pos,
+        arguments: &Arguments,
+        CallSite { result, destination, pos, .. }: CallSite,
     ) -> Operand {
-        let arguments = self.arguments(written);
         if self.in_place_depth >= DEEPEST_FORWARDING
             || !body.address_labels.is_empty()
             || arguments.len() < body.parameters.len()

@@ -26,7 +26,9 @@ mod symbols;
 mod unwind;
 mod vector;
 mod wide_sync;
+mod wrapped_call;
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use cranelift_entity::SecondaryMap;
@@ -57,6 +59,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         classes: AliasClasses::default(),
         files: SymbolMap::default(),
         described: Described::default(),
+        addressed_wrappers: OnceCell::new(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
     for &(routine, name) in &unit.renamed_routines {
@@ -97,6 +100,8 @@ struct ModuleLowering<'u, 'a> {
     classes: AliasClasses,
     files: SymbolMap<Option<FileId>>,
     described: Described,
+    /// The functions with a wrapper whose addresses the unit takes.
+    addressed_wrappers: OnceCell<Vec<GlobalId>>,
 }
 
 impl ModuleLowering<'_, '_> {

@@ -153,14 +153,18 @@ impl ModuleLowering<'_, '_> {
             && !global.attributes.has(Marks::ALWAYS_INLINE | Marks::NO_INLINE)
     }
 
-    /// The symbol for a direct call. An `always_inline` body that is not the function's real one
-    /// gets a name of its own, because it often calls the real one: glibc's fortified wrappers do.
+    /// Whether it has an `always_inline` body that is not its real one, as glibc's fortified functions do.
+    pub(super) fn has_wrapper(&self, global: &Global) -> bool {
+        global.attributes.has(Marks::ALWAYS_INLINE)
+            && self.is_inline_only(global)
+            && !matches!(global.definition, Definition::None)
+    }
+
+    /// The symbol for a direct call. A wrapper gets a name of its own, because it often calls the
+    /// real function.
     pub(super) fn callee(&mut self, id: GlobalId) -> Symbol {
         let global = &self.unit.globals[id];
-        if !global.attributes.has(Marks::ALWAYS_INLINE)
-            || !self.is_inline_only(global)
-            || matches!(global.definition, Definition::None)
-        {
+        if !self.has_wrapper(global) {
             return self.symbol(id);
         }
         let name = format!("{}.inline", self.session.text(global.name));
