@@ -135,6 +135,7 @@ pub struct Attributes {
     /// From `optimize`, as a command line spells them.
     pub options: Symbol,
     /// From `alloc_size`: the numbers of the arguments whose product it is; the second may be zero.
+    /// A declarator moves it into its type.
     pub allocation_size: Option<[u8; 2]>,
     /// From `access`: two bytes for each, with the numbers of a pointer and of its count.
     pub sized_parameters: Symbol,

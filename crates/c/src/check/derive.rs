@@ -267,7 +267,12 @@ impl Checker<'_> {
     pub fn attributes_of(&self, original: ExprId) -> Result<Attributes> {
         match self.kind(original) {
             ExprKind::Address(named) => self.attributes_of(named),
-            ExprKind::Global(global) => Ok(self.unit.globals[global].attributes),
+            ExprKind::Global(global) => {
+                let (global, types) = (&self.unit.globals[global], self.types());
+                let function = types.as_function(types.pointee(global.ty).unwrap_or(global.ty));
+                let allocation_size = function.and_then(|function| function.allocation_size);
+                Ok(Attributes { allocation_size, ..global.attributes })
+            }
             _ => Err(self.error(
                 self.extent(original),
                 "'copy' is supported only from a function or a global variable",

@@ -155,9 +155,8 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         }
         let function =
             self.types.as_function(self.types.pointee(callee_type).unwrap_or(callee_type));
-        let factors = direct
-            .and_then(|callee| self.unit.globals[callee].attributes.allocation_size)
-            .or(function.and_then(|function| function.allocation_size))
+        let factors = function
+            .and_then(|function| function.allocation_size)
             .or(library.and_then(builtins::allocation_size));
         let size = factors.and_then(|factors| {
             let mut numbers = factors.into_iter().filter(|&number| number != 0);

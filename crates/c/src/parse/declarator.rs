@@ -146,9 +146,10 @@ impl Parser<'_, '_> {
             };
         }
         ty.may_alias |= declarator.declaration.attributes.has(Marks::MAY_ALIAS);
-        let attributes = &declarator.declaration.attributes;
+        let attributes = &mut declarator.declaration.attributes;
         if attributes.allocation_size.is_some() || attributes.format.is_some() {
-            ty = self.check.unit.types.with_call_attributes(ty, attributes);
+            let size = attributes.allocation_size.take();
+            ty = self.check.unit.types.with_call_attributes(ty, size, attributes.format);
         }
         declarator.declaration.ty = ty;
         Ok(declarator)

@@ -111,6 +111,14 @@ impl Types {
             (TypeKind::Function(_), TypeKind::Function(second)) if second.prototyped => b,
             _ => a,
         };
+        let merged = match self.as_function(a).zip(self.as_function(b)) {
+            Some((first, second)) => self.with_call_attributes(
+                merged,
+                first.allocation_size.or(second.allocation_size),
+                first.format.or(second.format),
+            ),
+            None => merged,
+        };
         a.reshaped(merged)
     }
 

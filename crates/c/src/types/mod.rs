@@ -19,7 +19,7 @@ use written::Spelling;
 pub use written::{Typedef, Written};
 
 use crate::ast::LocalId;
-use crate::attributes::{Attributes, Format};
+use crate::attributes::Format;
 use crate::names::Symbol;
 use crate::session::Session;
 
@@ -60,9 +60,9 @@ pub struct FunctionType {
     parameter_count: u32,
     pub variadic: bool,
     pub prototyped: bool,
-    /// The numbers of an `alloc_size` attribute, for calls through a pointer.
+    /// The numbers of an `alloc_size` attribute.
     pub allocation_size: Option<[u8; 2]>,
-    /// Likewise from `format`.
+    /// From `format`, for calls through a pointer.
     pub format: Option<Format>,
 }
 
@@ -385,14 +385,22 @@ impl Types {
         self.is_array(ty) && self.machine(self.innermost_element(ty)) == Machine::I8
     }
 
-    /// A function, or a pointer to one, with the `alloc_size` and `format` among `attributes`. Any
-    /// other type stays as it is.
-    pub fn with_call_attributes(&mut self, ty: Type, attributes: &Attributes) -> Type {
+    /// A function, or a pointer to one, with this `alloc_size` and `format`. Any other type stays
+    /// as it is.
+    pub fn with_call_attributes(
+        &mut self,
+        ty: Type,
+        allocation_size: Option<[u8; 2]>,
+        format: Option<Format>,
+    ) -> Type {
+        if allocation_size.is_none() && format.is_none() {
+            return ty;
+        }
         let callee = self.pointee(ty).unwrap_or(ty);
         let Some(function) = self.as_function(callee) else { return ty };
         let kind = TypeKind::Function(FunctionType {
-            allocation_size: attributes.allocation_size.or(function.allocation_size),
-            format: attributes.format.or(function.format),
+            allocation_size: allocation_size.or(function.allocation_size),
+            format: format.or(function.format),
             ..function
         });
         let marked = Type::plain(self.data.push(TypeData { kind, ..self.data[callee.id] }));
