@@ -9,6 +9,8 @@
 // has: __snprintf_chk
 // in: through_local
 // has: __strcpy_chk
+// in: without_prototype
+// has: __strcpy_chk
 // in: through_table
 // has: __snprintf_chk
 // in: through_callback
@@ -30,6 +32,7 @@ static const struct { int (*print)(char *, size_t, const char *, ...); } table =
 static char *apply(copier *copy, const char *text) { return copy(buffer, text); }
 
 void through_local(const char *text) { copier *copy = strcpy; copy(buffer, text); }
+void without_prototype(const char *text) { char *(*copy)() = strcpy; copy(buffer, text); }
 int through_table(size_t room, int number) { return table.print(buffer, room, "%d", number); }
 char *through_callback(const char *text) { return apply(strcat, text), apply(strcpy, text); }
 __attribute__((noipa)) char *through_unknown(copier *copy) { return copy(buffer, "z"); }

@@ -30,10 +30,8 @@ impl ModuleLowering<'_, '_> {
             globals.dedup();
             globals
         });
-        // Without a prototype, the arguments need not suit the wrapper.
-        let is_prototyped = unit.types.as_function(function).is_some_and(|it| it.prototyped);
         let fits = |&id: &GlobalId| unit.types.are_compatible(unit.globals[id].ty, function);
-        addressed.iter().copied().filter(|id| is_prototyped && fits(id)).collect()
+        addressed.iter().copied().filter(fits).collect()
     }
 }
 
@@ -45,7 +43,8 @@ impl FunctionLowering<'_, '_, '_> {
         arguments: Arguments,
     ) -> Operand {
         let function = self.types.pointee(site.callee_type).unwrap_or(site.callee_type);
-        let wrappers = self.outer.wrappers_of_type(function);
+        let mut wrappers = self.outer.wrappers_of_type(function);
+        wrappers.retain(|&wrapper| self.accepts(wrapper, &arguments));
         // A wrapper that is lowered in place would be offered its own calls again.
         if wrappers.is_empty() || self.in_place_depth > 0 || !self.options.optimize {
             return self.call_with(site, Callee::Indirect(address), arguments);
@@ -76,6 +75,17 @@ impl FunctionLowering<'_, '_, '_> {
         call(self, Callee::Indirect(address));
         self.builder.switch_to_block(join);
         result
+    }
+
+    /// A call without a prototype may pass anything.
+    fn accepts(&self, wrapper: GlobalId, arguments: &Arguments) -> bool {
+        let types = self.types;
+        types.as_function(self.unit.globals[wrapper].ty).is_some_and(|function| {
+            let parameters = types.parameters(function);
+            let mut pairs = parameters.iter().zip(arguments);
+            (arguments.len() == parameters.len() || function.variadic)
+                && pairs.all(|(&wanted, &(_, given))| types.machine(wanted) == types.machine(given))
+        })
     }
 
     fn is_known_to_be(&mut self, address: Value, function: GlobalId) -> Value {
