@@ -73,10 +73,15 @@ __attribute__((noipa)) void ends_of_texts(void) {
 struct header { int length, type; };
 struct message { struct header header; char body[20], tail[4]; };
 
+static inline char *body_of(struct header *header) { return (char *)(header + 1); }
+
 __attribute__((noipa)) void leaving_members(struct message *elsewhere, long one) {
     struct message m;
     char *body = (char *)(&m.header + 1), *inside = (char *)&m.header + 7;
-    CHECK(MEMBER(body) == 24 && DYNAMIC_MEMBER(body + one) == 23 && MEMBER(inside) == 1);
+    CHECK(MEMBER(body) == 0 && DYNAMIC_MEMBER(body) == 0 && MEMBER(inside) == 1);
+    struct message other;
+    char *handed = body_of(&other.header);
+    CHECK(MEMBER(handed) == 0 && DYNAMIC_MEMBER(handed) == 24 && DYNAMIC_MEMBER(handed + one) == 23);
     CHECK(DYNAMIC_MEMBER((char *)&m.header + 8 * one) == 0 && MEMBER(&elsewhere->header + 1) == 0);
     CHECK(MEMBER(m.body + 20) == 0 && MEMBER(&m.tail[-4]) == 0 && DYNAMIC_MEMBER(&m.tail[-one]) == 0);
     CHECK(DYNAMIC_MEMBER(m.body - 8) == sizeof m);

@@ -37,7 +37,7 @@ pub enum ExtentKind {
     Object,
     /// A member, which a pointer leaves by a constant step to before its start.
     Member,
-    /// A member that a pointer also leaves by a constant step to its end, or beyond.
+    /// For dynamic queries, a pointer also leaves this member by an inlined constant step past its end.
     Header,
     /// As much of an object as a function promises to use. Only dynamic queries heed it.
     Promise,

@@ -29,8 +29,7 @@ pub enum Source {
     Step {
         pointer: Value,
         bytes: Value,
-        /// Whether it goes from a member to the object around it.
-        leaves_member: bool,
+        leaves_member: LeavesMember,
     },
     /// It is the end of a text of this length that was copied to another pointer.
     EndOfCopy {
@@ -40,6 +39,20 @@ pub enum Source {
     /// It is a parameter of a block other than the entry, or a selection.
     Merge,
     Unknown,
+}
+
+/// Whether a step goes from a member to the object around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LeavesMember {
+    Never,
+    ForDynamicSizes,
+    Always,
+}
+
+impl LeavesMember {
+    pub fn holds(self, is_dynamic: bool) -> bool {
+        self == LeavesMember::Always || is_dynamic && self == LeavesMember::ForDynamicSizes
+    }
 }
 
 impl Source {
@@ -65,11 +78,11 @@ impl Source {
                 None => Source::Unknown,
             },
             Op::PtrAdd => {
-                let (pointer, bytes) = (operand(0), operand(1));
+                let (step, pointer, bytes) = (pointer, operand(0), operand(1));
                 Source::Step {
                     pointer,
                     bytes,
-                    leaves_member: leaves_member(function, pointer, bytes),
+                    leaves_member: leaves_member(function, step, pointer, bytes),
                 }
             }
             Op::Call => end_of_copy(module, function, pointer).unwrap_or(Source::Unknown),
@@ -80,20 +93,23 @@ impl Source {
     }
 }
 
-/// A constant step out of a member is meant: back to its struct, or on to what follows a header.
-fn leaves_member(function: &Function, start: Value, bytes: Value) -> bool {
-    let Some(bytes) = function.as_signed(bytes) else { return false };
+/// A constant step back from a member to its struct is meant. As in gcc, one on to what follows a header
+/// passes only for a dynamic size, and only in a function that was handed the header's address.
+fn leaves_member(function: &Function, step: Value, start: Value, bytes: Value) -> LeavesMember {
+    let Some(bytes) = function.as_signed(bytes) else { return LeavesMember::Never };
     // Simplification puts an index into a body before the step over its header.
     let is_indexed = bytes > 0 && function[start].op == Op::PtrAdd;
-    let extent =
-        &function[if is_indexed { function.resolve(function[start].arg(0)) } else { start }];
+    let member = if is_indexed { function.resolve(function[start].arg(0)) } else { start };
+    let extent = &function[member];
     if extent.op != Op::Extent {
-        return false;
+        return LeavesMember::Never;
     }
-    match (ExtentKind::from_data(extent.data), function.as_signed(function.resolve(extent.arg(1))))
-    {
-        (Some(ExtentKind::Header), Some(size)) => !(0..size).contains(&bytes),
-        (kind, _) => kind == Some(ExtentKind::Member) && bytes < 0,
+    let is_handed_on = function.location(step).inlined_at != function.location(member).inlined_at;
+    let is_past = function.as_signed(function.resolve(extent.arg(1))).is_some_and(|it| bytes >= it);
+    match ExtentKind::from_data(extent.data) {
+        Some(kind) if kind.is_member() && bytes < 0 => LeavesMember::Always,
+        Some(ExtentKind::Header) if is_past && is_handed_on => LeavesMember::ForDynamicSizes,
+        _ => LeavesMember::Never,
     }
 }
 
@@ -267,7 +283,7 @@ impl Search<'_> {
                         Offset::Exactly(_) => offset.plus(function.as_signed(bytes)?)?,
                         Offset::Anywhere => offset,
                     };
-                    if leaves_member && query.in_member {
+                    if leaves_member.holds(query.dynamic) && query.in_member {
                         let whole = SizeQuery { in_member: false, ..query };
                         answers.push(self.bytes_left(pointer, offset, whole)?);
                     } else {

@@ -110,7 +110,7 @@ impl Tracker<'_> {
                     extents.push(pointer)
                 }
                 Source::Step { pointer, leaves_member, .. } => {
-                    pending.push((pointer, in_member && !leaves_member))
+                    pending.push((pointer, in_member && !leaves_member.holds(true)))
                 }
                 Source::Extent { pointer, .. } | Source::EndOfCopy { pointer, .. } => {
                     pending.push((pointer, in_member))
@@ -204,7 +204,7 @@ impl Tracker<'_> {
             }
             Source::OpenEnded(pointer) => self.margins_of(cursor.function, (pointer, false)),
             Source::Step { pointer, bytes, leaves_member } => self
-                .margins_of(cursor.function, (pointer, in_member && !leaves_member))
+                .margins_of(cursor.function, (pointer, in_member && !leaves_member.holds(true)))
                 .stepped(cursor, bytes),
             Source::EndOfCopy { pointer, length } => {
                 let bytes = cursor.int(Type::I64, length);
