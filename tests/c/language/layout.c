@@ -53,6 +53,10 @@ _Static_assert(OFFSET(char m WIDENED PACKED) == 1 && OFFSET(char PACKED m WIDENE
 _Static_assert(OFFSET(short m PACKED WIDENED) == 1, "");
 _Static_assert(OFFSET(char m PACKED __attribute__((vector_size(8)))) == 8, "");
 
+typedef _Atomic long __attribute__((aligned(1))) loose_atomic;
+_Static_assert(_Alignof(struct { loose_atomic (__attribute__((aligned(2))) inner); }) == 8, "");
+_Static_assert(_Alignof(struct { loose_atomic plain; }) == 1, "");
+
 int main(void) {
     struct Fields storage = {.plain = 'x'}, *f = OPAQUE(&storage);
     CHECK((f->small = 13) == 5 && (f->negative = 17) == -15 && (f->flag = 4) == 1);

@@ -241,6 +241,13 @@ impl Checker<'_> {
             ty = self.with_type_attributes(ty, &inner);
             inner.align = 0;
         }
+        let makes_new_type = inner.type_align.is_some()
+            || inner.has(Marks::MAYBE_UNUSED)
+            || inner.has(Marks::MAY_ALIAS);
+        if makes_new_type && ty.has(Qualifiers::ATOMIC) {
+            // As in gcc, that type is made atomic afresh, and so is aligned as atomics need.
+            ty = self.unit.types.qualify(ty.unqualified(), ty.qualifiers);
+        }
         outer.marks |= inner.marks & Marks::MAYBE_UNUSED;
 
         let for_types = Marks::MAY_ALIAS | Marks::TRANSPARENT_UNION | Marks::MAYBE_UNUSED;

@@ -94,7 +94,7 @@ impl Source {
 }
 
 /// A constant step back from a member to its struct is meant. As in gcc, one on to what follows a header
-/// passes only for a dynamic size, and only in a function that was handed the header's address.
+/// passes only for a dynamic size, and only with an index or in a function that was handed the header.
 fn leaves_member(function: &Function, step: Value, start: Value, bytes: Value) -> LeavesMember {
     let Some(bytes) = function.as_signed(bytes) else { return LeavesMember::Never };
     // Simplification puts an index into a body before the step over its header.
@@ -108,7 +108,9 @@ fn leaves_member(function: &Function, step: Value, start: Value, bytes: Value) -
     let is_past = function.as_signed(function.resolve(extent.arg(1))).is_some_and(|it| bytes >= it);
     match ExtentKind::from_data(extent.data) {
         Some(kind) if kind.is_member() && bytes < 0 => LeavesMember::Always,
-        Some(ExtentKind::Header) if is_past && is_handed_on => LeavesMember::ForDynamicSizes,
+        Some(ExtentKind::Header) if is_past && (is_handed_on || is_indexed) => {
+            LeavesMember::ForDynamicSizes
+        }
         _ => LeavesMember::Never,
     }
 }
