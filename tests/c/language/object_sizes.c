@@ -84,7 +84,8 @@ __attribute__((noipa)) void leaving_members(struct message *elsewhere, long one)
     CHECK(MEMBER(handed) == 0 && DYNAMIC_MEMBER(handed) == 24 && DYNAMIC_MEMBER(handed + one) == 23);
     CHECK(DYNAMIC_MEMBER((char *)&m.header + 8 * one) == 0 && MEMBER(&elsewhere->header + 1) == 0);
     CHECK(MEMBER(m.body + 20) == 0 && MEMBER(&m.tail[-4]) == 0 && DYNAMIC_MEMBER(&m.tail[-one]) == 0);
-    CHECK(DYNAMIC_MEMBER(m.body - 8) == sizeof m);
+    void *member = m.body;
+    CHECK(MEMBER(m.tail - 1) == sizeof m.tail && DYNAMIC_MEMBER((char *)member - 8) == sizeof m);
 }
 
 // `alloc_size` holds whichever declaration has it.

@@ -216,6 +216,10 @@ impl FunctionLowering<'_, '_, '_> {
                 let flags = flags | self.float_flags(op, left);
                 self.ins().unary_with(op, flags, left)
             }
+            ExprKind::Binary(Op::PtrAdd, _, start, right) if self.unit.measures_objects => {
+                let step = self.scalar(right);
+                self.step_from(start, left, step)
+            }
             ExprKind::Binary(op, flags, _, right) => {
                 let (right, flags) = (self.scalar(right), flags | self.float_flags(op, left));
                 self.ins().binary_with(op, flags, left, right)

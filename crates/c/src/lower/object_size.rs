@@ -42,6 +42,18 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         element
     }
 
+    /// `pointer`, which `start` gives, plus `step`. As in gcc, an array's size bounds a step to before it.
+    pub fn step_from(&mut self, start: ExprId, pointer: Value, step: Value) -> Value {
+        let stepped = self.ins().binary(Op::PtrAdd, pointer, step);
+        let ExprKind::Address(array) = self.unit.exprs[start].kind else { return stepped };
+        let ty = self.unit.exprs[array].ty;
+        let goes_back = matches!(self.builder.as_signed(step), Some(..0));
+        match goes_back && self.types.is_array(ty) && self.is_bounded_part(array) {
+            true => self.sized(stepped, ty, ExtentKind::Member),
+            false => stepped,
+        }
+    }
+
     fn bounded_address(&mut self, object: ExprId) -> Value {
         let memory = self.memory(object);
         let start = self.address(memory);

@@ -89,14 +89,16 @@ pub fn tests() -> Vec<Trial> {
 fn check(source: &str, crossing: &Crossing, scratch: &Scratch) -> Result<()> {
     scratch.write("abi.c", source)?;
     let sets = &crossing.instruction_sets;
-    for (ours, theirs) in [("-DCALLEE", "-DCALLER"), ("-DCALLER", "-DCALLEE")] {
-        match scratch.tool("gcc", &format!("-w -Wno-psabi {sets} -c {theirs} abi.c")) {
-            // SPARC's gcc crashes on a few structs with vectors, which leaves nothing to compare with.
+    for half in ["CALLER", "CALLEE"] {
+        match scratch.tool("gcc", &format!("-w -Wno-psabi {sets} -c -D{half} abi.c -o {half}.o")) {
+            // gcc crashes on a few aggregates with vectors, and then its other half is no oracle either.
             Err(error) if format!("{error:#}").contains("internal compiler error") => return Ok(()),
             compiled => compiled?,
         };
+    }
+    for (ours, theirs) in [("-DCALLEE", "CALLER.o"), ("-DCALLER", "CALLEE.o")] {
         for options in [crossing.clone().at("-O0"), crossing.clone()] {
-            scratch.keelcc(&format!("-w {options} -fkeel-verify {ours} abi.c abi.o"))?;
+            scratch.keelcc(&format!("-w {options} -fkeel-verify {ours} abi.c {theirs}"))?;
             scratch.execute().with_context(|| format!("with keelcc {options} {ours}"))?;
         }
     }

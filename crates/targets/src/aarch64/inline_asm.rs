@@ -141,10 +141,17 @@ fn show_vector(register: PhysReg, ty: Type, modifier: u8) -> Option<String> {
 }
 
 impl Emitter<'_> {
+    /// The text around an operand is written for gcc, which without PIC needs the table only for null.
+    fn is_shown_in_table(&self, symbol: keel_ir::Symbol) -> bool {
+        let module = self.output.module;
+        let is_direct = module.relocation_model == keel_ir::RelocationModel::Static
+            && module.symbols[symbol].linkage != keel_ir::Linkage::Weak;
+        !is_direct && !module.binds_locally(symbol)
+    }
+
     fn show_constant(&self, constant: Constant, modifier: u8) -> Option<String> {
         use Constant::*;
-        let is_in_table =
-            matches!(constant, Symbol(it, _) if !self.output.module.binds_locally(it));
+        let is_in_table = matches!(constant, Symbol(it, _) if self.is_shown_in_table(it));
         Some(match (constant, modifier) {
             (Number(0, _) | Bits(0, _), b'x' | b'H') => name(ZERO, 8),
             (Number(0, _) | Bits(0, _), b'w') => name(ZERO, 4),
