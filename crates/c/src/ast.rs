@@ -170,7 +170,7 @@ pub enum ExprKind {
     /// The same bytes as another type of their size.
     Reinterpret(ExprId),
     Unary(Op, Flags, ExprId),
-    /// Both operands have the result's machine type, but for the offset of a `PtrAdd`.
+    /// Both operands have the result's IR type, but for the offset of a `PtrAdd`.
     Binary(Op, Flags, ExprId, ExprId),
     /// Gives 0 or 1, like the next three. The operands are evaluated in order, then exchanged if `swapped`.
     Compare {

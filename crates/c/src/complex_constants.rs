@@ -1,7 +1,7 @@
 //! Products and quotients of complex constants, as Annex G of the standard has them: without
 //! overflow or underflow on the way, and infinite where an operand's infinity makes them so.
 
-use keel_ir::{Op, Type as Machine, fold};
+use keel_ir::{Op, Type as IrType, fold};
 use rustc_apfloat::ieee::{IeeeFloat, Quad, Semantics};
 use rustc_apfloat::{Float, FloatConvert};
 
@@ -16,7 +16,7 @@ impl Semantics for Roomy {
 type Wide = IeeeFloat<Roomy>;
 
 /// The parts of `(a + bi) * (c + di)`.
-pub fn product(format: Machine, operands: [u128; 4]) -> [u128; 2] {
+pub fn product(format: IrType, operands: [u128; 4]) -> [u128; 2] {
     let [mut a, mut b, mut c, mut d] = operands.map(|bits| widen(format, bits));
     let multiply = |[a, b, c, d]: [Wide; 4]| {
         [sum_of_products([a, c], [-b, d]), sum_of_products([a, d], [b, c])]
@@ -32,7 +32,7 @@ pub fn product(format: Machine, operands: [u128; 4]) -> [u128; 2] {
 }
 
 /// The parts of `(a + bi) / (c + di)`.
-pub fn quotient(format: Machine, operands: [u128; 4]) -> [u128; 2] {
+pub fn quotient(format: IrType, operands: [u128; 4]) -> [u128; 2] {
     let [a, b, c, d] = operands.map(|bits| widen(format, bits));
     let dividends = |[a, b, c, d]: [Wide; 4]| {
         [sum_of_products([a, c], [b, d]), sum_of_products([b, c], [-a, d])]
@@ -52,7 +52,7 @@ pub fn quotient(format: Machine, operands: [u128; 4]) -> [u128; 2] {
     parts.map(|part| narrow(format, part))
 }
 
-pub fn is_finite(format: Machine, bits: u128) -> bool {
+pub fn is_finite(format: IrType, bits: u128) -> bool {
     widen(format, bits).is_finite()
 }
 
@@ -76,12 +76,12 @@ fn sum_of_products([a, b]: [Wide; 2], [c, d]: [Wide; 2]) -> Wide {
     if lost.is_finite_non_zero() { (sum + lost).value } else { sum }
 }
 
-fn widen(format: Machine, bits: u128) -> Wide {
-    let quad = fold::unary(Op::FloatConvert, format, Machine::F128, bits).unwrap_or(bits);
+fn widen(format: IrType, bits: u128) -> Wide {
+    let quad = fold::unary(Op::FloatConvert, format, IrType::F128, bits).unwrap_or(bits);
     Quad::from_bits(quad).convert(&mut false).value
 }
 
-fn narrow(format: Machine, number: Wide) -> u128 {
+fn narrow(format: IrType, number: Wide) -> u128 {
     let quad: Quad = number.convert(&mut false).value;
-    fold::unary(Op::FloatConvert, Machine::F128, format, quad.to_bits()).unwrap_or(quad.to_bits())
+    fold::unary(Op::FloatConvert, IrType::F128, format, quad.to_bits()).unwrap_or(quad.to_bits())
 }

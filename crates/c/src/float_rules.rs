@@ -1,6 +1,6 @@
 //! What the options promise and demand of floating-point arithmetic, and what that makes of each operation.
 
-use keel_ir::{Flags, Op, Type as Machine};
+use keel_ir::{Flags, Op, Type as IrType};
 
 /// The defaults are gcc's for GNU C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl FloatRules {
 
     /// The flags of an operation from the type `from` to the type `to`, or on lanes of these.
     #[inline]
-    pub(crate) fn flags(self, op: Op, from: Machine, to: Machine) -> Flags {
+    pub(crate) fn flags(self, op: Op, from: IrType, to: IrType) -> Flags {
         if !from.is_float() && !to.is_float() {
             return Flags::NONE;
         }
@@ -89,7 +89,7 @@ impl FloatRules {
 
     /// The flags of one of the target's own instructions that works on floating-point numbers.
     pub(crate) fn instruction_flags(self) -> Flags {
-        self.flags(Op::FDiv, Machine::F64, Machine::F64)
+        self.flags(Op::FDiv, IrType::F64, IrType::F64)
     }
 
     /// The macros that tell of the rules, each with its value unless it is undefined.
@@ -121,7 +121,7 @@ impl FloatRules {
 }
 
 /// Whether an operation's result may be inexact, and so depend on the rounding mode.
-pub(crate) fn rounds(op: Op, from: Machine, to: Machine) -> bool {
+pub(crate) fn rounds(op: Op, from: IrType, to: IrType) -> bool {
     match op {
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FSqrt => true,
         Op::FloatConvert => to.bits() < from.bits(),

@@ -1,6 +1,6 @@
 //! The IR operations behind C's operators and conversions on scalars, for folding and lowering alike.
 
-use keel_ir::{Op, Type as Machine};
+use keel_ir::{Op, Type as IrType};
 use smallvec::SmallVec;
 
 use crate::token::Kind;
@@ -40,19 +40,19 @@ pub fn swaps_operands(operator: Kind) -> bool {
 
 /// Each step's operation and result. A conversion to `_Bool` is a comparison, and is not covered.
 #[inline]
-pub fn conversion(types: &Types, from: Type, to: Type) -> SmallVec<[(Op, Machine); 2]> {
-    let (mut source, target) = (types.machine(from), types.machine(to));
+pub fn conversion(types: &Types, from: Type, to: Type) -> SmallVec<[(Op, IrType); 2]> {
+    let (mut source, target) = (types.ir_type(from), types.ir_type(to));
     let mut steps = SmallVec::new();
     if source == target {
         return steps;
     }
     // gcc extends a pointer by its sign.
-    let signed = types.is_signed(from) || source == Machine::Ptr;
-    if source == Machine::Ptr {
-        source = Machine::I64;
+    let signed = types.is_signed(from) || source == IrType::Ptr;
+    if source == IrType::Ptr {
+        source = IrType::I64;
         steps.push((Op::Bitcast, source));
     }
-    let number = if target == Machine::Ptr { Machine::I64 } else { target };
+    let number = if target == IrType::Ptr { IrType::I64 } else { target };
     let op = match (source.is_float(), number.is_float()) {
         (true, true) => Op::FloatConvert,
         (true, false) if types.is_signed(to) => Op::FloatToSInt,
@@ -66,7 +66,7 @@ pub fn conversion(types: &Types, from: Type, to: Type) -> SmallVec<[(Op, Machine
     if source != number {
         steps.push((op, number));
     }
-    if target == Machine::Ptr {
+    if target == IrType::Ptr {
         steps.push((Op::Bitcast, target));
     }
     steps

@@ -1,6 +1,6 @@
 //! GNU `asm` statements: which operands live in memory, and names in templates and constraints.
 
-use keel_ir::{InlineAsm, Target, Type as Machine};
+use keel_ir::{InlineAsm, Target, Type as IrType};
 
 use super::Checker;
 use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, LocalId, StmtKind};
@@ -218,7 +218,7 @@ impl Checker<'_> {
     /// An array that has the size of an integer is an output as that integer.
     fn array_as_integer(&mut self, expr: ExprId) -> Result<ExprId> {
         let (types, ty, pos) = (self.types(), self.ty(expr), self.pos(expr));
-        if !types.is_array(ty) || Machine::int_of_bytes(types.size(ty)).is_none() {
+        if !types.is_array(ty) || IrType::int_of_bytes(types.size(ty)).is_none() {
             return Ok(expr);
         }
         let integer = Type::integer(types.size(ty), false);

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use keel_ir::{Flags, Op, SizeQuery, Type as Machine};
+use keel_ir::{Flags, Op, SizeQuery, Type as IrType};
 
 use super::Checker;
 use super::call::Arguments;
@@ -368,8 +368,8 @@ impl Checker<'_> {
         // The same type is best, then the first that holds all its values; a complex one only where needed.
         let rank = |function: ExprId| {
             let (ty, real) = (parameter(function, *generic.first()?)?, real?);
-            let format: Machine = types.machine(real_type(ty));
-            let fits = format >= types.machine(real) && (types.is_complex(ty) || !is_complex);
+            let format: IrType = types.ir_type(real_type(ty));
+            let fits = format >= types.ir_type(real) && (types.is_complex(ty) || !is_complex);
             fits.then_some((!real_type(ty).is(real), types.is_complex(ty)))
         };
         match functions.iter().filter_map(|&function| Some((rank(function)?, function))).min() {

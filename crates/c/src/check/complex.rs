@@ -152,7 +152,7 @@ impl Checker<'_> {
             );
             return Ok(self.logical(operator == Kind::EqualEqual, reals, imaginaries, pos));
         }
-        let format = self.types().machine(self.part_type(ty));
+        let format = self.types().ir_type(self.part_type(ty));
         if let Some(folded) = self.fold_complex(operator, ty, operands, pos) {
             return Ok(folded);
         }
@@ -198,7 +198,7 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Option<ExprId> {
         let part = self.part_type(ty);
-        let format = Some(self.types().machine(part)).filter(|format| format.is_float())?;
+        let format = Some(self.types().ir_type(part)).filter(|format| format.is_float())?;
         let [a, b, c, d] = operands.map(|operand| self.unit.constant(operand));
         let operands = [a?, b?, c?, d?];
         let fold = if operator == Kind::Star {

@@ -109,7 +109,7 @@ impl Checker<'_> {
         let Some((a, b)) = self.integer_value(left).zip(self.integer_value(right)) else {
             return false;
         };
-        let is_count = || (0..self.machine(result).bits().into()).contains(&b);
+        let is_count = || (0..self.ir_type(result).bits().into()).contains(&b);
         let exact = match operator {
             Kind::Plus => a.checked_add(b),
             Kind::Minus => a.checked_sub(b),

@@ -5,7 +5,7 @@
 //! static const struct { int a[2]; } s = { { 3, 4 } };    s.a[1]    =>    4
 //! ```
 
-use keel_ir::{ByteOrder, Flags, Op, Type as Machine};
+use keel_ir::{ByteOrder, Flags, Op, Type as IrType};
 
 use super::Checker;
 use crate::ast::{Address, Base, Definition, ExprId, ExprKind, GlobalId, Image, InitId};
@@ -123,7 +123,7 @@ impl Checker<'_> {
                     Some(&(at, address)) if at == range.start => {
                         return self.address_constant(address, wanted);
                     }
-                    Some(&(at, _)) if at + u64::from(Machine::Ptr.bytes()) > range.start => {
+                    Some(&(at, _)) if at + u64::from(IrType::Ptr.bytes()) > range.start => {
                         return None;
                     }
                     _ => range.map(|offset| byte_at(image, offset)).collect(),

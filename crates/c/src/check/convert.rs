@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU8;
 
-use keel_ir::{Op, Type as Machine, fold};
+use keel_ir::{Op, Type as IrType, fold};
 
 use super::Checker;
 use crate::ast::{ExprId, ExprKind, GlobalId};
@@ -113,7 +113,7 @@ impl Checker<'_> {
     pub fn exact_type(&self, expr: ExprId) -> Type {
         let (types, ty) = (self.types(), self.ty(expr));
         let is_narrowed =
-            |&width: &u8| u32::from(width) < types.machine(ty).bits() && !ty.is(Type::BOOL);
+            |&width: &u8| u32::from(width) < types.ir_type(ty).bits() && !ty.is(Type::BOOL);
         let Some(width) = self.bit_field_width(expr).filter(is_narrowed) else { return ty };
         let bits = width.max(8).next_power_of_two();
         let mut exact = Type::integer((bits / 8).into(), types.is_signed(ty));
@@ -201,18 +201,18 @@ impl Checker<'_> {
 
     fn convert_constant(&self, mut bits: u128, from: Type, to: Type) -> u128 {
         let types = self.types();
-        let mut machine = types.machine(from);
+        let mut ir_type = types.ir_type(from);
         for (op, next) in conversion(types, from, to) {
-            let is_negative = bits & fold::sign_bit(machine) != 0;
-            bits = fold::unary(op, machine, next, bits).unwrap_or_else(|| {
+            let is_negative = bits & fold::sign_bit(ir_type) != 0;
+            bits = fold::unary(op, ir_type, next, bits).unwrap_or_else(|| {
                 // A floating value that does not fit saturates, as when gcc folds it.
-                match (fold::is_nan(machine, bits), types.is_signed(to), is_negative) {
+                match (fold::is_nan(ir_type, bits), types.is_signed(to), is_negative) {
                     (true, ..) | (_, false, true) => 0,
                     (_, false, false) => next.mask(),
                     (_, true, _) => fold::sign_bit(next) - u128::from(!is_negative),
                 }
             });
-            machine = next;
+            ir_type = next;
         }
         bits
     }
@@ -335,7 +335,7 @@ impl Checker<'_> {
         if from.is(to) && from.precision.is_none() {
             return Ok(self.retype(operand, to));
         }
-        let is_address = |ty: Type| types.is_integer(ty) || types.machine(ty) == Machine::Ptr;
+        let is_address = |ty: Type| types.is_integer(ty) || types.ir_type(ty) == IrType::Ptr;
         let is_bits = |ty: Type| types.is_integer(ty) || types.is_vector(ty);
         if (types.is_arithmetic(from) && types.is_arithmetic(to))
             || (is_address(from) && is_address(to))

@@ -1,6 +1,6 @@
 //! The built-ins that make and classify floating-point values, as comparisons and bit operations.
 
-use keel_ir::{ByteOrder, Flags, Op, Type as Machine, fold};
+use keel_ir::{ByteOrder, Flags, Op, Type as IrType, fold};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
@@ -20,12 +20,12 @@ struct Landmarks {
 }
 
 impl Landmarks {
-    fn of(format: Machine) -> Landmarks {
+    fn of(format: IrType) -> Landmarks {
         // The x87 format stores the integer bit that the others imply.
         let (fraction_bits, integer_bit) = match format {
-            Machine::F32 => (23, 0),
-            Machine::F64 => (52, 0),
-            Machine::F80 => (63, 1),
+            IrType::F32 => (23, 0),
+            IrType::F64 => (52, 0),
+            IrType::F80 => (63, 1),
             _ => (112, 0),
         };
         let one = 1u128 << fraction_bits;
@@ -38,11 +38,11 @@ impl Landmarks {
 }
 
 /// The letter for a floating format in the names of libgcc's routines.
-pub(super) fn mode_letter(format: Machine) -> char {
+pub(super) fn mode_letter(format: IrType) -> char {
     match format {
-        Machine::F32 => 's',
-        Machine::F64 => 'd',
-        Machine::F80 => 'x',
+        IrType::F32 => 's',
+        IrType::F64 => 'd',
+        IrType::F80 => 'x',
         _ => 't',
     }
 }
@@ -58,14 +58,14 @@ impl Checker<'_> {
         let result = match builtin {
             FloatBuiltin::Infinity(ty) => {
                 self.count_arguments(call, 0..=0)?;
-                self.constant(ty, Landmarks::of(self.types().machine(ty)).infinity, pos)
+                self.constant(ty, Landmarks::of(self.types().ir_type(ty)).infinity, pos)
             }
             FloatBuiltin::Nan { ty, signaling } => self.nan(ty, signaling, call)?,
             FloatBuiltin::IntegerPower(ty) => {
                 self.count_arguments(call, 2..=2)?;
                 let arguments =
                     [self.argument_as(call, 0, ty)?, self.argument_as(call, 1, Type::INT)?];
-                let name = format!("__powi{}f2", mode_letter(self.types().machine(ty)));
+                let name = format!("__powi{}f2", mode_letter(self.types().ir_type(ty)));
                 self.support_call(&name, ty, &arguments, pos)
             }
             FloatBuiltin::Compare(op, swapped) => {
@@ -109,7 +109,7 @@ impl Checker<'_> {
         right: ExprId,
         pos: Pos,
     ) -> ExprId {
-        let format = self.machine(left);
+        let format = self.ir_type(left);
         let op = match op {
             _ if !self.options.floats.flags(op, format, format).contains(Flags::MAY_TRAP) => op,
             Op::FLt => Op::FLtQuiet,
@@ -158,7 +158,7 @@ impl Checker<'_> {
 
     /// `value` is shared.
     fn classify(&mut self, test: FloatBuiltin, value: ExprId, pos: Pos) -> ExprId {
-        let (ty, landmarks) = (self.ty(value), Landmarks::of(self.machine(value)));
+        let (ty, landmarks) = (self.ty(value), Landmarks::of(self.ir_type(value)));
         let magnitude = self.unary(Op::FAbs, Flags::NONE, value, pos);
         let infinity = self.constant(ty, landmarks.infinity, pos);
         match test {
@@ -186,12 +186,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn sign_bit(&mut self, value: ExprId, pos: Pos) -> ExprId {
-        let format = self.machine(value);
+        let format = self.ir_type(value);
         if let Some(bits) = self.unit.constant(value) {
             return self.integer(Type::INT, (bits & fold::sign_bit(format) != 0).into(), pos);
         }
         let size = self.types().size(self.ty(value));
-        let top = if matches!(format, Machine::F32 | Machine::F64) {
+        let top = if matches!(format, IrType::F32 | IrType::F64) {
             self.add(ExprKind::Reinterpret(value), Type::integer(size, true), pos)
         } else {
             let bytes = self.unit.types.vector(Type::SIGNED_CHAR, size as u32);
@@ -244,7 +244,7 @@ impl Checker<'_> {
                 call.name.pos,
             ));
         };
-        let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().machine(ty));
+        let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().ir_type(ty));
         let fraction = match (signaling, payload & (quiet - 1)) {
             (false, payload) => quiet | payload,
             (true, 0) => quiet >> 1,

@@ -261,7 +261,7 @@ impl Checker<'_> {
                 prototype.get(index).copied().unwrap_or(promoted)
             };
             if !types.are_compatible_unqualified(passed_as, local.ty)
-                && types.machine(passed_as) != types.machine(promoted)
+                && types.ir_type(passed_as) != types.ir_type(promoted)
                 || types.is_scalar(passed_as) != types.is_scalar(local.ty)
             {
                 return Err(

@@ -112,7 +112,7 @@ impl Checker<'_> {
         if let Some(bits) = self.unit.constant(value) {
             match item.bits {
                 Some(field) => canvas.write_bit_field(offset, field, bits),
-                None => canvas.write_number(offset, bits, self.machine(value).bytes() as usize),
+                None => canvas.write_number(offset, bits, self.ir_type(value).bytes() as usize),
             }
             return Ok(true);
         }

@@ -1,6 +1,6 @@
 //! The built-ins that count bits and that check for overflow.
 
-use keel_ir::{Flags, Op, Type as Machine};
+use keel_ir::{Flags, Op, Type as IrType};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
@@ -42,7 +42,7 @@ impl Checker<'_> {
                 let sign = self.binary_integer(
                     Op::AShr,
                     value,
-                    i128::from(self.machine(value).bits()) - 1,
+                    i128::from(self.ir_type(value).bits()) - 1,
                 );
                 let magnitude = self.binary(Op::Xor, Flags::NONE, value, sign, pos);
                 let shifted = self.binary_integer(Op::Shl, magnitude, 1);
@@ -96,7 +96,7 @@ impl Checker<'_> {
     fn always_fits(&self, operand: ExprId, ty: Type) -> bool {
         let (from, types) = (self.ty(operand), self.types());
         match (self.integer_value(operand), types.is_signed(from), types.is_signed(ty)) {
-            (Some(value), ..) if types.machine(from) != Machine::I128 => self.holds(ty, value),
+            (Some(value), ..) if types.ir_type(from) != IrType::I128 => self.holds(ty, value),
             (_, true, false) => false,
             (_, false, true) => types.size(from) < types.size(ty),
             _ => types.size(from) <= types.size(ty),

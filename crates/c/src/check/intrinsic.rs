@@ -45,7 +45,7 @@ impl Checker<'_> {
             else {
                 continue;
             };
-            let readings = [bits as i128, self.machine(argument).signed(bits)];
+            let readings = [bits as i128, self.ir_type(argument).signed(bits)];
             if !readings.iter().any(|value| (low.into()..=high.into()).contains(value)) {
                 let name = row.name;
                 return Err(self.error(

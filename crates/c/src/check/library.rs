@@ -1,7 +1,7 @@
 //! Functions of the C library: their types when a program has not declared them, and those that
 //! are compiled in line.
 
-use keel_ir::{Flags, Op, Type as Machine};
+use keel_ir::{Flags, Op, Type as IrType};
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -122,7 +122,7 @@ impl Checker<'_> {
                     || (letter == b'F'
                         && expansion == Some(Expansion::SignBit)
                         && types.is_float(ty))
-                    || (types.is_scalar(ty) && types.machine(ty) == types.machine(expected))
+                    || (types.is_scalar(ty) && types.ir_type(ty) == types.ir_type(expected))
             })
         });
         if !matches || actual.next().is_some() {
@@ -143,7 +143,7 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Result<Option<ExprId>> {
         let first = arguments[0];
-        let is_ieee_word = matches!(self.machine(first), Machine::F32 | Machine::F64);
+        let is_ieee_word = matches!(self.ir_type(first), IrType::F32 | IrType::F64);
         Ok(Some(match expansion {
             Expansion::Memory(op) => self.memory_operation(op, arguments, pos),
             Expansion::CheckedMemory(op) => {

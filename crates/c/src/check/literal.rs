@@ -1,6 +1,6 @@
 //! Numbers, characters and strings: their types, and their values in the target's formats.
 
-use keel_ir::{ByteOrder, Type as Machine};
+use keel_ir::{ByteOrder, Type as IrType};
 use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, Round};
 
@@ -20,7 +20,7 @@ impl Checker<'_> {
                 (self.integer_literal_type(&integer), integer.value.into(), integer.imaginary)
             }
             Number::Float { digits, ty, imaginary } => {
-                let bits = parse_float(&digits, self.types().machine(ty));
+                let bits = parse_float(&digits, self.types().ir_type(ty));
                 (
                     ty,
                     bits.ok_or_else(|| self.error(token.pos, "invalid floating constant"))?,
@@ -38,7 +38,7 @@ impl Checker<'_> {
 
     fn integer_literal_type(&self, integer: &Integer) -> Type {
         for &signed in &[Type::INT, Type::LONG, Type::LONG_LONG][integer.longs..] {
-            let largest = self.types().machine(signed).mask() as u64;
+            let largest = self.types().ir_type(signed).mask() as u64;
             if !integer.unsigned && integer.value <= largest / 2 {
                 return signed;
             }
@@ -109,14 +109,14 @@ impl Checker<'_> {
 }
 
 /// The nearest value of the format, as bits.
-fn parse_float(digits: &str, format: Machine) -> Option<u128> {
+fn parse_float(digits: &str, format: IrType) -> Option<u128> {
     fn parse<F: Float>(digits: &str) -> Option<u128> {
         Some(F::from_str_r(digits, Round::NearestTiesToEven).ok()?.value.to_bits())
     }
     match format {
-        Machine::F32 => parse::<Single>(digits),
-        Machine::F64 => parse::<Double>(digits),
-        Machine::F80 => parse::<X87DoubleExtended>(digits),
+        IrType::F32 => parse::<Single>(digits),
+        IrType::F64 => parse::<Double>(digits),
+        IrType::F80 => parse::<X87DoubleExtended>(digits),
         _ => parse::<Quad>(digits),
     }
 }

@@ -1,7 +1,7 @@
 //! Makes expression nodes from operands that need no more checking, and folds constants on the way.
 //! Folding is the IR's, so that a constant expression has the value that the same code computes.
 
-use keel_ir::{Flags, Op, Type as Machine, fold};
+use keel_ir::{Flags, Op, Type as IrType, fold};
 
 use super::Checker;
 use crate::ast::{
@@ -65,13 +65,13 @@ impl Checker<'_> {
         self.unit.exprs[expr].kind
     }
 
-    pub(super) fn machine(&self, expr: ExprId) -> Machine {
-        self.types().machine(self.ty(expr))
+    pub(super) fn ir_type(&self, expr: ExprId) -> IrType {
+        self.types().ir_type(self.ty(expr))
     }
 
     /// The constant with the low bits of `bits`.
     pub(super) fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
-        self.add(ExprKind::Constant(Bits(bits & self.types().machine(ty).mask())), ty, pos)
+        self.add(ExprKind::Constant(Bits(bits & self.types().ir_type(ty).mask())), ty, pos)
     }
 
     pub fn integer(&mut self, ty: Type, value: i128, pos: Pos) -> ExprId {
@@ -82,21 +82,21 @@ impl Checker<'_> {
     pub fn integer_value(&self, expr: ExprId) -> Option<i128> {
         let (ty, bits) = (self.ty(expr), self.unit.constant(expr)?);
         let value = || {
-            if self.types().is_signed(ty) { self.machine(expr).signed(bits) } else { bits as i128 }
+            if self.types().is_signed(ty) { self.ir_type(expr).signed(bits) } else { bits as i128 }
         };
         self.types().is_integer(ty).then(value)
     }
 
     /// Whether a scalar is not zero, if that is known now.
     pub fn known_truth(&self, expr: ExprId) -> Option<bool> {
-        let machine = self.machine(expr);
+        let ir_type = self.ir_type(expr);
         match self.kind(expr) {
-            ExprKind::Constant(bits) if machine.is_float() => {
-                Some(bits.0 & !fold::sign_bit(machine) != 0)
+            ExprKind::Constant(bits) if ir_type.is_float() => {
+                Some(bits.0 & !fold::sign_bit(ir_type) != 0)
             }
             ExprKind::Constant(Bits(bits)) => Some(bits != 0),
             // Outside a function no code could test an address, so the answer is needed now.
-            _ if self.function.is_none() && machine == Machine::Ptr => {
+            _ if self.function.is_none() && ir_type == IrType::Ptr => {
                 self.is_non_null_address(expr).then_some(true)
             }
             _ => None,
@@ -115,20 +115,20 @@ impl Checker<'_> {
 
     /// Whether an operation on these constants is left to run time, for the rounding mode or the
     /// exception that it has there.
-    fn must_run(&self, op: Op, machine: Machine, a: u128, b: u128) -> bool {
-        let flags = self.options.floats.flags(op, machine, machine);
-        let raises = || fold::raises_exception(op, machine, machine, a, b);
+    fn must_run(&self, op: Op, ir_type: IrType, a: u128, b: u128) -> bool {
+        let flags = self.options.floats.flags(op, ir_type, ir_type);
+        let raises = || fold::raises_exception(op, ir_type, ir_type, a, b);
         self.runs_later()
             && (flags.contains(Flags::VOLATILE) || flags.contains(Flags::MAY_TRAP) && raises())
     }
 
     pub(super) fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
-        let (ty, machine) = (self.ty(operand).unqualified(), self.machine(operand));
+        let (ty, ir_type) = (self.ty(operand).unqualified(), self.ir_type(operand));
         let result = match self
             .unit
             .constant(operand)
-            .filter(|&bits| !self.must_run(op, machine, bits, bits))
-            .and_then(|bits| fold::unary(op, machine, machine, bits))
+            .filter(|&bits| !self.must_run(op, ir_type, bits, bits))
+            .and_then(|bits| fold::unary(op, ir_type, ir_type, bits))
         {
             Some(bits) => self.constant(ty, bits, pos),
             None => self.add(ExprKind::Unary(op, flags, operand), ty, pos),
@@ -169,15 +169,15 @@ impl Checker<'_> {
 
     #[inline]
     fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
-        let (a, b, machine) =
-            (self.unit.constant(left)?, self.unit.constant(right)?, self.machine(left));
-        if self.must_run(op, machine, a, b) {
+        let (a, b, ir_type) =
+            (self.unit.constant(left)?, self.unit.constant(right)?, self.ir_type(left));
+        if self.must_run(op, ir_type, a, b) {
             return None;
         }
         // Where C leaves the result undefined but gcc still sees a constant, so do we.
-        fold::binary(op, machine, a, b).or_else(|| match op {
+        fold::binary(op, ir_type, a, b).or_else(|| match op {
             Op::Shl | Op::LShr => Some(0),
-            Op::AShr => Some((machine.signed(a) >> (i128::BITS - 1)) as u128),
+            Op::AShr => Some((ir_type.signed(a) >> (i128::BITS - 1)) as u128),
             Op::SDiv if b != 0 => Some(a),
             Op::SRem if b != 0 => Some(0),
             _ => None,
@@ -189,7 +189,7 @@ impl Checker<'_> {
     pub(super) fn cut_to_precision(&mut self, value: ExprId) -> ExprId {
         let ty = self.ty(value);
         let Some(precision) = ty.precision else { return value };
-        let unused = i128::from(self.machine(value).bits()) - i128::from(precision.get());
+        let unused = i128::from(self.ir_type(value).bits()) - i128::from(precision.get());
         let whole = self.retype(value, ty.bare());
         let high = self.binary_integer(Op::Shl, whole, unused);
         let cut = self.binary_integer(

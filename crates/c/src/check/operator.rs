@@ -1,6 +1,6 @@
 //! The unary, binary, conditional and assignment operators.
 
-use keel_ir::{Flags, Op, Type as Machine, fold};
+use keel_ir::{Flags, Op, Type as IrType, fold};
 
 use super::Checker;
 use super::convert::Purpose;
@@ -168,8 +168,8 @@ impl Checker<'_> {
     fn reciprocal(&mut self, op: Op, divisor: ExprId) -> Option<ExprId> {
         let is_allowed = op == Op::FDiv && self.options.floats.reciprocal && self.runs_later();
         let (bits, format) =
-            (self.unit.constant(divisor).filter(|_| is_allowed)?, self.machine(divisor));
-        let one = fold::unary(Op::UIntToFloat, Machine::I8, format, 1)?;
+            (self.unit.constant(divisor).filter(|_| is_allowed)?, self.ir_type(divisor));
+        let one = fold::unary(Op::UIntToFloat, IrType::I8, format, 1)?;
         let reciprocal = fold::binary(op, format, one, bits)
             .filter(|_| !fold::raises_exception(op, format, format, one, bits))?;
         Some(self.constant(self.ty(divisor), reciprocal, self.pos(divisor)))

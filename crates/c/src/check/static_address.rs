@@ -1,6 +1,6 @@
 //! Addresses that only the linker knows: a symbol, a string or a label, plus a constant.
 
-use keel_ir::{Op, Type as Machine};
+use keel_ir::{Op, Type as IrType};
 
 use super::Checker;
 use crate::ast::{Address, Base, ExprId, ExprKind};
@@ -29,7 +29,7 @@ impl Checker<'_> {
     fn address_value(&self, expr: ExprId, depth: u32) -> Option<Address> {
         let depth = (depth < self.session.max_nesting).then_some(depth + 1)?;
         let offset = |expr: ExprId| {
-            self.unit.constant(expr).map(|bits| self.machine(expr).signed(bits) as i64)
+            self.unit.constant(expr).map(|bits| self.ir_type(expr).signed(bits) as i64)
         };
         let address = match self.kind(expr) {
             ExprKind::Address(object) => self.object_address(object, depth)?,
@@ -56,16 +56,16 @@ impl Checker<'_> {
             },
             _ => return None,
         };
-        match (address.base, self.machine(expr)) {
-            (Base::LabelDifference { label, origin, .. }, machine)
-                if machine.bits() <= 64 && !machine.is_float() =>
+        match (address.base, self.ir_type(expr)) {
+            (Base::LabelDifference { label, origin, .. }, ir_type)
+                if ir_type.bits() <= 64 && !ir_type.is_float() =>
             {
                 Some(Address {
-                    base: Base::LabelDifference { label, origin, bytes: machine.bytes() as u8 },
+                    base: Base::LabelDifference { label, origin, bytes: ir_type.bytes() as u8 },
                     ..address
                 })
             }
-            (_, Machine::Ptr | Machine::I64) => Some(address),
+            (_, IrType::Ptr | IrType::I64) => Some(address),
             _ => None,
         }
     }

@@ -113,7 +113,7 @@ impl Checker<'_> {
             ));
         }
         let least = i128::from(!declaration.name.is_empty());
-        let most = if ty.is(Type::BOOL) { 1 } else { self.types().machine(ty).bits().into() };
+        let most = if ty.is(Type::BOOL) { 1 } else { self.types().ir_type(ty).bits().into() };
         if !(least..=most).contains(&width) {
             return Err(self.error(
                 pos,
@@ -163,7 +163,7 @@ impl Checker<'_> {
         let types = self.types();
         let element = types.innermost_element(member.ty);
         if types.is_complex(element)
-            || types.machine(element) == keel_ir::Type::F80
+            || types.ir_type(element) == keel_ir::Type::F80
             || element.has(Qualifiers::ATOMIC)
         {
             let ty = self.spell(element);
@@ -237,11 +237,11 @@ impl Checker<'_> {
 
     /// Whether the integer type has this value.
     pub(super) fn holds(&self, ty: Type, value: i128) -> bool {
-        let machine = self.types().machine(ty);
+        let ir_type = self.types().ir_type(ty);
         if self.types().is_signed(ty) {
-            machine.signed(value as u128) == value
+            ir_type.signed(value as u128) == value
         } else {
-            value >= 0 && value as u128 <= machine.mask()
+            value >= 0 && value as u128 <= ir_type.mask()
         }
     }
 

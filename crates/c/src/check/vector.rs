@@ -136,7 +136,7 @@ impl Checker<'_> {
         let (element, count) = self.vector_shape(vector)?;
         let fits = match types.kind(self.ty(other)) {
             TypeKind::Vector(theirs, lanes) => {
-                lanes == count && types.machine(theirs) == types.machine(element)
+                lanes == count && types.ir_type(theirs) == types.ir_type(element)
             }
             _ => {
                 types.is_integer(self.ty(other))
@@ -191,7 +191,7 @@ impl Checker<'_> {
             ));
         }
         let types = self.types();
-        let has_steps = |(op, lane)| conversion_steps(op, types.machine(from), lane).is_some();
+        let has_steps = |(op, lane)| conversion_steps(op, types.ir_type(from), lane).is_some();
         if self.stays_whole(self.ty(vector), &[vector])
             && self.has_vector_registers(to)
             && !self.options.floats.rounds_late

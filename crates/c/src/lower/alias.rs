@@ -2,7 +2,7 @@
 //! by all pointers; character types have the root. A struct's member has a class below its type's.
 
 use cranelift_entity::SecondaryMap;
-use keel_ir::{AliasClass, Type as Machine};
+use keel_ir::{AliasClass, Type as IrType};
 
 use super::ModuleLowering;
 use crate::types::{FieldId, RecordId, Type};
@@ -19,7 +19,7 @@ pub enum Path {
 
 #[derive(Default)]
 pub struct AliasClasses {
-    by_machine_type: [Option<AliasClass>; Machine::ALL.len()],
+    by_ir_type: [Option<AliasClass>; IrType::ALL.len()],
     by_field: SecondaryMap<FieldId, Option<AliasClass>>,
     /// Bit-fields share their bytes, and so one class for each struct.
     by_record: SecondaryMap<RecordId, Option<AliasClass>>,
@@ -34,9 +34,9 @@ impl ModuleLowering<'_, '_> {
         let mut below = |parent: AliasClass, class: &mut Option<AliasClass>| {
             *class.get_or_insert_with(|| module.add_alias_class(parent))
         };
-        let of_type = match types.machine(ty) {
-            Machine::I8 => AliasClass::ANY,
-            machine => below(AliasClass::ANY, &mut classes.by_machine_type[machine as usize]),
+        let of_type = match types.ir_type(ty) {
+            IrType::I8 => AliasClass::ANY,
+            ir_type => below(AliasClass::ANY, &mut classes.by_ir_type[ir_type as usize]),
         };
         match path {
             Path::Member(field) if types.fields[field].bits.is_some() => {

@@ -1,7 +1,7 @@
 //! `asm` statements, and variables that stand for a register. An operand that no one value of the
 //! IR holds is passed in parts: as words, or as the vectors that it is made of.
 
-use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type as Machine, Value, ValueList};
+use keel_ir::{AsmOperand, AsmRole, InlineAsm, Op, Type as IrType, Value, ValueList};
 
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
@@ -46,7 +46,7 @@ impl FunctionLowering<'_, '_, '_> {
         let exit = asm.operands.len();
         if !asm.labels.is_empty() {
             let constraint = format!("{}{}", InlineAsm::EXITS, asm.labels.len());
-            let operand = AsmOperand { role: AsmRole::Output, constraint, ty: Machine::I32 };
+            let operand = AsmOperand { role: AsmRole::Output, constraint, ty: IrType::I32 };
             entries.push(Entry { operand, input: None, owner: exit });
         }
         entries.append(&mut further);
@@ -80,7 +80,7 @@ impl FunctionLowering<'_, '_, '_> {
             .filter(|&it| types.is_complete(it) && !types.has_variable_size(it));
         // The type only chooses a mnemonic's suffix, and the widest integer has none.
         let ty = sized.and_then(|ty| match self.register_type(ty) {
-            Machine::Void => Machine::int_of_bytes(types.size(ty)),
+            IrType::Void => IrType::int_of_bytes(types.size(ty)),
             scalar => Some(scalar),
         });
         let (mut address, mut constraint) = (self.scalar(operand.expr), &operand.constraint);
@@ -91,7 +91,7 @@ impl FunctionLowering<'_, '_, '_> {
             self.copy_unless_same(to, address, types.size(ty));
             (address, constraint) = (to, &output.operand.constraint);
         }
-        let (constraint, ty) = (constraint.clone(), ty.unwrap_or(Machine::I128));
+        let (constraint, ty) = (constraint.clone(), ty.unwrap_or(IrType::I128));
         let operand = AsmOperand { role: AsmRole::Memory, constraint, ty };
         Entry { operand, input: Some(address), owner: earlier.len() }
     }
@@ -102,21 +102,21 @@ impl FunctionLowering<'_, '_, '_> {
         let is_same = self.ins().binary(Op::Eq, to, from);
         self.builder.branch(is_same, next, copy);
         self.builder.switch_to_block(copy);
-        let size = self.ins().constant(Machine::I64, bytes.into());
+        let size = self.ins().constant(IrType::I64, bytes.into());
         self.copy(Memory::untyped(to, 1), Memory::untyped(from, 1), size, false);
         self.builder.jump(next);
         self.builder.switch_to_block(next);
     }
 
     /// The type of an operand's parts, and their number.
-    fn asm_parts(&self, ty: Type) -> (Machine, usize) {
+    fn asm_parts(&self, ty: Type) -> (IrType, usize) {
         let (whole, size) = (self.register_type(ty), self.types.size(ty));
-        if whole != Machine::Void && !self.outer.session.target.splits(whole) {
+        if whole != IrType::Void && !self.outer.session.target.splits(whole) {
             return (whole, 1);
         }
         let vector = self.types.tuple_member(ty).and_then(|it| self.in_vector_register(it));
-        let narrow = Machine::int_of_bytes(size).filter(|&it| it != Machine::I128);
-        let part = vector.or(narrow).unwrap_or(Machine::I64);
+        let narrow = IrType::int_of_bytes(size).filter(|&it| it != IrType::I128);
+        let part = vector.or(narrow).unwrap_or(IrType::I64);
         (part, (size / u64::from(part.bytes())) as usize)
     }
 

@@ -5,7 +5,7 @@
 use std::iter::repeat_n;
 
 use keel_ir::{
-    Access, AtomicOp, Edge, Flags, Op, Ordering, Signature, SymbolKind, Type as Machine, Value,
+    Access, AtomicOp, Edge, Flags, Op, Ordering, Signature, SymbolKind, Type as IrType, Value,
 };
 
 use super::expression::Operand;
@@ -15,7 +15,7 @@ use crate::ast::{ExprId, ExprKind};
 use crate::check::is_atomic_integer;
 use crate::types::Type;
 
-pub fn atomic_access(ty: Machine, ordering: Ordering) -> Access {
+pub fn atomic_access(ty: IrType, ordering: Ordering) -> Access {
     let mut access = Access::of(ty);
     access.ordering = ordering;
     access
@@ -34,12 +34,12 @@ impl FunctionLowering<'_, '_, '_> {
         const SEQUENTIAL: i64 = 5;
         let compares = objects.len() == 3;
         let size = self.types.size(ty);
-        let mut args = vec![self.ins().constant(Machine::I64, size.into())];
+        let mut args = vec![self.ins().constant(IrType::I64, size.into())];
         args.extend(objects.iter().map(|&object| self.address(object)));
-        args.extend(repeat_n(self.ins().int(Machine::I32, SEQUENTIAL), 1 + usize::from(compares)));
+        args.extend(repeat_n(self.ins().int(IrType::I32, SEQUENTIAL), 1 + usize::from(compares)));
         let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
         let signature =
-            Signature::new(args.iter().map(|&arg| ins.ty(arg)), compares.then_some(Machine::I8));
+            Signature::new(args.iter().map(|&arg| ins.ty(arg)), compares.then_some(IrType::I8));
         let (routine, signature) =
             (module.declare(name, SymbolKind::Function), module.add_signature(signature));
         let callee = ins.symbol_address(module, routine);
@@ -62,8 +62,8 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn load_atomic_bits(&mut self, address: Value, integer: Type) -> Value {
-        let machine = self.types.machine(integer);
-        self.ins().load(machine, address, atomic_access(machine, Ordering::Sequential))
+        let ir_type = self.types.ir_type(integer);
+        self.ins().load(ir_type, address, atomic_access(ir_type, Ordering::Sequential))
     }
 
     pub fn store_atomic(&mut self, memory: Memory, ty: Type, value: Operand) {
@@ -74,7 +74,7 @@ impl FunctionLowering<'_, '_, '_> {
         };
         let address = self.address(memory);
         let bits = self.reinterpret(value, ty.unqualified(), integer).scalar();
-        let access = atomic_access(self.types.machine(integer), Ordering::Sequential);
+        let access = atomic_access(self.types.ir_type(integer), Ordering::Sequential);
         self.ins().store(address, bits, access);
     }
 
@@ -120,7 +120,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let first = self.load_atomic_bits(address, integer);
         let (attempt, done) = (self.builder.create_block(), self.builder.create_block());
-        let expected = self.builder.add_block_param(attempt, self.types.machine(integer));
+        let expected = self.builder.add_block_param(attempt, self.types.ir_type(integer));
         self.builder.jump(Edge::with_args(attempt, &[first]));
         self.builder.switch_to_block(attempt);
         let old = self.reinterpret(Operand::Scalar(expected), integer, ty.unqualified());

@@ -1,7 +1,7 @@
 //! Reads and writes of bit-fields. A unit is one integer, except in a packed struct, where it is
 //! cut into pieces whose sizes are powers of two.
 
-use keel_ir::{Access, ByteOrder, Op, Type as Machine, Value};
+use keel_ir::{Access, ByteOrder, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
 use crate::types::{BitField, Type};
@@ -10,7 +10,7 @@ use crate::types::{BitField, Type};
 struct Piece {
     /// From the unit's start.
     offset: u32,
-    ty: Machine,
+    ty: IrType,
     /// Their place in the piece, and in the field's value, counted from the low bit.
     shift: u32,
     value_shift: u32,
@@ -22,7 +22,7 @@ fn pieces(field: BitField) -> impl Iterator<Item = Piece> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let (offset, left) = (next, u32::from(field.unit_bytes) - next);
-        let ty = [Machine::I64, Machine::I32, Machine::I16, Machine::I8]
+        let ty = [IrType::I64, IrType::I32, IrType::I16, IrType::I8]
             .into_iter()
             .find(|ty| ty.bytes() <= left)?;
         next += ty.bytes();
@@ -41,8 +41,8 @@ fn ones(width: u32) -> u128 {
 
 impl FunctionLowering<'_, '_, '_> {
     /// The type in which a field's bits are moved about; never narrower than a piece.
-    fn working_type(&self, ty: Type) -> Machine {
-        self.types.machine(ty).max(Machine::I32)
+    fn working_type(&self, ty: Type) -> IrType {
+        self.types.ir_type(ty).max(IrType::I32)
     }
 
     /// A piece on its way from or to memory.
@@ -90,9 +90,9 @@ impl FunctionLowering<'_, '_, '_> {
             let bits = self.shift(Op::Shl, bits, piece.value_shift);
             whole = Some(whole.map_or(bits, |others| self.ins().binary(Op::Or, others, bits)));
         }
-        let (whole, machine) =
-            (whole.expect("a bit-field has at least one bit"), self.types.machine(ty));
-        self.ins().resize(machine, whole, signed)
+        let (whole, ir_type) =
+            (whole.expect("a bit-field has at least one bit"), self.types.ir_type(ty));
+        self.ins().resize(ir_type, whole, signed)
     }
 
     /// Gives the value that the field then has.
@@ -121,8 +121,8 @@ impl FunctionLowering<'_, '_, '_> {
             let bits = self.in_order_of(field, bits);
             self.ins().store(address, bits, access);
         }
-        let (stored, machine) =
-            (self.extract(value, 0, field.width.into(), signed), self.types.machine(ty));
-        self.ins().resize(machine, stored, signed)
+        let (stored, ir_type) =
+            (self.extract(value, 0, field.width.into(), signed), self.types.ir_type(ty));
+        self.ins().resize(ir_type, stored, signed)
     }
 }

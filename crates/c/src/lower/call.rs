@@ -1,6 +1,6 @@
 //! Calls. Aggregates go by address, and the back end does the calling convention.
 
-use keel_ir::{Flags, Op, SignatureId, Type as Machine, Value};
+use keel_ir::{Flags, Op, SignatureId, Type as IrType, Value};
 use smallvec::SmallVec;
 
 use super::expression::Operand;
@@ -133,7 +133,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         if flags.contains(Flags::NO_RETURN) {
             self.builder.unreachable();
         } else if let Some(stack) = saved_stack {
-            self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
+            self.ins().operation(Op::StackRestore, IrType::Void, &[stack], 0);
         }
         results
             .first()
@@ -194,7 +194,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         for (value, ty) in arguments {
             if self.types.has_variable_size(*ty) {
                 saved_stack.get_or_insert_with(|| {
-                    self.ins().operation(Op::StackSave, Machine::Ptr, &[], 0)
+                    self.ins().operation(Op::StackSave, IrType::Ptr, &[], 0)
                 });
                 let copy = self.copy_of(*value, *ty);
                 (*value, *ty) = (Operand::Scalar(self.address(copy)), Type::VOID_POINTER);
@@ -251,9 +251,9 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         let (named, pack) = arguments.split_at(body.parameters.len());
         let after = self.builder.create_block();
-        let place = match self.types.machine(result) {
-            Machine::Void => destination.map(Place::Memory),
-            machine => Some(Place::Variable(self.builder.create_variable(machine))),
+        let place = match self.types.ir_type(result) {
+            IrType::Void => destination.map(Place::Memory),
+            ir_type => Some(Place::Variable(self.builder.create_variable(ir_type))),
         };
         let mut frame = Frame::new(body);
         (frame.result, frame.caller) = (place, Some((after, pack.to_vec())));

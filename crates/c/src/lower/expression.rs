@@ -1,7 +1,7 @@
 //! Expressions. A scalar becomes an SSA value; an aggregate stays in memory and is known by its
 //! address. A vector may be either.
 
-use keel_ir::{Edge, Flags, Op, Type as Machine, Value};
+use keel_ir::{Edge, Flags, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
@@ -35,8 +35,8 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn scalar(&mut self, expr: ExprId) -> Value {
         match self.unit.exprs[expr] {
             Expr { kind: ExprKind::Constant(Bits(bits)), ty, .. } => {
-                let machine = self.types.machine(ty);
-                self.ins().constant(machine, bits)
+                let ir_type = self.types.ir_type(ty);
+                self.ins().constant(ir_type, bits)
             }
             _ => self.evaluate(expr).scalar(),
         }
@@ -55,9 +55,9 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn undefined(&mut self, ty: Type) -> Operand {
-        match self.types.machine(ty) {
-            Machine::Void => Operand::Object(self.temporary(ty)),
-            machine => Operand::Scalar(self.ins().undefined(machine)),
+        match self.types.ir_type(ty) {
+            IrType::Void => Operand::Object(self.temporary(ty)),
+            ir_type => Operand::Scalar(self.ins().undefined(ir_type)),
         }
     }
 
@@ -90,7 +90,7 @@ impl FunctionLowering<'_, '_, '_> {
             Not(operand) => {
                 let truth = self.truth(operand);
                 let negated = self.ins().unary(Op::Not, truth);
-                self.ins().resize(Machine::I32, negated, false)
+                self.ins().resize(IrType::I32, negated, false)
             }
             And(..) | Or(..) => self.logical_value(expr),
             Conditional(condition, then, otherwise) => {
@@ -226,7 +226,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             ExprKind::Compare { op, swapped, right, .. } => {
                 let truth = self.compare(op, swapped, left, right);
-                self.ins().resize(Machine::I32, truth, false)
+                self.ins().resize(IrType::I32, truth, false)
             }
             _ => unreachable!("only operators are on the spine"),
         }
@@ -243,7 +243,7 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn convert(&mut self, value: Value, from: Type, to: Type) -> Value {
         if self.types.underlying(to).is(Type::BOOL) && !from.is(Type::BOOL) {
             let truth = self.is_nonzero(value);
-            return self.ins().resize(Machine::I8, truth, false);
+            return self.ins().resize(IrType::I8, truth, false);
         }
         conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| {
             let flags = self.options.floats.flags(op, self.builder.ty(value), ty);
@@ -274,9 +274,9 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// The type of the SSA value that holds an rvalue, or `Void` if none does.
-    pub fn register_type(&self, ty: Type) -> Machine {
-        match self.types.machine(ty) {
-            Machine::Void => self.in_vector_register(ty).unwrap_or(Machine::Void),
+    pub fn register_type(&self, ty: Type) -> IrType {
+        match self.types.ir_type(ty) {
+            IrType::Void => self.in_vector_register(ty).unwrap_or(IrType::Void),
             scalar => scalar,
         }
     }
@@ -300,11 +300,11 @@ impl FunctionLowering<'_, '_, '_> {
         self.branch(expr, yes, no);
         for (block, number) in [(yes, 1), (no, 0)] {
             self.builder.switch_to_block(block);
-            let value = self.ins().int(Machine::I32, number);
+            let value = self.ins().int(IrType::I32, number);
             self.builder.jump(Edge::with_args(join, &[value]));
         }
         self.builder.switch_to_block(join);
-        self.builder.add_block_param(join, Machine::I32)
+        self.builder.add_block_param(join, IrType::I32)
     }
 
     /// With `void` for `ty`, the arms are evaluated for their effects.
@@ -316,9 +316,9 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let [then, otherwise, join] = [(); 3].map(|()| self.builder.create_block());
         let result = match self.register_type(ty) {
-            Machine::Void if ty.is(Type::VOID) => Operand::Void,
-            Machine::Void => Operand::Object(self.temporary(ty)),
-            machine => Operand::Scalar(self.builder.add_block_param(join, machine)),
+            IrType::Void if ty.is(Type::VOID) => Operand::Void,
+            IrType::Void => Operand::Object(self.temporary(ty)),
+            ir_type => Operand::Scalar(self.builder.add_block_param(join, ir_type)),
         };
         match truth {
             Some(truth) => self.builder.branch(truth, then, otherwise),

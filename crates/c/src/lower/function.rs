@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use keel_ir::{
     Access, Block, FunctionBuilder, Ins, RestrictScope, Scope, Slot, SlotRole, Symbol,
-    Type as Machine, Value, Variable, debug,
+    Type as IrType, Value, Variable, debug,
 };
 use smallvec::SmallVec;
 
@@ -185,7 +185,7 @@ impl FunctionLowering<'_, '_, '_> {
                 };
                 self.bind_parameter(*parameter, Operand::Scalar(value));
             } else {
-                let address = self.builder.create_variable(Machine::Ptr);
+                let address = self.builder.create_variable(IrType::Ptr);
                 *self.frame.storage(parameter.local) = Some(Storage::Indirect(address));
                 self.set_address(parameter.local, address, value);
             }
@@ -199,8 +199,8 @@ impl FunctionLowering<'_, '_, '_> {
         if self.options.optimize {
             source.into_iter().for_each(|it| self.builder.describe_variable(holder, it, true));
         } else {
-            let align = Machine::Ptr.align();
-            let slot = self.builder.create_slot(Machine::Ptr.bytes().into(), align);
+            let align = IrType::Ptr.align();
+            let slot = self.builder.create_slot(IrType::Ptr.bytes().into(), align);
             let home = self.ins().slot_address(slot);
             self.ins().store(home, address, Access::aligned(align));
             source.into_iter().for_each(|it| self.builder.describe_slot(slot, it, true));
@@ -270,9 +270,9 @@ impl FunctionLowering<'_, '_, '_> {
             || local.address_taken
             || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
         let storage = if types.has_variable_size(local.ty) {
-            Storage::Indirect(self.builder.create_variable(Machine::Ptr))
+            Storage::Indirect(self.builder.create_variable(IrType::Ptr))
         } else if types.is_scalar(local.ty) && !in_memory {
-            Storage::Variable(self.builder.create_variable(types.machine(local.ty)))
+            Storage::Variable(self.builder.create_variable(types.ir_type(local.ty)))
         } else {
             Storage::Slot(self.builder.create_slot_for(
                 self.slot_role(local.ty),

@@ -27,7 +27,7 @@ impl FunctionLowering<'_, '_, '_> {
                 self.store(place, ty, value);
             }
             (Place::Variable(variable), _) => {
-                let zero = self.builder.ins().constant(self.types.machine(ty), 0);
+                let zero = self.builder.ins().constant(self.types.ir_type(ty), 0);
                 self.builder.write(variable, zero);
             }
             (Place::Value(_), _) => unreachable!("a parameter has no initializer"),

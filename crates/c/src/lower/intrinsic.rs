@@ -79,8 +79,8 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             self.add_operands(value, self.unit.exprs[operand].ty, &mut operands);
         }
         let parts = self.types.register_parts(ty).unwrap_or_default();
-        let machine = |ty| self.types.whole_vector(ty).unwrap_or(self.types.machine(ty));
-        let results: Vec<_> = parts.iter().map(|&(_, ty)| machine(ty)).collect();
+        let ir_type = |ty| self.types.whole_vector(ty).unwrap_or(self.types.ir_type(ty));
+        let results: Vec<_> = parts.iter().map(|&(_, ty)| ir_type(ty)).collect();
         let mut types =
             operands.iter().map(|&it| self.builder.ty(it)).chain(results.iter().copied());
         let is_pure_shape = operands.len() <= MOST_PURE_OPERANDS && results.len() == 1;
@@ -132,8 +132,8 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             Operand::Void => return,
         };
         for (offset, ty) in self.types.register_parts(ty).unwrap_or_default() {
-            let machine = self.types.whole_vector(ty).unwrap_or(self.types.machine(ty));
-            operands.push(self.load_part(memory, offset, machine));
+            let ir_type = self.types.whole_vector(ty).unwrap_or(self.types.ir_type(ty));
+            operands.push(self.load_part(memory, offset, ir_type));
         }
     }
 }

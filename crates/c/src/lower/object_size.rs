@@ -1,7 +1,7 @@
 //! The sizes that only the source shows: of members, of what other units define, and of what
 //! attributes describe. A unit that uses `__builtin_object_size` tells the optimizer of them.
 
-use keel_ir::{ExtentKind, Op, Type as Machine, Value};
+use keel_ir::{ExtentKind, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
@@ -11,11 +11,11 @@ use crate::types::Type;
 
 impl<'s> FunctionLowering<'_, '_, 's> {
     fn extent(&mut self, pointer: Value, size: Value, kind: ExtentKind) -> Value {
-        self.ins().operation(Op::Extent, Machine::Ptr, &[pointer, size], kind as u32)
+        self.ins().operation(Op::Extent, IrType::Ptr, &[pointer, size], kind as u32)
     }
 
     fn sized(&mut self, pointer: Value, ty: Type, kind: ExtentKind) -> Value {
-        let size = self.builder.ins().constant(Machine::I64, self.types.size(ty).into());
+        let size = self.builder.ins().constant(IrType::I64, self.types.size(ty).into());
         self.extent(pointer, size, kind)
     }
 
@@ -36,7 +36,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         let element = self.ins().binary(Op::PtrAdd, start, offset);
         // An index, unlike a step of a pointer, cannot lead from a member back to its struct.
         if matches!(self.builder.as_signed(offset), Some(..0)) && self.is_bounded_part(array) {
-            let nothing = self.ins().int(Machine::I64, 0);
+            let nothing = self.ins().int(IrType::I64, 0);
             return self.extent(element, nothing, ExtentKind::Member);
         }
         element
@@ -64,7 +64,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         if self.whole_of(object).is_none() {
             return start;
         }
-        let endless = self.ins().int(Machine::I64, -1);
+        let endless = self.ins().int(IrType::I64, -1);
         self.extent(start, endless, ExtentKind::Member)
     }
 
@@ -156,7 +156,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         arguments: &[Value],
         result: Value,
     ) -> Value {
-        if !self.unit.measures_objects || self.builder.ty(result) != Machine::Ptr {
+        if !self.unit.measures_objects || self.builder.ty(result) != IrType::Ptr {
             return result;
         }
         let library = direct.and_then(|callee| self.library_name(callee));
@@ -172,7 +172,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             .or(library.and_then(builtins::allocation_size));
         let size = factors.and_then(|factors| {
             let mut numbers = factors.into_iter().filter(|&number| number != 0);
-            let one = self.ins().int(Machine::I64, 1);
+            let one = self.ins().int(IrType::I64, 1);
             numbers.try_fold(one, |product, number| {
                 self.times(product, *arguments.get(usize::from(number) - 1)?)
             })
@@ -195,12 +195,12 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         arguments: &[Value],
         result: Value,
     ) -> Option<Value> {
-        let of_type = |index: usize, ty: Machine| {
+        let of_type = |index: usize, ty: IrType| {
             arguments.get(index).copied().filter(|&it| self.builder.ty(it) == ty)
         };
-        let destination = of_type(0, Machine::Ptr)?;
+        let destination = of_type(0, IrType::Ptr)?;
         if matches!(name, b"mempcpy" | b"__mempcpy_chk") {
-            let count = of_type(2, Machine::I64)?;
+            let count = of_type(2, IrType::I64)?;
             return Some(self.ins().binary(Op::PtrAdd, destination, count));
         }
         let seeks_end = matches!(name, b"strchr" | b"strrchr" | b"index" | b"rindex")
@@ -208,7 +208,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         if seeks_end {
             let mut ins = self.ins();
             let [end, start] =
-                [result, destination].map(|it| ins.convert(Op::Bitcast, Machine::I64, it));
+                [result, destination].map(|it| ins.convert(Op::Bitcast, IrType::I64, it));
             let length = ins.binary(Op::Sub, end, start);
             return Some(ins.binary(Op::PtrAdd, destination, length));
         }
@@ -232,7 +232,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             true if self.types.size(element) > 0 => self.types.size(element),
             _ => return pointer,
         };
-        let bytes = self.ins().constant(Machine::I64, bytes.into());
+        let bytes = self.ins().constant(IrType::I64, bytes.into());
         self.times(bytes, count)
             .map_or(pointer, |size| self.extent(pointer, size, ExtentKind::Promise))
     }
@@ -240,7 +240,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
     /// `None` if the count is no integer.
     fn times(&mut self, size: Value, count: Value) -> Option<Value> {
         let mut ins = self.ins();
-        let count = ins.ty(count).is_int().then(|| ins.resize(Machine::I64, count, false))?;
+        let count = ins.ty(count).is_int().then(|| ins.resize(IrType::I64, count, false))?;
         Some(ins.binary(Op::Mul, size, count))
     }
 }

@@ -1,6 +1,6 @@
 //! Places: where an lvalue is, and how to read and write it there.
 
-use keel_ir::{Access, Op, RestrictScope, Type as Machine, Value, Variable};
+use keel_ir::{Access, Op, RestrictScope, Type as IrType, Value, Variable};
 
 use super::alias::Path;
 use super::expression::Operand;
@@ -151,7 +151,7 @@ impl FunctionLowering<'_, '_, '_> {
         if let ExprKind::Address(array) = self.unit.exprs[pointer].kind
             && self.types.is_array(self.unit.exprs[array].ty)
         {
-            let (array, zero) = (self.memory(array), self.ins().int(Machine::I64, 0));
+            let (array, zero) = (self.memory(array), self.ins().int(IrType::I64, 0));
             return self.element(array, zero, ty);
         }
         let address = self.scalar(pointer);
@@ -256,11 +256,11 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn load_from_memory(&mut self, memory: Memory, ty: Type) -> Operand {
-        let machine = self.types.machine(ty);
+        let ir_type = self.types.ir_type(ty);
         if ty.has(Qualifiers::ATOMIC) {
             return self.load_atomic(memory, ty);
         }
-        if machine == Machine::Void {
+        if ir_type == IrType::Void {
             if let Some(vector) = self.in_vector_register(ty) {
                 let (address, access) = self.access(memory, ty);
                 return Operand::Scalar(self.ins().load(vector, address, access));
@@ -279,10 +279,10 @@ impl FunctionLowering<'_, '_, '_> {
         Operand::Scalar(match memory.bits {
             Some(bits) => self.load_bit_field(address, access, bits, ty),
             None if ty.has(Qualifiers::REVERSED) => {
-                let stored = self.ins().load(machine, address, access);
+                let stored = self.ins().load(ir_type, address, access);
                 self.reverse_bytes(stored)
             }
-            None => self.ins().load(machine, address, access),
+            None => self.ins().load(ir_type, address, access),
         })
     }
 
@@ -319,7 +319,7 @@ impl FunctionLowering<'_, '_, '_> {
         value
     }
 
-    pub fn load_part(&mut self, whole: Memory, offset: u64, ty: Machine) -> Value {
+    pub fn load_part(&mut self, whole: Memory, offset: u64, ty: IrType) -> Value {
         let part = self.untyped_part(whole, offset, None);
         let (address, access) = self.access(part, Type::CHAR);
         self.ins().load(ty, address, access)
@@ -334,8 +334,8 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn reverse_bytes(&mut self, value: Value) -> Value {
         let mut ins = self.ins();
         let ty = ins.ty(value);
-        match Machine::int_of_bytes(ty.bytes().into()) {
-            Some(Machine::I8) | None => value,
+        match IrType::int_of_bytes(ty.bytes().into()) {
+            Some(IrType::I8) | None => value,
             Some(_) if ty.is_int() => ins.unary(Op::ByteSwap, value),
             Some(integer) => {
                 let bits = ins.convert(Op::Bitcast, integer, value);
@@ -352,7 +352,7 @@ impl FunctionLowering<'_, '_, '_> {
                 let holder = self.local(holder);
                 self.load(holder, Type::SIZE).scalar()
             }
-            None => self.builder.ins().constant(Machine::I64, self.types.size(ty).into()),
+            None => self.builder.ins().constant(IrType::I64, self.types.size(ty).into()),
         }
     }
 
@@ -374,7 +374,7 @@ impl FunctionLowering<'_, '_, '_> {
         if bytes > 0 {
             let address = self.address(memory);
             let mut ins = self.ins();
-            let (zero, size) = (ins.int(Machine::I8, 0), ins.constant(Machine::I64, bytes.into()));
+            let (zero, size) = (ins.int(IrType::I8, 0), ins.constant(IrType::I64, bytes.into()));
             ins.block_operation(Op::MemSet, address, zero, size, Access::aligned(memory.align));
         }
     }

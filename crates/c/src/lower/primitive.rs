@@ -1,6 +1,6 @@
 //! The primitives that built-in functions come down to, each a node or two of the IR.
 
-use keel_ir::{Access, Op, Type as Machine, Value};
+use keel_ir::{Access, Op, Type as IrType, Value};
 use smallvec::SmallVec;
 
 use super::atomic::atomic_access;
@@ -17,29 +17,29 @@ impl FunctionLowering<'_, '_, '_> {
         arguments: List<ExprId>,
     ) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
-        let (machine, arguments) = (self.types.machine(ty), &self.unit.expr_lists[arguments]);
+        let (ir_type, arguments) = (self.types.ir_type(ty), &self.unit.expr_lists[arguments]);
         let values: SmallVec<[Value; 3]> =
             arguments.iter().map(|&argument| self.scalar(argument)).collect();
         let value = match primitive {
             Primitive::Expect(_) => values[0],
             Primitive::IsConstant => {
-                let truth = self.ins().operation(Op::IsConstant, Machine::Bool, &values, 0);
-                self.ins().resize(machine, truth, false)
+                let truth = self.ins().operation(Op::IsConstant, IrType::Bool, &values, 0);
+                self.ins().resize(ir_type, truth, false)
             }
             Primitive::ObjectSize(query) => {
-                self.ins().operation(Op::ObjectSize, machine, &values, query.data())
+                self.ins().operation(Op::ObjectSize, ir_type, &values, query.data())
             }
             Primitive::Alloca(align) => self.ins().alloca(values[0], align),
-            Primitive::FrameAddress => self.ins().operation(Op::FrameAddress, machine, &[], 0),
-            Primitive::ReturnAddress => self.ins().operation(Op::ReturnAddress, machine, &[], 0),
+            Primitive::FrameAddress => self.ins().operation(Op::FrameAddress, ir_type, &[], 0),
+            Primitive::ReturnAddress => self.ins().operation(Op::ReturnAddress, ir_type, &[], 0),
             Primitive::Prefetch(data) => {
-                self.ins().operation(Op::Prefetch, machine, &values, data.into())
+                self.ins().operation(Op::Prefetch, ir_type, &values, data.into())
             }
-            Primitive::VaStart => self.ins().operation(Op::VaStart, machine, &values, 0),
+            Primitive::VaStart => self.ins().operation(Op::VaStart, ir_type, &values, 0),
             Primitive::VaArg => return self.va_arg(values[0], expr),
             Primitive::VaArgPack | Primitive::VaArgPackLength => match &self.frame.caller {
                 Some((_, pack)) if primitive == Primitive::VaArgPackLength => {
-                    self.builder.ins().int(machine, pack.len() as i64)
+                    self.builder.ins().int(ir_type, pack.len() as i64)
                 }
                 _ => {
                     self.outer.session.error(pos, "the arguments can be forwarded only to a call, from a function that is only called directly");
@@ -53,10 +53,10 @@ impl FunctionLowering<'_, '_, '_> {
             Primitive::Overflows(op) => {
                 let signed = self.types.is_signed(self.unit.exprs[arguments[0]].ty);
                 let truth = self.ins().overflows(op, signed, values[0], values[1]);
-                self.ins().resize(machine, truth, false)
+                self.ins().resize(ir_type, truth, false)
             }
             Primitive::AtomicLoad(ordering) => {
-                self.ins().load(machine, values[0], atomic_access(machine, ordering))
+                self.ins().load(ir_type, values[0], atomic_access(ir_type, ordering))
             }
             Primitive::AtomicUpdate(op, ordering) => {
                 self.ins().atomic_update(op, values[0], values[1], ordering)
@@ -74,7 +74,7 @@ impl FunctionLowering<'_, '_, '_> {
                 return Operand::Void;
             }
         };
-        if machine == Machine::Void { Operand::Void } else { Operand::Scalar(value) }
+        if ir_type == IrType::Void { Operand::Void } else { Operand::Scalar(value) }
     }
 
     fn effect(&mut self, primitive: Primitive, values: &[Value]) {

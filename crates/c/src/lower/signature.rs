@@ -1,8 +1,7 @@
 //! C's function types as IR signatures, and its aggregates as the layouts that calling conventions read.
 
 use keel_ir::{
-    Aggregate, AggregateId, Extension, Field, Param, Scalar, Signature, SignatureId,
-    Type as Machine,
+    Aggregate, AggregateId, Extension, Field, Param, Scalar, Signature, SignatureId, Type as IrType,
 };
 
 use super::ModuleLowering;
@@ -68,12 +67,12 @@ impl ModuleLowering<'_, '_> {
 
     fn scalar(&self, ty: Type) -> Scalar {
         let types = &self.unit.types;
-        let extension = match types.machine(ty) {
-            Machine::I8 | Machine::I16 | Machine::I32 if types.is_signed(ty) => Extension::Sign,
-            Machine::I8 | Machine::I16 | Machine::I32 => Extension::Zero,
+        let extension = match types.ir_type(ty) {
+            IrType::I8 | IrType::I16 | IrType::I32 if types.is_signed(ty) => Extension::Sign,
+            IrType::I8 | IrType::I16 | IrType::I32 => Extension::Zero,
             _ => Extension::None,
         };
-        Scalar { ty: types.machine(ty), extension }
+        Scalar { ty: types.ir_type(ty), extension }
     }
 
     /// The layout of any complete type.
@@ -112,7 +111,7 @@ impl ModuleLowering<'_, '_> {
                 let is_in_register = size == 8 && self.session.target.feature("simd").is_some();
                 if count == 1
                     && !is_in_register
-                    && (types.is_float(element) || types.machine(element) == Machine::I128)
+                    && (types.is_float(element) || types.ir_type(element) == IrType::I128)
                 {
                     let ty = types.spell(self.session, ty);
                     self.session
@@ -133,7 +132,7 @@ impl ModuleLowering<'_, '_> {
                         let touched = u32::from(bits.start) / 8
                             ..(u32::from(bits.start) + u32::from(bits.width)).div_ceil(8);
                         touched.for_each(|byte| {
-                            add(fields, Field::new(start + byte, Machine::I8), record.is_union)
+                            add(fields, Field::new(start + byte, IrType::I8), record.is_union)
                         });
                     } else {
                         self.add_part(
@@ -146,7 +145,7 @@ impl ModuleLowering<'_, '_> {
                     }
                 }
             }
-            _ => fields.push(Field::new(0, types.machine(ty))),
+            _ => fields.push(Field::new(0, types.ir_type(ty))),
         }
     }
 
@@ -186,12 +185,12 @@ impl ModuleLowering<'_, '_> {
     }
 }
 
-fn vector_fields(size: u32, widest: Option<Machine>) -> impl Iterator<Item = Field> {
-    let in_register = Machine::vector_of_bytes(size.into()).filter(|&ty| Some(ty) <= widest);
+fn vector_fields(size: u32, widest: Option<IrType>) -> impl Iterator<Item = Field> {
+    let in_register = IrType::vector_of_bytes(size.into()).filter(|&ty| Some(ty) <= widest);
     let ty = in_register.unwrap_or(match size {
-        8 => Machine::F64,
-        16 => Machine::F128,
-        _ => Machine::int_of_bytes(size.into()).unwrap_or(Machine::I128),
+        8 => IrType::F64,
+        16 => IrType::F128,
+        _ => IrType::int_of_bytes(size.into()).unwrap_or(IrType::I128),
     });
     (0..size).step_by(ty.bytes() as usize).map(move |offset| {
         let mut field = Field::new(offset, ty);

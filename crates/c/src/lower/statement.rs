@@ -1,6 +1,6 @@
 //! Statements, and what leaving a scope must do: run cleanups, free arrays and end slots' lifetimes.
 
-use keel_ir::{Block, Op, Slot, Type as Machine, Value, Variable, debug};
+use keel_ir::{Block, Op, Slot, Type as IrType, Value, Variable, debug};
 
 use super::function::{FunctionLowering, Storage};
 use super::unwind::CleanupId;
@@ -124,8 +124,8 @@ impl FunctionLowering<'_, '_, '_> {
         self.describe_local(id, debug::Storage::Local);
         let local = &self.unit.locals[id];
         let align = self.types.align(local.ty).max(local.align).max(LARGEST_BASIC_ALIGN);
-        let (size, saved) = (self.scalar(size), self.builder.create_variable(Machine::Ptr));
-        let stack = self.ins().operation(Op::StackSave, Machine::Ptr, &[], 0);
+        let (size, saved) = (self.scalar(size), self.builder.create_variable(IrType::Ptr));
+        let stack = self.ins().operation(Op::StackSave, IrType::Ptr, &[], 0);
         self.builder.write(saved, stack);
         let address = self.ins().alloca(size, align);
         if let Storage::Indirect(variable) = self.storage(id) {
@@ -146,7 +146,7 @@ impl FunctionLowering<'_, '_, '_> {
             Exit::Cleanup(_, cleanup) => self.run_cleanup(cleanup),
             Exit::FreeArray(_, saved) => {
                 let stack = self.builder.read(saved);
-                self.ins().operation(Op::StackRestore, Machine::Void, &[stack], 0);
+                self.ins().operation(Op::StackRestore, IrType::Void, &[stack], 0);
             }
         }
     }
@@ -271,7 +271,7 @@ impl FunctionLowering<'_, '_, '_> {
         self.builder.switch_to_block(dispatch);
         self.locate(self.unit.exprs[switch.value].pos);
         let default = switch.default.map_or(after, |label| self.label_block(label));
-        if self.builder.ty(value) == Machine::I128 {
+        if self.builder.ty(value) == IrType::I128 {
             self.compare_each_case(switch, value, default);
         } else {
             let cases: Vec<_> = switch
@@ -289,8 +289,8 @@ impl FunctionLowering<'_, '_, '_> {
         for case in &switch.cases {
             let mut ins = self.ins();
             let (low, span) = (
-                ins.constant(Machine::I128, case.low),
-                ins.constant(Machine::I128, case.high.wrapping_sub(case.low)),
+                ins.constant(IrType::I128, case.low),
+                ins.constant(IrType::I128, case.high.wrapping_sub(case.low)),
             );
             let distance = ins.binary(Op::Sub, value, low);
             let matches = ins.binary(Op::ULe, distance, span);

@@ -7,7 +7,7 @@
 //!                                      run1: cleanup a; resume e
 //! ```
 
-use keel_ir::{Block, Op, Type as Machine, Variable};
+use keel_ir::{Block, Op, Type as IrType, Variable};
 
 use super::function::FunctionLowering;
 use crate::ast::ExprId;
@@ -79,7 +79,7 @@ impl FunctionLowering<'_, '_, '_> {
             if let Some(pad) = self.cleanups.list[index].pad {
                 self.builder.switch_to_block(pad);
                 let (exception, variable) =
-                    (self.ins().operation(Op::LandingPad, Machine::Ptr, &[], 0), self.exception());
+                    (self.ins().operation(Op::LandingPad, IrType::Ptr, &[], 0), self.exception());
                 self.builder.write(variable, exception);
                 self.unwind_through(Some(id));
             }
@@ -93,7 +93,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn exception(&mut self) -> Variable {
-        *self.cleanups.exception.get_or_insert_with(|| self.builder.create_variable(Machine::Ptr))
+        *self.cleanups.exception.get_or_insert_with(|| self.builder.create_variable(IrType::Ptr))
     }
 
     /// Ends the block: the exception goes on to this cleanup, or out of the function.

@@ -1,7 +1,7 @@
 //! Vector operations. A vector that fits one of the function's registers is an SSA value while it
 //! is an rvalue; a longer one stays in memory, and is worked on in parts of the widest register.
 
-use keel_ir::{Lanes, Op, Type as Machine, Value, ValueList, conversion_steps};
+use keel_ir::{Lanes, Op, Type as IrType, Value, ValueList, conversion_steps};
 
 use super::expression::Operand;
 use super::function::FunctionLowering;
@@ -13,17 +13,17 @@ use crate::types::Type;
 impl FunctionLowering<'_, '_, '_> {
     /// The type of a vector that fits a register.
     #[inline]
-    pub fn in_vector_register(&self, ty: Type) -> Option<Machine> {
+    pub fn in_vector_register(&self, ty: Type) -> Option<IrType> {
         self.types.whole_vector(ty).filter(|whole| Some(*whole) <= self.outer.widest_vector)
     }
 
-    fn part_type(&self, ty: Type) -> Machine {
+    fn part_type(&self, ty: Type) -> IrType {
         let part = self.in_vector_register(ty).or(self.outer.widest_vector);
         part.expect("the checker takes vectors apart if there are no registers for them")
     }
 
-    fn lane_type(&self, ty: Type) -> Machine {
-        self.types.register_lanes(ty).unwrap_or(self.types.machine(ty))
+    fn lane_type(&self, ty: Type) -> IrType {
+        self.types.register_lanes(ty).unwrap_or(self.types.ir_type(ty))
     }
 
     fn parts_of(&mut self, operand: Operand, ty: Type) -> ValueList {
@@ -79,7 +79,7 @@ impl FunctionLowering<'_, '_, '_> {
     /// The value of a compound literal that lists lanes, without its object.
     pub fn vector_literal(&mut self, id: InitId, ty: Type) -> Option<Operand> {
         let (initializer, lane) = (&self.unit.initializers[id], self.lane_type(ty));
-        let is_lane = |value: ExprId| self.types.machine(self.unit.exprs[value].ty) == lane;
+        let is_lane = |value: ExprId| self.types.ir_type(self.unit.exprs[value].ty) == lane;
         if !self.has_registers_for(ty)
             || !initializer.shared.is_empty()
             || !initializer.items.iter().all(|item| item.value.is_some_and(is_lane))
@@ -99,7 +99,7 @@ impl FunctionLowering<'_, '_, '_> {
         let vector_type = self.unit.exprs[whole].ty;
         self.in_vector_register(vector_type).filter(|_| !self.is_in_memory(whole))?;
         let (vector, offset) = (self.evaluate(whole), self.scalar(offset));
-        let lane = self.types.machine(ty);
+        let lane = self.types.ir_type(ty);
         let known = self.builder.as_signed(offset).and_then(|it| u64::try_from(it).ok());
         Some(match known.filter(|&offset| offset < self.types.size(vector_type)) {
             Some(offset) => {
@@ -172,10 +172,10 @@ impl FunctionLowering<'_, '_, '_> {
         let element = |ty| self.types.lanes(ty).map_or(ty, |(element, _)| element);
         let (from, to) = (element(self.unit.exprs[vector].ty), element(ty));
         let mut parts = self.parts(vector);
-        let widest = self.outer.widest_vector.unwrap_or(Machine::V128);
+        let widest = self.outer.widest_vector.unwrap_or(IrType::V128);
         for (op, lane) in conversion(self.types, from, to) {
-            for step in conversion_steps(op, self.types.machine(from), lane).into_iter().flatten() {
-                let flags = self.options.floats.flags(op, self.types.machine(from), lane);
+            for step in conversion_steps(op, self.types.ir_type(from), lane).into_iter().flatten() {
+                let flags = self.options.floats.flags(op, self.types.ir_type(from), lane);
                 parts = self.ins().convert_parts(&parts, step, flags, widest);
             }
         }
@@ -213,9 +213,9 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// Shuffles each pair of parts, and keeps the lanes whose indices lie in that pair.
-    fn shuffle_by_variable(&mut self, sources: &[Value], mask: Value, lane: Machine) -> Value {
+    fn shuffle_by_variable(&mut self, sources: &[Value], mask: Value, lane: IrType) -> Value {
         let (part, lanes) = (self.builder.ty(mask), Lanes::of(lane));
-        let index_type = Machine::int_of_bytes(lane.bytes().into()).unwrap_or(lane);
+        let index_type = IrType::int_of_bytes(lane.bytes().into()).unwrap_or(lane);
         let mut ins = self.ins();
         let pair_size = 2 * lanes.count(part) as i64;
         let mut result = None;

@@ -2,7 +2,7 @@
 //! `-mcx16`, so there they are made of a compare-and-swap in assembly.
 
 use keel_ir::{
-    AsmOperand, AsmRole, AtomicOp, Edge, InlineAsm, Op, Ordering, Type as Machine, Value, ValueList,
+    AsmOperand, AsmRole, AtomicOp, Edge, InlineAsm, Op, Ordering, Type as IrType, Value, ValueList,
 };
 
 use super::expression::Operand;
@@ -61,7 +61,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let operand = |role, letters: &str, ty| AsmOperand { role, constraint: letters.into(), ty };
         let mut operands: Vec<_> =
-            swap.outputs.iter().map(|it| operand(AsmRole::Output, it, Machine::I64)).collect();
+            swap.outputs.iter().map(|it| operand(AsmRole::Output, it, IrType::I64)).collect();
         for (letters, &input) in swap.inputs.into_iter().zip(&inputs) {
             operands.push(operand(AsmRole::Input, letters, self.ins().ty(input)));
         }
@@ -76,9 +76,9 @@ impl FunctionLowering<'_, '_, '_> {
             return self.ins().atomic_update(op, address, operand, Ordering::Sequential);
         }
         // Nothing else reads 16 bytes at once, so the first attempt guesses.
-        let guess = self.ins().int(Machine::I128, 0);
+        let guess = self.ins().int(IrType::I128, 0);
         let (attempt, done) = (self.builder.create_block(), self.builder.create_block());
-        let expected = self.builder.add_block_param(attempt, Machine::I128);
+        let expected = self.builder.add_block_param(attempt, IrType::I128);
         self.builder.jump(Edge::with_args(attempt, &[guess]));
         self.builder.switch_to_block(attempt);
         let desired = self.updated(op, expected, operand);

@@ -5,7 +5,7 @@
 //! f(b, s)    =>    is_constant(f == strcpy) && f == strcpy ? strcpy(b, s) : f(b, s)
 //! ```
 
-use keel_ir::{Edge, Op, Type as Machine, Value};
+use keel_ir::{Edge, Op, Type as IrType, Value};
 
 use super::ModuleLowering;
 use super::call::{Arguments, CallSite, Callee};
@@ -54,7 +54,7 @@ impl FunctionLowering<'_, '_, '_> {
             Some(memory) => Operand::Object(memory),
             None if site.result.is(Type::VOID) => Operand::Void,
             None => {
-                Operand::Scalar(self.builder.add_block_param(join, self.types.machine(site.result)))
+                Operand::Scalar(self.builder.add_block_param(join, self.types.ir_type(site.result)))
             }
         };
         let call = |this: &mut Self, callee: Callee| {
@@ -84,7 +84,7 @@ impl FunctionLowering<'_, '_, '_> {
             let parameters = types.parameters(function);
             let mut pairs = parameters.iter().zip(arguments);
             (arguments.len() == parameters.len() || function.variadic)
-                && pairs.all(|(&wanted, &(_, given))| types.machine(wanted) == types.machine(given))
+                && pairs.all(|(&wanted, &(_, given))| types.ir_type(wanted) == types.ir_type(given))
         })
     }
 
@@ -93,7 +93,7 @@ impl FunctionLowering<'_, '_, '_> {
         let mut ins = self.builder.ins();
         let real = ins.symbol_address(&self.outer.module, symbol);
         let is_same = ins.binary(Op::Eq, address, real);
-        let is_known = ins.operation(Op::IsConstant, Machine::Bool, &[is_same], 0);
+        let is_known = ins.operation(Op::IsConstant, IrType::Bool, &[is_same], 0);
         ins.binary(Op::And, is_known, is_same)
     }
 }

@@ -4,7 +4,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use keel_ir::{ByteOrder, Type as Machine};
+use keel_ir::{ByteOrder, Type as IrType};
 
 use crate::options::{MacroOption, Options, PositionIndependence, Standard};
 use crate::session::Session;
@@ -48,9 +48,9 @@ const FLOAT_COUNT_NAMES: [&str; 7] =
 const FLOAT_VALUE_NAMES: [&str; 4] = ["MAX", "MIN", "EPSILON", "DENORM_MIN"];
 
 /// The values that go with the two lists of names.
-fn float_characteristics(format: Machine) -> ([&'static str; 7], [&'static str; 4]) {
+fn float_characteristics(format: IrType) -> ([&'static str; 7], [&'static str; 4]) {
     match format {
-        Machine::F32 => (
+        IrType::F32 => (
             ["24", "6", "9", "(-125)", "(-37)", "128", "38"],
             [
                 "3.40282346638528859811704183484516925e+38",
@@ -59,7 +59,7 @@ fn float_characteristics(format: Machine) -> ([&'static str; 7], [&'static str; 
                 "1.40129846432481707092372958328991613e-45",
             ],
         ),
-        Machine::F64 => (
+        IrType::F64 => (
             ["53", "15", "17", "(-1021)", "(-307)", "1024", "308"],
             [
                 "1.79769313486231570814527423731704357e+308",
@@ -68,7 +68,7 @@ fn float_characteristics(format: Machine) -> ([&'static str; 7], [&'static str; 
                 "4.94065645841246544176568792868221372e-324",
             ],
         ),
-        Machine::F80 => (
+        IrType::F80 => (
             ["64", "18", "21", "(-16381)", "(-4931)", "16384", "4932"],
             [
                 "1.18973149535723176502126385303097021e+4932",
@@ -140,15 +140,15 @@ impl Text {
         }
     }
 
-    fn float_types(&mut self, long_double: Machine) {
+    fn float_types(&mut self, long_double: IrType) {
         let types = [
-            ("FLT", Machine::F32, "", "F"),
-            ("DBL", Machine::F64, "((double)", "L)"),
+            ("FLT", IrType::F32, "", "F"),
+            ("DBL", IrType::F64, "((double)", "L)"),
             ("LDBL", long_double, "", "L"),
-            ("FLT32", Machine::F32, "", "F32"),
-            ("FLT64", Machine::F64, "", "F64"),
-            ("FLT128", Machine::F128, "", "F128"),
-            ("FLT32X", Machine::F64, "", "F32x"),
+            ("FLT32", IrType::F32, "", "F32"),
+            ("FLT64", IrType::F64, "", "F64"),
+            ("FLT128", IrType::F128, "", "F128"),
+            ("FLT32X", IrType::F64, "", "F32x"),
             ("FLT64X", long_double, "", "F64x"),
         ];
         for (prefix, format, before, after) in types {
@@ -191,7 +191,7 @@ impl Text {
             &["WCHAR_MIN"],
             &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }],
         );
-        if target.long_double == Machine::F80 {
+        if target.long_double == IrType::F80 {
             self.define(&["SIZEOF_FLOAT80"], &["16"]);
             self.define(&["SIZEOF_FLOAT128"], &["16"]);
         }

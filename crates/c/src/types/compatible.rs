@@ -139,7 +139,7 @@ impl Types {
 
     /// How many bits an integer type computes with.
     pub fn precision(&self, ty: Type) -> u32 {
-        ty.precision.map_or(self.machine(ty).bits(), |bits| bits.get().into())
+        ty.precision.map_or(self.ir_type(ty).bits(), |bits| bits.get().into())
     }
 
     /// Whether both are one type by one name.

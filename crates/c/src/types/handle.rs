@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::num::NonZeroU8;
 
 use cranelift_entity::entity_impl;
-use keel_ir::Type as Machine;
+use keel_ir::Type as IrType;
 
 use super::Written;
 
@@ -70,7 +70,7 @@ pub struct TypeId(u32);
 entity_impl!(TypeId);
 
 macro_rules! basic_types {
-    ($($name:ident $spelling:literal $machine:ident $signed:literal;)*) => {
+    ($($name:ident $spelling:literal $ir_type:ident $signed:literal;)*) => {
         #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "numbers the constants of these names")]
         enum Basic { $($name,)* }
 
@@ -78,7 +78,7 @@ macro_rules! basic_types {
             $(pub const $name: Type = Type::plain(TypeId(Basic::$name as u32));)*
         }
 
-        pub(super) const BASIC_TYPES: &[(Type, &str, Machine, bool)] = &[$((Type::$name, $spelling, Machine::$machine, $signed),)*];
+        pub(super) const BASIC_TYPES: &[(Type, &str, IrType, bool)] = &[$((Type::$name, $spelling, IrType::$ir_type, $signed),)*];
     };
 }
 

@@ -1,5 +1,5 @@
 //! C types. They are interned: a [`Type`] is a small handle with qualifiers, and what is asked most
-//! often (size, alignment, machine type) is one array look-up away.
+//! often (size, alignment, IR type) is one array look-up away.
 
 mod compatible;
 mod handle;
@@ -9,7 +9,7 @@ mod vector;
 mod written;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use keel_ir::Type as Machine;
+use keel_ir::Type as IrType;
 use rustc_hash::FxHashMap;
 
 use handle::BASIC_TYPES;
@@ -73,7 +73,7 @@ struct TypeData {
     size: u64,
     align: u32,
     /// `Void` unless the type is scalar.
-    machine: Machine,
+    ir_type: IrType,
     signed: bool,
     complete: bool,
     /// Whether an array in its derivation, or in a member's, has a variable length.
@@ -117,24 +117,23 @@ impl Types {
             members: FxHashMap::default(),
             largest_vector_align: session.target.largest_vector_align,
         };
-        for &(ty, _, machine, signed) in BASIC_TYPES {
-            let machine =
-                if machine == Machine::F80 { session.target.long_double } else { machine };
-            let kind = match machine {
-                Machine::Void => TypeKind::Void,
-                _ if machine.is_int() => TypeKind::Integer,
+        for &(ty, _, ir_type, signed) in BASIC_TYPES {
+            let ir_type = if ir_type == IrType::F80 { session.target.long_double } else { ir_type };
+            let kind = match ir_type {
+                IrType::Void => TypeKind::Void,
+                _ if ir_type.is_int() => TypeKind::Integer,
                 _ => TypeKind::Float,
             };
             let signed = if ty == Type::CHAR { session.char_is_signed() } else { signed };
             types.data.push(TypeData {
                 signed,
                 complete: ty != Type::VOID,
-                ..TypeData::scalar(kind, machine)
+                ..TypeData::scalar(kind, ir_type)
             });
         }
         types.pointer(Type::VOID);
         // `nullptr_t` behaves as `void *` does, but is another type.
-        types.data.push(TypeData::scalar(TypeKind::Pointer(Type::VOID), Machine::Ptr));
+        types.data.push(TypeData::scalar(TypeKind::Pointer(Type::VOID), IrType::Ptr));
         types
     }
 
@@ -159,7 +158,7 @@ impl Types {
         let data = &self.data[ty.id];
         match ty.alignment {
             Some(alignment) => alignment.applied_to(data.align),
-            None if ty.has(Qualifiers::ATOMIC) && Machine::int_of_bytes(data.size).is_some() => {
+            None if ty.has(Qualifiers::ATOMIC) && IrType::int_of_bytes(data.size).is_some() => {
                 data.align.max(data.size as u32)
             }
             None => data.align,
@@ -168,8 +167,8 @@ impl Types {
 
     /// The IR type of a scalar; `Void` for any other type.
     #[inline]
-    pub fn machine(&self, ty: Type) -> Machine {
-        self.data[ty.id].machine
+    pub fn ir_type(&self, ty: Type) -> IrType {
+        self.data[ty.id].ir_type
     }
 
     #[inline]
@@ -201,17 +200,17 @@ impl Types {
     /// Enums and `_Bool` included.
     #[inline]
     pub fn is_integer(&self, ty: Type) -> bool {
-        self.machine(ty).is_int()
+        self.ir_type(ty).is_int()
     }
 
     #[inline]
     pub fn is_float(&self, ty: Type) -> bool {
-        self.machine(ty).is_float()
+        self.ir_type(ty).is_float()
     }
 
     #[inline]
     pub fn is_pointer(&self, ty: Type) -> bool {
-        self.machine(ty) == Machine::Ptr
+        self.ir_type(ty) == IrType::Ptr
     }
 
     /// An integer or a real floating type.
@@ -223,7 +222,7 @@ impl Types {
     /// Whether a value of the type is one IR value: C's scalars, but for the complex ones.
     #[inline]
     pub fn is_scalar(&self, ty: Type) -> bool {
-        self.machine(ty) != Machine::Void
+        self.ir_type(ty) != IrType::Void
     }
 
     pub fn is_arithmetic(&self, ty: Type) -> bool {
@@ -301,7 +300,7 @@ impl Types {
                 let size = self.size(ty);
                 // An atomic type gets back the alignment that a typedef has taken from it.
                 let is_too_loose = qualified.has(Qualifiers::ATOMIC)
-                    && Machine::int_of_bytes(size).is_some()
+                    && IrType::int_of_bytes(size).is_some()
                     && u64::from(self.align(qualified)) < size;
                 if is_too_loose { qualified.aligned(size as u32) } else { qualified }
             }
@@ -317,7 +316,7 @@ impl Types {
 
     pub fn pointer(&mut self, pointee: Type) -> Type {
         self.derive(TypeKind::Pointer(pointee), pointee, |kind, _| {
-            TypeData::scalar(kind, Machine::Ptr)
+            TypeData::scalar(kind, IrType::Ptr)
         })
     }
 
@@ -382,7 +381,7 @@ impl Types {
 
     /// Whether it is an array of characters, of any dimensions.
     pub fn is_text(&self, ty: Type) -> bool {
-        self.is_array(ty) && self.machine(self.innermost_element(ty)) == Machine::I8
+        self.is_array(ty) && self.ir_type(self.innermost_element(ty)) == IrType::I8
     }
 
     /// A function, or a pointer to one, with this `alloc_size` and `format`. Any other type stays
@@ -433,7 +432,7 @@ impl Types {
             may_alias: false,
         }));
         Type::plain(
-            self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, Machine::I32) }),
+            self.data.push(TypeData { complete: false, ..TypeData::scalar(kind, IrType::I32) }),
         )
     }
 
@@ -447,17 +446,17 @@ impl Types {
 }
 
 impl TypeData {
-    fn scalar(kind: TypeKind, machine: Machine) -> TypeData {
-        TypeData { machine, ..TypeData::aggregate(kind, machine.align().into(), machine.align()) }
+    fn scalar(kind: TypeKind, ir_type: IrType) -> TypeData {
+        TypeData { ir_type, ..TypeData::aggregate(kind, ir_type.align().into(), ir_type.align()) }
     }
 
     fn aggregate(kind: TypeKind, size: u64, align: u32) -> TypeData {
-        let machine = Machine::Void;
+        let ir_type = IrType::Void;
         TypeData {
             kind,
             size,
             align,
-            machine,
+            ir_type,
             signed: false,
             complete: true,
             variably_modified: false,

@@ -1,6 +1,6 @@
 //! How values of vector types, and of the structs of them that instructions take, lie in registers.
 
-use keel_ir::Type as Machine;
+use keel_ir::Type as IrType;
 
 use super::{Length, Type, TypeKind, Types};
 
@@ -9,15 +9,15 @@ const MOST_PARTS: usize = 4;
 
 impl Types {
     /// The lanes of a vector that fills at least the smallest vector register.
-    pub fn register_lanes(&self, ty: Type) -> Option<Machine> {
+    pub fn register_lanes(&self, ty: Type) -> Option<IrType> {
         let TypeKind::Vector(element, _) = self.kind(ty) else { return None };
-        let lane = self.machine(element);
-        (lane.is_lane() && self.size(ty) >= Machine::V64.bytes().into()).then_some(lane)
+        let lane = self.ir_type(element);
+        (lane.is_lane() && self.size(ty) >= IrType::V64.bytes().into()).then_some(lane)
     }
 
     /// The IR's type for such a vector, if it has one of that size.
-    pub fn whole_vector(&self, ty: Type) -> Option<Machine> {
-        self.register_lanes(ty).and_then(|_| Machine::vector_of_bytes(self.size(ty)))
+    pub fn whole_vector(&self, ty: Type) -> Option<IrType> {
+        self.register_lanes(ty).and_then(|_| IrType::vector_of_bytes(self.size(ty)))
     }
 
     /// The vector that a struct is made of, as NEON's `int32x4x2_t` is, if it holds nothing else.

@@ -186,7 +186,7 @@ impl Checker<'_> {
         let given = (0..pointers).try_fold(self.ty(argument), |ty, _| types.pointee(ty));
         let fits = |given: Type| {
             let is_same_float =
-                types.is_float(given) && types.machine(given) == types.machine(wanted);
+                types.is_float(given) && types.ir_type(given) == types.ir_type(wanted);
             wanted.is(Type::VOID)
                 || is_same_float
                 || types.underlying(given).to_unsigned() == wanted.to_unsigned()

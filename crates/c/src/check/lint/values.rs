@@ -67,7 +67,7 @@ impl Checker<'_> {
             ),
             (Kind::ShiftLeft | Kind::ShiftRight, Some(count)) => {
                 let ty = self.promoted_type(left);
-                let bits = self.types().machine(ty).bits();
+                let bits = self.types().ir_type(ty).bits();
                 if count >= bits.into() {
                     let message = format_args!(
                         "the shift count is {count}, but {} has only {bits} bits",
@@ -120,7 +120,7 @@ impl Checker<'_> {
         if let Some(exact) = exact
             .filter(|&it| self.types().is_signed(ty) && !self.options.wrapv && !self.holds(ty, it))
         {
-            let (wrapped, ty) = (self.types().machine(ty).signed(exact as u128), self.quote(ty));
+            let (wrapped, ty) = (self.types().ir_type(ty).signed(exact as u128), self.quote(ty));
             let message = format_args!("the result {exact} overflows {ty}, and becomes {wrapped}");
             self.session.warn(Warning::Overflow, self.around(pos, left, right), message);
         }
@@ -203,8 +203,8 @@ impl Checker<'_> {
         };
         let fits = |signed| self.holds(Type::integer(types.size(to), signed), value);
         if !types.underlying(to).is(Type::BOOL) && !fits(true) && !fits(false) {
-            let (machine, bits) = (types.machine(to), value as u128 & types.machine(to).mask());
-            let result = if types.is_signed(to) { machine.signed(bits) } else { bits as i128 };
+            let (ir_type, bits) = (types.ir_type(to), value as u128 & types.ir_type(to).mask());
+            let result = if types.is_signed(to) { ir_type.signed(bits) } else { bits as i128 };
             let message = format_args!(
                 "the conversion to {} changes {value} to {result}",
                 self.quote(to.unqualified())
