@@ -13,13 +13,14 @@ use keel_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::analysis::summary::Summaries;
-use crate::lower::{LoweredSignatures, Runtime, guard_stack};
-use crate::passes::clean_cfg;
-use crate::passes::remove_dead_code::SWEEP;
+use crate::instrument::guard_stack;
+use crate::lower::{LoweredSignatures, Runtime};
+use crate::module::summary::Summaries;
+use crate::scalar::clean_cfg;
+use crate::scalar::remove_dead_code::SWEEP;
 use crate::{Error, Level, Options, Report, dump};
 
-/// One pass. Its module in `passes/` or `lower/` defines it, as `PASS`.
+/// One pass. Its module defines it, as `PASS`.
 pub struct Pass {
     pub name: &'static str,
     /// Says whether it changed anything.

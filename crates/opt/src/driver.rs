@@ -3,10 +3,6 @@
 //! Functions are worked on in waves. A wave's bodies leave the module while its threads read the
 //! rest, so a function sees the same finished callees at any thread count.
 
-mod arguments;
-mod references;
-mod variables;
-
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 
@@ -17,12 +13,14 @@ use keel_ir::{Data, EntityRef, Function, Module, Symbol, Target};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use crate::analysis::summary::{Summaries, Summary};
 use crate::context::{Context, Pass, Shared};
-use crate::lower::{LoweredSignatures, Runtime, guard_stack, spill_results};
-use crate::passes::tabulate_switches;
+use crate::instrument::guard_stack;
+use crate::lower::{LoweredSignatures, Runtime, spill_results};
+use crate::module::references::{self, References};
+use crate::module::summary::{Summaries, Summary};
+use crate::module::{arguments, variables};
+use crate::scalar::tabulate_switches;
 use crate::{Error, Level, Options, Report, pipeline};
-use references::References;
 
 /// Optimizes a module, on a pool of threads or else on this one, and leaves it ready for code generation:
 /// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
@@ -83,18 +81,6 @@ pub fn run_passes(
         pipeline::compact(function, cx);
     })?;
     Ok(driver.finish())
-}
-
-/// What `find` gives for each item, in the items' order.
-fn flat_map<T: Sync, I: IntoIterator<Item: Send>>(
-    pool: Option<&ThreadPool>,
-    items: &[T],
-    find: impl Fn(&T) -> I + Sync,
-) -> Vec<I::Item> {
-    match pool {
-        Some(pool) => pool.install(|| items.par_iter().flat_map_iter(&find).collect()),
-        None => items.iter().flat_map(find).collect(),
-    }
 }
 
 /// Which functions get a summary. Only callers read one, but its flags show in the printed module.

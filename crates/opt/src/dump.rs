@@ -4,9 +4,9 @@ use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::text::{Annotate, print_function};
 use keel_ir::{Block, Cost, Function, Type, Value};
 
-use crate::analysis::escape::Pointers;
-use crate::analysis::summary::Weight;
+use crate::analysis::memory::escape::Pointers;
 use crate::context::Context;
+use crate::module::summary::Weight;
 
 pub fn with_costs(function: &Function, cx: &Context<'_>) -> String {
     let cfg = Cfg::of(function);

@@ -1,17 +1,21 @@
 //! Keel's target-independent optimizer. It knows a target only by its description.
 //!
-//! `pipeline.rs` gives the order of the passes, and `driver/` takes a module's functions through it.
+//! `pipeline.rs` gives the order of the passes, and `driver.rs` takes a module's functions through it.
 
 mod analysis;
 mod context;
 mod driver;
 mod dump;
 mod edit;
+mod instrument;
+mod loops;
 mod lower;
+mod module;
 mod options;
-mod passes;
 mod pipeline;
 mod rules;
+mod scalar;
+mod vectorize;
 
 pub use driver::{optimize, run_passes};
 pub use options::{Error, Level, Options, Report};

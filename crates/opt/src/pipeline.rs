@@ -5,11 +5,15 @@ use keel_ir::analysis::Cfg;
 use keel_ir::trace::Step;
 
 use crate::context::{Context, Pass};
+use crate::instrument::{guard_stack, probe_allocations, prune_roots, root_references};
+use crate::loops::*;
 use crate::lower::{
-    expand_operations, expand_vectors, expand_wide, guard_stack, lower_switches, probe_allocations,
-    prune_roots, resolve_queries, resolve_sizes, root_references, spill_results, split_aggregates,
+    expand_operations, expand_vectors, expand_wide, lower_switches, resolve_queries, resolve_sizes,
+    spill_results, split_aggregates,
 };
-use crate::passes::*;
+use crate::module::inline;
+use crate::scalar::*;
+use crate::vectorize::{blocks as vectorize_blocks, loops as vectorize_loops};
 use crate::{Error, Level};
 
 /// Gives every function its final signature, so that any body can be inlined into any other.

@@ -3,7 +3,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Flags, Function, Kind, Module, Op, Param, Value, ValueList};
 
-use super::escape::Pointers;
+use super::memory::escape::Pointers;
 
 /// Whether a callee could get hold of an address in the function's frame.
 pub fn shows_its_frame(module: &Module, function: &Function, cfg: &Cfg) -> bool {

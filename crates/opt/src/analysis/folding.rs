@@ -21,7 +21,7 @@ impl Known {
         }
         let is_function = node.op == Op::SymbolAddress
             && module.symbols[node.symbol()].kind == keel_ir::SymbolKind::Function;
-        super::address::is_non_null(module, function, value)
+        super::memory::address::is_non_null(module, function, value)
             .then_some(Known::Address { is_function })
     }
 }

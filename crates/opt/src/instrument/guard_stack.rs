@@ -76,7 +76,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 }
 
 /// Whether the function gets a guard because all do.
-pub(super) fn is_unconditional(function: &Function, cx: &Context<'_>) -> bool {
+pub fn is_unconditional(function: &Function, cx: &Context<'_>) -> bool {
     cx.options.guarded_buffer_size == Some(0)
         && cx.module.symbols[function.symbol].attributes.guard_stack != Some(false)
 }

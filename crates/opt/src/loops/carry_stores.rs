@@ -8,8 +8,8 @@
 use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Value};
 
-use crate::analysis::alias::{Effect, Oracle};
 use crate::analysis::linear::Linear;
+use crate::analysis::memory::alias::{Effect, Oracle};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 

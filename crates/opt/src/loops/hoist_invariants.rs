@@ -8,9 +8,10 @@
 use keel_ir::analysis::{Cfg, Frequencies, Loop};
 use keel_ir::{Block, EntityRef, Flags, Function, Op, RemarkKind, Type, Value};
 
-use crate::analysis::alias::{Effect, Oracle};
-use crate::analysis::memory::MemoryChain;
-use crate::analysis::{address, calls, uses};
+use crate::analysis::memory::address;
+use crate::analysis::memory::alias::{Effect, Oracle};
+use crate::analysis::memory::chain::MemoryChain;
+use crate::analysis::{calls, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 

@@ -13,9 +13,10 @@ use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::alias::{Effect, Exposure, Oracle, Place};
-use crate::analysis::memory::{Link, MemoryChain};
-use crate::analysis::{address, induction};
+use crate::analysis::induction;
+use crate::analysis::memory::address;
+use crate::analysis::memory::alias::{Effect, Exposure, Oracle, Place};
+use crate::analysis::memory::chain::{Link, MemoryChain};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::add_preheaders;
 

@@ -7,7 +7,7 @@
 
 use keel_ir::{Access, ByteOrder, Cursor, Function, Node, Op, Ordering, Target, Type, Value};
 
-use crate::analysis::address::accessed_type;
+use crate::analysis::memory::address::accessed_type;
 use crate::edit::{DROPPED, expand_nodes};
 
 pub fn expand_all(function: &mut Function, target: &Target) -> bool {

@@ -13,7 +13,7 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Cursor, Function, Module, Node, Op, SizeQuery, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::object_size::{self, MOST_POINTERS, Source, merged_pointers};
+use crate::analysis::memory::object_size::{self, MOST_POINTERS, Source, merged_pointers};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::expand_nodes;
 

@@ -13,10 +13,10 @@ use keel_ir::{
     ValueList,
 };
 
-use super::guard_stack;
 use super::signatures::{Lowered, halves, layout};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
+use crate::instrument::guard_stack;
 
 pub const PASS: Pass = Pass { name: "split-aggregates", run, growth: Growth::Required };
 

@@ -9,11 +9,12 @@ use keel_ir::{
     Symbol, Type, Value,
 };
 
-use super::alias::Oracle;
-use super::escape::{Escape, Pointers};
-use super::footprint::Footprint;
-use super::{address, induction, uses};
 use crate::Level;
+use crate::analysis::memory::address;
+use crate::analysis::memory::alias::Oracle;
+use crate::analysis::memory::escape::{Escape, Pointers};
+use crate::analysis::memory::footprint::Footprint;
+use crate::analysis::{induction, uses};
 use crate::context::Context;
 
 /// What inlining would do for a local whose address a parameter receives.
@@ -235,7 +236,7 @@ impl Summaries {
         module: &Module,
         function: &Function,
         finished_before: usize,
-        uses: &super::escape::Uses,
+        uses: &crate::analysis::memory::escape::Uses,
     ) -> Weight {
         if let Some((escape, _)) = uses.escape {
             return Weight::Escapes(escape);

@@ -5,7 +5,7 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Definition, EntityRef, Function, Module, Op, Symbol, SymbolKind, Value};
 use rayon::ThreadPool;
 
-use crate::analysis::escape::Pointers;
+use crate::analysis::memory::escape::Pointers;
 
 /// More zeros than this are better left out of the file than made read-only.
 const LARGEST_BLANK_CONSTANT: u64 = 64;

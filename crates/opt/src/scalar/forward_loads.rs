@@ -14,9 +14,9 @@ use keel_ir::analysis::{Cfg, Frequencies, Predecessor};
 use keel_ir::{Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::address;
-use crate::analysis::alias::{Effect, Oracle, Place};
-use crate::analysis::memory::{Link, MemoryChain, Visited};
+use crate::analysis::memory::address;
+use crate::analysis::memory::alias::{Effect, Oracle, Place};
+use crate::analysis::memory::chain::{Link, MemoryChain, Visited};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "forward-loads", run, growth: Growth::factor(3) };

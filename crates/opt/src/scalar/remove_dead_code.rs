@@ -13,9 +13,9 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 
 use crate::Level;
-use crate::analysis::alias::{Effect, Exposure, Object, Oracle, Place};
 use crate::analysis::control::{ControlDependence, MOST_CONTROLLERS};
 use crate::analysis::induction;
+use crate::analysis::memory::alias::{Effect, Exposure, Object, Oracle, Place};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
 

@@ -8,8 +8,8 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Op};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::alias::{Effect, Oracle, Place};
-use crate::analysis::memory::{MemoryChain, Visited};
+use crate::analysis::memory::alias::{Effect, Oracle, Place};
+use crate::analysis::memory::chain::{MemoryChain, Visited};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "dead-stores", run, growth: Growth::NONE };

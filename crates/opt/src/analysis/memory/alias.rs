@@ -12,8 +12,8 @@ use keel_ir::{
 
 use super::address;
 use super::escape::Pointers;
-use super::summary::Summaries;
 use crate::context::Context;
+use crate::module::summary::Summaries;
 
 /// The object that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,10 +6,10 @@ use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, Cost, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
 use super::{Site, legality};
-use crate::analysis::escape::{ACCESS_WEIGHT, Escape, Pointers};
 use crate::analysis::folding::{Folding, Known};
-use crate::analysis::summary::Weight;
+use crate::analysis::memory::escape::{ACCESS_WEIGHT, Escape, Pointers};
 use crate::context::Context;
+use crate::module::summary::Weight;
 
 /// Estimated frequencies fall off quickly down a chain of tests, and are often wrong there: a
 /// call that is not known to be cold is taken to run at least this often.

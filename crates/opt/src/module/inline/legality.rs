@@ -2,8 +2,8 @@
 
 use keel_ir::{Flags, Function, Inlining, Location, Module, Param, Symbol, Value};
 
-use crate::analysis::summary::Summary;
 use crate::context::Context;
+use crate::module::summary::Summary;
 
 /// The callee of a call that may be inlined by benefit, or why it may not.
 pub fn finished_callee<'a>(

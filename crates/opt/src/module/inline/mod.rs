@@ -18,9 +18,9 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Inlining, Op, RemarkKind, Symbol, Value};
 use rustc_hash::FxHashSet;
 
-use super::{scalarize, simplify};
-use crate::analysis::summary::{self, Summary};
 use crate::context::{Context, Growth, Pass};
+use crate::module::summary::{self, Summary};
+use crate::scalar::{scalarize, simplify};
 use crate::{Level, pipeline};
 use benefit::{Caller, Estimate};
 

@@ -4,9 +4,9 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Function, Inlining, Op, RemarkKind};
 
-use crate::analysis::summary;
 use crate::context::{Context, Growth, Pass};
-use crate::passes::loop_recursion::{calls_itself, is_recursive_call};
+use crate::loops::loop_recursion::{calls_itself, is_recursive_call};
+use crate::module::summary;
 
 pub const PASS: Pass = Pass {
     name: "inline-recursion",

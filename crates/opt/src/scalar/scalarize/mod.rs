@@ -18,7 +18,7 @@ use keel_ir::{
     Variables,
 };
 
-use crate::analysis::escape::Pointers;
+use crate::analysis::memory::escape::Pointers;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 use crate::lower::memory::repeat_byte;

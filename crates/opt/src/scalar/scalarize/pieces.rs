@@ -7,8 +7,8 @@ use keel_ir::{
     EntityRef, Function, Op, RemarkKind, Slot, Target, Type, Value, Variable, Variables,
 };
 
-use crate::analysis::address;
-use crate::analysis::escape::Pointers;
+use crate::analysis::memory::address;
+use crate::analysis::memory::escape::Pointers;
 use crate::context::Context;
 
 /// More variables than this would only be spilled again.

@@ -4,7 +4,7 @@ use keel_ir::{Flags, Node, Op, Param, Value};
 
 use super::Simplifier;
 use crate::analysis::calls;
-use crate::analysis::summary::Interest;
+use crate::module::summary::Interest;
 
 /// How many earlier calls a call is compared with.
 const MOST_CALLS_COMPARED: usize = 16;

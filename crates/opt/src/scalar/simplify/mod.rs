@@ -20,7 +20,8 @@ use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value
 use rustc_hash::FxBuildHasher;
 
 use crate::analysis::comparison::condition_on_entry;
-use crate::analysis::{address, object_size, uses};
+use crate::analysis::memory::{address, object_size};
+use crate::analysis::uses;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
 use crate::rules::{self, Rewriter};

@@ -14,7 +14,7 @@ use keel_ir::{Block, Function, Op, RemarkKind, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::tree::Tree;
-use crate::analysis::alias::{Effect, Oracle};
+use crate::analysis::memory::alias::{Effect, Oracle};
 use crate::analysis::uses::use_counts;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};

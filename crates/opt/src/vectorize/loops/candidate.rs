@@ -7,8 +7,8 @@ use super::affine::{Affine, Extension, Scope};
 use super::memory::Memory;
 use super::reductions::{self, Reduction};
 use super::{Outcome, Refusal, require};
-use crate::analysis::alias::Oracle;
 use crate::analysis::comparison::Comparison;
+use crate::analysis::memory::alias::Oracle;
 use crate::analysis::speculation::is_harmless_beside;
 use crate::context::Context;
 

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::affine::{Affine, Extension, Scope};
 use super::{Outcome, Refusal, require};
-use crate::analysis::address::accessed_type;
-use crate::analysis::alias::Oracle;
+use crate::analysis::memory::address::accessed_type;
+use crate::analysis::memory::alias::Oracle;
 
 /// Each access is compared with every other.
 const MOST_ACCESSES: usize = 48;

@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 use self::candidate::Candidate;
 use self::lanes::Shape;
 use self::stages::{Replacement, StageCost};
-use crate::analysis::alias::Oracle;
+use crate::analysis::memory::alias::Oracle;
 use crate::analysis::throughput;
 use crate::analysis::uses::for_each_use;
 use crate::context::{Context, Growth, Pass};

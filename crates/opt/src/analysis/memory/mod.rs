@@ -1,0 +1,8 @@
+//! Memory: objects and their sizes, where their addresses go, and what may overlap.
+
+pub mod address;
+pub mod alias;
+pub mod chain;
+pub mod escape;
+pub mod footprint;
+pub mod object_size;

@@ -1,0 +1,4 @@
+//! The passes that make vector code of scalar code.
+
+pub mod blocks;
+pub mod loops;
