@@ -26,8 +26,6 @@ mod tests;
 
 use keel_ir::{Function, Node, Op, Type, Value};
 
-use crate::analysis::bits;
-
 pub use generated::rewrite;
 
 #[allow(
@@ -72,6 +70,11 @@ pub trait Rewriter {
     /// Asked last, once a rule has matched.
     fn allows(&mut self, rule: &'static str) -> bool;
 
+    /// The bits that may be set where the matched node is, which is also an unsigned upper bound.
+    fn ones(&self, value: Value) -> i128;
+
+    fn non_negative(&self, value: Value) -> bool;
+
     fn non_null(&self, pointer: Value) -> bool;
 
     /// Whether the target has an instruction for an operation that some lack.
@@ -95,20 +98,6 @@ pub trait Rewriter {
 
     fn is_constant(&self, value: Value) -> bool {
         self.function()[value].op == Op::Constant
-    }
-
-    /// The bits that may be set, which is also an unsigned upper bound.
-    fn ones(&self, value: Value) -> i128 {
-        bits::possible_ones(self.function(), value).into()
-    }
-
-    fn non_negative(&self, value: Value) -> bool {
-        bits::is_non_negative(self.function(), value)
-    }
-
-    /// The same, by a longer look that may rely on where the matched node is.
-    fn non_negative_here(&self, value: Value) -> bool {
-        self.non_negative(value)
     }
 
     /// Whether a number is in the signed range of a value's type.

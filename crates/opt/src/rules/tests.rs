@@ -239,6 +239,25 @@ impl Rewriter for Bench<'_> {
         rule == self.rule
     }
 
+    /// What the masks on the inputs show, through one sum.
+    fn ones(&self, value: Value) -> i128 {
+        let node = &self.function[value];
+        let all = node.ty.mask() as i128;
+        match node.op {
+            Op::Constant => node.bits() as i128,
+            Op::And => self.ones(node.arg(0)) & self.ones(node.arg(1)),
+            Op::Add => {
+                let bound = self.ones(node.arg(0)) + self.ones(node.arg(1));
+                all & u128::MAX.unbounded_shr(bound.leading_zeros()) as i128
+            }
+            _ => all,
+        }
+    }
+
+    fn non_negative(&self, value: Value) -> bool {
+        self.ones(value) < fold::sign_bit(self.ty(value)) as i128
+    }
+
     fn non_null(&self, pointer: Value) -> bool {
         self.rule.ends_with("_null") && self.ty(pointer) == Type::Ptr
     }

@@ -21,7 +21,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::analysis::comparison::condition_on_entry;
 use crate::analysis::memory::{address, object_size};
-use crate::analysis::uses;
+use crate::analysis::{bits, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
 use crate::rules::{self, Rewriter};
@@ -376,7 +376,11 @@ impl Rewriter for Simplifier<'_, '_> {
         address::is_non_null(self.cx.module, self.function, pointer)
     }
 
-    fn non_negative_here(&self, value: Value) -> bool {
+    fn ones(&self, value: Value) -> i128 {
+        bits::possible_ones(self.function, value).into()
+    }
+
+    fn non_negative(&self, value: Value) -> bool {
         self.is_non_negative(value)
     }
 
