@@ -13,11 +13,10 @@ use keel_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::analysis::cache::{Analyses, Holds};
 use crate::instrument::guard_stack;
 use crate::lower::{LoweredSignatures, Runtime};
 use crate::module::summary::Summaries;
-use crate::scalar::clean_cfg;
-use crate::scalar::remove_dead_code::SWEEP;
 use crate::{Error, Level, Options, Report, dump};
 
 /// One pass. Its module defines it, as `PASS`.
@@ -96,8 +95,7 @@ pub struct Context<'a> {
     pub features: Features,
     /// The contents of the function's table symbol.
     pub tables: Vec<u8>,
-    /// Whether no pass has changed a node since dead ones were last removed. It only saves time.
-    pub is_swept: bool,
+    pub analyses: Analyses<'a>,
     symbol: Symbol,
     pass: &'static str,
     report: Report,
@@ -117,7 +115,7 @@ impl<'a> Context<'a> {
             shared,
             features: target.features_of(&module.symbols[symbol].attributes),
             tables: Vec::new(),
-            is_swept: false,
+            analyses: Analyses::default(),
             symbol,
             pass: "start",
             report,
@@ -143,12 +141,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_enabled(&self, pass: &Pass) -> bool {
-        pass.growth == Growth::Required
-            || !self.options.disabled_passes.iter().any(|name| name == pass.name)
+        pass.growth == Growth::Required || !self.options.disables(pass.name)
     }
 
     /// Runs a pass unless it is switched off, and says whether it changed the function.
-    pub fn run(&mut self, pass: &Pass, function: &mut Function) -> bool {
+    pub fn run(&mut self, pass: &Pass, preserved: Holds, function: &mut Function) -> bool {
         self.pass = pass.name;
         if self.error.is_some() || !self.is_enabled(pass) {
             return false;
@@ -159,9 +156,9 @@ impl<'a> Context<'a> {
         let size_before = self.options.verify.then(|| self.size(function));
         let mut clock = std::mem::take(&mut self.report.clock);
         let changed = clock.run(pass.name, self.name(self.symbol), || (pass.run)(function, self));
-        self.is_swept &= !changed || [clean_cfg::PASS.name, SWEEP.name].contains(&pass.name);
         self.report.clock = clock;
         if changed {
+            self.analyses.keep_only(preserved);
             self.record(pass.name, function);
         }
         if self.is_dumping() {

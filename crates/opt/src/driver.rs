@@ -8,19 +8,19 @@ use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
 use keel_ir::text::Recorder;
-use keel_ir::trace::Step;
 use keel_ir::{Data, EntityRef, Function, Module, Symbol, Target};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use crate::context::{Context, Pass, Shared};
+use crate::context::{Context, Shared};
 use crate::instrument::guard_stack;
 use crate::lower::{LoweredSignatures, Runtime, spill_results};
-use crate::module::references::{self, References};
+use crate::module::references::References;
 use crate::module::summary::{Summaries, Summary};
-use crate::module::{arguments, variables};
+use crate::module::{ModuleContext, ModulePass};
+use crate::pipeline::{self, Stage, Step, Work};
 use crate::scalar::tabulate_switches;
-use crate::{Error, Level, Options, Report, pipeline};
+use crate::{Error, Options, Report};
 
 /// Optimizes a module, on a pool of threads or else on this one, and leaves it ready for code generation:
 /// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
@@ -30,32 +30,7 @@ pub fn optimize(
     options: &Options,
     pool: Option<&ThreadPool>,
 ) -> Result<Report, Error> {
-    let mut driver = Driver::new(module, target, options, pool)?;
-    let crosses_functions = !matches!(options.level, Level::None | Level::Debug);
-    driver.drop_unused();
-    driver.for_all(|function, cx| {
-        cx.record(Step::INPUT, function);
-        pipeline::prepare(function, cx);
-    })?;
-    if crosses_functions {
-        let call_counts =
-            References::compute(driver.module, driver.pool).call_counts(driver.module);
-        arguments::propagate(driver.module, &call_counts);
-        driver.shared.confined = variables::confine(driver.module, driver.pool);
-    }
-    driver.bottom_up(Summarize::Mentioned, pipeline::simplify_and_inline)?;
-    references::drop_inline_only_bodies(driver.module);
-    driver.drop_unused();
-    if crosses_functions {
-        driver.shared.confined = variables::confine(driver.module, driver.pool);
-        driver.declare_tables();
-    }
-    driver.shared.runtime = Runtime::declare(driver.module, target)?;
-    driver.for_all(pipeline::finish)?;
-    if options.level != Level::None {
-        driver.drop_unused();
-    }
-    Ok(driver.finish())
+    Driver::new(module, target, options, pool)?.run(pipeline::STEPS, Summarize::Mentioned)
 }
 
 /// Runs just these passes on each function, callees first.
@@ -65,22 +40,11 @@ pub fn run_passes(
     options: &Options,
     names: &[&str],
 ) -> Result<Report, Error> {
-    let passes: Vec<&Pass> =
-        names.iter().map(|name| pipeline::find_pass(name)).collect::<Result<_, _>>()?;
-    let mut driver = Driver::new(module, target, options, None)?;
-    if names.iter().any(|name| name.starts_with("expand-")) {
-        driver.shared.runtime = Runtime::declare(driver.module, target)?;
-    }
-    if names.contains(&tabulate_switches::PASS.name) {
-        driver.declare_tables();
-    }
-    driver.bottom_up(Summarize::All, |function, cx| {
-        for pass in &passes {
-            cx.run(pass, function);
-        }
-        pipeline::compact(function, cx);
-    })?;
-    Ok(driver.finish())
+    let steps: Vec<Step> = names
+        .iter()
+        .map(|name| Ok(pipeline::find_step(name)?.alone()))
+        .collect::<Result<_, _>>()?;
+    Driver::new(module, target, options, None)?.run(&steps, Summarize::All)
 }
 
 /// Which functions get a summary. Only callers read one, but its flags show in the printed module.
@@ -91,10 +55,8 @@ enum Summarize {
 }
 
 struct Driver<'a> {
-    module: &'a mut Module,
-    shared: Shared<'a>,
+    whole: ModuleContext<'a>,
     report: Report,
-    pool: Option<&'a ThreadPool>,
 }
 
 impl<'a> Driver<'a> {
@@ -109,7 +71,7 @@ impl<'a> Driver<'a> {
             .iter()
             .chain(options.dump_after.iter().filter(|name| *name != "all"))
         {
-            pipeline::find_pass(name)?;
+            pipeline::find_step(name)?;
         }
         let spilled_results = spill_results::declare(module, target);
         let signatures = LoweredSignatures::compute(module, target);
@@ -132,37 +94,63 @@ impl<'a> Driver<'a> {
             rewrites: AtomicU64::new(0),
         };
         let pool = pool.filter(|_| options.bisect_limit.is_none());
-        Ok(Driver { module, shared, report: Report::default(), pool })
+        Ok(Driver { whole: ModuleContext { module, shared, pool }, report: Report::default() })
+    }
+
+    fn run(mut self, steps: &[Step], summarize: Summarize) -> Result<Report, Error> {
+        for steps in steps.chunk_by(|a, b| a.stage == b.stage) {
+            let stage = steps[0].stage;
+            self.declare_for(steps)?;
+            let work = |function: &mut Function, cx: &mut Context<'_>| {
+                pipeline::run_stage(steps, function, cx)
+            };
+            match stage {
+                Stage::Tidy => {}
+                Stage::Module => steps.iter().try_for_each(|step| self.run_on_module(step))?,
+                Stage::Prepare | Stage::Finish => self.for_all(work)?,
+                Stage::Simplify | Stage::Chosen => self.bottom_up(summarize, work)?,
+            }
+        }
+        Ok(self.finish())
+    }
+
+    fn run_on_module(&mut self, step: &Step) -> Result<(), Error> {
+        let options = self.whole.shared.options;
+        match step.work {
+            Work::Module(pass)
+                if step.levels.contains(&options.level)
+                    && (pass.is_required || !options.disables(pass.name)) =>
+            {
+                (pass.run)(&mut self.whole)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Declares, once each, what those of these steps need that any function may run.
+    fn declare_for(&mut self, steps: &[Step]) -> Result<(), Error> {
+        let options = self.whole.shared.options;
+        let may_run = |step: &&Step| options.all().any(|it| step.levels.contains(&it.level));
+        let mut passes: Vec<&ModulePass> =
+            steps.iter().filter(may_run).filter_map(|it| it.declare).collect();
+        passes.dedup_by_key(|pass| pass.name);
+        passes.iter().try_for_each(|pass| (pass.run)(&mut self.whole))
     }
 
     fn finish(mut self) -> Report {
-        let rewrites = self.shared.rewrites.into_inner();
-        if self.shared.options.bisect_limit.is_some_and(|limit| rewrites < limit) {
+        let rewrites = self.whole.shared.rewrites.into_inner();
+        if self.whole.shared.options.bisect_limit.is_some_and(|limit| rewrites < limit) {
             self.report.dumps.push_str(&format!("; bisect: all {rewrites} rewrites were made\n"));
         }
-        for (symbol, recorder) in self.shared.recorders {
-            let costs = &self.shared.target.costs;
-            let trace =
-                recorder.into_inner().map(|it| it.finish(self.module.function(symbol), costs));
+        for (symbol, recorder) in self.whole.shared.recorders {
+            let costs = &self.whole.shared.target.costs;
+            let trace = recorder
+                .into_inner()
+                .map(|it| it.finish(self.whole.module.function(symbol), costs));
             self.report.traces.extend(trace.ok().filter(|trace| !trace.steps.is_empty()));
         }
         self.report.traces.sort_by_key(|trace| trace.function);
         self.report
-    }
-
-    fn drop_unused(&mut self) {
-        References::compute(self.module, self.pool).drop_unused(self.module);
-    }
-
-    /// No symbol can be added while the threads run.
-    fn declare_tables(&mut self) {
-        let has_switch =
-            self.module.defined_functions().filter(|function| !function.case_tables.is_empty());
-        for function in has_switch.map(|function| function.symbol).collect::<Vec<_>>() {
-            let symbol = self.module.declare_anonymous();
-            self.module.define_data(symbol, Data::constant(Vec::new(), 1));
-            self.shared.table_symbols.insert(function, symbol);
-        }
     }
 
     fn for_all(
@@ -170,7 +158,7 @@ impl<'a> Driver<'a> {
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
         let symbols: Vec<Symbol> =
-            self.module.defined_functions().map(|function| function.symbol).collect();
+            self.whole.module.defined_functions().map(|function| function.symbol).collect();
         self.run_wave(&symbols, work).map(drop)
     }
 
@@ -180,10 +168,10 @@ impl<'a> Driver<'a> {
         summarize: Summarize,
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
-        let references = References::compute(self.module, self.pool);
-        self.shared.summaries = Summaries::new(&references.call_counts(self.module));
-        let is_mentioned = references.mentioned(self.module);
-        for wave in references.waves(self.module) {
+        let references = References::compute(self.whole.module, self.whole.pool);
+        self.whole.shared.summaries = Summaries::new(&references.call_counts(self.whole.module));
+        let is_mentioned = references.mentioned(self.whole.module);
+        for wave in references.waves(self.whole.module) {
             let summaries = self.run_wave(&wave, |function, cx| {
                 work(function, cx);
                 let is_wanted =
@@ -192,8 +180,8 @@ impl<'a> Driver<'a> {
             })?;
             for (symbol, summary) in wave.into_iter().zip(summaries) {
                 let Some(summary) = summary else { continue };
-                self.module.symbols[symbol].attributes.call_flags |= summary.call_flags;
-                self.shared.summaries.insert(symbol, summary);
+                self.whole.module.symbols[symbol].attributes.call_flags |= summary.call_flags;
+                self.whole.shared.summaries.insert(symbol, summary);
             }
         }
         Ok(())
@@ -204,9 +192,11 @@ impl<'a> Driver<'a> {
         symbols: &[Symbol],
         work: impl Fn(&mut Function, &mut Context<'_>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let mut bodies: Vec<Box<Function>> =
-            symbols.iter().filter_map(|&symbol| self.module.functions[symbol].take()).collect();
-        let (module, shared) = (&*self.module, &self.shared);
+        let mut bodies: Vec<Box<Function>> = symbols
+            .iter()
+            .filter_map(|&symbol| self.whole.module.functions[symbol].take())
+            .collect();
+        let (module, shared) = (&*self.whole.module, &self.whole.shared);
         let run_one = |function: &mut Box<Function>| {
             let mut cx = Context::new(module, shared, function.symbol);
             let result = catch_unwind(AssertUnwindSafe(|| work(function, &mut cx)));
@@ -217,7 +207,7 @@ impl<'a> Driver<'a> {
             let tables = std::mem::take(&mut cx.tables);
             cx.finish().map(|report| (report, tables, result))
         };
-        let outcomes: Vec<_> = match self.pool {
+        let outcomes: Vec<_> = match self.whole.pool {
             Some(pool) => {
                 pool.install(|| bodies.par_iter_mut().with_max_len(1).map(run_one).collect())
             }
@@ -225,7 +215,7 @@ impl<'a> Driver<'a> {
         };
         for body in bodies {
             let symbol = body.symbol;
-            self.module.functions[symbol] = Some(body);
+            self.whole.module.functions[symbol] = Some(body);
         }
         let mut results = Vec::with_capacity(outcomes.len());
         for (outcome, function) in outcomes.into_iter().zip(symbols) {
@@ -233,7 +223,7 @@ impl<'a> Driver<'a> {
             self.report.absorb(report);
             if !tables.is_empty() {
                 let data = Data::constant(tables, tabulate_switches::TABLE_ALIGN);
-                self.module.define_data(self.shared.table_symbols[function], data);
+                self.whole.module.define_data(self.whole.shared.table_symbols[function], data);
             }
             results.push(result);
         }

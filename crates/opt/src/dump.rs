@@ -17,14 +17,14 @@ pub fn with_costs(function: &Function, cx: &Context<'_>) -> String {
     )
 }
 
-struct Costs<'a> {
+struct Costs<'a, 'cx> {
     function: &'a Function,
-    cx: &'a Context<'a>,
+    cx: &'a Context<'cx>,
     cfg: Cfg,
     frequencies: Frequencies,
 }
 
-impl Costs<'_> {
+impl Costs<'_, '_> {
     /// What each pointer parameter would be worth to a caller that passes the address of a local.
     fn parameter_weights(&self) -> String {
         let pointers = Pointers::of_params(self.function, &self.cfg);
@@ -46,7 +46,7 @@ fn describe(cost: Cost) -> String {
     format!("cycles {}, size {}", cost.cycles, cost.size)
 }
 
-impl Annotate for Costs<'_> {
+impl Annotate for Costs<'_, '_> {
     fn function(&self) -> Option<String> {
         let time = self.cx.costs.function_time(self.function, &self.cfg, &self.frequencies);
         let size = self.cx.costs.function_size(self.function, &self.cfg);

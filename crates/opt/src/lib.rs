@@ -1,6 +1,6 @@
 //! Keel's target-independent optimizer. It knows a target only by its description.
 //!
-//! `pipeline.rs` gives the order of the passes, and `driver.rs` takes a module's functions through it.
+//! `pipeline/` gives the order of the passes, and `driver.rs` takes a module's functions through it.
 
 mod analysis;
 mod context;

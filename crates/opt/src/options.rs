@@ -67,6 +67,10 @@ impl Options {
         named.map_or(self, |(_, options)| options)
     }
 
+    pub(crate) fn disables(&self, pass: &str) -> bool {
+        self.disabled_passes.iter().any(|name| name == pass)
+    }
+
     /// These, and all that single functions may have.
     pub(crate) fn all(&self) -> impl Iterator<Item = &Options> {
         std::iter::once(self).chain(self.named.iter().map(|(_, options)| options))

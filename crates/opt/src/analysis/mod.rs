@@ -1,16 +1,14 @@
-//! What passes find out before they change anything. Like the analyses in `keel-ir`, each is a
-//! snapshot, computed when a pass needs it.
+//! What passes find out before they change anything: one analysis for each question. `cache.rs` keeps
+//! those that several passes ask for.
 
-pub mod bits;
-pub mod bounds;
 pub mod bytes;
+pub mod cache;
 pub mod calls;
-pub mod comparison;
 pub mod control;
 pub mod folding;
-pub mod induction;
-pub mod linear;
+pub mod loops;
 pub mod memory;
 pub mod speculation;
 pub mod throughput;
 pub mod uses;
+pub mod values;

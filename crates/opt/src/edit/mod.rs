@@ -2,11 +2,11 @@
 
 mod clone;
 mod expand;
+mod loop_form;
 mod params;
-mod preheader;
 mod rename;
 
 pub use clone::Cloner;
 pub use expand::{DROPPED, expand_nodes};
+pub use loop_form::canonicalize_loops;
 pub use params::{apply_replacements, retain_params};
-pub use preheader::add_preheaders;

@@ -5,13 +5,13 @@
 //! loop(i): x = load a[i - 1];  ...;  store a[i], y     =>     loop(i, x = load a[start - 1]): ...;  store a[i], y;  jump loop(i + 1, y)
 //! ```
 
-use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Value};
 
-use crate::analysis::linear::Linear;
+use crate::analysis::loops::{CanonicalLoop, LoopFacts, Recurrence, Stream};
+use crate::analysis::memory::address::accessed_type;
 use crate::analysis::memory::alias::{Effect, Oracle};
 use crate::context::{Context, Growth, Pass};
-use crate::edit::add_preheaders;
+use crate::edit::canonicalize_loops;
 
 pub const PASS: Pass = Pass { name: "carry-stores", run, growth: Growth::factor(16) };
 
@@ -19,79 +19,83 @@ pub const PASS: Pass = Pass { name: "carry-stores", run, growth: Growth::factor(
 const MOST_STORES: usize = 8;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = add_preheaders(function);
-    let innermost = cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id));
-    let mut pairs: Vec<Pair> = innermost.flat_map(|id| find_pairs(function, &cfg, id)).collect();
+    let cfg = canonicalize_loops(function, cx);
+    let (loops, facts) = (CanonicalLoop::innermost(function, &cfg), cx.loop_facts(function, &cfg));
+    let mut pairs: Vec<Pair<'_>> =
+        loops.into_iter().flat_map(|it| find_pairs(function, &facts, it)).collect();
     if pairs.is_empty() {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &cfg);
-    pairs.retain(|pair| {
-        pair.is_undisturbed(function, &cfg, &oracle) && cx.allows("carry a stored value")
-    });
+    let oracle = cx.oracle(function, &cfg);
+    pairs
+        .retain(|pair| pair.is_undisturbed(function, &oracle) && cx.allows("carry a stored value"));
     for pair in &pairs {
         let cycles = cx.costs.node(&function[pair.load]).cycles;
         cx.remark(RemarkKind::Optimized, function, pair.load, || {
             format!("a load of {cycles} cycles takes what the iteration before has stored")
         });
-        pair.carry(function, &cfg);
+        pair.carry(function);
     }
     function.apply_replacements(cfg.order());
     !pairs.is_empty()
 }
 
 /// A load in a loop's header, from where a store that every iteration runs was one step ago.
-struct Pair {
-    id: Loop,
+struct Pair<'a> {
+    scope: CanonicalLoop<'a>,
     load: Value,
     store: Value,
-    address: Linear,
 }
 
-fn find_pairs(function: &Function, cfg: &Cfg, id: Loop) -> Vec<Pair> {
-    let [latch] = cfg.latches(id).collect::<Vec<_>>()[..] else { return Vec::new() };
+/// An access whose address steps.
+struct Stepping {
+    access: Value,
+    address: Recurrence,
+}
+
+fn find_pairs<'a>(
+    function: &Function,
+    facts: &LoopFacts,
+    scope: CanonicalLoop<'a>,
+) -> Vec<Pair<'a>> {
     let accesses = |block: Block, op: Op| {
-        let nodes =
-            function[block].nodes.iter().copied().filter(move |&value| {
-                function[value].op == op && function[value].is_plain_access()
-            });
-        nodes.filter_map(|access| {
-            Some((access, Linear::of(function, cfg, id, function[access].arg(0))?))
+        let is_wanted =
+            move |&value: &Value| function[value].op == op && function[value].is_plain_access();
+        function[block].nodes.iter().copied().filter(is_wanted).filter_map(|access| {
+            let address = facts.recurrence(function, scope.id, function[access].arg(0))?;
+            address.extensions.is_empty().then_some(Stepping { access, address })
         })
     };
-    let always_run = cfg
-        .loops()
-        .blocks(id)
-        .iter()
-        .filter(|&&block| cfg.dominators().dominates(block, latch.block));
+    let always_run = scope.blocks().iter().filter(|&&block| scope.always_runs(block));
     let stores: Vec<_> =
         always_run.flat_map(|&block| accesses(block, Op::Store)).take(MOST_STORES).collect();
     if stores.is_empty() {
         return Vec::new();
     }
-    let pair = |(load, address): (Value, Linear)| {
-        let (ty, line) = (function.ty(load), &address.line);
-        let step = line.stride.constant.checked_mul(line.counter.step).filter(|step| {
-            line.stride.value.is_none() && step.unsigned_abs() >= ty.bytes().into()
-        })?;
-        let offset = |access: Value, linear: &Linear| {
-            linear.constant.wrapping_add(function[access].offset().into())
-        };
-        let &(store, _) = stores.iter().find(|(store, written)| {
-            written.line == *line
-                && function.ty(function[*store].arg(1)) == ty
-                && offset(*store, written) == offset(load, &address).wrapping_add(step)
-        })?;
-        Some(Pair { id, load, store, address })
+    let pair = |load: Stepping| {
+        let store = stores.iter().find(|store| feeds_next_iteration(function, store, &load))?;
+        Some(Pair { scope, load: load.access, store: store.access })
     };
-    accesses(cfg.loops().header(id), Op::Load).filter_map(pair).collect()
+    accesses(scope.header(), Op::Load).filter_map(pair).collect()
 }
 
-impl Pair {
+fn feeds_next_iteration(function: &Function, store: &Stepping, load: &Stepping) -> bool {
+    let (distance, stride) = (store.address.distance_from(&load.address), load.address.stride);
+    let Some((distance, stride)) = distance.zip(stride.as_constant()) else { return false };
+    let ty = function.ty(load.access);
+    let stream = |access: Value, distance: i64| {
+        let offset = distance.wrapping_add(function[access].offset().into());
+        Stream { offset, size: ty.bytes().into(), stride }
+    };
+    accessed_type(function, &function[store.access]) == ty
+        && stream(store.access, distance).is_one_iteration_ahead_of(stream(load.access, 0))
+}
+
+impl Pair<'_> {
     /// Nothing else in the loop may write the array, or keep the first load from being reached.
-    fn is_undisturbed(&self, function: &Function, cfg: &Cfg, oracle: &Oracle<'_>) -> bool {
+    fn is_undisturbed(&self, function: &Function, oracle: &Oracle<'_>) -> bool {
         let place = oracle.accessed_place(function, self.load).anywhere();
-        let nodes = cfg.loops().blocks(self.id).iter().flat_map(|&block| &function[block].nodes);
+        let nodes = self.scope.blocks().iter().flat_map(|&block| &function[block].nodes);
         let mut effects = nodes
             .filter(|&&value| value != self.store)
             .filter_map(|&value| oracle.effect(function, value));
@@ -101,19 +105,13 @@ impl Pair {
         })
     }
 
-    fn carry(&self, function: &mut Function, cfg: &Cfg) {
-        let (entry, latch) =
-            cfg.entries(self.id).zip(cfg.latches(self.id)).next().expect("a loop has both");
+    fn carry(&self, function: &mut Function) {
         let (load, stored) = (function[self.load], function[self.store].arg(1));
-        let start = entry.edge_in(function).args[self.address.line.counter.index];
-        let mut cursor =
-            Cursor::new(function, entry.block, function.location(self.load).detached());
-        let address = self.address.line.at(&mut cursor, Some(start));
-        let address = cursor.offset(address, self.address.constant);
+        let location = function.location(self.load).detached();
+        let cursor = &mut Cursor::new(function, self.scope.preheader, location);
+        let address = self.scope.first(cursor, load.arg(0));
         let first = cursor.load(load.ty, address, load.access());
-        let carried = function.add_param(cfg.loops().header(self.id), load.ty);
-        entry.edge_in_mut(function).args.push(first);
-        latch.edge_in_mut(function).args.push(stored);
+        let carried = self.scope.carry(function, first, |_, _| stored);
         function.replace(self.load, carried);
     }
 }

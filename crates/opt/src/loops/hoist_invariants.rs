@@ -5,6 +5,8 @@
 //! loop: n = load p;  m = mul n, 3;  ...     =>     n = load p;  m = mul n, 3;  loop: ...
 //! ```
 
+use std::rc::Rc;
+
 use keel_ir::analysis::{Cfg, Frequencies, Loop};
 use keel_ir::{Block, EntityRef, Flags, Function, Op, RemarkKind, Type, Value};
 
@@ -13,7 +15,7 @@ use crate::analysis::memory::alias::{Effect, Oracle};
 use crate::analysis::memory::chain::MemoryChain;
 use crate::analysis::{calls, uses};
 use crate::context::{Context, Growth, Pass};
-use crate::edit::add_preheaders;
+use crate::edit::canonicalize_loops;
 
 pub const PASS: Pass = Pass { name: "hoist-invariants", run, growth: Growth::NONE };
 
@@ -27,13 +29,14 @@ const PRESERVED_SHARE: i32 = 3;
 const MOST_WRITES: usize = 64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = add_preheaders(function);
+    let cfg = canonicalize_loops(function, cx);
     if cfg.loops().count() == 0 {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &cfg);
+    let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
-    let (frequencies, counted) = (cfg.frequencies(function), vec![None; function.value_count()]);
+    let (frequencies, counted) =
+        (cx.frequencies(function, &cfg), vec![None; function.value_count()]);
     let mut hoister =
         Hoister { function, cx, cfg: &cfg, frequencies, oracle, chain, counted, changed: false };
     cfg.loops().all().for_each(|id| hoister.hoist_from(id));
@@ -44,8 +47,8 @@ struct Hoister<'a, 'cx> {
     function: &'a mut Function,
     cx: &'a mut Context<'cx>,
     cfg: &'a Cfg,
-    frequencies: Frequencies,
-    oracle: Oracle<'cx>,
+    frequencies: Rc<Frequencies>,
+    oracle: Rc<Oracle<'cx>>,
     chain: MemoryChain,
     /// The last loop for whose pressure each value was counted.
     counted: Vec<Option<Loop>>,

@@ -13,12 +13,11 @@ use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::induction;
 use crate::analysis::memory::address;
 use crate::analysis::memory::alias::{Effect, Exposure, Oracle, Place};
 use crate::analysis::memory::chain::{Link, MemoryChain};
 use crate::context::{Context, Growth, Pass};
-use crate::edit::add_preheaders;
+use crate::edit::canonicalize_loops;
 
 pub const PASS: Pass = Pass { name: "promote-memory", run, growth: Growth::factor(32) };
 
@@ -40,7 +39,7 @@ struct Promotion {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = add_preheaders(function);
+    let cfg = canonicalize_loops(function, cx);
     let has_fixed_store = |id: Loop| {
         let mut nodes = cfg
             .loops()
@@ -57,7 +56,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if outermost_first.is_empty() {
         return false;
     }
-    let oracle = Oracle::new(cx, function, &cfg);
+    let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let (mut promotions, mut taken) = (Vec::new(), FxHashSet::default());
     for id in outermost_first {
@@ -161,7 +160,10 @@ impl Search<'_> {
                 && cfg.loops().blocks(self.id).iter().all(|&inner| {
                     cfg.predecessors(inner).iter().all(|edge| !cfg.is_back_edge(edge.block, inner))
                         || cfg.loops().headed_by(inner).is_some_and(|id| {
-                            id == self.id || induction::is_known_to_end(self.function, cfg, id)
+                            id == self.id
+                                || cx
+                                    .loop_facts(self.function, cfg)
+                                    .is_known_to_end(self.function, id)
                         })
                 })
         };

@@ -6,13 +6,13 @@
 //! loop(k): load b + (k * n + j) * 8     =>     loop(k, p = b + j * 8): load p;  jump loop(k + 1, p + n * 8)
 //! ```
 
-use keel_ir::analysis::{Cfg, Frequencies, Loop};
+use keel_ir::analysis::Frequencies;
 use keel_ir::{Cursor, Function, Op, RemarkKind, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::linear::{Line, Linear};
+use crate::analysis::loops::{CanonicalLoop, Counter, Lines, LoopFacts, Recurrence};
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{add_preheaders, expand_nodes};
+use crate::edit::{canonicalize_loops, expand_nodes};
 
 pub const PASS: Pass = Pass { name: "reduce-strength", run, growth: Growth::factor(16) };
 
@@ -29,80 +29,106 @@ enum Form {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = add_preheaders(function);
+    let cfg = canonicalize_loops(function, cx);
     if cfg.loops().count() == 0 {
         return false;
     }
-    let frequencies = cfg.frequencies(function);
-    let mut forms: FxHashMap<Value, (Form, i64)> = FxHashMap::default();
-    for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
-        let mut lines: Vec<(Line, Form)> = Vec::new();
-        for (address, linear) in addresses(function, &cfg, &frequencies, id) {
-            let mut form = lines.iter().find(|known| known.0 == linear.line).map(|known| known.1);
-            let has_room = lines.len() < (cx.target.int_registers / REGISTER_SHARE) as usize;
-            if form.is_none()
-                && has_room
-                && pays(function, cx, address, &linear)
-                && cx.allows("reduce an address")
-            {
-                form = Some(set_up(function, cx, &cfg, id, &linear.line));
-                lines.extend(form.map(|form| (linear.line, form)));
-            }
-            forms.extend(form.map(|form| (address, (form, linear.constant))));
-        }
+    let (frequencies, facts) = (cx.frequencies(function, &cfg), cx.loop_facts(function, &cfg));
+    let with_addresses = |scope| (addresses(function, &facts, &frequencies, &scope), scope);
+    let loops: Vec<_> =
+        CanonicalLoop::innermost(function, &cfg).into_iter().map(with_addresses).collect();
+    let mut forms = FxHashMap::default();
+    for (addresses, scope) in loops {
+        choose_forms(function, cx, &scope, addresses, &mut forms);
     }
-    !forms.is_empty()
-        && expand_nodes(
-            function,
-            |_, node| node.op == Op::PtrAdd,
-            |cursor, address| {
-                let &(form, constant) = forms.get(&address)?;
-                let line = match form {
-                    Form::Stepped(pointer) => pointer,
-                    Form::Indexed { base, counter, scale } => {
-                        let offset = cursor.binary_int(Op::Mul, counter, scale);
-                        cursor.binary(Op::PtrAdd, base, offset)
-                    }
-                };
-                Some(cursor.offset(line, constant))
-            },
-        )
+    let replace = |cursor: &mut Cursor<'_>, address: Value| {
+        let &(form, distance) = forms.get(&address)?;
+        let line = match form {
+            Form::Stepped(pointer) => pointer,
+            Form::Indexed { base, counter, scale } => {
+                let offset = cursor.binary_int(Op::Mul, counter, scale);
+                cursor.binary(Op::PtrAdd, base, offset)
+            }
+        };
+        Some(cursor.offset(line, distance))
+    };
+    !forms.is_empty() && expand_nodes(function, |_, node| node.op == Op::PtrAdd, replace)
 }
 
-/// The linear addresses of the frequent accesses, unless a call leaves few registers to hold them.
+/// The stepping addresses of the frequent accesses, unless a call leaves few registers to hold them.
 fn addresses(
     function: &Function,
-    cfg: &Cfg,
+    facts: &LoopFacts,
     frequencies: &Frequencies,
-    id: Loop,
-) -> Vec<(Value, Linear)> {
-    let least = LEAST_FREQUENCY * frequencies.block(cfg.loops().header(id));
-    let frequent =
-        cfg.loops().blocks(id).iter().filter(|&&block| frequencies.block(block) >= least);
+    scope: &CanonicalLoop<'_>,
+) -> Vec<(Value, Recurrence)> {
+    let least = LEAST_FREQUENCY * frequencies.block(scope.header());
+    let frequent = scope.blocks().iter().filter(|&&block| frequencies.block(block) >= least);
     let nodes = frequent.flat_map(|&block| &function[block].nodes).map(|&value| &function[value]);
-    if cfg.latches(id).count() > 1 || nodes.clone().any(|node| node.op == Op::Call) {
+    if nodes.clone().any(|node| node.op == Op::Call) {
         return Vec::new();
     }
+    let stepping = |address: Value| {
+        let recurrence = facts.recurrence(function, scope.id, address)?;
+        let is_computed = recurrence.counters.iter().any(|(counter, _)| counter.next != address);
+        let steps = is_computed && recurrence.extensions.is_empty();
+        steps.then_some((address, recurrence))
+    };
     let accesses = nodes.filter(|node| matches!(node.op, Op::Load | Op::Store));
-    accesses
-        .filter_map(|access| Some((access.arg(0), Linear::of(function, cfg, id, access.arg(0))?)))
-        .collect()
+    let computed = accesses.map(|access| access.arg(0)).filter(|&it| function[it].op == Op::PtrAdd);
+    computed.filter_map(stepping).collect()
 }
 
-fn index_scale(cx: &Context<'_>, line: &Line) -> Option<i64> {
-    let is_allowed =
-        |&scale: &i64| cx.target.index_scales.iter().any(|&allowed| i64::from(allowed) == scale);
-    Some(line.stride.constant).filter(|_| line.stride.value.is_none()).filter(is_allowed)
+/// Notes for each address that is to be replaced the form of its line, and its distance from that.
+fn choose_forms(
+    function: &mut Function,
+    cx: &mut Context<'_>,
+    scope: &CanonicalLoop<'_>,
+    addresses: Vec<(Value, Recurrence)>,
+    chosen: &mut FxHashMap<Value, (Form, i64)>,
+) {
+    let (mut lines, mut forms) = (Lines::default(), Vec::new());
+    for (address, recurrence) in addresses {
+        let mut place = lines.find(&recurrence);
+        let has_room = forms.len() < (cx.target.int_registers / REGISTER_SHARE) as usize;
+        if place.is_none()
+            && has_room
+            && pays(function, cx, address, &recurrence)
+            && cx.allows("reduce an address")
+        {
+            forms.push(set_up(function, cx, scope, address, &recurrence));
+            place = Some(lines.add(address, recurrence));
+        }
+        chosen.extend(place.map(|(line, distance)| (address, (forms[line], distance))));
+    }
 }
 
-fn pays(function: &Function, cx: &mut Context<'_>, address: Value, linear: &Linear) -> bool {
+/// The integer counter that an address follows, if the target can scale it as it needs.
+fn scaled_counter(
+    function: &Function,
+    cx: &Context<'_>,
+    recurrence: &Recurrence,
+) -> Option<(Counter, i64)> {
+    let [(counter, factor)] = recurrence.counters[..] else { return None };
+    let scale = factor.as_constant().filter(|_| function.ty(counter.param) == Type::I64)?;
+    let is_allowed = cx.target.index_scales.iter().any(|&allowed| i64::from(allowed) == scale);
+    is_allowed.then_some((counter, scale))
+}
+
+fn pays(
+    function: &Function,
+    cx: &mut Context<'_>,
+    address: Value,
+    recurrence: &Recurrence,
+) -> bool {
     let cycles = |op| cx.costs.operation(op, Type::I64).cycles;
-    let own = linear.nodes.iter().filter(|&&value| value != linear.line.counter.next);
+    let is_step = |value: Value| recurrence.counters.iter().any(|(it, _)| it.next == value);
+    let own = recurrence.nodes.iter().filter(|&&value| !is_step(value));
     let before: u32 = own.map(|&value| cx.costs.node(&function[value]).cycles).sum();
     // An access does one addition for nothing, whichever way its address is computed.
     let after = cycles(Op::PtrAdd)
-        + match index_scale(cx, &linear.line) {
-            Some(1) => 0,
+        + match scaled_counter(function, cx, recurrence) {
+            Some((_, 1)) => 0,
             Some(_) => cycles(Op::Shl),
             None => cycles(Op::PtrAdd),
         };
@@ -114,26 +140,23 @@ fn pays(function: &Function, cx: &mut Context<'_>, address: Value, linear: &Line
     after < before
 }
 
-fn set_up(function: &mut Function, cx: &Context<'_>, cfg: &Cfg, id: Loop, line: &Line) -> Form {
-    let (entry, latch) = cfg.entries(id).zip(cfg.latches(id)).next().expect("a loop has both");
-    let (start, location) = (
-        entry.edge_in(function).args[line.counter.index],
-        function.location(line.counter.next).detached(),
-    );
-    let mut cursor = Cursor::new(function, entry.block, location);
-    if let Some(scale) = index_scale(cx, line) {
-        return Form::Indexed {
-            base: line.at(&mut cursor, None),
-            counter: line.counter.param,
-            scale,
-        };
+fn set_up(
+    function: &mut Function,
+    cx: &Context<'_>,
+    scope: &CanonicalLoop<'_>,
+    address: Value,
+    recurrence: &Recurrence,
+) -> Form {
+    let location = function.location(recurrence.counters[0].0.next).detached();
+    let scaled = scaled_counter(function, cx, recurrence);
+    let cursor = &mut Cursor::new(function, scope.preheader, location);
+    if let Some((counter, scale)) = scaled {
+        let zero = cursor.int(Type::I64, 0);
+        let base = scope.with_counters(cursor, address, Some(zero));
+        return Form::Indexed { base, counter: counter.param, scale };
     }
-    let (first, step) =
-        (line.at(&mut cursor, Some(start)), cursor.int(Type::I64, line.counter.step));
-    let distance = line.stride.apply(&mut cursor, step);
-    let pointer = function.add_param(cfg.loops().header(id), Type::Ptr);
-    let next = Cursor::new(function, latch.block, location).binary(Op::PtrAdd, pointer, distance);
-    entry.edge_in_mut(function).args.push(first);
-    latch.edge_in_mut(function).args.push(next);
-    Form::Stepped(pointer)
+    let (first, stride) = (scope.first(cursor, address), recurrence.stride.compute(cursor));
+    Form::Stepped(scope.carry(function, first, |function, pointer| {
+        Cursor::new(function, scope.latch, location).binary(Op::PtrAdd, pointer, stride)
+    }))
 }

@@ -29,7 +29,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
             format!("loops around and before this nest are not optimized: it has {levels} levels")
         });
     }
-    if cfg.loops().count() == 0 || cx.optimizes_for_size() {
+    if cfg.loops().count() == 0 {
         return false;
     }
     let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));

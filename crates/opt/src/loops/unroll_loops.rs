@@ -3,14 +3,12 @@
 //! ```text
 //! loop(i = 0): store a + i, 0;  branch (slt i + 1, 2), loop(i + 1), done     =>     store a, 0;  store a + 1, 0
 //! ```
-//!
-//! The copies keep their tests, for `simplify` to fold.
 
 use keel_ir::analysis::{Cfg, Loop, Predecessor};
 use keel_ir::{Block, Cost, Function, RemarkKind};
 
 use crate::analysis::folding::{Folding, Known};
-use crate::analysis::induction::{self, ExitTest};
+use crate::analysis::loops::{ExitTest, LoopFacts};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
 
@@ -28,13 +26,16 @@ const LARGEST_RESULT: u32 = 128;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
+    let facts = cx.loop_facts(function, &cfg);
     let mut budget = None;
     let mut chosen = Vec::new();
     for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
-        let Some((entry, test, count)) = constant_count(function, &cfg, id) else { continue };
+        let Some((entry, test, count)) = constant_count(function, &cfg, &facts, id) else {
+            continue;
+        };
         let blocks = cfg.loops().blocks(id);
         let size = blocks.iter().map(|&block| cx.costs.block(function, block)).sum::<Cost>().size;
-        let saved = saved_by_iteration(function, cx, blocks, &test);
+        let saved = saved_by_iteration(function, cx, blocks, test);
         // A test at the top runs once more than the body.
         let iterations = count - u32::from(cfg.latches(id).all(|latch| latch.block != test.block));
         let unrolled = iterations * size.saturating_sub(saved.size);
@@ -60,31 +61,33 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         });
         if pays && cx.allows("unroll a loop") {
             *budget -= count * size;
-            chosen.push((id, entry, count));
+            chosen.push((id, entry, test, count));
         }
     }
     let mut cloner = Cloner::default();
     // Later loops first: one loop's exit edge may be the next one's entry.
-    for &(id, entry, count) in &chosen {
-        peel(function, &mut cloner, cfg.loops().blocks(id), entry, count);
+    for &(id, entry, test, count) in &chosen {
+        peel(function, &mut cloner, cfg.loops().blocks(id), entry, test, count);
     }
     cloner.repair(function);
     !chosen.is_empty()
 }
 
-fn constant_count(
+fn constant_count<'a>(
     function: &Function,
     cfg: &Cfg,
+    facts: &'a LoopFacts,
     id: Loop,
-) -> Option<(Predecessor, ExitTest, u32)> {
+) -> Option<(Predecessor, &'a ExitTest, u32)> {
     let entry = cfg.preheader(id).and_then(|_| cfg.entries(id).next())?;
-    let count = |test: &ExitTest| {
-        test.count(function, entry.edge_in(function).args[test.counter.index], MOST_ITERATIONS)
-    };
-    induction::exit_tests(function, cfg, id).find_map(|test| Some((entry, test, count(&test)?)))
+    let exact =
+        facts.exit_tests(function, id).iter().filter(|it| it.recurrence.extensions.is_empty());
+    let (test, count) =
+        exact.filter_map(|it| Some((it, it.count?))).min_by_key(|&(_, count)| count)?;
+    (count <= MOST_ITERATIONS.into()).then_some((entry, test, count as u32))
 }
 
-/// What folds in one iteration, once the counter is a constant.
+/// What folds in one iteration, once the counters of the test are constants.
 fn saved_by_iteration(
     function: &Function,
     cx: &Context<'_>,
@@ -92,7 +95,9 @@ fn saved_by_iteration(
     test: &ExitTest,
 ) -> Cost {
     let mut folding = Folding::new(function, cx.costs);
-    folding.assume(test.counter.param, Known::Bits(1));
+    for (counter, _) in &test.recurrence.counters {
+        folding.assume(counter.param, Known::Bits(1));
+    }
     blocks
         .iter()
         .flat_map(|&block| function.nodes_and_terminator(block))
@@ -106,12 +111,16 @@ fn peel(
     cloner: &mut Cloner,
     blocks: &[Block],
     entry: Predecessor,
+    test: &ExitTest,
     count: u32,
 ) {
     let header = blocks[0];
     let mut into_header = vec![entry];
-    for _ in 0..count {
+    let tested_at = blocks.iter().position(|&it| it == test.block).expect("a test is in its loop");
+    for run in 1..=count {
         let copies = cloner.copy_region(function, blocks);
+        let taken = if run == count { test.exit } else { 1 - test.exit };
+        function.keep_only_edge(copies[tested_at], taken);
         function[copies[0]].must_progress = false;
         into_header.drain(..).for_each(|edge| edge.edge_in_mut(function).target = copies[0]);
         for &copy in &copies {

@@ -4,135 +4,125 @@
 //! loop(i: i32): load (a + sext i);  jump loop(add.nsw i, 1)     =>     loop(w: i64): load (a + w);  jump loop(add.nsw w, 1)
 //! ```
 //!
-//! That is right because the narrow counter cannot overflow: its flag says so, or its constant
-//! bounds do. Its other uses get a truncation.
+//! That is right because neither the narrow counter nor the index can overflow: their flags say so, or
+//! their ranges do. The counter's other uses get a truncation.
 
 use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::bounds::Bounds;
-use crate::analysis::induction::{Counter, counter_range};
+use crate::analysis::loops::{Counter, Recurrence};
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{add_preheaders, apply_replacements, expand_nodes};
+use crate::edit::{apply_replacements, canonicalize_loops, expand_nodes};
 
-pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::factor(3) };
+pub const PASS: Pass = Pass { name: "widen-counters", run, growth: Growth::factor(8) };
 
-/// How many sums and products deep an index is followed to its counter.
-const DEEPEST_INDEX: u32 = 3;
-/// Up to this, a narrow number is the same with a sign and without.
-const GREATEST: i64 = i32::MAX as i64;
+/// An index is computed anew for each extension of it, so it may not be long.
+const MOST_NODES: usize = 4;
+
+/// The operand of an extension, which can be computed in 64 bits instead.
+struct Index {
+    id: Loop,
+    recurrence: Recurrence,
+}
+
+struct WideCounter {
+    id: Loop,
+    narrow: Counter,
+    param: Value,
+}
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let cfg = add_preheaders(function);
-    let mut counters: FxHashMap<Value, (Loop, Counter)> = FxHashMap::default();
-    let mut ranges = FxHashMap::default();
-    for id in cfg.loops().all() {
-        let all = (0..function[cfg.loops().header(id)].params.len())
-            .filter_map(|index| Counter::at(function, &cfg, id, index));
-        for counter in all.filter(|counter| function.ty(counter.param) == Type::I32) {
-            let range = counter_range(function, &cfg, id, counter)
-                .filter(|range| range.1 + counter.step <= GREATEST);
-            ranges.extend(range.map(|(low, high)| (counter.param, Bounds::between(low, high))));
-            if range.is_some() || cannot_overflow(&function[counter.next]) {
-                counters.insert(counter.param, (id, counter));
+    let cfg = canonicalize_loops(function, cx);
+    let mut indices: FxHashMap<Value, Index> = FxHashMap::default();
+    for &block in cfg.order() {
+        let Some(id) = cfg.loops().loop_of(block) else { continue };
+        for &value in
+            function[block].nodes.iter().filter(|&&it| is_extension(function, &function[it]))
+        {
+            if let Some(recurrence) = exact_operand(function, cx, &cfg, id, value)
+                && cx.allows("widen a counter")
+            {
+                indices.insert(value, Index { id, recurrence });
             }
         }
     }
-    if counters.is_empty() {
+    if indices.is_empty() {
         return false;
     }
-    let mut widener =
-        Widener { cfg: &cfg, counters, ranges, wide: FxHashMap::default(), widened: Vec::new() };
-    let is_extension = |function: &Function, node: &Node| {
-        matches!(node.op, Op::SignExtend | Op::ZeroExtend)
-            && node.ty == Type::I64
-            && function.ty(node.arg(0)) == Type::I32
-    };
+    let mut counters = FxHashMap::default();
     expand_nodes(function, is_extension, |cursor, value| {
         let narrow = cursor.function[value].arg(0);
-        let keeps_sign = cursor.function[value].op == Op::SignExtend
-            || widener.range(cursor.function, narrow, DEEPEST_INDEX).is_some();
-        (keeps_sign
-            && widener.follows_counter(cursor, narrow, DEEPEST_INDEX)
-            && cx.allows("widen a counter"))
-        .then(|| widener.widen(cursor, narrow, DEEPEST_INDEX))
+        Some(widen(cursor, indices.get(&value)?, narrow, &mut counters))
     });
-    for &param in &widener.widened {
-        let (id, counter) = widener.counters[&param];
-        replace_counter(function, &cfg, id, counter, widener.wide[&param]);
+    // Arguments must be added in the order of the new parameters.
+    let mut counters: Vec<WideCounter> = counters.into_values().collect();
+    counters.sort_unstable_by_key(|counter| counter.param);
+    for counter in &counters {
+        replace_counter(function, &cfg, counter);
     }
     apply_replacements(function, &cfg);
-    !widener.widened.is_empty()
+    true
 }
 
-fn cannot_overflow(node: &Node) -> bool {
-    matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl)
-        && node.flags().contains(Flags::NO_SIGNED_WRAP)
+fn is_extension(function: &Function, node: &Node) -> bool {
+    matches!(node.op, Op::SignExtend | Op::ZeroExtend)
+        && node.ty == Type::I64
+        && function.ty(node.arg(0)) == Type::I32
 }
 
-struct Widener<'a> {
-    cfg: &'a Cfg,
-    counters: FxHashMap<Value, (Loop, Counter)>,
-    /// Of the counters with constant bounds.
-    ranges: FxHashMap<Value, Bounds>,
-    /// The new parameter for each counter in `widened`.
-    wide: FxHashMap<Value, Value>,
-    widened: Vec<Value>,
+/// The recurrence of an extension's operand, if extending each of its parts with the sign gives the same.
+fn exact_operand(
+    function: &Function,
+    cx: &Context<'_>,
+    cfg: &Cfg,
+    id: Loop,
+    extension: Value,
+) -> Option<Recurrence> {
+    let (node, values) = (&function[extension], cx.values(function, cfg));
+    let recurrence = cx.loop_facts(function, cfg).recurrence(function, id, node.arg(0))?;
+    let is_exact = |value: Value| {
+        function.ty(value) == Type::I32
+            && (function[value].op == Op::Or || values.is_exact_when_signed(function, value))
+    };
+    let keeps_sign = || {
+        node.op == Op::SignExtend
+            || values.at(function, node.arg(0), function.block_of(extension)).is_non_negative()
+    };
+    let can_widen = !recurrence.counters.is_empty()
+        && recurrence.nodes.len() <= MOST_NODES
+        && recurrence.nodes.iter().all(|&value| is_exact(value))
+        && recurrence.counters.iter().all(|(counter, _)| is_exact(counter.next))
+        && keeps_sign();
+    can_widen.then_some(recurrence)
 }
 
-impl Widener<'_> {
-    /// The bounds of a value that is computed from such a counter and constants, and is never negative.
-    fn range(&self, function: &Function, value: Value, depth: u32) -> Option<Bounds> {
-        if let Some(&range) = self.ranges.get(&value) {
-            return Some(range);
-        }
-        let node = &function[value];
-        let is_step = matches!(node.op, Op::Add | Op::Mul | Op::Shl);
-        let number = function.as_signed(*node.args().get(1).filter(|_| is_step)?)?;
-        let operand = self.range(function, node.arg(0), depth.checked_sub(1)?)?;
-        Bounds::of_result(node.op, operand, Bounds::between(number, number))
-            .filter(|result| result.is_within(Bounds::between(0, GREATEST)))
-    }
-
-    /// Whether a value is computed, without overflow, from the counter of the loop that the cursor
-    /// is in, and otherwise only from what that loop does not change.
-    fn follows_counter(&self, cursor: &Cursor<'_>, value: Value, depth: u32) -> bool {
-        let Some(id) = self.cfg.loops().loop_of(cursor.block) else { return false };
-        if let Some(&(owner, _)) = self.counters.get(&value) {
-            return owner == id;
-        }
-        let node = &cursor.function[value];
-        let is_fixed = |index: usize| {
-            !self.cfg.loops().contains(id, cursor.function.block_of(node.arg(index)))
+/// Computes a part of an index in 64 bits.
+fn widen(
+    cursor: &mut Cursor<'_>,
+    index: &Index,
+    part: Value,
+    counters: &mut FxHashMap<Value, WideCounter>,
+) -> Value {
+    if let Some(&(narrow, _)) = index.recurrence.counters.iter().find(|(it, _)| it.param == part) {
+        let add = || {
+            let param = cursor.function.add_param(cursor.function.block_of(part), Type::I64);
+            WideCounter { id: index.id, narrow, param }
         };
-        let follows = |index: usize| self.follows_counter(cursor, node.arg(index), depth - 1);
-        depth > 0
-            && (cannot_overflow(node) || self.range(cursor.function, value, depth).is_some())
-            && ((is_fixed(1) && follows(0)) || (is_fixed(0) && node.op != Op::Shl && follows(1)))
+        return counters.entry(part).or_insert_with(add).param;
     }
-
-    fn widen(&mut self, cursor: &mut Cursor<'_>, value: Value, depth: u32) -> Value {
-        if !self.follows_counter(cursor, value, depth) {
-            return cursor.convert(Op::SignExtend, Type::I64, value);
-        }
-        if self.counters.contains_key(&value) {
-            return *self.wide.entry(value).or_insert_with(|| {
-                self.widened.push(value);
-                cursor.function.add_param(cursor.function.block_of(value), Type::I64)
-            });
-        }
-        let node = cursor.function[value];
-        let (left, right) = (
-            self.widen(cursor, node.arg(0), depth - 1),
-            self.widen(cursor, node.arg(1), depth - 1),
-        );
-        cursor.binary_with(node.op, Flags::NO_SIGNED_WRAP, left, right)
+    if !index.recurrence.nodes.contains(&part) {
+        return cursor.convert(Op::SignExtend, Type::I64, part);
     }
+    let node = cursor.function[part];
+    let [left, right] = [0, 1].map(|operand| widen(cursor, index, node.arg(operand), counters));
+    let op = if node.op == Op::Or { Op::Add } else { node.op };
+    cursor.binary_with(op, Flags::NO_SIGNED_WRAP, left, right)
 }
 
 /// Gives the wide counter its arguments, and makes the narrow one its truncation.
-fn replace_counter(function: &mut Function, cfg: &Cfg, id: Loop, counter: Counter, wide: Value) {
+fn replace_counter(function: &mut Function, cfg: &Cfg, counter: &WideCounter) {
+    let &WideCounter { id, narrow: counter, param: wide } = counter;
     let step = function.int(Type::I64, counter.step);
     let (block, location) = (function.block_of(counter.next), function.location(counter.next));
     let elsewhere = location.detached();

@@ -13,7 +13,7 @@ use keel_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::analysis::bits::possible_ones;
+use crate::analysis::values::Range;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "lower-switches", run, growth: Growth::Required };
@@ -32,15 +32,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let cfg = Cfg::of(function);
-    let frequencies = cfg.frequencies(function);
-    let switches: Vec<Block> = cfg
-        .order()
-        .iter()
-        .copied()
-        .filter(|&block| function.terminator(block).op == Op::Switch)
-        .collect();
-    for &block in &switches {
-        lower(function, cx, &frequencies, block);
+    let frequencies = cx.frequencies(function, &cfg);
+    let values = cx.values(function, &cfg);
+    let with_range = |&block: &Block| {
+        let switch = Some(function.terminator(block)).filter(|node| node.op == Op::Switch)?;
+        Some((block, values.at(function, switch.arg(0), block).range))
+    };
+    let switches: Vec<(Block, Range)> = cfg.order().iter().filter_map(with_range).collect();
+    for &(block, range) in &switches {
+        lower(function, cx, &frequencies, block, range);
     }
     !switches.is_empty()
 }
@@ -65,16 +65,26 @@ impl Leaf<'_> {
     }
 }
 
-fn lower(function: &mut Function, cx: &mut Context<'_>, frequencies: &Frequencies, block: Block) {
+/// `range` has the values that the operand may have.
+fn lower(
+    function: &mut Function,
+    cx: &mut Context<'_>,
+    frequencies: &Frequencies,
+    block: Block,
+    range: Range,
+) {
     let switch = function[block].terminator;
     let location = function.location(switch);
     let edges = function[block].edges.to_vec();
     let canonical = first_equal_edges(&edges);
     let mut cases = merged_cases(function.cases(block), &canonical);
     let operand = function[switch].arg(0);
-    let operand =
-        move_negative_cases_first(&mut Cursor::new(function, block, location), operand, &mut cases);
-    let highest = possible_ones(function, operand);
+    let shift = move_negative_cases_first(&mut cases, range.mask);
+    let operand = match shift {
+        0 => operand,
+        _ => Cursor::new(function, block, location).binary_int(Op::Sub, operand, shift as i64),
+    };
+    let (_, highest) = range.shifted(shift.wrapping_neg()).extremes();
     cases.retain(|case| case.low <= highest);
 
     let mut shares = vec![0u32; edges.len()];
@@ -122,22 +132,22 @@ fn merged_cases(cases: &[Case], canonical: &[u32]) -> Vec<Case> {
 }
 
 /// Shifts the operand so that cases such as -2 to 3 are neighbours as unsigned numbers too.
-fn move_negative_cases_first(cursor: &mut Cursor<'_>, operand: Value, cases: &mut [Case]) -> Value {
-    let mask = cursor.ty(operand).mask() as u64;
+/// Gives what is to be taken from the operand for that.
+fn move_negative_cases_first(cases: &mut [Case], mask: u64) -> u64 {
     let first_negative = cases.partition_point(|case| case.low <= mask / 2);
     if first_negative == 0 || first_negative == cases.len() || cases.len() <= LONGEST_CHAIN {
-        return operand;
+        return 0;
     }
     let lowest = cases[first_negative].low;
     if mask - lowest > lowest - cases[first_negative - 1].high {
-        return operand;
+        return 0;
     }
     cases.rotate_left(first_negative);
     for case in cases {
         (case.low, case.high) =
             (case.low.wrapping_sub(lowest) & mask, case.high.wrapping_sub(lowest) & mask);
     }
-    cursor.binary_int(Op::Sub, operand, lowest as i64)
+    lowest
 }
 
 fn choose_leaves<'a>(cx: &Context<'_>, mut cases: &'a [Case]) -> Vec<Leaf<'a>> {

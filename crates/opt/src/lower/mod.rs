@@ -15,5 +15,5 @@ mod signatures;
 pub mod spill_results;
 pub mod split_aggregates;
 
-pub use runtime::Runtime;
+pub use runtime::{DECLARE_RUNTIME, Runtime};
 pub use signatures::LoweredSignatures;

@@ -12,6 +12,15 @@ use rustc_hash::FxHashMap;
 
 use super::signatures::halves;
 use crate::Error;
+use crate::module::{ModuleContext, ModulePass};
+
+pub const DECLARE_RUNTIME: ModulePass =
+    ModulePass { name: "declare-runtime", run: declare_runtime, is_required: true };
+
+fn declare_runtime(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    cx.shared.runtime = Runtime::declare(cx.module, cx.shared.target)?;
+    Ok(())
+}
 
 /// An operation with the types of its first operand and its result.
 type Key = (Op, Type, Type);
@@ -32,7 +41,7 @@ pub struct Runtime {
 
 impl Runtime {
     /// Declares the routines that the module's functions may come to need.
-    pub fn declare(module: &mut Module, target: &Target) -> Result<Runtime, Error> {
+    fn declare(module: &mut Module, target: &Target) -> Result<Runtime, Error> {
         let (mut moves_memory, mut is_wide, mut unwinds) = (false, false, false);
         for function in module.defined_functions() {
             for node in function.all_values().map(|value| &function[value]) {

@@ -9,6 +9,18 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Function, Module, Node, Op, Param, Symbol, Value};
 
+use super::references::References;
+use super::{ModuleContext, ModulePass};
+use crate::Error;
+
+pub const PASS: ModulePass = ModulePass { name: "propagate-arguments", run, is_required: false };
+
+fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    let call_counts = References::compute(cx.module, cx.pool).call_counts(cx.module);
+    propagate(cx.module, &call_counts);
+    Ok(())
+}
+
 /// What the calls so far pass for one parameter.
 #[derive(Clone, Copy, PartialEq)]
 enum Passed {
@@ -18,7 +30,7 @@ enum Passed {
 }
 
 /// `call_counts` is zero for each function that anything but this module's direct calls may use.
-pub fn propagate(module: &mut Module, call_counts: &[u32]) {
+fn propagate(module: &mut Module, call_counts: &[u32]) {
     let mut passed: Vec<Vec<Passed>> = vec![Vec::new(); module.symbols.len()];
     for caller in module.defined_functions() {
         for call in caller.all_values().filter(|&value| caller[value].op == Op::Call) {

@@ -6,8 +6,26 @@ pub mod references;
 pub mod summary;
 pub mod variables;
 
+use keel_ir::Module;
 use rayon::ThreadPool;
 use rayon::prelude::*;
+
+use crate::Error;
+use crate::context::Shared;
+
+/// A pass over a whole module. Its own module defines it.
+pub struct ModulePass {
+    pub name: &'static str,
+    pub run: fn(&mut ModuleContext<'_>) -> Result<(), Error>,
+    /// Whether code generation needs it, so that it cannot be switched off.
+    pub is_required: bool,
+}
+
+pub struct ModuleContext<'a> {
+    pub module: &'a mut Module,
+    pub shared: Shared<'a>,
+    pub pool: Option<&'a ThreadPool>,
+}
 
 /// What `find` gives for each item, in the items' order.
 fn flat_map<T: Sync, I: IntoIterator<Item: Send>>(

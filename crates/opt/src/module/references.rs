@@ -4,7 +4,13 @@ use keel_ir::analysis::{Cfg, Groups};
 use keel_ir::{Definition, EntityRef, Function, Linkage, Module, Op, Symbol};
 use rayon::ThreadPool;
 
-use super::flat_map;
+use super::{ModuleContext, ModulePass, flat_map};
+use crate::Error;
+
+pub const DROP_UNUSED: ModulePass =
+    ModulePass { name: "drop-unused", run: drop_unused, is_required: true };
+pub const DROP_INLINE_ONLY: ModulePass =
+    ModulePass { name: "drop-inline-only", run: drop_inline_only_bodies, is_required: true };
 
 #[derive(Clone, Copy)]
 struct Reference {
@@ -39,7 +45,7 @@ impl References {
     }
 
     /// Drops each local or inline-only definition that nothing visible from outside leads to.
-    pub fn drop_unused(&self, module: &mut Module) {
+    fn drop_unused(&self, module: &mut Module) {
         let mut needed = vec![false; module.symbols.len()];
         let mut worklist: Vec<Symbol> = roots(module).collect();
         while let Some(symbol) = worklist.pop() {
@@ -111,14 +117,20 @@ impl References {
     }
 }
 
+fn drop_unused(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    References::compute(cx.module, cx.pool).drop_unused(cx.module);
+    Ok(())
+}
+
 /// The calls that are left go to the definition in another module.
-pub fn drop_inline_only_bodies(module: &mut Module) {
-    for symbol in module.symbols.keys() {
-        if module.symbols[symbol].linkage == Linkage::InlineOnly {
-            undefine(module, symbol);
-            module.symbols[symbol].linkage = Linkage::External;
+fn drop_inline_only_bodies(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    for symbol in cx.module.symbols.keys() {
+        if cx.module.symbols[symbol].linkage == Linkage::InlineOnly {
+            undefine(cx.module, symbol);
+            cx.module.symbols[symbol].linkage = Linkage::External;
         }
     }
+    Ok(())
 }
 
 fn undefine(module: &mut Module, symbol: Symbol) {

@@ -11,10 +11,9 @@ use keel_ir::{
 
 use crate::Level;
 use crate::analysis::memory::address;
-use crate::analysis::memory::alias::Oracle;
 use crate::analysis::memory::escape::{Escape, Pointers};
 use crate::analysis::memory::footprint::Footprint;
-use crate::analysis::{induction, uses};
+use crate::analysis::uses;
 use crate::context::Context;
 
 /// What inlining would do for a local whose address a parameter receives.
@@ -76,7 +75,11 @@ impl Summary {
             obstacle: obstacle(function),
             has_calls: function.all_values().any(|value| function[value].op == Op::Call),
             nesting: nesting(function),
-            call_flags: if infers_effects && is_final { effects(function) } else { Flags::NONE },
+            call_flags: if infers_effects && is_final {
+                effects(function, cx)
+            } else {
+                Flags::NONE
+            },
             sequence: 0,
             weights: OnceLock::new(),
             frequencies: OnceLock::new(),
@@ -90,7 +93,7 @@ impl Summary {
 
 fn memory_use(function: &Function, cx: &Context<'_>) -> (Option<Footprint>, Vec<Interest>) {
     let cfg = Cfg::of(function);
-    let (oracle, counts) = (Oracle::new(cx, function, &cfg), uses::use_counts(function, &cfg));
+    let (oracle, counts) = (cx.oracle(function, &cfg), uses::use_counts(function, &cfg));
     // Assembly can read the argument registers behind the compiler's back. A walk up the stack
     // needs the caller's frame, which only an argument may be keeping alive.
     let walks_frames = function.all_values().any(|value| function[value].op == Op::FrameAddress);
@@ -127,7 +130,7 @@ pub fn obstacle(function: &Function) -> Option<&'static str> {
     })
 }
 
-fn effects(function: &Function) -> Flags {
+fn effects(function: &Function, cx: &Context<'_>) -> Flags {
     let is_local =
         |pointer: Value| function[address::root(function, pointer)].op == Op::SlotAddress;
     let mut flags = Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN | Flags::NO_RETURN;
@@ -157,7 +160,7 @@ fn effects(function: &Function) -> Flags {
         return Flags::NONE;
     }
     let may_hang = flags.contains(Flags::WILL_RETURN)
-        && !induction::endless_back_edges(function, &Cfg::of(function)).is_empty();
+        && !cx.loop_facts(function, &Cfg::of(function)).endless_back_edges(function).is_empty();
     if may_hang { flags.without(Flags::WILL_RETURN) } else { flags }
 }
 

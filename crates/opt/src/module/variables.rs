@@ -5,13 +5,22 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Definition, EntityRef, Function, Module, Op, Symbol, SymbolKind, Value};
 use rayon::ThreadPool;
 
+use super::{ModuleContext, ModulePass};
+use crate::Error;
 use crate::analysis::memory::escape::Pointers;
+
+pub const PASS: ModulePass = ModulePass { name: "confine-variables", run, is_required: false };
 
 /// More zeros than this are better left out of the file than made read-only.
 const LARGEST_BLANK_CONSTANT: u64 = 64;
 
+fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    cx.shared.confined = confine(cx.module, cx.pool);
+    Ok(())
+}
+
 /// Says by symbol which variables are confined, and marks those that are constant.
-pub fn confine(module: &mut Module, pool: Option<&ThreadPool>) -> Vec<bool> {
+fn confine(module: &mut Module, pool: Option<&ThreadPool>) -> Vec<bool> {
     let mut confined = candidates(module);
     if !confined.contains(&true) {
         return confined;

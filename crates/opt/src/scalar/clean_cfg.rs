@@ -8,6 +8,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Edge, EntityRef, Function, Op, Value};
 
+use crate::analysis::cache::Holds;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "clean-cfg", run, growth: Growth::NONE };
@@ -30,7 +31,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         if shortened != Shortened::Branches {
             break;
         }
-        cx.is_swept = false;
+        cx.analyses.keep_only(!Holds::SWEPT);
         cfg = Cfg::of(function);
     }
     changed

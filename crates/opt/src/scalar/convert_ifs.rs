@@ -65,7 +65,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !cfg.order().iter().any(|&block| find_arms(function, &cfg, block).is_some()) {
         return false;
     }
-    let frequencies = cfg.frequencies(function);
+    let frequencies = cx.frequencies(function, &cfg);
     let mut changed = false;
     // Inner branches first: once converted, they may be an arm of an outer one.
     for &block in cfg.order().iter().rev() {

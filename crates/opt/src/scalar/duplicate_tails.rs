@@ -36,15 +36,12 @@ struct Candidate {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if cx.optimizes_for_size() {
-        return false;
-    }
     let cfg = Cfg::of(function);
     let candidates = find_candidates(function, cx, &cfg);
     if candidates.is_empty() {
         return false;
     }
-    let frequencies = cfg.frequencies(function);
+    let frequencies = cx.frequencies(function, &cfg);
     let hottest = cfg.order().iter().map(|&block| frequencies.block(block)).fold(1.0, f32::max);
     let used_outside = uses::used_outside_block(function, &cfg);
     let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));

@@ -10,6 +10,8 @@
 //! turn; if only a rarely taken one has no value, the load moves there. A store of the value that
 //! is already in memory goes too.
 
+use std::rc::Rc;
+
 use keel_ir::analysis::{Cfg, Frequencies, Predecessor};
 use keel_ir::{Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
 use rustc_hash::FxHashSet;
@@ -33,7 +35,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let cfg = Cfg::of(function);
-    let oracle = Oracle::new(cx, function, &cfg);
+    let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut forwarder = Forwarder {
         visited: Visited::new(function),
@@ -92,8 +94,8 @@ struct Forwarder<'a, 'cx> {
     function: &'a mut Function,
     cx: &'a mut Context<'cx>,
     cfg: &'a Cfg,
-    frequencies: Option<Frequencies>,
-    oracle: Oracle<'cx>,
+    frequencies: Option<Rc<Frequencies>>,
+    oracle: Rc<Oracle<'cx>>,
     chain: MemoryChain,
     /// The base and offset of each access so far. A load from elsewhere is not worth a search.
     accessed: FxHashSet<(Value, i64)>,
@@ -329,7 +331,7 @@ impl Forwarder<'_, '_> {
 
     fn is_worth_reloading(&mut self, edge: Predecessor, load: Value) -> bool {
         let frequencies =
-            self.frequencies.get_or_insert_with(|| self.cfg.frequencies(self.function));
+            self.frequencies.get_or_insert_with(|| self.cx.frequencies(self.function, self.cfg));
         let can_split =
             !matches!(self.function.terminator(edge.block).op, Op::IndirectJump | Op::CheckUnwind);
         can_split

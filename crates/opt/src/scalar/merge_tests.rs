@@ -8,7 +8,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Cursor, Edge, Function, Node, Op, Type, Value};
 
-use crate::analysis::comparison::{Comparison, Range};
+use crate::analysis::values::{Comparison, Range};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "merge-tests", run, growth: Growth::factor(3) };
@@ -32,6 +32,8 @@ struct Merged {
     subject: Value,
     /// The values that lead to `shared`, by either test.
     range: Range,
+    /// And all others.
+    rest: Range,
     shared: Edge,
     other: Edge,
 }
@@ -60,11 +62,12 @@ fn find(function: &Function, cfg: &Cfg, block: Block, index: usize) -> Option<Me
         .position(|edge| edge.target == shared.target && edge.args == shared.args)?;
     let (_, second_range) =
         test_of(function, second, again).filter(|&(other, _)| other == subject)?;
-    let range = first_range.union(second_range)?;
+    let range = first_range.exact_union(second_range)?;
     Some(Merged {
         second,
         subject,
         range,
+        rest: range.complement()?,
         shared: data.edges[again].clone(),
         other: data.edges[1 - again].clone(),
     })
@@ -73,16 +76,15 @@ fn find(function: &Function, cfg: &Cfg, block: Block, index: usize) -> Option<Me
 fn apply(
     function: &mut Function,
     block: Block,
-    Merged { second, subject, range, shared, other }: Merged,
+    Merged { second, subject, range, rest, shared, other }: Merged,
 ) {
     for value in std::mem::take(&mut function[second].nodes) {
         function.set_block_of(value, block);
         function.detach(value);
         function[block].nodes.push(value);
     }
-    let is_narrow = range.span <= range.complement().span;
     let (range, edges) =
-        if is_narrow { (range, [shared, other]) } else { (range.complement(), [other, shared]) };
+        if range.span <= rest.span { (range, [shared, other]) } else { (rest, [other, shared]) };
     let location = function.location(function[block].terminator);
     let mut cursor = Cursor::new(function, block, location);
     let distance = cursor.binary_int(Op::Add, subject, range.start.wrapping_neg() as i64);

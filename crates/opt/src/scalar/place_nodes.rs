@@ -10,6 +10,8 @@
 //! trap, since a call may test for the exception. A comparison is made again in each block that branches or selects on it, where it costs no register.
 
 use cranelift_entity::packed_option::PackedOption;
+use std::rc::Rc;
+
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, EntityRef, Function, Op, Value};
 
@@ -29,7 +31,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let cfg = Cfg::of(function);
     let mut placer = Placer {
-        frequencies: cfg.frequencies(function),
+        frequencies: cx.frequencies(function, &cfg),
         lowest_common: vec![None.into(); function.value_count()],
         moved: Vec::new(),
         cfg: &cfg,
@@ -87,7 +89,7 @@ fn repeat_comparisons(function: &mut Function, cx: &Context<'_>, block: Block) {
 
 struct Placer<'a> {
     cfg: &'a Cfg,
-    frequencies: Frequencies,
+    frequencies: Rc<Frequencies>,
     /// The lowest block that dominates the uses of each value that were placed so far.
     lowest_common: Vec<PackedOption<Block>>,
     moved: Vec<Value>,

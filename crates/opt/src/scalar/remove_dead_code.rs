@@ -12,28 +12,25 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 
-use crate::Level;
+use crate::analysis::cache::Holds;
 use crate::analysis::control::{ControlDependence, MOST_CONTROLLERS};
-use crate::analysis::induction;
 use crate::analysis::memory::alias::{Effect, Exposure, Object, Oracle, Place};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
 
 pub const PASS: Pass = Pass { name: "dead-code", run, growth: Growth::NONE };
-/// The same in conservative mode, whatever the level: the cheap clean-up between other passes.
+/// The same in conservative mode: the cheap clean-up between other passes.
 pub const SWEEP: Pass = Pass { name: "dead-nodes", run: sweep, growth: Growth::NONE };
 
 /// With more stores to a slot than this, a live read keeps them all without asking which overlap.
 const MOST_STORES_COMPARED: usize = 32;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let keeps_branches =
-        !cx.options.control_dependence || matches!(cx.options.level, Level::Debug | Level::Basic);
-    if keeps_branches || function[Block::ENTRY].edges.is_empty() {
+    if !cx.options.control_dependence || function[Block::ENTRY].edges.is_empty() {
         return sweep(function, cx);
     }
     let cfg = Cfg::of(function);
-    let endless = induction::endless_back_edges(function, &cfg);
+    let endless = cx.loop_facts(function, &cfg).endless_back_edges(function);
     let Some(control) = ControlDependence::compute(function, &cfg, &endless) else {
         cx.remark(RemarkKind::Missed, function, function[Block::ENTRY].terminator, || {
             format!("kept every branch: blocks depend on over {MOST_CONTROLLERS} branches each")
@@ -53,7 +50,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 }
 
 fn sweep(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if std::mem::replace(&mut cx.is_swept, true) {
+    if cx.analyses.holds(Holds::SWEPT) {
         return false;
     }
     let cfg = Cfg::of(function);
@@ -89,10 +86,10 @@ struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    fn new(
+    fn new<'cx: 'a>(
         function: &'a Function,
         cfg: &'a Cfg,
-        cx: &Context<'a>,
+        cx: &Context<'cx>,
         control: Option<&'a ControlDependence>,
     ) -> Marker<'a> {
         let mut marker = Marker {

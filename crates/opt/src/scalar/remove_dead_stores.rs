@@ -4,6 +4,8 @@
 //! store p, 0;  store q, 1;  store p, 2     =>     store q, 1;  store p, 2
 //! ```
 
+use std::rc::Rc;
+
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Op};
 use rustc_hash::FxHashSet;
@@ -22,7 +24,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let cfg = Cfg::of(function);
-    let oracle = Oracle::new(cx, function, &cfg);
+    let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut search =
         Search { function, oracle, chain: &chain, visited: Visited::new(function), budget: 0 };
@@ -55,7 +57,7 @@ enum Fate {
 
 struct Search<'a> {
     function: &'a Function,
-    oracle: Oracle<'a>,
+    oracle: Rc<Oracle<'a>>,
     chain: &'a MemoryChain,
     visited: Visited,
     budget: usize,

@@ -10,7 +10,9 @@ use keel_ir::{
     Value,
 };
 
+use crate::Error;
 use crate::context::{Context, Growth, Pass};
+use crate::module::{ModuleContext, ModulePass};
 
 pub const PASS: Pass = Pass { name: "tabulate-switches", run, growth: Growth::factor(8) };
 
@@ -21,6 +23,20 @@ const FEWEST_RESULTS: usize = 3;
 const MOST_ENTRIES_PER_CASE: u64 = 8;
 /// About the bytes of an instruction, which is the cost model's unit of size.
 const BYTES_PER_SIZE: usize = 4;
+
+pub const DECLARE: ModulePass =
+    ModulePass { name: "declare-tables", run: declare, is_required: true };
+
+fn declare(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    let has_switch =
+        cx.module.defined_functions().filter(|function| !function.case_tables.is_empty());
+    for function in has_switch.map(|function| function.symbol).collect::<Vec<_>>() {
+        let symbol = cx.module.declare_anonymous();
+        cx.module.define_data(symbol, keel_ir::Data::constant(Vec::new(), 1));
+        cx.shared.table_symbols.insert(function, symbol);
+    }
+    Ok(())
+}
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let Some(&symbol) =

@@ -7,12 +7,11 @@
 //!
 //! Loop headers are left alone: a copy of one would give its loop a second entry.
 
-use keel_ir::analysis::{Cfg, Dominators, Predecessor};
+use keel_ir::analysis::{Cfg, Predecessor};
 use keel_ir::{Block, Function, Op, RemarkKind, Value};
-use smallvec::SmallVec;
 
-use crate::analysis::comparison::{Comparison, condition_on_edge, condition_on_entry};
 use crate::analysis::folding::{Folding, Known};
+use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
 
@@ -24,12 +23,10 @@ pub const PASS: Pass = Pass {
 
 /// How much size may be copied for each cycle that the skipped branch costs.
 const SIZE_PER_CYCLE: u32 = 3;
-/// How far up the dominator tree to look for a branch that decides this one.
-const MOST_DOMINATORS: usize = 6;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
-    let dominators = cfg.dominators();
+    let values = cx.values(function, &cfg);
     let mut threads = Vec::new();
     let mut budget = None;
     for &block in cfg.order().iter().filter(|&&block| is_candidate(function, &cfg, block)) {
@@ -42,8 +39,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         if size > limit || !Cloner::can_copy(function, block) {
             continue;
         }
-        let decided =
-            |&edge: &Predecessor| Some((outcome(function, cx, &cfg, dominators, edge)?, edge));
+        let decided = |&edge: &Predecessor| Some((outcome(function, cx, &values, edge)?, edge));
         let mut edges: Vec<(usize, Predecessor)> =
             cfg.predecessors(block).iter().filter_map(decided).collect();
         edges.sort_by_key(|&(outcome, _)| outcome);
@@ -81,8 +77,7 @@ fn is_candidate(function: &Function, cfg: &Cfg, block: Block) -> bool {
 fn outcome(
     function: &Function,
     cx: &Context<'_>,
-    cfg: &Cfg,
-    dominators: &Dominators,
+    values: &Values,
     edge: Predecessor,
 ) -> Option<usize> {
     let (block, args) = (edge.edge_in(function).target, &edge.edge_in(function).args);
@@ -104,31 +99,12 @@ fn outcome(
     let incoming =
         |value: Value| function.param_index(block, value).map_or(value, |index| args[index]);
     let condition = incoming(branch.arg(0));
-    let asked = Comparison::of(function, condition, true).map(|asked| Comparison {
-        left: incoming(asked.left),
-        right: incoming(asked.right),
-        ..asked
-    });
-    let decides = |(known, truth): (Value, bool)| match known == condition {
-        true => Some(truth),
-        false => Comparison::of(function, known, truth)?.decides(function, asked?),
+    let mut test = function[condition];
+    let truth = if test.op.is_comparison() {
+        test.args_mut().iter_mut().for_each(|operand| *operand = incoming(*operand));
+        values.decide_on(function, &test, edge)
+    } else {
+        values.truth_on(function, condition, edge)
     };
-    conditions_along(function, cfg, dominators, edge)
-        .into_iter()
-        .find_map(decides)
-        .map(|truth| usize::from(!truth))
-}
-
-fn conditions_along(
-    function: &Function,
-    cfg: &Cfg,
-    dominators: &Dominators,
-    edge: Predecessor,
-) -> SmallVec<[(Value, bool); 8]> {
-    let above = std::iter::successors(Some(edge.block), |&block| dominators.parent(block))
-        .take(MOST_DOMINATORS);
-    condition_on_edge(function, edge)
-        .into_iter()
-        .chain(above.filter_map(|block| condition_on_entry(function, cfg, block)))
-        .collect()
+    truth.map(|truth| usize::from(!truth))
 }

@@ -79,8 +79,14 @@ fn watch_pieces(function: &mut Function, layout: &Layout) -> Observer {
     observer
 }
 
-/// Says for each slot that is left why it is. Best done once, after inlining.
-pub fn explain_slots_left(function: &Function, cx: &mut Context<'_>) {
+/// Says for each slot that is left why it is. It runs once, after inlining.
+pub const EXPLAIN: Pass =
+    Pass { name: "explain-slots", run: explain_slots_left, growth: Growth::Required };
+
+fn explain_slots_left(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if !cx.options.remarks {
+        return false;
+    }
     let pointers = Pointers::of_slots(function, &Cfg::of(function));
     for (slot, data) in &function.slots {
         if let Some((escape, user)) = pointers.uses(slot.index()).obstacle() {
@@ -90,6 +96,7 @@ pub fn explain_slots_left(function: &Function, cx: &mut Context<'_>) {
             cx.add_remark(remark);
         }
     }
+    false
 }
 
 struct Rewriter<'a> {

@@ -7,9 +7,7 @@
 //! ```
 
 mod call;
-mod facts;
 mod memory;
-mod signs;
 mod vector;
 
 use std::hash::BuildHasher;
@@ -19,13 +17,12 @@ use keel_ir::analysis::{Cfg, Dominators, Predecessor};
 use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value};
 use rustc_hash::FxBuildHasher;
 
-use crate::analysis::comparison::condition_on_entry;
 use crate::analysis::memory::{address, object_size};
-use crate::analysis::{bits, uses};
+use crate::analysis::uses;
+use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
 use crate::rules::{self, Rewriter};
-use facts::Facts;
 
 pub const PASS: Pass = Pass { name: "simplify", run, growth: Growth::factor(4) };
 
@@ -53,7 +50,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut simplifier = Simplifier {
         exits: vec![Exit::NotVisited; function.block_count()],
         use_counts: uses::use_counts(function, &cfg),
-        facts: Facts::new(function, dominators),
+        values: Values::for_sweep(function, &cfg),
         numbered: HashTable::with_capacity(function.value_count() / 2),
         function,
         cx,
@@ -109,7 +106,7 @@ struct Simplifier<'a, 'cx> {
     exits: Vec<Exit>,
     /// As of the start of the sweep, and carried over to replacements. Only a guide to profit.
     use_counts: Vec<u8>,
-    facts: Facts<'a>,
+    values: Values,
     /// The latest node of each shape. It can be reused where its block dominates.
     numbered: HashTable<Value>,
     /// The calls so far whose results depend on their arguments alone.
@@ -125,7 +122,6 @@ struct Simplifier<'a, 'cx> {
 impl Simplifier<'_, '_> {
     fn visit_block(&mut self, block: Block) {
         self.block = block;
-        self.facts.enter(block);
         let enters = |edge: &Predecessor| {
             self.may_take(*edge) && !self.dominators.dominates(block, edge.block)
         };
@@ -136,9 +132,7 @@ impl Simplifier<'_, '_> {
         if block != Block::ENTRY {
             (0..self.function[block].params.len()).for_each(|index| self.simplify_param(index));
         }
-        if let Some((condition, truth)) = condition_on_entry(self.function, self.cfg, block) {
-            self.facts.learn(self.function, condition, truth);
-        }
+        self.values.enter(self.function, block);
         let mut old_nodes = std::mem::take(&mut self.function[block].nodes);
         let goes_on = old_nodes.drain(..).all(|value| self.visit_node(value));
         self.exits[block.index()] = if goes_on { self.visit_terminator() } else { Exit::None };
@@ -210,17 +204,19 @@ impl Simplifier<'_, '_> {
     #[inline]
     fn update_operands(&mut self, value: Value) {
         let is_stale = |&operand: &Value| {
-            self.function[operand].op == Op::Forward || self.facts.mentions(operand)
+            self.function[operand].op == Op::Forward || self.values.is_tested(operand)
         };
         if !self.function.operands(value).iter().any(is_stale) {
             return;
         }
-        let Simplifier { facts, changed, .. } = self;
+        let Simplifier { values, changed, block, .. } = self;
         self.function.map_operands(value, |function, operand| {
             let operand = function.resolve(operand);
-            let constant = facts.constant(operand);
-            *changed |= constant.is_some();
-            constant.unwrap_or(operand)
+            let Some(bits) = values.tested_constant(function, operand, *block) else {
+                return operand;
+            };
+            *changed = true;
+            function.constant(function.ty(operand), bits.into())
         });
     }
 
@@ -302,7 +298,9 @@ impl Simplifier<'_, '_> {
 
     fn evident_value(&mut self, node: &Node) -> Option<u128> {
         match node.op {
-            op if op.is_comparison() => self.facts.decide(self.function, node).map(u128::from),
+            op if op.is_comparison() => {
+                self.values.decide(self.function, node, self.block).map(u128::from)
+            }
             Op::IsConstant => self.function.as_constant(node.arg(0)).map(|_| 1),
             Op::ObjectSize => {
                 object_size::settled(self.cx.module, self.function, node).map(u128::from)
@@ -326,7 +324,11 @@ impl Simplifier<'_, '_> {
             *latest = value;
             return None;
         }
-        function[*latest] = node.with_flags(node.flags().merged(function[*latest].flags()));
+        let flags = node.flags().merged(function[*latest].flags());
+        if flags != function[*latest].flags() {
+            function[*latest] = node.with_flags(flags);
+            self.values.forget_answers();
+        }
         Some(*latest)
     }
 }
@@ -377,11 +379,11 @@ impl Rewriter for Simplifier<'_, '_> {
     }
 
     fn ones(&self, value: Value) -> i128 {
-        bits::possible_ones(self.function, value).into()
+        self.values.at(self.function, value, self.block).ones().into()
     }
 
     fn non_negative(&self, value: Value) -> bool {
-        self.is_non_negative(value)
+        self.values.at(self.function, value, self.block).is_non_negative()
     }
 
     fn has(&self, op: Op) -> bool {

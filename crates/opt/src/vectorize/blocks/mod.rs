@@ -9,6 +9,8 @@
 
 mod tree;
 
+use std::rc::Rc;
+
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Op, RemarkKind, Type, Value};
 use rustc_hash::FxHashMap;
@@ -98,7 +100,7 @@ fn adjacent(stores: &[Store], ty: Type) -> Option<&[Store]> {
 struct Search<'a, 'm> {
     function: &'a Function,
     cfg: &'a Cfg,
-    oracle: Option<Oracle<'m>>,
+    oracle: Option<Rc<Oracle<'m>>>,
     uses: Option<Vec<u8>>,
     trees: Vec<Tree>,
     /// For each store that is replaced, the index of its tree.
@@ -143,7 +145,7 @@ impl<'m> Search<'_, 'm> {
     /// The last of a tree's stores, if all of its accesses can wait until then.
     fn meeting_point(&mut self, cx: &Context<'m>, block: Block, tree: &Tree) -> Option<Value> {
         let function = self.function;
-        let oracle = self.oracle.get_or_insert_with(|| Oracle::new(cx, function, self.cfg));
+        let oracle = self.oracle.get_or_insert_with(|| cx.oracle(function, self.cfg));
         let nodes = &function[block].nodes;
         // Nodes are mostly numbered in their order, which saves a search of a long block.
         let is_store = |node: &Value| tree.stores.contains(node);

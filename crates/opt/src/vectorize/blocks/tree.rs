@@ -160,14 +160,14 @@ impl Tree {
     }
 }
 
-struct Grower<'a> {
+struct Grower<'a, 'cx> {
     function: &'a Function,
-    cx: &'a Context<'a>,
+    cx: &'a Context<'cx>,
     tree: &'a mut Tree,
     block: keel_ir::Block,
 }
 
-impl Grower<'_> {
+impl Grower<'_, '_> {
     fn add(&mut self, mut scalars: ValueList, lane: Type, depth: u32) -> usize {
         while let Some(inner) = self.without_resizing(&scalars, lane) {
             self.tree.covered.extend(std::mem::replace(&mut scalars, inner));

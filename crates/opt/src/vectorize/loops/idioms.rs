@@ -5,7 +5,8 @@ use keel_ir::{Idiom, Node, Op, Type, Value, ValueList};
 use super::Outcome;
 use super::lanes::Emitter;
 use super::reductions::Reduction;
-use crate::analysis::comparison::without_addend;
+use crate::analysis::loops::CanonicalLoop;
+use crate::analysis::values::without_addend;
 
 type MakeIdiom = fn(Value, Value) -> Idiom;
 
@@ -44,6 +45,15 @@ pub fn recognize(function: &keel_ir::Function, node: &Node) -> Option<(MakeIdiom
         }
         _ => None,
     }
+}
+
+/// Whether vector code may use a value that the scalar loop reaches only through another. One of an
+/// earlier inner loop is missing on the way around that loop, once it has vector code too.
+pub fn may_use(function: &keel_ir::Function, scope: &CanonicalLoop<'_>, value: Value) -> bool {
+    let loops = scope.cfg.loops();
+    loops
+        .loop_of(function.block_of(value))
+        .is_none_or(|id| id == scope.id || !loops.is_innermost(id))
 }
 
 /// How the terms of a sum get into its wider lanes, in whatever order is cheapest.
@@ -89,14 +99,14 @@ impl Emitter<'_, '_> {
         if self.candidate.sums_products
             && reduction.lane == Type::I32
             && function[term].op == Op::Mul
-            && function[term].args().iter().all(|&it| self.candidate.scope.may_use(function, it))
+            && function[term].args().iter().all(|&it| may_use(function, &self.candidate.scope, it))
         {
-            let (lane, bounds) = self.widths.of_pair(function, function[term].args());
+            let (lane, bounds) = self.candidate.widths.of_pair(function, function[term].args());
             if lane.bits() <= Type::I16.bits() && bounds.fits_signed(Type::I16) {
                 return Some(WideningSum::Products([0, 1].map(|it| function[term].arg(it))));
             }
         }
-        let width = self.widths.of(function, term);
+        let width = self.candidate.widths.of(function, term);
         let (lane, is_signed) = (width.working_lane(reduction.lane), width.bounds.low < 0);
         // Few targets shift 64-bit lanes with their signs.
         let is_cheap = !is_signed || reduction.lane != Type::I64;

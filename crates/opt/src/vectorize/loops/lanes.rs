@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 
 use super::candidate::Candidate;
 use super::idioms;
-use super::widths::Widths;
 use super::{Outcome, Refusal};
 use crate::lower::division;
 
@@ -49,7 +48,6 @@ pub struct Emitter<'a, 'f> {
     first_iteration: Value,
     /// The arguments for the body's parameters: on entry, and for the next round.
     pub carried: Vec<[Value; 2]>,
-    pub widths: Widths<'a>,
     /// The vectors so far, by value and type of lane. Loads and reductions are entered before they are used.
     pub made: FxHashMap<(Value, Type), ValueList>,
     /// Of the scalar node whose vectors are being made.
@@ -64,7 +62,6 @@ impl<'a, 'f> Emitter<'a, 'f> {
         setup: Block,
         first_iteration: Value,
     ) -> Self {
-        let widths = Widths::new(candidate.scope, candidate.narrowest);
         Emitter {
             cursor,
             candidate,
@@ -72,7 +69,6 @@ impl<'a, 'f> Emitter<'a, 'f> {
             setup,
             first_iteration,
             carried: Vec::new(),
-            widths,
             made: FxHashMap::default(),
             flags: Flags::NONE,
         }
@@ -104,7 +100,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         } else if is_condition || lane.is_float() {
             self.compute(value, lane)?
         } else {
-            let width = self.widths.of(self.cursor.function, value);
+            let width = self.candidate.widths.of(self.cursor.function, value);
             match width.working_lane(lane) {
                 working if working == lane => self.compute(value, lane)?,
                 working => {
@@ -149,7 +145,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
         let node = self.function()[value];
         let lacking = Refusal::Operation(node.op, node.ty);
         if let Some((make, operands)) = idioms::recognize(self.function(), &node)
-            && self.widths.unsigned_lane(self.cursor.function, &node, operands).is_some()
+            && self
+                .candidate
+                .widths
+                .unsigned_lane(self.cursor.function, &self.candidate.scope, &node, operands)
+                .is_some()
         {
             return self.idiom(make, operands, lane);
         }
@@ -166,7 +166,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
             op if op.is_division() => self.divide(&node, lane),
             Op::LShr | Op::AShr => {
                 let is_whole = Some(lane) == node.ty.as_lane();
-                let is_negative = self.widths.of(self.cursor.function, node.arg(0)).bounds.low < 0;
+                let is_negative =
+                    self.candidate.widths.of(self.cursor.function, node.arg(0)).bounds.low < 0;
                 self.apply(
                     if is_whole || is_negative { node.op } else { Op::LShr },
                     lane,
@@ -289,7 +290,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         let (mut op, mut working) = (node.op, own);
         if ty != Type::Bool && own.is_int() {
             let bounds;
-            (working, bounds) = self.widths.of_pair(self.cursor.function, node.args());
+            (working, bounds) = self.candidate.widths.of_pair(self.cursor.function, node.args());
             op = match (op, bounds.fits_signed(working)) {
                 (Op::SLt, false) => Op::ULt,
                 (Op::SLe, false) => Op::ULe,
@@ -307,7 +308,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn multiply(&mut self, node: &Node, lane: Type) -> Outcome<ValueList> {
         let (half, bounds) = match lane {
             Type::I32 if !self.candidate.multiplies_words => {
-                self.widths.of_pair(self.cursor.function, node.args())
+                self.candidate.widths.of_pair(self.cursor.function, node.args())
             }
             _ => return self.apply(Op::Mul, lane, node.args()),
         };
@@ -335,7 +336,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn divide(&mut self, node: &Node, lane: Type) -> Outcome<ValueList> {
         let divisor =
             self.function().as_signed(node.arg(1)).ok_or(Refusal::Operation(node.op, lane))?;
-        let may_be_negative = self.widths.of(self.cursor.function, node.arg(0)).bounds.low < 0;
+        let may_be_negative =
+            self.candidate.widths.of(self.cursor.function, node.arg(0)).bounds.low < 0;
         let is_signed = may_be_negative && matches!(node.op, Op::SDiv | Op::SRem);
         let dividend = self.lanes(node.arg(0), lane)?;
         let divide = |&part: &Value| {

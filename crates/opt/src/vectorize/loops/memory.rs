@@ -8,8 +8,8 @@ use std::ops::Range;
 use keel_ir::{Block, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::affine::{Affine, Extension, Scope};
 use super::{Outcome, Refusal, require};
+use crate::analysis::loops::{CanonicalLoop, Extension, Lines, LoopFacts, Stream};
 use crate::analysis::memory::address::accessed_type;
 use crate::analysis::memory::alias::Oracle;
 
@@ -23,19 +23,6 @@ const MOST_FIELDS: i64 = 8;
 const LARGEST_OFFSET: u64 = 1 << 28;
 /// No round takes more iterations.
 const MOST_LANES: u32 = 128;
-
-/// Addresses at constant distances from each other.
-pub struct Line {
-    /// The one from which the offsets count.
-    pub address: Value,
-    affine: Affine,
-}
-
-impl Line {
-    pub fn stride(&self) -> i64 {
-        self.affine.stride
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -68,7 +55,7 @@ pub struct Overlap {
 }
 
 pub struct Memory {
-    pub lines: Vec<Line>,
+    pub lines: Lines,
     /// In the order of the scalar code.
     pub accesses: Vec<Access>,
     /// The most iterations that the known dependences let run together: a power of two.
@@ -79,11 +66,12 @@ pub struct Memory {
 impl Memory {
     pub fn of(
         function: &Function,
-        scope: &Scope<'_>,
+        facts: &LoopFacts,
+        scope: &CanonicalLoop<'_>,
         extensions: &mut Vec<Extension>,
     ) -> Outcome<Memory> {
         let mut memory = Memory {
-            lines: Vec::new(),
+            lines: Lines::default(),
             accesses: Vec::new(),
             safe_lanes: MOST_LANES,
             overlaps: Vec::new(),
@@ -91,7 +79,7 @@ impl Memory {
         for &value in scope.blocks().iter().flat_map(|&block| &function[block].nodes) {
             if matches!(function[value].op, Op::Load | Op::Store) {
                 require(memory.accesses.len() < MOST_ACCESSES, "it has too many loads and stores")?;
-                memory.add(function, scope, value, extensions)?;
+                memory.add(function, facts, scope, value, extensions)?;
             }
         }
         for index in 0..memory.accesses.len() {
@@ -106,7 +94,8 @@ impl Memory {
     fn add(
         &mut self,
         function: &Function,
-        scope: &Scope<'_>,
+        facts: &LoopFacts,
+        scope: &CanonicalLoop<'_>,
         value: Value,
         extensions: &mut Vec<Extension>,
     ) -> Outcome<()> {
@@ -114,25 +103,19 @@ impl Memory {
         let is_store = node.op == Op::Store;
         let ty = accessed_type(function, node);
         let lane = ty.as_lane().ok_or(Refusal::Operation(node.op, ty))?;
-        let affine = Affine::of(function, scope, node.arg(0));
-        let affine = affine.ok_or(Refusal::Because("an address does not advance by a constant"))?;
+        let address = facts.recurrence(function, scope.id, node.arg(0));
+        let (stride, address) = address
+            .and_then(|it| Some((it.stride.as_constant()?, it)))
+            .ok_or(Refusal::Because("an address does not advance by a constant"))?;
         let size = i64::from(lane.bytes());
-        let fields = affine.stride / size;
-        let is_dense = affine.stride % size == 0 && (-1..=MOST_FIELDS).contains(&fields);
+        let fields = stride / size;
+        let is_dense = stride % size == 0 && (-1..=MOST_FIELDS).contains(&fields);
         require(is_dense, "the elements that an access reaches lie too far apart")?;
         require(fields != 0 || !is_store, "every iteration stores to the same place")?;
-        extensions.extend_from_slice(&affine.extensions);
+        extensions.extend_from_slice(&address.extensions);
 
-        let is_near = |line: &Line| {
-            (&line.affine.terms, line.affine.stride) == (&affine.terms, affine.stride)
-                && line.affine.constant.abs_diff(affine.constant) < LARGEST_OFFSET
-        };
-        let (line, constant) =
-            (self.lines.iter().position(is_near).unwrap_or(self.lines.len()), affine.constant);
-        if line == self.lines.len() {
-            self.lines.push(Line { address: node.arg(0), affine });
-        }
-        let offset = constant - self.lines[line].affine.constant + i64::from(node.offset());
+        let (line, distance) = self.lines.add(node.arg(0), address);
+        let offset = distance + i64::from(node.offset());
         require(offset.unsigned_abs() < LARGEST_OFFSET, "an access has too large an offset")?;
         let turn = self.accesses.len();
         self.accesses.push(Access {
@@ -147,14 +130,18 @@ impl Memory {
         Ok(())
     }
 
+    pub fn stride(&self, line: usize) -> i64 {
+        self.lines.all[line].recurrence.stride.as_constant().expect("only such lines are added")
+    }
+
     /// How many elements an access advances by.
     pub fn fields(&self, access: &Access) -> i64 {
-        self.lines[access.line].stride() / access.size()
+        self.stride(access.line) / access.size()
     }
 
     fn find_record(&mut self, index: usize) -> Outcome<()> {
         let own = self.accesses[index];
-        let (fields, stride) = (self.fields(&own), self.lines[own.line].stride());
+        let (fields, stride) = (self.fields(&own), self.stride(own.line));
         if fields <= 1 {
             return Ok(());
         }
@@ -181,7 +168,7 @@ impl Memory {
     fn make_unconditional(
         &mut self,
         function: &Function,
-        scope: &Scope<'_>,
+        scope: &CanonicalLoop<'_>,
         index: usize,
     ) -> Outcome<()> {
         let own = self.accesses[index];
@@ -239,12 +226,15 @@ impl Memory {
     /// For accesses with one stride: how far the later one's line may not be past the earlier one's.
     fn harmful_distances(&self, pair: [usize; 2], lanes: u32) -> Range<i64> {
         let [a, b] = pair.map(|index| self.accesses[index]);
-        let (stride, reach) = (self.lines[a.line].stride(), i64::from(lanes) - 1);
+        let reach = i64::from(lanes) - 1;
         // By how many iterations `a` is ahead where the two change places.
-        let leads =
-            if a.turn < b.turn { [1, reach] } else { [-reach, 0] }.map(|lead| lead * stride);
-        let apart = a.offset - b.offset;
-        apart + leads[0].min(leads[1]) - b.size() + 1..apart + leads[0].max(leads[1]) + a.size()
+        let leads = if a.turn < b.turn { 1..=reach } else { -reach..=0 };
+        let [a, b] = [a, b].map(|it| Stream {
+            offset: it.offset,
+            size: it.size(),
+            stride: self.stride(it.line),
+        });
+        a.meeting_distances(b, leads)
     }
 
     /// How far the second of two lines with one stride may not be past the first.
@@ -279,7 +269,7 @@ fn may_meet(function: &Function, oracle: &Oracle<'_>, [a, b]: [Access; 2]) -> bo
 }
 
 /// Whether each iteration runs just one of these blocks.
-fn are_the_two_arms(scope: &Scope<'_>, function: &Function, arms: [Block; 2]) -> bool {
+fn are_the_two_arms(scope: &CanonicalLoop<'_>, function: &Function, arms: [Block; 2]) -> bool {
     let [[first], [second]] = arms.map(|arm| &function[arm].edges[..]) else { return false };
     arms[0] != arms[1]
         && first.target == second.target

@@ -7,7 +7,6 @@
 //! The scalar loop stays, for the iterations that are left and for when a check fails. Vector code
 //! is first built in blocks that nothing leads to, so its cost is that of the very nodes that run.
 
-mod affine;
 mod candidate;
 mod idioms;
 mod lanes;
@@ -26,11 +25,10 @@ use rustc_hash::FxHashMap;
 use self::candidate::Candidate;
 use self::lanes::Shape;
 use self::stages::{Replacement, StageCost};
-use crate::analysis::memory::alias::Oracle;
 use crate::analysis::throughput;
 use crate::analysis::uses::for_each_use;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{Cloner, add_preheaders};
+use crate::edit::{Cloner, canonicalize_loops};
 
 pub const PASS: Pass = Pass {
     name: "vectorize-loops",
@@ -77,7 +75,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if cx.target.vectors.is_none() {
         return false;
     }
-    let cfg = add_preheaders(function);
+    let cfg = canonicalize_loops(function, cx);
     let mut candidates = Vec::new();
     for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
         match Candidate::find(function, cx, &cfg, id) {
@@ -88,15 +86,18 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if candidates.is_empty() {
         return false;
     }
-    let (oracle, mut results) = (Oracle::new(cx, function, &cfg), results_of_loops(function, &cfg));
+    let (oracle, mut results) = (cx.oracle(function, &cfg), results_of_loops(function, &cfg));
     let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
     let (mut cloner, mut changed) = (Cloner::default(), false);
-    for mut candidate in candidates {
+    // The analyses describe the function only until the first loop is replaced.
+    let complete = |candidate: &mut Candidate<'_>| {
+        let results = results.remove(&candidate.scope.id).unwrap_or_default();
+        candidate.complete(function, cx, &oracle, results)
+    };
+    let verdicts: Vec<Outcome<()>> = candidates.iter_mut().map(complete).collect();
+    for (candidate, verdict) in candidates.into_iter().zip(verdicts) {
         let id = candidate.scope.id;
-        let built = candidate
-            .complete(function, cx, &oracle, results.remove(&id).unwrap_or_default())
-            .and_then(|()| build(function, cx, &candidate, budget));
-        match built {
+        match verdict.and_then(|()| build(function, cx, &candidate, budget)) {
             Ok((replacement, message)) if cx.allows("vectorize a loop") => {
                 cx.remark(RemarkKind::Optimized, function, place(function, &cfg, id), || message);
                 budget -= replacement.size;
@@ -178,7 +179,7 @@ fn try_width(
     require(fills_a_vector, "too few of its iterations can run together to fill a vector")?;
     let shape = Shape { lanes, widest };
     let cost = stages::try_out(function, cx, candidate, shape)?;
-    let rounds = candidate.count.constant.unwrap_or(USUAL_COUNT) / u64::from(lanes);
+    let rounds = candidate.test.count.unwrap_or(USUAL_COUNT) / u64::from(lanes);
     let vector = rounds.saturating_mul(cost.round.into()).saturating_add(cost.once.into());
     let scalar = rounds.saturating_mul((lanes * scalar).into());
     if vector < scalar { Ok((shape, cost)) } else { Err(Refusal::Cost { scalar, vector }) }
@@ -187,12 +188,12 @@ fn try_width(
 /// The vector loops that follow each other, each taking fewer iterations a round.
 fn choose_stages(candidate: &Candidate<'_>, shape: Shape, cost: StageCost) -> Vec<Shape> {
     let copies = 1 << (UNROLLED_COST / cost.round.max(1)).clamp(1, MOST_COPIES).ilog2();
-    let most = candidate.count.constant.map_or(u32::MAX, |count| 1 << count.ilog2().min(31));
+    let most = candidate.test.count.map_or(u32::MAX, |count| 1 << count.ilog2().min(31));
     let lanes = (shape.lanes * copies).min(candidate.memory.safe_lanes).min(most);
     let mut stages = vec![Shape { lanes, ..shape }];
     let mut add = |lanes: u32| {
         let before = u64::from(stages[stages.len() - 1].lanes);
-        let left = candidate.count.constant.map_or(before - 1, |count| count % before);
+        let left = candidate.test.count.map_or(before - 1, |count| count % before);
         if left >= lanes.into() {
             stages.push(Shape { lanes, ..shape });
         }

@@ -4,8 +4,8 @@
 use keel_ir::{Cursor, Flags, Function, Lanes, Node, Op, Type, Value, ValueList};
 use rustc_hash::FxHashSet;
 
-use super::affine::Scope;
 use super::{Outcome, Refusal, require};
+use crate::analysis::loops::CanonicalLoop;
 
 const CARRIED: &str = "an iteration needs a value that the one before has computed";
 
@@ -29,7 +29,7 @@ pub struct Reduction {
 /// Every parameter of the header must be a counter or a reduction.
 pub fn find(
     function: &Function,
-    scope: &Scope<'_>,
+    scope: &CanonicalLoop<'_>,
     may_reorder_floats: bool,
 ) -> Outcome<Vec<Reduction>> {
     let latch = scope.cfg.latches(scope.id).next().expect("a loop has a latch").edge_in(function);
@@ -70,7 +70,7 @@ struct Chain<'a> {
 
 impl Chain<'_> {
     /// `None` if one of them is anything but a step of the reduction.
-    fn follow(&mut self, scope: &Scope<'_>) -> Option<()> {
+    fn follow(&mut self, scope: &CanonicalLoop<'_>) -> Option<()> {
         let function = self.function;
         for &block in scope.blocks() {
             for (index, &param) in

@@ -9,13 +9,13 @@
 
 use keel_ir::{Block, Cursor, Edge, Function, Location, Node, Op, Type, Value, ValueList};
 
-use super::affine::Extension;
 use super::candidate::{Candidate, Leftover};
 use super::idioms::WideningSum;
 use super::lanes::{Emitter, Shape};
 use super::memory::Overlap;
 use super::reductions::Reduction;
 use super::{Outcome, require, transfers};
+use crate::analysis::loops::Extension;
 use crate::analysis::throughput;
 use crate::context::Context;
 use crate::edit::Cloner;
@@ -139,7 +139,7 @@ impl<'a, 'f> Builder<'a, 'f> {
     fn check(&mut self, block: Block, shapes: &[Shape]) -> (Value, Value) {
         let candidate = self.candidate;
         let cursor = &mut self.cursor(block);
-        let (count, is_counted) = candidate.count.compute(cursor, &candidate.scope);
+        let (count, is_counted) = candidate.test.compute(cursor, &candidate.scope);
         let fewest = cursor.int(Type::I64, shapes[shapes.len() - 1].lanes.into());
         let mut conditions = vec![is_counted, cursor.binary(Op::ULe, fewest, count)];
         let last = cursor.binary_int(Op::Sub, count, 1);
@@ -194,7 +194,7 @@ impl<'a, 'f> Builder<'a, 'f> {
 
     /// Makes the loop's own test for the last iteration that was taken. Gives the block that leaves.
     fn finish(&mut self, block: Block, taken: Value) -> Block {
-        let Candidate { scope, count, reductions, leftovers, .. } = self.candidate;
+        let Candidate { scope, test, reductions, leftovers, .. } = self.candidate;
         let (reduced, params) =
             (self.function[block].params.clone(), self.function[scope.header()].params.clone());
         let cursor = &mut self.cursor(block);
@@ -208,7 +208,7 @@ impl<'a, 'f> Builder<'a, 'f> {
         };
         let resumed: ValueList = params.iter().map(resumed).collect();
         let last = cursor.binary_int(Op::Sub, taken, 1);
-        let goes_on = count.goes_on(cursor, scope, last);
+        let goes_on = test.goes_on(cursor, scope, last);
         let left = |&(value, leftover): &(Value, Leftover)| match leftover {
             Leftover::Affine { stride } => scope.after(cursor, value, stride, last),
             Leftover::Reduced(index) => reduced[index],
@@ -216,7 +216,7 @@ impl<'a, 'f> Builder<'a, 'f> {
         let left: ValueList = leftovers.iter().map(left).collect();
 
         let done = self.function.add_block();
-        let mut exit = self.function[scope.latch].edges[count.exit].clone().weighted(0);
+        let mut exit = self.function[scope.latch].edges[test.exit].clone().weighted(0);
         for &(value, _) in leftovers {
             let param = self.function.add_param(done, self.function.ty(value));
             exit.args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = param);
@@ -250,9 +250,9 @@ fn fill_body(
         emitter.made.insert((reduction.param, reduction.lane), parts);
     }
     let mut lines = Vec::new();
-    for line in &memory.lines {
+    for (index, line) in memory.lines.all.iter().enumerate() {
         let start = scope.first(&mut emitter.before_loop(), line.address);
-        let distance = emitter.cursor.binary_int(Op::Mul, iteration, line.stride());
+        let distance = emitter.cursor.binary_int(Op::Mul, iteration, memory.stride(index));
         lines.push(emitter.cursor.binary(Op::PtrAdd, start, distance));
     }
     transfers::emit(emitter, &lines)?;
@@ -296,9 +296,9 @@ fn are_apart(
     last: Value,
 ) -> Value {
     let memory = &candidate.memory;
-    let strides = overlap.lines.map(|line| memory.lines[line].stride());
+    let strides = overlap.lines.map(|line| memory.stride(line));
     let [first, second] = overlap.lines.map(|line| {
-        let address = candidate.scope.first(cursor, memory.lines[line].address);
+        let address = candidate.scope.first(cursor, memory.lines.all[line].address);
         cursor.convert(Op::Bitcast, Type::I64, address)
     });
     // The harmful distances are those of `range`, and for each iteration a step further each way.

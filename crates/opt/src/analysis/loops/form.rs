@@ -1,0 +1,127 @@
+//! The form that `edit::canonicalize_loops` gives each innermost loop, and the code before it that
+//! computes a recurrence for any iteration.
+//!
+//! ```text
+//! preheader ──> header ──> … ──> latch
+//!                 ^────────────────┘
+//! ```
+
+use keel_ir::analysis::{Cfg, Loop, Predecessor};
+use keel_ir::{Block, Cursor, Function, Op, Type, Value};
+
+use super::{Counter, is_fixed};
+
+/// A loop with one entry, from a block that leads nowhere else, and one edge back.
+#[derive(Clone, Copy)]
+pub struct CanonicalLoop<'a> {
+    pub cfg: &'a Cfg,
+    pub id: Loop,
+    pub preheader: Block,
+    pub latch: Block,
+    back_edge: Predecessor,
+}
+
+impl<'a> CanonicalLoop<'a> {
+    pub fn of(function: &Function, cfg: &'a Cfg, id: Loop) -> Option<CanonicalLoop<'a>> {
+        let preheader = cfg.preheader(id).filter(|&it| function.terminator(it).op == Op::Jump)?;
+        let mut latches = cfg.latches(id);
+        let back_edge = latches.next().filter(|_| latches.next().is_none())?;
+        Some(CanonicalLoop { cfg, id, preheader, latch: back_edge.block, back_edge })
+    }
+
+    /// Those of a function that have no loop inside.
+    pub fn innermost(function: &Function, cfg: &'a Cfg) -> Vec<CanonicalLoop<'a>> {
+        let innermost = cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id));
+        innermost.filter_map(|id| CanonicalLoop::of(function, cfg, id)).collect()
+    }
+
+    /// In an order that has definitions before uses.
+    pub fn blocks(&self) -> &'a [Block] {
+        self.cfg.loops().blocks(self.id)
+    }
+
+    pub fn header(&self) -> Block {
+        self.cfg.loops().header(self.id)
+    }
+
+    pub fn is_fixed(&self, function: &Function, value: Value) -> bool {
+        is_fixed(function, self.cfg, self.id, value)
+    }
+
+    /// Whether each iteration that is followed by another runs a block.
+    pub fn always_runs(&self, block: Block) -> bool {
+        self.cfg.dominators().dominates(block, self.latch)
+    }
+
+    pub fn counter(&self, function: &Function, param: Value) -> Option<Counter> {
+        Counter::of(function, self.cfg, self.id, param)
+    }
+
+    /// What a parameter of the header is in the first iteration.
+    pub fn start(&self, function: &Function, param: Value) -> Option<Value> {
+        Some(function[self.preheader].edges[0].args[function.param_index(self.header(), param)?])
+    }
+
+    /// Adds a parameter to the header. `next` computes what it is in the next iteration.
+    pub fn carry(
+        &self,
+        function: &mut Function,
+        start: Value,
+        next: impl FnOnce(&mut Function, Value) -> Value,
+    ) -> Value {
+        let param = function.add_param(self.header(), function.ty(start));
+        let next = next(function, param);
+        function[self.preheader].edges[0].args.push(start);
+        self.back_edge.edge_in_mut(function).args.push(next);
+        param
+    }
+
+    /// Computes what a recurrence is in the first iteration.
+    pub fn first(&self, cursor: &mut Cursor<'_>, value: Value) -> Value {
+        self.with_counters(cursor, value, None)
+    }
+
+    /// Computes what a recurrence of one counter would be if that were `substitute`; or with `None`,
+    /// what any is when its counters are at their start.
+    pub fn with_counters(
+        &self,
+        cursor: &mut Cursor<'_>,
+        value: Value,
+        substitute: Option<Value>,
+    ) -> Value {
+        if self.is_fixed(cursor.function, value) {
+            return value;
+        }
+        if let Some(start) = self.start(cursor.function, value) {
+            return substitute.unwrap_or(start);
+        }
+        let node = cursor.function[value];
+        let left = self.with_counters(cursor, node.arg(0), substitute);
+        match (node.op, node.args().get(1)) {
+            (Op::Neg, _) => cursor.unary(Op::Neg, left),
+            (op, None) => cursor.convert(op, node.ty, left),
+            (op, Some(&right)) => {
+                let right = self.with_counters(cursor, right, substitute);
+                // An `or` is a sum only in the iterations that run it.
+                cursor.binary(if op == Op::Or { Op::Add } else { op }, left, right)
+            }
+        }
+    }
+
+    /// Computes what a recurrence is after `iterations`, which is an `I64`.
+    pub fn after(
+        &self,
+        cursor: &mut Cursor<'_>,
+        value: Value,
+        stride: i64,
+        iterations: Value,
+    ) -> Value {
+        let (first, ty) = (self.first(cursor, value), cursor.ty(value));
+        let distance = cursor.binary_int(Op::Mul, iterations, stride);
+        if ty == Type::Ptr {
+            return cursor.binary(Op::PtrAdd, first, distance);
+        }
+        let distance = cursor.convert(Op::Truncate, ty, distance);
+        cursor.binary(Op::Add, first, distance)
+    }
+}

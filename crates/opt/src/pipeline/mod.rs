@@ -1,0 +1,108 @@
+//! The passes, in the order in which they run. This is the only list of them.
+//!
+//! Before a pass, the function is tidied if it lacks what the pass *needs*. A pass that changes it ends
+//! all that the pass does not *preserve*. A `then` row runs only if the last `run` row changed something.
+
+mod run;
+mod step;
+
+pub use run::{run_stage, run_within};
+pub use step::{Stage, Step, Work};
+
+use self::Stage::{Finish, Prepare, Simplify};
+use self::step::{ALL, O1_O2, O1_UP, O2, O2_OS, OG_UP, on_module, run, then, tidy};
+use crate::Error;
+use crate::analysis::cache::Holds;
+use crate::instrument::*;
+use crate::loops::*;
+use crate::lower::*;
+use crate::module::{arguments, inline, references, variables};
+use crate::scalar::*;
+use crate::vectorize;
+
+const NOTHING: Holds = Holds::empty();
+const SIMPLIFIED: Holds = Holds::SIMPLIFIED;
+const SWEPT: Holds = Holds::SWEPT;
+const CLEAN_CFG: Holds = Holds::CLEAN_CFG;
+const TIDY_NODES: Holds = SIMPLIFIED.union(SWEPT);
+const TIDY: Holds = TIDY_NODES.union(CLEAN_CFG);
+const MEMORY: Holds = Holds::MEMORY;
+const PROFILE: Holds = Holds::PROFILE;
+const VALUES: Holds = Holds::VALUES;
+
+#[rustfmt::skip]
+pub const STEPS: &[Step] = &[
+    //   pass                                   levels  gives       preserves
+    tidy(&simplify::PASS,                       OG_UP,  SIMPLIFIED, NOTHING),
+    tidy(&remove_dead_code::SWEEP,              OG_UP,  SWEPT,      SIMPLIFIED.union(VALUES).union(PROFILE)),
+    tidy(&clean_cfg::PASS,                      OG_UP,  CLEAN_CFG,  TIDY_NODES),
+    //   pass                         stage     levels  needs       preserves
+    on_module(&references::DROP_UNUSED,         ALL),
+    run(&root_references::PASS,       Prepare,  ALL,    NOTHING,    NOTHING),
+    run(&spill_results::PASS,         Prepare,  ALL,    NOTHING,    NOTHING),
+    run(&split_aggregates::PASS,      Prepare,  ALL,    NOTHING,    NOTHING),
+    on_module(&arguments::PASS,                 O1_UP),
+    on_module(&variables::PASS,                 O1_UP),
+    run(&inline::ALWAYS,              Simplify, ALL,    NOTHING,    NOTHING),
+    run(&scalarize::PASS,             Simplify, OG_UP,  NOTHING,    NOTHING),
+    run(&inline::PASS,                Simplify, OG_UP,  TIDY,       NOTHING),
+    then(&scalarize::PASS,            Simplify, OG_UP,  NOTHING,    NOTHING),
+    run(&loop_recursion::PASS,        Simplify, O1_UP,  TIDY,       NOTHING),
+    run(&combine_bytes::PASS,         Simplify, O1_UP,  NOTHING,    NOTHING),
+    run(&propagate_constants::PASS,   Simplify, O1_UP,  NOTHING,    NOTHING),
+    run(&forward_loads::PASS,         Simplify, O1_UP,  NOTHING,    NOTHING),
+    run(&thread_jumps::PASS,          Simplify, O1_UP,  TIDY,       NOTHING),
+    run(&scalarize::PASS,             Simplify, O1_UP,  TIDY,       NOTHING),
+    run(&remove_dead_stores::PASS,    Simplify, O1_UP,  TIDY,       SIMPLIFIED.union(VALUES)),
+    run(&remove_dead_code::PASS,      Simplify, O2_OS,  SIMPLIFIED, TIDY_NODES),
+    on_module(&references::DROP_INLINE_ONLY,    ALL),
+    on_module(&references::DROP_UNUSED,         ALL),
+    on_module(&variables::PASS,                 O1_UP),
+    run(&resolve_sizes::PASS,         Finish,   ALL,    NOTHING,    NOTHING),
+    run(&resolve_queries::PASS,       Finish,   ALL,    TIDY,       NOTHING),
+    run(&inline::recursive::PASS,     Finish,   O2,     TIDY,       NOTHING),
+    run(&tabulate_switches::PASS,     Finish,   O1_UP,  TIDY,       NOTHING).after(&tabulate_switches::DECLARE),
+    run(&merge_tests::PASS,           Finish,   O1_UP,  NOTHING,    NOTHING),
+    run(&rotate_loops::PASS,          Finish,   O1_O2,  NOTHING,    NOTHING),
+    run(&unroll_loops::PASS,          Finish,   O2_OS,  TIDY,       NOTHING),
+    then(&unroll_loops::PASS,         Finish,   O2_OS,  TIDY,       NOTHING),
+    then(&scalarize::PASS,            Finish,   O2_OS,  TIDY,       NOTHING),
+    then(&combine_bytes::PASS,        Finish,   O2_OS,  NOTHING,    NOTHING),
+    run(&widen_counters::PASS,        Finish,   O1_UP,  TIDY,       NOTHING),
+    run(&hoist_invariants::PASS,      Finish,   O1_UP,  TIDY_NODES, MEMORY.union(PROFILE)),
+    run(&promote_memory::PASS,        Finish,   O1_UP,  NOTHING,    NOTHING),
+    run(&forward_loads::PASS,         Finish,   O1_UP,  NOTHING,    NOTHING),
+    run(&thread_jumps::PASS,          Finish,   O1_UP,  TIDY,       NOTHING),
+    run(&duplicate_tails::PASS,       Finish,   O2,     TIDY,       NOTHING),
+    run(&convert_ifs::PASS,           Finish,   O1_UP,  TIDY,       NOTHING),
+    run(&vectorize::blocks::PASS,     Finish,   O2,     TIDY,       NOTHING),
+    run(&vectorize::loops::PASS,      Finish,   O2,     TIDY,       NOTHING),
+    run(&carry_stores::PASS,          Finish,   O1_O2,  TIDY_NODES, PROFILE),
+    run(&reduce_strength::PASS,       Finish,   O1_O2,  NOTHING,    PROFILE),
+    run(&scalarize::EXPLAIN,          Finish,   OG_UP,  TIDY_NODES, NOTHING),
+    run(&merge_stores::PASS,          Finish,   O1_UP,  NOTHING,    PROFILE),
+    run(&expand_vectors::PASS,        Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
+    run(&expand_wide::PASS,           Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
+    run(&expand_operations::PASS,     Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
+    run(&lower_switches::PASS,        Finish,   ALL,    NOTHING,    NOTHING),
+    run(&split_products::PASS,        Finish,   O2,     TIDY_NODES, TIDY.union(PROFILE)),
+    run(&place_nodes::PASS,           Finish,   OG_UP,  TIDY_NODES, TIDY_NODES),
+    run(&mark_tail_calls::PASS,       Finish,   O2_OS,  CLEAN_CFG,  TIDY),
+    run(&prune_roots::PASS,           Finish,   ALL,    CLEAN_CFG,  NOTHING),
+    // Hardening is last, and nothing is tidied after it, so that no pass can weaken it.
+    run(&probe_allocations::PASS,     Finish,   ALL,    NOTHING,    NOTHING),
+    run(&guard_stack::PASS,           Finish,   ALL,    NOTHING,    NOTHING),
+    on_module(&references::DROP_UNUSED,         OG_UP),
+];
+
+/// The tidying passes, and then the others in the order in which they first run.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    let is_first = |&(index, step): &(usize, &Step)| {
+        STEPS[..index].iter().all(|earlier| earlier.name() != step.name())
+    };
+    STEPS.iter().enumerate().filter(is_first).map(|(_, step)| step.name())
+}
+
+pub fn find_step(name: &str) -> Result<&'static Step, Error> {
+    STEPS.iter().find(|step| step.name() == name).ok_or_else(|| Error::UnknownPass(name.to_owned()))
+}
