@@ -305,6 +305,14 @@ impl StmtKind {
     }
 }
 
+/// What a declaration has declared.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Declared {
+    Typedef,
+    Local(LocalId),
+    Global(GlobalId),
+}
+
 pub struct StringLiteral {
     /// In the target's byte order, terminator included.
     pub bytes: Vec<u8>,

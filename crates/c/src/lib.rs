@@ -5,12 +5,14 @@
 
 mod ast;
 mod attributes;
+mod builder;
 mod builtins;
 mod catalog;
 mod check;
-mod complex_constants;
+mod decompose;
 mod diagnostics;
 mod editions;
+mod evaluate;
 mod float_rules;
 mod function_options;
 #[doc(hidden)]

@@ -261,7 +261,7 @@ impl Checker<'_> {
         if writes || self.is_lvalue(expr) || self.types().is_function(self.ty(expr)) {
             return self.address_of(expr, pos);
         }
-        let pointer = self.unit.types.pointer(self.ty(expr));
+        let pointer = self.builder.unit.types.pointer(self.ty(expr));
         Ok(self.add(ExprKind::Address(expr), pointer, pos))
     }
 }

@@ -5,8 +5,8 @@ use keel_ir::{AtomicOp, Flags, Op, Ordering};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
-use super::node::Shared;
 use crate::ast::{ExprId, ExprKind, Primitive};
+use crate::builder::Shared;
 use crate::builtins::Atomic;
 use crate::diagnostics::Result;
 use crate::types::Type;
@@ -74,9 +74,12 @@ impl Checker<'_> {
         }
         let hints = &call.arguments[values..];
         let result = match builtin {
-            Atomic::ThreadFence => {
-                self.primitive(Primitive::Fence(self.ordering(hints[0])), &[], Type::VOID, pos)
-            }
+            Atomic::ThreadFence => self.builder.primitive(
+                Primitive::Fence(self.ordering(hints[0])),
+                &[],
+                Type::VOID,
+                pos,
+            ),
             Atomic::SignalFence => {
                 self.primitive(Primitive::Fence(Ordering::Relaxed), &[], Type::VOID, pos)
             }
@@ -101,7 +104,7 @@ impl Checker<'_> {
         }
         let mut shared = Shared::new();
         let result = self.share(update, &mut shared);
-        let fence = self.primitive(
+        let fence = self.builder.primitive(
             Primitive::Fence(Ordering::Sequential),
             &[],
             Type::VOID,
@@ -180,7 +183,7 @@ impl Checker<'_> {
         }
         let parameters: Vec<Type> = arguments.iter().map(|&argument| self.ty(argument)).collect();
         let ty = self.unit.types.function(result, &parameters, false, true);
-        let routine = self.hidden_function(self.session.intern(name), ty, pos);
+        let routine = self.builder.hidden_function(self.session.intern(name), ty, pos);
         let callee = self.global(routine, pos);
         let result = self.plain_call(callee, &arguments, result, pos);
         Ok(Some(self.after_effects(weak, result)))
@@ -297,7 +300,7 @@ impl Checker<'_> {
             }
             _ => {
                 let value = if builtin == Atomic::TestAndSet {
-                    self.integer(bits, self.session.target.test_and_set_value.into(), pos)
+                    self.builder.integer(bits, self.session.target.test_and_set_value.into(), pos)
                 } else {
                     self.atomic_operand(operation, 1, indirect)?
                 };
@@ -317,7 +320,7 @@ impl Checker<'_> {
         if is_number(to) && is_number(self.ty(value)) {
             self.convert(value, to)
         } else {
-            self.add(ExprKind::Reinterpret(value), to, self.pos(value))
+            self.builder.add(ExprKind::Reinterpret(value), to, self.pos(value))
         }
     }
 
@@ -330,7 +333,7 @@ impl Checker<'_> {
         let pointer = self.share(pointer, &mut operation.shared);
         let mut ty = operation.bits.aligned(self.types().align(operation.object));
         ty.may_alias = true;
-        Ok(self.add(ExprKind::Deref(pointer), ty, self.pos(pointer)))
+        Ok(self.builder.add(ExprKind::Deref(pointer), ty, self.pos(pointer)))
     }
 
     fn atomic_operand(

@@ -104,7 +104,7 @@ impl Checker<'_> {
             frame = self.add(ExprKind::Deref(frame), link, pos);
         }
         if builtin == Builtin::ReturnAddress {
-            let offset = self.integer(Type::LONG, self.types().size(link).into(), pos);
+            let offset = self.builder.integer(Type::LONG, self.types().size(link).into(), pos);
             let address = self.binary(Op::PtrAdd, Flags::NONE, frame, offset, pos);
             frame = self.add(ExprKind::Deref(address), link, pos);
         }
@@ -133,9 +133,9 @@ impl Checker<'_> {
             Builtin::Expect | Builtin::ExpectWithProbability => self.expectation(builtin, call),
             Builtin::ConstantP => self.constant_test(call),
             Builtin::ObjectSize { dynamic } => self.object_size(dynamic, call),
-            Builtin::ClassifyType => self
-                .arguments(call)
-                .map(|[value]| self.integer(Type::INT, self.type_class(self.ty(value)), pos)),
+            Builtin::ClassifyType => self.arguments(call).map(|[value]| {
+                self.builder.integer(Type::INT, self.type_class(self.ty(value)), pos)
+            }),
             Builtin::Trap => {
                 self.arguments(call).map(|[]| self.primitive(Primitive::Trap, &[], Type::VOID, pos))
             }
@@ -165,7 +165,7 @@ impl Checker<'_> {
                 ))
             }
             Builtin::AssociationBarrier => {
-                self.arguments(call).and_then(|[value]| self.association_barrier(value, pos))
+                self.arguments(call).map(|[value]| self.association_barrier(value, pos))
             }
             Builtin::ReturnPoint { reverse } => self.return_point(reverse, call),
             Builtin::Assumption => {
@@ -186,9 +186,9 @@ impl Checker<'_> {
                 self.emit(StmtKind::Asm(asm), pos);
                 Ok(self.close_statement_expression(block, false, pos))
             }
-            Builtin::Line => self
-                .arguments(call)
-                .map(|[]| self.integer(Type::INT, self.session.locate(pos).line.into(), pos)),
+            Builtin::Line => self.arguments(call).map(|[]| {
+                self.builder.integer(Type::INT, self.session.locate(pos).line.into(), pos)
+            }),
             Builtin::File | Builtin::Function => {
                 self.count_arguments(call, 0..=0)?;
                 let file = self.session.mapped_file_name(self.session.locate(pos).file);
@@ -245,7 +245,7 @@ impl Checker<'_> {
     pub(super) fn expect(&mut self, value: ExprId, truth: bool) -> ExprId {
         match self.unit.constant(value) {
             Some(_) => value,
-            None => self.primitive(
+            None => self.builder.primitive(
                 Primitive::Expect(truth),
                 &[value],
                 self.ty(value).unqualified(),

@@ -141,9 +141,9 @@ impl Checker<'_> {
         let argument = self.value(argument)?;
         let (ty, types) = (self.ty(argument), self.types());
         let Some(&parameter) = types.parameters(function).get(index) else {
-            return Ok(
-                self.convert(argument, types.promote_argument(self.promoted_type(argument)).bare())
-            );
+            return Ok(self
+                .builder
+                .convert(argument, types.promote_argument(self.promoted_type(argument)).bare()));
         };
         if matches!(self.kind(argument), ExprKind::Primitive(Primitive::VaArgPack, _)) {
             return Err(self.error(

@@ -1,13 +1,10 @@
-//! Conversions: decay, promotion, assignment and casts.
+//! Which conversions are allowed: decay, assignment and casts.
 
-use std::num::NonZeroU8;
-
-use keel_ir::{Op, Type as IrType, fold};
+use keel_ir::Type as IrType;
 
 use super::Checker;
 use crate::ast::{ExprId, ExprKind, GlobalId};
 use crate::diagnostics::{Result, Warning};
-use crate::scalar::conversion;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, TypeKind};
 
@@ -45,7 +42,7 @@ impl Checker<'_> {
             TypeKind::Function(_) => self.ty(expr),
             _ => return expr,
         };
-        let address = self.address(expr, pointee, self.pos(expr));
+        let address = self.builder.address(expr, pointee, self.pos(expr));
         self.in_place_of(expr, address)
     }
 
@@ -87,134 +84,6 @@ impl Checker<'_> {
                 format_args!("a value of type '{}' cannot be a condition", self.spell(ty)),
             ))
         }
-    }
-
-    /// The width of the bit-field that the expression is, or has the value of.
-    pub(super) fn bit_field_width(&self, mut expr: ExprId) -> Option<u8> {
-        loop {
-            expr = match self.kind(expr) {
-                ExprKind::Member(_, field) => {
-                    return self.types().fields[field].bits.map(|bits| bits.width);
-                }
-                ExprKind::Assign(inner, _)
-                | ExprKind::Update { target: inner, .. }
-                | ExprKind::Comma(_, inner)
-                | ExprKind::Let(_, inner)
-                | ExprKind::Statements(_, Some(inner))
-                | ExprKind::Bound(inner) => inner,
-                _ => return None,
-            };
-        }
-    }
-
-    /// The type that `typeof`, `sizeof` and `_Generic` see. As in gcc, a bit-field that is narrower
-    /// than its declared type has one of its own, of just its bits.
-    #[inline]
-    pub fn exact_type(&self, expr: ExprId) -> Type {
-        let (types, ty) = (self.types(), self.ty(expr));
-        let is_narrowed =
-            |&width: &u8| u32::from(width) < types.ir_type(ty).bits() && !ty.is(Type::BOOL);
-        let Some(width) = self.bit_field_width(expr).filter(is_narrowed) else { return ty };
-        let bits = width.max(8).next_power_of_two();
-        let mut exact = Type::integer((bits / 8).into(), types.is_signed(ty));
-        exact.precision = NonZeroU8::new(width).filter(|_| width < bits);
-        exact
-    }
-
-    /// The type of an operand after the integer promotions.
-    #[inline]
-    pub(super) fn promoted_type(&self, expr: ExprId) -> Type {
-        self.types().promote(self.exact_type(expr))
-    }
-
-    pub(super) fn promote(&mut self, expr: ExprId) -> ExprId {
-        self.convert(expr, self.promoted_type(expr))
-    }
-
-    /// Converts a value where that is known to be allowed.
-    #[inline]
-    pub(super) fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
-        let from = self.ty(expr);
-        if from.is(to) && from.precision == to.precision {
-            expr
-        } else {
-            let converted = self.change_type(expr, to.unqualified());
-            self.in_place_of(expr, converted)
-        }
-    }
-
-    fn change_type(&mut self, expr: ExprId, to: Type) -> ExprId {
-        let (from, pos, types) = (self.ty(expr), self.pos(expr), self.types());
-        if !to.is(Type::VOID) && (types.is_complex(from) || types.is_complex(to)) {
-            return self.convert_complex(expr, to);
-        }
-        if types.is_vector(from) != types.is_vector(to) && !to.is(Type::VOID) || types.is_vector(to)
-        {
-            return self.add(ExprKind::Reinterpret(expr), to, pos);
-        }
-        if types.is_float(to)
-            && types.is_float(from)
-            && types.size(to) < types.size(from)
-            && let Some(narrow) = self.without_widening(expr, to)
-        {
-            return narrow;
-        }
-        let types = self.types();
-        let folded = if types.underlying(to).is(Type::BOOL) {
-            self.known_truth(expr).map(u128::from)
-        } else {
-            self.unit
-                .constant(expr)
-                .filter(|&bits| types.is_scalar(to) && !self.is_rounded_late(bits, from, to))
-                .map(|bits| self.convert_constant(bits, from, to))
-        };
-        let converted = match folded {
-            Some(bits) => self.constant(to, bits, pos),
-            None => self.add(ExprKind::Convert(expr), to, pos),
-        };
-        self.cut_to_precision(converted)
-    }
-
-    /// The value in the type `narrow`, if it was widened from that and has at most changed its sign
-    /// since. As in gcc, a signaling NaN then stays one: `(float)fabs(x)` is `fabsf(x)`.
-    fn without_widening(&mut self, wide: ExprId, narrow: Type) -> Option<ExprId> {
-        match self.kind(wide) {
-            ExprKind::Convert(inner) if self.ty(inner).is(narrow) => {
-                Some(self.retype(inner, narrow))
-            }
-            ExprKind::Convert(inner) if self.ty(inner).is(self.ty(wide)) => {
-                self.without_widening(inner, narrow)
-            }
-            ExprKind::Unary(op @ (Op::FAbs | Op::FNeg), flags, inner) => {
-                let inner = self.without_widening(inner, narrow)?;
-                Some(self.unary(op, flags, inner, self.pos(wide)))
-            }
-            _ => None,
-        }
-    }
-
-    fn is_rounded_late(&self, bits: u128, from: Type, to: Type) -> bool {
-        self.rounds_late()
-            && self.types().is_float(to)
-            && self.convert_constant(self.convert_constant(bits, from, to), to, from) != bits
-    }
-
-    fn convert_constant(&self, mut bits: u128, from: Type, to: Type) -> u128 {
-        let types = self.types();
-        let mut ir_type = types.ir_type(from);
-        for (op, next) in conversion(types, from, to) {
-            let is_negative = bits & fold::sign_bit(ir_type) != 0;
-            bits = fold::unary(op, ir_type, next, bits).unwrap_or_else(|| {
-                // A floating value that does not fit saturates, as when gcc folds it.
-                match (fold::is_nan(ir_type, bits), types.is_signed(to), is_negative) {
-                    (true, ..) | (_, false, true) => 0,
-                    (_, false, false) => next.mask(),
-                    (_, true, _) => fold::sign_bit(next) - u128::from(!is_negative),
-                }
-            });
-            ir_type = next;
-        }
-        bits
     }
 
     pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
@@ -361,5 +230,13 @@ impl Checker<'_> {
                 self.spell(to)
             ),
         ))
+    }
+
+    /// The value of an integer constant expression. `what` names it in a message.
+    pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Result<i128> {
+        let folded = self.refold(expr);
+        self.integer_value(folded).ok_or_else(|| {
+            self.error(self.extent(expr), format_args!("{what} is not an integer constant"))
+        })
     }
 }

@@ -4,7 +4,8 @@ use super::constraints::Role;
 use super::scope::{Entity, Namespace};
 use super::{Checker, Noticed};
 use crate::ast::{
-    Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId, StmtKind,
+    Declared, Definition, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId,
+    StmtKind,
 };
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::{Reported, Result, Warning};
@@ -36,13 +37,6 @@ pub struct Declaration {
     pub attributes: Attributes,
     /// From `asm("name")`.
     pub asm_name: Symbol,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Declared {
-    Typedef,
-    Local(LocalId),
-    Global(GlobalId),
 }
 
 impl Checker<'_> {
@@ -225,7 +219,7 @@ impl Checker<'_> {
             self.bind_new(name, pos, Entity::Global(id))?;
         }
         self.merge_attributes(id, declaration);
-        let global = &mut self.unit.globals[id];
+        let global = &mut self.builder.unit.globals[id];
         // A pragma counts as an attribute of this declaration, and one that is written includes it.
         let by_pragma = self.option_pragmas.options;
         let is_open = matches!(global.definition, Definition::None);
@@ -306,7 +300,7 @@ impl Checker<'_> {
             }
             _ => {
                 let merged = if compatible {
-                    self.unit.types.composite(ty, self.unit.globals[id].ty)
+                    self.builder.unit.types.composite(ty, self.unit.globals[id].ty)
                 } else {
                     ty
                 };

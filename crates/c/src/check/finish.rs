@@ -56,7 +56,7 @@ impl Checker<'_> {
                 }
                 self.require_size(name, pos, ty)?;
             }
-            let global = &mut self.unit.globals[id];
+            let global = &mut self.builder.unit.globals[id];
             global.ty = ty;
             if global.is_defined_here(self.session.gnu89_inline()) || global.is_alias() {
                 global.attributes.visibility.get_or_insert(default_visibility);
@@ -68,12 +68,12 @@ impl Checker<'_> {
         }
         self.report_inline_violations();
         self.lint_unit();
-        Ok(self.unit)
+        Ok(self.builder.unit)
     }
 
     /// Gives a global another symbol, unless it has been given one before.
     pub(super) fn rename(&mut self, id: GlobalId, link_name: Symbol, pos: Pos) {
-        let global = &mut self.unit.globals[id];
+        let global = &mut self.builder.unit.globals[id];
         if global.link_name == global.name {
             global.link_name = link_name;
         } else if global.link_name != link_name {
@@ -108,12 +108,12 @@ impl Checker<'_> {
 
     /// Leaves the `symver` attributes of a definition to the assembler.
     fn add_versions(&mut self, id: GlobalId) {
-        let global = &mut self.unit.globals[id];
+        let global = &mut self.builder.unit.globals[id];
         let name = self.session.text(global.link_name);
         let versions = self.session.text(global.attributes.versions);
         for version in versions.split_whitespace().collect::<BTreeSet<_>>() {
             global.attributes.marks |= Marks::USED;
-            self.unit.top_level_asm.extend(format!(".symver {name}, {version}\n").bytes());
+            self.builder.unit.top_level_asm.extend(format!(".symver {name}, {version}\n").bytes());
         }
     }
 
@@ -129,7 +129,7 @@ impl Checker<'_> {
             SymbolPragma::Weak { name, alias, pos } => {
                 let aliased = self.linked.get(alias).map(|target| self.unit.globals[target].ty);
                 let declare = || {
-                    Some(self.unit.globals.push(Global::new(
+                    Some(self.builder.unit.globals.push(Global::new(
                         name,
                         pos,
                         aliased?,

@@ -4,8 +4,8 @@ use keel_ir::{ByteOrder, Flags, Op, Type as IrType, fold};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
-use super::node::Shared;
 use crate::ast::{ExprId, ExprKind};
+use crate::builder::{Shared, mode_letter};
 use crate::builtins::FloatBuiltin;
 use crate::diagnostics::Result;
 use crate::source::Pos;
@@ -37,16 +37,6 @@ impl Landmarks {
     }
 }
 
-/// The letter for a floating format in the names of libgcc's routines.
-pub(super) fn mode_letter(format: IrType) -> char {
-    match format {
-        IrType::F32 => 's',
-        IrType::F64 => 'd',
-        IrType::F80 => 'x',
-        _ => 't',
-    }
-}
-
 impl Checker<'_> {
     pub(super) fn float_builtin(
         &mut self,
@@ -58,7 +48,7 @@ impl Checker<'_> {
         let result = match builtin {
             FloatBuiltin::Infinity(ty) => {
                 self.count_arguments(call, 0..=0)?;
-                self.constant(ty, Landmarks::of(self.types().ir_type(ty)).infinity, pos)
+                self.builder.constant(ty, Landmarks::of(self.types().ir_type(ty)).infinity, pos)
             }
             FloatBuiltin::Nan { ty, signaling } => self.nan(ty, signaling, call)?,
             FloatBuiltin::IntegerPower(ty) => {
@@ -117,24 +107,6 @@ impl Checker<'_> {
             _ => op,
         };
         self.compare(op, swapped, left, right, pos)
-    }
-
-    /// `__builtin_assoc_barrier`. Nothing merges with an operation that is pinned.
-    pub(super) fn association_barrier(&mut self, value: ExprId, pos: Pos) -> Result<ExprId> {
-        let ty = self.ty(value).unqualified();
-        if self.types().lanes(ty).is_some() {
-            let mut shared = Shared::new();
-            let value = self.share(value, &mut shared);
-            return self.lanewise(ty, &shared, pos, |checker, index| {
-                let lane = checker.lane(value, index);
-                checker.association_barrier(lane, pos)
-            });
-        }
-        if !self.types().is_float(ty) {
-            return Ok(self.retype(value, ty));
-        }
-        let negated = self.unary(Op::FNeg, Flags::VOLATILE, value, pos);
-        Ok(self.unary(Op::FNeg, Flags::NONE, negated, pos))
     }
 
     fn float_operand(&mut self, value: ExprId, shared: &mut Shared) -> Result<ExprId> {
@@ -196,7 +168,7 @@ impl Checker<'_> {
         } else {
             let bytes = self.unit.types.vector(Type::SIGNED_CHAR, size as u32);
             let bytes = self.add(ExprKind::Reinterpret(value), bytes, pos);
-            self.lane(
+            self.builder.lane(
                 bytes,
                 if self.session.target.byte_order == ByteOrder::Little {
                     format.bytes() - 1
@@ -205,7 +177,7 @@ impl Checker<'_> {
                 },
             )
         };
-        let zero = self.integer(self.ty(top), 0, pos);
+        let zero = self.builder.integer(self.ty(top), 0, pos);
         self.compare(Op::SLt, false, top, zero, pos)
     }
 
@@ -251,5 +223,23 @@ impl Checker<'_> {
             (true, payload) => payload,
         };
         Ok(self.constant(ty, infinity | fraction, call.name.pos))
+    }
+
+    /// `__builtin_complex`.
+    pub(super) fn make_complex(
+        &mut self,
+        real: ExprId,
+        imaginary: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let part = self.ty(real);
+        if !self.types().is_float(part) || !part.is(self.ty(imaginary)) {
+            return Err(self.error(
+                pos,
+                "the arguments of '__builtin_complex' must have one real floating type",
+            ));
+        }
+        let ty = self.unit.types.complex(part);
+        Ok(self.compose(ty, &[real, imaginary], pos))
     }
 }

@@ -27,15 +27,17 @@ impl Checker<'_> {
     /// Options of its own hinder inlining, so a function gets them only if they change something.
     fn apply_float_pragma(&mut self, pragma: FloatPragma) {
         let (session, Some(state)) = (self.session, &self.function) else { return };
-        let attributes = &mut self.unit.globals[state.global].attributes;
+        let attributes = &mut self.builder.unit.globals[state.global].attributes;
         // Even a function without FMA may be inlined into one that has it.
         let can_fuse = session.target.feature("fma").is_some();
         let option: &[u8] = match pragma {
             _ if session.options.option_reader.is_none() => return,
-            FloatPragma::NoContraction if can_fuse && self.options.floats.contracts => {
+            FloatPragma::NoContraction if can_fuse && self.builder.options.floats.contracts => {
                 b"fp-contract=off"
             }
-            FloatPragma::EnvironmentAccess if !self.options.floats.rounds_late => b"rounding-math",
+            FloatPragma::EnvironmentAccess if !self.builder.options.floats.rounds_late => {
+                b"rounding-math"
+            }
             _ => return,
         };
         attributes.options = session.spell_function_options(attributes.options, option);

@@ -201,7 +201,7 @@ impl Checker<'_> {
         let earlier =
             earlier.filter(|it| matches!(it.definition, Definition::Function(_))).map(|it| it.pos);
         let id = self.declare_linked(&declaration)?;
-        let global = &mut self.unit.globals[id];
+        let global = &mut self.builder.unit.globals[id];
         global.external_in_gnu89 |= !declaration.inline;
         global.pos = declaration.pos;
         if !global.attributes.bars_definition.is_empty() {
@@ -270,6 +270,7 @@ impl Checker<'_> {
             }
             list.push(Parameter { local: id, passed_as });
         }
+        self.in_function = true;
         self.function = Some(FunctionState {
             global,
             result: signature.result,
@@ -318,6 +319,7 @@ impl Checker<'_> {
 
     pub fn finish_function(&mut self, end: Pos) -> Result<()> {
         let Some(state) = self.function.take() else { return Ok(()) };
+        self.in_function = false;
         self.options = self.session.function_options(Symbol::EMPTY);
         self.check_gotos(&state.gotos)?;
         if state.result.is(Type::INT)
@@ -326,11 +328,11 @@ impl Checker<'_> {
             let zero = self.integer(Type::INT, 0, end);
             self.emit(StmtKind::Return(Some(zero)), end);
         }
-        let body = self.unit.stmt_lists.add(&self.statements);
+        let body = self.builder.unit.stmt_lists.add(&self.statements);
         let FunctionState { parameters, variadic, forwards_arguments, address_labels, .. } = state;
-        let locals = std::mem::replace(&mut self.finished_locals, self.unit.locals.len())
-            ..self.unit.locals.len();
-        let labels = std::mem::replace(&mut self.finished_labels, self.unit.labels.len())
+        let locals = std::mem::replace(&mut self.finished_locals, self.builder.unit.locals.len())
+            ..self.builder.unit.locals.len();
+        let labels = std::mem::replace(&mut self.finished_labels, self.builder.unit.labels.len())
             ..self.unit.labels.len();
         let function = Function {
             parameters,

@@ -297,7 +297,7 @@ impl Checker<'_> {
             };
             if let Some(value) = item.value.filter(|value| !is_repeatable(value)) {
                 builder.initializer.shared.push(value);
-                item.value = Some(self.add(ExprKind::Bound(value), self.ty(value), pos));
+                item.value = Some(self.builder.add(ExprKind::Bound(value), self.ty(value), pos));
             }
         }
         for copy in 1..=copies {

@@ -4,8 +4,8 @@ use keel_ir::{Flags, Op, Type as IrType};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
-use super::node::Shared;
 use crate::ast::{ExprId, Primitive};
+use crate::builder::Shared;
 use crate::builtins::BitCount;
 use crate::diagnostics::Result;
 use crate::source::Pos;
@@ -39,7 +39,7 @@ impl Checker<'_> {
             }
             BitCount::RedundantSign => {
                 let value = self.share(value, &mut shared);
-                let sign = self.binary_integer(
+                let sign = self.builder.binary_integer(
                     Op::AShr,
                     value,
                     i128::from(self.ir_type(value).bits()) - 1,

@@ -6,10 +6,8 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use super::call::Arguments;
-use super::node::Shared;
-use crate::ast::{
-    Address, Base, Definition, ExprId, ExprKind, Global, GlobalId, Linkage, Primitive,
-};
+use crate::ast::{Address, Base, Definition, ExprId, GlobalId, Linkage, Primitive};
+use crate::builder::Shared;
 use crate::builtins::{self, Expansion, LibraryFunction};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -18,18 +16,11 @@ use crate::token::Kind;
 use crate::types::{Qualifiers, Type, TypeKind, widest_register};
 
 impl Checker<'_> {
-    /// A function that is called by its link name, whatever the program declares.
-    pub(super) fn hidden_function(&mut self, name: Symbol, ty: Type, pos: Pos) -> GlobalId {
-        *self.library.entry(name).or_insert_with(|| {
-            self.unit.globals.push(Global::new(name, pos, ty, Linkage::External))
-        })
-    }
-
     /// The library function that `name` stands for, if that is `__builtin_` and the function's name.
     pub(super) fn library_builtin(&mut self, name: Symbol, pos: Pos) -> Option<GlobalId> {
         let name = self.session.bytes(name).strip_prefix(b"__builtin_")?;
         let ty = self.signature(builtins::library(name)?);
-        Some(self.hidden_function(self.session.intern(name), ty, pos))
+        Some(self.builder.hidden_function(self.session.intern(name), ty, pos))
     }
 
     pub(super) fn library_type(&mut self, name: Symbol) -> Option<Type> {
@@ -44,7 +35,7 @@ impl Checker<'_> {
     }
 
     fn signature_type(&mut self, letter: u8, float: Type) -> Type {
-        let types = &mut self.unit.types;
+        let types = &mut self.builder.unit.types;
         let pointee = match (letter, types.kind(self.va_list)) {
             (b'v', _) => return Type::VOID,
             (b'i', _) => return Type::INT,
@@ -74,22 +65,6 @@ impl Checker<'_> {
         }
         let is_that_symbol = global.linkage == Linkage::External && global.name == global.link_name;
         self.session.library_function(global.name).filter(|_| is_that_symbol)
-    }
-
-    /// Calls a routine of libgcc, or another that the compiler alone names.
-    pub(super) fn support_call(
-        &mut self,
-        name: &str,
-        result: Type,
-        arguments: &[ExprId],
-        pos: Pos,
-    ) -> ExprId {
-        let parameters: SmallVec<[Type; 4]> =
-            arguments.iter().map(|&it| self.ty(it).bare()).collect();
-        let ty = self.unit.types.function(result, &parameters, false, true);
-        let function = self.hidden_function(self.session.intern_copy(name.as_bytes()), ty, pos);
-        let callee = self.add(ExprKind::Global(function), ty, pos);
-        self.plain_call(callee, arguments, result, pos)
     }
 
     /// Recognizes a call of a known function with the usual types, and gives its in-line code if it has any.
@@ -243,16 +218,6 @@ impl Checker<'_> {
         let callee = self.global(function, pos);
         let checked = self.plain_call(callee, &arguments, Type::VOID_POINTER, pos);
         let result = self.select(fits, unchecked, checked, pos);
-        self.with_shared(&shared, result)
-    }
-
-    pub(super) fn integer_absolute(&mut self, value: ExprId, pos: Pos) -> ExprId {
-        let mut shared = Shared::new();
-        let value = self.share(value, &mut shared);
-        let zero = self.integer(self.ty(value), 0, pos);
-        let is_negative = self.compare(Op::SLt, false, value, zero, pos);
-        let negated = self.unary(Op::Neg, Flags::NONE, value, pos);
-        let result = self.select(is_negative, negated, value, pos);
         self.with_shared(&shared, result)
     }
 

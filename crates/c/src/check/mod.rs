@@ -1,8 +1,9 @@
 //! The checker: gives meaning to what the parser reads, as it reads it.
 //!
 //! The parser calls one method for each construct, with the checked parts, and gets a node of the
-//! [`Unit`] back. There is no untyped tree. The checker keeps the scopes, which the parser asks to
-//! tell a type's name from any other.
+//! unit back. There is no untyped tree. The checker keeps the scopes, which the parser asks to
+//! tell a type's name from any other. Once it has found operands fit, it leaves the making of nodes
+//! to the [`TreeBuilder`].
 
 mod asm;
 mod atomic;
@@ -10,9 +11,7 @@ mod automatic;
 mod builtin;
 mod call;
 mod cheaper_call;
-mod complex;
 mod constancy;
-mod constant_object;
 mod constraints;
 mod convert;
 mod declare;
@@ -21,25 +20,20 @@ mod finish;
 mod float_builtin;
 mod float_pragma;
 mod function;
-mod image;
 mod initializer;
 mod integer_builtin;
 mod intrinsic;
 mod library;
 mod lint;
 mod literal;
-mod node;
 mod notice;
 mod operator;
 mod overriding;
 mod primary;
 mod recovery;
-mod refold;
 mod scope;
-mod shuffle;
 mod size;
 mod statement;
-mod static_address;
 mod suggest;
 mod tag;
 mod variable_size;
@@ -48,7 +42,7 @@ mod vector;
 
 pub use asm::WrittenOperand;
 pub use atomic::is_atomic_integer;
-pub use declare::{Declaration, Declared, Storage};
+pub use declare::{Declaration, Storage};
 pub use derive::Inward;
 pub use finish::SymbolPragma;
 pub use float_pragma::FloatPragma;
@@ -60,31 +54,30 @@ pub use tag::TagKind;
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::ops::{Deref, DerefMut};
 
 use keel_ir::Visibility;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ast::{ExprId, GlobalId, LocalId, StmtId, Unit};
+use crate::ast::{ExprId, GlobalId, LocalId, StmtId};
 use crate::attributes::Notice;
+use crate::builder::TreeBuilder;
 use crate::diagnostics::{Place, Reported, Result};
-use crate::function_options::FunctionOptions;
-use crate::names::{Symbol, SymbolMap};
+use crate::names::SymbolMap;
 use crate::option_pragmas::OptionPragmas;
 use crate::session::Session;
 use crate::source::Pos;
-use crate::types::{Type, Types};
+use crate::types::Type;
 use function::FunctionState;
 use lint::Usage;
 use scope::Scopes;
 
 pub struct Checker<'a> {
     session: &'a Session<'a>,
-    pub unit: Unit,
+    builder: TreeBuilder<'a>,
     scopes: Scopes,
     /// The functions and objects with linkage, whether in scope or not.
     linked: SymbolMap<Option<GlobalId>>,
-    /// The C library functions that built-ins have called, by name.
-    library: FxHashMap<Symbol, GlobalId>,
     /// The function whose body is being read.
     function: Option<FunctionState>,
     /// How many locals and labels there were when the last function ended.
@@ -94,8 +87,6 @@ pub struct Checker<'a> {
     statements: Vec<StmtId>,
     /// Assignments to the lengths of variable-length arrays, which have been read but not yet placed.
     lengths: Vec<ExprId>,
-    /// The initializers of `const` scalars, which gcc lets constant expressions read.
-    known_values: FxHashMap<Declared, ExprId>,
     /// The `constexpr` objects that constants were read from.
     named_objects: FxHashMap<ExprId, ExprId>,
     /// The last expression statement as it was written, which may be a statement expression's value.
@@ -111,10 +102,6 @@ pub struct Checker<'a> {
     typed_parameters: FxHashSet<LocalId>,
     /// The messages that are due if a function's body turns out to be only for inlining.
     inline_violations: RefCell<Vec<(GlobalId, Pos, String)>>,
-    /// Of the function whose body is being read, or else of the unit.
-    options: FunctionOptions,
-    /// Whether a constant is being worked out, for which the default rounding mode holds.
-    pub demands_constant: bool,
     va_list: Type,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
@@ -125,20 +112,35 @@ pub struct Checker<'a> {
     pub symbol_pragmas: Vec<SymbolPragma>,
 }
 
+/// The checker is a builder with scopes and rules added, and nearly every line of it makes or reads a node.
+impl<'a> Deref for Checker<'a> {
+    type Target = TreeBuilder<'a>;
+
+    #[inline]
+    fn deref(&self) -> &TreeBuilder<'a> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Checker<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
 impl<'a> Checker<'a> {
     pub fn new(session: &'a Session<'a>) -> Result<Self> {
         let mut checker = Checker {
             session,
-            unit: Unit::new(Types::new(session)),
+            builder: TreeBuilder::new(session),
             scopes: Scopes::default(),
             linked: SymbolMap::default(),
-            library: FxHashMap::default(),
             function: None,
             finished_locals: 0,
             finished_labels: 0,
             statements: Vec::new(),
             lengths: Vec::new(),
-            known_values: FxHashMap::default(),
             named_objects: FxHashMap::default(),
             latest_expression: None,
             doubtful: SymbolMap::default(),
@@ -147,8 +149,6 @@ impl<'a> Checker<'a> {
             notices: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
-            options: session.options.functions,
-            demands_constant: false,
             va_list: Type::VOID_POINTER,
             visibilities: Vec::new(),
             option_pragmas: OptionPragmas::new(session),
@@ -172,11 +172,6 @@ impl<'a> Checker<'a> {
             );
         }
         Ok(checker)
-    }
-
-    #[inline]
-    pub fn types(&self) -> &Types {
-        &self.unit.types
     }
 
     pub fn spell(&self, ty: Type) -> String {

@@ -1,14 +1,13 @@
 //! The unary, binary, conditional and assignment operators.
 
-use keel_ir::{Flags, Op, Type as IrType, fold};
+use keel_ir::{Flags, Op};
 
 use super::Checker;
 use super::convert::Purpose;
-use super::node::Shared;
 use crate::ast::{ExprId, ExprKind};
-use crate::diagnostics::{Reported, Result, Warning};
+use crate::builder::Shared;
+use crate::diagnostics::{Place, Reported, Result, Warning};
 use crate::options::Standard;
-use crate::scalar::{binary_operation, swaps_operands};
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{Qualifiers, Type};
@@ -22,31 +21,18 @@ impl Checker<'_> {
         }
         let operand = self.value(operand)?;
         let (ty, types) = (self.ty(operand), self.types());
-        if types.lanes(ty).is_some() {
-            return self.lanewise_unary(operator, operand, pos);
-        }
-        if !types.is_integer(ty) && (operator == Kind::Tilde || !types.is_float(ty)) {
+        let lane = types.lanes(ty).map_or(ty, |(lane, _)| lane);
+        let takes_floats = operator != Kind::Tilde || types.is_complex(ty);
+        if !(types.is_integer(lane) || takes_floats && types.is_float(lane)) {
             let (operator, ty) = (operator.spelling(), self.spell(ty));
             return Err(
                 self.error(pos, format_args!("invalid operand to unary {operator} (have '{ty}')"))
             );
         }
-        let operand = self.promote(operand);
-        let ty = self.ty(operand).unqualified();
-        Ok(match operator {
-            Kind::Plus => self.retype(operand, ty),
-            Kind::Tilde => self.unary(Op::Not, Flags::NONE, operand, pos),
-            _ if self.types().is_float(ty) => self.unary(Op::FNeg, Flags::NONE, operand, pos),
-            _ => self.unary(Op::Neg, self.overflow_flags(ty), operand, pos),
+        Ok(match types.lanes(ty) {
+            Some(_) => self.lanewise_unary(operator, operand, pos),
+            None => self.real_unary(operator, operand, pos),
         })
-    }
-
-    fn overflow_flags(&self, ty: Type) -> Flags {
-        if self.types().is_signed(ty) && !self.options.wrapv {
-            Flags::NO_SIGNED_WRAP
-        } else {
-            Flags::NONE
-        }
     }
 
     pub fn binary_operator(
@@ -69,7 +55,7 @@ impl Checker<'_> {
         } else if types.is_vector(a) || types.is_vector(b) {
             self.vector_operator(operator, left, right, pos)?
         } else if types.is_arithmetic(a) && types.is_arithmetic(b) {
-            self.complex_operator(operator, left, right, pos)?
+            self.complex_operator(operator, left, right, pos)
         } else {
             None
         };
@@ -118,61 +104,6 @@ impl Checker<'_> {
             self.around(pos, left, right),
             format_args!("{problem} ({a} and {b})"),
         );
-    }
-
-    fn real_operator(
-        &mut self,
-        operator: Kind,
-        left: ExprId,
-        right: ExprId,
-        pos: Pos,
-    ) -> Option<ExprId> {
-        let (a, b) = (self.promoted_type(left), self.promoted_type(right));
-        let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
-        if is_shift && self.types().is_float(b) {
-            return None;
-        }
-        let ty = if is_shift { a } else { self.types().common_real(a, b) };
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
-        self.scalar_operator(operator, left, right, pos)
-    }
-
-    /// Applies an operator to scalars of one type, if it is defined for that type.
-    pub(super) fn scalar_operator(
-        &mut self,
-        operator: Kind,
-        left: ExprId,
-        right: ExprId,
-        pos: Pos,
-    ) -> Option<ExprId> {
-        let ty = self.ty(left);
-        let op = binary_operation(self.types(), operator, ty)?;
-        if op.is_comparison() {
-            return Some(self.compare(op, swaps_operands(operator), left, right, pos));
-        }
-        if let Some(reciprocal) =
-            self.reciprocal(op, right).filter(|_| self.unit.constant(left).is_none())
-        {
-            return Some(self.binary(Op::FMul, Flags::NONE, left, reciprocal, pos));
-        }
-        // gcc gives a signed left shift its two's-complement value, so that gets no flag.
-        let flags = if matches!(op, Op::Add | Op::Sub | Op::Mul) {
-            self.overflow_flags(ty)
-        } else {
-            Flags::NONE
-        };
-        Some(self.binary(op, flags, left, right, pos))
-    }
-
-    /// The constant by which `-freciprocal-math` multiplies in place of a division.
-    fn reciprocal(&mut self, op: Op, divisor: ExprId) -> Option<ExprId> {
-        let is_allowed = op == Op::FDiv && self.options.floats.reciprocal && self.runs_later();
-        let (bits, format) =
-            (self.unit.constant(divisor).filter(|_| is_allowed)?, self.ir_type(divisor));
-        let one = fold::unary(Op::UIntToFloat, IrType::I8, format, 1)?;
-        let reciprocal = fold::binary(op, format, one, bits)
-            .filter(|_| !fold::raises_exception(op, format, format, one, bits))?;
-        Some(self.constant(self.ty(divisor), reciprocal, self.pos(divisor)))
     }
 
     fn pointer_operator(
@@ -247,14 +178,7 @@ impl Checker<'_> {
     /// The byte offset of the element `index`, as a `long`.
     pub(super) fn scale(&mut self, index: ExprId, element: Type, pos: Pos) -> Result<ExprId> {
         let size = self.stride(element, pos)?;
-        // An unsigned index of 64 bits may be a negative one in disguise, but then its product is too.
-        let index = self.convert(index, Type::LONG);
-        let flags = self.overflow_flags(Type::LONG);
-        Ok(if self.unit.constant(size) == Some(1) {
-            index
-        } else {
-            self.binary(Op::Mul, flags, index, size, pos)
-        })
+        Ok(self.byte_offset(index, size, pos))
     }
 
     pub(super) fn pointer_step(
@@ -447,5 +371,26 @@ impl Checker<'_> {
             self.note_assignment(local);
         }
         Ok(())
+    }
+
+    /// An operator between its operands.
+    pub(super) fn around(&self, operator: Pos, left: ExprId, right: ExprId) -> Place {
+        Place { subject: operator.into(), operands: [left, right].map(|it| Some(self.extent(it))) }
+    }
+
+    /// `__real__` for index 0, `__imag__` for 1.
+    pub fn complex_part(&mut self, value: ExprId, index: u32, pos: Pos) -> Result<ExprId> {
+        let value = self.value(value)?;
+        let ty = self.ty(value);
+        if !self.types().is_arithmetic(ty) {
+            return Err(self.error(
+                pos,
+                format_args!("a value of type '{}' has no real or imaginary part", self.spell(ty)),
+            ));
+        }
+        if self.is_lvalue(value) && (self.types().is_complex(ty) || index == 0) {
+            return Ok(if self.types().is_complex(ty) { self.lane(value, index) } else { value });
+        }
+        Ok(self.part_of_value(value, index))
     }
 }

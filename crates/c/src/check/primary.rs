@@ -3,6 +3,7 @@
 use super::scope::{Entity, Namespace};
 use super::{Checker, Noticed};
 use crate::ast::{ExprId, ExprKind, GlobalId, LocalId};
+use crate::attributes::Marks;
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -33,7 +34,7 @@ impl Checker<'_> {
             }
             Some(Entity::Constant(value)) => {
                 self.check_notice(Noticed::Enumerator(value), name, pos);
-                Ok(self.add(self.kind(value), self.ty(value), pos))
+                Ok(self.builder.add(self.kind(value), self.ty(value), pos))
             }
             Some(_) => Err(self.error(
                 pos,
@@ -50,12 +51,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn local(&mut self, local: LocalId, pos: Pos) -> ExprId {
-        self.add(ExprKind::Local(local), self.unit.locals[local].ty, pos)
+        self.builder.add(ExprKind::Local(local), self.unit.locals[local].ty, pos)
     }
 
     pub fn global(&mut self, global: GlobalId, pos: Pos) -> ExprId {
         self.usage.globals.insert(global);
-        self.add(ExprKind::Global(global), self.unit.globals[global].ty, pos)
+        self.builder.add(ExprKind::Global(global), self.unit.globals[global].ty, pos)
     }
 
     pub fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
@@ -77,37 +78,7 @@ impl Checker<'_> {
             }
             _ => self
                 .check_addressable(operand)
-                .map(|()| self.address(operand, self.ty(operand), pos)),
-        }
-    }
-
-    /// The address of an object, as a pointer to `pointee`.
-    pub(super) fn address(&mut self, object: ExprId, pointee: Type, pos: Pos) -> ExprId {
-        let ty = self.unit.types.pointer(pointee);
-        if let Some(address) = self.absolute_address(object) {
-            return self.constant(ty, address, pos);
-        }
-        let mut root = object;
-        while let ExprKind::Member(whole, _) | ExprKind::Element(whole, _) = self.kind(root) {
-            root = whole;
-        }
-        if let ExprKind::Local(local) = self.kind(root) {
-            self.unit.locals[local].address_taken = true;
-        }
-        self.add(ExprKind::Address(object), ty, pos)
-    }
-
-    /// The address of an object inside one at a constant address, as in the classic `offsetof`.
-    fn absolute_address(&self, mut object: ExprId) -> Option<u128> {
-        let mut offset = 0u128;
-        loop {
-            let (whole, step) = match self.kind(object) {
-                ExprKind::Deref(pointer) => return Some(self.unit.constant(pointer)? + offset),
-                ExprKind::Member(whole, field) => (whole, self.types().fields[field].offset.into()),
-                ExprKind::Element(whole, step) => (whole, self.unit.constant(step)?),
-                _ => return None,
-            };
-            (object, offset) = (whole, offset + step);
+                .map(|()| self.builder.address(operand, self.ty(operand), pos)),
         }
     }
 
@@ -210,5 +181,36 @@ impl Checker<'_> {
             };
             self.error(name.pos, message)
         })
+    }
+
+    pub(super) fn field(&mut self, record: ExprId, field: FieldId, pos: Pos) -> ExprId {
+        let inherited = self.ty(record).qualifiers & (Qualifiers::CONST | Qualifiers::VOLATILE);
+        let ty = self.builder.unit.types.qualify(self.unit.types.fields[field].ty, inherited);
+        let record = self.at_origin(record, field, pos);
+        self.add(ExprKind::Member(record, field), ty, pos)
+    }
+
+    /// A `constexpr` scalar, or a scalar member of such an object, as a constant. It remains
+    /// known which object that was, for `&`.
+    pub(super) fn named_constant(&mut self, object: ExprId) -> ExprId {
+        let mut root = object;
+        while let ExprKind::Member(whole, _) = self.kind(root) {
+            root = whole;
+        }
+        let ExprKind::Global(global) = self.kind(root) else { return object };
+        if !self.unit.globals[global].attributes.has(Marks::CONSTEXPR) {
+            return object;
+        }
+        let value = self.refold(object);
+        let Some(bits) = self.unit.constant(value) else { return object };
+        let ty = if self.bit_field_width(object).is_some() {
+            self.promoted_type(object)
+        } else {
+            self.ty(object)
+        };
+        let bits = self.integer_value(value).map_or(bits, |value| value as u128);
+        let constant = self.builder.constant(ty, bits, self.pos(object));
+        self.named_objects.insert(constant, object);
+        constant
     }
 }

@@ -36,7 +36,7 @@ impl Checker<'_> {
                 (state.open_loops, state.guard) = (loops, guard);
                 state.open_switches.truncate(switches);
             }
-            _ => self.function = None,
+            _ => (self.function, self.in_function) = (None, false),
         }
     }
 

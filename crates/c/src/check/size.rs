@@ -60,7 +60,7 @@ impl Checker<'_> {
                 let size = self.size_as(element, result, what, pos)?;
                 Ok(self.binary(Op::Mul, Flags::NONE, size, count, pos))
             }
-            _ => Ok(self.integer(result, types.size(ty).into(), pos)),
+            _ => Ok(self.builder.integer(result, types.size(ty).into(), pos)),
         }
     }
 

@@ -71,7 +71,7 @@ impl Checker<'_> {
     }
 
     fn take_statements(&mut self, block: OpenBlock) -> List<StmtId> {
-        let list = self.unit.stmt_lists.add(&self.statements[block.first_statement..]);
+        let list = self.builder.unit.stmt_lists.add(&self.statements[block.first_statement..]);
         self.statements.truncate(block.first_statement);
         list
     }
@@ -210,7 +210,7 @@ impl Checker<'_> {
             return Err(self.error(self.extent(value), "the switch's value is not an integer"));
         }
         let written_type = self.ty(value);
-        let value = self.convert(value, self.promoted_type(value).bare());
+        let value = self.builder.convert(value, self.promoted_type(value).bare());
         self.usage.is_straight = false;
         let id = self.unit.switches.push(Switch {
             value,
@@ -342,9 +342,9 @@ impl Checker<'_> {
         if let Some(state) = &mut self.function {
             while let Some(local) = state.open_locals.pop_if(|local| Some(*local) >= first_bypassed)
             {
-                self.unit.locals[local].bypassed = true;
+                self.builder.unit.locals[local].bypassed = true;
             }
-            let label = &mut self.unit.labels[id];
+            let label = &mut self.builder.unit.labels[id];
             (label.defined, label.pos, label.guard) = (true, pos, state.guard);
         }
         self.emit(StmtKind::Label(id), pos);

@@ -53,7 +53,7 @@ impl Checker<'_> {
             self.session.note(binding.pos, "the earlier declaration is here");
             return Err(reported);
         }
-        let types = &mut self.unit.types;
+        let types = &mut self.builder.unit.types;
         let ty = if kind == TagKind::Enum {
             (!declares)
                 .then(|| self.session.extension(pos, "naming an enum before its definition"));
@@ -145,7 +145,7 @@ impl Checker<'_> {
         if layout.byte_order.is_some_and(|order| order != self.session.target.byte_order) {
             members.iter_mut().try_for_each(|member| self.reverse_storage(member))?;
         }
-        self.unit.types.complete_record(self.session, ty, members, layout)?;
+        self.builder.unit.types.complete_record(self.session, ty, members, layout)?;
         self.lay_out_variable_members(ty, pos)?;
         if self.types().depth(ty) > self.session.max_nesting {
             return Err(self.session.too_deep(pos));

@@ -81,7 +81,7 @@ impl Checker<'_> {
     }
 
     fn largest_member(&mut self, union: Type, record: Record, pos: Pos) -> Result<ExprId> {
-        let mut largest = self.integer(Type::SIZE, self.types().size(union).into(), pos);
+        let mut largest = self.builder.integer(Type::SIZE, self.types().size(union).into(), pos);
         for id in record.fields() {
             let ty = self.types().fields[id].ty;
             if self.types().has_variable_size(ty) {
@@ -101,7 +101,7 @@ impl Checker<'_> {
         let fields = &self.types().fields;
         let runs: Vec<&[FieldId]> =
             ids.chunk_by(|&a, &b| fields[a].bits.is_some() && fields[b].bits.is_some()).collect();
-        let mut end = self.integer(Type::SIZE, fields[ids[0]].offset.into(), pos);
+        let mut end = self.builder.integer(Type::SIZE, fields[ids[0]].offset.into(), pos);
         for run in runs {
             let (first, last) =
                 (self.types().fields[run[0]], self.types().fields[run[run.len() - 1]]);

@@ -100,7 +100,8 @@ impl Checker<'_> {
             let object = self.add(ExprKind::Deref(address), ty, pos);
             return Ok(self.retype(object, ty));
         }
-        let passed = self.primitive(Primitive::VaArg, &[list], types.promote_argument(ty), pos);
+        let passed =
+            self.builder.primitive(Primitive::VaArg, &[list], types.promote_argument(ty), pos);
         Ok(self.convert(passed, ty))
     }
 

@@ -10,7 +10,8 @@ impl Parser<'_, '_> {
     pub(super) fn top_level_asm(&mut self) -> Result<()> {
         let pos = self.advance().pos;
         let text = self.parenthesized(Self::string_bytes)?;
-        self.check.unit.asm_starts.push((pos, self.check.unit.top_level_asm.len()));
+        let unit = &mut self.check.unit;
+        unit.asm_starts.push((pos, unit.top_level_asm.len()));
         self.check.unit.top_level_asm.extend(text.into_iter().chain([b'\n']));
         self.expect(Kind::Semicolon).map(drop)
     }

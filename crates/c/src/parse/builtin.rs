@@ -40,14 +40,9 @@ impl Parser<'_, '_> {
                     parser.comparing(|it| Ok((it.then_comma(Self::type_name)?, it.type_name()?)))
                 })?;
                 self.check.drop_lengths(lengths);
-                self.check.integer(
-                    Type::INT,
-                    self.check
-                        .types()
-                        .pointees_are_compatible(a.unqualified(), b.unqualified())
-                        .into(),
-                    pos,
-                )
+                let answer =
+                    self.check.types().pointees_are_compatible(a.unqualified(), b.unqualified());
+                self.check.integer(Type::INT, answer.into(), pos)
             }
             Builtin::ChooseExpr => self.parenthesized(|parser| {
                 let choice =

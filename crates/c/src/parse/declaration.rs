@@ -3,8 +3,9 @@
 use super::Parser;
 use super::declarator::{Declarator, Naming};
 use super::specifiers::Specifiers;
+use crate::ast::Declared;
 use crate::attributes::Attributes;
-use crate::check::{Declaration, Declared, Parameters, Storage};
+use crate::check::{Declaration, Parameters, Storage};
 use crate::diagnostics::{Result, Warning};
 use crate::token::Kind;
 

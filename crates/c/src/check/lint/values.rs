@@ -159,8 +159,8 @@ impl Checker<'_> {
 
     fn value_if_const(&self, expr: ExprId) -> Option<ExprId> {
         let declared = match self.kind(expr) {
-            ExprKind::Local(id) => crate::check::Declared::Local(id),
-            ExprKind::Global(id) => crate::check::Declared::Global(id),
+            ExprKind::Local(id) => crate::ast::Declared::Local(id),
+            ExprKind::Global(id) => crate::ast::Declared::Global(id),
             _ => return None,
         };
         self.known_values.get(&declared).copied()

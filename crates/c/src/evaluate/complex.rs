@@ -5,6 +5,12 @@ use keel_ir::{Op, Type as IrType, fold};
 use rustc_apfloat::ieee::{IeeeFloat, Quad, Semantics};
 use rustc_apfloat::{Float, FloatConvert};
 
+use crate::ast::ExprId;
+use crate::builder::TreeBuilder;
+use crate::source::Pos;
+use crate::token::Kind;
+use crate::types::Type;
+
 /// Holds the product of any two numbers, with more digits than any format of C.
 struct Roomy;
 
@@ -15,8 +21,32 @@ impl Semantics for Roomy {
 
 type Wide = IeeeFloat<Roomy>;
 
+impl TreeBuilder<'_> {
+    /// A product or quotient of floating constants, unless the program may see how it comes about.
+    pub fn fold_complex(
+        &mut self,
+        operator: Kind,
+        ty: Type,
+        operands: [ExprId; 4],
+        pos: Pos,
+    ) -> Option<ExprId> {
+        let (part, _) = self.types().lanes(ty)?;
+        let format = Some(self.types().ir_type(part)).filter(|format| format.is_float())?;
+        let [a, b, c, d] = operands.map(|operand| self.unit.constant(operand));
+        let operands = [a?, b?, c?, d?];
+        let fold = if operator == Kind::Star { product } else { quotient };
+        let parts = fold(format, operands);
+        let all_finite = operands.iter().chain(&parts).all(|&bits| is_finite(format, bits));
+        if self.rounds_late() || self.runs_later() && self.options.floats.traps && !all_finite {
+            return None;
+        }
+        let parts = parts.map(|bits| self.constant(part, bits, pos));
+        Some(self.compose(ty, &parts, pos))
+    }
+}
+
 /// The parts of `(a + bi) * (c + di)`.
-pub fn product(format: IrType, operands: [u128; 4]) -> [u128; 2] {
+fn product(format: IrType, operands: [u128; 4]) -> [u128; 2] {
     let [mut a, mut b, mut c, mut d] = operands.map(|bits| widen(format, bits));
     let multiply = |[a, b, c, d]: [Wide; 4]| {
         [sum_of_products([a, c], [-b, d]), sum_of_products([a, d], [b, c])]
@@ -32,7 +62,7 @@ pub fn product(format: IrType, operands: [u128; 4]) -> [u128; 2] {
 }
 
 /// The parts of `(a + bi) / (c + di)`.
-pub fn quotient(format: IrType, operands: [u128; 4]) -> [u128; 2] {
+fn quotient(format: IrType, operands: [u128; 4]) -> [u128; 2] {
     let [a, b, c, d] = operands.map(|bits| widen(format, bits));
     let dividends = |[a, b, c, d]: [Wide; 4]| {
         [sum_of_products([a, c], [b, d]), sum_of_products([b, c], [-a, d])]
@@ -52,7 +82,7 @@ pub fn quotient(format: IrType, operands: [u128; 4]) -> [u128; 2] {
     parts.map(|part| narrow(format, part))
 }
 
-pub fn is_finite(format: IrType, bits: u128) -> bool {
+fn is_finite(format: IrType, bits: u128) -> bool {
     widen(format, bits).is_finite()
 }
 

@@ -7,9 +7,9 @@
 
 use keel_ir::{ByteOrder, Flags, Op, Type as IrType};
 
-use super::Checker;
 use crate::ast::{Address, Base, Definition, ExprId, ExprKind, GlobalId, Image, InitId};
 use crate::attributes::Marks;
+use crate::builder::TreeBuilder;
 use crate::source::Pos;
 use crate::types::{BitField, Qualifiers, Type};
 
@@ -28,31 +28,7 @@ impl Wanted {
     }
 }
 
-impl Checker<'_> {
-    /// A `constexpr` scalar, or a scalar member of such an object, as a constant. It remains
-    /// known which object that was, for `&`.
-    pub(super) fn named_constant(&mut self, object: ExprId) -> ExprId {
-        let mut root = object;
-        while let ExprKind::Member(whole, _) = self.kind(root) {
-            root = whole;
-        }
-        let ExprKind::Global(global) = self.kind(root) else { return object };
-        if !self.unit.globals[global].attributes.has(Marks::CONSTEXPR) {
-            return object;
-        }
-        let value = self.refold(object);
-        let Some(bits) = self.unit.constant(value) else { return object };
-        let ty = if self.bit_field_width(object).is_some() {
-            self.promoted_type(object)
-        } else {
-            self.ty(object)
-        };
-        let bits = self.integer_value(value).map_or(bits, |value| value as u128);
-        let constant = self.constant(ty, bits, self.pos(object));
-        self.named_objects.insert(constant, object);
-        constant
-    }
-
+impl TreeBuilder<'_> {
     /// The value of a scalar lvalue, if it is known. `steps` is the budget of [`Self::refold`].
     pub(super) fn read_constant(&mut self, lvalue: ExprId, steps: &mut u32) -> Option<ExprId> {
         let (ty, pos) = (self.ty(lvalue), self.pos(lvalue));

@@ -3,23 +3,13 @@
 
 use keel_ir::Op;
 
-use super::Checker;
-use super::declare::Declared;
-use crate::ast::{Address, Base, ExprId, ExprKind, Primitive};
-use crate::diagnostics::Result;
+use crate::ast::{Address, Base, Declared, ExprId, ExprKind, Primitive};
+use crate::builder::TreeBuilder;
 use crate::types::Type;
 
-impl Checker<'_> {
-    /// The value of an integer constant expression. `what` names it in a message.
-    pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Result<i128> {
-        let folded = self.refold(expr);
-        self.integer_value(folded).ok_or_else(|| {
-            self.error(self.extent(expr), format_args!("{what} is not an integer constant"))
-        })
-    }
-
+impl TreeBuilder<'_> {
     /// Only a result that is constant may be kept: any other may have lost a `Let`.
-    pub(super) fn refold(&mut self, expr: ExprId) -> ExprId {
+    pub fn refold(&mut self, expr: ExprId) -> ExprId {
         // `const` variables that each use the last one twice would take exponential time.
         let mut steps = self.session.max_nesting;
         let outer = std::mem::replace(&mut self.demands_constant, true);

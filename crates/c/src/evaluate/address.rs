@@ -2,13 +2,13 @@
 
 use keel_ir::{Op, Type as IrType};
 
-use super::Checker;
 use crate::ast::{Address, Base, ExprId, ExprKind};
 use crate::attributes::Marks;
+use crate::builder::TreeBuilder;
 
-impl Checker<'_> {
+impl TreeBuilder<'_> {
     /// The value of an expression that only the linker can finish.
-    pub(super) fn static_address(&self, expr: ExprId) -> Option<Address> {
+    pub fn static_address(&self, expr: ExprId) -> Option<Address> {
         self.address_value(expr, 0)
     }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use keel_ir::{ByteOrder, Chunk};
 
-use super::Checker;
 use crate::ast::{Address, ExprId, ExprKind, Image, InitItem, Initializer};
+use crate::builder::TreeBuilder;
 use crate::diagnostics::Result;
 use crate::types::{BitField, Type};
 
@@ -66,8 +66,8 @@ impl Canvas {
     }
 }
 
-impl Checker<'_> {
-    pub(super) fn image(&mut self, ty: Type, initializer: &Initializer) -> Result<Image> {
+impl TreeBuilder<'_> {
+    pub fn image(&mut self, ty: Type, initializer: &Initializer) -> Result<Image> {
         let least = self.types().size(ty) + initializer.flexible_bytes;
         let size =
             initializer.items.iter().fold(least, |size, item| size.max(item.offset + item.size));
@@ -96,7 +96,7 @@ impl Checker<'_> {
             if let Some(value) = item.value
                 && !self.paint(canvas, item, value)?
             {
-                return Err(self.error(
+                return Err(self.session.error(
                     self.extent(value),
                     "the initializer of a static object is not constant",
                 ));

@@ -1,25 +1,24 @@
-//! Makes expression nodes from operands that need no more checking, and folds constants on the way.
-//! Folding is the IR's, so that a constant expression has the value that the same code computes.
+//! The single nodes. An operation on constants gives a constant.
 
-use keel_ir::{Flags, Op, Type as IrType, fold};
+use keel_ir::{Flags, Op, Type as IrType};
 
-use super::Checker;
+use super::TreeBuilder;
 use crate::ast::{
     Bits, Constancy, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp,
 };
-use crate::diagnostics::{Extent, Place};
+use crate::diagnostics::Extent;
 use crate::source::Pos;
-use crate::types::{FieldId, Qualifiers, Type};
+use crate::types::{Qualifiers, Type};
 
 /// An expression searched deeper than this is assumed to have a side effect.
 const SIDE_EFFECT_SEARCH_DEPTH: u32 = 16;
 
-/// The values that an expression under construction uses more than once; see [`Checker::share`].
+/// The values that an expression under construction uses more than once; see [`TreeBuilder::share`].
 pub type Shared = smallvec::SmallVec<[ExprId; 4]>;
 
-impl Checker<'_> {
+impl TreeBuilder<'_> {
     #[inline]
-    pub(super) fn add(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> ExprId {
+    pub fn add(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> ExprId {
         self.unit.exprs.push(Expr {
             kind,
             ty,
@@ -37,14 +36,9 @@ impl Checker<'_> {
         self.unit.exprs[expr].phrase.extent
     }
 
-    /// An operator between its operands.
-    pub(super) fn around(&self, operator: Pos, left: ExprId, right: ExprId) -> Place {
-        Place { subject: operator.into(), operands: [left, right].map(|it| Some(self.extent(it))) }
-    }
-
     /// Lets a conversion stand in messages for what it converts.
     #[inline]
-    pub(super) fn in_place_of(&mut self, original: ExprId, converted: ExprId) -> ExprId {
+    pub fn in_place_of(&mut self, original: ExprId, converted: ExprId) -> ExprId {
         self.unit.exprs[converted].phrase = self.unit.exprs[original].phrase;
         converted
     }
@@ -61,16 +55,16 @@ impl Checker<'_> {
     }
 
     #[inline]
-    pub(super) fn kind(&self, expr: ExprId) -> ExprKind {
+    pub fn kind(&self, expr: ExprId) -> ExprKind {
         self.unit.exprs[expr].kind
     }
 
-    pub(super) fn ir_type(&self, expr: ExprId) -> IrType {
+    pub fn ir_type(&self, expr: ExprId) -> IrType {
         self.types().ir_type(self.ty(expr))
     }
 
     /// The constant with the low bits of `bits`.
-    pub(super) fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
+    pub fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
         self.add(ExprKind::Constant(Bits(bits & self.types().ir_type(ty).mask())), ty, pos)
     }
 
@@ -78,58 +72,9 @@ impl Checker<'_> {
         self.constant(ty, value as u128, pos)
     }
 
-    /// The value of an integer constant; one of 2¹²⁷ or more wraps.
-    pub fn integer_value(&self, expr: ExprId) -> Option<i128> {
-        let (ty, bits) = (self.ty(expr), self.unit.constant(expr)?);
-        let value = || {
-            if self.types().is_signed(ty) { self.ir_type(expr).signed(bits) } else { bits as i128 }
-        };
-        self.types().is_integer(ty).then(value)
-    }
-
-    /// Whether a scalar is not zero, if that is known now.
-    pub fn known_truth(&self, expr: ExprId) -> Option<bool> {
-        let ir_type = self.ir_type(expr);
-        match self.kind(expr) {
-            ExprKind::Constant(bits) if ir_type.is_float() => {
-                Some(bits.0 & !fold::sign_bit(ir_type) != 0)
-            }
-            ExprKind::Constant(Bits(bits)) => Some(bits != 0),
-            // Outside a function no code could test an address, so the answer is needed now.
-            _ if self.function.is_none() && ir_type == IrType::Ptr => {
-                self.is_non_null_address(expr).then_some(true)
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether what is being checked is to run, and need not have its value now.
-    pub(super) fn runs_later(&self) -> bool {
-        self.function.is_some() && !self.demands_constant
-    }
-
-    /// Whether the rounding mode is known only when the program runs.
-    pub(super) fn rounds_late(&self) -> bool {
-        self.options.floats.rounds_late && self.runs_later()
-    }
-
-    /// Whether an operation on these constants is left to run time, for the rounding mode or the
-    /// exception that it has there.
-    fn must_run(&self, op: Op, ir_type: IrType, a: u128, b: u128) -> bool {
-        let flags = self.options.floats.flags(op, ir_type, ir_type);
-        let raises = || fold::raises_exception(op, ir_type, ir_type, a, b);
-        self.runs_later()
-            && (flags.contains(Flags::VOLATILE) || flags.contains(Flags::MAY_TRAP) && raises())
-    }
-
-    pub(super) fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
-        let (ty, ir_type) = (self.ty(operand).unqualified(), self.ir_type(operand));
-        let result = match self
-            .unit
-            .constant(operand)
-            .filter(|&bits| !self.must_run(op, ir_type, bits, bits))
-            .and_then(|bits| fold::unary(op, ir_type, ir_type, bits))
-        {
+    pub fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
+        let ty = self.ty(operand).unqualified();
+        let result = match self.fold_unary(op, operand) {
             Some(bits) => self.constant(ty, bits, pos),
             None => self.add(ExprKind::Unary(op, flags, operand), ty, pos),
         };
@@ -137,14 +82,14 @@ impl Checker<'_> {
     }
 
     /// A scalar's bytes in the opposite order, as an integer.
-    pub(super) fn reverse_bytes(&mut self, value: ExprId) -> ExprId {
+    pub fn reverse_bytes(&mut self, value: ExprId) -> ExprId {
         let (ty, pos) = (Type::integer(self.types().size(self.ty(value)), false), self.pos(value));
         let bits = self.add(ExprKind::Reinterpret(value), ty, pos);
         self.unary(Op::ByteSwap, Flags::NONE, bits, pos)
     }
 
     /// An operation whose result has the left operand's type.
-    pub(super) fn binary(
+    pub fn binary(
         &mut self,
         op: Op,
         flags: Flags,
@@ -161,32 +106,15 @@ impl Checker<'_> {
     }
 
     /// An operation whose right operand is a constant of the left one's type.
-    pub(super) fn binary_integer(&mut self, op: Op, left: ExprId, right: i128) -> ExprId {
+    pub fn binary_integer(&mut self, op: Op, left: ExprId, right: i128) -> ExprId {
         let pos = self.pos(left);
         let right = self.integer(self.ty(left).bare(), right, pos);
         self.binary(op, Flags::NONE, left, right, pos)
     }
 
-    #[inline]
-    fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
-        let (a, b, ir_type) =
-            (self.unit.constant(left)?, self.unit.constant(right)?, self.ir_type(left));
-        if self.must_run(op, ir_type, a, b) {
-            return None;
-        }
-        // Where C leaves the result undefined but gcc still sees a constant, so do we.
-        fold::binary(op, ir_type, a, b).or_else(|| match op {
-            Op::Shl | Op::LShr => Some(0),
-            Op::AShr => Some((ir_type.signed(a) >> (i128::BITS - 1)) as u128),
-            Op::SDiv if b != 0 => Some(a),
-            Op::SRem if b != 0 => Some(0),
-            _ => None,
-        })
-    }
-
     /// Drops the bits that the type of a wide bit-field does not have.
     #[inline]
-    pub(super) fn cut_to_precision(&mut self, value: ExprId) -> ExprId {
+    pub fn cut_to_precision(&mut self, value: ExprId) -> ExprId {
         let ty = self.ty(value);
         let Some(precision) = ty.precision else { return value };
         let unused = i128::from(self.ir_type(value).bits()) - i128::from(precision.get());
@@ -201,7 +129,7 @@ impl Checker<'_> {
     }
 
     /// The same value as an rvalue of another type with the same representation.
-    pub(super) fn retype(&mut self, value: ExprId, ty: Type) -> ExprId {
+    pub fn retype(&mut self, value: ExprId, ty: Type) -> ExprId {
         let kind = match self.kind(value) {
             kind @ (ExprKind::Constant(_) | ExprKind::Compose(_)) => kind,
             _ => ExprKind::Convert(value),
@@ -209,7 +137,7 @@ impl Checker<'_> {
         self.add(kind, ty, self.pos(value))
     }
 
-    pub(super) fn compare(
+    pub fn compare(
         &mut self,
         op: Op,
         swapped: bool,
@@ -224,7 +152,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn not(&mut self, operand: ExprId, pos: Pos) -> ExprId {
+    pub fn not(&mut self, operand: ExprId, pos: Pos) -> ExprId {
         match self.known_truth(operand) {
             Some(truth) => self.integer(Type::INT, (!truth).into(), pos),
             None => self.add(ExprKind::Not(operand), Type::INT, pos),
@@ -232,13 +160,7 @@ impl Checker<'_> {
     }
 
     /// `&&` if `is_and`, else `||`.
-    pub(super) fn logical(
-        &mut self,
-        is_and: bool,
-        left: ExprId,
-        right: ExprId,
-        pos: Pos,
-    ) -> ExprId {
+    pub fn logical(&mut self, is_and: bool, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match (self.known_truth(left), self.known_truth(right)) {
             (Some(truth), _) if truth != is_and => self.integer(Type::INT, truth.into(), pos),
             (Some(_), Some(truth)) => self.integer(Type::INT, truth.into(), pos),
@@ -251,7 +173,7 @@ impl Checker<'_> {
     }
 
     /// Both arms have one type.
-    pub(super) fn select(
+    pub fn select(
         &mut self,
         condition: ExprId,
         then: ExprId,
@@ -265,15 +187,15 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn sequence(&mut self, first: ExprId, second: ExprId) -> ExprId {
+    pub fn sequence(&mut self, first: ExprId, second: ExprId) -> ExprId {
         self.add(ExprKind::Comma(first, second), self.ty(second).unqualified(), self.pos(second))
     }
 
-    pub(super) fn store(&mut self, target: ExprId, value: ExprId, pos: Pos) -> ExprId {
+    pub fn store(&mut self, target: ExprId, value: ExprId, pos: Pos) -> ExprId {
         self.add(ExprKind::Assign(target, value), self.ty(target).unqualified(), pos)
     }
 
-    pub(super) fn primitive(
+    pub fn primitive(
         &mut self,
         primitive: Primitive,
         arguments: &[ExprId],
@@ -284,13 +206,13 @@ impl Checker<'_> {
         self.add(ExprKind::Primitive(primitive, arguments), ty, pos)
     }
 
-    pub(super) fn compose(&mut self, ty: Type, parts: &[ExprId], pos: Pos) -> ExprId {
+    pub fn compose(&mut self, ty: Type, parts: &[ExprId], pos: Pos) -> ExprId {
         let parts = self.unit.expr_lists.add(parts);
         self.add(ExprKind::Compose(parts), ty.unqualified(), pos)
     }
 
     /// A stand-in for `value` that can be used many times. [`Self::with_shared`] must enclose the uses.
-    pub(super) fn share(&mut self, value: ExprId, shared: &mut Shared) -> ExprId {
+    pub fn share(&mut self, value: ExprId, shared: &mut Shared) -> ExprId {
         let is_free =
             |expr: ExprId| matches!(self.kind(expr), ExprKind::Constant(_) | ExprKind::Bound(_));
         if is_free(value)
@@ -302,13 +224,13 @@ impl Checker<'_> {
         self.add(ExprKind::Bound(value), self.ty(value).unqualified(), self.pos(value))
     }
 
-    pub(super) fn with_shared(&mut self, shared: &Shared, body: ExprId) -> ExprId {
+    pub fn with_shared(&mut self, shared: &Shared, body: ExprId) -> ExprId {
         let (ty, pos) = (self.ty(body).unqualified(), self.pos(body));
         shared.iter().rev().fold(body, |body, &value| self.add(ExprKind::Let(value, body), ty, pos))
     }
 
     /// One part of a complex number or vector that may be evaluated many times, or of an lvalue.
-    pub(super) fn lane(&mut self, whole: ExprId, index: u32) -> ExprId {
+    pub fn lane(&mut self, whole: ExprId, index: u32) -> ExprId {
         if let ExprKind::Compose(parts) = self.kind(whole) {
             return self.unit.expr_lists[parts][index as usize];
         }
@@ -320,15 +242,8 @@ impl Checker<'_> {
         self.add(ExprKind::Element(whole, offset), part, pos)
     }
 
-    pub(super) fn field(&mut self, record: ExprId, field: FieldId, pos: Pos) -> ExprId {
-        let inherited = self.ty(record).qualifiers & (Qualifiers::CONST | Qualifiers::VOLATILE);
-        let ty = self.unit.types.qualify(self.unit.types.fields[field].ty, inherited);
-        let record = self.at_origin(record, field, pos);
-        self.add(ExprKind::Member(record, field), ty, pos)
-    }
-
     /// False only if evaluating the expression surely changes nothing.
-    pub(super) fn may_have_effect(&self, expr: ExprId) -> bool {
+    pub fn may_have_effect(&self, expr: ExprId) -> bool {
         self.may_have_effect_within(expr, SIDE_EFFECT_SEARCH_DEPTH)
     }
 
@@ -368,5 +283,35 @@ impl Checker<'_> {
                 }
                 _ => true,
             }
+    }
+
+    /// The address of an object, as a pointer to `pointee`.
+    pub fn address(&mut self, object: ExprId, pointee: Type, pos: Pos) -> ExprId {
+        let ty = self.unit.types.pointer(pointee);
+        if let Some(address) = self.absolute_address(object) {
+            return self.constant(ty, address, pos);
+        }
+        let mut root = object;
+        while let ExprKind::Member(whole, _) | ExprKind::Element(whole, _) = self.kind(root) {
+            root = whole;
+        }
+        if let ExprKind::Local(local) = self.kind(root) {
+            self.unit.locals[local].address_taken = true;
+        }
+        self.add(ExprKind::Address(object), ty, pos)
+    }
+
+    /// The address of an object inside one at a constant address, as in the classic `offsetof`.
+    fn absolute_address(&self, mut object: ExprId) -> Option<u128> {
+        let mut offset = 0u128;
+        loop {
+            let (whole, step) = match self.kind(object) {
+                ExprKind::Deref(pointer) => return Some(self.unit.constant(pointer)? + offset),
+                ExprKind::Member(whole, field) => (whole, self.types().fields[field].offset.into()),
+                ExprKind::Element(whole, step) => (whole, self.unit.constant(step)?),
+                _ => return None,
+            };
+            (object, offset) = (whole, offset + step);
+        }
     }
 }
