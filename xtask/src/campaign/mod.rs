@@ -34,6 +34,8 @@ pub enum Kind {
     Retyping(suite::Options),
     /// Random guarded floating-point operations, with traps on
     FloatTraps(suite::Options),
+    /// Random tests of small integers, and loops in every spelling: our values against gcc's
+    Ranges(suite::Options),
     /// Random options, costs and schedules, on every program in tests/c
     Decisions(suite::Options),
     /// Csmith's random C: our programs against gcc's
@@ -61,6 +63,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Initializers(options) => suite::run("initializers::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
+        Kind::Ranges(options) => suite::run("ranges::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),
         Kind::Headers(options) => headers::run(options),

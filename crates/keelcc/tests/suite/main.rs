@@ -17,6 +17,7 @@ mod layouts;
 mod lua;
 mod mistakes;
 mod random;
+mod ranges;
 mod retyping;
 mod support;
 
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         initializers::tests,
         retyping::tests,
         float_traps::tests,
+        ranges::tests,
         exceptions::tests,
         random::tests,
     ];

@@ -58,10 +58,11 @@ __attribute__((noipa)) void mix(const void *from, int size) {
 pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
         test_everywhere(&format!("inline_asm::{seed}"), move |scratch| {
-            let functions = Functions::generate(seed, Processor::of(scratch.target))?;
+            let mut functions = Functions::generate(seed, Processor::of(scratch.target))?;
             let source = functions.accepted_by_gcc(scratch)?;
             let name = format!("inline_asm-{}-{seed}.c", scratch.target.name);
-            check(seed, scratch).with_context(|| format!("in {:?}", keep(&name, &source)))
+            check(seed, &functions, scratch)
+                .with_context(|| format!("in {:?}", keep(&name, &source)))
         })
     };
     seeds(2).flat_map(trial).chain(refusals::tests()).collect()
@@ -76,7 +77,7 @@ fn build_with_gcc(scratch: &Scratch, level: &str) -> Result<Ran> {
 }
 
 /// gcc's build is in `a.out`.
-fn check(seed: u64, scratch: &Scratch) -> Result<()> {
+fn check(seed: u64, functions: &Functions, scratch: &Scratch) -> Result<()> {
     let expected = scratch.execute().context("gcc's build fails")?;
     let crossing = Crossing::optimizing(scratch.target, seed);
     let shuffled = format!("-O2 {}", random_decisions(seed));
@@ -87,15 +88,17 @@ fn check(seed: u64, scratch: &Scratch) -> Result<()> {
             continue;
         }
         // gcc 12's optimizer now and then miscompiles a statement, so its other answer counts too.
-        build_with_gcc(scratch, "-O0")?.with_status(0).context(options.clone())?;
-        let unoptimized = scratch.execute()?;
         let mut ours = printed.lines();
-        for answers in expected.lines().zip(unoptimized.lines()) {
+        for (function, answer) in functions.definitions.iter().zip(expected.lines()) {
             let line = ours.next().unwrap_or_default();
-            ensure!(
-                line == answers.0 || line == answers.1,
-                "with {options}, ours prints '{line}', and gcc's builds {answers:?}"
-            );
+            if line != answer {
+                let other =
+                    functions.unoptimized_answer(function, scratch).context(options.clone())?;
+                ensure!(
+                    line == other.trim_end(),
+                    "with {options}, ours prints '{line}', and gcc's builds '{answer}' and '{other}'"
+                );
+            }
         }
     }
     Ok(())
@@ -130,8 +133,18 @@ impl Functions {
         text + "    return fetestexcept(FE_INVALID);\n}\n"
     }
 
+    /// What gcc's `-O0` build prints for one function alone: it may refuse others.
+    fn unoptimized_answer(&self, function: &(String, String), scratch: &Scratch) -> Result<String> {
+        let alone = Functions { macros: self.macros.clone(), definitions: vec![function.clone()] };
+        scratch.write("asm.c", &alone.source())?;
+        let built = build_with_gcc(scratch, "-O0");
+        scratch.write("asm.c", &self.source())?;
+        built?.with_status(0)?;
+        scratch.execute()
+    }
+
     /// Drops the functions whose constraints gcc cannot meet in time, and builds the rest with it.
-    fn accepted_by_gcc(mut self, scratch: &Scratch) -> Result<String> {
+    fn accepted_by_gcc(&mut self, scratch: &Scratch) -> Result<String> {
         loop {
             let source = self.source();
             scratch.write("asm.c", &source)?;
