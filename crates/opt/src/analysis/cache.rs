@@ -7,6 +7,7 @@ use std::rc::Rc;
 use keel_ir::Function;
 use keel_ir::analysis::{Cfg, Frequencies};
 
+use super::dirty::Fingerprints;
 use super::loops::LoopFacts;
 use super::memory::alias::Oracle;
 use super::values::Values;
@@ -30,6 +31,8 @@ bitflags::bitflags! {
 #[derive(Default)]
 pub struct Analyses<'a> {
     tidiness: Holds,
+    /// Of the function as it was when it was last tidied.
+    pub tidied: Fingerprints,
     values: Slot<Values>,
     loops: Slot<LoopFacts>,
     oracle: Slot<Oracle<'a>>,

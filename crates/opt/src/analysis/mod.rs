@@ -5,6 +5,7 @@ pub mod bytes;
 pub mod cache;
 pub mod calls;
 pub mod control;
+pub mod dirty;
 pub mod folding;
 pub mod loops;
 pub mod memory;

@@ -5,6 +5,7 @@ use keel_ir::{Function, trace};
 
 use super::{STEPS, Stage, Step, TIDY, Work};
 use crate::analysis::cache::Holds;
+use crate::analysis::dirty::Fingerprints;
 use crate::context::{Context, Pass};
 
 /// Dropping a branch leaves its condition to sweep, which may empty more blocks.
@@ -54,16 +55,24 @@ fn run_step(step: &Step, function: &mut Function, cx: &mut Context<'_>) -> bool 
 
 /// If the function lacks anything that is needed, runs each tidying pass whose work is undone.
 fn tidy(needs: Holds, function: &mut Function, cx: &mut Context<'_>) {
-    for _ in 0..MOST_TIDY_ROUNDS {
-        if cx.analyses.holds(needs) {
-            return;
-        }
-        for step in STEPS.iter().take_while(|step| step.stage == Stage::Tidy) {
-            if !cx.analyses.holds(step.gives) && step.levels.contains(&cx.options.level) {
+    if cx.analyses.holds(needs) {
+        return;
+    }
+    let (was_simplified, mut rounds) = (cx.analyses.holds(Holds::SIMPLIFIED), 0);
+    let level = cx.options.level;
+    let steps = STEPS.iter().take_while(|step| step.stage == Stage::Tidy);
+    let steps = steps.filter(|step| step.levels.contains(&level));
+    while !cx.analyses.holds(needs) && rounds < MOST_TIDY_ROUNDS {
+        for step in steps.clone() {
+            if !cx.analyses.holds(step.gives) {
                 run_step(step, function, cx);
+                cx.analyses.establish(step.gives);
             }
-            cx.analyses.establish(step.gives);
         }
+        rounds += 1;
+    }
+    if !was_simplified && cx.analyses.holds(Holds::SIMPLIFIED) {
+        cx.analyses.tidied = Fingerprints::of(function);
     }
 }
 

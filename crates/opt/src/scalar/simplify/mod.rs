@@ -1,5 +1,6 @@
 //! One sweep down the dominator tree that folds constants, applies the rules, merges equal nodes,
-//! uses what branches have established, and drops edges that cannot be taken.
+//! uses what branches have established, and drops edges that cannot be taken. It passes over the
+//! blocks that nothing has touched since the last.
 //!
 //! ```text
 //! a = add x, 0;  branch (slt a, 5), b1, b2          branch (slt x, 5), b1, b2
@@ -8,21 +9,21 @@
 
 mod call;
 mod memory;
+mod numbering;
+mod skip;
 mod vector;
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
 use keel_ir::analysis::{Cfg, Dominators, Predecessor};
-use keel_ir::{Block, EntityRef, Flags, Function, Location, Node, Op, Type, Value};
-use rustc_hash::FxBuildHasher;
+use keel_ir::{Block, EntityRef, Function, Location, Node, Op, Type, Value};
 
+use crate::analysis::dirty::Changes;
 use crate::analysis::memory::{address, object_size};
 use crate::analysis::uses;
 use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::apply_replacements;
 use crate::rules::{self, Rewriter};
+use numbering::Numbering;
 
 pub const PASS: Pass = Pass { name: "simplify", run, growth: Growth::factor(4) };
 
@@ -51,7 +52,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         exits: vec![Exit::NotVisited; function.block_count()],
         use_counts: uses::use_counts(function, &cfg),
         values: Values::for_sweep(function, &cfg),
-        numbered: HashTable::with_capacity(function.value_count() / 2),
+        numbered: Numbering::new(function),
+        is_numbered: vec![false; function.block_count()],
+        changes: cx.analyses.tidied.changes(function, &cfg),
         function,
         cx,
         cfg: &cfg,
@@ -107,8 +110,11 @@ struct Simplifier<'a, 'cx> {
     /// As of the start of the sweep, and carried over to replacements. Only a guide to profit.
     use_counts: Vec<u8>,
     values: Values,
-    /// The latest node of each shape. It can be reused where its block dominates.
-    numbered: HashTable<Value>,
+    numbered: Numbering,
+    /// By block: whether its nodes have been offered to `numbered`.
+    is_numbered: Vec<bool>,
+    /// By block.
+    changes: Vec<Changes>,
     /// The calls so far whose results depend on their arguments alone.
     constant_calls: Vec<Value>,
     block: Block,
@@ -133,6 +139,11 @@ impl Simplifier<'_, '_> {
             (0..self.function[block].params.len()).for_each(|index| self.simplify_param(index));
         }
         self.values.enter(self.function, block);
+        if self.is_settled() {
+            self.exits[block.index()] = self.visit_terminator();
+            return;
+        }
+        self.number_dominators();
         let mut old_nodes = std::mem::take(&mut self.function[block].nodes);
         let goes_on = old_nodes.drain(..).all(|value| self.visit_node(value));
         self.exits[block.index()] = if goes_on { self.visit_terminator() } else { Exit::None };
@@ -313,10 +324,7 @@ impl Simplifier<'_, '_> {
     fn number(&mut self, value: Value) -> Option<Value> {
         let function = &mut *self.function;
         let node = function[value];
-        let shape = |value: Value| function[value].with_flags(Flags::NONE);
-        let hash = |&value: &Value| FxBuildHasher.hash_one(shape(value));
-        let entry = self.numbered.entry(hash(&value), |&other| shape(other) == shape(value), hash);
-        let latest = entry.or_insert(value).into_mut();
+        let latest = self.numbered.latest_like(function, value);
         if *latest == value
             || !self.dominators.dominates(function.block_of(*latest), self.block)
             || !self.cx.allows("merge equal nodes")
