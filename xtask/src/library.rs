@@ -73,7 +73,7 @@ fn from_packages() -> Result<()> {
     xtask::run(cargo().args(["package", "--workspace", "--exclude=xtask"]))?;
     let unpacked = tempfile::tempdir()?;
     let mut manifest = format!("[dependencies]\nkeel-backend = \"{VERSION}\"\n[patch.crates-io]\n");
-    for name in ["backend", "codegen", "emit", "ir", "opt", "targets"] {
+    for name in ["backend", "codegen", "emit", "ir", "opt", "rules", "targets"] {
         let package = format!("keel-{name}-{VERSION}");
         let archive = target_dir().join(format!("package/{package}.crate"));
         xtask::run(Command::new("tar").arg("-xzf").arg(archive).current_dir(&unpacked))?;

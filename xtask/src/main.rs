@@ -3,7 +3,9 @@
 mod bench;
 mod campaign;
 mod library;
+mod process;
 mod projects;
+mod prove;
 mod scale;
 mod table;
 mod usage;
@@ -28,6 +30,8 @@ enum Task {
     Campaign(campaign::Kind),
     /// Build real projects with gcc and with keelcc, and run their own tests
     Projects(projects::Options),
+    /// Prove the optimizer's rewrite rules with an SMT solver
+    Prove(prove::Options),
     /// Check that time and memory grow with the input, and that input past a limit is refused
     Scale(scale::Options),
     /// Install the C interface, or check the library in ways that take too long for the tests
@@ -48,6 +52,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Campaign(kind) => campaign::run(&kind),
         Task::Projects(options) => projects::run(&options),
+        Task::Prove(options) => prove::run(&options),
         Task::Scale(options) => scale::run(&options),
         Task::Library(task) => library::run(&task),
     }

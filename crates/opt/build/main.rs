@@ -1,31 +1,21 @@
 //! Compiles the rewrite rules in `src/rules/*.rules` into one Rust function: a `match` on the
 //! node's operation, and within each arm the rules in order, each a chain of nested tests.
 
-mod syntax;
+mod expression;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{env, fs};
 
-use keel_ir::Op;
-use syntax::{NodeTerm, Rule, Term};
+use keel_ir::{Flags, Op};
+use keel_rules::{NodeTerm, Rule, Term, TypeOf};
 
-const RULE_FILES: [&str; 5] = ["arithmetic", "bits", "comparisons", "conversions", "pointers"];
+const RULES_FOLDER: &str = "src/rules";
 
 fn main() -> std::io::Result<()> {
-    let mut source = String::new();
-    for file in RULE_FILES {
-        let path = format!("src/rules/{file}.rules");
-        println!("cargo::rerun-if-changed={path}");
-        source += &fs::read_to_string(path)?;
-    }
-    let rules = syntax::parse(&source);
-    let mut names = BTreeSet::new();
-    for rule in &rules {
-        assert!(names.insert(&rule.name), "two rules are named {}", rule.name);
-    }
+    println!("cargo::rerun-if-changed={RULES_FOLDER}");
+    let rules = keel_rules::read(Path::new(RULES_FOLDER)).unwrap_or_else(|error| panic!("{error}"));
     let out_dir = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out_dir).join("all.rules"), source)?;
     fs::write(Path::new(&out_dir).join("rules.rs"), matcher(&rules))
 }
 
@@ -43,9 +33,8 @@ fn matcher(rules: &[Rule]) -> String {
             "fn rewrite_{}(r: &mut impl Rewriter, node: &Node) -> Option<Value> {{\n",
             op.name()
         );
-        functions += &format!(
-            "    let Limits {{ bits, mask, min, max }} = Limits::of(r.ty(node.arg(0)))?;\n{code}    None\n}}\n"
-        );
+        functions +=
+            &format!("    let limits = Limits::of(r.ty(node.arg(0)))?;\n{code}    None\n}}\n");
     }
     let head = "pub fn rewrite(r: &mut impl Rewriter, node: &Node) -> Option<Value>";
     format!("{head} {{\n    match node.op {{\n{arms}        _ => None,\n    }}\n}}\n{functions}")
@@ -85,9 +74,9 @@ fn orderings(node: &NodeTerm) -> Vec<NodeTerm> {
 fn rule_code(rule: &Rule, pattern: &NodeTerm) -> String {
     let mut code = RuleCode::default();
     code.match_node(pattern, "node");
-    code.tests.extend(rule.guard.iter().map(|guard| format!("({})", rust(guard))));
+    code.tests.extend(rule.guard.iter().map(expression::condition));
     code.tests.push(format!("r.allows({:?})", rule.name));
-    let result = code.build(&rule.result, "node.ty");
+    let result = code.build(&rule.result, &TypeOf::Root);
     format!(
         "    if {} {{\n{}        return Some({result});\n    }}\n",
         code.tests.join("\n        && "),
@@ -95,20 +84,11 @@ fn rule_code(rule: &Rule, pattern: &NodeTerm) -> String {
     )
 }
 
-/// In a rule's Rust, `$name` is a method of the rewriter.
-fn rust(expression: &str) -> String {
-    expression.replace('$', "r.")
-}
-
 fn flags(node: &NodeTerm) -> String {
-    let constant = |flag: &String| match flag.as_str() {
-        "nsw" => " | Flags::NO_SIGNED_WRAP",
-        "nuw" => " | Flags::NO_UNSIGNED_WRAP",
-        "may_trap" => " | Flags::MAY_TRAP",
-        "exact" => " | Flags::EXACT",
-        other => panic!("unknown flag {other}"),
-    };
-    format!("Flags::NONE{}", node.flags.iter().map(constant).collect::<String>())
+    let present =
+        Flags::NAMED.iter().enumerate().filter(|(_, (flag, _))| node.flags.contains(*flag));
+    let terms: String = present.map(|(index, _)| format!(" | Flags::NAMED[{index}].0")).collect();
+    format!("Flags::NONE{terms}")
 }
 
 #[derive(Default)]
@@ -127,7 +107,7 @@ impl RuleCode {
 
     /// Operations are tested before anything is bound, as most matches fail there.
     fn match_node(&mut self, pattern: &NodeTerm, node: &str) {
-        if !pattern.flags.is_empty() {
+        if pattern.flags != Flags::NONE {
             self.tests.push(format!("{node}.flags().contains({})", flags(pattern)));
         }
         let mut operands: Vec<_> = pattern.operands.iter().enumerate().collect();
@@ -141,13 +121,16 @@ impl RuleCode {
         match pattern {
             Term::Variable(name) => self.bind(name, value),
             Term::Literal(number) => self.tests.push(format!("r.is_literal({value}, {number})")),
-            Term::Constant(name) if self.bound.insert(name.clone()) => {
-                self.tests.push(format!("let Some(({name}, u{name})) = r.number({value})"))
-            }
             Term::Constant(name) => {
-                self.tests.push(format!("r.number({value}) == Some(({name}, u{name}))"))
+                let both =
+                    format!("Some(({}, {}))", expression::signed(name), expression::unsigned(name));
+                self.tests.push(if self.bound.insert(name.clone()) {
+                    format!("let {both} = r.number({value})")
+                } else {
+                    format!("r.number({value}) == {both}")
+                });
             }
-            Term::Computed(_) => panic!("a pattern cannot compute"),
+            Term::Computed(_) => unreachable!("only a result computes"),
             Term::Node(inner) => {
                 let node = self.fresh();
                 self.tests
@@ -160,6 +143,7 @@ impl RuleCode {
 
     fn bind(&mut self, name: &str, value: &str) {
         let is_new = self.bound.insert(name.to_owned());
+        let name = expression::value(name);
         self.tests.push(if is_new {
             format!("let {name} = {value}")
         } else {
@@ -168,62 +152,28 @@ impl RuleCode {
     }
 
     /// Emits the statements that build a term of type `ty`, and gives the name of its value.
-    fn build(&mut self, term: &Term, ty: &str) -> String {
+    fn build(&mut self, term: &Term, ty: &TypeOf) -> String {
+        let constant =
+            |number: String| format!("r.constant({}, {number})", expression::type_of(ty));
         let expression = match term {
-            Term::Variable(name) => return name.clone(),
-            Term::Constant(_) => panic!("a result writes a constant in braces"),
-            Term::Literal(number) => format!("r.constant({ty}, {number})"),
-            Term::Computed(expression) => {
-                format!("r.constant({ty}, i128::from({}))", rust(expression))
-            }
-            Term::Node(node) => self.build_node(
-                node,
-                &node.like.as_ref().map_or(ty.to_owned(), |like| format!("r.ty({like})")),
-            ),
+            Term::Variable(name) => return expression::value(name),
+            Term::Constant(_) => unreachable!("only a pattern names constants"),
+            Term::Literal(number) => constant(number.to_string()),
+            Term::Computed(number) => constant(expression::number(number)),
+            Term::Node(node) => self.build_node(node, ty),
         };
         let name = self.fresh();
         self.statements += &format!("        let {name} = {expression};\n");
         name
     }
 
-    fn build_node(&mut self, node: &NodeTerm, ty: &str) -> String {
-        let own_type =
-            || node.operands.iter().find_map(evident_type).expect("an operand shows its type");
-        let operand_type = |index: usize| match (node.op, index) {
-            (Op::PtrAdd, 1) => "Type::I64".to_owned(),
-            (Op::Select, 0) => "Type::Bool".to_owned(),
-            (op, _) if op.is_comparison() || op.is_conversion() => own_type(),
-            _ => ty.to_owned(),
-        };
-        let operands: Vec<String> = node
-            .operands
-            .iter()
-            .enumerate()
-            .map(|(index, term)| self.build(term, &operand_type(index)))
-            .collect();
-        if node.op.is_conversion() {
-            return format!("r.convert(Op::{:?}, {ty}, {})", node.op, operands[0]);
+    fn build_node(&mut self, node: &NodeTerm, ty: &TypeOf) -> String {
+        let build = |(index, term)| self.build(term, &node.operand_type(index, ty));
+        let operands: Vec<String> = node.operands.iter().enumerate().map(build).collect();
+        let (op, ty, operands) = (node.op, expression::type_of(ty), operands.join(", "));
+        if op.is_conversion() && node.flags == Flags::NONE {
+            return format!("r.convert(Op::{op:?}, {ty}, {operands})");
         }
-        format!(
-            "r.make(Node::new(Op::{:?}, {ty}, &[{}]).with_flags({}))",
-            node.op,
-            operands.join(", "),
-            flags(node)
-        )
-    }
-}
-
-/// The type of a result term, where its context does not decide it.
-fn evident_type(term: &Term) -> Option<String> {
-    match term {
-        Term::Variable(name) => Some(format!("r.ty({name})")),
-        Term::Node(node) if node.op.is_comparison() => Some("Type::Bool".to_owned()),
-        Term::Node(node) if node.op.is_conversion() => {
-            node.like.as_ref().map(|like| format!("r.ty({like})"))
-        }
-        Term::Node(node) => {
-            node.operands.iter().skip(usize::from(node.op == Op::Select)).find_map(evident_type)
-        }
-        _ => None,
+        format!("r.make(Node::new(Op::{op:?}, {ty}, &[{operands}]).with_flags({}))", flags(node))
     }
 }

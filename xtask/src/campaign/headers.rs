@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 use xtask::crossing::{Crossing, seed_for};
 use xtask::targets::Target;
 
-use super::process::{PATIENCE, attempt};
 use super::runner::{Campaign, Crossed, Scratch, Verdict, require_success};
+use crate::process::{PATIENCE, attempt};
 
 /// The second brings in the extensions, the inline functions and the checking wrappers.
 const MODES: [&str; 2] = ["-O0", "-O2 -D_GNU_SOURCE -D_FORTIFY_SOURCE=2"];

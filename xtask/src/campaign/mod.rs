@@ -4,7 +4,6 @@ mod csmith;
 mod fuzz;
 mod headers;
 mod musl;
-mod process;
 mod runner;
 mod suite;
 mod torture;

@@ -1,25 +1,11 @@
 //! Local rewrites, written as one-line rules in the `.rules` files and compiled by `build/`.
 //!
 //! ```text
-//! name: (add (add x #c) #d) if {c != 0} => (add x {c + d})
+//! add_constants: (add (add x #c) #d) => (add x {c + d})
 //! ```
 //!
 //! The first rule that matches wins, and every node of its result is simplified in turn.
-//!
-//! | Term | Meaning |
-//! |---|---|
-//! | `x` | any value; the same one if the name is repeated |
-//! | `#c` | an integer constant; Rust sees it signed as `c` and unsigned as `uc`, both `i128` |
-//! | `-1` | that constant, cut to the type at hand; `0` is also a floating-point +0 |
-//! | `(add.nsw a b)` | a node that has, or gets, that flag; commutative operands match in either order |
-//! | `n@(...)` | names the node that matched |
-//! | `{...}` | Rust: a guard after `if`, or a constant in a result. `$name` is a method of [`Rewriter`] |
-//! | `(zext:y x)` | in a result, converts to the type of `y`; without `:y`, to the type that is needed |
-//!
-//! `bits`, `mask`, `min` and `max` describe the type of the matched node's first operand. In a
-//! result, a conversion to the same type vanishes, and an extension to a narrower one truncates.
-//! A result may be less poisonous than what it replaces, never more. Rules skip 128-bit values,
-//! which are simplified once they are pairs.
+//! "Rules" in `docs/optimizer.md` describes the language. This file has what the compiled rules call.
 
 #[cfg(test)]
 mod tests;
@@ -38,7 +24,7 @@ pub use generated::rewrite;
 mod generated {
     use keel_ir::{Flags, Node, Op, Type, Value};
 
-    use super::{Limits, Rewriter};
+    use super::{Limits, Rewriter, fits, is_power_of_two};
 
     include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 }
@@ -56,6 +42,15 @@ impl Limits {
         let mask = i128::from(u64::MAX >> 64u32.checked_sub(ty.bits())?);
         Some(Limits { bits: ty.bits().into(), mask, min: !(mask >> 1), max: mask >> 1 })
     }
+}
+
+/// Whether a number is in the signed range of a type.
+fn fits(number: i128, ty: Type) -> bool {
+    ty.signed(number as u128) == number
+}
+
+fn is_power_of_two(number: i128) -> bool {
+    number > 0 && number.count_ones() == 1
 }
 
 /// What rules need of the pass that applies them.
@@ -88,21 +83,8 @@ pub trait Rewriter {
         self.function().ty(value)
     }
 
-    fn width(&self, value: Value) -> i128 {
-        self.ty(value).bits().into()
-    }
-
-    fn is_int(&self, value: Value) -> bool {
-        self.ty(value).is_int()
-    }
-
     fn is_constant(&self, value: Value) -> bool {
         self.function()[value].op == Op::Constant
-    }
-
-    /// Whether a number is in the signed range of a value's type.
-    fn fits(&self, number: i128, value: Value) -> bool {
-        self.ty(value).signed(number as u128) == number
     }
 
     #[inline]
@@ -136,11 +118,9 @@ pub trait Rewriter {
     }
 
     fn convert(&mut self, op: Op, ty: Type, value: Value) -> Value {
-        let narrows =
-            matches!(op, Op::ZeroExtend | Op::SignExtend) && ty.bits() < self.ty(value).bits();
-        match self.ty(value) == ty {
-            true => value,
-            false => self.make(Node::new(if narrows { Op::Truncate } else { op }, ty, &[value])),
+        match keel_rules::conversion(op, self.ty(value), ty) {
+            Some(op) => self.make(Node::new(op, ty, &[value])),
+            None => value,
         }
     }
 }

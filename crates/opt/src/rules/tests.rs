@@ -1,119 +1,22 @@
-//! Holds every rule to the IR's meaning, as `keel_ir::fold` computes it for the interpreter.
+//! Holds the compiled rules, which the prover does not see, to the IR's meaning, as `keel_ir::fold`
+//! computes it.
 //!
-//! Each pattern is built at 8 bits, and in the other types that its conversions and pointers
-//! need, with every constant; whenever the rule fires, both sides run on every input. Where the
-//! combinations exceed a limit, some operands take only telling values. Set `KEEL_EXHAUSTIVE=1`
-//! to raise the limit above three whole bytes.
+//! Each pattern is built in each of its types; whenever the rule fires, both sides run. Bytes take
+//! every value while the combinations stay below a limit, and other operands take telling values.
 
-#[path = "../../build/syntax.rs"]
-#[allow(dead_code, reason = "the test reads only the rules' names and patterns")]
-mod syntax;
+use std::path::Path;
 
 use keel_ir::{
     Block, EntityRef, Flags, Function, Location, Node, Op, SignatureId, Symbol, Type, Value, fold,
 };
+use keel_rules::{Instance, Leaf, Rule, Typed, TypedNode};
 use rayon::prelude::*;
 
 use super::{Rewriter, rewrite};
-use syntax::{Rule, Term};
 
-const RULES: &str = include_str!(concat!(env!("OUT_DIR"), "/all.rules"));
-const QUICK_LIMIT: usize = 1 << 16;
-const EXHAUSTIVE_LIMIT: usize = 1 << 24;
+const MOST_COMBINATIONS: usize = 1 << 16;
 /// Masks on the inputs let the guards that ask for known bits pass.
 const INPUT_MASKS: [[u128; 2]; 3] = [[u128::MAX; 2], [0x0f, 0x7f00], [0x70, 0x0f]];
-
-/// A pattern with a type for each term. Leaves are numbered in a shared list.
-#[derive(Clone)]
-enum Typed {
-    Leaf(usize),
-    Literal(Type, i64),
-    Node(Op, Flags, Type, Vec<Typed>),
-}
-
-#[derive(Clone)]
-struct Leaf {
-    name: String,
-    ty: Type,
-    is_constant: bool,
-}
-
-/// The operand types with which an operation can give `ty`.
-fn operand_types(op: Op, ty: Type) -> Vec<Vec<Type>> {
-    use Type::*;
-    let choices: &[&[Type]] = match (op, ty) {
-        (_, Bool) if op.is_int_comparison() => {
-            &[&[I8, I8], &[I16, I16], &[Bool, Bool], &[Ptr, Ptr]]
-        }
-        (_, Bool) if op.is_float_comparison() => &[&[F32, F32]],
-        (Op::ZeroExtend | Op::SignExtend, I8) => &[&[Bool]],
-        (Op::ZeroExtend | Op::SignExtend, I16) => &[&[Bool], &[I8]],
-        (Op::ZeroExtend | Op::SignExtend, I64) => &[&[I8], &[I16]],
-        (Op::Truncate, I8) => &[&[I16], &[I64]],
-        (Op::Truncate, I16) => &[&[I64]],
-        (Op::Bitcast, I64) => &[&[Ptr]],
-        (Op::Bitcast, Ptr) => &[&[I64]],
-        (Op::UIntToFloat, F32) => &[&[I8]],
-        (Op::FNeg | Op::FAbs, F32) => &[&[F32]],
-        (Op::PtrAdd, Ptr) => &[&[Ptr, I64]],
-        (Op::Select, _) => return vec![vec![Bool, ty, ty]],
-        _ if op.is_comparison()
-            || op.is_conversion()
-            || matches!(op, Op::PtrAdd | Op::FNeg | Op::FAbs) =>
-        {
-            &[]
-        }
-        (Op::And | Op::Or | Op::Xor | Op::Not, Bool) | (_, I8 | I16 | I64) => {
-            return vec![vec![ty; 2]];
-        }
-        _ => &[],
-    };
-    choices.iter().map(|types| types.to_vec()).collect()
-}
-
-/// Every way to give a term the type `ty`, given the leaves that have theirs.
-fn typings(term: &Term, ty: Type, leaves: &[Leaf]) -> Vec<(Typed, Vec<Leaf>)> {
-    let node = match term {
-        Term::Literal(number) => return vec![(Typed::Literal(ty, *number), leaves.to_vec())],
-        Term::Variable(name) | Term::Constant(name) => {
-            let mut leaves = leaves.to_vec();
-            let index = leaves.iter().position(|leaf| leaf.name == *name).unwrap_or(leaves.len());
-            if index == leaves.len() {
-                leaves.push(Leaf {
-                    name: name.clone(),
-                    ty,
-                    is_constant: matches!(term, Term::Constant(_)),
-                });
-            }
-            return (leaves[index].ty == ty)
-                .then_some((Typed::Leaf(index), leaves))
-                .into_iter()
-                .collect();
-        }
-        Term::Computed(_) => unreachable!("patterns do not compute"),
-        Term::Node(node) => node,
-    };
-    let named = |name: &String| Flags::NAMED.iter().find(|flag| flag.1 == name).unwrap().0;
-    let flags = node.flags.iter().map(named).fold(Flags::NONE, |all, flag| all | flag);
-    let mut all = Vec::new();
-    for types in operand_types(node.op, ty) {
-        let mut partial = vec![(Vec::new(), leaves.to_vec())];
-        for (operand, ty) in node.operands.iter().zip(types) {
-            let extend = |(done, leaves): (Vec<Typed>, Vec<Leaf>)| {
-                typings(operand, ty, &leaves)
-                    .into_iter()
-                    .map(move |(typed, leaves)| ([done.clone(), vec![typed]].concat(), leaves))
-            };
-            partial = partial.into_iter().flat_map(extend).collect();
-        }
-        all.extend(
-            partial
-                .into_iter()
-                .map(|(operands, leaves)| (Typed::Node(node.op, flags, ty, operands), leaves)),
-        );
-    }
-    all
-}
 
 fn telling_values(ty: Type) -> Vec<u128> {
     let (top, bits) = (fold::sign_bit(ty), u128::from(ty.bits()));
@@ -129,10 +32,12 @@ fn telling_values(ty: Type) -> Vec<u128> {
 }
 
 /// Whole bytes for as many leaves as the limit allows, inputs before constants.
-fn domains(leaves: &[Leaf], limit: usize) -> Vec<Vec<u128>> {
+fn domains(leaves: &[Leaf]) -> Vec<Vec<u128>> {
     let mut domains: Vec<Vec<u128>> = leaves.iter().map(|leaf| telling_values(leaf.ty)).collect();
     for index in (0..leaves.len()).filter(|&index| leaves[index].ty == Type::I8) {
-        if domains.iter().map(Vec::len).product::<usize>() / domains[index].len() * 256 <= limit {
+        if domains.iter().map(Vec::len).product::<usize>() / domains[index].len() * 256
+            <= MOST_COMBINATIONS
+        {
             domains[index] = (0..256).collect();
         }
     }
@@ -164,16 +69,17 @@ impl Bench<'_> {
         match typed {
             Typed::Leaf(index) => leaves[*index],
             Typed::Literal(ty, number) => self.function.int(*ty, *number),
-            Typed::Node(op, flags, ty, operands) => {
-                let operands: Vec<Value> =
-                    operands.iter().map(|operand| self.build(operand, leaves)).collect();
-                let node = Node::new(*op, *ty, &operands).with_flags(*flags);
-                // A pattern that repeats a node means the same node.
-                let existing =
-                    self.function.all_values().find(|&value| self.function[value] == node);
-                existing.unwrap_or_else(|| self.make(node))
-            }
+            Typed::Node(node) => self.build_node(node, leaves),
         }
+    }
+
+    fn build_node(&mut self, typed: &TypedNode, leaves: &[Value]) -> Value {
+        let operands: Vec<Value> =
+            typed.operands.iter().map(|operand| self.build(operand, leaves)).collect();
+        let node = Node::new(typed.op, typed.ty, &operands).with_flags(typed.flags);
+        // A pattern that repeats a node means the same node.
+        let existing = self.function.all_values().find(|&value| self.function[value] == node);
+        existing.unwrap_or_else(|| self.make(node))
     }
 
     fn leaf(&mut self, index: usize, leaf: &Leaf, constant: u128, mask: u128) -> Value {
@@ -272,14 +178,9 @@ impl Rewriter for Bench<'_> {
 }
 
 /// Returns how many results were compared.
-fn check_instance(
-    rule: &Rule,
-    pattern: &Typed,
-    leaves: &[Leaf],
-    masks: [u128; 2],
-    limit: usize,
-) -> usize {
-    let domains = domains(leaves, limit);
+fn check_instance(rule: &Rule, instance: &Instance, masks: [u128; 2]) -> usize {
+    let leaves = &instance.leaves;
+    let domains = domains(leaves);
     let (constants, inputs): (Vec<usize>, Vec<usize>) =
         (0..leaves.len()).partition(|&index| leaves[index].is_constant);
     let mut compared = 0;
@@ -291,7 +192,7 @@ fn check_instance(
         let built: Vec<Value> = (0..leaves.len())
             .map(|index| bench.leaf(index, &leaves[index], values[index], masks[index % 2]))
             .collect();
-        let before = bench.build(pattern, &built);
+        let before = bench.build_node(&instance.root, &built);
         let node = bench.function[before];
         let Some(after) = rewrite(&mut bench, &node) else { return };
         assert_eq!(bench.ty(after), node.ty, "{} changes the type", rule.name);
@@ -313,22 +214,13 @@ fn check_instance(
 
 #[test]
 fn every_rule_fires_and_keeps_the_meaning() {
-    let limit =
-        if std::env::var_os("KEEL_EXHAUSTIVE").is_some() { EXHAUSTIVE_LIMIT } else { QUICK_LIMIT };
-    syntax::parse(RULES).par_iter().for_each(|rule| {
-        let pattern = Term::Node(Box::new(rule.pattern.clone()));
-        let asks_for_bits = rule
-            .guard
-            .as_ref()
-            .is_some_and(|guard| guard.contains("$ones") || guard.contains("$non_negative"));
+    let rules = keel_rules::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules")).unwrap();
+    rules.par_iter().for_each(|rule| {
+        let asks_for_bits = rule.text.contains("ones(") || rule.text.contains("non_negative(");
         let mut compared = 0;
-        for ty in [Type::Bool, Type::I8, Type::I16, Type::I64, Type::Ptr, Type::F32] {
-            for (typed, leaves) in typings(&pattern, ty, &[]) {
-                let masks = &INPUT_MASKS[..if asks_for_bits { INPUT_MASKS.len() } else { 1 }];
-                compared += masks
-                    .iter()
-                    .map(|&masks| check_instance(rule, &typed, &leaves, masks, limit))
-                    .sum::<usize>();
+        for instance in rule.instances() {
+            for &masks in &INPUT_MASKS[..if asks_for_bits { INPUT_MASKS.len() } else { 1 }] {
+                compared += check_instance(rule, &instance, masks);
             }
         }
         assert!(compared > 0, "{} never fired", rule.name);

@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 use xtask::targets::{SPARC64, Target};
 
 use super::FLAGS;
-use crate::campaign::process::{PATIENCE, attempt};
 use crate::campaign::runner::Scratch;
+use crate::process::{PATIENCE, attempt};
 
 /// Nearly every program either ends within a few milliseconds or runs for years.
 const QUICK: Duration = Duration::from_millis(100);

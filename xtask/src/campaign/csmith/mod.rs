@@ -11,8 +11,8 @@ use xtask::crossing::{Crossing, random_decisions};
 use xtask::packages;
 use xtask::targets::Target;
 
-use super::process::{PATIENCE, attempt};
 use super::runner::{Campaign, Scratch, Setup, Tally, Verdict, require_success};
+use crate::process::{PATIENCE, attempt};
 use cache::{Answer, Cache};
 
 /// The name of the program in a case's folder.

@@ -16,8 +16,8 @@ use xtask::packages::{self, Package};
 use xtask::sources;
 use xtask::targets::Target;
 
-use super::process::{PATIENCE, attempt};
 use super::runner::{Campaign, Crossed, Verdict, require_success};
+use crate::process::{PATIENCE, attempt};
 use prototypes::Prototype;
 
 /// Each has a folder of sources and a header.

@@ -9,8 +9,8 @@ use anyhow::Result;
 use xtask::targets::Target;
 
 use super::folders::Test;
-use crate::campaign::process::{PATIENCE, Ran, attempt};
 use crate::campaign::runner::Scratch;
+use crate::process::{PATIENCE, Ran, attempt};
 
 pub enum Outcome {
     Passed,
