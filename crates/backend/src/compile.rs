@@ -92,7 +92,6 @@ pub fn optimize(
 }
 
 /// Runs just these passes, out of [`pass_names`](crate::pass_names), on each function, callees first.
-#[doc(hidden)]
 pub fn run_passes(
     module: &mut Module,
     machine: &Machine,

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cranelift_entity::SecondaryMap;
 use keel_codegen::{Generator, Options};
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::trace::Code;
 use keel_ir::{Function, Module, Symbol};

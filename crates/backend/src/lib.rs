@@ -59,7 +59,7 @@ pub use compile::{Compiled, compile, optimize, run_passes};
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "jit")]
 pub use jit::{Added, Jit, Unit};
-pub use keel_codegen::{Candidate, CustomSelector, Options as GeneratorOptions, SelectorKind};
+pub use keel_codegen::{Candidate, CustomSelector, SelectorKind, Switches as GeneratorOptions};
 pub use keel_ir::trace;
 pub use keel_opt::{Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
@@ -76,8 +76,8 @@ pub mod ir {
         FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction, Label, Lanes,
         LineColumn, Linkage, Module, Node, Op, Ordering, Param, Position, RelocationModel, Remark,
         RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,
-        SymbolData, SymbolKind, Target, TlsModel, Type, Value, ValueList, Variable, VectorBits,
-        Visibility,
+        SymbolData, SymbolKind, Target, TlsModel, Type, VaList, Value, ValueList, Variable,
+        VectorBits, Visibility,
     };
 
     /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,

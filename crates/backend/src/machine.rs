@@ -1,7 +1,7 @@
 //! The choice of a target.
 
 use keel_codegen::Generator;
-use keel_ir::compiled::ObjectFormat;
+use keel_compiled::ObjectFormat;
 use keel_ir::{CostModel, CostOverrides, Target};
 use keel_targets::{BACKENDS, Backend};
 
@@ -43,7 +43,6 @@ impl Machine {
     }
 
     /// The same machine, deciding by another table altogether.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_costs(mut self, costs: CostModel) -> Machine {
         self.target.costs = costs;

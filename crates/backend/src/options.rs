@@ -54,41 +54,51 @@ pub struct Options {
     /// How the module's debug information is written, if it has any.
     pub dwarf: Dwarf,
     /// A function whose [`options`](keel_ir::FunctionAttributes::options) name one of these gets its
-    /// `optimizer` and `generator`.
+    /// `optimizer` and `generator`. These are searched before [`OptimizerOptions::named`].
     pub named: Vec<(String, Options)>,
 }
 
 impl Options {
     pub(crate) fn optimizing(&self) -> OptimizerOptions {
         let mut options = self.optimizer.clone();
-        for (name, own) in &self.named {
-            let mut own = own.optimizer.clone();
+        let named = self.named.iter().map(|(name, own)| (name.clone(), own.optimizer.clone()));
+        options.named.splice(..0, named);
+        for (_, own) in &mut options.named {
             (own.remarks, own.trace) = (options.remarks, options.trace);
-            options.named.push((name.clone(), own));
         }
         options
     }
 
     /// `None` if the function names options that are not there.
-    pub(crate) fn of(&self, function: &FunctionAttributes) -> Option<&Options> {
-        let Some(wanted) = &function.options else { return Some(self) };
-        self.named.iter().find(|(name, _)| name == wanted).map(|(_, options)| options)
+    pub(crate) fn of(
+        &self,
+        function: &FunctionAttributes,
+    ) -> Option<(&OptimizerOptions, &GeneratorOptions)> {
+        let Some(wanted) = &function.options else {
+            return Some((&self.optimizer, &self.generator));
+        };
+        let both = self.named.iter().map(|(name, own)| (name, (&own.optimizer, &own.generator)));
+        let optimizer_only =
+            self.optimizer.named.iter().map(|(name, own)| (name, (own, &self.generator)));
+        both.chain(optimizer_only).find(|(name, _)| *name == wanted).map(|(_, own)| own)
     }
 
     pub(crate) fn generating(
         &self,
         function: &FunctionAttributes,
         format: Format,
-    ) -> GeneratorOptions {
-        let Options { optimizer, generator, .. } = self.of(function).unwrap_or(self);
-        let mut options = generator.clone();
-        options.optimize = optimizer.level != Level::None;
-        options.optimize_size = optimizer.level == Level::Size;
-        options.verify = optimizer.verify;
-        options.probe_stack = optimizer.probe_stack;
-        options.trace = self.optimizer.trace;
-        options.assembly = format == Format::Assembly || options.trace;
-        options
+    ) -> keel_codegen::Options {
+        let (optimizer, generator) =
+            self.of(function).unwrap_or((&self.optimizer, &self.generator));
+        keel_codegen::Options {
+            optimize: optimizer.level != Level::None,
+            optimize_size: optimizer.level == Level::Size,
+            verify: optimizer.verify,
+            assembly: format == Format::Assembly || self.optimizer.trace,
+            trace: self.optimizer.trace,
+            probe_stack: optimizer.probe_stack,
+            switches: generator.clone(),
+        }
     }
 
     pub(crate) fn unit<'a>(

@@ -1,6 +1,6 @@
 //! The tables of traps and of roots, as data of the module. An entry is an address and a 64-bit number.
 
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 use keel_ir::{ByteOrder, Chunk, Data, DataRelocation, DataTarget, Label, Module};
 
 use crate::generate::Generated;

@@ -28,7 +28,6 @@ fn node_count(module: &Module) -> usize {
 }
 
 /// The default of [`Options::threads`]: as many as there are processors, and work for them.
-#[doc(hidden)]
 pub fn useful_threads(module: &Module) -> NonZero<usize> {
     let one = NonZero::<usize>::MIN;
     match NonZero::new(node_count(module) / NODES_PER_THREAD).filter(|&useful| useful > one) {

@@ -14,7 +14,7 @@
 //! The unwinder restores the callee-saved registers, so the pad starts in the state in which the
 //! call would have returned, but for its results.
 
-use crate::machine::{Machine, RegisterFile};
+use crate::instruction_info::{InstructionInfo, RegisterFile};
 use crate::mir::{
     Address, Anchor, Block, BlockData, Edge, Function, Inst, Opcode, Operand, Reg, SlotData, Traits,
 };
@@ -70,19 +70,19 @@ pub(crate) fn reserve_registers(function: &mut Function, registers: &RegisterFil
 }
 
 /// After allocation and frame planning: replaces both shared instructions.
-pub(crate) fn add_landing_pads(function: &mut Function, machine: &dyn Machine) {
+pub(crate) fn add_landing_pads(function: &mut Function, isa: &dyn InstructionInfo) {
     if function.exception_slot.is_none() {
         return;
     }
     for block in function.blocks.keys() {
-        load_exceptions(function, machine, block);
+        load_exceptions(function, isa, block);
         if let Some(call) = unwinding_call(function, block) {
-            split_at_call(function, machine, block, call);
+            split_at_call(function, isa, block, call);
         }
     }
 }
 
-fn load_exceptions(function: &mut Function, machine: &dyn Machine, block: Block) {
+fn load_exceptions(function: &mut Function, isa: &dyn InstructionInfo, block: Block) {
     let (old, start) = (function.blocks[block].range(), function.code.insts.len() as u32);
     if !function.insts(block).iter().any(|inst| inst.opcode == Opcode::EXCEPTION) {
         return;
@@ -92,7 +92,7 @@ fn load_exceptions(function: &mut Function, machine: &dyn Machine, block: Block)
         match code.insts[index] {
             inst if inst.opcode == Opcode::EXCEPTION => {
                 let result = code.operands(&inst)[0].physical();
-                machine.load(code, result, inst.address, POINTER_SIZE);
+                isa.load(code, result, inst.address, POINTER_SIZE);
             }
             inst => code.insts.push(inst),
         }
@@ -100,7 +100,7 @@ fn load_exceptions(function: &mut Function, machine: &dyn Machine, block: Block)
     function.blocks[block].insts = start..code.insts.len() as u32;
 }
 
-fn split_at_call(function: &mut Function, machine: &dyn Machine, block: Block, call: usize) {
+fn split_at_call(function: &mut Function, isa: &dyn InstructionInfo, block: Block, call: usize) {
     // Two edges to one place are one successor.
     let successors = &function.blocks[block].successors;
     let (normal, handler) = (successors[0], successors[successors.len() - 1]);
@@ -118,7 +118,7 @@ fn split_at_call(function: &mut Function, machine: &dyn Machine, block: Block, c
     let (slot, code) = (exception_slot(function), &mut function.code);
     let start = code.insts.len() as u32;
     code.location = code.insts[call].location;
-    machine.store(code, slot, machine.registers().exception[0], POINTER_SIZE);
+    isa.store(code, slot, isa.registers().exception[0], POINTER_SIZE);
     // What could not have moved past the call only takes its result, such as one on the x87 stack.
     for inst in tail
         .iter()

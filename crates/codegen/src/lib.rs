@@ -8,9 +8,9 @@ pub mod emit;
 mod error;
 mod exceptions;
 pub mod frame;
+pub mod instruction_info;
 mod layout;
 pub mod lower;
-pub mod machine;
 pub mod mir;
 mod options;
 mod pipeline;
@@ -21,5 +21,5 @@ mod toy;
 mod trace;
 
 pub use error::Error;
-pub use options::{Candidate, CustomSelector, Options, SelectorKind};
+pub use options::{Candidate, CustomSelector, Options, SelectorKind, Switches};
 pub use pipeline::{Generator, Isa, Pipeline};

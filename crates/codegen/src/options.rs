@@ -4,25 +4,28 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+/// How one function is to be compiled: what follows from the other options, and the switches.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Without it, blocks and instructions keep their order and allocation is quick.
+    pub optimize: bool,
+    /// No padding for alignment, and no copies of blocks.
+    pub optimize_size: bool,
+    /// Run the allocation checker.
+    pub verify: bool,
+    /// Also give each function as text.
+    pub assembly: bool,
+    /// Give each function's [`Code`](keel_ir::trace::Code); this takes `assembly`.
+    pub trace: bool,
+    /// Touch each page of a large frame in turn.
+    pub probe_stack: bool,
+    pub switches: Switches,
+}
+
 /// The switches of code generation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Options {
-    /// Without it, blocks and instructions keep their order and allocation is quick.
-    #[doc(hidden)]
-    pub optimize: bool,
-    /// No padding for alignment, and no copies of blocks.
-    #[doc(hidden)]
-    pub optimize_size: bool,
-    /// Run the allocation checker.
-    #[doc(hidden)]
-    pub verify: bool,
-    /// Also give each function as text.
-    #[doc(hidden)]
-    pub assembly: bool,
-    /// Give each function's [`Code`](keel_ir::trace::Code); this takes `assembly`.
-    #[doc(hidden)]
-    pub trace: bool,
+pub struct Switches {
     /// The processor to schedule for. A name that the target does not know means a generic one.
     pub cpu: Option<String>,
     pub frame_pointer: bool,
@@ -30,9 +33,6 @@ pub struct Options {
     pub red_zone: bool,
     /// Call other modules through the procedure linkage table, not through the offset table.
     pub plt: bool,
-    /// Touch each page of a large frame in turn.
-    #[doc(hidden)]
-    pub probe_stack: bool,
     /// On x86-64: mark each place that an indirect jump or call may reach, and say in the object
     /// that the processor may refuse all others.
     pub mark_branch_targets: bool,
@@ -53,19 +53,13 @@ pub struct Options {
     pub dump_schedule: bool,
 }
 
-impl Default for Options {
+impl Default for Switches {
     fn default() -> Self {
         Self {
-            optimize: true,
-            optimize_size: false,
-            verify: false,
-            assembly: false,
-            trace: false,
             cpu: None,
             frame_pointer: false,
             red_zone: true,
             plt: true,
-            probe_stack: false,
             mark_branch_targets: false,
             shadow_stack: false,
             contract_floats: false,

@@ -1,22 +1,22 @@
 //! The passes from IR to bytes, in order.
 
+use keel_compiled::CompiledFunction;
 use keel_ir::Module;
-use keel_ir::compiled::CompiledFunction;
 use keel_ir::pass_clock::PassClock;
 use keel_ir::trace::Code;
 
 use crate::emit::{Assembler, Output, Placed};
 use crate::frame::Frame;
+use crate::instruction_info::InstructionInfo;
 use crate::layout::Layout;
 use crate::lower::{self, Lowering};
-use crate::machine::Machine;
 use crate::mir::Function;
 use crate::regalloc::{Allocator, Effort};
 use crate::schedule::{MachineModel, Phase, Scheduler, hottest_blocks};
 use crate::{Error, Options, debug, exceptions, trace};
 
 /// A target's half of code generation.
-pub trait Isa: Machine + MachineModel + Default {
+pub trait Isa: InstructionInfo + MachineModel + Default {
     /// Whether [`Isa::polish`] moves instructions behind transfers, also from other blocks.
     const HAS_DELAY_SLOTS: bool = false;
 
@@ -92,19 +92,19 @@ impl<I: Isa> Generator for Pipeline<I> {
             isa.select(Lowering::new(module, source, options, function, lowering))
         })?;
         exceptions::reserve_registers(function, isa.registers());
-        if options.dump_machine {
+        if options.switches.dump_machine {
             function.dump(dump, isa, &format!("{name} after selection"), function.blocks.keys());
         }
         let charted = trace.as_ref().map(|_| hottest_blocks(function)).unwrap_or_default();
         let mut schedule = |phase, function: &mut Function, clock: &mut PassClock| {
             let (pass, is_wanted) = match phase {
-                Phase::Before => ("schedule", options.schedule_before),
-                Phase::After => ("schedule2", options.schedule_after),
+                Phase::Before => ("schedule", options.switches.schedule_before),
+                Phase::After => ("schedule2", options.switches.schedule_after),
             };
             let before: Vec<_> =
                 charted.iter().map(|&it| (it, function.insts(it).to_vec())).collect();
             if options.optimize && is_wanted {
-                let dump = options.dump_schedule.then_some((name, &mut *dump));
+                let dump = options.switches.dump_schedule.then_some((name, &mut *dump));
                 clock.run(pass, name, || scheduler.run(function, isa, phase, options, dump));
             }
             if let Some(code) = trace {
@@ -131,7 +131,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         if let Some(original) = original.flatten() {
             original.restore(function, order, I::HAS_DELAY_SLOTS);
         }
-        if options.dump_machine {
+        if options.switches.dump_machine {
             let order = layout.order.iter().map(|placed| placed.block);
             function.dump(dump, isa, &format!("{name} as emitted"), order);
         }

@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 
-use crate::machine::{Machine, OperandMask, RegisterFile};
+use crate::instruction_info::{InstructionInfo, OperandMask, RegisterFile};
 use crate::mir::*;
 use crate::schedule::{MachineModel, Timing};
 
@@ -41,7 +41,7 @@ impl MachineModel for Toy {
     }
 }
 
-impl Machine for Toy {
+impl InstructionInfo for Toy {
     fn registers(&self) -> &'static RegisterFile {
         &REGISTERS
     }

@@ -14,7 +14,7 @@ pub fn listing(text: &[u8], marks: &[(usize, Location)], source: &keel_ir::Funct
     let line = |(number, text): (usize, &str)| {
         let mark = marks[..marks.partition_point(|mark| mark.0 <= number)].last();
         let location = mark.filter(|_| text.starts_with('\t')).map(|mark| mark.1);
-        Line::at(text.to_owned(), source, location.unwrap_or_default())
+        source.trace_line(text.to_owned(), location.unwrap_or_default())
     };
     text.lines().enumerate().filter(is_shown).map(line).collect()
 }

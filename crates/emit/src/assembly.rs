@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use cranelift_entity::SecondaryMap;
-use keel_ir::compiled::{Assembly, AssemblyName, CompiledFunction, LabelName};
-use keel_ir::debug::Row;
+use keel_compiled::debug::Row;
+use keel_compiled::{Assembly, AssemblyName, CompiledFunction, LabelName};
 use keel_ir::{
     Data, DataRelocation, DataTarget, Definition, Linkage, Module, Op, Symbol, SymbolKind,
     Visibility,
@@ -108,9 +108,8 @@ impl<'a> Writer<'a> {
                 }
                 dwarf::Referent::ThreadOffset(symbol) => unit
                     .format
-                    .thread_offset
+                    .thread_offset_syntax
                     .unwrap_or_default()
-                    .1
                     .join(&self.name(symbol).to_string()),
                 dwarf::Referent::Section(name) => name.to_owned(),
             };

@@ -1,6 +1,6 @@
 //! Decides which section holds each definition, and at what offset.
 
-use keel_ir::compiled::{CompiledFunction, Fragment};
+use keel_compiled::{CompiledFunction, Fragment};
 use keel_ir::{
     Data, Definition, Flags, Initializer, Linkage, Module, RelocationModel, Symbol, SymbolData,
     SymbolKind,

@@ -15,11 +15,11 @@ mod section_kind;
 mod unwind;
 
 use cranelift_entity::SecondaryMap;
-use keel_ir::compiled::{CompiledFunction, ObjectFormat};
+use keel_compiled::{CompiledFunction, ObjectFormat};
 use keel_ir::{ByteOrder, Module, Symbol};
 
 pub use assembly::assembly;
-pub use elf::object;
+pub use elf::{object, relocation_type};
 
 /// What the `.comment` section says.
 const PRODUCER: &str = concat!("Keel ", env!("CARGO_PKG_VERSION"));

@@ -1,7 +1,7 @@
 //! The note in which an x86-64 object says which checks of control flow its code passes. The linker
 //! turns a check on only if every object allows it.
 
-use object::elf;
+use keel_compiled::Architecture;
 
 use crate::Unit;
 
@@ -15,6 +15,6 @@ pub(crate) fn words(unit: &Unit<'_>) -> Option<[u32; 8]> {
     let (name_bytes, description_bytes, name) = (4, 16, u32::from_le_bytes(*b"GNU\0"));
     let header = [name_bytes, description_bytes, NT_GNU_PROPERTY_TYPE_0, name];
     let property = [X86_FEATURE_1_AND, size_of_val(&features) as u32, features, 0];
-    let applies = features != 0 && elf::Machine(unit.format.machine) == elf::EM_X86_64;
+    let applies = features != 0 && unit.format.architecture == Architecture::X86_64;
     applies.then(|| std::array::from_fn(|index| [header, property][index / 4][index % 4]))
 }

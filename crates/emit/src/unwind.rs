@@ -5,8 +5,8 @@ use gimli::write::{
     FrameDescriptionEntry, FrameTable, RelocateWriter, Relocation, RelocationTarget,
 };
 use gimli::{DwEhPe, Encoding, Format, Register, RunTimeEndian};
+use keel_compiled::UnwindStep;
 use keel_ir::Symbol;
-use keel_ir::compiled::UnwindStep;
 
 use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit};

@@ -85,7 +85,6 @@ impl CostModel {
     }
 
     /// A table of arbitrary costs, for testing that no program's meaning depends on them.
-    #[doc(hidden)]
     pub fn randomized(seed: u64) -> CostModel {
         CostModel::default().overridden(RandomCosts { seed })
     }
@@ -106,20 +105,21 @@ impl CostModel {
             self.overrides.iter().rev().find_map(|overrides| overrides.mispredict_cycles());
         overridden.unwrap_or(GENERIC_MISPREDICT_CYCLES)
     }
+}
 
+/// Sums over the bodies of functions, which embedders never see.
+#[doc(hidden)]
+impl CostModel {
     /// One run through a block, its terminator included.
-    #[doc(hidden)]
     pub fn block(&self, function: &Function, block: Block) -> Cost {
         function.nodes_and_terminator(block).map(|value| self.node(&function[value])).sum()
     }
 
-    #[doc(hidden)]
     pub fn function_size(&self, function: &Function, cfg: &Cfg) -> u32 {
         cfg.order().iter().map(|&block| self.block(function, block)).sum::<Cost>().size
     }
 
     /// The cycles of one call: each block's, times its frequency.
-    #[doc(hidden)]
     pub fn function_time(&self, function: &Function, cfg: &Cfg, frequencies: &Frequencies) -> f32 {
         let time =
             |&block: &Block| self.block(function, block).cycles as f32 * frequencies.block(block);

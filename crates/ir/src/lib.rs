@@ -5,7 +5,6 @@
 
 pub mod analysis;
 mod builder;
-pub mod compiled;
 mod cost;
 pub mod debug;
 mod entities;

@@ -5,6 +5,10 @@ use std::fmt;
 use crate::{Aggregate, CostModel, Cursor, Module, Op, Signature, Type, Value};
 use crate::{Feature, FeatureGroup, Features, Vectors};
 
+/// The distance between probes of the stack: half of the smallest page. The other half is for the
+/// frames that are too small to be probed.
+pub const PROBE_STEP: u32 = 2048;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
     Little,
@@ -31,76 +35,31 @@ pub struct Target {
     pub wchar_is_signed: bool,
     /// `F80` or `F128`; either takes 16 bytes.
     pub long_double: Type,
-    #[doc(hidden)]
+    /// What `va_start` fills in.
     pub va_list: VaList,
     /// Whether a bit-field without a name raises its struct's alignment, as a named one does.
     pub unnamed_bit_fields_align: bool,
-    /// The byte that marks an atomic flag as set, which code from other compilers may look at.
-    #[doc(hidden)]
-    pub test_and_set_value: u8,
     /// A vector is aligned to its size, up to this many bytes.
     pub largest_vector_align: u32,
-    /// The macros that name the processor, with their values.
-    #[doc(hidden)]
-    pub predefined_macros: &'static [(&'static str, &'static str)],
     /// Whether a frame address points to the caller's frame address, followed by the return address.
-    #[doc(hidden)]
     pub chains_frames: bool,
     /// From the address that [`Op::ReturnAddress`] gives to the instruction that runs next.
-    #[doc(hidden)]
     pub return_address_offset: u8,
-    /// The constraints of inline assembly that ask for memory, beside those of all targets.
-    #[doc(hidden)]
-    pub memory_constraints: &'static [&'static str],
-    /// The names of the registers that the convention gives a standing job, such as the stack
-    /// pointer. Inline assembly finds them as they are.
-    #[doc(hidden)]
-    pub standing_registers: &'static [&'static str],
-    /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
-    #[doc(hidden)]
-    pub stack_guard_symbol: Option<&'static str>,
-    /// Whether plain accesses keep their side of any sequential atomic update.
-    #[doc(hidden)]
-    pub updates_are_fences: bool,
     /// Whether loads and stores work at any address.
     pub unaligned_access: bool,
-    /// The widest type that one instruction loads or stores: small copies and fills use it.
-    #[doc(hidden)]
-    pub widest_move: Type,
-    /// Which of `SMulHigh`, `UMulHigh`, `RotateLeft`, `LeadingZeros`, `TrailingZeros` and
-    /// `ByteSwap` the optimizer must expand, for want of an instruction.
-    #[doc(hidden)]
-    pub missing_operations: &'static [Op],
-    /// Empty if binary128 values live in registers and libgcc computes with them. Otherwise they
-    /// are pairs of integers, and these routines take them by address, a result's first.
-    #[doc(hidden)]
-    pub binary128_routines: &'static [Routine],
     /// How many integer registers the allocator may use.
-    #[doc(hidden)]
     pub int_registers: u32,
     /// How many floating-point registers the allocator may use.
-    #[doc(hidden)]
     pub float_registers: u32,
-    /// The factors by which an access can scale an index that it adds to a base, at no cost.
-    #[doc(hidden)]
-    pub index_scales: &'static [u8],
     /// The instruction sets that a function may be allowed to use.
     pub features: &'static [Feature],
     /// Those that every processor has.
     pub baseline_features: Features,
-    #[doc(hidden)]
-    pub architectures: &'static [FeatureGroup],
-    /// Other names that gcc takes for features.
-    #[doc(hidden)]
-    pub feature_aliases: &'static [FeatureGroup],
-    #[doc(hidden)]
-    pub host_features: fn() -> Features,
-    /// `None` if there are no vector registers.
-    #[doc(hidden)]
-    pub vectors: Option<&'static dyn Vectors>,
     pub costs: CostModel,
     #[doc(hidden)]
-    pub abi: &'static dyn Abi,
+    pub c: CDetails,
+    #[doc(hidden)]
+    pub lowering: LoweringDetails,
 }
 
 impl Target {
@@ -109,15 +68,56 @@ impl Target {
         self.triple.split('-').next().unwrap_or(self.triple)
     }
 
-    #[doc(hidden)]
+    /// Whether the optimizer turns each value of this type into two `I64`s.
+    pub fn splits(&self, ty: Type) -> bool {
+        ty == Type::I128 || (ty == Type::F128 && !self.lowering.binary128_routines.is_empty())
+    }
+}
+
+/// What only the C compiler asks of a target: the spellings and habits that it shares with gcc.
+#[derive(Clone, Debug)]
+pub struct CDetails {
+    /// The byte that marks an atomic flag as set, which code from other compilers may look at.
+    pub test_and_set_value: u8,
+    /// The macros that name the processor, with their values.
+    pub predefined_macros: &'static [(&'static str, &'static str)],
+    /// The constraints of inline assembly that ask for memory, beside those of all targets.
+    pub memory_constraints: &'static [&'static str],
+    /// The names of the registers that the convention gives a standing job, such as the stack
+    /// pointer. Inline assembly finds them as they are.
+    pub standing_registers: &'static [&'static str],
+    /// Whether plain accesses keep their side of any sequential atomic update.
+    pub updates_are_fences: bool,
+    pub architectures: &'static [FeatureGroup],
+    /// Other names that gcc takes for features.
+    pub feature_aliases: &'static [FeatureGroup],
+    pub host_features: fn() -> Features,
+}
+
+impl CDetails {
     pub fn is_standing_register(&self, name: &str) -> bool {
         self.standing_registers.contains(&name.trim_start_matches('%'))
     }
+}
 
-    /// Whether the optimizer turns each value of this type into two `I64`s.
-    pub fn splits(&self, ty: Type) -> bool {
-        ty == Type::I128 || (ty == Type::F128 && !self.binary128_routines.is_empty())
-    }
+/// What only the passes ask of a target, to leave code that it can select.
+#[derive(Clone, Debug)]
+pub struct LoweringDetails {
+    /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
+    pub stack_guard_symbol: Option<&'static str>,
+    /// The widest type that one instruction loads or stores: small copies and fills use it.
+    pub widest_move: Type,
+    /// Which of `SMulHigh`, `UMulHigh`, `RotateLeft`, `LeadingZeros`, `TrailingZeros` and
+    /// `ByteSwap` the optimizer must expand, for want of an instruction.
+    pub missing_operations: &'static [Op],
+    /// Empty if binary128 values live in registers and libgcc computes with them. Otherwise they
+    /// are pairs of integers, and these routines take them by address, a result's first.
+    pub binary128_routines: &'static [Routine],
+    /// The factors by which an access can scale an index that it adds to a base, at no cost.
+    pub index_scales: &'static [u8],
+    /// `None` if there are no vector registers.
+    pub vectors: Option<&'static dyn Vectors>,
+    pub abi: &'static dyn Abi,
 }
 
 /// The library routine for an operation with these types of first operand and result.

@@ -105,17 +105,14 @@ pub struct Issue {
     pub live: [u32; 2],
 }
 
-impl Line {
-    #[doc(hidden)]
-    pub fn at(text: String, function: &Function, location: Location) -> Line {
-        let places = location.position.expand().into_iter().chain(function.inlined_calls(location));
+impl Function {
+    /// A line of a trace that shows something at this place in the function.
+    pub fn trace_line(&self, text: String, location: Location) -> Line {
+        let places = location.position.expand().into_iter().chain(self.inlined_calls(location));
         Line { text, places: places.collect(), ..Line::default() }
     }
-}
 
-impl Function {
     /// The places of the calls that were inlined to bring a node here, from the inside out.
-    #[doc(hidden)]
     pub fn inlined_calls(&self, location: Location) -> impl Iterator<Item = Position> {
         let call =
             |location: &Location| location.inlined_at.map(|site| self.inline_sites[site].call);

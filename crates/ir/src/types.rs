@@ -80,7 +80,6 @@ impl Type {
 
     /// Whether it is a floating-point or a vector type, which share their registers.
     #[inline]
-    #[doc(hidden)]
     pub const fn is_in_float_register(self) -> bool {
         self.is_float() || self.is_vector()
     }

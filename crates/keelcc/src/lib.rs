@@ -18,7 +18,7 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[doc(hidden)]
+/// Runs the C compiler on the arguments of this process, and ends it.
 pub fn keelcc() -> ! {
     let status = failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS));
     // All output is written. At an ordinary exit, the allocator gives its pages back one by one.
@@ -47,7 +47,7 @@ pub fn configure(
     Ok((machine, options))
 }
 
-#[doc(hidden)]
+/// Runs one of the IR's tools on the arguments of this process.
 pub fn keel() -> ExitCode {
     failure::guard(ir_tools::NAME, ir_tools::run)
 }

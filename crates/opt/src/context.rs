@@ -133,7 +133,7 @@ impl<'a> Context<'a> {
 
     /// `None` if the target has no instructions for it.
     pub fn vector_cost(&self, query: &VectorQuery<'_>) -> Option<Cost> {
-        self.target.vectors?.cost(query, self.features)
+        self.target.lowering.vectors?.cost(query, self.features)
     }
 
     pub fn name(&self, symbol: Symbol) -> &'a str {

@@ -56,8 +56,8 @@ pub struct Options {
     pub time_passes: bool,
     /// Print each function, with its costs, after the passes of these names, or after `all`.
     pub dump_after: Vec<String>,
-    /// For the functions that ask for them by name.
-    #[doc(hidden)]
+    /// A function whose [`options`](FunctionAttributes::options) name one of these is optimized with
+    /// it. The module's `remarks` and `trace` hold for every function.
     pub named: Vec<(String, Options)>,
 }
 

@@ -12,8 +12,8 @@ mod system_assembler;
 mod x86_64;
 
 use keel_codegen::Generator;
+use keel_compiled::ObjectFormat;
 use keel_ir::Target;
-use keel_ir::compiled::ObjectFormat;
 
 /// Everything that belongs to one target.
 #[derive(Debug)]

@@ -2,11 +2,16 @@
 
 use std::process::Command;
 
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::{Architecture, CompiledFunction};
 use object::{Object, ObjectSection, RelocationFlags};
 
 /// Checks that `as` makes the same bytes and relocations of the text. `lines` names each offset.
-pub fn compare(command: &[&str], compiled: &CompiledFunction, lines: &[(usize, String)]) {
+pub fn compare(
+    architecture: Architecture,
+    command: &[&str],
+    compiled: &CompiledFunction,
+    lines: &[(usize, String)],
+) {
     let directory = tempfile::tempdir().unwrap();
     let (source, output) = (directory.path().join("test.s"), directory.path().join("test.o"));
     std::fs::write(&source, &compiled.assembly.as_ref().unwrap().code).unwrap();
@@ -21,12 +26,9 @@ pub fn compare(command: &[&str], compiled: &CompiledFunction, lines: &[(usize, S
         panic!("byte {offset} differs, in {:?}", lines.iter().rfind(|line| line.0 <= offset));
     }
     assert_eq!(ours.len(), theirs.len());
-    let ours = compiled.code.relocations.iter().map(|r| {
-        (
-            r.offset.into(),
-            RelocationFlags::Elf { r_type: object::elf::RelocationType(r.kind) },
-            r.addend,
-        )
+    let ours = compiled.code.relocations.iter().filter_map(|r| {
+        let r_type = keel_emit::relocation_type(architecture, r.kind)?;
+        Some((r.offset.into(), RelocationFlags::Elf { r_type }, r.addend))
     });
     let mut theirs: Vec<_> =
         text.relocations().map(|(offset, r)| (offset, r.flags(), r.addend())).collect();

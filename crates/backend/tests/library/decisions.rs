@@ -89,3 +89,23 @@ fn a_jit_compiles_later_modules_at_a_new_level() {
     jit.options_mut().optimizer.level = Level::Speed;
     assert!(inlines(&mut jit));
 }
+
+#[test]
+fn a_function_may_name_options_of_the_optimizer_alone() {
+    let compile = |options: &_| {
+        let mut module = module(PROGRAM);
+        let symbol = module.lookup("f").unwrap();
+        module.symbols[symbol].attributes.options = Some("plain".into());
+        keel_backend::compile(&mut module, &Machine::host().unwrap(), options).map(|it| it.bytes)
+    };
+    assert!(compile(&options(Level::Speed)).is_err());
+    let naming = |level| {
+        let mut all = options(Level::Speed);
+        all.optimizer.named.push(("plain".into(), options(level).optimizer));
+        compile(&all).unwrap()
+    };
+    let mut whole = options(Level::Speed);
+    whole.named.push(("plain".into(), options(Level::None)));
+    assert_eq!(naming(Level::None), compile(&whole).unwrap());
+    assert_ne!(naming(Level::None), naming(Level::Speed));
+}

@@ -192,7 +192,7 @@ impl Checker<'_> {
         let name = |it: LocalId| self.session.text(self.unit.locals[it].register_name).into_owned();
         let register = variable.map(name);
         let is_standing =
-            register.as_ref().is_some_and(|it| self.session.target.is_standing_register(it));
+            register.as_ref().is_some_and(|it| self.session.target.c.is_standing_register(it));
         if in_memory {
             expr = self.memory_operand(expr, writes, pos)?;
         } else if writes && !is_standing {
@@ -299,7 +299,7 @@ enum MemoryUse {
 
 impl MemoryUse {
     fn of(constraint: &str, target: &Target) -> Self {
-        let spellings = target.memory_constraints.iter().chain(InlineAsm::MEMORY_CONSTRAINTS);
+        let spellings = target.c.memory_constraints.iter().chain(InlineAsm::MEMORY_CONSTRAINTS);
         let plain = spellings.fold(constraint.to_owned(), |text, it| text.replace(it, "m"));
         let of_alternative = |letters: &str| {
             if letters.contains('m') && letters.chars().all(|it| "m&%?!^$* \t".contains(it)) {

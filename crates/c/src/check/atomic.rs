@@ -99,7 +99,7 @@ impl Checker<'_> {
 
     /// A `__sync` update orders plain accesses too, which is more than any ordering of C11 promises.
     fn with_sync_barrier(&mut self, builtin: Atomic, update: ExprId) -> ExprId {
-        if !is_sync_update(builtin) || self.session.target.updates_are_fences {
+        if !is_sync_update(builtin) || self.session.target.c.updates_are_fences {
             return update;
         }
         let mut shared = Shared::new();
@@ -300,7 +300,7 @@ impl Checker<'_> {
             }
             _ => {
                 let value = if builtin == Atomic::TestAndSet {
-                    self.builder.integer(bits, self.session.target.test_and_set_value.into(), pos)
+                    self.builder.integer(bits, self.session.target.c.test_and_set_value.into(), pos)
                 } else {
                     self.atomic_operand(operation, 1, indirect)?
                 };

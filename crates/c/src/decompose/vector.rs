@@ -21,7 +21,7 @@ impl TreeBuilder<'_> {
 
     /// Whether registers can hold a vector of this type, whole or in parts.
     pub fn has_vector_registers(&self, ty: Type) -> bool {
-        self.session.target.vectors.is_some() && self.types().register_lanes(ty).is_some()
+        self.session.target.lowering.vectors.is_some() && self.types().register_lanes(ty).is_some()
     }
 
     /// Whether an operation on vectors of type `ty` is left to lowering. One on constants is taken

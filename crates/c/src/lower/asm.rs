@@ -163,7 +163,7 @@ impl FunctionLowering<'_, '_, '_> {
             if self.types.is_scalar(local.ty) && !local.address_taken {
                 *self.frame.storage(id) = Some(Storage::Register);
             }
-        } else if session.target.is_standing_register(&name) {
+        } else if session.target.c.is_standing_register(&name) {
             let message = format_args!("giving a value to the register '{name}' is not supported");
             session.error(local.pos, message);
         }

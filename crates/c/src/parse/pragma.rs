@@ -73,7 +73,7 @@ impl Parser<'_, '_> {
             }
             (Pragma::OpenMp, [b"declare", b"simd", ..]) => {
                 self.wants_vector_variants =
-                    session.options.openmp_simd && session.target.vectors.is_some();
+                    session.options.openmp_simd && session.target.lowering.vectors.is_some();
                 true
             }
             (Pragma::Contraction, [state]) => {

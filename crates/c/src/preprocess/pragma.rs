@@ -108,10 +108,10 @@ impl Preprocessor<'_> {
         // The parser reports a bad one.
         _ = self.option_pragmas.apply(session, words);
         let after = self.option_pragmas.features;
-        for name in session.target.feature_macros(before.without(after)) {
+        for name in before.without(after).macros(session.target) {
             self.macros.undefine(session.intern_copy(name.as_bytes()));
         }
-        for name in session.target.feature_macros(after.without(before)) {
+        for name in after.without(before).macros(session.target) {
             let one = Token::new(Kind::Number, pos, session.intern_copy(b"1"));
             self.macros.add_object(session.intern_copy(name.as_bytes()), one);
         }

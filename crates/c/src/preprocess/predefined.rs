@@ -178,7 +178,7 @@ impl Text {
             ByteOrder::Big => ("__ORDER_BIG_ENDIAN__", "\"UTF-32BE\""),
         };
         self.line("__GNUC_WIDE_EXECUTION_CHARSET_NAME", wide_charset);
-        self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.test_and_set_value);
+        self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.c.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
@@ -199,10 +199,10 @@ impl Text {
             "__BIGGEST_ALIGNMENT__",
             crate::types::widest_register(session, session.default_features()),
         );
-        for name in target.feature_macros(session.default_features()) {
+        for name in session.default_features().macros(target) {
             self.line(name, 1);
         }
-        for (name, value) in target.predefined_macros {
+        for (name, value) in target.c.predefined_macros {
             // Strict ISO C leaves every name without an underscore to the program.
             if session.options.gnu || name.starts_with('_') {
                 self.line(name, value);

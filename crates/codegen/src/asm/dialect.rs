@@ -4,7 +4,7 @@ use keel_ir::Type;
 use smallvec::SmallVec;
 
 use super::Syntax;
-use crate::machine::RegisterFile;
+use crate::instruction_info::RegisterFile;
 use crate::mir::{PhysReg, RegClass, RegSet};
 
 /// The registers that hold one operand together, in the order of its parts in memory.

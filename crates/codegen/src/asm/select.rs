@@ -83,7 +83,7 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
                 let why = Self::DIALECT.needed_frame_pointer(register);
                 return Err(Error::unsupported(why, statement.location));
             }
-            None if lowering.options.frame_pointer => mir.reserved.insert(register),
+            None if lowering.options.switches.frame_pointer => mir.reserved.insert(register),
             _ => {}
         }
         Ok(())

@@ -230,7 +230,7 @@ pub trait EmitAsm<'a>: Emit {
                 LocalName::code(output.symbol, output.label(label)).to_string()
             }
             Constant::Symbol(symbol, offset) => {
-                let name = keel_ir::compiled::AssemblyName(output.module.symbols[symbol].name());
+                let name = keel_compiled::AssemblyName(output.module.symbols[symbol].name());
                 if offset == 0 { name.to_string() } else { format!("{name}{offset:+}") }
             }
         })

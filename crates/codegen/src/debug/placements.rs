@@ -1,6 +1,7 @@
 //! From the moments of the instructions as they were written out, to rows and ranges of rows.
 
-use keel_ir::debug::{DebugCode, Formula, Origin, Part, Placement, Row, Step, Whereabouts};
+use keel_compiled::debug::{DebugCode, Origin, Placement, Row, Whereabouts};
+use keel_ir::debug::{Formula, Part, Step};
 use keel_ir::{EntityRef, Type};
 
 use super::{Entry, Notes, Operand, Spot};

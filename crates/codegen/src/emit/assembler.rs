@@ -7,8 +7,8 @@ use std::fmt;
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use keel_ir::compiled::{Assembly, CompiledFunction, Relocation, RelocationTarget, UnwindStep};
-use keel_ir::debug::Row;
+use keel_compiled::debug::Row;
+use keel_compiled::{Assembly, CompiledFunction, Fixup, Relocation, RelocationTarget, UnwindStep};
 use keel_ir::{Location, Symbol};
 
 use super::text::{LocalName, unwind_directive};
@@ -213,7 +213,7 @@ impl Assembler {
     }
 
     /// Has the field that the next bytes form filled in later.
-    pub fn relocate(&mut self, kind: u32, target: RelocationTarget, addend: i64) {
+    pub fn relocate(&mut self, kind: Fixup, target: RelocationTarget, addend: i64) {
         self.relocations.push((self.here(), Relocation { offset: 0, kind, target, addend }));
     }
 

@@ -4,8 +4,8 @@
 
 use std::fmt::Write;
 
+use keel_compiled::CompiledFunction;
 use keel_ir::Symbol;
-use keel_ir::compiled::CompiledFunction;
 
 use super::{Assembler, CodeLabel, LocalName};
 use crate::mir::Block;

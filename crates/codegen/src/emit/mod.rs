@@ -6,7 +6,7 @@ mod sites;
 mod text;
 
 use cranelift_entity::EntityRef;
-use keel_ir::compiled::{CompiledFunction, Fragment, LabelName, Relocation, RelocationTarget};
+use keel_compiled::{CompiledFunction, Fixup, Fragment, LabelName, Relocation, RelocationTarget};
 use keel_ir::{Location, Module, Symbol};
 
 pub use assembler::{Assembler, Branches, CodeLabel};
@@ -28,8 +28,6 @@ const PADDING_LIMIT: u32 = 10;
 
 /// A target's encoder. Each method adds bytes to the assembler, and text if it wants text.
 pub trait Emit: Branches + Geography {
-    /// The relocation type of a 32-bit distance from the field itself.
-    const RELATIVE_RELOCATION: u32;
     const BIG_ENDIAN: bool;
     /// Functions start at multiples of two to this power, and so do hot loops if that is cheap.
     const ALIGN_LOG2: u8;
@@ -109,7 +107,7 @@ impl Output<'_> {
             compiled.code.align_log2 = compiled.code.align_log2.max(E::ALIGN_LOG2);
         }
         compiled.constants = constants;
-        self.fill_tables::<E>(assembler, &mut compiled);
+        self.fill_tables(assembler, &mut compiled);
         let labels = self.function.labels.keys().map(|label| self.label(label));
         let labels = listed.number_after(labels.collect(), &mut compiled);
         compiled.label_offsets = labels.iter().map(|&label| assembler.offset_of(label)).collect();
@@ -150,7 +148,7 @@ impl Output<'_> {
 
     /// The blocks, in order, that are reached through a pointer and must say so.
     fn branch_targets(&self) -> Vec<Block> {
-        if !self.options.mark_branch_targets {
+        if !self.options.switches.mark_branch_targets {
             return Vec::new();
         }
         let labels = self.function.labels.values().flatten().copied();
@@ -231,7 +229,7 @@ impl Output<'_> {
                 }
                 // Which of its calls it is that returns again is not known here.
                 let may_return_twice = self.function.returns_twice && inst.is(Traits::CALL);
-                if may_return_twice && self.options.mark_branch_targets {
+                if may_return_twice && self.options.switches.mark_branch_targets {
                     emitter.branch_target();
                 }
             }
@@ -273,13 +271,13 @@ impl Output<'_> {
         constants
     }
 
-    fn fill_tables<E: Emit>(&self, assembler: &Assembler, compiled: &mut CompiledFunction) {
+    fn fill_tables(&self, assembler: &Assembler, compiled: &mut CompiledFunction) {
         for (table, entries) in &self.function.tables {
             let start = assembler.constant_offset(Anchor::Table(table));
             for (&block, within) in entries.iter().zip((0..).step_by(TABLE_ENTRY_SIZE as usize)) {
                 compiled.constants.relocations.push(Relocation {
                     offset: start + within,
-                    kind: E::RELATIVE_RELOCATION,
+                    kind: Fixup::Relative32,
                     target: RelocationTarget::Code,
                     addend: i64::from(assembler.offset_of(block.into()) + within),
                 });

@@ -1,6 +1,6 @@
 //! Collects a function's entries for the tables of traps and of roots.
 
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 use keel_ir::{EntityRef, Label};
 
 use super::{Assembler, CodeLabel, Emit};

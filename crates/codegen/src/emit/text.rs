@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use keel_compiled::{Fragment, UnwindStep};
 use keel_ir::Symbol;
-use keel_ir::compiled::{Fragment, UnwindStep};
 
 use super::{Assembler, CodeLabel, Output};
 use crate::mir::Anchor;

@@ -6,10 +6,10 @@
 mod sink;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use keel_ir::compiled::PROBE_STEP;
+use keel_ir::PROBE_STEP;
 
 use crate::Options;
-use crate::machine::RegisterFile;
+use crate::instruction_info::RegisterFile;
 use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, Traits};
 
 /// The stack's alignment at calls, on every target. A slot that needs more gets room to be aligned

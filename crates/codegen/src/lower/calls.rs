@@ -1,6 +1,6 @@
 //! What the calls of all targets have in common.
 
-use keel_ir::{Flags, Kind, Op, Param, Signature, Type, Value};
+use keel_ir::{Flags, Kind, Op, Param, Signature, Symbol, Type, Value};
 
 use super::Lowering;
 use crate::Error;
@@ -21,6 +21,13 @@ impl<'a> Lowering<'a> {
 
     pub fn signature_of(&self, call: Value) -> &'a Signature {
         self.module.signature(self.ir[call].signature())
+    }
+
+    /// Whether a call may name the symbol, and so go through the procedure linkage table if it must.
+    pub fn may_call_by_name(&self, symbol: Symbol) -> bool {
+        let allows_plt =
+            self.options.switches.plt && !self.module.symbols[symbol].attributes.no_plt;
+        allows_plt || self.module.binds_locally(symbol)
     }
 
     /// Makes room in the frame for a call's stack arguments, unless they replace the function's own.

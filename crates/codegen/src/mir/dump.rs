@@ -3,19 +3,19 @@
 use std::fmt;
 
 use super::{Anchor, Block, ENTRY_WEIGHT, Function, Inst, Opcode, Operand};
-use crate::machine::Machine;
+use crate::instruction_info::InstructionInfo;
 
 /// One instruction, ready to be printed.
 pub struct ShownInst<'a> {
     pub operands: &'a [Operand],
     pub inst: &'a Inst,
-    pub machine: &'a dyn Machine,
+    pub isa: &'a dyn InstructionInfo,
 }
 
 impl ShownInst<'_> {
     fn names(&self, keep: fn(&&Operand) -> bool) -> Vec<String> {
         let name = |operand: &Operand| match operand.reg().physical() {
-            Some(register) => self.machine.registers().names[register.index()].to_owned(),
+            Some(register) => self.isa.registers().names[register.index()].to_owned(),
             None => format!("{:?}", operand.reg()),
         };
         self.operands.iter().filter(keep).map(name).collect()
@@ -35,7 +35,7 @@ impl fmt::Display for ShownInst<'_> {
             Opcode::EXCEPTION => "exception".to_owned(),
             Opcode::JUMP => "jump".to_owned(),
             Opcode::UNREACHABLE => "unreachable".to_owned(),
-            _ => self.machine.mnemonic(inst),
+            _ => self.isa.mnemonic(inst),
         };
         if inst.address.anchor != Anchor::None {
             inputs.push(format!("{:?}", inst.address.anchor).to_lowercase());
@@ -55,7 +55,7 @@ impl Function {
     pub(crate) fn dump(
         &self,
         text: &mut String,
-        machine: &dyn Machine,
+        isa: &dyn InstructionInfo,
         title: &str,
         blocks: impl Iterator<Item = Block>,
     ) {
@@ -69,7 +69,7 @@ impl Function {
             for inst in self.insts(block) {
                 *text += &format!(
                     "    {}\n",
-                    ShownInst { inst, operands: self.code.operands(inst), machine }
+                    ShownInst { inst, operands: self.code.operands(inst), isa }
                 );
             }
         }

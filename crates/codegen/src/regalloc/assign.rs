@@ -133,13 +133,13 @@ impl Assignment {
         let operands = problem.function.code.operands(inst);
         !self.folded[mention.inst() as usize]
             && (inst.opcode == Opcode::COPY
-                || size > 0 && problem.machine.can_fold(inst, operands, mention.operands, size))
+                || size > 0 && problem.isa.can_fold(inst, operands, mention.operands, size))
     }
 
     /// The registers that can hold a web.
     fn allowed(&self, problem: &Problem, web: Reg) -> RegSet {
         let data = problem.webs.data(web);
-        self.allocatable[data.class as usize] & !problem.machine.too_narrow_for(data.size)
+        self.allocatable[data.class as usize] & !problem.isa.too_narrow_for(data.size)
     }
 
     fn unopened(&self) -> RegSet {
@@ -147,7 +147,7 @@ impl Assignment {
     }
 
     fn reset(&mut self, problem: &Problem) {
-        let (function, registers) = (problem.function, problem.machine.registers());
+        let (function, registers) = (problem.function, problem.isa.registers());
         self.allocatable =
             RegClass::ALL.map(|class| registers.allocatable(class) & !function.reserved);
         self.callee_saved = registers.callee_saved;
@@ -264,7 +264,7 @@ impl Assignment {
         if let Some(vote) = votes.iter().max_by_key(|vote| vote.1) {
             return Some(vote.0);
         }
-        let order = problem.machine.registers().order[problem.webs.data(web).class as usize];
+        let order = problem.isa.registers().order[problem.webs.data(web).class as usize];
         let first_of = |set: RegSet| order.iter().copied().find(|&register| set.contains(register));
         first_of(self.wanted.absent(spans, free & !self.callee_saved)).or_else(|| first_of(free))
     }

@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Allocation, Edit, Place};
 use crate::Error;
-use crate::machine::Machine;
+use crate::instruction_info::InstructionInfo;
 use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass, Role, Traits};
 
 /// The facts "this place holds this register's value", sorted.
@@ -50,7 +50,7 @@ impl State {
 
 struct Checker<'a> {
     function: &'a Function,
-    machine: &'a dyn Machine,
+    isa: &'a dyn InstructionInfo,
     allocation: &'a Allocation,
     /// By register: how many instructions define it.
     definitions: Vec<u32>,
@@ -58,7 +58,7 @@ struct Checker<'a> {
 
 pub fn check(
     function: &Function,
-    machine: &dyn Machine,
+    isa: &dyn InstructionInfo,
     allocation: &Allocation,
 ) -> Result<(), Error> {
     let mut definitions = vec![0; function.reg_count()];
@@ -66,7 +66,7 @@ pub fn check(
         let defs = function.code.operands(inst).iter().filter(|operand| operand.is_def());
         defs.for_each(|operand| definitions[operand.reg().index()] += 1);
     }
-    let checker = Checker { function, machine, allocation, definitions };
+    let checker = Checker { function, isa, allocation, definitions };
     let mut entries = SecondaryMap::<Block, Option<State>>::new();
     entries[Block::ENTRY] = Some(State::default());
     // States only shrink, so an operand that is missing on an early visit is missing for good.
@@ -113,7 +113,7 @@ impl Checker<'_> {
             return Ok(());
         }
         if inst.is(Traits::CALL) {
-            let clobbered = self.machine.registers().call_clobbered;
+            let clobbered = self.isa.registers().call_clobbered;
             state.0.retain(|fact| !matches!(fact.0, Place::Reg(r) if clobbered.contains(r)));
         }
         for (operand, &place) in operands.iter().zip(places).filter(|(o, _)| o.is_def()) {
@@ -176,7 +176,7 @@ impl Checker<'_> {
 
     fn check_operands(&self, state: &State, inst: &Inst, places: &[Place]) -> Result<(), String> {
         let operands = || self.function.code.operands(inst).iter().zip(places);
-        let registers = self.machine.registers();
+        let registers = self.isa.registers();
         let allocatable = |class| registers.allocatable(class) & !self.function.reserved;
         for (operand, &place) in operands() {
             let name = operand.reg();

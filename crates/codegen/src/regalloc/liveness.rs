@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Point, Span};
 use crate::Error;
-use crate::machine::OperandMask;
+use crate::instruction_info::OperandMask;
 use crate::mir::{Block, BlockData, Function, Inst, Reg, Role};
 
 /// Ascending spans that neither overlap nor touch.

@@ -28,7 +28,7 @@ mod tidy;
 mod webs;
 
 use crate::Error;
-use crate::machine::Machine;
+use crate::instruction_info::InstructionInfo;
 use crate::mir::{BlockData, Code, ENTRY_WEIGHT, Function, PhysReg, Slot, Weight};
 
 /// A position in the function.
@@ -141,22 +141,22 @@ impl Allocator {
     pub fn run(
         &mut self,
         function: &mut Function,
-        machine: &dyn Machine,
+        isa: &dyn InstructionInfo,
         effort: Effort,
         verify: bool,
     ) -> Result<(), Error> {
-        self.allocate(function, machine, effort)?;
+        self.allocate(function, isa, effort)?;
         if verify {
-            check::check(function, machine, &self.allocation)?;
+            check::check(function, isa, &self.allocation)?;
         }
         names::tag_definitions(function, &self.allocation, |function, reg, block| {
             let web = self.webs.web_of(reg);
             let start = liveness::span_of(&function.blocks[block]).start;
             self.assignment.register_at(web, start).map_or(self.editor.memory_of(web), Place::Reg)
         });
-        rewrite::rewrite(function, machine, &self.allocation, &mut self.spare_code);
+        rewrite::rewrite(function, isa, &self.allocation, &mut self.spare_code);
         if effort != Effort::Quick {
-            tidy::remove_repeated_moves(function, machine.registers());
+            tidy::remove_repeated_moves(function, isa.registers());
         }
         Ok(())
     }
@@ -164,14 +164,14 @@ impl Allocator {
     fn allocate(
         &mut self,
         function: &mut Function,
-        machine: &dyn Machine,
+        isa: &dyn InstructionInfo,
         effort: Effort,
     ) -> Result<(), Error> {
         function.find_predecessors();
         function.blocks.values_mut().for_each(|block| block.price = effort.price(block));
         self.liveness.compute(function)?;
         self.webs.build(function, &mut self.liveness);
-        let problem = Problem { function, machine, liveness: &self.liveness, webs: &self.webs };
+        let problem = Problem { function, isa, liveness: &self.liveness, webs: &self.webs };
         self.assignment.run(&problem, effort)?;
         let slots = self.editor.run(&problem, &self.assignment, effort, &mut self.allocation);
         for &slot in slots {
@@ -184,7 +184,7 @@ impl Allocator {
 /// What the phases after coalescing read and never change.
 struct Problem<'a> {
     function: &'a Function,
-    machine: &'a dyn Machine,
+    isa: &'a dyn InstructionInfo,
     liveness: &'a liveness::Liveness,
     webs: &'a webs::Webs,
 }

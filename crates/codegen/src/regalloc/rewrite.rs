@@ -3,14 +3,14 @@
 use smallvec::SmallVec;
 
 use super::{Allocation, Edit, Place};
-use crate::machine::{Machine, OperandMask};
+use crate::instruction_info::{InstructionInfo, OperandMask};
 use crate::mir::{
     Address, Anchor, Code, Function, Inst, Opcode, Operand, PhysReg, Reg, RegClass, RegData, Traits,
 };
 
 struct Rewriter<'a> {
     function: &'a Function,
-    machine: &'a dyn Machine,
+    isa: &'a dyn InstructionInfo,
     code: &'a mut Code,
     operands: Vec<Operand>,
 }
@@ -18,7 +18,7 @@ struct Rewriter<'a> {
 /// `spare` is a buffer, which changes places with the function's code.
 pub fn rewrite(
     function: &mut Function,
-    machine: &dyn Machine,
+    isa: &dyn InstructionInfo,
     allocation: &Allocation,
     spare: &mut Code,
 ) {
@@ -28,7 +28,7 @@ pub fn rewrite(
     let mut operands = Vec::new();
     for block in function.blocks.keys() {
         let start = spare.insts.len() as u32;
-        let mut rewriter = Rewriter { function, machine, code: spare, operands };
+        let mut rewriter = Rewriter { function, isa, code: spare, operands };
         for index in function.blocks[block].insts.clone() {
             let inst = function.code.insts[index as usize];
             rewriter.code.location = inst.location;
@@ -69,7 +69,7 @@ impl Rewriter<'_> {
             in_memory.get_or_insert((0, address)).0 |= 1 << position;
         }
         if let Some((mask, address)) = in_memory {
-            self.machine.fold(&mut inst, &mut self.operands, mask, address);
+            self.isa.fold(&mut inst, &mut self.operands, mask, address);
         }
         if inst.is(Traits::TIED) {
             self.tie(&mut inst, original[0].reg());
@@ -89,9 +89,9 @@ impl Rewriter<'_> {
         }
         if inst.is(Traits::COMMUTES) && self.operands[2].reg() == result {
             self.operands.swap(1, 2);
-            return self.machine.commute(inst);
+            return self.isa.commute(inst);
         }
-        if self.machine.untie(inst, &mut self.operands) {
+        if self.isa.untie(inst, &mut self.operands) {
             return;
         }
         // An instruction on one lane of a vector keeps the others.
@@ -109,10 +109,10 @@ impl Rewriter<'_> {
             _ if to == from => {}
             (Place::Reg(to), Place::Reg(from)) => self.code.push_copy(to, from, size),
             (Place::Reg(to), Place::Slot(slot, size)) => {
-                self.machine.load(self.code, to, address(slot), size)
+                self.isa.load(self.code, to, address(slot), size)
             }
             (Place::Slot(slot, size), Place::Reg(from)) => {
-                self.machine.store(self.code, address(slot), from, size);
+                self.isa.store(self.code, address(slot), from, size);
             }
             (Place::Reg(to), Place::Recomputed(definition)) => {
                 self.code.push(self.inst(definition).tagged(0), &[Operand::write(to)]);
@@ -145,7 +145,7 @@ impl Rewriter<'_> {
             } else {
                 let widest = pending.iter().map(|&(.., size)| size).max().unwrap_or_default();
                 let (to, from, _) = pending.remove(0);
-                self.machine.swap(self.code, to, from, widest);
+                self.isa.swap(self.code, to, from, widest);
                 pending.iter_mut().filter(|other| other.1 == to).for_each(|other| other.1 = from);
                 pending.retain(|other| other.0 != other.1);
             }

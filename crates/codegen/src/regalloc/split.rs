@@ -181,7 +181,7 @@ impl Splitter {
                 blocked.iter().for_each(|r| obstacles[r.index()] += detour);
             }
         }
-        let registers = problem.machine.registers();
+        let registers = problem.isa.registers();
         let order = registers.order[problem.webs.data(web).class as usize];
         let best_of = |group: RegSet| {
             let members = order.iter().copied().filter(|&r| (group & allowed & useful).contains(r));

@@ -12,7 +12,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::machine::RegisterFile;
+use crate::instruction_info::RegisterFile;
 use crate::mir::{
     Anchor, Block, Code, Function, Inst, Opcode, Operand, PhysReg, RegSet, Slot, Traits,
 };

@@ -1,9 +1,9 @@
 //! For a trace: the timing of the hottest blocks, in the order that they had and in the one that they got.
 
-use keel_ir::trace::{Issue, Line, Schedule, Scheduled};
+use keel_ir::trace::{Issue, Schedule, Scheduled};
 
 use super::{Context, MachineModel, Phase, Scheduler};
-use crate::machine::Machine;
+use crate::instruction_info::InstructionInfo;
 use crate::mir::{Block, ENTRY_WEIGHT, Function, Inst, RegClass, ShownInst};
 use crate::trace::is_spill;
 
@@ -27,7 +27,7 @@ impl Scheduler {
     pub fn chart(
         &mut self,
         (function, source): (&Function, &keel_ir::Function),
-        target: &(impl Machine + MachineModel),
+        target: &(impl InstructionInfo + MachineModel),
         phase: Phase,
         before: &[(Block, Vec<Inst>)],
     ) -> Vec<Schedule> {
@@ -35,7 +35,7 @@ impl Scheduler {
         let Function { code, slots, virtual_regs, .. } = function;
         let operands = &code.operands;
         let context = Context {
-            machine: target,
+            isa: target,
             model: target,
             phase,
             operands,
@@ -73,10 +73,9 @@ impl Scheduler {
     ) -> Vec<Scheduled> {
         let graph = &self.state.graph;
         let describe = |inst: &Inst| {
-            let shown =
-                ShownInst { inst, operands: context.operands_of(inst), machine: context.machine };
+            let shown = ShownInst { inst, operands: context.operands_of(inst), isa: context.isa };
             let mut described = Scheduled::default();
-            described.line = Line::at(shown.to_string(), source, inst.location);
+            described.line = source.trace_line(shown.to_string(), inst.location);
             (described.latency, described.is_spill) =
                 (context.timing(inst).latency, is_spill(function, inst));
             described

@@ -240,7 +240,7 @@ impl Graph {
 
     fn describe_access(&mut self, context: &Context, inst: &Inst, node: u32) -> Access {
         let address = inst.address;
-        let base = context.machine.address_base(inst, &context.operands[inst.operand_range()]);
+        let base = context.isa.address_base(inst, &context.operands[inst.operand_range()]);
         let start = i64::from(address.displacement);
         Access {
             node,

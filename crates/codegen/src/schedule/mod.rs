@@ -26,7 +26,7 @@ pub use model::{MachineModel, Timing};
 pub use selectors::Selector;
 pub use state::State;
 
-use crate::machine::Machine;
+use crate::instruction_info::InstructionInfo;
 use crate::mir::{
     BlockData, ENTRY_WEIGHT, Function, Inst, Opcode, Operand, PhysReg, Reg, RegData, ShownInst,
     Slot, SlotData, Traits,
@@ -46,7 +46,7 @@ pub(crate) enum Phase {
 
 /// What holds for every region of a function.
 struct Context<'a> {
-    machine: &'a dyn Machine,
+    isa: &'a dyn InstructionInfo,
     model: &'a dyn MachineModel,
     phase: Phase,
     operands: &'a [Operand],
@@ -106,12 +106,13 @@ impl Scheduler {
     pub fn run(
         &mut self,
         function: &mut Function,
-        target: &(impl Machine + MachineModel),
+        target: &(impl InstructionInfo + MachineModel),
         phase: Phase,
         options: &Options,
         mut dump: Option<(&str, &mut String)>,
     ) {
-        let is_selective = target.is_out_of_order() && options.selector.is_none() && dump.is_none();
+        let is_selective =
+            target.is_out_of_order() && options.switches.selector.is_none() && dump.is_none();
         let shortest = if is_selective { SHORTEST_FOR_OUT_OF_ORDER } else { 1 };
         let is_wanted = |block: &BlockData| {
             block.insts.len() >= shortest
@@ -123,15 +124,15 @@ impl Scheduler {
         let reads = self.count_reads(function, phase);
         let mut selectors = Selectors {
             preferred: selectors::create(
-                options.selector.as_ref().unwrap_or(&SelectorKind::Latency),
+                options.switches.selector.as_ref().unwrap_or(&SelectorKind::Latency),
             ),
-            is_forced: options.selector.is_some(),
+            is_forced: options.switches.selector.is_some(),
             source: selectors::create(&SelectorKind::Source),
             pressure: selectors::create(&SelectorKind::Pressure),
         };
         let Function { code, blocks, slots, virtual_regs, .. } = function;
         let context = Context {
-            machine: target,
+            isa: target,
             model: target,
             phase,
             operands: &code.operands,
@@ -233,8 +234,7 @@ impl Scheduler {
         *text += &format!("; {title}, {phase} allocation\n; issue earliest delay\n");
         for &node in &self.order {
             let inst = &region[node as usize];
-            let shown =
-                ShownInst { inst, operands: context.operands_of(inst), machine: context.machine };
+            let shown = ShownInst { inst, operands: context.operands_of(inst), isa: context.isa };
             let (issue, earliest) =
                 (self.state.issued(node).unwrap_or_default(), self.state.earliest(node));
             *text += &format!("{issue:7} {earliest:8} {:5}  {shown}\n", self.state.delay(node));

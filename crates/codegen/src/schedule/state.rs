@@ -103,7 +103,7 @@ impl State {
         }
         (self.live, self.excess) = ([0; 2], 0);
         self.limits =
-            RegClass::ALL.map(|class| context.machine.registers().allocatable(class).len() as i32);
+            RegClass::ALL.map(|class| context.isa.registers().allocatable(class).len() as i32);
         self.news.clear();
         if context.phase == Phase::Before {
             self.count_values(context, insts);

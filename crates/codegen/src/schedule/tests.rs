@@ -12,13 +12,17 @@ struct Line {
 }
 
 fn schedule_on(
-    target: &(impl Machine + MachineModel),
+    target: &(impl InstructionInfo + MachineModel),
     function: &mut Function,
     phase: Phase,
     selector: Option<SelectorKind>,
 ) -> String {
     let mut dump = String::new();
-    let options = Options { selector, ..Options::default() };
+    let options = Options {
+        optimize: true,
+        switches: crate::Switches { selector, ..Default::default() },
+        ..Options::default()
+    };
     Scheduler::default().run(function, target, phase, &options, Some(("test", &mut dump)));
     dump
 }
@@ -137,7 +141,7 @@ fn issue_width_and_units_limit_each_cycle() {
         (&function.code.operands[..], &function.slots, &function.virtual_regs[..]);
     let reads = &vec![0; function.reg_count()];
     let context = Context {
-        machine: &Toy,
+        isa: &Toy,
         model: &Wide,
         phase: Phase::Before,
         operands,

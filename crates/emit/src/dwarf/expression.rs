@@ -4,7 +4,8 @@
 
 use gimli::Register;
 use gimli::write::Expression;
-use keel_ir::debug::{Formula, Origin, Part, Step, Whereabouts};
+use keel_compiled::debug::{Origin, Whereabouts};
+use keel_ir::debug::{Formula, Part, Step};
 use keel_ir::{ByteOrder, Op, Symbol, SymbolKind, Type};
 
 use super::{Referent, Writer};
@@ -68,7 +69,7 @@ impl Writer<'_, '_> {
         let data = Some(&self.unit.module.symbols[symbol]).filter(|data| data.is_defined_here())?;
         let mut expression = Expression::new();
         if data.kind == SymbolKind::ThreadLocal {
-            self.unit.format.thread_offset?;
+            self.unit.format.thread_offset_syntax?;
             expression.op_addr(self.address(Referent::ThreadOffset(symbol), 0));
             expression.op(gimli::DW_OP_GNU_push_tls_address);
         } else {

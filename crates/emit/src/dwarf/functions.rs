@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
 use gimli::write::{self, AttributeValue, Expression, LocationList, RangeList, UnitEntryId};
-use keel_ir::debug::{DebugCode, FunctionDescription, Instance, Placement, Storage};
+use keel_compiled::debug::{DebugCode, Placement};
+use keel_ir::debug::{FunctionDescription, Instance, Storage};
 use keel_ir::{Function, InlineSite, Location, Scope, SourceVariable, Symbol};
 use rustc_hash::FxHashMap;
 

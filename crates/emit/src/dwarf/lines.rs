@@ -2,7 +2,7 @@
 
 use gimli::LineEncoding;
 use gimli::write::{LineProgram, LineString};
-use keel_ir::debug::Row;
+use keel_compiled::debug::Row;
 use keel_ir::{FileId, Symbol};
 
 use super::Writer;

@@ -17,7 +17,8 @@ use gimli::write::{
     RelocationTarget, Sections, StringId, UnitEntryId,
 };
 use gimli::{DwAt, DwTag, Encoding, Format, RunTimeEndian};
-use keel_ir::debug::{DebugInfo, Row};
+use keel_compiled::debug::Row;
+use keel_ir::debug::DebugInfo;
 use keel_ir::{ByteOrder, FileId, Position, SourceType, SourceVariable, Symbol};
 
 use crate::layout::POINTER_BYTES;

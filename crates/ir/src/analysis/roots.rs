@@ -53,7 +53,6 @@ impl LiveRoots {
 
 impl Function {
     /// The root slot that a value is the address of.
-    #[doc(hidden)]
     #[inline]
     pub fn root_slot_at(&self, address: Value) -> Option<Slot> {
         let node = &self[address];

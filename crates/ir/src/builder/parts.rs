@@ -10,7 +10,6 @@ pub type ConversionStep = (Op, Lanes);
 
 /// How to apply a scalar conversion to lanes, which may double or halve at each step. `None` if
 /// that would round twice.
-#[doc(hidden)]
 pub fn conversion_steps(op: Op, from: Type, to: Type) -> Option<SmallVec<[ConversionStep; 4]>> {
     let outer = if to.bits() > from.bits() { Op::Widen } else { Op::Narrow };
     let outer = if to.bits() == from.bits() { Op::LanewiseUnary } else { outer };
@@ -143,13 +142,14 @@ impl Cursor<'_> {
     }
 }
 
-#[doc(hidden)]
 impl Ins<'_> {
+    /// A vector with these lanes, the first one lowest.
     pub fn vector_of(&mut self, ty: Type, scalars: &[Value]) -> Value {
         let check = self.builder.check_operands("a vector", scalars);
         self.make(check, |cursor| cursor.vector_of(ty, scalars))
     }
 
+    /// A vector of the lanes with these indices, which count through all the parts in turn.
     pub fn pick_lanes(
         &mut self,
         ty: Type,
@@ -161,6 +161,7 @@ impl Ins<'_> {
         self.make(check, |cursor| cursor.pick_lanes(ty, lane, parts, indices))
     }
 
+    #[doc(hidden)]
     pub fn convert_parts(
         &mut self,
         parts: &[Value],

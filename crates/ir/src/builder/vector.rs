@@ -128,7 +128,6 @@ impl Ins<'_> {
 
     /// One of the target's own instructions, as `Op::Instruction` or `Op::EffectInstruction`.
     /// Whether the target has it shows when the function is compiled.
-    #[doc(hidden)]
     pub fn instruction(
         &mut self,
         module: &mut Module,

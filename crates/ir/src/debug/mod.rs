@@ -5,13 +5,11 @@
 //! symbol exists for the sake of any of this, so it never changes the code.
 
 mod bindings;
-mod code;
 mod formula;
 mod observer;
 mod source;
 
 pub use bindings::{Atom, Binding, Bindings, Home, Instance, Part, Translation};
-pub use code::{DebugCode, Origin, Placement, Row, Whereabouts};
 pub use formula::{Formula, Step};
 pub use observer::{Observer, View};
 pub use source::*;

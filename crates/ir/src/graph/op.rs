@@ -274,7 +274,6 @@ operations! {
     EffectInstruction "effect_instruction" Effect LIST;
 }
 
-#[doc(hidden)]
 impl Op {
     /// The conversion between two integer types.
     pub(crate) fn resizing(from: Type, to: Type, signed: bool) -> Op {

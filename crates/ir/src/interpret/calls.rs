@@ -2,14 +2,14 @@
 
 use cranelift_entity::EntityRef;
 
-use super::machine::{Frame, Machine};
 use super::memory::Owner;
+use super::state::{Frame, State};
 use super::{Bits, End, Step, defined, undefined, unsupported};
 use crate::{Block, Flags, Function, Op, Param, Signature, SymbolKind, Type, Value};
 
 const MAX_CALL_DEPTH: usize = 100_000;
 
-impl<'m> Machine<'m> {
+impl<'m> State<'m> {
     pub(super) fn call(&mut self, caller: &Function, call: Value) -> Step {
         let (node, operands) = (&caller[call], caller.operands(call));
         let address = defined(self.value(operands[0]), "the callee")? as u64;

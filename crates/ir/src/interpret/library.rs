@@ -1,9 +1,9 @@
 //! The functions that a program may call without defining them: a little of the C library, and
 //! the routines of libgcc that lowering calls.
 
-use super::machine::Machine;
 use super::memory::Owner;
 use super::nodes::BYTES_PER_STEP;
+use super::state::State;
 use super::{Bits, End, Step, defined, printf, undefined, unsupported};
 use crate::{ByteOrder, Op, Signature, Type, fold};
 
@@ -43,7 +43,7 @@ const ROUTINES: &[(&str, Op)] = &[
     ("__unord", Op::FUnordered),
 ];
 
-impl Machine<'_> {
+impl State<'_> {
     pub(super) fn call_library(
         &mut self,
         name: &str,

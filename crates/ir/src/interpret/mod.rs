@@ -14,10 +14,10 @@
 
 mod calls;
 mod library;
-mod machine;
 mod memory;
 mod nodes;
 mod printf;
+mod state;
 mod vectors;
 
 use std::fmt;
@@ -107,7 +107,7 @@ impl fmt::Display for End {
 
 /// Runs a module that passes the verifier.
 pub fn run(module: &Module, options: &Options) -> Outcome {
-    machine::run(module, options)
+    state::run(module, options)
 }
 
 /// A value's bits, zero-extended, or `None` for poison.

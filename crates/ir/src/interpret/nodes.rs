@@ -2,14 +2,14 @@
 
 use cranelift_entity::EntityRef;
 
-use super::machine::Machine;
+use super::state::State;
 use super::{Bits, Step, defined, undefined, unsupported};
 use crate::{AtomicOp, Function, Node, Op, Type, Value, fold};
 
 /// Copying or setting this many bytes counts as one step.
 pub(super) const BYTES_PER_STEP: u64 = 16;
 
-impl Machine<'_> {
+impl State<'_> {
     /// Runs a node, and gives its result, if it has one.
     pub(super) fn evaluate(&mut self, function: &Function, value: Value) -> Step<Bits> {
         let node = &function[value];

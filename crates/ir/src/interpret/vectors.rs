@@ -1,11 +1,11 @@
 //! Vectors in the interpreter. One of up to 128 bits is its own bits, and a wider one is an index
-//! into the machine's table.
+//! into the state's table.
 
-use super::machine::Machine;
+use super::state::State;
 use super::{ARBITRARY_BYTE, Bits, Step};
 use crate::{Function, Node, Type, Value, VectorBits};
 
-impl Machine<'_> {
+impl State<'_> {
     /// Poison becomes arbitrary bits.
     pub(super) fn unpack(&self, ty: Type, bits: Bits) -> VectorBits {
         match bits {

@@ -71,13 +71,13 @@ impl Data {
         Data { read_only: true, chunks: vec![Chunk { offset: 0, bytes }], ..zeroed }
     }
 
-    #[doc(hidden)]
+    /// Whether it holds nothing but zeros.
     pub fn is_zero(&self) -> bool {
         self.relocations.is_empty()
             && self.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0))
     }
 
-    #[doc(hidden)]
+    /// The byte that its chunks give it there, whatever a relocation adds.
     pub fn byte_at(&self, offset: u64) -> u8 {
         let after = self.chunks.partition_point(|chunk| chunk.offset <= offset);
         let chunk = self.chunks[..after].last();
@@ -88,7 +88,6 @@ impl Data {
     }
 
     /// The first relocation that overlaps `size` bytes at `offset`.
-    #[doc(hidden)]
     pub fn relocation_within(&self, offset: u64, size: u64) -> Option<&DataRelocation> {
         let first =
             self.relocations.partition_point(|entry| entry.offset + entry.bytes() <= offset);

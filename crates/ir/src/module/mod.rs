@@ -43,7 +43,6 @@ pub struct Initializer {
 
 /// One of the target's own instructions, by the name that the target gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[doc(hidden)]
 pub struct Instruction {
     pub name: String,
     pub results: Vec<Type>,
@@ -121,18 +120,16 @@ impl Module {
     }
 
     /// Gives the `data` of the nodes that stand for this instruction.
-    #[doc(hidden)]
-    pub fn add_instruction(&mut self, instruction: Instruction) -> u32 {
+    pub(crate) fn add_instruction(&mut self, instruction: Instruction) -> u32 {
         self.instructions.insert_full(instruction).0 as u32
     }
 
     /// Of an `Instruction` or `EffectInstruction`.
-    #[doc(hidden)]
     pub fn instruction(&self, node: &Node) -> &Instruction {
         &self.instructions[node.data as usize]
     }
 
-    #[doc(hidden)]
+    /// The name of that instruction.
     pub fn instruction_name(&self, node: &Node) -> &str {
         &self.instruction(node).name
     }
@@ -141,26 +138,8 @@ impl Module {
         self.symbol_ids.get(name).copied()
     }
 
-    #[doc(hidden)]
-    pub fn define_function(&mut self, function: Function) {
-        let symbol = function.symbol;
-        self.symbols[symbol].definition = Definition::Function;
-        self.functions[symbol] = Some(Box::new(function));
-    }
-
     pub fn define_data(&mut self, symbol: Symbol, data: Data) {
         self.symbols[symbol].definition = Definition::Data(data);
-    }
-
-    #[doc(hidden)]
-    pub fn function(&self, symbol: Symbol) -> Option<&Function> {
-        self.functions[symbol].as_deref()
-    }
-
-    /// The functions that have a body, in the order of their symbols.
-    #[doc(hidden)]
-    pub fn defined_functions(&self) -> impl Iterator<Item = &Function> {
-        self.functions.values().filter_map(Option::as_deref)
     }
 
     pub fn add_signature(&mut self, signature: Signature) -> SignatureId {
@@ -173,7 +152,7 @@ impl Module {
         &self.signatures[id]
     }
 
-    #[doc(hidden)]
+    /// Every signature that has been added.
     pub fn signatures(&self) -> impl ExactSizeIterator<Item = (SignatureId, &Signature)> {
         self.signatures.iter()
     }
@@ -191,14 +170,12 @@ impl Module {
     }
 
     /// The parent of each class but [`AliasClass::ANY`], from class 1 up.
-    #[doc(hidden)]
-    pub fn alias_parents(&self) -> &[AliasClass] {
+    pub(crate) fn alias_parents(&self) -> &[AliasClass] {
         &self.alias_parents
     }
 
     /// The closest class that is an ancestor of both, or one of them.
     #[inline]
-    #[doc(hidden)]
     pub fn common_alias_class(&self, mut a: AliasClass, mut b: AliasClass) -> AliasClass {
         while a != b {
             let deeper = if a > b { &mut a } else { &mut b };
@@ -207,15 +184,14 @@ impl Module {
         a
     }
 
+    /// Whether one of the classes is the other, or its ancestor.
     #[inline]
-    #[doc(hidden)]
     pub fn classes_may_alias(&self, a: AliasClass, b: AliasClass) -> bool {
         self.common_alias_class(a, b) == a.min(b)
     }
 
     /// Whether the symbol is sure to end up in the same executable or library as this module, so
     /// that code can reach it by a relative address.
-    #[doc(hidden)]
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         if data.linkage.is_local() {
@@ -232,21 +208,13 @@ impl Module {
         }
     }
 
-    /// Whether a call may name the symbol, and so go through the procedure linkage table if it must.
-    #[doc(hidden)]
-    pub fn may_call_by_name(&self, symbol: Symbol, allows_plt: bool) -> bool {
-        (allows_plt && !self.symbols[symbol].attributes.no_plt) || self.binds_locally(symbol)
-    }
-
     /// Whether the symbol's address may be zero.
-    #[doc(hidden)]
     pub fn may_be_null(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         data.linkage == Linkage::Weak || (self.symbols_at_null && !data.is_defined_here())
     }
 
     /// Whether a definition with another meaning may replace this one, at link time or load time.
-    #[doc(hidden)]
     pub fn is_interposable(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         match data.linkage {
@@ -255,5 +223,24 @@ impl Module {
             Linkage::Weak | Linkage::Common => true,
             Linkage::External => !self.binds_locally(symbol) && !self.ignore_interposition,
         }
+    }
+}
+
+/// The bodies of functions, which embedders make with a builder and never see.
+#[doc(hidden)]
+impl Module {
+    pub fn define_function(&mut self, function: Function) {
+        let symbol = function.symbol;
+        self.symbols[symbol].definition = Definition::Function;
+        self.functions[symbol] = Some(Box::new(function));
+    }
+
+    pub fn function(&self, symbol: Symbol) -> Option<&Function> {
+        self.functions[symbol].as_deref()
+    }
+
+    /// The functions that have a body, in the order of their symbols.
+    pub fn defined_functions(&self) -> impl Iterator<Item = &Function> {
+        self.functions.values().filter_map(Option::as_deref)
     }
 }

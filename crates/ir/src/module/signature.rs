@@ -90,8 +90,7 @@ impl Signature {
     }
 
     /// The type of a call's node.
-    #[doc(hidden)]
-    pub fn call_type(&self) -> Type {
+    pub(crate) fn call_type(&self) -> Type {
         match self.results[..] {
             [] => Type::Void,
             [only] => only.ty,

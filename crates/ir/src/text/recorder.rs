@@ -80,7 +80,7 @@ impl Recorder {
         let key = (function[value], uses.fold(targets, mix), location.detached());
         reuse(&mut self.values[value], key, &mut self.trace.lines, || {
             let mut line =
-                Line::at(printer.line(|it| it.statement(block, value)), function, location);
+                function.trace_line(printer.line(|it| it.statement(block, value)), location);
             line.successors = edges.iter().map(|edge| edge.target.as_u32()).collect();
             line
         })

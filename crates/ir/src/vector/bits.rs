@@ -54,23 +54,22 @@ impl VectorBits {
         self.lanes(lanes).all(|lane| lane == first).then_some(first)
     }
 
-    #[doc(hidden)]
+    /// Whether no bit is set.
     pub fn is_zero(&self) -> bool {
         self.uniform(Type::I8) == Some(0)
     }
 
-    #[doc(hidden)]
+    /// Whether every bit is set.
     pub fn is_all_ones(&self) -> bool {
         self.uniform(Type::I8) == Some(u8::MAX.into())
     }
 
-    /// A scalar, or a vector of up to 128 bits, as [`evaluate`](Self::evaluate) takes it.
-    #[doc(hidden)]
+    /// A scalar, or a vector of up to 128 bits, from a number whose lowest byte is its first.
     pub fn from_bits(ty: Type, bits: u128) -> VectorBits {
         VectorBits::from_bytes(ty, &bits.to_le_bytes())
     }
 
-    #[doc(hidden)]
+    /// Its first 16 bytes, the first one lowest.
     pub fn low_bits(&self) -> u128 {
         u128::from(self.lane(Type::I64, 0)) | u128::from(self.lane(Type::I64, 1)) << 64
     }

@@ -5,7 +5,6 @@ use crate::{Cursor, Function, Lanes, Node, Op, Type, Value};
 
 /// Each has lanes of the type with which it is made or found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Idiom {
     /// Half the sum of unsigned lanes, rounded up.
     Average(Value, Value),
@@ -24,7 +23,6 @@ impl Cursor<'_> {
     }
 
     /// The lower and the upper half of each lane, extended to all of it.
-    #[doc(hidden)]
     pub fn halves_of_lanes(&mut self, lane: Type, vector: Value, is_signed: bool) -> [Value; 2] {
         let half = u64::from(lane.bits() / 2);
         if is_signed {
@@ -38,7 +36,6 @@ impl Cursor<'_> {
         }
     }
 
-    #[doc(hidden)]
     pub fn idiom(&mut self, idiom: Idiom, lane: Type) -> Value {
         let (op, [left, right]) = match idiom {
             Idiom::Average(a, b) => {
@@ -63,7 +60,6 @@ impl Cursor<'_> {
     }
 }
 
-#[doc(hidden)]
 impl Function {
     /// The idiom that ends in this node, and its lanes.
     pub fn as_idiom(&self, node: &Node) -> Option<(Idiom, Type)> {

@@ -9,7 +9,6 @@ pub type LaneIndices = SmallVec<[u8; 32]>;
 
 /// A `Blend` that gives `a` where `a < b` (or with `is_max`, where `b < a`), and `b` elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Extreme {
     pub is_max: bool,
     /// `SLt`, `ULt` or `FLt`.

@@ -55,7 +55,6 @@ pub struct Feature {
 
 /// Names for a set of features, such as those of a processor or of a level of the architecture.
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct FeatureGroup {
     /// Separated by spaces.
     pub names: &'static str,
@@ -67,6 +66,15 @@ fn group_named(groups: &[FeatureGroup], name: &str) -> Option<Features> {
         .iter()
         .find(|group| group.names.split(' ').any(|it| it == name))
         .map(|group| group.features)
+}
+
+impl Features {
+    /// The macros that C defines for this set.
+    pub fn macros(self, target: &Target) -> impl Iterator<Item = &'static str> + use<> {
+        let present =
+            (0..).zip(target.features).filter(move |(bit, _)| self.contains(Features(1 << bit)));
+        present.flat_map(|(_, feature)| feature.macros).copied()
+    }
 }
 
 impl Target {
@@ -98,8 +106,8 @@ impl Target {
     }
 
     fn architecture(&self, name: &str) -> Result<Features, String> {
-        let native = (name == "native").then(self.host_features);
-        let features = native.or_else(|| group_named(self.architectures, name));
+        let native = (name == "native").then(self.c.host_features);
+        let features = native.or_else(|| group_named(self.c.architectures, name));
         let features =
             features.ok_or_else(|| format!("{} has no architecture '{name}'", self.triple))?;
         Ok(self.with_implied(features))
@@ -108,27 +116,19 @@ impl Target {
     fn switch_feature(&self, set: Features, word: &str) -> Result<Features, String> {
         let negated = word.strip_prefix("no-").or(word.strip_prefix("no"));
         let name = negated.unwrap_or(word);
-        let named = self.feature(name).or_else(|| group_named(self.feature_aliases, name));
+        let named = self.feature(name).or_else(|| group_named(self.c.feature_aliases, name));
         let named = named.ok_or_else(|| format!("{} has no feature '{name}'", self.triple))?;
         if negated.is_none() {
             return Ok(self.with_implied(set | named));
         }
         // An alias may also say what its negation takes away.
-        let removed = group_named(self.feature_aliases, word).or(self.feature(name));
+        let removed = group_named(self.c.feature_aliases, word).or(self.feature(name));
         let Some(removed) = removed else { return Ok(set) };
         if self.baseline_features.contains(removed) && name != "mmx" {
             return Err(format!("code without '{name}' is not supported"));
         }
         let each = (0..self.features.len()).map(|bit| Features(1 << bit));
         Ok(each.filter(|&it| self.with_implied(it).0 & removed.0 != 0).fold(set, Features::without))
-    }
-
-    /// The macros that C defines for a set.
-    #[doc(hidden)]
-    pub fn feature_macros(&self, set: Features) -> impl Iterator<Item = &'static str> + use<> {
-        let present =
-            (0..).zip(self.features).filter(move |(bit, _)| set.contains(Features(1 << bit)));
-        present.flat_map(|(_, feature)| feature.macros).copied()
     }
 
     /// What a function with these attributes may use.
@@ -143,13 +143,12 @@ impl Target {
 
     /// The vector types that have registers, narrowest first.
     pub fn vector_types(&self, features: Features) -> &'static [Type] {
-        self.vectors.map_or(&[], |vectors| vectors.widths(features))
+        self.lowering.vectors.map_or(&[], |vectors| vectors.widths(features))
     }
 }
 
 /// A `Lanewise`, `LanewiseUnary`, `Widen`, `Narrow`, `Shuffle` or `Blend` node that may be made.
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct VectorQuery<'a> {
     pub op: Op,
     /// The type of the first operand.
@@ -171,7 +170,6 @@ impl<'a> VectorQuery<'a> {
     }
 }
 
-#[doc(hidden)]
 pub trait Vectors: Sync + fmt::Debug {
     /// The vector types that have registers, narrowest first.
     fn widths(&self, features: Features) -> &'static [Type];

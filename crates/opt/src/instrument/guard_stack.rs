@@ -35,7 +35,10 @@ impl Library {
         let signature = module.add_signature(Signature::default());
         Library {
             failure: (module.declare("__stack_chk_fail", SymbolKind::Function), signature),
-            secret: target.stack_guard_symbol.map(|name| module.declare(name, SymbolKind::Data)),
+            secret: target
+                .lowering
+                .stack_guard_symbol
+                .map(|name| module.declare(name, SymbolKind::Data)),
         }
     }
 

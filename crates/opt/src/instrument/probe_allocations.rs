@@ -11,8 +11,9 @@
 //! The code generator probes the fixed part of a frame.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::compiled::PROBE_STEP;
-use keel_ir::{Access, Block, Cursor, Edge, Function, Module, Node, Op, Param, Type, Value};
+use keel_ir::{
+    Access, Block, Cursor, Edge, Function, Module, Node, Op, PROBE_STEP, Param, Type, Value,
+};
 
 use crate::context::{Context, Growth, Pass};
 

@@ -111,7 +111,8 @@ fn scaled_counter(
 ) -> Option<(Counter, i64)> {
     let [(counter, factor)] = recurrence.counters[..] else { return None };
     let scale = factor.as_constant().filter(|_| function.ty(counter.param) == Type::I64)?;
-    let is_allowed = cx.target.index_scales.iter().any(|&allowed| i64::from(allowed) == scale);
+    let is_allowed =
+        cx.target.lowering.index_scales.iter().any(|&allowed| i64::from(allowed) == scale);
     is_allowed.then_some((counter, scale))
 }
 

@@ -42,7 +42,7 @@ fn may_trap_unasked(node: &Node, cx: &Context<'_>) -> bool {
     node.ty == Type::V64
         && node.lane_op().is_some()
         && node.flags().contains(Flags::MAY_TRAP)
-        && cx.target.vectors.is_some_and(|vectors| vectors.computes_unused_lanes())
+        && cx.target.lowering.vectors.is_some_and(|vectors| vectors.computes_unused_lanes())
 }
 
 /// The unused lanes repeat the others, and so raise no exception of their own.

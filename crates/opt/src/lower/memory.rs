@@ -50,7 +50,7 @@ pub fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) {
 fn widest_move(cursor: &Cursor<'_>, target: &Target, node: &Node) -> Type {
     let is_variable_fill =
         node.op == Op::MemSet && cursor.function.as_constant(node.arg(1)).is_none();
-    if is_variable_fill { Type::I64 } else { target.widest_move }
+    if is_variable_fill { Type::I64 } else { target.lowering.widest_move }
 }
 
 fn plan_moves(target: &Target, widest: Type, size: u32, align: u32) -> Moves {

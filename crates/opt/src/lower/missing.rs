@@ -11,7 +11,7 @@ use crate::analysis::memory::address::accessed_type;
 use crate::edit::{DROPPED, expand_nodes};
 
 pub fn expand_all(function: &mut Function, target: &Target) -> bool {
-    if target.unaligned_access && target.missing_operations.is_empty() {
+    if target.unaligned_access && target.lowering.missing_operations.is_empty() {
         return false;
     }
     let wanted = |function: &Function, node: &Node| match node.op {
@@ -21,7 +21,7 @@ pub fn expand_all(function: &mut Function, target: &Target) -> bool {
                 && access.ordering == Ordering::NotAtomic
                 && access.align < accessed_type(function, node).bytes()
         }
-        op => target.missing_operations.contains(&op),
+        op => target.lowering.missing_operations.contains(&op),
     };
     expand_nodes(function, wanted, |cursor, value| {
         let node = cursor.function[value];

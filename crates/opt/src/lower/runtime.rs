@@ -149,7 +149,7 @@ impl Runtime {
     /// Each takes C's number for an ordering last; a compare-and-exchange takes two.
     fn declare_wide_atomics(&mut self, module: &mut Module, target: &Target) {
         use Type::{I8, I32, I64, I128, Ptr, Void};
-        let passing = target.abi.classify(module, &Signature::new([Ptr, I128], [I128]));
+        let passing = target.lowering.abi.classify(module, &Signature::new([Ptr, I128], [I128]));
         self.aligns_pairs = matches!(&passing[1], Passing::Pieces(pieces) if pieces.len() > 2);
         let with_value: &[Type] =
             if self.aligns_pairs { &[Ptr, I64, I128, I32] } else { &[Ptr, I128, I32] };
@@ -180,7 +180,7 @@ impl Runtime {
 
     /// These take the place of libgcc's for the same operations.
     fn declare_routines_by_address(&mut self, module: &mut Module, target: &Target) {
-        for &Routine { op, from, to, name } in target.binary128_routines {
+        for &Routine { op, from, to, name } in target.lowering.binary128_routines {
             let operand = if from == Type::F128 { Type::Ptr } else { from };
             let count = if op.arity() == Arity::Fixed(2) { 2 } else { 1 };
             let params =

@@ -73,7 +73,7 @@ fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowere
     {
         return None;
     }
-    let passing = target.abi.classify(module, original);
+    let passing = target.lowering.abi.classify(module, original);
     let mut lowered = Signature::default();
     for (index, (&param, passing)) in (0..).zip(original.params.iter().zip(&passing)) {
         if original.fixed_params == Some(index) {
@@ -107,9 +107,9 @@ fn add_param(
         Passing::Pieces(pieces) => lowered.params.extend(scalars(pieces).map(Param::Scalar)),
         _ if is_result => {
             lowered.params.push(Param::ResultAddress);
-            lowered
-                .results
-                .extend(target.abi.returns_result_address().then_some(Scalar::from(Type::Ptr)));
+            lowered.results.extend(
+                target.lowering.abi.returns_result_address().then_some(Scalar::from(Type::Ptr)),
+            );
         }
         Passing::Stack => {
             let (size, align) = layout(module, param);

@@ -26,7 +26,7 @@ pub fn declare(module: &mut Module, target: &Target) -> FxHashMap<SignatureId, S
     let is_too_many = |signature: &Signature| {
         let results = signature.results.iter().flat_map(in_registers);
         signature.results.len() > 1
-            && !target.abi.has_result_registers(&Signature::new([] as [Type; 0], results))
+            && !target.lowering.abi.has_result_registers(&Signature::new([] as [Type; 0], results))
     };
     let ids = module.signatures().filter(|(_, it)| is_too_many(it)).map(|(id, _)| id);
     let ids: Vec<SignatureId> = ids.collect();

@@ -30,7 +30,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let changed = expand_nodes(function, wanted, |cursor, value| {
         let node = cursor.function[value];
         if node.op == Op::VaArg {
-            return Some(cx.target.abi.expand_va_arg(
+            return Some(cx.target.lowering.abi.expand_va_arg(
                 cursor,
                 node.arg(0),
                 &cx.module.aggregates[node.aggregate()],
@@ -239,7 +239,7 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
         };
         if is_result
             && !matches!(passing, Passing::Pieces(_))
-            && cx.target.abi.returns_result_address()
+            && cx.target.lowering.abi.returns_result_address()
         {
             epilogue = Epilogue::Address(new);
         }

@@ -90,7 +90,7 @@ fn recognize(
     } else {
         from_memory(function, cx, &function[block].nodes[..position], &bytes, ty)?
     };
-    (!combination.is_reversed || !cx.target.missing_operations.contains(&Op::ByteSwap))
+    (!combination.is_reversed || !cx.target.lowering.missing_operations.contains(&Op::ByteSwap))
         .then_some(combination)
 }
 

@@ -101,8 +101,9 @@ fn plan_row(function: &Function, cx: &mut Context<'_>, row: &mut [Store], plans:
                 group.iter().map(|store| cx.costs.node(&function[store.node]).cycles).sum();
             (contents.cycles(cx, ty) <= apart).then_some((group, ty, contents))
         };
-        let found =
-            [cx.target.widest_move, Type::I64, Type::I32, Type::I16].into_iter().find_map(merge);
+        let found = [cx.target.lowering.widest_move, Type::I64, Type::I32, Type::I16]
+            .into_iter()
+            .find_map(merge);
         let Some((group, ty, contents)) = found.filter(|_| cx.allows("merge stores")) else {
             rest = &rest[1..];
             continue;
@@ -148,7 +149,7 @@ impl Contents {
         }
         let (whole, (run, first_byte)) = (whole?, Run::of(&indices)?);
         let is_reversed = run == Run::Descending;
-        (!is_reversed || !cx.target.missing_operations.contains(&Op::ByteSwap))
+        (!is_reversed || !cx.target.lowering.missing_operations.contains(&Op::ByteSwap))
             .then_some(Contents::Part { whole, first_byte, is_reversed })
     }
 

@@ -39,8 +39,14 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 fn factors(target: &Target, function: &Function, node: &Node) -> Option<(i64, i64)> {
     let is_product = node.op == Op::Mul && node.ty == Type::I64;
     let constant = is_product.then(|| function.as_signed(node.arg(1)))??;
-    let scales =
-        || target.index_scales.iter().map(|&scale| i64::from(scale)).filter(|&scale| scale > 1);
+    let scales = || {
+        target
+            .lowering
+            .index_scales
+            .iter()
+            .map(|&scale| i64::from(scale))
+            .filter(|&scale| scale > 1)
+    };
     scales()
         .flat_map(|outer| scales().map(move |inner| (inner + 1, outer)))
         .find(|(inner, outer)| inner * outer == constant)

@@ -4,9 +4,9 @@ use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Inst, Opcode, Operand, PhysReg, Slot};
-use keel_ir::compiled::{CompiledFunction, PROBE_STEP, UnwindStep};
+use keel_compiled::{CompiledFunction, UnwindStep};
+use keel_ir::PROBE_STEP;
 
-use super::description::elf;
 use super::encode::{Local, NOP, encode};
 use super::instruction::{Condition, Instruction, Mem, extend, pair_op};
 use super::neon::Neon;
@@ -171,7 +171,6 @@ impl Branches for Emitter<'_> {
 }
 
 impl Emit for Emitter<'_> {
-    const RELATIVE_RELOCATION: u32 = elf::PREL32;
     const BIG_ENDIAN: bool = false;
     const ALIGN_LOG2: u8 = 3;
 

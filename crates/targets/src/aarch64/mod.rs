@@ -10,7 +10,7 @@ mod features;
 mod immediates;
 mod inline_asm;
 mod instruction;
-mod machine;
+mod instruction_info;
 mod model;
 mod neon;
 mod polish;
@@ -25,7 +25,7 @@ use keel_codegen::frame::Frame;
 use keel_codegen::lower::{Lowering, UpperBits};
 use keel_codegen::mir::Function;
 use keel_codegen::{Error, Isa, Options, Pipeline};
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 
 use crate::Backend;
 
@@ -45,7 +45,7 @@ struct Arm64 {
 
 impl Isa for Arm64 {
     fn configure(&mut self, options: &Options) {
-        self.core = model::Core::named(options.cpu.as_deref());
+        self.core = model::Core::named(options.switches.cpu.as_deref());
         self.optimize = options.optimize;
     }
 

@@ -2,7 +2,7 @@
 
 use keel_codegen::emit::{Assembler, CodeLabel, LocalName};
 use keel_codegen::mir::{Address, Anchor};
-use keel_ir::compiled::AssemblyName;
+use keel_compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
 use super::encode::{Local, is_scaled};

@@ -1,7 +1,7 @@
 //! The general registers and `sp`, numbered as they are encoded, and then the vector registers.
 //! The zero register takes the number of `v31`, which is never allocated.
 
-use keel_codegen::machine::RegisterFile;
+use keel_codegen::instruction_info::RegisterFile;
 use keel_codegen::mir::{PhysReg, RegSet};
 
 pub const fn x(number: u8) -> PhysReg {

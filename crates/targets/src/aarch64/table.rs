@@ -2,6 +2,7 @@
 //! the extensions have a table of their own, in `neon/`.
 
 use keel_codegen::mir::Traits;
+use keel_compiled::fixup::Aarch64;
 
 /// The kind and width of a register operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +57,8 @@ pub enum Tail {
     Page,
     /// Twelve bits of the address.
     AddressBits,
-    /// The address is a function, reached with this relocation.
-    Callee(u32),
+    /// The address is a function, reached with this fixup.
+    Callee(Aarch64),
     /// Stands for other instructions, which the emitter supplies.
     Pseudo,
 }
@@ -98,7 +99,6 @@ pub struct Row {
 
 use self::Kind::*;
 use self::Tail::*;
-use super::description::elf;
 
 const SF: u32 = 1 << 31;
 /// With `SF`, in instructions that name bit positions.
@@ -389,9 +389,9 @@ keel_codegen::instruction_table! {
     BranchOnRegister = control("cbz", 0x3400_0000, &[], Pseudo, Traits::BRANCH);
     BranchOnBit = control("tbz", 0x3600_0000, &[], Pseudo, Traits::BRANCH);
     JumpIndirect = control("br", 0xd61f_0000, &[XN], Nothing, Traits::INDIRECT);
-    Call = control("bl", 0x9400_0000, &[], Callee(elf::CALL26), CALL);
+    Call = control("bl", 0x9400_0000, &[], Callee(Aarch64::Call), CALL);
     CallIndirect = control("blr", 0xd63f_0000, &[XN], Nothing, CALL);
-    TailCall = control("b", 0x1400_0000, &[], Callee(elf::JUMP26), Traits::LEAVES);
+    TailCall = control("b", 0x1400_0000, &[], Callee(Aarch64::Jump), Traits::LEAVES);
     TailCallIndirect = control("br", 0xd61f_0000, &[XN], Nothing, Traits::LEAVES);
     Ret = control("ret", 0xd65f_03c0, &[], Nothing, Traits::LEAVES).with(Traits::RETURNS);
     Trap = control("brk", 0xd420_7d00, &[], Literally("#1000"), Traits::empty());

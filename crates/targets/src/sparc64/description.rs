@@ -1,8 +1,11 @@
 //! What the front ends, the optimizer and the object writer know of SPARC V9.
 
 use keel_codegen::mir::RegClass;
-use keel_ir::compiled::{ObjectFormat, UnwindStep};
-use keel_ir::{ByteOrder, Cost, CostModel, CostOverrides, Node, Op, Routine, Target, Type, VaList};
+use keel_compiled::{Architecture, ObjectFormat, UnwindStep};
+use keel_ir::{
+    ByteOrder, CDetails, Cost, CostModel, CostOverrides, LoweringDetails, Node, Op, Routine,
+    Target, Type, VaList,
+};
 
 use super::abi::Convention;
 use super::registers::{CALLER_REGISTERS, O7, SP};
@@ -12,41 +15,11 @@ pub const TRIPLE: &str = "sparc64-linux-gnu";
 
 pub const MEMORY_CONSTRAINTS: &[&str] = &["T", "W", "w"];
 
-/// Numbers from the SPARC Compliance Definition and the TLS supplement.
-pub mod elf {
-    pub const EM_SPARCV9: u16 = 43;
-    pub const R_SPARC_NONE: u32 = 0;
-    pub const R_SPARC_UA32: u32 = 23;
-    pub const R_SPARC_UA64: u32 = 54;
-    pub const R_SPARC_TLS_DTPOFF64: u32 = 77;
-    pub const R_SPARC_DISP32: u32 = 6;
-    pub const R_SPARC_PC10: u32 = 16;
-    pub const R_SPARC_PC22: u32 = 17;
-    pub const R_SPARC_WPLT30: u32 = 18;
-    pub const R_SPARC_64: u32 = 32;
-    pub const R_SPARC_TLS_GD_HI22: u32 = 56;
-    pub const R_SPARC_TLS_GD_LO10: u32 = 57;
-    pub const R_SPARC_TLS_GD_ADD: u32 = 58;
-    pub const R_SPARC_TLS_GD_CALL: u32 = 59;
-    pub const R_SPARC_TLS_IE_HI22: u32 = 67;
-    pub const R_SPARC_TLS_IE_LO10: u32 = 68;
-    pub const R_SPARC_TLS_IE_LDX: u32 = 70;
-    pub const R_SPARC_TLS_IE_ADD: u32 = 71;
-    pub const R_SPARC_TLS_LE_HIX22: u32 = 72;
-    pub const R_SPARC_TLS_LE_LOX10: u32 = 73;
-    pub const R_SPARC_GOTDATA_OP_HIX22: u32 = 82;
-    pub const R_SPARC_GOTDATA_OP_LOX10: u32 = 83;
-    pub const R_SPARC_GOTDATA_OP: u32 = 84;
-}
-
 pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
-    machine: elf::EM_SPARCV9,
+    architecture: Architecture::Sparc64,
     // The assembler wants to be told that code changes the application's two registers.
     prologue: "\t.register\t%g2, #scratch\n\t.register\t%g3, #scratch\n",
-    pointer_relocation: elf::R_SPARC_64,
-    relative_relocation: elf::R_SPARC_DISP32,
-    unaligned_relocations: [elf::R_SPARC_UA32, elf::R_SPARC_UA64],
-    thread_offset: Some((elf::R_SPARC_TLS_DTPOFF64, ["%r_tls_dtpoff64(", ")"])),
+    thread_offset_syntax: Some(["%r_tls_dtpoff64(", ")"]),
     code_padding: 0,
     instruction_alignment: 4,
     save_slot_alignment: -8,
@@ -112,43 +85,47 @@ pub fn target() -> Target {
         largest_vector_align: u32::MAX,
         long_double: Type::F128,
         va_list: VaList::Pointer,
-        test_and_set_value: 0xff,
-        predefined_macros: &[
-            ("__sparc__", "1"),
-            ("__sparc", "1"),
-            ("sparc", "1"),
-            ("__sparc_v9__", "1"),
-            ("__arch64__", "1"),
-            ("_LONGLONG", "1"),
-        ],
         chains_frames: false,
         // The register holds the address of the call, which its delay slot follows.
         return_address_offset: 8,
-        memory_constraints: MEMORY_CONSTRAINTS,
-        standing_registers: &["g0", "g7", "sp", "o6", "fp", "i6", "i7"],
-        stack_guard_symbol: None,
-        updates_are_fences: true,
         unaligned_access: false,
-        widest_move: Type::I64,
-        missing_operations: &[
-            Op::SMulHigh,
-            Op::UMulHigh,
-            Op::RotateLeft,
-            Op::LeadingZeros,
-            Op::TrailingZeros,
-            Op::ByteSwap,
-        ],
-        binary128_routines: BINARY128_ROUTINES,
         int_registers: CALLER_REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: CALLER_REGISTERS.allocatable(RegClass::Float).len() as u32,
-        index_scales: &[1],
         features: &[],
         baseline_features: keel_ir::Features::NONE,
-        architectures: &[],
-        feature_aliases: &[],
-        host_features: || keel_ir::Features::NONE,
-        vectors: None,
         costs: CostModel::default().overridden(Costs),
-        abi: &Convention,
+        c: CDetails {
+            test_and_set_value: 0xff,
+            predefined_macros: &[
+                ("__sparc__", "1"),
+                ("__sparc", "1"),
+                ("sparc", "1"),
+                ("__sparc_v9__", "1"),
+                ("__arch64__", "1"),
+                ("_LONGLONG", "1"),
+            ],
+            memory_constraints: MEMORY_CONSTRAINTS,
+            standing_registers: &["g0", "g7", "sp", "o6", "fp", "i6", "i7"],
+            updates_are_fences: true,
+            architectures: &[],
+            feature_aliases: &[],
+            host_features: || keel_ir::Features::NONE,
+        },
+        lowering: LoweringDetails {
+            stack_guard_symbol: None,
+            widest_move: Type::I64,
+            missing_operations: &[
+                Op::SMulHigh,
+                Op::UMulHigh,
+                Op::RotateLeft,
+                Op::LeadingZeros,
+                Op::TrailingZeros,
+                Op::ByteSwap,
+            ],
+            binary128_routines: BINARY128_ROUTINES,
+            index_scales: &[1],
+            vectors: None,
+            abi: &Convention,
+        },
     }
 }

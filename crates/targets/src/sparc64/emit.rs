@@ -4,10 +4,9 @@ use keel_codegen::Error;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, LocalName, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Block, Function, Inst, Operand, PhysReg, Slot};
-use keel_ir::compiled::{PROBE_STEP, UnwindStep};
-use keel_ir::{EntityRef, Type};
+use keel_compiled::UnwindStep;
+use keel_ir::{EntityRef, PROBE_STEP, Type};
 
-use super::description::elf;
 use super::encode::{self, Hints, encode};
 use super::instruction::{
     Codes, Condition, Instruction, Source, constant, fits_immediate, form, test,
@@ -248,7 +247,6 @@ impl Branches for Emitter<'_> {
 }
 
 impl Emit for Emitter<'_> {
-    const RELATIVE_RELOCATION: u32 = elf::R_SPARC_DISP32;
     const BIG_ENDIAN: bool = true;
     const ALIGN_LOG2: u8 = 2;
 

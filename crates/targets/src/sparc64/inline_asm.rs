@@ -10,7 +10,7 @@ use keel_ir::{Features, Type};
 use super::description::MEMORY_CONSTRAINTS;
 use super::emit::Emitter;
 use super::instruction::{Instruction, fits_immediate};
-use super::machine::copy;
+use super::instruction_info::copy;
 use super::registers::*;
 use super::table::V9;
 

@@ -4,9 +4,9 @@
 //! then those that it only implies.
 
 use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Reg, Role, Traits};
+use keel_compiled::fixup::Sparc64;
 use smallvec::SmallVec;
 
-use super::description::elf;
 use super::registers::{SCRATCH, ZERO};
 use super::table::{Format, V9};
 
@@ -109,32 +109,32 @@ impl Condition {
 pub struct Part(pub u8);
 
 macro_rules! parts {
-    ($($index:literal $name:ident $syntax:literal $relocation:ident;)*) => {
+    ($($index:literal $name:ident $syntax:literal $fixup:ident;)*) => {
         impl Part {
             $(pub const $name: Part = Part($index);)*
-            /// The assembler's operator and the relocation type of each.
-            pub const ALL: &[(&str, u32)] = &[$(($syntax, elf::$relocation)),*];
+            /// The assembler's operator and the fixup of each.
+            pub const ALL: &[(&str, Sparc64)] = &[$(($syntax, Sparc64::$fixup)),*];
         }
     };
 }
 
 parts! {
-    0 CALL "" R_SPARC_WPLT30;
-    1 GOT_HIGH "gdop_hix22" R_SPARC_GOTDATA_OP_HIX22;
-    2 GOT_LOW "gdop_lox10" R_SPARC_GOTDATA_OP_LOX10;
-    3 GOT_LOAD "gdop" R_SPARC_GOTDATA_OP;
-    4 PC_HIGH "pc22" R_SPARC_PC22;
-    5 PC_LOW "pc10" R_SPARC_PC10;
-    6 LOCAL_EXEC_HIGH "tle_hix22" R_SPARC_TLS_LE_HIX22;
-    7 LOCAL_EXEC_LOW "tle_lox10" R_SPARC_TLS_LE_LOX10;
-    8 INITIAL_EXEC_HIGH "tie_hi22" R_SPARC_TLS_IE_HI22;
-    9 INITIAL_EXEC_LOW "tie_lo10" R_SPARC_TLS_IE_LO10;
-    10 INITIAL_EXEC_LOAD "tie_ldx" R_SPARC_TLS_IE_LDX;
-    11 INITIAL_EXEC_ADD "tie_add" R_SPARC_TLS_IE_ADD;
-    12 DYNAMIC_HIGH "tgd_hi22" R_SPARC_TLS_GD_HI22;
-    13 DYNAMIC_LOW "tgd_lo10" R_SPARC_TLS_GD_LO10;
-    14 DYNAMIC_ADD "tgd_add" R_SPARC_TLS_GD_ADD;
-    15 DYNAMIC_CALL "tgd_call" R_SPARC_TLS_GD_CALL;
+    0 CALL "" Call;
+    1 GOT_HIGH "gdop_hix22" GotHigh;
+    2 GOT_LOW "gdop_lox10" GotLow;
+    3 GOT_LOAD "gdop" GotLoad;
+    4 PC_HIGH "pc22" RelativeHigh;
+    5 PC_LOW "pc10" RelativeLow;
+    6 LOCAL_EXEC_HIGH "tle_hix22" LocalExecHigh;
+    7 LOCAL_EXEC_LOW "tle_lox10" LocalExecLow;
+    8 INITIAL_EXEC_HIGH "tie_hi22" InitialExecHigh;
+    9 INITIAL_EXEC_LOW "tie_lo10" InitialExecLow;
+    10 INITIAL_EXEC_LOAD "tie_ldx" InitialExecLoad;
+    11 INITIAL_EXEC_ADD "tie_add" InitialExecAdd;
+    12 DYNAMIC_HIGH "tgd_hi22" GeneralDynamicHigh;
+    13 DYNAMIC_LOW "tgd_lo10" GeneralDynamicLow;
+    14 DYNAMIC_ADD "tgd_add" GeneralDynamicAdd;
+    15 DYNAMIC_CALL "tgd_call" GeneralDynamicCall;
 }
 
 /// The names that [`Anchor::Runtime`] numbers.

@@ -11,7 +11,7 @@ use keel_codegen::mir::{Anchor, Code, Function, Inst, Opcode, Operand, Traits};
 
 use super::encode::physical;
 use super::instruction::{Instruction, Operands, Source, constant, fits_immediate};
-use super::machine::copy;
+use super::instruction_info::copy;
 use super::registers::{FP, I7, SCRATCH, in_caller, is_shared_with_caller};
 use super::stack::Stack;
 use super::table::V9;

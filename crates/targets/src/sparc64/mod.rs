@@ -8,8 +8,8 @@ mod emit;
 mod encode;
 mod inline_asm;
 mod instruction;
+mod instruction_info;
 mod legalize;
-mod machine;
 mod model;
 mod print;
 mod registers;
@@ -23,7 +23,7 @@ use keel_codegen::frame::Frame;
 use keel_codegen::lower::Lowering;
 use keel_codegen::mir::Function;
 use keel_codegen::{Error, Isa, Options, Pipeline};
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 
 use crate::Backend;
 
@@ -47,7 +47,7 @@ impl Isa for Sparc {
     const HAS_DELAY_SLOTS: bool = true;
 
     fn configure(&mut self, options: &Options) {
-        self.cpu = model::Cpu::named(options.cpu.as_deref());
+        self.cpu = model::Cpu::named(options.switches.cpu.as_deref());
         self.optimize = options.optimize;
     }
 

@@ -2,7 +2,7 @@
 
 use keel_codegen::emit::{Assembler, LocalName};
 use keel_codegen::mir::{Anchor, Reg};
-use keel_ir::compiled::AssemblyName;
+use keel_compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
 use super::encode::{Hints, physical};

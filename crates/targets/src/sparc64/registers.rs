@@ -1,7 +1,7 @@
 //! The 32 integer registers of a window, numbered as they are encoded, and then the even-odd pairs
 //! of floating-point registers. A single lives in the even half of its pair.
 
-use keel_codegen::machine::RegisterFile;
+use keel_codegen::instruction_info::RegisterFile;
 use keel_codegen::mir::{PhysReg, RegSet};
 
 const fn run<const N: usize>(first: u8) -> [PhysReg; N] {

@@ -1,8 +1,8 @@
 //! What the front ends, the optimizer and the object writer know of x86-64.
 
 use keel_codegen::mir::RegClass;
-use keel_ir::compiled::{ObjectFormat, UnwindStep};
-use keel_ir::{ByteOrder, CostModel, Target, Type, VaList};
+use keel_compiled::{Architecture, ObjectFormat, UnwindStep};
+use keel_ir::{ByteOrder, CDetails, CostModel, LoweringDetails, Target, Type, VaList};
 
 use super::abi::SystemV;
 use super::features;
@@ -12,28 +12,10 @@ pub const TRIPLE: &str = "x86_64-linux-gnu";
 
 pub const MEMORY_CONSTRAINTS: &[&str] = &["Bm"];
 
-/// Numbers from the processor supplement of the System V ABI.
-pub mod elf {
-    pub const EM_X86_64: u16 = 62;
-    pub const R_X86_64_64: u32 = 1;
-    pub const R_X86_64_PC32: u32 = 2;
-    pub const R_X86_64_PLT32: u32 = 4;
-    pub const R_X86_64_32: u32 = 10;
-    pub const R_X86_64_DTPOFF64: u32 = 17;
-    pub const R_X86_64_TLSGD: u32 = 19;
-    pub const R_X86_64_GOTTPOFF: u32 = 22;
-    pub const R_X86_64_TPOFF32: u32 = 23;
-    pub const R_X86_64_GOTPCRELX: u32 = 41;
-    pub const R_X86_64_REX_GOTPCRELX: u32 = 42;
-}
-
 pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
-    machine: elf::EM_X86_64,
+    architecture: Architecture::X86_64,
     prologue: "",
-    pointer_relocation: elf::R_X86_64_64,
-    relative_relocation: elf::R_X86_64_PC32,
-    unaligned_relocations: [elf::R_X86_64_32, elf::R_X86_64_64],
-    thread_offset: Some((elf::R_X86_64_DTPOFF64, ["", "@dtpoff"])),
+    thread_offset_syntax: Some(["", "@dtpoff"]),
     code_padding: 0xcc,
     instruction_alignment: 1,
     save_slot_alignment: -8,
@@ -59,37 +41,41 @@ pub fn target() -> Target {
             ("overflow_arg_area", Type::Ptr),
             ("reg_save_area", Type::Ptr),
         ]),
-        test_and_set_value: 1,
-        predefined_macros: &[
-            ("__x86_64__", "1"),
-            ("__x86_64", "1"),
-            ("__amd64__", "1"),
-            ("__amd64", "1"),
-            ("__code_model_small__", "1"),
-            ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
-            ("__GCC_CONSTRUCTIVE_SIZE", "64"),
-            ("__GCC_DESTRUCTIVE_SIZE", "64"),
-        ],
         chains_frames: true,
         return_address_offset: 0,
-        memory_constraints: MEMORY_CONSTRAINTS,
-        standing_registers: &["rsp", "esp", "sp", "spl"],
-        stack_guard_symbol: None,
-        updates_are_fences: true,
         unaligned_access: true,
-        widest_move: Type::F128,
-        missing_operations: &[],
-        binary128_routines: &[],
         int_registers: REGISTERS.allocatable(RegClass::Integer).len() as u32,
         float_registers: REGISTERS.allocatable(RegClass::Float).len() as u32,
-        index_scales: &[1, 2, 4, 8],
         features: features::FEATURES,
         baseline_features: features::BASELINE,
-        architectures: features::ARCHITECTURES,
-        feature_aliases: features::ALIASES,
-        host_features: features::of_host,
-        vectors: Some(&super::recipes::Costs),
         costs: CostModel::default(),
-        abi: &SystemV,
+        c: CDetails {
+            test_and_set_value: 1,
+            predefined_macros: &[
+                ("__x86_64__", "1"),
+                ("__x86_64", "1"),
+                ("__amd64__", "1"),
+                ("__amd64", "1"),
+                ("__code_model_small__", "1"),
+                ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
+                ("__GCC_CONSTRUCTIVE_SIZE", "64"),
+                ("__GCC_DESTRUCTIVE_SIZE", "64"),
+            ],
+            memory_constraints: MEMORY_CONSTRAINTS,
+            standing_registers: &["rsp", "esp", "sp", "spl"],
+            updates_are_fences: true,
+            architectures: features::ARCHITECTURES,
+            feature_aliases: features::ALIASES,
+            host_features: features::of_host,
+        },
+        lowering: LoweringDetails {
+            stack_guard_symbol: None,
+            widest_move: Type::F128,
+            missing_operations: &[],
+            binary128_routines: &[],
+            index_scales: &[1, 2, 4, 8],
+            vectors: Some(&super::recipes::Costs),
+            abi: &SystemV,
+        },
     }
 }

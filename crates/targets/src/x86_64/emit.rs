@@ -6,10 +6,9 @@ use keel_codegen::asm::EmitAsm;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::Presence;
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
-use keel_ir::compiled::{PROBE_STEP, UnwindStep};
-use keel_ir::{AtomicOp, Features, Type};
+use keel_compiled::UnwindStep;
+use keel_ir::{AtomicOp, Features, PROBE_STEP, Type};
 
-use super::description::elf;
 use super::encode::{Local, encode, pad};
 use super::features::{AVX, BASELINE};
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
@@ -215,7 +214,6 @@ impl Branches for Emitter<'_> {
 }
 
 impl Emit for Emitter<'_> {
-    const RELATIVE_RELOCATION: u32 = elf::R_X86_64_PC32;
     const BIG_ENDIAN: bool = false;
     const ALIGN_LOG2: u8 = 4;
 
@@ -316,7 +314,7 @@ impl Emit for Emitter<'_> {
                 self.assembler.bind(keep);
             }
             (X::InlineAsm, _) => self.put_statement(inst.immediate as usize, operands),
-            (X::JumpInTable, _) if self.output.options.mark_branch_targets => {
+            (X::JumpInTable, _) if self.output.options.switches.mark_branch_targets => {
                 self.put_prefixes(&[NO_TRACK]);
                 self.put(instruction);
             }

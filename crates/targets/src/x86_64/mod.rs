@@ -7,7 +7,7 @@ mod encode;
 mod features;
 mod inline_asm;
 mod instruction;
-mod machine;
+mod instruction_info;
 mod model;
 mod polish;
 mod print;
@@ -23,7 +23,7 @@ use keel_codegen::frame::Frame;
 use keel_codegen::lower::Lowering;
 use keel_codegen::mir::Function;
 use keel_codegen::{Error, Isa, Options, Pipeline};
-use keel_ir::compiled::CompiledFunction;
+use keel_compiled::CompiledFunction;
 
 use crate::Backend;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use keel_codegen::emit::{Assembler, CodeLabel, LocalName};
 use keel_codegen::mir::{Anchor, PhysReg, Reg};
-use keel_ir::compiled::AssemblyName;
+use keel_compiled::AssemblyName;
 use keel_ir::{Module, Symbol};
 
 use super::encode::Local;

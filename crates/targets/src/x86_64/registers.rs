@@ -1,6 +1,6 @@
 //! The sixteen general registers, numbered as they are encoded, and then the sixteen SSE registers.
 
-use keel_codegen::machine::RegisterFile;
+use keel_codegen::instruction_info::RegisterFile;
 use keel_codegen::mir::{PhysReg, RegSet};
 
 pub const RAX: PhysReg = PhysReg(0);

@@ -52,7 +52,7 @@ impl<'a> Stack<'a> {
         let outgoing_size = function.outgoing_size.next_multiple_of(STACK_ALIGN) as i32;
         let mut adjustment = slots_depth + outgoing_size - pushed_size as i32;
         // Inline assembly may push or call.
-        let has_red_zone = output.options.red_zone && function.statements.is_empty();
+        let has_red_zone = output.options.switches.red_zone && function.statements.is_empty();
         if is_leaf && has_red_zone && adjustment <= RED_ZONE {
             adjustment = 0;
         }

@@ -351,7 +351,7 @@ pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     if name == "ssp-buffer-size" {
         invocation.hardening.buffer_size = Some(number(value)?);
     } else if name == "stack-clash-protection-probe-interval" {
-        let least = keel_ir::compiled::PROBE_STEP.ilog2();
+        let least = keel_ir::PROBE_STEP.ilog2();
         ensure!(number::<u32>(value)? >= least, "an interval below {least} is not supported");
     }
     Ok(())

@@ -79,7 +79,7 @@ fn some_features(target: &Target, rng: &mut Rng) -> Features {
     let chosen = target.changed_features(Features::NONE, pick(rng, &["", "sse4.2", "avx", "avx2"]));
     chosen
         .ok()
-        .filter(|&set| (target.host_features)().contains(set))
+        .filter(|&set| (target.c.host_features)().contains(set))
         .unwrap_or(target.baseline_features)
 }
 

@@ -211,7 +211,7 @@ impl Plan {
 
     /// Has a buffer that is only copied whole, and fills the target's widest register, move in that.
     fn use_widest_move(&mut self, function: &Function, target: &Target) {
-        let ty = target.widest_move;
+        let ty = target.lowering.widest_move;
         let is_copied = self.users.iter().all(|&user| function[user].op != Op::MemSet);
         if is_copied
             && target.unaligned_access

@@ -395,7 +395,7 @@ impl Rewriter for Simplifier<'_, '_> {
     }
 
     fn has(&self, op: Op) -> bool {
-        !self.cx.target.missing_operations.contains(&op)
+        !self.cx.target.lowering.missing_operations.contains(&op)
     }
 
     fn used_once(&self, value: Value) -> bool {

@@ -82,7 +82,11 @@ impl<'a> Candidate<'a> {
             narrowest,
             widths: Widths::default(),
             multiplies_words,
-            sums_products: cx.target.vectors.is_some_and(|vectors| vectors.sums_products()),
+            sums_products: cx
+                .target
+                .lowering
+                .vectors
+                .is_some_and(|vectors| vectors.sums_products()),
         })
     }
 

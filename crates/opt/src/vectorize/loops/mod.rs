@@ -72,7 +72,7 @@ impl fmt::Display for Refusal {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if cx.target.vectors.is_none() {
+    if cx.target.lowering.vectors.is_none() {
         return false;
     }
     let cfg = canonicalize_loops(function, cx);

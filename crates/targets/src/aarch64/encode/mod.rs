@@ -7,10 +7,10 @@ mod tests;
 
 use keel_codegen::emit::Assembler;
 use keel_codegen::mir::{Anchor, PhysReg};
-use keel_ir::compiled::RelocationTarget;
+use keel_compiled::fixup::Aarch64;
+use keel_compiled::{Fixup, RelocationTarget};
 
 pub use self::local::Local;
-use super::description::elf;
 use super::immediates;
 use super::instruction::{Instruction, Reach, extend};
 use super::table::Tail;
@@ -116,23 +116,29 @@ fn relocate(out: &mut Assembler, instruction: &Instruction) {
     let address = instruction.address;
     let kind = match (instruction.op.row().tail, Reach::of(address.anchor)) {
         (Tail::Callee(kind), _) => kind,
-        (Tail::Page, Reach::Got) => elf::ADR_GOT_PAGE,
-        (Tail::Page, Reach::GotThreadOffset) => elf::TLSIE_ADR_GOTTPREL_PAGE21,
-        (Tail::Page, Reach::Descriptor) => elf::TLSDESC_ADR_PAGE21,
-        (Tail::Page, _) => elf::ADR_PREL_PG_HI21,
-        (Tail::AddressBits, Reach::ThreadOffsetHigh) => elf::TLSLE_ADD_TPREL_HI12,
-        (Tail::AddressBits, Reach::ThreadOffsetLow) => elf::TLSLE_ADD_TPREL_LO12_NC,
-        (Tail::AddressBits, Reach::Descriptor) => elf::TLSDESC_ADD_LO12,
-        (Tail::AddressBits, _) => elf::ADD_ABS_LO12_NC,
-        (Tail::Nothing, _) => elf::TLSDESC_CALL,
-        (_, Reach::Got) => elf::LD64_GOT_LO12_NC,
-        (_, Reach::GotThreadOffset) => elf::TLSIE_LD64_GOTTPREL_LO12_NC,
-        (_, Reach::Descriptor) => elf::TLSDESC_LD64_LO12,
-        _ => elf::LDST_ABS_LO12_NC[instruction.size.ilog2() as usize],
+        (Tail::Page, Reach::Got) => Aarch64::GotPage,
+        (Tail::Page, Reach::GotThreadOffset) => Aarch64::InitialExecPage,
+        (Tail::Page, Reach::Descriptor) => Aarch64::DescriptorPage,
+        (Tail::Page, _) => Aarch64::Page,
+        (Tail::AddressBits, Reach::ThreadOffsetHigh) => Aarch64::LocalExecHigh,
+        (Tail::AddressBits, Reach::ThreadOffsetLow) => Aarch64::LocalExecLow,
+        (Tail::AddressBits, Reach::Descriptor) => Aarch64::DescriptorAdd,
+        (Tail::AddressBits, _) => Aarch64::PageOffset,
+        (Tail::Nothing, _) => Aarch64::DescriptorCall,
+        (_, Reach::Got) => Aarch64::GotLoad,
+        (_, Reach::GotThreadOffset) => Aarch64::InitialExecLoad,
+        (_, Reach::Descriptor) => Aarch64::DescriptorLoad,
+        _ => match instruction.size {
+            1 => Aarch64::Access1,
+            2 => Aarch64::Access2,
+            4 => Aarch64::Access4,
+            8 => Aarch64::Access8,
+            _ => Aarch64::Access16,
+        },
     };
     let (target, offset) = match address.anchor {
         Anchor::Symbol(symbol, _) => (RelocationTarget::Symbol(symbol), 0),
         anchor => (RelocationTarget::Constants, out.constant_offset(anchor)),
     };
-    out.relocate(kind, target, i64::from(address.displacement) + i64::from(offset));
+    out.relocate(Fixup::Aarch64(kind), target, i64::from(address.displacement) + i64::from(offset));
 }

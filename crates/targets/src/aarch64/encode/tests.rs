@@ -181,7 +181,7 @@ fn every_instruction_matches_the_system_assembler() {
         lines.push((assembler.bytes.len(), text));
         encode(&mut assembler, &instruction);
     }
-    compare(AS, &assembler.finish::<Emitter>(), &lines);
+    compare(keel_compiled::Architecture::Aarch64, AS, &assembler.finish::<Emitter>(), &lines);
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn branches_that_do_not_reach_go_over_a_jump() {
         assembler.bytes.resize(assembler.bytes.len() + 4 * words, 0);
         assembler.print(format_args!(".zero {}", 4 * words));
     }
-    compare(AS, &assembler.finish::<Emitter>(), &[]);
+    compare(keel_compiled::Architecture::Aarch64, AS, &assembler.finish::<Emitter>(), &[]);
 }
 
 #[test]

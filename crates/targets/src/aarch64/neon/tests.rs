@@ -62,7 +62,7 @@ fn every_neon_instruction_matches_the_system_assembler() {
             assembler.bytes.extend(neon.encode().to_le_bytes());
         }
     }
-    compare(AS, &assembler.finish::<Emitter>(), &lines);
+    compare(keel_compiled::Architecture::Aarch64, AS, &assembler.finish::<Emitter>(), &lines);
 }
 
 #[test]

@@ -45,8 +45,7 @@ impl Selector<'_> {
     }
 
     fn direct_callee(&self, call: Value) -> Option<Address> {
-        let is_direct =
-            |&symbol: &_| self.lowering.module.may_call_by_name(symbol, self.lowering.options.plt);
+        let is_direct = |&symbol: &_| self.lowering.may_call_by_name(symbol);
         self.ir.direct_callee(call).filter(is_direct).map(|symbol| Reach::Direct.to(symbol))
     }
 

@@ -6,9 +6,8 @@ mod tests;
 
 use keel_codegen::emit::Assembler;
 use keel_codegen::mir::{Anchor, PhysReg, Reg};
-use keel_ir::compiled::RelocationTarget;
+use keel_compiled::{Fixup, RelocationTarget};
 
-use super::description::elf;
 use super::instruction::{Codes, Instruction, Part, RUNTIME, Source, TLS_GET_ADDR, fits_immediate};
 use super::registers::{float_number, is_float};
 use super::table::{Format, V9};
@@ -149,10 +148,10 @@ pub fn encode(assembler: &mut Assembler, instruction: &Instruction) {
             }
             constant => (RelocationTarget::Constants, assembler.constant_offset(constant).into()),
         };
-        assembler.relocate(Part::ALL[usize::from(part.0)].1, target, addend);
+        assembler.relocate(Fixup::Sparc64(Part::ALL[usize::from(part.0)].1), target, addend);
         if part == Part::DYNAMIC_CALL {
             // The linker calls this routine for the relocation above, and expects the object to name it.
-            assembler.relocate(elf::R_SPARC_NONE, RelocationTarget::Runtime(TLS_GET_ADDR), 0);
+            assembler.relocate(Fixup::NameOnly, RelocationTarget::Runtime(TLS_GET_ADDR), 0);
         }
     }
     assembler.bytes.extend(word(instruction).to_be_bytes());

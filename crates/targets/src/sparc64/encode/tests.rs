@@ -194,10 +194,13 @@ fn every_instruction_matches_the_system_assembler() {
     }
     add_branches(&mut assembler, symbol, ends);
     assembler.bind(ends[1]);
-    let mut compiled = assembler.finish::<Emitter>();
-    // `as` names the routine without a relocation.
-    compiled.code.relocations.retain(|relocation| relocation.kind != elf::R_SPARC_NONE);
-    compare(&["sparc64-linux-gnu-as", "-64", "-Av9", "-K", "PIC", "--no-warn"], &compiled, &lines);
+    let compiled = assembler.finish::<Emitter>();
+    compare(
+        keel_compiled::Architecture::Sparc64,
+        &["sparc64-linux-gnu-as", "-64", "-Av9", "-K", "PIC", "--no-warn"],
+        &compiled,
+        &lines,
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use keel_ir::{Op, Ordering, TlsModel, Type, Value};
 
 use super::Selector;
 use crate::sparc64::instruction::{Instruction, Mem, Part, Source, fits_immediate};
-use crate::sparc64::machine::moves;
+use crate::sparc64::instruction_info::moves;
 use crate::sparc64::registers::{FP, I7, OUTS, SP, THREAD_POINTER};
 use crate::sparc64::stack::BIAS;
 use crate::sparc64::table::V9;

@@ -101,8 +101,7 @@ impl Selector<'_> {
     }
 
     fn callee(&mut self, call: Value, direct: V9, indirect: V9) -> Instruction {
-        let is_direct =
-            |&symbol: &_| self.lowering.module.may_call_by_name(symbol, self.lowering.options.plt);
+        let is_direct = |&symbol: &_| self.lowering.may_call_by_name(symbol);
         match self.ir.direct_callee(call).filter(is_direct) {
             Some(symbol) => Instruction::bare(direct).taking(Part::CALL, Anchor::Symbol(symbol, 0)),
             None => Instruction::reading(indirect, self.operand(self.ir.operands(call)[0]), 0),

@@ -6,7 +6,7 @@ use keel_ir::{Op, Type, Value};
 
 use super::Selector;
 use crate::sparc64::instruction::{Instruction, Mem};
-use crate::sparc64::machine::moves;
+use crate::sparc64::instruction_info::moves;
 use crate::sparc64::table::V9;
 
 fn by_type(ty: Type, single: V9, double: V9) -> V9 {

@@ -7,10 +7,10 @@ mod tests;
 
 use keel_codegen::emit::Assembler;
 use keel_codegen::mir::{Anchor, Reg};
-use keel_ir::compiled::RelocationTarget;
+use keel_compiled::fixup::X86_64;
+use keel_compiled::{Fixup, RelocationTarget};
 
 pub use self::local::Local;
-use super::description::elf;
 use super::instruction::{Arg, Instruction, Mem, Reach, runtime};
 use super::registers::RAX;
 use super::table::{Encoding, Extra, Row, Sizing, Width, X};
@@ -330,13 +330,13 @@ impl Encoder<'_> {
             }
         };
         let kind = match reach {
-            Reach::Relative => elf::R_X86_64_PC32,
-            Reach::Plt => elf::R_X86_64_PLT32,
-            Reach::Got if has_rex => elf::R_X86_64_REX_GOTPCRELX,
-            Reach::Got => elf::R_X86_64_GOTPCRELX,
-            Reach::ThreadOffset => elf::R_X86_64_TPOFF32,
-            Reach::GotThreadOffset => elf::R_X86_64_GOTTPOFF,
-            Reach::GeneralDynamic => elf::R_X86_64_TLSGD,
+            Reach::Relative => Fixup::Relative32,
+            Reach::Plt => Fixup::X86_64(X86_64::Callee),
+            Reach::Got if has_rex => Fixup::X86_64(X86_64::GotEntryAfterRex),
+            Reach::Got => Fixup::X86_64(X86_64::GotEntry),
+            Reach::ThreadOffset => Fixup::X86_64(X86_64::LocalExec),
+            Reach::GotThreadOffset => Fixup::X86_64(X86_64::InitialExec),
+            Reach::GeneralDynamic => Fixup::X86_64(X86_64::GeneralDynamic),
         };
         let to_next_instruction =
             if reach == Reach::ThreadOffset { 0 } else { 4 + i64::from(trailing) };

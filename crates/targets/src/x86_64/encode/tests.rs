@@ -160,7 +160,12 @@ fn every_instruction_matches_the_system_assembler() {
         lines.push((assembler.bytes.len(), text));
         encode(&mut assembler, &instruction);
     }
-    compare(&["as", "--64"], &assembler.finish::<Emitter>(), &lines);
+    compare(
+        keel_compiled::Architecture::X86_64,
+        &["as", "--64"],
+        &assembler.finish::<Emitter>(),
+        &lines,
+    );
 }
 
 #[test]
@@ -185,5 +190,10 @@ fn branches_are_as_short_as_the_system_assemblers() {
         assembler.branch(local.number(), target);
         assembler.print(crate::x86_64::print::local(local, symbol, target));
     }
-    compare(&["as", "--64"], &assembler.finish::<Emitter>(), &[]);
+    compare(
+        keel_compiled::Architecture::X86_64,
+        &["as", "--64"],
+        &assembler.finish::<Emitter>(),
+        &[],
+    );
 }

@@ -8,7 +8,7 @@ use keel_ir::{Type, Value};
 use super::Selector;
 use crate::x86_64::inline_asm::DIALECT;
 use crate::x86_64::instruction::{Condition, Instruction};
-use crate::x86_64::machine::{memory_at, move_op};
+use crate::x86_64::instruction_info::{memory_at, move_op};
 use crate::x86_64::table::X;
 
 fn move_of(ty: Type) -> X {

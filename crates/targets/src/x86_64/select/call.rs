@@ -110,9 +110,7 @@ impl Selector<'_> {
     /// Whether a call is direct, and its operand.
     fn callee(&mut self, call: Value) -> (bool, Arg) {
         match self.ir.direct_callee(call) {
-            Some(symbol)
-                if self.lowering.module.may_call_by_name(symbol, self.lowering.options.plt) =>
-            {
+            Some(symbol) if self.lowering.may_call_by_name(symbol) => {
                 (true, Mem::symbol(symbol, Reach::Plt).into())
             }
             Some(symbol) => (false, Mem::symbol(symbol, Reach::Got).into()),

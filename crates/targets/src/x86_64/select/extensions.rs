@@ -98,7 +98,8 @@ impl Selector<'_> {
         let node = self.ir[value];
         let lane = if node.ty.is_vector() { node.lanes().ty } else { node.ty };
         let allows = |node: &Node| {
-            (self.lowering.options.contract_floats || node.flags().contains(Flags::CONTRACT))
+            (self.lowering.options.switches.contract_floats
+                || node.flags().contains(Flags::CONTRACT))
                 && !node.flags().contains(Flags::VOLATILE)
         };
         let is_product = |&side: &usize| {

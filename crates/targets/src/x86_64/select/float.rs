@@ -6,7 +6,7 @@ use keel_ir::{Node, Op, Type, Value};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
-use crate::x86_64::machine::move_op;
+use crate::x86_64::instruction_info::move_op;
 use crate::x86_64::table::X;
 
 impl Selector<'_> {

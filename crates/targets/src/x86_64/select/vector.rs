@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use crate::x86_64::features::AVX2;
 use crate::x86_64::instruction::{Arg, Instruction, Mem};
-use crate::x86_64::machine::move_op;
+use crate::x86_64::instruction_info::move_op;
 use crate::x86_64::recipes::{Count, Input, Pattern, Recipe};
 use crate::x86_64::registers::XMM;
 use crate::x86_64::table::{Access, Encoding, Extra, Memory, Row, X};

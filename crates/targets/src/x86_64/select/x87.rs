@@ -11,7 +11,7 @@ use keel_ir::{Block, Node, Op, Type, Value};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
-use crate::x86_64::machine::move_op;
+use crate::x86_64::instruction_info::move_op;
 use crate::x86_64::table::X;
 
 /// A tree this deep cannot overflow the eight registers, even as the second of two.

@@ -1,6 +1,6 @@
 //! Spill code, for the register allocator.
 
-use keel_codegen::machine::{Machine, RegisterFile};
+use keel_codegen::instruction_info::{InstructionInfo, RegisterFile};
 use keel_codegen::mir::{Address, Code, Inst, Operand, PhysReg, Reg};
 
 use super::Sparc;
@@ -26,7 +26,7 @@ pub fn copy(to: PhysReg, from: PhysReg, size: u8) -> Instruction {
     }
 }
 
-impl Machine for Sparc {
+impl InstructionInfo for Sparc {
     fn registers(&self) -> &'static RegisterFile {
         if self.makes_calls { &CALLER_REGISTERS } else { &LEAF_REGISTERS }
     }

@@ -3,10 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use keel_ir::debug::{Formula, Instance, Part};
+use keel_ir::{Location, Symbol};
 use smallvec::SmallVec;
-
-use super::{Formula, Instance, Part};
-use crate::{Location, Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DebugCode {

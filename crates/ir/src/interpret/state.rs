@@ -26,7 +26,7 @@ pub(super) struct Frame<'m> {
     pub(super) variadic: u64,
 }
 
-pub(super) struct Machine<'m> {
+pub(super) struct State<'m> {
     pub(super) module: &'m Module,
     pub(super) options: &'m Options,
     pub(super) memory: Memory,
@@ -44,7 +44,7 @@ pub(super) struct Machine<'m> {
 }
 
 pub(super) fn run(module: &Module, options: &Options) -> Outcome {
-    let mut machine = Machine {
+    let mut state = State {
         module,
         options,
         memory: Memory::new(options.byte_order),
@@ -57,15 +57,15 @@ pub(super) fn run(module: &Module, options: &Options) -> Outcome {
         steps: 0,
         wide_vectors: RefCell::default(),
     };
-    let mut end = machine.run_entry().unwrap_or_else(|end| end);
+    let mut end = state.run_entry().unwrap_or_else(|end| end);
     if end.exit_status().is_some() {
         let mut destructors = by_priority(&module.destructors).into_iter().rev();
         end = destructors
-            .try_for_each(|function| machine.run_function(function, &[]))
+            .try_for_each(|function| state.run_function(function, &[]))
             .err()
             .unwrap_or(end);
     }
-    Outcome { end, output: machine.output, trace: machine.trace }
+    Outcome { end, output: state.output, trace: state.trace }
 }
 
 fn by_priority(list: &[Initializer]) -> Vec<Symbol> {
@@ -74,7 +74,7 @@ fn by_priority(list: &[Initializer]) -> Vec<Symbol> {
     list.into_iter().map(|entry| entry.function).collect()
 }
 
-impl<'m> Machine<'m> {
+impl<'m> State<'m> {
     fn run_entry(&mut self) -> Step<End> {
         self.place_symbols()?;
         for function in by_priority(&self.module.constructors) {

@@ -1,6 +1,6 @@
 //! Spill code, for the register allocator.
 
-use keel_codegen::machine::{Machine, RegisterFile};
+use keel_codegen::instruction_info::{InstructionInfo, RegisterFile};
 use keel_codegen::mir::{Address, Code, Inst, Operand, PhysReg, Reg, RegSet};
 
 use super::Arm64;
@@ -9,7 +9,7 @@ use super::neon::V;
 use super::registers::{HALF_SAVED, REGISTERS, is_vector};
 use super::table::A;
 
-impl Machine for Arm64 {
+impl InstructionInfo for Arm64 {
     fn registers(&self) -> &'static RegisterFile {
         &REGISTERS
     }

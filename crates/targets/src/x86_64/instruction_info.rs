@@ -1,6 +1,6 @@
 //! Spill code and memory operands, for the register allocator.
 
-use keel_codegen::machine::{Machine, OperandMask, RegisterFile};
+use keel_codegen::instruction_info::{InstructionInfo, OperandMask, RegisterFile};
 use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Reg, Traits};
 
 use super::X64;
@@ -81,7 +81,7 @@ fn folded(
     }
 }
 
-impl Machine for X64 {
+impl InstructionInfo for X64 {
     fn registers(&self) -> &'static RegisterFile {
         &REGISTERS
     }

@@ -27,7 +27,7 @@ impl RegisterFile {
 pub type OperandMask = u8;
 
 /// The instructions that the allocator adds or changes. None of them may alter the flags.
-pub trait Machine {
+pub trait InstructionInfo {
     fn registers(&self) -> &'static RegisterFile;
 
     /// The registers that cannot hold a value of this size, because calls keep only part of them.
@@ -53,7 +53,7 @@ pub trait Machine {
         false
     }
 
-    /// Turns the operands in `mask` into `address`, after [`Machine::can_fold`] has agreed.
+    /// Turns the operands in `mask` into `address`, after [`InstructionInfo::can_fold`] has agreed.
     fn fold(
         &self,
         _inst: &mut Inst,

@@ -1,22 +1,22 @@
 //! Writes a relocatable ELF object: first every section's bytes, then the symbols that they define,
 //! then the relocations, which add the undefined symbols that they need.
 
+mod fixups;
+
 use cranelift_entity::SecondaryMap;
-use keel_ir::compiled::{Fragment, RelocationTarget};
+use keel_compiled::{Architecture, Fixup, Fragment, RelocationTarget};
 use keel_ir::{
     ByteOrder, Data, DataTarget, Definition, Label, Linkage, Symbol, SymbolKind, Visibility,
 };
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
+use object::{BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
 use object::{FileFlags, SymbolFlags, SymbolScope, elf};
 
+pub use self::fixups::relocation_type;
 use crate::layout::{self, Content, POINTER_BYTES, Section};
 use crate::section_kind::{Flags, Kind};
 use crate::unwind::Referent;
 use crate::{Error, PRODUCER, Unit, dwarf, properties, unwind};
-
-/// Every target's `R_*_NONE`. It gets its symbol into the table, and is not written.
-const NAMES_ONLY: u32 = 0;
 
 /// The bytes of the object file.
 pub fn object(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
@@ -61,11 +61,10 @@ struct Writer<'u, 'a> {
 
 impl<'u, 'a> Writer<'u, 'a> {
     fn new(unit: &'u Unit<'a>) -> Self {
-        let architecture = match elf::Machine(unit.format.machine) {
-            elf::EM_X86_64 => Architecture::X86_64,
-            elf::EM_AARCH64 => Architecture::Aarch64,
-            elf::EM_SPARCV9 => Architecture::Sparc64,
-            _ => Architecture::Unknown,
+        let architecture = match unit.format.architecture {
+            Architecture::X86_64 => object::Architecture::X86_64,
+            Architecture::Aarch64 => object::Architecture::Aarch64,
+            Architecture::Sparc64 => object::Architecture::Sparc64,
         };
         let endianness = match unit.byte_order {
             ByteOrder::Little => Endianness::Little,
@@ -102,7 +101,9 @@ impl<'u, 'a> Writer<'u, 'a> {
             let bytes = self.section_bytes(section)?;
             self.file.set_section_data(id, bytes, section.align);
         }
-        if section.kind.has(Flags::EXECUTE) && self.file.architecture() == Architecture::Aarch64 {
+        if section.kind.has(Flags::EXECUTE)
+            && self.unit.format.architecture == Architecture::Aarch64
+        {
             // The linker works around the Cortex-A53's errata only in what this symbol marks as code.
             let marker = symbol_entry("$x", elf::STB_LOCAL, elf::STT_NOTYPE, elf::STV_DEFAULT);
             self.file.add_symbol(write::Symbol { section: SymbolSection::Section(id), ..marker });
@@ -290,11 +291,11 @@ impl<'u, 'a> Writer<'u, 'a> {
                 Content::Data(symbol, data) => self.relocate_data(start, symbol, data)?,
                 Content::Personality => {
                     let address = self.runtime_address(layout::personality(self.unit.module));
-                    self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
+                    self.relocate(start, Fixup::Pointer, address, 0)?;
                 }
                 Content::Pointer(function) => {
                     let address = self.symbol_address(function);
-                    self.relocate(start, self.unit.format.pointer_relocation, address, 0)?;
+                    self.relocate(start, Fixup::Pointer, address, 0)?;
                 }
             }
         }
@@ -314,9 +315,6 @@ impl<'u, 'a> Writer<'u, 'a> {
                 RelocationTarget::Code => self.place_address(self.places[function]),
                 RelocationTarget::Constants => self.place_address(self.constants[function]),
             };
-            if relocation.kind == NAMES_ONLY {
-                return Ok(());
-            }
             self.relocate(
                 (id, start + u64::from(relocation.offset)),
                 relocation.kind,
@@ -341,10 +339,9 @@ impl<'u, 'a> Writer<'u, 'a> {
                 }
                 _ => continue,
             };
-            let kind = self.unit.format.pointer_relocation;
             self.relocate(
                 (id, start + relocation.offset),
-                kind,
+                Fixup::Pointer,
                 address,
                 relocation.addend.wrapping_add(further),
             )?;
@@ -355,11 +352,14 @@ impl<'u, 'a> Writer<'u, 'a> {
     fn relocate(
         &mut self,
         (id, offset): (SectionId, u64),
-        kind: u32,
+        kind: Fixup,
         (symbol, distance): Address,
         addend: i64,
     ) -> Result<(), Error> {
-        let flags = RelocationFlags::Elf { r_type: elf::RelocationType(kind) };
+        let Some(r_type) = relocation_type(self.unit.format.architecture, kind) else {
+            return Ok(());
+        };
+        let flags = RelocationFlags::Elf { r_type };
         let addend = addend.wrapping_add(distance);
         Ok(self.file.add_relocation(id, write::Relocation { offset, symbol, addend, flags })?)
     }
@@ -378,7 +378,7 @@ impl<'u, 'a> Writer<'u, 'a> {
                 Referent::Constants(function) => self.constants[function],
                 Referent::Personality => self.personality,
             });
-            self.relocate((id, offset), self.unit.format.relative_relocation, address, addend)
+            self.relocate((id, offset), Fixup::Relative32, address, addend)
         })
     }
 
@@ -394,16 +394,16 @@ impl<'u, 'a> Writer<'u, 'a> {
         }
         for (section, &(_, id)) in sections.iter().zip(&ids) {
             for field in &section.fields {
-                let format = self.unit.format;
-                let mut kind = format.unaligned_relocations
-                    [usize::from(u64::from(field.bytes) == POINTER_BYTES)];
+                let kind = match field.referent {
+                    dwarf::Referent::ThreadOffset(_) => Fixup::ThreadDataOffset,
+                    _ if u64::from(field.bytes) == POINTER_BYTES => Fixup::Unaligned64,
+                    _ => Fixup::Unaligned32,
+                };
                 let address = match field.referent {
                     dwarf::Referent::Code(function) | dwarf::Referent::Row(function, _) => {
                         self.place_address(self.places[function])
                     }
-                    dwarf::Referent::Symbol(symbol) => self.symbol_address(symbol),
-                    dwarf::Referent::ThreadOffset(symbol) => {
-                        kind = format.thread_offset.map_or(kind, |(kind, _)| kind);
+                    dwarf::Referent::Symbol(symbol) | dwarf::Referent::ThreadOffset(symbol) => {
                         self.symbol_address(symbol)
                     }
                     dwarf::Referent::Section(name) => {
