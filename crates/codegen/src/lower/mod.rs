@@ -2,12 +2,12 @@
 
 mod blocks;
 mod calls;
-mod extension;
 mod notes;
 mod select;
 mod sites;
 mod slots;
 mod ties;
+mod upper_bits;
 mod uses;
 mod walk;
 
@@ -17,9 +17,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::blocks::Blocks;
-pub use self::calls::ArgumentPlace;
-pub use self::extension::{NarrowValues, UpperBits};
+pub use self::calls::{ArgumentPlaces, Implied, Place, ResultPlaces, SelectCalls, Side, scalar_of};
 pub use self::select::Select;
+use self::upper_bits::UpperBits;
+pub use self::upper_bits::{Extent, NarrowIntegers, Widening};
 use self::uses::Facts;
 pub use self::uses::Usage;
 pub use self::walk::run;
@@ -65,6 +66,7 @@ struct ValueState {
 pub struct Buffers {
     values: Vec<ValueState>,
     facts: Facts,
+    upper_bits: UpperBits,
     blocks: Blocks,
     /// By IR block: the leaves to set up before it ends.
     hoisted: Vec<SmallVec<[(Reg, Value); 2]>>,

@@ -2,19 +2,30 @@
 
 use keel_ir::{EntityRef, Op, Type, Value};
 
-use super::Lowering;
+use super::{Extent, Lowering, NarrowIntegers, Widening};
 use crate::Error;
 use crate::mir::{Inst, LiteralData, Opcode, Operand, Reg, RegClass, RegData, Traits};
 
 /// A target's instruction selector. Each method adds instructions, in order, to the lowering's code.
 pub trait Select<'a> {
+    const INTEGERS: NarrowIntegers;
+
     fn lowering(&mut self) -> &mut Lowering<'a>;
 
     /// The register for a type, or `None` if the target keeps such values elsewhere.
     fn register_for(ty: Type) -> Option<RegData>;
 
-    /// The value in whose register this one already is: itself, unless it is a free conversion.
-    fn source_of(&self, value: Value) -> Value;
+    /// What one of the target's instructions leaves in the upper bits of the integer register that
+    /// is its operand number `result`, given what its inputs hold.
+    fn extent_left_by(
+        inst: &Inst,
+        operands: &[Operand],
+        result: usize,
+        extent_of: impl Fn(Reg) -> Extent,
+    ) -> Extent;
+
+    /// Extends an integer. It leaves the flags alone.
+    fn extend_register(&mut self, to: Reg, from: Reg, widening: Widening);
 
     /// Puts a leaf other than `Undefined` into a register.
     fn materialize(&mut self, to: Reg, leaf: Value);
@@ -24,23 +35,16 @@ pub trait Select<'a> {
         unreachable!("the target asks for no literal in a register")
     }
 
-    /// Starts a block. In the entry block, this receives the arguments.
-    fn begin_block(&mut self, block: keel_ir::Block) -> Result<(), Error>;
-
-    /// Puts a block argument in its parameter's register, or in one on the way there.
-    fn pass(&mut self, to: Reg, _param: Value, argument: Value) {
-        self.copy_into(to, argument);
-    }
+    /// Starts a block. In the entry block, the arguments have been received.
+    fn begin_block(&mut self, _block: keel_ir::Block) {}
 
     /// Passes a block argument of a type that has no register.
     fn pass_in_memory(&mut self, _param: Value, _argument: Value) {
         unreachable!("every type has a register")
     }
 
+    /// Computes any node but a call.
     fn node(&mut self, value: Value) -> Result<(), Error>;
-
-    /// Returns these values from the function.
-    fn leave(&mut self, results: &[Value]) -> Result<(), Error>;
 
     /// Ends the block with a choice between its two successors.
     fn branch(&mut self, truth: Value);
@@ -54,7 +58,7 @@ pub trait Select<'a> {
 
     /// A register that holds `value` at the current instruction.
     fn reg(&mut self, value: Value) -> Reg {
-        let source = self.source_of(value);
+        let source = self.lowering().source_of(value);
         let data =
             Self::register_for(self.lowering().ir.ty(value)).expect("a type with a register");
         let lowering = self.lowering();
@@ -120,7 +124,7 @@ pub trait Select<'a> {
 
     /// Puts `value` into a given register.
     fn copy_into(&mut self, to: Reg, value: Value) {
-        let source = self.source_of(value);
+        let source = self.lowering().source_of(value);
         let node = self.lowering().ir[source];
         if node.op == Op::Undefined {
             let define = Inst::new(Opcode::DEFINE, Traits::REMATERIALIZABLE, 0);

@@ -7,14 +7,15 @@
 use keel_ir::{EntityRef, Kind, Op, Value};
 use smallvec::SmallVec;
 
-use super::{Lowering, Select, not_lowered, ties};
+use super::{Lowering, SelectCalls, calls, not_lowered, ties, upper_bits};
 use crate::mir::{Inst, Opcode, Reg, Traits};
 use crate::{Error, exceptions};
 
 /// Selects instructions for the whole function.
-pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
+pub fn run<'a, S: SelectCalls<'a>>(selector: &mut S) -> Result<(), Error> {
     let lowering = selector.lowering();
     let ir = lowering.ir;
+    lowering.buffers.upper_bits.forecast(lowering.module, ir, &lowering.cfg, S::INTEGERS);
     // The code is built backwards. Until it is turned round, block bounds count from its end.
     for block in lowering.mir.blocks.keys().rev() {
         let lowering = selector.lowering();
@@ -38,6 +39,8 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
     for block in mir.blocks.values_mut() {
         block.insts = total - block.insts.end..total - block.insts.start;
     }
+    upper_bits::settle(selector);
+    let lowering = selector.lowering();
     if lowering.module.debug.is_some() {
         lowering.take_notes();
     }
@@ -48,7 +51,7 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<(), Error> {
 }
 
 /// Runs `emit` for one node, and turns its instructions round to fit the backward code.
-fn in_order<'a, S: Select<'a>>(
+fn in_order<'a, S: SelectCalls<'a>>(
     selector: &mut S,
     root: Value,
     emit: impl FnOnce(&mut S) -> Result<(), Error>,
@@ -78,7 +81,10 @@ fn pass_on_scope(node: &keel_ir::Node, insts: &mut [Inst]) {
     }
 }
 
-fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> Result<(), Error> {
+fn select_block<'a, S: SelectCalls<'a>>(
+    selector: &mut S,
+    block: keel_ir::Block,
+) -> Result<(), Error> {
     let lowering = selector.lowering();
     let ir = lowering.ir;
     let data = &ir[block];
@@ -108,12 +114,14 @@ fn select_block<'a, S: Select<'a>>(selector: &mut S, block: keel_ir::Block) -> R
             let Lowering { module, mir, .. } = selector.lowering();
             mir.code.location =
                 module.symbols[ir.symbol].position.map(Into::into).unwrap_or_default();
+            calls::receive_arguments(selector)?;
         }
-        selector.begin_block(block)
+        selector.begin_block(block);
+        Ok(())
     })
 }
 
-fn select_terminator<'a, S: Select<'a>>(
+fn select_terminator<'a, S: SelectCalls<'a>>(
     selector: &mut S,
     block: keel_ir::Block,
 ) -> Result<(), Error> {
@@ -121,7 +129,7 @@ fn select_terminator<'a, S: Select<'a>>(
     let (data, node) = (&ir[block], ir.terminator(block));
     match node.op {
         Op::Jump => take_edge(selector, &data.edges[0])?,
-        Op::Return => selector.leave(ir.operands(data.terminator))?,
+        Op::Return => calls::leave(selector, ir.operands(data.terminator))?,
         Op::Branch => selector.branch(node.arg(0)),
         Op::JumpTable => selector.jump_table(node.arg(0)),
         Op::IndirectJump => selector.indirect_jump(node.arg(0)),
@@ -143,20 +151,22 @@ fn select_terminator<'a, S: Select<'a>>(
     Ok(())
 }
 
-fn select_node<'a, S: Select<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {
-    if selector.lowering().ir[value].op != Op::LandingPad {
-        let start = selector.lowering().mir.code.insts.len();
-        selector.node(value)?;
-        selector.lowering().mark_call(start);
-        return Ok(());
+fn select_node<'a, S: SelectCalls<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {
+    let start = selector.lowering().mir.code.insts.len();
+    match selector.lowering().ir[value].op {
+        Op::Call => calls::call(selector, value)?,
+        Op::LandingPad => {
+            let result = selector.result(value);
+            exceptions::select_exception(selector.lowering().mir, result);
+        }
+        _ => selector.node(value)?,
     }
-    let result = selector.result(value);
-    exceptions::select_exception(selector.lowering().mir, result);
+    selector.lowering().mark_call(start);
     Ok(())
 }
 
 /// Sets the target's parameters, as if all at once, and jumps.
-fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Result<(), Error> {
+fn take_edge<'a, S: SelectCalls<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Result<(), Error> {
     let ir = selector.lowering().ir;
     let target = &ir[edge.target];
     if selector.lowering().buffers.blocks.is_copied_return(edge.target) {
@@ -167,14 +177,15 @@ fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Resul
                 .position(|param| param == result)
                 .map_or(*result, |at| edge.args[at])
         };
-        return selector.leave(
+        return calls::leave(
+            selector,
             &ir.operands(target.terminator).iter().map(passed).collect::<SmallVec<[_; 2]>>(),
         );
     }
     let mut saved = SmallVec::<[(Reg, Reg); 4]>::new();
-    let mut direct = SmallVec::<[(Reg, Value, Value); 8]>::new();
+    let mut direct = SmallVec::<[(Reg, Value); 8]>::new();
     for (&param, &argument) in ir[edge.target].params.iter().zip(&edge.args) {
-        let source = selector.source_of(argument);
+        let source = selector.lowering().source_of(argument);
         if selector.lowering().usage(param).count == 0 {
             continue;
         }
@@ -188,16 +199,16 @@ fn take_edge<'a, S: Select<'a>>(selector: &mut S, edge: &keel_ir::Edge) -> Resul
         let to = selector.result(param);
         if ir[source].op == Op::Param && ir.block_of(source) == edge.target {
             let temporary = selector.lowering().mir.new_reg(data.class, data.size);
-            selector.pass(temporary, param, argument);
+            selector.copy_into(temporary, argument);
             saved.push((to, temporary));
         } else {
-            direct.push((to, param, argument));
+            direct.push((to, argument));
         }
     }
     // Constants come last, so that their registers are free for as long as possible.
-    direct.sort_by_key(|&(.., argument)| ir[argument].is_leaf());
+    direct.sort_by_key(|&(_, argument)| ir[argument].is_leaf());
     saved.into_iter().for_each(|(to, from)| selector.lowering().mir.code.push_copy(to, from, 0));
-    direct.into_iter().for_each(|(to, param, argument)| selector.pass(to, param, argument));
+    direct.into_iter().for_each(|(to, argument)| selector.copy_into(to, argument));
     selector.lowering().mir.code.push(Inst::shared(Opcode::JUMP), &[]);
     Ok(())
 }

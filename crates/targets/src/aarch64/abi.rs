@@ -4,13 +4,12 @@
 //! word that the convention skips before it is filled by a spare copy of its first piece. So the
 //! only aggregates left among the stack arguments are homogeneous floating-point ones.
 
-use keel_codegen::lower::ArgumentPlace;
+use keel_codegen::lower::{Place, ResultPlaces};
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
     Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, Type,
     Value,
 };
-use smallvec::SmallVec;
 
 use super::registers::{RESULT_ADDRESS, v, x};
 
@@ -42,10 +41,10 @@ impl Arguments {
         arguments
     }
 
-    pub fn next(&mut self, param: Param) -> ArgumentPlace {
+    pub fn next(&mut self, param: Param) -> Place {
         let ty = param.ty();
         let (used, register): (_, fn(u8) -> PhysReg) = match param {
-            Param::ResultAddress => return ArgumentPlace::Register(RESULT_ADDRESS),
+            Param::ResultAddress => return Place::Register(RESULT_ADDRESS),
             Param::Stack { size, align } => {
                 self.floats = ARGUMENT_REGISTERS;
                 return self.on_stack(size, align);
@@ -57,13 +56,13 @@ impl Arguments {
             return self.on_stack(ty.bytes(), ty.align());
         }
         *used += 1;
-        ArgumentPlace::Register(register(*used - 1))
+        Place::Register(register(*used - 1))
     }
 
-    fn on_stack(&mut self, size: u32, align: u32) -> ArgumentPlace {
+    fn on_stack(&mut self, size: u32, align: u32) -> Place {
         let offset = self.stack_size.next_multiple_of(align.clamp(8, 16));
         self.stack_size = offset + size.next_multiple_of(8);
-        ArgumentPlace::Stack(offset)
+        Place::Stack(offset)
     }
 
     /// Takes the places of an aggregate's integer pieces, and gives them with any spare ones first.
@@ -95,12 +94,11 @@ impl Arguments {
     }
 }
 
-/// The register of each result, unless there are too many.
-pub fn result_registers(signature: &Signature) -> Option<SmallVec<[PhysReg; 4]>> {
+/// The place of each result, unless there are too few registers.
+pub fn result_places(signature: &Signature) -> Option<ResultPlaces> {
     let mut arguments = Arguments::default();
-    let register =
-        |place| if let ArgumentPlace::Register(register) = place { Some(register) } else { None };
-    signature.results.iter().map(|result| register(arguments.next(result.ty.into()))).collect()
+    let places = signature.results.iter().map(|result| arguments.next(result.ty.into()));
+    places.map(|place| place.register().map(Place::Register)).collect()
 }
 
 /// The members of a homogeneous aggregate of floats, or of short vectors.
@@ -177,7 +175,7 @@ impl Abi for Aapcs64 {
     }
 
     fn has_result_registers(&self, signature: &Signature) -> bool {
-        result_registers(signature).is_some()
+        result_places(signature).is_some()
     }
 
     fn returns_result_address(&self) -> bool {

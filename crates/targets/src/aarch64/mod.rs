@@ -19,10 +19,11 @@ mod registers;
 mod select;
 mod stack;
 mod table;
+mod upper_bits;
 
 use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;
-use keel_codegen::lower::{Lowering, UpperBits};
+use keel_codegen::lower::Lowering;
 use keel_codegen::mir::Function;
 use keel_codegen::{Error, Isa, Options, Pipeline};
 use keel_compiled::CompiledFunction;
@@ -40,7 +41,6 @@ pub const BACKEND: Backend = Backend {
 struct Arm64 {
     core: model::Core,
     optimize: bool,
-    upper_bits: UpperBits,
 }
 
 impl Isa for Arm64 {
@@ -50,7 +50,7 @@ impl Isa for Arm64 {
     }
 
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
-        select::run(lowering, &mut self.upper_bits)
+        select::run(lowering)
     }
 
     fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {

@@ -17,6 +17,7 @@ mod select;
 mod sequences;
 mod stack;
 mod table;
+mod upper_bits;
 
 use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;
@@ -36,7 +37,6 @@ pub const BACKEND: Backend = Backend {
 
 #[derive(Default)]
 struct Sparc {
-    selection: select::Buffers,
     /// Whether the function last selected makes a call that comes back.
     makes_calls: bool,
     cpu: model::Cpu,
@@ -52,7 +52,7 @@ impl Isa for Sparc {
     }
 
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
-        self.makes_calls = select::run(lowering, &mut self.selection)?;
+        self.makes_calls = select::run(lowering)?;
         Ok(())
     }
 

@@ -1,12 +1,11 @@
 //! The System V calling convention: which registers and stack bytes carry what.
 
-use keel_codegen::lower::ArgumentPlace as Place;
+use keel_codegen::lower::{Place, ResultPlaces};
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
     Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, Type,
     Value,
 };
-use smallvec::SmallVec;
 
 use super::registers::{R8, R9, RAX, RCX, RDI, RDX, RSI, XMM};
 
@@ -34,6 +33,12 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn after(params: &[Param]) -> Self {
+        let mut arguments = Self::default();
+        params.iter().for_each(|&param| _ = arguments.next(param));
+        arguments
+    }
+
     pub fn next(&mut self, param: Param) -> Place {
         let ty = param.ty();
         let (used, registers) = match param {
@@ -68,11 +73,11 @@ impl Arguments {
     }
 }
 
-/// The register of each result, or `None` for one on the x87 stack. Fails if there are too many.
-pub fn result_registers(signature: &Signature) -> Option<SmallVec<[Option<PhysReg>; 2]>> {
-    let mut integers = [Some(RAX), Some(RDX)].into_iter();
-    let mut floats = [Some(XMM[0]), Some(XMM[1])].into_iter();
-    let mut extended = [None, None].into_iter();
+/// The place of each result, unless there are too many.
+pub fn result_places(signature: &Signature) -> Option<ResultPlaces> {
+    let mut integers = [RAX, RDX].map(Place::Register).into_iter();
+    let mut floats = [XMM[0], XMM[1]].map(Place::Register).into_iter();
+    let mut extended = [Place::RegisterStack; 2].into_iter();
     let next = |ty: Type| match ty {
         Type::F80 => extended.next(),
         _ if ty.is_in_float_register() => floats.next(),
@@ -203,7 +208,7 @@ impl Abi for SystemV {
     }
 
     fn has_result_registers(&self, signature: &Signature) -> bool {
-        result_registers(signature).is_some()
+        result_places(signature).is_some()
     }
 
     fn returns_result_address(&self) -> bool {

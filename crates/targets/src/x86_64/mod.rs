@@ -16,6 +16,7 @@ mod registers;
 mod select;
 mod stack;
 mod table;
+mod upper_bits;
 mod upper_halves;
 
 use keel_codegen::emit::{Assembler, Output, Placed};

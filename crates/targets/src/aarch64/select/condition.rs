@@ -48,8 +48,8 @@ impl Selector<'_> {
         let (left, right, condition) =
             if ease(left) > ease(right) { (right, left, swapped) } else { (left, right, direct) };
         // Extending both signs keeps the unsigned order too.
-        let is_signed = matches!(node.op, Op::SLt | Op::SLe)
-            || self.upper_bits.signed_load(self.ir, left).is_some();
+        let is_signed =
+            matches!(node.op, Op::SLt | Op::SLe) || self.lowering.signed_load(left).is_some();
         Comparison { left, right, condition, is_signed }
     }
 
@@ -228,7 +228,7 @@ impl Selector<'_> {
         }
         let right = match ty.bits() {
             32.. => self.as_flexible(right),
-            _ if self.is_extended(right, is_signed) || ty == Type::Bool => {
+            _ if ty == Type::Bool || self.lowering.is_extended(right, is_signed, 4) => {
                 Flexible::Shifted(right, 0, 0)
             }
             _ => Flexible::Extended(right, extend::of(ty.bytes(), is_signed), 0),

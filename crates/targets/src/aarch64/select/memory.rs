@@ -115,7 +115,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value) {
         let node = self.ir[value];
         let (result, size) = (self.result(value), exact_size(node.ty));
-        let signed_size = self.upper_bits.signed_load(self.ir, value);
+        let signed_size = self.lowering.signed_load(value);
         self.lowering.mir.widen(result, signed_size.unwrap_or(0));
         let is_acquiring =
             !matches!(node.access().ordering, Ordering::NotAtomic | Ordering::Relaxed);

@@ -16,11 +16,13 @@ mod vector;
 
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
-use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
-use keel_codegen::mir::{
-    Address, Anchor, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits,
+use keel_codegen::lower::{
+    self, Extent, Lowering, NarrowIntegers, Select, Widening, exact_size, op_size,
 };
-use keel_ir::{Block, Function, Op, Type, Value, VectorBits};
+use keel_codegen::mir::{
+    Address, Anchor, Inst, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits,
+};
+use keel_ir::{Function, Op, Type, Value, VectorBits};
 
 use super::instruction::{Instruction, Mem, Reach, extend};
 use super::neon;
@@ -30,18 +32,16 @@ use super::table::A;
 struct Selector<'a> {
     lowering: Lowering<'a>,
     ir: &'a Function,
-    upper_bits: &'a UpperBits,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<Slot>,
 }
 
-pub fn run<'a>(lowering: Lowering<'a>, upper_bits: &'a mut UpperBits) -> Result<(), Error> {
+pub fn run(lowering: Lowering<'_>) -> Result<(), Error> {
     let ir = lowering.ir;
     if ir.all_values().any(|value| ir.ty(value) == Type::F80) {
         return Err(lowering.unsupported("AArch64 has no 80-bit floating-point type"));
     }
-    upper_bits.compute(ir, NarrowValues::WrittenWhole);
-    let mut selector = Selector { lowering, ir, upper_bits, save_area: None };
+    let mut selector = Selector { lowering, ir, save_area: None };
     lower::run(&mut selector)?;
     selector.settle_frame_pointer()
 }
@@ -52,6 +52,12 @@ fn constant(to: Reg, bits: u64) -> Instruction {
 }
 
 impl<'a> Select<'a> for Selector<'a> {
+    const INTEGERS: NarrowIntegers = NarrowIntegers {
+        has_word_operations: true,
+        has_whole_truths: true,
+        arrive_extended: false,
+    };
+
     fn lowering(&mut self) -> &mut Lowering<'a> {
         &mut self.lowering
     }
@@ -63,8 +69,22 @@ impl<'a> Select<'a> for Selector<'a> {
         })
     }
 
-    fn source_of(&self, value: Value) -> Value {
-        self.upper_bits.source_of(self.ir, value)
+    fn extent_left_by(
+        inst: &Inst,
+        operands: &[Operand],
+        result: usize,
+        extent_of: impl Fn(Reg) -> Extent,
+    ) -> Extent {
+        super::upper_bits::left_by(inst, operands, result, extent_of)
+    }
+
+    fn extend_register(&mut self, to: Reg, from: Reg, widening: Widening) {
+        let Widening { from: ty, is_signed, size } = widening;
+        let (op, size) = if is_signed { (A::SignedField, size) } else { (A::UnsignedField, 4) };
+        self.emit(match (ty, is_signed) {
+            (Type::I32, false) => Instruction::new(A::Mov, 4, [to, from]),
+            _ => Instruction::new(op, size, [to, from]).formed(ty.bits() as u8 - 1),
+        });
     }
 
     fn materialize(&mut self, to: Reg, leaf: Value) {
@@ -80,7 +100,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::Constant if node.ty.is_float() => {
                 self.float_constant(to, exact_size(node.ty), node.bits())
             }
-            Op::Constant => constant(to, node.bits() as u64),
+            Op::Constant => constant(to, Self::INTEGERS.number(node) as u64),
             Op::SymbolAddress if self.lowering.module.binds_locally(node.symbol()) => {
                 address_of(Reach::Direct.to(node.symbol()))
             }
@@ -106,24 +126,9 @@ impl<'a> Select<'a> for Selector<'a> {
         }
     }
 
-    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
-        if block == Block::ENTRY {
-            self.receive_arguments();
-        }
-        Ok(())
-    }
-
-    fn pass(&mut self, to: Reg, param: Value, argument: Value) {
-        match self.upper_bits.must_extend(self.ir, param, argument) {
-            true => self.extend_into(to, argument, false, 4),
-            false => self.copy_into(to, argument),
-        }
-    }
-
     fn node(&mut self, value: Value) -> Result<(), Error> {
         let node = self.ir[value];
         match node.op {
-            Op::Call => return self.call(value),
             Op::InlineAsm => return self.inline_asm(value),
             Op::Instruction | Op::EffectInstruction => return self.named(value),
             Op::Lanewise | Op::LanewiseUnary | Op::Blend | Op::Widen | Op::Narrow => {
@@ -163,10 +168,6 @@ impl<'a> Select<'a> for Selector<'a> {
             op => return Err(lower::not_lowered(op)),
         }
         Ok(())
-    }
-
-    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
-        self.return_or_jump(results)
     }
 
     fn branch(&mut self, truth: Value) {

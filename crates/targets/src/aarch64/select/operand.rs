@@ -1,6 +1,6 @@
 //! The last operand of an arithmetic or logical instruction, which may be shifted or extended.
 
-use keel_codegen::lower::{Select, op_size};
+use keel_codegen::lower::{Select, Widening, op_size};
 use keel_codegen::mir::Reg;
 use keel_ir::{Op, Type, Value};
 
@@ -41,7 +41,7 @@ impl Selector<'_> {
         let node = &self.ir[value];
         let is_wanted = matches!(node.op, Op::ZeroExtend | Op::SignExtend)
             && self.ir.ty(node.arg(0)) != Type::Bool
-            && self.source_of(value) == value
+            && self.lowering.source_of(value) == value
             && self.is_absorbable(value);
         is_wanted.then(|| (node.arg(0), node.op == Op::SignExtend))
     }
@@ -115,32 +115,18 @@ impl Selector<'_> {
 
     /// Extends an integer or a `Bool` to `size` bytes.
     pub(super) fn extend_into(&mut self, to: Reg, value: Value, is_signed: bool, size: u8) {
-        let bits = self.ir.ty(value).bits();
-        let instruction = match (bits, is_signed) {
-            (32, false) => Instruction::new(A::Mov, 4, [self.reg(value)]),
-            _ => self.field(value, if is_signed { size } else { 4 }, is_signed, (0, bits), 0),
-        };
-        self.compute_into(to, instruction);
+        let from = self.reg(value);
+        self.extend_register(to, from, Widening { from: self.ir.ty(value), is_signed, size });
     }
 
     /// A register in which a value's bits are meaningful up to the 32nd at least.
     pub(super) fn extended_to_32(&mut self, value: Value, is_signed: bool) -> Reg {
         let ty = self.ir.ty(value);
-        if ty.bits() >= 32 || self.is_extended(value, is_signed) {
+        if ty.bits() >= 32 || self.lowering.is_extended(value, is_signed, 4) {
             return self.reg(value);
         }
         let extended = self.temporary(op_size(ty));
         self.extend_into(extended, value, is_signed, 4);
         extended
-    }
-
-    pub(super) fn is_extended(&self, value: Value, is_signed: bool) -> bool {
-        match is_signed {
-            true => {
-                self.upper_bits.signed_load(self.ir, value).is_some()
-                    || self.ir.as_signed(value).is_some_and(|number| number >= 0)
-            }
-            false => self.upper_bits.is_zero_extended(self.ir, value),
-        }
     }
 }

@@ -136,7 +136,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value) {
         let node = self.ir[value];
         let (result, mem) = (self.result(value), self.address(node.arg(0), node.offset().into()));
-        let op = load_op(node.ty, self.buffers.extents.loads_with_sign(self.ir, value));
+        let op = load_op(node.ty, self.lowering.signed_load(value).is_some());
         self.emit(Instruction::memory(op, result, mem).with(self.lowering.ordering(value)));
     }
 

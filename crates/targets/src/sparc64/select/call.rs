@@ -1,157 +1,199 @@
-//! Calls, returns, incoming arguments and `va_start`.
+//! The places of arguments and results, the instructions of calls and returns, and `va_start`.
 //!
 //! Code is selected as if the function had a window: it receives and returns in the in registers,
 //! and so does a tail call pass its arguments. `legalize` renames them if it needs none.
 
 use keel_codegen::Error;
-use keel_codegen::lower::Select;
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Reg, Traits};
-use keel_ir::{Block, Extension, Flags, Param, Scalar, Signature, Type, Value};
-use smallvec::SmallVec;
+use keel_codegen::lower::{
+    ArgumentPlaces, Implied, Place, ResultPlaces, Select, SelectCalls, Side, scalar_of,
+};
+use keel_codegen::mir::{Address, Anchor, Operand, PhysReg, Reg, Traits};
+use keel_ir::{Extension, Flags, Param, Scalar, Signature, Type, Value};
 
 use super::Selector;
 use super::address::load_op;
 use crate::sparc64::abi::{LARGEST_RESULT, SLOT_BYTES, slots_of};
-use crate::sparc64::instruction::{Instruction, Mem, Operands, Part};
+use crate::sparc64::instruction::{Instruction, Mem, Part};
 use crate::sparc64::registers::{FLOATS, I7, INS, LOCALS, OUTS};
 use crate::sparc64::table::V9;
 
 /// A return goes to the instruction after the call's delay slot.
 const RETURN_OFFSET: i64 = 8;
 
-/// A scalar in the register of its slot.
-#[derive(Clone, Copy)]
-struct InRegister {
-    register: PhysReg,
-    scalar: Scalar,
-    /// A single in the odd half of its pair.
-    is_odd: bool,
-}
-
 fn param_slots(signature: &Signature) -> impl Iterator<Item = (usize, Scalar)> + '_ {
-    slots_of(
-        signature.params.iter().map(|&param| {
-            if let Param::Scalar(scalar) = param { scalar } else { Type::Ptr.into() }
-        }),
-    )
+    slots_of(signature.params.iter().copied().map(scalar_of))
 }
 
 fn slot_count(signature: &Signature) -> usize {
     param_slots(signature).last().map_or(0, |(slot, _)| slot + 1)
 }
 
-/// `integers` are the out registers for a caller, and the in registers for a callee.
-fn argument_register(slot: usize, scalar: Scalar, integers: &[PhysReg]) -> Option<InRegister> {
-    let register = *if scalar.ty.is_float() { FLOATS.get(slot) } else { integers.get(slot) }?;
-    Some(InRegister { register, scalar, is_odd: scalar.ty == Type::F32 })
+fn slot_offset(slot: usize) -> u32 {
+    (slot as u32).saturating_mul(SLOT_BYTES)
+}
+
+fn integer_registers(side: Side) -> &'static [PhysReg] {
+    if side == Side::Caller { &OUTS } else { &INS }
+}
+
+/// Where a named parameter travels. A single is in the odd half of its pair.
+fn place_of(slot: usize, ty: Type, side: Side) -> Place {
+    let register = if ty.is_float() { FLOATS.get(slot) } else { integer_registers(side).get(slot) };
+    match register {
+        Some(&register) if ty == Type::F32 => Place::OddHalf(register),
+        Some(&register) => Place::Register(register),
+        None => Place::Stack(slot_offset(slot)),
+    }
 }
 
 /// A value narrower than its slot lies at the slot's end.
-fn in_slot(area: Anchor, slot: usize, bytes: u32) -> Mem {
-    Mem::at(area, (slot as u32 * SLOT_BYTES + SLOT_BYTES - bytes) as i32)
+fn in_slot(slot: Address, bytes: u32) -> Mem {
+    Mem::at(slot.anchor, slot.displacement.wrapping_add((SLOT_BYTES - bytes) as i32))
 }
 
-impl Selector<'_> {
-    pub(super) fn check_params(&self, signature: &Signature) -> Result<(), Error> {
+impl<'a> SelectCalls<'a> for Selector<'a> {
+    type Callee = Instruction;
+
+    fn param_places(&self, signature: &Signature, side: Side) -> Result<ArgumentPlaces, Error> {
         if signature.params.iter().any(|param| matches!(param, Param::Stack { .. })) {
             return Err(self.lowering.unsupported("passing a vector of under 4 bytes, or an empty struct after six argument slots and before a floating-point argument, is not supported on SPARC"));
         }
-        Ok(())
+        let places = param_slots(signature).map(|(slot, scalar)| place_of(slot, scalar.ty, side));
+        let stack_bytes = slot_offset(slot_count(signature));
+        Ok(ArgumentPlaces { places: places.enumerate().collect(), stack_bytes })
+    }
+
+    /// An unnamed float travels as an integer would. Without a prototype, all arguments are named,
+    /// and a float goes both ways.
+    fn argument_places(&self, signature: &Signature, side: Side) -> Result<ArgumentPlaces, Error> {
+        let mut arguments = self.param_places(signature, side)?;
+        let Some(named) = signature.fixed_params.map(|count| count as usize) else {
+            return Ok(arguments);
+        };
+        for (index, (slot, scalar)) in param_slots(signature).enumerate() {
+            if !scalar.ty.is_float() || index < named && named != signature.params.len() {
+                continue;
+            }
+            let as_integer = match place_of(slot, Type::I64, side) {
+                // Half of a slot cannot have an integer register to itself.
+                Place::Register(_) if scalar.extension == Extension::SameSlot => None,
+                place => Some(place),
+            };
+            if index >= named {
+                arguments.places[index].1 = as_integer.unwrap_or(Place::Stack(slot_offset(slot)));
+            } else if let Some(place) = as_integer {
+                // The second half of a struct's slot may have claimed the register already.
+                let claims = |&(_, taken): &(usize, Place)| taken == place;
+                let is_taken = match place {
+                    Place::Stack(_) => claims(&arguments.places[index]),
+                    _ => arguments.places.iter().any(claims),
+                };
+                if !is_taken {
+                    arguments.places.push((index, place));
+                }
+            }
+        }
+        Ok(arguments)
     }
 
     /// Unlike an argument, a single that is a result of its own is in the even half.
-    fn result_registers(
-        &self,
-        signature: &Signature,
-        integers: &[PhysReg],
-    ) -> Result<SmallVec<[InRegister; 2]>, Error> {
-        let place = |(slot, scalar): (usize, Scalar)| {
-            let place = argument_register(slot, scalar, integers)
-                .filter(|_| (slot as u32) < LARGEST_RESULT / SLOT_BYTES)?;
-            Some(InRegister {
-                is_odd: place.is_odd && scalar.extension == Extension::SameSlot,
-                ..place
-            })
+    fn result_places(&self, signature: &Signature, side: Side) -> Result<ResultPlaces, Error> {
+        let place = |(slot, scalar): (usize, Scalar)| match place_of(slot, scalar.ty, side) {
+            _ if slot_offset(slot) >= LARGEST_RESULT => {
+                Err(self.lowering.unsupported("SPARC returns at most four results"))
+            }
+            Place::OddHalf(register) if scalar.extension != Extension::SameSlot => {
+                Ok(Place::Register(register))
+            }
+            place => Ok(place),
         };
-        let places: Option<_> = slots_of(signature.results.iter().copied()).map(place).collect();
-        places.ok_or_else(|| self.lowering.unsupported("SPARC returns at most four results"))
+        slots_of(signature.results.iter().copied()).map(place).collect()
     }
 
-    pub(super) fn call(&mut self, call: Value) -> Result<(), Error> {
-        if !self.lowering.is_ordinary_call(call)? {
-            return Ok(());
+    fn tail_call_bytes(&self, signature: &Signature) -> Option<u32> {
+        (slot_count(signature) <= INS.len()).then_some(0)
+    }
+
+    fn put_in_register(&mut self, register: PhysReg, scalar: Scalar, value: Value) {
+        match scalar.extension {
+            _ if scalar.ty.is_float() && !FLOATS.contains(&register) => {
+                let bits = self.bits_of(value);
+                self.copy(register, bits);
+            }
+            Extension::Sign | Extension::Zero => {
+                self.extend_into(register.into(), value, scalar.extension == Extension::Sign)
+            }
+            _ => self.copy_into(register.into(), value),
         }
-        self.check_params(self.lowering.signature_of(call))?;
+    }
+
+    fn change_half(&mut self, register: PhysReg, to_odd: bool) {
+        let op = if to_odd { V9::FMovToOdd } else { V9::FMovFromOdd };
+        self.emit(Instruction::unary(op, register, register));
+    }
+
+    fn store_argument(&mut self, to: Address, param: Param, value: Value) {
+        let scalar = scalar_of(param);
+        let store = match scalar.extension {
+            Extension::Sign | Extension::Zero => {
+                let extended = self.extended(value, scalar.extension == Extension::Sign);
+                Instruction::memory(V9::Stx, extended, in_slot(to, SLOT_BYTES))
+            }
+            _ => self.store_to(in_slot(to, scalar.ty.bytes()), value),
+        };
+        self.emit(store);
+    }
+
+    fn load_param(&mut self, value: Value, param: Param, from: Address, traits: Traits) {
+        let scalar = scalar_of(param);
+        let op = load_op(scalar.ty, scalar.extension == Extension::Sign);
+        let load = Instruction::memory(op, self.result(value), in_slot(from, scalar.ty.bytes()));
+        self.emit(load.with(traits));
+    }
+
+    fn unnamed_registers(&self) -> Vec<(PhysReg, Address)> {
+        if !self.reads_variadic_arguments {
+            return Vec::new();
+        }
+        let unnamed = INS.into_iter().enumerate().skip(slot_count(self.lowering.own_signature()));
+        let own_slot = |slot| Address::at(Anchor::Incoming, slot_offset(slot) as i32);
+        unnamed.map(|(slot, register)| (register, own_slot(slot))).collect()
+    }
+
+    fn save_unnamed(&mut self, register: PhysReg, to: Address) {
+        let store = Instruction::memory(V9::Stx, register, in_slot(to, SLOT_BYTES));
+        self.emit(store.with(Traits::ORDERED));
+    }
+
+    fn callee(&mut self, call: Value) -> Instruction {
+        self.transfer(call, V9::Call, V9::CallIndirect)
+    }
+
+    fn emit_call(&mut self, call: Value, callee: Instruction, mut implied: Implied) {
         self.makes_calls = true;
-        let places = self.result_registers(self.lowering.signature_of(call), &OUTS)?;
-        let transfer = self.callee(call, V9::Call, V9::CallIndirect);
-        let mut implied = self.pass_arguments(call, &OUTS);
-        implied.extend(places.iter().map(|place| Operand::write(place.register)));
         if self.ir[call].flags().contains(Flags::RETURNS_TWICE) {
             // `longjmp` gives the window back as it last was, not as it is now.
             implied.extend(LOCALS.into_iter().chain(INS).map(Operand::write));
         }
-        self.emit_with(transfer, &implied);
-        for (number, value) in self.lowering.results() {
-            if self.lowering.is_demanded(value) {
-                self.take(value, places[number]);
-            }
-        }
-        Ok(())
+        self.emit_with(callee, &implied);
     }
 
-    fn callee(&mut self, call: Value, direct: V9, indirect: V9) -> Instruction {
-        let is_direct = |&symbol: &_| self.lowering.may_call_by_name(symbol);
-        match self.ir.direct_callee(call).filter(is_direct) {
+    fn emit_tail_call(&mut self, call: Value, implied: Implied) {
+        let jump = self.transfer(call, V9::TailCall, V9::TailCallIndirect);
+        self.emit_with(jump, &implied);
+    }
+
+    fn emit_return(&mut self, implied: Implied) {
+        self.emit_with(Instruction::reading(V9::Ret, I7, RETURN_OFFSET), &implied);
+    }
+}
+
+impl Selector<'_> {
+    fn transfer(&mut self, call: Value, direct: V9, indirect: V9) -> Instruction {
+        match self.lowering.named_callee(call) {
             Some(symbol) => Instruction::bare(direct).taking(Part::CALL, Anchor::Symbol(symbol, 0)),
             None => Instruction::reading(indirect, self.operand(self.ir.operands(call)[0]), 0),
         }
-    }
-
-    fn take(&mut self, value: Value, place: InRegister) {
-        let result = self.result(value);
-        if place.is_odd {
-            self.emit(Instruction::unary(V9::FMovFromOdd, place.register, place.register));
-        }
-        self.copy(result, place.register);
-    }
-
-    /// Puts a call's arguments in place, and gives the registers that the call reads.
-    fn pass_arguments(&mut self, call: Value, integers: &[PhysReg]) -> Operands {
-        let signature = self.lowering.signature_of(call);
-        let named = signature.fixed_params.map_or(usize::MAX, |named| named as usize);
-        let mut in_registers = SmallVec::<[(InRegister, Value); 8]>::new();
-        let mut float_bits = SmallVec::<[(PhysReg, Reg); 4]>::new();
-        for (index, ((slot, scalar), &value)) in
-            param_slots(signature).zip(&self.ir.operands(call)[1..]).enumerate()
-        {
-            // Without a prototype, all arguments are named, and a float goes both ways.
-            let as_integer =
-                scalar.ty.is_float() && (index >= named || named == signature.params.len());
-            let place =
-                argument_register(slot, scalar, integers).filter(|_| index < named || !as_integer);
-            in_registers.extend(place.map(|place| (place, value)));
-            match integers
-                .get(slot)
-                .filter(|_| as_integer && scalar.extension != Extension::SameSlot)
-            {
-                Some(&register) => float_bits.push((register, self.bits_of(value))),
-                None if place.is_none() || (as_integer && slot >= integers.len()) => {
-                    self.pass_on_stack(slot, scalar, value)
-                }
-                None => {}
-            }
-        }
-        let outgoing = &mut self.lowering.mir.outgoing_size;
-        *outgoing = (slot_count(signature) as u32).saturating_mul(SLOT_BYTES).max(*outgoing);
-        // The second half of a struct's slot may have claimed the register already.
-        float_bits.retain(|&mut (register, _)| {
-            in_registers.iter().all(|(place, _)| place.register != register)
-        });
-        float_bits.iter().for_each(|&(register, bits)| self.copy(register, bits));
-        let mut implied = self.fill_registers(&mut in_registers);
-        implied.extend(float_bits.iter().map(|&(register, _)| Operand::read(register)));
-        implied
     }
 
     fn bits_of(&mut self, float: Value) -> Reg {
@@ -166,93 +208,6 @@ impl Selector<'_> {
         bits
     }
 
-    fn pass_on_stack(&mut self, slot: usize, scalar: Scalar, value: Value) {
-        let store = match scalar.extension {
-            Extension::Sign | Extension::Zero => {
-                let extended = self.extended(value, scalar.extension == Extension::Sign);
-                Instruction::memory(V9::Stx, extended, in_slot(Anchor::Outgoing, slot, SLOT_BYTES))
-            }
-            _ => self.store_to(in_slot(Anchor::Outgoing, slot, scalar.ty.bytes()), value),
-        };
-        self.emit(store);
-    }
-
-    /// Constants come last, so that their registers are free for as long as possible.
-    fn fill_registers(&mut self, values: &mut [(InRegister, Value)]) -> Operands {
-        values.sort_by_key(|&(_, value)| self.ir[value].is_leaf());
-        for &mut (InRegister { register, scalar, is_odd }, value) in &mut *values {
-            match scalar.extension {
-                Extension::Sign | Extension::Zero => {
-                    self.extend_into(register.into(), value, scalar.extension == Extension::Sign)
-                }
-                _ => self.copy_into(register.into(), value),
-            }
-            if is_odd {
-                self.emit(Instruction::unary(V9::FMovToOdd, register, register));
-            }
-        }
-        values.iter().map(|(place, _)| Operand::read(place.register)).collect()
-    }
-
-    pub(super) fn return_or_jump(&mut self, results: &[Value]) -> Result<(), Error> {
-        if let Some(call) =
-            self.lowering.take_tail_call(|it| (slot_count(it) <= INS.len()).then_some(0))
-        {
-            let transfer = self.callee(call, V9::TailCall, V9::TailCallIndirect);
-            let implied = self.pass_arguments(call, &INS);
-            self.emit_with(transfer, &implied);
-            return Ok(());
-        }
-        let places = self.result_registers(self.lowering.own_signature(), &INS)?;
-        let implied = self.fill_registers(
-            &mut places.into_iter().zip(results.iter().copied()).collect::<SmallVec<[_; 2]>>(),
-        );
-        self.emit_with(Instruction::reading(V9::Ret, I7, RETURN_OFFSET), &implied);
-        Ok(())
-    }
-
-    pub(super) fn receive_arguments(&mut self) {
-        let signature = self.lowering.own_signature();
-        let all = param_slots(signature)
-            .zip(&self.ir[Block::ENTRY].params)
-            .filter(|(_, value)| self.lowering.is_demanded(**value));
-        let mut received: Vec<_> = all
-            .map(|((slot, scalar), &value)| {
-                (argument_register(slot, scalar, &INS), slot, scalar, value)
-            })
-            .collect();
-        received.sort_by_key(|(place, ..)| place.is_none());
-        let first_unnamed =
-            if self.reads_variadic_arguments { slot_count(signature) } else { INS.len() };
-        let unnamed = INS.into_iter().enumerate().skip(first_unnamed);
-        let registers = received.iter().filter_map(|(place, ..)| place.map(|place| place.register));
-        let defined: Operands = registers
-            .chain(unnamed.clone().map(|(_, register)| register))
-            .map(Operand::write)
-            .collect();
-        self.lowering.mir.code.push(Inst::shared(Opcode::DEFINE), &defined);
-        for (slot, register) in unnamed {
-            self.emit(
-                Instruction::memory(V9::Stx, register, in_slot(Anchor::Incoming, slot, SLOT_BYTES))
-                    .with(Traits::ORDERED),
-            );
-        }
-        for (place, slot, scalar, value) in received {
-            match place {
-                Some(place) => self.take(value, place),
-                // It stays where it is, so it can be loaded again rather than spilled.
-                None => {
-                    let (op, mem) = (
-                        load_op(scalar.ty, scalar.extension == Extension::Sign),
-                        in_slot(Anchor::Incoming, slot, scalar.ty.bytes()),
-                    );
-                    let load = Instruction::memory(op, self.result(value), mem);
-                    self.emit(load.with(Traits::REMATERIALIZABLE));
-                }
-            }
-        }
-    }
-
     /// The entry block stores the unnamed register arguments in their own slots, beside the rest.
     pub(super) fn va_start(&mut self, list: Value) {
         self.reads_variadic_arguments = true;
@@ -260,7 +215,10 @@ impl Selector<'_> {
         self.emit(Instruction::memory(
             V9::Add,
             first,
-            in_slot(Anchor::Incoming, slot_count(self.lowering.own_signature()), SLOT_BYTES),
+            Mem::at(
+                Anchor::Incoming,
+                slot_offset(slot_count(self.lowering.own_signature())) as i32,
+            ),
         ));
         self.emit(Instruction::memory(V9::Stx, first, list));
     }

@@ -1,6 +1,6 @@
 //! Integer arithmetic and extensions.
 
-use keel_codegen::lower::Select;
+use keel_codegen::lower::{Extent, Select, Widening};
 use keel_codegen::mir::{Reg, Traits};
 use keel_ir::{Op, Type, Value};
 
@@ -87,6 +87,11 @@ impl Selector<'_> {
         let (dividend, divisor) =
             (self.extended(node.arg(0), is_signed), self.extended_source(node.arg(1), is_signed));
         let (op, result) = (if is_signed { V9::SDiv } else { V9::UDiv }, self.result(value));
+        // Neither result is further from zero than the extended dividend.
+        let bits = node.ty.bits() as u8;
+        let extent =
+            if is_signed { Extent::sign_above(bits, 8) } else { Extent::zeros_above(bits) };
+        self.lowering.declare_extent(result, extent);
         if matches!(node.op, Op::SDiv | Op::UDiv) {
             return self.emit(Instruction::new(op, result, dividend, divisor));
         }
@@ -149,7 +154,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn is_extended(&self, value: Value, is_signed: bool) -> bool {
-        self.buffers.extents.is_extended(self.ir, value, is_signed)
+        self.lowering.is_extended(value, is_signed, 8)
     }
 
     /// A register that holds `value` extended to 64 bits.
@@ -175,15 +180,7 @@ impl Selector<'_> {
         if self.is_extended(value, is_signed) {
             return self.copy_into(to, value);
         }
-        let (input, unused) = (self.operand(value), 32 - i64::from(self.ir.ty(value).bits()));
-        let instruction = match (self.ir.ty(value), is_signed) {
-            (Type::Bool, _) => Instruction::new(V9::Sub, to, ZERO, input),
-            (Type::I8, false) => Instruction::new(V9::And, to, input, 0xff),
-            _ => {
-                let at_top = if unused == 0 { input } else { self.compute(V9::Sll, input, unused) };
-                Instruction::new(if is_signed { V9::Sra } else { V9::Srl }, to, at_top, unused)
-            }
-        };
-        self.emit(instruction);
+        let from = self.operand(value);
+        self.extend_register(to, from, Widening { from: self.ir.ty(value), is_signed, size: 8 });
     }
 }

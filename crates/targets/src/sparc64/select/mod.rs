@@ -1,7 +1,7 @@
 //! Instruction selection for SPARC V9.
 //!
 //! An integer narrower than its register leaves the other bits unspecified, except where
-//! [`extent`] knows them. A `Bool` is 0 or 1 in the whole register. Every symbol is reached through
+//! they are known. A `Bool` is 0 or 1 in the whole register. Every symbol is reached through
 //! the global offset table, whose address a function computes once if it needs it.
 
 mod address;
@@ -9,31 +9,22 @@ mod asm;
 mod atomic;
 mod call;
 mod condition;
-mod extent;
 mod float;
 mod integer;
 
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
-use keel_codegen::lower::{self, Lowering, Select};
-use keel_codegen::mir::{Anchor, Operand, Reg, RegClass, RegData, Slot, Traits};
+use keel_codegen::lower::{self, Extent, Lowering, NarrowIntegers, Select, Widening};
+use keel_codegen::mir::{Anchor, Inst, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Function, Op, Type, Value};
 
-use self::extent::Extents;
 use super::instruction::{Instruction, Source, fits_immediate};
 use super::registers::{FP, SCRATCH, ZERO};
 use super::table::V9;
 
-/// What a selection reuses from the one before.
-#[derive(Default)]
-pub struct Buffers {
-    extents: Extents,
-}
-
 struct Selector<'a> {
     lowering: Lowering<'a>,
     ir: &'a Function,
-    buffers: &'a mut Buffers,
     makes_calls: bool,
     reads_variadic_arguments: bool,
     /// The address of the global offset table, once something needs it.
@@ -45,15 +36,13 @@ struct Selector<'a> {
 }
 
 /// Says whether the function makes a call that comes back.
-pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<bool, Error> {
+pub fn run(lowering: Lowering<'_>) -> Result<bool, Error> {
     let ir = lowering.ir;
-    buffers.extents.compute(lowering.module, ir);
     // This also keeps the frame from being shrink-wrapped, which a window cannot be.
     lowering.mir.reserved.insert(SCRATCH);
     let mut selector = Selector {
         lowering,
         ir,
-        buffers,
         makes_calls: false,
         reads_variadic_arguments: false,
         got: None,
@@ -65,6 +54,12 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<bool,
 }
 
 impl<'a> Select<'a> for Selector<'a> {
+    const INTEGERS: NarrowIntegers = NarrowIntegers {
+        has_word_operations: false,
+        has_whole_truths: true,
+        arrive_extended: true,
+    };
+
     fn lowering(&mut self) -> &mut Lowering<'a> {
         &mut self.lowering
     }
@@ -76,15 +71,34 @@ impl<'a> Select<'a> for Selector<'a> {
         })
     }
 
-    fn source_of(&self, value: Value) -> Value {
-        self.buffers.extents.source_of(value)
+    fn extent_left_by(
+        inst: &Inst,
+        operands: &[Operand],
+        result: usize,
+        extent_of: impl Fn(Reg) -> Extent,
+    ) -> Extent {
+        super::upper_bits::left_by(inst, operands, result, extent_of)
+    }
+
+    fn extend_register(&mut self, to: Reg, from: Reg, widening: Widening) {
+        let unused = 32 - i64::from(widening.from.bits());
+        let instruction = match (widening.from, widening.is_signed) {
+            (Type::Bool, true) => Instruction::new(V9::Sub, to, ZERO, from),
+            (Type::Bool, false) => Instruction::new(V9::And, to, from, 1),
+            (Type::I8, false) => Instruction::new(V9::And, to, from, 0xff),
+            (_, is_signed) => {
+                let at_top = if unused == 0 { from } else { self.compute(V9::Sll, from, unused) };
+                Instruction::new(if is_signed { V9::Sra } else { V9::Srl }, to, at_top, unused)
+            }
+        };
+        self.emit(instruction);
     }
 
     fn materialize(&mut self, to: Reg, leaf: Value) {
         let node = &self.ir[leaf];
         match node.op {
             Op::Constant if node.ty.is_float() => self.float_constant(to, node.ty, node.bits()),
-            Op::Constant => self.set(to, extent::register_value(node)),
+            Op::Constant => self.set(to, Self::INTEGERS.number(node)),
             Op::SymbolAddress => self.linked_address(to, Anchor::Symbol(node.symbol(), 0)),
             Op::SlotAddress => self.slot_address(to, node.slot()),
             _ => {
@@ -97,17 +111,13 @@ impl<'a> Select<'a> for Selector<'a> {
         }
     }
 
-    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
-        let shared = std::mem::take(&mut self.shared_addresses);
-        if block == Block::ENTRY {
-            self.check_params(self.lowering.own_signature())?;
-            self.receive_arguments();
-            if let Some(got) = self.got {
-                self.emit(Instruction::unary(V9::GotBase, got, 0));
-            }
+    fn begin_block(&mut self, block: Block) {
+        if let Some(got) = self.got.filter(|_| block == Block::ENTRY) {
+            self.emit(Instruction::unary(V9::GotBase, got, 0));
         }
-        shared.into_iter().for_each(|(symbol, reg)| self.materialize(reg, symbol));
-        Ok(())
+        for (symbol, reg) in std::mem::take(&mut self.shared_addresses) {
+            self.materialize(reg, symbol);
+        }
     }
 
     fn node(&mut self, value: Value) -> Result<(), Error> {
@@ -116,7 +126,6 @@ impl<'a> Select<'a> for Selector<'a> {
             return Err(self.lowering.unsupported("SPARC has no 80-bit floating point"));
         }
         match node.op {
-            Op::Call => return self.call(value),
             Op::InlineAsm => {
                 // A template may name any register of the window.
                 self.lowering.mir.reserved.insert(FP);
@@ -161,10 +170,6 @@ impl<'a> Select<'a> for Selector<'a> {
             op => return Err(lower::not_lowered(op)),
         }
         Ok(())
-    }
-
-    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
-        self.return_or_jump(results)
     }
 
     fn branch(&mut self, truth: Value) {
@@ -234,7 +239,7 @@ impl Selector<'_> {
     fn immediate(&self, value: Value) -> Option<i64> {
         let node =
             Some(&self.ir[value]).filter(|node| node.op == Op::Constant && !node.ty.is_float())?;
-        Some(extent::register_value(node)).filter(|&number| fits_immediate(number))
+        Some(Self::INTEGERS.number(node)).filter(|&number| fits_immediate(number))
     }
 
     /// A register that holds a value. Zero needs none of its own.

@@ -338,9 +338,7 @@ impl Selector<'_> {
 
     /// A register in which a value's bits are meaningful up to the 32nd at least.
     pub(super) fn extended_to_32(&mut self, value: Value, is_signed: bool) -> Reg {
-        if self.ir.ty(value).bits() >= 32
-            || !is_signed && self.buffers.upper_bits.is_zero_extended(self.ir, value)
-        {
+        if self.ir.ty(value).bits() >= 32 || self.lowering.is_extended(value, is_signed, 4) {
             return self.reg_to_overwrite(value);
         }
         let extended = self.temporary(4);

@@ -47,7 +47,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value) {
         let (result, mem) = (self.result(value), self.accessed(value));
         let ty = self.ir.ty(value);
-        let instruction = match self.buffers.upper_bits.signed_load(self.ir, value) {
+        let instruction = match self.lowering.signed_load(value) {
             Some(size) => {
                 self.lowering.mir.widen(result, size);
                 Instruction::new(sign_extension(ty), size, result, mem)

@@ -2,7 +2,7 @@
 //!
 //! An integer narrower than its register leaves the other bits unspecified, and is computed at 32
 //! bits. A `Bool` is 0 or 1 in the low byte. Truncation is therefore free, and so is extension where
-//! [`UpperBits`] knows that the upper bits are zero.
+//! the upper bits are known.
 
 mod address;
 mod asm;
@@ -19,8 +19,10 @@ mod x87;
 
 use keel_codegen::Error;
 use keel_codegen::asm::SelectAsm;
-use keel_codegen::lower::{self, Lowering, NarrowValues, Select, UpperBits, exact_size, op_size};
-use keel_codegen::mir::{Anchor, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits};
+use keel_codegen::lower::{
+    self, Extent, Lowering, NarrowIntegers, Select, Widening, exact_size, op_size,
+};
+use keel_codegen::mir::{Anchor, Inst, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Features, Function, Op, Type, Value};
 
 use super::features::AVX;
@@ -30,7 +32,6 @@ use super::table::X;
 /// What a selection reuses from the one before.
 #[derive(Default)]
 pub struct Buffers {
-    upper_bits: UpperBits,
     homes: x87::Homes,
     /// Whether the last function has a `V256`.
     pub has_wide_vectors: bool,
@@ -51,7 +52,6 @@ struct Selector<'a> {
 
 pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), Error> {
     let ir = lowering.ir;
-    buffers.upper_bits.compute(ir, NarrowValues::WrittenInPlace);
     buffers.homes.clear();
     let features = super::features::usable(lowering.features());
     let has_avx = features.contains(AVX);
@@ -70,6 +70,12 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
 }
 
 impl<'a> Select<'a> for Selector<'a> {
+    const INTEGERS: NarrowIntegers = NarrowIntegers {
+        has_word_operations: true,
+        has_whole_truths: false,
+        arrive_extended: false,
+    };
+
     fn lowering(&mut self) -> &mut Lowering<'a> {
         &mut self.lowering
     }
@@ -84,8 +90,22 @@ impl<'a> Select<'a> for Selector<'a> {
         }
     }
 
-    fn source_of(&self, value: Value) -> Value {
-        self.buffers.upper_bits.source_of(self.ir, value)
+    fn extent_left_by(
+        inst: &Inst,
+        operands: &[Operand],
+        result: usize,
+        extent_of: impl Fn(Reg) -> Extent,
+    ) -> Extent {
+        super::upper_bits::left_by(inst, operands, result, extent_of)
+    }
+
+    fn extend_register(&mut self, to: Reg, from: Reg, widening: Widening) {
+        self.emit(match widening.is_signed {
+            true => {
+                Instruction::new(memory::sign_extension(widening.from), widening.size, to, from)
+            }
+            false => Instruction::new(memory::zero_extension(widening.from), 4, to, from),
+        });
     }
 
     fn materialize(&mut self, to: Reg, leaf: Value) {
@@ -95,7 +115,7 @@ impl<'a> Select<'a> for Selector<'a> {
             return self.vector_constant(to, bits);
         }
         let instruction = match node.op {
-            Op::Constant => integer::constant(to, node.bits() as u64),
+            Op::Constant => integer::constant(to, Self::INTEGERS.number(node) as u64),
             Op::SymbolAddress => self.symbol_address(to, node.symbol()),
             Op::SlotAddress => return self.slot_address(to, node.slot()),
             _ => Instruction::new(X::Lea, 8, to, Mem::at(Anchor::Label(node.label()))),
@@ -107,25 +127,10 @@ impl<'a> Select<'a> for Selector<'a> {
         self.load_constant(to, data);
     }
 
-    fn begin_block(&mut self, block: Block) -> Result<(), Error> {
-        match block {
-            Block::ENTRY => self.receive_arguments(),
-            _ => self.receive_x87_params(block),
+    fn begin_block(&mut self, block: Block) {
+        if block != Block::ENTRY {
+            self.receive_x87_params(block);
         }
-        Ok(())
-    }
-
-    fn pass(&mut self, to: Reg, param: Value, argument: Value) {
-        if self.buffers.upper_bits.must_extend(self.ir, param, argument) {
-            let from = self.reg(argument);
-            return self.emit(Instruction::new(
-                memory::zero_extension(self.ir.ty(param)),
-                4,
-                to,
-                from,
-            ));
-        }
-        self.copy_into(to, argument);
     }
 
     fn pass_in_memory(&mut self, param: Value, argument: Value) {
@@ -135,7 +140,6 @@ impl<'a> Select<'a> for Selector<'a> {
     fn node(&mut self, value: Value) -> Result<(), Error> {
         let node = self.ir[value];
         match node.op {
-            Op::Call => return self.call(value),
             Op::InlineAsm => return self.inline_asm(value),
             Op::Instruction | Op::EffectInstruction => return self.named(value),
             _ if self.features != Features::NONE && self.with_extensions(value) => {}
@@ -185,10 +189,6 @@ impl<'a> Select<'a> for Selector<'a> {
             op => return Err(lower::not_lowered(op)),
         }
         Ok(())
-    }
-
-    fn leave(&mut self, results: &[Value]) -> Result<(), Error> {
-        self.return_or_jump(results)
     }
 
     fn branch(&mut self, truth: Value) {
