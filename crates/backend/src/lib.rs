@@ -74,8 +74,8 @@ pub mod ir {
         ByteOrder, Chunk, Cost, CostModel, CostOverrides, Data, DataRelocation, DataTarget,
         Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
         FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction, Label, Lanes,
-        LineColumn, Linkage, Module, Node, Op, Ordering, Param, Position, RelocationModel, Remark,
-        RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,
+        LineColumn, Linkage, Member, Module, Node, Op, Ordering, Param, Position, RelocationModel,
+        Remark, RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,
         SymbolData, SymbolKind, Target, TlsModel, Type, VaList, Value, ValueList, Variable,
         VectorBits, Visibility,
     };

@@ -31,6 +31,8 @@ pub enum Kind {
     Initializers(suite::Options),
     /// Random stores that give allocated memory new types: our values against gcc's
     Retyping(suite::Options),
+    /// Random accesses to members, with `restrict` pointers and pure calls: our values against gcc's
+    Aliasing(suite::Options),
     /// Random guarded floating-point operations, with traps on
     FloatTraps(suite::Options),
     /// Random tests of small integers, and loops in every spelling: our values against gcc's
@@ -60,6 +62,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Encodings(options) => suite::run("encodings::", options),
         Kind::Layouts(options) => suite::run("layouts::", options),
         Kind::Initializers(options) => suite::run("initializers::", options),
+        Kind::Aliasing(options) => suite::run("aliasing::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Ranges(options) => suite::run("ranges::", options),

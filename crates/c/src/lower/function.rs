@@ -2,17 +2,18 @@
 
 use cranelift_entity::EntityRef;
 use keel_ir::{
-    Access, Block, FunctionBuilder, Ins, RestrictScope, Scope, Slot, SlotRole, Symbol,
-    Type as IrType, Value, Variable, debug,
+    Access, Block, FunctionBuilder, Ins, Scope, Slot, SlotRole, Symbol, Type as IrType, Value,
+    Variable, debug,
 };
 use smallvec::SmallVec;
 
 use super::ModuleLowering;
 use super::expression::Operand;
 use super::place::{Memory, Place};
+use super::restrict::Restricted;
 use super::statement::{Exit, Target};
 use super::unwind::Cleanups;
-use crate::ast::{ExprId, Function, GlobalId, LabelId, Local, LocalId, Parameter, Unit};
+use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
 use crate::function_options::FunctionOptions;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, Types};
@@ -33,13 +34,12 @@ pub enum Storage {
 /// What belongs to one body. One that is lowered into its caller has a frame of its own: an
 /// intrinsic, or a function that forwards its arguments.
 pub struct Frame<'u> {
-    body: &'u Function,
+    pub body: &'u Function,
     /// By local, counted from the body's first.
     storage: Vec<Option<Storage>>,
     /// By label, counted from the body's first.
     blocks: Vec<Option<Block>>,
-    /// The pointer parameters that stay within their objects, if one of them is `restrict`.
-    pub restricted: SmallVec<[(LocalId, RestrictScope); 4]>,
+    pub restricted: Restricted,
     /// What leaving each open scope must do, outermost first.
     pub exits: Vec<Exit>,
     pub break_target: Option<Target>,
@@ -59,7 +59,7 @@ impl<'u> Frame<'u> {
             body,
             storage: vec![None; body.locals.len()],
             blocks: vec![None; body.labels.len()],
-            restricted: SmallVec::new(),
+            restricted: Restricted::default(),
             exits: Vec::new(),
             break_target: None,
             continue_target: None,
@@ -190,7 +190,7 @@ impl FunctionLowering<'_, '_, '_> {
                 self.set_address(parameter.local, address, value);
             }
         }
-        self.find_restricted_parameters();
+        self.track_parameters();
     }
 
     /// Says where an indirect local is. Without optimization a slot keeps that, for a debugger.
@@ -219,25 +219,6 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let place = self.local(local);
         self.store(place, ty.unqualified(), argument);
-    }
-
-    /// Each `restrict` parameter is a member of one group, and the other pointers together are one more.
-    fn find_restricted_parameters(&mut self) {
-        let locals =
-            self.frame.body.parameters.iter().map(|it| (it.local, &self.unit.locals[it.local]));
-        let pointers = locals.filter(|(_, it)| {
-            self.types.pointee(it.ty).is_some() && !it.replaced && !it.address_taken
-        });
-        let member = |((id, local), number): ((LocalId, &Local), u8)| {
-            (id, if local.ty.has(Qualifiers::RESTRICT) { number } else { 0 })
-        };
-        let members: SmallVec<[(LocalId, u8); 4]> = pointers.zip(1..=u8::MAX).map(member).collect();
-        if members.len() > 1 && members.iter().any(|&(_, member)| member != 0) {
-            let group = self.builder.create_restrict_group();
-            let scopes =
-                members.into_iter().map(|(local, member)| (local, RestrictScope { group, member }));
-            self.frame.restricted.extend(scopes);
-        }
     }
 
     /// Lowers the current frame's body, whose parameters are bound.

@@ -20,6 +20,7 @@ mod kept;
 mod object_size;
 mod place;
 mod primitive;
+mod restrict;
 mod signature;
 mod statement;
 mod symbols;

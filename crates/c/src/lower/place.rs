@@ -2,7 +2,7 @@
 
 use keel_ir::{Access, Op, RestrictScope, Type as IrType, Value, Variable};
 
-use super::alias::Path;
+use super::alias::{Path, Start};
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
 use crate::ast::{Expr, ExprId, ExprKind, LocalId};
@@ -39,7 +39,7 @@ impl Memory {
             base,
             offset: 0,
             align,
-            path: Path::Untyped,
+            path: Path::new(Start::Untyped),
             scope: RestrictScope::default(),
             bits: None,
         }
@@ -56,9 +56,14 @@ fn align_after(align: u32, bytes: u64) -> u32 {
 
 impl FunctionLowering<'_, '_, '_> {
     /// An object of this type at this address.
-    fn object(&self, address: Value, ty: Type) -> Memory {
-        let path = if self.may_alias(ty) { Path::Untyped } else { Path::Plain };
+    fn object(&self, address: Value, ty: Type, start: Start) -> Memory {
+        let is_typed = self.options.strict_aliasing && self.options.optimize && !self.may_alias(ty);
+        let path = Path::new(if is_typed { start } else { Start::Untyped });
         Memory { path, ..Memory::untyped(address, self.types.align(ty)) }
+    }
+
+    fn unless_may_alias(&self, path: Path, ty: Type) -> Path {
+        if self.may_alias(ty) { Path::new(Start::Untyped) } else { path }
     }
 
     fn may_alias(&self, ty: Type) -> bool {
@@ -82,15 +87,15 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn local(&mut self, local: LocalId) -> Place {
-        let address = match self.storage(local) {
+        let (address, start) = match self.storage(local) {
             Storage::Variable(variable) => return Place::Variable(variable),
-            Storage::Slot(slot) => self.ins().slot_address(slot),
-            Storage::Indirect(address) => self.builder.read(address),
+            Storage::Slot(slot) => (self.ins().slot_address(slot), Start::Declared),
+            Storage::Indirect(address) => (self.builder.read(address), Start::Pointer),
             Storage::Fixed(Operand::Object(memory)) => return Place::Memory(memory),
             Storage::Register => return Place::Value(self.read_register(local)),
             Storage::Fixed(argument) => return Place::Value(argument.scalar()),
         };
-        Place::Memory(self.object(address, self.unit.locals[local].ty))
+        Place::Memory(self.object(address, self.unit.locals[local].ty, start))
     }
 
     pub fn place(&mut self, expr: ExprId) -> Place {
@@ -132,7 +137,7 @@ impl FunctionLowering<'_, '_, '_> {
         };
         let address = self.builder.ins().symbol_address(&self.outer.module, symbol);
         let address = self.variable_address(expr, address);
-        self.object(address, ty)
+        self.object(address, ty, Start::Declared)
     }
 
     /// A value in memory: where it already is, or in a temporary.
@@ -155,47 +160,20 @@ impl FunctionLowering<'_, '_, '_> {
             return self.element(array, zero, ty);
         }
         let address = self.scalar(pointer);
-        Memory { scope: self.restrict_scope(pointer), ..self.object(address, ty) }
-    }
-
-    fn restrict_scope(&self, mut pointer: ExprId) -> RestrictScope {
-        while !self.frame.restricted.is_empty() {
-            pointer = match self.unit.exprs[pointer].kind {
-                ExprKind::Binary(Op::PtrAdd, _, base, _)
-                | ExprKind::Update { target: base, .. } => base,
-                ExprKind::Local(local) => {
-                    return self
-                        .frame
-                        .restricted
-                        .iter()
-                        .find(|&&(it, _)| it == local)
-                        .map(|&(_, scope)| scope)
-                        .unwrap_or_default();
-                }
-                _ => break,
-            };
-        }
-        RestrictScope::default()
+        Memory { scope: self.restrict_scope(pointer), ..self.object(address, ty, Start::Pointer) }
     }
 
     fn member(&mut self, record: ExprId, id: FieldId, ty: Type) -> Memory {
         let (whole, field) = (self.memory(record), &self.types.fields[id]);
-        let is_untyped = whole.path == Path::Untyped
-            || self.types.records[field.record].is_union
-            || self.may_alias(ty);
         Memory {
-            path: if is_untyped { Path::Untyped } else { Path::Member(id) },
+            path: self.unless_may_alias(whole.path.member(self.types, id), ty),
             bits: field.bits,
             ..self.part(whole, field.offset)
         }
     }
 
     pub fn element(&mut self, whole: Memory, offset: Value, ty: Type) -> Memory {
-        let path = if whole.path == Path::Untyped || self.may_alias(ty) {
-            Path::Untyped
-        } else {
-            Path::Plain
-        };
+        let path = self.unless_may_alias(whole.path.element(self.types), ty);
         if let Some(offset) = self.builder.as_signed(offset) {
             return Memory { path, ..self.part(whole, offset as u64) };
         }
@@ -224,7 +202,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn untyped_part(&mut self, whole: Memory, bytes: u64, bits: Option<BitField>) -> Memory {
-        Memory { path: Path::Untyped, bits, ..self.part(whole, bytes) }
+        Memory { path: Path::new(Start::Untyped), bits, ..self.part(whole, bytes) }
     }
 
     pub fn address(&mut self, memory: Memory) -> Value {
@@ -235,12 +213,7 @@ impl FunctionLowering<'_, '_, '_> {
     fn access(&mut self, memory: Memory, ty: Type) -> (Value, Access) {
         let mut access = Access::aligned(memory.align).at(memory.offset);
         access.volatile = ty.has(Qualifiers::VOLATILE);
-        let path = if self.options.strict_aliasing && self.options.optimize {
-            memory.path
-        } else {
-            Path::Untyped
-        };
-        access.class = self.outer.alias_class(ty, path);
+        access.class = self.outer.alias_class(ty, memory.path);
         access.scope = memory.scope;
         (memory.base, access)
     }

@@ -10,6 +10,8 @@ use crate::types::LARGEST_BASIC_ALIGN;
 #[derive(Clone, Copy)]
 pub enum Exit {
     EndLifetime(Slot),
+    /// The promise of a `restrict` pointer ends, which takes no code.
+    EndRestrict,
     Cleanup(LocalId, CleanupId),
     /// The variable holds the stack pointer from before the array.
     FreeArray(LocalId, Variable),
@@ -72,7 +74,9 @@ impl FunctionLowering<'_, '_, '_> {
             }
             StmtKind::If(..) => self.if_chain(id),
             StmtKind::Loop { condition, step, body, tests_first } => {
-                self.loop_statement(condition, step, body, tests_first)
+                self.frame.restricted.open_loops += 1;
+                self.loop_statement(condition, step, body, tests_first);
+                self.frame.restricted.open_loops -= 1;
             }
             StmtKind::Switch(switch, body) => self.switch(&self.unit.switches[switch], body),
             StmtKind::Label(label) => {
@@ -114,6 +118,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         if let Some(initializer) = initializer {
             self.initialize(id, initializer);
+            self.track_local(id, initializer);
         }
         self.frame
             .exits
@@ -142,6 +147,7 @@ impl FunctionLowering<'_, '_, '_> {
     fn run_exit(&mut self, exit: Exit) {
         match exit {
             _ if self.builder.is_terminated() => {}
+            Exit::EndRestrict => {}
             Exit::EndLifetime(slot) => self.ins().lifetime_end(slot),
             Exit::Cleanup(_, cleanup) => self.run_cleanup(cleanup),
             Exit::FreeArray(_, saved) => {
@@ -161,8 +167,10 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn leave_scope(&mut self, kept: usize) {
         self.run_exits(kept);
         for exit in self.frame.exits.drain(kept..).rev() {
-            if let Exit::Cleanup(_, cleanup) = exit {
-                self.cleanups.close(cleanup);
+            match exit {
+                Exit::Cleanup(_, cleanup) => self.cleanups.close(cleanup),
+                Exit::EndRestrict => self.frame.restricted.close(),
+                Exit::EndLifetime(_) | Exit::FreeArray(..) => {}
             }
         }
     }

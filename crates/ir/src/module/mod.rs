@@ -1,5 +1,6 @@
 //! A module: the symbols of one object file, their definitions, and the tables that they share.
 
+mod classes;
 mod data;
 mod signature;
 mod sources;
@@ -11,6 +12,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use classes::Member;
 pub use data::{Chunk, Data, DataRelocation, DataTarget};
 pub use signature::{Aggregate, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
@@ -19,7 +21,7 @@ pub use symbol::{
 };
 
 use crate::debug::DebugInfo;
-use crate::{AggregateId, AliasClass, Function, Node, SignatureId, Symbol, Type};
+use crate::{AggregateId, Function, Node, SignatureId, Symbol, Type};
 
 /// What kind of file the code will be linked into.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,7 +88,7 @@ pub struct Module {
     pub aggregates: PrimaryMap<AggregateId, Aggregate>,
     signatures: PrimaryMap<SignatureId, Signature>,
     /// Entry `n` is the parent of class `n + 1`; a parent's number is below its children's.
-    alias_parents: Vec<AliasClass>,
+    classes: Vec<classes::Class>,
     symbol_ids: FxHashMap<String, Symbol>,
     signature_ids: FxHashMap<Signature, SignatureId>,
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
@@ -160,34 +162,6 @@ impl Module {
     pub fn add_aggregate(&mut self, aggregate: Aggregate) -> AggregateId {
         let entry = self.aggregate_ids.entry(aggregate);
         *entry.or_insert_with_key(|aggregate| self.aggregates.push(aggregate.clone()))
-    }
-
-    /// A new class below `parent`, or `parent` itself once the numbers run out, which is safe.
-    pub fn add_alias_class(&mut self, parent: AliasClass) -> AliasClass {
-        let Ok(number) = u16::try_from(self.alias_parents.len() + 1) else { return parent };
-        self.alias_parents.push(parent);
-        AliasClass(number)
-    }
-
-    /// The parent of each class but [`AliasClass::ANY`], from class 1 up.
-    pub(crate) fn alias_parents(&self) -> &[AliasClass] {
-        &self.alias_parents
-    }
-
-    /// The closest class that is an ancestor of both, or one of them.
-    #[inline]
-    pub fn common_alias_class(&self, mut a: AliasClass, mut b: AliasClass) -> AliasClass {
-        while a != b {
-            let deeper = if a > b { &mut a } else { &mut b };
-            *deeper = self.alias_parents[usize::from(deeper.0) - 1];
-        }
-        a
-    }
-
-    /// Whether one of the classes is the other, or its ancestor.
-    #[inline]
-    pub fn classes_may_alias(&self, a: AliasClass, b: AliasClass) -> bool {
-        self.common_alias_class(a, b) == a.min(b)
     }
 
     /// Whether the symbol is sure to end up in the same executable or library as this module, so

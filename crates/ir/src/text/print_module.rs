@@ -116,8 +116,13 @@ impl<'m> Writer<'m> {
         for (file, name) in module.sources.files() {
             writeln!(self, "file {} {}", file.as_u32(), Quoted(name.as_bytes()))?;
         }
-        for (class, parent) in (1..).zip(module.alias_parents()) {
-            writeln!(self, "class {class} in {}", parent.0)?;
+        for (number, class) in (1..).zip(module.classes()) {
+            write!(self, "class {number} in {}", class.parent.0)?;
+            if let Some(member) = class.member {
+                let declared = if member.is_declared { " declared" } else { "" };
+                write!(self, " member {}:{}{declared}", member.record, member.index)?;
+            }
+            writeln!(self)?;
         }
         for (id, aggregate) in &module.aggregates {
             write!(self, "aggregate {}", id.as_u32())?;

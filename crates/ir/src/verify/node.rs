@@ -177,7 +177,7 @@ fn check_data(module: &Module, function: &Function, node: &Node) -> Check {
                 "a value of type {ty} cannot be accessed atomically"
             );
             require!(
-                usize::from(access.class.0) <= module.alias_parents().len(),
+                usize::from(access.class.0) <= module.classes().len(),
                 "the alias class does not exist"
             );
             require!(

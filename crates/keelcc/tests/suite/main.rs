@@ -1,6 +1,7 @@
 //! The tests of the whole compiler. `docs/testing.md` describes them and the directives of test files.
 
 mod abi;
+mod aliasing;
 mod c_files;
 mod debugger;
 mod directives;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         layouts::tests,
         initializers::tests,
         retyping::tests,
+        aliasing::tests,
         float_traps::tests,
         ranges::tests,
         exceptions::tests,

@@ -9,7 +9,9 @@ use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Value};
 
 use crate::analysis::loops::{CanonicalLoop, LoopFacts, Recurrence, Stream};
 use crate::analysis::memory::address::accessed_type;
-use crate::analysis::memory::alias::{Effect, Oracle};
+use crate::analysis::memory::alias::Oracle;
+use crate::analysis::memory::chain::Link;
+use crate::analysis::memory::stretch::Stretch;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::canonicalize_loops;
 
@@ -95,14 +97,9 @@ impl Pair<'_> {
     /// Nothing else in the loop may write the array, or keep the first load from being reached.
     fn is_undisturbed(&self, function: &Function, oracle: &Oracle<'_>) -> bool {
         let place = oracle.accessed_place(function, self.load).anywhere();
-        let nodes = self.scope.blocks().iter().flat_map(|&block| &function[block].nodes);
-        let mut effects = nodes
-            .filter(|&&value| value != self.store)
-            .filter_map(|&value| oracle.effect(function, value));
-        effects.all(|effect| {
-            !matches!(effect, Effect::ReadsAll(_) | Effect::ChangesAll(..))
-                && !oracle.may_change(&effect, &place)
-        })
+        let is_other = |link: &Link| link.value != self.store;
+        Stretch::of_blocks(function, oracle, self.scope.blocks(), usize::MAX, is_other)
+            .is_some_and(|others| !others.may_not_return() && !others.may_change(oracle, &place))
     }
 
     fn carry(&self, function: &mut Function) {

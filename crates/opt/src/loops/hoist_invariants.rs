@@ -11,8 +11,8 @@ use keel_ir::analysis::{Cfg, Frequencies, Loop};
 use keel_ir::{Block, EntityRef, Flags, Function, Op, RemarkKind, Type, Value};
 
 use crate::analysis::memory::address;
-use crate::analysis::memory::alias::{Effect, Oracle};
-use crate::analysis::memory::chain::MemoryChain;
+use crate::analysis::memory::alias::Oracle;
+use crate::analysis::memory::stretch::Stretch;
 use crate::analysis::{calls, uses};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::canonicalize_loops;
@@ -34,11 +34,10 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let oracle = cx.oracle(function, &cfg);
-    let chain = MemoryChain::compute(function, &cfg, &oracle);
     let (frequencies, counted) =
         (cx.frequencies(function, &cfg), vec![None; function.value_count()]);
     let mut hoister =
-        Hoister { function, cx, cfg: &cfg, frequencies, oracle, chain, counted, changed: false };
+        Hoister { function, cx, cfg: &cfg, frequencies, oracle, counted, changed: false };
     cfg.loops().all().for_each(|id| hoister.hoist_from(id));
     hoister.changed
 }
@@ -49,7 +48,6 @@ struct Hoister<'a, 'cx> {
     cfg: &'a Cfg,
     frequencies: Rc<Frequencies>,
     oracle: Rc<Oracle<'cx>>,
-    chain: MemoryChain,
     /// The last loop for whose pressure each value was counted.
     counted: Vec<Option<Loop>>,
     changed: bool,
@@ -62,7 +60,7 @@ struct Site {
     /// Integer and floating-point registers to spare.
     spare: [i32; 2],
     /// `None` if there are too many to check.
-    writes: Option<Vec<Effect>>,
+    writes: Option<Stretch>,
     /// Whether the point reached so far is sure to be reached once the loop is entered.
     is_certain: bool,
 }
@@ -71,15 +69,9 @@ impl Hoister<'_, '_> {
     fn hoist_from(&mut self, id: Loop) {
         let Some(preheader) = self.cfg.preheader(id) else { return };
         let blocks = self.cfg.loops().blocks(id);
-        let effects = blocks
-            .iter()
-            .flat_map(|&block| &self.chain.links[self.chain.range(block)])
-            .map(|link| link.effect);
-        let writes: Vec<Effect> = effects
-            .filter(|effect| !matches!(effect, Effect::Reads(_) | Effect::ReadsAll(_)))
-            .take(MOST_WRITES + 1)
-            .collect();
-        let writes = Some(writes).filter(|writes| writes.len() <= MOST_WRITES);
+        let writes = Stretch::of_blocks(self.function, &self.oracle, blocks, MOST_WRITES, |link| {
+            !link.effect.only_reads()
+        });
         let mut site =
             Site { id, preheader, spare: self.spare_registers(id), writes, is_certain: true };
         let last_certain = self.last_certain_block(id);
@@ -193,14 +185,14 @@ impl Hoister<'_, '_> {
             op if op.is_division() => is_sure_to_run,
             Op::Call => {
                 let is_unchanged = node.flags().contains(Flags::NO_READ)
-                    || site.writes.as_ref().is_some_and(Vec::is_empty);
+                    || site.writes.as_ref().is_some_and(|writes| {
+                        !writes.may_change_call(&self.oracle, self.function, value)
+                    });
                 is_sure_to_run && is_unchanged && calls::is_plain_query(self.function, value)
             }
             Op::Load if node.is_plain_access() => {
                 let place = self.oracle.accessed_place(self.function, value);
-                let is_unchanged = |writes: &Vec<Effect>| {
-                    writes.iter().all(|write| !self.oracle.may_change(write, &place))
-                };
+                let is_unchanged = |writes: &Stretch| !writes.may_change(&self.oracle, &place);
                 (is_sure_to_run || address::is_safe_to_access(self.cx.module, self.function, value))
                     && site.writes.as_ref().is_some_and(is_unchanged)
             }

@@ -9,13 +9,16 @@
 //! A store of another type may be to the same bytes, so that one must also come after all those.
 
 use keel_ir::analysis::{Cfg, Loop, Predecessor};
-use keel_ir::{Access, Cursor, Function, Op, RemarkKind, Type, Value, Variables};
+use keel_ir::{
+    Access, AliasClass, Cursor, Function, Module, Node, Op, RemarkKind, Type, Value, Variables,
+};
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::memory::address;
 use crate::analysis::memory::alias::{Effect, Exposure, Oracle, Place};
-use crate::analysis::memory::chain::{Link, MemoryChain};
+use crate::analysis::memory::chain::Link;
+use crate::analysis::memory::stretch::Stretch;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::canonicalize_loops;
 
@@ -57,14 +60,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let oracle = cx.oracle(function, &cfg);
-    let chain = MemoryChain::compute(function, &cfg, &oracle);
     let (mut promotions, mut taken) = (Vec::new(), FxHashSet::default());
     for id in outermost_first {
-        let links =
-            cfg.loops().blocks(id).iter().flat_map(|&block| &chain.links[chain.range(block)]);
-        let links: Vec<Link> = links.copied().take(MOST_ACCESSES + 1).collect();
-        if let Some(exits) = exits(function, &cfg, id).filter(|_| links.len() <= MOST_ACCESSES) {
-            Search { function, cfg: &cfg, oracle: &oracle, id, links, exits }.run(
+        if let Some(exits) = exits(function, &cfg, id)
+            && let Some(body) =
+                Stretch::of_blocks(function, &oracle, cfg.loops().blocks(id), MOST_ACCESSES, |_| {
+                    true
+                })
+        {
+            Search { function, cfg: &cfg, oracle: &oracle, id, body, exits }.run(
                 cx,
                 &mut promotions,
                 &mut taken,
@@ -95,7 +99,7 @@ struct Search<'a> {
     cfg: &'a Cfg,
     oracle: &'a Oracle<'a>,
     id: Loop,
-    links: Vec<Link>,
+    body: Stretch,
     exits: Vec<Predecessor>,
 }
 
@@ -109,7 +113,7 @@ impl Search<'_> {
     ) {
         let most = promotions.len() + (cx.target.int_registers / REGISTER_SHARE) as usize;
         // Last first: the store on the way out that is made first is the one that runs last.
-        for link in self.links.iter().rev() {
+        for link in self.body.links.iter().rev() {
             let (Effect::Writes(place), node) = (link.effect, &self.function[link.value]) else {
                 continue;
             };
@@ -123,9 +127,9 @@ impl Search<'_> {
                 continue;
             }
             let ty = self.function.ty(node.arg(1));
-            if let Some(accesses) = self
-                .accesses(link.value, ty, &place, taken)
-                .filter(|_| cx.allows("promote a place"))
+            let (accesses, class) = self.accesses_like(cx.module, node);
+            if self.are_alone(link.value, &accesses, &Place { class, ..place }, taken)
+                && cx.allows("promote a place")
             {
                 let cycles: u32 = accesses
                     .iter()
@@ -133,15 +137,9 @@ impl Search<'_> {
                     .sum();
                 cx.remark(RemarkKind::Optimized, self.function, link.value, || format!("kept a place in a register through its loop, for {} accesses of {cycles} cycles", accesses.len()));
                 taken.extend(&accesses);
-                let (id, exits) = (self.id, self.exits.clone());
-                promotions.push(Promotion {
-                    id,
-                    exits,
-                    accesses,
-                    base: node.arg(0),
-                    ty,
-                    access: node.access(),
-                });
+                let (id, exits, mut access) = (self.id, self.exits.clone(), node.access());
+                access.class = class;
+                promotions.push(Promotion { id, exits, accesses, base: node.arg(0), ty, access });
             }
         }
     }
@@ -171,42 +169,46 @@ impl Search<'_> {
             || self.exits.iter().copied().all(precedes) && (is_valid || is_reached())
     }
 
-    /// The accesses like `store`, if nothing else in the loop may touch its place.
-    fn accesses(
+    /// The loop's loads and stores of the same bytes and type, and a class that is true of them all.
+    fn accesses_like(&self, module: &Module, store: &Node) -> (Vec<Value>, AliasClass) {
+        let function = self.function;
+        let identity = |node: &Node| {
+            let ty = address::accessed_type(function, node);
+            (node.arg(0), node.offset(), ty, module.type_class(node.access().class))
+        };
+        let is_alike = |&value: &Value| {
+            let node = &function[value];
+            matches!(node.op, Op::Load | Op::Store)
+                && node.is_plain_access()
+                && identity(node) == identity(store)
+        };
+        let accesses: Vec<Value> =
+            self.body.links.iter().map(|link| link.value).filter(is_alike).collect();
+        let classes = accesses.iter().map(|&access| function[access].access().class);
+        let class = classes.fold(store.access().class, |a, b| module.common_alias_class(a, b));
+        (accesses, class)
+    }
+
+    /// Whether nothing in the loop but these accesses, `store` among them, may touch their place.
+    fn are_alone(
         &self,
         store: Value,
-        ty: Type,
+        accesses: &[Value],
         place: &Place,
         taken: &FxHashSet<Value>,
-    ) -> Option<Vec<Value>> {
-        let (function, model) = (self.function, &self.function[store]);
-        let mut accesses = Vec::new();
-        let mut is_past_store = false;
-        for &Link { value, effect } in &self.links {
-            let node = &function[value];
-            is_past_store |= value == store;
-            let may_come_last = is_past_store
-                && self
-                    .cfg
-                    .dominators()
-                    .dominates(function.block_of(store), function.block_of(value))
-                && !taken.contains(&value);
-            let is_alike = matches!(
-                (node.op, effect),
-                (Op::Load, Effect::Reads(_)) | (Op::Store, Effect::Writes(_))
-            ) && (node.arg(0), node.access().offset, node.access().class)
-                == (model.arg(0), model.offset(), place.class)
-                && node.args().get(1).map_or(node.ty, |&stored| function.ty(stored)) == ty;
-            if is_alike {
-                accesses.push(value);
-            } else if self.oracle.may_change(&effect, place)
-                || self.oracle.may_read(function, value, &effect, place)
-                || may_come_last && self.oracle.may_overwrite(&effect, place)
-            {
-                return None;
-            }
-        }
-        Some(accesses)
+    ) -> bool {
+        let (function, dominators) = (self.function, self.cfg.dominators());
+        let is_own = |link: &Link| accesses.contains(&link.value);
+        let may_come_last = |link: &&Link| {
+            dominators.dominates(function.block_of(store), function.block_of(link.value))
+                && !is_own(link)
+                && !taken.contains(&link.value)
+        };
+        let later = self.body.links.iter().skip_while(|link| link.value != store);
+        !self.body.may_touch(self.oracle, function, place, is_own)
+            && !later
+                .filter(may_come_last)
+                .any(|link| self.oracle.may_overwrite(&link.effect, place))
     }
 }
 

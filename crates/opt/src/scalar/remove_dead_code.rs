@@ -14,7 +14,8 @@ use keel_ir::{Block, EntityRef, Function, Kind, Op, RemarkKind, Value};
 
 use crate::analysis::cache::Holds;
 use crate::analysis::control::{ControlDependence, MOST_CONTROLLERS};
-use crate::analysis::memory::alias::{Effect, Exposure, Object, Oracle, Place};
+use crate::analysis::memory::alias::{Effect, Exposure, Oracle, Place};
+use crate::analysis::memory::object::Object;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
 

@@ -4,20 +4,19 @@
 //! store p, 0;  store q, 1;  store p, 2     =>     store q, 1;  store p, 2
 //! ```
 
-use std::rc::Rc;
-
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, Function, Op};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::memory::alias::{Effect, Oracle, Place};
-use crate::analysis::memory::chain::{MemoryChain, Visited};
+use crate::analysis::memory::chain::{Link, MemoryChain};
+use crate::analysis::memory::walk::{Sight, Start, Verdict, Walker};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "dead-stores", run, growth: Growth::NONE };
 
 /// How many links and blocks the search from one store may pass.
-const SEARCH_BUDGET: usize = 64;
+const SEARCH_BUDGET: u32 = 64;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !function.may_have(|op| op.has_access() && op != Op::Load) {
@@ -26,15 +25,23 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
     let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
-    let mut search =
-        Search { function, oracle, chain: &chain, visited: Visited::new(function), budget: 0 };
+    let mut walker = Walker::new(&cfg);
     let mut written_later = FxHashSet::default();
     let mut dead = Vec::new();
     for (position, link) in chain.links.iter().enumerate().rev() {
         let (Effect::Writes(place) | Effect::Copies(place)) = &link.effect else { continue };
         let is_candidate =
             !written_later.insert((place.base, place.offset)) || place.slot().is_some();
-        if is_candidate && search.is_never_read(position, place) && cx.allows("remove a dead store")
+        let store = Store {
+            function,
+            oracle: &oracle,
+            block: function.block_of(link.value),
+            position,
+            place,
+        };
+        if is_candidate
+            && store.is_never_read(&chain, &mut walker)
+            && cx.allows("remove a dead store")
         {
             dead.push((link.value, place.slot()));
         }
@@ -49,72 +56,48 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     !dead.is_empty()
 }
 
-enum Fate {
-    MayBeRead,
-    Overwritten,
-    Untouched,
-}
-
-struct Search<'a> {
+struct Store<'a> {
     function: &'a Function,
-    oracle: Rc<Oracle<'a>>,
-    chain: &'a MemoryChain,
-    visited: Visited,
-    budget: usize,
+    oracle: &'a Oracle<'a>,
+    block: Block,
+    position: usize,
+    place: &'a Place,
 }
 
-impl Search<'_> {
-    /// A store that overwrites this one may be dead itself: then so much the more is this one.
-    fn is_never_read(&mut self, position: usize, place: &Place) -> bool {
-        let start = self.function.block_of(self.chain.links[position].value);
-        self.budget = SEARCH_BUDGET;
-        self.visited.start_walk();
-        let mut pending =
-            smallvec::SmallVec::<[(Block, usize); 8]>::from_slice(&[(start, position + 1)]);
-        while let Some((block, first)) = pending.pop() {
-            match self.scan(first..self.chain.range(block).end, place) {
-                Fate::MayBeRead => return false,
-                Fate::Overwritten => continue,
-                Fate::Untouched => {}
-            }
-            if self.function[block].edges.is_empty()
-                && (place.slot().is_none() || self.function.terminator(block).op == Op::Trap)
-            {
-                return false;
-            }
-            for next in self.function.successors(block) {
-                // Past its definition the base is another pointer; and a loop that never ends
-                // must still show the memory to other threads and signal handlers.
-                if next == self.function.block_of(place.base)
-                    || (next == start && place.slot().is_none())
-                {
-                    return false;
-                }
-                if self.visited.insert(next) {
-                    pending.push((next, self.chain.range(next).start));
-                }
-            }
-        }
-        true
+impl Store<'_> {
+    fn is_never_read(&self, chain: &MemoryChain, walker: &mut Walker<'_>) -> bool {
+        walker.budget = SEARCH_BUDGET;
+        let start = Start::After(self.function, self.block, self.position);
+        walker.walk(chain, start, |block, sight| match sight {
+            Sight::Link(link) => self.judge(link),
+            Sight::Boundary if self.may_show_beyond(block) => Verdict::Failed,
+            Sight::Boundary => Verdict::GoOn,
+        })
     }
 
-    fn scan(&mut self, links: std::ops::Range<usize>, place: &Place) -> Fate {
-        for link in &self.chain.links[links] {
-            if self.budget == 0
-                || self.oracle.may_read(self.function, link.value, &link.effect, place)
-            {
-                return Fate::MayBeRead;
+    /// A store that overwrites this one may be dead itself: then so much the more is this one.
+    fn judge(&self, link: &Link) -> Verdict {
+        match &link.effect {
+            effect if self.oracle.may_read(self.function, link.value, effect, self.place) => {
+                Verdict::Failed
             }
-            match &link.effect {
-                Effect::Writes(later) | Effect::Copies(later) if later.covers(place) => {
-                    return Fate::Overwritten;
-                }
-                Effect::Discards(slot) if place.slot() == Some(*slot) => return Fate::Overwritten,
-                _ => self.budget -= 1,
+            Effect::Writes(later) | Effect::Copies(later) if later.covers(self.place) => {
+                Verdict::Settled
             }
+            Effect::Discards(slot) if self.place.slot() == Some(*slot) => Verdict::Settled,
+            _ => Verdict::GoOn,
         }
-        let Some(budget) = self.budget.checked_sub(1) else { return Fate::MayBeRead };
-        self.budget = budget;
-        Fate::Untouched
+    }
+
+    fn may_show_beyond(&self, block: Block) -> bool {
+        let (function, is_slot) = (self.function, self.place.slot().is_some());
+        if function[block].edges.is_empty() {
+            return !is_slot || function.terminator(block).op == Op::Trap;
+        }
+        // Past its definition the base is another pointer; and a loop that never ends
+        // must still show the memory to other threads and signal handlers.
+        function.successors(block).any(|next| {
+            next == function.block_of(self.place.base) || (next == self.block && !is_slot)
+        })
     }
 }

@@ -7,7 +7,7 @@ use super::{Result, fault, function};
 use crate::text::{VERSION, names};
 use crate::{
     Aggregate, AliasClass, Chunk, Data, DataRelocation, DataTarget, Definition, Field, FileId,
-    Initializer, Label, Module, Position, Symbol, SymbolKind, verify,
+    Initializer, Label, Member, Module, Position, Symbol, SymbolKind, verify,
 };
 
 pub(super) struct ModuleParser<'t> {
@@ -77,14 +77,15 @@ impl ModuleParser<'_> {
             tokens.next_index(self.module.sources.files().len())?;
             self.module.sources.add_file(tokens.string()?);
         } else if tokens.eat("class") {
-            let number = self.module.alias_parents().len() + 1;
+            let number = self.module.classes().len() + 1;
             if u16::try_from(number).is_err() {
                 return fault(tokens.offset(), format!("there are at most {} classes", u16::MAX));
             }
             tokens.next_index(number)?;
             tokens.expect("in")?;
             let parent = self.alias_class()?;
-            self.module.add_alias_class(parent);
+            let member = self.member()?;
+            self.module.add_class(parent, member);
         } else if tokens.eat("aggregate") {
             self.aggregate()?;
         } else if tokens.eat("asm") {
@@ -114,7 +115,16 @@ impl ModuleParser<'_> {
     }
 
     pub(super) fn alias_class(&mut self) -> Result<AliasClass> {
-        Ok(AliasClass(self.tokens.index("class", self.module.alias_parents().len() + 1)? as u16))
+        Ok(AliasClass(self.tokens.index("class", self.module.classes().len() + 1)? as u16))
+    }
+
+    /// `member RECORD:INDEX [declared]`, if that comes next.
+    fn member(&mut self) -> Result<Option<Member>> {
+        if !self.tokens.eat("member") {
+            return Ok(None);
+        }
+        let (record, index) = (self.tokens.number()?, self.tokens.field(":")?);
+        Ok(Some(Member { record, index, is_declared: self.tokens.eat("declared") }))
     }
 
     /// `at FILE:LINE:COLUMN`, if that comes next.

@@ -1,6 +1,8 @@
 //! What can be said of an address from how it is computed.
 
-use keel_ir::{Definition, Function, Module, Node, Op, Type, Value};
+use keel_ir::{Function, Module, Node, Op, Type, Value};
+
+use super::object::Object;
 
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
@@ -27,19 +29,6 @@ pub fn root(function: &Function, mut address: Value) -> Value {
     address
 }
 
-/// The size of the object that starts at `base`, if it is a slot or data whose definition is final.
-pub fn object_size(module: &Module, function: &Function, base: Value) -> Option<u64> {
-    let node = &function[base];
-    match node.op {
-        Op::SlotAddress => Some(function.slots[node.slot()].size),
-        Op::SymbolAddress => match &module.symbols[node.symbol()].definition {
-            Definition::Data(data) if !module.is_interposable(node.symbol()) => Some(data.size),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
 /// The type that a load gives or a store writes.
 #[inline]
 pub fn accessed_type(function: &Function, node: &Node) -> Type {
@@ -51,7 +40,8 @@ pub fn is_safe_to_access(module: &Module, function: &Function, access: Value) ->
     let node = &function[access];
     let ty = accessed_type(function, node);
     let end = u64::try_from(node.offset()).map(|offset| offset + u64::from(ty.bytes()));
-    object_size(module, function, node.arg(0)).is_some_and(|size| end.is_ok_and(|end| end <= size))
+    let size = Object::of(module, function, node.arg(0)).sure_size(module, function);
+    size.is_some_and(|size| end.is_ok_and(|end| end <= size))
 }
 
 pub fn is_non_null(module: &Module, function: &Function, address: Value) -> bool {

@@ -6,28 +6,15 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    AliasClass, Block, Definition, EntityRef, Flags, Function, Module, Op, RestrictScope, Slot,
-    SlotRole, Symbol, Value,
+    AliasClass, EntityRef, Flags, Function, Module, Op, RestrictScope, Slot, SlotRole, Symbol,
+    Value,
 };
 
 use super::address;
 use super::escape::Pointers;
+use super::object::Object;
 use crate::context::Context;
 use crate::module::summary::Summaries;
-
-/// The object that an address points into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Object {
-    Slot(Slot),
-    /// Data that is never written.
-    Constant(Symbol),
-    Global(Symbol),
-    /// What `alloca` or a call like `malloc` gave.
-    Fresh(Value),
-    /// Whatever a parameter points to: something older than this call.
-    Argument,
-    Unknown,
-}
 
 /// A set of the objects that calls borrow. Several may share one bit.
 pub type Loans = u32;
@@ -41,6 +28,23 @@ pub enum Exposure {
     /// Any call, but no pointer: a variable whose address the module never lets go of, or a root slot.
     Calls,
     Everything,
+}
+
+impl Exposure {
+    fn is_reached_by_call(self, loans: Loans) -> bool {
+        match self {
+            Exposure::Nothing => false,
+            Exposure::Borrowers(bit) => loans & bit != 0,
+            Exposure::Calls | Exposure::Everything => true,
+        }
+    }
+}
+
+/// Whether a question is about a load and an earlier store, the only pair that types tell apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Types {
+    Heeded,
+    Ignored,
 }
 
 /// Some bytes of memory.
@@ -87,14 +91,6 @@ impl Place {
     fn untyped(self) -> Place {
         Place { class: AliasClass::ANY, ..self }
     }
-
-    fn is_reached_by_call(&self, loans: Loans) -> bool {
-        match self.exposure {
-            Exposure::Nothing => false,
-            Exposure::Borrowers(bit) => loans & bit != 0,
-            Exposure::Calls | Exposure::Everything => true,
-        }
-    }
 }
 
 /// What one node may do to memory.
@@ -112,6 +108,17 @@ pub enum Effect {
     ChangesAll(Loans, Option<Symbol>),
     /// Like `setjmp`: even private slots may differ afterwards.
     Barrier,
+}
+
+impl Effect {
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Effect::Reads(_) | Effect::ReadsAll(_))
+    }
+
+    /// Whether it is a call or the like, after which the program may not go on.
+    pub fn may_not_return(&self) -> bool {
+        matches!(self, Effect::ReadsAll(_) | Effect::ChangesAll(..))
+    }
 }
 
 pub struct Oracle<'a> {
@@ -238,47 +245,34 @@ impl<'a> Oracle<'a> {
         let exposure = origin.map_or(Exposure::Everything, |root| self.exposures[root]);
         let object = match origin {
             Some(slot) if slot < function.slots.len() => Object::Slot(Slot::new(slot)),
-            Some(root) => self.object(function, self.pointers.addresses[root]),
-            None => self.object(function, address::root(function, base)),
+            Some(root) => Object::of(self.module, function, self.pointers.addresses[root]),
+            None => Object::of(self.module, function, address::root(function, base)),
         };
         Place { base, offset: offset.wrapping_add(step), size, object, exposure, class, scope }
     }
 
-    fn object(&self, function: &Function, root: Value) -> Object {
-        let node = &function[root];
-        match node.op {
-            Op::SlotAddress => Object::Slot(node.slot()),
-            Op::SymbolAddress | Op::ThreadLocalAddress => self.global(node.symbol()),
-            Op::Alloca => Object::Fresh(root),
-            Op::Call if node.flags().contains(Flags::FRESH_RESULT) => Object::Fresh(root),
-            Op::Param if function.block_of(root) == Block::ENTRY => Object::Argument,
-            _ => Object::Unknown,
-        }
-    }
-
-    fn global(&self, symbol: Symbol) -> Object {
-        match &self.module.symbols[symbol].definition {
-            Definition::Data(data) if data.read_only => Object::Constant(symbol),
-            Definition::Alias(_) => Object::Unknown,
-            _ => Object::Global(symbol),
-        }
-    }
-
     /// Whether two places may share bytes, whatever their types.
     pub fn may_overlap(&self, a: &Place, b: &Place) -> bool {
-        self.may_feed(&a.untyped(), b)
+        self.may_meet(a, b, Types::Ignored)
     }
 
     /// Whether a load from `b` may read what an earlier store to `a` wrote.
     #[inline]
     pub fn may_feed(&self, a: &Place, b: &Place) -> bool {
+        self.may_meet(a, b, Types::Heeded)
+    }
+
+    #[inline]
+    fn may_meet(&self, a: &Place, b: &Place, types: Types) -> bool {
         use Object::*;
         if a.base == b.base {
             return a.offset < b.end() && b.offset < a.end();
         }
         match (a.object, b.object) {
             // In an object that is named, a type-punned access means what it appears to.
-            (Slot(_) | Global(_), _) if a.object == b.object => true,
+            (Slot(_) | Global(_), _) if a.object == b.object => {
+                !self.module.are_in_other_members(a.class, b.class, types == Types::Ignored)
+            }
             _ if a.object != b.object
                 && (a.exposure, b.exposure) != (Exposure::Everything, Exposure::Everything) =>
             {
@@ -287,22 +281,28 @@ impl<'a> Oracle<'a> {
             (Unknown, _)
             | (_, Unknown)
             | (Argument, Argument | Global(_) | Constant(_))
-            | (Global(_) | Constant(_), Argument) => self.types_may_alias(a, b),
-            _ => a.object == b.object && self.types_may_alias(a, b),
+            | (Global(_) | Constant(_), Argument) => self.promises_allow(a, b, types),
+            _ => a.object == b.object && self.promises_allow(a, b, types),
         }
     }
 
     #[inline]
-    fn types_may_alias(&self, a: &Place, b: &Place) -> bool {
+    fn promises_allow(&self, a: &Place, b: &Place, types: Types) -> bool {
         let is_restricted = a.scope.group != 0
             && a.scope.group == b.scope.group
             && a.scope.member != b.scope.member;
-        !is_restricted && self.module.classes_may_alias(a.class, b.class)
+        !is_restricted
+            && (types == Types::Ignored || self.module.classes_may_alias(a.class, b.class))
     }
 
     /// Whether the effect may write the place, with any type: an access cannot sink below it.
     pub fn may_overwrite(&self, effect: &Effect, place: &Place) -> bool {
-        self.may_change(effect, &place.untyped())
+        match effect {
+            Effect::Writes(written) | Effect::Copies(written) => {
+                !matches!(place.object, Object::Constant(_)) && self.may_overlap(written, place)
+            }
+            _ => self.may_change(effect, &place.untyped()),
+        }
     }
 
     /// Whether the effect may change what a later load from the place gives.
@@ -320,11 +320,23 @@ impl<'a> Oracle<'a> {
                     callee.and_then(|callee| self.summaries.get(callee)?.footprint.as_ref());
                 let is_root = place.exposure == Exposure::Calls && place.slot().is_some();
                 is_root
-                    || place.is_reached_by_call(*loans)
+                    || place.exposure.is_reached_by_call(*loans)
                         && footprint
                             .is_none_or(|footprint| footprint.may_change(self.module, place))
             }
             Effect::Barrier => true,
+        }
+    }
+
+    /// Whether the effect may change what a later call with these loans reads.
+    pub fn may_change_for_call(&self, effect: &Effect, loans: Loans) -> bool {
+        match effect {
+            Effect::Reads(_) | Effect::ReadsAll(_) => false,
+            Effect::Writes(written) | Effect::Copies(written) => {
+                written.exposure.is_reached_by_call(loans)
+            }
+            Effect::Discards(slot) => self.exposures[slot.index()].is_reached_by_call(loans),
+            Effect::ChangesAll(..) | Effect::Barrier => true,
         }
     }
 
@@ -346,7 +358,7 @@ impl<'a> Oracle<'a> {
             Effect::Reads(read) => self.may_feed(place, read),
             Effect::Copies(_) => self.may_feed(place, &self.source_of_copy(function, value)),
             Effect::ReadsAll(loans) | Effect::ChangesAll(loans, _) => {
-                place.is_reached_by_call(*loans)
+                place.exposure.is_reached_by_call(*loans)
             }
             Effect::Barrier => true,
         }

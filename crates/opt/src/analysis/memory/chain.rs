@@ -1,5 +1,4 @@
-//! The memory chain: each block's nodes that touch memory, in order, with their effects. Passes
-//! walk it backward or forward, on a budget, to find what a load sees or who sees a store.
+//! The memory chain: each block's nodes that touch memory, in order, with their effects.
 
 use std::ops::Range;
 
@@ -12,6 +11,18 @@ use super::alias::{Effect, Oracle};
 pub struct Link {
     pub value: Value,
     pub effect: Effect,
+}
+
+impl Link {
+    #[inline]
+    pub fn all_in(
+        function: &Function,
+        oracle: &Oracle<'_>,
+        block: Block,
+    ) -> impl Iterator<Item = Link> {
+        let link = |&value: &Value| Some(Link { value, effect: oracle.effect(function, value)? });
+        function[block].nodes.iter().filter_map(link)
+    }
 }
 
 pub struct MemoryChain {
@@ -27,10 +38,7 @@ impl MemoryChain {
         };
         for &block in cfg.order() {
             let start = chain.links.len() as u32;
-            let link = |&value: &Value| {
-                oracle.effect(function, value).map(|effect| Link { value, effect })
-            };
-            chain.links.extend(function[block].nodes.iter().filter_map(link));
+            chain.links.extend(Link::all_in(function, oracle, block));
             chain.by_block[block.index()] = start..chain.links.len() as u32;
         }
         chain
@@ -41,27 +49,5 @@ impl MemoryChain {
     pub fn range(&self, block: Block) -> Range<usize> {
         let range = &self.by_block[block.index()];
         range.start as usize..range.end as usize
-    }
-}
-
-/// A set of blocks that is emptied in constant time, for one walk after another.
-pub struct Visited {
-    stamps: Vec<u32>,
-    walk: u32,
-}
-
-impl Visited {
-    pub fn new(function: &Function) -> Visited {
-        Visited { stamps: vec![0; function.block_count()], walk: 0 }
-    }
-
-    pub fn start_walk(&mut self) {
-        self.walk += 1;
-    }
-
-    /// Whether the block is new to this walk.
-    #[inline]
-    pub fn insert(&mut self, block: Block) -> bool {
-        std::mem::replace(&mut self.stamps[block.index()], self.walk) != self.walk
     }
 }

@@ -6,10 +6,9 @@
 use std::fmt;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{
-    Block, Data, Definition, EntityRef, Flags, Function, Module, Op, Slot, Symbol, SymbolKind,
-    Type, Value,
-};
+use keel_ir::{Block, EntityRef, Flags, Function, Module, Op, Slot, SymbolKind, Type, Value};
+
+use super::object::Object;
 
 /// The weight of a load or store through the pointer.
 pub const ACCESS_WEIGHT: u32 = 3;
@@ -145,21 +144,13 @@ impl Pointers {
         addresses.extend(
             function[Block::ENTRY].params.iter().filter(|&&param| function.ty(param) == Type::Ptr),
         );
-        let is_variable = |symbol: Symbol| {
-            let data = &module.symbols[symbol];
-            data.kind == SymbolKind::Data
-                && matches!(
-                    &data.definition,
-                    Definition::None | Definition::Data(Data { read_only: false, .. })
-                )
-        };
         for value in function.all_values() {
-            let node = &function[value];
-            match node.op {
-                Op::SlotAddress => addresses[node.slot().index()] = value,
-                Op::SymbolAddress if is_variable(node.symbol()) => addresses.push(value),
-                Op::Call if node.flags().contains(Flags::FRESH_RESULT) => addresses.push(value),
-                Op::Alloca => addresses.push(value),
+            match Object::of(module, function, value) {
+                Object::Slot(slot) => addresses[slot.index()] = value,
+                Object::Global(symbol) if module.symbols[symbol].kind == SymbolKind::Data => {
+                    addresses.push(value)
+                }
+                Object::Fresh(_) => addresses.push(value),
                 _ => {}
             }
         }
@@ -231,11 +222,12 @@ impl Pointers {
                     }
                 }
             }
-            merges |= function[block]
-                .edges
-                .iter()
-                .flat_map(|edge| &edge.args)
-                .any(|&arg| self.root(arg).is_some());
+            merges = merges
+                || function[block]
+                    .edges
+                    .iter()
+                    .flat_map(|edge| &edge.args)
+                    .any(|&arg| self.root(arg).is_some());
         }
         if merges {
             cfg.order().iter().for_each(|&block| self.check_merges(function, block));

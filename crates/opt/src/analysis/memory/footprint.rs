@@ -5,7 +5,8 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{AliasClass, Function, Module, Op, Symbol};
 use smallvec::SmallVec;
 
-use super::alias::{Effect, Exposure, Object, Oracle, Place};
+use super::alias::{Effect, Exposure, Oracle, Place};
+use super::object::Object;
 use crate::context::Context;
 
 /// A function that writes more kinds of memory is taken to write anything.
@@ -42,11 +43,15 @@ impl Footprint {
         for &value in may_return.flat_map(|&block| &function[block].nodes) {
             match oracle.effect(function, value) {
                 None | Some(Effect::Reads(_) | Effect::ReadsAll(_) | Effect::Discards(_)) => {}
-                Some(Effect::Writes(place) | Effect::Copies(place)) => match place.object {
-                    Object::Slot(_) => {}
-                    Object::Global(symbol) => footprint.add((Some(symbol), place.class))?,
-                    _ => footprint.add((None, place.class))?,
-                },
+                Some(Effect::Writes(place) | Effect::Copies(place)) => {
+                    // With their members, the classes would soon be too many.
+                    let class = cx.module.type_class(place.class);
+                    match place.object {
+                        Object::Slot(_) => {}
+                        Object::Global(symbol) => footprint.add((Some(symbol), class))?,
+                        _ => footprint.add((None, class))?,
+                    }
+                }
                 Some(Effect::ChangesAll(_, Some(callee))) if callee == function.symbol => {}
                 Some(Effect::ChangesAll(_, callee)) => {
                     let inner = cx.shared.summaries.get(callee?)?.footprint.as_ref()?;

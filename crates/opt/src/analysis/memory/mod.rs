@@ -5,4 +5,7 @@ pub mod alias;
 pub mod chain;
 pub mod escape;
 pub mod footprint;
+pub mod object;
 pub mod object_size;
+pub mod stretch;
+pub mod walk;

@@ -2,10 +2,11 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Access, Block, Definition, ExtentKind, Function, Linkage, Module, Node, Op, SizeQuery, Value,
-    ValueList,
+    Access, Block, Definition, ExtentKind, Function, Module, Node, Op, SizeQuery, Value, ValueList,
 };
 use rustc_hash::FxHashMap;
+
+use super::object::Object;
 
 /// How many pointers one answer may follow.
 pub const MOST_POINTERS: u32 = 1024;
@@ -60,15 +61,6 @@ impl Source {
         let node = &function[pointer];
         let operand = |index: usize| function.resolve(node.arg(index));
         match node.op {
-            Op::SlotAddress => Source::Object(function.slots[node.slot()].size),
-            Op::SymbolAddress | Op::ThreadLocalAddress => {
-                let symbol = &module.symbols[node.symbol()];
-                match (&symbol.definition, symbol.linkage) {
-                    (_, Linkage::Weak | Linkage::Common) => Source::Unknown,
-                    (Definition::Data(data), _) => Source::Object(data.size),
-                    _ => Source::Unknown,
-                }
-            }
             Op::Alloca => Source::Allocation(operand(0)),
             Op::Extent => match ExtentKind::from_data(node.data) {
                 Some(ExtentKind::Member) if function.as_signed(operand(1)) == Some(-1) => {
@@ -88,7 +80,10 @@ impl Source {
             Op::Call => end_of_copy(module, function, pointer).unwrap_or(Source::Unknown),
             Op::Select => Source::Merge,
             Op::Param if function.block_of(pointer) != Block::ENTRY => Source::Merge,
-            _ => Source::Unknown,
+            _ => {
+                let size = Object::of(module, function, pointer).defined_size(module, function);
+                size.map_or(Source::Unknown, Source::Object)
+            }
         }
     }
 }
@@ -128,14 +123,12 @@ fn end_of_copy(module: &Module, function: &Function, call: Value) -> Option<Sour
 /// How many bytes come before the first zero, in data that never changes.
 fn text_length(module: &Module, function: &Function, text: Value) -> Option<i64> {
     let (base, access) = function.absorb_offset(text, Access::aligned(1));
-    let base = Some(&function[base]).filter(|base| base.op == Op::SymbolAddress)?;
-    let symbol = &module.symbols[base.symbol()];
-    let Definition::Data(data) = &symbol.definition else { return None };
-    if !data.read_only || matches!(symbol.linkage, Linkage::Weak | Linkage::Common) {
-        return None;
-    }
+    let object = Object::of(module, function, base);
+    let Object::Constant(symbol) = object else { return None };
+    let Definition::Data(data) = &module.symbols[symbol].definition else { return None };
+    let size = object.defined_size(module, function)?;
     let start = u64::try_from(access.offset).ok()?;
-    let length = (start..data.size).position(|offset| data.byte_at(offset) == 0)?;
+    let length = (start..size).position(|offset| data.byte_at(offset) == 0)?;
     data.relocation_within(start, length as u64 + 1).is_none().then_some(length as i64)
 }
 

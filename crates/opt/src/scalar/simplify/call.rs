@@ -3,11 +3,7 @@
 use keel_ir::{Flags, Node, Op, Param, Value};
 
 use super::Simplifier;
-use crate::analysis::calls;
 use crate::module::summary::Interest;
-
-/// How many earlier calls a call is compared with.
-const MOST_CALLS_COMPARED: usize = 16;
 
 impl Simplifier<'_, '_> {
     /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
@@ -23,10 +19,6 @@ impl Simplifier<'_, '_> {
         }
         self.function[call] = node.with_flags(node.flags() | learned);
         self.drop_ignored_arguments(call);
-        if let Some(equal) = self.equal_call(call) {
-            self.replace(call, equal);
-            return true;
-        }
         self.nodes.push(call);
 
         let ends_anyway = matches!(self.function.terminator(self.block).op, Op::CheckUnwind);
@@ -62,24 +54,5 @@ impl Simplifier<'_, '_> {
                 self.changed = true;
             }
         }
-    }
-
-    /// An earlier call that must give the same result. If there is none, this one serves later ones.
-    fn equal_call(&mut self, call: Value) -> Option<Value> {
-        let function = &*self.function;
-        if !function[call].flags().contains(Flags::NO_READ)
-            || !calls::is_plain_query(function, call)
-        {
-            return None;
-        }
-        let is_equal = |&other: &Value| {
-            function.operands(other) == function.operands(call)
-                && function[other].signature() == function[call].signature()
-                && self.dominators.dominates(function.block_of(other), self.block)
-        };
-        let equal =
-            self.constant_calls.iter().rev().take(MOST_CALLS_COMPARED).copied().find(is_equal);
-        self.constant_calls.extend(equal.is_none().then_some(call));
-        equal.filter(|_| self.cx.allows("merge equal calls"))
     }
 }

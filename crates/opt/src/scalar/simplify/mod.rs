@@ -62,7 +62,6 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         block: Block::ENTRY,
         location: Location::default(),
         nodes: Vec::with_capacity(USUAL_BLOCK_NODES),
-        constant_calls: Vec::new(),
         depth: 0,
         changed: false,
     };
@@ -115,8 +114,6 @@ struct Simplifier<'a, 'cx> {
     is_numbered: Vec<bool>,
     /// By block.
     changes: Vec<Changes>,
-    /// The calls so far whose results depend on their arguments alone.
-    constant_calls: Vec<Value>,
     block: Block,
     location: Location,
     /// The current block's new list of nodes.

@@ -16,7 +16,9 @@ use keel_ir::{Block, Function, Op, RemarkKind, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::tree::Tree;
-use crate::analysis::memory::alias::{Effect, Oracle};
+use crate::analysis::memory::alias::Oracle;
+use crate::analysis::memory::chain::Link;
+use crate::analysis::memory::stretch::Stretch;
 use crate::analysis::uses::use_counts;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
@@ -155,31 +157,28 @@ impl<'m> Search<'_, 'm> {
             &nodes[near.saturating_sub(FARTHEST_MOVE)..nodes.len().min(near + FARTHEST_MOVE)];
         let window = &window[..=window.iter().rposition(is_store)?];
 
-        let (mut loads, mut stores) = (Vec::new(), Vec::new());
+        let (mut loads, mut stores) = (Stretch::default(), Stretch::default());
         for &node in window.iter().filter(|&&node| !function[node].is_free()) {
             let Some(effect) = oracle.effect(function, node) else {
                 // It may trap, or be a call, and so show that a store has not happened yet.
-                (stores.is_empty() || !function[node].has_effect()).then_some(())?;
+                (stores.links.is_empty() || !function[node].has_effect()).then_some(())?;
                 continue;
             };
-            let meets_store = stores.iter().any(|place| match &effect {
-                Effect::Reads(other) => oracle.may_feed(place, other),
-                Effect::Writes(other) => oracle.may_overlap(place, other),
-                _ => true,
-            });
+            // The tree's loads come before all of its stores.
             let is_own_store = is_store(&node);
-            let meets_load =
-                !is_own_store && loads.iter().any(|place| oracle.may_overwrite(&effect, place));
-            if meets_store || meets_load {
+            if !stores.can_sink_below(oracle, &effect)
+                || !is_own_store && !loads.can_sink_below(oracle, &effect)
+            {
                 return None;
             }
             if is_own_store {
-                stores.push(oracle.accessed_place(function, node));
+                stores.links.push(Link { value: node, effect });
             } else if tree.loads.contains(&node) {
-                loads.push(oracle.accessed_place(function, node));
+                loads.links.push(Link { value: node, effect });
             }
         }
-        let is_whole = stores.len() == tree.stores.len() && loads.len() == tree.loads.len();
+        let is_whole =
+            stores.links.len() == tree.stores.len() && loads.links.len() == tree.loads.len();
         window.last().copied().filter(|_| is_whole)
     }
 }

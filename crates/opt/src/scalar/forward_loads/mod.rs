@@ -8,17 +8,22 @@
 //!
 //! Walks the memory chain back from each load. At the first merge it asks each incoming edge in
 //! turn; if only a rarely taken one has no value, the load moves there. A store of the value that
-//! is already in memory goes too.
+//! is already in memory goes too, and so does a call that only reads what an equal one has read.
+
+mod calls;
+mod wanted;
 
 use std::rc::Rc;
 
 use keel_ir::analysis::{Cfg, Frequencies, Predecessor};
-use keel_ir::{Block, ByteOrder, Function, Node, Op, Type, Value, Variables};
+use keel_ir::{Block, Function, Node, Op, Value, Variables};
 use rustc_hash::FxHashSet;
 
+use self::wanted::Wanted;
 use crate::analysis::memory::address;
 use crate::analysis::memory::alias::{Effect, Oracle, Place};
-use crate::analysis::memory::chain::{Link, MemoryChain, Visited};
+use crate::analysis::memory::chain::{Link, MemoryChain};
+use crate::analysis::memory::walk::{Sight, Start, Verdict, Walker};
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "forward-loads", run, growth: Growth::factor(3) };
@@ -31,14 +36,17 @@ const MOST_EDGES: usize = 8;
 const MOST_FREQUENT_RELOAD: f32 = 0.7;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if !function.may_have(Op::has_access) {
+    let is_query = |&value: &Value| function[value].op == Op::Call && !function[value].has_effect();
+    let has_two_queries = function.all_values().filter(is_query).nth(1).is_some();
+    if !has_two_queries && !function.may_have(Op::has_access) {
         return false;
     }
     let cfg = Cfg::of(function);
     let oracle = cx.oracle(function, &cfg);
     let chain = MemoryChain::compute(function, &cfg, &oracle);
     let mut forwarder = Forwarder {
-        visited: Visited::new(function),
+        walker: Walker::new(&cfg),
+        queries: Vec::new(),
         accessed: FxHashSet::with_capacity_and_hasher(chain.links.len(), Default::default()),
         function,
         cx,
@@ -48,12 +56,18 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         chain,
         variables: Variables::default(),
         reloads: Vec::new(),
-        budget: 0,
         changed: false,
         merged: false,
     };
     for &block in cfg.order() {
-        forwarder.chain.range(block).for_each(|position| forwarder.visit(block, position));
+        if has_two_queries {
+            forwarder.visit_accesses_and_calls(block);
+        } else {
+            forwarder
+                .chain
+                .range(block)
+                .for_each(|position| forwarder.visit_access(block, position));
+        }
     }
     let Forwarder { variables, reloads, changed, merged, .. } = forwarder;
     if merged {
@@ -79,14 +93,6 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     changed
 }
 
-enum Found {
-    Value(Value),
-    /// Something may have changed the memory, or the search gave up.
-    Unknown,
-    /// The stretch leaves the memory alone.
-    Nothing,
-}
-
 /// The blocks at whose ends a place's value is known.
 type Sources = Vec<(Block, Value)>;
 
@@ -99,17 +105,32 @@ struct Forwarder<'a, 'cx> {
     chain: MemoryChain,
     /// The base and offset of each access so far. A load from elsewhere is not worth a search.
     accessed: FxHashSet<(Value, i64)>,
-    visited: Visited,
+    walker: Walker<'a>,
+    /// The calls so far that write nothing.
+    queries: Vec<Value>,
     variables: Variables,
     /// Loads that are to be listed on these edges.
     reloads: Vec<(Predecessor, Value)>,
-    budget: u32,
     changed: bool,
     merged: bool,
 }
 
 impl Forwarder<'_, '_> {
-    fn visit(&mut self, block: Block, position: usize) {
+    /// Goes by nodes, because a call that reads no memory has no link.
+    fn visit_accesses_and_calls(&mut self, block: Block) {
+        let mut positions = self.chain.range(block).peekable();
+        for index in 0..self.function[block].nodes.len() {
+            let value = self.function[block].nodes[index];
+            let position = positions.next_if(|&position| self.chain.links[position].value == value);
+            match position {
+                _ if self.function[value].op == Op::Call => self.visit_call(block, value, position),
+                Some(position) => self.visit_access(block, position),
+                None => {}
+            }
+        }
+    }
+
+    fn visit_access(&mut self, block: Block, position: usize) {
         let value = self.chain.links[position].value;
         if !matches!(self.chain.links[position].effect, Effect::Reads(_) | Effect::Writes(_))
             || self.function[value].op == Op::MemSet
@@ -128,7 +149,7 @@ impl Forwarder<'_, '_> {
         };
         let is_repeated = !self.accessed.insert((place.base, place.offset));
         let node = self.function[value];
-        self.budget = SEARCH_BUDGET;
+        self.walker.budget = SEARCH_BUDGET;
         if node.op == Op::Store {
             if is_repeated {
                 self.remove_redundant_store(block, position, &place);
@@ -149,12 +170,16 @@ impl Forwarder<'_, '_> {
         let store = self.chain.links[position].value;
         let stored = self.function[store].arg(1);
         // A store may give the memory a new type, unless the access that shows its value has the same.
-        let earlier = self.chain.links[self.chain.range(block).start..position].iter().rev();
-        let is_source = |link: &&Link| link.value == stored;
-        let source = earlier
-            .take(SEARCH_BUDGET as usize)
-            .find(|link| is_source(link) || self.oracle.may_overwrite(&link.effect, place));
-        if let Some(&Link { value: known, effect: Effect::Reads(read) }) = source
+        let mut source = None;
+        self.walker.walk(&self.chain, Start::Before(block, position), |_, sight| match sight {
+            Sight::Link(link) if link.value == stored => {
+                source = Some(*link);
+                Verdict::Settled
+            }
+            Sight::Link(link) if !self.oracle.may_overwrite(&link.effect, place) => Verdict::GoOn,
+            _ => Verdict::Failed,
+        });
+        if let Some(Link { value: known, effect: Effect::Reads(read) }) = source
             && (read.base, read.offset, read.class) == (place.base, place.offset, place.class)
             && self.function[known].op == Op::Load
             && self.cx.allows("remove a redundant store")
@@ -165,77 +190,40 @@ impl Forwarder<'_, '_> {
         }
     }
 
-    fn forward(&mut self, mut block: Block, position: usize, place: &Place) {
+    /// Walks back as far as the first merge.
+    fn forward(&mut self, block: Block, position: usize, place: &Place) {
         let load = self.chain.links[position].value;
-        let ty = self.function.ty(load);
-        let mut links = self.chain.range(block).start..position;
-        // Whether the load is sure to run once the top of `block` is reached.
+        let mut wanted = Wanted::new(self.function, self.cx, &self.oracle, place, load);
+        let (mut known, mut merge) = (None, None);
+        // Whether the load is sure to run once the walk's point is reached.
         let mut is_certain = true;
-        loop {
-            match self.scan(links.clone(), place, ty) {
-                Found::Value(known) => return self.replace(load, known),
-                Found::Unknown => return,
-                Found::Nothing => {}
+        self.walker.walk(&self.chain, Start::Before(block, position), |block, sight| {
+            match (sight, self.cfg.predecessors(block)) {
+                (Sight::Link(link), _) => {
+                    is_certain &= !link.effect.may_not_return();
+                    wanted.judge(link, |value| known = Some(value))
+                }
+                (Sight::Boundary, [_]) if wanted.function.block_of(place.base) == block => {
+                    Verdict::Failed
+                }
+                (Sight::Boundary, [only]) => {
+                    is_certain &= wanted.function[only.block].edges.len() == 1;
+                    Verdict::GoOn
+                }
+                (Sight::Boundary, _) => {
+                    merge = Some(block);
+                    Verdict::Settled
+                }
             }
-            is_certain &= self.chain.links[links]
-                .iter()
-                .all(|link| !matches!(link.effect, Effect::ReadsAll(_) | Effect::ChangesAll(..)));
-            let &[only] = self.cfg.predecessors(block) else { break };
-            if self.function.block_of(place.base) == block {
-                return;
-            }
-            is_certain &= self.function[only.block].edges.len() == 1;
-            (block, links) = (only.block, self.chain.range(only.block));
+        });
+        if let Some(known) = known {
+            self.replace(load, known);
+        } else if let Some(merge) = merge {
+            let is_safe =
+                is_certain || address::is_safe_to_access(self.cx.module, self.function, load);
+            let may_move = is_safe && i32::try_from(place.offset).is_ok();
+            self.forward_across_merge(load, place, merge, may_move);
         }
-        let is_safe = is_certain || address::is_safe_to_access(self.cx.module, self.function, load);
-        let may_move = is_safe && i32::try_from(place.offset).is_ok();
-        self.forward_across_merge(load, place, block, may_move);
-    }
-
-    /// Looks through some links, last first, for a value of the place that can serve as a `ty`.
-    fn scan(&mut self, links: std::ops::Range<usize>, place: &Place, ty: Type) -> Found {
-        let Some(budget) = self.budget.checked_sub(1) else { return Found::Unknown };
-        self.budget = budget;
-        for position in links.rev() {
-            let link = &self.chain.links[position];
-            if let Effect::Reads(other) | Effect::Writes(other) = &link.effect
-                && other.covers(place)
-                && let Some(value) = self.value_from(*link, place, ty)
-            {
-                return Found::Value(value);
-            }
-            if self.budget == 0 || self.oracle.may_change(&self.chain.links[position].effect, place)
-            {
-                return Found::Unknown;
-            }
-            self.budget -= 1;
-        }
-        Found::Nothing
-    }
-
-    /// What an access that covers the place leaves there, if one conversion can make it a `ty`.
-    fn value_from(&mut self, link: Link, place: &Place, ty: Type) -> Option<Value> {
-        let (value, other) = match link.effect {
-            Effect::Writes(_) if self.function[link.value].op == Op::MemSet => {
-                let byte = self.function.as_constant(self.function[link.value].arg(1))?;
-                return Some(self.function.filled_constant(ty, byte as u8));
-            }
-            Effect::Writes(other) => (self.function[link.value].arg(1), other),
-            Effect::Reads(other) => (link.value, other),
-            _ => return None,
-        };
-        let value = self.function.resolve(value);
-        let from = self.function.ty(value);
-        let low_end = if self.cx.target.byte_order == ByteOrder::Little {
-            0
-        } else {
-            other.size - place.size
-        };
-        let is_low_part =
-            place.offset == other.offset + i64::from(low_end) && from.is_int() && ty.is_int();
-        let is_same_bits = other.size == place.size
-            && (from == ty || (ty.bits() <= 64 && (from.is_int() || ty.is_int())));
-        (is_low_part || is_same_bits).then_some(value)
     }
 
     fn replace(&mut self, load: Value, known: Value) {
@@ -275,7 +263,7 @@ impl Forwarder<'_, '_> {
             let sources = self.sources_above(
                 edge.block,
                 if base == place.base { place } else { &there },
-                self.function.ty(load),
+                load,
             );
             if sources.is_none() && (!may_move || missing.replace(edge).is_some()) {
                 return;
@@ -300,33 +288,25 @@ impl Forwarder<'_, '_> {
     }
 
     /// Where the place gets its value on every path to the end of `start`.
-    fn sources_above(&mut self, start: Block, place: &Place, ty: Type) -> Option<Sources> {
+    fn sources_above(&mut self, start: Block, place: &Place, load: Value) -> Option<Sources> {
+        let mut wanted = Wanted::new(self.function, self.cx, &self.oracle, place, load);
         let mut sources = Sources::new();
-        let mut pending = smallvec::SmallVec::<[Block; 8]>::from_slice(&[start]);
-        self.visited.start_walk();
-        self.visited.insert(start);
-        while let Some(block) = pending.pop() {
-            match self.scan(self.chain.range(block), place, ty) {
-                Found::Value(value) if self.function.ty(value) == ty => {
-                    sources.push((block, value))
-                }
+        let is_complete =
+            self.walker.walk(&self.chain, Start::EndOf(start), |block, sight| match sight {
+                Sight::Link(link) => wanted.judge(link, |value| sources.push((block, value))),
                 // Above its definition, the base would be another iteration's.
-                Found::Nothing
-                    if self.function.block_of(place.base) != block && block != Block::ENTRY =>
+                Sight::Boundary
+                    if wanted.function.block_of(place.base) != block
+                        && block != Block::ENTRY
+                        && self.cfg.predecessors(block).len() <= MOST_EDGES =>
                 {
-                    let edges = Some(self.cfg.predecessors(block))
-                        .filter(|edges| edges.len() <= MOST_EDGES)?;
-                    pending.extend(
-                        edges
-                            .iter()
-                            .map(|edge| edge.block)
-                            .filter(|&above| self.visited.insert(above)),
-                    );
+                    Verdict::GoOn
                 }
-                _ => return None,
-            }
-        }
-        Some(sources)
+                Sight::Boundary => Verdict::Failed,
+            });
+        let has_type =
+            |&(_, value): &(Block, Value)| self.function.ty(value) == self.function.ty(load);
+        (is_complete && sources.iter().all(has_type)).then_some(sources)
     }
 
     fn is_worth_reloading(&mut self, edge: Predecessor, load: Value) -> bool {
