@@ -14,7 +14,7 @@ const FUNCTIONS: usize = 30;
 const CALLS: usize = 6;
 const DEEPEST_NEST: usize = 2;
 
-/// `x`, `y` and `z` all point to `rows`, which is three rows of four numbers.
+/// `x`, `y` and `z` all point to `rows`, which is three rows of four numbers. Only `spare` reaches the last.
 const PRELUDE: &str = r#"#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +39,8 @@ static void show(int number, unsigned sum) {
 }
 "#;
 const PARAMETERS: &str = "struct outer *a, struct outer *b, struct inner *p, unsigned *u, \
-    unsigned char *c, unsigned *x, unsigned *y, unsigned *z, int i, int j, int n";
+    unsigned char *c, unsigned *x, unsigned *y, unsigned *z, unsigned *restrict spare, \
+    int i, int j, int n";
 
 /// Each `#` stands for an index of 0 or 1.
 const INNERS: &[&str] = &["p[#]", "q", "r"];
@@ -121,7 +122,7 @@ impl Function<'_> {
         let [a, b, p, u, c] = [(); 5].map(|()| pick(self.rng, &["(&g)", "(&g)", "heap"]));
         let (inner, number, bytes) = (self.inner, self.number_member(), self.number_member());
         let pattern = format!(
-            "{a}, {b}, &{p}->{inner}, &{u}->{number}, (void *)&{c}->{bytes}, rows, rows, rows, #, #, 3"
+            "{a}, {b}, &{p}->{inner}, &{u}->{number}, (void *)&{c}->{bytes}, rows, rows, rows, rows + 11, #, #, 3"
         );
         self.with_indices(&pattern, &["0", "1"])
     }
@@ -130,7 +131,7 @@ impl Function<'_> {
         let root = pick(self.rng, &["a->", "a->", "b->", "g."]);
         let pattern = match (self.rng.u8(..12), rows) {
             (0..8, Rows::Free) if self.uses_rows => {
-                pick(self.rng, &["x[#]", "y[#]", "z[#]", "z[4]"]).into()
+                pick(self.rng, &["x[#]", "y[#]", "z[#]", "z[4]", "*spare"]).into()
             }
             (0..8, Rows::Restricted(depth)) => {
                 pick(self.rng, &["r@[#]", "s@[#]", "*d@", "z[8]"]).replace('@', &depth.to_string())
@@ -162,7 +163,10 @@ impl Function<'_> {
                 format!("sum = sum * 5 + {callee}({});", pick(self.rng, &["u", "own"]))
             }
             11 => pick(self.rng, &["bump(p);", "a->q = b->r;", "memset(c, sum, 2);"]).into(),
-            12..15 if self.uses_rows && self.rng.bool() => self.restricted_block(depth + 1, rows),
+            12..16 if self.uses_rows && self.rng.bool() => {
+                let block = self.restricted_block(depth + 1, rows);
+                format!("{target} = sum;\n{block}\nsum = sum * 5 + {target};")
+            }
             12 => format!("if (sum & 2) {{\n{}}}", self.statements(depth + 1, rows)),
             13 => {
                 self.labels += 1;

@@ -136,9 +136,9 @@ impl Functions {
     /// What gcc's `-O0` build prints for one function alone: it may refuse others.
     fn unoptimized_answer(&self, function: &(String, String), scratch: &Scratch) -> Result<String> {
         let alone = Functions { macros: self.macros.clone(), definitions: vec![function.clone()] };
-        scratch.write("asm.c", &alone.source())?;
+        scratch.write("asm.c", alone.source())?;
         let built = build_with_gcc(scratch, "-O0");
-        scratch.write("asm.c", &self.source())?;
+        scratch.write("asm.c", self.source())?;
         built?.with_status(0)?;
         scratch.execute()
     }
