@@ -62,7 +62,7 @@ pub struct Dialect {
     pub syntax: Syntax,
     /// They add to those of all targets. A letter with several meanings is listed with each.
     pub letters: &'static [(&'static str, Meaning)],
-    /// As in [`keel_ir::Target::memory_constraints`]. Each means [`Meaning::BareMemory`].
+    /// As in [`keel_ir::CDetails::memory_constraints`]. Each means [`Meaning::BareMemory`].
     pub memory_letters: &'static [&'static str],
     pub named: fn(&str) -> Option<Named>,
     /// The target's code for the condition of a flag output, such as the `nz` of `@ccnz`.
@@ -74,7 +74,7 @@ pub struct Dialect {
     pub file: &'static RegisterFile,
     /// Every register of [`RegClass::Float`], allocatable or not. All others hold integers.
     pub floats: RegSet,
-    /// Those of [`keel_ir::Target::standing_registers`].
+    /// Those of [`keel_ir::CDetails::standing_registers`].
     pub standing: RegSet,
     /// The unallocatable registers that operands get when clobbers leave no others.
     pub last_resort: RegSet,
