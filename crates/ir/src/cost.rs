@@ -140,6 +140,7 @@ fn generic_cost(node: &Node) -> Cost {
         Op::Param | Op::Forward | Op::Project | Op::LifetimeStart | Op::LifetimeEnd => Cost::FREE,
         Op::Truncate
         | Op::Reference
+        | Op::Freeze
         | Op::IsConstant
         | Op::ObjectSize
         | Op::Extent

@@ -45,7 +45,7 @@ pub fn unary(op: Op, from: Type, to: Type, a: u128) -> Option<u128> {
         Op::TrailingZeros if a != 0 => a.trailing_zeros().into(),
         Op::PopCount => a.count_ones().into(),
         Op::ByteSwap => a.swap_bytes() >> unused_bits,
-        Op::ZeroExtend | Op::Truncate | Op::Bitcast => a,
+        Op::ZeroExtend | Op::Truncate | Op::Bitcast | Op::Freeze => a,
         Op::SignExtend => from.signed(a) as u128,
         Op::FNeg => a ^ sign_bit(from),
         Op::FAbs => a & !sign_bit(from),

@@ -122,6 +122,7 @@ impl Shape {
             Narrow | Half => (Vector, &[Own], Halved),
 
             Select => (AnyValue, &[BOOL, Own, Own], Own),
+            Freeze => (IntBoolOrPointer, &[Own], Own),
             IsConstant => (AnyValue, &[Own], BOOL),
             ObjectSize => (Untyped, &[PTR], SIZE),
 

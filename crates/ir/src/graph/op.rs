@@ -165,6 +165,8 @@ operations! {
 
     /// Operands: a `Bool`, the value if it is true, the value if it is false.
     Select "select" Free 3;
+    /// An integer, `Bool` or pointer as it is; but for poison or `undef`, some value that all uses agree on.
+    Freeze "freeze" Free 1;
     /// Whether the operand turns out to be a constant, as a `Bool`. Resolved after inlining.
     IsConstant "is_constant" Free 1;
     /// The bytes left in the object that the operand points into, as an `I64`. Resolved after

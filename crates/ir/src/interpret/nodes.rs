@@ -21,6 +21,7 @@ impl State<'_> {
             Op::Select => {
                 operand(0).and_then(|condition| operand(if condition != 0 { 1 } else { 2 }))
             }
+            Op::Freeze => operand(0).or(Some(0)),
             Op::IsConstant => Some((function[node.arg(0)].op == Op::Constant).into()),
             Op::ObjectSize => Some(crate::SizeQuery::from_data(node.data).unknown().into()),
             Op::Extent => operand(0),

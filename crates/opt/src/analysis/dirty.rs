@@ -9,8 +9,9 @@ use rustc_hash::FxHasher;
 
 #[derive(Clone, Copy, Default)]
 struct Fingerprint {
-    contents: u64,
-    entrance: u64,
+    /// The number of nodes, and a hash of them with their operands.
+    contents: Option<(u32, u32)>,
+    entrance: Option<u32>,
 }
 
 /// What is new about a block.
@@ -25,44 +26,58 @@ pub struct Changes {
 /// Empty until a function is first tidied, so that all its blocks are dirty.
 #[derive(Default)]
 pub struct Fingerprints {
-    by_block: Vec<Option<Fingerprint>>,
+    by_block: Vec<Fingerprint>,
 }
 
 impl Fingerprints {
-    pub fn of(function: &Function) -> Fingerprints {
-        let (cfg, mut by_block) = (Cfg::of(function), vec![None; function.block_count()]);
-        for &block in cfg.order() {
-            by_block[block.index()] = Some(fingerprint(function, &cfg, block));
+    pub fn changes(&self, function: &Function, cfg: &Cfg, block: Block) -> Changes {
+        let old = self.by_block.get(block.index()).copied().unwrap_or_default();
+        Changes {
+            in_contents: old.contents.is_none_or(|old| {
+                old.0 as usize != function[block].nodes.len() || old != contents(function, block)
+            }),
+            in_entrance: old.entrance.is_none_or(|old| old != entrance(function, cfg, block)),
         }
-        Fingerprints { by_block }
     }
 
-    /// By block.
-    pub fn changes(&self, function: &Function, cfg: &Cfg) -> Vec<Changes> {
-        let mut changes =
-            vec![Changes { in_contents: true, in_entrance: true }; function.block_count()];
-        for &block in cfg.order() {
-            if let Some(Some(old)) = self.by_block.get(block.index()) {
-                let new = fingerprint(function, cfg, block);
-                changes[block.index()] = Changes {
-                    in_contents: new.contents != old.contents,
-                    in_entrance: new.entrance != old.entrance,
-                };
-            }
+    /// For a block that tidying itself may rewrite.
+    pub fn forget_contents(&mut self, block: Block) {
+        if let Some(fingerprint) = self.by_block.get_mut(block.index()) {
+            fingerprint.contents = None;
         }
-        changes
+    }
+
+    /// Takes the function as it is after tidying, which has at most removed or added nodes in the other blocks.
+    pub fn refresh(&mut self, function: &Function) {
+        let cfg = Cfg::of(function);
+        self.by_block.resize(function.block_count(), Fingerprint::default());
+        for &block in cfg.order() {
+            let own = &mut self.by_block[block.index()];
+            if own.contents.is_none_or(|(length, _)| length as usize != function[block].nodes.len())
+            {
+                own.contents = Some(contents(function, block));
+            }
+            own.entrance = Some(entrance(function, &cfg, block));
+        }
     }
 }
 
-fn fingerprint(function: &Function, cfg: &Cfg, block: Block) -> Fingerprint {
-    let (mut contents, mut entrance) = (FxHasher::default(), FxHasher::default());
-    for &value in &function[block].nodes {
-        function.operands(value).iter().for_each(|operand| operand.hash(&mut contents));
-        (value, function[value].op).hash(&mut contents);
+fn contents(function: &Function, block: Block) -> (u32, u32) {
+    let (nodes, mut hasher) = (&function[block].nodes, FxHasher::default());
+    for &value in nodes {
+        function.operands(value).iter().for_each(|operand| operand.hash(&mut hasher));
+        hasher.write_u32(value.as_u32() ^ (function[value].op as u32).rotate_right(u8::BITS));
     }
-    for edge in cfg.predecessors(block) {
-        let terminator = function.terminator(edge.block);
-        (edge.block, (terminator.op == Op::Branch).then(|| terminator.arg(0))).hash(&mut entrance);
+    (nodes.len() as u32, hasher.finish() as u32)
+}
+
+fn entrance(function: &Function, cfg: &Cfg, block: Block) -> u32 {
+    let mut hasher = FxHasher::default();
+    match cfg.predecessors(block) {
+        [only] if function.terminator(only.block).op == Op::Branch => {
+            (only.block, function.terminator(only.block).arg(0)).hash(&mut hasher)
+        }
+        edges => edges.iter().for_each(|edge| edge.block.hash(&mut hasher)),
     }
-    Fingerprint { contents: contents.finish(), entrance: entrance.finish() }
+    hasher.finish() as u32
 }

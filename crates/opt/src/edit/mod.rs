@@ -5,8 +5,10 @@ mod expand;
 mod loop_form;
 mod params;
 mod rename;
+mod version;
 
 pub use clone::Cloner;
 pub use expand::{DROPPED, expand_nodes};
 pub use loop_form::canonicalize_loops;
 pub use params::{apply_replacements, retain_params};
+pub use version::version_loop;

@@ -7,4 +7,5 @@ pub mod promote_memory;
 pub mod reduce_strength;
 pub mod rotate_loops;
 pub mod unroll_loops;
+pub mod unswitch_loops;
 pub mod widen_counters;

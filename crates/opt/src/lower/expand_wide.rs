@@ -160,9 +160,9 @@ impl Expander<'_, '_> {
             Op::Shl | Op::LShr | Op::AShr => first.shift(cursor, node.op, second?.low),
             Op::RotateLeft => first.rotate_left(cursor, second?.low),
             Op::Neg => Pair::zero(cursor).subtract(cursor, first),
-            Op::Not => Pair {
-                low: cursor.unary(Op::Not, first.low),
-                high: cursor.unary(Op::Not, first.high),
+            Op::Not | Op::Freeze => Pair {
+                low: cursor.unary(node.op, first.low),
+                high: cursor.unary(node.op, first.high),
             },
             Op::ByteSwap => Pair {
                 low: cursor.unary(node.op, first.high),

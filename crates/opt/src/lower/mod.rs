@@ -1,6 +1,7 @@
 //! The passes that every level runs: they reduce the IR to what code generators select from.
 
 pub mod division;
+pub mod drop_freezes;
 pub mod expand_operations;
 pub mod expand_vectors;
 pub mod expand_wide;

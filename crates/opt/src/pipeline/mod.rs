@@ -10,22 +10,23 @@ pub use run::{run_stage, run_within};
 pub use step::{Stage, Step, Work};
 
 use self::Stage::{Finish, Prepare, Simplify};
-use self::step::{ALL, O1_O2, O1_UP, O2, O2_OS, OG_UP, on_module, run, then, tidy};
+use self::step::{ALL, O1_O2, O1_UP, O2, O2_OS, OG_O1, OG_UP, on_module, run, then, tidy};
 use crate::Error;
 use crate::analysis::cache::Holds;
 use crate::instrument::*;
 use crate::loops::*;
 use crate::lower::*;
 use crate::module::{arguments, inline, references, variables};
-use crate::scalar::*;
+use crate::scalar::{remove_dead_code as dead_code, *};
 use crate::vectorize;
 
 const NOTHING: Holds = Holds::empty();
 const SIMPLIFIED: Holds = Holds::SIMPLIFIED;
 const SWEPT: Holds = Holds::SWEPT;
 const CLEAN_CFG: Holds = Holds::CLEAN_CFG;
-const TIDY_NODES: Holds = SIMPLIFIED.union(SWEPT);
-const TIDY: Holds = TIDY_NODES.union(CLEAN_CFG);
+const TIDY: Holds = SIMPLIFIED.union(CLEAN_CFG);
+const NO_WASTE: Holds = SIMPLIFIED.union(SWEPT);
+const SPOTLESS: Holds = TIDY.union(SWEPT);
 const MEMORY: Holds = Holds::MEMORY;
 const PROFILE: Holds = Holds::PROFILE;
 const VALUES: Holds = Holds::VALUES;
@@ -34,8 +35,8 @@ const VALUES: Holds = Holds::VALUES;
 pub const STEPS: &[Step] = &[
     //   pass                                   levels  gives       preserves
     tidy(&simplify::PASS,                       OG_UP,  SIMPLIFIED, NOTHING),
-    tidy(&remove_dead_code::SWEEP,              OG_UP,  SWEPT,      SIMPLIFIED.union(VALUES).union(PROFILE)),
-    tidy(&clean_cfg::PASS,                      OG_UP,  CLEAN_CFG,  TIDY_NODES),
+    tidy(&dead_code::SWEEP,                     OG_UP,  SWEPT,      SIMPLIFIED.union(VALUES).union(PROFILE)),
+    tidy(&clean_cfg::PASS,                      OG_UP,  CLEAN_CFG,  NO_WASTE),
     //   pass                         stage     levels  needs       preserves
     on_module(&references::DROP_UNUSED,         ALL),
     run(&root_references::PASS,       Prepare,  ALL,    NOTHING,    NOTHING),
@@ -54,7 +55,8 @@ pub const STEPS: &[Step] = &[
     run(&thread_jumps::PASS,          Simplify, O1_UP,  TIDY,       NOTHING),
     run(&scalarize::PASS,             Simplify, O1_UP,  TIDY,       NOTHING),
     run(&remove_dead_stores::PASS,    Simplify, O1_UP,  TIDY,       SIMPLIFIED.union(VALUES)),
-    run(&remove_dead_code::PASS,      Simplify, O2_OS,  SIMPLIFIED, TIDY_NODES),
+    run(&dead_code::PASS,             Simplify, O2_OS,  SIMPLIFIED, NO_WASTE),
+    run(&dead_code::UNREAD_STORES,    Simplify, OG_O1,  SIMPLIFIED, NO_WASTE),
     on_module(&references::DROP_INLINE_ONLY,    ALL),
     on_module(&references::DROP_UNUSED,         ALL),
     on_module(&variables::PASS,                 O1_UP),
@@ -69,25 +71,29 @@ pub const STEPS: &[Step] = &[
     then(&scalarize::PASS,            Finish,   O2_OS,  TIDY,       NOTHING),
     then(&combine_bytes::PASS,        Finish,   O2_OS,  NOTHING,    NOTHING),
     run(&widen_counters::PASS,        Finish,   O1_UP,  TIDY,       NOTHING),
-    run(&hoist_invariants::PASS,      Finish,   O1_UP,  TIDY_NODES, MEMORY.union(PROFILE)),
+    run(&hoist_invariants::PASS,      Finish,   O1_UP,  SIMPLIFIED, MEMORY.union(PROFILE)),
     run(&promote_memory::PASS,        Finish,   O1_UP,  NOTHING,    NOTHING),
     run(&forward_loads::PASS,         Finish,   O1_UP,  NOTHING,    NOTHING),
+    run(&unswitch_loops::PASS,        Finish,   O2,     NOTHING,    NOTHING),
     run(&thread_jumps::PASS,          Finish,   O1_UP,  TIDY,       NOTHING),
     run(&duplicate_tails::PASS,       Finish,   O2,     TIDY,       NOTHING),
-    run(&convert_ifs::PASS,           Finish,   O1_UP,  TIDY,       NOTHING),
+    run(&dead_code::UNREAD_STORES,    Finish,   O1_UP,  TIDY,       NO_WASTE),
+    run(&convert_ifs::PASS,           Finish,   O1_UP,  CLEAN_CFG,  NOTHING),
     run(&vectorize::blocks::PASS,     Finish,   O2,     TIDY,       NOTHING),
     run(&vectorize::loops::PASS,      Finish,   O2,     TIDY,       NOTHING),
-    run(&carry_stores::PASS,          Finish,   O1_O2,  TIDY_NODES, PROFILE),
+    run(&carry_stores::PASS,          Finish,   O1_O2,  SIMPLIFIED, PROFILE),
     run(&reduce_strength::PASS,       Finish,   O1_O2,  NOTHING,    PROFILE),
-    run(&scalarize::EXPLAIN,          Finish,   OG_UP,  TIDY_NODES, NOTHING),
+    run(&scalarize::EXPLAIN,          Finish,   OG_UP,  SIMPLIFIED, NOTHING),
     run(&merge_stores::PASS,          Finish,   O1_UP,  NOTHING,    PROFILE),
     run(&expand_vectors::PASS,        Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
     run(&expand_wide::PASS,           Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
     run(&expand_operations::PASS,     Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
     run(&lower_switches::PASS,        Finish,   ALL,    NOTHING,    NOTHING),
-    run(&split_products::PASS,        Finish,   O2,     TIDY_NODES, TIDY.union(PROFILE)),
-    run(&place_nodes::PASS,           Finish,   OG_UP,  TIDY_NODES, TIDY_NODES),
-    run(&mark_tail_calls::PASS,       Finish,   O2_OS,  CLEAN_CFG,  TIDY),
+    run(&split_products::PASS,        Finish,   O2,     SIMPLIFIED, SPOTLESS.union(PROFILE)),
+    // From here on nothing is simplified, or a rule could take a frozen value for poison again.
+    run(&drop_freezes::PASS,          Finish,   ALL,    NO_WASTE,   SPOTLESS.union(PROFILE)),
+    run(&place_nodes::PASS,           Finish,   OG_UP,  NOTHING,    NO_WASTE),
+    run(&mark_tail_calls::PASS,       Finish,   O2_OS,  CLEAN_CFG,  SPOTLESS),
     run(&prune_roots::PASS,           Finish,   ALL,    CLEAN_CFG,  NOTHING),
     // Hardening is last, and nothing is tidied after it, so that no pass can weaken it.
     run(&probe_allocations::PASS,     Finish,   ALL,    NOTHING,    NOTHING),

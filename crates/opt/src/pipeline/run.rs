@@ -3,13 +3,9 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{Function, trace};
 
-use super::{STEPS, Stage, Step, TIDY, Work};
+use super::{SPOTLESS, STEPS, Stage, Step, Work};
 use crate::analysis::cache::Holds;
-use crate::analysis::dirty::Fingerprints;
 use crate::context::{Context, Pass};
-
-/// Dropping a branch leaves its condition to sweep, which may empty more blocks.
-const MOST_TIDY_ROUNDS: usize = 2;
 
 /// `steps` are of one stage.
 pub fn run_stage(steps: &[Step], function: &mut Function, cx: &mut Context<'_>) {
@@ -20,10 +16,10 @@ pub fn run_stage(steps: &[Step], function: &mut Function, cx: &mut Context<'_>) 
         }
         Stage::Simplify => {
             run_steps(steps, function, cx);
-            tidy(TIDY, function, cx);
+            tidy(SPOTLESS, function, cx);
         }
         Stage::Finish => {
-            cx.analyses.establish(TIDY);
+            cx.analyses.establish(SPOTLESS);
             run_steps(steps, function, cx);
         }
         _ => run_steps(steps, function, cx),
@@ -58,21 +54,15 @@ fn tidy(needs: Holds, function: &mut Function, cx: &mut Context<'_>) {
     if cx.analyses.holds(needs) {
         return;
     }
-    let (was_simplified, mut rounds) = (cx.analyses.holds(Holds::SIMPLIFIED), 0);
-    let level = cx.options.level;
-    let steps = STEPS.iter().take_while(|step| step.stage == Stage::Tidy);
-    let steps = steps.filter(|step| step.levels.contains(&level));
-    while !cx.analyses.holds(needs) && rounds < MOST_TIDY_ROUNDS {
-        for step in steps.clone() {
-            if !cx.analyses.holds(step.gives) {
-                run_step(step, function, cx);
-                cx.analyses.establish(step.gives);
-            }
+    let was_simplified = cx.analyses.holds(Holds::SIMPLIFIED);
+    for step in STEPS.iter().take_while(|step| step.stage == Stage::Tidy) {
+        if step.levels.contains(&cx.options.level) && !cx.analyses.holds(step.gives) {
+            run_step(step, function, cx);
+            cx.analyses.establish(step.gives);
         }
-        rounds += 1;
     }
     if !was_simplified && cx.analyses.holds(Holds::SIMPLIFIED) {
-        cx.analyses.tidied = Fingerprints::of(function);
+        cx.analyses.tidied.refresh(function);
     }
 }
 

@@ -7,6 +7,7 @@ use crate::module::ModulePass;
 
 pub const ALL: &[Level] = &[Level::None, Debug, Basic, Speed, Size];
 pub const OG_UP: &[Level] = &[Debug, Basic, Speed, Size];
+pub const OG_O1: &[Level] = &[Debug, Basic];
 pub const O1_UP: &[Level] = &[Basic, Speed, Size];
 pub const O1_O2: &[Level] = &[Basic, Speed];
 pub const O2_OS: &[Level] = &[Speed, Size];

@@ -20,7 +20,10 @@ use crate::context::{Context, Growth, Pass};
 use crate::edit::retain_params;
 
 pub const PASS: Pass = Pass { name: "dead-code", run, growth: Growth::NONE };
-/// The same in conservative mode: the cheap clean-up between other passes.
+/// The same in conservative mode.
+pub const UNREAD_STORES: Pass =
+    Pass { name: "unread-stores", run: unread_stores, growth: Growth::NONE };
+/// That, with every store taken as live too: the cheap clean-up between other passes.
 pub const SWEEP: Pass = Pass { name: "dead-nodes", run: sweep, growth: Growth::NONE };
 
 /// With more stores to a slot than this, a live read keeps them all without asking which overlap.
@@ -28,7 +31,7 @@ const MOST_STORES_COMPARED: usize = 32;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if !cx.options.control_dependence || function[Block::ENTRY].edges.is_empty() {
-        return sweep(function, cx);
+        return unread_stores(function, cx);
     }
     let cfg = Cfg::of(function);
     let endless = cx.loop_facts(function, &cfg).endless_back_edges(function);
@@ -36,9 +39,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         cx.remark(RemarkKind::Missed, function, function[Block::ENTRY].terminator, || {
             format!("kept every branch: blocks depend on over {MOST_CONTROLLERS} branches each")
         });
-        return sweep(function, cx);
+        return unread_stores(function, cx);
     };
-    let mut marker = Marker::new(function, &cfg, cx, Some(&control));
+    let mut marker = Marker::new(function, &cfg, private_slots(function, cx, &cfg), Some(&control));
     for &source in endless.iter().chain(control.virtual_exits()) {
         marker.mark(function[source].terminator, Reason::EndlessCycle);
     }
@@ -50,13 +53,27 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     remove_dead_branches(function, cx, &cfg, &control, &reasons) | changed
 }
 
-fn sweep(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if cx.analyses.holds(Holds::SWEPT) {
+fn unread_stores(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let cfg = Cfg::of(function);
+    let oracle = private_slots(function, cx, &cfg);
+    if oracle.is_none() && cx.analyses.holds(Holds::SWEPT) {
         return false;
     }
-    let cfg = Cfg::of(function);
-    let reasons = Marker::new(function, &cfg, cx, None).finish();
+    let reasons = Marker::new(function, &cfg, oracle, None).finish();
     remove_dead_nodes(function, &cfg, &reasons)
+}
+
+fn sweep(function: &mut Function, _: &mut Context<'_>) -> bool {
+    let cfg = Cfg::of(function);
+    let reasons = Marker::new(function, &cfg, None, None).finish();
+    remove_dead_nodes(function, &cfg, &reasons)
+}
+
+/// An oracle for the slots that only this function reaches, if it writes any.
+fn private_slots<'a>(function: &Function, cx: &Context<'a>, cfg: &Cfg) -> Option<Oracle<'a>> {
+    let oracle = Oracle::of_slots(cx, function, cfg);
+    let mut uses = (0..function.slots.len()).map(|slot| oracle.pointers.uses(slot));
+    uses.any(|uses| uses.is_private() && uses.is_written).then_some(oracle)
 }
 
 /// Why a node is live.
@@ -77,7 +94,8 @@ struct Marker<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     control: Option<&'a ControlDependence>,
-    oracle: Oracle<'a>,
+    /// Without one, every store is live.
+    oracle: Option<Oracle<'a>>,
     reasons: Vec<Reason>,
     /// The blocks whose controlling branches are all live.
     controlled: Vec<bool>,
@@ -87,17 +105,17 @@ struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    fn new<'cx: 'a>(
+    fn new(
         function: &'a Function,
         cfg: &'a Cfg,
-        cx: &Context<'cx>,
+        oracle: Option<Oracle<'a>>,
         control: Option<&'a ControlDependence>,
     ) -> Marker<'a> {
         let mut marker = Marker {
             function,
             cfg,
             control,
-            oracle: Oracle::of_slots(cx, function, cfg),
+            oracle,
             reasons: vec![Reason::Dead; function.value_count()],
             controlled: vec![false; control.map_or(0, |_| function.block_count())],
             unread_writes: vec![Vec::new(); function.slots.len()],
@@ -134,8 +152,9 @@ impl<'a> Marker<'a> {
     }
 
     fn private_write(&self, value: Value) -> Option<Place> {
-        self.oracle.pointers.slot_of(*self.function[value].args().first()?)?;
-        match self.oracle.effect(self.function, value)? {
+        let oracle = self.oracle.as_ref()?;
+        oracle.pointers.slot_of(*self.function[value].args().first()?)?;
+        match oracle.effect(self.function, value)? {
             Effect::Writes(place) | Effect::Copies(place) => Some(place),
             _ => None,
         }
@@ -170,27 +189,25 @@ impl<'a> Marker<'a> {
     }
 
     fn mark_writes_read_by(&mut self, reader: Value) {
-        let node = &self.function[reader];
+        let (Some(oracle), node) = (&self.oracle, &self.function[reader]) else { return };
         let address = match node.op {
             Op::Load => node.arg(0),
             Op::MemCopy | Op::MemMove => node.arg(1),
             _ => return,
         };
-        let Some(slot) = self.oracle.pointers.slot_of(address) else { return };
+        let Some(slot) = oracle.pointers.slot_of(address) else { return };
         let mut writes = std::mem::take(&mut self.unread_writes[slot.index()]);
         let function = self.function;
         let effect =
-            self.oracle.effect(function, reader).filter(|_| writes.len() <= MOST_STORES_COMPARED);
-        writes.retain(|(write, place)| {
+            oracle.effect(function, reader).filter(|_| writes.len() <= MOST_STORES_COMPARED);
+        let is_read = |(_, place): &mut (Value, Place)| {
             // A computed base differs between iterations, so offsets from it prove nothing here.
             let comparable = effect.filter(|_| function[place.base].is_leaf());
-            let is_read = comparable
-                .is_none_or(|effect| self.oracle.may_read(function, reader, &effect, place));
-            if is_read {
-                self.mark(*write, Reason::ReadBy(reader));
-            }
-            !is_read
-        });
+            comparable.is_none_or(|effect| oracle.may_read(function, reader, &effect, place))
+        };
+        for (write, _) in writes.extract_if(.., is_read).collect::<Vec<_>>() {
+            self.mark(write, Reason::ReadBy(reader));
+        }
         self.unread_writes[slot.index()] = writes;
     }
 

@@ -170,7 +170,7 @@ const OPTIMIZATION: &[Row] = &[
     value("-finline-limit=<SIZE>, -finline-limit-<SIZE>", "The most that inlining one call may add", |i, v| set(&mut i.back_end.optimizer.inline_limit, Some(number(v)?))),
     switch("-fkeel-local-credit", "Credit a call for the locals that inlining frees from memory", |i, on| i.back_end.optimizer.local_address_credit = on),
     switch("-ftree-sra", "Turn locals in memory into values", |i, on| actions::switch_passes(i, &["scalarize"], on)),
-    switch("-ftree-dce", "Remove dead code", |i, on| actions::switch_passes(i, &["dead-code", "dead-nodes"], on)),
+    switch("-ftree-dce", "Remove dead code", |i, on| actions::switch_passes(i, &["dead-code", "dead-nodes", "unread-stores"], on)),
     switch("-ftree-dse", "Remove dead stores", |i, on| actions::switch_passes(i, &["dead-stores"], on)),
     switch("-fstore-merging", "Join neighbouring stores", |i, on| actions::switch_passes(i, &["merge-stores"], on)),
     switch("-fthread-jumps", "Skip branches whose outcome a path decides", |i, on| actions::switch_passes(i, &["thread-jumps"], on)),

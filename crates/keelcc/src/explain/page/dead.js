@@ -13,7 +13,7 @@ function subjectOf(text) {
 function removedRows(trace) {
   const lines = linesOf(trace.ir);
   return trace.steps.flatMap((step, number) => {
-    if (step.pass !== "dead-code" && step.pass !== "dead-nodes") return [];
+    if (!["dead-code", "dead-nodes", "unread-stores"].includes(step.pass)) return [];
     const kept = new Set(indicesOf(step).map((index) => subjectOf(lines[index].text)));
     const before = indicesOf(trace.steps[number - 1]).map((index) => lines[index]);
     const gone = before.filter(({ text }) => /^\s+(?!jump|branch|switch)\S/.test(text) && !kept.has(subjectOf(text)));

@@ -185,6 +185,7 @@ impl Body<'_, '_> {
                 Op::Neg,
                 Op::Not,
                 Op::Not,
+                Op::Freeze,
                 Op::PopCount,
                 Op::ByteSwap,
                 Op::LeadingZeros,

@@ -51,7 +51,7 @@ pub struct Point {
     block: Block,
     /// The block's place in the preorder of the dominator tree.
     place: u32,
-    claims: SmallVec<[(Value, Claim); 3]>,
+    claims: SmallVec<[(Value, Claim); 4]>,
 }
 
 pub struct Evaluator<'a> {
@@ -75,18 +75,21 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn along(&self, edge: Predecessor) -> Point {
-        match condition_on(self.function, edge) {
-            Some((condition, truth)) => self.supposing(edge.block, condition, truth),
-            None => self.top_of(edge.block),
+        let mut point = self.top_of(edge.block);
+        self.suppose_edge(&mut point, edge);
+        point
+    }
+
+    pub fn suppose_edge(&self, point: &mut Point, edge: Predecessor) {
+        if let Some((condition, truth)) = condition_on(self.function, edge) {
+            self.suppose(point, condition, truth);
         }
     }
 
-    fn supposing(&self, block: Block, condition: Value, truth: bool) -> Point {
-        let mut point = self.top_of(block);
+    fn suppose(&self, point: &mut Point, condition: Value, truth: bool) {
         facts::take_apart(self.function, condition, truth, &mut |subject, claim| {
             point.claims.push((subject, claim))
         });
-        point
     }
 
     /// The nearest first.
@@ -115,9 +118,7 @@ impl<'a> Evaluator<'a> {
             Op::Constant if is_followed(node.ty) || node.ty == Type::Ptr => {
                 Possible::only(node.bits() as u64, any.range.mask)
             }
-            op if is_followed(node.ty)
-                && (transfer::knows(op) || matches!(op, Op::Param | Op::Select)) =>
-            {
+            _ if is_worked_out(node) => {
                 self.memo.get(value).unwrap_or_else(|| self.work_out(value).unwrap_or(any))
             }
             _ => any,
@@ -132,7 +133,9 @@ impl<'a> Evaluator<'a> {
             Op::Param => self.of_param(value),
             Op::Select => {
                 let [a, b] = [(1, true), (2, false)].map(|(index, truth)| {
-                    self.at(node.arg(index), &self.supposing(block, node.arg(0), truth))
+                    let mut point = self.top_of(block);
+                    self.suppose(&mut point, node.arg(0), truth);
+                    self.at(node.arg(index), &point)
                 });
                 a.union(&b)
             }
@@ -161,12 +164,25 @@ impl<'a> Evaluator<'a> {
         self.narrowed(value, point, DEEPEST_REPEAT)
     }
 
+    #[inline]
     fn narrowed(&mut self, value: Value, point: &Point, repeats: u32) -> Possible {
         let value = self.function.resolve(value);
-        let mut possible = self.defined(value);
-        if self.function.block_of(value) == point.block && point.claims.is_empty() {
+        let possible = self.defined(value);
+        let is_here = self.function.block_of(value) == point.block && point.claims.is_empty();
+        if is_here || self.function[value].is_leaf() {
             return possible;
         }
+        self.narrowed_since(value, possible, point, repeats)
+    }
+
+    /// By the branches between a value's definition and a point.
+    fn narrowed_since(
+        &mut self,
+        value: Value,
+        mut possible: Possible,
+        point: &Point,
+        repeats: u32,
+    ) -> Possible {
         if self.has_tested_input(value, point, repeats) {
             let again = self.result_of(&self.function[value], point, repeats - 1);
             possible = possible.intersection(&again);
@@ -209,32 +225,27 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn decide(&mut self, node: &Node, point: &Point) -> Option<bool> {
-        let comparison = Comparison::made_by(self.function, node);
-        if let Some(answer) = self.decide_by_claims(node, comparison, point) {
-            return Some(answer);
-        }
-        let Comparison { op, left, right } = comparison?;
-        let [left, right] = [left, right].map(|operand| self.at(operand, point));
-        // With that, only comparisons with the ends of a type are decided, and the rules have those.
-        if left.is_any() || right.is_any() {
-            return None;
-        }
-        left.compare(op, &right)
-    }
-
-    /// One range cannot have a hole, or say which of two values is the less.
-    fn decide_by_claims(
-        &self,
-        node: &Node,
-        comparison: Option<Comparison>,
-        point: &Point,
-    ) -> Option<bool> {
         let (left, right) = (node.arg(0), node.arg(1));
         let subject = if self.function[left].is_leaf() { right } else { left };
         let root = without_addend(self.function, subject).0;
-        if !self.may_have_claims(subject, point) && !self.may_have_claims(root, point) {
+        if self.may_have_claims(subject, point) || self.may_have_claims(root, point) {
+            if let Some(answer) = self.decide_by_claims(node, subject, point) {
+                return Some(answer);
+            }
+        } else if !is_worked_out(&self.function[subject]) {
             return None;
         }
+        if !node.op.is_int_comparison() {
+            return None;
+        }
+        // Against any value, only comparisons with the ends of a type are decided, and the rules have those.
+        let left = Some(self.at(left, point)).filter(|it| !it.is_any())?;
+        left.compare(node.op, &self.at(right, point))
+    }
+
+    /// One range cannot have a hole, or say which of two values is the less.
+    fn decide_by_claims(&self, node: &Node, subject: Value, point: &Point) -> Option<bool> {
+        let comparison = Comparison::made_by(self.function, node);
         if let Some((root, asked)) = comparison.and_then(|it| it.root_range(self.function)) {
             return self.claims(root, point).find_map(|claim| match claim {
                 Claim::Within(known) => known.decides(asked),
@@ -242,8 +253,13 @@ impl<'a> Evaluator<'a> {
             });
         }
         let known = self.claims(subject, point).filter_map(Claim::relation);
-        Relation::of(node.op, [left, right], true).decided_by(known)
+        Relation::of(node.op, [node.arg(0), node.arg(1)], true).decided_by(known)
     }
+}
+
+#[inline]
+fn is_worked_out(node: &Node) -> bool {
+    is_followed(node.ty) && (transfer::knows(node.op) || matches!(node.op, Op::Param | Op::Select))
 }
 
 /// Whether the computation of such values is looked into. Pointers have only what branches establish.

@@ -4,7 +4,7 @@
 use keel_ir::Value;
 use keel_ir::analysis::Predecessor;
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Point};
 use super::facts::Claim;
 use super::{Bounds, Possible, Range};
 
@@ -34,7 +34,9 @@ impl Evaluator<'_> {
             match reached {
                 Some(reached) if guess.contains(&reached) => return reached,
                 Some(reached) => {
-                    guess = widened(&guess, &reached, self.excluded(param, back_edges[0]))
+                    let read = reading_of(reached.range);
+                    let limits = self.limits(param, index, back_edges[0], read);
+                    guess = widened(&guess, &reached, limits, read);
                 }
                 None => break,
             }
@@ -51,7 +53,7 @@ impl Evaluator<'_> {
     ) -> Option<Possible> {
         for &edge in edges {
             self.fuel = self.fuel.checked_sub(1)?;
-            let passed = self.at(edge.edge_in(self.function).args[index], &self.along(edge));
+            let passed = self.at(edge.edge_in(self.function).args[index], &self.arriving_by(edge));
             let all = others.map_or(passed, |others| others.union(&passed));
             if all.is_any() {
                 return None;
@@ -61,31 +63,74 @@ impl Evaluator<'_> {
         others
     }
 
-    /// The value of the parameter with which the loop does not go on, if its test is for inequality.
-    fn excluded(&self, param: Value, back_edge: Predecessor) -> Option<Range> {
-        self.claims(param, &self.along(back_edge)).find_map(|claim| match claim {
-            Claim::Within(range) => range.complement().filter(|gap| gap.span == 0),
-            _ => None,
-        })
+    /// The end of an edge. A sweep that is at a loop's header has yet to learn what its test establishes.
+    fn arriving_by(&self, edge: Predecessor) -> Point {
+        let (mut point, header) = (self.along(edge), edge.edge_in(self.function).target);
+        if self.cfg.is_back_edge(edge.block, header) {
+            for next in self.function.successors(header) {
+                if let &[only] = self.cfg.predecessors(next)
+                    && self.cfg.dominators().dominates(next, edge.block)
+                {
+                    self.suppose_edge(&mut point, only);
+                }
+            }
+        }
+        point
+    }
+
+    /// Where a parameter would stop on its way down or up, if its loop tests it against a constant.
+    fn limits(
+        &self,
+        param: Value,
+        index: usize,
+        back_edge: Predecessor,
+        read: Reading,
+    ) -> Option<Bounds> {
+        let point = self.arriving_by(back_edge);
+        let staying = |value: Value| {
+            self.claims(value, &point).find_map(|claim| match claim {
+                Claim::Within(range) => Some(range),
+                _ => None,
+            })
+        };
+        let next = self.function.resolve(back_edge.edge_in(self.function).args[index]);
+        // A parameter that is tested before its step goes one further.
+        let (range, beyond) =
+            staying(next).map(|it| (it, 0)).or_else(|| Some((staying(param)?, 1)))?;
+        let [first, last] =
+            [range.start, range.last()].map(|end| read(Range::only(end, range.mask)).low);
+        Some(Bounds { low: first - beyond, high: last + beyond })
     }
 }
 
-/// Moves each end that the guess got wrong out to zero, to the excluded value or to the end of the type.
-fn widened(guess: &Possible, reached: &Possible, excluded: Option<Range>) -> Possible {
+/// As signed or as unsigned.
+type Reading = fn(Range) -> Bounds;
+
+/// Signed, unless the range has already passed the greatest signed number.
+fn reading_of(range: Range) -> Reading {
+    if range.has(range.sign_bit()) && range.has(range.sign_bit() - 1) {
+        Range::unsigned
+    } else {
+        Range::signed
+    }
+}
+
+/// Moves each end that the guess got wrong out to its limit, to zero or to the end of the type.
+fn widened(
+    guess: &Possible,
+    reached: &Possible,
+    limits: Option<Bounds>,
+    read: Reading,
+) -> Possible {
     let mask = guess.range.mask;
-    let (old, new, all) =
-        (guess.range.signed(), reached.range.signed(), Range::full(mask).signed());
-    let excluded = excluded.map(|it| it.signed().low);
-    let low = match new.low < old.low {
-        true => {
-            excluded.into_iter().chain([0]).filter(|&it| it <= new.low).max().unwrap_or(all.low)
-        }
-        false => old.low,
-    };
-    let high = match new.high > old.high {
-        true => excluded.filter(|&it| it >= new.high).unwrap_or(all.high),
-        false => old.high,
-    };
-    let bits = guess.bits.union(reached.bits).low_end(mask);
-    Possible::new(Range::wrapping(Bounds { low, high }, mask), bits)
+    let (old, new, all) = (read(guess.range), read(reached.range), read(Range::full(mask)));
+    let mut bounds = old;
+    if new.low < old.low {
+        let lows = limits.map(|it| it.low).into_iter().chain([0]);
+        bounds.low = lows.filter(|&low| low <= new.low).max().unwrap_or(all.low);
+    }
+    if new.high > old.high {
+        bounds.high = limits.map(|it| it.high).filter(|&high| high >= new.high).unwrap_or(all.high);
+    }
+    Possible::new(Range::wrapping(bounds, mask), guess.bits.union(reached.bits).low_end(mask))
 }

@@ -21,7 +21,7 @@ use crate::analysis::memory::{address, object_size};
 use crate::analysis::uses;
 use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::apply_replacements;
+use crate::edit::retain_params;
 use crate::rules::{self, Rewriter};
 use numbering::Numbering;
 
@@ -54,7 +54,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         values: Values::for_sweep(function, &cfg),
         numbered: Numbering::new(function),
         is_numbered: vec![false; function.block_count()],
-        changes: cx.analyses.tidied.changes(function, &cfg),
+        changes: vec![Changes::default(); function.block_count()],
         function,
         cx,
         cfg: &cfg,
@@ -70,7 +70,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let Simplifier { exits, mut changed, .. } = simplifier;
     if changed {
-        apply_replacements(function, &cfg);
+        // Every operand was defined, and so replaced, before the sweep came to its use.
+        retain_params(function, &cfg, |function, param| function[param].op != Op::Forward);
+        cfg.order().iter().for_each(|&block| function.resolve_edge_args(block));
     }
     for &block in cfg.order() {
         changed |= finish_terminator(function, block, exits[block.index()]);
@@ -112,7 +114,7 @@ struct Simplifier<'a, 'cx> {
     numbered: Numbering,
     /// By block: whether its nodes have been offered to `numbered`.
     is_numbered: Vec<bool>,
-    /// By block.
+    /// By block, once it is visited.
     changes: Vec<Changes>,
     block: Block,
     location: Location,
@@ -140,6 +142,7 @@ impl Simplifier<'_, '_> {
             self.exits[block.index()] = self.visit_terminator();
             return;
         }
+        self.cx.analyses.tidied.forget_contents(block);
         self.number_dominators();
         let mut old_nodes = std::mem::take(&mut self.function[block].nodes);
         let goes_on = old_nodes.drain(..).all(|value| self.visit_node(value));

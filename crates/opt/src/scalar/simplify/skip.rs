@@ -8,10 +8,10 @@ use super::Simplifier;
 impl Simplifier<'_, '_> {
     /// Whether the current block's nodes, what they are computed from and what is known of that, are as they were.
     pub(super) fn is_settled(&mut self) -> bool {
-        let above = self.dominators.parent(self.block).map(|it| self.changes[it.index()]);
-        let own = &mut self.changes[self.block.index()];
-        own.in_entrance |= above.is_some_and(|above| above.in_entrance);
-        let own = *own;
+        let mut own = self.cx.analyses.tidied.changes(self.function, self.cfg, self.block);
+        let above = self.dominators.parent(self.block);
+        own.in_entrance |= above.is_some_and(|above| self.changes[above.index()].in_entrance);
+        self.changes[self.block.index()] = own;
         let is_news = |&operand: &Value| {
             let node = &self.function[operand];
             node.op == Op::Forward

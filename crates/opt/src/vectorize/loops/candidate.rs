@@ -171,6 +171,7 @@ fn check_nodes(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
                 require(node.is_plain_access(), "it has a volatile or atomic access")?
             }
             Op::Call => return Err(Refusal::Because("it contains a call")),
+            Op::Freeze => return Err(Refusal::Operation(node.op, node.ty)),
             op if op.is_division() && function.as_signed(node.arg(1)).is_some_and(|it| it > 1) => {}
             _ if node.is_free() && (node.ty == Type::Bool || node.ty.as_lane().is_some()) => {}
             op => return Err(Refusal::Operation(op, node.ty)),
