@@ -1,13 +1,16 @@
-//! Gives a local function the constant that all its calls pass for a parameter.
+//! Gives a local function the constant that all its calls pass for a parameter, through any depth of calls.
 //!
 //! ```text
-//! call f(x, 8);  call f(y, 8);  f(a, n): udiv a, n     =>     f(a, n): udiv a, 8
+//! call f(4);  f(n): call g(x, 2 * n);  g(a, m): udiv a, m     =>     g(a, m): udiv a, 8
 //! ```
 //!
+//! Each parameter is taken to be constant until a call shows otherwise, so recursion does not hide one.
 //! The parameter stays, unused, and callers later stop setting it.
 
+use std::collections::BTreeSet;
+
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, EntityRef, Function, Module, Node, Op, Param, Symbol, Value};
+use keel_ir::{Block, EntityRef, Function, Module, Op, Param, Symbol, Value, fold};
 
 use super::references::References;
 use super::{ModuleContext, ModulePass};
@@ -15,79 +18,156 @@ use crate::Error;
 
 pub const PASS: ModulePass = ModulePass { name: "propagate-arguments", run, is_required: false };
 
-fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
-    let call_counts = References::compute(cx.module, cx.pool).call_counts(cx.module);
-    propagate(cx.module, &call_counts);
-    Ok(())
-}
+/// How many operations may stand between a caller's parameter and an argument.
+const DEEPEST_ARITHMETIC: u32 = 4;
 
 /// What the calls so far pass for one parameter.
 #[derive(Clone, Copy, PartialEq)]
 enum Passed {
     Nothing,
-    Only(Node),
+    Bits(u128),
+    Address(Symbol),
     Various,
 }
 
-/// `call_counts` is zero for each function that anything but this module's direct calls may use.
-fn propagate(module: &mut Module, call_counts: &[u32]) {
-    let mut passed: Vec<Vec<Passed>> = vec![Vec::new(); module.symbols.len()];
-    for caller in module.defined_functions() {
-        for call in caller.all_values().filter(|&value| caller[value].op == Op::Call) {
-            let callee =
-                caller.direct_callee(call).filter(|callee| call_counts[callee.index()] > 0);
-            if let Some(callee) = callee.and_then(|callee| module.function(callee)) {
-                note_call(module, caller, call, callee, &mut passed[callee.symbol.index()]);
-            }
+impl Passed {
+    fn merged(self, other: Passed) -> Passed {
+        match (self, other) {
+            (Passed::Nothing, only) | (only, Passed::Nothing) => only,
+            _ if self == other => self,
+            _ => Passed::Various,
         }
     }
-    for (index, passed) in passed.iter().enumerate() {
-        if passed.iter().any(|passed| matches!(passed, Passed::Only(_)))
-            && let Some(function) = &mut module.functions[Symbol::new(index)]
+}
+
+#[derive(Clone, Copy)]
+struct Argument {
+    /// In the caller.
+    value: Value,
+    callee: Symbol,
+    index: usize,
+}
+
+/// By symbol and parameter. Empty for a function that anything but this module's direct calls may use.
+struct Parameters(Vec<Vec<Passed>>);
+
+fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
+    let call_counts = References::compute(cx.module, cx.pool).call_counts(cx.module);
+    let mut parameters = Parameters::unpassed(cx.module, &call_counts);
+    parameters.settle(cx.module);
+    let is_constant = |passed: &Passed| matches!(passed, Passed::Bits(_) | Passed::Address(_));
+    for (index, passed) in parameters.0.iter().enumerate() {
+        if passed.iter().any(is_constant)
+            && let Some(function) = &mut cx.module.functions[Symbol::new(index)]
         {
             substitute(function, passed);
         }
     }
+    Ok(())
 }
 
-fn note_call(
-    module: &Module,
-    caller: &Function,
-    call: Value,
-    callee: &Function,
-    passed: &mut Vec<Passed>,
-) {
-    let params = &module.signature(callee.signature).params;
-    passed.resize(params.len(), Passed::Nothing);
-    if caller[call].signature() != callee.signature {
-        return passed.fill(Passed::Various);
-    }
-    for (index, (known, &arg)) in passed.iter_mut().zip(&caller.operands(call)[1..]).enumerate() {
-        let is_passed_on =
-            caller.symbol == callee.symbol && arg == callee[Block::ENTRY].params[index];
-        let is_constant = matches!(caller[arg].op, Op::Constant | Op::SymbolAddress)
-            && matches!(params[index], Param::Scalar(_));
-        let this = Passed::Only(caller[arg]);
-        if !is_passed_on {
-            *known = if is_constant && (*known == Passed::Nothing || *known == this) {
-                this
-            } else {
-                Passed::Various
+impl Parameters {
+    fn unpassed(module: &Module, call_counts: &[u32]) -> Parameters {
+        let mut all = vec![Vec::new(); module.symbols.len()];
+        for function in module.defined_functions().filter(|it| call_counts[it.symbol.index()] > 0) {
+            let start = |param: &Param| match param {
+                Param::Scalar(_) => Passed::Nothing,
+                _ => Passed::Various,
             };
+            let params = &module.signature(function.signature).params;
+            all[function.symbol.index()] = params.iter().map(start).collect();
         }
+        Parameters(all)
+    }
+
+    /// A parameter changes at most twice, and each time its function's arguments are looked at again.
+    fn settle(&mut self, module: &Module) {
+        let mut arguments = vec![Vec::new(); module.symbols.len()];
+        for caller in module.defined_functions() {
+            arguments[caller.symbol.index()] = self.arguments_in(module, caller);
+        }
+        let mut stale: BTreeSet<Symbol> = module.defined_functions().map(|it| it.symbol).collect();
+        while let Some(caller) = stale.pop_first().and_then(|symbol| module.function(symbol)) {
+            arguments[caller.symbol.index()].retain(|&Argument { value, callee, index }| {
+                let passed = self.evaluate(caller, value, DEEPEST_ARITHMETIC);
+                let known = &mut self.0[callee.index()][index];
+                let merged = known.merged(passed);
+                if std::mem::replace(known, merged) != merged {
+                    stale.insert(callee);
+                }
+                merged != Passed::Various
+            });
+        }
+    }
+
+    /// A call through another signature gives no arguments, and ends all hope for its callee.
+    fn arguments_in(&mut self, module: &Module, caller: &Function) -> Vec<Argument> {
+        let mut arguments = Vec::new();
+        for call in caller.all_values().filter(|&value| caller[value].op == Op::Call) {
+            let callee = caller.direct_callee(call).filter(|it| !self.0[it.index()].is_empty());
+            let Some(callee) = callee.and_then(|callee| module.function(callee)) else { continue };
+            if caller[call].signature() != callee.signature {
+                self.0[callee.symbol.index()].fill(Passed::Various);
+                continue;
+            }
+            let argument = |(index, &value)| Argument { value, callee: callee.symbol, index };
+            arguments.extend(caller.operands(call)[1..].iter().enumerate().map(argument));
+        }
+        arguments
+    }
+
+    fn evaluate(&self, caller: &Function, value: Value, depth: u32) -> Passed {
+        let value = caller.resolve(value);
+        let node = &caller[value];
+        match node.op {
+            Op::Constant => Passed::Bits(node.bits()),
+            Op::SymbolAddress => Passed::Address(node.symbol()),
+            Op::Param => {
+                let index = caller.param_index(Block::ENTRY, value);
+                let known = index.and_then(|index| self.0[caller.symbol.index()].get(index));
+                known.copied().unwrap_or(Passed::Various)
+            }
+            _ if depth > 0 && (node.is_free() || node.op.is_division()) => {
+                self.compute(caller, value, depth - 1)
+            }
+            _ => Passed::Various,
+        }
+    }
+
+    /// Arithmetic on integers.
+    fn compute(&self, caller: &Function, value: Value, depth: u32) -> Passed {
+        let node = &caller[value];
+        let (&[first] | &[first, _]) = node.args() else { return Passed::Various };
+        let ty = caller.ty(first);
+        if ty.is_in_float_register() || node.ty.is_in_float_register() {
+            return Passed::Various;
+        }
+        let left = self.evaluate(caller, first, depth);
+        let right = node.args().get(1).map(|&second| self.evaluate(caller, second, depth));
+        let folded = match (left, right) {
+            (Passed::Nothing, _) | (_, Some(Passed::Nothing)) => return Passed::Nothing,
+            (Passed::Bits(a), None) => fold::unary(node.op, ty, node.ty, a),
+            (Passed::Bits(a), Some(Passed::Bits(b))) => fold::binary(node.op, ty, a, b),
+            _ => None,
+        };
+        folded.map_or(Passed::Various, Passed::Bits)
     }
 }
 
 fn substitute(function: &mut Function, passed: &[Passed]) {
     for (old, passed) in std::mem::take(&mut function[Block::ENTRY].params).into_iter().zip(passed)
     {
-        if let Passed::Only(constant) = *passed {
-            function.add_param(Block::ENTRY, constant.ty);
-            let constant = function.leaf(constant);
-            function.replace(old, constant);
-        } else {
-            function[Block::ENTRY].params.push(old);
-        }
+        let ty = function.ty(old);
+        let constant = match *passed {
+            Passed::Bits(bits) => function.constant(ty, bits),
+            Passed::Address(symbol) => function.symbol_address(symbol),
+            Passed::Nothing | Passed::Various => {
+                function[Block::ENTRY].params.push(old);
+                continue;
+            }
+        };
+        function.add_param(Block::ENTRY, ty);
+        function.replace(old, constant);
     }
     function.apply_replacements(Cfg::of(function).order());
 }
