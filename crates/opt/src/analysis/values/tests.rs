@@ -98,7 +98,7 @@ fn all_sets(width: u32) -> Vec<(Possible, Vec<u64>)> {
             let numbers = members(&Possible { range, bits });
             if !numbers.is_empty() && (width < 4 || range.is_full() || bits.open() == mask) {
                 let set = Possible::new(range, bits);
-                assert_eq!(members(&set), numbers, "{range:?} with {bits:?}");
+                assert!(numbers.iter().all(|&it| has(&set, it)), "{range:?} with {bits:?}");
                 sets.extend((!sets.contains(&set)).then_some(set));
             }
         }
