@@ -393,6 +393,8 @@ pub struct Global {
     pub attributes: Attributes,
     /// What its name promises, once a call has had the types of the C library's function of that name.
     pub library_marks: Marks,
+    /// The compiler declared it, as for a `__builtin_` name, and not the program.
+    pub is_builtin: bool,
     pub definition: Definition,
     /// Whether any declaration says `inline`.
     pub inline: bool,
@@ -415,6 +417,7 @@ impl Global {
             thread_local: false,
             attributes: Attributes::default(),
             library_marks: Marks::empty(),
+            is_builtin: false,
             definition: Definition::None,
             inline: false,
             external_in_c99: false,

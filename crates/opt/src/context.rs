@@ -17,6 +17,7 @@ use crate::analysis::cache::{Analyses, Holds};
 use crate::instrument::guard_stack;
 use crate::lower::{LoweredSignatures, Runtime};
 use crate::module::summary::Summaries;
+use crate::module::symbols::Created;
 use crate::{Error, Level, Options, Report, dump};
 
 /// One pass. Its module defines it, as `PASS`.
@@ -69,8 +70,7 @@ pub struct Shared<'a> {
     pub summaries: Summaries,
     /// By symbol: whether it is a variable that only this module's visible accesses can reach.
     pub confined: Vec<bool>,
-    /// For each function with a switch, the symbol that is to hold its tables of results.
-    pub table_symbols: FxHashMap<Symbol, Symbol>,
+    pub created: Created,
     /// For each function, if traces are wanted. Only the thread that has the function takes its lock.
     pub recorders: FxHashMap<Symbol, Mutex<Recorder>>,
     /// How many optional rewrites were asked for; counted only under a bisecting limit.
@@ -93,8 +93,6 @@ pub struct Context<'a> {
     pub shared: &'a Shared<'a>,
     /// The instruction sets that the function may use.
     pub features: Features,
-    /// The contents of the function's table symbol.
-    pub tables: Vec<u8>,
     pub analyses: Analyses<'a>,
     symbol: Symbol,
     pass: &'static str,
@@ -114,7 +112,6 @@ impl<'a> Context<'a> {
             options,
             shared,
             features: target.features_of(&module.symbols[symbol].attributes),
-            tables: Vec::new(),
             analyses: Analyses::default(),
             symbol,
             pass: "start",

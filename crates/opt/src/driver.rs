@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use keel_ir::pass_clock::InternalError;
 use keel_ir::text::Recorder;
-use keel_ir::{Data, EntityRef, Function, Module, Symbol, Target};
+use keel_ir::{EntityRef, Function, Module, Symbol, Target};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -19,7 +19,6 @@ use crate::module::references::References;
 use crate::module::summary::{Summaries, Summary};
 use crate::module::{ModuleContext, ModulePass};
 use crate::pipeline::{self, Stage, Step, Work};
-use crate::scalar::tabulate_switches;
 use crate::{Error, Options, Report};
 
 /// Optimizes a module, on a pool of threads or else on this one, and leaves it ready for code generation:
@@ -89,7 +88,7 @@ impl<'a> Driver<'a> {
             stack_guard,
             summaries,
             confined: Vec::new(),
-            table_symbols: Default::default(),
+            created: Default::default(),
             recorders,
             rewrites: AtomicU64::new(0),
         };
@@ -204,8 +203,7 @@ impl<'a> Driver<'a> {
             let result = result.map_err(|panic| {
                 Error::Internal(InternalError::from_panic(panic, "summarize", name))
             })?;
-            let tables = std::mem::take(&mut cx.tables);
-            cx.finish().map(|report| (report, tables, result))
+            cx.finish().map(|report| (report, result))
         };
         let outcomes: Vec<_> = match self.whole.pool {
             Some(pool) => {
@@ -218,13 +216,9 @@ impl<'a> Driver<'a> {
             self.whole.module.functions[symbol] = Some(body);
         }
         let mut results = Vec::with_capacity(outcomes.len());
-        for (outcome, function) in outcomes.into_iter().zip(symbols) {
-            let (report, tables, result) = outcome?;
+        for outcome in outcomes {
+            let (report, result) = outcome?;
             self.report.absorb(report);
-            if !tables.is_empty() {
-                let data = Data::constant(tables, tabulate_switches::TABLE_ALIGN);
-                self.whole.module.define_data(self.whole.shared.table_symbols[function], data);
-            }
             results.push(result);
         }
         Ok(results)

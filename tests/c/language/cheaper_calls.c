@@ -3,6 +3,8 @@
 // prints: two
 // prints: 3!
 // prints: four
+// prints: five
+// prints: six
 // look: -O2
 // in: chatter
 // has: puts
@@ -14,6 +16,10 @@
 // has: printf
 // in: whole
 // has: floorf
+// in: inlined
+// has: puts
+// has: ceilf
+// lacks: printf
 #include <math.h>
 
 extern struct file *stdout;
@@ -32,7 +38,16 @@ __attribute__((noipa)) int counted(void) { return ({ printf("four\n"); }); }
 
 __attribute__((noipa)) double whole(float x) { return floor(x); }
 
+static inline void say(const char *format) { printf(format); }
+static inline double up(double x) { return ceil(x); }
+
+__attribute__((noipa)) double inlined(float x) {
+    say("five\n");
+    say("six\n");
+    return up(x);
+}
+
 int main(void) {
     chatter("two", '3');
-    return counted() != 5 || whole(-2.5f) != -3;
+    return counted() != 5 || whole(-2.5f) != -3 || inlined(2.5f) != 3;
 }

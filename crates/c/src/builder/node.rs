@@ -6,6 +6,7 @@ use super::TreeBuilder;
 use crate::ast::{
     Bits, Constancy, Expr, ExprId, ExprKind, Form, Initializer, Phrase, Primitive, VectorOp,
 };
+use crate::attributes::Marks;
 use crate::diagnostics::Extent;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type};
@@ -244,13 +245,20 @@ impl TreeBuilder<'_> {
 
     /// False only if evaluating the expression surely changes nothing.
     pub fn may_have_effect(&self, expr: ExprId) -> bool {
-        self.may_have_effect_within(expr, SIDE_EFFECT_SEARCH_DEPTH)
+        self.may_have_effect_within(expr, Marks::empty(), SIDE_EFFECT_SEARCH_DEPTH)
     }
 
-    fn may_have_effect_within(&self, expr: ExprId, depth: u32) -> bool {
+    /// The same, but for calls like `strlen`, which only an optimizer removes when they are unused.
+    pub fn may_have_effect_when_optimized(&self, expr: ExprId) -> bool {
+        self.may_have_effect_within(expr, Marks::PURE, SIDE_EFFECT_SEARCH_DEPTH)
+    }
+
+    /// A library function with one of the `harmless` marks has none.
+    fn may_have_effect_within(&self, expr: ExprId, harmless: Marks, depth: u32) -> bool {
         use ExprKind::*;
         let any = |operands: &[ExprId]| {
-            depth == 0 || operands.iter().any(|&it| self.may_have_effect_within(it, depth - 1))
+            depth == 0
+                || operands.iter().any(|&it| self.may_have_effect_within(it, harmless, depth - 1))
         };
         self.ty(expr).has(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
             || match self.kind(expr) {
@@ -277,6 +285,12 @@ impl TreeBuilder<'_> {
                 Primitive(primitive, arguments) if primitive.is_pure() => {
                     any(&self.unit.expr_lists[arguments])
                 }
+                Call(callee, arguments) => match self.kind(callee) {
+                    Global(id) if self.unit.globals[id].library_marks.intersects(harmless) => {
+                        any(&self.unit.expr_lists[arguments])
+                    }
+                    _ => true,
+                },
                 CompoundLiteral(_, id) => {
                     let Initializer { items, shared, .. } = &self.unit.initializers[id];
                     any(shared) || items.iter().any(|item| any(item.value.as_slice()))

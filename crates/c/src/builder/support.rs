@@ -23,7 +23,8 @@ impl TreeBuilder<'_> {
     /// A function that is called by its link name, whatever the program declares.
     pub fn hidden_function(&mut self, name: Symbol, ty: Type, pos: Pos) -> GlobalId {
         *self.library.entry(name).or_insert_with(|| {
-            self.unit.globals.push(Global::new(name, pos, ty, Linkage::External))
+            let global = Global::new(name, pos, ty, Linkage::External);
+            self.unit.globals.push(Global { is_builtin: true, ..global })
         })
     }
 

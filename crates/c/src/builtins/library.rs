@@ -34,8 +34,6 @@ pub enum Expansion {
     Alloca,
     Absolute,
     SquareRoot,
-    /// To a whole number.
-    Rounding,
     CopySign,
     /// Of a value of any floating type.
     SignBit,
@@ -175,7 +173,7 @@ name_table! {
     "cimag" => constant("FC", Some(Expansion::ComplexPart(1)));
     "conj" => constant("CC", Some(Expansion::Conjugate));
     "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot));
-    "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", Some(Expansion::Rounding));
+    "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", None);
     "fmax" | "fmin" => constant("FFF", None);
     "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp" | "exp10"
         | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh"

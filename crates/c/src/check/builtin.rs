@@ -295,7 +295,7 @@ impl Checker<'_> {
         let may_become_constant = self.options.optimize
             && self.function.is_some()
             && self.types().is_real(self.ty(value));
-        Ok(if !is_constant && may_become_constant && !self.may_have_effect(value) {
+        Ok(if !is_constant && may_become_constant && !self.may_have_effect_when_optimized(value) {
             self.primitive(Primitive::IsConstant, &[value], Type::INT, pos)
         } else {
             self.integer(Type::INT, is_constant.into(), pos)

@@ -145,7 +145,6 @@ impl Checker<'_> {
             Expansion::Absolute => self.integer_absolute(first, pos),
             Expansion::SquareRoot if is_ieee_word => self.square_root(function, first, pos),
             Expansion::SquareRoot => return Ok(None),
-            Expansion::Rounding => return Ok(self.narrow_rounding(function, first, pos)),
             Expansion::CopySign => self.copy_sign(first, arguments[1], pos),
             Expansion::SignBit => self.sign_bit(first, pos),
             Expansion::ComplexPart(index) => self.complex_part(first, index, pos)?,

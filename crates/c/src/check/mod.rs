@@ -10,7 +10,6 @@ mod atomic;
 mod automatic;
 mod builtin;
 mod call;
-mod cheaper_call;
 mod constancy;
 mod constraints;
 mod convert;

@@ -136,8 +136,7 @@ impl Checker<'_> {
     pub fn expression_statement(&mut self, expr: ExprId, pos: Pos) {
         let expr = self.decay(expr);
         self.latest_expression = Some(expr);
-        let effect = self.simplify_output_call(expr).unwrap_or(expr);
-        self.emit(StmtKind::Expr(effect), pos);
+        self.emit(StmtKind::Expr(expr), pos);
     }
 
     /// Emits an `if` with its chain of `else if`s: the position, condition and body of each.

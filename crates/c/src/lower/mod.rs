@@ -17,6 +17,7 @@ mod function;
 mod initialize;
 mod intrinsic;
 mod kept;
+mod library;
 mod object_size;
 mod place;
 mod primitive;
@@ -63,17 +64,12 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         addressed_wrappers: OnceCell::new(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
-    for &(routine, name) in &unit.renamed_routines {
-        lowering
-            .module
-            .routine_names
-            .insert(session.text(routine).into(), session.text(name).into());
-    }
     lowering.module.symbols_at_null = !session.options.functions.null_is_vacant;
     if session.options.debug {
         lowering.begin_debug_info();
     }
     lowering.define_all();
+    lowering.list_library_functions();
     if session.options.debug {
         lowering.finish_debug_info();
     }

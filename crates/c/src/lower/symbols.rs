@@ -53,7 +53,7 @@ impl ModuleLowering<'_, '_> {
     }
 
     /// Whether the object file can define the global's symbol.
-    fn has_definition(&self, global: &Global) -> bool {
+    pub(super) fn has_definition(&self, global: &Global) -> bool {
         global.is_alias() || global.is_defined_here(self.session.gnu89_inline())
     }
 

@@ -74,7 +74,8 @@ pub struct Module {
     /// The routine that the unwinder calls for each frame with exception edges. By default it is
     /// libgcc's `__gcc_personality_v0`, which runs them as cleanups, and catches nothing.
     pub personality: Option<Symbol>,
-    /// The symbols that generated code calls in place of `memcpy`, `memmove` or `memset`, by those names.
+    /// Functions of the C library, by their standard names, with the names of their symbols. Passes may
+    /// fold calls of these, and make new ones. `memcpy`, `memmove` and `memset` are called even if unlisted.
     pub routine_names: BTreeMap<String, String>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,

@@ -4,9 +4,11 @@
 pub mod bytes;
 pub mod cache;
 pub mod calls;
+pub mod constant_data;
 pub mod control;
 pub mod dirty;
 pub mod folding;
+pub mod library;
 pub mod loops;
 pub mod memory;
 pub mod speculation;

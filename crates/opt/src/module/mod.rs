@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod inline;
 pub mod references;
 pub mod summary;
+pub mod symbols;
 pub mod variables;
 
 use keel_ir::Module;

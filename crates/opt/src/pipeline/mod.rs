@@ -62,6 +62,7 @@ pub const STEPS: &[Step] = &[
     on_module(&variables::PASS,                 O1_UP),
     run(&resolve_sizes::PASS,         Finish,   ALL,    NOTHING,    NOTHING),
     run(&resolve_queries::PASS,       Finish,   ALL,    TIDY,       NOTHING),
+    run(&cheapen_calls::PASS,         Finish,   OG_UP,  TIDY,       NOTHING).after(&cheapen_calls::DECLARE),
     run(&inline::recursive::PASS,     Finish,   O2,     TIDY,       NOTHING),
     run(&tabulate_switches::PASS,     Finish,   O1_UP,  TIDY,       NOTHING).after(&tabulate_switches::DECLARE),
     run(&merge_tests::PASS,           Finish,   O1_UP,  NOTHING,    NOTHING),

@@ -1,5 +1,6 @@
 //! The passes that improve one function, whatever its loops. The pipeline gives their order.
 
+pub mod cheapen_calls;
 pub mod clean_cfg;
 pub mod combine_bytes;
 pub mod convert_ifs;

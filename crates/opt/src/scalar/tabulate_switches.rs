@@ -6,18 +6,17 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Access, Block, ByteOrder, Cost, Cursor, Edge, Function, Node, Op, RemarkKind, Symbol, Type,
-    Value,
+    Access, Block, ByteOrder, Cost, Cursor, Edge, Function, Module, Node, Op, RemarkKind, Target,
+    Type, Value,
 };
 
 use crate::Error;
 use crate::context::{Context, Growth, Pass};
+use crate::module::symbols::{self, Constant, Created, Wanted};
 use crate::module::{ModuleContext, ModulePass};
 
 pub const PASS: Pass = Pass { name: "tabulate-switches", run, growth: Growth::factor(8) };
 
-/// Enough for any entry.
-pub const TABLE_ALIGN: u32 = 8;
 /// With fewer different results, comparisons and selections do as well.
 const FEWEST_RESULTS: usize = 3;
 const MOST_ENTRIES_PER_CASE: u64 = 8;
@@ -28,30 +27,36 @@ pub const DECLARE: ModulePass =
     ModulePass { name: "declare-tables", run: declare, is_required: true };
 
 fn declare(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
-    let has_switch =
-        cx.module.defined_functions().filter(|function| !function.case_tables.is_empty());
-    for function in has_switch.map(|function| function.symbol).collect::<Vec<_>>() {
-        let symbol = cx.module.declare_anonymous();
-        cx.module.define_data(symbol, keel_ir::Data::constant(Vec::new(), 1));
-        cx.shared.table_symbols.insert(function, symbol);
-    }
+    symbols::create(cx, wanted_by);
     Ok(())
 }
 
+fn wanted_by(_: &Module, function: &Function, target: &Target) -> Vec<Wanted> {
+    if function.case_tables.is_empty() {
+        return Vec::new();
+    }
+    let cfg = Cfg::of(function);
+    let plans =
+        cfg.order().iter().filter_map(|&block| Plan::make(function, block, target.byte_order));
+    let tables = plans.flat_map(|plan| plan.columns).filter_map(|column| match column {
+        Column::Table { contents, .. } => Some(Wanted::Constant(contents)),
+        Column::Same(_) => None,
+    });
+    tables.collect()
+}
+
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    let Some(&symbol) =
-        cx.shared.table_symbols.get(&function.symbol).filter(|_| cx.options.jump_tables)
-    else {
+    if function.case_tables.is_empty() || !cx.options.jump_tables {
         return false;
-    };
+    }
     let mut changed = false;
     for &block in Cfg::of(function).order() {
-        if function.terminator(block).op == Op::Switch
-            && let Some(plan) = Plan::make(function, block)
+        if let Some(plan) = Plan::make(function, block, cx.target.byte_order)
+            && plan.columns.iter().all(|column| column.is_available(&cx.shared.created))
             && plan.pays(function, cx, block)
             && cx.allows("tabulate a switch")
         {
-            plan.apply(function, cx, block, symbol);
+            plan.apply(function, &cx.shared.created, block);
             changed = true;
         }
     }
@@ -63,7 +68,7 @@ enum Column {
     Same(Value),
     /// Entries of the type `stored`, which are extended to the parameter's.
     Table {
-        entries: Vec<u128>,
+        contents: Constant,
         ty: Type,
         stored: Type,
         signed: bool,
@@ -78,7 +83,10 @@ struct Plan {
 }
 
 impl Plan {
-    fn make(function: &Function, block: Block) -> Option<Plan> {
+    fn make(function: &Function, block: Block, byte_order: ByteOrder) -> Option<Plan> {
+        if function.terminator(block).op != Op::Switch {
+            return None;
+        }
         let (cases, edges) = (function.cases(block), &function[block].edges);
         let (lowest, highest) = (cases.first()?.low, cases.last()?.high);
         if edges.len() <= FEWEST_RESULTS
@@ -91,8 +99,9 @@ impl Plan {
             .collect();
         let target =
             Some(rows[0].target).filter(|&first| rows.iter().all(|row| row.target == first))?;
-        let column =
-            |index: usize| Column::of(function, rows.iter().map(|row| row.args[index]).collect());
+        let column = |index: usize| {
+            Column::of(function, rows.iter().map(|row| row.args[index]).collect(), byte_order)
+        };
         let columns: Vec<Column> = (0..rows[0].args.len()).map(column).collect::<Option<_>>()?;
         Some(Plan { lowest, count: rows.len(), target, columns })
     }
@@ -126,7 +135,7 @@ impl Plan {
         pays
     }
 
-    fn apply(self, function: &mut Function, cx: &mut Context<'_>, block: Block, symbol: Symbol) {
+    fn apply(self, function: &mut Function, created: &Created, block: Block) {
         let switch = function[block].terminator;
         let (operand, location, inside) =
             (function[switch].arg(0), function.location(switch), function.add_block());
@@ -138,7 +147,7 @@ impl Plan {
         let args = self
             .columns
             .into_iter()
-            .map(|column| column.look_up(&mut cursor, cx, symbol, index))
+            .map(|column| column.look_up(&mut cursor, created, index))
             .collect();
         function.set_jump(inside, Edge { args, ..Edge::to(self.target) });
         let edges = [Edge::to(inside), function[block].edges[0].clone().weighted(0)];
@@ -147,7 +156,7 @@ impl Plan {
 }
 
 impl Column {
-    fn of(function: &Function, values: Vec<Value>) -> Option<Column> {
+    fn of(function: &Function, values: Vec<Value>, byte_order: ByteOrder) -> Option<Column> {
         if values.iter().all(|&value| value == values[0]) {
             return Some(Column::Same(values[0]));
         }
@@ -168,37 +177,35 @@ impl Column {
             .into_iter()
             .flat_map(|stored| [(stored, false), (stored, true)]);
         let (stored, signed) = choices.find(fits).unwrap_or((ty, false));
-        Some(Column::Table { entries, ty, stored, signed })
-    }
-
-    fn look_up(
-        self,
-        cursor: &mut Cursor<'_>,
-        cx: &mut Context<'_>,
-        symbol: Symbol,
-        index: Value,
-    ) -> Value {
-        let (entries, ty, stored, signed) = match self {
-            Column::Same(value) => return value,
-            Column::Table { entries, ty, stored, signed } => (entries, ty, stored, signed),
-        };
         let size = stored.bytes() as usize;
-        let start = cx.tables.len().next_multiple_of(size);
-        cx.tables.resize(start, 0);
+        let mut bytes = Vec::with_capacity(entries.len() * size);
         for entry in entries {
-            match cx.target.byte_order {
-                ByteOrder::Little => cx.tables.extend(&entry.to_le_bytes()[..size]),
-                ByteOrder::Big => {
-                    cx.tables.extend(&entry.to_be_bytes()[size_of::<u128>() - size..])
-                }
+            match byte_order {
+                ByteOrder::Little => bytes.extend(&entry.to_le_bytes()[..size]),
+                ByteOrder::Big => bytes.extend(&entry.to_be_bytes()[size_of::<u128>() - size..]),
             }
         }
-        let (table, offset) = (
-            cursor.function.symbol_address(symbol),
-            cursor.binary_int(Op::Mul, index, size as i64),
-        );
+        let contents = Constant { bytes, align: stored.align() };
+        Some(Column::Table { contents, ty, stored, signed })
+    }
+
+    fn is_available(&self, created: &Created) -> bool {
+        match self {
+            Column::Same(_) => true,
+            Column::Table { contents, .. } => created.constant(contents).is_some(),
+        }
+    }
+
+    fn look_up(self, cursor: &mut Cursor<'_>, created: &Created, index: Value) -> Value {
+        let (contents, ty, stored, signed) = match self {
+            Column::Same(value) => return value,
+            Column::Table { contents, ty, stored, signed } => (contents, ty, stored, signed),
+        };
+        let symbol = created.constant(&contents).expect("the table is available");
+        let table = cursor.function.symbol_address(symbol);
+        let offset = cursor.binary_int(Op::Mul, index, stored.bytes().into());
         let address = cursor.binary(Op::PtrAdd, table, offset);
-        let entry = cursor.load(stored, address, Access::of(stored).at(start as i32));
+        let entry = cursor.load(stored, address, Access::of(stored));
         cursor.resize(ty, entry, signed)
     }
 }

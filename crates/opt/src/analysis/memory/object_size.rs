@@ -1,12 +1,12 @@
 //! How many bytes are left in the object that a pointer points into, as far as constants can say.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{
-    Access, Block, Definition, ExtentKind, Function, Module, Node, Op, SizeQuery, Value, ValueList,
-};
+use keel_ir::{Block, ExtentKind, Function, Module, Node, Op, SizeQuery, Value, ValueList};
 use rustc_hash::FxHashMap;
 
 use super::object::Object;
+use crate::analysis::constant_data::ConstantData;
+use crate::analysis::library;
 
 /// How many pointers one answer may follow.
 pub const MOST_POINTERS: u32 = 1024;
@@ -112,24 +112,11 @@ fn leaves_member(function: &Function, step: Value, start: Value, bytes: Value) -
 
 /// What the C library's `stpcpy` gives. Often only inlining shows that its text is a constant.
 fn end_of_copy(module: &Module, function: &Function, call: Value) -> Option<Source> {
-    let callee = &module.symbols[function.direct_callee(call)?];
-    let is_stpcpy = matches!(callee.name(), "stpcpy" | "__stpcpy" | "__stpcpy_chk")
-        && matches!(callee.definition, Definition::None);
+    library::callee(module, function, call)
+        .filter(|&name| matches!(name, "stpcpy" | "__stpcpy_chk"))?;
     let &[_, destination, text, ..] = function.operands(call) else { return None };
-    let length = is_stpcpy.then(|| text_length(module, function, function.resolve(text)))??;
+    let length = ConstantData::at(module, function, text)?.text()?.len() as i64;
     Some(Source::EndOfCopy { pointer: function.resolve(destination), length })
-}
-
-/// How many bytes come before the first zero, in data that never changes.
-fn text_length(module: &Module, function: &Function, text: Value) -> Option<i64> {
-    let (base, access) = function.absorb_offset(text, Access::aligned(1));
-    let object = Object::of(module, function, base);
-    let Object::Constant(symbol) = object else { return None };
-    let Definition::Data(data) = &module.symbols[symbol].definition else { return None };
-    let size = object.defined_size(module, function)?;
-    let start = u64::try_from(access.offset).ok()?;
-    let length = (start..size).position(|offset| data.byte_at(offset) == 0)?;
-    data.relocation_within(start, length as u64 + 1).is_none().then_some(length as i64)
 }
 
 /// The pointers that a merge may give. One that is undefined needs no bound.

@@ -3,6 +3,7 @@
 use keel_ir::{Flags, Node, Op, Param, Value};
 
 use super::Simplifier;
+use crate::analysis::{calls, library};
 use crate::module::summary::Interest;
 
 impl Simplifier<'_, '_> {
@@ -18,6 +19,10 @@ impl Simplifier<'_, '_> {
             learned = learned.without(Flags::NO_READ | Flags::NO_WRITE);
         }
         self.function[call] = node.with_flags(node.flags() | learned);
+        if let Some(result) = self.constant_result(call) {
+            self.replace(call, result);
+            return true;
+        }
         self.drop_ignored_arguments(call);
         self.nodes.push(call);
 
@@ -27,6 +32,13 @@ impl Simplifier<'_, '_> {
             || node.flags().contains(Flags::MUST_TAIL);
         self.changed |= !goes_on && self.function.terminator(self.block).op != Op::Unreachable;
         goes_on
+    }
+
+    fn constant_result(&mut self, call: Value) -> Option<Value> {
+        let number = library::constant_result(self.cx.module, self.function, call)?;
+        let is_allowed =
+            calls::is_plain_query(self.function, call) && self.cx.allows("fold a call");
+        is_allowed.then(|| self.function.int(self.function.ty(call), number))
     }
 
     /// Even a `const` function reads an aggregate argument, and writes an aggregate result.

@@ -1,10 +1,9 @@
 //! The simplification of single memory operations: offsets, constant data, and tiny copies.
 
-use keel_ir::{
-    Access, ByteOrder, DataTarget, Definition, Linkage, Node, Op, Type, Value, VectorBits,
-};
+use keel_ir::{Access, ByteOrder, DataTarget, Node, Op, Type, Value, VectorBits};
 
 use super::Simplifier;
+use crate::analysis::constant_data::ConstantData;
 use crate::rules::Rewriter;
 
 impl Simplifier<'_, '_> {
@@ -39,14 +38,10 @@ impl Simplifier<'_, '_> {
 
     /// The value of a load from data that never changes.
     fn constant_data(&mut self, load: &Node) -> Option<Value> {
-        let base = Some(&self.function[load.arg(0)]).filter(|base| base.op == Op::SymbolAddress)?;
-        let module = self.cx.module;
-        let Definition::Data(data) = &module.symbols[base.symbol()].definition else { return None };
-        let (offset, size) = (u64::try_from(load.offset()).ok()?, u64::from(load.ty.bytes()));
-        // As in gcc, a constant that replaces this one at load time is taken to be equal.
-        let is_weak =
-            matches!(module.symbols[base.symbol()].linkage, Linkage::Weak | Linkage::Common);
-        if !data.read_only || is_weak || data.size < offset + size {
+        let ConstantData { data, offset } =
+            ConstantData::after(self.cx.module, self.function, load.arg(0), load.offset())?;
+        let size = u64::from(load.ty.bytes());
+        if data.size < offset + size {
             return None;
         }
         if let Some(relocation) = data.relocation_within(offset, size) {

@@ -1,0 +1,72 @@
+//! Which calls are of the C library, and what those give for constant data.
+//!
+//! A name alone means nothing: only what the front end lists in `Module::routine_names` counts.
+
+use std::cmp::Ordering;
+
+use keel_ir::{Function, Module, SymbolData, SymbolKind, Value};
+
+use super::constant_data::ConstantData;
+
+/// The standard name of the function that a call goes to, if it is the library's.
+pub fn callee<'a>(module: &'a Module, function: &Function, call: Value) -> Option<&'a str> {
+    let symbol = Some(&module.symbols[function.direct_callee(call)?]).filter(|it| is_import(it))?;
+    let (standard, _) = module.routine_names.iter().find(|(_, name)| *name == symbol.name())?;
+    Some(standard)
+}
+
+/// The name of the symbol by which new code may call one of the library's functions.
+pub fn symbol_name<'a>(module: &'a Module, standard: &str) -> Option<&'a str> {
+    let name = module.routine_names.get(standard)?;
+    module.lookup(name).is_none_or(|symbol| is_import(&module.symbols[symbol])).then_some(name)
+}
+
+/// A module that defines a function may do so with the very call that it would replace.
+fn is_import(symbol: &SymbolData) -> bool {
+    symbol.kind == SymbolKind::Function && !symbol.is_defined_here() && !symbol.linkage.is_local()
+}
+
+/// What a call gives, if it only measures or compares constant data.
+pub fn constant_result(module: &Module, function: &Function, call: Value) -> Option<i64> {
+    let arguments = &function.operands(call)[1..];
+    if !function.ty(call).is_int() {
+        return None;
+    }
+    let data = |address: Value| ConstantData::at(module, function, address);
+    let limit = |count: Value| usize::try_from(function.as_constant(count)?).ok();
+    let first = data(*arguments.first()?)?;
+    let order = match (callee(module, function, call)?, arguments) {
+        ("strlen", [_]) => return Some(first.text()?.len() as i64),
+        ("strcmp", &[_, second]) => compare(first, data(second)?, usize::MAX, End::AtZero),
+        ("strncmp", &[_, second, count]) => {
+            compare(first, data(second)?, limit(count)?, End::AtZero)
+        }
+        ("memcmp" | "bcmp", &[_, second, count]) => {
+            compare(first, data(second)?, limit(count)?, End::AtLimit)
+        }
+        _ => None,
+    };
+    order.map(|order| order as i64)
+}
+
+#[derive(PartialEq)]
+enum End {
+    AtZero,
+    AtLimit,
+}
+
+fn compare(
+    left: ConstantData<'_>,
+    right: ConstantData<'_>,
+    limit: usize,
+    end: End,
+) -> Option<Ordering> {
+    let mut pairs = left.bytes().zip(right.bytes());
+    for _ in 0..limit {
+        let (a, b) = pairs.next()?;
+        if a != b || (a == 0 && end == End::AtZero) {
+            return Some(a.cmp(&b));
+        }
+    }
+    Some(Ordering::Equal)
+}
