@@ -17,13 +17,15 @@ pub fn immediate_dominators<I: Iterator<Item = usize>>(
 ) -> Vec<u32> {
     let mut links = vec![Link { parent: UNKNOWN, leap: 0, depth: 0 }; count];
     links[0].parent = 0;
+    let (mut back_edges, mut is_first_round) = (SmallVec::<[[u32; 2]; 16]>::new(), true);
     loop {
-        let (mut changed, mut cyclic) = (false, false);
+        let mut changed = false;
         for node in 1..count as u32 {
             let (mut common, fresh) = (UNKNOWN, if changed { node } else { count as u32 });
             for predecessor in predecessors(node as usize) {
-                cyclic |= predecessor as u32 >= node;
-                if links[predecessor].parent != UNKNOWN {
+                if links[predecessor].parent == UNKNOWN {
+                    back_edges.push([predecessor as u32, node]);
+                } else {
                     common = match common {
                         UNKNOWN => predecessor as u32,
                         _ => meet(&links, [common, predecessor as u32], fresh),
@@ -33,7 +35,11 @@ pub fn immediate_dominators<I: Iterator<Item = usize>>(
             changed |= links[node as usize].parent != common;
             links[node as usize] = Link::below(&links, common);
         }
-        if !changed || !cyclic {
+        // The first round leaves out the back edges, which change nothing if their targets dominate them.
+        let closes_a_loop =
+            |&[source, target]: &[u32; 2]| meet(&links, [source, target], count as u32) == target;
+        let is_first = std::mem::replace(&mut is_first_round, false);
+        if !changed || is_first && back_edges.iter().all(closes_a_loop) {
             return links.iter().map(|link| link.parent).collect();
         }
     }

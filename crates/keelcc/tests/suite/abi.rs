@@ -239,7 +239,9 @@ impl Generator {
         let result = self.any_type(SCALARS);
         let (set, check) = self.value("result", &result);
         let header = format!("{} f{number}({})", result.name, params.join(", "));
-        writeln!(self.shared, "{header};")?;
+        // Such a promise is about the values, however they travel.
+        let promise = ["", " __attribute__((const))", "", " __attribute__((pure))"][number % 4];
+        writeln!(self.shared, "{header}{promise};")?;
         writeln!(self.callee, "{header} {{\n{body}{set}    return result;\n}}")?;
         writeln!(
             self.caller,

@@ -15,14 +15,26 @@ pub struct Lowered {
 #[derive(Default)]
 pub struct LoweredSignatures {
     by_original: Vec<Option<Lowered>>,
+    /// The lowered ones in which a pointer may stand for an aggregate; sorted.
+    with_copies: Vec<SignatureId>,
 }
 
 impl LoweredSignatures {
     pub fn compute(module: &mut Module, target: &Target) -> LoweredSignatures {
         let originals: Vec<SignatureId> = module.signatures().map(|(id, _)| id).collect();
-        LoweredSignatures {
-            by_original: originals.into_iter().map(|id| lower(module, target, id)).collect(),
-        }
+        let by_original: Vec<_> =
+            originals.into_iter().map(|id| lower(module, target, id)).collect();
+        let passes_copy =
+            |lowered: &&Lowered| lowered.passing.iter().any(|it| matches!(it, Passing::Reference));
+        let mut with_copies: Vec<_> =
+            by_original.iter().flatten().filter(passes_copy).map(|it| it.id).collect();
+        with_copies.sort_unstable();
+        LoweredSignatures { by_original, with_copies }
+    }
+
+    /// Whether a call of a lowered signature may pass the address of a copy, where its source has the value.
+    pub fn may_pass_copy(&self, lowered: SignatureId) -> bool {
+        self.with_copies.binary_search(&lowered).is_ok()
     }
 
     /// `None` for a signature that is all scalars already.

@@ -113,3 +113,15 @@ pub fn pass_names() -> impl Iterator<Item = &'static str> {
 pub fn find_step(name: &str) -> Result<&'static Step, Error> {
     STEPS.iter().find(|step| step.name() == name).ok_or_else(|| Error::UnknownPass(name.to_owned()))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_has_a_row_for_each_pass() {
+        let manual = include_str!("../../../../docs/optimizer.md");
+        let first_cells = || manual.lines().filter_map(|line| line.split('|').nth(1));
+        for name in super::pass_names() {
+            assert!(first_cells().any(|cell| cell.contains(&format!("`{name}`"))), "{name}");
+        }
+    }
+}

@@ -10,14 +10,7 @@ impl Simplifier<'_, '_> {
     /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
     pub(super) fn visit_call(&mut self, call: Value) -> bool {
         let node = self.function[call];
-        let callee_flags = self
-            .function
-            .direct_callee(call)
-            .map(|callee| self.cx.module.symbols[callee].attributes.call_flags);
-        let mut learned = callee_flags.unwrap_or(Flags::NONE);
-        if learned.intersects(Flags::NO_READ | Flags::NO_WRITE) && self.passes_memory(&node) {
-            learned = learned.without(Flags::NO_READ | Flags::NO_WRITE);
-        }
+        let learned = self.flags_of_callee(call).unwrap_or(Flags::NONE);
         self.function[call] = node.with_flags(node.flags() | learned);
         if let Some(result) = self.constant_result(call) {
             self.replace(call, result);
@@ -32,6 +25,23 @@ impl Simplifier<'_, '_> {
             || node.flags().contains(Flags::MUST_TAIL);
         self.changed |= !goes_on && self.function.terminator(self.block).op != Op::Unreachable;
         goes_on
+    }
+
+    fn flags_of_callee(&self, call: Value) -> Option<Flags> {
+        let (node, callee) = (&self.function[call], self.function.direct_callee(call)?);
+        let flags = self.cx.module.symbols[callee].attributes.call_flags;
+        let of_memory = Flags::NO_READ | Flags::NO_WRITE;
+        Some(if !flags.intersects(of_memory) {
+            flags
+        } else if self.passes_memory(node) {
+            flags.without(of_memory)
+        } else if self.cx.shared.signatures.may_pass_copy(node.signature()) {
+            // A declaration speaks of the values that are passed, and only a summary of the pointers.
+            let shown = self.cx.shared.summaries.get(callee).map(|summary| summary.call_flags);
+            flags.without(of_memory) | shown.unwrap_or(Flags::NONE)
+        } else {
+            flags
+        })
     }
 
     fn constant_result(&mut self, call: Value) -> Option<Value> {
