@@ -27,6 +27,20 @@ TEST bits(unsigned x, unsigned char byte) {
     if (x * 4 + 2 == 64 || (x | 8) == 3 || byte * 2 + (x & 7) > 517 || x % 10 / 5 > 1) never();
 }
 
+TEST tested_bits(unsigned x) {
+    if ((x & 3) == 2 && (effect = 1, x & 1)) never();
+    if ((unsigned char)x == 5 && (effect = 2, x == 0)) never();
+    if (x >> 4 == 0 && (effect = 3, x > 15)) never();
+    if (x & 8 && (effect = 4, x < 8)) never();
+}
+
+TEST cases(int x) {
+    switch (x) {
+    case 1: case 2: case 5: if (effect = 1, x > 5) never(); break;
+    case 7: if (effect = 2, x != 7) never();
+    }
+}
+
 TEST merges(int x, int which) {
     int y = which ? (effect = 1, x & 15) : (effect = 2, 20);
     int clamped = x < 0 ? 0 : x > 255 ? 255 : x;
@@ -77,7 +91,7 @@ __attribute__((noipa)) int merged_sums(int x, int is_small) {
 int main(void) {
     for (int x = -3; x < 300; x += 5) {
         arithmetic(x), computed_before_the_test(x), bits(x, x), merges(x, x & 1);
-        against_a_variable(x, 100 - x, x, 255), wrapping(x), loops(x, x & 7);
+        against_a_variable(x, 100 - x, x, 255), wrapping(x), tested_bits(x), cases(x), loops(x, x & 7);
     }
     CHECK(wraps(0x80000001u) && narrow_counter() == 128);
     CHECK(merged_sums(__INT_MAX__, 0) == 1 && merged_sums(5, 1) == 0);

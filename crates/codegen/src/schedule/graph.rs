@@ -314,9 +314,7 @@ fn may_overlap(context: &Context, a: &Access, b: &Access) -> bool {
     let is_constant = |anchor| matches!(anchor, Anchor::Literal(_) | Anchor::Table(_));
     let are_other_slots =
         matches!((a.anchor, b.anchor), (Anchor::Slot(a), Anchor::Slot(b)) if a != b);
-    let are_restricted =
-        a.scope.group != 0 && a.scope.group == b.scope.group && a.scope.member != b.scope.member;
     !are_other_slots
-        && !are_restricted
+        && !a.scope.excludes(b.scope)
         && ![a.anchor, b.anchor].into_iter().any(|anchor| is_private(anchor) || is_constant(anchor))
 }

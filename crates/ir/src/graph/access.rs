@@ -20,6 +20,14 @@ pub struct RestrictScope {
     pub member: u8,
 }
 
+impl RestrictScope {
+    /// Whether accesses with these two scopes are promised not to alias.
+    #[inline]
+    pub fn excludes(self, other: RestrictScope) -> bool {
+        self.group != 0 && self.group == other.group && self.member != other.member
+    }
+}
+
 /// How an access is ordered against other threads, with C11's meanings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Ordering {

@@ -176,6 +176,7 @@ impl Generator {
         let (left, test) = (self.expression(depth), pick(&mut self.rng, TESTS));
         match self.rng.u8(..8) {
             0 => format!("({left} {test} {})", self.variable()),
+            3 => format!("(({} & {}) {test} {})", self.variable(), self.number(), self.rng.u8(..4)),
             1 => format!("({left} >= 0 && {left} < {})", self.number()),
             2 if depth > 0 => {
                 let join = pick(&mut self.rng, &["&&", "||", "&", "|"]);
@@ -224,13 +225,14 @@ impl Generator {
                 )
             }
             8 => {
-                let cases =
-                    [-1, 0, 1, 3, 7, 255].map(|it| format!("case {it}: sum += {it} * 5 + 2;"));
-                format!(
-                    "switch ({}) {{ {} default: sum ^= 1; }}\n",
-                    self.expression(2),
-                    cases.join(" ")
-                )
+                let tested = self.expression(2);
+                let cases = [-1, 0, 1, 3, 7, 255].map(|it| {
+                    format!(
+                        "case {it}: sum += {tested} * 5 + 2;{}",
+                        ["", " break;"][self.rng.usize(..2)]
+                    )
+                });
+                format!("switch ({tested}) {{ {} default: sum ^= 1; }}\n", cases.join(" "))
             }
             _ if self.loops < 2 => self.any_loop(depth - 1),
             _ => self.assignment(),

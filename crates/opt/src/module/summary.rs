@@ -10,7 +10,6 @@ use keel_ir::{
 };
 
 use crate::Level;
-use crate::analysis::memory::address;
 use crate::analysis::memory::escape::{Escape, Pointers};
 use crate::analysis::memory::footprint::Footprint;
 use crate::analysis::uses;
@@ -131,8 +130,9 @@ pub fn obstacle(function: &Function) -> Option<&'static str> {
 }
 
 fn effects(function: &Function, cx: &Context<'_>) -> Flags {
-    let is_local =
-        |pointer: Value| function[address::root(function, pointer)].op == Op::SlotAddress;
+    let cfg = Cfg::of(function);
+    let oracle = cx.oracle(function, &cfg);
+    let is_local = |pointer: Value| oracle.place(function, pointer, 0, 0).slot().is_some();
     let mut flags = Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN | Flags::NO_RETURN;
     let memory = Flags::NO_READ | Flags::NO_WRITE;
     for node in function.all_values().map(|value| &function[value]) {
@@ -160,7 +160,7 @@ fn effects(function: &Function, cx: &Context<'_>) -> Flags {
         return Flags::NONE;
     }
     let may_hang = flags.contains(Flags::WILL_RETURN)
-        && !cx.loop_facts(function, &Cfg::of(function)).endless_back_edges(function).is_empty();
+        && !cx.loop_facts(function, &cfg).endless_back_edges(function).is_empty();
     if may_hang { flags.without(Flags::WILL_RETURN) } else { flags }
 }
 

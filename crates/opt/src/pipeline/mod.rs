@@ -27,6 +27,7 @@ const CLEAN_CFG: Holds = Holds::CLEAN_CFG;
 const TIDY: Holds = SIMPLIFIED.union(CLEAN_CFG);
 const NO_WASTE: Holds = SIMPLIFIED.union(SWEPT);
 const SPOTLESS: Holds = TIDY.union(SWEPT);
+const LOOPS: Holds = Holds::LOOPS;
 const MEMORY: Holds = Holds::MEMORY;
 const PROFILE: Holds = Holds::PROFILE;
 const VALUES: Holds = Holds::VALUES;
@@ -54,7 +55,7 @@ pub const STEPS: &[Step] = &[
     run(&forward_loads::PASS,         Simplify, O1_UP,  NOTHING,    NOTHING),
     run(&thread_jumps::PASS,          Simplify, O1_UP,  TIDY,       NOTHING),
     run(&scalarize::PASS,             Simplify, O1_UP,  TIDY,       NOTHING),
-    run(&remove_dead_stores::PASS,    Simplify, O1_UP,  TIDY,       SIMPLIFIED.union(VALUES)),
+    run(&remove_dead_stores::PASS,    Simplify, O1_UP,  TIDY,       SIMPLIFIED.union(VALUES).union(LOOPS)),
     run(&dead_code::PASS,             Simplify, O2_OS,  SIMPLIFIED, NO_WASTE),
     run(&dead_code::UNREAD_STORES,    Simplify, OG_O1,  SIMPLIFIED, NO_WASTE),
     on_module(&references::DROP_INLINE_ONLY,    ALL),

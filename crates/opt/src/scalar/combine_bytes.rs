@@ -9,6 +9,7 @@ use keel_ir::{Access, Block, Function, Node, Op, RemarkKind, Type, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::bytes::{self, Byte, Run};
+use crate::analysis::memory::lets_loads_pass;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "combine-bytes", run, growth: Growth::factor(4) };
@@ -117,10 +118,7 @@ fn from_memory(
     }
     let ((run, offset), first, last) =
         (Run::of(&addresses)?, *positions.iter().min()?, *positions.iter().max()?);
-    let is_undisturbed = before[first..last].iter().all(|&value| {
-        function[value].is_free()
-            || function[value].op == Op::Load && function[value].is_plain_access()
-    });
+    let is_undisturbed = before[first..last].iter().all(|&value| lets_loads_pass(&function[value]));
     let align = bytes
         .iter()
         .map(|byte| function[byte.0].access())

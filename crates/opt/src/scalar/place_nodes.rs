@@ -15,6 +15,7 @@ use std::rc::Rc;
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, EntityRef, Function, Op, Value};
 
+use crate::analysis::memory::lets_loads_pass;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "place-nodes", run, growth: Growth::factor(3) };
@@ -119,7 +120,7 @@ impl Placer<'_> {
         for listed in nodes.iter_mut().rev() {
             let (value, node) = (*listed, function[*listed]);
             let is_movable_load = node.op == Op::Load && node.is_plain_access();
-            is_written_below |= !node.is_free() && !is_movable_load && !node.op.is_division();
+            is_written_below |= !lets_loads_pass(&node);
             let home = match self.lowest_common[value.index()].expand() {
                 None if node.is_free() || is_movable_load => {
                     *listed = Value::NONE;

@@ -288,10 +288,7 @@ impl<'a> Oracle<'a> {
 
     #[inline]
     fn promises_allow(&self, a: &Place, b: &Place, types: Types) -> bool {
-        let is_restricted = a.scope.group != 0
-            && a.scope.group == b.scope.group
-            && a.scope.member != b.scope.member;
-        !is_restricted
+        !a.scope.excludes(b.scope)
             && (types == Types::Ignored || self.module.classes_may_alias(a.class, b.class))
     }
 

@@ -9,3 +9,11 @@ pub mod object;
 pub mod object_size;
 pub mod stretch;
 pub mod walk;
+
+/// Whether any load may move past a node. It serves the passes for which the oracle would cost too much.
+#[inline]
+pub fn lets_loads_pass(node: &keel_ir::Node) -> bool {
+    node.is_free()
+        || node.op.is_division()
+        || node.op == keel_ir::Op::Load && node.is_plain_access()
+}

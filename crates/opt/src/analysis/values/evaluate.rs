@@ -193,6 +193,7 @@ impl<'a> Evaluator<'a> {
         for claim in self.claims(value, point) {
             possible = match claim {
                 Claim::Within(range) => possible.within(range),
+                Claim::Masked { mask, number } => possible.masked(mask, number),
                 Claim::Compared(holds) if repeats > 0 => {
                     let is_left = holds.left == value;
                     let other =

@@ -19,6 +19,11 @@ const DEEPEST_CONDITION: u32 = 3;
 #[derive(Clone, Copy)]
 pub enum Claim {
     Within(Range),
+    /// These of its bits are as in a number.
+    Masked {
+        mask: u64,
+        number: u64,
+    },
     /// It is an operand of this comparison, whose other one is no constant.
     Compared(Comparison),
     /// The same for floating-point numbers.
@@ -28,7 +33,7 @@ pub enum Claim {
 impl Claim {
     pub fn relation(self) -> Option<Relation> {
         match self {
-            Claim::Within(_) => None,
+            Claim::Within(_) | Claim::Masked { .. } => None,
             Claim::Compared(it) => Some(Relation::of(it.op, [it.left, it.right], true)),
             Claim::Related(relation) => Some(relation),
         }
@@ -82,7 +87,32 @@ fn note_comparison(function: &Function, holds: Comparison, note: &mut impl FnMut
     let (root, addend) = without_addend(function, subject);
     if root != subject {
         note(root, Claim::Within(range.shifted(addend.wrapping_neg() as u64)));
+    } else if let Some((operand, claim)) = claim_on_bits(function, subject, range) {
+        note(operand, claim);
     }
+}
+
+/// What it says of a value that some of its bits, taken by a mask, a shift or a truncation, are in a range.
+#[inline]
+fn claim_on_bits(function: &Function, part: Value, range: Range) -> Option<(Value, Claim)> {
+    let node = &function[part];
+    let constant = || function.as_signed(node.arg(1)).map(|number| number as u64 & range.mask);
+    let (mask, number) = match node.op {
+        Op::And => {
+            let mask = constant()?;
+            let is_one_bit_set = mask.is_power_of_two() && !range.has(0);
+            (mask, if is_one_bit_set { mask } else { range.as_constant()? })
+        }
+        Op::Truncate if function.ty(node.arg(0)).bits() <= u64::BITS => {
+            (range.mask, range.as_constant()?)
+        }
+        Op::LShr => {
+            let count = constant().filter(|&count| count < range.width().into())?;
+            (range.mask << count, range.as_constant()? << count)
+        }
+        _ => return None,
+    };
+    Some((function.resolve(node.arg(0)), Claim::Masked { mask, number }))
 }
 
 /// The index of a fact plus one, or zero for none.

@@ -150,7 +150,30 @@ fn learn(facts: &mut Facts, function: &Function, cfg: &Cfg, block: Block) {
                 facts.add(subject, claim, scope.clone());
             }
         });
+    } else if let Some((operand, range)) = cases_into(function, cfg, block) {
+        facts.add(operand, facts::Claim::Within(range), cfg.dominators().subtree(block));
     }
+}
+
+/// The operand of the switch whose cases are the only ways into a block, and the range that has them.
+#[inline]
+fn cases_into(function: &Function, cfg: &Cfg, block: Block) -> Option<(Value, Range)> {
+    /// The table is searched for each block that it leads to.
+    const MOST_CASES: usize = 16;
+    let edges = cfg.predecessors(block);
+    let source =
+        edges.first().filter(|edge| function.terminator(edge.block).op == Op::Switch)?.block;
+    let (operand, cases) =
+        (function.resolve(function.terminator(source).arg(0)), function.cases(source));
+    let is_a_case = |edge: &Predecessor| edge.block == source && edge.edge() != 0;
+    if cases.len() > MOST_CASES || function[operand].is_leaf() || !edges.iter().all(is_a_case) {
+        return None;
+    }
+    let mask = function.ty(operand).mask() as u64;
+    let own =
+        cases.iter().filter(|case| function[source].edges[case.edge as usize].target == block);
+    let range = own.map(|case| Range::between(case.low, case.high, mask)).reduce(Range::hull)?;
+    Some((operand, range))
 }
 
 /// The condition of the branch that an edge leaves, and its value along that edge.

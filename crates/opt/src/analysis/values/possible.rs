@@ -80,6 +80,12 @@ impl Possible {
         Possible::new(self.range.intersection(range).unwrap_or(range), self.bits)
     }
 
+    /// Those whose bits under `mask` are as in `number`.
+    pub(super) fn masked(&self, mask: u64, number: u64) -> Possible {
+        let all = self.range.mask;
+        self.intersection(&Possible::with_bits(Bits::except(number & all, all & !mask), all))
+    }
+
     /// The result of an integer comparison, if it is the same for all values.
     pub(super) fn compare(&self, op: Op, other: &Possible) -> Option<bool> {
         if matches!(op, Op::Eq | Op::Ne) && self.bits.intersection(other.bits).is_none() {

@@ -146,6 +146,10 @@ fn check_unary(width: u32, a: &Possible, xs: &[u64]) {
             assert!(results.all(|it| has(&result, it)), "{op:?} {flags:?} of {a:?}");
         }
     }
+    let masks = (0..=a.range.mask.min(15)).flat_map(|mask| xs.iter().map(move |&x| (mask, x)));
+    for (mask, x) in masks {
+        assert!(has(&a.masked(mask, x & mask), x), "{a:?} under {mask:#x}");
+    }
     for to in (1..=64).filter(|&to| to != width) {
         let mask = u64::MAX >> (64 - to);
         for op in if to < width { vec![Op::Truncate] } else { vec![Op::ZeroExtend, Op::SignExtend] }
