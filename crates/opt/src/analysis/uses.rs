@@ -6,10 +6,14 @@ use keel_ir::{Block, EntityRef, Function, Value};
 /// Calls `visit` for each operand and edge argument in a block.
 #[inline]
 pub fn for_each_use(function: &Function, block: Block, mut visit: impl FnMut(Value)) {
-    for value in function.nodes_and_terminator(block) {
+    let data = &function[block];
+    for &value in &data.nodes {
         function.operands(value).iter().for_each(|&operand| visit(operand));
     }
-    function[block].edges.iter().flat_map(|edge| &edge.args).for_each(|&arg| visit(arg));
+    function.operands(data.terminator).iter().for_each(|&operand| visit(operand));
+    for edge in &data.edges {
+        edge.args.iter().for_each(|&arg| visit(arg));
+    }
 }
 
 /// How often each value is used, up to 255.
@@ -17,7 +21,8 @@ pub fn use_counts(function: &Function, cfg: &Cfg) -> Vec<u8> {
     let mut counts = vec![0u8; function.value_count()];
     for &block in cfg.order() {
         for_each_use(function, block, |used| {
-            counts[used.index()] = counts[used.index()].saturating_add(1)
+            let count = &mut counts[used.index()];
+            *count = count.saturating_add(1);
         });
     }
     counts

@@ -162,12 +162,12 @@ fn mentions(function: &Function, add: &mut impl FnMut(Symbol, bool)) {
         }
     };
     for &block in Cfg::of(function).order() {
-        for value in function.nodes_and_terminator(block) {
+        function.nodes_and_terminator(block).for_each(|value| {
             visit(value, false);
             for (index, &operand) in function.operands(value).iter().enumerate() {
                 visit(operand, index == 0 && function[value].op == Op::Call);
             }
-        }
+        });
         function[block].edges.iter().flat_map(|edge| &edge.args).for_each(|&arg| visit(arg, false));
     }
 }

@@ -180,7 +180,9 @@ impl<'a> Marker<'a> {
                         .operands(value)
                         .iter()
                         .for_each(|&operand| self.mark(operand, Reason::UsedBy(value)));
-                    self.mark_writes_read_by(value);
+                    if self.oracle.is_some() {
+                        self.mark_writes_read_by(value);
+                    }
                     self.mark_controllers(function.block_of(value), Reason::Controls(value));
                 }
             }

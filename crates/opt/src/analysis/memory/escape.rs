@@ -212,7 +212,7 @@ impl Pointers {
         let mut merges = false;
         for &block in cfg.order() {
             self.follow_merges(function, cfg, block);
-            for user in function.nodes_and_terminator(block) {
+            function.nodes_and_terminator(block).for_each(|user| {
                 let node = &function[user];
                 self.resumes_abnormally |= node.op == Op::LandingPad
                     || node.op == Op::Call && node.flags().contains(Flags::RETURNS_TWICE);
@@ -221,7 +221,7 @@ impl Pointers {
                         self.note_use(function, user, index, origin);
                     }
                 }
-            }
+            });
             merges = merges
                 || function[block]
                     .edges
