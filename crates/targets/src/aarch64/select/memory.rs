@@ -9,7 +9,7 @@ use super::Selector;
 use super::operand::Flexible;
 use crate::aarch64::expand::by_size;
 use crate::aarch64::instruction::{Instruction, Mem, Reach, access_op, extend, shift};
-use crate::aarch64::registers::{FRAME_POINTER, SP, ZERO, x};
+use crate::aarch64::registers::{FRAME_POINTER, SECOND_SCRATCH, SP, ZERO, x};
 use crate::aarch64::table::A;
 
 /// An offset from a symbol that is sure to stay within reach of `adrp`.
@@ -207,6 +207,8 @@ impl Selector<'_> {
         let op = if node.op == Op::AtomicUpdate { A::AtomicUpdate } else { A::CompareExchange };
         let mut operands = vec![Operand::new(self.result(value), Role::EarlyDef)];
         operands.extend(node.args().iter().map(|&operand| Operand::read(self.reg(operand))));
+        // The loop's status goes there, and so does the target of a tail call, which must be set later.
+        operands.push(Operand::write(SECOND_SCRATCH));
         self.emit_with(
             Instruction {
                 size: exact_size(node.ty),
