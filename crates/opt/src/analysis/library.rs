@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use keel_ir::{Function, Module, SymbolData, SymbolKind, Value};
+use keel_ir::{Function, Module, Symbol, SymbolData, SymbolKind, Value};
 
 use super::constant_data::ConstantData;
 
@@ -16,9 +16,15 @@ pub fn callee<'a>(module: &'a Module, function: &Function, call: Value) -> Optio
 }
 
 /// The name of the symbol by which new code may call one of the library's functions.
-pub fn symbol_name<'a>(module: &'a Module, standard: &str) -> Option<&'a str> {
+pub fn symbol_name<'a>(module: &'a Module, caller: &Function, standard: &str) -> Option<&'a str> {
     let name = module.routine_names.get(standard)?;
-    module.lookup(name).is_none_or(|symbol| is_import(&module.symbols[symbol])).then_some(name)
+    // A program that gives the function another name may define it under that name.
+    let is_usable = |symbol: Symbol| {
+        let data = &module.symbols[symbol];
+        let is_redirected = name != standard && data.kind == SymbolKind::Function;
+        is_import(data) || is_redirected && !data.linkage.is_local() && symbol != caller.symbol
+    };
+    module.lookup(name).is_none_or(is_usable).then_some(name)
 }
 
 /// A module that defines a function may do so with the very call that it would replace.

@@ -108,7 +108,7 @@ fn narrow_rounding(
     if types != [Type::F32, Type::F64, Type::F64] || may_unwind(function, call) {
         return None;
     }
-    let name = library::symbol_name(module, &format!("{name}f"))?.to_owned();
+    let name = library::symbol_name(module, function, &format!("{name}f"))?.to_owned();
     let callee = Import { name, signature: Signature::new([Type::F32], [Type::F32]) };
     Some(Replacement::Call { callee, arguments: vec![Argument::Value(narrow)] })
 }

@@ -65,7 +65,7 @@ pub(super) fn without_formatting(
     let first =
         if matches!(name, "putchar" | "fputc") { Param::Scalar(INT) } else { Type::Ptr.into() };
     let params = [first].into_iter().chain(stream.map(|_| Type::Ptr.into()));
-    let name = library::symbol_name(module, name)?.to_owned();
+    let name = library::symbol_name(module, function, name)?.to_owned();
     Some(Replacement::Call {
         callee: Import { name, signature: Signature::new(params, [INT]) },
         arguments: [printed].into_iter().chain(stream.map(Argument::Value)).collect(),
