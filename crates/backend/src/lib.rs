@@ -61,7 +61,7 @@ pub use error::{Error, ErrorKind};
 pub use jit::{Added, Jit, Unit};
 pub use keel_codegen::{Candidate, CustomSelector, SelectorKind, Switches as GeneratorOptions};
 pub use keel_ir::trace;
-pub use keel_opt::{Level, Options as OptimizerOptions, Report, pass_names};
+pub use keel_opt::{FloatFreedoms, Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};
 pub use workers::useful_threads;

@@ -284,6 +284,8 @@ pub enum StmtKind {
         step: Option<ExprId>,
         body: StmtId,
         tests_first: bool,
+        /// From `#pragma GCC unroll`, or zero.
+        unroll: u16,
     },
     Switch(SwitchId, StmtId),
     /// A named label, a `case` or a `default`. What it labels is the next statement.

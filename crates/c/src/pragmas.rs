@@ -33,6 +33,7 @@ pub enum Pragma {
     StructLayout,
     SystemHeader,
     Target,
+    Unroll,
     Visibility,
     Warning,
     Weak,
@@ -74,13 +75,13 @@ name_table! {
     "GCC reset_options" => Pragma::ResetOptions;
     "GCC poison" => Pragma::Poison, "Any later use of these names is an error";
     "GCC system_header" => Pragma::SystemHeader, "The rest of the file gets no warnings";
+    "GCC unroll" => Pragma::Unroll, "So many copies of the next loop's body; anything but a plain number leaves it to the costs";
     "GCC visibility" => Pragma::Visibility, "As the attribute, for the declarations that follow";
     "STDC FENV_ACCESS" => Pragma::EnvironmentAccess, "With ON, as -frounding-math for whole functions";
     "STDC FP_CONTRACT" => Pragma::Contraction, "With OFF, as -ffp-contract=off for whole functions";
     "keel intrinsics" => Pragma::Intrinsics, "In Keel's own headers: the intrinsics may be named from here on";
 
     "GCC ivdep" | "STDC CX_LIMITED_RANGE" => Pragma::Harmless, "They only permit speed";
-    "GCC unroll" => Pragma::Harmless, "Keel chooses what to unroll; an asm that needs the counter as a constant may be refused";
     "acc" => Pragma::Harmless, "It needs -fopenacc, which is refused";
 
     "STDC FLOAT_CONST_DECIMAL64" => Pragma::DecimalConstants, "With ON: decimal floating point";

@@ -84,6 +84,13 @@ pub enum KeelOp {
     FloatToSint,
     FloatToUint,
     Bitcast,
+    Ffloor,
+    Fceil,
+    Ftrunc,
+    Fround,
+    Frint,
+    Fmin,
+    Fmax,
 }
 
 pub fn op(number: u32) -> Result<Op> {
@@ -141,6 +148,13 @@ pub fn op(number: u32) -> Result<Op> {
             FloatToSInt,
             FloatToUInt,
             Bitcast,
+            FFloor,
+            FCeil,
+            FTruncate,
+            FRound,
+            FRint,
+            FMin,
+            FMax,
         ],
         number,
     )

@@ -26,6 +26,9 @@ pub trait Isa: InstructionInfo + MachineModel + Default {
     /// Selects instructions, by giving [`lower::run`] its [`lower::Select`].
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error>;
 
+    /// The target's own changes once registers are final, while each edge can still take code.
+    fn improve_allocated(&self, _function: &mut Function) {}
+
     /// The target's own last changes, once registers, frame and layout are final.
     fn polish(&self, function: &mut Function, frame: &Frame, order: &[Placed]);
 
@@ -115,6 +118,9 @@ impl<I: Isa> Generator for Pipeline<I> {
         schedule(Phase::Before, function, clock);
         clock.run("allocate", name, || allocator.run(function, isa, effort, options.verify))?;
         schedule(Phase::After, function, clock);
+        if effort == Effort::Full {
+            isa.improve_allocated(function);
+        }
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));
         debug::tag_arrivals(function);

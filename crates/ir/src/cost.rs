@@ -174,6 +174,8 @@ fn generic_cost(node: &Node) -> Cost {
         Op::FDiv | Op::FSqrt if node.ty == Type::F32 => Cost::new(12, 1),
         Op::FDiv | Op::FSqrt => Cost::new(18, 1),
         Op::FNeg | Op::FAbs => Cost::new(1, 1),
+        Op::FFloor | Op::FCeil | Op::FTruncate | Op::FRound | Op::FRint => Cost::new(8, 2),
+        Op::FMin | Op::FMax => Cost::new(4, 2),
         Op::FEq | Op::FNe | Op::FLt | Op::FLe | Op::FUnordered => Cost::new(3, 1),
         Op::FLtQuiet | Op::FLeQuiet => Cost::new(3, 1),
         Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt => Cost::new(4, 1),

@@ -50,6 +50,9 @@ pub fn unary(op: Op, from: Type, to: Type, a: u128) -> Option<u128> {
         Op::FNeg => a ^ sign_bit(from),
         Op::FAbs => a & !sign_bit(from),
         Op::FSqrt => square_root(from, a)?,
+        _ if op.is_rounding() => in_format!(from, Format => {
+            Some(Format::from_bits(a).round_to_integral(direction(op)).value.to_bits())
+        })?,
         Op::FloatConvert => in_format!(from, From => in_format!(to, To => {
             let converted: To = From::from_bits(a).convert(&mut false).value;
             Some(converted.to_bits())
@@ -188,6 +191,18 @@ pub fn sign_bit(ty: Type) -> u128 {
     1 << (ty.bits() - 1)
 }
 
+/// The bits of a floating-point type that are nearest to a number.
+pub fn float_bits(ty: Type, number: f64) -> u128 {
+    let bits = number.to_bits().into();
+    unary(Op::FloatConvert, Type::F64, ty, bits).expect("every floating-point type converts")
+}
+
+/// A floating-point number, unless it is a NaN or an `f64` cannot hold it exactly.
+pub fn exact_double(ty: Type, bits: u128) -> Option<f64> {
+    let number = f64::from_bits(unary(Op::FloatConvert, ty, Type::F64, bits)? as u64);
+    (!number.is_nan() && float_bits(ty, number) == bits).then_some(number)
+}
+
 pub fn is_nan(ty: Type, bits: u128) -> bool {
     in_format!(ty, Format => Some(Format::from_bits(bits).is_nan())).unwrap_or(false)
 }
@@ -208,6 +223,9 @@ fn float_binary<F: Float>(op: Op, a: F, b: F) -> Option<u128> {
         Op::FSub => (a - b).value.to_bits(),
         Op::FMul => (a * b).value.to_bits(),
         Op::FDiv => (a / b).value.to_bits(),
+        Op::FMin | Op::FMax if a.is_nan() => b.to_bits(),
+        Op::FMin => if b < a { b } else { a }.to_bits(),
+        Op::FMax => if a < b { b } else { a }.to_bits(),
         Op::FEq => (a == b).into(),
         Op::FNe => (a != b).into(),
         Op::FLt => (a < b).into(),
@@ -215,6 +233,16 @@ fn float_binary<F: Float>(op: Op, a: F, b: F) -> Option<u128> {
         Op::FUnordered => (a.is_nan() || b.is_nan()).into(),
         _ => return None,
     })
+}
+
+fn direction(rounding: Op) -> Round {
+    match rounding {
+        Op::FFloor => Round::TowardNegative,
+        Op::FCeil => Round::TowardPositive,
+        Op::FTruncate => Round::TowardZero,
+        Op::FRound => Round::NearestTiesToAway,
+        _ => Round::NearestTiesToEven,
+    }
 }
 
 fn float_to_int<F: Float>(op: Op, number: F, to: Type) -> Option<u128> {

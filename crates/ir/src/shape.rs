@@ -13,6 +13,7 @@ pub(crate) enum Family {
     IntOrPointer,
     IntBoolOrPointer,
     Float,
+    SingleOrDouble,
     Vector,
     Storable,
     AnyValue,
@@ -27,6 +28,7 @@ impl Family {
             Family::IntOrPointer => ty.is_int() || ty == Type::Ptr,
             Family::IntBoolOrPointer => ty.is_int() || matches!(ty, Type::Bool | Type::Ptr),
             Family::Float => ty.is_float(),
+            Family::SingleOrDouble => matches!(ty, Type::F32 | Type::F64),
             Family::Vector => ty.is_vector(),
             Family::Storable => ty.bits() > 1,
             Family::AnyValue => ty.bits() > 0,
@@ -102,6 +104,8 @@ impl Shape {
 
             FAdd | FSub | FMul | FDiv => (Float, &[Own, Own], Own),
             FNeg | FAbs | FSqrt => (Float, &[Own], Own),
+            FFloor | FCeil | FTruncate | FRound | FRint => (SingleOrDouble, &[Own], Own),
+            FMin | FMax => (SingleOrDouble, &[Own, Own], Own),
             FEq | FNe | FLt | FLe | FUnordered | FLtQuiet | FLeQuiet => (Float, &[Own, Own], BOOL),
 
             ZeroExtend | SignExtend => (IntOrBool, &[Own], Converted(Int)),

@@ -129,6 +129,15 @@ impl Type {
         }
     }
 
+    /// For the type of a lane, the integer with as many bits.
+    pub const fn same_size_int(self) -> Type {
+        match self {
+            Type::F32 => Type::I32,
+            Type::F64 | Type::Ptr => Type::I64,
+            other => other,
+        }
+    }
+
     /// The integer type of exactly this many bytes.
     pub const fn int_of_bytes(bytes: u64) -> Option<Type> {
         match bytes {

@@ -93,7 +93,10 @@ impl<'a> Driver<'a> {
             rewrites: AtomicU64::new(0),
         };
         let pool = pool.filter(|_| options.bisect_limit.is_none());
-        Ok(Driver { whole: ModuleContext { module, shared, pool }, report: Report::default() })
+        Ok(Driver {
+            whole: ModuleContext { module, shared, pool, remarks: Vec::new() },
+            report: Report::default(),
+        })
     }
 
     fn run(mut self, steps: &[Step], summarize: Summarize) -> Result<Report, Error> {
@@ -120,7 +123,9 @@ impl<'a> Driver<'a> {
                 if step.levels.contains(&options.level)
                     && (pass.is_required || !options.disables(pass.name)) =>
             {
-                (pass.run)(&mut self.whole)
+                (pass.run)(&mut self.whole)?;
+                self.report.remarks.append(&mut self.whole.remarks);
+                Ok(())
             }
             _ => Ok(()),
         }
@@ -168,7 +173,8 @@ impl<'a> Driver<'a> {
         work: impl Fn(&mut Function, &mut Context<'_>) + Sync,
     ) -> Result<(), Error> {
         let references = References::compute(self.whole.module, self.whole.pool);
-        self.whole.shared.summaries = Summaries::new(&references.call_counts(self.whole.module));
+        self.whole.shared.summaries =
+            Summaries::new(&references.call_counts(self.whole.module, self.whole.shared.target));
         let is_mentioned = references.mentioned(self.whole.module);
         for wave in references.waves(self.whole.module) {
             let summaries = self.run_wave(&wave, |function, cx| {

@@ -18,5 +18,5 @@ mod scalar;
 mod vectorize;
 
 pub use driver::{optimize, run_passes};
-pub use options::{Error, Level, Options, Report};
+pub use options::{Error, FloatFreedoms, Level, Options, Report};
 pub use pipeline::pass_names;

@@ -20,6 +20,23 @@ pub enum Level {
     Size,
 }
 
+/// What may change about floating-point results, beside what the flags of each node allow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FloatFreedoms {
+    /// No operand or result is a NaN or infinite.
+    pub is_finite: bool,
+    pub ignores_sign_of_zero: bool,
+    /// A division may multiply by a rounded reciprocal.
+    pub uses_reciprocals: bool,
+    /// A call of the C library may become code that raises other exceptions.
+    pub ignores_exceptions: bool,
+    /// It may become code that rounds otherwise, as `pow(x, 3)` does as two products.
+    pub approximates_functions: bool,
+    /// The one restriction: such code must round as the mode of that moment says.
+    pub heeds_rounding_mode: bool,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -35,8 +52,13 @@ pub struct Options {
     pub tail_calls: bool,
     /// Whether a switch may use a table, of targets or of results.
     pub jump_tables: bool,
-    /// Also vectorize the loops that need checks at run time, or a scalar loop for their last rounds.
+    /// Vectorize wherever that saves anything, and not only where it saves much.
     pub vectorize_eagerly: bool,
+    /// Repeat the body of a small loop whose own steps are much of its cost.
+    pub unroll_loops: bool,
+    /// A loop may store what it has just loaded where the program stores nothing. Another thread could notice.
+    pub allow_store_races: bool,
+    pub float_freedoms: FloatFreedoms,
     /// A vectorized loop may add or multiply floating-point numbers in another order, even if its nodes do not allow it.
     pub reassociate_floats: bool,
     /// The stack protector: a function checks a guard before it returns if it allocates on the stack,
@@ -88,6 +110,9 @@ impl Default for Options {
             tail_calls: true,
             jump_tables: true,
             vectorize_eagerly: false,
+            unroll_loops: false,
+            allow_store_races: false,
+            float_freedoms: FloatFreedoms::default(),
             reassociate_floats: false,
             guarded_buffer_size: None,
             probe_stack: false,

@@ -8,7 +8,7 @@
 // look: -O1
 // in: choose
 // has: 1000
-// look: -O2 -fno-keel-control-dependence
+// look: -O2 -fno-keel-control-dependence -fkeel-disable=replace-loops
 // in: choose
 // has: 1000
 

@@ -25,7 +25,7 @@ INLINE int bytes_order(const void *a, const void *b, size_t n) { return sign(mem
 static const char padded[8] = "ab", unended[2] = "ab";
 static const char *const addresses[2] = {padded, padded};
 char changing[4] = "ab";
-__attribute__((weak)) const char replaceable[] = "ab";
+__attribute__((weak)) const char replaceable[] = "abcde";
 
 __attribute__((noipa)) int folded(void) {
     return length("four") == 4 && length(padded + 1) == 1 && length(padded + 5) == 0
@@ -36,7 +36,7 @@ __attribute__((noipa)) int folded(void) {
 }
 
 __attribute__((noipa)) int unknown(void) {
-    return length(changing) == 3 && order(replaceable, "ab") == 0
+    return length(changing) == 3 && order(replaceable, "abcde") == 0
         && bytes_order(addresses, padded + 3, 4) != 0;
 }
 

@@ -31,6 +31,8 @@ pub enum Kind {
     Initializers(suite::Options),
     /// Random stores that give allocated memory new types: our values against gcc's
     Retyping(suite::Options),
+    /// Loops as people write them, in random types and spellings: our values against gcc's
+    Everyday(suite::Options),
     /// Random accesses to members, with `restrict` pointers and pure calls: our values against gcc's
     Aliasing(suite::Options),
     /// Random guarded floating-point operations, with traps on
@@ -64,6 +66,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Initializers(options) => suite::run("initializers::", options),
         Kind::Aliasing(options) => suite::run("aliasing::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),
+        Kind::Everyday(options) => suite::run("everyday::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Ranges(options) => suite::run("ranges::", options),
         Kind::Decisions(options) => suite::run("c/", options),

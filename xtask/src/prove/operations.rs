@@ -36,6 +36,8 @@ pub fn apply(
     ty: Type,
     operands: &[Outcome],
 ) -> Result<Outcome> {
+    let known = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::EXACT | Flags::MAY_TRAP;
+    anyhow::ensure!(known.contains(flags), "the prover does not know a flag of '{}'", op.name());
     let (bits, poison) = match operands {
         [a] => {
             let poison = any(&[&a.poison, &gives_poison(op, flags, &a.bits, &a.bits)]);

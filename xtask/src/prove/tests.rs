@@ -120,8 +120,10 @@ fn a_query_that_runs_out_of_time_is_no_proof() {
 #[ignore = "needs z3, which `cargo xtask test` installs"]
 fn every_rule_holds_in_the_first_typing_that_it_applies_in() {
     read_rules().unwrap().par_iter().for_each(|rule| {
-        let mut verdicts =
-            rule.instances().into_iter().map(|it| complaints(SOLVER, rule, &[it]).unwrap());
+        let mut instances = rule.instances();
+        // At one bit, too many wrong rules hold.
+        instances.sort_by_key(|it| it.first_operand_type() == Type::Bool);
+        let mut verdicts = instances.into_iter().map(|it| complaints(SOLVER, rule, &[it]).unwrap());
         let first = verdicts.find(|complaints| *complaints != ["it never applies"]);
         assert_eq!(first, Some(Vec::new()), "{}", rule.name);
     });

@@ -50,6 +50,7 @@ bitflags::bitflags! {
         const NO_PLT = 1 << 34;
         /// From `noipa`.
         const OPAQUE = 1 << 35;
+        const NO_COPIES = 1 << 36;
     }
 }
 

@@ -90,6 +90,7 @@ name_table! {
     "noinit" => Attribute::NamedSection(".noinit"), "Placed in .noinit";
     "noinline" => Mark(Marks::NO_INLINE), "Never inlined";
     "noipa" => Mark(Marks::NO_INLINE | Marks::OPAQUE), "Callers learn nothing from the body, nor it from them";
+    "noclone" => Mark(Marks::NO_COPIES), "No copy of it is made for constant arguments";
     "noplt" => Mark(Marks::NO_PLT), "As under -fno-plt";
     "noreturn" | "_Noreturn" | "volatile" => Mark(Marks::NO_RETURN), "The function never returns";
     "nothrow" => Mark(Marks::NO_THROW), "No exception comes out of the function";
@@ -121,7 +122,7 @@ name_table! {
     "alloc_align" | "assume_aligned" | "leaf" | "nonnull" | "reproducible" | "returns_nonnull" | "unsequenced"
         => Harmless, "Promises that the optimizer does not rely on";
     "flatten" | "hot" => Harmless, "Hints about speed";
-    "no_icf" | "noclone" => Harmless, "Keel neither merges nor clones functions";
+    "no_icf" => Harmless, "Keel does not merge functions";
     "designated_init" | "format_arg" | "nonstring" | "sentinel" | "tainted_args" | "warn_if_not_aligned"
         => Harmless, "They bear only on warnings that Keel lacks";
     "artificial" => Harmless, "It only hides an inlined function from a debugger";

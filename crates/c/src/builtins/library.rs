@@ -6,6 +6,7 @@ use keel_ir::Op;
 use super::in_float_family;
 use crate::attributes::Marks;
 use crate::catalog::{Meaning, name_table};
+use crate::float_rules::FloatRules;
 use crate::types::Type;
 
 /// A function of the C library.
@@ -161,7 +162,7 @@ name_table! {
     "towlower" | "towupper" => plain("ii");
 }
 
-// Those that may set `errno`, or that depend on the rounding mode, are not `const`.
+// Those that may set `errno`, or that depend on the rounding mode, are not `const` here.
 name_table! {
     pub(super) fn math_library(name), math_entries -> Row;
 
@@ -195,6 +196,20 @@ name_table! {
     "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh" | "cexp" | "clog" | "clog10"
         | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => plain("CC");
     "cpow" => plain("CCC");
+}
+
+/// Whether the rules make a mathematical function `const` that its row does not. As in gcc, some are
+/// taken never to set `errno`.
+pub fn is_const_under(name: &[u8], rules: FloatRules) -> bool {
+    let judge = |name: &str, _| match name {
+        "asinh" | "atan" | "cbrt" | "cos" | "erf" | "nearbyint" | "rint" | "sin" | "tan"
+        | "tanh" => Some(true),
+        // These write `signgam`, or through a pointer.
+        "lgamma" | "gamma" | "frexp" | "remquo" | "modf" | "sincos" => Some(false),
+        _ => math_library(name).map(|_| !rules.sets_errno),
+    };
+    let name = str::from_utf8(name).unwrap_or_default();
+    !rules.rounds_late && in_float_family(name, judge) == Some(true)
 }
 
 /// gcc knows these by name, whatever their declarations say.

@@ -5,7 +5,8 @@ mod library;
 mod listing;
 
 pub use library::{
-    Expansion, LibraryFunction, allocation_size, library, returns_destination, returns_twice,
+    Expansion, LibraryFunction, allocation_size, is_const_under, library, returns_destination,
+    returns_twice,
 };
 pub use listing::entries;
 

@@ -1,15 +1,28 @@
 //! Tells the optimizer which symbols are functions of the C library, so that it may fold their calls
 //! or make cheaper ones.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::ModuleLowering;
 use crate::ast::{Global, GlobalId, Linkage};
+use crate::builtins;
+use crate::float_rules::FloatRules;
 use crate::names::Symbol;
 
 const PRINTERS: &[&str] = &["puts", "putchar"];
 const WRITERS: &[&str] = &["fputs", "fputc"];
+/// What a loop may become.
+const LOOPS: &[&str] = &["memcpy", "memmove", "memset", "strlen"];
+/// The optimizer knows their calls, and makes no others of them.
+const KNOWN: &str = "bcmp bcopy bzero calloc ceilf floorf fmax fmaxf fmin fminf free malloc memcmp mempcpy pow powf \
+    rint rintf roundf sprintf stpcpy __stpcpy_chk strcmp strcpy strlen strncmp strncpy truncf";
 
 /// For a function whose calls the optimizer knows, those that it may call instead.
 fn substitutes(name: &[u8]) -> Option<&'static [&'static str]> {
+    static PLAIN: LazyLock<FxHashSet<&[u8]>> =
+        LazyLock::new(|| KNOWN.split_whitespace().map(str::as_bytes).collect());
     Some(match name {
         b"printf" | b"vprintf" | b"__printf_chk" | b"__vprintf_chk" => PRINTERS,
         b"fprintf" | b"vfprintf" | b"__fprintf_chk" | b"__vfprintf_chk" => WRITERS,
@@ -18,10 +31,9 @@ fn substitutes(name: &[u8]) -> Option<&'static [&'static str]> {
         b"round" => &["roundf"],
         b"roundeven" => &["roundevenf"],
         b"trunc" => &["truncf"],
-        b"strlen" | b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp" | b"stpcpy" | b"__stpcpy_chk" => {
-            &[]
-        }
-        _ => return None,
+        b"sin" | b"cos" => &["sincos"],
+        b"sinf" | b"cosf" => &["sincosf"],
+        _ => return PLAIN.contains(name).then_some(&[]),
     })
 }
 
@@ -43,15 +55,40 @@ impl ModuleLowering<'_, '_> {
                 continue;
             }
             self.list(name, name);
-            for substitute in substitutes {
-                let substitute = session.intern(substitute.as_bytes());
-                if session.library_function(substitute).is_some()
-                    && let Some(symbol) = self.library_symbol(substitute)
-                {
-                    self.list(substitute, symbol);
-                }
+            self.list_substitutes(substitutes);
+        }
+        if self.may_have_loops {
+            self.list_substitutes(LOOPS);
+        }
+    }
+
+    fn list_substitutes(&mut self, names: &[&'static str]) {
+        for name in names {
+            let name = self.session.intern(name.as_bytes());
+            if self.session.library_function(name).is_some()
+                && let Some(symbol) = self.library_symbol(name)
+            {
+                self.list(name, symbol);
             }
         }
+    }
+
+    /// Whether it is a mathematical function whose calls have no effect under these rules.
+    pub(super) fn is_const_library_function(&self, id: GlobalId, rules: FloatRules) -> bool {
+        let global = &self.unit.globals[id];
+        global.linkage == Linkage::External
+            && self.may_be_mathematical(global)
+            && builtins::is_const_under(self.session.bytes(global.name), rules)
+            && (global.is_builtin || self.session.library_function(global.name).is_some())
+            && !self.has_definition(global)
+    }
+
+    /// A quick test, which spares most calls the search for their name.
+    fn may_be_mathematical(&self, global: &Global) -> bool {
+        let types = &self.unit.types;
+        types.as_function(global.ty).is_some_and(|it| {
+            types.parameters(it).iter().any(|&ty| !types.is_integer(ty) && !types.is_pointer(ty))
+        })
     }
 
     fn list(&mut self, function: Symbol, symbol: Symbol) {

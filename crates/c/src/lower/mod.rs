@@ -47,6 +47,7 @@ use debug::Described;
 
 pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     let mut lowering = ModuleLowering {
+        may_have_loops: false,
         session,
         unit,
         module: Module::new(session.text(session.main_name())),
@@ -99,6 +100,7 @@ struct ModuleLowering<'u, 'a> {
     described: Described,
     /// The functions with a wrapper whose addresses the unit takes.
     addressed_wrappers: OnceCell<Vec<GlobalId>>,
+    may_have_loops: bool,
 }
 
 impl ModuleLowering<'_, '_> {

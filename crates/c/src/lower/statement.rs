@@ -73,9 +73,9 @@ impl FunctionLowering<'_, '_, '_> {
                 self.leave_source_scope(list, outer);
             }
             StmtKind::If(..) => self.if_chain(id),
-            StmtKind::Loop { condition, step, body, tests_first } => {
+            StmtKind::Loop { condition, step, body, tests_first, unroll } => {
                 self.frame.restricted.open_loops += 1;
-                self.loop_statement(condition, step, body, tests_first);
+                self.loop_statement(condition, step, body, tests_first, unroll);
                 self.frame.restricted.open_loops -= 1;
             }
             StmtKind::Switch(switch, body) => self.switch(&self.unit.switches[switch], body),
@@ -83,7 +83,10 @@ impl FunctionLowering<'_, '_, '_> {
                 let block = self.label_block(label);
                 self.enter(block);
             }
-            StmtKind::Goto(label) => self.goto(label),
+            StmtKind::Goto(label) => {
+                self.outer.may_have_loops = true;
+                self.goto(label);
+            }
             StmtKind::GotoAddress(address) => {
                 let address = self.scalar(address);
                 self.builder.indirect_jump(address);
@@ -240,9 +243,12 @@ impl FunctionLowering<'_, '_, '_> {
         step: Option<ExprId>,
         body: StmtId,
         tests_first: bool,
+        unroll: u16,
     ) {
         let [header, latch, after] = [(); 3].map(|()| self.builder.create_block());
         self.enter(header);
+        self.builder.ask_to_unroll(header, unroll);
+        self.outer.may_have_loops = true;
         if self.options.finite_loops
             && condition.is_some_and(|condition| self.unit.constant(condition).is_none())
         {

@@ -223,6 +223,7 @@ impl ModuleLowering<'_, '_> {
             data.attributes.options =
                 has_options.then(|| session.text(attributes.options).into_owned());
             data.attributes.align = attributes.align;
+            data.attributes.no_copies = marks.contains(Marks::NO_COPIES);
             data.attributes.no_plt = marks.contains(Marks::NO_PLT);
             data.attributes.opaque = marks.contains(Marks::OPAQUE);
             let features = attributes.features.unwrap_or(session.options.features);

@@ -215,7 +215,7 @@ impl FunctionLowering<'_, '_, '_> {
     /// Shuffles each pair of parts, and keeps the lanes whose indices lie in that pair.
     fn shuffle_by_variable(&mut self, sources: &[Value], mask: Value, lane: IrType) -> Value {
         let (part, lanes) = (self.builder.ty(mask), Lanes::of(lane));
-        let index_type = IrType::int_of_bytes(lane.bytes().into()).unwrap_or(lane);
+        let index_type = lane.same_size_int();
         let mut ins = self.ins();
         let pair_size = 2 * lanes.count(part) as i64;
         let mut result = None;

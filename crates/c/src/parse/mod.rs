@@ -50,6 +50,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         packing: Packing::default(),
         storage_order: None,
         wants_vector_variants: false,
+        unroll: 0,
     };
     parser.advance();
     while !parser.at(Kind::End) {
@@ -90,6 +91,8 @@ struct Parser<'p, 'a> {
     packing: Packing,
     /// `#pragma omp declare simd` stands before the next declaration.
     wants_vector_variants: bool,
+    /// What `#pragma GCC unroll` has asked of the next statement, or zero.
+    unroll: u16,
     /// From `#pragma scalar_storage_order`.
     storage_order: Option<keel_ir::ByteOrder>,
 }

@@ -1,4 +1,4 @@
-//! The pragmas that affect declarations. Unknown ones are ignored, as in gcc.
+//! The pragmas that affect declarations and loops. Unknown ones are ignored, as in gcc.
 
 use super::Parser;
 use super::attribute::{byte_order, visibility};
@@ -74,6 +74,11 @@ impl Parser<'_, '_> {
             (Pragma::OpenMp, [b"declare", b"simd", ..]) => {
                 self.wants_vector_variants =
                     session.options.openmp_simd && session.target.lowering.vectors.is_some();
+                true
+            }
+            (Pragma::Unroll, [count]) => {
+                let count = str::from_utf8(count).ok().and_then(|it| it.parse::<u16>().ok());
+                self.unroll = count.map_or(0, |count| count.max(1));
                 true
             }
             (Pragma::Contraction, [state]) => {

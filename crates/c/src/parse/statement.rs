@@ -101,13 +101,14 @@ impl Parser<'_, '_> {
         let Token { kind, pos, .. } = self.token;
         match kind {
             Kind::LeftBrace | Kind::If | Kind::Switch | Kind::While | Kind::Do | Kind::For => {
+                let unroll = std::mem::take(&mut self.unroll);
                 self.advance();
                 let declares = kind == Kind::For && {
                     let first = self.peek();
                     self.starts_specifiers(first)
                 };
                 let block = self.check.open_block(kind == Kind::LeftBrace || declares);
-                self.nested(|parser| parser.structured_statement(kind, pos))?;
+                self.nested(|parser| parser.structured_statement(kind, unroll, pos))?;
                 self.check.emit_block(block, pos);
                 return Ok(false);
             }
@@ -131,7 +132,7 @@ impl Parser<'_, '_> {
     }
 
     /// The first token has been read, and a block opened.
-    fn structured_statement(&mut self, kind: Kind, pos: Pos) -> Result<()> {
+    fn structured_statement(&mut self, kind: Kind, unroll: u16, pos: Pos) -> Result<()> {
         match kind {
             Kind::LeftBrace => {
                 self.block_items().and_then(|_| self.expect(Kind::RightBrace)).map(drop)
@@ -146,21 +147,23 @@ impl Parser<'_, '_> {
             Kind::While => self.repeating(|parser| {
                 let condition = Some(parser.parenthesized(Self::condition)?);
                 let body = parser.loop_body(pos)?;
-                parser
-                    .check
-                    .emit(StmtKind::Loop { condition, step: None, body, tests_first: true }, pos);
+                parser.check.emit(
+                    StmtKind::Loop { condition, step: None, body, tests_first: true, unroll },
+                    pos,
+                );
                 Ok(())
             }),
             Kind::Do => self.repeating(|parser| {
                 let body = parser.loop_body(pos)?;
                 parser.expect(Kind::While)?;
                 let condition = Some(parser.parenthesized(Self::condition)?);
-                parser
-                    .check
-                    .emit(StmtKind::Loop { condition, step: None, body, tests_first: false }, pos);
+                parser.check.emit(
+                    StmtKind::Loop { condition, step: None, body, tests_first: false, unroll },
+                    pos,
+                );
                 parser.expect(Kind::Semicolon).map(drop)
             }),
-            _ => self.for_statement(pos),
+            _ => self.for_statement(unroll, pos),
         }
     }
 
@@ -183,7 +186,7 @@ impl Parser<'_, '_> {
     fn body(&mut self) -> Result<StmtId> {
         let (pos, block) = (self.token.pos, self.check.open_block(self.at(Kind::LeftBrace)));
         if self.eat(Kind::LeftBrace) {
-            self.structured_statement(Kind::LeftBrace, pos)?;
+            self.structured_statement(Kind::LeftBrace, 0, pos)?;
         } else {
             self.block_item(false)?;
         }
@@ -227,7 +230,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn for_statement(&mut self, pos: Pos) -> Result<()> {
+    fn for_statement(&mut self, unroll: u16, pos: Pos) -> Result<()> {
         self.expect(Kind::LeftParen)?;
         while self.eat(Kind::Extension) {}
         if self.at(Kind::StaticAssert) {
@@ -238,11 +241,11 @@ impl Parser<'_, '_> {
         } else if let Some(start) = self.clause(Self::expression, Kind::Semicolon)? {
             self.check.expression_statement(start, pos);
         }
-        self.repeating(|parser| parser.for_loop(pos))
+        self.repeating(|parser| parser.for_loop(unroll, pos))
     }
 
     /// What follows the first `;`.
-    fn for_loop(&mut self, pos: Pos) -> Result<()> {
+    fn for_loop(&mut self, unroll: u16, pos: Pos) -> Result<()> {
         let condition = self.clause(Self::condition, Kind::Semicolon)?;
         // The step is read before the body, but runs after it.
         let is_straight = std::mem::take(&mut self.check.usage.is_straight);
@@ -250,7 +253,7 @@ impl Parser<'_, '_> {
             self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
         self.check.usage.is_straight = is_straight;
         let body = self.loop_body(pos)?;
-        self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true }, pos);
+        self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true, unroll }, pos);
         Ok(())
     }
 

@@ -60,6 +60,17 @@ struct Elastic {
     length: u32,
 }
 
+/// Padding that was added, and may still be changed.
+#[derive(Clone, Copy)]
+pub struct Padding {
+    piece: usize,
+    text_offset: usize,
+}
+
+fn padding_directive(align_log2: u8, limit: u32) -> impl fmt::Display {
+    fmt::from_fn(move |out| write!(out, ".p2align {align_log2},,{limit}"))
+}
+
 #[derive(Default)]
 pub struct Assembler {
     /// The fixed bytes, to which a target adds.
@@ -204,8 +215,40 @@ impl Assembler {
     }
 
     /// Pads to a multiple of two to this power, unless that takes more than `limit` bytes.
-    pub fn align(&mut self, align_log2: u8, limit: u32) {
+    pub fn align(&mut self, align_log2: u8, limit: u32) -> Padding {
+        let text_offset = self.text.as_ref().map_or(0, |(_, text)| text.len());
+        self.print(padding_directive(align_log2, limit));
         self.add_elastic(Stretch::Padding { align_log2, limit });
+        Padding { piece: self.elastic.len() - 1, text_offset }
+    }
+
+    /// If the code since some padding fits a line, changes that padding so that it crosses no line's end.
+    pub(super) fn keep_within_line<B: Branches>(&mut self, padding: Padding, line_log2: u8) {
+        let Elastic { fixed, stretch: Stretch::Padding { limit, .. }, .. } =
+            self.elastic[padding.piece]
+        else {
+            return;
+        };
+        let length = |(index, piece): (usize, &Elastic)| match piece.stretch {
+            // The last goes back, and any other may leave for far away.
+            Stretch::Branch { kind, .. } if index + 1 == self.elastic.len() => {
+                B::branch_length(kind, 0)
+            }
+            Stretch::Branch { kind, .. } => B::branch_length(kind, i32::MAX.into()),
+            Stretch::Padding { .. } => 0,
+        };
+        let branches: u32 = self.elastic.iter().enumerate().skip(padding.piece).map(length).sum();
+        let size = self.bytes.len() as u32 - fixed + branches;
+        if size > 1 << line_log2 {
+            return;
+        }
+        // With a limit of two digits, as it had, the text keeps its length.
+        let limit = size.saturating_sub(1).max(limit);
+        self.elastic[padding.piece].stretch = Stretch::Padding { align_log2: line_log2, limit };
+        if let Some((_, text)) = &mut self.text {
+            let directive = format!("\t{}", padding_directive(line_log2, limit));
+            text[padding.text_offset..][..directive.len()].copy_from_slice(directive.as_bytes());
+        }
     }
 
     fn add_elastic(&mut self, stretch: Stretch) {

@@ -16,6 +16,7 @@ use self::call_sites::CallSites;
 use self::sites::Sites;
 pub use crate::debug::Geography;
 use crate::frame::{FRAME_LIMIT, Frame, Presence};
+use crate::layout::HotLoop;
 pub use crate::layout::Placed;
 use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Site, Traits};
 use crate::{Error, Options, debug};
@@ -31,6 +32,8 @@ pub trait Emit: Branches + Geography {
     const BIG_ENDIAN: bool;
     /// Functions start at multiples of two to this power, and so do hot loops if that is cheap.
     const ALIGN_LOG2: u8;
+    /// A loop runs fastest within one line of two to this power bytes, if the processor has such lines.
+    const FETCH_LINE_LOG2: Option<u8> = None;
 
     fn assembler(&mut self) -> &mut Assembler;
 
@@ -89,13 +92,22 @@ impl Output<'_> {
         }
         let mut listed = Sites::default();
         let targets = self.branch_targets();
+        let mut tight_loop = None;
         for (position, &placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
+            if let Some(kind) = placed.starts {
+                let padding = emitter.assembler().align(E::ALIGN_LOG2, PADDING_LIMIT);
+                tight_loop = Some((kind, padding));
+            }
             self.begin_block(emitter, placed, described);
             if targets.binary_search(&placed.block).is_ok() {
                 emitter.branch_target();
             }
             described = self.write_block(emitter, placed.block, next, (&mut sites, &mut listed));
+            let ends = |(kind, _): &mut _| *kind == HotLoop::Tight { last: position };
+            if let Some(((_, padding), line)) = tight_loop.take_if(ends).zip(E::FETCH_LINE_LOG2) {
+                emitter.assembler().keep_within_line::<E>(padding, line);
+            }
         }
         sites.end(emitter.assembler());
         self.mark(emitter, Location::default());
@@ -169,10 +181,6 @@ impl Output<'_> {
     }
 
     fn begin_block<E: Emit>(&self, emitter: &mut E, placed: Placed, described: Presence) {
-        if placed.aligned {
-            emitter.assembler().align(E::ALIGN_LOG2, PADDING_LIMIT);
-            emitter.assembler().print(format_args!(".p2align {},,{PADDING_LIMIT}", E::ALIGN_LOG2));
-        }
         emitter.assembler().bind(placed.block.into());
         emitter.describe_frame(described, self.frame.presence[placed.block] == Presence::Present);
         if placed.block != Block::ENTRY {

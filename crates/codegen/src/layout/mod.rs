@@ -24,12 +24,27 @@ const RARE_RETURN: Weight = ENTRY_WEIGHT / 4;
 /// A loop is aligned if it is expected to run this many times for each fall into it.
 const ALIGNMENT_GAIN: Weight = 4;
 
+/// A loop that fewer of the calls enter than this is not aligned.
+const RARE_LOOP: Weight = ENTRY_WEIGHT / 16;
+
+/// A loop with more blocks would not fit a fetch line.
+const MOST_TIGHT_BLOCKS: usize = 6;
+
 /// A block in its final position.
 #[derive(Clone, Copy, Debug)]
 pub struct Placed {
     pub block: Block,
-    /// It starts a hot loop.
-    pub aligned: bool,
+    /// If it starts a hot loop.
+    pub starts: Option<HotLoop>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HotLoop {
+    /// It makes no call and holds no other, and ends with the block at this position.
+    Tight {
+        last: usize,
+    },
+    Other,
 }
 
 /// A block's place in a run of blocks that fall into each other.
@@ -75,10 +90,10 @@ impl Layout {
             self.order_chains(function);
         } else {
             let blocks = function.blocks.keys().filter(|block| self.reachable[block.index()]);
-            self.order.extend(blocks.map(|block| Placed { block, aligned: false }));
+            self.order.extend(blocks.map(|block| Placed { block, starts: None }));
         }
         if options.optimize && !options.optimize_size {
-            self.align_loops(function);
+            self.find_hot_loops(function);
         }
     }
 
@@ -141,25 +156,43 @@ impl Layout {
         let mut heads: Vec<_> = function.blocks.keys().filter(is_head).map(rank).collect();
         heads.sort_unstable();
         let blocks = heads.into_iter().flat_map(|(.., head)| chain(head));
-        self.order.extend(blocks.map(|block| Placed { block, aligned: false }));
+        self.order.extend(blocks.map(|block| Placed { block, starts: None }));
     }
 
-    fn align_loops(&mut self, function: &Function) {
-        // By block: the weight of the jumps to it from itself or further on.
-        let mut backward = vec![0; function.blocks.len()];
+    fn find_hot_loops(&mut self, function: &Function) {
+        // By block: the weight of the jumps to it from itself or further on, and the position of the last.
+        let mut backward = vec![(0, 0); function.blocks.len()];
+        // The nearest position from here on that no tight loop can hold.
+        let mut obstacle = usize::MAX;
         for position in (1..self.order.len()).rev() {
             let block = self.order[position].block;
             if !function.terminator(block).is(Traits::INDIRECT) {
-                function.blocks[block]
-                    .successors
-                    .iter()
-                    .for_each(|edge| backward[edge.to.index()] += edge.weight);
+                for edge in &function.blocks[block].successors {
+                    let (weight, last) = &mut backward[edge.to.index()];
+                    *weight += edge.weight;
+                    if !function.blocks[block].cold {
+                        *last = position.max(*last);
+                    }
+                }
             }
+            let (weight, last) = backward[block.index()];
             let previous = &function.blocks[self.order[position - 1].block];
-            let falling =
-                previous.successors.iter().filter(|edge| edge.to == block).map(|edge| edge.weight);
-            let threshold = ALIGNMENT_GAIN * falling.sum::<Weight>().max(ENTRY_WEIGHT / 2);
-            self.order[position].aligned = backward[block.index()] >= threshold;
+            let falling = previous.successors.iter().filter(|edge| edge.to == block);
+            let falling: Weight = falling.map(|edge| edge.weight).sum();
+            let makes_calls = || {
+                let blocks = self.order[position..=last].iter();
+                blocks.flat_map(|it| function.insts(it.block)).any(|inst| inst.is(Traits::CALL))
+            };
+            // Estimates fall off quickly under conditions, so a tight loop need only repeat often.
+            let is_tight = (position..obstacle.min(position + MOST_TIGHT_BLOCKS)).contains(&last)
+                && weight >= ALIGNMENT_GAIN * falling.max(RARE_LOOP)
+                && !makes_calls();
+            let is_hot = weight >= ALIGNMENT_GAIN * falling.max(ENTRY_WEIGHT / 2);
+            if is_tight || is_hot {
+                obstacle = position;
+                let kind = if is_tight { HotLoop::Tight { last } } else { HotLoop::Other };
+                self.order[position].starts = Some(kind);
+            }
         }
     }
 }

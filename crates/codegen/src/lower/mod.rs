@@ -3,6 +3,7 @@
 mod blocks;
 mod calls;
 mod notes;
+mod patterns;
 mod select;
 mod sites;
 mod slots;
@@ -18,6 +19,7 @@ use smallvec::SmallVec;
 
 use self::blocks::Blocks;
 pub use self::calls::{ArgumentPlaces, Implied, Place, ResultPlaces, SelectCalls, Side, scalar_of};
+pub use self::patterns::OverflowTest;
 pub use self::select::Select;
 use self::upper_bits::UpperBits;
 pub use self::upper_bits::{Extent, NarrowIntegers, Widening};
@@ -142,6 +144,10 @@ impl<'a> Lowering<'a> {
     /// Has a node selected, though nothing has asked for its register.
     pub fn demand(&mut self, value: Value) {
         self.buffers.values[value.index()].demanded = true;
+    }
+
+    fn withdraw(&mut self, value: Value) {
+        self.buffers.values[value.index()].demanded = false;
     }
 
     /// Whether a node that comes later has asked for this one.

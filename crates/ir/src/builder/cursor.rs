@@ -309,16 +309,30 @@ impl Function {
 
     /// Moves constant steps from an access's address into its offset.
     #[inline]
-    pub fn absorb_offset(&self, mut address: Value, mut access: Access) -> (Value, Access) {
+    pub fn absorb_offset(&self, address: Value, access: Access) -> (Value, Access) {
         /// Leaves room to split a wide access into parts without overflowing the offset.
         const LARGEST_OFFSET: u64 = 1 << 30;
-        while let Some(step) = self.constant_step(address)
-            && let Some(offset) = step.checked_add(access.offset.into())
-            && offset.unsigned_abs() <= LARGEST_OFFSET
+        let (base, step) = self.split_offset(address);
+        match step
+            .checked_add(access.offset.into())
+            .filter(|it| it.unsigned_abs() <= LARGEST_OFFSET)
         {
-            (address, access.offset) = (self[address].arg(0), offset as i32);
+            Some(offset) => (base, Access { offset: offset as i32, ..access }),
+            None => (address, access),
         }
-        (address, access)
+    }
+
+    /// An address as a base plus a constant.
+    #[inline]
+    pub fn split_offset(&self, mut address: Value) -> (Value, i64) {
+        /// Longer chains of steps are not followed.
+        const MOST_STEPS: usize = 12;
+        let mut offset = 0i64;
+        for _ in 0..MOST_STEPS {
+            let Some(step) = self.constant_step(address) else { break };
+            (address, offset) = (self[address].arg(0), offset.wrapping_add(step));
+        }
+        (address, offset)
     }
 
     /// How far a pointer is from the first operand of the node that gives it, if that is a constant.

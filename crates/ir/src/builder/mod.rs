@@ -145,6 +145,13 @@ impl FunctionBuilder {
         }
     }
 
+    /// Asks for so many copies of the body of the loop with this header. One forbids copies.
+    pub fn ask_to_unroll(&mut self, header: Block, copies: u16) {
+        if self.accepts(self.check_target(header)) {
+            self.function[header].unroll = copies;
+        }
+    }
+
     /// Memory in the frame, for what needs an address. What does not escape ends up in registers.
     pub fn create_slot(&mut self, size: u64, align: u32) -> Slot {
         self.function.add_slot(size, align)

@@ -61,6 +61,15 @@ pub struct BlockData {
     pub edges: SmallVec<[Edge; 2]>,
     /// The loop that this block heads may be assumed to end unless it has an effect.
     pub must_progress: bool,
+    /// How many copies of its body that loop should get. One forbids copies, and zero leaves it to the costs.
+    pub unroll: u16,
+}
+
+impl BlockData {
+    /// For a copy of a loop's header that does not head that loop.
+    pub fn forget_loop(&mut self) {
+        (self.must_progress, self.unroll) = (false, 0);
+    }
 }
 
 impl Default for BlockData {
@@ -71,6 +80,7 @@ impl Default for BlockData {
             terminator: Value::NONE,
             edges: SmallVec::new(),
             must_progress: false,
+            unroll: 0,
         }
     }
 }

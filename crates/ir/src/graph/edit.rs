@@ -139,6 +139,15 @@ impl Function {
         Node::with_cases(op, operand, self.case_tables.push(cases), count)
     }
 
+    /// Moves a node to the end of another block, where it runs apart from its statement.
+    pub fn move_to_end(&mut self, value: Value, block: Block) {
+        let home = self.block_of(value);
+        self[home].nodes.retain(|&it| it != value);
+        self.set_block_of(value, block);
+        self.detach(value);
+        self[block].nodes.push(value);
+    }
+
     /// Puts a new, empty block on an edge, and returns it.
     pub fn split_edge(&mut self, block: Block, index: usize) -> Block {
         let middle = self.add_block();

@@ -134,6 +134,18 @@ operations! {
     FNeg "fneg" Free 1;
     FAbs "fabs" Free 1;
     FSqrt "fsqrt" Free 1;
+    /// The next whole number below. Like the six that follow, only for `F32` and `F64`.
+    FFloor "ffloor" Free 1;
+    FCeil "fceil" Free 1;
+    /// The next whole number toward zero.
+    FTruncate "ftrunc" Free 1;
+    /// The nearest whole number, and of two the one further from zero.
+    FRound "fround" Free 1;
+    /// A whole number, rounded as arithmetic is.
+    FRint "frint" Free 1;
+    /// The lesser operand; of a NaN and a number, the number; of two zeros, either.
+    FMin "fmin" Free 2;
+    FMax "fmax" Free 2;
     /// False if either operand is a NaN, like `FLt` and `FLe`.
     FEq "feq" Free 2;
     /// True if either operand is a NaN.
@@ -290,7 +302,13 @@ impl Op {
     pub const fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | Eq | Ne)
-            || matches!(self, FAdd | FMul | FEq | FNe | FUnordered)
+            || matches!(self, FAdd | FMul | FMin | FMax | FEq | FNe | FUnordered)
+    }
+
+    /// Whether it makes a floating-point number whole.
+    #[inline]
+    pub const fn is_rounding(self) -> bool {
+        matches!(self, Op::FFloor | Op::FCeil | Op::FTruncate | Op::FRound | Op::FRint)
     }
 
     #[inline]

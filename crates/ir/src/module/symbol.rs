@@ -81,6 +81,8 @@ pub struct FunctionAttributes {
     pub no_plt: bool,
     /// Its callers assume nothing of its body, as if it could be replaced.
     pub opaque: bool,
+    /// No copy of it is made for constant arguments.
+    pub no_copies: bool,
     /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
     pub shares_stack: bool,
     /// The name of the options that it is compiled with in place of the module's. Unless it is

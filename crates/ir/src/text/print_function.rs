@@ -162,6 +162,9 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             write!(self.out, ")")?;
         }
         self.out.word_if(data.must_progress, "must_progress")?;
+        if data.unroll != 0 {
+            write!(self.out, " unroll {}", data.unroll)?;
+        }
         write!(self.out, ":")
     }
 

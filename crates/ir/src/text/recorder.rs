@@ -53,6 +53,7 @@ impl Recorder {
         let key = (
             params.fold(0, |all, it| FxBuildHasher.hash_one((all, it))),
             function[block].must_progress,
+            function[block].unroll,
         );
         reuse(&mut self.blocks[block], key, &mut self.trace.lines, || {
             let text = printer.line(|printer| printer.heading(block));

@@ -54,11 +54,12 @@ impl Lanes {
             (Lanewise, Add | Sub | Mul | SMulHigh | UMulHigh | Shl | LShr | AShr) if int => {
                 Some(ty)
             }
-            (Lanewise, FAdd | FSub | FMul | FDiv) if float => Some(ty),
+            (Lanewise, FAdd | FSub | FMul | FDiv | FMin | FMax) if float => Some(ty),
             (Lanewise, _) if op.is_int_comparison() && int => as_int,
             (Lanewise, FEq | FNe | FLt | FLe | FUnordered) if float => as_int,
             (LanewiseUnary, Neg | PopCount | ByteSwap) if int => Some(ty),
             (LanewiseUnary, FNeg | FAbs | FSqrt) if float => Some(ty),
+            (LanewiseUnary, _) if op.is_rounding() && float => Some(ty),
             (LanewiseUnary, SIntToFloat | UIntToFloat) if ty == Type::I32 => Some(Type::F32),
             (LanewiseUnary, SIntToFloat | UIntToFloat) if ty == Type::I64 => Some(Type::F64),
             (LanewiseUnary, FloatToSInt | FloatToUInt) if float => as_int,

@@ -10,7 +10,7 @@ mod patterns;
 mod support;
 
 pub use bits::VectorBits;
-pub use idioms::Idiom;
+pub use idioms::{Idiom, Saturation};
 pub use lanes::Lanes;
 pub use patterns::{Extreme, LaneIndices};
 pub use support::{Feature, FeatureGroup, Features, VectorQuery, Vectors};

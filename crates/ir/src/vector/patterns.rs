@@ -123,6 +123,17 @@ impl Function {
         })
     }
 
+    /// The vector whose signed lanes two `Blend`s keep from `low` to `high`.
+    pub fn without_clamp(&self, value: Value, lane: Type, [low, high]: [i64; 2]) -> Option<Value> {
+        let unbounded = |value: Value, is_max: bool, bound: i64| {
+            let it = self.as_extreme(&self[value])?;
+            let is_bound =
+                self.uniform_constant(it.b, lane) == Some(bound as u64 & lane.mask() as u64);
+            ((it.is_max, it.order, it.lane) == (is_max, Op::SLt, lane) && is_bound).then_some(it.a)
+        };
+        unbounded(unbounded(value, false, high)?, true, low)
+    }
+
     /// The lanes and the vector, if a `Blend` negates just those lanes that are negative.
     pub fn as_magnitude(&self, blend: &Node) -> Option<(Type, Value)> {
         let &[mask, ones, zeros] = blend.args() else { return None };

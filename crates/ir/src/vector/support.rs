@@ -183,6 +183,11 @@ pub trait Vectors: Sync + fmt::Debug {
         false
     }
 
+    /// Whether one instruction narrows the signed lanes of two `V128`s that are clamped to fit.
+    fn packs_clamped_lanes(&self) -> bool {
+        false
+    }
+
     /// Whether an operation on a `V64` also works on whatever the rest of its register holds.
     fn computes_unused_lanes(&self) -> bool {
         false

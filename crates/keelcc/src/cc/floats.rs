@@ -76,6 +76,13 @@ pub fn configure(invocation: &mut Invocation) {
     }
     invocation.front_end.functions.floats = rules;
     invocation.link.flushes_subnormals = rules.is_unsafe;
+    let freedoms = &mut invocation.back_end.optimizer.float_freedoms;
+    freedoms.is_finite = rules.finite;
+    freedoms.ignores_sign_of_zero = !rules.signed_zeros;
+    freedoms.uses_reciprocals = rules.reciprocal;
+    freedoms.ignores_exceptions = !rules.traps && !rules.signaling_nans;
+    freedoms.heeds_rounding_mode = rules.rounds_late;
+    freedoms.approximates_functions = rules.is_unsafe;
 
     // The front end says of each operation what it allows. Other IR need not.
     let is_c = |input: &Input| matches!(input, Input::Source(it) if it.language != Language::Ir);

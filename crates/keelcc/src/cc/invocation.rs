@@ -101,6 +101,8 @@ pub struct Invocation {
     pub floats: FloatOptions,
     /// From `-ftree-vectorize`.
     pub vectorize: Option<bool>,
+    /// From `-funroll-loops`, which counts for more than the level.
+    pub unroll_loops: Option<bool>,
     pub sysroot: Option<PathBuf>,
     /// `-isysroot`, which is `sysroot` for headers alone.
     pub header_root: Option<PathBuf>,

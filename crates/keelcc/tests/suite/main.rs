@@ -8,6 +8,7 @@ mod directives;
 mod driver;
 mod encodings;
 mod error_files;
+mod everyday;
 mod exceptions;
 mod float_traps;
 mod initializers;
@@ -43,6 +44,7 @@ fn main() -> ExitCode {
         layouts::tests,
         initializers::tests,
         retyping::tests,
+        everyday::tests,
         aliasing::tests,
         float_traps::tests,
         ranges::tests,

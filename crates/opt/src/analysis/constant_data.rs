@@ -1,6 +1,6 @@
 //! What lies at an address in data that never changes.
 
-use keel_ir::{Access, Data, Definition, Function, Module, Value};
+use keel_ir::{Data, Definition, Function, Module, Value};
 
 use super::memory::object::Object;
 
@@ -16,8 +16,8 @@ pub struct ConstantData<'a> {
 
 impl<'a> ConstantData<'a> {
     pub fn at(module: &'a Module, function: &Function, address: Value) -> Option<ConstantData<'a>> {
-        let (base, access) = function.absorb_offset(function.resolve(address), Access::aligned(1));
-        ConstantData::after(module, function, base, access.offset)
+        let (base, offset) = function.split_offset(function.resolve(address));
+        ConstantData::after(module, function, base, offset.try_into().ok()?)
     }
 
     /// At an offset from a value that is itself a symbol's address.

@@ -1,7 +1,7 @@
 //! Predicts what would fold if some values were constants, without changing anything. Inlining,
 //! tail duplication and jump threading weigh a copy of some code by it.
 
-use keel_ir::{Block, Cost, CostModel, Function, Node, Op, Value, fold};
+use keel_ir::{Block, Cost, CostModel, EntityRef, Function, Node, Op, Value, fold};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,15 +15,29 @@ pub enum Known {
 
 impl Known {
     pub fn of(module: &keel_ir::Module, function: &Function, value: Value) -> Option<Known> {
-        let node = &function[value];
-        if node.op == Op::Constant {
-            return Some(Known::Bits(node.bits()));
-        }
-        let is_function = node.op == Op::SymbolAddress
-            && module.symbols[node.symbol()].kind == keel_ir::SymbolKind::Function;
-        super::memory::address::is_non_null(module, function, value)
-            .then_some(Known::Address { is_function })
+        let is_address = || super::memory::address::is_non_null(module, function, value);
+        Known::of_leaf(module, &function[value])
+            .or_else(|| is_address().then_some(Known::Address { is_function: false }))
     }
+
+    /// Of a constant or a symbol's address.
+    pub fn of_leaf(module: &keel_ir::Module, node: &Node) -> Option<Known> {
+        match node.op {
+            Op::Constant => Some(Known::Bits(node.bits())),
+            Op::SymbolAddress if !module.may_be_null(node.symbol()) => {
+                let is_function =
+                    module.symbols[node.symbol()].kind == keel_ir::SymbolKind::Function;
+                Some(Known::Address { is_function })
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Savings {
+    pub cycles: f32,
+    pub size: u32,
 }
 
 pub struct Folding<'a> {
@@ -61,6 +75,36 @@ impl<'a> Folding<'a> {
         let operand =
             matches!(node.op, Op::Branch | Op::Switch).then(|| self.bits(node.arg(0)))??;
         Some(self.function.edge_taken(block, operand))
+    }
+
+    /// Visits a whole function. Gives the cycles of each call, and the size, that would go.
+    pub fn savings(
+        &mut self,
+        order: impl Iterator<Item = Block>,
+        frequency: impl Fn(Block) -> f32,
+    ) -> Savings {
+        let (function, mut savings) = (self.function, Savings::default());
+        let mut reached = vec![false; function.block_count()];
+        reached[Block::ENTRY.index()] = true;
+        for block in order {
+            if !reached[block.index()] {
+                savings.size += self.costs.block(function, block).size;
+                continue;
+            }
+            let saved: Cost =
+                function.nodes_and_terminator(block).map(|value| self.visit(value)).sum();
+            if saved != Cost::FREE {
+                savings.cycles += saved.cycles as f32 * frequency(block);
+                savings.size += saved.size;
+            }
+            let taken = self.edge_taken(block);
+            let possible = function
+                .successors(block)
+                .enumerate()
+                .filter(|&(index, _)| taken.is_none_or(|it| it == index));
+            possible.for_each(|(_, next)| reached[next.index()] = true);
+        }
+        savings
     }
 
     /// What a node would no longer cost. Visit nodes after their operands.

@@ -27,6 +27,13 @@ pub fn symbol_name<'a>(module: &'a Module, caller: &Function, standard: &str) ->
     module.lookup(name).is_none_or(is_usable).then_some(name)
 }
 
+/// Whether new code may call the function, and this module has no part in it.
+pub fn is_defined_elsewhere(module: &Module, standard: &str) -> bool {
+    let is_elsewhere =
+        |name: &String| module.lookup(name).is_none_or(|it| is_import(&module.symbols[it]));
+    module.routine_names.get(standard).is_some_and(is_elsewhere)
+}
+
 /// A module that defines a function may do so with the very call that it would replace.
 fn is_import(symbol: &SymbolData) -> bool {
     symbol.kind == SymbolKind::Function && !symbol.is_defined_here() && !symbol.linkage.is_local()

@@ -5,6 +5,7 @@ use keel_ir::{Block, Cost, Function, Node, Op, Type, Value, VectorQuery};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
+use crate::lower::rounding;
 
 /// So many cycles of latency are hidden by the work around an instruction.
 const HIDDEN_CYCLES: u32 = 6;
@@ -14,6 +15,8 @@ const PER_LONE_LANE: u32 = 4;
 const PER_LANE_MOVE: u32 = 2;
 /// The multiplication and the shifts that a division by a constant becomes.
 const PER_CONSTANT_DIVISION: u32 = 3;
+/// The instructions that stand in for `floor`, `fmax` and their kin.
+const PER_EXPANDED_ROUNDING: u32 = 12;
 /// For a branch within an iteration, which may be mispredicted.
 const PER_INNER_BRANCH: u32 = 2;
 
@@ -46,10 +49,14 @@ pub fn of_node(function: &Function, cx: &Context<'_>, node: &Node) -> u32 {
         Op::PtrAdd | Op::Half | Op::Concat => 0,
         Op::ZeroExtend | Op::SignExtend if function[node.arg(0)].op == Op::Load => 0,
         Op::ExtractLane | Op::InsertLane => PER_LANE_MOVE,
-        op if op.has_lanes() => vector_cost(function, cx, node).map_or_else(
-            || PER_LONE_LANE * node.lanes().count(function.ty(node.arg(0))) as u32,
-            of_cost,
-        ),
+        op if op.has_lanes() => match vector_cost(function, cx, node) {
+            Some(cost) => of_cost(cost),
+            None if rounding::is_expanded_here(node.lanes().op) => PER_EXPANDED_ROUNDING,
+            None => PER_LONE_LANE * node.lanes().count(function.ty(node.arg(0))) as u32,
+        },
+        op if rounding::is_expanded_here(op) && !rounding::is_native(cx, op, node.ty) => {
+            PER_EXPANDED_ROUNDING
+        }
         op if op.is_division() && function.as_constant(node.arg(1)).is_some() => {
             PER_CONSTANT_DIVISION
         }

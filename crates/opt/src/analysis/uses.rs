@@ -1,7 +1,8 @@
 //! Small indexes of where values are used.
 
-use keel_ir::analysis::Cfg;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, EntityRef, Function, Value};
+use rustc_hash::FxHashMap;
 
 /// Calls `visit` for each operand and edge argument in a block.
 #[inline]
@@ -37,4 +38,34 @@ pub fn used_outside_block(function: &Function, cfg: &Cfg) -> Vec<bool> {
         });
     }
     outside
+}
+
+/// For each loop, the values that it has outside any inner loop, and that are used after it.
+pub struct LoopResults(FxHashMap<Loop, Vec<Value>>);
+
+impl LoopResults {
+    pub fn compute(function: &Function, cfg: &Cfg) -> LoopResults {
+        let (loops, mut results) = (cfg.loops(), FxHashMap::<Loop, Vec<Value>>::default());
+        let mut note = |used: Value, place: Block| {
+            let home = loops.loop_of(function.block_of(used));
+            if let Some(id) = home.filter(|&id| !loops.contains(id, place)) {
+                results.entry(id).or_default().push(used);
+            }
+        };
+        for &block in cfg.order() {
+            for_each_use(function, block, |used| note(used, block));
+            for edge in &function[block].edges {
+                edge.args.iter().for_each(|&arg| note(arg, edge.target));
+            }
+        }
+        for values in results.values_mut() {
+            values.sort_unstable();
+            values.dedup();
+        }
+        LoopResults(results)
+    }
+
+    pub fn of(&self, id: Loop) -> &[Value] {
+        self.0.get(&id).map_or(&[], Vec::as_slice)
+    }
 }

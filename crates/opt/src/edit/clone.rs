@@ -61,7 +61,7 @@ impl Cloner {
     pub fn copy_for_edge(&mut self, function: &mut Function, source: Block, index: usize) -> Block {
         let copy = self.copy_region(function, &[function[source].edges[index].target])[0];
         function[source].edges[index].target = copy;
-        function[copy].must_progress = false;
+        function[copy].forget_loop();
         copy
     }
 

@@ -11,4 +11,4 @@ pub use clone::Cloner;
 pub use expand::{DROPPED, expand_nodes};
 pub use loop_form::canonicalize_loops;
 pub use params::{apply_replacements, retain_params};
-pub use version::version_loop;
+pub use version::{copy_loop, version_loop};

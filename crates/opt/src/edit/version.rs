@@ -17,20 +17,30 @@ pub fn version_loop(
     scope: &CanonicalLoop<'_>,
     condition: Value,
 ) -> Vec<Block> {
-    let copies = cloner.copy_region(function, scope.blocks());
-    for &copy in &copies {
-        let back_edges =
-            function[copy].edges.iter_mut().filter(|edge| edge.target == scope.header());
-        back_edges.for_each(|edge| edge.target = copies[0]);
-    }
+    let copies = copy_loop(function, cloner, scope);
     let original = function[scope.preheader].edges[0].clone();
     let edges = [Edge { target: copies[0], ..original.clone() }, original];
-    let location = function.location(function[scope.latch].terminator).detached();
+    let location = scope.location(function);
     function.terminate(
         scope.preheader,
         Node::new(Op::Branch, Type::Void, &[condition]),
         edges,
         location,
     );
+    copies
+}
+
+/// Gives the blocks of a copy that nothing leads to yet.
+pub fn copy_loop(
+    function: &mut Function,
+    cloner: &mut Cloner,
+    scope: &CanonicalLoop<'_>,
+) -> Vec<Block> {
+    let copies = cloner.copy_region(function, scope.blocks());
+    for &copy in &copies {
+        let back_edges =
+            function[copy].edges.iter_mut().filter(|edge| edge.target == scope.header());
+        back_edges.for_each(|edge| edge.target = copies[0]);
+    }
     copies
 }

@@ -15,10 +15,11 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Access, Block, Cursor, Edge, Flags, Function, Location, Module, Node, Op, RemarkKind,
-    Signature, SignatureId, Slot, SlotRole, Symbol, SymbolKind, Target, Type, Value,
+    Access, Block, Cursor, Edge, EntityRef, Flags, Function, Location, Module, Node, Op,
+    RemarkKind, Signature, SignatureId, Slot, SlotRole, Symbol, SymbolKind, Target, Type, Value,
 };
 
+use crate::analysis::memory::escape::Pointers;
 use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "guard-stack", run, growth: Growth::Required };
@@ -126,22 +127,12 @@ fn guard(function: &mut Function, cx: &mut Context<'_>, least: u64, library: Lib
 
 /// The arrays, and the slots whose addresses serve for more than loading and storing at a fixed offset.
 fn buffers(function: &Function, cfg: &Cfg) -> Vec<Slot> {
-    let mut slots = Vec::new();
-    for &block in cfg.order() {
-        let operands = function.nodes_and_terminator(block).flat_map(|value| {
-            let is_fixed = matches!(function[value].op, Op::Load | Op::Store) && {
-                let base = &function[function[value].arg(0)];
-                base.op == Op::SlotAddress && !is_array(function.slots[base.slot()].role)
-            };
-            &function.operands(value)[usize::from(is_fixed)..]
-        });
-        let uses = operands.chain(function[block].edges.iter().flat_map(|edge| &edge.args));
-        let addresses = uses.map(|&used| &function[used]).filter(|it| it.op == Op::SlotAddress);
-        slots.extend(addresses.map(Node::slot));
-    }
-    slots.sort_unstable();
-    slots.dedup();
-    slots
+    let pointers = Pointers::of_slots(function, cfg);
+    let is_buffer = |slot: &Slot| {
+        let uses = pointers.uses(slot.index());
+        !uses.has_only_fixed_accesses() || uses.is_written && is_array(function.slots[*slot].role)
+    };
+    function.slots.keys().filter(is_buffer).collect()
 }
 
 fn set_on_entry(function: &mut Function, guard: Value, library: Library) {

@@ -16,8 +16,8 @@ use crate::edit::{canonicalize_loops, expand_nodes};
 
 pub const PASS: Pass = Pass { name: "reduce-strength", run, growth: Growth::factor(16) };
 
-/// Each line takes a register throughout the loop, and they may take one in this many.
-const REGISTER_SHARE: u32 = 3;
+/// Each line takes a register throughout the loop, and they must leave this many.
+const OTHER_REGISTERS: u32 = 4;
 /// A pointer is stepped on every iteration, so an access must run on this part of them.
 const LEAST_FREQUENCY: f32 = 0.5;
 
@@ -90,7 +90,8 @@ fn choose_forms(
     let (mut lines, mut forms) = (Lines::default(), Vec::new());
     for (address, recurrence) in addresses {
         let mut place = lines.find(&recurrence);
-        let has_room = forms.len() < (cx.target.int_registers / REGISTER_SHARE) as usize;
+        let has_room =
+            forms.len() < cx.target.int_registers.saturating_sub(OTHER_REGISTERS) as usize;
         if place.is_none()
             && has_room
             && pays(function, cx, address, &recurrence)

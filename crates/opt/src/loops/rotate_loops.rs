@@ -9,6 +9,7 @@
 use keel_ir::analysis::{Cfg, Loop, Loops};
 use keel_ir::{Function, Op, RemarkKind};
 
+use crate::analysis::calls::is_plain_query;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
 
@@ -56,6 +57,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let header = cfg.loops().header(id);
         let body = function.split_edge(header, stay);
         function[body].must_progress = std::mem::take(&mut function[header].must_progress);
+        function[body].unroll = std::mem::take(&mut function[header].unroll);
         let guard = cloner.copy_region(function, &[header])[0];
         cfg.entries(id).for_each(|entry| entry.edge_in_mut(function).target = guard);
     }
@@ -69,7 +71,11 @@ fn staying_edge(function: &Function, cfg: &Cfg, id: Loop) -> Option<usize> {
     let leaves =
         |block| function.successors(block).position(|next| !cfg.loops().contains(id, next));
     let exit = leaves(header).filter(|_| function.terminator(header).op == Op::Branch)?;
-    let has_call = function[header].nodes.iter().any(|&value| function[value].op == Op::Call);
+    // A query like `strlen` may yet leave the loop.
+    let has_call = function[header]
+        .nodes
+        .iter()
+        .any(|&it| function[it].op == Op::Call && !is_plain_query(function, it));
     let tests_at_end = cfg.latches(id).any(|latch| latch.block == header)
         || cfg.latches(id).all(|latch| leaves(latch.block).is_some());
     (!has_call && !tests_at_end).then_some(1 - exit)

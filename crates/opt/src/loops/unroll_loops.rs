@@ -18,7 +18,16 @@ pub const PASS: Pass = Pass {
     growth: Growth::Bounded { percent: 50, small: 0, slack: 512 },
 };
 
-const MOST_ITERATIONS: u32 = 16;
+/// The same for the loops whose headers ask for that many copies, whatever they cost.
+pub const AS_ASKED: Pass = Pass {
+    name: "unroll-as-asked",
+    run: unroll_as_asked,
+    growth: Growth::Bounded { percent: 0, small: 0, slack: MOST_ASKED_SIZE },
+};
+
+/// What all the copies that are asked for may add to a function in one pass.
+pub const MOST_ASKED_SIZE: u32 = 1 << 15;
+pub const MOST_ITERATIONS: u32 = 16;
 /// How much size one cycle saved on each run of the loop pays for.
 const SIZE_PER_CYCLE: u32 = 1;
 /// What is left of all copies after folding may not be larger than this.
@@ -30,14 +39,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let mut budget = None;
     let mut chosen = Vec::new();
     for id in cfg.loops().all().filter(|&id| cfg.loops().is_innermost(id)) {
-        let Some((entry, test, count)) = constant_count(function, &cfg, &facts, id) else {
+        let Some(counted) = Counted::of(function, &cfg, &facts, id).filter(|it| {
+            it.count <= MOST_ITERATIONS && function[cfg.loops().header(id)].unroll == 0
+        }) else {
             continue;
         };
-        let blocks = cfg.loops().blocks(id);
+        let (Counted { test, count, .. }, blocks) = (counted, cfg.loops().blocks(id));
         let size = blocks.iter().map(|&block| cx.costs.block(function, block)).sum::<Cost>().size;
         let saved = saved_by_iteration(function, cx, blocks, test);
-        // A test at the top runs once more than the body.
-        let iterations = count - u32::from(cfg.latches(id).all(|latch| latch.block != test.block));
+        let iterations = counted.iterations(&cfg);
         let unrolled = iterations * size.saturating_sub(saved.size);
         let allowed = if cx.optimizes_for_size() {
             size
@@ -61,30 +71,75 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         });
         if pays && cx.allows("unroll a loop") {
             *budget -= count * size;
-            chosen.push((id, entry, test, count));
+            chosen.push(counted);
         }
     }
+    unroll(function, &cfg, &chosen)
+}
+
+fn unroll_as_asked(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    if function.all_blocks().all(|block| function[block].unroll <= 1) {
+        return false;
+    }
+    let cfg = Cfg::of(function);
+    let (facts, loops) = (cx.loop_facts(function, &cfg), cfg.loops());
+    let (mut budget, mut chosen) = (MOST_ASKED_SIZE, Vec::<Counted<'_>>::new());
+    for counted in loops.all().filter_map(|id| Counted::of(function, &cfg, &facts, id)) {
+        let (blocks, asked) = (loops.blocks(counted.id), function[loops.header(counted.id)].unroll);
+        let size = blocks.iter().map(|&block| cx.costs.block(function, block).size).sum::<u32>();
+        let size = size.saturating_mul(counted.count);
+        // A copy must not be copied, so a loop around a chosen one waits for the next run.
+        let is_possible = size <= budget
+            && chosen.iter().all(|inner| !loops.contains(counted.id, loops.header(inner.id)))
+            && blocks.iter().all(|&block| Cloner::can_copy(function, block));
+        let iterations = counted.iterations(&cfg);
+        if asked > 1 && iterations <= asked.into() && is_possible && cx.allows("unroll a loop") {
+            cx.remark(
+                RemarkKind::Optimized,
+                function,
+                function[counted.test.block].terminator,
+                || format!("unrolled a loop of {iterations} iterations as asked, to size {size}"),
+            );
+            budget -= size;
+            chosen.push(counted);
+        }
+    }
+    unroll(function, &cfg, &chosen)
+}
+
+fn unroll(function: &mut Function, cfg: &Cfg, chosen: &[Counted<'_>]) -> bool {
     let mut cloner = Cloner::default();
     // Later loops first: one loop's exit edge may be the next one's entry.
-    for &(id, entry, test, count) in &chosen {
+    for &Counted { id, entry, test, count } in chosen {
         peel(function, &mut cloner, cfg.loops().blocks(id), entry, test, count);
     }
     cloner.repair(function);
     !chosen.is_empty()
 }
 
-fn constant_count<'a>(
-    function: &Function,
-    cfg: &Cfg,
-    facts: &'a LoopFacts,
+/// A loop with a test that runs a constant number of times.
+#[derive(Clone, Copy)]
+struct Counted<'a> {
     id: Loop,
-) -> Option<(Predecessor, &'a ExitTest, u32)> {
-    let entry = cfg.preheader(id).and_then(|_| cfg.entries(id).next())?;
-    let exact =
-        facts.exit_tests(function, id).iter().filter(|it| it.recurrence.extensions.is_empty());
-    let (test, count) =
-        exact.filter_map(|it| Some((it, it.count?))).min_by_key(|&(_, count)| count)?;
-    (count <= MOST_ITERATIONS.into()).then_some((entry, test, count as u32))
+    entry: Predecessor,
+    test: &'a ExitTest,
+    count: u32,
+}
+
+impl<'a> Counted<'a> {
+    fn of(function: &Function, cfg: &Cfg, facts: &'a LoopFacts, id: Loop) -> Option<Counted<'a>> {
+        let entry = cfg.preheader(id).and_then(|_| cfg.entries(id).next())?;
+        let exact =
+            facts.exit_tests(function, id).iter().filter(|it| it.recurrence.extensions.is_empty());
+        let (test, count) =
+            exact.filter_map(|it| Some((it, it.count?))).min_by_key(|&(_, count)| count)?;
+        Some(Counted { id, entry, test, count: count.try_into().ok()? })
+    }
+
+    /// A test at the top runs once more than the body.
+    fn iterations(&self, cfg: &Cfg) -> u32 {
+        self.count - u32::from(cfg.latches(self.id).all(|latch| latch.block != self.test.block))
+    }
 }
 
 /// What folds in one iteration, once the counters of the test are constants.
@@ -121,7 +176,7 @@ fn peel(
         let copies = cloner.copy_region(function, blocks);
         let taken = if run == count { test.exit } else { 1 - test.exit };
         function.keep_only_edge(copies[tested_at], taken);
-        function[copies[0]].must_progress = false;
+        function[copies[0]].forget_loop();
         into_header.drain(..).for_each(|edge| edge.edge_in_mut(function).target = copies[0]);
         for &copy in &copies {
             let back_edges =

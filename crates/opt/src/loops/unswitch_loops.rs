@@ -7,11 +7,11 @@
 //! The loop might never have reached the test, so its condition may be poison, and is frozen.
 
 use keel_ir::analysis::Frequencies;
-use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Value};
+use keel_ir::{Block, Cursor, Edge, Function, Op, RemarkKind, Value};
 
 use crate::analysis::loops::CanonicalLoop;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{Cloner, canonicalize_loops, version_loop};
+use crate::edit::{Cloner, canonicalize_loops, copy_loop, version_loop};
 
 pub const PASS: Pass = Pass {
     name: "unswitch-loops",
@@ -20,6 +20,7 @@ pub const PASS: Pass = Pass {
 };
 
 const LARGEST_LOOP: u32 = 48;
+const MOST_VERSIONS: usize = 6;
 /// The test must be at least one part in this many of an iteration's cycles.
 const LEAST_SHARE: f32 = 12.0;
 /// What the test before the loops adds.
@@ -34,14 +35,14 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         else {
             continue;
         };
-        let size: u32 = scope.blocks().iter().map(|&it| cx.costs.block(function, it).size).sum();
+        let size = added_size(function, cx, &scope, block);
         let budget = budget
             .get_or_insert_with(|| PASS.growth.budget(cx.costs.function_size(function, &cfg)));
-        let allowed = LARGEST_LOOP.min(budget.saturating_sub(SIZE_OF_CHOICE));
+        let versions = function[block].edges.len() as u32;
+        let allowed = (LARGEST_LOOP * versions / 2).min(budget.saturating_sub(SIZE_OF_CHOICE));
         let (saved, cycles) = cycles(function, cx, &cx.frequencies(function, &cfg), &scope, block);
-        let pays = size <= allowed
-            && saved * LEAST_SHARE >= cycles
-            && scope.blocks().iter().all(|&it| Cloner::can_copy(function, it));
+        let pays =
+            size <= allowed && saved * LEAST_SHARE >= cycles && scope.can_be_copied(function);
         let (kind, verb) = if pays {
             (RemarkKind::Optimized, "took")
         } else {
@@ -50,7 +51,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         cx.remark(kind, function, function[block].terminator, || {
             format!(
                 "{verb} this test out of its loop: it is {saved:.1} of an iteration's {cycles:.1} cycles, \
-                 and a second loop has size {size}, of {allowed} allowed"
+                 and the further loops have size {size}, of {allowed} allowed"
             )
         });
         if pays && cx.allows("unswitch a loop") {
@@ -60,6 +61,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let mut cloner = Cloner::default();
     for (scope, block) in &chosen {
+        let unswitch =
+            if function.terminator(*block).op == Op::Switch { unswitch_cases } else { unswitch };
         unswitch(function, &mut cloner, scope, *block);
     }
     cloner.repair(function);
@@ -70,11 +73,31 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 fn has_fixed_test(function: &Function, scope: &CanonicalLoop<'_>, block: Block) -> bool {
     let branch = function.terminator(block);
     let is_fixed = |&value: &Value| scope.is_fixed(function, value);
+    if branch.op == Op::Switch {
+        return function[block].edges.len() <= MOST_VERSIONS && is_fixed(&branch.arg(0));
+    }
     branch.op == Op::Branch && {
         let test = &function[branch.arg(0)];
         is_fixed(&branch.arg(0))
             || test.op.is_comparison() && test.is_speculable() && test.args().iter().all(is_fixed)
     }
+}
+
+/// What only one outcome of the test in `block` reaches is not copied.
+fn added_size(
+    function: &Function,
+    cx: &Context<'_>,
+    scope: &CanonicalLoop<'_>,
+    block: Block,
+) -> u32 {
+    let (cfg, versions) = (scope.cfg, function[block].edges.len() as u32);
+    let is_arm = |top: Block| cfg.predecessors(top).len() == 1;
+    let is_shared = |&&it: &&Block| {
+        !function.successors(block).any(|top| is_arm(top) && cfg.dominators().dominates(top, it))
+    };
+    let shared: u32 =
+        scope.blocks().iter().filter(is_shared).map(|&it| cx.costs.block(function, it).size).sum();
+    shared * (versions - 1)
 }
 
 /// Of the test in `block`, and of a whole iteration.
@@ -114,4 +137,30 @@ fn unswitch(function: &mut Function, cloner: &mut Cloner, scope: &CanonicalLoop<
             function.keep_only_edge(original, 1);
         }
     }
+}
+
+/// The loop itself is left for the first edge.
+fn unswitch_cases(
+    function: &mut Function,
+    cloner: &mut Cloner,
+    scope: &CanonicalLoop<'_>,
+    block: Block,
+) {
+    let position = scope.blocks().iter().position(|&it| it == block).expect("it is in the loop");
+    let entry = function[scope.preheader].edges[0].clone();
+    let mut edges = vec![entry.clone().weighted(function[block].edges[0].weight)];
+    for index in 1..function[block].edges.len() {
+        let copies = copy_loop(function, cloner, scope);
+        edges.push(
+            Edge { target: copies[0], ..entry.clone() }
+                .weighted(function[block].edges[index].weight),
+        );
+        function.keep_only_edge(copies[position], index);
+    }
+    let (switch, cases) = (function[block].terminator, function.cases(block).to_vec());
+    let (operand, location) = (function[switch].arg(0), function.location(switch).detached());
+    let frozen = Cursor::new(function, scope.preheader, location).unary(Op::Freeze, operand);
+    let choice = function.case_node(Op::Switch, frozen, cases);
+    function.terminate(scope.preheader, choice, edges, location);
+    function.keep_only_edge(block, 0);
 }

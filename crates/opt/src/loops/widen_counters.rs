@@ -11,7 +11,7 @@ use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Cursor, Flags, Function, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::loops::{Counter, Recurrence};
+use crate::analysis::loops::{Counter, Recurrence, is_fixed};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{apply_replacements, canonicalize_loops, expand_nodes};
 
@@ -79,21 +79,11 @@ fn exact_operand(
     id: Loop,
     extension: Value,
 ) -> Option<Recurrence> {
-    let (node, values) = (&function[extension], cx.values(function, cfg));
-    let recurrence = cx.loop_facts(function, cfg).recurrence(function, id, node.arg(0))?;
-    let is_exact = |value: Value| {
-        function.ty(value) == Type::I32
-            && (function[value].op == Op::Or || values.is_exact_when_signed(function, value))
-    };
-    let keeps_sign = || {
-        node.op == Op::SignExtend
-            || values.at(function, node.arg(0), function.block_of(extension)).is_non_negative()
-    };
+    let facts = cx.loop_facts(function, cfg);
+    let recurrence = facts.recurrence(function, id, function[extension].arg(0))?;
     let can_widen = !recurrence.counters.is_empty()
         && recurrence.nodes.len() <= MOST_NODES
-        && recurrence.nodes.iter().all(|&value| is_exact(value))
-        && recurrence.counters.iter().all(|(counter, _)| is_exact(counter.next))
-        && keeps_sign();
+        && facts.extends_exactly(function, extension, &recurrence);
     can_widen.then_some(recurrence)
 }
 
@@ -123,6 +113,7 @@ fn widen(
 /// Gives the wide counter its arguments, and makes the narrow one its truncation.
 fn replace_counter(function: &mut Function, cfg: &Cfg, counter: &WideCounter) {
     let &WideCounter { id, narrow: counter, param: wide } = counter;
+    let tests = tests_that_may_wrap(function, cfg, id, counter);
     let step = function.int(Type::I64, counter.step);
     let (block, location) = (function.block_of(counter.next), function.location(counter.next));
     let elsewhere = location.detached();
@@ -149,4 +140,36 @@ fn replace_counter(function: &mut Function, cfg: &Cfg, counter: &WideCounter) {
     let narrow = function.create(header, Node::new(Op::Truncate, Type::I32, &[wide]), elsewhere);
     function[header].nodes.insert(0, narrow);
     function.replace(counter.param, narrow);
+    let Some(preheader) = cfg.preheader(id) else { return };
+    for test in tests {
+        function.map_operands(test, |function, operand| match operand {
+            _ if operand == counter.param => wide,
+            _ if operand == counter.next => next,
+            _ => Cursor::new(function, preheader, elsewhere).convert(
+                Op::SignExtend,
+                Type::I64,
+                operand,
+            ),
+        });
+    }
+}
+
+/// The comparisons with a fixed limit that give a count only because the counter cannot overflow,
+/// which its truncation does not show.
+fn tests_that_may_wrap(function: &Function, cfg: &Cfg, id: Loop, counter: Counter) -> Vec<Value> {
+    let is_counter = |value: Value| value == counter.param || value == counter.next;
+    let is_such = |&test: &Value| {
+        let node = &function[test];
+        let may_leap = node.op == Op::SLe
+            || matches!(node.op, Op::SLt | Op::Ne) && counter.step.unsigned_abs() > 1;
+        may_leap
+            && node.args().iter().any(|&it| is_counter(it))
+            && node.args().iter().any(|&it| is_fixed(function, cfg, id, it))
+    };
+    let blocks = [cfg.loops().header(id)].into_iter().chain(cfg.latches(id).map(|it| it.block));
+    let branches = blocks.map(|block| function.terminator(block)).filter(|it| it.op == Op::Branch);
+    let mut tests: Vec<Value> = branches.map(|branch| branch.arg(0)).filter(is_such).collect();
+    tests.sort_unstable();
+    tests.dedup();
+    tests
 }

@@ -8,7 +8,7 @@
 
 use keel_ir::{Access, ByteOrder, Cursor, Function, Node, Op, Type, Value, fold};
 
-use super::{division, memory, missing};
+use super::{division, memory, missing, rounding};
 use crate::Level;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
@@ -56,7 +56,7 @@ fn may_need_expansion(function: &Function, node: &Node) -> bool {
         op if op == Op::FloatConvert || op.is_float_comparison() => {
             node.ty == Type::F128 || function.ty(node.arg(0)) == Type::F128
         }
-        _ => false,
+        op => rounding::is_expanded_here(op),
     }
 }
 
@@ -76,6 +76,8 @@ fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) -> Option<Valu
             is_narrow(node.ty).then(|| widen(cursor, cx, node))
         }
         Op::PopCount => Some(missing::count_ones(cursor, node.arg(0))),
+        op if rounding::is_expanded_here(op) => (!rounding::is_native(cx, op, node.ty))
+            .then(|| rounding::expand_scalar(cursor, cx, node)),
         _ if is_narrow(node.ty) => Some(widen(cursor, cx, node)),
         op if op.is_division() => divide_by_constant(cursor, cx, node),
         _ => Some(binary128(cursor, cx, node)),

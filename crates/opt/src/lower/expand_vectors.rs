@@ -7,6 +7,7 @@
 
 use keel_ir::{Access, Cursor, Flags, Function, Lanes, Node, Op, Type, Value, ValueList};
 
+use super::rounding;
 use crate::analysis::throughput;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::expand_nodes;
@@ -60,6 +61,9 @@ fn expand(cursor: &mut Cursor<'_>, node: &Node, cx: &Context<'_>) -> Value {
         Op::InsertLane => insert_into_half(cursor, node),
         Op::Shuffle => shuffle(cursor, node, cx),
         _ if may_trap_unasked(node, cx) => on_whole_register(cursor, node, cx),
+        _ if rounding::is_expanded_here(node.lanes().op) => {
+            rounding::expand(cursor, node.lanes().op, node.lanes().ty, node.args())
+        }
         _ if is_wide => in_halves(cursor, node, cx),
         _ => lane_by_lane(cursor, node),
     }
@@ -173,7 +177,7 @@ fn shuffle_in_memory(cursor: &mut Cursor<'_>, node: &Node) -> Value {
     let table = cursor.slot_address(slot);
     cursor.store(table, node.arg(0), Access::of(lane));
     cursor.store(table, node.arg(1), Access::of(lane).at(size as i32));
-    let index_type = Type::int_of_bytes(lane.bytes().into()).unwrap_or(lane);
+    let index_type = lane.same_size_int();
     let pick = |place: usize| {
         let index = extract(cursor, index_type, node.arg(2), place);
         let index = cursor.resize(Type::I64, index, false);

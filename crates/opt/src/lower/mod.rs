@@ -11,6 +11,7 @@ mod missing;
 mod pair;
 pub mod resolve_queries;
 pub mod resolve_sizes;
+pub mod rounding;
 mod runtime;
 mod signatures;
 pub mod spill_results;

@@ -29,6 +29,12 @@ const RESUME: Key = (Op::Resume, Type::Ptr, Type::Void);
 
 const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
 
+struct Needs {
+    moves_memory: bool,
+    unwinds: bool,
+    is_wide: bool,
+}
+
 #[derive(Default)]
 pub struct Runtime {
     routines: FxHashMap<Key, (Symbol, SignatureId)>,
@@ -51,6 +57,34 @@ impl Runtime {
                 is_wide |= matches!(node.ty, Type::I128 | Type::F128);
             }
         }
+        // A loop may yet become a fill or a copy.
+        moves_memory |= module.routine_names.contains_key("memset");
+        let runtime = Runtime::with(module, target, Needs { moves_memory, unwinds, is_wide });
+        let is_thread_local = |&it: &Symbol| module.symbols[it].kind == SymbolKind::ThreadLocal;
+        match runtime.symbols().filter(is_thread_local).min() {
+            Some(symbol) => Err(Error::ReservedName(module.symbols[symbol].name().to_owned())),
+            None => Ok(runtime),
+        }
+    }
+
+    /// The module's symbols that have the name of any routine.
+    pub fn symbols_in(module: &Module, target: &Target) -> Vec<Symbol> {
+        let mut scratch = Module::new("");
+        scratch.routine_names = module.routine_names.clone();
+        let all = Runtime::with(
+            &mut scratch,
+            target,
+            Needs { moves_memory: true, unwinds: true, is_wide: true },
+        );
+        all.symbols().filter_map(|symbol| module.lookup(scratch.symbols[symbol].name())).collect()
+    }
+
+    fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.routines.values().chain(&self.atomic_updates).map(|&(symbol, _)| symbol)
+    }
+
+    fn with(module: &mut Module, target: &Target, needs: Needs) -> Runtime {
+        let Needs { moves_memory, unwinds, is_wide } = needs;
         let mut runtime =
             Runtime { splits_binary128: target.splits(Type::F128), ..Runtime::default() };
         if moves_memory {
@@ -67,12 +101,7 @@ impl Runtime {
             runtime.declare_wide_atomics(module, target);
             runtime.declare_routines_by_address(module, target);
         }
-        let routines = runtime.routines.values().chain(&runtime.atomic_updates);
-        let is_thread_local = |&it: &Symbol| module.symbols[it].kind == SymbolKind::ThreadLocal;
-        match routines.map(|&(symbol, _)| symbol).filter(is_thread_local).min() {
-            Some(symbol) => Err(Error::ReservedName(module.symbols[symbol].name().to_owned())),
-            None => Ok(runtime),
-        }
+        runtime
     }
 
     fn declare_memory_routines(&mut self, module: &mut Module) {

@@ -52,7 +52,8 @@ struct Argument {
 struct Parameters(Vec<Vec<Passed>>);
 
 fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
-    let call_counts = References::compute(cx.module, cx.pool).call_counts(cx.module);
+    let call_counts =
+        References::compute(cx.module, cx.pool).call_counts(cx.module, cx.shared.target);
     let mut parameters = Parameters::unpassed(cx.module, &call_counts);
     parameters.settle(cx.module);
     let is_constant = |passed: &Passed| matches!(passed, Passed::Bits(_) | Passed::Address(_));
@@ -155,19 +156,21 @@ impl Parameters {
 }
 
 fn substitute(function: &mut Function, passed: &[Passed]) {
-    for (old, passed) in std::mem::take(&mut function[Block::ENTRY].params).into_iter().zip(passed)
-    {
-        let ty = function.ty(old);
+    for (index, passed) in passed.iter().enumerate() {
+        let ty = function.ty(function[Block::ENTRY].params[index]);
         let constant = match *passed {
             Passed::Bits(bits) => function.constant(ty, bits),
             Passed::Address(symbol) => function.symbol_address(symbol),
-            Passed::Nothing | Passed::Various => {
-                function[Block::ENTRY].params.push(old);
-                continue;
-            }
+            Passed::Nothing | Passed::Various => continue,
         };
-        function.add_param(Block::ENTRY, ty);
-        function.replace(old, constant);
+        pin(function, index, constant);
     }
     function.apply_replacements(Cfg::of(function).order());
+}
+
+/// Replaces a parameter by a constant, and leaves an unused one in its place.
+pub fn pin(function: &mut Function, index: usize, constant: Value) {
+    function.add_param(Block::ENTRY, function.ty(constant));
+    let old = function[Block::ENTRY].params.swap_remove(index);
+    function.replace(old, constant);
 }

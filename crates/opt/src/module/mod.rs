@@ -3,11 +3,12 @@
 pub mod arguments;
 pub mod inline;
 pub mod references;
+pub mod specialize;
 pub mod summary;
 pub mod symbols;
 pub mod variables;
 
-use keel_ir::Module;
+use keel_ir::{Module, Remark};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -26,6 +27,7 @@ pub struct ModuleContext<'a> {
     pub module: &'a mut Module,
     pub shared: Shared<'a>,
     pub pool: Option<&'a ThreadPool>,
+    pub remarks: Vec<Remark>,
 }
 
 /// What `find` gives for each item, in the items' order.

@@ -1,7 +1,8 @@
 //! Which symbols each definition of a module mentions: the call graph, and what is needed at all.
 
+use crate::lower::Runtime;
 use keel_ir::analysis::{Cfg, Groups};
-use keel_ir::{Definition, EntityRef, Function, Linkage, Module, Op, Symbol};
+use keel_ir::{Definition, EntityRef, Function, Linkage, Module, Op, Symbol, Target};
 use rayon::ThreadPool;
 
 use super::{ModuleContext, ModulePass, flat_map};
@@ -59,10 +60,12 @@ impl References {
     }
 
     /// For each symbol: if it is local and only calls mention it, how many; else zero.
-    pub fn call_counts(&self, module: &Module) -> Vec<u32> {
+    pub fn call_counts(&self, module: &Module, target: &Target) -> Vec<u32> {
         let mut counts: Vec<_> =
             module.symbols.values().map(|data| data.linkage.is_local().then_some(0)).collect();
-        roots(module).for_each(|root| counts[root.index()] = None);
+        // Lowering may yet add calls of a local `memcpy`.
+        let routines = Runtime::symbols_in(module, target);
+        roots(module).chain(routines).for_each(|root| counts[root.index()] = None);
         for reference in module.symbols.keys().flat_map(|source| self.by_source.get(source)) {
             let count = &mut counts[reference.to.index()];
             *count = count.filter(|_| reference.is_call).map(|count| count + 1);

@@ -9,7 +9,9 @@ use keel_ir::{
     Symbol, Type, Value,
 };
 
+use super::inline::exits::Head;
 use crate::Level;
+use crate::analysis::memory::alias::Effect;
 use crate::analysis::memory::escape::{Escape, Pointers};
 use crate::analysis::memory::footprint::Footprint;
 use crate::analysis::uses;
@@ -38,6 +40,8 @@ pub struct Summary {
     /// Why the body cannot be copied into a caller.
     pub obstacle: Option<&'static str>,
     pub has_calls: bool,
+    /// If it may return early.
+    pub head: Option<Head>,
     /// How many inlined calls deep its code goes.
     pub nesting: u32,
     /// What was found out about every call of the function.
@@ -73,6 +77,9 @@ impl Summary {
             frame: frame_size(function),
             obstacle: obstacle(function),
             has_calls: function.all_values().any(|value| function[value].op == Op::Call),
+            head: (cx.options.level == Level::Speed && is_final)
+                .then(|| Head::of(function, cx))
+                .flatten(),
             nesting: nesting(function),
             call_flags: if infers_effects && is_final {
                 effects(function, cx)
@@ -132,22 +139,25 @@ pub fn obstacle(function: &Function) -> Option<&'static str> {
 fn effects(function: &Function, cx: &Context<'_>) -> Flags {
     let cfg = Cfg::of(function);
     let oracle = cx.oracle(function, &cfg);
-    let is_local = |pointer: Value| oracle.place(function, pointer, 0, 0).slot().is_some();
     let mut flags = Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN | Flags::NO_RETURN;
     let memory = Flags::NO_READ | Flags::NO_WRITE;
-    for node in function.all_values().map(|value| &function[value]) {
+    for value in function.all_values() {
+        let node = &function[value];
         let lost = match node.op {
-            op if op.has_access() && !node.is_plain_access() => memory,
-            Op::Load if !is_local(node.arg(0)) => Flags::NO_READ,
-            Op::Store | Op::MemSet if is_local(node.arg(0)) => Flags::NONE,
-            Op::MemCopy | Op::MemMove if is_local(node.arg(0)) => Flags::NO_READ,
             Op::Call => (memory | Flags::WILL_RETURN).without(node.flags()),
             Op::Return => Flags::NO_RETURN,
             Op::Trap | Op::Resume | Op::InlineAsm => memory | Flags::WILL_RETURN,
             // These differ from one call to the next.
             Op::FrameAddress | Op::ReturnAddress => memory,
-            _ if node.has_effect() => memory,
-            _ => Flags::NONE,
+            _ => match oracle.effect(function, value) {
+                Some(Effect::Reads(place) | Effect::Writes(place)) if place.slot().is_some() => {
+                    Flags::NONE
+                }
+                Some(Effect::Reads(_)) => Flags::NO_READ,
+                Some(Effect::Copies(place)) if place.slot().is_some() => Flags::NO_READ,
+                _ if node.has_effect() => memory,
+                _ => Flags::NONE,
+            },
         };
         flags = flags.without(lost);
     }

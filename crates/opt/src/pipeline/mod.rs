@@ -16,8 +16,10 @@ use crate::analysis::cache::Holds;
 use crate::instrument::*;
 use crate::loops::*;
 use crate::lower::*;
-use crate::module::{arguments, inline, references, variables};
-use crate::scalar::{remove_dead_code as dead_code, *};
+use crate::module::{arguments, inline, references, specialize, variables};
+use crate::scalar::{
+    remove_dead_code as dead_code, remove_partial_redundancies as partial_redundancies, *,
+};
 use crate::vectorize;
 
 const NOTHING: Holds = Holds::empty();
@@ -44,16 +46,19 @@ pub const STEPS: &[Step] = &[
     run(&spill_results::PASS,         Prepare,  ALL,    NOTHING,    NOTHING),
     run(&split_aggregates::PASS,      Prepare,  ALL,    NOTHING,    NOTHING),
     on_module(&arguments::PASS,                 O1_UP),
+    on_module(&specialize::PASS,                O2),
     on_module(&variables::PASS,                 O1_UP),
     run(&inline::ALWAYS,              Simplify, ALL,    NOTHING,    NOTHING),
     run(&scalarize::PASS,             Simplify, OG_UP,  NOTHING,    NOTHING),
     run(&inline::PASS,                Simplify, OG_UP,  TIDY,       NOTHING),
     then(&scalarize::PASS,            Simplify, OG_UP,  NOTHING,    NOTHING),
+    run(&inline::exits::PASS,         Simplify, O2,     NOTHING,    NOTHING),
     run(&loop_recursion::PASS,        Simplify, O1_UP,  TIDY,       NOTHING),
     run(&combine_bytes::PASS,         Simplify, O1_UP,  NOTHING,    NOTHING),
     run(&propagate_constants::PASS,   Simplify, O1_UP,  NOTHING,    NOTHING),
     run(&forward_loads::PASS,         Simplify, O1_UP,  NOTHING,    NOTHING),
     run(&thread_jumps::PASS,          Simplify, O1_UP,  TIDY,       NOTHING),
+    run(&localize_allocations::PASS,  Simplify, O1_UP,  TIDY,       NOTHING),
     run(&scalarize::PASS,             Simplify, O1_UP,  TIDY,       NOTHING),
     run(&remove_dead_stores::PASS,    Simplify, O1_UP,  TIDY,       SIMPLIFIED.union(VALUES).union(LOOPS)),
     run(&dead_code::PASS,             Simplify, O2_OS,  SIMPLIFIED, NO_WASTE),
@@ -64,10 +69,16 @@ pub const STEPS: &[Step] = &[
     run(&resolve_sizes::PASS,         Finish,   ALL,    NOTHING,    NOTHING),
     run(&resolve_queries::PASS,       Finish,   ALL,    TIDY,       NOTHING),
     run(&cheapen_calls::PASS,         Finish,   OG_UP,  TIDY,       NOTHING).after(&cheapen_calls::DECLARE),
+    then(&scalarize::PASS,            Finish,   O1_UP,  TIDY,       NOTHING),
     run(&inline::recursive::PASS,     Finish,   O2,     TIDY,       NOTHING),
     run(&tabulate_switches::PASS,     Finish,   O1_UP,  TIDY,       NOTHING).after(&tabulate_switches::DECLARE),
     run(&merge_tests::PASS,           Finish,   O1_UP,  NOTHING,    NOTHING),
+    run(&interchange_loops::PASS,     Finish,   O2,     NOTHING,    NOTHING),
     run(&rotate_loops::PASS,          Finish,   O1_O2,  NOTHING,    NOTHING),
+    run(&unroll_loops::AS_ASKED,      Finish,   O1_UP,  TIDY,       NOTHING),
+    then(&unroll_loops::AS_ASKED,     Finish,   O1_UP,  TIDY,       NOTHING),
+    then(&unroll_loops::AS_ASKED,     Finish,   O1_UP,  TIDY,       NOTHING),
+    then(&scalarize::PASS,            Finish,   O1_UP,  TIDY,       NOTHING),
     run(&unroll_loops::PASS,          Finish,   O2_OS,  TIDY,       NOTHING),
     then(&unroll_loops::PASS,         Finish,   O2_OS,  TIDY,       NOTHING),
     then(&scalarize::PASS,            Finish,   O2_OS,  TIDY,       NOTHING),
@@ -77,14 +88,22 @@ pub const STEPS: &[Step] = &[
     run(&promote_memory::PASS,        Finish,   O1_UP,  NOTHING,    NOTHING),
     run(&forward_loads::PASS,         Finish,   O1_UP,  NOTHING,    NOTHING),
     run(&unswitch_loops::PASS,        Finish,   O2,     NOTHING,    NOTHING),
+    then(&hoist_invariants::PASS,     Finish,   O2,     TIDY,       MEMORY.union(PROFILE)),
+    then(&unswitch_loops::PASS,       Finish,   O2,     NOTHING,    NOTHING),
     run(&thread_jumps::PASS,          Finish,   O1_UP,  TIDY,       NOTHING),
     run(&duplicate_tails::PASS,       Finish,   O2,     TIDY,       NOTHING),
     run(&dead_code::UNREAD_STORES,    Finish,   O1_UP,  TIDY,       NO_WASTE),
     run(&convert_ifs::PASS,           Finish,   O1_UP,  CLEAN_CFG,  NOTHING),
+    run(&pin_places::PASS,            Finish,   O2,     TIDY,       NOTHING),
+    run(&replace_loops::PASS,         Finish,   O2_OS,  TIDY,       NOTHING).after(&replace_loops::DECLARE),
+    then(&replace_loops::PASS,        Finish,   O2_OS,  TIDY,       NOTHING),
+    run(&shorten_chains::PASS,        Finish,   O2_OS,  NOTHING,    SPOTLESS.union(PROFILE)),
     run(&vectorize::blocks::PASS,     Finish,   O2,     TIDY,       NOTHING),
     run(&vectorize::loops::PASS,      Finish,   O2,     TIDY,       NOTHING),
+    run(&partial_redundancies::PASS,  Finish,   O2,     SIMPLIFIED, NOTHING),
     run(&carry_stores::PASS,          Finish,   O1_O2,  SIMPLIFIED, PROFILE),
     run(&reduce_strength::PASS,       Finish,   O1_O2,  NOTHING,    PROFILE),
+    run(&repeat_bodies::PASS,         Finish,   O1_UP,  NOTHING,    NOTHING),
     run(&scalarize::EXPLAIN,          Finish,   OG_UP,  SIMPLIFIED, NOTHING),
     run(&merge_stores::PASS,          Finish,   O1_UP,  NOTHING,    PROFILE),
     run(&expand_vectors::PASS,        Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
@@ -92,6 +111,7 @@ pub const STEPS: &[Step] = &[
     run(&expand_operations::PASS,     Finish,   ALL,    NOTHING,    NOTHING).after(&DECLARE_RUNTIME),
     run(&lower_switches::PASS,        Finish,   ALL,    NOTHING,    NOTHING),
     run(&split_products::PASS,        Finish,   O2,     SIMPLIFIED, SPOTLESS.union(PROFILE)),
+    then(&shorten_chains::PASS,       Finish,   O2,     NOTHING,    SPOTLESS.union(PROFILE)),
     // From here on nothing is simplified, or a rule could take a frozen value for poison again.
     run(&drop_freezes::PASS,          Finish,   ALL,    NO_WASTE,   SPOTLESS.union(PROFILE)),
     run(&place_nodes::PASS,           Finish,   OG_UP,  NOTHING,    NO_WASTE),

@@ -5,9 +5,12 @@
 //! b1: y = add x, 4;  jump b2(y)          =>        jump b2(select c, y, x)
 //! ```
 
-use keel_ir::analysis::Cfg;
+use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Cost, Cursor, Edge, Function, Op, RemarkKind, Type, Value};
 
+use smallvec::SmallVec;
+
+use crate::analysis::loops::is_fixed;
 use crate::analysis::speculation::is_harmless_beside;
 use crate::context::{Context, Growth, Pass};
 
@@ -17,6 +20,8 @@ pub const PASS: Pass = Pass { name: "convert-ifs", run, growth: Growth::factor(8
 const SURPRISE_SHARE: f32 = 0.5;
 /// A longer arm is not even costed.
 const MOST_NODES: usize = 6;
+/// How far the search goes for what a value comes from.
+const MOST_SOURCES: usize = 8;
 
 /// One side of a branch: the block of pure nodes on it, if there is one, and the edge that follows.
 struct Arm {
@@ -70,7 +75,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     // Inner branches first: once converted, they may be an arm of an outer one.
     for &block in cfg.order().iter().rev() {
         let Some(arms) = find_arms(function, &cfg, block) else { continue };
-        if pays(function, cx, block, &arms, frequencies.probability(block, 0))
+        if pays(function, cx, &cfg, block, &arms, frequencies.probability(block, 0))
             && cx.allows("convert a branch")
         {
             convert(function, block, arms);
@@ -83,6 +88,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
 fn pays(
     function: &Function,
     cx: &mut Context<'_>,
+    cfg: &Cfg,
     block: Block,
     arms: &[Arm; 2],
     probability: f32,
@@ -103,7 +109,10 @@ fn pays(
         + mispredicts
         + probability * if_true.cycles as f32
         + (1.0 - probability) * if_false.cycles as f32;
-    let without = (if_true + if_false + selects).cycles as f32;
+    // A predicted branch lets a load start before the condition is known.
+    let load = cx.costs.operation(Op::Load, Type::I64).cycles;
+    let waiting = if delays_load(function, cfg, block, arms) { load } else { 0 };
+    let without = ((if_true + if_false + selects).cycles + waiting) as f32;
     let pays =
         if cx.optimizes_for_size() { selects.size <= branch.size } else { without < with_branch };
     let (kind, verb) = if pays {
@@ -112,9 +121,60 @@ fn pays(
         (RemarkKind::Missed, "kept a branch")
     };
     cx.remark(kind, function, function[block].terminator, || {
-        format!("{verb}: {without:.1} cycles with selections, {with_branch:.1} with the branch, of which {mispredicts:.1} for mispredictions")
+        format!("{verb}: {without:.1} cycles with selections, of which {waiting} for a load that waits, and {with_branch:.1} with the branch, of which {mispredicts:.1} for mispredictions")
     });
     pays
+}
+
+/// Whether a condition comes from memory, and a selection by it would hold up the loop's next load.
+/// That is so in a heap, and where the index of a record is kept. A bisection's branch is so
+/// unpredictable that it does not count: there, both outcomes lead on from where it was.
+fn delays_load(function: &Function, cfg: &Cfg, block: Block, arms: &[Arm; 2]) -> bool {
+    let Some(id) = cfg.loops().loop_of(block) else { return false };
+    let (header, merge) = (cfg.loops().header(id), arms[0].onward.target);
+    let sources = |value: Value| sources(function, cfg, id, value);
+    let is_load = |value: &Value| function[*value].op == Op::Load;
+    let loads: Vec<Value> =
+        sources(function.terminator(block).arg(0)).into_iter().filter(is_load).collect();
+    let is_address_of =
+        |value: Value, load: &Value| sources(function[*load].arg(0)).contains(&value);
+    let differs = |&index: &usize| arms[0].onward.args[index] != arms[1].onward.args[index];
+    let delays = |index: usize| {
+        let (selected, choices) =
+            (function[merge].params[index], arms.each_ref().map(|it| it.onward.args[index]));
+        let is_record = |side: usize| {
+            let kept = choices[side];
+            function.param_index(header, kept).is_some()
+                && loads.iter().any(|load| is_address_of(kept, load))
+                && !sources(choices[1 - side]).contains(&kept)
+        };
+        let is_carried = || {
+            cfg.latches(id).any(|latch| {
+                latch.edge_in(function).args.iter().any(|&it| sources(it).contains(&selected))
+            })
+        };
+        let next_loads =
+            || function[merge].nodes.iter().take(MOST_SOURCES).filter(|it| is_load(it));
+        (0..2).any(is_record)
+            || merge != header && next_loads().any(|it| is_address_of(selected, it)) && is_carried()
+    };
+    !loads.is_empty() && (0..function[merge].params.len()).filter(differs).any(delays)
+}
+
+/// A value, and the nearest of those in its iteration that it is computed from without a load.
+fn sources(
+    function: &Function,
+    cfg: &Cfg,
+    id: Loop,
+    value: Value,
+) -> SmallVec<[Value; MOST_SOURCES]> {
+    let (mut found, mut next) = (SmallVec::<[Value; MOST_SOURCES]>::from_elem(value, 1), 0);
+    while let Some(&value) = found.get(next).filter(|_| found.len() < MOST_SOURCES) {
+        let operands = function[value].args().iter().filter(|_| function[value].is_free());
+        found.extend(operands.copied().filter(|&it| !is_fixed(function, cfg, id, it)));
+        next += 1;
+    }
+    found
 }
 
 fn convert(function: &mut Function, block: Block, [if_true, if_false]: [Arm; 2]) {

@@ -280,6 +280,8 @@ keel_codegen::instruction_table! {
     SignedDiv = three("sdiv", 0x1ac0_0c00, Speed::Divide);
 
     Cmp = comparing("cmp", 0x6b00_001f, &[N, M], Shift);
+    AddSettingFlags = three("adds", 0x2b00_0000, Speed::Simple).with(Traits::WRITES_FLAGS);
+    SubSettingFlags = three("subs", 0x6b00_0000, Speed::Simple).with(Traits::WRITES_FLAGS);
     CmpExtended = comparing("cmp", 0x6b20_001f, &[N_SP, M], Extend);
     CmpImmediate = comparing("cmp", 0x7100_001f, &[N_SP], Arithmetic);
     CmnImmediate = comparing("cmn", 0x3100_001f, &[N_SP], Arithmetic);
@@ -362,6 +364,17 @@ keel_codegen::instruction_table! {
     FAbs = float("fabs", 0x1e20_c000, &[FD, FN]);
     FNeg = float("fneg", 0x1e21_4000, &[FD, FN]);
     FSqrt = float("fsqrt", 0x1e21_c000, &[FD, FN]).timed(Speed::FloatDivide);
+    FFloor = float("frintm", 0x1e25_4000, &[FD, FN]);
+    FCeil = float("frintp", 0x1e24_c000, &[FD, FN]);
+    FTruncate = float("frintz", 0x1e25_c000, &[FD, FN]);
+    FRound = float("frinta", 0x1e26_4000, &[FD, FN]);
+    FRint = float("frintx", 0x1e27_4000, &[FD, FN]);
+    FMin = float("fminnm", 0x1e20_7800, &[FD, FN, FM]);
+    FMax = float("fmaxnm", 0x1e20_6800, &[FD, FN, FM]);
+    FMulAdd = float("fmadd", 0x1f00_0000, &[FD, FN, FM, (Scalar, 10)]);
+    /// Takes the product from its last operand, and the next takes that from the product.
+    FMulSub = float("fmsub", 0x1f00_8000, &[FD, FN, FM, (Scalar, 10)]);
+    FMulLess = float("fnmsub", 0x1f20_8000, &[FD, FN, FM, (Scalar, 10)]);
     FMul = float("fmul", 0x1e20_0800, &[FD, FN, FM]);
     FDiv = float("fdiv", 0x1e20_1800, &[FD, FN, FM]).timed(Speed::FloatDivide);
     FAdd = float("fadd", 0x1e20_2800, &[FD, FN, FM]);

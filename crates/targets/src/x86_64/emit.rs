@@ -216,6 +216,7 @@ impl Branches for Emitter<'_> {
 impl Emit for Emitter<'_> {
     const BIG_ENDIAN: bool = false;
     const ALIGN_LOG2: u8 = 4;
+    const FETCH_LINE_LOG2: Option<u8> = Some(6);
 
     fn assembler(&mut self) -> &mut Assembler {
         self.assembler

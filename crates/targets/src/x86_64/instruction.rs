@@ -7,13 +7,14 @@ use keel_codegen::mir::{Address, Anchor, Code, Inst, Operand, PhysReg, Reg, Role
 use keel_ir::Symbol;
 use smallvec::SmallVec;
 
-use super::table::{Access, Encoding, Memory, X};
+use super::table::{Access, Encoding, Extra, Memory, X};
 
 /// The low four bits are the processor's code. The lowest inverts the condition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Condition(pub u8);
 
 impl Condition {
+    pub const OVERFLOW: Self = Self(0);
     pub const BELOW: Self = Self(2);
     pub const ABOVE_OR_EQUAL: Self = Self(3);
     pub const EQUAL: Self = Self(4);
@@ -325,7 +326,11 @@ impl Instruction {
         }
         if let Some(extra) = self.extra {
             inst.form |= HAS_EXTRA;
-            operands.push(input(extra));
+            operands.push(if row.extra == Extra::Result {
+                Operand::write(extra)
+            } else {
+                input(extra)
+            });
         }
         inst
     }

@@ -18,6 +18,7 @@ mod stack;
 mod table;
 mod upper_bits;
 mod upper_halves;
+mod x87_loops;
 
 use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;
@@ -48,6 +49,10 @@ impl Isa for X64 {
 
     fn select(&mut self, lowering: Lowering<'_>) -> Result<(), Error> {
         select::run(lowering, &mut self.selection)
+    }
+
+    fn improve_allocated(&self, function: &mut Function) {
+        x87_loops::run(function, &self.selection.x87_homes());
     }
 
     fn polish(&self, function: &mut Function, _: &Frame, _: &[Placed]) {

@@ -125,13 +125,19 @@ fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -
         return false;
     }
     let inputs = code.operands(inst);
-    for earlier in code.insts[block_start..index].iter().rev().take(WINDOW) {
+    let before = &code.insts[block_start..index];
+    for (position, earlier) in before.iter().enumerate().rev().take(WINDOW) {
         if earlier.is(Traits::WRITES_FLAGS) {
             let [(earlier, _), (comparison, _)] =
                 [earlier, inst].map(|i| Instruction::unpack(i, code.operands(i)));
+            let copy = || {
+                let copy =
+                    before[..position].last().filter(|it| X::of(it.opcode) == Some(X::Mov))?;
+                Some(Instruction::unpack(copy, code.operands(copy)).0)
+            };
             return earlier == comparison
                 || tests_result_of(&comparison, &earlier, needed)
-                || needed == Needed::Carry && tests_carry_of(&comparison, &earlier);
+                || needed == Needed::Carry && tests_carry_of(&comparison, &earlier, copy());
         }
         let mut results = code.operands(earlier).iter().filter(|operand| operand.is_def());
         if results.any(|result| inputs.iter().any(|input| input.reg() == result.reg())) {
@@ -157,13 +163,18 @@ fn tests_result_of(test: &Instruction, earlier: &Instruction, needed: Needed) ->
         && test.destination.reg() == earlier.destination.reg()
 }
 
-/// A sum is below one of its terms just when the addition carries.
-fn tests_carry_of(test: &Instruction, earlier: &Instruction) -> bool {
+/// A sum is below one of its terms just when the addition carries. `copy` is a move just before that.
+fn tests_carry_of(test: &Instruction, earlier: &Instruction, copy: Option<Instruction>) -> bool {
+    let is_first_term = |copy: Instruction| {
+        copy.size >= test.size
+            && copy.source == test.source
+            && copy.destination.reg() == earlier.destination.reg()
+    };
     (test.op, earlier.op, test.size) == (X::Cmp, X::Add, earlier.size)
         && earlier
             .destination
             .reg()
             .is_some_and(|sum| test.destination == sum.into() && test.source != sum.into())
         && test.source.reg().is_some()
-        && test.source == earlier.source
+        && (test.source == earlier.source || copy.is_some_and(is_first_term))
 }

@@ -79,6 +79,7 @@ impl Printer<'_> {
         let named = |reg: Option<Reg>| reg.map_or_else(String::new, |reg| register(reg, width));
         let immediate = match row.encoding {
             Encoding::ToRegImmediate(_) => format!("${immediate}"),
+            Encoding::PlusDepth(..) => format!("%st({immediate})"),
             _ if row.has_immediate => format!("${}", immediate as u8),
             _ => String::new(),
         };
@@ -88,7 +89,7 @@ impl Printer<'_> {
             _ => self.arg(source, row.source.register_bytes(size)),
         };
         let (last, middle) = match row.extra {
-            Extra::Middle => (None, instruction.extra),
+            Extra::Middle | Extra::Result => (None, instruction.extra),
             _ => (instruction.extra, instruction.first_input()),
         };
         let star = if matches!(row.encoding, Encoding::Unary(0xff, 2 | 4)) { "*" } else { "" };

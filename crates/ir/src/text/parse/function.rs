@@ -186,6 +186,9 @@ impl<'t> FunctionParser<'_, 't> {
             }
         }
         self.function[block].must_progress = self.tokens().eat("must_progress");
+        if self.tokens().eat("unroll") {
+            self.function[block].unroll = self.tokens().number()?;
+        }
         self.tokens().expect(":")?;
         self.tokens().end_line()
     }

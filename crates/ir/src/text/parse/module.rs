@@ -220,6 +220,8 @@ impl ModuleParser<'_> {
                 data.used = true;
             } else if tokens.eat("retained") {
                 data.retained = true;
+            } else if tokens.eat("no_copies") {
+                data.attributes.no_copies = true;
             } else if tokens.eat("no_plt") {
                 data.attributes.no_plt = true;
             } else if tokens.eat("opaque") {

@@ -99,8 +99,7 @@ pub fn emit(invocation: &mut Invocation, what: &OsStr) -> Result<()> {
 }
 
 pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
-    let optimizer = &mut invocation.back_end.optimizer;
-    optimizer.vectorize_eagerly =
+    invocation.back_end.optimizer.vectorize_eagerly =
         level == "fast" || text(level).parse().is_ok_and(|level: u32| level >= 3);
     invocation.floats.is_level_fast = level == "fast";
     invocation.back_end.optimizer.level = match text(level).as_str() {

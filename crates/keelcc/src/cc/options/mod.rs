@@ -52,6 +52,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     invocation.back_end.mix_cold_functions =
         !invocation.reorder_functions.unwrap_or(!is_unoptimized);
     let optimizer = &mut invocation.back_end.optimizer;
+    optimizer.unroll_loops = invocation.unroll_loops.unwrap_or(optimizer.vectorize_eagerly);
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
     Ok(invocation)
 }

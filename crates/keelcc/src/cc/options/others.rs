@@ -14,21 +14,21 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
 #[rustfmt::skip]
 const HARMLESS: &[Row] = &[
     ignore("-faggressive-loop-optimizations, -falign-jumps, -falign-jumps=<X>, -falign-labels, -falign-labels=<X>, -falign-loops, \
-        -falign-loops=<X>, -fallocation-dce, -fallow-store-data-races, -fauto-inc-dec, -fbit-tests, -fbranch-count-reg, \
+        -falign-loops=<X>, -fauto-inc-dec, -fbit-tests, -fbranch-count-reg, \
         -fcaller-saves, -fcode-hoisting, -fcombine-stack-adjustments, -fcompare-elim, -fconserve-stack, -fcprop-registers, \
         -fcrossjumping, -fcse-follow-jumps, -fcse-skip-blocks, -fdce, -fdefer-pop, -fdelayed-branch, -fdelete-dead-exceptions, \
         -fdevirtualize, -fdevirtualize-speculatively, -fdse, -fearly-inlining, -fexpensive-optimizations, -fforce-addr, \
         -fforward-propagate, -ffp-int-builtin-inexact, -ffunction-cse, -fgcse, -fgcse-after-reload, -fgcse-las, -fgcse-lm, -fgcse-sm, \
         -fgraphite, -fgraphite-identity, -fguess-branch-probability, -fhoist-adjacent-loads, -fif-conversion2, -findirect-inlining, \
-        -finline-functions, -finline-functions-called-once, -finline-small-functions, -fipa-bit-cp, -fipa-cp, -fipa-cp-clone, \
+        -finline-functions, -finline-functions-called-once, -finline-small-functions, -fipa-bit-cp, -fipa-cp, \
         -fipa-icf, -fipa-icf-functions, -fipa-icf-variables, -fipa-modref, -fipa-profile, -fipa-pta, -fipa-pure-const, -fipa-ra, \
         -fipa-reference, -fipa-reference-addressable, -fipa-sra, -fipa-stack-alignment, -fipa-strict-aliasing, -fipa-vrp, \
         -fira-algorithm=<X>, -fira-hoist-pressure, -fira-loop-pressure, -fira-region=<X>, -fira-share-save-slots, \
         -fira-share-spill-slots, -fisolate-erroneous-paths-attribute, -fisolate-erroneous-paths-dereference, -fivopts, \
-        -flifetime-dse, -flifetime-dse=<X>, -flimit-function-alignment, -flive-range-shrinkage, -floop-block, -floop-interchange, \
+        -flifetime-dse, -flifetime-dse=<X>, -flimit-function-alignment, -flive-range-shrinkage, -floop-block, \
         -floop-nest-optimize, -floop-optimize, -floop-parallelize-all, -floop-strip-mine, -floop-unroll-and-jam, -flra-remat, \
         -fmerge-all-constants, -fmerge-constants, -fmodulo-sched, -fmodulo-sched-allow-regmoves, -fmove-loop-invariants, \
-        -fmove-loop-stores, -foptimize-strlen, -fpartial-inlining, -fpeel-loops, -fpeephole, -fpeephole2, -fpredictive-commoning, \
+        -fmove-loop-stores, -foptimize-strlen, -fpeel-loops, -fpeephole, -fpeephole2, -fpredictive-commoning, \
         -fprefetch-loop-arrays, -fprintf-return-value, -free, -fregmove, -frename-registers, -freorder-blocks, \
         -freorder-blocks-algorithm=<X>, -freorder-blocks-and-partition, -frerun-cse-after-loop, \
         -frerun-loop-opt, -freschedule-modulo-scheduled-loops, -fsched-critical-path-heuristic, -fsched-dep-count-heuristic, \
@@ -40,11 +40,11 @@ const HARMLESS: &[Row] = &[
         -fsimd-cost-model=<X>, -fsplit-ivs-in-unroller, -fsplit-loops, -fsplit-paths, -fsplit-wide-types, -fsplit-wide-types-early, \
         -fssa-backprop, -fssa-phiopt, -fstdarg-opt, -fstrength-reduce, -ftracer, -ftree-bit-ccp, -ftree-builtin-call-dce, -ftree-ccp, \
         -ftree-ch, -ftree-coalesce-vars, -ftree-copy-prop, -ftree-cselim, -ftree-dominator-opts, -ftree-forwprop, -ftree-fre, \
-        -ftree-loop-distribute-patterns, -ftree-loop-distribution, -ftree-loop-if-convert, -ftree-loop-im, -ftree-loop-ivcanon, \
+        -ftree-loop-distribution, -ftree-loop-if-convert, -ftree-loop-im, -ftree-loop-ivcanon, \
         -ftree-loop-linear, -ftree-loop-optimize, -ftree-lrs, -ftree-parallelize-loops=<X>, -ftree-partial-pre, -ftree-phiprop, \
-        -ftree-pre, -ftree-pta, -ftree-reassoc, -ftree-scev-cprop, -ftree-sink, -ftree-slsr, -ftree-tail-merge, -ftree-ter, \
-        -ftree-vectorizer-verbose=<X>, -ftree-vrp, -funroll-all-loops, -funroll-completely-grow-size, -funroll-loops, \
-        -funswitch-loops, -fvar-tracking, -fvar-tracking-assignments, -fvar-tracking-assignments-toggle, -fvar-tracking-uninit, \
+        -ftree-pta, -ftree-scev-cprop, -ftree-sink, -ftree-slsr, -ftree-tail-merge, -ftree-ter, \
+        -ftree-vectorizer-verbose=<X>, -ftree-vrp, -funroll-completely-grow-size, \
+        -fvar-tracking, -fvar-tracking-assignments, -fvar-tracking-assignments-toggle, -fvar-tracking-uninit, \
         -fvariable-expansion-in-unroller, -fvect-cost-model, -fvect-cost-model=<X>, -fversion-loops-for-strides, -fvpt, -fweb, \
         -fbranch-probabilities, -fdevirtualize-at-ltrans, -fkeep-gc-roots-live, -funconstrained-commons, \
         -fwhole-program",

@@ -131,6 +131,10 @@ impl Body<'_, '_> {
 
     fn float_operation(&mut self, ty: Type, depth: u32) -> Value {
         let left = self.expression(ty, depth);
+        if ty.bits() <= 64 && self.rng.u8(..6) == 0 {
+            let roundings = [Op::FFloor, Op::FCeil, Op::FTruncate, Op::FRound, Op::FRint];
+            return self.builder.ins().unary(pick(&mut self.rng, &roundings), left);
+        }
         match pick(
             &mut self.rng,
             &[Op::FAdd, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FNeg, Op::FAbs, Op::FSqrt],

@@ -1,10 +1,10 @@
 //! How often a loop runs, from a test of a recurrence against a fixed limit.
 
 use keel_ir::analysis::Loop;
-use keel_ir::{Block, Cursor, Function, Op, Type, Value};
+use keel_ir::{Block, Cursor, Flags, Function, Op, Type, Value};
 
 use super::{CanonicalLoop, LoopFacts, Recurrence, is_fixed};
-use crate::analysis::values::{Comparison, Range};
+use crate::analysis::values::{Bounds, Comparison, Range, Values};
 
 /// A test that every iteration makes.
 #[derive(Clone, Debug)]
@@ -13,11 +13,11 @@ pub struct ExitTest {
     /// The index of the block's edge that leaves.
     pub exit: usize,
     /// What holds as long as the loop goes on.
-    stays: Comparison,
+    pub stays: Comparison,
     /// The operand of that which changes.
-    tested: Value,
+    pub tested: Value,
     pub recurrence: Recurrence,
-    stride: i64,
+    pub stride: i64,
     /// How often the test runs, if no other exit is taken and the recurrence's extensions do not wrap.
     pub count: Option<u64>,
 }
@@ -77,6 +77,78 @@ impl ExitTest {
         self.stays.op == Op::Ne || (self.stays.op != Op::Eq && self.left_is_lower())
     }
 
+    pub fn limit(&self) -> Value {
+        if self.tested == self.stays.left { self.stays.right } else { self.stays.left }
+    }
+
+    /// Whether the tested value is sure to reach the limit without wrapping around.
+    pub(super) fn is_exact(&self, function: &Function, values: &Values) -> bool {
+        if !self.recurrence.extensions.iter().all(|it| it.is_exact) {
+            return false;
+        }
+        if self.count.is_some() || !self.approaches_limit() {
+            return self.count.is_some();
+        }
+        // How far past the limit the value that fails the test may be.
+        let overshoot =
+            self.stride.unsigned_abs() - u64::from(!matches!(self.stays.op, Op::SLe | Op::ULe));
+        let leaves_room = || {
+            let limit = values.at(function, self.limit(), self.block).range;
+            let ty = function.ty(self.tested).same_size_int();
+            let (limit, all) = match self.stays.op {
+                Op::SLt | Op::SLe => (limit.signed(), Bounds::signed(ty)),
+                _ => (limit.unsigned(), Bounds::unsigned(ty)),
+            };
+            let room = if self.stride > 0 { all.high - limit.high } else { limit.low - all.low };
+            room >= overshoot.into()
+        };
+        overshoot == 0
+            || self.wrapping_is_undefined(function)
+            || self.stays.op != Op::Ne && leaves_room()
+    }
+
+    fn wrapping_is_undefined(&self, function: &Function) -> bool {
+        let [(counter, _)] = self.recurrence.counters[..] else { return false };
+        let step = &function[counter.next];
+        let is_forbidden = match self.stays.op {
+            Op::Ne => counter.cannot_wrap(function),
+            Op::SLt | Op::SLe => step.flags().contains(Flags::NO_SIGNED_WRAP),
+            _ => {
+                step.op == Op::PtrAdd
+                    || step.flags().contains(Flags::NO_UNSIGNED_WRAP) && self.stride > 0
+            }
+        };
+        is_forbidden && [counter.param, counter.next].contains(&self.tested)
+    }
+
+    /// Computes how often the test lets the loop go on: one less than the count.
+    pub fn compute_repeats(&self, cursor: &mut Cursor<'_>, scope: &CanonicalLoop<'_>) -> Value {
+        let (count, is_right) = self.compute(cursor, scope);
+        let (repeats, zero) = (cursor.binary_int(Op::Sub, count, 1), cursor.int(Type::I64, 0));
+        cursor.select(is_right, repeats, zero)
+    }
+
+    /// About the most that the count can be, by the values that the two sides can have. Only a guide to profit.
+    pub fn most_runs(&self, function: &Function, values: &Values) -> u64 {
+        let [tested, limit] =
+            [self.tested, self.limit()].map(|it| values.at(function, it, self.block).range);
+        let from_start = || {
+            let first = Range::only(self.recurrence.constant as u64, limit.mask);
+            let read = if matches!(self.stays.op, Op::SLt | Op::SLe) {
+                Range::signed
+            } else {
+                Range::unsigned
+            };
+            let (first, limit) = (read(first).low, read(limit));
+            let distance = if self.stride > 0 { limit.high - first } else { first - limit.low };
+            u64::try_from(distance.max(0) + 1)
+                .ok()
+                .filter(|_| self.recurrence.terms.is_empty() && self.stays.op != Op::Ne)
+        };
+        let span = from_start().map_or(tested.span, |it| it.min(tested.span));
+        self.count.unwrap_or((span / self.stride.unsigned_abs()).saturating_add(1))
+    }
+
     fn left_is_lower(&self) -> bool {
         (self.tested == self.stays.left) == (self.stride > 0)
     }
@@ -89,20 +161,22 @@ impl ExitTest {
             return (cursor.constant(Type::I64, count.into()), always);
         }
         let [left, right] = [self.stays.left, self.stays.right].map(|it| scope.first(cursor, it));
-        // What is taken from the distance before it is divided by the stride, and added afterwards.
-        let (taken, added, is_right) = match self.stays.op {
-            Op::Ne => (0, 1, always),
-            op @ (Op::SLt | Op::ULt) => (1, 2, cursor.binary(op, left, right)),
-            op => (0, 2, cursor.binary(op, left, right)),
+        let step = self.stride.wrapping_abs();
+        // What is added to the distance before it is divided by the step.
+        let (rounding, is_right) = match self.stays.op {
+            Op::Ne => (0, always),
+            Op::SLt => (step.wrapping_sub(1), cursor.binary(Op::SLe, left, right)),
+            Op::ULt => (step.wrapping_sub(1), cursor.binary(Op::ULe, left, right)),
+            op => (step, cursor.binary(op, left, right)),
         };
         let ty = cursor.ty(left).as_lane().expect("a recurrence fits a lane");
         let ends = if self.left_is_lower() { [left, right] } else { [right, left] };
         let [low, high] = ends.map(|it| cursor.convert(Op::Bitcast, ty, it));
         let distance = cursor.binary(Op::Sub, high, low);
-        let distance = cursor.binary_int(Op::Sub, distance, taken);
         let distance = cursor.convert(Op::ZeroExtend, Type::I64, distance);
-        let steps = cursor.binary_int(Op::UDiv, distance, self.stride.wrapping_abs());
-        (cursor.binary_int(Op::Add, steps, added), is_right)
+        let distance = cursor.binary_int(Op::Add, distance, rounding);
+        let steps = cursor.binary_int(Op::UDiv, distance, step);
+        (cursor.binary_int(Op::Add, steps, 1), is_right)
     }
 
     /// Computes whether the loop goes on after the iteration with this number.

@@ -7,9 +7,12 @@
 //! ```
 
 use keel_ir::analysis::{Cfg, Loop, Predecessor};
-use keel_ir::{Block, Cursor, Function, Op, Type, Value};
+use keel_ir::{
+    Block, Cost, CostModel, Cursor, Function, Location, Node, Op, Type, Value, ValueList,
+};
 
 use super::{Counter, is_fixed};
+use crate::edit::Cloner;
 
 /// A loop with one entry, from a block that leads nowhere else, and one edge back.
 #[derive(Clone, Copy)]
@@ -44,6 +47,40 @@ impl<'a> CanonicalLoop<'a> {
         self.cfg.loops().header(self.id)
     }
 
+    /// All nodes but the terminators.
+    pub fn nodes<'f>(
+        &self,
+        function: &'f Function,
+    ) -> impl Iterator<Item = Value> + Clone + use<'a, 'f> {
+        self.blocks().iter().flat_map(|&block| &function[block].nodes).copied()
+    }
+
+    /// The block that leaves the loop and the index of that edge, if no other block has a choice.
+    pub fn only_choice(&self, function: &Function) -> Option<(Block, usize)> {
+        let mut choices =
+            self.blocks().iter().filter(|&&it| function.terminator(it).op != Op::Jump);
+        let block = *choices.next().filter(|_| choices.next().is_none())?;
+        let exit = function.successors(block).position(|next| !self.contains(next))?;
+        (function.terminator(block).op == Op::Branch).then_some((block, exit))
+    }
+
+    pub fn contains(&self, block: Block) -> bool {
+        self.cfg.loops().contains(self.id, block)
+    }
+
+    /// For code that is made for the loop as a whole.
+    pub fn location(&self, function: &Function) -> Location {
+        function.location(function[self.latch].terminator).detached()
+    }
+
+    pub fn can_be_copied(&self, function: &Function) -> bool {
+        self.blocks().iter().all(|&block| Cloner::can_copy(function, block))
+    }
+
+    pub fn cost(&self, function: &Function, costs: &CostModel) -> Cost {
+        self.blocks().iter().map(|&block| costs.block(function, block)).sum()
+    }
+
     pub fn is_fixed(&self, function: &Function, value: Value) -> bool {
         is_fixed(function, self.cfg, self.id, value)
     }
@@ -60,6 +97,11 @@ impl<'a> CanonicalLoop<'a> {
     /// What a parameter of the header is in the first iteration.
     pub fn start(&self, function: &Function, param: Value) -> Option<Value> {
         Some(function[self.preheader].edges[0].args[function.param_index(self.header(), param)?])
+    }
+
+    /// What it is in the next one.
+    pub fn next(&self, function: &Function, param: Value) -> Option<Value> {
+        Some(self.back_edge.edge_in(function).args[function.param_index(self.header(), param)?])
     }
 
     /// Adds a parameter to the header. `next` computes what it is in the next iteration.
@@ -96,16 +138,9 @@ impl<'a> CanonicalLoop<'a> {
             return substitute.unwrap_or(start);
         }
         let node = cursor.function[value];
-        let left = self.with_counters(cursor, node.arg(0), substitute);
-        match (node.op, node.args().get(1)) {
-            (Op::Neg, _) => cursor.unary(Op::Neg, left),
-            (op, None) => cursor.convert(op, node.ty, left),
-            (op, Some(&right)) => {
-                let right = self.with_counters(cursor, right, substitute);
-                // An `or` is a sum only in the iterations that run it.
-                cursor.binary(if op == Op::Or { Op::Add } else { op }, left, right)
-            }
-        }
+        let operands: ValueList =
+            node.args().iter().map(|&it| self.with_counters(cursor, it, substitute)).collect();
+        recompute(cursor, &node, &operands)
     }
 
     /// Computes what a recurrence is after `iterations`, which is an `I64`.
@@ -123,5 +158,16 @@ impl<'a> CanonicalLoop<'a> {
         }
         let distance = cursor.convert(Op::Truncate, ty, distance);
         cursor.binary(Op::Add, first, distance)
+    }
+}
+
+/// A node of a recurrence with other operands, for an iteration that may never run it.
+pub(super) fn recompute(cursor: &mut Cursor<'_>, node: &Node, operands: &[Value]) -> Value {
+    match (node.op, operands) {
+        // An `or` is a sum only in the iterations that run it.
+        (Op::Or, &[left, right]) => cursor.binary(Op::Add, left, right),
+        (op, &[left, right]) => cursor.binary(op, left, right),
+        (op @ (Op::Neg | Op::Not), _) => cursor.unary(op, operands[0]),
+        (op, _) => cursor.convert(op, node.ty, operands[0]),
     }
 }

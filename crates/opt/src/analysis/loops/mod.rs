@@ -5,20 +5,26 @@ mod count;
 mod counter;
 mod dependence;
 mod form;
+mod polynomial;
 mod recurrence;
+mod reduction;
+mod scan;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use keel_ir::analysis::{Cfg, Loop};
-use keel_ir::{Block, EntityRef, Function, Value};
+use keel_ir::{Block, EntityRef, Function, Op, Value};
 
 use super::values::Values;
 pub use count::ExitTest;
 pub use counter::Counter;
 pub use dependence::{Lines, Stream};
 pub use form::CanonicalLoop;
-pub use recurrence::{Extension, Recurrence};
+pub use polynomial::Polynomial;
+pub use recurrence::{Extension, Factor, Recurrence};
+pub use reduction::{Carried, CarriedKind, Combination, Order};
+pub use scan::{Scan, ScanKind};
 
 pub struct LoopFacts {
     cfg: Cfg,
@@ -35,7 +41,53 @@ impl LoopFacts {
 
     /// `None` unless each iteration adds the same amount to the value.
     pub fn recurrence(&self, function: &Function, id: Loop, value: Value) -> Option<Recurrence> {
-        recurrence::read(function, self, id, value)
+        recurrence::read(function, self, id, None, value)
+    }
+
+    /// The same for a value of an inner loop, as if that loop's counter stood still.
+    pub fn recurrence_holding(
+        &self,
+        function: &Function,
+        id: Loop,
+        held: Value,
+        value: Value,
+    ) -> Option<Recurrence> {
+        recurrence::read(function, self, id, Some(held), value)
+    }
+
+    /// Whether extending each part of a narrow recurrence with its sign gives what `extension` does of the whole.
+    pub fn extends_exactly(
+        &self,
+        function: &Function,
+        extension: Value,
+        operand: &Recurrence,
+    ) -> bool {
+        let node = &function[extension];
+        let is_exact = |value: Value| {
+            function.ty(value) == function.ty(node.arg(0))
+                && (function[value].op == Op::Or
+                    || self.values.is_exact_when_signed(function, value))
+        };
+        let keeps_sign = || {
+            node.op == Op::SignExtend
+                || self
+                    .values
+                    .at(function, node.arg(0), function.block_of(extension))
+                    .is_non_negative()
+        };
+        operand.nodes.iter().all(|&value| is_exact(value))
+            && operand.counters.iter().all(|(counter, _)| is_exact(counter.next))
+            && keeps_sign()
+    }
+
+    /// The recurrence of a value that every iteration relies on, if it is right without any check.
+    pub fn exact_recurrence(
+        &self,
+        function: &Function,
+        id: Loop,
+        value: Value,
+    ) -> Option<Recurrence> {
+        self.recurrence(function, id, value).filter(|it| it.extensions.iter().all(|it| it.is_exact))
     }
 
     /// The tests that every iteration makes, the last first.
@@ -48,6 +100,12 @@ impl LoopFacts {
                 .filter_map(|block| ExitTest::in_block(function, self, id, block))
                 .collect()
         })
+    }
+
+    /// The test that ends a block, if [`ExitTest::compute`] gives just how often it runs.
+    pub fn exact_test(&self, function: &Function, id: Loop, block: Block) -> Option<&ExitTest> {
+        let test = self.exit_tests(function, id).iter().find(|test| test.block == block)?;
+        test.is_exact(function, &self.values).then_some(test)
     }
 
     /// Whether a loop that has no effect may be taken to end.

@@ -14,7 +14,7 @@ use super::{Counter, LoopFacts, is_fixed};
 /// A value that takes more nodes is not taken apart.
 const MOST_NODES: u32 = 32;
 
-/// A constant, times a value that the loop does not change if there is one.
+/// A constant, times a value that the loop does not change if there is one. A narrow value counts with its sign.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Factor {
     constant: i64,
@@ -29,20 +29,31 @@ impl Factor {
     }
 
     fn plus(self, other: Factor) -> Option<Factor> {
+        if other.constant == 0 {
+            return Some(self);
+        }
         let sum = Factor { constant: self.constant.wrapping_add(other.constant), ..other };
         (self.constant == 0 || self.value == other.value).then_some(sum)
+    }
+
+    /// What it is if its value is one.
+    pub fn coefficient(self) -> i64 {
+        self.constant
+    }
+
+    pub fn value(self) -> Option<Value> {
+        self.value
     }
 
     pub fn as_constant(self) -> Option<i64> {
         self.value.is_none().then_some(self.constant)
     }
 
-    /// Computes it as an `I64`, for a recurrence of 64 bits.
+    /// Computes it as an `I64`.
     pub fn compute(self, cursor: &mut Cursor<'_>) -> Value {
-        match self.value {
-            Some(value) => cursor.binary_int(Op::Mul, value, self.constant),
-            None => cursor.int(Type::I64, self.constant),
-        }
+        let Some(value) = self.value else { return cursor.int(Type::I64, self.constant) };
+        let wide = cursor.convert(Op::SignExtend, Type::I64, value);
+        cursor.binary_int(Op::Mul, wide, self.constant)
     }
 }
 
@@ -50,7 +61,10 @@ impl Factor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extension {
     pub value: Value,
-    pub stride: i64,
+    /// Of the operand.
+    pub stride: Factor,
+    /// Whether a wrap would give poison, which rules it out if every iteration relies on the value.
+    pub is_exact: bool,
 }
 
 /// `terms + constant + stride * iteration`, in the wrapping arithmetic of the value's type.
@@ -89,15 +103,18 @@ pub(super) fn read(
     function: &Function,
     facts: &LoopFacts,
     id: Loop,
+    held: Option<Value>,
     value: Value,
 ) -> Option<Recurrence> {
-    Reader { function, facts, id, nodes_left: MOST_NODES }.read(value)
+    Reader { function, facts, id, held, nodes_left: MOST_NODES }.read(value)
 }
 
 struct Reader<'a> {
     function: &'a Function,
     facts: &'a LoopFacts,
     id: Loop,
+    /// Is taken to be fixed.
+    held: Option<Value>,
     nodes_left: u32,
 }
 
@@ -112,7 +129,7 @@ impl Reader<'_> {
     }
 
     fn is_fixed(&self, value: Value) -> bool {
-        is_fixed(self.function, &self.facts.cfg, self.id, value)
+        is_fixed(self.function, &self.facts.cfg, self.id, value) || self.held == Some(value)
     }
 
     /// Adds `value * factor` to a sum.
@@ -183,33 +200,56 @@ impl Reader<'_> {
             (Op::Shl, Some(count)) if (0..node.ty.bits().into()).contains(&count) => {
                 return self.add(sum, node.arg(0), factor.times(1 << count));
             }
-            (Op::Mul, None) if factor.value.is_none() => {
-                let fixed = (0..2).find(|&index| self.is_fixed(node.arg(index)))?;
-                let factor = Factor { value: Some(node.arg(fixed)), ..factor };
-                return self.add(sum, node.arg(1 - fixed), factor);
-            }
+            (Op::Mul, None) => return self.add_product(sum, value, factor),
             _ => return None,
         };
         self.add(sum, node.arg(0), factor)?;
         self.add(sum, node.arg(1), right_factor)
     }
 
+    fn add_product(&mut self, sum: &mut Recurrence, product: Value, factor: Factor) -> Option<()> {
+        let node = &self.function[product];
+        let is_outside =
+            |&index: &usize| is_fixed(self.function, &self.facts.cfg, self.id, node.arg(index));
+        if let Some(fixed) = (0..2).find(is_outside).filter(|_| factor.value.is_none()) {
+            return self.add(
+                sum,
+                node.arg(1 - fixed),
+                Factor { value: Some(node.arg(fixed)), ..factor },
+            );
+        }
+        // It may have stayed in the loop only for want of a register.
+        for &operand in node.args() {
+            let own = self.read(operand).filter(|it| it.counters.is_empty())?;
+            sum.nodes.extend(own.nodes);
+        }
+        sum.terms.push((product, factor));
+        Some(())
+    }
+
     fn add_resized(&mut self, sum: &mut Recurrence, value: Value, factor: Factor) -> Option<()> {
         let node = &self.function[value];
         let (inner, from) = (self.read(node.arg(0))?, self.function.ty(node.arg(0)));
-        let stride = inner.stride.as_constant()?;
+        let is_exact =
+            node.op != Op::Truncate && self.facts.extends_exactly(self.function, value, &inner);
+        let stride = match inner.stride.as_constant() {
+            Some(stride) => factor.times(stride),
+            None if is_exact => inner.stride.times(factor.as_constant()?),
+            None => return None,
+        };
         if inner.terms.is_empty() {
             let first = fold::unary(node.op, from, node.ty, inner.constant as u128 & from.mask())?;
             sum.add_constant(first as i64, factor);
         } else {
             sum.terms.push((value, factor));
         }
-        sum.stride = sum.stride.plus(factor.times(stride))?;
+        sum.stride = sum.stride.plus(stride)?;
+        let changes = !inner.counters.is_empty();
         sum.counters.extend(inner.counters);
         sum.nodes.extend(inner.nodes.into_iter().chain([value]));
         sum.extensions.extend(inner.extensions);
-        if node.op != Op::Truncate {
-            sum.extensions.push(Extension { value, stride });
+        if node.op != Op::Truncate && changes {
+            sum.extensions.push(Extension { value, stride: inner.stride, is_exact });
         }
         Some(())
     }

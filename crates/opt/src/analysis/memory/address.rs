@@ -7,16 +7,6 @@ use super::object::Object;
 /// Longer chains of pointer steps are not followed.
 const MOST_STEPS: usize = 12;
 
-/// An address as a base plus a constant.
-pub fn split_offset(function: &Function, mut address: Value) -> (Value, i64) {
-    let mut offset = 0i64;
-    for _ in 0..MOST_STEPS {
-        let Some(step) = function.constant_step(address) else { break };
-        (address, offset) = (function[address].arg(0), offset.wrapping_add(step));
-    }
-    (address, offset)
-}
-
 /// The pointer that an address is derived from by any steps: both point into one object.
 #[inline]
 pub fn root(function: &Function, mut address: Value) -> Value {
@@ -45,7 +35,7 @@ pub fn is_safe_to_access(module: &Module, function: &Function, access: Value) ->
 }
 
 pub fn is_non_null(module: &Module, function: &Function, address: Value) -> bool {
-    let (base, offset) = split_offset(function, address);
+    let (base, offset) = function.split_offset(address);
     offset >= 0
         && match function[base].op {
             Op::SlotAddress | Op::LabelAddress | Op::Alloca => true,

@@ -239,7 +239,7 @@ impl<'a> Oracle<'a> {
 
     /// `size` bytes at `address + offset`, of any class.
     pub fn place(&self, function: &Function, address: Value, offset: i64, size: u32) -> Place {
-        let (base, step) = address::split_offset(function, address);
+        let (base, step) = function.split_offset(address);
         let (class, scope) = (AliasClass::ANY, RestrictScope::default());
         let origin = self.pointers.origin(base).map(|origin| origin.root.index());
         let exposure = origin.map_or(Exposure::Everything, |root| self.exposures[root]);

@@ -87,6 +87,7 @@ pub struct Uses {
     pub calls: Vec<(Value, usize)>,
     pub captured: bool,
     pub is_written: bool,
+    is_computed_with: bool,
     /// A loop merges it with another pointer, which was found out only after following the merge.
     is_mixed: bool,
     accesses: u32,
@@ -97,6 +98,11 @@ impl Uses {
     /// Whether every access to the memory is in this function, and visibly through this pointer.
     pub fn is_private(&self) -> bool {
         !self.captured && self.calls.is_empty()
+    }
+
+    /// Whether it serves only for loads and stores at constant offsets, volatile or not.
+    pub fn has_only_fixed_accesses(&self) -> bool {
+        !self.is_computed_with && self.calls.is_empty()
     }
 
     /// The use that keeps the memory from becoming values, if no call is inlined.
@@ -331,5 +337,6 @@ impl Pointers {
         let uses = &mut self.uses[root.index()];
         uses.escape.get_or_insert((escape, user));
         uses.captured |= escape.captures();
+        uses.is_computed_with |= !matches!(escape, Escape::Volatile);
     }
 }

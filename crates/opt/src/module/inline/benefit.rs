@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 
 use keel_ir::analysis::{Cfg, Frequencies};
-use keel_ir::{Block, Cost, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
+use keel_ir::{Block, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
 use super::{Site, legality};
-use crate::analysis::folding::{Folding, Known};
+use crate::analysis::folding::{Folding, Known, Savings};
 use crate::analysis::memory::escape::{ACCESS_WEIGHT, Escape, Pointers};
 use crate::context::Context;
 use crate::module::summary::Weight;
@@ -127,7 +127,8 @@ impl<'f> Caller<'f> {
                 .intersects(keel_ir::Flags::COLD | keel_ir::Flags::NO_RETURN);
         let overhead =
             cx.costs.node(&function[site.call]) + cx.costs.operation(Op::Return, Type::Void);
-        let (constant_cycles, folded_size) = self.constant_savings(cx, site);
+        let Savings { cycles: constant_cycles, size: folded_size } =
+            self.constant_savings(cx, site);
         let (local_weight, escape) =
             if cx.options.local_address_credit { self.local_weight(cx, site) } else { (0, None) };
         // The generic weight of an access is the generic cost of a load, so this scales by the target's.
@@ -164,40 +165,19 @@ impl<'f> Caller<'f> {
     }
 
     /// The cycles of each call, and the size, that fold away in the callee under these arguments.
-    fn constant_savings(&self, cx: &Context<'_>, site: &Site<'_>) -> (f32, u32) {
+    fn constant_savings(&self, cx: &Context<'_>, site: &Site<'_>) -> Savings {
         let (body, args) = (site.body, &self.function.operands(site.call)[1..]);
         let params = body[Block::ENTRY].params.iter().zip(args);
         let mut known = params
             .filter_map(|(&param, &arg)| Some((param, Known::of(cx.module, self.function, arg)?)))
             .peekable();
         if known.peek().is_none() || site.summary.size > LARGEST_SIMULATED {
-            return (0.0, 0);
+            return Savings::default();
         }
         let mut folding = Folding::new(body, cx.costs);
         known.for_each(|(param, known)| folding.assume(param, known));
-        let (mut cycles, mut size) = (0.0, 0);
-        let mut reached = vec![false; body.block_count()];
-        reached[Block::ENTRY.index()] = true;
         // A finished body's blocks are numbered in reverse postorder.
-        for block in body.all_blocks() {
-            if !reached[block.index()] {
-                size += cx.costs.block(body, block).size;
-                continue;
-            }
-            let saved: Cost =
-                body.nodes_and_terminator(block).map(|value| folding.visit(value)).sum();
-            if saved != Cost::FREE {
-                cycles += saved.cycles as f32 * site.summary.frequencies(body).block(block);
-                size += saved.size;
-            }
-            let taken = folding.edge_taken(block);
-            let possible = body
-                .successors(block)
-                .enumerate()
-                .filter(|&(index, _)| taken.is_none_or(|taken| taken == index));
-            possible.for_each(|(_, next)| reached[next.index()] = true);
-        }
-        (cycles, size)
+        folding.savings(body.all_blocks(), |block| site.summary.frequencies(body).block(block))
     }
 
     /// The weights of the parameters that get the address of a local which could then become values.

@@ -203,6 +203,7 @@ impl<'a> Copier<'a> {
             let (data, copy) = (&body[block], blocks[block.index()]);
             if block != Block::ENTRY {
                 self.function[copy].must_progress = data.must_progress;
+                self.function[copy].unroll = data.unroll;
                 data.params.iter().for_each(|&param| {
                     self.values[param.index()] = self.function.add_param(copy, body.ty(param))
                 });

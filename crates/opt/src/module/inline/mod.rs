@@ -10,6 +10,7 @@
 
 mod benefit;
 mod copy;
+pub mod exits;
 mod legality;
 pub mod recursive;
 mod unwind;
@@ -37,11 +38,11 @@ pub const ALWAYS: Pass =
 /// What inlining by benefit may add to a caller.
 const BUDGET: Growth = Growth::Bounded { percent: 60, small: 0, slack: 300 };
 /// The most that one call may add, unless the options say otherwise.
-const DEFAULT_LIMIT: u32 = 60;
+pub const DEFAULT_LIMIT: u32 = 60;
 /// A callee that is marked `inline` may add this many times more, and needs that much less benefit.
 const HINT_FACTOR: u32 = 3;
 /// The cycles that a call must save on each run of its caller, for each instruction that it adds.
-const LEAST_BENEFIT_PER_SIZE: f32 = 0.4;
+pub const LEAST_BENEFIT_PER_SIZE: f32 = 0.4;
 /// Past this size, a sole call counts only as a hint: registers get scarce, and passes slow.
 const LARGEST_CALLER: u32 = 3000;
 /// A frame up to this size may always be inlined; a larger one, only into a frame a tenth its size

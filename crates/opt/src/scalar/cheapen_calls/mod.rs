@@ -1,15 +1,18 @@
-//! Replaces a call of the C library with a cheaper one that does the same.
+//! Replaces a call of the C library with a cheaper one that does the same, or with a few nodes.
 //!
 //! ```text
 //! printf("done\n")    =>    puts("done")          floor(fconvert x)    =>    fconvert floorf(x)
+//! strcpy(d, "ab")     =>    memcopy d, "ab", 3    pow(x, 2.0)          =>    fmul x, x
 //! ```
 
+mod mathematics;
 mod printing;
+mod strings;
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Cursor, EntityRef, Extension, Flags, Function, Module, Node, Op, Scalar, Signature, Target,
-    Type, Value,
+    Cursor, EntityRef, Extension, Flags, Function, Module, Node, Op, RemarkKind, Scalar, Signature,
+    Target, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -20,7 +23,7 @@ use crate::edit::expand_nodes;
 use crate::module::symbols::{self, Constant, Import, Wanted};
 use crate::module::{ModuleContext, ModulePass};
 
-pub const PASS: Pass = Pass { name: "cheapen-calls", run, growth: Growth::factor(2) };
+pub const PASS: Pass = Pass { name: "cheapen-calls", run, growth: Growth::factor(16) };
 
 pub const DECLARE: ModulePass =
     ModulePass { name: "declare-cheaper-calls", run: declare, is_required: true };
@@ -32,6 +35,15 @@ const INT: Scalar = Scalar { ty: Type::I32, extension: Extension::Sign };
 enum Replacement {
     Nothing,
     Call { callee: Import, arguments: Vec<Argument> },
+}
+
+struct Call<'a> {
+    value: Value,
+    name: &'a str,
+    node: Node,
+    arguments: &'a [Value],
+    /// Whether it matters only if the result is zero.
+    is_zero_tested: bool,
 }
 
 enum Argument {
@@ -46,7 +58,7 @@ fn declare(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
 }
 
 fn wanted_by(module: &Module, function: &Function, _: &Target) -> Vec<Wanted> {
-    let mut wanted = Vec::new();
+    let mut wanted = Vec::from_iter(mathematics::imports(module, function).map(Wanted::Import));
     for (_, replacement) in plan(module, function) {
         let Replacement::Call { callee, arguments } = replacement else { continue };
         wanted.push(Wanted::Import(callee));
@@ -60,14 +72,56 @@ fn wanted_by(module: &Module, function: &Function, _: &Target) -> Vec<Wanted> {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
+    let is_known = |value: Value| {
+        function[value].op == Op::Call && library::callee(cx.module, function, value).is_some()
+    };
+    if cx.module.routine_names.is_empty() || !function.all_values().any(is_known) {
+        return false;
+    }
     let replacements: FxHashMap<Value, Replacement> =
         plan(cx.module, function).into_iter().collect();
-    !replacements.is_empty()
-        && expand_nodes(
-            function,
-            |_, node| node.op == Op::Call,
-            |cursor, call| replace(cursor, cx, call, replacements.get(&call)?),
-        )
+    let zero_tested = strings::only_tested_for_zero(function);
+    let changed = expand_nodes(
+        function,
+        |_, node| node.op == Op::Call,
+        |cursor, call| {
+            let in_line = in_line(cursor, cx, call, &zero_tested);
+            in_line.or_else(|| replace(cursor, cx, call, replacements.get(&call)?))
+        },
+    );
+    changed | mathematics::pair_sines(function, cx) | strings::compare_short_texts(function, cx)
+}
+
+/// Emits nodes that do a call's work, and gives its result.
+fn in_line(
+    cursor: &mut Cursor<'_>,
+    cx: &mut Context<'_>,
+    call: Value,
+    zero_tested: &[bool],
+) -> Option<Value> {
+    let name = library::callee(cx.module, cursor.function, call)?;
+    let (node, start) = (cursor.function[call], cursor.function[cursor.block].nodes.len());
+    if node.flags().contains(Flags::MUST_TAIL) || may_unwind(cursor.function, call) {
+        return None;
+    }
+    let arguments = cursor.function.operands(call)[1..].to_vec();
+    let call = Call {
+        name,
+        node,
+        arguments: &arguments,
+        is_zero_tested: zero_tested[call.index()],
+        value: call,
+    };
+    let result =
+        mathematics::in_line(cursor, cx, &call).or_else(|| strings::in_line(cursor, cx, &call))?;
+    if !cx.allows("do a call's work in line") {
+        cursor.function[cursor.block].nodes.truncate(start);
+        return None;
+    }
+    cx.remark(RemarkKind::Optimized, cursor.function, call.value, || {
+        format!("did the work of '{name}' in line")
+    });
+    Some(result)
 }
 
 fn plan(module: &Module, function: &Function) -> Vec<(Value, Replacement)> {

@@ -8,6 +8,7 @@
 //! ```
 
 mod call;
+mod float;
 mod memory;
 mod numbering;
 mod skip;
@@ -300,6 +301,8 @@ impl Simplifier<'_, '_> {
         self.depth += 1;
         let result = if node.op.has_lanes() {
             self.rewrite_vector(node)
+        } else if matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv) {
+            self.rewrite_float(node)
         } else {
             rules::rewrite(self, node)
         };

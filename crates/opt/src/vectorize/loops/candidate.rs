@@ -1,13 +1,13 @@
 //! A loop whose iterations may run side by side: its shape, its count, and what it leaves behind.
 
 use keel_ir::analysis::{Cfg, Loop};
-use keel_ir::{Function, Lanes, Op, Type, Value, VectorQuery};
+use keel_ir::{Block, Function, Lanes, Op, Type, Value, VectorQuery};
 
 use super::memory::Memory;
-use super::reductions::{self, Reduction};
+use super::reductions;
 use super::widths::Widths;
 use super::{Outcome, Refusal, require};
-use crate::analysis::loops::{CanonicalLoop, ExitTest, Extension, LoopFacts};
+use crate::analysis::loops::{CanonicalLoop, Carried, ExitTest, Extension, LoopFacts};
 use crate::analysis::memory::alias::Oracle;
 use crate::analysis::speculation::is_harmless_beside;
 use crate::context::Context;
@@ -23,7 +23,7 @@ pub enum Leftover {
     Affine {
         stride: i64,
     },
-    /// The result of the reduction with this index.
+    /// What is carried in the parameter with this index.
     Reduced(usize),
 }
 
@@ -31,9 +31,14 @@ pub struct Candidate<'a> {
     pub scope: CanonicalLoop<'a>,
     /// What ends each iteration.
     pub test: ExitTest,
+    /// The most iterations that there can be.
+    pub most_iterations: u64,
+    /// The other edges that leave, each by its block and index. The scalar loop takes the round that would.
+    pub early_exits: Vec<(Block, usize)>,
     pub memory: Memory,
-    pub reductions: Vec<Reduction>,
-    pub leftovers: Vec<(Value, Leftover)>,
+    pub carried: Vec<Carried>,
+    /// `None` if the scalar loop must run the last iteration, to leave the right values behind.
+    pub leftovers: Option<Vec<(Value, Leftover)>>,
     /// All that the addresses, the count and the leftovers rely on.
     pub extensions: Vec<Extension>,
     /// The narrowest lane that is loaded, stored or reduced.
@@ -43,6 +48,7 @@ pub struct Candidate<'a> {
     pub multiplies_words: bool,
     /// Whether it has one that sums neighbouring products, and one that sums bytes.
     pub sums_products: bool,
+    pub packs_clamped_lanes: bool,
 }
 
 impl<'a> Candidate<'a> {
@@ -53,21 +59,19 @@ impl<'a> Candidate<'a> {
         cfg: &'a Cfg,
         id: Loop,
     ) -> Outcome<Candidate<'a>> {
-        let scope = simple_loop(function, cfg, id)?;
+        let (scope, early_exits) = simple_loop(function, cfg, id)?;
         let facts = cx.loop_facts(function, cfg);
         let test = facts.exit_tests(function, id).iter().find(|it| it.block == scope.latch);
         let test = test.filter(|it| it.approaches_limit()).ok_or(Refusal::Because(NOT_COUNTED))?;
         let mut extensions = test.recurrence.extensions.to_vec();
-        require(
-            cx.options.vectorize_eagerly || test.count.is_some(),
-            "it would need a scalar loop for its last iterations, which only -O3 allows",
-        )?;
         check_nodes(function, &scope)?;
-        check_traps(function, &scope)?;
-        let reductions = reductions::find(function, &scope, cx.options.reassociate_floats)?;
+        check_traps(function, &scope, &early_exits)?;
+        let carried = reductions::find(function, &scope, cx.options.reassociate_floats)?;
         let memory = Memory::of(function, &facts, &scope, &mut extensions)?;
-        let lanes =
-            memory.accesses.iter().map(|it| it.lane).chain(reductions.iter().map(|it| it.lane));
+        check_early_exits(function, &early_exits, &memory, &carried)?;
+        require(!cx.frequencies(function, cfg).is_cold(scope.header()), "it rarely runs")?;
+        let lanes = memory.accesses.iter().map(|it| it.lane);
+        let lanes = lanes.chain(carried.iter().map(|it| reductions::lane(function, it)));
         let narrowest =
             lanes.min_by_key(|lane| lane.bytes()).ok_or(Refusal::Because("it only counts"))?;
         let product = VectorQuery::new(Op::Lanewise, Type::V128, Lanes::each(Op::Mul, Type::I32));
@@ -75,13 +79,20 @@ impl<'a> Candidate<'a> {
         Ok(Candidate {
             scope,
             test: test.clone(),
+            most_iterations: test.most_runs(function, &cx.values(function, cfg)),
+            early_exits,
             memory,
-            reductions,
-            leftovers: Vec::new(),
+            carried,
+            leftovers: None,
             extensions,
             narrowest,
             widths: Widths::default(),
             multiplies_words,
+            packs_clamped_lanes: cx
+                .target
+                .lowering
+                .vectors
+                .is_some_and(|it| it.packs_clamped_lanes()),
             sums_products: cx
                 .target
                 .lowering
@@ -96,25 +107,16 @@ impl<'a> Candidate<'a> {
         function: &Function,
         cx: &Context<'_>,
         oracle: &Oracle<'_>,
-        mut results: Vec<Value>,
+        results: &[Value],
     ) -> Outcome<()> {
-        let exit = &function[self.scope.latch].edges[self.test.exit];
-        results.extend(exit.args.iter().filter(|&&arg| !self.scope.is_fixed(function, arg)));
-        results.sort_unstable();
-        results.dedup();
-        for value in results {
-            let leftover = self.leftover(function, &cx.loop_facts(function, self.scope.cfg), value);
-            let leftover = leftover
-                .ok_or(Refusal::Because("a value of its last iteration is used after it"))?;
-            self.leftovers.push((value, leftover));
-        }
+        let facts = cx.loop_facts(function, self.scope.cfg);
+        let with_leftover = |&value: &Value| Some((value, self.leftover(function, &facts, value)?));
+        self.leftovers = results.iter().map(with_leftover).collect();
         self.extensions.sort_unstable_by_key(|extension| extension.value);
         self.extensions.dedup();
+        let has_early_exits = !self.early_exits.is_empty();
+        self.memory.make_unconditional(function, cx, oracle, &self.scope, has_early_exits)?;
         self.memory.find_dependences(function, oracle)?;
-        require(
-            cx.options.vectorize_eagerly || self.memory.overlaps.is_empty(),
-            "it would need a check that its arrays do not overlap, which only -O3 allows",
-        )?;
         let values = cx.values(function, self.scope.cfg);
         self.widths = Widths::compute(function, &values, &self.scope, self.narrowest);
         Ok(())
@@ -126,7 +128,7 @@ impl<'a> Candidate<'a> {
         facts: &LoopFacts,
         value: Value,
     ) -> Option<Leftover> {
-        if let Some(index) = self.reductions.iter().position(|it| it.next == value) {
+        if let Some(index) = self.carried.iter().position(|it| it.next == value) {
             return Some(Leftover::Reduced(index));
         }
         let recurrence = facts.recurrence(function, self.scope.id, value)?;
@@ -134,31 +136,56 @@ impl<'a> Candidate<'a> {
         Some(Leftover::Affine { stride: recurrence.stride.as_constant()? })
     }
 
+    /// How many iterations vector code may take, if that is a constant.
+    pub fn count(&self) -> Option<u64> {
+        self.test.count.map(|count| count - u64::from(self.leftovers.is_none()))
+    }
+
     /// The most iterations that may run together: a power of two.
-    pub fn most_lanes(&self, cx: &Context<'_>) -> u32 {
-        let fitting = match self.test.count {
-            Some(count) if cx.options.vectorize_eagerly => count.ilog2(),
-            Some(count) => count.trailing_zeros(),
-            None => u32::MAX,
-        };
-        self.memory.safe_lanes.min(1 << fitting.min(u32::BITS - 1))
+    pub fn most_lanes(&self) -> u32 {
+        let count =
+            self.count().unwrap_or(self.most_iterations).clamp(1, self.memory.safe_lanes.into());
+        1 << count.ilog2()
     }
 }
 
-fn simple_loop<'a>(function: &Function, cfg: &'a Cfg, id: Loop) -> Outcome<CanonicalLoop<'a>> {
+/// Gives the edges by which other blocks than the latch leave, too.
+fn simple_loop<'a>(
+    function: &Function,
+    cfg: &'a Cfg,
+    id: Loop,
+) -> Outcome<(CanonicalLoop<'a>, Vec<(Block, usize)>)> {
     let blocks = cfg.loops().blocks(id);
     require(blocks.len() <= MOST_BLOCKS, "it has too many branches")?;
     let scope =
         CanonicalLoop::of(function, cfg, id).ok_or(Refusal::Because("it has several entries"))?;
-    let goes_onward = |&block: &keel_ir::Block| {
-        matches!(function.terminator(block).op, Op::Jump | Op::Branch)
+    let mut early_exits = Vec::new();
+    for &block in blocks.iter().filter(|&&block| block != scope.latch) {
+        let is_plain = matches!(function.terminator(block).op, Op::Jump | Op::Branch)
             && function
                 .successors(block)
-                .all(|next| cfg.loops().contains(id, next) && !cfg.is_back_edge(block, next))
+                .all(|next| !scope.contains(next) || !cfg.is_back_edge(block, next));
+        require(is_plain, "it has a switch, or a cycle inside")?;
+        early_exits.extend(
+            function.successors(block).position(|next| !scope.contains(next)).map(|it| (block, it)),
+        );
+    }
+    Ok((scope, early_exits))
+}
+
+/// A round runs all its lanes before it knows whether one leaves.
+fn check_early_exits(
+    function: &Function,
+    exits: &[(Block, usize)],
+    memory: &Memory,
+    carried: &[Carried],
+) -> Outcome<()> {
+    let has_stores = memory.accesses.iter().any(|it| it.is_store);
+    require(exits.is_empty() || !has_stores, "it stores, and may leave early")?;
+    let depends = |it: &Carried| {
+        exits.iter().any(|&(block, _)| it.dependents.contains(&function[block].terminator))
     };
-    let is_simple = blocks.iter().filter(|&&block| block != scope.latch).all(goes_onward);
-    require(is_simple, "it has a switch, or leaves an iteration early")?;
-    Ok(scope)
+    require(!carried.iter().any(depends), "what it carries decides when it leaves")
 }
 
 fn check_nodes(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
@@ -172,7 +199,9 @@ fn check_nodes(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
             }
             Op::Call => return Err(Refusal::Because("it contains a call")),
             Op::Freeze => return Err(Refusal::Operation(node.op, node.ty)),
-            op if op.is_division() && function.as_signed(node.arg(1)).is_some_and(|it| it > 1) => {}
+            op if op.is_division()
+                && node.ty.is_lane()
+                && function.as_signed(node.arg(1)).is_some_and(|it| it > 1) => {}
             _ if node.is_free() && (node.ty == Type::Bool || node.ty.as_lane().is_some()) => {}
             op => return Err(Refusal::Operation(op, node.ty)),
         }
@@ -181,9 +210,14 @@ fn check_nodes(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
 }
 
 /// All arms run for all lanes.
-fn check_traps(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
+fn check_traps(
+    function: &Function,
+    scope: &CanonicalLoop<'_>,
+    early_exits: &[(Block, usize)],
+) -> Outcome<()> {
+    let is_sure = |block: Block| scope.always_runs(block) && early_exits.is_empty();
     let nodes = |always: bool| {
-        let blocks = scope.blocks().iter().filter(move |&&it| scope.always_runs(it) == always);
+        let blocks = scope.blocks().iter().filter(move |&&it| is_sure(it) == always);
         blocks.flat_map(|&block| &function[block].nodes).copied()
     };
     let guards: Vec<Value> = nodes(true).filter(|&it| function[it].op.signals()).collect();

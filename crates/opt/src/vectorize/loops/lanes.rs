@@ -11,13 +11,9 @@ use keel_ir::{
 use rustc_hash::FxHashMap;
 
 use super::candidate::Candidate;
-use super::idioms;
 use super::{Outcome, Refusal};
+use crate::analysis::loops::Carried;
 use crate::lower::division;
-
-fn mask_lane(lane: Type) -> Type {
-    Type::int_of_bytes(lane.bytes().into()).expect("every lane has an integer of its size")
-}
 
 #[derive(Clone, Copy)]
 pub struct Shape {
@@ -45,11 +41,13 @@ pub struct Emitter<'a, 'f> {
     /// Runs once before the loop.
     setup: Block,
     /// The number of the first iteration that the loop takes.
-    first_iteration: Value,
+    pub first_iteration: Value,
     /// The arguments for the body's parameters: on entry, and for the next round.
     pub carried: Vec<[Value; 2]>,
     /// The vectors so far, by value and type of lane. Loads and reductions are entered before they are used.
     pub made: FxHashMap<(Value, Type), ValueList>,
+    /// For a parameter that is a value of the iteration before, the last part of that in the round before.
+    pub last_parts: FxHashMap<Value, Value>,
     /// Of the scalar node whose vectors are being made.
     flags: Flags,
 }
@@ -70,6 +68,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             first_iteration,
             carried: Vec::new(),
             made: FxHashMap::default(),
+            last_parts: FxHashMap::default(),
             flags: Flags::NONE,
         }
     }
@@ -88,15 +87,28 @@ impl<'a, 'f> Emitter<'a, 'f> {
         self.cursor.function.add_param(self.cursor.block, self.cursor.ty(initial))
     }
 
+    /// Says what parameters of the body are in the next round.
+    pub fn hand_on(&mut self, params: &[Value], nexts: &[Value]) {
+        for (&param, &next) in params.iter().zip(nexts) {
+            let index =
+                self.function().param_index(self.cursor.block, param).expect("it is carried");
+            self.carried[index][1] = next;
+        }
+    }
+
     /// A value in lanes of this type: its low bits if they are narrower, and a mask for a `Bool`.
     pub fn lanes(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
         let is_condition = self.cursor.ty(value) == Type::Bool;
-        let lane = if is_condition { mask_lane(lane) } else { lane };
+        let lane = if is_condition { lane.same_size_int() } else { lane };
         if let Some(parts) = self.made.get(&(value, lane)) {
             return Ok(parts.clone());
         }
         let parts = if self.candidate.scope.is_fixed(self.function(), value) {
             self.repeat_fixed(value, lane)?
+        } else if self.is_fixed_test(value) {
+            let test = self.function()[value];
+            let early = self.before_loop().append(test);
+            self.repeat_fixed(early, lane)?
         } else if is_condition || lane.is_float() {
             self.compute(value, lane)?
         } else {
@@ -104,6 +116,10 @@ impl<'a, 'f> Emitter<'a, 'f> {
             match width.working_lane(lane) {
                 working if working == lane => self.compute(value, lane)?,
                 working => {
+                    if let Some(packed) = self.pack_clamped(value, working, lane)? {
+                        self.made.insert((value, lane), packed.clone());
+                        return Ok(packed);
+                    }
                     let parts = self.lanes(value, working)?;
                     self.resize(parts, working, lane, width.bounds.low < 0)?
                 }
@@ -113,6 +129,13 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(parts)
     }
 
+    /// A comparison stays in its loop even if its operands are fixed.
+    fn is_fixed_test(&self, value: Value) -> bool {
+        let node = &self.function()[value];
+        let is_fixed = |&it: &Value| self.candidate.scope.is_fixed(self.function(), it);
+        node.op.is_comparison() && node.is_speculable() && node.args().iter().all(is_fixed)
+    }
+
     fn repeat_fixed(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
         let (ty, count) = self.shape.parts(lane)?;
         let mut cursor = self.before_loop();
@@ -120,7 +143,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(ValueList::from_elem(cursor.splat(ty, scalar), count))
     }
 
-    fn uniform(&mut self, lane: Type, number: i64) -> Outcome<ValueList> {
+    pub fn uniform(&mut self, lane: Type, number: i64) -> Outcome<ValueList> {
         let scalar = self.cursor.int(lane, number);
         self.lanes(scalar, lane)
     }
@@ -144,21 +167,24 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn compute_here(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
         let node = self.function()[value];
         let lacking = Refusal::Operation(node.op, node.ty);
-        if let Some((make, operands)) = idioms::recognize(self.function(), &node)
-            && self
-                .candidate
-                .widths
-                .unsigned_lane(self.cursor.function, &self.candidate.scope, &node, operands)
-                .is_some()
-        {
-            return self.idiom(make, operands, lane);
+        if let Some(shortcut) = self.candidate.widths.shortcut(value) {
+            return self.shortcut(shortcut, lane);
         }
         match node.op {
             Op::Param if self.function().block_of(value) == self.candidate.scope.header() => {
-                self.count(value, lane)
+                match self.candidate.carried.iter().find(|it| it.param == value) {
+                    Some(carried) => self.previous(carried, lane),
+                    None => self.count(value, lane),
+                }
             }
             Op::Param => self.join(value, lane),
+            Op::Load => {
+                Err(Refusal::Because("a store needs what the iteration before loads after it"))
+            }
             Op::Select => {
+                if let Some(step) = self.conditional_step(value, &node, lane)? {
+                    return Ok(step);
+                }
                 let [mask, a, b] = [0, 1, 2].map(|index| self.lanes(node.arg(index), lane));
                 Ok(self.each(Op::Blend, Lanes::of(lane), &[&mask?, &a?, &b?]))
             }
@@ -248,7 +274,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(parts)
     }
 
-    fn resize(
+    pub fn resize(
         &mut self,
         parts: ValueList,
         from: Type,
@@ -301,7 +327,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             };
         }
         let mask = self.apply(op, working, node.args())?;
-        self.resize(mask, mask_lane(working), lane, true)
+        self.resize(mask, working.same_size_int(), lane, true)
     }
 
     /// Factors of half the size need just the two halves of their product, side by side.
@@ -356,9 +382,14 @@ impl<'a, 'f> Emitter<'a, 'f> {
         let (scope, first_iteration) = (self.candidate.scope, self.first_iteration);
         let step =
             scope.counter(self.function(), param).ok_or(Refusal::Operation(Op::Param, lane))?.step;
+        let start = scope.after(&mut self.before_loop(), param, step, first_iteration);
+        self.progression(start, step, lane)
+    }
+
+    /// The same for numbers that are `start` in the first iteration that the loop takes.
+    pub fn progression(&mut self, start: Value, step: i64, lane: Type) -> Outcome<ValueList> {
         let (ty, count) = self.shape.parts(lane)?;
         let mut cursor = self.before_loop();
-        let start = scope.after(&mut cursor, param, step, first_iteration);
         let start = as_lane(&mut cursor, start, lane);
         let start = cursor.splat(ty, start);
         let steps =
@@ -377,6 +408,15 @@ impl<'a, 'f> Emitter<'a, 'f> {
             std::iter::once(first).chain((1..=count as i64).map(advanced)).collect();
         *self.carried.last_mut().expect("it was just added") = [initial, parts.remove(count)];
         Ok(parts)
+    }
+
+    /// The lanes of a value of the iteration before: the last one of the round before, and then this round's.
+    fn previous(&mut self, carried: &Carried, lane: Type) -> Outcome<ValueList> {
+        let now = self.lanes(carried.next, lane)?;
+        let last = Lanes::of(lane).count(self.cursor.ty(now[0])) - 1;
+        let before = std::iter::once(self.last_parts[&carried.param]).chain(now.iter().copied());
+        let shift = |(before, &now)| self.cursor.shuffle(lane, [before, now], |index| index + last);
+        Ok(before.zip(&now).map(shift).collect())
     }
 
     /// Of each lane, the argument on the edge by which its iteration comes.
@@ -401,7 +441,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
 
     /// Of the iterations that reach `top`, those that go on to `block`.
     pub fn mask_of_block(&mut self, top: Block, block: Block, lane: Type) -> Outcome<ValueList> {
-        let lane = mask_lane(lane);
+        let lane = lane.same_size_int();
         let mut mask = self.uniform(lane, -i64::from(block == top))?;
         for edge in self.candidate.scope.cfg.predecessors(block).iter().filter(|_| block != top) {
             let more = self.mask_of_edge(top, edge.block, edge.edge(), lane)?;
@@ -410,7 +450,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(mask)
     }
 
-    fn mask_of_edge(
+    pub fn mask_of_edge(
         &mut self,
         top: Block,
         source: Block,

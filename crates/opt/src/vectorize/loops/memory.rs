@@ -9,9 +9,11 @@ use keel_ir::{Block, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Outcome, Refusal, require};
-use crate::analysis::loops::{CanonicalLoop, Extension, Lines, LoopFacts, Stream};
-use crate::analysis::memory::address::accessed_type;
-use crate::analysis::memory::alias::Oracle;
+use crate::analysis::loops::{CanonicalLoop, Extension, Factor, Lines, LoopFacts, Stream};
+use crate::analysis::memory::address::{self, accessed_type};
+use crate::analysis::memory::alias::{Exposure, Oracle};
+use crate::analysis::memory::object::Object;
+use crate::context::Context;
 
 /// Each access is compared with every other.
 const MOST_ACCESSES: usize = 48;
@@ -35,6 +37,24 @@ pub struct Access {
     pub record: (i64, i64),
     /// The index of the access with which it is made. A store may have to wait for others.
     pub turn: usize,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// Whole vectors, with shuffles if there are records.
+    Dense,
+    /// Each lane on its own.
+    Scattered,
+    /// A store under a condition, whose other lanes get what they had.
+    Blended,
+}
+
+/// An object that the loop must be checked to stay in, since lanes reach bytes that the scalars may not.
+pub struct Enclosure {
+    pub line: usize,
+    pub start: Value,
+    pub size: u64,
 }
 
 impl Access {
@@ -61,6 +81,9 @@ pub struct Memory {
     /// The most iterations that the known dependences let run together: a power of two.
     pub safe_lanes: u32,
     pub overlaps: Vec<Overlap>,
+    pub enclosures: Vec<Enclosure>,
+    /// Factors of strides, which must be checked to be one.
+    pub units: Vec<Value>,
 }
 
 impl Memory {
@@ -75,6 +98,8 @@ impl Memory {
             accesses: Vec::new(),
             safe_lanes: MOST_LANES,
             overlaps: Vec::new(),
+            enclosures: Vec::new(),
+            units: Vec::new(),
         };
         for &value in scope.blocks().iter().flat_map(|&block| &function[block].nodes) {
             if matches!(function[value].op, Op::Load | Op::Store) {
@@ -82,12 +107,7 @@ impl Memory {
                 memory.add(function, facts, scope, value, extensions)?;
             }
         }
-        for index in 0..memory.accesses.len() {
-            memory.find_record(index)?;
-            if !scope.always_runs(function.block_of(memory.accesses[index].node)) {
-                memory.make_unconditional(function, scope, index)?;
-            }
-        }
+        (0..memory.accesses.len()).for_each(|index| memory.find_record(index));
         Ok(memory)
     }
 
@@ -103,15 +123,25 @@ impl Memory {
         let is_store = node.op == Op::Store;
         let ty = accessed_type(function, node);
         let lane = ty.as_lane().ok_or(Refusal::Operation(node.op, ty))?;
-        let address = facts.recurrence(function, scope.id, node.arg(0));
-        let (stride, address) = address
-            .and_then(|it| Some((it.stride.as_constant()?, it)))
-            .ok_or(Refusal::Because("an address does not advance by a constant"))?;
         let size = i64::from(lane.bytes());
+        // In a nest, a variable stride is mostly the width of a row.
+        let may_be_unit = |it: Factor| {
+            it.coefficient().unsigned_abs() == size as u64
+                && scope.cfg.loops().parent(scope.id).is_none()
+        };
+        let address = facts.recurrence(function, scope.id, node.arg(0));
+        let address = address
+            .filter(|it| it.stride.as_constant().is_some() || may_be_unit(it.stride))
+            .ok_or(Refusal::Because("an address does not advance by a constant"))?;
+        let stride = address.stride.coefficient();
+        self.units.extend(address.stride.value().filter(|it| !self.units.contains(it)));
         let fields = stride / size;
         let is_dense = stride % size == 0 && (-1..=MOST_FIELDS).contains(&fields);
-        require(is_dense, "the elements that an access reaches lie too far apart")?;
-        require(fields != 0 || !is_store, "every iteration stores to the same place")?;
+        require(
+            stride.unsigned_abs() < LARGEST_OFFSET / u64::from(MOST_LANES),
+            "an address advances too far",
+        )?;
+        require(stride.abs() >= size || !is_store, "its iterations store to the same place")?;
         extensions.extend_from_slice(&address.extensions);
 
         let (line, distance) = self.lines.add(node.arg(0), address);
@@ -126,12 +156,13 @@ impl Memory {
             offset,
             record: (offset, offset),
             turn,
+            manner: if is_dense { Manner::Dense } else { Manner::Scattered },
         });
         Ok(())
     }
 
     pub fn stride(&self, line: usize) -> i64 {
-        self.lines.all[line].recurrence.stride.as_constant().expect("only such lines are added")
+        self.lines.all[line].recurrence.stride.coefficient()
     }
 
     /// How many elements an access advances by.
@@ -139,11 +170,11 @@ impl Memory {
         self.stride(access.line) / access.size()
     }
 
-    fn find_record(&mut self, index: usize) -> Outcome<()> {
+    fn find_record(&mut self, index: usize) {
         let own = self.accesses[index];
         let (fields, stride) = (self.fields(&own), self.stride(own.line));
-        if fields <= 1 {
-            return Ok(());
+        if fields <= 1 || own.manner == Manner::Scattered {
+            return;
         }
         let is_peer =
             |other: &Access| other.is_like(&own) && (other.offset - own.offset) % own.size() == 0;
@@ -157,39 +188,100 @@ impl Memory {
         if own.is_store {
             let is_full =
                 offsets.len() as i64 == fields && offsets.windows(2).all(|it| it[0] != it[1]);
-            require(is_full, "its stores leave gaps")?;
+            if !is_full {
+                self.accesses[index].manner = Manner::Scattered;
+                return;
+            }
             self.accesses[index].turn = members.map(|(turn, _)| turn).max().unwrap_or(index);
         }
         self.accesses[index].record = (offsets[0], offsets[offsets.len() - 1]);
+    }
+
+    /// All lanes load and store, also where the scalar loop does not.
+    pub fn make_unconditional(
+        &mut self,
+        function: &Function,
+        cx: &Context<'_>,
+        oracle: &Oracle<'_>,
+        scope: &CanonicalLoop<'_>,
+        has_early_exits: bool,
+    ) -> Outcome<()> {
+        for index in 0..self.accesses.len() {
+            let own = self.accesses[index];
+            if has_early_exits {
+                let is_enclosed = self.enclose(function, cx, scope, own.line);
+                require(is_enclosed, "it may leave early, and the size of an array is not known")?;
+            } else if !scope.always_runs(function.block_of(own.node)) {
+                self.make_access_unconditional(function, cx, oracle, scope, index)?;
+            }
+        }
         Ok(())
     }
 
-    /// All lanes load and store, so the scalar loop must be sure to reach the same bytes.
-    fn make_unconditional(
+    fn make_access_unconditional(
         &mut self,
         function: &Function,
+        cx: &Context<'_>,
+        oracle: &Oracle<'_>,
         scope: &CanonicalLoop<'_>,
         index: usize,
     ) -> Outcome<()> {
         let own = self.accesses[index];
         let block = |access: &Access| function.block_of(access.node);
-        let same = self.accesses.iter().enumerate().filter(|(_, other)| {
+        let is_same = |other: &Access| {
             (other.line, other.offset, other.size()) == (own.line, own.offset, own.size())
-        });
-        let mut twins = same.clone().filter(|(_, other)| other.is_like(&own));
-        let twin =
-            twins.find(|(_, other)| are_the_two_arms(scope, function, [block(&own), block(other)]));
+        };
+        let same: Vec<(usize, Access)> =
+            self.accesses.iter().copied().enumerate().filter(|(_, it)| is_same(it)).collect();
+        let is_twin = |other: &Access| {
+            other.is_like(&own) && are_the_two_arms(scope, function, [block(&own), block(other)])
+        };
+        let twin = same.iter().find(|(_, other)| is_twin(other));
+        let mut sure = same.iter().map(|(_, it)| it).filter(|it| scope.always_runs(block(it)));
+        let is_reached = twin.is_some() || sure.clone().next().is_some();
         if !own.is_store {
-            let is_reached =
-                twin.is_some() || same.clone().any(|(_, other)| scope.always_runs(block(other)));
-            return require(is_reached, "it loads under a condition");
+            let is_safe = is_reached || self.enclose(function, cx, scope, own.line);
+            return require(is_safe, "it loads under a condition");
         }
-        let are_alone =
-            same.filter(|(_, other)| other.is_store).count() == 2 && self.fields(&own) <= 1;
-        let (turn, _) =
-            twin.filter(|_| are_alone).ok_or(Refusal::Because("it stores under a condition"))?;
-        self.accesses[index].turn = turn.max(index);
-        Ok(())
+        require(
+            own.manner == Manner::Dense && self.fields(&own) <= 1,
+            "it stores fields under a condition",
+        )?;
+        if let Some(&(turn, _)) =
+            twin.filter(|_| same.iter().filter(|(_, it)| it.is_store).count() == 2)
+        {
+            self.accesses[index].turn = turn.max(index);
+            return Ok(());
+        }
+        let place = oracle.accessed_place(function, own.node);
+        let is_private = place.slot().is_some() && place.exposure == Exposure::Nothing;
+        // Memory that can be loaded may still be read-only.
+        let is_writable = matches!(place.object, Object::Slot(_) | Object::Fresh(_))
+            || matches!(place.object, Object::Global(it) if cx.module.symbols[it].is_defined_here());
+        let is_unnoticed = is_private || cx.options.allow_store_races && is_writable;
+        let is_legal = sure.any(|it| it.is_store)
+            || is_unnoticed && (is_reached || self.enclose(function, cx, scope, own.line));
+        self.accesses[index].manner = Manner::Blended;
+        require(is_legal, "it stores under a condition")
+    }
+
+    /// Has a line checked against the bounds of its object, if those are known.
+    fn enclose(
+        &mut self,
+        function: &Function,
+        cx: &Context<'_>,
+        scope: &CanonicalLoop<'_>,
+        line: usize,
+    ) -> bool {
+        let mut start = address::root(function, self.lines.all[line].address);
+        if let Some(first) = scope.start(function, start) {
+            start = address::root(function, first);
+        }
+        let size = Object::of(cx.module, function, start).sure_size(cx.module, function);
+        if self.enclosures.iter().all(|it| it.line != line) {
+            self.enclosures.extend(size.map(|size| Enclosure { line, start, size }));
+        }
+        size.is_some()
     }
 
     pub fn find_dependences(&mut self, function: &Function, oracle: &Oracle<'_>) -> Outcome<()> {

@@ -8,10 +8,13 @@
 //! is first built in blocks that nothing leads to, so its cost is that of the very nodes that run.
 
 mod candidate;
+mod checks;
 mod idioms;
 mod lanes;
+mod latest;
 mod memory;
 mod reductions;
+mod round;
 mod stages;
 mod transfers;
 mod widths;
@@ -20,13 +23,12 @@ use std::fmt;
 
 use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Function, Op, RemarkKind, Type, Value};
-use rustc_hash::FxHashMap;
 
 use self::candidate::Candidate;
 use self::lanes::Shape;
 use self::stages::{Replacement, StageCost};
 use crate::analysis::throughput;
-use crate::analysis::uses::for_each_use;
+use crate::analysis::uses::LoopResults;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{Cloner, canonicalize_loops};
 
@@ -37,12 +39,16 @@ pub const PASS: Pass = Pass {
 };
 
 /// How often a loop is taken to run if that is not known.
-const USUAL_COUNT: u64 = 128;
+const USUAL_COUNT: u64 = 64;
+/// Unless it is eager, the pass wants vector code to save this part of its cost, to be worth its size.
+const LEAST_GAIN: u64 = 8;
 /// A vector body is repeated until it has about this cost, so that the loop's own steps matter little.
 const UNROLLED_COST: u32 = 32;
 const MOST_COPIES: u32 = 4;
-/// From this many lanes on, a stage of half as many follows. With fewer, the scalar loop does as well.
+/// From this many lanes on, a second stage follows. With fewer, the scalar loop does as well.
 const MANY_LANES: u32 = 16;
+/// The second stage has one in this many of the first one's lanes.
+const LATER_SHARE: u32 = 4;
 
 /// Why a loop stays scalar.
 #[derive(Clone, Copy, Debug)]
@@ -86,13 +92,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if candidates.is_empty() {
         return false;
     }
-    let (oracle, mut results) = (cx.oracle(function, &cfg), results_of_loops(function, &cfg));
+    let (oracle, results) = (cx.oracle(function, &cfg), LoopResults::compute(function, &cfg));
     let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
     let (mut cloner, mut changed) = (Cloner::default(), false);
     // The analyses describe the function only until the first loop is replaced.
     let complete = |candidate: &mut Candidate<'_>| {
-        let results = results.remove(&candidate.scope.id).unwrap_or_default();
-        candidate.complete(function, cx, &oracle, results)
+        candidate.complete(function, cx, &oracle, results.of(candidate.scope.id))
     };
     let verdicts: Vec<Outcome<()>> = candidates.iter_mut().map(complete).collect();
     for (candidate, verdict) in candidates.into_iter().zip(verdicts) {
@@ -123,20 +128,6 @@ fn explain(function: &Function, cx: &mut Context<'_>, cfg: &Cfg, id: Loop, refus
     });
 }
 
-/// For each loop, those of its own values that blocks outside it use. One may be listed twice.
-fn results_of_loops(function: &Function, cfg: &Cfg) -> FxHashMap<Loop, Vec<Value>> {
-    let mut results: FxHashMap<Loop, Vec<Value>> = FxHashMap::default();
-    for &block in cfg.order() {
-        for_each_use(function, block, |used| {
-            let home = cfg.loops().loop_of(function.block_of(used));
-            if let Some(id) = home.filter(|&id| !cfg.loops().contains(id, block)) {
-                results.entry(id).or_default().push(used);
-            }
-        });
-    }
-    results
-}
-
 /// Builds the vector code with the widest vectors that pay, and says what it is like.
 fn build(
     function: &mut Function,
@@ -151,7 +142,7 @@ fn build(
         trial = trial.or_else(|_| try_width(function, cx, candidate, widest, scalar));
     }
     let (shape, cost) = trial?;
-    let shapes = choose_stages(candidate, shape, cost);
+    let shapes = choose_stages(cx, candidate, shape, cost);
     let replacement = Replacement::build(function, cx, candidate, &shapes)?;
     require(replacement.size <= budget, "the function has grown too much")?;
     let (lanes, checks) = (shape.lanes, candidate.memory.overlaps.len());
@@ -174,34 +165,41 @@ fn try_width(
     scalar: u32,
 ) -> Outcome<(Shape, StageCost)> {
     let natural = widest.bytes() / candidate.narrowest.bytes();
-    let lanes = natural.min(candidate.most_lanes(cx));
+    let lanes = natural.min(candidate.most_lanes());
     let fills_a_vector = lanes > 1 && lanes * candidate.narrowest.bytes() >= Type::V64.bytes();
     require(fills_a_vector, "too few of its iterations can run together to fill a vector")?;
     let shape = Shape { lanes, widest };
     let cost = stages::try_out(function, cx, candidate, shape)?;
-    let rounds = candidate.test.count.unwrap_or(USUAL_COUNT) / u64::from(lanes);
-    let vector = rounds.saturating_mul(cost.round.into()).saturating_add(cost.once.into());
+    let count = candidate.count().unwrap_or(USUAL_COUNT.min(candidate.most_iterations));
+    let rounds = count / u64::from(lanes);
+    let once = cost.once + checks::cost(candidate);
+    let vector = rounds.saturating_mul(cost.round.into()).saturating_add(once.into());
     let scalar = rounds.saturating_mul((lanes * scalar).into());
-    if vector < scalar { Ok((shape, cost)) } else { Err(Refusal::Cost { scalar, vector }) }
+    let margin = if cx.options.vectorize_eagerly { 0 } else { vector / LEAST_GAIN };
+    if vector.saturating_add(margin) < scalar {
+        Ok((shape, cost))
+    } else {
+        Err(Refusal::Cost { scalar, vector })
+    }
 }
 
 /// The vector loops that follow each other, each taking fewer iterations a round.
-fn choose_stages(candidate: &Candidate<'_>, shape: Shape, cost: StageCost) -> Vec<Shape> {
-    let copies = 1 << (UNROLLED_COST / cost.round.max(1)).clamp(1, MOST_COPIES).ilog2();
-    let most = candidate.test.count.map_or(u32::MAX, |count| 1 << count.ilog2().min(31));
-    let lanes = (shape.lanes * copies).min(candidate.memory.safe_lanes).min(most);
-    let mut stages = vec![Shape { lanes, ..shape }];
-    let mut add = |lanes: u32| {
-        let before = u64::from(stages[stages.len() - 1].lanes);
-        let left = candidate.test.count.map_or(before - 1, |count| count % before);
-        if left >= lanes.into() {
-            stages.push(Shape { lanes, ..shape });
-        }
-    };
-    add(shape.lanes);
-
-    if shape.lanes >= MANY_LANES {
-        add(shape.lanes / 2);
+fn choose_stages(
+    cx: &Context<'_>,
+    candidate: &Candidate<'_>,
+    shape: Shape,
+    cost: StageCost,
+) -> Vec<Shape> {
+    let most_copies = if cx.options.vectorize_eagerly { MOST_COPIES } else { MOST_COPIES / 2 };
+    let copies = 1 << (UNROLLED_COST / cost.round.max(1)).clamp(1, most_copies).ilog2();
+    let first = Shape { lanes: (shape.lanes * copies).min(candidate.most_lanes()), ..shape };
+    let fewest = (Type::V64.bytes() / candidate.narrowest.bytes()).max(shape.lanes / 2);
+    let second = Shape { lanes: (first.lanes / LATER_SHARE).max(fewest), ..shape };
+    let left =
+        candidate.count().map_or(first.lanes - 1, |count| (count % u64::from(first.lanes)) as u32);
+    if first.lanes >= MANY_LANES && left >= second.lanes {
+        vec![first, second]
+    } else {
+        vec![first]
     }
-    stages
 }

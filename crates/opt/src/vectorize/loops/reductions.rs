@@ -1,186 +1,179 @@
-//! Values that a loop accumulates. Each lane gets a share of the terms, and the lanes are combined
-//! afterwards, so the operation must not care about their order.
+//! Values that a loop accumulates. Each lane gets a share of the terms, and the lanes are combined afterwards.
 
-use keel_ir::{Cursor, Flags, Function, Lanes, Node, Op, Type, Value, ValueList};
-use rustc_hash::FxHashSet;
+use keel_ir::{Cursor, Function, Lanes, Node, Op, Type, Value, ValueList, fold};
 
+use super::lanes::Emitter;
 use super::{Outcome, Refusal, require};
-use crate::analysis::loops::CanonicalLoop;
+use crate::analysis::loops::{CanonicalLoop, Carried, CarriedKind, Combination, Order};
 
-const CARRIED: &str = "an iteration needs a value that the one before has computed";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Operation(Op),
-    /// The least or the greatest by a strict comparison.
-    Extreme {
-        order: Op,
-        is_max: bool,
-    },
-}
-
-pub struct Reduction {
-    pub param: Value,
-    pub next: Value,
-    pub lane: Type,
-    kind: Kind,
-}
-
-/// Every parameter of the header must be a counter or a reduction.
 pub fn find(
     function: &Function,
     scope: &CanonicalLoop<'_>,
     may_reorder_floats: bool,
-) -> Outcome<Vec<Reduction>> {
-    let latch = scope.cfg.latches(scope.id).next().expect("a loop has a latch").edge_in(function);
-    let mut reductions: Vec<Reduction> = Vec::new();
-    for (&param, &next) in function[scope.header()].params.iter().zip(&latch.args) {
-        let lane = function.ty(param);
-        if lane != Type::I128 && scope.counter(function, param).is_some() {
-            continue;
-        }
-        let mut chain = Chain {
-            function,
-            members: [param].into_iter().collect(),
-            kind: None,
-            may_reorder: true,
-        };
-        let is_closed =
-            lane.is_lane() && chain.follow(scope).is_some() && chain.members.contains(&next);
-        let is_private = latch.args.iter().filter(|arg| chain.members.contains(arg)).count() == 1;
-        let kind =
-            chain.kind.filter(|_| is_closed && is_private).ok_or(Refusal::Because(CARRIED))?;
-        require(
-            may_reorder_floats || chain.may_reorder,
-            "it would combine floating-point numbers in another order, which needs -ffast-math",
-        )?;
-        reductions.push(Reduction { param, next, lane, kind });
-    }
-    Ok(reductions)
+) -> Outcome<Vec<Carried>> {
+    let has_lanes = |all: &Vec<Carried>| all.iter().all(|it| function.ty(it.param).is_lane());
+    let carried = Carried::all_in(function, scope).filter(has_lanes);
+    let carried = carried
+        .ok_or(Refusal::Because("an iteration needs a value that the one before has computed"))?;
+    require(
+        may_reorder_floats || carried.iter().all(|it| !it.needs_order),
+        "it would combine floating-point numbers in another order, which needs -ffast-math",
+    )?;
+    Ok(carried)
 }
 
-/// The values that depend on one parameter.
-struct Chain<'a> {
-    function: &'a Function,
-    members: FxHashSet<Value>,
-    kind: Option<Kind>,
-    /// Whether all its floating-point steps allow another order.
-    may_reorder: bool,
+pub fn lane(function: &Function, carried: &Carried) -> Type {
+    function.ty(carried.param)
 }
 
-impl Chain<'_> {
-    /// `None` if one of them is anything but a step of the reduction.
-    fn follow(&mut self, scope: &CanonicalLoop<'_>) -> Option<()> {
-        let function = self.function;
-        for &block in scope.blocks() {
-            for (index, &param) in
-                function[block].params.iter().enumerate().filter(|_| block != scope.header())
-            {
-                let edges = scope.cfg.predecessors(block).iter();
-                let args: ValueList =
-                    edges.map(|edge| edge.edge_in(function).args[index]).collect();
-                if args.iter().any(|arg| self.members.contains(arg)) {
-                    let is_sum =
-                        |arg: &Value| self.members.contains(arg) && function.ty(*arg) != Type::Bool;
-                    args.iter().all(is_sum).then_some(())?;
-                    self.members.insert(param);
-                }
-            }
-            for value in function.nodes_and_terminator(block) {
-                if function.operands(value).iter().any(|operand| self.members.contains(operand)) {
-                    self.add(&function[value])?;
-                    self.members.insert(value);
-                }
-            }
-        }
-        Some(())
-    }
-
-    fn add(&mut self, node: &Node) -> Option<()> {
-        let is_float_step =
-            node.op.is_float_comparison() || node.ty.is_float() && node.op != Op::Select;
-        self.may_reorder &= !is_float_step || node.flags().contains(Flags::REASSOCIATE);
-        let is_member =
-            |index: usize| node.args().get(index).is_some_and(|arg| self.members.contains(arg));
-        let kind = match (node.op, is_member(0), is_member(1), is_member(2)) {
-            (_, true, true, _) if node.op != Op::Select => return None,
-            (op, ..) if op.is_comparison() => return Some(()),
-            (Op::Select, false, true, true) if node.ty != Type::Bool => return Some(()),
-            (Op::Select, true, ..) => self.extreme(node)?,
-            _ if node.ty == Type::Bool => return None,
-            (Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::FAdd | Op::FMul, ..) => {
-                Kind::Operation(node.op)
-            }
-            (Op::Sub, true, ..) => Kind::Operation(Op::Add),
-            (Op::FSub, true, ..) => Kind::Operation(Op::FAdd),
-            _ => return None,
-        };
-        (*self.kind.get_or_insert(kind) == kind).then_some(())
-    }
-
-    fn extreme(&self, select: &Node) -> Option<Kind> {
-        let test = &self.function[select.arg(0)];
-        let order = match test.op {
-            Op::SLt | Op::SLe => Op::SLt,
-            Op::ULt | Op::ULe => Op::ULt,
-            Op::FLt | Op::FLe => Op::FLt,
-            _ => return None,
-        };
-        let is_max = test.args() == [select.arg(2), select.arg(1)];
-        (is_max || test.args() == &select.args()[1..]).then_some(Kind::Extreme { order, is_max })
-    }
+#[derive(Clone, Copy)]
+pub struct Reduction {
+    pub combination: Combination,
+    pub lane: Type,
 }
 
 impl Reduction {
-    /// `count` vectors whose lanes combine to `start`.
-    pub fn spread(
-        &self,
-        cursor: &mut Cursor<'_>,
-        start: Value,
-        ty: Type,
-        count: usize,
-    ) -> ValueList {
-        let is_single = self.lane == Type::F32;
-        let identity = match self.kind {
-            Kind::Extreme { .. } | Kind::Operation(Op::And | Op::Or) => {
-                return ValueList::from_elem(cursor.splat(ty, start), count);
+    /// What leaves the other operand as it is, if the operation has such a number.
+    pub fn identity(self) -> Option<u128> {
+        match self.combination {
+            // The lanes of a mark are masks, which say whether it was set.
+            Combination::Operation(Op::Add | Op::Xor | Op::Or) | Combination::Mark(_) => Some(0),
+            Combination::Operation(Op::And) => Some(self.lane.mask()),
+            Combination::Operation(Op::Mul) => Some(1),
+            Combination::Operation(Op::FAdd) => Some(fold::float_bits(self.lane, -0.0)),
+            Combination::Operation(Op::FMul) => Some(fold::float_bits(self.lane, 1.0)),
+            _ => None,
+        }
+    }
+
+    /// What each vector is before the loop, into which the scalar `start` goes.
+    pub fn initial(self, cursor: &mut Cursor<'_>, start: Value, ty: Type) -> Value {
+        match self.identity() {
+            Some(bits) => cursor.function.uniform_vector(ty, self.lane, bits as u64),
+            None => cursor.splat(ty, start),
+        }
+    }
+
+    /// The scalar that comes out of the loop.
+    pub fn result(self, cursor: &mut Cursor<'_>, start: Value, parts: &[Value]) -> Value {
+        match self.combination {
+            Combination::Mark(mark) => {
+                let is_set = has_ones(cursor, parts);
+                cursor.select(is_set, mark, start)
             }
-            Kind::Operation(Op::Mul) => 1,
-            Kind::Operation(Op::FAdd) => 1 << (self.lane.bits() - 1),
-            Kind::Operation(Op::FMul) if is_single => 1f32.to_bits().into(),
-            Kind::Operation(Op::FMul) => 1f64.to_bits(),
-            Kind::Operation(_) => 0,
-        };
-        let mut parts =
-            ValueList::from_elem(cursor.function.uniform_vector(ty, self.lane, identity), count);
-        parts[0] = cursor.insert_lane(parts[0], 0, start);
-        parts
+            Combination::Operation(op) if self.identity().is_some() => {
+                let total = self.gather(cursor, parts);
+                cursor.binary(op, start, total)
+            }
+            _ => self.gather(cursor, parts),
+        }
     }
 
     /// The scalar that all lanes of the parts combine to.
-    pub fn gather(&self, cursor: &mut Cursor<'_>, parts: &[Value]) -> Value {
+    pub fn gather(self, cursor: &mut Cursor<'_>, parts: &[Value]) -> Value {
         let mut vector =
             parts[1..].iter().fold(parts[0], |all, &part| self.combine(cursor, all, part));
         if cursor.ty(vector) == Type::V256 {
             let [low, high] = [0, 1].map(|index| cursor.half(vector, index));
             vector = self.combine(cursor, low, high);
         }
-        let zero = cursor.function.filled_constant(cursor.ty(vector), 0);
-        for step in (0..Lanes::of(self.lane).count(cursor.ty(vector)).ilog2()).rev() {
-            let moved = cursor.shuffle(self.lane, [vector, zero], |lane| lane + (1 << step));
+        for bytes in
+            (self.lane.bytes().ilog2()..cursor.ty(vector).bytes().ilog2()).rev().map(|it| 1 << it)
+        {
+            let moved = move_down(cursor, vector, bytes);
             vector = self.combine(cursor, vector, moved);
         }
         cursor.extract_lane(self.lane, vector, 0)
     }
 
-    fn combine(&self, cursor: &mut Cursor<'_>, a: Value, b: Value) -> Value {
-        match self.kind {
-            Kind::Operation(op) => cursor.lanewise(op, self.lane, a, b),
-            Kind::Extreme { order, is_max } => {
-                let (low, high) = if is_max { (b, a) } else { (a, b) };
-                let mask = cursor.lanewise(order, self.lane, low, high);
-                cursor.vector(Op::Blend, Lanes::of(self.lane), &[mask, a, b])
+    fn combine(self, cursor: &mut Cursor<'_>, a: Value, b: Value) -> Value {
+        let takes_a = match self.combination {
+            Combination::Operation(op) => return cursor.lanewise(op, self.lane, a, b),
+            Combination::Extreme(Order { less, is_max: true }) => {
+                cursor.lanewise(less, self.lane, b, a)
             }
+            Combination::Extreme(Order { less, is_max: false }) => {
+                cursor.lanewise(less, self.lane, a, b)
+            }
+            Combination::Mark(_) => return cursor.lanewise(Op::Or, self.lane, a, b),
+        };
+        cursor.vector(Op::Blend, Lanes::of(self.lane), &[takes_a, a, b])
+    }
+}
+
+/// Computes whether any bit of the vectors is set.
+pub fn has_ones(cursor: &mut Cursor<'_>, parts: &[Value]) -> Value {
+    let union = Reduction { combination: Combination::Operation(Op::Or), lane: Type::I64 };
+    let bits = union.gather(cursor, parts);
+    cursor.binary_int(Op::Ne, bits, 0)
+}
+
+/// A vector that starts with what another has from this byte on, as far again.
+fn move_down(cursor: &mut Cursor<'_>, vector: Value, bytes: u32) -> Value {
+    let word = Type::I32;
+    if bytes < word.bytes() {
+        let count =
+            cursor.function.uniform_vector(cursor.ty(vector), word, (bytes * u8::BITS).into());
+        return cursor.lanewise(Op::LShr, word, vector, count);
+    }
+    cursor.shuffle(word, [vector; 2], |lane| lane ^ (bytes / word.bytes()) as usize)
+}
+
+impl Emitter<'_, '_> {
+    /// A selection among the steps of a reduction, as one step whose term is selected.
+    pub fn conditional_step(
+        &mut self,
+        value: Value,
+        node: &Node,
+        lane: Type,
+    ) -> Outcome<Option<ValueList>> {
+        let Some(carried) = self.candidate.carried.iter().find(|it| {
+            it.dependents.contains(&value) && matches!(it.kind, CarriedKind::Reduction(_))
+        }) else {
+            return Ok(None);
+        };
+        let (function, arms) = (self.function(), [node.arg(1), node.arg(2)]);
+        let is_partial = |value: Value| carried.dependents.contains(&value);
+        match carried.kind {
+            CarriedKind::Reduction(Combination::Mark(_))
+                if is_partial(arms[0]) != is_partial(arms[1]) =>
+            {
+                let mut mask = self.lanes(node.arg(0), lane)?;
+                if is_partial(arms[0]) {
+                    mask = self.each(Op::LanewiseUnary, Lanes::each(Op::Not, lane), &[&mask]);
+                }
+                let so_far = self.lanes(arms[usize::from(is_partial(arms[1]))], lane)?;
+                Ok(Some(self.binary(Op::Or, lane, &so_far, &mask)))
+            }
+            CarriedKind::Reduction(Combination::Operation(op @ (Op::Add | Op::Or | Op::Xor))) => {
+                let split = |arm: Value| match *function[arm].args() {
+                    [a, b] if function[arm].op == op => {
+                        if is_partial(a) {
+                            (a, Some(b))
+                        } else {
+                            (b, Some(a))
+                        }
+                    }
+                    _ => (arm, None),
+                };
+                let ((so_far, if_true), (other, if_false)) = match arms.map(split) {
+                    [first, _] if first.0 == arms[1] => (first, (arms[1], None)),
+                    [_, second] if second.0 == arms[0] => ((arms[0], None), second),
+                    [first, second] => (first, second),
+                };
+                if so_far != other {
+                    return Ok(None);
+                }
+                let [if_true, if_false] = [if_true, if_false].map(|term| match term {
+                    Some(term) => self.lanes(term, lane),
+                    None => self.uniform(lane, 0),
+                });
+                let mask = self.lanes(node.arg(0), lane)?;
+                let term = self.each(Op::Blend, Lanes::of(lane), &[&mask, &if_true?, &if_false?]);
+                let so_far = self.lanes(so_far, lane)?;
+                Ok(Some(self.binary(op, lane, &so_far, &term)))
+            }
+            _ => Ok(None),
         }
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Outcome;
 use super::lanes::Emitter;
-use super::memory::Access;
+use super::memory::{Access, Manner};
 
 /// Emits the accesses in their turns. `lines` are the addresses in the round's first iteration.
 pub fn emit(emitter: &mut Emitter<'_, '_>, lines: &[Value]) -> Outcome<()> {
@@ -17,8 +17,15 @@ pub fn emit(emitter: &mut Emitter<'_, '_>, lines: &[Value]) -> Outcome<()> {
         emitter.locate(access.node);
         let mut transfer = Transfer::new(emitter, access, lines[access.line])?;
         if access.is_store {
-            transfer.store()?;
+            if access.manner == Manner::Scattered {
+                transfer.scatter()?
+            } else {
+                transfer.store()?
+            }
             loaded.clear();
+        } else if access.manner == Manner::Scattered {
+            let own = transfer.collect();
+            emitter.made.insert((access.node, access.lane), own);
         } else {
             let fields = loaded
                 .entry((access.line, access.record, access.lane))
@@ -48,7 +55,7 @@ impl<'e, 'a, 'f> Transfer<'e, 'a, 'f> {
     }
 
     fn part_lanes(&self) -> i64 {
-        Lanes::of(self.access.lane).count(self.ty) as i64
+        self.lanes_in_part() as i64
     }
 
     /// The access that starts this many elements after the first record's.
@@ -72,6 +79,42 @@ impl<'e, 'a, 'f> Transfer<'e, 'a, 'f> {
     fn reversed(&mut self, vector: Value) -> Value {
         let last = self.part_lanes() as usize - 1;
         self.emitter.cursor.shuffle(self.access.lane, [vector; 2], |lane| last - lane)
+    }
+
+    /// The scalar access of one iteration of the round.
+    fn of_iteration(&self, iteration: usize) -> keel_ir::Access {
+        let distance = iteration as i64 * self.emitter.candidate.memory.stride(self.access.line);
+        let scalar = self.emitter.function()[self.access.node].access();
+        keel_ir::Access::aligned(scalar.align).at((self.access.offset + distance) as i32)
+    }
+
+    fn collect(&mut self) -> ValueList {
+        let count = self.parts * self.lanes_in_part();
+        let load = |iteration: usize| {
+            let access = self.of_iteration(iteration);
+            self.emitter.cursor.load(self.access.lane, self.address, access)
+        };
+        let scalars: Vec<Value> = (0..count).map(load).collect();
+        scalars
+            .chunks(self.lanes_in_part())
+            .map(|it| self.emitter.cursor.vector_of(self.ty, it))
+            .collect()
+    }
+
+    fn scatter(&mut self) -> Outcome<()> {
+        let (lane, count) = (self.access.lane, self.lanes_in_part());
+        let parts = self.emitter.lanes(self.emitter.function()[self.access.node].arg(1), lane)?;
+        for iteration in 0..self.parts * count {
+            let scalar =
+                self.emitter.cursor.extract_lane(lane, parts[iteration / count], iteration % count);
+            let access = self.of_iteration(iteration);
+            self.emitter.cursor.store(self.address, scalar, access);
+        }
+        Ok(())
+    }
+
+    fn lanes_in_part(&self) -> usize {
+        Lanes::of(self.access.lane).count(self.ty)
     }
 
     fn load(&mut self) -> Vec<ValueList> {
@@ -118,6 +161,9 @@ impl<'e, 'a, 'f> Transfer<'e, 'a, 'f> {
         let mut values = Vec::new();
         for member in &members {
             values.push(self.emitter.lanes(self.emitter.function()[member.node].arg(1), lane)?);
+        }
+        if self.access.manner == Manner::Blended {
+            values.extend(self.load());
         }
         let parts = match &values[..] {
             [first, second] if self.fields <= 1 => {

@@ -1,10 +1,10 @@
 //! The lanes in which integers are computed. C widens all to `int`, but narrower lanes do more at
 //! once, and give the same bits if the numbers fit them or only the low bits are wanted.
 
-use keel_ir::{Function, Node, Op, Type, Value};
+use keel_ir::{Function, Node, Op, Saturation, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::idioms;
+use super::idioms::{self, Clamp, Kind, Shortcut, Term};
 use crate::analysis::loops::CanonicalLoop;
 use crate::analysis::values::{Bounds, Values};
 
@@ -42,6 +42,10 @@ impl Width {
         Width { bounds, whole: Type::I8, least: Type::I8, is_partial: false }
     }
 
+    fn only_in(lane: Type, bounds: Bounds) -> Width {
+        Width { whole: lane, least: lane, ..Width::adaptable(bounds) }
+    }
+
     /// What computing both needs.
     fn with(self, other: Width) -> Width {
         Width {
@@ -62,6 +66,7 @@ impl Width {
 #[derive(Default)]
 pub struct Widths {
     known: FxHashMap<Value, Width>,
+    shortcuts: FxHashMap<Value, Shortcut>,
 }
 
 impl Widths {
@@ -72,7 +77,7 @@ impl Widths {
         scope: &CanonicalLoop<'_>,
         narrowest: Type,
     ) -> Widths {
-        let narrowest = Type::int_of_bytes(narrowest.bytes().into()).unwrap_or(Type::I64);
+        let narrowest = narrowest.same_size_int();
         let mut widths = Widths::default();
         let blocks = scope.blocks().iter().map(|&block| &function[block]);
         for &value in blocks.flat_map(|block| block.params.iter().chain(&block.nodes)) {
@@ -82,7 +87,12 @@ impl Widths {
                 let Some(own) = function.ty(next).as_lane().filter(|lane| lane.is_int()) else {
                     continue;
                 };
-                let mut width = widths.find(function, values, scope, next, own);
+                let shortcut = widths.find_shortcut(function, scope, next);
+                let shortcut = shortcut
+                    .filter(|(_, it)| (narrowest.bits()..own.bits()).contains(&it.whole.bits()));
+                widths.shortcuts.extend(shortcut.map(|(shortcut, _)| (next, shortcut)));
+                let mut width = shortcut
+                    .map_or_else(|| widths.find(function, values, scope, next, own), |(_, it)| it);
                 let whole = [lane_for(width.bounds), width.least, narrowest]
                     .into_iter()
                     .fold(width.whole, wider);
@@ -103,17 +113,60 @@ impl Widths {
         (wider(both.whole, lane_for(both.bounds)), both.bounds)
     }
 
-    /// For an idiom: a lane that is narrower than a node's, and holds the two as unsigned numbers.
-    pub fn unsigned_lane(
+    pub fn shortcut(&self, value: Value) -> Option<Shortcut> {
+        self.shortcuts.get(&value).copied()
+    }
+
+    fn find_shortcut(
         &self,
         function: &Function,
         scope: &CanonicalLoop<'_>,
-        node: &Node,
-        pair: [Value; 2],
-    ) -> Option<Type> {
-        let (lane, bounds) = self.of_pair(function, &pair);
-        let is_usable = pair.iter().all(|&it| idioms::may_use(function, scope, it));
-        (is_usable && bounds.low >= 0 && lane.bits() < node.ty.bits()).then_some(lane)
+        value: Value,
+    ) -> Option<(Shortcut, Width)> {
+        if scope.is_fixed(function, value) {
+            return None;
+        }
+        let (shortcut, width) = match idioms::recognize(function, &function[value]) {
+            Some((kind, pair)) => {
+                let (lane, bounds) =
+                    Some(self.of_pair(function, &pair)).filter(|(_, it)| it.low >= 0)?;
+                (
+                    Shortcut { kind, terms: pair.map(Term::Value) },
+                    Width::only_in(lane, Bounds { low: 0, ..bounds }),
+                )
+            }
+            None => self.as_saturation(function, value)?,
+        };
+        let is_usable = |term: &Term| match *term {
+            Term::Value(value) => idioms::may_use(function, scope, value),
+            Term::Number(_) => true,
+        };
+        shortcut.terms.iter().all(is_usable).then_some((shortcut, width))
+    }
+
+    /// A sum or difference that is clamped to the range of the lanes that its terms fit.
+    fn as_saturation(&self, function: &Function, value: Value) -> Option<(Shortcut, Width)> {
+        let clamp = Clamp::of(function, value, &|it| self.of(function, it).bounds.low >= 0)?;
+        let (terms, subtracts) = clamp.terms(function)?;
+        let [a, b] = terms.map(|term| match term {
+            Term::Value(value) => self.of(function, value),
+            Term::Number(number) => {
+                Width::adaptable(Bounds { low: number.into(), high: number.into() })
+            }
+        });
+        let (both, exact) = (a.with(b), self.of(function, clamp.value).bounds);
+        let clamped = exact.intersection(clamp.limits)?;
+        let options =
+            [Type::I8, Type::I16].into_iter().flat_map(|lane| [(lane, false), (lane, true)]);
+        let fits = |&(lane, is_signed): &(Type, bool)| {
+            let range = if is_signed { Bounds::signed(lane) } else { Bounds::unsigned(lane) };
+            both.bounds.is_within(range)
+                && both.whole.bits() <= lane.bits()
+                && exact.intersection(range) == Some(clamped)
+        };
+        let (lane, is_signed) = options.into_iter().find(fits)?;
+        let kind = Kind::Saturating(Saturation { subtracts, is_signed });
+        Some((Shortcut { kind, terms }, Width::only_in(lane, clamped)))
     }
 
     fn find(
@@ -127,12 +180,6 @@ impl Widths {
         let node = &function[value];
         if scope.is_fixed(function, value) {
             return Width::adaptable(values.at(function, value, scope.header()).range.signed());
-        }
-        if let Some((_, pair)) = idioms::recognize(function, node)
-            && let Some(lane) = self.unsigned_lane(function, scope, node, pair)
-        {
-            let bounds = Bounds { low: 0, ..self.of_pair(function, &pair).1 };
-            return Width { whole: lane, least: lane, ..Width::adaptable(bounds) };
         }
         let is_counter = node.op == Op::Param && scope.counter(function, value).is_some();
         let needs = if is_counter {

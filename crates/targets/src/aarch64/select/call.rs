@@ -40,19 +40,15 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
             return self.emit(store);
         };
         let (from, mut copied) = (Mem::based(self.reg(value), 0), 0);
-        for piece in [16, 8, 4] {
+        for piece in [16, 8, 4, 2, 1] {
+            let is_float = piece >= 4;
             while size as i32 - copied >= piece.into() {
-                let part = self.lowering.mir.new_reg(RegClass::Float, piece);
-                self.emit(Instruction::access(
-                    access_op(false, true, piece),
-                    [part],
-                    from.plus(copied),
-                ));
-                self.emit(Instruction::access(
-                    access_op(true, true, piece),
-                    [part],
-                    to.plus(copied),
-                ));
+                let class = if is_float { RegClass::Float } else { RegClass::Integer };
+                let part = self.lowering.mir.new_reg(class, piece);
+                for (is_store, place) in [(false, from), (true, to)] {
+                    let op = access_op(is_store, is_float, piece);
+                    self.emit(Instruction::access(op, [part], place.plus(copied)));
+                }
                 copied += i32::from(piece);
             }
         }

@@ -92,6 +92,19 @@ impl Selector<'_> {
                     .when(Condition::NOT_EQUAL)
             });
         }
+        if let Some(test) = self.lowering.as_overflow_test(&node)
+            && let arithmetic @ Node { op: Op::Add | Op::Sub, .. } = self.ir[test.arithmetic]
+        {
+            let size = op_size(arithmetic.ty);
+            let result = match self.lowering.take_over(truth, test) {
+                true => self.result(test.arithmetic),
+                false => self.temporary(size),
+            };
+            let op = if arithmetic.op == Op::Add { A::AddSettingFlags } else { A::SubSettingFlags };
+            let [left, right] = [0, 1].map(|side| self.reg(arithmetic.arg(side)));
+            self.emit(Instruction::new(op, size, [result, left, right]));
+            return Some(Instruction::bare(A::Branch).when(Condition::OVERFLOW));
+        }
         let comparison = node.op.is_int_comparison().then(|| self.comparison(&node))?;
         let Comparison { left, condition, .. } = comparison;
         let ty = self.ir.ty(left);

@@ -25,9 +25,25 @@ impl Selector<'_> {
         Instruction::new(A::FConstant, size, [to]).at(Address::at(literal, 0))
     }
 
+    /// A sum or difference with a product on this side.
+    fn fuse(&mut self, value: Value, side: usize) {
+        let node = self.ir[value];
+        let op = match (node.op, side) {
+            (Op::FAdd, _) => A::FMulAdd,
+            (_, 0) => A::FMulLess,
+            _ => A::FMulSub,
+        };
+        let product = self.ir[node.arg(side)];
+        let regs = [product.arg(0), product.arg(1), node.arg(1 - side)].map(|it| self.reg(it));
+        self.define(value, Instruction::new(op, exact_size(node.ty), regs));
+    }
+
     /// An arithmetic operation or a conversion.
     pub(super) fn float(&mut self, value: Value) {
         let node = self.ir[value];
+        if let Some(side) = self.lowering.contracted_side(&node) {
+            return self.fuse(value, side);
+        }
         let (from, to) = (self.ir.ty(node.arg(0)), node.ty);
         let (op, sized_by) = match (node.op, from, to) {
             (Op::FAdd, ..) => (A::FAdd, to),
@@ -37,6 +53,13 @@ impl Selector<'_> {
             (Op::FNeg, ..) => (A::FNeg, to),
             (Op::FAbs, ..) => (A::FAbs, to),
             (Op::FSqrt, ..) => (A::FSqrt, to),
+            (Op::FFloor, ..) => (A::FFloor, to),
+            (Op::FCeil, ..) => (A::FCeil, to),
+            (Op::FTruncate, ..) => (A::FTruncate, to),
+            (Op::FRound, ..) => (A::FRound, to),
+            (Op::FRint, ..) => (A::FRint, to),
+            (Op::FMin, ..) => (A::FMin, to),
+            (Op::FMax, ..) => (A::FMax, to),
             (Op::Bitcast, ..) => {
                 (if to.is_in_float_register() { A::MovToFloat } else { A::MovFromFloat }, to)
             }

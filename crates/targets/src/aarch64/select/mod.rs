@@ -155,6 +155,7 @@ impl<'a> Select<'a> for Selector<'a> {
                 self.float(value)
             }
             Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt | Op::Bitcast => self.float(value),
+            op if op.is_rounding() || matches!(op, Op::FMin | Op::FMax) => self.float(value),
             Op::Load => self.load(value),
             Op::Store => self.store(value),
             Op::AtomicUpdate | Op::CompareExchange => self.atomic(value),

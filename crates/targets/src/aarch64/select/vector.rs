@@ -40,7 +40,7 @@ impl Selector<'_> {
     pub(super) fn vector(&mut self, value: Value) -> Result<(), Error> {
         let node = self.ir[value];
         let last = match (node.op, node.lanes().op) {
-            (Op::Blend, _) => self.blend(&node),
+            (Op::Blend, _) => self.idiom(&node).unwrap_or_else(|| self.blend(&node)),
             (Op::Widen, _) => self.widen(&node),
             (Op::Narrow, _) => self.narrow(&node, None),
             (_, Op::Shl | Op::LShr | Op::AShr) => self.shift_lanes(&node),
@@ -109,9 +109,23 @@ impl Selector<'_> {
         let &[a, b] = node.args() else { return None };
         let commutes = !matches!(node.lanes().op, Op::Sub);
         self.idiom(node)
+            .or_else(|| self.contraction(node))
             .or_else(|| self.on_extensions(None, node))
             .or_else(|| self.fused_with_second(node, a, b))
             .or_else(|| commutes.then(|| self.fused_with_second(node, b, a))?)
+    }
+
+    /// There is none for a product less an addend.
+    fn contraction(&mut self, node: &Node) -> Option<Neon> {
+        let side = self.lowering.contracted_side(node)?;
+        let op = match (node.lanes().op, side) {
+            (Op::FAdd, _) => V::Fmla,
+            (_, 1) => V::Fmls,
+            _ => return None,
+        };
+        let neon = Some(arranged(op, node)).filter(Neon::exists)?;
+        let neon = self.applied(neon, &[node.arg(1 - side)]);
+        Some(self.lanewise_product(neon, &self.ir[node.arg(side)]))
     }
 
     fn idiom(&mut self, node: &Node) -> Option<Neon> {
@@ -120,7 +134,13 @@ impl Selector<'_> {
                 let neon = Neon::new(V::Uaddlp, Lane::of(lane.halved()?), Width::of(node.ty));
                 self.applied(neon, &[halves])
             }
-            (_, Type::I64) | (Idiom::SumOfProducts(..), _) => return None,
+            (Idiom::Saturating(kind, a, b), lane @ (Type::I8 | Type::I16)) => {
+                let by_sign =
+                    if kind.subtracts { [V::Uqsub, V::Sqsub] } else { [V::Uqadd, V::Sqadd] };
+                let op = by_sign[usize::from(kind.is_signed)];
+                self.applied(Neon::new(op, Lane::of(lane), Width::of(node.ty)), &[a, b])
+            }
+            (_, Type::I64) | (Idiom::Saturating(..) | Idiom::SumOfProducts(..), _) => return None,
             (Idiom::Average(a, b), _) => self.applied(arranged(V::Urhadd, node), &[a, b]),
             (Idiom::Distance(a, b), _) => self.applied(arranged(V::Uabd, node), &[a, b]),
         })

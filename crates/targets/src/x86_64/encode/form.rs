@@ -32,7 +32,7 @@ impl Instruction {
         use Encoding::*;
         let row = self.op.row();
         match (row.encoding, self.destination, self.source) {
-            (Bytes(_), None, None) => true,
+            (Bytes(_) | PlusDepth(..), None, None) => true,
             (_, None | Imm(_), _) | (_, _, Tied(..)) | (_, Mem(_), Mem(_)) => false,
             (Arithmetic(_), destination, Reg(_) | Imm(_) | Mem(_)) => {
                 // Only an update of memory can be locked.
@@ -97,6 +97,7 @@ impl Instruction {
         let (number, bytes) = match (encoding, self.destination, self.source) {
             (Encoding::Move, Arg::Reg(_), Arg::Imm(_)) if self.size == 8 => return true,
             (Encoding::Shift(_), _, Arg::Imm(count)) => return (0..64).contains(&count),
+            (Encoding::PlusDepth(..), ..) => return (0..8).contains(&self.immediate),
             (Encoding::ToRegImmediate(_), ..) => (self.immediate, self.size),
             (_, _, Arg::Imm(number)) => (number, self.size),
             _ => return true,

@@ -167,6 +167,9 @@ impl Encoder<'_> {
                 self.relocated(instruction.memory().expect("a callee"), 0, false);
             }
             (Encoding::Bytes(bytes), _) => self.out.bytes.extend_from_slice(bytes),
+            (Encoding::PlusDepth(opcode, first), _) => {
+                self.out.bytes.extend([opcode, first + immediate as u8])
+            }
             (Encoding::Pseudo, _) => unreachable!("the emitter expands {op:?}"),
         }
     }
@@ -351,7 +354,7 @@ impl Encoder<'_> {
 
 /// Fills a gap with the long `nop`s that the processor manuals recommend.
 pub fn pad(bytes: &mut Vec<u8>, mut length: usize) {
-    const NOPS: [&[u8]; 10] = [
+    const NOPS: [&[u8]; 11] = [
         &[0x90],
         &[0x66, 0x90],
         &[0x0f, 0x1f, 0x00],
@@ -362,6 +365,7 @@ pub fn pad(bytes: &mut Vec<u8>, mut length: usize) {
         &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
         &[0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
         &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+        &[0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
     ];
     while length > 0 {
         let nop = NOPS[length.min(NOPS.len()) - 1];

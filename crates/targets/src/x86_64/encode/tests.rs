@@ -39,7 +39,11 @@ fn completed(mut instruction: Instruction, number: usize) -> Instruction {
         _ => Some(other(2)),
     };
     let conditions = if let Encoding::Fused(_) = row.encoding { 3 } else { 16 };
-    instruction.immediate = if row.has_immediate { [3, 29] } else { [-7, 1000] }[number % 2];
+    instruction.immediate = match row.encoding {
+        Encoding::PlusDepth(..) => [2, 7],
+        _ if row.has_immediate => [3, 29],
+        _ => [-7, 1000],
+    }[number % 2];
     instruction.when(Condition((number % conditions) as u8))
 }
 

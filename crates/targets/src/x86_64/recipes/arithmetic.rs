@@ -8,6 +8,7 @@ use crate::x86_64::table::X;
 /// Orders for `pshufd`.
 const ODD_LANES_TWICE: u8 = 0xf5;
 const EVEN_LANES_FIRST: u8 = 0x08;
+const ODD_LANES_FIRST: u8 = 0x0d;
 
 impl Recipe {
     /// Any operation on two vectors but a shift.
@@ -18,6 +19,12 @@ impl Recipe {
             (Op::Or, _) => return self.or(a, b),
             (Op::Xor, _) => return self.xor(a, b),
             (Op::Mul, lane) => return self.multiply(lane, a, b),
+            (Op::UMulHigh, Type::I32) => return self.high_products(X::Pmuludq, a, b),
+            (Op::SMulHigh, Type::I32) => {
+                return self
+                    .high_products(X::Pmuldq, a, b)
+                    .or_else(|| self.signed_high_products(a, b));
+            }
             (op, _) if op.is_comparison() => return self.compare(lanes, a, b),
             (Op::Add, lane) => by_width(lane, [X::Paddb, X::Paddw, X::Paddd, X::Paddq]),
             (Op::Sub, lane) => by_width(lane, [X::Psubb, X::Psubw, X::Psubd, X::Psubq]),
@@ -47,15 +54,32 @@ impl Recipe {
             Op::ByteSwap => {
                 self.shuffle(&Pattern::new(self.size, |byte| byte ^ (lane.bytes() as u8 - 1)), a, a)
             }
+            op if op.is_rounding() => {
+                self.round(if lane == Type::F32 { X::Roundps } else { X::Roundpd }, op, &[a])
+            }
             _ => self.convert(lanes, a),
         }
+    }
+
+    pub fn round(&mut self, instruction: X, rounding: Op, inputs: &[Input]) -> Option<Input> {
+        const IS_QUIET: u8 = 8;
+        let mode = match rounding {
+            Op::FFloor => 1 | IS_QUIET,
+            Op::FCeil => 2 | IS_QUIET,
+            Op::FTruncate => 3 | IS_QUIET,
+            Op::FRint => 4,
+            _ => return None,
+        };
+        self.with_immediate(instruction, inputs, mode)
     }
 
     fn multiply(&mut self, lane: Type, a: Input, b: Input) -> Option<Input> {
         match lane {
             Type::I8 => self.multiply_bytes(a, b),
             Type::I16 => self.op(X::Pmullw, &[a, b]),
-            Type::I32 => self.op(X::Pmulld, &[a, b]).or_else(|| self.multiply_in_pairs(a, b)),
+            Type::I32 => self
+                .op(X::Pmulld, &[a, b])
+                .or_else(|| self.multiply_in_pairs(X::Pmuludq, EVEN_LANES_FIRST, a, b)),
             _ => self.multiply_by_halves(a, b),
         }
     }
@@ -70,13 +94,35 @@ impl Recipe {
         self.or(even, odd)
     }
 
-    fn multiply_in_pairs(&mut self, a: Input, b: Input) -> Option<Input> {
-        let even = self.op(X::Pmuludq, &[a, b])?;
+    /// `order` picks one half of each product.
+    fn multiply_in_pairs(&mut self, op: X, order: u8, a: Input, b: Input) -> Option<Input> {
+        let even = self.op(op, &[a, b])?;
         let (odd_a, odd_b) = (self.odd_lanes(a)?, self.odd_lanes(b)?);
-        let odd = self.op(X::Pmuludq, &[odd_a, odd_b])?;
-        let even = self.with_immediate(X::Pshufd, &[even], EVEN_LANES_FIRST)?;
-        let odd = self.with_immediate(X::Pshufd, &[odd], EVEN_LANES_FIRST)?;
+        let odd = self.op(op, &[odd_a, odd_b])?;
+        let even = self.with_immediate(X::Pshufd, &[even], order)?;
+        let odd = self.with_immediate(X::Pshufd, &[odd], order)?;
         self.op(X::Punpckldq, &[even, odd])
+    }
+
+    fn high_products(&mut self, op: X, a: Input, b: Input) -> Option<Input> {
+        self.multiply_in_pairs(op, ODD_LANES_FIRST, a, b)
+    }
+
+    /// A negative factor, read as unsigned, adds the other one to the upper half.
+    fn signed_high_products(&mut self, a: Input, b: Input) -> Option<Input> {
+        let mut high = self.high_products(X::Pmuludq, a, b)?;
+        for (factor, other) in [(a, b), (b, a)] {
+            let signs = match factor {
+                Input::Constant(bits) => self
+                    .constant(Type::I32, |lane| (bits.lane(Type::I32, lane) as i32 >> 31) as u64),
+                _ => self.with_immediate(X::Psrad, &[factor], 31)?,
+            };
+            if signs != self.zero() {
+                let excess = self.and(signs, other)?;
+                high = self.op(X::Psubd, &[high, excess])?;
+            }
+        }
+        Some(high)
     }
 
     /// Each odd 32-bit lane, in its own place and in the one below.

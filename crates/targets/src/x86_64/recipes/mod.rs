@@ -161,6 +161,10 @@ impl Vectors for Costs {
         true
     }
 
+    fn packs_clamped_lanes(&self) -> bool {
+        true
+    }
+
     fn computes_unused_lanes(&self) -> bool {
         true
     }

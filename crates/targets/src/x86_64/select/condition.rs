@@ -1,6 +1,6 @@
 //! Comparisons, which are selected where their flags are used: at a branch, a `cmov` or a `set`.
 
-use keel_codegen::lower::Select;
+use keel_codegen::lower::{OverflowTest, Select};
 use keel_codegen::mir::Reg;
 use keel_ir::{Op, Type, Value};
 
@@ -43,6 +43,11 @@ impl Selector<'_> {
         if node.op.is_float_comparison() {
             return self.compare_floats(&node, once);
         }
+        if let Some(test) = self.lowering.as_overflow_test(&node) {
+            self.set_overflow_flag(comparison, test);
+            let overflows = Condition::OVERFLOW;
+            return if node.op == Op::Eq { overflows.inverse() } else { overflows };
+        }
         let (mut left, mut right) = (node.arg(0), node.arg(1));
         let (mut condition, swapped) = conditions(node.op);
         if self.ir[left].op == Op::Constant {
@@ -67,6 +72,23 @@ impl Selector<'_> {
         };
         self.emit(Instruction::new(X::Cmp, size, destination, source));
         condition
+    }
+
+    fn set_overflow_flag(&mut self, comparison: Value, test: OverflowTest) {
+        let node = self.ir[test.arithmetic];
+        let size = op_size(node.ty);
+        let result = match self.lowering.take_over(comparison, test) {
+            true => self.result(test.arithmetic),
+            false => self.temporary(size),
+        };
+        let (op, immediate) = match node.op {
+            Op::Add => (X::Add, self.immediate(node.arg(1))),
+            Op::Sub => (X::Sub, self.immediate(node.arg(1))),
+            _ => (X::Imul, None),
+        };
+        let destination = Arg::Tied(result, self.reg_to_overwrite(node.arg(0)));
+        let source = immediate.map_or_else(|| self.reg(node.arg(1)).into(), Arg::Imm);
+        self.emit(Instruction::new(op, size, destination, source));
     }
 
     pub(super) fn compared(&mut self, value: Value, size: u8, may_load: bool) -> Arg {

@@ -1,11 +1,11 @@
-//! What ordinary code gains from BMI, BMI2 and FMA. A method that gives a `bool` says whether it
+//! What ordinary code gains from BMI, BMI2, MOVBE and FMA. A method that gives a `bool` says whether it
 //! has selected the node.
 
 use keel_codegen::lower::{Select, exact_size, op_size};
-use keel_ir::{Flags, Node, Op, Type, Value};
+use keel_ir::{Op, Type, Value};
 
 use super::Selector;
-use crate::x86_64::features::{BMI, BMI2, FMA};
+use crate::x86_64::features::{BMI, BMI2, FMA, MOVBE};
 use crate::x86_64::instruction::{Addend, Condition, Instruction};
 use crate::x86_64::recipes::Input;
 use crate::x86_64::table::X;
@@ -20,8 +20,34 @@ impl Selector<'_> {
                 self.shift_without_flags(value)
             }
             Op::FAdd | Op::FSub => self.contraction(value),
+            Op::ByteSwap if is_word && self.features.contains(MOVBE) => self.swapped_load(value),
+            Op::Store if self.features.contains(MOVBE) => self.swapped_store(value),
             _ => false,
         }
+    }
+
+    fn swapped_load(&mut self, value: Value) -> bool {
+        let (load, size) = (self.ir[value].arg(0), exact_size(self.ir.ty(value)));
+        let is_folded = self.is_memory_operand(load, size);
+        if is_folded {
+            let (result, mem) = (self.result(value), self.accessed(load));
+            self.emit(Instruction::new(X::Movbe, size, result, mem));
+        }
+        is_folded
+    }
+
+    fn swapped_store(&mut self, store: Value) -> bool {
+        let stored = self.ir[store].arg(1);
+        let swap = self.ir[stored];
+        let is_folded = swap.op == Op::ByteSwap
+            && matches!(swap.ty, Type::I32 | Type::I64)
+            && self.lowering.is_private(stored)
+            && self.ir[store].is_plain_access();
+        if is_folded {
+            let (mem, source) = (self.accessed(store), self.reg(swap.arg(0)));
+            self.emit(Instruction::new(X::Movbe, exact_size(swap.ty), mem, source));
+        }
+        is_folded
     }
 
     fn on_values(&mut self, op: X, value: Value, operands: &[Value]) -> Instruction {
@@ -97,22 +123,8 @@ impl Selector<'_> {
     fn contraction(&mut self, value: Value) -> bool {
         let node = self.ir[value];
         let lane = if node.ty.is_vector() { node.lanes().ty } else { node.ty };
-        let allows = |node: &Node| {
-            (self.lowering.options.switches.contract_floats
-                || node.flags().contains(Flags::CONTRACT))
-                && !node.flags().contains(Flags::VOLATILE)
-        };
-        let is_product = |&side: &usize| {
-            let product = &self.ir[node.arg(side)];
-            product
-                .lane_op()
-                .map_or(product.op == Op::FMul, |op| op == Op::FMul && product.lanes().ty == lane)
-                && self.lowering.is_private(node.arg(side))
-                && allows(product)
-        };
-        let may_contract =
-            self.features.contains(FMA) && matches!(lane, Type::F32 | Type::F64) && allows(&node);
-        let Some(side) = (0..2).find(is_product).filter(|_| may_contract) else { return false };
+        let side = self.features.contains(FMA).then(|| self.lowering.contracted_side(&node));
+        let Some(side) = side.flatten() else { return false };
         let ops = match (node.lane_op().unwrap_or(node.op), side) {
             (Op::FAdd, _) => [X::Fmaddss, X::Fmaddsd, X::Fmaddps, X::Fmaddpd],
             (_, 0) => [X::Fmsubss, X::Fmsubsd, X::Fmsubps, X::Fmsubpd],

@@ -6,7 +6,7 @@ use keel_ir::{Op, Type, Value};
 
 use super::memory::{sign_extension, zero_extension};
 use super::{Selector, exact_size, op_size};
-use crate::x86_64::features::LZCNT;
+use crate::x86_64::features::{BMI2, LZCNT};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
 use crate::x86_64::registers::{RAX, RCX, RDX};
 use crate::x86_64::table::X;
@@ -152,8 +152,8 @@ impl Selector<'_> {
         self.delegated.iter().any(|&(earlier, _)| earlier == value)
     }
 
-    /// Takes the results of a node, and of those that it stands in for, from `rdx:rax`.
-    fn take_halves(&mut self, value: Value) {
+    /// Takes the results of a node, and of those that it stands in for, from two registers.
+    fn take_halves(&mut self, value: Value, [low, high]: [Reg; 2]) {
         let mut next = Some(value);
         while let Some(half) = next {
             let waiting = self.delegated.iter().position(|&(earlier, _)| earlier == half);
@@ -161,7 +161,7 @@ impl Selector<'_> {
             let result = self.result(half);
             self.copy(
                 result,
-                if matches!(self.ir[half].op, Op::SDiv | Op::UDiv | Op::Mul) { RAX } else { RDX },
+                if matches!(self.ir[half].op, Op::SDiv | Op::UDiv | Op::Mul) { low } else { high },
             );
         }
     }
@@ -220,11 +220,18 @@ impl Selector<'_> {
         let (left, right) = self.ordered_operands(value, size);
         let (in_rax, other) = if self.ir[right].is_leaf() { (right, left) } else { (left, right) };
         let other = self.reg_or_memory(other, size);
+        if high == Op::UMulHigh && size == 8 && self.features.contains(BMI2) {
+            let halves = [(); 2].map(|()| self.temporary(size));
+            self.copy_into(RDX.into(), in_rax);
+            let product = Instruction::new(X::Mulx, size, halves[1], other).and(halves[0]);
+            self.emit_with(product, &[Operand::read(RDX)]);
+            return self.take_halves(value, halves);
+        }
         self.copy_into(RAX.into(), in_rax);
         let op = if high == Op::SMulHigh { X::ImulWide } else { X::MulWide };
         let implied = [Operand::read(RAX), Operand::write(RAX), Operand::write(RDX)];
         self.emit_with(Instruction::unary(op, size, other), &implied);
-        self.take_halves(value);
+        self.take_halves(value, [RAX.into(), RDX.into()]);
     }
 
     /// The first of two nearby divisions of the same operands gives both results.
@@ -249,7 +256,7 @@ impl Selector<'_> {
         // It may trap, so it keeps its place among the program's effects.
         let division = Instruction::unary(if is_signed { X::Idiv } else { X::Div }, size, divisor);
         self.emit_with(division.with(Traits::ORDERED), &implied);
-        self.take_halves(value);
+        self.take_halves(value, [RAX.into(), RDX.into()]);
     }
 
     pub(super) fn shift(&mut self, value: Value) {

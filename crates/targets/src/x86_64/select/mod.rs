@@ -37,6 +37,14 @@ pub struct Buffers {
     pub has_wide_vectors: bool,
 }
 
+impl Buffers {
+    /// The slots in which the last function keeps values of the type `F80`.
+    pub fn x87_homes(&self) -> Vec<Slot> {
+        let homes = self.homes.iter().filter(|(purpose, _)| **purpose != x87::Purpose::Scratch);
+        homes.map(|(_, &slot)| slot).collect()
+    }
+}
+
 struct Selector<'a> {
     lowering: Lowering<'a>,
     ir: &'a Function,
@@ -170,6 +178,7 @@ impl<'a> Select<'a> for Selector<'a> {
             Op::FSqrt | Op::FloatConvert | Op::SIntToFloat | Op::FloatToSInt => {
                 self.float_unary(value)
             }
+            op if op.is_rounding() => return self.round(value),
             Op::Bitcast => self.bitcast(value),
             Op::Load => self.load(value),
             Op::Store => self.store(value),

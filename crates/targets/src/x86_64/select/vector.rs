@@ -30,6 +30,20 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Of a scalar.
+    pub(super) fn round(&mut self, value: Value) -> Result<(), Error> {
+        let node = self.ir[value];
+        let op = if node.ty == Type::F32 { X::Roundss } else { X::Roundsd };
+        let mut recipe = Recipe::new(self.features, Type::V128);
+        // It is named twice, and so must not be a load that an instruction may perform.
+        let operand = recipe.push(X::MovAligned, 16, &[Input::Value(node.arg(0))], 0);
+        let outcome =
+            recipe.round(op, node.op, &[operand; 2]).ok_or_else(|| not_lowered(node.op))?;
+        let result = self.result(value);
+        self.emit_recipe(&recipe, outcome, result, self.lowering.ordering(value));
+        Ok(())
+    }
+
     pub(super) fn input(&self, value: Value) -> Input {
         match self.ir.vector_constant(value).filter(|bits| bits.ty().is_vector()) {
             Some(bits) if bits.ty() == Type::V64 => {
@@ -56,12 +70,14 @@ impl Selector<'_> {
             Op::LanewiseUnary => recipe.unary(lanes, input(0)),
             Op::Blend => recipe
                 .attempt(|recipe| self.plan_choice(recipe, node))
+                .or_else(|| recipe.attempt(|recipe| self.plan_idiom(recipe, node)))
                 .or_else(|| recipe.blend(lanes.ty, input(0), input(1), input(2))),
-            Op::Shuffle => recipe.shuffle(
-                &Pattern::of_lanes(lanes.ty, &self.ir.shuffle_indices(node)?),
-                input(0),
-                input(1),
-            ),
+            Op::Shuffle => {
+                let indices = self.ir.shuffle_indices(node)?;
+                self.plan_pack(recipe, node, &indices).or_else(|| {
+                    recipe.shuffle(&Pattern::of_lanes(lanes.ty, &indices), input(0), input(1))
+                })
+            }
             Op::Widen => {
                 let half = &self.ir[node.arg(0)];
                 let is_high_half = half.op == Op::Half && half.lanes().index == 1;
@@ -103,6 +119,15 @@ impl Selector<'_> {
             (Idiom::Average(a, b), Type::I8) => (X::Pavgb, a, b),
             (Idiom::Average(a, b), Type::I16) => (X::Pavgw, a, b),
             (Idiom::SumOfProducts(a, b), Type::I32) => (X::Pmaddwd, a, b),
+            (Idiom::Saturating(kind, a, b), lane @ (Type::I8 | Type::I16)) => {
+                let by_lane = match (kind.subtracts, kind.is_signed) {
+                    (false, false) => [X::Paddusb, X::Paddusw],
+                    (false, true) => [X::Paddsb, X::Paddsw],
+                    (true, false) => [X::Psubusb, X::Psubusw],
+                    (true, true) => [X::Psubsb, X::Psubsw],
+                };
+                (by_lane[usize::from(lane == Type::I16)], a, b)
+            }
             (Idiom::SumOfHalves(words), Type::I64) => {
                 let bytes = self.summed_halves(self.summed_halves(words, Type::I32)?, Type::I16)?;
                 let operands = match self.ir.as_idiom(&self.ir[bytes]) {
@@ -114,6 +139,25 @@ impl Selector<'_> {
             _ => return None,
         };
         recipe.op(op, &[self.input(a), self.input(b)])
+    }
+
+    /// A shuffle that takes the lower halves of lanes which are clamped to fit those.
+    fn plan_pack(&self, recipe: &mut Recipe, shuffle: &Node, indices: &[u8]) -> Option<Input> {
+        const PACKS: [(X, Type, [i64; 2]); 3] = [
+            (X::Packssdw, Type::I32, [i16::MIN as i64, i16::MAX as i64]),
+            (X::Packsswb, Type::I16, [i8::MIN as i64, i8::MAX as i64]),
+            (X::Packuswb, Type::I16, [0, u8::MAX as i64]),
+        ];
+        let takes_lower_halves = (0..).step_by(2).zip(indices).all(|(even, &index)| index == even);
+        let wide = shuffle
+            .lanes()
+            .ty
+            .doubled()
+            .filter(|_| takes_lower_halves && shuffle.ty == Type::V128)?;
+        PACKS.into_iter().filter(|pack| pack.1 == wide).find_map(|(op, _, range)| {
+            let [a, b] = [0, 1].map(|side| self.ir.without_clamp(shuffle.arg(side), wide, range));
+            recipe.op(op, &[self.input(a?), self.input(b?)])
+        })
     }
 
     fn summed_halves(&self, sum: Value, lane: Type) -> Option<Value> {

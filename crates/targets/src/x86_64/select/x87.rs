@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use keel_codegen::lower::Select;
 use keel_codegen::mir::{Anchor, Slot, SlotData};
-use keel_ir::{Block, Node, Op, Type, Value};
+use keel_ir::{Block, Node, Op, Type, Value, fold};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem};
@@ -122,8 +122,14 @@ impl Selector<'_> {
         let node = self.ir[value];
         let op = match node.op {
             Op::Constant if node.bits() != 0 => {
-                let literal = self.literal(node.bits(), 16);
-                return self.x87_memory(X::X87Load, literal);
+                // Ten bytes take several times as long to load as eight.
+                let (op, literal) = match fold::exact_double(node.ty, node.bits())
+                    .filter(|it| it.is_normal())
+                {
+                    Some(number) => (X::X87LoadDouble, self.literal(number.to_bits().into(), 8)),
+                    None => (X::X87Load, self.literal(node.bits(), 16)),
+                };
+                return self.x87_memory(op, literal);
             }
             Op::Load => {
                 let mem = self.accessed(value);

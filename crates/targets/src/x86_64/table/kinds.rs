@@ -237,6 +237,10 @@ pub const fn x87(mnemonic: &'static str, bytes: &'static [u8]) -> Row {
     plain(mnemonic, Bytes(bytes)).with(Traits::ORDERED).timed(Speed::FloatAdd)
 }
 
+pub const fn x87_register(mnemonic: &'static str, opcode: u8, first: u8) -> Row {
+    Row { encoding: PlusDepth(opcode, first), ..x87(mnemonic, &[]) }
+}
+
 pub const fn x87_store(mnemonic: &'static str, opcode: u16, digit: u8) -> Row {
     Row { encoding: Unary(opcode, digit), ..x87(mnemonic, &[]).memory(Memory::Always) }
 }

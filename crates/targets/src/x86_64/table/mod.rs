@@ -11,9 +11,7 @@ use keel_codegen::mir::Traits;
 use self::Encoding::*;
 use self::Width::*;
 use self::kinds::*;
-#[cfg(test)]
-pub use self::row::Vex;
-pub use self::row::{Access, Encoding, Extra, Memory, Row, Sizing, Speed, Width};
+pub use self::row::{Access, Encoding, Extra, Memory, Row, Sizing, Speed, Vex, Width};
 use super::features::*;
 
 keel_codegen::instruction_table! {
@@ -75,6 +73,9 @@ keel_codegen::instruction_table! {
     Rorx = bits("rorx", 0xf2, ToReg(0x3af0), BMI2).immediate();
     Pdep = bits("pdep", 0xf2, ToReg(0x38f5), BMI2).modifies().timed(Speed::Multiply);
     Pext = bits("pext", 0xf3, ToReg(0x38f5), BMI2).modifies().timed(Speed::Multiply);
+    /// Multiplies by `rdx`. Its destination gets the upper half, and its extra register the lower.
+    Mulx = wide("mulx", ToReg(0x38f6)).prefixed(0xf2).vex(Vex::Always).needs(BMI2).extra(Extra::Result).timed(Speed::Multiply);
+    Movbe = wide("movbe", Either(0x38f0, 0x38f1)).memory(Memory::Always).needs(MOVBE);
     Bswap = wide("bswap", PlusReg(0x0fc8)).modifies().memory(Memory::Never);
     Set = plain("set", Unary(0x0f90, 0)).sized(Sizing::Unsized, 1).widths(General(1), General(1)).conditional();
     Cmov = wide("cmov", ToReg(0x0f40)).modifies().conditional().with(COMMUTES);
@@ -164,6 +165,11 @@ keel_codegen::instruction_table! {
     X87CompareQuiet = x87("fucomip %st(1), %st", &[0xdf, 0xe9]).with(FLAGS);
     X87Compare = x87("fcomip %st(1), %st", &[0xdf, 0xf1]).with(FLAGS);
     X87MoveIfZero = x87("fcmove %st(1), %st", &[0xda, 0xc9]).with(Traits::READS_FLAGS);
+    /// These four name the register that is their immediate's distance below the top.
+    X87Copy = x87_register("fld", 0xd9, 0xc0);
+    X87Replace = x87_register("fstp", 0xdd, 0xd8);
+    X87AddInto = x87_register("faddp %st,", 0xde, 0xc0);
+    X87MulInto = x87_register("fmulp %st,", 0xde, 0xc8);
     X87Drop = x87("fstp %st(0)", &[0xdd, 0xd8]);
     X87DropLower = x87("fstp %st(1)", &[0xdd, 0xd9]);
 

@@ -77,6 +77,8 @@ pub enum Extra {
     None,
     /// An input that Intel's syntax names before the source.
     Middle,
+    /// A second result, in that same place.
+    Result,
     /// An input that it names after the source.
     Last,
     /// An input that is `xmm0`, or under VEX is named in an immediate.
@@ -118,6 +120,8 @@ pub enum Encoding {
     /// The destination is an address, given by its distance.
     Direct(u8),
     Bytes(&'static [u8]),
+    /// Two bytes. The immediate, which names a register of the x87 stack, is added to the second.
+    PlusDepth(u8, u8),
     /// Stands for several instructions, which the emitter supplies.
     Pseudo,
 }

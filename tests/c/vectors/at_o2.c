@@ -1,8 +1,8 @@
-// -O2 vectorizes what needs no checks and leaves no iterations over.
+// -O2 vectorizes what pays, also with checks and with iterations left over.
 // look: -O2 -fopt-info-all
-// has: cheap_at_o2.c:15:...vectorized a loop
-// has: cheap_at_o2.c:19:...a scalar loop for its last iterations, which only -O3 allows
-// has: cheap_at_o2.c:23:...a check that its arrays do not overlap, which only -O3 allows
+// has: at_o2.c:15:...vectorized a loop
+// has: at_o2.c:19:...vectorized a loop
+// has: at_o2.c:23:...checks for overlap: 1
 // has: vectorized 4 stores and what they store
 // look: -O2 -fno-tree-vectorize
 // lacks: lanewise
@@ -29,9 +29,11 @@ KERNEL void row(float *restrict out, const float *a, const float *b) {
 }
 
 int main(void) {
-    static int in[256] = {1, 2, 3, [255] = 5}, out[256];
+    static int in[257] = {1, 2, 3, [255] = 5}, out[256];
     whole(out, in);
     CHECK(out[0] == 257 && out[1] == 256 && out[255] == 257);
+    any_length(out, in, 255), may_overlap(in + 1, in);
+    CHECK(out[2] == 4 && out[255] == 257 && in[256] == 257);
     float a[] = {1, 2, 3, 4}, b[] = {10, 20, 30, 40}, c[4];
     row(c, a, b);
     CHECK(c[0] == 21 && c[1] == 22 && c[2] == 123 && c[3] == 124);
