@@ -43,15 +43,12 @@ pub fn run(task: &Task) -> Result<()> {
 fn test_on_aarch64() -> Result<()> {
     const TRIPLE: &str = "aarch64-unknown-linux-gnu";
     packages::install(&packages::toolchain(AARCH64))?;
-    let (rust, version) = (target_dir().join("rust-aarch64"), env!("CARGO_PKG_RUST_VERSION"));
-    if !rust.join("bin/cargo").exists() {
-        let mut install = Command::new("micromamba");
-        install.args(["create", "--yes", "--channel=conda-forge", "--prefix"]).arg(&rust);
-        install.args([format!("rust={version}"), format!("rust-std-{TRIPLE}={version}")]);
-        xtask::run(&mut install).context("this needs micromamba, to install Rust for AArch64")?;
-    }
-    let mut test = Command::new(rust.join("bin/cargo"));
-    test.current_dir(workspace()).env("RUSTC", rust.join("bin/rustc"));
+    const FOLDER: &str = "rust-aarch64";
+    let version = env!("CARGO_PKG_RUST_VERSION");
+    let (rust, library) = (format!("rust={version}"), format!("rust-std-{TRIPLE}={version}"));
+    let cargo = xtask::conda::install(FOLDER, &[&rust, &library], "cargo")?;
+    let mut test = Command::new(&cargo);
+    test.current_dir(workspace()).env("RUSTC", cargo.with_file_name("rustc"));
     test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", AARCH64.tool("gcc"));
     test.env(
         "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
@@ -59,7 +56,7 @@ fn test_on_aarch64() -> Result<()> {
     );
     test.args(["test", "--locked", "--package=keel-backend", "--test=library", "--target", TRIPLE]);
     test.args(["--no-default-features", "--features=aarch64,jit", "--target-dir"])
-        .arg(rust.join("build"));
+        .arg(target_dir().join(FOLDER).join("build"));
     // The tests fork, which qemu does not survive while other threads run.
     xtask::run(test.args(["--", "--test-threads=1"]))
 }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Options;
 use xtask::packages::{self, Package};
-use xtask::targets::Target;
+use xtask::targets::{Target, X86_64};
 
 /// What `--ablate` compares: everything on, then each mechanism off.
 const ABLATIONS: &[&str] = &[
@@ -21,6 +21,33 @@ const ABLATIONS: &[&str] = &[
     "keelcc -fno-schedule-insns -fno-schedule-insns2",
 ];
 
+/// A compiler that is newer than Debian's, and comes from conda-forge.
+struct NewerPeer {
+    name: &'static str,
+    packages: &'static [&'static str],
+    command: &'static str,
+    options: &'static [&'static str],
+}
+
+const NEWER_PEERS: &[NewerPeer] = &[
+    NewerPeer {
+        name: "gcc-16",
+        // It links against this glibc, which must be no newer than the system's.
+        packages: &["gcc_impl_linux-64=16.2", "sysroot_linux-64=2.34"],
+        command: "x86_64-conda-linux-gnu-gcc",
+        // Its default is C23, which older programs are not written in.
+        options: &["-std=gnu17"],
+    },
+    NewerPeer {
+        name: "clang-23",
+        packages: &["clang=23.1"],
+        command: "clang",
+        // The system's headers and libraries, in place of conda's.
+        options: &["--no-default-config", "--sysroot=/"],
+    },
+];
+
+#[derive(Hash)]
 pub struct Compiler {
     /// The command and options as the user wrote them.
     pub name: String,
@@ -61,6 +88,14 @@ pub fn prepare(name: &str, target: Target, options: &Options) -> Result<Compiler
         _ => {}
     }
     let mut target_options = Vec::new();
+    if let Some(peer) = NEWER_PEERS.iter().find(|peer| peer.name == command) {
+        ensure!(
+            target == X86_64 && target.is_host(),
+            "{command} is only at hand on and for x86_64"
+        );
+        program = xtask::conda::install(peer.name, peer.packages, peer.command)?;
+        target_options.extend(peer.options.iter().map(|&option| option.to_owned()));
+    }
     if !target.is_host() {
         // A fused multiply-add rounds once, which would change what the programs print.
         target_options.push("-ffp-contract=off".to_owned());
