@@ -1,4 +1,5 @@
 /* What the drivers share. */
+#pragma once
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,24 +1,19 @@
-//! Fetches other people's sources into `target/sources`, from crates and from Debian.
+//! Fetches other people's sources into the cache, from crates and from Debian.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
+use crate::output_of;
 use crate::packages::{self, Package};
 
 fn folder(name: &str) -> Result<PathBuf> {
-    let dir = crate::target_dir().join("sources").join(name);
+    let dir = crate::cache_dir().join("sources").join(name);
     fs::create_dir_all(&dir)?;
     Ok(dir)
-}
-
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
-    let messages = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{command:?} failed:\n{messages}");
-    Ok(output.stdout)
 }
 
 /// Has cargo download a crate, unless it has it already, and gives its folder.
@@ -50,9 +45,7 @@ pub fn of_debian_package(package: &str) -> Result<PathBuf> {
         return Ok(unpacked);
     }
     packages::install(&[Package::new("dpkg-dev", "dpkg-source")])?;
-    let download = tempfile::tempdir_in(folder("debian")?)?;
-    output_of(private_apt()?.arg("update"))?;
-    output_of(private_apt()?.args(["source", "--download-only", package]).current_dir(&download))?;
+    let download = download_source(&[package])?;
     let mut files = fs::read_dir(&download)?.flatten().map(|entry| entry.path());
     let description = files.find(|path| path.extension().is_some_and(|found| found == "dsc"));
     let tree = download.path().join("tree");
@@ -61,6 +54,49 @@ pub fn of_debian_package(package: &str) -> Result<PathBuf> {
     output_of(unpack.arg(&tree))?;
     fs::rename(tree, &unpacked)?;
     Ok(unpacked)
+}
+
+/// The upstream tarball of one of Debian 12's source packages. Debian's own updates leave it as it is.
+#[derive(Hash)]
+pub struct Tarball {
+    pub package: &'static str,
+    pub version: &'static str,
+    pub sha256: &'static str,
+}
+
+/// Downloads, checks and unpacks a tarball, unless that was done before, and gives its folder.
+pub fn of_tarball(&Tarball { package, version, sha256 }: &Tarball) -> Result<PathBuf> {
+    let unpacked = folder("upstream")?.join(format!("{package}-{version}"));
+    if unpacked.exists() {
+        return Ok(unpacked);
+    }
+    let download = download_source(&["--tar-only", package])?;
+    let mut files = fs::read_dir(&download)?.flatten().map(|entry| entry.path());
+    let stem = format!("{package}_{version}.orig.tar");
+    let tarball = files.find(|path| path.file_stem().is_some_and(|found| *found == *stem));
+    let tarball = tarball.with_context(|| {
+        format!("this system's Debian release does not have {package} {version}; Debian 12 does")
+    })?;
+    let line = String::from_utf8(output_of(Command::new("sha256sum").arg(&tarball))?)?;
+    let found = line.split(' ').next().unwrap_or_default();
+    ensure!(found == sha256, "the SHA-256 of {package} {version} is {found}, not {sha256}");
+    let tree = download.path().join("tree");
+    fs::create_dir(&tree)?;
+    let mut unpack = Command::new("tar");
+    unpack.args(["--extract", "--no-same-owner", "--strip-components=1", "--file"]).arg(tarball);
+    output_of(unpack.current_dir(&tree))?;
+    fs::rename(tree, &unpacked)?;
+    Ok(unpacked)
+}
+
+/// Runs `apt-get source` in a new folder of the cache.
+fn download_source(arguments: &[&str]) -> Result<TempDir> {
+    let download = tempfile::tempdir_in(folder("debian")?)?;
+    output_of(private_apt()?.arg("update"))?;
+    output_of(
+        private_apt()?.args(["source", "--download-only"]).args(arguments).current_dir(&download),
+    )?;
+    Ok(download)
 }
 
 /// An `apt-get` with a list of sources and state of its own, so that the system's stay as they are.

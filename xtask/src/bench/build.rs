@@ -2,6 +2,7 @@
 //! so that a change in the machine's speed meets all alike.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -52,13 +53,14 @@ pub fn build_all(
     Ok(builds)
 }
 
-/// Where a build's CPU seconds and peak bytes are kept, for `--reuse`.
-const RECORD: &str = "usage.json";
+/// Where a finished build's fingerprint, CPU seconds and peak bytes are kept, for `--reuse`.
+const RECORD: &str = "build.json";
 
 /// One compiler's build, while it is under way.
 struct Job<'a> {
     compiler: &'a Compiler,
     dir: PathBuf,
+    fingerprint: u64,
     recorded: Option<(f64, f64)>,
     /// By file: the CPU seconds of each time that it was compiled.
     seconds: Vec<Vec<f64>>,
@@ -74,21 +76,24 @@ impl<'a> Job<'a> {
         files: usize,
     ) -> Result<Self> {
         let folder = compiler.name.replace([' ', '/'], "_");
-        let dir = xtask::target_dir()
-            .join("bench")
-            .join(options.target.name)
-            .join(folder)
-            .join(program.name);
+        let root = if compiler.is_keelcc { xtask::target_dir() } else { xtask::cache_dir() };
+        let dir = root.join("bench").join(options.target.name).join(folder).join(program.name);
         fs::create_dir_all(&dir)?;
-        let record =
-            fs::read(dir.join(RECORD)).ok().filter(|_| options.reuse && !compiler.is_keelcc);
-        let recorded = record.map(|bytes| serde_json::from_slice(&bytes)).transpose()?;
+        let fingerprint = fingerprint(program, compiler)?;
+        let recorded =
+            read_record(&dir, fingerprint).filter(|_| options.reuse && !compiler.is_keelcc);
+        if recorded.is_none() && dir.join(RECORD).exists() {
+            fs::remove_file(dir.join(RECORD))?;
+        }
         let seconds = vec![Vec::new(); files];
-        Ok(Job { compiler, dir, recorded, seconds, peak_bytes: 0.0, failure: None })
+        Ok(Job { compiler, dir, fingerprint, recorded, seconds, peak_bytes: 0.0, failure: None })
     }
 
+    /// The name has the folder's in it, as two folders may hold files of one name.
     fn object_of(&self, file: &Path) -> PathBuf {
-        self.dir.join(file.file_name().unwrap_or_default()).with_extension("o")
+        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
+        let stem = file.file_stem().unwrap_or_default();
+        self.dir.join(format!("{}-{}.o", folder.display(), stem.display()))
     }
 
     fn compile(
@@ -111,17 +116,39 @@ impl<'a> Job<'a> {
         self.failure.take().map_or(Ok(()), Err)?;
         let total = || self.seconds.iter().map(|times| median(times.iter().copied())).sum();
         let (cpu_seconds, peak_bytes) = self.recorded.unwrap_or_else(|| (total(), self.peak_bytes));
-        fs::write(self.dir.join(RECORD), serde_json::to_vec(&(cpu_seconds, peak_bytes))?)?;
-
         let objects: Vec<_> = files.iter().map(|file| self.object_of(file)).collect();
         let executable = self.dir.join(program.name);
-        let mut link = self.compiler.command();
-        xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
+        if self.recorded.is_none() {
+            let mut link = self.compiler.command();
+            xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
+            let record = (self.fingerprint, cpu_seconds, peak_bytes);
+            fs::write(self.dir.join(RECORD), serde_json::to_vec(&record)?)?;
+        }
         let code_bytes =
             objects.iter().map(|object| code_size(object)).sum::<Result<u64>>()? as f64;
         let compiler = self.compiler.name.clone();
         Ok(Build { compiler, executable, cpu_seconds, peak_bytes, code_bytes })
     }
+}
+
+/// Changes when the compiler's options, the program's row in the table or its driver does.
+fn fingerprint(program: &Program, compiler: &Compiler) -> Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    (program, compiler).hash(&mut hasher);
+    for dir in [program.bench_dir(), xtask::workspace().join("bench/support")] {
+        let dir = glob::Pattern::escape(&dir.to_string_lossy());
+        for file in glob::glob(&format!("{dir}/**/*.[ch]"))? {
+            fs::read(file?)?.hash(&mut hasher);
+        }
+    }
+    Ok(hasher.finish())
+}
+
+/// The CPU seconds and peak bytes of the build in `dir`, if it is finished and up to date.
+fn read_record(dir: &Path, fingerprint: u64) -> Option<(f64, f64)> {
+    let (built_from, cpu_seconds, peak_bytes): (u64, f64, f64) =
+        serde_json::from_slice(&fs::read(dir.join(RECORD)).ok()?).ok()?;
+    (built_from == fingerprint).then_some((cpu_seconds, peak_bytes))
 }
 
 fn code_size(object: &Path) -> Result<u64> {
