@@ -2,10 +2,13 @@
 //! same, and reports each compiler's figures as ratios to the first one's.
 
 mod build;
+mod choice;
 mod compilers;
+mod functions;
 mod kernels;
 mod loops;
 mod plot;
+mod profile;
 mod report;
 mod scheduler;
 mod threads;
@@ -14,7 +17,6 @@ mod workload;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use xtask::programs::{PROGRAMS, Program};
 
@@ -23,18 +25,18 @@ use xtask::targets::Target;
 
 use crate::usage::median;
 use build::Build;
+use choice::Choice;
 use compilers::Compiler;
 use workload::Figures;
 pub use workload::TIMED_SCALE;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The programs to measure [default: all]
-    #[arg(long, value_delimiter = ',')]
-    #[arg(value_parser = PossibleValuesParser::new(PROGRAMS.iter().map(|p| p.name)))]
-    programs: Vec<String>,
+    /// The programs or single workloads to measure, as in "lua,jpeg/decode" [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = Choice::named)]
+    programs: Vec<Choice>,
     /// Compilers, each with any options after its default -O2, as in "gcc,gcc -O1,keelcc -Os";
-    /// ratios are to the first
+    /// ratios are to the first. gcc-16 and clang-23 are installed from conda-forge
     #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,tcc,keelcc")]
     compilers: Vec<String>,
     /// Compile for this processor; under qemu, instructions are counted and nothing is timed
@@ -64,7 +66,10 @@ pub struct Options {
     /// Also count executed instructions, with valgrind (--ablate always does)
     #[arg(long)]
     instructions: bool,
-    /// Take the other compilers' builds and compile times from the last run
+    /// Also list the functions whose time is furthest from the fastest other compiler's, with perf
+    #[arg(long, conflicts_with_all = ["ablate", "target", "kernels", "loops", "threads", "scheduler"])]
+    functions: bool,
+    /// Take the other compilers' builds and compile times from the cache, where they are up to date
     #[arg(long)]
     reuse: bool,
     /// Draw run time against compile time in this SVG file
@@ -111,13 +116,17 @@ pub fn run(options: &Options) -> Result<()> {
     if options.counts_instructions() && options.target.is_host() {
         packages::install(&[Package::command("valgrind")])?;
     }
-    let chosen = |program: &&Program| {
-        options.programs.is_empty() || options.programs.iter().any(|name| name == program.name)
-    };
-    let programs = PROGRAMS.iter().filter(chosen);
+    if options.functions {
+        functions::prepare(&compilers, options.rounds)?;
+    }
+    let programs =
+        PROGRAMS.iter().filter(|program| !choice::workloads(&options.programs, program).is_empty());
     let results: Result<Vec<_>> = programs.map(|p| measure(p, &compilers, options)).collect();
     let results = results?;
     report::print(&compilers, &results);
+    if options.functions {
+        functions::print(&compilers, &results)?;
+    }
     options.plot.iter().try_for_each(|path| plot::draw(path, &compilers, &results))
 }
 
@@ -128,8 +137,9 @@ fn measure(
 ) -> Result<Measured> {
     let sources = program.fetch()?;
     let builds = build::build_all(program, &sources, compilers, options)?;
-    let workloads =
-        program.workloads.iter().map(|w| workload::measure(program, w, &builds, options));
+    let workloads = choice::workloads(&options.programs, program)
+        .into_iter()
+        .map(|w| workload::measure(program, w, &builds, options));
     Ok(Measured { program, workloads: workloads.collect::<Result<_>>()?, builds })
 }
 

@@ -4,7 +4,7 @@
 use super::Measured;
 use super::build::Build;
 use super::compilers::Compiler;
-use super::workload::Figures;
+use super::workload::{Figures, short_name};
 
 /// One workload's or program's figures.
 pub struct Row {
@@ -65,9 +65,9 @@ fn workload_rows(
     let mut rows = Vec::new();
     for Measured { program, workloads, builds } in results {
         let weight = 1.0 / workloads.len() as f64;
-        for (name, figures) in program.workloads.iter().zip(workloads) {
-            let Some(figures) = measure(figures) else { continue };
-            let title = format!("{} {}", program.name, name.split('.').next().unwrap_or(name));
+        for workload in workloads {
+            let Some(figures) = measure(workload) else { continue };
+            let title = format!("{} {}", program.name, short_name(workload.name));
             let named =
                 builds.iter().map(|build| build.compiler.clone()).zip(figures.iter().copied());
             rows.push(Row { weight, ..Row::of(&title, named.collect(), scale, unit) });

@@ -20,9 +20,16 @@ pub const TIMED_SCALE: &str = "10";
 const COUNTED_SCALE: &str = "1";
 
 pub struct Figures {
+    /// The driver's first argument.
+    pub name: &'static str,
     /// The first build's median, times each build's ratio to it.
     pub seconds: Option<Vec<f64>>,
     pub instructions: Option<Vec<f64>>,
+}
+
+/// What tables and `--programs` call a workload: a script goes without its extension.
+pub fn short_name(workload: &str) -> &str {
+    workload.split('.').next().unwrap_or(workload)
 }
 
 struct Workload<'a> {
@@ -33,12 +40,13 @@ struct Workload<'a> {
 
 pub fn measure(
     program: &Program,
-    name: &str,
+    name: &'static str,
     builds: &[Build],
     options: &Options,
 ) -> Result<Figures> {
     let workload = Workload { program, name, builds };
     Ok(Figures {
+        name,
         seconds: (options.target.is_host() && options.rounds > 0)
             .then(|| workload.time(options.rounds))
             .transpose()?,
