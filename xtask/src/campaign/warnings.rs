@@ -63,7 +63,9 @@ fn warnings(
     let output = command.args(OPTIONS.split(' ')).arg(&case.file).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let mut found = BTreeMap::<_, Vec<_>>::new();
-    let mut messages: Vec<Value> = serde_json::from_slice(&output.stderr)?;
+    // With `-save-temps`, gcc's preprocessor prints a list of its own.
+    let lists = serde_json::Deserializer::from_slice(&output.stderr).into_iter::<Vec<Value>>();
+    let mut messages = lists.collect::<Result<Vec<_>, _>>()?.concat();
     while let Some(message) = messages.pop() {
         // gcc files some warnings under the one before.
         let children = message["children"].as_array().into_iter().flatten();
