@@ -109,9 +109,9 @@ fn pays(
         + mispredicts
         + probability * if_true.cycles as f32
         + (1.0 - probability) * if_false.cycles as f32;
-    // A predicted branch lets a load start before the condition is known.
+    // With a predicted branch, neither the condition's load nor the next one is on the loop's chain.
     let load = cx.costs.operation(Op::Load, Type::I64).cycles;
-    let waiting = if delays_load(function, cfg, block, arms) { load } else { 0 };
+    let waiting = if delays_load(function, cfg, block, arms) { 2 * load } else { 0 };
     let without = ((if_true + if_false + selects).cycles + waiting) as f32;
     let pays =
         if cx.optimizes_for_size() { selects.size <= branch.size } else { without < with_branch };
@@ -148,11 +148,13 @@ fn delays_load(function: &Function, cfg: &Cfg, block: Block, arms: &[Arm; 2]) ->
                 && loads.iter().any(|load| is_address_of(kept, load))
                 && !sources(choices[1 - side]).contains(&kept)
         };
-        let is_carried = || {
-            cfg.latches(id).any(|latch| {
-                latch.edge_in(function).args.iter().any(|&it| sources(it).contains(&selected))
-            })
-        };
+        // A latch's edges may have been converted already.
+        let back_edges = cfg
+            .latches(id)
+            .flat_map(|it| &function[it.block].edges)
+            .filter(|it| it.target == header);
+        let is_carried =
+            || back_edges.flat_map(|edge| &edge.args).any(|&it| sources(it).contains(&selected));
         let next_loads =
             || function[merge].nodes.iter().take(MOST_SOURCES).filter(|it| is_load(it));
         (0..2).any(is_record)

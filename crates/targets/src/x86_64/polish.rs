@@ -7,7 +7,7 @@
 //! jne .L1
 //! ```
 
-use keel_codegen::mir::{Code, Function, Inst, Opcode, Traits};
+use keel_codegen::mir::{Code, Function, Inst, Opcode, Operand, Reg, Traits};
 
 use super::instruction::{Arg, Condition, Instruction, Operands};
 use super::table::X;
@@ -44,6 +44,7 @@ pub fn run(function: &mut Function, for_size: bool) {
             }
             needed = needed_before(&code.insts[index], needed);
         }
+        block.range().skip(2).for_each(|index| clear_before_test(code, index));
     }
 }
 
@@ -76,6 +77,34 @@ fn access_before_step(code: &mut Code, index: usize) {
     }
 }
 
+/// Clears a register before a comparison, in place of extending its `set`. That saves a cycle, and
+/// the wait for whatever the rest of the register held.
+fn clear_before_test(code: &mut Code, index: usize) {
+    let [test, set, extension] = [2, 1, 0].map(|back| code.insts[index - back]);
+    let has_shape = set.opcode == X::Set.opcode()
+        && extension.opcode == X::MovZeroByte.opcode()
+        && test.is(Traits::WRITES_FLAGS)
+        && !test.is(Traits::READS_FLAGS | Traits::LEAVES)
+        && matches!(X::of(test.opcode), Some(X::Cmp | X::Test | X::Add | X::Sub));
+    let (true, &[truth]) = (has_shape, code.operands(&set)) else { return };
+    let is_truth = |operand: &Operand| operand.reg() == truth.reg();
+    let is_in_place = !extension.is(Traits::LOADS)
+        && !set.is(Traits::STORES)
+        && code.operands(&extension).iter().all(is_truth);
+    if is_in_place && !code.operands(&test).iter().any(is_truth) {
+        let zero = zeroing(code, truth.reg(), &test);
+        code.insts[index - 2..=index].copy_from_slice(&[zero, test, set]);
+    }
+}
+
+/// An `xor` that clears a register, at the location of another instruction.
+fn zeroing(code: &mut Code, reg: Reg, place: &Inst) -> Inst {
+    let mut operands = Operands::new();
+    let mut zero = Instruction::new(X::Xor, 4, reg, reg).pack(&mut operands);
+    zero.location = place.location;
+    code.attach(zero, &operands)
+}
+
 fn needed_before(inst: &Inst, after: Needed) -> Needed {
     let left = if inst.is(Traits::WRITES_FLAGS) { Needed::Nothing } else { after };
     let is_carry = matches!(X::of(inst.opcode), Some(X::Adc | X::Sbb))
@@ -97,10 +126,7 @@ fn shorten_zero(code: &mut Code, index: usize) {
         && !inst.is(Traits::LOADS | Traits::STORES)
         && let [result] = *code.operands(&inst)
     {
-        let mut operands = Operands::new();
-        let mut zero = Instruction::new(X::Xor, 4, result.reg(), result.reg()).pack(&mut operands);
-        zero.location = inst.location;
-        code.insts[index] = code.attach(zero, &operands);
+        code.insts[index] = zeroing(code, result.reg(), &inst);
     }
 }
 
@@ -131,9 +157,9 @@ fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -
             let [(earlier, _), (comparison, _)] =
                 [earlier, inst].map(|i| Instruction::unpack(i, code.operands(i)));
             let copy = || {
-                let copy =
-                    before[..position].last().filter(|it| X::of(it.opcode) == Some(X::Mov))?;
-                Some(Instruction::unpack(copy, code.operands(copy)).0)
+                let copy = before[..position].last().filter(|it| it.opcode == Opcode::COPY)?;
+                let &[to, from] = code.operands(copy) else { return None };
+                (copy.size >= inst.size).then_some([to.reg(), from.reg()])
             };
             return earlier == comparison
                 || tests_result_of(&comparison, &earlier, needed)
@@ -163,13 +189,11 @@ fn tests_result_of(test: &Instruction, earlier: &Instruction, needed: Needed) ->
         && test.destination.reg() == earlier.destination.reg()
 }
 
-/// A sum is below one of its terms just when the addition carries. `copy` is a move just before that.
-fn tests_carry_of(test: &Instruction, earlier: &Instruction, copy: Option<Instruction>) -> bool {
-    let is_first_term = |copy: Instruction| {
-        copy.size >= test.size
-            && copy.source == test.source
-            && copy.destination.reg() == earlier.destination.reg()
-    };
+/// A sum is below one of its terms just when the addition carries. `copy` is the destination and the
+/// source of a move just before that.
+fn tests_carry_of(test: &Instruction, earlier: &Instruction, copy: Option<[Reg; 2]>) -> bool {
+    let is_first_term =
+        |[to, from]: [Reg; 2]| test.source == from.into() && earlier.destination.reg() == Some(to);
     (test.op, earlier.op, test.size) == (X::Cmp, X::Add, earlier.size)
         && earlier
             .destination
