@@ -87,13 +87,13 @@ pub fn compile(input: Input, options: &Options, target: &Target) -> Outcome<Modu
     })
 }
 
-/// Runs `stage` on a thread of its own, whose stack holds input nested to the limit.
-fn translate<T: Send>(
+/// Runs `stage` on a stack of its own, which holds input nested to the limit.
+fn translate<T>(
     input: Input,
     options: &Options,
     target: &Target,
     printing: bool,
-    stage: impl for<'a> FnOnce(&'a Session<'a>, &mut Preprocessor<'a>) -> Result<T> + Send,
+    stage: impl for<'a> FnOnce(&'a Session<'a>, &mut Preprocessor<'a>) -> Result<T>,
 ) -> Outcome<T> {
     let run = || {
         let arena = Bump::new();
@@ -110,16 +110,5 @@ fn translate<T: Send>(
                 .unwrap_or_default(),
         }
     };
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(options.stack_bytes).spawn_scoped(scope, run) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Outcome {
-                result: None,
-                messages: format!("error: cannot start the front end's thread: {error}\n")
-                    .into_bytes(),
-                files_read: Vec::new(),
-                watched_calls: WatchedCalls::default(),
-            },
-        }
-    })
+    stacker::grow(options.stack_bytes, run)
 }

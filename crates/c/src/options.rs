@@ -180,7 +180,7 @@ pub struct Options {
     /// The translation ends with this many errors, unless it is zero.
     pub max_errors: usize,
 
-    /// The stack of the thread that translates. With less than the default, input may nest less deeply.
+    /// The stack on which it translates. With less than the default, input may nest less deeply.
     pub stack_bytes: usize,
 }
 

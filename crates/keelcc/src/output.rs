@@ -33,7 +33,11 @@ fn write_as(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
         stdout.write_all(bytes).and_then(|()| stdout.flush())
     } else if let Some(file) = replaceable_file(path) {
         let dir = file.parent().unwrap_or(&file);
-        Temporary::create(dir, ".part", mode, bytes).and_then(|it| fs::rename(it.path(), &file))
+        Temporary::create(dir, ".part", mode, bytes).and_then(|whole| {
+            // ext4 writes a file to the disk at once if it is renamed over another.
+            let _ = fs::remove_file(&file);
+            fs::rename(whole.path(), &file)
+        })
     } else {
         fs::write(path, bytes)
     };

@@ -1,5 +1,5 @@
-//! Regroups sums and the like in a loop, so that the term which the last iteration hands on, and
-//! which is ready last, is the last to be needed.
+//! Regroups sums and the like, so that the term which is ready last is the last to be needed. In a
+//! loop, that is what the iteration before hands on.
 //!
 //! ```text
 //! loop(h): add (add (mul h, 31), x), y     =>     loop(h): add (mul h, 31), (add x, y)
@@ -7,7 +7,6 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Flags, Function, Node, Op, RemarkKind, Value};
-use rustc_hash::FxHashMap;
 
 use crate::analysis::loops::Counter;
 use crate::analysis::uses::use_counts;
@@ -15,68 +14,92 @@ use crate::context::{Context, Growth, Pass};
 
 pub const PASS: Pass = Pass { name: "shorten-chains", run, growth: Growth::factor(2) };
 
+/// Outside a loop, a shorter block overlaps with what is around it.
+const FEWEST_NODES: usize = 64;
+/// What a loop carries is taken to be ready so many cycles after all else, which can run ahead.
+const CARRIED_DELAY: u32 = 1 << 16;
+/// A term must be this much later than the others: more than a load and an operation on it take.
+const LEAST_LEAD: u32 = 8;
+/// How far one term moves into a chain.
+const DEEPEST: u32 = 4;
+
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
-    let (loops, mut uses, mut changed) = (cfg.loops(), None, false);
-    for id in loops.all().filter(|&id| loops.is_innermost(id)) {
-        let params = function[loops.header(id)].params.iter().copied();
-        let carried = params.filter(|&param| Counter::of(function, &cfg, id, param).is_none());
-        let mut delays = Delays(carried.map(|param| (param, 0)).collect());
-        if delays.0.is_empty() {
-            continue;
-        }
-        for &block in loops.blocks(id) {
-            delays.enter(function, &cfg, block);
-            for position in 0..function[block].nodes.len() {
-                let value = function[block].nodes[position];
-                if let Some(regrouping) = Regrouping::of(function, &delays, value)
-                    && uses.get_or_insert_with(|| use_counts(function, &cfg))
-                        [regrouping.inner.index()]
-                        == 1
-                    && cx.allows("regroup a chain")
-                {
-                    let cycles = cx.costs.node(&function[value]).cycles;
-                    cx.remark(RemarkKind::Optimized, function, value, || {
-                        format!(
-                            "regrouped terms, so that the next iteration waits {cycles} cycles less"
-                        )
-                    });
-                    let early = regrouping.apply(function, value, position);
-                    delays.note(function, cx, early);
-                    changed = true;
-                }
-                delays.note(function, cx, value);
-            }
-        }
+    let loops = cfg.loops();
+    let is_wanted = |&block: &Block| {
+        loops.loop_of(block).is_some_and(|id| loops.is_innermost(id))
+            || function[block].nodes.len() >= FEWEST_NODES
+    };
+    let blocks: Vec<Block> = cfg.order().iter().copied().filter(is_wanted).collect();
+    if blocks.is_empty() {
+        return false;
     }
-    changed
+    let delays = vec![0; function.value_count()];
+    let mut sweep = Sweep { function, cx, cfg: &cfg, delays, uses: None, changed: false };
+    blocks.into_iter().for_each(|block| sweep.visit_block(block));
+    sweep.changed
 }
 
-/// For what depends on a carried value: how many cycles after that it is ready.
-struct Delays(FxHashMap<Value, u32>);
+struct Sweep<'a, 'cx> {
+    function: &'a mut Function,
+    cx: &'a mut Context<'cx>,
+    cfg: &'a Cfg,
+    /// By value: in how many cycles it is ready.
+    delays: Vec<u32>,
+    uses: Option<Vec<u8>>,
+    changed: bool,
+}
 
-impl Delays {
-    fn of(&self, value: Value) -> Option<u32> {
-        self.0.get(&value).copied()
-    }
-
-    fn enter(&mut self, function: &Function, cfg: &Cfg, block: Block) {
-        for (index, &param) in function[block]
-            .params
-            .iter()
-            .enumerate()
-            .filter(|_| cfg.loops().headed_by(block).is_none())
-        {
+impl Sweep<'_, '_> {
+    fn visit_block(&mut self, block: Block) {
+        let (function, cfg) = (&*self.function, self.cfg);
+        for (index, &param) in function[block].params.iter().enumerate() {
             let args =
                 cfg.predecessors(block).iter().map(|edge| edge.edge_in(function).args[index]);
-            let latest = args.filter_map(|arg| self.of(arg)).max();
-            self.0.extend(latest.map(|delay| (param, delay)));
+            self.delays[param.index()] = match cfg.loops().headed_by(block) {
+                Some(id) if Counter::of(function, cfg, id, param).is_some() => 0,
+                Some(_) => CARRIED_DELAY,
+                None => args.map(|arg| self.delay_in(block, arg)).max().unwrap_or(0),
+            };
         }
+        (0..self.function[block].nodes.len())
+            .for_each(|position| self.visit_node(block, position, 0));
     }
 
-    fn note(&mut self, function: &Function, cx: &Context<'_>, value: Value) {
-        let latest = function.operands(value).iter().filter_map(|&it| self.of(it)).max();
-        self.0.extend(latest.map(|delay| (value, delay + cx.costs.node(&function[value]).cycles)));
+    /// What comes from outside a block's loop is ready.
+    fn delay_in(&self, block: Block, value: Value) -> u32 {
+        let (home, loops) = (self.function.block_of(value), self.cfg.loops());
+        let is_near = home == block
+            || loops.loop_of(block).is_some() && loops.loop_of(home) == loops.loop_of(block);
+        if is_near && !self.function[value].is_leaf() { self.delays[value.index()] } else { 0 }
+    }
+
+    fn visit_node(&mut self, block: Block, position: usize, depth: u32) {
+        let value = self.function[block].nodes[position];
+        if depth < DEEPEST
+            && let Some(regrouping) =
+                Regrouping::of(self.function, |it| self.delay_in(block, it), value)
+            && self.is_used_once(regrouping.inner)
+            && self.cx.allows("regroup a chain")
+        {
+            let cycles = self.cx.costs.node(&self.function[value]).cycles;
+            self.cx.remark(RemarkKind::Optimized, self.function, value, || {
+                format!("regrouped terms, so that the result is ready {cycles} cycles sooner")
+            });
+            regrouping.apply(self.function, value, position);
+            self.delays.resize(self.function.value_count(), 0);
+            self.changed = true;
+            // The other terms may be in the wrong order among themselves.
+            self.visit_node(block, position - 1, depth + 1);
+        }
+        let operands = self.function.operands(value).iter().map(|&it| self.delay_in(block, it));
+        let cycles = self.cx.costs.node(&self.function[value]).cycles;
+        self.delays[value.index()] = operands.max().unwrap_or(0).saturating_add(cycles);
+    }
+
+    fn is_used_once(&mut self, value: Value) -> bool {
+        let uses = self.uses.get_or_insert_with(|| use_counts(self.function, self.cfg));
+        uses.get(value.index()).is_none_or(|&count| count == 1)
     }
 }
 
@@ -96,17 +119,15 @@ struct Regrouping {
 }
 
 impl Regrouping {
-    fn of(function: &Function, delays: &Delays, value: Value) -> Option<Regrouping> {
-        let (ops, [first, second]) = terms(&function[value])?;
-        let (inner, last) = if delays.of(second.value) > delays.of(first.value) {
-            (second, first)
-        } else {
-            (first, second)
-        };
-        delays.of(inner.value)?;
-        let (inner_ops, [a, b]) = terms(&function[inner.value])?;
-        let (late, early) = if delays.of(b.value) > delays.of(a.value) { (b, a) } else { (a, b) };
-        let pays = delays.of(late.value) > delays.of(early.value).max(delays.of(last.value));
+    fn of(function: &Function, delay: impl Fn(Value) -> u32, value: Value) -> Option<Regrouping> {
+        let by_delay =
+            |[a, b]: [Term; 2]| if delay(b.value) > delay(a.value) { (b, a) } else { (a, b) };
+        let (ops, outer_terms) = terms(&function[value])?;
+        let (inner, last) = by_delay(outer_terms);
+        let (inner_ops, inner_terms) = terms(&function[inner.value])?;
+        let (late, early) = by_delay(inner_terms);
+        let pays = delay(late.value) > delay(early.value)
+            && delay(late.value) >= delay(last.value).saturating_add(LEAST_LEAD);
         let is_possible = ops == inner_ops
             && !inner.is_subtracted
             && !late.is_subtracted
@@ -119,8 +140,8 @@ impl Regrouping {
         })
     }
 
-    /// Combines the others just before `value`, in the place of the inner node. Gives that combination.
-    fn apply(&self, function: &mut Function, value: Value, position: usize) -> Value {
+    /// Combines the others just before `value`, in the place of the inner node.
+    fn apply(&self, function: &mut Function, value: Value, position: usize) {
         let (block, node) = (function.block_of(value), function[value]);
         let flags = node.flags().merged(function[self.inner].flags());
         let flags = flags.without(Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
@@ -139,7 +160,6 @@ impl Regrouping {
             .expect("an operand comes first");
         nodes[old..position].rotate_left(1);
         nodes[position - 1] = early;
-        early
     }
 }
 

@@ -5,12 +5,14 @@
 //! ```
 
 use keel_ir::analysis::{Cfg, Loop, Predecessor};
-use keel_ir::{Block, Cost, Function, RemarkKind};
+use keel_ir::{Block, Cost, Function, Node, Op, RemarkKind, Type};
 
 use crate::analysis::folding::{Folding, Known};
-use crate::analysis::loops::{ExitTest, LoopFacts};
+use crate::analysis::loops::{CanonicalLoop, Carried, CarriedKind, ExitTest, LoopFacts};
+use crate::analysis::memory::address;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::Cloner;
+use crate::vectorize;
 
 pub const PASS: Pass = Pass {
     name: "unroll-loops",
@@ -28,6 +30,8 @@ pub const AS_ASKED: Pass = Pass {
 /// What all the copies that are asked for may add to a function in one pass.
 pub const MOST_ASKED_SIZE: u32 = 1 << 15;
 pub const MOST_ITERATIONS: u32 = 16;
+/// Of bytes, in the smallest vector.
+const FEWEST_LANES: u32 = 8;
 /// How much size one cycle saved on each run of the loop pays for.
 const SIZE_PER_CYCLE: u32 = 1;
 /// What is left of all copies after folding may not be larger than this.
@@ -44,6 +48,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         }) else {
             continue;
         };
+        if is_for_vectorizer(function, cx, &cfg, counted) {
+            continue;
+        }
         let (Counted { test, count, .. }, blocks) = (counted, cfg.loops().blocks(id));
         let size = blocks.iter().map(|&block| cx.costs.block(function, block)).sum::<Cost>().size;
         let saved = saved_by_iteration(function, cx, blocks, test);
@@ -75,6 +82,46 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         }
     }
     unroll(function, &cfg, &chosen)
+}
+
+/// Whether a loop only sums up enough of an array to fill a vector. Nothing would find that in its copies.
+fn is_for_vectorizer(
+    function: &Function,
+    cx: &Context<'_>,
+    cfg: &Cfg,
+    counted: Counted<'_>,
+) -> bool {
+    let may_vectorize = cx.target.lowering.vectors.is_some()
+        && !cx.optimizes_for_size()
+        && cx.is_enabled(&vectorize::loops::PASS);
+    if !may_vectorize || counted.count < FEWEST_LANES || !counted.count.is_multiple_of(FEWEST_LANES)
+    {
+        return false;
+    }
+    let nodes = cfg
+        .loops()
+        .blocks(counted.id)
+        .iter()
+        .flat_map(|&block| &function[block].nodes)
+        .map(|&it| &function[it]);
+    let facts = cx.loop_facts(function, cfg);
+    let is_of_row = |node: &Node| {
+        let stride = facts
+            .recurrence(function, counted.id, node.arg(0))
+            .and_then(|it| it.stride.as_constant());
+        node.is_plain_access()
+            && matches!(node.ty, Type::I8 | Type::I16)
+            && stride == Some(node.ty.bytes().into())
+            && function[address::root(function, node.arg(0))].op != Op::SlotAddress
+    };
+    let is_sum = |it: &Carried| matches!(it.kind, CarriedKind::Reduction(_)) && !it.needs_order;
+    let only_sums = || {
+        let scope = CanonicalLoop::with_any_entry(cfg, counted.id)?;
+        Some(Carried::all_in(function, &scope)?.iter().all(is_sum))
+    };
+    nodes.clone().all(|node| node.is_free() || node.op == Op::Load && is_of_row(node))
+        && nodes.clone().any(|node| node.op == Op::Load)
+        && only_sums() == Some(true)
 }
 
 fn unroll_as_asked(function: &mut Function, cx: &mut Context<'_>) -> bool {

@@ -41,8 +41,13 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let versions = function[block].edges.len() as u32;
         let allowed = (LARGEST_LOOP * versions / 2).min(budget.saturating_sub(SIZE_OF_CHOICE));
         let (saved, cycles) = cycles(function, cx, &cx.frequencies(function, &cfg), &scope, block);
-        let pays =
-            size <= allowed && saved * LEAST_SHARE >= cycles && scope.can_be_copied(function);
+        // The cycles of a callee are not known.
+        let is_sure_call =
+            |it: Value| function[it].op == Op::Call && scope.always_runs(function.block_of(it));
+        let pays = size <= allowed
+            && saved * LEAST_SHARE >= cycles
+            && !scope.nodes(function).any(is_sure_call)
+            && scope.can_be_copied(function);
         let (kind, verb) = if pays {
             (RemarkKind::Optimized, "took")
         } else {

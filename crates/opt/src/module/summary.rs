@@ -177,15 +177,15 @@ fn effects(function: &Function, cx: &Context<'_>) -> Flags {
 #[derive(Default)]
 pub struct Summaries {
     by_symbol: Vec<Option<Box<Summary>>>,
-    sole_calls: Vec<bool>,
+    call_counts: Vec<u32>,
     finished: usize,
 }
 
 impl Summaries {
     /// `call_counts` says of each symbol how many calls there are, if they are all that needs its body.
     pub fn new(call_counts: &[u32]) -> Summaries {
-        let sole_calls: Vec<bool> = call_counts.iter().map(|&count| count == 1).collect();
-        Summaries { by_symbol: sole_calls.iter().map(|_| None).collect(), sole_calls, finished: 0 }
+        let by_symbol = call_counts.iter().map(|_| None).collect();
+        Summaries { by_symbol, call_counts: call_counts.to_vec(), finished: 0 }
     }
 
     pub fn insert(&mut self, symbol: Symbol, summary: Summary) {
@@ -221,8 +221,12 @@ impl Summaries {
                 .is_some_and(|&interest| interest != Interest::Uses)
     }
 
+    pub fn has_several_calls(&self, symbol: Symbol) -> bool {
+        self.call_counts.get(symbol.index()) > Some(&1)
+    }
+
     pub fn has_sole_call(&self, symbol: Symbol) -> bool {
-        self.sole_calls[symbol.index()]
+        self.call_counts.get(symbol.index()) == Some(&1)
     }
 
     /// The weight of each parameter of a finished function. It is computed on first need; a

@@ -26,7 +26,13 @@ pub struct CanonicalLoop<'a> {
 
 impl<'a> CanonicalLoop<'a> {
     pub fn of(function: &Function, cfg: &'a Cfg, id: Loop) -> Option<CanonicalLoop<'a>> {
-        let preheader = cfg.preheader(id).filter(|&it| function.terminator(it).op == Op::Jump)?;
+        CanonicalLoop::with_any_entry(cfg, id)
+            .filter(|it| function.terminator(it.preheader).op == Op::Jump)
+    }
+
+    /// For questions about the loop alone: its preheader may lead elsewhere too.
+    pub fn with_any_entry(cfg: &'a Cfg, id: Loop) -> Option<CanonicalLoop<'a>> {
+        let preheader = cfg.preheader(id)?;
         let mut latches = cfg.latches(id);
         let back_edge = latches.next().filter(|_| latches.next().is_none())?;
         Some(CanonicalLoop { cfg, id, preheader, latch: back_edge.block, back_edge })

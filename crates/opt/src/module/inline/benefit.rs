@@ -6,6 +6,7 @@ use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
 use super::{Site, legality};
+use crate::Level;
 use crate::analysis::folding::{Folding, Known, Savings};
 use crate::analysis::memory::escape::{ACCESS_WEIGHT, Escape, Pointers};
 use crate::context::Context;
@@ -19,6 +20,9 @@ const LARGEST_SIMULATED: u32 = 600;
 /// A cold call keeps a callee above this size out of line even if it is the only one: the callee's
 /// registers and frame would burden the caller's hot path.
 const LARGEST_COLD_SOLE_CALLEE: u32 = 20;
+
+/// A function of up to this size is likely to be inlined wherever it is called.
+const LARGEST_FAST_PATH: u32 = 20;
 
 pub struct Estimate {
     pub is_cold: bool,
@@ -101,6 +105,7 @@ impl Estimate {
 
 pub struct Caller<'f> {
     function: &'f Function,
+    size: u32,
     frequencies: Frequencies,
     locals: Pointers,
     /// What each slot's uses are worth if all its calls are inlined, once it is asked for.
@@ -108,10 +113,11 @@ pub struct Caller<'f> {
 }
 
 impl<'f> Caller<'f> {
-    pub fn new(function: &'f Function) -> Caller<'f> {
+    pub fn new(function: &'f Function, size: u32) -> Caller<'f> {
         let cfg = Cfg::of(function);
         Caller {
             function,
+            size,
             frequencies: cfg.frequencies(function),
             locals: Pointers::of_slots(function, &cfg),
             local_weights: vec![OnceCell::new(); function.slots.len()],
@@ -138,7 +144,8 @@ impl<'f> Caller<'f> {
         let mut outer_callees = legality::inlined_callees(function, function.location(site.call));
         let is_only_call = summaries.has_sole_call(site.callee)
             && outer_callees.all(|outer| summaries.has_sole_call(outer))
-            && !is_multiplied(cx, function.symbol);
+            && !is_multiplied(cx, function.symbol)
+            && !self.would_hide_fast_path(cx, site);
         Estimate {
             is_cold,
             is_sole_call: is_only_call
@@ -162,6 +169,16 @@ impl<'f> Caller<'f> {
             local_weight,
             escape,
         }
+    }
+
+    /// Whether a small function, which its own callers could inline, keeps its slow path in this callee.
+    fn would_hide_fast_path(&self, cx: &Context<'_>, site: &Site<'_>) -> bool {
+        let (symbol, block) = (self.function.symbol, self.function.block_of(site.call));
+        cx.options.level == Level::Speed
+            && self.size <= LARGEST_FAST_PATH
+            && site.summary.size > LARGEST_FAST_PATH
+            && self.frequencies.block(block) < 1.0
+            && cx.shared.summaries.has_several_calls(symbol)
     }
 
     /// The cycles of each call, and the size, that fold away in the callee under these arguments.

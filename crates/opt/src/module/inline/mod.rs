@@ -229,7 +229,7 @@ impl Queue {
         sites: &'s [Site<'a>],
         refusals: &mut Vec<keel_ir::Remark>,
     ) -> Vec<&'s Site<'a>> {
-        let caller = Caller::new(function);
+        let caller = Caller::new(function, self.size);
         let mut queue: Vec<(Estimate, &Site<'_>)> =
             sites.iter().map(|site| (caller.estimate(cx, site), site)).collect();
         queue.sort_by(|a, b| b.0.priority().total_cmp(&a.0.priority()));

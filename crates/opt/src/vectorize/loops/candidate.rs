@@ -31,6 +31,7 @@ pub struct Candidate<'a> {
     pub scope: CanonicalLoop<'a>,
     /// What ends each iteration.
     pub test: ExitTest,
+    pub is_count_exact: bool,
     /// The most iterations that there can be.
     pub most_iterations: u64,
     /// The other edges that leave, each by its block and index. The scalar loop takes the round that would.
@@ -80,6 +81,7 @@ impl<'a> Candidate<'a> {
             scope,
             test: test.clone(),
             most_iterations: test.most_runs(function, &cx.values(function, cfg)),
+            is_count_exact: facts.exact_test(function, id, scope.latch).is_some(),
             early_exits,
             memory,
             carried,

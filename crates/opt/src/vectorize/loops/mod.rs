@@ -41,7 +41,9 @@ pub const PASS: Pass = Pass {
 /// How often a loop is taken to run if that is not known.
 const USUAL_COUNT: u64 = 64;
 /// Unless it is eager, the pass wants vector code to save this part of its cost, to be worth its size.
-const LEAST_GAIN: u64 = 8;
+const LEAST_GAIN: u64 = 4;
+/// A round of this cost must save as much again as it costs.
+const LARGE_ROUND: u64 = 128;
 /// A vector body is repeated until it has about this cost, so that the loop's own steps matter little.
 const UNROLLED_COST: u32 = 32;
 const MOST_COPIES: u32 = 4;
@@ -175,7 +177,8 @@ fn try_width(
     let once = cost.once + checks::cost(candidate);
     let vector = rounds.saturating_mul(cost.round.into()).saturating_add(once.into());
     let scalar = rounds.saturating_mul((lanes * scalar).into());
-    let margin = if cx.options.vectorize_eagerly { 0 } else { vector / LEAST_GAIN };
+    let for_size = vector.saturating_mul(cost.round.into()) / LARGE_ROUND;
+    let margin = if cx.options.vectorize_eagerly { 0 } else { vector / LEAST_GAIN + for_size };
     if vector.saturating_add(margin) < scalar {
         Ok((shape, cost))
     } else {
@@ -190,14 +193,16 @@ fn choose_stages(
     shape: Shape,
     cost: StageCost,
 ) -> Vec<Shape> {
+    let wanted = if cx.options.vectorize_eagerly { UNROLLED_COST } else { UNROLLED_COST / 2 };
     let most_copies = if cx.options.vectorize_eagerly { MOST_COPIES } else { MOST_COPIES / 2 };
-    let copies = 1 << (UNROLLED_COST / cost.round.max(1)).clamp(1, most_copies).ilog2();
+    let copies = 1 << (wanted / cost.round.max(1)).clamp(1, most_copies).ilog2();
     let first = Shape { lanes: (shape.lanes * copies).min(candidate.most_lanes()), ..shape };
     let fewest = (Type::V64.bytes() / candidate.narrowest.bytes()).max(shape.lanes / 2);
     let second = Shape { lanes: (first.lanes / LATER_SHARE).max(fewest), ..shape };
     let left =
         candidate.count().map_or(first.lanes - 1, |count| (count % u64::from(first.lanes)) as u32);
-    if first.lanes >= MANY_LANES && left >= second.lanes {
+    let is_small = cx.options.vectorize_eagerly || cost.round <= wanted;
+    if first.lanes >= MANY_LANES && left >= second.lanes && is_small {
         vec![first, second]
     } else {
         vec![first]

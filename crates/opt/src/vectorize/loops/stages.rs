@@ -84,7 +84,7 @@ impl Replacement {
             builder.add_stage(shape, entry, next, [taken, end])?;
             (entry, taken) = (next, end);
         }
-        let done = builder.finish(entry, taken);
+        let done = builder.finish(entry, taken, count);
         let blocks = function.blocks_since(first_block);
         let size = blocks.map(|block| cx.costs.block(function, block).size).sum();
         Ok(Replacement { checks, done, size })
@@ -93,6 +93,10 @@ impl Replacement {
     pub fn link(self, function: &mut Function, candidate: &Candidate<'_>, cloner: &mut Cloner) {
         function[candidate.scope.preheader].edges[0] = Edge::to(self.checks);
         function[candidate.scope.header()].unroll = 1;
+        if candidate.early_exits.is_empty() && candidate.memory.units.is_empty() {
+            // It is now mostly left with a few iterations.
+            function[candidate.scope.latch].edges.iter_mut().for_each(|edge| edge.weight = 1);
+        }
         let Some((leftovers, done)) = candidate.leftovers.as_ref().zip(self.done) else { return };
         for (&(original, _), &copy) in leftovers.iter().zip(&function[done].params) {
             cloner.note_copy(original, copy);
@@ -235,7 +239,7 @@ impl<'a, 'f> Builder<'a, 'f> {
     }
 
     /// Makes the loop's own test for the last iteration that was taken. Gives the block that leaves.
-    fn finish(&mut self, block: Block, taken: Value) -> Option<Block> {
+    fn finish(&mut self, block: Block, taken: Value, count: Value) -> Option<Block> {
         let Candidate { scope, test, leftovers, .. } = self.candidate;
         let resumed = self.resume(block, taken);
         let Some(leftovers) = leftovers else {
@@ -243,9 +247,14 @@ impl<'a, 'f> Builder<'a, 'f> {
             return None;
         };
         let so_far = self.function[block].params.clone();
+        let is_exact = self.candidate.is_count_exact;
         let cursor = &mut self.cursor(block);
         let last = cursor.binary_int(Op::Sub, taken, 1);
-        let goes_on = test.goes_on(cursor, scope, last);
+        let goes_on = if is_exact {
+            cursor.binary(Op::Ne, taken, count)
+        } else {
+            test.goes_on(cursor, scope, last)
+        };
         let left = |&(value, leftover): &(Value, Leftover)| match leftover {
             Leftover::Affine { stride } => scope.after(cursor, value, stride, last),
             Leftover::Reduced(index) => so_far[index],
