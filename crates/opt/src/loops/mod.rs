@@ -4,6 +4,7 @@ pub mod carry_stores;
 pub mod hoist_invariants;
 pub mod interchange_loops;
 pub mod loop_recursion;
+pub mod merge_counters;
 pub mod pin_places;
 pub mod promote_memory;
 pub mod reduce_strength;

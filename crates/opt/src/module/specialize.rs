@@ -29,6 +29,8 @@ const MOST_TRIALS: usize = 8;
 const LEAST_SHARE: f32 = 8.0;
 /// A call of a recursive function is taken to run its body this often.
 const RECURSIONS: f32 = 4.0;
+/// A callback that becomes a direct call is mostly inlined, which saves more than the call.
+const CALLBACK_FACTOR: f32 = 3.0;
 /// The copies may add one part in this many to the module's values, or else the slack.
 const GROWTH_SHARE: usize = 16;
 const SLACK: usize = 1000;
@@ -154,6 +156,14 @@ impl<'a> Estimator<'a> {
         Some(Estimator { cx, body, cfg, frequencies, cycles, size, is_recursive })
     }
 
+    /// Whether a parameter stays the same at every depth of recursion.
+    fn is_passed_on(&self, index: usize) -> bool {
+        let param = self.body[Block::ENTRY].params[index];
+        !self.is_recursive
+            || recursive_calls(self.body)
+                .all(|call| self.body.operands(call).get(1 + index) == Some(&param))
+    }
+
     /// By those of the calls' constants that make a difference.
     fn group(&self, calls: &[Call]) -> Vec<Group> {
         let (mut tried, mut groups) = (Vec::<((usize, Node), bool)>::new(), Vec::<Group>::new());
@@ -170,7 +180,9 @@ impl<'a> Estimator<'a> {
                 tried.contains(&(*constant, true))
             };
             let is_usable = |(index, node): &(usize, Node)| {
-                is_constant(node) && matches!(params[*index], Param::Scalar(_))
+                is_constant(node)
+                    && matches!(params[*index], Param::Scalar(_))
+                    && self.is_passed_on(*index)
             };
             let constants: Constants =
                 arguments.filter(is_usable).filter(|it| matters(it)).collect();
@@ -190,8 +202,14 @@ impl<'a> Estimator<'a> {
                 folding.assume(self.body[Block::ENTRY].params[*index], known);
             }
         }
-        let savings = folding
+        let mut savings = folding
             .savings(self.cfg.order().iter().copied(), |block| self.frequencies.block(block));
+        let is_callback = |(_, node): &(usize, Node)| {
+            Known::of_leaf(self.cx.module, node) == Some(Known::Address { is_function: true })
+        };
+        if constants.iter().any(is_callback) {
+            savings.cycles = (savings.cycles * CALLBACK_FACTOR).min(self.cycles);
+        }
         let benefit = savings.cycles * if self.is_recursive { RECURSIONS } else { 1.0 };
         Verdict {
             savings,
@@ -240,14 +258,10 @@ fn specialize(module: &mut Module, callee: Symbol, group: &Group) {
         debug.functions[copy] = debug.functions[callee].clone();
     }
     let mut body = module.function(callee).expect("it was judged").clone();
-    let passes_on = |&call: &Value| {
-        let is_same = |(index, node): &(usize, Node)| {
-            let argument = body.operands(call)[1 + index];
-            argument == body[Block::ENTRY].params[*index] || body[argument] == *node
-        };
-        body[call].signature() == body.signature && group.constants.iter().all(is_same)
-    };
-    for call in recursive_calls(&body).filter(passes_on).collect::<Vec<_>>() {
+    for call in recursive_calls(&body)
+        .filter(|&it| body[it].signature() == body.signature)
+        .collect::<Vec<_>>()
+    {
         redirect(&mut body, call, copy);
     }
     for &(index, node) in &group.constants {

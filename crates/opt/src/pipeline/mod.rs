@@ -75,6 +75,7 @@ pub const STEPS: &[Step] = &[
     run(&merge_tests::PASS,           Finish,   O1_UP,  NOTHING,    NOTHING),
     run(&interchange_loops::PASS,     Finish,   O2,     NOTHING,    NOTHING),
     run(&rotate_loops::PASS,          Finish,   O1_O2,  NOTHING,    NOTHING),
+    then(&merge_counters::PASS,       Finish,   O1_O2,  TIDY,       NOTHING),
     run(&unroll_loops::AS_ASKED,      Finish,   O1_UP,  TIDY,       NOTHING),
     then(&unroll_loops::AS_ASKED,     Finish,   O1_UP,  TIDY,       NOTHING),
     then(&unroll_loops::AS_ASKED,     Finish,   O1_UP,  TIDY,       NOTHING),

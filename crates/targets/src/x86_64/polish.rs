@@ -40,6 +40,12 @@ pub fn run(function: &mut Function, for_size: bool) {
                 {
                     code.insts[index] = Inst::shared(Opcode::KEEP_ALIVE);
                 }
+                Some(X::Shr)
+                    if needed == Needed::Carry
+                        && is_carry_kept(code, block.range().start, index) =>
+                {
+                    code.insts[index] = Inst::shared(Opcode::KEEP_ALIVE);
+                }
                 _ => {}
             }
             needed = needed_before(&code.insts[index], needed);
@@ -171,6 +177,22 @@ fn is_redundant(code: &Code, block_start: usize, index: usize, needed: Needed) -
         }
     }
     false
+}
+
+/// Whether the shift at `index` takes the carry back from where a `set` has put it, though it is still
+/// there. A shift whose carry is read serves for nothing else.
+fn is_carry_kept(code: &Code, block_start: usize, index: usize) -> bool {
+    let inst = &code.insts[index];
+    let (test, _) = Instruction::unpack(inst, code.operands(inst));
+    let (Some(reg), Arg::Imm(1)) = (test.destination.reg(), test.source) else { return false };
+    let defines = |it: &Inst| {
+        code.operands(it).iter().any(|operand| operand.is_def() && operand.reg() == reg)
+    };
+    let mut earlier = code.insts[block_start..index].iter().rev().take(WINDOW);
+    let last = earlier.find(|it| defines(it) || it.is(Traits::WRITES_FLAGS | Traits::CALL));
+    last.is_some_and(|it| {
+        it.opcode == X::Set.opcode() && Condition(it.condition) == Condition::BELOW
+    })
 }
 
 fn tests_result_of(test: &Instruction, earlier: &Instruction, needed: Needed) -> bool {

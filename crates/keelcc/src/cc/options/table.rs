@@ -129,7 +129,7 @@ const FLOATS: &[Row] = &[
     switch("-fcx-limited-range", "Multiply and divide complex numbers by the plain formulas", |i, on| i.floats.switch(FloatOption::LimitedRange, on)),
     switch("-funsafe-math-optimizations", "Associative and reciprocal, without traps and signed zeros; an executable flushes subnormals to zero", |i, on| i.floats.switch(FloatOption::Unsafe, on)),
     switch("-ffast-math", "That, finite, of limited range, and without errno, rounding modes and signaling NaNs", |i, on| i.floats.switch(FloatOption::Fast, on)),
-    value("-ffp-contract=<MODE>", "With fast, the default of GNU C, x86-64's FMA fuses products into sums; or off or on", actions::contraction),
+    value("-ffp-contract=<MODE>", "With fast, the default of GNU C, AArch64 and x86-64's FMA fuse products into sums; or off or on", actions::contraction),
     value("-fexcess-precision=<MODE>", "With standard, __FAST_MATH__ is not defined; or fast", actions::excess_precision),
 ];
 

@@ -106,6 +106,7 @@ pub const KERNELS: &[Kernel] = &[
     kernel(Integers, "<<< A = B / 7 + C % 10; >>>"),
     kernel(Floats, "<<< A = B / 4 + C / -0.5f; >>>"),
     kernel(Floats, "T by = 1 << k; <<< A = B / by + 0.5f + 1; >>>"),
+    kernel(Floats, "float m = 0; <<< float x = B; if (m < fabs(x)) m = fabs(x); A = (float)(x * 0.5) + (float)(x + 0.1 > 2.25); >>> c[0] = m;"),
     // Strides, conditions and exits.
     kernel(Any, "<<< A = b[n - i]; >>>"),
     kernel(Any, "<<< a[3 * i] = B + 1; >>>"),
@@ -138,6 +139,10 @@ pub const KERNELS: &[Kernel] = &[
     kernel(Integers, "u32 s = 0; <<< if (A > 3) s += B; else s -= 2; if (C < 0) s++; >>> return s;"),
     kernel(Any, "int state = k; <<< if (A > 5) state = 7; state = B < 0 ? state : 7; >>> return state;"),
     kernel(Any, "T last = 0; <<< last = A = C; >>> b[-1] = last;"),
+    kernel(Unsigned, "_Bool carry = k & 1; <<< T x = A, y = C * -77, t = x + y, s = t + carry; carry = (t < x) | (s < t); A = s; >>> return carry;"),
+    kernel(Unsigned, "u8 borrow = k; <<< T x = A, y = C, t = x - y, in = borrow != 0; A = t - in; borrow = (x < y) | (t < in); >>> return borrow;"),
+    kernel(Unsigned, "T s = a[0] + c[0], in = s < c[0], p = a[1] - c[1], q = a[2] + c[2]; a[1] = p - in; in = (a[1] > p) | (p > (T)(p + c[1])); a[2] = q + in; return (q < c[2]) | (a[2] < in);"),
+    kernel(Any, "I left = n; while (left--) a[left] = b[left] + (k ? left : 0);"),
     // Nests.
     kernel(Any, "for (I j = 0; j < n % 30; j++) for (I i = 0; i < n / 2; i++) a[i * WIDTH + j] += b[i * WIDTH + j];"),
     kernel(Any, "int width = 8 * k; for (int j = 0; j < n / 4; j++) for (int i = 0; i < n / 2; i++) a[i * width + j] = i - j;"),

@@ -21,6 +21,7 @@ pub struct CanonicalLoop<'a> {
     pub id: Loop,
     pub preheader: Block,
     pub latch: Block,
+    entry: Predecessor,
     back_edge: Predecessor,
 }
 
@@ -32,10 +33,10 @@ impl<'a> CanonicalLoop<'a> {
 
     /// For questions about the loop alone: its preheader may lead elsewhere too.
     pub fn with_any_entry(cfg: &'a Cfg, id: Loop) -> Option<CanonicalLoop<'a>> {
-        let preheader = cfg.preheader(id)?;
+        let (preheader, entry) = (cfg.preheader(id)?, cfg.entries(id).next()?);
         let mut latches = cfg.latches(id);
         let back_edge = latches.next().filter(|_| latches.next().is_none())?;
-        Some(CanonicalLoop { cfg, id, preheader, latch: back_edge.block, back_edge })
+        Some(CanonicalLoop { cfg, id, preheader, latch: back_edge.block, entry, back_edge })
     }
 
     /// Those of a function that have no loop inside.
@@ -102,7 +103,7 @@ impl<'a> CanonicalLoop<'a> {
 
     /// What a parameter of the header is in the first iteration.
     pub fn start(&self, function: &Function, param: Value) -> Option<Value> {
-        Some(function[self.preheader].edges[0].args[function.param_index(self.header(), param)?])
+        Some(self.entry.edge_in(function).args[function.param_index(self.header(), param)?])
     }
 
     /// What it is in the next one.

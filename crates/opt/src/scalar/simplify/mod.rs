@@ -11,6 +11,7 @@ mod call;
 mod float;
 mod memory;
 mod numbering;
+mod precision;
 mod skip;
 mod vector;
 
@@ -304,7 +305,7 @@ impl Simplifier<'_, '_> {
         } else if matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv) {
             self.rewrite_float(node)
         } else {
-            rules::rewrite(self, node)
+            rules::rewrite(self, node).or_else(|| self.with_less_precision(node))
         };
         self.depth -= 1;
         result

@@ -38,7 +38,7 @@ impl Selector<'_> {
     }
 
     /// Sets the flags from a comparison. Only one that runs `once` may take over its operands' loads.
-    fn compare(&mut self, comparison: Value, once: bool) -> Condition {
+    pub(super) fn compare(&mut self, comparison: Value, once: bool) -> Condition {
         let node = self.ir[comparison];
         if node.op.is_float_comparison() {
             return self.compare_floats(&node, once);

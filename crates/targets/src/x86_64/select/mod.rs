@@ -7,6 +7,7 @@
 mod address;
 mod asm;
 mod call;
+mod carries;
 mod condition;
 mod extensions;
 mod float;
@@ -153,6 +154,8 @@ impl<'a> Select<'a> for Selector<'a> {
             _ if self.features != Features::NONE && self.with_extensions(value) => {}
             op if op.has_lanes() => return self.vector(value),
             _ if self.is_x87(&node) => self.x87(value),
+            Op::Add | Op::Sub if self.step_with_carries(value) => {}
+            Op::Or if node.ty == Type::Bool && self.leave_carry_to_step(value) => {}
             Op::Add | Op::PtrAdd => self.add(value),
             Op::Sub => self.subtract(value),
             Op::And => self.and(value),

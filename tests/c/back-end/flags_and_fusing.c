@@ -1,0 +1,43 @@
+// Overflow tests use the flags, products are fused, and long doubles go through a loop.
+// look: -O2 -S
+// has: jo
+// has: fadd
+// look: -O2 -S -mbmi2 -mmovbe
+// has: mulx
+// has: movbe
+// look: -O2 -S --target=aarch64-linux-gnu
+// has: adds
+// has: fmadd
+// look: -O2 -S --target=aarch64-linux-gnu -ffp-contract=off
+// lacks: fmadd
+#include "../support/check.h"
+
+#define KERNEL __attribute__((noipa))
+
+KERNEL long checked(const long *p, int n) {
+    long sum = 0;
+    for (int i = 0; i < n; i++)
+        if (__builtin_add_overflow(sum, p[i], &sum)) return -i;
+    return sum;
+}
+
+KERNEL unsigned long mix(unsigned long a, unsigned long b) {
+    unsigned __int128 product = (unsigned __int128)a * b;
+    return product ^ product >> 64;
+}
+
+KERNEL unsigned swapped(const unsigned *p) { return __builtin_bswap32(*p); }
+KERNEL double line(double a, double x, double b) { return a * x + b; }
+
+KERNEL long double dot(const double *p, int n) {
+    long double sum = 0;
+    for (int i = 0; i < n; i++) sum += (long double)p[i] * p[i];
+    return sum;
+}
+
+int main(void) {
+    long longs[] = {5, __LONG_MAX__ - 5, 1};
+    CHECK(checked(longs, 2) == __LONG_MAX__ && checked(longs, 3) == -2);
+    CHECK(mix(1ul << 63, 6) == 3 && swapped(&(unsigned){0x01020304}) == 0x04030201);
+    CHECK(line(2, 3, 4) == 10 && dot((double[]){1, 2, 3}, 3) == 14);
+}
