@@ -18,3 +18,8 @@ void conversions(const char *text, long *wide) {
     narrow = 3; // warning: [-Wint-conversion]
     return 1; // warning: 'return' with a value
 }
+
+void unrolled(volatile int *p) {
+#pragma GCC unroll -1 // warning: '#pragma GCC unroll' is ignored: it takes one number
+    while (*p) {}
+}

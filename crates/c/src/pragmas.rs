@@ -75,7 +75,7 @@ name_table! {
     "GCC reset_options" => Pragma::ResetOptions;
     "GCC poison" => Pragma::Poison, "Any later use of these names is an error";
     "GCC system_header" => Pragma::SystemHeader, "The rest of the file gets no warnings";
-    "GCC unroll" => Pragma::Unroll, "So many copies of the next loop's body; anything but a plain number leaves it to the costs";
+    "GCC unroll" => Pragma::Unroll, "So many copies of the next loop's body; anything but a number is ignored with a warning";
     "GCC visibility" => Pragma::Visibility, "As the attribute, for the declarations that follow";
     "STDC FENV_ACCESS" => Pragma::EnvironmentAccess, "With ON, as -frounding-math for whole functions";
     "STDC FP_CONTRACT" => Pragma::Contraction, "With OFF, as -ffp-contract=off for whole functions";

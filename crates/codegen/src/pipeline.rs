@@ -119,7 +119,7 @@ impl<I: Isa> Generator for Pipeline<I> {
         clock.run("allocate", name, || allocator.run(function, isa, effort, options.verify))?;
         schedule(Phase::After, function, clock);
         if effort == Effort::Full {
-            isa.improve_allocated(function);
+            clock.run("improve", name, || isa.improve_allocated(function));
         }
         let mut frame =
             clock.run("frame", name, || Frame::plan(function, isa.registers(), options));

@@ -21,6 +21,17 @@ KERNEL long checked(const long *p, int n) {
     return sum;
 }
 
+// The terms are still needed, and the sum is not the last to read them.
+KERNEL int sum_or_distance(int a, int b) {
+    int sum;
+    return __builtin_add_overflow(a, b, &sum) ? a - b : sum;
+}
+
+KERNEL int product_or_factor(int a, int b) {
+    int product;
+    return __builtin_mul_overflow(a, b, &product) ? a : b + 1;
+}
+
 KERNEL unsigned long mix(unsigned long a, unsigned long b) {
     unsigned __int128 product = (unsigned __int128)a * b;
     return product ^ product >> 64;
@@ -38,6 +49,8 @@ KERNEL long double dot(const double *p, int n) {
 int main(void) {
     long longs[] = {5, __LONG_MAX__ - 5, 1};
     CHECK(checked(longs, 2) == __LONG_MAX__ && checked(longs, 3) == -2);
+    CHECK(sum_or_distance(__INT_MAX__, 9) == __INT_MAX__ - 9 && sum_or_distance(2, 3) == 5);
+    CHECK(product_or_factor(1 << 20, 1 << 11) == 1 << 20 && product_or_factor(2, 3) == 4);
     CHECK(mix(1ul << 63, 6) == 3 && swapped(&(unsigned){0x01020304}) == 0x04030201);
     CHECK(line(2, 3, 4) == 10 && dot((double[]){1, 2, 3}, 3) == 14);
 }

@@ -36,7 +36,7 @@ KERNEL int asked(volatile int *p, int n) {
     int sum = 0;
 #pragma GCC unroll 3
     for (int i = 0; i < n; i++) sum += p[i];
-#pragma GCC unroll 64
+#pragma GCC unroll (0x40u)
     for (int i = 0; i < N; i++) sum += p[i];
     return sum;
 }

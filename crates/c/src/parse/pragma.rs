@@ -5,12 +5,14 @@ use super::attribute::{byte_order, visibility};
 use crate::check::{FloatPragma, SymbolPragma};
 use crate::diagnostics::Warning;
 use crate::literal::narrow_string;
+use crate::literal::{self, Number};
 use crate::names::Symbol;
 use crate::option_pragmas::optimize_arguments;
 use crate::pragmas::{self, IDENT, Pragma};
 use crate::preprocess::tokenize;
+use crate::session::Session;
 use crate::source::Pos;
-use crate::token::Token;
+use crate::token::{Kind, Token};
 
 impl Parser<'_, '_> {
     /// The assembler has other escapes than C, but reads any byte in octal.
@@ -76,9 +78,14 @@ impl Parser<'_, '_> {
                     session.options.openmp_simd && session.target.lowering.vectors.is_some();
                 true
             }
-            (Pragma::Unroll, [count]) => {
-                let count = str::from_utf8(count).ok().and_then(|it| it.parse::<u16>().ok());
+            (Pragma::Unroll, _) => {
+                let count = unroll_count(session, &tokens[words.len() - arguments.len()..]);
                 self.unroll = count.map_or(0, |count| count.max(1));
+                if count.is_none() {
+                    let message =
+                        "'#pragma GCC unroll' is ignored: it takes one number of up to 65535";
+                    session.warn(Warning::Pragmas, pos, format_args!("{message}"));
+                }
                 true
             }
             (Pragma::Contraction, [state]) => {
@@ -108,5 +115,19 @@ impl Parser<'_, '_> {
                 format_args!("malformed '#pragma {}' is ignored", session.text(pragma.symbol)),
             );
         }
+    }
+}
+
+fn unroll_count(session: &Session<'_>, tokens: &[Token]) -> Option<u16> {
+    let token = match *tokens {
+        [open, token, close] if (open.kind, close.kind) == (Kind::LeftParen, Kind::RightParen) => {
+            token
+        }
+        [token] => token,
+        _ => return None,
+    };
+    match (token.kind == Kind::Number).then(|| literal::number(session, token))? {
+        Ok(Number::Integer(integer)) => integer.value.try_into().ok(),
+        _ => None,
     }
 }

@@ -242,12 +242,12 @@ impl Assembler {
         if size > 1 << line_log2 {
             return;
         }
-        // With a limit of two digits, as it had, the text keeps its length.
         let limit = size.saturating_sub(1).max(limit);
         self.elastic[padding.piece].stretch = Stretch::Padding { align_log2: line_log2, limit };
         if let Some((_, text)) = &mut self.text {
+            let old = text[padding.text_offset..].iter().take_while(|&&byte| byte != b'\n').count();
             let directive = format!("\t{}", padding_directive(line_log2, limit));
-            text[padding.text_offset..][..directive.len()].copy_from_slice(directive.as_bytes());
+            text.splice(padding.text_offset..padding.text_offset + old, directive.into_bytes());
         }
     }
 

@@ -31,7 +31,8 @@ impl Lowering<'_> {
         };
         let may_contract = matches!(sum.lane_op().unwrap_or(sum.op), Op::FAdd | Op::FSub)
             && matches!(lane_of(sum), Type::F32 | Type::F64)
-            && allows(sum);
+            && allows(sum)
+            && self.options.optimize;
         may_contract.then(|| (0..2).find(is_product))?
     }
 

@@ -52,10 +52,15 @@ fn sink(code: &mut Code, index: usize, block_end: usize) {
         inst.is(Traits::CALL | Traits::BARRIER) || code.operands(inst).iter().any(clashes)
     };
     // Selection puts the readers of the flags right behind their writer.
+    let are_flags_read = |following: &[Inst]| {
+        let user = following
+            .iter()
+            .take(WINDOW)
+            .find(|it| it.is(Traits::READS_FLAGS | Traits::WRITES_FLAGS));
+        user.is_some_and(|it| it.is(Traits::READS_FLAGS))
+    };
     let after = &code.insts[index + last + 2..block_end];
-    let flags_user =
-        after.iter().take(WINDOW).find(|inst| inst.is(Traits::READS_FLAGS | Traits::WRITES_FLAGS));
-    let is_free = !after.is_empty() && flags_user.is_none_or(|inst| !inst.is(Traits::READS_FLAGS));
+    let is_free = !after.is_empty() && !are_flags_read(after) && !are_flags_read(window);
     if is_free
         && own.iter().all(|operand| operand.reg().is_virtual())
         && !window[..=last].iter().any(is_obstacle)

@@ -1,7 +1,7 @@
 //! Small indexes of where values are used.
 
 use keel_ir::analysis::{Cfg, Loop};
-use keel_ir::{Block, EntityRef, Function, Value};
+use keel_ir::{Block, EntityRef, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
 /// Calls `visit` for each operand and edge argument in a block.
@@ -38,6 +38,25 @@ pub fn used_outside_block(function: &Function, cfg: &Cfg) -> Vec<bool> {
         });
     }
     outside
+}
+
+/// By value: whether all its uses only compare it with zero for equality.
+pub fn only_tested_for_zero(function: &Function, cfg: &Cfg) -> Vec<bool> {
+    let mut is_tested = vec![true; function.value_count()];
+    for &block in cfg.order() {
+        for value in function.nodes_and_terminator(block) {
+            let node = &function[value];
+            if !matches!(node.op, Op::Eq | Op::Ne) || function.as_constant(node.arg(1)) != Some(0) {
+                function.operands(value).iter().for_each(|it| is_tested[it.index()] = false);
+            }
+        }
+        function[block]
+            .edges
+            .iter()
+            .flat_map(|edge| &edge.args)
+            .for_each(|it| is_tested[it.index()] = false);
+    }
+    is_tested
 }
 
 /// For each loop, the values that it has outside any inner loop, and that are used after it.

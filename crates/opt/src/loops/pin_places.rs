@@ -6,15 +6,13 @@
 //!     =>     d = load b->data;  n = load b->size;  branch (b is outside d[0..n]), fast, loop
 //! ```
 
-use std::rc::Rc;
-
 use keel_ir::analysis::Cfg;
-use keel_ir::{Cursor, Function, Op, RemarkKind, Type, Value};
+use keel_ir::{Block, Cursor, Function, Op, RemarkKind, Type, Value};
 
-use crate::analysis::loops::{CanonicalLoop, ExitTest, LoopFacts};
+use crate::analysis::cache::Holds;
+use crate::analysis::loops::{CanonicalLoop, ExitTest};
 use crate::analysis::memory::address::accessed_type;
 use crate::analysis::memory::alias::Oracle;
-use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{Cloner, canonicalize_loops, version_loop};
 
@@ -33,7 +31,7 @@ const LARGEST_LOOP: u32 = 24;
 const MOST_CHECKS: u32 = 4;
 const SIZE_OF_CHECK: u32 = 24;
 /// The odds that the checks pass.
-const LIKELY: u32 = 15;
+const CHECK_ODDS: u32 = 15;
 /// A loop that cannot run so often does not make up for the checks.
 const FEWEST_ITERATIONS: u64 = 16;
 
@@ -68,8 +66,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let cfg = canonicalize_loops(function, cx);
     let (mut plans, mut budget) = (Vec::new(), None);
-    for scope in CanonicalLoop::innermost(function, &cfg) {
-        let Some(plan) = Plan::of(function, cx, scope) else { continue };
+    for plan in make_plans(function, cx, &cfg) {
+        let scope = plan.scope;
         let checks = plan.conflicts.len() as u32;
         let size = 2 * scope.cost(function, cx.costs).size + (checks + 1) * SIZE_OF_CHECK;
         let budget = budget
@@ -114,23 +112,79 @@ fn is_suitable(function: &Function, cx: &Context<'_>, scope: &CanonicalLoop<'_>)
         && !cx.frequencies(function, scope.cfg).is_cold(scope.header())
 }
 
-impl<'a> Plan<'a> {
-    fn of(function: &mut Function, cx: &Context<'_>, scope: CanonicalLoop<'a>) -> Option<Plan<'a>> {
+fn make_plans<'a>(function: &mut Function, cx: &mut Context<'_>, cfg: &'a Cfg) -> Vec<Plan<'a>> {
+    let loops = CanonicalLoop::innermost(function, cfg).into_iter();
+    let drafts: Vec<Draft<'_>> = loops.filter_map(|scope| Draft::of(function, cx, scope)).collect();
+    if drafts.is_empty() {
+        return Vec::new();
+    }
+    // The analyses are shown the loops as they would be.
+    let show = |function: &mut Function,
+                cx: &mut Context<'_>,
+                home: fn(&CanonicalLoop<'_>) -> Block| {
+        for draft in &drafts {
+            draft.fixed.iter().for_each(|&value| function.set_block_of(value, home(&draft.scope)));
+        }
+        cx.analyses.keep_only(!(Holds::VALUES | Holds::LOOPS));
+    };
+    show(function, cx, |scope| scope.preheader);
+    let plans = drafts.iter().filter_map(|draft| draft.complete(function, cx)).collect();
+    show(function, cx, |scope| scope.header());
+    plans
+}
+
+/// What a plan has before the loop is known to have a count.
+struct Draft<'a> {
+    scope: CanonicalLoop<'a>,
+    fixed: Vec<Value>,
+    totals: Vec<Total>,
+    pairs: Vec<[Value; 2]>,
+}
+
+impl<'a> Draft<'a> {
+    fn of(function: &Function, cx: &Context<'_>, scope: CanonicalLoop<'a>) -> Option<Draft<'a>> {
         let totals = is_suitable(function, cx, &scope).then(|| totals(function, &scope))??;
         let fixed = fixed_values(function, &scope, &totals);
         let pairs =
             pairs_that_may_meet(function, &cx.oracle(function, scope.cfg), &scope, &fixed, &totals);
-        if pairs.is_empty() || pairs.len() > MOST_CHECKS as usize {
-            return None;
-        }
-        // The analysis is shown the loop as it would be.
-        fixed.iter().for_each(|&value| function.set_block_of(value, scope.preheader));
-        let found = count_and_conflicts(function, &scope, &pairs);
-        fixed.iter().for_each(|&value| function.set_block_of(value, scope.header()));
-        let (test, conflicts) = found?;
-        Some(Plan { scope, fixed, totals, test, conflicts })
+        (1..=MOST_CHECKS as usize).contains(&pairs.len()).then_some(Draft {
+            scope,
+            fixed,
+            totals,
+            pairs,
+        })
     }
 
+    /// `None` unless the loop has a count, and each access steps along a row.
+    fn complete(&self, function: &Function, cx: &Context<'_>) -> Option<Plan<'a>> {
+        let scope = self.scope;
+        let (values, facts) = (cx.values(function, scope.cfg), cx.loop_facts(function, scope.cfg));
+        let test = facts.exact_test(function, scope.id, scope.latch)?.clone();
+        let stride = |access: Value| {
+            let address = facts.exact_recurrence(function, scope.id, function[access].arg(0))?;
+            address.stride.as_constant().filter(|it| it.unsigned_abs() <= Type::V256.bytes().into())
+        };
+        let mut accesses = scope.nodes(function).filter(|&it| function[it].op.has_access());
+        if test.most_runs(function, &values) < FEWEST_ITERATIONS
+            || !accesses.all(|it| stride(it).is_some())
+        {
+            return None;
+        }
+        let conflict = |&[pinned, other]: &[Value; 2]| {
+            Some(Conflict { pinned, other, stride: stride(other)? })
+        };
+        let conflicts = self.pairs.iter().map(conflict).collect::<Option<_>>()?;
+        Some(Plan {
+            scope,
+            fixed: self.fixed.clone(),
+            totals: self.totals.clone(),
+            test,
+            conflicts,
+        })
+    }
+}
+
+impl Plan<'_> {
     /// The copy is the loop as it was. Gives the loads that parameters are to replace.
     fn carry_out(&self, function: &mut Function, cloner: &mut Cloner) -> Vec<(Value, Value)> {
         let (scope, header, location) =
@@ -143,7 +197,7 @@ impl<'a> Plan<'a> {
         let choice = function[scope.preheader].terminator;
         function[choice].args_mut()[0] = may_meet;
         (function[scope.preheader].edges[0].weight, function[scope.preheader].edges[1].weight) =
-            (1, LIKELY);
+            (1, CHECK_ODDS);
 
         let (before, after) =
             (function.split_edge(scope.preheader, 1), function.split_edge(header, self.test.exit));
@@ -260,28 +314,4 @@ fn pairs_that_may_meet(
         pairs.extend(others.into_iter().map(|other| [total.store, other]));
     }
     pairs
-}
-
-/// `None` unless the loop has a count, and each access steps along a row.
-fn count_and_conflicts(
-    function: &Function,
-    scope: &CanonicalLoop<'_>,
-    pairs: &[[Value; 2]],
-) -> Option<(ExitTest, Vec<Conflict>)> {
-    let values = Rc::new(Values::new(scope.cfg));
-    let facts = LoopFacts::new(scope.cfg, values.clone());
-    let test = facts
-        .exact_test(function, scope.id, scope.latch)
-        .filter(|it| it.most_runs(function, &values) >= FEWEST_ITERATIONS)?;
-    let stride = |access: Value| {
-        let address = facts.exact_recurrence(function, scope.id, function[access].arg(0))?;
-        address.stride.as_constant().filter(|it| it.unsigned_abs() <= Type::V256.bytes().into())
-    };
-    let are_rows = scope
-        .nodes(function)
-        .filter(|&it| function[it].op.has_access())
-        .all(|it| stride(it).is_some());
-    let conflict =
-        |&[pinned, other]: &[Value; 2]| Some(Conflict { pinned, other, stride: stride(other)? });
-    Some((test.clone(), pairs.iter().map(conflict).collect::<Option<_>>().filter(|_| are_rows)?))
 }

@@ -30,7 +30,7 @@ const MOST_COPIES: u32 = 4;
 /// The count of the rounds, and the branches around them.
 const SIZE_OF_ROUNDS: u32 = 24;
 /// The odds that there is a round, and another.
-const LIKELY: u32 = 7;
+const ROUND_ODDS: u32 = 7;
 
 struct Choice<'a> {
     scope: CanonicalLoop<'a>,
@@ -150,7 +150,7 @@ impl Choice<'_> {
             let has_rounds = Cursor::new(function, block, location).binary_int(Op::Ne, rounds, 0);
             let to_loop = Edge::with_args(scope.header(), &args).weighted(1);
             args.push(rounds);
-            let edges = [Edge::with_args(first, &args).weighted(LIKELY), to_loop];
+            let edges = [Edge::with_args(first, &args).weighted(ROUND_ODDS), to_loop];
             function.terminate(
                 block,
                 Node::new(Op::Branch, Type::Void, &[has_rounds]),

@@ -20,6 +20,8 @@ const FEWEST_NODES: usize = 64;
 const CARRIED_DELAY: u32 = 1 << 16;
 /// A term must be this much later than the others: more than a load and an operation on it take.
 const LEAST_LEAD: u32 = 8;
+/// How many nodes apart two of a chain may be.
+const WINDOW: usize = 64;
 /// How far one term moves into a chain.
 const DEEPEST: u32 = 4;
 
@@ -79,6 +81,8 @@ impl Sweep<'_, '_> {
         if depth < DEEPEST
             && let Some(regrouping) =
                 Regrouping::of(self.function, |it| self.delay_in(block, it), value)
+            && self.function[block].nodes[position.saturating_sub(WINDOW)..position]
+                .contains(&regrouping.inner)
             && self.is_used_once(regrouping.inner)
             && self.cx.allows("regroup a chain")
         {
@@ -128,10 +132,7 @@ impl Regrouping {
         let (late, early) = by_delay(inner_terms);
         let pays = delay(late.value) > delay(early.value)
             && delay(late.value) >= delay(last.value).saturating_add(LEAST_LEAD);
-        let is_possible = ops == inner_ops
-            && !inner.is_subtracted
-            && !late.is_subtracted
-            && function.block_of(inner.value) == function.block_of(value);
+        let is_possible = ops == inner_ops && !inner.is_subtracted && !late.is_subtracted;
         (pays && is_possible).then_some(Regrouping {
             inner: inner.value,
             late: late.value,

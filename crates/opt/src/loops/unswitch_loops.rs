@@ -74,17 +74,13 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     !chosen.is_empty()
 }
 
-/// A comparison stays beside its branch even if its operands are fixed.
 fn has_fixed_test(function: &Function, scope: &CanonicalLoop<'_>, block: Block) -> bool {
     let branch = function.terminator(block);
-    let is_fixed = |&value: &Value| scope.is_fixed(function, value);
-    if branch.op == Op::Switch {
-        return function[block].edges.len() <= MOST_VERSIONS && is_fixed(&branch.arg(0));
-    }
-    branch.op == Op::Branch && {
-        let test = &function[branch.arg(0)];
-        is_fixed(&branch.arg(0))
-            || test.op.is_comparison() && test.is_speculable() && test.args().iter().all(is_fixed)
+    let is_fixed = || scope.is_fixed(function, branch.arg(0));
+    match branch.op {
+        Op::Switch => function[block].edges.len() <= MOST_VERSIONS && is_fixed(),
+        Op::Branch => is_fixed() || scope.is_fixed_comparison(function, branch.arg(0)),
+        _ => false,
     }
 }
 

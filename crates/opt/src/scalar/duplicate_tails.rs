@@ -57,6 +57,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         );
         let refusal = match () {
             () if frequencies.is_cold_edge(edge.block, edge.edge()) => Some("the path is cold"),
+            () if is_counted_latch(function, cx, &cfg, merge) => {
+                Some("its loop would lose its count")
+            }
             () if gain <= price => Some("it does not pay"),
             () if size > budget => Some("the budget is spent"),
             () => None,
@@ -116,4 +119,18 @@ fn cycles_saved(function: &Function, cx: &Context<'_>, edge: Predecessor) -> u32
         .map(|value| folding.visit(value).cycles)
         .filter(|&cycles| cycles > simple)
         .sum()
+}
+
+/// Whether a block ends the iterations of a loop that might be vectorized.
+fn is_counted_latch(function: &Function, cx: &Context<'_>, cfg: &Cfg, block: Block) -> bool {
+    let Some(id) = cfg.loops().loop_of(block).filter(|&id| cfg.loops().is_innermost(id)) else {
+        return false;
+    };
+    cx.target.lowering.vectors.is_some()
+        && cfg.latches(id).all(|latch| latch.block == block)
+        && cx
+            .loop_facts(function, cfg)
+            .exit_tests(function, id)
+            .iter()
+            .any(|test| test.block == block)
 }

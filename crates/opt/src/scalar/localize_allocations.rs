@@ -54,14 +54,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let is_free = |&(call, _): &(Value, usize)| {
             is_call(function, call, "free") && is_plain(call) && function.ty(call) == Type::Void
         };
+        // A pointer that outlives the next run of its call is merged with another, and so captured.
         let is_local = !uses.captured
             && !uses.calls.is_empty()
             && uses.calls.iter().all(is_free)
             && is_plain(call);
-        if !is_local
-            || pointers.resumes_abnormally
-            || outlives_next(function, &cfg, &pointers, root)
-        {
+        if !is_local || pointers.resumes_abnormally {
             continue;
         }
         let Some(allocation) =
@@ -83,15 +81,6 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         None => frees.contains(&call).then_some(DROPPED),
     };
     !allocations.is_empty() && expand_nodes(function, |_, node| node.op == Op::Call, replace)
-}
-
-/// Whether a block may still be in use when the same call has given another.
-fn outlives_next(function: &Function, cfg: &Cfg, pointers: &Pointers, root: usize) -> bool {
-    let home = function.block_of(pointers.addresses[root]);
-    let others =
-        cfg.order().iter().filter(|&&block| !cfg.dominators().strictly_dominates(home, block));
-    let mut params = others.flat_map(|&block| &function[block].params);
-    params.any(|&param| pointers.origin(param).is_some_and(|it| it.root.index() == root))
 }
 
 impl Allocation {

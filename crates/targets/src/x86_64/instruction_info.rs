@@ -138,6 +138,7 @@ impl InstructionInfo for X64 {
         let (old, _) = Instruction::unpack(inst, operands);
         let Arg::Tied(result, input) = old.destination else { return false };
         let sum = match (old.op, old.source) {
+            _ if inst.is(Traits::ORDERED) => return false,
             (X::Add, Arg::Imm(addend)) => Mem::based(input).plus(addend as i32),
             (X::Add, Arg::Reg(addend)) => Mem::based(input).indexed(addend, 1),
             (X::Shl, Arg::Imm(1)) => Mem::based(input).indexed(input, 1),

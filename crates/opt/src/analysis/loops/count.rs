@@ -81,8 +81,14 @@ impl ExitTest {
         if self.tested == self.stays.left { self.stays.right } else { self.stays.left }
     }
 
-    /// Whether the tested value is sure to reach the limit without wrapping around.
-    pub(super) fn is_exact(&self, function: &Function, values: &Values) -> bool {
+    /// Whether the tested value is sure to reach the limit without wrapping around. It may leap
+    /// over the one of an inequality, if the loop can end in another way.
+    pub(super) fn is_exact(
+        &self,
+        function: &Function,
+        values: &Values,
+        is_only_exit: bool,
+    ) -> bool {
         if !self.recurrence.extensions.iter().all(|it| it.is_exact) {
             return false;
         }
@@ -103,7 +109,7 @@ impl ExitTest {
             room >= overshoot.into()
         };
         overshoot == 0
-            || self.wrapping_is_undefined(function)
+            || self.wrapping_is_undefined(function) && (is_only_exit || self.stays.op != Op::Ne)
             || self.stays.op != Op::Ne && leaves_room()
     }
 
@@ -162,20 +168,24 @@ impl ExitTest {
         }
         let [left, right] = [self.stays.left, self.stays.right].map(|it| scope.first(cursor, it));
         let step = self.stride.wrapping_abs();
-        // What is added to the distance before it is divided by the step.
-        let (rounding, is_right) = match self.stays.op {
-            Op::Ne => (0, always),
-            Op::SLt => (step.wrapping_sub(1), cursor.binary(Op::SLe, left, right)),
-            Op::ULt => (step.wrapping_sub(1), cursor.binary(Op::ULe, left, right)),
-            op => (step, cursor.binary(op, left, right)),
+        let is_right = match self.stays.op {
+            Op::Ne => always,
+            Op::SLt | Op::SLe => cursor.binary(Op::SLe, left, right),
+            _ => cursor.binary(Op::ULe, left, right),
         };
         let ty = cursor.ty(left).as_lane().expect("a recurrence fits a lane");
         let ends = if self.left_is_lower() { [left, right] } else { [right, left] };
         let [low, high] = ends.map(|it| cursor.convert(Op::Bitcast, ty, it));
         let distance = cursor.binary(Op::Sub, high, low);
         let distance = cursor.convert(Op::ZeroExtend, Type::I64, distance);
-        let distance = cursor.binary_int(Op::Add, distance, rounding);
-        let steps = cursor.binary_int(Op::UDiv, distance, step);
+        let steps = match self.stays.op {
+            Op::SLt | Op::ULt if step != 1 => quotient_rounded_up(cursor, distance, step, ty),
+            Op::SLe | Op::ULe => {
+                let within = cursor.binary_int(Op::UDiv, distance, step);
+                cursor.binary_int(Op::Add, within, 1)
+            }
+            _ => cursor.binary_int(Op::UDiv, distance, step),
+        };
         (cursor.binary_int(Op::Add, steps, 1), is_right)
     }
 
@@ -191,6 +201,19 @@ impl ExitTest {
             .map(|it| if it == self.tested { tested } else { it });
         cursor.binary(self.stays.op, left, right)
     }
+}
+
+/// `distance` is an `I64` that fits the type `ty`.
+fn quotient_rounded_up(cursor: &mut Cursor<'_>, distance: Value, step: i64, ty: Type) -> Value {
+    if ty != Type::I64 {
+        let raised = cursor.binary_int(Op::Add, distance, step - 1);
+        return cursor.binary_int(Op::UDiv, raised, step);
+    }
+    let is_positive = cursor.binary_int(Op::Ne, distance, 0);
+    let first_step = cursor.convert(Op::ZeroExtend, ty, is_positive);
+    let rest = cursor.binary(Op::Sub, distance, first_step);
+    let further_steps = cursor.binary_int(Op::UDiv, rest, step);
+    cursor.binary(Op::Add, further_steps, first_step)
 }
 
 /// How many numbers of a progression are looked at until one is outside a range. `None` if the

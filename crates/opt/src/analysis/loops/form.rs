@@ -92,6 +92,14 @@ impl<'a> CanonicalLoop<'a> {
         is_fixed(function, self.cfg, self.id, value)
     }
 
+    /// Whether a value is a comparison of fixed operands. Such a one stays in its loop, beside what tests it.
+    pub fn is_fixed_comparison(&self, function: &Function, value: Value) -> bool {
+        let node = &function[value];
+        node.op.is_comparison()
+            && node.is_speculable()
+            && node.args().iter().all(|&it| self.is_fixed(function, it))
+    }
+
     /// Whether each iteration that is followed by another runs a block.
     pub fn always_runs(&self, block: Block) -> bool {
         self.cfg.dominators().dominates(block, self.latch)

@@ -105,7 +105,10 @@ impl LoopFacts {
     /// The test that ends a block, if [`ExitTest::compute`] gives just how often it runs.
     pub fn exact_test(&self, function: &Function, id: Loop, block: Block) -> Option<&ExitTest> {
         let test = self.exit_tests(function, id).iter().find(|test| test.block == block)?;
-        test.is_exact(function, &self.values).then_some(test)
+        let loops = self.cfg.loops();
+        let leaves = |&&it: &&Block| function.successors(it).any(|next| !loops.contains(id, next));
+        let is_only_exit = loops.blocks(id).iter().filter(leaves).eq([&block]);
+        test.is_exact(function, &self.values, is_only_exit).then_some(test)
     }
 
     /// Whether a loop that has no effect may be taken to end.

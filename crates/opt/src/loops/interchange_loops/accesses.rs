@@ -120,8 +120,9 @@ impl Accesses {
 
     /// Computes whether no store meets itself in another step of the inner loop, if the outer one runs so often.
     pub fn check(&self, cursor: &mut Cursor<'_>, outer_count: Value) -> Value {
-        // With more iterations, a distance might wrap.
-        let mut holds = cursor.binary_int(Op::ULe, outer_count, u32::MAX.into());
+        // With more iterations, a distance might wrap. With none, the other loop's count may be endless.
+        let last = cursor.binary_int(Op::Sub, outer_count, 1);
+        let mut holds = cursor.binary_int(Op::ULt, last, u32::MAX.into());
         for store in self.strided_stores.iter().map(|&index| &self.all[index]) {
             let [outer, inner] = [store.outer.stride, store.inner_stride].map(|stride| {
                 let stride = stride.compute(cursor);

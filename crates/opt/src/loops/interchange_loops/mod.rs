@@ -38,7 +38,7 @@ const MOST_NESTS: u32 = 16;
 /// A shorter outer loop makes a poor inner one.
 const FEWEST_ITERATIONS: u64 = 8;
 /// The odds that the checks pass.
-const LIKELY: u32 = 1000;
+const CHECK_ODDS: u32 = 1000;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let cfg = Cfg::of(function);
@@ -155,7 +155,7 @@ fn copy(
     (
         function[outer.scope.preheader].edges[0].weight,
         function[outer.scope.preheader].edges[1].weight,
-    ) = (LIKELY, 1);
+    ) = (CHECK_ODDS, 1);
     // The original is only a fallback, and worth no more code.
     function[inner.scope.header()].unroll = 1;
     let position = outer.scope.blocks().iter().position(|&it| it == inner.scope.header());

@@ -7,14 +7,20 @@
 //! after:    jump outer(j + 1)
 //! ```
 
+use std::cell::OnceCell;
+
 use keel_ir::analysis::{Cfg, Loop};
 use keel_ir::{Block, Function, Op, Value};
 
-use crate::analysis::loops::{CanonicalLoop, Carried, CarriedKind, Counter, ExitTest, LoopFacts};
+use crate::analysis::loops::{
+    CanonicalLoop, Carried, CarriedKind, Combination, Counter, ExitTest, LoopFacts,
+};
 use crate::analysis::uses::for_each_use;
 
 /// The outer loop has its header, and the blocks before and after the inner one.
 const OWN_BLOCKS: usize = 3;
+/// A larger nest is not looked at.
+const MOST_VALUES: usize = 256;
 
 /// One of the two loops.
 pub struct Level<'a> {
@@ -84,6 +90,11 @@ impl<'a> Nest<'a> {
         }
         let (outer, inner) =
             (Level::of(function, facts, cfg, parent)?, Level::of(function, facts, cfg, id)?);
+        if outer.scope.nodes(function).count() + function[inner.scope.header()].params.len()
+            > MOST_VALUES
+        {
+            return None;
+        }
         let body = inner.staying_target(function);
         let leaving = &function[inner.scope.header()].edges[inner.test.exit];
         let has_shape = outer.staying_target(function) == inner.scope.preheader
@@ -111,17 +122,23 @@ impl<'a> Nest<'a> {
 
     fn sort_params(&mut self, function: &Function) -> Option<()> {
         let (outer, inner) = (self.outer.scope, self.inner.scope);
-        let mut passed_through = 0;
+        let (mut passed_through, all_carried) = (0, OnceCell::new());
         for &param in
             function[inner.header()].params.iter().filter(|&&it| it != self.inner.counter.param)
         {
             let start = inner.start(function, param)?;
             if outer.next(function, start) == Some(param) {
-                let carried =
-                    Carried::all_in(function, &inner)?.into_iter().find(|it| it.param == param)?;
-                let is_reduction =
-                    matches!(carried.kind, CarriedKind::Reduction(_)) && !carried.needs_order;
-                self.reduction_steps.extend(is_reduction.then_some(carried.dependents)?);
+                let all_carried =
+                    all_carried.get_or_init(|| Carried::all_in(function, &inner)).as_ref()?;
+                let carried = all_carried.iter().find(|it| it.param == param)?;
+                let takes_any_order = match carried.kind {
+                    CarriedKind::Reduction(Combination::Mark(mark)) => {
+                        outer.is_fixed(function, mark)
+                    }
+                    CarriedKind::Reduction(_) => !carried.needs_order,
+                    _ => false,
+                };
+                self.reduction_steps.extend(takes_any_order.then_some(&carried.dependents)?);
                 passed_through += 1;
             } else {
                 let stores_it =

@@ -80,7 +80,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     }
     let replacements: FxHashMap<Value, Replacement> =
         plan(cx.module, function).into_iter().collect();
-    let zero_tested = strings::only_tested_for_zero(function);
+    let zero_tested = uses::only_tested_for_zero(function, &Cfg::of(function));
     let changed = expand_nodes(
         function,
         |_, node| node.op == Op::Call,

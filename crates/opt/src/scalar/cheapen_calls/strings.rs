@@ -1,7 +1,7 @@
 //! Calls of string and memory functions on short constants.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Access, Cursor, Edge, EntityRef, Function, Node, Op, RemarkKind, Type, Value};
+use keel_ir::{Access, Cursor, Edge, Function, Node, Op, RemarkKind, Type, Value};
 
 use super::Call;
 use crate::analysis::constant_data::ConstantData;
@@ -13,25 +13,6 @@ use crate::edit::DROPPED;
 const LONGEST_COMPARED_BLOCK: u64 = 16;
 /// Each byte of a text takes a branch.
 const MOST_COMPARED_CHARACTERS: usize = 4;
-
-/// By value: whether all its uses only compare it with zero for equality.
-pub(super) fn only_tested_for_zero(function: &Function) -> Vec<bool> {
-    let mut is_tested = vec![true; function.value_count()];
-    for &block in Cfg::of(function).order() {
-        for value in function.nodes_and_terminator(block) {
-            let node = &function[value];
-            if !matches!(node.op, Op::Eq | Op::Ne) || function.as_constant(node.arg(1)) != Some(0) {
-                function.operands(value).iter().for_each(|it| is_tested[it.index()] = false);
-            }
-        }
-        function[block]
-            .edges
-            .iter()
-            .flat_map(|edge| &edge.args)
-            .for_each(|it| is_tested[it.index()] = false);
-    }
-    is_tested
-}
 
 pub(super) fn in_line(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: &Call<'_>) -> Option<Value> {
     use Type::{I32, I64, Ptr, Void};

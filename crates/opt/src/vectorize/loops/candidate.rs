@@ -36,6 +36,8 @@ pub struct Candidate<'a> {
     pub most_iterations: u64,
     /// The other edges that leave, each by its block and index. The scalar loop takes the round that would.
     pub early_exits: Vec<(Block, usize)>,
+    /// The operations under a condition whose other lanes must get harmless operands.
+    pub guarded: Vec<Value>,
     pub memory: Memory,
     pub carried: Vec<Carried>,
     /// `None` if the scalar loop must run the last iteration, to leave the right values behind.
@@ -66,7 +68,7 @@ impl<'a> Candidate<'a> {
         let test = test.filter(|it| it.approaches_limit()).ok_or(Refusal::Because(NOT_COUNTED))?;
         let mut extensions = test.recurrence.extensions.to_vec();
         check_nodes(function, &scope)?;
-        check_traps(function, &scope, &early_exits)?;
+        let guarded = guarded_nodes(function, &scope, !early_exits.is_empty())?;
         let carried = reductions::find(function, &scope, cx.options.reassociate_floats)?;
         let memory = Memory::of(function, &facts, &scope, &mut extensions)?;
         check_early_exits(function, &early_exits, &memory, &carried)?;
@@ -83,6 +85,7 @@ impl<'a> Candidate<'a> {
             most_iterations: test.most_runs(function, &cx.values(function, cfg)),
             is_count_exact: facts.exact_test(function, id, scope.latch).is_some(),
             early_exits,
+            guarded,
             memory,
             carried,
             leftovers: None,
@@ -211,21 +214,24 @@ fn check_nodes(function: &Function, scope: &CanonicalLoop<'_>) -> Outcome<()> {
     Ok(())
 }
 
-/// All arms run for all lanes.
-fn check_traps(
+/// All arms run for all lanes. Gives the nodes that could then raise an exception that the loop does not.
+fn guarded_nodes(
     function: &Function,
     scope: &CanonicalLoop<'_>,
-    early_exits: &[(Block, usize)],
-) -> Outcome<()> {
-    let is_sure = |block: Block| scope.always_runs(block) && early_exits.is_empty();
-    let nodes = |always: bool| {
-        let blocks = scope.blocks().iter().filter(move |&&it| is_sure(it) == always);
-        blocks.flat_map(|&block| &function[block].nodes).copied()
+    has_early_exits: bool,
+) -> Outcome<Vec<Value>> {
+    let is_sure = |value: &Value| scope.always_runs(function.block_of(*value)) && !has_early_exits;
+    let guards: Vec<Value> =
+        scope.nodes(function).filter(|it| is_sure(it) && function[*it].op.signals()).collect();
+    let may_trap = |it: &Value| {
+        !is_sure(it)
+            && function[*it].is_free()
+            && !is_harmless_beside(function, &function[*it], &guards)
     };
-    let guards: Vec<Value> = nodes(true).filter(|&it| function[it].op.signals()).collect();
-    let mut guarded = nodes(false).map(|it| &function[it]).filter(|node| node.is_free());
+    let guarded: Vec<Value> = scope.nodes(function).filter(may_trap).collect();
     require(
-        guarded.all(|node| is_harmless_beside(function, node, &guards)),
-        "a floating-point operation under a condition may trap, unless -fno-trapping-math is given",
-    )
+        guarded.is_empty() || !has_early_exits,
+        "a floating-point operation after an exit may trap, unless -fno-trapping-math is given",
+    )?;
+    Ok(guarded)
 }

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use keel_ir::{
     Block, Cursor, Flags, Function, Lanes, Location, Node, Op, Type, Value, ValueList, VectorBits,
-    conversion_steps,
+    conversion_steps, fold,
 };
 use rustc_hash::FxHashMap;
 
@@ -50,6 +50,8 @@ pub struct Emitter<'a, 'f> {
     pub last_parts: FxHashMap<Value, Value>,
     /// Of the scalar node whose vectors are being made.
     flags: Flags,
+    /// That node, if it could trap in the lanes whose iterations do not run it.
+    guarded: Option<Value>,
 }
 
 impl<'a, 'f> Emitter<'a, 'f> {
@@ -70,6 +72,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             made: FxHashMap::default(),
             last_parts: FxHashMap::default(),
             flags: Flags::NONE,
+            guarded: None,
         }
     }
 
@@ -105,7 +108,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         }
         let parts = if self.candidate.scope.is_fixed(self.function(), value) {
             self.repeat_fixed(value, lane)?
-        } else if self.is_fixed_test(value) {
+        } else if self.candidate.scope.is_fixed_comparison(self.function(), value) {
             let test = self.function()[value];
             let early = self.before_loop().append(test);
             self.repeat_fixed(early, lane)?
@@ -129,13 +132,6 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(parts)
     }
 
-    /// A comparison stays in its loop even if its operands are fixed.
-    fn is_fixed_test(&self, value: Value) -> bool {
-        let node = &self.function()[value];
-        let is_fixed = |&it: &Value| self.candidate.scope.is_fixed(self.function(), it);
-        node.op.is_comparison() && node.is_speculable() && node.args().iter().all(is_fixed)
-    }
-
     fn repeat_fixed(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
         let (ty, count) = self.shape.parts(lane)?;
         let mut cursor = self.before_loop();
@@ -149,11 +145,12 @@ impl<'a, 'f> Emitter<'a, 'f> {
     }
 
     fn compute(&mut self, value: Value, lane: Type) -> Outcome<ValueList> {
-        let outer = (self.cursor.location, self.flags);
+        let outer = (self.cursor.location, self.flags, self.guarded);
+        self.guarded = self.candidate.guarded.contains(&value).then_some(value);
         self.locate(value);
         self.flags = self.function()[value].flags();
         let parts = self.compute_here(value, lane);
-        (self.cursor.location, self.flags) = outer;
+        (self.cursor.location, self.flags, self.guarded) = outer;
         parts
     }
 
@@ -213,7 +210,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             | Op::FloatToSInt
             | Op::FloatToUInt => {
                 let from = self.cursor.ty(node.arg(0)).as_lane().ok_or(lacking)?;
-                let parts = self.lanes(node.arg(0), from)?;
+                let parts = self.operand(node.arg(0), from, false)?;
                 self.convert(node.op, parts, from, lane)
             }
             op if matches!(node.args().len(), 1 | 2) && !op.has_lanes() => {
@@ -247,16 +244,41 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(self.binary(op, lane, parts, &number))
     }
 
+    /// The lanes of an operand. Those in which the node would not run get a number that raises no exception.
+    fn operand(&mut self, value: Value, lane: Type, is_divisor: bool) -> Outcome<ValueList> {
+        let parts = self.lanes(value, lane)?;
+        let Some(user) = self.guarded else { return Ok(parts) };
+        let has_variable =
+            self.function()[user].args().iter().any(|&it| !self.function()[it].is_leaf());
+        let number =
+            self.function().as_constant(value).and_then(|bits| fold::exact_double(lane, bits));
+        // With two constants, the operation has been left only because it raises one.
+        let is_harmless = has_variable && number.is_some_and(|it| (it as f32).is_normal());
+
+        if is_harmless {
+            return Ok(parts);
+        }
+        let runs = self.mask_of_block(
+            self.candidate.scope.header(),
+            self.function().block_of(user),
+            lane,
+        )?;
+        if !is_divisor {
+            return Ok(self.binary(Op::And, Type::I64, &parts, &runs));
+        }
+        let one = self.cursor.constant(lane, fold::float_bits(lane, 1.0));
+        let ones = self.lanes(one, lane)?;
+        Ok(self.each(Op::Blend, Lanes::of(lane), &[&runs, &parts, &ones]))
+    }
+
     fn apply(&mut self, op: Op, lane: Type, operands: &[Value]) -> Outcome<ValueList> {
         let (outer, lanes) = (
             if operands.len() == 1 { Op::LanewiseUnary } else { Op::Lanewise },
             Lanes::each(op, lane),
         );
         lanes.result(outer).ok_or(Refusal::Operation(op, lane))?;
-        let operands = operands
-            .iter()
-            .map(|&operand| self.lanes(operand, lane))
-            .collect::<Outcome<Vec<_>>>()?;
+        let operand = |(index, &operand)| self.operand(operand, lane, op == Op::FDiv && index == 1);
+        let operands = operands.iter().enumerate().map(operand).collect::<Outcome<Vec<_>>>()?;
         Ok(self.each(outer, lanes, &operands.iter().collect::<Vec<_>>()))
     }
 

@@ -19,7 +19,7 @@ use crate::edit::Cloner;
 /// The odds that one check passes.
 const CHECK_ODDS: u32 = 31;
 /// The odds that the first stage takes one more round.
-const LIKELY: u32 = 15;
+const ROUND_ODDS: u32 = 15;
 
 #[derive(Clone, Copy)]
 pub struct StageCost {
@@ -172,7 +172,7 @@ impl<'a, 'f> Builder<'a, 'f> {
         let [setup, body, latch, after, early] = [(); 5].map(|()| self.function.add_block());
         let (so_far, is_alone) = (self.function[entry].params.clone(), self.has_one_stage);
         // A later stage has only what the first one leaves.
-        let odds = if self.function.as_constant(first) == Some(0) { LIKELY } else { 1 };
+        let odds = if self.function.as_constant(first) == Some(0) { ROUND_ODDS } else { 1 };
         let has_rounds = match is_alone {
             true => self.function.int(Type::Bool, 1),
             false => self.cursor(entry).binary(Op::Ne, first, end),
@@ -204,7 +204,7 @@ impl<'a, 'f> Builder<'a, 'f> {
         match (leaves_early, unfinished, self.way_back) {
             (Some(leaves), Some(mut args), Some(way_back)) => {
                 let stays = self.cursor(body).unary(Op::Not, leaves);
-                self.branch(body, stays, LIKELY, Edge::to(latch), Edge::to(early));
+                self.branch(body, stays, ROUND_ODDS, Edge::to(latch), Edge::to(early));
                 args.push(iteration);
                 self.jump(early, Edge::with_args(way_back, &args));
             }

@@ -1,7 +1,7 @@
 //! Comparisons, which are selected where their flags are used: at a branch, a `cmov` or a `set`.
 
 use keel_codegen::lower::{OverflowTest, Select};
-use keel_codegen::mir::Reg;
+use keel_codegen::mir::{Reg, Traits};
 use keel_ir::{Op, Type, Value};
 
 use super::{Selector, exact_size, op_size};
@@ -88,7 +88,8 @@ impl Selector<'_> {
         };
         let destination = Arg::Tied(result, self.reg_to_overwrite(node.arg(0)));
         let source = immediate.map_or_else(|| self.reg(node.arg(1)).into(), Arg::Imm);
-        self.emit(Instruction::new(op, size, destination, source));
+        // So marked, it does not become a `lea`, which sets no flags.
+        self.emit(Instruction::new(op, size, destination, source).with(Traits::ORDERED));
     }
 
     pub(super) fn compared(&mut self, value: Value, size: u8, may_load: bool) -> Arg {

@@ -12,7 +12,7 @@ mod seats;
 
 use keel_codegen::mir::{Anchor, Block, Function, Inst, Opcode, Slot, Traits};
 
-use self::seats::Seats;
+use self::seats::{Homes, Seats};
 use super::instruction::{Instruction, Mem, Operands};
 use super::table::X;
 
@@ -31,8 +31,7 @@ pub fn run(function: &mut Function, homes: &[Slot]) {
     if homes.is_empty() || function.returns_twice {
         return;
     }
-    let mut homes = homes.to_vec();
-    homes.sort_unstable();
+    let homes = Homes::new(function, homes.to_vec());
     function.find_predecessors();
     for header in function.blocks.keys() {
         let Some(region) = Region::of_inner_loop(function, header) else { continue };

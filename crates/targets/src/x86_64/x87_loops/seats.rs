@@ -45,12 +45,11 @@ impl Seats {
         self.all.iter().position(|seat| seat.slots.contains(&slot))
     }
 
-    /// `all_homes` are sorted.
-    pub fn assign(function: &Function, region: &Region, all_homes: &[Slot], most: usize) -> Seats {
+    pub fn assign(function: &Function, region: &Region, all_homes: &Homes, most: usize) -> Seats {
         let insts = region.blocks.iter().flat_map(|&block| function.insts(block));
         let mut homes: Vec<Slot> = insts
             .filter_map(accessed_slot)
-            .filter(|it| all_homes.binary_search(it).is_ok())
+            .filter(|it| all_homes.all.binary_search(it).is_ok())
             .collect();
         homes.sort_unstable();
         homes.dedup();
@@ -61,7 +60,7 @@ impl Seats {
         let uses: Vec<_> =
             region.blocks.iter().map(|&it| uses_in(function.insts(it), &homes)).collect();
         let leaving = set_of(uses.iter().flatten().filter(|it| it.is_store))
-            & loaded_elsewhere(function, region, &homes);
+            & all_homes.loaded_elsewhere(&homes, &uses);
         let (arriving, mut groups) = find_rivals(function, region, &uses, leaving, homes.len());
         for copy in uses.iter().flatten() {
             copy.copied.into_iter().for_each(|source| join(&mut groups, [source, copy.home]));
@@ -99,10 +98,31 @@ fn uses_in(insts: &[Inst], homes: &[Slot]) -> Vec<Use> {
     uses
 }
 
-fn loaded_elsewhere(function: &Function, region: &Region, homes: &[Slot]) -> Set {
-    let others = function.blocks.keys().filter(|block| !region.blocks.contains(block));
-    let uses: Vec<Use> = others.flat_map(|block| uses_in(function.insts(block), homes)).collect();
-    set_of(uses.iter().filter(|it| !it.is_store))
+/// A function's slots for values of the type `F80`.
+pub struct Homes {
+    /// Sorted.
+    all: Vec<Slot>,
+    /// By home: how many loads there were before any loop was changed.
+    loads: Vec<usize>,
+}
+
+impl Homes {
+    pub fn new(function: &Function, mut all: Vec<Slot>) -> Homes {
+        all.sort_unstable();
+        let mut loads = vec![0; all.len()];
+        let uses = function.blocks.keys().flat_map(|block| uses_in(function.insts(block), &all));
+        uses.filter(|it| !it.is_store).for_each(|it| loads[it.home] += 1);
+        Homes { all, loads }
+    }
+
+    /// Of a loop's own homes, with its uses of them.
+    fn loaded_elsewhere(&self, own: &[Slot], uses: &[Vec<Use>]) -> Set {
+        let is_loaded_elsewhere = |&home: &usize| {
+            let inside = uses.iter().flatten().filter(|it| it.home == home && !it.is_store).count();
+            self.all.binary_search(&own[home]).is_ok_and(|index| self.loads[index] > inside)
+        };
+        (0..own.len()).filter(is_loaded_elsewhere).fold(0, |all, home| all | 1 << home)
+    }
 }
 
 /// Gives the homes that are live when the loop starts, and a group for each home.
