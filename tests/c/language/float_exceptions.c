@@ -2,7 +2,7 @@
 // comparisons and classifications that C calls quiet raise none.
 // flags: -ftree-vectorize
 // look: -O3 -fopt-info-vec-all
-// has: float_exceptions.c:18:...vectorized a loop
+// has: float_exceptions.c:17:...vectorized a loop
 #include <complex.h>
 #include <fenv.h>
 #include <math.h>
