@@ -42,7 +42,7 @@ fn strlen(module: &Module) -> Option<Import> {
 }
 
 enum Count {
-    Test(ExitTest),
+    Test(Box<ExitTest>),
     Scan(Scan),
 }
 
@@ -121,7 +121,7 @@ impl<'a> Plan<'a> {
         }
         let facts = cx.loop_facts(function, scope.cfg);
         let count = match facts.exact_test(function, scope.id, exit.0) {
-            Some(test) => Count::Test(test.clone()),
+            Some(test) => Count::Test(Box::new(test.clone())),
             None => {
                 Count::Scan(Scan::of(function, &facts, &scope, exit).filter(|it| pays(cx, it))?)
             }

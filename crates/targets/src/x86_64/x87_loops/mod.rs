@@ -163,12 +163,12 @@ fn store(steps: &mut Vec<Step>, inst: Inst, seat: usize) {
     };
     // The last steps of the right operand, and of the left.
     let mut pushed = 0;
-    let is_between = |&index: &usize| {
+    let ends_left = |&index: &usize| {
         let before = pushed;
         pushed += steps[index].growth();
-        before < 1
+        before >= 1
     };
-    let ends = [on_stack.clone().next(), on_stack.skip_while(is_between).next()];
+    let ends = [on_stack.clone().next(), on_stack.clone().find(ends_left)];
     let operand = ends.into_iter().flatten().find(|&index| is_own(&steps[index]));
     match (last, op, operand) {
         (Some(last), Some(op), Some(operand)) => {
