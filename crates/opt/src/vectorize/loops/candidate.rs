@@ -15,6 +15,8 @@ use crate::context::Context;
 /// All arms run in each round, so a loop with more blocks or nodes would not pay.
 const MOST_BLOCKS: usize = 12;
 const MOST_NODES: usize = 256;
+/// The iterations for each call of the function that are worth the size of vector code.
+const LEAST_FREQUENCY: f32 = 0.25;
 const NOT_COUNTED: &str = "the number of its iterations is not known when it starts";
 
 /// What code after the loop gets from it.
@@ -72,7 +74,10 @@ impl<'a> Candidate<'a> {
         let carried = reductions::find(function, &scope, cx.options.reassociate_floats)?;
         let memory = Memory::of(function, &facts, &scope, &mut extensions)?;
         check_early_exits(function, &early_exits, &memory, &carried)?;
-        require(!cx.frequencies(function, cfg).is_cold(scope.header()), "it rarely runs")?;
+        let frequencies = cx.frequencies(function, cfg);
+        let is_frequent =
+            cx.options.vectorize_eagerly || frequencies.block(scope.header()) >= LEAST_FREQUENCY;
+        require(is_frequent && !frequencies.is_cold(scope.header()), "it rarely runs")?;
         let lanes = memory.accesses.iter().map(|it| it.lane);
         let lanes = lanes.chain(carried.iter().map(|it| reductions::lane(function, it)));
         let narrowest =

@@ -46,6 +46,7 @@ const LEAST_GAIN: u64 = 4;
 const LARGE_ROUND: u64 = 128;
 /// A vector body is repeated until it has about this cost, so that the loop's own steps matter little.
 const UNROLLED_COST: u32 = 32;
+const INSTRUCTIONS_PER_CYCLE: u32 = 3;
 const MOST_COPIES: u32 = 4;
 /// From this many lanes on, a second stage follows. With fewer, the scalar loop does as well.
 const MANY_LANES: u32 = 16;
@@ -143,7 +144,11 @@ fn build(
     for &widest in widths {
         trial = trial.or_else(|_| try_width(function, cx, candidate, widest, scalar));
     }
-    let (shape, cost) = trial?;
+    let needs_order = candidate.carried.iter().any(|it| it.needs_order);
+    let (shape, cost) = trial.map_err(|refusal| match refusal {
+        Refusal::Cost { .. } if needs_order => Refusal::Because(reductions::NEEDS_ORDER),
+        other => other,
+    })?;
     let shapes = choose_stages(cx, candidate, shape, cost);
     let replacement = Replacement::build(function, cx, candidate, &shapes)?;
     require(replacement.size <= budget, "the function has grown too much")?;
@@ -174,8 +179,12 @@ fn try_width(
     let cost = stages::try_out(function, cx, candidate, shape)?;
     let count = candidate.count().unwrap_or(USUAL_COUNT.min(candidate.most_iterations));
     let rounds = count / u64::from(lanes);
+    // Steps that must keep their order wait for each other, in vector code too.
+    let ordered = candidate.carried.iter().filter(|it| it.needs_order);
+    let chain = ordered.map(|it| cx.costs.node(&function[it.next]).cycles).max().unwrap_or(0);
+    let round = cost.round.max(lanes * chain * INSTRUCTIONS_PER_CYCLE);
     let once = cost.once + checks::cost(candidate);
-    let vector = rounds.saturating_mul(cost.round.into()).saturating_add(once.into());
+    let vector = rounds.saturating_mul(round.into()).saturating_add(once.into());
     let scalar = rounds.saturating_mul((lanes * scalar).into());
     let for_size = vector.saturating_mul(cost.round.into()) / LARGE_ROUND;
     let margin = if cx.options.vectorize_eagerly { 0 } else { vector / LEAST_GAIN + for_size };

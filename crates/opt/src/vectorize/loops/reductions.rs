@@ -6,6 +6,9 @@ use super::lanes::Emitter;
 use super::{Outcome, Refusal, require};
 use crate::analysis::loops::{CanonicalLoop, Carried, CarriedKind, Combination, Order};
 
+pub const NEEDS_ORDER: &str =
+    "it would combine floating-point numbers in another order, which needs -ffast-math";
+
 pub fn find(
     function: &Function,
     scope: &CanonicalLoop<'_>,
@@ -13,12 +16,15 @@ pub fn find(
 ) -> Outcome<Vec<Carried>> {
     let has_lanes = |all: &Vec<Carried>| all.iter().all(|it| function.ty(it.param).is_lane());
     let carried = Carried::all_in(function, scope).filter(has_lanes);
-    let carried = carried
+    let mut carried = carried
         .ok_or(Refusal::Because("an iteration needs a value that the one before has computed"))?;
-    require(
-        may_reorder_floats || carried.iter().all(|it| !it.needs_order),
-        "it would combine floating-point numbers in another order, which needs -ffast-math",
-    )?;
+    carried.iter_mut().for_each(|it| it.needs_order &= !may_reorder_floats);
+    let is_one_step = |it: &Carried| {
+        it.dependents.len() == 2
+            && matches!(function[it.next].op, Op::FAdd | Op::FSub | Op::FMul)
+            && scope.always_runs(function.block_of(it.next))
+    };
+    require(carried.iter().all(|it| !it.needs_order || is_one_step(it)), NEEDS_ORDER)?;
     Ok(carried)
 }
 
@@ -120,6 +126,19 @@ fn move_down(cursor: &mut Cursor<'_>, vector: Value, bytes: u32) -> Value {
 }
 
 impl Emitter<'_, '_> {
+    /// Takes the terms of a round into a scalar one by one, as the scalar loop would.
+    pub fn steps_in_order(&mut self, carried: &Carried, mut so_far: Value) -> Outcome<Value> {
+        let step = self.function()[carried.next];
+        let term = step.arg(usize::from(step.arg(0) == carried.param));
+        for part in self.lanes(term, step.ty)? {
+            for index in 0..Lanes::of(step.ty).count(self.cursor.ty(part)) {
+                let term = self.cursor.extract_lane(step.ty, part, index);
+                so_far = self.cursor.binary_with(step.op, step.flags(), so_far, term);
+            }
+        }
+        Ok(so_far)
+    }
+
     /// A selection among the steps of a reduction, as one step whose term is selected.
     pub fn conditional_step(
         &mut self,

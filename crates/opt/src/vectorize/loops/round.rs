@@ -12,7 +12,7 @@ use crate::analysis::loops::{Carried, CarriedKind};
 
 /// The vectors of all that is carried, at one point.
 pub struct State {
-    /// By carried value.
+    /// By carried value. One that needs its order stays a scalar.
     parts: Vec<ValueList>,
     updates: Vec<Updates>,
 }
@@ -41,6 +41,9 @@ impl Emitter<'_, '_> {
         let mut after = Vec::new();
         for ((carried, widening), params) in carried.iter().zip(widenings).zip(&before) {
             let parts = match widening {
+                _ if carried.needs_order => {
+                    ValueList::from_elem(self.steps_in_order(carried, params[0])?, 1)
+                }
                 Some(sum) => self.add_widening(sum, carried)?,
                 None => self.lanes(carried.next, self.cursor.ty(carried.param))?,
             };
@@ -66,6 +69,9 @@ impl Emitter<'_, '_> {
         start: Value,
         widening: Option<WideningSum>,
     ) -> Outcome<ValueList> {
+        if carried.needs_order {
+            return Ok(ValueList::from_elem(self.carry(start), 1));
+        }
         let lane = self.cursor.ty(carried.param);
         let (ty, count) = self.shape.parts(widening.map_or(lane, WideningSum::narrow_lane))?;
         let cursor = &mut self.before_loop();
@@ -107,6 +113,7 @@ impl Emitter<'_, '_> {
         let scalar = |(index, carried): (usize, &Carried)| {
             let (lane, parts) = (self.cursor.ty(carried.param), &state.parts[index]);
             Ok(match carried.kind {
+                _ if carried.needs_order => parts[0],
                 CarriedKind::Reduction(combination) => {
                     Reduction { combination, lane }.result(&mut self.cursor, starts[index], parts)
                 }
