@@ -12,6 +12,7 @@ mod checks;
 mod idioms;
 mod lanes;
 mod latest;
+mod masks;
 mod memory;
 mod reductions;
 mod round;
