@@ -41,8 +41,7 @@ pub(crate) fn compile_with(
 ) -> Result<Compiled, Error> {
     checked(module, options, |module| {
         let mut workers = Workers::start(module, options, generator)?;
-        let pool = workers.pool.as_ref();
-        let mut report = keel_opt::optimize(module, machine.target(), &options.optimizing(), pool)?;
+        let mut report = workers.optimize(module, machine, options)?;
         call_errors::check(module)?;
 
         let mut clock = PassClock::new(options.optimizer.time_passes);
@@ -86,8 +85,7 @@ pub fn optimize(
     options: &Options,
 ) -> Result<Report, Error> {
     checked(module, options, |module| {
-        let pool = Workers::start(module, options, &mut None)?.pool;
-        Ok(keel_opt::optimize(module, machine.target(), &options.optimizing(), pool.as_ref())?)
+        Workers::start(module, options, &mut None)?.optimize(module, machine, options)
     })
 }
 

@@ -1,6 +1,7 @@
 //! The two commands: `keelcc`, a C compiler that stands in for gcc, and `keel`, the tools for Keel's
 //! IR. This library exists for them alone; `keel-backend` is the one for other programs.
 
+mod allocator;
 mod cc;
 mod explain;
 mod failure;
@@ -13,13 +14,9 @@ mod temporary;
 
 use std::process::ExitCode;
 
-/// A compiler makes many small, short-lived allocations on several threads, which is what mimalloc
-/// does much faster than the C library.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Runs the C compiler on the arguments of this process, and ends it.
 pub fn keelcc() -> ! {
+    allocator::keep_freed_memory();
     let status = failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS));
     // All output is written. At an ordinary exit, the allocator gives its pages back one by one.
     signal_hook::low_level::exit(i32::from(status != ExitCode::SUCCESS))

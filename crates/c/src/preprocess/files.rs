@@ -1,7 +1,7 @@
 //! Finding, reading, entering and leaving files. Each path is tried on the disk at most once, and a
 //! file whose include guard is defined is not entered again.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -39,6 +39,25 @@ struct SourceFile {
 struct Directory {
     path: PathBuf,
     system: bool,
+    /// Whether it has a folder of this name. Most headers of the C library are in two, which most directories lack.
+    folders: FxHashMap<OsString, bool>,
+}
+
+impl Directory {
+    fn new(path: &Path, system: bool) -> Directory {
+        Directory { path: path.into(), system, folders: FxHashMap::default() }
+    }
+
+    fn may_hold(&mut self, name: &Path) -> bool {
+        let Some(folder) = name.parent().filter(|it| !it.as_os_str().is_empty()) else {
+            return true;
+        };
+        let exists = || {
+            self.path.starts_with(EMBEDDED_DIRECTORY)
+                || !self.path.join(folder).metadata().is_err_and(|error| is_absent(&error))
+        };
+        *self.folders.entry(folder.into()).or_insert_with(exists)
+    }
 }
 
 /// A header's name, without its delimiters.
@@ -67,7 +86,8 @@ pub struct OpenFile {
 
 pub struct Files {
     list: Vec<SourceFile>,
-    by_path: FxHashMap<PathBuf, Option<FileId>>,
+    /// A `Path` is slow to hash, since it is taken apart first.
+    by_path: FxHashMap<OsString, Option<FileId>>,
     directories: Vec<Directory>,
     /// The first directory that `<…>` searches.
     first_angled: usize,
@@ -86,18 +106,15 @@ impl Files {
             options.system_dirs.iter().chain(&embedded).chain(&options.standard_dirs).collect();
         // As in gcc, `-I` does not move a system directory forward: `#include_next` relies on their order.
         let user = options.include_dirs.iter().filter(|path| !system.contains(path));
-        let mut directories: Vec<_> = options
-            .quote_dirs
-            .iter()
-            .map(|path| Directory { path: path.clone(), system: false })
-            .collect();
+        let mut directories: Vec<_> =
+            options.quote_dirs.iter().map(|path| Directory::new(path, false)).collect();
         let first_angled = directories.len();
         let mut seen = FxHashSet::default();
         for (path, system) in
             user.map(|path| (path, false)).chain(system.iter().map(|&path| (path, true)))
         {
             if seen.insert(path) {
-                directories.push(Directory { path: path.clone(), system });
+                directories.push(Directory::new(path, system));
             }
         }
         Files {
@@ -160,7 +177,7 @@ impl Files {
         system: bool,
         pos: Pos,
     ) -> Result<Option<FileId>> {
-        if let Some(&known) = self.by_path.get(&path) {
+        if let Some(&known) = self.by_path.get(path.as_os_str()) {
             return Ok(known);
         }
         let file = match self.read(session, &path, system) {
@@ -171,7 +188,7 @@ impl Files {
                     .fatal(Some(pos), format_args!("cannot read {}: {error}", path.display())));
             }
         };
-        self.by_path.insert(path, file);
+        self.by_path.insert(path.into(), file);
         Ok(file)
     }
 
@@ -422,8 +439,12 @@ impl Preprocessor<'_> {
 
     fn search_directories(&mut self, name: &Path, first: usize, pos: Pos) -> Result<Option<Found>> {
         for index in first..self.files.directories.len() {
-            let Directory { path, system } = &self.files.directories[index];
-            if let Some(file) = self.files.try_path(self.session, path.join(name), *system, pos)? {
+            let directory = &mut self.files.directories[index];
+            if !directory.may_hold(name) {
+                continue;
+            }
+            let (path, system) = (directory.path.join(name), directory.system);
+            if let Some(file) = self.files.try_path(self.session, path, system, pos)? {
                 return Ok(Some(Found { file, next_directory: index + 1 }));
             }
         }

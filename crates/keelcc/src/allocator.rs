@@ -1,0 +1,82 @@
+//! Gives small blocks to mimalloc and the others to the C library.
+//!
+//! mimalloc is much the faster for the many small, short-lived blocks of a compiler. But it keeps each
+//! size on pages of its own, so a vector that grows touches fresh memory at each step, and most files
+//! are so short that page faults are a sixth of their time. The C library grows a block where it is.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ffi::c_int;
+
+use libmimalloc_sys::{mi_free, mi_malloc, mi_zalloc};
+
+const LARGEST_SMALL_BLOCK: usize = 1024;
+/// What mimalloc gives every block that has this size or more.
+const NATURAL_ALIGNMENT: usize = 16;
+/// From this size on, a block is a mapping of its own, which goes back to the system when it is freed.
+const MAPPED_BYTES: c_int = 4 << 20;
+/// The heap grows by this much, and shrinks only if twice as much is free.
+const STEP_BYTES: c_int = 8 << 20;
+
+struct BySize;
+
+#[global_allocator]
+static ALLOCATOR: BySize = BySize;
+
+fn is_small(layout: Layout) -> bool {
+    layout.size() <= LARGEST_SMALL_BLOCK && layout.align() <= layout.size().min(NATURAL_ALIGNMENT)
+}
+
+// SAFETY: a block's layout is the same when it is freed, so it goes back to where it came from.
+unsafe impl GlobalAlloc for BySize {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe {
+            if is_small(layout) { mi_malloc(layout.size()).cast() } else { System.alloc(layout) }
+        }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe {
+            if is_small(layout) {
+                mi_zalloc(layout.size()).cast()
+            } else {
+                System.alloc_zeroed(layout)
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe {
+            if is_small(layout) { mi_free(block.cast()) } else { System.dealloc(block, layout) }
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            if !is_small(layout) && !is_small(wanted) {
+                return System.realloc(block, layout, size);
+            }
+            let moved = self.alloc(wanted);
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
+
+/// Has the C library keep what is freed, since the next function will need it again.
+pub fn keep_freed_memory() {
+    // SAFETY: each only sets a number.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, MAPPED_BYTES);
+        libc::mallopt(libc::M_TOP_PAD, STEP_BYTES);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * STEP_BYTES);
+    }
+}
