@@ -1,4 +1,4 @@
-//! A sum or difference that takes a carry in and gives one out, as one `adc` or `sbb`.
+//! A sum or difference that takes a carry in and gives one out, as one `adc`, `adcx` or `sbb`.
 //!
 //! ```text
 //! p = add a, b;  s = add p, (zext c);  or (ult p, a), (ult s, p)     =>     shr $1, c;  adc b, a;  setb
@@ -8,6 +8,7 @@ use keel_codegen::lower::{Select, op_size};
 use keel_ir::{Op, Type, Value};
 
 use super::Selector;
+use crate::x86_64::features::ADX;
 use crate::x86_64::instruction::{Arg, Condition, Instruction};
 use crate::x86_64::table::X;
 
@@ -84,8 +85,12 @@ impl Selector<'_> {
             return false;
         }
         let destination = Arg::Tied(self.result(whole), self.reg_to_overwrite(step.terms[0]));
-        let (op, source) =
-            (if step.op == Op::Add { X::Adc } else { X::Sbb }, self.reg(step.terms[1]));
+        let op = match step.op {
+            Op::Add if self.features.contains(ADX) => X::Adcx,
+            Op::Add => X::Adc,
+            _ => X::Sbb,
+        };
+        let source = self.reg(step.terms[1]);
         self.set_carry_flag(self.ir[step.carry].arg(0));
         self.emit(Instruction::new(op, op_size(self.ir.ty(whole)), destination, source));
         for truth in carries {

@@ -73,6 +73,7 @@ keel_codegen::instruction_table! {
     Rorx = bits("rorx", 0xf2, ToReg(0x3af0), BMI2).immediate();
     Pdep = bits("pdep", 0xf2, ToReg(0x38f5), BMI2).modifies().timed(Speed::Multiply);
     Pext = bits("pext", 0xf3, ToReg(0x38f5), BMI2).modifies().timed(Speed::Multiply);
+    Adcx = wide("adcx", ToReg(0x38f6)).prefixed(0x66).modifies().with(FLAGS.union(Traits::READS_FLAGS)).needs(ADX);
     /// Multiplies by `rdx`. Its destination gets the upper half, and its extra register the lower.
     Mulx = wide("mulx", ToReg(0x38f6)).prefixed(0xf2).vex(Vex::Always).needs(BMI2).extra(Extra::Result).timed(Speed::Multiply);
     Movbe = wide("movbe", Either(0x38f0, 0x38f1)).memory(Memory::Always).needs(MOVBE);
