@@ -14,6 +14,16 @@
 // has: @strlen
 // in: squares
 // count: 1 branch
+// in: odd_part
+// has: ctz
+// in: top_zeros
+// has: clz
+// in: may_spin
+// has: ctz
+// has: branch
+// look: -O2 -ffinite-loops
+// in: top_zeros
+// count: 1 branch
 // look: -O2 -mpopcnt
 // in: ones
 // has: popcount
@@ -34,6 +44,9 @@ KERNEL void shift_up(short *p, int n) { for (int i = n; i > 0; i--) p[i] = p[i -
 KERNEL void smear(short *p, int n) { for (int i = 0; i < n; i++) p[i + 1] = p[i]; }
 KERNEL long length(const char *s) { const char *p = s; while (*p) p++; return p - s; }
 KERNEL int ones(unsigned long w) { int n = 0; for (; w; w &= w - 1) n++; return n; }
+KERNEL long odd_part(long x, int *twos) { while (!(x & 1)) x >>= 1, ++*twos; return x; }
+KERNEL int top_zeros(unsigned x) { int n = 0; for (; !(x & 0x80000000); x <<= 1) n++; return n; }
+KERNEL unsigned may_spin(unsigned x) { for (;; x >>= 1) if (x & 1) return x; }
 
 KERNEL unsigned long squares(unsigned long n) {
     unsigned long sum = 0;
@@ -50,5 +63,8 @@ int main(void) {
     CHECK(to[0] == 1 && to[2] == 3 && to[3] == 0 && from[1] == 1 && from[3] == 3);
     smear(to, 3);
     CHECK(to[3] == 1 && length("") == 0 && length("four") == 4 && ones(0) == 0 && ones(0x8000000000000013) == 4);
+    int twos = 0;
+    CHECK(odd_part(-96, &twos) == -3 && twos == 5 && odd_part(-__LONG_MAX__ - 1, &twos) == -1 && twos == 68);
+    CHECK(top_zeros(1) == 31 && top_zeros(0x40000001) == 1 && top_zeros(-1) == 0 && may_spin(40) == 5);
     CHECK(squares(0) == 0 && squares(4) == 14 && squares(5000000) == 4773166019248396768u);
 }

@@ -20,7 +20,7 @@ use crate::module::{arguments, inline, references, specialize, variables};
 use crate::scalar::{
     remove_dead_code as dead_code, remove_partial_redundancies as partial_redundancies, *,
 };
-use crate::vectorize;
+use crate::vectorize::{self, defer_totals};
 
 const NOTHING: Holds = Holds::empty();
 const SIMPLIFIED: Holds = Holds::SIMPLIFIED;
@@ -100,6 +100,7 @@ pub const STEPS: &[Step] = &[
     then(&replace_loops::PASS,        Finish,   O2_OS,  TIDY,       NOTHING),
     run(&vectorize::blocks::PASS,     Finish,   O2,     TIDY,       NOTHING),
     run(&vectorize::loops::PASS,      Finish,   O2,     TIDY,       NOTHING),
+    then(&defer_totals::PASS,         Finish,   O2,     TIDY,       NOTHING),
     run(&partial_redundancies::PASS,  Finish,   O2,     SIMPLIFIED, NOTHING),
     run(&shorten_chains::PASS,        Finish,   O2_OS,  NOTHING,    SPOTLESS.union(PROFILE)),
     run(&carry_stores::PASS,          Finish,   O1_O2,  SIMPLIFIED, PROFILE),

@@ -8,7 +8,10 @@
 mod transfers;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, Cursor, Flags, Function, Module, Op, RemarkKind, Signature, Type, Value};
+use keel_ir::{
+    Block, Cursor, Edge, Flags, Function, Location, Module, Node, Op, RemarkKind, Signature, Type,
+    Value,
+};
 
 use self::transfers::Transfer;
 use crate::Error;
@@ -54,6 +57,8 @@ enum Formula {
     Load(Polynomial),
     /// A start, plus the number of ones in an integer.
     Ones([Value; 2]),
+    /// What it was at first, shifted once for each repetition.
+    Shifted(Op),
 }
 
 struct Plan<'a> {
@@ -126,8 +131,17 @@ impl<'a> Plan<'a> {
                 Count::Scan(Scan::of(function, &facts, &scope, exit).filter(|it| pays(cx, it))?)
             }
         };
-        // A store could change the text.
-        if !effects.is_empty() && matches!(count, Count::Scan(Scan { kind: ScanKind::Text, .. })) {
+        let is_access = |value: Value| function[value].op.has_access();
+        let memory_forbids = match count {
+            // A store could change the text.
+            Count::Scan(Scan { kind: ScanKind::Text, .. }) => !effects.is_empty(),
+            // No address may depend on a count that is poison.
+            Count::Scan(Scan { kind: ScanKind::Zeros { .. }, .. }) => {
+                scope.nodes(function).any(is_access)
+            }
+            _ => false,
+        };
+        if memory_forbids {
             return None;
         }
         let transfers = transfers::find(function, cx, &scope, exit.0, &effects)?;
@@ -142,9 +156,13 @@ impl<'a> Plan<'a> {
     ) -> Option<()> {
         for &value in results {
             let of_scan = || match self.count {
-                Count::Scan(scan) if scan.tested == value => Some(Formula::Zero),
+                Count::Scan(scan) if scan.ends_at_zero(value) => Some(Formula::Zero),
                 Count::Scan(scan) => {
-                    scan.as_sum_of_digits(function, &self.scope, value).map(Formula::Ones)
+                    let ones =
+                        scan.as_sum_of_digits(function, &self.scope, value).map(Formula::Ones);
+                    ones.or_else(|| {
+                        scan.as_shifted(function, &self.scope, value).map(Formula::Shifted)
+                    })
                 }
                 Count::Test(_) => None,
             };
@@ -201,6 +219,11 @@ impl<'a> Plan<'a> {
                         (address.at(cursor, scope, repeats), cursor.function[*value].access());
                     cursor.load(ty, address, access)
                 }
+                Formula::Shifted(op) => {
+                    let (first, count) =
+                        (scope.first(cursor, *value), cursor.resize(ty, repeats, false));
+                    cursor.binary(op, first, count)
+                }
                 Formula::Ones([start, digits]) => {
                     let ones = cursor.unary(Op::PopCount, digits);
                     let ones = cursor.resize(ty, ones, false);
@@ -211,9 +234,25 @@ impl<'a> Plan<'a> {
         };
         let replacements = self.results.iter().map(compute).collect();
         self.transfers.iter().for_each(|transfer| transfer.emit(cursor, scope, repeats));
+        let is_endless = match self.count {
+            Count::Scan(scan) => scan.compute_is_endless(cursor, scope),
+            Count::Test(_) => None,
+        };
         function[scope.preheader].edges[0] = function[block].edges[exit].clone().weighted(0);
+        if let Some(condition) = is_endless.filter(|_| !function[scope.header()].must_progress) {
+            spin_if(function, scope.preheader, condition, location);
+        }
         replacements
     }
+}
+
+/// Makes a block's jump the alternative to a loop that never ends.
+fn spin_if(function: &mut Function, block: Block, condition: Value, location: Location) {
+    let spin = function.add_block();
+    function.terminate(spin, Node::new(Op::Jump, Type::Void, &[]), [Edge::to(spin)], location);
+    let onward = function[block].edges[0].clone();
+    let edges = [Edge::to(spin).weighted(Edge::UNLIKELY), onward.weighted(Edge::LIKELY)];
+    function.terminate(block, Node::new(Op::Branch, Type::Void, &[condition]), edges, location);
 }
 
 fn pays(cx: &Context<'_>, scan: &Scan) -> bool {

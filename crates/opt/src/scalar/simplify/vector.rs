@@ -75,6 +75,7 @@ impl Simplifier<'_, '_> {
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr if is_zero => {
                 Some(a)
             }
+            Op::Add | Op::Or | Op::Xor if self.is_filled_with(a, 0) => Some(b),
             Op::And | Op::Mul if is_zero => Some(b),
             Op::And if is_ones => Some(a),
             Op::Or if is_ones => Some(b),
@@ -119,10 +120,28 @@ impl Simplifier<'_, '_> {
         } else if self.is_filled_with(a, 0) {
             let others = self.make_not(mask);
             Some(self.make_and(others, b))
+        } else if self.is_filled_with(a, u8::MAX) {
+            Some(self.make_vector(Op::Lanewise, Lanes::each(Op::Or, Type::I64), &[mask, b]))
+        } else if let Some(step) = self.masked_step(node) {
+            Some(step)
         } else {
             let inverse = self.inverse(mask)?;
             Some(self.make_vector(Op::Blend, node.lanes(), &[inverse, b, a]))
         }
+    }
+
+    /// `blend m, (add x, y), x` as `add x, (and m, y)`.
+    fn masked_step(&mut self, blend: &Node) -> Option<Value> {
+        let &[mask, stepped, kept] = blend.args() else { return None };
+        let step = self.function[stepped];
+        let is_step = matches!(step.lane_op(), Some(Op::Add | Op::Sub | Op::Or | Op::Xor))
+            && step.lanes().ty.bytes() == blend.lanes().ty.bytes()
+            && step.arg(0) == kept
+            && self.used_once(stepped);
+        is_step.then(|| {
+            let term = self.make_and(mask, step.arg(1));
+            self.make_vector(Op::Lanewise, step.lanes(), &[kept, term])
+        })
     }
 
     /// A lane of a vector, from what the vector was made of.

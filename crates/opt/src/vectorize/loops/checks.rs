@@ -4,16 +4,20 @@ use keel_ir::{Cursor, Op, Type, Value};
 
 use super::candidate::Candidate;
 use super::lanes::Shape;
-use super::memory::{Enclosure, Overlap};
+use super::memory::{Access, Enclosure, Overlap};
 use crate::analysis::loops::{CarriedKind, Extension};
 
 /// About the instructions of one check, and of the count and the branches around the stages.
 const PER_CHECK: u32 = 5;
 const PER_UNKNOWN_COUNT: u32 = 12;
+/// No target has smaller pages.
+const PAGE_BYTES: i64 = 4096;
 
 pub fn cost(candidate: &Candidate<'_>) -> u32 {
     let memory = &candidate.memory;
     let checks = candidate.extensions.len() + memory.overlaps.len() + memory.enclosures.len();
+    // Aligning takes about as much as checking.
+    let checks = checks + 2 * usize::from(memory.within_pages.is_some());
     PER_CHECK * checks as u32 + if candidate.count().is_some() { 0 } else { PER_UNKNOWN_COUNT }
 }
 
@@ -27,6 +31,8 @@ pub enum Check<'a> {
     DoesNotWrap(&'a Extension),
     AreApart(&'a Overlap, u32),
     StaysInside(&'a Enclosure),
+    /// A load's elements are aligned, and its first round, of so many lanes, is in one page.
+    StartsInPage(Access, u32),
 }
 
 /// Computes how many iterations the stages may take. Gives the checks too, the likeliest to fail first.
@@ -49,7 +55,29 @@ pub fn list<'a>(
     checks.extend(memory.overlaps.iter().map(|it| Check::AreApart(it, shapes[0].lanes)));
     checks.extend(candidate.extensions.iter().map(Check::DoesNotWrap));
     checks.extend(memory.enclosures.iter().map(Check::StaysInside));
+    checks.extend(memory.within_pages.map(|it| Check::StartsInPage(it, shapes[0].lanes)));
     (count, checks)
+}
+
+/// Computes where an access is in the first iteration, as an integer.
+pub fn first_address(cursor: &mut Cursor<'_>, candidate: &Candidate<'_>, access: Access) -> Value {
+    let line = candidate.scope.first(cursor, candidate.memory.lines.all[access.line].address);
+    let line = cursor.convert(Op::Bitcast, Type::I64, line);
+    cursor.binary_int(Op::Add, line, access.offset)
+}
+
+fn starts_in_page(
+    cursor: &mut Cursor<'_>,
+    candidate: &Candidate<'_>,
+    load: Access,
+    lanes: u32,
+) -> Value {
+    let address = first_address(cursor, candidate, load);
+    let [in_element, in_page] =
+        [load.size(), PAGE_BYTES].map(|it| cursor.binary_int(Op::And, address, it - 1));
+    let is_aligned = cursor.binary_int(Op::Eq, in_element, 0);
+    let fits = cursor.binary_int(Op::ULe, in_page, PAGE_BYTES - i64::from(lanes) * load.size());
+    cursor.binary(Op::And, is_aligned, fits)
 }
 
 impl Check<'_> {
@@ -72,6 +100,7 @@ impl Check<'_> {
             Check::DoesNotWrap(extension) => does_not_wrap(cursor, candidate, extension, last),
             Check::AreApart(overlap, lanes) => are_apart(cursor, candidate, overlap, lanes, last),
             Check::StaysInside(enclosure) => stays_inside(cursor, candidate, enclosure, last),
+            Check::StartsInPage(load, lanes) => starts_in_page(cursor, candidate, load, lanes),
         };
         // An address that only some iterations use may be poison.
         let is_certain =

@@ -26,6 +26,8 @@ const LARGEST_OFFSET: u64 = 1 << 28;
 /// No round takes more iterations.
 const MOST_LANES: u32 = 128;
 
+pub const UNKNOWN_SIZE: &str = "it may leave early, and the size of an array is not known";
+
 #[derive(Clone, Copy)]
 pub struct Access {
     pub node: Value,
@@ -82,6 +84,9 @@ pub struct Memory {
     pub safe_lanes: u32,
     pub overlaps: Vec<Overlap>,
     pub enclosures: Vec<Enclosure>,
+    /// A load from an array of unknown size, in a loop that may leave early. No round of it may cross into
+    /// another page, so those after the first are aligned, and the second repeats some iterations.
+    pub within_pages: Option<Access>,
     /// Factors of strides, which must be checked to be one.
     pub units: Vec<Value>,
 }
@@ -99,6 +104,7 @@ impl Memory {
             safe_lanes: MOST_LANES,
             overlaps: Vec::new(),
             enclosures: Vec::new(),
+            within_pages: None,
             units: Vec::new(),
         };
         for &value in scope.blocks().iter().flat_map(|&block| &function[block].nodes) {
@@ -209,8 +215,9 @@ impl Memory {
         for index in 0..self.accesses.len() {
             let own = self.accesses[index];
             if has_early_exits {
-                let is_enclosed = self.enclose(function, cx, scope, own.line);
-                require(is_enclosed, "it may leave early, and the size of an array is not known")?;
+                let is_safe = self.enclose(function, cx, scope, own.line)
+                    || self.keep_within_pages(function, scope, own);
+                require(is_safe, UNKNOWN_SIZE)?;
             } else if !scope.always_runs(function.block_of(own.node)) {
                 self.make_access_unconditional(function, cx, oracle, scope, index)?;
             }
@@ -263,6 +270,20 @@ impl Memory {
             || is_unnoticed && (is_reached || self.enclose(function, cx, scope, own.line));
         self.accesses[index].manner = Manner::Blended;
         require(is_legal, "it stores under a condition")
+    }
+
+    /// Each iteration starts with the header, so the scalar loop too would reach a round's page.
+    fn keep_within_pages(
+        &mut self,
+        function: &Function,
+        scope: &CanonicalLoop<'_>,
+        own: Access,
+    ) -> bool {
+        let first = *self.within_pages.get_or_insert(own);
+        function.block_of(first.node) == scope.header()
+            && self.stride(own.line) == own.size()
+            && own.is_like(&first)
+            && own.offset == first.offset
     }
 
     /// Has a line checked against the bounds of its object, if those are known.

@@ -212,7 +212,8 @@ fn choose_stages(
     let left =
         candidate.count().map_or(first.lanes - 1, |count| (count % u64::from(first.lanes)) as u32);
     let is_small = cx.options.vectorize_eagerly || cost.round <= wanted;
-    if first.lanes >= MANY_LANES && left >= second.lanes && is_small {
+    let may_follow = is_small && candidate.memory.within_pages.is_none();
+    if first.lanes >= MANY_LANES && left >= second.lanes && may_follow {
         vec![first, second]
     } else {
         vec![first]

@@ -11,7 +11,8 @@ use keel_ir::{Block, Cursor, Edge, Function, Location, Node, Op, Type, Value, Va
 
 use super::candidate::{Candidate, Leftover};
 use super::lanes::{Emitter, Shape};
-use super::{Outcome, checks};
+use super::memory::UNKNOWN_SIZE;
+use super::{Outcome, checks, require};
 use crate::analysis::throughput;
 use crate::context::Context;
 use crate::edit::Cloner;
@@ -79,7 +80,7 @@ impl Replacement {
 
         let mut taken = builder.function.int(Type::I64, 0);
         for &shape in shapes {
-            let end = builder.cursor(entry).binary_int(Op::And, count, -i64::from(shape.lanes));
+            let end = builder.whole_rounds(entry, count, shape);
             let next = builder.new_join();
             builder.add_stage(shape, entry, next, [taken, end])?;
             (entry, taken) = (next, end);
@@ -159,6 +160,18 @@ impl<'a, 'f> Builder<'a, 'f> {
         self.way_back = Some(block);
     }
 
+    /// Computes how many of `count` iterations a stage can have taken at its end.
+    fn whole_rounds(&mut self, block: Block, count: Value, shape: Shape) -> Value {
+        let candidate = self.candidate;
+        let cursor = &mut self.cursor(block);
+        let Some(skew) = skew(cursor, candidate, shape) else {
+            return cursor.binary_int(Op::And, count, -i64::from(shape.lanes));
+        };
+        let from_boundary = cursor.binary(Op::Add, count, skew);
+        let left = cursor.binary_int(Op::And, from_boundary, i64::from(shape.lanes) - 1);
+        cursor.binary(Op::Sub, count, left)
+    }
+
     /// Fills `entry` and leads on to `exit`, with a loop for the iterations from `first` to `end`.
     /// Gives the block before the loop, the two of it and the one after it.
     fn add_stage(
@@ -183,9 +196,9 @@ impl<'a, 'f> Builder<'a, 'f> {
         let mut emitter = Emitter::new(self.cursor(body), candidate, shape, setup, first);
         let iteration = emitter.carry(first);
         let round = emitter.fill_body(iteration, &so_far)?;
-        let next = emitter.cursor.binary_int(Op::Add, iteration, shape.lanes.into());
-        emitter.hand_on(&[iteration], &[next]);
         let leaves_early = emitter.leaves_early()?;
+        let next = next_round(&mut emitter, iteration)?;
+        emitter.hand_on(&[iteration], &[next]);
         let [initial, again] =
             [0, 1].map(|side| emitter.carried.iter().map(|it| it[side]).collect::<ValueList>());
         let results = emitter.gather(after, &round.after, &so_far)?;
@@ -271,4 +284,29 @@ impl<'a, 'f> Builder<'a, 'f> {
         self.branch(block, goes_on, 1, resumed, Edge::with_args(done, &left));
         Some(done)
     }
+}
+
+/// If the rounds must be aligned, computes by how many iterations the first one is not.
+fn skew(cursor: &mut Cursor<'_>, candidate: &Candidate<'_>, shape: Shape) -> Option<Value> {
+    let load = candidate.memory.within_pages?;
+    let address = checks::first_address(cursor, candidate, load);
+    let index = cursor.binary_int(Op::LShr, address, load.size().ilog2().into());
+    Some(cursor.binary_int(Op::And, index, i64::from(shape.lanes) - 1))
+}
+
+/// Computes the first iteration of the next round.
+fn next_round(emitter: &mut Emitter<'_, '_>, iteration: Value) -> Outcome<Value> {
+    let (candidate, shape) = (emitter.candidate, emitter.shape);
+    let cursor = &mut emitter.before_loop();
+    let lanes = cursor.int(Type::I64, shape.lanes.into());
+    let Some(skew) = skew(cursor, candidate, shape) else {
+        return Ok(emitter.cursor.binary(Op::Add, iteration, lanes));
+    };
+    let second = cursor.binary(Op::Sub, lanes, skew);
+    // A sum or a vector of counters would be wrong after iterations that are taken twice.
+    require(emitter.carried.len() == 1, UNKNOWN_SIZE)?;
+    let next = emitter.carry(second);
+    let after_next = emitter.cursor.binary(Op::Add, next, lanes);
+    emitter.hand_on(&[next], &[after_next]);
+    Ok(next)
 }
