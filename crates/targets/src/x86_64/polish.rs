@@ -113,7 +113,7 @@ fn zeroing(code: &mut Code, reg: Reg, place: &Inst) -> Inst {
 
 fn needed_before(inst: &Inst, after: Needed) -> Needed {
     let left = if inst.is(Traits::WRITES_FLAGS) { Needed::Nothing } else { after };
-    let is_carry = matches!(X::of(inst.opcode), Some(X::Adc | X::Sbb))
+    let is_carry = matches!(X::of(inst.opcode), Some(X::Adc | X::Adcx | X::Sbb))
         || [Condition::BELOW, Condition::ABOVE_OR_EQUAL].contains(&Condition(inst.condition));
     let simple = [Condition::EQUAL, Condition::NOT_EQUAL, Condition::SIGN, Condition::NO_SIGN];
     match inst.is(Traits::READS_FLAGS) {

@@ -77,7 +77,8 @@ impl Scan {
                     ahead,
                 )
             }
-            _ => count_digits(cursor, first),
+            ScanKind::Digits(_) => count_digits(cursor, first),
+            ScanKind::Text => unreachable!("a call measures text"),
         };
         cursor.convert(Op::ZeroExtend, Type::I64, repeats)
     }

@@ -26,7 +26,7 @@ const LARGEST_OFFSET: u64 = 1 << 28;
 /// No round takes more iterations.
 const MOST_LANES: u32 = 128;
 
-pub const UNKNOWN_SIZE: &str = "it may leave early, and the size of an array is not known";
+const UNKNOWN_SIZE: &str = "it may leave early, and the size of an array is not known";
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -280,7 +280,10 @@ impl Memory {
         own: Access,
     ) -> bool {
         let first = *self.within_pages.get_or_insert(own);
-        function.block_of(first.node) == scope.header()
+        // Bytes past the array may be a signaling NaN, on which even a quiet comparison traps.
+        let has_floats = scope.nodes(function).any(|it| function.ty(it).is_float());
+        !has_floats
+            && function.block_of(first.node) == scope.header()
             && self.stride(own.line) == own.size()
             && own.is_like(&first)
             && own.offset == first.offset

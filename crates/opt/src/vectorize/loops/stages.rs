@@ -11,7 +11,6 @@ use keel_ir::{Block, Cursor, Edge, Function, Location, Node, Op, Type, Value, Va
 
 use super::candidate::{Candidate, Leftover};
 use super::lanes::{Emitter, Shape};
-use super::memory::UNKNOWN_SIZE;
 use super::{Outcome, checks, require};
 use crate::analysis::throughput;
 use crate::context::Context;
@@ -294,7 +293,7 @@ fn skew(cursor: &mut Cursor<'_>, candidate: &Candidate<'_>, shape: Shape) -> Opt
     Some(cursor.binary_int(Op::And, index, i64::from(shape.lanes) - 1))
 }
 
-/// Computes the first iteration of the next round.
+/// Computes the first iteration of the next round, once the rest of the body is made.
 fn next_round(emitter: &mut Emitter<'_, '_>, iteration: Value) -> Outcome<Value> {
     let (candidate, shape) = (emitter.candidate, emitter.shape);
     let cursor = &mut emitter.before_loop();
@@ -304,7 +303,11 @@ fn next_round(emitter: &mut Emitter<'_, '_>, iteration: Value) -> Outcome<Value>
     };
     let second = cursor.binary(Op::Sub, lanes, skew);
     // A sum or a vector of counters would be wrong after iterations that are taken twice.
-    require(emitter.carried.len() == 1, UNKNOWN_SIZE)?;
+    let carries_only_iteration = emitter.carried.len() == 1;
+    require(
+        carries_only_iteration,
+        "it sums or counts while it searches an array of unknown size",
+    )?;
     let next = emitter.carry(second);
     let after_next = emitter.cursor.binary(Op::Add, next, lanes);
     emitter.hand_on(&[next], &[after_next]);
