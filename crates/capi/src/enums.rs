@@ -86,7 +86,7 @@ pub enum KeelOp {
     Bitcast,
     Ffloor,
     Fceil,
-    Ftrunc,
+    Ftruncate,
     Fround,
     Frint,
     Fmin,
