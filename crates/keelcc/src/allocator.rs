@@ -8,6 +8,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use libmimalloc_sys::{mi_free, mi_malloc, mi_zalloc};
 
@@ -24,8 +25,13 @@ struct BySize;
 #[global_allocator]
 static ALLOCATOR: BySize = BySize;
 
+/// It changes only before the first allocation.
+static USES_MIMALLOC: AtomicBool = AtomicBool::new(true);
+
 fn is_small(layout: Layout) -> bool {
-    layout.size() <= LARGEST_SMALL_BLOCK && layout.align() <= layout.size().min(NATURAL_ALIGNMENT)
+    layout.size() <= LARGEST_SMALL_BLOCK
+        && layout.align() <= layout.size().min(NATURAL_ALIGNMENT)
+        && USES_MIMALLOC.load(Ordering::Relaxed)
 }
 
 // SAFETY: a block's layout is the same when it is freed, so it goes back to where it came from.
@@ -71,12 +77,34 @@ unsafe impl GlobalAlloc for BySize {
     }
 }
 
-/// Has the C library keep what is freed, since the next function will need it again.
-pub fn keep_freed_memory() {
-    // SAFETY: each only sets a number.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, MAPPED_BYTES);
-        libc::mallopt(libc::M_TOP_PAD, STEP_BYTES);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * STEP_BYTES);
+/// How many bytes `ulimit` leaves.
+pub fn address_space() -> usize {
+    let of = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: it only fills in `limit`, which stays infinite if it fails.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur as usize
+    };
+    of(libc::RLIMIT_AS).min(of(libc::RLIMIT_DATA))
+}
+
+/// Rust's runtime allocates before `main`, so the loader calls this.
+extern "C" fn configure() {
+    // SAFETY: it only sets a number, and there is no other thread yet.
+    let set = |option, value| unsafe { libc::mallopt(option, value) };
+    if address_space() == libc::RLIM_INFINITY as usize {
+        // What is freed is kept, since the next function will need it again.
+        set(libc::M_MMAP_THRESHOLD, MAPPED_BYTES);
+        set(libc::M_TOP_PAD, STEP_BYTES);
+        set(libc::M_TRIM_THRESHOLD, 2 * STEP_BYTES);
+    } else {
+        // mimalloc would reserve a gigabyte at a time, and the C library 64 MiB for each thread.
+        USES_MIMALLOC.store(false, Ordering::Relaxed);
+        set(libc::M_ARENA_MAX, 1);
     }
 }
+
+#[used]
+// SAFETY: the section holds pointers to functions, and this one needs nothing set up.
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = configure;

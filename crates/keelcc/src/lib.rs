@@ -16,7 +16,6 @@ use std::process::ExitCode;
 
 /// Runs the C compiler on the arguments of this process, and ends it.
 pub fn keelcc() -> ! {
-    allocator::keep_freed_memory();
     let status = failure::guard(cc::NAME, || cc::run(cc::arguments()).map(|()| ExitCode::SUCCESS));
     // All output is written. At an ordinary exit, the allocator gives its pages back one by one.
     signal_hook::low_level::exit(i32::from(status != ExitCode::SUCCESS))

@@ -6,7 +6,7 @@
 // has: carried.c:29:...vectorized a loop
 // has: carried.c:30:...vectorized a loop
 // has: carried.c:31:...vectorized a loop
-// has: carried.c:32:...the size of an array is not known
+// has: carried.c:32:...vectorized a loop
 // has: carried.c:33:...it stores under a condition
 // has: carried.c:34:...vectorized a loop
 // has: carried.c:37:...vectorized a loop
