@@ -16,8 +16,11 @@ use crate::usage;
 
 const CPU: &str = "-mcpu=cortex-a55";
 
-const COMPILERS: [&str; 3] =
-    ["gcc -fno-tree-vectorize", "keelcc", "keelcc -fno-schedule-insns -fno-schedule-insns2"];
+const COMPILERS: [&str; 3] = [
+    "gcc -fno-tree-vectorize",
+    "keelcc -fno-tree-vectorize",
+    "keelcc -fno-tree-vectorize -fno-schedule-insns -fno-schedule-insns2",
+];
 
 /// `llvm-mca` runs a kernel this often, back to back.
 const ITERATIONS: u32 = 100;
