@@ -67,8 +67,13 @@ impl Runtime {
         }
     }
 
-    /// The module's symbols that have the name of any routine.
+    /// The module's local symbols that have the name of any routine.
     pub fn symbols_in(module: &Module, target: &Target) -> Vec<Symbol> {
+        // Listing all the routines takes longer than compiling a small function.
+        let mut locals = module.symbols.values().filter(|data| data.linkage.is_local());
+        if !locals.any(|data| may_be_routine(module, data.name())) {
+            return Vec::new();
+        }
         let mut scratch = Module::new("");
         scratch.routine_names = module.routine_names.clone();
         let all = Runtime::with(
@@ -76,7 +81,12 @@ impl Runtime {
             target,
             Needs { moves_memory: true, unwinds: true, is_wide: true },
         );
-        all.symbols().filter_map(|symbol| module.lookup(scratch.symbols[symbol].name())).collect()
+        let names = all.symbols().map(|symbol| scratch.symbols[symbol].name());
+        names
+            .inspect(|name| debug_assert!(may_be_routine(module, name), "{name}"))
+            .filter_map(|name| module.lookup(name))
+            .filter(|&symbol| module.symbols[symbol].linkage.is_local())
+            .collect()
     }
 
     fn symbols(&self) -> impl Iterator<Item = Symbol> {
@@ -299,6 +309,13 @@ impl Runtime {
         let callee = cursor.function.symbol_address(symbol);
         cursor.call_with_exact_flags(module, signature, callee, args, flags)
     }
+}
+
+/// True of every routine's name, and of few others.
+fn may_be_routine(module: &Module, name: &str) -> bool {
+    name.starts_with('_')
+        || matches!(name, "memcpy" | "memmove" | "memset" | "sqrtf128")
+        || module.routine_names.values().any(|renamed| renamed == name)
 }
 
 /// libgcc's name for a type.
