@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::compilers::Compiler;
 use super::{Measured, report};
 
 const SIZE: (u32, u32) = (720, 420);
 const OURS: RGBColor = RGBColor(0, 102, 204);
-const PEERS: RGBColor = RGBColor(96, 96, 96);
+const PEERS: [RGBColor; 4] =
+    [RGBColor(64, 64, 64), RGBColor(168, 168, 168), RGBColor(213, 94, 0), RGBColor(240, 180, 60)];
 const GRID: RGBColor = RGBColor(228, 228, 228);
 /// Room between the outermost point and the frame, as a factor.
 const MARGIN: f64 = 1.8;
@@ -48,19 +48,23 @@ pub fn draw(path: &Path, compilers: &[Compiler], results: &[Measured]) -> Result
         .y_desc(format!("Run time, relative to {reference}"))
         .draw()?;
 
-    for (compiler, &point) in compilers.iter().zip(&points) {
+    for (index, (compiler, &point)) in compilers.iter().zip(&points).enumerate() {
         let built = compiling.iter().filter(|row| row.ratio(compiler).is_some()).count();
         let share =
             if built < results.len() { format!(" (builds {built})") } else { String::new() };
-        let colour = if compiler.is_keelcc { OURS } else { PEERS };
-        // The reference has its label below, as its peers tend to lie right beside it.
-        let offset = if compiler.name == *reference { 20 } else { -18 };
-        let style =
-            ("sans-serif", 18).into_font().color(&colour).pos(Pos::new(HPos::Center, VPos::Center));
-        let label = Text::new(format!("{}{share}", compiler.name), (0, offset), style);
+        let colour = if compiler.is_keelcc { OURS } else { PEERS[index % PEERS.len()] };
         chart
-            .plotting_area()
-            .draw(&(EmptyElement::at(point) + Circle::new((0, 0), 6, colour.filled()) + label))?;
+            .draw_series([Circle::new(point, 6, colour.filled())])?
+            .label(format!("{}{share}", compiler.name))
+            .legend(move |(x, y)| Circle::new((x + 10, y), 6, colour.filled()));
     }
+    // The peers lie too close together for a name beside each point.
+    chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::LowerRight)
+        .label_font(("sans-serif", 18))
+        .background_style(WHITE)
+        .border_style(GRID)
+        .draw()?;
     Ok(area.present()?)
 }
