@@ -70,11 +70,16 @@ fn from_packages() -> Result<()> {
     xtask::run(cargo().args(["package", "--workspace", "--exclude=xtask"]))?;
     let unpacked = tempfile::tempdir()?;
     let mut manifest = format!("[dependencies]\nkeel-backend = \"{VERSION}\"\n[patch.crates-io]\n");
-    for name in ["backend", "codegen", "emit", "ir", "opt", "rules", "targets"] {
-        let package = format!("keel-{name}-{VERSION}");
-        let archive = target_dir().join(format!("package/{package}.crate"));
-        xtask::run(Command::new("tar").arg("-xzf").arg(archive).current_dir(&unpacked))?;
-        manifest += &format!("keel-{name} = {{ path = {:?} }}\n", unpacked.path().join(package));
+    let ending = format!("-{VERSION}.crate");
+    for entry in target_dir().join("package").read_dir()? {
+        let archive = entry?;
+        let file_name = archive.file_name();
+        let Some(name) = file_name.to_str().and_then(|it| it.strip_suffix(&ending)) else {
+            continue;
+        };
+        xtask::run(Command::new("tar").arg("-xzf").arg(archive.path()).current_dir(&unpacked))?;
+        let folder = unpacked.path().join(format!("{name}-{VERSION}"));
+        manifest += &format!("{name} = {{ path = {folder:?} }}\n");
     }
     run_example(&manifest)
 }
