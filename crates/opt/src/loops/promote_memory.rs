@@ -218,9 +218,8 @@ fn apply(function: &mut Function, cfg: &Cfg, promotions: &[Promotion]) {
     for Promotion { id, exits, accesses, base, ty, access } in promotions {
         let (variable, location) =
             (variables.declare(*ty), function.location(accesses[0]).detached());
-        if let root = function[address::root(function, *base)]
-            && root.op == Op::SlotAddress
-        {
+        let root = function[address::root(function, *base)];
+        if root.op == Op::SlotAddress {
             function.bindings.evict(root.slot());
         }
         let preheader = cfg.preheader(*id).expect("every loop was given one");
