@@ -3,6 +3,7 @@
 //! mimalloc is much the faster for the many small, short-lived blocks of a compiler. But it keeps each
 //! size on pages of its own, so a vector that grows touches fresh memory at each step, and most files
 //! are so short that page faults are a sixth of their time. The C library grows a block where it is.
+//! Under a limit on address space, it gets the small blocks too.
 
 #![allow(unsafe_code)]
 
