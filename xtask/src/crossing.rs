@@ -27,7 +27,11 @@ const ANYWHERE: &[&[&str]] = &[
     // The object is then the work of the system's assembler.
     &["", "", "", "", "", "-save-temps"],
 ];
-const ON_X86_64: &[&[&str]] = &[&["", "", "-fcf-protection"], &["", "", "", "-mno-red-zone"]];
+const ON_X86_64: &[&[&str]] = &[
+    &["", "", "-fcf-protection"],
+    &["", "", "", "-mno-red-zone"],
+    &["", "", "", "", "-mstackrealign"],
+];
 const ON_AARCH64: &[&[&str]] = &[&["", "", "-mtune=cortex-a53", "-mtune=cortex-a55"]];
 const ON_SPARC64: &[&[&str]] = &[&["", "-mtune=niagara4"]];
 

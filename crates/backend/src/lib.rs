@@ -71,8 +71,8 @@ pub mod ir {
     pub use keel_ir::verify::VerifyError;
     pub use keel_ir::{
         Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
-        ByteOrder, Chunk, Cost, CostModel, CostOverrides, Data, DataRelocation, DataTarget,
-        Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
+        ByteOrder, Chunk, Convention, Cost, CostModel, CostOverrides, Data, DataRelocation,
+        DataTarget, Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
         FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction, Label, Lanes,
         LineColumn, Linkage, Member, Module, Node, Op, Ordering, Param, Position, RelocationModel,
         Remark, RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,

@@ -218,7 +218,7 @@ pub enum Primitive {
     /// The data of an [`Op::Prefetch`].
     Prefetch(u8),
     VaStart,
-    VaArg,
+    VaArg(keel_ir::Convention),
     /// As a call's last argument: the variadic arguments of the inline function that makes the call.
     VaArgPack,
     VaArgPackLength,

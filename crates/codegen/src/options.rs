@@ -31,6 +31,8 @@ pub struct Switches {
     pub frame_pointer: bool,
     /// A function that calls nothing may use memory below the stack pointer.
     pub red_zone: bool,
+    /// On x86-64: callers may align the stack to only eight bytes.
+    pub realign_stack: bool,
     /// Call other modules through the procedure linkage table, not through the offset table.
     pub plt: bool,
     /// On x86-64: mark each place that an indirect jump or call may reach, and say in the object
@@ -59,6 +61,7 @@ impl Default for Switches {
             cpu: None,
             frame_pointer: false,
             red_zone: true,
+            realign_stack: false,
             plt: true,
             mark_branch_targets: false,
             shadow_stack: false,

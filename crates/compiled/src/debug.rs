@@ -14,6 +14,8 @@ pub struct DebugCode {
     pub formulas: Vec<Formula<Origin>>,
     /// Sorted by variable, and then by place in the code.
     pub placements: Vec<Placement>,
+    /// A register and a distance from it, if offsets in the frame count from there.
+    pub frame_base: Option<(u16, i32)>,
 }
 
 /// The start of a run of instructions that a debugger need not tell apart.
@@ -33,7 +35,7 @@ impl Row {
     }
 }
 
-/// Where a debugger finds a number. Offsets are from the frame address.
+/// Where a debugger finds a number. Offsets are from the frame address, or the frame base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     Register(u16),

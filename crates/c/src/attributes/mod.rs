@@ -51,6 +51,11 @@ bitflags::bitflags! {
         /// From `noipa`.
         const OPAQUE = 1 << 35;
         const NO_COPIES = 1 << 36;
+        const MS_ABI = 1 << 56;
+        const SYSV_ABI = 1 << 57;
+        const CONVENTIONS = Self::MS_ABI.bits() | Self::SYSV_ABI.bits();
+        const REALIGNS_STACK = 1 << 58;
+        const NAKED = 1 << 59;
     }
 }
 
@@ -190,7 +195,7 @@ impl Attributes {
 
     /// Moves out those that gcc keeps in a function's type, and not in its declaration.
     pub fn take_those_of_function_types(&mut self) -> Attributes {
-        let marks = self.marks & Marks::RESULT_MATTERS;
+        let marks = self.marks & (Marks::RESULT_MATTERS | Marks::REALIGNS_STACK);
         self.marks -= marks;
         Attributes {
             marks,

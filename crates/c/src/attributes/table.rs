@@ -119,6 +119,12 @@ name_table! {
     "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";
     "weakref" => Attribute::WeakReference, "A weak reference to another symbol";
 
+    "force_align_arg_pointer" on "x86_64" => Mark(Marks::REALIGNS_STACK), "As under -mstackrealign";
+    "ms_abi" on "x86_64" => Mark(Marks::MS_ABI), "The function type has the calling convention of Windows";
+    "sysv_abi" on "x86_64" => Mark(Marks::SYSV_ABI), "It has the usual one";
+    "naked" on "x86_64" => Mark(Marks::NAKED | Marks::NO_INLINE | Marks::OPAQUE | Marks::NO_STACK_GUARD | Marks::NO_INSTRUMENTATION),
+        "No prologue and no epilogue; a body that needs a frame is an error";
+
     "alloc_align" | "assume_aligned" | "leaf" | "nonnull" | "reproducible" | "returns_nonnull" | "unsequenced"
         => Harmless, "Promises that the optimizer does not rely on";
     "flatten" | "hot" => Harmless, "Hints about speed";
@@ -139,15 +145,14 @@ name_table! {
     "cf_check" | "fentry_name" | "fentry_section" on "x86_64" => Harmless, "They need options that are refused";
     "callee_pop_aggregate_return" | "cdecl" | "fastcall" | "regparm" | "sseregparm" | "stdcall" | "thiscall" on "x86_64"
         => Harmless, "They are for 32-bit code";
-    "gcc_struct" | "nodirect_extern_access" | "sysv_abi" on "x86_64" => Harmless, "What Keel always does";
+    "gcc_struct" | "nodirect_extern_access" on "x86_64" => Harmless, "What Keel always does";
 
     "target_clones" | "vector_mask" => Refused, "Meaning";
     "patchable_function_entry" => RefusedUnless("0"), "Room for patches, unless it is 0";
     "zero_call_used_regs" => RefusedUnless("\"skip\""), "Hardening, unless it is \"skip\"";
     "nocf_check" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
     "simd" => RefusedIfDefined, "On a definition, which would need vector variants";
-    "force_align_arg_pointer" | "interrupt" | "ms_abi" | "ms_hook_prologue" | "ms_struct" | "naked"
-        | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";
+    "interrupt" | "ms_hook_prologue" | "ms_struct" | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";
     "function_return" | "indirect_branch" on "x86_64" => RefusedUnless("\"keep\""), "Hardening, unless it is \"keep\"";
     "indirect_return" on "x86_64" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
     "aarch64_vector_pcs" on "aarch64" => RefusedIfDefined, "On a definition, which would have to keep more registers";

@@ -45,7 +45,7 @@ pub fn entries() -> Vec<Entry> {
     let mut entries = super::general_entries();
     entries
         .iter_mut()
-        .filter(|entry| entry.names == ["ia32_pause"])
+        .filter(|entry| ["ia32_pause", "ms_va_start", "sysv_va_start"].contains(&entry.names[0]))
         .for_each(|entry| entry.only_for = &["x86_64"]);
     entries.extend(listed(FAMILIES, Support::Implemented));
     entries.extend(library::general_entries().into_iter().chain(library::math_entries()));

@@ -10,11 +10,19 @@ pub use library::{
 };
 pub use listing::entries;
 
-use keel_ir::{AtomicOp, Op};
+use keel_ir::{AtomicOp, Convention, Op};
 
 use crate::catalog::{Meaning, Support, name_table};
 use crate::session::Session;
 use crate::types::Type;
+
+/// What a built-in does with a `va_list`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ListStep {
+    Start,
+    End,
+    Copy,
+}
 
 /// A built-in that is not simply a function of the C library.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,9 +36,8 @@ pub enum Builtin {
     /// `Op::Instruction` or `Op::EffectInstruction`.
     Instruction(Op),
 
-    VaStart,
-    VaEnd,
-    VaCopy,
+    /// With the convention that its name gives, as only x86-64's do.
+    VaList(ListStep, Option<Convention>),
     VaArgPack,
     VaArgPackLength,
     Expect,
@@ -142,6 +149,9 @@ pub fn exists(name: &[u8], session: &Session<'_>) -> bool {
         return find(name).is_some()
             || session.library_function(session.intern_copy(name)).is_some();
     };
+    if let Some(Builtin::VaList(_, Some(_))) = find(name) {
+        return target.architecture_name() == "x86_64";
+    }
     let is_intrinsic = crate::intrinsics::find(target.architecture_name(), name).is_some();
     is_intrinsic
         || find(name).is_some_and(|builtin| builtin != Builtin::Pause)
@@ -175,9 +185,9 @@ name_table! {
     "types_compatible_p" => Builtin::TypesCompatible;
     "choose_expr" => Builtin::ChooseExpr;
     "convertvector" => Builtin::ConvertVector;
-    "va_start" => Builtin::VaStart;
-    "va_end" => Builtin::VaEnd;
-    "va_copy" => Builtin::VaCopy;
+    "va_start" => Builtin::VaList(ListStep::Start, None);
+    "va_end" => Builtin::VaList(ListStep::End, None);
+    "va_copy" => Builtin::VaList(ListStep::Copy, None);
     "va_arg_pack" => Builtin::VaArgPack;
     "va_arg_pack_len" => Builtin::VaArgPackLength;
     "expect" => Builtin::Expect;
@@ -210,6 +220,12 @@ name_table! {
     "keel_effect" => Builtin::Instruction(Op::EffectInstruction);
     "keel_instruction" => Builtin::Instruction(Op::Instruction);
     "ia32_pause" => Builtin::Pause, "The hint for a spinning loop";
+    "ms_va_start" => Builtin::VaList(ListStep::Start, Some(Convention::Microsoft)), "For a __builtin_ms_va_list, which va_arg reads too";
+    "ms_va_end" => Builtin::VaList(ListStep::End, Some(Convention::Microsoft));
+    "ms_va_copy" => Builtin::VaList(ListStep::Copy, Some(Convention::Microsoft));
+    "sysv_va_start" => Builtin::VaList(ListStep::Start, Some(Convention::Standard)), "For a __builtin_sysv_va_list, which is the usual one";
+    "sysv_va_end" => Builtin::VaList(ListStep::End, Some(Convention::Standard));
+    "sysv_va_copy" => Builtin::VaList(ListStep::Copy, Some(Convention::Standard));
     "assume_aligned" => Builtin::Assumption, "A promise that the optimizer does not rely on; it gives its pointer";
 }
 

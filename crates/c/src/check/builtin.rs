@@ -126,9 +126,7 @@ impl Checker<'_> {
     ) -> Result<ExprId> {
         let (call, pos) = (BuiltinCall { name, arguments }, name.pos);
         match builtin {
-            Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy => {
-                self.va_list_builtin(builtin, call)
-            }
+            Builtin::VaList(step, convention) => self.va_list_builtin(step, convention, call),
             Builtin::VaArgPack | Builtin::VaArgPackLength => self.argument_pack(builtin, call),
             Builtin::Expect | Builtin::ExpectWithProbability => self.expectation(builtin, call),
             Builtin::ConstantP => self.constant_test(call),

@@ -1,5 +1,7 @@
 //! The types that declarators and attributes derive.
 
+use keel_ir::Convention;
+
 use super::Checker;
 use super::function::Parameters;
 use crate::ast::{ExprId, ExprKind};
@@ -215,6 +217,33 @@ impl Checker<'_> {
         ty
     }
 
+    /// Moves `ms_abi` or `sysv_abi` into a function's type, or that of a pointer to one.
+    pub fn with_convention(
+        &mut self,
+        ty: Type,
+        attributes: &mut Attributes,
+        pos: Pos,
+    ) -> Result<Type> {
+        let marks = attributes.marks & Marks::CONVENTIONS;
+        if marks.is_empty() {
+            return Ok(ty);
+        }
+        attributes.marks -= marks;
+        let types = self.types();
+        let Some(function) = types.as_function(types.pointee(ty).unwrap_or(ty)) else {
+            let message = "the calling convention is ignored, because this is no function type";
+            self.session.warn(Warning::Attributes, pos, message);
+            return Ok(ty);
+        };
+        let is_microsoft =
+            marks.contains(Marks::MS_ABI) || function.convention == Convention::Microsoft;
+        match (is_microsoft, marks.contains(Marks::SYSV_ABI)) {
+            (true, true) => Err(self.error(pos, "'ms_abi' and 'sysv_abi' exclude each other")),
+            (true, false) => Ok(self.unit.types.with_convention(ty, Convention::Microsoft)),
+            (false, _) => Ok(ty),
+        }
+    }
+
     /// Applies attributes that stand inside a declarator, where the type so far is `ty`. As in gcc,
     /// those that only a declaration can have are passed on to `outer`, unless a pointer comes next.
     pub fn with_inner_attributes(
@@ -225,8 +254,11 @@ impl Checker<'_> {
         outer: &mut Attributes,
         pos: Pos,
     ) -> Result<Type> {
+        let is_callable = self.types().is_function(self.types().pointee(ty).unwrap_or(ty));
+        if is_callable || next != Inward::Function {
+            ty = self.with_convention(ty, &mut inner, pos)?;
+        }
         let types = self.types();
-        let is_callable = types.is_function(types.pointee(ty).unwrap_or(ty));
         let is_function = types.is_function(ty);
         let of_function = inner.take_those_of_function_types();
         if next == if is_callable { Inward::Name } else { Inward::Function } {

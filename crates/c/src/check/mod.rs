@@ -161,6 +161,10 @@ impl<'a> Checker<'a> {
             ("__uint128_t", Type::UNSIGNED_INT128),
         ];
         if session.target.long_double == keel_ir::Type::F80 {
+            typedefs.extend([
+                ("__builtin_sysv_va_list", checker.va_list),
+                ("__builtin_ms_va_list", checker.microsoft_va_list()),
+            ]);
             typedefs.extend([("__float80", Type::LONG_DOUBLE), ("__float128", Type::FLOAT128)]);
         }
         for (name, ty) in typedefs {

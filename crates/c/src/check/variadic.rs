@@ -1,11 +1,11 @@
 //! Variable arguments: the target's `va_list`, and the built-ins that work on it.
 
-use keel_ir::VaList;
+use keel_ir::{Convention, VaList};
 
 use super::Checker;
 use super::builtin::BuiltinCall;
 use crate::ast::{ExprId, ExprKind, Primitive};
-use crate::builtins::Builtin;
+use crate::builtins::{Builtin, ListStep};
 use crate::diagnostics::Result;
 use crate::source::Pos;
 use crate::types::{Length, Member, RecordLayout, Type, TypeKind};
@@ -41,10 +41,23 @@ impl Checker<'_> {
         Ok(if is_array { types.array(record, Length::Fixed(1)) } else { record })
     }
 
+    pub(super) fn microsoft_va_list(&mut self) -> Type {
+        self.unit.types.pointer(Type::CHAR)
+    }
+
+    fn has_microsoft_convention(&self) -> bool {
+        self.session.target.architecture_name() == "x86_64"
+    }
+
     /// The object that a `va_list` argument names. An array-typed one has become a pointer if it is a parameter.
-    fn va_list_address(&mut self, list: ExprId) -> Result<ExprId> {
+    fn va_list_address(&mut self, list: ExprId, convention: Convention) -> Result<ExprId> {
+        let wanted = if convention == Convention::Microsoft {
+            self.microsoft_va_list()
+        } else {
+            self.va_list
+        };
         let (ty, pos, types) = (self.ty(list), self.pos(list), self.types());
-        match types.kind(self.va_list) {
+        match types.kind(wanted) {
             TypeKind::Array(record, _) => {
                 let pointer = self.decay(list);
                 if self.types().pointee(self.ty(pointer)).is_some_and(|pointee| pointee.is(record))
@@ -52,42 +65,60 @@ impl Checker<'_> {
                     return Ok(pointer);
                 }
             }
-            _ if ty.is(self.va_list) => return self.address_of(list, pos),
+            _ if ty.is(wanted) => return self.address_of(list, pos),
             _ => {}
         }
         Err(self.error(pos, format_args!("expected a va_list, found '{}'", self.spell(ty))))
     }
 
+    fn va_start(&mut self, list: ExprId, convention: Convention, pos: Pos) -> Result<ExprId> {
+        let state = self.state(pos)?;
+        let (global, is_variadic) = (state.global, state.variadic);
+        if !is_variadic {
+            return Err(self.error(pos, "'va_start' in a function without '...'"));
+        }
+        let own = self.types().as_function(self.unit.globals[global].ty);
+        if own.is_some_and(|own| own.convention != convention) {
+            let message = "a function with 'ms_abi', and no other, needs '__builtin_ms_va_start'";
+            return Err(self.error(pos, message));
+        }
+        Ok(self.primitive(Primitive::VaStart, &[list], Type::VOID, pos))
+    }
+
     pub(super) fn va_list_builtin(
         &mut self,
-        builtin: Builtin,
+        step: ListStep,
+        named: Option<Convention>,
         call: BuiltinCall<'_>,
     ) -> Result<ExprId> {
-        let pos = call.name.pos;
-        let allowed = match builtin {
-            Builtin::VaStart => 1..=2,
-            Builtin::VaCopy => 2..=2,
-            _ => 1..=1,
+        let (pos, convention) = (call.name.pos, named.unwrap_or_default());
+        if named.is_some() && !self.has_microsoft_convention() {
+            return Err(self.error(pos, "only x86-64 has this built-in"));
+        }
+        let allowed = match step {
+            ListStep::Start => 1..=2,
+            ListStep::Copy => 2..=2,
+            ListStep::End => 1..=1,
         };
         self.count_arguments(call, allowed)?;
-        let list = self.va_list_address(call.arguments[0])?;
-        let effect = match builtin {
-            Builtin::VaStart if !self.state(pos)?.variadic => {
-                return Err(self.error(pos, "'va_start' in a function without '...'"));
-            }
-            Builtin::VaStart => self.primitive(Primitive::VaStart, &[list], Type::VOID, pos),
-            Builtin::VaCopy => {
-                let source = self.va_list_address(call.arguments[1])?;
+        let list = self.va_list_address(call.arguments[0], convention)?;
+        let effect = match step {
+            ListStep::Start => self.va_start(list, convention, pos)?,
+            ListStep::Copy => {
+                let source = self.va_list_address(call.arguments[1], convention)?;
                 let (target, source) = (self.deref(list, pos)?, self.deref(source, pos)?);
                 self.store(target, source, pos)
             }
-            _ => list,
+            ListStep::End => list,
         };
         self.cast(Type::VOID, effect, pos)
     }
 
     pub fn va_arg(&mut self, list: ExprId, ty: Type, pos: Pos) -> Result<ExprId> {
-        let list = self.va_list_address(list)?;
+        let is_microsoft =
+            self.has_microsoft_convention() && self.ty(list).is(self.microsoft_va_list());
+        let convention = if is_microsoft { Convention::Microsoft } else { Convention::Standard };
+        let (list, step) = (self.va_list_address(list, convention)?, Primitive::VaArg(convention));
         let types = self.types();
         if !types.is_complete(ty) || types.is_array(ty) {
             return Err(self.error(
@@ -96,12 +127,11 @@ impl Checker<'_> {
             ));
         }
         if types.has_variable_size(ty) {
-            let address = self.primitive(Primitive::VaArg, &[list], Type::VOID_POINTER, pos);
+            let address = self.primitive(step, &[list], Type::VOID_POINTER, pos);
             let object = self.add(ExprKind::Deref(address), ty, pos);
             return Ok(self.retype(object, ty));
         }
-        let passed =
-            self.builder.primitive(Primitive::VaArg, &[list], types.promote_argument(ty), pos);
+        let passed = self.builder.primitive(step, &[list], types.promote_argument(ty), pos);
         Ok(self.convert(passed, ty))
     }
 

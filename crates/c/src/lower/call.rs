@@ -224,7 +224,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             (false, _) => body.is_none_or(|body| body.variadic).then_some(arguments.len()),
         };
         let types: SmallVec<[Type; 8]> = arguments.iter().map(|&(_, ty)| ty).collect();
-        let signature = self.outer.signature(result, &types, fixed, pos);
+        let signature = self.outer.signature(result, &types, fixed, function.convention, pos);
         if function.prototyped && !function.variadic {
             self.outer.signatures[ty.id()] = Some(signature);
         }

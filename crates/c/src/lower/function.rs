@@ -111,10 +111,9 @@ impl<'u> ModuleLowering<'u, '_> {
         body: &'u Function,
     ) -> (FunctionBuilder, bool) {
         let (unit, pos) = (self.unit, self.unit.globals[global].pos);
-        let result = unit
-            .types
-            .as_function(unit.globals[global].ty)
-            .map_or(Type::VOID, |function| function.result);
+        let function = unit.types.as_function(unit.globals[global].ty);
+        let (result, convention) =
+            function.map_or((Type::VOID, Default::default()), |it| (it.result, it.convention));
         let passed: SmallVec<[Type; 8]> =
             body.parameters.iter().map(|parameter| parameter.passed_as).collect();
         self.use_vectors_of(symbol);
@@ -124,10 +123,13 @@ impl<'u> ModuleLowering<'u, '_> {
         ) {
             self.refuse_widest_vectors(symbol, passed.iter().copied().chain([result]), pos);
         }
-        let signature = self.signature(result, &passed, body.variadic.then_some(passed.len()), pos);
+        let signature =
+            self.signature(result, &passed, body.variadic.then_some(passed.len()), convention, pos);
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let scope = self.describe_function(global, symbol, body);
-        let options = self.session.function_options(unit.globals[global].attributes.options);
+        let mut options = self.session.function_options(unit.globals[global].attributes.options);
+        // It has no frame to keep its parameters in.
+        options.optimize |= self.module.symbols[symbol].attributes.naked;
         let mut lowering = FunctionLowering {
             outer: self,
             unit,

@@ -1,6 +1,6 @@
 //! The primitives that built-in functions come down to, each a node or two of the IR.
 
-use keel_ir::{Access, Op, Type as IrType, Value};
+use keel_ir::{Access, Convention, Op, Type as IrType, Value};
 use smallvec::SmallVec;
 
 use super::atomic::atomic_access;
@@ -8,6 +8,9 @@ use super::expression::Operand;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
 use crate::ast::{Expr, ExprId, List, Primitive};
+
+/// Variable arguments lie in 8-byte cells, which is all that the register save area promises.
+const CELL_ALIGN: u32 = 8;
 
 impl FunctionLowering<'_, '_, '_> {
     pub fn primitive(
@@ -36,7 +39,7 @@ impl FunctionLowering<'_, '_, '_> {
                 self.ins().operation(Op::Prefetch, ir_type, &values, data.into())
             }
             Primitive::VaStart => self.ins().operation(Op::VaStart, ir_type, &values, 0),
-            Primitive::VaArg => return self.va_arg(values[0], expr),
+            Primitive::VaArg(convention) => return self.va_arg(values[0], convention, expr),
             Primitive::VaArgPack | Primitive::VaArgPackLength => match &self.frame.caller {
                 Some((_, pack)) if primitive == Primitive::VaArgPackLength => {
                     self.builder.ins().int(ir_type, pack.len() as i64)
@@ -89,12 +92,25 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    fn va_arg(&mut self, list: Value, expr: ExprId) -> Operand {
-        /// Arguments lie in 8-byte cells, which is all that the register save area promises.
-        const CELL_ALIGN: u32 = 8;
+    /// Such a list points to the next cell, which holds the argument if an integer of its size
+    /// fits there, and else its address.
+    fn microsoft_va_arg(&mut self, list: Value, size: u64) -> Value {
+        let (mut ins, access) = (self.ins(), Access::of(IrType::Ptr));
+        let cell = ins.load(IrType::Ptr, list, access);
+        let next = ins.offset(cell, CELL_ALIGN.into());
+        ins.store(list, next, access);
+        let is_in_cell = size.is_power_of_two() && size <= CELL_ALIGN.into();
+        if is_in_cell { cell } else { ins.load(IrType::Ptr, cell, access) }
+    }
+
+    fn va_arg(&mut self, list: Value, convention: Convention, expr: ExprId) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
-        let layout = self.outer.aggregate(ty, pos);
-        let address = self.ins().va_arg(list, layout);
+        let address = if convention == Convention::Microsoft {
+            self.microsoft_va_arg(list, self.types.size(ty))
+        } else {
+            let layout = self.outer.aggregate(ty, pos);
+            self.ins().va_arg(list, layout)
+        };
         let memory = Memory::untyped(address, self.types.align(ty.bare()).min(CELL_ALIGN));
         let value = self.load(Place::Memory(memory), ty);
         self.detach(value, ty)

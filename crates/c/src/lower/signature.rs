@@ -45,9 +45,10 @@ impl ModuleLowering<'_, '_> {
         result: Type,
         parameters: &[Type],
         fixed: Option<usize>,
+        convention: keel_ir::Convention,
         pos: Pos,
     ) -> SignatureId {
-        let mut signature = Signature::default();
+        let mut signature = Signature::default().following(convention);
         if self.unit.types.is_scalar(result) {
             signature.results.push(self.scalar(result));
         } else if !result.is(Type::VOID) {

@@ -151,7 +151,7 @@ impl Parser<'_, '_> {
             let size = attributes.allocation_size.take();
             ty = self.check.unit.types.with_call_attributes(ty, size, attributes.format);
         }
-        declarator.declaration.ty = ty;
+        declarator.declaration.ty = self.check.with_convention(ty, attributes, pos)?;
         Ok(declarator)
     }
 

@@ -48,7 +48,8 @@ impl Types {
         let (first, second) = (self.parameters(a), self.parameters(b));
         let survives_promotion =
             |&ty: &Type| self.are_compatible_unqualified(ty, self.promote_argument(ty));
-        self.are_compatible_unqualified(a.result, b.result)
+        a.convention == b.convention
+            && self.are_compatible_unqualified(a.result, b.result)
             && match (a.prototyped, b.prototyped) {
                 (true, true) => {
                     a.variadic == b.variadic
@@ -106,7 +107,8 @@ impl Types {
                 let parameters: Vec<_> =
                     pairs.into_iter().map(|(a, b)| self.composite(a, b)).collect();
                 let result = self.composite(first.result, second.result);
-                self.function(result, &parameters, first.variadic, true)
+                let merged = self.function(result, &parameters, first.variadic, true);
+                self.with_convention(merged, first.convention)
             }
             (TypeKind::Function(_), TypeKind::Function(second)) if second.prototyped => b,
             _ => a,

@@ -9,7 +9,7 @@ mod vector;
 mod written;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use keel_ir::Type as IrType;
+use keel_ir::{Convention, Type as IrType};
 use rustc_hash::FxHashMap;
 
 use handle::BASIC_TYPES;
@@ -60,6 +60,7 @@ pub struct FunctionType {
     parameter_count: u32,
     pub variadic: bool,
     pub prototyped: bool,
+    pub convention: Convention,
     /// The numbers of an `alloc_size` attribute.
     pub allocation_size: Option<[u8; 2]>,
     /// From `format`, for calls through a pointer.
@@ -365,6 +366,7 @@ impl Types {
             parameter_count,
             variadic,
             prototyped,
+            convention: Convention::Standard,
             allocation_size: None,
             format: None,
         });
@@ -395,13 +397,29 @@ impl Types {
         if allocation_size.is_none() && format.is_none() {
             return ty;
         }
-        let callee = self.pointee(ty).unwrap_or(ty);
-        let Some(function) = self.as_function(callee) else { return ty };
-        let kind = TypeKind::Function(FunctionType {
+        self.with_changed_function(ty, |function| FunctionType {
             allocation_size: allocation_size.or(function.allocation_size),
             format: format.or(function.format),
             ..function
-        });
+        })
+    }
+
+    /// The same for a calling convention.
+    pub fn with_convention(&mut self, ty: Type, convention: Convention) -> Type {
+        self.with_changed_function(ty, |function| FunctionType { convention, ..function })
+    }
+
+    fn with_changed_function(
+        &mut self,
+        ty: Type,
+        change: impl FnOnce(FunctionType) -> FunctionType,
+    ) -> Type {
+        let callee = self.pointee(ty).unwrap_or(ty);
+        let Some(function) = self.as_function(callee) else { return ty };
+        let kind = TypeKind::Function(change(function));
+        if kind == TypeKind::Function(function) {
+            return ty;
+        }
         let marked = Type::plain(self.data.push(TypeData { kind, ..self.data[callee.id] }));
         let marked = if callee.is(ty) { marked } else { self.pointer(marked) };
         ty.reshaped(marked)

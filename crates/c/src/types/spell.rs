@@ -100,7 +100,12 @@ impl Types {
         } else if function.prototyped && list.is_empty() {
             list.push("void".into());
         }
-        format!("({})", list.join(", "))
+        let is_microsoft = function.convention == keel_ir::Convention::Microsoft;
+        format!(
+            "({}){}",
+            list.join(", "),
+            if is_microsoft { " __attribute__((ms_abi))" } else { "" }
+        )
     }
 }
 

@@ -31,7 +31,7 @@ pub use self::dialect::{Dialect, Meaning, Named, Register, Tuple};
 pub use self::select::SelectAsm;
 use self::template::Piece;
 pub use self::template::{EmitAsm, Syntax};
-use crate::mir::{Anchor, RegSet};
+use crate::mir::{Anchor, PhysReg, RegSet};
 
 /// What an operand of a statement has become. `R` stands for a register.
 #[derive(Clone, Copy, Debug)]
@@ -101,4 +101,11 @@ pub struct Statement {
     /// Those, and the registers that were chosen for its operands before allocation.
     taken: RegSet,
     location: Location,
+}
+
+impl Statement {
+    /// Whether it clobbers a register, or needs just that one for an operand.
+    pub fn takes(&self, register: PhysReg) -> bool {
+        self.taken.contains(register)
+    }
 }

@@ -78,7 +78,7 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
         let Some(register) = Self::DIALECT.frame_pointer else { return Ok(()) };
         let lowering = self.lowering();
         let mir = &mut *lowering.mir;
-        match mir.statements.iter().rfind(|statement| statement.taken.contains(register)) {
+        match mir.statements.iter().rfind(|statement| statement.takes(register)) {
             Some(statement) if mir.reserved.contains(register) => {
                 let why = Self::DIALECT.needed_frame_pointer(register);
                 return Err(Error::unsupported(why, statement.location));

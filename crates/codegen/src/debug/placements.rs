@@ -16,6 +16,12 @@ pub trait Geography {
     /// From the frame address to a slot.
     fn slot_offset(&self, slot: Slot) -> i64;
 
+    /// What stands for the frame address in that, if the slots lie at no fixed distance from it:
+    /// DWARF's number for a register, and a distance.
+    fn frame_base(&self) -> Option<(u16, i32)> {
+        None
+    }
+
     /// DWARF's number for a register, if a debugger finds a value of this type under it.
     fn dwarf_register(&self, register: PhysReg, ty: Type) -> Option<u16>;
 }
@@ -43,7 +49,8 @@ pub fn describe(
         formula.map(push).unwrap_or_default()
     };
     let formulas = notes.formulas.iter().map(translate).collect();
-    let mut code = DebugCode { placements: ranges(notes, &mut rows), rows, formulas };
+    let frame_base = geography.frame_base();
+    let mut code = DebugCode { placements: ranges(notes, &mut rows), rows, formulas, frame_base };
     for home in &source.bindings.homes {
         let Some(slot) = notes.slots[home.slot.index()] else { continue };
         let offset = geography.slot_offset(slot);

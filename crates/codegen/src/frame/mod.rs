@@ -65,8 +65,14 @@ impl Frame {
             frame.makes_calls |= inst.is(Traits::CALL);
             frame.saved |= function.code.written_by(inst);
         }
-        frame.saved = frame.saved & registers.callee_saved & !function.reserved;
+        frame.saved = frame.saved & function.callee_saved(registers) | function.lost_in_calls;
+        frame.saved = frame.saved & !function.reserved;
         frame.place_slots(function);
+        if function.is_naked {
+            frame.saved = RegSet::EMPTY;
+            frame.presence = SecondaryMap::with_default(Presence::Absent);
+            return frame;
+        }
         let size = frame.slots_size.saturating_add(function.outgoing_size.into());
         frame.is_probed = options.probe_stack && size > LARGEST_UNPROBED;
         frame.presence[Block::ENTRY] = Presence::Created;

@@ -13,6 +13,8 @@ use crate::{Error, exceptions};
 
 /// Selects instructions for the whole function.
 pub fn run<'a, S: SelectCalls<'a>>(selector: &mut S) -> Result<(), Error> {
+    let signature = selector.lowering().own_signature();
+    selector.lowering().mir.also_kept = calls::also_kept(selector, signature)?;
     let lowering = selector.lowering();
     let ir = lowering.ir;
     lowering.buffers.upper_bits.forecast(lowering.module, ir, &lowering.cfg, S::INTEGERS);

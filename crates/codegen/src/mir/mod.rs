@@ -19,6 +19,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use keel_ir::SlotRole;
 use smallvec::SmallVec;
 
+use crate::instruction_info::RegisterFile;
+
 pub use dump::ShownInst;
 pub use inst::{Address, Anchor, Code, Inst, Opcode, Traits};
 pub use register::{Operand, PhysReg, Reg, RegClass, RegSet, Role};
@@ -154,6 +156,16 @@ pub struct Function {
     pub statements: Vec<crate::asm::Statement>,
     /// Registers that this function keeps from the allocator, such as its frame pointer.
     pub reserved: RegSet,
+    /// The registers that its convention has it keep, beyond the target's callee-saved ones.
+    pub also_kept: RegSet,
+    /// Those of them that its calls may overwrite.
+    pub lost_in_calls: RegSet,
+    /// It aligns the stack itself, and so has a frame pointer.
+    pub realigns_stack: bool,
+    /// If it does: the reserved register that leads to its slots, unless the stack pointer does.
+    pub base_pointer: Option<PhysReg>,
+    /// It has no prologue and no epilogue.
+    pub is_naked: bool,
     /// The most bytes of stack arguments that any of its calls passes.
     pub outgoing_size: u32,
     /// It moves the stack pointer by amounts that are known only at run time.
@@ -180,6 +192,11 @@ impl Function {
         self.labels.clear();
         self.statements.clear();
         self.reserved = RegSet::EMPTY;
+        self.also_kept = RegSet::EMPTY;
+        self.lost_in_calls = RegSet::EMPTY;
+        self.realigns_stack = false;
+        self.base_pointer = None;
+        self.is_naked = false;
         self.outgoing_size = 0;
         self.dynamic_stack = false;
         self.returns_twice = false;
@@ -206,6 +223,11 @@ impl Function {
     pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {
         self.virtual_regs.push(RegData { class, size });
         Reg::from_index(self.reg_count() - 1)
+    }
+
+    /// The registers that the prologue saves only if the function uses them.
+    pub fn callee_saved(&self, registers: &RegisterFile) -> RegSet {
+        registers.callee_saved | self.also_kept & !self.lost_in_calls
     }
 
     /// The length of a table indexed by register.

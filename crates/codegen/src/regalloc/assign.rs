@@ -150,7 +150,7 @@ impl Assignment {
         let (function, registers) = (problem.function, problem.isa.registers());
         self.allocatable =
             RegClass::ALL.map(|class| registers.allocatable(class) & !function.reserved);
-        self.callee_saved = registers.callee_saved;
+        self.callee_saved = function.callee_saved(registers);
         let all = self.allocatable[0] | self.allocatable[1];
         self.occupancy.reset(function, all, registers.call_clobbered);
         self.wanted.reset(2 * function.code.insts.len());

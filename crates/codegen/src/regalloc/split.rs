@@ -187,7 +187,8 @@ impl Splitter {
             let members = order.iter().copied().filter(|&r| (group & allowed & useful).contains(r));
             members.min_by_key(|&r| obstacles[r.index()] + assignment.opening_cost(r))
         };
-        [!registers.callee_saved, registers.callee_saved].into_iter().filter_map(best_of).collect()
+        let callee_saved = problem.function.callee_saved(registers);
+        [!callee_saved, callee_saved].into_iter().filter_map(best_of).collect()
     }
 
     /// What it costs to leave a register on this link. Where the definitions are colder, stores

@@ -190,7 +190,10 @@ impl<'a> Writer<'_, 'a> {
     fn add_definition(&mut self, symbol: Symbol, description: &FunctionDescription) -> UnitEntryId {
         let entry = self.add_subprogram(symbol, description);
         let mut frame = Expression::new();
-        frame.op(gimli::DW_OP_call_frame_cfa);
+        match self.unit.functions[symbol].as_ref().and_then(|it| it.debug.frame_base) {
+            Some((register, offset)) => frame.op_breg(gimli::Register(register), offset.into()),
+            None => frame.op(gimli::DW_OP_call_frame_cfa),
+        }
         self.set(entry, gimli::DW_AT_frame_base, AttributeValue::Exprloc(frame));
         entry
     }

@@ -71,6 +71,9 @@ impl<'m> State<'m> {
                 self.copy_by_value(param, bits)?.map_or(bits, |copy| Some(copy.into()));
         }
         if own.fixed_params.is_some() {
+            if own.convention != crate::Convention::Standard {
+                return super::unsupported("variable arguments under another convention");
+            }
             self.frame_mut().variadic =
                 self.store_variadic(&signature.params[fixed..], &arguments[fixed..])?;
         }

@@ -14,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use classes::Member;
 pub use data::{Chunk, Data, DataRelocation, DataTarget};
-pub use signature::{Aggregate, Extension, Field, Param, Scalar, Signature};
+pub use signature::{Aggregate, Convention, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
 pub use symbol::{
     Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel, Visibility,

@@ -66,6 +66,17 @@ impl From<Type> for Param {
     }
 }
 
+/// The rules by which a call passes its values, and which registers it keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Convention {
+    /// That of the target's C.
+    #[default]
+    Standard,
+    /// On x86-64: that of Windows and UEFI.
+    Microsoft,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Signature {
@@ -75,6 +86,7 @@ pub struct Signature {
     /// For a variadic function or call, how many parameters come before the `...`. A call
     /// without a prototype counts all of its arguments here.
     pub fixed_params: Option<u32>,
+    pub convention: Convention,
 }
 
 impl Signature {
@@ -86,7 +98,14 @@ impl Signature {
             params: params.into_iter().map(Into::into).collect(),
             results: results.into_iter().map(Into::into).collect(),
             fixed_params: None,
+            convention: Convention::Standard,
         }
+    }
+
+    /// The same under another convention.
+    #[must_use]
+    pub fn following(self, convention: Convention) -> Signature {
+        Signature { convention, ..self }
     }
 
     /// The type of a call's node.

@@ -85,6 +85,10 @@ pub struct FunctionAttributes {
     pub no_copies: bool,
     /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
     pub shares_stack: bool,
+    /// On x86-64: its callers may align the stack to only eight bytes.
+    pub realigns_stack: bool,
+    /// On x86-64: it has no prologue and no epilogue, and is left only by its inline assembly.
+    pub naked: bool,
     /// The name of the options that it is compiled with in place of the module's. Unless it is
     /// always inlined, it is inlined only into functions with the same.
     pub options: Option<String>,

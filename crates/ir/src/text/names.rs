@@ -1,8 +1,8 @@
 //! The keywords that the printer and the parser share.
 
 use crate::{
-    AsmRole, AtomicOp, Extension, Inlining, Linkage, Op, Ordering, RelocationModel, SlotRole,
-    SymbolKind, TlsModel, Visibility,
+    AsmRole, AtomicOp, Convention, Extension, Inlining, Linkage, Op, Ordering, RelocationModel,
+    SlotRole, SymbolKind, TlsModel, Visibility,
 };
 
 /// Values with their keywords. A default that is not listed is never written.
@@ -44,6 +44,8 @@ pub(super) const INLINING: Keywords<Inlining> = &[
     (Inlining::Always, "always_inline"),
     (Inlining::Never, "noinline"),
 ];
+
+pub(super) const CONVENTIONS: Keywords<Convention> = &[(Convention::Microsoft, "microsoft")];
 
 pub(super) const GUARDING: Keywords<Option<bool>> =
     &[(Some(true), "guarded"), (Some(false), "unguarded")];

@@ -306,6 +306,7 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             write!(self.out, "{}...", comma(values.len()))?;
         }
         write!(self.out, ")")?;
+        self.out.keyword(names::CONVENTIONS, signature.convention)?;
         for (index, &result) in signature.results.iter().enumerate() {
             write!(self.out, "{}", if index == 0 { " -> " } else { ", " })?;
             self.scalar(result)?;

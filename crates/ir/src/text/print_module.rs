@@ -177,6 +177,8 @@ impl<'m> Writer<'m> {
         self.keyword(names::INLINING, attributes.inlining)?;
         self.keyword(names::GUARDING, attributes.guard_stack)?;
         self.word_if(attributes.shares_stack, "shares_stack")?;
+        self.word_if(attributes.realigns_stack, "realigns_stack")?;
+        self.word_if(attributes.naked, "naked")?;
         self.flags(attributes.call_flags)?;
         self.word_if(data.used, "used")?;
         self.word_if(data.retained, "retained")?;

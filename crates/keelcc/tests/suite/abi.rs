@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use libtest_mimic::Trial;
 use xtask::crossing::Crossing;
+use xtask::targets::{Target, X86_64};
 
 use crate::support::{Scratch, keep, pick, seeds, test_everywhere};
 
@@ -52,6 +53,15 @@ const VECTORS: &[(&str, usize)] = &[
     ("long", 4),
 ];
 
+/// gcc's own `va_arg` forgets that its callers pass most types by address under `ms_abi`.
+const MS_VA_ARG: &str = "#ifdef __KEEL__
+#define MS_VA_ARG va_arg
+#else
+#define MS_VA_ARG(list, type) *(type *)(list += 8, \\
+    sizeof(type) <= 8 && __builtin_popcount(sizeof(type)) == 1 ? list - 8 : *(char **)(list - 8))
+#endif
+";
+
 /// A type's name, and the paths and types of the scalars that hold its value.
 #[derive(Clone)]
 struct CType {
@@ -67,7 +77,7 @@ impl CType {
 
 struct Generator {
     rng: Rng,
-    allows_empty: bool,
+    target: Target,
     aggregates: Vec<CType>,
     shared: String,
     callee: String,
@@ -77,8 +87,7 @@ struct Generator {
 pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
         test_everywhere(&format!("abi::{seed}"), move |scratch| {
-            // On SPARC gcc's own callers and `va_arg` disagree about an empty struct on the stack.
-            let source = Generator::source(seed, scratch.target.name != "sparc64")?;
+            let source = Generator::source(seed, scratch.target)?;
             check(&source, &Crossing::optimizing(scratch.target, seed), scratch)
                 .with_context(|| format!("in {:?}", keep(&format!("abi-{seed}.c"), &source)))
         })
@@ -106,11 +115,11 @@ fn check(source: &str, crossing: &Crossing, scratch: &Scratch) -> Result<()> {
 }
 
 impl Generator {
-    fn source(seed: u64, allows_empty: bool) -> Result<String> {
+    fn source(seed: u64, target: Target) -> Result<String> {
         let (shared, callee, caller) = Default::default();
         let mut generator = Generator {
             rng: Rng::with_seed(seed),
-            allows_empty,
+            target,
             aggregates: Vec::new(),
             shared,
             callee,
@@ -123,7 +132,7 @@ impl Generator {
         (0..FUNCTIONS).try_for_each(|number| generator.function(number))?;
         let Generator { shared, callee, caller, .. } = generator;
         Ok(format!(
-            "#include <assert.h>\n#include <stdarg.h>\n{shared}\
+            "#include <assert.h>\n#include <stdarg.h>\n{MS_VA_ARG}{shared}\
              #ifdef CALLEE\n{callee}#else\nint main(void) {{\n{caller}}}\n#endif\n"
         ))
     }
@@ -143,7 +152,9 @@ impl Generator {
         let name = format!("{} t{number}", if is_union { "union" } else { "struct" });
         let mut members = Vec::new();
         write!(self.shared, "{name} {{")?;
-        for index in 0..self.rng.usize(usize::from(is_union || !self.allows_empty)..=4) {
+        // On SPARC gcc's own callers and `va_arg` disagree about an empty struct on the stack.
+        let allows_empty = !is_union && self.target.name != "sparc64";
+        for index in 0..self.rng.usize(usize::from(!allows_empty)..=4) {
             members.push(self.member(index)?);
         }
         let attribute = pick(
@@ -212,6 +223,9 @@ impl Generator {
     fn function(&mut self, number: usize) -> Result<()> {
         let count = self.rng.usize(1..=14);
         let fixed = if self.rng.u8(..3) == 0 { self.rng.usize(1..=count) } else { count };
+        let is_microsoft = self.target == X86_64 && self.rng.u8(..3) == 0;
+        let (convention, va) =
+            if is_microsoft { ("__attribute__((ms_abi)) ", "__builtin_ms_va") } else { ("", "va") };
         let (mut params, mut arguments, mut body) = (Vec::new(), Vec::new(), String::new());
         writeln!(self.caller, "  {{")?;
         for index in 0..count {
@@ -222,10 +236,12 @@ impl Generator {
             });
             let name = format!("a{index}");
             if index == fixed {
-                writeln!(body, "    va_list list;\n    va_start(list, a{});", fixed - 1)?;
+                writeln!(body, "    {va}_list list;\n    {va}_start(list, a{});", fixed - 1)?;
             }
             if index < fixed {
                 params.push(format!("{} {name}", ty.name));
+            } else if is_microsoft {
+                writeln!(body, "    {0} {name} = MS_VA_ARG(list, {0});", ty.name)?;
             } else {
                 writeln!(body, "    {0} {name} = va_arg(list, {0});", ty.name)?;
             }
@@ -238,7 +254,7 @@ impl Generator {
 
         let result = self.any_type(SCALARS);
         let (set, check) = self.value("result", &result);
-        let header = format!("{} f{number}({})", result.name, params.join(", "));
+        let header = format!("{convention}{} f{number}({})", result.name, params.join(", "));
         // Such a promise is about the values, however they travel.
         let promise = ["", " __attribute__((const))", "", " __attribute__((pure))"][number % 4];
         writeln!(self.shared, "{header}{promise};")?;

@@ -12,7 +12,8 @@ use super::constant_data::ConstantData;
 pub fn callee<'a>(module: &'a Module, function: &Function, call: Value) -> Option<&'a str> {
     let symbol = Some(&module.symbols[function.direct_callee(call)?]).filter(|it| is_import(it))?;
     let (standard, _) = module.routine_names.iter().find(|(_, name)| *name == symbol.name())?;
-    Some(standard)
+    let convention = module.signature(function[call].signature()).convention;
+    (convention == keel_ir::Convention::Standard).then_some(standard)
 }
 
 /// The name of the symbol by which new code may call one of the library's functions.

@@ -2,8 +2,8 @@
 //! that takes its place.
 
 use keel_ir::{
-    Aggregate, EntityRef, Extension, Module, Param, Passing, Piece, Scalar, Signature, SignatureId,
-    Target, Type,
+    Aggregate, Convention, EntityRef, Extension, Module, Param, Passing, Piece, Scalar, Signature,
+    SignatureId, Target, Type,
 };
 
 pub struct Lowered {
@@ -63,7 +63,12 @@ fn scalars(pieces: &[Piece]) -> impl Iterator<Item = Scalar> + '_ {
     })
 }
 
-/// The size and alignment of a parameter that is an aggregate or a split scalar.
+/// Whether a parameter is a scalar that travels as if it were an aggregate.
+pub fn is_boxed(param: Param, passing: &Passing) -> bool {
+    matches!(param, Param::Scalar(_)) && *passing != Passing::Direct
+}
+
+/// The size and alignment of a parameter that is an aggregate or such a scalar.
 pub fn layout(module: &Module, param: Param) -> (u32, u32) {
     match param {
         Param::Aggregate(id) | Param::AggregateResult(id) => {
@@ -80,13 +85,14 @@ fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowere
         matches!(param, Param::Aggregate(_) | Param::AggregateResult(_))
             || target.splits(param.ty())
     };
-    if !original.params.iter().any(is_compound)
+    if original.convention == Convention::Standard
+        && !original.params.iter().any(is_compound)
         && original.results.iter().all(|result| !target.splits(result.ty))
     {
         return None;
     }
     let passing = target.lowering.abi.classify(module, original);
-    let mut lowered = Signature::default();
+    let mut lowered = Signature::default().following(original.convention);
     for (index, (&param, passing)) in (0..).zip(original.params.iter().zip(&passing)) {
         if original.fixed_params == Some(index) {
             lowered.fixed_params = Some(lowered.params.len() as u32);
@@ -102,7 +108,7 @@ fn lower(module: &mut Module, target: &Target, id: SignatureId) -> Option<Lowere
             false => lowered.results.push(result),
         }
     }
-    Some(Lowered { id: module.add_signature(lowered), passing })
+    (lowered != *original).then(|| Lowered { id: module.add_signature(lowered), passing })
 }
 
 fn add_param(

@@ -1,5 +1,6 @@
 //! Returns results through memory when the target has too few registers for them. No C function
-//! has such a signature, so the convention is Keel's own: a first argument points to the results.
+//! has several results, so the convention is Keel's own: a first argument points to them. A single
+//! result that has no register is returned as a struct that holds it would be.
 //!
 //! ```text
 //! a, b, c = call f(x)     =>     call f($results, x);  a = load $results;  b = load $results + 8;  ...
@@ -7,7 +8,7 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{Access, Block, Cursor, Flags, Function, Module, Node, Op, Scalar, Signature};
-use keel_ir::{SignatureId, Target, Type, Value, ValueList};
+use keel_ir::{Aggregate, Convention, Param, SignatureId, Target, Type, Value, ValueList};
 use rustc_hash::FxHashMap;
 
 use super::signatures::halves;
@@ -25,14 +26,19 @@ pub fn declare(module: &mut Module, target: &Target) -> FxHashMap<SignatureId, S
     };
     let is_too_many = |signature: &Signature| {
         let results = signature.results.iter().flat_map(in_registers);
-        signature.results.len() > 1
-            && !target.lowering.abi.has_result_registers(&Signature::new([] as [Type; 0], results))
+        let returning = || Signature::new([] as [Type; 0], results).following(signature.convention);
+        (signature.results.len() > 1 || signature.convention != Convention::Standard)
+            && !target.lowering.abi.has_result_registers(&returning())
     };
     let ids = module.signatures().filter(|(_, it)| is_too_many(it)).map(|(id, _)| id);
     let ids: Vec<SignatureId> = ids.collect();
     let replace = |id| {
         let mut signature = module.signature(id).clone();
-        signature.params.insert(0, Type::Ptr.into());
+        let area = match signature.results[..] {
+            [only] => Param::AggregateResult(module.add_aggregate(Aggregate::of_scalar(only.ty))),
+            _ => Type::Ptr.into(),
+        };
+        signature.params.insert(0, area);
         signature.fixed_params = signature.fixed_params.map(|count| count + 1);
         signature.results.clear();
         (id, module.add_signature(signature))
@@ -95,7 +101,7 @@ fn store_returned(function: &mut Function, address: Value) {
     }
 }
 
-/// Gives the stand-in that [`forward_projections`] takes the results from.
+/// Gives the only result, or the stand-in that [`forward_projections`] takes the results from.
 fn call_with_area(
     cursor: &mut Cursor<'_>,
     module: &Module,
@@ -120,6 +126,9 @@ fn call_with_area(
         None => cursor.load(result.ty, area, cell(index)),
     };
     let values: ValueList = results.iter().enumerate().map(take).collect();
+    if let [only] = values[..] {
+        return only;
+    }
     let bundle = cursor.function.list_node(Op::Return, Type::Tuple, values);
     cursor.function.create(cursor.block, bundle, cursor.location)
 }

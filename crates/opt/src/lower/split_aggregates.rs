@@ -13,7 +13,7 @@ use keel_ir::{
     ValueList,
 };
 
-use super::signatures::{Lowered, halves, layout};
+use super::signatures::{Lowered, halves, is_boxed, layout};
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 use crate::instrument::guard_stack;
@@ -120,7 +120,7 @@ fn split_call(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: Value, lowered: &
         signature.params.iter().zip(&lowered.passing).zip(&operands[1..])
     {
         let (size, align) = layout(cx.module, param);
-        let object = if cx.target.splits(param.ty()) {
+        let object = if is_boxed(param, passing) {
             Object::holding(cursor, arg)
         } else {
             Object { address: arg, size, align }
@@ -243,7 +243,7 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
         {
             epilogue = Epilogue::Address(new);
         }
-        if cx.target.splits(param.ty()) {
+        if is_boxed(param, passing) {
             new = cursor.load(param.ty(), new, Access::aligned(8));
         }
         cursor.function.replace(old, new);

@@ -3,10 +3,11 @@
 use keel_codegen::lower::{Place, ResultPlaces};
 use keel_codegen::mir::PhysReg;
 use keel_ir::{
-    Abi, Access, Aggregate, Cursor, Field, Module, Op, Param, Passing, Piece, Signature, Type,
-    Value,
+    Abi, Access, Aggregate, Convention, Cursor, Field, Module, Op, Param, Passing, Piece,
+    Signature, Type, Value,
 };
 
+use super::microsoft;
 use super::registers::{R8, R9, RAX, RCX, RDI, RDX, RSI, XMM};
 
 pub const INTEGER_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -75,6 +76,9 @@ impl Arguments {
 
 /// The place of each result, unless there are too many.
 pub fn result_places(signature: &Signature) -> Option<ResultPlaces> {
+    if signature.convention == Convention::Microsoft {
+        return microsoft::result_places(signature);
+    }
     let mut integers = [RAX, RDX].map(Place::Register).into_iter();
     let mut floats = [XMM[0], XMM[1]].map(Place::Register).into_iter();
     let mut extended = [Place::RegisterStack; 2].into_iter();
@@ -180,6 +184,9 @@ pub struct SystemV;
 
 impl Abi for SystemV {
     fn classify(&self, module: &Module, signature: &Signature) -> Vec<Passing> {
+        if signature.convention == Convention::Microsoft {
+            return microsoft::classify(module, signature);
+        }
         let mut arguments = Arguments::default();
         let passing = |(position, &param): (usize, &Param)| {
             let pieces = match param {

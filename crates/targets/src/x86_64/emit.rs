@@ -4,7 +4,7 @@
 use keel_codegen::Error;
 use keel_codegen::asm::EmitAsm;
 use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
-use keel_codegen::frame::Presence;
+use keel_codegen::frame::{Presence, STACK_ALIGN};
 use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
 use keel_compiled::UnwindStep;
 use keel_ir::{AtomicOp, Features, PROBE_STEP, Type};
@@ -13,7 +13,7 @@ use super::encode::{Local, encode, pad};
 use super::features::{AVX, BASELINE};
 use super::instruction::{Arg, Condition, Instruction, Mem, runtime};
 use super::print::{self, Printer};
-use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, XMM, dwarf_number, is_xmm};
+use super::registers::{R11, RAX, RBP, RDI, RDX, RSP, dwarf_number, is_xmm};
 use super::stack::Stack;
 use super::table::X;
 use super::upper_halves;
@@ -174,6 +174,28 @@ impl<'a> Emitter<'a> {
         self.assembler.unwind(UnwindStep::Saved { register, offset: -depth_after_push(position) });
     }
 
+    fn note_vectors(&mut self, are_saved: bool) {
+        for &(register, offset) in &self.stack.saved_vectors {
+            let register = dwarf_number(register);
+            self.assembler.unwind(match are_saved {
+                true => UnwindStep::Saved { register, offset },
+                false => UnwindStep::Restored(register),
+            });
+        }
+    }
+
+    /// Saves or restores. The stack may not be aligned.
+    fn transfer_vectors(&mut self, is_store: bool) {
+        for (register, offset) in self.stack.saved_vectors.clone() {
+            let place = self.stack.resolve(Mem::at(Anchor::Incoming).plus(offset));
+            self.put(match is_store {
+                true => Instruction::new(X::MovUnaligned, 16, place, register),
+                false => Instruction::new(X::MovUnaligned, 16, register, place),
+            });
+        }
+        self.note_vectors(is_store);
+    }
+
     fn note_frame_address(&mut self, base: PhysReg, offset: i32) {
         self.assembler.unwind(UnwindStep::FrameAddress { register: dwarf_number(base), offset });
     }
@@ -189,13 +211,12 @@ impl Geography for Emitter<'_> {
         self.stack.slot_offset(slot).into()
     }
 
+    fn frame_base(&self) -> Option<(u16, i32)> {
+        self.stack.aligned_base.map(|base| (dwarf_number(base), self.stack.depth()))
+    }
+
     fn dwarf_register(&self, register: PhysReg, _: Type) -> Option<u16> {
-        const FIRST_XMM: u16 = 17;
-        Some(if is_xmm(register) {
-            FIRST_XMM + u16::from(register.0 - XMM[0].0)
-        } else {
-            dwarf_number(register)
-        })
+        Some(dwarf_number(register))
     }
 }
 
@@ -242,6 +263,13 @@ impl Emit for Emitter<'_> {
             self.put(Instruction::new(X::Sub, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
             self.moved_stack_pointer(self.stack.depth());
         }
+        if let Some(base) = self.stack.aligned_base {
+            self.put(Instruction::new(X::And, 8, RSP, Arg::Imm(-i64::from(STACK_ALIGN))));
+            if base != RSP {
+                self.put_copy(base, RSP, 8);
+            }
+        }
+        self.transfer_vectors(true);
     }
 
     fn branch_target(&mut self) {
@@ -250,7 +278,8 @@ impl Emit for Emitter<'_> {
 
     fn epilogue(&mut self) {
         let pushed_depth = self.stack.depth() - self.stack.adjustment;
-        if self.stack.is_dynamic {
+        self.transfer_vectors(false);
+        if self.stack.is_dynamic || self.stack.aligned_base.is_some() {
             self.put(Instruction::new(X::Lea, 8, RSP, Mem::based(RBP).plus(16 - pushed_depth)));
         } else if self.stack.adjustment != 0 {
             self.put(Instruction::new(X::Add, 8, RSP, Arg::Imm(self.stack.adjustment.into())));
@@ -268,6 +297,7 @@ impl Emit for Emitter<'_> {
     fn describe_frame(&mut self, before: Presence, present: bool) {
         // An epilogue resets the frame address. The saved registers stay in the red zone.
         if present != (before == Presence::Present) && self.stack.depth() != 8 {
+            self.note_vectors(present);
             match present {
                 true if self.stack.has_frame_pointer => self.note_frame_address(RBP, 16),
                 true => self.moved_stack_pointer(self.stack.depth()),

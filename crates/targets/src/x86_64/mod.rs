@@ -1,4 +1,4 @@
-//! x86-64 with the System V calling convention. The baseline is SSE2; a function may have up to AVX2.
+//! x86-64 with the System V calling convention, or Microsoft's. The baseline is SSE2; a function may have up to AVX2.
 
 mod abi;
 mod description;
@@ -8,6 +8,7 @@ mod features;
 mod inline_asm;
 mod instruction;
 mod instruction_info;
+mod microsoft;
 mod model;
 mod polish;
 mod print;

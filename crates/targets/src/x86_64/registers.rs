@@ -82,7 +82,10 @@ pub fn name(register: PhysReg, size: u8) -> &'static str {
 
 pub const DWARF_RETURN_ADDRESS: u16 = 16;
 
-/// Of a general register.
 pub const fn dwarf_number(register: PhysReg) -> u16 {
+    const FIRST_XMM: u16 = 17;
+    if let Some(number) = register.0.checked_sub(XMM[0].0) {
+        return FIRST_XMM + number as u16;
+    }
     [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15][register.index()]
 }

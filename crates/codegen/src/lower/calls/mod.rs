@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 pub use self::target::{ArgumentPlaces, Implied, Place, ResultPlaces, SelectCalls, Side};
 use super::Lowering;
 use crate::Error;
-use crate::mir::{Address, Inst, Opcode, Operand, Traits};
+use crate::mir::{Address, Inst, Opcode, Operand, RegSet, Traits};
 
 /// What a lowered parameter is in a register: anything but a scalar is an address.
 pub fn scalar_of(param: Param) -> Scalar {
@@ -46,6 +46,15 @@ struct Passed {
     value: Value,
 }
 
+/// What a function with this signature keeps beyond the callee-saved registers.
+pub(super) fn also_kept<'a, S: SelectCalls<'a>>(
+    selector: &mut S,
+    signature: &Signature,
+) -> Result<RegSet, Error> {
+    S::also_kept_by(signature.convention)
+        .ok_or_else(|| selector.lowering().unsupported("the target has no such calling convention"))
+}
+
 pub(super) fn call<'a>(selector: &mut impl SelectCalls<'a>, call: Value) -> Result<(), Error> {
     let lowering = selector.lowering();
     if lowering.tail_call == Some(call) {
@@ -55,6 +64,9 @@ pub(super) fn call<'a>(selector: &mut impl SelectCalls<'a>, call: Value) -> Resu
         return Err(lowering.unsupported("this call cannot be a tail call: its results differ from the caller's, or its arguments need more of the stack"));
     }
     let signature = lowering.signature_of(call);
+    let kept = also_kept(selector, signature)?;
+    let mir = &mut selector.lowering().mir;
+    mir.lost_in_calls |= mir.also_kept & !kept;
     let places = selector.result_places(signature, Side::Caller)?;
     let callee = selector.callee(call);
     let mut implied = pass_arguments(selector, call, Side::Caller)?;
@@ -78,6 +90,10 @@ pub(super) fn leave<'a>(
     selector: &mut impl SelectCalls<'a>,
     results: &[Value],
 ) -> Result<(), Error> {
+    if selector.lowering().mir.is_naked {
+        selector.trap();
+        return Ok(());
+    }
     if let Some(call) = find_tail_call(selector) {
         let lowering = selector.lowering();
         lowering.tail_call = Some(call);
@@ -145,6 +161,9 @@ fn find_tail_call<'a>(selector: &mut impl SelectCalls<'a>) -> Option<Value> {
         return None;
     }
     let (own, callee) = (lowering.own_signature(), lowering.signature_of(call));
+    if own.convention != callee.convention {
+        return None;
+    }
     let copies_struct = callee.params.iter().any(|param| matches!(param, Param::Stack { .. }));
     let is_required = node.flags().contains(Flags::MUST_TAIL);
     let room = if is_required { selector.tail_call_bytes(own).unwrap_or(0) } else { 0 };

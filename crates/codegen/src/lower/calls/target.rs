@@ -1,11 +1,11 @@
 //! What a target says of its calls: where each value travels, and which instructions move it.
 
-use keel_ir::{Param, Scalar, Signature, Value};
+use keel_ir::{Convention, Param, Scalar, Signature, Value};
 use smallvec::SmallVec;
 
 use crate::Error;
 use crate::lower::Select;
-use crate::mir::{Address, Anchor, Operand, PhysReg, Traits};
+use crate::mir::{Address, Anchor, Operand, PhysReg, RegSet, Traits};
 
 /// Where one lowered parameter or result travels.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +54,11 @@ pub enum Side {
 pub trait SelectCalls<'a>: Select<'a> {
     /// What is worked out for a call before its arguments are in their places.
     type Callee;
+
+    /// What a function keeps beyond the callee-saved registers, if the target has this convention.
+    fn also_kept_by(convention: Convention) -> Option<RegSet> {
+        (convention == Convention::Standard).then_some(RegSet::EMPTY)
+    }
 
     /// The one place of each parameter, in order.
     fn param_places(&self, signature: &Signature, side: Side) -> Result<ArgumentPlaces, Error>;

@@ -259,6 +259,7 @@ impl<'t> FunctionParser<'_, 't> {
             self.tokens().expect(":")?;
             signature.params.push(self.param()?);
         }
+        signature.convention = self.tokens().keyword(names::CONVENTIONS).unwrap_or_default();
         while self.tokens().eat(if signature.results.is_empty() { "->" } else { "," }) {
             signature.results.push(self.scalar()?);
         }

@@ -236,6 +236,10 @@ impl ModuleParser<'_> {
                 data.call_error = Some(tokens.string()?);
             } else if tokens.eat("shares_stack") {
                 data.attributes.shares_stack = true;
+            } else if tokens.eat("realigns_stack") {
+                data.attributes.realigns_stack = true;
+            } else if tokens.eat("naked") {
+                data.attributes.naked = true;
             } else if tokens.eat("options") {
                 data.attributes.options = Some(tokens.string()?);
             } else if tokens.eat("section") {

@@ -387,3 +387,18 @@ pub fn excess_precision(invocation: &mut Invocation, style: &OsStr) -> Result<()
     invocation.floats.switch(FloatOption::StandardPrecision, is_standard);
     Ok(())
 }
+
+/// The ABI aligns the stack to two to this power.
+const STACK_BOUNDARY: u32 = 4;
+
+pub fn incoming_stack_boundary(invocation: &mut Invocation, log2: &OsStr) -> Result<()> {
+    let log2: u32 = number(log2)?;
+    ensure!((3..=12).contains(&log2), "the boundary is between 3 and 12");
+    invocation.back_end.generator.realign_stack |= log2 < STACK_BOUNDARY;
+    Ok(())
+}
+
+pub fn preferred_stack_boundary(invocation: &mut Invocation, log2: &OsStr) -> Result<()> {
+    ensure!(number::<u32>(log2)? <= STACK_BOUNDARY, "a boundary above 4 is not supported");
+    incoming_stack_boundary(invocation, log2)
+}

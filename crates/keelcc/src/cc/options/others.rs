@@ -122,7 +122,6 @@ const HARMLESS: &[Row] = &[
     only("-masm=<X>", "Only 'att'", &["att"]).on(&["x86_64"]),
     only("-mabi=<X>", "Only 'sysv'", &["sysv"]).on(&["x86_64"]),
     only("-mtls-dialect=<X>", "Only 'gnu'", &["gnu"]).on(&["x86_64"]),
-    only("-mpreferred-stack-boundary=<X>, -mincoming-stack-boundary=<X>", "Only 4, which is the ABI's", &["4"]).on(&["x86_64"]),
     only("-malign-data=<X>", "Only 'abi' or 'compat'", &["abi", "compat"]).on(&["x86_64"]),
     only("-maddress-mode=<X>", "Only 'long'", &["long"]).on(&["x86_64"]),
     only("-mstack-protector-guard=<X>", "Only 'tls'", &["tls"]).on(&["x86_64"]),
@@ -178,7 +177,7 @@ const REFUSED: &[Row] = &[
     refuse("-mlong-double-64, -msoft-float", "The same").on(&["x86_64", "sparc64"]),
     refuse("-mgeneral-regs-only, -mstack-protector-guard-<...>", "The same").on(&["x86_64", "aarch64"]),
     refuse("-m16, -mx32, -miamcu, -m96bit-long-double, -mlong-double-128, -mms-bitfields, -mregparm=<X>, -mrtd, -msseregparm, \
-        -mvect8-ret-in-mem, -mstackrealign, -mforce-drap, -mcld, -mpc32, -mpc64, -mpc80, -mintel-syntax, -mneeded, \
+        -mvect8-ret-in-mem, -mforce-drap, -mcld, -mpc32, -mpc64, -mpc80, -mintel-syntax, -mneeded, \
         -mdump-tune-features, -mfused-madd",
         "The same").on(&["x86_64"]),
     refuse("-mcet-switch, -mmanual-endbr, -mforce-indirect-call, -mindirect-branch-register, -mstack-arg-probe",

@@ -82,6 +82,8 @@ fn check(seed: u64, functions: &Functions, scratch: &Scratch) -> Result<()> {
     let crossing = Crossing::optimizing(scratch.target, seed);
     let shuffled = format!("-O2 {}", random_decisions(seed));
     for options in [crossing.clone().at("-O0").to_string(), crossing.to_string(), shuffled] {
+        // That needs the frame pointer, which statements take.
+        let options = options.replace("-mstackrealign", "");
         scratch.keelcc(&format!("-w {options} -fkeel-verify asm.c -lm"))?;
         let printed = scratch.execute().with_context(|| format!("with keelcc {options}"))?;
         if printed == expected {

@@ -5,8 +5,10 @@ use keel_codegen::frame::STACK_ALIGN;
 use keel_codegen::lower::{
     ArgumentPlaces, Implied, ResultPlaces, Select, SelectCalls, Side, scalar_of,
 };
-use keel_codegen::mir::{Address, Anchor, Operand, PhysReg, Reg, RegClass, SlotData, Traits};
-use keel_ir::{Extension, Param, Scalar, Signature, Type, Value};
+use keel_codegen::mir::{
+    Address, Anchor, Operand, PhysReg, Reg, RegClass, RegSet, SlotData, Traits,
+};
+use keel_ir::{Convention, Extension, Param, Scalar, Signature, Type, Value};
 
 use super::Selector;
 use super::integer::constant;
@@ -14,6 +16,7 @@ use super::memory::{load, unaligned_move};
 use crate::x86_64::abi::{self, Arguments, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, va_list};
 use crate::x86_64::instruction::{Arg, Instruction, Mem, Reach};
 use crate::x86_64::instruction_info::{memory_at, move_op};
+use crate::x86_64::microsoft;
 use crate::x86_64::registers::{R11, RAX, RCX, RDI, RSI, RSP, is_xmm};
 use crate::x86_64::table::X;
 
@@ -27,6 +30,10 @@ fn transfer_size(signature: &Signature) -> u8 {
     if types.any(|ty| ty == Type::V256) { 32 } else { 8 }
 }
 
+fn is_microsoft(signature: &Signature) -> bool {
+    signature.convention == Convention::Microsoft
+}
+
 pub struct Callee {
     operand: Arg,
     /// Its value before the arguments were aligned, if they had to be.
@@ -36,11 +43,30 @@ pub struct Callee {
 impl<'a> SelectCalls<'a> for Selector<'a> {
     type Callee = Callee;
 
+    fn also_kept_by(convention: Convention) -> Option<RegSet> {
+        Some(if convention == Convention::Microsoft { microsoft::ALSO_KEPT } else { RegSet::EMPTY })
+    }
+
     fn param_places(&self, signature: &Signature, _: Side) -> Result<ArgumentPlaces, Error> {
+        if is_microsoft(signature) {
+            return Ok(microsoft::param_places(signature));
+        }
         let mut arguments = Arguments::default();
         let places =
             signature.params.iter().map(|&param| arguments.next(param)).enumerate().collect();
         Ok(ArgumentPlaces { places, stack_bytes: arguments.stack_size })
+    }
+
+    fn argument_places(&self, signature: &Signature, side: Side) -> Result<ArgumentPlaces, Error> {
+        if is_microsoft(signature) {
+            return Ok(microsoft::argument_places(signature));
+        }
+        self.param_places(signature, side)
+    }
+
+    fn tail_call_bytes(&self, signature: &Signature) -> Option<u32> {
+        let provided = if is_microsoft(signature) { microsoft::HOME_BYTES } else { 0 };
+        Some(self.param_places(signature, Side::Callee).ok()?.stack_bytes - provided)
     }
 
     fn result_places(&self, signature: &Signature, _: Side) -> Result<ResultPlaces, Error> {
@@ -50,6 +76,10 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
     }
 
     fn put_in_register(&mut self, register: PhysReg, scalar: Scalar, value: Value) {
+        if scalar.ty.is_float() && !is_xmm(register) {
+            let from = self.reg(value);
+            return self.emit(Instruction::new(X::MovFromXmm, 8, register, from));
+        }
         let is_signed = scalar.extension == Extension::Sign;
         let is_wanted = scalar.ty.bits() < 32 && (is_signed || scalar.extension == Extension::Zero);
         if is_wanted && !self.lowering.is_extended(value, is_signed, 4) {
@@ -93,6 +123,9 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
 
     /// Storing the SSE registers always costs less than a branch on `al`.
     fn unnamed_registers(&self) -> Vec<(PhysReg, Address)> {
+        if self.reads_home_slots {
+            return microsoft::unnamed_registers(self.lowering.own_signature());
+        }
         let Some(area) = self.save_area else { return Vec::new() };
         let named = Arguments::after(&self.lowering.own_signature().params);
         let at = |offset| Address::at(Anchor::Slot(area), offset);
@@ -170,7 +203,7 @@ impl Selector<'_> {
     /// Tells a variadic callee in `al` how many SSE registers hold arguments.
     fn count_float_arguments(&mut self, call: Value, implied: &mut Implied) {
         let signature = self.lowering.signature_of(call);
-        if signature.fixed_params.is_some() {
+        if signature.fixed_params.is_some() && !is_microsoft(signature) {
             self.emit(constant(RAX.into(), Arguments::after(&signature.params).floats as u64));
             implied.push(Operand::read(RAX));
         }
@@ -220,7 +253,19 @@ impl Selector<'_> {
         }
     }
 
+    /// Such a list is a pointer to the next argument's slot.
+    fn microsoft_va_start(&mut self, list: Value) {
+        self.reads_home_slots = true;
+        let named = microsoft::SLOT_BYTES * self.lowering.own_signature().params.len() as u32;
+        let first = self.compute(X::Lea, 8, Mem::at(Anchor::Incoming).plus(named as i32));
+        let list = self.address(list, 0);
+        self.emit(Instruction::new(X::Mov, 8, list, first));
+    }
+
     pub(super) fn va_start(&mut self, list: Value) {
+        if is_microsoft(self.lowering.own_signature()) {
+            return self.microsoft_va_start(list);
+        }
         let named = Arguments::after(&self.lowering.own_signature().params);
         let slots = &mut self.lowering.mir.slots;
         let area = *self

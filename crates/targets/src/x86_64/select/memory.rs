@@ -195,6 +195,7 @@ impl Selector<'_> {
                 Mem::symbol(symbol, Reach::GeneralDynamic),
             );
             self.emit_with(call, &[Operand::write(RAX)]);
+            self.lowering.mir.lost_in_calls = self.lowering.mir.also_kept;
             return self.copy(result, RAX);
         }
         let thread = self.compute(X::Mov, 8, Mem::at(runtime::THREAD_POINTER));

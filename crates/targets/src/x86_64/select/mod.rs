@@ -11,6 +11,7 @@ mod carries;
 mod condition;
 mod extensions;
 mod float;
+mod frame;
 mod integer;
 mod lanes;
 mod memory;
@@ -55,6 +56,8 @@ struct Selector<'a> {
     has_avx: bool,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<Slot>,
+    /// Under Microsoft's convention, it keeps them in their slots.
+    reads_home_slots: bool,
     /// Divisions and products that are yet to be selected, each with a later one whose result it gives too.
     delegated: Vec<(Value, Value)>,
 }
@@ -72,10 +75,12 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
         features,
         has_avx,
         save_area: None,
+        reads_home_slots: false,
         delegated: Vec::new(),
     };
+    selector.lowering.mir.is_naked = selector.attributes().naked;
     lower::run(&mut selector)?;
-    selector.settle_frame_pointer()
+    selector.settle_frame()
 }
 
 impl<'a> Select<'a> for Selector<'a> {
