@@ -2,6 +2,7 @@
 
 mod bench;
 mod campaign;
+mod debian;
 mod library;
 mod process;
 mod projects;
@@ -30,6 +31,8 @@ enum Task {
     Campaign(campaign::Kind),
     /// Build real projects with gcc and with keelcc, and run their own tests
     Projects(projects::Options),
+    /// Build Debian's packages with keelcc in gcc's place, tests included
+    Debian(debian::Options),
     /// Prove the optimizer's rewrite rules with an SMT solver
     Prove(prove::Options),
     /// Check that time and memory grow with the input, and that input past a limit is refused
@@ -40,6 +43,9 @@ enum Task {
 }
 
 fn main() -> Result<()> {
+    if debian::watcher::is_called() {
+        return debian::watcher::run();
+    }
     match Task::parse() {
         Task::Test { arguments } => {
             packages::install(&packages::for_tests())?;
@@ -52,6 +58,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Campaign(kind) => campaign::run(&kind),
         Task::Projects(options) => projects::run(&options),
+        Task::Debian(options) => debian::run(&options),
         Task::Prove(options) => prove::run(&options),
         Task::Scale(options) => scale::run(&options),
         Task::Library(task) => library::run(&task),

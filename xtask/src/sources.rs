@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
@@ -45,15 +46,55 @@ pub fn of_debian_package(package: &str) -> Result<PathBuf> {
         return Ok(unpacked);
     }
     packages::install(&[Package::new("dpkg-dev", "dpkg-source")])?;
-    let download = download_source(&[package])?;
-    let mut files = fs::read_dir(&download)?.flatten().map(|entry| entry.path());
-    let description = files.find(|path| path.extension().is_some_and(|found| found == "dsc"));
-    let tree = download.path().join("tree");
+    let files = of_debian_source(package)?.with_context(|| format!("{package} is not served"))?;
+    let scratch = tempfile::tempdir_in(folder("debian")?)?;
+    let tree = scratch.path().join("tree");
     let mut unpack = Command::new("dpkg-source");
-    unpack.args(["--skip-patches", "--extract"]).arg(description.context("apt gave no .dsc")?);
+    unpack.args(["--skip-patches", "--no-copy", "--extract"]).arg(description_in(&files)?);
     output_of(unpack.arg(&tree))?;
     fs::rename(tree, &unpacked)?;
     Ok(unpacked)
+}
+
+/// Downloads the files of a source package, and gives their folder; or `None` if the mirror does not
+/// serve them. It is asked once, whatever it answers.
+pub fn of_debian_source(package: &str) -> Result<Option<PathBuf>> {
+    let files = folder("debian-files")?.join(package);
+    let refusal = folder("debian-not-served")?.join(package);
+    if !files.exists() && !refusal.exists() {
+        match download_source(&[package]) {
+            Ok(download) => fs::rename(download.keep(), &files)?,
+            Err(error) if is_refusal(&error) => fs::write(refusal, error.to_string())?,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(files.exists().then_some(files))
+}
+
+fn is_refusal(error: &anyhow::Error) -> bool {
+    let answers = [" 403 ", " 404 ", "Unable to find a source package"];
+    answers.iter().any(|answer| error.to_string().contains(answer))
+}
+
+/// The `.dsc` among the files of a source package.
+pub fn description_in(files: &Path) -> Result<PathBuf> {
+    let mut paths = fs::read_dir(files)?.flatten().map(|entry| entry.path());
+    let description = paths.find(|path| path.extension().is_some_and(|found| found == "dsc"));
+    description.context("apt gave no .dsc")
+}
+
+/// The size of a source package's files, without fetching them; `None` if the release lacks it.
+pub fn bytes_of_debian_source(package: &str) -> Result<Option<u64>> {
+    let mut apt = updated_apt()?;
+    match output_of(apt.args(["source", "--only-source", "--print-uris", package])) {
+        Ok(listing) => {
+            let listing = String::from_utf8(listing)?;
+            let files = listing.lines().filter(|line| line.starts_with('\''));
+            Ok(Some(files.filter_map(|line| line.split(' ').nth(2)?.parse::<u64>().ok()).sum()))
+        }
+        Err(error) if is_refusal(&error) => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 /// The upstream tarball of one of Debian 12's source packages. Debian's own updates leave it as it is.
@@ -92,20 +133,34 @@ pub fn of_tarball(&Tarball { package, version, sha256 }: &Tarball) -> Result<Pat
 /// Runs `apt-get source` in a new folder of the cache.
 fn download_source(arguments: &[&str]) -> Result<TempDir> {
     let download = tempfile::tempdir_in(folder("debian")?)?;
-    output_of(private_apt()?.arg("update"))?;
-    output_of(
-        private_apt()?.args(["source", "--download-only"]).args(arguments).current_dir(&download),
-    )?;
+    let mut apt = updated_apt()?;
+    apt.args(["source", "--only-source", "--download-only"]).args(arguments);
+    output_of(apt.current_dir(&download))?;
     Ok(download)
+}
+
+/// A [`private_apt`] whose lists were fetched by this process.
+fn updated_apt() -> Result<Command> {
+    static IS_UPDATED: Mutex<bool> = Mutex::new(false);
+    let mut is_updated = IS_UPDATED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !*is_updated {
+        let DebianRelease { mirror, codename } = debian_release()?;
+        fs::write(apt_list()?, format!("deb-src {mirror} {codename} main\n"))?;
+        output_of(private_apt()?.arg("update"))?;
+        *is_updated = true;
+    }
+    private_apt()
+}
+
+fn apt_list() -> Result<PathBuf> {
+    Ok(folder("apt")?.join("sources.list"))
 }
 
 /// An `apt-get` with a list of sources and state of its own, so that the system's stay as they are.
 fn private_apt() -> Result<Command> {
-    let list = folder("apt")?.join("sources.list");
-    fs::write(&list, release_entry()?)?;
     let mut apt = Command::new("apt-get");
     for (setting, path) in [
-        ("Dir::Etc::SourceList", list),
+        ("Dir::Etc::SourceList", apt_list()?),
         ("Dir::Etc::SourceParts", folder("apt/parts")?),
         ("Dir::State::Lists", folder("apt/lists")?),
         ("Dir::Cache", folder("apt/cache")?),
@@ -115,15 +170,18 @@ fn private_apt() -> Result<Command> {
     Ok(apt)
 }
 
-/// The system's entry for its release, without the suites of updates, as an entry for sources.
-fn release_entry() -> Result<String> {
+pub struct DebianRelease {
+    pub mirror: String,
+    pub codename: String,
+}
+
+/// The system's entry for its release, without the suites of updates.
+pub fn debian_release() -> Result<DebianRelease> {
     let mut apt = Command::new("apt-get");
     apt.args(["indextargets", "--format", "$(REPO_URI) $(CODENAME)", "Label: Debian"]);
     let entries = String::from_utf8(output_of(&mut apt)?)?;
-    let is_release = |entry: &&str| entry.rsplit(' ').next().is_some_and(|it| !it.contains('-'));
-    let entry = entries.lines().find(is_release);
-    Ok(format!(
-        "deb-src {} main\n",
-        entry.context("apt knows no Debian release; run 'apt-get update'")?
-    ))
+    let mut entries = entries.lines().filter_map(|entry| entry.split_once(' '));
+    let entry = entries.find(|(_, codename)| !codename.contains('-'));
+    let (mirror, codename) = entry.context("apt knows no Debian release; run 'apt-get update'")?;
+    Ok(DebianRelease { mirror: mirror.into(), codename: codename.into() })
 }
