@@ -2,10 +2,6 @@
 #ifndef __KEEL_CPUID_H
 #define __KEEL_CPUID_H
 
-#ifndef __x86_64__
-#error "<cpuid.h> is only for x86-64"
-#endif
-
 /* Leaf 1, ecx. */
 #define bit_SSE3 (1u << 0)
 #define bit_PCLMUL (1u << 1)

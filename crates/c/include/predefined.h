@@ -2,7 +2,6 @@
 
 /* The compiler and the system. */
 #define __KEEL__ 1
-#define __STDC__ 1
 #define __ELF__ 1
 #define __gnu_linux__ 1
 #define __linux 1
@@ -12,7 +11,6 @@
 #define __REGISTER_PREFIX__
 #define __USER_LABEL_PREFIX__
 #define __PRAGMA_REDEFINE_EXTNAME 1
-#define __GNUC_EXECUTION_CHARSET_NAME "UTF-8"
 #define __GXX_ABI_VERSION 1017
 
 /* The answers of __has_embed. */

@@ -8,6 +8,7 @@ mod attributes;
 mod builder;
 mod builtins;
 mod catalog;
+mod charset;
 mod check;
 mod decompose;
 mod diagnostics;
@@ -45,10 +46,12 @@ pub use diagnostics::{WatchedCalls, warning_names};
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{
-    Input, MacroDump, MacroOption, Options, PositionIndependence, Standard, Visibility,
+    HeaderFolders, Input, MacroDump, MacroOption, Options, PositionIndependence, Standard,
+    Visibility,
 };
 pub use pragmas::entries as pragma_table;
 use preprocess::Preprocessor;
+pub use preprocess::{embedded_folder_name, embedded_headers};
 use session::Session;
 
 /// What a translation gave, whether it succeeded or not.
@@ -101,9 +104,10 @@ fn translate<T>(
         let mut preprocessor = Preprocessor::new(&session, input, printing).ok();
         let result =
             preprocessor.as_mut().and_then(|preprocessor| stage(&session, preprocessor).ok());
+        let header_list = preprocessor.as_mut().map(Preprocessor::take_header_list);
         Outcome {
             result: result.filter(|_| !session.has_errors()),
-            messages: session.render_diagnostics(),
+            messages: [header_list.unwrap_or_default(), session.render_diagnostics()].concat(),
             watched_calls: session.watched_calls.take(),
             files_read: preprocessor
                 .map(|preprocessor| preprocessor.files_read())

@@ -1,5 +1,6 @@
 //! The values of number, character and string tokens.
 
+use crate::charset;
 use crate::diagnostics::{Result, Warning};
 use crate::options::Standard;
 use crate::preprocess::universal_name;
@@ -202,7 +203,7 @@ pub fn character(session: &Session<'_>, token: Token) -> Result<(i64, Encoding)>
 /// The bytes of a string token, whatever its prefix, without a terminator.
 pub fn narrow_string(session: &Session<'_>, token: Token) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    decode(session, token, Encoding::Plain, |unit| bytes.push(unit as u8))?;
+    decode(session, token, Encoding::Utf8, |unit| bytes.push(unit as u8))?;
     Ok(bytes)
 }
 
@@ -218,13 +219,7 @@ pub fn decode(
     let mut rest = &spelling[open + 1..spelling.len() - 1];
     loop {
         let (plain, escaped) = rest.split_at(memchr::memchr(b'\\', rest).unwrap_or(rest.len()));
-        if encoding.unit_bytes() == 1 {
-            plain.iter().for_each(|&byte| emit(byte.into()));
-        } else {
-            let text = str::from_utf8(plain)
-                .map_err(|_| session.error(token.pos, "the wide literal is not valid UTF-8"))?;
-            text.chars().for_each(|character| encode(character, encoding, &mut emit));
-        }
+        encode(session, token, plain, encoding, &mut emit)?;
         if escaped.is_empty() {
             return Ok(());
         }
@@ -238,7 +233,13 @@ pub fn decode(
                     "a universal character name cannot stand for a basic character",
                 ));
             }
-            encode(character, encoding, &mut emit);
+            encode(
+                session,
+                token,
+                character.encode_utf8(&mut [0; 4]).as_bytes(),
+                encoding,
+                &mut emit,
+            )?;
             length
         } else {
             let (value, length) = escape(session, token, escaped)?;
@@ -253,12 +254,30 @@ pub fn decode(
     }
 }
 
-fn encode(character: char, encoding: Encoding, emit: &mut impl FnMut(u32)) {
-    match encoding.unit_bytes() {
-        1 => character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| emit(byte.into())),
-        2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| emit(unit.into())),
-        _ => emit(character.into()),
+/// Calls `emit` with the code units of a part of the token, which is in UTF-8 and has no escapes.
+fn encode(
+    session: &Session<'_>,
+    token: Token,
+    text: &[u8],
+    encoding: Encoding,
+    emit: &mut impl FnMut(u32),
+) -> Result<()> {
+    if encoding == Encoding::Plain {
+        charset::for_execution(session, text, token.pos)?
+            .iter()
+            .for_each(|&byte| emit(byte.into()));
+        return Ok(());
     }
+    let wide = || {
+        str::from_utf8(text)
+            .map_err(|_| session.error(token.pos, "the wide literal is not valid UTF-8"))
+    };
+    match encoding.unit_bytes() {
+        1 => text.iter().for_each(|&byte| emit(byte.into())),
+        2 => wide()?.encode_utf16().for_each(|unit| emit(unit.into())),
+        _ => wide()?.chars().for_each(|character| emit(character.into())),
+    }
+    Ok(())
 }
 
 /// The value and length of the escape sequence that starts `text`.

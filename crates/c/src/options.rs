@@ -60,6 +60,18 @@ pub enum MacroDump {
     Only,
     /// `-dD`: each `#define` and `#undef` where it stands in the text.
     WithText,
+    /// `-dN`: the same, with only the macros' names.
+    NamesWithText,
+}
+
+/// Folders that take time to find or to make, and so are asked for only when they are needed.
+pub trait HeaderFolders: std::fmt::Debug + Send + Sync {
+    /// Where gcc keeps the headers of its libraries, such as `omp.h`.
+    fn of_libraries(&self) -> Option<PathBuf>;
+
+    /// A folder named [`crate::embedded_folder_name`] that holds the [`crate::embedded_headers`],
+    /// for the line markers of `-E`: tools open the files that those name.
+    fn of_embedded(&self) -> Option<PathBuf>;
 }
 
 /// Settings for one translation unit. The defaults are gcc 12's on Debian, with no include directory.
@@ -80,6 +92,9 @@ pub struct Options {
     pub embedded_headers: bool,
     /// The C library's directories, then `-idirafter`; searched after the embedded headers.
     pub standard_dirs: Vec<PathBuf>,
+    pub header_folders: Option<Arc<dyn HeaderFolders>>,
+    /// `-H`: the messages begin with each header that was read.
+    pub list_headers: bool,
     /// Whether a file may be read. One that may not is taken not to exist.
     pub may_read: fn(&Path) -> bool,
     /// `-imacros`.
@@ -90,6 +105,16 @@ pub struct Options {
     pub preprocessed: bool,
     /// The input is assembly (`.S`): unknown directives and stray quotes pass through.
     pub assembly: bool,
+    /// `-fdirectives-only`: `-E` expands no macro in the text, and preprocessed input still needs that.
+    pub directives_only: bool,
+    /// `-traditional-cpp`: `-E` works on text, as it did before ISO C.
+    pub traditional: bool,
+    /// Cleared by `-fno-dollars-in-identifiers`.
+    pub dollars_in_identifiers: bool,
+    /// `-finput-charset`, as `iconv` names it; UTF-8 if `None`.
+    pub input_charset: Option<String>,
+    /// `-fexec-charset`: the same for literals without a prefix.
+    pub execution_charset: Option<String>,
     /// Cleared by `-undef`, which leaves the macros that the standard predefines.
     pub system_macros: bool,
     /// `-trigraphs`; ISO C before C23 implies it.
@@ -103,6 +128,10 @@ pub struct Options {
     pub macro_dump: MacroDump,
     /// `-C`.
     pub keep_comments: bool,
+    /// `-CC`: also those in the bodies of macros.
+    pub keep_macro_comments: bool,
+    /// `-dI`: `-E` prints the `#include` lines.
+    pub keep_includes: bool,
     /// `-MG`: a header that is missing counts as read, and as empty.
     pub assume_generated: bool,
     /// Seconds since 1970, in UTC, for `__DATE__` and `__TIME__`; the clock's if `None`.
@@ -185,6 +214,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn expands_macros(&self) -> bool {
+        !self.preprocessed || self.directives_only
+    }
+
+    /// Whether `-E` leaves the macros in the text, with their definitions, to a later run.
+    pub(crate) fn defers_macros(&self) -> bool {
+        self.directives_only && !self.preprocessed
+    }
+
     /// Whether `u`, `U` and `u8` are prefixes of literals.
     pub(crate) fn has_unicode_literals(&self) -> bool {
         self.standard >= if self.gnu { Standard::C99 } else { Standard::C11 }
@@ -201,11 +239,18 @@ impl Default for Options {
             system_dirs: Vec::new(),
             embedded_headers: true,
             standard_dirs: Vec::new(),
+            header_folders: None,
+            list_headers: false,
             may_read: |_| true,
             macro_files: Vec::new(),
             include_files: Vec::new(),
             preprocessed: false,
             assembly: false,
+            directives_only: false,
+            traditional: false,
+            dollars_in_identifiers: true,
+            input_charset: None,
+            execution_charset: None,
             system_macros: true,
             trigraphs: false,
             idents: true,
@@ -213,6 +258,8 @@ impl Default for Options {
             line_markers: true,
             macro_dump: MacroDump::None,
             keep_comments: false,
+            keep_macro_comments: false,
+            keep_includes: false,
             assume_generated: false,
             timestamp: None,
             file_prefix_map: Vec::new(),

@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const PASTE_NEXT = 8;
         /// In a macro's body: `#` precedes.
         const STRINGIFY = 16;
+        /// In assembly: `##` put it against the token before, though the two make no token.
+        const JOINED = 32;
     }
 }
 

@@ -15,6 +15,7 @@ pub const STANDARD_STREAM: &str = "-";
 /// What a new file may be used for, before the umask is applied.
 const NEW_FILE_MODE: u32 = 0o666;
 const NEW_PROGRAM_MODE: u32 = 0o777;
+const SHARED_FILE_MODE: u32 = 0o644;
 
 /// As many symbolic links as Linux follows.
 const LONGEST_CHAIN: usize = 40;
@@ -25,6 +26,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
     write_as(path, bytes, NEW_PROGRAM_MODE)
+}
+
+/// Writes a file that other processes may be writing and reading too: it is never missing once it was there.
+pub fn write_shared(path: &Path, bytes: &[u8]) -> Result<()> {
+    let whole = Temporary::create(path.parent().unwrap_or(path), ".part", SHARED_FILE_MODE, bytes);
+    let written = whole.and_then(|whole| fs::rename(whole.path(), path));
+    written.with_context(|| format!("cannot write '{}'", path.display()))
 }
 
 fn write_as(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {

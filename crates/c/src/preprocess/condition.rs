@@ -152,7 +152,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Evaluates the constant expression that comes next, and consumes the `end` that must follow it.
     pub(super) fn evaluate(&mut self, end: Kind) -> Result<i128> {
-        let token = self.next();
+        let token = self.next_significant();
         let mut evaluator = Evaluator { preprocessor: self, token };
         let value = evaluator.comma(true).and_then(|value| match evaluator.token.kind {
             kind if kind == end => Ok(value.exact()),
@@ -172,7 +172,7 @@ struct Evaluator<'p, 'a> {
 
 impl Evaluator<'_, '_> {
     fn advance(&mut self) -> Token {
-        std::mem::replace(&mut self.token, self.preprocessor.next())
+        std::mem::replace(&mut self.token, self.preprocessor.next_significant())
     }
 
     fn unexpected(&self, wanted: &str) -> crate::diagnostics::Reported {
@@ -290,6 +290,7 @@ impl Evaluator<'_, '_> {
                 let (value, encoding) = literal::character(session, token)?;
                 Value { bits: value as u64, unsigned: !encoding.is_signed(session) }
             }
+            Kind::Hash => Value::truth(self.preprocessor.is_asserted()?),
             Kind::Identifier => match session.bytes(token.symbol) {
                 b"defined" => Value::truth(self.defined()?),
                 name => Value::truth(name == b"true" && session.options.standard >= Standard::C23),

@@ -1,9 +1,11 @@
 //! Picks the directive that a line holds, and obeys the small ones.
 
+use std::ffi::OsStr;
 use std::num::IntErrorKind;
+use std::os::unix::ffi::OsStrExt;
 
-use super::Preprocessor;
 use super::print::Event;
+use super::{Preprocessor, headers};
 use crate::diagnostics::{Result, Warning, nearest};
 use crate::literal;
 use crate::options::MacroDump;
@@ -27,7 +29,7 @@ impl Preprocessor<'_> {
         // An error has been reported where it was found, and the rest of the line is dropped.
         let _ = match name {
             // The output of `-dD` has definitions, but is not to be expanded again.
-            b"define" if self.session.options.preprocessed => Ok(()),
+            b"define" if !self.session.options.expands_macros() => Ok(()),
             b"define" => self.define().map(|id| self.record_macro(Event::Define(hash.pos, id))),
             b"undef" => self.undefine(hash.pos),
             b"if" | b"ifdef" | b"ifndef" => {
@@ -42,6 +44,7 @@ impl Preprocessor<'_> {
                 }
                 Ok(())
             }
+            b"assert" | b"unassert" => self.assert(name == b"assert"),
             b"embed" => self.embed(pos).map(|tokens| left = tokens),
             b"pragma" => self.pragma_directive(hash.pos).map(|token| left.extend(token)),
             b"line" => self.line_directive(true),
@@ -92,7 +95,10 @@ impl Preprocessor<'_> {
     }
 
     fn record_macro(&mut self, event: Event) {
-        if self.session.options.macro_dump == MacroDump::WithText {
+        let options = self.session.options;
+        if options.defers_macros()
+            || matches!(options.macro_dump, MacroDump::WithText | MacroDump::NamesWithText)
+        {
             self.record(event);
         }
     }
@@ -147,7 +153,10 @@ impl Preprocessor<'_> {
             if name.kind != Kind::String {
                 return Err(session.error(name.pos, "expected a file name in quotes"));
             }
-            location.file = session.intern_copy(&literal::narrow_string(session, name)?);
+            let path = literal::narrow_string(session, name)?;
+            let embedded = headers::shown_name_of_copy(OsStr::from_bytes(&path).as_ref());
+            let embedded = embedded.filter(|_| self.events.is_none());
+            location.file = session.intern_copy(&embedded.map_or(path, String::into_bytes));
             if !is_standard {
                 location.system =
                     tokens[2..].iter().any(|flag| session.bytes(flag.symbol) == SYSTEM_FLAG);

@@ -87,7 +87,13 @@ impl Preprocessor<'_> {
                 _ => self.push_invocation(id, token),
             };
             let spacing = token.flags & SPACING;
+            let name_pos = token.pos;
             token = self.next_unexpanded();
+            if token.has(Flags::LINE_START) {
+                self.line_begun_at = None;
+            } else if spacing.contains(Flags::LINE_START) {
+                self.line_begun_at.get_or_insert(name_pos);
+            }
             token.flags |= spacing;
         }
     }
@@ -102,11 +108,13 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    /// Text that is only printed needs no record of where its tokens come from.
+    /// Text that is only printed needs no record of where its tokens come from; but in assembly,
+    /// tokens that touch must stay so.
     #[inline]
     fn relocation(&self, id: MacroId, used_at: Pos) -> Relocation {
         let definition = &self.macros[id];
-        match self.macros.tokens[definition.body.clone()].last().filter(|_| self.events.is_none()) {
+        let is_recorded = self.events.is_none() || self.session.options.assembly;
+        match self.macros.tokens[definition.body.clone()].last().filter(|_| is_recorded) {
             Some(last) => self.session.sources.borrow_mut().expand(
                 definition.name,
                 definition.pos..=last.pos,
@@ -445,7 +453,9 @@ impl Preprocessor<'_> {
             call.result[right - 1] =
                 Token { pos: call.made_at, flags: first.flags & SPACING, ..pasted };
             call.result.remove(right);
-        } else if !session.options.assembly {
+        } else if session.options.assembly {
+            call.result[right].flags = (second.flags - SPACING) | Flags::JOINED;
+        } else {
             let (first, second) = (session.token_text(first), session.token_text(second));
             session.error(
                 call.pos,

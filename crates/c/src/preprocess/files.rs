@@ -15,11 +15,11 @@ use super::print::Event;
 use super::{Preprocessor, headers, predefined};
 use crate::diagnostics::{Reported, Result};
 use crate::names::Symbol;
-use crate::options::Input;
+use crate::options::{HeaderFolders, Input, MacroDump};
 use crate::session::Session;
 use crate::source::{Pos, TextId};
 use crate::token::Kind;
-use crate::{FileRead, limits};
+use crate::{FileRead, charset, limits};
 
 /// The directory in which the embedded headers appear to be.
 const EMBEDDED_DIRECTORY: &str = "<keel>";
@@ -96,11 +96,17 @@ pub struct Files {
     forced: Vec<Found>,
     /// Files that `#embed` read.
     resources: Vec<PathBuf>,
+    /// Whether tools get to see the files' names.
+    prints_names: bool,
+    /// What `-H` prints.
+    pub header_list: Vec<u8>,
 }
 
 impl Files {
-    pub fn new(session: &Session<'_>) -> Files {
+    pub fn new(session: &Session<'_>, printing: bool) -> Files {
         let options = session.options;
+        let prints_markers =
+            printing && options.line_markers && options.macro_dump != MacroDump::Only;
         let embedded = options.embedded_headers.then(|| PathBuf::from(EMBEDDED_DIRECTORY));
         let system: Vec<_> =
             options.system_dirs.iter().chain(&embedded).chain(&options.standard_dirs).collect();
@@ -125,16 +131,22 @@ impl Files {
             once_only: FxHashSet::default(),
             forced: Vec::new(),
             resources: Vec::new(),
+            prints_names: prints_markers,
+            header_list: Vec::new(),
         }
     }
 
     pub fn add_main(&mut self, session: &Session<'_>, input: Input) -> Result<Found> {
-        let file = match input {
-            Input::Bytes { name, bytes } => self.add(name, session.add_text(&bytes), false, None),
-            Input::File(path) => self.read(session, &path, false).map_err(|error| {
-                session.fatal(None, format_args!("cannot read {}: {error}", path.display()))
-            })?,
+        let (path, file) = match input {
+            Input::Bytes { name, bytes } => {
+                let text = charset::of_source(session, &bytes).map(|text| session.add_text(&text));
+                (name.clone(), text.map(|text| self.add(name, text, false, None)))
+            }
+            Input::File(path) => (path.clone(), self.read(session, &path, false)),
         };
+        let file = file.map_err(|error| {
+            session.fatal(None, format_args!("cannot read {}: {error}", path.display()))
+        })?;
         Ok(Found { file, next_directory: 0 })
     }
 
@@ -151,23 +163,35 @@ impl Files {
 
     fn read(&mut self, session: &Session<'_>, path: &Path, system: bool) -> io::Result<FileId> {
         if let Ok(name) = path.strip_prefix(EMBEDDED_DIRECTORY) {
-            let bytes = headers::find(name, session.target.architecture_name())
-                .ok_or(ErrorKind::NotFound)?;
-            // Tools such as ccache look for each file of a line marker, unless it is in brackets.
-            let shown = format!("<keel/{}>", name.display());
-            return Ok(self.add(shown.into(), session.add_text(bytes), true, None));
+            return self.read_of_compiler(session, name);
         }
         let mut file = open(session, path)?;
         let metadata = file.metadata()?;
-        let text = if metadata.is_file() && metadata.len() <= limits::FILE_BYTES {
+        let is_converted = session.options.input_charset.is_some();
+        let text = if metadata.is_file() && metadata.len() <= limits::FILE_BYTES && !is_converted {
             let length = metadata.len() as usize;
             let buffer = session.text_buffer(length);
             file.read_exact(&mut buffer[..length])?;
             session.add_text_buffer(buffer, length)
         } else {
-            session.add_text(&read_limited(file, limits::FILE_BYTES)?)
+            session
+                .add_text(&charset::of_source(session, &read_limited(file, limits::FILE_BYTES)?)?)
         };
         Ok(self.add(path.into(), text, system, Some((metadata.dev(), metadata.ino()))))
+    }
+
+    /// An embedded header, or one of gcc's libraries, which gcc keeps in the same folder as its own.
+    fn read_of_compiler(&mut self, session: &Session<'_>, name: &Path) -> io::Result<FileId> {
+        let folders = session.options.header_folders.as_deref();
+        if headers::is_of_library(name) {
+            let folder =
+                folders.and_then(HeaderFolders::of_libraries).ok_or(ErrorKind::NotFound)?;
+            return self.read(session, &folder.join(name), true);
+        }
+        let bytes = headers::find(name, session.target).ok_or(ErrorKind::NotFound)?;
+        let copies = folders.filter(|_| self.prints_names).and_then(HeaderFolders::of_embedded);
+        let shown = copies.map_or_else(|| headers::shown_name(name).into(), |dir| dir.join(name));
+        Ok(self.add(shown, session.add_text(bytes), true, None))
     }
 
     fn try_path(
@@ -225,7 +249,8 @@ impl Files {
             first_token: ahead.pos(),
             outer_conditionals: 0,
         };
-        Ok((open, if session.options.keep_comments { lexer } else { ahead }))
+        let keeps_start = session.options.keep_comments || session.options.traditional;
+        Ok((open, if keeps_start { lexer } else { ahead }))
     }
 
     pub fn set_guard(&mut self, file: FileId, guard: Symbol) {
@@ -353,6 +378,11 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: &[u8], pos: Pos) -> Result<()> {
         let header = self.header_name()?;
         self.end_directive();
+        if self.session.options.keep_includes {
+            let (open, close) = if header.angled { (b" <", b">") } else { (b" \"", b"\"") };
+            let line = [b"#", directive, open, header.name.as_os_str().as_bytes(), close].concat();
+            self.record(Event::Directive(pos, self.session.intern_copy(&line)));
+        }
         let entered = self.find_header(&header, directive == b"include_next").and_then(|found| {
             if found.is_none() && self.session.options.assume_generated {
                 self.files.resources.push(header.name.clone());
@@ -385,7 +415,7 @@ impl Preprocessor<'_> {
         let written = if self.pending.is_empty() { self.lexer.header_name() } else { None };
         let mut text = written.unwrap_or_default().to_vec();
         if written.is_none() {
-            let mut tokens = vec![self.next()];
+            let mut tokens = vec![self.next_significant()];
             pos = tokens[0].pos;
             while tokens[0].kind == Kind::Less
                 && !matches!(tokens[tokens.len() - 1].kind, Kind::Greater | Kind::End)
@@ -487,6 +517,11 @@ impl Preprocessor<'_> {
                 limits::INCLUDE_DEPTH
             );
             return Err(self.session.fatal(included_at, message));
+        }
+        if self.session.options.list_headers && included_at.is_some() {
+            let depth = ".".repeat(self.suspended.len() + 1);
+            let line = [depth.as_bytes(), b" ", file.path.as_os_str().as_bytes(), b"\n"].concat();
+            self.files.header_list.extend(line);
         }
         let (mut file, lexer) = self.files.open(self.session, found, included_at)?;
         file.outer_conditionals = self.conditionals.len();

@@ -75,6 +75,8 @@ pub struct Lexer<'t> {
     is_skipping: bool,
     /// In assembly `$` marks an immediate, and is no part of the macro's name after it.
     dollars_stand_alone: bool,
+    /// `//` begins no comment, and only a `#` in the first column a directive.
+    traditional: bool,
     /// Where a comment began that the text ended in.
     pub unterminated_comment: Option<Pos>,
 }
@@ -89,13 +91,17 @@ impl<'t> Lexer<'t> {
             in_directive: false,
             digit_separators: options.standard >= Standard::C23,
             unicode_prefixes: options.has_unicode_literals(),
-            raw_strings: options.gnu && options.standard >= Standard::C99 && !options.assembly,
-            digraphs: options.gnu || options.standard > Standard::C89,
+            raw_strings: options.gnu
+                && options.standard >= Standard::C99
+                && !options.assembly
+                && !options.traditional,
+            digraphs: (options.gnu || options.standard > Standard::C89) && !options.traditional,
             universal_names: options.standard >= Standard::C99,
             hexadecimal_floats: options.gnu || options.standard >= Standard::C99,
             line_comments: options.gnu || options.standard >= Standard::C99 || options.assembly,
             is_skipping: false,
-            dollars_stand_alone: options.assembly,
+            dollars_stand_alone: options.assembly || !options.dollars_in_identifiers,
+            traditional: options.traditional,
             unterminated_comment: None,
         }
     }
@@ -208,7 +214,7 @@ impl<'t> Lexer<'t> {
     fn starts_comment(&self, slash: usize) -> bool {
         match self.text[slash + 1] {
             b'*' => true,
-            b'/' => {
+            b'/' if !self.traditional => {
                 self.line_comments
                     || !(self.in_directive || self.is_skipping || self.text[slash + 2] == b'*')
             }
@@ -220,7 +226,7 @@ impl<'t> Lexer<'t> {
     pub fn comment(&mut self) -> Option<(Pos, &'t [u8])> {
         let rest = &self.text[self.at..self.end()];
         let blanks = rest.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-        if self.in_directive
+        if self.in_directive && rest[..blanks].contains(&b'\n')
             || rest.get(blanks) != Some(&b'/')
             || !self.starts_comment(self.at + blanks)
         {
@@ -277,6 +283,15 @@ impl<'t> Lexer<'t> {
         &self.text[start..self.at]
     }
 
+    /// From the start of the text or the end of a line, moves to a line's first byte, and gives it.
+    pub fn begin_line(&mut self) -> Option<u8> {
+        if !self.flags.contains(Flags::LINE_START) && !self.is_at_end() {
+            self.at += 1;
+        }
+        self.flags = Flags::empty();
+        (!self.is_at_end()).then(|| self.text[self.at])
+    }
+
     /// The letters and digits that end here.
     fn word_before(&self) -> &'t [u8] {
         let before = &self.text[..self.at];
@@ -293,7 +308,7 @@ impl<'t> Lexer<'t> {
         (self.in_directive, self.is_skipping) = (false, true);
         loop {
             match self.skip_blanks() {
-                b'#' => self.at += 1,
+                b'#' if !self.traditional || self.text[..self.at].ends_with(b"\n") => self.at += 1,
                 b'%' if self.digraphs && self.text[self.at + 1] == b':' => self.at += 2,
                 0 => return false,
                 _ => {

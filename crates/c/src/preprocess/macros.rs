@@ -14,7 +14,7 @@ use crate::session::Session;
 use crate::source::Pos;
 use crate::token::{Flags, Kind, Token};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MacroId(NonZeroU32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub struct Macros {
     parameter_numbers: SymbolMap<u32>,
     /// `__VA_ARGS__`.
     variadic_name: Symbol,
+    /// Under `-traditional-cpp`: the bodies as they were written.
+    pub texts: FxHashMap<MacroId, Symbol>,
     /// The stacks of `#pragma push_macro`.
     saved: FxHashMap<Symbol, Vec<Option<MacroId>>>,
 }
@@ -172,12 +174,15 @@ impl Preprocessor<'_> {
         if self.session.bytes(name.symbol) == b"defined" {
             return Err(self.session.error(name.pos, "\"defined\" cannot be used as a macro name"));
         }
-        let first_parameter = self.macros.parameters.len();
+        let (first_parameter, after_name) = (self.macros.parameters.len(), self.lexer);
         let definition = self.definition(name);
         for &parameter in &self.macros.parameters[first_parameter..] {
             self.macros.parameter_numbers.replace(parameter, 0);
         }
         let (id, previous) = self.macros.add(definition?);
+        if self.session.options.traditional {
+            self.keep_traditional_body(id, after_name);
+        }
         if let Some(previous) =
             previous.filter(|&previous| !self.macros.are_equivalent(previous, id))
         {
@@ -196,14 +201,15 @@ impl Preprocessor<'_> {
     fn definition(&mut self, name: Token) -> Result<Macro> {
         let (first_parameter, first_token) =
             (self.macros.parameters.len(), self.macros.tokens.len());
-        let mut token = self.lexer.next(self.session);
+        let mut token = self.body_token();
         let mut form = Form::Object;
         if token.kind == Kind::LeftParen && !token.has(Flags::SPACE_BEFORE) {
             form = self.parameter_list(first_parameter)?;
-            token = self.lexer.next(self.session);
+            token = self.body_token();
         } else if token.kind != Kind::End
             && !token.has(Flags::SPACE_BEFORE)
             && !self.session.options.assembly
+            && !self.session.options.traditional
         {
             self.session.warn(
                 Warning::Constraint,
@@ -222,6 +228,22 @@ impl Preprocessor<'_> {
             has_paste,
             active: false,
         })
+    }
+
+    /// Under `-CC` and `-E`, a comment is one too. It becomes a block, since text may follow it.
+    #[inline]
+    fn body_token(&mut self) -> Token {
+        if self.session.options.keep_macro_comments
+            && self.events.is_some()
+            && let Some((pos, text)) = self.lexer.comment()
+        {
+            let text = String::from_utf8_lossy(text).replace('\n', " ");
+            let block =
+                text.strip_prefix("//").map(|line| format!("/*{}*/", line.replace("*/", "*|")));
+            let spelling = self.session.intern_copy(block.unwrap_or(text).as_bytes());
+            return Token { flags: Flags::SPACE_BEFORE, ..Token::new(Kind::Stray, pos, spelling) };
+        }
+        self.lexer.next(self.session)
     }
 
     fn parameter_list(&mut self, first: usize) -> Result<Form> {
@@ -280,7 +302,7 @@ impl Preprocessor<'_> {
                 }
                 Kind::End => break,
                 Kind::RightParen if in_va_opt && depth == 0 => break,
-                Kind::HashHash => {
+                Kind::HashHash if !session.options.traditional => {
                     dangling_paste = Some(token.pos);
                     let Some(previous) = previous else { break };
                     self.macros.tokens[previous].flags |= Flags::PASTE_NEXT;
@@ -294,7 +316,7 @@ impl Preprocessor<'_> {
                     self.body_operand(token, form, in_va_opt)?;
                 }
             }
-            token = self.lexer.next(session);
+            token = self.body_token();
         }
         match dangling_paste {
             Some(pos) => {
@@ -306,7 +328,7 @@ impl Preprocessor<'_> {
 
     fn body_operand(&mut self, mut token: Token, form: Form, in_va_opt: bool) -> Result<()> {
         let session = self.session;
-        if token.kind == Kind::Hash && form != Form::Object {
+        if token.kind == Kind::Hash && form != Form::Object && !session.options.traditional {
             let before = self.lexer;
             let operand = self.lexer.next(session);
             if self.parameter_index(operand).is_some() || self.is_va_opt(operand, form) {

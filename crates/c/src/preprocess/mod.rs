@@ -5,6 +5,7 @@
 //! `pending` is always empty when one starts. Errors are reported and skipped; after a fatal one the
 //! stream ends.
 
+mod assertion;
 mod condition;
 mod directive;
 mod dynamic;
@@ -19,7 +20,9 @@ mod pragma;
 mod predefined;
 mod print;
 mod raw_string;
+mod traditional;
 
+pub use headers::{embedded_folder_name, embedded_headers};
 pub use identifier::universal_name;
 pub use lexer::{token_length, tokenize};
 pub use print::print;
@@ -30,7 +33,8 @@ use crate::options::Input;
 use crate::session::Session;
 use crate::source::Pos;
 use crate::token::{Flags, Kind, Token};
-use crate::{FileRead, limits};
+use crate::{FileRead, charset, limits};
+use assertion::Assertions;
 use condition::Conditional;
 use expand::Invocation;
 use files::{Files, OpenFile};
@@ -48,6 +52,7 @@ pub struct Preprocessor<'a> {
     files: Files,
     conditionals: Vec<Conditional>,
     macros: Macros,
+    assertions: Assertions,
     /// The next token is the last.
     pending: Vec<Token>,
     /// Buffers of finished macro calls, kept for the next ones.
@@ -65,6 +70,8 @@ pub struct Preprocessor<'a> {
     expansion_bytes: usize,
     counter: u32,
     option_pragmas: OptionPragmas,
+    /// For `-E`: where the macro stands whose expansion begins a line, maybe with an argument.
+    line_begun_at: Option<Pos>,
     /// What `-E` must print before the next token; `None` when compiling.
     events: Option<Vec<Event>>,
 }
@@ -72,7 +79,13 @@ pub struct Preprocessor<'a> {
 impl<'a> Preprocessor<'a> {
     /// `printing` keeps the events that [`print`] needs.
     pub fn new(session: &'a Session<'a>, input: Input, printing: bool) -> Result<Self> {
-        let mut files = Files::new(session);
+        charset::check(session)?;
+        if session.options.traditional && !printing {
+            return Err(
+                session.fatal(None, "'-traditional-cpp' is supported only for preprocessing")
+            );
+        }
+        let mut files = Files::new(session, printing);
         let main = files.add_main(session, input)?;
         let (current, lexer) = files.open(session, main, None)?;
         let mut preprocessor = Preprocessor {
@@ -83,6 +96,7 @@ impl<'a> Preprocessor<'a> {
             files,
             conditionals: Vec::new(),
             macros: Macros::new(session),
+            assertions: Assertions::default(),
             pending: Vec::new(),
             spare_invocations: Vec::new(),
             scratch: Vec::new(),
@@ -93,11 +107,14 @@ impl<'a> Preprocessor<'a> {
             expansion_bytes: 0,
             counter: 0,
             option_pragmas: OptionPragmas::new(session),
+            line_begun_at: None,
             events: printing.then(Vec::new),
         };
         preprocessor.record(Event::Start(lexer.pos()));
-        if !session.options.preprocessed {
+        if session.options.expands_macros() {
             preprocessor.define_dynamic_macros();
+        }
+        if !session.options.preprocessed {
             preprocessor.read_prelude()?;
         }
         Ok(preprocessor)
@@ -105,6 +122,10 @@ impl<'a> Preprocessor<'a> {
 
     pub fn files_read(&self) -> Vec<FileRead> {
         self.files.read_from_disk()
+    }
+
+    pub fn take_header_list(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.files.header_list)
     }
 
     /// The next token after macro expansion.
@@ -115,6 +136,16 @@ impl<'a> Preprocessor<'a> {
             self.expand(token)
         } else {
             token
+        }
+    }
+
+    /// The same, passing over the comments that `-CC` keeps in macros.
+    fn next_significant(&mut self) -> Token {
+        loop {
+            let token = self.next();
+            if token.kind != Kind::Stray || !self.session.spelling(token).starts_with(b"/*") {
+                return token;
+            }
         }
     }
 
@@ -195,6 +226,7 @@ impl<'a> Preprocessor<'a> {
     fn record_comments(&mut self) {
         if self.session.options.keep_comments
             && !self.in_arguments
+            && !self.lexer.in_directive
             && self.pending.iter().all(|token| token.kind == Kind::MacroEnd)
         {
             while let Some((pos, text)) = self.lexer.comment() {
@@ -205,8 +237,9 @@ impl<'a> Preprocessor<'a> {
 
     /// The rest of a directive's line, macro-expanded or not.
     fn rest_of_line(&mut self, expand: bool) -> Vec<Token> {
-        let tokens =
-            std::iter::repeat_with(|| if expand { self.next() } else { self.next_unexpanded() });
+        let tokens = std::iter::repeat_with(|| {
+            if expand { self.next_significant() } else { self.next_unexpanded() }
+        });
         tokens.take_while(|token| token.kind != Kind::End).collect()
     }
 

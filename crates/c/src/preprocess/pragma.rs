@@ -71,6 +71,13 @@ impl Preprocessor<'_> {
             text.append(&mut literal::narrow_string(session, token)?);
         }
         let message = String::from_utf8_lossy(&text);
+        if session.options.defers_macros()
+            && matches!(pragma, Some(Pragma::PushMacro | Pragma::PopMacro))
+        {
+            let mut line = b"#pragma ".to_vec();
+            self.spell(tokens, &mut line);
+            self.record(Event::Directive(pos, session.intern_copy(&line)));
+        }
         match pragma {
             Some(Pragma::Once) => self.files.set_once_only(self.current.file),
             Some(Pragma::PushMacro) => self.macros.save(session.intern_copy(&text)),

@@ -177,6 +177,8 @@ impl Text {
             ByteOrder::Little => ("__ORDER_LITTLE_ENDIAN__", "\"UTF-32LE\""),
             ByteOrder::Big => ("__ORDER_BIG_ENDIAN__", "\"UTF-32BE\""),
         };
+        let charset = session.options.execution_charset.as_deref().unwrap_or("UTF-8");
+        self.line("__GNUC_EXECUTION_CHARSET_NAME", &format!("{charset:?}"));
         self.line("__GNUC_WIDE_EXECUTION_CHARSET_NAME", wide_charset);
         self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.c.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
@@ -233,6 +235,7 @@ impl Text {
         }
         let has_unicode_literals = options.has_unicode_literals();
         let flags = [
+            ("__STDC__", !session.options.traditional),
             ("__STDC_UTF_16__", has_unicode_literals),
             ("__STDC_UTF_32__", has_unicode_literals),
             ("__GNUC_GNU_INLINE__", session.gnu89_inline()),

@@ -28,6 +28,8 @@ pub enum Event {
     Line(Pos),
     Define(Pos, MacroId),
     Undefine(Pos, Symbol),
+    /// A whole line, such as `#include <a.h>`.
+    Directive(Pos, Symbol),
     Comment(Pos, Symbol),
 }
 
@@ -36,7 +38,7 @@ pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
     let mut printer =
         Printer { session, out: Vec::new(), file: Symbol::EMPTY, line: 0, previous: None };
     if session.options.macro_dump == MacroDump::Only {
-        while preprocessor.next().kind != Kind::End {}
+        while next_printed(preprocessor).kind != Kind::End {}
         for id in preprocessor.macros.defined() {
             if !matches!(preprocessor.macros[id].form, Form::Dynamic(_)) {
                 printer.definition(preprocessor, id);
@@ -45,8 +47,7 @@ pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
         return printer.out;
     }
     loop {
-        preprocessor.record_comments();
-        let token = preprocessor.next();
+        let token = next_printed(preprocessor);
         for event in preprocessor.events.as_mut().map(std::mem::take).unwrap_or_default() {
             printer.event(preprocessor, event);
         }
@@ -54,8 +55,17 @@ pub fn print(preprocessor: &mut Preprocessor<'_>) -> Vec<u8> {
             printer.end_line();
             return printer.out;
         }
-        printer.token(token);
+        printer.token(token, preprocessor.line_begun_at.take().unwrap_or(token.pos));
     }
+}
+
+fn next_printed(preprocessor: &mut Preprocessor<'_>) -> Token {
+    let options = preprocessor.session.options;
+    if options.traditional {
+        return preprocessor.next_traditional_line();
+    }
+    preprocessor.record_comments();
+    if options.defers_macros() { preprocessor.next_unexpanded() } else { preprocessor.next() }
 }
 
 struct Printer<'a> {
@@ -91,16 +101,23 @@ impl Printer<'_> {
                 }
             }
             Event::Line(pos) => self.marker(self.session.locate(pos), ""),
+            Event::Define(pos, id)
+                if self.session.options.macro_dump == MacroDump::NamesWithText =>
+            {
+                self.directive(pos, b"#define ", preprocessor.macros[id].name)
+            }
             Event::Define(pos, id) => {
                 self.move_to(self.session.locate(pos));
                 self.definition(preprocessor, id);
             }
             Event::Undefine(pos, name) => self.directive(pos, b"#undef ", name),
+            Event::Directive(pos, line) => self.directive(pos, b"", line),
             Event::Comment(pos, text) => self.comment(pos, text),
         }
     }
 
-    fn token(&mut self, token: Token) {
+    /// If it begins a line, that is the one of `shown_at`.
+    fn token(&mut self, token: Token, shown_at: Pos) {
         if token.kind == Kind::Pragma {
             let is_ident = self.session.bytes(token.symbol).starts_with(IDENT);
             return self.directive(
@@ -117,7 +134,7 @@ impl Printer<'_> {
                 }
             }
             _ => {
-                let location = self.session.locate(token.pos);
+                let location = self.session.locate(shown_at);
                 self.move_to(location);
                 if token.has(Flags::LINE_START) {
                     self.out.resize(self.out.len() + location.column as usize - 1, b' ');
@@ -133,7 +150,7 @@ impl Printer<'_> {
         let line = |pos| self.session.locate(pos).line;
         let is_alone = self.previous.is_none_or(|previous| line(previous.pos) != line(pos));
         token.flags = if is_alone { Flags::LINE_START } else { Flags::SPACE_BEFORE };
-        self.token(token);
+        self.token(token, pos);
         let breaks = memchr::memchr_iter(b'\n', self.session.bytes(text)).count();
         self.line = self.line.wrapping_add(breaks as u32);
     }
@@ -142,7 +159,12 @@ impl Printer<'_> {
     fn would_merge(&self, first: Token, second: Token) -> bool {
         let spelling = self.session.spelling(first);
         let (last, next) = (spelling[spelling.len() - 1], self.session.spelling(second)[0]);
-        if first.pos.0 + spelling.len() as u32 == second.pos.0 && self.session.options.assembly {
+        let options = self.session.options;
+        let were_adjacent = first.pos.0 + spelling.len() as u32 == second.pos.0;
+        if options.assembly && (were_adjacent || second.has(Flags::JOINED) || next == b'\\') {
+            return false;
+        }
+        if (options.assembly || !options.dollars_in_identifiers) && (last == b'$' || next == b'$') {
             return false;
         }
         let starts_word = is_identifier_part(next) || second.kind == Kind::Identifier;

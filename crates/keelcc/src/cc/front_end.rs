@@ -8,6 +8,7 @@ use keel_backend::Level;
 use keel_c::{Input, Options, PositionIndependence};
 use keel_ir::{Module, RelocationModel};
 
+use super::header_folders::HeaderFolders;
 use super::invocation::{self, Invocation, Language, Source};
 use super::options::per_function::Reader;
 use super::toolchain::{Toolchain, path_list};
@@ -21,6 +22,7 @@ pub fn options(
 ) -> Result<Options> {
     let mut options = with_level(invocation);
     options.option_reader = Some(Arc::new(Reader { command_line: invocation.words.clone() }));
+    options.header_folders = Some(Arc::new(HeaderFolders::new(toolchain)));
     options.features = invocation.features(toolchain.machine.target())?;
     options.position_independence = match invocation.relocation_model {
         Some(RelocationModel::Static) => PositionIndependence::None,

@@ -22,11 +22,14 @@ pub enum Protector {
 pub struct Hardening {
     pub protector: Option<Protector>,
     pub buffer_size: Option<u64>,
+    /// `-fstack-check`, whose negation leaves `-fstack-clash-protection` alone.
+    pub checks_stack: bool,
 }
 
 /// Completes the options, once all have been read.
 pub fn configure(invocation: &mut Invocation) {
-    let Hardening { protector, buffer_size } = invocation.hardening;
+    let Hardening { protector, buffer_size, checks_stack } = invocation.hardening;
+    invocation.back_end.optimizer.probe_stack |= checks_stack;
     let guarding = protector.map(|protector| match protector {
         Protector::LargeBuffers => (buffer_size.unwrap_or(BUFFER_SIZE).max(1), "__SSP__=1"),
         Protector::All => (0, "__SSP_ALL__=2"),

@@ -79,6 +79,10 @@ pub struct Invocation {
     /// The command line, with its response files read.
     pub words: Vec<OsString>,
     pub response_files: Vec<PathBuf>,
+    /// `-specs=`.
+    pub spec_files: Vec<PathBuf>,
+    /// What is odd about the command line.
+    pub warnings: Vec<String>,
     pub last_stage: Stage,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
@@ -229,7 +233,7 @@ impl Invocation {
     pub fn files(&self) -> Files {
         let files = Files::default();
         self.inputs.iter().filter_map(Input::path).for_each(|path| files.add_input(path));
-        self.response_files.iter().for_each(|path| files.add_input(path));
+        self.response_files.iter().chain(&self.spec_files).for_each(|path| files.add_input(path));
         files
     }
 

@@ -9,9 +9,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::invocation::Invocation;
-use super::linker_files;
 use super::system::System;
 use super::toolchain::Toolchain;
+use super::{foreign_ir, linker_files};
 use crate::temporary::Temporary;
 use crate::{input, output};
 
@@ -102,6 +102,9 @@ impl LinkOptions {
 
 pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>) -> Result<()> {
     let options = &invocation.link;
+    let own_dirs: Vec<_> = options.library_dirs.iter().map(|dir| joined("-L", dir)).collect();
+    let own_words = own_dirs.iter().chain(&inputs).map(OsString::as_os_str);
+    linker_files::inputs(own_words).iter().try_for_each(|path| foreign_ir::check(path))?;
     let name = options.flavor.as_ref().map_or("ld".into(), |flavor| format!("ld.{flavor}"));
     let mut ld = Command::new(toolchain.find_program(name.as_ref()));
     ld.args(["-m", toolchain.system.emulation]);

@@ -75,6 +75,15 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
     outputs.into_iter().try_for_each(|output| files.check(output))
 }
 
+/// The objects and libraries that these words name, of those in the folders that they name.
+pub fn inputs<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<PathBuf> {
+    let Named { inputs, folders, libraries, .. } = read(words.map(OsStr::as_bytes));
+    let libraries = libraries
+        .into_iter()
+        .filter_map(|(name, is_static)| find_library(name, is_static, &folders));
+    inputs.into_iter().map(Path::to_owned).chain(libraries).filter(|path| path.is_file()).collect()
+}
+
 fn path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }

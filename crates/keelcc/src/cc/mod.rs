@@ -3,8 +3,10 @@
 mod assemble;
 mod dependencies;
 mod floats;
+mod foreign_ir;
 pub mod front_end;
 mod hardening;
+mod header_folders;
 pub mod invocation;
 mod jobs;
 mod link;
@@ -47,13 +49,16 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     let jobs = Jobs::from_environment();
     let invocation = options::parse(arguments)?;
     let toolchain = Toolchain::new(&invocation)?;
+    for warning in invocation.warnings.iter().filter(|_| invocation.front_end.warnings) {
+        output::tell(format!("{NAME}: warning: {warning}\n"));
+    }
     if invocation.verbose {
         output::tell(queries::identity(&toolchain, &invocation.front_end));
     }
     if let Some(query) = &invocation.query {
         return output::write(
             output::STANDARD_STREAM.as_ref(),
-            &query.answer(&toolchain, &invocation.front_end),
+            &query.answer(&toolchain, &invocation.front_end)?,
         );
     }
     if invocation.inputs.is_empty() {

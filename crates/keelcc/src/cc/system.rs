@@ -1,5 +1,6 @@
 //! What each target's GNU/Linux system needs of the assembler and the linker.
 
+#[derive(Debug)]
 pub struct System {
     /// The name of the target's folders and cross tools, and what `-dumpmachine` prints.
     pub triple: &'static str,

@@ -115,32 +115,11 @@ impl<'a> Toolchain<'a> {
             }
             let mut dirs = self.invocation.tool_dirs.clone();
             dirs.extend(path_list("LIBRARY_PATH").into_iter().filter(|_| !self.system.is_cross()));
-            dirs.extend(self.libgcc_dir());
+            dirs.extend(libgcc_dir(self.system, self.sysroot()));
             dirs.extend(standard.iter().map(|dir| self.rooted(dir)));
             dirs.retain(|dir| dir.is_dir());
             dirs
         })
-    }
-
-    /// The newest `lib/gcc/TRIPLE/VERSION` that has libgcc. Distributions differ in the triple's vendor.
-    fn libgcc_dir(&self) -> Option<PathBuf> {
-        let architecture = self.system.architecture();
-        let is_ours = |dir: &PathBuf| {
-            let triple = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            triple.starts_with(architecture) && triple.contains("linux") && !triple.contains("musl")
-        };
-        let version = |dir: &PathBuf| -> Vec<u32> {
-            let name = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            name.split('.').map_while(|part| part.parse().ok()).collect()
-        };
-        // libgcc belongs to the tools, so it may lie outside a sysroot.
-        let folders = ["usr/lib/gcc", "usr/lib64/gcc", "usr/lib/gcc-cross"];
-        let roots =
-            folders.into_iter().flat_map(|dir| [self.rooted(dir), Path::new("/").join(dir)]);
-        let versions = roots.flat_map(entries).filter(is_ours).flat_map(entries);
-        versions
-            .filter(|dir| dir.join("libgcc.a").exists())
-            .max_by_key(|dir| (version(dir), dir.clone()))
     }
 
     pub fn find_library(&self, name: &OsStr) -> Option<PathBuf> {
@@ -179,6 +158,28 @@ impl<'a> Toolchain<'a> {
         ensure!(status.success(), "{name} failed ({status})");
         Ok(())
     }
+}
+
+/// The newest `lib/gcc/TRIPLE/VERSION` that has libgcc. Distributions differ in the triple's vendor.
+pub fn libgcc_dir(system: &System, sysroot: Option<&Path>) -> Option<PathBuf> {
+    let architecture = system.architecture();
+    let is_ours = |dir: &PathBuf| {
+        let triple = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        triple.starts_with(architecture) && triple.contains("linux") && !triple.contains("musl")
+    };
+    let version = |dir: &PathBuf| -> Vec<u32> {
+        let name = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        name.split('.').map_while(|part| part.parse().ok()).collect()
+    };
+    // libgcc belongs to the tools, so it may lie outside a sysroot.
+    let folders = ["usr/lib/gcc", "usr/lib64/gcc", "usr/lib/gcc-cross"];
+    let roots = folders
+        .into_iter()
+        .flat_map(|dir| [sysroot.unwrap_or("/".as_ref()).join(dir), Path::new("/").join(dir)]);
+    let versions = roots.flat_map(entries).filter(is_ours).flat_map(entries);
+    versions
+        .filter(|dir| dir.join("libgcc.a").exists())
+        .max_by_key(|dir| (version(dir), dir.clone()))
 }
 
 fn check_target_options(invocation: &Invocation, system: &System, machine: &Machine) -> Result<()> {

@@ -119,6 +119,11 @@ pub fn level(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
 
 pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     let name = text(name);
+    // Makefiles often give one set of flags to both languages.
+    if ["c++", "gnu++"].iter().any(|prefix| name.starts_with(prefix)) {
+        invocation.warnings.push(format!("'-std={name}' is for C++, and has no effect on C"));
+        return Ok(());
+    }
     let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
     // gcc 12's draft of C23 still has them.
     invocation.front_end.trigraphs = name == "c2x";
@@ -133,6 +138,20 @@ pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
         _ => bail!("'{name}' is no edition of C, such as c99 or gnu17"),
     };
     Ok(())
+}
+
+/// `None` for UTF-8, which needs no conversion.
+pub fn charset(name: &OsStr) -> Option<String> {
+    let is_utf8 = name.eq_ignore_ascii_case("UTF-8") || name.eq_ignore_ascii_case("UTF8");
+    (!is_utf8).then(|| text(name))
+}
+
+pub fn stack_check(invocation: &mut Invocation, kind: &OsStr) -> Result<()> {
+    match kind.to_str() {
+        Some("specific" | "generic") => set(&mut invocation.hardening.checks_stack, true),
+        Some("no") => set(&mut invocation.hardening.checks_stack, false),
+        _ => bail!("expected specific, generic or no"),
+    }
 }
 
 pub fn gnuc_version(invocation: &mut Invocation, version: &OsStr) -> Result<()> {

@@ -21,6 +21,8 @@ const LONG_FORMS: &[(&str, &str)] = &[
     ("--preprocess", "-E"), ("--print-missing-file-dependencies", "-MG"), ("--save-temps", "-save-temps"),
     ("--shared", "-shared"), ("--static", "-static"), ("--static-pie", "-static-pie"),
     ("--trigraphs", "-trigraphs"), ("--undefine-macro", "-U "), ("--user-dependencies", "-MM"),
+    ("--comments-in-macros", "-CC"), ("--specs", "-specs "), ("--trace-includes", "-H"),
+    ("--traditional", "-traditional"), ("--traditional-cpp", "-traditional-cpp"),
     ("--write-dependencies", "-MD"), ("--write-user-dependencies", "-MMD"),
 ];
 

@@ -7,6 +7,7 @@ mod long_forms;
 mod others;
 pub mod per_function;
 mod row;
+mod specs;
 mod suggest;
 mod table;
 
@@ -39,6 +40,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     invocation.front_end.color = wants_color();
     let words = response_file::expand(words, &mut invocation.response_files)?;
     apply(&mut invocation, words.clone())?;
+    apply_spec_files(&mut invocation, &words)?;
     apply_preprocessor_options(&mut invocation)?;
     invocation.words = words;
     memory_limit::configure(&mut invocation);
@@ -55,6 +57,19 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     optimizer.unroll_loops = invocation.unroll_loops.unwrap_or(optimizer.vectorize_eagerly);
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
     Ok(invocation)
+}
+
+fn apply_spec_files(invocation: &mut Invocation, words: &[OsString]) -> Result<()> {
+    let mut words = words.to_vec();
+    for path in invocation.spec_files.clone() {
+        let context = || format!("in the spec file '{}'", path.display());
+        let added = specs::read(&path, &words).with_context(context)?;
+        words.extend(added.own.iter().cloned());
+        apply(invocation, [added.own, added.for_compiler].concat()).with_context(context)?;
+        invocation.assembler_options.extend(added.for_assembler);
+        invocation.link.leading.extend(added.for_linker);
+    }
+    Ok(())
 }
 
 /// In this place, `-MD` and `-MMD` take a file.

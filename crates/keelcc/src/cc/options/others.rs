@@ -87,15 +87,14 @@ const HARMLESS: &[Row] = &[
         -ftree-copyrename, -ftree-loop-if-convert-stores, -ftree-salias, -ftree-store-ccp, -ftree-store-copy-prop, \
         -ftree-vect-loop-version, -funsafe-loop-optimizations, -fallow-parameterless-variadic-functions",
         "gcc 12 ignores them too"),
+    only("-fplugin=<X>", "Only 'annobin', which only notes how gcc was run", &["annobin"]),
     ignore("-fwrapv-pointer", "Pointers wrap; Keel only assumes that a loop over them ends, if it has no effect"),
     ignore("-fkeep-static-consts", "Its negation only permits dropping unused constants"),
     ignore("-shared-libgcc", "The shared libgcc is linked if it is needed"),
-    usual("-fasm, -fdollars-in-identifiers, -fextended-identifiers, -fsigned-bitfields, -freg-struct-return, -fsync-libcalls, \
+    usual("-fasm, -fextended-identifiers, -fsigned-bitfields, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",
         "What Keel always does"),
-    only("-finput-charset=<X>, -fexec-charset=<X>", "Only UTF-8", &["UTF-8", "utf-8", "UTF8", "utf8"]),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
-    only("-fstack-check=<X>", "Only 'no'", &["no"]),
     only("-ftrivial-auto-var-init=<X>", "Only 'uninitialized'", &["uninitialized"]),
     only("-fzero-call-used-regs=<X>", "Only 'skip'", &["skip"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
@@ -146,14 +145,14 @@ const HARMLESS: &[Row] = &[
 
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
-    refuse("-fsanitize=<X>, -fsanitize-coverage=<X>, -fstack-check, -fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
+    refuse("-fsanitize=<X>, -fsanitize-coverage=<X>, -fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
         -fsplit-stack, -fharden-compares, -fharden-conditional-branches, -fanalyzer, -fanalyzer-<...>",
         "Checks and hardening"),
     refuse("-ftrapv, -fopenmp, -fopenacc, -fgnu-tm, -fnon-call-exceptions, -fms-extensions, -fplan9-extensions, -fcond-mismatch, \
         -flax-vector-conversions, -fsingle-precision-constant, -funsigned-bitfields, -fstrict-volatile-bitfields, \
         -fpermitted-flt-eval-methods=<X>, -fwide-exec-charset=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
-        -fmax-include-depth=<X>, -fdirectives-only, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \
-        -traditional, --traditional, -traditional-cpp, --traditional-cpp, -A<...>, --assert<...>, -CC, --comments-in-macros, -remap, \
+        -fmax-include-depth=<X>, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \
+        -A<...>, --assert<...>, -remap, \
         -posix",
         "Meaning"),
     refuse("-fshort-wchar, -fpack-struct, -fpack-struct=<X>, -fpcc-struct-return, -fsso-struct=<X>, -fleading-underscore, \
@@ -164,10 +163,10 @@ const REFUSED: &[Row] = &[
         -ftest-coverage, -finstrument-functions-exclude-<...>",
         "Profiles"),
     refuse("-gsplit-dwarf, -gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
-        -aux-info<...>, -d<...>, --dump<...>, -H, --trace-includes, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fstack-usage, -fcallgraph-info, \
+        -aux-info<...>, -d<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fstack-usage, -fcallgraph-info, \
         -fcallgraph-info=<X>, -fdump-<...>, -frecord-gcc-switches, -fsave-optimization-record",
         "Other outputs"),
-    refuse("-specs<...>, --specs<...>, -wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, -fplugin=<X>, \
+    refuse("-wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, \
         -fplugin-arg-<...>, -fdbg-cnt<...>, -fdisable-<...>, -fenable-<...>, -fself-test=<X>",
         "They reach into gcc itself"),
     refuse("-fhelp<...>, -ftarget-help, -fversion, -version, -R<...>, -Z, -tno-android-<...>, -flinker-output=<X>, \

@@ -78,7 +78,7 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
         "-c hello.c --target=aarch64-linux-gnu -msse2",
         "'-msse2' for aarch64-linux-gnu",
     )?;
-    scratch.refuses("-c hello.c -std=c++17", "no edition of C")?;
+    scratch.refuses("-c hello.c -std=f95", "no edition of C")?;
     scratch.refuses("-c hello.c --target=vax", "unknown target 'vax'")?;
     scratch.refuses("-c hello.c -fkeel-dump=nothing", "no pass named 'nothing'")?;
     scratch.refuses("-c hello.c -I", "'-I' needs an argument")?;

@@ -2,6 +2,7 @@
 
 mod build_systems;
 mod command_line;
+mod distributions;
 mod explain;
 mod failures;
 mod fast_math;
@@ -13,6 +14,7 @@ mod large_builds;
 mod library;
 mod names;
 mod outputs;
+mod preprocessing;
 mod scripts;
 mod sections;
 
@@ -45,6 +47,7 @@ pub fn tests() -> Vec<Trial> {
         build_systems::cross::tests,
         large_builds::tests,
         command_line::tests,
+        distributions::tests,
         explain::tests,
         failures::tests,
         files::tests,
@@ -56,6 +59,7 @@ pub fn tests() -> Vec<Trial> {
         names::tests,
         names::everywhere::tests,
         outputs::tests,
+        preprocessing::tests,
         sections::tests,
         scripts::tests,
         ir_tools::tests,
