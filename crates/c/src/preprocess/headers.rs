@@ -21,14 +21,13 @@ macro_rules! headers {
 
 const HEADERS: &[(&str, &[u8])] = headers! {
     "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
-    "stdnoreturn.h" "stdckdint.h" "varargs.h" "unwind.h"
+    "stdnoreturn.h" "stdckdint.h" "mm_malloc.h" "varargs.h" "unwind.h"
 };
 
 /// The headers of one architecture, each with the names that it has.
 const OF_ARCHITECTURES: &[(&str, &str, &[u8])] = &[
     ("x86_64", "cet.h", include_bytes!("../../include/cet.h")),
     ("x86_64", "cpuid.h", include_bytes!("../../include/cpuid.h")),
-    ("x86_64", "mm_malloc.h", include_bytes!("../../include/mm_malloc.h")),
     (
         "x86_64",
         "mmintrin.h xmmintrin.h emmintrin.h pmmintrin.h tmmintrin.h smmintrin.h nmmintrin.h wmmintrin.h \
