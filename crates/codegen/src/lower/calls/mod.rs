@@ -30,6 +30,15 @@ impl<'a> Lowering<'a> {
         self.module.signature(self.ir[call].signature())
     }
 
+    /// Whether arguments are being passed to a function that another module may define.
+    pub fn is_calling_outside(&self) -> bool {
+        let is_here = |&call: &Value| self.ir.block_of(call) == self.ir.block_of(self.root);
+        let own = Some(self.root).filter(|&root| self.ir[root].op == Op::Call);
+        own.or(self.tail_call.filter(is_here)).is_some_and(|call| {
+            self.ir.direct_callee(call).is_none_or(|it| !self.module.symbols[it].is_defined_here())
+        })
+    }
+
     /// The symbol that a call may name, and so reach through the procedure linkage table if it must.
     pub fn named_callee(&self, call: Value) -> Option<Symbol> {
         let symbol = self.ir.direct_callee(call)?;

@@ -8,7 +8,7 @@ use keel_codegen::lower::{
 use keel_codegen::mir::{
     Address, Anchor, Operand, PhysReg, Reg, RegClass, RegSet, SlotData, Traits,
 };
-use keel_ir::{Convention, Extension, Param, Scalar, Signature, Type, Value};
+use keel_ir::{Block, Convention, Extension, Kind, Op, Param, Scalar, Signature, Type, Value};
 
 use super::Selector;
 use super::integer::constant;
@@ -85,6 +85,9 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
         if is_wanted && !self.lowering.is_extended(value, is_signed, 4) {
             return self.extend_into(register.into(), value, is_signed, 4);
         }
+        if self.may_hold_stray_bits(value) {
+            return self.extend_into(register.into(), value, false, 8);
+        }
         self.copy_into(register.into(), value);
     }
 
@@ -96,9 +99,10 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
                 self.push_x87(value);
                 self.x87_memory(X::X87Store, to);
             }
-            _ if scalar.ty.bits() < 32 => {
-                let extended = self.extended_to_32(value, scalar.extension == Extension::Sign);
-                self.emit(Instruction::new(X::Mov, 4, to, extended));
+            // gcc pushes whole registers, and hand-written assembly has come to read all eight bytes.
+            _ if scalar.ty.is_int() && scalar.ty.bits() <= 32 => {
+                let whole = self.whole_argument(scalar, value);
+                self.emit(Instruction::new(X::Mov, 8, to, whole));
             }
             _ => {
                 let store = self.store_to(to, value);
@@ -193,6 +197,39 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
 }
 
 impl Selector<'_> {
+    /// Whether a word's register may have upper bits that it would not have in gcc's code. The ABI
+    /// allows that, but hand-written assembly relies on gcc. It too passes on what it was given.
+    fn may_hold_stray_bits(&self, value: Value) -> bool {
+        let source = self.lowering.source_of(value);
+        let was_given = match self.ir[source].op {
+            Op::Param => self.ir.block_of(source) == Block::ENTRY,
+            op => op == Op::Call || op.kind() == Kind::Leaf,
+        };
+        self.ir.ty(value) == Type::I32
+            && self.lowering.is_calling_outside()
+            && !(was_given && self.ir.ty(source) == Type::I32)
+            && !self.lowering.is_extended(value, false, 8)
+    }
+
+    /// A narrow integer as gcc pushes it: a constant with its sign, and else with zeros above 32 bits.
+    fn whole_argument(&mut self, scalar: Scalar, value: Value) -> Arg {
+        let is_signed = scalar.extension == Extension::Sign;
+        match self.immediate(value) {
+            Some(number) if is_signed || scalar.ty == Type::I32 || number >= 0 => Arg::Imm(number),
+            _ if scalar.ty == Type::I32 && self.lowering.is_extended(value, false, 8) => {
+                self.reg(value).into()
+            }
+            _ => {
+                let whole = self.temporary(8);
+                match scalar.ty {
+                    Type::I32 => self.extend_into(whole, value, false, 8),
+                    _ => self.extend_into(whole, value, is_signed, 4),
+                }
+                whole.into()
+            }
+        }
+    }
+
     /// The operand of a call to a symbol: its name, or its entry of the global offset table.
     fn symbol_operand(&self, call: Value) -> Option<Arg> {
         let reach =
