@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, Format, Machine, Options, Report, call_errors, gen
 #[non_exhaustive]
 pub struct Compiled {
     /// Assembly, even if an object was asked for, when the module holds inline assembly that only
-    /// the system's assembler can encode.
+    /// the system's assembler can encode. The other functions are then in it as bytes.
     pub format: Format,
     /// The contents of the file.
     pub bytes: Vec<u8>,
@@ -45,16 +45,10 @@ pub(crate) fn compile_with(
         call_errors::check(module)?;
 
         let mut clock = PassClock::new(options.optimizer.time_passes);
-        let mut format =
-            if module.top_level_asm.is_empty() { options.format } else { Format::Assembly };
-        let mut generate = |format| {
-            generate::functions(&mut workers, module, machine, options, format, &mut clock)
-        };
-        let mut generated = generate(format)?;
-        if format == Format::Object && generated.needs_assembler() {
-            format = Format::Assembly;
-            generated = generate(format)?;
-        }
+        let mut generated =
+            generate::functions(&mut workers, module, machine, options, &mut clock)?;
+        let needs_assembler = !module.top_level_asm.is_empty() || generated.needs_assembler();
+        let format = if needs_assembler { Format::Assembly } else { options.format };
         tables::define(module, &generated, machine.target().byte_order);
         // Writing the debug information can then use their memory.
         module

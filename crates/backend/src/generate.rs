@@ -17,6 +17,9 @@ use keel_ir::{Function, Module, Symbol};
 use crate::workers::Workers;
 use crate::{Error, ErrorKind, Format, Machine};
 
+/// For each section, GNU `as` goes through all the relocations of the functions that it gets as bytes.
+const MOST_SECTIONS_AS_BYTES: usize = 2048;
+
 #[derive(Default)]
 pub(crate) struct Generated {
     pub(crate) functions: SecondaryMap<Symbol, Option<CompiledFunction>>,
@@ -30,21 +33,34 @@ impl Generated {
     }
 }
 
+/// Whether the system's assembler may have to encode a function.
+fn has_assembly(function: &Function) -> bool {
+    function.asms.values().any(|asm| !asm.template.is_empty())
+}
+
 pub(crate) fn functions(
     workers: &mut Workers<'_>,
     module: &Module,
     machine: &Machine,
     options: &crate::Options,
-    format: Format,
     clock: &mut PassClock,
 ) -> Result<Generated, Error> {
     let mut queue: Vec<_> = module.defined_functions().collect();
     queue.sort_by_key(|function| Reverse(function.value_count()));
+    let has_too_many_sections = options.function_sections
+        && queue.len() > MOST_SECTIONS_AS_BYTES
+        && (!module.top_level_asm.is_empty() || queue.iter().any(|it| has_assembly(it)));
+    let is_all_text = options.format == Format::Assembly || has_too_many_sections;
     let next = AtomicUsize::new(0);
     let work = |generator: &mut Box<dyn Generator + Send>| {
         let mut clock = clock.fresh();
         let mut results = Vec::new();
         while let Some(function) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let format = if is_all_text || has_assembly(function) {
+                Format::Assembly
+            } else {
+                Format::Object
+            };
             let own = options.generating(&module.symbols[function.symbol].attributes, format);
             let result = one_function(generator.as_mut(), module, function, &own, &mut clock);
             let notes = (generator.take_dump(), generator.take_trace().map(Box::new));

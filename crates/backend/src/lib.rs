@@ -59,7 +59,9 @@ pub use compile::{Compiled, compile, optimize, run_passes};
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "jit")]
 pub use jit::{Added, Jit, Unit};
-pub use keel_codegen::{Candidate, CustomSelector, SelectorKind, Switches as GeneratorOptions};
+pub use keel_codegen::{
+    Candidate, CustomSelector, ReturnSigning, SelectorKind, Switches as GeneratorOptions,
+};
 pub use keel_ir::trace;
 pub use keel_opt::{FloatFreedoms, Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
@@ -72,12 +74,12 @@ pub mod ir {
     pub use keel_ir::{
         Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
         ByteOrder, Chunk, Convention, Cost, CostModel, CostOverrides, Data, DataRelocation,
-        DataTarget, Definition, Edge, Extension, Fact, Field, FileId, Flags, FunctionAttributes,
-        FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction, Label, Lanes,
-        LineColumn, Linkage, Member, Module, Node, Op, Ordering, Param, Position, RelocationModel,
-        Remark, RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot, Sources, Symbol,
-        SymbolData, SymbolKind, Target, TlsModel, Type, VaList, Value, ValueList, Variable,
-        VectorBits, Visibility,
+        DataTarget, Definition, Edge, Extension, Fact, Field, FileId, FixedRegister, Flags,
+        FunctionAttributes, FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction,
+        Label, Lanes, LineColumn, Linkage, Member, Module, Node, Op, Ordering, Param, Position,
+        RelocationModel, Remark, RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot,
+        Sources, Symbol, SymbolData, SymbolKind, Target, TlsModel, Type, VaList, Value, ValueList,
+        Variable, VectorBits, Visibility, ZeroedKind, Zeroing,
     };
 
     /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,

@@ -114,8 +114,9 @@ impl Options {
             byte_order: machine.target().byte_order,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
-            marks_branch_targets: self.generator.mark_branch_targets,
-            allows_shadow_stack: self.generator.shadow_stack,
+            marks_branch_targets: self.generator.marks_branch_targets(),
+            protects_returns: self.generator.shadow_stack
+                || self.generator.sign_returns != crate::ReturnSigning::Never,
             separates_cold: !self.mix_cold_functions,
             unwind_tables: !self.omit_unwind_tables
                 || generated.functions.values().flatten().any(|it| it.call_sites.is_some()),

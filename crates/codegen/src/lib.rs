@@ -21,5 +21,5 @@ mod toy;
 mod trace;
 
 pub use error::Error;
-pub use options::{Candidate, CustomSelector, Options, SelectorKind, Switches};
+pub use options::{Candidate, CustomSelector, Options, ReturnSigning, SelectorKind, Switches};
 pub use pipeline::{Generator, Isa, Pipeline};

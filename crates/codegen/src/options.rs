@@ -40,6 +40,15 @@ pub struct Switches {
     pub mark_branch_targets: bool,
     /// On x86-64: say in the object that the processor may check returns against a shadow stack.
     pub shadow_stack: bool,
+    /// On AArch64: the same as `mark_branch_targets`, for branch target identification.
+    pub identify_branch_targets: bool,
+    /// On AArch64: which functions sign their return address, and check it before they return.
+    pub sign_returns: ReturnSigning,
+    /// On x86-64 and AArch64: what functions clear as they return.
+    pub zeroing: keel_ir::Zeroing,
+    /// Whether a shared library finds thread-local data through descriptors, or by calling
+    /// `__tls_get_addr`. By default only AArch64 does the first, and SPARC never does.
+    pub tls_descriptors: Option<bool>,
     /// Any product and sum may become one instruction that rounds once, where FMA is on; and not
     /// only those whose nodes allow it.
     pub contract_floats: bool,
@@ -65,6 +74,10 @@ impl Default for Switches {
             plt: true,
             mark_branch_targets: false,
             shadow_stack: false,
+            identify_branch_targets: false,
+            sign_returns: ReturnSigning::Never,
+            zeroing: keel_ir::Zeroing::Nothing,
+            tls_descriptors: None,
             contract_floats: false,
             schedule_before: true,
             schedule_after: true,
@@ -73,6 +86,25 @@ impl Default for Switches {
             dump_schedule: false,
         }
     }
+}
+
+impl Switches {
+    /// Whether the places that an indirect jump or call may reach are marked, on any target.
+    pub fn marks_branch_targets(&self) -> bool {
+        self.mark_branch_targets || self.identify_branch_targets
+    }
+}
+
+/// Which functions protect their return address by pointer authentication.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ReturnSigning {
+    /// None do.
+    #[default]
+    Never,
+    /// Those that put it on the stack.
+    WhenSaved,
+    /// Also those that call nothing.
+    Always,
 }
 
 /// The scheduler's ways to pick among the instructions that are ready.

@@ -59,6 +59,10 @@ pub enum X86_64 {
     InitialExec,
     /// The distance to the argument of `__tls_get_addr`.
     GeneralDynamic,
+    /// The distance to a thread-local variable's descriptor.
+    Descriptor,
+    /// No field: it marks the call through that descriptor.
+    DescriptorCall,
 }
 
 /// The fields of AArch64's instructions. Those that follow a page complete its address.
@@ -92,6 +96,9 @@ pub enum Aarch64 {
     DescriptorLoad,
     DescriptorAdd,
     DescriptorCall,
+    /// The page of the argument of `__tls_get_addr`.
+    GeneralDynamicPage,
+    GeneralDynamicAdd,
 }
 
 /// The fields of SPARC's instructions. Those that follow a high part belong to its sequence.

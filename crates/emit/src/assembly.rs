@@ -1,10 +1,12 @@
 //! Writes a module in the syntax of the GNU assembler, around the text of its functions.
 
+mod encoded;
+
 use std::io::{self, Write};
 
 use cranelift_entity::SecondaryMap;
 use keel_compiled::debug::Row;
-use keel_compiled::{Assembly, AssemblyName, CompiledFunction, LabelName};
+use keel_compiled::{AssemblyName, LabelName};
 use keel_ir::{
     Data, DataRelocation, DataTarget, Definition, Linkage, Module, Op, Symbol, SymbolKind,
     Visibility,
@@ -16,16 +18,16 @@ use crate::unwind::PERSONALITY_ENCODING;
 use crate::{Error, PRODUCER, Unit, dwarf, properties};
 
 /// How many bytes of data go on one line.
-const BYTES_PER_LINE: usize = 64;
+const BYTES_PER_LINE: usize = 256;
 
 /// The label of [`Content::Personality`].
 const PERSONALITY_CELL: &str = ".Lpersonality";
 
-/// The text of a unit whose functions were compiled with their assembly.
+/// The text of a unit. A function that was compiled without its assembly is written as bytes.
 pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let sections = layout::sections(unit)?;
     let debug_sections = dwarf::sections(unit, true)?;
-    let mut writer = Writer { module: unit.module, text: Vec::new() };
+    let mut writer = Writer { module: unit.module, unit, text: Vec::new() };
     writer.text.extend(unit.format.prologue.as_bytes());
     writer
         .unit(unit, &sections)
@@ -36,6 +38,7 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
 }
 
 struct Writer<'a> {
+    unit: &'a Unit<'a>,
     module: &'a Module,
     text: Vec<u8>,
 }
@@ -103,9 +106,8 @@ impl<'a> Writer<'a> {
             position = field.offset + usize::from(field.bytes);
             let name = match field.referent {
                 dwarf::Referent::Row(function, number) => Row::label(function, number).to_string(),
-                dwarf::Referent::Code(symbol) | dwarf::Referent::Symbol(symbol) => {
-                    self.name(symbol).to_string()
-                }
+                dwarf::Referent::Code(symbol) => encoded::code_label(symbol).to_string(),
+                dwarf::Referent::Symbol(symbol) => self.name(symbol).to_string(),
                 dwarf::Referent::ThreadOffset(symbol) => unit
                     .format
                     .thread_offset_syntax
@@ -138,10 +140,16 @@ impl<'a> Writer<'a> {
                         PERSONALITY_ENCODING.0
                     )?;
                 }
-                writer.text.extend(&text_of(function).code);
+                match &function.assembly {
+                    Some(assembly) => writer.text.extend(&assembly.code),
+                    None => writer.encoded_code(symbol, function)?,
+                }
                 writeln!(writer.text, "\t.cfi_endproc")
             }),
-            Content::Constants(_, function) => self.text.write_all(&text_of(function).constants),
+            Content::Constants(symbol, function) => match &function.assembly {
+                Some(assembly) => self.text.write_all(&assembly.constants),
+                None => self.encoded_constants(symbol, function),
+            },
             Content::Data(symbol, data) => self.definition(symbol, |writer| writer.data(data)),
             Content::Personality => {
                 let name = AssemblyName(layout::personality(self.module));
@@ -189,7 +197,12 @@ impl<'a> Writer<'a> {
         for (symbol, data) in &self.module.symbols {
             let name = self.name(symbol);
             match &data.definition {
-                _ if !data.is_defined_here() && referenced[symbol] => self.binding(symbol)?,
+                _ if !data.is_defined_here() && referenced[symbol] => {
+                    self.binding(symbol)?;
+                    if data.kind == SymbolKind::ThreadLocal {
+                        writeln!(self.text, "\t.type\t{name}, @tls_object")?;
+                    }
+                }
                 Definition::Data(contents) if layout::is_common(data) => {
                     self.binding(symbol)?;
                     writeln!(self.text, "\t.comm\t{name}, {}, {}", contents.size, contents.align)?;
@@ -272,15 +285,16 @@ impl<'a> Writer<'a> {
                 b'"' | b'\\' => self.text.extend([b'\\', byte]),
                 b'\n' => self.text.extend(br"\n"),
                 b' '..=b'~' => self.text.push(byte),
-                _ => write!(self.text, "\\{byte:03o}")?,
+                _ => self.text.extend([
+                    b'\\',
+                    b'0' + (byte >> 6),
+                    b'0' + (byte >> 3 & 7),
+                    b'0' + (byte & 7),
+                ]),
             }
         }
         writeln!(self.text, "\"")
     }
-}
-
-fn text_of(function: &CompiledFunction) -> &Assembly {
-    function.assembly.as_ref().expect("assembly was asked of the code generator")
 }
 
 fn referenced_symbols(module: &Module) -> SecondaryMap<Symbol, bool> {

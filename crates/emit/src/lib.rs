@@ -36,10 +36,10 @@ pub struct Unit<'a> {
     pub data_sections: bool,
     /// Cold functions go in `.text.unlikely`.
     pub separates_cold: bool,
-    /// Every target of an indirect jump is marked, so an x86-64 processor may check that.
+    /// Every target of an indirect jump is marked, so the processor may check that.
     pub marks_branch_targets: bool,
-    /// It may check returns against a shadow stack.
-    pub allows_shadow_stack: bool,
+    /// An x86-64 may check returns against a shadow stack; on AArch64, return addresses are signed.
+    pub protects_returns: bool,
     pub unwind_tables: bool,
     /// Whether there is a `.comment`.
     pub names_producer: bool,

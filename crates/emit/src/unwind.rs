@@ -11,7 +11,7 @@ use keel_ir::Symbol;
 use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit};
 
-const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
+pub(crate) const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
 pub(crate) const PERSONALITY_ENCODING: DwEhPe = DwEhPe(RELATIVE.0 | gimli::DW_EH_PE_indirect.0);
 
 /// What a field of the tables holds the distance to.
@@ -116,6 +116,7 @@ fn instruction(step: UnwindStep) -> CallFrameInstruction {
         }
         // gimli knows this opcode only by the name that it has on AArch64.
         UnwindStep::WindowSave => CallFrameInstruction::NegateRaState,
+        UnwindStep::ToggleSigned => CallFrameInstruction::NegateRaState,
         UnwindStep::RememberState => CallFrameInstruction::RememberState,
         UnwindStep::RestoreState => CallFrameInstruction::RestoreState,
     }

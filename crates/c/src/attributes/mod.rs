@@ -56,6 +56,8 @@ bitflags::bitflags! {
         const CONVENTIONS = Self::MS_ABI.bits() | Self::SYSV_ABI.bits();
         const REALIGNS_STACK = 1 << 58;
         const NAKED = 1 << 59;
+        /// A variable of the file that lives in a register. Its link name is that register's, with a `%`.
+        const IN_REGISTER = 1 << 60;
     }
 }
 
@@ -136,6 +138,7 @@ pub struct Attributes {
     pub destructor_priority: Option<u16>,
     pub visibility: Option<Visibility>,
     pub tls_model: Option<TlsModel>,
+    pub zeroing: Option<keel_ir::Zeroing>,
     /// All that a function may use, if `target` has a say.
     pub features: Option<keel_ir::Features>,
     /// From `optimize`, as a command line spells them.
@@ -168,6 +171,7 @@ impl Attributes {
         self.destructor_priority = later.destructor_priority.or(self.destructor_priority);
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
+        self.zeroing = later.zeroing.or(self.zeroing);
         self.features = later.features.or(self.features);
         self.options = either(self.options, later.options);
         self.allocation_size = later.allocation_size.or(self.allocation_size);
@@ -216,6 +220,7 @@ impl Attributes {
             | Marks::WEAK_REFERENCE
             | Marks::IMPLICIT
             | Marks::NO_RETURN_KEYWORD
+            | Marks::IN_REGISTER
             | Marks::CONSTEXPR;
         Attributes {
             marks: self.marks - left_out,

@@ -225,6 +225,7 @@ impl ModuleLowering<'_, '_> {
             data.attributes.align = attributes.align;
             data.attributes.no_copies = marks.contains(Marks::NO_COPIES);
             data.attributes.no_plt = marks.contains(Marks::NO_PLT);
+            data.attributes.zeroing = attributes.zeroing;
             data.attributes.naked = marks.contains(Marks::NAKED);
             data.attributes.realigns_stack = marks.contains(Marks::REALIGNS_STACK);
             data.attributes.opaque = marks.contains(Marks::OPAQUE);

@@ -332,6 +332,10 @@ impl Parser<'_, '_> {
             Attribute::Visibility => {
                 into.visibility = Some(visibility(&self.string_bytes()?).ok_or_else(invalid)?)
             }
+            Attribute::Zeroing => {
+                into.zeroing =
+                    Some(keel_ir::Zeroing::named(&self.string_bytes()?).ok_or_else(invalid)?)
+            }
             Attribute::TlsModel => {
                 into.tls_model = Some(tls_model(&self.string_bytes()?).ok_or_else(invalid)?)
             }

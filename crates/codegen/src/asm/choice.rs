@@ -61,6 +61,8 @@ pub struct Setting<'a> {
     pub ir: &'a Function,
     /// The bytes of the widest floating-point register that this function has.
     pub float_width: u32,
+    /// The module's fixed registers, which hold an operand only if its variable names them.
+    pub fixed: RegSet,
 }
 
 pub fn class_of(ty: Type) -> RegClass {

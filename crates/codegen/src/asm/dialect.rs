@@ -78,6 +78,8 @@ pub struct Dialect {
     pub standing: RegSet,
     /// The unallocatable registers that operands get when clobbers leave no others.
     pub last_resort: RegSet,
+    /// Those that a module cannot fix: the emitter's own, and any that a function has to itself.
+    pub unfixable: RegSet,
     /// Unless it is standing, it is allocatable in the functions that can do without it.
     pub frame_pointer: Option<PhysReg>,
     /// The registers that the allocator gives to no value of more than eight bytes.

@@ -8,6 +8,8 @@
 //! 5. `check` holds the allocated instruction against the constraints.
 //! 6. `template` writes the text.
 //!
+//! Beside that, `fixed` has the registers that a whole module names.
+//!
 //! All that a target adds is a [`Dialect`], a few instructions ([`SelectAsm`]) and the spelling of
 //! operands ([`EmitAsm`]).
 
@@ -15,6 +17,7 @@ mod check;
 mod choice;
 mod constraint;
 mod dialect;
+pub(crate) mod fixed;
 mod operand;
 mod plan;
 mod registers;

@@ -136,7 +136,9 @@ impl<'a, 'd> Attempt<'a, 'd> {
             let Seating { seats, requests, .. } = seating;
             let borrowed = seats.iter().fold(RegSet::EMPTY, |all, seat| all | seat.borrowed());
             let (dialect, clobbered) = (self.setting.dialect, self.demands.clobbered);
-            match (Pool { dialect, clobbered, withheld: withheld | borrowed }).assign(&requests) {
+            match (Pool { dialect, clobbered, withheld: withheld | borrowed | setting.fixed })
+                .assign(&requests)
+            {
                 Err(_) if !self.is_short => self.is_short = true,
                 Err(class) => {
                     let holders = holders_of(class, &seats, &requests);
@@ -225,7 +227,7 @@ impl<'a, 'd> Attempt<'a, 'd> {
                 || request.is_held_after && operand.is_written()
         };
         let dialect = self.setting.dialect;
-        let spare = dialect.last_resort & !demands.clobbered;
+        let spare = dialect.last_resort & !demands.clobbered & !self.setting.fixed;
         holders.into_iter().find_map(|(number, request)| {
             let rivals = (0..seats.len()).filter(|&other| overlaps(other, &request));
             let free = rivals.fold(spare, |free, other| free & !seats[other].borrowed());
@@ -259,7 +261,7 @@ fn inherited(setting: Setting, demands: &Demands, input: &Operand) -> Option<Nam
         return None;
     };
     let namers = demands.operands.iter().filter(|it| it.constraint.variable == Some(named));
-    let is_kept = (setting.dialect.standing | demands.clobbered).contains(whole)
+    let is_kept = (setting.dialect.standing | setting.fixed | demands.clobbered).contains(whole)
         || setting.dialect.frame_pointer == Some(whole);
     (!is_kept && namers.count() == 1).then_some(named)
 }

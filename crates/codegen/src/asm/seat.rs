@@ -93,6 +93,7 @@ impl Seating<'_> {
             return Err(format!("an asm clobbers the register of its operand {number}"));
         }
         let is_managed = setting.dialect.is_managed(register)
+            && !setting.fixed.contains(register.whole)
             && tuple.iter().all(|&it| setting.dialect.is_managed(it.into()));
         Ok(match is_managed && !is_standing {
             true => self.seat_value(number, request),

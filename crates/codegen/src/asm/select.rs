@@ -35,6 +35,9 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
     /// Moves four or eight bytes from a register of the other class into one of `class`.
     fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8);
 
+    /// Copies eight bytes to or from a fixed register of a class, by an ordered instruction.
+    fn move_fixed(&mut self, class: RegClass, to: Reg, from: Reg);
+
     fn load_reg(&mut self, to: Reg, ty: Type, from: Address);
 
     fn store_reg(&mut self, from: Reg, ty: Type, to: Address);
@@ -86,14 +89,16 @@ pub trait SelectAsm<'a>: Select<'a> + Sized {
             None if lowering.options.switches.frame_pointer => mir.reserved.insert(register),
             _ => {}
         }
-        Ok(())
+        super::fixed::check_frame_pointer(self, register)
     }
 }
 
 fn select<'a, S: SelectAsm<'a>>(selector: &mut S, value: Value) -> Result<(), String> {
     let (dialect, float_width) = (S::DIALECT, selector.float_width());
     let (module, ir) = (selector.lowering().module, selector.lowering().ir);
-    let (setting, asm) = (Setting { dialect, module, ir, float_width }, &ir.asms[ir[value].asm()]);
+    let fixed = selector.lowering().mir.fixed;
+    let (setting, asm) =
+        (Setting { dialect, module, ir, float_width, fixed }, &ir.asms[ir[value].asm()]);
     let mut demands = Demands::gather(asm, ir.operands(value), dialect)?;
     let template = dialect.read_template(asm, &mut demands, selector.lowering().features())?;
     let plan = plan::make(setting, &demands)?;

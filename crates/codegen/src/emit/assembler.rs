@@ -11,7 +11,7 @@ use keel_compiled::debug::Row;
 use keel_compiled::{Assembly, CompiledFunction, Fixup, Relocation, RelocationTarget, UnwindStep};
 use keel_ir::{Location, Symbol};
 
-use super::text::{LocalName, unwind_directive};
+use super::text::LocalName;
 use crate::Error;
 use crate::mir::{Anchor, Block};
 
@@ -263,9 +263,7 @@ impl Assembler {
     /// Records the effect on the frame of the instruction just added.
     pub fn unwind(&mut self, step: UnwindStep) {
         self.unwind.push((self.here(), step));
-        if self.wants_text() {
-            self.print(unwind_directive(step));
-        }
+        self.print(step);
     }
 
     pub(super) fn begin_row(&mut self, location: Location) {

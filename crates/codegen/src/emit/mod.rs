@@ -4,6 +4,7 @@ mod assembler;
 mod call_sites;
 mod sites;
 mod text;
+mod zeroing;
 
 use cranelift_entity::EntityRef;
 use keel_compiled::{CompiledFunction, Fixup, Fragment, LabelName, Relocation, RelocationTarget};
@@ -11,6 +12,7 @@ use keel_ir::{Location, Module, Symbol};
 
 pub use assembler::{Assembler, Branches, CodeLabel};
 pub use text::LocalName;
+pub use zeroing::Clearable;
 
 use self::call_sites::CallSites;
 use self::sites::Sites;
@@ -18,7 +20,7 @@ pub use crate::debug::Geography;
 use crate::frame::{FRAME_LIMIT, Frame, Presence};
 use crate::layout::HotLoop;
 pub use crate::layout::Placed;
-use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, Site, Traits};
+use crate::mir::{Anchor, Block, Function, Inst, Opcode, Operand, RegSet, Site, Traits};
 use crate::{Error, Options, debug};
 
 /// The bytes of a jump table's entry: the distance from the table to the destination.
@@ -26,6 +28,13 @@ pub const TABLE_ENTRY_SIZE: u32 = 4;
 
 /// Aligning a loop is not worth more bytes than this.
 const PADDING_LIMIT: u32 = 10;
+
+/// How control comes to a place through a pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    Call,
+    Jump,
+}
 
 /// A target's encoder. Each method adds bytes to the assembler, and text if it wants text.
 pub trait Emit: Branches + Geography {
@@ -35,6 +44,9 @@ pub trait Emit: Branches + Geography {
     /// A loop runs fastest within one line of two to this power bytes, if the processor has such lines.
     const FETCH_LINE_LOG2: Option<u8> = None;
 
+    /// Whether the jump through a table is checked as other indirect ones are.
+    const CHECKS_TABLE_JUMPS: bool = false;
+
     fn assembler(&mut self) -> &mut Assembler;
 
     fn prologue(&mut self);
@@ -42,7 +54,13 @@ pub trait Emit: Branches + Geography {
     fn epilogue(&mut self);
 
     /// Lets an indirect jump or call arrive here, where the processor checks that.
-    fn branch_target(&mut self) {}
+    fn branch_target(&mut self, _arrival: Arrival) {}
+
+    /// Comes between the epilogue and a return of these registers, if [`Output::zeroing`] asks for it.
+    fn zero_registers(&mut self, _results: RegSet) {
+        let why = "the target cannot clear registers as a function returns";
+        self.assembler().refuse(Error::unsupported(why, Location::default()));
+    }
 
     /// Gives the unwinder the rules for code with or without the frame. They last described
     /// code where it was `before`, in which `Created` stands for an epilogue.
@@ -91,7 +109,7 @@ impl Output<'_> {
             sites.begin(emitter.assembler(), None);
         }
         let mut listed = Sites::default();
-        let targets = self.branch_targets();
+        let targets = self.branch_targets::<E>();
         let mut tight_loop = None;
         for (position, &placed) in self.order.iter().enumerate() {
             let next = self.order.get(position + 1).map(|placed| placed.block);
@@ -101,7 +119,11 @@ impl Output<'_> {
             }
             self.begin_block(emitter, placed, described);
             if targets.binary_search(&placed.block).is_ok() {
-                emitter.branch_target();
+                emitter.branch_target(if placed.block == Block::ENTRY {
+                    Arrival::Call
+                } else {
+                    Arrival::Jump
+                });
             }
             described = self.write_block(emitter, placed.block, next, (&mut sites, &mut listed));
             let ends = |(kind, _): &mut _| *kind == HotLoop::Tight { last: position };
@@ -159,13 +181,16 @@ impl Output<'_> {
     }
 
     /// The blocks, in order, that are reached through a pointer and must say so.
-    fn branch_targets(&self) -> Vec<Block> {
-        if !self.options.switches.mark_branch_targets {
+    fn branch_targets<E: Emit>(&self) -> Vec<Block> {
+        if !self.options.switches.marks_branch_targets() {
             return Vec::new();
         }
         let labels = self.function.labels.values().flatten().copied();
         let pads = self.function.blocks.values().filter_map(|block| block.landing_pad);
         let mut targets: Vec<_> = labels.chain(pads).chain([Block::ENTRY]).collect();
+        if E::CHECKS_TABLE_JUMPS {
+            targets.extend(self.function.tables.values().flatten());
+        }
         targets.sort_unstable();
         targets
     }
@@ -228,6 +253,9 @@ impl Output<'_> {
                     // The registers are the caller's again.
                     self.mark(emitter, inst.location.detached());
                 }
+                if inst.is(Traits::RETURNS) && self.zeroing() != keel_ir::Zeroing::Nothing {
+                    emitter.zero_registers(code.read_by(inst));
+                }
                 if let (Some(&Site::Trap(code)), true) = (site, index + 1 == insts.len()) {
                     listed.add_trap(emitter.assembler(), code);
                 }
@@ -237,8 +265,8 @@ impl Output<'_> {
                 }
                 // Which of its calls it is that returns again is not known here.
                 let may_return_twice = self.function.returns_twice && inst.is(Traits::CALL);
-                if may_return_twice && self.options.switches.mark_branch_targets {
-                    emitter.branch_target();
+                if may_return_twice && self.options.switches.marks_branch_targets() {
+                    emitter.branch_target(Arrival::Jump);
                 }
             }
             if let Some(onward) = onward.filter(|&onward| Some(onward) != next) {

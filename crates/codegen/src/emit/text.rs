@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use keel_compiled::{Fragment, UnwindStep};
+use keel_compiled::Fragment;
 use keel_ir::Symbol;
 
 use super::{Assembler, CodeLabel, Output};
@@ -32,24 +32,6 @@ impl fmt::Display for LocalName {
             Some(label) => write!(f, ".LB{}_{}", self.function.as_u32(), label.0),
             None => write!(f, ".LC{}", self.function.as_u32()),
         }
-    }
-}
-
-pub fn unwind_directive(step: UnwindStep) -> String {
-    match step {
-        UnwindStep::FrameAddress { register, offset } => {
-            format!(".cfi_def_cfa {register}, {offset}")
-        }
-        UnwindStep::FrameOffset(offset) => format!(".cfi_def_cfa_offset {offset}"),
-        UnwindStep::FrameRegister(register) => format!(".cfi_def_cfa_register {register}"),
-        UnwindStep::Saved { register, offset } => format!(".cfi_offset {register}, {offset}"),
-        UnwindStep::Restored(register) => format!(".cfi_restore {register}"),
-        UnwindStep::InRegister { register, holder } => {
-            format!(".cfi_register {register}, {holder}")
-        }
-        UnwindStep::WindowSave => ".cfi_window_save".to_owned(),
-        UnwindStep::RememberState => ".cfi_remember_state".to_owned(),
-        UnwindStep::RestoreState => ".cfi_restore_state".to_owned(),
     }
 }
 

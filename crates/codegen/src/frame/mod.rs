@@ -8,9 +8,9 @@ mod sink;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use keel_ir::PROBE_STEP;
 
-use crate::Options;
 use crate::instruction_info::RegisterFile;
 use crate::mir::{Block, Function, Inst, Operand, RegSet, Slot, Traits};
+use crate::{Options, ReturnSigning};
 
 /// The stack's alignment at calls, on every target. A slot that needs more gets room to be aligned
 /// at run time.
@@ -66,7 +66,7 @@ impl Frame {
             frame.saved |= function.code.written_by(inst);
         }
         frame.saved = frame.saved & function.callee_saved(registers) | function.lost_in_calls;
-        frame.saved = frame.saved & !function.reserved;
+        frame.saved = frame.saved & !function.withheld();
         frame.place_slots(function);
         if function.is_naked {
             frame.saved = RegSet::EMPTY;
@@ -77,7 +77,9 @@ impl Frame {
         frame.is_probed = options.probe_stack && size > LARGEST_UNPROBED;
         frame.presence[Block::ENTRY] = Presence::Created;
         // Debuggers and profilers that walk frame pointers expect the frame at once.
-        let is_needed_at_once = !function.reserved.is_empty() || function.returns_twice;
+        let is_needed_at_once = !function.reserved.is_empty()
+            || function.returns_twice
+            || options.switches.sign_returns == ReturnSigning::Always;
         if options.optimize && !is_needed_at_once && !frame.is_probed {
             frame.shrink_wrap(function);
         }

@@ -8,11 +8,13 @@ use keel_ir::{EntityRef, Kind, Op, Value};
 use smallvec::SmallVec;
 
 use super::{Lowering, SelectCalls, calls, not_lowered, ties, upper_bits};
+use crate::asm::fixed;
 use crate::mir::{Inst, Opcode, Reg, Traits};
 use crate::{Error, exceptions};
 
 /// Selects instructions for the whole function.
 pub fn run<'a, S: SelectCalls<'a>>(selector: &mut S) -> Result<(), Error> {
+    fixed::set_aside(selector)?;
     let signature = selector.lowering().own_signature();
     selector.lowering().mir.also_kept = calls::also_kept(selector, signature)?;
     let lowering = selector.lowering();
@@ -67,6 +69,10 @@ fn in_order<'a, S: SelectCalls<'a>>(
     let insts = &mut lowering.mir.code.insts[start..];
     insts.reverse();
     pass_on_scope(&lowering.ir[root], insts);
+    let is_checked = !lowering.mir.fixed.is_empty() && lowering.ir[root].op != Op::InlineAsm;
+    if is_checked && fixed::accessed_by(selector, root).is_none() {
+        fixed::check_unwritten(selector, start)?;
+    }
     Ok(())
 }
 
@@ -154,6 +160,11 @@ fn select_terminator<'a, S: SelectCalls<'a>>(
 }
 
 fn select_node<'a, S: SelectCalls<'a>>(selector: &mut S, value: Value) -> Result<(), Error> {
+    if !selector.lowering().mir.fixed.is_empty()
+        && let Some(register) = fixed::accessed_by(selector, value)
+    {
+        return fixed::select_access(selector, value, register);
+    }
     let start = selector.lowering().mir.code.insts.len();
     match selector.lowering().ir[value].op {
         Op::Call => calls::call(selector, value)?,

@@ -156,6 +156,8 @@ pub struct Function {
     pub statements: Vec<crate::asm::Statement>,
     /// Registers that this function keeps from the allocator, such as its frame pointer.
     pub reserved: RegSet,
+    /// Those that the whole module keeps from it. The prologue does not save them.
+    pub fixed: RegSet,
     /// The registers that its convention has it keep, beyond the target's callee-saved ones.
     pub also_kept: RegSet,
     /// Those of them that its calls may overwrite.
@@ -192,6 +194,7 @@ impl Function {
         self.labels.clear();
         self.statements.clear();
         self.reserved = RegSet::EMPTY;
+        self.fixed = RegSet::EMPTY;
         self.also_kept = RegSet::EMPTY;
         self.lost_in_calls = RegSet::EMPTY;
         self.realigns_stack = false;
@@ -223,6 +226,11 @@ impl Function {
     pub fn new_reg(&mut self, class: RegClass, size: u8) -> Reg {
         self.virtual_regs.push(RegData { class, size });
         Reg::from_index(self.reg_count() - 1)
+    }
+
+    /// The registers that the allocator may not give out.
+    pub fn withheld(&self) -> RegSet {
+        self.reserved | self.fixed
     }
 
     /// The registers that the prologue saves only if the function uses them.

@@ -149,7 +149,7 @@ impl Assignment {
     fn reset(&mut self, problem: &Problem) {
         let (function, registers) = (problem.function, problem.isa.registers());
         self.allocatable =
-            RegClass::ALL.map(|class| registers.allocatable(class) & !function.reserved);
+            RegClass::ALL.map(|class| registers.allocatable(class) & !function.withheld());
         self.callee_saved = function.callee_saved(registers);
         let all = self.allocatable[0] | self.allocatable[1];
         self.occupancy.reset(function, all, registers.call_clobbered);

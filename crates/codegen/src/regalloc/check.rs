@@ -177,7 +177,7 @@ impl Checker<'_> {
     fn check_operands(&self, state: &State, inst: &Inst, places: &[Place]) -> Result<(), String> {
         let operands = || self.function.code.operands(inst).iter().zip(places);
         let registers = self.isa.registers();
-        let allocatable = |class| registers.allocatable(class) & !self.function.reserved;
+        let allocatable = |class| registers.allocatable(class) & !self.function.withheld();
         for (operand, &place) in operands() {
             let name = operand.reg();
             let fits = match (name.physical(), place) {

@@ -254,13 +254,13 @@ impl<'a> Writer<'_, 'a> {
             return self.set(
                 entry,
                 gimli::DW_AT_high_pc,
-                if self.is_text { AttributeValue::Address(end) } else { length },
+                if self.is_text(symbol) { AttributeValue::Address(end) } else { length },
             );
         }
-        let base = (!self.is_text)
+        let base = (!self.is_text(symbol))
             .then(|| write::Range::BaseAddress { address: self.row_address(symbol, &rows[0]) });
         let list = ranges.iter().map(|range| match [&rows[range.start], &rows[range.end]] {
-            [begin, end] if self.is_text => write::Range::StartEnd {
+            [begin, end] if self.is_text(symbol) => write::Range::StartEnd {
                 begin: self.row_address(symbol, begin),
                 end: self.row_address(symbol, end),
             },
@@ -321,7 +321,7 @@ impl<'a> Writer<'_, 'a> {
                 return self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(data));
             };
             let (begin, end) = (&rows[range.start as usize], &rows[range.end as usize]);
-            if self.is_text {
+            if self.is_text(symbol) {
                 let (begin, end) = (self.row_address(symbol, begin), self.row_address(symbol, end));
                 list.push(write::Location::StartEnd { begin, end, data });
                 continue;

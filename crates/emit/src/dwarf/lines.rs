@@ -62,7 +62,7 @@ impl Writer<'_, '_> {
 
     /// The row's distance from the address that was last set.
     fn advance_to(&mut self, function: Symbol, row: &Row) -> u64 {
-        if !self.is_text {
+        if !self.is_text(function) {
             return row.offset.into();
         }
         let address = self.row_address(function, row);

@@ -1,6 +1,6 @@
 //! Debug information in DWARF, as the bytes of sections and the addresses that belong in them.
 //!
-//! In an object, a place in the code is a distance from its function's start. In assembly, where the
+//! A place in the code is a distance from its function's start. In a function's text, where the
 //! system's assembler decides the distances, it is the label of a row.
 
 mod expression;
@@ -78,9 +78,9 @@ impl RelocateWriter for Bytes {
 }
 
 /// None if the module has no debug information.
-pub(crate) fn sections(unit: &Unit<'_>, is_text: bool) -> Result<Vec<Section>, Error> {
+pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section>, Error> {
     let Some(info) = unit.module.debug.as_deref() else { return Ok(Vec::new()) };
-    let mut writer = Writer::new(unit, info, is_text);
+    let mut writer = Writer::new(unit, info, is_assembly);
     writer.describe_unit();
     let mut sections = Sections::new(Bytes(EndianVec::new(endianness(unit)), Vec::new()));
     writer.dwarf.write(&mut sections)?;
@@ -115,7 +115,7 @@ pub(crate) fn endianness(unit: &Unit<'_>) -> RunTimeEndian {
 struct Writer<'u, 'a> {
     unit: &'u Unit<'a>,
     info: &'a DebugInfo,
-    is_text: bool,
+    is_assembly: bool,
     dwarf: DwarfUnit,
     /// By the numbers that gimli knows them by.
     referents: Vec<Referent>,
@@ -135,7 +135,7 @@ struct Writer<'u, 'a> {
 }
 
 impl<'u, 'a> Writer<'u, 'a> {
-    fn new(unit: &'u Unit<'a>, info: &'a DebugInfo, is_text: bool) -> Self {
+    fn new(unit: &'u Unit<'a>, info: &'a DebugInfo, is_assembly: bool) -> Self {
         let encoding = Encoding {
             format: Format::Dwarf32,
             version: unit.dwarf_version,
@@ -144,7 +144,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         Writer {
             unit,
             info,
-            is_text,
+            is_assembly,
             dwarf: DwarfUnit::new(encoding),
             referents: Vec::new(),
             files: SecondaryMap::new(),
@@ -236,8 +236,14 @@ impl<'u, 'a> Writer<'u, 'a> {
         Address::Symbol { symbol: self.referents.len() - 1, addend }
     }
 
+    /// Whether the assembler decides the distances in a function.
+    fn is_text(&self, function: Symbol) -> bool {
+        self.is_assembly
+            && self.unit.functions[function].as_ref().is_some_and(|it| it.assembly.is_some())
+    }
+
     fn row_address(&mut self, function: Symbol, row: &Row) -> Address {
-        if self.is_text {
+        if self.is_text(function) {
             self.address(Referent::Row(function, row.number), 0)
         } else {
             self.address(Referent::Code(function), row.offset.into())

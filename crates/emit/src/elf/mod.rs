@@ -12,6 +12,7 @@ use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind};
 use object::{FileFlags, SymbolFlags, SymbolScope, elf};
 
+pub(crate) use self::fixups::relocation_name;
 pub use self::fixups::relocation_type;
 use crate::layout::{self, Content, POINTER_BYTES, Section};
 use crate::section_kind::{Flags, Kind};

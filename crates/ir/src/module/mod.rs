@@ -17,7 +17,8 @@ pub use data::{Chunk, Data, DataRelocation, DataTarget};
 pub use signature::{Aggregate, Convention, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
 pub use symbol::{
-    Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel, Visibility,
+    Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel,
+    Visibility, ZeroedKind, Zeroing,
 };
 
 use crate::debug::DebugInfo;
@@ -41,6 +42,16 @@ pub enum RelocationModel {
 pub struct Initializer {
     pub function: Symbol,
     pub priority: Option<u16>,
+}
+
+/// A register in which no function of the module keeps anything of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FixedRegister {
+    /// As inline assembly names it.
+    pub name: String,
+    /// An undefined symbol that stands for it. Its only use is as the whole address of volatile
+    /// loads and stores, which read and write the register.
+    pub variable: Option<Symbol>,
 }
 
 /// One of the target's own instructions, by the name that the target gives it.
@@ -77,6 +88,7 @@ pub struct Module {
     /// Functions of the C library, by their standard names, with the names of their symbols. Passes may
     /// fold calls of these, and make new ones. `memcpy`, `memmove` and `memset` are called even if unlisted.
     pub routine_names: BTreeMap<String, String>,
+    pub fixed_registers: Vec<FixedRegister>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
     /// Assembly outside any function, passed on as it is.

@@ -64,6 +64,44 @@ pub enum Inlining {
     Never,
 }
 
+/// Which of the registers that a call may overwrite a function clears as it returns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Zeroing {
+    #[default]
+    Nothing,
+    /// Of this kind, those that it uses.
+    Used(ZeroedKind),
+    All(ZeroedKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ZeroedKind {
+    Any,
+    General,
+    /// Those that can carry arguments.
+    Argument,
+    GeneralArgument,
+}
+
+impl Zeroing {
+    /// With the names that gcc gives them.
+    pub const NAMED: &[(&str, Zeroing)] = &[
+        ("skip", Zeroing::Nothing),
+        ("used", Zeroing::Used(ZeroedKind::Any)),
+        ("used-gpr", Zeroing::Used(ZeroedKind::General)),
+        ("used-arg", Zeroing::Used(ZeroedKind::Argument)),
+        ("used-gpr-arg", Zeroing::Used(ZeroedKind::GeneralArgument)),
+        ("all", Zeroing::All(ZeroedKind::Any)),
+        ("all-gpr", Zeroing::All(ZeroedKind::General)),
+        ("all-arg", Zeroing::All(ZeroedKind::Argument)),
+        ("all-gpr-arg", Zeroing::All(ZeroedKind::GeneralArgument)),
+    ];
+
+    pub fn named(name: &[u8]) -> Option<Zeroing> {
+        Zeroing::NAMED.iter().find(|known| known.0.as_bytes() == name).map(|known| known.1)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FunctionAttributes {
@@ -89,6 +127,8 @@ pub struct FunctionAttributes {
     pub realigns_stack: bool,
     /// On x86-64: it has no prologue and no epilogue, and is left only by its inline assembly.
     pub naked: bool,
+    /// What it clears as it returns, in place of what the options say.
+    pub zeroing: Option<Zeroing>,
     /// The name of the options that it is compiled with in place of the module's. Unless it is
     /// always inlined, it is inlined only into functions with the same.
     pub options: Option<String>,

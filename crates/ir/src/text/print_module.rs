@@ -86,6 +86,11 @@ impl<'m> Writer<'m> {
         for (routine, name) in &module.routine_names {
             writeln!(self, "routine {} {}", Quoted(routine.as_bytes()), Quoted(name.as_bytes()))?;
         }
+        for register in &module.fixed_registers {
+            write!(self, "register {}", Quoted(register.name.as_bytes()))?;
+            register.variable.map_or(Ok(()), |symbol| write!(self, " {}", self.name(symbol)))?;
+            writeln!(self)?;
+        }
         if let Some(personality) = module.personality {
             writeln!(self, "personality {}", self.name(personality))?;
         }
@@ -179,6 +184,11 @@ impl<'m> Writer<'m> {
         self.word_if(attributes.shares_stack, "shares_stack")?;
         self.word_if(attributes.realigns_stack, "realigns_stack")?;
         self.word_if(attributes.naked, "naked")?;
+        if let Some((name, _)) =
+            crate::Zeroing::NAMED.iter().find(|it| Some(it.1) == attributes.zeroing)
+        {
+            write!(self, " zeroing {}", Quoted(name.as_bytes()))?;
+        }
         self.flags(attributes.call_flags)?;
         self.word_if(data.used, "used")?;
         self.word_if(data.retained, "retained")?;

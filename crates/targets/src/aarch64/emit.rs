@@ -1,17 +1,22 @@
 //! Writes out a finished function: its prologue and epilogues, and its branches.
 
 use keel_codegen::Error;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
+use keel_codegen::emit::{
+    Arrival, Assembler, Branches, Clearable, CodeLabel, Emit, Geography, Output,
+};
 use keel_codegen::frame::Presence;
-use keel_codegen::mir::{Inst, Opcode, Operand, PhysReg, Slot};
+use keel_codegen::mir::{Block, Inst, Opcode, Operand, PhysReg, RegSet, Slot};
 use keel_compiled::{CompiledFunction, UnwindStep};
 use keel_ir::PROBE_STEP;
 
 use super::encode::{Local, NOP, encode};
 use super::instruction::{Condition, Instruction, Mem, extend, pair_op};
-use super::neon::Neon;
+use super::neon::{self, Neon};
 use super::print::{self, Printer};
-use super::registers::{FRAME_POINTER, SCRATCH, SECOND_SCRATCH, SP, dwarf_number};
+use super::registers::{
+    ARGUMENTS, FRAME_POINTER, GENERAL, REGISTERS, SCRATCH, SECOND_SCRATCH, SP, VECTOR_SCRATCH,
+    ZERO, dwarf_number,
+};
 use super::stack::{Save, Stack};
 use super::table::A;
 
@@ -138,6 +143,18 @@ impl Emitter<'_> {
         self.put(probe());
     }
 
+    /// Signs the return address or checks it, if the function does that.
+    fn put_signing(&mut self, op: A) {
+        if self.stack.signs {
+            self.put(Instruction::bare(op));
+            self.assembler.unwind(UnwindStep::ToggleSigned);
+        }
+    }
+
+    fn has_frame(&self) -> bool {
+        self.stack.depth != 0 || self.stack.signs
+    }
+
     fn note_whole_frame(&mut self) {
         match self.stack.has_frame_pointer {
             true => self.note_frame_address(FRAME_POINTER, self.stack.saves_depth),
@@ -173,12 +190,39 @@ impl Branches for Emitter<'_> {
 impl Emit for Emitter<'_> {
     const BIG_ENDIAN: bool = false;
     const ALIGN_LOG2: u8 = 3;
+    const CHECKS_TABLE_JUMPS: bool = true;
 
     fn assembler(&mut self) -> &mut Assembler {
         self.assembler
     }
 
+    fn branch_target(&mut self, arrival: Arrival) {
+        let signs_at_once =
+            self.stack.signs && self.output.frame.presence[Block::ENTRY] == Presence::Created;
+        match arrival {
+            Arrival::Call if signs_at_once => {}
+            Arrival::Call => self.put(Instruction::bare(A::CallTarget)),
+            Arrival::Jump => self.put(Instruction::bare(A::JumpTarget)),
+        }
+    }
+
+    fn zero_registers(&mut self, results: RegSet) {
+        let scratch = RegSet::of(&[SCRATCH, SECOND_SCRATCH, VECTOR_SCRATCH]);
+        let all = REGISTERS.call_clobbered | scratch;
+        let clearable = Clearable { all, general: GENERAL, arguments: ARGUMENTS, scratch };
+        for register in (self.output.zeroed_registers(&clearable) & !results).iter() {
+            match neon::constant(0).filter(|_| !GENERAL.contains(register)) {
+                Some(mut zero) => {
+                    zero.regs.insert(0, register.into());
+                    self.put_neon(zero)
+                }
+                None => self.put(Instruction::new(A::Mov, 8, [register, ZERO])),
+            }
+        }
+    }
+
     fn prologue(&mut self) {
+        self.put_signing(A::SignLink);
         for save in self.stack.saves.clone() {
             self.put_save(save, true);
             if save.offset == 0 {
@@ -199,7 +243,7 @@ impl Emit for Emitter<'_> {
     }
 
     fn epilogue(&mut self) {
-        if self.stack.depth == 0 {
+        if !self.has_frame() {
             return;
         }
         self.assembler.unwind(UnwindStep::RememberState);
@@ -217,10 +261,11 @@ impl Emit for Emitter<'_> {
         }
         self.note_saves(false);
         self.assembler.unwind(UnwindStep::FrameOffset(0));
+        self.put_signing(A::AuthenticateLink);
     }
 
     fn describe_frame(&mut self, before: Presence, present: bool) {
-        if self.stack.depth == 0 {
+        if !self.has_frame() {
             return;
         }
         if before == Presence::Created {
@@ -228,6 +273,9 @@ impl Emit for Emitter<'_> {
         }
         if present != (before != Presence::Absent) {
             self.note_saves(present);
+            if self.stack.signs {
+                self.assembler.unwind(UnwindStep::ToggleSigned);
+            }
             if present { self.note_whole_frame() } else { self.note_frame_address(SP, 0) }
         }
     }

@@ -46,6 +46,13 @@ impl Emitter<'_> {
                 self.assembler.bind(keep);
             }
             A::AtomicUpdate | A::CompareExchange => self.put_atomic_loop(&instruction),
+            A::CallDescriptor if Reach::of(address.anchor) == Reach::GeneralDynamic => {
+                self.put(Instruction::new(A::PageOf, 8, [x(0)]).at(address));
+                self.put(Instruction::new(A::AddAddressBits, 8, [x(0), x(0)]).at(address));
+                self.put(Instruction::bare(A::Call).at(Address::at(Anchor::Runtime(0, 0), 0)));
+                // Room for what the linker puts in place of the call.
+                self.put(Instruction::bare(A::Nop));
+            }
             A::CallDescriptor => {
                 self.put(Instruction::new(A::PageOf, 8, [x(0)]).at(address));
                 self.put(Instruction::access(A::LoadLong, [x(1)], Mem::on(address, x(0))));

@@ -35,6 +35,7 @@ pub const DIALECT: Dialect = Dialect {
     floats: VECTORS,
     standing: RegSet::of(&[SP]),
     last_resort: RegSet::of(&[SCRATCH, SECOND_SCRATCH, LINK, VECTOR_SCRATCH]),
+    unfixable: RegSet::of(&[SCRATCH, SECOND_SCRATCH, LINK, VECTOR_SCRATCH]),
     frame_pointer: Some(FRAME_POINTER),
     narrow: HALF_SAVED,
     stack_depth: 0,

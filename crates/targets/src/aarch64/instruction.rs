@@ -79,14 +79,26 @@ pub enum Reach {
     GotThreadOffset,
     /// Its thread-local descriptor.
     Descriptor,
+    /// The entries that describe it to `__tls_get_addr`.
+    GeneralDynamic,
 }
+
+/// The only routine that the emitter calls of its own accord, as an [`Anchor::Runtime`].
+pub const TLS_GET_ADDR: &str = "__tls_get_addr";
 
 impl Reach {
     pub fn of(anchor: Anchor) -> Self {
         use Reach::*;
         let Anchor::Symbol(_, number) = anchor else { return Direct };
-        [Direct, Got, ThreadOffsetHigh, ThreadOffsetLow, GotThreadOffset, Descriptor]
-            [usize::from(number)]
+        [
+            Direct,
+            Got,
+            ThreadOffsetHigh,
+            ThreadOffsetLow,
+            GotThreadOffset,
+            Descriptor,
+            GeneralDynamic,
+        ][usize::from(number)]
     }
 
     pub fn to(self, symbol: Symbol) -> Address {

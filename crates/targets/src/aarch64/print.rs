@@ -7,7 +7,7 @@ use keel_ir::{Module, Symbol};
 
 use super::encode::{Local, is_scaled};
 use super::immediates::cut;
-use super::instruction::{Instruction, Reach, extend};
+use super::instruction::{Instruction, Reach, TLS_GET_ADDR, extend};
 use super::registers::name;
 use super::table::{A, Kind, Tail};
 
@@ -94,7 +94,9 @@ impl Printer<'_> {
             Tail::FloatImmediate => format!("#{:e}", f32::from_bits(immediate as u32)),
             Tail::Memory(_) | Tail::Pair(_) => self.memory(instruction, &mut mnemonic),
             Tail::Bracketed => format!("[{}]", operands.pop().unwrap_or_default()),
-            Tail::Page => self.reference(address, ["", ":got:", "", "", ":gottprel:", ":tlsdesc:"]),
+            Tail::Page => {
+                self.reference(address, ["", ":got:", "", "", ":gottprel:", ":tlsdesc:", ":tlsgd:"])
+            }
             Tail::AddressBits if Reach::of(address.anchor) == Reach::ThreadOffsetHigh => {
                 self.low_bits(address) + ", lsl #12"
             }
@@ -144,12 +146,13 @@ impl Printer<'_> {
             ":tprel_lo12_nc:",
             ":gottprel_lo12:",
             ":tlsdesc_lo12:",
+            ":tlsgd_lo12:",
         ];
         format!("#{}", self.reference(address, operators))
     }
 
     /// `operators` has one for each [`Reach`].
-    fn reference(&self, address: Address, operators: [&str; 6]) -> String {
+    fn reference(&self, address: Address, operators: [&str; 7]) -> String {
         format!("{}{}", operators[Reach::of(address.anchor) as usize], self.place(address))
     }
 
@@ -158,6 +161,7 @@ impl Printer<'_> {
             Anchor::Symbol(symbol, _) => {
                 (AssemblyName(self.module.symbols[symbol].name()).to_string(), 0)
             }
+            Anchor::Runtime(..) => (TLS_GET_ADDR.to_owned(), 0),
             anchor => (
                 LocalName::constants(self.function).to_string(),
                 self.assembler.constant_offset(anchor),

@@ -24,6 +24,9 @@ pub const LINK: PhysReg = x(30);
 pub const SP: PhysReg = x(31);
 pub const ZERO: PhysReg = v(31);
 
+pub const GENERAL: RegSet = RegSet(u32::MAX as u64);
+pub const ARGUMENTS: RegSet = RegSet(0xff << x(0).0 | 0xff << v(0).0);
+
 /// Calls keep only the low eight bytes of these.
 pub const HALF_SAVED: RegSet = RegSet(0xff << v(8).0);
 

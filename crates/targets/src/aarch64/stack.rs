@@ -11,6 +11,7 @@
 //!
 //! A small frame without outgoing arguments has the second form, which the first store creates.
 
+use keel_codegen::ReturnSigning;
 use keel_codegen::emit::Output;
 use keel_codegen::frame::{Frame, STACK_ALIGN};
 use keel_codegen::mir::{Address, Anchor, PhysReg, Slot};
@@ -32,6 +33,8 @@ pub struct Save {
 pub struct Stack<'a> {
     frame: &'a Frame,
     pub has_frame_pointer: bool,
+    /// The prologue signs the return address, and the epilogue checks it.
+    pub signs: bool,
     is_dynamic: bool,
     pub saves: SmallVec<[Save; 10]>,
     /// From the frame address down to the saved registers, or zero if there are none.
@@ -52,6 +55,11 @@ impl<'a> Stack<'a> {
             (has_frame_pointer || frame.makes_calls || frame.saved.contains(LINK)).then_some(LINK),
         );
         registers.extend(frame.saved.iter().filter(|&register| register != LINK));
+        let signs = match output.options.switches.sign_returns {
+            ReturnSigning::Never => false,
+            ReturnSigning::WhenSaved => registers.contains(&LINK),
+            ReturnSigning::Always => true,
+        };
         let mut saves = SmallVec::new();
         let mut saves_size = 0;
         for pair in registers
@@ -74,6 +82,7 @@ impl<'a> Stack<'a> {
         Self {
             frame,
             has_frame_pointer,
+            signs,
             is_dynamic,
             saves,
             saves_depth,

@@ -225,6 +225,11 @@ impl Row {
     }
 }
 
+/// A processor that lacks it does nothing.
+const fn hint(number: u32, text: &'static str) -> Row {
+    fixed("hint", 0xd503_201f | number << 5, &[], Literally(text)).with(Traits::BARRIER)
+}
+
 const CALL: Traits = Traits::CALL.union(Traits::ORDERED).union(Traits::WRITES_FLAGS);
 const ATOMIC: Traits = Traits::ORDERED.union(Traits::LOADS).union(Traits::STORES);
 
@@ -407,5 +412,14 @@ keel_codegen::instruction_table! {
     TailCall = control("b", 0x1400_0000, &[], Callee(Aarch64::Jump), Traits::LEAVES);
     TailCallIndirect = control("br", 0xd61f_0000, &[XN], Nothing, Traits::LEAVES);
     Ret = control("ret", 0xd65f_03c0, &[], Nothing, Traits::LEAVES).with(Traits::RETURNS);
+    Nop = hint(0, "#0");
+    /// `xpaclri`, which takes the signature off `x30`.
+    StripLink = hint(7, "#7");
+    /// `paciasp` and `autiasp`. The first is also a target for calls.
+    SignLink = hint(25, "#25");
+    AuthenticateLink = hint(29, "#29");
+    /// `bti c` and `bti j`.
+    CallTarget = hint(34, "#34");
+    JumpTarget = hint(36, "#36");
     Trap = control("brk", 0xd420_7d00, &[], Literally("#1000"), Traits::empty());
 }

@@ -226,7 +226,9 @@ fn fill_branch(
     let is_harmless = |inst: &Inst, other: Block| {
         let is_pure = V9::of(inst.opcode).is_some_and(|op| op.row().speed == Speed::Simple);
         is_pure
-            && (written(&function.code, inst) & (live[other.index()] | always_live())).is_empty()
+            && (written(&function.code, inst)
+                & (live[other.index()] | always_live() | function.fixed))
+                .is_empty()
     };
     let from_onward = first(onward)
         .filter(|inst| entries[onward.index()] == 1 && onward != block && is_harmless(inst, taken));

@@ -57,6 +57,11 @@ impl<'a> Emitter<'a> {
         }
         let stack = Stack::new(output.function, output.frame);
         output.check_frame_size()?;
+        if output.frame.is_probed && output.function.fixed.contains(PROBE_END) {
+            return Err(
+                output.refuse("probing the stack needs the register 'g4', which is set aside")
+            );
+        }
         if end >= LARGEST_FUNCTION {
             return Err(output.refuse("a function for SPARC may have at most 8 MiB of code"));
         }

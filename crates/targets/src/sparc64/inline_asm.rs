@@ -21,6 +21,9 @@ const ALL_FLOATS: RegSet = RegSet(!INTEGERS.0);
 /// In gcc's numbering, which counts each half of a pair.
 const FIRST_FLOAT: u8 = 32;
 
+/// The out, local and in registers.
+const WINDOW: RegSet = RegSet(0xffff_ff00);
+
 pub const DIALECT: Dialect = Dialect {
     syntax: SYNTAX,
     letters: LETTERS,
@@ -33,6 +36,7 @@ pub const DIALECT: Dialect = Dialect {
     floats: ALL_FLOATS,
     standing: RegSet::of(&[ZERO, THREAD_POINTER, SP, FP, I7]),
     last_resort: RegSet(RegSet::of(&[SCRATCH, O7]).0 | ALL_FLOATS.0 & !LOWER_FLOATS.0),
+    unfixable: RegSet(RegSet::of(&[SCRATCH, O7, FLOAT_SCRATCH]).0 | WINDOW.0),
     frame_pointer: Some(FP),
     narrow: RegSet::EMPTY,
     stack_depth: 0,

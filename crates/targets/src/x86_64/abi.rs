@@ -1,7 +1,7 @@
 //! The System V calling convention: which registers and stack bytes carry what.
 
 use keel_codegen::lower::{Place, ResultPlaces};
-use keel_codegen::mir::PhysReg;
+use keel_codegen::mir::{PhysReg, RegSet};
 use keel_ir::{
     Abi, Access, Aggregate, Convention, Cursor, Field, Module, Op, Param, Passing, Piece,
     Signature, Type, Value,
@@ -12,6 +12,10 @@ use super::registers::{R8, R9, RAX, RCX, RDI, RDX, RSI, XMM};
 
 pub const INTEGER_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const FLOAT_ARGUMENTS: &[PhysReg] = XMM.split_at(8).0;
+
+/// With `rax`, which tells a variadic function how many floats there are.
+pub const ARGUMENTS: RegSet =
+    RegSet(RegSet::of(&INTEGER_ARGUMENTS).0 | RegSet::of(FLOAT_ARGUMENTS).0 | RegSet::of(&[RAX]).0);
 
 /// The fields of a `va_list`, and the register save area that it points to.
 pub mod va_list {

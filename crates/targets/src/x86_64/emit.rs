@@ -3,10 +3,11 @@
 
 use keel_codegen::Error;
 use keel_codegen::asm::EmitAsm;
-use keel_codegen::emit::{Assembler, Branches, CodeLabel, Emit, Geography, Output};
+use keel_codegen::emit::{Arrival, Assembler, Branches, CodeLabel, Emit, Geography, Output};
 use keel_codegen::frame::{Presence, STACK_ALIGN};
-use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, Slot};
-use keel_compiled::UnwindStep;
+use keel_codegen::mir::{Anchor, Inst, Opcode, Operand, PhysReg, RegSet, Slot};
+use keel_compiled::fixup::X86_64;
+use keel_compiled::{AssemblyName, Fixup, RelocationTarget, UnwindStep};
 use keel_ir::{AtomicOp, Features, PROBE_STEP, Type};
 
 use super::encode::{Local, encode, pad};
@@ -50,7 +51,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Adds one real instruction.
-    fn put(&mut self, instruction: Instruction) {
+    pub(super) fn put(&mut self, instruction: Instruction) {
         let instruction = Instruction { has_avx: self.has_avx, ..instruction };
         if self.output.checks_forms() {
             // Older processors run `tzcnt` as `bsf`, which selection allows for.
@@ -135,6 +136,23 @@ impl<'a> Emitter<'a> {
         }
         self.put(Instruction::new(X::LockCmpxchg, size, memory, RDX));
         self.put_branch(Condition::NOT_EQUAL, again);
+    }
+
+    /// Linkers recognize these two instructions by their exact bytes.
+    fn put_descriptor_call(&mut self, descriptor: Arg) {
+        const CALL_THROUGH_RAX: [u8; 2] = [0xff, 0x10];
+        let Arg::Mem(Mem { anchor: Anchor::Symbol(symbol, _), .. }) = descriptor else {
+            unreachable!("a descriptor is a symbol's")
+        };
+        self.put(Instruction::new(X::Lea, 8, RAX, descriptor));
+        self.assembler.relocate(
+            Fixup::X86_64(X86_64::DescriptorCall),
+            RelocationTarget::Symbol(symbol),
+            0,
+        );
+        self.assembler.bytes.extend(CALL_THROUGH_RAX);
+        let name = AssemblyName(self.output.module.symbols[symbol].name());
+        self.assembler.print(format_args!("call\t*{name}@tlscall(%rax)"));
     }
 
     fn lower_stack_in_steps(&mut self) {
@@ -272,7 +290,11 @@ impl Emit for Emitter<'_> {
         self.transfer_vectors(true);
     }
 
-    fn branch_target(&mut self) {
+    fn zero_registers(&mut self, results: RegSet) {
+        self.put_zeroing(results);
+    }
+
+    fn branch_target(&mut self, _: Arrival) {
         self.put(Instruction::bare(X::EndBranch));
     }
 
@@ -350,6 +372,7 @@ impl Emit for Emitter<'_> {
                 self.put(instruction);
             }
             (X::AtomicLoop, _) => self.put_atomic_loop(instruction),
+            (X::CallDescriptor, _) => self.put_descriptor_call(destination),
             (X::CallTlsGetAddr, _) => {
                 self.put_prefixes(&[0x66]);
                 self.put(Instruction::new(X::Lea, 8, RDI, destination));

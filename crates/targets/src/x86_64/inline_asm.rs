@@ -3,7 +3,7 @@
 use keel_codegen::asm::{
     Binding, Constant, Dialect, EmitAsm, Meaning, Named, Register, Syntax, Tuple,
 };
-use keel_codegen::emit::Output;
+use keel_codegen::emit::{Emit, Output};
 use keel_codegen::mir::{PhysReg, RegSet};
 use keel_ir::{Features, Type};
 
@@ -13,7 +13,7 @@ use super::features::{AVX, AVX2};
 use super::instruction::{Condition, Mem};
 use super::registers::*;
 
-const GENERAL: RegSet = RegSet(0xffff);
+pub const GENERAL: RegSet = RegSet(0xffff);
 const LEGACY: RegSet = RegSet(0xff);
 const WITH_HIGH_BYTE: RegSet = RegSet::of(&[RAX, RCX, RDX, RBX]);
 const SSE: RegSet = RegSet::of(&XMM);
@@ -22,7 +22,7 @@ const CALL_CLOBBERED: RegSet = RegSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10
 /// In gcc's numbering, which says what register a pair goes on in.
 const NUMBERED: [PhysReg; 8] = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP];
 
-const X87_DEPTH: usize = 8;
+pub const X87_DEPTH: usize = 8;
 
 pub const DIALECT: Dialect = Dialect {
     syntax: SYNTAX,
@@ -33,9 +33,10 @@ pub const DIALECT: Dialect = Dialect {
     modifier_registers: &[(b'h', WITH_HIGH_BYTE)],
     tuple,
     file: &REGISTERS,
-    floats: SSE,
+    floats: RegSet(SSE.0 | MMX.0),
     standing: RegSet::of(&[RSP]),
-    last_resort: RegSet::EMPTY,
+    last_resort: MMX,
+    unfixable: MMX,
     frame_pointer: Some(RBP),
     narrow: RegSet::EMPTY,
     stack_depth: X87_DEPTH,
@@ -71,7 +72,7 @@ const LETTERS: &[(&str, Meaning)] = {
         ("t", Stacked(Some(0))),
         ("u", Stacked(Some(1))),
         ("f", Stacked(None)),
-        ("y", Unsupported("MMX")),
+        ("y", Registers(MMX)),
         ("k", Unsupported("mask register")),
         ("Yk", Unsupported("mask register")),
         ("g", SIGNED_32),
@@ -104,6 +105,7 @@ const SYNTAX: Syntax = Syntax {
     jump: "jmp",
     simple: &[
         ("nop", &[0x90]),
+        ("emms", &[0x0f, 0x77]),
         ("rep", &[0xf3]),
         ("pause", &[0xf3, 0x90]),
         ("int3", &[0xcc]),
@@ -148,6 +150,7 @@ fn named(text: &str) -> Option<Named> {
         .map(PhysReg)
         .find(|&register| [1, 2, 4, 8].into_iter().any(|size| name(register, size) == text));
     let vector = wide.and_then(|number| XMM.get(number).copied());
+    let vector = vector.or(numbered("mm").and_then(|number| MMX.iter().nth(number)));
     if let Some(register) = register.or(high_byte).or(by_number).or(vector) {
         return Some(Named::Register(register.into()));
     }
@@ -157,7 +160,7 @@ fn named(text: &str) -> Option<Named> {
         return place.parse().ok().filter(|&place| place < X87_DEPTH).map(Named::Stacked);
     }
     let is_unused = wide.is_some_and(|number| number < 32)
-        || ["mm", "k"].into_iter().find_map(numbered).is_some_and(|number| number < 8)
+        || numbered("k").is_some_and(|number| number < 8)
         || ["flags", "fpsr", "fpcr", "dirflag", "argp", "frame"].contains(&text);
     is_unused.then_some(Named::Unused)
 }
@@ -201,7 +204,23 @@ fn suffix(ty: Type, is_x87: bool) -> Option<&'static str> {
 }
 
 impl Emitter<'_> {
+    /// Between an MMX register and the low half of an SSE one.
+    fn put_mmx_copy(&mut self, to: PhysReg, from: PhysReg) {
+        let (prefix, mnemonic) =
+            if MMX.contains(to) { (0xf2, "movdq2q") } else { (0xf3, "movq2dq") };
+        let [field, other] = [to, from].map(|register| register.0 % 16);
+        let extensions = (field >> 3) << 2 | other >> 3;
+        let assembler = self.assembler();
+        assembler.bytes.push(prefix);
+        assembler.bytes.extend((extensions != 0).then_some(0x40 | extensions));
+        assembler.bytes.extend([0x0f, 0xd6, 0xc0 | (field & 7) << 3 | other & 7]);
+        assembler.print(format_args!("{mnemonic}\t%{}, %{}", name(from, 8), name(to, 8)));
+    }
+
     fn show_register(&self, register: PhysReg, ty: Type, modifier: u8) -> Option<String> {
+        if MMX.contains(register) && ty.bytes() > 8 {
+            return None;
+        }
         let own = name(register, ty.bytes().next_power_of_two() as u8);
         let chosen = match (modifier, is_xmm(register)) {
             (b'V', false) => return Some(name(register, 8).to_owned()),
@@ -261,7 +280,10 @@ impl<'a> EmitAsm<'a> for Emitter<'a> {
     }
 
     fn put_handover(&mut self, to: Register, from: Register, size: u8) {
-        self.put_copy(to.whole, from.whole, size);
+        match MMX.contains(to.whole) || MMX.contains(from.whole) {
+            true => self.put_mmx_copy(to.whole, from.whole),
+            false => self.put_copy(to.whole, from.whole, size),
+        }
     }
 
     fn show(&self, binding: Binding, modifier: u8) -> Option<String> {

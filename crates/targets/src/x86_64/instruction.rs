@@ -77,12 +77,15 @@ pub enum Reach {
     GotThreadOffset,
     /// The entries that describe it to `__tls_get_addr`.
     GeneralDynamic,
+    /// Its thread-local descriptor.
+    Descriptor,
 }
 
 impl Reach {
     pub fn from_number(number: u8) -> Self {
         use Reach::*;
-        [Relative, Plt, Got, ThreadOffset, GotThreadOffset, GeneralDynamic][usize::from(number)]
+        [Relative, Plt, Got, ThreadOffset, GotThreadOffset, GeneralDynamic, Descriptor]
+            [usize::from(number)]
     }
 }
 

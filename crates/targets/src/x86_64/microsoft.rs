@@ -10,6 +10,9 @@ use super::registers::{R8, R9, RAX, RCX, RDI, RDX, RSI, XMM};
 
 const INTEGER_ARGUMENTS: [PhysReg; 4] = [RCX, RDX, R8, R9];
 
+pub const ARGUMENTS: RegSet =
+    RegSet(RegSet::of(&INTEGER_ARGUMENTS).0 | RegSet::of(XMM.split_at(4).0).0);
+
 pub const SLOT_BYTES: u32 = 8;
 
 /// The slots of the arguments in registers. A caller always provides them all.

@@ -20,6 +20,7 @@ mod table;
 mod upper_bits;
 mod upper_halves;
 mod x87_loops;
+mod zeroing;
 
 use keel_codegen::emit::{Assembler, Output, Placed};
 use keel_codegen::frame::Frame;

@@ -139,6 +139,7 @@ impl Printer<'_> {
             Reach::Got => ("@GOTPCREL", "(%rip)"),
             Reach::ThreadOffset => ("@tpoff", registers.as_str()),
             Reach::GotThreadOffset => ("@gottpoff", "(%rip)"),
+            Reach::Descriptor => ("@tlsdesc", "(%rip)"),
             Reach::GeneralDynamic => ("@tlsgd", "(%rip)"),
         };
         let offset = if offset == 0 { String::new() } else { format!("{offset:+}") };

@@ -1,4 +1,5 @@
-//! The sixteen general registers, numbered as they are encoded, and then the sixteen SSE registers.
+//! The sixteen general registers, numbered as they are encoded, then the sixteen SSE registers,
+//! and the eight of MMX, which hold only operands of inline assembly.
 
 use keel_codegen::instruction_info::RegisterFile;
 use keel_codegen::mir::{PhysReg, RegSet};
@@ -30,6 +31,9 @@ pub const XMM: [PhysReg; 16] = {
     registers
 };
 
+pub const FIRST_MMX: PhysReg = PhysReg(32);
+pub const MMX: RegSet = RegSet(0xff << FIRST_MMX.0);
+
 const CALLEE_SAVED: RegSet = RegSet::of(&[RBX, RBP, R12, R13, R14, R15]);
 
 /// Registers that need no prefix come early. As a base, `r12` costs a byte more than the others.
@@ -41,7 +45,8 @@ pub static REGISTERS: RegisterFile = RegisterFile {
     names: &[
         "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12",
         "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-        "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+        "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "mm0", "mm1", "mm2",
+        "mm3", "mm4", "mm5", "mm6", "mm7",
     ],
 };
 
@@ -71,7 +76,7 @@ pub fn is_xmm(register: PhysReg) -> bool {
 
 /// The name of a register's low `size` bytes.
 pub fn name(register: PhysReg, size: u8) -> &'static str {
-    if size == 32 && is_xmm(register) {
+    if size == 32 && XMM.contains(&register) {
         return WIDE_NAMES[register.index() - XMM[0].index()];
     }
     if size >= 8 || is_xmm(register) {

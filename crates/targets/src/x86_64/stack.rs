@@ -20,7 +20,7 @@ use keel_codegen::mir::{Anchor, PhysReg, Slot};
 use smallvec::SmallVec;
 
 use super::instruction::Mem;
-use super::registers::{RBP, RSP, is_xmm};
+use super::registers::{R11, RBP, RSP, is_xmm};
 
 /// Signal handlers leave this many bytes below the stack pointer alone.
 const RED_ZONE: i32 = 128;
@@ -53,6 +53,11 @@ impl<'a> Stack<'a> {
         let needs_frame = has_frame_pointer || frame.slots_size > 0 || function.outgoing_size > 0;
         if function.is_naked && needs_frame {
             return Err(output.refuse("a naked function has no frame, but this one needs one"));
+        }
+        if frame.is_probed && function.fixed.contains(R11) {
+            return Err(
+                output.refuse("probing the stack needs the register 'r11', which is set aside")
+            );
         }
         let pointers = has_frame_pointer.then_some(RBP).into_iter().chain(function.base_pointer);
         let pushed: SmallVec<_> =

@@ -4,7 +4,7 @@ use keel_ir::{Convention, Param, Scalar, Signature, Value};
 use smallvec::SmallVec;
 
 use crate::Error;
-use crate::lower::Select;
+use crate::asm::SelectAsm;
 use crate::mir::{Address, Anchor, Operand, PhysReg, RegSet, Traits};
 
 /// Where one lowered parameter or result travels.
@@ -51,7 +51,7 @@ pub enum Side {
 }
 
 /// A target's part of calls and returns.
-pub trait SelectCalls<'a>: Select<'a> {
+pub trait SelectCalls<'a>: SelectAsm<'a> {
     /// What is worked out for a call before its arguments are in their places.
     type Callee;
 

@@ -7,7 +7,7 @@ use super::{Result, fault, function};
 use crate::text::{VERSION, names};
 use crate::{
     Aggregate, AliasClass, Chunk, Data, DataRelocation, DataTarget, Definition, Field, FileId,
-    Initializer, Label, Member, Module, Position, Symbol, SymbolKind, verify,
+    FixedRegister, Initializer, Label, Member, Module, Position, Symbol, SymbolKind, verify,
 };
 
 pub(super) struct ModuleParser<'t> {
@@ -92,6 +92,11 @@ impl ModuleParser<'_> {
             self.module.top_level_asm.extend(tokens.bytes()?);
         } else if tokens.eat("routine") {
             self.module.routine_names.insert(tokens.string()?, tokens.string()?);
+        } else if tokens.eat("register") {
+            let name = tokens.string()?;
+            let has_variable = matches!(tokens.peek(), Token::Symbol(_));
+            let variable = has_variable.then(|| self.symbol()).transpose()?;
+            self.module.fixed_registers.push(FixedRegister { name, variable });
         } else if tokens.eat("personality") {
             self.module.personality = Some(self.symbol()?);
         } else if tokens.eat("constructor") {
@@ -238,6 +243,12 @@ impl ModuleParser<'_> {
                 data.attributes.shares_stack = true;
             } else if tokens.eat("realigns_stack") {
                 data.attributes.realigns_stack = true;
+            } else if tokens.eat("zeroing") {
+                let offset = tokens.offset();
+                let Some(zeroing) = crate::Zeroing::named(&tokens.bytes()?) else {
+                    return fault(offset, "this names no registers to be cleared".to_owned());
+                };
+                data.attributes.zeroing = Some(zeroing);
             } else if tokens.eat("naked") {
                 data.attributes.naked = true;
             } else if tokens.eat("options") {

@@ -11,6 +11,7 @@ trials! {
     what_is_missing_is_named_by_its_package,
     every_kind_of_definition_works_in_every_kind_of_link,
     assembly_gives_the_symbols_that_the_object_has,
+    inline_assembly_leaves_the_other_functions_as_they_are,
     a_shared_library_is_loaded_and_interposed,
     assembly_sources_are_preprocessed_and_linked,
     unused_functions_are_collected_and_the_stack_is_not_executable,
@@ -47,8 +48,11 @@ fn what_is_missing_is_named_by_its_package(scratch: &Scratch) -> Result<()> {
 
 const DEFINITIONS: &str = include_str!("definitions.c");
 
+const NEEDS_ASSEMBLER: &str = "void with_text(void) { __asm__(\".balign 4\"); }\n";
+
 fn every_kind_of_definition_works_in_every_kind_of_link(scratch: &Scratch) -> Result<()> {
     scratch.write("main.c", DEFINITIONS)?;
+    scratch.write("mixed.c", format!("{DEFINITIONS}{NEEDS_ASSEMBLER}"))?;
     let links = [
         "",
         "-fPIC",
@@ -63,7 +67,7 @@ fn every_kind_of_definition_works_in_every_kind_of_link(scratch: &Scratch) -> Re
             continue;
         }
         scratch.keelcc(&format!("{level} {link} -S main.c"))?;
-        for input in ["main.c", "main.s"] {
+        for input in ["main.c", "main.s", "mixed.c"] {
             scratch.keelcc(&format!("{level} {link} {input}"))?;
             scratch.prints("first\nsecond\nmain\nlast\n")?;
         }
@@ -92,6 +96,32 @@ fn assembly_gives_the_symbols_that_the_object_has(scratch: &Scratch) -> Result<(
     ["B thread_zero", "R table", "C tentative", "W replaceable", "w absent", "i chosen"]
         .iter()
         .try_for_each(|entry| contains(&direct.join("\n"), entry))
+}
+
+/// They reach the assembler as bytes, with their relocations, unwind steps and lines.
+fn inline_assembly_leaves_the_other_functions_as_they_are(scratch: &Scratch) -> Result<()> {
+    let source = "extern __thread int turn; int step(const char *); void undo(int *);\n\
+        int first(int x) { static void *to[] = {&&a, &&b};\n\
+            __attribute__((cleanup(undo))) int held = turn;\n\
+            switch (x) { case 0: step(\"a\"); case 1: step(\"b\"); case 2: step(\"c\");\n\
+            case 3: step(\"d\"); case 4: step(\"e\"); case 5: step(\"f\"); }\n\
+            goto *to[x & 1]; a: return x * 2.5; b: return 5; }\n";
+    let described = |text: &str| {
+        scratch.write("main.c", text)?;
+        scratch.keelcc("-O2 -g -fPIC -fexceptions -shared main.c")?;
+        scratch.tool(
+            "objdump",
+            "--disassemble=first --line-numbers --no-addresses --no-show-raw-insn a.out",
+        )
+    };
+    let direct = described(&format!("{source}void with_text(void) {{}}\n"))?;
+    let assembled = described(&format!("{source}{NEEDS_ASSEMBLER}"))?;
+    let outline = |text: &str| -> Vec<String> {
+        text.lines().filter_map(|line| line.split_whitespace().next()).map(Into::into).collect()
+    };
+    contains(&direct, "main.c:5")?;
+    ensure!(outline(&direct) == outline(&assembled), "{direct}\nagainst\n{assembled}");
+    Ok(())
 }
 
 fn a_shared_library_is_loaded_and_interposed(scratch: &Scratch) -> Result<()> {

@@ -119,6 +119,8 @@ fn relocate(out: &mut Assembler, instruction: &Instruction) {
         (Tail::Page, Reach::Got) => Aarch64::GotPage,
         (Tail::Page, Reach::GotThreadOffset) => Aarch64::InitialExecPage,
         (Tail::Page, Reach::Descriptor) => Aarch64::DescriptorPage,
+        (Tail::Page, Reach::GeneralDynamic) => Aarch64::GeneralDynamicPage,
+        (Tail::AddressBits, Reach::GeneralDynamic) => Aarch64::GeneralDynamicAdd,
         (Tail::Page, _) => Aarch64::Page,
         (Tail::AddressBits, Reach::ThreadOffsetHigh) => Aarch64::LocalExecHigh,
         (Tail::AddressBits, Reach::ThreadOffsetLow) => Aarch64::LocalExecLow,
@@ -138,6 +140,7 @@ fn relocate(out: &mut Assembler, instruction: &Instruction) {
     };
     let (target, offset) = match address.anchor {
         Anchor::Symbol(symbol, _) => (RelocationTarget::Symbol(symbol), 0),
+        Anchor::Runtime(..) => (RelocationTarget::Runtime(super::instruction::TLS_GET_ADDR), 0),
         anchor => (RelocationTarget::Constants, out.constant_offset(anchor)),
     };
     out.relocate(Fixup::Aarch64(kind), target, i64::from(address.displacement) + i64::from(offset));

@@ -2,7 +2,7 @@
 
 use keel_codegen::asm::{Dialect, SelectAsm};
 use keel_codegen::lower::exact_size;
-use keel_codegen::mir::{Address, Opcode, Reg, RegClass};
+use keel_codegen::mir::{Address, Opcode, Reg, RegClass, Traits};
 use keel_ir::Type;
 
 use super::Selector;
@@ -26,6 +26,11 @@ impl<'a> SelectAsm<'a> for Selector<'a> {
     fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8) {
         let op = if class == RegClass::Float { A::MovToFloat } else { A::MovFromFloat };
         self.emit(Instruction::new(op, size, [to, from]));
+    }
+
+    fn move_fixed(&mut self, class: RegClass, to: Reg, from: Reg) {
+        let op = if class == RegClass::Float { A::FMov } else { A::Mov };
+        self.emit(Instruction::new(op, 8, [to, from]).with(Traits::ORDERED));
     }
 
     fn load_reg(&mut self, to: Reg, ty: Type, from: Address) {

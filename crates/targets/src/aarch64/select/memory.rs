@@ -9,7 +9,7 @@ use super::Selector;
 use super::operand::Flexible;
 use crate::aarch64::expand::by_size;
 use crate::aarch64::instruction::{Instruction, Mem, Reach, access_op, extend, shift};
-use crate::aarch64::registers::{FRAME_POINTER, SECOND_SCRATCH, SP, ZERO, x};
+use crate::aarch64::registers::{FRAME_POINTER, LINK, SECOND_SCRATCH, SP, ZERO, x};
 use crate::aarch64::table::A;
 
 /// An offset from a symbol that is sure to stay within reach of `adrp`.
@@ -245,6 +245,13 @@ impl Selector<'_> {
             TlsModel::InitialExec => {
                 self.compute(Instruction::bare(A::AddressOf).at(Reach::GotThreadOffset.to(symbol)))
             }
+            _ if self.lowering.options.switches.tls_descriptors == Some(false) => {
+                let call =
+                    Instruction::bare(A::CallDescriptor).at(Reach::GeneralDynamic.to(symbol));
+                self.emit_with(call, &[Operand::write(x(0))]);
+                let result = self.result(value);
+                return self.copy(result, x(0));
+            }
             _ => {
                 self.emit_with(
                     Instruction::bare(A::CallDescriptor).at(Reach::Descriptor.to(symbol)),
@@ -309,9 +316,18 @@ impl Selector<'_> {
     pub(super) fn frame_link(&mut self, value: Value) {
         self.lowering.mir.reserved.insert(FRAME_POINTER);
         let result = self.result(value);
-        self.emit(match self.ir[value].op {
-            Op::FrameAddress => Instruction::new(A::Mov, 8, [result, FRAME_POINTER.into()]),
-            _ => Instruction::access(A::LoadLong, [result], Mem::based(FRAME_POINTER, 8)),
-        });
+        if self.ir[value].op == Op::FrameAddress {
+            return self.emit(Instruction::new(A::Mov, 8, [result, FRAME_POINTER.into()]));
+        }
+        let load = |to: Reg| Instruction::access(A::LoadLong, [to], Mem::based(FRAME_POINTER, 8));
+        if self.lowering.options.switches.sign_returns == keel_codegen::ReturnSigning::Never {
+            return self.emit(load(result));
+        }
+        self.emit(load(LINK.into()).with(Traits::BARRIER));
+        self.emit_with(
+            Instruction::bare(A::StripLink),
+            &[Operand::read(LINK), Operand::write(LINK)],
+        );
+        self.emit(Instruction::new(A::Mov, 8, [result, LINK.into()]).with(Traits::BARRIER));
     }
 }

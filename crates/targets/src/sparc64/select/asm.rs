@@ -1,7 +1,7 @@
 //! The instructions around inline assembly.
 
 use keel_codegen::asm::{Dialect, SelectAsm};
-use keel_codegen::mir::{Address, Opcode, Reg, RegClass};
+use keel_codegen::mir::{Address, Opcode, Reg, RegClass, Traits};
 use keel_ir::Type;
 
 use super::Selector;
@@ -24,6 +24,14 @@ impl<'a> SelectAsm<'a> for Selector<'a> {
 
     fn cross_to(&mut self, class: RegClass, to: Reg, from: Reg, size: u8) {
         self.cross(to, from, size.into(), class == RegClass::Float);
+    }
+
+    fn move_fixed(&mut self, class: RegClass, to: Reg, from: Reg) {
+        let copy = match class {
+            RegClass::Float => Instruction::unary(V9::FMovD, to, from),
+            RegClass::Integer => Instruction::copy(to, from),
+        };
+        self.emit(copy.with(Traits::ORDERED));
     }
 
     fn load_reg(&mut self, to: Reg, ty: Type, from: Address) {

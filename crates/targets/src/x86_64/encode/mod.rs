@@ -339,6 +339,7 @@ impl Encoder<'_> {
             Reach::Got => Fixup::X86_64(X86_64::GotEntry),
             Reach::ThreadOffset => Fixup::X86_64(X86_64::LocalExec),
             Reach::GotThreadOffset => Fixup::X86_64(X86_64::InitialExec),
+            Reach::Descriptor => Fixup::X86_64(X86_64::Descriptor),
             Reach::GeneralDynamic => Fixup::X86_64(X86_64::GeneralDynamic),
         };
         let to_next_instruction =

@@ -32,7 +32,8 @@ impl<'a> Selector<'a> {
             return Ok(());
         }
         let base = [RBX, R15, R14, R13, R12].into_iter().find(|&register| {
-            !mir.reserved.contains(register) && !mir.statements.iter().any(|it| it.takes(register))
+            !mir.withheld().contains(register)
+                && !mir.statements.iter().any(|it| it.takes(register))
         });
         let Some(base) = base else {
             return Err(self.lowering.unsupported("no register is left to realign the stack with"));

@@ -3,7 +3,7 @@
 use keel_codegen::frame::STACK_ALIGN;
 use keel_codegen::lower::{Select, prefetch_hint};
 use keel_codegen::mir::{Anchor, Operand, Reg, Role, Traits};
-use keel_ir::{AtomicOp, Op, Ordering, TlsModel, Type, Value};
+use keel_ir::{AtomicOp, Op, Ordering, Symbol, TlsModel, Type, Value};
 
 use super::{Selector, exact_size};
 use crate::x86_64::instruction::{Arg, Condition, Instruction, Mem, Reach, runtime};
@@ -189,14 +189,7 @@ impl Selector<'_> {
         let (symbol, result) = (self.ir[value].symbol(), self.result(value));
         let model = self.lowering.tls_model(symbol);
         if !matches!(model, TlsModel::LocalExec | TlsModel::InitialExec) {
-            let call = Instruction::unary(
-                X::CallTlsGetAddr,
-                8,
-                Mem::symbol(symbol, Reach::GeneralDynamic),
-            );
-            self.emit_with(call, &[Operand::write(RAX)]);
-            self.lowering.mir.lost_in_calls = self.lowering.mir.also_kept;
-            return self.copy(result, RAX);
+            return self.dynamic_thread_local(result, symbol);
         }
         let thread = self.compute(X::Mov, 8, Mem::at(runtime::THREAD_POINTER));
         self.emit(match model {
@@ -213,6 +206,30 @@ impl Selector<'_> {
                 Mem::symbol(symbol, Reach::GotThreadOffset),
             ),
         });
+    }
+
+    fn dynamic_thread_local(&mut self, result: Reg, symbol: Symbol) {
+        let has_descriptor = self.lowering.options.switches.tls_descriptors == Some(true);
+        let (op, reach) = match has_descriptor {
+            true => (X::CallDescriptor, Reach::Descriptor),
+            false => (X::CallTlsGetAddr, Reach::GeneralDynamic),
+        };
+        self.emit_with(
+            Instruction::unary(op, 8, Mem::symbol(symbol, reach)),
+            &[Operand::write(RAX)],
+        );
+        self.lowering.mir.lost_in_calls = self.lowering.mir.also_kept;
+        if !has_descriptor {
+            return self.copy(result, RAX);
+        }
+        let offset = self.temporary(8);
+        self.copy(offset, RAX);
+        self.emit(Instruction::new(
+            X::Add,
+            8,
+            Arg::Tied(result, offset),
+            Mem::at(runtime::THREAD_POINTER),
+        ));
     }
 
     pub(super) fn make_stack_dynamic(&mut self) {

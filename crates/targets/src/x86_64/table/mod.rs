@@ -107,6 +107,8 @@ keel_codegen::instruction_table! {
     CallIndirect = control("call", Unary(0xff, 2), CALL);
     /// The general-dynamic sequence, whose exact bytes linkers recognize.
     CallTlsGetAddr = control("tls_get_addr", Pseudo, CALL).memory(Memory::AddressOnly);
+    /// The same for a descriptor, which gives the offset from the thread pointer.
+    CallDescriptor = control("tls_descriptor", Pseudo, CALL).memory(Memory::AddressOnly);
     TailCall = control("jmp", Direct(0xe9), Traits::LEAVES).memory(Memory::AddressOnly);
     TailCallIndirect = control("jmp", Unary(0xff, 4), Traits::LEAVES);
     Ret = control("ret", Bytes(&[0xc3]), Traits::LEAVES).with(Traits::RETURNS);
@@ -495,6 +497,7 @@ keel_codegen::instruction_table! {
     Clflush = plain("clflush", Unary(0x0fae, 7)).reads().named().through_pointer();
     Lfence = effect("lfence", &[0x0f, 0xae, 0xe8]);
     Mfence = effect("mfence", &[0x0f, 0xae, 0xf0]);
+    Emms = effect("emms", &[0x0f, 0x77]);
     Sfence = effect("sfence", &[0x0f, 0xae, 0xf8]);
     Pause = effect("pause", &[0xf3, 0x90]);
     ZeroUpper = Row { name: "zeroupper", ..effect("vzeroupper", &[0xc5, 0xf8, 0x77]).needs(AVX) };
