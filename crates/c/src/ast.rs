@@ -14,6 +14,7 @@ use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering, SizeQuery};
 
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::Extent;
+use crate::environment::Environment;
 use crate::intrinsics::Intrinsic;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -235,6 +236,8 @@ pub enum Primitive {
     WideSyncUpdate(AtomicOp),
     WideSyncSwap,
     Fence(Ordering),
+    /// Fills the environment of this inner function, at the argument's address.
+    Capture(GlobalId),
 }
 
 impl Primitive {
@@ -479,6 +482,8 @@ pub struct Function {
     pub end: Pos,
     /// Whether it uses `__builtin_va_arg_pack`, and so exists only where it is called.
     pub forwards_arguments: bool,
+    /// Of an inner function. The locals that it captures are not among its own.
+    pub environment: Option<Box<Environment>>,
 }
 
 #[derive(Clone, Copy)]

@@ -153,7 +153,9 @@ pub struct Options {
     pub position_level: u8,
     /// Cleared by `-fno-inline`, which defines `__NO_INLINE__`.
     pub inlines: bool,
-    /// `-fopenmp-simd`: `#pragma omp declare simd` asks for vector variants of a function.
+    /// `-fopenmp`: `#pragma omp` has its meaning, for which the program must be linked with libgomp.
+    pub openmp: bool,
+    /// `-fopenmp-simd`: the directives about `simd` alone have.
     pub openmp_simd: bool,
     /// `-fno-toplevel-reorder`: definitions keep their order, and unused ones stay. If `None`, they
     /// do unless optimizing.
@@ -271,6 +273,7 @@ impl Default for Options {
             position_independence: PositionIndependence::Executable,
             position_level: 2,
             inlines: true,
+            openmp: false,
             openmp_simd: false,
             keep_order: None,
             keep_static_functions: false,

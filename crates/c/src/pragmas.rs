@@ -45,9 +45,7 @@ impl Meaning for Pragma {
     fn support(&self) -> Support {
         match self {
             Pragma::Harmless => Support::Harmless,
-            Pragma::Refused | Pragma::OpenMp | Pragma::DecimalConstants | Pragma::StructLayout => {
-                Support::Refused
-            }
+            Pragma::Refused | Pragma::DecimalConstants | Pragma::StructLayout => Support::Refused,
             _ => Support::Implemented,
         }
     }
@@ -57,6 +55,7 @@ name_table! {
     pub fn named(name), entries -> Pragma;
 
     "message" => Pragma::Message, "Prints a note";
+    "omp" => Pragma::OpenMp, "OpenMP's directives, with -fopenmp or -fopenmp-simd";
     "once" => Pragma::Once, "The file is not read again";
     "pack" => Pragma::Pack, "The greatest alignment of members";
     "push_macro" => Pragma::PushMacro, "They save and restore a macro's definition";
@@ -85,7 +84,6 @@ name_table! {
     "acc" => Pragma::Harmless, "It needs -fopenacc, which is refused";
 
     "STDC FLOAT_CONST_DECIMAL64" => Pragma::DecimalConstants, "With ON: decimal floating point";
-    "omp" => Pragma::OpenMp, "With -fopenmp-simd: declare simd, if the function is defined and not static. All else is ignored";
     "ms_struct" => Pragma::StructLayout, "With on: another layout";
     "GCC aarch64" | "GCC pch_preprocess" => Pragma::Refused, "They read what only gcc has";
 }

@@ -295,7 +295,9 @@ impl Checker<'_> {
             (Linkage::Internal, Storage::None) if !is_function => {
                 "non-static declaration follows static declaration of"
             }
-            _ if earlier.thread_local != declaration.thread_local => {
+            _ if earlier.thread_local != declaration.thread_local
+                && !self.threadprivate.contains(&id) =>
+            {
                 "thread-local and ordinary declarations of"
             }
             _ => {

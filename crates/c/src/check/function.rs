@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::constraints::Role;
 use super::declare::{Declaration, Storage};
+use super::openmp::Region;
 use super::scope::{Binding, Entity, Namespace};
 use super::statement::{Goto, OpenSwitch};
 use super::{Checker, Noticed};
@@ -51,6 +52,8 @@ pub struct FunctionState {
     pub open_locals: Vec<LocalId>,
     pub open_loops: u32,
     pub open_switches: Vec<OpenSwitch>,
+    /// The OpenMP constructs that are open, outermost first.
+    pub regions: Vec<Region>,
 }
 
 impl Checker<'_> {
@@ -285,6 +288,7 @@ impl Checker<'_> {
             open_locals: Vec::new(),
             open_loops: 0,
             open_switches: Vec::new(),
+            regions: Vec::new(),
         });
         self.statements.clear();
         self.options = self.session.function_options(self.unit.globals[global].attributes.options);
@@ -343,6 +347,7 @@ impl Checker<'_> {
             address_labels,
             end,
             forwards_arguments,
+            environment: None,
         };
         self.lint_function(state.global, &function);
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));

@@ -20,12 +20,14 @@ mod float_builtin;
 mod float_pragma;
 mod function;
 mod initializer;
+mod inner;
 mod integer_builtin;
 mod intrinsic;
 mod library;
 mod lint;
 mod literal;
 mod notice;
+mod openmp;
 mod operator;
 mod overriding;
 mod primary;
@@ -48,6 +50,10 @@ pub use float_pragma::FloatPragma;
 pub use function::Parameters;
 pub use initializer::InitBuilder;
 pub use notice::Noticed;
+pub use openmp::{
+    AtomicChange, AtomicKind, Captured, Clauses, Construct, DefaultSharing, Dependence, Directive,
+    Item, Level, ReductionRole, Schedule, ScheduleKind, Section, Sharing, Variable,
+};
 pub use scope::Entity;
 pub use tag::TagKind;
 
@@ -68,6 +74,7 @@ use crate::session::Session;
 use crate::source::Pos;
 use crate::types::Type;
 use function::FunctionState;
+use inner::Interrupted;
 use lint::Usage;
 use scope::Scopes;
 
@@ -79,6 +86,8 @@ pub struct Checker<'a> {
     linked: SymbolMap<Option<GlobalId>>,
     /// The function whose body is being read.
     function: Option<FunctionState>,
+    /// What the definitions of inner functions have set aside, outermost first.
+    interrupted: Vec<Interrupted>,
     /// How many locals and labels there were when the last function ended.
     finished_locals: usize,
     finished_labels: usize,
@@ -102,6 +111,8 @@ pub struct Checker<'a> {
     /// The messages that are due if a function's body turns out to be only for inlining.
     inline_violations: RefCell<Vec<(GlobalId, Pos, String)>>,
     va_list: Type,
+    /// The objects that a directive has made thread-local, which their declarations need not say.
+    threadprivate: FxHashSet<GlobalId>,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
     pub option_pragmas: OptionPragmas,
@@ -136,6 +147,7 @@ impl<'a> Checker<'a> {
             scopes: Scopes::default(),
             linked: SymbolMap::default(),
             function: None,
+            interrupted: Vec::new(),
             finished_locals: 0,
             finished_labels: 0,
             statements: Vec::new(),
@@ -149,6 +161,7 @@ impl<'a> Checker<'a> {
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
             va_list: Type::VOID_POINTER,
+            threadprivate: FxHashSet::default(),
             visibilities: Vec::new(),
             option_pragmas: OptionPragmas::new(session),
             float_pragmas: Vec::new(),

@@ -2,7 +2,7 @@
 
 use super::scope::{Entity, Namespace};
 use super::{Checker, Noticed};
-use crate::ast::{ExprId, ExprKind, GlobalId, LocalId};
+use crate::ast::{Declared, ExprId, ExprKind, GlobalId, LocalId};
 use crate::attributes::Marks;
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -20,6 +20,7 @@ impl Checker<'_> {
         match self.lookup(name) {
             Some(Entity::Local(local)) => {
                 self.check_notice(Noticed::Local(local), name, pos);
+                self.check_sharing(Declared::Local(local), name, pos);
                 let mention = self.local(local, pos);
                 self.note_mention(local, mention);
                 Ok(mention)
@@ -29,12 +30,16 @@ impl Checker<'_> {
                     self.give_notice(name, pos, notice, self.unit.globals[global].pos);
                 }
                 self.check_use_of_static(global, pos);
+                self.check_sharing(Declared::Global(global), name, pos);
                 let object = self.global(global, pos);
                 Ok(self.named_constant(object))
             }
             Some(Entity::Constant(value)) => {
                 self.check_notice(Noticed::Enumerator(value), name, pos);
                 Ok(self.builder.add(self.kind(value), self.ty(value), pos))
+            }
+            Some(Entity::Alias(object)) => {
+                Ok(self.builder.add(self.kind(object), self.ty(object), pos))
             }
             Some(_) => Err(self.error(
                 pos,

@@ -11,6 +11,7 @@ use crate::source::Pos;
 pub struct Checkpoint {
     scopes: usize,
     lengths: usize,
+    interrupted: usize,
     /// Inside a function: the open loops and switches, and the guard.
     function: Option<(u32, usize, Option<LocalId>)>,
 }
@@ -22,7 +23,13 @@ impl Checker<'_> {
             .function
             .as_ref()
             .map(|state| (state.open_loops, state.open_switches.len(), state.guard));
-        Checkpoint { scopes: self.scopes.depth(), lengths: self.lengths.len(), function }
+        let interrupted = self.interrupted.len();
+        Checkpoint {
+            scopes: self.scopes.depth(),
+            lengths: self.lengths.len(),
+            interrupted,
+            function,
+        }
     }
 
     /// Closes what has been opened since. Nodes that were made stay, but nothing is lowered after an error.
@@ -30,11 +37,15 @@ impl Checker<'_> {
         while self.scopes.depth() > checkpoint.scopes {
             self.scopes.close();
         }
+        while self.interrupted.len() > checkpoint.interrupted {
+            self.resume();
+        }
         self.lengths.truncate(checkpoint.lengths);
         match (&mut self.function, checkpoint.function) {
             (Some(state), Some((loops, switches, guard))) => {
                 (state.open_loops, state.guard) = (loops, guard);
                 state.open_switches.truncate(switches);
+                state.regions.retain(|region| Some(region.guard) <= guard);
             }
             _ => (self.function, self.in_function) = (None, false),
         }

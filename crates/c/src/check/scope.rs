@@ -12,6 +12,8 @@ pub enum Entity {
     Typedef(Type),
     /// An enumerator, with the node of its value.
     Constant(ExprId),
+    /// A name for an lvalue that the checker has made.
+    Alias(ExprId),
     Tag(Type),
     /// Declared by `__label__`.
     Label(LabelId),

@@ -156,6 +156,7 @@ impl Checker<'_> {
     }
 
     pub fn break_or_continue(&mut self, is_break: bool, pos: Pos) -> Result<()> {
+        self.check_break_from_region(is_break, pos)?;
         let state = self.state(pos)?;
         match (is_break, state.open_loops, state.open_switches.len()) {
             (true, 0, 0) => return Err(self.error(pos, "'break' is not within a loop or a switch")),
@@ -166,6 +167,7 @@ impl Checker<'_> {
     }
 
     pub fn return_statement(&mut self, value: Option<ExprId>, pos: Pos) -> Result<()> {
+        self.check_return_from_region(pos)?;
         let result = self.state(pos)?.result;
         let value = match value {
             Some(value) if result.is(Type::VOID) => {
@@ -283,7 +285,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn new_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
+    pub(super) fn new_label(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
         let function = self.state(pos)?.global;
         Ok(self.unit.labels.push(Label {
             name,
@@ -332,7 +334,7 @@ impl Checker<'_> {
     }
 
     /// A jump to the label may bypass every open local from `first_bypassed` on; all, if that is `None`.
-    fn place_label(
+    pub(super) fn place_label(
         &mut self,
         id: LabelId,
         first_bypassed: Option<LocalId>,
@@ -403,13 +405,20 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Refuses a jump, from under the guard `from`, into a scope that only its start can set up.
+    /// Refuses a jump, from under the guard `from`, into a scope that only its start can set up, or
+    /// out of the block of an OpenMP construct.
     fn check_entry(&self, mut from: Option<LocalId>, label: LabelId, pos: Pos) -> Result<()> {
         let mut to = self.unit.labels[label].guard;
         // An inner guard has the greater number, so the two chains meet by stepping the greater one.
         while let Some(deeper) = from.max(to).filter(|_| from != to) {
             let guard = &self.unit.locals[deeper];
-            if from > to {
+            if guard.ty.is(Type::VOID) && !guard.name.is_empty() {
+                return Err(self.region_crossed(
+                    deeper,
+                    if from > to { "out of" } else { "into" },
+                    pos,
+                ));
+            } else if from > to {
                 from = guard.outer_guard;
             } else if guard.ty.is(Type::VOID) {
                 return Err(self.error(pos, "jump into a statement expression"));

@@ -58,7 +58,9 @@ impl Checker<'_> {
         }
         let fits = |entity| match entity {
             Entity::Typedef(_) => is_type,
-            Entity::Local(_) | Entity::Global(_) | Entity::Constant(_) => !is_type,
+            Entity::Local(_) | Entity::Global(_) | Entity::Constant(_) | Entity::Alias(_) => {
+                !is_type
+            }
             Entity::Tag(_) | Entity::Label(_) => false,
         };
         let names = self

@@ -5,6 +5,7 @@ use keel_ir::{
     Access, Block, FunctionBuilder, Ins, Scope, Slot, SlotRole, Symbol, Type as IrType, Value,
     Variable, debug,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ModuleLowering;
@@ -37,6 +38,8 @@ pub struct Frame<'u> {
     pub body: &'u Function,
     /// By local, counted from the body's first.
     storage: Vec<Option<Storage>>,
+    /// The same for the locals of the functions around it.
+    captured: FxHashMap<LocalId, Option<Storage>>,
     /// By label, counted from the body's first.
     blocks: Vec<Option<Block>>,
     pub restricted: Restricted,
@@ -58,6 +61,7 @@ impl<'u> Frame<'u> {
         Frame {
             body,
             storage: vec![None; body.locals.len()],
+            captured: FxHashMap::default(),
             blocks: vec![None; body.labels.len()],
             restricted: Restricted::default(),
             exits: Vec::new(),
@@ -71,7 +75,10 @@ impl<'u> Frame<'u> {
     }
 
     pub fn storage(&mut self, local: LocalId) -> &mut Option<Storage> {
-        &mut self.storage[local.index() - self.body.locals.start]
+        match local.index().checked_sub(self.body.locals.start) {
+            Some(index) => &mut self.storage[index],
+            None => self.captured.entry(local).or_default(),
+        }
     }
 
     pub fn block(&mut self, label: LabelId) -> &mut Option<Block> {
@@ -148,6 +155,7 @@ impl<'u> ModuleLowering<'u, '_> {
         };
         lowering.locate(pos);
         lowering.receive_parameters(result);
+        lowering.receive_environment();
         lowering.lower_body();
         (lowering.builder, lowering.calls_own_symbol)
     }

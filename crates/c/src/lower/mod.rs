@@ -12,6 +12,7 @@ mod branch;
 mod call;
 mod debug;
 mod debug_types;
+mod environment;
 mod expression;
 mod function;
 mod initialize;

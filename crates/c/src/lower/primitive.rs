@@ -69,6 +69,10 @@ impl FunctionLowering<'_, '_, '_> {
             Primitive::CompareExchange(ordering) => {
                 self.ins().compare_exchange(values[0], values[1], values[2], ordering)
             }
+            Primitive::Capture(function) => {
+                self.fill_environment(function, values[0]);
+                return Operand::Void;
+            }
             Primitive::Trap
             | Primitive::Unreachable
             | Primitive::AtomicStore(_)

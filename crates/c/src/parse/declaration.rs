@@ -18,6 +18,7 @@ impl Parser<'_, '_> {
             Kind::Extension => drop(self.advance()),
             Kind::StaticAssert => self.static_assert()?,
             Kind::Asm => self.top_level_asm()?,
+            Kind::Pragma => self.directive(true)?,
             Kind::Identifier | Kind::Star | Kind::LeftParen | Kind::LeftBracket => {
                 self.declaration(Attributes::default())?
             }

@@ -12,7 +12,7 @@ use crate::token::{Kind, Token};
 use crate::types::Type;
 
 /// The operator that a compound assignment applies.
-fn applied_operator(kind: Kind) -> Option<Kind> {
+pub(super) fn applied_operator(kind: Kind) -> Option<Kind> {
     Some(match kind {
         Kind::PlusAssign => Kind::Plus,
         Kind::MinusAssign => Kind::Minus,
@@ -48,6 +48,12 @@ impl Parser<'_, '_> {
 
     pub(super) fn assignment(&mut self) -> Result<ExprId> {
         let target = self.conditional()?;
+        self.assignment_to(target)
+    }
+
+    /// Gives `target` itself unless an assignment's operator comes next.
+    #[inline]
+    pub(super) fn assignment_to(&mut self, target: ExprId) -> Result<ExprId> {
         let operator = applied_operator(self.token.kind);
         if operator.is_none() && !self.at(Kind::Assign) {
             return Ok(target);
@@ -76,7 +82,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
+    pub(super) fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
         let pos = self.advance().pos;
         let truth = self.check.known_truth(test);
         let then = if self.at(Kind::Colon) {
@@ -111,7 +117,7 @@ impl Parser<'_, '_> {
         Ok(left)
     }
 
-    fn right_operand(&mut self, operator: Kind) -> Result<ExprId> {
+    pub(super) fn right_operand(&mut self, operator: Kind) -> Result<ExprId> {
         let first = self.unary()?;
         if self.token.kind.precedence() <= operator.precedence() {
             return Ok(first);
@@ -121,7 +127,7 @@ impl Parser<'_, '_> {
 
     /// A cast expression.
     #[inline]
-    fn unary(&mut self) -> Result<ExprId> {
+    pub(super) fn unary(&mut self) -> Result<ExprId> {
         let first = self.token.pos;
         self.operand().map(|operand| self.phrase(operand, first, Form::Other))
     }

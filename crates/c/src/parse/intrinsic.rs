@@ -81,7 +81,14 @@ impl Parser<'_, '_> {
         pos: Pos,
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let mut tokens = tokenize(self.session, text.as_bytes(), pos);
+        self.reading_tokens(tokenize(self.session, text.as_bytes(), pos), rule)
+    }
+
+    pub(super) fn reading_tokens<T>(
+        &mut self,
+        mut tokens: Vec<Token>,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         tokens.reverse();
         let saved = (self.token, self.previous, self.peeked.take(), self.open_braces);
         let outer = self.inserted.replace(tokens);

@@ -11,6 +11,7 @@ mod expression;
 mod initializer;
 mod intrinsic;
 mod keywords;
+mod openmp;
 mod packing;
 mod pragma;
 mod recovery;
@@ -107,7 +108,7 @@ impl Parser<'_, '_> {
             };
             match token.kind {
                 Kind::Identifier => token.kind = self.keywords.get(token.symbol),
-                Kind::Pragma => {
+                Kind::Pragma if !self.is_directive(token) => {
                     self.pragma(token);
                     continue;
                 }
@@ -189,6 +190,12 @@ impl Parser<'_, '_> {
         let (session, token) = (self.session, self.token);
         let spelling = session.spelling(token);
         let message = match (token.kind, spelling.iter().find(|byte| b"\"'".contains(byte))) {
+            (Kind::End, _) if self.inserted.is_some() => {
+                format!("expected {wanted} at the end of the directive")
+            }
+            (Kind::Pragma, _) => {
+                format!("expected {wanted} before '#pragma {}'", session.token_text(token))
+            }
             (Kind::End, _) => format!("expected {wanted} at the end of the input"),
             (Kind::Stray, Some(&quote)) => {
                 format!("missing terminating {} character", char::from(quote))

@@ -73,11 +73,6 @@ impl Parser<'_, '_> {
                 self.storage_order = byte_order(name);
                 self.storage_order.is_some() || *name == b"default"
             }
-            (Pragma::OpenMp, [b"declare", b"simd", ..]) => {
-                self.wants_vector_variants =
-                    session.options.openmp_simd && session.target.lowering.vectors.is_some();
-                true
-            }
             (Pragma::Unroll, _) => {
                 let count = unroll_count(session, &tokens[words.len() - arguments.len()..]);
                 self.unroll = count.map_or(0, |count| count.max(1));

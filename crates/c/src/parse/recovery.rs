@@ -11,8 +11,8 @@ impl Parser<'_, '_> {
         &mut self,
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let (checkpoint, depth, braces, is_for) =
-            (self.check.checkpoint(), self.depth, self.open_braces, self.at(Kind::For));
+        let (checkpoint, depth, braces) = (self.check.checkpoint(), self.depth, self.open_braces);
+        let is_for = self.at(Kind::For) || self.at(Kind::Pragma);
         let (derivations, arguments, start) =
             (self.derivations.len(), self.arguments.len(), self.token);
         rule(self).or_else(|Reported| {
@@ -44,6 +44,7 @@ impl Parser<'_, '_> {
                 self.check.doubt(token.symbol);
             }
             if self.at(Kind::End)
+                || (self.at(Kind::Pragma) && self.open_braces == braces)
                 || (self.at(Kind::RightBrace) && self.open_braces == braces && braces > 0)
             {
                 return;

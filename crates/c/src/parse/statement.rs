@@ -26,7 +26,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads a statement, or in a block also a declaration, with its labels. Tells whether it was an expression.
-    fn block_item(&mut self, in_block: bool) -> Result<bool> {
+    pub(super) fn block_item(&mut self, in_block: bool) -> Result<bool> {
         let mut attributes = Attributes::default();
         loop {
             self.attributes(&mut attributes)?;
@@ -41,6 +41,7 @@ impl Parser<'_, '_> {
         self.check.usage.is_announcing |= attributes.has(Marks::FALLS_THROUGH);
         let kind = self.token.kind;
         match kind {
+            Kind::Pragma => self.directive(in_block)?,
             Kind::StaticAssert if in_block => self.static_assert()?,
             Kind::LocalLabel if in_block => self.local_labels()?,
             _ if in_block && self.at_declaration() => self.declaration(attributes)?,
@@ -50,7 +51,7 @@ impl Parser<'_, '_> {
     }
 
     /// An unknown name before another name is taken for a type, which gives the better message.
-    fn at_declaration(&mut self) -> bool {
+    pub(super) fn at_declaration(&mut self) -> bool {
         self.starts_specifiers(self.token)
             || (self.at(Kind::Identifier)
                 && self.check.lookup(self.token.symbol).is_none()
@@ -168,7 +169,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads the part of a loop that may run again.
-    fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.check.usage.course.open_loops += 1;
         self.check.usage.is_straight = true;
         let result = rule(self);
@@ -177,7 +178,7 @@ impl Parser<'_, '_> {
         result
     }
 
-    fn condition(&mut self) -> Result<ExprId> {
+    pub(super) fn condition(&mut self) -> Result<ExprId> {
         let expr = self.expression()?;
         self.check.condition(expr)
     }

@@ -7,9 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use super::Preprocessor;
 use super::files::Header;
 use super::lexer::tokenize;
-use super::print::Event;
+use super::print::{Event, would_merge};
 use crate::diagnostics::{Result, Warning};
 use crate::literal;
+use crate::names::Symbol;
 use crate::pragmas::{self, Pragma};
 use crate::source::Pos;
 use crate::token::{Flags, Kind, Token};
@@ -65,6 +66,10 @@ impl Preprocessor<'_> {
         // Another compiler's pragma may hold what is no string to us, such as a Windows path.
         let found = pragmas::find(&words);
         let pragma = found.map(|(pragma, _)| pragma);
+        if pragma == Some(Pragma::OpenMp) && (session.options.openmp || session.options.openmp_simd)
+        {
+            return Ok(Some(self.openmp_directive(tokens, pos)));
+        }
         let has_text = pragma.is_some_and(|it| WITH_TEXT.contains(&it));
         let mut text = Vec::new();
         for &token in tokens.iter().filter(|token| has_text && token.kind == Kind::String) {
@@ -107,6 +112,24 @@ impl Preprocessor<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Macros are expanded after the `omp`. Tokens that have not touched in the source are set apart.
+    fn openmp_directive(&mut self, tokens: &[Token], pos: Pos) -> Token {
+        self.pending.push(Token::new(Kind::End, pos, Symbol::EMPTY));
+        self.pending.extend(tokens[1..].iter().rev());
+        let (mut line, mut previous) = (b"omp".to_vec(), tokens[0]);
+        for token in self.rest_of_line(true) {
+            if token.has(Flags::SPACE_BEFORE) || would_merge(self.session, previous, token) {
+                line.push(b' ');
+            }
+            line.extend_from_slice(self.session.spelling(token));
+            previous = token;
+        }
+        Token {
+            flags: Flags::LINE_START,
+            ..Token::new(Kind::Pragma, pos, self.session.intern_copy(&line))
+        }
     }
 
     fn follow_option_pragma(&mut self, words: &[&[u8]], pos: Pos) {

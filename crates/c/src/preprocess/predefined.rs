@@ -222,6 +222,10 @@ impl Text {
         }
         self.line("__VERSION__", format_args!("\"{major}.{minor}.{patch}\""));
         self.line("__STDC_HOSTED__", u8::from(options.hosted));
+        if options.openmp {
+            self.line("_OPENMP", 201511);
+            self.line("_REENTRANT", 1);
+        }
         let version = match options.standard {
             Standard::C89 => None,
             Standard::C94 => Some("199409L"),

@@ -68,6 +68,47 @@ fn next_printed(preprocessor: &mut Preprocessor<'_>) -> Token {
     if options.defers_macros() { preprocessor.next_unexpanded() } else { preprocessor.next() }
 }
 
+/// Whether two tokens with nothing between them would be read back as other tokens.
+pub fn would_merge(session: &Session<'_>, first: Token, second: Token) -> bool {
+    let spelling = session.spelling(first);
+    let (last, next) = (spelling[spelling.len() - 1], session.spelling(second)[0]);
+    let options = session.options;
+    let were_adjacent = first.pos.0 + spelling.len() as u32 == second.pos.0;
+    if options.assembly && (were_adjacent || second.has(Flags::JOINED) || next == b'\\') {
+        return false;
+    }
+    if (options.assembly || !options.dollars_in_identifiers) && (last == b'$' || next == b'$') {
+        return false;
+    }
+    let starts_word = is_identifier_part(next) || second.kind == Kind::Identifier;
+    match first.kind {
+        Kind::Identifier => starts_word || matches!(next, b'"' | b'\'' | b'\\'),
+        Kind::Number => {
+            starts_word
+                || matches!(
+                    (last, next),
+                    (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-')
+                )
+        }
+        Kind::String | Kind::Character => false,
+        _ => match (last, next) {
+            (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b'#' | b'/' | b'.', _) if last == next => {
+                true
+            }
+            (
+                b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!',
+                b'=',
+            ) => true,
+            (b'-' | b':' | b'%', b'>')
+            | (b'<' | b'%', b':')
+            | (b'<' | b':', b'%')
+            | (b'/', b'*') => true,
+            (b'.', b'0'..=b'9') => true,
+            _ => false,
+        },
+    }
+}
+
 struct Printer<'a> {
     session: &'a Session<'a>,
     out: Vec<u8>,
@@ -129,7 +170,7 @@ impl Printer<'_> {
         let spelling = self.session.spelling(token);
         match self.previous {
             Some(previous) if !token.has(Flags::LINE_START) => {
-                if token.has(Flags::SPACE_BEFORE) || self.would_merge(previous, token) {
+                if token.has(Flags::SPACE_BEFORE) || would_merge(self.session, previous, token) {
                     self.out.push(b' ');
                 }
             }
@@ -153,50 +194,6 @@ impl Printer<'_> {
         self.token(token, pos);
         let breaks = memchr::memchr_iter(b'\n', self.session.bytes(text)).count();
         self.line = self.line.wrapping_add(breaks as u32);
-    }
-
-    /// Whether two tokens with nothing between them would be read back as other tokens.
-    fn would_merge(&self, first: Token, second: Token) -> bool {
-        let spelling = self.session.spelling(first);
-        let (last, next) = (spelling[spelling.len() - 1], self.session.spelling(second)[0]);
-        let options = self.session.options;
-        let were_adjacent = first.pos.0 + spelling.len() as u32 == second.pos.0;
-        if options.assembly && (were_adjacent || second.has(Flags::JOINED) || next == b'\\') {
-            return false;
-        }
-        if (options.assembly || !options.dollars_in_identifiers) && (last == b'$' || next == b'$') {
-            return false;
-        }
-        let starts_word = is_identifier_part(next) || second.kind == Kind::Identifier;
-        match first.kind {
-            Kind::Identifier => starts_word || matches!(next, b'"' | b'\'' | b'\\'),
-            Kind::Number => {
-                starts_word
-                    || matches!(
-                        (last, next),
-                        (_, b'.' | b'\'') | (b'e' | b'E' | b'p' | b'P', b'+' | b'-')
-                    )
-            }
-            Kind::String | Kind::Character => false,
-            _ => match (last, next) {
-                (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b'#' | b'/' | b'.', _)
-                    if last == next =>
-                {
-                    true
-                }
-                (
-                    b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'='
-                    | b'!',
-                    b'=',
-                ) => true,
-                (b'-' | b':' | b'%', b'>')
-                | (b'<' | b'%', b':')
-                | (b'<' | b':', b'%')
-                | (b'/', b'*') => true,
-                (b'.', b'0'..=b'9') => true,
-                _ => false,
-            },
-        }
     }
 
     fn end_line(&mut self) {

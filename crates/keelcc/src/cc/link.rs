@@ -32,6 +32,7 @@ pub struct LinkOptions {
     pub fully_static: bool,
     pub static_libgcc: bool,
     pub pthread: bool,
+    pub openmp: bool,
     /// An executable starts by telling the processor to take subnormal numbers for zero.
     pub flushes_subnormals: bool,
     pub omit_start_files: bool,
@@ -83,11 +84,15 @@ impl LinkOptions {
         )
     }
 
+    fn openmp_library(&self) -> Option<&'static str> {
+        (self.openmp && !self.omit_default_libraries && !self.relocatable).then_some("-lgomp")
+    }
+
     fn default_libraries(&self) -> Vec<&'static str> {
         if self.omit_default_libraries || self.relocatable {
             return Vec::new();
         }
-        let libc: &[_] = match (self.omit_c_library, self.pthread) {
+        let libc: &[_] = match (self.omit_c_library, self.pthread || self.openmp) {
             (true, _) => &[],
             (_, true) => &["-lpthread", "-lc"],
             _ => &["-lc"],
@@ -121,7 +126,7 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     let library_dirs = options.library_dirs.iter().chain(toolchain.library_dirs());
     ld.args(find_all(&start_files, toolchain)?);
     ld.args(library_dirs.map(|dir| joined("-L", dir)));
-    ld.args(inputs).args(options.default_libraries());
+    ld.args(inputs).args(options.openmp_library()).args(options.default_libraries());
     ld.args(find_all(&end_files, toolchain)?);
     ld.args(&options.trailing);
     linker_files::check(

@@ -18,6 +18,7 @@ mod ir_files;
 mod layouts;
 mod lua;
 mod mistakes;
+mod openmp;
 mod random;
 mod ranges;
 mod retyping;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
         aliasing::tests,
         float_traps::tests,
         ranges::tests,
+        openmp::tests,
         exceptions::tests,
         random::tests,
     ];

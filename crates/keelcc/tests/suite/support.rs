@@ -212,11 +212,22 @@ impl Scratch {
 
     /// A generated program must print what gcc's unoptimized build does. If not, it is kept under this name.
     pub fn compare_with_gcc(&self, name: &str, source: &str, crossing: &Crossing) -> Result<()> {
+        self.compare_with_plain_gcc(name, source, crossing, "")
+    }
+
+    /// The same, with options that only keelcc is given.
+    pub fn compare_with_plain_gcc(
+        &self,
+        name: &str,
+        source: &str,
+        crossing: &Crossing,
+        options: &str,
+    ) -> Result<()> {
         let compare = || {
             self.write("generated.c", source)?;
             self.tool("gcc", &format!("-w {} generated.c -lm", crossing.instruction_sets))?;
             let expected = self.execute()?;
-            self.keelcc(&format!("-w -fkeel-verify {crossing} generated.c -lm"))?;
+            self.keelcc(&format!("-w -fkeel-verify {crossing} {options} generated.c -lm"))?;
             let printed = self.execute()?;
             for (ours, gccs) in printed.lines().zip(expected.lines()) {
                 ensure!(ours == gccs, "the program prints\n{ours}\ninstead of\n{gccs}");

@@ -13,6 +13,7 @@ pub struct Request {
     pub options: Option<Vec<String>>,
     pub additional_options: Vec<String>,
     pub additional_sources: Vec<String>,
+    pub environment: Vec<(String, String)>,
     /// It needs what the target lacks, or is not expected to end well.
     pub is_excluded: bool,
     skips: Vec<Skip>,
@@ -38,6 +39,7 @@ impl Request {
             options: None,
             additional_options: Vec::new(),
             additional_sources: Vec::new(),
+            environment: Vec::new(),
             is_excluded: false,
             skips: Vec::new(),
         };
@@ -72,6 +74,10 @@ impl Request {
             "dg-options" if applies => self.options = Some(first.words()),
             "dg-additional-options" if applies => self.additional_options.extend(first.words()),
             "dg-additional-sources" if applies => self.additional_sources.extend(first.words()),
+            "dg-set-target-env-var" => {
+                let value = rest.first().map(|value| value.words().join(" "));
+                self.environment.extend(value.map(|value| (first.words().concat(), value)));
+            }
             "dg-add-options" => {
                 let options = effective_targets::options_for(&first.words().concat());
                 self.additional_options.extend(options.map(Into::into));

@@ -12,18 +12,21 @@ use xtask::targets::{AARCH64, SPARC64, Target, X86_64};
 use super::dejagnu::Request;
 use super::effective_targets::{NEWER_INSTRUCTION_SETS, is_among};
 
-const SUITE_IN_TARBALL: &str = "gcc/testsuite";
-
 /// What holds the tests, and the headers that they share.
-const UNPACKED: [&str; 7] = [
-    "c-c++-common",
-    "gcc.c-torture/execute",
-    "gcc.dg",
-    "gcc.target/aarch64",
-    "gcc.target/i386",
-    "gcc.target/sparc",
-    "gcc.target/x86_64",
+const UNPACKED: [&str; 9] = [
+    "gcc/testsuite/c-c++-common",
+    "gcc/testsuite/gcc.c-torture/execute",
+    "gcc/testsuite/gcc.dg",
+    "gcc/testsuite/gcc.target/aarch64",
+    "gcc/testsuite/gcc.target/i386",
+    "gcc/testsuite/gcc.target/sparc",
+    "gcc/testsuite/gcc.target/x86_64",
+    "libgomp/testsuite/libgomp.c",
+    "libgomp/testsuite/libgomp.c-c++-common",
 ];
+
+/// How deep those lie in the tarball, whose own folder counts.
+const ENCLOSING_FOLDERS: usize = 3;
 
 /// These serve only checks of gcc's own dumps and messages, or steer its own passes.
 const DROPPED_OPTIONS: &str = "\
@@ -59,6 +62,7 @@ const PLAIN: Folder = Folder {
 const TORTURE: Folder = Folder { default_options: "", levels: &["-O0", "-O2", "-Os"], ..PLAIN };
 const RUNNING: Folder = Folder { runs: true, ..TORTURE };
 const VECTORIZED: Folder = Folder { options: "-ftree-vectorize", levels: &["-O2"], ..RUNNING };
+const OPENMP: Folder = Folder { options: "-fopenmp", levels: &["-O2"], ..RUNNING };
 
 #[rustfmt::skip]
 const FOLDERS: &[Folder] = &[
@@ -80,6 +84,10 @@ const FOLDERS: &[Folder] = &[
     Folder { path: "gcc.target/aarch64/advsimd-intrinsics", only_for: Some(AARCH64), levels: &["-O0", "-O2"], ..RUNNING },
     Folder { path: "gcc.target/aarch64/simd", only_for: Some(AARCH64), ..PLAIN },
     Folder { path: "gcc.target/sparc", only_for: Some(SPARC64), ..PLAIN },
+    Folder { path: "libgomp.c", ..OPENMP },
+    Folder { path: "libgomp.c/appendix-a", ..OPENMP },
+    Folder { path: "libgomp.c/examples-4", ..OPENMP },
+    Folder { path: "libgomp.c-c++-common", ..OPENMP },
 ];
 
 /// Tests of the vectorizer whose names begin so get these options.
@@ -98,6 +106,8 @@ pub struct Test {
     /// A level among them prevails.
     pub options: Vec<String>,
     pub levels: Vec<&'static str>,
+    /// The variables that it runs with.
+    pub environment: Vec<(String, String)>,
 }
 
 impl fmt::Display for Test {
@@ -109,7 +119,7 @@ impl fmt::Display for Test {
 /// The folder of the suite, which is taken out of Debian's tarball the first time.
 pub fn unpack() -> Result<PathBuf> {
     let folder = crate::campaign::folder().join("gcc-testsuite");
-    if folder.exists() {
+    if FOLDERS.iter().all(|it| folder.join(it.path).exists()) {
         return Ok(folder);
     }
     let (package, tarball) = packages::gcc_source();
@@ -117,15 +127,17 @@ pub fn unpack() -> Result<PathBuf> {
     eprintln!("Unpacking {}", tarball.display());
     fs::create_dir_all(crate::campaign::folder())?;
     let partial = tempfile::tempdir_in(crate::campaign::folder())?;
-    let enclosing_folders = SUITE_IN_TARBALL.split('/').count() + 1;
     xtask::run(
         Command::new("tar")
             .current_dir(&partial)
             .arg("-xf")
             .arg(tarball)
-            .args([&format!("--strip-components={enclosing_folders}"), "--wildcards"])
-            .args(UNPACKED.map(|path| format!("*/{SUITE_IN_TARBALL}/{path}/*"))),
+            .args([&format!("--strip-components={ENCLOSING_FOLDERS}"), "--wildcards"])
+            .args(UNPACKED.map(|path| format!("*/{path}/*"))),
     )?;
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
     fs::rename(&partial, &folder)?;
     Ok(folder)
 }
@@ -168,7 +180,8 @@ impl Folder {
         }
         let others = request.additional_sources.iter().map(String::as_str).chain(self.companion);
         let sources = [path.to_owned()].into_iter().chain(others.map(|it| path.with_file_name(it)));
-        Ok(Some(Test { name, sources: sources.collect(), options, levels }))
+        let sources = sources.collect();
+        Ok(Some(Test { name, sources, options, levels, environment: request.environment }))
     }
 
     fn options_of(&self, name: &str, path: &Path, request: &Request) -> Vec<String> {

@@ -64,11 +64,12 @@ impl<'a> Judge<'a> {
         if !linked.succeeded() {
             return Ok(Outcome::Failed(format!("link failure\n{}", details(linked))));
         }
-        let has_passed = self.verdict_file("keelcc", fs::read(scratch.path("keelcc.out"))?);
+        let program = fs::read(scratch.path("keelcc.out"))?;
+        let has_passed = self.verdict_file("keelcc", (program, &test.environment));
         if has_passed.exists() {
             return Ok(Outcome::Passed);
         }
-        let ran = attempt(&mut scratch.program(self.target, "keelcc.out"), PATIENCE)?;
+        let ran = self.run(test, "keelcc.out", scratch)?;
         if !ran.succeeded() {
             let options = [build, &test.options].concat().join(" ");
             return Ok(Outcome::Failed(format!("wrong result with {options}\n{}", details(ran))));
@@ -85,9 +86,13 @@ impl<'a> Judge<'a> {
         let mut gcc = scratch.command(self.target.tool("gcc"));
         gcc.arg("-w").args(build).args(&test.options).args(&test.sources);
         let passes = attempt(gcc.args(["-lm", "-o", "gcc.out"]), PATIENCE)?.succeeded()
-            && attempt(&mut scratch.program(self.target, "gcc.out"), PATIENCE)?.succeeded();
+            && self.run(test, "gcc.out", scratch)?.succeeded();
         fs::write(verdict, passes.to_string())?;
         Ok(passes)
+    }
+
+    fn run(&self, test: &Test, program: &str, scratch: &Scratch) -> Result<Ran> {
+        attempt(scratch.program(self.target, program).envs(test.environment.clone()), PATIENCE)
     }
 
     fn verdict_file(&self, compiler: &str, subject: impl Hash) -> PathBuf {

@@ -19,7 +19,7 @@ use crate::types::Qualifiers;
 pub struct Usage {
     locals: SecondaryMap<LocalId, LocalUsage>,
     /// The locals that the current function declares.
-    declared: Vec<LocalId>,
+    pub declared: Vec<LocalId>,
     pub globals: EntitySet<GlobalId>,
     pub labels: EntitySet<LabelId>,
     /// The cases that a `fallthrough` attribute precedes, and whether one waits for its case.

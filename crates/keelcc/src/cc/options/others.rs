@@ -148,7 +148,7 @@ const REFUSED: &[Row] = &[
     refuse("-fsanitize=<X>, -fsanitize-coverage=<X>, -fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
         -fsplit-stack, -fharden-compares, -fharden-conditional-branches, -fanalyzer, -fanalyzer-<...>",
         "Checks and hardening"),
-    refuse("-ftrapv, -fopenmp, -fopenacc, -fgnu-tm, -fnon-call-exceptions, -fms-extensions, -fplan9-extensions, -fcond-mismatch, \
+    refuse("-ftrapv, -fopenacc, -fgnu-tm, -fnon-call-exceptions, -fms-extensions, -fplan9-extensions, -fcond-mismatch, \
         -flax-vector-conversions, -fsingle-precision-constant, -funsigned-bitfields, -fstrict-volatile-bitfields, \
         -fpermitted-flt-eval-methods=<X>, -fwide-exec-charset=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
         -fmax-include-depth=<X>, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \

@@ -13,6 +13,7 @@ mod ir_tools;
 mod large_builds;
 mod library;
 mod names;
+mod openmp;
 mod outputs;
 mod preprocessing;
 mod scripts;
@@ -58,6 +59,7 @@ pub fn tests() -> Vec<Trial> {
         library::everywhere::tests,
         names::tests,
         names::everywhere::tests,
+        openmp::tests,
         outputs::tests,
         preprocessing::tests,
         sections::tests,

@@ -1,0 +1,127 @@
+//! OpenMP beyond one file and one run: gcc's objects, preprocessed text, and libgomp's environment.
+
+use anyhow::{Result, ensure};
+
+use super::{contains, trials};
+use crate::support::{Scratch, targets};
+
+trials! {
+    on targets();
+    openmp_objects_share_teams_and_locks_with_gccs,
+    openmp_directives_survive_preprocessing,
+    openmp_cancellation_skips_the_rest,
+}
+
+/// Both compilers make one of these, each under its own name.
+const PART: &str = r"
+extern volatile long plain; extern long double wide; extern int own;
+extern struct bits { unsigned low : 3, count : 20; } bits;
+#pragma omp threadprivate(own)
+void NAME(void) {
+#pragma omp critical(tally)
+    for (int i = 0; i < 50; i++) plain = plain + 1;
+#pragma omp atomic
+    wide += 1;
+#pragma omp atomic
+    bits.count++;
+    own++;
+}";
+
+const WHOLE: &str = r#"
+#include <omp.h>
+#include <stdio.h>
+volatile long plain; long double wide; int own;
+struct bits { unsigned low : 3, count : 20; } bits;
+#pragma omp threadprivate(own)
+void ours(void), gccs(void);
+int main(void) {
+#pragma omp parallel num_threads(4)
+    for (int i = 0; i < 2000; i++) (omp_get_thread_num() % 2 ? ours : gccs)();
+    printf("%ld %d %d %d\n", plain, (int)wide, bits.count, own);
+}"#;
+
+fn openmp_objects_share_teams_and_locks_with_gccs(scratch: &Scratch) -> Result<()> {
+    scratch.write("part.c", PART)?;
+    scratch.write("whole.c", WHOLE)?;
+    scratch.tool("gcc", "-fopenmp -DNAME=gccs -c part.c -o gccs.o")?;
+    scratch.keelcc("-fopenmp -fvisibility=hidden -DNAME=ours -c part.c -o ours.o")?;
+    contains(&scratch.tool("nm", "ours.o")?, " C .gomp_critical_user_tally")?;
+    scratch.keelcc("-fopenmp -O2 whole.c ours.o gccs.o")?;
+    contains(&scratch.execute()?, "400000 8000 8000 2000")
+}
+
+const WITH_MACROS: &str = r#"
+#define BACK -1
+#define SUM(name) reduction(+ : name)
+#define TEAM _Pragma("omp parallel num_threads(2-BACK) SUM(count)")
+int printf(const char *, ...);
+int main(void) {
+    int count = 0;
+    TEAM count++;
+#pragma omp parallel num_threads(1-BACK) SUM(count)
+    count += 10;
+    printf("%d\n", count);
+}"#;
+
+fn openmp_directives_survive_preprocessing(scratch: &Scratch) -> Result<()> {
+    scratch.write("team.c", WITH_MACROS)?;
+    scratch.keelcc("-fopenmp -E team.c -o team.i")?;
+    scratch.keelcc("-fopenmp team.i")?;
+    contains(&scratch.execute()?, "23")?;
+    scratch.tool("gcc", "-fopenmp team.i")?;
+    contains(&scratch.execute()?, "23")?;
+    scratch.keelcc("-fopenmp -fno-openmp team.c")?;
+    contains(&scratch.execute()?, "11")
+}
+
+const CANCELLING: &str = r#"
+#include <omp.h>
+#include <stdio.h>
+int after_barrier, iterations, tasks, cleanups;
+static void count(int *counter) {
+#pragma omp atomic
+    ++*counter;
+}
+static void clean(int *unused) { count(&cleanups); }
+int main(void) {
+#pragma omp parallel num_threads(3)
+    {
+        int __attribute__((cleanup(clean))) guarded;
+        if (omp_get_thread_num() != 0) {
+#pragma omp barrier
+        } else {
+#pragma omp cancel parallel
+#pragma omp barrier
+        }
+        count(&after_barrier);
+    }
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < 10; i++) {
+            count(&iterations);
+#pragma omp cancel for if (i == 3)
+        }
+#pragma omp taskgroup
+        for (int i = 0; i < 10; i++) {
+#pragma omp task if (0)
+            {
+                count(&tasks);
+#pragma omp cancel taskgroup
+            }
+        }
+    }
+    printf("%d %d %d %d\n", after_barrier, iterations, tasks, cleanups);
+}"#;
+
+fn openmp_cancellation_skips_the_rest(scratch: &Scratch) -> Result<()> {
+    scratch.write("cancel.c", CANCELLING)?;
+    scratch.keelcc("-fopenmp -O2 cancel.c")?;
+    let emulator = scratch.target.emulator().join(" ".as_ref());
+    for (setting, expected) in [("false", "3 10 10 3\n"), ("true", "0 4 1 3\n")] {
+        let printed = scratch
+            .run("env", &format!("OMP_CANCELLATION={setting} {} ./a.out", emulator.display()))?;
+        ensure!(printed == expected, "with cancellation {setting}, the program prints {printed}");
+    }
+    Ok(())
+}
