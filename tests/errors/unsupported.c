@@ -1,6 +1,6 @@
 // What is not implemented is refused by name, and never compiled to something else.
 _Decimal64 money; // error: the type '_Decimal64' is not supported
-register long pinned asm("rbx"); // error: global register variable
+register struct { long first; } pinned asm("rbx"); // error: must be a scalar
 __attribute__((target_clones("avx2", "default"))) void wide(void); // error: is not supported
 
 void outer(int n) {

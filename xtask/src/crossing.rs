@@ -27,12 +27,22 @@ const ANYWHERE: &[&[&str]] = &[
     // The object is then the work of the system's assembler.
     &["", "", "", "", "", "-save-temps"],
 ];
+const ZEROING: &[&str] =
+    &["", "", "", "", "-fzero-call-used-regs=used-gpr", "-fzero-call-used-regs=all"];
+
 const ON_X86_64: &[&[&str]] = &[
     &["", "", "-fcf-protection"],
     &["", "", "", "-mno-red-zone"],
     &["", "", "", "", "-mstackrealign"],
+    &["", "", "-mtls-dialect=gnu2"],
+    ZEROING,
 ];
-const ON_AARCH64: &[&[&str]] = &[&["", "", "-mtune=cortex-a53", "-mtune=cortex-a55"]];
+const ON_AARCH64: &[&[&str]] = &[
+    &["", "", "-mtune=cortex-a53", "-mtune=cortex-a55"],
+    &["", "", "-mbranch-protection=standard", "-mbranch-protection=pac-ret+leaf"],
+    &["", "", "-mtls-dialect=trad"],
+    ZEROING,
+];
 const ON_SPARC64: &[&[&str]] = &[&["", "-mtune=niagara4"]];
 
 /// qemu has them all.

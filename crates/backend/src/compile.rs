@@ -18,6 +18,8 @@ pub struct Compiled {
     pub format: Format,
     /// The contents of the file.
     pub bytes: Vec<u8>,
+    /// Each function that is left after optimization, with the size of its frame.
+    pub frames: Vec<(keel_ir::Symbol, crate::FrameSize)>,
     /// The remarks and dumps that the options ask for.
     pub report: Report,
 }
@@ -68,7 +70,12 @@ pub(crate) fn compile_with(
         for trace in &mut report.traces {
             trace.code = generated.traces[trace.function].take().map(|code| *code);
         }
-        Ok(Compiled { format, bytes, report })
+        let frames = generated
+            .functions
+            .iter()
+            .filter_map(|(symbol, it)| Some((symbol, it.as_ref()?.frame)))
+            .collect();
+        Ok(Compiled { format, bytes, frames, report })
     })
 }
 

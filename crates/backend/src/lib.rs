@@ -62,6 +62,7 @@ pub use jit::{Added, Jit, Unit};
 pub use keel_codegen::{
     Candidate, CustomSelector, ReturnSigning, SelectorKind, Switches as GeneratorOptions,
 };
+pub use keel_compiled::FrameSize;
 pub use keel_ir::trace;
 pub use keel_opt::{FloatFreedoms, Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;

@@ -51,6 +51,10 @@ pub struct Options {
     pub omit_unwind_tables: bool,
     /// Do not name Keel in `.comment`.
     pub omit_producer: bool,
+    /// Text to follow Keel's name in the section `.GCC.command.line`, where auditing tools look for options.
+    pub recorded_options: Option<String>,
+    /// The same in the debug information.
+    pub described_options: Option<String>,
     /// How the module's debug information is written, if it has any.
     pub dwarf: Dwarf,
     /// A function whose [`options`](keel_ir::FunctionAttributes::options) name one of these gets its
@@ -102,7 +106,7 @@ impl Options {
     }
 
     pub(crate) fn unit<'a>(
-        &self,
+        &'a self,
         module: &'a Module,
         generated: &'a Generated,
         machine: &Machine,
@@ -121,6 +125,8 @@ impl Options {
             unwind_tables: !self.omit_unwind_tables
                 || generated.functions.values().flatten().any(|it| it.call_sites.is_some()),
             names_producer: !self.omit_producer,
+            recorded_options: self.recorded_options.as_deref(),
+            described_options: self.described_options.as_deref(),
             dwarf_version: self.dwarf as u16,
         }
     }

@@ -162,7 +162,7 @@ impl<'a> Session<'a> {
 
     /// The instruction sets of a function for which no attribute or pragma chooses others.
     pub fn default_features(&self) -> Features {
-        self.target.baseline_features | self.options.features
+        self.options.features.completed(self.target.baseline_features)
     }
 
     pub fn gnu89_inline(&self) -> bool {

@@ -87,7 +87,7 @@ kinds! {
         // start declaration specifiers come first among them.
         Typedef = "typedef", Extern = "extern", Static = "static", Auto = "auto", Register = "register",
         ThreadLocal = "_Thread_local", Constexpr = "constexpr", Inline = "inline", Noreturn = "_Noreturn",
-        Const = "const", Volatile = "volatile", Restrict = "restrict", Atomic = "_Atomic", Alignas = "_Alignas",
+        Const = "const", Volatile = "volatile", Restrict = "restrict", Atomic = "_Atomic", SegmentFs = "__seg_fs", SegmentGs = "__seg_gs", Alignas = "_Alignas",
         Void = "void", Bool = "_Bool", Char = "char", Short = "short", Int = "int", Long = "long",
         Signed = "signed", Unsigned = "unsigned", Int128 = "__int128", Float = "float", Double = "double",
         Float32 = "_Float32", Float64 = "_Float64", Float128 = "_Float128", Float32x = "_Float32x",

@@ -82,6 +82,8 @@ pub enum Aarch64 {
     Access4,
     Access8,
     Access16,
+    /// The sixteen bits of the address that a `movz` or `movk` puts in this quarter, from the lowest.
+    Quarter(u8),
     /// The page of the entry of the global offset table that holds the address.
     GotPage,
     GotLoad,

@@ -24,6 +24,7 @@ pub struct CompiledFunction {
     /// If some call has a landing pad: where among the constants the table of call sites is, which
     /// the personality routine reads.
     pub call_sites: Option<u32>,
+    pub frame: FrameSize,
     /// Empty unless the module has debug information.
     pub debug: DebugCode,
     /// The same function in GNU syntax, if that was asked for.
@@ -31,6 +32,15 @@ pub struct CompiledFunction {
     /// The function holds inline assembly that only the system's assembler can encode, so that
     /// only `assembly` is complete.
     pub needs_assembler: bool,
+}
+
+/// How much of the stack a function takes, without what it calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FrameSize {
+    /// Down from the caller's stack pointer before the call. A red zone does not count.
+    pub bytes: u64,
+    /// It takes more at run time.
+    pub is_dynamic: bool,
 }
 
 /// Bytes that are placed as one piece.

@@ -13,6 +13,6 @@ mod unwind;
 
 pub use fixup::{Fixup, Relocation, RelocationTarget};
 pub use format::{Architecture, ObjectFormat};
-pub use function::{Assembly, CompiledFunction, Fragment};
+pub use function::{Assembly, CompiledFunction, Fragment, FrameSize};
 pub use names::{AssemblyName, LabelName};
 pub use unwind::UnwindStep;

@@ -74,6 +74,10 @@ impl<'a> Writer<'a> {
         self.own_assembly(&assembly[written..])?;
         writeln!(self.text)?;
         self.placeless_symbols()?;
+        if let options @ Some(_) = unit.recorded_options {
+            writeln!(self.text, "\t.section\t{},\"MS\",@progbits,1", crate::OPTIONS_SECTION)?;
+            self.string_directive(".string", crate::producer_with(options).as_bytes())?;
+        }
         if unit.names_producer {
             self.string_directive(".ident", PRODUCER.as_bytes())?;
         }

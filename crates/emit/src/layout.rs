@@ -1,6 +1,6 @@
 //! Decides which section holds each definition, and at what offset.
 
-use keel_compiled::{CompiledFunction, Fragment};
+use keel_compiled::{Architecture, CompiledFunction, Fragment};
 use keel_ir::{
     Data, Definition, Flags, Initializer, Linkage, Module, RelocationModel, Symbol, SymbolData,
     SymbolKind,
@@ -152,7 +152,12 @@ impl<'a> Layout<'_, 'a> {
                 (section_name(".rodata.str1.1", self.unit.data_sections, data), Kind::STRINGS)
             }
             None => {
-                let (base, kind) = self.standard_section(data, contents, is_zero);
+                let (mut base, mut kind) = self.standard_section(data, contents, is_zero);
+                if self.unit.format.architecture == Architecture::X86_64
+                    && self.unit.module.is_far(symbol)
+                {
+                    (base, kind) = large_section(kind);
+                }
                 (section_name(base, self.unit.data_sections || data.retained, data), kind)
             }
         };
@@ -233,6 +238,15 @@ impl<'a> Layout<'_, 'a> {
         }
         Ok(())
     }
+}
+
+fn large_section(kind: Kind) -> (&'static str, Kind) {
+    let name = match kind {
+        Kind::ZERO => ".lbss",
+        Kind::READ_ONLY => ".lrodata",
+        _ => ".ldata",
+    };
+    (name, kind.with(section_kind::Flags::LARGE))
 }
 
 fn named(request: &str, needed: Kind) -> Result<(String, Kind), Error> {

@@ -24,6 +24,12 @@ pub use elf::{object, relocation_type};
 /// What the `.comment` section says.
 const PRODUCER: &str = concat!("Keel ", env!("CARGO_PKG_VERSION"));
 
+const OPTIONS_SECTION: &str = ".GCC.command.line";
+
+fn producer_with(options: Option<&str>) -> String {
+    format!("{PRODUCER} {}", options.unwrap_or_default().replace('\0', "")).trim_end().to_owned()
+}
+
 /// A module, and the code of each function that it defines.
 pub struct Unit<'a> {
     pub module: &'a Module,
@@ -43,6 +49,10 @@ pub struct Unit<'a> {
     pub unwind_tables: bool,
     /// Whether there is a `.comment`.
     pub names_producer: bool,
+    /// What follows the producer's name in a section of its own, if there is to be one.
+    pub recorded_options: Option<&'a str>,
+    /// What follows it in the debug information.
+    pub described_options: Option<&'a str>,
     /// 4 or 5; it matters if the module has debug information.
     pub dwarf_version: u16,
 }

@@ -15,12 +15,15 @@ bitflags::bitflags! {
         const STRINGS = 1 << 5;
         const THREAD = 1 << 10;
         const RETAIN = 1 << 21;
+        /// On x86-64: the linker puts it after all others.
+        const LARGE = 1 << 28;
         const EXCLUDE = 1 << 31;
     }
 }
 
 /// The assembler's letter for each.
-const LETTERS: [(char, Flags); 8] = [
+const LETTERS: [(char, Flags); 9] = [
+    ('l', Flags::LARGE),
     ('a', Flags::ALLOCATED),
     ('w', Flags::WRITE),
     ('x', Flags::EXECUTE),

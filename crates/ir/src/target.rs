@@ -105,7 +105,9 @@ impl CDetails {
 pub struct LoweringDetails {
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
     pub stack_guard_symbol: Option<&'static str>,
-    /// The widest type that one instruction loads or stores: small copies and fills use it.
+    /// The baseline's features without any of which a function keeps to the general registers.
+    pub float_features: Features,
+    /// The widest type that one instruction loads or stores, unless it does: small copies and fills use it.
     pub widest_move: Type,
     /// Which of `SMulHigh`, `UMulHigh`, `RotateLeft`, `LeadingZeros`, `TrailingZeros` and
     /// `ByteSwap` the optimizer must expand, for want of an instruction.

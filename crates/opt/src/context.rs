@@ -133,6 +133,19 @@ impl<'a> Context<'a> {
         self.target.lowering.vectors?.cost(query, self.features)
     }
 
+    /// Whether code that has no vectors may be given some.
+    pub fn may_vectorize(&self) -> bool {
+        self.target.lowering.vectors.is_some() && self.target.has_float_registers(self.features)
+    }
+
+    /// The type of the moves that small copies and fills are made of.
+    pub fn widest_move(&self) -> keel_ir::Type {
+        match self.target.has_float_registers(self.features) {
+            true => self.target.lowering.widest_move,
+            false => keel_ir::Type::I64,
+        }
+    }
+
     pub fn name(&self, symbol: Symbol) -> &'a str {
         self.module.symbols[symbol].name()
     }

@@ -120,7 +120,7 @@ name_table! {
     "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";
     "weakref" => Attribute::WeakReference, "A weak reference to another symbol";
 
-    "zero_call_used_regs" on "x86_64" "aarch64" => Attribute::Zeroing, "As under -fzero-call-used-regs=";
+    "zero_call_used_regs" => Attribute::Zeroing, "As under -fzero-call-used-regs=, and so on SPARC an error unless it is \"skip\"";
     "force_align_arg_pointer" on "x86_64" => Mark(Marks::REALIGNS_STACK), "As under -mstackrealign";
     "ms_abi" on "x86_64" => Mark(Marks::MS_ABI), "The function type has the calling convention of Windows";
     "sysv_abi" on "x86_64" => Mark(Marks::SYSV_ABI), "It has the usual one";
@@ -151,7 +151,6 @@ name_table! {
 
     "target_clones" | "vector_mask" => Refused, "Meaning";
     "patchable_function_entry" => RefusedUnless("0"), "Room for patches, unless it is 0";
-    "zero_call_used_regs" on "sparc64" => RefusedUnless("\"skip\""), "Hardening, unless it is \"skip\"";
     "nocf_check" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
     "simd" => RefusedIfDefined, "On a definition, which would need vector variants";
     "interrupt" | "ms_hook_prologue" | "ms_struct" | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";

@@ -7,7 +7,7 @@ use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, LocalId, StmtKind};
 use crate::diagnostics::Result;
 use crate::names::Symbol;
 use crate::source::Pos;
-use crate::types::Type;
+use crate::types::{Qualifiers, Type};
 
 /// `[name] "constraint" (expr)`.
 pub struct WrittenOperand {
@@ -172,6 +172,8 @@ impl Checker<'_> {
         }
         let reads = !constraint.contains('=');
         let mut constraint = constraint.replace(['=', '+'], "");
+        let global_register =
+            self.global_register(expr).map(|it| self.session.text(it).into_owned());
         let tied = constraint.parse().ok().and_then(|output: usize| earlier.get(output));
         let memory = match tied {
             Some(output) if output.in_memory => MemoryUse::Required,
@@ -190,10 +192,14 @@ impl Checker<'_> {
         let in_memory = memory == MemoryUse::Required
             || !self.fits_registers(self.ty(expr), memory == MemoryUse::Allowed);
         let name = |it: LocalId| self.session.text(self.unit.locals[it].register_name).into_owned();
-        let register = variable.map(name);
+        let register = variable.map(name).or(global_register);
         let is_standing =
             register.as_ref().is_some_and(|it| self.session.target.c.is_standing_register(it));
-        if in_memory {
+        if in_memory && self.global_register(expr).is_some() {
+            return Err(
+                self.error(pos, "a global register variable cannot be an operand in memory")
+            );
+        } else if in_memory {
             expr = self.memory_operand(expr, writes, pos)?;
         } else if writes && !is_standing {
             self.check_modifiable(expr, pos)?;
@@ -258,6 +264,11 @@ impl Checker<'_> {
 
     /// The operand's address.
     fn memory_operand(&mut self, expr: ExprId, writes: bool, pos: Pos) -> Result<ExprId> {
+        if self.types().innermost_element(self.ty(expr)).has(Qualifiers::SEGMENTS) {
+            return Err(
+                self.error(pos, "an operand of an asm in a segment's memory is not supported")
+            );
+        }
         if writes || self.is_lvalue(expr) || self.types().is_function(self.ty(expr)) {
             return self.address_of(expr, pos);
         }

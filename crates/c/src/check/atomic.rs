@@ -55,6 +55,10 @@ impl Checker<'_> {
         call: BuiltinCall<'_>,
     ) -> Result<ExprId> {
         let pos = call.name.pos;
+        let object = call.arguments.first().and_then(|&first| self.types().pointee(self.ty(first)));
+        if object.is_some_and(|object| object.has(crate::types::Qualifiers::SEGMENTS)) {
+            return Err(self.error(pos, "an atomic operation in a segment is not supported"));
+        }
         // How many arguments carry values, and how many follow them to give orderings or hints.
         let (values, hints) = match builtin {
             Atomic::Load { indirect } => (1 + usize::from(indirect), 1..=1),

@@ -30,6 +30,14 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn check_specifiers(&self, declaration: &Declaration, role: Role) -> Result<()> {
         let &Declaration { ty, storage, inline, ref attributes, .. } = declaration;
+        let may_be_in_segment =
+            matches!(storage, Storage::Typedef | Storage::Static | Storage::Extern)
+                || role == Role::Ordinary && self.is_file_scope();
+        if !may_be_in_segment && self.types().innermost_element(ty).has(Qualifiers::SEGMENTS) {
+            return Err(
+                self.declaration_error(declaration, "is not static, and so cannot be in a segment")
+            );
+        }
         if attributes.alignas > 0 {
             let is_object =
                 matches!(role, Role::Ordinary | Role::Member) && !self.types().is_function(ty);
@@ -103,12 +111,12 @@ impl Checker<'_> {
         while let ExprKind::Member(whole, _) | ExprKind::Element(whole, _) = self.kind(object) {
             object = whole;
         }
-        match self.kind(object) {
-            ExprKind::Local(id) if self.unit.locals[id].is_register => {
-                Err(self.error(extent, "cannot take the address of a register variable"))
-            }
-            _ => Ok(()),
+        let is_local_register =
+            matches!(self.kind(object), ExprKind::Local(id) if self.unit.locals[id].is_register);
+        if is_local_register || self.global_register(object).is_some() {
+            return Err(self.error(extent, "cannot take the address of a register variable"));
         }
+        Ok(())
     }
 
     pub(super) fn check_members(&self, ty: Type, members: &[Member], pos: Pos) -> Result<()> {

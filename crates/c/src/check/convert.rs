@@ -135,6 +135,15 @@ impl Checker<'_> {
             (Some(source), Some(target)) => {
                 let dropped = types.innermost_element(source).qualifiers
                     - types.innermost_element(target).qualifiers;
+                let [own, wanted] = [source, target]
+                    .map(|it| types.innermost_element(it).qualifiers & Qualifiers::SEGMENTS);
+                if own != wanted && !self.is_null_pointer(expr) {
+                    let [from, to] = quoted();
+                    let message = format_args!(
+                        "{purpose} converts {from} to {to}, which is in another segment"
+                    );
+                    return Err(self.error(extent, message));
+                }
                 if !self.pointers_convert(source, target) {
                     warn(Warning::IncompatiblePointerTypes, "an incompatible pointer type");
                 } else if dropped.intersects(Qualifiers::CONST | Qualifiers::VOLATILE) {

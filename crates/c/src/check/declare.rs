@@ -65,10 +65,9 @@ impl Checker<'_> {
         match storage {
             Storage::Typedef if declaration.thread_local => Err(self.not_an_object(declaration)),
             Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
-            Storage::Register if at_file_scope => Err(self.declaration_error(
-                declaration,
-                "is a global register variable, which is not supported",
-            )),
+            Storage::Register if at_file_scope => {
+                self.declare_global_register(declaration).map(Declared::Global)
+            }
             Storage::Auto if is_function && !at_file_scope => {
                 Err(self.error(pos, "nested functions are not supported"))
             }
@@ -432,6 +431,11 @@ impl Checker<'_> {
             return Err(
                 self.declaration_error(declaration, "is static, but its size is not constant")
             );
+        }
+        if global.attributes.has(Marks::IN_REGISTER) {
+            let problem = "is a global register variable, and so cannot have an initializer";
+            return initializer
+                .map_or(Ok(()), |_| Err(self.declaration_error(declaration, problem)));
         }
         let definition = match (initializer, &global.definition) {
             (Some(_), _) if global.linkage != Linkage::None && !self.is_file_scope() => {

@@ -44,6 +44,14 @@ impl Checker<'_> {
         {
             return Err(self.error(pos, "an array or a function cannot be '_Atomic'"));
         }
+        let all = qualifiers | ty.qualifiers;
+        if all.contains(Qualifiers::SEGMENTS)
+            || all.intersects(Qualifiers::SEGMENTS) && all.contains(Qualifiers::ATOMIC)
+        {
+            return Err(
+                self.error(pos, "an object in a segment cannot be in another too, or be '_Atomic'")
+            );
+        }
         Ok(self.unit.types.qualify(ty, qualifiers))
     }
 

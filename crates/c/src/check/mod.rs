@@ -19,6 +19,7 @@ mod finish;
 mod float_builtin;
 mod float_pragma;
 mod function;
+mod global_register;
 mod initializer;
 mod inner;
 mod integer_builtin;

@@ -339,6 +339,7 @@ impl Checker<'_> {
     }
 
     fn check_updatable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
+        self.check_register_assignment(target)?;
         let (ty, types, place) = (self.ty(target), self.types(), self.around(pos, target, target));
         if !self.is_lvalue(target) || types.is_function(ty) {
             return Err(self.error(place, "the operand to be modified is not an lvalue"));

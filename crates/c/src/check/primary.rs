@@ -189,7 +189,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn field(&mut self, record: ExprId, field: FieldId, pos: Pos) -> ExprId {
-        let inherited = self.ty(record).qualifiers & (Qualifiers::CONST | Qualifiers::VOLATILE);
+        let inherited = self.ty(record).qualifiers
+            & (Qualifiers::CONST | Qualifiers::VOLATILE | Qualifiers::SEGMENTS);
         let ty = self.builder.unit.types.qualify(self.unit.types.fields[field].ty, inherited);
         let record = self.at_origin(record, field, pos);
         self.add(ExprKind::Member(record, field), ty, pos)

@@ -7,6 +7,7 @@ use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
 use super::place::{Memory, Place};
 use crate::ast::{self, Asm, LabelId, LocalId};
+use crate::names::Symbol;
 use crate::types::Type;
 
 /// An operand of the IR, with its input, and the number of the output that it is a part of.
@@ -172,9 +173,13 @@ impl FunctionLowering<'_, '_, '_> {
     /// What the register that a variable stands for holds now.
     pub fn read_register(&mut self, id: LocalId) -> Value {
         let local = &self.unit.locals[id];
-        let name = self.outer.session.text(local.register_name);
+        self.read_named_register(local.register_name, local.ty)
+    }
+
+    pub fn read_named_register(&mut self, name: Symbol, ty: Type) -> Value {
+        let name = self.outer.session.text(name);
         let constraint = format!("{{{}}}", name.trim_start_matches('%'));
-        let ty = self.register_type(local.ty);
+        let ty = self.register_type(ty);
         let operands = vec![AsmOperand { role: AsmRole::Output, constraint, ty }];
         self.ins().inline_asm(InlineAsm { operands, ..InlineAsm::default() }, &[])[0]
     }

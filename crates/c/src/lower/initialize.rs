@@ -30,7 +30,9 @@ impl FunctionLowering<'_, '_, '_> {
                 let zero = self.builder.ins().constant(self.types.ir_type(ty), 0);
                 self.builder.write(variable, zero);
             }
-            (Place::Value(_), _) => unreachable!("a parameter has no initializer"),
+            (Place::Value(_) | Place::Register(_), _) => {
+                unreachable!("only a local has an initializer")
+            }
             (Place::Memory(memory), _) => {
                 self.zero_gaps(memory, initializer, size);
                 self.store_items(memory, initializer, !local.address_taken);

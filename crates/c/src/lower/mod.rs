@@ -15,6 +15,7 @@ mod debug_types;
 mod environment;
 mod expression;
 mod function;
+mod global_register;
 mod initialize;
 mod intrinsic;
 mod kept;
@@ -23,6 +24,7 @@ mod object_size;
 mod place;
 mod primitive;
 mod restrict;
+mod segment;
 mod signature;
 mod statement;
 mod symbols;
@@ -70,6 +72,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     if session.options.debug {
         lowering.begin_debug_info();
     }
+    lowering.fix_registers();
     lowering.define_all();
     lowering.list_library_functions();
     if session.options.debug {

@@ -6,12 +6,15 @@ use super::alias::{Path, Start};
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
 use crate::ast::{Expr, ExprId, ExprKind, LocalId};
+use crate::attributes::Marks;
 use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
 
 #[derive(Clone, Copy)]
 pub enum Place {
     Variable(Variable),
     Memory(Memory),
+    /// The fixed register that this symbol stands for.
+    Register(keel_ir::Symbol),
     /// A value that nothing assigns to.
     Value(Value),
 }
@@ -101,6 +104,11 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn place(&mut self, expr: ExprId) -> Place {
         match self.unit.exprs[expr].kind {
             ExprKind::Local(local) => self.local(local),
+            ExprKind::Global(global)
+                if self.unit.globals[global].attributes.has(Marks::IN_REGISTER) =>
+            {
+                self.global_register(global)
+            }
             _ => Place::Memory(self.memory(expr)),
         }
     }
@@ -127,7 +135,9 @@ impl FunctionLowering<'_, '_, '_> {
                         Memory { base: self.variable_address(expr, memory.base), ..memory }
                     }
                     Place::Value(value) => self.copy_of(Operand::Scalar(value), ty),
-                    Place::Variable(_) => unreachable!("the checker keeps this local in memory"),
+                    Place::Variable(_) | Place::Register(_) => {
+                        unreachable!("the checker keeps this local in memory")
+                    }
                 };
             }
             _ => {
@@ -224,11 +234,15 @@ impl FunctionLowering<'_, '_, '_> {
         match place {
             Place::Variable(variable) => Operand::Scalar(self.builder.read(variable)),
             Place::Memory(memory) => self.load_from_memory(memory, ty),
+            Place::Register(symbol) => Operand::Scalar(self.load_register(symbol, ty)),
             Place::Value(value) => Operand::Scalar(value),
         }
     }
 
     fn load_from_memory(&mut self, memory: Memory, ty: Type) -> Operand {
+        if ty.has(Qualifiers::SEGMENTS) {
+            return self.load_from_segment(memory, ty);
+        }
         let ir_type = self.types.ir_type(ty);
         if ty.has(Qualifiers::ATOMIC) {
             return self.load_atomic(memory, ty);
@@ -264,6 +278,10 @@ impl FunctionLowering<'_, '_, '_> {
         match (place, value) {
             (Place::Variable(variable), Operand::Scalar(value)) => {
                 self.builder.write(variable, value)
+            }
+            (Place::Register(symbol), Operand::Scalar(value)) => self.store_register(symbol, value),
+            (Place::Memory(memory), _) if ty.has(Qualifiers::SEGMENTS) => {
+                return self.store_in_segment(memory, ty, value);
             }
             (Place::Memory(memory), _) if ty.has(Qualifiers::ATOMIC) => {
                 self.store_atomic(memory, ty, value)

@@ -77,6 +77,8 @@ pub fn qualifier(kind: Kind) -> Option<Qualifiers> {
         Kind::Volatile => Some(Qualifiers::VOLATILE),
         Kind::Restrict => Some(Qualifiers::RESTRICT),
         Kind::Atomic => Some(Qualifiers::ATOMIC),
+        Kind::SegmentFs => Some(Qualifiers::SEGMENT_FS),
+        Kind::SegmentGs => Some(Qualifiers::SEGMENT_GS),
         _ => None,
     }
 }

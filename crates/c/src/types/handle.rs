@@ -62,6 +62,10 @@ bitflags::bitflags! {
         const ATOMIC = 8;
         /// A member whose bytes `scalar_storage_order` stores in the order that is not the target's.
         const REVERSED = 16;
+        /// On x86-64: its address counts from the base of that segment register.
+        const SEGMENT_FS = 32;
+        const SEGMENT_GS = 64;
+        const SEGMENTS = Self::SEGMENT_FS.bits() | Self::SEGMENT_GS.bits();
     }
 }
 

@@ -115,6 +115,8 @@ fn qualifier_words(qualifiers: Qualifiers) -> String {
         (Qualifiers::VOLATILE, "volatile "),
         (Qualifiers::RESTRICT, "restrict "),
         (Qualifiers::ATOMIC, "_Atomic "),
+        (Qualifiers::SEGMENT_FS, "__seg_fs "),
+        (Qualifiers::SEGMENT_GS, "__seg_gs "),
     ];
     words
         .iter()

@@ -191,7 +191,8 @@ impl Setting<'_> {
             match root.op {
                 Op::SlotAddress => self.ir.slots[root.slot()].align <= STACK_ALIGN,
                 Op::SymbolAddress => {
-                    self.dialect.has_wide_displacements && self.module.binds_locally(root.symbol())
+                    self.dialect.has_wide_displacements
+                        && self.module.is_within_reach(root.symbol())
                 }
                 _ => false,
             }

@@ -9,7 +9,7 @@ use keel_ir::{FixedRegister, Op, Value};
 use super::choice::{WORD, class_of};
 use super::{Dialect, Named, SelectAsm};
 use crate::Error;
-use crate::mir::{PhysReg, RegSet};
+use crate::mir::{Operand, PhysReg, RegClass, RegSet, Role};
 
 fn resolve(fixed: &FixedRegister, dialect: &Dialect) -> Result<Option<PhysReg>, String> {
     let name = &fixed.name;
@@ -29,6 +29,9 @@ fn resolve(fixed: &FixedRegister, dialect: &Dialect) -> Result<Option<PhysReg>, 
 /// Comes before selection.
 pub fn set_aside<'a, S: SelectAsm<'a>>(selector: &mut S) -> Result<(), Error> {
     let lowering = selector.lowering();
+    if lowering.mir.has_only_general_registers {
+        lowering.mir.fixed = S::DIALECT.file.allocatable(RegClass::Float);
+    }
     for fixed in &lowering.module.fixed_registers {
         let register = resolve(fixed, S::DIALECT).map_err(|why| lowering.unsupported(why))?;
         lowering.mir.fixed |= register.into_iter().collect();
@@ -67,7 +70,23 @@ pub fn select_access<'a, S: SelectAsm<'a>>(
     Ok(())
 }
 
-/// Refuses the instructions from `start` on if they need a fixed register, as a division or a call may.
+/// Refuses the instructions from `start` on if they need a class of registers that the function lacks.
+pub fn check_classes<'a, S: SelectAsm<'a>>(selector: &mut S, start: usize) -> Result<(), Error> {
+    let lowering = selector.lowering();
+    let (mir, floats) = (&*lowering.mir, S::DIALECT.file.allocatable(RegClass::Float));
+    let is_float = |operand: &Operand| match operand.reg().physical() {
+        // Inline assembly may say that it clobbers one.
+        Some(register) => floats.contains(register) && operand.role() != Role::EarlyDef,
+        None => mir.reg_data(operand.reg()).class == RegClass::Float,
+    };
+    if mir.code.insts[start..].iter().flat_map(|inst| mir.code.operands(inst)).any(is_float) {
+        return Err(lowering
+            .unsupported("this needs floating-point or vector registers, which are switched off"));
+    }
+    Ok(())
+}
+
+/// The same for a fixed register, as a division or a call may need.
 pub fn check_unwritten<'a, S: SelectAsm<'a>>(selector: &mut S, start: usize) -> Result<(), Error> {
     let lowering = selector.lowering();
     let code = &lowering.mir.code;

@@ -49,6 +49,9 @@ pub trait Emit: Branches + Geography {
 
     fn assembler(&mut self) -> &mut Assembler;
 
+    /// For [`keel_compiled::FrameSize`].
+    fn frame_bytes(&self) -> u64;
+
     fn prologue(&mut self);
 
     fn epilogue(&mut self);
@@ -135,6 +138,8 @@ impl Output<'_> {
         self.mark(emitter, Location::default());
         let mut compiled = emitter.assembler().finish::<E>();
         let rows = std::mem::take(&mut compiled.debug.rows);
+        compiled.frame.bytes = emitter.frame_bytes();
+        compiled.frame.is_dynamic = self.function.dynamic_stack;
         compiled.debug = debug::describe(self.function, self.source, rows, emitter);
         let assembler = emitter.assembler();
         if !self.options.optimize_size {

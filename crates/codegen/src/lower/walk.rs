@@ -70,6 +70,9 @@ fn in_order<'a, S: SelectCalls<'a>>(
     insts.reverse();
     pass_on_scope(&lowering.ir[root], insts);
     let is_checked = !lowering.mir.fixed.is_empty() && lowering.ir[root].op != Op::InlineAsm;
+    if lowering.mir.has_only_general_registers {
+        fixed::check_classes(selector, start)?;
+    }
     if is_checked && fixed::accessed_by(selector, root).is_none() {
         fixed::check_unwritten(selector, start)?;
     }

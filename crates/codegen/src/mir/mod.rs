@@ -156,8 +156,10 @@ pub struct Function {
     pub statements: Vec<crate::asm::Statement>,
     /// Registers that this function keeps from the allocator, such as its frame pointer.
     pub reserved: RegSet,
-    /// Those that the whole module keeps from it. The prologue does not save them.
+    /// Those that the whole module keeps from it, or that it lacks. The prologue does not save them.
     pub fixed: RegSet,
+    /// It may use no floating-point or vector register.
+    pub has_only_general_registers: bool,
     /// The registers that its convention has it keep, beyond the target's callee-saved ones.
     pub also_kept: RegSet,
     /// Those of them that its calls may overwrite.
@@ -195,6 +197,7 @@ impl Function {
         self.statements.clear();
         self.reserved = RegSet::EMPTY;
         self.fixed = RegSet::EMPTY;
+        self.has_only_general_registers = false;
         self.also_kept = RegSet::EMPTY;
         self.lost_in_calls = RegSet::EMPTY;
         self.realigns_stack = false;

@@ -22,7 +22,7 @@ use keel_ir::debug::DebugInfo;
 use keel_ir::{ByteOrder, FileId, Position, SourceType, SourceVariable, Symbol};
 
 use crate::layout::POINTER_BYTES;
-use crate::{Error, PRODUCER, Unit};
+use crate::{Error, Unit, producer_with};
 
 /// What a field of a section holds the address of.
 #[derive(Clone, Copy)]
@@ -164,7 +164,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             (self.path(self.unit.module.name.as_ref()), self.path(&self.info.directory));
         self.begin_lines(&directory, &name);
         for (attribute, text) in [
-            (gimli::DW_AT_producer, PRODUCER.into()),
+            (gimli::DW_AT_producer, producer_with(self.unit.described_options).into()),
             (gimli::DW_AT_name, name),
             (gimli::DW_AT_comp_dir, directory),
         ] {

@@ -435,6 +435,14 @@ impl<'u, 'a> Writer<'u, 'a> {
                 self.file.add_section(Vec::new(), b".comment".to_vec(), SectionKind::OtherString);
             self.file.set_section_data(comment, format!("\0{PRODUCER}\0").into_bytes(), 1);
         }
+        if let options @ Some(_) = self.unit.recorded_options {
+            let id = self.file.add_section(
+                Vec::new(),
+                crate::OPTIONS_SECTION.into(),
+                SectionKind::OtherString,
+            );
+            self.file.set_section_data(id, (crate::producer_with(options) + "\0").into_bytes(), 1);
+        }
         // Without this empty section, the linker makes the stack executable.
         self.file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     }

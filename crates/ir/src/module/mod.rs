@@ -79,6 +79,8 @@ pub struct Module {
     pub ignore_interposition: bool,
     /// A symbol that another module defines may have the address zero.
     pub symbols_at_null: bool,
+    /// An object of more bytes than this, or of an unknown size, may lie too far away for a relative address.
+    pub largest_near_object: Option<u64>,
     pub sources: Sources,
     /// The text form leaves this out.
     pub debug: Option<Box<DebugInfo>>,
@@ -177,8 +179,7 @@ impl Module {
         *entry.or_insert_with_key(|aggregate| self.aggregates.push(aggregate.clone()))
     }
 
-    /// Whether the symbol is sure to end up in the same executable or library as this module, so
-    /// that code can reach it by a relative address.
+    /// Whether the symbol is sure to end up in the same executable or library as this module.
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         if data.linkage.is_local() {
@@ -193,6 +194,26 @@ impl Module {
             (false, Visibility::Default) => false,
             (false, _) => data.linkage != Linkage::Weak,
         }
+    }
+
+    /// Whether an object may lie beyond the reach of a relative address. A private one has no entry
+    /// in the offset table, and so must not.
+    pub fn is_far(&self, symbol: Symbol) -> bool {
+        let (Some(largest), mut data) = (self.largest_near_object, &self.symbols[symbol]) else {
+            return false;
+        };
+        if data.kind != SymbolKind::Data || data.linkage == Linkage::Private {
+            return false;
+        }
+        while let Definition::Alias(target) = data.definition {
+            data = &self.symbols[target];
+        }
+        !matches!(&data.definition, Definition::Data(contents) if contents.size <= largest)
+    }
+
+    /// Whether code can reach the symbol by a relative address.
+    pub fn is_within_reach(&self, symbol: Symbol) -> bool {
+        self.binds_locally(symbol) && !self.is_far(symbol)
     }
 
     /// Whether the symbol's address may be zero.

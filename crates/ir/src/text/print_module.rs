@@ -86,6 +86,7 @@ impl<'m> Writer<'m> {
         for (routine, name) in &module.routine_names {
             writeln!(self, "routine {} {}", Quoted(routine.as_bytes()), Quoted(name.as_bytes()))?;
         }
+        module.largest_near_object.map_or(Ok(()), |bytes| writeln!(self, "near {bytes}"))?;
         for register in &module.fixed_registers {
             write!(self, "register {}", Quoted(register.name.as_bytes()))?;
             register.variable.map_or(Ok(()), |symbol| write!(self, " {}", self.name(symbol)))?;

@@ -5,12 +5,44 @@ use std::ops::{BitOr, BitOrAssign};
 
 use crate::{Cost, FunctionAttributes, Lanes, Op, Target, Type};
 
-/// A set of a target's instruction sets: bit `n` is entry `n` of [`Target::features`].
+/// A set of a target's instruction sets: bit `n` is entry `n` of [`Target::features`]. The highest
+/// bit says that the first of the baseline's is lacking, the next says so of the second, and so on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features(pub u64);
 
 impl Features {
     pub const NONE: Features = Features(0);
+
+    /// The bits that say what is lacking.
+    const LACKS: u64 = 0xff << 56;
+
+    /// Each member of a baseline, with the bit that says that it is lacking.
+    fn with_lacks(self) -> impl Iterator<Item = (Features, Features)> {
+        let members =
+            (0..u64::BITS).map(|bit| Features(1 << bit)).filter(move |&it| self.contains(it));
+        members.zip((0..u64::BITS).rev().map(|bit| Features(1 << bit)))
+    }
+
+    /// The same and those of a target's baseline that it does not say are lacking.
+    #[must_use]
+    pub fn completed(self, baseline: Features) -> Features {
+        if self.0 & Features::LACKS == 0 {
+            return self | baseline;
+        }
+        let present = baseline.with_lacks().filter(|&(_, lack)| !self.contains(lack));
+        present.fold(self, |all, (member, _)| all | member)
+    }
+
+    /// A complete set, in which the bits for what is lacking are made to agree with the others.
+    fn restated(self, baseline: Features) -> Features {
+        let lacking = baseline.with_lacks().filter(|&(member, _)| !self.contains(member));
+        lacking.fold(Features(self.0 & !Features::LACKS), |all, (_, lack)| all | lack)
+    }
+
+    /// Whether code that was made for `others` can be part of a function with these.
+    pub const fn allow(self, others: Features) -> bool {
+        Features(self.0 ^ Features::LACKS).contains(Features(others.0 ^ Features::LACKS))
+    }
 
     #[inline]
     pub const fn contains(self, all: Features) -> bool {
@@ -96,13 +128,20 @@ impl Target {
     /// `arch=armv8-a+crc`. An error is a message.
     pub fn changed_features(&self, set: Features, request: &str) -> Result<Features, String> {
         let mut words = request.split([',', '+']).map(str::trim).filter(|word| !word.is_empty());
-        words.try_fold(set | self.baseline_features, |set, word| match word.split_once('=') {
-            Some(("arch", name)) => self.architecture(name),
-            Some(("tune" | "cpu" | "prefer-vector-width", _) | ("fpmath", "sse")) => Ok(set),
-            _ if word == "default" => Ok(set),
-            _ if word == "nothing" => Ok(self.baseline_features),
-            _ => self.switch_feature(set, word),
-        })
+        let changed =
+            words.try_fold(set.completed(self.baseline_features), |set, word| {
+                match word.split_once('=') {
+                    Some(("arch", name)) => self.architecture(name),
+                    Some(("tune" | "cpu" | "prefer-vector-width", _) | ("fpmath", "sse")) => {
+                        Ok(set)
+                    }
+                    _ if word == "default" => Ok(set),
+                    _ if word == "nothing" => Ok(self.baseline_features),
+                    _ if word == "general-regs-only" => self.switch_feature(set, "no-other-regs"),
+                    _ => self.switch_feature(set, word),
+                }
+            })?;
+        Ok(changed.restated(self.baseline_features))
     }
 
     fn architecture(&self, name: &str) -> Result<Features, String> {
@@ -124,16 +163,19 @@ impl Target {
         // An alias may also say what its negation takes away.
         let removed = group_named(self.c.feature_aliases, word).or(self.feature(name));
         let Some(removed) = removed else { return Ok(set) };
-        if self.baseline_features.contains(removed) && name != "mmx" {
-            return Err(format!("code without '{name}' is not supported"));
-        }
+
         let each = (0..self.features.len()).map(|bit| Features(1 << bit));
         Ok(each.filter(|&it| self.with_implied(it).0 & removed.0 != 0).fold(set, Features::without))
     }
 
     /// What a function with these attributes may use.
     pub fn features_of(&self, attributes: &FunctionAttributes) -> Features {
-        self.baseline_features | Features(attributes.target_features)
+        Features(attributes.target_features).completed(self.baseline_features)
+    }
+
+    /// Whether a function with these features may use floating-point and vector registers.
+    pub fn has_float_registers(&self, features: Features) -> bool {
+        features.contains(self.lowering.float_features)
     }
 
     /// Whether `PopCount` is an instruction.

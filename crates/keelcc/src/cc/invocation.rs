@@ -130,6 +130,16 @@ pub struct Invocation {
     pub tls_model: Option<TlsModel>,
     /// `-f[no-]reorder-functions`; by default, it depends on the optimization level.
     pub reorder_functions: Option<bool>,
+    /// `-ffixed-`.
+    pub fixed_registers: Vec<String>,
+    /// `-mcmodel=`, and what follows from it.
+    pub code_model: super::code_model::CodeModel,
+    pub largest_near_object: Option<u64>,
+    /// `-fstack-usage`.
+    pub lists_stack_usage: bool,
+    /// `-frecord-gcc-switches` and `-grecord-gcc-switches`.
+    pub records_switches: bool,
+    pub describes_switches: bool,
     /// `-falign-functions=`.
     pub function_align: u32,
     /// `-f[no-]asynchronous-unwind-tables` and `-f[no-]unwind-tables`.
@@ -194,6 +204,9 @@ impl Invocation {
     pub fn configure(&self, module: &mut Module) {
         module.relocation_model = self.relocation_model.unwrap_or(module.relocation_model);
         module.ignore_interposition |= self.ignore_interposition;
+        module.largest_near_object = self.largest_near_object.or(module.largest_near_object);
+        let fixed = |name: &String| keel_ir::FixedRegister { name: name.clone(), variable: None };
+        module.fixed_registers.extend(self.fixed_registers.iter().map(fixed));
         for symbol in module.symbols.values_mut() {
             if symbol.kind == SymbolKind::ThreadLocal {
                 symbol.tls_model = symbol.tls_model.or(self.tls_model);

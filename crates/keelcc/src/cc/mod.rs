@@ -1,6 +1,7 @@
 //! `keelcc`: reads gcc's command line, takes each input through the stages that it needs, and links.
 
 mod assemble;
+mod code_model;
 mod dependencies;
 mod floats;
 mod foreign_ir;

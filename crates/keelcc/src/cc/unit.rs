@@ -161,6 +161,9 @@ impl<'a> Unit<'a> {
                 let compiled = keel_backend::compile(&mut module, &toolchain.machine, &options)?;
                 drop(lease);
                 self.print_report(&module, &compiled.report, &options)?;
+                if invocation.lists_stack_usage {
+                    self.keep("su", stack_usage(&module, &compiled.frames).as_bytes())?;
+                }
                 if self.keeps_stages() && stage != Stage::Assembly {
                     self.keep("s", &compiled.bytes)?;
                 }
@@ -260,4 +263,15 @@ impl<'a> Unit<'a> {
     fn text_output(&self) -> &'a Path {
         self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
     }
+}
+
+/// In gcc's format: a line for each function.
+fn stack_usage(module: &Module, frames: &[(ir::Symbol, keel_backend::FrameSize)]) -> String {
+    let line = |(symbol, frame): &(ir::Symbol, keel_backend::FrameSize)| {
+        let function = &module.symbols[*symbol];
+        let place = function.position.map(|it| format!("{}:", module.sources.describe(it)));
+        let kind = if frame.is_dynamic { "dynamic" } else { "static" };
+        format!("{}{}\t{}\t{kind}\n", place.unwrap_or_default(), function.name(), frame.bytes)
+    };
+    frames.iter().map(line).collect()
 }

@@ -20,12 +20,7 @@ const MOST_OVERLAPPING_MOVES: usize = 4;
 pub fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) {
     let size = cursor.function.as_constant(node.arg(2)).filter(|&size| size <= MOST_BYTES_PLANNED);
     let plan = size.map(|size| {
-        plan_moves(
-            cx.target,
-            widest_move(cursor, cx.target, node),
-            size as u32,
-            node.access().align,
-        )
+        plan_moves(cx.target, widest_move(cursor, cx, node), size as u32, node.access().align)
     });
     match plan.filter(|moves| is_worth_inlining(cx, node, moves)) {
         Some(moves) if node.op == Op::MemSet => fill(cursor, node, &moves),
@@ -47,10 +42,10 @@ pub fn expand(cursor: &mut Cursor<'_>, cx: &Context<'_>, node: &Node) {
 }
 
 /// A byte that is not a constant is spread over integer registers only.
-fn widest_move(cursor: &Cursor<'_>, target: &Target, node: &Node) -> Type {
+fn widest_move(cursor: &Cursor<'_>, cx: &Context<'_>, node: &Node) -> Type {
     let is_variable_fill =
         node.op == Op::MemSet && cursor.function.as_constant(node.arg(1)).is_none();
-    if is_variable_fill { Type::I64 } else { target.lowering.widest_move }
+    if is_variable_fill { Type::I64 } else { cx.widest_move() }
 }
 
 fn plan_moves(target: &Target, widest: Type, size: u32, align: u32) -> Moves {

@@ -101,9 +101,7 @@ fn plan_row(function: &Function, cx: &mut Context<'_>, row: &mut [Store], plans:
                 group.iter().map(|store| cx.costs.node(&function[store.node]).cycles).sum();
             (contents.cycles(cx, ty) <= apart).then_some((group, ty, contents))
         };
-        let found = [cx.target.lowering.widest_move, Type::I64, Type::I32, Type::I16]
-            .into_iter()
-            .find_map(merge);
+        let found = [cx.widest_move(), Type::I64, Type::I32, Type::I16].into_iter().find_map(merge);
         let Some((group, ty, contents)) = found.filter(|_| cx.allows("merge stores")) else {
             rest = &rest[1..];
             continue;

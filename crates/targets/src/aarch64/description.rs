@@ -86,6 +86,7 @@ pub fn target() -> Target {
         },
         lowering: LoweringDetails {
             stack_guard_symbol: Some("__stack_chk_guard"),
+            float_features: features::SIMD,
             widest_move: Type::F128,
             missing_operations: &[],
             binary128_routines: &[],

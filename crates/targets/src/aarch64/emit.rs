@@ -207,7 +207,10 @@ impl Emit for Emitter<'_> {
     }
 
     fn zero_registers(&mut self, results: RegSet) {
-        let scratch = RegSet::of(&[SCRATCH, SECOND_SCRATCH, VECTOR_SCRATCH]);
+        let mut scratch = RegSet::of(&[SCRATCH, SECOND_SCRATCH]);
+        if !self.output.function.has_only_general_registers {
+            scratch.insert(VECTOR_SCRATCH);
+        }
         let all = REGISTERS.call_clobbered | scratch;
         let clearable = Clearable { all, general: GENERAL, arguments: ARGUMENTS, scratch };
         for register in (self.output.zeroed_registers(&clearable) & !results).iter() {
@@ -219,6 +222,10 @@ impl Emit for Emitter<'_> {
                 None => self.put(Instruction::new(A::Mov, 8, [register, ZERO])),
             }
         }
+    }
+
+    fn frame_bytes(&self) -> u64 {
+        self.stack.depth as u64
     }
 
     fn prologue(&mut self) {

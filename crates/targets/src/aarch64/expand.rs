@@ -2,7 +2,9 @@
 
 use keel_codegen::asm::EmitAsm;
 use keel_codegen::mir::{Address, Anchor, Operand, PhysReg};
-use keel_ir::AtomicOp;
+use keel_compiled::fixup::Aarch64;
+use keel_compiled::{AssemblyName, Fixup, RelocationTarget};
+use keel_ir::{AtomicOp, Symbol};
 
 use super::emit::Emitter;
 use super::encode::{Local, NOP, fits};
@@ -104,11 +106,37 @@ impl Emitter<'_> {
         if let Anchor::Label(label) = address.anchor {
             return self.put_local(Local::address(to), self.output.label(label));
         }
+        if let Anchor::Symbol(symbol, _) = address.anchor
+            && self.output.module.is_far(symbol)
+            && Reach::of(address.anchor) == Reach::Direct
+        {
+            return self.put_absolute_address(to, symbol);
+        }
         self.put(Instruction::new(A::PageOf, 8, [to]).at(address));
         self.put(match Reach::of(address.anchor) {
             Reach::Direct => Instruction::new(A::AddAddressBits, 8, [to, to]).at(address),
             _ => Instruction::access(A::LoadLong, [to], Mem::on(address, to)),
         });
+    }
+
+    fn put_absolute_address(&mut self, to: PhysReg, symbol: Symbol) {
+        const MOVZ: u32 = 0xd280_0000;
+        const MOVK: u32 = 0xf280_0000;
+        let name = AssemblyName(self.output.module.symbols[symbol].name());
+        for quarter in (0..4).rev() {
+            let (mnemonic, bits, unchecked) =
+                if quarter == 3 { ("movz", MOVZ, "") } else { ("movk", MOVK, "_nc") };
+            self.assembler.relocate(
+                Fixup::Aarch64(Aarch64::Quarter(quarter)),
+                RelocationTarget::Symbol(symbol),
+                0,
+            );
+            self.assembler
+                .bytes
+                .extend((bits | u32::from(quarter) << 21 | u32::from(to.0)).to_le_bytes());
+            self.assembler
+                .print(format_args!("{mnemonic}\tx{}, #:abs_g{quarter}{unchecked}:{name}", to.0));
+        }
     }
 
     fn put_access(&mut self, mut instruction: Instruction) {

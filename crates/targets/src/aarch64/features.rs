@@ -37,6 +37,7 @@ pub const ALIASES: &[FeatureGroup] = groups! {
     "rdma rcpc fp16 fp16fml sm4 sve sve2 sve2-aes sve2-sha3 sve2-sm4 sve2-bitperm i8mm bf16 f32mm \
      f64mm profile rng memtag sb ssbs predres tme flagm pauth ls64 mops" [];
     "nocrypto" [AES SHA2];
+    "other-regs no-other-regs" [FP];
 };
 
 /// Those of the processor that the compiler runs on.

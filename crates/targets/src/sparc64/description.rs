@@ -113,6 +113,7 @@ pub fn target() -> Target {
         },
         lowering: LoweringDetails {
             stack_guard_symbol: None,
+            float_features: keel_ir::Features::NONE,
             widest_move: Type::I64,
             missing_operations: &[
                 Op::SMulHigh,

@@ -259,6 +259,10 @@ impl Emit for Emitter<'_> {
         self.assembler
     }
 
+    fn frame_bytes(&self) -> u64 {
+        self.stack.size as u64
+    }
+
     fn prologue(&mut self) {
         let change = -self.stack.size;
         // A call writes nothing to the stack, so even small frames add up untouched.

@@ -57,6 +57,8 @@ pub fn target() -> Target {
                 ("__amd64__", "1"),
                 ("__amd64", "1"),
                 ("__code_model_small__", "1"),
+                ("__SEG_FS", "1"),
+                ("__SEG_GS", "1"),
                 ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
                 ("__GCC_CONSTRUCTIVE_SIZE", "64"),
                 ("__GCC_DESTRUCTIVE_SIZE", "64"),
@@ -70,6 +72,7 @@ pub fn target() -> Target {
         },
         lowering: LoweringDetails {
             stack_guard_symbol: None,
+            float_features: features::SSE2,
             widest_move: Type::F128,
             missing_operations: &[],
             binary128_routines: &[],

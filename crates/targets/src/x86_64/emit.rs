@@ -26,7 +26,7 @@ pub struct Emitter<'a> {
     pub(super) output: Output<'a>,
     assembler: &'a mut Assembler,
     pub(super) stack: Stack<'a>,
-    features: Features,
+    pub(super) features: Features,
     pub(super) has_avx: bool,
 }
 
@@ -259,6 +259,11 @@ impl Emit for Emitter<'_> {
 
     fn assembler(&mut self) -> &mut Assembler {
         self.assembler
+    }
+
+    fn frame_bytes(&self) -> u64 {
+        let gap = self.stack.aligned_base.map_or(0, |_| STACK_ALIGN / 2);
+        self.stack.depth() as u64 + u64::from(gap)
     }
 
     fn prologue(&mut self) {

@@ -56,9 +56,10 @@ features! {
     WAITPKG "waitpkg" [] ["__WAITPKG__"];
     // The processor has AVX-512, and so gcc passes 64-byte vectors in registers.
     ZMM "zmm" [AVX2] [];
+    X87 "80387" [] [];
 }
 
-pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR);
+pub const BASELINE: Features = all_of!(MMX SSE SSE2 FXSR X87);
 const LEVEL_2: Features = all_of!(BASELINE SSE4_2 CX16 SAHF);
 const LEVEL_3: Features = all_of!(LEVEL_2 AVX2 BMI BMI2 F16C FMA LZCNT MOVBE);
 const WESTMERE: Features = all_of!(LEVEL_2 PCLMUL);
@@ -128,6 +129,7 @@ pub const ARCHITECTURES: &[FeatureGroup] = groups! {
 pub const ALIASES: &[FeatureGroup] = groups! {
     "sse4" [SSE4_2];
     "no-sse4" [SSE4_1];
+    "other-regs no-other-regs" [MMX SSE X87];
     "fma4 xop" [AVX SSE4A];
     "avx512ifma avx512vbmi2 avx512vpopcntdq avx512bitalg avx512er avx512pf" [AVX512F];
     "avx512vbmi avx512bf16" [AVX512BW];

@@ -5,6 +5,7 @@ use keel_codegen::mir::{Inst, RegSet};
 use keel_ir::{Convention, Type, ZeroedKind, Zeroing};
 
 use super::emit::Emitter;
+use super::features::{BASELINE, X87};
 use super::inline_asm::{GENERAL, X87_DEPTH};
 use super::instruction::Instruction;
 use super::registers::{R11, REGISTERS, is_xmm};
@@ -37,7 +38,7 @@ impl Emitter<'_> {
         let is_x87 =
             |inst: &Inst| X::of(inst.opcode).is_some_and(|op| op.row().mnemonic.starts_with('f'));
         match self.output.zeroing() {
-            Zeroing::All(ZeroedKind::Any) => true,
+            Zeroing::All(ZeroedKind::Any) => self.features.completed(BASELINE).contains(X87),
             Zeroing::Used(ZeroedKind::Any) => self.output.function.code.insts.iter().any(is_x87),
             _ => false,
         }

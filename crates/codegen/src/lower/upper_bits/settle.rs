@@ -9,7 +9,7 @@ use keel_ir::{Block, Op, Type};
 
 use super::{Extent, UpperBits, Widening};
 use crate::lower::{Lowering, Select};
-use crate::mir::{Function, Inst, Opcode, Operand, Reg, RegClass, Traits};
+use crate::mir::{Function, Inst, Opcode, Operand, Reg, RegClass, RegSet, Traits};
 
 #[derive(Clone, Copy)]
 pub struct Register {
@@ -104,7 +104,7 @@ fn find_shortfalls<'a, S: Select<'a>>(
             }
             let mut left = match origin {
                 Origin::Declared => extent,
-                _ => left_by::<S>(inst, operands, operand, registers),
+                _ => left_by::<S>(inst, operands, operand, registers, mir.fixed),
             };
             if data.is_some_and(|it| it.size < 8) && left.unsigned > 32 {
                 // A copy or a spill may drop the upper half.
@@ -133,8 +133,12 @@ fn left_by<'a, S: Select<'a>>(
     operands: &[Operand],
     result: usize,
     registers: &[Register],
+    fixed: RegSet,
 ) -> Extent {
-    let extent_of = |reg: Reg| registers[reg.index()].extent;
+    // A fixed register also changes in calls and in other blocks.
+    let is_fixed = |reg: Reg| reg.physical().is_some_and(|it| fixed.contains(it));
+    let extent_of =
+        |reg: Reg| if is_fixed(reg) { Extent::UNKNOWN } else { registers[reg.index()].extent };
     if inst.opcode == Opcode::COPY {
         extent_of(operands[1].reg())
     } else if inst.opcode.is_shared() || inst.is(Traits::CALL | Traits::INLINE_ASM) {

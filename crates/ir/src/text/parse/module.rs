@@ -97,6 +97,8 @@ impl ModuleParser<'_> {
             let has_variable = matches!(tokens.peek(), Token::Symbol(_));
             let variable = has_variable.then(|| self.symbol()).transpose()?;
             self.module.fixed_registers.push(FixedRegister { name, variable });
+        } else if tokens.eat("near") {
+            self.module.largest_near_object = Some(tokens.number()?);
         } else if tokens.eat("personality") {
             self.module.personality = Some(self.symbol()?);
         } else if tokens.eat("constructor") {

@@ -421,3 +421,30 @@ pub fn preferred_stack_boundary(invocation: &mut Invocation, log2: &OsStr) -> Re
     ensure!(number::<u32>(log2)? <= STACK_BOUNDARY, "a boundary above 4 is not supported");
     incoming_stack_boundary(invocation, log2)
 }
+
+pub fn tls_dialect(
+    invocation: &mut Invocation,
+    name: &OsStr,
+    [calls, descriptors]: [&str; 2],
+) -> Result<()> {
+    let has_descriptors = choose(name, &[(calls, false), (descriptors, true)])?;
+    set(&mut invocation.back_end.generator.tls_descriptors, has_descriptors)
+}
+
+pub fn x87(invocation: &mut Invocation, on: bool) {
+    invocation.instruction_sets.push(if on { "80387" } else { "no-80387" }.into());
+}
+
+pub fn code_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    use crate::cc::code_model::CodeModel::{Kernel, Large, Medium, Small};
+    let models = [("small", Small), ("medium", Medium), ("large", Large), ("kernel", Kernel)];
+    set(&mut invocation.code_model, choose(name, &models)?)
+}
+
+pub fn aarch64_code_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
+    use crate::cc::code_model::CodeModel::{Large, Small, Tiny};
+    set(
+        &mut invocation.code_model,
+        choose(name, &[("tiny", Tiny), ("small", Small), ("large", Large)])?,
+    )
+}

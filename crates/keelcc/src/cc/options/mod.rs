@@ -2,10 +2,12 @@
 //! or refused; the parser and `--help` both read it. An option that is not in it is an error.
 
 mod actions;
+mod branch_protection;
 pub mod help;
 mod long_forms;
 mod others;
 pub mod per_function;
+mod recorded;
 mod row;
 mod specs;
 mod suggest;
@@ -46,7 +48,12 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     memory_limit::configure(&mut invocation);
     invocation.back_end.omit_unwind_tables = omits_unwind_tables(&invocation);
     floats::configure(&mut invocation);
+    recorded::configure(&mut invocation);
+    super::code_model::configure(&mut invocation)?;
     hardening::configure(&mut invocation);
+    for definition in branch_protection::macros(&invocation) {
+        invocation.front_end.macros.insert(0, keel_c::MacroOption::Define(definition.into()));
+    }
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
@@ -118,7 +125,11 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
         let short = long_forms::shorten(word);
         let readings = find(short.as_ref().unwrap_or(word));
         ensure!(!readings.is_empty(), suggest::unknown(&word.to_string_lossy()));
-        let found = readings.into_iter().find(|found| found.row.exists_on(triple));
+        let is_here = |found: &Match<'_>| found.row.exists_on(triple);
+        let found = readings
+            .into_iter()
+            .find(is_here)
+            .or_else(|| find_among(others::GROUPS, word.as_bytes()).into_iter().find(is_here));
         let found = found
             .with_context(|| format!("unrecognized command-line option '{shown}' for {triple}"))?;
         match found.row.action {
@@ -150,17 +161,17 @@ fn find(word: &OsStr) -> Vec<Match<'_>> {
     if word.starts_with(b"--print-") || word.starts_with(b"--dump") {
         word = &word[1..];
     }
-    let among = |groups: &'static [Group]| {
-        let rows = groups.iter().flat_map(|(_, rows)| *rows);
-        let readings =
-            rows.flat_map(|row| row.spellings().filter_map(move |it| read(row, it, word)));
-        let mut readings: Vec<_> = readings.collect();
-        let longest = readings.iter().map(|found| found.length).max();
-        readings.retain(|found| Some(found.length) == longest);
-        readings
-    };
-    let implemented = among(table::GROUPS);
-    if implemented.is_empty() { among(others::GROUPS) } else { implemented }
+    let implemented = find_among(table::GROUPS, word);
+    if implemented.is_empty() { find_among(others::GROUPS, word) } else { implemented }
+}
+
+fn find_among<'a>(groups: &'static [Group], word: &'a [u8]) -> Vec<Match<'a>> {
+    let rows = groups.iter().flat_map(|(_, rows)| *rows);
+    let readings = rows.flat_map(|row| row.spellings().filter_map(move |it| read(row, it, word)));
+    let mut readings: Vec<_> = readings.collect();
+    let longest = readings.iter().map(|found| found.length).max();
+    readings.retain(|found| Some(found.length) == longest);
+    readings
 }
 
 fn all_groups() -> impl Iterator<Item = &'static Group> {

@@ -62,7 +62,7 @@ const HARMLESS: &[Row] = &[
         -ftrack-macro-expansion<...>, -fverbose-asm, -dA, -dp, -dP, -ftime-report-details, -fmem-report, -fmem-report-wpa, \
         -fpre-ipa-mem-report, -fpost-ipa-mem-report, -fira-verbose=<X>, -fsched-verbose=<X>",
         "They concern only messages and comments"),
-    ignore("-gcolumn-info, -gstrict-dwarf, -grecord-gcc-switches, -gdwarf32, -gas-loc-support, -gas-locview-support, \
+    ignore("-gcolumn-info, -gstrict-dwarf, -gdwarf32, -gas-loc-support, -gas-locview-support, \
         -ginline-points, -ginternal-reset-location-views, -gpubnames, -ggnu-pubnames, -gstatement-frontiers, -gdescribe-dies, \
         -gvariable-location-views, -gvariable-location-views=<X>, -fdebug-types-section, -feliminate-unused-debug-symbols, \
         -femit-class-debug-always, -femit-struct-debug-baseonly, -femit-struct-debug-reduced, \
@@ -96,14 +96,12 @@ const HARMLESS: &[Row] = &[
         "What Keel always does"),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
     only("-ftrivial-auto-var-init=<X>", "Only 'uninitialized'", &["uninitialized"]),
-    only("-fzero-call-used-regs=<X>", "Only 'skip'", &["skip"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
     usual("-finline-atomics, -feliminate-unused-debug-types, -mglibc", "The same"),
     usual("-m64", "The same").on(&["x86_64", "sparc64"]),
     ignore("-momit-leaf-frame-pointer", "With -fno-omit-frame-pointer, every function keeps it").on(&["x86_64", "aarch64"]),
-    only("-mcmodel=<X>", "Only 'small'", &["small"]).on(&["x86_64", "aarch64"]),
     only("-mharden-sls=<X>", "Only 'none'", &["none"]).on(&["x86_64", "aarch64"]),
-    usual("-m80387, -mhard-float, -mfp-ret-in-387, -mieee-fp, -mlong-double-80, -m128bit-long-double, -mtls-direct-seg-refs",
+    usual("-mieee-fp, -mlong-double-80, -m128bit-long-double, -mtls-direct-seg-refs",
         "What Keel always does").on(&["x86_64"]),
     ignore("-m8bit-idiv, -maccumulate-outgoing-args, -malign-double, -malign-functions=<X>, -malign-jumps=<X>, -malign-loops=<X>, \
         -malign-stringops, -mavx256-split-unaligned-load, -mavx256-split-unaligned-store, -mbranch-cost=<X>, -mdispatch-scheduler, \
@@ -113,14 +111,14 @@ const HARMLESS: &[Row] = &[
         -mdirect-extern-access, -mskip-rax-setup",
         "They only tune for speed").on(&["x86_64"]),
     ignore("-mcall-ms2sysv-xlogues, -mfentry, -mfentry-name=<X>, -mfentry-section=<X>, -mnop-mcount, -mrecord-mcount, -mrecord-return, \
-        -mlarge-data-threshold=<X>, -mindirect-branch-cs-prefix",
+        -mindirect-branch-cs-prefix",
         "They matter only with what is refused").on(&["x86_64"]),
     ignore("-mmitigate-rop, -mmpx, -mpcommit", "gcc 12 ignores them too").on(&["x86_64"]),
     ignore("-mmwait", "It has no macro, and a call of its intrinsics is an error").on(&["x86_64"]),
+    only("-mlarge-data-threshold=<X>", "Only 65536, the default", &["65536"]).on(&["x86_64"]),
     only("-mfpmath=<X>", "Only 'sse'", &["sse"]).on(&["x86_64"]),
     only("-masm=<X>", "Only 'att'", &["att"]).on(&["x86_64"]),
     only("-mabi=<X>", "Only 'sysv'", &["sysv"]).on(&["x86_64"]),
-    only("-mtls-dialect=<X>", "Only 'gnu'", &["gnu"]).on(&["x86_64"]),
     only("-malign-data=<X>", "Only 'abi' or 'compat'", &["abi", "compat"]).on(&["x86_64"]),
     only("-maddress-mode=<X>", "Only 'long'", &["long"]).on(&["x86_64"]),
     only("-mstack-protector-guard=<X>", "Only 'tls'", &["tls"]).on(&["x86_64"]),
@@ -133,13 +131,12 @@ const HARMLESS: &[Row] = &[
         "They only tune for speed").on(&["aarch64"]),
     usual("-mfix-cortex-a53-843419", "The linker is always asked to").on(&["aarch64"]),
     only("-mabi=<X>", "Only 'lp64'", &["lp64"]).on(&["aarch64"]),
-    only("-mbranch-protection=<X>, -msign-return-address=<X>", "Only 'none'", &["none"]).on(&["aarch64"]),
     only("-mstack-protector-guard=<X>", "Only 'global'", &["global"]).on(&["aarch64"]),
     usual("-mfpu, -mhard-float, -msoft-quad-float, -mlong-double-128, -mptr64, -mstack-bias, -mapp-regs",
         "What Keel always does").on(&["sparc64"]),
     ignore("-mcbcond, -mfmaf, -mfsmuld, -mpopc, -msubxc, -mlra, -mrelax, -muser-mode, -mstd-struct-return, -mdebug=<X>",
         "They only permit instructions, or are for 32-bit code").on(&["sparc64"]),
-    only("-mcmodel=<X>", "Only 'medlow'", &["medlow"]).on(&["sparc64"]),
+    only("-mcmodel=<X>", "Only medlow, medmid or medany: the code runs at any address", &["medlow", "medmid", "medany"]).on(&["sparc64"]),
     only("-mmemory-model=<X>", "Only 'default' or 'tso'", &["default", "tso"]).on(&["sparc64"]),
 ];
 
@@ -156,15 +153,15 @@ const REFUSED: &[Row] = &[
         -posix",
         "Meaning"),
     refuse("-fshort-wchar, -fpack-struct, -fpack-struct=<X>, -fpcc-struct-return, -fsso-struct=<X>, -fleading-underscore, \
-        -fcall-saved-<...>, -fcall-used-<...>, -ffixed-<...>, -finhibit-size-directive, -mbionic, -mmusl, -muclibc, -mandroid, \
+        -fcall-saved-<...>, -fcall-used-<...>, -finhibit-size-directive, -mbionic, -mmusl, -muclibc, -mandroid, \
         -symbolic, --symbolic",
         "ABI"),
     refuse("-p, -pg, -profile, --profile, -coverage, --coverage, -fprofile, -fprofile-<...>, -fauto-profile, -fauto-profile=<X>, \
         -ftest-coverage, -finstrument-functions-exclude-<...>",
         "Profiles"),
     refuse("-gsplit-dwarf, -gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
-        -aux-info<...>, -d<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fstack-usage, -fcallgraph-info, \
-        -fcallgraph-info=<X>, -fdump-<...>, -frecord-gcc-switches, -fsave-optimization-record",
+        -aux-info<...>, -d<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \
+        -fcallgraph-info=<X>, -fdump-<...>, -fsave-optimization-record",
         "Other outputs"),
     refuse("-wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, \
         -fplugin-arg-<...>, -fdbg-cnt<...>, -fdisable-<...>, -fenable-<...>, -fself-test=<X>",
@@ -173,8 +170,9 @@ const REFUSED: &[Row] = &[
         -fltrans<...>, -fwpa<...>, -fresolution=<X>, -fada-spec-parent=<X>, -static-libmpx<...>",
         "They are for gcc's own programs, or other systems"),
     refuse("-m32", "Other ABIs").on(&["x86_64", "sparc64"]),
-    refuse("-mlong-double-64, -msoft-float", "The same").on(&["x86_64", "sparc64"]),
-    refuse("-mgeneral-regs-only, -mstack-protector-guard-<...>", "The same").on(&["x86_64", "aarch64"]),
+    refuse("-mlong-double-64", "The same").on(&["x86_64", "sparc64"]),
+    refuse("-msoft-float", "The same").on(&["sparc64"]),
+    refuse("-mstack-protector-guard-<...>", "The same").on(&["x86_64", "aarch64"]),
     refuse("-m16, -mx32, -miamcu, -m96bit-long-double, -mlong-double-128, -mms-bitfields, -mregparm=<X>, -mrtd, -msseregparm, \
         -mvect8-ret-in-mem, -mforce-drap, -mcld, -mpc32, -mpc64, -mpc80, -mintel-syntax, -mneeded, \
         -mdump-tune-features, -mfused-madd",
@@ -186,7 +184,7 @@ const REFUSED: &[Row] = &[
         -mcldemote, -mclzero, -menqcmd, -mfma4, -mgfni, -mhle, -mhreset, -mkl, -mlwp, -mmovdir64b, -mmovdiri, -mmwaitx, -mpconfig, \
         -mprefetchwt1, -mptwrite, -mserialize, -msgx, -mshstk, -msse5, -mtbm, -mtsxldtrk, -muintr, -mwbnoinvd, -mwidekl, -mxop",
         "Instruction sets whose intrinsics are missing").on(&["x86_64"]),
-    refuse("-mbig-endian, -mstrict-align, -mfix-cortex-a53-835769, -mtrack-speculation, -mtls-dialect=<X>, -mtls-size=<X>",
+    refuse("-mbig-endian, -mstrict-align, -mfix-cortex-a53-835769, -mtrack-speculation, -mtls-size=<X>",
         "ABI and hardening").on(&["aarch64"]),
     refuse("-mflat, -mv8plus, -mhard-quad-float, -mptr32, -mfaster-structs, -munaligned-doubles, -mvis, -mvis2, -mvis3, -mvis4, -mvis4b, \
         -mfix-<...>",

@@ -7,6 +7,7 @@ use keel_c::{MacroDump, MacroOption};
 use keel_ir::{CostModel, RelocationModel};
 
 use super::actions::{self, number, push, set, text};
+use super::branch_protection;
 use super::row::{Row, flag, instruction_sets, switch, value};
 use crate::cc::dependencies;
 use crate::cc::floats::FloatOption;
@@ -151,6 +152,7 @@ const DEBUGGING: &[Row] = &[
     flag("-g0, -ggdb0", "None", |i| i.front_end.debug = false),
     value("-gdwarf-<VERSION>", "Write it in DWARF 5, the default, or 4, which is also the answer to 2 and 3", actions::dwarf),
     value("-gz<[=FORMAT]>", "Have the assembler and the linker compress it: zlib, zlib-gnu or none", actions::compress_debug_sections),
+    switch("-grecord-gcc-switches", "Name the options that bear on the code after the compiler", |i, on| i.describes_switches = on),
     value("-fdebug-prefix-map=<OLD=NEW>", "Rewrite the start of the file names in it", |i, v| actions::prefix_map(&mut i.front_end.debug_prefix_map, v)),
     value("-ffile-prefix-map=<OLD=NEW>", "The same, and the start of __FILE__", actions::both_prefix_maps),
 ];
@@ -212,6 +214,7 @@ const OPTIMIZATION: &[Row] = &[
 #[rustfmt::skip]
 const INSIGHT: &[Row] = &[
     value("-fopt-info<[-WORD]...[=FILE]>", "Explain decisions; a word is optimized, missed, note, all, json, vec or a pass", actions::opt_info),
+    switch("-fstack-usage", "List the size of each function's frame in a .su file", |i, on| i.lists_stack_usage = on),
     value("-fkeel-dump=<PASSES>", "Print the IR with its costs after these passes, or after 'all'", |i, v| actions::add_names(&mut i.back_end.optimizer.dump_after, v)),
     switch("-fkeel-dump-machine", "Print the machine instructions before and after allocation", |i, on| i.back_end.generator.dump_machine = on),
     switch("-fkeel-dump-schedule", "Print each instruction's delay, earliest time and issue cycle", |i, on| i.back_end.generator.dump_schedule = on),
@@ -232,10 +235,16 @@ const CODE: &[Row] = &[
     switch("-fomit-frame-pointer", "Use the frame pointer as an ordinary register; the default above -O0", |i, on| i.frame_pointer = Some(!on)).for_functions(),
     value("-march=<NAME>", "Use the instruction sets of a processor or level, with +EXTENSIONS on AArch64", |i, v| set(&mut i.architecture, Some(text(v)))).on(&["x86_64", "aarch64"]),
     instruction_sets("-m<SET>", "Use an instruction set, such as sse4.2, avx2 or bmi2").on(&["x86_64"]),
+    flag("-mgeneral-regs-only", "Use no floating-point or vector register; code that needs one is an error", |i| i.instruction_sets.push("general-regs-only".into())).on(&["x86_64", "aarch64"]),
+    switch("-mhard-float, -mfp-ret-in-387", "The same as -m80387, without which long double is an error", |i, on| actions::x87(i, on)).on(&["x86_64"]),
+    switch("-msoft-float", "The opposite", |i, on| actions::x87(i, !on)).on(&["x86_64"]),
+    value("-mcmodel=<MODEL>", "small, the default; with medium, large objects may lie anywhere; large also calls through the offset table; kernel", actions::code_model).on(&["x86_64"]),
+    value("-mcmodel=<MODEL>", "small or tiny, the default; with large, any object may lie anywhere", actions::aarch64_code_model).on(&["aarch64"]),
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-mstackrealign", "Callers may align the stack to only 8 bytes", |i, on| i.back_end.generator.realign_stack = on).on(&["x86_64"]),
     value("-mincoming-stack-boundary=<N>", "The same if N is 3; they align it to 2 to this power", actions::incoming_stack_boundary).on(&["x86_64"]),
     value("-mpreferred-stack-boundary=<N>", "The same; N is 3 or 4, and calls are aligned to 16 bytes either way", actions::preferred_stack_boundary).on(&["x86_64"]),
+    value("-ffixed-<REGISTER>", "Keep nothing in this register", |i, v| push(&mut i.fixed_registers, text(v))),
     switch("-finstrument-functions", "Call __cyg_profile_func_enter and _exit in each function", |i, on| i.front_end.instrument_functions = on),
     switch("-ffunction-sections", "Give each function its own section", |i, on| i.back_end.function_sections = on),
     switch("-fdata-sections", "Give each object its own section", |i, on| i.back_end.data_sections = on),
@@ -248,9 +257,12 @@ const CODE: &[Row] = &[
     switch("-fzero-initialized-in-bss", "Variables whose initializer is zero go in .bss; the default", |i, on| i.front_end.zeros_in_bss = on),
     switch("-fasynchronous-unwind-tables", "Write .eh_frame; the default", |i, on| i.asynchronous_unwind_tables = Some(on)).for_functions(),
     switch("-funwind-tables", "The same; AArch64 goes without only if both are off", |i, on| i.unwind_tables = Some(on)).for_functions(),
+    switch("-frecord-gcc-switches", "Keep the options that bear on the code in .GCC.command.line", |i, on| i.records_switches = on),
     switch("-fident", "Name the compiler in .comment, and obey #ident; the default", actions::identify),
     flag("-Qy", "The same", |i| actions::identify(i, true)),
     flag("-Qn", "The opposite", |i| actions::identify(i, false)),
+    value("-mtls-dialect=<NAME>", "A library reaches thread-local data by calls for gnu, the default, and by descriptors for gnu2", |i, v| actions::tls_dialect(i, v, ["gnu", "gnu2"])).on(&["x86_64"]),
+    value("-mtls-dialect=<NAME>", "The same for trad and desc, the default", |i, v| actions::tls_dialect(i, v, ["trad", "desc"])).on(&["aarch64"]),
     value("-ftls-model=<MODEL>", "The slowest way in which thread-local data is reached", actions::tls_model),
 ];
 
@@ -266,6 +278,9 @@ const HARDENING: &[Row] = &[
     value("-fstack-check=<KIND>", "The same for specific or generic; or no", actions::stack_check),
     switch("-fcf-protection", "Let an x86-64 processor check indirect jumps and returns", |i, on| actions::check_control_flow(i, (on, on))),
     value("-fcf-protection=<KIND>", "The same for full, branch, return or none", actions::control_flow_checks),
+    value("-mbranch-protection=<KINDS>", "bti marks the targets of indirect jumps, pac-ret[+leaf] signs return addresses; standard does both", branch_protection::read).on(&["aarch64"]),
+    value("-msign-return-address=<WHERE>", "The same as pac-ret for non-leaf, and with +leaf for all; or none", branch_protection::read_signing).on(&["aarch64"]),
+    value("-fzero-call-used-regs=<WHICH>", "Clear registers on return: used or all, with -gpr, -arg or -gpr-arg for only those; or skip. Not for SPARC.", |i, v| set(&mut i.back_end.generator.zeroing, actions::choose(v, keel_ir::Zeroing::NAMED)?)).for_functions(),
 ];
 
 #[rustfmt::skip]

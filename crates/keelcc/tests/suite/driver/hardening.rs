@@ -1,7 +1,7 @@
 //! The hardening options stop the faults that they are for, and leave other programs alone.
 
 use anyhow::{Result, ensure};
-use xtask::targets::X86_64;
+use xtask::targets::{AARCH64, X86_64};
 
 use super::{contains, trials};
 use crate::support::{Scratch, targets};
@@ -13,6 +13,9 @@ trials! {
     the_guard_is_left_in_no_register,
     large_frames_are_probed,
     indirect_branches_find_their_marks,
+    branch_protection_stops_stray_jumps_and_returns,
+    registers_are_cleared_on_return,
+    each_dialect_finds_thread_local_data,
 }
 
 const OVERFLOWS: &str = include_str!("overflows.c");
@@ -98,6 +101,89 @@ fn indirect_branches_find_their_marks(scratch: &Scratch) -> Result<()> {
         contains(&code, "notrack jmp")?;
         // Four entries, two labels, and the return from `setjmp`.
         ensure!(code.matches("endbr64").count() == 7, "{code}");
+    }
+    Ok(())
+}
+
+fn branch_protection_stops_stray_jumps_and_returns(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", include_str!("stray_branches.c"))?;
+    if scratch.target != AARCH64 {
+        let options = format!("{} -mbranch-protection=standard -c main.c", scratch.target.option());
+        return scratch.refuses(&options, "unrecognized");
+    }
+    for (kinds, features, stopped) in [
+        ("none", "", ""),
+        ("standard", "feature: BTI, PAC\n", "call saved"),
+        ("standard -O1 -save-temps", "feature: BTI, PAC\n", "call saved"),
+        ("bti", "feature: BTI\n", "call"),
+        ("pac-ret+leaf", "feature: PAC\n", "saved leaf"),
+    ] {
+        scratch.keelcc(&format!("-O2 -mbranch-protection={kinds} -static -nostdlib main.c"))?;
+        contains(&scratch.tool("readelf", "-n a.out")?, features)?;
+        // Only the emulator is sure to have these checks.
+        for way in ["none", "call", "saved", "leaf"].into_iter().filter(|_| !AARCH64.is_host()) {
+            // A signature has few bits, so a forged one passes now and then.
+            let mut runs = (0..3).map(|_| scratch.execute_in(scratch.dir(), &[way]));
+            let is_stopped = runs.any(|ran| ran.is_ok_and(|ran| ran.status != Some(0)));
+            ensure!(
+                is_stopped == stopped.contains(way),
+                "under {kinds}, {way} is stopped: {is_stopped}"
+            );
+        }
+        let macros = format!("-mbranch-protection={kinds} -E -P macros.c");
+        scratch.write("macros.c", "__ARM_FEATURE_BTI_DEFAULT __ARM_FEATURE_PAC_DEFAULT\n")?;
+        ensure!(scratch.keelcc(&macros)?.trim() == scratch.tool("gcc", &macros)?.trim());
+    }
+    scratch.write("main.c", include_str!("unwind.c"))?;
+    scratch.keelcc("-O2 -rdynamic -mbranch-protection=pac-ret+leaf main.c")?;
+    scratch.prints("report\naligned\ndynamic\nsaves_registers\nmain\n")
+}
+
+fn registers_are_cleared_on_return(scratch: &Scratch) -> Result<()> {
+    scratch.write("main.c", include_str!("cleared_registers.c"))?;
+    if scratch.target != X86_64 && scratch.target != AARCH64 {
+        scratch.write("main.c", "void f(void) {}")?;
+        let options = format!("{} -fzero-call-used-regs=all -c main.c", scratch.target.option());
+        return scratch.refuses(&options, "cannot clear registers");
+    }
+    for (name, _) in keel_ir::Zeroing::NAMED {
+        let options = format!("-O2 -fzero-call-used-regs={name} main.c");
+        scratch.tool("gcc", &options)?;
+        let expected = scratch.execute()?;
+        scratch.keelcc(&options)?;
+        scratch.prints(&expected)?;
+    }
+    Ok(())
+}
+
+fn each_dialect_finds_thread_local_data(scratch: &Scratch) -> Result<()> {
+    let dialects: &[_] = match scratch.target {
+        X86_64 => &[("gnu", false), ("gnu2", true)],
+        AARCH64 => &[("trad", false), ("desc", true)],
+        _ => &[],
+    };
+    scratch.write(
+        "library.c",
+        "__thread int shared = 3; static __thread int own = 4;\n\
+        double sum(double x) { return x + shared++ + own++; }\n",
+    )?;
+    scratch.write(
+        "main.c",
+        "extern __thread int shared; double sum(double);\n\
+        int main(void) { return sum(0.5) != 7.5 || shared != 4; }\n",
+    )?;
+    for (dialect, has_descriptors) in dialects {
+        for more in ["", "-save-temps"] {
+            let options = format!("-O2 -fPIC -mtls-dialect={dialect} {more}");
+            scratch.keelcc(&format!("{options} -shared library.c -o libsum.so"))?;
+            let relocations = scratch.tool("readelf", "-rW libsum.so")?;
+            ensure!(relocations.contains("TLSDESC") == *has_descriptors, "{relocations}");
+            // The linker rewrites the sequence in an executable, in one way for each.
+            for rest in ["library.c", "-L. -lsum -Wl,-rpath,$ORIGIN"] {
+                scratch.keelcc(&format!("{options} main.c {rest}"))?;
+                scratch.prints("")?;
+            }
+        }
     }
     Ok(())
 }

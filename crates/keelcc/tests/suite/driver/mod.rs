@@ -1,6 +1,7 @@
 //! The two commands, used as people and build systems use them.
 
 mod build_systems;
+mod code_options;
 mod command_line;
 mod distributions;
 mod explain;
@@ -47,6 +48,7 @@ pub fn tests() -> Vec<Trial> {
         build_systems::tests,
         build_systems::cross::tests,
         large_builds::tests,
+        code_options::tests,
         command_line::tests,
         distributions::tests,
         explain::tests,

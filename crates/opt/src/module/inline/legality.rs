@@ -1,6 +1,6 @@
 //! Which calls may be inlined at all.
 
-use keel_ir::{Flags, Function, Inlining, Location, Module, Param, Symbol, Value};
+use keel_ir::{Features, Flags, Function, Inlining, Location, Module, Param, Symbol, Value};
 
 use crate::context::Context;
 use crate::module::summary::Summary;
@@ -40,12 +40,13 @@ pub fn obstacle_at(
     call: Value,
     body: &Function,
 ) -> Option<&'static str> {
-    let features = |function: &Function| module.symbols[function.symbol].attributes.target_features;
+    let features =
+        |function: &Function| Features(module.symbols[function.symbol].attributes.target_features);
     if !signatures_agree(module, function, call, body) {
         Some("the call does not match its signature")
     } else if inlined_callees(function, function.location(call)).any(|outer| outer == body.symbol) {
         Some("the call is recursive")
-    } else if features(body) & !features(function) != 0 {
+    } else if !features(function).allow(features(body)) {
         Some("it needs target features that the caller lacks")
     } else if function[call].flags().intersects(Flags::MUST_TAIL | Flags::RETURNS_TWICE) {
         Some("the call must stay a call")

@@ -3,9 +3,7 @@
 //! Every access covers whole pieces, and the two ends of a copy between split slots are cut alike.
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{
-    EntityRef, Function, Op, RemarkKind, Slot, Target, Type, Value, Variable, Variables,
-};
+use keel_ir::{EntityRef, Function, Op, RemarkKind, Slot, Type, Value, Variable, Variables};
 
 use crate::analysis::memory::address;
 use crate::analysis::memory::escape::Pointers;
@@ -101,7 +99,7 @@ impl Layout {
         for &value in cfg.order().iter().flat_map(|&block| &function[block].nodes) {
             planner.note(function, pointers, value);
         }
-        planner.settle(function, cx.target);
+        planner.settle(function, cx);
         let mut finish = |plan: Plan| {
             let types = plan.piece_types(function)?;
             let vectors = plan.vectors(&types).filter(|_| cx.allows("split a slot"))?;
@@ -210,11 +208,11 @@ impl Plan {
     }
 
     /// Has a buffer that is only copied whole, and fills the target's widest register, move in that.
-    fn use_widest_move(&mut self, function: &Function, target: &Target) {
-        let ty = target.lowering.widest_move;
+    fn use_widest_move(&mut self, function: &Function, cx: &Context<'_>) {
+        let ty = cx.widest_move();
         let is_copied = self.users.iter().all(|&user| function[user].op != Op::MemSet);
         if is_copied
-            && target.unaligned_access
+            && cx.target.unaligned_access
             && self.accesses == [(0, ty.bytes().into(), None)]
             && self.cuts.len() == 2
         {
@@ -328,13 +326,13 @@ impl Planner {
         }
     }
 
-    fn settle(&mut self, function: &Function, target: &Target) {
+    fn settle(&mut self, function: &Function, cx: &Context<'_>) {
         let mut has_partner = vec![false; self.slots.len()];
         self.copies.iter().flatten().for_each(|end| has_partner[end.slot.index()] = true);
         for (plan, _) in
             self.slots.iter_mut().zip(has_partner).filter(|&(_, has_partner)| !has_partner)
         {
-            plan.iter_mut().for_each(|plan| plan.use_widest_move(function, target));
+            plan.iter_mut().for_each(|plan| plan.use_widest_move(function, cx));
         }
         for _ in 0..MOST_ROUNDS {
             if !self.share_across_copies()

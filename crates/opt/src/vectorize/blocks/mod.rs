@@ -41,7 +41,7 @@ struct Store {
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let widths = cx.target.vector_types(cx.features);
-    if widths.is_empty() {
+    if !cx.may_vectorize() {
         return false;
     }
     let cfg = Cfg::of(function);

@@ -82,7 +82,7 @@ impl fmt::Display for Refusal {
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
-    if cx.target.lowering.vectors.is_none() {
+    if !cx.may_vectorize() {
         return false;
     }
     let cfg = canonicalize_loops(function, cx);

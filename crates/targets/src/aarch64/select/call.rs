@@ -40,8 +40,9 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
             return self.emit(store);
         };
         let (from, mut copied) = (Mem::based(self.reg(value), 0), 0);
-        for piece in [16, 8, 4, 2, 1] {
-            let is_float = piece >= 4;
+        let has_floats = !self.lowering.mir.has_only_general_registers;
+        for piece in [16, 8, 4, 2, 1].into_iter().skip((!has_floats).into()) {
+            let is_float = piece >= 4 && has_floats;
             while size as i32 - copied >= piece.into() {
                 let class = if is_float { RegClass::Float } else { RegClass::Integer };
                 let part = self.lowering.mir.new_reg(class, piece);
@@ -74,7 +75,7 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
             .map(|number| (v(number), at(16 * i32::from(number))));
         let integers = (named.integers..ARGUMENT_REGISTERS)
             .map(|number| (x(number), at(FLOATS_END + 8 * i32::from(number))));
-        floats.chain(integers).collect()
+        floats.filter(|_| !self.lowering.mir.has_only_general_registers).chain(integers).collect()
     }
 
     fn save_unnamed(&mut self, register: PhysReg, to: Address) {

@@ -27,7 +27,7 @@ impl Selector<'_> {
                 Anchor::Slot(self.lowering.slot(node.slot()))
             }
             Op::SymbolAddress
-                if self.lowering.module.binds_locally(node.symbol())
+                if self.lowering.module.is_within_reach(node.symbol())
                     && offset.unsigned_abs() < SYMBOL_OFFSET_LIMIT =>
             {
                 Reach::Direct.to(node.symbol()).anchor

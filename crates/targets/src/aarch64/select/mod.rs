@@ -24,6 +24,7 @@ use keel_codegen::mir::{
 };
 use keel_ir::{Function, Op, Type, Value, VectorBits};
 
+use super::features::{BASELINE, SIMD};
 use super::instruction::{Instruction, Mem, Reach, extend};
 use super::neon;
 use super::registers::ZERO;
@@ -41,6 +42,8 @@ pub fn run(lowering: Lowering<'_>) -> Result<(), Error> {
     if ir.all_values().any(|value| ir.ty(value) == Type::F80) {
         return Err(lowering.unsupported("AArch64 has no 80-bit floating-point type"));
     }
+    lowering.mir.has_only_general_registers =
+        !lowering.features().completed(BASELINE).contains(SIMD);
     let mut selector = Selector { lowering, ir, save_area: None };
     lower::run(&mut selector)?;
     selector.settle_frame_pointer()

@@ -80,7 +80,7 @@ impl Selector<'_> {
             Op::SymbolAddress => {
                 sum.index.is_none()
                     && distance < SYMBOL_OFFSET_LIMIT
-                    && self.lowering.module.binds_locally(node.symbol())
+                    && self.lowering.module.is_within_reach(node.symbol())
             }
             _ => false,
         }
@@ -164,7 +164,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn symbol_address(&self, to: Reg, symbol: Symbol) -> Instruction {
-        if self.lowering.module.binds_locally(symbol) {
+        if self.lowering.module.is_within_reach(symbol) {
             Instruction::new(X::Lea, 8, to, Mem::symbol(symbol, Reach::Relative))
         } else {
             Instruction::new(X::Mov, 8, to, Mem::symbol(symbol, Reach::Got))

@@ -138,6 +138,7 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
         let floats = (0..)
             .zip(FLOAT_ARGUMENTS)
             .map(|(number, &register)| (register, at(va_list::INTEGERS_END + 16 * number)));
+        let floats = floats.filter(|_| !self.lowering.mir.has_only_general_registers);
         integers.skip(named.integers).chain(floats.skip(named.floats)).collect()
     }
 
@@ -274,7 +275,8 @@ impl Selector<'_> {
         }
         let from = self.address(address, 0);
         let mut copied = 0;
-        for ty in [Type::F128, Type::I64, Type::I32, Type::I16, Type::I8] {
+        let types = [Type::F128, Type::I64, Type::I32, Type::I16, Type::I8];
+        for &ty in &types[self.lowering.mir.has_only_general_registers.into()..] {
             while size - copied >= ty.bytes() {
                 let class = if ty.is_float() { RegClass::Float } else { RegClass::Integer };
                 let part = self.lowering.mir.new_reg(class, ty.bytes().max(4) as u8);

@@ -27,7 +27,7 @@ use keel_codegen::lower::{
 use keel_codegen::mir::{Anchor, Inst, LiteralData, Operand, Reg, RegClass, RegData, Slot, Traits};
 use keel_ir::{Block, Features, Function, Op, Type, Value};
 
-use super::features::AVX;
+use super::features::{AVX, BASELINE, SSE2, X87};
 use super::instruction::{Arg, Instruction, Mem, runtime};
 use super::table::X;
 
@@ -66,6 +66,16 @@ pub fn run<'a>(lowering: Lowering<'a>, buffers: &'a mut Buffers) -> Result<(), E
     let ir = lowering.ir;
     buffers.homes.clear();
     let features = super::features::usable(lowering.features());
+    let complete = features.completed(BASELINE);
+    lowering.mir.has_only_general_registers = !complete.contains(SSE2);
+    if !complete.contains(X87)
+        && let Some(value) = ir.all_values().find(|&value| ir.ty(value) == Type::F80)
+    {
+        return Err(Error::unsupported(
+            "this needs the x87, which is switched off",
+            ir.location(value),
+        ));
+    }
     let has_avx = features.contains(AVX);
     buffers.has_wide_vectors = has_avx && ir.all_values().any(|value| ir.ty(value) == Type::V256);
     let mut selector = Selector {
