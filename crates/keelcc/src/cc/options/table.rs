@@ -236,7 +236,7 @@ const CODE: &[Row] = &[
     value("-march=<NAME>", "Use the instruction sets of a processor or level, with +EXTENSIONS on AArch64", |i, v| set(&mut i.architecture, Some(text(v)))).on(&["x86_64", "aarch64"]),
     instruction_sets("-m<SET>", "Use an instruction set, such as sse4.2, avx2 or bmi2").on(&["x86_64"]),
     flag("-mgeneral-regs-only", "Use no floating-point or vector register; code that needs one is an error", |i| i.instruction_sets.push("general-regs-only".into())).on(&["x86_64", "aarch64"]),
-    switch("-mhard-float, -mfp-ret-in-387", "The same as -m80387, without which long double is an error", |i, on| actions::x87(i, on)).on(&["x86_64"]),
+    switch("-mhard-float, -mfp-ret-in-387", "The same as -m80387, without which long double is an error", actions::x87).on(&["x86_64"]),
     switch("-msoft-float", "The opposite", |i, on| actions::x87(i, !on)).on(&["x86_64"]),
     value("-mcmodel=<MODEL>", "small, the default; with medium, large objects may lie anywhere; large also calls through the offset table; kernel", actions::code_model).on(&["x86_64"]),
     value("-mcmodel=<MODEL>", "small or tiny, the default; with large, any object may lie anywhere", actions::aarch64_code_model).on(&["aarch64"]),
