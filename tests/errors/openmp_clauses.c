@@ -6,6 +6,12 @@ int *address = &used;
 #pragma omp barrier // error: this directive must be in a function
 #pragma omp declare reduction(+ : int : omp_out += omp_in) // error: '+' is already a reduction for 'int'
 struct point { int x; } point;
+#pragma omp declare simd uniform(m) // error: expected the name of a parameter before 'm'
+int first(int n);
+#pragma omp declare simd linear(n : m) // error: a step must be a constant or a uniform parameter
+int second(int n, int m);
+#pragma omp declare simd // error: 'omp declare simd' must precede the declaration of a function
+int third;
 
 void clauses(int n, int *p, double real) {
     const int fixed = 1;

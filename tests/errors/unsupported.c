@@ -4,7 +4,6 @@ register struct { long first; } pinned asm("rbx"); // error: must be a scalar
 __attribute__((target_clones("avx2", "default"))) void wide(void); // error: is not supported
 
 void outer(int n) {
-    int inner(void) { return n; } // error: nested functions are not supported
     struct { int items[n]; } (*varying)(void); // error: a result of variable size is not supported
     __builtin_apply_args(); // error: the built-in function '__builtin_apply_args' is not supported
 }

@@ -14,7 +14,7 @@ use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering, SizeQuery};
 
 use crate::attributes::{Attributes, Marks};
 use crate::diagnostics::Extent;
-use crate::environment::Environment;
+use crate::environment::{Chain, Environment, Nest};
 use crate::intrinsics::Intrinsic;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -238,6 +238,9 @@ pub enum Primitive {
     Fence(Ordering),
     /// Fills the environment of this inner function, at the argument's address.
     Capture(GlobalId),
+    /// `__builtin_setjmp` and `__builtin_longjmp`, with just the buffer's address.
+    SetJump,
+    LongJump,
 }
 
 impl Primitive {
@@ -350,6 +353,8 @@ pub struct Label {
     pub function: GlobalId,
     /// Counts the function's labels whose addresses are taken.
     pub number: Option<u32>,
+    /// Of a `__label__`: where nested functions find its place.
+    pub buffer: Option<LocalId>,
 }
 
 #[derive(Clone, Copy)]
@@ -383,7 +388,7 @@ pub struct Local {
 pub enum Linkage {
     External,
     Internal,
-    /// A `static` in a block, a compound literal outside one, or a table that the checker made.
+    /// A `static` in a block, a nested function, a compound literal outside a block, or what the checker made.
     None,
 }
 
@@ -409,6 +414,8 @@ pub struct Global {
     pub external_in_gnu89: bool,
     /// For a function from the target's tables, which is lowered in place of each call.
     pub intrinsic: Option<Box<Intrinsic>>,
+    /// Of a nested function.
+    pub chain: Option<Chain>,
 }
 
 impl Global {
@@ -428,6 +435,7 @@ impl Global {
             external_in_c99: false,
             external_in_gnu89: false,
             intrinsic: None,
+            chain: None,
         }
     }
 
@@ -484,6 +492,7 @@ pub struct Function {
     pub forwards_arguments: bool,
     /// Of an inner function. The locals that it captures are not among its own.
     pub environment: Option<Box<Environment>>,
+    pub nest: Nest,
 }
 
 #[derive(Clone, Copy)]

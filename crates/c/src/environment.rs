@@ -6,11 +6,39 @@
 //! int n, sum;  { sum += n; }    =>    cells = { n, &sum };  inner(cells) { *cells[1] += cells[0]; }
 //! ```
 
-use crate::ast::{Local, LocalId};
+use crate::ast::{GlobalId, LabelId, Local, LocalId};
 use crate::types::{Qualifiers, Types};
 
 /// The size of a cell that holds an address.
 pub const CELL_BYTES: u64 = 8;
+
+/// A nested function's environment starts with room for a trampoline: some code, and the function's address.
+pub const TRAMPOLINE_BYTES: u64 = 24;
+
+/// What leads to a nested function's environment.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    /// It holds the address, in the function itself as in those around it.
+    pub local: LocalId,
+    /// Whether the function's address is taken.
+    pub has_trampoline: bool,
+}
+
+/// What a function must provide for those that are nested in it, and for jumps from other frames.
+#[derive(Default)]
+pub struct Nest {
+    pub functions: Vec<GlobalId>,
+    /// The labels that they jump to.
+    pub landings: Vec<LabelId>,
+    /// Whether it uses `__builtin_setjmp`.
+    pub sets_jump: bool,
+}
+
+impl Nest {
+    pub fn receives_jumps(&self) -> bool {
+        self.sets_jump || !self.landings.is_empty()
+    }
+}
 
 pub struct Environment {
     /// The inner function's local that holds the environment's address.
@@ -31,6 +59,10 @@ pub struct Capture {
 impl Environment {
     pub fn new(pointer: LocalId) -> Self {
         Environment { pointer, captures: Vec::new(), size: 0, align: CELL_BYTES as u32 }
+    }
+
+    pub fn after_trampoline(pointer: LocalId) -> Self {
+        Environment { size: TRAMPOLINE_BYTES, ..Environment::new(pointer) }
     }
 
     pub fn share(&mut self, local: LocalId) {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::ast::{
-    Definition, ExprId, ExprKind, GlobalId, InitId, LocalId, Primitive, StmtId, StmtKind, Unit,
+    Definition, ExprId, ExprKind, Function, GlobalId, InitId, LocalId, Primitive, StmtId, StmtKind,
+    Unit,
 };
 use crate::types::{Length, Type, TypeKind};
 
@@ -17,6 +18,16 @@ pub enum Mention {
 pub enum Part {
     Expr(ExprId),
     Stmt(StmtId),
+    /// What an inner function needs from outside it.
+    Captures(GlobalId),
+}
+
+impl Function {
+    /// Its statements, and what it must hand to its nested functions.
+    pub fn parts<'u>(&'u self, unit: &'u Unit) -> impl Iterator<Item = Part> + 'u {
+        let statements = unit.stmt_lists[self.body].iter().map(|&it| Part::Stmt(it));
+        statements.chain(self.nest.functions.iter().map(|&it| Part::Captures(it)))
+    }
 }
 
 pub fn mentions(unit: &Unit, parts: impl IntoIterator<Item = Part>) -> BTreeMap<LocalId, Mention> {
@@ -25,6 +36,7 @@ pub fn mentions(unit: &Unit, parts: impl IntoIterator<Item = Part>) -> BTreeMap<
         match part {
             Part::Expr(expr) => walk.expr(expr),
             Part::Stmt(statement) => walk.statement(statement),
+            Part::Captures(function) => walk.captures(function),
         }
     }
     walk.found
@@ -91,7 +103,10 @@ impl Walk<'_> {
         let unit = self.unit;
         self.sizes(unit.exprs[id].ty);
         match unit.exprs[id].kind {
-            Constant(_) | Global(_) | String(_) | LabelAddress(_) | Bound(_) => {}
+            Constant(_) | String(_) | LabelAddress(_) | Bound(_) => {}
+            Global(global) => {
+                unit.globals[global].chain.into_iter().for_each(|it| self.local(it.local))
+            }
             Local(local) => self.local(local),
             CompoundLiteral(_, initializer) => self.initializer(initializer),
             Deref(a) | Member(a, _) | Address(a) | Convert(a) | Reinterpret(a) => self.exprs([a]),

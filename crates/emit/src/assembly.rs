@@ -81,7 +81,8 @@ impl<'a> Writer<'a> {
         if unit.names_producer {
             self.string_directive(".ident", PRODUCER.as_bytes())?;
         }
-        writeln!(self.text, "\t.section\t.note.GNU-stack,\"\",@progbits")
+        let stack_flags = if module.executable_stack { "x" } else { "" };
+        writeln!(self.text, "\t.section\t.note.GNU-stack,\"{stack_flags}\",@progbits")
     }
 
     fn own_assembly(&mut self, text: &[u8]) -> io::Result<()> {

@@ -100,6 +100,7 @@ impl Kind {
     /// Strings that end in a zero, which the linker may merge.
     pub(crate) const STRINGS: Kind = Kind::READ_ONLY.with(Flags::MERGE).with(Flags::STRINGS);
     pub(crate) const CODE: Kind = Kind::READ_ONLY.with(Flags::EXECUTE);
+    pub(crate) const EXECUTABLE_STACK: Kind = Kind::EMPTY.with(Flags::EXECUTE);
     pub(crate) const WRITABLE: Kind = Kind::READ_ONLY.with(Flags::WRITE);
     pub(crate) const ZERO: Kind = Kind::WRITABLE.in_form(Form::Zeros);
     pub(crate) const THREAD_DATA: Kind = Kind::WRITABLE.with(Flags::THREAD);

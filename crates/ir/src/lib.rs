@@ -12,6 +12,8 @@ pub mod fold;
 mod graph;
 pub mod interpret;
 mod module;
+#[doc(hidden)]
+pub mod nonlocal;
 pub mod pass_clock;
 mod remark;
 mod shape;

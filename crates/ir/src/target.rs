@@ -92,6 +92,7 @@ pub struct CDetails {
     /// Other names that gcc takes for features.
     pub feature_aliases: &'static [FeatureGroup],
     pub host_features: fn() -> Features,
+    pub nonlocal: crate::nonlocal::Support,
 }
 
 impl CDetails {

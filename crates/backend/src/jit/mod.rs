@@ -126,6 +126,9 @@ impl Jit {
     /// Optimizes a module in place, compiles it and links it. After an error, the JIT is as it was.
     pub fn add(&mut self, module: &mut Module) -> Result<Added, Error> {
         keel_ir::verify::symbols(module)?;
+        if module.executable_stack {
+            return Err(LoadError::Unsupported("code that needs an executable stack".into()).into());
+        }
         prepare::for_memory(module)?;
         let generator = self.generator.get_mut().expect("nothing takes the lock");
         let compiled = compile_with(module, &self.machine, &self.options, generator)?;

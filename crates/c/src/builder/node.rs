@@ -309,8 +309,14 @@ impl TreeBuilder<'_> {
         while let ExprKind::Member(whole, _) | ExprKind::Element(whole, _) = self.kind(root) {
             root = whole;
         }
-        if let ExprKind::Local(local) = self.kind(root) {
-            self.unit.locals[local].address_taken = true;
+        match self.kind(root) {
+            ExprKind::Local(local) => self.unit.locals[local].address_taken = true,
+            ExprKind::Global(global) => {
+                if let Some(chain) = &mut self.unit.globals[global].chain {
+                    chain.has_trampoline = true;
+                }
+            }
+            _ => {}
         }
         self.add(ExprKind::Address(object), ty, pos)
     }

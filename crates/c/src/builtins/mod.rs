@@ -49,6 +49,8 @@ pub enum Builtin {
     ClassifyType,
     Trap,
     Unreachable,
+    SetJump,
+    LongJump,
     AllocaWithAlign,
     Prefetch,
     /// From a stored return address to where execution goes on, or the other way.
@@ -198,6 +200,8 @@ name_table! {
     "classify_type" => Builtin::ClassifyType;
     "trap" => Builtin::Trap;
     "unreachable" => Builtin::Unreachable;
+    "setjmp" => Builtin::SetJump;
+    "longjmp" => Builtin::LongJump;
     "alloca_with_align" => Builtin::AllocaWithAlign;
     "prefetch" => Builtin::Prefetch;
     "assoc_barrier" => Builtin::AssociationBarrier;

@@ -67,7 +67,7 @@ impl Checker<'_> {
     }
 
     /// A constant argument, or `default` if the call stops before it.
-    fn constant_argument(
+    pub(super) fn constant_argument(
         &mut self,
         call: BuiltinCall<'_>,
         index: usize,
@@ -140,6 +140,8 @@ impl Checker<'_> {
             Builtin::Unreachable => self
                 .arguments(call)
                 .map(|[]| self.primitive(Primitive::Unreachable, &[], Type::VOID, pos)),
+            Builtin::SetJump => self.set_jump(call),
+            Builtin::LongJump => self.long_jump(call),
             Builtin::AllocaWithAlign => {
                 self.count_arguments(call, 2..=2)?;
                 let bits =

@@ -69,7 +69,7 @@ impl Checker<'_> {
                 self.declare_global_register(declaration).map(Declared::Global)
             }
             Storage::Auto if is_function && !at_file_scope => {
-                Err(self.error(pos, "nested functions are not supported"))
+                self.declare_nested(declaration).map(Declared::Global)
             }
             Storage::Auto | Storage::Register if has_linkage => {
                 Err(self.declaration_error(declaration, "has an invalid storage class"))
@@ -218,18 +218,8 @@ impl Checker<'_> {
             self.bind_new(name, pos, Entity::Global(id))?;
         }
         self.merge_attributes(id, declaration);
+        self.apply_option_pragmas(id, declaration);
         let global = &mut self.builder.unit.globals[id];
-        // A pragma counts as an attribute of this declaration, and one that is written includes it.
-        let by_pragma = self.option_pragmas.options;
-        let is_open = matches!(global.definition, Definition::None);
-        if is_open && !by_pragma.is_empty() && declaration.attributes.options.is_empty() {
-            global.attributes.options = by_pragma;
-        }
-        let by_pragma = self.option_pragmas.features;
-        if by_pragma != self.session.default_features() && declaration.attributes.features.is_none()
-        {
-            global.attributes.features = Some(by_pragma);
-        }
         global.attributes.visibility =
             global.attributes.visibility.or(self.visibilities.last().copied());
         if self.scopes.is_file_scope() {
@@ -243,7 +233,22 @@ impl Checker<'_> {
         Ok(id)
     }
 
-    fn merge_attributes(&mut self, id: GlobalId, declaration: &Declaration) {
+    /// A pragma counts as an attribute of this declaration, and one that is written includes it.
+    pub(super) fn apply_option_pragmas(&mut self, id: GlobalId, declaration: &Declaration) {
+        let global = &mut self.builder.unit.globals[id];
+        let by_pragma = self.option_pragmas.options;
+        let is_open = matches!(global.definition, Definition::None);
+        if is_open && !by_pragma.is_empty() && declaration.attributes.options.is_empty() {
+            global.attributes.options = by_pragma;
+        }
+        let by_pragma = self.option_pragmas.features;
+        if by_pragma != self.session.default_features() && declaration.attributes.features.is_none()
+        {
+            global.attributes.features = Some(by_pragma);
+        }
+    }
+
+    pub(super) fn merge_attributes(&mut self, id: GlobalId, declaration: &Declaration) {
         let (session, later) = (self.session, &declaration.attributes);
         let attributes = &mut self.unit.globals[id].attributes;
         let versions = attributes.versions;
@@ -262,7 +267,7 @@ impl Checker<'_> {
         }
     }
 
-    fn redeclare(&mut self, id: GlobalId, declaration: &Declaration) -> Result<()> {
+    pub(super) fn redeclare(&mut self, id: GlobalId, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ty, storage, .. } = declaration;
         let (earlier, types) = (&self.unit.globals[id], self.types());
         let is_function = types.is_function(ty);

@@ -66,6 +66,7 @@ impl Checker<'_> {
                 self.error(pos, format_args!("'{name}' has 'symver', which needs a definition"));
             }
         }
+        self.define_vector_variants()?;
         self.report_inline_violations();
         self.lint_unit();
         Ok(self.builder.unit)

@@ -15,6 +15,7 @@ use crate::ast::{
 };
 use crate::attributes::Marks;
 use crate::diagnostics::Result;
+use crate::environment::Nest;
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type, TypeKind};
@@ -54,6 +55,7 @@ pub struct FunctionState {
     pub open_switches: Vec<OpenSwitch>,
     /// The OpenMP constructs that are open, outermost first.
     pub regions: Vec<Region>,
+    pub nest: Nest,
 }
 
 impl Checker<'_> {
@@ -172,6 +174,15 @@ impl Checker<'_> {
         Ok(())
     }
 
+    pub fn check_definable(&self, parameters: &Parameters) -> Result<()> {
+        match parameters.unspecified_length {
+            Some(pos) => {
+                Err(self.error(pos, "'[*]' is allowed only in a prototype, not in a definition"))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Declares a function that is about to be defined.
     pub fn declare_function(
         &mut self,
@@ -182,11 +193,7 @@ impl Checker<'_> {
             return Err(self.declaration_error(declaration, "has an invalid storage class"));
         }
         self.check_specifiers(declaration, Role::Ordinary)?;
-        if let Some(pos) = parameters.unspecified_length {
-            return Err(
-                self.error(pos, "'[*]' is allowed only in a prototype, not in a definition")
-            );
-        }
+        self.check_definable(parameters)?;
         let mut declaration = *declaration;
         let earlier = self.linked.get(declaration.name).map(|id| &self.unit.globals[id]);
         let types = self.types();
@@ -289,6 +296,7 @@ impl Checker<'_> {
             open_loops: 0,
             open_switches: Vec::new(),
             regions: Vec::new(),
+            nest: Nest::default(),
         });
         self.statements.clear();
         self.options = self.session.function_options(self.unit.globals[global].attributes.options);
@@ -348,10 +356,14 @@ impl Checker<'_> {
             end,
             forwards_arguments,
             environment: None,
+            nest: state.nest,
         };
         self.lint_function(state.global, &function);
         self.unit.globals[state.global].definition = Definition::Function(Box::new(function));
         self.scopes.close();
+        if self.interrupted.is_empty() && !self.nested_functions.is_empty() {
+            self.settle_nested_functions();
+        }
         Ok(())
     }
 

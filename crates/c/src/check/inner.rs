@@ -7,8 +7,9 @@ use cranelift_entity::EntityRef;
 
 use super::Checker;
 use super::function::FunctionState;
-use crate::ast::{ExprId, Global, GlobalId, Linkage, LocalId, StmtId};
+use crate::ast::{ExprId, Global, GlobalId, LabelId, Linkage, LocalId, StmtId};
 use crate::attributes::Marks;
+use crate::diagnostics::Result;
 use crate::environment::{Environment, fits_cell};
 use crate::function_options::FunctionOptions;
 use crate::mentions::{Mention, Part, mentions};
@@ -18,7 +19,7 @@ use crate::types::Type;
 
 /// The place where a function's definition has interrupted the text around it.
 pub struct Interrupted {
-    function: Option<FunctionState>,
+    pub function: Option<FunctionState>,
     statements: Vec<StmtId>,
     lengths: Vec<ExprId>,
     finished_locals: usize,
@@ -49,6 +50,19 @@ impl Checker<'_> {
         (self.finished_locals, self.finished_labels) =
             (outer.finished_locals, outer.finished_labels);
         self.usage.declared = outer.declared;
+    }
+
+    /// The function that a label is in: one that has been interrupted, or else the current one.
+    pub(super) fn owner_of(&mut self, label: LabelId, pos: Pos) -> Result<&mut FunctionState> {
+        let function = self.unit.labels[label].function;
+        let outer = self
+            .interrupted
+            .iter_mut()
+            .filter_map(|it| it.function.as_mut())
+            .find(|it| it.global == function);
+        outer
+            .or(self.function.as_mut())
+            .ok_or_else(|| self.session.error(pos, "this is allowed only inside a function"))
     }
 
     /// A function that the compiler makes, with the options of the one that is being read.

@@ -27,6 +27,8 @@ mod intrinsic;
 mod library;
 mod lint;
 mod literal;
+mod nested;
+mod nonlocal;
 mod notice;
 mod openmp;
 mod operator;
@@ -54,6 +56,7 @@ pub use notice::Noticed;
 pub use openmp::{
     AtomicChange, AtomicKind, Captured, Clauses, Construct, DefaultSharing, Dependence, Directive,
     Item, Level, ReductionRole, Schedule, ScheduleKind, Section, Sharing, Variable,
+    VariantParameter, VariantRequest, Varying,
 };
 pub use scope::Entity;
 pub use tag::TagKind;
@@ -89,6 +92,8 @@ pub struct Checker<'a> {
     function: Option<FunctionState>,
     /// What the definitions of inner functions have set aside, outermost first.
     interrupted: Vec<Interrupted>,
+    /// Those of the outermost function, at any depth.
+    nested_functions: Vec<GlobalId>,
     /// How many locals and labels there were when the last function ended.
     finished_locals: usize,
     finished_labels: usize,
@@ -114,6 +119,7 @@ pub struct Checker<'a> {
     va_list: Type,
     /// The objects that a directive has made thread-local, which their declarations need not say.
     threadprivate: FxHashSet<GlobalId>,
+    pub variant_requests: Vec<VariantRequest>,
     /// The stack of `#pragma GCC visibility`.
     pub visibilities: Vec<Visibility>,
     pub option_pragmas: OptionPragmas,
@@ -149,6 +155,7 @@ impl<'a> Checker<'a> {
             linked: SymbolMap::default(),
             function: None,
             interrupted: Vec::new(),
+            nested_functions: Vec::new(),
             finished_locals: 0,
             finished_labels: 0,
             statements: Vec::new(),
@@ -163,6 +170,7 @@ impl<'a> Checker<'a> {
             inline_violations: RefCell::default(),
             va_list: Type::VOID_POINTER,
             threadprivate: FxHashSet::default(),
+            variant_requests: Vec::new(),
             visibilities: Vec::new(),
             option_pragmas: OptionPragmas::new(session),
             float_pragmas: Vec::new(),

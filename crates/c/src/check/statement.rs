@@ -33,10 +33,10 @@ pub struct OpenSwitch {
 }
 
 pub struct Goto {
-    label: LabelId,
-    pos: Pos,
+    pub label: LabelId,
+    pub pos: Pos,
     /// The innermost guard at the jump; `None` as a whole where only the label's address is taken.
-    from: Option<Option<LocalId>>,
+    pub from: Option<Option<LocalId>>,
 }
 
 impl Checker<'_> {
@@ -294,12 +294,14 @@ impl Checker<'_> {
             guard: None,
             function,
             number: None,
+            buffer: None,
         }))
     }
 
     /// `__label__`.
     pub fn declare_local_label(&mut self, name: Symbol, pos: Pos) -> Result<()> {
         let label = self.new_label(name, pos)?;
+        self.unit.labels[label].buffer = Some(self.jump_buffer(pos));
         self.scopes.bind(name, pos, Entity::Label(label));
         Ok(())
     }
@@ -319,7 +321,11 @@ impl Checker<'_> {
     }
 
     pub fn define_label(&mut self, name: Symbol, pos: Pos, is_excused: bool) -> Result<()> {
-        let label = self.named_label(name, pos)?;
+        let mut label = self.named_label(name, pos)?;
+        if self.is_outer_label(label) {
+            self.declare_local_label(name, pos)?;
+            label = self.named_label(name, pos)?;
+        }
         if self.unit.labels[label].defined {
             let reported =
                 self.error(pos, format_args!("duplicate label '{}'", self.session.text(name)));
@@ -355,6 +361,9 @@ impl Checker<'_> {
     /// The label that a jump from here names.
     pub(super) fn jump_target(&mut self, name: Symbol, pos: Pos) -> Result<LabelId> {
         let label = self.named_label(name, pos)?;
+        if self.is_outer_label(label) {
+            return Err(self.error(pos, "only 'goto' can jump to a label of an outer function"));
+        }
         self.usage.labels.insert(label);
         let state = self.state(pos)?;
         state.gotos.push(Goto { label, pos, from: Some(state.guard) });
@@ -362,6 +371,11 @@ impl Checker<'_> {
     }
 
     pub fn goto(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let label = self.named_label(name, pos)?;
+        if self.is_outer_label(label) {
+            self.usage.labels.insert(label);
+            return self.nonlocal_goto(label, pos);
+        }
         let label = self.jump_target(name, pos)?;
         self.emit(StmtKind::Goto(label), pos);
         Ok(())
@@ -371,13 +385,15 @@ impl Checker<'_> {
         let label = self.named_label(name, pos)?;
         self.usage.labels.insert(label);
         if self.unit.labels[label].number.is_none() {
-            let state = self.state(pos)?;
+            let state = self.owner_of(label, pos)?;
             state.gotos.push(Goto { label, pos, from: None });
             state.address_labels.push(label);
             self.unit.labels[label].number = Some(state.address_labels.len() as u32 - 1);
         }
         self.session.extension(pos, "taking the address of a label");
-        Ok(self.add(ExprKind::LabelAddress(label), Type::VOID_POINTER, pos))
+        let address = self.add(ExprKind::LabelAddress(label), Type::VOID_POINTER, pos);
+        let needs_data = self.is_outer_label(label) && !self.demands_constant;
+        if needs_data { self.label_address_in_data(address, pos) } else { Ok(address) }
     }
 
     pub fn goto_address(&mut self, address: ExprId, pos: Pos) -> Result<()> {

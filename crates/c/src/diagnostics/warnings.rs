@@ -84,6 +84,7 @@ warnings! {
     SizeofArrayArgument "sizeof-array-argument" On;
     Switch "switch" With(All);
     SwitchEnum "switch-enum" Off;
+    Trampolines "trampolines" Off;
     Uninitialized "uninitialized" With(All);
     UnusedButSetVariable "unused-but-set-variable" With(Unused);
     UnusedFunction "unused-function" With(Unused);

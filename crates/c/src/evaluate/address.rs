@@ -74,8 +74,10 @@ impl TreeBuilder<'_> {
         let mut offset = 0i64;
         loop {
             let (whole, step) = match self.kind(object) {
-                ExprKind::Global(global) if !self.unit.globals[global].thread_local => {
-                    return Some(Address { base: Base::Global(global), addend: offset });
+                ExprKind::Global(id) => {
+                    let global = &self.unit.globals[id];
+                    let is_fixed = !global.thread_local && global.chain.is_none();
+                    return is_fixed.then_some(Address { base: Base::Global(id), addend: offset });
                 }
                 ExprKind::String(string) => {
                     return Some(Address { base: Base::String(string), addend: offset });

@@ -98,7 +98,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             Callee::Indirect(address) => (address, Flags::NONE),
         };
         let saved_stack = self.pass_variable_sizes_by_address(&mut arguments);
-        let signature = self.call_signature(
+        let mut signature = self.call_signature(
             self.types.pointee(ty).unwrap_or(ty),
             result,
             &arguments,
@@ -116,6 +116,11 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             } else {
                 operand.scalar()
             });
+        }
+        if let Some(chain) = direct.and_then(|global| self.unit.globals[global].chain) {
+            let (chained, index) = self.outer.with_chain(signature);
+            signature = chained;
+            values.insert(index, self.read_chain(chain));
         }
         self.locate(pos);
         let is_watched = direct.is_some_and(|callee| self.watch_call(callee, pos));

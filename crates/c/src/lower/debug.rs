@@ -139,10 +139,15 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    /// Precedes the local's first use.
+    /// Precedes the local's first use, unless the start of its function has needed its address.
     pub fn describe_local(&mut self, local: LocalId, storage: debug::Storage) {
         if let Some(scope) = self.frame.scope.filter(|_| !self.unit.locals[local].name.is_empty()) {
-            self.outer.describe_local(local, scope, storage);
+            let variable = self.outer.describe_local(local, scope, storage);
+            match *self.frame.storage(local) {
+                Some(Storage::Slot(slot)) => self.builder.describe_slot(slot, variable, false),
+                Some(Storage::Variable(it)) => self.builder.describe_variable(it, variable, false),
+                _ => {}
+            }
         }
     }
 

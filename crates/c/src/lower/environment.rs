@@ -9,7 +9,7 @@ use crate::environment::{Capture, Environment};
 use crate::types::Type;
 
 impl<'u> FunctionLowering<'_, 'u, '_> {
-    fn environment_of(&self, function: GlobalId) -> Option<&'u Environment> {
+    pub fn environment_of(&self, function: GlobalId) -> Option<&'u Environment> {
         match &self.unit.globals[function].definition {
             Definition::Function(body) => body.environment.as_deref(),
             _ => None,
@@ -23,7 +23,7 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
     }
 
-    fn fill_cell(&mut self, cells: Memory, capture: Capture) {
+    pub fn fill_cell(&mut self, cells: Memory, capture: Capture) {
         let (local, place) = (&self.unit.locals[capture.local], self.local(capture.local));
         if capture.holds_value(local, self.types) {
             let (value, cell) = (self.load(place, local.ty), self.part(cells, capture.offset));

@@ -132,6 +132,8 @@ impl<'u> ModuleLowering<'u, '_> {
         }
         let signature =
             self.signature(result, &passed, body.variadic.then_some(passed.len()), convention, pos);
+        let chain = unit.globals[global].chain;
+        let signature = if chain.is_some() { self.with_chain(signature).0 } else { signature };
         let builder = FunctionBuilder::new(&self.module, symbol, signature);
         let scope = self.describe_function(global, symbol, body);
         let mut options = self.session.function_options(unit.globals[global].attributes.options);
@@ -200,6 +202,9 @@ impl FunctionLowering<'_, '_, '_> {
                 self.set_address(parameter.local, address, value);
             }
         }
+        if let Some((chain, &address)) = self.unit.globals[self.global].chain.zip(values.last()) {
+            self.write_chain(chain, address);
+        }
         self.track_parameters();
     }
 
@@ -238,6 +243,11 @@ impl FunctionLowering<'_, '_, '_> {
             let block = self.label_block(label);
             self.builder.create_label(block);
         }
+        self.create_environments();
+        if body.nest.receives_jumps() {
+            self.expose_locals();
+            self.save_landings();
+        }
         self.statements(body.body);
         if !self.builder.is_terminated() {
             self.locate(body.end);
@@ -259,6 +269,7 @@ impl FunctionLowering<'_, '_, '_> {
         let (local, types) = (&self.unit.locals[id], self.types);
         let in_memory = !self.options.optimize
             || local.address_taken
+            || self.frame.body.nest.receives_jumps()
             || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
         let storage = if types.has_variable_size(local.ty) {
             Storage::Indirect(self.builder.create_variable(IrType::Ptr))

@@ -20,6 +20,8 @@ mod initialize;
 mod intrinsic;
 mod kept;
 mod library;
+mod nested;
+mod nonlocal;
 mod object_size;
 mod place;
 mod primitive;
@@ -51,6 +53,7 @@ use debug::Described;
 pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     let mut lowering = ModuleLowering {
         may_have_loops: false,
+        has_jump_routines: false,
         session,
         unit,
         module: Module::new(session.text(session.main_name())),
@@ -105,6 +108,7 @@ struct ModuleLowering<'u, 'a> {
     /// The functions with a wrapper whose addresses the unit takes.
     addressed_wrappers: OnceCell<Vec<GlobalId>>,
     may_have_loops: bool,
+    has_jump_routines: bool,
 }
 
 impl ModuleLowering<'_, '_> {

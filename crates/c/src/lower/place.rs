@@ -117,7 +117,10 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn memory(&mut self, expr: ExprId) -> Memory {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         let symbol = match kind {
-            ExprKind::Global(global) => self.outer.symbol(global),
+            ExprKind::Global(global) => match self.unit.globals[global].chain {
+                Some(chain) => return Memory::untyped(self.read_chain(chain), 1),
+                None => self.outer.symbol(global),
+            },
             ExprKind::String(string) => self.outer.string(string),
             ExprKind::Deref(pointer) => return self.deref(pointer, ty),
             ExprKind::Member(record, field) => return self.member(record, field, ty),

@@ -32,7 +32,16 @@ impl FunctionLowering<'_, '_, '_> {
             Primitive::ObjectSize(query) => {
                 self.ins().operation(Op::ObjectSize, ir_type, &values, query.data())
             }
-            Primitive::Alloca(align) => self.ins().alloca(values[0], align),
+            Primitive::Alloca(align) => {
+                let address = self.ins().alloca(values[0], align);
+                self.save_landings();
+                address
+            }
+            Primitive::SetJump => self.set_jump(values[0]),
+            Primitive::LongJump => {
+                self.long_jump(values[0]);
+                return Operand::Void;
+            }
             Primitive::FrameAddress => self.ins().operation(Op::FrameAddress, ir_type, &[], 0),
             Primitive::ReturnAddress => self.ins().operation(Op::ReturnAddress, ir_type, &[], 0),
             Primitive::Prefetch(data) => {

@@ -113,6 +113,7 @@ impl FunctionLowering<'_, '_, '_> {
         // A local of the function's outermost block is in use throughout, and needs no markers.
         if self.depth > 0
             && !local.bypassed
+            && !self.frame.body.nest.receives_jumps()
             && (self.options.optimize || self.types.size(local.ty) >= LEAST_SHARED_UNOPTIMIZED)
             && let Storage::Slot(slot) = self.storage(id)
         {
@@ -139,6 +140,11 @@ impl FunctionLowering<'_, '_, '_> {
         if let Storage::Indirect(variable) = self.storage(id) {
             self.set_address(id, variable, address);
         }
+        self.update_environments(id);
+        if self.frame.body.nest.receives_jumps() {
+            self.expose(address);
+            self.save_landings();
+        }
         if !local.keeps_stack {
             self.frame.exits.push(Exit::FreeArray(id, saved));
         }
@@ -156,6 +162,7 @@ impl FunctionLowering<'_, '_, '_> {
             Exit::FreeArray(_, saved) => {
                 let stack = self.builder.read(saved);
                 self.ins().operation(Op::StackRestore, IrType::Void, &[stack], 0);
+                self.save_landings();
             }
         }
     }

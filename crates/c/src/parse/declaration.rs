@@ -3,7 +3,7 @@
 use super::Parser;
 use super::declarator::{Declarator, Naming};
 use super::specifiers::Specifiers;
-use crate::ast::Declared;
+use crate::ast::{Declared, GlobalId, LocalId};
 use crate::attributes::Attributes;
 use crate::check::{Declaration, Parameters, Storage};
 use crate::diagnostics::{Result, Warning};
@@ -46,11 +46,8 @@ impl Parser<'_, '_> {
     /// A declaration with its semicolon, or a function definition.
     pub(super) fn declaration(&mut self, attributes: Attributes) -> Result<()> {
         let lengths = self.check.lengths_mark();
-        let wants_vector_variants = std::mem::take(&mut self.wants_vector_variants);
-        let mut common = self.specifiers(attributes)?;
-        if wants_vector_variants && common.storage != Storage::Static {
-            common.attributes.bars_definition = self.session.intern(b"omp declare simd");
-        }
+        let mut simd_directives = std::mem::take(&mut self.simd_directives);
+        let common = self.specifiers(attributes)?;
         if self.at(Kind::Semicolon) {
             if !common.has_tag || common.storage != Storage::None {
                 let message = if common.has_tag {
@@ -69,19 +66,27 @@ impl Parser<'_, '_> {
             is_file_scope || matches!(common.storage, Storage::Static | Storage::Extern);
         let (mut specifiers, mut is_first) = (common, true);
         loop {
+            let first_local = self.check.unit.locals.next_key();
             let Declarator { declaration, parameters, .. } =
                 self.declarator(&specifiers, Naming::Required, constant_lengths)?;
+            if !simd_directives.is_empty() {
+                self.request_variants(
+                    std::mem::take(&mut simd_directives),
+                    &declaration,
+                    parameters.as_ref(),
+                )?;
+            }
             let has_names =
                 parameters.as_ref().is_some_and(|it| !it.prototyped && !it.locals.is_empty());
             if let Some(parameters) =
                 parameters.filter(|parameters| is_first && self.starts_body(parameters))
             {
                 if !is_file_scope {
-                    return Err(self
-                        .session
-                        .error(declaration.pos, "nested functions are not supported"));
+                    self.check.emit_lengths(lengths);
+                    return self.nested_definition(&declaration, &parameters, first_local);
                 }
-                return self.function_definition(&declaration, &parameters);
+                let function = self.check.declare_function(&declaration, &parameters)?;
+                return self.function_definition(function, &parameters);
             }
             if has_names {
                 self.session.warn(
@@ -154,12 +159,21 @@ impl Parser<'_, '_> {
         self.check.define(declared, &declaration, initializer)
     }
 
-    fn function_definition(
+    fn nested_definition(
         &mut self,
         declaration: &Declaration,
         parameters: &Parameters,
+        first_local: LocalId,
     ) -> Result<()> {
-        let function = self.check.declare_function(declaration, parameters)?;
+        self.check.check_definable(parameters)?;
+        let function = self.check.begin_nested(declaration, first_local)?;
+        let outer = std::mem::take(&mut self.in_statement_expression);
+        let result = self.nested(|parser| parser.function_definition(function, parameters));
+        self.in_statement_expression = outer;
+        result.and_then(|()| self.check.end_nested(function, first_local))
+    }
+
+    fn function_definition(&mut self, function: GlobalId, parameters: &Parameters) -> Result<()> {
         self.check.reopen_parameters(parameters);
         while self.starts_specifiers(self.token) {
             self.old_style_declaration()?;

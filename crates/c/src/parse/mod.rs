@@ -50,7 +50,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         arguments: Vec::new(),
         packing: Packing::default(),
         storage_order: None,
-        wants_vector_variants: false,
+        simd_directives: Vec::new(),
         unroll: 0,
     };
     parser.advance();
@@ -90,8 +90,8 @@ struct Parser<'p, 'a> {
     /// The arguments of the calls being read; a stack.
     arguments: Vec<ExprId>,
     packing: Packing,
-    /// `#pragma omp declare simd` stands before the next declaration.
-    wants_vector_variants: bool,
+    /// Those that stand before the next declaration.
+    simd_directives: Vec<openmp::SimdDirective>,
     /// What `#pragma GCC unroll` has asked of the next statement, or zero.
     unroll: u16,
     /// From `#pragma scalar_storage_order`.

@@ -444,7 +444,11 @@ impl<'u, 'a> Writer<'u, 'a> {
             self.file.set_section_data(id, (crate::producer_with(options) + "\0").into_bytes(), 1);
         }
         // Without this empty section, the linker makes the stack executable.
-        self.file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+        let note =
+            self.file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+        if self.unit.module.executable_stack {
+            self.file.section_mut(note).flags = section_flags(Kind::EXECUTABLE_STACK);
+        }
     }
 }
 

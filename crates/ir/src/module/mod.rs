@@ -79,6 +79,8 @@ pub struct Module {
     pub ignore_interposition: bool,
     /// A symbol that another module defines may have the address zero.
     pub symbols_at_null: bool,
+    /// Its code writes other code on the stack and runs that, so the object asks the linker to allow it.
+    pub executable_stack: bool,
     /// An object of more bytes than this, or of an unknown size, may lie too far away for a relative address.
     pub largest_near_object: Option<u64>,
     pub sources: Sources,

@@ -48,6 +48,9 @@ pub enum Param {
     },
     /// Like `AggregateResult`, once it is known that the address itself is passed.
     ResultAddress,
+    /// An address in the register that the target sets aside for nested functions. It takes no place
+    /// among the others, so a trampoline can add it to a call that lacks it.
+    StaticChain,
 }
 
 impl Param {

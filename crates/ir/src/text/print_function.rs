@@ -321,6 +321,7 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             Param::AggregateResult(id) => write!(self.out, "result {}", id.as_u32()),
             Param::Stack { size, align } => write!(self.out, "stack size {size} align {align}"),
             Param::ResultAddress => write!(self.out, "result_address"),
+            Param::StaticChain => write!(self.out, "static_chain"),
         }
     }
 

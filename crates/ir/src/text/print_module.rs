@@ -111,12 +111,14 @@ impl<'m> Writer<'m> {
         let module = self.module;
         let is_default = module.relocation_model == Default::default()
             && !module.ignore_interposition
-            && !module.symbols_at_null;
+            && !module.symbols_at_null
+            && !module.executable_stack;
         if !module.name.is_empty() || !is_default {
             write!(self, "module {}", Quoted(module.name.as_bytes()))?;
             self.keyword(names::RELOCATION_MODELS, module.relocation_model)?;
             self.word_if(module.ignore_interposition, "ignore_interposition")?;
             self.word_if(module.symbols_at_null, "symbols_at_null")?;
+            self.word_if(module.executable_stack, "executable_stack")?;
             writeln!(self)?;
         }
         for (file, name) in module.sources.files() {

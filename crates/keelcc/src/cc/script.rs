@@ -15,6 +15,7 @@ use crate::output;
 /// The libraries that are part of the C library, or are loaded anyway.
 const BUILT_IN_LIBRARIES: &[&str] = &["c", "m", "dl", "pthread", "rt", "util"];
 const MATH_LIBRARY: &str = "libm.so.6";
+const OPENMP_LIBRARY: &str = "libgomp.so.1";
 
 type Main = extern "C" fn(c_int, *const *mut c_char, *const *mut c_char) -> c_int;
 
@@ -62,6 +63,7 @@ fn parse(words: &[OsString]) -> Result<(Invocation, usize)> {
 
 fn load_libraries(jit: &mut Jit, invocation: &Invocation) -> Result<()> {
     let mut paths = vec![MATH_LIBRARY.into()];
+    paths.extend(invocation.link.openmp.then(|| OPENMP_LIBRARY.into()));
     for input in &invocation.inputs {
         let Input::LinkerOption(option) = input else { continue };
         let option = option.to_string_lossy();

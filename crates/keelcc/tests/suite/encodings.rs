@@ -25,7 +25,7 @@ const X86_64_SETS: [&str; 8] = [
 ];
 
 /// What Keel uses on any processor: the old ones take these for `nop` and `bsf`.
-const HARMLESS_SETS: &str = "+ibt+bmi";
+const HARMLESS_SETS: &str = "+ibt+shstk+bmi";
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();

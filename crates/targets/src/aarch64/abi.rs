@@ -45,6 +45,7 @@ impl Arguments {
         let ty = param.ty();
         let (used, register): (_, fn(u8) -> PhysReg) = match param {
             Param::ResultAddress => return Place::Register(RESULT_ADDRESS),
+            Param::StaticChain => return Place::Register(x(18)),
             Param::Stack { size, align } => {
                 self.floats = ARGUMENT_REGISTERS;
                 return self.on_stack(size, align);

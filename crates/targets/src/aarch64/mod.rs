@@ -13,6 +13,7 @@ mod instruction;
 mod instruction_info;
 mod model;
 mod neon;
+mod nonlocal;
 mod polish;
 mod print;
 mod registers;

@@ -162,6 +162,7 @@ impl Abi for Convention {
                         named.skip(index as usize).any(|&later| has_floats(module, later));
                     empty_on_stack(&module.aggregates[id], floats_follow, &mut used)
                 }
+                Param::StaticChain => Passing::Direct,
                 Param::Aggregate(id) => argument(&module.aggregates[id], is_named, &mut used),
                 _ if param.ty().bytes() > SLOT_BYTES => {
                     argument(&Aggregate::of_scalar(param.ty()), is_named, &mut used)

@@ -95,6 +95,7 @@ pub fn target() -> Target {
         baseline_features: keel_ir::Features::NONE,
         costs: CostModel::default().overridden(Costs),
         c: CDetails {
+            nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 0xff,
             predefined_macros: &[
                 ("__sparc__", "1"),

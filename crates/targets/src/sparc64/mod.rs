@@ -11,6 +11,7 @@ mod instruction;
 mod instruction_info;
 mod legalize;
 mod model;
+mod nonlocal;
 mod print;
 mod registers;
 mod select;

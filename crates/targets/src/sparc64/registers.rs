@@ -26,6 +26,7 @@ pub const ZERO: PhysReg = G[0];
 pub const SCRATCH: PhysReg = G[1];
 /// Holds nothing when a function is entered.
 pub const PROBE_END: PhysReg = G[4];
+pub const STATIC_CHAIN: PhysReg = G[5];
 pub const THREAD_POINTER: PhysReg = G[7];
 pub const SP: PhysReg = PhysReg(14);
 /// The address of a call, as the caller sees it.

@@ -47,6 +47,7 @@ impl Arguments {
     pub fn next(&mut self, param: Param) -> Place {
         let ty = param.ty();
         let (used, registers) = match param {
+            Param::StaticChain => return Place::Register(super::registers::R10),
             Param::Stack { size, align } => return self.on_stack(size, align),
             _ if ty == Type::F80 => return self.on_stack(16, 16),
             _ if ty.is_in_float_register() => (&mut self.floats, FLOAT_ARGUMENTS),

@@ -50,6 +50,7 @@ pub fn target() -> Target {
         baseline_features: features::BASELINE,
         costs: CostModel::default(),
         c: CDetails {
+            nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 1,
             predefined_macros: &[
                 ("__x86_64__", "1"),

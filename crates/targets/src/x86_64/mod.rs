@@ -10,6 +10,7 @@ mod instruction;
 mod instruction_info;
 mod microsoft;
 mod model;
+mod nonlocal;
 mod polish;
 mod print;
 mod recipes;

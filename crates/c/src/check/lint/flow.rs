@@ -176,9 +176,10 @@ impl Flow<'_, '_> {
                 self.statements(list);
                 value.into_iter().for_each(|value| self.expression(value, depth));
             }
-            ExprKind::Primitive(Primitive::Trap | Primitive::Unreachable, _) => {
-                self.is_reached = false
-            }
+            ExprKind::Primitive(
+                Primitive::Trap | Primitive::Unreachable | Primitive::LongJump,
+                _,
+            ) => self.is_reached = false,
             ExprKind::Call(callee, _) => {
                 self.is_reached &= match check.kind(callee) {
                     ExprKind::Global(id) if check.types().is_function(check.ty(callee)) => {

@@ -23,6 +23,7 @@ mod schedule;
 mod sections;
 mod synchronize;
 mod task;
+mod variants;
 
 pub use atomic::{AtomicChange, Captured};
 pub use canonical::Level;
@@ -32,3 +33,4 @@ pub use directive::{
     ScheduleKind, Section, Sharing, Variable,
 };
 pub use region::Region;
+pub use variants::{VariantParameter, VariantRequest, Varying};

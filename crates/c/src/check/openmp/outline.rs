@@ -12,7 +12,7 @@ use crate::ast::{
     Definition, ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Primitive, StmtId,
 };
 use crate::diagnostics::Result;
-use crate::environment::Environment;
+use crate::environment::{Environment, Nest};
 use crate::mentions::{Mention, Part};
 use crate::names::Symbol;
 use crate::token::Kind;
@@ -65,7 +65,10 @@ impl Expansion<'_, '_> {
             it.place_statement(body);
             it.place_exit(&region)
         })?;
-        let outer = self.outer_locals([Part::Stmt(body)], region.guard);
+        let nested = self.state(place)?.nest.functions.iter().filter(|&&it| it > outlined.function);
+        let parts: Vec<_> =
+            nested.map(|&it| Part::Captures(it)).chain([Part::Stmt(body)]).collect();
+        let outer = self.outer_locals(parts, region.guard);
         Ok((region, body, outer))
     }
 
@@ -88,12 +91,31 @@ impl Expansion<'_, '_> {
             end: place,
             forwards_arguments: false,
             environment: Some(Box::new(environment)),
+            nest: self.move_nest(outlined)?,
         };
         self.unit.globals[function].definition = Definition::Function(Box::new(definition));
         let fill = self.intrinsic_call(Primitive::Capture(function), &[cells], Type::VOID);
         self.run(fill);
         let function = self.global(function, place);
         Ok(self.untyped_address(function))
+    }
+
+    /// The functions that are nested in the region become the new function's, with the labels that they jump to.
+    fn move_nest(&mut self, outlined: &Outlined) -> Result<Nest> {
+        let place = self.place;
+        let mut outer = std::mem::take(&mut self.state(place)?.nest);
+        let is_inside =
+            |label: &mut LabelId| self.unit.labels[*label].guard >= Some(outlined.guard);
+        let inner = Nest {
+            functions: outer
+                .functions
+                .extract_if(.., |function| *function > outlined.function)
+                .collect(),
+            landings: outer.landings.extract_if(.., is_inside).collect(),
+            sets_jump: outer.sets_jump,
+        };
+        self.state(place)?.nest = outer;
+        Ok(inner)
     }
 
     /// The labels in the region whose addresses are taken become the new function's.

@@ -229,7 +229,7 @@ impl Parser<'_, '_> {
         Ok(value)
     }
 
-    fn positive_constant(&mut self, what: &str) -> Result<usize> {
+    pub(super) fn positive_constant(&mut self, what: &str) -> Result<usize> {
         let value = self.constant_expression(&format!("the argument of '{what}'"))?;
         let positive = usize::try_from(value).ok().filter(|&value| value > 0);
         positive.map_or_else(|| self.refuse(format_args!("'{what}' takes a positive number")), Ok)

@@ -1,5 +1,6 @@
 //! The directives that are not statements.
 
+use super::SimdDirective;
 use super::name::Name;
 use crate::check::ReductionRole;
 use crate::diagnostics::Result;
@@ -19,8 +20,8 @@ impl Parser<'_, '_> {
             }),
             Name::DeclareReduction => self.declare_reduction(),
             Name::DeclareSimd => {
-                self.wants_vector_variants = self.session.target.lowering.vectors.is_some();
-                self.rest_of_directive();
+                let (pos, clauses) = (self.token.pos, self.rest_of_directive());
+                self.simd_directives.push(SimdDirective { pos, clauses });
                 Ok(())
             }
             Name::DeclareTarget => {

@@ -29,13 +29,9 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
-        let is_wrapped =
-            word == "linear" && self.word() == b"val" && self.peek().kind == Kind::LeftParen;
-        let variables = if is_wrapped {
-            self.advance();
-            self.parenthesized(|parser| parser.variables(true))?
-        } else {
-            self.variables(word != "private")?
+        let variables = match word {
+            "linear" => self.maybe_by_value(|parser| parser.variables(true))?,
+            _ => self.variables(word != "private")?,
         };
         let has_step = word == "linear" && self.eat(Kind::Colon);
         let step = if has_step {
@@ -55,6 +51,18 @@ impl Parser<'_, '_> {
             self.check.expansion(pos).add_item(clauses, Item { variable, sharing })?;
         }
         Ok(())
+    }
+
+    /// The list of `linear` may stand in `val( )`, which is all that C can mean anyway.
+    pub(super) fn maybe_by_value<T>(
+        &mut self,
+        list: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.word() != b"val" || self.peek().kind != Kind::LeftParen {
+            return list(self);
+        }
+        self.advance();
+        self.parenthesized(list)
     }
 
     /// An operator or a name, with its spelling.

@@ -6,6 +6,9 @@ mod declarative;
 mod list;
 mod name;
 mod statement;
+mod variants;
+
+pub use variants::SimdDirective;
 
 use super::Parser;
 use crate::check::{Clauses, Construct, Directive};

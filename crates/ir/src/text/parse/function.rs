@@ -277,6 +277,8 @@ impl<'t> FunctionParser<'_, 't> {
             Param::Stack { size, align }
         } else if tokens.eat("result_address") {
             Param::ResultAddress
+        } else if tokens.eat("static_chain") {
+            Param::StaticChain
         } else {
             Param::Scalar(self.scalar()?)
         })

@@ -73,6 +73,7 @@ impl ModuleParser<'_> {
                 tokens.keyword(names::RELOCATION_MODELS).unwrap_or_default();
             self.module.ignore_interposition = tokens.eat("ignore_interposition");
             self.module.symbols_at_null = tokens.eat("symbols_at_null");
+            self.module.executable_stack = tokens.eat("executable_stack");
         } else if tokens.eat("file") {
             tokens.next_index(self.module.sources.files().len())?;
             self.module.sources.add_file(tokens.string()?);

@@ -14,6 +14,7 @@ mod ir_tools;
 mod large_builds;
 mod library;
 mod names;
+mod nested;
 mod openmp;
 mod outputs;
 mod preprocessing;
@@ -61,6 +62,7 @@ pub fn tests() -> Vec<Trial> {
         library::everywhere::tests,
         names::tests,
         names::everywhere::tests,
+        nested::tests,
         openmp::tests,
         outputs::tests,
         preprocessing::tests,

@@ -15,7 +15,6 @@ trials! {
     headers_are_searched_as_gcc_does,
     macros_follow_the_options_as_in_gcc,
     the_last_kind_of_link_wins,
-    vector_variants_are_refused,
     a_format_is_checked_through_a_type,
     linker_options_take_effect,
     the_assembler_s_options_apply_to_c,
@@ -226,20 +225,6 @@ fn a_format_is_checked_through_a_type(scratch: &Scratch) -> Result<()> {
         scratch.refuses(check, "%d")?;
         write("\"%s\", s")?;
         scratch.keelcc(check)?;
-    }
-    Ok(())
-}
-
-fn vector_variants_are_refused(scratch: &Scratch) -> Result<()> {
-    let pragma = "int before(void) { return 0; }\n#pragma omp declare simd notinbranch\n";
-    for defined in ["int twice(int n)", "int twice(int); int twice(int n)"] {
-        scratch.write("simd.c", format!("{pragma}{defined} {{ return 2 * n; }}"))?;
-        scratch.refuses("-fopenmp-simd -c simd.c", "'omp declare simd' is not supported")?;
-        scratch.keelcc("-fopenmp-simd -fno-openmp-simd -c simd.c")?;
-    }
-    for harmless in ["static int twice(int n)", "int other(int); int twice(int n)"] {
-        scratch.write("simd.c", format!("{pragma}{harmless} {{ return 2 * n; }}"))?;
-        scratch.keelcc("-fopenmp-simd -c simd.c")?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! OpenMP beyond one file and one run: gcc's objects, preprocessed text, and libgomp's environment.
 
 use anyhow::{Result, ensure};
+use xtask::targets::X86_64;
 
 use super::{contains, trials};
 use crate::support::{Scratch, targets};
@@ -10,6 +11,7 @@ trials! {
     openmp_objects_share_teams_and_locks_with_gccs,
     openmp_directives_survive_preprocessing,
     openmp_cancellation_skips_the_rest,
+    openmp_vector_variants_serve_gccs_loops,
 }
 
 /// Both compilers make one of these, each under its own name.
@@ -48,6 +50,63 @@ fn openmp_objects_share_teams_and_locks_with_gccs(scratch: &Scratch) -> Result<(
     contains(&scratch.tool("nm", "ours.o")?, " C .gomp_critical_user_tally")?;
     scratch.keelcc("-fopenmp -O2 whole.c ours.o gccs.o")?;
     contains(&scratch.execute()?, "400000 8000 8000 2000")
+}
+
+/// With `DEFINE`, the functions; otherwise loops that call them, against the same without the calls.
+const VARIANTS: &str = r#"
+#ifdef DEFINE
+#define FUNCTION(declaration, value) declaration { return value; }
+#else
+#define FUNCTION(declaration, value) declaration;
+#endif
+#pragma omp declare simd
+FUNCTION(float plain(float x, int n), x * n)
+#pragma omp declare simd uniform(table, scale, by) linear(i : by) aligned(table : 16) notinbranch
+FUNCTION(int lookup(const int *table, float scale, int i, int by), table[i] * scale)
+#pragma omp declare simd linear(p : -2) notinbranch
+FUNCTION(double before(const double *p), p[1])
+#pragma omp declare simd simdlen(16) notinbranch
+FUNCTION(double wide(double a, double b, double c, char d, short e), a - b * c + d * e)
+#pragma omp declare simd inbranch uniform(divisor)
+FUNCTION(long guarded(long n, long divisor), divisor / n)
+#ifndef DEFINE
+int table[256] __attribute__((aligned(16))), ints[64];
+float floats[64];
+double doubles[130], backward[64], mixed[64];
+long longs[64];
+#define LOOP _Pragma("omp simd") for (int i = 0; i < 64; i++)
+int main(void) {
+    for (int i = 0; i < 130; i++) table[i] = doubles[i] = i;
+    LOOP floats[i] = plain(table[i], table[i] + 1);
+    LOOP ints[i] = lookup(table, 2, i, 1);
+    LOOP backward[i] = before(doubles + 128 - 2 * i);
+    LOOP mixed[i] = wide(doubles[i], 2, doubles[i + 1], table[i], table[i + 2]);
+    LOOP longs[i] = table[i] % 3;
+    LOOP if (longs[i]) longs[i] = guarded(longs[i], 6);
+    for (int i = 0; i < 64; i++) {
+        if (floats[i] != i * (i + 1) || ints[i] != 2 * i || backward[i] != 129 - 2 * i) return 1;
+        if (mixed[i] != i - 2 * (i + 1) + i * (i + 2) || longs[i] != (i % 3 ? 6 / (i % 3) : 0)) return 2;
+    }
+}
+#endif"#;
+
+fn openmp_vector_variants_serve_gccs_loops(scratch: &Scratch) -> Result<()> {
+    scratch.write("simd.c", VARIANTS)?;
+    scratch.tool("gcc", "-fopenmp-simd -O2 -w -DDEFINE -c simd.c -o gccs.o")?;
+    scratch.keelcc("-fopenmp-simd -O2 -DDEFINE -c simd.c -o ours.o")?;
+    let [ours, gccs] =
+        ["ours.o", "gccs.o"].map(|it| scratch.tool("nm", &format!("-gj --defined-only {it}")));
+    let (ours, gccs) = (ours?, gccs?);
+    ensure!(ours == gccs, "we define\n{ours}but gcc\n{gccs}");
+    let processor = std::fs::read_to_string("/proc/cpuinfo")?;
+    let wider = ["avx", "avx2", "avx512f"]
+        .into_iter()
+        .filter(|set| scratch.target == X86_64 && processor.contains(set));
+    for options in wider.map(|set| format!("-m{set}")).chain([String::new()]) {
+        scratch.tool("gcc", &format!("-fopenmp-simd -O2 -w {options} simd.c ours.o"))?;
+        scratch.execute()?;
+    }
+    Ok(())
 }
 
 const WITH_MACROS: &str = r#"

@@ -14,18 +14,22 @@ use super::Selector;
 use super::address::load_op;
 use crate::sparc64::abi::{LARGEST_RESULT, SLOT_BYTES, slots_of};
 use crate::sparc64::instruction::{Instruction, Mem, Part};
-use crate::sparc64::registers::{FLOATS, I7, INS, LOCALS, OUTS};
+use crate::sparc64::registers::{FLOATS, I7, INS, LOCALS, OUTS, STATIC_CHAIN};
 use crate::sparc64::table::V9;
 
 /// A return goes to the instruction after the call's delay slot.
 const RETURN_OFFSET: i64 = 8;
 
+/// A static chain takes no slot of its own.
 fn param_slots(signature: &Signature) -> impl Iterator<Item = (usize, Scalar)> + '_ {
-    slots_of(signature.params.iter().copied().map(scalar_of))
+    slots_of(signature.params.iter().map(|&param| match param {
+        Param::StaticChain => Scalar { extension: Extension::SameSlot, ..scalar_of(param) },
+        _ => scalar_of(param),
+    }))
 }
 
 fn slot_count(signature: &Signature) -> usize {
-    param_slots(signature).last().map_or(0, |(slot, _)| slot + 1)
+    param_slots(signature).filter(|(_, scalar)| scalar.extension != Extension::SameSlot).count()
 }
 
 fn slot_offset(slot: usize) -> u32 {
@@ -58,7 +62,12 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
         if signature.params.iter().any(|param| matches!(param, Param::Stack { .. })) {
             return Err(self.lowering.unsupported("passing a vector of under 4 bytes, or an empty struct after six argument slots and before a floating-point argument, is not supported on SPARC"));
         }
-        let places = param_slots(signature).map(|(slot, scalar)| place_of(slot, scalar.ty, side));
+        let places = param_slots(signature).zip(&signature.params).map(
+            |((slot, scalar), param)| match param {
+                Param::StaticChain => Place::Register(STATIC_CHAIN),
+                _ => place_of(slot, scalar.ty, side),
+            },
+        );
         let stack_bytes = slot_offset(slot_count(signature));
         Ok(ArgumentPlaces { places: places.enumerate().collect(), stack_bytes })
     }

@@ -1,0 +1,64 @@
+//! What nested functions and jumps between frames ask of the linker, and share with gcc's objects.
+
+use anyhow::{Result, ensure};
+
+use super::trials;
+use crate::support::{Scratch, targets};
+
+trials! {
+    on targets();
+    only_a_nested_functions_trampoline_makes_the_stack_executable,
+    nonlocal_jumps_go_between_our_code_and_gccs,
+}
+
+const NESTED: &str = "
+int (*volatile kept)(void);
+int main(int count, char **words) {
+    int reaching(void) { return count - 1; }
+    int plain(void) { return 0; }
+    kept = TAKEN;
+    return reaching() + kept();
+}";
+
+fn only_a_nested_functions_trampoline_makes_the_stack_executable(scratch: &Scratch) -> Result<()> {
+    scratch.write("nested.c", NESTED)?;
+    for (taken, permissions) in [("plain", " RW "), ("reaching", " RWE ")] {
+        for (stage, file) in [("-c", "nested.o"), ("-S", "nested.s")] {
+            scratch.keelcc(&format!("-DTAKEN={taken} {stage} nested.c"))?;
+            scratch.keelcc(&format!("-Wl,--no-warn-execstack {file}"))?;
+            let segments = scratch.tool("readelf", "-lW a.out")?;
+            let is_right = |line: &str| line.contains("GNU_STACK") && line.contains(permissions);
+            ensure!(segments.lines().any(is_right), "with {taken} and {stage}:\n{segments}");
+            scratch.execute()?;
+        }
+    }
+    Ok(())
+}
+
+const SETTER: &str = "
+void jump(void **buffer, int depth);
+int main(void) {
+    void *buffer[5];
+    int rounds = 0;
+    __builtin_setjmp(buffer);
+    if (++rounds < 4) jump(buffer, 10);
+    return rounds != 4;
+}";
+
+const JUMPER: &str = "
+void jump(void **buffer, int depth) {
+    if (depth == 0) __builtin_longjmp(buffer, 1);
+    jump(buffer, depth - 1);
+    __builtin_trap();
+}";
+
+fn nonlocal_jumps_go_between_our_code_and_gccs(scratch: &Scratch) -> Result<()> {
+    scratch.write("setter.c", SETTER)?;
+    scratch.write("jumper.c", JUMPER)?;
+    for (ours, gccs) in [("setter", "jumper"), ("jumper", "setter")] {
+        scratch.tool("gcc", &format!("-O2 -fcf-protection=none -c {gccs}.c"))?;
+        scratch.keelcc(&format!("-O2 {ours}.c {gccs}.o"))?;
+        scratch.execute()?;
+    }
+    Ok(())
+}
