@@ -40,16 +40,18 @@ void loops(int n, double real) {
 #pragma omp for
     for (i = 0; i * i < n; i++) work(); // error: 'i' must be compared with a bound
 #pragma omp for
+    for (i = 0; i < n && real; i++) work(); // error: the loop's test must be one comparison
+#pragma omp for
     for (i = 1; i < n; i *= 2) work(); // error: 'i' must be changed by adding or subtracting an integer step
 #pragma omp for
     for (i = 1; i < n; i += real) work(); // error: 'i' must be changed by adding or subtracting an integer step
 #pragma omp for
-    for (i = 1; i < n; i += i) work(); // error: 'i' may not be in the bounds or step
+    for (i = 1; i < n; i += i) work(); // error: 'i' may not be in the bound or step of its own loop
 #pragma omp for
     for (i = 0; i != n; i += 2) work(); // error: a loop with '!=' must step by 1 or -1
 #pragma omp for collapse(2)
     for (i = 0; i < n; i++)
-        for (int j = i; j < n; j++) work(); // error: 'i' may not be in the bounds or step
+        for (int j = i; j < n; j++) work(); // error: a nest that is not rectangular is not supported
 #pragma omp for collapse(2)
     for (i = 0; i < n; i++) {
         work(); // error: expected the next 'for' loop of the nest

@@ -1,4 +1,4 @@
-// flags: -fopenmp -fmax-errors=0
+// flags: -fopenmp -Wunknown-pragmas -fmax-errors=0
 int global, used;
 int *address = &used;
 #pragma omp threadprivate(used) // error: 'used' is made threadprivate after its first use
@@ -17,7 +17,7 @@ void clauses(int n, int *p, double real) {
     const int fixed = 1;
 #pragma omp threadprivate(n) // error: 'n' is automatic, and so cannot be threadprivate
 #pragma omp declare reduction(mine : int : omp_out += n) // error: 'n' cannot be used in a declared reduction
-#pragma omp paralel // error: expected the name of a directive before 'paralel'
+#pragma omp paralel // warning: '#pragma omp paralel' is ignored
 #pragma omp parallel nowait // error: 'nowait' is no clause of 'omp parallel'
 #pragma omp parallel private(missing) // error: 'missing' is undeclared
 #pragma omp parallel private(clauses) // error: 'clauses' is not a variable
@@ -32,11 +32,12 @@ void clauses(int n, int *p, double real) {
 #pragma omp parallel reduction(+ : point) // error: there is no reduction '+' for 'struct point'
 #pragma omp parallel reduction(+ : p[1:]) // error: the array section needs a length
 #pragma omp single copyprivate(n) nowait // error: 'copyprivate' cannot be combined with 'nowait'
-#pragma omp for schedule(dynamic, 0) // error: the size of a chunk must be positive
 #pragma omp for collapse(n) // error: the argument of 'collapse' is not an integer constant
 #pragma omp for reduction(+ : n) // error: 'n' is in a reduction, but already private to each thread
 #pragma omp simd linear(real) // error: 'real' is linear, but neither an integer nor a pointer
     ;
+#pragma omp for schedule(dynamic, 0) // warning: the size of a chunk must be positive
+    for (int i = 0; i < n; i++);
 #pragma omp parallel default(none) shared(p)
     {
         int own = sizeof real + fixed + global;

@@ -38,7 +38,7 @@ static void forms(void) {
     CHECK(v == 9 && x == 2);
 #pragma omp atomic update
     *counted(&x) = *counted(&x) + 3 * 2;
-    CHECK(x == 8 && calls == 1);
+    CHECK(x == 8 && calls == 2);
 #pragma omp atomic
     flag += 2;
 #pragma omp atomic capture
@@ -80,6 +80,6 @@ int main(void) {
     }
     int all = 3 * ROUNDS;
     CHECK(packed.odd == all && bits.count == 2 * all && bits.low == 5 && wide == -all / 2 && huge == all);
-    CHECK(__imag__ both == all && single == all && narrow == -all && cursor == cells + all && calls == all + 1);
+    CHECK(__imag__ both == all && single == all && narrow == -all && cursor == cells + all && calls == all + 2);
     for (int i = 0; i < all; i++) CHECK(cells[i] == 1);
 }

@@ -315,9 +315,8 @@ impl Checker<'_> {
         if !self.session.options.instrument_functions || is_exempt {
             return;
         }
-        let function = self.global(id, pos);
         let arguments = [
-            self.address(function, Type::VOID, pos),
+            self.code_address(id, pos),
             self.primitive(Primitive::ReturnAddress, &[], Type::VOID_POINTER, pos),
         ];
         let [enter, exit] = ["__cyg_profile_func_enter", "__cyg_profile_func_exit"]

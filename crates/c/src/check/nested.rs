@@ -8,11 +8,14 @@ use super::Checker;
 use super::constraints::Role;
 use super::declare::{Declaration, Storage};
 use super::scope::{Entity, Namespace};
-use crate::ast::{Definition, Function, Global, GlobalId, Linkage, LocalId};
+use crate::ast::{
+    Address, Base, Definition, ExprId, Function, Global, GlobalId, Image, Linkage, LocalId,
+};
 use crate::attributes::Marks;
 use crate::diagnostics::{Result, Warning};
 use crate::environment::{Chain, Environment};
 use crate::names::Symbol;
+use crate::source::Pos;
 use crate::types::Type;
 
 impl Checker<'_> {
@@ -87,12 +90,29 @@ impl Checker<'_> {
         }
         let mut environment = Environment::after_trampoline(chain.local);
         let outer = self.outer_locals(body.parts(&self.unit), first_local);
-        outer
-            .into_keys()
-            .filter(|&local| local != chain.local)
-            .for_each(|local| environment.share(local));
+        for local in outer.into_keys().filter(|&local| local != chain.local) {
+            environment.share(local);
+            // The warnings about the function around it come before its locals are settled.
+            self.unit.locals[local].address_taken |= !self.unit.locals[local].name.is_empty();
+        }
         self.body_mut(id).expect("it is defined").environment = Some(Box::new(environment));
         Ok(())
+    }
+
+    /// The address of a function's own code, and never that of a trampoline.
+    pub(super) fn code_address(&mut self, id: GlobalId, pos: Pos) -> ExprId {
+        let function = self.global(id, pos);
+        if self.unit.globals[id].chain.is_none() {
+            return self.address(function, Type::VOID, pos);
+        }
+        let addresses = vec![(0, Address { base: Base::Global(id), addend: 0 })];
+        let definition = Definition::Data(Box::new(Image { addresses, ..Image::default() }));
+        let holder = Global {
+            definition,
+            ..Global::new(Symbol::EMPTY, pos, Type::VOID_POINTER, Linkage::None)
+        };
+        let holder = self.unit.globals.push(holder);
+        self.global(holder, pos)
     }
 
     fn body_mut(&mut self, function: GlobalId) -> Option<&mut Function> {

@@ -86,6 +86,8 @@ warnings! {
     SwitchEnum "switch-enum" Off;
     Trampolines "trampolines" Off;
     Uninitialized "uninitialized" With(All);
+    /// Only for OpenMP's.
+    UnknownPragmas "unknown-pragmas" With(All);
     UnusedButSetVariable "unused-but-set-variable" With(Unused);
     UnusedFunction "unused-function" With(Unused);
     UnusedLabel "unused-label" With(Unused);

@@ -107,6 +107,13 @@ impl Expansion<'_, '_> {
         Some((change, postfix))
     }
 
+    /// Evaluates another mention of an object for its effects, as the statement would without its directive.
+    pub fn repeat_mention(&mut self, object: ExprId) {
+        if self.is_lvalue(object) {
+            self.settle(object);
+        }
+    }
+
     fn check_atomic_object(&self, object: ExprId) -> Result<()> {
         let (types, ty) = (self.types(), self.ty(object));
         if self.is_lvalue(object) && (types.is_scalar(ty) || types.is_complex(ty)) {

@@ -100,14 +100,19 @@ impl Expansion<'_, '_> {
 
     fn check_invariant(&self, part: Part, outer: &[Level], own: Option<ExprId>) -> Result<()> {
         let mentioned = mentions(&self.unit, [part]);
-        let variables = outer.iter().map(|level| level.variable).chain(own);
-        match variables.filter_map(|it| self.as_local(it)).find(|it| mentioned.contains_key(it)) {
-            Some(local) => self.misuse(
-                self.unit.locals[local].name,
-                "may not be in the bounds or step of a loop of its nest",
-            ),
-            None => Ok(()),
+        let find = |variable: ExprId| {
+            let local = self.as_local(variable).filter(|local| mentioned.contains_key(local))?;
+            Some(self.unit.locals[local].name)
+        };
+        if let Some(name) = own.and_then(find) {
+            return self.misuse(name, "may not be in the bound or step of its own loop");
         }
+        if outer.iter().any(|level| find(level.variable).is_some()) {
+            return self.fail(
+                "a nest that is not rectangular is not supported: it is newer than OpenMP 4.5",
+            );
+        }
+        Ok(())
     }
 
     pub fn level(

@@ -34,6 +34,8 @@ pub struct Nest {
     /// The levels whose variables' originals get the values that the loops end with.
     finished: Vec<Level>,
     task: Option<Outlined>,
+    /// The body's first.
+    first_expr: ExprId,
 }
 
 impl Expansion<'_, '_> {
@@ -70,7 +72,19 @@ impl Expansion<'_, '_> {
         self.open_loop(place)?;
         self.open_region(construct, directive)?.doacross =
             directive.clauses.doacross.map(|_| (levels.clone(), collapsed));
-        Ok(Nest { construct, levels, collapsed, total, range, chunk, privates, finished, task })
+        let first_expr = self.unit.exprs.next_key();
+        Ok(Nest {
+            construct,
+            levels,
+            collapsed,
+            total,
+            range,
+            chunk,
+            privates,
+            finished,
+            task,
+            first_expr,
+        })
     }
 
     /// Gives the items that are no loop's variable, and the levels whose variables keep their last values.
@@ -113,6 +127,9 @@ impl Expansion<'_, '_> {
         let (place, [next, end]) = (self.place, nest.range);
         let (region, body) = self.close_region()?;
         self.close_loop(place)?;
+        if region.is_simd {
+            self.allow_regrouping(&nest.privates, nest.first_expr);
+        }
         let work = self.block(|it| it.run_range(&nest, body))?;
         match nest.construct {
             Construct::For => self.share_iterations(&nest, directive, work)?,

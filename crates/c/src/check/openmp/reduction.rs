@@ -1,12 +1,13 @@
 //! Reductions. Each thread's copy starts at the operation's identity, and at the end is combined
 //! with the original: atomically if that is one number, and else under libgomp's lock.
 
-use keel_ir::Ordering;
+use cranelift_entity::EntityRef;
+use keel_ir::{Flags, Op, Ordering};
 
 use super::code::{COUNT, Expansion};
 use super::directive::{Reducer, Section, Variable};
 use super::private::Privates;
-use crate::ast::{ExprId, GlobalId, Initializer};
+use crate::ast::{ExprId, ExprKind, GlobalId, Initializer};
 use crate::check::scope::Entity;
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -192,6 +193,30 @@ impl Expansion<'_, '_> {
         let call = self.plain_call(callee, &arguments, Type::VOID, place);
         self.run(call);
         Ok(())
+    }
+
+    /// In a `simd` loop, whose expressions start at `first`, lets the sums and products that a
+    /// reduction's copy is given take their terms in any order.
+    pub(super) fn allow_regrouping(&mut self, privates: &Privates, first: ExprId) {
+        let copies: Vec<_> =
+            privates.reductions.iter().filter_map(|it| self.as_local(it.copy)).collect();
+        for id in (first.index()..self.unit.exprs.len()).map(ExprId::new) {
+            let (ExprKind::Assign(target, value) | ExprKind::Update { target, result: value, .. }) =
+                self.kind(id)
+            else {
+                continue;
+            };
+            let mut step =
+                self.as_local(target).filter(|local| copies.contains(local)).map(|_| value);
+            while let Some(expr) = step.take() {
+                if let ExprKind::Binary(Op::FAdd | Op::FSub | Op::FMul, flags, left, _) =
+                    &mut self.unit.exprs[expr].kind
+                {
+                    *flags |= Flags::REASSOCIATE;
+                    step = Some(*left);
+                }
+            }
+        }
     }
 
     /// `is_contended` tells whether other threads combine their copies with the same originals.

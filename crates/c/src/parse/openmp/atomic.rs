@@ -80,9 +80,10 @@ impl Parser<'_, '_> {
             let is_update = self.at(Kind::Semicolon)
                 && !operator.kind.is_comparison()
                 && !matches!(operator.kind, Kind::AmpAmp | Kind::PipePipe);
-            let expansion = self.check.expansion(operator.pos);
+            let mut expansion = self.check.expansion(operator.pos);
             for (own, operand, is_reversed) in [(left, right, false), (right, left, true)] {
                 if is_update && expansion.are_same(own, object) {
+                    expansion.repeat_mention(own);
                     return Ok(AtomicChange {
                         object,
                         operator: operator.kind,
@@ -105,19 +106,20 @@ impl Parser<'_, '_> {
         self.expect(Kind::Semicolon)?;
         let (second, _) = self.atomic_assignment()?;
         self.expect(Kind::Semicolon)?;
-        let expansion = self.check.expansion(open.pos);
+        let mut expansion = self.check.expansion(open.pos);
         let reads = |read: AtomicChange, change: AtomicChange| {
             read.operator == Kind::Assign && expansion.are_same(read.operand, change.object)
         };
-        let result = if reads(first, second) {
-            (second, Captured::Old(first.object))
+        let (read, result) = if reads(first, second) {
+            (first, (second, Captured::Old(first.object)))
         } else if reads(second, first) && first.operator != Kind::Assign {
-            (first, Captured::New(second.object))
+            (second, (first, Captured::New(second.object)))
         } else {
             return Err(self
                 .session
                 .error(open.pos, "'omp atomic capture' must read and change the same object"));
         };
+        expansion.repeat_mention(read.operand);
         self.close(open, Kind::RightBrace).map(|()| result)
     }
 }

@@ -5,9 +5,10 @@ use keel_ir::Ordering;
 use crate::ast::ExprId;
 use crate::check::Construct::{self, *};
 use crate::check::{AtomicKind, Clauses, DefaultSharing, Schedule, ScheduleKind};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::parse::Parser;
 use crate::token::Kind;
+use crate::types::Type;
 
 /// The constructs that each clause may be given to.
 #[rustfmt::skip]
@@ -17,7 +18,7 @@ const CLAUSES: &[(&str, &[Construct])] = &[
     ("lastprivate", &[For, Simd, Sections, Taskloop]),
     ("shared default", &[Parallel, Task, Taskloop]),
     ("reduction", &[Parallel, For, Simd, Sections, Taskloop]),
-    ("linear", &[For, Simd]),
+    ("linear order", &[For, Simd]),
     ("copyin num_threads proc_bind", &[Parallel]),
     ("copyprivate", &[Single]),
     ("if", &[Parallel, Simd, Task, Taskloop, Cancel]),
@@ -38,7 +39,7 @@ const CLAUSES: &[(&str, &[Construct])] = &[
 const REPEATABLE: &str = "private firstprivate lastprivate shared reduction linear copyin copyprivate if aligned nontemporal depend";
 
 /// Those of the versions after 4.5.
-const LATER: &str = "affinity allocate compare detach fail in_reduction order task_reduction weak";
+const LATER: &str = "affinity allocate compare detach fail in_reduction task_reduction weak";
 
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|it| it == word)
@@ -183,6 +184,13 @@ impl Parser<'_, '_> {
             "copyprivate" => clauses.copyprivate.extend(self.variables(true)?),
             // These only permit speed.
             "safelen" | "simdlen" => drop(self.positive_constant(word)?),
+            "order" => {
+                if self.at_modifier() {
+                    self.one_of(&[("reproducible", ()), ("unconstrained", ())])?;
+                    self.advance();
+                }
+                self.one_of(&[("concurrent", ())])?;
+            }
             "hint" => drop(self.constant_expression("the hint")?),
             "aligned" | "nontemporal" => {
                 self.variables(false)?;
@@ -254,7 +262,13 @@ impl Parser<'_, '_> {
         let has_chunk = takes_chunk && self.eat(Kind::Comma);
         let chunk = has_chunk.then(|| self.integer_argument("schedule")).transpose()?;
         if chunk.and_then(|chunk| self.check.integer_value(chunk)).is_some_and(|size| size <= 0) {
-            return self.refuse("the size of a chunk must be positive");
+            let pos = self.token.pos;
+            self.session.warn(
+                Warning::Unnamed,
+                pos,
+                "the size of a chunk must be positive, and is taken as 1",
+            );
+            return Ok(Schedule { kind, chunk: Some(self.check.integer(Type::INT, 1, pos)) });
         }
         Ok(Schedule { kind, chunk })
     }

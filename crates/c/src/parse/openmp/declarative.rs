@@ -32,7 +32,7 @@ impl Parser<'_, '_> {
                 self.refuse("offloading with 'target', 'teams' and 'distribute' is not supported")
             }
             Name::Later | Name::Scan => self.too_new("this directive"),
-            Name::Unknown | Name::Constructs(_) => Err(self.unexpected("the name of a directive")),
+            Name::Unknown | Name::Constructs(_) => unreachable!("it is no declarative directive"),
         }
     }
 

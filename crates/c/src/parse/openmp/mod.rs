@@ -12,7 +12,7 @@ pub use variants::SimdDirective;
 
 use super::Parser;
 use crate::check::{Clauses, Construct, Directive};
-use crate::diagnostics::{Reported, Result};
+use crate::diagnostics::{Reported, Result, Warning};
 use crate::token::{Kind, Token};
 use name::Name;
 
@@ -23,7 +23,14 @@ impl<'a> Parser<'_, 'a> {
         if !options.openmp && !options.openmp_simd {
             return false;
         }
-        self.name_of(pragma).is_some_and(|name| options.openmp || name.is_about_simd())
+        let name = self.name_of(pragma);
+        if name == Some(Name::Unknown) && options.openmp {
+            let text = self.session.token_text(pragma);
+            let message = format_args!("'#pragma {text}' is ignored: gcc 12 has no such directive");
+            self.session.warn(Warning::UnknownPragmas, pragma.pos, message);
+            return false;
+        }
+        name.is_some_and(|name| options.openmp || name.is_about_simd())
     }
 
     /// The current token is a directive. `in_block` tells whether a declaration could stand here.

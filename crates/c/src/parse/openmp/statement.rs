@@ -3,6 +3,7 @@
 use keel_ir::Ordering;
 
 use super::name::Name;
+use crate::ast::ExprId;
 use crate::attributes::Attributes;
 use crate::check::{Construct, Directive, Level};
 use crate::diagnostics::Result;
@@ -123,6 +124,21 @@ impl Parser<'_, '_> {
         self.check.expansion(directive.pos).close_nest(nest, directive)
     }
 
+    /// The bound will take the variable's type, so the comparison gets no warning about signs.
+    fn loop_test(&mut self) -> Result<ExprId> {
+        let mut test = self.right_operand(Kind::Less)?;
+        if self.token.kind.is_comparison() {
+            let operator = self.advance();
+            let right = self.right_operand(operator.kind)?;
+            test = self.check.binary_operator(operator.kind, test, right, operator.pos)?;
+        }
+        if !self.at(Kind::Semicolon) {
+            return self
+                .refuse("the loop's test must be one comparison of its variable with a bound");
+        }
+        Ok(test)
+    }
+
     fn loop_header(&mut self, outer: &[Level]) -> Result<Level> {
         let pos = self.advance().pos;
         self.expect(Kind::LeftParen)?;
@@ -139,7 +155,7 @@ impl Parser<'_, '_> {
         } else {
             return self.refuse("the loop must give its variable a first value");
         };
-        let test = self.expression()?;
+        let test = self.loop_test()?;
         self.expect(Kind::Semicolon)?;
         let change = self.expression()?;
         self.expect(Kind::RightParen)?;

@@ -52,7 +52,8 @@ fn openmp_objects_share_teams_and_locks_with_gccs(scratch: &Scratch) -> Result<(
     contains(&scratch.execute()?, "400000 8000 8000 2000")
 }
 
-/// With `DEFINE`, the functions; otherwise loops that call them, against the same without the calls.
+/// With `DEFINE`, the functions. Otherwise a loop that gcc vectorizes, and calls by name of the
+/// variants that it would not choose.
 const VARIANTS: &str = r#"
 #ifdef DEFINE
 #define FUNCTION(declaration, value) declaration { return value; }
@@ -65,28 +66,44 @@ FUNCTION(float plain(float x, int n), x * n)
 FUNCTION(int lookup(const int *table, float scale, int i, int by), table[i] * scale)
 #pragma omp declare simd linear(p : -2) notinbranch
 FUNCTION(double before(const double *p), p[1])
-#pragma omp declare simd simdlen(16) notinbranch
-FUNCTION(double wide(double a, double b, double c, char d, short e), a - b * c + d * e)
-#pragma omp declare simd inbranch uniform(divisor)
-FUNCTION(long guarded(long n, long divisor), divisor / n)
+#pragma omp declare simd simdlen(4) notinbranch
+FUNCTION(double wide(double a, double b, double c, double d, double e, char f), a + b + c + d * e + f)
+#pragma omp declare simd inbranch uniform(dividend)
+FUNCTION(long guarded(long n, long dividend), dividend / n)
 #ifndef DEFINE
-int table[256] __attribute__((aligned(16))), ints[64];
+#define VECTOR(type, lanes) type __attribute__((vector_size(lanes * sizeof(type))))
+#define CHECK(...) if (!(__VA_ARGS__)) return __LINE__
+#ifdef __aarch64__
+#define VARIANT(rest) _ZGVn##rest
+#else
+#define VARIANT(rest) _ZGVb##rest
+#endif
+typedef VECTOR(double, 2) pair;
+int table[64] __attribute__((aligned(16)));
 float floats[64];
-double doubles[130], backward[64], mixed[64];
-long longs[64];
-#define LOOP _Pragma("omp simd") for (int i = 0; i < 64; i++)
 int main(void) {
-    for (int i = 0; i < 130; i++) table[i] = doubles[i] = i;
-    LOOP floats[i] = plain(table[i], table[i] + 1);
-    LOOP ints[i] = lookup(table, 2, i, 1);
-    LOOP backward[i] = before(doubles + 128 - 2 * i);
-    LOOP mixed[i] = wide(doubles[i], 2, doubles[i + 1], table[i], table[i + 2]);
-    LOOP longs[i] = table[i] % 3;
-    LOOP if (longs[i]) longs[i] = guarded(longs[i], 6);
-    for (int i = 0; i < 64; i++) {
-        if (floats[i] != i * (i + 1) || ints[i] != 2 * i || backward[i] != 129 - 2 * i) return 1;
-        if (mixed[i] != i - 2 * (i + 1) + i * (i + 2) || longs[i] != (i % 3 ? 6 / (i % 3) : 0)) return 2;
-    }
+    double doubles[] = {0, 1, 2, 3};
+    for (int i = 0; i < 64; i++) table[i] = i;
+#pragma omp simd
+    for (int i = 0; i < 64; i++) floats[i] = plain(table[i], table[i] + 1);
+    for (int i = 0; i < 64; i++) CHECK(floats[i] == i * (i + 1));
+#if defined __x86_64__ || defined __aarch64__
+    VECTOR(int, 4) VARIANT(N4ua16uls3u_lookup)(const int *, float, int, int);
+    pair VARIANT(N2ln16_before)(const double *);
+    VECTOR(long, 2) VARIANT(M2vu_guarded)(VECTOR(long, 2), long, VECTOR(long, 2));
+    CHECK(VARIANT(N4ua16uls3u_lookup)(table, 2, 5, 10)[3] == 70);
+    CHECK(VARIANT(N2ln16_before)(doubles + 2)[1] == 1);
+    CHECK(VARIANT(M2vu_guarded)((VECTOR(long, 2)){0, 3}, 6, (VECTOR(long, 2)){0, -1})[1] == 2);
+#endif
+#ifdef __x86_64__
+    struct { pair low, high; } _ZGVbN4vvvvvv_wide(pair, pair, pair, pair, pair, pair, pair, pair, pair, pair, VECTOR(char, 4));
+    pair one = {1, 2}, two = {10, 20};
+    CHECK(_ZGVbN4vvvvvv_wide(one, two, one, two, one, two, one, two, one, two, (VECTOR(char, 4)){1, 2, 3, 4}).high[1] == 464);
+#endif
+#ifdef __AVX512F__
+    VECTOR(long, 8) _ZGVeM8vu_guarded(VECTOR(long, 8), long, unsigned);
+    CHECK(_ZGVeM8vu_guarded((VECTOR(long, 8)){0, 0, 0, 0, 0, 0, 3}, 6, 1 << 6)[6] == 2);
+#endif
 }
 #endif"#;
 
