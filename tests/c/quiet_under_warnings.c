@@ -74,3 +74,20 @@ int main(void) {
         return 1;
     return gives_up(n) + every_way(LEFT) + falls(0, 0) + later_rounds(table, past - table) != 9;
 }
+
+// A loop that is entered only by a jump, or never, reads nothing before it is set.
+void into_loop(char *end, char *(*next)(void)) {
+    char *p;
+    goto in;
+    for (;;) {
+        if (p == end) return;
+    in:
+        p = next();
+    }
+}
+
+void never(int *a) {
+    int i;
+    for (; 0;) a[i] = 1;
+    while (0) a[i] = 2;
+}

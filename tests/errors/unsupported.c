@@ -1,5 +1,5 @@
 // What is not implemented is refused by name, and never compiled to something else.
-_Decimal64 money; // error: the type '_Decimal64' is not supported
+_Imaginary float upward; // error: the type '_Imaginary' is not supported
 register struct { long first; } pinned asm("rbx"); // error: must be a scalar
 __attribute__((target_clones("avx2", "default"))) void wide(void); // error: is not supported
 

@@ -64,6 +64,20 @@
 #endif
 
 #ifdef __STDC_WANT_IEC_60559_TYPES_EXT__
+#ifdef __FLT16_MANT_DIG__
+#define FLT16_MANT_DIG __FLT16_MANT_DIG__
+#define FLT16_DIG __FLT16_DIG__
+#define FLT16_DECIMAL_DIG __FLT16_DECIMAL_DIG__
+#define FLT16_MIN_EXP __FLT16_MIN_EXP__
+#define FLT16_MIN_10_EXP __FLT16_MIN_10_EXP__
+#define FLT16_MAX_EXP __FLT16_MAX_EXP__
+#define FLT16_MAX_10_EXP __FLT16_MAX_10_EXP__
+#define FLT16_MAX __FLT16_MAX__
+#define FLT16_MIN __FLT16_MIN__
+#define FLT16_EPSILON __FLT16_EPSILON__
+#define FLT16_TRUE_MIN __FLT16_DENORM_MIN__
+#endif
+
 #define FLT32_MANT_DIG __FLT32_MANT_DIG__
 #define FLT32_DIG __FLT32_DIG__
 #define FLT32_DECIMAL_DIG __FLT32_DECIMAL_DIG__
@@ -123,6 +137,65 @@
 #define FLT64X_MIN __FLT64X_MIN__
 #define FLT64X_EPSILON __FLT64X_EPSILON__
 #define FLT64X_TRUE_MIN __FLT64X_DENORM_MIN__
+
+#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
+#ifdef __FLT16_MANT_DIG__
+#define FLT16_SNAN (__builtin_nansf16(""))
+#endif
+#define FLT32_SNAN (__builtin_nansf32(""))
+#define FLT64_SNAN (__builtin_nansf64(""))
+#define FLT128_SNAN (__builtin_nansf128(""))
+#define FLT32X_SNAN (__builtin_nansf32x(""))
+#define FLT64X_SNAN (__builtin_nansf64x(""))
+#endif
+#endif
+
+#ifdef __DEC32_MANT_DIG__
+#if defined __STDC_WANT_DEC_FP__ || defined __STDC_WANT_IEC_60559_DFP_EXT__ \
+    || (defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L)
+#define DEC_EVAL_METHOD __DEC_EVAL_METHOD__
+
+#define DEC32_MANT_DIG __DEC32_MANT_DIG__
+#define DEC32_MIN_EXP __DEC32_MIN_EXP__
+#define DEC32_MAX_EXP __DEC32_MAX_EXP__
+#define DEC32_MAX __DEC32_MAX__
+#define DEC32_MIN __DEC32_MIN__
+#define DEC32_EPSILON __DEC32_EPSILON__
+
+#define DEC64_MANT_DIG __DEC64_MANT_DIG__
+#define DEC64_MIN_EXP __DEC64_MIN_EXP__
+#define DEC64_MAX_EXP __DEC64_MAX_EXP__
+#define DEC64_MAX __DEC64_MAX__
+#define DEC64_MIN __DEC64_MIN__
+#define DEC64_EPSILON __DEC64_EPSILON__
+
+#define DEC128_MANT_DIG __DEC128_MANT_DIG__
+#define DEC128_MIN_EXP __DEC128_MIN_EXP__
+#define DEC128_MAX_EXP __DEC128_MAX_EXP__
+#define DEC128_MAX __DEC128_MAX__
+#define DEC128_MIN __DEC128_MIN__
+#define DEC128_EPSILON __DEC128_EPSILON__
+#endif
+
+#if defined __STDC_WANT_IEC_60559_DFP_EXT__ || (defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L)
+#define DEC32_TRUE_MIN __DEC32_SUBNORMAL_MIN__
+#define DEC64_TRUE_MIN __DEC64_SUBNORMAL_MIN__
+#define DEC128_TRUE_MIN __DEC128_SUBNORMAL_MIN__
+#endif
+
+#ifdef __STDC_WANT_DEC_FP__
+#define DEC32_SUBNORMAL_MIN __DEC32_SUBNORMAL_MIN__
+#define DEC64_SUBNORMAL_MIN __DEC64_SUBNORMAL_MIN__
+#define DEC128_SUBNORMAL_MIN __DEC128_SUBNORMAL_MIN__
+#endif
+
+#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
+#define DEC_INFINITY (__builtin_infd32())
+#define DEC_NAN (__builtin_nand32(""))
+#define DEC32_SNAN (__builtin_nansd32(""))
+#define DEC64_SNAN (__builtin_nansd64(""))
+#define DEC128_SNAN (__builtin_nansd128(""))
+#endif
 #endif
 
 #endif

@@ -31,6 +31,7 @@ mod pragmas;
 mod preprocess;
 mod scalar;
 mod session;
+mod soft_float;
 mod source;
 mod token;
 mod types;

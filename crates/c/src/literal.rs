@@ -124,10 +124,15 @@ fn float(
         }
         suffix => (suffix, false),
     };
+    let may_be_decimal = !hexadecimal && !imaginary;
     let ty = match suffix {
         b"" | b"d" | b"D" => Type::DOUBLE,
         b"f" | b"F" => Type::FLOAT,
         b"l" | b"L" | b"w" | b"W" => Type::LONG_DOUBLE,
+        b"df" | b"DF" | b"d32" | b"D32" if may_be_decimal => Type::DECIMAL32,
+        b"dd" | b"DD" | b"d64" | b"D64" if may_be_decimal => Type::DECIMAL64,
+        b"dl" | b"DL" | b"d128" | b"D128" if may_be_decimal => Type::DECIMAL128,
+        b"f16" | b"F16" => Type::FLOAT16,
         b"f32" | b"F32" => Type::FLOAT32,
         b"f64" | b"F64" => Type::FLOAT64,
         b"f128" | b"F128" | b"q" | b"Q" => Type::FLOAT128,

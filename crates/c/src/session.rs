@@ -16,8 +16,10 @@ use crate::diagnostics::{Diagnostics, WatchedCalls};
 use crate::function_options::FunctionOptions;
 use crate::names::{Names, Symbol};
 use crate::options::{Options, Standard};
+use crate::soft_float::SoftFormat;
 use crate::source::{Location, PADDING, Pos, Sources, TextId};
 use crate::token::Token;
+use crate::types::Type;
 use crate::{editions, limits};
 
 pub struct Session<'a> {
@@ -146,6 +148,16 @@ impl<'a> Session<'a> {
         self.add_text_buffer(buffer, bytes.len())
     }
 
+    /// Whether the target has this basic type.
+    #[inline]
+    pub fn has_type(&self, ty: Type) -> bool {
+        match ty.soft_format() {
+            Some(SoftFormat::Half) => self.target.c.half_floats.is_some(),
+            Some(SoftFormat::Decimal(_)) => self.target.c.has_decimal_floats,
+            None => true,
+        }
+    }
+
     pub fn char_is_signed(&self) -> bool {
         self.options.char_is_signed.unwrap_or(self.target.char_is_signed)
     }
@@ -157,6 +169,7 @@ impl<'a> Session<'a> {
             || options.disabled_builtins.iter().any(|disabled| disabled.as_bytes() == name);
         let is_reserved = || options.gnu || editions::is_reserved(name, options.standard);
         builtins::library(name)
+            .filter(|it| self.has_type(it.float))
             .filter(|_| options.builtins && options.hosted && !is_disabled() && is_reserved())
     }
 

@@ -93,6 +93,25 @@ pub struct CDetails {
     pub feature_aliases: &'static [FeatureGroup],
     pub host_features: fn() -> Features,
     pub nonlocal: crate::nonlocal::Support,
+    /// Whether libgcc computes with decimal floating-point numbers.
+    pub has_decimal_floats: bool,
+    /// The alignment of a `_BitInt` of more than 64 bits; `None` if the ABI has no such types.
+    pub wide_integer_align: Option<u32>,
+    /// `None` if there is no `_Float16`.
+    pub half_floats: Option<HalfFloats>,
+    /// Assembly that puts the thread pointer in `%0`.
+    pub read_thread_pointer: &'static str,
+    /// Assembly past which nothing runs speculatively. It is empty if there is none.
+    pub speculation_barrier: &'static str,
+}
+
+/// How binary16 numbers are converted. They lie in the low bits of an `F32`.
+#[derive(Clone, Copy, Debug)]
+pub enum HalfFloats {
+    /// By libgcc.
+    Routines,
+    /// By the instructions of these names. Such a target also has Arm's `__fp16`.
+    Instructions { to_single: &'static str, from_single: &'static str, from_double: &'static str },
 }
 
 impl CDetails {

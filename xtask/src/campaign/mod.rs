@@ -31,6 +31,10 @@ pub enum Kind {
     Initializers(suite::Options),
     /// Random stores that give allocated memory new types: our values against gcc's
     Retyping(suite::Options),
+    /// Random expressions on halves and decimal numbers: our bits against gcc's
+    FloatFormats(suite::Options),
+    /// Random calls of the library on constants: our values against gcc's
+    Folding(suite::Options),
     /// Loops as people write them, in random types and spellings: our values against gcc's
     Everyday(suite::Options),
     /// Random accesses to members, with `restrict` pointers and pure calls: our values against gcc's
@@ -67,6 +71,8 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Layouts(options) => suite::run("layouts::", options),
         Kind::Initializers(options) => suite::run("initializers::", options),
         Kind::Aliasing(options) => suite::run("aliasing::", options),
+        Kind::FloatFormats(options) => suite::run("float_formats::", options),
+        Kind::Folding(options) => suite::run("folding::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),
         Kind::Everyday(options) => suite::run("everyday::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),

@@ -54,11 +54,12 @@ impl TreeBuilder<'_> {
     /// Converts a value where that is known to be allowed.
     #[inline]
     pub fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
-        let from = self.ty(expr);
+        let value = self.unrounded(expr);
+        let from = self.ty(value);
         if from.is(to) && from.precision == to.precision {
-            expr
+            value
         } else {
-            let converted = self.change_type(expr, to.unqualified());
+            let converted = self.change_type(value, to.unqualified());
             self.in_place_of(expr, converted)
         }
     }
@@ -75,6 +76,8 @@ impl TreeBuilder<'_> {
         if types.is_float(to)
             && types.is_float(from)
             && types.size(to) < types.size(from)
+            && !to.is_decimal()
+            && !from.is_decimal()
             && let Some(narrow) = self.without_widening(expr, to)
         {
             return narrow;

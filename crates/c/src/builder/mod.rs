@@ -4,6 +4,7 @@
 //! the value of what is constant, and `decompose` for the scalar form of what is complex or a vector.
 
 mod convert;
+mod excess;
 mod node;
 mod operator;
 mod support;
@@ -33,6 +34,8 @@ pub struct TreeBuilder<'a> {
     pub options: FunctionOptions,
     /// Whether a constant is being worked out, for which the default rounding mode holds.
     pub demands_constant: bool,
+    /// The values with excess precision, by the nodes that round them.
+    excess: FxHashMap<ExprId, ExprId>,
 }
 
 impl<'a> TreeBuilder<'a> {
@@ -45,6 +48,7 @@ impl<'a> TreeBuilder<'a> {
             known_values: FxHashMap::default(),
             options: session.options.functions,
             demands_constant: false,
+            excess: FxHashMap::default(),
         }
     }
 

@@ -189,7 +189,10 @@ impl TreeBuilder<'_> {
     }
 
     pub fn sequence(&mut self, first: ExprId, second: ExprId) -> ExprId {
-        self.add(ExprKind::Comma(first, second), self.ty(second).unqualified(), self.pos(second))
+        let value = self.unrounded(second);
+        let both =
+            self.add(ExprKind::Comma(first, value), self.ty(value).unqualified(), self.pos(second));
+        self.with_excess(both, self.ty(second))
     }
 
     pub fn store(&mut self, target: ExprId, value: ExprId, pos: Pos) -> ExprId {
@@ -214,6 +217,10 @@ impl TreeBuilder<'_> {
 
     /// A stand-in for `value` that can be used many times. [`Self::with_shared`] must enclose the uses.
     pub fn share(&mut self, value: ExprId, shared: &mut Shared) -> ExprId {
+        if self.unrounded(value) != value {
+            let wide = self.share(self.unrounded(value), shared);
+            return self.with_excess(wide, self.ty(value));
+        }
         let is_free =
             |expr: ExprId| matches!(self.kind(expr), ExprKind::Constant(_) | ExprKind::Bound(_));
         if is_free(value)

@@ -12,6 +12,10 @@ use crate::types::Type;
 impl TreeBuilder<'_> {
     /// `+`, `-`, or on an integer `~`.
     pub fn real_unary(&mut self, operator: Kind, operand: ExprId, pos: Pos) -> ExprId {
+        if self.unrounded(operand) != operand {
+            let wide = self.real_unary(operator, self.unrounded(operand), pos);
+            return self.with_excess(wide, self.ty(operand));
+        }
         let operand = self.promote(operand);
         let ty = self.ty(operand).unqualified();
         match operator {
@@ -44,8 +48,14 @@ impl TreeBuilder<'_> {
             return None;
         }
         let ty = if is_shift { a } else { self.types().common_real(a, b) };
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
-        self.scalar_operator(operator, left, right, pos)
+        let wide = self.evaluation_type(ty);
+        let (left, right) = (self.convert(left, wide), self.convert(right, wide));
+        let result = self.scalar_operator(operator, left, right, pos)?;
+        Some(if wide.is(ty) || operator.is_comparison() {
+            result
+        } else {
+            self.with_excess(result, ty)
+        })
     }
 
     /// The same for an operator that is known to apply.

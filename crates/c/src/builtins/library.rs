@@ -27,11 +27,7 @@ pub enum Expansion {
     Memory(Op),
     /// The `_chk` form, whose last argument is the destination's size.
     CheckedMemory(Op),
-    StringLength,
-    /// `strcmp`, `strncmp`, and, unless a terminator ends the text, `memcmp`.
-    Compare {
-        terminated: bool,
-    },
+
     Alloca,
     Absolute,
     SquareRoot,
@@ -72,10 +68,6 @@ fn expanded(signature: &'static str, expansion: Expansion) -> Row {
     (signature, Marks::empty(), Some(expansion))
 }
 
-fn comparison(signature: &'static str, terminated: bool) -> Row {
-    (signature, Marks::PURE, Some(Expansion::Compare { terminated }))
-}
-
 fn constant(signature: &'static str, expansion: Option<Expansion>) -> Row {
     (signature, Marks::CONST, expansion)
 }
@@ -93,10 +85,10 @@ name_table! {
     "abs" => expanded("ii", Expansion::Absolute);
     "labs" | "imaxabs" => expanded("ll", Expansion::Absolute);
     "llabs" => expanded("LL", Expansion::Absolute);
-    "strlen" => ("zS", Marks::PURE, Some(Expansion::StringLength));
-    "memcmp" | "bcmp" => comparison("iPPz", false);
-    "strcmp" => comparison("iSS", true);
-    "strncmp" => comparison("iSSz", true);
+    "strlen" => marked("zS", Marks::PURE);
+    "memcmp" | "bcmp" => marked("iPPz", Marks::PURE);
+    "strcmp" => marked("iSS", Marks::PURE);
+    "strncmp" => marked("iSSz", Marks::PURE);
     "memchr" => marked("pPiz", Marks::PURE), "The C library's";
     "strnlen" => marked("zSz", Marks::PURE);
     "strcasecmp" => marked("iSS", Marks::PURE);

@@ -63,6 +63,8 @@ pub enum Builtin {
     FrameAddress,
     ReturnAddress,
     Pause,
+    ThreadPointer,
+    SpeculationBarrier,
     Line,
     File,
     Function,
@@ -98,6 +100,8 @@ pub enum FloatBuiltin {
         signaling: bool,
     },
     IntegerPower(Type),
+    /// The library's function of this name on a number of the first type, converted to the second.
+    ToInteger(&'static str, Type, Type),
     IsNan,
     IsInfinite,
     InfinitySign,
@@ -156,9 +160,15 @@ pub fn exists(name: &[u8], session: &Session<'_>) -> bool {
     }
     let is_intrinsic = crate::intrinsics::find(target.architecture_name(), name).is_some();
     is_intrinsic
-        || find(name).is_some_and(|builtin| builtin != Builtin::Pause)
+        || find(name).is_some_and(|builtin| match builtin {
+            Builtin::Pause => false,
+            Builtin::Float(FloatBuiltin::Infinity(ty) | FloatBuiltin::Nan { ty, .. }) => {
+                session.has_type(ty)
+            }
+            _ => true,
+        })
         || cpu::CpuQuery::named(name, target).is_some()
-        || library(plain).is_some()
+        || library(plain).is_some_and(|function| session.has_type(function.float))
 }
 
 pub fn find(name: &[u8]) -> Option<Builtin> {
@@ -170,6 +180,17 @@ pub fn find(name: &[u8]) -> Option<Builtin> {
         ("atomic", name) => atomic(name).map(Builtin::Atomic),
         ("sync", name) => sync(without_size(name)).map(Builtin::Atomic),
         _ => None,
+    }
+}
+
+impl Builtin {
+    /// Whether the parser has a rule for it.
+    pub fn has_own_syntax(self) -> bool {
+        use Builtin::*;
+        matches!(
+            self,
+            VaArg | Offsetof | TypesCompatible | ChooseExpr | ConvertVector | Instruction(_)
+        )
     }
 }
 
@@ -220,6 +241,8 @@ name_table! {
     "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128);
     "extract_return_addr" => Builtin::ReturnPoint { reverse: false };
     "frob_return_addr" => Builtin::ReturnPoint { reverse: true };
+    "thread_pointer" => Builtin::ThreadPointer;
+    "speculation_safe_value" => Builtin::SpeculationBarrier;
     "keel_blend" => Builtin::Blend, "For Keel's own tables of intrinsics";
     "keel_effect" => Builtin::Instruction(Op::EffectInstruction);
     "keel_instruction" => Builtin::Instruction(Op::Instruction);
@@ -279,11 +302,35 @@ const FLOAT_SUFFIXES: &[(&str, Type)] = &[
     ("f32x", Type::FLOAT32X),
     ("f64x", Type::FLOAT64X),
     ("q", Type::FLOAT128),
+    ("f16", Type::FLOAT16),
+    ("d32", Type::DECIMAL32),
+    ("d64", Type::DECIMAL64),
+    ("d128", Type::DECIMAL128),
 ];
+
+/// The name of the member of a family of functions for this floating type.
+pub fn family_member(family: &str, ty: Type) -> String {
+    let suffix =
+        FLOAT_SUFFIXES.iter().find(|(_, listed)| listed.is(ty)).map_or("", |(suffix, _)| suffix);
+    format!("{family}{suffix}")
+}
 
 /// The first answer of `find` for `name` less the suffix of a floating type.
 fn in_float_family<T>(name: &str, find: impl Fn(&str, Type) -> Option<T>) -> Option<T> {
-    FLOAT_SUFFIXES.iter().find_map(|&(suffix, ty)| find(name.strip_suffix(suffix)?, ty))
+    FLOAT_SUFFIXES.iter().find_map(|&(suffix, ty)| {
+        let family = name.strip_suffix(suffix)?;
+        find(family, ty).filter(|_| exists_for(family, ty))
+    })
+}
+
+/// Only a few families have members for halves and decimal numbers.
+fn exists_for(family: &str, ty: Type) -> bool {
+    match family {
+        "fabs" | "inf" | "nan" | "nans" => true,
+        "finite" | "isinf" | "isnan" | "signbit" => !ty.is_half(),
+        "copysign" | "huge_val" => !ty.is_decimal(),
+        _ => ty.soft_format().is_none(),
+    }
 }
 
 fn float(name: &str) -> Option<FloatBuiltin> {
@@ -292,6 +339,14 @@ fn float(name: &str) -> Option<FloatBuiltin> {
             "inf" | "huge_val" => FloatBuiltin::Infinity(ty),
             "nan" | "nans" => FloatBuiltin::Nan { ty, signaling: name == "nans" },
             "powi" => FloatBuiltin::IntegerPower(ty),
+            "iceil" => FloatBuiltin::ToInteger("ceil", ty, Type::INT),
+            "lceil" => FloatBuiltin::ToInteger("ceil", ty, Type::LONG),
+            "llceil" => FloatBuiltin::ToInteger("ceil", ty, Type::LONG_LONG),
+            "ifloor" => FloatBuiltin::ToInteger("floor", ty, Type::INT),
+            "lfloor" => FloatBuiltin::ToInteger("floor", ty, Type::LONG),
+            "llfloor" => FloatBuiltin::ToInteger("floor", ty, Type::LONG_LONG),
+            "irint" => FloatBuiltin::ToInteger("lrint", ty, Type::INT),
+            "iround" => FloatBuiltin::ToInteger("lround", ty, Type::INT),
             "isnan" => FloatBuiltin::IsNan,
             "isinf" | "isinf_sign" => {
                 if name == "isinf" {

@@ -7,10 +7,13 @@ use keel_ir::{Flags, Op, SizeQuery, Type as IrType};
 use super::Checker;
 use super::call::Arguments;
 use super::convert::Purpose;
-use crate::ast::{Asm, ExprId, ExprKind, Primitive, StmtKind};
+use crate::ast::{Asm, AsmOperand, ExprId, ExprKind, Primitive, StmtKind};
+use crate::builder::Shared;
 use crate::builtins::Builtin;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::limits;
+use crate::names::Symbol;
+use crate::source::Pos;
 use crate::token::Token;
 use crate::types::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
 
@@ -175,17 +178,9 @@ impl Checker<'_> {
                 Ok(self.after_effects(&arguments[1..], pointer))
             }
             Builtin::FrameAddress | Builtin::ReturnAddress => self.frame_builtin(builtin, call),
-            Builtin::Pause => {
-                let block =
-                    self.arguments(call).and_then(|[]| self.open_statement_expression(pos))?;
-                let asm = self.unit.asms.push(Asm {
-                    template: b"pause".into(),
-                    clobbers: vec!["memory".into()],
-                    ..Asm::default()
-                });
-                self.emit(StmtKind::Asm(asm), pos);
-                Ok(self.close_statement_expression(block, false, pos))
-            }
+            Builtin::Pause => self.arguments(call).and_then(|[]| self.barrier("pause", pos)),
+            Builtin::SpeculationBarrier => self.speculation_barrier(call),
+            Builtin::ThreadPointer => self.arguments(call).and_then(|[]| self.thread_pointer(pos)),
             Builtin::Line => self.arguments(call).map(|[]| {
                 self.builder.integer(Type::INT, self.session.locate(pos).line.into(), pos)
             }),
@@ -239,6 +234,56 @@ impl Checker<'_> {
                 unreachable!("the parser has a rule for this built-in")
             }
         }
+    }
+
+    /// Instructions that no access to memory crosses.
+    fn barrier(&mut self, template: &str, pos: Pos) -> Result<ExprId> {
+        let block = self.open_statement_expression(pos)?;
+        let asm =
+            Asm { template: template.into(), clobbers: vec!["memory".into()], ..Asm::default() };
+        let asm = self.unit.asms.push(asm);
+        self.emit(StmtKind::Asm(asm), pos);
+        Ok(self.close_statement_expression(block, false, pos))
+    }
+
+    /// `__builtin_speculation_safe_value`. With a barrier, its second argument is never the result.
+    fn speculation_barrier(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.count_arguments(call, 1..=2)?;
+        let (value, pos) = (self.value(call.arguments[0])?, call.name.pos);
+        let (ty, template) = (self.ty(value), self.session.target.c.speculation_barrier);
+        if !self.types().is_integer(ty) && !self.types().is_pointer(ty) {
+            return Err(
+                self.error(self.extent(value), "the argument is not an integer or a pointer")
+            );
+        }
+        if template.is_empty() {
+            let message = "the target has no barrier to speculation, so the value may still be used speculatively";
+            self.session.warn(Warning::Unnamed, pos, message);
+        }
+        let mut shared = Shared::new();
+        let value = self.share(value, &mut shared);
+        let barrier = self.barrier(template, pos)?;
+        let result = self.sequence(barrier, value);
+        let result = self.after_effects(&call.arguments[1..], result);
+        Ok(self.with_shared(&shared, result))
+    }
+
+    fn thread_pointer(&mut self, pos: Pos) -> Result<ExprId> {
+        let block = self.open_statement_expression(pos)?;
+        let holder = self.new_local(Symbol::EMPTY, pos, Type::VOID_POINTER);
+        let expr = self.local(holder, pos);
+        let output = AsmOperand {
+            constraint: "r".into(),
+            expr,
+            reads: false,
+            writes: true,
+            in_memory: false,
+        };
+        let template = self.session.target.c.read_thread_pointer.into();
+        let asm = self.unit.asms.push(Asm { template, operands: vec![output], ..Asm::default() });
+        self.emit(StmtKind::Asm(asm), pos);
+        self.expression_statement(expr, pos);
+        Ok(self.close_statement_expression(block, true, pos))
     }
 
     /// A scalar that is likely to be true, or false.
@@ -353,8 +398,13 @@ impl Checker<'_> {
         let all_give = |ty: Type| functions.iter().all(|it| result(it).is_some_and(|it| it.is(ty)));
         let interchange =
             [Type::FLOAT32, Type::FLOAT32X, Type::FLOAT64, Type::FLOAT64X, Type::FLOAT128];
-        let for_integer =
-            if interchange.into_iter().any(all_give) { Type::FLOAT64 } else { Type::DOUBLE };
+        let is_decimal = generic.iter().any(|&index| self.ty(arguments[index]).is_decimal())
+            || functions.iter().all(|it| result(it).is_some_and(Type::is_decimal));
+        let for_integer = match interchange.into_iter().any(all_give) {
+            _ if is_decimal => Type::DECIMAL64,
+            true => Type::FLOAT64,
+            false => Type::DOUBLE,
+        };
         let real_type = |ty: Type| {
             Some(types.lanes(ty).map_or(ty, |(part, _)| part))
                 .filter(|&ty| types.is_float(ty))
@@ -369,7 +419,9 @@ impl Checker<'_> {
         let rank = |function: ExprId| {
             let (ty, real) = (parameter(function, *generic.first()?)?, real?);
             let format: IrType = types.ir_type(real_type(ty));
-            let fits = format >= types.ir_type(real) && (types.is_complex(ty) || !is_complex);
+            let fits = format >= types.ir_type(real)
+                && real_type(ty).is_decimal() == real.is_decimal()
+                && (types.is_complex(ty) || !is_complex);
             fits.then_some((!real_type(ty).is(real), types.is_complex(ty)))
         };
         match functions.iter().filter_map(|&function| Some((rank(function)?, function))).min() {

@@ -51,6 +51,9 @@ impl Checker<'_> {
         let callee = self.named_function(callee).unwrap_or(callee);
         let direct =
             if let ExprKind::Global(global) = self.kind(callee) { Some(global) } else { None };
+        if let Some(call) = direct.and_then(|it| self.call_of_named_builtin(it, written, pos)) {
+            return call;
+        }
         let ty = self.ty(callee);
         let Some(function) = self.types().as_function(self.types().pointee(ty).unwrap_or(ty))
         else {

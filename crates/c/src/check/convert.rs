@@ -72,10 +72,10 @@ impl Checker<'_> {
     /// An operand that is compared with zero.
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
         self.lint_condition(expr);
-        let expr = self.value(expr)?;
+        let expr = self.value(self.unrounded(expr))?;
         let ty = self.ty(expr);
         if self.types().is_scalar(ty) {
-            Ok(expr)
+            Ok(self.with_evident_truth(expr))
         } else if self.types().is_complex(ty) {
             Ok(self.complex_is_nonzero(expr))
         } else {
@@ -210,7 +210,7 @@ impl Checker<'_> {
         }
         let operand = self.value(operand)?;
         let (from, types) = (self.ty(operand), self.types());
-        if from.is(to) && from.precision.is_none() {
+        if from.is(to) && from.precision.is_none() && self.unrounded(operand) == operand {
             return Ok(self.retype(operand, to));
         }
         let is_address = |ty: Type| types.is_integer(ty) || types.ir_type(ty) == IrType::Ptr;

@@ -49,6 +49,9 @@ impl Checker<'_> {
         let &Declaration { name, pos, ty, storage, .. } = declaration;
         self.check_specifiers(declaration, Role::Ordinary)?;
         let is_function = self.types().is_function(ty);
+        if is_function && let Some(builtin) = self.redeclared_builtin(declaration) {
+            return Ok(Declared::Global(builtin));
+        }
         let at_file_scope = self.is_file_scope();
         let has_linkage = storage != Storage::Typedef
             && (at_file_scope || is_function || storage == Storage::Extern);

@@ -182,8 +182,12 @@ impl Checker<'_> {
             b"SI" => integer(4),
             b"DI" | b"word" | b"pointer" | b"unwind_word" => integer(8),
             b"TI" => integer(16),
+            b"SD" => types.is_float(ty).then_some(Type::DECIMAL32),
+            b"DD" => types.is_float(ty).then_some(Type::DECIMAL64),
+            b"TD" => types.is_float(ty).then_some(Type::DECIMAL128),
             [format, b'F' | b'C'] => {
                 let formats = [
+                    (b'H', Type::FLOAT16),
                     (b'S', Type::FLOAT),
                     (b'D', Type::DOUBLE),
                     (b'X', Type::LONG_DOUBLE),
@@ -200,7 +204,9 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        changed.ok_or_else(|| {
+        let is_available =
+            |&ty: &Type| self.session.has_type(self.types().lanes(ty).map_or(ty, |(part, _)| part));
+        changed.filter(is_available).ok_or_else(|| {
             self.error(
                 pos,
                 format_args!(

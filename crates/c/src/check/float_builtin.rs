@@ -6,8 +6,9 @@ use super::Checker;
 use super::builtin::BuiltinCall;
 use crate::ast::{ExprId, ExprKind};
 use crate::builder::{Shared, mode_letter};
-use crate::builtins::FloatBuiltin;
+use crate::builtins::{self, FloatBuiltin};
 use crate::diagnostics::Result;
+use crate::soft_float::SoftFormat;
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -15,14 +16,22 @@ use crate::types::Type;
 struct Landmarks {
     infinity: u128,
     least_normal: u128,
-    /// The highest bit of the fraction, which makes a NaN quiet.
+    /// What makes a quiet NaN of the infinity: in a binary format, the highest bit of the fraction.
     quiet: u128,
 }
 
 impl Landmarks {
-    fn of(format: IrType) -> Landmarks {
+    fn of(ty: Type, format: IrType) -> Landmarks {
+        if let Some(SoftFormat::Decimal(format)) = ty.soft_format() {
+            return Landmarks {
+                infinity: format.infinity(),
+                least_normal: format.least_normal(),
+                quiet: format.nan(false),
+            };
+        }
         // The x87 format stores the integer bit that the others imply.
         let (fraction_bits, integer_bit) = match format {
+            IrType::I16 => (10, 0),
             IrType::F32 => (23, 0),
             IrType::F64 => (52, 0),
             IrType::F80 => (63, 1),
@@ -48,7 +57,8 @@ impl Checker<'_> {
         let result = match builtin {
             FloatBuiltin::Infinity(ty) => {
                 self.count_arguments(call, 0..=0)?;
-                self.builder.constant(ty, Landmarks::of(self.types().ir_type(ty)).infinity, pos)
+                self.require_type(ty, pos)?;
+                self.builder.constant(ty, Landmarks::of(ty, self.types().ir_type(ty)).infinity, pos)
             }
             FloatBuiltin::Nan { ty, signaling } => self.nan(ty, signaling, call)?,
             FloatBuiltin::IntegerPower(ty) => {
@@ -57,6 +67,13 @@ impl Checker<'_> {
                     [self.argument_as(call, 0, ty)?, self.argument_as(call, 1, Type::INT)?];
                 let name = format!("__powi{}f2", mode_letter(self.types().ir_type(ty)));
                 self.support_call(&name, ty, &arguments, pos)
+            }
+            FloatBuiltin::ToInteger(family, ty, result) => {
+                let name = format!("__builtin_{}", builtins::family_member(family, ty));
+                let callee =
+                    self.undeclared_callee(self.session.intern_copy(name.as_bytes()), pos)?;
+                let whole = self.call(callee, call.arguments, pos)?;
+                self.convert(whole, result)
             }
             FloatBuiltin::Compare(op, swapped) => {
                 let [left, right] = self.float_pair(call)?;
@@ -121,7 +138,11 @@ impl Checker<'_> {
     fn float_pair(&mut self, call: BuiltinCall<'_>) -> Result<[ExprId; 2]> {
         let operands: [ExprId; 2] = self.arguments(call)?;
         let ([a, b], types) = (operands.map(|operand| self.ty(operand)), self.types());
-        if !types.is_real(a) || !types.is_real(b) || !(types.is_float(a) || types.is_float(b)) {
+        if !types.is_real(a)
+            || !types.is_real(b)
+            || types.mix_radices(a, b)
+            || !(types.is_float(a) || types.is_float(b))
+        {
             return Err(self.error(call.name.pos, "the arguments are not floating-point values"));
         }
         let ty = self.common_arithmetic(operands[0], operands[1]);
@@ -130,7 +151,7 @@ impl Checker<'_> {
 
     /// `value` is shared.
     fn classify(&mut self, test: FloatBuiltin, value: ExprId, pos: Pos) -> ExprId {
-        let (ty, landmarks) = (self.ty(value), Landmarks::of(self.ir_type(value)));
+        let (ty, landmarks) = (self.ty(value), Landmarks::of(self.ty(value), self.ir_type(value)));
         let magnitude = self.unary(Op::FAbs, Flags::NONE, value, pos);
         let infinity = self.constant(ty, landmarks.infinity, pos);
         match test {
@@ -163,7 +184,7 @@ impl Checker<'_> {
             return self.integer(Type::INT, (bits & fold::sign_bit(format) != 0).into(), pos);
         }
         let size = self.types().size(self.ty(value));
-        let top = if matches!(format, IrType::F32 | IrType::F64) {
+        let top = if matches!(format, IrType::I16 | IrType::F32 | IrType::F64) {
             self.add(ExprKind::Reinterpret(value), Type::integer(size, true), pos)
         } else {
             let bytes = self.unit.types.vector(Type::SIGNED_CHAR, size as u32);
@@ -192,6 +213,7 @@ impl Checker<'_> {
     }
 
     fn nan(&mut self, ty: Type, signaling: bool, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.require_type(ty, call.name.pos)?;
         let [text] = self.arguments(call)?;
         let payload = self.literal_text(text).and_then(|text| match str::from_utf8(text).ok()? {
             "" => Some(0),
@@ -216,7 +238,11 @@ impl Checker<'_> {
                 call.name.pos,
             ));
         };
-        let Landmarks { infinity, quiet, .. } = Landmarks::of(self.types().ir_type(ty));
+        if let Some(SoftFormat::Decimal(format)) = ty.soft_format() {
+            // As in gcc, it has no payload.
+            return Ok(self.constant(ty, format.nan(signaling), call.name.pos));
+        }
+        let Landmarks { infinity, quiet, .. } = Landmarks::of(ty, self.types().ir_type(ty));
         let fraction = match (signaling, payload & (quiet - 1)) {
             (false, payload) => quiet | payload,
             (true, 0) => quiet >> 1,
@@ -233,13 +259,14 @@ impl Checker<'_> {
         pos: Pos,
     ) -> Result<ExprId> {
         let part = self.ty(real);
-        if !self.types().is_float(part) || !part.is(self.ty(imaginary)) {
+        if !self.types().is_float(part) || part.is_decimal() || !part.is(self.ty(imaginary)) {
             return Err(self.error(
                 pos,
                 "the arguments of '__builtin_complex' must have one real floating type",
             ));
         }
         let ty = self.unit.types.complex(part);
-        Ok(self.compose(ty, &[real, imaginary], pos))
+        let parts = [real, imaginary].map(|it| self.convert(it, part));
+        Ok(self.compose(ty, &parts, pos))
     }
 }

@@ -29,7 +29,7 @@ impl Checker<'_> {
         let (session, Some(state)) = (self.session, &self.function) else { return };
         let attributes = &mut self.builder.unit.globals[state.global].attributes;
         // Even a function without FMA may be inlined into one that has it.
-        let can_fuse = session.target.feature("fma").is_some();
+        let can_fuse = ["fma", "simd"].iter().any(|name| session.target.feature(name).is_some());
         let option: &[u8] = match pragma {
             _ if session.options.option_reader.is_none() => return,
             FloatPragma::NoContraction if can_fuse && self.builder.options.floats.contracts => {

@@ -19,7 +19,8 @@ impl Checker<'_> {
     /// The library function that `name` stands for, if that is `__builtin_` and the function's name.
     pub(super) fn library_builtin(&mut self, name: Symbol, pos: Pos) -> Option<GlobalId> {
         let name = self.session.bytes(name).strip_prefix(b"__builtin_")?;
-        let ty = self.signature(builtins::library(name)?);
+        let ty =
+            self.signature(builtins::library(name).filter(|it| self.session.has_type(it.float))?);
         Some(self.builder.hidden_function(self.session.intern(name), ty, pos))
     }
 
@@ -97,13 +98,19 @@ impl Checker<'_> {
                     || (letter == b'F'
                         && expansion == Some(Expansion::SignBit)
                         && types.is_float(ty))
-                    || (types.is_scalar(ty) && types.ir_type(ty) == types.ir_type(expected))
+                    || (types.is_scalar(ty)
+                        && types.ir_type(ty) == types.ir_type(expected)
+                        && ty.soft_format() == expected.soft_format())
             })
         });
         if !matches || actual.next().is_some() {
             return Ok(None);
         }
         self.unit.globals[id].library_marks = marks;
+        let name = self.session.text(self.unit.globals[id].name);
+        if let Some(folded) = self.fold_call(&name, result, arguments, pos) {
+            return Ok(Some(self.retype(folded, result)));
+        }
         let Some(expansion) = expansion else { return Ok(None) };
         let expanded = self.expand(expansion, id, result, arguments, pos)?;
         Ok(expanded.map(|expanded| self.retype(expanded, result)))
@@ -123,16 +130,6 @@ impl Checker<'_> {
             Expansion::Memory(op) => self.memory_operation(op, arguments, pos),
             Expansion::CheckedMemory(op) => {
                 self.checked_memory_operation(op, function, arguments, pos)
-            }
-            Expansion::StringLength => {
-                return Ok(self
-                    .literal_text(first)
-                    .map(<[u8]>::len)
-                    .map(|length| self.integer(result, length as i128, pos)));
-            }
-            Expansion::Compare { terminated } => {
-                let order = self.compare_literals(arguments, terminated);
-                return Ok(order.map(|order| self.integer(result, order as i128, pos)));
             }
             Expansion::Alloca => self.alloca(
                 first,
@@ -164,26 +161,6 @@ impl Checker<'_> {
     pub(super) fn literal_text(&self, pointer: ExprId) -> Option<&[u8]> {
         let rest = self.literal_bytes(pointer)?;
         Some(&rest[..memchr::memchr(0, rest)?])
-    }
-
-    /// Two pointers, and perhaps a length.
-    fn compare_literals(
-        &self,
-        arguments: &[ExprId],
-        terminated: bool,
-    ) -> Option<std::cmp::Ordering> {
-        let length = match arguments.get(2) {
-            Some(&length) => usize::try_from(self.unit.constant(length)?).ok()?,
-            None => usize::MAX,
-        };
-        let compared = |pointer: ExprId| {
-            if terminated {
-                self.literal_text(pointer).map(|text| &text[..text.len().min(length)])
-            } else {
-                self.literal_bytes(pointer)?.get(..length)
-            }
-        };
-        Some(compared(arguments[0])?.cmp(compared(arguments[1])?))
     }
 
     fn memory_operation(&mut self, op: Op, arguments: &[ExprId], pos: Pos) -> ExprId {

@@ -1,39 +1,61 @@
 //! Numbers, characters and strings: their types, and their values in the target's formats.
 
-use keel_ir::{ByteOrder, Type as IrType};
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, Round};
+use keel_ir::ByteOrder;
 
 use super::Checker;
 use crate::ast::{ExprId, ExprKind, StringLiteral};
 use crate::diagnostics::Result;
 use crate::literal::{self, Encoding, Integer, Number};
 use crate::options::Standard;
+use crate::soft_float::{self, Decimal, SoftFormat};
 use crate::source::Pos;
 use crate::token::Token;
 use crate::types::{Length, Type};
 
 impl Checker<'_> {
     pub fn number(&mut self, token: Token) -> Result<ExprId> {
-        let (ty, bits, imaginary) = match literal::number(self.session, token)? {
+        let pos = token.pos;
+        let (value, ty, imaginary) = match literal::number(self.session, token)? {
             Number::Integer(integer) => {
-                (self.integer_literal_type(&integer), integer.value.into(), integer.imaginary)
+                let ty = self.integer_literal_type(&integer);
+                (self.constant(ty, integer.value.into(), pos), ty, integer.imaginary)
             }
             Number::Float { digits, ty, imaginary } => {
-                let bits = parse_float(&digits, self.types().ir_type(ty));
-                (
-                    ty,
-                    bits.ok_or_else(|| self.error(token.pos, "invalid floating constant"))?,
-                    imaginary,
-                )
+                (self.float_literal(&digits, ty, pos)?, ty, imaginary)
             }
         };
-        let value = self.constant(ty, bits, token.pos);
         if !imaginary {
-            return Ok(value);
+            return Ok(self.with_excess(value, ty));
         }
-        let (zero, complex) = (self.constant(ty, 0, token.pos), self.unit.types.complex(ty));
-        Ok(self.compose(complex, &[zero, value], token.pos))
+        let part = self.ty(value);
+        let [wide, ty] = [part, ty].map(|part| self.unit.types.complex(part));
+        let zero = self.constant(part, 0, pos);
+        let value = self.compose(wide, &[zero, value], pos);
+        Ok(self.with_excess(value, ty))
+    }
+
+    /// The nearest number of the type in which `ty` is evaluated.
+    fn float_literal(&mut self, digits: &str, ty: Type, pos: Pos) -> Result<ExprId> {
+        self.require_type(ty, pos)?;
+        let ty = self.evaluation_type(ty);
+        let bits = match ty.soft_format() {
+            Some(SoftFormat::Decimal(format)) => {
+                Decimal::parse(digits).map(|it| format.encode(&it).bits)
+            }
+            _ => soft_float::parse_binary(digits, self.types().ir_type(ty)),
+        };
+        let bits = bits.ok_or_else(|| self.error(pos, "invalid floating constant"))?;
+        Ok(self.constant(ty, bits, pos))
+    }
+
+    /// Refuses a basic type that the target lacks.
+    #[inline]
+    pub fn require_type(&self, ty: Type, pos: Pos) -> Result<()> {
+        if self.session.has_type(ty) {
+            return Ok(());
+        }
+        let (ty, target) = (self.spell(ty), self.session.target.triple);
+        Err(self.error(pos, format_args!("the type '{ty}' is not supported on {target}")))
     }
 
     fn integer_literal_type(&self, integer: &Integer) -> Type {
@@ -105,18 +127,5 @@ impl Checker<'_> {
         let ty = self.unit.types.array(element, Length::Fixed(bytes.len() as u64 / width));
         let string = self.unit.strings.push(StringLiteral { bytes, align: width as u32 });
         self.add(ExprKind::String(string), ty, pos)
-    }
-}
-
-/// The nearest value of the format, as bits.
-fn parse_float(digits: &str, format: IrType) -> Option<u128> {
-    fn parse<F: Float>(digits: &str) -> Option<u128> {
-        Some(F::from_str_r(digits, Round::NearestTiesToEven).ok()?.value.to_bits())
-    }
-    match format {
-        IrType::F32 => parse::<Single>(digits),
-        IrType::F64 => parse::<Double>(digits),
-        IrType::F80 => parse::<X87DoubleExtended>(digits),
-        _ => parse::<Quad>(digits),
     }
 }

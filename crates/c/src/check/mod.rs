@@ -29,6 +29,7 @@ mod lint;
 mod literal;
 mod nested;
 mod nonlocal;
+mod named_builtin;
 mod notice;
 mod openmp;
 mod operator;
@@ -188,6 +189,9 @@ impl<'a> Checker<'a> {
                 ("__builtin_ms_va_list", checker.microsoft_va_list()),
             ]);
             typedefs.extend([("__float80", Type::LONG_DOUBLE), ("__float128", Type::FLOAT128)]);
+        }
+        if matches!(session.target.c.half_floats, Some(keel_ir::HalfFloats::Instructions { .. })) {
+            typedefs.push(("__fp16", Type::FP16));
         }
         for (name, ty) in typedefs {
             checker.scopes.bind(

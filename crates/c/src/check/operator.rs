@@ -48,6 +48,9 @@ impl Checker<'_> {
         }
         let (left, right) = (self.value(left)?, self.value(right)?);
         let (a, b, types) = (self.ty(left), self.ty(right), self.types());
+        if types.mix_radices(a, b) {
+            return Err(self.invalid_operands(operator, left, right, pos));
+        }
         let result = if types.is_real(a) && types.is_real(b) {
             self.real_operator(operator, left, right, pos)
         } else if types.is_pointer(a) || types.is_pointer(b) {
@@ -212,8 +215,11 @@ impl Checker<'_> {
         let condition = self.condition(test)?;
         let (then, otherwise) = (self.decay(then.unwrap_or(test)), self.decay(otherwise));
         let ty = self.conditional_type(then, otherwise, pos)?;
-        let arms = [then, otherwise].map(|arm| self.convert(arm, ty));
+        let has_excess = [then, otherwise].iter().any(|&arm| self.unrounded(arm) != arm);
+        let wide = if has_excess { self.evaluation_type(ty) } else { ty };
+        let arms = [then, otherwise].map(|arm| self.convert(arm, wide));
         let result = self.select(condition, arms[0], arms[1], pos);
+        let result = if has_excess { self.with_excess(result, ty) } else { result };
         if self.ty(then).is_realigned() || self.ty(otherwise).is_realigned() {
             self.align_as_either(result, then, otherwise);
         }
@@ -229,7 +235,7 @@ impl Checker<'_> {
         }
         self.value(then)?;
         let types = self.types();
-        if types.is_arithmetic(a) && types.is_arithmetic(b) {
+        if types.is_arithmetic(a) && types.is_arithmetic(b) && !types.mix_radices(a, b) {
             return Ok(self.common_arithmetic(then, otherwise));
         }
         Ok(match (types.pointee(a), types.pointee(b)) {

@@ -48,7 +48,7 @@ impl Checker<'_> {
                     self.session.text(name)
                 ),
             )),
-            None => match self.library_builtin(name, pos) {
+            None => match self.builtin_function(name, pos) {
                 Some(function) => Ok(self.global(function, pos)),
                 None => Err(self.unknown_name(name, pos, false)),
             },

@@ -147,6 +147,16 @@ impl Checker<'_> {
         self.statements.extend(chain);
     }
 
+    /// Whether the last statements show that control can come here only by a jump.
+    pub fn follows_jump(&self) -> bool {
+        const MOST_SKIPPED: usize = 8;
+        let kinds =
+            self.statements.iter().rev().take(MOST_SKIPPED).map(|&it| self.unit.stmts[it].kind);
+        let last =
+            kinds.into_iter().find(|it| !matches!(it, StmtKind::Expr(_)) && !it.is_declaration());
+        matches!(last, Some(StmtKind::Goto(_) | StmtKind::GotoAddress(_) | StmtKind::Return(_)))
+    }
+
     pub fn open_loop(&mut self, pos: Pos) -> Result<()> {
         self.state(pos).map(|state| state.open_loops += 1)
     }

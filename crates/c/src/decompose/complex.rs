@@ -79,6 +79,23 @@ impl TreeBuilder<'_> {
         pos: Pos,
     ) -> Option<ExprId> {
         let ty = self.common_arithmetic(left, right);
+        let wide = self.evaluation_type(ty);
+        let result = self.complex_operation(
+            operator,
+            wide,
+            [left, right].map(|it| self.unrounded(it)),
+            pos,
+        )?;
+        Some(if operator.is_comparison() { result } else { self.with_excess(result, ty) })
+    }
+
+    fn complex_operation(
+        &mut self,
+        operator: Kind,
+        ty: Type,
+        [left, right]: [ExprId; 2],
+        pos: Pos,
+    ) -> Option<ExprId> {
         let mut shared = Shared::new();
         let [x, y] =
             [left, right].map(|operand| self.parts(operand, self.part_type(ty), &mut shared));

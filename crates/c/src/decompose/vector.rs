@@ -29,7 +29,13 @@ impl TreeBuilder<'_> {
     pub(super) fn stays_whole(&self, ty: Type, operands: &[ExprId]) -> bool {
         self.has_vector_registers(ty)
             && self.in_function
+            && !self.has_soft_lanes(ty)
+            && !operands.iter().any(|&operand| self.has_soft_lanes(self.ty(operand)))
             && !operands.iter().all(|&operand| self.is_literal(operand, LITERAL_SEARCH_DEPTH))
+    }
+
+    fn has_soft_lanes(&self, ty: Type) -> bool {
+        self.types().lanes(ty).is_some_and(|(lane, _)| lane.soft_format().is_some())
     }
 
     fn is_literal(&self, expr: ExprId, depth: u32) -> bool {
@@ -158,6 +164,7 @@ impl TreeBuilder<'_> {
         let has_steps = |(op, lane)| conversion_steps(op, types.ir_type(from), lane).is_some();
         if self.stays_whole(self.ty(vector), &[vector])
             && self.has_vector_registers(to)
+            && !self.has_soft_lanes(to)
             && !self.options.floats.rounds_late
             && types
                 .lanes(to)

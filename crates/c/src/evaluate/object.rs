@@ -175,7 +175,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-fn byte_at(image: &Image, offset: u64) -> u8 {
+pub(super) fn byte_at(image: &Image, offset: u64) -> u8 {
     let after = image.chunks.partition_point(|chunk| chunk.offset <= offset);
     let chunk = image.chunks[..after].last();
     chunk.and_then(|chunk| chunk.bytes.get((offset - chunk.offset) as usize).copied()).unwrap_or(0)

@@ -6,6 +6,7 @@ use keel_ir::{Flags, Op, Type as IrType, fold};
 use crate::ast::{Bits, ExprId, ExprKind};
 use crate::builder::TreeBuilder;
 use crate::scalar::conversion;
+use crate::soft_float::{self, Decimal, Folded, SoftFormat};
 use crate::types::Type;
 
 impl TreeBuilder<'_> {
@@ -22,8 +23,12 @@ impl TreeBuilder<'_> {
     pub fn known_truth(&self, expr: ExprId) -> Option<bool> {
         let ir_type = self.ir_type(expr);
         match self.kind(expr) {
-            ExprKind::Constant(bits) if ir_type.is_float() => {
-                Some(bits.0 & !fold::sign_bit(ir_type) != 0)
+            ExprKind::Constant(bits) if self.types().is_float(self.ty(expr)) => {
+                let bits = bits.0;
+                Some(match self.ty(expr).soft_format() {
+                    Some(format) => !format.is_zero(bits),
+                    None => bits & !fold::sign_bit(ir_type) != 0,
+                })
             }
             ExprKind::Constant(Bits(bits)) => Some(bits != 0),
             // Outside a function no code could test an address, so the answer is needed now.
@@ -66,6 +71,12 @@ impl TreeBuilder<'_> {
     pub fn fold_binary(&self, op: Op, left: ExprId, right: ExprId) -> Option<u128> {
         let (a, b, ir_type) =
             (self.unit.constant(left)?, self.unit.constant(right)?, self.ir_type(left));
+        if let Some(format) = self.ty(left).soft_format() {
+            let Folded { bits, is_exact, raises } = format.binary(op, a, b)?;
+            let must_run = raises && self.options.floats.traps && self.runs_later()
+                || !is_exact && self.rounds_late();
+            return (!must_run).then_some(bits);
+        }
         if self.must_run(op, ir_type, a, b) {
             return None;
         }
@@ -96,7 +107,35 @@ impl TreeBuilder<'_> {
             && self.convert_constant(self.convert_constant(bits, from, to), to, from) != bits
     }
 
-    fn convert_constant(&self, mut bits: u128, from: Type, to: Type) -> u128 {
+    fn convert_constant(&self, bits: u128, from: Type, to: Type) -> u128 {
+        use SoftFormat::{Decimal as AsDecimal, Half};
+        let (types, quad) = (self.types(), Type::FLOAT128);
+        match (from.soft_format(), to.soft_format()) {
+            (None, None) => self.convert_native(bits, from, to),
+            (source, target) if source == target => bits,
+            (Some(Half), _) => self.convert_constant(soft_float::widen_half(bits), quad, to),
+            (Some(AsDecimal(source)), Some(AsDecimal(target))) => {
+                target.encode(&source.decode(bits)).bits
+            }
+            (Some(AsDecimal(source)), _) if types.is_integer(to) => {
+                source.decode(bits).to_integer(types.ir_type(to), types.is_signed(to))
+            }
+            (Some(AsDecimal(source)), _) => {
+                soft_float::parse_binary(&source.decode(bits).to_text(), types.ir_type(to))
+                    .expect("the text is a number")
+            }
+            (None, Some(Half)) => soft_float::narrow_to_half(self.convert_native(bits, from, quad)),
+            (None, Some(AsDecimal(target))) => {
+                let exact = match types.is_integer(from) {
+                    true => Decimal::of_integer(bits, types.ir_type(from), types.is_signed(from)),
+                    false => Decimal::of_binary128(self.convert_native(bits, from, quad)),
+                };
+                target.encode(&exact).bits
+            }
+        }
+    }
+
+    fn convert_native(&self, mut bits: u128, from: Type, to: Type) -> u128 {
         let types = self.types();
         let mut ir_type = types.ir_type(from);
         for (op, next) in conversion(types, from, to) {
@@ -116,7 +155,10 @@ impl TreeBuilder<'_> {
 
     /// The constant by which `-freciprocal-math` multiplies in place of a division.
     pub fn reciprocal(&mut self, op: Op, divisor: ExprId) -> Option<ExprId> {
-        let is_allowed = op == Op::FDiv && self.options.floats.reciprocal && self.runs_later();
+        let is_allowed = op == Op::FDiv
+            && self.options.floats.reciprocal
+            && self.runs_later()
+            && !self.ty(divisor).is_decimal();
         let (bits, format) =
             (self.unit.constant(divisor).filter(|_| is_allowed)?, self.ir_type(divisor));
         let one = fold::unary(Op::UIntToFloat, IrType::I8, format, 1)?;

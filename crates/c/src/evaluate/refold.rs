@@ -65,7 +65,12 @@ impl TreeBuilder<'_> {
                     (self.refold_within(left, steps), self.refold_within(right, steps));
                 match self.offsets_in_one_object(left, right).filter(|_| op == Op::Sub) {
                     Some((a, b)) => self.integer(ty, a.wrapping_sub(b).into(), pos),
-                    None => self.binary(op, flags, left, right, pos),
+                    None => {
+                        let result = self.binary(op, flags, left, right, pos);
+                        let evident =
+                            self.evident_value(result).filter(|_| !self.may_have_effect(result));
+                        evident.map_or(result, |bits| self.constant(ty, bits, pos))
+                    }
                 }
             }
             ExprKind::Compare { op, swapped, left, right } => {
@@ -159,7 +164,7 @@ impl TreeBuilder<'_> {
     }
 
     /// Whether no other name can have this address.
-    fn is_start_of_own_object(&self, expr: ExprId) -> bool {
+    pub(super) fn is_start_of_own_object(&self, expr: ExprId) -> bool {
         let Some(Address { base: Base::Global(id), addend: 0 }) = self.static_address(expr) else {
             return false;
         };

@@ -112,11 +112,15 @@ impl FunctionLowering<'_, '_, '_> {
             return self.compare(op, swapped, left, right);
         }
         let value = self.scalar(expr);
-        self.is_nonzero(value)
+        self.is_nonzero(value, self.unit.exprs[expr].ty)
     }
 
-    pub fn is_nonzero(&mut self, value: Value) -> Value {
+    pub fn is_nonzero(&mut self, value: Value, of: Type) -> Value {
         let ty = self.builder.ty(value);
+        if let Some(format) = of.soft_format() {
+            let zero = self.ins().constant(ty, 0);
+            return self.compare_soft(Op::FNe, format, value, zero);
+        }
         let op = if ty.is_float() { Op::FNe } else { Op::Ne };
         let (flags, zero) = (self.float_flags(op, value), self.ins().int(ty, 0));
         self.ins().binary_with(op, flags, value, zero)

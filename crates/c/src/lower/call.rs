@@ -106,15 +106,11 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             pos,
         );
         let mut values: SmallVec<[Value; 8]> = SmallVec::new();
-        for operand in destination
-            .map(Operand::Object)
-            .into_iter()
-            .chain(arguments.iter().map(|&(operand, _)| operand))
-        {
-            values.push(if let Operand::Object(memory) = operand {
-                self.address(memory)
-            } else {
-                operand.scalar()
+        values.extend(destination.map(|memory| self.address(memory)));
+        for &(operand, ty) in &arguments {
+            values.push(match operand {
+                Operand::Object(memory) => self.address(memory),
+                _ => self.passed(operand.scalar(), ty),
             });
         }
         if let Some(chain) = direct.and_then(|global| self.unit.globals[global].chain) {
@@ -142,7 +138,10 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         }
         results
             .first()
-            .map(|&value| self.sized_result(direct, ty, &values, value))
+            .map(|&value| {
+                let value = self.received(value, result);
+                self.sized_result(direct, ty, &values, value)
+            })
             .map(Operand::Scalar)
             .or(destination.map(Operand::Object))
             .unwrap_or(Operand::Void)

@@ -103,6 +103,7 @@ impl ModuleLowering<'_, '_> {
         let types = &self.unit.types;
         match (types.size(ty), types.is_signed(ty)) {
             _ if ty.is(Type::BOOL) => Encoding::Boolean,
+            _ if ty.is_decimal() => Encoding::DecimalFloat,
             _ if types.is_float(ty) => Encoding::Float,
             _ if types.is_complex(ty) => Encoding::Complex,
             (1, true) => Encoding::SignedCharacter,

@@ -211,7 +211,21 @@ impl FunctionLowering<'_, '_, '_> {
     fn apply(&mut self, operator: ExprId, left: Value) -> Value {
         let Expr { kind, ty, .. } = self.unit.exprs[operator];
         match kind {
-            ExprKind::Convert(operand) => self.convert(left, self.unit.exprs[operand].ty, ty),
+            ExprKind::Convert(operand) => {
+                let from = self.unit.exprs[operand].ty;
+                if from.is_decimal() != ty.is_decimal()
+                    && [from, ty].iter().any(|&it| self.types.ir_type(it) == IrType::I128)
+                {
+                    let message = "converting between a decimal number and an integer of 128 bits is supported only for constants";
+                    self.outer.session.error(self.unit.exprs[operator].pos, message);
+                }
+                self.convert(left, from, ty)
+            }
+            ExprKind::Unary(op, ..) if ty.is_half() => self.change_sign_of_half(op, left),
+            ExprKind::Binary(op, _, _, right) if ty.is_decimal() => {
+                let right = self.scalar(right);
+                self.decimal_arithmetic(op, ty, left, right)
+            }
             ExprKind::Unary(op, flags, _) => {
                 let flags = flags | self.float_flags(op, left);
                 self.ins().unary_with(op, flags, left)
@@ -233,8 +247,11 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn compare(&mut self, op: Op, swapped: bool, left: Value, right: ExprId) -> Value {
-        let right = self.scalar(right);
+        let (format, right) = (self.unit.exprs[right].ty.soft_format(), self.scalar(right));
         let (first, second) = if swapped { (right, left) } else { (left, right) };
+        if let Some(format) = format {
+            return self.compare_soft(op, format, first, second);
+        }
         let flags = self.float_flags(op, left);
         self.ins().binary_with(op, flags, first, second)
     }
@@ -242,8 +259,11 @@ impl FunctionLowering<'_, '_, '_> {
     #[inline]
     pub fn convert(&mut self, value: Value, from: Type, to: Type) -> Value {
         if self.types.underlying(to).is(Type::BOOL) && !from.is(Type::BOOL) {
-            let truth = self.is_nonzero(value);
+            let truth = self.is_nonzero(value, from);
             return self.ins().resize(IrType::I8, truth, false);
+        }
+        if from.soft_format().is_some() || to.soft_format().is_some() {
+            return self.convert_soft(value, from, to);
         }
         conversion(self.types, from, to).into_iter().fold(value, |value, (op, ty)| {
             let flags = self.options.floats.flags(op, self.builder.ty(value), ty);

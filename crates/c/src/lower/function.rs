@@ -195,6 +195,7 @@ impl FunctionLowering<'_, '_, '_> {
                     true => self.accessed(index, parameter.passed_as, &values),
                     false => value,
                 };
+                let value = self.received(value, parameter.passed_as);
                 self.bind_parameter(*parameter, Operand::Scalar(value));
             } else {
                 let address = self.builder.create_variable(IrType::Ptr);
@@ -315,7 +316,10 @@ impl FunctionLowering<'_, '_, '_> {
                 self.initialize_with(place, value, true);
                 None
             }
-            (value, _) => value.map(|value| self.scalar(value)),
+            (value, _) => value.map(|expr| {
+                let value = self.scalar(expr);
+                self.passed(value, self.unit.exprs[expr].ty)
+            }),
         };
         self.leave_function(returned);
     }

@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 
+use keel_ir::fold::{mathematics, strings};
 use rustc_hash::FxHashSet;
 
 use super::ModuleLowering;
@@ -16,13 +17,14 @@ const WRITERS: &[&str] = &["fputs", "fputc"];
 /// What a loop may become.
 const LOOPS: &[&str] = &["memcpy", "memmove", "memset", "strlen"];
 /// The optimizer knows their calls, and makes no others of them.
-const KNOWN: &str = "bcmp bcopy bzero calloc ceilf floorf fmax fmaxf fmin fminf free malloc memcmp mempcpy pow powf \
-    rint rintf roundf sprintf stpcpy __stpcpy_chk strcmp strcpy strlen strncmp strncpy truncf";
+const KNOWN: &str =
+    "bcopy bzero calloc free malloc mempcpy sprintf stpcpy __stpcpy_chk strcpy strncpy";
 
 /// For a function whose calls the optimizer knows, those that it may call instead.
 fn substitutes(name: &[u8]) -> Option<&'static [&'static str]> {
-    static PLAIN: LazyLock<FxHashSet<&[u8]>> =
-        LazyLock::new(|| KNOWN.split_whitespace().map(str::as_bytes).collect());
+    static PLAIN: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| {
+        KNOWN.split_whitespace().chain(strings::NAMES.iter().copied()).map(str::as_bytes).collect()
+    });
     Some(match name {
         b"printf" | b"vprintf" | b"__printf_chk" | b"__vprintf_chk" => PRINTERS,
         b"fprintf" | b"vfprintf" | b"__fprintf_chk" | b"__vfprintf_chk" => WRITERS,
@@ -48,7 +50,17 @@ impl ModuleLowering<'_, '_> {
         let known: Vec<_> = used
             .map(|(id, _)| &self.unit.globals[id])
             .filter(|global| global.linkage == Linkage::External)
-            .filter_map(|global| Some((global.name, substitutes(session.bytes(global.name))?)))
+            .filter_map(|global| {
+                let is_folded = || {
+                    self.may_be_mathematical(global)
+                        && mathematics::is_known(&session.text(global.name))
+                };
+                Some((
+                    global.name,
+                    substitutes(session.bytes(global.name))
+                        .or_else(|| is_folded().then_some(&[]))?,
+                ))
+            })
             .collect();
         for (name, substitutes) in known {
             if self.library_symbol(name) != Some(name) {

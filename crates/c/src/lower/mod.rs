@@ -28,6 +28,7 @@ mod primitive;
 mod restrict;
 mod segment;
 mod signature;
+mod soft_float;
 mod statement;
 mod symbols;
 mod unwind;

@@ -48,6 +48,13 @@ impl ModuleLowering<'_, '_> {
         convention: keel_ir::Convention,
         pos: Pos,
     ) -> SignatureId {
+        let mut soft = parameters.iter().chain([&result]).filter(|ty| ty.soft_format().is_some());
+        if convention != keel_ir::Convention::default()
+            && let Some(&ty) = soft.next()
+        {
+            let ty = self.unit.types.spell(self.session, ty.bare());
+            self.session.error(pos, format_args!("passing '{ty}' under 'ms_abi' is not supported"));
+        }
         let mut signature = Signature::default().following(convention);
         if self.unit.types.is_scalar(result) {
             signature.results.push(self.scalar(result));
@@ -68,6 +75,9 @@ impl ModuleLowering<'_, '_> {
 
     fn scalar(&self, ty: Type) -> Scalar {
         let types = &self.unit.types;
+        if ty.is_half() {
+            return IrType::F32.into();
+        }
         let extension = match types.ir_type(ty) {
             IrType::I8 | IrType::I16 | IrType::I32 if types.is_signed(ty) => Extension::Sign,
             IrType::I8 | IrType::I16 | IrType::I32 => Extension::Zero,
@@ -110,10 +120,10 @@ impl ModuleLowering<'_, '_> {
                 // gcc has no rule for these: how it passes one depends on what encloses it.
                 // AArch64's `float64x1_t` has one.
                 let is_in_register = size == 8 && self.session.target.feature("simd").is_some();
-                if count == 1
+                let is_lone = count == 1
                     && !is_in_register
-                    && (types.is_float(element) || types.ir_type(element) == IrType::I128)
-                {
+                    && (types.is_float(element) || types.ir_type(element) == IrType::I128);
+                if is_lone || element.is_decimal() || element.is_half() && size < 8 {
                     let ty = types.spell(self.session, ty);
                     self.session
                         .error(pos, format_args!("passing '{ty}' by value is not supported"));
@@ -146,7 +156,11 @@ impl ModuleLowering<'_, '_> {
                     }
                 }
             }
-            _ => fields.push(Field::new(0, types.ir_type(ty))),
+            _ => {
+                let mut field = Field::new(0, types.ir_type(ty));
+                field.half = ty.is_half();
+                fields.push(field);
+            }
         }
     }
 

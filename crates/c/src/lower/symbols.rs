@@ -117,6 +117,12 @@ impl ModuleLowering<'_, '_> {
         let link_name = if is_weak_reference { global.attributes.alias } else { global.link_name };
         let kind = self.kind_of(global);
         let name = session.text(link_name);
+        if global.is_builtin && name.starts_with("__builtin_") {
+            session.error(
+                global.pos,
+                format_args!("the built-in function '{name}' can only be called directly"),
+            );
+        }
         let symbol = match (global.linkage, self.definitions.get(link_name)) {
             (Linkage::None, _) if link_name.is_empty() => self.module.declare_anonymous(),
             (Linkage::None, _) if link_name != global.name => self.module.declare(&name, kind),

@@ -34,6 +34,10 @@ const ALWAYS: &[Kind] = &[
     Float128,
     Float32x,
     Float64x,
+    Float16,
+    Decimal32,
+    Decimal64,
+    Decimal128,
     UnsupportedType,
     Complex,
     Struct,
@@ -80,7 +84,7 @@ const ALTERNATE_SPELLINGS: &[(Kind, &[&str])] = &[
     (ThreadLocal, &["__thread"]),
     (Typeof, &["__typeof", "__typeof__"]),
     (TypeofUnqual, &["__typeof_unqual", "__typeof_unqual__"]),
-    (UnsupportedType, &["_Decimal32", "_Decimal128", "_Float16", "_Imaginary", "_BitInt"]),
+    (UnsupportedType, &["_BitInt"]),
     (Volatile, &["__volatile", "__volatile__"]),
 ];
 

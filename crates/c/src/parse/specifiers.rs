@@ -97,6 +97,10 @@ fn basic_type(kind: Kind) -> Option<Type> {
         Kind::Float128 => Type::FLOAT128,
         Kind::Float32x => Type::FLOAT32X,
         Kind::Float64x => Type::FLOAT64X,
+        Kind::Float16 => Type::FLOAT16,
+        Kind::Decimal32 => Type::DECIMAL32,
+        Kind::Decimal64 => Type::DECIMAL64,
+        Kind::Decimal128 => Type::DECIMAL128,
         _ => return None,
     })
 }
@@ -163,8 +167,10 @@ impl Parser<'_, '_> {
         if !words.has_type() && !specifiers.inferred {
             self.default_to_int()?;
         }
-        let is_complex_allowed =
-            |&ty: &Type| !words.complex || (self.check.types().is_real(ty) && ty != Type::BOOL);
+        let is_complex_allowed = |&ty: &Type| {
+            !words.complex
+                || (self.check.types().is_real(ty) && ty != Type::BOOL && !ty.is_decimal())
+        };
         let ty = words
             .resolve()
             .filter(is_complex_allowed)
@@ -241,6 +247,7 @@ impl Parser<'_, '_> {
             }
             kind if kind != Kind::Atomic || self.peek().kind != Kind::LeftParen => {
                 if let Some(ty) = basic_type(kind) {
+                    self.check.require_type(ty, token.pos)?;
                     base = Some(ty);
                 } else if let Some(qualifier) = qualifier(kind) {
                     words.qualifiers |= qualifier;

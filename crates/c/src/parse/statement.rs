@@ -147,7 +147,7 @@ impl Parser<'_, '_> {
             }
             Kind::While => self.repeating(|parser| {
                 let condition = Some(parser.parenthesized(Self::condition)?);
-                let body = parser.loop_body(pos)?;
+                let body = parser.loop_body(condition, pos)?;
                 parser.check.emit(
                     StmtKind::Loop { condition, step: None, body, tests_first: true, unroll },
                     pos,
@@ -155,7 +155,7 @@ impl Parser<'_, '_> {
                 Ok(())
             }),
             Kind::Do => self.repeating(|parser| {
-                let body = parser.loop_body(pos)?;
+                let body = parser.loop_body(None, pos)?;
                 parser.expect(Kind::While)?;
                 let condition = Some(parser.parenthesized(Self::condition)?);
                 parser.check.emit(
@@ -171,7 +171,7 @@ impl Parser<'_, '_> {
     /// Reads the part of a loop that may run again.
     pub(super) fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.check.usage.course.open_loops += 1;
-        self.check.usage.is_straight = true;
+        self.check.usage.is_straight = !self.check.follows_jump();
         let result = rule(self);
         self.check.usage.course.open_loops -= 1;
         self.check.usage.is_straight = false;
@@ -194,9 +194,11 @@ impl Parser<'_, '_> {
         Ok(self.check.close_block(block, pos))
     }
 
-    fn loop_body(&mut self, pos: Pos) -> Result<StmtId> {
+    /// `condition` is tested before it.
+    fn loop_body(&mut self, condition: Option<ExprId>, pos: Pos) -> Result<StmtId> {
         self.check.open_loop(pos)?;
-        let body = self.body()?;
+        let is_dormant = condition.is_some_and(|it| self.check.known_truth(it) == Some(false));
+        let body = if is_dormant { self.conditionally(true, Self::body)? } else { self.body()? };
         self.check.close_loop(pos).map(|()| body)
     }
 
@@ -253,7 +255,7 @@ impl Parser<'_, '_> {
         let step =
             self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
         self.check.usage.is_straight = is_straight;
-        let body = self.loop_body(pos)?;
+        let body = self.loop_body(condition, pos)?;
         self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true, unroll }, pos);
         Ok(())
     }

@@ -1,5 +1,5 @@
 //! The predefined macros, as text for the preprocessor to read. They match gcc 12's, less those
-//! that promise what is not implemented: decimal and half floats.
+//! that promise what is not implemented.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -8,6 +8,7 @@ use keel_ir::{ByteOrder, Type as IrType};
 
 use crate::options::{MacroOption, Options, PositionIndependence, Standard};
 use crate::session::Session;
+use crate::soft_float::DecimalFormat;
 
 /// Macros that are the same on every target and in every dialect.
 const FIXED: &str = include_str!("../../include/predefined.h");
@@ -50,6 +51,15 @@ const FLOAT_VALUE_NAMES: [&str; 4] = ["MAX", "MIN", "EPSILON", "DENORM_MIN"];
 /// The values that go with the two lists of names.
 fn float_characteristics(format: IrType) -> ([&'static str; 7], [&'static str; 4]) {
     match format {
+        IrType::I16 => (
+            ["11", "3", "5", "(-13)", "(-4)", "16", "4"],
+            [
+                "6.55040000000000000000000000000000000e+4",
+                "6.10351562500000000000000000000000000e-5",
+                "9.76562500000000000000000000000000000e-4",
+                "5.96046447753906250000000000000000000e-8",
+            ],
+        ),
         IrType::F32 => (
             ["24", "6", "9", "(-125)", "(-37)", "128", "38"],
             [
@@ -140,7 +150,32 @@ impl Text {
         }
     }
 
-    fn float_types(&mut self, long_double: IrType) {
+    fn decimal_types(&mut self) {
+        use DecimalFormat as Format;
+        self.define(&["DECIMAL_BID_FORMAT"], &["1"]);
+        for (format, suffix) in
+            [(Format::SINGLE, "DF"), (Format::DOUBLE, "DD"), (Format::QUAD, "DL")]
+        {
+            let ([least, greatest], fraction) =
+                (format.normal_exponents(), format.digits as usize - 1);
+            let values = [
+                ("MANT_DIG", format.digits.to_string()),
+                ("MIN_EXP", format!("({})", least + 1)),
+                ("MAX_EXP", (greatest + 1).to_string()),
+                ("MIN", format!("1E{least}{suffix}")),
+                ("MAX", format!("9.{}E{greatest}{suffix}", "9".repeat(fraction))),
+                ("EPSILON", format!("1E-{fraction}{suffix}")),
+                ("SUBNORMAL_MIN", format!("0.{:0fraction$}E{least}{suffix}", 1)),
+            ];
+            for (name, value) in values {
+                self.define(&["DEC", &format.bits.to_string(), "_", name], &[&value]);
+            }
+        }
+    }
+
+    fn float_types(&mut self, target: &keel_ir::Target) {
+        let long_double = target.long_double;
+        let half = target.c.half_floats.map(|_| ("FLT16", IrType::I16, "", "F16"));
         let types = [
             ("FLT", IrType::F32, "", "F"),
             ("DBL", IrType::F64, "((double)", "L)"),
@@ -151,7 +186,7 @@ impl Text {
             ("FLT32X", IrType::F64, "", "F32x"),
             ("FLT64X", long_double, "", "F64x"),
         ];
-        for (prefix, format, before, after) in types {
+        for (prefix, format, before, after) in types.into_iter().chain(half) {
             let (counts, values) = float_characteristics(format);
             let features = [
                 ("HAS_DENORM", "1"),
@@ -169,6 +204,10 @@ impl Text {
             }
         }
         self.define(&["DECIMAL_DIG"], &[float_characteristics(long_double).0[2]]);
+        self.define(&["DEC_EVAL_METHOD"], &["2"]);
+        if target.c.has_decimal_floats {
+            self.decimal_types();
+        }
     }
 
     fn target(&mut self, session: &Session<'_>) {
@@ -183,6 +222,7 @@ impl Text {
         self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.c.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
+        self.line("__HAVE_SPECULATION_SAFE_VALUE", 1);
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
         self.integer_type(
             "WCHAR",
@@ -273,7 +313,7 @@ pub fn built_in(session: &Session<'_>) -> Vec<u8> {
     text.dialect(session);
     text.target(session);
     text.integer_types();
-    text.float_types(session.target.long_double);
+    text.float_types(session.target);
     if session.options.system_macros {
         return text.0;
     }

@@ -130,13 +130,14 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Integer | TypeKind::Enum(_) if self.precision(ty) < i32::BITS => Type::INT,
             TypeKind::Enum(id) => self.enums[id].underlying,
+            TypeKind::Float if ty.is(Type::FP16) => Type::FLOAT,
             _ => ty.unqualified(),
         }
     }
 
     /// The default argument promotions.
     pub fn promote_argument(&self, ty: Type) -> Type {
-        if ty.is(Type::FLOAT) { Type::DOUBLE } else { self.promote(ty) }
+        if ty.is(Type::FLOAT) || ty.is(Type::FP16) { Type::DOUBLE } else { self.promote(ty) }
     }
 
     /// How many bits an integer type computes with.
@@ -165,6 +166,12 @@ impl Types {
             _ if self.is_float(a) || self.precision(a) == i64::BITS => None,
             _ => Some(if self.is_signed(a) { b } else { a }),
         }
+    }
+
+    /// Whether one of two arithmetic types is decimal, and the other binary or complex. No operator takes both.
+    #[inline]
+    pub fn mix_radices(&self, a: Type, b: Type) -> bool {
+        a.is_decimal() != b.is_decimal() && !self.is_integer(a) && !self.is_integer(b)
     }
 
     /// The result of the usual arithmetic conversions on two promoted real types.

@@ -7,6 +7,7 @@ use cranelift_entity::entity_impl;
 use keel_ir::Type as IrType;
 
 use super::Written;
+use crate::soft_float::{DecimalFormat, SoftFormat};
 
 /// The alignment of `long double` and `__int128`; what `alloca` and a bare `aligned` give.
 pub const LARGEST_BASIC_ALIGN: u32 = 16;
@@ -104,6 +105,8 @@ basic_types! {
     UNSIGNED_LONG_LONG "unsigned long long" I64 false;
     INT128 "__int128" I128 true;
     UNSIGNED_INT128 "unsigned __int128" I128 false;
+    FP16 "__fp16" I16 true;
+    FLOAT16 "_Float16" I16 true;
     FLOAT "float" F32 true;
     FLOAT32 "_Float32" F32 true;
     FLOAT32X "_Float32x" F64 true;
@@ -112,6 +115,9 @@ basic_types! {
     FLOAT64X "_Float64x" F80 true;
     LONG_DOUBLE "long double" F80 true;
     FLOAT128 "_Float128" F128 true;
+    DECIMAL32 "_Decimal32" F32 true;
+    DECIMAL64 "_Decimal64" F64 true;
+    DECIMAL128 "_Decimal128" F128 true;
 }
 
 impl Type {
@@ -148,6 +154,29 @@ impl Type {
     /// For basic types, also their rank.
     pub fn id(self) -> TypeId {
         self.id
+    }
+
+    /// The format of a floating type whose IR type only holds its bits.
+    #[inline]
+    pub fn soft_format(self) -> Option<SoftFormat> {
+        let decimal = match self {
+            _ if self.is_half() => return Some(SoftFormat::Half),
+            _ if !self.is_decimal() => return None,
+            _ if self.is(Type::DECIMAL32) => DecimalFormat::SINGLE,
+            _ if self.is(Type::DECIMAL64) => DecimalFormat::DOUBLE,
+            _ => DecimalFormat::QUAD,
+        };
+        Some(SoftFormat::Decimal(decimal))
+    }
+
+    #[inline]
+    pub fn is_half(self) -> bool {
+        self.is(Type::FP16) || self.is(Type::FLOAT16)
+    }
+
+    #[inline]
+    pub fn is_decimal(self) -> bool {
+        (Type::DECIMAL32.id..=Type::DECIMAL128.id).contains(&self.id)
     }
 
     /// Whether both are one type, but for qualifiers and attributes.

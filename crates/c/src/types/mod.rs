@@ -122,7 +122,7 @@ impl Types {
             let ir_type = if ir_type == IrType::F80 { session.target.long_double } else { ir_type };
             let kind = match ir_type {
                 IrType::Void => TypeKind::Void,
-                _ if ir_type.is_int() => TypeKind::Integer,
+                _ if ir_type.is_int() && !ty.is_half() => TypeKind::Integer,
                 _ => TypeKind::Float,
             };
             let signed = if ty == Type::CHAR { session.char_is_signed() } else { signed };
@@ -201,12 +201,12 @@ impl Types {
     /// Enums and `_Bool` included.
     #[inline]
     pub fn is_integer(&self, ty: Type) -> bool {
-        self.ir_type(ty).is_int()
+        self.ir_type(ty).is_int() && !ty.is_half()
     }
 
     #[inline]
     pub fn is_float(&self, ty: Type) -> bool {
-        self.ir_type(ty).is_float()
+        matches!(self.data[ty.id].kind, TypeKind::Float)
     }
 
     #[inline]

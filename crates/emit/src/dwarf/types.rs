@@ -176,6 +176,7 @@ fn attribute_of(encoding: Encoding) -> gimli::DwAte {
         Encoding::SignedCharacter => gimli::DW_ATE_signed_char,
         Encoding::UnsignedCharacter => gimli::DW_ATE_unsigned_char,
         Encoding::Float => gimli::DW_ATE_float,
+        Encoding::DecimalFloat => gimli::DW_ATE_decimal_float,
         Encoding::Complex => gimli::DW_ATE_complex_float,
         _ => gimli::DW_ATE_unsigned,
     }

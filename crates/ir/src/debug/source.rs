@@ -69,6 +69,7 @@ pub enum Encoding {
     SignedCharacter,
     UnsignedCharacter,
     Float,
+    DecimalFloat,
     Complex,
 }
 

@@ -132,11 +132,13 @@ pub struct Field {
     /// It is a vector: a float if that has 8 or 16 bytes, an integer if it has fewer, and otherwise
     /// several `I128`s.
     pub vector: bool,
+    /// It is an `I16` that holds a binary16 number, and so belongs in a floating-point register.
+    pub half: bool,
 }
 
 impl Field {
     pub fn new(offset: u32, ty: Type) -> Field {
-        Field { offset, ty, opaque: false, vector: false }
+        Field { offset, ty, opaque: false, vector: false, half: false }
     }
 }
 

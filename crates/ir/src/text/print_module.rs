@@ -155,6 +155,7 @@ impl<'m> Writer<'m> {
             write!(self, "{}{}: {}", comma(index), field.offset, field.ty)?;
             self.word_if(field.opaque, "opaque")?;
             self.word_if(field.vector, "vector")?;
+            self.word_if(field.half, "half")?;
         }
         writeln!(self, ")")
     }

@@ -41,6 +41,22 @@ const UNPROMOTED_SCALARS: usize = 11;
 /// Aggregates mostly hold these, so that many are small enough for registers.
 const SMALL_SCALARS: &[&str] = &["float", "float", "double", "int", "char", "short", "long"];
 
+/// The types that only some targets have, and `ms_abi` does not. `...` passes all as they are.
+fn rare_scalars(target: Target) -> &'static [&'static str] {
+    match target.name {
+        "x86_64" => &[
+            "_Float16",
+            "_Float16",
+            "_Float16 _Complex",
+            "_Decimal32",
+            "_Decimal64",
+            "_Decimal128",
+        ],
+        "aarch64" => &["_Float16", "_Float16", "_Float16 _Complex"],
+        _ => &[],
+    }
+}
+
 /// The lanes' type and their number.
 const VECTORS: &[(&str, usize)] = &[
     ("short", 2),
@@ -78,6 +94,8 @@ impl CType {
 struct Generator {
     rng: Rng,
     target: Target,
+    /// Half of the programs have these among their types.
+    rare: &'static [&'static str],
     aggregates: Vec<CType>,
     shared: String,
     callee: String,
@@ -120,6 +138,7 @@ impl Generator {
         let mut generator = Generator {
             rng: Rng::with_seed(seed),
             target,
+            rare: if seed % 2 == 1 { rare_scalars(target) } else { &[] },
             aggregates: Vec::new(),
             shared,
             callee,
@@ -177,6 +196,7 @@ impl Generator {
             }
             1 | 2 if !small.is_empty() => pick(&mut self.rng, &small),
             3 => CType::scalar(pick(&mut self.rng, SCALARS)),
+            4..8 if !self.rare.is_empty() => CType::scalar(pick(&mut self.rng, self.rare)),
             _ => CType::scalar(pick(&mut self.rng, SMALL_SCALARS)),
         };
         let length = (self.rng.u8(..6) == 0).then(|| self.rng.usize(1..=3));
@@ -198,6 +218,9 @@ impl Generator {
     fn any_type(&mut self, scalars: &[&'static str]) -> CType {
         match self.rng.bool() {
             true => pick(&mut self.rng, &self.aggregates),
+            false if !self.rare.is_empty() && self.rng.bool() => {
+                CType::scalar(pick(&mut self.rng, self.rare))
+            }
             false => CType::scalar(pick(&mut self.rng, scalars)),
         }
     }
@@ -223,7 +246,7 @@ impl Generator {
     fn function(&mut self, number: usize) -> Result<()> {
         let count = self.rng.usize(1..=14);
         let fixed = if self.rng.u8(..3) == 0 { self.rng.usize(1..=count) } else { count };
-        let is_microsoft = self.target == X86_64 && self.rng.u8(..3) == 0;
+        let is_microsoft = self.target == X86_64 && self.rare.is_empty() && self.rng.u8(..3) == 0;
         let (convention, va) =
             if is_microsoft { ("__attribute__((ms_abi)) ", "__builtin_ms_va") } else { ("", "va") };
         let (mut params, mut arguments, mut body) = (Vec::new(), Vec::new(), String::new());

@@ -10,7 +10,9 @@ mod encodings;
 mod error_files;
 mod everyday;
 mod exceptions;
+mod float_formats;
 mod float_traps;
+mod folding;
 mod initializers;
 mod inline_asm;
 mod intrinsics;
@@ -48,6 +50,8 @@ fn main() -> ExitCode {
         everyday::tests,
         aliasing::tests,
         float_traps::tests,
+        float_formats::tests,
+        folding::tests,
         ranges::tests,
         openmp::tests,
         exceptions::tests,

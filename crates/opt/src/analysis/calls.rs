@@ -44,9 +44,13 @@ pub fn returned_values(function: &Function, block: Block) -> Option<ValueList> {
 
 /// Whether a call only gives one value, and nothing ties it to its place in its block.
 pub fn is_plain_query(function: &Function, call: Value) -> bool {
+    !function[call].has_effect() && can_be_replaced(function, call)
+}
+
+/// Whether a call gives one value, which could take its place if it had no effect.
+pub fn can_be_replaced(function: &Function, call: Value) -> bool {
     let node = &function[call];
-    !node.has_effect()
-        && node.ty.bits() > 0
+    node.ty.bits() > 0
         && !node
             .flags()
             .intersects(Flags::TAIL | Flags::MUST_TAIL | Flags::RETURNS_TWICE | Flags::FRESH_RESULT)

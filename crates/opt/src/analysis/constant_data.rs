@@ -1,11 +1,9 @@
 //! What lies at an address in data that never changes.
 
+use keel_ir::fold::strings::LONGEST_READ;
 use keel_ir::{Data, Definition, Function, Module, Value};
 
 use super::memory::object::Object;
-
-/// Reading stops here, so that many calls on one large object take no quadratic time.
-const LONGEST_READ: u64 = 1 << 12;
 
 /// A place in read-only data.
 #[derive(Clone, Copy)]
@@ -37,7 +35,7 @@ impl<'a> ConstantData<'a> {
     }
 
     /// The bytes from here on, as far as they are known.
-    pub fn bytes(self) -> impl Iterator<Item = u8> + 'a {
+    pub fn bytes(self) -> impl Iterator<Item = u8> + Clone + 'a {
         let relocation = self.data.relocation_within(self.offset, LONGEST_READ);
         let end = relocation.map_or(self.data.size.min(self.offset + LONGEST_READ), |it| it.offset);
         (self.offset..end).map(move |offset| self.data.byte_at(offset))

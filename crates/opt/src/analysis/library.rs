@@ -2,7 +2,8 @@
 //!
 //! A name alone means nothing: only what the front end lists in `Module::routine_names` counts.
 
-use std::cmp::Ordering;
+use keel_ir::fold::mathematics::{self, Folded};
+use keel_ir::fold::strings::{self, Answer, Operand};
 
 use keel_ir::{Function, Module, Symbol, SymbolData, SymbolKind, Value};
 
@@ -40,47 +41,31 @@ fn is_import(symbol: &SymbolData) -> bool {
     symbol.kind == SymbolKind::Function && !symbol.is_defined_here() && !symbol.linkage.is_local()
 }
 
-/// What a call gives, if it only measures or compares constant data.
-pub fn constant_result(module: &Module, function: &Function, call: Value) -> Option<i64> {
+/// What a call gives, if it only measures, compares or searches constant data.
+pub fn answer_on_data(module: &Module, function: &Function, call: Value) -> Option<Answer> {
     let arguments = &function.operands(call)[1..];
-    if !function.ty(call).is_int() {
-        return None;
-    }
-    let data = |address: Value| ConstantData::at(module, function, address);
-    let limit = |count: Value| usize::try_from(function.as_constant(count)?).ok();
-    let first = data(*arguments.first()?)?;
-    let order = match (callee(module, function, call)?, arguments) {
-        ("strlen", [_]) => return Some(first.text()?.len() as i64),
-        ("strcmp", &[_, second]) => compare(first, data(second)?, usize::MAX, End::AtZero),
-        ("strncmp", &[_, second, count]) => {
-            compare(first, data(second)?, limit(count)?, End::AtZero)
+    ConstantData::at(module, function, *arguments.first()?)?;
+    let name = callee(module, function, call)?;
+    let operand = |&argument: &Value| match function.ty(argument) {
+        keel_ir::Type::Ptr => {
+            ConstantData::at(module, function, argument).map(|it| Operand::Bytes(it.bytes()))
         }
-        ("memcmp" | "bcmp", &[_, second, count]) => {
-            compare(first, data(second)?, limit(count)?, End::AtLimit)
-        }
-        _ => None,
+        _ => function.as_constant(argument).map(|bits| Operand::Number(bits as u64)),
     };
-    order.map(|order| order as i64)
+    let answer =
+        strings::evaluate(name, &arguments.iter().map(operand).collect::<Option<Vec<_>>>()?)?;
+    let ty = function.ty(call);
+    let fits =
+        if matches!(answer, Answer::Number(_)) { ty.is_int() } else { ty == keel_ir::Type::Ptr };
+    fits.then_some(answer)
 }
 
-#[derive(PartialEq)]
-enum End {
-    AtZero,
-    AtLimit,
-}
-
-fn compare(
-    left: ConstantData<'_>,
-    right: ConstantData<'_>,
-    limit: usize,
-    end: End,
-) -> Option<Ordering> {
-    let mut pairs = left.bytes().zip(right.bytes());
-    for _ in 0..limit {
-        let (a, b) = pairs.next()?;
-        if a != b || (a == 0 && end == End::AtZero) {
-            return Some(a.cmp(&b));
-        }
-    }
-    Some(Ordering::Equal)
+/// What a call gives, if it is of a mathematical function on constants. It then has no other effect.
+pub fn mathematical_result(module: &Module, function: &Function, call: Value) -> Option<Folded> {
+    let arguments = &function.operands(call)[1..];
+    let constant =
+        |&argument: &Value| Some((function.ty(argument), function.as_constant(argument)?));
+    constant(arguments.first()?).filter(|(ty, _)| ty.is_float())?;
+    let constants: Vec<_> = arguments.iter().map(constant).collect::<Option<_>>()?;
+    mathematics::evaluate(callee(module, function, call)?, &constants, function.ty(call))
 }

@@ -62,6 +62,11 @@ struct Object {
 
 impl Object {
     /// A new slot, with room for pieces that reach past the end.
+    fn for_pieces(function: &mut Function, size: u32, align: u32, pieces: &[Piece]) -> Object {
+        let ends = pieces.iter().map(|piece| piece.offset + piece.ty.bytes());
+        Object::temporary(function, ends.fold(size, u32::max), align)
+    }
+
     fn temporary(function: &mut Function, size: u32, align: u32) -> Object {
         let (size, align) = (size.max(1).next_multiple_of(8), align.max(8));
         let slot = function.add_slot(size.into(), align);
@@ -76,7 +81,11 @@ impl Object {
     }
 
     fn copy(self, cursor: &mut Cursor<'_>) -> Object {
-        let copy = Object::temporary(cursor.function, self.size, self.align);
+        self.copy_for_pieces(cursor, &[])
+    }
+
+    fn copy_for_pieces(self, cursor: &mut Cursor<'_>, pieces: &[Piece]) -> Object {
+        let copy = Object::for_pieces(cursor.function, self.size, self.align, pieces);
         cursor.copy_bytes(copy.address, self.address, self.size.into(), self.align);
         copy
     }
@@ -86,7 +95,7 @@ impl Object {
     }
 
     fn load_pieces(self, cursor: &mut Cursor<'_>, pieces: &[Piece], values: &mut ValueList) {
-        let source = if self.covers(pieces) { self } else { self.copy(cursor) };
+        let source = if self.covers(pieces) { self } else { self.copy_for_pieces(cursor, pieces) };
         let access = Access::aligned(source.align);
         values.extend(
             pieces
@@ -99,7 +108,7 @@ impl Object {
         let target = if self.covers(pieces) {
             self
         } else {
-            Object::temporary(cursor.function, self.size, self.align)
+            Object::for_pieces(cursor.function, self.size, self.align, pieces)
         };
         for (piece, &value) in pieces.iter().zip(values) {
             cursor.store(target.address, value, Access::aligned(target.align).part(piece.offset));
@@ -224,7 +233,7 @@ fn split_definition(function: &mut Function, cx: &Context<'_>, lowered: &Lowered
             }
             Passing::Pieces(pieces) => {
                 let (size, align) = layout(cx.module, param);
-                let object = Object::temporary(cursor.function, size, align);
+                let object = Object::for_pieces(cursor.function, size, align, pieces);
                 if is_result {
                     epilogue = Epilogue::Load(object, pieces);
                 } else {

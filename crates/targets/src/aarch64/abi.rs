@@ -104,14 +104,19 @@ pub fn result_places(signature: &Signature) -> Option<ResultPlaces> {
 
 /// The members of a homogeneous aggregate of floats, or of short vectors.
 fn homogeneous_members(aggregate: &Aggregate) -> Option<Vec<Piece>> {
-    let &Field { ty, vector, .. } = aggregate.fields.first()?;
+    let &Field { ty, vector, half, .. } = aggregate.fields.first()?;
     let offsets = (0..aggregate.size).step_by(ty.bytes() as usize);
-    let is_homogeneous = ty.is_in_float_register()
+    let is_homogeneous = (half || ty.is_in_float_register())
         && aggregate.size <= 4 * ty.bytes()
-        && aggregate.fields.iter().all(|field| (field.ty, field.vector) == (ty, vector))
+        && aggregate
+            .fields
+            .iter()
+            .all(|field| (field.ty, field.vector, field.half) == (ty, vector, half))
         && offsets
             .clone()
             .all(|offset| aggregate.fields.iter().any(|field| field.offset == offset));
+    // A half is the low part of its piece, whose rest the next piece replaces.
+    let ty = if half { Type::F32 } else { ty };
     is_homogeneous.then(|| offsets.map(|offset| Piece { offset, ty }).collect())
 }
 

@@ -96,6 +96,11 @@ pub fn target() -> Target {
         costs: CostModel::default().overridden(Costs),
         c: CDetails {
             nonlocal: super::nonlocal::SUPPORT,
+            has_decimal_floats: false,
+            wide_integer_align: None,
+            half_floats: None,
+            read_thread_pointer: "mov %%g7, %0",
+            speculation_barrier: "",
             test_and_set_value: 0xff,
             predefined_macros: &[
                 ("__sparc__", "1"),

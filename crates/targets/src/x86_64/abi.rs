@@ -126,6 +126,7 @@ fn classes_of(aggregate: &Aggregate) -> [Class; 2] {
         let parts: &[Class] = match field.ty {
             ty if field.offset % ty.align() != 0 => &[Class::Memory],
             Type::I128 => &[Class::Integer, Class::Integer],
+            _ if field.half => &[Class::Sse],
             Type::F32 | Type::F64 | Type::V64 => &[Class::Sse],
             Type::F80 => &[Class::X87, Class::X87Up],
             Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
@@ -146,7 +147,8 @@ fn pieces_of(aggregate: &Aggregate) -> Option<Vec<Piece>> {
         aggregate.size == ty.bytes() && aggregate.fields.iter().any(|field| field.ty == ty)
     };
     let starts_register = |field: &Field| {
-        field.offset == 0 && field.ty.is_in_float_register() && field.ty != Type::F80
+        field.offset == 0
+            && (field.half || field.ty.is_in_float_register() && field.ty != Type::F80)
     };
     if let Some(&vector) = Type::VECTORS.iter().find(|&&ty| fills(ty))
         && aggregate.fields.iter().all(starts_register)

@@ -70,6 +70,11 @@ pub fn target() -> Target {
             architectures: features::ARCHITECTURES,
             feature_aliases: features::ALIASES,
             host_features: features::of_host,
+            has_decimal_floats: true,
+            wide_integer_align: Some(8),
+            half_floats: Some(keel_ir::HalfFloats::Routines),
+            read_thread_pointer: "movq %%fs:0, %0",
+            speculation_barrier: "lfence",
         },
         lowering: LoweringDetails {
             stack_guard_symbol: None,

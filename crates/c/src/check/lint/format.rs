@@ -185,8 +185,9 @@ impl Checker<'_> {
         let types = self.types();
         let given = (0..pointers).try_fold(self.ty(argument), |ty, _| types.pointee(ty));
         let fits = |given: Type| {
-            let is_same_float =
-                types.is_float(given) && types.ir_type(given) == types.ir_type(wanted);
+            let is_same_float = types.is_float(given)
+                && given.soft_format().is_none()
+                && types.ir_type(given) == types.ir_type(wanted);
             wanted.is(Type::VOID)
                 || is_same_float
                 || types.underlying(given).to_unsigned() == wanted.to_unsigned()

@@ -173,7 +173,8 @@ impl ModuleParser<'_> {
                 return fault(place, format!("{size} bytes hold no {ty} at offset {start}"));
             }
             let (opaque, vector) = (tokens.eat("opaque"), tokens.eat("vector"));
-            aggregate.fields.push(Field { offset: start, ty, opaque, vector });
+            let half = ty == crate::Type::I16 && tokens.eat("half");
+            aggregate.fields.push(Field { offset: start, ty, opaque, vector, half });
         }
         match self.module.add_aggregate(aggregate).as_u32() as usize {
             same if same < count => {

@@ -17,13 +17,12 @@ trials! {
 /// The starts of gcc's macros that promise what Keel does not have.
 #[rustfmt::skip]
 const LEFT_OUT: &[&str] = &[
-    // Decimal and half floats.
-    "__DEC32", "__DEC64", "__DEC128", "__DEC_EVAL", "__DECIMAL_BID", "__FLT16", "__ARM_FP16",
+    
     // Instructions and their intrinsics.
     "__SSE", "__MMX", "__FXSR", "__k8", "__ATOMIC_HLE", "__ARM_NEON", "__ARM_FEATURE_FMA",
     "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA",
     // Extensions.
-    "__SEG_", "__HAVE_SPECULATION",
+    "__SEG_",
 ];
 
 /// The starts of the macros that gcc 12 lacks; the last only on SPARC, where it writes no unwind tables.

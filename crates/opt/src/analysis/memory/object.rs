@@ -50,6 +50,20 @@ impl Object {
         }
     }
 
+    /// Whether two pointers are the starts of objects that never lie in one place. Slots may share
+    /// theirs, and the linker may merge constants that have no name.
+    pub fn start_apart(module: &Module, function: &Function, pointers: [Value; 2]) -> bool {
+        let [a, b] = pointers.map(|pointer| Object::of(module, function, pointer));
+        let has_own_place = |object: Object| {
+            !matches!(object, Object::Constant(symbol) if module.symbols[symbol].linkage == Linkage::Private)
+                && object.sure_size(module, function).is_some_and(|size| size > 0)
+        };
+        a != b
+            && !matches!((a, b), (Object::Slot(_), Object::Slot(_)))
+            && has_own_place(a)
+            && has_own_place(b)
+    }
+
     /// The same, unless the loader may choose another as well.
     pub fn sure_size(self, module: &Module, function: &Function) -> Option<u64> {
         match self {

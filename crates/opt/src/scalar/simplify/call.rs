@@ -1,10 +1,12 @@
 //! The simplification of calls, from what is known of their callees.
 
-use keel_ir::{Flags, Node, Op, Param, Value};
+use keel_ir::fold::strings::Answer;
+use keel_ir::{Flags, Node, Op, Param, Type, Value};
 
 use super::Simplifier;
 use crate::analysis::{calls, library};
 use crate::module::summary::Interest;
+use crate::rules::Rewriter;
 
 impl Simplifier<'_, '_> {
     /// A call that has become direct, or whose callee is now finished, learns its callee's flags.
@@ -45,10 +47,29 @@ impl Simplifier<'_, '_> {
     }
 
     fn constant_result(&mut self, call: Value) -> Option<Value> {
-        let number = library::constant_result(self.cx.module, self.function, call)?;
-        let is_allowed =
-            calls::is_plain_query(self.function, call) && self.cx.allows("fold a call");
-        is_allowed.then(|| self.function.int(self.function.ty(call), number))
+        let (module, ty) = (self.cx.module, self.function.ty(call));
+        if let Some(folded) = library::mathematical_result(module, self.function, call) {
+            let is_allowed = !(folded.is_rounded
+                && self.cx.options.float_freedoms.heeds_rounding_mode)
+                && calls::can_be_replaced(self.function, call)
+                && self.cx.allows("fold a call");
+            return is_allowed.then(|| self.function.constant(ty, folded.bits));
+        }
+        let answer = library::answer_on_data(module, self.function, call)?;
+        if !calls::is_plain_query(self.function, call) || !self.cx.allows("fold a call") {
+            return None;
+        }
+        Some(match answer {
+            Answer::Number(number) => self.function.int(ty, number),
+            Answer::Null => self.function.constant(ty, 0),
+            Answer::Offset(bytes) => {
+                let operands = [
+                    self.function.operands(call)[1],
+                    self.function.constant(Type::I64, bytes.into()),
+                ];
+                self.make(Node::new(Op::PtrAdd, ty, &operands))
+            }
+        })
     }
 
     /// Even a `const` function reads an aggregate argument, and writes an aggregate result.

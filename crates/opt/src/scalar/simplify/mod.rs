@@ -19,6 +19,7 @@ use keel_ir::analysis::{Cfg, Dominators, Predecessor};
 use keel_ir::{Block, EntityRef, Function, Location, Node, Op, Type, Value};
 
 use crate::analysis::dirty::Changes;
+use crate::analysis::memory::object::Object;
 use crate::analysis::memory::{address, object_size};
 use crate::analysis::uses;
 use crate::analysis::values::Values;
@@ -313,6 +314,16 @@ impl Simplifier<'_, '_> {
 
     fn evident_value(&mut self, node: &Node) -> Option<u128> {
         match node.op {
+            Op::Eq | Op::Ne
+                if self.function.ty(node.arg(0)) == Type::Ptr
+                    && Object::start_apart(
+                        self.cx.module,
+                        self.function,
+                        [node.arg(0), node.arg(1)],
+                    ) =>
+            {
+                Some((node.op == Op::Ne).into())
+            }
             op if op.is_comparison() => {
                 self.values.decide(self.function, node, self.block).map(u128::from)
             }

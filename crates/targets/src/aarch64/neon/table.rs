@@ -259,6 +259,9 @@ keel_codegen::instruction_table! {
     UcvtfN = fixed_point("ucvtf.n", 0x2f00_e400);
     FcvtzsN = fixed_point("fcvtzs.n", 0x0f00_fc00);
     FcvtzuN = fixed_point("fcvtzu.n", 0x2f00_fc00);
+    FcvtFromHalf = special("fcvt.sh", 0x1ee2_4000, &[(Float(4), 0), (Float(2), 5)], S4).timed(Speed::Float);
+    FcvtToHalf = special("fcvt.hs", 0x1e23_c000, &[(Float(2), 0), (Float(4), 5)], S4).timed(Speed::Float);
+    FcvtDoubleToHalf = special("fcvt.hd", 0x1e63_c000, &[(Float(2), 0), (Float(8), 5)], S4).timed(Speed::Float);
     Fcvtl = row("fcvtl", 0x0e61_7800, LONG, S).floating();
     Fcvtn = row("fcvtn", 0x0e61_6800, NARROWING, S).floating();
     Fcvtxn = row("fcvtxn", 0x2e61_6800, NARROWING, S | SCALAR_S).floating();

@@ -35,6 +35,9 @@ macro_rules! in_format {
     };
 }
 
+pub mod mathematics;
+pub mod strings;
+
 /// An operation on one operand of type `from`, with a result of type `to`.
 pub fn unary(op: Op, from: Type, to: Type, a: u128) -> Option<u128> {
     let unused_bits = 128 - from.bits();
