@@ -1,7 +1,7 @@
 // What is not implemented is refused by name, and never compiled to something else.
 _Imaginary float upward; // error: the type '_Imaginary' is not supported
 register struct { long first; } pinned asm("rbx"); // error: must be a scalar
-__attribute__((target_clones("avx2", "default"))) void wide(void); // error: is not supported
+__attribute__((vector_mask)) void wide(void); // error: is not supported
 
 void outer(int n) {
     struct { int items[n]; } (*varying)(void); // error: a result of variable size is not supported

@@ -36,7 +36,6 @@
 #define __SIZEOF_POINTER__ 8
 #define __SIZEOF_PTRDIFF_T__ 8
 #define __SIZEOF_SIZE_T__ 8
-#define __SIZEOF_WCHAR_T__ 4
 #define __SIZEOF_WINT_T__ 4
 #define __SCHAR_MAX__ 0x7f
 #define __SCHAR_WIDTH__ 8

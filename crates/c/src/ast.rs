@@ -225,6 +225,8 @@ pub enum Primitive {
     VaArgPackLength,
     /// `MemCopy`, `MemMove` or `MemSet`; gives the destination.
     Memory(Op),
+    /// Of what the first argument points to, which has as many bytes as the second says.
+    ClearPadding,
     /// Whether the operation overflows in its arguments' type.
     Overflows(Op),
     AtomicLoad(Ordering),
@@ -371,6 +373,8 @@ pub struct Local {
     /// Whether anything but `++`, `--` and compound assignments does.
     pub replaced: bool,
     pub is_register: bool,
+    /// From `uninitialized`, which exempts it from `-ftrivial-auto-var-init=`.
+    pub is_never_filled: bool,
     /// Whether a jump may enter its scope without passing its declaration.
     pub bypassed: bool,
     /// Of a variable-length array: its scope takes memory from the stack that must outlive it.
@@ -477,6 +481,7 @@ pub enum Definition {
     Function(Box<Function>),
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub parameters: Vec<Parameter>,
     pub variadic: bool,

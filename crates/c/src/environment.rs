@@ -25,7 +25,7 @@ pub struct Chain {
 }
 
 /// What a function must provide for those that are nested in it, and for jumps from other frames.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Nest {
     pub functions: Vec<GlobalId>,
     /// The labels that they jump to.
@@ -40,6 +40,7 @@ impl Nest {
     }
 }
 
+#[derive(Clone)]
 pub struct Environment {
     /// The inner function's local that holds the environment's address.
     pub pointer: LocalId,

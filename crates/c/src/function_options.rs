@@ -8,6 +8,7 @@ use std::fmt::Debug;
 use crate::diagnostics::{Result, Warning};
 use crate::float_rules::FloatRules;
 use crate::names::Symbol;
+use crate::options::LocalFill;
 use crate::session::Session;
 use crate::source::Pos;
 
@@ -21,6 +22,9 @@ pub struct FunctionOptions {
     pub optimize_size: bool,
     /// `-fwrapv`.
     pub wrapv: bool,
+    /// `-ftrapv`, which counts only without that.
+    pub trapv: bool,
+    pub local_fill: Option<LocalFill>,
     /// Whether accesses carry type-based alias classes.
     pub strict_aliasing: bool,
     /// `-ffinite-loops`.
@@ -38,6 +42,8 @@ impl Default for FunctionOptions {
             optimize: false,
             optimize_size: false,
             wrapv: false,
+            trapv: false,
+            local_fill: None,
             strict_aliasing: true,
             finite_loops: false,
             exceptions: false,

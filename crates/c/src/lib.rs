@@ -49,8 +49,8 @@ pub use diagnostics::{WatchedCalls, warning_names};
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{
-    HeaderFolders, Input, MacroDump, MacroOption, Options, PositionIndependence, Standard,
-    Visibility,
+    HeaderFolders, Input, LocalFill, MacroDump, MacroOption, Options, PositionIndependence,
+    Standard, Visibility,
 };
 pub use pragmas::entries as pragma_table;
 use preprocess::Preprocessor;

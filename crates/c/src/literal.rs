@@ -167,6 +167,7 @@ impl Encoding {
             [b'u', b'8', ..] => Encoding::Utf8,
             [b'u', ..] => Encoding::Utf16,
             [b'U', ..] => Encoding::Utf32,
+            [b'L', ..] if session.options.short_wchar => Encoding::Utf16,
             [b'L', ..] => Encoding::Wide,
             _ => Encoding::Plain,
         }

@@ -52,6 +52,13 @@ pub enum Visibility {
     Internal,
 }
 
+/// What `-ftrivial-auto-var-init=` puts in locals that have no initializer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocalFill {
+    Zero,
+    Pattern,
+}
+
 /// What `-E` prints of macro definitions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MacroDump {
@@ -174,6 +181,22 @@ pub struct Options {
     pub char_is_signed: Option<bool>,
     /// `-fshort-enums`.
     pub short_enums: bool,
+    /// `-fshort-wchar`.
+    pub short_wchar: bool,
+    /// `-fpack-struct`.
+    pub pack_structs: bool,
+    /// `-fpack-struct=`: the greatest alignment of members, until a pragma says otherwise.
+    pub member_align: Option<u32>,
+    /// `-mms-bitfields`.
+    pub microsoft_layout: bool,
+    /// `-fms-extensions`: a member without a name may have any struct or union type.
+    pub microsoft_extensions: bool,
+    /// `-fplan9-extensions`.
+    pub plan9_extensions: bool,
+    /// `-fstrict-flex-arrays=`, from 0 to 3.
+    pub flexible_arrays: u8,
+    /// Cleared by `-fexcess-precision=16`, under which each operation on `_Float16` is rounded.
+    pub excess_precision: bool,
     /// `-fgnu89-inline`; C89 implies it.
     pub gnu89_inline: bool,
     /// `-finstrument-functions`.
@@ -283,6 +306,14 @@ impl Default for Options {
             option_reader: None,
             char_is_signed: None,
             short_enums: false,
+            short_wchar: false,
+            pack_structs: false,
+            member_align: None,
+            microsoft_layout: false,
+            microsoft_extensions: false,
+            plan9_extensions: false,
+            flexible_arrays: 0,
+            excess_precision: true,
             gnu89_inline: false,
             instrument_functions: false,
             checks_branches: false,

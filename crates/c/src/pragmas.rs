@@ -44,8 +44,8 @@ pub enum Pragma {
 impl Meaning for Pragma {
     fn support(&self) -> Support {
         match self {
-            Pragma::Harmless => Support::Harmless,
-            Pragma::Refused | Pragma::DecimalConstants | Pragma::StructLayout => Support::Refused,
+            Pragma::Harmless | Pragma::StructLayout => Support::Harmless,
+            Pragma::Refused | Pragma::DecimalConstants => Support::Refused,
             _ => Support::Implemented,
         }
     }
@@ -83,8 +83,8 @@ name_table! {
     "GCC ivdep" | "STDC CX_LIMITED_RANGE" => Pragma::Harmless, "They only permit speed";
     "acc" => Pragma::Harmless, "It needs -fopenacc, which is refused";
 
-    "STDC FLOAT_CONST_DECIMAL64" => Pragma::DecimalConstants, "With ON: decimal floating point";
-    "ms_struct" => Pragma::StructLayout, "With on: another layout";
+    "STDC FLOAT_CONST_DECIMAL64" => Pragma::DecimalConstants, "With ON: constants without a suffix would be decimal";
+    "ms_struct" => Pragma::StructLayout, "gcc obeys it only on Darwin, so layouts stay as they are; with on, it gets a warning";
     "GCC aarch64" | "GCC pch_preprocess" => Pragma::Refused, "They read what only gcc has";
 }
 

@@ -51,6 +51,8 @@ bitflags::bitflags! {
         /// From `noipa`.
         const OPAQUE = 1 << 35;
         const NO_COPIES = 1 << 36;
+        /// From `uninitialized`.
+        const NEVER_FILLED = 1 << 48;
         const MS_ABI = 1 << 56;
         const SYSV_ABI = 1 << 57;
         const CONVENTIONS = Self::MS_ABI.bits() | Self::SYSV_ABI.bits();
@@ -58,6 +60,24 @@ bitflags::bitflags! {
         const NAKED = 1 << 59;
         /// A variable of the file that lives in a register. Its link name is that register's, with a `%`.
         const IN_REGISTER = 1 << 60;
+    }
+}
+
+bitflags::bitflags! {
+    /// The attributes that only `__builtin_has_attribute` looks at.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Notes: u16 {
+        const ALLOCATION_ALIGN = 1;
+        const ARTIFICIAL = 1 << 1;
+        const ASSUMED_ALIGN = 1 << 2;
+        const EXTERNALLY_VISIBLE = 1 << 3;
+        const FLATTEN = 1 << 4;
+        const HOT = 1 << 5;
+        const LEAF = 1 << 6;
+        const NON_NULL = 1 << 7;
+        const NON_STRING = 1 << 8;
+        const RETURNS_NON_NULL = 1 << 9;
+        const SENTINEL = 1 << 10;
     }
 }
 
@@ -109,6 +129,16 @@ impl PackingOrder {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Attributes {
     pub marks: Marks,
+    pub notes: Notes,
+    /// Whether the source has any.
+    pub are_written: bool,
+    /// From `ms_struct`, or else `gcc_struct`.
+    pub microsoft_layout: Option<bool>,
+    /// From `strict_flex_array`.
+    pub flexible_arrays: Option<u8>,
+    pub counted_by: Symbol,
+    /// From `target_clones`, with a comma after each.
+    pub clones: Symbol,
     /// From `aligned` and `_Alignas`.
     pub align: u32,
     /// For a type, the `aligned` that is applied last counts, and not the strictest. Zero if `mode` or
@@ -160,6 +190,11 @@ impl Attributes {
         let either =
             |earlier: Symbol, later: Symbol| if later.is_empty() { earlier } else { later };
         self.marks |= later.marks;
+        self.notes |= later.notes;
+        self.are_written |= later.are_written;
+        self.flexible_arrays = later.flexible_arrays.or(self.flexible_arrays);
+        self.counted_by = either(self.counted_by, later.counted_by);
+        self.clones = either(self.clones, later.clones);
         self.align = self.align.max(later.align);
         self.type_align = later.type_align.or(self.type_align);
         self.vector_bytes = self.vector_bytes.max(later.vector_bytes);
@@ -226,6 +261,7 @@ impl Attributes {
             marks: self.marks - left_out,
             alias: Symbol::EMPTY,
             versions: Symbol::EMPTY,
+            clones: Symbol::EMPTY,
             visibility: None,
             notice: None,
             mode: Symbol::EMPTY,

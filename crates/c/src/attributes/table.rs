@@ -2,7 +2,7 @@
 
 use keel_ir::Target;
 
-use super::Marks;
+use super::{Marks, Notes};
 use crate::catalog::{Meaning, Support, name_table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,6 +13,10 @@ pub enum Attribute {
     Cleanup,
     Constructor,
     Copy,
+    CountedBy,
+    FlexibleArrays,
+    MicrosoftLayout(bool),
+    TargetClones,
     Deprecated,
     Destructor,
     Error,
@@ -37,6 +41,8 @@ pub enum Attribute {
     WeakReference,
     Zeroing,
     Harmless,
+    /// Harmless, but recorded.
+    Noted(Notes),
     Refused,
     /// Refused, but for the one argument that asks for what every function has.
     RefusedUnless(&'static str),
@@ -49,7 +55,7 @@ pub enum Attribute {
 impl Meaning for Attribute {
     fn support(&self) -> Support {
         match self {
-            Harmless => Support::Harmless,
+            Harmless | Noted(_) => Support::Harmless,
             Refused | RefusedUnless(_) | RefusedIfDefined | RefusedIfBranchesAreChecked => {
                 Support::Refused
             }
@@ -59,7 +65,7 @@ impl Meaning for Attribute {
 }
 
 use Attribute::{
-    Harmless, Mark, Refused, RefusedIfBranchesAreChecked, RefusedIfDefined, RefusedUnless,
+    Harmless, Mark, Noted, Refused, RefusedIfBranchesAreChecked, RefusedIfDefined, RefusedUnless,
 };
 
 name_table! {
@@ -74,6 +80,7 @@ name_table! {
     "const" => Mark(Marks::CONST), "The function neither reads nor writes memory";
     "constructor" => Attribute::Constructor, "Runs before main";
     "copy" => Attribute::Copy, "The attributes of another function or variable";
+    "counted_by" => Attribute::CountedBy, "The member that holds an array's length, for `__builtin_dynamic_object_size`";
     "deprecated" => Attribute::Deprecated, "A use gets a warning";
     "destructor" => Attribute::Destructor, "Runs after main";
     "error" => Attribute::Error, "A call that is left after optimization is an error";
@@ -106,11 +113,13 @@ name_table! {
     "scalar_storage_order" => Attribute::StorageOrder, "The byte order of a struct's members";
     "section" => Attribute::Section, "The section of the definition";
     "stack_protect" => Mark(Marks::STACK_GUARD), "Guarded whenever the stack protector is on";
+    "strict_flex_array" => Attribute::FlexibleArrays, "As under -fstrict-flex-arrays=, for one member";
     "symver" => Attribute::SymbolVersion, "A versioned name for the definition";
     "target" => Attribute::Target, "Instruction sets for one function";
     "tls_model" => Attribute::TlsModel, "As under -ftls-model=";
     "transparent_union" => Mark(Marks::TRANSPARENT_UNION), "An argument may be any member";
     "unavailable" => Attribute::Unavailable, "A use is an error";
+    "uninitialized" => Mark(Marks::NEVER_FILLED), "Exempt from -ftrivial-auto-var-init=";
     "unused" | "maybe_unused" => Mark(Marks::MAYBE_UNUSED), "Silences -Wunused";
     "used" => Mark(Marks::USED), "Emitted even if nothing refers to it";
     "vector_size" => Attribute::VectorSize, "A vector of that many bytes";
@@ -127,17 +136,28 @@ name_table! {
     "naked" on "x86_64" => Mark(Marks::NAKED | Marks::NO_INLINE | Marks::OPAQUE | Marks::NO_STACK_GUARD | Marks::NO_INSTRUMENTATION),
         "No prologue and no epilogue; a body that needs a frame is an error";
 
-    "alloc_align" | "assume_aligned" | "leaf" | "nonnull" | "reproducible" | "returns_nonnull" | "unsequenced"
-        => Harmless, "Promises that the optimizer does not rely on";
-    "flatten" | "hot" => Harmless, "Hints about speed";
+    "gcc_struct" on "x86_64" => Attribute::MicrosoftLayout(false), "The usual layout, also under -mms-bitfields";
+    "ms_struct" on "x86_64" => Attribute::MicrosoftLayout(true), "As under -mms-bitfields";
+    "target_clones" on "x86_64" => Attribute::TargetClones, "A copy for each instruction set; a resolver chooses at load time";
+
+    "alloc_align" => Noted(Notes::ALLOCATION_ALIGN), "Promises that the optimizer does not rely on";
+    "assume_aligned" => Noted(Notes::ASSUMED_ALIGN);
+    "leaf" => Noted(Notes::LEAF);
+    "nonnull" => Noted(Notes::NON_NULL);
+    "returns_nonnull" => Noted(Notes::RETURNS_NON_NULL);
+    "reproducible" | "unsequenced" => Harmless;
+    "flatten" => Noted(Notes::FLATTEN), "Hints about speed";
+    "hot" => Noted(Notes::HOT);
     "no_icf" => Harmless, "Keel does not merge functions";
-    "designated_init" | "format_arg" | "nonstring" | "sentinel" | "tainted_args" | "warn_if_not_aligned"
+    "designated_init" | "format_arg" | "tainted_args" | "warn_if_not_aligned"
         => Harmless, "They bear only on warnings that Keel lacks";
-    "artificial" => Harmless, "It only hides an inlined function from a debugger";
-    "externally_visible" => Harmless, "Keel never makes an external symbol local";
+    "nonstring" => Noted(Notes::NON_STRING);
+    "sentinel" => Noted(Notes::SENTINEL);
+    "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
+    "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
     "no_address_safety_analysis" | "no_profile_instrument_function" | "no_sanitize" | "no_sanitize_address"
         | "no_sanitize_coverage" | "no_sanitize_thread" | "no_sanitize_undefined" | "no_split_stack"
-        | "no_stack_limit" | "uninitialized"
+        | "no_stack_limit"
         => Harmless, "Exemptions from options that are refused";
     "transaction_callable" | "transaction_may_cancel_outer" | "transaction_pure" | "transaction_safe"
         | "transaction_safe_dynamic" | "transaction_unsafe" | "transaction_wrap"
@@ -147,13 +167,14 @@ name_table! {
     "cf_check" | "fentry_name" | "fentry_section" on "x86_64" => Harmless, "They need options that are refused";
     "callee_pop_aggregate_return" | "cdecl" | "fastcall" | "regparm" | "sseregparm" | "stdcall" | "thiscall" on "x86_64"
         => Harmless, "They are for 32-bit code";
-    "gcc_struct" | "nodirect_extern_access" on "x86_64" => Harmless, "What Keel always does";
+    "nodirect_extern_access" on "x86_64" => Harmless, "What Keel always does";
 
-    "target_clones" | "vector_mask" => Refused, "Meaning";
+    "vector_mask" => Refused, "Meaning";
+    "target_clones" on "aarch64" "sparc64" => Refused, "gcc 12 has no resolver for these targets either";
     "patchable_function_entry" => RefusedUnless("0"), "Room for patches, unless it is 0";
     "nocf_check" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
     "simd" => RefusedIfDefined, "On a definition, which would need vector variants";
-    "interrupt" | "ms_hook_prologue" | "ms_struct" | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";
+    "interrupt" | "ms_hook_prologue" | "no_caller_saved_registers" on "x86_64" => Refused, "Other conventions";
     "function_return" | "indirect_branch" on "x86_64" => RefusedUnless("\"keep\""), "Hardening, unless it is \"keep\"";
     "indirect_return" on "x86_64" => RefusedIfBranchesAreChecked, "Under -fcf-protection; without it, it means nothing";
     "aarch64_vector_pcs" on "aarch64" => RefusedIfDefined, "On a definition, which would have to keep more registers";

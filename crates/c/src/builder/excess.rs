@@ -39,7 +39,9 @@ impl TreeBuilder<'_> {
             return wide;
         }
         let rounded = self.convert(wide, ty);
-        self.excess.insert(rounded, wide);
+        if self.session.options.excess_precision {
+            self.excess.insert(rounded, wide);
+        }
         rounded
     }
 }

@@ -97,7 +97,8 @@ impl TreeBuilder<'_> {
         if self.unit.constant(size) == Some(1) {
             return index;
         }
-        self.binary(Op::Mul, self.overflow_flags(Type::LONG), index, size, pos)
+        let flags = if self.options.trapv { Flags::NONE } else { self.overflow_flags(Type::LONG) };
+        self.binary(Op::Mul, flags, index, size, pos)
     }
 
     pub fn integer_absolute(&mut self, value: ExprId, pos: Pos) -> ExprId {
@@ -105,7 +106,9 @@ impl TreeBuilder<'_> {
         let value = self.share(value, &mut shared);
         let zero = self.integer(self.ty(value), 0, pos);
         let is_negative = self.compare(Op::SLt, false, value, zero, pos);
-        let negated = self.unary(Op::Neg, Flags::NONE, value, pos);
+        let flags =
+            if self.options.trapv { self.overflow_flags(self.ty(value)) } else { Flags::NONE };
+        let negated = self.unary(Op::Neg, flags, value, pos);
         let result = self.select(is_negative, negated, value, pos);
         self.with_shared(&shared, result)
     }

@@ -32,6 +32,7 @@ pub enum Builtin {
     Offsetof,
     TypesCompatible,
     ChooseExpr,
+    HasAttribute,
     ConvertVector,
     /// `Op::Instruction` or `Op::EffectInstruction`.
     Instruction(Op),
@@ -47,6 +48,7 @@ pub enum Builtin {
         dynamic: bool,
     },
     ClassifyType,
+    ClearPadding,
     Trap,
     Unreachable,
     SetJump,
@@ -189,7 +191,13 @@ impl Builtin {
         use Builtin::*;
         matches!(
             self,
-            VaArg | Offsetof | TypesCompatible | ChooseExpr | ConvertVector | Instruction(_)
+            VaArg
+                | Offsetof
+                | TypesCompatible
+                | ChooseExpr
+                | HasAttribute
+                | ConvertVector
+                | Instruction(_)
         )
     }
 }
@@ -241,6 +249,8 @@ name_table! {
     "bswap128" => Builtin::ByteSwap(Type::UNSIGNED_INT128);
     "extract_return_addr" => Builtin::ReturnPoint { reverse: false };
     "frob_return_addr" => Builtin::ReturnPoint { reverse: true };
+    "has_attribute" => Builtin::HasAttribute;
+    "clear_padding" => Builtin::ClearPadding;
     "thread_pointer" => Builtin::ThreadPointer;
     "speculation_safe_value" => Builtin::SpeculationBarrier;
     "keel_blend" => Builtin::Blend, "For Keel's own tables of intrinsics";

@@ -180,6 +180,9 @@ impl Checker<'_> {
             Builtin::FrameAddress | Builtin::ReturnAddress => self.frame_builtin(builtin, call),
             Builtin::Pause => self.arguments(call).and_then(|[]| self.barrier("pause", pos)),
             Builtin::SpeculationBarrier => self.speculation_barrier(call),
+            Builtin::ClearPadding => {
+                self.arguments(call).and_then(|[pointer]| self.clear_padding(pointer, pos))
+            }
             Builtin::ThreadPointer => self.arguments(call).and_then(|[]| self.thread_pointer(pos)),
             Builtin::Line => self.arguments(call).map(|[]| {
                 self.builder.integer(Type::INT, self.session.locate(pos).line.into(), pos)
@@ -229,6 +232,7 @@ impl Checker<'_> {
             | Builtin::Offsetof
             | Builtin::TypesCompatible
             | Builtin::ChooseExpr
+            | Builtin::HasAttribute
             | Builtin::Instruction(_)
             | Builtin::ConvertVector => {
                 unreachable!("the parser has a rule for this built-in")
@@ -266,6 +270,31 @@ impl Checker<'_> {
         let result = self.sequence(barrier, value);
         let result = self.after_effects(&call.arguments[1..], result);
         Ok(self.with_shared(&shared, result))
+    }
+
+    fn clear_padding(&mut self, pointer: ExprId, pos: Pos) -> Result<ExprId> {
+        let types = self.types();
+        let Some(object) = types.pointee(self.ty(pointer)).filter(|&it| types.is_complete(it))
+        else {
+            return Err(self.error(
+                self.extent(pointer),
+                "the argument does not point to an object of a complete type",
+            ));
+        };
+        let element = types.innermost_element(object);
+        if element.has(Qualifiers::CONST) {
+            return Err(
+                self.error(self.extent(pointer), "the argument points to a read-only object")
+            );
+        }
+        if types.has_variable_size(element) || element.has(Qualifiers::SEGMENTS) {
+            return Err(self.error(
+                pos,
+                "clearing padding is not supported in a struct of variable size, or in a segment",
+            ));
+        }
+        let size = self.size_of_type(object, pos)?;
+        Ok(self.primitive(Primitive::ClearPadding, &[pointer, size], Type::VOID, pos))
     }
 
     fn thread_pointer(&mut self, pos: Pos) -> Result<ExprId> {

@@ -105,6 +105,13 @@ impl Checker<'_> {
         if from.is(to) {
             return Ok(self.convert(expr, to));
         }
+        if self.session.options.plan9_extensions
+            && let Some(target) = types.pointee(to)
+            && let Some(inner) = self.pointer_to_anonymous(expr, target)
+        {
+            return self.assignable(inner, to, purpose);
+        }
+        let types = self.types();
         let hint = || match types.pointee(to) {
             Some(target) if target.is(from) && self.is_lvalue(expr) => {
                 "; take its address with '&'"

@@ -172,6 +172,7 @@ impl Checker<'_> {
             assigned: false,
             replaced: false,
             is_register: false,
+            is_never_filled: false,
             bypassed: false,
             keeps_stack: false,
             register_name: Symbol::EMPTY,
@@ -193,6 +194,7 @@ impl Checker<'_> {
         self.bind_new(name, pos, Entity::Local(id))?;
         let local = &mut self.unit.locals[id];
         local.align = attributes.align;
+        local.is_never_filled = attributes.has(Marks::NEVER_FILLED);
         local.is_register = declaration.storage == Storage::Register;
         local.register_name = declaration.asm_name;
         Ok(id)

@@ -304,7 +304,11 @@ impl Checker<'_> {
             type_align: None,
             ..inner
         };
-        let mut passed = Attributes::default();
+        let mut passed = Attributes {
+            notes: rest.notes,
+            are_written: rest.are_written,
+            ..Attributes::default()
+        };
         if next != Inward::Pointer {
             passed = Attributes { marks: rest.marks - Marks::PACKED, visibility: None, ..rest };
         }

@@ -10,6 +10,7 @@ mod atomic;
 mod automatic;
 mod builtin;
 mod call;
+mod clones;
 mod constancy;
 mod constraints;
 mod convert;
@@ -20,6 +21,7 @@ mod float_builtin;
 mod float_pragma;
 mod function;
 mod global_register;
+mod has_attribute;
 mod initializer;
 mod inner;
 mod integer_builtin;
@@ -29,6 +31,7 @@ mod lint;
 mod literal;
 mod nested;
 mod nonlocal;
+mod members;
 mod named_builtin;
 mod notice;
 mod openmp;
@@ -70,7 +73,7 @@ use keel_ir::Visibility;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{ExprId, GlobalId, LocalId, StmtId};
-use crate::attributes::Notice;
+use crate::attributes::{Attributes, Notice};
 use crate::builder::TreeBuilder;
 use crate::diagnostics::{Place, Reported, Result};
 use crate::names::SymbolMap;
@@ -113,6 +116,8 @@ pub struct Checker<'a> {
     pub usage: Usage,
     /// Each with the place of its declaration.
     notices: FxHashMap<Noticed, (Notice, Pos)>,
+    /// The attributes of those that have any.
+    written_attributes: FxHashMap<Noticed, Attributes>,
     /// The names in old-style lists that have been declared.
     typed_parameters: FxHashSet<LocalId>,
     /// The messages that are due if a function's body turns out to be only for inlining.
@@ -167,6 +172,7 @@ impl<'a> Checker<'a> {
             searches: 0,
             usage: Usage::default(),
             notices: FxHashMap::default(),
+            written_attributes: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
             va_list: Type::VOID_POINTER,

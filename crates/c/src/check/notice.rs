@@ -15,6 +15,7 @@ pub enum Noticed {
     Enumerator(ExprId),
     Member(RecordId, Symbol),
     Tag(TypeId),
+    Record(RecordId),
 }
 
 impl Checker<'_> {
@@ -22,6 +23,15 @@ impl Checker<'_> {
     pub fn post_notice(&mut self, noticed: Noticed, attributes: &Attributes, pos: Pos) {
         if let Some(notice) = attributes.notice {
             self.notices.insert(noticed, (notice, pos));
+        }
+        self.keep_attributes(noticed, attributes);
+    }
+
+    /// For `__builtin_has_attribute`.
+    #[inline]
+    pub(super) fn keep_attributes(&mut self, noticed: Noticed, attributes: &Attributes) {
+        if attributes.are_written {
+            self.written_attributes.insert(noticed, *attributes);
         }
     }
 

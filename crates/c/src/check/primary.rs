@@ -155,7 +155,7 @@ impl Checker<'_> {
         loop {
             let field = self.find_member(self.ty(record), name)?;
             record = self.field(record, field, name.pos);
-            if !self.types().fields[field].name.is_empty() {
+            if self.is_named(field, name.symbol) {
                 let member = Noticed::Member(self.types().fields[field].record, name.symbol);
                 self.check_notice(member, name.symbol, name.pos);
                 return Ok(self.named_constant(record));
@@ -166,7 +166,11 @@ impl Checker<'_> {
     /// The field that is the member `name`, or the anonymous one that contains it.
     pub(super) fn find_member(&self, ty: Type, name: Token) -> Result<FieldId> {
         let types = self.types();
-        let find = |record: RecordId| types.find_member(record, name.symbol);
+        let find = |record: RecordId| {
+            types
+                .find_member(record, name.symbol)
+                .or_else(|| self.member_by_typedef(record, name.symbol))
+        };
         types.as_record(ty).and_then(find).ok_or_else(|| {
             let (spelled, member) = (self.quote(ty.unqualified()), self.session.text(name.symbol));
             let message = match types.kind(ty) {

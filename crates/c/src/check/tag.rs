@@ -95,12 +95,20 @@ impl Checker<'_> {
             ));
         }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
+        let plain = Member { width, ..Member::new(name, pos, ty) };
         if name.is_empty() && width.is_none() {
             // Attributes before a nameless struct or union have no declaration to apply to.
-            return Ok(Member { name, pos, ty, width, packed: false, align: attributes.alignas });
+            return Ok(Member { align: attributes.alignas, ..plain });
         }
-        let (packed, align) = (attributes.has(Marks::PACKED), attributes.align);
-        Ok(Member { name, pos, ty, width, packed, align })
+        self.check_counted_member(declaration)?;
+        let &Attributes { align, counted_by, flexible_arrays, .. } = attributes;
+        Ok(Member {
+            packed: attributes.has(Marks::PACKED),
+            align,
+            counted_by,
+            flexible_arrays,
+            ..plain
+        })
     }
 
     fn bit_field_size(&mut self, declaration: &Declaration, width: ExprId) -> Result<u8> {
@@ -136,8 +144,10 @@ impl Checker<'_> {
     ) -> Result<()> {
         self.require_undefined(ty, pos)?;
         self.check_members(ty, members, pos)?;
+        let options = self.session.options;
         let layout = RecordLayout {
-            packed: attributes.has(Marks::PACKED),
+            packed: attributes.has(Marks::PACKED) || options.pack_structs,
+            is_microsoft: attributes.microsoft_layout.unwrap_or(options.microsoft_layout),
             align: attributes.type_align.unwrap_or(0),
             byte_order: attributes.byte_order.or(pragmas.byte_order),
             ..pragmas
@@ -154,6 +164,8 @@ impl Checker<'_> {
             let record = &mut self.unit.types.records[id];
             record.transparent = record.is_union && attributes.has(Marks::TRANSPARENT_UNION);
             record.may_alias = attributes.has(Marks::MAY_ALIAS);
+            self.keep_attributes(super::Noticed::Record(id), attributes);
+            self.check_counters(id, id)?;
         }
         Ok(())
     }

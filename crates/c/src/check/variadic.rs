@@ -17,17 +17,13 @@ impl Checker<'_> {
         else {
             return Ok(Type::VOID_POINTER);
         };
-        let member = |&(name, ty): &(&'static str, keel_ir::Type)| Member {
-            name: session.intern(name.as_bytes()),
-            pos: Pos::default(),
-            ty: if ty.is_int() {
+        let member = |&(name, ty): &(&'static str, keel_ir::Type)| {
+            let ty = if ty.is_int() {
                 Type::integer(ty.bytes().into(), false)
             } else {
                 Type::VOID_POINTER
-            },
-            width: None,
-            packed: false,
-            align: 0,
+            };
+            Member::new(session.intern(name.as_bytes()), Pos::default(), ty)
         };
         let types = &mut self.unit.types;
         let record = types.declare_record(session.intern(b"__va_list_tag"), false);

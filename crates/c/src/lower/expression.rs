@@ -128,8 +128,13 @@ impl FunctionLowering<'_, '_, '_> {
 
     #[inline]
     fn read(&mut self, lvalue: ExprId) -> Operand {
-        let place = self.place(lvalue);
-        self.load(place, self.unit.exprs[lvalue].ty)
+        let (place, ty) = (self.place(lvalue), self.unit.exprs[lvalue].ty);
+        match (self.load(place, ty), place) {
+            (Operand::Scalar(pointer), Place::Memory(memory)) if self.unit.measures_objects => {
+                Operand::Scalar(self.counted(lvalue, memory, pointer))
+            }
+            (value, _) => value,
+        }
     }
 
     /// Evaluates an expression for its effects.
@@ -227,6 +232,7 @@ impl FunctionLowering<'_, '_, '_> {
                 self.decimal_arithmetic(op, ty, left, right)
             }
             ExprKind::Unary(op, flags, _) => {
+                self.check_overflow(op, flags, left, None);
                 let flags = flags | self.float_flags(op, left);
                 self.ins().unary_with(op, flags, left)
             }
@@ -236,6 +242,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             ExprKind::Binary(op, flags, _, right) => {
                 let (right, flags) = (self.scalar(right), flags | self.float_flags(op, left));
+                self.check_overflow(op, flags, left, Some(right));
                 self.ins().binary_with(op, flags, left, right)
             }
             ExprKind::Compare { op, swapped, right, .. } => {

@@ -249,6 +249,7 @@ impl FunctionLowering<'_, '_, '_> {
             self.expose_locals();
             self.save_landings();
         }
+        self.fill_bypassed_locals();
         self.statements(body.body);
         if !self.builder.is_terminated() {
             self.locate(body.end);
@@ -283,14 +284,22 @@ impl FunctionLowering<'_, '_, '_> {
                 self.outer.object_align(local.ty, local.align),
             ))
         };
-        match (storage, self.source_variable(id)) {
-            (Storage::Variable(it), Some(source)) => {
+        *self.frame.storage(id) = Some(storage);
+        self.describe_storage(id);
+        storage
+    }
+
+    /// Tells a debugger where a local lives, if that is settled.
+    pub fn describe_storage(&mut self, id: LocalId) {
+        match (*self.frame.storage(id), self.source_variable(id)) {
+            (Some(Storage::Variable(it)), Some(source)) => {
                 self.builder.describe_variable(it, source, false)
             }
-            (Storage::Slot(it), Some(source)) => self.builder.describe_slot(it, source, false),
+            (Some(Storage::Slot(it)), Some(source)) => {
+                self.builder.describe_slot(it, source, false)
+            }
             _ => {}
         }
-        *self.frame.storage(id).insert(storage)
     }
 
     /// What the stack protector needs to know of an object.

@@ -7,10 +7,10 @@ use super::function::FunctionLowering;
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
 use crate::attributes::Marks;
 use crate::builtins;
-use crate::types::Type;
+use crate::types::{Length, Type, TypeKind};
 
 impl<'s> FunctionLowering<'_, '_, 's> {
-    fn extent(&mut self, pointer: Value, size: Value, kind: ExtentKind) -> Value {
+    pub fn extent(&mut self, pointer: Value, size: Value, kind: ExtentKind) -> Value {
         self.ins().operation(Op::Extent, IrType::Ptr, &[pointer, size], kind as u32)
     }
 
@@ -65,7 +65,12 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             return start;
         }
         let endless = self.ins().int(IrType::I64, -1);
-        self.extent(start, endless, ExtentKind::Member)
+        let start = self.extent(start, endless, ExtentKind::Member);
+        if self.types.is_array(self.unit.exprs[object].ty) {
+            self.counted(object, memory, start)
+        } else {
+            start
+        }
     }
 
     /// What a member or an element is a part of.
@@ -143,9 +148,26 @@ impl<'s> FunctionLowering<'_, '_, 's> {
             }
             (part, structs) = (outer, structs + u32::from(!record.is_union));
         }
-        let is_last_array = self.types.is_array(ty) && structs <= 1;
+        let is_last_array = structs <= 1 && self.may_be_flexible(member);
         is_last_array && matches!(self.unit.exprs[part].kind, ExprKind::Deref(_))
             || self.ends_in_flexible_array(ty)
+    }
+
+    /// Whether it is an array whose length `-fstrict-flex-arrays=`, or its attribute, lets mean nothing.
+    fn may_be_flexible(&self, member: ExprId) -> bool {
+        let TypeKind::Array(_, length) = self.types.kind(self.unit.exprs[member].ty) else {
+            return false;
+        };
+        let own = match self.unit.exprs[member].kind {
+            ExprKind::Member(_, field) => self.types.fields[field].flexible_arrays,
+            _ => None,
+        };
+        match (own.unwrap_or(self.outer.session.options.flexible_arrays), length) {
+            (1, Length::Fixed(count)) => count <= 1,
+            (2, Length::Fixed(count)) => count == 0,
+            (3, Length::Fixed(_)) => false,
+            _ => true,
+        }
     }
 
     /// What a call gives, with the size that `alloc_size` or the library's standard gives it.

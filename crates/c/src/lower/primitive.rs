@@ -62,6 +62,11 @@ impl FunctionLowering<'_, '_, '_> {
                 self.ins().block_operation(op, values[0], values[1], values[2], Access::aligned(1));
                 values[0]
             }
+            Primitive::ClearPadding => {
+                let object = self.types.pointee(self.unit.exprs[arguments[0]].ty).unwrap_or(ty);
+                self.clear_padding(Memory::untyped(values[0], 1), object, values[1], pos);
+                return Operand::Void;
+            }
             Primitive::Overflows(op) => {
                 let signed = self.types.is_signed(self.unit.exprs[arguments[0]].ty);
                 let truth = self.ins().overflows(op, signed, values[0], values[1]);

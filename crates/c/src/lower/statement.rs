@@ -107,6 +107,9 @@ impl FunctionLowering<'_, '_, '_> {
     fn declare(&mut self, id: LocalId, initializer: Option<InitId>) {
         self.describe_local(id, debug::Storage::Local);
         let local = &self.unit.locals[id];
+        if local.bypassed && self.options.local_fill.is_some() {
+            self.describe_storage(id);
+        }
         if !local.register_name.is_empty() {
             self.declare_register(id, initializer.is_some());
         }
@@ -122,7 +125,10 @@ impl FunctionLowering<'_, '_, '_> {
         }
         if let Some(initializer) = initializer {
             self.initialize(id, initializer);
+            self.fill_padding_of_local(id);
             self.track_local(id, initializer);
+        } else {
+            self.fill_local(id, None);
         }
         self.frame
             .exits
@@ -145,6 +151,7 @@ impl FunctionLowering<'_, '_, '_> {
             self.expose(address);
             self.save_landings();
         }
+        self.fill_local(id, Some(size));
         if !local.keeps_stack {
             self.frame.exits.push(Exit::FreeArray(id, saved));
         }

@@ -102,7 +102,7 @@ impl Parser<'_, '_> {
     }
 
     /// Keywords, such as `const`, are names here too.
-    fn attribute_name(&mut self) -> Result<Token> {
+    pub(super) fn attribute_name(&mut self) -> Result<Token> {
         let is_word = self
             .session
             .bytes(self.token.symbol)
@@ -111,7 +111,8 @@ impl Parser<'_, '_> {
         if is_word { Ok(self.advance()) } else { Err(self.unexpected("an attribute's name")) }
     }
 
-    fn attribute(&mut self, into: &mut Attributes, mut is_gnu: bool) -> Result<()> {
+    pub(super) fn attribute(&mut self, into: &mut Attributes, mut is_gnu: bool) -> Result<()> {
+        into.are_written = true;
         let session = self.session;
         let mut name = self.attribute_name()?;
         let is_standard = !is_gnu
@@ -126,6 +127,10 @@ impl Parser<'_, '_> {
             .filter(|_| is_gnu || is_standard);
         match attribute {
             Some(Attribute::Harmless) => {}
+            Some(Attribute::Noted(notes)) => into.notes |= notes,
+            Some(Attribute::MicrosoftLayout(is_microsoft)) => {
+                _ = into.microsoft_layout.get_or_insert(is_microsoft)
+            }
             Some(Attribute::RefusedIfBranchesAreChecked) if !session.options.checks_branches => {}
             Some(Attribute::RefusedUnless(usual)) if self.has_first_argument(usual) => {}
             Some(Attribute::RefusedIfDefined) => into.bars_definition = name.symbol,
@@ -292,6 +297,20 @@ impl Parser<'_, '_> {
                     let pairs = [session.bytes(into.sized_parameters), &[pointer, count]].concat();
                     into.sized_parameters = session.intern_copy(&pairs);
                 }
+            }
+            Attribute::TargetClones => loop {
+                let more = self.string_bytes()?;
+                into.clones =
+                    session.intern_copy(&[session.bytes(into.clones), &more, b","].concat());
+                if !self.eat(Kind::Comma) {
+                    break;
+                }
+            },
+            Attribute::CountedBy => into.counted_by = self.identifier()?.symbol,
+            Attribute::FlexibleArrays => {
+                let level =
+                    u8::try_from(self.constant_expression("the level")?).ok().filter(|&it| it <= 3);
+                into.flexible_arrays = Some(level.ok_or_else(invalid)?);
             }
             Attribute::Mode => into.mode = self.identifier()?.symbol,
             Attribute::Cleanup => match self

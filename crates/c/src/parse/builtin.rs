@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::ast::{Constancy, ExprId};
+use crate::attributes;
 use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::source::Pos;
@@ -33,6 +34,11 @@ impl Parser<'_, '_> {
                     Ok((result, operands))
                 })?;
                 self.check.instruction(op, result, &operands, pos)?
+            }
+            Builtin::HasAttribute => {
+                let answer = self.parenthesized(Self::has_attribute)?;
+                self.check.drop_lengths(lengths);
+                self.check.integer(Type::BOOL, answer.into(), pos)
             }
             Builtin::Offsetof => self.parenthesized(|parser| parser.offset_of(pos))?,
             Builtin::TypesCompatible => {
@@ -66,6 +72,33 @@ impl Parser<'_, '_> {
             }
         };
         Ok(self.check.after_lengths(lengths, result))
+    }
+
+    fn has_attribute(&mut self) -> Result<bool> {
+        let own = if self.starts_specifiers(self.token) {
+            self.type_name().map(|ty| self.check.attributes_of_type(ty))?
+        } else {
+            self.conditionally(true, Self::assignment)
+                .map(|it| self.check.attributes_of_operand(it))?
+        };
+        self.expect(Kind::Comma)?;
+        let (session, name) = (self.session, self.token);
+        let mut asked = None;
+        if self.peek().kind == Kind::LeftParen {
+            self.attribute(asked.insert(Default::default()), true)?;
+        } else {
+            self.attribute_name()?;
+        }
+        let problem = |problem| {
+            session.error(
+                name.pos,
+                format_args!("the attribute '{}' {problem}", session.text(name.symbol)),
+            )
+        };
+        let attribute = attributes::find(session.bytes(name.symbol), session.target)
+            .ok_or_else(|| problem("is unknown"))?;
+        own.include(attribute, asked.as_ref())
+            .ok_or_else(|| problem("is not supported in '__builtin_has_attribute' in this form"))
     }
 
     fn comparing<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

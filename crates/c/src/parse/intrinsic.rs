@@ -59,6 +59,20 @@ impl Parser<'_, '_> {
         self.reading(&text, pos, Self::assignment)
     }
 
+    /// At the end of the unit, when all declarations have had their say.
+    pub(super) fn define_clones(&mut self) -> Result<()> {
+        for function in self.check.functions_with_clones() {
+            let resolver = self.check.clone_for_targets(function)?;
+            self.reading(
+                &resolver,
+                self.check.unit.globals[function].pos,
+                Self::external_declaration,
+            )?;
+            self.check.adopt_resolver(function);
+        }
+        Ok(())
+    }
+
     /// At the end of the unit. A body may mention further intrinsics.
     pub(super) fn define_intrinsics(&mut self) -> Result<()> {
         while let Some((global, row, origin)) = self.intrinsics.undefined.pop() {

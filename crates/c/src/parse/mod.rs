@@ -48,7 +48,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         compares_types: false,
         derivations: Vec::new(),
         arguments: Vec::new(),
-        packing: Packing::default(),
+        packing: Packing::new(session),
         storage_order: None,
         simd_directives: Vec::new(),
         unroll: 0,
@@ -62,6 +62,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
     if session.is_invalid() {
         return Err(Reported);
     }
+    parser.define_clones()?;
     parser.define_intrinsics()?;
     parser.check.finish()
 }

@@ -5,7 +5,6 @@ use crate::names::Symbol;
 use crate::session::Session;
 use crate::token::{Kind, Token};
 
-#[derive(Default)]
 pub struct Packing {
     pub largest_align: Option<u32>,
     /// Each with the name that it was pushed under, or the empty one.
@@ -13,13 +12,17 @@ pub struct Packing {
 }
 
 impl Packing {
+    pub fn new(session: &Session<'_>) -> Packing {
+        Packing { largest_align: session.options.member_align, saved: Vec::new() }
+    }
+
     /// Takes the tokens after `pack`. `None` if they make no sense; then nothing has changed, but
     /// that a `pop` with an unknown name takes the last entry.
     pub fn apply(&mut self, session: &Session<'_>, tokens: &[Token]) -> Option<()> {
         let rest = tokens.split_first().filter(|(open, _)| open.kind == Kind::LeftParen)?.1;
         let inside = &rest[..rest.iter().position(|token| token.kind == Kind::RightParen)?];
         if inside.is_empty() {
-            self.largest_align = None;
+            self.largest_align = session.options.member_align;
             return Some(());
         }
         let (mut action, mut name, mut align) = (None, None, None);

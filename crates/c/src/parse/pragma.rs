@@ -47,6 +47,14 @@ impl Parser<'_, '_> {
         let Some((found, arguments)) = pragmas::find(&words) else { return };
         let names = &symbols[words.len() - arguments.len()..];
         let understood = match (found, arguments) {
+            (Pragma::Pack, _) if session.options.pack_structs => {
+                session.warn(
+                    Warning::Pragmas,
+                    pos,
+                    "'#pragma pack' is ignored under -fpack-struct",
+                );
+                true
+            }
             (Pragma::Pack, _) => self.packing.apply(session, &tokens[1..]).is_some(),
             (Pragma::Weak, [_] | [_, _]) => {
                 let alias = names.get(1).copied().unwrap_or_default();
@@ -92,9 +100,15 @@ impl Parser<'_, '_> {
                 true
             }
             (Pragma::Weak | Pragma::Rename | Pragma::Visibility | Pragma::StorageOrder, _) => false,
-            (Pragma::StructLayout, [b"on"])
-            | (Pragma::DecimalConstants, [b"ON"])
-            | (Pragma::Refused, _) => {
+            (Pragma::StructLayout, [b"on"]) => {
+                session.warn(
+                    Warning::Pragmas,
+                    pos,
+                    "'#pragma ms_struct' is ignored, as by gcc; use the attribute",
+                );
+                true
+            }
+            (Pragma::DecimalConstants, [b"ON"]) | (Pragma::Refused, _) => {
                 session.error(
                     pos,
                     format_args!("'#pragma {}' is not supported", session.text(pragma.symbol)),

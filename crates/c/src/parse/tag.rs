@@ -173,10 +173,11 @@ impl Parser<'_, '_> {
     }
 
     fn is_anonymous_record(&self, specifiers: &Specifiers) -> bool {
-        let types = self.check.types();
-        specifiers.has_tag
-            && types
-                .as_record(specifiers.ty)
-                .is_some_and(|record| types.records[record].tag.is_empty())
+        let (types, options) = (self.check.types(), self.session.options);
+        types.as_record(specifiers.ty).is_some_and(|record| {
+            options.microsoft_extensions
+                || options.plan9_extensions
+                || specifiers.has_tag && types.records[record].tag.is_empty()
+        })
     }
 }

@@ -212,27 +212,29 @@ impl Text {
 
     fn target(&mut self, session: &Session<'_>) {
         let target = session.target;
-        let (order, wide_charset) = match target.byte_order {
-            ByteOrder::Little => ("__ORDER_LITTLE_ENDIAN__", "\"UTF-32LE\""),
-            ByteOrder::Big => ("__ORDER_BIG_ENDIAN__", "\"UTF-32BE\""),
+        let (order, initials) = match target.byte_order {
+            ByteOrder::Little => ("__ORDER_LITTLE_ENDIAN__", "LE"),
+            ByteOrder::Big => ("__ORDER_BIG_ENDIAN__", "BE"),
+        };
+        let (wide, least_wide) = match (session.options.short_wchar, target.wchar_is_signed) {
+            (true, _) => (&UNSIGNED[1], "0"),
+            (false, true) => (&SIGNED[2], "(-__WCHAR_MAX__ - 1)"),
+            (false, false) => (&UNSIGNED[2], "0U"),
         };
         let charset = session.options.execution_charset.as_deref().unwrap_or("UTF-8");
-        self.line("__GNUC_EXECUTION_CHARSET_NAME", &format!("{charset:?}"));
-        self.line("__GNUC_WIDE_EXECUTION_CHARSET_NAME", wide_charset);
+        self.line("__GNUC_EXECUTION_CHARSET_NAME", format_args!("{charset:?}"));
+        self.line(
+            "__GNUC_WIDE_EXECUTION_CHARSET_NAME",
+            format_args!("\"UTF-{}{initials}\"", wide.bits),
+        );
         self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.c.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
         self.line("__HAVE_SPECULATION_SAFE_VALUE", 1);
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
-        self.integer_type(
-            "WCHAR",
-            if target.wchar_is_signed { &SIGNED[2] } else { &UNSIGNED[2] },
-            true,
-        );
-        self.define(
-            &["WCHAR_MIN"],
-            &[if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0U" }],
-        );
+        self.integer_type("WCHAR", wide, true);
+        self.define(&["WCHAR_MIN"], &[least_wide]);
+        self.line("__SIZEOF_WCHAR_T__", wide.bits / 8);
         if target.long_double == IrType::F80 {
             self.define(&["SIZEOF_FLOAT80"], &["16"]);
             self.define(&["SIZEOF_FLOAT128"], &["16"]);

@@ -3,6 +3,8 @@
 
 mod compatible;
 mod handle;
+mod microsoft;
+mod padding;
 mod record;
 mod spell;
 mod vector;
@@ -14,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use handle::BASIC_TYPES;
 pub use handle::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeId};
+pub use padding::Padding;
 pub use record::{BitField, Field, FieldId, Member, Record, RecordLayout, widest_register};
 use written::Spelling;
 pub use written::{Typedef, Written};

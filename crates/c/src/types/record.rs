@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, entity_impl};
 use keel_ir::{ByteOrder, Features};
 
+use super::microsoft::Placement;
 use super::{LARGEST_BASIC_ALIGN, Qualifiers, RecordId, Type, TypeData, TypeKind, Types};
 use crate::ast::LocalId;
 use crate::diagnostics::Result;
@@ -63,6 +64,9 @@ pub struct Field {
     pub origin: Option<LocalId>,
     pub align: u32,
     pub bits: Option<BitField>,
+    /// These two are the member's attributes.
+    pub counted_by: Symbol,
+    pub flexible_arrays: Option<u8>,
 }
 
 /// Where a bit-field lies in its unit: the bytes that an access to it may read and write.
@@ -100,6 +104,24 @@ pub struct Member {
     pub packed: bool,
     /// From `aligned` and `_Alignas`; zero if there is none.
     pub align: u32,
+    pub counted_by: Symbol,
+    /// From `strict_flex_array`.
+    pub flexible_arrays: Option<u8>,
+}
+
+impl Member {
+    pub fn new(name: Symbol, pos: Pos, ty: Type) -> Member {
+        Member {
+            name,
+            pos,
+            ty,
+            width: None,
+            packed: false,
+            align: 0,
+            counted_by: Symbol::EMPTY,
+            flexible_arrays: None,
+        }
+    }
 }
 
 /// What attributes and pragmas say about a whole record.
@@ -112,15 +134,16 @@ pub struct RecordLayout {
     pub largest_align: Option<u32>,
     /// From `scalar_storage_order`.
     pub byte_order: Option<ByteOrder>,
+    pub is_microsoft: bool,
 }
 
 impl RecordLayout {
-    fn limit(self, align: u32) -> u32 {
+    pub(super) fn limit(self, align: u32) -> u32 {
         self.largest_align.map_or(align, |largest| align.min(largest))
     }
 }
 
-fn align_up(bit: u64, align: u32) -> u64 {
+pub(super) fn align_up(bit: u64, align: u32) -> u64 {
     bit.next_multiple_of(u64::from(align) * 8)
 }
 
@@ -146,6 +169,16 @@ impl Types {
         self.members.get(&(record, name)).copied()
     }
 
+    /// The member `name` itself, and its offset in this record.
+    pub fn locate_member(&self, record: RecordId, name: Symbol) -> Option<(u64, Field)> {
+        let field = self.fields[self.find_member(record, name)?];
+        if !field.name.is_empty() {
+            return Some((field.offset, field));
+        }
+        let (offset, inner) = self.locate_member(self.as_record(field.ty)?, name)?;
+        Some((field.offset + offset, inner))
+    }
+
     pub fn complete_record(
         &mut self,
         session: &Session<'_>,
@@ -157,20 +190,20 @@ impl Types {
         let mut record = Record { first_field: self.fields.len() as u32, ..self.records[id] };
         let (mut end, mut align, mut depth) = (0u64, layout.align.max(1), 0);
         record.has_requested_align = layout.align > 0;
+        let mut run = None;
         for member in members {
             record.has_requested_align |= self.requests_align(session, member, layout);
-            let (start, member_align) =
-                self.place(session, member, if record.is_union { 0 } else { end }, layout);
+            let from = if record.is_union { 0 } else { end };
+            let Placement { start, align: member_align, record_align } = match layout.is_microsoft {
+                true => self.place_as_microsoft(member, from, &mut run, layout),
+                false => self.place_as_usual(session, member, from, layout),
+            };
+            run = run.filter(|_| !record.is_union);
             end = end.max(start + member.width.map_or(self.size(member.ty) * 8, u64::from));
             if end / 8 > limits::OBJECT_BYTES / 2 {
                 return Err(session.error(member.pos, "the struct or union is too large"));
             }
-            if member.width.is_none()
-                || !member.name.is_empty()
-                || session.target.unnamed_bit_fields_align
-            {
-                align = align.max(member_align);
-            }
+            align = align.max(record_align);
             if member.width == Some(0) {
                 continue;
             }
@@ -188,6 +221,8 @@ impl Types {
                 origin: None,
                 align: member_align,
                 bits,
+                counted_by: member.counted_by,
+                flexible_arrays: member.flexible_arrays,
             };
             let field = self.fields.push(field);
             self.index_member(session, id, field, field)?;
@@ -200,6 +235,7 @@ impl Types {
                 || self.as_record(member.ty).is_some_and(|inner| self.records[inner].holds_text);
             depth = depth.max(self.depth(member.ty));
         }
+        end += run.map_or(0, |it| it.free_bits);
         let size = end.div_ceil(8).next_multiple_of(align.into());
         let variably_modified = members.iter().any(|member| self.is_variably_modified(member.ty));
         if !variably_modified {
@@ -266,6 +302,20 @@ impl Types {
         }
     }
 
+    fn place_as_usual(
+        &self,
+        session: &Session<'_>,
+        member: &Member,
+        end: u64,
+        layout: RecordLayout,
+    ) -> Placement {
+        let (start, align) = self.place(session, member, end, layout);
+        let counts = member.width.is_none()
+            || !member.name.is_empty()
+            || session.target.unnamed_bit_fields_align;
+        Placement { start, align, record_align: if counts { align } else { 1 } }
+    }
+
     /// The bit at which a member starts, if the one before ends at `end`, and its alignment.
     fn place(
         &self,
@@ -281,7 +331,12 @@ impl Types {
                 let align = layout.limit(member.align.max(if packed { 1 } else { natural }));
                 (align_up(end, align), align)
             }
-            Some(0) => (align_up(end, natural.max(member.align)), natural.max(member.align)),
+            Some(0) => {
+                // Only the option limits this, and not the pragma.
+                let align =
+                    natural.max(member.align).min(session.options.member_align.unwrap_or(u32::MAX));
+                (align_up(end, align), align)
+            }
             Some(width) => self.place_bit_field(session, member, width.into(), end, layout),
         }
     }

@@ -46,6 +46,8 @@ const ENUMERATORS: &[(&str, u32)] = &[
 
 const PRELUDE: &str = r#"int printf(const char *, ...);
 #define TYPE(T) printf("%s: %zu %zu %zu\n", #T, sizeof(T), _Alignof(T), __alignof__(T));
+#define PADDING(T) { static T all[5]; __builtin_memset(all, -1, sizeof all); __builtin_clear_padding(&all); \
+    printf("%s without padding:", #T); show(&all[4], sizeof(T)); }
 #define SIGN(T) printf("%s: %d\n", #T, (T)-1 < 0);
 #define OBJECT(v) printf("%s: %zu %zu %lu\n", #v, sizeof v, __alignof__(v), address(&v) % __alignof__(v));
 #define MEMBER(T, m) printf("%s.%s: %zu %zu\n", #T, #m, __builtin_offsetof(T, m), __alignof__(((T *)0)->m));
@@ -80,6 +82,7 @@ struct CType {
 
 struct Generator {
     rng: Rng,
+    has_microsoft: bool,
     types: Vec<CType>,
     members: u32,
     declarations: String,
@@ -91,16 +94,34 @@ pub fn tests() -> Vec<Trial> {
     let trial = |seed| {
         test_everywhere(&format!("layouts::{seed}"), move |scratch| {
             let crossing = Crossing::new(scratch.target, seed);
-            scratch.compare_with_gcc(&format!("layouts-{seed}"), &source(seed)?, &crossing)
+            let has_microsoft = scratch.target.name == "x86_64";
+            let options = match seed % 6 {
+                3 if has_microsoft => "-mms-bitfields".to_owned(),
+                4 => "-fpack-struct".to_owned(),
+                5 => format!("-fpack-struct={}", 1 << (seed / 6 % 5)),
+                _ => String::new(),
+            };
+            scratch.compare_under(
+                &options,
+                &format!("layouts-{seed}"),
+                &source(seed, has_microsoft)?,
+                &crossing,
+            )
         })
     };
     seeds(6).flat_map(trial).collect()
 }
 
-fn source(seed: u64) -> Result<String> {
+fn source(seed: u64, has_microsoft: bool) -> Result<String> {
     let (types, declarations, questions) = Default::default();
-    let mut generator =
-        Generator { rng: Rng::with_seed(seed), types, members: 0, declarations, questions };
+    let mut generator = Generator {
+        rng: Rng::with_seed(seed),
+        has_microsoft,
+        types,
+        members: 0,
+        declarations,
+        questions,
+    };
     for number in 0..TYPES {
         let ty = match generator.rng.u8(..10) {
             0..3 => generator.typedef(format!("t{number}"))?,
@@ -245,7 +266,14 @@ impl Generator {
         let mut ty = CType { name: format!("{keyword} s{number}"), ..CType::default() };
         let pragma = self.one_in(4).then(|| pick(&mut self.rng, &[1, 2, 4, 8, 16]));
         let body = self.body(&mut ty, true)?;
-        let [ignored, before, after] = [12, 6, 4].map(|rarity| self.attributes(rarity));
+        let [ignored, before, mut after] = [12, 6, 4].map(|rarity| self.attributes(rarity));
+        if self.has_microsoft && self.one_in(3) {
+            after += pick(
+                &mut self.rng,
+                &[" __attribute__((ms_struct))", " __attribute__((gcc_struct))"],
+            );
+        }
+        writeln!(self.questions, "    PADDING({})", ty.name)?;
         let definition = format!("{ignored}{keyword} {before} s{number} {body}{after};\n");
         self.declarations += &match pragma {
             Some(bytes) => format!("#pragma pack(push, {bytes})\n{definition}#pragma pack(pop)\n"),

@@ -223,9 +223,34 @@ impl Scratch {
         crossing: &Crossing,
         options: &str,
     ) -> Result<()> {
+        self.compare_builds(name, source, crossing, "", options)
+    }
+
+    /// The same, with options that both are given.
+    pub fn compare_under(
+        &self,
+        options: &str,
+        name: &str,
+        source: &str,
+        crossing: &Crossing,
+    ) -> Result<()> {
+        self.compare_builds(name, source, crossing, options, options)
+    }
+
+    fn compare_builds(
+        &self,
+        name: &str,
+        source: &str,
+        crossing: &Crossing,
+        for_gcc: &str,
+        options: &str,
+    ) -> Result<()> {
         let compare = || {
             self.write("generated.c", source)?;
-            self.tool("gcc", &format!("-w {} generated.c -lm", crossing.instruction_sets))?;
+            self.tool(
+                "gcc",
+                &format!("-w {for_gcc} {} generated.c -lm", crossing.instruction_sets),
+            )?;
             let expected = self.execute()?;
             self.keelcc(&format!("-w -fkeel-verify {crossing} {options} generated.c -lm"))?;
             let printed = self.execute()?;
@@ -236,7 +261,7 @@ impl Scratch {
             Ok(())
         };
         compare().with_context(|| match keep(&format!("{name}.c"), source) {
-            Ok(path) => format!("with {crossing} on {}", path.display()),
+            Ok(path) => format!("with {options} {crossing} on {}", path.display()),
             Err(error) => format!("with {crossing}, and the program cannot be kept: {error}"),
         })
     }

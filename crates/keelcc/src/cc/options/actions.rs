@@ -154,6 +154,28 @@ pub fn stack_check(invocation: &mut Invocation, kind: &OsStr) -> Result<()> {
     }
 }
 
+/// Of this and `-fwrapv`, the later one counts.
+pub fn trap_overflow(invocation: &mut Invocation, on: bool) {
+    let functions = &mut invocation.front_end.functions;
+    (functions.trapv, functions.wrapv) = (on, functions.wrapv && !on);
+}
+
+pub fn local_fill(invocation: &mut Invocation, fill: &OsStr) -> Result<()> {
+    use keel_c::LocalFill::{Pattern, Zero};
+    let fills = [("uninitialized", None), ("zero", Some(Zero)), ("pattern", Some(Pattern))];
+    set(&mut invocation.front_end.functions.local_fill, choose(fill, &fills)?)
+}
+
+pub fn member_align(invocation: &mut Invocation, bytes: &OsStr) -> Result<()> {
+    let aligns = [("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)];
+    set(&mut invocation.front_end.member_align, choose::<u32>(bytes, &aligns)?)
+}
+
+pub fn flexible_arrays(invocation: &mut Invocation, level: &OsStr) -> Result<()> {
+    let levels = [("0", 0), ("1", 1), ("2", 2), ("3", 3)];
+    set(&mut invocation.front_end.flexible_arrays, choose::<u8>(level, &levels)?)
+}
+
 pub fn gnuc_version(invocation: &mut Invocation, version: &OsStr) -> Result<()> {
     invocation.front_end.gnuc_version = [0; 3];
     for (field, digits) in
@@ -404,6 +426,7 @@ pub fn vectorize(invocation: &mut Invocation, passes: &[&str], on: bool) {
 pub fn excess_precision(invocation: &mut Invocation, style: &OsStr) -> Result<()> {
     let is_standard = choose(style, &[("standard", true), ("fast", false), ("16", false)])?;
     invocation.floats.switch(FloatOption::StandardPrecision, is_standard);
+    invocation.front_end.excess_precision = style != "16";
     Ok(())
 }
 

@@ -49,7 +49,7 @@ const HARMLESS: &[Row] = &[
         -fbranch-probabilities, -fdevirtualize-at-ltrans, -fkeep-gc-roots-live, -funconstrained-commons, \
         -fwhole-program",
         "They switch and tune gcc's passes, and only permit or forbid speed"),
-    ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against excess precision, which no target has"),
+    ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against the excess precision of variables, which no target has"),
     ignore("-pipe, -flto, -flto=<X>, -flto-partition=<X>, -flto-compression-level=<X>, -flto-report, -flto-report-wpa, -ffat-lto-objects, \
         -fuse-linker-plugin, -fchecking, -fchecking=<X>, -fcompare-debug, -fcompare-debug=<X>, -fcompare-debug-second, -freport-bug, \
         -frandom-seed, -frandom-seed=<X>, -fpch-deps, -fpch-preprocess, -fdwarf2-cfi-asm, -flarge-source-files, \
@@ -95,7 +95,6 @@ const HARMLESS: &[Row] = &[
         -fbuiltin-<...>",
         "What Keel always does"),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
-    only("-ftrivial-auto-var-init=<X>", "Only 'uninitialized'", &["uninitialized"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
     usual("-finline-atomics, -feliminate-unused-debug-types, -mglibc", "The same"),
     usual("-m64", "The same").on(&["x86_64", "sparc64"]),
@@ -145,14 +144,14 @@ const REFUSED: &[Row] = &[
     refuse("-fsanitize=<X>, -fsanitize-coverage=<X>, -fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
         -fsplit-stack, -fharden-compares, -fharden-conditional-branches, -fanalyzer, -fanalyzer-<...>",
         "Checks and hardening"),
-    refuse("-ftrapv, -fopenacc, -fgnu-tm, -fnon-call-exceptions, -fms-extensions, -fplan9-extensions, -fcond-mismatch, \
+    refuse("-fopenacc, -fgnu-tm, -fnon-call-exceptions, -fcond-mismatch, \
         -flax-vector-conversions, -fsingle-precision-constant, -funsigned-bitfields, -fstrict-volatile-bitfields, \
         -fpermitted-flt-eval-methods=<X>, -fwide-exec-charset=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
         -fmax-include-depth=<X>, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \
         -A<...>, --assert<...>, -remap, \
         -posix",
         "Meaning"),
-    refuse("-fshort-wchar, -fpack-struct, -fpack-struct=<X>, -fpcc-struct-return, -fsso-struct=<X>, -fleading-underscore, \
+    refuse("-fpcc-struct-return, -fsso-struct=<X>, -fleading-underscore, \
         -fcall-saved-<...>, -fcall-used-<...>, -finhibit-size-directive, -mbionic, -mmusl, -muclibc, -mandroid, \
         -symbolic, --symbolic",
         "ABI"),
@@ -173,7 +172,7 @@ const REFUSED: &[Row] = &[
     refuse("-mlong-double-64", "The same").on(&["x86_64", "sparc64"]),
     refuse("-msoft-float", "The same").on(&["sparc64"]),
     refuse("-mstack-protector-guard-<...>", "The same").on(&["x86_64", "aarch64"]),
-    refuse("-m16, -mx32, -miamcu, -m96bit-long-double, -mlong-double-128, -mms-bitfields, -mregparm=<X>, -mrtd, -msseregparm, \
+    refuse("-m16, -mx32, -miamcu, -m96bit-long-double, -mlong-double-128, -mregparm=<X>, -mrtd, -msseregparm, \
         -mvect8-ret-in-mem, -mforce-drap, -mcld, -mpc32, -mpc64, -mpc80, -mintel-syntax, -mneeded, \
         -mdump-tune-features, -mfused-madd",
         "The same").on(&["x86_64"]),

@@ -110,6 +110,8 @@ const LANGUAGE: &[Row] = &[
     value("-fgnuc-version=<X.Y.Z>", "The version of GCC that __GNUC__ claims", actions::gnuc_version),
     switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.functions.wrapv = on).for_functions(),
     switch("-fstrict-overflow", "The opposite", |i, on| i.front_end.functions.wrapv = !on).for_functions(),
+    switch("-ftrapv", "Signed overflow calls abort", actions::trap_overflow).for_functions(),
+    value("-ftrivial-auto-var-init=<FILL>", "Locals without an initializer start as zero, as a pattern, or uninitialized", actions::local_fill).for_functions(),
     switch("-fexceptions", "Run cleanup attributes when an exception passes through", |i, on| i.front_end.functions.exceptions = on).for_functions(),
     switch("-fstrict-aliasing", "Assume C's aliasing rules; on at -O2 and -Os", |i, on| i.strict_aliasing = Some(on)).for_functions(),
     switch("-ffinite-loops", "Assume that loops with a condition end", |i, on| i.front_end.functions.finite_loops = on).for_functions(),
@@ -119,6 +121,14 @@ const LANGUAGE: &[Row] = &[
     switch("-fsigned-char", "Plain char is signed", |i, on| i.front_end.char_is_signed = Some(on)),
     switch("-funsigned-char", "Plain char is unsigned", |i, on| i.front_end.char_is_signed = Some(!on)),
     switch("-fshort-enums", "An enum is as small as its values allow", |i, on| i.front_end.short_enums = on).for_functions(),
+    switch("-fshort-wchar", "wchar_t is unsigned short, and wide literals are UTF-16", |i, on| i.front_end.short_wchar = on),
+    switch("-fpack-struct", "Every struct and union is packed", |i, on| i.front_end.pack_structs = on),
+    value("-fpack-struct=<BYTES>", "As #pragma pack, from the start", actions::member_align),
+    switch("-mms-bitfields", "Lay out structs and unions as Microsoft does", |i, on| i.front_end.microsoft_layout = on).on(&["x86_64"]),
+    switch("-fms-extensions", "A member without a name may have any struct or union type", |i, on| i.front_end.microsoft_extensions = on),
+    switch("-fplan9-extensions", "That; and it goes by its typedef's name, and pointers convert to it", |i, on| i.front_end.plan9_extensions = on),
+    switch("-fstrict-flex-arrays", "The same as level 3", |i, on| i.front_end.flexible_arrays = if on { 3 } else { 0 }),
+    value("-fstrict-flex-arrays=<LEVEL>", "For object sizes, a last array is flexible at any length (0), up to [1] (1), up to [0] (2), or only as [] (3)", actions::flexible_arrays),
     switch("-fgnu89-inline", "'inline' means what it did in GNU C89", |i, on| i.front_end.gnu89_inline = on),
     switch("-fcommon", "The linker merges tentative definitions", |i, on| i.front_end.common = on),
     switch("-fbuiltin", "Library functions have their standard meaning", |i, on| i.front_end.builtins = on),
@@ -142,7 +152,7 @@ const FLOATS: &[Row] = &[
     switch("-funsafe-math-optimizations", "Associative and reciprocal, without traps and signed zeros; an executable flushes subnormals to zero", |i, on| i.floats.switch(FloatOption::Unsafe, on)),
     switch("-ffast-math", "That, finite, of limited range, and without errno, rounding modes and signaling NaNs", |i, on| i.floats.switch(FloatOption::Fast, on)),
     value("-ffp-contract=<MODE>", "With fast, the default of GNU C, AArch64 and x86-64's FMA fuse products into sums; or off or on", actions::contraction),
-    value("-fexcess-precision=<MODE>", "With standard, __FAST_MATH__ is not defined; or fast", actions::excess_precision),
+    value("-fexcess-precision=<MODE>", "With standard, __FAST_MATH__ is not defined; with 16, each operation on _Float16 is rounded; or fast", actions::excess_precision),
 ];
 
 #[rustfmt::skip]

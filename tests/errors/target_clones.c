@@ -1,0 +1,1 @@
+__attribute__((target_clones("avx2", "sse4.1"))) void wide(void) {} // error: needs a "default"
