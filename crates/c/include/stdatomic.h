@@ -130,4 +130,10 @@ void atomic_flag_clear_explicit(volatile atomic_flag *, memory_order);
 #define atomic_compare_exchange_weak_explicit atomic_compare_exchange_strong_explicit
 #define atomic_compare_exchange_weak atomic_compare_exchange_strong
 
+#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
+#define __STDC_VERSION_STDATOMIC_H__ 202311L
+#define ATOMIC_CHAR8_T_LOCK_FREE __GCC_ATOMIC_CHAR_LOCK_FREE
+typedef _Atomic unsigned char atomic_char8_t;
+#endif
+
 #endif

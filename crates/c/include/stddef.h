@@ -47,6 +47,7 @@ typedef struct {
 #endif
 
 #if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
+#define __STDC_VERSION_STDDEF_H__ 202311L
 typedef typeof(nullptr) nullptr_t;
 #define unreachable() __builtin_unreachable()
 #endif

@@ -10,6 +10,11 @@ use crate::types::Type;
 
 pub enum Number {
     Integer(Integer),
+    /// With the suffix `wb`.
+    BitPrecise {
+        value: dashu_int::UBig,
+        unsigned: bool,
+    },
     /// The digits and exponent, without the suffix.
     Float {
         digits: String,
@@ -44,6 +49,13 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
             return Err(session.error(token.pos, "the integer constant has no digits"));
         }
         _ => {}
+    }
+    if let Some(unsigned) = bit_precise_suffix(&text[end..]) {
+        let digits = String::from_utf8_lossy(&text[start..end]).replace('\'', "");
+        let value = dashu_int::UBig::from_str_radix(&digits, radix);
+        let value =
+            value.map_err(|_| session.error(token.pos, "invalid digit in the integer constant"))?;
+        return Ok(Number::BitPrecise { value, unsigned });
     }
     let (mut value, mut overflowed) = (0u64, false);
     for &byte in text[start..end].iter().filter(|&&byte| byte != b'\'') {
@@ -89,6 +101,17 @@ pub fn number(session: &Session<'_>, token: Token) -> Result<Number> {
                 ));
             }
         };
+    }
+}
+
+/// Whether it also says `u`, if it says `wb`.
+fn bit_precise_suffix(suffix: &[u8]) -> Option<bool> {
+    match suffix {
+        b"wb" | b"WB" => Some(false),
+        [b'u' | b'U', rest @ ..] | [rest @ .., b'u' | b'U'] => {
+            matches!(rest, b"wb" | b"WB").then_some(true)
+        }
+        _ => None,
     }
 }
 

@@ -147,6 +147,8 @@ pub struct Options {
     pub file_prefix_map: Vec<(PathBuf, PathBuf)>,
 
     pub standard: Standard,
+    /// `-std=c2x`: `__STDC_VERSION__` and `u8` strings are as in gcc 12's draft of C23.
+    pub is_draft: bool,
     /// `-std=gnu…` as opposed to `-std=c…`.
     pub gnu: bool,
     /// The version of GCC that `__GNUC__` and its kin claim; with 0 they are not defined.
@@ -289,6 +291,7 @@ impl Default for Options {
             timestamp: None,
             file_prefix_map: Vec::new(),
             standard: Standard::C17,
+            is_draft: false,
             gnu: true,
             gnuc_version: [12, 2, 0],
             hosted: true,

@@ -92,7 +92,7 @@ kinds! {
         Signed = "signed", Unsigned = "unsigned", Int128 = "__int128", Float = "float", Double = "double",
         Float32 = "_Float32", Float64 = "_Float64", Float128 = "_Float128", Float32x = "_Float32x",
         Float64x = "_Float64x", Float16 = "_Float16", Decimal32 = "_Decimal32", Decimal64 = "_Decimal64",
-        Decimal128 = "_Decimal128", UnsupportedType = "_Imaginary", Complex = "_Complex",
+        Decimal128 = "_Decimal128", BitInt = "_BitInt", UnsupportedType = "_Imaginary", Complex = "_Complex",
         Struct = "struct", Union = "union", Enum = "enum", Typeof = "typeof", TypeofUnqual = "typeof_unqual",
         AutoType = "__auto_type", Attribute = "__attribute__", Extension = "__extension__", Asm = "asm",
         StaticAssert = "_Static_assert", LocalLabel = "__label__",

@@ -31,6 +31,8 @@ pub enum Kind {
     Initializers(suite::Options),
     /// Random stores that give allocated memory new types: our values against gcc's
     Retyping(suite::Options),
+    /// Random operations on bit-precise integers: our values against exact ones
+    BitPrecise(suite::Options),
     /// Random expressions on halves and decimal numbers: our bits against gcc's
     FloatFormats(suite::Options),
     /// Random calls of the library on constants: our values against gcc's
@@ -73,6 +75,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Aliasing(options) => suite::run("aliasing::", options),
         Kind::FloatFormats(options) => suite::run("float_formats::", options),
         Kind::Folding(options) => suite::run("folding::", options),
+        Kind::BitPrecise(options) => suite::run("bit_precise::", options),
         Kind::Retyping(options) => suite::run("retyping::", options),
         Kind::Everyday(options) => suite::run("everyday::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),

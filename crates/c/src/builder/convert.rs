@@ -32,8 +32,11 @@ impl TreeBuilder<'_> {
     #[inline]
     pub fn exact_type(&self, expr: ExprId) -> Type {
         let (types, ty) = (self.types(), self.ty(expr));
-        let is_narrowed =
-            |&width: &u8| u32::from(width) < types.ir_type(ty).bits() && !ty.is(Type::BOOL);
+        let is_narrowed = |&width: &u8| {
+            u32::from(width) < types.ir_type(ty).bits()
+                && !ty.is(Type::BOOL)
+                && types.precise_width(ty).is_none()
+        };
         let Some(width) = self.bit_field_width(expr).filter(is_narrowed) else { return ty };
         let bits = width.max(8).next_power_of_two();
         let mut exact = Type::integer((bits / 8).into(), types.is_signed(ty));
@@ -69,9 +72,15 @@ impl TreeBuilder<'_> {
         if !to.is(Type::VOID) && (types.is_complex(from) || types.is_complex(to)) {
             return self.convert_complex(expr, to);
         }
+        if types.as_record(to).is_some() {
+            return self.retype(expr, to);
+        }
         if types.is_vector(from) != types.is_vector(to) && !to.is(Type::VOID) || types.is_vector(to)
         {
             return self.add(ExprKind::Reinterpret(expr), to, pos);
+        }
+        if (types.is_wide(from) || types.is_wide(to)) && !to.is(Type::VOID) {
+            return self.convert_wide(expr, to);
         }
         if types.is_float(to)
             && types.is_float(from)

@@ -34,6 +34,8 @@ pub struct TreeBuilder<'a> {
     pub options: FunctionOptions,
     /// Whether a constant is being worked out, for which the default rounding mode holds.
     pub demands_constant: bool,
+    /// Where the routines for wide integers were first needed.
+    pub first_wide_operation: Option<crate::source::Pos>,
     /// The values with excess precision, by the nodes that round them.
     excess: FxHashMap<ExprId, ExprId>,
 }
@@ -48,6 +50,7 @@ impl<'a> TreeBuilder<'a> {
             known_values: FxHashMap::default(),
             options: session.options.functions,
             demands_constant: false,
+            first_wide_operation: None,
             excess: FxHashMap::default(),
         }
     }

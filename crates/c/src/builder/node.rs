@@ -70,7 +70,11 @@ impl TreeBuilder<'_> {
     }
 
     pub fn integer(&mut self, ty: Type, value: i128, pos: Pos) -> ExprId {
-        self.constant(ty, value as u128, pos)
+        if self.types().is_wide(ty) {
+            self.exact_constant(ty, value.into(), pos)
+        } else {
+            self.constant(ty, value as u128, pos)
+        }
     }
 
     pub fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
@@ -113,19 +117,26 @@ impl TreeBuilder<'_> {
         self.binary(op, Flags::NONE, left, right, pos)
     }
 
-    /// Drops the bits that the type of a wide bit-field does not have.
+    /// Drops the bits that the type of a wide bit-field, or a `_BitInt`, does not have.
     #[inline]
     pub fn cut_to_precision(&mut self, value: ExprId) -> ExprId {
         let ty = self.ty(value);
-        let Some(precision) = ty.precision else { return value };
-        let unused = i128::from(self.ir_type(value).bits()) - i128::from(precision.get());
-        let whole = self.retype(value, ty.bare());
+        if ty.precision.is_none() && self.types().precise_width(ty).is_none() {
+            return value;
+        }
+        self.cut_to_width(value, self.types().precision(ty))
+    }
+
+    /// Extends the low `width` bits of a scalar, as its sign says.
+    pub fn cut_to_width(&mut self, value: ExprId, width: u32) -> ExprId {
+        let (ty, unused) = (self.ty(value), i128::from(self.ir_type(value).bits() - width));
+        if unused == 0 {
+            return value;
+        }
+        let is_signed = self.types().is_signed(ty);
+        let whole = self.retype(value, Type::integer(self.types().size(ty), is_signed));
         let high = self.binary_integer(Op::Shl, whole, unused);
-        let cut = self.binary_integer(
-            if self.types().is_signed(ty) { Op::AShr } else { Op::LShr },
-            high,
-            unused,
-        );
+        let cut = self.binary_integer(if is_signed { Op::AShr } else { Op::LShr }, high, unused);
         self.retype(cut, ty)
     }
 

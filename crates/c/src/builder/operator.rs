@@ -19,6 +19,7 @@ impl TreeBuilder<'_> {
         let operand = self.promote(operand);
         let ty = self.ty(operand).unqualified();
         match operator {
+            _ if self.types().is_wide(ty) => self.wide_unary(operator, operand, pos),
             Kind::Plus => self.retype(operand, ty),
             Kind::Tilde => self.unary(Op::Not, Flags::NONE, operand, pos),
             _ if self.types().is_float(ty) => self.unary(Op::FNeg, Flags::NONE, operand, pos),
@@ -48,6 +49,9 @@ impl TreeBuilder<'_> {
             return None;
         }
         let ty = if is_shift { a } else { self.types().common_real(a, b) };
+        if self.types().is_wide(ty) {
+            return Some(self.wide_operator(operator, ty, [left, right], pos));
+        }
         let wide = self.evaluation_type(ty);
         let (left, right) = (self.convert(left, wide), self.convert(right, wide));
         let result = self.scalar_operator(operator, left, right, pos)?;

@@ -9,7 +9,7 @@ type Row = (&'static str, &'static [&'static str], &'static str);
 
 #[rustfmt::skip]
 const FAMILIES: &[Row] = &[
-    ("clrsb clz ctz ffs parity popcount", &[], "Also with the suffix l, ll or imax"),
+    ("clrsb clz ctz ffs parity popcount", &[], "Also with the suffix l, ll or imax; and with g, for any integer type"),
     ("add_overflow sub_overflow mul_overflow add_overflow_p sub_overflow_p mul_overflow_p", &[], "Checked arithmetic"),
     ("sadd_overflow ssub_overflow smul_overflow uadd_overflow usub_overflow umul_overflow", &[], "The same, also with l or ll before the underscore"),
     ("iceil ifloor irint iround lceil lfloor llceil llfloor", &[], "They round to an integer; also with a suffix such as f or l"),

@@ -76,6 +76,14 @@ pub enum Builtin {
     ShuffleVector,
     Blend,
     Bits(BitCount, Type),
+    GenericBits(BitCount),
+    StandardBits {
+        query: BitQuery,
+        of_complement: bool,
+    },
+    Rotate {
+        is_left: bool,
+    },
     ByteSwap(Type),
     /// With the operands' type, unless it is generic.
     Overflow(Op, Option<Type>),
@@ -92,6 +100,24 @@ pub enum BitCount {
     Parity,
     FirstSet,
     RedundantSign,
+}
+
+/// What `<stdbit.h>` asks of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BitQuery {
+    LeadingZeros,
+    TrailingZeros,
+    FirstLeadingOne,
+    FirstTrailingOne,
+    Ones,
+    HasSingleBit,
+    Width,
+    Floor,
+    Ceiling,
+}
+
+fn standard_bits(query: BitQuery, of_complement: bool) -> Builtin {
+    Builtin::StandardBits { query, of_complement }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -253,6 +279,22 @@ name_table! {
     "clear_padding" => Builtin::ClearPadding;
     "thread_pointer" => Builtin::ThreadPointer;
     "speculation_safe_value" => Builtin::SpeculationBarrier;
+    "stdc_bit_ceil" => standard_bits(BitQuery::Ceiling, false), "As in gcc 15, for C23's stdbit.h";
+    "stdc_bit_floor" => standard_bits(BitQuery::Floor, false);
+    "stdc_bit_width" => standard_bits(BitQuery::Width, false);
+    "stdc_count_ones" => standard_bits(BitQuery::Ones, false);
+    "stdc_count_zeros" => standard_bits(BitQuery::Ones, true);
+    "stdc_first_leading_one" => standard_bits(BitQuery::FirstLeadingOne, false);
+    "stdc_first_leading_zero" => standard_bits(BitQuery::FirstLeadingOne, true);
+    "stdc_first_trailing_one" => standard_bits(BitQuery::FirstTrailingOne, false);
+    "stdc_first_trailing_zero" => standard_bits(BitQuery::FirstTrailingOne, true);
+    "stdc_has_single_bit" => standard_bits(BitQuery::HasSingleBit, false);
+    "stdc_leading_ones" => standard_bits(BitQuery::LeadingZeros, true);
+    "stdc_leading_zeros" => standard_bits(BitQuery::LeadingZeros, false);
+    "stdc_trailing_ones" => standard_bits(BitQuery::TrailingZeros, true);
+    "stdc_trailing_zeros" => standard_bits(BitQuery::TrailingZeros, false);
+    "stdc_rotate_left" => Builtin::Rotate { is_left: true };
+    "stdc_rotate_right" => Builtin::Rotate { is_left: false };
     "keel_blend" => Builtin::Blend, "For Keel's own tables of intrinsics";
     "keel_effect" => Builtin::Instruction(Op::EffectInstruction);
     "keel_instruction" => Builtin::Instruction(Op::Instruction);
@@ -288,7 +330,11 @@ fn integer(name: &str) -> Option<Builtin> {
         _ => None,
     };
     if let Some((count, suffix)) = by_prefix(COUNTS, name) {
-        return Some(Builtin::Bits(count, by_suffix(suffix)?));
+        return Some(if suffix == "g" {
+            Builtin::GenericBits(count)
+        } else {
+            Builtin::Bits(count, by_suffix(suffix)?)
+        });
     }
     match by_prefix(OPERATIONS, name) {
         Some((op, "_overflow")) => return Some(Builtin::Overflow(op, None)),

@@ -218,6 +218,11 @@ impl Checker<'_> {
                 self.count_arguments(call, 3..=usize::MAX)?;
                 self.shuffle_constant(arguments[0], arguments[1], &arguments[2..], pos)
             }
+            Builtin::GenericBits(count) => self.generic_bit_count(count, call),
+            Builtin::StandardBits { query, of_complement } => {
+                self.standard_bit_query(query, of_complement, call)
+            }
+            Builtin::Rotate { is_left } => self.rotate(is_left, call),
             Builtin::Bits(count, ty) => self.bit_count(count, ty, call),
             Builtin::ByteSwap(ty) => {
                 self.count_arguments(call, 1..=1)?;
@@ -365,10 +370,13 @@ impl Checker<'_> {
         self.count_arguments(call, 1..=1)?;
         let (written, pos) = (call.arguments[0], call.name.pos);
         let value = self.decay(written);
-        let is_constant = self.unit.constant(value).is_some() || self.literal_text(value).is_some();
+        let is_constant = self.unit.constant(value).is_some()
+            || self.literal_text(value).is_some()
+            || self.exact_integer(value).is_some();
         let may_become_constant = self.options.optimize
             && self.function.is_some()
-            && self.types().is_real(self.ty(value));
+            && self.types().is_real(self.ty(value))
+            && self.types().is_scalar(self.ty(value));
         Ok(if !is_constant && may_become_constant && !self.may_have_effect_when_optimized(value) {
             self.primitive(Primitive::IsConstant, &[value], Type::INT, pos)
         } else {
@@ -392,6 +400,7 @@ impl Checker<'_> {
     fn type_class(&self, ty: Type) -> i128 {
         match self.types().kind(ty) {
             TypeKind::Integer | TypeKind::Enum(_) => 1,
+            TypeKind::BitPrecise { .. } => 18,
             TypeKind::Pointer(_) => 5,
             TypeKind::Float => 8,
             TypeKind::Complex(_) => 9,

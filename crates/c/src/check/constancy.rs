@@ -35,7 +35,7 @@ impl Checker<'_> {
         self.unit.exprs[result].constancy =
             if operands.iter().any(|&it| self.as_operand(it) == Constancy::None) {
                 Constancy::None
-            } else if self.unit.constant(result).is_some() && is_valid(self) {
+            } else if self.integer_value(result).is_some() && is_valid(self) {
                 Constancy::Strict
             } else {
                 Constancy::Unevaluated
@@ -109,7 +109,7 @@ impl Checker<'_> {
         let Some((a, b)) = self.integer_value(left).zip(self.integer_value(right)) else {
             return false;
         };
-        let is_count = || (0..self.ir_type(result).bits().into()).contains(&b);
+        let is_count = || (0..self.types().precision(self.ty(result).bare()).into()).contains(&b);
         let exact = match operator {
             Kind::Plus => a.checked_add(b),
             Kind::Minus => a.checked_sub(b),
@@ -119,7 +119,7 @@ impl Checker<'_> {
             Kind::ShiftLeft
                 if self.session.options.standard >= Standard::C99 && !self.options.wrapv =>
             {
-                Some(a << b).filter(|shifted| a >= 0 && shifted >> b == a)
+                a.checked_shl(b as u32).filter(|shifted| a >= 0 && shifted >> b == a)
             }
             _ => return true,
         };

@@ -153,6 +153,9 @@ impl Checker<'_> {
 
     /// Follows the declaration in a `for`, which has a scope to itself.
     pub fn check_loop_declaration(&self) -> Result<()> {
+        if self.session.options.standard >= Standard::C23 {
+            return Ok(());
+        }
         for binding in self.scopes.current() {
             match binding.entity {
                 Entity::Global(id) if self.unit.globals[id].attributes.has(Marks::IMPLICIT) => {}

@@ -76,6 +76,8 @@ impl Checker<'_> {
         let ty = self.ty(expr);
         if self.types().is_scalar(ty) {
             Ok(self.with_evident_truth(expr))
+        } else if self.types().is_wide(ty) {
+            Ok(self.wide_is_nonzero(expr))
         } else if self.types().is_complex(ty) {
             Ok(self.complex_is_nonzero(expr))
         } else {
@@ -88,9 +90,9 @@ impl Checker<'_> {
 
     pub(super) fn is_null_pointer(&self, expr: ExprId) -> bool {
         let ty = self.ty(expr);
+        let is_zero = || self.unit.constant(expr) == Some(0) || self.integer_value(expr) == Some(0);
         let may_be_one = self.types().is_integer(ty) || ty.is(Type::VOID_POINTER);
-        ty.is(Type::NULL_POINTER)
-            || (may_be_one && self.unit.constant(expr) == Some(0) && self.is_strict_constant(expr))
+        ty.is(Type::NULL_POINTER) || (may_be_one && is_zero() && self.is_strict_constant(expr))
     }
 
     /// Converts as if by assignment.
@@ -135,11 +137,14 @@ impl Checker<'_> {
                 self.show_callee(purpose);
             }
         };
+        let is_allowed = !self.breaks_rule_of_nullptr(expr, to);
         match (types.pointee(from), types.pointee(to)) {
+            (None, None)
+                if types.as_record(to).is_some() && types.are_compatible_unqualified(from, to) => {}
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => {
                 self.lint_narrowing(expr, to)
             }
-            (Some(source), Some(target)) => {
+            (Some(source), Some(target)) if is_allowed => {
                 let dropped = types.innermost_element(source).qualifiers
                     - types.innermost_element(target).qualifiers;
                 let [own, wanted] = [source, target]
@@ -168,10 +173,10 @@ impl Checker<'_> {
             }
             (None, Some(_)) if self.is_null_pointer(expr) => {}
             (Some(_), None) if types.underlying(to).is(Type::BOOL) => {}
-            (None, Some(_)) if types.is_integer(from) => {
+            (None, Some(_)) if types.is_integer(from) && is_allowed => {
                 warn(Warning::IntConversion, "making a pointer from an integer")
             }
-            (Some(_), None) if types.is_integer(to) => {
+            (Some(_), None) if types.is_integer(to) && is_allowed => {
                 warn(Warning::IntConversion, "making an integer from a pointer")
             }
             _ if types.is_vector(from)
@@ -223,7 +228,8 @@ impl Checker<'_> {
         let is_address = |ty: Type| types.is_integer(ty) || types.ir_type(ty) == IrType::Ptr;
         let is_bits = |ty: Type| types.is_integer(ty) || types.is_vector(ty);
         if (types.is_arithmetic(from) && types.is_arithmetic(to))
-            || (is_address(from) && is_address(to))
+            || (is_address(from) && is_address(to) && !self.breaks_rule_of_nullptr(operand, to))
+            || (types.as_record(to).is_some() && types.are_compatible_unqualified(from, to))
             || (is_bits(from) && is_bits(to) && types.size(from) == types.size(to))
         {
             self.lint_cast(operand, to, pos);

@@ -10,7 +10,7 @@ use crate::diagnostics::{Result, Warning};
 use crate::limits;
 use crate::names::Symbol;
 use crate::source::Pos;
-use crate::types::{Length, Qualifiers, Type, TypeKind};
+use crate::types::{Length, Qualifiers, Type, TypeKind, WIDEST_BIT_PRECISE};
 
 /// An operation on a vector may become one for each lane.
 const MOST_LANES: u64 = 1 << 10;
@@ -53,6 +53,24 @@ impl Checker<'_> {
             );
         }
         Ok(self.unit.types.qualify(ty, qualifiers))
+    }
+
+    pub fn bit_precise_type(&mut self, width: u64, signed: bool, pos: Pos) -> Result<Type> {
+        let (target, least) = (self.session.target, 1 + u64::from(signed));
+        if target.c.wide_integer_align.is_none() {
+            return Err(
+                self.error(pos, format_args!("'_BitInt' is not supported on {}", target.triple))
+            );
+        }
+        if !(least..=WIDEST_BIT_PRECISE.into()).contains(&width) {
+            return Err(self.error(
+                pos,
+                format_args!(
+                    "the width of this '_BitInt' must be from {least} to {WIDEST_BIT_PRECISE}"
+                ),
+            ));
+        }
+        Ok(self.unit.types.bit_precise(width as u32, signed))
     }
 
     pub fn pointer_type(
@@ -147,6 +165,7 @@ impl Checker<'_> {
             let (bytes, size) = (u64::from(attributes.vector_bytes), self.types().size(ty));
             if !self.types().is_real(ty)
                 || ty.is(Type::BOOL)
+                || self.types().precise_width(ty).is_some()
                 || !bytes.is_power_of_two()
                 || !(1..=MOST_LANES).contains(&(bytes / size))
             {

@@ -80,6 +80,7 @@ pub struct InitBuilder {
     /// How many braces are open inside an excess initializer, which is dropped.
     excess_depth: u32,
     repeated: u64,
+    is_constexpr: bool,
 }
 
 impl InitBuilder {
@@ -154,6 +155,7 @@ impl Checker<'_> {
             choices: Vec::new(),
             excess_depth: 0,
             repeated: 0,
+            is_constexpr: std::mem::take(&mut self.expects_constexpr),
         })
     }
 
@@ -376,7 +378,7 @@ impl Checker<'_> {
             if let Some(cursor) = builder.cursors.last_mut() {
                 cursor.index = self.types().records[field.record].index_of(id).into();
             }
-            if !field.name.is_empty() {
+            if self.is_named(id, name.symbol) {
                 return Ok(());
             }
             is_first = false;
@@ -455,7 +457,11 @@ impl Checker<'_> {
                 && (!has_parts || is_whole || builder.cursors.is_empty())
             {
                 let size = part.bits.map_or(types.size(part.ty), |bits| bits.unit_bytes.into());
-                let mut value = self.assignable(value, part.ty, Purpose::Initialization)?;
+                let (written, mut value) =
+                    (value, self.assignable(value, part.ty, Purpose::Initialization)?);
+                if builder.is_constexpr {
+                    self.check_constexpr_value(written, value)?;
+                }
                 if part.ty.has(Qualifiers::REVERSED) {
                     value = self.reverse_bytes(value);
                 }

@@ -118,6 +118,9 @@ impl Checker<'_> {
             return Err(self
                 .error(pos, "the operands and the result of checked arithmetic must be integers"));
         }
+        if all.iter().any(|&ty| types.precise_width(ty).is_some()) {
+            return Ok(self.bit_precise_arithmetic(op, operands, ty, shared, pos));
+        }
         let widest = all.iter().map(|&ty| types.size(ty)).max().unwrap_or(0);
         let are_constant = operands.iter().all(|&operand| self.unit.constant(operand).is_some());
         let fit =
@@ -141,6 +144,32 @@ impl Checker<'_> {
             self.widest_arithmetic(op, operands, ty, shared, pos)
         };
         Ok((result, self.convert(overflowed, Type::BOOL)))
+    }
+
+    /// As [`Self::exact_arithmetic`], in a `_BitInt` that holds every result.
+    fn bit_precise_arithmetic(
+        &mut self,
+        op: Op,
+        operands: [ExprId; 2],
+        ty: Type,
+        shared: &mut Shared,
+        pos: Pos,
+    ) -> (ExprId, ExprId) {
+        use crate::token::Kind;
+        let [a, b] = operands.map(|operand| self.types().precision(self.ty(operand)) + 1);
+        let (operator, width) = match op {
+            Op::Add => (Kind::Plus, a.max(b) + 1),
+            Op::Sub => (Kind::Minus, a.max(b) + 1),
+            _ => (Kind::Star, a + b),
+        };
+        let width = width.max(self.types().precision(ty) + 1);
+        let roomy = self.unit.types.bit_precise(width, true);
+        let [left, right] = operands.map(|operand| self.convert(operand, roomy));
+        let exact = self.arithmetic(operator, left, right, pos);
+        let exact = self.share(exact, shared);
+        let result = self.convert(exact, ty);
+        let differs = self.arithmetic(Kind::BangEqual, result, exact, pos);
+        (result, self.convert(differs, Type::BOOL))
     }
 
     /// As [`Self::exact_arithmetic`], where no type holds the exact result: that is `high * 2¹²⁸ + low`.

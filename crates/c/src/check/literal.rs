@@ -1,5 +1,6 @@
 //! Numbers, characters and strings: their types, and their values in the target's formats.
 
+use dashu_int::ops::BitTest;
 use keel_ir::ByteOrder;
 
 use super::Checker;
@@ -19,6 +20,11 @@ impl Checker<'_> {
             Number::Integer(integer) => {
                 let ty = self.integer_literal_type(&integer);
                 (self.constant(ty, integer.value.into(), pos), ty, integer.imaginary)
+            }
+            Number::BitPrecise { value, unsigned } => {
+                let width = value.bit_len().max(1) + usize::from(!unsigned);
+                let ty = self.bit_precise_type(width as u64, !unsigned, pos)?;
+                return Ok(self.exact_constant(ty, value.into(), pos));
             }
             Number::Float { digits, ty, imaginary } => {
                 (self.float_literal(&digits, ty, pos)?, ty, imaginary)
@@ -112,7 +118,8 @@ impl Checker<'_> {
                 }
             })?;
         }
-        let element = if width == 1 {
+        let has_char8 = session.options.standard >= Standard::C23 && !session.options.is_draft;
+        let element = if width == 1 && !(encoding == Encoding::Utf8 && has_char8) {
             Type::CHAR
         } else {
             Type::integer(width as u64, encoding.is_signed(session))

@@ -12,6 +12,7 @@ mod builtin;
 mod call;
 mod clones;
 mod constancy;
+mod constexpr;
 mod constraints;
 mod convert;
 mod declare;
@@ -20,6 +21,7 @@ mod finish;
 mod float_builtin;
 mod float_pragma;
 mod function;
+mod generic_bits;
 mod global_register;
 mod has_attribute;
 mod initializer;
@@ -29,10 +31,10 @@ mod intrinsic;
 mod library;
 mod lint;
 mod literal;
-mod nested;
-mod nonlocal;
 mod members;
 mod named_builtin;
+mod nested;
+mod nonlocal;
 mod notice;
 mod openmp;
 mod operator;
@@ -63,7 +65,7 @@ pub use openmp::{
     VariantParameter, VariantRequest, Varying,
 };
 pub use scope::Entity;
-pub use tag::TagKind;
+pub use tag::{Enumerators, TagKind};
 
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -122,6 +124,10 @@ pub struct Checker<'a> {
     typed_parameters: FxHashSet<LocalId>,
     /// The messages that are due if a function's body turns out to be only for inlining.
     inline_violations: RefCell<Vec<(GlobalId, Pos, String)>>,
+    /// In C23, the different definitions that each tag has had.
+    defined_tags: FxHashMap<crate::names::Symbol, Vec<Type>>,
+    /// Whether the next initializer is of a `constexpr` object.
+    expects_constexpr: bool,
     va_list: Type,
     /// The objects that a directive has made thread-local, which their declarations need not say.
     threadprivate: FxHashSet<GlobalId>,
@@ -175,6 +181,8 @@ impl<'a> Checker<'a> {
             written_attributes: FxHashMap::default(),
             typed_parameters: FxHashSet::default(),
             inline_violations: RefCell::default(),
+            defined_tags: FxHashMap::default(),
+            expects_constexpr: false,
             va_list: Type::VOID_POINTER,
             threadprivate: FxHashSet::default(),
             variant_requests: Vec::new(),

@@ -240,6 +240,7 @@ impl Checker<'_> {
         }
         Ok(match (types.pointee(a), types.pointee(b)) {
             _ if a.is(b) => a,
+            _ if types.as_record(a).is_some() && types.are_compatible_unqualified(a, b) => a,
             _ if types.is_vector(a) && types.is_vector(b) && types.size(a) == types.size(b) => a,
             (Some(_), _) if self.is_null_pointer(otherwise) => a,
             (_, Some(_)) if self.is_null_pointer(then) => b,

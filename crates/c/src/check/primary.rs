@@ -211,6 +211,13 @@ impl Checker<'_> {
         if !self.unit.globals[global].attributes.has(Marks::CONSTEXPR) {
             return object;
         }
+        if self.types().is_wide(self.ty(object))
+            && let Some(constant) = self.read_wide_constant(object)
+        {
+            self.named_objects.insert(constant, object);
+            self.unit.exprs[constant].constancy = crate::ast::Constancy::Strict;
+            return constant;
+        }
         let value = self.refold(object);
         let Some(bits) = self.unit.constant(value) else { return object };
         let ty = if self.bit_field_width(object).is_some() {

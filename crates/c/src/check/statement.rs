@@ -220,8 +220,16 @@ impl Checker<'_> {
         if !self.types().is_integer(self.ty(value)) {
             return Err(self.error(self.extent(value), "the switch's value is not an integer"));
         }
-        let written_type = self.ty(value);
-        let value = self.builder.convert(value, self.promoted_type(value).bare());
+        let (written_type, types) = (self.ty(value), self.types());
+        let promoted = match types.precise_width(written_type) {
+            Some(129..) => {
+                return Err(self
+                    .error(self.extent(value), "a switch on more than 128 bits is not supported"));
+            }
+            Some(65..) => Type::integer(16, types.is_signed(written_type)),
+            _ => self.promoted_type(value).bare(),
+        };
+        let value = self.convert(value, promoted);
         self.usage.is_straight = false;
         let id = self.unit.switches.push(Switch {
             value,
@@ -270,7 +278,11 @@ impl Checker<'_> {
         };
         let ty = self.ty(self.unit.switches[id].value);
         let mut bound = |written: ExprId| {
-            let value = self.integer_constant(written, "the case label")?;
+            let mut value = self.integer_constant(written, "the case label")?;
+            let own = self.unit.switches[id].written_type;
+            if self.types().precise_width(own).is_some() {
+                value = self.wrapped(value.into(), own).try_into().unwrap_or(value);
+            }
             let converted = self.integer(ty, value, pos);
             Ok(self.integer_value(converted).unwrap_or(value))
         };

@@ -30,6 +30,16 @@ pub struct Enumerators {
     greatest: i128,
     /// The enumerators that `int` cannot hold, which get the enum's type once it is complete.
     wide: Vec<ExprId>,
+    /// In C23, the others, which then get it too.
+    narrow: Vec<ExprId>,
+    /// Whether the enum has been defined in this scope before.
+    is_repeated: bool,
+}
+
+/// Whether an integer of so many bits has this value.
+pub(super) fn has_room(width: u32, is_signed: bool, value: i128) -> bool {
+    let beyond = value >> (width - u32::from(is_signed)).min(i128::BITS - 1);
+    beyond == 0 || is_signed && beyond == -1
 }
 
 impl Checker<'_> {
@@ -65,6 +75,52 @@ impl Checker<'_> {
             self.scopes.bind(name, pos, Entity::Tag(ty));
         }
         Ok(ty)
+    }
+
+    /// C23 lets a tag be defined again in its scope. Gives the type for the new definition, if `ty` has one.
+    pub fn repeated_tag(&mut self, ty: Type, name: Symbol, pos: Pos) -> Option<Type> {
+        if self.session.options.standard < Standard::C23
+            || !self
+                .defined_tags
+                .get(&name)?
+                .iter()
+                .any(|&it| self.types().are_compatible_unqualified(it, ty))
+        {
+            return None;
+        }
+        let types = &mut self.builder.unit.types;
+        let again = match types.as_record(ty) {
+            Some(id) => types.declare_record(name, types.records[id].is_union),
+            None => types.declare_enum(name),
+        };
+        self.scopes.bind(name, pos, Entity::Tag(again));
+        Some(again)
+    }
+
+    /// Follows a definition, which in C23 is an earlier one's type if it has the same contents.
+    pub fn unite_tag(
+        &mut self,
+        ty: Type,
+        name: Symbol,
+        repeats: Option<Type>,
+        pos: Pos,
+    ) -> Result<()> {
+        if self.session.options.standard < Standard::C23 || name.is_empty() {
+            return Ok(());
+        }
+        let (earlier, types) =
+            (self.defined_tags.entry(name).or_default(), &mut self.builder.unit.types);
+        match repeats {
+            Some(first) if !types.unite(ty, first) => {
+                return Err(self.error(
+                    pos,
+                    format_args!("redefinition of '{}' with other contents", self.spell(ty)),
+                ));
+            }
+            None if !earlier.iter().rev().any(|&it| types.unite(ty, it)) => earlier.push(ty),
+            _ => {}
+        }
+        Ok(())
     }
 
     pub fn member_declaration(
@@ -120,8 +176,14 @@ impl Checker<'_> {
                 format_args!("a bit-field cannot have type '{}'", self.spell(ty)),
             ));
         }
+        if self.types().is_wide(ty) {
+            return Err(self.error(
+                declaration.pos,
+                "a bit-field of a '_BitInt' of more than 64 bits is not supported",
+            ));
+        }
         let least = i128::from(!declaration.name.is_empty());
-        let most = if ty.is(Type::BOOL) { 1 } else { self.types().ir_type(ty).bits().into() };
+        let most = if ty.is(Type::BOOL) { 1 } else { self.types().precision(ty.bare()).into() };
         if !(least..=most).contains(&width) {
             return Err(self.error(
                 pos,
@@ -175,6 +237,7 @@ impl Checker<'_> {
         let types = self.types();
         let element = types.innermost_element(member.ty);
         if types.is_complex(element)
+            || types.is_wide(element)
             || types.ir_type(element) == keel_ir::Type::F80
             || element.has(Qualifiers::ATOMIC)
         {
@@ -198,12 +261,25 @@ impl Checker<'_> {
                 format_args!("'{}' cannot be an enum's underlying type", self.spell(underlying)),
             ));
         }
+        if self.types().is_complete(ty) && !self.types().underlying(ty).is(underlying) {
+            return Err(self
+                .error(pos, format_args!("'{}' has had another underlying type", self.spell(ty))));
+        }
         self.unit.types.complete_enum(ty, underlying.bare());
         Ok(())
     }
 
-    pub fn begin_enum(&self, ty: Type, fixed: Option<Type>) -> Enumerators {
-        Enumerators { ty, fixed, next: Some(0), least: 0, greatest: 0, wide: Vec::new() }
+    pub fn begin_enum(&self, ty: Type, fixed: Option<Type>, is_repeated: bool) -> Enumerators {
+        Enumerators {
+            ty,
+            fixed,
+            is_repeated,
+            narrow: Vec::new(),
+            next: Some(0),
+            least: 0,
+            greatest: 0,
+            wide: Vec::new(),
+        }
     }
 
     pub fn enumerator(
@@ -239,22 +315,27 @@ impl Checker<'_> {
         }
         let constant = self.integer(ty, value, pos);
         list.wide.extend(is_wide.then_some(constant));
+        list.narrow.extend(
+            (!is_wide && self.session.options.standard >= Standard::C23).then_some(constant),
+        );
         (list.next, list.least, list.greatest) =
             (value.checked_add(1), list.least.min(value), list.greatest.max(value));
         if let TypeKind::Enum(id) = self.types().kind(list.ty) {
             self.unit.types.enums[id].values.push((name, value));
+        }
+        if list.is_repeated {
+            self.scopes.bind(name, pos, Entity::Constant(constant));
+            return Ok(constant);
         }
         self.bind_new(name, pos, Entity::Constant(constant)).map(|()| constant)
     }
 
     /// Whether the integer type has this value.
     pub(super) fn holds(&self, ty: Type, value: i128) -> bool {
-        let ir_type = self.types().ir_type(ty);
-        if self.types().is_signed(ty) {
-            ir_type.signed(value as u128) == value
-        } else {
-            value >= 0 && value as u128 <= ir_type.mask()
-        }
+        let types = self.types();
+        let width =
+            if types.underlying(ty).is(Type::BOOL) { 1 } else { types.precision(ty.bare()) };
+        has_room(width, types.is_signed(ty), value)
     }
 
     pub fn finish_enum(
@@ -279,7 +360,8 @@ impl Checker<'_> {
             underlying = self.with_mode(underlying, attributes.mode, pos)?;
         }
         self.unit.types.complete_enum(list.ty, underlying);
-        for constant in list.wide {
+        let narrow = if list.wide.is_empty() { &[] } else { &list.narrow[..] };
+        for &constant in list.wide.iter().chain(narrow) {
             let converted = self.convert(constant, list.ty);
             self.unit.exprs[constant] = self.unit.exprs[converted];
         }

@@ -12,6 +12,9 @@ use crate::types::Type;
 impl TreeBuilder<'_> {
     /// The value of an integer constant; one of 2¹²⁷ or more wraps.
     pub fn integer_value(&self, expr: ExprId) -> Option<i128> {
+        if let ExprKind::Compose(_) = self.kind(expr) {
+            return self.exact_integer(expr)?.try_into().ok();
+        }
         let (ty, bits) = (self.ty(expr), self.unit.constant(expr)?);
         let value = || {
             if self.types().is_signed(ty) { self.ir_type(expr).signed(bits) } else { bits as i128 }
@@ -31,6 +34,7 @@ impl TreeBuilder<'_> {
                 })
             }
             ExprKind::Constant(Bits(bits)) => Some(bits != 0),
+            ExprKind::Compose(_) => self.exact_integer(expr).map(|number| !number.is_zero()),
             // Outside a function no code could test an address, so the answer is needed now.
             _ if !self.in_function && ir_type == IrType::Ptr => {
                 self.is_non_null_address(expr).then_some(true)

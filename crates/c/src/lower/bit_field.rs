@@ -62,7 +62,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// The `width` bits of `value` from `shift` up, extended by their sign or by zeros.
-    fn extract(&mut self, value: Value, shift: u32, width: u32, signed: bool) -> Value {
+    pub fn extract(&mut self, value: Value, shift: u32, width: u32, signed: bool) -> Value {
         let unused = self.builder.ty(value).bits() - width;
         if signed {
             let high = self.shift(Op::Shl, value, unused - shift);

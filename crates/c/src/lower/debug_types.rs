@@ -56,13 +56,15 @@ impl ModuleLowering<'_, '_> {
     fn describe_structure(&mut self, ty: Type) -> TypeDescription {
         let (types, session) = (&self.unit.types, self.session);
         match types.kind(ty) {
-            TypeKind::Void | TypeKind::Integer | TypeKind::Float | TypeKind::Complex(_) => {
-                TypeDescription::Basic {
-                    name: types.spell(session, ty.bare()),
-                    bytes: types.size(ty),
-                    encoding: self.encoding(ty),
-                }
-            }
+            TypeKind::Void
+            | TypeKind::Integer
+            | TypeKind::BitPrecise { .. }
+            | TypeKind::Float
+            | TypeKind::Complex(_) => TypeDescription::Basic {
+                name: types.spell(session, ty.bare()),
+                bytes: types.size(ty),
+                encoding: self.encoding(ty),
+            },
             TypeKind::Enum(id) => TypeDescription::Enumeration {
                 name: session.text(types.enums[id].tag).into(),
                 underlying: self.source_type(types.underlying(ty)),
@@ -106,8 +108,8 @@ impl ModuleLowering<'_, '_> {
             _ if ty.is_decimal() => Encoding::DecimalFloat,
             _ if types.is_float(ty) => Encoding::Float,
             _ if types.is_complex(ty) => Encoding::Complex,
-            (1, true) => Encoding::SignedCharacter,
-            (1, false) => Encoding::UnsignedCharacter,
+            (1, true) if types.precise_width(ty).is_none() => Encoding::SignedCharacter,
+            (1, false) if types.precise_width(ty).is_none() => Encoding::UnsignedCharacter,
             (_, true) => Encoding::Signed,
             (_, false) => Encoding::Unsigned,
         }

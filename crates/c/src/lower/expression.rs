@@ -293,7 +293,8 @@ impl FunctionLowering<'_, '_, '_> {
             && source.bits() == target.bits()
             && has_bitcast
         {
-            return Operand::Scalar(self.ins().convert(Op::Bitcast, target, value));
+            let bits = self.ins().convert(Op::Bitcast, target, value);
+            return Operand::Scalar(self.with_padding_set(bits, to));
         }
         let memory = self.spill(value, from);
         let memory = self.untyped_part(memory, 0, None);

@@ -25,6 +25,7 @@ mod library;
 mod nested;
 mod nonlocal;
 mod object_size;
+mod passing;
 mod place;
 mod primitive;
 mod restrict;

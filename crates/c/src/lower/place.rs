@@ -266,14 +266,14 @@ impl FunctionLowering<'_, '_, '_> {
             return Operand::Object(copy);
         }
         let (address, access) = self.access(memory, ty);
-        Operand::Scalar(match memory.bits {
-            Some(bits) => self.load_bit_field(address, access, bits, ty),
-            None if ty.has(Qualifiers::REVERSED) => {
-                let stored = self.ins().load(ir_type, address, access);
-                self.reverse_bytes(stored)
-            }
-            None => self.ins().load(ir_type, address, access),
-        })
+        if let Some(bits) = memory.bits {
+            return Operand::Scalar(self.load_bit_field(address, access, bits, ty));
+        }
+        let mut value = self.ins().load(ir_type, address, access);
+        if ty.has(Qualifiers::REVERSED) {
+            value = self.reverse_bytes(value);
+        }
+        Operand::Scalar(self.with_padding_set(value, ty))
     }
 
     /// Gives the value that the place then has.

@@ -78,6 +78,9 @@ impl ModuleLowering<'_, '_> {
         if ty.is_half() {
             return IrType::F32.into();
         }
+        if types.precise_width(ty).is_some() {
+            return types.ir_type(ty).max(IrType::I32).into();
+        }
         let extension = match types.ir_type(ty) {
             IrType::I8 | IrType::I16 | IrType::I32 if types.is_signed(ty) => Extension::Sign,
             IrType::I8 | IrType::I16 | IrType::I32 => Extension::Zero,
@@ -134,6 +137,13 @@ impl ModuleLowering<'_, '_> {
                 for offset in (0..size).step_by(types.size(element) as usize) {
                     self.add_part(element, offset, !types.is_complex(ty), fields, pos);
                 }
+            }
+            TypeKind::BitPrecise { .. } if types.is_wide(ty) => {
+                fields.extend(
+                    (0..size)
+                        .step_by(IrType::I64.bytes() as usize)
+                        .map(|it| Field::new(it, IrType::I64)),
+                );
             }
             TypeKind::Record(id) => {
                 let record = &types.records[id];

@@ -13,21 +13,13 @@ use crate::types::Type;
 
 impl FunctionLowering<'_, '_, '_> {
     /// A half travels in the low bits of a floating-point register.
-    #[inline]
-    pub fn passed(&mut self, value: Value, ty: Type) -> Value {
-        if !ty.is_half() {
-            return value;
-        }
-        let word = self.ins().resize(IrType::I32, value, false);
+    pub fn half_to_register(&mut self, half: Value) -> Value {
+        let word = self.ins().resize(IrType::I32, half, false);
         self.ins().convert(Op::Bitcast, IrType::F32, word)
     }
 
-    #[inline]
-    pub fn received(&mut self, value: Value, ty: Type) -> Value {
-        if !ty.is_half() {
-            return value;
-        }
-        let word = self.ins().convert(Op::Bitcast, IrType::I32, value);
+    pub fn half_from_register(&mut self, register: Value) -> Value {
+        let word = self.ins().convert(Op::Bitcast, IrType::I32, register);
         self.ins().resize(IrType::I16, word, false)
     }
 
@@ -144,7 +136,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn widen_half(&mut self, half: Value) -> Value {
-        let passed = self.passed(half, Type::FLOAT16);
+        let passed = self.half_to_register(half);
         match self.outer.session.target.c.half_floats {
             Some(HalfFloats::Instructions { to_single, .. }) => self.convert_by(to_single, passed),
             _ => self.call_routine("__extendhfsf2", IrType::F32, &[passed]),
@@ -164,7 +156,7 @@ impl FunctionLowering<'_, '_, '_> {
                 self.call_routine(&name, IrType::F32, &[value])
             }
         };
-        self.received(passed, Type::FLOAT16)
+        self.half_from_register(passed)
     }
 
     fn convert_by(&mut self, name: &str, value: Value) -> Value {

@@ -124,6 +124,9 @@ impl ModuleLowering<'_, '_> {
             );
         }
         let symbol = match (global.linkage, self.definitions.get(link_name)) {
+            (Linkage::None, _) if link_name.is_empty() && global.thread_local => {
+                self.module.declare(&format!("__compound_literal.{}", id.index()), kind)
+            }
             (Linkage::None, _) if link_name.is_empty() => self.module.declare_anonymous(),
             (Linkage::None, _) if link_name != global.name => self.module.declare(&name, kind),
             (Linkage::None, _) => self.module.declare(&format!("{name}.{}", id.index()), kind),
@@ -211,7 +214,7 @@ impl ModuleLowering<'_, '_> {
         let data = &mut self.module.symbols[symbol];
         data.linkage = match global.linkage {
             _ if marks.contains(Marks::WEAK_REFERENCE) => ir::Linkage::Weak,
-            Linkage::None if global.name.is_empty() => ir::Linkage::Private,
+            Linkage::None if global.name.is_empty() && !global.thread_local => ir::Linkage::Private,
             Linkage::None | Linkage::Internal if has_definition => ir::Linkage::Internal,
             _ if marks.contains(Marks::WEAK) => ir::Linkage::Weak,
             _ if is_common => ir::Linkage::Common,

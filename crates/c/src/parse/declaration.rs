@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::{Declarator, Naming};
 use super::specifiers::Specifiers;
 use crate::ast::{Declared, GlobalId, LocalId};
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, Marks};
 use crate::check::{Declaration, Parameters, Storage};
 use crate::diagnostics::{Result, Warning};
 use crate::token::Kind;
@@ -125,6 +125,9 @@ impl Parser<'_, '_> {
                 declaration.pos,
             )?;
             inferred_from = Some(value);
+        }
+        if declaration.attributes.has(Marks::CONSTEXPR) {
+            declaration.ty = self.check.constexpr_type(declaration.ty, declaration.pos)?;
         }
         let declared = self.check.declare(&declaration)?;
         self.check.emit_lengths(lengths);

@@ -59,6 +59,16 @@ pub struct Declarator {
     unspecified_length: Option<Pos>,
 }
 
+/// The storage class in a type name, which only a compound literal's may have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LiteralStorage {
+    None,
+    Register,
+    Static,
+    ThreadLocal,
+    Constexpr,
+}
+
 impl Parser<'_, '_> {
     /// Reads a declarator with the `asm` name and attributes after it. `constant_lengths` asks for
     /// every effort to make its arrays' lengths constant.
@@ -371,26 +381,38 @@ impl Parser<'_, '_> {
     pub(super) fn type_name(&mut self) -> Result<Type> {
         let pos = self.token.pos;
         match self.type_name_with_storage()? {
-            (ty, Storage::None) => Ok(ty),
+            (ty, LiteralStorage::None) => Ok(ty),
             _ => Err(self.session.error(pos, "a type name cannot have a storage class")),
         }
     }
 
     /// In C23, a compound literal's type may come with a storage class.
-    pub(super) fn type_name_with_storage(&mut self) -> Result<(Type, Storage)> {
+    pub(super) fn type_name_with_storage(&mut self) -> Result<(Type, LiteralStorage)> {
         if !self.starts_specifiers(self.token) {
             return Err(self.not_a_type("a type"));
         }
         let specifiers = self.specifiers(Attributes::default())?;
-        if specifiers.inferred || specifiers.thread_local {
-            return Err(self
-                .session
-                .error(specifiers.pos, "a type name cannot have a storage class"));
-        }
+        let storage = match (specifiers.storage, specifiers.thread_local) {
+            _ if specifiers.inferred => None,
+            _ if specifiers.attributes.has(crate::attributes::Marks::CONSTEXPR) => {
+                Some(LiteralStorage::Constexpr)
+            }
+            (Storage::None, false) => Some(LiteralStorage::None),
+            (Storage::Register, false) => Some(LiteralStorage::Register),
+            (Storage::Static, false) => Some(LiteralStorage::Static),
+            (Storage::Static, true) => Some(LiteralStorage::ThreadLocal),
+            (Storage::None, true) if self.check.is_file_scope() => {
+                Some(LiteralStorage::ThreadLocal)
+            }
+            _ => None,
+        };
+        let storage = storage.ok_or_else(|| {
+            self.session.error(specifiers.pos, "a type name cannot have a storage class")
+        })?;
         let constant_lengths = self.check.is_file_scope() && !self.compares_types;
         let declaration =
             self.declarator(&specifiers, Naming::Forbidden, constant_lengths)?.declaration;
         let ty = self.check.with_type_attributes(declaration.ty, &declaration.attributes);
-        Ok((ty, specifiers.storage))
+        Ok((ty, storage))
     }
 }

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::declarator::LiteralStorage;
 use crate::ast::{Constancy, ExprId, Form};
 use crate::builtins;
-use crate::check::Storage;
 use crate::diagnostics::Result;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
@@ -217,10 +217,8 @@ impl Parser<'_, '_> {
         let (ty, storage) = self.type_name_with_storage()?;
         self.expect(Kind::RightParen)?;
         match (storage, self.at(Kind::LeftBrace)) {
-            (Storage::None | Storage::Static | Storage::Register, true) => {
-                self.compound_literal(ty, storage, lengths, pos)
-            }
-            (Storage::None, false) => {
+            (_, true) => self.compound_literal(ty, storage, lengths, pos),
+            (LiteralStorage::None, false) => {
                 let operand = self.unary()?;
                 let result = self.check.cast(ty, operand, pos)?;
                 self.check.rate_cast(result, operand);
@@ -234,16 +232,32 @@ impl Parser<'_, '_> {
     fn compound_literal(
         &mut self,
         ty: Type,
-        storage: Storage,
+        storage: LiteralStorage,
         lengths: usize,
         pos: Pos,
     ) -> Result<ExprId> {
-        let (ty, initializer) = self.initializer(ty, pos)?;
-        let literal = if storage == Storage::Static {
-            self.check.anonymous_global(ty, &initializer, pos)?
+        let is_automatic = matches!(storage, LiteralStorage::None | LiteralStorage::Register);
+        let ty = if storage == LiteralStorage::Constexpr {
+            self.check.constexpr_type(ty, pos)?
         } else {
-            self.check.compound_literal(ty, initializer, pos)?
+            ty
         };
+        let outer = self.check.demands_constant;
+        self.check.demands_constant |= !is_automatic;
+        let initialized = self.initializer(ty, pos);
+        self.check.demands_constant = outer;
+        let (ty, initializer) = initialized?;
+        let mut literal = match is_automatic {
+            true => self.check.compound_literal(ty, initializer, pos)?,
+            false => self.check.anonymous_global(ty, &initializer, pos)?,
+        };
+        match (storage, self.check.kind(literal)) {
+            (LiteralStorage::Constexpr, _) => literal = self.check.constexpr_literal(literal),
+            (LiteralStorage::ThreadLocal, crate::ast::ExprKind::Global(id)) => {
+                self.check.unit.globals[id].thread_local = true
+            }
+            _ => {}
+        }
         let literal = self.check.after_lengths(lengths, literal);
         self.postfix(literal, pos)
     }
@@ -253,15 +267,18 @@ impl Parser<'_, '_> {
         let lengths = self.check.lengths_mark();
         let next = if self.at(Kind::LeftParen) { Some(self.peek()) } else { None };
         let ty = if next.is_some_and(|next| self.starts_specifiers(next)) {
-            Some(self.parenthesized(Self::type_name)?)
+            Some(self.parenthesized(Self::type_name_with_storage)?)
         } else {
             None
         };
         let operand = match ty {
-            Some(ty) if self.at(Kind::LeftBrace) => {
-                self.compound_literal(ty, Storage::None, lengths, pos)?
+            Some((ty, storage)) if self.at(Kind::LeftBrace) => {
+                self.compound_literal(ty, storage, lengths, pos)?
             }
-            Some(ty) => self.check.null_object(ty, pos),
+            Some((ty, LiteralStorage::None)) => self.check.null_object(ty, pos),
+            Some(_) => {
+                return Err(self.session.error(pos, "a type name cannot have a storage class"));
+            }
             None => self.conditionally(true, Self::unary)?,
         };
         let result = if kind == Kind::Sizeof {

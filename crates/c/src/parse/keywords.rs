@@ -38,6 +38,7 @@ const ALWAYS: &[Kind] = &[
     Decimal32,
     Decimal64,
     Decimal128,
+    BitInt,
     UnsupportedType,
     Complex,
     Struct,
@@ -84,7 +85,6 @@ const ALTERNATE_SPELLINGS: &[(Kind, &[&str])] = &[
     (ThreadLocal, &["__thread"]),
     (Typeof, &["__typeof", "__typeof__"]),
     (TypeofUnqual, &["__typeof_unqual", "__typeof_unqual__"]),
-    (UnsupportedType, &["_BitInt"]),
     (Volatile, &["__volatile", "__volatile__"]),
 ];
 

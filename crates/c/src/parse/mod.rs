@@ -64,6 +64,7 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
     }
     parser.define_clones()?;
     parser.define_intrinsics()?;
+    parser.define_wide_routines()?;
     parser.check.finish()
 }
 

@@ -35,6 +35,8 @@ struct TypeWords {
     longs: u8,
     signed: Option<bool>,
     complex: bool,
+    /// From `_BitInt`, beside which `base` is `int`.
+    width: Option<u32>,
     qualifiers: Qualifiers,
     /// From a `[[gnu::aligned]]` after the type, which belongs to it.
     align: Option<u32>,
@@ -175,10 +177,20 @@ impl Parser<'_, '_> {
             .resolve()
             .filter(is_complex_allowed)
             .ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
-        let ty = if words.complex { self.check.unit.types.complex(ty) } else { ty };
+        let ty = match words.width {
+            Some(width) => self.bit_precise_type(width, ty, words.complex, pos)?,
+            None if words.complex => self.check.unit.types.complex(ty),
+            None => ty,
+        };
         if specifiers.attributes.has(Marks::CONSTEXPR) {
+            if matches!(specifiers.storage, Storage::Extern | Storage::Typedef)
+                || specifiers.thread_local
+            {
+                return Err(self
+                    .session
+                    .error(pos, "'constexpr' does not go with this storage class"));
+            }
             // Its value never changes, so one object serves every run of its block.
-            words.qualifiers |= Qualifiers::CONST;
             specifiers.storage = Storage::Static;
         }
         let ty = self.check.qualified(ty, words.qualifiers, pos)?;
@@ -191,6 +203,20 @@ impl Parser<'_, '_> {
         specifiers.ty.may_alias |= specifiers.attributes.has(Marks::MAY_ALIAS);
         (specifiers.attributes.mode, specifiers.attributes.vector_bytes) = Default::default();
         Ok(specifiers)
+    }
+
+    /// `plain` is what the other words make of `int`.
+    fn bit_precise_type(
+        &mut self,
+        width: u32,
+        plain: Type,
+        is_complex: bool,
+        pos: Pos,
+    ) -> Result<Type> {
+        if is_complex || plain.to_unsigned() != Type::UNSIGNED {
+            return Err(self.session.error(pos, "invalid combination of type specifiers"));
+        }
+        self.check.bit_precise_type(width.into(), plain == Type::INT, pos)
     }
 
     fn default_to_int(&mut self) -> Result<()> {
@@ -309,6 +335,12 @@ impl Parser<'_, '_> {
                         .error(pos, "'_Atomic' cannot be applied to a qualified type"));
                 }
                 ty
+            }
+            Kind::BitInt => {
+                self.advance();
+                let width = self.parenthesized(|parser| parser.constant_expression("the width"))?;
+                words.width = Some(width.clamp(0, u32::MAX.into()) as u32);
+                return self.set_base(words, Type::INT, pos).map(|()| true);
             }
             Kind::Alignas => {
                 self.advance();

@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::Naming;
 use super::specifiers::Specifiers;
 use crate::attributes::{Attributes, Marks};
-use crate::check::{Declaration, Noticed, Storage, TagKind};
+use crate::check::{Declaration, Enumerators, Noticed, Storage, TagKind};
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -34,6 +34,8 @@ impl Parser<'_, '_> {
         }
         let ty =
             self.check.tag(kind, name, pos, defines || (is_alone && self.at(Kind::Semicolon)))?;
+        let again = defines.then(|| self.check.repeated_tag(ty, name, pos)).flatten();
+        let (repeats, ty) = (again.map(|_| ty), again.unwrap_or(ty));
         if let Some(underlying) = fixed {
             self.check.fix_enum(ty, underlying, pos)?;
         } else if defines {
@@ -42,8 +44,14 @@ impl Parser<'_, '_> {
         match (defines, kind) {
             (false, _) if is_alone && self.at(Kind::Semicolon) => {}
             (false, _) => self.check.check_notice(Noticed::Tag(ty.id()), name, pos),
-            (true, TagKind::Enum) => self.enum_body(ty, fixed, &mut attributes, pos)?,
+            (true, TagKind::Enum) => {
+                let list = self.check.begin_enum(ty, fixed, repeats.is_some());
+                self.enum_body(list, &mut attributes, pos)?
+            }
             (true, _) => self.record_body(ty, &mut attributes, pos)?,
+        }
+        if defines {
+            self.check.unite_tag(ty, name, repeats, pos)?;
         }
         // gcc spares many uses of a deprecated tag, and a false warning would break a build.
         if defines && attributes.notice.is_some_and(|notice| notice.is_unavailable) {
@@ -67,13 +75,11 @@ impl Parser<'_, '_> {
 
     fn enum_body(
         &mut self,
-        ty: Type,
-        fixed: Option<Type>,
+        mut list: Enumerators,
         attributes: &mut Attributes,
         pos: Pos,
     ) -> Result<()> {
         self.expect(Kind::LeftBrace)?;
-        let mut list = self.check.begin_enum(ty, fixed);
         loop {
             let name = self.identifier()?;
             let mut own = Attributes::default();

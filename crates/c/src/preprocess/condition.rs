@@ -276,6 +276,12 @@ impl Evaluator<'_, '_> {
                 return Ok(value);
             }
             Kind::Number => match literal::number(session, token)? {
+                Number::BitPrecise { value, unsigned } => {
+                    let bits = u64::try_from(value).map_err(|_| {
+                        session.error(token.pos, "the integer constant is too large for '#if'")
+                    })?;
+                    Value { bits, unsigned: unsigned || bits > i64::MAX as u64 }
+                }
                 Number::Integer(integer) if !integer.imaginary => Value {
                     bits: integer.value,
                     unsigned: integer.unsigned || integer.value > i64::MAX as u64,

@@ -169,6 +169,12 @@ impl Preprocessor<'_> {
         }
         self.expect(Kind::RightParen, "in the feature test")?;
         let (name, target) = (self.session.bytes(name), self.session.target);
+        let options = self.session.options;
+        let is_final = options.standard >= crate::Standard::C23 && !options.is_draft;
+        let version = match attributes::standard_version(name) {
+            1.. if is_final => 202311,
+            drafted => drafted,
+        };
         Ok(
             match (dynamic, vendor.map(|vendor| attributes::plain_name(self.session.bytes(vendor))))
             {
@@ -176,9 +182,8 @@ impl Preprocessor<'_> {
                 (_, Some(vendor)) => {
                     u32::from(vendor == b"gnu" && attributes::is_supported(name, target))
                 }
-                (Dynamic::HasCAttribute, None) => attributes::standard_version(name),
-                (_, None) => attributes::standard_version(name)
-                    .max(u32::from(attributes::is_supported(name, target))),
+                (Dynamic::HasCAttribute, None) => version,
+                (_, None) => version.max(u32::from(attributes::is_supported(name, target))),
             },
         )
     }

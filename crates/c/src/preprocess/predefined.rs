@@ -231,6 +231,9 @@ impl Text {
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);
         self.line("__HAVE_SPECULATION_SAFE_VALUE", 1);
+        if target.c.wide_integer_align.is_some() {
+            self.line("__BITINT_MAXWIDTH__", crate::types::WIDEST_BIT_PRECISE);
+        }
         self.flag("__CHAR_UNSIGNED__", !session.char_is_signed());
         self.integer_type("WCHAR", wide, true);
         self.define(&["WCHAR_MIN"], &[least_wide]);
@@ -274,7 +277,8 @@ impl Text {
             Standard::C99 => Some("199901L"),
             Standard::C11 => Some("201112L"),
             Standard::C17 => Some("201710L"),
-            Standard::C23 => Some("202000L"),
+            Standard::C23 if options.is_draft => Some("202000L"),
+            Standard::C23 => Some("202311L"),
         };
         if let Some(version) = version.filter(|_| !options.assembly) {
             self.line("__STDC_VERSION__", version);

@@ -11,6 +11,8 @@ impl Types {
     pub fn are_compatible_unqualified(&self, a: Type, b: Type) -> bool {
         a.is(b)
             || match (self.kind(a), self.kind(b)) {
+                (TypeKind::Record(a), TypeKind::Record(b)) => a == b,
+                (TypeKind::Enum(a), TypeKind::Enum(b)) => a == b,
                 (TypeKind::Enum(_), TypeKind::Integer) => self.underlying(a).is(b),
                 (TypeKind::Integer, TypeKind::Enum(_)) => self.underlying(b).is(a),
                 _ if a.is(Type::NULL_POINTER) || b.is(Type::NULL_POINTER) => false,
@@ -142,7 +144,8 @@ impl Types {
 
     /// How many bits an integer type computes with.
     pub fn precision(&self, ty: Type) -> u32 {
-        ty.precision.map_or(self.ir_type(ty).bits(), |bits| bits.get().into())
+        let whole = self.precise_width(ty).unwrap_or(self.ir_type(ty).bits());
+        ty.precision.map_or(whole, |bits| bits.get().into())
     }
 
     /// Whether both are one type by one name.
@@ -177,6 +180,13 @@ impl Types {
     /// The result of the usual arithmetic conversions on two promoted real types.
     pub fn common_real(&self, a: Type, b: Type) -> Type {
         let (higher, lower) = if a.id > b.id { (a, b) } else { (b, a) };
+        if self.precise_width(higher).is_some() {
+            return if self.is_float(lower) {
+                lower.bare()
+            } else {
+                self.common_with_bit_precise(a, b)
+            };
+        }
         if self.is_float(higher) {
             return higher.bare();
         }

@@ -1,7 +1,9 @@
 //! C types. They are interned: a [`Type`] is a small handle with qualifiers, and what is asked most
 //! often (size, alignment, IR type) is one array look-up away.
 
+mod bit_precise;
 mod compatible;
+mod equivalent;
 mod handle;
 mod microsoft;
 mod padding;
@@ -14,6 +16,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::{Convention, Type as IrType};
 use rustc_hash::FxHashMap;
 
+pub use bit_precise::{LIMB_BITS, WIDEST_BIT_PRECISE};
 use handle::BASIC_TYPES;
 pub use handle::{LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeId};
 pub use padding::Padding;
@@ -38,6 +41,7 @@ entity_impl!(EnumId);
 pub enum TypeKind {
     Void,
     Integer,
+    BitPrecise { width: u32, signed: bool },
     Float,
     Enum(EnumId),
     Pointer(Type),
@@ -105,6 +109,7 @@ pub struct Types {
     /// Each member's name, in every record that it can be reached from without naming another.
     members: FxHashMap<(RecordId, Symbol), FieldId>,
     largest_vector_align: u32,
+    wide_integer_align: u32,
 }
 
 impl Types {
@@ -120,6 +125,7 @@ impl Types {
             enums: PrimaryMap::new(),
             members: FxHashMap::default(),
             largest_vector_align: session.target.largest_vector_align,
+            wide_integer_align: session.target.c.wide_integer_align.unwrap_or(LIMB_BITS / 8),
         };
         for &(ty, _, ir_type, signed) in BASIC_TYPES {
             let ir_type = if ir_type == IrType::F80 { session.target.long_double } else { ir_type };
@@ -204,7 +210,10 @@ impl Types {
     /// Enums and `_Bool` included.
     #[inline]
     pub fn is_integer(&self, ty: Type) -> bool {
-        self.ir_type(ty).is_int() && !ty.is_half()
+        matches!(
+            self.data[ty.id].kind,
+            TypeKind::Integer | TypeKind::Enum(_) | TypeKind::BitPrecise { .. }
+        )
     }
 
     #[inline]
@@ -223,7 +232,7 @@ impl Types {
         self.is_integer(ty) || self.is_float(ty)
     }
 
-    /// Whether a value of the type is one IR value: C's scalars, but for the complex ones.
+    /// Whether a value of the type is one IR value: C's scalars, but for the complex and the wide ones.
     #[inline]
     pub fn is_scalar(&self, ty: Type) -> bool {
         self.ir_type(ty) != IrType::Void

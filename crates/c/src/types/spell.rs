@@ -58,6 +58,9 @@ impl Types {
                 TypeKind::Void | TypeKind::Integer | TypeKind::Float => {
                     break BASIC_TYPES[ty.id.index()].1.into();
                 }
+                TypeKind::BitPrecise { width, signed } => {
+                    break format!("{}_BitInt({width})", if signed { "" } else { "unsigned " });
+                }
                 TypeKind::Enum(id) => break tagged("enum", self.enums[id].tag),
                 TypeKind::Record(id) => {
                     break tagged(

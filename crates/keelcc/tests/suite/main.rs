@@ -2,6 +2,7 @@
 
 mod abi;
 mod aliasing;
+mod bit_precise;
 mod c_files;
 mod debugger;
 mod directives;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         retyping::tests,
         everyday::tests,
         aliasing::tests,
+        bit_precise::tests,
         float_traps::tests,
         float_formats::tests,
         folding::tests,

@@ -38,8 +38,7 @@ impl<'t> Directive<'t> {
         }
         let stars = modifiers.iter().filter(|&&it| it == b'*').count();
         let allocates = self.scans && !self.take_all(b"m").is_empty();
-        let (size, letter) =
-            (self.take_all(b"hlLqjzZt"), *self.rest.split_off_first().ok_or(Stop::Invalid)?);
+        let (size, letter) = (self.size()?, *self.rest.split_off_first().ok_or(Stop::Invalid)?);
         if letter == b'[' {
             let first = 1 + usize::from(self.rest.starts_with(b"^"));
             let length =
@@ -56,6 +55,20 @@ impl<'t> Directive<'t> {
             self.wanted.extend(std::iter::repeat_n(Wanted(Type::INT, 0), stars).chain(argument));
         }
         Ok(())
+    }
+
+    /// For C23's `wN` and `wfN`, the older spelling of that size.
+    fn size(&mut self) -> Result<&'t [u8], Stop> {
+        if self.take_all(b"w").is_empty() {
+            return Ok(self.take_all(b"hlLqjzZt"));
+        }
+        match (self.take_all(b"f").is_empty(), self.take_all(b"0123456789")) {
+            (_, b"8") => Ok(b"hh"),
+            (true, b"16") => Ok(b"h"),
+            (true, b"32") => Ok(b""),
+            (_, b"16" | b"32" | b"64") => Ok(b"l"),
+            _ => Err(Stop::Invalid),
+        }
     }
 
     fn argument(&self, size: &[u8], letter: u8) -> Result<Option<Wanted>, Stop> {

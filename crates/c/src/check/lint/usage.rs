@@ -30,6 +30,8 @@ pub struct Usage {
     /// How many of the enclosing constructs are never evaluated.
     pub dormant: u32,
     pub course: Course,
+    /// Whether the compiler's own text is being read, whose names may hide any.
+    pub is_generated: bool,
     /// Whether the innermost loop has come this far without a branch.
     pub is_straight: bool,
 }
@@ -127,7 +129,10 @@ impl Checker<'_> {
 
     /// Precedes the name's binding.
     pub(in crate::check) fn lint_shadowing(&self, name: Symbol, pos: Pos) {
-        let earlier = self.scopes.find(Namespace::Ordinary, name).filter(|_| !name.is_empty());
+        let earlier = self
+            .scopes
+            .find(Namespace::Ordinary, name)
+            .filter(|_| !name.is_empty() && !self.usage.is_generated);
         let Some(earlier) = earlier.filter(|_| self.session.wants(Warning::Shadow)) else { return };
         let what = match earlier.entity {
             _ if self.scopes.find_here(Namespace::Ordinary, name).is_some() => return,

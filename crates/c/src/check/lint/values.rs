@@ -4,6 +4,7 @@ use keel_ir::Op;
 
 use crate::ast::{ExprId, ExprKind, Form};
 use crate::check::Checker;
+use crate::check::tag::has_room;
 use crate::diagnostics::{Place, Warning};
 use crate::source::Pos;
 use crate::token::Kind;
@@ -67,7 +68,7 @@ impl Checker<'_> {
             ),
             (Kind::ShiftLeft | Kind::ShiftRight, Some(count)) => {
                 let ty = self.promoted_type(left);
-                let bits = self.types().ir_type(ty).bits();
+                let bits = self.types().precision(ty.bare());
                 if count >= bits.into() {
                     let message = format_args!(
                         "the shift count is {count}, but {} has only {bits} bits",
@@ -120,7 +121,7 @@ impl Checker<'_> {
         if let Some(exact) = exact
             .filter(|&it| self.types().is_signed(ty) && !self.options.wrapv && !self.holds(ty, it))
         {
-            let (wrapped, ty) = (self.types().ir_type(ty).signed(exact as u128), self.quote(ty));
+            let (wrapped, ty) = (self.wrapped(exact.into(), ty), self.quote(ty));
             let message = format_args!("the result {exact} overflows {ty}, and becomes {wrapped}");
             self.session.warn(Warning::Overflow, self.around(pos, left, right), message);
         }
@@ -201,10 +202,9 @@ impl Checker<'_> {
         else {
             return;
         };
-        let fits = |signed| self.holds(Type::integer(types.size(to), signed), value);
+        let fits = |signed| has_room(types.precision(to.bare()), signed, value);
         if !types.underlying(to).is(Type::BOOL) && !fits(true) && !fits(false) {
-            let (ir_type, bits) = (types.ir_type(to), value as u128 & types.ir_type(to).mask());
-            let result = if types.is_signed(to) { ir_type.signed(bits) } else { bits as i128 };
+            let result = self.wrapped(value.into(), to.bare());
             let message = format_args!(
                 "the conversion to {} changes {value} to {result}",
                 self.quote(to.unqualified())

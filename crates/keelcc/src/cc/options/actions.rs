@@ -128,13 +128,14 @@ pub fn standard(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     // gcc 12's draft of C23 still has them.
     invocation.front_end.trigraphs = name == "c2x";
     invocation.front_end.gnu = name.starts_with("gnu");
+    invocation.front_end.is_draft = edition == Some("2x");
     invocation.front_end.standard = match edition.unwrap_or_default() {
         "89" | "90" | "1990" => Standard::C89,
         "199409" => Standard::C94,
         "99" | "9x" | "1999" => Standard::C99,
         "11" | "1x" | "2011" => Standard::C11,
         "17" | "18" | "2017" | "2018" => Standard::C17,
-        "23" | "2x" => Standard::C23,
+        "23" | "2x" | "2024" => Standard::C23,
         _ => bail!("'{name}' is no edition of C, such as c99 or gnu17"),
     };
     Ok(())

@@ -26,7 +26,8 @@ const LEFT_OUT: &[&str] = &[
 ];
 
 /// The starts of the macros that gcc 12 lacks; the last only on SPARC, where it writes no unwind tables.
-const ADDED: &[&str] = &["__KEEL__", "__STDC_EMBED_", "__GCC_HAVE_DWARF2_CFI_ASM"];
+const ADDED: &[&str] =
+    &["__KEEL__", "__BITINT_MAXWIDTH__", "__STDC_EMBED_", "__GCC_HAVE_DWARF2_CFI_ASM"];
 
 const DIALECTS: &[&str] = &[
     "",
