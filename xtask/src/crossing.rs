@@ -35,6 +35,7 @@ const ON_X86_64: &[&[&str]] = &[
     &["", "", "", "-mno-red-zone"],
     &["", "", "", "", "-mstackrealign"],
     &["", "", "-mtls-dialect=gnu2"],
+    &["", "", "", "", "-mcmodel=medium", "-mcmodel=large"],
     ZEROING,
 ];
 const ON_AARCH64: &[&[&str]] = &[

@@ -64,7 +64,7 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
     scratch.write("hello.c", HELLO)?;
     for option in [
         "-m32",
-        "-mno-sse2",
+        "-mlong-double-64",
         "-ftrapv",
         "-fsanitize=address",
         "-fshort-wchar",

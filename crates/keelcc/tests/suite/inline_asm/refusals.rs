@@ -16,7 +16,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("x86_64", r#"asm("" : "=ad"(n) :: "rax", "rdx");"#, "needs more registers"),
     ("x86_64", r#"asm("" : "=r"(n) : "1"(n));"#, "constraint '1' cannot be met"),
     ("x86_64", r#"asm("" : "=r,m"(n) : "r,m,i"(n));"#, "differ in their number of alternatives"),
-    ("x86_64", r#"asm("" :: "y"(n));"#, "MMX operands of inline assembly are not supported"),
+    ("x86_64", r#"asm("" :: "k"(n));"#, "mask register operands of inline assembly are not supported"),
     ("x86_64", r#"asm("" : "=@ccx"(n));"#, "unknown flag output '@ccx'"),
     ("x86_64", r#"asm("" ::: "stack");"#, "unknown register name 'stack'"),
     ("x86_64", r#"asm("%c0" :: "r"(n));"#, "'%c' does not apply to operand 0"),

@@ -88,7 +88,7 @@ struct Statement<'a> {
     outputs: Vec<Operand>,
     inputs: Vec<Operand>,
     clobbers: Vec<String>,
-    /// The text for the x87 stack.
+    /// The text for the x87 stack, or for the MMX registers that share it.
     stack_text: Vec<String>,
     before: String,
     after: String,
@@ -122,6 +122,7 @@ pub fn generate(
     (0..statement.rng.usize(..=most)).for_each(|_| statement.add_input());
     statement.add_flag();
     statement.use_x87(temporaries);
+    statement.use_mmx(temporaries);
     let trashed = statement.add_clobbers();
     statement.text(number, &trashed)
 }
@@ -311,6 +312,38 @@ impl Statement<'_> {
                 .push(Operand { names: vec![], ..self.plain("", &letter, value, LONG.size) });
         }
         self.stack_text.extend(vec!["fstp %%st(0)".to_owned(); popped].into_iter().chain(loads));
+    }
+
+    /// Up to three outputs, and inputs for as many of the eight registers as are left.
+    fn use_mmx(&mut self, temporaries: &Temporaries) {
+        let is_possible =
+            self.processor.has_x87 && self.alternatives == 1 && self.stack_text.is_empty();
+        if !is_possible || !self.one_in(3) {
+            return;
+        }
+        let (pointer, outputs) = (temporaries.pointer, self.rng.usize(..=3));
+        for place in 0..outputs {
+            self.before += &format!("long packed{place}; ");
+            self.after += &format!("hash += packed{place}; ");
+            let (offset, number) = (CELL * (OUTPUT_CELLS + place), self.outputs.len());
+            self.stack_text.push(format!("movq {offset}(%%{pointer}), %{number}"));
+            let output = self.plain("=", "y", format!("packed{place}"), 0);
+            self.outputs.push(Operand { is_early: true, names: vec![], ..output });
+        }
+        for _ in 0..self.rng.usize(..=8 - outputs) {
+            let value = format!("(long)round + {}", self.rng.u32(..));
+            let (cell, number) = (self.inputs.len(), self.outputs.len() + self.inputs.len());
+            self.stack_text.push(format!("movq %{number}, {}(%%{pointer})", CELL * cell));
+            self.inputs.push(Operand { names: vec![], ..self.plain("", "y", value, LONG.size) });
+        }
+        // gcc does not know that they are the same registers.
+        let stack = || (0..8).map(|place| format!("st({place})").replace("(0)", ""));
+        self.clobbers.extend(stack());
+        let all: Vec<_> = stack().chain((0..8).map(|number| format!("mm{number}"))).collect();
+        self.after.insert_str(
+            0,
+            &format!("__asm__ volatile(\"emms\" : : : \"{}\"); ", all.join("\", \"")),
+        );
     }
 
     /// Often they leave hardly more registers than there are operands.
