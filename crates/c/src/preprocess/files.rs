@@ -18,7 +18,7 @@ use crate::names::Symbol;
 use crate::options::{HeaderFolders, Input, MacroDump};
 use crate::session::Session;
 use crate::source::{Pos, TextId};
-use crate::token::Kind;
+use crate::token::{Flags, Kind, Token};
 use crate::{FileRead, charset, limits};
 
 /// The directory in which the embedded headers appear to be.
@@ -420,7 +420,7 @@ impl Preprocessor<'_> {
             while tokens[0].kind == Kind::Less
                 && !matches!(tokens[tokens.len() - 1].kind, Kind::Greater | Kind::End)
             {
-                tokens.push(self.next());
+                tokens.push(self.next_in_header_name());
             }
             if let Some(end) = tokens.pop_if(|token| token.kind == Kind::End) {
                 self.unread(end);
@@ -432,6 +432,19 @@ impl Preprocessor<'_> {
                 Ok(Header { name: OsStr::from_bytes(name).into(), angled: text[0] == b'<', pos })
             }
             _ => Err(self.session.error(pos, "expected \"FILENAME\" or <FILENAME>")),
+        }
+    }
+
+    /// As in gcc, the space before a macro, or before the `>`, is no part of the name.
+    fn next_in_header_name(&mut self) -> Token {
+        let written = self.next_unexpanded();
+        self.unread(Token { flags: written.flags - Flags::SPACE_BEFORE, ..written });
+        let token = self.next_significant();
+        let is_same = (token.kind, token.symbol) == (written.kind, written.symbol);
+        match token.kind {
+            Kind::Greater => Token { flags: Flags::empty(), ..token },
+            _ if is_same => written,
+            _ => token,
         }
     }
 

@@ -16,6 +16,7 @@ trials! {
     assembly_gets_no_spaces_of_its_own,
     directives_can_be_obeyed_in_one_run_and_macros_in_another,
     headers_are_listed,
+    macros_make_the_names_of_headers_as_in_gcc,
     character_sets_are_converted,
 }
 
@@ -158,6 +159,15 @@ fn headers_are_listed(scratch: &Scratch) -> Result<()> {
     let listed = scratch.script("$CC -H -c a.c 2>&1")?;
     ensure!(listed == ". outer.h\n.. inner.h\n. inner.h\n", "-H prints:\n{listed}");
     Ok(())
+}
+
+fn macros_make_the_names_of_headers_as_in_gcc(scratch: &Scratch) -> Result<()> {
+    scratch.write("two.h", "joined\n")?;
+    scratch.write("t wo.h", "apart\n")?;
+    let source = "#define A t\n#define B wo.h\n#define WHOLE < A B >\n#include WHOLE\n\
+                  #define SPACED <A wo.h>\n#include SPACED\n";
+    scratch.write("a.c", source)?;
+    scratch.prints_as_gcc("-E -P -I. a.c", has_text)
 }
 
 fn character_sets_are_converted(scratch: &Scratch) -> Result<()> {
