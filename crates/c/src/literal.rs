@@ -149,6 +149,7 @@ fn float(
     };
     let may_be_decimal = !hexadecimal && !imaginary;
     let ty = match suffix {
+        b"" if session.options.single_precision_constants => Type::FLOAT,
         b"" | b"d" | b"D" => Type::DOUBLE,
         b"f" | b"F" => Type::FLOAT,
         b"l" | b"L" | b"w" | b"W" => Type::LONG_DOUBLE,

@@ -199,6 +199,10 @@ pub struct Options {
     pub flexible_arrays: u8,
     /// Cleared by `-fexcess-precision=16`, under which each operation on `_Float16` is rounded.
     pub excess_precision: bool,
+    /// `-funsigned-bitfields`: a bit-field is unsigned unless its type says `signed`.
+    pub unsigned_bit_fields: bool,
+    /// `-fsingle-precision-constant`: a floating constant without a suffix is a `float`.
+    pub single_precision_constants: bool,
     /// `-fgnu89-inline`; C89 implies it.
     pub gnu89_inline: bool,
     /// `-finstrument-functions`.
@@ -217,6 +221,8 @@ pub struct Options {
     pub debug: bool,
     /// Cleared by `-g1`, which leaves lines and functions.
     pub describe_variables: bool,
+    /// `-fno-eliminate-unused-debug-types`.
+    pub describe_unused_types: bool,
     /// `-fdebug-prefix-map=OLD=NEW`; the last match wins.
     pub debug_prefix_map: Vec<(PathBuf, PathBuf)>,
     /// The folder that a debugger takes file names to be relative to. Preprocessed text that names
@@ -317,6 +323,8 @@ impl Default for Options {
             plan9_extensions: false,
             flexible_arrays: 0,
             excess_precision: true,
+            unsigned_bit_fields: false,
+            single_precision_constants: false,
             gnu89_inline: false,
             instrument_functions: false,
             checks_branches: false,
@@ -326,6 +334,7 @@ impl Default for Options {
             disabled_builtins: Vec::new(),
             debug: false,
             describe_variables: true,
+            describe_unused_types: false,
             debug_prefix_map: Vec::new(),
             directory: ".".into(),
             warnings: true,

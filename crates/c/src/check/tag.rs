@@ -151,6 +151,7 @@ impl Checker<'_> {
             ));
         }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
+        let ty = if width.is_some() { self.bit_field_type(ty) } else { ty };
         let plain = Member { width, ..Member::new(name, pos, ty) };
         if name.is_empty() && width.is_none() {
             // Attributes before a nameless struct or union have no declaration to apply to.
@@ -165,6 +166,19 @@ impl Checker<'_> {
             flexible_arrays,
             ..plain
         })
+    }
+
+    fn bit_field_type(&self, declared: Type) -> Type {
+        let types = self.types();
+        let is_plain = types.kind(declared) == TypeKind::Integer
+            && types.is_signed(declared)
+            && !types.says_signed(declared);
+        if !(is_plain && self.session.options.unsigned_bit_fields) {
+            return declared;
+        }
+        let mut unsigned = declared.to_unsigned();
+        unsigned.qualifiers = declared.qualifiers;
+        unsigned
     }
 
     fn bit_field_size(&mut self, declaration: &Declaration, width: ExprId) -> Result<u8> {

@@ -50,6 +50,13 @@ impl ModuleLowering<'_, '_> {
             self.debug_info().variables[variable].storage =
                 debug::Storage::Static(self.symbols[global]);
         }
+        if self.session.options.describe_unused_types && self.session.options.describe_variables {
+            let types = &self.unit.types;
+            for ty in types.declared().filter(|&ty| !types.is_variably_modified(ty)) {
+                let described = self.source_type(ty);
+                self.debug_info().kept_types.push(described);
+            }
+        }
         self.finish_records();
     }
 

@@ -177,6 +177,8 @@ impl Parser<'_, '_> {
             .resolve()
             .filter(is_complex_allowed)
             .ok_or_else(|| self.session.error(pos, "invalid combination of type specifiers"))?;
+        let is_noted = words.signed == Some(true) && self.session.options.unsigned_bit_fields;
+        let ty = if is_noted { self.check.unit.types.written_with_signed(ty) } else { ty };
         let ty = match words.width {
             Some(width) => self.bit_precise_type(width, ty, words.complex, pos)?,
             None if words.complex => self.check.unit.types.complex(ty),

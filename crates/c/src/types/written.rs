@@ -4,7 +4,7 @@
 //! identity. A handle may be changed into another type's without clearing them: names count only
 //! while they fit.
 
-use super::{Type, TypeId, Types};
+use super::{Type, TypeId, TypeKind, Types};
 use crate::attributes::Notice;
 use crate::names::Symbol;
 use crate::source::Pos;
@@ -34,6 +34,8 @@ pub(super) struct Spelling {
     /// Of a pointer's target or an array's element.
     inner: Written,
     depth: u32,
+    /// Whether the word `signed` went into it. Only `-funsigned-bitfields` has that noted.
+    says_signed: bool,
 }
 
 impl Types {
@@ -55,8 +57,37 @@ impl Types {
             typedef: Some(typedef),
             inner,
             depth: depth + 1,
+            says_signed: self.says_signed(ty),
         });
         Type { written: Written(self.spellings.len() as u32 - 1), ..ty }
+    }
+
+    pub fn written_with_signed(&mut self, ty: Type) -> Type {
+        let inner = Written::PLAIN;
+        self.spellings.push(Spelling {
+            of: ty.id,
+            typedef: None,
+            inner,
+            depth: 0,
+            says_signed: true,
+        });
+        Type { written: Written(self.spellings.len() as u32 - 1), ..ty }
+    }
+
+    pub fn says_signed(&self, ty: Type) -> bool {
+        self.spelling(ty).is_some_and(|spelling| spelling.says_signed)
+    }
+
+    /// Every struct, union, enum and typedef.
+    pub fn declared(&self) -> impl Iterator<Item = Type> {
+        let tagged = self
+            .data
+            .iter()
+            .filter(|(_, data)| matches!(data.kind, TypeKind::Record(_) | TypeKind::Enum(_)));
+        let named = (0..).zip(&self.spellings).filter_map(|(index, spelling)| {
+            Some(Type { written: Written(index), ..spelling.typedef?.ty })
+        });
+        tagged.map(|(id, _)| Type::plain(id)).chain(named)
     }
 
     /// The typedef that names the type, but for further qualifiers.
@@ -76,6 +107,7 @@ impl Types {
                     typedef: None,
                     inner: from.written,
                     depth,
+                    says_signed: false,
                 });
                 Written(self.spellings.len() as u32 - 1)
             });

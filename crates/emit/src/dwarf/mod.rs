@@ -173,6 +173,9 @@ impl<'u, 'a> Writer<'u, 'a> {
         }
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
         self.describe_contents();
+        for &ty in &self.info.kept_types {
+            self.type_entry(ty);
+        }
         self.finish_records();
     }
 

@@ -15,7 +15,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn type_entry(&mut self, ty: SourceType) -> UnitEntryId {
+    pub(super) fn type_entry(&mut self, ty: SourceType) -> UnitEntryId {
         self.types[ty].filter(|_| !self.has_variable_length(ty)).unwrap_or_else(|| {
             let entry = self.add_type(ty);
             *self.types[ty].insert(entry)

@@ -19,6 +19,8 @@ pub struct DebugInfo {
     pub functions: SecondaryMap<Symbol, Option<FunctionDescription>>,
     /// The variables outside any function.
     pub globals: Vec<SourceVariable>,
+    /// Types that are written even if nothing refers to them.
+    pub kept_types: Vec<SourceType>,
 }
 
 /// `None` in place of a type means `void`. A name may be empty.

@@ -1,10 +1,12 @@
 //! What the hardening options ask of the front end, the back end and the target.
 
+use std::ffi::OsString;
+
 use anyhow::{Result, ensure};
 use keel_c::MacroOption;
 
 use super::invocation::Invocation;
-use super::system::System;
+use super::system::{SYSTEMS, System};
 
 /// The default of gcc's `--param ssp-buffer-size`.
 const BUFFER_SIZE: u64 = 8;
@@ -24,11 +26,37 @@ pub struct Hardening {
     pub buffer_size: Option<u64>,
     /// `-fstack-check`, whose negation leaves `-fstack-clash-protection` alone.
     pub checks_stack: bool,
+    /// `-fhardened`.
+    pub is_all_wanted: bool,
+}
+
+/// What `-fhardened` stands for, as in gcc 14. These go before the command line, which so prevails.
+pub fn implied_options(invocation: &Invocation) -> Result<Vec<OsString>> {
+    let mut options = vec![
+        "-ftrivial-auto-var-init=zero",
+        "-fstack-protector-strong",
+        "-fstack-clash-protection",
+        "-zrelro",
+        "-znow",
+    ];
+    let triple = invocation.machine()?.target().triple;
+    if SYSTEMS.iter().any(|system| system.triple == triple && system.checks_control_flow) {
+        options.push("-fcf-protection=full");
+    }
+    let is_fortify = |option: &MacroOption| {
+        let (MacroOption::Define(text) | MacroOption::Undefine(text)) = option;
+        text.starts_with(b"_FORTIFY_SOURCE")
+    };
+    let optimizes = invocation.back_end.optimizer.level != keel_backend::Level::None;
+    if optimizes && !invocation.front_end.macros.iter().any(is_fortify) {
+        options.push("-D_FORTIFY_SOURCE=3");
+    }
+    Ok(options.into_iter().map(OsString::from).collect())
 }
 
 /// Completes the options, once all have been read.
 pub fn configure(invocation: &mut Invocation) {
-    let Hardening { protector, buffer_size, checks_stack } = invocation.hardening;
+    let Hardening { protector, buffer_size, checks_stack, .. } = invocation.hardening;
     invocation.back_end.optimizer.probe_stack |= checks_stack;
     let guarding = protector.map(|protector| match protector {
         Protector::LargeBuffers => (buffer_size.unwrap_or(BUFFER_SIZE).max(1), "__SSP__=1"),

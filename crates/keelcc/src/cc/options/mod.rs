@@ -37,13 +37,13 @@ struct Match<'a> {
 }
 
 pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
-    let mut invocation = Invocation::default();
-    invocation.back_end.optimizer.level = keel_backend::Level::None;
-    invocation.front_end.color = wants_color();
-    let words = response_file::expand(words, &mut invocation.response_files)?;
-    apply(&mut invocation, words.clone())?;
-    apply_spec_files(&mut invocation, &words)?;
-    apply_preprocessor_options(&mut invocation)?;
+    let mut response_files = Vec::new();
+    let words = response_file::expand(words, &mut response_files)?;
+    let mut invocation = read_all(&words)?;
+    if invocation.hardening.is_all_wanted {
+        invocation = read_all(&[hardening::implied_options(&invocation)?, words.clone()].concat())?;
+    }
+    invocation.response_files = response_files;
     invocation.words = words;
     memory_limit::configure(&mut invocation);
     invocation.back_end.omit_unwind_tables = omits_unwind_tables(&invocation);
@@ -63,6 +63,16 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.unroll_loops = invocation.unroll_loops.unwrap_or(optimizer.vectorize_eagerly);
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
+    Ok(invocation)
+}
+
+fn read_all(words: &[OsString]) -> Result<Invocation> {
+    let mut invocation = Invocation::default();
+    invocation.back_end.optimizer.level = keel_backend::Level::None;
+    invocation.front_end.color = wants_color();
+    apply(&mut invocation, words.to_vec())?;
+    apply_spec_files(&mut invocation, words)?;
+    apply_preprocessor_options(&mut invocation)?;
     Ok(invocation)
 }
 

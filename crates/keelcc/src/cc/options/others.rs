@@ -88,15 +88,17 @@ const HARMLESS: &[Row] = &[
         -ftree-vect-loop-version, -funsafe-loop-optimizations, -fallow-parameterless-variadic-functions",
         "gcc 12 ignores them too"),
     only("-fplugin=<X>", "Only 'annobin', which only notes how gcc was run", &["annobin"]),
+    only("-fzero-init-padding-bits=<X>", "An initializer always clears all padding", &["standard", "unions", "all"]),
+    ignore("-flax-vector-conversions", "Vectors of one size always convert"),
     ignore("-fwrapv-pointer", "Pointers wrap; Keel only assumes that a loop over them ends, if it has no effect"),
     ignore("-fkeep-static-consts", "Its negation only permits dropping unused constants"),
     ignore("-shared-libgcc", "The shared libgcc is linked if it is needed"),
-    usual("-fasm, -fextended-identifiers, -fsigned-bitfields, -freg-struct-return, -fsync-libcalls, \
+    usual("-fasm, -fextended-identifiers, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",
         "What Keel always does"),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
-    usual("-finline-atomics, -feliminate-unused-debug-types, -mglibc", "The same"),
+    usual("-finline-atomics, -mglibc", "The same"),
     usual("-m64", "The same").on(&["x86_64", "sparc64"]),
     ignore("-momit-leaf-frame-pointer", "With -fno-omit-frame-pointer, every function keeps it").on(&["x86_64", "aarch64"]),
     only("-mharden-sls=<X>", "Only 'none'", &["none"]).on(&["x86_64", "aarch64"]),
@@ -145,7 +147,7 @@ const REFUSED: &[Row] = &[
         -fsplit-stack, -fharden-compares, -fharden-conditional-branches, -fanalyzer, -fanalyzer-<...>",
         "Checks and hardening"),
     refuse("-fopenacc, -fgnu-tm, -fnon-call-exceptions, -fcond-mismatch, \
-        -flax-vector-conversions, -fsingle-precision-constant, -funsigned-bitfields, -fstrict-volatile-bitfields, \
+        -fstrict-volatile-bitfields, \
         -fpermitted-flt-eval-methods=<X>, -fwide-exec-charset=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
         -fmax-include-depth=<X>, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \
         -A<...>, --assert<...>, -remap, \

@@ -120,6 +120,9 @@ const LANGUAGE: &[Row] = &[
     switch("-fdelete-null-pointer-checks", "No object of another file lies at address zero; the default", |i, on| i.front_end.functions.null_is_vacant = on).for_functions(),
     switch("-fsigned-char", "Plain char is signed", |i, on| i.front_end.char_is_signed = Some(on)),
     switch("-funsigned-char", "Plain char is unsigned", |i, on| i.front_end.char_is_signed = Some(!on)),
+    switch("-fsigned-bitfields", "A bit-field of plain int is signed; the default", |i, on| i.front_end.unsigned_bit_fields = !on),
+    switch("-funsigned-bitfields", "The opposite", |i, on| i.front_end.unsigned_bit_fields = on),
+    switch("-fsingle-precision-constant", "A floating constant without a suffix is a float", |i, on| i.front_end.single_precision_constants = on),
     switch("-fshort-enums", "An enum is as small as its values allow", |i, on| i.front_end.short_enums = on).for_functions(),
     switch("-fshort-wchar", "wchar_t is unsigned short, and wide literals are UTF-16", |i, on| i.front_end.short_wchar = on),
     switch("-fpack-struct", "Every struct and union is packed", |i, on| i.front_end.pack_structs = on),
@@ -163,6 +166,7 @@ const DEBUGGING: &[Row] = &[
     value("-gdwarf-<VERSION>", "Write it in DWARF 5, the default, or 4, which is also the answer to 2 and 3", actions::dwarf),
     value("-gz<[=FORMAT]>", "Have the assembler and the linker compress it: zlib, zlib-gnu or none", actions::compress_debug_sections),
     switch("-grecord-gcc-switches", "Name the options that bear on the code after the compiler", |i, on| i.describes_switches = on),
+    switch("-feliminate-unused-debug-types", "Describe only the types that are used; the default", |i, on| i.front_end.describe_unused_types = !on),
     value("-fdebug-prefix-map=<OLD=NEW>", "Rewrite the start of the file names in it", |i, v| actions::prefix_map(&mut i.front_end.debug_prefix_map, v)),
     value("-ffile-prefix-map=<OLD=NEW>", "The same, and the start of __FILE__", actions::both_prefix_maps),
 ];
@@ -278,6 +282,7 @@ const CODE: &[Row] = &[
 
 #[rustfmt::skip]
 const HARDENING: &[Row] = &[
+    switch("-fhardened", "Unless said otherwise: _FORTIFY_SOURCE=3, zeroed locals, the strong protector, probes, -fcf-protection, relro and now", |i, on| i.hardening.is_all_wanted = on),
     switch("-fstack-protector", "Check a guard in functions with alloca or a buffer of 8 bytes", |i, on| i.hardening.protector = on.then_some(Protector::LargeBuffers)).for_functions(),
     switch("-fstack-protector-strong", "The same, with a buffer of any size", |i, on| i.hardening.protector = on.then_some(Protector::AnyBuffers)).for_functions(),
     switch("-fstack-protector-all", "The same, in every function", |i, on| i.hardening.protector = on.then_some(Protector::All)).for_functions(),

@@ -1,17 +1,120 @@
 //! What packagers add to a command line, and what they link with.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{HELLO, contains, trials};
 use crate::support::{Scratch, targets};
 
 trials! {
     on targets();
+    default_flags_take_effect,
+    hardened_yields_to_the_command_line,
     spec_files_add_options,
     other_spec_files_are_refused,
     gcc_s_intermediate_code_is_refused,
     an_edition_of_cxx_is_only_warned_of,
     the_older_stack_check_probes_too,
+    unused_types_can_be_described,
+}
+
+/// What each packager adds on every processor, and what shows that it was heeded.
+const FLAGS: [(&str, &str, &[&str]); 6] = [
+    (
+        "Debian 13",
+        "-g -O2 -Werror=implicit-function-declaration -ffile-prefix-map=/b=. -fstack-protector-strong \
+         -fstack-clash-protection -Wformat -Werror=format-security -Wdate-time -D_FORTIFY_SOURCE=2 -Wl,-z,relro",
+        &["__stack_chk_fail", "__strcpy_chk", ".debug_info"],
+    ),
+    (
+        "Ubuntu 24.04",
+        "-g -O2 -fno-omit-frame-pointer -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection \
+         -Wformat -Werror=format-security -fdebug-prefix-map=/b=/usr/src -D_FORTIFY_SOURCE=3 -Wl,-Bsymbolic-functions",
+        &["__stack_chk_fail", "__strcpy_chk", "__memset_chk"],
+    ),
+    (
+        "Fedora",
+        "-O2 -flto=auto -ffat-lto-objects -fexceptions -g -grecord-gcc-switches -pipe -Wall -Wno-complain-wrong-lang \
+         -Werror=format-security -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -Wp,-D_GLIBCXX_ASSERTIONS -specs=plugin \
+         -fstack-protector-strong -fasynchronous-unwind-tables -fstack-clash-protection -Wl,--as-needed -Wl,-z,now",
+        &["__stack_chk_fail", "__memset_chk", "NOW"],
+    ),
+    (
+        "Arch",
+        "-O2 -pipe -fno-plt -fexceptions -Wp,-D_FORTIFY_SOURCE=3 -Wformat -Werror=format-security \
+         -fstack-clash-protection -fno-omit-frame-pointer -Wl,-O1 -Wl,--sort-common -Wl,-z,now",
+        &["__memset_chk", "NOW"],
+    ),
+    (
+        "OpenSSF",
+        "-O2 -Wall -Wformat=2 -Wconversion -Wimplicit-fallthrough -Wtrampolines -Wbidi-chars=any -Werror=implicit \
+         -Werror=incompatible-pointer-types -Werror=int-conversion -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 \
+         -fstrict-flex-arrays=3 -fstack-clash-protection -fstack-protector-strong -fzero-init-padding-bits=all -fPIE -pie \
+         -fno-delete-null-pointer-checks -fno-strict-overflow -fno-strict-aliasing -ftrivial-auto-var-init=zero \
+         -fexceptions -Wl,-z,nodlopen,-z,noexecstack,-z,now -DZEROED",
+        &["__stack_chk_fail", "__memset_chk", "NOW"],
+    ),
+    ("gcc 14", "-O2 -fhardened -DZEROED", &["__stack_chk_fail", "__memset_chk", "NOW"]),
+];
+
+const GUARDED: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct padded { char first; long second; };
+__thread int calls;
+__attribute__((noinline)) static void soil(void) { volatile char dirt[512]; for (int i = 0; i < 512; i++) dirt[i] = 7; (void)dirt; }
+__attribute__((noipa)) int sum(const void *bytes, size_t size) { return size ? *(const char *)bytes + sum((const char *)bytes + 1, size - 1) : 0; }
+__attribute__((noinline)) static int leftovers(void) {
+    struct padded whole = {0, 0};
+#ifdef ZEROED
+    char unset[64];
+    calls += sum(unset, sizeof unset);
+#endif
+    return calls + sum(&whole, sizeof whole);
+}
+int main(int count, char **words) {
+    char name[512], *block = malloc((size_t)count);
+    puts(strcpy(name, words[0]) + strlen(words[0]));
+    soil();
+    return leftovers() + sum(memset(block, 0, strlen(name) / sizeof name + 1), 1);
+}
+"#;
+
+fn default_flags_take_effect(scratch: &Scratch) -> Result<()> {
+    let (of_processor, marks) = match scratch.target.name {
+        "x86_64" => (
+            "-m64 -march=x86-64 -mtune=generic -fcf-protection -mtls-dialect=gnu2 -mno-omit-leaf-frame-pointer",
+            "IBT, SHSTK",
+        ),
+        "aarch64" => ("-mbranch-protection=standard -mno-omit-leaf-frame-pointer", "BTI, PAC"),
+        _ => ("", ""),
+    };
+    scratch.write("a.c", GUARDED)?;
+    scratch.write(
+        "plugin",
+        "*cc1_options:\n+ %{!iplugindir*:%:find-plugindir()} -fplugin=annobin\n",
+    )?;
+    for (packager, flags, signs) in FLAGS {
+        scratch.keelcc(&format!("{flags} {of_processor} -c a.c"))?;
+        contains(&scratch.tool("readelf", "-n a.o")?, marks).context(packager)?;
+        scratch.keelcc(&format!("{flags} {of_processor} a.o"))?;
+        scratch.prints("\n").context(packager)?;
+        let contents = scratch.tool("readelf", "-WdsS a.out")?;
+        signs.iter().try_for_each(|sign| contains(&contents, sign)).context(packager)?;
+    }
+    Ok(())
+}
+
+fn hardened_yields_to_the_command_line(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "_FORTIFY_SOURCE __SSP_STRONG__\n")?;
+    for (options, expected) in [
+        ("-O2 -fhardened", "3 3\n"),
+        ("-fhardened", "_FORTIFY_SOURCE 3\n"),
+        ("-O2 -fno-stack-protector -Wp,-D_FORTIFY_SOURCE=1 -fhardened", "1 __SSP_STRONG__\n"),
+    ] {
+        let printed = scratch.keelcc(&format!("{options} -E -P a.c"))?;
+        ensure!(printed == expected, "{options} gives {printed}");
+    }
+    Ok(())
 }
 
 fn spec_files_add_options(scratch: &Scratch) -> Result<()> {
@@ -85,6 +188,20 @@ fn the_older_stack_check_probes_too(scratch: &Scratch) -> Result<()> {
     ] {
         scratch.keelcc(&format!("-O2 {options} -pthread main.c"))?;
         contains(&scratch.execute_in(scratch.dir(), &["fixed"])?.with_status(0)?.stdout, outcome)?;
+    }
+    Ok(())
+}
+
+fn unused_types_can_be_described(scratch: &Scratch) -> Result<()> {
+    let source = "struct lonely { int inner; }; typedef const long alias; enum { ONLY };\n\
+                  int f(int n) { typedef char row[n]; return sizeof(row); }\n";
+    scratch.write("a.c", source)?;
+    for (option, is_kept) in [("", false), ("-fno-eliminate-unused-debug-types", true)] {
+        scratch.keelcc(&format!("-g -c a.c {option}"))?;
+        let entries = scratch.tool("readelf", "--debug-dump=info a.o")?;
+        for name in ["lonely", "inner", "alias", "ONLY"] {
+            ensure!(entries.contains(name) == is_kept, "{name} with '{option}':\n{entries}");
+        }
     }
     Ok(())
 }
