@@ -13,8 +13,9 @@ pub struct Features(pub u64);
 impl Features {
     pub const NONE: Features = Features(0);
 
-    /// The bits that say what is lacking.
-    const LACKS: u64 = 0xff << 56;
+    /// How many features a target may have. The other bits say what is lacking.
+    pub const LIMIT: usize = 58;
+    const LACKS: u64 = u64::MAX << Features::LIMIT;
 
     /// Each member of a baseline, with the bit that says that it is lacking.
     fn with_lacks(self) -> impl Iterator<Item = (Features, Features)> {

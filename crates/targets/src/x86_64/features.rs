@@ -185,3 +185,5 @@ fn from_cpuid() -> Features {
 pub fn of_host() -> Features {
     BASELINE
 }
+
+const _: () = assert!(FEATURES.len() <= Features::LIMIT);
