@@ -32,6 +32,11 @@ void never_linked(void);
 
 int main(void) {
     CHECK(clamped(3, &(int){1}) == 12 && clamped(99, &(int){0}) == 30 && reopen("/", -1) > 0);
+    // One operand decides these, also without optimization.
+    int unknown = OPAQUE(1);
+    CHECK(__builtin_constant_p(unknown && 0) && __builtin_constant_p(!(unknown || 1)));
+    CHECK(__builtin_constant_p(unknown && 0 ? unknown : 34) && __builtin_constant_p(unknown * 0));
+    CHECK(!__builtin_constant_p(unknown && 1) && !__builtin_constant_p(unknown || -0.0));
 #ifdef __OPTIMIZE__
     char buffer[4];
     CHECK(surely_fits(buffer, 3));

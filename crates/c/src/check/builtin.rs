@@ -372,7 +372,8 @@ impl Checker<'_> {
         let value = self.decay(written);
         let is_constant = self.unit.constant(value).is_some()
             || self.literal_text(value).is_some()
-            || self.exact_integer(value).is_some();
+            || self.exact_integer(value).is_some()
+            || self.evident_value(value).is_some() && !self.may_have_effect(value);
         let may_become_constant = self.options.optimize
             && self.function.is_some()
             && self.types().is_real(self.ty(value))

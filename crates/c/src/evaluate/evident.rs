@@ -35,13 +35,27 @@ impl TreeBuilder<'_> {
     }
 
     /// The bits of an integer.
-    pub(super) fn evident_value(&self, expr: ExprId) -> Option<u128> {
+    pub fn evident_value(&self, expr: ExprId) -> Option<u128> {
         self.evident_within(expr, SEARCH_DEPTH)
     }
 
     fn evident_within(&self, expr: ExprId, depth: u32) -> Option<u128> {
         let value = |operand| self.evident_within(operand, depth.checked_sub(1)?);
+        let truth = |operand| {
+            let is_integer = self.types().is_integer(self.ty(operand));
+            value(operand).filter(|_| is_integer).map(|bits| bits != 0)
+        };
         match self.kind(expr) {
+            ExprKind::And(left, right) => {
+                [left, right].into_iter().any(|it| truth(it) == Some(false)).then_some(0)
+            }
+            ExprKind::Or(left, right) => {
+                [left, right].into_iter().any(|it| truth(it) == Some(true)).then_some(1)
+            }
+            ExprKind::Not(operand) => truth(operand).map(|holds| (!holds).into()),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                value(if truth(condition)? { then } else { otherwise })
+            }
             ExprKind::Constant(bits) if self.ty(expr).soft_format().is_none() => Some(bits.0),
             ExprKind::Convert(operand) if self.types().is_integer(self.ty(expr)) => {
                 value(operand).filter(|&bits| bits == 0)
