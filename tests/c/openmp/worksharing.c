@@ -11,15 +11,16 @@ void scale(int n, float factor, float *to, const float *from) {
     for (int i = 0; i < n; i++) to[i] = factor * from[i];
 }
 
-// Programs count on which thread gets which iterations of a static schedule.
+// Programs count on which thread gets which iterations of a static schedule, which `order` asks for too.
 static void owners(void) {
     char whole[11] = "", chunks[11] = "";
 #pragma omp parallel num_threads(3)
     {
-#pragma omp for nowait
-        for (int i = 0; i < 10; i++) whole[i] = '0' + omp_get_thread_num();
+        char me = '0' + omp_get_thread_num();
+#pragma omp for nowait order(concurrent) schedule(dynamic)
+        for (int i = 0; i < 10; i++) whole[i] = me;
 #pragma omp for schedule(static, 2)
-        for (char *p = chunks; p != chunks + 10; p++) *p = '0' + omp_get_thread_num();
+        for (char *p = chunks; p != chunks + 10; p++) *p = me;
     }
     CHECK(!__builtin_strcmp(whole, "0000111222") && !__builtin_strcmp(chunks, "0011220011"));
 }

@@ -31,7 +31,7 @@ const ENCLOSING_FOLDERS: usize = 3;
 /// These serve only checks of gcc's own dumps and messages, or steer its own passes.
 const DROPPED_OPTIONS: &str = "\
     -fdump-* -fdisable-* -fenable-* -fopt-info* -fcompare-debug* -dp -save-temps --save-temps -W[!lap]* \
-    -Wall -W -Wpedantic -Wpsabi -ftrack-macro-expansion* -fopenmp-simd -mtune-ctrl=*";
+    -Wall -W -Wpedantic -Wpsabi -ftrack-macro-expansion* -mtune-ctrl=*";
 
 struct Folder {
     path: &'static str,

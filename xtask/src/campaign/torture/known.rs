@@ -1,7 +1,7 @@
 //! `known.txt`: the tests that gcc passes and keelcc does not, under their reasons.
 //!
 //! ```text
-//! refused: nested functions are not supported
+//! refused: a parameter of variable size is not supported
 //!     gcc.dg/pr34457-1
 //!     gcc.dg/torture/pr60092 x86_64 aarch64
 //! ```

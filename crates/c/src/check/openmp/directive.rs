@@ -127,6 +127,8 @@ pub struct Clauses {
     /// As libgomp numbers the policies; zero if there is none.
     pub proc_bind: u8,
     pub schedule: Schedule,
+    /// From `order`: like loops must give each thread the same iterations.
+    pub is_reproducible: bool,
     pub collapse: Option<usize>,
     pub ordered: bool,
     /// The number in `ordered(N)`.

@@ -70,6 +70,9 @@ impl Parser<'_, '_> {
             }
             seen.push(word);
         }
+        if clauses.is_reproducible && clauses.schedule.kind != ScheduleKind::Static {
+            clauses.schedule = Schedule::default();
+        }
         self.check_combination(&clauses).map(|()| clauses)
     }
 
@@ -182,15 +185,17 @@ impl Parser<'_, '_> {
             "depend" => self.dependences(constructs[0], &mut clauses.dependences)?,
             "copyin" => clauses.copyin.extend(self.variables(true)?),
             "copyprivate" => clauses.copyprivate.extend(self.variables(true)?),
-            // These only permit speed.
-            "safelen" | "simdlen" => drop(self.positive_constant(word)?),
             "order" => {
+                clauses.is_reproducible = true;
                 if self.at_modifier() {
-                    self.one_of(&[("reproducible", ()), ("unconstrained", ())])?;
+                    clauses.is_reproducible =
+                        self.one_of(&[("reproducible", true), ("unconstrained", false)])?;
                     self.advance();
                 }
                 self.one_of(&[("concurrent", ())])?;
             }
+            // These only permit speed.
+            "safelen" | "simdlen" => drop(self.positive_constant(word)?),
             "hint" => drop(self.constant_expression("the hint")?),
             "aligned" | "nontemporal" => {
                 self.variables(false)?;

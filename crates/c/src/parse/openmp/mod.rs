@@ -12,7 +12,7 @@ pub use variants::SimdDirective;
 
 use super::Parser;
 use crate::check::{Clauses, Construct, Directive};
-use crate::diagnostics::{Reported, Result, Warning};
+use crate::diagnostics::{Result, Warning};
 use crate::token::{Kind, Token};
 use name::Name;
 
@@ -34,10 +34,10 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The current token is a directive. `in_block` tells whether a declaration could stand here.
+    /// The text after a faulty one is read as if that were not there.
     pub(super) fn directive(&mut self, in_block: bool) -> Result<()> {
         let (pos, checkpoint) = (self.token.pos, self.check.checkpoint());
         let Some(Name::Constructs(constructs)) = self.name_of(self.token) else {
-            // The text after a faulty directive is read as if that were not there.
             if self.within_pragma(|parser, name| parser.declarative(name)).is_err() {
                 self.check.restore(checkpoint);
             }
@@ -60,11 +60,8 @@ impl<'a> Parser<'_, 'a> {
             parser.check.expansion(pos).check_nesting(&directive)?;
             parser.check.expansion(pos).check_originals(&directive).map(|()| directive)
         });
-        match read {
-            Ok(directive) => {
-                self.nested(|parser| parser.construct(&directive, directive.constructs))?
-            }
-            Err(Reported) => {}
+        if let Ok(directive) = read {
+            self.nested(|parser| parser.construct(&directive, directive.constructs))?;
         }
         self.check.emit_block(block, pos);
         Ok(())
