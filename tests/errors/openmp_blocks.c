@@ -42,6 +42,8 @@ void loops(int n, double real) {
 #pragma omp for
     for (i = 0; i < n && real; i++) work(); // error: the loop's test must be one comparison
 #pragma omp for
+    for (_BitInt(9) b = 0; b < n; b++) work(); // error: 'b' is a _BitInt, which is not supported
+#pragma omp for
     for (i = 1; i < n; i *= 2) work(); // error: 'i' must be changed by adding or subtracting an integer step
 #pragma omp for
     for (i = 1; i < n; i += real) work(); // error: 'i' must be changed by adding or subtracting an integer step

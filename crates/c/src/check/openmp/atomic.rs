@@ -116,7 +116,7 @@ impl Expansion<'_, '_> {
 
     fn check_atomic_object(&self, object: ExprId) -> Result<()> {
         let (types, ty) = (self.types(), self.ty(object));
-        if self.is_lvalue(object) && (types.is_scalar(ty) || types.is_complex(ty)) {
+        if self.is_lvalue(object) && (types.is_scalar(ty) || types.is_arithmetic(ty)) {
             return Ok(());
         }
         Err(self.error(self.extent(object), "'omp atomic' needs an object of a scalar type"))
@@ -299,8 +299,10 @@ impl Expansion<'_, '_> {
         ordering: Ordering,
     ) -> Result<Option<[ExprId; 2]>> {
         let (types, ty) = (self.types(), self.ty(change.object));
-        let is_integer =
-            types.is_integer(ty) && !ty.is(Type::BOOL) && types.is_integer(self.ty(change.operand));
+        let is_integer = types.is_integer(ty)
+            && !ty.is(Type::BOOL)
+            && types.precise_width(ty).is_none()
+            && types.is_integer(self.ty(change.operand));
         let op = match change.operator {
             _ if self.bit_field_width(change.object).is_some() || ty.has(Qualifiers::REVERSED) => {
                 return Ok(None);

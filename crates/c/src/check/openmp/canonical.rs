@@ -92,6 +92,9 @@ impl Expansion<'_, '_> {
 
     fn check_loop_variable(&self, name: Symbol, object: ExprId) -> Result<()> {
         let (types, ty) = (self.types(), self.ty(object));
+        if types.precise_width(ty).is_some() {
+            return self.misuse(name, "is a _BitInt, which is not supported as a loop's variable");
+        }
         if (types.is_integer(ty) && !ty.is(Type::BOOL)) || types.is_pointer(ty) {
             return Ok(());
         }

@@ -76,6 +76,8 @@ impl Expansion<'_, '_> {
             return self.misuse(name, "is constant, and so can only be shared or firstprivate");
         } else if needs_size && !types.is_complete(ty) {
             return self.misuse(name, "has an incomplete type");
+        } else if matches!(sharing, Sharing::Linear { .. }) && types.precise_width(ty).is_some() {
+            return self.misuse(name, "is a _BitInt, which is not supported in 'linear'");
         } else if matches!(sharing, Sharing::Linear { .. })
             && !(types.is_integer(ty) || types.is_pointer(ty))
         {

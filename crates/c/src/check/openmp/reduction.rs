@@ -173,12 +173,16 @@ impl Expansion<'_, '_> {
             let infinity = if is_greatest { f64::INFINITY } else { f64::NEG_INFINITY };
             return self.literal(Type::DOUBLE, infinity.to_bits().into());
         }
-        let greatest = match types.underlying(ty) {
-            ty if ty.is(Type::BOOL) => 1,
-            ty => types.ir_type(ty).mask() >> u32::from(types.is_signed(ty)),
-        };
-        let least = if types.is_signed(ty) { !greatest } else { 0 };
-        self.literal(ty, if is_greatest { greatest } else { least } as i128)
+        if !types.is_signed(ty) {
+            return self.literal(Type::INT, -i128::from(is_greatest));
+        }
+        // No literal is wide enough for every `_BitInt`.
+        let sign_bit = types.precision(ty) - 1;
+        let (minus_one, sign_bit) =
+            (self.literal(Type::INT, -1), self.literal(Type::INT, sign_bit.into()));
+        let all_ones = self.convert(minus_one, ty);
+        let least = self.op(all_ones, Kind::ShiftLeft, sign_bit);
+        if is_greatest { self.op(all_ones, Kind::Caret, least) } else { least }
     }
 
     fn call_on_objects(
