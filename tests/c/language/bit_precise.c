@@ -21,7 +21,29 @@ static_assert(1wb == 1 && 1uwb && (u256)1 << 200 >> 199 == 2);
 
 constexpr u256 prime = ((u256)1 << 255) - 19;
 static u256 table[] = {prime + 1, 7};
+static const u256 plain = 7;
+static u256 twice = plain * 2;
 static int count, a;
+
+// What the ABIs pass in their place, with wrong bits beyond each width.
+#ifdef __x86_64__
+typedef struct { unsigned long low, high; } pair;
+#else
+typedef struct { alignas(16) unsigned long low; unsigned long high; } pair;
+#endif
+typedef struct { pair low, high; } quad;
+
+static pair receive(_BitInt(3) small, s100 x, s100 y, s100 z, s100 spilled, _BitInt(50) odd, s100 last, u256 large) {
+    CHECK(small == -3 && x == 1 && y == -1 && z == 2 && spilled == 3 && odd == 5 && last == 4 && large >> 192 == 9);
+    return (pair){6, 1ul << 40};
+}
+
+static void call_as_abi_says(void) {
+    typedef s100 Caller(int, pair, pair, pair, pair, long, pair, quad);
+    Caller *call = OPAQUE((Caller *)(void (*)(void))receive);
+    pair minus_one = {-1ul, (1ul << 36) - 1};
+    CHECK(call(0x75, (pair){1, 1ul << 36}, minus_one, (pair){2, 0}, (pair){3, 0}, 5 | 1l << 50, (pair){4, 0}, (quad){.high.high = 9}) == 6);
+}
 
 static long gather(_BitInt(3) first, ...) {
     va_list list;
@@ -74,5 +96,7 @@ int main(void) {
     u256 product;
     CHECK(counter == 1 && __builtin_mul_overflow(table[0], 3, &product) && product == prime - 35);
     CHECK((double)table[0] == 0x1p255 && (u256)OPAQUE(1e30) == 1000000000000000019884624838656uwb);
+    call_as_abi_says();
+    CHECK(twice == 14 && __imag__ twice == 0);
     CHECK((_Float16)table[1] == 7 && (bool)(table[1] << 200));
 }

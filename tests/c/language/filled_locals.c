@@ -46,7 +46,9 @@ int main(void) {
         struct spaced one, many[10], varying[OPAQUE(3)][2];
         unsigned long number;
         _Bool truth;
+        struct { struct spaced few[2], many[9]; union { struct spaced more[6]; char first; }; } nested;
         CHECK(is_filled(&one, 1) && is_filled(many, 10) && is_filled(varying, 6));
+        CHECK(is_filled(&nested, 17));
         CHECK(number == 0xfefefefefefefefe && !truth);
         number = 1;
         one.tag = (char)0xfe, one.value = (int)0xfefefefe;

@@ -208,7 +208,9 @@ impl Checker<'_> {
             root = whole;
         }
         let ExprKind::Global(global) = self.kind(root) else { return object };
-        if !self.unit.globals[global].attributes.has(Marks::CONSTEXPR) {
+        // Nothing can fold an operation on a wide integer later, as `refold` does those on others.
+        let is_needed_now = self.demands_constant && self.types().is_wide(self.ty(object));
+        if !self.unit.globals[global].attributes.has(Marks::CONSTEXPR) && !is_needed_now {
             return object;
         }
         if self.types().is_wide(self.ty(object))

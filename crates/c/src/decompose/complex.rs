@@ -42,7 +42,7 @@ impl TreeBuilder<'_> {
 
     fn both_parts(&mut self, parts: Parts) -> [ExprId; 2] {
         let (ty, pos) = (self.ty(parts.real).bare(), self.pos(parts.real));
-        [parts.real, parts.imaginary.unwrap_or_else(|| self.constant(ty, 0, pos))]
+        [parts.real, parts.imaginary.unwrap_or_else(|| self.integer(ty, 0, pos))]
     }
 
     /// A conversion from or to a complex type.

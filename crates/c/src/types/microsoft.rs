@@ -9,6 +9,7 @@
 
 use super::record::align_up;
 use super::{Member, RecordLayout, Types};
+use crate::session::Session;
 
 /// The bit-fields that came last.
 #[derive(Clone, Copy)]
@@ -32,6 +33,7 @@ impl Types {
     /// Places a member after one that ends at the bit `end`, and brings `run` up to date.
     pub(super) fn place_as_microsoft(
         &self,
+        session: &Session<'_>,
         member: &Member,
         end: u64,
         run: &mut Option<Run>,
@@ -63,7 +65,10 @@ impl Types {
             }
             (Some(_), Some(_)) if shares_type => (aligned(after_unit), unit_bits),
             (None, Some(0)) => (aligned(end), 0),
-            _ => (align_up(aligned(after_unit), of_unit), unit_bits),
+            _ => {
+                let applied = if is_misaligned { align } else { 0 };
+                (layout.align_unit(session, aligned(after_unit), end, applied, of_unit), unit_bits)
+            }
         };
         *run = width.map(|width| Run {
             unit_bits,

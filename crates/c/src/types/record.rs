@@ -138,6 +138,22 @@ pub struct RecordLayout {
 }
 
 impl RecordLayout {
+    /// Moves a bit-field on to a multiple of `align`. It has come from `end` to `start` for its `own`
+    /// alignment. gcc counts these bits from the last multiple of the greatest alignment that it knows so far.
+    pub(super) fn align_unit(
+        self,
+        session: &Session<'_>,
+        start: u64,
+        end: u64,
+        own: u32,
+        align: u32,
+    ) -> u64 {
+        let step = widest_register(session, session.default_features()).max(self.align);
+        let known = if own >= step { start } else { end };
+        let origin = known - known % (u64::from(step) * 8);
+        origin + align_up(start - origin, align)
+    }
+
     pub(super) fn limit(self, align: u32) -> u32 {
         self.largest_align.map_or(align, |largest| align.min(largest))
     }
@@ -195,7 +211,7 @@ impl Types {
             record.has_requested_align |= self.requests_align(session, member, layout);
             let from = if record.is_union { 0 } else { end };
             let Placement { start, align: member_align, record_align } = match layout.is_microsoft {
-                true => self.place_as_microsoft(member, from, &mut run, layout),
+                true => self.place_as_microsoft(session, member, from, &mut run, layout),
                 false => self.place_as_usual(session, member, from, layout),
             };
             run = run.filter(|_| !record.is_union);
@@ -359,11 +375,7 @@ impl Types {
         let unit = u64::from(natural) * 8;
         let straddles = (start % unit + width).div_ceil(unit) > self.size(member.ty) * 8 / unit;
         if straddles && !is_integer && !packed && !has_pragma {
-            // gcc counts bits from the last multiple of the greatest alignment that it knows so far.
-            let step = widest_register(session, session.default_features()).max(layout.align);
-            let known = if own >= step { start } else { end };
-            let origin = known - known % (u64::from(step) * 8);
-            start = origin + align_up(start - origin, natural);
+            start = layout.align_unit(session, start, end, own, natural);
         }
         // Under `#pragma pack`, the pragma alone limits what the type asks of the record.
         (start, own.max(if packed && !has_pragma { 1 } else { layout.limit(natural) }))

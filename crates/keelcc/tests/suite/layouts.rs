@@ -77,6 +77,8 @@ struct CType {
     /// Inside a declarator, gcc ignores `aligned` for a packed enum, and for an array lets it leak into
     /// other declarations.
     is_erratic: bool,
+    /// After an array in a record, gcc 12's `__builtin_clear_padding` clears the wrong bytes.
+    holds_array: bool,
     depth: u32,
 }
 
@@ -199,6 +201,7 @@ impl Generator {
             0 if !base.is_realigned => {
                 declarator = format!("{name}[{}]", self.rng.u8(1..4));
                 (ty.bits, ty.is_erratic, ty.depth) = (0, true, base.depth + 1);
+                ty.holds_array = true;
             }
             1 => {
                 declarator = format!("*{}{name}", self.attributes(2));
@@ -257,7 +260,7 @@ impl Generator {
             bits,
             is_realigned,
             is_erratic: true,
-            depth: 0,
+            ..CType::default()
         })
     }
 
@@ -273,7 +276,9 @@ impl Generator {
                 &[" __attribute__((ms_struct))", " __attribute__((gcc_struct))"],
             );
         }
-        writeln!(self.questions, "    PADDING({})", ty.name)?;
+        if !ty.holds_array {
+            writeln!(self.questions, "    PADDING({})", ty.name)?;
+        }
         let definition = format!("{ignored}{keyword} {before} s{number} {body}{after};\n");
         self.declarations += &match pragma {
             Some(bytes) => format!("#pragma pack(push, {bytes})\n{definition}#pragma pack(pop)\n"),
@@ -327,10 +332,14 @@ impl Generator {
     fn member(&mut self, record: &mut CType, name: &str) -> Result<String> {
         let ty = self.any_type();
         record.depth = record.depth.max(ty.depth + 1);
+        record.holds_array |= ty.holds_array;
         writeln!(self.questions, "    MEMBER({}, {name})", record.name)?;
         let mut specifiers = ty.name.clone();
         let declarator = match self.rng.u8(..16) {
-            0 | 1 if !ty.is_realigned => format!("{name}[{}]", self.rng.u8(..4)),
+            0 | 1 if !ty.is_realigned => {
+                record.holds_array = true;
+                format!("{name}[{}]", self.rng.u8(..4))
+            }
             2 => format!("*{}{name}", self.attributes(2)),
             3 if !ty.is_erratic => format!("({}{name})", self.attributes(1)),
             4 => format!("{name}_before{}, {name}", self.attributes(1)),

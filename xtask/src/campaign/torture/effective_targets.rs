@@ -19,7 +19,7 @@ const EVERYWHERE: &str = "\
     weak_undefined whole_vector_shift c";
 
 const ON_X86_64: &str = "\
-    le non_strict_align __float128 base_quadfloat_support dfp cet split_stack sync_int_128* \
+    le non_strict_align __float128 base_quadfloat_support dfp float16* cet split_stack sync_int_128* \
     supports_stack_clash_protection sse sse2 sse3 ssse3 sse4 avx avx2 sse_runtime sse2_runtime \
     sse4_runtime avx_runtime avx2_runtime adx aes bmi bmi2 f16c fma lzcnt pclmul sha vaes vpclmul";
 
