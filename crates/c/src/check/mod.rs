@@ -31,6 +31,7 @@ mod intrinsic;
 mod library;
 mod lint;
 mod literal;
+mod machine_builtin;
 mod members;
 mod named_builtin;
 mod nested;
