@@ -57,6 +57,8 @@ pub struct Options {
     pub described_options: Option<String>,
     /// How the module's debug information is written, if it has any.
     pub dwarf: Dwarf,
+    /// Put most of it in sections for `objcopy --extract-dwo` to move to this file. That takes DWARF 5.
+    pub split_dwarf_file: Option<std::path::PathBuf>,
     /// A function whose [`options`](keel_ir::FunctionAttributes::options) name one of these gets its
     /// `optimizer` and `generator`. These are searched before [`OptimizerOptions::named`].
     pub named: Vec<(String, Options)>,
@@ -128,6 +130,7 @@ impl Options {
             recorded_options: self.recorded_options.as_deref(),
             described_options: self.described_options.as_deref(),
             dwarf_version: self.dwarf as u16,
+            split_dwarf_file: self.split_dwarf_file.as_deref(),
         }
     }
 }

@@ -102,8 +102,11 @@ impl<'a> Writer<'a> {
     }
 
     fn debug_section(&mut self, unit: &Unit<'_>, section: &dwarf::Section) -> io::Result<()> {
-        let attributes =
-            if section.holds_strings() { r#""MS",@progbits,1"# } else { r#""",@progbits"# };
+        let attributes = match (section.holds_strings(), section.is_split_off()) {
+            (true, _) => r#""MS",@progbits,1"#,
+            (_, true) => r#""e",@progbits"#,
+            _ => r#""",@progbits"#,
+        };
         writeln!(self.text, "\t.section\t{},{attributes}", section.name)?;
         let mut position = 0;
         for field in &section.fields {
@@ -119,12 +122,26 @@ impl<'a> Writer<'a> {
                     .unwrap_or_default()
                     .join(&self.name(symbol).to_string()),
                 dwarf::Referent::Section(name) => name.to_owned(),
+                dwarf::Referent::Length { function, from, to } => {
+                    let length =
+                        format!("{}-{}", Row::label(function, to), Row::label(function, from));
+                    self.padded_number(&length, field.bytes)?;
+                    continue;
+                }
             };
             let addend =
                 if field.addend == 0 { String::new() } else { format!("{:+}", field.addend) };
             writeln!(self.text, "\t.{}byte\t{name}{addend}", field.bytes)?;
         }
         self.byte_lines(&section.bytes[position..])
+    }
+
+    /// The value of an expression in LEB128, in just so many bytes.
+    fn padded_number(&mut self, expression: &str, bytes: u8) -> io::Result<()> {
+        (0..bytes).try_for_each(|index| {
+            let goes_on = if index + 1 < bytes { 0x80 } else { 0 };
+            writeln!(self.text, "\t.byte\t((({expression})>>{})&0x7f)|{goes_on:#x}", 7 * index)
+        })
     }
 
     fn byte_lines(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -55,6 +55,8 @@ pub struct Unit<'a> {
     pub described_options: Option<&'a str>,
     /// 4 or 5; it matters if the module has debug information.
     pub dwarf_version: u16,
+    /// The file that most of the debug information is to be moved to.
+    pub split_dwarf_file: Option<&'a std::path::Path>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -50,6 +50,7 @@ impl<'a> Writer<'_, 'a> {
             let [first, .., last] = &compiled.debug.rows[..] else { continue };
             let (begin, end) = (self.row_address(symbol, first), self.row_address(symbol, last));
             ranges.push(write::Range::StartEnd { begin, end });
+            self.code.push([first, last].map(|row| self.row_target(symbol, row)));
             self.add_lines(symbol, &compiled.debug.rows);
             self.add_function(Body { function, code: &compiled.debug });
         }
@@ -321,7 +322,8 @@ impl<'a> Writer<'_, 'a> {
                 return self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(data));
             };
             let (begin, end) = (&rows[range.start as usize], &rows[range.end as usize]);
-            if self.is_text(symbol) {
+            // In a split-off file, gdb 13 forgets a list's base address.
+            if self.is_text(symbol) || self.unit.split_dwarf_file.is_some() {
                 let (begin, end) = (self.row_address(symbol, begin), self.row_address(symbol, end));
                 list.push(write::Location::StartEnd { begin, end, data });
                 continue;

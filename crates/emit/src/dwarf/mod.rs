@@ -6,6 +6,7 @@
 mod expression;
 mod functions;
 mod lines;
+mod split;
 mod types;
 
 use std::os::unix::ffi::OsStringExt;
@@ -25,12 +26,18 @@ use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit, producer_with};
 
 /// What a field of a section holds the address of.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Referent {
     /// The start of a function's code.
     Code(Symbol),
     /// The row of this number in a function.
     Row(Symbol, u32),
+    /// Not an address, but the distance between two rows, in LEB128 that fills the field.
+    Length {
+        function: Symbol,
+        from: u32,
+        to: u32,
+    },
     Symbol(Symbol),
     /// Not an address, but an offset in the module's thread-local data.
     ThreadOffset(Symbol),
@@ -55,6 +62,11 @@ impl Section {
     /// Whether the linker may merge its contents, as strings.
     pub(crate) fn holds_strings(&self) -> bool {
         self.name.ends_with("_str")
+    }
+
+    /// Whether it is for a file of its own, and the linker is to leave it out.
+    pub(crate) fn is_split_off(&self) -> bool {
+        self.name.ends_with(".dwo")
     }
 }
 
@@ -102,7 +114,10 @@ pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section
         Ok::<(), Error>(())
     })?;
     written.retain(|section| !section.bytes.is_empty());
-    Ok(written)
+    let Some(file) = unit.split_dwarf_file else { return Ok(written) };
+    let (directory, file) = (writer.path(&info.directory), writer.path(file));
+    let skeleton = split::Skeleton { directory: &directory, file: &file, code: &writer.code };
+    Ok(split::split(written, &skeleton, endianness(unit))?)
 }
 
 pub(crate) fn endianness(unit: &Unit<'_>) -> RunTimeEndian {
@@ -119,6 +134,8 @@ struct Writer<'u, 'a> {
     dwarf: DwarfUnit,
     /// By the numbers that gimli knows them by.
     referents: Vec<Referent>,
+    /// The start and the end of each function.
+    code: Vec<[split::Target; 2]>,
     files: SecondaryMap<FileId, Option<gimli::write::FileId>>,
     types: SecondaryMap<SourceType, Option<UnitEntryId>>,
     /// Records that have an entry, but no members yet.
@@ -138,7 +155,11 @@ impl<'u, 'a> Writer<'u, 'a> {
     fn new(unit: &'u Unit<'a>, info: &'a DebugInfo, is_assembly: bool) -> Self {
         let encoding = Encoding {
             format: Format::Dwarf32,
-            version: unit.dwarf_version,
+            version: if unit.split_dwarf_file.is_some() {
+                split::VERSION
+            } else {
+                unit.dwarf_version
+            },
             address_size: POINTER_BYTES as u8,
         };
         Writer {
@@ -147,6 +168,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             is_assembly,
             dwarf: DwarfUnit::new(encoding),
             referents: Vec::new(),
+            code: Vec::new(),
             files: SecondaryMap::new(),
             types: SecondaryMap::new(),
             unfinished: Vec::new(),
@@ -170,6 +192,11 @@ impl<'u, 'a> Writer<'u, 'a> {
         ] {
             let text = AttributeValue::StringRef(self.dwarf.strings.add(text));
             self.set(root, attribute, text);
+        }
+        if self.unit.split_dwarf_file.is_some() {
+            // The skeleton needs the table of lines, which is written only if an entry names a file.
+            let first = self.dwarf.unit.line_program.files().next().map(|(id, ..)| id);
+            self.set(root, gimli::DW_AT_decl_file, AttributeValue::FileIndex(first));
         }
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
         self.describe_contents();
@@ -245,11 +272,16 @@ impl<'u, 'a> Writer<'u, 'a> {
             && self.unit.functions[function].as_ref().is_some_and(|it| it.assembly.is_some())
     }
 
-    fn row_address(&mut self, function: Symbol, row: &Row) -> Address {
+    fn row_target(&self, function: Symbol, row: &Row) -> split::Target {
         if self.is_text(function) {
-            self.address(Referent::Row(function, row.number), 0)
+            (Referent::Row(function, row.number), 0)
         } else {
-            self.address(Referent::Code(function), row.offset.into())
+            (Referent::Code(function), row.offset.into())
         }
+    }
+
+    fn row_address(&mut self, function: Symbol, row: &Row) -> Address {
+        let (referent, addend) = self.row_target(function, row);
+        self.address(referent, addend)
     }
 }

@@ -391,6 +391,10 @@ impl<'u, 'a> Writer<'u, 'a> {
                 if section.holds_strings() { SectionKind::OtherString } else { SectionKind::Debug };
             let id = self.file.add_section(Vec::new(), section.name.into(), kind);
             self.file.set_section_data(id, std::mem::take(&mut section.bytes), 1);
+            if section.is_split_off() {
+                self.file.section_mut(id).flags =
+                    SectionFlags::Elf { sh_type: elf::SHT_PROGBITS, sh_flags: elf::SHF_EXCLUDE };
+            }
             ids.push((section.name, id));
         }
         for (section, &(_, id)) in sections.iter().zip(&ids) {
@@ -406,6 +410,9 @@ impl<'u, 'a> Writer<'u, 'a> {
                     }
                     dwarf::Referent::Symbol(symbol) | dwarf::Referent::ThreadOffset(symbol) => {
                         self.symbol_address(symbol)
+                    }
+                    dwarf::Referent::Length { .. } => {
+                        unreachable!("only text has rows of unknown place")
                     }
                     dwarf::Referent::Section(name) => {
                         let found = ids.iter().find(|(other, _)| *other == name);

@@ -145,6 +145,8 @@ pub struct Invocation {
     /// `-f[no-]asynchronous-unwind-tables` and `-f[no-]unwind-tables`.
     pub asynchronous_unwind_tables: Option<bool>,
     pub unwind_tables: Option<bool>,
+    /// `-gsplit-dwarf`.
+    pub splits_dwarf: bool,
     /// Costs in place of the target's.
     pub costs: Option<CostModel>,
 

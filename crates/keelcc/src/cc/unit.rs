@@ -2,9 +2,10 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
-use keel_backend::{Format, Options, Report};
+use keel_backend::{Dwarf, Format, Options, Report};
 use keel_c::{FileRead, Outcome, WatchedCalls};
 use keel_ir::pass_clock::PassClock;
 use keel_ir::{self as ir, Module, RelocationModel, Target};
@@ -132,6 +133,11 @@ impl<'a> Unit<'a> {
         let Unit { invocation, toolchain, .. } = self;
         invocation.configure(&mut module);
         let mut options = invocation.back_end_for(&module)?;
+        options.split_dwarf_file = self.split_dwarf_file().filter(|_| module.debug.is_some());
+        ensure!(
+            options.split_dwarf_file.is_none() || options.dwarf == Dwarf::Version5,
+            "'-gsplit-dwarf' is supported only with DWARF 5"
+        );
         let wanted = || {
             self.jobs.lease(keel_backend::useful_threads(&module).min(memory_limit::most_threads()))
         };
@@ -194,6 +200,7 @@ impl<'a> Unit<'a> {
         match (self.invocation.last_stage, format) {
             (Stage::Assembly, _) => self.write_output("s", bytes),
             (_, Format::Assembly) => self.assemble(Temporary::new(".s", bytes)?.path(), model),
+            _ if self.invocation.splits_dwarf => self.deliver_object(Temporary::new(".o", bytes)?),
             (Stage::Link, _) => Temporary::new(".o", bytes).map(Some),
             _ => self.write_output("o", bytes),
         }
@@ -203,6 +210,26 @@ impl<'a> Unit<'a> {
         let is_source =
             matches!(self.source.language, Language::Assembly | Language::AssemblyWithMacros);
         let object = assemble::run(self.invocation, self.toolchain, text, model, is_source)?;
+        self.deliver_object(object)
+    }
+
+    fn split_dwarf_file(&self) -> Option<PathBuf> {
+        let Invocation { splits_dwarf, front_end, output, dry_run, .. } = self.invocation;
+        // Probes compile to /dev/null.
+        let is_file = output.as_ref().is_none_or(|path| !path.starts_with("/dev"));
+        (*splits_dwarf && front_end.debug && is_file && !dry_run).then(|| self.side_file("dwo"))
+    }
+
+    fn deliver_object(&self, object: Temporary) -> Result<Linkable> {
+        if let Some(path) = self.split_dwarf_file() {
+            let (rest, objcopy) =
+                (Temporary::new(".dwo", &[])?, self.toolchain.find_program("objcopy".as_ref()));
+            self.toolchain.run(
+                Command::new(&objcopy).arg("--extract-dwo").args([object.path(), rest.path()]),
+            )?;
+            self.toolchain.run(Command::new(&objcopy).arg("--strip-dwo").arg(object.path()))?;
+            self.toolchain.files.write(&path, &input::read(rest.path())?)?;
+        }
         match self.invocation.last_stage {
             Stage::Link if self.keeps_stages() => {
                 self.keep("o", &input::read(object.path())?).map(|()| Some(object))
@@ -217,8 +244,13 @@ impl<'a> Unit<'a> {
         self.invocation.keep_stages.is_some() && !self.invocation.dry_run
     }
 
-    /// Saves what a stage gave, under gcc's name for it: the object's, or the program's and the source's.
+    /// Saves what a stage gave.
     fn keep(&self, extension: &str, bytes: &[u8]) -> Result<()> {
+        self.toolchain.files.write(&self.side_file(extension), bytes)
+    }
+
+    /// gcc's name for a further output: the object's, or the program's and the source's.
+    fn side_file(&self, extension: &str) -> PathBuf {
         let Invocation { last_stage, keep_stages, output, .. } = self.invocation;
         let mut path = self.output(extension).with_extension(extension);
         if *last_stage == Stage::Link {
@@ -235,7 +267,7 @@ impl<'a> Unit<'a> {
         if *keep_stages == Some(KeptIn::CurrentFolder) {
             path = path.file_name().unwrap_or_default().into();
         }
-        self.toolchain.files.write(&path, bytes)
+        path
     }
 
     /// The messages come when the source is compiled.

@@ -160,7 +160,7 @@ const REFUSED: &[Row] = &[
     refuse("-p, -pg, -profile, --profile, -coverage, --coverage, -fprofile, -fprofile-<...>, -fauto-profile, -fauto-profile=<X>, \
         -ftest-coverage, -finstrument-functions-exclude-<...>",
         "Profiles"),
-    refuse("-gsplit-dwarf, -gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
+    refuse("-gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
         -aux-info<...>, -d<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \
         -fcallgraph-info=<X>, -fdump-<...>, -fsave-optimization-record",
         "Other outputs"),

@@ -164,6 +164,7 @@ const DEBUGGING: &[Row] = &[
     flag("-g1, -ggdb1", "Only lines and functions", |i| (i.front_end.debug, i.front_end.describe_variables) = (true, false)),
     flag("-g0, -ggdb0", "None", |i| i.front_end.debug = false),
     value("-gdwarf-<VERSION>", "Write it in DWARF 5, the default, or 4, which is also the answer to 2 and 3", actions::dwarf),
+    switch("-gsplit-dwarf", "With -g, put most of it in a .dwo file, which the linker need not read; in DWARF 5 only", |i, on| i.splits_dwarf = on),
     value("-gz<[=FORMAT]>", "Have the assembler and the linker compress it: zlib, zlib-gnu or none", actions::compress_debug_sections),
     switch("-grecord-gcc-switches", "Name the options that bear on the code after the compiler", |i, on| i.describes_switches = on),
     switch("-feliminate-unused-debug-types", "Describe only the types that are used; the default", |i, on| i.front_end.describe_unused_types = !on),

@@ -21,6 +21,9 @@ pub fn tests() -> Vec<Trial> {
     let (name, needs) = ("debug::is_valid_and_changes_no_code", [packages::llvm()]);
     let mut tests: Vec<_> =
         targets().into_iter().map(|it| test_on(it, name, &needs, large_unit)).collect();
+    let (name, needs) =
+        ("debug::split_off_it_says_the_same", [&needs[..], &packages::debuggers()].concat());
+    tests.extend(targets().into_iter().map(|it| test_on(it, name, &needs, split)));
     let valgrind = [Package::command("valgrind")];
     tests.push(test_on(
         Target::host(),
@@ -46,6 +49,53 @@ fn large_unit(scratch: &Scratch) -> Result<()> {
             ensure!(code(debug)? == plain, "{debug} changes the code at {level}");
             scratch.run("llvm-dwarfdump-19", "--verify unit.o")?;
         }
+    }
+    Ok(())
+}
+
+const SPLIT: &str = "struct pair { long first, second; };
+static struct pair last = {1, 2};
+__thread int calls = 3;
+__attribute__((noipa)) void stop(const void *any) {}
+static inline void visit(struct pair *pair, int step) {
+    for (int left = 3; left > 0; left--) { pair->first += step * left; stop(pair); }
+}
+int main(int count, char **words) {
+    const long *second = &last.second;
+    stop(words);
+    visit(&last, count + calls);
+#ifdef TEXT
+    __asm__ volatile(\".if 0; .endif\");
+#endif
+    stop(second);
+}
+";
+
+fn split(scratch: &Scratch) -> Result<()> {
+    scratch.write("split.c", SPLIT)?;
+    scratch.write("empty.c", "")?;
+    let mut commands = vec!["break stop".to_owned()];
+    for _ in 0..5 {
+        commands.extend(
+            ["continue", "echo @", "backtrace -frame-arguments presence -full", "print last"]
+                .map(String::from),
+        );
+    }
+    commands.push("info address calls".into());
+    for options in ["-O0", "-O2 -ffunction-sections", "-O2 -DTEXT", "-O2 -save-temps"] {
+        let session = |more: &str| -> Result<String> {
+            scratch.keelcc(&format!("{options} -g {more} -c split.c empty.c"))?;
+            scratch.keelcc("empty.o split.o")?;
+            Ok(super::debug(scratch, &commands)?.split_once('@').unwrap_or_default().1.to_owned())
+        };
+        let (whole, split) = (session("")?, session("-gsplit-dwarf")?);
+        let stays = |line: &&str| !line.contains("0x") || line.contains("second");
+        ensure!(whole.contains("left = ") && whole.contains("thread-local"), "{whole}");
+        let is_same = whole.lines().filter(stays).eq(split.lines().filter(stays));
+        ensure!(is_same, "with {options}:\n{split}\ninstead of:\n{whole}");
+        scratch.run("llvm-dwarfdump-19", "--verify split.dwo a.out")?;
+        let left = scratch.tool("readelf", "--debug-dump=info,no-follow-links -S split.o")?;
+        ensure!(!left.contains("DW_TAG_subprogram") && !left.contains("info.dwo"), "{left}");
     }
     Ok(())
 }
