@@ -131,7 +131,7 @@ fn put_padded(room: &mut [u8], number: u32) {
     }
 }
 
-/// Replaces the end of a range by its length, which is the only form that gdb 13 reads. Gives a field
+/// Replaces the end of a location's range by its length, which is the only form that gdb 13 reads. Gives a field
 /// if only the assembler knows it.
 fn put_length(bytes: &mut [u8], start: &Field, end: &Field) -> Option<Field> {
     if let (Referent::Row(function, from), Referent::Row(_, to)) = (start.referent, end.referent) {
@@ -288,16 +288,21 @@ impl Splitter {
         let base =
             if is_ranges { gimli::DW_RLE_base_address.0 } else { gimli::DW_LLE_base_address.0 };
         let (mut fields, mut lengths) = (fields.iter(), Vec::new());
-        // The byte before a field says what it is. Both kinds of list have the same numbers for the new kinds.
+        // The byte before a field says what it is. Both kinds of list have one number for an indexed base.
         while let Some(field) = fields.next() {
             let kind = &mut bytes[field.offset - 1];
             let is_in_expression = *kind == gimli::DW_OP_addr.0;
             if *kind == base {
                 *kind = gimli::DW_LLE_base_addressx.0;
             } else if !is_in_expression {
-                *kind = gimli::DW_LLE_startx_length.0;
                 let end = fields.next().expect("an end follows a start");
-                lengths.extend(put_length(&mut bytes, field, end));
+                if is_ranges {
+                    *kind = gimli::DW_RLE_startx_endx.0;
+                    self.index_address(&mut bytes, end, false);
+                } else {
+                    *kind = gimli::DW_LLE_startx_length.0;
+                    lengths.extend(put_length(&mut bytes, field, end));
+                }
             }
             self.index_address(&mut bytes, field, is_in_expression);
         }
