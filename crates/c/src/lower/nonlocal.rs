@@ -6,7 +6,9 @@
 //! __label__ out; … out:    =>    if (save(out's buffer)) goto out; … out:
 //! ```
 
-use keel_ir::{Access, Flags, Op, Signature, SymbolKind, Type as IrType, Value, nonlocal};
+use keel_ir::{
+    Access, Flags, Op, Signature, SymbolKind, Type as IrType, Value, Visibility, nonlocal,
+};
 
 use super::function::FunctionLowering;
 use super::place::Place;
@@ -23,14 +25,17 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Option<Value> {
         let (module, routines) =
             (&mut self.outer.module, self.outer.session.target.c.nonlocal.routines);
-        if name.starts_with(nonlocal::OWN_PREFIX)
-            && !std::mem::replace(&mut self.outer.has_jump_routines, true)
-        {
+        let is_own = name.starts_with(nonlocal::OWN_PREFIX);
+        if is_own && !std::mem::replace(&mut self.outer.has_jump_routines, true) {
             module.top_level_asm.extend(routines(&module.fixed_registers).bytes());
         }
         let signature =
             module.add_signature(Signature::new(arguments.iter().map(|_| IrType::Ptr), result));
         let routine = module.declare(name, SymbolKind::Function);
+        // A local symbol must not be reached through the global offset table, as -fno-plt would do.
+        if is_own {
+            module.symbols[routine].visibility = Visibility::Hidden;
+        }
         let mut ins = self.builder.ins();
         let callee = ins.symbol_address(module, routine);
         ins.call(module, signature, callee, arguments, flags).first().copied()

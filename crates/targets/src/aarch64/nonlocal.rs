@@ -13,7 +13,7 @@ pub const SUPPORT: Support = Support {
     routines,
 };
 
-/// `hint 36` is `bti j`.
+/// `hint 34` is `bti c`, and `hint 36` is `bti j`.
 fn routines(fixed: &[FixedRegister]) -> String {
     let (mut stores, mut loads) = (String::new(), String::new());
     let kept = (19..=28).map(x).chain((8..=15).map(v)).filter(|&it| !DIALECT.is_fixed(it, fixed));
@@ -26,7 +26,8 @@ fn routines(fixed: &[FixedRegister]) -> String {
         "
     .pushsection .text
     .balign 4
-__keel_save_place:{stores}
+__keel_save_place:
+    hint 34{stores}
     adr x2, 1f
     mov x3, sp
     stp x1, x2, [x0]
@@ -37,6 +38,7 @@ __keel_save_place:{stores}
     mov w0, 1
     ret
 __keel_jump_to_place:
+    hint 34
     ldp x29, x1, [x0]
     ldr x2, [x0, 16]
     mov sp, x2

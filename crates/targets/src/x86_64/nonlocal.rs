@@ -32,7 +32,8 @@ fn routines(fixed: &[FixedRegister]) -> String {
     format!(
         "
     .pushsection .text
-__keel_save_place:{stores}
+__keel_save_place:
+    endbr64{stores}
     mov (%rsp), %rax
     mov %rax, (%rsi)
     xor %eax, %eax
@@ -59,6 +60,7 @@ __keel_save_place:{stores}
     mov $1, %eax
     jmp *%rcx
 __keel_jump_to_place:
+    endbr64
     mov 8(%rdi), %rax
     mov (%rdi), %rbp
     mov 16(%rdi), %rsp

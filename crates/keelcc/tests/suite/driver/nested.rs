@@ -60,5 +60,9 @@ fn nonlocal_jumps_go_between_our_code_and_gccs(scratch: &Scratch) -> Result<()> 
         scratch.keelcc(&format!("-O2 {ours}.c {gccs}.o"))?;
         scratch.execute()?;
     }
+    // In one unit, both routines are local symbols, which the global offset table cannot tell apart.
+    scratch.write("both.c", format!("{SETTER}{JUMPER}"))?;
+    scratch.keelcc("-O2 -fPIC -fno-plt both.c")?;
+    scratch.execute()?;
     Ok(())
 }
