@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use keel_backend::Level;
 use keel_c::{Input, Options, PositionIndependence};
 use keel_ir::{Module, RelocationModel};
@@ -78,6 +78,7 @@ pub fn input(source: &Source) -> Result<Input> {
 /// The IR of a command's one input, which is C unless it is known to be IR. It may begin with a `#!` line.
 pub fn module_of(invocation: &Invocation, toolchain: &Toolchain, path: &Path) -> Result<Module> {
     let is_ir = |input: &invocation::Input| matches!(input, invocation::Input::Source(it) if it.language == Language::Ir);
+    ensure!(!super::cxx::is_wanted(invocation)?, "'{}' is not C", path.display());
     let mut module = if invocation.inputs.iter().any(is_ir) {
         input::read_ir(path)?
     } else {

@@ -42,6 +42,8 @@ pub enum Language {
     AssemblyWithMacros,
     /// Keel's IR, as text.
     Ir,
+    /// Left to g++.
+    Cxx,
 }
 
 /// Where the preprocessed text, the assembly and the object are kept.

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod code_model;
+mod cxx;
 mod dependencies;
 mod floats;
 mod foreign_ir;
@@ -50,6 +51,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     let jobs = Jobs::from_environment();
     let invocation = options::parse(arguments)?;
     let toolchain = Toolchain::new(&invocation)?;
+    if cxx::is_wanted(&invocation)? {
+        return cxx::run(&invocation, &toolchain);
+    }
     for warning in invocation.warnings.iter().filter(|_| invocation.front_end.warnings) {
         output::tell(format!("{NAME}: warning: {warning}\n"));
     }

@@ -56,6 +56,7 @@ impl<'a> Unit<'a> {
         match self.source.language {
             Language::Assembly if stage >= Stage::Object => self.assemble(path, model),
             Language::Assembly => Ok(None),
+            Language::Cxx => unreachable!("the whole command goes to g++"),
             _ if self.invocation.dry_run => {
                 (stage == Stage::Link).then(|| Temporary::new(".o", &[])).transpose()
             }

@@ -23,10 +23,15 @@ const LANGUAGES: &[(&str, &str, Language)] = &[
     ("assembler", "s", Language::Assembly),
     ("assembler-with-cpp", "S", Language::AssemblyWithMacros),
     ("ir", "kir", Language::Ir),
+    ("c++", "cpp", Language::Cxx),
+    ("c++-header", "hpp", Language::Cxx),
+    ("c++-cpp-output", "ii", Language::Cxx),
 ];
 
+const OTHER_CXX_EXTENSIONS: &[&str] = &["cc", "cxx", "c++", "C", "hh", "hxx"];
+
 /// Sources that gcc would compile, and that the linker would take for scripts.
-const FOREIGN_EXTENSIONS: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "m", "mm", "f", "f90"];
+const FOREIGN_EXTENSIONS: &[&str] = &["m", "mm", "f", "f90"];
 
 /// As in gcc.
 const LARGEST_FUNCTION_ALIGN: u32 = 1 << 16;
@@ -39,6 +44,7 @@ pub fn input_file(invocation: &mut Invocation, path: &OsStr) -> Result<()> {
     let language = invocation
         .language
         .or(by_extension)
+        .or(OTHER_CXX_EXTENSIONS.contains(&extension).then_some(Language::Cxx))
         .or((path.as_os_str() == STANDARD_STREAM).then_some(Language::C));
     ensure!(
         language.is_some() || !FOREIGN_EXTENSIONS.contains(&extension),

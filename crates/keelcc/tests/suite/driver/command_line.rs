@@ -65,9 +65,9 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
     for option in [
         "-m32",
         "-mlong-double-64",
-        "-ftrapv",
+        "-fsplit-stack",
         "-fsanitize=address",
-        "-fshort-wchar",
+        "-fpcc-struct-return",
         "-fno-inline-atomics",
     ] {
         scratch.refuses(&format!("-c hello.c {option}"), "not supported")?;
@@ -82,7 +82,7 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
     scratch.refuses("-c hello.c --target=vax", "unknown target 'vax'")?;
     scratch.refuses("-c hello.c -fkeel-dump=nothing", "no pass named 'nothing'")?;
     scratch.refuses("-c hello.c -I", "'-I' needs an argument")?;
-    scratch.refuses("-c hello.cpp", "is not C")
+    scratch.refuses("-c hello.f90", "is not C")
 }
 
 fn everyday_options_are_accepted_in_silence(scratch: &Scratch) -> Result<()> {

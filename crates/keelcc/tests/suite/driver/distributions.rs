@@ -13,6 +13,7 @@ trials! {
     other_spec_files_are_refused,
     gcc_s_intermediate_code_is_refused,
     an_edition_of_cxx_is_only_warned_of,
+    cxx_is_left_to_its_compiler needs "g++",
     the_older_stack_check_probes_too,
     unused_types_can_be_described,
 }
@@ -204,4 +205,15 @@ fn unused_types_can_be_described(scratch: &Scratch) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn cxx_is_left_to_its_compiler(scratch: &Scratch) -> Result<()> {
+    let printed =
+        scratch.script("echo __cplusplus | $CC -fkeel-verify -x c++ -std=c++11 -E -P - 2>&1")?;
+    ensure!(printed == "201103L\n", "it prints:\n{printed}");
+    scratch.write("a.cc", "int new;\n")?;
+    scratch.write("b.c", HELLO)?;
+    scratch.refuses("-c a.cc", "a.cc:1")?;
+    scratch
+        .refuses("-c a.cc b.c", "'a.cc' is C++, which is left to g++; compile it apart from 'b.c'")
 }
