@@ -27,6 +27,8 @@ const ANYWHERE: &[&[&str]] = &[
     // The object is then the work of the system's assembler.
     &["", "", "", "", "", "-save-temps"],
 ];
+const FILLING: &[&str] =
+    &["", "", "", "-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init=pattern"];
 const ZEROING: &[&str] =
     &["", "", "", "", "-fzero-call-used-regs=used-gpr", "-fzero-call-used-regs=all"];
 
@@ -57,6 +59,7 @@ pub struct Crossing {
     /// Those that programs can use here. They bear on how vectors are passed.
     pub instruction_sets: String,
     others: String,
+    filling: &'static str,
     fortifies: bool,
 }
 
@@ -80,6 +83,7 @@ impl Crossing {
             others: joined(ANYWHERE.iter().chain(own).map(|row| pick(rng, row))),
             fortifies: rng.u8(..3) == 0,
             instruction_sets: instruction_sets(target, rng),
+            filling: pick(rng, FILLING),
         }
     }
 
@@ -104,7 +108,13 @@ impl fmt::Display for Crossing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fortify =
             if self.fortifies && self.level != "-O0" { "-D_FORTIFY_SOURCE=2" } else { "" };
-        formatter.write_str(&joined([self.level, &self.instruction_sets, &self.others, fortify]))
+        formatter.write_str(&joined([
+            self.level,
+            &self.instruction_sets,
+            &self.others,
+            self.filling,
+            fortify,
+        ]))
     }
 }
 

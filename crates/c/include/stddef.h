@@ -41,8 +41,9 @@ typedef __WINT_TYPE__ wint_t;
 
 #if defined __STDC_VERSION__ && __STDC_VERSION__ >= 201112L
 typedef struct {
-    long long __integer;
-    long double __floating;
+    /* The attributes outlast -fpack-struct. */
+    long long __integer __attribute__((__aligned__(__alignof__(long long))));
+    long double __floating __attribute__((__aligned__(__alignof__(long double))));
 } max_align_t;
 #endif
 

@@ -244,7 +244,7 @@ pub fn decode(
     encoding: Encoding,
     mut emit: impl FnMut(u32),
 ) -> Result<()> {
-    let spelling = session.bytes(token.symbol);
+    let spelling = &*crate::preprocess::ordinary_spelling(session.bytes(token.symbol));
     let open = memchr::memchr2(b'"', b'\'', spelling).unwrap_or(0);
     let mut rest = &spelling[open + 1..spelling.len() - 1];
     loop {

@@ -101,6 +101,8 @@ pub struct CDetails {
     pub half_floats: Option<HalfFloats>,
     /// Assembly that puts the thread pointer in `%0`.
     pub read_thread_pointer: &'static str,
+    /// Assembly that takes the signature off the return address in `%0`, and the register that it clobbers.
+    pub unsign_address: Option<(&'static str, &'static str)>,
     /// Assembly past which nothing runs speculatively. It is empty if there is none.
     pub speculation_barrier: &'static str,
 }

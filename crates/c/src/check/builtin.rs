@@ -107,7 +107,9 @@ impl Checker<'_> {
         if builtin == Builtin::ReturnAddress {
             let offset = self.builder.integer(Type::LONG, self.types().size(link).into(), pos);
             let address = self.binary(Op::PtrAdd, Flags::NONE, frame, offset, pos);
-            frame = self.add(ExprKind::Deref(address), link, pos);
+            let saved = self.add(ExprKind::Deref(address), link, pos);
+            let saved = self.cast(Type::VOID_POINTER, saved, pos)?;
+            return self.without_signature(saved, pos);
         }
         self.cast(Type::VOID_POINTER, frame, pos)
     }

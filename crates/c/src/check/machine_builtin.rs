@@ -43,18 +43,37 @@ impl Checker<'_> {
     }
 
     pub(super) fn thread_pointer(&mut self, pos: Pos) -> Result<ExprId> {
+        let template = self.session.target.c.read_thread_pointer.into();
+        self.pointer_from(Asm { template, ..Asm::default() }, None, pos)
+    }
+
+    /// An outer function may have signed the return address that it saved, whatever this unit's options are.
+    pub(super) fn without_signature(&mut self, address: ExprId, pos: Pos) -> Result<ExprId> {
+        let Some((template, clobbered)) = self.session.target.c.unsign_address else {
+            return Ok(address);
+        };
+        let asm =
+            Asm { template: template.into(), clobbers: vec![clobbered.into()], ..Asm::default() };
+        self.pointer_from(asm, Some(address), pos)
+    }
+
+    /// What the assembly leaves in `%0`, which holds `input` at first.
+    fn pointer_from(&mut self, asm: Asm, input: Option<ExprId>, pos: Pos) -> Result<ExprId> {
         let block = self.open_statement_expression(pos)?;
         let holder = self.new_local(Symbol::EMPTY, pos, Type::VOID_POINTER);
         let expr = self.local(holder, pos);
-        let output = AsmOperand {
+        if let Some(input) = input {
+            let store = self.store(expr, input, pos);
+            self.expression_statement(store, pos);
+        }
+        let operand = AsmOperand {
             constraint: "r".into(),
             expr,
-            reads: false,
+            reads: input.is_some(),
             writes: true,
             in_memory: false,
         };
-        let template = self.session.target.c.read_thread_pointer.into();
-        let asm = self.unit.asms.push(Asm { template, operands: vec![output], ..Asm::default() });
+        let asm = self.unit.asms.push(Asm { operands: vec![operand], ..asm });
         self.emit(StmtKind::Asm(asm), pos);
         self.expression_statement(expr, pos);
         Ok(self.close_statement_expression(block, true, pos))

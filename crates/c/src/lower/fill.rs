@@ -25,8 +25,11 @@ impl FunctionLowering<'_, '_, '_> {
     /// At the start of a body, for the locals whose declarations a jump may pass.
     pub fn fill_bypassed_locals(&mut self) {
         if self.options.local_fill.is_some() {
-            let locals = self.frame.body.locals.clone().map(LocalId::new);
-            for id in locals.filter(|&id| self.unit.locals[id].bypassed) {
+            let body = self.frame.body;
+            // One that an inner function uses counts as bypassed, but has its value.
+            let is_parameter = |id| body.parameters.iter().any(|parameter| parameter.local == id);
+            let locals = body.locals.clone().map(LocalId::new);
+            for id in locals.filter(|&id| self.unit.locals[id].bypassed && !is_parameter(id)) {
                 let local = &self.unit.locals[id];
                 if !local.name.is_empty() && !self.types.is_variably_modified(local.ty) {
                     self.fill_local(id, None);

@@ -415,10 +415,12 @@ impl Preprocessor<'_> {
             self.spend(0, spelling.len(), call.pos)?;
             let is_literal = matches!(token.kind, Kind::String | Kind::Character);
             for &byte in spelling {
-                if byte == b'"' || (is_literal && byte == b'\\') {
-                    self.scratch.push(b'\\');
+                match byte {
+                    b'\n' => self.scratch.extend(b"\\n"),
+                    b'"' => self.scratch.extend(b"\\\""),
+                    b'\\' if is_literal => self.scratch.extend(b"\\\\"),
+                    _ => self.scratch.push(byte),
                 }
-                self.scratch.push(byte);
             }
         }
         // A final lone backslash would swallow the closing quote; gcc drops it too.

@@ -173,7 +173,7 @@ impl<'t> Lexer<'t> {
         let (raw, pos) = (&self.text[start..self.at], Pos(self.start.0 + start as u32));
         let splices =
             if in_source { session.sources.borrow().splices(pos, raw.len()) } else { Vec::new() };
-        session.intern_copy(&raw_string::ordinary_spelling(raw, &splices))
+        session.intern_copy(&raw_string::with_splices(raw, &splices))
     }
 
     /// Moves past white space and comments, and returns the byte reached.

@@ -26,6 +26,7 @@ pub use headers::{embedded_folder_name, embedded_headers};
 pub use identifier::universal_name;
 pub use lexer::{token_length, tokenize};
 pub use print::print;
+pub use raw_string::ordinary_spelling;
 
 use crate::diagnostics::Result;
 use crate::option_pragmas::OptionPragmas;

@@ -4,10 +4,10 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::Preprocessor;
 use super::files::Header;
 use super::lexer::tokenize;
 use super::print::{Event, would_merge};
+use super::{Preprocessor, ordinary_spelling};
 use crate::diagnostics::{Result, Warning};
 use crate::literal;
 use crate::names::Symbol;
@@ -56,7 +56,8 @@ impl Preprocessor<'_> {
             return Err(session.error(operand.pos, "_Pragma takes a string literal"));
         }
         self.expect(Kind::RightParen, "after the operand of _Pragma")?;
-        let tokens = tokenize(session, &destringize(session.bytes(operand.symbol)), pos);
+        let tokens =
+            tokenize(session, &destringize(&ordinary_spelling(session.bytes(operand.symbol))), pos);
         self.pragma(&tokens, pos)
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::lexer::is_identifier_part;
 use super::macros::{Form, Macro, MacroId};
-use super::{Preprocessor, quote};
+use super::{Preprocessor, ordinary_spelling, quote};
 use crate::names::Symbol;
 use crate::options::MacroDump;
 use crate::pragmas::IDENT;
@@ -182,7 +182,13 @@ impl Printer<'_> {
                 }
             }
         }
-        self.out.extend_from_slice(spelling);
+        match token.kind {
+            // A line break in a raw string would shift the lines after it.
+            Kind::String if spelling.contains(&b'\n') => {
+                self.out.extend_from_slice(&ordinary_spelling(spelling))
+            }
+            _ => self.out.extend_from_slice(spelling),
+        }
         self.previous = Some(token);
     }
 

@@ -1,5 +1,8 @@
-//! GNU C's raw strings, `R"tag(...)tag"`. Each becomes the ordinary literal of the same meaning, so
-//! that nothing after the lexer knows them.
+//! GNU C's raw strings, `R"tag(...)tag"`. Only `#` sees one as it was written; all else takes it for
+//! the ordinary literal of the same meaning.
+
+use std::borrow::Cow;
+use std::ops::Range;
 
 use super::quote;
 
@@ -30,21 +33,32 @@ pub fn extent(text: &[u8], one_line: bool) -> (usize, bool) {
     (text.len(), false)
 }
 
-/// The ordinary spelling of a whole raw string. Line splices count as text in it, and are put back
-/// at the offsets `splices`.
-pub fn ordinary_spelling(raw: &[u8], splices: &[usize]) -> Vec<u8> {
-    let open = memchr::memchr(b'"', raw).expect("a raw string has a quote");
-    let delimiter = tag(&raw[open..]).expect("the lexer found a tag").len() + 2;
-    let (mut from, end) = (open + delimiter, raw.len() - delimiter);
-    let mut contents = Vec::new();
-    let inside = from..=end;
-    for &splice in splices.iter().filter(|splice| inside.contains(splice)) {
-        contents.extend_from_slice(&raw[from..splice]);
-        contents.extend_from_slice(b"\\\n");
+/// Line splices count as text in a raw string, and are put back at the offsets `splices`.
+pub fn with_splices(raw: &[u8], splices: &[usize]) -> Vec<u8> {
+    let (inside, mut from) = (contents(raw), 0);
+    let mut whole = Vec::new();
+    for &splice in splices.iter().filter(|&&splice| inside.start <= splice && splice <= inside.end)
+    {
+        whole.extend_from_slice(&raw[from..splice]);
+        whole.extend_from_slice(b"\\\n");
         from = splice;
     }
-    contents.extend_from_slice(&raw[from..end]);
-    let mut spelling = raw[..open - 1].to_vec();
-    quote(&contents, &mut spelling);
-    spelling
+    whole.extend_from_slice(&raw[from..]);
+    whole
+}
+
+fn contents(raw: &[u8]) -> Range<usize> {
+    let open = memchr::memchr(b'"', raw).expect("a raw string has a quote");
+    let delimiter = tag(&raw[open..]).expect("the lexer found a tag").len() + 2;
+    open + delimiter..raw.len() - delimiter
+}
+
+/// The spelling of a string or a character constant, such that it is not raw.
+#[inline]
+pub fn ordinary_spelling(literal: &[u8]) -> Cow<'_, [u8]> {
+    let prefix = &literal[..literal.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
+    let Some(encoding) = prefix.strip_suffix(b"R") else { return literal.into() };
+    let mut spelling = encoding.to_vec();
+    quote(&literal[contents(literal)], &mut spelling);
+    spelling.into()
 }

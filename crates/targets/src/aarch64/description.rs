@@ -94,6 +94,7 @@ pub fn target() -> Target {
                 from_double: "fcvt.hd.s",
             }),
             read_thread_pointer: "mrs %0, tpidr_el0",
+            unsign_address: Some(("mov x30, %0\n\thint #7\n\tmov %0, x30", "x30")),
             speculation_barrier: "isb\n\tdsb sy",
         },
         lowering: LoweringDetails {

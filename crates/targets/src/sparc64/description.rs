@@ -100,6 +100,7 @@ pub fn target() -> Target {
             wide_integer_align: None,
             half_floats: None,
             read_thread_pointer: "mov %%g7, %0",
+            unsign_address: None,
             speculation_barrier: "",
             test_and_set_value: 0xff,
             predefined_macros: &[

@@ -74,6 +74,7 @@ pub fn target() -> Target {
             wide_integer_align: Some(8),
             half_floats: Some(keel_ir::HalfFloats::Routines),
             read_thread_pointer: "movq %%fs:0, %0",
+            unsign_address: None,
             speculation_barrier: "lfence",
         },
         lowering: LoweringDetails {

@@ -102,6 +102,10 @@ fn feature_tests_follow_the_tables(scratch: &Scratch) -> Result<()> {
             let is_here =
                 entry.only_for.is_empty() || entry.only_for.contains(&scratch.target.name);
             let expected = u8::from(is_here && entry.support != Support::Refused);
+            // What is refused on other targets may have a row of its own for this one.
+            if !is_here && entry.support == Support::Refused {
+                continue;
+            }
             for name in &entry.names {
                 let prefix =
                     if test == "__has_builtin" && !is_whole_name(name) { "__builtin_" } else { "" };
