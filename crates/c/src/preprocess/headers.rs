@@ -8,8 +8,11 @@ use rustc_hash::FxBuildHasher;
 
 /// The headers and folders of the libraries that come with gcc. They are plain C. Its other headers
 /// need its built-in functions, so a probe must not find them.
-const OF_LIBRARIES: &str = "omp.h openacc.h acc_prof.h quadmath.h quadmath_weak.h backtrace.h \
-    backtrace-supported.h gcov.h libgccjit.h ISO_Fortran_binding.h stdint-gcc.h sanitizer";
+#[rustfmt::skip]
+const OF_LIBRARIES: &[&str] = &[
+    "omp.h", "openacc.h", "acc_prof.h", "quadmath.h", "quadmath_weak.h", "backtrace.h", "backtrace-supported.h",
+    "gcov.h", "libgccjit.h", "ISO_Fortran_binding.h", "stdint-gcc.h", "sanitizer",
+];
 
 const FOLDER_PREFIX: &str = "keel-include-";
 
@@ -25,23 +28,36 @@ const HEADERS: &[(&str, &[u8])] = headers! {
 };
 
 /// The headers of one architecture, each with the names that it has.
-const OF_ARCHITECTURES: &[(&str, &str, &[u8])] = &[
-    ("x86_64", "cet.h", include_bytes!("../../include/cet.h")),
-    ("x86_64", "cpuid.h", include_bytes!("../../include/cpuid.h")),
+const OF_ARCHITECTURES: &[(&str, &[&str], &[u8])] = &[
+    ("x86_64", &["cet.h"], include_bytes!("../../include/cet.h")),
+    ("x86_64", &["cpuid.h"], include_bytes!("../../include/cpuid.h")),
     (
         "x86_64",
-        "mmintrin.h xmmintrin.h emmintrin.h pmmintrin.h tmmintrin.h smmintrin.h nmmintrin.h wmmintrin.h \
-         ammintrin.h popcntintrin.h immintrin.h x86intrin.h x86gprintrin.h",
+        &[
+            "mmintrin.h",
+            "xmmintrin.h",
+            "emmintrin.h",
+            "pmmintrin.h",
+            "tmmintrin.h",
+            "smmintrin.h",
+            "nmmintrin.h",
+            "wmmintrin.h",
+            "ammintrin.h",
+            "popcntintrin.h",
+            "immintrin.h",
+            "x86intrin.h",
+            "x86gprintrin.h",
+        ],
         include_bytes!("../../include/immintrin.h"),
     ),
-    ("aarch64", "arm_neon.h", include_bytes!("../../include/arm_neon.h")),
-    ("aarch64", "arm_acle.h", include_bytes!("../../include/arm_acle.h")),
+    ("aarch64", &["arm_neon.h"], include_bytes!("../../include/arm_neon.h")),
+    ("aarch64", &["arm_acle.h"], include_bytes!("../../include/arm_acle.h")),
 ];
 
 /// The names and the texts of the headers that the compiler has for a target.
 pub fn embedded_headers(target: &Target) -> impl Iterator<Item = (&'static str, &'static [u8])> {
     let own = OF_ARCHITECTURES.iter().filter(|header| header.0 == target.architecture_name());
-    let named = own.flat_map(|&(_, names, text)| names.split(' ').map(move |name| (name, text)));
+    let named = own.flat_map(|&(_, names, text)| names.iter().map(move |&name| (name, text)));
     HEADERS.iter().copied().chain(named)
 }
 
@@ -56,7 +72,7 @@ pub fn find(name: &Path, target: &Target) -> Option<&'static [u8]> {
 }
 
 pub fn is_of_library(name: &Path) -> bool {
-    name.iter().next().is_some_and(|first| OF_LIBRARIES.split(' ').any(|known| first == known))
+    name.iter().next().is_some_and(|first| OF_LIBRARIES.iter().any(|&known| first == known))
 }
 
 /// What messages and debug information call an embedded header.

@@ -174,13 +174,14 @@ impl Preprocessor<'_> {
         if self.session.bytes(name.symbol) == b"defined" {
             return Err(self.session.error(name.pos, "\"defined\" cannot be used as a macro name"));
         }
-        let (first_parameter, after_name) = (self.macros.parameters.len(), self.lexer);
+        let first_parameter = self.macros.parameters.len();
+        let after_name = self.session.options.traditional.then_some(self.lexer);
         let definition = self.definition(name);
         for &parameter in &self.macros.parameters[first_parameter..] {
             self.macros.parameter_numbers.replace(parameter, 0);
         }
         let (id, previous) = self.macros.add(definition?);
-        if self.session.options.traditional {
+        if let Some(after_name) = after_name {
             self.keep_traditional_body(id, after_name);
         }
         if let Some(previous) =
@@ -230,20 +231,24 @@ impl Preprocessor<'_> {
         })
     }
 
-    /// Under `-CC` and `-E`, a comment is one too. It becomes a block, since text may follow it.
-    #[inline]
+    #[inline(always)]
     fn body_token(&mut self) -> Token {
         if self.session.options.keep_macro_comments
-            && self.events.is_some()
-            && let Some((pos, text)) = self.lexer.comment()
+            && let Some(comment) = self.body_comment()
         {
-            let text = String::from_utf8_lossy(text).replace('\n', " ");
-            let block =
-                text.strip_prefix("//").map(|line| format!("/*{}*/", line.replace("*/", "*|")));
-            let spelling = self.session.intern_copy(block.unwrap_or(text).as_bytes());
-            return Token { flags: Flags::SPACE_BEFORE, ..Token::new(Kind::Stray, pos, spelling) };
+            return comment;
         }
         self.lexer.next(self.session)
+    }
+
+    /// Under `-CC` and `-E`, a comment is a token too. It becomes a block, since text may follow it.
+    #[cold]
+    fn body_comment(&mut self) -> Option<Token> {
+        let (pos, text) = self.events.is_some().then(|| self.lexer.comment())??;
+        let text = String::from_utf8_lossy(text).replace('\n', " ");
+        let block = text.strip_prefix("//").map(|line| format!("/*{}*/", line.replace("*/", "*|")));
+        let spelling = self.session.intern_copy(block.unwrap_or(text).as_bytes());
+        Some(Token { flags: Flags::SPACE_BEFORE, ..Token::new(Kind::Stray, pos, spelling) })
     }
 
     fn parameter_list(&mut self, first: usize) -> Result<Form> {
