@@ -381,7 +381,9 @@ impl Checker<'_> {
 
     pub(super) fn constant_string(&mut self, text: &[u8], pos: Pos) -> ExprId {
         let element = self.unit.types.qualify(Type::CHAR, Qualifiers::CONST);
-        self.string_of(text.to_vec(), element, pos)
+        // After an error, any text serves.
+        let text = crate::charset::for_execution(self.session, text, pos).unwrap_or_default();
+        self.string_of(text.into_owned(), element, pos)
     }
 
     /// `__func__` and its kin name an array each, which is no other object.

@@ -186,6 +186,12 @@ fn character_sets_are_converted(scratch: &Scratch) -> Result<()> {
         scratch.keelcc(&format!("{options} a.i"))?;
         scratch.prints(expected)?;
     }
+    scratch.write(
+        "b.c",
+        "int \u{e9}(void) { return sizeof __func__; }\nint main(void) { return \u{e9}() - 2; }\n",
+    )?;
+    scratch.keelcc("-fexec-charset=latin1 b.c")?;
+    scratch.prints("")?;
     scratch.refuses("-finput-charset=ASCII a.c", "cannot read a.c: line 3 cannot be converted")?;
     scratch.refuses(
         "-finput-charset=ISO-8859-15 -fexec-charset=latin1 a.c",
