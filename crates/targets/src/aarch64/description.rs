@@ -71,8 +71,8 @@ pub fn target() -> Target {
                 ("__ARM_FEATURE_NUMERIC_MAXMIN", "1"),
                 ("__ARM_FEATURE_UNALIGNED", "1"),
                 ("__ARM_FP", "14"),
+                // Programs take `__ARM_FP16_FORMAT_IEEE` to promise NEON's vectors of halves too.
                 ("__ARM_FP16_ARGS", "1"),
-                ("__ARM_FP16_FORMAT_IEEE", "1"),
                 ("__ARM_PCS_AAPCS64", "1"),
                 ("__ARM_SIZEOF_MINIMAL_ENUM", "4"),
                 ("__ARM_SIZEOF_WCHAR_T", "4"),
