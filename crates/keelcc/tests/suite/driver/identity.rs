@@ -17,10 +17,9 @@ trials! {
 /// The starts of gcc's macros that promise what Keel does not have.
 #[rustfmt::skip]
 const LEFT_OUT: &[&str] = &[
-    
     // Instructions and their intrinsics.
     "__SSE", "__MMX", "__FXSR", "__k8", "__ATOMIC_HLE", "__ARM_NEON", "__ARM_FEATURE_FMA",
-    "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA",
+    "__ARM_FEATURE_NUMERIC_MAXMIN", "__FP_FAST_FMA", "__ARM_FP16_FORMAT",
     // Extensions.
     "__SEG_",
 ];
