@@ -217,7 +217,10 @@ impl<'a> Unit<'a> {
     fn split_dwarf_file(&self) -> Option<PathBuf> {
         let Invocation { splits_dwarf, front_end, output, dry_run, .. } = self.invocation;
         // Probes compile to /dev/null.
-        let is_file = output.as_ref().is_none_or(|path| !path.starts_with("/dev"));
+        let is_file = output
+            .as_ref()
+            .and_then(|path| path.metadata().ok())
+            .is_none_or(|found| found.is_file());
         (*splits_dwarf && front_end.debug && is_file && !dry_run).then(|| self.side_file("dwo"))
     }
 
