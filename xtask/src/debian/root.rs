@@ -10,6 +10,8 @@ use anyhow::Result;
 use xtask::packages::{self, Package};
 use xtask::sources::{self, DebianRelease};
 
+use crate::projects::network::LOOPBACK_ONLY;
+
 /// Who builds. Many tests expect to be refused what root may do.
 const BUILDER: &str = "builder";
 
@@ -98,7 +100,7 @@ impl Root {
         let mut command = Command::new("unshare");
         command.args(["--mount", "--uts", "--ipc", "--pid", "--kill-child"]);
         if role == Role::Builder {
-            command.args(["--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+            command.args(LOOPBACK_ONLY);
         }
         command.args(["sh", "-c", MOUNT, "sh"]).arg(&self.base).arg(&self.dir).arg("chroot");
         let (user, home) = match role {

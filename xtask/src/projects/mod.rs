@@ -1,7 +1,7 @@
 //! `cargo xtask projects`: real projects, unpatched, built by their own build systems with `CC` set
 //! to gcc and to keelcc. Each test that passes with gcc must pass with keelcc.
 
-mod network;
+pub mod network;
 mod site;
 mod table;
 

@@ -9,10 +9,14 @@ use anyhow::{Context, Result, ensure};
 /// What lets a user other than root make a network namespace, and set it up.
 const UNPRIVILEGED: [&str; 2] = ["--map-current-user", "--keep-caps"];
 
+/// The last arguments of `unshare`, before the command that is to have only a loopback.
+pub const LOOPBACK_ONLY: [&str; 5] =
+    ["--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"];
+
 fn unshare(is_root: bool) -> Command {
     let mut command = Command::new("unshare");
     command.args(UNPRIVILEGED.iter().filter(|_| !is_root));
-    command.args(["--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+    command.args(LOOPBACK_ONLY);
     command
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
+use keel_backend::ReturnSigning;
 use keel_c::MacroOption;
 
 use super::invocation::Invocation;
@@ -74,7 +75,14 @@ pub fn configure(invocation: &mut Invocation) {
         (false, true) => Some("__CET__=2"),
         (true, true) => Some("__CET__=3"),
     };
-    for definition in guarding.map(|(_, definition)| definition).into_iter().chain(checks) {
+    let targets = generator.identify_branch_targets.then_some("__ARM_FEATURE_BTI_DEFAULT=1");
+    let returns = match generator.sign_returns {
+        ReturnSigning::Never => None,
+        ReturnSigning::WhenSaved => Some("__ARM_FEATURE_PAC_DEFAULT=1"),
+        ReturnSigning::Always => Some("__ARM_FEATURE_PAC_DEFAULT=5"),
+    };
+    let guard = guarding.map(|(_, definition)| definition);
+    for definition in [guard, checks, targets, returns].into_iter().flatten() {
         invocation.front_end.macros.insert(0, MacroOption::Define(definition.into()));
     }
 }

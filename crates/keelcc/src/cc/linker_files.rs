@@ -41,9 +41,18 @@ struct Named<'a> {
     outputs: Vec<&'a Path>,
 }
 
+impl Named<'_> {
+    fn library_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.libraries
+            .iter()
+            .filter_map(|&(name, is_static)| find_library(name, is_static, &self.folders))
+    }
+}
+
 /// Fails if a linker that is given these words would overwrite an input, its own or the compiler's.
 pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Result<()> {
-    let Named { inputs, folders, libraries, outputs } = read(words.map(OsStr::as_bytes));
+    let named = read(words.map(OsStr::as_bytes));
+    let Named { inputs, folders, outputs, .. } = &named;
     // Searching takes time, and a new file is no input.
     if !outputs.iter().any(|output| output.is_file()) {
         return Ok(());
@@ -52,11 +61,8 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
         let elsewhere = folders.iter().map(|folder| folder.join(name));
         [name.to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file())
     };
-    let libraries = libraries
-        .into_iter()
-        .filter_map(|(name, is_static)| find_library(name, is_static, &folders));
     let mut pending: Vec<PathBuf> =
-        inputs.into_iter().filter_map(locate).chain(libraries).collect();
+        inputs.iter().copied().filter_map(locate).chain(named.library_files()).collect();
     let mut seen = FxHashSet::default();
     while let Some(input) = pending.pop() {
         if seen.insert(input.clone()) {
@@ -72,16 +78,14 @@ pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Resul
             }
         }
     }
-    outputs.into_iter().try_for_each(|output| files.check(output))
+    outputs.iter().try_for_each(|output| files.check(output))
 }
 
 /// The objects and libraries that these words name, of those in the folders that they name.
 pub fn inputs<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<PathBuf> {
-    let Named { inputs, folders, libraries, .. } = read(words.map(OsStr::as_bytes));
-    let libraries = libraries
-        .into_iter()
-        .filter_map(|(name, is_static)| find_library(name, is_static, &folders));
-    inputs.into_iter().map(Path::to_owned).chain(libraries).filter(|path| path.is_file()).collect()
+    let named = read(words.map(OsStr::as_bytes));
+    let files = named.inputs.iter().map(|&input| input.to_owned()).chain(named.library_files());
+    files.filter(|path| path.is_file()).collect()
 }
 
 fn path(bytes: &[u8]) -> &Path {

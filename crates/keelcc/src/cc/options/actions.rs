@@ -154,11 +154,8 @@ pub fn charset(name: &OsStr) -> Option<String> {
 }
 
 pub fn stack_check(invocation: &mut Invocation, kind: &OsStr) -> Result<()> {
-    match kind.to_str() {
-        Some("specific" | "generic") => set(&mut invocation.hardening.checks_stack, true),
-        Some("no") => set(&mut invocation.hardening.checks_stack, false),
-        _ => bail!("expected specific, generic or no"),
-    }
+    let kinds = [("specific", true), ("generic", true), ("no", false)];
+    set(&mut invocation.hardening.checks_stack, choose::<bool>(kind, &kinds)?)
 }
 
 /// Of this and `-fwrapv`, the later one counts.

@@ -39,18 +39,3 @@ pub fn read_signing(invocation: &mut Invocation, scope: &OsStr) -> Result<()> {
     ];
     set(&mut invocation.back_end.generator.sign_returns, choose(scope, &scopes)?)
 }
-
-/// The definitions by which assembly files learn that they must do the same.
-pub fn macros(invocation: &Invocation) -> impl Iterator<Item = &'static str> + use<> {
-    let generator = &invocation.back_end.generator;
-    let returns = match generator.sign_returns {
-        ReturnSigning::Never => None,
-        ReturnSigning::WhenSaved => Some("__ARM_FEATURE_PAC_DEFAULT=1"),
-        ReturnSigning::Always => Some("__ARM_FEATURE_PAC_DEFAULT=5"),
-    };
-    generator
-        .identify_branch_targets
-        .then_some("__ARM_FEATURE_BTI_DEFAULT=1")
-        .into_iter()
-        .chain(returns)
-}

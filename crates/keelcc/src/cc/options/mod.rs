@@ -51,9 +51,6 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     recorded::configure(&mut invocation);
     super::code_model::configure(&mut invocation)?;
     hardening::configure(&mut invocation);
-    for definition in branch_protection::macros(&invocation) {
-        invocation.front_end.macros.insert(0, keel_c::MacroOption::Define(definition.into()));
-    }
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
