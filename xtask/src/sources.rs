@@ -77,7 +77,7 @@ fn is_refusal(error: &anyhow::Error) -> bool {
 }
 
 /// The `.dsc` among the files of a source package.
-pub fn description_in(files: &Path) -> Result<PathBuf> {
+fn description_in(files: &Path) -> Result<PathBuf> {
     let mut paths = fs::read_dir(files)?.flatten().map(|entry| entry.path());
     let description = paths.find(|path| path.extension().is_some_and(|found| found == "dsc"));
     description.context("apt gave no .dsc")

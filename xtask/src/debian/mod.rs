@@ -22,6 +22,7 @@ const PROBLEMS_SHOWN: usize = 12;
 #[derive(clap::Args)]
 pub struct Options {
     /// Build these source packages, and draw none
+    #[arg(value_parser = package_name)]
     names: Vec<String>,
     /// Decides which packages are drawn
     #[arg(long, required_unless_present = "names", conflicts_with = "names")]
@@ -53,6 +54,15 @@ pub struct Options {
     /// The time that a build may take
     #[arg(long, default_value_t = 60)]
     minutes: u32,
+}
+
+/// A name becomes that of a folder which is removed, and so must be no path.
+fn package_name(word: &str) -> Result<String> {
+    let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
+    let is_name =
+        word.starts_with(is_plain) && word.chars().all(|it| is_plain(it) || "+.-".contains(it));
+    ensure!(is_name, "that is not the name of a Debian package");
+    Ok(word.to_owned())
 }
 
 impl Options {
@@ -151,4 +161,19 @@ fn summarize(outcomes: &[(String, Outcome)], options: &Options) -> Result<()> {
     println!("\n{passed} of {} pass; the logs are in target/debian", passed + failed.len());
     ensure!(failed.is_empty(), "these fail: {}", failed.join(", "));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_no_package() {
+        assert!(["libpng1.6", "gtk+3.0", "xz-utils"].iter().all(|name| package_name(name).is_ok()));
+        assert!(
+            ["", "..", "/home/me/zlib", "zlib/..", "-a"]
+                .iter()
+                .all(|name| package_name(name).is_err())
+        );
+    }
 }

@@ -15,8 +15,8 @@ use super::{Options, exports, probes, watcher};
 /// Larger sources, such as those of Linux and of GCC, take hours.
 const LARGEST_SOURCE_BYTES: u64 = 25_000_000;
 
-/// Without the 32-bit twins of libraries, and the installer's second build of them.
-const PROFILES: &str = "nobiarch,noudeb";
+/// Without the 32-bit twins of libraries, the installer's second build of them, and manuals.
+const PROFILES: &str = "nobiarch,noudeb,nodoc";
 
 /// The status of `timeout` when the time is up.
 const OUT_OF_TIME: i32 = 124;
@@ -145,7 +145,8 @@ impl Trial<'_> {
         let Options { jobs, minutes, time, no_tests, .. } = self.options;
         let checks = if *time || *no_tests { " nocheck" } else { "" };
         let line = format!(
-            "cd current/tree && DEB_BUILD_OPTIONS='parallel={jobs}{checks}' timeout --kill-after=10 {minutes}m \
+            "cd current/tree && DEB_BUILD_OPTIONS='parallel={jobs} nodoc{checks}' \
+             DPKG_DEB_COMPRESSOR_TYPE=none timeout --kill-after=10 {minutes}m \
              dpkg-buildpackage --build=any --no-sign -P{PROFILES}"
         );
         let end =
