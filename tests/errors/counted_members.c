@@ -2,6 +2,7 @@
 struct fixed { int count; int items[2] COUNTED(count); }; // error: is no flexible array member
 struct unknown { int count; int items[] COUNTED(length); }; // error: the counter 'length' is no member
 struct floating { float count; int items[] COUNTED(count); }; // error: the counter 'count' is not an integer
+struct wide { _BitInt(200) count; int items[] COUNTED(count); }; // error: the counter 'count' is too wide
 struct level { int count; int items[1] __attribute__((strict_flex_array(4))); }; // error: invalid argument
 
 void clear(void *anything, const int *constant) {

@@ -81,4 +81,8 @@ void nesting(int n, int m) {
     n = m + 1; // error: 'omp atomic' needs an update
 #pragma omp atomic capture
     { m = n; m++; } // error: 'omp atomic capture' must read and change the same object
+#pragma omp atomic
+    n = (n + m++); // error: needs the form 'x = x + e'
+#pragma omp for
+    for (n = n; n < 8; n++) work(); // error: 'n' may not be in the start of its own loop
 }

@@ -1,9 +1,11 @@
-//! `-finput-charset` and `-fexec-charset`. The C library converts, as it does for gcc, so the same
-//! names mean the same sets. Inside the front end all text is UTF-8.
+//! `-finput-charset`, `-fexec-charset` and `-fwide-exec-charset`. The C library converts, as it does
+//! for gcc, so the same names mean the same sets. Inside the front end all text is UTF-8.
 
 use std::borrow::Cow;
 use std::ffi::CString;
 use std::io;
+
+use keel_ir::ByteOrder;
 
 use crate::diagnostics::Result;
 use crate::session::Session;
@@ -29,7 +31,30 @@ pub fn check(session: &Session<'_>) -> Result<()> {
             return Err(session.fatal(None, message));
         }
     }
+    if let Some(name) = &options.wide_charset {
+        let letter = convert(b"a", UTF_8, name).map_err(|error| session.fatal(None, error))?;
+        if letter.len() != wide_bytes(session) || wide_units(session, &letter) != [u32::from(b'a')]
+        {
+            let message = format_args!(
+                "wide literals in {name}, whose 'a' is not that of wchar_t, are not supported"
+            );
+            return Err(session.fatal(None, message));
+        }
+    }
     Ok(())
+}
+
+fn wide_bytes(session: &Session<'_>) -> usize {
+    if session.options.short_wchar { 2 } else { 4 }
+}
+
+fn wide_units(session: &Session<'_>, bytes: &[u8]) -> Vec<u32> {
+    let append = |unit: u32, &byte: &u8| unit << 8 | u32::from(byte);
+    let unit = |bytes: &[u8]| match session.target.byte_order {
+        ByteOrder::Little => bytes.iter().rfold(0, append),
+        ByteOrder::Big => bytes.iter().fold(0, append),
+    };
+    bytes.chunks(wide_bytes(session)).map(unit).collect()
 }
 
 /// Preprocessed text is UTF-8 already, whatever its source was.
@@ -43,8 +68,22 @@ pub fn of_source<'t>(session: &Session<'_>, text: &'t [u8]) -> io::Result<Cow<'t
 /// For a literal without a prefix.
 pub fn for_execution<'t>(session: &Session<'_>, text: &'t [u8], pos: Pos) -> Result<Cow<'t, [u8]>> {
     let Some(name) = &session.options.execution_charset else { return Ok(text.into()) };
+    in_set(session, text, name, pos).map(Cow::from)
+}
+
+/// The units of a wide literal in the set of this name.
+pub fn for_wide_execution(
+    session: &Session<'_>,
+    text: &[u8],
+    name: &str,
+    pos: Pos,
+) -> Result<Vec<u32>> {
+    Ok(wide_units(session, &in_set(session, text, name, pos)?))
+}
+
+fn in_set(session: &Session<'_>, text: &[u8], name: &str, pos: Pos) -> Result<Vec<u8>> {
     let message = format_args!("this literal cannot be written in {name}");
-    convert(text, UTF_8, name).map(Cow::from).map_err(|_| session.error(pos, message))
+    convert(text, UTF_8, name).map_err(|_| session.error(pos, message))
 }
 
 #[expect(unsafe_code, reason = "iconv is a function of the C library")]

@@ -183,6 +183,8 @@ pub enum Encoding {
     Utf16,
     Utf32,
     Wide,
+    /// Under `-fshort-wchar`.
+    ShortWide,
 }
 
 impl Encoding {
@@ -191,7 +193,7 @@ impl Encoding {
             [b'u', b'8', ..] => Encoding::Utf8,
             [b'u', ..] => Encoding::Utf16,
             [b'U', ..] => Encoding::Utf32,
-            [b'L', ..] if session.options.short_wchar => Encoding::Utf16,
+            [b'L', ..] if session.options.short_wchar => Encoding::ShortWide,
             [b'L', ..] => Encoding::Wide,
             _ => Encoding::Plain,
         }
@@ -200,7 +202,7 @@ impl Encoding {
     pub fn unit_bytes(self) -> usize {
         match self {
             Encoding::Plain | Encoding::Utf8 => 1,
-            Encoding::Utf16 => 2,
+            Encoding::Utf16 | Encoding::ShortWide => 2,
             Encoding::Utf32 | Encoding::Wide => 4,
         }
     }
@@ -296,6 +298,12 @@ fn encode(
         charset::for_execution(session, text, token.pos)?
             .iter()
             .for_each(|&byte| emit(byte.into()));
+        return Ok(());
+    }
+    if let (Encoding::Wide | Encoding::ShortWide, Some(name)) =
+        (encoding, &session.options.wide_charset)
+    {
+        charset::for_wide_execution(session, text, name, token.pos)?.into_iter().for_each(emit);
         return Ok(());
     }
     let wide = || {

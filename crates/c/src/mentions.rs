@@ -31,10 +31,28 @@ impl Function {
 }
 
 pub fn mentions(unit: &Unit, parts: impl IntoIterator<Item = Part>) -> BTreeMap<LocalId, Mention> {
+    walk(unit, parts, |_| {})
+}
+
+/// An expression, and all that lie within it.
+pub fn subexpressions(unit: &Unit, expr: ExprId) -> Vec<ExprId> {
+    let mut all = Vec::new();
+    walk(unit, [Part::Expr(expr)], |expr| all.push(expr));
+    all
+}
+
+fn walk(
+    unit: &Unit,
+    parts: impl IntoIterator<Item = Part>,
+    mut visit: impl FnMut(ExprId),
+) -> BTreeMap<LocalId, Mention> {
     let mut walk = Walk { unit, waiting: parts.into_iter().collect(), found: BTreeMap::new() };
     while let Some(part) = walk.waiting.pop() {
         match part {
-            Part::Expr(expr) => walk.expr(expr),
+            Part::Expr(expr) => {
+                visit(expr);
+                walk.expr(expr)
+            }
             Part::Stmt(statement) => walk.statement(statement),
             Part::Captures(function) => walk.captures(function),
         }

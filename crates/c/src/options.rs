@@ -122,6 +122,8 @@ pub struct Options {
     pub input_charset: Option<String>,
     /// `-fexec-charset`: the same for literals without a prefix.
     pub execution_charset: Option<String>,
+    /// `-fwide-exec-charset`: for those with `L`. If `None`, it is the UTF that is as wide as `wchar_t`.
+    pub wide_charset: Option<String>,
     /// Cleared by `-undef`, which leaves the macros that the standard predefines.
     pub system_macros: bool,
     /// `-trigraphs`; ISO C before C23 implies it.
@@ -284,6 +286,7 @@ impl Default for Options {
             dollars_in_identifiers: true,
             input_charset: None,
             execution_charset: None,
+            wide_charset: None,
             system_macros: true,
             trigraphs: false,
             idents: true,

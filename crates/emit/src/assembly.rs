@@ -30,9 +30,9 @@ pub fn assembly(unit: &Unit<'_>) -> Result<Vec<u8>, Error> {
     let mut writer = Writer { module: unit.module, unit, text: Vec::new() };
     writer.text.extend(unit.format.prologue.as_bytes());
     writer
-        .unit(unit, &sections)
-        .and_then(|()| writer.properties(unit))
-        .and_then(|()| debug_sections.iter().try_for_each(|it| writer.debug_section(unit, it)))
+        .unit(&sections)
+        .and_then(|()| writer.properties())
+        .and_then(|()| debug_sections.iter().try_for_each(|it| writer.debug_section(it)))
         .expect("writing to memory cannot fail");
     Ok(writer.text)
 }
@@ -48,7 +48,8 @@ impl<'a> Writer<'a> {
         AssemblyName(self.module.symbols[symbol].name())
     }
 
-    fn unit(&mut self, unit: &Unit<'_>, sections: &[Section<'_>]) -> io::Result<()> {
+    fn unit(&mut self, sections: &[Section<'_>]) -> io::Result<()> {
+        let unit = self.unit;
         self.string_directive(".file", self.module.name.as_bytes())?;
         if !unit.unwind_tables {
             writeln!(self.text, "\t.cfi_sections")?;
@@ -94,14 +95,14 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn properties(&mut self, unit: &Unit<'_>) -> io::Result<()> {
-        let Some(words) = properties::words(unit) else { return Ok(()) };
+    fn properties(&mut self) -> io::Result<()> {
+        let Some(words) = properties::words(self.unit) else { return Ok(()) };
         writeln!(self.text, "\t.section\t{},{}", properties::SECTION, Kind::NOTE)?;
         writeln!(self.text, "\t.balign\t{}", layout::POINTER_BYTES)?;
         words.iter().try_for_each(|word| writeln!(self.text, "\t.4byte\t{word:#x}"))
     }
 
-    fn debug_section(&mut self, unit: &Unit<'_>, section: &dwarf::Section) -> io::Result<()> {
+    fn debug_section(&mut self, section: &dwarf::Section) -> io::Result<()> {
         let attributes = match (section.holds_strings(), section.is_split_off()) {
             (true, _) => r#""MS",@progbits,1"#,
             (_, true) => r#""e",@progbits"#,
@@ -116,7 +117,8 @@ impl<'a> Writer<'a> {
                 dwarf::Referent::Row(function, number) => Row::label(function, number).to_string(),
                 dwarf::Referent::Code(symbol) => encoded::code_label(symbol).to_string(),
                 dwarf::Referent::Symbol(symbol) => self.name(symbol).to_string(),
-                dwarf::Referent::ThreadOffset(symbol) => unit
+                dwarf::Referent::ThreadOffset(symbol) => self
+                    .unit
                     .format
                     .thread_offset_syntax
                     .unwrap_or_default()

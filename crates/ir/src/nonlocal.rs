@@ -26,5 +26,5 @@ pub struct Support {
     pub clear_cache: &'static str,
     /// Assembly that defines [`SAVE`] and [`JUMP`] as local symbols, and that routine unless libgcc has it.
     /// A jump leaves the variables in fixed registers as they are.
-    pub routines: fn(&[FixedRegister]) -> String,
+    pub routines: fn(fixed: &[FixedRegister], has_float_registers: bool) -> String,
 }

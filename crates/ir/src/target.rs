@@ -79,6 +79,8 @@ impl Target {
 pub struct CDetails {
     /// The byte that marks an atomic flag as set, which code from other compilers may look at.
     pub test_and_set_value: u8,
+    /// Whether `ms_abi` names a second calling convention.
+    pub has_microsoft_convention: bool,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// The constraints of inline assembly that ask for memory, beside those of all targets.

@@ -170,7 +170,7 @@ fn run_passes(passes: &[String], common: &Common) -> Result<()> {
     let destination = common.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref());
     let files = invocation.files();
     let mut module = input::read_ir(&common.file)?;
-    invocation.configure(&mut module);
+    invocation.configure(&mut module, invocation.machine()?.target());
     let passes: Vec<_> =
         passes.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
     let options = invocation.back_end_for(&module)?;

@@ -30,7 +30,7 @@ pub fn configure(
 ) -> anyhow::Result<(keel_backend::Machine, keel_backend::Options)> {
     let invocation = cc::options::parse(arguments.split_whitespace().map(Into::into).collect())?;
     let (machine, mut options) = (invocation.machine()?, invocation.back_end.clone());
-    invocation.configure(module);
+    invocation.configure(module, machine.target());
     let features = invocation.features(machine.target())?;
     for symbol in module.symbols.values_mut() {
         if symbol.kind == keel_ir::SymbolKind::Function {

@@ -31,6 +31,8 @@ pub struct FloatFreedoms {
     pub uses_reciprocals: bool,
     /// A call of the C library may become code that raises other exceptions.
     pub ignores_exceptions: bool,
+    /// `floor`, `ceil` and `trunc` may raise *inexact*, as they may before C23.
+    pub rounds_inexactly: bool,
     /// It may become code that rounds otherwise, as `pow(x, 3)` does as two products.
     pub approximates_functions: bool,
     /// The one restriction: such code must round as the mode of that moment says.

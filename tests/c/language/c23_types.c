@@ -41,6 +41,8 @@ int main(void) {
         struct list_int { long other; } different;
         static_assert(_Generic(&first, typeof(different) *: 0, default: 1));
     }
+    { struct rows { int (*row)[]; } open [[maybe_unused]]; }
+    { struct rows { int (*row)[3]; } known; static_assert(sizeof *known.row == 3 * sizeof(int)); }
     CHECK(first.next == &second && overwrite(&first, &first) == 2 && ++*counter() == 6 && *counter() == 6);
     for (static int round = 0; round < (constexpr int){2}; round++) {
         char sized[(constexpr int){2}] = {1};

@@ -15,10 +15,10 @@
 // in: counted
 // has: printf
 // in: whole
-// has: floorf
+// has: roundf
 // in: inlined
 // has: puts
-// has: ceilf
+// has: roundf
 // lacks: printf
 #include <math.h>
 
@@ -36,10 +36,10 @@ __attribute__((noipa)) void chatter(const char *word, int digit) {
 
 __attribute__((noipa)) int counted(void) { return ({ printf("four\n"); }); }
 
-__attribute__((noipa)) double whole(float x) { return floor(x); }
+__attribute__((noipa)) double whole(float x) { return round(x); }
 
 static inline void say(const char *format) { printf(format); }
-static inline double up(double x) { return ceil(x); }
+static inline double up(double x) { return round(x); }
 
 __attribute__((noipa)) double inlined(float x) {
     say("five\n");

@@ -68,6 +68,8 @@ int main(void) {
     lanes a = {1, 2, 3, 4, 5, 6, 7, OPAQUE(2048)}, b = -(a + 1);
     CHECK(b[0] == -2 && b[7] == -2048 && (b < a)[3] == -1 && __builtin_convertvector(b, singles)[1] == -3);
 
+    CHECK((OPAQUE(1) ? OPAQUE(2049L) : a[0]) == 2049.0);
+
     _Atomic half counter = 1;
     counter *= 2.5;
     CHECK(counter++ == 2.5 && counter == 3.5);

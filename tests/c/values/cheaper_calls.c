@@ -13,9 +13,12 @@
 // in: greater
 // lacks: call
 // in: down
-// has: @floor
+// lacks: call
 // in: scaled
 // has: fdiv
+// look: -O2 -fno-fp-int-builtin-inexact
+// in: down
+// has: @floor
 // look: -O2 -msse4.1
 // in: down
 // has: ffloor

@@ -129,6 +129,10 @@ impl Jit {
         if module.executable_stack {
             return Err(LoadError::Unsupported("code that needs an executable stack".into()).into());
         }
+        // The host, which calls the code, uses every register.
+        if module.fixed_registers.iter().any(|fixed| fixed.variable.is_some()) {
+            return Err(LoadError::Unsupported("a global register variable".into()).into());
+        }
         prepare::for_memory(module)?;
         let generator = self.generator.get_mut().expect("nothing takes the lock");
         let compiled = compile_with(module, &self.machine, &self.options, generator)?;

@@ -160,6 +160,8 @@ fn a_refused_module_changes_nothing() {
         (ErrorKind::UndefinedSymbol, "'missing' is not defined".into())
     );
     assert_eq!(refusal(&mut jit, "asm \"nop\"").0, ErrorKind::Unsupported);
+    let variable = "data @v\nregister \"r15\" @v";
+    assert!(refusal(&mut jit, variable).1.contains("a global register variable"));
     assert_eq!(call(&jit, "f", 0), 1);
     assert!(jit.address("new").is_err());
 }

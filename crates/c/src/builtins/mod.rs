@@ -184,7 +184,7 @@ pub fn exists(name: &[u8], session: &Session<'_>) -> bool {
             || session.library_function(session.intern_copy(name)).is_some();
     };
     if let Some(Builtin::VaList(_, Some(_))) = find(name) {
-        return target.architecture_name() == "x86_64";
+        return target.c.has_microsoft_convention;
     }
     let is_intrinsic = crate::intrinsics::find(target.architecture_name(), name).is_some();
     is_intrinsic

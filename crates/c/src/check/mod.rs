@@ -15,6 +15,7 @@ mod constancy;
 mod constexpr;
 mod constraints;
 mod convert;
+mod counted;
 mod declare;
 mod derive;
 mod finish;
@@ -32,7 +33,6 @@ mod library;
 mod lint;
 mod literal;
 mod machine_builtin;
-mod members;
 mod named_builtin;
 mod nested;
 mod nonlocal;
@@ -40,6 +40,7 @@ mod notice;
 mod openmp;
 mod operator;
 mod overriding;
+mod plan9;
 mod primary;
 mod recovery;
 mod scope;
@@ -198,7 +199,7 @@ impl<'a> Checker<'a> {
             ("__int128_t", Type::INT128),
             ("__uint128_t", Type::UNSIGNED_INT128),
         ];
-        if session.target.long_double == keel_ir::Type::F80 {
+        if session.target.c.has_microsoft_convention {
             typedefs.extend([
                 ("__builtin_sysv_va_list", checker.va_list),
                 ("__builtin_ms_va_list", checker.microsoft_va_list()),

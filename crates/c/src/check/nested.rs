@@ -1,5 +1,5 @@
 //! GNU's nested functions. Each has an [environment](crate::environment) in the frame of the function
-//! around it, and a nameless local there, its *chain*, holds that's address. Whoever calls a nested
+//! around it, and a nameless local there, its *chain*, holds its address. Whoever calls a nested
 //! function or takes its address mentions the chain, and so captures it as any other local.
 
 use rustc_hash::FxHashMap;

@@ -215,7 +215,11 @@ impl Checker<'_> {
         let condition = self.condition(test)?;
         let (then, otherwise) = (self.decay(then.unwrap_or(test)), self.decay(otherwise));
         let ty = self.conditional_type(then, otherwise, pos)?;
-        let has_excess = [then, otherwise].iter().any(|&arm| self.unrounded(arm) != arm);
+        let is_more_precise = |&arm: &ExprId| {
+            self.unrounded(arm) != arm
+                || !self.evaluation_type(ty).is(ty) && self.types().is_integer(self.ty(arm))
+        };
+        let has_excess = [then, otherwise].iter().any(is_more_precise);
         let wide = if has_excess { self.evaluation_type(ty) } else { ty };
         let arms = [then, otherwise].map(|arm| self.convert(arm, wide));
         let result = self.select(condition, arms[0], arms[1], pos);

@@ -414,7 +414,9 @@ impl Checker<'_> {
         }
         self.session.extension(pos, "taking the address of a label");
         let address = self.add(ExprKind::LabelAddress(label), Type::VOID_POINTER, pos);
-        let needs_data = self.is_outer_label(label) && !self.demands_constant;
+        // The block of an OpenMP construct may become another function.
+        let may_be_elsewhere = self.is_outer_label(label) || !self.regions().is_empty();
+        let needs_data = may_be_elsewhere && !self.demands_constant;
         if needs_data { self.label_address_in_data(address, pos) } else { Ok(address) }
     }
 

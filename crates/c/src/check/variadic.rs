@@ -42,7 +42,7 @@ impl Checker<'_> {
     }
 
     fn has_microsoft_convention(&self) -> bool {
-        self.session.target.architecture_name() == "x86_64"
+        self.session.target.c.has_microsoft_convention
     }
 
     /// The object that a `va_list` argument names. An array-typed one has become a pointer if it is a parameter.

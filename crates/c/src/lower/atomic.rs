@@ -4,9 +4,7 @@
 
 use std::iter::repeat_n;
 
-use keel_ir::{
-    Access, AtomicOp, Edge, Flags, Op, Ordering, Signature, SymbolKind, Type as IrType, Value,
-};
+use keel_ir::{Access, AtomicOp, Edge, Flags, Op, Ordering, Type as IrType, Value};
 
 use super::expression::Operand;
 use super::function::FunctionLowering;
@@ -37,13 +35,7 @@ impl FunctionLowering<'_, '_, '_> {
         let mut args = vec![self.ins().constant(IrType::I64, size.into())];
         args.extend(objects.iter().map(|&object| self.address(object)));
         args.extend(repeat_n(self.ins().int(IrType::I32, SEQUENTIAL), 1 + usize::from(compares)));
-        let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
-        let signature =
-            Signature::new(args.iter().map(|&arg| ins.ty(arg)), compares.then_some(IrType::I8));
-        let (routine, signature) =
-            (module.declare(name, SymbolKind::Function), module.add_signature(signature));
-        let callee = ins.symbol_address(module, routine);
-        ins.call(module, signature, callee, &args, Flags::WILL_RETURN).first().copied()
+        self.call_by_name(name, &args, compares.then_some(IrType::I8), Flags::WILL_RETURN)
     }
 
     fn load_locked(&mut self, memory: Memory, ty: Type) -> Memory {

@@ -1,6 +1,6 @@
 //! Calls. Aggregates go by address, and the back end does the calling convention.
 
-use keel_ir::{Flags, Op, SignatureId, Type as IrType, Value};
+use keel_ir::{Flags, Op, Signature, SignatureId, SymbolKind, Type as IrType, Value};
 use smallvec::SmallVec;
 
 use super::expression::Operand;
@@ -34,6 +34,22 @@ pub enum Callee {
 const DEEPEST_FORWARDING: u32 = 8;
 
 impl<'u> FunctionLowering<'_, 'u, '_> {
+    /// Calls a routine that the source does not declare.
+    pub fn call_by_name(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        result: Option<IrType>,
+        flags: Flags,
+    ) -> Option<Value> {
+        let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
+        let signature =
+            module.add_signature(Signature::new(arguments.iter().map(|&it| ins.ty(it)), result));
+        let routine = module.declare(name, SymbolKind::Function);
+        let callee = ins.symbol_address(module, routine);
+        ins.call(module, signature, callee, arguments, flags).first().copied()
+    }
+
     /// An aggregate result goes to `destination`, or else to a temporary.
     pub fn call(
         &mut self,

@@ -107,9 +107,10 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn clear_once(&mut self, memory: Memory, padding: &Padding, pos: Pos) {
         padding.gaps.iter().for_each(|gap| self.clear_bits(memory, gap.clone()));
-        for &(offset, array) in &padding.arrays {
-            let (part, size) = (self.untyped_part(memory, offset, None), self.size_constant(array));
-            self.clear_padding(part, array, size, pos);
+        for array in &padding.arrays {
+            let part = self.untyped_part(memory, array.offset, None);
+            let size = self.ins().constant(IrType::I64, array.bytes.into());
+            self.clear_padding(part, array.ty, size, pos);
         }
     }
 

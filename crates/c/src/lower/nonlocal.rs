@@ -6,9 +6,7 @@
 //! __label__ out; … out:    =>    if (save(out's buffer)) goto out; … out:
 //! ```
 
-use keel_ir::{
-    Access, Flags, Op, Signature, SymbolKind, Type as IrType, Value, Visibility, nonlocal,
-};
+use keel_ir::{Access, Flags, Op, SymbolKind, Type as IrType, Value, Visibility, nonlocal};
 
 use super::function::FunctionLowering;
 use super::place::Place;
@@ -23,22 +21,20 @@ impl FunctionLowering<'_, '_, '_> {
         result: Option<IrType>,
         flags: Flags,
     ) -> Option<Value> {
-        let (module, routines) =
-            (&mut self.outer.module, self.outer.session.target.c.nonlocal.routines);
+        let (module, session) = (&mut self.outer.module, self.outer.session);
         let is_own = name.starts_with(nonlocal::OWN_PREFIX);
         if is_own && !std::mem::replace(&mut self.outer.has_jump_routines, true) {
-            module.top_level_asm.extend(routines(&module.fixed_registers).bytes());
+            let has_floats = session.target.has_float_registers(session.default_features());
+            let routines =
+                (session.target.c.nonlocal.routines)(&module.fixed_registers, has_floats);
+            module.top_level_asm.extend(routines.bytes());
         }
-        let signature =
-            module.add_signature(Signature::new(arguments.iter().map(|_| IrType::Ptr), result));
-        let routine = module.declare(name, SymbolKind::Function);
         // A local symbol must not be reached through the global offset table, as -fno-plt would do.
         if is_own {
+            let routine = module.declare(name, SymbolKind::Function);
             module.symbols[routine].visibility = Visibility::Hidden;
         }
-        let mut ins = self.builder.ins();
-        let callee = ins.symbol_address(module, routine);
-        ins.call(module, signature, callee, arguments, flags).first().copied()
+        self.call_by_name(name, arguments, result, flags)
     }
 
     pub fn set_jump(&mut self, buffer: Value) -> Value {

@@ -4,7 +4,7 @@
 //! a + b    =>    __bid_adddd3(a, b)            (float)h    =>    __extendhfsf2(h)
 //! ```
 
-use keel_ir::{Flags, HalfFloats, Instruction, Op, Signature, SymbolKind, Type as IrType, Value};
+use keel_ir::{Flags, HalfFloats, Instruction, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
 use crate::builder::mode_letter;
@@ -171,11 +171,6 @@ impl FunctionLowering<'_, '_, '_> {
             true => Flags::WILL_RETURN,
             false => Flags::WILL_RETURN | Flags::NO_READ | Flags::NO_WRITE,
         };
-        let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
-        let signature = Signature::new(arguments.iter().map(|&it| ins.ty(it)), [result]);
-        let (routine, signature) =
-            (module.declare(name, SymbolKind::Function), module.add_signature(signature));
-        let callee = ins.symbol_address(module, routine);
-        ins.call(module, signature, callee, arguments, flags)[0]
+        self.call_by_name(name, arguments, Some(result), flags).expect("it has a result")
     }
 }

@@ -390,16 +390,15 @@ impl ModuleLowering<'_, '_> {
     }
 
     fn relocation(&mut self, offset: u64, address: Address) -> DataRelocation {
-        let labels = &self.unit.labels;
         let target = match address.base {
             Base::Global(global) => DataTarget::Symbol(self.symbol(global)),
             Base::String(string) => DataTarget::Symbol(self.string(string)),
             Base::Label(label) => DataTarget::Label {
-                function: self.callee(labels[label].function),
+                function: self.function_of_kept_label(label),
                 label: self.label(label),
             },
             Base::LabelDifference { label, origin, bytes } => {
-                let function = self.callee(labels[label].function);
+                let function = self.function_of_kept_label(label);
                 DataTarget::LabelDifference {
                     function,
                     label: self.label(label),
@@ -409,6 +408,16 @@ impl ModuleLowering<'_, '_> {
             }
         };
         DataRelocation { offset, target, addend: address.addend }
+    }
+
+    /// As in gcc it is not inlined, since the label of a copy would have another address.
+    fn function_of_kept_label(&mut self, label: LabelId) -> Symbol {
+        let function = self.callee(self.unit.labels[label].function);
+        let inlining = &mut self.module.symbols[function].attributes.inlining;
+        if *inlining != Inlining::Always {
+            *inlining = Inlining::Never;
+        }
+        function
     }
 
     /// A function creates its IR labels in the order of their numbers.

@@ -4,7 +4,7 @@
 //! a + b    =>    if (overflows(a + b)) abort();  a + b
 //! ```
 
-use keel_ir::{Edge, Flags, Op, Signature, SymbolKind, Type as IrType, Value};
+use keel_ir::{Edge, Flags, Op, Value};
 
 use super::function::FunctionLowering;
 
@@ -31,11 +31,7 @@ impl FunctionLowering<'_, '_, '_> {
         let [yes, no] = edges.map(|(block, weight)| Edge::to(block).weighted(weight));
         self.builder.branch(overflows, yes, no);
         self.builder.switch_to_block(failure);
-        let (module, mut ins) = (&mut self.outer.module, self.builder.ins());
-        let signature = module.add_signature(Signature::new([] as [IrType; 0], [] as [IrType; 0]));
-        let routine = module.declare("abort", SymbolKind::Function);
-        let callee = ins.symbol_address(module, routine);
-        ins.call(module, signature, callee, &[], Flags::NO_RETURN | Flags::COLD);
+        self.call_by_name("abort", &[], None, Flags::NO_RETURN | Flags::COLD);
         self.builder.unreachable();
         self.builder.switch_to_block(next);
     }

@@ -223,10 +223,9 @@ impl Text {
         };
         let charset = session.options.execution_charset.as_deref().unwrap_or("UTF-8");
         self.line("__GNUC_EXECUTION_CHARSET_NAME", format_args!("{charset:?}"));
-        self.line(
-            "__GNUC_WIDE_EXECUTION_CHARSET_NAME",
-            format_args!("\"UTF-{}{initials}\"", wide.bits),
-        );
+        let charset = session.options.wide_charset.clone();
+        let charset = charset.unwrap_or_else(|| format!("UTF-{}{initials}", wide.bits));
+        self.line("__GNUC_WIDE_EXECUTION_CHARSET_NAME", format_args!("{charset:?}"));
         self.line("__GCC_ATOMIC_TEST_AND_SET_TRUEVAL", target.c.test_and_set_value);
         self.define(&["BYTE_ORDER"], &[order]);
         self.define(&["FLOAT_WORD_ORDER"], &[order]);

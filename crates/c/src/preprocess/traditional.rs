@@ -84,9 +84,9 @@ impl Line {
         Some((piece, text[*at - length..*at].to_vec()))
     }
 
-    fn is_before_parenthesis(&self) -> bool {
-        let mut rest = self.contexts.iter().rev().flat_map(|context| &context.text[context.at..]);
-        rest.find(|byte| !byte.is_ascii_whitespace()) == Some(&b'(')
+    fn next_visible(&self) -> Option<u8> {
+        let rest = self.contexts.iter().rev().flat_map(|context| &context.text[context.at..]);
+        rest.copied().find(|byte| !byte.is_ascii_whitespace())
     }
 }
 
@@ -154,7 +154,7 @@ impl<'a> Preprocessor<'a> {
                 .spelling(self.expand(Token::new(Kind::Identifier, self.lexer.pos(), name)))
                 .to_vec(),
             Form::Object => self.substituted(id, &[]),
-            Form::Function | Form::Variadic if !line.is_before_parenthesis() => return Ok(false),
+            Form::Function | Form::Variadic if !self.reaches_parenthesis(line) => return Ok(false),
             Form::Function | Form::Variadic => {
                 let arguments = self.traditional_arguments(id, line)?;
                 self.substituted(id, &arguments)
@@ -168,6 +168,25 @@ impl<'a> Preprocessor<'a> {
         self.spend(1, text.len(), line.pos)?;
         line.contexts.push(Context { text, at: 0, from: Some(id) });
         Ok(true)
+    }
+
+    /// Whether `(` comes next. If that is on a later line, it becomes part of this one.
+    fn reaches_parenthesis(&mut self, line: &mut Line) -> bool {
+        if let Some(next) = line.next_visible() {
+            return next == b'(';
+        }
+        let mut ahead = self.lexer;
+        while ahead.begin_line().is_some() {
+            let text = ahead.skip_line().trim_ascii_start();
+            if text.starts_with(b"(") {
+                self.lexer = ahead;
+                line.contexts.push(Context { text: text.to_vec(), at: 0, from: None });
+            }
+            if !text.is_empty() {
+                return text.starts_with(b"(");
+            }
+        }
+        false
     }
 
     fn traditional_arguments(&mut self, id: MacroId, line: &mut Line) -> Result<Vec<Vec<u8>>> {

@@ -45,9 +45,24 @@ impl Types {
             Some((first, second)) if first != second => {
                 a.ty.qualifiers == b.ty.qualifiers && self.have_same_members(first, second)
             }
-            _ => self.are_compatible(a.ty, b.ty),
+            _ => self.are_compatible(a.ty, b.ty) && self.have_same_lengths(a.ty, b.ty),
         };
         (a.name, a.offset, a.align, a.bits) == (b.name, b.offset, b.align, b.bits)
+            && (a.counted_by, a.flexible_arrays) == (b.counted_by, b.flexible_arrays)
             && have_same_type()
+    }
+
+    /// Of compatible types, one may know the length of an array that the other leaves open.
+    fn have_same_lengths(&self, mut a: Type, mut b: Type) -> bool {
+        loop {
+            (a, b) = match (self.kind(a), self.kind(b)) {
+                (TypeKind::Array(_, own), TypeKind::Array(_, other)) if own != other => {
+                    return false;
+                }
+                (TypeKind::Array(a, _), TypeKind::Array(b, _))
+                | (TypeKind::Pointer(a), TypeKind::Pointer(b)) => (a, b),
+                _ => return true,
+            };
+        }
     }
 }

@@ -163,7 +163,10 @@ fn apply<F: Float>(function: Function, floats: &[F], count: Option<i128>) -> Opt
         (Power, &[x, _]) if x.is_neg_zero() => return None,
         (Power, &[x, y]) if is_modest_power(x, y) => rounded(power(&precision, real(x), real(y)))?,
         (Whole(Some(direction)), &[x]) => exact(x.round_to_integral(direction).value),
-        (Whole(None), &[x]) => x.round_to_integral(Round::NearestTiesToEven),
+        // Programs call these to round in the mode that they have set, with no option to say so.
+        (Whole(None), &[x]) => {
+            Some(x.round_to_integral(Round::TowardZero)).filter(|it| it.status.is_empty())?
+        }
         (Absolute, &[x]) => exact(x.abs()),
         (CopySign, &[x, y]) => exact(x.copy_sign(y)),
         (Least | Greatest, &[x, y]) if x.is_nan() || y.is_nan() => {

@@ -75,6 +75,12 @@ impl BitOrAssign for Features {
     }
 }
 
+/// The alias for what `general-regs-only` takes away.
+const NO_OTHER_REGISTERS: &str = "no-other-regs";
+
+/// If a target has a feature of this name, nothing gives those registers back.
+const OTHER_REGISTERS: &str = "other-regs";
+
 /// An instruction set that a processor may lack.
 #[derive(Clone, Copy, Debug)]
 pub struct Feature {
@@ -129,20 +135,26 @@ impl Target {
     /// `arch=armv8-a+crc`. An error is a message.
     pub fn changed_features(&self, set: Features, request: &str) -> Result<Features, String> {
         let mut words = request.split([',', '+']).map(str::trim).filter(|word| !word.is_empty());
-        let changed =
-            words.try_fold(set.completed(self.baseline_features), |set, word| {
-                match word.split_once('=') {
-                    Some(("arch", name)) => self.architecture(name),
-                    Some(("tune" | "cpu" | "prefer-vector-width", _) | ("fpmath", "sse")) => {
-                        Ok(set)
+        words
+            .try_fold(set.completed(self.baseline_features), |set, word| {
+                let changed = match word.split_once('=') {
+                    Some(("arch", name)) => self.architecture(name)?,
+                    Some(("tune" | "cpu" | "prefer-vector-width", _) | ("fpmath", "sse")) => set,
+                    _ if word == "default" => set,
+                    _ if word == "nothing" => self.baseline_features,
+                    _ if word == "general-regs-only" => {
+                        self.switch_feature(set, NO_OTHER_REGISTERS)?
                     }
-                    _ if word == "default" => Ok(set),
-                    _ if word == "nothing" => Ok(self.baseline_features),
-                    _ if word == "general-regs-only" => self.switch_feature(set, "no-other-regs"),
-                    _ => self.switch_feature(set, word),
+                    _ => self.switch_feature(set, word)?,
+                };
+                let is_barred = self.feature(OTHER_REGISTERS).is_some_and(|it| !set.contains(it));
+                if is_barred {
+                    self.switch_feature(changed, NO_OTHER_REGISTERS)
+                } else {
+                    Ok(changed)
                 }
-            })?;
-        Ok(changed.restated(self.baseline_features))
+            })
+            .map(|changed| changed.restated(self.baseline_features))
     }
 
     fn architecture(&self, name: &str) -> Result<Features, String> {

@@ -1,6 +1,6 @@
 //! `-ffast-math` and its parts. As in gcc, they apply in their order, after `-Ofast`.
 
-use keel_c::FloatRules;
+use keel_c::{FloatRules, Standard};
 
 use super::invocation::{Input, Invocation, Language};
 
@@ -26,6 +26,8 @@ pub struct FloatOptions {
     pub is_level_fast: bool,
     /// From `-ffp-contract=`; by default, it depends on the dialect.
     pub contracts: Option<bool>,
+    /// From `-ffp-int-builtin-inexact`; by default, it depends on the edition.
+    pub rounds_inexactly: Option<bool>,
     switches: Vec<(FloatOption, bool)>,
 }
 
@@ -66,7 +68,7 @@ fn apply(rules: &mut FloatRules, option: FloatOption, on: bool) {
 
 /// Completes the options, once all have been read.
 pub fn configure(invocation: &mut Invocation) {
-    let FloatOptions { is_level_fast, contracts, switches } = &invocation.floats;
+    let FloatOptions { is_level_fast, contracts, rounds_inexactly, switches } = &invocation.floats;
     let mut rules = FloatRules::default();
     rules.contracts = contracts.unwrap_or(invocation.front_end.gnu);
     let by_level = *is_level_fast && !switches.contains(&(FloatOption::Fast, false));
@@ -81,6 +83,8 @@ pub fn configure(invocation: &mut Invocation) {
     freedoms.ignores_sign_of_zero = !rules.signed_zeros;
     freedoms.uses_reciprocals = rules.reciprocal;
     freedoms.ignores_exceptions = !rules.traps && !rules.signaling_nans;
+    freedoms.rounds_inexactly =
+        rounds_inexactly.unwrap_or(invocation.front_end.standard < Standard::C23);
     freedoms.heeds_rounding_mode = rules.rounds_late;
     freedoms.approximates_functions = rules.is_unsafe;
 

@@ -1,26 +1,34 @@
 //! Refuses the objects that `gcc -flto` makes with no code in them. The linker would take them for
 //! empty, and a shared library would silently lack their functions.
 
+use std::ffi::OsStr;
 use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use object::read::archive::ArchiveFile;
+use object::read::archive::{ArchiveFile, ArchiveMember};
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectKind, ObjectSymbol, ReadCache, ReadRef};
 
 /// gcc defines it in such an object.
 const MARK: &[u8] = b"__gnu_lto_slim";
 
-/// An archive is judged by its first member. What cannot be read is left to the linker.
+/// What cannot be read is left to the linker.
 pub fn check(path: &Path) -> Result<()> {
     let Ok(file) = File::open(path) else { return Ok(()) };
     let data = ReadCache::new(file);
-    let first_member =
-        ArchiveFile::parse(&data).ok().and_then(|archive| archive.members().next()?.ok());
-    let has_no_code = match first_member.map(|member| member.file_range()) {
-        Some((start, size)) => has_mark(data.range(start, size)),
-        None => has_mark(&data),
+    let member_has_mark = |member: ArchiveMember<'_>| {
+        if member.is_thin() {
+            let own_file = File::open(path.with_file_name(OsStr::from_bytes(member.name())));
+            return own_file.is_ok_and(|file| has_mark(&ReadCache::new(file)));
+        }
+        let (start, size) = member.file_range();
+        has_mark(data.range(start, size))
+    };
+    let has_no_code = match ArchiveFile::parse(&data) {
+        Ok(archive) => archive.members().flatten().any(member_has_mark),
+        Err(_) => has_mark(&data),
     };
     ensure!(
         !has_no_code,

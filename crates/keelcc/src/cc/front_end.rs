@@ -101,6 +101,6 @@ pub fn module_of(invocation: &Invocation, toolchain: &Toolchain, path: &Path) ->
         toolchain.files.add_read(&outcome.files_read);
         outcome.result.context(Reported)?
     };
-    invocation.configure(&mut module);
+    invocation.configure(&mut module, toolchain.machine.target());
     Ok(module)
 }

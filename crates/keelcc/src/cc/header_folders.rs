@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-use rustix::process::geteuid;
 
 use super::system::System;
 use super::toolchain::{self, Toolchain};
@@ -35,20 +34,19 @@ impl HeaderFolders {
     /// The folder of the copies. Builders of packages often have no home folder.
     pub fn write_copies(&self) -> Result<PathBuf> {
         let cache = dirs::cache_dir().context("there is no home folder");
-        cache.and_then(|cache| self.write_in(&cache.join("keel"))).or_else(|_| {
-            self.write_in(&std::env::temp_dir().join(format!("keel-{}", geteuid().as_raw())))
-        })
+        cache
+            .and_then(|cache| self.write_in(&cache.join("keel")))
+            .or_else(|_| self.write_in(&std::env::temp_dir().join(format!("keel-{}", user()))))
     }
 
     fn write_in(&self, parent: &Path) -> Result<PathBuf> {
         let machine = keel_backend::Machine::named(self.system.triple)?;
         let dir = parent.join(keel_c::embedded_folder_name(machine.target()));
-        let made = DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&dir);
-        made.with_context(|| format!("cannot make '{}'", dir.display()))?;
+        make_folder(parent)?;
         let found = fs::symlink_metadata(parent)?;
-        let is_private =
-            found.uid() == geteuid().as_raw() && found.mode() & WRITABLE_BY_OTHERS == 0;
+        let is_private = found.uid() == user() && found.mode() & WRITABLE_BY_OTHERS == 0;
         ensure!(is_private, "others can change the headers in '{}'", parent.display());
+        make_folder(&dir)?;
         for (name, text) in keel_c::embedded_headers(machine.target()) {
             let copy = dir.join(name);
             if !fs::metadata(&copy).is_ok_and(|found| found.len() == text.len() as u64) {
@@ -57,6 +55,18 @@ impl HeaderFolders {
         }
         Ok(dir)
     }
+}
+
+fn make_folder(path: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(path);
+    made.with_context(|| format!("cannot make '{}'", path.display()))
+}
+
+/// Asked of the C library, since `fakeroot` changes its answer along with the owners of files.
+#[expect(unsafe_code, reason = "it is a function of the C library")]
+fn user() -> u32 {
+    // SAFETY: it has no arguments, and cannot fail.
+    unsafe { libc::geteuid() }
 }
 
 impl keel_c::HeaderFolders for HeaderFolders {

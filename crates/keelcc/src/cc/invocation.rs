@@ -80,6 +80,8 @@ impl Input {
 pub struct Invocation {
     /// The command line, with its response files read.
     pub words: Vec<OsString>,
+    /// Its options in their short forms, without the arguments that are words of their own.
+    pub switches: Vec<String>,
     pub response_files: Vec<PathBuf>,
     /// `-specs=`.
     pub spec_files: Vec<PathBuf>,
@@ -134,9 +136,12 @@ pub struct Invocation {
     pub reorder_functions: Option<bool>,
     /// `-ffixed-`.
     pub fixed_registers: Vec<String>,
-    /// `-mcmodel=`, and what follows from it.
+    /// `-mno-fp-ret-in-387`, which no other option takes back.
+    pub forbids_x87: bool,
+    /// Whether `-mincoming-stack-boundary=` is below the ABI's.
+    pub has_low_stack_boundary: bool,
+    /// `-mcmodel=`.
     pub code_model: super::code_model::CodeModel,
-    pub largest_near_object: Option<u64>,
     /// `-fstack-usage`.
     pub lists_stack_usage: bool,
     /// `-frecord-gcc-switches` and `-grecord-gcc-switches`.
@@ -205,10 +210,11 @@ impl Invocation {
     }
 
     /// Applies the options that a module itself records.
-    pub fn configure(&self, module: &mut Module) {
+    pub fn configure(&self, module: &mut Module, target: &Target) {
         module.relocation_model = self.relocation_model.unwrap_or(module.relocation_model);
         module.ignore_interposition |= self.ignore_interposition;
-        module.largest_near_object = self.largest_near_object.or(module.largest_near_object);
+        let largest = self.code_model.largest_near_object(target.architecture_name());
+        module.largest_near_object = largest.or(module.largest_near_object);
         let fixed = |name: &String| keel_ir::FixedRegister { name: name.clone(), variable: None };
         module.fixed_registers.extend(self.fixed_registers.iter().map(fixed));
         for symbol in module.symbols.values_mut() {

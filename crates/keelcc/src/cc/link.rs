@@ -15,14 +15,15 @@ use super::{foreign_ir, linker_files};
 use crate::temporary::Temporary;
 use crate::{input, output};
 
-/// The last of `-shared`, `-pie`, `-no-pie` and `-static-pie` decides.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// On the command line the last of `-shared`, `-static-pie`, `-no-pie` and `-pie` decides. Between
+/// that and what a spec file adds, the first in this list does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Product {
     Library,
+    StaticMovableProgram,
+    FixedProgram,
     #[default]
     MovableProgram,
-    FixedProgram,
-    StaticMovableProgram,
 }
 
 #[derive(Debug, Default)]

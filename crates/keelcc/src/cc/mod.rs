@@ -16,8 +16,10 @@ mod linker_files;
 mod memory_limit;
 pub mod options;
 mod queries;
+mod registers;
 mod response_file;
 pub mod script;
+mod side_files;
 mod system;
 mod time_report;
 pub mod toolchain;
@@ -54,7 +56,11 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     if cxx::is_wanted(&invocation)? {
         return cxx::run(&invocation, &toolchain);
     }
-    for warning in invocation.warnings.iter().filter(|_| invocation.front_end.warnings) {
+    let has_source = invocation.inputs.iter().any(|input| matches!(input, Input::Source(_)));
+    for warning in
+        invocation.warnings.iter().filter(|_| invocation.front_end.warnings && has_source)
+    {
+        ensure!(!invocation.front_end.warnings_are_errors, "{warning} [-Werror]");
         output::tell(format!("{NAME}: warning: {warning}\n"));
     }
     if invocation.verbose {

@@ -2,7 +2,6 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
 use keel_backend::{Dwarf, Format, Options, Report};
@@ -13,7 +12,7 @@ use keel_ir::{self as ir, Module, RelocationModel, Target};
 use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
 use super::toolchain::Toolchain;
-use super::{assemble, front_end, memory_limit, queries, time_report};
+use super::{assemble, front_end, memory_limit, queries, side_files, time_report};
 use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
@@ -132,7 +131,7 @@ impl<'a> Unit<'a> {
 
     fn compile(&self, mut module: Module) -> Result<Linkable> {
         let Unit { invocation, toolchain, .. } = self;
-        invocation.configure(&mut module);
+        invocation.configure(&mut module, toolchain.machine.target());
         let mut options = invocation.back_end_for(&module)?;
         options.split_dwarf_file = self.split_dwarf_file().filter(|_| module.debug.is_some());
         ensure!(
@@ -169,7 +168,7 @@ impl<'a> Unit<'a> {
                 drop(lease);
                 self.print_report(&module, &compiled.report, &options)?;
                 if invocation.lists_stack_usage {
-                    self.keep("su", stack_usage(&module, &compiled.frames).as_bytes())?;
+                    self.keep("su", side_files::stack_usage(&module, &compiled.frames).as_bytes())?;
                 }
                 if self.keeps_stages() && stage != Stage::Assembly {
                     self.keep("s", &compiled.bytes)?;
@@ -208,31 +207,32 @@ impl<'a> Unit<'a> {
     }
 
     fn assemble(&self, text: &Path, model: RelocationModel) -> Result<Linkable> {
-        let is_source =
-            matches!(self.source.language, Language::Assembly | Language::AssemblyWithMacros);
+        let is_source = self.is_assembly();
         let object = assemble::run(self.invocation, self.toolchain, text, model, is_source)?;
         self.deliver_object(object)
     }
 
     fn split_dwarf_file(&self) -> Option<PathBuf> {
-        let Invocation { splits_dwarf, front_end, output, dry_run, .. } = self.invocation;
-        // Probes compile to /dev/null.
-        let is_file = output
-            .as_ref()
-            .and_then(|path| path.metadata().ok())
-            .is_none_or(|found| found.is_file());
-        (*splits_dwarf && front_end.debug && is_file && !dry_run).then(|| self.side_file("dwo"))
+        let Invocation { splits_dwarf, front_end, dry_run, .. } = self.invocation;
+        let may_have_dwarf = front_end.debug || self.is_assembly();
+        let is_wanted = *splits_dwarf && may_have_dwarf && !dry_run;
+        (is_wanted && !self.is_output_a_stream()).then(|| self.side_file("dwo"))
+    }
+
+    fn is_assembly(&self) -> bool {
+        matches!(self.source.language, Language::Assembly | Language::AssemblyWithMacros)
+    }
+
+    /// Nothing can lie beside standard output, or beside `/dev/null`, which probes compile to.
+    fn is_output_a_stream(&self) -> bool {
+        self.invocation.output.as_ref().is_some_and(|path| {
+            path == output::STANDARD_STREAM || path.metadata().is_ok_and(|found| !found.is_file())
+        })
     }
 
     fn deliver_object(&self, object: Temporary) -> Result<Linkable> {
         if let Some(path) = self.split_dwarf_file() {
-            let (rest, objcopy) =
-                (Temporary::new(".dwo", &[])?, self.toolchain.find_program("objcopy".as_ref()));
-            self.toolchain.run(
-                Command::new(&objcopy).arg("--extract-dwo").args([object.path(), rest.path()]),
-            )?;
-            self.toolchain.run(Command::new(&objcopy).arg("--strip-dwo").arg(object.path()))?;
-            self.toolchain.files.write(&path, &input::read(rest.path())?)?;
+            side_files::split_dwarf(self.toolchain, object.path(), &path)?;
         }
         match self.invocation.last_stage {
             Stage::Link if self.keeps_stages() => {
@@ -256,6 +256,9 @@ impl<'a> Unit<'a> {
     /// gcc's name for a further output: the object's, or the program's and the source's.
     fn side_file(&self, extension: &str) -> PathBuf {
         let Invocation { last_stage, keep_stages, output, .. } = self.invocation;
+        if self.is_output_a_stream() {
+            return self.default_output(extension);
+        }
         let mut path = self.output(extension).with_extension(extension);
         if *last_stage == Stage::Link {
             let program = output.clone().unwrap_or("a".into());
@@ -299,15 +302,4 @@ impl<'a> Unit<'a> {
     fn text_output(&self) -> &'a Path {
         self.invocation.output.as_deref().unwrap_or(output::STANDARD_STREAM.as_ref())
     }
-}
-
-/// In gcc's format: a line for each function.
-fn stack_usage(module: &Module, frames: &[(ir::Symbol, keel_backend::FrameSize)]) -> String {
-    let line = |(symbol, frame): &(ir::Symbol, keel_backend::FrameSize)| {
-        let function = &module.symbols[*symbol];
-        let place = function.position.map(|it| format!("{}:", module.sources.describe(it)));
-        let kind = if frame.is_dynamic { "dynamic" } else { "static" };
-        format!("{}{}\t{}\t{kind}\n", place.unwrap_or_default(), function.name(), frame.bytes)
-    };
-    frames.iter().map(line).collect()
 }

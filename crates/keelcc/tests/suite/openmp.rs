@@ -154,12 +154,17 @@ fn random_loop(rng: &mut Rng, level: usize) -> Loop {
     let (goes_up, is_inclusive) = (rng.bool(), rng.bool());
     let (start, sign) = if goes_up { (low, 1) } else { (low + span, -1) };
     let bound = start + sign * (span - rng.i128(0..distance) - i128::from(is_inclusive));
+    // A loop that never runs may have a bound that its variable could not hold.
+    let is_beyond = count == 0 && ty != POINTER && greatest <= u32::MAX.into() && rng.bool();
+    let beyond = if goes_up { least - 1 } else { greatest + 1 };
+    let (bound, bound_type) = if is_beyond { (beyond, "long") } else { (bound, ty) };
     let mut spell = |value: i128, ty: &str| {
         let number = format!("{}l", value as i64);
         let number = if rng.bool() { format!("opaque({number})") } else { number };
         if ty == POINTER { format!("cells + {number}") } else { format!("({ty}){number}") }
     };
-    let (start, bound, distance) = (spell(start, ty), spell(bound, ty), spell(distance, "int"));
+    let (start, bound, distance) =
+        (spell(start, ty), spell(bound, bound_type), spell(distance, "int"));
     let name = format!("i{level}");
     let equal = if is_inclusive { "=" } else { "" };
     let (relation, mirrored, operator) = if goes_up { ("<", ">", "+") } else { (">", "<", "-") };

@@ -48,6 +48,9 @@ impl Numbers<'_, '_> {
         let fraction_bits =
             if self.lane == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
         let limit = self.number(2f64.powi(fraction_bits as i32));
+        // Comparing a NaN would signal, so one goes the way of the numbers that are whole already.
+        let (argument, is_nan) = (x, self.apply(Op::FUnordered, x, x));
+        let x = self.choose(is_nan, limit, x);
         let (sign, magnitude) = (self.sign_of(x), self.magnitude_of(x));
         let signed_limit = self.bitwise(Op::Or, limit, sign);
         let shifted = self.apply(Op::FAdd, x, signed_limit);
@@ -68,7 +71,7 @@ impl Numbers<'_, '_> {
         let whole = self.magnitude_of(whole);
         let whole = self.bitwise(Op::Or, whole, sign);
         let may_have_fraction = self.apply(Op::FLt, magnitude, limit);
-        self.choose(may_have_fraction, whole, x)
+        self.choose(may_have_fraction, whole, argument)
     }
 
     /// `near` is a whole number next to one with this magnitude.

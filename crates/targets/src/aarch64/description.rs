@@ -52,6 +52,7 @@ pub fn target() -> Target {
         c: CDetails {
             nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 1,
+            has_microsoft_convention: false,
             predefined_macros: &[
                 ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "1"),
                 ("__aarch64__", "1"),

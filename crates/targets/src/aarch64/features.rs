@@ -14,9 +14,10 @@ features! {
     SHA3 "sha3" [SHA2] ["__ARM_FEATURE_SHA3" "__ARM_FEATURE_SHA512"];
     DOTPROD "dotprod" [SIMD] ["__ARM_FEATURE_DOTPROD"];
     LSE "lse" [] ["__ARM_FEATURE_ATOMICS"];
+    OTHER_REGS "other-regs" [] [];
 }
 
-pub const BASELINE: Features = all_of!(FP SIMD);
+pub const BASELINE: Features = all_of!(FP SIMD OTHER_REGS);
 
 pub const ARCHITECTURES: &[FeatureGroup] = groups! {
     "armv8-a" [BASELINE];
@@ -37,7 +38,7 @@ pub const ALIASES: &[FeatureGroup] = groups! {
     "rdma rcpc fp16 fp16fml sm4 sve sve2 sve2-aes sve2-sha3 sve2-sm4 sve2-bitperm i8mm bf16 f32mm \
      f64mm profile rng memtag sb ssbs predres tme flagm pauth ls64 mops" [];
     "nocrypto" [AES SHA2];
-    "other-regs no-other-regs" [FP];
+    "no-other-regs" [FP OTHER_REGS];
 };
 
 /// Those of the processor that the compiler runs on.

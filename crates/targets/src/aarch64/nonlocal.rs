@@ -14,9 +14,10 @@ pub const SUPPORT: Support = Support {
 };
 
 /// `hint 34` is `bti c`, and `hint 36` is `bti j`.
-fn routines(fixed: &[FixedRegister]) -> String {
+fn routines(fixed: &[FixedRegister], has_float_registers: bool) -> String {
     let (mut stores, mut loads) = (String::new(), String::new());
-    let kept = (19..=28).map(x).chain((8..=15).map(v)).filter(|&it| !DIALECT.is_fixed(it, fixed));
+    let floats = (8..=15).map(v).filter(|_| has_float_registers);
+    let kept = (19..=28).map(x).chain(floats).filter(|&it| !DIALECT.is_fixed(it, fixed));
     // The frame pointer leads to the others, and so comes last.
     for (offset, register) in (0..).step_by(8).zip(kept.chain([LINK, FRAME_POINTER])) {
         stores += &format!("\n    str {}, [x1, {offset}]", name(register, 8));

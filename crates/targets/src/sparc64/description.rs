@@ -103,6 +103,7 @@ pub fn target() -> Target {
             unsign_address: None,
             speculation_barrier: "",
             test_and_set_value: 0xff,
+            has_microsoft_convention: false,
             predefined_macros: &[
                 ("__sparc__", "1"),
                 ("__sparc", "1"),

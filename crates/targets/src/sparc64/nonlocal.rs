@@ -7,7 +7,7 @@ pub const SUPPORT: Support = Support {
     trampoline: [0x8b41_4000, 0xc259_6010, 0x81c0_4000, 0x0100_0000],
     // libgcc's routine does nothing.
     clear_cache: "__keel_flush_trampoline",
-    routines: |_| ROUTINES.to_owned(),
+    routines: |_, _| ROUTINES.to_owned(),
 };
 
 /// A jump stays in its window, and gives that the other frame; once the windows before it are

@@ -52,6 +52,7 @@ pub fn target() -> Target {
         c: CDetails {
             nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 1,
+            has_microsoft_convention: true,
             predefined_macros: &[
                 ("__x86_64__", "1"),
                 ("__x86_64", "1"),

@@ -20,7 +20,7 @@ pub const SUPPORT: Support = Support {
 
 /// Without a shadow stack, `rdssp` leaves its register zero. With one, the entries of the frames that
 /// are left must go.
-fn routines(fixed: &[FixedRegister]) -> String {
+fn routines(fixed: &[FixedRegister], _has_float_registers: bool) -> String {
     let (mut stores, mut loads) = (String::new(), String::new());
     // `rbp` leads to the others, and so comes last.
     for (offset, register) in (16..).step_by(8).zip([RBX, R12, R13, R14, R15, RBP]) {

@@ -12,6 +12,7 @@ use crate::ast::{ExprId, ExprKind, Primitive};
 use crate::check::atomic::is_lock_free;
 use crate::check::convert::Purpose;
 use crate::diagnostics::Result;
+use crate::mentions::subexpressions;
 use crate::token::Kind;
 use crate::types::{Qualifiers, Type};
 
@@ -54,12 +55,13 @@ impl Expansion<'_, '_> {
                 (Deref(a), Deref(b))
                 | (Address(a), Address(b))
                 | (Convert(a), Convert(b))
+                | (Bound(a), Bound(b))
                 | (Not(a), Not(b)) => pairs.push((a, b)),
                 (Member(a, field), Member(b, other)) if field == other => pairs.push((a, b)),
                 (Unary(op, _, a), Unary(other, _, b)) if op == other => pairs.push((a, b)),
-                (Element(a, c), Element(b, d)) | (Comma(a, c), Comma(b, d)) => {
-                    pairs.extend([(a, b), (c, d)])
-                }
+                (Element(a, c), Element(b, d))
+                | (Let(a, c), Let(b, d))
+                | (Comma(a, c), Comma(b, d)) => pairs.extend([(a, b), (c, d)]),
                 (Binary(op, _, a, c), Binary(other, _, b, d)) if op == other => {
                     pairs.extend([(a, b), (c, d)])
                 }
@@ -82,6 +84,22 @@ impl Expansion<'_, '_> {
             }
         }
         true
+    }
+
+    /// The places in an expression that take an object's value.
+    pub(super) fn reads_of(&self, object: ExprId, within: ExprId) -> Vec<ExprId> {
+        let parts = subexpressions(&self.unit, within);
+        let is_addressed = |part: ExprId| {
+            parts
+                .iter()
+                .any(|&it| matches!(self.kind(it), ExprKind::Address(inner) if inner == part))
+        };
+        parts.iter().copied().filter(|&it| self.are_same(it, object) && !is_addressed(it)).collect()
+    }
+
+    /// Whether the new value depends on the old one.
+    pub fn is_update(&self, change: AtomicChange) -> bool {
+        change.operator != Kind::Assign || !self.reads_of(change.object, change.operand).is_empty()
     }
 
     /// The change that an expression is, if it is `++` or `--`, and whether that follows its operand.
@@ -250,15 +268,75 @@ impl Expansion<'_, '_> {
         self.assign(target, value, place).map(|assignment| self.run(assignment))
     }
 
+    /// `object = operand`
+    pub fn atomic_write(
+        &mut self,
+        object: ExprId,
+        operand: ExprId,
+        ordering: Ordering,
+    ) -> Result<()> {
+        self.check_changed_object(object)?;
+        let change = AtomicChange { object, operator: Kind::Assign, operand, is_reversed: false };
+        self.change_by_operand(change, false, ordering).map(drop)
+    }
+
+    fn check_changed_object(&mut self, object: ExprId) -> Result<()> {
+        let place = self.place;
+        self.check_atomic_object(object)?;
+        self.check_modifiable(object, place)
+    }
+
     pub fn atomic_change(
         &mut self,
         change: AtomicChange,
         captured: Option<Captured>,
         ordering: Ordering,
     ) -> Result<()> {
-        let place = self.place;
-        self.check_atomic_object(change.object)?;
-        self.check_modifiable(change.object, place)?;
+        self.check_changed_object(change.object)?;
+        let values = if change.operator == Kind::Assign && self.is_update(change) {
+            self.change_by_formula(change, ordering)?
+        } else {
+            self.change_by_operand(change, captured.is_some(), ordering)?
+        };
+        match (captured, values) {
+            (Some(Captured::Old(target)), [value, _])
+            | (Some(Captured::New(target)), [_, value]) => self.deliver(target, value),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// For `x = (x + 1) * 2`. The formula is computed at each attempt, and so must have no effect.
+    fn change_by_formula(
+        &mut self,
+        change: AtomicChange,
+        ordering: Ordering,
+    ) -> Result<[ExprId; 2]> {
+        use ExprKind::{Assign, Call, Statements, Update};
+        let ty = self.ty(change.object).bare();
+        let (formula, old) = (self.value(change.operand)?, self.temporary(ty));
+        for read in self.reads_of(change.object, formula) {
+            self.unit.exprs[read].kind = self.kind(old);
+        }
+        let has_effect = |&part: &ExprId| {
+            matches!(self.kind(part), Assign(..) | Update { .. } | Call(..) | Statements(..))
+        };
+        if subexpressions(&self.unit, formula).iter().any(has_effect) {
+            return self.fail(
+                "with a call or an assignment in it, 'omp atomic' needs the form 'x = x + e'",
+            );
+        }
+        self.update_atomically(change.object, ordering, |it, value| {
+            it.set(old, value);
+            it.assignable(formula, ty, Purpose::Assignment)
+        })
+    }
+
+    fn change_by_operand(
+        &mut self,
+        change: AtomicChange,
+        wants_old: bool,
+        ordering: Ordering,
+    ) -> Result<[ExprId; 2]> {
         let operand = self.value(change.operand)?;
         let operand =
             if self.bit_field_width(operand).is_some() { self.promote(operand) } else { operand };
@@ -267,16 +345,11 @@ impl Expansion<'_, '_> {
             object: self.settle(change.object),
             ..change
         };
-        let values = match self.change_at_once(change, captured.is_some(), ordering)? {
-            Some(values) => values,
+        match self.change_at_once(change, wants_old, ordering)? {
+            Some(values) => Ok(values),
             None => {
-                self.update_atomically(change.object, ordering, |it, old| it.changed(change, old))?
+                self.update_atomically(change.object, ordering, |it, old| it.changed(change, old))
             }
-        };
-        match (captured, values) {
-            (Some(Captured::Old(target)), [value, _])
-            | (Some(Captured::New(target)), [_, value]) => self.deliver(target, value),
-            (None, _) => Ok(()),
         }
     }
 

@@ -52,14 +52,6 @@ impl Expansion<'_, '_> {
         Ok(())
     }
 
-    /// A clause's condition as a `_Bool`.
-    pub(super) fn truth_or(&mut self, condition: Option<ExprId>, otherwise: bool) -> ExprId {
-        match condition {
-            Some(condition) => self.convert(condition, Type::BOOL),
-            None => self.literal(Type::BOOL, otherwise.into()),
-        }
-    }
-
     fn exit_label(&mut self) -> Result<LabelId> {
         let (name, place) = (self.session.intern(b"omp cancel"), self.place);
         let label = self.new_label(name, place)?;

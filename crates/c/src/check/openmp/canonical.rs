@@ -27,6 +27,7 @@ pub struct Level {
     start: ExprId,
     /// Signed, and for a pointer in bytes.
     pub(super) step: ExprId,
+    pub(super) goes_up: bool,
     pub(super) count: ExprId,
     /// The number of the iteration that runs.
     pub(super) index: ExprId,
@@ -64,6 +65,9 @@ impl Expansion<'_, '_> {
         self.check_modifiable(object, place)?;
         self.check_loop_variable(name, object)?;
         self.check_invariant(Part::Expr(value), outer, None)?;
+        if !self.reads_of(object, value).is_empty() {
+            return self.misuse(name, "may not be in the start of its own loop");
+        }
         let ty = self.ty(object);
         let value = self.assignable(value, ty, Purpose::Assignment)?;
         let value = self.hold(value);
@@ -150,15 +154,19 @@ impl Expansion<'_, '_> {
             return self.fail("the loop's step is zero");
         }
         let step = if goes_up { distance } else { self.negated(distance) };
-        let (bound, place) = (self.hold_as(ty, test.bound), self.place);
+        // The bound may lie outside the variable's range, as -1 does for an unsigned short.
+        let (written, place) = (self.hold(test.bound), self.place);
+        let bound = self.hold_as(ty, written);
+        let runs_as_written = self.binary_operator(test.relation, start, written, place)?;
         let runs = self.binary_operator(test.relation, start, bound, place)?;
+        let runs = self.both(runs_as_written, runs);
         let [low, high] = if goes_up { [start, bound] } else { [bound, start] };
         let is_inclusive = matches!(relation, Kind::LessEqual | Kind::GreaterEqual);
         let (count, none) =
             (self.iterations([low, high], is_inclusive, distance), self.literal(COUNT, 0));
         let count = self.choose(runs, count, none);
         let (step, count, index) = (self.hold(step), self.hold(count), self.temporary(COUNT));
-        Ok(Level { name, variable, original, start, step, count, index })
+        Ok(Level { name, variable, original, start, step, goes_up, count, index })
     }
 
     /// The relation that `!=` stands for.
@@ -281,6 +289,12 @@ impl Expansion<'_, '_> {
         self.set(level.index, number);
         let value = self.advanced(level.start, level.index, level.step);
         self.set(level.variable, value);
+    }
+
+    /// The variable's value so many iterations after the one that runs.
+    pub(super) fn value_after(&mut self, level: &Level, iterations: ExprId) -> ExprId {
+        let number = self.op(level.index, Kind::Plus, iterations);
+        self.advanced(level.start, number, level.step)
     }
 
     /// The expression that goes on to the next iteration.

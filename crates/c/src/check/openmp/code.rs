@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use keel_ir::Op;
 
-use crate::ast::{ExprId, ExprKind, Primitive, StmtId, StmtKind};
+use crate::ast::{ExprId, ExprKind, LocalId, Primitive, StmtId, StmtKind};
 use crate::check::Checker;
 use crate::diagnostics::Result;
 use crate::names::Symbol;
@@ -71,6 +71,29 @@ impl Expansion<'_, '_> {
     pub(super) fn lesser(&mut self, left: ExprId, right: ExprId) -> ExprId {
         let is_less = self.op(left, Kind::Less, right);
         self.choose(is_less, left, right)
+    }
+
+    /// A clause's condition as a `_Bool`.
+    pub(super) fn truth_or(&mut self, condition: Option<ExprId>, otherwise: bool) -> ExprId {
+        match condition {
+            Some(condition) => self.convert(condition, Type::BOOL),
+            None => self.literal(Type::BOOL, otherwise.into()),
+        }
+    }
+
+    pub(super) fn misuse<T>(&self, name: Symbol, problem: &str) -> Result<T> {
+        self.fail(format_args!("'{}' {problem}", self.session.text(name)))
+    }
+
+    pub(super) fn as_local(&self, object: ExprId) -> Option<LocalId> {
+        if let ExprKind::Local(local) = self.kind(object) { Some(local) } else { None }
+    }
+
+    pub(super) fn value_or_zero(&mut self, value: Option<ExprId>, ty: Type) -> ExprId {
+        match value {
+            Some(value) => self.convert(value, ty),
+            None => self.literal(ty, 0),
+        }
     }
 
     /// A nameless local, which lasts as long as its function.

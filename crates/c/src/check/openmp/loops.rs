@@ -16,6 +16,7 @@ use super::outline::Outlined;
 use super::private::Privates;
 use crate::ast::{ExprId, StmtId};
 use crate::diagnostics::Result;
+use crate::mentions::{Mention, Part, mentions};
 use crate::token::Kind;
 use crate::types::Type;
 
@@ -195,10 +196,16 @@ impl Expansion<'_, '_> {
     }
 
     fn run_row(&mut self, nest: &Nest, stop: ExprId, body: StmtId) -> Result<()> {
-        let [next, _] = nest.range;
-        let goes_on = self.op(next, Kind::Less, stop);
-        let (stepped, counted) =
-            (self.next_iteration(&nest.levels[nest.collapsed - 1]), self.increment(next));
+        let ([next, _], level) = (nest.range, &nest.levels[nest.collapsed - 1]);
+        let mentioned = mentions(&self.unit, [Part::Stmt(body)]);
+        let mention = self.as_local(level.variable).and_then(|local| mentioned.get(&local));
+        let is_steered = mention == Some(&Mention::Assigned);
+        let goes_on = if is_steered {
+            self.is_within_row(level, [next, stop])
+        } else {
+            self.op(next, Kind::Less, stop)
+        };
+        let (stepped, counted) = (self.next_iteration(level), self.increment(next));
         let step = self.sequence(stepped, counted);
         self.repeat(goes_on, Some(step), |it| {
             for linear in &nest.privates.linear {
@@ -206,7 +213,25 @@ impl Expansion<'_, '_> {
                 it.set(linear.copy, value);
             }
             it.run_whole(&nest.levels[nest.collapsed..], body)
-        })
+        })?;
+        if is_steered {
+            self.set(next, stop);
+        }
+        Ok(())
+    }
+
+    /// The test for a body that assigns to the variable, as in `i = n` to stop early. OpenMP forbids
+    /// that, but with gcc it works.
+    fn is_within_row(&mut self, level: &Level, [next, stop]: [ExprId; 2]) -> ExprId {
+        let length = self.op(stop, Kind::Minus, next);
+        let further = self.op_literal(length, Kind::Minus, 1);
+        let last = self.value_after(level, further);
+        let last = self.hold(last);
+        self.op(
+            level.variable,
+            if level.goes_up { Kind::LessEqual } else { Kind::GreaterEqual },
+            last,
+        )
     }
 
     /// The loops that `ordered(N)` takes in beyond the collapsed ones.

@@ -191,11 +191,4 @@ impl Expansion<'_, '_> {
         self.tell("GOMP_parallel", &[function, cells, threads, flags]);
         Ok(())
     }
-
-    pub(super) fn value_or_zero(&mut self, value: Option<ExprId>, ty: Type) -> ExprId {
-        match value {
-            Some(value) => self.convert(value, ty),
-            None => self.literal(ty, 0),
-        }
-    }
 }

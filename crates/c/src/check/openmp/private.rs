@@ -28,7 +28,7 @@ pub(super) struct Linear {
 }
 
 impl Expansion<'_, '_> {
-    /// The variable that a clause names. A `private` clause `is_use` of none.
+    /// The variable that a clause names. `is_use` unless the clause is `private`, which reads nothing of it.
     pub fn clause_variable(&mut self, name: Symbol, is_use: bool) -> Result<Variable> {
         let place = self.place;
         self.usage.dormant += u32::from(!is_use);
@@ -43,10 +43,6 @@ impl Expansion<'_, '_> {
             return self.misuse(name, "is not a variable");
         }
         Ok(Variable { name, object })
-    }
-
-    pub(super) fn misuse<T>(&self, name: Symbol, problem: &str) -> Result<T> {
-        self.fail(format_args!("'{}' {problem}", self.session.text(name)))
     }
 
     pub(super) fn declared(&self, object: ExprId) -> Option<Declared> {

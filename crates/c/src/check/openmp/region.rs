@@ -52,7 +52,7 @@ impl Region {
 
 impl Checker<'_> {
     /// Outermost first.
-    pub(super) fn regions(&self) -> &[Region] {
+    pub(in crate::check) fn regions(&self) -> &[Region] {
         self.function.as_ref().map_or(&[], |state| &state.regions)
     }
 

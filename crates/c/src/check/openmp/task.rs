@@ -4,7 +4,7 @@ use super::code::{COUNT, Expansion};
 use super::directive::{Clauses, Construct, DefaultSharing, Dependence, Directive, Item, Sharing};
 use super::outline::Outlined;
 use super::region::Region;
-use crate::ast::{Declared, ExprId, ExprKind, LocalId, StmtId};
+use crate::ast::{Declared, ExprId, LocalId, StmtId};
 use crate::diagnostics::Result;
 use crate::environment::Environment;
 use crate::mentions::Mention;
@@ -61,10 +61,6 @@ impl Expansion<'_, '_> {
         }
         outlined.privates = self.privatize(&private)?;
         Ok(outlined)
-    }
-
-    pub(super) fn as_local(&self, object: ExprId) -> Option<LocalId> {
-        if let ExprKind::Local(local) = self.kind(object) { Some(local) } else { None }
     }
 
     fn task_copies(&self, task: &Region, local: LocalId) -> bool {

@@ -21,7 +21,8 @@ impl Parser<'_, '_> {
             }
             AtomicKind::Write => {
                 let (object, operand) = (self.assigned_object()?, self.expression()?);
-                (AtomicChange { object, operator: Kind::Assign, operand, is_reversed: false }, None)
+                self.expect(Kind::Semicolon)?;
+                return self.check.expansion(pos).atomic_write(object, operand, ordering);
             }
             AtomicKind::Update => (self.atomic_update()?.0, None),
             AtomicKind::Capture if self.at(Kind::LeftBrace) => {
@@ -50,7 +51,7 @@ impl Parser<'_, '_> {
     /// A change that takes in the old value, and whether it is a postfix one.
     fn atomic_update(&mut self) -> Result<(AtomicChange, bool)> {
         let (change, is_postfix) = self.atomic_assignment()?;
-        if change.operator == Kind::Assign {
+        if !self.check.expansion(self.token.pos).is_update(change) {
             return self
                 .refuse("'omp atomic' needs an update such as 'x += e', 'x = x + e' or 'x++'");
         }
@@ -112,7 +113,7 @@ impl Parser<'_, '_> {
         };
         let (read, result) = if reads(first, second) {
             (first, (second, Captured::Old(first.object)))
-        } else if reads(second, first) && first.operator != Kind::Assign {
+        } else if reads(second, first) && expansion.is_update(first) {
             (second, (first, Captured::New(second.object)))
         } else {
             return Err(self

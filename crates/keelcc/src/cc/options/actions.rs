@@ -440,7 +440,7 @@ const STACK_BOUNDARY: u32 = 4;
 pub fn incoming_stack_boundary(invocation: &mut Invocation, log2: &OsStr) -> Result<()> {
     let log2: u32 = number(log2)?;
     ensure!((3..=12).contains(&log2), "the boundary is between 3 and 12");
-    invocation.back_end.generator.realign_stack |= log2 < STACK_BOUNDARY;
+    invocation.has_low_stack_boundary |= log2 < STACK_BOUNDARY;
     Ok(())
 }
 

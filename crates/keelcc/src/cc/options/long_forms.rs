@@ -45,6 +45,22 @@ pub fn shorten(word: &OsStr) -> Option<OsString> {
         .then(|| OsStr::from_bytes(&parts.concat()).into())
 }
 
+/// The starts of words that are no option of their own, and what gcc reads them as; the first that fits.
+const FAMILIES: [(&str, &str); 4] =
+    [("--warn-", "-W"), ("--machine-", "-m"), ("--machine=", "-m"), ("--", "-f")];
+
+/// `-Wall` for `--warn-all`, and `-fno-builtin` for `--no-builtin`.
+pub fn in_family(word: &OsStr) -> Option<OsString> {
+    FAMILIES.iter().find_map(|(long, short)| {
+        let rest = word.as_bytes().strip_prefix(long.as_bytes())?;
+        Some(OsStr::from_bytes(&[short.as_bytes(), rest].concat()).into())
+    })
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
-    LONG_FORMS.iter().map(|&(long, _)| long)
+    LONG_FORMS.iter().map(|&(long, _)| long).chain([
+        "--warn-<NAME>",
+        "--machine-<NAME>",
+        "--<NAME of an -f option>",
+    ])
 }

@@ -50,7 +50,9 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     floats::configure(&mut invocation);
     recorded::configure(&mut invocation);
     super::code_model::configure(&mut invocation)?;
+    super::registers::configure(&mut invocation)?;
     hardening::configure(&mut invocation);
+    invocation.back_end.generator.realign_stack |= invocation.has_low_stack_boundary;
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;
     invocation.back_end.generator.frame_pointer =
@@ -64,26 +66,43 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
 }
 
 fn read_all(words: &[OsString]) -> Result<Invocation> {
-    let mut invocation = Invocation::default();
-    invocation.back_end.optimizer.level = keel_backend::Level::None;
-    invocation.front_end.color = wants_color();
+    let mut invocation = before_options();
     apply(&mut invocation, words.to_vec())?;
-    apply_spec_files(&mut invocation, words)?;
+    if !invocation.spec_files.is_empty() {
+        let added = specs::read_all(&invocation.spec_files, &invocation.switches)?;
+        invocation = read_among(words, invocation.target, &added)?;
+    }
     apply_preprocessor_options(&mut invocation)?;
     Ok(invocation)
 }
 
-fn apply_spec_files(invocation: &mut Invocation, words: &[OsString]) -> Result<()> {
-    let mut words = words.to_vec();
-    for path in invocation.spec_files.clone() {
-        let context = || format!("in the spec file '{}'", path.display());
-        let added = specs::read(&path, &words).with_context(context)?;
-        words.extend(added.own.iter().cloned());
-        apply(invocation, [added.own, added.for_compiler].concat()).with_context(context)?;
-        invocation.assembler_options.extend(added.for_assembler);
-        invocation.link.leading.extend(added.for_linker);
+fn before_options() -> Invocation {
+    let mut invocation = Invocation::default();
+    invocation.back_end.optimizer.level = keel_backend::Level::None;
+    invocation.front_end.color = wants_color();
+    invocation
+}
+
+/// Reads a command line with what spec files put before and after it.
+fn read_among(
+    words: &[OsString],
+    target: Option<String>,
+    added: &[specs::Added],
+) -> Result<Invocation> {
+    let mut invocation = Invocation { target, ..before_options() };
+    for file in added {
+        apply(&mut invocation, file.before.clone()).with_context(|| specs::place(&file.path))?;
     }
-    Ok(())
+    apply(&mut invocation, words.to_vec())?;
+    for file in added {
+        let product = invocation.link.product;
+        apply(&mut invocation, [&file.own[..], &file.after].concat())
+            .with_context(|| specs::place(&file.path))?;
+        invocation.link.product = invocation.link.product.min(product);
+        invocation.assembler_options.extend_from_slice(&file.for_assembler);
+        invocation.link.leading.extend_from_slice(&file.for_linker);
+    }
+    Ok(invocation)
 }
 
 /// In this place, `-MD` and `-MMD` take a file.
@@ -129,7 +148,8 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             continue;
         }
         let shown = word.display();
-        let short = long_forms::shorten(word);
+        let in_family = || long_forms::in_family(word).filter(|_| find(word).is_empty());
+        let short = long_forms::shorten(word).or_else(in_family);
         let readings = find(short.as_ref().unwrap_or(word));
         ensure!(!readings.is_empty(), suggest::unknown(&word.to_string_lossy()));
         let is_here = |found: &Match<'_>| found.row.exists_on(triple);
@@ -139,6 +159,7 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             .or_else(|| find_among(others::GROUPS, word.as_bytes()).into_iter().find(is_here));
         let found = found
             .with_context(|| format!("unrecognized command-line option '{shown}' for {triple}"))?;
+        let mut switch = short.as_ref().unwrap_or(word).to_string_lossy().into_owned();
         match found.row.action {
             Action::Flag(set) => set(invocation),
             Action::Switch(set) => set(invocation, !found.negated),
@@ -146,6 +167,9 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
                 let argument = found.argument.or_else(|| words.next().map(OsString::as_os_str));
                 let argument = argument.ok_or_else(|| anyhow!("'{shown}' needs an argument"))?;
                 set(invocation, argument).with_context(|| format!("in option '{shown}'"))?;
+                if switch == "--param" {
+                    switch = format!("--param={}", argument.display());
+                }
             }
             Action::InstructionSet => {
                 invocation.instruction_sets.push(word.to_string_lossy()[2..].to_owned())
@@ -158,6 +182,7 @@ fn apply(invocation: &mut Invocation, words: Vec<OsString>) -> Result<()> {
             }
             Action::Refuse => ensure!(found.negated, "'{shown}' is not supported yet"),
         }
+        invocation.switches.push(switch);
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ const HARMLESS: &[Row] = &[
         -fcaller-saves, -fcode-hoisting, -fcombine-stack-adjustments, -fcompare-elim, -fconserve-stack, -fcprop-registers, \
         -fcrossjumping, -fcse-follow-jumps, -fcse-skip-blocks, -fdce, -fdefer-pop, -fdelayed-branch, -fdelete-dead-exceptions, \
         -fdevirtualize, -fdevirtualize-speculatively, -fdse, -fearly-inlining, -fexpensive-optimizations, -fforce-addr, \
-        -fforward-propagate, -ffp-int-builtin-inexact, -ffunction-cse, -fgcse, -fgcse-after-reload, -fgcse-las, -fgcse-lm, -fgcse-sm, \
+        -fforward-propagate, -ffunction-cse, -fgcse, -fgcse-after-reload, -fgcse-las, -fgcse-lm, -fgcse-sm, \
         -fgraphite, -fgraphite-identity, -fguess-branch-probability, -fhoist-adjacent-loads, -fif-conversion2, -findirect-inlining, \
         -finline-functions, -finline-functions-called-once, -finline-small-functions, -fipa-bit-cp, -fipa-cp, \
         -fipa-icf, -fipa-icf-functions, -fipa-icf-variables, -fipa-modref, -fipa-profile, -fipa-pta, -fipa-pure-const, -fipa-ra, \
@@ -148,7 +148,7 @@ const REFUSED: &[Row] = &[
         "Checks and hardening"),
     refuse("-fopenacc, -fgnu-tm, -fnon-call-exceptions, -fcond-mismatch, \
         -fstrict-volatile-bitfields, \
-        -fpermitted-flt-eval-methods=<X>, -fwide-exec-charset=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
+        -fpermitted-flt-eval-methods=<X>, -fgimple, -fbuilding-libgcc, -flive-patching, -flive-patching=<X>, \
         -fmax-include-depth=<X>, -fdebug-cpp, -fcheck-pointer-bounds, -fchkp-<...>, -fcilkplus, -fmudflap<...>, \
         -A<...>, --assert<...>, -remap, \
         -posix",

@@ -19,7 +19,7 @@ const LEFT_OUT: [&str; 9] = [
 
 pub fn configure(invocation: &mut Invocation) {
     let text = || {
-        let words = invocation.words.iter().filter_map(|word| word.to_str());
+        let words = invocation.switches.iter().map(String::as_str);
         let starts = |word: &str, prefixes: &[&str]| prefixes.iter().any(|it| word.starts_with(it));
         words
             .filter(|word| starts(word, &KEPT) && !starts(word, &LEFT_OUT))

@@ -9,7 +9,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -18,19 +18,36 @@ const DEEPEST: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Added {
+    pub path: PathBuf,
+    /// For the compiler. The command line prevails over these.
+    pub before: Vec<OsString>,
     /// As if they ended the command line, so that later files see them.
     pub own: Vec<OsString>,
-    pub for_compiler: Vec<OsString>,
+    /// For the compiler, after all others.
+    pub after: Vec<OsString>,
     pub for_assembler: Vec<OsString>,
     pub for_linker: Vec<OsString>,
 }
 
-/// What the file adds to a command line of these words.
-pub fn read(path: &Path, words: &[OsString]) -> Result<Added> {
+/// What each file adds to a command line with these options.
+pub fn read_all(paths: &[PathBuf], options: &[String]) -> Result<Vec<Added>> {
+    let (mut options, mut all) = (options.to_vec(), Vec::new());
+    for path in paths {
+        let added = read(path, &options).with_context(|| place(path))?;
+        options.extend(added.own.iter().map(|word| word.to_string_lossy().into_owned()));
+        all.push(added);
+    }
+    Ok(all)
+}
+
+pub fn place(path: &Path) -> String {
+    format!("in the spec file '{}'", path.display())
+}
+
+fn read(path: &Path, options: &[String]) -> Result<Added> {
     let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
-    let switches: Vec<_> =
-        words.iter().filter_map(|word| word.to_str()?.strip_prefix('-')).collect();
-    let mut added = Added::default();
+    let switches: Vec<_> = options.iter().filter_map(|word| word.strip_prefix('-')).collect();
+    let mut added = Added { path: path.to_owned(), ..Added::default() };
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
     let lines: Vec<_> = lines.filter(|line| !line.starts_with('#')).collect();
     for paragraph in lines.split(|line| line.is_empty()) {
@@ -39,9 +56,8 @@ pub fn read(path: &Path, words: &[OsString]) -> Result<Added> {
         let body = body.join(" ");
         let list = match *heading {
             "*self_spec:" => &mut added.own,
-            "*cc1:" | "*cc1_options:" | "*cpp:" | "*cpp_options:" | "*cpp_unique_options:" => {
-                &mut added.for_compiler
-            }
+            "*cc1:" | "*cpp:" => &mut added.before,
+            "*cc1_options:" | "*cpp_options:" | "*cpp_unique_options:" => &mut added.after,
             "*asm:" => &mut added.for_assembler,
             "*link:" => &mut added.for_linker,
             "*cc1plus:" => continue,

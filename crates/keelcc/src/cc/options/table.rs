@@ -80,6 +80,7 @@ const PREPROCESSOR: &[Row] = &[
     switch("-fdollars-in-identifiers", "A $ may be part of a name; the default", |i, on| i.front_end.dollars_in_identifiers = on),
     value("-finput-charset=<SET>", "The source's character set, as iconv names it; the default is UTF-8", |i, v| set(&mut i.front_end.input_charset, actions::charset(v))),
     value("-fexec-charset=<SET>", "The same for literals without a prefix; it must extend ASCII", |i, v| set(&mut i.front_end.execution_charset, actions::charset(v))),
+    value("-fwide-exec-charset=<SET>", "The same for literals with L; its units must be those of wchar_t", |i, v| set(&mut i.front_end.wide_charset, text(v))),
     flag("-H", "Print each header that is read, with a dot for each level", |i| i.front_end.list_headers = true),
     switch("-fworking-directory", "With -g, a line marker names the current folder; the default", |i, on| i.front_end.marks_directory = on),
     flag("-P", "Print no line markers", |i| i.front_end.line_markers = false),
@@ -105,7 +106,7 @@ const PREPROCESSOR: &[Row] = &[
 
 #[rustfmt::skip]
 const LANGUAGE: &[Row] = &[
-    value("-std=<EDITION>, --std=<EDITION>", "c89 to c23, or gnu89 to gnu23; the default is gnu17", actions::standard),
+    value("-std=<EDITION>, --std=<EDITION>, --std <EDITION>", "c89 to c23, or gnu89 to gnu23; the default is gnu17", actions::standard),
     flag("-ansi", "The same as -std=c89", |i| (i.front_end.standard, i.front_end.gnu) = (keel_c::Standard::C89, false)),
     value("-fgnuc-version=<X.Y.Z>", "The version of GCC that __GNUC__ claims", actions::gnuc_version),
     switch("-fwrapv", "Signed overflow wraps around", |i, on| i.front_end.functions.wrapv = on).for_functions(),
@@ -147,6 +148,7 @@ const FLOATS: &[Row] = &[
     switch("-fsignaling-nans", "The same for those that only a signaling NaN makes raise one", |i, on| i.floats.switch(FloatOption::SignalingNans, on)),
     switch("-frounding-math", "The program may change the rounding mode", |i, on| i.floats.switch(FloatOption::Rounding, on)),
     switch("-fmath-errno", "sqrt sets errno; the default", |i, on| i.floats.switch(FloatOption::Errno, on)),
+    switch("-ffp-int-builtin-inexact", "floor, ceil and trunc may raise inexact; the default before C23", |i, on| i.floats.rounds_inexactly = Some(on)),
     switch("-fsigned-zeros", "The sign of a zero matters; the default", |i, on| i.floats.switch(FloatOption::SignedZeros, on)),
     switch("-fassociative-math", "Without traps and signed zeros, sums and products may be reordered", |i, on| i.floats.switch(FloatOption::Associative, on)),
     switch("-ffinite-math-only", "With that, it may also reorder the search for a least or greatest", |i, on| i.floats.switch(FloatOption::Finite, on)),
@@ -251,10 +253,11 @@ const CODE: &[Row] = &[
     value("-march=<NAME>", "Use the instruction sets of a processor or level, with +EXTENSIONS on AArch64", |i, v| set(&mut i.architecture, Some(text(v)))).on(&["x86_64", "aarch64"]),
     instruction_sets("-m<SET>", "Use an instruction set, such as sse4.2, avx2 or bmi2").on(&["x86_64"]),
     flag("-mgeneral-regs-only", "Use no floating-point or vector register; code that needs one is an error", |i| i.instruction_sets.push("general-regs-only".into())).on(&["x86_64", "aarch64"]),
-    switch("-mhard-float, -mfp-ret-in-387", "The same as -m80387, without which long double is an error", actions::x87).on(&["x86_64"]),
+    switch("-mhard-float", "The same as -m80387, without which long double is an error", actions::x87).on(&["x86_64"]),
     switch("-msoft-float", "The opposite", |i, on| actions::x87(i, !on)).on(&["x86_64"]),
+    switch("-mfp-ret-in-387", "The default; without it, long double is an error too", |i, on| i.forbids_x87 = !on).on(&["x86_64"]),
     value("-mcmodel=<MODEL>", "small, the default; with medium, large objects may lie anywhere; large also calls through the offset table; kernel", actions::code_model).on(&["x86_64"]),
-    value("-mcmodel=<MODEL>", "small or tiny, the default; with large, any object may lie anywhere", actions::aarch64_code_model).on(&["aarch64"]),
+    value("-mcmodel=<MODEL>", "small, the default, or tiny; with large, any object may lie anywhere", actions::aarch64_code_model).on(&["aarch64"]),
     switch("-mred-zone", "Leaf functions may use memory below the stack pointer", |i, on| i.back_end.generator.red_zone = on).on(&["x86_64"]),
     switch("-mstackrealign", "Callers may align the stack to only 8 bytes", |i, on| i.back_end.generator.realign_stack = on).on(&["x86_64"]),
     value("-mincoming-stack-boundary=<N>", "The same if N is 3; they align it to 2 to this power", actions::incoming_stack_boundary).on(&["x86_64"]),

@@ -97,6 +97,9 @@ fn split(scratch: &Scratch) -> Result<()> {
         let left = scratch.tool("readelf", "--debug-dump=info,no-follow-links -S split.o")?;
         ensure!(!left.contains("DW_TAG_subprogram") && !left.contains("info.dwo"), "{left}");
     }
+    scratch.keelcc("-g -gsplit-dwarf -S split.c -o text.s")?;
+    scratch.keelcc("-gsplit-dwarf -c text.s")?;
+    ensure!(scratch.tool("readelf", "-SW text.dwo")?.contains(".debug_info.dwo"));
     Ok(())
 }
 

@@ -29,9 +29,14 @@ fn general_registers_suffice_for_integers(scratch: &Scratch) -> Result<()> {
         X86_64 => {
             (&["-mgeneral-regs-only", "-mno-sse -mno-mmx -msoft-float", "-mno-sse2"], &["%xmm"])
         }
-        AARCH64 => {
-            (&["-mgeneral-regs-only", "-march=armv8-a+nofp"], &["\tq", " q", "\td", "\tv", " v"])
-        }
+        AARCH64 => (
+            &[
+                "-mgeneral-regs-only",
+                "-march=armv8-a+nofp",
+                "-mgeneral-regs-only -mcpu=cortex-a53+crypto",
+            ],
+            &["\tq", " q", "\td", "\tv", " v"],
+        ),
         _ => return Ok(()),
     };
     let has_vectors = |text: &str| {
@@ -56,6 +61,15 @@ fn general_registers_suffice_for_integers(scratch: &Scratch) -> Result<()> {
             "__MMX__ __SSE__ __SSE2__ _SOFT_FLOAT __ARM_FP __ARM_NEON",
             choice,
         )?;
+    }
+    if scratch.target == AARCH64 {
+        let source = "struct big { long words[8]; }; void *place[5];\n\
+            __attribute__((target(\"+crypto\"))) void more(struct big *to) { to[0] = to[1]; }\n\
+            __attribute__((target(\"arch=armv8.1-a\"))) void newer(struct big *to) { to[0] = to[1]; }\n\
+            int save(void) { return __builtin_setjmp(place); }\n";
+        scratch.write("barred.c", source)?;
+        let text = scratch.keelcc("-O2 -mgeneral-regs-only -S -o - barred.c")?;
+        ensure!(!has_vectors(&text) && !text.contains(" d8"), "{text}");
     }
     let both = "struct big { long words[8]; };\n\
         static void copy(struct big *to, struct big *from) { *to = *from; }\n\
@@ -116,18 +130,24 @@ fn stack_usage_is_listed(scratch: &Scratch) -> Result<()> {
     ensure!([fixed[0], fixed[2]] == ["f.c:2:6:fixed", "static"], "{listed}");
     ensure!([varying[0], varying[2]] == ["f.c:3:6:varying", "dynamic"], "{listed}");
     ensure!((1008..1200).contains(&fixed[1].parse::<u32>()?), "{listed}");
+    scratch.keelcc("-O2 -fstack-usage -c f.c -o /dev/null")?;
+    ensure!(scratch.read("f.su")? == listed.as_bytes());
     Ok(())
 }
 
 fn options_are_recorded(scratch: &Scratch) -> Result<()> {
     scratch.write("f.c", "int value;\n")?;
     for more in ["", "-save-temps"] {
-        let options = "-O2 -g -Iinclude -DA -Wall -fPIC -ffile-prefix-map=a=b";
+        let options =
+            "-O2 -g -Iinclude -DA -Wall -fPIC -ffile-prefix-map=a=b -Xlinker -mnone --param a=1";
         scratch.keelcc(&format!(
             "{options} -frecord-gcc-switches -grecord-gcc-switches {more} -c f.c"
         ))?;
         for part in ["-p .GCC.command.line", "--debug-dump=info"] {
-            contains(&scratch.tool("readelf", &format!("{part} f.o"))?, " -O2 -g -fPIC\n")?;
+            contains(
+                &scratch.tool("readelf", &format!("{part} f.o"))?,
+                " -O2 -g -fPIC --param=a=1\n",
+            )?;
         }
     }
     Ok(())

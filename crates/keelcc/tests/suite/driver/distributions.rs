@@ -10,8 +10,10 @@ trials! {
     default_flags_take_effect,
     hardened_yields_to_the_command_line,
     spec_files_add_options,
+    spec_files_yield_as_with_gcc,
     other_spec_files_are_refused,
     gcc_s_intermediate_code_is_refused,
+    two_dashes_stand_for_a_family,
     an_edition_of_cxx_is_only_warned_of,
     cxx_is_left_to_its_compiler needs "g++",
     the_older_stack_check_probes_too,
@@ -141,6 +143,29 @@ fn spec_files_add_options(scratch: &Scratch) -> Result<()> {
     Ok(())
 }
 
+fn spec_files_yield_as_with_gcc(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", HELLO)?;
+    scratch.write("movable", "*self_spec:\n+ %{!static:%{!shared:-pie}}\n")?;
+    scratch.write("fixed", "*self_spec:\n+ %{!shared:-no-pie}\n")?;
+    let shape = "readelf -hl a.out | grep -o 'Type: *[A-Z]*\\|INTERP'";
+    for file in ["movable", "fixed"] {
+        for kind in ["", "-pie", "-no-pie", "-static-pie", "--shared"] {
+            let link =
+                |cc| scratch.script(&format!("{cc} -specs={file} -fPIC {kind} a.c && {shape}"));
+            ensure!(link("$CC")? == link("gcc")?, "{file} with '{kind}'");
+        }
+    }
+    scratch.write(
+        "order",
+        "*cc1:\n+ -fno-stack-protector\n\n*cpp:\n+ -DEARLY=1\n\n*cpp_options:\n+ -ULATE\n",
+    )?;
+    scratch.write("b.c", "__SSP_STRONG__ EARLY LATE\n")?;
+    let printed =
+        scratch.keelcc("-specs=order -fstack-protector-strong -UEARLY -DLATE -E -P b.c")?;
+    ensure!(printed == "3 EARLY LATE\n", "it prints:\n{printed}");
+    Ok(())
+}
+
 fn other_spec_files_are_refused(scratch: &Scratch) -> Result<()> {
     scratch.write("a.c", HELLO)?;
     for (text, message) in [
@@ -161,9 +186,12 @@ fn other_spec_files_are_refused(scratch: &Scratch) -> Result<()> {
 fn gcc_s_intermediate_code_is_refused(scratch: &Scratch) -> Result<()> {
     scratch.write("f.c", "int f(void) { return 0; }\n")?;
     scratch.tool("gcc", "-flto -fPIC -c f.c")?;
-    scratch.tool("ar", "rcS libf.a f.o")?;
+    scratch.write("plain.c", "int plain;\n")?;
+    scratch.keelcc("-fPIC -c plain.c")?;
+    scratch.tool("ar", "rcS libf.a plain.o f.o")?;
+    scratch.tool("ar", "rcST thin.a plain.o f.o")?;
     let target = scratch.target.triple();
-    for (input, name) in [("f.o", "'f.o'"), ("-L. -lf", "libf.a'")] {
+    for (input, name) in [("f.o", "'f.o'"), ("-L. -lf", "libf.a'"), ("thin.a", "'thin.a'")] {
         let message = format!("{name} holds gcc's intermediate code");
         scratch.refuses(&format!("--target={target} -shared {input}"), &message)?;
     }
@@ -172,12 +200,21 @@ fn gcc_s_intermediate_code_is_refused(scratch: &Scratch) -> Result<()> {
     contains(&scratch.tool("nm", "-D f.so")?, " T f")
 }
 
+fn two_dashes_stand_for_a_family(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "__PIC__ __FILE__ __STDC_VERSION__ __STDC_HOSTED__\n")?;
+    let printed = scratch
+        .keelcc("--pic --macro-prefix-map=a=b --std c99 --no-hosted --warn-all -E -P a.c")?;
+    ensure!(printed == "1 \"b.c\" 199901L 0\n", "it prints:\n{printed}");
+    scratch.refuses("--splendid -c a.c", "unrecognized command-line option '--splendid'")
+}
+
 fn an_edition_of_cxx_is_only_warned_of(scratch: &Scratch) -> Result<()> {
     let printed =
         scratch.script("echo __STDC_VERSION__ | $CC -std=c99 -std=gnu++17 -E -P - 2>&1")?;
     let expected = "keelcc: warning: '-std=gnu++17' is for C++, and has no effect on C\n199901L\n";
     ensure!(printed == expected, "it prints:\n{printed}");
-    Ok(())
+    scratch.write("a.c", HELLO)?;
+    scratch.refuses("-Werror -std=c++17 -c a.c", "has no effect on C [-Werror]")
 }
 
 fn the_older_stack_check_probes_too(scratch: &Scratch) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::support::{Scratch, pick, seeds, targets};
 
 trials! {
     on targets();
+    rounding_needs_no_library,
     the_parts_of_fast_math_define_gccs_macros_in_any_order,
     each_part_of_fast_math_allows_its_own_change_alone,
     a_program_linked_with_fast_math_flushes_subnormals_as_gccs_does,
@@ -116,4 +117,16 @@ fn a_program_linked_with_fast_math_flushes_subnormals_as_gccs_does(
         scratch.prints(&expected)?;
     }
     Ok(())
+}
+
+/// gcc for SPARC needs it.
+fn rounding_needs_no_library(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "#include <math.h>\n\
+        int main(int n, char **v) { return floor(n * 2.5) + ceilf(n * .5f) + trunc(n * -1.5) + rint(n * .4) != 2; }\n")?;
+    scratch.keelcc(if scratch.target.triple().starts_with("sparc") {
+        "-O2 a.c -lm"
+    } else {
+        "-O2 a.c"
+    })?;
+    scratch.prints("")
 }

@@ -113,7 +113,7 @@ fn traditional_text_is_gcc_s(scratch: &Scratch) -> Result<()> {
                   #define WIDE  one \t two  /* gone */\n#define N 4\n#define TWICE(a) a a\n\
                   \tJOIN(x,y)\tJOIN( 1 , 2 )\nSHOW(N)\n[WIDE] N/**/N \"N\" http://N/N\n\
                   it isn't N\nN again\n  # N indented\n#if N == 4 && !defined __STDC__\n  #if 0\nkept\n#else\n  #endif\n#endif\n\
-                  TWICE(TWICE((a,b))) TWICE\n.TH TWICE(\n\"),\") __LINE__ FLAG\n#include \"inner.h\"\nlast";
+                  TWICE(TWICE((a,b))) TWICE\n.TH TWICE(\n\"),\") __LINE__ FLAG\nJOIN\n (3,4)\n#include \"inner.h\"\nlast";
     scratch.write("a.txt", source)?;
     scratch.prints_as_gcc("-E -P -traditional-cpp -DFLAG=3 -x c a.txt", has_text)?;
     scratch.write("a.txt", "first\n\n\nlast\n")?;
@@ -192,6 +192,16 @@ fn character_sets_are_converted(scratch: &Scratch) -> Result<()> {
     )?;
     scratch.keelcc("-fexec-charset=latin1 b.c")?;
     scratch.prints("")?;
+    let order = if scratch.target.triple().starts_with("sparc") { "BE" } else { "LE" };
+    let narrow = format!("-fshort-wchar -fwide-exec-charset=UCS-2{order}");
+    scratch.write("c.c", "_Static_assert(sizeof L\"a\u{20ac}\" == 6 && L'\u{20ac}' == 0x20ac && sizeof u\"\u{1f600}\" == 6, \"\");\n")?;
+    scratch.write("d.c", "void *beyond = L\"\u{1f600}\";\n")?;
+    scratch.keelcc(&format!("{narrow} -c c.c"))?;
+    scratch.refuses(
+        &format!("{} {narrow} -c d.c", scratch.target.option()),
+        "d.c:1:16: error: this literal cannot be written in UCS-2",
+    )?;
+    scratch.refuses("-fwide-exec-charset=UCS2 -c d.c", "is not that of wchar_t")?;
     scratch.refuses("-finput-charset=ASCII a.c", "cannot read a.c: line 3 cannot be converted")?;
     scratch.refuses(
         "-finput-charset=ISO-8859-15 -fexec-charset=latin1 a.c",

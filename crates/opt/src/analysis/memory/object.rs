@@ -64,7 +64,7 @@ impl Object {
             && has_own_place(b)
     }
 
-    /// The same, unless the loader may choose another as well.
+    /// The size of its definition, unless the loader may choose another.
     pub fn sure_size(self, module: &Module, function: &Function) -> Option<u64> {
         match self {
             Object::Constant(symbol) | Object::Global(symbol) if module.is_interposable(symbol) => {

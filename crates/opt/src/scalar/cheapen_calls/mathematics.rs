@@ -32,8 +32,10 @@ pub(super) fn in_line(cursor: &mut Cursor<'_>, cx: &Context<'_>, call: &Call<'_>
         ("ceil", &[x]) => round(cursor, cx, Op::FCeil, x),
         ("trunc", &[x]) => round(cursor, cx, Op::FTruncate, x),
         ("round", &[x]) => round(cursor, cx, Op::FRound, x),
-        // Otherwise it heeds a rounding mode that may change.
-        ("rint", &[x]) if !call.node.has_effect() => round(cursor, cx, Op::FRint, x),
+        // It heeds the rounding mode, which a folded constant would not.
+        ("rint", &[x]) if !call.node.has_effect() && cursor.function.as_constant(x).is_none() => {
+            round(cursor, cx, Op::FRint, x)
+        }
         ("fmin", &[a, b]) => extreme(cursor, cx, Op::FMin, [a, b]),
         ("fmax", &[a, b]) => extreme(cursor, cx, Op::FMax, [a, b]),
         _ => None,
@@ -45,8 +47,11 @@ fn trap_flag(cx: &Context<'_>) -> Flags {
 }
 
 fn round(cursor: &mut Cursor<'_>, cx: &Context<'_>, op: Op, x: Value) -> Option<Value> {
+    // Programs that forget -lm rely on gcc's expanding these.
+    let freedoms = cx.options.float_freedoms;
+    let may_be_inexact = op == Op::FRint || op != Op::FRound && freedoms.rounds_inexactly;
     let may_expand =
-        cx.options.float_freedoms.ignores_exceptions && cx.target.lowering.vectors.is_some();
+        (may_be_inexact || freedoms.ignores_exceptions) && cx.target.lowering.vectors.is_some();
     let pays = rounding::is_native(cx, op, cursor.ty(x)) || may_expand && !cx.optimizes_for_size();
     pays.then(|| {
         cursor.unary_with(op, if op == Op::FRint { trap_flag(cx) } else { Flags::NONE }, x)
