@@ -58,7 +58,7 @@ struct Build {
 pub struct Trial<'a> {
     name: &'a str,
     options: &'a Options,
-    /// Keeps the logs; and after a failure, the system and the trees.
+    /// Keeps the logs and the watcher's records; and after a failure, the system and the trees.
     dir: PathBuf,
     root: Root,
 }
@@ -79,6 +79,7 @@ impl Trial<'_> {
         let trial = Trial { name, options, root: Root::new(base, &dir)?, dir };
         trial.bring(&files, keelcc)?;
         let outcome = trial.judge()?;
+        fs::rename(trial.outside(watcher::RECORDS), trial.dir.join("differences"))?;
         if !matches!(outcome, Outcome::Fails { .. }) {
             trial.root.discard()?;
         }

@@ -1,8 +1,8 @@
 //! Stands where gcc stood in a package's build, and passes each call on to keelcc.
 //!
-//! A probe of a build system, and any call that fails, is also put to gcc, with its output thrown
-//! away. Where the answers differ, a record is left. That finds lost features in any build system,
-//! without a second build.
+//! A probe of a build system, and any call that fails or warns, is also put to gcc, with its output
+//! thrown away. Where the answers differ, a record is left. That finds lost features in any build
+//! system, without a second build, and the warnings that `-Werror` would make failures of.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -24,6 +24,7 @@ pub const CALLS: &str = "/build/calls";
 /// How the records' names begin.
 pub const ONLY_GCC_ACCEPTS: &str = "only-gcc-";
 pub const ONLY_KEEL_ACCEPTS: &str = "only-keel-";
+pub const ONLY_KEEL_WARNS: &str = "warnings-";
 
 /// Parts of the paths of the probes of autoconf, Meson, CMake and Perl.
 const SIGNS_OF_A_PROBE: [&str; 5] =
@@ -44,7 +45,7 @@ pub fn run() -> Result<()> {
     keelcc.args(&arguments).stdin(input.again()?).stdout(Stdio::inherit());
     let answer = keelcc.output()?;
     io::stderr().write_all(&answer.stderr)?;
-    if !answer.status.success() || is_probe(&arguments) {
+    if !answer.status.success() || is_probe(&arguments) || warning_names(&answer).next().is_some() {
         compare(&arguments, &input, &answer)?;
     }
     process::exit(answer.status.code().unwrap_or(1))
@@ -109,7 +110,7 @@ fn compare(arguments: &[OsString], input: &Input, answer: &Output) -> Result<()>
     let mut gcc = Command::new(GCC);
     gcc.arg0(PLACE).args(redirected(arguments, scratch.path()));
     let expected = gcc.stdin(input.open()?.map_or_else(Stdio::null, Stdio::from)).output()?;
-    let Some(kind) = difference(answer, &expected) else { return Ok(()) };
+    let Some(kind) = difference(answer, &expected, is_probe(arguments)) else { return Ok(()) };
     let (mut record, _) = tempfile::Builder::new().prefix(kind).tempfile_in(RECORDS)?.keep()?;
     record.write_all(&answer.stderr)?;
     writeln!(record, "--- gcc")?;
@@ -127,18 +128,49 @@ fn compare(arguments: &[OsString], input: &Input, answer: &Output) -> Result<()>
 }
 
 /// Some probes take any message for a refusal.
-fn difference(keel: &Output, gcc: &Output) -> Option<&'static str> {
+fn difference(keel: &Output, gcc: &Output, is_probe: bool) -> Option<&'static str> {
     match (keel.status.success(), gcc.status.success()) {
         (false, true) => Some(ONLY_GCC_ACCEPTS),
         (true, false) => Some(ONLY_KEEL_ACCEPTS),
-        (true, true) if gcc.stderr.is_empty() && !keel.stderr.is_empty() => Some(ONLY_GCC_ACCEPTS),
-        _ => None,
+        (true, true) if is_probe && gcc.stderr.is_empty() && !keel.stderr.is_empty() => {
+            Some(ONLY_GCC_ACCEPTS)
+        }
+        (true, true) => {
+            let expected: Vec<_> = warning_names(gcc).collect();
+            warning_names(keel).any(|name| !expected.contains(&name)).then_some(ONLY_KEEL_WARNS)
+        }
+        (false, false) => None,
     }
+}
+
+/// `format` for a message with `-Wformat=` or `-Wformat` at its end.
+fn warning_names(answer: &Output) -> impl Iterator<Item = &[u8]> {
+    let messages = answer.stderr.split(|&byte| byte == b'\n');
+    messages.filter_map(|message| {
+        let start = message.windows(2).rposition(|pair| pair == b"-W")?;
+        let is_warning = message.windows(b"warning:".len()).any(|word| word == b"warning:");
+        let mut parts =
+            message[start + 2..].split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-');
+        parts.next().filter(|_| is_warning)
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_warning_differs_if_gcc_has_none_of_its_name() {
+        let saying = |text: &str| Output {
+            status: Default::default(),
+            stdout: Vec::new(),
+            stderr: text.into(),
+        };
+        let keel = saying("a.c:1:2: warning: odd [-Wformat]\n  1 | x -W\n");
+        assert_eq!(difference(&keel, &saying("a.c:1:3: warning: so [-Wformat=]\n"), false), None);
+        assert_eq!(difference(&keel, &saying(""), false), Some(ONLY_KEEL_WARNS));
+        assert_eq!(difference(&keel, &saying(""), true), Some(ONLY_GCC_ACCEPTS));
+    }
 
     #[test]
     fn gcc_writes_nothing_that_the_build_could_see() {
