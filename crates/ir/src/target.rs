@@ -81,6 +81,10 @@ pub struct CDetails {
     pub test_and_set_value: u8,
     /// Whether `ms_abi` names a second calling convention.
     pub has_microsoft_convention: bool,
+    /// The registers that calls keep, but for the frame pointer, by their names in inline assembly.
+    pub kept_registers: &'static [&'static str],
+    /// How far DWARF's canonical frame address lies above the frame's, if that is always the same.
+    pub canonical_frame_offset: Option<u8>,
     /// The macros that name the processor, with their values.
     pub predefined_macros: &'static [(&'static str, &'static str)],
     /// The constraints of inline assembly that ask for memory, beside those of all targets.

@@ -2,7 +2,7 @@
 // flags: -w -fno-builtin-strlen -fno-builtin-fputs -lm
 // prints: one
 // prints: two
-// look: -O2
+// look: -O2 -fno-fp-int-builtin-inexact
 // in: main
 // has: @fprintf
 // has: @strlen

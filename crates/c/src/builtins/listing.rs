@@ -27,7 +27,7 @@ const FAMILIES: &[Row] = &[
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
     ("apply apply_args return call_with_static_chain next_arg saveregs stack_save stack_restore", &[], "Calls and frames"),
-    ("dwarf_cfa dwarf_sp_column eh_return eh_return_data_regno extend_pointer init_dwarf_reg_size_table unwind_init", &[], "For an unwinder"),
+    ("dwarf_sp_column eh_return eh_return_data_regno extend_pointer init_dwarf_reg_size_table", &[], "For an unwinder"),
     ("alloca_with_align_and_max set_thread_pointer", &[], "Others of the compiler's"),
     ("cexpi execv execve execvp gamma_r lgamma_r pow10 printf_unlocked puts_unlocked", &[], "Rare ones of the library's"),
 ];

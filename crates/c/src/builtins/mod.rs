@@ -67,6 +67,8 @@ pub enum Builtin {
     Pause,
     ThreadPointer,
     SpeculationBarrier,
+    SaveRegisters,
+    CanonicalFrameAddress,
     Line,
     File,
     Function,
@@ -183,8 +185,10 @@ pub fn exists(name: &[u8], session: &Session<'_>) -> bool {
         return find(name).is_some()
             || session.library_function(session.intern_copy(name)).is_some();
     };
-    if let Some(Builtin::VaList(_, Some(_))) = find(name) {
-        return target.c.has_microsoft_convention;
+    match find(name) {
+        Some(Builtin::VaList(_, Some(_))) => return target.c.has_microsoft_convention,
+        Some(Builtin::CanonicalFrameAddress) => return target.c.canonical_frame_offset.is_some(),
+        _ => {}
     }
     let is_intrinsic = crate::intrinsics::find(target.architecture_name(), name).is_some();
     is_intrinsic
@@ -278,6 +282,8 @@ name_table! {
     "has_attribute" => Builtin::HasAttribute;
     "clear_padding" => Builtin::ClearPadding;
     "thread_pointer" => Builtin::ThreadPointer;
+    "unwind_init" => Builtin::SaveRegisters;
+    "dwarf_cfa" => Builtin::CanonicalFrameAddress;
     "speculation_safe_value" => Builtin::SpeculationBarrier;
     "stdc_bit_ceil" => standard_bits(BitQuery::Ceiling, false), "As in gcc 15, for C23's stdbit.h";
     "stdc_bit_floor" => standard_bits(BitQuery::Floor, false);

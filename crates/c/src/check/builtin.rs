@@ -114,6 +114,17 @@ impl Checker<'_> {
         self.cast(Type::VOID_POINTER, frame, pos)
     }
 
+    fn canonical_frame_address(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.count_arguments(call, 0..=0)?;
+        let pos = call.name.pos;
+        let Some(offset) = self.session.target.c.canonical_frame_offset else {
+            return Err(self.error(pos, "'__builtin_dwarf_cfa' is not supported on this target"));
+        };
+        let frame = self.primitive(Primitive::FrameAddress, &[], Type::VOID_POINTER, pos);
+        let offset = self.builder.integer(Type::LONG, offset.into(), pos);
+        Ok(self.binary(Op::PtrAdd, Flags::NONE, frame, offset, pos))
+    }
+
     /// Evaluates arguments whose values are not needed before `result`.
     pub(super) fn after_effects(&mut self, unused: &[ExprId], result: ExprId) -> ExprId {
         let effects: Arguments =
@@ -179,6 +190,8 @@ impl Checker<'_> {
             }
             Builtin::FrameAddress | Builtin::ReturnAddress => self.frame_builtin(builtin, call),
             Builtin::Pause => self.arguments(call).and_then(|[]| self.barrier("pause", pos)),
+            Builtin::SaveRegisters => self.save_registers(call),
+            Builtin::CanonicalFrameAddress => self.canonical_frame_address(call),
             Builtin::SpeculationBarrier => self.speculation_barrier(call),
             Builtin::ClearPadding => {
                 self.arguments(call).and_then(|[pointer]| self.clear_padding(pointer, pos))

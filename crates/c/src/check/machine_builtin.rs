@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::builtin::BuiltinCall;
-use crate::ast::{Asm, AsmOperand, ExprId, StmtKind};
+use crate::ast::{Asm, AsmOperand, ExprId, Primitive, StmtKind};
 use crate::builder::Shared;
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
@@ -40,6 +40,27 @@ impl Checker<'_> {
         let result = self.sequence(barrier, value);
         let result = self.after_effects(&call.arguments[1..], result);
         Ok(self.with_shared(&shared, result))
+    }
+
+    /// `__builtin_unwind_init`, with which a garbage collector has its callers' registers put in its frame.
+    pub(super) fn save_registers(&mut self, call: BuiltinCall<'_>) -> Result<ExprId> {
+        self.count_arguments(call, 0..=0)?;
+        let pos = call.name.pos;
+        let block = self.open_statement_expression(pos)?;
+        // Asking for the frame saves the frame pointer, and rules out inlining and tail calls.
+        let expr = self.primitive(Primitive::FrameAddress, &[], Type::VOID_POINTER, pos);
+        let frame = AsmOperand {
+            constraint: "r".into(),
+            expr,
+            reads: true,
+            writes: false,
+            in_memory: false,
+        };
+        let kept = self.session.target.c.kept_registers.iter().chain(&["memory"]);
+        let clobbers = kept.map(|&name| name.into()).collect();
+        let asm = self.unit.asms.push(Asm { operands: vec![frame], clobbers, ..Asm::default() });
+        self.emit(StmtKind::Asm(asm), pos);
+        Ok(self.close_statement_expression(block, false, pos))
     }
 
     pub(super) fn thread_pointer(&mut self, pos: Pos) -> Result<ExprId> {

@@ -354,7 +354,7 @@ impl Checker<'_> {
             self.session.note(self.unit.labels[label].pos, "the earlier definition is here");
             return Err(reported);
         }
-        self.usage.course.named_labels += 1;
+        self.usage.course.labels_and_gotos += 1;
         if is_excused {
             self.usage.labels.insert(label);
         }
@@ -399,6 +399,7 @@ impl Checker<'_> {
             return self.nonlocal_goto(label, pos);
         }
         let label = self.jump_target(name, pos)?;
+        self.usage.course.labels_and_gotos += 1;
         self.emit(StmtKind::Goto(label), pos);
         Ok(())
     }

@@ -104,6 +104,8 @@ pub fn target() -> Target {
             speculation_barrier: "",
             test_and_set_value: 0xff,
             has_microsoft_convention: false,
+            kept_registers: &[],
+            canonical_frame_offset: Some(0),
             predefined_macros: &[
                 ("__sparc__", "1"),
                 ("__sparc", "1"),

@@ -1,11 +1,13 @@
 //! Where control can go: off the end of a function that returns a value, or on into the next case.
 
 use crate::ast::{
-    ExprId, ExprKind, Function, GlobalId, LabelId, List, Primitive, StmtId, StmtKind, Switch,
+    ExprId, ExprKind, Function, GlobalId, LabelId, List, LocalId, Primitive, StmtId, StmtKind,
+    Switch,
 };
 use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
+use crate::mentions::{Part, mentions};
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -25,6 +27,8 @@ struct Flow<'c, 'a> {
     work: Option<Pos>,
     /// Such a statement, and the case that it falls into, until it is clear that the case does work too.
     fall: Option<(Pos, Pos)>,
+    /// The statements that control does not come to, if those are what is sought, and no warnings.
+    dead: Option<Vec<Part>>,
 }
 
 impl Checker<'_> {
@@ -34,15 +38,7 @@ impl Checker<'_> {
         {
             return;
         }
-        let mut flow = Flow {
-            check: self,
-            is_reached: true,
-            breaks: false,
-            continues: false,
-            work: None,
-            fall: None,
-        };
-        flow.statements(function.body);
+        let flow = Flow::through(self, function, None);
         let global = &self.unit.globals[id];
         let has_result =
             self.types().as_function(global.ty).is_some_and(|it| !it.result.is(Type::VOID));
@@ -53,6 +49,12 @@ impl Checker<'_> {
             );
             self.session.warn(Warning::ReturnType, function.end, message);
         }
+    }
+
+    /// Whether a statement that control does not come to mentions the local.
+    pub(super) fn is_in_dead_code(&self, local: LocalId, function: &Function) -> bool {
+        let dead = Flow::through(self, function, Some(Vec::new())).dead;
+        mentions(&self.unit, dead.into_iter().flatten()).contains_key(&local)
     }
 
     /// Sees further than constant folding does: `assert(!"reason")` and `likely(1)`.
@@ -77,13 +79,30 @@ impl Checker<'_> {
     }
 }
 
-impl Flow<'_, '_> {
+impl<'c, 'a> Flow<'c, 'a> {
+    fn through(check: &'c Checker<'a>, function: &Function, dead: Option<Vec<Part>>) -> Self {
+        let mut flow = Flow {
+            check,
+            is_reached: true,
+            breaks: false,
+            continues: false,
+            work: None,
+            fall: None,
+            dead,
+        };
+        flow.statements(function.body);
+        flow
+    }
+
     fn statements(&mut self, list: List<StmtId>) {
         self.check.unit.stmt_lists[list].iter().for_each(|&statement| self.statement(statement));
     }
 
     fn statement(&mut self, id: StmtId) {
         let (unit, statement) = (&self.check.unit, self.check.unit.stmts[id]);
+        if let Some(dead) = self.dead.as_mut().filter(|_| !self.is_reached) {
+            dead.push(Part::Stmt(id));
+        }
         match statement.kind {
             StmtKind::Block(list) => self.statements(list),
             StmtKind::Label(label) => self.label(label),
@@ -117,7 +136,7 @@ impl Flow<'_, '_> {
     }
 
     fn work(&mut self, pos: Pos) {
-        if let Some((from, case)) = self.fall.take() {
+        if let Some((from, case)) = self.fall.take().filter(|_| self.dead.is_none()) {
             let session = self.check.session;
             session.warn_in_hindsight(
                 Warning::ImplicitFallthrough,

@@ -1,7 +1,7 @@
 //! How names are used: not at all, before they have a value, against advice, or to hide others.
 //!
 //! A read is *plainly uninitialized* if no assignment comes before it in the text, and none could
-//! come round by a loop or a `goto`; or if there is no assignment at all.
+//! come round by a loop or a `goto`; or if there is no assignment at all. Dead code does not count.
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
@@ -40,7 +40,7 @@ pub struct Usage {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Course {
     pub open_loops: u32,
-    pub named_labels: u32,
+    pub labels_and_gotos: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -157,7 +157,7 @@ impl Checker<'_> {
         }
         for local in declared {
             self.lint_unused(local, Warning::UnusedVariable, "variable");
-            self.lint_uninitialized(local);
+            self.lint_uninitialized(local, function);
         }
         for (id, label) in
             function.labels.clone().map(LabelId::new).map(|id| (id, &self.unit.labels[id]))
@@ -200,7 +200,7 @@ impl Checker<'_> {
         }
     }
 
-    fn lint_uninitialized(&self, id: LocalId) {
+    fn lint_uninitialized(&self, id: LocalId, function: &Function) {
         let local = &self.unit.locals[id];
         let is_plain = !local.address_taken
             && local.register_name.is_empty()
@@ -209,6 +209,8 @@ impl Checker<'_> {
             && (comes_first || !local.assigned)
             && is_plain
             && self.types().is_scalar(local.ty)
+            && self.session.wants(Warning::Uninitialized)
+            && !self.is_in_dead_code(id, function)
         {
             self.lint_later(
                 Warning::Uninitialized,

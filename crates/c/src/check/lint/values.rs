@@ -41,7 +41,11 @@ impl Checker<'_> {
         let place = || self.around(pos, left, right);
         if !self.types().is_integer(self.ty(left)) || !self.types().is_integer(self.ty(right)) {
             let is_literal = |it: ExprId| {
-                matches!(self.kind(it), ExprKind::String(_)) && !self.pos(it).is_expanded()
+                // As in gcc, parentheses excuse it: a macro may compare addresses before text.
+                let is_bare = self.extent(it).first == self.pos(it);
+                matches!(self.kind(it), ExprKind::String(_))
+                    && is_bare
+                    && !self.pos(it).is_expanded()
             };
             if operator.is_comparison()
                 && [(left, right), (right, left)]

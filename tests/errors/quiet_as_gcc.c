@@ -1,0 +1,35 @@
+// Builds with -Werror rely on gcc's saying nothing here.
+// flags: -Wall
+#define SAME(a, b) ((a) == (b) || !__builtin_strcmp(a, b))
+int use(int);
+
+int same(const char *text) { return SAME(text, "one"); }
+int bare(const char *text) { return text == "one"; } // warning: compares addresses
+
+int after_return(void) {
+    int unset;
+    return 0;
+    return use(unset);
+}
+
+int switched_off(int n) {
+    int unset;
+    if (0 && n) return use(unset);
+    return 0;
+}
+
+int entered_below(int n) {
+    int last;
+    goto start;
+    do {
+        use(last);
+    start:
+        last = n--;
+    } while (n);
+    return 0;
+}
+
+int plainly(void) {
+    int unset;
+    return use(unset); // warning: 'unset' is used uninitialized
+}
