@@ -69,7 +69,12 @@ impl<'a> Writer<'a> {
             self.own_assembly(&assembly[written..asm_before(item)])?;
             written = asm_before(item);
             // Said again for every item, because inline assembly may have changed the section.
-            writeln!(self.text, "\n\t.section\t{},{}", AssemblyName(&section.name), section.kind)?;
+            write!(self.text, "\n\t.section\t{}", AssemblyName(&section.name))?;
+            // Without flags of its own, it takes those that inline assembly may have given it.
+            match section.kind {
+                Kind::EMPTY => writeln!(self.text)?,
+                kind => writeln!(self.text, ",{kind}")?,
+            }
             self.item(item)?;
         }
         self.own_assembly(&assembly[written..])?;

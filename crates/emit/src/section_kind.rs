@@ -95,7 +95,7 @@ const FIXED_NAMES: [&str; 3] = [".text", ".data", ".bss"];
 const COMMENT_MARKS: [&str; 3] = ["#", "//", "!"];
 
 impl Kind {
-    const EMPTY: Kind = Kind { form: Form::Bytes, flags: Flags::empty() };
+    pub(crate) const EMPTY: Kind = Kind { form: Form::Bytes, flags: Flags::empty() };
     pub(crate) const READ_ONLY: Kind = Kind::EMPTY.with(Flags::ALLOCATED);
     /// Strings that end in a zero, which the linker may merge.
     pub(crate) const STRINGS: Kind = Kind::READ_ONLY.with(Flags::MERGE).with(Flags::STRINGS);
@@ -156,6 +156,8 @@ impl fmt::Display for Kind {
 pub(crate) fn named(request: &str, needed: Kind) -> Result<(&str, Kind), Error> {
     let line = COMMENT_MARKS.iter().find_map(|mark| request.trim_end().strip_suffix(mark));
     let Some(line) = line else { return Ok((request, implied_by(request, needed))) };
+    // `#APP` only tells the assembler that comments may follow.
+    let line = line.trim_end().trim_end_matches("#APP");
     let line = line.trim_end_matches(|c: char| c.is_whitespace() || c == ';');
     parse(line).ok_or_else(|| Error::SectionName(request.to_owned()))
 }
