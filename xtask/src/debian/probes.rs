@@ -8,20 +8,28 @@ use anyhow::Result;
 
 use super::watcher::ONLY_GCC_ACCEPTS;
 
-/// What keelcc may refuse in a probe without the package losing a feature, as a part of its message.
-const NO_FEATURE: &[&str] = &[
+/// What keelcc may refuse in a probe without a feature being lost: a part of its message, and the
+/// package for which that has been looked into, unless it holds for all.
+const NO_FEATURE: &[(&str, Option<&str>)] = &[
     // Only warnings.
-    "'-fanalyzer'",
+    ("'-fanalyzer'", None),
+    // It decides on fuzz tests, which Debian does not build.
+    ("'-fsanitize=address,undefined'", Some("systemd")),
+    // It decides whether the tests also trace a 32-bit child.
+    ("'-m32'", Some("elfutils")),
 ];
 
 /// The first message of each call that only gcc accepts.
-pub fn refusals(records: &Path) -> Result<BTreeSet<String>> {
+pub fn refusals(package: &str, records: &Path) -> Result<BTreeSet<String>> {
     let mut found = BTreeSet::new();
     for entry in fs::read_dir(records)?.flatten() {
         if entry.file_name().to_string_lossy().starts_with(ONLY_GCC_ACCEPTS) {
             let record = String::from_utf8_lossy(&fs::read(entry.path())?).into_owned();
             let message = first_message(&record);
-            if !NO_FEATURE.iter().any(|part| message.contains(part)) {
+            let excuses = |&(part, only): &(&str, Option<&str>)| {
+                message.contains(part) && only.is_none_or(|it| it == package)
+            };
+            if !NO_FEATURE.iter().any(excuses) {
                 found.insert(format!("only gcc accepts: {message}"));
             }
         }

@@ -115,7 +115,7 @@ impl Trial<'_> {
         if !self.options.time && fs::metadata(self.outside(watcher::CALLS))?.len() == 0 {
             return Ok(Outcome::LeftOut("it never calls the C compiler"));
         }
-        let mut problems = probes::refusals(&self.outside(watcher::RECORDS))?;
+        let mut problems = probes::refusals(self.name, &self.outside(watcher::RECORDS))?;
         let mut cpu_seconds = None;
         if self.options.asks_gcc(!keel.problems.is_empty()) {
             self.unpack()?;
