@@ -65,8 +65,15 @@ impl ModuleLowering<'_, '_> {
         let is_named = |it: &Global| it.linkage != Linkage::None || it.link_name != it.name;
         for &(id, global) in defined.iter().filter(|(_, global)| is_named(global)) {
             let is_alias_too = !global.attributes.alias.is_empty()
-                && matches!(global.definition, Definition::Function(_) | Definition::Data(_));
-            if self.definitions.replace(global.link_name, Some(id)).is_some() || is_alias_too {
+                && matches!(global.definition, Definition::Function(_) | Definition::Data(_))
+                && !self.is_inline_only(global);
+            // The assembler lets gcc say the same alias twice.
+            let repeats = |earlier: GlobalId| {
+                global.is_alias()
+                    && unit.globals[earlier].attributes.alias == global.attributes.alias
+            };
+            let earlier = self.definitions.replace(global.link_name, Some(id));
+            if earlier.is_some_and(|it| !repeats(it)) || is_alias_too {
                 self.symbol_error(global, "is defined twice");
             }
         }
@@ -269,6 +276,10 @@ impl ModuleLowering<'_, '_> {
         let global = &self.unit.globals[id];
         match &global.definition {
             Definition::None | Definition::Tentative if !global.attributes.alias.is_empty() => {
+                self.define_alias(global, symbol)
+            }
+            // An alias is the real definition, beside a body that is only for inlining.
+            Definition::Function(_) if global.is_alias() && self.symbols[id] == Some(symbol) => {
                 self.define_alias(global, symbol)
             }
             Definition::None => {}

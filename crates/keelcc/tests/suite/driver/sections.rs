@@ -90,7 +90,9 @@ fn a_name_that_ends_in_a_comment_gives_the_flags(scratch: &Scratch) -> Result<()
     ] {
         scratch.has_section("", &format!("IN(\"own{rest}\") char x[4];"), "own", expected)?;
     }
-    Ok(())
+    let declared =
+        r#"asm(".section own,\"aw\",%nobits\n.previous"); IN("own\n#APP\n\t#") char x[4];"#;
+    scratch.has_section("", declared, "own", "NOBITS 00 WA")
 }
 
 fn what_cannot_share_a_section_is_refused(scratch: &Scratch) -> Result<()> {
