@@ -1,5 +1,7 @@
 // Builds with -Werror rely on gcc's saying nothing here.
-// flags: -Wall
+// flags: -Wall -Wextra
+#include <stdlib.h>
+#include <strings.h>
 #define SAME(a, b) ((a) == (b) || !__builtin_strcmp(a, b))
 int use(int);
 
@@ -33,3 +35,9 @@ int plainly(void) {
     int unset;
     return use(unset); // warning: 'unset' is used uninitialized
 }
+
+struct small { unsigned bits : 4; };
+int never_negative(size_t n, int i, struct small *s) {
+    return (n < abs(i)) + (n < labs(i)) + (n < (i > 0 ? i : 0)) + (n < i * i) + (n < s->bits * 4) + (n < ffs(i));
+}
+int may_be_negative(size_t n, int i) { return n < i * 4; } // warning: different signs

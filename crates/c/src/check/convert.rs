@@ -142,7 +142,11 @@ impl Checker<'_> {
             (None, None)
                 if types.as_record(to).is_some() && types.are_compatible_unqualified(from, to) => {}
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => {
-                self.lint_narrowing(expr, to)
+                self.lint_narrowing(expr, to);
+                // The types that built-ins take here are not always those of gcc's prototypes.
+                if !matches!(purpose, Purpose::Argument(_)) {
+                    self.lint_conversion(expr, to);
+                }
             }
             (Some(source), Some(target)) if is_allowed => {
                 let dropped = types.innermost_element(source).qualifiers

@@ -51,11 +51,13 @@ warnings! {
     ArrayBounds "array-bounds" With(All);
     WatchedCall "attribute-warning" On;
     Attributes "attributes" On;
+    Conversion "conversion" Off;
     Cpp "cpp" On;
     DeprecatedDeclarations "deprecated-declarations" On;
     DiscardedQualifiers "discarded-qualifiers" On, Violation;
     DivByZero "div-by-zero" On;
     EmptyBody "empty-body" With(Extra);
+    FloatConversion "float-conversion" With(Conversion);
     Format "format" With(All);
     FormatExtraArgs "format-extra-args" With(Format);
     FormatSecurity "format-security" With(Format2);
@@ -81,6 +83,7 @@ warnings! {
     ShiftCountNegative "shift-count-negative" On;
     ShiftCountOverflow "shift-count-overflow" On;
     SignCompare "sign-compare" With(Extra);
+    SignConversion "sign-conversion" With(Conversion);
     SizeofArrayArgument "sizeof-array-argument" On;
     Switch "switch" With(All);
     SwitchEnum "switch-enum" Off;

@@ -162,7 +162,7 @@ impl Checker<'_> {
         }
     }
 
-    fn value_if_const(&self, expr: ExprId) -> Option<ExprId> {
+    pub(super) fn value_if_const(&self, expr: ExprId) -> Option<ExprId> {
         let declared = match self.kind(expr) {
             ExprKind::Local(id) => crate::ast::Declared::Local(id),
             ExprKind::Global(id) => crate::ast::Declared::Global(id),
@@ -183,19 +183,43 @@ impl Checker<'_> {
                     .is_none_or(|it| self.unit.constant(it).is_none() || may(it)),
                 Compare { .. } | Not(_) | And(..) | Or(..) | Primitive(..) | Bound(_) => false,
                 Convert(operand) => {
-                    may(operand)
-                        || size(operand) >= size(expr) && !self.types().is_signed(self.ty(operand))
+                    let is_narrower =
+                        size(operand) < size(expr) || self.bit_field_width(operand).is_some();
+                    may(operand) || !is_narrower && !self.types().is_signed(self.ty(operand))
                 }
+                Call(callee, _) => !self.counts_bits(callee),
                 Unary(op, ..) => matches!(op, Op::Neg | Op::Not),
+                Binary(Op::Mul, _, a, b) if self.is_same_variable(a, b) => false,
                 Binary(Op::And, _, a, b) => may(a) && may(b),
                 Binary(Op::AShr | Op::SRem | Op::Shl, _, a, _) => may(a),
                 Binary(op, _, a, b) => op == Op::Sub || may(a) || may(b),
-                Conditional(_, a, b) => may(a) || may(b),
+                // An arm that the condition looks at may be guarded by it, as in `abs` and `max`.
+                Conditional(test, a, b) => {
+                    [a, b].into_iter().any(|arm| may(arm) && !self.is_compared_in(test, arm))
+                }
                 Comma(_, value) | Assign(_, value) | Let(_, value) | Statements(_, Some(value)) => {
                     may(value)
                 }
                 _ => true,
             }
+    }
+
+    fn is_same_variable(&self, a: ExprId, b: ExprId) -> bool {
+        let [a, b] = [a, b].map(|it| self.kind(self.without_conversions(it)));
+        matches!((a, b), (ExprKind::Local(a), ExprKind::Local(b)) if a == b)
+            || matches!((a, b), (ExprKind::Global(a), ExprKind::Global(b)) if a == b)
+            || matches!((a, b), (ExprKind::Bound(a), ExprKind::Bound(b)) if a == b)
+    }
+
+    fn is_compared_in(&self, test: ExprId, value: ExprId) -> bool {
+        let ExprKind::Compare { left, right, .. } = self.kind(test) else { return false };
+        let value =
+            if let ExprKind::Unary(Op::Neg, _, inner) = self.kind(value) { inner } else { value };
+        self.is_same_variable(left, value) || self.is_same_variable(right, value)
+    }
+
+    fn counts_bits(&self, callee: ExprId) -> bool {
+        matches!(self.kind(callee), ExprKind::Global(id) if self.session.bytes(self.unit.globals[id].name).starts_with(b"ffs"))
     }
 
     /// A constant may change its sign, as `0xff` does in a `char`, but must not lose bits.
