@@ -54,6 +54,7 @@ pub use options::{
 };
 pub use pragmas::entries as pragma_table;
 use preprocess::Preprocessor;
+pub use preprocess::precompiled_header;
 pub use preprocess::{embedded_folder_name, embedded_headers};
 use session::Session;
 

@@ -31,6 +31,8 @@ pub enum Expansion {
     Alloca,
     Absolute,
     SquareRoot,
+    /// Rounding, which an integer does not need.
+    Whole,
     CopySign,
     /// Of a value of any floating type.
     SignBit,
@@ -166,7 +168,7 @@ name_table! {
     "cimag" => constant("FC", Some(Expansion::ComplexPart(1)));
     "conj" => constant("CC", Some(Expansion::Conjugate));
     "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot));
-    "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", None);
+    "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", Some(Expansion::Whole));
     "fmax" | "fmin" => constant("FFF", None);
     "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp" | "exp10"
         | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "sin" | "sinh"

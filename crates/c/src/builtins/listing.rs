@@ -21,7 +21,8 @@ const FAMILIES: &[Row] = &[
       __sync_val_compare_and_swap __sync_lock_test_and_set __sync_lock_release __sync_synchronize", &[], "Also with a size, such as _4"),
     ("__atomic_fetch_add __atomic_add_fetch __sync_fetch_and_add __sync_add_and_fetch", &[], "The same, and with sub, and, or, xor or nand"),
     ("fabsd64 finited64 infd64 isinfd64 isnand64 nand64 nansd64 signbitd64", &["x86_64"], "Also with d32 or d128"),
-    ("cpu_init cpu_is cpu_supports ia32_rdtsc ia32_crc32qi ia32_crc32hi ia32_crc32si ia32_crc32di", &["x86_64"], "The processor's other built-ins are refused"),
+    ("cpu_init cpu_is cpu_supports ia32_rdtsc ia32_rdtscp ia32_crc32qi ia32_crc32hi ia32_crc32si ia32_crc32di \
+      ia32_lfence ia32_mfence ia32_sfence ia32_clflush ia32_ldmxcsr ia32_stmxcsr", &["x86_64"], "The processor's other built-ins are refused"),
 ];
 
 #[rustfmt::skip]

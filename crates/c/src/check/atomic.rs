@@ -67,12 +67,13 @@ impl Checker<'_> {
             Atomic::CompareExchange { .. } => (3, 3..=3),
             Atomic::TestAndSet | Atomic::Clear | Atomic::IsLockFree => (1, 1..=1),
             Atomic::ThreadFence | Atomic::SignalFence => (0, 1..=1),
-            Atomic::Update { .. } | Atomic::SyncLock => (2, 0..=0),
-            Atomic::SyncCompareAndSwap { .. } => (3, 0..=0),
-            Atomic::SyncUnlock => (1, 0..=0),
+            // These may list the variables that their barrier is for, which it is for anyway.
+            Atomic::Update { .. } | Atomic::SyncLock => (2, 0..=usize::MAX),
+            Atomic::SyncCompareAndSwap { .. } => (3, 0..=usize::MAX),
+            Atomic::SyncUnlock => (1, 0..=usize::MAX),
             Atomic::SyncFence => (0, 0..=0),
         };
-        self.count_arguments(call, values + hints.start()..=values + hints.end())?;
+        self.count_arguments(call, values + hints.start()..=values.saturating_add(*hints.end()))?;
         if let Some(result) = self.locked_operation(builtin, call, values)? {
             return Ok(result);
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use super::call::Arguments;
-use crate::ast::{Address, Base, Definition, ExprId, GlobalId, Linkage, Primitive};
+use crate::ast::{Address, Base, Definition, ExprId, ExprKind, GlobalId, Linkage, Primitive};
 use crate::builder::Shared;
 use crate::builtins::{self, Expansion, LibraryFunction};
 use crate::diagnostics::Result;
@@ -142,6 +142,10 @@ impl Checker<'_> {
             Expansion::Absolute => self.integer_absolute(first, pos),
             Expansion::SquareRoot if is_ieee_word => self.square_root(function, first, pos),
             Expansion::SquareRoot => return Ok(None),
+            Expansion::Whole => match self.kind(first) {
+                ExprKind::Convert(inner) if self.types().is_integer(self.ty(inner)) => first,
+                _ => return Ok(None),
+            },
             Expansion::CopySign => self.copy_sign(first, arguments[1], pos),
             Expansion::SignBit => self.sign_bit(first, pos),
             Expansion::ComplexPart(index) => self.complex_part(first, index, pos)?,

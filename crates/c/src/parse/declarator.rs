@@ -295,7 +295,8 @@ impl Parser<'_, '_> {
     fn parameter_list(&mut self, attributes: Attributes, pos: Pos) -> Result<()> {
         let mut parameters = Parameters::default();
         if self.at(Kind::RightParen) {
-            parameters.prototyped = self.session.options.standard >= Standard::C23;
+            let options = self.session.options;
+            parameters.prototyped = options.standard >= Standard::C23 && !options.is_draft;
         } else {
             let lengths = self.check.lengths_mark();
             self.check.open_scope();

@@ -212,6 +212,16 @@ impl Parser<'_, '_> {
         self.postfix(inner, pos)
     }
 
+    /// `(void) __builtin_clz;` is how autoconf asks whether a name is declared.
+    fn names_builtin_alone(&mut self) -> bool {
+        let name = self.token.symbol;
+        self.at(Kind::Identifier)
+            && self.session.bytes(name).starts_with(b"__")
+            && self.check.lookup(name).is_none()
+            && self.peek().kind == Kind::Semicolon
+            && crate::builtins::exists(self.session.bytes(name), self.session)
+    }
+
     fn cast(&mut self, pos: Pos) -> Result<ExprId> {
         let lengths = self.check.lengths_mark();
         let (ty, storage) = self.type_name_with_storage()?;
@@ -219,7 +229,12 @@ impl Parser<'_, '_> {
         match (storage, self.at(Kind::LeftBrace)) {
             (_, true) => self.compound_literal(ty, storage, lengths, pos),
             (LiteralStorage::None, false) => {
-                let operand = self.unary()?;
+                let operand = if ty.is(Type::VOID) && self.names_builtin_alone() {
+                    self.advance();
+                    self.check.integer(Type::INT, 0, pos)
+                } else {
+                    self.unary()?
+                };
                 let result = self.check.cast(ty, operand, pos)?;
                 self.check.rate_cast(result, operand);
                 Ok(self.check.after_lengths(lengths, result))

@@ -344,13 +344,32 @@ impl Preprocessor<'_> {
 
     /// `-include` searches the working directory first, not the main file's.
     fn find_forced(&mut self, path: &Path, pos: Pos) -> Result<Found> {
-        let found = match self.files.try_path(self.session, path.into(), false, pos)? {
-            Some(file) => Some(Found { file, next_directory: 0 }),
-            None => self.search_directories(path, 0, pos)?,
-        };
+        let found = self.or_precompiled(path, |this, path| {
+            match this.files.try_path(this.session, path.into(), false, pos)? {
+                Some(file) => Ok(Some(Found { file, next_directory: 0 })),
+                None => this.search_directories(path, 0, pos),
+            }
+        })?;
         found.ok_or_else(|| {
             self.session.fatal(None, format_args!("{}: No such file or directory", path.display()))
         })
+    }
+
+    /// What a search finds by this name, or else in the place of its precompiled form.
+    fn or_precompiled(
+        &mut self,
+        name: &Path,
+        search: impl Fn(&mut Self, &Path) -> Result<Option<Found>>,
+    ) -> Result<Option<Found>> {
+        if let Some(found) = search(self, name)? {
+            return Ok(Some(found));
+        }
+        let found = search(self, &name.with_added_extension("gch"))?;
+        let is_ours = |it: &Found| {
+            std::fs::read(&self.files.list[it.file.0].path)
+                .is_ok_and(|text| text.starts_with(super::precompiled::HEADING))
+        };
+        Ok(found.filter(is_ours))
     }
 
     fn enter_forced_file(&mut self) {
@@ -383,7 +402,10 @@ impl Preprocessor<'_> {
             let line = [b"#", directive, open, header.name.as_os_str().as_bytes(), close].concat();
             self.record(Event::Directive(pos, self.session.intern_copy(&line)));
         }
-        let entered = self.find_header(&header, directive == b"include_next").and_then(|found| {
+        let found = self.or_precompiled(&header.name, |this, name| {
+            this.find_header(&Header { name: name.into(), ..header }, directive == b"include_next")
+        });
+        let entered = found.and_then(|found| {
             if found.is_none() && self.session.options.assume_generated {
                 self.files.resources.push(header.name.clone());
                 return Ok(());

@@ -17,6 +17,7 @@ mod identifier;
 mod lexer;
 mod macros;
 mod pragma;
+mod precompiled;
 mod predefined;
 mod print;
 mod raw_string;
@@ -25,6 +26,7 @@ mod traditional;
 pub use headers::{embedded_folder_name, embedded_headers};
 pub use identifier::universal_name;
 pub use lexer::{token_length, tokenize};
+pub use precompiled::precompiled_header;
 pub use print::print;
 pub use raw_string::ordinary_spelling;
 

@@ -170,7 +170,10 @@ impl Printer<'_> {
         let spelling = self.session.spelling(token);
         match self.previous {
             Some(previous) if !token.has(Flags::LINE_START) => {
-                if token.has(Flags::SPACE_BEFORE) || would_merge(self.session, previous, token) {
+                if token.has(Flags::SPACE_BEFORE)
+                    || would_merge(self.session, previous, token)
+                        && !self.are_written_together(previous, token)
+                {
                     self.out.push(b' ');
                 }
             }
@@ -190,6 +193,14 @@ impl Printer<'_> {
             _ => self.out.extend_from_slice(spelling),
         }
         self.previous = Some(token);
+    }
+
+    /// What the source has side by side is read again as it was then. It may be text that is not C.
+    fn are_written_together(&self, first: Token, second: Token) -> bool {
+        let [left, right] = [first, second].map(|it| self.session.spelling(it));
+        let sources = self.session.sources.borrow();
+        sources.text_between(first.pos, second.pos) == Some(left)
+            && sources.rest(sources.root(second.pos)).starts_with(right)
     }
 
     fn comment(&mut self, pos: Pos, text: Symbol) {

@@ -1,5 +1,6 @@
 //! The rule for make that `-M` and its kin ask for.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,8 @@ pub struct DependencyOptions {
     /// `-M` and `-MM`: the rule replaces the preprocessed text.
     pub instead_of_text: bool,
     pub system_headers: bool,
+    /// Whether the rule goes after what its file has.
+    pub appends: bool,
     /// `-MP`: an empty rule for each header, so that make goes on when one is deleted.
     pub phony_headers: bool,
     pub file: Option<PathBuf>,
@@ -19,7 +22,23 @@ pub struct DependencyOptions {
     pub targets: Vec<Vec<u8>>,
 }
 
+/// The variables that ask for a rule if no option does, and whether it has the system's headers.
+const VARIABLES: [(&str, bool); 2] =
+    [("DEPENDENCIES_OUTPUT", false), ("SUNPRO_DEPENDENCIES", true)];
+
 impl DependencyOptions {
+    /// Such a variable holds `FILE` or `FILE TARGET`.
+    pub fn heed_environment(&mut self) {
+        let mut set =
+            VARIABLES.iter().filter_map(|&(name, system)| Some((std::env::var_os(name)?, system)));
+        let Some((value, system_headers)) = set.next().filter(|_| !self.wanted) else { return };
+        let mut words = value.as_bytes().splitn(2, |&byte| byte == b' ');
+        let file = words.next().map(|word| OsStr::from_bytes(word).into());
+        self.targets.extend(words.map(Vec::from));
+        (self.wanted, self.appends, self.system_headers) = (true, true, system_headers);
+        self.file = self.file.take().or(file);
+    }
+
     /// The rule that makes `object`, unless other targets were named, depend on `files`.
     pub fn rule(&self, object: &Path, files: &[FileRead]) -> Result<Vec<u8>> {
         let files = files.iter().filter(|file| self.system_headers || !file.system);

@@ -40,13 +40,18 @@ use unit::Unit;
 
 pub const NAME: &str = "keelcc";
 
+/// The name that the process was started by, without its folder.
+fn command_name() -> String {
+    let command = std::env::args_os().next().unwrap_or_default();
+    Path::new(&command).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// The process's arguments. A command named `TRIPLE-keelcc` compiles for that triple.
 pub fn arguments() -> Vec<OsString> {
-    let mut words = std::env::args_os();
-    let command = words.next().unwrap_or_default();
-    let name = Path::new(&command).file_name().unwrap_or_default().to_string_lossy();
+    let name = command_name();
     let triple = name.strip_suffix("-keelcc").filter(|prefix| prefix.contains("-linux"));
-    triple.map(|triple| format!("--target={triple}").into()).into_iter().chain(words).collect()
+    let target = triple.map(|triple| format!("--target={triple}").into());
+    target.into_iter().chain(std::env::args_os().skip(1)).collect()
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<()> {

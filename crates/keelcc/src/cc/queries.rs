@@ -42,10 +42,12 @@ impl Query {
             Query::Help => options::help::options().into(),
             Query::OtherOptions => options::help::other_options().into(),
             Query::Names(table) => options::help::names(&table()).into(),
+            // Scripts look for "gcc" and its version in the first line.
             Query::Version => format!(
-                "keelcc (Keel) {VERSION}\n\
-                 Keel accepts the command line of the Free Software Foundation's GCC {gcc_version}\n\
-                 and is an independent compiler."
+                "{} (Keel, for gcc) {gcc_version}\n\
+                 Keel {VERSION} accepts the command line of the Free Software Foundation's GCC\n\
+                 and is an independent compiler.",
+                super::command_name()
             )
             .into(),
             Query::GccMajorVersion => options.gnuc_version[0].to_string().into(),

@@ -17,9 +17,6 @@ use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
 
-/// What `-x c-header` writes. The header itself is read wherever it is included.
-const PRECOMPILED_HEADER: &[u8] = b"Keel does not precompile headers.\n";
-
 pub struct Unit<'a> {
     invocation: &'a Invocation,
     toolchain: &'a Toolchain<'a>,
@@ -82,7 +79,7 @@ impl<'a> Unit<'a> {
                 let default = path.with_added_extension("gch");
                 self.toolchain.files.write(
                     self.invocation.output.as_ref().unwrap_or(&default),
-                    PRECOMPILED_HEADER,
+                    &keel_c::precompiled_header(&std::path::absolute(path)?),
                 )?;
                 Ok(None)
             }
@@ -126,7 +123,9 @@ impl<'a> Unit<'a> {
             None if options.instead_of_text => self.text_output().to_owned(),
             None => self.output("o").with_extension("d"),
         };
-        self.toolchain.files.write(&file, &options.rule(&object, files)?)
+        let earlier =
+            if options.appends && file.is_file() { input::read(&file)? } else { Vec::new() };
+        self.toolchain.files.write(&file, &[earlier, options.rule(&object, files)?].concat())
     }
 
     fn compile(&self, mut module: Module) -> Result<Linkable> {

@@ -31,7 +31,7 @@ const LANGUAGES: &[(&str, &str, Language)] = &[
 const OTHER_CXX_EXTENSIONS: &[&str] = &["cc", "cxx", "c++", "C", "hh", "hxx"];
 
 /// Sources that gcc would compile, and that the linker would take for scripts.
-const FOREIGN_EXTENSIONS: &[&str] = &["m", "mm", "f", "f90"];
+const FOREIGN_EXTENSIONS: &[&str] = &["m", "mm", "f", "f90", "F", "F90", "go", "adb"];
 
 /// As in gcc.
 const LARGEST_FUNCTION_ALIGN: u32 = 1 << 16;

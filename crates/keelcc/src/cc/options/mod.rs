@@ -45,6 +45,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     }
     invocation.response_files = response_files;
     invocation.words = words;
+    invocation.dependencies.heed_environment();
     memory_limit::configure(&mut invocation);
     invocation.back_end.omit_unwind_tables = omits_unwind_tables(&invocation);
     floats::configure(&mut invocation);
@@ -256,6 +257,7 @@ fn is_among<'a>(word: &[u8], mut names: impl Iterator<Item = &'a str>) -> bool {
 /// As in gcc, any warning can be switched off: it may be a newer compiler's.
 fn is_warning_switch(switch: &[u8]) -> bool {
     let name = switch.strip_prefix(b"error=").unwrap_or(switch);
+    let name = if name.starts_with(b"larger-than-") { b"larger-than=" } else { name };
     let with_value = [name, b"="].concat();
     switch.starts_with(b"no-")
         || is_among(name, keel_c::warning_names())

@@ -73,7 +73,7 @@ const HARMLESS: &[Row] = &[
         -foffload-abi=<X>, -ftrampolines, -static-libasan, -static-libhwasan, -static-liblsan, -static-libtsan, -static-libubsan",
         "They matter only with what is refused"),
     ignore("-fabi-version=<X>, -fabi-compat-version=<X>, -faccess-control, -faligned-new, -faligned-new=<X>, -fbounds-check, -fchar8_t, \
-        -fcheck-new, -fconcepts, -fconcepts-<...>, -fconstexpr-<...>, -fcoroutines, -fdeclone-ctor-dtor, -felide-constructors, \
+        -fcheck-new, -fconcepts, -fconcepts-<...>, -fconstexpr-<...>, -fcoroutines, -fdeclone-ctor-dtor, -fdefault-inline, -felide-constructors, \
         -fenforce-eh-specs, -fext-numeric-literals, -fextern-tls-init, -ffold-simple-inlines, -fhandle-exceptions, -fgnat-encodings=<X>, -fgnu-keywords, -fgnu-unique, \
         -fimplement-inlines, -fimplicit-<...>, -fkeep-inline-dllexport, -fnew-inheriting-ctors, -fnew-ttp-matching, \
         -fnonansi-builtins, -fnothrow-opt, -fobjc-<...>, -foperator-names, -fpermissive, -fpretty-templates, -frtti, \

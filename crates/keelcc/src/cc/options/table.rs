@@ -345,7 +345,7 @@ const QUERIES: &[Row] = &[
     flag("--help=pragmas", "The same for pragmas", |i| i.query = Some(Query::Names(keel_c::pragma_table))),
     flag("--help=builtins", "The same for built-in functions", |i| i.query = Some(Query::Names(keel_c::builtin_table))),
     value("--help=<CLASS>", "For gcc's classes of options, the same as --help", |i, _| set(&mut i.query, Query::Help)),
-    flag("--version", "Print Keel's version", |i| i.query = Some(Query::Version)),
+    flag("--version", "Print the version of GCC that Keel stands in for, and then Keel's", |i| i.query = Some(Query::Version)),
     flag("-dumpversion", "Print the major version of GCC that Keel stands in for", |i| i.query = Some(Query::GccMajorVersion)),
     flag("-dumpfullversion", "Print that version in full", |i| i.query = Some(Query::GccVersion)),
     flag("-dumpmachine, -print-multiarch", "Print the target's triple", |i| i.query = Some(Query::Triple)),

@@ -155,7 +155,9 @@ fn comments_and_missing_headers_are_kept(scratch: &Scratch) -> Result<()> {
 
 fn probes_find_what_they_look_for(scratch: &Scratch) -> Result<()> {
     let version = scratch.keelcc("--version")?;
-    ensure!(version.starts_with("keelcc (Keel) ") && !version.contains("clang"));
+    ensure!(
+        version.starts_with("keelcc (Keel, for gcc) 12.2.0\nKeel ") && !version.contains("clang")
+    );
     contains(&version, "Free Software Foundation")?;
     contains(
         &scratch.attempt(KEELCC, "-v")?.with_status(0)?.stderr,

@@ -8,6 +8,7 @@ mod explain;
 mod failures;
 mod fast_math;
 mod files;
+mod habits;
 mod hardening;
 mod identity;
 mod ir_tools;
@@ -56,6 +57,7 @@ pub fn tests() -> Vec<Trial> {
         failures::tests,
         files::tests,
         fast_math::tests,
+        habits::tests,
         hardening::tests,
         identity::tests,
         library::tests,

@@ -89,7 +89,7 @@ fn power(
     if exponent == 0.5 && may_approximate && freedoms.is_finite && freedoms.ignores_sign_of_zero {
         return Some(cursor.unary_with(Op::FSqrt, flags, base));
     }
-    let is_exact = [-1.0, 2.0].contains(&exponent);
+    let is_exact = [-1.0, 0.0, 1.0, 2.0].contains(&exponent);
     if exponent.fract() != 0.0 || !(is_exact || may_approximate && exponent.abs() <= HIGHEST_POWER)
     {
         return None;

@@ -1,0 +1,80 @@
+//! What configure scripts and makefiles count on with gcc, though no manual promises all of it.
+
+use anyhow::{Result, ensure};
+use xtask::targets::Target;
+
+use super::{contains, trials};
+use crate::support::Scratch;
+
+trials! {
+    on [Target::host()];
+    built_ins_count_as_declared,
+    a_precompiled_header_stands_for_its_source,
+    text_is_not_spaced_out,
+    a_variable_asks_for_dependencies,
+    old_spellings_are_taken,
+    cpuid_has_gcc_s_names,
+}
+
+fn built_ins_count_as_declared(scratch: &Scratch) -> Result<()> {
+    let probe = |name: &str| scratch.write("a.c", format!("int main(void) {{ (void) {name}; }}\n"));
+    for name in ["__builtin_clz", "__builtin_expect", "__sync_fetch_and_add", "__atomic_load_n"] {
+        probe(name)?;
+        scratch.keelcc("-Wall -Werror a.c")?;
+    }
+    probe("__builtin_nonsense")?;
+    scratch.refuses("a.c", "is undeclared")
+}
+
+fn a_precompiled_header_stands_for_its_source(scratch: &Scratch) -> Result<()> {
+    scratch.script("mkdir source built && echo '#define ZERO 0' > source/all.h")?;
+    scratch.write("a.c", "int main(void) { return ZERO; }\n")?;
+    scratch.write("b.c", "#include \"all.h\"\nint b = ZERO;\n")?;
+    scratch.keelcc("-x c-header -c source/all.h -o built/all.h.gch")?;
+    scratch.keelcc("-Ibuilt -include all.h a.c")?;
+    scratch.keelcc("-Ibuilt -c b.c")?;
+    scratch.tool("gcc", "-x c-header -c source/all.h -o built/all.h.gch")?;
+    scratch.refuses("-Ibuilt -c b.c", "all.h: No such file")
+}
+
+fn text_is_not_spaced_out(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.txt", "#define D /usr\n#define MINUS -\ncd ../x; D/../lib -MINUS it's\n")?;
+    let printed = scratch.keelcc("-w -E -P -x c a.txt")?;
+    ensure!(printed.trim() == "cd ../x; /usr/../lib - - it's", "it prints: {printed}");
+    Ok(())
+}
+
+fn a_variable_asks_for_dependencies(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "#include <stddef.h>\n")?;
+    let rules = scratch.script(
+        "DEPENDENCIES_OUTPUT=d $CC -c a.c && DEPENDENCIES_OUTPUT='d all' $CC -c a.c && cat d",
+    )?;
+    ensure!(rules == "a.o: a.c\nall: a.c\n", "{rules}");
+    Ok(())
+}
+
+fn old_spellings_are_taken(scratch: &Scratch) -> Result<()> {
+    let source = "#include <math.h>\nint add();\nint count;\n\
+        int main(int n, char **v) { __sync_fetch_and_add(&count, add(1, 2), count); return round(n) + pow(n, 1) + count != 5; }\n\
+        int add(int a, int b) { return a + b; }\n";
+    scratch.write("a.c", source)?;
+    scratch.keelcc("-O2 -std=gnu2x -Wlarger-than-65500 -fno-default-inline a.c")?;
+    scratch.prints("")
+}
+
+fn cpuid_has_gcc_s_names(scratch: &Scratch) -> Result<()> {
+    if !cfg!(target_arch = "x86_64") {
+        return Ok(());
+    }
+    let macros = scratch.tool("gcc", "-E -dM -include cpuid.h -x c /dev/null")?;
+    let definitions =
+        macros.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+    let of_cpuid =
+        definitions.filter(|(name, _)| name.starts_with("bit_") || name.starts_with("signature_"));
+    let checks: Vec<_> = of_cpuid
+        .map(|(name, value)| format!("_Static_assert({name} == {value}, \"{name}\");"))
+        .collect();
+    contains(&checks.concat(), "bit_LM")?;
+    scratch.write("a.c", checks.join("\n"))?;
+    scratch.keelcc("-include cpuid.h -fsyntax-only a.c").map(drop)
+}
