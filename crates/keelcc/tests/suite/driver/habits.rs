@@ -13,6 +13,7 @@ trials! {
     text_is_not_spaced_out,
     a_variable_asks_for_dependencies,
     old_spellings_are_taken,
+    a_small_inline_function_needs_no_definition,
     cpuid_has_gcc_s_names,
 }
 
@@ -77,4 +78,12 @@ fn cpuid_has_gcc_s_names(scratch: &Scratch) -> Result<()> {
     contains(&checks.concat(), "bit_LM")?;
     scratch.write("a.c", checks.join("\n"))?;
     scratch.keelcc("-include cpuid.h -fsyntax-only a.c").map(drop)
+}
+
+fn a_small_inline_function_needs_no_definition(scratch: &Scratch) -> Result<()> {
+    let source = "#include <stdlib.h>\nint table[4];\ninline int mix(int n) { return n * 3 + table[n & 3]; }\n\
+        int main(int n, char **v) { if (n > 9) { table[0] = mix(n) + mix(table[1]); abort(); } }\n";
+    scratch.write("a.c", source)?;
+    scratch.keelcc("-O1 a.c")?;
+    scratch.keelcc("-O2 a.c").map(drop)
 }

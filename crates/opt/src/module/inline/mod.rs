@@ -16,7 +16,7 @@ pub mod recursive;
 mod unwind;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, Function, Inlining, Op, RemarkKind, Symbol, Value};
+use keel_ir::{Block, Function, Inlining, Linkage, Op, RemarkKind, Symbol, Value};
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Growth, Pass};
@@ -43,6 +43,9 @@ pub const DEFAULT_LIMIT: u32 = 60;
 const HINT_FACTOR: u32 = 3;
 /// The cycles that a call must save on each run of its caller, for each instruction that it adds.
 pub const LEAST_BENEFIT_PER_SIZE: f32 = 0.4;
+/// An inline-only body that adds no more needs no benefit. gcc inlines those everywhere, so programs
+/// get by without the real definition.
+const SMALL_INLINE_ONLY: u32 = 12;
 /// Past this size, a sole call counts only as a hint: registers get scarce, and passes slow.
 const LARGEST_CALLER: u32 = 3000;
 /// A frame up to this size may always be inlined; a larger one, only into a frame a tenth its size
@@ -269,6 +272,8 @@ impl Queue {
         };
         let limit = cx.options.inline_limit.unwrap_or(DEFAULT_LIMIT * factor);
         let growth = estimate.growth();
+        let may_lack_definition = cx.module.symbols[site.callee].linkage == Linkage::InlineOnly
+            && growth <= SMALL_INLINE_ONLY;
         if site.summary.frame > self.frame_limit {
             Some("its frame is too large")
         } else if site.summary.nesting >= DEEPEST_NESTING {
@@ -277,11 +282,13 @@ impl Queue {
             None
         } else if cx.optimizes_for_size() || cx.options.level == Level::Debug {
             Some("it would add code")
-        } else if estimate.is_cold {
+        } else if estimate.is_cold && !may_lack_definition {
             Some("the call is cold")
         } else if growth > limit {
             Some("it is too large")
-        } else if estimate.priority() * (factor as f32) < LEAST_BENEFIT_PER_SIZE {
+        } else if estimate.priority() * (factor as f32) < LEAST_BENEFIT_PER_SIZE
+            && !may_lack_definition
+        {
             Some("the benefit is too small")
         } else if growth > self.budget {
             Some("the budget is spent")
