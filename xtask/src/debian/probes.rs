@@ -15,6 +15,8 @@ const NO_FEATURE: &[(&str, Option<&str>)] = &[
     ("'-fanalyzer'", None),
     // It decides on fuzz tests, which Debian does not build.
     ("'-fsanitize=address,undefined'", Some("systemd")),
+    // The C library lacks it, but gcc drops the probe's store. It would serve only without strerror.
+    ("`sys_errlist'", Some("less")),
     // It decides whether the tests also trace a 32-bit child.
     ("'-m32'", Some("elfutils")),
 ];
