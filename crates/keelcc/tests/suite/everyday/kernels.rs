@@ -93,6 +93,7 @@ pub const KERNELS: &[Kernel] = &[
     kernel(Unsigned, "u32 h = 1; <<< h = A - (h >> 3) - B; h = (h ^ A) ^ C; >>> return h;"),
     // Values of other iterations.
     kernel(Any, "T before = k; <<< T x = A; C = x - before; before = x; >>> a[0] = before;"),
+    kernel(Any, "int carry = 0; <<< int x = (A > 0) + carry + (B > 0); if (x < 2) { C = x; carry = 0; } else { C = 0; carry = 1; } >>> return carry;"),
     kernel(Any, "T x = 0; <<< x = A + 1; C = x; >>> a[0] = x;"),
     kernel(Any, "T x = 1, y = 2; <<< T z = A; C = x; x = y; y = z; >>>"),
     kernel(Unsigned, "T s = 0, t = 0; <<< t = s; s += A; >>> return t;"),

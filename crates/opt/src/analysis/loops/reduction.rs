@@ -1,7 +1,7 @@
 //! What a loop hands from one iteration to the next, beside its counters, and how far the order of
 //! the iterations matters to it.
 
-use keel_ir::{Flags, Function, Node, Op, Type, Value, ValueList};
+use keel_ir::{Block, Flags, Function, Node, Op, Type, Value, ValueList};
 use rustc_hash::FxHashSet;
 
 use super::CanonicalLoop;
@@ -119,6 +119,7 @@ impl Group<'_> {
     fn classify(&self, index: usize) -> Option<(CarriedKind, bool)> {
         if !self.dependents[index].contains(&self.nexts[index]) {
             let is_fresh = self.dependents.iter().all(|it| !it.contains(&self.nexts[index]));
+            let is_fresh = is_fresh && !self.may_be_steered(self.nexts[index]);
             return is_fresh.then_some((CarriedKind::Previous, false));
         }
         if let Some(latest) = self.as_latest(index) {
@@ -126,6 +127,19 @@ impl Group<'_> {
         }
         let (combination, may_reorder) = self.as_reduction(index)?;
         Some((CarriedKind::Reduction(combination), !may_reorder))
+    }
+
+    /// Whether a value comes from a join, while what is carried decides some branch.
+    fn may_be_steered(&self, value: Value) -> bool {
+        let Group { function, scope, .. } = *self;
+        let is_decided = |&block: &Block| {
+            let branch = function[block].terminator;
+            function[branch].op != Op::Jump && self.dependents.iter().any(|it| it.contains(&branch))
+        };
+        let inner = scope.blocks().iter().filter(|&&block| block != scope.header());
+        let mut joins = inner.flat_map(|&block| &function[block].params);
+        scope.blocks().iter().any(is_decided)
+            && joins.any(|&join| dependents_of(function, scope, join).contains(&value))
     }
 
     fn update(&self, index: usize) -> Option<Update> {
