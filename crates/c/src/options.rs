@@ -118,6 +118,8 @@ pub struct Options {
     pub traditional: bool,
     /// Cleared by `-fno-dollars-in-identifiers`.
     pub dollars_in_identifiers: bool,
+    /// Cleared by `-fno-asm`: whether GNU C has `asm`, `typeof` and `inline` without underscores.
+    pub gnu_keywords: bool,
     /// `-finput-charset`, as `iconv` names it; UTF-8 if `None`.
     pub input_charset: Option<String>,
     /// `-fexec-charset`: the same for literals without a prefix.
@@ -287,6 +289,7 @@ impl Default for Options {
             input_charset: None,
             execution_charset: None,
             wide_charset: None,
+            gnu_keywords: true,
             system_macros: true,
             trigraphs: false,
             idents: true,

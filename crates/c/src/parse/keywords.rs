@@ -97,7 +97,8 @@ const C23_SPELLINGS: &[(Kind, &str)] = &[
 ];
 
 pub fn table(session: &Session<'_>) -> SymbolMap<Kind> {
-    let (gnu, standard) = (session.options.gnu, session.options.standard);
+    let (gnu, standard) =
+        (session.options.gnu && session.options.gnu_keywords, session.options.standard);
     let is_c23 = standard >= Standard::C23;
     let by_dialect: [(bool, &[Kind]); 7] = [
         (gnu && session.target.architecture_name() == "x86_64", &[SegmentFs, SegmentGs]),

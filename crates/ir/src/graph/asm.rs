@@ -33,6 +33,16 @@ pub enum AsmRole {
     Memory,
 }
 
+impl AsmOperand {
+    /// Whether only a constant will do. On every target, gcc's letters `I` to `P` are for ranges of integers.
+    pub fn needs_constant(&self) -> bool {
+        let is_for_constants = |letter| matches!(letter, 'i' | 'n' | 'I'..='P');
+        self.role == AsmRole::Input
+            && !self.constraint.is_empty()
+            && self.constraint.chars().all(is_for_constants)
+    }
+}
+
 impl InlineAsm {
     /// Starts the constraint of an `I32` output that tells how the statement was left, as for C's
     /// `asm goto`: with `@exits2`, it is 0 if the text ran to its end, and 1 or 2 if it jumped to

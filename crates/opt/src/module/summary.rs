@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{
-    Block, Cost, EntityRef, Flags, Function, Inlining, Linkage, Module, Op, Param, SignatureId,
-    Symbol, Type, Value,
+    AsmRole, Block, Cost, EntityRef, Flags, Function, Inlining, Linkage, Module, Op, Param,
+    SignatureId, Symbol, Type, Value,
 };
 
 use super::inline::exits::Head;
@@ -40,6 +40,8 @@ pub struct Summary {
     /// Why the body cannot be copied into a caller.
     pub obstacle: Option<&'static str>,
     pub has_calls: bool,
+    /// Whether its inline assembly compiles only where arguments make an operand constant.
+    pub awaits_constants: bool,
     /// If it may return early.
     pub head: Option<Head>,
     /// How many inlined calls deep its code goes.
@@ -77,6 +79,7 @@ impl Summary {
             frame: frame_size(function),
             obstacle: obstacle(function),
             has_calls: function.all_values().any(|value| function[value].op == Op::Call),
+            awaits_constants: awaits_constants(function),
             head: (cx.options.level == Level::Speed && is_final)
                 .then(|| Head::of(function, cx))
                 .flatten(),
@@ -115,6 +118,17 @@ fn memory_use(function: &Function, cx: &Context<'_>) -> (Option<Footprint>, Vec<
         Footprint::compute(cx, function, &cfg, &oracle),
         function[Block::ENTRY].params.iter().map(interest).collect(),
     )
+}
+
+fn awaits_constants(function: &Function) -> bool {
+    let awaits = |value: Value| {
+        let operands = function.asms[function[value].asm()].operands.iter();
+        let mut given =
+            operands.filter(|it| it.role != AsmRole::Output).zip(function.operands(value));
+        given.any(|(operand, &argument)| operand.needs_constant() && !function[argument].is_leaf())
+    };
+    !function.asms.is_empty()
+        && function.all_values().any(|value| function[value].op == Op::InlineAsm && awaits(value))
 }
 
 pub fn frame_size(function: &Function) -> u64 {

@@ -93,7 +93,7 @@ const HARMLESS: &[Row] = &[
     ignore("-fwrapv-pointer", "Pointers wrap; Keel only assumes that a loop over them ends, if it has no effect"),
     ignore("-fkeep-static-consts", "Its negation only permits dropping unused constants"),
     ignore("-shared-libgcc", "The shared libgcc is linked if it is needed"),
-    usual("-fasm, -fextended-identifiers, -freg-struct-return, -fsync-libcalls, \
+    usual("-fextended-identifiers, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",
         "What Keel always does"),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),

@@ -133,6 +133,7 @@ const LANGUAGE: &[Row] = &[
     switch("-fplan9-extensions", "That; and it goes by its typedef's name, and pointers convert to it", |i, on| i.front_end.plan9_extensions = on),
     switch("-fstrict-flex-arrays", "The same as level 3", |i, on| i.front_end.flexible_arrays = if on { 3 } else { 0 }),
     value("-fstrict-flex-arrays=<LEVEL>", "For object sizes, a last array is flexible at any length (0), up to [1] (1), up to [0] (2), or only as [] (3)", actions::flexible_arrays),
+    switch("-fasm", "In GNU C, asm, typeof and inline are keywords; the default", |i, on| i.front_end.gnu_keywords = on),
     switch("-fgnu89-inline", "'inline' means what it did in GNU C89", |i, on| i.front_end.gnu89_inline = on),
     switch("-fcommon", "The linker merges tentative definitions", |i, on| i.front_end.common = on),
     switch("-fbuiltin", "Library functions have their standard meaning", |i, on| i.front_end.builtins = on),

@@ -13,6 +13,8 @@ trials! {
     text_is_not_spaced_out,
     a_variable_asks_for_dependencies,
     old_spellings_are_taken,
+    assembly_gets_its_constants_at_cold_calls,
+    asm_can_be_a_name,
     a_small_inline_function_needs_no_definition,
     cpuid_has_gcc_s_names,
 }
@@ -86,4 +88,20 @@ fn a_small_inline_function_needs_no_definition(scratch: &Scratch) -> Result<()> 
     scratch.write("a.c", source)?;
     scratch.keelcc("-O1 a.c")?;
     scratch.keelcc("-O2 a.c").map(drop)
+}
+
+fn assembly_gets_its_constants_at_cold_calls(scratch: &Scratch) -> Result<()> {
+    let source = "void die(void) __attribute__((noreturn)); int sink;\n\
+        static inline int mark(int x, int n) { __asm__(\"/* %0 %1 */\" : \"+r\"(x) : \"n\"(n + 1)); return x * sink; }\n\
+        int f(int x) { if (x > 9) { sink = mark(x, 1) + mark(x, 2); die(); } return mark(x, 3); }\n";
+    scratch.write("a.c", source)?;
+    ["-O1", "-O2", "-Os", "-Og"]
+        .iter()
+        .try_for_each(|level| scratch.keelcc(&format!("{level} -fkeel-verify -c a.c")).map(drop))
+}
+
+fn asm_can_be_a_name(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "int asm, typeof; __typeof__(asm) more __asm__(\"other\");\n")?;
+    scratch.keelcc("-fno-asm -c a.c")?;
+    scratch.refuses("-c a.c", "a.c:1:")
 }

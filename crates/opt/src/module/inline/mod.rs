@@ -245,7 +245,7 @@ impl Queue {
                 if !cx.allows(format_args!("inline '{}'", cx.name(site.callee))) {
                     continue;
                 }
-                self.budget -= estimate.growth();
+                self.budget = self.budget.saturating_sub(estimate.growth());
                 self.size = self.size.saturating_add(site.summary.size);
                 chosen.push(site);
             }
@@ -278,7 +278,7 @@ impl Queue {
             Some("its frame is too large")
         } else if site.summary.nesting >= DEEPEST_NESTING {
             Some("too many calls are inlined within each other in it")
-        } else if growth == 0 {
+        } else if growth == 0 || site.summary.awaits_constants && growth <= limit {
             None
         } else if cx.optimizes_for_size() || cx.options.level == Level::Debug {
             Some("it would add code")
