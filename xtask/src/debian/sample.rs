@@ -18,24 +18,41 @@ pub fn record(name: &str, seed: u64, outcome: &str) -> Result<()> {
     Ok(File::options().append(true).open(list())?.write_all(line.as_bytes())?)
 }
 
-/// The sources of the installed packages that were never tried, in the seed's order.
+/// The sources of widely used packages that were never tried, in the seed's order: of those that are
+/// installed, and of Debian's standard system with what it depends on.
 pub fn fresh(seed: u64) -> Result<Vec<String>> {
-    let mut query = Command::new("dpkg-query");
-    query.args(["--show", "--showformat=${source:Package}\t${Depends} ${Pre-Depends}\n"]);
-    let installed = String::from_utf8(xtask::output_of(&mut query)?)?;
-    let mut names = untried(&installed, &fs::read_to_string(list())?);
+    let standard = "?priority(required) | ?priority(important) | ?priority(standard)";
+    let pattern = format!("?installed | {standard} | ?reverse-depends({standard})");
+    let mut query = Command::new("apt-cache");
+    query.args(["show", "--no-all-versions", &pattern]);
+    let packages = String::from_utf8(xtask::output_of(&mut query)?)?;
+    let mut names = untried(&packages, &fs::read_to_string(list())?);
     fastrand::Rng::with_seed(seed).shuffle(&mut names);
     Ok(names)
 }
 
-/// A package of C is one that needs the C library and not that of C++.
-fn untried(installed: &str, tried: &str) -> Vec<String> {
+/// `packages` has a paragraph for each, in the form of Debian's control files.
+fn untried(packages: &str, tried: &str) -> Vec<String> {
     let tried: BTreeSet<_> = tried.lines().filter_map(|line| line.split('\t').next()).collect();
-    let packages = installed.lines().filter_map(|line| line.split_once('\t'));
-    let of_c =
-        packages.filter(|(_, needs)| needs.contains("libc6 ") && !needs.contains("libstdc++"));
-    let sources: BTreeSet<_> = of_c.map(|(source, _)| source).collect();
+    let of_c = packages.split("\n\n").filter(|package| is_of_c(package));
+    let sources: BTreeSet<_> = of_c.filter_map(source).collect();
     sources.difference(&tried).map(|name| name.to_string()).collect()
+}
+
+/// A package of C is one that needs the C library and not that of C++.
+fn is_of_c(package: &str) -> bool {
+    let lists = [field(package, "Depends"), field(package, "Pre-Depends")];
+    let needs = |library| lists.iter().flatten().any(|list| list.contains(library));
+    needs("libc6 ") && !needs("libstdc++")
+}
+
+/// Without the version that may follow the name.
+fn source(package: &str) -> Option<&str> {
+    field(package, "Source").or(field(package, "Package"))?.split(' ').next()
+}
+
+fn field<'a>(package: &'a str, name: &str) -> Option<&'a str> {
+    package.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
 }
 
 #[cfg(test)]
@@ -44,8 +61,11 @@ mod tests {
 
     #[test]
     fn only_new_packages_of_c_are_drawn_and_each_once() {
-        let installed = "sed\tlibc6 (>= 2)\nacl\tlibc6 (>= 2)\nacl\tlibc6 (>= 2), libacl1\n\
-                         apt\tlibc6 (>= 2), libstdc++6\ntzdata\tdebconf\n";
-        assert_eq!(untried(installed, "sed\t1\tpasses\n"), ["acl"]);
+        let packages = "Package: sed\nDepends: libc6 (>= 2)\n\n\
+                        Package: acl\nPre-Depends: libc6 (>= 2)\n\n\
+                        Package: libacl1\nSource: acl (2.3)\nDepends: libc6 (>= 2)\n\n\
+                        Package: apt\nDepends: libc6 (>= 2), libstdc++6\n\n\
+                        Package: tzdata\nDepends: debconf\n";
+        assert_eq!(untried(packages, "sed\t1\tpasses\n"), ["acl"]);
     }
 }
