@@ -41,3 +41,6 @@ int never_negative(size_t n, int i, struct small *s) {
     return (n < abs(i)) + (n < labs(i)) + (n < (i > 0 ? i : 0)) + (n < i * i) + (n < s->bits * 4) + (n < ffs(i));
 }
 int may_be_negative(size_t n, int i) { return n < i * 4; } // warning: different signs
+int magnitude(size_t n, int i) { return (n < (i < 0 ? -i : i)) + (n < (i >= 0 ? i : -i)) + (n < (i < 1 ? 1 : i)); }
+int least(size_t n, int i) { return n < (i < 0 ? i : 0); } // warning: different signs
+int greater(size_t n, int i, int j) { return n < (i > j ? i : j); } // warning: different signs

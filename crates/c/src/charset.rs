@@ -8,6 +8,7 @@ use std::io;
 use keel_ir::ByteOrder;
 
 use crate::diagnostics::Result;
+use crate::literal::Encoding;
 use crate::session::Session;
 use crate::source::Pos;
 
@@ -33,8 +34,8 @@ pub fn check(session: &Session<'_>) -> Result<()> {
     }
     if let Some(name) = &options.wide_charset {
         let letter = convert(b"a", UTF_8, name).map_err(|error| session.fatal(None, error))?;
-        if letter.len() != wide_bytes(session) || wide_units(session, &letter) != [u32::from(b'a')]
-        {
+        let is_one_unit = letter.len() == Encoding::wide(session).unit_bytes();
+        if !is_one_unit || wide_units(session, &letter) != [u32::from(b'a')] {
             let message = format_args!(
                 "wide literals in {name}, whose 'a' is not that of wchar_t, are not supported"
             );
@@ -44,17 +45,13 @@ pub fn check(session: &Session<'_>) -> Result<()> {
     Ok(())
 }
 
-fn wide_bytes(session: &Session<'_>) -> usize {
-    if session.options.short_wchar { 2 } else { 4 }
-}
-
 fn wide_units(session: &Session<'_>, bytes: &[u8]) -> Vec<u32> {
     let append = |unit: u32, &byte: &u8| unit << 8 | u32::from(byte);
     let unit = |bytes: &[u8]| match session.target.byte_order {
         ByteOrder::Little => bytes.iter().rfold(0, append),
         ByteOrder::Big => bytes.iter().fold(0, append),
     };
-    bytes.chunks(wide_bytes(session)).map(unit).collect()
+    bytes.chunks(Encoding::wide(session).unit_bytes()).map(unit).collect()
 }
 
 /// Preprocessed text is UTF-8 already, whatever its source was.

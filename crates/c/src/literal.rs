@@ -193,10 +193,14 @@ impl Encoding {
             [b'u', b'8', ..] => Encoding::Utf8,
             [b'u', ..] => Encoding::Utf16,
             [b'U', ..] => Encoding::Utf32,
-            [b'L', ..] if session.options.short_wchar => Encoding::ShortWide,
-            [b'L', ..] => Encoding::Wide,
+            [b'L', ..] => Encoding::wide(session),
             _ => Encoding::Plain,
         }
+    }
+
+    /// That of `wchar_t`.
+    pub fn wide(session: &Session<'_>) -> Encoding {
+        if session.options.short_wchar { Encoding::ShortWide } else { Encoding::Wide }
     }
 
     pub fn unit_bytes(self) -> usize {

@@ -3,7 +3,8 @@
 //! mimalloc is much the faster for the many small, short-lived blocks of a compiler. But it keeps each
 //! size on pages of its own, so a vector that grows touches fresh memory at each step, and most files
 //! are so short that page faults are a sixth of their time. The C library grows a block where it is.
-//! Under a limit on address space, it gets the small blocks too.
+//! Its heap starts with huge pages, where the system has them. Under a limit on address space, it gets
+//! the small blocks too.
 
 #![allow(unsafe_code)]
 
@@ -20,6 +21,9 @@ const NATURAL_ALIGNMENT: usize = 16;
 const MAPPED_BYTES: c_int = 4 << 20;
 /// The heap grows by this much, and shrinks only if twice as much is free.
 const STEP_BYTES: c_int = 8 << 20;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+/// Room for the C library's first blocks, which would keep the page that they are in from being huge.
+const LEAD_BYTES: usize = 4 << 10;
 
 struct BySize;
 
@@ -98,10 +102,26 @@ extern "C" fn configure() {
         set(libc::M_MMAP_THRESHOLD, MAPPED_BYTES);
         set(libc::M_TOP_PAD, STEP_BYTES);
         set(libc::M_TRIM_THRESHOLD, 2 * STEP_BYTES);
+        start_heap_with_huge_pages();
     } else {
         // mimalloc would reserve a gigabyte at a time, and the C library 64 MiB for each thread.
         USES_MIMALLOC.store(false, Ordering::Relaxed);
         set(libc::M_ARENA_MAX, 1);
+    }
+}
+
+/// One fault then does the work of hundreds. If the system declines, the pages stay small.
+fn start_heap_with_huge_pages() {
+    // SAFETY: there is no other thread, and the C library allows for others who move the break.
+    // Advice changes no contents.
+    unsafe {
+        let end = libc::sbrk(0).addr();
+        let first_huge = (end + LEAD_BYTES).next_multiple_of(HUGE_PAGE_BYTES);
+        libc::sbrk((first_huge - LEAD_BYTES - end) as isize);
+        // The heap takes its first step.
+        libc::free(std::hint::black_box(libc::malloc(1)));
+        let start = std::ptr::without_provenance_mut(first_huge);
+        libc::madvise(start, STEP_BYTES as usize - HUGE_PAGE_BYTES, libc::MADV_HUGEPAGE);
     }
 }
 

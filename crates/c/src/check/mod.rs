@@ -5,6 +5,7 @@
 //! tell a type's name from any other. Once it has found operands fit, it leaves the making of nodes
 //! to the [`TreeBuilder`].
 
+mod alike;
 mod asm;
 mod atomic;
 mod automatic;

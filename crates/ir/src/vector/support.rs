@@ -145,6 +145,7 @@ impl Target {
                     _ if word == "general-regs-only" => {
                         self.switch_feature(set, NO_OTHER_REGISTERS)?
                     }
+                    _ if word.ends_with(OTHER_REGISTERS) => return Err(self.lacks(word)),
                     _ => self.switch_feature(set, word)?,
                 };
                 let is_barred = self.feature(OTHER_REGISTERS).is_some_and(|it| !set.contains(it));
@@ -165,11 +166,15 @@ impl Target {
         Ok(self.with_implied(features))
     }
 
+    fn lacks(&self, feature: &str) -> String {
+        format!("{} has no feature '{feature}'", self.triple)
+    }
+
     fn switch_feature(&self, set: Features, word: &str) -> Result<Features, String> {
         let negated = word.strip_prefix("no-").or(word.strip_prefix("no"));
         let name = negated.unwrap_or(word);
         let named = self.feature(name).or_else(|| group_named(self.c.feature_aliases, name));
-        let named = named.ok_or_else(|| format!("{} has no feature '{name}'", self.triple))?;
+        let named = named.ok_or_else(|| self.lacks(name))?;
         if negated.is_none() {
             return Ok(self.with_implied(set | named));
         }

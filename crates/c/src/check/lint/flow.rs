@@ -1,5 +1,7 @@
 //! Where control can go: off the end of a function that returns a value, or on into the next case.
 
+use std::collections::BTreeMap;
+
 use crate::ast::{
     ExprId, ExprKind, Function, GlobalId, LabelId, List, LocalId, Primitive, StmtId, StmtKind,
     Switch,
@@ -7,7 +9,7 @@ use crate::ast::{
 use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
-use crate::mentions::{Part, mentions};
+use crate::mentions::{Mention, Part, mentions};
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -51,10 +53,10 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a statement that control does not come to mentions the local.
-    pub(super) fn is_in_dead_code(&self, local: LocalId, function: &Function) -> bool {
+    /// The locals that are mentioned in statements which control does not come to.
+    pub(super) fn locals_in_dead_code(&self, function: &Function) -> BTreeMap<LocalId, Mention> {
         let dead = Flow::through(self, function, Some(Vec::new())).dead;
-        mentions(&self.unit, dead.into_iter().flatten()).contains_key(&local)
+        mentions(&self.unit, dead.into_iter().flatten())
     }
 
     /// Sees further than constant folding does: `assert(!"reason")` and `likely(1)`.

@@ -3,6 +3,8 @@
 //! A read is *plainly uninitialized* if no assignment comes before it in the text, and none could
 //! come round by a loop or a `goto`; or if there is no assignment at all. Dead code does not count.
 
+use std::cell::LazyCell;
+
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
@@ -155,9 +157,10 @@ impl Checker<'_> {
         for parameter in &function.parameters {
             self.lint_unused(parameter.local, Warning::UnusedParameter, "parameter");
         }
+        let in_dead_code = LazyCell::new(|| self.locals_in_dead_code(function));
         for local in declared {
             self.lint_unused(local, Warning::UnusedVariable, "variable");
-            self.lint_uninitialized(local, function);
+            self.lint_uninitialized(local, || in_dead_code.contains_key(&local));
         }
         for (id, label) in
             function.labels.clone().map(LabelId::new).map(|id| (id, &self.unit.labels[id]))
@@ -200,7 +203,7 @@ impl Checker<'_> {
         }
     }
 
-    fn lint_uninitialized(&self, id: LocalId, function: &Function) {
+    fn lint_uninitialized(&self, id: LocalId, is_in_dead_code: impl FnOnce() -> bool) {
         let local = &self.unit.locals[id];
         let is_plain = !local.address_taken
             && local.register_name.is_empty()
@@ -210,7 +213,7 @@ impl Checker<'_> {
             && is_plain
             && self.types().is_scalar(local.ty)
             && self.session.wants(Warning::Uninitialized)
-            && !self.is_in_dead_code(id, function)
+            && !is_in_dead_code()
         {
             self.lint_later(
                 Warning::Uninitialized,

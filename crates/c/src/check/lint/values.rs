@@ -3,6 +3,7 @@
 use keel_ir::Op;
 
 use crate::ast::{ExprId, ExprKind, Form};
+use crate::builtins::{self, Builtin};
 use crate::check::Checker;
 use crate::check::tag::has_room;
 use crate::diagnostics::{Place, Warning};
@@ -189,14 +190,13 @@ impl Checker<'_> {
                 }
                 Call(callee, _) => !self.counts_bits(callee),
                 Unary(op, ..) => matches!(op, Op::Neg | Op::Not),
-                Binary(Op::Mul, _, a, b) if self.is_same_variable(a, b) => false,
+                Binary(Op::Mul, _, a, b) if self.are_same(a, b) => false,
                 Binary(Op::And, _, a, b) => may(a) && may(b),
                 Binary(Op::AShr | Op::SRem | Op::Shl, _, a, _) => may(a),
                 Binary(op, _, a, b) => op == Op::Sub || may(a) || may(b),
-                // An arm that the condition looks at may be guarded by it, as in `abs` and `max`.
-                Conditional(test, a, b) => {
-                    [a, b].into_iter().any(|arm| may(arm) && !self.is_compared_in(test, arm))
-                }
+                Conditional(test, then, otherwise) => [(then, true), (otherwise, false)]
+                    .into_iter()
+                    .any(|(arm, truth)| may(arm) && !self.is_guarded(arm, test, truth, may)),
                 Comma(_, value) | Assign(_, value) | Let(_, value) | Statements(_, Some(value)) => {
                     may(value)
                 }
@@ -204,22 +204,34 @@ impl Checker<'_> {
             }
     }
 
-    fn is_same_variable(&self, a: ExprId, b: ExprId) -> bool {
-        let [a, b] = [a, b].map(|it| self.kind(self.without_conversions(it)));
-        matches!((a, b), (ExprKind::Local(a), ExprKind::Local(b)) if a == b)
-            || matches!((a, b), (ExprKind::Global(a), ExprKind::Global(b)) if a == b)
-            || matches!((a, b), (ExprKind::Bound(a), ExprKind::Bound(b)) if a == b)
+    /// Whether `value` is not negative where `test` has this truth, as in `abs` and `max`.
+    fn is_guarded(
+        &self,
+        value: ExprId,
+        test: ExprId,
+        truth: bool,
+        may_be_negative: impl Fn(ExprId) -> bool,
+    ) -> bool {
+        let ExprKind::Compare { op: Op::SLt | Op::SLe, swapped, left, right } = self.kind(test)
+        else {
+            return false;
+        };
+        let (lower, upper) = if swapped == truth { (right, left) } else { (left, right) };
+        let are_same =
+            |a, b| self.are_same(self.without_conversions(a), self.without_conversions(b));
+        match self.kind(self.without_conversions(value)) {
+            ExprKind::Unary(Op::Neg, _, negated) => {
+                are_same(negated, lower) && self.integer_value(upper).is_some_and(|it| it <= 0)
+            }
+            _ => are_same(value, upper) && !may_be_negative(lower),
+        }
     }
 
-    fn is_compared_in(&self, test: ExprId, value: ExprId) -> bool {
-        let ExprKind::Compare { left, right, .. } = self.kind(test) else { return false };
-        let value =
-            if let ExprKind::Unary(Op::Neg, _, inner) = self.kind(value) { inner } else { value };
-        self.is_same_variable(left, value) || self.is_same_variable(right, value)
-    }
-
+    /// Whether it is the C library's twin of a built-in that counts bits, as `ffs` is.
     fn counts_bits(&self, callee: ExprId) -> bool {
-        matches!(self.kind(callee), ExprKind::Global(id) if self.session.bytes(self.unit.globals[id].name).starts_with(b"ffs"))
+        let ExprKind::Global(id) = self.kind(callee) else { return false };
+        let twin = [b"__builtin_", self.session.bytes(self.unit.globals[id].name)].concat();
+        matches!(builtins::find(&twin), Some(Builtin::Bits(..)))
     }
 
     /// A constant may change its sign, as `0xff` does in a `char`, but must not lose bits.

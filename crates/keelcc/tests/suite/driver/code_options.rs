@@ -10,6 +10,7 @@ trials! {
     on targets();
     general_registers_suffice_for_integers,
     far_objects_are_reached,
+    no_option_undoes_another_s_limit,
     fixed_registers_are_refused_where_they_are_needed,
     stack_usage_is_listed,
     options_are_recorded,
@@ -79,6 +80,26 @@ fn general_registers_suffice_for_integers(scratch: &Scratch) -> Result<()> {
     let text = scratch.keelcc("-O2 -S -o - both.c")?;
     let own = text.split("own:").nth(1).and_then(|rest| rest.split(".cfi_endproc").next());
     ensure!(has_vectors(&text) && own.is_some_and(|own| !has_vectors(own)), "{text}");
+    Ok(())
+}
+
+fn no_option_undoes_another_s_limit(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "long double twice(long double x) { return x + x; }\n")?;
+    if scratch.target == AARCH64 {
+        let options = "-mgeneral-regs-only -march=armv8-a+other-regs -c a.c";
+        scratch.refuses(&format!("{} {options}", AARCH64.option()), "no feature 'other-regs'")?;
+    }
+    if scratch.target != X86_64 {
+        return Ok(());
+    }
+    scratch.refuses("-mno-fp-ret-in-387 -m80387 -c a.c", "a.c:1:")?;
+    scratch
+        .write("b.c", "void use(void *);\nvoid f(void) { _Alignas(16) char a[16]; use(a); }\n")?;
+    let realigned = "$-16, %rsp";
+    let low = scratch.keelcc("-O2 -mincoming-stack-boundary=3 -mno-stackrealign -S -o - b.c")?;
+    contains(&low, realigned)?;
+    let usual = scratch.keelcc("-O2 -mstackrealign -mno-stackrealign -S -o - b.c")?;
+    ensure!(!usual.contains(realigned), "{usual}");
     Ok(())
 }
 

@@ -17,6 +17,7 @@ trials! {
     asm_can_be_a_name,
     a_small_inline_function_needs_no_definition,
     cpuid_has_gcc_s_names,
+    headers_are_found_under_fakeroot needs "fakeroot",
 }
 
 fn built_ins_count_as_declared(scratch: &Scratch) -> Result<()> {
@@ -38,6 +39,16 @@ fn a_precompiled_header_stands_for_its_source(scratch: &Scratch) -> Result<()> {
     scratch.keelcc("-Ibuilt -c b.c")?;
     scratch.tool("gcc", "-x c-header -c source/all.h -o built/all.h.gch")?;
     scratch.refuses("-Ibuilt -c b.c", "all.h: No such file")
+}
+
+/// There, the user's own folders seem to belong to root.
+fn headers_are_found_under_fakeroot(scratch: &Scratch) -> Result<()> {
+    let printed = scratch.script(
+        r#"cp "$CC" keelcc && chmod 777 .
+        as_user=$(test "$(id -u)" != 0 || echo setpriv --reuid=4321)
+        XDG_CACHE_HOME=$PWD $as_user fakeroot ./keelcc -print-file-name=include"#,
+    )?;
+    contains(&printed, "keel-include-")
 }
 
 fn text_is_not_spaced_out(scratch: &Scratch) -> Result<()> {
