@@ -1,5 +1,6 @@
 // Builds with -Werror rely on gcc's saying nothing here.
-// flags: -Wall -Wextra
+// flags: -Wall -Wextra -Wshadow
+#include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
 #define SAME(a, b) ((a) == (b) || !__builtin_strcmp(a, b))
@@ -44,3 +45,34 @@ int may_be_negative(size_t n, int i) { return n < i * 4; } // warning: different
 int magnitude(size_t n, int i) { return (n < (i < 0 ? -i : i)) + (n < (i >= 0 ? i : -i)) + (n < (i < 1 ? 1 : i)); }
 int least(size_t n, int i) { return n < (i < 0 ? i : 0); } // warning: different signs
 int greater(size_t n, int i, int j) { return n < (i > j ? i : j); } // warning: different signs
+
+int hides_the_library_s(int uint) { return uint; }
+int own;
+int hides_our_own(int own) { return own; } // warning: shadows
+
+int in_a_case(int choice) {
+    int unset;
+    switch (choice) {
+    case 1:
+        return unset; // warning: 'unset' is used uninitialized
+    }
+    return 0;
+}
+
+int also_after_return(void) {
+    int unset;
+    return use(unset); // warning: 'unset' is used uninitialized
+    use(unset);
+}
+
+int first_extra(int named, ...) {
+    va_list list;
+    va_start(list, named);
+    int value = va_arg(list, int);
+    va_end(list);
+    return value;
+}
+
+#ifdef __x86_64__
+__attribute__((naked)) int returns_by_itself(void) { __asm__("ret"); }
+#endif

@@ -15,14 +15,16 @@ typedef __builtin_va_list __gnuc_va_list;
 typedef __gnuc_va_list va_list;
 #endif
 
+#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
 #define va_start(list, ...) __builtin_va_start(list)
+#define __STDC_VERSION_STDARG_H__ 202311L
+#else
+/* To name the last parameter is to use it. */
+#define va_start(...) __builtin_va_start(__VA_ARGS__)
+#endif
 #define va_arg(list, type) __builtin_va_arg(list, type)
 #define va_end(list) __builtin_va_end(list)
 #define va_copy(to, from) __builtin_va_copy(to, from)
 #define __va_copy(to, from) __builtin_va_copy(to, from)
-
-#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
-#define __STDC_VERSION_STDARG_H__ 202311L
-#endif
 
 #endif

@@ -211,6 +211,10 @@ impl Encoding {
         }
     }
 
+    pub fn unit_type(self, session: &Session<'_>) -> crate::types::Type {
+        crate::types::Type::integer(self.unit_bytes() as u64, self.is_signed(session))
+    }
+
     /// Whether a character constant with this prefix has a signed type.
     pub fn is_signed(self, session: &Session<'_>) -> bool {
         self == Encoding::Plain || (self == Encoding::Wide && session.target.wchar_is_signed)

@@ -36,8 +36,12 @@ pub fn mentions(unit: &Unit, parts: impl IntoIterator<Item = Part>) -> BTreeMap<
 
 /// An expression, and all that lie within it.
 pub fn subexpressions(unit: &Unit, expr: ExprId) -> Vec<ExprId> {
+    expressions_in(unit, [Part::Expr(expr)])
+}
+
+pub fn expressions_in(unit: &Unit, parts: impl IntoIterator<Item = Part>) -> Vec<ExprId> {
     let mut all = Vec::new();
-    walk(unit, [Part::Expr(expr)], |expr| all.push(expr));
+    walk(unit, parts, |expr| all.push(expr));
     all
 }
 

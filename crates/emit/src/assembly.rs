@@ -284,6 +284,8 @@ impl<'a> Writer<'a> {
     fn relocation(&mut self, relocation: &DataRelocation) -> io::Result<()> {
         match relocation.bytes() {
             1 => write!(self.text, "\t.byte\t")?,
+            // On SPARC `.8byte` is unaligned, which the linker refuses for an indirect function.
+            8 => write!(self.text, "\t.dc.a\t")?,
             width => write!(self.text, "\t.{width}byte\t")?,
         }
         match relocation.target {

@@ -1,21 +1,17 @@
 //! What a target gives the C compiler for GNU's nested functions and jumps between frames.
 //!
 //! A jump's buffer is gcc's: the frame pointer, the address to go on at and the stack pointer, and on
-//! SPARC also `%i7`. gcc's code expects nothing of other registers there, but ours wants those that
-//! calls keep. So [`SAVE`] stores them elsewhere, puts that address in place of the frame pointer,
-//! and has the jump go on at code that loads them.
-
-use crate::FixedRegister;
+//! SPARC also `%i7`. Nothing else is saved, here or in the frame: a call that returns twice is taken
+//! to overwrite all other registers. So a copy of the stack from before the call will do, as for
+//! Ruby's continuations.
 
 /// The start of the names of the routines that a target defines itself.
 pub const OWN_PREFIX: &str = "__keel_";
 
-/// Takes a buffer, and [`SAVED_BYTES`] of memory. Returns 0, and after each jump 1.
+/// Takes a buffer. It returns again after each jump.
 pub const SAVE: &str = "__keel_save_place";
 /// Takes a buffer.
 pub const JUMP: &str = "__keel_jump_to_place";
-
-pub const SAVED_BYTES: u64 = 160;
 
 #[derive(Clone, Debug)]
 pub struct Support {
@@ -26,5 +22,5 @@ pub struct Support {
     pub clear_cache: &'static str,
     /// Assembly that defines [`SAVE`] and [`JUMP`] as local symbols, and that routine unless libgcc has it.
     /// A jump leaves the variables in fixed registers as they are.
-    pub routines: fn(fixed: &[FixedRegister], has_float_registers: bool) -> String,
+    pub routines: &'static str,
 }

@@ -83,6 +83,8 @@ pub struct CDetails {
     pub has_microsoft_convention: bool,
     /// The registers that calls keep, but for the frame pointer, by their names in inline assembly.
     pub kept_registers: &'static [&'static str],
+    /// The size of what libgcc's comparisons return.
+    pub comparison_result_bytes: u64,
     /// How far DWARF's canonical frame address lies above the frame's, if that is always the same.
     pub canonical_frame_offset: Option<u8>,
     /// The macros that name the processor, with their values.

@@ -42,6 +42,12 @@ HAS_TYPE((enum Small)0 + 0, unsigned);
 HAS_TYPE((enum Negative)0 + 0, int);
 
 typedef int Word __attribute__((mode(DI)));
+typedef int Order __attribute__((mode(libgcc_cmp_return)));
+#ifdef __aarch64__
+_Static_assert(sizeof(Order) == 4, "libgcc compares into an int");
+#else
+_Static_assert(sizeof(Order) == 8, "libgcc compares into a word");
+#endif
 HAS_TYPE((Word)0, long);
 _Static_assert(__builtin_types_compatible_p(const Row, int[]), "qualifiers do not count");
 

@@ -63,6 +63,35 @@ there:
     return 1;
 }
 
+#ifndef __sparc__
+// A continuation, as in Ruby: the stack is copied first, and the place is saved afterwards.
+static char *stack_top, *stack_end, stack_copy[1 << 14];
+
+__attribute__((noipa)) static void copy_stack(void) {
+    stack_top = (char *)__builtin_alloca(16);
+    for (volatile char *at = stack_top; at < stack_end; at++) stack_copy[at - stack_top] = *at;
+}
+
+__attribute__((noipa)) static void put_stack_back(void) {
+    for (volatile char *at = stack_top; at < stack_end; at++) *at = stack_copy[at - stack_top];
+    jump();
+}
+
+__attribute__((noipa)) static int capture(void) {
+    copy_stack();
+    return __builtin_setjmp(buffer) ? 2 : 1;
+}
+
+__attribute__((noipa)) static int continued(long kept) {
+    static int total;
+    stack_end = __builtin_alloca(16);
+    total += capture();
+    // Room for the frames that come back.
+    if (total < 5) OPAQUE((char *)__builtin_alloca(sizeof stack_copy)), put_stack_back();
+    return total + kept;
+}
+#endif
+
 int main(void) {
     long a = OPAQUE(1), b = OPAQUE(2), c = OPAQUE(3), d = OPAQUE(4), e = OPAQUE(5), f = OPAQUE(6);
     double x = OPAQUE(7.0), y = OPAQUE(8.0);
@@ -70,5 +99,8 @@ int main(void) {
     CHECK(two_labels(0) == 12 && two_labels(1) == 2);
     CHECK(with_array(40) == 39);
     CHECK(by_address());
+#ifndef __sparc__ // Its windows would have to be flushed before the copy.
+    CHECK(continued(100) == 105);
+#endif
     CHECK(a == 1 && b == 2 && c == 3 && d == 4 && e == 5 && f == 6 && x == 7 && y == 8);
 }

@@ -32,6 +32,11 @@ static void bounds_below_the_range(int none) {
 #pragma omp simd reduction(+ : runs)
     for (unsigned i = 0; i <= (long)none - 1; i++) runs++;
     CHECK(runs == 0);
+    // A bound within the range takes the variable's type.
+    unsigned long five = none + 5;
+#pragma omp parallel for reduction(+ : runs)
+    for (int i = -3; i < five; i++) runs++;
+    CHECK(runs == 8);
 }
 
 static void bodies_that_assign_the_variable(int count) {

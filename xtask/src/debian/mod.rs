@@ -45,6 +45,9 @@ pub struct Options {
     /// Run no tests
     #[arg(long, requires = "names")]
     no_tests: bool,
+    /// More words for DEB_BUILD_OPTIONS, such as "nocross nopgo"
+    #[arg(long, requires = "names", value_parser = package_options, default_value = "")]
+    build_options: String,
     /// The packages that are built side by side
     #[arg(long, default_value_t = 1, conflicts_with = "time")]
     at_once: usize,
@@ -63,6 +66,13 @@ fn package_name(word: &str) -> Result<String> {
         word.starts_with(is_plain) && word.chars().all(|it| is_plain(it) || "+.-".contains(it));
     ensure!(is_name, "that is not the name of a Debian package");
     Ok(word.to_owned())
+}
+
+/// They go into a line of the shell.
+fn package_options(words: &str) -> Result<String> {
+    let is_plain = words.chars().all(|it| it.is_ascii_alphanumeric() || " =-".contains(it));
+    ensure!(is_plain, "options are words of letters, digits, '=' and '-'");
+    Ok(words.to_owned())
 }
 
 impl Options {

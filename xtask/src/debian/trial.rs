@@ -143,10 +143,10 @@ impl Trial<'_> {
 
     fn build(&self, compiler: Compiler) -> Result<Build> {
         self.install(compiler)?;
-        let Options { jobs, minutes, time, no_tests, .. } = self.options;
+        let Options { jobs, minutes, time, no_tests, build_options, .. } = self.options;
         let checks = if *time || *no_tests { " nocheck" } else { "" };
         let line = format!(
-            "cd current/tree && DEB_BUILD_OPTIONS='parallel={jobs} nodoc{checks}' \
+            "cd current/tree && DEB_BUILD_OPTIONS='parallel={jobs} nodoc{checks} {build_options}' \
              DPKG_DEB_COMPRESSOR_TYPE=none timeout --kill-after=10 {minutes}m \
              dpkg-buildpackage --build=any --no-sign -P{PROFILES}"
         );

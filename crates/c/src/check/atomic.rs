@@ -74,6 +74,9 @@ impl Checker<'_> {
             Atomic::SyncFence => (0, 0..=0),
         };
         self.count_arguments(call, values + hints.start()..=values.saturating_add(*hints.end()))?;
+        // As with gcc, such a list is not evaluated.
+        let kept = if *hints.start() == 0 { values } else { call.arguments.len() };
+        let call = BuiltinCall { arguments: &call.arguments[..kept], ..call };
         if let Some(result) = self.locked_operation(builtin, call, values)? {
             return Ok(result);
         }

@@ -199,12 +199,8 @@ impl Checker<'_> {
             b"QI" | b"byte" => integer(1),
             b"HI" => integer(2),
             b"SI" => integer(4),
-            b"DI"
-            | b"word"
-            | b"pointer"
-            | b"unwind_word"
-            | b"libgcc_cmp_return"
-            | b"libgcc_shift_count" => integer(8),
+            b"DI" | b"word" | b"pointer" | b"unwind_word" | b"libgcc_shift_count" => integer(8),
+            b"libgcc_cmp_return" => integer(self.session.target.c.comparison_result_bytes),
             b"TI" => integer(16),
             b"SD" => types.is_float(ty).then_some(Type::DECIMAL32),
             b"DD" => types.is_float(ty).then_some(Type::DECIMAL64),

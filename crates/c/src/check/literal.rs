@@ -85,7 +85,7 @@ impl Checker<'_> {
         let (value, encoding) = literal::character(self.session, token)?;
         let ty = match encoding {
             Encoding::Plain => Type::INT,
-            _ => Type::integer(encoding.unit_bytes() as u64, encoding.is_signed(self.session)),
+            _ => encoding.unit_type(self.session),
         };
         Ok(self.integer(ty, value.into(), token.pos))
     }

@@ -219,6 +219,10 @@ impl Session<'_> {
         }
     }
 
+    pub fn is_in_system_header(&self, pos: Pos) -> bool {
+        self.sources.borrow().locate(pos).system
+    }
+
     fn warn_under(
         &self,
         switches: &Switches,
@@ -229,7 +233,7 @@ impl Session<'_> {
         let is_excused = || {
             let (sources, pos) = (self.sources.borrow(), place.subject.first);
             let spelled = if warning.concerns_use() { pos } else { sources.spelling(pos) };
-            let is_system = sources.locate(pos).system || sources.locate(spelled).system;
+            let is_system = self.is_in_system_header(pos) || self.is_in_system_header(spelled);
             is_system && warning != Warning::Cpp && !switches.is_on(Warning::SystemHeaders)
                 || warning == Warning::Pedantic && self.diagnostics.borrow().in_extension
         };

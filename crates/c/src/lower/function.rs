@@ -47,6 +47,8 @@ pub struct Frame<'u> {
     pub exits: Vec<Exit>,
     pub break_target: Option<Target>,
     pub continue_target: Option<Target>,
+    /// Holds 1, except while a place for jumps is being saved.
+    pub return_mark: Option<keel_ir::Slot>,
     /// Where a result goes that is not simply returned.
     pub result: Option<Place>,
     /// In a body lowered into its caller: the block after the call, and the variadic arguments.
@@ -67,6 +69,7 @@ impl<'u> Frame<'u> {
             exits: Vec::new(),
             break_target: None,
             continue_target: None,
+            return_mark: None,
             result: None,
             caller: None,
             scope: None,
@@ -246,8 +249,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         self.create_environments();
         if body.nest.receives_jumps() {
-            self.expose_locals();
-            self.save_landings();
+            self.prepare_for_jumps();
         }
         self.fill_bypassed_locals();
         self.statements(body.body);

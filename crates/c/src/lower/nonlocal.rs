@@ -3,7 +3,8 @@
 //! jump may come to keeps its locals in memory that any call could read.
 //!
 //! ```text
-//! __label__ out; … out:    =>    if (save(out's buffer)) goto out; … out:
+//! __label__ out; … out:    =>    if (__builtin_setjmp(out's buffer)) goto out; … out:
+//! __builtin_setjmp(b)      =>    (again = 0, save(b), result = again, again = 1, result)
 //! ```
 
 use keel_ir::{Access, Flags, Op, SymbolKind, Type as IrType, Value, Visibility, nonlocal};
@@ -24,10 +25,7 @@ impl FunctionLowering<'_, '_, '_> {
         let (module, session) = (&mut self.outer.module, self.outer.session);
         let is_own = name.starts_with(nonlocal::OWN_PREFIX);
         if is_own && !std::mem::replace(&mut self.outer.has_jump_routines, true) {
-            let has_floats = session.target.has_float_registers(session.default_features());
-            let routines =
-                (session.target.c.nonlocal.routines)(&module.fixed_registers, has_floats);
-            module.top_level_asm.extend(routines.bytes());
+            module.top_level_asm.extend(session.target.c.nonlocal.routines.bytes());
         }
         // A local symbol must not be reached through the global offset table, as -fno-plt would do.
         if is_own {
@@ -37,16 +35,26 @@ impl FunctionLowering<'_, '_, '_> {
         self.call_by_name(name, arguments, result, flags)
     }
 
+    /// A jump sets no register, so a word of the frame tells the returns apart.
     pub fn set_jump(&mut self, buffer: Value) -> Value {
-        let registers = self.builder.create_slot(nonlocal::SAVED_BYTES, IrType::Ptr.align());
-        let registers = self.ins().slot_address(registers);
-        let result = self.call_support(
-            nonlocal::SAVE,
-            &[buffer, registers],
-            Some(IrType::I32),
-            Flags::RETURNS_TWICE,
-        );
-        result.expect("the routine has a result")
+        self.set_return_mark(0);
+        self.call_support(nonlocal::SAVE, &[buffer], None, Flags::RETURNS_TWICE);
+        let mark = self.return_mark();
+        let result = self.ins().load(IrType::I32, mark, volatile(IrType::I32));
+        self.set_return_mark(1);
+        result
+    }
+
+    fn return_mark(&mut self) -> Value {
+        let size = IrType::I32.bytes().into();
+        let create = || self.builder.create_slot(size, IrType::I32.align());
+        let slot = *self.frame.return_mark.get_or_insert_with(create);
+        self.ins().slot_address(slot)
+    }
+
+    fn set_return_mark(&mut self, number: u128) {
+        let (mark, number) = (self.return_mark(), self.ins().constant(IrType::I32, number));
+        self.ins().store(mark, number, volatile(IrType::I32));
     }
 
     pub fn long_jump(&mut self, buffer: Value) {
@@ -55,7 +63,13 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// At the start of a body that jumps may come to.
-    pub fn expose_locals(&mut self) {
+    pub fn prepare_for_jumps(&mut self) {
+        self.set_return_mark(1);
+        self.expose_locals();
+        self.save_landings();
+    }
+
+    fn expose_locals(&mut self) {
         for local in mentions(self.unit, self.frame.body.parts(self.unit)).into_keys() {
             if self.unit.locals[local].register_name.is_empty()
                 && let Place::Memory(memory) = self.local(local)
@@ -68,11 +82,9 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// After a volatile store of an address, the optimizer cannot tell who else has it.
     pub fn expose(&mut self, address: Value) {
-        let mut access = Access::of(IrType::Ptr);
-        access.volatile = true;
         let sink = self.builder.create_slot(IrType::Ptr.bytes().into(), IrType::Ptr.align());
         let sink = self.ins().slot_address(sink);
-        self.ins().store(sink, address, access);
+        self.ins().store(sink, address, volatile(IrType::Ptr));
     }
 
     /// Saves the place of each label that nested functions jump to. The stack pointer is a part of
@@ -89,4 +101,10 @@ impl FunctionLowering<'_, '_, '_> {
             self.builder.switch_to_block(next);
         }
     }
+}
+
+fn volatile(ty: IrType) -> Access {
+    let mut access = Access::of(ty);
+    access.volatile = true;
+    access
 }

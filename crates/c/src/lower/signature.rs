@@ -147,6 +147,10 @@ impl ModuleLowering<'_, '_> {
             }
             TypeKind::Record(id) => {
                 let record = &types.records[id];
+                // gcc overlooks such a field only in a struct.
+                if record.is_union && record.has_empty_bit_field {
+                    add(fields, Field::new(0, IrType::I8), true);
+                }
                 for field in record.fields().map(|field| &types.fields[field]) {
                     let start = field.offset as u32;
                     if let Some(bits) = field.bits {
@@ -155,6 +159,10 @@ impl ModuleLowering<'_, '_> {
                         touched.for_each(|byte| {
                             add(fields, Field::new(start + byte, IrType::I8), record.is_union)
                         });
+                    } else if self.is_union_of_empty_bit_fields(field.ty) {
+                        let message =
+                            "passing a union of only bit-fields of width zero is not supported";
+                        self.session.error(pos, message);
                     } else {
                         self.add_part(
                             field.ty,
@@ -172,6 +180,13 @@ impl ModuleLowering<'_, '_> {
                 fields.push(field);
             }
         }
+    }
+
+    /// It has no bytes, and yet changes the registers that gcc chooses for its neighbours.
+    fn is_union_of_empty_bit_fields(&self, ty: Type) -> bool {
+        let types = &self.unit.types;
+        let Some(record) = types.as_record(ty).map(|id| &types.records[id]) else { return false };
+        record.is_union && record.has_empty_bit_field && types.size(ty) == 0
     }
 
     /// Whether some part of `ty` has an odd size, is a vector of floats, or is a complex number of the `whole` size.

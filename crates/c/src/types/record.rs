@@ -27,6 +27,8 @@ pub struct Record {
     pub has_const_member: bool,
     pub has_volatile_member: bool,
     has_requested_align: bool,
+    /// One of width zero, which is not among its fields.
+    pub has_empty_bit_field: bool,
     /// Whether a member, at any depth, is an array; and whether one is of characters.
     pub holds_array: bool,
     pub holds_text: bool,
@@ -221,6 +223,7 @@ impl Types {
             }
             align = align.max(record_align);
             if member.width == Some(0) {
+                record.has_empty_bit_field = true;
                 continue;
             }
             let bits = member.width.map(|width| {

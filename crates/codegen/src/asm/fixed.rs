@@ -26,12 +26,6 @@ fn resolve(fixed: &FixedRegister, dialect: &Dialect) -> Result<Option<PhysReg>, 
     }
 }
 
-impl Dialect {
-    pub fn is_fixed(&self, register: PhysReg, fixed: &[FixedRegister]) -> bool {
-        fixed.iter().any(|it| resolve(it, self) == Ok(Some(register)))
-    }
-}
-
 /// Comes before selection.
 pub fn set_aside<'a, S: SelectAsm<'a>>(selector: &mut S) -> Result<(), Error> {
     let lowering = selector.lowering();

@@ -59,6 +59,9 @@ pub trait Emit: Branches + Geography {
     /// Lets an indirect jump or call arrive here, where the processor checks that.
     fn branch_target(&mut self, _arrival: Arrival) {}
 
+    /// Follows a call that may return twice, and so with only the frame and stack pointers intact.
+    fn find_frame_again(&mut self) {}
+
     /// Comes between the epilogue and a return of these registers, if [`Output::zeroing`] asks for it.
     fn zero_registers(&mut self, _results: RegSet) {
         let why = "the target cannot clear registers as a function returns";
@@ -269,9 +272,11 @@ impl Output<'_> {
                     listed.add_roots(emitter, roots);
                 }
                 // Which of its calls it is that returns again is not known here.
-                let may_return_twice = self.function.returns_twice && inst.is(Traits::CALL);
-                if may_return_twice && self.options.switches.marks_branch_targets() {
-                    emitter.branch_target(Arrival::Jump);
+                if self.function.returns_twice && inst.is(Traits::CALL) {
+                    if self.options.switches.marks_branch_targets() {
+                        emitter.branch_target(Arrival::Jump);
+                    }
+                    emitter.find_frame_again();
                 }
             }
             if let Some(onward) = onward.filter(|&onward| Some(onward) != next) {

@@ -35,8 +35,9 @@ pub enum AsmRole {
 
 impl AsmOperand {
     /// Whether only a constant will do. On every target, gcc's letters `I` to `P` are for ranges of integers.
+    /// Commas separate alternatives.
     pub fn needs_constant(&self) -> bool {
-        let is_for_constants = |letter| matches!(letter, 'i' | 'n' | 'I'..='P');
+        let is_for_constants = |letter| matches!(letter, 'i' | 'n' | 'I'..='P' | ',');
         self.role == AsmRole::Input
             && !self.constraint.is_empty()
             && self.constraint.chars().all(is_for_constants)

@@ -187,7 +187,7 @@ impl Module {
         if data.linkage.is_local() {
             return true;
         }
-        if matches!(data.definition, Definition::Resolver(_)) {
+        if self.is_resolved_at_load(symbol) {
             return false;
         }
         match (data.is_defined_here(), data.visibility) {
@@ -196,6 +196,10 @@ impl Module {
             (false, Visibility::Default) => false,
             (false, _) => data.linkage != Linkage::Weak,
         }
+    }
+
+    pub fn is_resolved_at_load(&self, symbol: Symbol) -> bool {
+        matches!(self.symbols[symbol].definition, Definition::Resolver(_))
     }
 
     /// Whether an object may lie beyond the reach of a relative address. A private one has no entry

@@ -121,6 +121,7 @@ impl<'a> Unit<'a> {
         let file = match &options.file {
             Some(file) => file.clone(),
             None if options.instead_of_text => self.text_output().to_owned(),
+            None if self.invocation.output.is_none() => self.side_file("d"),
             None => self.output("o").with_extension("d"),
         };
         let earlier =

@@ -176,6 +176,9 @@ impl Generator {
         for index in 0..self.rng.usize(usize::from(!allows_empty)..=4) {
             members.push(self.member(index)?);
         }
+        if !members.is_empty() && self.rng.u8(..6) == 0 {
+            write!(self.shared, " int : 0;")?;
+        }
         let attribute = pick(
             &mut self.rng,
             &["packed", "aligned(16)", "aligned(8)", "", "", "", "", "", "", "", "", ""],

@@ -51,6 +51,10 @@ impl Numbers<'_, '_> {
         // Comparing a NaN would signal, so one goes the way of the numbers that are whole already.
         let (argument, is_nan) = (x, self.apply(Op::FUnordered, x, x));
         let x = self.choose(is_nan, limit, x);
+        let magnitude = self.magnitude_of(x);
+        let may_have_fraction = self.apply(Op::FLt, magnitude, limit);
+        // Those stay out of the sums, which could be inexact or overflow.
+        let x = self.or_zero(may_have_fraction, x);
         let (sign, magnitude) = (self.sign_of(x), self.magnitude_of(x));
         let signed_limit = self.bitwise(Op::Or, limit, sign);
         let shifted = self.apply(Op::FAdd, x, signed_limit);
@@ -70,7 +74,6 @@ impl Numbers<'_, '_> {
         };
         let whole = self.magnitude_of(whole);
         let whole = self.bitwise(Op::Or, whole, sign);
-        let may_have_fraction = self.apply(Op::FLt, magnitude, limit);
         self.choose(may_have_fraction, whole, argument)
     }
 

@@ -53,6 +53,7 @@ pub fn target() -> Target {
             nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 1,
             has_microsoft_convention: false,
+            comparison_result_bytes: 4,
             kept_registers: &[
                 "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "d8", "d9",
                 "d10", "d11", "d12", "d13", "d14", "d15",

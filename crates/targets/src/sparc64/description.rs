@@ -104,6 +104,7 @@ pub fn target() -> Target {
             speculation_barrier: "",
             test_and_set_value: 0xff,
             has_microsoft_convention: false,
+            comparison_result_bytes: 8,
             kept_registers: &[],
             canonical_frame_offset: Some(0),
             predefined_macros: &[

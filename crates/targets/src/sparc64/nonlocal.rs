@@ -7,29 +7,21 @@ pub const SUPPORT: Support = Support {
     trampoline: [0x8b41_4000, 0xc259_6010, 0x81c0_4000, 0x0100_0000],
     // libgcc's routine does nothing.
     clear_cache: "__keel_flush_trampoline",
-    routines: |_, _| ROUTINES.to_owned(),
+    routines: ROUTINES,
 };
 
 /// A jump stays in its window, and gives that the other frame; once the windows before it are
-/// flushed, they are loaded from there. Code takes a call that returns twice to overwrite the locals and ins.
+/// flushed, they are loaded from there.
 const ROUTINES: &str = "
     .pushsection .text
     .balign 4
 __keel_save_place:
-    stx %fp, [%o1]
-    stx %o7, [%o1 + 8]
-    stx %o1, [%o0]
+    stx %fp, [%o0]
+    add %o7, 8, %o1
+    stx %o1, [%o0 + 8]
     stx %sp, [%o0 + 16]
+    retl
     stx %i7, [%o0 + 24]
-1:  rd %pc, %o2
-    add %o2, 2f - 1b, %o2
-    stx %o2, [%o0 + 8]
-    retl
-    mov 0, %o0
-2:  ldx [%fp + 8], %o7
-    ldx [%fp], %fp
-    retl
-    mov 1, %o0
 __keel_jump_to_place:
     flushw
     ldx [%o0 + 8], %g1

@@ -53,6 +53,7 @@ pub fn target() -> Target {
             nonlocal: super::nonlocal::SUPPORT,
             test_and_set_value: 1,
             has_microsoft_convention: true,
+            comparison_result_bytes: 8,
             kept_registers: &["rbx", "r12", "r13", "r14", "r15"],
             canonical_frame_offset: Some(16),
             predefined_macros: &[

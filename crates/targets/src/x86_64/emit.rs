@@ -303,6 +303,18 @@ impl Emit for Emitter<'_> {
         self.put(Instruction::bare(X::EndBranch));
     }
 
+    fn find_frame_again(&mut self) {
+        if let Some(base) = self.stack.aligned_base.filter(|&base| base != RSP) {
+            self.put(Instruction::new(
+                X::Lea,
+                8,
+                base,
+                Mem::based(RBP).plus(16 - self.stack.depth()),
+            ));
+            self.put(Instruction::new(X::And, 8, base, Arg::Imm(-i64::from(STACK_ALIGN))));
+        }
+    }
+
     fn epilogue(&mut self) {
         let pushed_depth = self.stack.depth() - self.stack.adjustment;
         self.transfer_vectors(false);

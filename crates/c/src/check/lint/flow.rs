@@ -1,15 +1,14 @@
 //! Where control can go: off the end of a function that returns a value, or on into the next case.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashSet;
 
 use crate::ast::{
-    ExprId, ExprKind, Function, GlobalId, LabelId, List, LocalId, Primitive, StmtId, StmtKind,
-    Switch,
+    ExprId, ExprKind, Function, GlobalId, LabelId, List, Primitive, StmtId, StmtKind, Switch,
 };
 use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
-use crate::mentions::{Mention, Part, mentions};
+use crate::mentions::{Part, expressions_in};
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -22,6 +21,8 @@ const COMMENT_BYTES: usize = 1000;
 struct Flow<'c, 'a> {
     check: &'c Checker<'a>,
     is_reached: bool,
+    /// How many labels control may have come in by.
+    entries: usize,
     /// Whether the innermost loop or switch is left, and the innermost loop continued.
     breaks: bool,
     continues: bool,
@@ -44,7 +45,8 @@ impl Checker<'_> {
         let global = &self.unit.globals[id];
         let has_result =
             self.types().as_function(global.ty).is_some_and(|it| !it.result.is(Type::VOID));
-        if flow.is_reached && has_result && !global.attributes.has(Marks::NO_RETURN) {
+        if flow.is_reached && has_result && !global.attributes.has(Marks::NO_RETURN | Marks::NAKED)
+        {
             let message = format_args!(
                 "control reaches the end of '{}', which must return a value",
                 self.session.text(global.name)
@@ -53,10 +55,10 @@ impl Checker<'_> {
         }
     }
 
-    /// The locals that are mentioned in statements which control does not come to.
-    pub(super) fn locals_in_dead_code(&self, function: &Function) -> BTreeMap<LocalId, Mention> {
+    /// The expressions in the statements that control does not come to.
+    pub(super) fn dead_expressions(&self, function: &Function) -> FxHashSet<ExprId> {
         let dead = Flow::through(self, function, Some(Vec::new())).dead;
-        mentions(&self.unit, dead.into_iter().flatten())
+        expressions_in(&self.unit, dead.into_iter().flatten()).into_iter().collect()
     }
 
     /// Sees further than constant folding does: `assert(!"reason")` and `likely(1)`.
@@ -86,6 +88,7 @@ impl<'c, 'a> Flow<'c, 'a> {
         let mut flow = Flow {
             check,
             is_reached: true,
+            entries: 0,
             breaks: false,
             continues: false,
             work: None,
@@ -101,10 +104,18 @@ impl<'c, 'a> Flow<'c, 'a> {
     }
 
     fn statement(&mut self, id: StmtId) {
-        let (unit, statement) = (&self.check.unit, self.check.unit.stmts[id]);
-        if let Some(dead) = self.dead.as_mut().filter(|_| !self.is_reached) {
+        let (was_reached, entries) = (self.is_reached, self.entries);
+        let earlier = self.dead.as_ref().map_or(0, Vec::len);
+        self.follow(id);
+        if let Some(dead) = self.dead.as_mut().filter(|_| !was_reached && self.entries == entries) {
+            // The whole stands for its parts.
+            dead.truncate(earlier);
             dead.push(Part::Stmt(id));
         }
+    }
+
+    fn follow(&mut self, id: StmtId) {
+        let (unit, statement) = (&self.check.unit, self.check.unit.stmts[id]);
         match statement.kind {
             StmtKind::Block(list) => self.statements(list),
             StmtKind::Label(label) => self.label(label),
@@ -159,7 +170,9 @@ impl<'c, 'a> Flow<'c, 'a> {
         let fall =
             from.filter(|&from| !self.has_comment(from, label.pos)).map(|from| (from, label.pos));
         self.fall = fall.or(self.fall).filter(|_| label.name.is_empty());
-        self.is_reached |= label.name.is_empty() || usage.labels.contains(id);
+        let is_entry = label.name.is_empty() || usage.labels.contains(id);
+        self.is_reached |= is_entry;
+        self.entries += usize::from(is_entry);
     }
 
     /// Takes more spellings than gcc does.

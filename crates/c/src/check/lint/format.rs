@@ -4,6 +4,7 @@ use crate::ast::{ExprId, ExprKind, GlobalId, Linkage, Primitive};
 use crate::attributes::Format;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
+use crate::literal::Encoding;
 use crate::types::{Qualifiers, Type};
 
 /// An argument that a directive takes: a type, behind this many pointers.
@@ -20,6 +21,7 @@ enum Stop {
 struct Directive<'t> {
     rest: &'t [u8],
     scans: bool,
+    wide_character: Type,
     wanted: Vec<Wanted>,
 }
 
@@ -93,7 +95,7 @@ impl<'t> Directive<'t> {
             b'c' if !self.scans => Type::INT,
             b'[' if !self.scans => return Err(Stop::Invalid),
             b'c' | b's' | b'[' => {
-                return Ok(Some(Wanted(if is_wide { Type::INT } else { Type::CHAR }, 1)));
+                return Ok(Some(Wanted(if is_wide { self.wide_character } else { Type::CHAR }, 1)));
             }
             b'p' => return Ok(Some(Wanted(Type::VOID, 1 + u8::from(self.scans)))),
             b'C' | b'S' | b'H' | b'D' => return Err(Stop::Unchecked),
@@ -146,8 +148,12 @@ impl Checker<'_> {
             return None;
         };
         while let Some(start) = memchr::memchr(b'%', text) {
-            let mut directive =
-                Directive { rest: &text[start + 1..], scans: format.scans, wanted: Vec::new() };
+            let mut directive = Directive {
+                rest: &text[start + 1..],
+                scans: format.scans,
+                wide_character: Encoding::wide(self.session).unit_type(self.session),
+                wanted: Vec::new(),
+            };
             let outcome = directive.read();
             let written = text[start..text.len() - directive.rest.len()].escape_ascii();
             let problem = match outcome {

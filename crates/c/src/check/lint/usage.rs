@@ -137,6 +137,7 @@ impl Checker<'_> {
             .filter(|_| !name.is_empty() && !self.usage.is_generated);
         let Some(earlier) = earlier.filter(|_| self.session.wants(Warning::Shadow)) else { return };
         let what = match earlier.entity {
+            _ if self.session.is_in_system_header(earlier.pos) => return,
             _ if self.scopes.find_here(Namespace::Ordinary, name).is_some() => return,
             Entity::Global(id) if self.types().is_function(self.unit.globals[id].ty) => return,
             Entity::Local(_) => "a local variable",
@@ -157,10 +158,10 @@ impl Checker<'_> {
         for parameter in &function.parameters {
             self.lint_unused(parameter.local, Warning::UnusedParameter, "parameter");
         }
-        let in_dead_code = LazyCell::new(|| self.locals_in_dead_code(function));
+        let dead = LazyCell::new(|| self.dead_expressions(function));
         for local in declared {
             self.lint_unused(local, Warning::UnusedVariable, "variable");
-            self.lint_uninitialized(local, || in_dead_code.contains_key(&local));
+            self.lint_uninitialized(local, |read| dead.contains(&read));
         }
         for (id, label) in
             function.labels.clone().map(LabelId::new).map(|id| (id, &self.unit.labels[id]))
@@ -203,7 +204,7 @@ impl Checker<'_> {
         }
     }
 
-    fn lint_uninitialized(&self, id: LocalId, is_in_dead_code: impl FnOnce() -> bool) {
+    fn lint_uninitialized(&self, id: LocalId, is_dead: impl FnOnce(ExprId) -> bool) {
         let local = &self.unit.locals[id];
         let is_plain = !local.address_taken
             && local.register_name.is_empty()
@@ -213,7 +214,7 @@ impl Checker<'_> {
             && is_plain
             && self.types().is_scalar(local.ty)
             && self.session.wants(Warning::Uninitialized)
-            && !is_in_dead_code()
+            && !is_dead(read)
         {
             self.lint_later(
                 Warning::Uninitialized,

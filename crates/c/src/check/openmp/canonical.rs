@@ -157,9 +157,13 @@ impl Expansion<'_, '_> {
         // The bound may lie outside the variable's range, as -1 does for an unsigned short.
         let (written, place) = (self.hold(test.bound), self.place);
         let bound = self.hold_as(ty, written);
+        let written_type = self.ty(written);
+        let restored = self.convert(bound, written_type);
+        let is_outside = self.op(restored, Kind::BangEqual, written);
         let runs_as_written = self.binary_operator(test.relation, start, written, place)?;
         let runs = self.binary_operator(test.relation, start, bound, place)?;
-        let runs = self.both(runs_as_written, runs);
+        let runs_either_way = self.both(runs_as_written, runs);
+        let runs = self.choose(is_outside, runs_either_way, runs);
         let [low, high] = if goes_up { [start, bound] } else { [bound, start] };
         let is_inclusive = matches!(relation, Kind::LessEqual | Kind::GreaterEqual);
         let (count, none) =

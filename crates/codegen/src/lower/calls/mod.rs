@@ -80,6 +80,10 @@ pub(super) fn call<'a>(selector: &mut impl SelectCalls<'a>, call: Value) -> Resu
     let callee = selector.callee(call);
     let mut implied = pass_arguments(selector, call, Side::Caller)?;
     implied.extend(places.iter().filter_map(|place| place.register()).map(Operand::write));
+    if selector.lowering().ir[call].flags().contains(Flags::RETURNS_TWICE) {
+        let lost = selector.lost_in_second_return() & !selector.lowering().mir.fixed;
+        implied.extend(lost.iter().map(Operand::write));
+    }
     selector.emit_call(call, callee, implied);
 
     let results = selector.lowering().results();

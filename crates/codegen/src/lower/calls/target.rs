@@ -60,6 +60,9 @@ pub trait SelectCalls<'a>: SelectAsm<'a> {
         (convention == Convention::Standard).then_some(RegSet::EMPTY)
     }
 
+    /// The registers that other calls keep, but that a jump back to a call which returns twice does not.
+    fn lost_in_second_return(&self) -> RegSet;
+
     /// The one place of each parameter, in order.
     fn param_places(&self, signature: &Signature, side: Side) -> Result<ArgumentPlaces, Error>;
 

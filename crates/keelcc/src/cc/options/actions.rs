@@ -390,6 +390,13 @@ pub fn tls_model(invocation: &mut Invocation, name: &OsStr) -> Result<()> {
     set(&mut invocation.tls_model, choose(name, &choices)?)
 }
 
+pub fn dump_letters(invocation: &mut Invocation, letters: &OsStr) -> Result<()> {
+    let is_foreign = |letter: &u8| !b"aADHIMNpPUx".contains(letter);
+    ensure!(letters.as_encoded_bytes().iter().any(is_foreign), "it is not supported yet");
+    invocation.warnings.push(format!("'-d{}' is not gcc's, and has no effect", letters.display()));
+    Ok(())
+}
+
 pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
     if name == "ssp-buffer-size" {

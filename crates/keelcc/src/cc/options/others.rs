@@ -1,7 +1,8 @@
 //! The rest of gcc 12's options: those that are harmless, each with its reason, and those that are
 //! refused. They are searched only for a word that is none of the implemented ones.
 
-use super::row::{Row, ignore, only, refuse, usual};
+use super::actions;
+use super::row::{Row, ignore, only, refuse, usual, value};
 
 pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Accepted, without effect", HARMLESS),
@@ -96,6 +97,7 @@ const HARMLESS: &[Row] = &[
     usual("-fextended-identifiers, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",
         "What Keel always does"),
+    value("-d<LETTERS>", "As in gcc, another compiler's option, such as -dynamic, gets a warning; gcc's own dumps are refused", actions::dump_letters),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
     usual("-finline-atomics, -mglibc", "The same"),
@@ -161,7 +163,7 @@ const REFUSED: &[Row] = &[
         -ftest-coverage, -finstrument-functions-exclude-<...>",
         "Profiles"),
     refuse("-gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
-        -aux-info<...>, -d<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \
+        -aux-info<...>, -dump<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \
         -fcallgraph-info=<X>, -fdump-<...>, -fsave-optimization-record",
         "Other outputs"),
     refuse("-wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, \

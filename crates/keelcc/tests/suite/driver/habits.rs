@@ -17,6 +17,9 @@ trials! {
     asm_can_be_a_name,
     a_small_inline_function_needs_no_definition,
     cpuid_has_gcc_s_names,
+    another_compiler_s_d_option_is_only_warned_of,
+    formats_know_a_short_wchar_t,
+    a_rule_is_named_after_the_program,
     headers_are_found_under_fakeroot needs "fakeroot",
 }
 
@@ -67,9 +70,25 @@ fn a_variable_asks_for_dependencies(scratch: &Scratch) -> Result<()> {
     Ok(())
 }
 
+fn a_rule_is_named_after_the_program(scratch: &Scratch) -> Result<()> {
+    scratch.write("m.c", "int main(void) {}\n")?;
+    contains(&scratch.script("$CC -MMD m.c && cat a-m.d")?, "m.o: m.c")
+}
+
+fn formats_know_a_short_wchar_t(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "#include <stdio.h>\nvoid f(void) { printf(\"%ls\", L\"a\"); }\n")?;
+    scratch.keelcc("-Wall -Werror -fshort-wchar -c a.c").map(drop)
+}
+
+fn another_compiler_s_d_option_is_only_warned_of(scratch: &Scratch) -> Result<()> {
+    scratch.write("a.c", "int main(void) {}\n")?;
+    contains(&scratch.script("$CC -dynamic a.c 2>&1 && ./a.out")?, "'-dynamic' is not gcc's")?;
+    scratch.refuses("-dx a.c", "not supported")
+}
+
 fn old_spellings_are_taken(scratch: &Scratch) -> Result<()> {
     let source = "#include <math.h>\nint add();\nint count;\n\
-        int main(int n, char **v) { __sync_fetch_and_add(&count, add(1, 2), count); return round(n) + pow(n, 1) + count != 5; }\n\
+        int main(int n, char **v) { __sync_fetch_and_add(&count, add(1, 2), count++); return round(n) + pow(n, 1) + count != 5; }\n\
         int add(int a, int b) { return a + b; }\n";
     scratch.write("a.c", source)?;
     scratch.keelcc("-O2 -std=gnu2x -Wlarger-than-65500 -fno-default-inline a.c")?;
@@ -103,7 +122,7 @@ fn a_small_inline_function_needs_no_definition(scratch: &Scratch) -> Result<()> 
 
 fn assembly_gets_its_constants_at_cold_calls(scratch: &Scratch) -> Result<()> {
     let source = "void die(void) __attribute__((noreturn)); int sink;\n\
-        static inline int mark(int x, int n) { __asm__(\"/* %0 %1 */\" : \"+r\"(x) : \"n\"(n + 1)); return x * sink; }\n\
+        static inline int mark(int x, int n) { __asm__(\"/* %0 %1 */\" : \"+r,r\"(x) : \"n,i\"(n + 1)); return x * sink; }\n\
         int f(int x) { if (x > 9) { sink = mark(x, 1) + mark(x, 2); die(); } return mark(x, 3); }\n";
     scratch.write("a.c", source)?;
     ["-O1", "-O2", "-Os", "-Og"]

@@ -60,6 +60,24 @@ fn nonlocal_jumps_go_between_our_code_and_gccs(scratch: &Scratch) -> Result<()> 
         scratch.keelcc(&format!("-O2 {ours}.c {gccs}.o"))?;
         scratch.execute()?;
     }
+    if scratch.target == xtask::targets::X86_64 {
+        // There a third register leads to the frame, and gcc's jump does not set it.
+        let moving = SETTER.replace(
+            "int rounds = 0;",
+            "int rounds = 0; char *volatile more = __builtin_alloca(9);",
+        );
+        scratch.write("moving.c", moving)?;
+        scratch.write(
+            "wild.c",
+            JUMPER.replace(
+                "__builtin_longjmp",
+                "__asm__(\"xor %%ebx, %%ebx\" : : : \"rbx\"); if (depth == 0) __builtin_longjmp",
+            ),
+        )?;
+        scratch.tool("gcc", "-O2 -fcf-protection=none -c wild.c")?;
+        scratch.keelcc("-O2 -mstackrealign moving.c wild.o")?;
+        scratch.execute()?;
+    }
     // In one unit, both routines are local symbols, which the global offset table cannot tell apart.
     scratch.write("both.c", format!("{SETTER}{JUMPER}"))?;
     scratch.keelcc("-O2 -fPIC -fno-plt both.c")?;

@@ -52,10 +52,10 @@ fn round(cursor: &mut Cursor<'_>, cx: &Context<'_>, op: Op, x: Value) -> Option<
     let may_be_inexact = op == Op::FRint || op != Op::FRound && freedoms.rounds_inexactly;
     let may_expand =
         (may_be_inexact || freedoms.ignores_exceptions) && cx.target.lowering.vectors.is_some();
-    let pays = rounding::is_native(cx, op, cursor.ty(x)) || may_expand && !cx.optimizes_for_size();
-    pays.then(|| {
-        cursor.unary_with(op, if op == Op::FRint { trap_flag(cx) } else { Flags::NONE }, x)
-    })
+    let is_native = rounding::is_native(cx, op, cursor.ty(x));
+    let pays = is_native || may_expand && !cx.optimizes_for_size();
+    let flags = if is_native && op != Op::FRint { Flags::NONE } else { trap_flag(cx) };
+    pays.then(|| cursor.unary_with(op, flags, x))
 }
 
 fn extreme(cursor: &mut Cursor<'_>, cx: &Context<'_>, op: Op, [a, b]: [Value; 2]) -> Option<Value> {

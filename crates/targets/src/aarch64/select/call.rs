@@ -4,7 +4,7 @@ use keel_codegen::Error;
 use keel_codegen::lower::{
     ArgumentPlaces, Implied, ResultPlaces, Select, SelectCalls, Side, exact_size,
 };
-use keel_codegen::mir::{Address, Anchor, PhysReg, RegClass, SlotData, Traits};
+use keel_codegen::mir::{Address, Anchor, PhysReg, RegClass, RegSet, SlotData, Traits};
 use keel_ir::{Param, Signature, Value};
 
 use super::Selector;
@@ -88,6 +88,11 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
             Some(symbol) => Instruction::bare(A::Call).at(Reach::Direct.to(symbol)),
             None => Instruction::new(A::CallIndirect, 8, [self.reg(self.ir.operands(call)[0])]),
         }
+    }
+
+    fn lost_in_second_return(&self) -> RegSet {
+        let floats = (8..=15).map(v).filter(|_| !self.lowering.mir.has_only_general_registers);
+        (19..=28).map(x).chain(floats).collect()
     }
 
     fn emit_call(&mut self, _: Value, callee: Instruction, implied: Implied) {

@@ -104,7 +104,11 @@ impl<'a> Select<'a> for Selector<'a> {
                 self.float_constant(to, exact_size(node.ty), node.bits())
             }
             Op::Constant => constant(to, Self::INTEGERS.number(node) as u64),
-            Op::SymbolAddress if self.lowering.module.binds_locally(node.symbol()) => {
+            // In data, the address of an indirect function is that which the table has.
+            Op::SymbolAddress
+                if self.lowering.module.binds_locally(node.symbol())
+                    && !self.lowering.module.is_resolved_at_load(node.symbol()) =>
+            {
                 address_of(Reach::Direct.to(node.symbol()))
             }
             Op::SymbolAddress => address_of(Reach::Got.to(node.symbol())),

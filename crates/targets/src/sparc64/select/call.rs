@@ -7,8 +7,8 @@ use keel_codegen::Error;
 use keel_codegen::lower::{
     ArgumentPlaces, Implied, Place, ResultPlaces, Select, SelectCalls, Side, scalar_of,
 };
-use keel_codegen::mir::{Address, Anchor, Operand, PhysReg, Reg, Traits};
-use keel_ir::{Extension, Flags, Param, Scalar, Signature, Type, Value};
+use keel_codegen::mir::{Address, Anchor, PhysReg, Reg, RegSet, Traits};
+use keel_ir::{Extension, Param, Scalar, Signature, Type, Value};
 
 use super::Selector;
 use super::address::load_op;
@@ -178,12 +178,13 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
         self.transfer(call, V9::Call, V9::CallIndirect)
     }
 
-    fn emit_call(&mut self, call: Value, callee: Instruction, mut implied: Implied) {
+    /// `longjmp` gives the window back as it last was, not as it is now.
+    fn lost_in_second_return(&self) -> RegSet {
+        LOCALS.into_iter().chain(INS).collect()
+    }
+
+    fn emit_call(&mut self, _: Value, callee: Instruction, implied: Implied) {
         self.makes_calls = true;
-        if self.ir[call].flags().contains(Flags::RETURNS_TWICE) {
-            // `longjmp` gives the window back as it last was, not as it is now.
-            implied.extend(LOCALS.into_iter().chain(INS).map(Operand::write));
-        }
         self.emit_with(callee, &implied);
     }
 

@@ -17,7 +17,7 @@ use crate::x86_64::abi::{self, Arguments, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, va
 use crate::x86_64::instruction::{Arg, Instruction, Mem, Reach};
 use crate::x86_64::instruction_info::{memory_at, move_op};
 use crate::x86_64::microsoft;
-use crate::x86_64::registers::{R11, RAX, RCX, RDI, RSI, RSP, is_xmm};
+use crate::x86_64::registers::{R11, RAX, RBP, RCX, RDI, REGISTERS, RSI, RSP, is_xmm};
 use crate::x86_64::table::X;
 
 /// An aggregate argument above this size is copied by `rep movsb`.
@@ -152,6 +152,10 @@ impl<'a> SelectCalls<'a> for Selector<'a> {
             .symbol_operand(call)
             .unwrap_or_else(|| self.reg_or_memory(self.ir.operands(call)[0], 8));
         Callee { operand, stack_pointer: self.align_arguments(self.lowering.signature_of(call)) }
+    }
+
+    fn lost_in_second_return(&self) -> RegSet {
+        REGISTERS.callee_saved & !RegSet::from(RBP)
     }
 
     fn emit_call(&mut self, call: Value, callee: Callee, mut implied: Implied) {
