@@ -177,7 +177,8 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
     fn direct_callee(&mut self, global: GlobalId) -> (Value, Flags) {
         let (symbol, module) = (self.outer.callee(global), &self.outer.module);
         self.calls_own_symbol |= symbol == self.builder.symbol() && global != self.global;
-        let mut flags = module.symbols[symbol].attributes.call_flags;
+        let declared = self.outer.declared_flags(&self.unit.globals[global]);
+        let mut flags = declared | module.symbols[symbol].attributes.call_flags;
         if self.outer.is_const_library_function(global, self.options.floats) {
             flags |= Flags::NO_READ | Flags::NO_WRITE | Flags::WILL_RETURN;
         }

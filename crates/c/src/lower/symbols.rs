@@ -130,6 +130,7 @@ impl ModuleLowering<'_, '_> {
                 format_args!("the built-in function '{name}' can only be called directly"),
             );
         }
+        let mut earlier_flags = None;
         let symbol = match (global.linkage, self.definitions.get(link_name)) {
             (Linkage::None, _) if link_name.is_empty() && global.thread_local => {
                 self.module.declare(&format!("__compound_literal.{}", id.index()), kind)
@@ -139,7 +140,8 @@ impl ModuleLowering<'_, '_> {
             (Linkage::None, _) => self.module.declare(&format!("{name}.{}", id.index()), kind),
             (_, Some(definer)) if definer != id => return self.symbol(definer),
             _ => match self.module.lookup(&name) {
-                // Another declaration came first. This one can only make a weak reference strong.
+                // Another declaration came first. This one can only make a weak reference strong,
+                // and take promises back.
                 Some(symbol)
                     if matches!(global.definition, Definition::None)
                         || self.module.symbols[symbol].kind != kind =>
@@ -150,16 +152,50 @@ impl ModuleLowering<'_, '_> {
                     {
                         *linkage = ir::Linkage::External;
                     }
+                    self.keep_common_flags(symbol, self.declared_flags(global));
                     return symbol;
                 }
-                _ => self.module.declare(&name, kind),
+                earlier => {
+                    earlier_flags = earlier.map(|it| self.module.symbols[it].attributes.call_flags);
+                    self.module.declare(&name, kind)
+                }
             },
         };
         self.describe(symbol, global);
+        if let Some(flags) = earlier_flags.filter(|_| !self.has_definition(global)) {
+            self.keep_common_flags(symbol, flags);
+        }
         if self.has_definition(global) || self.offers_body(global) {
             self.pending.push_back((id, symbol));
         }
         symbol
+    }
+
+    /// What a declaration promises holds only for the calls that name it: glibc's `error` has a
+    /// second name, which is `noreturn`. The symbol speaks for all its calls.
+    fn keep_common_flags(&mut self, symbol: Symbol, others: Flags) {
+        let flags = &mut self.module.symbols[symbol].attributes.call_flags;
+        *flags = flags.merged(others);
+    }
+
+    pub(super) fn declared_flags(&self, global: &Global) -> Flags {
+        call_flags(self.marks_of(global))
+    }
+
+    /// Its own, and those of the library's function of that name.
+    fn marks_of(&self, global: &Global) -> Marks {
+        let mut marks = global.attributes.marks;
+        if global.linkage == Linkage::External
+            && self.unit.types.is_function(global.ty)
+            && !self.has_definition(global)
+        {
+            marks |= global.library_marks;
+            let names = [global.name, global.link_name];
+            if names.into_iter().any(|name| builtins::returns_twice(self.session.bytes(name))) {
+                marks |= Marks::RETURNS_TWICE;
+            }
+        }
+        marks
     }
 
     /// Whether an inline-only function's body goes to the optimizer under the function's own name.
@@ -197,18 +233,7 @@ impl ModuleLowering<'_, '_> {
     fn describe(&mut self, symbol: Symbol, global: &Global) {
         let (session, attributes) = (self.session, &global.attributes);
         let has_definition = self.has_definition(global);
-        let mut marks = attributes.marks;
-        if global.linkage == Linkage::External
-            && self.unit.types.is_function(global.ty)
-            && !has_definition
-        {
-            marks |= global.library_marks;
-            if builtins::returns_twice(session.bytes(global.name))
-                || builtins::returns_twice(session.bytes(global.link_name))
-            {
-                marks |= Marks::RETURNS_TWICE;
-            }
-        }
+        let marks = self.marks_of(global);
         let is_common = matches!(global.definition, Definition::Tentative)
             && (marks.contains(Marks::COMMON)
                 || (session.options.common && !marks.contains(Marks::NO_COMMON)))

@@ -84,11 +84,11 @@ impl Flags {
         Flags(self.0 & !dropped.0)
     }
 
-    /// Of one free node that does the work of two: the promises of both, and the demand of either.
+    /// Of one node that does the work of two: the promises of both, and the demand of either.
     #[inline]
     #[must_use]
     pub const fn merged(self, other: Flags) -> Flags {
-        Flags(self.0 & other.0 | (self.0 | other.0) & Flags::MAY_TRAP.0)
+        Flags(self.0 & other.0 | (self.0 | other.0) & (Flags::MAY_TRAP.0 | Flags::RETURNS_TWICE.0))
     }
 
     /// Those that keep their meaning when the operation is done on each lane of a vector.
