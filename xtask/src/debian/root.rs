@@ -108,7 +108,8 @@ impl Root {
             Role::Builder => (BUILDER, format!("/home/{BUILDER}")),
         };
         command.arg(format!("--userspec={user}")).arg(self.dir.join("root"));
-        command.args(["sh", "-c", &format!("cd {WORK} && {line}")]);
+        // Tests of procps look for their session, whose leader must be within the namespace.
+        command.args(["setsid", "--wait", "sh", "-c", &format!("cd {WORK} && {line}")]);
         command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("LC_ALL", "C.UTF-8");
         command.env("HOME", home).env("USER", user).env("LOGNAME", user).env("SHELL", "/bin/sh");
         command.env("DEBIAN_FRONTEND", "noninteractive");

@@ -121,7 +121,7 @@ impl Trial<'_> {
             self.unpack()?;
             let gcc = self.build(Compiler::Gcc)?;
             if !gcc.is_complete {
-                return Ok(Outcome::LeftOut("gcc does not build it"));
+                return self.judge_by_failed_tests();
             }
             keel.problems.retain(|problem| !gcc.problems.contains(problem));
             problems.extend(probes::lost_macros(&self.outside("gcc"), &self.outside("keel"))?);
@@ -130,6 +130,18 @@ impl Trial<'_> {
         problems.extend(keel.problems);
         Ok(if problems.is_empty() {
             Outcome::Passes { cpu_seconds }
+        } else {
+            Outcome::Fails { problems }
+        })
+    }
+
+    /// A test that fails with both compilers must not hide one that fails with keelcc alone.
+    fn judge_by_failed_tests(&self) -> Result<Outcome> {
+        let failed =
+            |compiler: Compiler| fs::read(self.log(compiler.name())).map(|it| failed_tests(&it));
+        let problems = &failed(Compiler::Keel)? - &failed(Compiler::Gcc)?;
+        Ok(if problems.is_empty() {
+            Outcome::LeftOut("gcc does not build it")
         } else {
             Outcome::Fails { problems }
         })
@@ -204,6 +216,12 @@ impl Trial<'_> {
     }
 }
 
+/// As automake and DejaGnu report them.
+fn failed_tests(log: &[u8]) -> BTreeSet<String> {
+    let text = String::from_utf8_lossy(log);
+    text.lines().filter(|line| line.starts_with("FAIL: ")).map(String::from).collect()
+}
+
 /// Whether a tree has more C than C++ and Rust together.
 fn is_mostly_c(tree: &Path) -> Result<bool> {
     let (mut of_c, mut of_others) = (0, 0);
@@ -216,4 +234,15 @@ fn is_mostly_c(tree: &Path) -> Result<bool> {
         }
     }
     Ok(of_c > of_others)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_failed_tests_are_taken_from_a_log() {
+        let log = b"PASS: one\nFAIL: two\nXFAIL: three\n\xff\n# FAIL: 1\nFAIL: two\n";
+        assert_eq!(failed_tests(log), ["FAIL: two".to_owned()].into());
+    }
 }

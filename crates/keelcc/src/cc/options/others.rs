@@ -97,6 +97,7 @@ const HARMLESS: &[Row] = &[
     usual("-fextended-identifiers, -freg-struct-return, -fsync-libcalls, \
         -fbuiltin-<...>",
         "What Keel always does"),
+    value("-R <DIR>", "gcc drops it too, on Linux; -Wl,-rpath sets a run path", |_, _| Ok(())),
     value("-d<LETTERS>", "As in gcc, another compiler's option, such as -dynamic, gets a warning; gcc's own dumps are refused", actions::dump_letters),
     only("-fstack-reuse=<X>", "Only 'all', the default", &["all"]),
     only("-fpatchable-function-entry=<X>", "Only 0", &["0", "0,0"]),
@@ -169,7 +170,7 @@ const REFUSED: &[Row] = &[
     refuse("-wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, \
         -fplugin-arg-<...>, -fdbg-cnt<...>, -fdisable-<...>, -fenable-<...>, -fself-test=<X>",
         "They reach into gcc itself"),
-    refuse("-fhelp<...>, -ftarget-help, -fversion, -version, -R<...>, -Z, -tno-android-<...>, -flinker-output=<X>, \
+    refuse("-fhelp<...>, -ftarget-help, -fversion, -version, -Z, -tno-android-<...>, -flinker-output=<X>, \
         -fltrans<...>, -fwpa<...>, -fresolution=<X>, -fada-spec-parent=<X>, -static-libmpx<...>",
         "They are for gcc's own programs, or other systems"),
     refuse("-m32", "Other ABIs").on(&["x86_64", "sparc64"]),

@@ -91,7 +91,8 @@ fn old_spellings_are_taken(scratch: &Scratch) -> Result<()> {
         int main(int n, char **v) { __sync_fetch_and_add(&count, add(1, 2), count++); return round(n) + pow(n, 1) + count != 5; }\n\
         int add(int a, int b) { return a + b; }\n";
     scratch.write("a.c", source)?;
-    scratch.keelcc("-O2 -std=gnu2x -Wlarger-than-65500 -fno-default-inline a.c")?;
+    scratch
+        .keelcc("-O2 -std=gnu2x -Wlarger-than-65500 -fno-default-inline -R /usr/lib -R/lib a.c")?;
     scratch.prints("")
 }
 
