@@ -14,6 +14,7 @@ use crate::projects::network::LOOPBACK_ONLY;
 
 /// Who builds. Many tests expect to be refused what root may do.
 const BUILDER: &str = "builder";
+const BUILDER_ID: u32 = 1000;
 
 /// The folder inside that a build shares with this program.
 pub const WORK: &str = "/build";
@@ -61,7 +62,7 @@ pub fn base() -> Result<PathBuf> {
         fs::write(base.join(path), text)?;
         fs::set_permissions(base.join(path), fs::Permissions::from_mode(0o755))?;
     }
-    let script = format!("useradd --create-home {BUILDER} && apt-get update");
+    let script = format!("useradd --create-home --uid {BUILDER_ID} {BUILDER} && apt-get update");
     xtask::output_of(Command::new("chroot").arg(&base).args(["sh", "-c", &script]))?;
     fs::create_dir(finished)?;
     Ok(base)
@@ -86,7 +87,8 @@ impl Root {
         for part in ["layer", "overlay", "root", "build"] {
             fs::create_dir_all(dir.join(part))?;
         }
-        fs::set_permissions(dir.join("build"), fs::Permissions::from_mode(0o777))?;
+        // Ruby distrusts what lies in a folder that all may write to.
+        std::os::unix::fs::chown(dir.join("build"), Some(BUILDER_ID), None)?;
         Ok(Root { base: base.to_owned(), dir: dir.to_owned() })
     }
 

@@ -70,10 +70,15 @@ impl Facts {
         }
     }
 
+    /// Only a variable that moves on counts. An object's address must not give way to that of its
+    /// member: a collector that scans the stack, such as Ruby's, would no longer find the object.
     fn note_step(&mut self, function: &Function, argument: Value) {
         let node = &function[argument];
+        let is_variable = |value: Value| {
+            function[value].op == Op::Param && function.block_of(value) != keel_ir::Block::ENTRY
+        };
         if matches!(node.op, Op::Add | Op::PtrAdd)
-            && !function[node.arg(0)].is_leaf()
+            && is_variable(node.arg(0))
             && function[node.arg(1)].op == Op::Constant
         {
             let step = &mut self.values[node.arg(0).index()].step;

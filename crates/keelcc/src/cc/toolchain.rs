@@ -165,7 +165,9 @@ pub fn libgcc_dir(system: &System, sysroot: Option<&Path>) -> Option<PathBuf> {
     let architecture = system.architecture();
     let is_ours = |dir: &PathBuf| {
         let triple = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        triple.starts_with(architecture) && triple.contains("linux") && !triple.contains("musl")
+        // Not `aarch64_be`, nor `linux-gnux32` or `linux-musl`.
+        triple.split('-').next() == Some(architecture)
+            && (triple.ends_with("-linux") || triple.ends_with("-linux-gnu"))
     };
     let version = |dir: &PathBuf| -> Vec<u32> {
         let name = dir.file_name().and_then(OsStr::to_str).unwrap_or_default();

@@ -17,6 +17,7 @@ trials! {
     asm_can_be_a_name,
     a_small_inline_function_needs_no_definition,
     cpuid_has_gcc_s_names,
+    the_libgcc_of_another_abi_is_passed_over,
     another_compiler_s_d_option_is_only_warned_of,
     formats_know_a_short_wchar_t,
     a_rule_is_named_after_the_program,
@@ -84,6 +85,17 @@ fn another_compiler_s_d_option_is_only_warned_of(scratch: &Scratch) -> Result<()
     scratch.write("a.c", "int main(void) {}\n")?;
     contains(&scratch.script("$CC -dynamic a.c 2>&1 && ./a.out")?, "'-dynamic' is not gcc's")?;
     scratch.refuses("-dx a.c", "not supported")
+}
+
+fn the_libgcc_of_another_abi_is_passed_over(scratch: &Scratch) -> Result<()> {
+    let script = format!(
+        r#"for place in {0}-vendor-linux/98 {0}-linux-gnux32/99 {0}_be-linux-gnu/99 {0}-linux-musl/99; do
+            mkdir -p usr/lib/gcc/$place && : > usr/lib/gcc/$place/libgcc.a
+        done
+        $CC --sysroot=. -print-libgcc-file-name"#,
+        scratch.target.name
+    );
+    contains(&scratch.script(&script)?, "-vendor-linux/98/libgcc.a")
 }
 
 fn old_spellings_are_taken(scratch: &Scratch) -> Result<()> {
