@@ -109,6 +109,11 @@ impl ModuleLowering<'_, '_> {
         if (1..=Aggregate::LARGEST_IN_REGISTERS).contains(&aggregate.size) {
             aggregate.irregular = self.is_irregular(ty, types.size(ty));
             self.flatten(ty, &mut aggregate.fields, pos);
+            let has_floats = aggregate.fields.iter().any(|it| it.vector || it.ty.is_float());
+            if has_floats && self.holds_union_of_empty_bit_fields(ty) {
+                let message = "passing floating-point numbers beside a union of only bit-fields of width zero is not supported";
+                self.session.error_unless_echo(pos, message);
+            }
         }
         let id = self.module.add_aggregate(aggregate);
         self.aggregates[ty.id()] = Some(id);
@@ -159,10 +164,6 @@ impl ModuleLowering<'_, '_> {
                         touched.for_each(|byte| {
                             add(fields, Field::new(start + byte, IrType::I8), record.is_union)
                         });
-                    } else if self.is_union_of_empty_bit_fields(field.ty) {
-                        let message =
-                            "passing a union of only bit-fields of width zero is not supported";
-                        self.session.error(pos, message);
                     } else {
                         self.add_part(
                             field.ty,
@@ -182,11 +183,14 @@ impl ModuleLowering<'_, '_> {
         }
     }
 
-    /// It has no bytes, and yet changes the registers that gcc chooses for its neighbours.
-    fn is_union_of_empty_bit_fields(&self, ty: Type) -> bool {
+    /// Such a union has no bytes, and yet changes the registers that gcc chooses for its neighbours.
+    fn holds_union_of_empty_bit_fields(&self, ty: Type) -> bool {
         let types = &self.unit.types;
+        let ty = types.innermost_element(ty);
         let Some(record) = types.as_record(ty).map(|id| &types.records[id]) else { return false };
-        record.is_union && record.has_empty_bit_field && types.size(ty) == 0
+        let holds = |field| self.holds_union_of_empty_bit_fields(types.fields[field].ty);
+        (record.is_union && record.has_empty_bit_field && types.size(ty) == 0)
+            || record.fields().any(holds)
     }
 
     /// Whether some part of `ty` has an odd size, is a vector of floats, or is a complex number of the `whole` size.
