@@ -12,7 +12,7 @@ use std::ops::Range;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering, SizeQuery};
 
-use crate::attributes::{Attributes, Marks};
+use crate::attributes::{ArgumentSet, Attributes, Marks};
 use crate::diagnostics::Extent;
 use crate::environment::{Chain, Environment, Nest};
 use crate::intrinsics::Intrinsic;
@@ -98,6 +98,17 @@ impl Unit {
             renamed_routines: Vec::new(),
             asm_starts: Vec::new(),
             measures_objects: false,
+        }
+    }
+
+    /// The arguments of a call of `callee` that must not be null, if they are pointers.
+    pub fn non_null_arguments(&self, callee: ExprId) -> ArgumentSet {
+        let Expr { kind, ty, .. } = self.exprs[callee];
+        let function = self.types.as_function(self.types.pointee(ty).unwrap_or(ty));
+        let of_type = function.map(|it| it.non_null).unwrap_or_default();
+        match kind {
+            ExprKind::Global(id) => of_type.with(self.globals[id].attributes.contract.non_null),
+            _ => of_type,
         }
     }
 

@@ -1,7 +1,9 @@
 //! GNU and C23 attributes: which exist, and what a declaration's attributes add up to.
 
+mod arguments;
 mod table;
 
+pub use arguments::{ArgumentSet, Contract};
 pub use table::{Attribute, entries, find, is_supported, plain_name, standard_version};
 
 use keel_ir::{ByteOrder, TlsModel, Visibility};
@@ -64,7 +66,7 @@ bitflags::bitflags! {
 }
 
 bitflags::bitflags! {
-    /// The attributes that only `__builtin_has_attribute` looks at.
+    /// The attributes that leave the meaning of a valid program alone.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Notes: u16 {
         const ALLOCATION_ALIGN = 1;
@@ -74,10 +76,9 @@ bitflags::bitflags! {
         const FLATTEN = 1 << 4;
         const HOT = 1 << 5;
         const LEAF = 1 << 6;
-        const NON_NULL = 1 << 7;
+        const DESIGNATED = 1 << 7;
         const NON_STRING = 1 << 8;
         const RETURNS_NON_NULL = 1 << 9;
-        const SENTINEL = 1 << 10;
     }
 }
 
@@ -178,6 +179,7 @@ pub struct Attributes {
     pub allocation_size: Option<[u8; 2]>,
     /// From `access`: two bytes for each, with the numbers of a pointer and of its count.
     pub sized_parameters: Symbol,
+    pub contract: Contract,
 }
 
 impl Attributes {
@@ -211,6 +213,7 @@ impl Attributes {
         self.options = either(self.options, later.options);
         self.allocation_size = later.allocation_size.or(self.allocation_size);
         self.sized_parameters = either(self.sized_parameters, later.sized_parameters);
+        self.contract.merge(&later.contract);
         self.call_error = later.call_error.or(self.call_error);
         self.call_warning = later.call_warning.or(self.call_warning);
         later.notice.into_iter().for_each(|notice| self.add_notice(notice));
@@ -241,6 +244,7 @@ impl Attributes {
             format: self.format.take(),
             allocation_size: self.allocation_size.take(),
             sized_parameters: std::mem::take(&mut self.sized_parameters),
+            contract: std::mem::take(&mut self.contract),
             ..Attributes::default()
         }
     }

@@ -21,6 +21,9 @@ pub enum Attribute {
     Destructor,
     Error,
     Format,
+    FormatArgument,
+    NonNull,
+    Sentinel,
     IndirectFunction,
     Malloc,
     Mode,
@@ -86,6 +89,9 @@ name_table! {
     "error" => Attribute::Error, "A call that is left after optimization is an error";
     "fallthrough" => Mark(Marks::FALLS_THROUGH), "Silences -Wimplicit-fallthrough";
     "format" => Attribute::Format, "-Wformat checks the calls, for printf and scanf";
+    "format_arg" => Attribute::FormatArgument, "The result stands for that format, as that of gettext does";
+    "nonnull" => Attribute::NonNull, "The arguments that must not be null; the optimizer does not rely on it";
+    "sentinel" => Attribute::Sentinel, "-Wformat looks for a null pointer at the end of the arguments";
     "gnu_inline" => Mark(Marks::GNU_INLINE), "As under -fgnu89-inline";
     "ifunc" => Attribute::IndirectFunction, "A resolver chooses the function at load time";
     "malloc" => Attribute::Malloc, "The result is a new object; with arguments it promises nothing";
@@ -143,16 +149,15 @@ name_table! {
     "alloc_align" => Noted(Notes::ALLOCATION_ALIGN), "Promises that the optimizer does not rely on";
     "assume_aligned" => Noted(Notes::ASSUMED_ALIGN);
     "leaf" => Noted(Notes::LEAF);
-    "nonnull" => Noted(Notes::NON_NULL);
     "returns_nonnull" => Noted(Notes::RETURNS_NON_NULL);
     "reproducible" | "unsequenced" => Harmless;
     "flatten" => Noted(Notes::FLATTEN), "Hints about speed";
     "hot" => Noted(Notes::HOT);
     "no_icf" => Harmless, "Keel does not merge functions";
-    "designated_init" | "format_arg" | "tainted_args" | "warn_if_not_aligned"
-        => Harmless, "They bear only on warnings that Keel lacks";
+    "designated_init" => Noted(Notes::DESIGNATED), "They bear only on warnings";
     "nonstring" => Noted(Notes::NON_STRING);
-    "sentinel" => Noted(Notes::SENTINEL);
+    "tainted_args" | "warn_if_not_aligned"
+        => Harmless, "They bear only on warnings that Keel lacks";
     "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
     "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
     "no_address_safety_analysis" | "no_profile_instrument_function" | "no_sanitize" | "no_sanitize_address"

@@ -46,6 +46,7 @@ impl Checker<'_> {
         match types.kind(ty) {
             TypeKind::Vector(..) => found.vector_bytes = types.size(ty) as u32,
             TypeKind::Function(it) => {
+                found.contract.non_null = it.non_null;
                 (found.format, found.allocation_size) = (it.format, it.allocation_size)
             }
             TypeKind::Record(id) if types.records[id].transparent => {
@@ -74,6 +75,12 @@ impl Attributes {
         Some(match attribute {
             Attribute::Mark(marks) => self.marks.contains(marks),
             Attribute::Noted(notes) if asked.is_none() => self.notes.contains(notes),
+            Attribute::NonNull => {
+                let own = self.contract.non_null;
+                !own.is_empty() && asked.is_none_or(|it| own.with(it.contract.non_null) == own)
+            }
+            Attribute::Sentinel => agree(self, asked, |it| it.contract.sentinel),
+            Attribute::FormatArgument => agree(self, asked, |it| it.contract.translates),
             Attribute::Malloc => self.has(Marks::MALLOC),
             Attribute::WeakReference => self.has(Marks::WEAK_REFERENCE),
             Attribute::IndirectFunction => self.has(Marks::INDIRECT_FUNCTION),

@@ -68,6 +68,7 @@ warnings! {
     IntConversion "int-conversion" On, Violation;
     IntToPointerCast "int-to-pointer-cast" On;
     Multichar "multichar" On;
+    Nonnull "nonnull" WithEither(All, Format);
     Overflow "overflow" On;
     Parentheses "parentheses" With(All);
     Pedantic "pedantic" Off;

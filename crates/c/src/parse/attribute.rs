@@ -5,7 +5,7 @@ use keel_ir::{ByteOrder, TlsModel, Visibility};
 use super::Parser;
 use crate::ast::ExprId;
 use crate::attributes::{
-    self, Attribute, Attributes, Format, Marks, Notice, PackingOrder, plain_name,
+    self, ArgumentSet, Attribute, Attributes, Format, Marks, Notice, PackingOrder, plain_name,
 };
 use crate::check::Entity;
 use crate::diagnostics::{Result, Warning};
@@ -134,7 +134,11 @@ impl Parser<'_, '_> {
             Some(Attribute::RefusedIfBranchesAreChecked) if !session.options.checks_branches => {}
             Some(Attribute::RefusedUnless(usual)) if self.has_first_argument(usual) => {}
             Some(Attribute::RefusedIfDefined) => into.bars_definition = name.symbol,
-            Some(Attribute::Malloc) if self.has_arguments() => {}
+            Some(Attribute::Malloc) if self.has_arguments() => self.note_deallocator(into),
+            Some(Attribute::NonNull) if !self.has_arguments() => {
+                into.contract.non_null = ArgumentSet::ALL
+            }
+            Some(Attribute::Sentinel) if !self.has_arguments() => into.contract.sentinel = Some(0),
             Some(Attribute::Malloc) => into.marks |= Marks::MALLOC,
             Some(Attribute::NamedSection(section)) if into.section.is_empty() => {
                 into.section = session.intern(section.as_bytes())
@@ -171,6 +175,15 @@ impl Parser<'_, '_> {
 
     fn has_arguments(&mut self) -> bool {
         self.at(Kind::LeftParen) && self.peek().kind != Kind::RightParen
+    }
+
+    /// The `(` of `malloc(name, …)` comes next.
+    fn note_deallocator(&mut self, into: &mut Attributes) {
+        let (session, name) = (self.session, self.peek().symbol);
+        let name = session.bytes(name);
+        let name = name.strip_prefix(b"__builtin_").unwrap_or(name);
+        let names = [session.bytes(into.contract.deallocators), name, b" "].concat();
+        into.contract.deallocators = session.intern_copy(&names);
     }
 
     fn has_first_argument(&mut self, spelling: &str) -> bool {
@@ -289,15 +302,34 @@ impl Parser<'_, '_> {
                 into.allocation_size = first.zip(second).map(Into::into);
             }
             Attribute::Access => {
-                self.attribute_name()?;
+                let mode = plain_name(session.bytes(self.attribute_name()?.symbol));
                 self.expect(Kind::Comma)?;
                 let pointer = self.argument_number()?;
+                let (contract, named) =
+                    (&mut into.contract, ArgumentSet::of_number(pointer.unwrap_or(0)));
+                if matches!(mode, b"write_only" | b"none") {
+                    contract.unread = contract.unread.with(named);
+                }
+                if matches!(mode, b"read_only" | b"none") {
+                    contract.unwritten = contract.unwritten.with(named);
+                }
                 let count = if self.eat(Kind::Comma) { self.argument_number()? } else { None };
                 if let Some((pointer, count)) = pointer.zip(count) {
                     let pairs = [session.bytes(into.sized_parameters), &[pointer, count]].concat();
                     into.sized_parameters = session.intern_copy(&pairs);
                 }
             }
+            Attribute::NonNull => loop {
+                let named = ArgumentSet::of_number(self.argument_number()?.unwrap_or(0));
+                into.contract.non_null = into.contract.non_null.with(named);
+                if !self.eat(Kind::Comma) {
+                    break;
+                }
+            },
+            Attribute::Sentinel => {
+                into.contract.sentinel = self.constant_expression("the position")?.try_into().ok()
+            }
+            Attribute::FormatArgument => into.contract.translates = self.argument_number()?,
             Attribute::TargetClones => loop {
                 let more = self.string_bytes()?;
                 into.clones =

@@ -161,6 +161,12 @@ impl Parser<'_, '_> {
             let size = attributes.allocation_size.take();
             ty = self.check.unit.types.with_call_attributes(ty, size, attributes.format);
         }
+        let non_null = attributes.contract.non_null;
+        if !non_null.is_empty()
+            && (storage == Storage::Typedef || self.check.types().is_pointer(ty))
+        {
+            ty = self.check.unit.types.with_non_null(ty, non_null);
+        }
         declarator.declaration.ty = self.check.with_convention(ty, attributes, pos)?;
         Ok(declarator)
     }

@@ -25,7 +25,7 @@ use written::Spelling;
 pub use written::{Typedef, Written};
 
 use crate::ast::LocalId;
-use crate::attributes::Format;
+use crate::attributes::{ArgumentSet, Format};
 use crate::names::Symbol;
 use crate::session::Session;
 
@@ -72,6 +72,8 @@ pub struct FunctionType {
     pub allocation_size: Option<[u8; 2]>,
     /// From `format`, for calls through a pointer.
     pub format: Option<Format>,
+    /// From `nonnull` on a typedef or a pointer. A function has it among its attributes.
+    pub non_null: ArgumentSet,
 }
 
 #[derive(Clone, Copy)]
@@ -381,6 +383,7 @@ impl Types {
             convention: Convention::Standard,
             allocation_size: None,
             format: None,
+            non_null: ArgumentSet::default(),
         });
         let depth =
             parameters.iter().fold(self.depth(result), |depth, &ty| depth.max(self.depth(ty))) + 1;
@@ -419,6 +422,11 @@ impl Types {
     /// The same for a calling convention.
     pub fn with_convention(&mut self, ty: Type, convention: Convention) -> Type {
         self.with_changed_function(ty, |function| FunctionType { convention, ..function })
+    }
+
+    /// The same for `nonnull`.
+    pub fn with_non_null(&mut self, ty: Type, more: ArgumentSet) -> Type {
+        self.with_changed_function(ty, |it| FunctionType { non_null: it.non_null.with(more), ..it })
     }
 
     fn with_changed_function(

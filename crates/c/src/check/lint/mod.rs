@@ -3,6 +3,7 @@
 //! Projects build with `-Werror`, so a warning that gcc would not give breaks them: in doubt, these
 //! keep quiet.
 
+mod calls;
 mod conversion;
 mod flow;
 mod format;
