@@ -8,6 +8,6 @@ struct level { int count; int items[1] __attribute__((strict_flex_array(4))); };
 void clear(void *anything, const int *constant) {
     __builtin_clear_padding(anything); // error: complete type
     __builtin_clear_padding(constant); // error: read-only
-    (void)__builtin_has_attribute(clear, nonnull(1)); // error: is not supported in '__builtin_has_attribute'
+    (void)__builtin_has_attribute(clear, alloc_align(1)); // error: is not supported in '__builtin_has_attribute'
     (void)__builtin_has_attribute(clear, splendid); // error: is unknown
 }
