@@ -64,6 +64,8 @@ pub use keel_codegen::{
 };
 pub use keel_compiled::FrameSize;
 pub use keel_ir::trace;
+#[doc(hidden)]
+pub use keel_opt::coverage;
 pub use keel_opt::{FloatFreedoms, Level, Options as OptimizerOptions, Report, pass_names};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};

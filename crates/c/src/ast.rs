@@ -77,6 +77,8 @@ pub struct Unit {
     pub asm_starts: Vec<(Pos, usize)>,
     /// Whether anything asks for the size of an object, so that the IR must tell of sizes.
     pub measures_objects: bool,
+    /// For coverage: the `:` of each `?`.
+    pub colons: rustc_hash::FxHashMap<Pos, Pos>,
 }
 
 impl Unit {
@@ -98,6 +100,7 @@ impl Unit {
             renamed_routines: Vec::new(),
             asm_starts: Vec::new(),
             measures_objects: false,
+            colons: Default::default(),
         }
     }
 

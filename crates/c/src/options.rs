@@ -211,6 +211,10 @@ pub struct Options {
     pub gnu89_inline: bool,
     /// `-finstrument-functions`.
     pub instrument_functions: bool,
+    /// `-pg`.
+    pub profile_calls: bool,
+    /// Each function gets an outline, and keeps every branch and call that it has at `-O0`.
+    pub coverage: bool,
     /// `-fcf-protection`, for indirect jumps.
     pub checks_branches: bool,
     /// `-fcommon`.
@@ -333,6 +337,8 @@ impl Default for Options {
             single_precision_constants: false,
             gnu89_inline: false,
             instrument_functions: false,
+            profile_calls: false,
+            coverage: false,
             checks_branches: false,
             common: false,
             visibility: Visibility::Default,

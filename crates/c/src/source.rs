@@ -9,6 +9,7 @@
 //! so that a position in it tells both where the token was spelled and where the macro was used.
 
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::limits;
@@ -24,7 +25,7 @@ const FIRST_EXPANDED: u32 = 1 << 31;
 /// After this many expansions, which bounds their memory, tokens get the position of the macro's use.
 const MOST_EXPANSIONS: usize = 1 << 21;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Pos(pub u32);
 
 impl Pos {
@@ -123,6 +124,8 @@ pub struct Sources<'a> {
     next_start: u32,
     expansions: Vec<Expansion>,
     expanded_bytes: u32,
+    /// For coverage: from the name of each outermost call of a macro to its last argument.
+    calls: BTreeMap<Pos, Pos>,
     /// The line index last found: queries mostly move forward in small steps.
     recent_line: Cell<usize>,
 }
@@ -214,6 +217,20 @@ impl<'a> Sources<'a> {
     #[inline]
     pub fn root(&self, pos: Pos) -> Pos {
         self.expansion(pos).map_or(pos, |expansion| expansion.root)
+    }
+
+    pub fn add_call(&mut self, name: Pos, last: Pos) {
+        let (name, last) = (self.outermost_call(name), self.root(last));
+        if self.inclusion(name).start == self.inclusion(last).start {
+            self.calls.entry(name).and_modify(|end| *end = last.max(*end)).or_insert(last);
+        }
+    }
+
+    /// Like [`Self::root`], but a macro's arguments are at its name too, if its call has been added.
+    pub fn outermost_call(&self, pos: Pos) -> Pos {
+        let pos = self.root(pos);
+        let call = self.calls.range(..=pos).next_back().filter(|(_, last)| pos <= **last);
+        call.map_or(pos, |(&name, _)| name)
     }
 
     /// The `#include`s that lead to a token, then its root. These compare in the order of reading.

@@ -135,6 +135,7 @@ impl CDetails {
 pub struct LoweringDetails {
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
     pub stack_guard_symbol: Option<&'static str>,
+    pub call_counter: CallCounter,
     /// The baseline's features without any of which a function keeps to the general registers.
     pub float_features: Features,
     /// The widest type that one instruction loads or stores, unless it does: small copies and fills use it.
@@ -195,4 +196,12 @@ pub trait Abi: Sync + fmt::Debug {
     /// Emits straight-line code that steps the `va_list` at `list` over one `argument`, and gives
     /// that argument's address.
     fn expand_va_arg(&self, cursor: &mut Cursor<'_>, list: Value, argument: &Aggregate) -> Value;
+}
+
+/// The C library's routine that counts calls for `gprof`.
+#[derive(Clone, Copy, Debug)]
+pub struct CallCounter {
+    pub name: &'static str,
+    /// How it finds the caller's caller: `ReturnAddress` or `FrameAddress`, which is its argument.
+    pub link: Op,
 }

@@ -18,5 +18,6 @@ mod scalar;
 mod vectorize;
 
 pub use driver::{optimize, run_passes};
+pub use instrument::coverage;
 pub use options::{Error, FloatFreedoms, Level, Options, Report};
 pub use pipeline::pass_names;

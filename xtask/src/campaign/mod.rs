@@ -45,6 +45,8 @@ pub enum Kind {
     FloatTraps(suite::Options),
     /// Random tests of small integers, and loops in every spelling: our values against gcc's
     Ranges(suite::Options),
+    /// Random statements, broken into lines at random: gcov's report against that of gcc's build
+    Coverage(suite::Options),
     /// Random OpenMP loops and clauses: our values against those of the serial program
     Openmp(suite::Options),
     /// Random options, costs and schedules, on every program in tests/c
@@ -80,6 +82,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::Everyday(options) => suite::run("everyday::", options),
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Ranges(options) => suite::run("ranges::", options),
+        Kind::Coverage(options) => suite::run("coverage::seed", options),
         Kind::Openmp(options) => suite::run("openmp::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),

@@ -55,6 +55,7 @@ bitflags::bitflags! {
         const NO_COPIES = 1 << 36;
         /// From `uninitialized`.
         const NEVER_FILLED = 1 << 48;
+        const NO_COVERAGE = 1 << 52;
         const MS_ABI = 1 << 56;
         const SYSV_ABI = 1 << 57;
         const CONVENTIONS = Self::MS_ABI.bits() | Self::SYSV_ABI.bits();

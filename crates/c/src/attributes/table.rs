@@ -97,7 +97,8 @@ name_table! {
     "malloc" => Attribute::Malloc, "The result is a new object; with arguments it promises nothing";
     "may_alias" => Mark(Marks::MAY_ALIAS), "The type may be used to reach any object";
     "mode" => Attribute::Mode, "The integer or floating type of that size";
-    "no_instrument_function" => Mark(Marks::NO_INSTRUMENTATION), "Exempt from -finstrument-functions";
+    "no_instrument_function" => Mark(Marks::NO_INSTRUMENTATION), "Exempt from -finstrument-functions and -pg";
+    "no_profile_instrument_function" => Mark(Marks::NO_COVERAGE), "Exempt from --coverage";
     "no_reorder" => Mark(Marks::IN_ORDER), "As under -fno-toplevel-reorder";
     "no_stack_protector" => Mark(Marks::NO_STACK_GUARD), "Exempt from the stack protector";
     "nocommon" => Mark(Marks::NO_COMMON), "As under -fno-common";
@@ -160,7 +161,7 @@ name_table! {
         => Harmless, "They bear only on warnings that Keel lacks";
     "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
     "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
-    "no_address_safety_analysis" | "no_profile_instrument_function" | "no_sanitize" | "no_sanitize_address"
+    "no_address_safety_analysis" | "no_sanitize" | "no_sanitize_address"
         | "no_sanitize_coverage" | "no_sanitize_thread" | "no_sanitize_undefined" | "no_split_stack"
         | "no_stack_limit"
         => Harmless, "Exemptions from options that are refused";

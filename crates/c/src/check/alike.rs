@@ -1,17 +1,23 @@
 //! Compares expressions by their form.
 
 use super::Checker;
-use crate::ast::{ExprId, ExprKind};
+use crate::ast::{ExprId, ExprKind, Unit};
 
 impl Checker<'_> {
+    pub fn are_same(&self, first: ExprId, second: ExprId) -> bool {
+        self.unit.are_same(first, second)
+    }
+}
+
+impl Unit {
     /// Whether two expressions are written alike.
     pub fn are_same(&self, first: ExprId, second: ExprId) -> bool {
         use ExprKind::*;
         let mut pairs = vec![(first, second)];
         while let Some((a, b)) = pairs.pop() {
-            match (self.kind(a), self.kind(b)) {
-                _ if !self.ty(a).is(self.ty(b)) => return false,
-                (Constant(_), Constant(_)) if self.unit.constant(a) == self.unit.constant(b) => {}
+            match (self.exprs[a].kind, self.exprs[b].kind) {
+                _ if !self.exprs[a].ty.is(self.exprs[b].ty) => return false,
+                (Constant(_), Constant(_)) if self.constant(a) == self.constant(b) => {}
                 (Local(a), Local(b)) if a == b => {}
                 (Global(a), Global(b)) if a == b => {}
                 (Deref(a), Deref(b))
@@ -35,8 +41,7 @@ impl Checker<'_> {
                     pairs.extend([(a, b), (c, d), (e, f)])
                 }
                 (Call(a, these), Call(b, those)) => {
-                    let (these, those) =
-                        (&self.unit.expr_lists[these], &self.unit.expr_lists[those]);
+                    let (these, those) = (&self.expr_lists[these], &self.expr_lists[those]);
                     if these.len() != those.len() {
                         return false;
                     }

@@ -63,7 +63,7 @@ impl Checker<'_> {
             choices += &format!("if ({test}) return __extension__ (void *)(unsigned long){name}; ");
         }
         Ok(format!(
-            "static __attribute__((__no_instrument_function__)) void *{}(void) {{ __builtin_cpu_init(); {choices} __builtin_unreachable(); }}",
+            "static __attribute__((__no_instrument_function__, __no_profile_instrument_function__)) void *{}(void) {{ __builtin_cpu_init(); {choices} __builtin_unreachable(); }}",
             self.session.text(self.resolver_name(id))
         ))
     }

@@ -46,6 +46,7 @@ impl FunctionLowering<'_, '_, '_> {
         let unit = self.unit;
         loop {
             test = match unit.exprs[test.condition].kind {
+                _ if self.is_tested_whole(test.condition) => break,
                 ExprKind::Not(operand) => test.of(operand).negated(),
                 ExprKind::Compare { op: Op::Ne, left, right, .. }
                     if unit.constant(right) == Some(0) =>
@@ -87,6 +88,7 @@ impl FunctionLowering<'_, '_, '_> {
             };
         }
         let truth = self.truth(test.condition);
+        self.outline_test(test.condition);
         let weight = |edge: bool| {
             test.expected
                 .map_or(0, |truth| if truth == edge { Edge::LIKELY } else { Edge::UNLIKELY })

@@ -81,12 +81,15 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
         let callee = direct.map_or_else(|| Callee::Indirect(self.scalar(callee)), Callee::Direct);
         let arguments = self.arguments(arguments);
         let site = CallSite { callee_type: ty, result, destination, pos };
-        match callee {
+        self.outline_call_start(call);
+        let value = match callee {
             Callee::Indirect(address) if self.unit.measures_objects => {
                 self.call_through_wrappers(site, address, arguments)
             }
             _ => self.call_with(site, callee, arguments),
-        }
+        };
+        self.outline_call_end(direct);
+        value
     }
 
     fn body_of(&self, function: GlobalId) -> Option<&'u Function> {

@@ -36,6 +36,7 @@ impl FunctionLowering<'_, '_, '_> {
         match self.unit.exprs[expr] {
             Expr { kind: ExprKind::Constant(Bits(bits)), ty, .. } => {
                 let ir_type = self.types.ir_type(ty);
+                self.outline_value(expr);
                 self.ins().constant(ir_type, bits)
             }
             _ => self.evaluate(expr).scalar(),
@@ -50,6 +51,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
         self.depth += 1;
         let result = self.evaluate_kind(expr);
+        self.outline_value(expr);
         self.depth -= 1;
         result
     }
@@ -208,6 +210,7 @@ impl FunctionLowering<'_, '_, '_> {
             && let Some(operator) = self.spine.pop()
         {
             value = self.apply(operator, value);
+            self.outline_value(operator);
         }
         value
     }
@@ -326,6 +329,7 @@ impl FunctionLowering<'_, '_, '_> {
     fn logical_value(&mut self, expr: ExprId) -> Value {
         let [yes, no, join] = [(); 3].map(|()| self.builder.create_block());
         self.branch(expr, yes, no);
+        self.outline_outcomes(expr, [yes, no]);
         for (block, number) in [(yes, 1), (no, 0)] {
             self.builder.switch_to_block(block);
             let value = self.ins().int(IrType::I32, number);
@@ -352,8 +356,10 @@ impl FunctionLowering<'_, '_, '_> {
             Some(truth) => self.builder.branch(truth, then, otherwise),
             None => self.branch(condition, then, otherwise),
         }
-        for (block, arm) in [then, otherwise].into_iter().zip(arms) {
+        let mut starts = [self.bookmark(); 2];
+        for ((block, arm), start) in [then, otherwise].into_iter().zip(arms).zip(&mut starts) {
             self.builder.switch_to_block(block);
+            *start = self.bookmark();
             let mut edge = Edge::to(join);
             match result {
                 Operand::Void => self.discard(arm),
@@ -365,6 +371,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             self.builder.jump(edge);
         }
+        self.order_arms(condition, starts);
         self.builder.switch_to_block(join);
         result
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::ModuleLowering;
 use super::expression::Operand;
+use super::outline::Outliner;
 use super::place::{Memory, Place};
 use super::restrict::Restricted;
 use super::statement::{Exit, Target};
@@ -96,6 +97,7 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub builder: FunctionBuilder,
     pub frame: Frame<'u>,
     pub cleanups: Cleanups,
+    pub outliner: Option<Box<Outliner>>,
     pub global: GlobalId,
     pub options: FunctionOptions,
     /// Whether it has called its own symbol through another declaration.
@@ -143,6 +145,7 @@ impl<'u> ModuleLowering<'u, '_> {
         // It has no frame to keep its parameters in.
         options.optimize |= self.module.symbols[symbol].attributes.naked;
         let mut lowering = FunctionLowering {
+            outliner: self.outliner(global, body),
             outer: self,
             unit,
             types: &unit.types,
@@ -162,6 +165,7 @@ impl<'u> ModuleLowering<'u, '_> {
         lowering.receive_parameters(result);
         lowering.receive_environment();
         lowering.lower_body();
+        lowering.finish_outline();
         (lowering.builder, lowering.calls_own_symbol)
     }
 }
@@ -272,6 +276,8 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let (local, types) = (&self.unit.locals[id], self.types);
         let in_memory = !self.options.optimize
+            // The builder would decide branches on the values that it knows.
+            || self.outliner.is_some()
             || local.address_taken
             || self.frame.body.nest.receives_jumps()
             || local.ty.has(Qualifiers::VOLATILE | Qualifiers::ATOMIC);
@@ -349,6 +355,7 @@ impl FunctionLowering<'_, '_, '_> {
             .first()
             .map(|result| result.ty);
         let returned = returned.or_else(|| result.map(|ty| self.ins().undefined(ty)));
+        self.outline_return();
         self.builder.ret(returned.as_slice());
     }
 }

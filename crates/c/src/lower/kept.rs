@@ -25,6 +25,7 @@ impl ModuleLowering<'_, '_> {
                 self.keeps_order(global)
                     || !options.functions.optimize
                     || options.keep_static_functions
+                    || options.coverage
             }
             _ => {
                 let element = self.unit.types.innermost_element(global.ty);

@@ -25,6 +25,7 @@ mod library;
 mod nested;
 mod nonlocal;
 mod object_size;
+mod outline;
 mod passing;
 mod place;
 mod primitive;

@@ -38,7 +38,7 @@ impl FunctionLowering<'_, '_, '_> {
                 }
                 kind => {
                     self.statement(statement);
-                    after_label = matches!(kind, StmtKind::Label(_));
+                    after_label = matches!(kind, StmtKind::Label(_)) && self.outliner.is_none();
                 }
             }
         }
@@ -56,6 +56,7 @@ impl FunctionLowering<'_, '_, '_> {
         ) {
             self.locate(pos);
         }
+        self.outline_statement_start(id);
         match kind {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Declare(local, initializer) => self.declare(local, initializer),
@@ -96,6 +97,7 @@ impl FunctionLowering<'_, '_, '_> {
             StmtKind::Return(value) => self.return_statement(value),
             StmtKind::Asm(asm) => self.asm(&self.unit.asms[asm]),
         }
+        self.outline_statement_end(id);
     }
 
     /// Falls into a block.
@@ -268,17 +270,21 @@ impl FunctionLowering<'_, '_, '_> {
         {
             self.builder.mark_must_progress(header);
         }
+        let before_test = self.bookmark();
         if let Some(condition) = condition.filter(|_| tests_first) {
             let start = self.builder.create_block();
             self.branch(condition, start, after);
             self.builder.switch_to_block(start);
         }
+        let after_test = self.bookmark();
         self.body(body, after, Some(latch));
         self.enter(latch);
         if let Some(step) = step {
             self.locate(self.unit.exprs[step].pos);
             self.discard(step);
         }
+        self.outline_repetition(body);
+        self.list_last(before_test, after_test);
         match condition.filter(|_| !tests_first) {
             Some(condition) => {
                 self.locate(self.unit.exprs[condition].pos);
@@ -293,6 +299,7 @@ impl FunctionLowering<'_, '_, '_> {
     fn switch(&mut self, switch: &Switch, body: StmtId) {
         let value = self.scalar(switch.value);
         let [dispatch, after] = [(); 2].map(|()| self.builder.create_block());
+        self.outline_switch(switch.value, dispatch);
         self.builder.jump(dispatch);
         self.body(body, after, None);
         self.builder.jump(after);

@@ -183,8 +183,12 @@ impl ModuleLowering<'_, '_> {
     }
 
     /// Its own, and those of the library's function of that name.
-    fn marks_of(&self, global: &Global) -> Marks {
+    pub(super) fn marks_of(&self, global: &Global) -> Marks {
         let mut marks = global.attributes.marks;
+        if self.session.options.coverage {
+            // It writes its counters.
+            marks -= Marks::PURE | Marks::CONST;
+        }
         if global.linkage == Linkage::External
             && self.unit.types.is_function(global.ty)
             && !self.has_definition(global)
@@ -202,6 +206,7 @@ impl ModuleLowering<'_, '_> {
     fn offers_body(&self, global: &Global) -> bool {
         matches!(&global.definition, Definition::Function(body) if !body.forwards_arguments)
             && self.session.options.functions.optimize
+            && !self.session.options.coverage
             && !global.attributes.has(Marks::ALWAYS_INLINE | Marks::NO_INLINE)
     }
 
@@ -265,6 +270,9 @@ impl ModuleLowering<'_, '_> {
                 has_options.then(|| session.text(attributes.options).into_owned());
             data.attributes.align = attributes.align;
             data.attributes.no_copies = marks.contains(Marks::NO_COPIES);
+            data.attributes.profiled = session.options.profile_calls
+                && has_definition
+                && !marks.contains(Marks::NO_INSTRUMENTATION);
             data.attributes.no_plt = marks.contains(Marks::NO_PLT);
             data.attributes.zeroing = attributes.zeroing;
             data.attributes.naked = marks.contains(Marks::NAKED);

@@ -91,7 +91,10 @@ impl Parser<'_, '_> {
         } else {
             Some(self.conditionally(truth == Some(false), Self::expression)?)
         };
-        self.expect(Kind::Colon)?;
+        let colon = self.expect(Kind::Colon)?.pos;
+        if self.session.options.coverage {
+            self.check.unit.colons.insert(pos, colon);
+        }
         let otherwise = self.conditionally(truth == Some(true), Self::conditional)?;
         let result = self.check.conditional(test, then, otherwise, pos)?;
         self.check.rate_conditional(result, [test, then.unwrap_or(test), otherwise]);

@@ -79,7 +79,7 @@ impl Parser<'_, '_> {
         self.check.usage.is_generated = true;
         crate::decompose::WIDE_ROUTINES.split("\n\n").try_for_each(|routine| {
             let text =
-                format!("static __inline __attribute__((__no_instrument_function__)) {routine}");
+                format!("static __inline __attribute__((__no_instrument_function__, __no_profile_instrument_function__)) {routine}");
             self.reading(&text, origin, Self::external_declaration)
         })
     }
@@ -91,7 +91,7 @@ impl Parser<'_, '_> {
             let Intrinsic { result, name, body, .. } = row;
             let keyword = if result == "void" { "" } else { "return" };
             let text = format!(
-                "static __inline __attribute__((__no_instrument_function__)) {result} {name}({}) {{ {keyword} {body}; }}",
+                "static __inline __attribute__((__no_instrument_function__, __no_profile_instrument_function__)) {result} {name}({}) {{ {keyword} {body}; }}",
                 parameter_list(&row, true)
             );
             self.reading(&text, origin, Self::external_declaration)?;

@@ -173,6 +173,9 @@ impl Preprocessor<'_> {
             self.in_arguments = was_in_arguments;
             outcome?;
             self.check_argument_count(name, parameters, call)?;
+            if let Some(last) = call.tokens.last().filter(|_| self.session.options.coverage) {
+                self.session.sources.borrow_mut().add_call(name.pos, last.pos);
+            }
         }
         self.spend(call.tokens.len() + body.len() + 1, 0, call.pos)?;
         call.relocation = self.relocation(id, call.pos);

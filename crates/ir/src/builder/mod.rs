@@ -107,6 +107,12 @@ impl FunctionBuilder {
         self.location = position.into();
     }
 
+    /// For coverage: which lines the blocks stand for.
+    #[doc(hidden)]
+    pub fn set_outline(&mut self, outline: crate::Outline) {
+        self.function.outline = Some(Box::new(outline));
+    }
+
     /// A new block, as yet empty and unreached.
     pub fn create_block(&mut self) -> Block {
         self.function.add_block()

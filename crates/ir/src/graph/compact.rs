@@ -39,6 +39,13 @@ impl Function {
             *block =
                 block.expand().and_then(|block| compactor.blocks[block.index()].expand()).into();
         }
+        if let Some(outline) = &mut self.outline {
+            outline.landmarks.retain_mut(|landmark| {
+                let block = compactor.blocks[landmark.block.index()].expand();
+                landmark.block = block.unwrap_or(landmark.block);
+                block.is_some()
+            });
+        }
         let Function { slots, case_tables, nodes, blocks, operand_pool, leaves, .. } =
             compactor.new;
         (self.slots, self.case_tables, self.leaves) = (slots, case_tables, leaves);

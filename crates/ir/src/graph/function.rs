@@ -10,7 +10,7 @@ use cranelift_entity::packed_option::PackedOption;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Arity, BlockData, Case, InlineAsm, Node, Op};
+use super::{Arity, BlockData, Case, InlineAsm, Node, Op, Outline};
 use crate::analysis::LastCfg;
 use crate::debug::Bindings;
 use crate::{
@@ -97,6 +97,7 @@ pub struct Function {
     /// The highest [`RestrictScope`](crate::RestrictScope) group in use.
     pub restrict_groups: u8,
     pub bindings: Bindings,
+    pub outline: Option<Box<Outline>>,
     pub(super) nodes: PrimaryMap<Value, PlacedNode>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
@@ -118,6 +119,7 @@ impl Function {
             inline_sites: PrimaryMap::new(),
             restrict_groups: 0,
             bindings: Bindings::default(),
+            outline: None,
             nodes: PrimaryMap::new(),
             blocks: std::iter::once(BlockData::default()).collect(),
             operand_pool: Vec::new(),

@@ -9,6 +9,7 @@ mod flags;
 mod function;
 mod node;
 mod op;
+mod outline;
 mod size_query;
 
 pub use access::{Access, AliasClass, AtomicOp, Ordering, RestrictScope};
@@ -18,4 +19,5 @@ pub use flags::Flags;
 pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
 pub use node::Node;
 pub use op::{Arity, Kind, Op};
+pub use outline::{Landmark, LandmarkKind, Outline};
 pub use size_query::{ExtentKind, SizeQuery};

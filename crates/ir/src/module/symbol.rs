@@ -121,6 +121,8 @@ pub struct FunctionAttributes {
     pub opaque: bool,
     /// No copy of it is made for constant arguments.
     pub no_copies: bool,
+    /// It begins by telling the C library who called it, for `gprof`.
+    pub profiled: bool,
     /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
     pub shares_stack: bool,
     /// On x86-64: its callers may align the stack to only eight bytes.

@@ -197,6 +197,7 @@ impl<'m> Writer<'m> {
         self.word_if(data.used, "used")?;
         self.word_if(data.retained, "retained")?;
         self.word_if(attributes.no_copies, "no_copies")?;
+        self.word_if(attributes.profiled, "profiled")?;
         self.word_if(attributes.no_plt, "no_plt")?;
         self.word_if(attributes.opaque, "opaque")?;
         data.asm_before.map_or(Ok(()), |bytes| write!(self, " asm_before {bytes}"))?;

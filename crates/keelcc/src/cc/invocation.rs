@@ -161,6 +161,7 @@ pub struct Invocation {
     pub back_end: keel_backend::Options,
     pub remarks: RemarkOptions,
     pub hardening: Hardening,
+    pub coverage: super::coverage::CoverageOptions,
     pub dependencies: DependencyOptions,
     pub assembler_options: Vec<OsString>,
     pub link: LinkOptions,

@@ -34,6 +34,9 @@ pub struct LinkOptions {
     pub static_libgcc: bool,
     pub pthread: bool,
     pub openmp: bool,
+    pub coverage: bool,
+    /// `-pg`.
+    pub gprof: bool,
     /// An executable starts by telling the processor to take subnormal numbers for zero.
     pub flushes_subnormals: bool,
     pub omit_start_files: bool,
@@ -77,6 +80,8 @@ impl LinkOptions {
             (_, false, true) => (Some("Scrt1.o"), "crtbeginS.o", "crtendS.o"),
             (_, false, false) => (Some("crt1.o"), "crtbegin.o", "crtend.o"),
         };
+        let profiling = if self.is_static() && self.is_pie() { "grcrt1.o" } else { "gcrt1.o" };
+        let entry = entry.map(|plain| if self.gprof { profiling } else { plain });
         // A library would change the arithmetic of every program that loads it.
         let flushing = (self.flushes_subnormals && !self.is_shared()).then_some("crtfastmath.o");
         (
@@ -127,7 +132,8 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     let library_dirs = options.library_dirs.iter().chain(toolchain.library_dirs());
     ld.args(find_all(&start_files, toolchain)?);
     ld.args(library_dirs.map(|dir| joined("-L", dir)));
-    ld.args(inputs).args(options.openmp_library()).args(options.default_libraries());
+    ld.args(inputs).args(options.coverage.then_some("-lgcov"));
+    ld.args(options.openmp_library()).args(options.default_libraries());
     ld.args(find_all(&end_files, toolchain)?);
     ld.args(&options.trailing);
     linker_files::check(

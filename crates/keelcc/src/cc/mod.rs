@@ -2,6 +2,7 @@
 
 mod assemble;
 mod code_model;
+mod coverage;
 mod cxx;
 mod dependencies;
 mod floats;

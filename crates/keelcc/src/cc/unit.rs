@@ -12,7 +12,7 @@ use keel_ir::{self as ir, Module, RelocationModel, Target};
 use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
 use super::toolchain::Toolchain;
-use super::{assemble, front_end, memory_limit, queries, side_files, time_report};
+use super::{assemble, coverage, front_end, memory_limit, queries, side_files, time_report};
 use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
@@ -55,6 +55,9 @@ impl<'a> Unit<'a> {
             Language::Cxx => unreachable!("the whole command goes to g++"),
             _ if self.invocation.dry_run => {
                 (stage == Stage::Link).then(|| Temporary::new(".o", &[])).transpose()
+            }
+            Language::Ir if self.invocation.front_end.coverage || self.invocation.link.gprof => {
+                Err(anyhow!("{}: coverage and '-pg' are only for C", path.display()))
             }
             Language::Ir => self.compile(input::read_ir(path)?),
             Language::AssemblyWithMacros if stage >= Stage::Object => {
@@ -131,6 +134,9 @@ impl<'a> Unit<'a> {
 
     fn compile(&self, mut module: Module) -> Result<Linkable> {
         let Unit { invocation, toolchain, .. } = self;
+        if invocation.front_end.coverage && invocation.last_stage > Stage::Check {
+            self.add_coverage(&mut module)?;
+        }
         invocation.configure(&mut module, toolchain.machine.target());
         let mut options = invocation.back_end_for(&module)?;
         options.split_dwarf_file = self.split_dwarf_file().filter(|_| module.debug.is_some());
@@ -181,6 +187,16 @@ impl<'a> Unit<'a> {
             std::mem::forget(module);
         }
         Ok(linkable)
+    }
+
+    fn add_coverage(&self, module: &mut Module) -> Result<()> {
+        let Unit { invocation, toolchain, .. } = self;
+        let notes = coverage::instrument(module, invocation, toolchain, &self.side_file("gcda"))?;
+        match &invocation.coverage.notes_file {
+            _ if !invocation.coverage.writes_notes => Ok(()),
+            Some(file) => toolchain.files.write(file, &notes),
+            None => self.keep("gcno", &notes),
+        }
     }
 
     fn print_report(&self, module: &Module, report: &Report, options: &Options) -> Result<()> {

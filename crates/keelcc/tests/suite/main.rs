@@ -4,6 +4,7 @@ mod abi;
 mod aliasing;
 mod bit_precise;
 mod c_files;
+mod coverage;
 mod debugger;
 mod directives;
 mod driver;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         ir_files::tests,
         driver::tests,
         debugger::tests,
+        coverage::tests,
         abi::tests,
         inline_asm::tests,
         encodings::tests,

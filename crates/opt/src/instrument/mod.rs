@@ -1,5 +1,7 @@
-//! The passes that add what a collector, or the hardening of the stack, needs at run time.
+//! The passes that add what a collector, a profiler or the hardening of the stack needs at run time.
 
+pub mod announce_calls;
+pub mod coverage;
 pub mod guard_stack;
 pub mod probe_allocations;
 pub mod prune_roots;

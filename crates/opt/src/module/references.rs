@@ -46,7 +46,7 @@ impl References {
     }
 
     /// Drops each local or inline-only definition that nothing visible from outside leads to.
-    fn drop_unused(&self, module: &mut Module) {
+    pub fn drop_unused(&self, module: &mut Module) {
         let mut needed = vec![false; module.symbols.len()];
         let mut worklist: Vec<Symbol> = roots(module).collect();
         while let Some(symbol) = worklist.pop() {

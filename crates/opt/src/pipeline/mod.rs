@@ -119,6 +119,7 @@ pub const STEPS: &[Step] = &[
     run(&place_nodes::PASS,           Finish,   OG_UP,  NOTHING,    NO_WASTE),
     run(&mark_tail_calls::PASS,       Finish,   O2_OS,  CLEAN_CFG,  SPOTLESS),
     run(&prune_roots::PASS,           Finish,   ALL,    CLEAN_CFG,  NOTHING),
+    run(&announce_calls::PASS,        Finish,   ALL,    NOTHING,    NOTHING).after(&announce_calls::DECLARE),
     // Hardening is last, and nothing is tidied after it, so that no pass can weaken it.
     run(&probe_allocations::PASS,     Finish,   ALL,    NOTHING,    NOTHING),
     run(&guard_stack::PASS,           Finish,   ALL,    NOTHING,    NOTHING),

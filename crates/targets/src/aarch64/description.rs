@@ -106,6 +106,10 @@ pub fn target() -> Target {
         },
         lowering: LoweringDetails {
             stack_guard_symbol: Some("__stack_chk_guard"),
+            call_counter: keel_ir::CallCounter {
+                name: "_mcount",
+                link: keel_ir::Op::ReturnAddress,
+            },
             float_features: features::SIMD,
             widest_move: Type::F128,
             missing_operations: &[],

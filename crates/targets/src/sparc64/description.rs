@@ -124,6 +124,10 @@ pub fn target() -> Target {
         },
         lowering: LoweringDetails {
             stack_guard_symbol: None,
+            call_counter: keel_ir::CallCounter {
+                name: "_mcount",
+                link: keel_ir::Op::ReturnAddress,
+            },
             float_features: keel_ir::Features::NONE,
             widest_move: Type::I64,
             missing_operations: &[

@@ -231,6 +231,8 @@ impl ModuleParser<'_> {
                 data.retained = true;
             } else if tokens.eat("no_copies") {
                 data.attributes.no_copies = true;
+            } else if tokens.eat("profiled") {
+                data.attributes.profiled = true;
             } else if tokens.eat("no_plt") {
                 data.attributes.no_plt = true;
             } else if tokens.eat("opaque") {

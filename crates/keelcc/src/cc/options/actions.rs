@@ -235,8 +235,9 @@ pub fn prefix_map(map: &mut Vec<(PathBuf, PathBuf)>, argument: &OsStr) -> Result
     push(map, (old.into(), new.into()))
 }
 
-pub fn both_prefix_maps(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
+pub fn all_prefix_maps(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     prefix_map(&mut invocation.front_end.file_prefix_map, argument)?;
+    prefix_map(&mut invocation.coverage.prefix_map, argument)?;
     prefix_map(&mut invocation.front_end.debug_prefix_map, argument)
 }
 

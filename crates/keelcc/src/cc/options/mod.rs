@@ -3,6 +3,7 @@
 
 mod actions;
 mod branch_protection;
+mod coverage;
 pub mod help;
 mod long_forms;
 mod others;
@@ -52,6 +53,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     recorded::configure(&mut invocation);
     super::code_model::configure(&mut invocation)?;
     super::registers::configure(&mut invocation)?;
+    super::coverage::configure(&mut invocation)?;
     hardening::configure(&mut invocation);
     invocation.back_end.generator.realign_stack |= invocation.has_low_stack_boundary;
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.

@@ -114,8 +114,8 @@ const HARMLESS: &[Row] = &[
         -mrelax-cmpxchg-loop, -mstringop-strategy=<X>, -mstv, -mtune-ctrl=<X>, -mveclibabi=<X>, -mvzeroupper, -msse2avx, \
         -mdirect-extern-access, -mskip-rax-setup",
         "They only tune for speed").on(&["x86_64"]),
-    ignore("-mcall-ms2sysv-xlogues, -mfentry, -mfentry-name=<X>, -mfentry-section=<X>, -mnop-mcount, -mrecord-mcount, -mrecord-return, \
-        -mindirect-branch-cs-prefix",
+    ignore("-mfentry, -mfentry-name=<X>, -mfentry-section=<X>, -mnop-mcount, -mrecord-mcount", "They matter only with -pg, and are refused with it").on(&["x86_64"]),
+    ignore("-mcall-ms2sysv-xlogues, -mrecord-return, -mindirect-branch-cs-prefix",
         "They matter only with what is refused").on(&["x86_64"]),
     ignore("-mmitigate-rop, -mmpx, -mpcommit", "gcc 12 ignores them too").on(&["x86_64"]),
     ignore("-mmwait", "It has no macro, and a call of its intrinsics is an error").on(&["x86_64"]),
@@ -160,8 +160,7 @@ const REFUSED: &[Row] = &[
         -fcall-saved-<...>, -fcall-used-<...>, -finhibit-size-directive, -mbionic, -mmusl, -muclibc, -mandroid, \
         -symbolic, --symbolic",
         "ABI"),
-    refuse("-p, -pg, -profile, --profile, -coverage, --coverage, -fprofile, -fprofile-<...>, -fauto-profile, -fauto-profile=<X>, \
-        -ftest-coverage, -finstrument-functions-exclude-<...>",
+    refuse("-profile, -fprofile-<...>, -fauto-profile, -fauto-profile=<X>, -finstrument-functions-exclude-<...>",
         "Profiles"),
     refuse("-gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
         -aux-info<...>, -dump<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \

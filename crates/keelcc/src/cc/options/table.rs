@@ -22,6 +22,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Language", LANGUAGE),
     ("Floating point", FLOATS),
     ("Debug information", DEBUGGING),
+    ("Coverage and profiling", super::coverage::ROWS),
     ("Messages", MESSAGES),
     ("Optimization", OPTIMIZATION),
     ("Seeing and checking decisions", INSIGHT),
@@ -172,7 +173,7 @@ const DEBUGGING: &[Row] = &[
     switch("-grecord-gcc-switches", "Name the options that bear on the code after the compiler", |i, on| i.describes_switches = on),
     switch("-feliminate-unused-debug-types", "Describe only the types that are used; the default", |i, on| i.front_end.describe_unused_types = !on),
     value("-fdebug-prefix-map=<OLD=NEW>", "Rewrite the start of the file names in it", |i, v| actions::prefix_map(&mut i.front_end.debug_prefix_map, v)),
-    value("-ffile-prefix-map=<OLD=NEW>", "The same, and the start of __FILE__", actions::both_prefix_maps),
+    value("-ffile-prefix-map=<OLD=NEW>", "The same, the start of __FILE__, and the names in the notes of coverage", actions::all_prefix_maps),
 ];
 
 #[rustfmt::skip]

@@ -1,0 +1,33 @@
+//! The options for gcov and gprof.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::actions::{self, choose, set};
+use super::row::{Row, flag, switch, value};
+use crate::cc::coverage::patterns;
+use crate::cc::invocation::Invocation;
+
+#[rustfmt::skip]
+pub(super) const ROWS: &[Row] = &[
+    flag("--coverage, -coverage", "Both of the next two", |i| (i.coverage.counts, i.coverage.writes_notes) = (true, true)),
+    switch("-fprofile-arcs", "The program adds its counts to a .gcda file as it ends; links with libgcov", |i, on| i.coverage.counts = on),
+    switch("-ftest-coverage", "Write the .gcno file, by which gcov maps counts to lines", |i, on| i.coverage.writes_notes = on),
+    value("-fprofile-update=<MODE>", "single, or for threads atomic or prefer-atomic, the default with -pthread", update),
+    switch("-fprofile-abs-path", "The .gcno file names sources by their whole paths", |i, on| i.coverage.has_absolute_names = on),
+    value("-fprofile-prefix-map=<OLD=NEW>", "Rewrite the start of those names", |i, v| actions::prefix_map(&mut i.coverage.prefix_map, v)),
+    value("-fprofile-note=<FILE>", "Name the .gcno file", |i, v| set(&mut i.coverage.notes_file, PathBuf::from(v))),
+    value("-fprofile-dir=<DIR>", "Put the .gcda file in DIR, named for the object's path", |i, v| set(&mut i.coverage.data_dir, PathBuf::from(v))),
+    value("-fprofile-prefix-path=<DIR>", "Leave this start of the path out of that name", |i, v| set(&mut i.coverage.omitted_prefix, PathBuf::from(v))),
+    value("-fprofile-filter-files=<REGEXES>", "Count only in the files that match one of these, separated by ;", |i, v| set(&mut i.coverage.included_files, patterns(v)?)),
+    value("-fprofile-exclude-files=<REGEXES>", "Count in all others", |i, v| set(&mut i.coverage.excluded_files, patterns(v)?)),
+    flag("-pg, -p, --profile", "The program writes gmon.out, for gprof", |i| (i.front_end.profile_calls, i.link.gprof) = (true, true)),
+    switch("-fprofile", "The same, for compiling only", |i, on| i.front_end.profile_calls = on),
+];
+
+fn update(invocation: &mut Invocation, mode: &OsStr) -> Result<()> {
+    let modes = [("single", false), ("atomic", true), ("prefer-atomic", true)];
+    set(&mut invocation.coverage.is_atomic, choose(mode, &modes)?)
+}
