@@ -66,7 +66,10 @@ pub use keel_compiled::FrameSize;
 pub use keel_ir::trace;
 #[doc(hidden)]
 pub use keel_opt::coverage;
-pub use keel_opt::{FloatFreedoms, Level, Options as OptimizerOptions, Report, pass_names};
+pub use keel_opt::{
+    AddressChecks, FloatFreedoms, Level, Options as OptimizerOptions, Report, Sanitizer,
+    ThreadChecks, pass_names,
+};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};
 pub use workers::useful_threads;
@@ -77,12 +80,12 @@ pub mod ir {
     pub use keel_ir::{
         Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
         ByteOrder, Chunk, Convention, Cost, CostModel, CostOverrides, Data, DataRelocation,
-        DataTarget, Definition, Edge, Extension, Fact, Field, FileId, FixedRegister, Flags,
-        FunctionAttributes, FunctionBuilder, Initializer, InlineAsm, Inlining, Ins, Instruction,
-        Label, Lanes, LineColumn, Linkage, Member, Module, Node, Op, Ordering, Param, Position,
-        RelocationModel, Remark, RemarkKind, RestrictScope, Scalar, Signature, SignatureId, Slot,
-        Sources, Symbol, SymbolData, SymbolKind, Target, TlsModel, Type, VaList, Value, ValueList,
-        Variable, VectorBits, Visibility, ZeroedKind, Zeroing,
+        DataTarget, Definition, Edge, Exemptions, Extension, Fact, Fault, Field, FileId,
+        FixedRegister, Flags, FunctionAttributes, FunctionBuilder, Initializer, InlineAsm,
+        Inlining, Ins, Instruction, Label, Lanes, LineColumn, Linkage, Member, Module, Name, Node,
+        Op, Ordering, Param, Position, RelocationModel, Remark, RemarkKind, RestrictScope, Scalar,
+        Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target, TlsModel,
+        Type, VaList, Value, ValueList, Variable, VectorBits, Visibility, ZeroedKind, Zeroing,
     };
 
     /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,

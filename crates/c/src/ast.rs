@@ -11,12 +11,14 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use keel_ir::{AtomicOp, Chunk, Flags, Op, Ordering, SizeQuery};
+use rustc_hash::FxHashMap;
 
 use crate::attributes::{ArgumentSet, Attributes, Marks};
 use crate::diagnostics::Extent;
 use crate::environment::{Chain, Environment, Nest};
 use crate::intrinsics::Intrinsic;
 use crate::names::Symbol;
+use crate::sanitizers::Written;
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{BitField, FieldId, Type, Types};
@@ -78,7 +80,9 @@ pub struct Unit {
     /// Whether anything asks for the size of an object, so that the IR must tell of sizes.
     pub measures_objects: bool,
     /// For coverage: the `:` of each `?`.
-    pub colons: rustc_hash::FxHashMap<Pos, Pos>,
+    pub colons: FxHashMap<Pos, Pos>,
+    /// Empty unless a sanitizer is on.
+    pub written: FxHashMap<ExprId, Written>,
 }
 
 impl Unit {
@@ -101,6 +105,7 @@ impl Unit {
             asm_starts: Vec::new(),
             measures_objects: false,
             colons: Default::default(),
+            written: FxHashMap::default(),
         }
     }
 

@@ -29,6 +29,7 @@ mod options;
 mod parse;
 mod pragmas;
 mod preprocess;
+mod sanitizers;
 mod scalar;
 mod session;
 mod soft_float;
@@ -56,6 +57,7 @@ pub use pragmas::entries as pragma_table;
 use preprocess::Preprocessor;
 pub use preprocess::precompiled_header;
 pub use preprocess::{embedded_folder_name, embedded_headers};
+pub use sanitizers::{Sanitizers, Sanitizing};
 use session::Session;
 
 /// What a translation gave, whether it succeeded or not.

@@ -217,6 +217,8 @@ pub struct Options {
     pub coverage: bool,
     /// `-fcf-protection`, for indirect jumps.
     pub checks_branches: bool,
+    /// `-fsanitize=` and its kin. The back end must be told of `address` and `thread` too.
+    pub sanitizing: crate::Sanitizing,
     /// `-fcommon`.
     pub common: bool,
     pub visibility: Visibility,
@@ -340,6 +342,7 @@ impl Default for Options {
             profile_calls: false,
             coverage: false,
             checks_branches: false,
+            sanitizing: Default::default(),
             common: false,
             visibility: Visibility::Default,
             builtins: true,

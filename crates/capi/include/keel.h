@@ -13,6 +13,16 @@
 #define KEEL_INVALID 4294967295
 
 /**
+ * Added to a KeelLevel: check each access as -fsanitize=address does. The link needs that option too.
+ */
+#define KEEL_SANITIZE_ADDRESS 256
+
+/**
+ * The same for -fsanitize=thread.
+ */
+#define KEEL_SANITIZE_THREAD 512
+
+/**
  * The types of values. Integers have no sign: operations do. Comparisons give a `BOOL`.
  */
 typedef enum {

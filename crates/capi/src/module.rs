@@ -7,7 +7,7 @@ use keel_backend::ir::{
     self, Aggregate, AggregateId, Data, DataRelocation, DataTarget, Definition,
 };
 use keel_backend::ir::{Extension, Field, Module, Param, Scalar, Signature, Symbol, SymbolData};
-use keel_backend::{Format, Machine, Options};
+use keel_backend::{Format, Machine, Options, Sanitizer};
 
 use crate::boundary::{Result, exclusive, give, guard, handle, release, shared, slice, text};
 use crate::{KeelPassing, enums};
@@ -72,9 +72,19 @@ impl KeelModule {
     }
 }
 
+/// Added to a KeelLevel: check each access as -fsanitize=address does. The link needs that option too.
+pub const KEEL_SANITIZE_ADDRESS: u32 = 256;
+/// The same for -fsanitize=thread.
+pub const KEEL_SANITIZE_THREAD: u32 = 512;
+
 pub(crate) fn options(level: u32) -> Result<Options> {
     let mut options = Options::default();
-    options.optimizer.level = enums::level(level)?;
+    let (level, sanitizer) = match level & (KEEL_SANITIZE_ADDRESS | KEEL_SANITIZE_THREAD) {
+        KEEL_SANITIZE_ADDRESS => (level - KEEL_SANITIZE_ADDRESS, Some(Sanitizer::Address)),
+        KEEL_SANITIZE_THREAD => (level - KEEL_SANITIZE_THREAD, Some(Sanitizer::Thread)),
+        _ => (level, None),
+    };
+    (options.optimizer.level, options.optimizer.sanitizer) = (enums::level(level)?, sanitizer);
     Ok(options)
 }
 

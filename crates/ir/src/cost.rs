@@ -208,6 +208,8 @@ fn generic_cost(node: &Node) -> Cost {
         Op::Call => {
             Cost::new(4, 1) + Cost::new(1, 1).times(listed_operands(node).saturating_sub(1))
         }
+        Op::Check if node.data == crate::Fault::NoRoom.data() => Cost::FREE,
+        Op::Check => Cost::new(2, 4),
         Op::InlineAsm => Cost::new(4, 2) + Cost::new(1, 1).times(listed_operands(node)),
         Op::Return => Cost::new(2, 1),
         Op::Resume => Cost::new(2, 2),

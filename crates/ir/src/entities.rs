@@ -38,6 +38,8 @@ handles! {
     FileId = "file";
     /// A file, line and column of a module.
     Position = "position";
+    /// The name and line of a variable, for a sanitizer's reports.
+    Name = "name";
     /// A type of the source language, in a module's debug information.
     SourceType = "type";
     /// A variable of the source, there.

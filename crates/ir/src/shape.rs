@@ -85,7 +85,7 @@ impl Shape {
             Constant | Undefined | SymbolAddress | SlotAddress | LabelAddress | Param => {
                 return None;
             }
-            WideConstant | Call | InlineAsm | Return | Instruction | EffectInstruction => {
+            WideConstant | Call | InlineAsm | Check | Return | Instruction | EffectInstruction => {
                 return None;
             }
             Forward => (AnyValue, &[Own], Own),

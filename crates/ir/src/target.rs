@@ -136,6 +136,9 @@ pub struct LoweringDetails {
     /// The variable that holds what [`Op::StackGuard`] gives, if no register leads to that.
     pub stack_guard_symbol: Option<&'static str>,
     pub call_counter: CallCounter,
+    /// Where the address sanitizer keeps the state of address zero. `None` if gcc has no runtime for
+    /// it, nor for the thread sanitizer.
+    pub shadow_offset: Option<u64>,
     /// The baseline's features without any of which a function keeps to the general registers.
     pub float_features: Features,
     /// The widest type that one instruction loads or stores, unless it does: small copies and fills use it.

@@ -18,7 +18,7 @@ use crate::instrument::guard_stack;
 use crate::lower::{LoweredSignatures, Runtime};
 use crate::module::summary::Summaries;
 use crate::module::symbols::Created;
-use crate::{Error, Level, Options, Report, dump};
+use crate::{Error, Level, Options, Report, Sanitizer, dump, sanitize};
 
 /// One pass. Its module defines it, as `PASS`.
 pub struct Pass {
@@ -67,6 +67,7 @@ pub struct Shared<'a> {
     pub runtime: Runtime,
     /// Declared if the stack protector is on.
     pub stack_guard: Option<guard_stack::Library>,
+    pub sanitizers: sanitize::Library,
     pub summaries: Summaries,
     /// By symbol: whether it is a variable that only this module's visible accesses can reach.
     pub confined: Vec<bool>,
@@ -151,7 +152,14 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_enabled(&self, pass: &Pass) -> bool {
-        pass.growth == Growth::Required || !self.options.disables(pass.name)
+        let hides_faults =
+            || self.shared.options.sanitizer.is_some() && sanitize::is_misled_by(pass);
+        pass.growth == Growth::Required || !self.options.disables(pass.name) && !hides_faults()
+    }
+
+    /// The module's sanitizer. It also counts for a function that is exempt, but may be inlined.
+    pub fn sanitizer(&self) -> Option<Sanitizer> {
+        self.shared.options.sanitizer
     }
 
     /// Runs a pass unless it is switched off, and says whether it changed the function.

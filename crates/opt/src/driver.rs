@@ -19,7 +19,7 @@ use crate::module::references::References;
 use crate::module::summary::{Summaries, Summary};
 use crate::module::{ModuleContext, ModulePass};
 use crate::pipeline::{self, Stage, Step, Work};
-use crate::{Error, Options, Report};
+use crate::{Error, Options, Report, sanitize};
 
 /// Optimizes a module, on a pool of threads or else on this one, and leaves it ready for code generation:
 /// definitions that nothing needs are gone, and so is every operation that the `lower` passes expand.
@@ -77,6 +77,7 @@ impl<'a> Driver<'a> {
         let (runtime, summaries) = (Runtime::default(), Summaries::default());
         let has_guards = options.all().any(|options| options.guarded_buffer_size.is_some());
         let stack_guard = has_guards.then(|| guard_stack::Library::declare(module, target));
+        let sanitizers = sanitize::Library::declare(module, target, options)?;
         let traced = module.defined_functions().filter(|_| options.trace);
         let recorders = traced.map(|it| (it.symbol, Recorder::new(it.symbol).into())).collect();
         let shared = Shared {
@@ -86,6 +87,7 @@ impl<'a> Driver<'a> {
             spilled_results,
             runtime,
             stack_guard,
+            sanitizers,
             summaries,
             confined: Vec::new(),
             created: Default::default(),

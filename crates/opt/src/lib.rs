@@ -14,10 +14,13 @@ mod module;
 mod options;
 mod pipeline;
 mod rules;
+mod sanitize;
 mod scalar;
 mod vectorize;
 
 pub use driver::{optimize, run_passes};
 pub use instrument::coverage;
-pub use options::{Error, FloatFreedoms, Level, Options, Report};
+pub use options::{
+    AddressChecks, Error, FloatFreedoms, Level, Options, Report, Sanitizer, ThreadChecks,
+};
 pub use pipeline::pass_names;

@@ -39,6 +39,69 @@ pub struct FloatFreedoms {
     pub heeds_rounding_mode: bool,
 }
 
+/// Checks at run time, by gcc's libraries: link with `-fsanitize=address` or `-fsanitize=thread`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sanitizer {
+    /// Of each access, against the bounds and lifetimes of objects.
+    Address,
+    /// Of each access, for data races.
+    Thread,
+}
+
+/// The details of [`Sanitizer::Address`]. The defaults check everything.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AddressChecks {
+    pub reads: bool,
+    pub writes: bool,
+    /// Whether slots get red zones.
+    pub stack: bool,
+    pub allocas: bool,
+    pub globals: bool,
+    /// Patterns, with `*` and `?`, for the named sections whose globals get red zones too.
+    pub sections: Vec<String>,
+    pub use_after_scope: bool,
+    pub use_after_return: bool,
+    /// The program can go on after a report.
+    pub recovers: bool,
+    /// A function with so many accesses calls the runtime for each, which is smaller and slower.
+    pub call_threshold: usize,
+    /// In place of the target's.
+    pub shadow_offset: Option<u64>,
+    /// The runtime is a kernel's, which starts itself.
+    pub is_for_kernel: bool,
+}
+
+impl Default for AddressChecks {
+    fn default() -> AddressChecks {
+        AddressChecks {
+            reads: true,
+            writes: true,
+            stack: true,
+            allocas: true,
+            globals: true,
+            sections: Vec::new(),
+            use_after_scope: true,
+            use_after_return: true,
+            recovers: false,
+            call_threshold: 7000,
+            shadow_offset: None,
+            is_for_kernel: false,
+        }
+    }
+}
+
+/// The details of [`Sanitizer::Thread`], in which a kernel's runtime differs.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ThreadChecks {
+    /// Volatile accesses have routines of their own.
+    pub tells_volatile: bool,
+    /// The runtime is not told when a function begins and ends.
+    pub omits_calls: bool,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -69,6 +132,14 @@ pub struct Options {
     /// Touch each page of a large frame or allocation in turn, so that none can leap over the
     /// unmapped pages below the stack.
     pub probe_stack: bool,
+    /// The module's holds for every function, like the next four.
+    pub sanitizer: Option<Sanitizer>,
+    pub address_checks: AddressChecks,
+    pub thread_checks: ThreadChecks,
+    /// For a fuzzer: each block calls `__sanitizer_cov_trace_pc`.
+    pub trace_blocks: bool,
+    /// The same with each comparison's operands, and `__sanitizer_cov_trace_cmp4` and its kin.
+    pub trace_comparisons: bool,
     /// Fill in [`Report::remarks`].
     pub remarks: bool,
     /// Fill in [`Report::traces`]; and with `remarks`, say why each branch is alive. It changes no code.
@@ -118,6 +189,11 @@ impl Default for Options {
             reassociate_floats: false,
             guarded_buffer_size: None,
             probe_stack: false,
+            sanitizer: None,
+            address_checks: AddressChecks::default(),
+            thread_checks: ThreadChecks::default(),
+            trace_blocks: false,
+            trace_comparisons: false,
             remarks: false,
             trace: false,
             verify: false,
@@ -157,6 +233,8 @@ pub enum Error {
     UnknownPass(String),
     #[error("'{0}' cannot be thread-local: generated code calls the routine of that name")]
     ReservedName(String),
+    #[error("{0} has no runtime for the address and thread sanitizers")]
+    NoSanitizer(&'static str),
     /// `place` is `file:line:column`, if the IR says.
     #[error("in function '{function}': {what} is not supported")]
     Unsupported { function: String, place: Option<String>, what: String },

@@ -47,6 +47,8 @@ pub enum Kind {
     Ranges(suite::Options),
     /// Random statements, broken into lines at random: gcov's report against that of gcc's build
     Coverage(suite::Options),
+    /// Random code on the edge of faults: what the sanitizers report first, against gcc's build
+    Sanitizers(suite::Options),
     /// Random OpenMP loops and clauses: our values against those of the serial program
     Openmp(suite::Options),
     /// Random options, costs and schedules, on every program in tests/c
@@ -83,6 +85,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Ranges(options) => suite::run("ranges::", options),
         Kind::Coverage(options) => suite::run("coverage::seed", options),
+        Kind::Sanitizers(options) => suite::run("sanitizers::random::", options),
         Kind::Openmp(options) => suite::run("openmp::", options),
         Kind::Decisions(options) => suite::run("c/", options),
         Kind::Csmith(options) => csmith::run(options),

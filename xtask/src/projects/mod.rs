@@ -44,6 +44,9 @@ pub struct Options {
     /// Build the libraries with code for vectors for this processor, and test them under qemu
     #[arg(long, value_parser = Target::named, default_value = Target::host().name)]
     target: Target,
+    /// Build with these sanitizers, as in "address,undefined"; a report fails its test
+    #[arg(long, value_name = "GROUPS", conflicts_with = "target")]
+    sanitize: Option<String>,
     /// Also time those libraries, so often
     #[arg(long, default_value_t = 0, conflicts_with = "target")]
     rounds: u32,
@@ -94,7 +97,7 @@ fn time<'a>(
     let mut lines = vec![["Run time", "gcc", "Ratio"].map(String::from).into()];
     let mut logarithms = Vec::new();
     for project in projects.filter(|project| !project.workloads.is_empty()) {
-        let [ours, gccs] = Site::pair(project, keelcc, options.target);
+        let [ours, gccs] = Site::pair(project, keelcc, options);
         let drivers = [gccs, ours].map(|site| site.dir.join("tree/driver"));
         let mut sum = 0.0;
         for workload in project.workloads {
@@ -125,7 +128,7 @@ fn compare(project: &Project, keelcc: &Path, options: &Options) -> Result<Vec<St
     let needed = project.packages.iter().map(|&(name, provides)| Package::new(name, provides));
     packages::install(&needed.chain(["gcc", "make"].map(Package::command)).collect::<Vec<_>>())?;
     packages::install(&packages::toolchain(options.target))?;
-    let [ours, gccs] = Site::pair(project, keelcc, options.target);
+    let [ours, gccs] = Site::pair(project, keelcc, options);
 
     eprintln!("{}: building", project.name);
     let our_seconds = ours.build()?;

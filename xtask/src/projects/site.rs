@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,8 +13,8 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use xtask::targets::Target;
 
-use super::network;
 use super::table::Project;
+use super::{Options, network};
 
 /// Turns a test that hangs into one that fails.
 const PATIENCE: &str = "1h";
@@ -25,6 +26,8 @@ const FAILED: &str = "#### failed: ";
 pub struct Site<'a> {
     project: &'a Project,
     compiler: PathBuf,
+    /// The groups of `-fsanitize=` that every command is given.
+    sanitizers: Option<&'a str>,
     target: Target,
     pub dir: PathBuf,
 }
@@ -39,10 +42,38 @@ pub struct Verdicts {
 
 impl<'a> Site<'a> {
     /// keelcc's and gcc's. Their paths are equally long, because SQLite numbers some tests by that length.
-    pub fn pair(project: &'a Project, keelcc: &Path, target: Target) -> [Site<'a>; 2] {
-        let parent = xtask::target_dir().join("projects").join(target.name).join(project.name);
-        [(keelcc.to_owned(), "tested"), (target.tool("gcc").into(), "oracle")]
-            .map(|(compiler, name)| Site { project, compiler, target, dir: parent.join(name) })
+    pub fn pair(project: &'a Project, keelcc: &Path, options: &'a Options) -> [Site<'a>; 2] {
+        let (target, sanitizers) = (options.target, options.sanitize.as_deref());
+        let folder = [project.name]
+            .into_iter()
+            .chain(sanitizers)
+            .collect::<Vec<_>>()
+            .join("-")
+            .replace(',', "-");
+        let parent = xtask::target_dir().join("projects").join(target.name).join(folder);
+        [(keelcc.to_owned(), "tested"), (target.tool("gcc").into(), "oracle")].map(
+            |(compiler, name)| Site {
+                project,
+                compiler,
+                sanitizers,
+                target,
+                dir: parent.join(name),
+            },
+        )
+    }
+
+    /// A build system takes the compiler as one word, so a script adds the sanitizers.
+    fn compiler(&self) -> PathBuf {
+        if self.sanitizers.is_some() { self.dir.join("cc") } else { self.compiler.clone() }
+    }
+
+    fn write_script(&self, sanitizers: &str) -> Result<()> {
+        let compiler = self.compiler.display();
+        let script = format!(
+            "#!/bin/sh\nexec '{compiler}' -fsanitize={sanitizers} -fno-sanitize-recover=all \"$@\"\n"
+        );
+        fs::write(self.compiler(), script)?;
+        Ok(fs::set_permissions(self.compiler(), fs::Permissions::from_mode(0o755))?)
     }
 
     /// Builds from fresh sources, and gives the CPU seconds of configuring and building.
@@ -51,6 +82,7 @@ impl<'a> Site<'a> {
             fs::remove_dir_all(&self.dir)?;
         }
         fs::create_dir_all(&self.dir)?;
+        self.sanitizers.map(|it| self.write_script(it)).transpose()?;
         (self.project.unpack)(&self.dir.join("tree"))?;
         fs::write(self.dir.join("machine.ini"), self.meson_machine())?;
         let path = self.dir.join("build.log");
@@ -114,7 +146,8 @@ impl<'a> Site<'a> {
     }
 
     fn meson_machine(&self) -> String {
-        let (compiler, runner, cpu) = (self.compiler.display(), self.runner(), self.target.name);
+        let (compiler, runner, cpu) =
+            (self.compiler().display().to_string(), self.runner(), self.target.name);
         format!(
             "[binaries]\nc = '{compiler}'\nar = 'ar'\nexe_wrapper = '{runner}'\n\
              [host_machine]\nsystem = 'linux'\ncpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
@@ -124,7 +157,7 @@ impl<'a> Site<'a> {
     /// `command` is a program that runs its arguments.
     fn command(&self, mut command: Command, words: &str, log: &File) -> Result<Command> {
         let fill_in = |word: &str| {
-            word.replace("$CC", &self.compiler.to_string_lossy())
+            word.replace("$CC", &self.compiler().to_string_lossy())
                 .replace("$BENCH", &xtask::workspace().join("bench").to_string_lossy())
                 .replace("$PROCESSOR", self.target.name)
                 .replace("$RUN", &self.runner())
@@ -133,7 +166,9 @@ impl<'a> Site<'a> {
             words.split(' ').filter(|word| !(self.target.is_host() && word.starts_with("cross:")));
         let words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
         command.args(words).current_dir(self.dir.join("tree"));
-        command.env("CC", &self.compiler).env("TERM", "dumb");
+        command.env("CC", self.compiler()).env("TERM", "dumb");
+        // The programs that a build runs free nothing, and a test may ask for too much on purpose.
+        command.env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
         command.env("QEMU_LD_PREFIX", self.target.libc_dir());
         command.env("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?));
         // Or the sources would take the checkout around them for their own repository.

@@ -171,6 +171,8 @@ pub struct Attributes {
     pub visibility: Option<Visibility>,
     pub tls_model: Option<TlsModel>,
     pub zeroing: Option<keel_ir::Zeroing>,
+    /// From `no_sanitize` and its kin.
+    pub unsanitized: crate::Sanitizers,
     /// All that a function may use, if `target` has a say.
     pub features: Option<keel_ir::Features>,
     /// From `optimize`, as a command line spells them.
@@ -210,6 +212,7 @@ impl Attributes {
         self.visibility = self.visibility.or(later.visibility);
         self.tls_model = later.tls_model.or(self.tls_model);
         self.zeroing = later.zeroing.or(self.zeroing);
+        self.unsanitized |= later.unsanitized;
         self.features = later.features.or(self.features);
         self.options = either(self.options, later.options);
         self.allocation_size = later.allocation_size.or(self.allocation_size);

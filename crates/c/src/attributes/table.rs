@@ -3,6 +3,7 @@
 use keel_ir::Target;
 
 use super::{Marks, Notes};
+use crate::Sanitizers;
 use crate::catalog::{Meaning, Support, name_table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +44,8 @@ pub enum Attribute {
     Warning,
     WeakReference,
     Zeroing,
+    /// With the groups that its name says, or else with arguments.
+    Unsanitized(Option<Sanitizers>),
     Harmless,
     /// Harmless, but recorded.
     Noted(Notes),
@@ -90,6 +93,11 @@ name_table! {
     "fallthrough" => Mark(Marks::FALLS_THROUGH), "Silences -Wimplicit-fallthrough";
     "format" => Attribute::Format, "-Wformat checks the calls, for printf and scanf";
     "format_arg" => Attribute::FormatArgument, "The result stands for that format, as that of gettext does";
+    "no_sanitize" => Attribute::Unsanitized(None), "Leaves the named groups of checks out of a function";
+    "no_sanitize_address" | "no_address_safety_analysis" => Attribute::Unsanitized(Some(Sanitizers::ANY_ADDRESS));
+    "no_sanitize_coverage" => Attribute::Unsanitized(Some(Sanitizers::COVERAGE));
+    "no_sanitize_thread" => Attribute::Unsanitized(Some(Sanitizers::THREAD));
+    "no_sanitize_undefined" => Attribute::Unsanitized(Some(Sanitizers::RULES));
     "nonnull" => Attribute::NonNull, "The arguments that must not be null; the optimizer does not rely on it";
     "sentinel" => Attribute::Sentinel, "-Wformat looks for a null pointer at the end of the arguments";
     "gnu_inline" => Mark(Marks::GNU_INLINE), "As under -fgnu89-inline";
@@ -161,9 +169,7 @@ name_table! {
         => Harmless, "They bear only on warnings that Keel lacks";
     "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
     "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
-    "no_address_safety_analysis" | "no_sanitize" | "no_sanitize_address"
-        | "no_sanitize_coverage" | "no_sanitize_thread" | "no_sanitize_undefined" | "no_split_stack"
-        | "no_stack_limit"
+    "no_split_stack" | "no_stack_limit"
         => Harmless, "Exemptions from options that are refused";
     "transaction_callable" | "transaction_may_cancel_outer" | "transaction_pure" | "transaction_safe"
         | "transaction_safe_dynamic" | "transaction_unsafe" | "transaction_wrap"

@@ -55,6 +55,11 @@ impl<'a> TreeBuilder<'a> {
         }
     }
 
+    /// Whether any of these is on for the unit.
+    pub fn sanitizes(&self, groups: crate::Sanitizers) -> bool {
+        self.session.options.sanitizing.checked.intersects(groups)
+    }
+
     #[inline]
     pub fn types(&self) -> &Types {
         &self.unit.types

@@ -35,6 +35,11 @@ impl TreeBuilder<'_> {
         }
     }
 
+    /// Whether the operations with those flags are checked at run time.
+    fn checks_overflow(&self) -> bool {
+        self.options.trapv || self.sanitizes(crate::Sanitizers::SIGNED_OVERFLOW)
+    }
+
     /// `None` if the operator does not apply to these types.
     pub fn real_operator(
         &mut self,
@@ -101,7 +106,8 @@ impl TreeBuilder<'_> {
         if self.unit.constant(size) == Some(1) {
             return index;
         }
-        let flags = if self.options.trapv { Flags::NONE } else { self.overflow_flags(Type::LONG) };
+        let flags =
+            if self.checks_overflow() { Flags::NONE } else { self.overflow_flags(Type::LONG) };
         self.binary(Op::Mul, flags, index, size, pos)
     }
 
@@ -111,7 +117,7 @@ impl TreeBuilder<'_> {
         let zero = self.integer(self.ty(value), 0, pos);
         let is_negative = self.compare(Op::SLt, false, value, zero, pos);
         let flags =
-            if self.options.trapv { self.overflow_flags(self.ty(value)) } else { Flags::NONE };
+            if self.checks_overflow() { self.overflow_flags(self.ty(value)) } else { Flags::NONE };
         let negated = self.unary(Op::Neg, flags, value, pos);
         let result = self.select(is_negative, negated, value, pos);
         self.with_shared(&shared, result)

@@ -97,7 +97,10 @@ impl Checker<'_> {
                 (count == 0).then(|| self.session.extension(pos, "an array of length zero"));
                 Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX)))
             }
-            _ => Ok(Length::Variable(self.hold_size(written))),
+            _ => {
+                let length = self.checked_length(written);
+                Ok(Length::Variable(self.hold_size(length)))
+            }
         }
     }
 

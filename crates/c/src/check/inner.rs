@@ -72,6 +72,7 @@ impl Checker<'_> {
         if let Some(state) = &self.function {
             let outer = &self.unit.globals[state.global].attributes;
             global.attributes.marks |= outer.marks & (Marks::STACK_GUARD | Marks::NO_STACK_GUARD);
+            global.attributes.unsanitized = outer.unsanitized;
             (global.attributes.options, global.attributes.features) =
                 (outer.options, outer.features);
         }

@@ -50,6 +50,9 @@ impl Checker<'_> {
                 self.unary(Op::LeadingZeros, Flags::NONE, never_zero, pos)
             }
         };
+        if matches!(count, BitCount::LeadingZeros | BitCount::TrailingZeros) {
+            self.keep_written(result, crate::sanitizers::Written::ZeroCount);
+        }
         let result = self.convert(result, Type::INT);
         Ok(self.with_shared(&shared, result))
     }

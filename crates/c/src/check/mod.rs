@@ -44,6 +44,7 @@ mod overriding;
 mod plan9;
 mod primary;
 mod recovery;
+mod sanitized;
 mod scope;
 mod size;
 mod statement;

@@ -8,6 +8,7 @@ use crate::ast::{ExprId, ExprKind};
 use crate::builder::Shared;
 use crate::diagnostics::{Place, Reported, Result, Warning};
 use crate::options::Standard;
+use crate::sanitizers::Written;
 use crate::source::Pos;
 use crate::token::Kind;
 use crate::types::{Qualifiers, Type};
@@ -63,8 +64,11 @@ impl Checker<'_> {
             None
         };
         let result = result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))?;
-        let converts_both =
-            || !operator.is_comparison() && !matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
+        let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
+        if is_shift && self.types().is_scalar(a) {
+            self.keep_shift(right, pos);
+        }
+        let converts_both = || !operator.is_comparison() && !is_shift;
         if (a.is_realigned() || b.is_realigned()) && converts_both() {
             self.align_as_common(result, left, right);
         }
@@ -134,6 +138,7 @@ impl Checker<'_> {
                     self.convert(right, Type::POINTER_DIFFERENCE),
                 );
                 let bytes = self.binary(Op::Sub, Flags::NONE, left, right, pos);
+                self.keep_written(bytes, Written::Difference);
                 match self.unit.constant(size) {
                     Some(0) => {
                         return Err(self.error(pos, "subtraction of pointers to an empty type"));
@@ -174,7 +179,7 @@ impl Checker<'_> {
     }
 
     /// The bytes from one element to the next, as a `long`.
-    fn stride(&mut self, element: Type, pos: Pos) -> Result<ExprId> {
+    pub(super) fn stride(&mut self, element: Type, pos: Pos) -> Result<ExprId> {
         self.size_as(element, Type::LONG, "pointer arithmetic", pos)
     }
 

@@ -147,6 +147,7 @@ impl Checker<'_> {
             ExprKind::Element(base, self.scale(index, element, pos)?)
         };
         let element = self.add(kind, element, pos);
+        self.keep_subscript(element, index, pos)?;
         self.note_subscript(element, base, index);
         Ok(element)
     }

@@ -78,8 +78,12 @@ impl<'u> FunctionLowering<'_, 'u, '_> {
             let passed = self.unit.expr_lists[arguments].iter().map(|&it| self.unit.exprs[it].ty);
             self.outer.refuse_widest_vectors(self.builder.symbol(), passed.chain([result]), pos);
         }
+        let written = callee;
         let callee = direct.map_or_else(|| Callee::Indirect(self.scalar(callee)), Callee::Direct);
         let arguments = self.arguments(arguments);
+        if self.sanitizes(crate::Sanitizers::NULL_ARGUMENT) {
+            self.sanitize_arguments(written, &arguments, pos);
+        }
         let site = CallSite { callee_type: ty, result, destination, pos };
         self.outline_call_start(call);
         let value = match callee {

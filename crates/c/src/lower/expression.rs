@@ -5,6 +5,8 @@ use keel_ir::{Edge, Flags, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
+use super::sanitize::Use;
+use crate::Sanitizers;
 use crate::ast::{Bits, Expr, ExprId, ExprKind, List, StmtId};
 use crate::scalar::conversion;
 use crate::types::{Qualifiers, Type};
@@ -69,7 +71,10 @@ impl FunctionLowering<'_, '_, '_> {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         Operand::Scalar(match kind {
             Constant(_) => self.scalar(expr),
-            Element(whole, offset) if self.types.is_vector(self.unit.exprs[whole].ty) => {
+            Element(whole, offset)
+                if self.types.is_vector(self.unit.exprs[whole].ty)
+                    && !self.sanitizes(Sanitizers::BOUNDS) =>
+            {
                 return self.lane_of_value(whole, offset, ty).unwrap_or_else(|| self.read(expr));
             }
             CompoundLiteral(_, items) if self.types.is_vector(ty) => {
@@ -77,7 +82,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Element(..)
             | CompoundLiteral(..) => return self.read(expr),
-            Address(object) => self.address_of(object),
+            Address(object) => self.address_of(object, self.unit.exprs[expr].pos),
             LabelAddress(label) => self.builder.ins().label_address(self.outer.label(label)),
             Convert(operand) if ty.is(Type::VOID) => {
                 self.discard(operand);
@@ -104,7 +109,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Assign(target, value) => {
                 let value = self.evaluate(value);
-                let place = self.place(target);
+                let place = self.place_for(target, Use::Store);
                 return self.store(place, self.unit.exprs[target].ty, value);
             }
             Update { target, result, postfix } => {
@@ -130,13 +135,22 @@ impl FunctionLowering<'_, '_, '_> {
 
     #[inline]
     fn read(&mut self, lvalue: ExprId) -> Operand {
-        let (place, ty) = (self.place(lvalue), self.unit.exprs[lvalue].ty);
-        match (self.load(place, ty), place) {
+        let place = self.place_for(lvalue, Use::Load);
+        match (self.load_lvalue(lvalue, place), place) {
             (Operand::Scalar(pointer), Place::Memory(memory)) if self.unit.measures_objects => {
                 Operand::Scalar(self.counted(lvalue, memory, pointer))
             }
             (value, _) => value,
         }
+    }
+
+    #[inline]
+    fn load_lvalue(&mut self, lvalue: ExprId, place: Place) -> Operand {
+        let value = self.load(place, self.unit.exprs[lvalue].ty);
+        if let (Operand::Scalar(value), Place::Memory(_)) = (value, place) {
+            self.sanitize_loaded(lvalue, value);
+        }
+        value
     }
 
     /// Evaluates an expression for its effects.
@@ -217,7 +231,11 @@ impl FunctionLowering<'_, '_, '_> {
 
     #[inline]
     fn apply(&mut self, operator: ExprId, left: Value) -> Value {
-        let Expr { kind, ty, .. } = self.unit.exprs[operator];
+        let (Expr { kind, ty, .. }, is_sanitized) =
+            (self.unit.exprs[operator], !self.sanitizers.is_empty());
+        if is_sanitized && let Some(result) = self.sanitize_operator(operator, left) {
+            return result;
+        }
         match kind {
             ExprKind::Convert(operand) => {
                 let from = self.unit.exprs[operand].ty;
@@ -239,12 +257,14 @@ impl FunctionLowering<'_, '_, '_> {
                 let flags = flags | self.float_flags(op, left);
                 self.ins().unary_with(op, flags, left)
             }
-            ExprKind::Binary(Op::PtrAdd, _, start, right) if self.unit.measures_objects => {
-                let step = self.scalar(right);
-                self.step_from(start, left, step)
-            }
-            ExprKind::Binary(op, flags, _, right) => {
-                let (right, flags) = (self.scalar(right), flags | self.float_flags(op, left));
+            ExprKind::Binary(op, flags, start, right) => {
+                let (right, mut flags) = (self.scalar(right), flags | self.float_flags(op, left));
+                if is_sanitized {
+                    flags = self.sanitize_binary(operator, op, flags, [left, right]);
+                }
+                if op == Op::PtrAdd && self.unit.measures_objects {
+                    return self.step_from(start, left, right);
+                }
                 self.check_overflow(op, flags, left, Some(right));
                 self.ins().binary_with(op, flags, left, right)
             }
@@ -261,6 +281,9 @@ impl FunctionLowering<'_, '_, '_> {
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         if let Some(format) = format {
             return self.compare_soft(op, format, first, second);
+        }
+        if self.sanitizes(Sanitizers::POINTER_COMPARE) {
+            self.sanitize_comparison(op, [left, right]);
         }
         let flags = self.float_flags(op, left);
         self.ins().binary_with(op, flags, first, second)
@@ -314,13 +337,13 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// The old value and the new one.
     fn update(&mut self, target: ExprId, result: ExprId) -> [Operand; 2] {
-        let (place, ty) = (self.place(target), self.unit.exprs[target].ty);
+        let (place, ty) = (self.place_for(target, Use::Load), self.unit.exprs[target].ty);
         if let Place::Memory(memory) = place
             && ty.has(Qualifiers::ATOMIC)
         {
             return self.update_atomic(memory, target, result);
         }
-        let old = self.load(place, ty);
+        let old = self.load_lvalue(target, place);
         let old = self.detach(old, ty);
         let new = self.with_bound(target, old, |this| this.evaluate(result));
         [old, self.store(place, ty, new)]

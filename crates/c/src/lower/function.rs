@@ -15,6 +15,7 @@ use super::place::{Memory, Place};
 use super::restrict::Restricted;
 use super::statement::{Exit, Target};
 use super::unwind::Cleanups;
+use crate::Sanitizers;
 use crate::ast::{ExprId, Function, GlobalId, LabelId, LocalId, Parameter, Unit};
 use crate::function_options::FunctionOptions;
 use crate::source::Pos;
@@ -100,6 +101,9 @@ pub(super) struct FunctionLowering<'m, 'u, 'a> {
     pub outliner: Option<Box<Outliner>>,
     pub global: GlobalId,
     pub options: FunctionOptions,
+    pub sanitizers: Sanitizers,
+    /// The step of a pointer that is being lowered for an access.
+    pub accessed_step: Option<ExprId>,
     /// Whether it has called its own symbol through another declaration.
     pub calls_own_symbol: bool,
     /// The values that `Bound` nodes stand for, innermost last.
@@ -144,6 +148,13 @@ impl<'u> ModuleLowering<'u, '_> {
         let mut options = self.session.function_options(unit.globals[global].attributes.options);
         // It has no frame to keep its parameters in.
         options.optimize |= self.module.symbols[symbol].attributes.naked;
+        let sanitizers = match self.module.symbols[symbol].attributes.naked {
+            true => Sanitizers::empty(),
+            false => {
+                self.session.options.sanitizing.checked
+                    - unit.globals[global].attributes.unsanitized
+            }
+        };
         let mut lowering = FunctionLowering {
             outliner: self.outliner(global, body),
             outer: self,
@@ -154,6 +165,8 @@ impl<'u> ModuleLowering<'u, '_> {
             cleanups: Cleanups::default(),
             global,
             options,
+            sanitizers,
+            accessed_step: None,
             calls_own_symbol: false,
             bound: Vec::new(),
             spine: Vec::new(),
@@ -286,11 +299,11 @@ impl FunctionLowering<'_, '_, '_> {
         } else if types.is_scalar(local.ty) && !in_memory {
             Storage::Variable(self.builder.create_variable(types.ir_type(local.ty)))
         } else {
-            Storage::Slot(self.builder.create_slot_for(
-                self.slot_role(local.ty),
-                types.size(local.ty),
-                self.outer.object_align(local.ty, local.align),
-            ))
+            let align = self.outer.object_align(local.ty, local.align);
+            let slot =
+                self.builder.create_slot_for(self.slot_role(local.ty), types.size(local.ty), align);
+            self.name_slot(slot, id);
+            Storage::Slot(slot)
         };
         *self.frame.storage(id) = Some(storage);
         self.describe_storage(id);
@@ -335,6 +348,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             (value, _) => value.map(|expr| {
                 let value = self.scalar(expr);
+                self.sanitize_result(value, self.unit.exprs[expr].pos);
                 self.passed(value, self.unit.exprs[expr].ty)
             }),
         };
@@ -343,6 +357,11 @@ impl FunctionLowering<'_, '_, '_> {
 
     fn leave_function(&mut self, returned: Option<Value>) {
         self.run_exits(0);
+        if self.frame.caller.is_none()
+            && self.unit.globals[self.global].attributes.has(crate::attributes::Marks::NO_RETURN)
+        {
+            self.sanitize_unreachable(self.frame.body.end);
+        }
         if let Some((after, _)) = self.frame.caller {
             return self.builder.jump(after);
         }

@@ -30,6 +30,7 @@ mod passing;
 mod place;
 mod primitive;
 mod restrict;
+mod sanitize;
 mod segment;
 mod signature;
 mod soft_float;
@@ -74,6 +75,7 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
         classes: AliasClasses::default(),
         files: SymbolMap::default(),
         described: Described::default(),
+        descriptions: Default::default(),
         addressed_wrappers: OnceCell::new(),
     };
     lowering.module.top_level_asm.clone_from(&unit.top_level_asm);
@@ -111,6 +113,7 @@ struct ModuleLowering<'u, 'a> {
     classes: AliasClasses,
     files: SymbolMap<Option<FileId>>,
     described: Described,
+    descriptions: sanitize::Descriptions,
     /// The functions with a wrapper whose addresses the unit takes.
     addressed_wrappers: OnceCell<Vec<GlobalId>>,
     may_have_loops: bool,

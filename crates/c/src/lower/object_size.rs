@@ -4,9 +4,12 @@
 use keel_ir::{ExtentKind, Op, Type as IrType, Value};
 
 use super::function::FunctionLowering;
+use super::sanitize::Use;
+use crate::Sanitizers;
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
 use crate::attributes::Marks;
 use crate::builtins;
+use crate::source::Pos;
 use crate::types::{Length, Type, TypeKind};
 
 impl<'s> FunctionLowering<'_, '_, 's> {
@@ -20,19 +23,20 @@ impl<'s> FunctionLowering<'_, '_, 's> {
     }
 
     /// The address of an lvalue, as a value that may go anywhere.
-    pub fn address_of(&mut self, object: ExprId) -> Value {
+    pub fn address_of(&mut self, object: ExprId, pos: Pos) -> Value {
         if !self.unit.measures_objects {
             let memory = self.memory(object);
-            return self.address(memory);
+            return self.sanitized_address(memory, pos);
         }
         // An element is bounded by its array.
         let ExprKind::Element(array, offset) = self.unit.exprs[object].kind else {
-            return self.bounded_address(object);
+            return self.bounded_address(object, pos);
         };
         if self.types.is_complex(self.unit.exprs[array].ty) {
-            return self.bounded_address(object);
+            return self.bounded_address(object, pos);
         }
-        let (start, offset) = (self.bounded_address(array), self.scalar(offset));
+        let (start, offset) =
+            (self.bounded_address(array, pos), self.element_offset(object, offset, Use::Address));
         let element = self.ins().binary(Op::PtrAdd, start, offset);
         // An index, unlike a step of a pointer, cannot lead from a member back to its struct.
         if matches!(self.builder.as_signed(offset), Some(..0)) && self.is_bounded_part(array) {
@@ -54,9 +58,9 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         }
     }
 
-    fn bounded_address(&mut self, object: ExprId) -> Value {
+    fn bounded_address(&mut self, object: ExprId, pos: Pos) -> Value {
         let memory = self.memory(object);
-        let start = self.address(memory);
+        let start = self.sanitized_address(memory, pos);
         if self.is_bounded_part(object) {
             let kind = if self.is_header(object) { ExtentKind::Header } else { ExtentKind::Member };
             return self.sized(start, self.unit.exprs[object].ty, kind);
@@ -123,7 +127,7 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         is_elsewhere && self.has_fixed_size(ty) && !self.ends_in_flexible_array(ty)
     }
 
-    fn has_fixed_size(&self, ty: Type) -> bool {
+    pub fn has_fixed_size(&self, ty: Type) -> bool {
         let types = self.types;
         !types.is_function(ty) && types.is_complete(ty) && !types.has_variable_size(ty)
     }
@@ -139,18 +143,31 @@ impl<'s> FunctionLowering<'_, '_, 's> {
 
     /// Programs allocate more for an array at the end of a struct that they reach through a pointer.
     fn is_open_ended(&self, member: ExprId) -> bool {
-        let ty = self.unit.exprs[member].ty;
+        let Some((whole, structs)) = self.ended_by(member) else { return false };
+        let is_last_array = structs <= 1 && self.may_be_flexible(member);
+        is_last_array && matches!(self.unit.exprs[whole].kind, ExprKind::Deref(_))
+            || self.ends_in_flexible_array(self.unit.exprs[member].ty)
+    }
+
+    /// The same for a check of a subscript, which as in gcc spares the end of any nest of structs.
+    pub fn may_run_on(&self, array: ExprId) -> bool {
+        let outermost = std::iter::successors(Some(array), |&it| self.whole_of(it)).last();
+        self.ended_by(array).is_some_and(|(whole, _)| whole != array)
+            && self.may_be_flexible(array)
+            && outermost.is_some_and(|it| matches!(self.unit.exprs[it].kind, ExprKind::Deref(_)))
+    }
+
+    /// If nothing follows a member in the records around it: the outermost, and how many are structs.
+    fn ended_by(&self, member: ExprId) -> Option<(ExprId, u32)> {
         let (mut part, mut structs) = (member, 0);
         while let ExprKind::Member(outer, field) = self.unit.exprs[part].kind {
             let record = self.types.records[self.types.fields[field].record];
             if !record.is_union && record.index_of(field) + 1 < record.field_count {
-                return false;
+                return None;
             }
             (part, structs) = (outer, structs + u32::from(!record.is_union));
         }
-        let is_last_array = structs <= 1 && self.may_be_flexible(member);
-        is_last_array && matches!(self.unit.exprs[part].kind, ExprKind::Deref(_))
-            || self.ends_in_flexible_array(ty)
+        Some((part, structs))
     }
 
     /// Whether it is an array whose length `-fstrict-flex-arrays=`, or its attribute, lets mean nothing.
@@ -178,7 +195,8 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         arguments: &[Value],
         result: Value,
     ) -> Value {
-        if !self.unit.measures_objects || self.builder.ty(result) != IrType::Ptr {
+        let is_wanted = self.unit.measures_objects || self.sanitizes(Sanitizers::OBJECT_SIZE);
+        if !is_wanted || self.builder.ty(result) != IrType::Ptr {
             return result;
         }
         let library = direct.and_then(|callee| self.library_name(callee));

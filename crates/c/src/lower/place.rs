@@ -5,6 +5,7 @@ use keel_ir::{Access, Op, RestrictScope, Type as IrType, Value, Variable};
 use super::alias::{Path, Start};
 use super::expression::Operand;
 use super::function::{FunctionLowering, Storage};
+use super::sanitize::Use;
 use crate::ast::{Expr, ExprId, ExprKind, LocalId};
 use crate::attributes::Marks;
 use crate::types::{BitField, FieldId, LARGEST_BASIC_ALIGN, Qualifiers, Type, TypeKind};
@@ -29,11 +30,18 @@ pub struct Memory {
     path: Path,
     scope: RestrictScope,
     pub bits: Option<BitField>,
+    /// The pointer that led to the object around it.
+    pub followed: Option<Value>,
 }
 
 impl Memory {
     pub fn is_at(&self, address: Value) -> bool {
-        self.base == address && self.offset == 0
+        self.distance_from(address) == Some(0)
+    }
+
+    /// If it is a constant.
+    pub fn distance_from(&self, address: Value) -> Option<i64> {
+        (self.base == address).then_some(self.offset.into())
     }
 
     /// Memory that accesses of any type may touch.
@@ -45,6 +53,7 @@ impl Memory {
             path: Path::new(Start::Untyped),
             scope: RestrictScope::default(),
             bits: None,
+            followed: None,
         }
     }
 }
@@ -102,6 +111,10 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     pub fn place(&mut self, expr: ExprId) -> Place {
+        self.place_for(expr, Use::Address)
+    }
+
+    pub fn place_for(&mut self, expr: ExprId, usage: Use) -> Place {
         match self.unit.exprs[expr].kind {
             ExprKind::Local(local) => self.local(local),
             ExprKind::Global(global)
@@ -109,12 +122,22 @@ impl FunctionLowering<'_, '_, '_> {
             {
                 self.global_register(global)
             }
-            _ => Place::Memory(self.memory(expr)),
+            _ => {
+                let memory = self.memory_for(expr, usage);
+                if !self.sanitizers.is_empty() {
+                    self.sanitize_access(expr, memory, usage);
+                }
+                Place::Memory(memory)
+            }
         }
     }
 
     /// The memory of an lvalue, or the memory that holds an aggregate rvalue.
     pub fn memory(&mut self, expr: ExprId) -> Memory {
+        self.memory_for(expr, Use::Address)
+    }
+
+    pub fn memory_for(&mut self, expr: ExprId, usage: Use) -> Memory {
         let Expr { kind, ty, .. } = self.unit.exprs[expr];
         let symbol = match kind {
             ExprKind::Global(global) => match self.unit.globals[global].chain {
@@ -122,11 +145,11 @@ impl FunctionLowering<'_, '_, '_> {
                 None => self.outer.symbol(global),
             },
             ExprKind::String(string) => self.outer.string(string),
-            ExprKind::Deref(pointer) => return self.deref(pointer, ty),
+            ExprKind::Deref(pointer) => return self.deref(expr, pointer, usage),
             ExprKind::Member(record, field) => return self.member(record, field, ty),
             ExprKind::Element(whole, offset) => {
-                let whole = self.memory(whole);
-                let offset = self.scalar(offset);
+                let whole = self.memory_for(whole, usage.of_array());
+                let offset = self.element_offset(expr, offset, usage);
                 return self.element(whole, offset, ty);
             }
             ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) => {
@@ -164,20 +187,29 @@ impl FunctionLowering<'_, '_, '_> {
         memory
     }
 
-    fn deref(&mut self, pointer: ExprId, ty: Type) -> Memory {
+    fn deref(&mut self, object: ExprId, pointer: ExprId, usage: Use) -> Memory {
+        let ty = self.unit.exprs[object].ty;
         // `*array` is `array[0]`, and keeps what is known of the array.
         if let ExprKind::Address(array) = self.unit.exprs[pointer].kind
             && self.types.is_array(self.unit.exprs[array].ty)
         {
-            let (array, zero) = (self.memory(array), self.ins().int(IrType::I64, 0));
+            let (array, zero) =
+                (self.memory_for(array, usage.of_array()), self.ins().int(IrType::I64, 0));
             return self.element(array, zero, ty);
         }
-        let address = self.scalar(pointer);
-        Memory { scope: self.restrict_scope(pointer), ..self.object(address, ty, Start::Pointer) }
+        let address = match self.sanitizers.is_empty() {
+            true => self.scalar(pointer),
+            false => self.sanitized_pointer(object, pointer, usage),
+        };
+        Memory {
+            scope: self.restrict_scope(pointer),
+            followed: Some(address),
+            ..self.object(address, ty, Start::Pointer)
+        }
     }
 
     fn member(&mut self, record: ExprId, id: FieldId, ty: Type) -> Memory {
-        let (whole, field) = (self.memory(record), &self.types.fields[id]);
+        let (whole, field) = (self.memory_for(record, Use::Member), &self.types.fields[id]);
         Memory {
             path: self.unless_may_alias(whole.path.member(self.types, id), ty),
             bits: field.bits,

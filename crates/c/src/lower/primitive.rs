@@ -59,6 +59,7 @@ impl FunctionLowering<'_, '_, '_> {
                 }
             },
             Primitive::Memory(op) => {
+                self.sanitize_block_operation([values[0], values[1], values[2]], pos);
                 self.ins().block_operation(op, values[0], values[1], values[2], Access::aligned(1));
                 values[0]
             }
@@ -91,6 +92,9 @@ impl FunctionLowering<'_, '_, '_> {
             | Primitive::Unreachable
             | Primitive::AtomicStore(_)
             | Primitive::Fence(_) => {
+                if primitive == Primitive::Unreachable {
+                    self.sanitize_unreachable(pos);
+                }
                 self.effect(primitive, &values);
                 return Operand::Void;
             }

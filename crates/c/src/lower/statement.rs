@@ -119,7 +119,9 @@ impl FunctionLowering<'_, '_, '_> {
         if self.depth > 0
             && !local.bypassed
             && !self.frame.body.nest.receives_jumps()
-            && (self.options.optimize || self.types.size(local.ty) >= LEAST_SHARED_UNOPTIMIZED)
+            && (self.options.optimize
+                || self.types.size(local.ty) >= LEAST_SHARED_UNOPTIMIZED
+                || local.address_taken && self.sanitizes(crate::Sanitizers::ANY_ADDRESS))
             && let Storage::Slot(slot) = self.storage(id)
         {
             self.ins().lifetime_start(slot);

@@ -248,6 +248,7 @@ impl ModuleLowering<'_, '_> {
             && !global.thread_local;
         let is_kept = marks.intersects(Marks::USED | Marks::OPAQUE) || self.is_kept(global);
         let position = self.position(global.pos);
+        let exemptions = self.exemptions(global);
         let data = &mut self.module.symbols[symbol];
         data.linkage = match global.linkage {
             _ if marks.contains(Marks::WEAK_REFERENCE) => ir::Linkage::Weak,
@@ -275,6 +276,7 @@ impl ModuleLowering<'_, '_> {
                 && !marks.contains(Marks::NO_INSTRUMENTATION);
             data.attributes.no_plt = marks.contains(Marks::NO_PLT);
             data.attributes.zeroing = attributes.zeroing;
+            data.attributes.exemptions = exemptions;
             data.attributes.naked = marks.contains(Marks::NAKED);
             data.attributes.realigns_stack = marks.contains(Marks::REALIGNS_STACK);
             data.attributes.opaque = marks.contains(Marks::OPAQUE);
@@ -472,9 +474,7 @@ impl ModuleLowering<'_, '_> {
     pub(super) fn string(&mut self, id: StringId) -> Symbol {
         let string = &self.unit.strings[id];
         *self.strings.entry((&string.bytes, string.align)).or_insert_with(|| {
-            let symbol = self.module.declare_anonymous();
-            self.module.define_data(symbol, Data::constant(string.bytes.clone(), string.align));
-            symbol
+            self.module.define_anonymous(Data::constant(string.bytes.clone(), string.align))
         })
     }
 }

@@ -3,6 +3,7 @@
 use keel_ir::{ByteOrder, TlsModel, Visibility};
 
 use super::Parser;
+use crate::Sanitizers;
 use crate::ast::ExprId;
 use crate::attributes::{
     self, ArgumentSet, Attribute, Attributes, Format, Marks, Notice, PackingOrder, plain_name,
@@ -144,6 +145,7 @@ impl Parser<'_, '_> {
                 into.section = session.intern(section.as_bytes())
             }
             Some(Attribute::NamedSection(_)) => {}
+            Some(Attribute::Unsanitized(Some(groups))) => into.unsanitized |= groups,
             Some(Attribute::Optimize) => return self.optimize_arguments(into),
             Some(Attribute::Mark(Marks::PACKED)) => {
                 into.packs_enum |= into.align == 0;
@@ -210,6 +212,37 @@ impl Parser<'_, '_> {
             }
         }
         self.expect(Kind::RightParen).map(drop)
+    }
+
+    /// Strings with names and commas.
+    fn sanitizer_names(&mut self) -> Result<Sanitizers> {
+        let mut groups = Sanitizers::empty();
+        loop {
+            let (pos, is_enclosed) = (self.token.pos, self.at(Kind::LeftParen));
+            let names = if is_enclosed {
+                self.parenthesized(Self::string_bytes)?
+            } else {
+                self.string_bytes()?
+            };
+            for name in names.split(|&byte| byte == b',') {
+                groups |= match Sanitizers::named(name) {
+                    Some(Sanitizers::UNDEFINED) => Sanitizers::RULES,
+                    Some(Sanitizers::ADDRESS | Sanitizers::KERNEL_ADDRESS) => {
+                        Sanitizers::ANY_ADDRESS
+                    }
+                    Some(group) => group,
+                    None => {
+                        let message =
+                            format_args!("there is no sanitizer '{}'", name.escape_ascii());
+                        self.session.warn(Warning::Attributes, pos, message);
+                        continue;
+                    }
+                };
+            }
+            if !self.eat(Kind::Comma) {
+                return Ok(groups);
+            }
+        }
     }
 
     fn skip_attribute_arguments(&mut self) -> Result<()> {
@@ -338,6 +371,7 @@ impl Parser<'_, '_> {
                     break;
                 }
             },
+            Attribute::Unsanitized(_) => into.unsanitized |= self.sanitizer_names()?,
             Attribute::CountedBy => into.counted_by = self.identifier()?.symbol,
             Attribute::FlexibleArrays => {
                 let level =

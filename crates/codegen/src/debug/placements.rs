@@ -60,7 +60,12 @@ pub fn describe(
             slot_address(function, slot, offset)
         };
         let whereabouts = Whereabouts::from_buf([(Part::Address, code.formulas.len() as u32)]);
-        code.formulas.push(Formula::of(address, Type::Ptr));
+        let mut formula = Formula::of(address, Type::Ptr);
+        if home.offset != 0 {
+            formula.push(Step::Push(Origin::Constant([home.offset.into(), 0]), Type::I64));
+            formula.push(Step::Apply(keel_ir::Op::PtrAdd, Type::Ptr));
+        }
+        code.formulas.push(formula);
         code.placements.push(Placement { instance: home.instance, rows: None, whereabouts });
     }
     code.placements.sort_by_cached_key(|it| (it.instance, it.rows.as_ref().map(|rows| rows.start)));

@@ -36,7 +36,7 @@ impl Lowering<'_> {
         may_contract.then(|| (0..2).find(is_product))?
     }
 
-    /// Finds the shapes that `Ins::overflows` builds.
+    /// Finds the shapes that `Cursor::with_overflow` builds.
     pub fn as_overflow_test(&self, test: &Node) -> Option<OverflowTest> {
         let found = match *test.args() {
             [signs, zero] if test.op == Op::SLt && self.ir.as_constant(zero) == Some(0) => {

@@ -1,16 +1,20 @@
 //! Arithmetic that is defined for all operands, built from the operations that are not.
 
-use super::Ins;
+use super::{Cursor, Ins};
 use crate::verify::require;
 use crate::{Op, Type, Value};
 
-/// Arithmetic without undefined cases.
-impl Ins<'_> {
-    /// Whether `Add`, `Sub` or `Mul` of these integers overflows, as a `Bool`.
-    pub fn overflows(&mut self, op: Op, signed: bool, left: Value, right: Value) -> Value {
-        self.expect(op, &[Op::Add, Op::Sub, Op::Mul]);
+impl Cursor<'_> {
+    /// The result of `Add`, `Sub` or `Mul`, and whether it overflows.
+    pub fn with_overflow(
+        &mut self,
+        op: Op,
+        signed: bool,
+        left: Value,
+        right: Value,
+    ) -> (Value, Value) {
         let result = self.binary(op, left, right);
-        match (op, signed) {
+        let overflows = match (op, signed) {
             (Op::Add, false) => self.binary(Op::ULt, result, left),
             (Op::Sub, false) => self.binary(Op::ULt, left, right),
             (Op::Add | Op::Sub, true) => {
@@ -29,7 +33,18 @@ impl Ins<'_> {
                 let sign = self.binary_int(Op::AShr, result, i64::from(self.ty(left).bits()) - 1);
                 self.binary(Op::Ne, high, sign)
             }
-        }
+        };
+        (result, overflows)
+    }
+}
+
+/// Arithmetic without undefined cases.
+impl Ins<'_> {
+    /// Whether `Add`, `Sub` or `Mul` of these integers overflows, as a `Bool`.
+    pub fn overflows(&mut self, op: Op, signed: bool, left: Value, right: Value) -> Value {
+        self.expect(op, &[Op::Add, Op::Sub, Op::Mul]);
+        let check = self.builder.check_node(op, self.ty(left), &[left, right]);
+        self.make(check, |cursor| cursor.with_overflow(op, signed, left, right).1)
     }
 
     /// `Add`, `Sub` or `Mul`, which traps with `code` if it overflows.

@@ -1,10 +1,12 @@
 //! The builder's nodes. Each method checks its operands and then has a [`Cursor`] do the work, or
 //! is made of others that do.
 
+use smallvec::SmallVec;
+
 use super::{Cursor, FunctionBuilder, check_value_type};
 use crate::verify::{self, Check, require};
 use crate::{Access, AggregateId, Arity, AtomicOp, Flags, InlineAsm, Kind, Label, Module, Node};
-use crate::{Op, Ordering, SignatureId, Slot, Symbol, Type, Value, ValueList};
+use crate::{CHECK_HEAD, Fault, Op, Ordering, SignatureId, Slot, Symbol, Type, Value, ValueList};
 
 /// Adds nodes to a builder's current block. Constants fold at once.
 ///
@@ -99,11 +101,7 @@ impl Ins<'_> {
 
     /// The address of a slot of the frame.
     pub fn slot_address(&mut self, slot: Slot) -> Value {
-        let check = || {
-            require!(self.builder.function.slots.is_valid(slot), "{slot} does not exist");
-            Ok(())
-        };
-        self.make(check(), |cursor| cursor.slot_address(slot))
+        self.make(self.builder.check_slot(slot), |cursor| cursor.slot_address(slot))
     }
 
     /// What [`FunctionBuilder::indirect_jump`] takes.
@@ -324,6 +322,28 @@ impl Ins<'_> {
             );
         }
         Ok(())
+    }
+
+    /// An [`Op::Check`]. The optimizer drops it if it cannot fail, or if an earlier one looks for the same.
+    pub fn check(
+        &mut self,
+        module: &mut Module,
+        fault: Fault,
+        [handler, details]: [Value; CHECK_HEAD],
+        subjects: &[Value],
+        flags: Flags,
+    ) {
+        let operands: SmallVec<[Value; 5]> =
+            [handler, details].into_iter().chain(subjects.iter().copied()).collect();
+        let check = self
+            .builder
+            .check_operands("check", &operands)
+            .and_then(|()| verify::check_subjects(&self.builder.function, fault.data(), &operands));
+        module.has_checks = true;
+        self.act(check, |cursor| {
+            let node = cursor.function.list_node(Op::Check, Type::Void, operands);
+            cursor.append(node.with_data(fault.data()).with_flags(flags & Flags::NO_RETURN));
+        });
     }
 
     /// GNU inline assembly. Most texts need the system's assembler, and so cannot go to a JIT.

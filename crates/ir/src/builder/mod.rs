@@ -171,6 +171,18 @@ impl FunctionBuilder {
         slot
     }
 
+    /// Tells the address sanitizer what to call a slot.
+    pub fn name_slot(&mut self, slot: Slot, name: crate::Name) {
+        if self.accepts(self.check_slot(slot)) {
+            self.function.slots[slot].name = name.into();
+        }
+    }
+
+    fn check_slot(&self, slot: Slot) -> Check {
+        require!(self.function.slots.is_valid(slot), "{slot} does not exist");
+        Ok(())
+    }
+
     /// A group for [`RestrictScope`](crate::RestrictScope)s; 0, which promises nothing, once they run out.
     pub fn create_restrict_group(&mut self) -> u8 {
         let Some(group) = self.function.restrict_groups.checked_add(1) else { return 0 };
@@ -223,9 +235,8 @@ impl FunctionBuilder {
     /// The same for a slot.
     pub fn describe_slot(&mut self, slot: Slot, source: SourceVariable, holds_address: bool) {
         let instance = Instance { site: None.into(), variable: source };
-        let exists = self.function.slots.is_valid(slot);
-        if self.accepts(exists.then_some(()).ok_or_else(|| format!("{slot} does not exist"))) {
-            self.function.bindings.homes.push(Home { instance, slot, holds_address });
+        if self.accepts(self.check_slot(slot)) {
+            self.function.bindings.homes.push(Home { instance, slot, holds_address, offset: 0 });
         }
     }
 

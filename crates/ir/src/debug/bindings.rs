@@ -71,6 +71,8 @@ pub struct Home {
     pub instance: Instance,
     pub slot: Slot,
     pub holds_address: bool,
+    /// How far the variable lies past the address that the slot holds.
+    pub offset: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -191,7 +193,8 @@ impl Function {
                 _ => None,
             };
             if let Some(Atom::Slot(slot)) = atom {
-                self.bindings.homes.push(Home { instance: *instance, slot, holds_address: false });
+                let home = Home { instance: *instance, slot, holds_address: false, offset: 0 };
+                self.bindings.homes.push(home);
                 self.bindings.all[id].formula = Formula::default();
             }
         }

@@ -13,7 +13,7 @@ impl Function {
     }
 
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align, role: SlotRole::Plain })
+        self.slots.push(SlotData { size, align, role: SlotRole::Plain, name: None.into() })
     }
 
     /// Adds a last parameter. The caller gives each edge into the block its argument.

@@ -14,8 +14,8 @@ use super::{Arity, BlockData, Case, InlineAsm, Node, Op, Outline};
 use crate::analysis::LastCfg;
 use crate::debug::Bindings;
 use crate::{
-    AsmId, Block, CaseTable, InlineSite, Label, Position, SignatureId, Slot, State, Symbol, Type,
-    Value, VectorBits,
+    AsmId, Block, CaseTable, InlineSite, Label, Name, Position, SignatureId, Slot, State, Symbol,
+    Type, Value, VectorBits,
 };
 
 /// Where a node came from: a place in the source, and the inlined call that brought it here.
@@ -53,6 +53,7 @@ pub struct SlotData {
     pub size: u64,
     pub align: u32,
     pub role: SlotRole,
+    pub name: PackedOption<Name>,
 }
 
 /// Orders the slots of a frame, from low addresses to high, so that an overflowing buffer reaches
@@ -262,6 +263,12 @@ impl Function {
     pub fn direct_callee(&self, call: Value) -> Option<Symbol> {
         let callee = &self[self.operands(call)[0]];
         (callee.op == Op::SymbolAddress).then(|| callee.symbol())
+    }
+
+    /// What a check looks at.
+    #[inline]
+    pub fn subjects(&self, check: Value) -> &[Value] {
+        &self.operands(check)[super::CHECK_HEAD..]
     }
 
     /// The cases of the `Switch` or `JumpTable` that ends a block.

@@ -3,6 +3,7 @@
 mod access;
 mod asm;
 mod block;
+mod check;
 mod compact;
 mod edit;
 mod flags;
@@ -15,6 +16,7 @@ mod size_query;
 pub use access::{Access, AliasClass, AtomicOp, Ordering, RestrictScope};
 pub use asm::{AsmOperand, AsmRole, InlineAsm};
 pub use block::{BlockData, Case, Edge, ValueList};
+pub use check::{CHECK_HEAD, Fault};
 pub use flags::Flags;
 pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
 pub use node::Node;

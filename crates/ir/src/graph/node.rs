@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Access, AliasClass, Arity, AtomicOp, Flags, Kind, Op, Ordering, RestrictScope};
+use super::{Access, AliasClass, Arity, AtomicOp, Fault, Flags, Kind, Op, Ordering, RestrictScope};
 use crate::{AggregateId, AsmId, CaseTable, Label, SignatureId, Slot, Symbol, Type, Value};
 
 /// In a memory operation, the flag bits above `VOLATILE` hold the alignment and the ordering.
@@ -230,5 +230,17 @@ impl Node {
 
     pub fn atomic_op(&self) -> AtomicOp {
         AtomicOp::ALL[self.data as usize]
+    }
+
+    /// Of a check.
+    pub fn fault(&self) -> Fault {
+        Fault::from_data(self.data).expect("the verifier knows the fault")
+    }
+
+    /// Whether the program may end in the node, or leave it for good.
+    #[inline]
+    pub fn may_not_return(&self) -> bool {
+        matches!(self.op, Op::Call | Op::InlineAsm | Op::Check)
+            && !self.flags.contains(Flags::WILL_RETURN)
     }
 }

@@ -238,6 +238,10 @@ operations! {
     InlineAsm "asm" Effect LIST;
     /// The first node after an exception edge. Gives the exception's address.
     LandingPad "landing_pad" Effect 0;
+    /// Operands: a handler, a pointer to pass it, and the subjects of the [`Fault`](crate::Fault)
+    /// `data`. If there is that fault, calls the handler, or traps if that is null. With
+    /// `NO_RETURN` the handler does not come back. It changes nothing that the program sees.
+    Check "check" Effect LIST;
 
     Jump "jump" Terminator 0;
     /// Operand: a `Bool`. Takes edge 0 if it is true, edge 1 if it is false.

@@ -40,7 +40,7 @@ impl State<'_> {
             {
                 None
             }
-            Op::InlineAsm | Op::FrameAddress | Op::ReturnAddress | Op::StackGuard => {
+            Op::InlineAsm | Op::Check | Op::FrameAddress | Op::ReturnAddress | Op::StackGuard => {
                 return unsupported(node.op.name());
             }
             Op::Instruction | Op::EffectInstruction => {

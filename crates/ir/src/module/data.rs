@@ -1,6 +1,6 @@
 //! The initial contents of an object in memory. Whatever is not listed is zero.
 
-use crate::{Label, Symbol};
+use crate::{ByteOrder, Label, Symbol};
 
 /// Bytes at an offset, in the target's byte order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +71,11 @@ impl Data {
         Data { read_only: true, chunks: vec![Chunk { offset: 0, bytes }], ..zeroed }
     }
 
+    /// A constant with a text, and the zero byte that ends it in C.
+    pub fn text(text: &str) -> Data {
+        Data::constant([text.as_bytes(), &[0]].concat(), 1)
+    }
+
     /// Whether it holds nothing but zeros.
     pub fn is_zero(&self) -> bool {
         self.relocations.is_empty()
@@ -92,5 +97,55 @@ impl Data {
         let first =
             self.relocations.partition_point(|entry| entry.offset + entry.bytes() <= offset);
         self.relocations.get(first).filter(|entry| entry.offset < offset + size)
+    }
+}
+
+/// Lays out the fields of a C struct, one after the other, each aligned to its size.
+#[derive(Clone, Debug)]
+pub struct DataWriter {
+    order: ByteOrder,
+    bytes: Vec<u8>,
+    relocations: Vec<DataRelocation>,
+}
+
+impl DataWriter {
+    const WORD: usize = 8;
+
+    pub fn new(order: ByteOrder) -> DataWriter {
+        DataWriter { order, bytes: Vec::new(), relocations: Vec::new() }
+    }
+
+    /// An integer of 1, 2, 4 or 8 bytes.
+    pub fn int(&mut self, bytes: usize, number: u64) -> &mut DataWriter {
+        self.align(bytes);
+        match self.order {
+            ByteOrder::Little => self.bytes(&number.to_le_bytes()[..bytes]),
+            ByteOrder::Big => self.bytes(&number.to_be_bytes()[Self::WORD - bytes..]),
+        }
+    }
+
+    /// A symbol's address, or a null pointer.
+    pub fn address(&mut self, symbol: impl Into<Option<Symbol>>) -> &mut DataWriter {
+        self.align(Self::WORD);
+        let offset = self.bytes.len() as u64;
+        let at = |symbol| DataRelocation { offset, target: DataTarget::Symbol(symbol), addend: 0 };
+        self.relocations.extend(symbol.into().map(at));
+        self.int(Self::WORD, 0)
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut DataWriter {
+        self.bytes.extend_from_slice(bytes);
+        self
+    }
+
+    fn align(&mut self, bytes: usize) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(bytes), 0);
+    }
+
+    /// The fields so far, as data that is aligned like a pointer and may be written.
+    pub fn finish(&mut self) -> Data {
+        let bytes = std::mem::take(&mut self.bytes);
+        let relocations = std::mem::take(&mut self.relocations);
+        Data { read_only: false, relocations, ..Data::constant(bytes, Self::WORD as u32) }
     }
 }

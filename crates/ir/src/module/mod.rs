@@ -13,12 +13,12 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use classes::Member;
-pub use data::{Chunk, Data, DataRelocation, DataTarget};
+pub use data::{Chunk, Data, DataRelocation, DataTarget, DataWriter};
 pub use signature::{Aggregate, Convention, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
 pub use symbol::{
-    Definition, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind, TlsModel,
-    Visibility, ZeroedKind, Zeroing,
+    Definition, Exemptions, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind,
+    TlsModel, Visibility, ZeroedKind, Zeroing,
 };
 
 use crate::debug::DebugInfo;
@@ -110,6 +110,7 @@ pub struct Module {
     signature_ids: FxHashMap<Signature, SignatureId>,
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
     pub(crate) instructions: IndexSet<Instruction, FxBuildHasher>,
+    pub(crate) has_checks: bool,
 }
 
 impl Module {
@@ -159,6 +160,18 @@ impl Module {
 
     pub fn define_data(&mut self, symbol: Symbol, data: Data) {
         self.symbols[symbol].definition = Definition::Data(data);
+    }
+
+    /// Defines data under a new name that the object's symbol table does not list.
+    pub fn define_anonymous(&mut self, data: Data) -> Symbol {
+        let symbol = self.declare_anonymous();
+        self.define_data(symbol, data);
+        symbol
+    }
+
+    /// Whether any function was given an [`Op::Check`](crate::Op::Check).
+    pub fn has_checks(&self) -> bool {
+        self.has_checks
     }
 
     pub fn add_signature(&mut self, signature: Signature) -> SignatureId {

@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::{FileId, Position, Scope};
+use crate::{FileId, Name, Position, Scope};
 
 /// Lines and columns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub struct LineColumn {
 pub struct Sources {
     files: PrimaryMap<FileId, String>,
     positions: PrimaryMap<Position, (LineColumn, PackedOption<Scope>)>,
+    names: PrimaryMap<Name, (String, u32)>,
 }
 
 impl Sources {
@@ -45,6 +46,16 @@ impl Sources {
         // The last position is the one that may be handed out again.
         self.positions.push(place);
         own
+    }
+
+    /// For [`FunctionBuilder::name_slot`](crate::FunctionBuilder::name_slot). The line is zero if it is not known.
+    pub fn add_name(&mut self, name: impl Into<String>, line: u32) -> Name {
+        self.names.push((name.into(), line))
+    }
+
+    pub fn name(&self, name: Name) -> (&str, u32) {
+        let (text, line) = &self.names[name];
+        (text, *line)
     }
 
     pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &str)> {

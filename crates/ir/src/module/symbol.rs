@@ -102,6 +102,18 @@ impl Zeroing {
     }
 }
 
+/// What the sanitizers leave out of a function. Unless it is always inlined, it is inlined only into
+/// functions with the same exemptions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Exemptions {
+    /// On data, this means that it gets no red zone.
+    pub addresses: bool,
+    pub threads: bool,
+    /// The calls that tell a fuzzer what ran.
+    pub tracing: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FunctionAttributes {
@@ -129,6 +141,7 @@ pub struct FunctionAttributes {
     pub realigns_stack: bool,
     /// On x86-64: it has no prologue and no epilogue, and is left only by its inline assembly.
     pub naked: bool,
+    pub exemptions: Exemptions,
     /// What it clears as it returns, in place of what the options say.
     pub zeroing: Option<Zeroing>,
     /// The name of the options that it is compiled with in place of the module's. Unless it is

@@ -1,8 +1,8 @@
 //! The keywords that the printer and the parser share.
 
 use crate::{
-    AsmRole, AtomicOp, Convention, Extension, Inlining, Linkage, Op, Ordering, RelocationModel,
-    SlotRole, SymbolKind, TlsModel, Visibility,
+    AsmRole, AtomicOp, Convention, Extension, Fault, Inlining, Linkage, Op, Ordering,
+    RelocationModel, SlotRole, SymbolKind, TlsModel, Visibility,
 };
 
 /// Values with their keywords. A default that is not listed is never written.
@@ -79,6 +79,10 @@ pub(super) const ATOMIC_OPS: Keywords<AtomicOp> = &[
     (AtomicOp::Xor, "xor"),
     (AtomicOp::Nand, "nand"),
 ];
+
+/// The faults that have no fields.
+pub(super) const PLAIN_FAULTS: Keywords<Fault> =
+    &[(Fault::Stated, "stated"), (Fault::Wraps, "wraps"), (Fault::NoRoom, "room")];
 
 pub(super) const ASM_ROLES: Keywords<AsmRole> = &[
     (AsmRole::Input, "in"),

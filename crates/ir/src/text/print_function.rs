@@ -10,8 +10,8 @@ use super::print_module::{Writer, comma};
 use crate::analysis::Cfg;
 use crate::shape::{Family, Place, Shape};
 use crate::{
-    AliasClass, AsmRole, Block, Edge, Function, Lanes, Location, Module, Node, Op, Param, Scalar,
-    Signature, Type, Value,
+    AliasClass, AsmRole, Block, Edge, Fault, Function, Lanes, Location, Module, Node, Op, Param,
+    Scalar, Signature, Type, Value,
 };
 
 /// Where the comments of a dump begin.
@@ -111,6 +111,10 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
             let number = slot.as_u32();
             write!(self.out, "    ${number} = slot size {} align {}", data.size, data.align)?;
             self.out.keyword(names::SLOT_ROLES, data.role)?;
+            if let Some(name) = data.name.expand() {
+                let (text, line) = self.out.module.sources.name(name);
+                write!(self.out, " named {} line {line}", Quoted(text.as_bytes()))?;
+            }
             writeln!(self.out)?;
         }
         for (label, block) in &function.labels {
@@ -225,6 +229,7 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
                 self.signature(self.out.module.signature(node.signature()), arguments)?;
             }
             (Op::InlineAsm, ..) => self.asm(node, operands)?,
+            (Op::Check, ..) => self.check(node, operands)?,
             (Op::Instruction | Op::EffectInstruction, ..) => self.instruction(value)?,
             _ => self.operands(" ", operands)?,
         }
@@ -272,13 +277,32 @@ impl<'a, 'm> FunctionPrinter<'a, 'm> {
 
     fn instruction(&mut self, value: Value) -> fmt::Result {
         let instruction = self.out.module.instruction(&self.function[value]);
-        write!(self.out, " {}(", Quoted(instruction.name.as_bytes()))?;
-        for (index, &operand) in self.function.instruction_operands(value).iter().enumerate() {
+        write!(self.out, " {}", Quoted(instruction.name.as_bytes()))?;
+        self.typed_operands(self.function.instruction_operands(value))?;
+        instruction.results.iter().try_for_each(|ty| write!(self.out, " to {ty}"))
+    }
+
+    fn check(&mut self, node: &Node, operands: &[Value]) -> fmt::Result {
+        match Fault::from_data(node.data) {
+            Some(Fault::Overflow(op)) => write!(self.out, " overflow {}", op.name())?,
+            Some(Fault::BadPointer { align, may_be_null }) => {
+                write!(self.out, " pointer align {align}")?;
+                self.out.word_if(may_be_null, "or_null")?;
+            }
+            Some(fault) => self.out.keyword(names::PLAIN_FAULTS, fault)?,
+            None => {}
+        }
+        write!(self.out, " ")?;
+        self.typed_operands(operands)
+    }
+
+    fn typed_operands(&mut self, operands: &[Value]) -> fmt::Result {
+        write!(self.out, "(")?;
+        for (index, &operand) in operands.iter().enumerate() {
             write!(self.out, "{}{}", comma(index), self.function.ty(operand))?;
             self.operand(" ", operand)?;
         }
-        write!(self.out, ")")?;
-        instruction.results.iter().try_for_each(|ty| write!(self.out, " to {ty}"))
+        write!(self.out, ")")
     }
 
     fn access(&mut self, node: &Node, ty: Type) -> fmt::Result {

@@ -188,6 +188,9 @@ impl<'m> Writer<'m> {
         self.word_if(attributes.shares_stack, "shares_stack")?;
         self.word_if(attributes.realigns_stack, "realigns_stack")?;
         self.word_if(attributes.naked, "naked")?;
+        self.word_if(attributes.exemptions.addresses, "no_address_checks")?;
+        self.word_if(attributes.exemptions.threads, "no_thread_checks")?;
+        self.word_if(attributes.exemptions.tracing, "no_tracing")?;
         if let Some((name, _)) =
             crate::Zeroing::NAMED.iter().find(|it| Some(it.1) == attributes.zeroing)
         {

@@ -9,7 +9,7 @@ mod symbols;
 
 use std::fmt;
 
-pub(crate) use node::{check_shape, check_signature};
+pub(crate) use node::{check_shape, check_signature, check_subjects};
 pub use symbols::symbols;
 
 use crate::{Block, Function, Module, Symbol, Value};

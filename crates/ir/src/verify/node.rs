@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Check, require};
 use crate::shape::{Family, Place, Shape};
 use crate::{
-    AggregateId, Arity, AsmRole, ExtentKind, Function, Module, Node, Op, Ordering, Param,
+    AggregateId, Arity, AsmRole, ExtentKind, Fault, Function, Module, Node, Op, Ordering, Param,
     SignatureId, SizeQuery, SymbolKind, Type, Value,
 };
 
@@ -14,6 +14,8 @@ pub(super) fn check(module: &Module, function: &Function, value: Value) -> Check
     let node = &function[value];
     if matches!(node.op, Op::Instruction | Op::EffectInstruction) {
         check_instruction(module, function, value)?;
+    } else if node.op == Op::Check {
+        check_subjects(function, node.data, function.operands(value))?;
     } else if node.op.arity() == Arity::List {
         let (wanted, result) = listed_types(module, function, node)?;
         check_types(function, node, function.operands(value), wanted.into_iter(), result)?;
@@ -72,6 +74,19 @@ pub(crate) fn check_shape(function: &Function, node: &Node) -> Check {
     }
     let wanted = shape.operands.iter().map(|place| place.given(own, node));
     check_types(function, node, node.args(), wanted, result)
+}
+
+/// The operands of a check, whose `data` this is.
+pub(crate) fn check_subjects(function: &Function, data: u32, operands: &[Value]) -> Check {
+    let fault = Fault::from_data(data).ok_or("a check cannot look for this fault")?;
+    let types: SmallVec<[Type; 5]> = operands.iter().map(|&it| function.ty(it)).collect();
+    let [Type::Ptr, Type::Ptr, subjects @ ..] = &types[..] else {
+        return Err("a check begins with two pointers".to_owned());
+    };
+    require!(fault.takes(subjects), "the subjects of the check do not fit its fault");
+    let size = operands.last().and_then(|&size| function.as_signed(size));
+    require!(fault != Fault::NoRoom || size >= Some(0), "the size of the room is no constant");
+    Ok(())
 }
 
 fn check_lanes(node: &Node, vector: Type) -> Check {

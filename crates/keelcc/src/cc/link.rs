@@ -37,6 +37,7 @@ pub struct LinkOptions {
     pub coverage: bool,
     /// `-pg`.
     pub gprof: bool,
+    pub runtimes: super::sanitizers::Runtimes,
     /// An executable starts by telling the processor to take subnormal numbers for zero.
     pub flushes_subnormals: bool,
     pub omit_start_files: bool,
@@ -132,8 +133,17 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
     let library_dirs = options.library_dirs.iter().chain(toolchain.library_dirs());
     ld.args(find_all(&start_files, toolchain)?);
     ld.args(library_dirs.map(|dir| joined("-L", dir)));
-    ld.args(inputs).args(options.coverage.then_some("-lgcov"));
-    ld.args(options.openmp_library()).args(options.default_libraries());
+    let runtimes =
+        Some(&options.runtimes).filter(|_| !options.omit_default_libraries && !options.relocatable);
+    if let Some(runtimes) = runtimes {
+        options.is_static().then(|| runtimes.check_static_link()).transpose()?;
+        let start_file = runtimes.start_file().filter(|_| !options.is_shared());
+        ld.args(find_all(start_file.as_deref().as_slice(), toolchain)?);
+        ld.args(runtimes.before_inputs(options.is_shared()));
+    }
+    ld.args(inputs).args(options.coverage.then_some("-lgcov")).args(options.openmp_library());
+    ld.args(runtimes.iter().flat_map(|it| it.after_inputs(options.is_static())));
+    ld.args(options.default_libraries());
     ld.args(find_all(&end_files, toolchain)?);
     ld.args(&options.trailing);
     linker_files::check(
@@ -172,7 +182,8 @@ fn add_output_kind(ld: &mut Command, options: &LinkOptions, toolchain: &Toolchai
         ld.arg("-r").args(options.fully_static.then_some("-static"));
         return;
     }
-    ld.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
+    ld.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu"]);
+    ld.args((!options.runtimes.are_wanted()).then_some("--as-needed"));
     ld.args(toolchain.system.linker_options);
     ld.args(options.is_static().then_some("-static"));
     ld.args(options.is_pie().then_some("-pie"));
@@ -190,7 +201,7 @@ fn find_all(names: &[&str], toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
         toolchain.find_library(name.as_ref()).with_context(|| {
             let System { triple, .. } = toolchain.system;
             let from_gcc =
-                ["crtbegin", "crtend", "crtfastmath"].iter().any(|it| name.starts_with(it));
+                ["crtbegin", "crtend", "crtfastmath", "lib"].iter().any(|it| name.starts_with(it));
             let package = if from_gcc {
                 toolchain.system.package("gcc")
             } else {

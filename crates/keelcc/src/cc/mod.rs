@@ -19,6 +19,7 @@ pub mod options;
 mod queries;
 mod registers;
 mod response_file;
+mod sanitizers;
 pub mod script;
 mod side_files;
 mod system;

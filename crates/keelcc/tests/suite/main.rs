@@ -26,6 +26,7 @@ mod openmp;
 mod random;
 mod ranges;
 mod retyping;
+mod sanitizers;
 mod support;
 
 use std::process::ExitCode;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         ranges::tests,
         openmp::tests,
         exceptions::tests,
+        sanitizers::tests,
         random::tests,
     ];
     let tests = groups.into_iter().flat_map(|group| group()).collect();

@@ -8,7 +8,7 @@ mod rename;
 mod version;
 
 pub use clone::Cloner;
-pub use expand::{DROPPED, expand_nodes};
+pub use expand::{DROPPED, Detour, expand_nodes, insert_at};
 pub use loop_form::canonicalize_loops;
 pub use params::{apply_replacements, retain_params};
 pub use version::{copy_loop, version_loop};

@@ -105,8 +105,7 @@ impl Hoister<'_, '_> {
     }
 
     fn comes_back(&self, value: Value) -> bool {
-        let node = &self.function[value];
-        !matches!(node.op, Op::Call | Op::InlineAsm) || node.flags().contains(Flags::WILL_RETURN)
+        !self.function[value].may_not_return()
     }
 
     /// The registers that the loop's parameters, and the outer values that it uses, leave free.
@@ -193,7 +192,7 @@ impl Hoister<'_, '_> {
             Op::Load if node.is_plain_access() => {
                 let place = self.oracle.accessed_place(self.function, value);
                 let is_unchanged = |writes: &Stretch| !writes.may_change(&self.oracle, &place);
-                (is_sure_to_run || address::is_safe_to_access(self.cx.module, self.function, value))
+                (is_sure_to_run || address::is_safe_to_access(self.cx, self.function, value))
                     && site.writes.as_ref().is_some_and(is_unchanged)
             }
             _ => node.is_speculable() || node.is_free() && is_sure_to_run,

@@ -151,7 +151,7 @@ impl Search<'_> {
     /// The place is also loaded before the loop, which must not fault where the loop would not have.
     fn may_store_at_exits(&self, cx: &Context<'_>, store: Value, place: &Place) -> bool {
         let (cfg, block) = (self.cfg, self.function.block_of(store));
-        let is_valid = address::is_safe_to_access(cx.module, self.function, store);
+        let is_valid = address::is_safe_to_access(cx, self.function, store);
         let precedes = |edge: Predecessor| cfg.dominators().dominates(block, edge.block);
         let is_reached = || {
             cfg.latches(self.id).all(precedes)

@@ -7,7 +7,7 @@ pub mod expand_vectors;
 pub mod expand_wide;
 pub mod lower_switches;
 pub mod memory;
-mod missing;
+pub mod missing;
 mod pair;
 pub mod resolve_queries;
 pub mod resolve_sizes;

@@ -160,7 +160,7 @@ fn effects(function: &Function, cx: &Context<'_>) -> Flags {
         let lost = match node.op {
             Op::Call => (memory | Flags::WILL_RETURN).without(node.flags()),
             Op::Return => Flags::NO_RETURN,
-            Op::Trap | Op::Resume | Op::InlineAsm => memory | Flags::WILL_RETURN,
+            Op::Trap | Op::Resume | Op::InlineAsm | Op::Check => memory | Flags::WILL_RETURN,
             // These differ from one call to the next.
             Op::FrameAddress | Op::ReturnAddress => memory,
             _ => match oracle.effect(function, value) {

@@ -57,12 +57,7 @@ pub fn create(
         match wanted {
             Wanted::Constant(constant) => {
                 created.constants.entry(constant).or_insert_with_key(|constant| {
-                    let symbol = module.declare_anonymous();
-                    module.define_data(
-                        symbol,
-                        Data::constant(constant.bytes.clone(), constant.align),
-                    );
-                    symbol
+                    module.define_anonymous(Data::constant(constant.bytes.clone(), constant.align))
                 });
             }
             Wanted::Import(import) => {

@@ -17,6 +17,7 @@ use crate::instrument::*;
 use crate::loops::*;
 use crate::lower::*;
 use crate::module::{arguments, inline, references, specialize, variables};
+use crate::sanitize::{addresses, drop_checks, expand_checks, threads, tracing};
 use crate::scalar::{
     remove_dead_code as dead_code, remove_partial_redundancies as partial_redundancies, *,
 };
@@ -49,8 +50,10 @@ pub const STEPS: &[Step] = &[
     on_module(&specialize::PASS,                O2),
     on_module(&variables::PASS,                 O1_UP),
     run(&inline::ALWAYS,              Simplify, ALL,    NOTHING,    NOTHING),
+    run(&drop_checks::PASS,           Simplify, OG_UP,  NOTHING,    NOTHING),
     run(&scalarize::PASS,             Simplify, OG_UP,  NOTHING,    NOTHING),
     run(&inline::PASS,                Simplify, OG_UP,  TIDY,       NOTHING),
+    then(&drop_checks::PASS,          Simplify, OG_UP,  NOTHING,    NOTHING),
     then(&scalarize::PASS,            Simplify, OG_UP,  NOTHING,    NOTHING),
     run(&inline::exits::PASS,         Simplify, O2,     NOTHING,    NOTHING),
     run(&loop_recursion::PASS,        Simplify, O1_UP,  TIDY,       NOTHING),
@@ -66,8 +69,10 @@ pub const STEPS: &[Step] = &[
     on_module(&references::DROP_INLINE_ONLY,    ALL),
     on_module(&references::DROP_UNUSED,         ALL),
     on_module(&variables::PASS,                 O1_UP),
+    run(&drop_checks::LAST,           Finish,   ALL,    NOTHING,    NOTHING),
     run(&resolve_sizes::PASS,         Finish,   ALL,    NOTHING,    NOTHING),
     run(&resolve_queries::PASS,       Finish,   ALL,    TIDY,       NOTHING),
+    run(&tracing::PASS,               Finish,   ALL,    NOTHING,    NOTHING).after(&tracing::DECLARE),
     run(&cheapen_calls::PASS,         Finish,   OG_UP,  TIDY,       NOTHING).after(&cheapen_calls::DECLARE),
     then(&scalarize::PASS,            Finish,   O1_UP,  TIDY,       NOTHING),
     run(&inline::recursive::PASS,     Finish,   O2,     TIDY,       NOTHING),
@@ -120,10 +125,15 @@ pub const STEPS: &[Step] = &[
     run(&mark_tail_calls::PASS,       Finish,   O2_OS,  CLEAN_CFG,  SPOTLESS),
     run(&prune_roots::PASS,           Finish,   ALL,    CLEAN_CFG,  NOTHING),
     run(&announce_calls::PASS,        Finish,   ALL,    NOTHING,    NOTHING).after(&announce_calls::DECLARE),
+    run(&addresses::PASS,             Finish,   ALL,    NOTHING,    NOTHING).after(&addresses::DECLARE),
+    run(&threads::PASS,               Finish,   ALL,    NOTHING,    NOTHING),
+    run(&expand_checks::PASS,         Finish,   ALL,    NOTHING,    NOTHING),
     // Hardening is last, and nothing is tidied after it, so that no pass can weaken it.
     run(&probe_allocations::PASS,     Finish,   ALL,    NOTHING,    NOTHING),
     run(&guard_stack::PASS,           Finish,   ALL,    NOTHING,    NOTHING),
     on_module(&references::DROP_UNUSED,         OG_UP),
+    on_module(&addresses::REGISTER,             ALL),
+    on_module(&threads::START,                  ALL),
 ];
 
 /// The tidying passes, and then the others in the order in which they first run.

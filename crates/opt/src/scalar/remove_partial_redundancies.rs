@@ -45,7 +45,7 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let is_merge = (2..=MOST_PREDECESSORS).contains(&cfg.predecessors(block).len());
         let mut is_reached = true;
         for &value in &function[block].nodes {
-            is_reached &= !matches!(function[value].op, Op::Call | Op::InlineAsm);
+            is_reached &= !matches!(function[value].op, Op::Call | Op::InlineAsm | Op::Check);
             if is_costly(&function[value]) {
                 twins.entry(function[value]).or_default().push(value);
                 candidates.extend((is_merge && is_reached).then_some(value));

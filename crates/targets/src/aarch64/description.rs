@@ -110,6 +110,7 @@ pub fn target() -> Target {
                 name: "_mcount",
                 link: keel_ir::Op::ReturnAddress,
             },
+            shadow_offset: Some(1 << 36),
             float_features: features::SIMD,
             widest_move: Type::F128,
             missing_operations: &[],

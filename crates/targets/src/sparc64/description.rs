@@ -128,6 +128,7 @@ pub fn target() -> Target {
                 name: "_mcount",
                 link: keel_ir::Op::ReturnAddress,
             },
+            shadow_offset: None,
             float_features: keel_ir::Features::NONE,
             widest_move: Type::I64,
             missing_operations: &[

@@ -84,6 +84,7 @@ pub fn target() -> Target {
         lowering: LoweringDetails {
             stack_guard_symbol: None,
             call_counter: keel_ir::CallCounter { name: "mcount", link: keel_ir::Op::FrameAddress },
+            shadow_offset: Some(0x7fff_8000),
             float_features: features::SSE2,
             widest_move: Type::F128,
             missing_operations: &[],

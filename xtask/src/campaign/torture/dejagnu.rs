@@ -14,8 +14,11 @@ pub struct Request {
     pub additional_options: Vec<String>,
     pub additional_sources: Vec<String>,
     pub environment: Vec<(String, String)>,
-    /// It needs what the target lacks, or is not expected to end well.
+    /// It needs what the target lacks, or is not expected to compile.
     pub is_excluded: bool,
+    pub should_fail: bool,
+    /// A regular expression for a part of what it prints.
+    pub output: String,
     skips: Vec<Skip>,
 }
 
@@ -41,6 +44,8 @@ impl Request {
             additional_sources: Vec::new(),
             environment: Vec::new(),
             is_excluded: false,
+            should_fail: false,
+            output: String::new(),
             skips: Vec::new(),
         };
         for line in source.lines() {
@@ -89,7 +94,13 @@ impl Request {
                 let with = rest.get(1).map_or(vec!["*".into()], Item::groups);
                 self.skips.push(Skip { with, unless: rest.get(2).map_or(vec![], Item::groups) });
             }
-            "dg-shouldfail" | "dg-error" => self.is_excluded = true,
+            "dg-output"
+                if applies && rest.iter().all(|it| it.selects("xfail", target) != Some(true)) =>
+            {
+                self.output += &first.groups().join(" ")
+            }
+            "dg-shouldfail" => self.should_fail = true,
+            "dg-error" => self.is_excluded = true,
             _ => {}
         }
     }
@@ -169,9 +180,18 @@ fn parse(text: &mut std::str::Chars) -> Vec<Item> {
 fn quoted(text: &mut std::str::Chars) -> String {
     let mut word = String::new();
     while let Some(character) = text.next().filter(|&it| it != '"') {
-        word.extend(if character == '\\' { text.next() } else { Some(character) });
+        word.extend(if character == '\\' { text.next().map(escaped) } else { Some(character) });
     }
     word
+}
+
+fn escaped(letter: char) -> char {
+    match letter {
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        other => other,
+    }
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ const EVERYWHERE: &str = "\
     return_address scheduling signal size20plus size32plus static stdint_types store_merge \
     sync_char_short sync_int_long* sync_long_long* sysconf tls tls_native tls_runtime trampolines \
     trapping ucn ucontext_h untyped_assembly unwrapped vect_[!ns]* vect_shift* vect_strided* wchar \
-    weak_undefined whole_vector_shift c";
+    weak_undefined whole_vector_shift c swapcontext setrlimit hw";
 
 const ON_X86_64: &str = "\
     le non_strict_align __float128 base_quadfloat_support dfp float16* cet split_stack sync_int_128* \

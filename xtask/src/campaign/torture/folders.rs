@@ -47,6 +47,8 @@ struct Folder {
     levels: &'static [&'static str],
     /// A source that every test is linked with.
     companion: Option<&'static str>,
+    /// Whether a test must print what it says, and end as it says. Those that do not run must compile.
+    has_reports: bool,
 }
 
 const PLAIN: Folder = Folder {
@@ -58,14 +60,25 @@ const PLAIN: Folder = Folder {
     default_options: "-ansi -pedantic-errors",
     levels: &["-O0"],
     companion: None,
+    has_reports: false,
 };
 const TORTURE: Folder = Folder { default_options: "", levels: &["-O0", "-O2", "-Os"], ..PLAIN };
 const RUNNING: Folder = Folder { runs: true, ..TORTURE };
 const VECTORIZED: Folder = Folder { options: "-ftree-vectorize", levels: &["-O2"], ..RUNNING };
 const OPENMP: Folder = Folder { options: "-fopenmp", levels: &["-O2"], ..RUNNING };
+const SANITIZED: Folder = Folder { has_reports: true, levels: &["-O0", "-O2"], ..TORTURE };
+const ADDRESSES: Folder = Folder { options: "-fsanitize=address -g", ..SANITIZED };
+const THREADS: Folder = Folder { options: "-fsanitize=thread -g", runs: true, ..SANITIZED };
 
 #[rustfmt::skip]
 const FOLDERS: &[Folder] = &[
+    Folder { path: "c-c++-common/asan", ..ADDRESSES },
+    Folder { path: "c-c++-common/tsan", ..THREADS },
+    Folder { path: "c-c++-common/ubsan", ..SANITIZED },
+    Folder { path: "gcc.dg/asan", ..ADDRESSES },
+    Folder { path: "gcc.dg/sancov", ..SANITIZED },
+    Folder { path: "gcc.dg/tsan", ..THREADS },
+    Folder { path: "gcc.dg/ubsan", ..SANITIZED },
     Folder { path: "gcc.c-torture/execute", ..RUNNING },
     Folder { path: "gcc.c-torture/execute/ieee", options: "-fno-inline", ..RUNNING },
     Folder { path: "c-c++-common", default_options: "", ..PLAIN },
@@ -108,6 +121,14 @@ pub struct Test {
     pub levels: Vec<&'static str>,
     /// The variables that it runs with.
     pub environment: Vec<(String, String)>,
+    pub ending: Ending,
+}
+
+/// What it takes to pass.
+#[derive(Hash)]
+pub enum Ending {
+    Compiles,
+    Runs { fails: bool, output: String },
 }
 
 impl fmt::Display for Test {
@@ -165,9 +186,17 @@ pub fn find_tests(
 impl Folder {
     fn test(&self, name: String, path: &Path, target: Target) -> Result<Option<Test>> {
         let request = Request::read(&String::from_utf8_lossy(&fs::read(path)?), target);
-        if request.is_excluded || !request.runs.unwrap_or(self.runs) {
-            return Ok(None);
-        }
+        let ending = match (request.runs.unwrap_or(self.runs), self.has_reports) {
+            _ if request.is_excluded => return Ok(None),
+            (true, true) => {
+                Ending::Runs { fails: request.should_fail, output: request.output.clone() }
+            }
+            (true, false) if !request.should_fail => {
+                Ending::Runs { fails: false, output: String::new() }
+            }
+            (false, true) => Ending::Compiles,
+            _ => return Ok(None),
+        };
         let options = self.options_of(&name, path, &request);
         let words: Vec<&str> = options.iter().map(String::as_str).collect();
         let mut levels = self.levels.to_vec();
@@ -181,7 +210,7 @@ impl Folder {
         let others = request.additional_sources.iter().map(String::as_str).chain(self.companion);
         let sources = [path.to_owned()].into_iter().chain(others.map(|it| path.with_file_name(it)));
         let sources = sources.collect();
-        Ok(Some(Test { name, sources, options, levels, environment: request.environment }))
+        Ok(Some(Test { name, sources, options, levels, environment: request.environment, ending }))
     }
 
     fn options_of(&self, name: &str, path: &Path, request: &Request) -> Vec<String> {

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use xtask::targets::Target;
 
-use super::folders::Test;
+use super::folders::{Ending, Test};
 use crate::campaign::runner::Scratch;
 use crate::process::{PATIENCE, Ran, attempt};
 
@@ -60,19 +60,23 @@ impl<'a> Judge<'a> {
             }
             objects.push(object);
         }
+        if matches!(test.ending, Ending::Compiles) {
+            return Ok(Outcome::Passed);
+        }
         let linked = attempt(keelcc().args(objects).args(["-lm", "-o", "keelcc.out"]), PATIENCE)?;
         if !linked.succeeded() {
             return Ok(Outcome::Failed(format!("link failure\n{}", details(linked))));
         }
         let program = fs::read(scratch.path("keelcc.out"))?;
-        let has_passed = self.verdict_file("keelcc", (program, &test.environment));
+        let has_passed = self.verdict_file("keelcc", (program, &test.environment, &test.ending));
         if has_passed.exists() {
             return Ok(Outcome::Passed);
         }
         let ran = self.run(test, "keelcc.out", scratch)?;
-        if !ran.succeeded() {
-            let options = [build, &test.options].concat().join(" ");
-            return Ok(Outcome::Failed(format!("wrong result with {options}\n{}", details(ran))));
+        if !ends_as(&test.ending, &ran) {
+            let (options, stderr) = ([build, &test.options].concat().join(" "), ran.stderr.clone());
+            let details = if ran.succeeded() { stderr } else { details(ran) };
+            return Ok(Outcome::Failed(format!("wrong result with {options}\n{details}")));
         }
         fs::write(has_passed, "")?;
         Ok(Outcome::Passed)
@@ -85,14 +89,24 @@ impl<'a> Judge<'a> {
         }
         let mut gcc = scratch.command(self.target.tool("gcc"));
         gcc.arg("-w").args(build).args(&test.options).args(&test.sources);
-        let passes = attempt(gcc.args(["-lm", "-o", "gcc.out"]), PATIENCE)?.succeeded()
-            && self.run(test, "gcc.out", scratch)?.succeeded();
+        let passes = match test.ending {
+            Ending::Compiles => attempt(gcc.arg("-c"), PATIENCE)?.succeeded(),
+            Ending::Runs { .. } => {
+                attempt(gcc.args(["-lm", "-o", "gcc.out"]), PATIENCE)?.succeeded()
+                    && ends_as(&test.ending, &self.run(test, "gcc.out", scratch)?)
+            }
+        };
         fs::write(verdict, passes.to_string())?;
         Ok(passes)
     }
 
     fn run(&self, test: &Test, program: &str, scratch: &Scratch) -> Result<Ran> {
-        attempt(scratch.program(self.target, program).envs(test.environment.clone()), PATIENCE)
+        let mut command = scratch.program(self.target, program);
+        // The search for leaks traces its own process, which qemu cannot do.
+        command.envs(
+            (!self.target.emulator().is_empty()).then_some(("LSAN_OPTIONS", "detect_leaks=0")),
+        );
+        attempt(command.envs(test.environment.clone()), PATIENCE)
     }
 
     fn verdict_file(&self, compiler: &str, subject: impl Hash) -> PathBuf {
@@ -100,6 +114,14 @@ impl<'a> Judge<'a> {
         subject.hash(&mut hasher);
         self.verdicts.join(format!("{compiler}-{:016x}", hasher.finish()))
     }
+}
+
+fn ends_as(ending: &Ending, ran: &Ran) -> bool {
+    let Ending::Runs { fails, output } = ending else { return true };
+    let printed = [&ran.stdout[..], &ran.stderr, &ran.stdout].concat();
+    let pattern = regex_lite::RegexBuilder::new(output).dot_matches_new_line(true).build();
+    ran.status.is_some_and(|it| it.success() != *fails)
+        && pattern.is_ok_and(|it| it.is_match(&printed))
 }
 
 /// The first error of a compilation that keelcc itself has ended in an orderly way.

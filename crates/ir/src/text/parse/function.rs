@@ -106,6 +106,11 @@ impl<'t> FunctionParser<'_, 't> {
             let slot = self.function.add_slot(size, align);
             self.function.slots[slot].role =
                 self.tokens().keyword(names::SLOT_ROLES).unwrap_or_default();
+            if self.tokens().eat("named") {
+                let (text, line) = (self.tokens().string()?, self.tokens().field("line")?);
+                self.function.slots[slot].name =
+                    self.outer.module.sources.add_name(text, line).into();
+            }
             if self.slots.insert(name, slot).is_some() {
                 return fault(offset, format!("${name} is defined twice"));
             }

@@ -257,6 +257,12 @@ impl ModuleParser<'_> {
                 data.attributes.zeroing = Some(zeroing);
             } else if tokens.eat("naked") {
                 data.attributes.naked = true;
+            } else if tokens.eat("no_address_checks") {
+                data.attributes.exemptions.addresses = true;
+            } else if tokens.eat("no_thread_checks") {
+                data.attributes.exemptions.threads = true;
+            } else if tokens.eat("no_tracing") {
+                data.attributes.exemptions.tracing = true;
             } else if tokens.eat("options") {
                 data.attributes.options = Some(tokens.string()?);
             } else if tokens.eat("section") {

@@ -7,8 +7,8 @@ use crate::shape::{Family, Place, Shape};
 use crate::text::literal::parse_constant;
 use crate::text::names::{self, LaneFields, Payload};
 use crate::{
-    Access, Arity, AsmOperand, AsmRole, Case, Edge, Flags, InlineAsm, Instruction, Kind, Lanes,
-    Node, Op, RestrictScope, Type, Value,
+    Access, Arity, AsmOperand, AsmRole, Case, Edge, Fault, Flags, InlineAsm, Instruction, Kind,
+    Lanes, Node, Op, RestrictScope, Type, Value,
 };
 
 /// Operands, each with the type that it must have.
@@ -31,6 +31,7 @@ impl<'t> FunctionParser<'_, 't> {
             Some(shape) => self.fixed_operands(op, shape)?,
             None if op == Op::Call => self.call()?,
             None if op == Op::InlineAsm => self.asm()?,
+            None if op == Op::Check => self.check()?,
             None if op != Op::Return => self.instruction(op)?,
             None => self.returned_values()?,
         };
@@ -106,23 +107,45 @@ impl<'t> FunctionParser<'_, 't> {
             LaneFields::TypeAndIndex => {
                 Lanes::at(self.tokens().ty()?, self.tokens().field("index")?)
             }
-            LaneFields::OpAndType => {
-                let each = self.tokens().require("an operation", |token| {
-                    Op::ALL.iter().copied().find(|op| token == Token::Word(op.name()))
-                })?;
-                Lanes::each(each, self.tokens().ty()?)
-            }
+            LaneFields::OpAndType => Lanes::each(self.operation()?, self.tokens().ty()?),
         })
     }
 
-    fn instruction(&mut self, op: Op) -> Result<(Node, Operands<'t>)> {
-        let mut instruction = Instruction { name: self.tokens().string()?, results: Vec::new() };
+    fn operation(&mut self) -> Result<Op> {
+        self.tokens().require("an operation", |token| {
+            Op::ALL.iter().copied().find(|op| token == Token::Word(op.name()))
+        })
+    }
+
+    fn typed_operands(&mut self) -> Result<Operands<'t>> {
         let mut operands = Vec::new();
         self.tokens().expect("(")?;
         while self.tokens().has_entry(operands.len(), ")")? {
             let ty = self.tokens().ty()?;
             operands.push((self.operand()?, ty));
         }
+        Ok(operands)
+    }
+
+    fn check(&mut self) -> Result<(Node, Operands<'t>)> {
+        let fault = match self.tokens().keyword(names::PLAIN_FAULTS) {
+            Some(fault) => fault,
+            None if self.tokens().eat("overflow") => Fault::Overflow(self.operation()?),
+            None if self.tokens().eat("pointer") => {
+                self.tokens().expect("align")?;
+                let align = self.tokens().alignment()?;
+                Fault::BadPointer { align, may_be_null: self.tokens().eat("or_null") }
+            }
+            None => return self.tokens().expected("a fault, such as 'stated' or 'overflow'"),
+        };
+        let operands = self.typed_operands()?;
+        self.outer.module.has_checks = true;
+        Ok((self.blank(Op::Check, Type::Void, operands.len()).with_data(fault.data()), operands))
+    }
+
+    fn instruction(&mut self, op: Op) -> Result<(Node, Operands<'t>)> {
+        let mut instruction = Instruction { name: self.tokens().string()?, results: Vec::new() };
+        let operands = self.typed_operands()?;
         while self.tokens().eat("to") {
             instruction.results.push(self.tokens().ty()?);
         }

@@ -402,6 +402,12 @@ pub fn parameter(invocation: &mut Invocation, argument: &OsStr) -> Result<()> {
     let (name, value) = split_at_equals(argument).context("the argument is NAME=VALUE")?;
     if name == "ssp-buffer-size" {
         invocation.hardening.buffer_size = Some(number(value)?);
+    } else if let Some(name) = name.to_str().filter(|name| name.starts_with("asan-")) {
+        invocation.address_choices.parameters.push((name.to_owned(), number(value)?));
+    } else if name == "tsan-distinguish-volatile" {
+        invocation.back_end.optimizer.thread_checks.tells_volatile = number::<u8>(value)? != 0;
+    } else if name == "tsan-instrument-func-entry-exit" {
+        invocation.back_end.optimizer.thread_checks.omits_calls = number::<u8>(value)? == 0;
     } else if name == "stack-clash-protection-probe-interval" {
         let least = keel_ir::PROBE_STEP.ilog2();
         ensure!(number::<u32>(value)? >= least, "an interval below {least} is not supported");

@@ -10,6 +10,7 @@ mod others;
 pub mod per_function;
 mod recorded;
 mod row;
+mod sanitizers;
 mod specs;
 mod suggest;
 mod table;
@@ -55,6 +56,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     super::registers::configure(&mut invocation)?;
     super::coverage::configure(&mut invocation)?;
     hardening::configure(&mut invocation);
+    super::sanitizers::configure(&mut invocation)?;
     invocation.back_end.generator.realign_stack |= invocation.has_low_stack_boundary;
     // gdb finds the end of an x86-64 prologue only if it sets up a frame pointer.
     let is_unoptimized = invocation.back_end.optimizer.level == keel_backend::Level::None;

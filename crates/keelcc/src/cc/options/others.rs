@@ -69,9 +69,7 @@ const HARMLESS: &[Row] = &[
         -femit-class-debug-always, -femit-struct-debug-baseonly, -femit-struct-debug-reduced, \
         -femit-struct-debug-detailed=<X>, -fmerge-debug-strings",
         "Debug information has one form"),
-    ignore("-fsanitize-recover, -fsanitize-recover=<X>, -fsanitize-sections=<X>, -fsanitize-address-use-after-scope, \
-        -fsanitize-undefined-trap-on-error, -fasan-shadow-offset=<X>, -fopenacc-dim=<X>, -foffload=<X>, -foffload-options=<X>, \
-        -foffload-abi=<X>, -ftrampolines, -static-libasan, -static-libhwasan, -static-liblsan, -static-libtsan, -static-libubsan",
+    ignore("-fopenacc-dim=<X>, -foffload=<X>, -foffload-options=<X>, -foffload-abi=<X>, -ftrampolines, -static-libhwasan",
         "They matter only with what is refused"),
     ignore("-fabi-version=<X>, -fabi-compat-version=<X>, -faccess-control, -faligned-new, -faligned-new=<X>, -fbounds-check, -fchar8_t, \
         -fcheck-new, -fconcepts, -fconcepts-<...>, -fconstexpr-<...>, -fcoroutines, -fdeclone-ctor-dtor, -fdefault-inline, -felide-constructors, \
@@ -146,7 +144,7 @@ const HARMLESS: &[Row] = &[
 
 #[rustfmt::skip]
 const REFUSED: &[Row] = &[
-    refuse("-fsanitize=<X>, -fsanitize-coverage=<X>, -fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
+    refuse("-fstack-limit, -fstack-limit-register=<X>, -fstack-limit-symbol=<X>, \
         -fsplit-stack, -fharden-compares, -fharden-conditional-branches, -fanalyzer, -fanalyzer-<...>",
         "Checks and hardening"),
     refuse("-fopenacc, -fgnu-tm, -fnon-call-exceptions, -fcond-mismatch, \

@@ -28,6 +28,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Seeing and checking decisions", INSIGHT),
     ("Code", CODE),
     ("Hardening", HARDENING),
+    ("Sanitizers", super::sanitizers::ROWS),
     ("Linking", LINKING),
     ("Queries", QUERIES),
 ];
@@ -293,7 +294,7 @@ const HARDENING: &[Row] = &[
     switch("-fstack-protector-strong", "The same, with a buffer of any size", |i, on| i.hardening.protector = on.then_some(Protector::AnyBuffers)).for_functions(),
     switch("-fstack-protector-all", "The same, in every function", |i, on| i.hardening.protector = on.then_some(Protector::All)).for_functions(),
     switch("-fstack-protector-explicit", "The same, with alloca or the attribute stack_protect", |i, on| i.hardening.protector = on.then_some(Protector::Marked)).for_functions(),
-    value("--param <NAME=VALUE>, --param=<NAME=VALUE>", "ssp-buffer-size replaces those 8 bytes; the others tune passes that Keel lacks", actions::parameter),
+    value("--param <NAME=VALUE>, --param=<NAME=VALUE>", "ssp-buffer-size replaces those 8 bytes, and asan-… and tsan-… choose among the checks; the others tune passes that Keel lacks", actions::parameter),
     switch("-fstack-clash-protection", "Touch each page of a large frame or allocation in turn", |i, on| i.back_end.optimizer.probe_stack = on).for_functions(),
     switch("-fstack-check", "The same", |i, on| i.hardening.checks_stack = on).for_functions(),
     value("-fstack-check=<KIND>", "The same for specific or generic; or no", actions::stack_check),

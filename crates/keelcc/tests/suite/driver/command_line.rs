@@ -66,7 +66,7 @@ fn options_that_would_change_meaning_are_refused(scratch: &Scratch) -> Result<()
         "-m32",
         "-mlong-double-64",
         "-fsplit-stack",
-        "-fsanitize=address",
+        "-fsplit-stack",
         "-fpcc-struct-return",
         "-fno-inline-atomics",
     ] {

@@ -213,6 +213,7 @@ impl<'a> Oracle<'a> {
             Op::LifetimeStart | Op::LifetimeEnd => Effect::Discards(node.slot()),
             Op::Call => return self.call_effect(function, value),
             Op::Prefetch => return None,
+            Op::Check => Effect::ReadsAll(0),
             op if op.kind() == keel_ir::Kind::Effect => Effect::ChangesAll(Loans::MAX, None),
             _ => return None,
         })

@@ -6,7 +6,9 @@
 use std::fmt;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{Block, EntityRef, Flags, Function, Module, Op, Slot, SymbolKind, Type, Value};
+use keel_ir::{
+    Block, CHECK_HEAD, EntityRef, Fault, Flags, Function, Module, Op, Slot, SymbolKind, Type, Value,
+};
 
 use super::object::Object;
 
@@ -303,6 +305,9 @@ impl Pointers {
             }
             Op::Eq | Op::Ne if function.as_constant(node.arg(1 - index)) == Some(0) => None,
             op if op.is_int_comparison() => Some(Escape::Compared),
+            Op::Check if index >= CHECK_HEAD && node.fault() != Fault::Stated => {
+                Some(Escape::Compared)
+            }
             Op::Select if self.root(node.arg(1)) == self.root(node.arg(2)) => {
                 self.origins[user.index()] = Some(Origin { offset: None, ..origin });
                 Some(Escape::VariableIndex)

@@ -10,6 +10,10 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    pub fn only(number: i128) -> Bounds {
+        Bounds { low: number, high: number }
+    }
+
     pub fn signed(ty: Type) -> Bounds {
         Bounds { low: -1 << (ty.bits() - 1), high: (1 << (ty.bits() - 1)) - 1 }
     }
@@ -35,7 +39,7 @@ impl Bounds {
         self.is_within(Bounds::signed(ty))
     }
 
-    pub(super) fn plus(self, other: Bounds) -> Bounds {
+    pub fn plus(self, other: Bounds) -> Bounds {
         Bounds { low: self.low + other.low, high: self.high + other.high }
     }
 

@@ -194,6 +194,9 @@ impl<'a> Evaluator<'a> {
             possible = match claim {
                 Claim::Within(range) => possible.within(range),
                 Claim::Masked { mask, number } => possible.masked(mask, number),
+                Claim::LowWithin(low) if possible.ones() <= low.mask => {
+                    possible.within(low.zero_extended(possible.range.mask))
+                }
                 Claim::Compared(holds) if repeats > 0 => {
                     let is_left = holds.left == value;
                     let other =

@@ -24,6 +24,8 @@ pub enum Claim {
         mask: u64,
         number: u64,
     },
+    /// Its low bits, as a narrower integer, are in this range.
+    LowWithin(Range),
     /// It is an operand of this comparison, whose other one is no constant.
     Compared(Comparison),
     /// The same for floating-point numbers.
@@ -33,7 +35,7 @@ pub enum Claim {
 impl Claim {
     pub fn relation(self) -> Option<Relation> {
         match self {
-            Claim::Within(_) | Claim::Masked { .. } => None,
+            Claim::Within(_) | Claim::Masked { .. } | Claim::LowWithin(_) => None,
             Claim::Compared(it) => Some(Relation::of(it.op, [it.left, it.right], true)),
             Claim::Related(relation) => Some(relation),
         }
@@ -104,7 +106,10 @@ fn claim_on_bits(function: &Function, part: Value, range: Range) -> Option<(Valu
             (mask, if is_one_bit_set { mask } else { range.as_constant()? })
         }
         Op::Truncate if function.ty(node.arg(0)).bits() <= u64::BITS => {
-            (range.mask, range.as_constant()?)
+            let Some(number) = range.as_constant() else {
+                return Some((function.resolve(node.arg(0)), Claim::LowWithin(range)));
+            };
+            (range.mask, number)
         }
         Op::LShr => {
             let count = constant().filter(|&count| count < range.width().into())?;

@@ -90,6 +90,9 @@ impl Evaluator<'_> {
         let staying = |value: Value| {
             self.claims(value, &point).find_map(|claim| match claim {
                 Claim::Within(range) => Some(range),
+                Claim::LowWithin(low) => {
+                    Some(low.zero_extended(self.function.ty(value).mask() as u64))
+                }
                 _ => None,
             })
         };

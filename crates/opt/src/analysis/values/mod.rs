@@ -100,10 +100,20 @@ impl Values {
         if !matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) || node.ty.bits() > u64::BITS {
             return false;
         }
-        node.flags().contains(Flags::NO_SIGNED_WRAP) || {
-            let [a, b] = [0, 1].map(|index| self.at(function, node.arg(index), block));
-            transfer::signed_results(node.op, &a, &b).fits_signed(node.ty)
-        }
+        node.flags().contains(Flags::NO_SIGNED_WRAP)
+            || self.fits_when_signed(function, node.op, [node.arg(0), node.arg(1)], block)
+    }
+
+    /// The same for such an operation that a block does not have yet.
+    pub fn fits_when_signed(
+        &self,
+        function: &Function,
+        op: Op,
+        operands: [Value; 2],
+        block: Block,
+    ) -> bool {
+        let [a, b] = operands.map(|operand| self.at(function, operand, block));
+        transfer::signed_results(op, &a, &b).fits_signed(function.ty(operands[0]))
     }
 
     /// Whether any branch that was entered so far says something of a value.

@@ -105,6 +105,12 @@ impl Range {
         Bounds { low: low - bias, high: high - bias }
     }
 
+    /// The same unsigned numbers, in a wider type.
+    pub fn zero_extended(self, mask: u64) -> Range {
+        let (low, high) = self.extremes();
+        Range::between(low, high, mask)
+    }
+
     /// All other numbers, if there are any.
     #[inline]
     pub fn complement(self) -> Option<Range> {

@@ -22,6 +22,10 @@ pub fn finished_callee<'a>(
     if options(callee).is_some_and(|own| Some(own) != options(function.symbol)) {
         return Err("it is compiled with other options");
     }
+    let exemptions = |symbol: Symbol| cx.module.symbols[symbol].attributes.exemptions;
+    if exemptions(callee) != exemptions(function.symbol) {
+        return Err("it is checked by other sanitizers");
+    }
     let (body, summary) = cx
         .module
         .function(callee)

@@ -219,8 +219,7 @@ impl Forwarder<'_, '_> {
         if let Some(known) = known {
             self.replace(load, known);
         } else if let Some(merge) = merge {
-            let is_safe =
-                is_certain || address::is_safe_to_access(self.cx.module, self.function, load);
+            let is_safe = is_certain || address::is_safe_to_access(self.cx, self.function, load);
             let may_move = is_safe && i32::try_from(place.offset).is_ok();
             self.forward_across_merge(load, place, merge, may_move);
         }

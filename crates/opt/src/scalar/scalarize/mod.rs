@@ -22,6 +22,7 @@ use crate::analysis::memory::escape::Pointers;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
 use crate::lower::memory::repeat_byte;
+use crate::sanitize::addresses;
 use pieces::{Layout, Piece, Span};
 use views::{integer_like, reinterpret};
 
@@ -32,11 +33,15 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         return false;
     }
     let cfg = Cfg::of(function);
-    let pointers = Pointers::of_slots(function, &cfg);
+    let mut pointers = Pointers::of_slots(function, &cfg);
+    let has_faults = addresses::keep_faults(function, &cfg, &pointers, cx);
+    if has_faults {
+        pointers = Pointers::of_slots(function, &cfg);
+    }
     let mut variables = Variables::default();
     let layout = Layout::plan(function, &cfg, &pointers, &mut variables, cx);
     if layout.is_empty() {
-        return false;
+        return has_faults;
     }
     let mut rewriter = Rewriter {
         pointers: &pointers,
