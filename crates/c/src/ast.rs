@@ -160,6 +160,8 @@ pub struct Phrase {
 pub enum Form {
     /// A binary operator or an assignment, without parentheses around it.
     Operator(Kind),
+    /// A `!`, likewise.
+    Negation,
     Other,
 }
 

@@ -9,6 +9,8 @@ pub enum Support {
     Harmless,
     /// An error.
     Refused,
+    /// A warning that is accepted, but never given.
+    Unchecked,
 }
 
 /// A row of a table of names.

@@ -46,7 +46,7 @@ pub use attributes::entries as attribute_table;
 pub use builtins::entries as builtin_table;
 pub use catalog::{Entry, Support};
 use diagnostics::Result;
-pub use diagnostics::{WatchedCalls, warning_names};
+pub use diagnostics::{WatchedCalls, entries as warning_table, unchecked_errors, warning_names};
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{

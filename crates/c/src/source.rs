@@ -98,6 +98,12 @@ struct Inclusion {
     identities: Vec<Identity>,
 }
 
+impl Inclusion {
+    fn identity(&self, pos: Pos) -> Identity {
+        self.identities[self.identities.partition_point(|it| it.from <= pos) - 1]
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Identity {
     from: Pos,
@@ -261,11 +267,22 @@ impl<'a> Sources<'a> {
         });
     }
 
+    pub fn is_system(&self, pos: Pos) -> bool {
+        let pos = self.root(pos);
+        self.inclusion(pos).identity(pos).system
+    }
+
+    /// Whether a place is in the file that was named on the command line.
+    pub fn is_in_main_file(&self, pos: Pos) -> bool {
+        let pos = self.root(pos);
+        let main = &self.inclusions[0];
+        self.inclusion_index(pos) == 0 && main.identities.len() == 1
+    }
+
     pub fn locate(&self, pos: Pos) -> Location {
         let pos = self.root(pos);
         let inclusion = self.inclusion(pos);
-        let identity =
-            inclusion.identities[inclusion.identities.partition_point(|it| it.from <= pos) - 1];
+        let identity = inclusion.identity(pos);
         let line = self.line_index(inclusion, pos);
         let line_start = self.text(inclusion).line_starts()[line];
         Location {

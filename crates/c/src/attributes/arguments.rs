@@ -36,6 +36,8 @@ pub struct Contract {
     /// From `access`: the pointers through which nothing is read, and nothing is written.
     pub unread: ArgumentSet,
     pub unwritten: ArgumentSet,
+    /// The parameters that are `restrict`.
+    pub restricted: ArgumentSet,
     /// From `sentinel`: how many arguments follow the null pointer.
     pub sentinel: Option<u8>,
     /// From `format_arg`: the number of the format that the result stands for.
@@ -49,6 +51,7 @@ impl Contract {
         self.non_null = self.non_null.with(later.non_null);
         self.unread = self.unread.with(later.unread);
         self.unwritten = self.unwritten.with(later.unwritten);
+        self.restricted = self.restricted.with(later.restricted);
         self.sentinel = later.sentinel.or(self.sentinel);
         self.translates = later.translates.or(self.translates);
         if !later.deallocators.is_empty() {

@@ -203,7 +203,6 @@ impl Checker<'_> {
             expr = self.memory_operand(expr, writes, pos)?;
         } else if writes && !is_standing {
             self.check_modifiable(expr, pos)?;
-            self.note_not_read(expr);
         }
         if let Some(register) = register.filter(|_| !in_memory) {
             constraint += &format!("{{{}}}", register.trim_start_matches('%'));

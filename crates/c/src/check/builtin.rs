@@ -9,7 +9,7 @@ use super::call::Arguments;
 use super::convert::Purpose;
 use crate::ast::{ExprId, ExprKind, Primitive};
 use crate::builtins::Builtin;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::limits;
 use crate::source::Pos;
 use crate::token::Token;
@@ -95,6 +95,13 @@ impl Checker<'_> {
         self.count_arguments(call, 1..=1)?;
         let outermost = if self.session.target.chains_frames { OUTERMOST_LEVEL } else { 0 };
         let (level, pos) = (self.constant_argument(call, 0, 0..=outermost, 0)?, call.name.pos);
+        if level > 0 {
+            self.session.warn(
+                Warning::FrameAddress,
+                pos,
+                "the frames of callers may not be there to be read",
+            );
+        }
         if level == 0 && builtin == Builtin::ReturnAddress {
             return Ok(self.primitive(Primitive::ReturnAddress, &[], Type::VOID_POINTER, pos));
         }

@@ -96,8 +96,7 @@ impl Checker<'_> {
             arguments.push(self.argument(function, direct, index, argument)?);
         }
         direct.map_or(Ok(()), |callee| self.check_immediates(callee, &arguments))?;
-        self.lint_null_arguments(callee, &arguments);
-        self.lint_format(direct, function.format, &arguments);
+        self.lint_call(callee, function, written, &arguments);
         if let Some(global) = direct
             && let Some(expansion) =
                 self.expand_library_call(global, function.result, &arguments, pos)?

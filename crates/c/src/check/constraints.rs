@@ -193,15 +193,17 @@ impl Checker<'_> {
         for (id, local) in parameters.locals.iter().map(|&id| (id, &self.unit.locals[id])) {
             if local.name.is_empty() && standard < Standard::C23 {
                 self.session.extension(local.pos, "a parameter without a name in a definition");
-            } else if !parameters.prototyped
-                && standard >= Standard::C99
-                && !self.typed_parameters.contains(&id)
-            {
+            } else if !parameters.prototyped && !self.typed_parameters.contains(&id) {
+                let warning = if standard >= Standard::C99 {
+                    Warning::ImplicitInt
+                } else {
+                    Warning::MissingParameterType
+                };
                 let message = format_args!(
                     "the type of '{}' defaults to 'int'",
                     self.session.text(local.name)
                 );
-                self.session.warn(Warning::ImplicitInt, local.pos, message);
+                self.session.warn(warning, local.pos, message);
             }
         }
     }

@@ -13,6 +13,8 @@ use crate::types::{Qualifiers, Type, TypeKind};
 pub enum Purpose {
     Assignment,
     Initialization,
+    /// Either of those, to a bit-field of this width.
+    BitField(u8),
     Return,
     /// Counted from zero.
     Argument(usize),
@@ -23,7 +25,7 @@ pub enum Purpose {
 impl std::fmt::Display for Purpose {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Purpose::Assignment => formatter.write_str("assignment"),
+            Purpose::Assignment | Purpose::BitField(_) => formatter.write_str("assignment"),
             Purpose::Initialization => formatter.write_str("initialization"),
             Purpose::Return => formatter.write_str("return"),
             Purpose::Argument(index) | Purpose::Parameter(index, _) => {
@@ -71,7 +73,6 @@ impl Checker<'_> {
 
     /// An operand that is compared with zero.
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
-        self.lint_condition(expr);
         let expr = self.value(self.unrounded(expr))?;
         let ty = self.ty(expr);
         if self.types().is_scalar(ty) {
@@ -104,7 +105,12 @@ impl Checker<'_> {
     ) -> Result<ExprId> {
         let expr = self.value(expr)?;
         let (from, extent, types) = (self.ty(expr), self.extent(expr), self.types());
-        if from.is(to) {
+        self.lint_packed_address(expr, to);
+        if let Purpose::BitField(width) = purpose {
+            self.lint_stored_bits(expr, to, width);
+        }
+        let is_protected = types.is_pointer(to) && self.is_protected_literal(expr);
+        if from.is(to) && !is_protected {
             return Ok(self.convert(expr, to));
         }
         if self.session.options.plan9_extensions
@@ -141,6 +147,7 @@ impl Checker<'_> {
         match (types.pointee(from), types.pointee(to)) {
             (None, None)
                 if types.as_record(to).is_some() && types.are_compatible_unqualified(from, to) => {}
+            _ if types.is_integer(from) && matches!(purpose, Purpose::BitField(_)) => {}
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => {
                 self.lint_narrowing(expr, to);
                 // The types that built-ins take here are not always those of gcc's prototypes.
@@ -163,7 +170,16 @@ impl Checker<'_> {
                 if !self.pointers_convert(source, target) {
                     warn(Warning::IncompatiblePointerTypes, "an incompatible pointer type");
                 } else if dropped.intersects(Qualifiers::CONST | Qualifiers::VOLATILE) {
-                    warn(Warning::DiscardedQualifiers, "which discards a qualifier");
+                    let is_array = types.is_array(source) || types.is_array(target);
+                    let warning = if is_array {
+                        Warning::DiscardedArrayQualifiers
+                    } else {
+                        Warning::DiscardedQualifiers
+                    };
+                    warn(warning, "which discards a qualifier");
+                } else if is_protected && !target.has(Qualifiers::CONST) {
+                    let message = format_args!("{purpose} makes a string literal writable");
+                    self.session.warn(Warning::DiscardedQualifiers, extent, message);
                 } else if types.is_integer(source)
                     && types.is_integer(target)
                     && !types.pointees_are_compatible(source, target)
@@ -220,13 +236,13 @@ impl Checker<'_> {
     pub fn cast(&mut self, to: Type, operand: ExprId, pos: Pos) -> Result<ExprId> {
         let to = to.unqualified().with_natural_alignment();
         if to.is(Type::VOID) {
-            self.note_not_read(operand);
             let operand = self.decay(operand);
             return Ok(self.add(ExprKind::Convert(operand), Type::VOID, pos));
         }
         let operand = self.value(operand)?;
         let (from, types) = (self.ty(operand), self.types());
         if from.is(to) && from.precision.is_none() && self.unrounded(operand) == operand {
+            types.is_pointer(to).then(|| self.lint_cast(operand, to, pos));
             return Ok(self.retype(operand, to));
         }
         let is_address = |ty: Type| types.is_integer(ty) || types.ir_type(ty) == IrType::Ptr;

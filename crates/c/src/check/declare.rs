@@ -82,6 +82,7 @@ impl Checker<'_> {
             }
             _ if has_linkage => self.declare_linked(declaration).map(Declared::Global),
             Storage::Static => {
+                self.lint_shadowing(name, ty, pos);
                 let mut global = Global::new(name, pos, ty, Linkage::None);
                 (global.thread_local, global.attributes) =
                     (declaration.thread_local, declaration.attributes);
@@ -130,6 +131,7 @@ impl Checker<'_> {
     fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
+        self.note_typedef(name, pos, attributes.marks);
         let ty = self.unit.types.name(Typedef { name, pos, ty, notice: attributes.notice });
         if self.types().is_variably_modified(ty) {
             // A jump past the typedef would leave its lengths unset.
@@ -188,8 +190,8 @@ impl Checker<'_> {
             return Err(self.declaration_error(declaration, problem));
         }
         let id = self.new_local(name, pos, ty);
-        self.lint_shadowing(name, pos);
-        self.note_declaration(id, attributes.marks, false);
+        self.lint_shadowing(name, ty, pos);
+        self.note_declaration(id, attributes.marks, None);
         self.post_notice(Noticed::Local(id), attributes, pos);
         self.bind_new(name, pos, Entity::Local(id))?;
         let local = &mut self.unit.locals[id];
@@ -256,11 +258,16 @@ impl Checker<'_> {
     pub(super) fn merge_attributes(&mut self, id: GlobalId, declaration: &Declaration) {
         let (session, later) = (self.session, &declaration.attributes);
         let attributes = &mut self.unit.globals[id].attributes;
-        let versions = attributes.versions;
+        let (versions, deallocators) = (attributes.versions, attributes.contract.deallocators);
         attributes.merge(later);
         if !versions.is_empty() && !later.versions.is_empty() {
             let both = [session.bytes(versions), session.bytes(later.versions)].concat();
             attributes.versions = session.intern_copy(&both);
+        }
+        if !deallocators.is_empty() && !later.contract.deallocators.is_empty() {
+            let both =
+                [deallocators, later.contract.deallocators].map(|it| session.bytes(it)).concat();
+            attributes.contract.deallocators = session.intern_copy(&both);
         }
         if !later.section.is_empty() && later.section != attributes.section {
             let message = format_args!(

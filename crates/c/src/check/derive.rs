@@ -98,6 +98,11 @@ impl Checker<'_> {
                 Ok(Length::Fixed(count.try_into().unwrap_or(u64::MAX)))
             }
             _ => {
+                self.session.warn(
+                    Warning::Vla,
+                    self.extent(written),
+                    "the array's length is not a constant",
+                );
                 let length = self.checked_length(written);
                 Ok(Length::Variable(self.hold_size(length)))
             }
@@ -141,6 +146,7 @@ impl Checker<'_> {
         if self.types().has_variable_size(result) {
             return Err(self.error(pos, "a result of variable size is not supported"));
         }
+        self.lint_result_type(result, pos);
         let listed = if parameters.prototyped { &parameters.locals[..] } else { &[] };
         let types: smallvec::SmallVec<[Type; 8]> =
             listed.iter().map(|&local| self.unit.locals[local].ty.unqualified()).collect();

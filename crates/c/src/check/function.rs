@@ -40,7 +40,7 @@ pub struct FunctionState {
     pub result: Type,
     pub variadic: bool,
     pub forwards_arguments: bool,
-    parameters: Vec<Parameter>,
+    pub parameters: Vec<Parameter>,
     /// The arrays that `__func__` and its other spellings name, of those that have been used.
     names: Vec<(Symbol, GlobalId)>,
     pub labels: FxHashMap<Symbol, LabelId>,
@@ -101,11 +101,11 @@ impl Checker<'_> {
         }
         let local = self.new_local(declaration.name, declaration.pos, ty);
         self.post_notice(Noticed::Local(local), &declaration.attributes, declaration.pos);
-        self.note_declaration(
-            local,
-            declaration.attributes.marks,
-            self.types().is_array(declaration.ty),
-        );
+        let length = match self.types().kind(declaration.ty) {
+            TypeKind::Array(_, length) => Some(length),
+            _ => None,
+        };
+        self.note_declaration(local, declaration.attributes.marks, length);
         if !declaration.name.is_empty() {
             self.bind_new(declaration.name, declaration.pos, Entity::Local(local))?;
         }
@@ -140,7 +140,7 @@ impl Checker<'_> {
         }
         for &id in &parameters.locals {
             let local = &self.unit.locals[id];
-            self.lint_shadowing(local.name, local.pos);
+            self.lint_shadowing(local.name, local.ty, local.pos);
             self.scopes.bind(local.name, local.pos, Entity::Local(id));
         }
         self.lengths.extend(&parameters.lengths);
@@ -163,7 +163,7 @@ impl Checker<'_> {
                     return Err(self.declaration_error(declaration, "is declared twice"));
                 }
                 self.unit.locals[local].ty = ty;
-                self.note_declaration(local, declaration.attributes.marks, false);
+                self.note_declaration(local, declaration.attributes.marks, None);
             }
             _ => {
                 return Err(

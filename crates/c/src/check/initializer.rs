@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::convert::Purpose;
+use super::lint::Style;
 use super::overriding::bits_of;
 use crate::ast::{ExprId, ExprKind, InitItem, Initializer};
 use crate::diagnostics::{Result, Warning};
@@ -33,6 +34,8 @@ struct Cursor {
     /// Whether a `{` opened it, and not a designator or an elided brace.
     braced: bool,
     range: Option<DesignatedRange>,
+    /// Whether a designator has named one of its parts.
+    is_designated: bool,
 }
 
 /// `[a ... b]`, while element `a` is being initialized.
@@ -81,6 +84,7 @@ pub struct InitBuilder {
     excess_depth: u32,
     repeated: u64,
     is_constexpr: bool,
+    style: Style,
 }
 
 impl InitBuilder {
@@ -127,7 +131,7 @@ impl InitBuilder {
     }
 
     fn descend(&mut self, part: Part, braced: bool) {
-        self.cursors.push(Cursor { part, index: 0, braced, range: None });
+        self.cursors.push(Cursor { part, index: 0, braced, range: None, is_designated: false });
     }
 }
 
@@ -155,6 +159,7 @@ impl Checker<'_> {
             choices: Vec::new(),
             excess_depth: 0,
             repeated: 0,
+            style: Style::default(),
             is_constexpr: std::mem::take(&mut self.expects_constexpr),
         })
     }
@@ -171,6 +176,7 @@ impl Checker<'_> {
             }
             _ => builder.ty,
         };
+        self.lint_initializer(&builder.style, &builder.initializer);
         Ok((ty, builder.finish()))
     }
 
@@ -341,6 +347,7 @@ impl Checker<'_> {
             builder.excess_depth -= 1;
             return Ok(());
         }
+        self.lint_closed_lists(builder, pos);
         while builder.cursors.pop_if(|cursor| !cursor.braced).is_some() {}
         if let Some(Cursor { part, .. }) = builder.cursors.pop()
             && self.is_flexible(builder, part)
@@ -351,16 +358,45 @@ impl Checker<'_> {
         self.advance(builder, pos)
     }
 
+    /// Looks at the structs that a `}` ends, unless a designator has led to them.
+    fn lint_closed_lists(&self, builder: &InitBuilder, pos: Pos) {
+        let first = builder.cursors.iter().rposition(|it| it.braced).unwrap_or(0);
+        for (depth, cursor) in builder.cursors.iter().enumerate().skip(first) {
+            let given = cursor.index + u64::from(depth + 1 < builder.cursors.len());
+            let mut next = Cursor { index: given, ..*cursor };
+            if let Some(record) =
+                self.types().as_record(cursor.part.ty).map(|id| &self.types().records[id])
+                && !record.is_union
+                && self.part_at(&mut next).is_some()
+                && !builder.cursors.iter().any(|it| it.is_designated)
+            {
+                self.lint_missing_field(
+                    &builder.style,
+                    given,
+                    record.field(next.index as u32),
+                    pos,
+                );
+            }
+        }
+    }
+
+    /// Precedes an initializer in a list that has no designator.
+    pub fn expect_positional(&self, builder: &InitBuilder, pos: Pos) {
+        builder.cursors.last().into_iter().for_each(|it| self.lint_positional(it.part.ty, pos));
+    }
+
     /// Makes the cursor that a designator applies to the innermost one, and gives its type.
     fn designated(&mut self, builder: &mut InitBuilder, is_first: bool, pos: Pos) -> Result<Type> {
         if builder.excess_depth > 0 {
             return Err(self.error(pos, "designator in an excess initializer"));
         }
+        builder.style.has_designator = true;
         if is_first {
             while builder.cursors.pop_if(|cursor| !cursor.braced).is_some() {}
         } else if let Some(part) = self.next_part(builder, pos)? {
             builder.descend(part, false);
         }
+        builder.cursors.last_mut().into_iter().for_each(|cursor| cursor.is_designated = true);
         Ok(builder.cursors.last().map_or(builder.ty, |cursor| cursor.part.ty))
     }
 
@@ -429,8 +465,10 @@ impl Checker<'_> {
         if builder.excess_depth > 0 {
             return Ok(());
         }
+        builder.style.note_value(self.unit.constant(value) == Some(0));
         // In `char s[] = { "text" }` the string is for the array, not for its first element.
-        if let Some(&Cursor { part, index: 0, braced: true, range: None }) = builder.cursors.last()
+        if let Some(&Cursor { part, index: 0, braced: true, range: None, .. }) =
+            builder.cursors.last()
             && self.is_string_for(value, part.ty)
         {
             let length = self.initialize_with_string(builder, part, value);
@@ -457,8 +495,9 @@ impl Checker<'_> {
                 && (!has_parts || is_whole || builder.cursors.is_empty())
             {
                 let size = part.bits.map_or(types.size(part.ty), |bits| bits.unit_bytes.into());
-                let (written, mut value) =
-                    (value, self.assignable(value, part.ty, Purpose::Initialization)?);
+                let purpose =
+                    part.bits.map_or(Purpose::Initialization, |it| Purpose::BitField(it.width));
+                let (written, mut value) = (value, self.assignable(value, part.ty, purpose)?);
                 if builder.is_constexpr {
                     self.check_constexpr_value(written, value)?;
                 }
@@ -479,6 +518,7 @@ impl Checker<'_> {
             } else if types.size(part.ty) == 0 && types.is_complete(part.ty) {
                 self.warn_of_excess(pos);
             } else {
+                builder.style.missing_brace.get_or_insert(self.extent(value));
                 builder.descend(part, false);
                 continue;
             }

@@ -154,7 +154,7 @@ impl Checker<'_> {
     }
 
     /// The rest of the string literal that a pointer points into.
-    fn literal_bytes(&self, pointer: ExprId) -> Option<&[u8]> {
+    pub(super) fn literal_bytes(&self, pointer: ExprId) -> Option<&[u8]> {
         let Address { base: Base::String(string), addend } = self.static_address(pointer)? else {
             return None;
         };

@@ -62,6 +62,7 @@ pub use finish::SymbolPragma;
 pub use float_pragma::FloatPragma;
 pub use function::Parameters;
 pub use initializer::InitBuilder;
+pub use lint::{Guarded, Site};
 pub use notice::Noticed;
 pub use openmp::{
     AtomicChange, AtomicKind, Captured, Clauses, Construct, DefaultSharing, Dependence, Directive,

@@ -220,6 +220,7 @@ impl Checker<'_> {
         let condition = self.condition(test)?;
         let (then, otherwise) = (self.decay(then.unwrap_or(test)), self.decay(otherwise));
         let ty = self.conditional_type(then, otherwise, pos)?;
+        self.lint_arms([then, otherwise], ty);
         let is_more_precise = |&arm: &ExprId| {
             self.unrounded(arm) != arm
                 || !self.evaluation_type(ty).is(ty) && self.types().is_integer(self.ty(arm))
@@ -295,15 +296,17 @@ impl Checker<'_> {
         // Before C99, an array that is no lvalue stays an array.
         let decays = self.session.options.standard >= Standard::C99 || self.is_lvalue(right);
         let (left, right) = (self.decay(left), if decays { self.decay(right) } else { right });
-        self.note_not_read(left);
         self.sequence(left, right)
     }
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, pos: Pos) -> Result<ExprId> {
         self.check_modifiable(target, pos)?;
-        self.note_not_read(target);
-        let value = self.assignable(value, self.ty(target), Purpose::Assignment)?;
+        let value = self.assignable(value, self.ty(target), self.purpose_of_store(target))?;
         Ok(self.store(target, value, pos))
+    }
+
+    fn purpose_of_store(&self, target: ExprId) -> Purpose {
+        self.bit_field_width(target).map_or(Purpose::Assignment, Purpose::BitField)
     }
 
     /// A compound assignment, `++` or `--`. As in gcc, the operand is evaluated before the target.
@@ -327,7 +330,7 @@ impl Checker<'_> {
         self.options.wrapv |= self.ty(target).has(Qualifiers::ATOMIC);
         let result = self.binary_operator(operator, old, operand, pos);
         self.options.wrapv = wrapv;
-        let result = self.assignable(result?, ty, Purpose::Assignment)?;
+        let result = self.assignable(result?, ty, self.purpose_of_store(target))?;
         let update = self.add(ExprKind::Update { target, result, postfix }, ty, pos);
         Ok(self.with_shared(&shared, update))
     }
@@ -350,6 +353,7 @@ impl Checker<'_> {
     pub(super) fn check_modifiable(&mut self, target: ExprId, pos: Pos) -> Result<()> {
         if let ExprKind::Local(local) = self.kind(target) {
             self.unit.locals[local].replaced = true;
+            self.usage.replacements.push(local);
         }
         self.check_updatable(target, pos)
     }
@@ -385,8 +389,9 @@ impl Checker<'_> {
         }
         if let ExprKind::Local(local) = self.kind(target) {
             self.unit.locals[local].assigned = true;
-            self.note_assignment(local);
+            self.usage.writes.push(local);
         }
+        self.usage.recent_stores += 1;
         Ok(())
     }
 

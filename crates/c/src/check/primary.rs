@@ -21,9 +21,8 @@ impl Checker<'_> {
             Some(Entity::Local(local)) => {
                 self.check_notice(Noticed::Local(local), name, pos);
                 self.check_sharing(Declared::Local(local), name, pos);
-                let mention = self.local(local, pos);
-                self.note_mention(local, mention);
-                Ok(mention)
+                self.note_mention(local);
+                Ok(self.local(local, pos))
             }
             Some(Entity::Global(global)) => {
                 if let Some(notice) = self.unit.globals[global].attributes.notice {
@@ -36,7 +35,9 @@ impl Checker<'_> {
             }
             Some(Entity::Constant(value)) => {
                 self.check_notice(Noticed::Enumerator(value), name, pos);
-                Ok(self.builder.add(self.kind(value), self.ty(value), pos))
+                let mention = self.builder.add(self.kind(value), self.ty(value), pos);
+                self.usage.origins.mentions.push((mention, value));
+                Ok(mention)
             }
             Some(Entity::Alias(object)) => {
                 Ok(self.builder.add(self.kind(object), self.ty(object), pos))
@@ -60,7 +61,7 @@ impl Checker<'_> {
     }
 
     pub fn global(&mut self, global: GlobalId, pos: Pos) -> ExprId {
-        self.usage.globals.insert(global);
+        self.note_global(global);
         self.builder.add(ExprKind::Global(global), self.unit.globals[global].ty, pos)
     }
 
@@ -72,7 +73,6 @@ impl Checker<'_> {
                 "cannot take the address of a value that is not an lvalue",
             ));
         }
-        self.note_address(operand);
         match self.kind(operand) {
             ExprKind::Member(..) if self.bit_field_width(operand).is_some() => {
                 Err(self.error(pos, "cannot take the address of a bit-field"))
@@ -96,7 +96,10 @@ impl Checker<'_> {
             {
                 Ok(object)
             }
-            (Some(pointee), _) => Ok(self.add(ExprKind::Deref(pointer), pointee, pos)),
+            (Some(pointee), _) => {
+                self.lint_punning(pointer, pointee);
+                Ok(self.add(ExprKind::Deref(pointer), pointee, pos))
+            }
             (None, _) => Err(self.error(
                 self.around(pos, pointer, pointer),
                 format_args!("cannot dereference a value of type {}", self.quote(ty)),
@@ -148,7 +151,6 @@ impl Checker<'_> {
         };
         let element = self.add(kind, element, pos);
         self.keep_subscript(element, index, pos)?;
-        self.note_subscript(element, base, index);
         Ok(element)
     }
 

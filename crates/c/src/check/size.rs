@@ -72,6 +72,7 @@ impl Checker<'_> {
         }
         self.lint_size_of(operand);
         let size = self.size_of_type(self.exact_type(operand), pos)?;
+        self.usage.origins.sizes.push((size, operand));
         Ok(if self.types().has_variable_size(self.ty(operand)) {
             let address = self.address(operand, Type::VOID, pos);
             self.sequence(address, size)

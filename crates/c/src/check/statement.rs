@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::Checker;
 use super::convert::Purpose;
+use super::function::FunctionState;
 use super::scope::{Entity, Namespace};
 use crate::ast::{
     Case, ExprId, ExprKind, Label, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch, SwitchId,
 };
+use crate::attributes::Marks;
 use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::options::Standard;
@@ -28,6 +30,8 @@ pub struct OpenSwitch {
     id: SwitchId,
     first_local: LocalId,
     guard: Option<LocalId>,
+    /// How many loops were open at its start.
+    open_loops: u32,
     /// The cases so far, in the order of their values: the least value, the greatest and the place.
     ranges: BTreeMap<i128, (i128, Pos)>,
 }
@@ -64,6 +68,7 @@ impl Checker<'_> {
         if block.has_scope {
             self.scopes.close();
         }
+        while self.usage.initialized.pop_if(|local| *local >= block.first_local).is_some() {}
         if let Some(state) = &mut self.function {
             while state.open_locals.pop_if(|local| *local >= block.first_local).is_some() {}
             state.guard = block.guard;
@@ -147,16 +152,6 @@ impl Checker<'_> {
         self.statements.extend(chain);
     }
 
-    /// Whether the last statements show that control can come here only by a jump.
-    pub fn follows_jump(&self) -> bool {
-        const MOST_SKIPPED: usize = 8;
-        let kinds =
-            self.statements.iter().rev().take(MOST_SKIPPED).map(|&it| self.unit.stmts[it].kind);
-        let last =
-            kinds.into_iter().find(|it| !matches!(it, StmtKind::Expr(_)) && !it.is_declaration());
-        matches!(last, Some(StmtKind::Goto(_) | StmtKind::GotoAddress(_) | StmtKind::Return(_)))
-    }
-
     pub fn open_loop(&mut self, pos: Pos) -> Result<()> {
         self.state(pos).map(|state| state.open_loops += 1)
     }
@@ -178,7 +173,14 @@ impl Checker<'_> {
 
     pub fn return_statement(&mut self, value: Option<ExprId>, pos: Pos) -> Result<()> {
         self.check_return_from_region(pos)?;
-        let result = self.state(pos)?.result;
+        let &mut FunctionState { result, global, .. } = self.state(pos)?;
+        if self.unit.globals[global].attributes.has(Marks::NO_RETURN) {
+            self.session.warn(
+                Warning::Unnamed,
+                pos,
+                "'return' in a function that is declared 'noreturn'",
+            );
+        }
         let value = match value {
             Some(value) if result.is(Type::VOID) => {
                 if !self.ty(value).is(Type::VOID) {
@@ -230,7 +232,6 @@ impl Checker<'_> {
             _ => self.promoted_type(value).bare(),
         };
         let value = self.convert(value, promoted);
-        self.usage.is_straight = false;
         let id = self.unit.switches.push(Switch {
             value,
             written_type,
@@ -243,6 +244,7 @@ impl Checker<'_> {
             id,
             first_local,
             guard: state.guard,
+            open_loops: state.open_loops,
             ranges: BTreeMap::new(),
         });
         Ok(id)
@@ -250,20 +252,24 @@ impl Checker<'_> {
 
     pub fn close_switch(&mut self, switch: SwitchId, body: StmtId, pos: Pos) -> Result<()> {
         self.state(pos)?.open_switches.pop();
-        self.lint_switch(&self.unit.switches[switch], pos);
+        self.lint_switch(&self.unit.switches[switch], body, pos);
         self.emit(StmtKind::Switch(switch, body), pos);
         Ok(())
     }
 
     /// `case low ... high:`, or `default:` if there is no range.
     pub fn case(&mut self, range: Option<(ExprId, ExprId)>, pos: Pos) -> Result<()> {
-        let Some(&OpenSwitch { id, first_local, guard, .. }) =
+        let Some(&OpenSwitch { id, first_local, guard, open_loops, .. }) =
             self.state(pos)?.open_switches.last()
         else {
             return Err(self.error(pos, "the label is not within a switch"));
         };
         let label = self.new_label(Symbol::EMPTY, pos)?;
         self.place_label(label, Some(first_local), pos)?;
+        self.usage.entries += u32::from(self.state(pos)?.open_loops > open_loops);
+        if let Some(&skipped) = self.usage.initialized.last().filter(|&&it| it >= first_local) {
+            self.lint_skipped_initializer(skipped, pos);
+        }
         if std::mem::take(&mut self.usage.is_announcing) {
             self.usage.announced.insert(label);
         }
@@ -354,7 +360,8 @@ impl Checker<'_> {
             self.session.note(self.unit.labels[label].pos, "the earlier definition is here");
             return Err(reported);
         }
-        self.usage.course.labels_and_gotos += 1;
+        self.usage.entries += 1;
+        self.note_label(label);
         if is_excused {
             self.usage.labels.insert(label);
         }
@@ -386,7 +393,7 @@ impl Checker<'_> {
         if self.is_outer_label(label) {
             return Err(self.error(pos, "only 'goto' can jump to a label of an outer function"));
         }
-        self.usage.labels.insert(label);
+        self.note_jump(label, pos);
         let state = self.state(pos)?;
         state.gotos.push(Goto { label, pos, from: Some(state.guard) });
         Ok(label)
@@ -399,7 +406,6 @@ impl Checker<'_> {
             return self.nonlocal_goto(label, pos);
         }
         let label = self.jump_target(name, pos)?;
-        self.usage.course.labels_and_gotos += 1;
         self.emit(StmtKind::Goto(label), pos);
         Ok(())
     }

@@ -233,6 +233,7 @@ impl Checker<'_> {
         }
         self.builder.unit.types.complete_record(self.session, ty, members, layout)?;
         self.lay_out_variable_members(ty, pos)?;
+        attributes.has(Marks::PACKED).then(|| self.lint_packed_members(ty, members));
         if self.types().depth(ty) > self.session.max_nesting {
             return Err(self.session.too_deep(pos));
         }
@@ -328,6 +329,7 @@ impl Checker<'_> {
             ty = self.promoted_type(written);
         }
         let constant = self.integer(ty, value, pos);
+        self.usage.origins.enumerators.push((constant, list.ty));
         list.wide.extend(is_wide.then_some(constant));
         list.narrow.extend(
             (!is_wide && self.session.options.standard >= Standard::C23).then_some(constant),

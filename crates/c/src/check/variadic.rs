@@ -97,6 +97,9 @@ impl Checker<'_> {
             ListStep::End => 1..=1,
         };
         self.count_arguments(call, allowed)?;
+        if let (ListStep::Start, &[_, last]) = (step, call.arguments) {
+            self.lint_va_start(last);
+        }
         let list = self.va_list_address(call.arguments[0], convention)?;
         let effect = match step {
             ListStep::Start => self.va_start(list, convention, pos)?,

@@ -1,16 +1,19 @@
 //! Errors, warnings and notes. They are collected as they come, and drawn at the end.
 
 mod json;
+mod listing;
 mod render;
 mod spelling;
+mod switches;
 mod warnings;
 mod watched_calls;
 
 use std::fmt::Display;
 
+pub use listing::{entries, unchecked_errors, warning_names};
 pub use spelling::nearest;
-use warnings::Switches;
-pub use warnings::{Warning, warning_names};
+use switches::{Switch, Switches};
+pub use warnings::Warning;
 pub use watched_calls::WatchedCalls;
 
 use crate::options::Options;
@@ -114,8 +117,7 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub fn new(options: &Options) -> Self {
-        let mut switches = Switches::new(options.warnings_are_errors);
-        options.warning_switches.iter().for_each(|switch| switches.apply(switch));
+        let switches = Switches::new(options.warnings_are_errors, &options.warning_switches);
         Diagnostics {
             list: Vec::new(),
             errors: 0,
@@ -130,7 +132,7 @@ impl Diagnostics {
     }
 
     /// Obeys `#pragma GCC diagnostic`.
-    pub fn pragma(&mut self, pos: Pos, action: &[u8], option: &str) {
+    fn pragma(&mut self, pos: Pos, action: &[u8], option: &str) {
         self.history.push((pos, self.switches));
         let name = option.strip_prefix("-W").unwrap_or_default();
         let prefixes: &[&str] = match action {
@@ -141,11 +143,22 @@ impl Diagnostics {
             b"error" => &["error="],
             _ => &[],
         };
-        prefixes.iter().for_each(|prefix| self.switches.apply(&format!("{prefix}{name}")));
+        self.switches.apply(&prefixes.iter().map(|it| format!("{it}{name}")).collect::<Vec<_>>());
     }
 }
 
 impl Session<'_> {
+    pub fn diagnostic_pragma(&self, pos: Pos, action: &[u8], option: &str) {
+        self.diagnostics.borrow_mut().pragma(pos, action, option);
+        let is_unchecked = |name| action == b"error" && Switch::read(name).is_unchecked();
+        if option.strip_prefix("-W").is_some_and(is_unchecked)
+            && self.options.warnings
+            && !self.is_in_system_header(pos)
+        {
+            self.inform(pos, format_args!("Keel does not check {option}"));
+        }
+    }
+
     #[cold]
     pub fn error(&self, place: impl Into<Place>, message: impl Display) -> Reported {
         self.report(Diagnostic::new(Severity::Error, Some(place.into()), message));
@@ -186,6 +199,22 @@ impl Session<'_> {
         self.options.warnings && self.diagnostics.borrow().switches.is_on(warning)
     }
 
+    #[inline]
+    pub fn wants_any(&self, warnings: &[Warning]) -> bool {
+        let switches = &self.diagnostics.borrow().switches;
+        self.options.warnings && warnings.iter().any(|&it| switches.is_on(it))
+    }
+
+    /// Whether a switch asks for this very warning, and not only for its group.
+    pub fn wants_by_name(&self, warning: Warning) -> bool {
+        self.diagnostics.borrow().switches.is_named(warning)
+    }
+
+    /// The `N` of `-Wname=N`.
+    pub fn level_of(&self, warning: Warning) -> Option<u8> {
+        self.diagnostics.borrow().switches.level(warning)
+    }
+
     #[cold]
     pub fn warn(&self, warning: Warning, place: impl Into<Place>, message: impl Display) {
         let switches = self.diagnostics.borrow().switches;
@@ -220,7 +249,7 @@ impl Session<'_> {
     }
 
     pub fn is_in_system_header(&self, pos: Pos) -> bool {
-        self.sources.borrow().locate(pos).system
+        self.sources.borrow().is_system(pos)
     }
 
     fn warn_under(
@@ -235,7 +264,7 @@ impl Session<'_> {
             let spelled = if warning.concerns_use() { pos } else { sources.spelling(pos) };
             let is_system = self.is_in_system_header(pos) || self.is_in_system_header(spelled);
             is_system && warning != Warning::Cpp && !switches.is_on(Warning::SystemHeaders)
-                || warning == Warning::Pedantic && self.diagnostics.borrow().in_extension
+                || warning.is_about_extensions() && self.diagnostics.borrow().in_extension
         };
         match switches.severity(warning).filter(|_| self.options.warnings && !is_excused()) {
             Some(severity) => self.report(Diagnostic {

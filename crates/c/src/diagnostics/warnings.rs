@@ -1,10 +1,8 @@
-//! The warnings, under gcc's names and in its groups, and the switches that decide their fate.
-
-use super::Severity;
+//! The warnings, under gcc's names and in its groups.
 
 /// When a warning is given, unless a switch names it.
 #[derive(Clone, Copy)]
-enum Usually {
+pub(super) enum Usually {
     On,
     Off,
     /// It is in this group.
@@ -23,14 +21,26 @@ enum Matter {
     Violation,
 }
 
+pub(super) struct Row {
+    pub warning: Warning,
+    pub name: &'static str,
+    pub usually: Usually,
+    matter: Matter,
+}
+
 macro_rules! warnings {
     ($($(#[$doc:meta])* $variant:ident $name:literal $usually:expr $(, $matter:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Warning { $($(#[$doc])* $variant,)* }
 
-        const TABLE: &[(&str, Usually, Matter)] = {
+        pub(super) const TABLE: &[Row] = {
             use {Matter::*, Usually::*, Warning::*};
-            &[$(($name, $usually, [$($matter,)? Doubt][0]),)*]
+            &[$(Row {
+                warning: $variant,
+                name: $name,
+                usually: $usually,
+                matter: [$($matter,)? Doubt][0],
+            },)*]
         };
     };
 }
@@ -47,80 +57,212 @@ warnings! {
     Unused "unused" With(All);
     SystemHeaders "system-headers" Off;
 
+    AbsoluteValue "absolute-value" With(Extra);
     Address "address" With(All);
+    AddressOfPackedMember "address-of-packed-member" On;
+    AggregateReturn "aggregate-return" Off;
+    AllocSizeLargerThan "alloc-size-larger-than" On;
+    AllocZero "alloc-zero" Off;
+    Alloca "alloca" Off;
+    ArithConversion "arith-conversion" Off;
     ArrayBounds "array-bounds" With(All);
+    ArrayCompare "array-compare" With(All);
+    ArrayParameter "array-parameter" With(All);
     WatchedCall "attribute-warning" On;
     Attributes "attributes" On;
+    BadFunctionCast "bad-function-cast" Off;
+    BidiChars "bidi-chars" On;
+    BoolCompare "bool-compare" With(All);
+    BoolOperation "bool-operation" With(All);
+    BuiltinDeclarationMismatch "builtin-declaration-mismatch" On;
+    BuiltinMacroRedefined "builtin-macro-redefined" On;
+    CastAlign "cast-align" With(CastAlignStrict);
+    CastAlignStrict "cast-align=strict" Off;
+    CastFunctionType "cast-function-type" With(Extra);
+    CastQual "cast-qual" Off;
+    CharSubscripts "char-subscripts" With(All);
+    Comment "comment" With(All);
     Conversion "conversion" Off;
     Cpp "cpp" On;
+    DanglingElse "dangling-else" With(Parentheses);
+    DanglingPointer "dangling-pointer" With(All);
+    DateTime "date-time" Off;
+    DeclarationAfterStatement "declaration-after-statement" Off;
     DeprecatedDeclarations "deprecated-declarations" On;
+    DesignatedInit "designated-init" On;
+    DiscardedArrayQualifiers "discarded-array-qualifiers" On;
     DiscardedQualifiers "discarded-qualifiers" On, Violation;
     DivByZero "div-by-zero" On;
+    DoublePromotion "double-promotion" Off;
+    DuplicateDeclSpecifier "duplicate-decl-specifier" With(All);
+    DuplicatedBranches "duplicated-branches" Off;
+    DuplicatedCond "duplicated-cond" Off;
     EmptyBody "empty-body" With(Extra);
+    EndifLabels "endif-labels" On;
+    EnumCompare "enum-compare" With(All);
+    EnumConversion "enum-conversion" With(Extra);
+    ExpansionToDefined "expansion-to-defined" WithEither(Extra, Pedantic);
     FloatConversion "float-conversion" With(Conversion);
+    FloatEqual "float-equal" Off;
     Format "format" With(All);
+    FormatContainsNul "format-contains-nul" With(Format);
     FormatExtraArgs "format-extra-args" With(Format);
+    FormatNonliteral "format-nonliteral" With(Format2);
+    FormatOverflow "format-overflow" With(Format);
     FormatSecurity "format-security" With(Format2);
+    FormatSignedness "format-signedness" Off;
+    FormatTruncation "format-truncation" With(Format);
+    FormatZeroLength "format-zero-length" With(Format);
+    FrameAddress "frame-address" With(All);
+    FreeNonheapObject "free-nonheap-object" On;
+    IgnoredQualifiers "ignored-qualifiers" With(Extra);
     ImplicitFallthrough "implicit-fallthrough" With(Extra);
     ImplicitFunctionDeclaration "implicit-function-declaration" With(Implicit);
     ImplicitInt "implicit-int" With(Implicit);
     IncompatiblePointerTypes "incompatible-pointer-types" On, Violation;
+    InfiniteRecursion "infinite-recursion" With(All);
+    InitSelf "init-self" Off;
     IntConversion "int-conversion" On, Violation;
+    IntInBoolContext "int-in-bool-context" With(All);
     IntToPointerCast "int-to-pointer-cast" On;
+    JumpMissesInit "jump-misses-init" Off;
+    LogicalNotParentheses "logical-not-parentheses" With(All);
+    LogicalOp "logical-op" Off;
+    LongLong "long-long" Off;
+    Main "main" WithEither(All, Pedantic);
+    MaybeUninitialized "maybe-uninitialized" With(Uninitialized);
+    MemsetEltSize "memset-elt-size" With(All);
+    MemsetTransposedArgs "memset-transposed-args" With(All);
+    MisleadingIndentation "misleading-indentation" With(All);
+    MismatchedDealloc "mismatched-dealloc" With(All);
+    MissingAttributes "missing-attributes" With(All);
+    MissingBraces "missing-braces" With(All);
+    MissingDeclarations "missing-declarations" Off;
+    MissingFieldInitializers "missing-field-initializers" With(Extra);
+    MissingParameterType "missing-parameter-type" With(Extra);
+    MissingPrototypes "missing-prototypes" Off;
     Multichar "multichar" On;
+    MultistatementMacros "multistatement-macros" With(All);
+    NestedExterns "nested-externs" Off;
     Nonnull "nonnull" WithEither(All, Format);
+    NonnullCompare "nonnull-compare" With(All);
+    NullDereference "null-dereference" Off;
+    OldStyleDeclaration "old-style-declaration" With(Extra);
+    OldStyleDefinition "old-style-definition" Off;
     Overflow "overflow" On;
+    OverlengthStrings "overlength-strings" With(Pedantic);
+    OverrideInit "override-init" With(Extra);
+    OverrideInitSideEffects "override-init-side-effects" On;
+    PackedNotAligned "packed-not-aligned" With(All);
     Parentheses "parentheses" With(All);
     Pedantic "pedantic" Off;
     PointerArith "pointer-arith" With(Pedantic);
+    PointerCompare "pointer-compare" On;
     PointerSign "pointer-sign" WithEither(All, Pedantic), Violation;
     PointerToIntCast "pointer-to-int-cast" On;
     Pragmas "pragmas" On;
+    PrioCtorDtor "prio-ctor-dtor" On;
+    RedundantDecls "redundant-decls" Off;
+    Restrict "restrict" With(All);
     ReturnLocalAddr "return-local-addr" On;
     /// A `return` that does not fit its function. The next is for a missing one.
     ReturnMismatch "return-type" On, Violation;
     ReturnType "return-type" With(All);
+    SequencePoint "sequence-point" With(All);
     Shadow "shadow" Off;
+    ShadowCompatibleLocal "shadow=compatible-local" With(ShadowLocal);
+    ShadowLocal "shadow=local" With(Shadow);
     ShiftCountNegative "shift-count-negative" On;
     ShiftCountOverflow "shift-count-overflow" On;
+    ShiftNegativeValue "shift-negative-value" With(Extra);
+    ShiftOverflow "shift-overflow" On;
     SignCompare "sign-compare" With(Extra);
     SignConversion "sign-conversion" With(Conversion);
     SizeofArrayArgument "sizeof-array-argument" On;
+    SizeofArrayDiv "sizeof-array-div" With(All);
+    SizeofPointerDiv "sizeof-pointer-div" With(All);
+    SizeofPointerMemaccess "sizeof-pointer-memaccess" With(All);
+    StrictAliasing "strict-aliasing" With(All);
+    StrictPrototypes "strict-prototypes" Off;
+    StringCompare "string-compare" With(Extra);
+    StringopOverflow "stringop-overflow" On;
+    StringopOverread "stringop-overread" On;
+    StringopTruncation "stringop-truncation" With(All);
+    SuggestAttributeFormat "suggest-attribute=format" Off;
+    SuggestAttributeNoreturn "suggest-attribute=noreturn" Off;
     Switch "switch" With(All);
+    SwitchBool "switch-bool" On;
+    SwitchDefault "switch-default" Off;
     SwitchEnum "switch-enum" Off;
+    SwitchOutsideRange "switch-outside-range" On;
+    SwitchUnreachable "switch-unreachable" On;
+    TautologicalCompare "tautological-compare" With(All);
     Trampolines "trampolines" Off;
-    Uninitialized "uninitialized" With(All);
-    /// Only for OpenMP's.
+    Trigraphs "trigraphs" On;
+    TypeLimits "type-limits" With(Extra);
+    Undef "undef" Off;
+    Uninitialized "uninitialized" WithEither(All, Extra);
     UnknownPragmas "unknown-pragmas" With(All);
+    UnusedButSetParameter "unused-but-set-parameter" WithBoth(Unused, Extra);
     UnusedButSetVariable "unused-but-set-variable" With(Unused);
+    UnusedConstVariable "unused-const-variable" With(UnusedVariable);
     UnusedFunction "unused-function" With(Unused);
     UnusedLabel "unused-label" With(Unused);
+    UnusedLocalTypedefs "unused-local-typedefs" With(Unused);
+    UnusedMacros "unused-macros" Off;
     UnusedParameter "unused-parameter" WithBoth(Unused, Extra);
     UnusedResult "unused-result" On;
     UnusedValue "unused-value" With(Unused);
     UnusedVariable "unused-variable" With(Unused);
+    UseAfterFree "use-after-free" With(All);
+    Varargs "varargs" On;
+    VariadicMacros "variadic-macros" With(Pedantic);
+    Vla "vla" Off;
+    VlaParameter "vla-parameter" With(All);
+    VolatileRegisterVar "volatile-register-var" With(All);
+    WriteStrings "write-strings" Off;
+    ZeroLengthBounds "zero-length-bounds" With(All);
 }
 
 impl Warning {
     pub(super) fn name(self) -> &'static str {
-        TABLE[self as usize].0
+        TABLE[self as usize].name
     }
 
-    fn usually(self) -> Usually {
-        TABLE[self as usize].1
+    pub(super) fn usually(self) -> Usually {
+        TABLE[self as usize].usually
     }
 
-    fn is_violation(self) -> bool {
-        TABLE[self as usize].2 == Matter::Violation
+    pub(super) fn is_violation(self) -> bool {
+        TABLE[self as usize].matter == Matter::Violation
     }
 
     /// Whether it is the user's doing even where the text comes from a system header's macro, as `NULL` does.
     pub(super) fn concerns_use(self) -> bool {
-        self.is_violation() || matches!(self, Warning::Format | Warning::Overflow)
+        use Warning::*;
+        self.is_violation()
+            || matches!(
+                self,
+                Format
+                    | Overflow
+                    | Nonnull
+                    | Alloca
+                    | Varargs
+                    | DeclarationAfterStatement
+                    | StringopOverflow
+                    | FormatOverflow
+                    | FormatTruncation
+            )
+    }
+
+    /// Whether `__extension__` excuses it.
+    pub(super) fn is_about_extensions(self) -> bool {
+        use Warning::*;
+        matches!(self, Pedantic | PointerArith | LongLong | OverlengthStrings)
     }
 
     /// It, and the groups that it is in, from the inside out.
-    fn with_groups(self) -> impl Iterator<Item = Warning> {
+    pub(super) fn with_groups(self) -> impl Iterator<Item = Warning> {
         let group = |it: &Warning| match it.usually() {
             Usually::On | Usually::Off => None,
             Usually::With(group) | Usually::WithEither(group, _) | Usually::WithBoth(group, _) => {
@@ -131,59 +273,12 @@ impl Warning {
     }
 }
 
-/// What has been said of each warning and group. The nearest word counts, whatever the order.
-#[derive(Clone, Copy)]
-pub struct Switches {
-    enabled: [Option<bool>; TABLE.len()],
-    is_error: [Option<bool>; TABLE.len()],
-    all_are_errors: bool,
-}
-
-impl Switches {
-    pub fn new(all_are_errors: bool) -> Switches {
-        Switches { enabled: [None; _], is_error: [None; _], all_are_errors }
-    }
-
-    /// Obeys what follows a `-W`. Names that Keel has no warning for change nothing.
-    pub fn apply(&mut self, switch: &str) {
-        let (is_on, switch) =
-            switch.strip_prefix("no-").map_or((true, switch), |rest| (false, rest));
-        let (about_errors, switch) =
-            switch.strip_prefix("error=").map_or((false, switch), |rest| (true, rest));
-        let (name, level) = switch.split_once('=').unwrap_or((switch, ""));
-        for (index, row) in TABLE.iter().enumerate() {
-            if row.0.is_empty() || (row.0 != name && row.0 != switch) {
-                continue;
-            }
-            if about_errors {
-                self.is_error[index] = Some(is_on);
-            }
-            if is_on || !about_errors {
-                self.enabled[index] = Some(is_on && level != "0");
-            }
-        }
-    }
-
-    pub(super) fn is_on(&self, warning: Warning) -> bool {
-        self.enabled[warning as usize].unwrap_or_else(|| match warning.usually() {
-            Usually::On => true,
-            Usually::Off => false,
-            Usually::With(group) => self.is_on(group),
-            Usually::WithEither(group, other) => self.is_on(group) || self.is_on(other),
-            Usually::WithBoth(group, other) => self.is_on(group) && self.is_on(other),
-        })
-    }
-
-    pub(super) fn severity(&self, warning: Warning) -> Option<Severity> {
-        let pedantic =
-            warning.with_groups().any(Warning::is_violation).then_some(Warning::Pedantic);
-        let said = warning.with_groups().chain(pedantic).find_map(|it| self.is_error[it as usize]);
-        let is_error = said.unwrap_or(self.all_are_errors);
-        self.is_on(warning).then_some(if is_error { Severity::Error } else { Severity::Warning })
-    }
-}
-
-/// What may follow `-W` for gcc 12. A name that takes a value ends in `=`.
-pub fn warning_names() -> impl Iterator<Item = &'static str> {
-    include_str!("gcc_warnings.txt").split_ascii_whitespace()
-}
+/// Other names for warnings.
+pub(super) const SYNONYMS: &[(&str, &str)] = &[
+    ("comments", "comment"),
+    ("missing-format-attribute", "suggest-attribute=format"),
+    ("missing-noreturn", "suggest-attribute=noreturn"),
+    ("shadow-compatible-local", "shadow=compatible-local"),
+    ("shadow-local", "shadow=local"),
+    ("shadow=global", "shadow"),
+];

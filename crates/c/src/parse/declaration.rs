@@ -67,7 +67,7 @@ impl Parser<'_, '_> {
         let (mut specifiers, mut is_first) = (common, true);
         loop {
             let first_local = self.check.unit.locals.next_key();
-            let Declarator { declaration, parameters, .. } =
+            let Declarator { mut declaration, parameters, .. } =
                 self.declarator(&specifiers, Naming::Required, constant_lengths)?;
             if !simd_directives.is_empty() {
                 self.request_variants(
@@ -78,13 +78,21 @@ impl Parser<'_, '_> {
             }
             let has_names =
                 parameters.as_ref().is_some_and(|it| !it.prototyped && !it.locals.is_empty());
-            if let Some(parameters) =
-                parameters.filter(|parameters| is_first && self.starts_body(parameters))
-            {
+            let is_defined = |parameters: &Parameters| is_first && self.starts_body(parameters);
+            let is_definition = parameters.as_ref().is_some_and(is_defined);
+            if let Some(parameters) = &parameters {
+                if is_file_scope || !is_definition {
+                    self.check.lint_signature(&mut declaration, parameters);
+                }
+                (!is_definition)
+                    .then(|| self.check.lint_parameter_list(parameters, declaration.pos));
+            }
+            if let Some(parameters) = parameters.filter(|_| is_definition) {
                 if !is_file_scope {
                     self.check.emit_lengths(lengths);
                     return self.nested_definition(&declaration, &parameters, first_local);
                 }
+                self.check.lint_definition(&declaration, &parameters);
                 let function = self.check.declare_function(&declaration, &parameters)?;
                 return self.function_definition(function, &parameters);
             }
@@ -129,6 +137,7 @@ impl Parser<'_, '_> {
         if declaration.attributes.has(Marks::CONSTEXPR) {
             declaration.ty = self.check.constexpr_type(declaration.ty, declaration.pos)?;
         }
+        self.check.lint_declaration(&declaration, inferred_from.is_some() || self.at(Kind::Assign));
         let declared = self.check.declare(&declaration)?;
         self.check.emit_lengths(lengths);
         let (ty, pos) = (self.check.declared_type(declared), declaration.pos);

@@ -151,9 +151,17 @@ impl Parser<'_, '_> {
                     self.check.array_type(ty, length, pos)?
                 }
                 Derivation::Function(parameters, pos) => {
+                    if naming != Naming::Required || self.next_step(first) != Inward::Name {
+                        self.check.lint_parameter_list(&parameters, pos);
+                    }
                     self.check.function_type(ty, declarator.parameters.insert(parameters), pos)?
                 }
             };
+        }
+        if let Some(name) =
+            specifiers.deprecated.filter(|_| declarator.declaration.attributes.notice.is_none())
+        {
+            self.give_typedef_notice(name);
         }
         ty.may_alias |= declarator.declaration.attributes.has(Marks::MAY_ALIAS);
         let attributes = &mut declarator.declaration.attributes;
@@ -268,7 +276,7 @@ impl Parser<'_, '_> {
         loop {
             self.inner_attributes(attributes)?;
             let Some(qualifier) = qualifier(self.token.kind) else { return Ok(qualifiers) };
-            qualifiers |= qualifier;
+            self.add_qualifier(&mut qualifiers, qualifier);
             self.advance();
         }
     }

@@ -58,11 +58,12 @@ impl Parser<'_, '_> {
         if operator.is_none() && !self.at(Kind::Assign) {
             return Ok(target);
         }
+        let site = self.site();
         let Token { kind, pos, .. } = self.advance();
         let value = self.nested(Self::assignment)?;
         let result = match operator {
             Some(operator) => {
-                self.check.lint_operands(operator, target, value, pos);
+                self.check.lint_operands(operator, target, value, site);
                 self.check.update(operator, target, value, false, pos)?
             }
             None => self.check.assign(target, value, pos)?,
@@ -83,6 +84,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn conditional_arms(&mut self, test: ExprId) -> Result<ExprId> {
+        self.check.lint_condition(test, self.site());
         let pos = self.advance().pos;
         let truth = self.check.known_truth(test);
         let then = if self.at(Kind::Colon) {
@@ -96,6 +98,9 @@ impl Parser<'_, '_> {
             self.check.unit.colons.insert(pos, colon);
         }
         let otherwise = self.conditionally(truth == Some(true), Self::conditional)?;
+        if let Some(then) = then {
+            self.check.lint_repeated_arm([then, otherwise].map(|it| self.check.extent(it)), pos);
+        }
         let result = self.check.conditional(test, then, otherwise, pos)?;
         self.check.rate_conditional(result, [test, then.unwrap_or(test), otherwise]);
         Ok(self.phrase(result, self.check.extent(test).first, Form::Other))
@@ -104,6 +109,7 @@ impl Parser<'_, '_> {
     /// Applies to `left` the operators that bind at least as tightly as `minimum`.
     fn binary(&mut self, mut left: ExprId, minimum: u8) -> Result<ExprId> {
         while self.token.kind.precedence() >= minimum {
+            let site = self.site();
             let Token { kind, pos, .. } = self.advance();
             let right = if matches!(kind, Kind::AmpAmp | Kind::PipePipe) {
                 let is_decided = self.check.known_truth(left) == Some(kind == Kind::PipePipe);
@@ -112,7 +118,7 @@ impl Parser<'_, '_> {
                 self.right_operand(kind)?
             };
             self.check.lint_precedence(kind, [left, right], pos);
-            self.check.lint_operands(kind, left, right, pos);
+            self.check.lint_operands(kind, left, right, site);
             let result = self.check.binary_operator(kind, left, right, pos)?;
             self.check.rate_binary(result, kind, left, right);
             left = self.phrase(result, self.check.extent(left).first, Form::Operator(kind));
@@ -132,7 +138,8 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn unary(&mut self) -> Result<ExprId> {
         let first = self.token.pos;
-        self.operand().map(|operand| self.phrase(operand, first, Form::Other))
+        let form = if self.at(Kind::Bang) { Form::Negation } else { Form::Other };
+        self.operand().map(|operand| self.phrase(operand, first, form))
     }
 
     fn operand(&mut self) -> Result<ExprId> {
@@ -155,8 +162,14 @@ impl Parser<'_, '_> {
             | Kind::Real
             | Kind::Imag
             | Kind::Extension => {
+                let site = self.site();
                 self.advance();
                 let operand = self.nested(Self::unary)?;
+                match kind {
+                    Kind::Bang => self.check.lint_condition(operand, site),
+                    Kind::Tilde => self.check.lint_boolean_operand(kind, operand, pos),
+                    _ => {}
+                }
                 return self.prefix(kind, operand, pos);
             }
             Kind::Sizeof | Kind::Alignof => return self.nested(Self::size_or_alignment),
@@ -190,6 +203,7 @@ impl Parser<'_, '_> {
     }
 
     fn step(&mut self, operator: Kind, target: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
+        self.check.lint_boolean_operand(operator, target, pos);
         let one = self.check.integer(Type::INT, 1, pos);
         self.check.update(
             if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus },
@@ -337,7 +351,7 @@ impl Parser<'_, '_> {
                 while self.at(Kind::String) {
                     tokens.push(self.advance());
                 }
-                return self.check.string(&tokens);
+                return self.check.string(&tokens).inspect(|&it| self.check.lint_string(it));
             }
             Kind::Generic => return self.generic_selection(),
             Kind::Character => self.check.character(token)?,

@@ -32,6 +32,7 @@ impl Parser<'_, '_> {
             return self.nested(|parser| parser.initializer_list(builder));
         }
         let value = self.assignment()?;
+        self.check.lint_sequence(value);
         self.check.initialize(builder, value)
     }
 
@@ -42,7 +43,11 @@ impl Parser<'_, '_> {
             self.session.extension(open.pos, "an empty initializer");
         }
         while !self.at(Kind::RightBrace) {
+            let start = self.token;
             self.designation(builder)?;
+            if self.token.pos == start.pos {
+                self.check.expect_positional(builder, start.pos);
+            }
             self.initializer_value(builder)?;
             if !self.eat(Kind::Comma) {
                 break;

@@ -20,7 +20,7 @@ mod statement;
 mod tag;
 
 use crate::ast::{ExprId, Form, Phrase, Unit};
-use crate::check::Checker;
+use crate::check::{Checker, Site};
 use crate::diagnostics::{Extent, Reported, Result};
 use crate::names::{Symbol, SymbolMap};
 use crate::preprocess::Preprocessor;
@@ -46,6 +46,8 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         open_braces: 0,
         in_statement_expression: false,
         compares_types: false,
+        follows_statement: false,
+        end_of_else: None,
         derivations: Vec::new(),
         arguments: Vec::new(),
         packing: Packing::new(session),
@@ -85,6 +87,10 @@ struct Parser<'p, 'a> {
     open_braces: u32,
     /// Whether an expression statement could be the value of something.
     in_statement_expression: bool,
+    /// Whether the block's last item was a statement.
+    follows_statement: bool,
+    /// The last token of the latest `if` that had an `else`.
+    end_of_else: Option<Pos>,
     /// Whether a type is being read only to be compared, so that it may be variable anywhere.
     compares_types: bool,
     /// The steps of the declarators being read; a stack.
@@ -245,11 +251,17 @@ impl Parser<'_, '_> {
     /// Reads what is evaluated only sometimes, or if `is_dormant`, never.
     #[inline]
     fn conditionally<T>(&mut self, is_dormant: bool, rule: impl FnOnce(&mut Self) -> T) -> T {
-        self.check.usage.is_straight = false;
         self.check.usage.dormant += u32::from(is_dormant);
         let result = rule(self);
         self.check.usage.dormant -= u32::from(is_dormant);
         result
+    }
+
+    /// Of the current token.
+    #[inline]
+    fn site(&self) -> Site {
+        let pos = self.token.pos;
+        Site { pos, is_in_macro: pos.is_expanded() || self.preprocessor.is_expanding() }
     }
 
     /// Notes how an expression that has just ended was written.

@@ -44,7 +44,13 @@ impl Parser<'_, '_> {
         for argument in optimize_arguments(&words) {
             _ = session.add_function_options(Symbol::EMPTY, argument, pos);
         }
-        let Some((found, arguments)) = pragmas::find(&words) else { return };
+        let found = pragmas::find(&words);
+        let has_openmp = session.options.openmp || session.options.openmp_simd;
+        if !words.is_empty() && found.is_none_or(|(it, _)| it == Pragma::OpenMp && !has_openmp) {
+            let message = format_args!("'#pragma {}' is ignored", session.text(pragma.symbol));
+            session.warn(Warning::UnknownPragmas, pos, message);
+        }
+        let Some((found, arguments)) = found else { return };
         let names = &symbols[words.len() - arguments.len()..];
         let understood = match (found, arguments) {
             (Pragma::Pack, _) if session.options.pack_structs => {

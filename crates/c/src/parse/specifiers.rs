@@ -23,6 +23,8 @@ pub struct Specifiers {
     /// Whether the type was named by a tag or defined in place, so that it may stand without a declarator.
     pub has_tag: bool,
     pub attributes: Attributes,
+    /// The name of a deprecated typedef, which a declaration that is deprecated too may use.
+    pub deprecated: Option<Token>,
 }
 
 /// The type words seen so far, in any order.
@@ -127,6 +129,31 @@ impl Parser<'_, '_> {
         }
     }
 
+    pub(super) fn give_typedef_notice(&self, name: Token) {
+        let typedef = self.typedef_named(name).and_then(|ty| self.check.types().typedef(ty));
+        if let Some((notice, pos)) = typedef.and_then(|it| Some((it.notice?, it.pos))) {
+            self.check.give_notice(name.symbol, name.pos, notice, pos);
+        }
+    }
+
+    /// The current token is a storage class or `inline`.
+    fn lint_late_storage(&self, words: &TypeWords) {
+        if words.has_type() || !words.qualifiers.is_empty() {
+            let message =
+                format_args!("'{}' should begin the declaration", self.token.kind.spelling());
+            self.session.warn(Warning::OldStyleDeclaration, self.token.pos, message);
+        }
+    }
+
+    /// Adds the qualifier that is the current token. One of the two may come from a macro.
+    pub(super) fn add_qualifier(&self, all: &mut Qualifiers, qualifier: Qualifiers) {
+        if all.contains(qualifier) && !self.site().is_in_macro && !self.previous.pos.is_expanded() {
+            let message = format_args!("'{}' is given twice", self.token.kind.spelling());
+            self.session.warn(Warning::DuplicateDeclSpecifier, self.token.pos, message);
+        }
+        *all |= qualifier;
+    }
+
     /// Whether the token starts declaration specifiers.
     #[inline]
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
@@ -148,6 +175,7 @@ impl Parser<'_, '_> {
             inline: false,
             inferred: false,
             has_tag: false,
+            deprecated: None,
             attributes,
         };
         let mut words = TypeWords::default();
@@ -244,23 +272,33 @@ impl Parser<'_, '_> {
             Kind::Identifier if words.has_type() || specifiers.inferred => return Ok(false),
             Kind::Identifier => match self.typedef_named(token) {
                 Some(ty) => {
-                    let typedef = self.check.types().typedef(ty);
-                    if let Some((notice, pos)) = typedef.and_then(|it| Some((it.notice?, it.pos))) {
-                        self.check.give_notice(token.symbol, token.pos, notice, pos);
+                    match self.check.types().typedef(ty).and_then(|it| it.notice) {
+                        Some(notice) if notice.is_unavailable => self.give_typedef_notice(token),
+                        Some(_) => specifiers.deprecated = Some(token),
+                        None => {}
                     }
+                    self.check.note_typedef_use(token.symbol);
                     (base, words.is_named) = (Some(ty), true);
                 }
                 None => return Ok(false),
             },
             Kind::Short => words.shorts = (words.shorts + 1).min(2),
-            Kind::Long => words.longs = (words.longs + 1).min(3),
+            Kind::Long => {
+                words.longs = (words.longs + 1).min(3);
+                if words.longs == 2 && session.wants(Warning::LongLong) {
+                    session.warn(Warning::LongLong, token.pos, "C90 has no 'long long'");
+                }
+            }
             Kind::Signed | Kind::Unsigned if words.signed.is_some() => {
                 return Err(session.error(token.pos, "the sign is given twice"));
             }
             Kind::Signed | Kind::Unsigned => words.signed = Some(token.kind == Kind::Signed),
             Kind::Complex => words.complex = true,
             Kind::ThreadLocal => specifiers.thread_local = true,
-            Kind::Inline => specifiers.inline = true,
+            Kind::Inline => {
+                self.lint_late_storage(words);
+                specifiers.inline = true
+            }
             Kind::Constexpr => specifiers.attributes.marks |= Marks::CONSTEXPR,
             Kind::AutoType => specifiers.inferred = true,
             Kind::Noreturn => {
@@ -278,8 +316,9 @@ impl Parser<'_, '_> {
                     self.check.require_type(ty, token.pos)?;
                     base = Some(ty);
                 } else if let Some(qualifier) = qualifier(kind) {
-                    words.qualifiers |= qualifier;
+                    self.add_qualifier(&mut words.qualifiers, qualifier);
                 } else if let Some(storage) = storage_class(kind) {
+                    self.lint_late_storage(words);
                     if std::mem::replace(&mut specifiers.storage, storage) != Storage::None {
                         return Err(session
                             .error(token.pos, "the declaration has more than one storage class"));

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::ast::{ExprId, StmtId, StmtKind};
 use crate::attributes::{Attributes, Marks};
-use crate::diagnostics::{Result, Warning};
+use crate::check::Guarded;
+use crate::diagnostics::{Extent, Result, Warning};
 use crate::source::Pos;
 use crate::token::{Kind, Token};
 
@@ -13,6 +14,7 @@ impl Parser<'_, '_> {
     /// Reads up to a block's `}`, and tells whether the last item was an expression.
     pub(super) fn block_items(&mut self) -> Result<bool> {
         let (mut ends_with_expression, open) = (false, self.previous);
+        self.follows_statement = false;
         while !self.at(Kind::RightBrace) {
             if self.at(Kind::End) {
                 return Err(self.unclosed(open, Kind::RightBrace));
@@ -20,6 +22,8 @@ impl Parser<'_, '_> {
             // gcc looks through empty statements for a statement expression's value.
             if !self.eat(Kind::Semicolon) {
                 ends_with_expression = self.recovering(|parser| parser.block_item(true))?;
+            } else {
+                self.follows_statement = true;
             }
         }
         Ok(ends_with_expression)
@@ -44,8 +48,18 @@ impl Parser<'_, '_> {
             Kind::Pragma => self.directive(in_block)?,
             Kind::StaticAssert if in_block => self.static_assert()?,
             Kind::LocalLabel if in_block => self.local_labels()?,
-            _ if in_block && self.at_declaration() => self.declaration(attributes)?,
-            _ => return self.statement(),
+            _ if in_block && self.at_declaration() => {
+                if self.follows_statement {
+                    self.session.warn(
+                        Warning::DeclarationAfterStatement,
+                        self.token.pos,
+                        "this declaration follows a statement",
+                    );
+                }
+                self.declaration(attributes)?;
+                self.follows_statement = false;
+            }
+            _ => return self.statement().inspect(|_| self.follows_statement = true),
         }
         Ok(false)
     }
@@ -122,6 +136,7 @@ impl Parser<'_, '_> {
                 if self.check.types().as_record(self.check.ty(expr)).is_some() {
                     self.check.value(expr)?;
                 }
+                self.check.lint_sequence(expr);
                 if !self.in_statement_expression {
                     self.check.lint_discarded(expr);
                 }
@@ -147,7 +162,7 @@ impl Parser<'_, '_> {
             }
             Kind::While => self.repeating(|parser| {
                 let condition = Some(parser.parenthesized(Self::condition)?);
-                let body = parser.loop_body(condition, pos)?;
+                let body = parser.guarded(pos, |parser| parser.loop_body(condition, pos))?;
                 parser.check.emit(
                     StmtKind::Loop { condition, step: None, body, tests_first: true, unroll },
                     pos,
@@ -155,6 +170,7 @@ impl Parser<'_, '_> {
                 Ok(())
             }),
             Kind::Do => self.repeating(|parser| {
+                parser.lint_empty_body(parser.token, "do");
                 let body = parser.loop_body(None, pos)?;
                 parser.expect(Kind::While)?;
                 let condition = Some(parser.parenthesized(Self::condition)?);
@@ -168,19 +184,36 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Reads the part of a loop that may run again.
-    pub(super) fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.check.usage.course.open_loops += 1;
-        self.check.usage.is_straight = !self.check.follows_jump();
-        let result = rule(self);
-        self.check.usage.course.open_loops -= 1;
-        self.check.usage.is_straight = false;
-        result
+    /// Reads the part of a loop that may run again, and that ends with the loop's being emitted.
+    fn repeating(&mut self, rule: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let start = self.check.usage.mark();
+        rule(self).map(|()| self.check.note_loop(start))
     }
 
     pub(super) fn condition(&mut self) -> Result<ExprId> {
         let expr = self.expression()?;
+        self.check.lint_condition(expr, self.site());
+        self.check.lint_sequence(expr);
         self.check.condition(expr)
+    }
+
+    /// Reads the body of the `if`, `else`, `while` or `for` at `keyword`.
+    fn guarded(
+        &mut self,
+        keyword: Pos,
+        rule: impl FnOnce(&mut Self) -> Result<StmtId>,
+    ) -> Result<StmtId> {
+        let first = self.token;
+        let body = rule(self)?;
+        if first.kind != Kind::LeftBrace {
+            self.check.lint_guarded(Guarded {
+                keyword,
+                first,
+                last: self.previous,
+                next: self.token,
+            });
+        }
+        Ok(body)
     }
 
     /// The statement that another controls.
@@ -204,33 +237,55 @@ impl Parser<'_, '_> {
 
     fn if_statement(&mut self, mut pos: Pos) -> Result<()> {
         let mut arms: SmallVec<[_; 4]> = SmallVec::new();
-        let mut is_decided = false;
+        let (mut is_decided, mut keyword) = (false, pos);
         let otherwise = loop {
             let condition = self.parenthesized(Self::condition)?;
+            self.check.lint_repeated_condition(condition, &arms);
             let (truth, first) = (self.check.known_truth(condition), self.token);
-            arms.push((
-                pos,
-                condition,
-                self.conditionally(is_decided || truth == Some(false), Self::body)?,
-            ));
+            let then = self.arm(keyword, is_decided || truth == Some(false))?;
+            arms.push((pos, condition, then));
             is_decided |= truth == Some(true);
-            if !self.eat(Kind::Else) {
-                if first.kind == Kind::Semicolon {
+            let then_text = Extent { first: first.pos, last: self.previous.pos };
+            if !self.at(Kind::Else) {
+                self.lint_empty_body(first, "if");
+                if self.end_of_else.take() == Some(self.previous.pos)
+                    && first.kind != Kind::LeftBrace
+                {
                     self.session.warn(
-                        Warning::EmptyBody,
-                        first.pos,
-                        "this ';' is the whole body of the 'if'",
+                        Warning::DanglingElse,
+                        pos,
+                        "the 'else' belongs to the inner 'if', and not to this one; add braces",
                     );
                 }
                 break None;
             }
+            keyword = self.advance().pos;
             if !self.at(Kind::If) {
-                break Some(self.conditionally(is_decided, Self::body)?);
+                let first = self.token;
+                self.lint_empty_body(first, "else");
+                let otherwise = self.arm(keyword, is_decided)?;
+                self.check.lint_repeated_arm(
+                    [then_text, Extent { first: first.pos, last: self.previous.pos }],
+                    pos,
+                );
+                break Some(otherwise);
             }
             pos = self.advance().pos;
         };
+        self.end_of_else = (otherwise.is_some() || arms.len() > 1).then_some(self.previous.pos);
         self.check.if_chain(&arms, otherwise);
         Ok(())
+    }
+
+    fn arm(&mut self, keyword: Pos, is_dormant: bool) -> Result<StmtId> {
+        self.guarded(keyword, |parser| parser.conditionally(is_dormant, Self::body))
+    }
+
+    fn lint_empty_body(&self, first: Token, keyword: &str) {
+        if first.kind == Kind::Semicolon {
+            let message = format_args!("this ';' is the whole body of the '{keyword}'");
+            self.session.warn(Warning::EmptyBody, first.pos, message);
+        }
     }
 
     fn for_statement(&mut self, unroll: u16, pos: Pos) -> Result<()> {
@@ -242,6 +297,7 @@ impl Parser<'_, '_> {
             self.declaration(Attributes::default())?;
             self.check.check_loop_declaration()?;
         } else if let Some(start) = self.clause(Self::expression, Kind::Semicolon)? {
+            self.check.lint_step(start);
             self.check.expression_statement(start, pos);
         }
         self.repeating(|parser| parser.for_loop(unroll, pos))
@@ -250,12 +306,10 @@ impl Parser<'_, '_> {
     /// What follows the first `;`.
     fn for_loop(&mut self, unroll: u16, pos: Pos) -> Result<()> {
         let condition = self.clause(Self::condition, Kind::Semicolon)?;
-        // The step is read before the body, but runs after it.
-        let is_straight = std::mem::take(&mut self.check.usage.is_straight);
         let step =
             self.clause(Self::expression, Kind::RightParen)?.map(|step| self.check.decay(step));
-        self.check.usage.is_straight = is_straight;
-        let body = self.loop_body(condition, pos)?;
+        step.into_iter().for_each(|step| self.check.lint_step(step));
+        let body = self.guarded(pos, |parser| parser.loop_body(condition, pos))?;
         self.check.emit(StmtKind::Loop { condition, step, body, tests_first: true, unroll }, pos);
         Ok(())
     }
@@ -275,6 +329,7 @@ impl Parser<'_, '_> {
         match kind {
             Kind::Return => {
                 let value = if self.at(Kind::Semicolon) { None } else { Some(self.expression()?) };
+                value.into_iter().for_each(|value| self.check.lint_sequence(value));
                 self.check.return_statement(value, pos)
             }
             Kind::Goto if self.eat(Kind::Star) => {

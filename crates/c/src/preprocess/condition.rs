@@ -1,7 +1,7 @@
 //! Conditional inclusion: `#if` and its kin, their expressions, and the detection of include guards.
 
 use super::Preprocessor;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::literal::{self, Number};
 use crate::names::Symbol;
 use crate::options::Standard;
@@ -78,6 +78,9 @@ impl<'a> Preprocessor<'a> {
             Some(conditional) => {
                 conditional.seen_else = directive == b"else";
                 conditional.guard = None;
+                if conditional.seen_else {
+                    self.lint_label();
+                }
                 Ok(())
             }
         }
@@ -87,6 +90,7 @@ impl<'a> Preprocessor<'a> {
         if self.conditionals.len() <= self.current.outer_conditionals {
             return Err(self.session.error(pos, "#endif without #if"));
         }
+        self.lint_label();
         if let Some(guard) = self.conditionals.pop().and_then(|conditional| conditional.guard) {
             let mut rest = self.lexer;
             rest.skip_line();
@@ -141,10 +145,10 @@ impl<'a> Preprocessor<'a> {
         match directive {
             b"else" => true,
             b"ifdef" | b"elifdef" => {
-                self.macro_name("ifdef").is_ok_and(|name| self.macros.is_defined(name.symbol))
+                self.macro_name("ifdef").is_ok_and(|name| self.test_macro(name.symbol))
             }
             b"ifndef" | b"elifndef" => {
-                self.macro_name("ifndef").is_ok_and(|name| !self.macros.is_defined(name.symbol))
+                self.macro_name("ifndef").is_ok_and(|name| !self.test_macro(name.symbol))
             }
             _ => self.evaluate(Kind::End).is_ok_and(|value| value != 0),
         }
@@ -299,7 +303,18 @@ impl Evaluator<'_, '_> {
             Kind::Hash => Value::truth(self.preprocessor.is_asserted()?),
             Kind::Identifier => match session.bytes(token.symbol) {
                 b"defined" => Value::truth(self.defined()?),
-                name => Value::truth(name == b"true" && session.options.standard >= Standard::C23),
+                b"true" if session.options.standard >= Standard::C23 => Value::truth(true),
+                b"false" if session.options.standard >= Standard::C23 => Value::truth(false),
+                _ => {
+                    if live && session.wants(Warning::Undef) {
+                        let message = format_args!(
+                            "'{}' is not defined, and counts as 0",
+                            session.text(token.symbol)
+                        );
+                        session.warn(Warning::Undef, token.pos, message);
+                    }
+                    Value::truth(false)
+                }
             },
             _ => return Err(self.unexpected("a value")),
         };
@@ -308,6 +323,10 @@ impl Evaluator<'_, '_> {
     }
 
     fn defined(&mut self) -> Result<bool> {
+        if self.token.pos.is_expanded() {
+            let message = "'defined' comes from a macro, which other compilers read differently";
+            self.preprocessor.session.warn(Warning::ExpansionToDefined, self.token.pos, message);
+        }
         self.token = self.preprocessor.next_unexpanded();
         let parenthesized = self.token.kind == Kind::LeftParen;
         if parenthesized {
@@ -316,7 +335,7 @@ impl Evaluator<'_, '_> {
         if self.token.kind != Kind::Identifier {
             return Err(self.unexpected("a macro name"));
         }
-        let is_defined = self.preprocessor.macros.is_defined(self.token.symbol);
+        let is_defined = self.preprocessor.test_macro(self.token.symbol);
         if parenthesized {
             self.token = self.preprocessor.next_unexpanded();
             if self.token.kind != Kind::RightParen {

@@ -105,6 +105,7 @@ impl Preprocessor<'_> {
 
     fn undefine(&mut self, pos: Pos) -> Result<()> {
         let name = self.macro_name("undef")?;
+        self.lint_macro_change(name, false);
         self.macros.undefine(name.symbol);
         self.record_macro(Event::Undefine(pos, name.symbol));
         Ok(())

@@ -6,7 +6,7 @@ use time::{OffsetDateTime, UtcOffset};
 
 use super::macros::{Form, Macro};
 use super::{Preprocessor, quote};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Warning};
 use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
@@ -128,7 +128,14 @@ impl Preprocessor<'_> {
                 let path = session.bytes(session.locate(pos).file);
                 path[memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)..].to_vec()
             }
-            _ => self.date_text(dynamic).into_bytes(),
+            _ => {
+                session.warn(
+                    Warning::DateTime,
+                    pos,
+                    "the date or time in this macro makes each build differ",
+                );
+                self.date_text(dynamic).into_bytes()
+            }
         }
     }
 

@@ -86,6 +86,7 @@ impl Preprocessor<'_> {
                 Form::Function | Form::Variadic if !self.take_left_paren() => return token,
                 _ => self.push_invocation(id, token),
             };
+            self.note_macro_use(token.symbol);
             let spacing = token.flags & SPACING;
             let name_pos = token.pos;
             token = self.next_unexpanded();

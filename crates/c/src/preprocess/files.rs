@@ -82,6 +82,8 @@ pub struct OpenFile {
     pub first_token: Pos,
     /// How many conditionals were open when the file was entered.
     pub outer_conditionals: usize,
+    /// Where its text begins, until that has been searched for mistakes, if it is to be.
+    unlinted: Option<Pos>,
 }
 
 pub struct Files {
@@ -248,6 +250,9 @@ impl Files {
             next_directory: found.next_directory,
             first_token: ahead.pos(),
             outer_conditionals: 0,
+            unlinted: Some(start).filter(|_| {
+                !file.system && !session.options.assembly && !session.options.preprocessed
+            }),
         };
         let keeps_start = session.options.keep_comments || session.options.traditional;
         Ok((open, if keeps_start { lexer } else { ahead }))
@@ -578,7 +583,13 @@ impl Preprocessor<'_> {
                 .fatal(Some(conditional.pos), "unterminated conditional: #endif is missing");
             self.conditionals.truncate(self.current.outer_conditionals);
         }
-        let Some(outer) = self.suspended.pop() else { return false };
+        if let Some(start) = self.current.unlinted.take() {
+            self.lint_text(start);
+        }
+        let Some(outer) = self.suspended.pop() else {
+            self.lint_unused_macros();
+            return false;
+        };
         (self.current, self.lexer) = outer;
         self.record(Event::Return(self.lexer.pos_after_newline()));
         self.enter_forced_file();

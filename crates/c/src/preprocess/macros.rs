@@ -174,6 +174,7 @@ impl Preprocessor<'_> {
         if self.session.bytes(name.symbol) == b"defined" {
             return Err(self.session.error(name.pos, "\"defined\" cannot be used as a macro name"));
         }
+        self.lint_macro_change(name, true);
         let first_parameter = self.macros.parameters.len();
         let after_name = self.session.options.traditional.then_some(self.lexer);
         let definition = self.definition(name);
@@ -187,8 +188,13 @@ impl Preprocessor<'_> {
         if let Some(previous) =
             previous.filter(|&previous| !self.macros.are_equivalent(previous, id))
         {
+            use Dynamic::{BaseFile, Date, File, Time, Timestamp};
+            let may_be_replaced = matches!(
+                self.macros[previous].form,
+                Form::Dynamic(Date | Time | Timestamp | File | BaseFile)
+            );
             self.session.warn(
-                Warning::Constraint,
+                if may_be_replaced { Warning::BuiltinMacroRedefined } else { Warning::Constraint },
                 name.pos,
                 format_args!("\"{}\" redefined", self.session.text(name.symbol)),
             );
@@ -279,6 +285,13 @@ impl Preprocessor<'_> {
                 if token.kind == Kind::Ellipsis { token } else { self.lexer.next(session) };
             let variadic = next.kind == Kind::Ellipsis;
             if variadic {
+                if token.kind != Kind::Ellipsis && session.wants(Warning::Pedantic) {
+                    session.warn(
+                        Warning::VariadicMacros,
+                        next.pos,
+                        "ISO C forbids a name before a macro's '...'",
+                    );
+                }
                 next = self.lexer.next(session);
             }
             match next.kind {

@@ -15,6 +15,7 @@ mod files;
 mod headers;
 mod identifier;
 mod lexer;
+mod lint;
 mod macros;
 mod pragma;
 mod precompiled;
@@ -30,7 +31,10 @@ pub use precompiled::precompiled_header;
 pub use print::print;
 pub use raw_string::ordinary_spelling;
 
+use rustc_hash::FxHashMap;
+
 use crate::diagnostics::Result;
+use crate::names::Symbol;
 use crate::option_pragmas::OptionPragmas;
 use crate::options::Input;
 use crate::session::Session;
@@ -56,6 +60,8 @@ pub struct Preprocessor<'a> {
     conditionals: Vec<Conditional>,
     macros: Macros,
     assertions: Assertions,
+    /// Those of the main file, under `-Wunused-macros`.
+    unused_macros: FxHashMap<Symbol, Pos>,
     /// The next token is the last.
     pending: Vec<Token>,
     /// Buffers of finished macro calls, kept for the next ones.
@@ -101,6 +107,7 @@ impl<'a> Preprocessor<'a> {
             macros: Macros::new(session),
             assertions: Assertions::default(),
             pending: Vec::new(),
+            unused_macros: FxHashMap::default(),
             spare_invocations: Vec::new(),
             scratch: Vec::new(),
             argument_depth: 0,
@@ -129,6 +136,11 @@ impl<'a> Preprocessor<'a> {
 
     pub fn take_header_list(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.files.header_list)
+    }
+
+    /// Whether the latest token is a part of a macro's expansion, perhaps of an argument.
+    pub fn is_expanding(&self) -> bool {
+        !self.pending.is_empty()
     }
 
     /// The next token after macro expansion.

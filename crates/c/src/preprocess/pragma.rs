@@ -99,7 +99,7 @@ impl Preprocessor<'_> {
                         session.inform(pos, format_args!("'#pragma message: {message}'"));
                     }
                     Some((Pragma::Diagnostic, [action, ..])) => {
-                        session.diagnostics.borrow_mut().pragma(pos, action, &message)
+                        session.diagnostic_pragma(pos, action, &message)
                     }
                     _ => {}
                 }

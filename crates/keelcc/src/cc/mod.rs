@@ -70,6 +70,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
         ensure!(!invocation.front_end.warnings_are_errors, "{warning} [-Werror]");
         output::tell(format!("{NAME}: warning: {warning}\n"));
     }
+    tell_of_unchecked_errors(&invocation);
     if invocation.verbose {
         output::tell(queries::identity(&toolchain, &invocation.front_end));
     }
@@ -94,6 +95,22 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
         link::run(&invocation, &toolchain, link_arguments)?;
     }
     Ok(())
+}
+
+/// A note, since a build must not fail for it. autoconf may take any output for a failure, and so
+/// its test programs get none.
+fn tell_of_unchecked_errors(invocation: &Invocation) {
+    let is_of_project = |input: &Input| matches!(input, Input::Source(source) if source.path.file_stem() != Some("conftest".as_ref()));
+    let names = keel_c::unchecked_errors(&invocation.front_end.warning_switches);
+    if !names.is_empty()
+        && invocation.front_end.warnings
+        && invocation.inputs.iter().any(is_of_project)
+    {
+        output::tell(format!(
+            "{NAME}: note: Keel does not check -Werror={}\n",
+            names.join(", -Werror=")
+        ));
+    }
 }
 
 fn check_inputs(invocation: &Invocation, toolchain: &Toolchain) -> Result<()> {

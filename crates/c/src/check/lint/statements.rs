@@ -1,18 +1,14 @@
-//! Statements that do nothing, drop what matters, miss a case, or return what is about to vanish.
+//! Statements that do nothing, drop what matters, skip an initializer, or return what is about to vanish.
 
 use keel_ir::Op;
 
-use crate::ast::{ExprId, ExprKind, Form, Switch};
+use crate::ast::{ExprId, ExprKind, Form, LocalId};
 use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
-use crate::names::Symbol;
 use crate::source::Pos;
 use crate::token::Kind;
-use crate::types::{Type, TypeKind};
-
-/// A message names this many of the enumerators that a switch leaves out.
-const NAMES_SHOWN: usize = 3;
+use crate::types::{Qualifiers, Type};
 
 impl Checker<'_> {
     /// An expression whose value goes unused.
@@ -24,11 +20,7 @@ impl Checker<'_> {
             && self.unit.globals[id].attributes.has(Marks::RESULT_MATTERS)
             && !self.ty(expr).is(Type::VOID)
         {
-            let message = format_args!(
-                "the result of '{}' must not be ignored",
-                self.session.text(self.unit.globals[id].name)
-            );
-            return self.session.warn(Warning::UnusedResult, phrase.extent, message);
+            return self.note_dropped_result(expr, id);
         }
         if !self.watches(Warning::UnusedValue)
             || self.pos(expr).is_expanded()
@@ -40,7 +32,20 @@ impl Checker<'_> {
         let is_idle = self.unit.constant(expr).is_none()
             && !self.ty(expr).is(Type::VOID)
             && !self.may_have_effect(expr);
-        if is_idle && (is_name || matches!(phrase.form, Form::Operator(_))) {
+        let is_plain = matches!(
+            self.kind(expr),
+            ExprKind::Member(..) | ExprKind::Element(..) | ExprKind::Deref(_) | ExprKind::Not(_)
+        );
+        if let ExprKind::Deref(pointer) = self.kind(expr)
+            && matches!(self.kind(pointer), ExprKind::Update { .. })
+            && !self.ty(expr).has(Qualifiers::VOLATILE)
+        {
+            self.warn(
+                Warning::UnusedValue,
+                phrase.extent,
+                "the pointer is changed, and what it points to is not used",
+            );
+        } else if is_idle && (is_name || is_plain || phrase.form != Form::Other) {
             let hint = if phrase.form == Form::Operator(Kind::EqualEqual) {
                 "; did you mean '='?"
             } else {
@@ -54,47 +59,19 @@ impl Checker<'_> {
         }
     }
 
-    /// Those without a case, if the switch is on an enum.
-    pub(super) fn unhandled_enumerators(&self, switch: &Switch) -> Option<Vec<Symbol>> {
-        let TypeKind::Enum(id) = self.types().kind(switch.written_type) else { return None };
-        let mut ranges: Vec<_> =
-            switch.cases.iter().map(|case| (case.low as i128, case.high as i128)).collect();
-        ranges.sort_unstable();
-        let is_handled = |value| {
-            ranges[..ranges.partition_point(|it| it.0 <= value)]
-                .last()
-                .is_some_and(|it| value <= it.1)
-        };
-        let values = self.types().enums[id].values.iter();
-        Some(values.filter(|&&(_, value)| !is_handled(value)).map(|&(name, _)| name).collect())
+    /// The first or the last clause of a `for`.
+    pub fn lint_step(&mut self, expr: ExprId) {
+        self.lint_sequence(expr);
+        self.lint_discarded(expr);
     }
 
-    pub(in crate::check) fn lint_switch(&self, switch: &Switch, pos: Pos) {
-        let is_plain = switch.default.is_none() && self.session.wants(Warning::Switch);
-        let warning = if is_plain { Warning::Switch } else { Warning::SwitchEnum };
-        if !self.session.wants(warning)
-            || self.session.is_invalid()
-            || self.unit.constant(switch.value).is_some()
-        {
-            return;
-        }
-        let Some(missing) = self.unhandled_enumerators(switch).filter(|it| !it.is_empty()) else {
-            return;
-        };
-        let names: Vec<_> = missing
-            .iter()
-            .take(NAMES_SHOWN)
-            .map(|&it| format!("'{}'", self.session.text(it)))
-            .collect();
-        let more = Some(missing.len() - names.len())
-            .filter(|&it| it > 0)
-            .map(|it| format!(" and {it} more"));
-        let message = format_args!(
-            "the switch does not handle {}{}",
-            names.join(", "),
-            more.unwrap_or_default()
-        );
-        self.session.warn_in_hindsight(warning, pos, message);
+    /// The jump at `from`, or to the case there, enters the scope of `local`, which has an initializer.
+    pub(in crate::check) fn lint_skipped_initializer(&self, local: LocalId, from: Pos) {
+        let local = &self.unit.locals[local];
+        let message =
+            format_args!("the jump skips the initializer of '{}'", self.session.text(local.name));
+        self.session.warn_in_hindsight(Warning::JumpMissesInit, from, message);
+        self.session.note(local.pos, "it is declared here");
     }
 
     pub(in crate::check) fn lint_returned(&self, value: ExprId) {

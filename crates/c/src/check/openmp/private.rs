@@ -33,8 +33,7 @@ impl Expansion<'_, '_> {
         let place = self.place;
         self.usage.dormant += u32::from(!is_use);
         if let Some(Entity::Local(local)) = self.lookup(name) {
-            self.note_assignment(local);
-            self.note_declaration(local, Marks::MAYBE_UNUSED, false);
+            self.note_declaration(local, Marks::MAYBE_UNUSED, None);
         }
         let object = self.identifier(name, place);
         self.usage.dormant -= u32::from(!is_use);

@@ -113,7 +113,7 @@ impl Parser<'_, '_> {
             levels.push(self.loop_header(&levels)?);
         }
         let nest = self.check.expansion(directive.pos).open_nest(construct, directive, levels)?;
-        self.repeating(Self::structured_block)?;
+        self.structured_block()?;
         self.depth = depth;
         for _ in 0..braces {
             while self.eat(Kind::Semicolon) {}

@@ -60,6 +60,7 @@ pub fn names(entries: &[Entry]) -> String {
         (Support::Implemented, "Implemented"),
         (Support::Harmless, "Accepted, without effect"),
         (Support::Refused, "Refused"),
+        (Support::Unchecked, "Not checked"),
     ];
     let mut text = String::new();
     for (support, title) in titles {

@@ -347,6 +347,7 @@ const QUERIES: &[Row] = &[
     flag("--help=attributes", "Print what Keel does with each of gcc's attributes", |i| i.query = Some(Query::Names(keel_c::attribute_table))),
     flag("--help=pragmas", "The same for pragmas", |i| i.query = Some(Query::Names(keel_c::pragma_table))),
     flag("--help=builtins", "The same for built-in functions", |i| i.query = Some(Query::Names(keel_c::builtin_table))),
+    flag("--help=warnings", "The same for warnings", |i| i.query = Some(Query::Names(keel_c::warning_table))),
     value("--help=<CLASS>", "For gcc's classes of options, the same as --help", |i, _| set(&mut i.query, Query::Help)),
     flag("--version", "Print the version of GCC that Keel stands in for, and then Keel's", |i| i.query = Some(Query::Version)),
     flag("-dumpversion", "Print the major version of GCC that Keel stands in for", |i| i.query = Some(Query::GccMajorVersion)),

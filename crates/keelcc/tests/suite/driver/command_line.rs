@@ -13,7 +13,9 @@ trials! {
     options_that_would_change_meaning_are_refused,
     everyday_options_are_accepted_in_silence,
     an_unknown_option_gets_the_nearest_known_one,
-    every_warning_that_gcc_knows_is_accepted,
+    every_warning_that_gcc_knows_is_accepted,        an_error_that_is_not_checked_is_told_of,
+        data_are_followed_alike_at_every_level,
+
     stages_are_kept_under_gccs_names,
     comments_and_missing_headers_are_kept,
     probes_find_what_they_look_for,
@@ -124,6 +126,44 @@ fn every_warning_that_gcc_knows_is_accepted(scratch: &Scratch) -> Result<()> {
     scratch
         .keelcc("-W -Wformat=2 -Werror=format=2 -Wframe-larger-than=99 -Werror=vla --version")
         .map(drop)
+}
+
+fn an_error_that_is_not_checked_is_told_of(scratch: &Scratch) -> Result<()> {
+    for name in ["a.c", "b.c", "conftest.c"] {
+        scratch.write(name, "int number;\n")?;
+    }
+    let printed = |options: &str| scratch.script(&format!("$CC -Werror -c {options} 2>&1"));
+    let once = printed("-Werror=padded -Werror=vla -Werror=stack-usage=99 -Werror=padded a.c b.c")?;
+    ensure!(
+        once == "keelcc: note: Keel does not check -Werror=padded, -Werror=stack-usage=99\n",
+        "{once}"
+    );
+    for options in [
+        "-Wpadded a.c",
+        "-Werror=padded -Wno-error=padded a.c",
+        "-Werror=reorder a.c",
+        "-Werror=padded conftest.c",
+    ] {
+        ensure!(printed(options)?.is_empty(), "there is a message for {options}");
+    }
+    scratch.write("pragma.c", "#pragma GCC diagnostic error \"-Wpadded\"\nint number;\n")?;
+    contains(&printed("pragma.c")?, "note: Keel does not check -Wpadded")?;
+    scratch.write("implicit.c", "int f(void) { return g(); }\n")?;
+    scratch.refuses("-Werror-implicit-function-declaration -c implicit.c", "implicit declaration")
+}
+
+fn data_are_followed_alike_at_every_level(scratch: &Scratch) -> Result<()> {
+    let source = xtask::workspace().join("tests/errors/misused_memory.c");
+    let printed = |options: &str| {
+        scratch
+            .script(&format!("$CC -Wall -Wextra -fsyntax-only {options} {} 2>&1", source.display()))
+    };
+    let unoptimized = printed("-O0")?;
+    contains(&unoptimized, "[-Wuse-after-free]")?;
+    for options in ["-O1", "-O3", "-Os"] {
+        ensure!(printed(options)? == unoptimized, "{options} gives other messages");
+    }
+    Ok(())
 }
 
 fn stages_are_kept_under_gccs_names(scratch: &Scratch) -> Result<()> {

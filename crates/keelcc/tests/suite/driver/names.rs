@@ -39,7 +39,10 @@ pub mod everywhere {
 /// Each page, and the options whose output its code blocks hold.
 const PAGES: [(&str, &[&str]); 2] = [
     ("docs/command-line.md", &["--help", "--help=others"]),
-    ("docs/names.md", &["--help=attributes", "--help=pragmas", "--help=builtins"]),
+    (
+        "docs/names.md",
+        &["--help=attributes", "--help=pragmas", "--help=builtins", "--help=warnings"],
+    ),
 ];
 
 fn the_manual_is_what_help_prints(scratch: &Scratch) -> Result<()> {

@@ -1,14 +1,11 @@
 //! Where control can go: off the end of a function that returns a value, or on into the next case.
 
-use rustc_hash::FxHashSet;
-
 use crate::ast::{
     ExprId, ExprKind, Function, GlobalId, LabelId, List, Primitive, StmtId, StmtKind, Switch,
 };
 use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::Warning;
-use crate::mentions::{Part, expressions_in};
 use crate::source::Pos;
 use crate::types::Type;
 
@@ -18,11 +15,13 @@ const SEARCH_DEPTH: u32 = 32;
 /// How far before a case to look for a comment that speaks of falling through.
 const COMMENT_BYTES: usize = 1000;
 
-struct Flow<'c, 'a> {
+/// The levels of `-Wimplicit-fallthrough=` at which any comment serves, and none.
+const ANY_COMMENT: u8 = 1;
+const NO_COMMENT: u8 = 5;
+
+struct Reach<'c, 'a> {
     check: &'c Checker<'a>,
     is_reached: bool,
-    /// How many labels control may have come in by.
-    entries: usize,
     /// Whether the innermost loop or switch is left, and the innermost loop continued.
     breaks: bool,
     continues: bool,
@@ -30,22 +29,20 @@ struct Flow<'c, 'a> {
     work: Option<Pos>,
     /// Such a statement, and the case that it falls into, until it is clear that the case does work too.
     fall: Option<(Pos, Pos)>,
-    /// The statements that control does not come to, if those are what is sought, and no warnings.
-    dead: Option<Vec<Part>>,
 }
 
 impl Checker<'_> {
-    pub(super) fn lint_flow(&self, id: GlobalId, function: &Function) {
+    pub(super) fn lint_reach(&self, id: GlobalId, function: &Function) {
         if !self.session.wants(Warning::ReturnType)
             && !self.session.wants(Warning::ImplicitFallthrough)
         {
             return;
         }
-        let flow = Flow::through(self, function, None);
+        let reach = Reach::through(self, function);
         let global = &self.unit.globals[id];
         let has_result =
             self.types().as_function(global.ty).is_some_and(|it| !it.result.is(Type::VOID));
-        if flow.is_reached && has_result && !global.attributes.has(Marks::NO_RETURN | Marks::NAKED)
+        if reach.is_reached && has_result && !global.attributes.has(Marks::NO_RETURN | Marks::NAKED)
         {
             let message = format_args!(
                 "control reaches the end of '{}', which must return a value",
@@ -53,12 +50,6 @@ impl Checker<'_> {
             );
             self.session.warn(Warning::ReturnType, function.end, message);
         }
-    }
-
-    /// The expressions in the statements that control does not come to.
-    pub(super) fn dead_expressions(&self, function: &Function) -> FxHashSet<ExprId> {
-        let dead = Flow::through(self, function, Some(Vec::new())).dead;
-        expressions_in(&self.unit, dead.into_iter().flatten()).into_iter().collect()
     }
 
     /// Sees further than constant folding does: `assert(!"reason")` and `likely(1)`.
@@ -83,20 +74,18 @@ impl Checker<'_> {
     }
 }
 
-impl<'c, 'a> Flow<'c, 'a> {
-    fn through(check: &'c Checker<'a>, function: &Function, dead: Option<Vec<Part>>) -> Self {
-        let mut flow = Flow {
+impl<'c, 'a> Reach<'c, 'a> {
+    fn through(check: &'c Checker<'a>, function: &Function) -> Self {
+        let mut reach = Reach {
             check,
             is_reached: true,
-            entries: 0,
             breaks: false,
             continues: false,
             work: None,
             fall: None,
-            dead,
         };
-        flow.statements(function.body);
-        flow
+        reach.statements(function.body);
+        reach
     }
 
     fn statements(&mut self, list: List<StmtId>) {
@@ -104,17 +93,6 @@ impl<'c, 'a> Flow<'c, 'a> {
     }
 
     fn statement(&mut self, id: StmtId) {
-        let (was_reached, entries) = (self.is_reached, self.entries);
-        let earlier = self.dead.as_ref().map_or(0, Vec::len);
-        self.follow(id);
-        if let Some(dead) = self.dead.as_mut().filter(|_| !was_reached && self.entries == entries) {
-            // The whole stands for its parts.
-            dead.truncate(earlier);
-            dead.push(Part::Stmt(id));
-        }
-    }
-
-    fn follow(&mut self, id: StmtId) {
         let (unit, statement) = (&self.check.unit, self.check.unit.stmts[id]);
         match statement.kind {
             StmtKind::Block(list) => self.statements(list),
@@ -149,7 +127,7 @@ impl<'c, 'a> Flow<'c, 'a> {
     }
 
     fn work(&mut self, pos: Pos) {
-        if let Some((from, case)) = self.fall.take().filter(|_| self.dead.is_none()) {
+        if let Some((from, case)) = self.fall.take() {
             let session = self.check.session;
             session.warn_in_hindsight(
                 Warning::ImplicitFallthrough,
@@ -170,15 +148,19 @@ impl<'c, 'a> Flow<'c, 'a> {
         let fall =
             from.filter(|&from| !self.has_comment(from, label.pos)).map(|from| (from, label.pos));
         self.fall = fall.or(self.fall).filter(|_| label.name.is_empty());
-        let is_entry = label.name.is_empty() || usage.labels.contains(id);
-        self.is_reached |= is_entry;
-        self.entries += usize::from(is_entry);
+        self.is_reached |= label.name.is_empty() || usage.labels.contains(id);
     }
 
     /// Takes more spellings than gcc does.
     fn has_comment(&self, from: Pos, case: Pos) -> bool {
         let sources = self.check.session.sources.borrow();
+        let level = self.check.session.level_of(Warning::ImplicitFallthrough);
         let speaks = |text: &[u8]| {
+            match level {
+                Some(ANY_COMMENT) => return text.windows(2).any(|it| matches!(it, b"/*" | b"//")),
+                Some(NO_COMMENT) => return false,
+                _ => {}
+            }
             let text = text[text.len().saturating_sub(COMMENT_BYTES)..].to_ascii_lowercase();
             memchr::memmem::find(&text, b"fall")
                 .is_some_and(|at| memchr::memmem::find(&text[at..], b"thr").is_some())
@@ -201,7 +183,7 @@ impl<'c, 'a> Flow<'c, 'a> {
                 [first, second].into_iter().for_each(|it| self.expression(it, depth))
             }
             ExprKind::Conditional(condition, then, otherwise) => {
-                let skipped = self.arm(condition, |flow| flow.expression(then, depth));
+                let skipped = self.arm(condition, |reach| reach.expression(then, depth));
                 let after_then = std::mem::replace(&mut self.is_reached, skipped);
                 self.expression(otherwise, depth);
                 self.is_reached |= after_then;
@@ -250,7 +232,7 @@ impl<'c, 'a> Flow<'c, 'a> {
             is_test.then(|| self.work(pos));
             // A case that labels the arm itself is entered on purpose.
             let earlier = self.work.take();
-            let skipped = self.arm(condition, |flow| flow.statement(then));
+            let skipped = self.arm(condition, |reach| reach.statement(then));
             joins |= std::mem::replace(&mut self.is_reached, skipped);
             self.work = self.work.or(earlier).map(|work| if is_test { pos } else { work });
             next = otherwise;
