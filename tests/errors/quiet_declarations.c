@@ -19,3 +19,6 @@ int set_through_its_address(void) { int result; *&result = 1; return 0; }
 void *next(void *pointer) { return __extension__ NEXT(pointer); }
 int value(int x) { return __extension__ VALUE(x); }
 void *bare(void *pointer) { return NEXT(pointer); } // warning: is an extension
+
+typedef int guard __attribute__((unused));
+int guarded(const char *text) { guard held; return "text" != (const char *)0 && text; }

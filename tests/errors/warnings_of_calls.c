@@ -1,10 +1,11 @@
-// flags: -Wall -Wextra -Wformat=2 -Wformat-signedness -Walloca -Walloc-zero -Wsuggest-attribute=format
+// flags: -Wall -Wextra -Wformat=2 -Wformat-signedness -Walloca -Walloc-zero -Walloc-size-larger-than=1KiB -Wsuggest-attribute=format
 #include <alloca.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 void list(const char *, ...) __attribute__((sentinel));
 const char *translate(const char *) __attribute__((format_arg(1)));
 void keep(void *), both(int *restrict, int *restrict), number(double);
@@ -21,6 +22,11 @@ void memory(char *p, const char *q, int *ip, unsigned u, double d, long l) {
     keep(alloca(u)); // warning: 'alloca' takes memory
     keep(malloc(0)); // warning: no memory at all
     keep(malloc(-1)); // warning: no object can have this size
+    keep(calloc(2, 513)); // warning: 1026 bytes, which is more than 1024
+    keep(calloc(2, 512));
+    memcpy(p + 1, p, 4); // warning: use 'memmove'
+    memcpy(p + 4, p, 4);
+    memmove(p + 1, p, 4);
     keep(__builtin_return_address(1)); // warning: frames of callers
     keep(__builtin_return_address(0));
     number(abs(u)); // warning: is never negative
@@ -47,6 +53,14 @@ void formats(const char *text, int i, unsigned u, unsigned char byte) {
     printf("a\0b"); // warning: ends early
     printf("%d", u); // warning: expects 'int'
     printf("%u", byte);
+}
+
+void dates(char *text, struct tm *date, char (*name)[8]) {
+    strftime(text, 9, "%Y-%m-%-d %%", date);
+    strftime(text, 9, "%y", date); // warning: only two digits
+    strftime(text, 9, "%Q", date); // warning: not a valid conversion
+    memset(date, 0, sizeof(struct tm *)); // warning: size of the pointer
+    strncpy(text, *name, sizeof *name); // warning: size of the source
 }
 
 void forward(const char *format, int level, ...) {

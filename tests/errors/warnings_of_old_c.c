@@ -1,4 +1,5 @@
 // flags: -std=gnu89 -Wextra -Wmissing-declarations -Wshadow=compatible-local -Woverlength-strings -Wvolatile-register-var
+// flags: -Wpadded -Wlarger-than=1kB
 int untyped();
 int untyped(a) { return a; } // warning: the type of 'a' defaults
 int lone(int a) { // warning: has no earlier declaration
@@ -10,3 +11,9 @@ int lone(int a) { // warning: has no earlier declaration
 const char *fits = TEN(TEN("12345"));
 const char *too_long = TEN(TEN("123456")); // warning: longer than the 509
 register volatile long kept __asm__("r12"); // warning: 'volatile' does not keep accesses
+extern int defined_here = 1; // warning: makes this its definition
+char small[1000], large[1001]; // warning: 'large' has 1001 bytes
+struct inner { char c; int i; }; // warning: 3 bytes of padding come before
+struct final { int i; char c; }; // warning: ends with 3 bytes
+struct dense { int i; char c[4]; };
+#assert machine(old) // warning: deprecated extension

@@ -26,6 +26,7 @@ void comparisons(int a, int b, unsigned u, unsigned char byte, _Bool flag, doubl
     use(left == right); // warning: addresses of two arrays
     use(text == '\0'); // warning: a pointer with a character
     use(text == 0);
+    use(text > 0); // warning: ordered against null
     use(fruit == GREEN); // warning: compares 'enum fruit' with 'enum color'
     use(fruit == PEAR);
     use(a ? b : u); // warning: this arm may be negative
@@ -72,6 +73,9 @@ void arithmetic(int a, int b, char c, int *p, _Bool flag) {
     left[b] = b++; // warning: in no defined order
     a = use(a++);
     use((a++, a));
+    use(1) + 1; // warning: result of this operator
+    a == 1, use(1); // warning: has no effect
+    a = 1e20; // warning: outside the range
     *p++; // warning: what it points to is not used
     for (a == 0; a < b; a++) use(a); // warning: has no effect
 }

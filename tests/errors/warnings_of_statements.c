@@ -77,3 +77,4 @@ __attribute__((noreturn)) void returns(int a) {
     if (a) return; // warning: declared 'noreturn'
     for (;;) {}
 }
+__attribute__((noreturn)) void ends(void) { use(0); } // warning: reaches the end

@@ -126,6 +126,8 @@ impl Checker<'_> {
     pub fn subscript(&mut self, mut base: ExprId, mut index: ExprId, pos: Pos) -> Result<ExprId> {
         if self.types().is_integer(self.ty(base)) {
             (base, index) = (index, base);
+        } else {
+            self.lint_subscript(index);
         }
         let (ty, types) = (self.ty(base), self.types());
         let element = match types.kind(ty) {

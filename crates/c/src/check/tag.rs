@@ -233,6 +233,7 @@ impl Checker<'_> {
         }
         self.builder.unit.types.complete_record(self.session, ty, members, layout)?;
         self.lay_out_variable_members(ty, pos)?;
+        self.lint_padding(ty, pos);
         attributes.has(Marks::PACKED).then(|| self.lint_packed_members(ty, members));
         if self.types().depth(ty) > self.session.max_nesting {
             return Err(self.session.too_deep(pos));

@@ -210,6 +210,23 @@ impl Session<'_> {
         self.diagnostics.borrow().switches.is_named(warning)
     }
 
+    /// The size that the command line gives for a warning about sizes.
+    pub fn limit_of(&self, warning: Warning) -> Option<u64> {
+        let mut switches = self.options.warning_switches.iter().map(|it| Switch::read(it));
+        switches.rfind(|it| it.name() == warning.name())?.bytes()
+    }
+
+    /// For a fault of the command line, which has no place.
+    pub fn warn_of_option(&self, warning: Warning, message: impl Display) {
+        let severity = self.diagnostics.borrow().switches.severity(warning);
+        if let Some(severity) = severity.filter(|_| self.options.warnings) {
+            self.report(Diagnostic {
+                warning: Some(warning),
+                ..Diagnostic::new(severity, None, message)
+            });
+        }
+    }
+
     /// The `N` of `-Wname=N`.
     pub fn level_of(&self, warning: Warning) -> Option<u8> {
         self.diagnostics.borrow().switches.level(warning)

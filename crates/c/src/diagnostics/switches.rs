@@ -36,6 +36,16 @@ impl<'t> Switch<'t> {
         }
     }
 
+    /// The value of `larger-than=2KiB`.
+    pub fn bytes(&self) -> Option<u64> {
+        const UNITS: [&str; 6] = ["k", "m", "g", "t", "p", "e"];
+        let value = self.subject.split_once('=')?.1.to_ascii_lowercase();
+        let (digits, unit) = value.split_at(value.bytes().take_while(u8::is_ascii_digit).count());
+        let power = UNITS.iter().position(|it| unit.starts_with(it)).map_or(0, |it| it + 1);
+        let base: u64 = if unit.contains('i') { 1024 } else { 1000 };
+        Some(digits.parse::<u64>().ok()?.saturating_mul(base.pow(power as u32)))
+    }
+
     /// `format=2` says more than `format`, but `shadow=local` less than `shadow`.
     pub fn rows(&self) -> impl Iterator<Item = &'static Row> {
         let is_variant = self.level().is_none() && TABLE.iter().any(|it| it.name == self.subject);

@@ -61,6 +61,7 @@ warnings! {
     Address "address" With(All);
     AddressOfPackedMember "address-of-packed-member" On;
     AggregateReturn "aggregate-return" Off;
+    AggressiveLoopOptimizations "aggressive-loop-optimizations" With(ArrayBounds);
     AllocSizeLargerThan "alloc-size-larger-than" On;
     AllocZero "alloc-zero" Off;
     Alloca "alloca" Off;
@@ -88,6 +89,7 @@ warnings! {
     DanglingPointer "dangling-pointer" With(All);
     DateTime "date-time" Off;
     DeclarationAfterStatement "declaration-after-statement" Off;
+    Deprecated "deprecated" On;
     DeprecatedDeclarations "deprecated-declarations" On;
     DesignatedInit "designated-init" On;
     DiscardedArrayQualifiers "discarded-array-qualifiers" On;
@@ -112,6 +114,7 @@ warnings! {
     FormatSecurity "format-security" With(Format2);
     FormatSignedness "format-signedness" Off;
     FormatTruncation "format-truncation" With(Format);
+    FormatY2k "format-y2k" With(Format2);
     FormatZeroLength "format-zero-length" With(Format);
     FrameAddress "frame-address" With(All);
     FreeNonheapObject "free-nonheap-object" On;
@@ -126,6 +129,7 @@ warnings! {
     IntInBoolContext "int-in-bool-context" With(All);
     IntToPointerCast "int-to-pointer-cast" On;
     JumpMissesInit "jump-misses-init" Off;
+    LargerThan "larger-than" Off;
     LogicalNotParentheses "logical-not-parentheses" With(All);
     LogicalOp "logical-op" Off;
     LongLong "long-long" Off;
@@ -139,6 +143,7 @@ warnings! {
     MissingBraces "missing-braces" With(All);
     MissingDeclarations "missing-declarations" Off;
     MissingFieldInitializers "missing-field-initializers" With(Extra);
+    MissingIncludeDirs "missing-include-dirs" Off;
     MissingParameterType "missing-parameter-type" With(Extra);
     MissingPrototypes "missing-prototypes" Off;
     Multichar "multichar" On;
@@ -154,6 +159,7 @@ warnings! {
     OverrideInit "override-init" With(Extra);
     OverrideInitSideEffects "override-init-side-effects" On;
     PackedNotAligned "packed-not-aligned" With(All);
+    Padded "padded" Off;
     Parentheses "parentheses" With(All);
     Pedantic "pedantic" Off;
     PointerArith "pointer-arith" With(Pedantic);

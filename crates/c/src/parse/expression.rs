@@ -32,6 +32,7 @@ impl Parser<'_, '_> {
     pub(super) fn expression(&mut self) -> Result<ExprId> {
         let mut left = self.assignment()?;
         while self.eat(Kind::Comma) {
+            self.check.lint_discarded(left);
             let right = self.assignment()?;
             let both = self.check.comma(left, right);
             self.check.rate_comma(both, left, right);

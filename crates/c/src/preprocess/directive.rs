@@ -26,6 +26,9 @@ impl Preprocessor<'_> {
         let (before_name, pos) = (self.lexer, self.lexer.pos());
         let name = self.lexer.word();
         let mut left = Vec::new();
+        if matches!(name, b"import" | b"assert" | b"unassert") && !self.session.options.assembly {
+            self.session.warn(Warning::Deprecated, pos, "this directive is a deprecated extension");
+        }
         // An error has been reported where it was found, and the rest of the line is dropped.
         let _ = match name {
             // The output of `-dD` has definitions, but is not to be expanded again.

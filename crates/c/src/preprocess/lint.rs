@@ -50,10 +50,13 @@ fn quoted_length(text: &[u8]) -> usize {
 /// Where a line changes the direction of writing without changing it back.
 fn unpaired_direction(line: &[u8]) -> Option<usize> {
     let mut open = Vec::new();
+    let is_isolate = |&at: &usize| line[at + 1] == 0x81;
     for at in memchr::memchr_iter(DIRECTION_LEAD, line) {
         match line[at + 1..] {
             [0x80, 0xaa | 0xab | 0xad | 0xae, ..] | [0x81, 0xa6..=0xa8, ..] => open.push(at),
-            [0x80, 0xac, ..] | [0x81, 0xa9, ..] => drop(open.pop()),
+            [0x80, 0xac, ..] => drop(open.pop_if(|it| !is_isolate(it))),
+            // The end of an isolate ends all that is open inside it.
+            [0x81, 0xa9, ..] => while open.pop().is_some_and(|it| !is_isolate(&it)) {},
             _ => {}
         }
     }
@@ -116,6 +119,19 @@ impl Preprocessor<'_> {
                 }
                 line_start += line.len();
             }
+        }
+    }
+
+    pub(super) fn lint_include_folders(&self) {
+        let (session, options) = (self.session, self.session.options);
+        let folders = options.quote_dirs.iter().chain(&options.include_dirs);
+        for folder in
+            folders.filter(|it| session.wants(Warning::MissingIncludeDirs) && !it.exists())
+        {
+            session.warn_of_option(
+                Warning::MissingIncludeDirs,
+                format_args!("there is no folder '{}'", folder.display()),
+            );
         }
     }
 

@@ -125,6 +125,7 @@ impl<'a> Preprocessor<'a> {
             preprocessor.define_dynamic_macros();
         }
         if !session.options.preprocessed {
+            preprocessor.lint_include_folders();
             preprocessor.read_prelude()?;
         }
         Ok(preprocessor)

@@ -5,7 +5,7 @@ use crate::ast::{Definition, ExprId, ExprKind, GlobalId, Linkage, Primitive};
 use crate::check::Checker;
 use crate::diagnostics::Warning;
 use crate::source::Pos;
-use crate::types::{FunctionType, Length, Qualifiers, TypeKind};
+use crate::types::{FunctionType, Length, Qualifiers, Type, TypeKind};
 
 impl Checker<'_> {
     /// Gets the arguments as they are `written`, and `converted`.
@@ -44,9 +44,14 @@ impl Checker<'_> {
         self.lint_format(named, function.format, converted);
         let Some(id) = named else { return };
         self.lint_sentinel(id, &converted[fixed.min(converted.len())..], pos);
-        self.lint_restricted(id, function, converted);
+        let routine = self.routine(id);
+        if !routine.is_some_and(Routine::takes_count)
+            || converted.get(2).is_some_and(|&it| self.integer_value(it) != Some(0))
+        {
+            self.lint_restricted(id, function, converted);
+        }
         self.usage.handles_memory |= !self.unit.globals[id].attributes.sized_parameters.is_empty();
-        if let Some(routine) = self.routine(id) {
+        if let Some(routine) = routine {
             self.usage.handles_memory = true;
             self.lint_routine(routine, written, converted, pos);
         }
@@ -141,7 +146,11 @@ impl Checker<'_> {
             (Routine::Print { is_bounded: true }, &[buffer, count, ..]) => {
                 self.lint_size_of_pointer(count, &[buffer])
             }
+            (Routine::PrintTime, &[_, _, _, _]) => self.lint_time_format(converted[2]),
             (_, &[first, second, count]) if routine.takes_count() => {
+                if matches!(routine, Routine::CopyPaddedText | Routine::AppendBoundedText) {
+                    self.lint_size_of_source(count, first, second);
+                }
                 self.lint_size_of_pointer(count, &[first, second]);
                 (routine == Routine::Fill).then(|| self.lint_fill(first, second, count));
             }
@@ -155,7 +164,13 @@ impl Checker<'_> {
             _ if !types.is_real(from) || !self.watches(Warning::AbsoluteValue) => return,
             (true, false) => "is cut to an integer; use 'fabs'",
             (false, true) => "is an integer; use 'abs'",
-            (false, false) if !types.is_signed(self.promoted_type(value)) => "is never negative",
+            (false, false)
+                if !types.is_signed(from)
+                    && !from.is(Type::CHAR)
+                    && self.enum_of(value).is_none() =>
+            {
+                "is never negative"
+            }
             _ if types.size(from) > types.size(to) => "is wider than the function's parameter",
             _ => return,
         };
@@ -169,8 +184,25 @@ impl Checker<'_> {
         else {
             return;
         };
-        if pointers.iter().any(|&it| self.are_same(self.without_conversions(it), operand)) {
+        let (types, ty) = (self.types(), self.ty(operand));
+        let is_to_record = types.pointee(ty).is_some_and(|it| types.as_record(it).is_some());
+        let is_meant = |&it: &ExprId| {
+            self.are_same(self.without_conversions(it), operand)
+                || is_to_record && types.are_compatible_unqualified(self.ty(it), ty)
+        };
+        if pointers.iter().any(is_meant) {
             let message = "this is the size of the pointer, and not of what it points to";
+            self.warn(Warning::SizeofPointerMemaccess, self.extent(count), message);
+        }
+    }
+
+    fn lint_size_of_source(&self, count: ExprId, target: ExprId, source: ExprId) {
+        let types = self.types();
+        let is_source = |&it: &ExprId| types.is_array(self.ty(it)) && self.are_same(it, source);
+        let is_as_large = types.is_array(self.ty(target))
+            && types.size(self.ty(target)) >= types.size(self.ty(source));
+        if self.operand_of_sizeof(count).filter(is_source).is_some() && !is_as_large {
+            let message = "this is the size of the source, and so does not protect the destination";
             self.warn(Warning::SizeofPointerMemaccess, self.extent(count), message);
         }
     }

@@ -98,6 +98,12 @@ impl Checker<'_> {
         if self.unit.exprs[left].phrase.form == Form::Negation
             && let ExprKind::Not(negated) = self.kind(left)
             && !self.is_boolean(negated)
+            && (self.is_constant(right)
+                || self.bounds_of(right).most > 1
+                    && !matches!(
+                        self.kind(self.without_conversions(right)),
+                        ExprKind::Unary(Op::Not, ..)
+                    ))
             && !self.is_boolean(right)
             && !(is_equality && self.integer_value(right) == Some(0))
         {
@@ -200,7 +206,7 @@ impl Checker<'_> {
         for (one, other) in [(left, right), (right, left)] {
             // As in gcc, parentheses excuse a literal: a macro may compare addresses before text.
             let is_bare = self.extent(one).first == self.pos(one) && !self.pos(one).is_expanded();
-            if !self.is_null_pointer(other) {
+            if self.unit.constant(other) != Some(0) {
                 if is_bare && matches!(self.kind(one), ExprKind::String(_)) {
                     return self.warn(
                         Warning::Address,
@@ -213,6 +219,12 @@ impl Checker<'_> {
                 self.warn(Warning::PointerCompare, place, message);
             } else if is_equality && !site.is_in_macro {
                 self.lint_tested_address(one);
+            } else if !is_equality && self.is_null_pointer(other) {
+                self.warn(
+                    Warning::Extra,
+                    place,
+                    "a pointer is ordered against null; did you mean '==' or '!='?",
+                );
             }
         }
     }

@@ -33,6 +33,17 @@ impl Checker<'_> {
     /// A constant may change its sign, as `0xff` does in a `char`, but must not lose bits.
     pub(in crate::check) fn lint_narrowing(&self, expr: ExprId, to: Type) {
         let types = self.types();
+        if let Some(value) = self
+            .float_value(expr)
+            .filter(|_| types.is_integer(to) && !to.is(Type::BOOL) && self.usage.dormant == 0)
+            && !self.bounds_of_type(to.bare()).has(value as i128)
+        {
+            self.warn(
+                Warning::Overflow,
+                self.extent(expr),
+                format_args!("{value} is outside the range of {}", self.quote(to.unqualified())),
+            );
+        }
         let Some(value) =
             self.integer_value(expr).filter(|_| types.is_integer(to) && self.usage.dormant == 0)
         else {
@@ -244,16 +255,20 @@ impl Checker<'_> {
         }
     }
 
+    /// That of a constant `float` or `double`.
+    fn float_value(&self, expr: ExprId) -> Option<f64> {
+        let bits = self.unit.constant(expr).filter(|_| self.ty(expr).soft_format().is_none())?;
+        match self.ir_type(expr) {
+            IrType::F32 => Some(f32::from_bits(bits as u32).into()),
+            IrType::F64 => Some(f64::from_bits(bits as u64)),
+            _ => None,
+        }
+    }
+
     /// Whether a floating constant keeps its value.
     fn is_exact_in(&self, expr: ExprId, to: Type) -> bool {
-        let Some(bits) = self.unit.constant(self.value_if_const(expr).unwrap_or(expr)) else {
-            return false;
-        };
-        let value = match self.ir_type(expr) {
-            IrType::F32 => f32::from_bits(bits as u32).into(),
-            IrType::F64 => f64::from_bits(bits as u64),
-            _ => return true,
-        };
+        let constant = self.value_if_const(expr).unwrap_or(expr);
+        let Some(value) = self.float_value(constant) else { return self.is_constant(constant) };
         if self.types().is_float(to) {
             f64::from(value as f32) == value || value.is_nan()
         } else {

@@ -71,6 +71,26 @@ impl Checker<'_> {
                 "is external, but is declared inside a function",
             );
         }
+        let is_const = self.types().innermost_element(ty).has(Qualifiers::CONST);
+        if storage == Storage::Extern && has_initializer && self.is_file_scope() && !is_const {
+            self.report_declared(
+                Warning::Unnamed,
+                declaration,
+                "is 'extern', but its initializer makes this its definition",
+            );
+        }
+        if self.wants(Warning::LargerThan)
+            && let Some(limit) = self.session.limit_of(Warning::LargerThan)
+            && self.types().size(ty) > limit
+            && !is_function
+            && storage != Storage::Extern
+        {
+            self.report_declared(
+                Warning::LargerThan,
+                declaration,
+                &format!("has {} bytes, which is more than {limit}", self.types().size(ty)),
+            );
+        }
         if storage == Storage::Register && self.is_file_scope() && ty.has(Qualifiers::VOLATILE) {
             self.report_declared(
                 Warning::VolatileRegisterVar,
@@ -211,6 +231,9 @@ impl Checker<'_> {
                 (Length::Variable(_), _) | (_, Length::Variable(_)) => Warning::VlaParameter,
                 _ => Warning::ArrayParameter,
             };
+            if warning == Warning::ArrayParameter && self.session.level_of(warning) == Some(1) {
+                continue;
+            }
             let has_prototype = self.types().as_function(global.ty).is_some_and(|it| it.prototyped);
             if has_prototype
                 && !global.attributes.has(Marks::IMPLICIT)
@@ -294,6 +317,40 @@ impl Checker<'_> {
                 );
                 self.warn(Warning::PackedNotAligned, member.pos, message);
             }
+        }
+    }
+
+    /// Follows the layout of a struct.
+    pub(in crate::check) fn lint_padding(&self, ty: Type, pos: Pos) {
+        let types = self.types();
+        let Some(record) =
+            types.as_record(ty).map(|id| types.records[id]).filter(|_| self.wants(Warning::Padded))
+        else {
+            return;
+        };
+        if record.is_union
+            || types.has_variable_size(ty)
+            || record.fields().any(|id| types.fields[id].bits.is_some())
+        {
+            return;
+        }
+        let mut end = 0;
+        for field in record.fields().map(|id| &types.fields[id]) {
+            if field.offset > end {
+                self.warn(
+                    Warning::Padded,
+                    field.pos,
+                    format_args!("{} bytes of padding come before this member", field.offset - end),
+                );
+            }
+            end = field.offset + types.size(field.ty);
+        }
+        if types.size(ty) > end {
+            self.warn(
+                Warning::Padded,
+                pos,
+                format_args!("the struct ends with {} bytes of padding", types.size(ty) - end),
+            );
         }
     }
 

@@ -92,6 +92,17 @@ impl Checker<'_> {
             );
         }
         let column = final_indentation(after)?;
+        // What else stands between them has been skipped, or has expanded to nothing.
+        let has_no_code = || {
+            after
+                .split(|&it| it == b'\n')
+                .skip(1)
+                .all(|line| matches!(line.trim_ascii_start(), [] | [b'/' | b'*', ..]))
+        };
+        let leads_line = || {
+            let before = &keyword_line()[..sources.locate(keyword).column as usize - 1];
+            before.split(is_blank).all(|word| matches!(word, b"" | b"}" | b"else"))
+        };
         let is_aligned = match first.kind {
             Kind::Semicolon if !before.contains(&b'\n') => {
                 let outer = indentation(keyword_line());
@@ -102,7 +113,9 @@ impl Checker<'_> {
         };
         Some(
             is_aligned
-                && !sources.text_between(keyword, next.pos)?.contains(&b'#')
+                && has_no_code()
+                && leads_line()
+                && !before.contains(&b'#')
                 && is_as_written(),
         )
     }

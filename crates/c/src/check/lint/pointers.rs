@@ -143,6 +143,7 @@ impl Checker<'_> {
     pub(in crate::check) fn lint_packed_address(&self, pointer: ExprId, to: Type) {
         let types = self.types();
         if let ExprKind::Address(object) = self.kind(pointer)
+            && let object = self.array_around(object)
             && let ExprKind::Member(whole, id) = self.kind(object)
             && let Some(target) = types.pointee(to).filter(|&it| types.is_complete(it))
             && let field = &types.fields[id]
@@ -157,6 +158,13 @@ impl Checker<'_> {
             );
             self.warn(Warning::AddressOfPackedMember, self.extent(pointer), message);
         }
+    }
+
+    fn array_around(&self, mut element: ExprId) -> ExprId {
+        while let ExprKind::Element(array, _) = self.kind(element) {
+            element = array;
+        }
+        element
     }
 
     /// `*(T *)&object`, where the optimizer may take the two types to be apart.

@@ -11,8 +11,10 @@ pub enum Routine {
     Free,
     /// `memset`.
     Fill,
-    /// `memcpy` and `memmove`.
+    /// `memcpy`.
     Copy,
+    /// `memmove`.
+    Move,
     /// `memcmp`.
     Compare,
     /// `strcpy` and `strcat`.
@@ -31,6 +33,7 @@ pub enum Routine {
     },
     /// `gettext` and its kin, with the argument that is translated.
     Translate(usize),
+    PrintTime,
     IntegerAbsolute,
     FloatAbsolute,
 }
@@ -44,7 +47,9 @@ impl Routine {
             b"realloc" | b"reallocarray" => Routine::Reallocate,
             b"free" => Routine::Free,
             b"memset" => Routine::Fill,
-            b"memcpy" | b"memmove" | b"mempcpy" => Routine::Copy,
+            b"memcpy" | b"mempcpy" => Routine::Copy,
+            b"memmove" => Routine::Move,
+            b"strftime" => Routine::PrintTime,
             b"memcmp" => Routine::Compare,
             b"strcpy" | b"stpcpy" | b"strcat" => Routine::CopyText,
             b"strncpy" | b"stpncpy" => Routine::CopyPaddedText,
@@ -67,7 +72,7 @@ impl Routine {
         use Routine::*;
         matches!(
             self,
-            Fill | Copy | Compare | CopyPaddedText | AppendBoundedText | CompareBoundedText
+            Fill | Copy | Move | Compare | CopyPaddedText | AppendBoundedText | CompareBoundedText
         )
     }
 }

@@ -18,6 +18,7 @@ impl Checker<'_> {
         if let ExprKind::Call(callee, _) = self.kind(expr)
             && let ExprKind::Global(id) = self.kind(callee)
             && self.unit.globals[id].attributes.has(Marks::RESULT_MATTERS)
+            && !self.unit.globals[id].attributes.has(Marks::NO_RETURN)
             && !self.ty(expr).is(Type::VOID)
         {
             return self.note_dropped_result(expr, id);
@@ -44,6 +45,15 @@ impl Checker<'_> {
                 Warning::UnusedValue,
                 phrase.extent,
                 "the pointer is changed, and what it points to is not used",
+            );
+        } else if !is_idle
+            && matches!(self.kind(expr), ExprKind::Binary(..) | ExprKind::Compare { .. })
+            && phrase.form != Form::Other
+        {
+            self.warn(
+                Warning::UnusedValue,
+                phrase.extent,
+                "the result of this operator is not used",
             );
         } else if is_idle && (is_name || is_plain || phrase.form != Form::Other) {
             let hint = if phrase.form == Form::Operator(Kind::EqualEqual) {
@@ -75,32 +85,28 @@ impl Checker<'_> {
     }
 
     pub(in crate::check) fn lint_returned(&self, value: ExprId) {
-        let (mut inner, mut is_object) = (value, false);
-        while self.types().is_pointer(self.ty(inner)) || is_object {
-            inner = match self.kind(inner) {
-                ExprKind::Convert(pointer) | ExprKind::Binary(Op::PtrAdd, _, pointer, _)
-                    if !is_object =>
-                {
-                    pointer
-                }
-                ExprKind::Member(whole, _) | ExprKind::Element(whole, _) if is_object => whole,
-                ExprKind::Address(object) => {
-                    is_object = true;
-                    object
-                }
-                ExprKind::Local(id) if is_object && self.watches(Warning::ReturnLocalAddr) => {
-                    let name = self.session.text(self.unit.locals[id].name);
-                    let message = format_args!(
-                        "the function returns the address of its local variable '{name}'"
-                    );
-                    return self.session.warn(
-                        Warning::ReturnLocalAddr,
-                        self.extent(value),
-                        message,
-                    );
-                }
-                _ => return,
+        if let Some(id) =
+            self.addressed_local(value).filter(|_| self.watches(Warning::ReturnLocalAddr))
+        {
+            let name = self.session.text(self.unit.locals[id].name);
+            let message =
+                format_args!("the function returns the address of its local variable '{name}'");
+            self.warn(Warning::ReturnLocalAddr, self.extent(value), message);
+        }
+    }
+
+    /// The local that a pointer points into, if its form shows that.
+    pub(super) fn addressed_local(&self, mut pointer: ExprId) -> Option<LocalId> {
+        while self.types().is_pointer(self.ty(pointer)) {
+            pointer = match self.kind(pointer) {
+                ExprKind::Convert(inner) | ExprKind::Binary(Op::PtrAdd, _, inner, _) => inner,
+                ExprKind::Address(object) => match self.kind(self.whole_of(object)) {
+                    ExprKind::Local(id) => return Some(id),
+                    _ => break,
+                },
+                _ => break,
             };
         }
+        None
     }
 }

@@ -60,15 +60,11 @@ impl Checker<'_> {
                 foreign.for_each(|case| report(Warning::Switch, case, "no enumerator of"));
             }
             TypeKind::Integer if switch.written_type.is(Type::BOOL) => {
-                if outside(Bounds::TRUTH).next().is_some()
-                    || switch.cases.len() > 1 && switch.default.is_some()
-                {
-                    self.session.warn_in_hindsight(
-                        Warning::SwitchBool,
-                        pos,
-                        "the switch is on a truth value, but has more than two ways",
-                    );
-                }
+                let has_three_ways = outside(Bounds::TRUTH).next().is_some()
+                    || switch.cases.len() > 1 && switch.default.is_some();
+                let message = "the switch is on a truth value, but has more than two ways";
+                has_three_ways
+                    .then(|| self.session.warn_in_hindsight(Warning::SwitchBool, pos, message));
             }
             TypeKind::Integer
                 if self.types().size(switch.written_type) < self.types().size(Type::INT) =>

@@ -31,6 +31,8 @@ pub struct Usage {
     initialized_at: FxHashMap<LabelId, LocalId>,
     /// The typedefs of the current function that have not been used.
     pub typedefs: Vec<(Symbol, Pos)>,
+    /// The places of those with `unused`, whose variables need no use.
+    excusing_typedefs: FxHashSet<Pos>,
     /// The parameters that were written as arrays.
     pub(super) array_parameters: FxHashMap<LocalId, Length>,
     /// The parameters in the first declaration of each function that has such.
@@ -193,7 +195,11 @@ impl Checker<'_> {
     pub(in crate::check) fn note_typedef(&mut self, name: Symbol, pos: Pos, marks: Marks) {
         /// Each use of any typedef searches the list.
         const MOST_WATCHED: usize = 64;
-        let is_watched = self.function.is_some() && !marks.contains(Marks::MAYBE_UNUSED);
+        if marks.contains(Marks::MAYBE_UNUSED) {
+            self.usage.excusing_typedefs.insert(pos);
+        }
+        let is_watched =
+            self.function.is_some() && !marks.intersects(Marks::MAYBE_UNUSED | Marks::USED);
         if is_watched
             && self.wants(Warning::UnusedLocalTypedefs)
             && self.usage.typedefs.len() < MOST_WATCHED
@@ -308,6 +314,13 @@ impl Checker<'_> {
             || local.name.is_empty()
             || local.cleanup.is_some()
         {
+            return;
+        }
+        let is_of_typedef = self
+            .types()
+            .typedef(local.ty)
+            .is_some_and(|it| self.usage.excusing_typedefs.contains(&it.pos));
+        if is_of_typedef || self.attributes_of_type(local.ty).has(Marks::MAYBE_UNUSED) {
             return;
         }
         if usage.mentions == 0 {

@@ -17,7 +17,12 @@ impl Flow<'_, '_> {
         let count = call.value(2).number().map_or(0, |it| it.least);
         let [first, second] = [0, 1].map(|index| call.value(index).pointer());
         match routine {
-            Routine::Fill | Routine::Copy => {
+            Routine::Fill | Routine::Copy | Routine::Move => {
+                if let Some((target, source)) =
+                    first.zip(second).filter(|_| routine == Routine::Copy)
+                {
+                    self.check_overlap(call, count, target, source);
+                }
                 self.check_room(call, Warning::StringopOverflow, count, first, Pointer::room);
                 self.check_room(call, Warning::StringopOverread, count, second, Pointer::room);
             }
@@ -35,16 +40,15 @@ impl Flow<'_, '_> {
                 );
             }
             Routine::CopyPaddedText => {
-                if !self.check_room(
+                let overflows = self.check_room(
                     call,
                     Warning::StringopOverflow,
                     count,
                     first,
                     Pointer::room_for_text,
-                ) && self.may_lose_terminator(call)
-                {
-                    self.state.history.unterminated = Some(call.expr);
-                }
+                );
+                self.state.history.unterminated =
+                    (!overflows && self.may_lose_terminator(call)).then_some(call.expr);
             }
             Routine::AppendBoundedText => {
                 let is_whole = |it: &Pointer| {
@@ -92,6 +96,18 @@ impl Flow<'_, '_> {
             format_args!("this {verb} at least {needed} bytes, but the {noun} has only {room}"),
         );
         true
+    }
+
+    fn check_overlap(&self, call: &Call<'_>, count: i128, target: Pointer, source: Pointer) {
+        let distance = target.offset.zip(source.offset).map(|(a, b)| a.abs_diff(b));
+        if let Some(distance) =
+            distance.filter(|&it| target.object == source.object && (1..count).contains(&it.into()))
+        {
+            let message = format_args!(
+                "this copies at least {count} bytes to a place {distance} away; use 'memmove'"
+            );
+            self.report_about(Warning::Restrict, call.expr, target.object, message);
+        }
     }
 
     /// What `access` attributes say.

@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 use super::Flow;
 use super::state::{FactId, Object, Pointer, Value};
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId};
-use crate::attributes::Marks;
+use crate::attributes::{Marks, Notes};
 use crate::builtins;
+use crate::check::lint::bounds::Bounds;
 use crate::check::lint::routines::Routine;
 use crate::diagnostics::Warning;
 use crate::types::{Qualifiers, Type};
@@ -41,10 +42,7 @@ impl<'c> Flow<'c, '_> {
         let call = self.evaluate_arguments(expr, arguments);
         self.note_store();
         if routine == Routine::AllocateOnStack {
-            return Value::Pointer(Pointer::to(
-                Object::Stack(expr),
-                self.allocated_size(&call, [1, 0]),
-            ));
+            return Value::Pointer(Pointer::to(Object::Stack(expr), call.value(0).single()));
         }
         self.check_null_arguments(&call, Some(routine), |_| true);
         self.check_buffers(&call, routine);
@@ -234,37 +232,39 @@ impl<'c> Flow<'c, '_> {
         let numbers = numbers.or_else(|| {
             is_of_library.then(|| builtins::allocation_size(check.session.bytes(global.name)))?
         });
-        let size = numbers.and_then(|numbers| self.allocated_size(call, numbers));
+        let size =
+            numbers.and_then(|numbers| self.allocated_size(call, numbers, global.attributes.notes));
         match is_of_library || !global.attributes.contract.deallocators.is_empty() {
             true => Value::Pointer(Pointer::to(Object::Heap(call.expr), size)),
             false => Value::Pointer(Pointer::to(Object::Opaque(call.expr), size)),
         }
     }
 
-    /// `numbers` are those of `alloc_size`.
-    fn allocated_size(&self, call: &Call<'_>, numbers: [u8; 2]) -> Option<i64> {
-        let mut size = Some(1i64);
-        for index in numbers.into_iter().filter_map(|it| usize::from(it).checked_sub(1)) {
-            let (argument, object) = (*call.arguments.get(index)?, Object::Opaque(call.expr));
-            match call.value(index).number() {
-                Some(it) if it.least > i64::MAX.into() || it.most < 0 => self.report_about(
-                    Warning::AllocSizeLargerThan,
-                    argument,
-                    object,
-                    "no object can have this size; is it negative?",
-                ),
-                Some(it) if it.single() == Some(0) => self.report_about(
-                    Warning::AllocZero,
-                    argument,
-                    object,
-                    "this asks for no memory at all",
-                ),
-                _ => {}
-            }
-            size = size
-                .zip(call.value(index).single())
-                .and_then(|(size, factor)| size.checked_mul(factor));
+    /// `numbers` are those of `alloc_size`, and `notes` the function's.
+    fn allocated_size(&self, call: &Call<'_>, numbers: [u8; 2], notes: Notes) -> Option<i64> {
+        let indices = numbers.into_iter().filter_map(|it| usize::from(it).checked_sub(1));
+        let factors: SmallVec<[_; 2]> = indices.map(|it| call.value(it).number()).collect();
+        let report = |warning, message: &str| {
+            self.report_about(warning, call.expr, Object::Opaque(call.expr), message)
+        };
+        let least = factors
+            .iter()
+            .map(|it| it.map_or(1, |it| it.least.max(0)))
+            .fold(1, i128::saturating_mul);
+        if least > i64::MAX.into() || factors.iter().flatten().any(|it| it.most < 0) {
+            report(Warning::AllocSizeLargerThan, "no object can have this size; is it negative?");
+        } else if let Some(limit) = self.known.largest_allocation.filter(|&it| least > it.into()) {
+            report(
+                Warning::AllocSizeLargerThan,
+                &format!("this asks for {least} bytes, which is more than {limit}"),
+            );
+        } else if factors.iter().flatten().any(|it| it.single() == Some(0))
+            && !notes.contains(Notes::RETURNS_NON_NULL)
+        {
+            report(Warning::AllocZero, "this asks for no memory at all");
         }
-        size.filter(|&it| it >= 0)
+        let is_exact =
+            factors.iter().all(|it| it.and_then(Bounds::single).is_some_and(|it| it >= 0));
+        least.try_into().ok().filter(|_| is_exact)
     }
 }

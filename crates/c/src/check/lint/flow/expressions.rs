@@ -189,16 +189,16 @@ impl Flow<'_, '_> {
         match primitive {
             Primitive::Expect(_) => return self.value(list[0]),
             Primitive::Memory(op) => {
-                return self.built_in_call(
-                    expr,
-                    if op == Op::MemSet { Routine::Fill } else { Routine::Copy },
-                    list,
-                );
+                return self.built_in_call(expr, routine_of(op), list);
             }
             Primitive::Alloca(_) => {
                 return self.built_in_call(expr, Routine::AllocateOnStack, list);
             }
-            Primitive::IsConstant | Primitive::ObjectSize(_) | Primitive::Prefetch(_) => {}
+            Primitive::IsConstant => {
+                let is_constant = self.foreseen(list[0]).and_then(Bounds::single).is_some();
+                return Value::Number(Bounds::exactly(is_constant.into()));
+            }
+            Primitive::ObjectSize(_) | Primitive::Prefetch(_) => {}
             Primitive::Trap | Primitive::Unreachable | Primitive::LongJump => {
                 self.end_without_return()
             }
@@ -214,4 +214,12 @@ impl Flow<'_, '_> {
 
 fn either(arms: [Option<Value>; 2]) -> Value {
     arms.into_iter().flatten().reduce(Value::either).unwrap_or(Value::Unknown)
+}
+
+fn routine_of(op: Op) -> Routine {
+    match op {
+        Op::MemSet => Routine::Fill,
+        Op::MemCopy => Routine::Copy,
+        _ => Routine::Move,
+    }
 }

@@ -182,7 +182,11 @@ impl Flow<'_, '_> {
         let (session, last) = (self.check.session, counter.last);
         let message =
             format_args!("the index {last} is outside the array, whose length is {length}");
-        session.warn_in_hindsight(Warning::ArrayBounds, self.check.extent(element), message);
+        session.warn_in_hindsight(
+            Warning::AggressiveLoopOptimizations,
+            self.check.extent(element),
+            message,
+        );
         session.note(self.check.extent(counter.condition), "in the last round that this allows");
     }
 }

@@ -49,6 +49,7 @@ const OF_CALLS: &[Warning] = &[
 const OTHERS: &[Warning] = {
     use Warning::*;
     &[
+        AggressiveLoopOptimizations,
         AllocZero,
         ArrayBounds,
         DanglingPointer,
@@ -79,6 +80,7 @@ struct Knowledge {
     always_returns: SecondaryMap<GlobalId, bool>,
     /// The names that `malloc` attributes give.
     deallocators: FxHashSet<Vec<u8>>,
+    largest_allocation: Option<u64>,
     /// Where each local in scope is among a state's slots.
     homes: SecondaryMap<LocalId, Home>,
 }
@@ -164,7 +166,11 @@ impl Checker<'_> {
             .map(|it| it.attributes.contract.deallocators)
             .filter(|it| !it.is_empty());
         let names = lists.flat_map(|it| self.session.bytes(it).split(|&byte| byte == b' '));
-        Knowledge { deallocators: names.map(<[u8]>::to_vec).collect(), ..Knowledge::default() }
+        Knowledge {
+            deallocators: names.map(<[u8]>::to_vec).collect(),
+            largest_allocation: self.session.limit_of(Warning::AllocSizeLargerThan),
+            ..Knowledge::default()
+        }
     }
 }
 

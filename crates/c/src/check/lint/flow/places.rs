@@ -61,13 +61,15 @@ impl Flow<'_, '_> {
     /// A pointer that has been evaluated is dereferenced, or leaves the function.
     #[inline]
     pub(super) fn use_pointer(&mut self, mut expr: ExprId) {
-        while let ExprKind::Convert(pointer) | ExprKind::Binary(Op::PtrAdd, _, pointer, _) =
-            self.check.kind(expr)
-        {
-            if !self.check.types().is_pointer(self.check.ty(expr)) {
-                return;
-            }
-            expr = pointer;
+        while self.check.types().is_pointer(self.check.ty(expr)) {
+            expr = match self.check.kind(expr) {
+                ExprKind::Convert(pointer) | ExprKind::Binary(Op::PtrAdd, _, pointer, _) => pointer,
+                ExprKind::Address(part) => match self.check.kind(self.check.whole_of(part)) {
+                    ExprKind::Deref(pointer) => pointer,
+                    _ => return,
+                },
+                _ => break,
+            };
         }
         if let ExprKind::Local(local) = self.check.kind(expr) {
             let fact = self.facts[self.fact_id(local)];
@@ -102,7 +104,8 @@ impl Flow<'_, '_> {
             _ => return,
         };
         let verb = if doubt.is_some() { "may be" } else { "is" };
-        let is_wanted = doubt.is_none() || session.level_of(warning) != Some(1);
+        let is_wanted =
+            doubt.is_none() && self.state.trail.is_none() || session.level_of(warning) != Some(1);
         if is_wanted
             && self.report(
                 warning,

@@ -5,6 +5,7 @@ use super::{BUDGET_PER_STATEMENT, Flow};
 use crate::ast::{
     AsmId, ExprId, ExprKind, InitId, LabelId, List, LocalId, StmtId, StmtKind, Switch,
 };
+use crate::attributes::Marks;
 use crate::check::lint::bounds::Bounds;
 use crate::diagnostics::Warning;
 use crate::source::Pos;
@@ -184,10 +185,9 @@ impl<'c> Flow<'c, '_> {
 
     fn returned(&mut self, expr: ExprId) {
         let value = self.value(expr);
-        let variable = self.check.without_conversions(expr);
         match value.pointer().map(|it| it.object) {
             Some(object @ (Object::Local(_) | Object::Stack(_)))
-                if matches!(self.check.kind(variable), ExprKind::Local(_)) =>
+                if self.check.addressed_local(expr).is_none() =>
             {
                 self.report_about(
                     Warning::ReturnLocalAddr,
@@ -216,6 +216,19 @@ impl<'c> Flow<'c, '_> {
             if self.report(Warning::DanglingPointer, self.check.extent(store), message) {
                 self.check.session.note(pos, "it is still there when the function returns here");
             }
+        }
+        let marks =
+            self.check.unit.globals[self.id].attributes.marks & (Marks::NO_RETURN | Marks::NAKED);
+        if marks == Marks::NO_RETURN
+            && pos == self.function.end
+            && !history.may_have_ended
+            && self.steps.is_empty()
+        {
+            self.report(
+                Warning::Unnamed,
+                pos,
+                "control reaches the end of a function that is declared 'noreturn'",
+            );
         }
         self.exits.returns = true;
         self.exits.after_recursion |= history.has_recursed;

@@ -174,7 +174,9 @@ impl<'t> Reader<'t> {
             b'%' | b'm' => return Ok(None),
             b'd' | b'i' | b'n' => integer,
             b'u' | b'o' | b'x' | b'X' | b'b' | b'B' => integer.to_unsigned(),
-            b'a' if self.scans && self.rest.starts_with(b"s") => return Err(Stop::Unchecked),
+            b'a' if self.scans && matches!(self.rest, [b's' | b'S' | b'[', ..]) => {
+                return Err(Stop::Unchecked);
+            }
             b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => match size {
                 b"L" => Type::LONG_DOUBLE,
                 _ if self.scans && !is_wide => Type::FLOAT,

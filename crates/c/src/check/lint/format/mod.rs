@@ -74,6 +74,11 @@ impl Checker<'_> {
         {
             return None;
         }
+        let says_non_null =
+            callee.is_some_and(|id| !self.unit.globals[id].attributes.contract.non_null.is_empty());
+        if self.unit.constant(string) == Some(0) && !says_non_null && self.usage.dormant == 0 {
+            self.warn(Warning::Nonnull, self.extent(string), "the format is null");
+        }
         let mut candidates = Candidates::default();
         self.find_formats(string, SEARCH_DEPTH, &mut candidates);
         if candidates.has_variable && values.is_empty() && self.wants(Warning::FormatSecurity) {
@@ -101,6 +106,37 @@ impl Checker<'_> {
             "the format does not use this argument",
         );
         Some(())
+    }
+
+    /// That of `strftime`.
+    pub(super) fn lint_time_format(&self, string: ExprId) {
+        const MODIFIERS: &[u8] = b"_-^#+0123456789EO";
+        const CONVERSIONS: &[u8] = b"aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%";
+        const WITH_SHORT_YEARS: &[u8] = b"cDgxy";
+        let Some(mut rest) = self.literal_text(string).filter(|_| self.wants(Warning::Format))
+        else {
+            return;
+        };
+        while let Some(start) = memchr::memchr(b'%', rest) {
+            let modifiers =
+                rest[start + 1..].iter().take_while(|it| MODIFIERS.contains(it)).count();
+            let (written, after) = rest[start..].split_at((modifiers + 2).min(rest.len() - start));
+            let report = |warning, problem| {
+                self.warn(
+                    warning,
+                    self.extent(string),
+                    format_args!("'{}' in the format {problem}", written.escape_ascii()),
+                )
+            };
+            match written.get(modifiers + 1) {
+                Some(letter) if WITH_SHORT_YEARS.contains(letter) && !written.contains(&b'E') => {
+                    report(Warning::FormatY2k, "may give only two digits of the year")
+                }
+                Some(letter) if CONVERSIONS.contains(letter) => {}
+                _ => report(Warning::Format, "is not a valid conversion"),
+            }
+            rest = after;
+        }
     }
 
     fn find_formats(&self, string: ExprId, depth: u32, found: &mut Candidates) {
