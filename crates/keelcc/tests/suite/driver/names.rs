@@ -206,8 +206,8 @@ fn macros_follow_the_options_as_in_gcc(scratch: &Scratch) -> Result<()> {
         "-mabm",
     ];
     preprocesses_as_gcc(scratch, "-w main.c", &sets)?;
-    scratch.keelcc("-mno-gfni -E main.c")?;
-    scratch.refuses("-mgfni -E main.c", "not supported")
+    scratch.keelcc("-mno-gfni -w -E main.c")?;
+    scratch.refuses("-mgfni -w -E main.c", "not supported")
 }
 
 fn a_format_is_checked_through_a_type(scratch: &Scratch) -> Result<()> {
