@@ -52,7 +52,7 @@ impl Checker<'_> {
         }
         self.usage.handles_memory |= !self.unit.globals[id].attributes.sized_parameters.is_empty();
         if let Some(routine) = routine {
-            self.usage.handles_memory = true;
+            self.usage.handles_memory |= routine.handles_memory();
             self.lint_routine(routine, written, converted, pos);
         }
     }

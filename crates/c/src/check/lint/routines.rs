@@ -67,6 +67,21 @@ impl Routine {
         })
     }
 
+    /// Whether it allocates, frees or writes memory, or reads a given number of bytes.
+    pub fn handles_memory(self) -> bool {
+        use Routine::*;
+        !matches!(
+            self,
+            CompareText
+                | CompareBoundedText
+                | MeasureText
+                | Translate(_)
+                | PrintTime
+                | IntegerAbsolute
+                | FloatAbsolute
+        )
+    }
+
     /// Whether its third argument counts the bytes behind the first.
     pub fn takes_count(self) -> bool {
         use Routine::*;

@@ -161,7 +161,7 @@ fn data_are_followed_alike_at_every_level(scratch: &Scratch) -> Result<()> {
     };
     let unoptimized = printed("-O0")?;
     contains(&unoptimized, "[-Wuse-after-free]")?;
-    for options in ["-O1", "-O3", "-Os"] {
+    for options in ["-O1", "-O3", "-Os", "-O1 -fsanitize=undefined"] {
         ensure!(printed(options)? == unoptimized, "{options} gives other messages");
     }
     Ok(())
