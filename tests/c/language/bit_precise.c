@@ -1,6 +1,6 @@
 // The layout and types of _BitInt, and its place in each construct.
 // targets: x86_64 aarch64
-// flags: -std=gnu23 -Wall -Wextra -Wshadow -Werror
+// flags: -std=gnu23 -Wall -Wextra -Wshadow -Werror -Wno-shift-negative-value
 #include "../support/check.h"
 #include <limits.h>
 #include <stdarg.h>

@@ -56,12 +56,14 @@ impl<'c> Flow<'c, '_> {
             _ => None,
         };
         match named {
-            Some(id) => self.check_unset_arguments(id, arguments),
+            Some(id) if !self.has_called => self.check_unset_arguments(id, arguments),
+            Some(_) => {}
             None => drop(self.value(callee)),
         }
         let (call, routine) =
             (self.evaluate_arguments(expr, arguments), named.and_then(|id| check.routine(id)));
         self.check_null_arguments(&call, routine, |index| non_null.contains(index));
+        self.has_called = true;
         self.report_unterminated();
         self.note_store();
         let Some(id) = named else {
@@ -132,7 +134,8 @@ impl<'c> Flow<'c, '_> {
         }
     }
 
-    /// A function that gets a pointer to `const` can only read the object.
+    /// A function that gets a pointer to `const` can only read the object. A dummy is no mistake, so
+    /// like gcc this looks only at a function's first call.
     fn check_unset_arguments(&mut self, callee: GlobalId, arguments: &[ExprId]) {
         let (check, types, global) =
             (self.check, self.check.types(), &self.check.unit.globals[callee]);

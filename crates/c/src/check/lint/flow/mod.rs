@@ -127,6 +127,7 @@ struct Flow<'c, 'a> {
     discarded: Option<ExprId>,
     exits: Exits,
     recursion: Option<Pos>,
+    has_called: bool,
     /// Whether the length of a text has been asked for, and so may have been tested.
     measures_text: bool,
     depth: u32,
@@ -202,6 +203,7 @@ impl<'c, 'a> Flow<'c, 'a> {
             exits: Exits::default(),
             recursion: None,
             measures_text: false,
+            has_called: false,
             depth: 0,
             budget: FIRST_BUDGET,
             has_given_up: false,

@@ -281,7 +281,8 @@ impl Flow<'_, '_> {
             self.note_subscript(element, offset, length);
         }
         let end = (i128::from(length) + i128::from(!is_access)) * stride;
-        let Some(bytes) = bytes.number().filter(|it| it.most < 0 || it.least >= end) else {
+        let Some(bytes) = bytes.number().filter(|it| it.most < 0 && is_access || it.least >= end)
+        else {
             return false;
         };
         let index = if bytes.most < 0 { bytes.most } else { bytes.least } / stride;
