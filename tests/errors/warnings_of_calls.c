@@ -50,6 +50,7 @@ void formats(const char *text, int i, unsigned u, unsigned char byte) {
     printf("%.2c", i); // warning: has a precision
     printf("%-*.*s %+08.2f %#x", i, i, text, 1.0, u);
     printf(""); // warning: is empty
+    printf(i ? "" : "some");
     printf("a\0b"); // warning: ends early
     printf("%d", u); // warning: expects 'int'
     printf("%u", byte);

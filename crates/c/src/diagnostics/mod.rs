@@ -113,6 +113,8 @@ pub struct Diagnostics {
     history: Vec<(Pos, Switches)>,
     /// Whether `__extension__` has come in this declaration at file scope.
     pub in_extension: bool,
+    /// Whether the compiler's own text is being read, which gets no warnings.
+    pub in_own_text: bool,
 }
 
 impl Diagnostics {
@@ -128,6 +130,7 @@ impl Diagnostics {
             saved: Vec::new(),
             history: Vec::new(),
             in_extension: false,
+            in_own_text: false,
         }
     }
 
@@ -281,6 +284,7 @@ impl Session<'_> {
             let spelled = if warning.concerns_use() { pos } else { sources.spelling(pos) };
             let is_system = self.is_in_system_header(pos) || self.is_in_system_header(spelled);
             is_system && warning != Warning::Cpp && !switches.is_on(Warning::SystemHeaders)
+                || self.diagnostics.borrow().in_own_text
                 || warning.is_about_extensions() && self.diagnostics.borrow().in_extension
         };
         match switches.severity(warning).filter(|_| self.options.warnings && !is_excused()) {

@@ -76,7 +76,6 @@ impl Parser<'_, '_> {
     /// At the end of the unit, if it computes with integers of more than 128 bits.
     pub(super) fn define_wide_routines(&mut self) -> Result<()> {
         let Some(origin) = self.check.first_wide_operation else { return Ok(()) };
-        self.check.usage.is_generated = true;
         crate::decompose::WIDE_ROUTINES.split("\n\n").try_for_each(|routine| {
             let text =
                 format!("static __inline __attribute__((__no_instrument_function__, __no_profile_instrument_function__)) {routine}");

@@ -65,8 +65,10 @@ pub fn parse<'a>(session: &'a Session<'a>, preprocessor: &mut Preprocessor<'a>) 
         return Err(Reported);
     }
     parser.define_clones()?;
+    session.diagnostics.borrow_mut().in_own_text = true;
     parser.define_intrinsics()?;
     parser.define_wide_routines()?;
+    session.diagnostics.borrow_mut().in_own_text = false;
     parser.check.finish()
 }
 

@@ -65,7 +65,7 @@ impl Checker<'_> {
         if matches!(self.types().kind(to), TypeKind::Enum(_)) {
             return self.lint_enum_conversion(expr, to);
         }
-        if !self.session.wants_any(LOSSES) || self.usage.dormant > 0 || self.usage.is_generated {
+        if !self.session.wants_any(LOSSES) || self.usage.dormant > 0 {
             return;
         }
         let is_plain = |it: Type| {

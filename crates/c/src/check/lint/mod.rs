@@ -56,7 +56,7 @@ impl Checker<'_> {
 
     #[inline]
     fn wants(&self, warning: Warning) -> bool {
-        self.session.wants(warning) && !self.usage.is_generated
+        self.session.wants(warning)
     }
 
     #[cold]

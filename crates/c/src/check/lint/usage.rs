@@ -63,8 +63,6 @@ pub struct Usage {
     pub origins: Origins,
     /// How many of the enclosing constructs are never evaluated.
     pub dormant: u32,
-    /// Whether the compiler's own text is being read, whose names may hide any.
-    pub is_generated: bool,
 }
 
 /// How far the counts of a [`Usage`] had come at a place.

@@ -140,7 +140,7 @@ impl Checker<'_> {
     pub(super) fn wants_flow(&mut self, id: GlobalId) -> bool {
         let handles_memory = std::mem::take(&mut self.usage.handles_memory);
         (self.session.wants_any(OTHERS) || handles_memory && self.session.wants_any(OF_CALLS))
-            && !self.usage.is_generated
+            && !self.session.diagnostics.borrow().in_own_text
             && !self.session.is_in_system_header(self.unit.globals[id].pos)
     }
 

@@ -79,6 +79,9 @@ impl Checker<'_> {
         if self.unit.constant(string) == Some(0) && !says_non_null && self.usage.dormant == 0 {
             self.warn(Warning::Nonnull, self.extent(string), "the format is null");
         }
+        if values.is_empty() && self.literal_bytes(string) == Some(b"\0") {
+            self.warn(Warning::FormatZeroLength, self.extent(string), "the format is empty");
+        }
         let mut candidates = Candidates::default();
         self.find_formats(string, SEARCH_DEPTH, &mut candidates);
         if candidates.has_variable && values.is_empty() && self.wants(Warning::FormatSecurity) {
@@ -197,8 +200,6 @@ impl Checker<'_> {
         let (text, extent) = (self.literal_text(string)?, self.extent(string));
         if self.literal_bytes(string)?.len() > text.len() + 1 {
             self.warn(Warning::FormatContainsNul, extent, "the format ends early, at a '\\0'");
-        } else if text.is_empty() && values.is_empty() {
-            self.warn(Warning::FormatZeroLength, extent, "the format is empty");
         }
         let (mut reader, mut used) = (self.format_reader(text, scans), 0);
         loop {
