@@ -59,6 +59,7 @@ impl Checker<'_> {
                 self.warn(Warning::MultistatementMacros, keyword, message);
             }
         } else if self.wants(Warning::MisleadingIndentation)
+            && last.pos < next.pos
             && ![first, last, next].iter().any(|it| it.pos.is_expanded())
             && self.misleads(guarded) == Some(true)
         {

@@ -243,6 +243,10 @@ impl<'c, 'a> Reach<'c, 'a> {
     fn loop_statement(&mut self, condition: Option<ExprId>, body: StmtId, tests_first: bool) {
         let truth = condition.map_or(Some(true), |it| self.check.evident_truth(it, SEARCH_DEPTH));
         let outer = (std::mem::take(&mut self.breaks), std::mem::take(&mut self.continues));
+        if tests_first && condition.is_some() {
+            // gcc takes the jump to the test for one that leaves the case.
+            self.fall = None;
+        }
         let is_tested_at_once = self.is_reached && tests_first;
         self.statement(body);
         let is_tested = is_tested_at_once || self.is_reached || self.continues;
