@@ -28,6 +28,13 @@ fn declare(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
     symbols::create(cx, |module, function, target| {
         routine(module, function, target).map(Wanted::Import).into_iter().collect()
     });
+    // The resolver of an indirect function may run before the linkage table works.
+    let is_wanted = cx.module.symbols.values().any(|symbol| symbol.attributes.profiled);
+    if let Some(counter) =
+        cx.module.lookup(cx.shared.target.lowering.call_counter.name).filter(|_| is_wanted)
+    {
+        cx.module.symbols[counter].attributes.no_plt = true;
+    }
     Ok(())
 }
 

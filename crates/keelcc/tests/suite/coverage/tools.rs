@@ -205,8 +205,11 @@ fn gprof_counts_calls(scratch: &Scratch) -> Result<()> {
         KEPT double leaf(int a, double b, int c, int d, int e, int f, int g) { return a + b + c + d + e + f + g; }
         KEPT __attribute__((no_instrument_function)) int silent(int a) { return a; }
         KEPT double first(int n, ...) { va_list l; va_start(l, n); return va_arg(l, double) + leaf(n, 0, 0, 0, 0, 0, 0); }
+        static void *choose(void) { return silent; }
+        int chosen(int) __attribute__((ifunc(\"choose\")));
+        int (*volatile pointer)(int) = chosen;
         int main(void) {
-            double sum = 0;
+            double sum = pointer(0);
             for (int i = 0; i < 70; i++) sum += leaf(1, 0.5, 2, 3, 4, 5, silent(6));
             for (int i = 0; i < 30; i++) sum += first(1, 0.5);
             return sum != 70 * 21.5 + 30 * 1.5;
