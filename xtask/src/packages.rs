@@ -23,6 +23,7 @@ impl Package {
     pub fn command(command: &str) -> Package {
         let name = match command {
             "dot" => "graphviz",
+            "man" => "man-db",
             "ninja" => "ninja-build",
             "libtoolize" => "libtool",
             name => name,
@@ -79,7 +80,7 @@ pub fn for_tests() -> Vec<Package> {
     let for_target =
         |target| toolchain(target).into_iter().chain([Package::compiler(target, "g++")]);
     let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config \
-        chromium npm dot z3 fakeroot lcov gcovr";
+        chromium npm dot z3 fakeroot lcov gcovr man zsh fish";
     let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm(), simde()]);
     TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
 }

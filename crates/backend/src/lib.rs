@@ -92,8 +92,8 @@ pub mod ir {
     /// and tie variables to it with [`FunctionBuilder::describe_variable`].
     pub mod debug {
         pub use keel_ir::debug::{
-            Count, DebugInfo, Encoding, FunctionDescription, FunctionType, Member, Qualifier,
-            ScopeDescription, Storage, TypeDescription, VariableDescription,
+            Count, DebugInfo, Encoding, FunctionDescription, FunctionType, MacroStep, Member,
+            Qualifier, ScopeDescription, Storage, TypeDescription, VariableDescription,
         };
         pub use keel_ir::{Scope, SourceType, SourceVariable};
     }

@@ -92,7 +92,9 @@ pub fn preprocess(input: Input, options: &Options, target: &Target) -> Outcome<V
 /// Translates one unit into IR.
 pub fn compile(input: Input, options: &Options, target: &Target) -> Outcome<Module> {
     translate(input, options, target, false, |session, preprocessor| {
-        parse::parse(session, preprocessor).map(|unit| lower::lower(session, &unit))
+        let mut module = lower::lower(session, &parse::parse(session, preprocessor)?);
+        preprocessor.describe_macros(&mut module);
+        Ok(module)
     })
 }
 

@@ -231,6 +231,8 @@ pub struct Options {
     pub debug: bool,
     /// Cleared by `-g1`, which leaves lines and functions.
     pub describe_variables: bool,
+    /// `-g3`.
+    pub describe_macros: bool,
     /// `-fno-eliminate-unused-debug-types`.
     pub describe_unused_types: bool,
     /// `-fdebug-prefix-map=OLD=NEW`; the last match wins.
@@ -349,6 +351,7 @@ impl Default for Options {
             disabled_builtins: Vec::new(),
             debug: false,
             describe_variables: true,
+            describe_macros: false,
             describe_unused_types: false,
             debug_prefix_map: Vec::new(),
             directory: ".".into(),

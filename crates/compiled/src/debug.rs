@@ -16,6 +16,10 @@ pub struct DebugCode {
     pub placements: Vec<Placement>,
     /// A register and a distance from it, if offsets in the frame count from there.
     pub frame_base: Option<(u16, i32)>,
+    /// With every tail call, if calls are listed at all.
+    pub calls: Option<Vec<CallSite>>,
+    /// Where the tail calls among those end, in order.
+    pub tail_call_ends: Vec<Row>,
 }
 
 /// The start of a run of instructions that a debugger need not tell apart.
@@ -39,6 +43,8 @@ impl Row {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     Register(u16),
+    /// What this register held as the function was entered.
+    Entry(u16),
     /// Four bytes in this register, then four in the next.
     Halves(u16),
     /// What this many bytes of the frame hold.
@@ -62,7 +68,19 @@ pub type Whereabouts = SmallVec<[(Part, u32); 1]>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
     pub instance: Instance,
-    /// The rows in which it holds; `None` for all.
+    /// The rows in which it holds; `None` for all, and an empty range for just the first byte of a row.
     pub rows: Option<Range<u32>>,
     pub whereabouts: Whereabouts,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallSite {
+    /// Where the call returns to. That row need not be among the function's.
+    pub after: Row,
+    pub is_tail_call: bool,
+    pub callee: Option<Symbol>,
+    /// Or else the number of the formula for its address.
+    pub address: Option<u32>,
+    /// Registers, each with the number of the formula for what it passes.
+    pub arguments: SmallVec<[(u16, u32); 4]>,
 }

@@ -130,8 +130,12 @@ impl<'a> Writer<'a> {
                     .join(&self.name(symbol).to_string()),
                 dwarf::Referent::Section(name) => name.to_owned(),
                 dwarf::Referent::Length { function, from, to } => {
-                    let length =
-                        format!("{}-{}", Row::label(function, to), Row::label(function, from));
+                    let length = format!(
+                        "{}-{}{:+}",
+                        Row::label(function, to),
+                        Row::label(function, from),
+                        field.addend
+                    );
                     self.padded_number(&length, field.bytes)?;
                     continue;
                 }

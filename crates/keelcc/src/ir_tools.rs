@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 use keel_ir::interpret::{self, End};
 use keel_ir::{self as ir, ByteOrder};
 
-use crate::{cc, explain, input, output};
+use crate::{cc, explain, input, manuals, output};
 
 pub const NAME: &str = "keel";
 
@@ -53,6 +53,11 @@ enum Tool {
     Interpret(Interpret),
     /// List the optimizer's passes
     Passes,
+    /// Write the manual pages of keel and keelcc, and their completion for bash, zsh and fish
+    InstallHelp {
+        /// The folder that has 'man', such as ~/.local/share or /usr/local/share
+        share: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -157,6 +162,7 @@ pub fn run() -> Result<ExitCode> {
             cc::run(common.keelcc_arguments(if assembly { "-S" } else { "-c" }))?
         }
         Tool::Interpret(interpret) => return interpret.run(),
+        Tool::InstallHelp { share } => manuals::install(Tool::command(), &share)?,
         Tool::Passes => {
             let lines: String = keel_backend::pass_names().flat_map(|name| [name, "\n"]).collect();
             output::write(output::STANDARD_STREAM.as_ref(), lines.as_bytes())?;

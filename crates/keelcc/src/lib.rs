@@ -8,11 +8,15 @@ mod failure;
 mod files;
 mod input;
 mod ir_tools;
+mod manuals;
 mod output;
 mod remarks;
 mod temporary;
 
 use std::process::ExitCode;
+
+/// As the foot of a manual page has it.
+const PRODUCT: &str = concat!("Keel ", env!("CARGO_PKG_VERSION"));
 
 /// Runs the C compiler on the arguments of this process, and ends it.
 pub fn keelcc() -> ! {

@@ -100,6 +100,7 @@ impl Preprocessor<'_> {
     fn record_macro(&mut self, event: Event) {
         let options = self.session.options;
         if options.defers_macros()
+            || self.history.is_some()
             || matches!(options.macro_dump, MacroDump::WithText | MacroDump::NamesWithText)
         {
             self.record(event);

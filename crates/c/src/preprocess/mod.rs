@@ -13,6 +13,7 @@ mod embed;
 mod expand;
 mod files;
 mod headers;
+mod history;
 mod identifier;
 mod lexer;
 mod lint;
@@ -83,6 +84,8 @@ pub struct Preprocessor<'a> {
     line_begun_at: Option<Pos>,
     /// What `-E` must print before the next token; `None` when compiling.
     events: Option<Vec<Event>>,
+    /// All events, if a debugger is to be told of macros.
+    history: Option<Vec<Event>>,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -119,6 +122,8 @@ impl<'a> Preprocessor<'a> {
             option_pragmas: OptionPragmas::new(session),
             line_begun_at: None,
             events: printing.then(Vec::new),
+            history: (!printing && session.options.debug && session.options.describe_macros)
+                .then(Vec::new),
         };
         preprocessor.record(Event::Start(lexer.pos()));
         if session.options.expands_macros() {
@@ -233,7 +238,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn record(&mut self, event: Event) {
-        if let Some(events) = &mut self.events {
+        if let Some(events) = self.events.as_mut().or(self.history.as_mut()) {
             events.push(event);
         }
     }

@@ -87,7 +87,11 @@ impl Preprocessor<'_> {
         match pragma {
             Some(Pragma::Once) => self.files.set_once_only(self.current.file),
             Some(Pragma::PushMacro) => self.macros.save(session.intern_copy(&text)),
-            Some(Pragma::PopMacro) => self.macros.restore(session.intern_copy(&text)),
+            Some(Pragma::PopMacro) => {
+                let name = session.intern_copy(&text);
+                self.macros.restore(name);
+                self.remember_restored(pos, name);
+            }
             Some(Pragma::SystemHeader) => self.become_system_header(),
             Some(Pragma::Warning) => session.warn(Warning::Unnamed, pos, message),
             Some(Pragma::Error) => return Err(session.error(pos, message)),

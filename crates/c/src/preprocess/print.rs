@@ -254,47 +254,56 @@ impl Printer<'_> {
     }
 
     fn definition(&mut self, preprocessor: &Preprocessor<'_>, id: MacroId) {
-        let Macro { name, form, parameters, body, .. } = &preprocessor.macros[id];
-        let parameters = &preprocessor.macros.parameters[parameters.clone()];
         self.out.extend_from_slice(b"#define ");
-        self.out.extend_from_slice(self.session.bytes(*name));
+        self.out.extend(preprocessor.spell_definition(id));
+        self.newline();
+    }
+}
+
+impl Preprocessor<'_> {
+    /// What follows `#define`.
+    pub(super) fn spell_definition(&self, id: MacroId) -> Vec<u8> {
+        let mut out = Vec::new();
+        let Macro { name, form, parameters, body, .. } = &self.macros[id];
+        let parameters = &self.macros.parameters[parameters.clone()];
+        out.extend_from_slice(self.session.bytes(*name));
         if *form != Form::Object {
             let names: Vec<&[u8]> =
                 parameters.iter().map(|&name| self.session.bytes(name)).collect();
             let list = names.join(&b',');
-            self.out.push(b'(');
-            self.out.extend_from_slice(list.strip_suffix(b"__VA_ARGS__").unwrap_or(&list));
-            self.out.extend_from_slice(if *form == Form::Variadic { b"...)" } else { b")" });
+            out.push(b'(');
+            out.extend_from_slice(list.strip_suffix(b"__VA_ARGS__").unwrap_or(&list));
+            out.extend_from_slice(if *form == Form::Variadic { b"...)" } else { b")" });
         }
-        self.out.push(b' ');
-        self.body(&preprocessor.macros.tokens, body.clone(), parameters);
-        self.newline();
+        out.push(b' ');
+        self.spell_body(body.clone(), parameters, &mut out);
+        out
     }
 
-    fn body(&mut self, tokens: &[Token], mut range: Range<usize>, parameters: &[Symbol]) {
+    fn spell_body(&self, mut range: Range<usize>, parameters: &[Symbol], out: &mut Vec<u8>) {
         while let Some(index) = range.next() {
-            let token = tokens[index];
+            let token = self.macros.tokens[index];
             if token.has(Flags::SPACE_BEFORE) {
-                self.out.push(b' ');
+                out.push(b' ');
             }
             if token.has(Flags::STRINGIFY) {
-                self.out.push(b'#');
+                out.push(b'#');
             }
             match token.kind {
                 Kind::Parameter => {
-                    self.out.extend_from_slice(self.session.bytes(parameters[token.symbol.index()]))
+                    out.extend_from_slice(self.session.bytes(parameters[token.symbol.index()]))
                 }
                 Kind::VaOpt => {
                     let inside = range.start..range.start + token.symbol.index();
                     range.start = inside.end;
-                    self.out.extend_from_slice(b"__VA_OPT__(");
-                    self.body(tokens, inside, parameters);
-                    self.out.push(b')');
+                    out.extend_from_slice(b"__VA_OPT__(");
+                    self.spell_body(inside, parameters, out);
+                    out.push(b')');
                 }
-                _ => self.out.extend_from_slice(self.session.spelling(token)),
+                _ => out.extend_from_slice(self.session.spelling(token)),
             }
             if token.has(Flags::PASTE_NEXT) {
-                self.out.extend_from_slice(b" ##");
+                out.extend_from_slice(b" ##");
             }
         }
     }

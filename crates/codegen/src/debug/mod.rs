@@ -6,10 +6,12 @@
 //!    nothing overwrites them. So a value may outlive its last use.
 //! 4. [`moments`] picks the places for breakpoints, and works out there where each variable is.
 //! 5. [`polished`] allows for the target's last changes, and [`placements`] turns that into ranges of the finished code.
+//! 6. [`calls`] lists the calls of optimized code, with what can be told of their arguments.
 //!
 //! The `state` of an instruction's location is an index into [`Notes::states`] until step 4, and
 //! into [`Notes::moments`] after it, because every pass keeps locations.
 
+mod calls;
 mod facts;
 mod moments;
 mod placements;
@@ -22,6 +24,7 @@ use keel_ir::{EntityRef, State, Symbol};
 use smallvec::SmallVec;
 
 use crate::mir::{Block, Function, Inst, PhysReg, Reg, Slot};
+pub(crate) use calls::{InRegisters, Selected, Written, is_tail_call};
 pub(crate) use moments::find_moments;
 pub use placements::Geography;
 pub(crate) use placements::describe;
@@ -48,12 +51,16 @@ pub(crate) struct Fact {
 pub(crate) struct Tag {
     pub before: Vec<Fact>,
     pub after: SmallVec<[Fact; 1]>,
+    /// Of a call: its number in [`Notes::calls`].
+    pub call: Option<u32>,
 }
 
 /// An atom of a formula, once registers are allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     Held(Spot),
+    /// What the caller put in this register.
+    Entry(PhysReg),
     Slot(Slot),
     Constant([u64; 2]),
     Symbol(Symbol),
@@ -74,6 +81,8 @@ struct Moment {
     statement: u32,
     /// In [`Notes::entries`], sorted.
     entries: Range<usize>,
+    /// In [`Notes::resolved_calls`], if it begins with a call.
+    call: Option<u32>,
 }
 
 /// What is known of a function for the sake of a debugger.
@@ -86,6 +95,10 @@ pub(crate) struct Notes {
     /// The registers of block parameters, and after allocation where those are.
     pub params: Vec<(Block, Reg)>,
     pub arrivals: Vec<(Block, Fact)>,
+    /// If the function is optimized.
+    pub parameters: InRegisters,
+    calls: Vec<Selected>,
+    resolved_calls: Vec<calls::Resolved>,
     /// An instruction's tag counts these from one.
     tags: Vec<Tag>,
     /// Numbered in the order of the source.
@@ -108,6 +121,13 @@ impl Notes {
             }
             inst.location.state = State::new(self.states.len() - 1).into();
         }
+    }
+
+    /// Selection has given each call's instruction the number of the call, from one, as its tag.
+    pub fn take_calls(&mut self, calls: Vec<Selected>) {
+        let tag = |number| Tag { call: Some(number), ..Tag::default() };
+        self.tags = (0..calls.len() as u32).map(tag).collect();
+        self.calls = calls;
     }
 
     pub fn tag_mut(&mut self, inst: &mut Inst) -> &mut Tag {

@@ -9,6 +9,7 @@ use keel_ir::{BindingId, EntityRef, InlineSite, Location, Module, State, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::calls::{Resolved, Selected, is_tail_call};
 use super::facts::{self, Context, Facts, Index};
 use super::{Entry, Fact, Moment, Notes, Operand};
 use crate::emit::Placed;
@@ -32,6 +33,8 @@ pub fn find_moments<I: Isa>(
     let cx = Context { function, notes: &notes, call_clobbered, live: live.as_deref() };
     let (pieces, piece_of) = number_pieces(source);
     let mut walk = Walk::new(cx, (module, source), piece_of, options.optimize);
+    // Only SPARC has them, and there gdb misreads the frames of callers.
+    walk.trusts_frames = !I::HAS_DELAY_SLOTS;
     let mut starts = facts::at_block_starts(cx, order);
     let arrivals = arrival_locations(function, order);
     let mut stamps = Vec::new();
@@ -39,13 +42,13 @@ pub fn find_moments<I: Isa>(
         let facts = starts[block.index()].take().unwrap_or_default();
         walk.block(block, facts, arrivals[block.index()].flatten(), &mut stamps);
     }
-    let Walk { moments, entries, formulas, .. } = walk;
+    let Walk { moments, entries, formulas, calls, .. } = walk;
     let indices = order.iter().flat_map(|placed| function.blocks[placed.block].range());
     for (index, moment) in indices.zip(stamps) {
         function.code.insts[index].location.state = moment.into();
     }
     (notes.moments, notes.entries, notes.formulas) = (moments, entries, formulas);
-    notes.pieces = pieces;
+    (notes.pieces, notes.resolved_calls) = (pieces, calls);
     function.debug = Some(notes);
 }
 
@@ -98,11 +101,29 @@ type Line = (Option<InlineSite>, keel_ir::FileId, u32);
 /// The facts that a formula rests on.
 type Grounds = SmallVec<[Fact; 2]>;
 
+/// What a formula may rest on, beside constants.
+#[derive(Clone, Copy)]
+struct Means {
+    frame: bool,
+    /// Not in inlined code: there gdb 13 works out the caller's answer in the wrong frame.
+    entry_values: bool,
+}
+
+#[derive(Clone)]
+struct Found {
+    formula: u32,
+    grounds: Grounds,
+    /// It asks the caller, which may not know; so it is worth looking again.
+    is_last_resort: bool,
+}
+
 struct Walk<'a> {
     cx: Context<'a>,
     module: &'a Module,
     source: &'a keel_ir::Function,
     is_optimized: bool,
+    /// Whether an argument may be described by what its caller's frame and registers hold.
+    trusts_frames: bool,
     /// The lines that have begun in this block.
     begun: FxHashSet<Line>,
     /// The place of the last instruction that was asked about, whose line has therefore begun.
@@ -110,7 +131,7 @@ struct Walk<'a> {
     statement: u32,
     facts: Index,
     /// By binding: the formula that it last had.
-    known: Vec<Option<(u32, Grounds)>>,
+    known: Vec<Option<Found>>,
     piece_of: Vec<u32>,
     /// The places of the last state's bindings, by piece. The next state's are much the same.
     order: Vec<usize>,
@@ -120,6 +141,7 @@ struct Walk<'a> {
     entries: Vec<Entry>,
     formulas: Vec<Formula<Operand>>,
     numbers: FxHashMap<Formula<Operand>, u32>,
+    calls: Vec<Resolved>,
 }
 
 impl<'a> Walk<'a> {
@@ -146,6 +168,8 @@ impl<'a> Walk<'a> {
             entries: Vec::new(),
             formulas: Vec::new(),
             numbers: FxHashMap::default(),
+            trusts_frames: true,
+            calls: Vec::new(),
         }
     }
 
@@ -166,6 +190,8 @@ impl<'a> Walk<'a> {
             facts.enter(self.cx, inst);
             let begins =
                 is_in_step && self.begins_line(inst) && arrival != Some(inst.location.detached());
+            let is_call = inst.is(Traits::CALL) || is_tail_call(inst);
+            is_stale |= is_call;
             if begins || inst.is(Traits::CALL) {
                 (state, is_stale) = (inst.location.state.expand(), true);
             }
@@ -175,8 +201,13 @@ impl<'a> Walk<'a> {
             is_stale |= facts.lost.drain(..).any(is_needed);
             if std::mem::take(&mut is_stale) {
                 self.facts.refresh(&facts);
-                self.add_moment(state);
+                let call = self.cx.notes.tag(inst).and_then(|tag| tag.call);
+                let call =
+                    call.map(|call| self.resolve_call(&self.cx.notes.calls[call as usize], inst));
+                self.add_moment(state, call);
             }
+            // The parameters have arrived.
+            is_stale = block == Block::ENTRY && inst.opcode == Opcode::DEFINE;
             stamps.push(State::new(self.moments.len() - 1));
             facts.leave(self.cx, inst);
         }
@@ -196,20 +227,23 @@ impl<'a> Walk<'a> {
         self.begun.insert(line)
     }
 
-    fn add_moment(&mut self, state: Option<State>) {
+    fn add_moment(&mut self, state: Option<State>, call: Option<u32>) {
         let (start, bindings) = (self.entries.len(), &self.source.bindings);
         let count = self.moments.len() as u32 + 1;
         let ids = state.map_or(&[][..], |state| bindings.of(self.cx.notes.states[state.index()]));
         self.sort_by_piece(ids);
         for place in 0..ids.len() {
             let id = ids[self.order[place]];
-            let still_holds =
-                |(_, needed): &(_, Grounds)| needed.iter().all(|it| self.facts.holds(it));
+            let still_holds = |found: &Found| {
+                !found.is_last_resort && found.grounds.iter().all(|it| self.facts.holds(it))
+            };
             if !self.known[id.index()].as_ref().is_some_and(still_holds) {
-                self.known[id.index()] = self.resolve(id);
+                let Binding { instance, formula, .. } = &bindings.all[id];
+                let means = Means { frame: true, entry_values: instance.site.is_none() };
+                self.known[id.index()] = self.resolve(formula, means);
             }
-            if let Some(&(formula, ref needed)) = self.known[id.index()].as_ref() {
-                needed.iter().for_each(|fact| self.needed_until[fact.name.index()] = count);
+            if let Some(Found { formula, ref grounds, .. }) = self.known[id.index()] {
+                grounds.iter().for_each(|fact| self.needed_until[fact.name.index()] = count);
                 self.entries.push(Entry { piece: self.piece_of[id.index()], formula });
             }
         }
@@ -220,7 +254,7 @@ impl<'a> Walk<'a> {
             entries = last.entries.clone();
             self.entries.truncate(start);
         }
-        self.moments.push(Moment { statement: self.statement, entries });
+        self.moments.push(Moment { statement: self.statement, entries, call });
     }
 
     fn sort_by_piece(&mut self, ids: &[BindingId]) {
@@ -239,24 +273,51 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn resolve(&mut self, id: BindingId) -> Option<(u32, Grounds)> {
+    /// Gives its number. After a tail call, the caller's frame and registers are gone.
+    fn resolve_call(&mut self, Selected { call, arguments }: &Selected, inst: &Inst) -> u32 {
+        let (source, frame) = (self.source, self.trusts_frames && !is_tail_call(inst));
+        let means = Means { frame, entry_values: inst.location.inlined_at.is_none() };
+        let mut formula_of = |value: Value| {
+            Some(self.resolve(&Formula::of(Atom::Value(value), source.ty(value)), means)?.formula)
+        };
+        let callee = source.direct_callee(*call);
+        let address = callee.is_none().then(|| formula_of(source.operands(*call)[0])).flatten();
+        let arguments = arguments
+            .iter()
+            .filter_map(|&(value, register)| Some((register, formula_of(value)?)))
+            .collect();
+        self.calls.push(Resolved { callee, address, arguments });
+        self.calls.len() as u32 - 1
+    }
+
+    fn resolve(&mut self, formula: &Formula<Atom>, means: Means) -> Option<Found> {
         let (source, notes, facts): (_, &Notes, _) = (self.source, self.cx.notes, &self.facts);
-        let mut needed = SmallVec::new();
+        let (mut grounds, mut is_last_resort) = (Grounds::new(), false);
         let constant = |atom| match atom {
             Atom::Constant(bits) => Some(Operand::Constant(bits)),
             Atom::Symbol(symbol) => Some(Operand::Symbol(symbol)),
-            Atom::Slot(slot) => notes.slots[slot.index()].map(Operand::Slot),
+            Atom::Slot(slot) => {
+                notes.slots[slot.index()].filter(|_| means.frame).map(Operand::Slot)
+            }
             Atom::Value(_) => None,
         };
         let mut find = |value: Value| {
             if source[value].is_leaf() {
                 return constant(Atom::of_leaf(&source[value])?);
             }
-            let fact = facts.find(notes.names[value.index()]?, source.ty(value).bytes())?;
-            needed.push(fact);
-            Some(Operand::Held(fact.spot))
+            let name = notes.names[value.index()].filter(|_| means.frame);
+            if let Some(fact) = name.and_then(|name| facts.find(name, source.ty(value).bytes())) {
+                grounds.push(fact);
+                return Some(Operand::Held(fact.spot));
+            }
+            let &(_, register) = notes
+                .parameters
+                .iter()
+                .find(|&&(param, _)| param == value && means.entry_values)?;
+            is_last_resort = true;
+            Some(Operand::Entry(register))
         };
-        let formula = source.bindings.all[id].formula.map(|atom, ty, new| match atom {
+        let formula = formula.map(|atom, ty, new| match atom {
             Atom::Value(value) => new.push_value(source, value, &mut find),
             other => new.push(Step::Push(constant(other)?, ty)),
         });
@@ -265,7 +326,7 @@ impl<'a> Walk<'a> {
             self.formulas.push(formula.clone());
             self.formulas.len() as u32 - 1
         });
-        Some((number, needed))
+        Some(Found { formula: number, grounds, is_last_resort })
     }
 }
 

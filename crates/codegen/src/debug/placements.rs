@@ -4,7 +4,8 @@ use keel_compiled::debug::{DebugCode, Origin, Placement, Row, Whereabouts};
 use keel_ir::debug::{Formula, Part, Step};
 use keel_ir::{EntityRef, Type};
 
-use super::{Entry, Notes, Operand, Spot};
+use super::{Entry, Notes, Operand, Spot, Written};
+use crate::emit::Output;
 use crate::frame::STACK_ALIGN;
 use crate::mir::{Function, PhysReg, Slot};
 
@@ -28,12 +29,16 @@ pub trait Geography {
 
 /// `rows` are as the assembler recorded them, some without code.
 pub fn describe(
-    function: &Function,
-    source: &keel_ir::Function,
+    &Output { module, source, function, options, .. }: &Output<'_>,
     mut rows: Vec<Row>,
+    calls: &[Written],
     geography: &impl Geography,
 ) -> DebugCode {
     let Some(notes) = &function.debug else { return DebugCode::default() };
+    let sites = calls.iter().filter_map(|call| notes.call_site(module, call, &rows, geography));
+    let sites: Vec<_> = sites.collect();
+    let tail_call_ends = sites.iter().filter(|it| it.is_tail_call).map(|it| it.after).collect();
+    let calls = options.optimize.then_some(sites);
     rows.dedup_by(|later, earlier| {
         let is_empty = earlier.offset == later.offset;
         if later.location.position.is_none() {
@@ -50,7 +55,20 @@ pub fn describe(
     };
     let formulas = notes.formulas.iter().map(translate).collect();
     let frame_base = geography.frame_base();
-    let mut code = DebugCode { placements: ranges(notes, &mut rows), rows, formulas, frame_base };
+    let mut code = DebugCode {
+        placements: ranges(notes, &mut rows),
+        rows,
+        formulas,
+        frame_base,
+        calls,
+        tail_call_ends,
+    };
+    let mut at_entry = notes.parameters_at_entry((module, source), geography, &mut code.formulas);
+    let is_first = |it: &&Placement| it.rows.as_ref().is_some_and(|rows| rows.start == 0);
+    for known in code.placements.iter().filter(is_first) {
+        at_entry.retain(|it| it.instance != known.instance);
+    }
+    code.placements.extend(at_entry);
     for home in &source.bindings.homes {
         let Some(slot) = notes.slots[home.slot.index()] else { continue };
         let offset = geography.slot_offset(slot);
@@ -90,6 +108,7 @@ fn origin<G: Geography>(
         Operand::Held(Spot::Slot(slot, bytes)) => {
             Origin::Stored { offset: geography.slot_offset(slot), bytes }
         }
+        Operand::Entry(register) => Origin::Entry(geography.dwarf_register(register, ty)?),
         Operand::Slot(slot) => slot_address(function, slot, geography.slot_offset(slot)),
         Operand::Constant(bits) => Origin::Constant(bits),
         Operand::Symbol(symbol) => Origin::Symbol(symbol),

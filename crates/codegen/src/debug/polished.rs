@@ -85,7 +85,10 @@ impl Original {
                     // While memory is out of step, nothing is known and no statement begins.
                     let disturbed = (surplus.memory == 0).then_some(surplus.uneven);
                     surplus.add(late, 1);
-                    Some(notes.without(self.0[own].1?, disturbed?))
+                    let moment = self.0[own].1?;
+                    disturbed
+                        .map(|it| notes.without(moment, it))
+                        .or_else(|| has_delay_slots.then(|| notes.only_call(moment))?)
                 });
                 function.code.insts[index].location.state = moment.into();
                 previous = Effect::of(&function.code, &inst);
@@ -98,12 +101,24 @@ impl Original {
 }
 
 impl Notes {
+    /// A moment with no statement and no variables, if this one has a call. Only a store in a delay
+    /// slot puts a call out of step, and there its arguments rest on no memory or register.
+    fn only_call(&mut self, state: State) -> Option<State> {
+        let call = Some(self.moments[state.index()].call?);
+        self.moments.push(Moment { statement: 0, entries: 0..0, call });
+        Some(State::new(self.moments.len() - 1))
+    }
+
     /// The moment, less what rests on these registers.
     fn without(&mut self, state: State, disturbed: RegSet) -> State {
-        let Moment { statement, entries } = self.moments[state.index()].clone();
+        let Moment { statement, entries, call } = self.moments[state.index()].clone();
         let is_stale = |step: &Step<Operand>| matches!(*step, Step::Push(Operand::Held(Spot::Register(it)), _) if disturbed.contains(it));
-        let holds =
-            |entry: &&Entry| !self.formulas[entry.formula as usize].steps().iter().any(is_stale);
+        let is_sound = |formula: u32| !self.formulas[formula as usize].steps().iter().any(is_stale);
+        let holds = |entry: &&Entry| is_sound(entry.formula);
+        if let Some(call) = call.map(|call| &mut self.resolved_calls[call as usize]) {
+            call.address = call.address.filter(|&formula| is_sound(formula));
+            call.arguments.retain(|&mut (_, formula)| is_sound(formula));
+        }
         let all = &self.entries[entries];
         if disturbed.is_empty() || all.iter().all(|it| holds(&it)) {
             return state;
@@ -111,7 +126,7 @@ impl Notes {
         let (kept, start): (Vec<Entry>, _) =
             (all.iter().filter(holds).copied().collect(), self.entries.len());
         self.entries.extend(kept);
-        self.moments.push(Moment { statement, entries: start..self.entries.len() });
+        self.moments.push(Moment { statement, entries: start..self.entries.len(), call });
         State::new(self.moments.len() - 1)
     }
 }

@@ -277,6 +277,10 @@ impl Assembler {
         self.rows.push((self.here(), location));
     }
 
+    pub(super) fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
     /// Where a literal or a table is among the function's constants.
     pub fn constant_offset(&self, anchor: Anchor) -> u32 {
         match anchor {

@@ -143,7 +143,7 @@ impl Output<'_> {
         let rows = std::mem::take(&mut compiled.debug.rows);
         compiled.frame.bytes = emitter.frame_bytes();
         compiled.frame.is_dynamic = self.function.dynamic_stack;
-        compiled.debug = debug::describe(self.function, self.source, rows, emitter);
+        compiled.debug = debug::describe(self, rows, &listed.calls, emitter);
         let assembler = emitter.assembler();
         if !self.options.optimize_size {
             compiled.code.align_log2 = compiled.code.align_log2.max(E::ALIGN_LOG2);
@@ -268,6 +268,9 @@ impl Output<'_> {
                     listed.add_trap(emitter.assembler(), code);
                 }
                 emitter.instruction(inst, code.operands(inst));
+                if self.function.debug.is_some() && self.options.optimize {
+                    listed.add_if_call(emitter.assembler(), inst);
+                }
                 if let Some(Site::Call(roots)) = site.take_if(|_| inst.is(Traits::CALL)) {
                     listed.add_roots(emitter, roots);
                 }

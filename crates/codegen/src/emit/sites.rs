@@ -1,10 +1,11 @@
-//! Collects a function's entries for the tables of traps and of roots.
+//! Collects a function's entries for the tables of traps and of roots, and its calls for a debugger.
 
 use keel_compiled::CompiledFunction;
 use keel_ir::{EntityRef, Label};
 
 use super::{Assembler, CodeLabel, Emit};
-use crate::mir::Slot;
+use crate::debug::{Written, is_tail_call};
+use crate::mir::{Inst, Slot, Traits};
 
 #[derive(Default)]
 pub(super) struct Sites {
@@ -12,6 +13,7 @@ pub(super) struct Sites {
     /// Each with its place in `labels`.
     traps: Vec<(usize, i64)>,
     roots: Vec<(usize, i64)>,
+    pub calls: Vec<Written>,
 }
 
 impl Sites {
@@ -25,6 +27,14 @@ impl Sites {
     pub fn add_roots(&mut self, emitter: &mut impl Emit, slots: &[Slot]) {
         let here = self.bind(emitter.assembler());
         self.roots.extend(slots.iter().map(|&slot| (here, emitter.slot_offset(slot))));
+    }
+
+    /// Just after an instruction is written.
+    pub fn add_if_call(&mut self, assembler: &mut Assembler, inst: &Inst) {
+        if inst.is(Traits::CALL) || is_tail_call(inst) {
+            self.calls.push(Written { inst: *inst, row_after: assembler.row_count() });
+            assembler.begin_row(Default::default());
+        }
     }
 
     fn bind(&mut self, assembler: &mut Assembler) -> usize {

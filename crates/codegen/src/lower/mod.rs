@@ -96,6 +96,9 @@ pub struct Lowering<'a> {
     hoisting_target: Option<keel_ir::Block>,
     /// By call: the root slots that are live during it, if there are any.
     live_roots: FxHashMap<Value, Vec<keel_ir::Slot>>,
+    /// For a debugger.
+    noted_calls: Vec<crate::debug::Selected>,
+    noted_parameters: crate::debug::InRegisters,
 }
 
 impl<'a> Lowering<'a> {
@@ -135,6 +138,8 @@ impl<'a> Lowering<'a> {
             frequencies,
             root,
             tail_call: None,
+            noted_calls: Vec::new(),
+            noted_parameters: Default::default(),
             hoisting_target: None,
             live_roots: sites::live_roots(ir, &cfg),
             cfg,

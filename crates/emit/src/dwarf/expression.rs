@@ -65,6 +65,15 @@ impl Writer<'_, '_> {
         (covered > 0).then_some(expression)
     }
 
+    /// Computes a number, and says nothing of where it is.
+    pub(super) fn value(&mut self, formula: &Formula<Origin>) -> Option<Expression> {
+        self.can_evaluate(formula.steps()).then(|| {
+            let mut expression = Expression::new();
+            self.evaluate(&mut expression, formula.steps());
+            expression
+        })
+    }
+
     pub(super) fn static_location(&mut self, symbol: Symbol) -> Option<Expression> {
         let data = Some(&self.unit.module.symbols[symbol]).filter(|data| data.is_defined_here())?;
         let mut expression = Expression::new();
@@ -126,6 +135,11 @@ impl Writer<'_, '_> {
     fn push(&mut self, expression: &mut Expression, origin: Origin) {
         match origin {
             Origin::Register(number) => expression.op_breg(Register(number), 0),
+            Origin::Entry(number) => {
+                let mut register = Expression::new();
+                register.op_reg(Register(number));
+                expression.op_entry_value(register);
+            }
             Origin::Halves(_) => unreachable!("nothing is computed from halves"),
             Origin::Stored { offset, bytes } => {
                 expression.op_fbreg(offset);

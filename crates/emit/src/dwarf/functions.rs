@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use gimli::write::{self, AttributeValue, Expression, LocationList, RangeList, UnitEntryId};
+use gimli::write::{self, AttributeValue, Expression, RangeList, UnitEntryId};
 use keel_compiled::debug::{DebugCode, Placement};
 use keel_ir::debug::{FunctionDescription, Instance, Storage};
 use keel_ir::{Function, InlineSite, Location, Scope, SourceVariable, Symbol};
@@ -167,11 +167,12 @@ impl<'a> Writer<'_, 'a> {
                     None => self.add_variable(entry, variable),
                 };
                 if let Some(placements) = placements.get(&Instance { site, variable }) {
-                    self.set_location(child, body, placements);
+                    self.set_location(child, body.function.symbol, body.code, placements);
                 }
             }
             if scope == description.scope && site.is_none() {
                 self.add_ellipsis(entry, &description.ty);
+                self.add_calls(entry, body.function.symbol, body.code);
             }
         }
     }
@@ -305,45 +306,5 @@ impl<'a> Writer<'_, 'a> {
             }
         }
         entry
-    }
-
-    fn set_location(
-        &mut self,
-        entry: UnitEntryId,
-        Body { function, code }: Body<'_>,
-        placements: &[Placement],
-    ) {
-        let (symbol, rows) = (function.symbol, &code.rows);
-        let size = self.info.size_of(self.info.variables[placements[0].instance.variable].ty);
-        let mut list = Vec::new();
-        for Placement { rows: range, whereabouts, .. } in placements {
-            let Some(data) = self.location(whereabouts, &code.formulas, size) else { continue };
-            let Some(range) = range else {
-                return self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(data));
-            };
-            let (begin, end) = (&rows[range.start as usize], &rows[range.end as usize]);
-            // In a split-off file, gdb 13 forgets a list's base address.
-            if self.is_text(symbol) || self.unit.split_dwarf_file.is_some() {
-                let (begin, end) = (self.row_address(symbol, begin), self.row_address(symbol, end));
-                list.push(write::Location::StartEnd { begin, end, data });
-                continue;
-            }
-            if list.is_empty() {
-                list.reserve_exact(placements.len() + 1);
-                list.push(write::Location::BaseAddress {
-                    address: self.row_address(symbol, &rows[0]),
-                });
-            }
-            list.push(write::Location::OffsetPair {
-                begin: begin.offset.into(),
-                end: end.offset.into(),
-                data,
-            });
-        }
-        if !list.is_empty() {
-            let list =
-                AttributeValue::LocationListRef(self.dwarf.unit.locations.add(LocationList(list)));
-            self.set(entry, gimli::DW_AT_location, list);
-        }
     }
 }

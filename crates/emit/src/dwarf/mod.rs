@@ -3,9 +3,13 @@
 //! A place in the code is a distance from its function's start. In a function's text, where the
 //! system's assembler decides the distances, it is the label of a row.
 
+mod calls;
 mod expression;
 mod functions;
 mod lines;
+mod locations;
+mod macros;
+mod section;
 mod split;
 mod types;
 
@@ -94,6 +98,8 @@ pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section
     let Some(info) = unit.module.debug.as_deref() else { return Ok(Vec::new()) };
     let mut writer = Writer::new(unit, info, is_assembly);
     writer.describe_unit();
+    let macros = writer.enter_macros();
+    writer.keep_lines();
     let mut sections = Sections::new(Bytes(EndianVec::new(endianness(unit)), Vec::new()));
     writer.dwarf.write(&mut sections)?;
     let field = |&Relocation { offset, size, target, addend, .. }: &Relocation| {
@@ -114,6 +120,7 @@ pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section
         Ok::<(), Error>(())
     })?;
     written.retain(|section| !section.bytes.is_empty());
+    written.extend((!macros.is_empty()).then(|| writer.macro_section(&macros)).transpose()?);
     let Some(file) = unit.split_dwarf_file else { return Ok(written) };
     let (directory, file) = (writer.path(&info.directory), writer.path(file));
     let skeleton = split::Skeleton { directory: &directory, file: &file, code: &writer.code };
@@ -135,7 +142,7 @@ struct Writer<'u, 'a> {
     /// By the numbers that gimli knows them by.
     referents: Vec<Referent>,
     /// The start and the end of each function.
-    code: Vec<[split::Target; 2]>,
+    code: Vec<[section::Target; 2]>,
     files: SecondaryMap<FileId, Option<gimli::write::FileId>>,
     types: SecondaryMap<SourceType, Option<UnitEntryId>>,
     /// Records that have an entry, but no members yet.
@@ -149,6 +156,10 @@ struct Writer<'u, 'a> {
     variable_origins: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
     /// By formula of the current function: where a variable is that has it for its whole value.
     expressions: Vec<Option<Expression>>,
+    /// The entries of functions that have code, or that are called.
+    subprograms: SecondaryMap<Symbol, Option<UnitEntryId>>,
+    /// The entries of calls that do not name their callees yet.
+    direct_calls: Vec<(UnitEntryId, Symbol)>,
 }
 
 impl<'u, 'a> Writer<'u, 'a> {
@@ -177,6 +188,8 @@ impl<'u, 'a> Writer<'u, 'a> {
             origins: SecondaryMap::new(),
             variable_origins: SecondaryMap::new(),
             expressions: Vec::new(),
+            subprograms: SecondaryMap::new(),
+            direct_calls: Vec::new(),
         }
     }
 
@@ -193,17 +206,25 @@ impl<'u, 'a> Writer<'u, 'a> {
             let text = AttributeValue::StringRef(self.dwarf.strings.add(text));
             self.set(root, attribute, text);
         }
-        if self.unit.split_dwarf_file.is_some() {
-            // The skeleton needs the table of lines, which is written only if an entry names a file.
-            let first = self.dwarf.unit.line_program.files().next().map(|(id, ..)| id);
-            self.set(root, gimli::DW_AT_decl_file, AttributeValue::FileIndex(first));
-        }
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
         self.describe_contents();
+        self.name_callees();
         for &ty in &self.info.kept_types {
             self.type_entry(ty);
         }
         self.finish_records();
+    }
+
+    /// A skeleton and macros need the table of lines, which is written only if an entry names a file.
+    fn keep_lines(&mut self) {
+        if self.unit.split_dwarf_file.is_some() || !self.info.macros.is_empty() {
+            let first = self.dwarf.unit.line_program.files().next().map(|(id, ..)| id);
+            self.set(
+                self.dwarf.unit.root(),
+                gimli::DW_AT_decl_file,
+                AttributeValue::FileIndex(first),
+            );
+        }
     }
 
     /// After the prefix map. DWARF's strings are not empty, and end at a zero.
@@ -272,7 +293,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             && self.unit.functions[function].as_ref().is_some_and(|it| it.assembly.is_some())
     }
 
-    fn row_target(&self, function: Symbol, row: &Row) -> split::Target {
+    fn row_target(&self, function: Symbol, row: &Row) -> section::Target {
         if self.is_text(function) {
             (Referent::Row(function, row.number), 0)
         } else {

@@ -10,15 +10,15 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use gimli::write::{EndianVec, Result, Writer};
+use gimli::write::{Result, Writer};
 use gimli::{Abbreviation, DwAt, DwForm, RunTimeEndian, SectionId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::section::{Builder, OFFSET_BYTES, Target};
 use super::{Field, Referent, Section};
 use crate::layout::POINTER_BYTES;
 
 pub(super) const VERSION: u16 = 5;
-const OFFSET_BYTES: u8 = 4;
 const ADDRESS_BYTES: u8 = POINTER_BYTES as u8;
 
 /// Of the headers of `.debug_addr`, and of the sections of lists.
@@ -38,20 +38,7 @@ pub(super) struct Skeleton<'a> {
     pub(super) code: &'a [[Target; 2]],
 }
 
-/// An address, as something with a distance from it.
-pub(super) type Target = (Referent, i64);
-
-/// A section that is being written.
-struct Builder {
-    bytes: EndianVec<RunTimeEndian>,
-    fields: Vec<Field>,
-}
-
 impl Builder {
-    fn new(endian: RunTimeEndian) -> Builder {
-        Builder { bytes: EndianVec::new(endian), fields: Vec::new() }
-    }
-
     /// With room for its length, and the version.
     fn of_unit(endian: RunTimeEndian) -> Result<Builder> {
         let mut builder = Builder::new(endian);
@@ -67,19 +54,6 @@ impl Builder {
         Ok(builder)
     }
 
-    fn field(&mut self, bytes: u8, (referent, addend): Target) -> Result<()> {
-        self.fields.push(Field { offset: self.bytes.len(), bytes, referent, addend });
-        self.bytes.write_udata(0, bytes)
-    }
-
-    fn offset(&mut self, section: SectionId, offset: i64) -> Result<()> {
-        self.field(OFFSET_BYTES, (Referent::Section(section.name()), offset))
-    }
-
-    fn string(&mut self, text: &[u8]) -> Result<()> {
-        self.bytes.write(&[text, &[0]].concat())
-    }
-
     fn abbreviation(
         &mut self,
         code: u64,
@@ -91,10 +65,6 @@ impl Builder {
         self.bytes.write_uleb128(code)?;
         let mut words = [tag.0, has_children.into()].into_iter().chain(pairs).chain([0, 0]);
         words.try_for_each(|word| self.bytes.write_uleb128(word.into()))
-    }
-
-    fn finish(self, name: &'static str) -> Section {
-        Section { name, bytes: self.bytes.into_vec(), fields: self.fields }
     }
 
     fn finish_unit(mut self, name: &'static str) -> Result<Section> {
@@ -147,6 +117,7 @@ fn indexed_form(is_root: bool, name: DwAt, form: DwForm) -> Option<DwForm> {
         _ if is_root && OF_SKELETON.contains(&name) => return None,
         gimli::DW_FORM_addr => gimli::DW_FORM_addrx,
         gimli::DW_FORM_strp => gimli::DW_FORM_strx4,
+        gimli::DW_FORM_sec_offset if name == gimli::DW_AT_macros => form,
         gimli::DW_FORM_sec_offset if name == gimli::DW_AT_ranges => gimli::DW_FORM_rnglistx,
         gimli::DW_FORM_sec_offset => gimli::DW_FORM_loclistx,
         other => other,
@@ -210,6 +181,8 @@ impl Splitter {
             gimli::DW_FORM_strx4 => {
                 gimli::Endianity::write_u32(self.endian, room, self.strings.number(field.addend))
             }
+            // The unit's macros are the first in their section.
+            gimli::DW_FORM_sec_offset => room.fill(0),
             gimli::DW_FORM_rnglistx => put_padded(room, self.ranges.number(field.addend)),
             gimli::DW_FORM_loclistx => put_padded(room, self.locations.number(field.addend)),
             _ => self.index_address(bytes, field, form != gimli::DW_FORM_addrx),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use crate::{Position, Scope, SourceType, SourceVariable, Symbol};
+use crate::{FileId, Position, Scope, SourceType, SourceVariable, Symbol};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -21,6 +21,26 @@ pub struct DebugInfo {
     pub globals: Vec<SourceVariable>,
     /// Types that are written even if nothing refers to them.
     pub kept_types: Vec<SourceType>,
+    pub macros: Vec<MacroStep>,
+}
+
+/// What a preprocessor has done. Each line is one of the innermost file that has been entered, or zero outside any.
+#[derive(Clone, Debug)]
+pub enum MacroStep {
+    Enter {
+        line: u32,
+        file: FileId,
+    },
+    Leave,
+    /// The text is like `MAX(a,b) body`.
+    Define {
+        line: u32,
+        text: Vec<u8>,
+    },
+    Undefine {
+        line: u32,
+        name: Vec<u8>,
+    },
 }
 
 /// `None` in place of a type means `void`. A name may be empty.

@@ -20,6 +20,7 @@ const DEFAULT_SPECS: &str = "*self_spec:\n%{!static:%{!shared:%{!r:%{!no-pie:-pi
 pub enum Query {
     Help,
     OtherOptions,
+    Completion { start: String, has_help: bool },
     Names(fn() -> Vec<keel_c::Entry>),
     Version,
     GccMajorVersion,
@@ -41,6 +42,11 @@ impl Query {
         let mut answer: OsString = match self {
             Query::Help => options::help::options().into(),
             Query::OtherOptions => options::help::other_options().into(),
+            Query::Completion { start, has_help } => {
+                return Ok(
+                    options::completion::list(start, *has_help, toolchain.machine.target()).into()
+                );
+            }
             Query::Names(table) => options::help::names(&table()).into(),
             // Scripts look for "gcc" and its version in the first line.
             Query::Version => format!(

@@ -9,7 +9,7 @@ use keel_ir::{Block, Flags, Kind, Op, Param, Scalar, Signature, Symbol, Value};
 use smallvec::SmallVec;
 
 pub use self::target::{ArgumentPlaces, Implied, Place, ResultPlaces, SelectCalls, Side};
-use super::Lowering;
+use super::{Lowering, notes};
 use crate::Error;
 use crate::mir::{Address, Inst, Opcode, Operand, RegSet, Traits};
 
@@ -85,6 +85,7 @@ pub(super) fn call<'a>(selector: &mut impl SelectCalls<'a>, call: Value) -> Resu
         implied.extend(lost.iter().map(Operand::write));
     }
     selector.emit_call(call, callee, implied);
+    notes::note_call(selector, call);
 
     let results = selector.lowering().results();
     for (number, place) in places.into_iter().enumerate() {
@@ -113,6 +114,7 @@ pub(super) fn leave<'a>(
         lowering.mir.code.location = lowering.ir.location(call);
         let implied = pass_arguments(selector, call, Side::Callee)?;
         selector.emit_tail_call(call, implied);
+        notes::note_call(selector, call);
         return Ok(());
     }
     let signature = selector.lowering().own_signature();
@@ -131,6 +133,7 @@ pub(super) fn leave<'a>(
 
 /// Starts the entry block, by defining the parameters that are wanted.
 pub(super) fn receive_arguments<'a>(selector: &mut impl SelectCalls<'a>) -> Result<(), Error> {
+    notes::note_parameters(selector);
     let lowering = selector.lowering();
     let (signature, values) = (lowering.own_signature(), &lowering.ir[Block::ENTRY].params);
     let mut places = selector.param_places(signature, Side::Callee)?.places;

@@ -241,6 +241,12 @@ pub fn all_prefix_maps(invocation: &mut Invocation, argument: &OsStr) -> Result<
     prefix_map(&mut invocation.front_end.debug_prefix_map, argument)
 }
 
+pub fn debug_level(invocation: &mut Invocation, level: u8) {
+    let options = &mut invocation.front_end;
+    (options.debug, options.describe_variables, options.describe_macros) =
+        (level > 0, level != 1, level == 3);
+}
+
 pub fn dwarf(invocation: &mut Invocation, version: &OsStr) -> Result<()> {
     use keel_backend::Dwarf::{Version4, Version5};
     let choices = [("2", Version4), ("3", Version4), ("4", Version4), ("5", Version5)];

@@ -3,10 +3,12 @@
 
 mod actions;
 mod branch_protection;
+pub mod completion;
 mod coverage;
 pub mod help;
 mod long_forms;
 mod others;
+pub mod page;
 pub mod per_function;
 mod recorded;
 mod row;

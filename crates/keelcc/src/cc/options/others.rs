@@ -161,7 +161,7 @@ const REFUSED: &[Row] = &[
     refuse("-profile, -fprofile-<...>, -fauto-profile, -fauto-profile=<X>, -finstrument-functions-exclude-<...>",
         "Profiles"),
     refuse("-gdwarf64, -gtoggle, -gbtf<...>, -gctf<...>, -gstabs<...>, -gcoff<...>, -gvms<...>, -gxcoff<...>, \
-        -aux-info<...>, -dump<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --completion=<X>, --output-pch=<X>, -fcallgraph-info, \
+        -aux-info<...>, -dump<...>, --dump<...>, -time, -time=<X>, --time, -print-sysroot-headers-suffix, --target-help, --output-pch=<X>, -fcallgraph-info, \
         -fcallgraph-info=<X>, -fdump-<...>, -fsave-optimization-record",
         "Other outputs"),
     refuse("-wrapper, -iplugindir=<X>, -imultilib<...>, -imultiarch<...>, -F<...>, \

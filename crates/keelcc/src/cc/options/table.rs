@@ -165,9 +165,11 @@ const FLOATS: &[Row] = &[
 
 #[rustfmt::skip]
 const DEBUGGING: &[Row] = &[
-    flag("-g, -g2, -g3, -ggdb, -ggdb2, -ggdb3, -gdwarf", "Write debug information; macros are not part of it", |i| (i.front_end.debug, i.front_end.describe_variables) = (true, true)),
-    flag("-g1, -ggdb1", "Only lines and functions", |i| (i.front_end.debug, i.front_end.describe_variables) = (true, false)),
-    flag("-g0, -ggdb0", "None", |i| i.front_end.debug = false),
+    flag("-g, -ggdb, -gdwarf", "Write debug information, at level 2 unless 3 has been asked for", |i| actions::debug_level(i, 2 + u8::from(i.front_end.describe_macros))),
+    flag("-g3, -ggdb3", "With macros", |i| actions::debug_level(i, 3)),
+    flag("-g2, -ggdb2", "Without them", |i| actions::debug_level(i, 2)),
+    flag("-g1, -ggdb1", "Only lines, functions and calls", |i| actions::debug_level(i, 1)),
+    flag("-g0, -ggdb0", "None", |i| actions::debug_level(i, 0)),
     value("-gdwarf-<VERSION>", "Write it in DWARF 5, the default, or 4, which is also the answer to 2 and 3", actions::dwarf),
     switch("-gsplit-dwarf", "With -g, put most of it in a .dwo file, which the linker need not read; in DWARF 5 only", |i, on| i.splits_dwarf = on),
     value("-gz<[=FORMAT]>", "Have the assembler and the linker compress it: zlib, zlib-gnu or none", actions::compress_debug_sections),
@@ -349,6 +351,8 @@ const QUERIES: &[Row] = &[
     flag("--help=builtins", "The same for built-in functions", |i| i.query = Some(Query::Names(keel_c::builtin_table))),
     flag("--help=warnings", "The same for warnings", |i| i.query = Some(Query::Names(keel_c::warning_table))),
     value("--help=<CLASS>", "For gcc's classes of options, the same as --help", |i, _| set(&mut i.query, Query::Help)),
+    value("--completion=<START>", "Print the options that begin so, for a shell", |i, v| set(&mut i.query, Query::Completion { start: text(v), has_help: false })),
+    value("--completion-with-help=<START>", "The same, each with a tab and its description", |i, v| set(&mut i.query, Query::Completion { start: text(v), has_help: true })),
     flag("--version", "Print the version of GCC that Keel stands in for, and then Keel's", |i| i.query = Some(Query::Version)),
     flag("-dumpversion", "Print the major version of GCC that Keel stands in for", |i| i.query = Some(Query::GccMajorVersion)),
     flag("-dumpfullversion", "Print that version in full", |i| i.query = Some(Query::GccVersion)),

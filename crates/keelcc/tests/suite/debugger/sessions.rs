@@ -14,8 +14,8 @@ const OWN_DIRECTIVES: &[&[&str]] = &[&["targets", "stop", "gdb"]];
 /// Printed before each answer.
 const SEPARATOR: &str = "@@@";
 
-/// Both versions, and both ways of writing an object.
-const FORMS: [&str; 2] = ["-g", "-gdwarf-4 -save-temps"];
+/// Both versions, both ways of writing an object, and a file of its own.
+const FORMS: [&str; 3] = ["-g", "-gdwarf-4 -save-temps", "-g -gsplit-dwarf"];
 
 pub fn is_meant(file: &Path, target: Target) -> bool {
     Directives::read(file, OWN_DIRECTIVES).ok().is_none_or(|directives| directives.includes(target))

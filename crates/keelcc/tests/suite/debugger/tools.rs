@@ -32,6 +32,7 @@ pub fn tests() -> Vec<Trial> {
         lines,
     ));
     tests.push(test("debug::paths_can_be_mapped", mapped_paths));
+    tests.push(test("debug::macros_come_with_level_3", macro_levels));
     tests
 }
 
@@ -45,7 +46,7 @@ fn large_unit(scratch: &Scratch) -> Result<()> {
             scratch.tool("objdump", "--disassemble --reloc unit.o")
         };
         let plain = code("-g0")?;
-        for debug in ["-g", "-gdwarf-4", "-g1"] {
+        for debug in ["-g", "-gdwarf-4", "-g1", "-g3"] {
             ensure!(code(debug)? == plain, "{debug} changes the code at {level}");
             scratch.run("llvm-dwarfdump-19", "--verify unit.o")?;
         }
@@ -123,5 +124,23 @@ fn mapped_paths(scratch: &Scratch) -> Result<()> {
     scratch.keelcc(&format!("-g -c -ffile-prefix-map={folder}=/source {folder}/unit.c"))?;
     let entries = scratch.tool("readelf", "--debug-dump unit.o")?;
     ensure!(entries.contains("/source/unit.c") && !entries.contains(&folder), "{entries}");
+    Ok(())
+}
+
+fn macro_levels(scratch: &Scratch) -> Result<()> {
+    scratch.write("no_code.c", "#define ODD \"\\\"\\\\ é\0 rest\"\n")?;
+    let cases = [
+        ("-g3", true),
+        ("-g3 -g", true),
+        ("-ggdb3 -gdwarf-4 -save-temps", true),
+        ("-g3 -g2", false),
+        ("-g3 -g0 -g", false),
+    ];
+    for (options, has_macros) in cases {
+        scratch.keelcc(&format!("{options} -w -c no_code.c"))?;
+        let ran = scratch.attempt("readelf", "--debug-dump=macro no_code.o")?;
+        let is_shown = ran.stdout.contains("lineno : 1 macro : ODD \"\\\"\\\\ é");
+        ensure!(is_shown == has_macros && ran.stderr.is_empty(), "with {options}: {ran:?}");
+    }
     Ok(())
 }

@@ -14,6 +14,7 @@ mod identity;
 mod ir_tools;
 mod large_builds;
 mod library;
+mod manuals;
 mod names;
 mod nested;
 mod openmp;
@@ -62,6 +63,7 @@ pub fn tests() -> Vec<Trial> {
         identity::tests,
         library::tests,
         library::everywhere::tests,
+        manuals::tests,
         names::tests,
         names::everywhere::tests,
         nested::tests,
