@@ -33,6 +33,8 @@ int main(void) {
     sink = 1u >> minus_one; // report: shift exponent -1 is negative
     sink = most << 1;    // report: left shift of 2147483647 by 1 places
     sink = minus_one << one; // report: left shift of negative value -1
+    sink = one & (unsigned)(1 << 31 | 4); // report: left shift of 1 by 31 places
+    sink = -INT_MIN;     // report: negation of -2147483648
     field.bits <<= 120 * one; // report: shift exponent 120 is too large
     sink = __builtin_clz(zero);  // report: passing zero to clz()
     sink = __builtin_ctzl(zero); // report: passing zero to ctz()
@@ -48,6 +50,9 @@ int main(void) {
     sink = (int)edge, sink = (int)low_edge, sink = (unsigned)small, sink = (_Bool)huge;
     sink = __builtin_ffs(zero) + __builtin_clrsb(minus_one), sink = least / one;
     sink = wraps(most), sink = shifts(most);
+    enum { HIGH = 1 << 31 };
+    switch (one) case 1 << 31: sink = HIGH;
+    sink = 1u << 31, sink = one ? 1 << 30 : 1 << 40;
     char narrow = CHAR_MAX;
     sink = ++narrow;
     puts("done");

@@ -117,4 +117,6 @@ pub enum Written {
     Length,
     /// `__builtin_clz`, `__builtin_ctz` or one of their kin.
     ZeroCount,
+    /// A constant that was folded from this faulty operation, which is still to be reported.
+    Folded(ExprId),
 }

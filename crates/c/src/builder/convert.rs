@@ -92,7 +92,7 @@ impl TreeBuilder<'_> {
             return narrow;
         }
         let converted = match self.fold_conversion(expr, to) {
-            Some(bits) => self.constant(to, bits, pos),
+            Some(bits) => self.folded(to, bits, &[expr], pos),
             None => self.add(ExprKind::Convert(expr), to, pos),
         };
         self.cut_to_precision(converted)

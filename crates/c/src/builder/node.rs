@@ -8,6 +8,7 @@ use crate::ast::{
 };
 use crate::attributes::Marks;
 use crate::diagnostics::Extent;
+use crate::sanitizers::Written;
 use crate::source::Pos;
 use crate::types::{Qualifiers, Type};
 
@@ -69,6 +70,23 @@ impl TreeBuilder<'_> {
         self.add(ExprKind::Constant(Bits(bits & self.types().ir_type(ty).mask())), ty, pos)
     }
 
+    /// The same, as the result of an operation on these constants.
+    #[inline]
+    pub fn folded(&mut self, ty: Type, bits: u128, operands: &[ExprId], pos: Pos) -> ExprId {
+        let constant = self.constant(ty, bits, pos);
+        self.inherit_fault(constant, operands);
+        constant
+    }
+
+    /// A sanitizer is still to report what went wrong in the making of an operand.
+    #[inline]
+    fn inherit_fault(&mut self, constant: ExprId, operands: &[ExprId]) {
+        let mut written = operands.iter().filter_map(|it| self.unit.written.get(it).copied());
+        if let Some(fault) = written.find(|it| matches!(it, Written::Folded(_))) {
+            self.unit.written.insert(constant, fault);
+        }
+    }
+
     pub fn integer(&mut self, ty: Type, value: i128, pos: Pos) -> ExprId {
         if self.types().is_wide(ty) {
             self.exact_constant(ty, value.into(), pos)
@@ -80,7 +98,7 @@ impl TreeBuilder<'_> {
     pub fn unary(&mut self, op: Op, flags: Flags, operand: ExprId, pos: Pos) -> ExprId {
         let ty = self.ty(operand).unqualified();
         let result = match self.fold_unary(op, operand) {
-            Some(bits) => self.constant(ty, bits, pos),
+            Some(bits) => self.folded(ty, bits, &[operand], pos),
             None => self.add(ExprKind::Unary(op, flags, operand), ty, pos),
         };
         self.cut_to_precision(result)
@@ -104,7 +122,7 @@ impl TreeBuilder<'_> {
     ) -> ExprId {
         let ty = self.ty(left).unqualified();
         let result = match self.fold_binary(op, left, right) {
-            Some(bits) => self.constant(ty, bits, pos),
+            Some(bits) => self.folded(ty, bits, &[left, right], pos),
             None => self.add(ExprKind::Binary(op, flags, left, right), ty, pos),
         };
         self.cut_to_precision(result)
@@ -146,7 +164,11 @@ impl TreeBuilder<'_> {
             kind @ (ExprKind::Constant(_) | ExprKind::Compose(_)) => kind,
             _ => ExprKind::Convert(value),
         };
-        self.add(kind, ty, self.pos(value))
+        let retyped = self.add(kind, ty, self.pos(value));
+        if let ExprKind::Constant(_) = kind {
+            self.inherit_fault(retyped, &[value]);
+        }
+        retyped
     }
 
     pub fn compare(
@@ -159,7 +181,7 @@ impl TreeBuilder<'_> {
     ) -> ExprId {
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         match self.fold_binary(op, first, second) {
-            Some(bits) => self.constant(Type::INT, bits, pos),
+            Some(bits) => self.folded(Type::INT, bits, &[left, right], pos),
             None => self.add(ExprKind::Compare { op, swapped, left, right }, Type::INT, pos),
         }
     }

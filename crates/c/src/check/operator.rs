@@ -30,10 +30,12 @@ impl Checker<'_> {
                 self.error(pos, format_args!("invalid operand to unary {operator} (have '{ty}')"))
             );
         }
-        Ok(match types.lanes(ty) {
+        let result = match types.lanes(ty) {
             Some(_) => self.lanewise_unary(operator, operand, pos),
             None => self.real_unary(operator, operand, pos),
-        })
+        };
+        self.keep_folded(result, operator, &[operand], pos);
+        Ok(result)
     }
 
     pub fn binary_operator(
@@ -64,6 +66,7 @@ impl Checker<'_> {
             None
         };
         let result = result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))?;
+        self.keep_folded(result, operator, &[left, right], pos);
         let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
         if is_shift && self.types().is_scalar(a) {
             self.keep_shift(right, pos);

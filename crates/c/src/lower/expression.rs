@@ -39,6 +39,7 @@ impl FunctionLowering<'_, '_, '_> {
             Expr { kind: ExprKind::Constant(Bits(bits)), ty, .. } => {
                 let ir_type = self.types.ir_type(ty);
                 self.outline_value(expr);
+                self.sanitize_constant(expr);
                 self.ins().constant(ir_type, bits)
             }
             _ => self.evaluate(expr).scalar(),
@@ -165,7 +166,7 @@ impl FunctionLowering<'_, '_, '_> {
             && let Some(next) = self.spine.pop()
         {
             match self.unit.exprs[next].kind {
-                ExprKind::Constant(_) => {}
+                ExprKind::Constant(_) => self.sanitize_constant(next),
                 ExprKind::Conditional(condition, then, otherwise) => {
                     self.conditional(condition, [then, otherwise], Type::VOID);
                 }

@@ -30,13 +30,15 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         }
         // An element is bounded by its array.
         let ExprKind::Element(array, offset) = self.unit.exprs[object].kind else {
-            return self.bounded_address(object, pos);
+            return self.bounded_address(object, Use::Address, pos);
         };
         if self.types.is_complex(self.unit.exprs[array].ty) {
-            return self.bounded_address(object, pos);
+            return self.bounded_address(object, Use::Address, pos);
         }
-        let (start, offset) =
-            (self.bounded_address(array, pos), self.element_offset(object, offset, Use::Address));
+        let (start, offset) = (
+            self.bounded_address(array, Use::Subscript, pos),
+            self.element_offset(object, offset, Use::Address),
+        );
         let element = self.ins().binary(Op::PtrAdd, start, offset);
         // An index, unlike a step of a pointer, cannot lead from a member back to its struct.
         if matches!(self.builder.as_signed(offset), Some(..0)) && self.is_bounded_part(array) {
@@ -58,8 +60,8 @@ impl<'s> FunctionLowering<'_, '_, 's> {
         }
     }
 
-    fn bounded_address(&mut self, object: ExprId, pos: Pos) -> Value {
-        let memory = self.memory(object);
+    fn bounded_address(&mut self, object: ExprId, usage: Use, pos: Pos) -> Value {
+        let memory = self.memory_for(object, usage);
         let start = self.sanitized_address(memory, pos);
         if self.is_bounded_part(object) {
             let kind = if self.is_header(object) { ExtentKind::Header } else { ExtentKind::Member };

@@ -7,6 +7,7 @@ use super::atomic::atomic_access;
 use super::expression::Operand;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
+use crate::Sanitizers;
 use crate::ast::{Expr, ExprId, List, Primitive};
 
 /// Variable arguments lie in 8-byte cells, which is all that the register save area promises.
@@ -21,8 +22,14 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Operand {
         let Expr { ty, pos, .. } = self.unit.exprs[expr];
         let (ir_type, arguments) = (self.types.ir_type(ty), &self.unit.expr_lists[arguments]);
+        // The program does not evaluate what it only asks about.
+        let sanitizers = self.sanitizers;
+        if matches!(primitive, Primitive::IsConstant | Primitive::ObjectSize(_)) {
+            self.sanitizers = Sanitizers::empty();
+        }
         let values: SmallVec<[Value; 3]> =
             arguments.iter().map(|&argument| self.scalar(argument)).collect();
+        self.sanitizers = sanitizers;
         let value = match primitive {
             Primitive::Expect(_) => values[0],
             Primitive::IsConstant => {

@@ -179,7 +179,8 @@ impl Search<'_, '_> {
         };
         // As with gcc, each place is reported where that costs little: these two kinds are few.
         let is_fatal = function[check].flags().contains(Flags::NO_RETURN);
-        let may_share = is_fatal || !matches!(fault, Fault::Stated | Fault::NoRoom);
+        let may_share = is_fatal
+            || !matches!(fault, Fault::Stated | Fault::NoRoom) && !function[first].is_leaf();
         cannot_fail || may_share && self.learn(Fact::Checked(fault, [first, last]))
     }
 

@@ -67,6 +67,26 @@ impl FunctionLowering<'_, '_, '_> {
         flags
     }
 
+    #[inline]
+    pub fn sanitize_constant(&mut self, constant: ExprId) {
+        if self.sanitizes(Sanitizers::RULES)
+            && let Some(&Written::Folded(operation)) = self.unit.written.get(&constant)
+        {
+            self.check_folded(operation);
+        }
+    }
+
+    fn check_folded(&mut self, operation: ExprId) {
+        match self.unit.exprs[operation].kind {
+            // Its result is known, and to compute it would trap.
+            ExprKind::Binary(op, flags, left, right) if op.is_division() => {
+                let operands = [left, right].map(|it| self.scalar(it));
+                self.sanitize_binary(operation, op, flags, operands);
+            }
+            _ => self.discard(operation),
+        }
+    }
+
     fn may_overflow(&self, flags: Flags) -> bool {
         flags.contains(Flags::NO_SIGNED_WRAP) && self.sanitizes(Sanitizers::SIGNED_OVERFLOW)
     }
