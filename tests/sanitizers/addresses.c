@@ -93,6 +93,21 @@ APART void globals(void) {
     sink = table - other;    // report: invalid-pointer-pair
 }
 
+struct large { char bytes[40]; };
+
+APART void receive(struct large copy, int index) {
+    sink = copy.bytes[index]; // report: stack-buffer-overflow...'copy'
+}
+
+APART void by_value(void) {
+    struct large *large = calloc(1, sizeof *large);
+    use(large);
+    receive(*large, 4 * ten);
+    struct large *cut = realloc(large, sizeof *large - 1);
+    use(cut);
+    receive(*cut, 0); // report: in by_value...39-byte region
+}
+
 __attribute__((no_sanitize_address)) static int unchecked(void) { return table[ten]; }
 
 APART void jump(int depth) {
@@ -110,7 +125,7 @@ __attribute__((no_sanitize_address)) APART void sweep(void) {
 }
 
 int main(void) {
-    heap(), stack(), constant_index(), scopes(), dynamic(), globals();
+    heap(), stack(), constant_index(), scopes(), dynamic(), globals(), by_value();
     sweep();
     leave_address();
     sink = *kept; // report: stack-use-after-return...'local'

@@ -9,7 +9,7 @@ volatile __int128 wide = (__int128)1 << 126;
 volatile double huge = 1e30, edge = 2147483647.5, low_edge = -2147483648.5, small = -0.5, nought;
 volatile long double long_huge = 1e30L;
 volatile unsigned long sink;
-struct { unsigned long bits : 40; } field = {1};
+struct { unsigned long bits : 40; long wide : 40; } field = {1, 1};
 
 static inline int twice(int number) {
     return number * 2; // report: 2147483647 * 2 cannot be represented in type 'int'
@@ -36,6 +36,7 @@ int main(void) {
     sink = one & (unsigned)(1 << 31 | 4); // report: left shift of 1 by 31 places
     sink = -INT_MIN;     // report: negation of -2147483648
     field.bits <<= 120 * one; // report: shift exponent 120 is too large
+    sink = field.wide << 45 * one; // report: left shift of 1 by 45 places
     sink = __builtin_clz(zero);  // report: passing zero to clz()
     sink = __builtin_ctzl(zero); // report: passing zero to ctz()
     sink = (int)huge;            // report: 1e+30 is outside the range of representable values of type 'int'
@@ -55,5 +56,7 @@ int main(void) {
     sink = 1u << 31, sink = one ? 1 << 30 : 1 << 40;
     char narrow = CHAR_MAX;
     sink = ++narrow;
-    puts("done");
+    field.bits = 1ul << 32, field.wide = -(1L << 36);
+    field.bits <<= 1, field.wide >>= 4 * one;
+    if (field.bits == 1ul << 33 && field.wide == -(1L << 32)) puts("done");
 }

@@ -3,7 +3,8 @@
 use keel_ir::{Flags, Op};
 
 use super::{Shared, TreeBuilder};
-use crate::ast::ExprId;
+use crate::ast::{ExprId, ExprKind};
+use crate::sanitizers::{Sanitizers, Written};
 use crate::scalar::{binary_operation, swaps_operands};
 use crate::source::Pos;
 use crate::token::Kind;
@@ -37,7 +38,7 @@ impl TreeBuilder<'_> {
 
     /// Whether the operations with those flags are checked at run time.
     fn checks_overflow(&self) -> bool {
-        self.options.trapv || self.sanitizes(crate::Sanitizers::SIGNED_OVERFLOW)
+        self.options.trapv || self.sanitizes(Sanitizers::SIGNED_OVERFLOW)
     }
 
     /// `None` if the operator does not apply to these types.
@@ -58,13 +59,29 @@ impl TreeBuilder<'_> {
             return Some(self.wide_operator(operator, ty, [left, right], pos));
         }
         let wide = self.evaluation_type(ty);
-        let (left, right) = (self.convert(left, wide), self.convert(right, wide));
-        let result = self.scalar_operator(operator, left, right, pos)?;
+        let (first, second) = (self.convert(left, wide), self.convert(right, wide));
+        // The result may be a later node, which cuts this one to a precision.
+        let operation = self.unit.exprs.next_key();
+        let result = self.scalar_operator(operator, first, second, pos)?;
+        if is_shift {
+            self.keep_shift(operation, right);
+        }
         Some(if wide.is(ty) || operator.is_comparison() {
             result
         } else {
             self.with_excess(result, ty)
         })
+    }
+
+    /// If the node is a shift, a sanitizer must check its count as that was written.
+    pub fn keep_shift(&mut self, shift: ExprId, count: ExprId) {
+        if self.sanitizes(Sanitizers::SHIFT_BASE | Sanitizers::SHIFT_EXPONENT)
+            && matches!(self.kind(shift), ExprKind::Binary(Op::Shl | Op::LShr | Op::AShr, ..))
+            && self.types().is_scalar(self.ty(count))
+        {
+            let count = self.promote(count);
+            self.unit.written.insert(shift, Written::Shift { count });
+        }
     }
 
     /// The same for an operator that is known to apply.

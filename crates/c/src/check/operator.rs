@@ -67,11 +67,8 @@ impl Checker<'_> {
         };
         let result = result.ok_or_else(|| self.invalid_operands(operator, left, right, pos))?;
         self.keep_folded(result, operator, &[left, right], pos);
-        let is_shift = matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
-        if is_shift && self.types().is_scalar(a) {
-            self.keep_shift(right, pos);
-        }
-        let converts_both = || !operator.is_comparison() && !is_shift;
+        let converts_both =
+            || !operator.is_comparison() && !matches!(operator, Kind::ShiftLeft | Kind::ShiftRight);
         if (a.is_realigned() || b.is_realigned()) && converts_both() {
             self.align_as_common(result, left, right);
         }

@@ -18,24 +18,6 @@ impl Checker<'_> {
         expr
     }
 
-    /// The shift at `pos` has just been made, perhaps among others that cut its result to a precision.
-    pub(super) fn keep_shift(&mut self, count: ExprId, pos: Pos) {
-        if !self.sanitizes(Sanitizers::SHIFT_BASE | Sanitizers::SHIFT_EXPONENT)
-            || !self.types().is_scalar(self.ty(count))
-        {
-            return;
-        }
-        let is_shift = |&expr: &ExprId| {
-            matches!(self.kind(expr), ExprKind::Binary(Op::Shl | Op::LShr | Op::AShr, ..))
-                && self.pos(expr) == pos
-        };
-        let latest = self.unit.exprs.keys().rev().take_while(|&expr| expr > count);
-        if let Some(shift) = latest.filter(is_shift).last() {
-            let count = self.promote(count);
-            self.keep_written(shift, Written::Shift { count });
-        }
-    }
-
     /// As with gcc, a shift, a division or a negation of constants is reported when it runs.
     /// This makes the node that folding has left out. A negation has one operand.
     pub(super) fn keep_folded(
@@ -68,6 +50,7 @@ impl Checker<'_> {
             _ => ExprKind::Binary(op, Flags::NONE, left, right),
         };
         let unfolded = self.builder.add(kind, ty, pos);
+        self.keep_shift(unfolded, last);
         self.keep_written(result, Written::Folded(unfolded));
     }
 

@@ -217,6 +217,9 @@ impl FunctionLowering<'_, '_, '_> {
                 };
                 let value = self.received(value, parameter.passed_as);
                 self.bind_parameter(*parameter, Operand::Scalar(value));
+            } else if self.needs_own_copy(parameter.local) {
+                let passed = Memory::untyped(value, self.types.align(parameter.passed_as));
+                self.bind_parameter(*parameter, Operand::Object(passed));
             } else {
                 let address = self.builder.create_variable(IrType::Ptr);
                 *self.frame.storage(parameter.local) = Some(Storage::Indirect(address));

@@ -14,7 +14,7 @@ use keel_ir::{
 
 use crate::context::{Context, Pass};
 use crate::edit::insert_at;
-use crate::loops::unroll_loops;
+use crate::loops::{replace_loops, unroll_loops};
 use crate::scalar::{localize_allocations, merge_stores};
 use crate::{Error, Options, Sanitizer, vectorize};
 
@@ -69,6 +69,7 @@ pub fn is_misled_by(pass: &Pass) -> bool {
     let passes = [
         &localize_allocations::PASS,
         &merge_stores::PASS,
+        &replace_loops::PASS,
         &unroll_loops::PASS,
         &vectorize::blocks::PASS,
         &vectorize::loops::PASS,

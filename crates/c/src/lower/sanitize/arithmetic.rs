@@ -176,7 +176,7 @@ impl FunctionLowering<'_, '_, '_> {
     fn checked_shift(&mut self, op: Op, left: Value, count: ExprId, shift: ExprId) -> Value {
         let (Expr { ty, pos, .. }, count_type) =
             (self.unit.exprs[shift], self.unit.exprs[count].ty.unqualified());
-        let (count, bits) = (self.scalar(count), i64::from(self.builder.ty(left).bits()));
+        let (count, bits) = (self.scalar(count), i64::from(self.types.precision(ty)));
         let is_in_range = self.ins().binary_int(Op::ULt, count, bits);
         let mut faults = smallvec::SmallVec::<[(Sanitizers, Value); 2]>::new();
         faults.push((Sanitizers::SHIFT_EXPONENT, self.ins().unary(Op::Not, is_in_range)));
@@ -187,7 +187,8 @@ impl FunctionLowering<'_, '_, '_> {
         if has_rule_for_base && self.sanitizes(Sanitizers::SHIFT_BASE) {
             // The bits that reach the sign, or pass it.
             let mut ins = self.ins();
-            let kept = ins.binary_int(Op::Xor, count, bits - 1);
+            let top = ins.int(ins.ty(count), bits - 1);
+            let kept = ins.binary(Op::Sub, top, count);
             let lost = ins.shift(Op::LShr, left, kept);
             let mut loses_bits = ins.binary_int(Op::Ne, lost, 0);
             if self.builder.as_signed(is_in_range).is_none_or(|it| it == 0) {

@@ -13,7 +13,7 @@ mod memory;
 pub use details::Descriptions;
 pub use memory::Use;
 
-use keel_ir::{Exemptions, Fault, Flags, Slot, SymbolKind, Type as IrType, Value};
+use keel_ir::{Exemptions, Fault, Flags, Slot, SlotRole, SymbolKind, Type as IrType, Value};
 
 use super::ModuleLowering;
 use super::expression::Operand;
@@ -55,6 +55,14 @@ impl FunctionLowering<'_, '_, '_> {
     #[inline]
     pub fn sanitizes(&self, groups: Sanitizers) -> bool {
         self.sanitizers.intersects(groups) && !self.frame.is_intrinsic
+    }
+
+    /// Whether a struct that is passed by value needs a slot, which has a name, a size and red zones.
+    pub fn needs_own_copy(&self, parameter: LocalId) -> bool {
+        let local = &self.unit.locals[parameter];
+        self.sanitizes(Sanitizers::ANY_ADDRESS | Sanitizers::OBJECT_SIZE)
+            && (local.address_taken || self.slot_role(local.ty) != SlotRole::Plain)
+            && self.has_fixed_size(local.ty)
     }
 
     /// For the address sanitizer's reports.

@@ -36,6 +36,7 @@ char first[1] = {1}, bytes[LENGTH] = {1};
 int words[LENGTH] = {2};
 long longs[LENGTH] = {3};
 short *heap;
+struct { unsigned long wide : 40; long other : 33; } fields;
 volatile int at;
 volatile unsigned long sum;
 __attribute__((noipa)) void show(void *array) { (void)array; }
@@ -141,6 +142,13 @@ impl Generator {
             6 => {
                 let (test, element) = self.element();
                 format!("if ({test}) {{ {at} {element} = {left} & 63; sum++; }}\n")
+            }
+            7 if self.rng.bool() => {
+                let field = pick(&mut self.rng, &["fields.wide", "fields.other"]);
+                let operator = pick(&mut self.rng, &["<<=", ">>=", "+="]);
+                format!(
+                    "{at} {field} = {left} & 65535; {field} {operator} {target} & 15; sum += {field};\n"
+                )
             }
             7 => format!("{at} sum += pair->{};\n", pick(&mut self.rng, &["first", "second"])),
             8 if self.checks_addresses => format!(

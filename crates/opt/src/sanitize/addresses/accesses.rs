@@ -5,7 +5,7 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Block, Cursor, EntityRef, Flags, Function, Module, Node, Op, Ordering, Slot, Type, Value,
+    Block, Cursor, EntityRef, Flags, Function, Module, Node, Op, Ordering, Param, Slot, Type, Value,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -202,6 +202,25 @@ pub fn check(function: &mut Function, cx: &Context<'_>, library: &super::Library
             None
         },
     );
+}
+
+/// A call reads the structs that it copies to the stack.
+pub fn check_arguments(function: &mut Function, cx: &Context<'_>, library: &Library) {
+    let is_on_stack = |param: &Param| matches!(param, Param::Stack { .. });
+    let copies = |_: &Function, node: &Node| {
+        node.op == Op::Call && cx.module.signature(node.signature()).params.iter().any(is_on_stack)
+    };
+    expand_nodes(function, copies, |cursor, call| {
+        let params = &cx.module.signature(cursor.function[call].signature()).params;
+        for (index, param) in params.iter().enumerate() {
+            if let Param::Stack { size, .. } = *param {
+                let args =
+                    [cursor.function.operands(call)[index + 1], cursor.int(Type::I64, size.into())];
+                library.directions[0].check_range.call(cursor, cx.module, &args);
+            }
+        }
+        None
+    });
 }
 
 struct Check<'c> {

@@ -101,7 +101,7 @@ impl Describer<'_> {
     fn shown_name(&self, symbol: Symbol) -> String {
         let data = &self.module.symbols[symbol];
         match (data.linkage, data.name().split_once('.')) {
-            (Linkage::Private, _) => "<string literal>",
+            (Linkage::Private, _) => "<literal>",
             (Linkage::Internal, Some((name, _))) => name,
             _ => data.name(),
         }

@@ -109,6 +109,9 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         None
     });
     accesses::check(function, cx, library, &plan);
+    if checks.reads {
+        accesses::check_arguments(function, cx, &library.accesses);
+    }
     if checks.stack && checks.allocas {
         allocas::protect(function, cx, &library.allocas);
     }
