@@ -41,6 +41,7 @@ int main(void) {
     sink = packet->body[four], sink = block[four - 1], sink = (block + 4)[-four];
     kept = &packet->name[four], kept = &grid[four - 1], kept = &*(int *)null, kept = (char *)null + zero;
     sink = offsetof(struct packet, name[2]) + (size_t) & ((struct packet *)0)->name + sizeof *(int *)null;
+    sink = (size_t) & ((struct packet *)0)->name[four];
     takes(null, block);
     struct packet *none = null;
     sink = __builtin_object_size(none->name, 1) + __builtin_constant_p(none->length);
