@@ -45,6 +45,10 @@ impl Cleanups {
         self.innermost = self.list[id.0].outer;
     }
 
+    pub fn includes(&self, call: ExprId) -> bool {
+        self.list.iter().any(|cleanup| cleanup.call == call)
+    }
+
     pub fn count(&self) -> usize {
         self.list.len()
     }

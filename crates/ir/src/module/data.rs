@@ -126,11 +126,26 @@ impl DataWriter {
 
     /// A symbol's address, or a null pointer.
     pub fn address(&mut self, symbol: impl Into<Option<Symbol>>) -> &mut DataWriter {
-        self.align(Self::WORD);
-        let offset = self.bytes.len() as u64;
-        let at = |symbol| DataRelocation { offset, target: DataTarget::Symbol(symbol), addend: 0 };
-        self.relocations.extend(symbol.into().map(at));
+        match symbol.into() {
+            Some(symbol) => self.address_within(symbol, 0),
+            None => self.int(Self::WORD, 0),
+        }
+    }
+
+    pub fn address_within(&mut self, symbol: Symbol, addend: i64) -> &mut DataWriter {
+        let offset = self.begin_struct();
+        self.relocations.push(DataRelocation {
+            offset,
+            target: DataTarget::Symbol(symbol),
+            addend,
+        });
         self.int(Self::WORD, 0)
+    }
+
+    /// Aligns the next field like a pointer, and gives its offset.
+    pub fn begin_struct(&mut self) -> u64 {
+        self.align(Self::WORD);
+        self.bytes.len() as u64
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut DataWriter {

@@ -21,6 +21,7 @@ use keel_ir::{
 
 use crate::analysis::memory::escape::Pointers;
 use crate::context::{Context, Growth, Pass};
+use crate::edit::insert_at;
 
 pub const PASS: Pass = Pass { name: "guard-stack", run, growth: Growth::Required };
 
@@ -136,12 +137,11 @@ fn buffers(function: &Function, cfg: &Cfg) -> Vec<Slot> {
 }
 
 fn set_on_entry(function: &mut Function, guard: Value, library: Library) {
-    let body = std::mem::take(&mut function[Block::ENTRY].nodes);
-    let mut cursor = Cursor::new(function, Block::ENTRY, Location::default());
-    let secret = library.read_secret(&mut cursor);
-    cursor.store(guard, secret, volatile_word());
-    erase(&mut cursor, secret, secret);
-    function[Block::ENTRY].nodes.extend(body);
+    insert_at(function, (Block::ENTRY, 0), Location::default(), |cursor| {
+        let secret = library.read_secret(cursor);
+        cursor.store(guard, secret, volatile_word());
+        erase(cursor, secret, secret);
+    });
 }
 
 fn failure_block(function: &mut Function, module: &Module, library: Library) -> Block {

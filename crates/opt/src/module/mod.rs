@@ -1,6 +1,7 @@
 //! What looks across functions: the call graph, summaries of callees, inlining and constants.
 
 pub mod arguments;
+pub mod initializer;
 pub mod inline;
 pub mod references;
 pub mod specialize;

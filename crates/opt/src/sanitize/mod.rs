@@ -18,6 +18,9 @@ use crate::loops::{replace_loops, unroll_loops};
 use crate::scalar::{localize_allocations, merge_stores};
 use crate::{Error, Options, Sanitizer, vectorize};
 
+/// As with gcc, a runtime starts before any constructor of the program.
+const PRIORITY: u16 = 99;
+
 /// What the module's options and checks need.
 #[derive(Default)]
 pub struct Library {

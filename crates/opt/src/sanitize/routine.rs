@@ -1,14 +1,10 @@
 //! A function of a sanitizer's runtime.
 
 use keel_ir::{
-    Cursor, Flags, FunctionBuilder, Initializer, Linkage, Module, Op, Signature, SignatureId,
-    Symbol, SymbolKind, Type, Value, ValueList,
+    Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Type, Value, ValueList,
 };
 
 use crate::Error;
-
-/// As with gcc, a runtime starts before any constructor of the program.
-const PRIORITY: u16 = 99;
 
 #[derive(Clone, Copy)]
 pub struct Routine {
@@ -75,34 +71,4 @@ pub fn as_word(cursor: &mut Cursor<'_>, value: Value) -> Value {
 pub fn as_integer(cursor: &mut Cursor<'_>, value: Value) -> Value {
     let integer = Type::int_of_bytes(cursor.ty(value).bytes().into()).unwrap_or(Type::I64);
     cursor.convert(Op::Bitcast, integer, value)
-}
-
-/// An array in the module, and its length.
-pub type Table = (Symbol, usize);
-
-/// Defines a function that makes these calls, each with a table or with nothing.
-pub fn initializer(
-    module: &mut Module,
-    name: &str,
-    calls: &[(Routine, Option<Table>)],
-) -> Initializer {
-    let mut name = name.to_owned();
-    while module.lookup(&name).is_some() {
-        name.push('_');
-    }
-    let function = module.declare(&name, SymbolKind::Function);
-    module.symbols[function].linkage = Linkage::Internal;
-    let signature = module.add_signature(Signature::default());
-    let mut builder = FunctionBuilder::new(module, function, signature);
-    let mut ins = builder.ins();
-    for &(routine, table) in calls {
-        let args = table.map(|(start, length)| {
-            [ins.symbol_address(module, start), ins.int(Type::I64, length as i64)]
-        });
-        let callee = ins.symbol_address(module, routine.symbol);
-        ins.call(module, routine.signature, callee, args.as_slice().as_flattened(), Flags::NONE);
-    }
-    builder.ret(&[]);
-    builder.finish(module).expect("the calls fit their routines");
-    Initializer { function, priority: Some(PRIORITY) }
 }

@@ -11,15 +11,15 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{AtomicOp, Cursor, Function, Module, Node, Op, Ordering, Type, Value, ValueList};
 
-use super::routine::{self, Routine, as_integer};
-use super::{is_exempt, is_register, on_entry, on_exit};
+use super::routine::{Routine, as_integer};
+use super::{PRIORITY, is_exempt, is_register, on_entry, on_exit};
 use crate::Error;
 use crate::analysis::memory::address::{self, accessed_type};
 use crate::analysis::memory::escape::Pointers;
 use crate::analysis::memory::object::Object;
 use crate::context::{Context, Growth, Pass};
 use crate::edit::{DROPPED, expand_nodes};
-use crate::module::{ModuleContext, ModulePass};
+use crate::module::{ModuleContext, ModulePass, initializer};
 
 pub const PASS: Pass = Pass { name: "sanitize-threads", run, growth: Growth::Required };
 pub const START: ModulePass =
@@ -113,8 +113,7 @@ impl Atomics {
 
 fn start(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
     if cx.shared.sanitizers.threads.is_some() {
-        let start = Routine::declare(cx.module, "__tsan_init", &[], None)?;
-        let constructor = routine::initializer(cx.module, "tsan.start", &[(start, None)]);
+        let constructor = initializer::define(cx.module, PRIORITY, &[("__tsan_init", &[])]);
         cx.module.constructors.push(constructor);
     }
     Ok(())

@@ -151,7 +151,8 @@ impl FunctionLowering<'_, '_, '_> {
     /// After the arguments.
     #[inline]
     pub fn outline_call_start(&mut self, call: ExprId) {
-        let Some(plan) = self.plan() else { return };
+        // A cleanup runs where its scope ends, and not again on the line of its variable.
+        let Some(plan) = self.plan().filter(|_| !self.cleanups.includes(call)) else { return };
         let pos = plan.calls.get(&call).copied().unwrap_or(self.unit.exprs[call].pos);
         for pos in plan.preludes.get(&call).copied().into_iter().chain([pos]) {
             self.mark(LandmarkKind::Code, Some(pos));

@@ -48,7 +48,8 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn sanitized_pointer(&mut self, object: ExprId, pointer: ExprId, usage: Use) -> Value {
         let Expr { ty, pos, .. } = self.unit.exprs[object];
         let is_classic_offsetof = usage == Use::Member && self.unit.constant(pointer) == Some(0);
-        let is_object = self.types.is_complete(ty) && !ty.has(Qualifiers::SEGMENTS) && !is_classic_offsetof;
+        let is_object =
+            self.types.is_complete(ty) && !ty.has(Qualifiers::SEGMENTS) && !is_classic_offsetof;
         let Some(number) = usage.number().filter(|_| is_object) else {
             return self.scalar(pointer);
         };

@@ -23,6 +23,7 @@ use keel_ir::{
 use rustc_hash::FxHashSet;
 
 use self::graph::{Graph, Site};
+use crate::edit::insert_at;
 use crate::module::references::References;
 
 const COUNTER: Type = Type::I64;
@@ -132,10 +133,11 @@ fn at_site(function: &mut Function, site: Site, add: impl FnOnce(&mut Cursor<'_>
         }
         Site::Edge(block, index) => (function.split_edge(block, index), false),
     };
-    let later = if is_first { std::mem::take(&mut function[block].nodes) } else { Vec::new() };
-    let location = function.location(function[block].terminator);
-    add(&mut Cursor::new(function, block, if is_first { Default::default() } else { location }));
-    function[block].nodes.extend(later);
+    let (position, location) = match is_first {
+        true => (0, Default::default()),
+        false => (function[block].nodes.len(), function.location(function[block].terminator)),
+    };
+    insert_at(function, (block, position), location, add);
 }
 
 fn increment(cursor: &mut Cursor<'_>, counter: keel_ir::Value, is_atomic: bool) {

@@ -24,6 +24,8 @@ struct Node {
     follows_call: bool,
     skips: bool,
     is_reentered: bool,
+    /// A computed jump may lead to its label.
+    is_addressed: bool,
     /// The blocks of it that return.
     returns: Sites,
     ways: Vec<Way>,
@@ -161,6 +163,9 @@ impl<'a> Shaper<'a> {
         }
         for &block in cfg.order() {
             read_block(function, block, &mut nodes);
+        }
+        for landing in function.labels.values().filter_map(|it| it.expand()) {
+            function.successors(landing).for_each(|label| nodes[label.index()].is_addressed = true);
         }
         let mut order: Vec<usize> = cfg.order().iter().map(|block| block.index()).collect();
         if !returns.is_empty() {
@@ -347,7 +352,7 @@ impl<'a> Shaper<'a> {
             for index in 0..self.nodes[node].ways.len() {
                 let way = self.nodes[node].ways[index].clone();
                 let target = &self.nodes[way.to];
-                let label = way.label;
+                let label = way.label.filter(|_| !target.is_addressed);
                 if let Some(label) =
                     label.filter(|&label| first < target.first && !self.is_same_line(test, label))
                 {

@@ -6,13 +6,14 @@
 //! ```
 
 use keel_ir::{
-    ByteOrder, Data, DataWriter, Definition, Linkage, Module, Symbol, SymbolData, SymbolKind, Type,
+    ByteOrder, Data, DataWriter, Definition, Linkage, Module, Symbol, SymbolData, SymbolKind,
 };
 use rustc_hash::FxHashMap;
 
 use super::shadow::RED_ZONE;
+use crate::module::initializer::{self, Argument, Call};
 use crate::module::{ModuleContext, ModulePass};
-use crate::sanitize::routine::{Routine, Table, initializer};
+use crate::sanitize::PRIORITY;
 use crate::{AddressChecks, Error};
 
 pub const REGISTER: ModulePass = ModulePass { name: "register-globals", run, is_required: true };
@@ -28,22 +29,22 @@ fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
             module.define_data(description.symbol, contents);
         }
     }
-    let mut calls = Vec::new();
-    for name in
-        ["__asan_init", "__asan_version_mismatch_check_v8"].iter().filter(|_| !checks.is_for_kernel)
-    {
-        calls.push((Routine::declare(module, name, &[], None)?, None));
+    let mut calls: Vec<Call<'_>> = Vec::new();
+    if !checks.is_for_kernel {
+        calls.extend(
+            ["__asan_init", "__asan_version_mismatch_check_v8"].map(|name| (name, &[][..])),
+        );
     }
-    if !protected.is_empty() {
-        let table = Some(describe(module, cx.shared.target.byte_order, &protected));
-        let mut declare = |name| Routine::declare(module, name, &[Type::Ptr, Type::I64], None);
-        calls.push((declare("__asan_register_globals")?, table));
-        let unregister = [(declare("__asan_unregister_globals")?, table)];
-        let destructor = initializer(module, "asan.stop", &unregister);
+    let table =
+        (!protected.is_empty()).then(|| describe(module, cx.shared.target.byte_order, &protected));
+    if let Some(table) = &table {
+        calls.push(("__asan_register_globals", table));
+        let destructor =
+            initializer::define(module, PRIORITY, &[("__asan_unregister_globals", table)]);
         module.destructors.push(destructor);
     }
     if !calls.is_empty() {
-        let constructor = initializer(module, "asan.start", &calls);
+        let constructor = initializer::define(module, PRIORITY, &calls);
         module.constructors.push(constructor);
     }
     Ok(())
@@ -61,11 +62,11 @@ fn may_grow(symbol: &SymbolData, checks: &AddressChecks) -> bool {
         && !symbol.attributes.exemptions.addresses
 }
 
-fn describe(module: &mut Module, order: ByteOrder, protected: &[Symbol]) -> Table {
+fn describe(module: &mut Module, order: ByteOrder, protected: &[Symbol]) -> [Argument; 2] {
     let mut describer = Describer { module, order, texts: FxHashMap::default() };
     let mut table = DataWriter::new(order);
     protected.iter().for_each(|&symbol| describer.add(&mut table, symbol));
-    (module.define_anonymous(table.finish()), protected.len())
+    [Argument::Address(module.define_anonymous(table.finish())), Argument::Count(protected.len())]
 }
 
 struct Describer<'m> {
