@@ -61,6 +61,7 @@ struct __attribute__((packed)) loose { char c; struct strict s; }; // warning: t
 __attribute__((cold)) void target(void);
 void target(void) {}
 void other_name(void) __attribute__((alias("target"))); // warning: lacks the attribute 'cold'
+long other_type(int) __attribute__((alias("declared"))); // warning: another type than its target
 void same_promise(void) __attribute__((cold, alias("target")));
 
 __attribute__((noreturn)) void stop(void);

@@ -1,4 +1,5 @@
-//! On the benchmark's programs, each warning of `-Wall -Wextra` must be one that gcc gives too.
+//! On the benchmark's programs, each warning of `-Wall -Wextra`, and of those that projects often name, must be
+//! one that gcc gives too.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,7 +13,10 @@ use xtask::targets::Target;
 
 use super::runner::{Campaign, Crossed, Scratch, Verdict, require_success};
 
-const OPTIONS: &str = "-O2 -Wall -Wextra -fdiagnostics-format=json -S -o out.s";
+const OPTIONS: &str = "-O2 -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
+    -Wnested-externs -Wredundant-decls -Wvla -Wundef -Wdeclaration-after-statement -Wformat=2 -Wcast-qual \
+    -Wfloat-equal -Wswitch-default -Wbad-function-cast -Wlogical-op -Wduplicated-cond \
+    -fdiagnostics-format=json -S -o out.s";
 
 struct Case {
     program: &'static Program,

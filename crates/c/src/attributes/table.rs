@@ -102,7 +102,7 @@ name_table! {
     "sentinel" => Attribute::Sentinel, "-Wformat looks for a null pointer at the end of the arguments";
     "gnu_inline" => Mark(Marks::GNU_INLINE), "As under -fgnu89-inline";
     "ifunc" => Attribute::IndirectFunction, "A resolver chooses the function at load time";
-    "malloc" => Attribute::Malloc, "The result is a new object; with arguments it promises nothing";
+    "malloc" => Attribute::Malloc, "The result is a new object; with arguments it only names what releases that, for warnings";
     "may_alias" => Mark(Marks::MAY_ALIAS), "The type may be used to reach any object";
     "mode" => Attribute::Mode, "The integer or floating type of that size";
     "no_instrument_function" => Mark(Marks::NO_INSTRUMENTATION), "Exempt from -finstrument-functions and -pg";
@@ -118,7 +118,7 @@ name_table! {
     "noreturn" | "_Noreturn" | "volatile" => Mark(Marks::NO_RETURN), "The function never returns";
     "nothrow" => Mark(Marks::NO_THROW), "No exception comes out of the function";
     "alloc_size" => Attribute::AllocationSize, "The size of what a call gives, for `__builtin_object_size`";
-    "access" => Attribute::Access, "The size of what a parameter points to, for the same";
+    "access" => Attribute::Access, "The size of what a parameter points to, for the same and for warnings";
     "optimize" => Attribute::Optimize, "Options for one function";
     "packed" => Mark(Marks::PACKED), "No padding, or the smallest enum";
     "persistent" => Attribute::NamedSection(".persistent"), "Placed in .persistent";

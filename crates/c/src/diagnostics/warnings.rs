@@ -69,6 +69,7 @@ warnings! {
     ArrayBounds "array-bounds" With(All);
     ArrayCompare "array-compare" With(All);
     ArrayParameter "array-parameter" With(All);
+    AttributeAlias "attribute-alias" On;
     WatchedCall "attribute-warning" On;
     Attributes "attributes" On;
     BadFunctionCast "bad-function-cast" Off;
@@ -82,6 +83,7 @@ warnings! {
     CastFunctionType "cast-function-type" With(Extra);
     CastQual "cast-qual" Off;
     CharSubscripts "char-subscripts" With(All);
+    Clobbered "clobbered" With(Extra);
     Comment "comment" With(All);
     Conversion "conversion" Off;
     Cpp "cpp" On;

@@ -286,6 +286,17 @@ impl Checker<'_> {
             else {
                 continue;
             };
+            if let (Some(own), Some(other)) =
+                (self.types().as_function(alias.ty), self.types().as_function(target.ty))
+                && !self.are_called_alike(own, other)
+            {
+                let message = format_args!(
+                    "the alias '{}' has another type than its target, {}",
+                    self.session.text(alias.name),
+                    self.quote(target.ty)
+                );
+                self.session.warn_in_hindsight(Warning::AttributeAlias, alias.pos, message);
+            }
             let is_lost = |&&(mark, _): &&(Marks, _)| {
                 target.attributes.has(mark) && !alias.attributes.has(mark | Marks::CONST)
             };

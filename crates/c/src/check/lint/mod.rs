@@ -25,6 +25,7 @@ mod sequence;
 mod signs;
 mod statements;
 mod switches;
+mod unused;
 mod usage;
 
 pub use indentation::Guarded;

@@ -72,7 +72,7 @@ impl Checker<'_> {
     }
 
     /// `void (*)(void)` stands for any function, and one pointer for another.
-    fn are_called_alike(&self, a: FunctionType, b: FunctionType) -> bool {
+    pub(super) fn are_called_alike(&self, a: FunctionType, b: FunctionType) -> bool {
         let types = self.types();
         let is_generic = |it: FunctionType| {
             it.result.is(Type::VOID) && it.prototyped && types.parameters(it).is_empty()

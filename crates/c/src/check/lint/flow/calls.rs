@@ -64,6 +64,7 @@ impl<'c> Flow<'c, '_> {
             (self.evaluate_arguments(expr, arguments), named.and_then(|id| check.routine(id)));
         self.check_null_arguments(&call, routine, |index| non_null.contains(index));
         self.has_called = true;
+        self.long_jumps.note_call();
         self.report_unterminated();
         self.note_store();
         let Some(id) = named else {

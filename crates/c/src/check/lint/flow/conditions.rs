@@ -136,7 +136,12 @@ impl Flow<'_, '_> {
         if !is_direct {
             outcomes.reverse();
         }
-        self.split_by(condition, outcomes, |flow, value| flow.narrow(operand, value))
+        let mut otherwise =
+            self.split_by(condition, outcomes, |flow, value| flow.narrow(operand, value));
+        if self.is_setjmp(operand) {
+            self.part_returns(&mut otherwise, is_direct);
+        }
+        otherwise
     }
 
     /// `outcomes` tell what follows if the condition is true, and if it is false, where it can be.

@@ -178,7 +178,10 @@ impl Flow<'_, '_> {
         let old = self.value(target);
         let new = self.with_bound(target, old, result);
         match self.check.kind(target) {
-            ExprKind::Local(local) => self.assign(local, new),
+            ExprKind::Local(local) => {
+                self.note_change(local, target);
+                self.assign(local, new)
+            }
             _ => self.note_store(),
         }
         if postfix { old } else { new }

@@ -9,6 +9,7 @@ mod buffers;
 mod calls;
 mod conditions;
 mod expressions;
+mod long_jumps;
 mod loops;
 mod places;
 mod state;
@@ -24,6 +25,7 @@ use crate::attributes::Marks;
 use crate::check::Checker;
 use crate::diagnostics::{Place, Warning};
 use crate::source::Pos;
+use long_jumps::LongJumps;
 use loops::Counter;
 use state::{Decision, Fact, FactId, Object, Region, State, Step, StepId, Value};
 use statements::{OpenSwitch, Pending};
@@ -52,6 +54,7 @@ const OTHERS: &[Warning] = {
         AggressiveLoopOptimizations,
         AllocZero,
         ArrayBounds,
+        Clobbered,
         DanglingPointer,
         FormatOverflow,
         FormatTruncation,
@@ -126,6 +129,7 @@ struct Flow<'c, 'a> {
     /// The latest expression whose value is not used.
     discarded: Option<ExprId>,
     exits: Exits,
+    long_jumps: LongJumps,
     recursion: Option<Pos>,
     has_called: bool,
     /// Whether the length of a text has been asked for, and so may have been tested.
@@ -201,6 +205,7 @@ impl<'c, 'a> Flow<'c, 'a> {
             bound: Vec::new(),
             discarded: None,
             exits: Exits::default(),
+            long_jumps: LongJumps::default(),
             recursion: None,
             measures_text: false,
             has_called: false,
@@ -217,6 +222,7 @@ impl<'c, 'a> Flow<'c, 'a> {
         if self.has_given_up {
             return;
         }
+        self.report_clobbered();
         let (session, global) = (self.check.session, &self.check.unit.globals[self.id]);
         let (name, is_naked) = (session.text(global.name), global.attributes.has(Marks::NAKED));
         self.known.returns[self.id] = Some(self.exits.returns || is_naked);

@@ -28,6 +28,10 @@ impl Flow<'_, '_> {
                     .then(|| self.read_unset(local, mention));
                 Value::Unknown
             }
+            Fact { value: Value::Restored, .. } => {
+                self.long_jumps.reads.push((local, mention));
+                Value::Unknown
+            }
             Fact { value: Value::Untracked, .. } | Fact { doubt: Some(_), .. } => Value::Unknown,
             Fact { value, .. } => value,
         }
@@ -155,6 +159,7 @@ impl Flow<'_, '_> {
     /// Tells whether the target outlives the function. Unless `is_access`, it is only an operand in memory.
     pub(super) fn store(&mut self, target: ExprId, value: Value, is_access: bool) -> bool {
         if let ExprKind::Local(local) = self.check.kind(target) {
+            self.note_change(local, target);
             self.assign(local, value);
             return false;
         }

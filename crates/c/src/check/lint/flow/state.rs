@@ -70,6 +70,8 @@ pub enum Value {
     Released(ExprId),
     /// A pointer that this call of `realloc` has freed, unless it has failed.
     Replaced(ExprId),
+    /// Whatever `longjmp` has left in the local.
+    Restored,
 }
 
 impl Value {
@@ -167,6 +169,8 @@ pub struct Slot {
 #[derive(Clone, Copy, Default)]
 pub struct History {
     pub has_recursed: bool,
+    /// Whether `setjmp` has returned for the first time.
+    pub may_jump_back: bool,
     /// Whether there has been a call since the last merge that perhaps never returns.
     pub may_have_ended: bool,
     /// The assignment that has put this local's address where it outlives the function, if nothing can have undone it.
@@ -320,6 +324,7 @@ impl Flow<'_, '_> {
         }
         let (own, theirs) = (self.state.history, other.history);
         self.state.history = History {
+            may_jump_back: own.may_jump_back && theirs.may_jump_back,
             has_recursed: own.has_recursed && theirs.has_recursed,
             may_have_ended: own.may_have_ended && theirs.may_have_ended,
             escape: own.escape.filter(|_| own.escape == theirs.escape),

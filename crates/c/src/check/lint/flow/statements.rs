@@ -185,7 +185,9 @@ impl<'c> Flow<'c, '_> {
 
     fn returned(&mut self, expr: ExprId) {
         let value = self.value(expr);
+        let is_inlined = self.check.unit.globals[self.id].attributes.has(Marks::ALWAYS_INLINE);
         match value.pointer().map(|it| it.object) {
+            Some(Object::Stack(_)) if is_inlined => {}
             Some(object @ (Object::Local(_) | Object::Stack(_)))
                 if self.check.addressed_local(expr).is_none() =>
             {
