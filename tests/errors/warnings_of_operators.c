@@ -60,6 +60,7 @@ void arithmetic(int a, int b, char c, int *p, _Bool flag) {
     use(a == b == 1); // warning: '==' is applied first
     use(!a & 4); // warning: '!' is applied first
     use(a | b | 1);
+    use(a & 1 | b & 2); // warning: '&' is applied first
     use(~flag); // warning: applied to a truth value
     use(left[c]); // warning: subscript is a 'char'
     use(left[(unsigned char)c]);

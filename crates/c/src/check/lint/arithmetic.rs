@@ -157,7 +157,9 @@ impl Checker<'_> {
                 Kind::PipePipe => inner == Kind::AmpAmp,
                 _ => outer.is_comparison() && inner.is_comparison(),
             };
-            surprises.then(|| self.report_precedence(inner, outer, operand, pos));
+            if surprises {
+                return self.report_precedence(inner, outer, operand, pos);
+            }
         }
         let [left, right] = operands;
         if matches!(outer, Kind::Amp | Kind::Pipe)
