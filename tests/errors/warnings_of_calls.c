@@ -8,6 +8,7 @@
 #include <time.h>
 void list(const char *, ...) __attribute__((sentinel));
 const char *translate(const char *) __attribute__((format_arg(1)));
+void report(const char *, ...) __attribute__((format(printf, 1, 2)));
 void keep(void *), both(int *restrict, int *restrict), number(double);
 
 void memory(char *p, const char *q, int *ip, unsigned u, double d, long l) {
@@ -54,6 +55,8 @@ void formats(const char *text, int i, unsigned u, unsigned char byte) {
     printf("a\0b"); // warning: ends early
     printf("%d", u); // warning: expects 'int'
     printf("%u", byte);
+    printf(NULL); // warning: the format is null
+    report(NULL);
 }
 
 void dates(char *text, struct tm *date, char (*name)[8]) {

@@ -151,7 +151,7 @@ impl Checker<'_> {
         {
             report(Warning::OldStyleDefinition, "is defined in the old style, without a prototype");
         }
-        if self.types().as_record(function.result).is_some() && !declaration.inline {
+        if self.types().as_record(function.result).is_some() && needs_header {
             report(Warning::AggregateReturn, "returns a struct or a union");
         }
         if is_main && self.session.options.hosted {
