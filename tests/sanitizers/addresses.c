@@ -1,4 +1,4 @@
-// flags: -fsanitize=address,pointer-compare,pointer-subtract -fsanitize-recover=address
+// flags: -fsanitize=address,pointer-compare,pointer-subtract -fsanitize-recover=address -latomic
 // targets: x86_64 aarch64
 #include <alloca.h>
 #include <setjmp.h>
@@ -108,6 +108,14 @@ APART void by_value(void) {
     receive(*cut, 0); // report: in by_value...39-byte region
 }
 
+APART void by_library(void) {
+    char unread[9];
+    memset(unread, 0, ten); // report: stack-buffer-overflow...WRITE of size 10
+    _Atomic __int128 *pair = calloc(1, sizeof *pair);
+    use(pair);
+    sink = pair[ten - 9]; // report: heap-buffer-overflow...READ of size 16
+}
+
 __attribute__((no_sanitize_address)) static int unchecked(void) { return table[ten]; }
 
 APART void jump(int depth) {
@@ -125,7 +133,7 @@ __attribute__((no_sanitize_address)) APART void sweep(void) {
 }
 
 int main(void) {
-    heap(), stack(), constant_index(), scopes(), dynamic(), globals(), by_value();
+    heap(), stack(), constant_index(), scopes(), dynamic(), globals(), by_value(), by_library();
     sweep();
     leave_address();
     sink = *kept; // report: stack-use-after-return...'local'

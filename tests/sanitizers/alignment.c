@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 struct point { int x, y; };
-struct __attribute__((packed)) packed { char tag; int value; };
+struct __attribute__((packed)) packed { char tag; int value, row[2]; struct point point; };
 typedef int __attribute__((aligned(1))) loose;
 _Alignas(8) char bytes[32];
 char *volatile odd = bytes + 1, *volatile even = bytes + 4;
@@ -20,5 +20,7 @@ int main(void) {
 
     /* All of these are right. */
     sink = ((struct packed *)odd)->value + *(loose *)odd + *odd + ((struct point *)even)[1].y;
+    struct packed *record = (struct packed *)even;
+    sink = (&record->point)->y + *(record->row + 1);
     puts("done");
 }

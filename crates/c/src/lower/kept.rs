@@ -25,13 +25,22 @@ impl ModuleLowering<'_, '_> {
                 self.keeps_order(global)
                     || !options.functions.optimize
                     || options.keep_static_functions
-                    || options.coverage
             }
             _ => {
                 let element = self.unit.types.innermost_element(global.ty);
                 self.keeps_order(global) || element.has(Qualifiers::VOLATILE)
             }
         }
+    }
+
+    /// Whether a coverage report lists a function even if nothing uses it, as gcc's does at `-O0`.
+    pub(super) fn is_always_listed(&self, global: &Global) -> bool {
+        self.session.options.coverage
+            && matches!(&global.definition, Definition::Function(body) if !body.forwards_arguments)
+            && !global.name.is_empty()
+            && !global.inline
+            && global.intrinsic.is_none()
+            && !global.attributes.has(Marks::ALWAYS_INLINE)
     }
 
     pub(super) fn keep_local_static(&mut self, id: GlobalId) {

@@ -80,7 +80,8 @@ impl ModuleLowering<'_, '_> {
         defined.retain(|(_, global)| {
             global.linkage == Linkage::External
                 || global.attributes.has(Marks::USED | Marks::CONSTRUCTOR | Marks::DESTRUCTOR)
-                || (global.linkage == Linkage::Internal && self.is_kept(global))
+                || global.linkage == Linkage::Internal
+                    && (self.is_kept(global) || self.is_always_listed(global))
         });
         self.declare_in_order(&defined);
         for (id, global @ Global { attributes, .. }) in defined {
@@ -185,7 +186,7 @@ impl ModuleLowering<'_, '_> {
     /// Its own, and those of the library's function of that name.
     pub(super) fn marks_of(&self, global: &Global) -> Marks {
         let mut marks = global.attributes.marks;
-        if self.session.options.coverage {
+        if self.session.options.coverage && matches!(global.definition, Definition::Function(_)) {
             // It writes its counters.
             marks -= Marks::PURE | Marks::CONST;
         }

@@ -359,9 +359,7 @@ impl Parser<'_, '_> {
                     break;
                 }
             },
-            Attribute::Sentinel => {
-                into.contract.sentinel = self.constant_expression("the position")?.try_into().ok()
-            }
+            Attribute::Sentinel => into.contract.sentinel = self.small_number()?,
             Attribute::FormatArgument => into.contract.translates = self.argument_number()?,
             Attribute::TargetClones => loop {
                 let more = self.string_bytes()?;
@@ -431,8 +429,22 @@ impl Parser<'_, '_> {
 
     /// Counted from 1. `None` if no argument can have it.
     fn argument_number(&mut self) -> Result<Option<u8>> {
-        let number = self.constant_expression("the argument's number")?;
-        Ok(u8::try_from(number).ok().filter(|&number| number != 0))
+        Ok(self.small_number()?.filter(|&number| number != 0))
+    }
+
+    /// As in gcc, any other argument only makes the attribute void.
+    fn small_number(&mut self) -> Result<Option<u8>> {
+        let (pos, written) = (self.token.pos, self.assignment()?);
+        let folded = self.check.refold(written);
+        let number = self.check.integer_value(folded);
+        if number.is_none() {
+            self.session.warn(
+                Warning::Attributes,
+                pos,
+                "the attribute is ignored, as its argument is no integer constant",
+            );
+        }
+        Ok(number.and_then(|number| u8::try_from(number).ok()))
     }
 
     /// `None` for a kind of format that is not checked.

@@ -7,6 +7,8 @@ use crate::{Block, Position};
 pub struct Outline {
     pub start: Position,
     pub end: Position,
+    /// The function is in the report even if nothing uses it.
+    pub is_always_listed: bool,
     /// In the order in which a report lists the blocks.
     pub landmarks: Vec<Landmark>,
 }

@@ -50,7 +50,7 @@ pub fn configure(invocation: &mut Invocation) -> Result<()> {
     );
     invocation.front_end.coverage = coverage.counts || coverage.writes_notes;
     invocation.link.coverage = coverage.counts;
-    if invocation.link.gprof {
+    if invocation.front_end.profile_calls {
         let is_for_kernels = |switch: &&String| {
             ["-mfentry", "-mnop-mcount", "-mrecord-mcount"].iter().any(|it| switch.starts_with(it))
         };

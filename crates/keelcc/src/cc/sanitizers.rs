@@ -103,7 +103,8 @@ fn configure_addresses(invocation: &mut Invocation, is_for_kernel: bool) -> Resu
                 continue;
             }
             // The runtime checks `memcpy` and its kin in any case.
-            _ => continue,
+            "asan-memintrin" => continue,
+            _ => anyhow::bail!("there is no parameter '{name}'"),
         };
         *switch = *number != 0;
     }

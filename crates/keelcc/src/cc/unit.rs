@@ -56,7 +56,10 @@ impl<'a> Unit<'a> {
             _ if self.invocation.dry_run => {
                 (stage == Stage::Link).then(|| Temporary::new(".o", &[])).transpose()
             }
-            Language::Ir if self.invocation.front_end.coverage || self.invocation.link.gprof => {
+            Language::Ir
+                if self.invocation.front_end.coverage
+                    || self.invocation.front_end.profile_calls =>
+            {
                 Err(anyhow!("{}: coverage and '-pg' are only for C", path.display()))
             }
             Language::Ir => self.compile(input::read_ir(path)?),

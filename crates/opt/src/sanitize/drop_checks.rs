@@ -10,8 +10,8 @@
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Block, CHECK_HEAD, Cursor, Definition, ExtentKind, Fault, Flags, Function, Node, Op,
-    RemarkKind, SizeQuery, Type, Value,
+    Block, Cursor, Definition, ExtentKind, Fault, Flags, Function, Node, Op, RemarkKind, SizeQuery,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -154,7 +154,7 @@ impl Search<'_, '_> {
 
     fn passes(&mut self, check: Value) -> bool {
         let (function, fault) = (self.function, self.function[check].fault());
-        let subjects = &function.operands(check)[CHECK_HEAD..];
+        let subjects = function.subjects(check);
         let (first, last) = (subjects[0], subjects[subjects.len() - 1]);
         let cannot_fail = match fault {
             Fault::BadPointer { may_be_null: false, .. }

@@ -84,7 +84,7 @@ impl Expander<'_> {
     fn expand(&mut self, cursor: &mut Cursor<'_>, check: Value) {
         let operands = ValueList::from_slice(cursor.function.operands(check));
         let (node, block) = (cursor.function[check], cursor.function.block_of(check));
-        let mut reported = ValueList::from_slice(&operands[CHECK_HEAD..]);
+        let mut reported = ValueList::from_slice(cursor.function.subjects(check));
         let (first, last) = (reported[0], reported[reported.len() - 1]);
         let condition = match node.fault() {
             Fault::Overflow(op) => self.overflows(cursor, op, [first, last], block),

@@ -6,6 +6,14 @@ use keel_ir::{
 
 use crate::Error;
 
+/// The sizes of the accesses for which the runtimes have routines of their own.
+pub const SIZES: [u32; 5] = [1, 2, 4, 8, 16];
+
+/// The index among those of an access, if it is as aligned as they expect.
+pub fn size_class(size: u32, align: u32) -> Option<usize> {
+    SIZES.iter().position(|&it| it == size).filter(|_| align >= size.min(Type::I64.bytes()))
+}
+
 #[derive(Clone, Copy)]
 pub struct Routine {
     symbol: Symbol,

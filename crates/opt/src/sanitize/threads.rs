@@ -11,7 +11,7 @@
 use keel_ir::analysis::Cfg;
 use keel_ir::{AtomicOp, Cursor, Function, Module, Node, Op, Ordering, Type, Value, ValueList};
 
-use super::routine::{Routine, as_integer};
+use super::routine::{Routine, SIZES, as_integer, size_class};
 use super::{PRIORITY, is_exempt, is_register, on_entry, on_exit};
 use crate::Error;
 use crate::analysis::memory::address::{self, accessed_type};
@@ -25,7 +25,6 @@ pub const PASS: Pass = Pass { name: "sanitize-threads", run, growth: Growth::Req
 pub const START: ModulePass =
     ModulePass { name: "start-thread-sanitizer", run: start, is_required: true };
 
-const SIZES: [u32; 5] = [1, 2, 4, 8, 16];
 /// In the order of [`AtomicOp::ALL`].
 const UPDATES: [&str; AtomicOp::ALL.len()] =
     ["exchange", "fetch_add", "fetch_sub", "fetch_and", "fetch_or", "fetch_xor", "fetch_nand"];
@@ -166,8 +165,7 @@ fn announce(cursor: &mut Cursor<'_>, module: &Module, library: &Library, access:
     let routines = &library.accesses[usize::from(access.op == Op::Store)];
     let size = accessed_type(cursor.function, access).bytes();
     let address = cursor.offset(access.arg(0), access.offset().into());
-    let is_aligned = access.access().align >= size.min(Type::I64.bytes());
-    match SIZES.iter().position(|&it| it == size).filter(|_| is_aligned) {
+    match size_class(size, access.access().align) {
         Some(index) if access.access().volatile => {
             routines.volatile[index].call(cursor, module, &[address])
         }

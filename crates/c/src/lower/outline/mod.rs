@@ -214,6 +214,12 @@ impl FunctionLowering<'_, '_, '_> {
         let Some(outliner) = self.outliner.take() else { return };
         let places = [self.unit.globals[self.global].pos, self.frame.body.end];
         let [start, end] = places.map(|pos| self.outer.line_position(pos));
-        self.builder.set_outline(Outline { start, end, landmarks: outliner.landmarks });
+        let is_always_listed = self.outer.is_always_listed(&self.unit.globals[self.global]);
+        self.builder.set_outline(Outline {
+            start,
+            end,
+            is_always_listed,
+            landmarks: outliner.landmarks,
+        });
     }
 }

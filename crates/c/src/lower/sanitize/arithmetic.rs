@@ -208,7 +208,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn check_conversion(&mut self, value: Value, from: Type, to: Type, pos: Pos) {
-        let (float, integer) = (self.builder.ty(value), self.types.ir_type(to));
+        let float = self.builder.ty(value);
         let cuts_fraction = float.is_float()
             && from.soft_format().is_none()
             && self.types.is_integer(to)
@@ -217,7 +217,7 @@ impl FunctionLowering<'_, '_, '_> {
             return;
         }
         let is_signed = self.types.is_signed(to);
-        let end = 2f64.powi((integer.bits() - u32::from(is_signed)) as i32);
+        let end = 2f64.powi((self.types.precision(to) - u32::from(is_signed)) as i32);
         let mut ins = self.ins();
         let [least, end, minus_one] =
             [if is_signed { -end } else { 0.0 }, end, -1.0].map(|it| ins.float(float, it));

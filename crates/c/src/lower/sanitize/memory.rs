@@ -58,7 +58,9 @@ impl FunctionLowering<'_, '_, '_> {
         let address = self.scalar(pointer);
         self.accessed_step = outer;
 
-        let align = if self.sanitizes(Sanitizers::ALIGNMENT) { self.types.align(ty) } else { 1 };
+        let checks_alignment =
+            self.sanitizes(Sanitizers::ALIGNMENT) && !self.points_into_member(pointer);
+        let align = if checks_alignment { self.types.align(ty) } else { 1 };
         let ty = self.types.innermost_element(ty);
         let sanitizing = self.outer.session.options.sanitizing;
         let both = Sanitizers::NULL | Sanitizers::ALIGNMENT;
@@ -78,6 +80,18 @@ impl FunctionLowering<'_, '_, '_> {
             check(Sanitizers::ALIGNMENT, align, true);
         }
         address
+    }
+
+    /// As with gcc, `(&a->b)->c` is as right as `a->b.c`, though `b` be packed.
+    fn points_into_member(&self, mut pointer: ExprId) -> bool {
+        while let ExprKind::Binary(Op::PtrAdd, _, start, _) = self.unit.exprs[pointer].kind {
+            pointer = start;
+        }
+        let ExprKind::Address(mut object) = self.unit.exprs[pointer].kind else { return false };
+        while let ExprKind::Element(array, _) = self.unit.exprs[object].kind {
+            object = array;
+        }
+        matches!(self.unit.exprs[object].kind, ExprKind::Member(..))
     }
 
     /// The byte offset of an element in its array, whose checks this makes.

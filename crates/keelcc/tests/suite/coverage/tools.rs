@@ -31,6 +31,7 @@ pub fn tests() -> Vec<Trial> {
         test("coverage::files_have_gcc_s_names", files_have_gcc_s_names),
         test("coverage::sources_are_named_and_chosen", sources_are_named_and_chosen),
         test("coverage::counts_atomically_as_asked", counts_atomically_as_asked),
+        test("coverage::lists_what_it_does_not_link", lists_what_it_does_not_link),
         test("coverage::takes_odd_names", takes_odd_names),
         test("coverage::replaces_stale_counts", replaces_stale_counts),
         test("coverage::says_what_it_cannot_do", says_what_it_cannot_do),
@@ -133,6 +134,18 @@ fn counts_atomically_as_asked(scratch: &Scratch) -> Result<()> {
         let ir = scratch.keelcc(&format!("-fprofile-arcs {options} --emit=ir part.c"))?;
         ensure!(ir.contains("atomic_update") == is_atomic, "with '{options}':\n{ir}");
     }
+    Ok(())
+}
+
+fn lists_what_it_does_not_link(scratch: &Scratch) -> Result<()> {
+    let source = "int missing(void), absent(int) __attribute__((const));\n\
+        static int unused(void) { return missing(); }\n\
+        int main(int count, char **words) { absent(count); }\n";
+    scratch.write("a.c", source)?;
+    scratch.keelcc("-O2 --coverage a.c")?;
+    scratch.execute()?;
+    let report = scratch.tool("gcov", "-t a.gcda")?;
+    ensure!(report.contains("#####:    2:"), "{report}");
     Ok(())
 }
 

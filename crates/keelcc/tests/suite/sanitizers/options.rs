@@ -82,6 +82,7 @@ fn bad_options_are_refused(scratch: &Scratch) -> Result<()> {
         ("-fsanitize=address -fasan-shadow-offset=0x1000", "needs '-fsanitize=kernel-address'"),
         ("-fsanitize=address --target=sparc64-linux-gnu", "has no runtime"),
         ("-fsanitize-recover=thread", "cannot recover"),
+        ("-fsanitize=address --param=asan-stak=0", "no parameter"),
         ("-fsanitize-trap=address", "cannot trap"),
         ("-fsanitize-coverage=edge", "neither"),
     ] {

@@ -67,7 +67,7 @@ impl Key {
 
 /// Adds counters to the functions that have an outline. Gives the contents of the `.gcno` file.
 pub fn count_edges(module: &mut Module, target: &Target, options: &Options<'_>) -> Vec<u8> {
-    References::compute(module, None).drop_unused(module);
+    drop_unlisted(module);
     let functions = take_outlines(module, options);
     let notes = notes::write(module, &functions, options);
     if let Some(data_file) = options.data_file {
@@ -80,6 +80,19 @@ pub fn count_edges(module: &mut Module, target: &Target, options: &Options<'_>) 
         }
     }
     notes.bytes
+}
+
+/// A function that stays only for the report is left for the optimizer to drop, with what it refers to.
+fn drop_unlisted(module: &mut Module) {
+    let is_spared = |function: &&Function| {
+        function.outline.as_ref().is_some_and(|it| it.is_always_listed)
+            && !module.symbols[function.symbol].used
+    };
+    let spared: Vec<Symbol> =
+        module.defined_functions().filter(is_spared).map(|it| it.symbol).collect();
+    spared.iter().for_each(|&symbol| module.symbols[symbol].used = true);
+    References::compute(module, None).drop_unused(module);
+    spared.iter().for_each(|&symbol| module.symbols[symbol].used = false);
 }
 
 fn take_outlines(module: &mut Module, options: &Options<'_>) -> Vec<Counted> {

@@ -17,10 +17,8 @@ use crate::analysis::memory::address::{self, Position};
 use crate::context::Context;
 use crate::edit::{Detour, expand_nodes};
 use crate::sanitize::is_register;
-use crate::sanitize::routine::{Routine, as_word};
+use crate::sanitize::routine::{Routine, SIZES, as_word, size_class};
 
-/// The sizes for which the runtime has routines of their own.
-const SIZES: [u32; 5] = [1, 2, 4, 8, 16];
 /// How many checked ranges are remembered at one place.
 const MOST_REMEMBERED: usize = 16;
 
@@ -188,8 +186,7 @@ pub fn check(function: &mut Function, cx: &Context<'_>, library: &super::Library
                 address: cursor.offset(bytes.base, bytes.offset),
                 size: bytes.size,
             };
-            let is_aligned = u64::from(node.access().align) >= GRANULE.min(bytes.size.into());
-            match SIZES.iter().position(|&it| it == bytes.size).filter(|_| is_aligned) {
+            match size_class(bytes.size, node.access().align) {
                 Some(index) if by_calls => {
                     _ = check.routines.checks[index].call(cursor, cx.module, &[check.address])
                 }
@@ -204,23 +201,43 @@ pub fn check(function: &mut Function, cx: &Context<'_>, library: &super::Library
     );
 }
 
-/// A call reads the structs that it copies to the stack.
-pub fn check_arguments(function: &mut Function, cx: &Context<'_>, library: &Library) {
-    let is_on_stack = |param: &Param| matches!(param, Param::Stack { .. });
-    let copies = |_: &Function, node: &Node| {
-        node.op == Op::Call && cx.module.signature(node.signature()).params.iter().any(is_on_stack)
-    };
-    expand_nodes(function, copies, |cursor, call| {
-        let params = &cx.module.signature(cursor.function[call].signature()).params;
-        for (index, param) in params.iter().enumerate() {
-            if let Param::Stack { size, .. } = *param {
-                let args =
-                    [cursor.function.operands(call)[index + 1], cursor.int(Type::I64, size.into())];
-                library.directions[0].check_range.call(cursor, cx.module, &args);
+/// A call reads the structs that it copies to the stack; and the widest atomic accesses are calls of
+/// a library that checks nothing.
+pub fn check_calls(function: &mut Function, cx: &Context<'_>, library: &Library) {
+    let options = &cx.shared.options.address_checks;
+    expand_nodes(
+        function,
+        |_, node| node.op == Op::Call,
+        |cursor, call| {
+            let check = |cursor: &mut Cursor<'_>, argument: usize, size: u32, writes: bool| {
+                let is_wanted = if writes { options.writes } else { options.reads };
+                if is_wanted {
+                    let args = [
+                        cursor.function.operands(call)[argument + 1],
+                        cursor.int(Type::I64, size.into()),
+                    ];
+                    library.directions[usize::from(writes)]
+                        .check_range
+                        .call(cursor, cx.module, &args);
+                }
+            };
+            let params = &cx.module.signature(cursor.function[call].signature()).params;
+            for (index, param) in params.iter().enumerate() {
+                if let Param::Stack { size, .. } = *param {
+                    check(cursor, index, size, false);
+                }
             }
-        }
-        None
-    });
+            let callee = cursor.function.direct_callee(call).map(|it| cx.name(it));
+            let atomic =
+                callee.and_then(|name| name.strip_prefix("__atomic_")?.strip_suffix("_16"));
+            if let Some(verb) =
+                atomic.filter(|_| params.first().is_some_and(|it| it.ty() == Type::Ptr))
+            {
+                check(cursor, 0, Type::I128.bytes(), verb != "load");
+            }
+            None
+        },
+    );
 }
 
 struct Check<'c> {

@@ -103,7 +103,7 @@ pub fn keep_faults(
     !faults.is_empty()
 }
 
-/// Whether an access at a constant place in a slot reaches outside it.
+/// Whether an access at a constant place in a slot reaches outside it, or has a size that could.
 fn misses_slot(function: &Function, pointers: &Pointers, access: Value) -> bool {
     let node = &function[access];
     let (addresses, offset, size) = match node.op {
@@ -118,7 +118,7 @@ fn misses_slot(function: &Function, pointers: &Pointers, access: Value) -> bool 
     let misses = |&address: &Value| {
         let slot = function.slots[pointers.slot_of(address)?];
         let start = i64::from(pointers.origin(address)?.offset?) + i64::from(offset);
-        Some(start < 0 || start.saturating_add(size?) as u64 > slot.size)
+        Some(start < 0 || size.is_none_or(|size| start.saturating_add(size) as u64 > slot.size))
     };
     addresses.iter().any(|address| misses(address) == Some(true))
 }

@@ -108,10 +108,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         library.no_return.call(cursor, cx.module, &[]);
         None
     });
+    accesses::check_calls(function, cx, &library.accesses);
     accesses::check(function, cx, library, &plan);
-    if checks.reads {
-        accesses::check_arguments(function, cx, &library.accesses);
-    }
     if checks.stack && checks.allocas {
         allocas::protect(function, cx, &library.allocas);
     }
