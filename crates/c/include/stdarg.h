@@ -16,8 +16,10 @@ typedef __gnuc_va_list va_list;
 #endif
 
 #if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
-#define va_start(list, ...) __builtin_va_start(list)
 #define __STDC_VERSION_STDARG_H__ 202311L
+#endif
+#if defined __STDC_VERSION__ && __STDC_VERSION__ >= 202311L
+#define va_start(list, ...) __builtin_va_start(list)
 #else
 /* To name the last parameter is to use it. */
 #define va_start(...) __builtin_va_start(__VA_ARGS__)

@@ -13,13 +13,23 @@ const VOID: &[(&str, &str)] = &[
     ),
     ("abi packed-bitfield-compat psabi sync-nand", "They tell of changes between versions of gcc"),
     (
-        "disabled-optimization inline openmp-simd strict-overflow vector-operation-performance",
+        "disabled-optimization openmp-simd strict-overflow vector-operation-performance",
         "They tell what gcc's optimizer did, and not what is wrong; see -fopt-info",
     ),
     ("format-diag", "It is for the formats of gcc's own messages"),
     ("openacc-parallelism", "It needs -fopenacc, which is refused"),
     ("fatal-errors", "It is an option, and no warning"),
     (include_str!("other_languages.txt"), "They are for other languages"),
+];
+
+/// These find only what the level below does.
+const MISSING_LEVELS: &[&str] = &[
+    "array-bounds=2",
+    "format-overflow=2",
+    "format-truncation=2",
+    "stringop-overflow=3",
+    "stringop-overflow=4",
+    "use-after-free=3",
 ];
 
 /// What may follow `-W` for gcc 12. A name that takes a value ends in `=`.
@@ -31,7 +41,7 @@ impl Switch<'_> {
     /// Whether it names a warning of gcc's that could have something to report, and that Keel lacks.
     pub(super) fn is_unchecked(&self) -> bool {
         let mut void = VOID.iter().flat_map(|(names, _)| names.split_ascii_whitespace());
-        self.rows().next().is_none()
+        (self.rows().next().is_none() || MISSING_LEVELS.contains(&self.subject))
             && !void.any(|it| it == self.name())
             && warning_names()
                 .any(|it| it == self.subject || it.trim_end_matches('=') == self.name())

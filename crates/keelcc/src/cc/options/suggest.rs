@@ -36,5 +36,6 @@ fn spellings() -> Vec<String> {
 fn forms(known: &str, word: &str) -> [String; 3] {
     let value = word.rsplit_once('=').filter(|_| known.ends_with('=')).map_or("", |(_, it)| it);
     let (family, name) = known.split_at(2);
-    ["", "no-", "error="].map(|prefix| format!("{family}{prefix}{name}{value}"))
+    let of_errors = if family == "-W" { "error=" } else { "" };
+    ["", "no-", of_errors].map(|prefix| format!("{family}{prefix}{name}{value}"))
 }

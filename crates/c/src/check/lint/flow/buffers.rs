@@ -3,7 +3,7 @@
 use super::Flow;
 use super::calls::Call;
 use super::state::{Object, Pointer, Value};
-use crate::ast::{ExprKind, GlobalId};
+use crate::ast::{ExprId, ExprKind, GlobalId};
 use crate::attributes::Notes;
 use crate::check::lint::format::{Amount, Directive};
 use crate::check::lint::routines::Routine;
@@ -30,6 +30,7 @@ impl Flow<'_, '_> {
                 _ = self.check_room(call, Warning::StringopOverread, count, it, Pointer::room)
             }),
             Routine::CopyText => {
+                first.into_iter().for_each(|target| self.check_room_for_terminator(call, target));
                 let needed = self.text_length(call.value(1)).map_or(0, |it| it + 1);
                 self.check_room(
                     call,
@@ -96,6 +97,34 @@ impl Flow<'_, '_> {
             format_args!("this {verb} at least {needed} bytes, but the {noun} has only {room}"),
         );
         true
+    }
+
+    /// `strcpy(malloc(strlen(text)), text)`.
+    fn check_room_for_terminator(&self, call: &Call<'_>, target: Pointer) {
+        let check = self.check;
+        let only_argument = |expr: ExprId, routine: Routine| {
+            let ExprKind::Call(callee, arguments) = check.kind(check.without_conversions(expr))
+            else {
+                return None;
+            };
+            match (check.kind(callee), &check.unit.expr_lists[arguments]) {
+                (ExprKind::Global(id), &[argument]) if check.routine(id) == Some(routine) => {
+                    Some(argument)
+                }
+                _ => None,
+            }
+        };
+        let Object::Heap(allocation) = target.object else { return };
+        let measured = only_argument(allocation, Routine::Allocate)
+            .and_then(|size| only_argument(size, Routine::MeasureText))
+            .and_then(|text| self.subject(text));
+        let copied = call.arguments.get(1).and_then(|&text| self.subject(text));
+        if measured == copied
+            && copied.is_some_and(|it| self.is_plain(it) && !check.unit.locals[it].assigned)
+        {
+            let message = "the destination has room for the text, but not for its terminator";
+            self.report_about(Warning::StringopOverflow, call.expr, target.object, message);
+        }
     }
 
     fn check_overlap(&self, call: &Call<'_>, count: i128, target: Pointer, source: Pointer) {

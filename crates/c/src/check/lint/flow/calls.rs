@@ -78,6 +78,9 @@ impl<'c> Flow<'c, '_> {
         }
         self.release(&call, id, routine);
         let result = self.result(&call, id, routine);
+        let is_known = |value: &Value| value.number().is_some();
+        let has_body = matches!(check.unit.globals[id].definition, Definition::Function(_));
+        self.hidden_constants += u32::from(has_body && call.values.iter().any(is_known));
         self.go_on_after(expr, id);
         result
     }

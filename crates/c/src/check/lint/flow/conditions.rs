@@ -7,6 +7,8 @@ use super::state::{Decision, Object, Pointer, State, Value};
 use crate::ast::{ExprId, ExprKind, LocalId, Primitive};
 use crate::check::lint::bounds::Bounds;
 use crate::diagnostics::Warning;
+use crate::mentions::{Part, mentions};
+use crate::source::Pos;
 use crate::types::Type;
 
 /// The values that two operands may have if their comparison has this truth; `None` if it cannot.
@@ -38,22 +40,42 @@ impl Flow<'_, '_> {
         mut arm: impl FnMut(&mut Self, bool) -> T,
     ) -> [Option<T>; 2] {
         let (region, jumps) = (self.state.region, self.jumps);
+        let was_dead = self.state.history.may_be_dead;
         let otherwise = self.test(condition);
         let first = Some(arm(self, true)).filter(|_| self.state.is_reached);
         let after_first = std::mem::replace(&mut self.state, otherwise);
         let second = Some(arm(self, false)).filter(|_| self.state.is_reached);
         let region = if self.jumps == jumps { region } else { self.new_region() };
         self.join(&after_first, region);
+        if self.jumps == jumps {
+            self.state.history.may_be_dead = was_dead;
+        }
         [first, second]
     }
 
     /// Goes on where the condition holds, and gives the state where it does not.
     pub(super) fn test(&mut self, condition: ExprId) -> State {
-        let is_reached = self.state.is_reached;
-        is_reached
-            .then(|| self.nested(|flow| flow.split(condition)))
-            .flatten()
-            .unwrap_or_else(|| self.fork())
+        let (is_reached, before) = (self.state.is_reached, self.hidden_constants);
+        let split = is_reached.then(|| self.nested(|flow| flow.split(condition))).flatten();
+        let mut otherwise = split.unwrap_or_else(|| self.fork());
+        if self.hidden_constants != before {
+            (self.state.history.may_be_dead, otherwise.history.may_be_dead) = (true, true);
+        }
+        otherwise
+    }
+
+    /// Whether the last test of an `else if` may be the only case that is left after the `earlier` one.
+    /// The ranges of the walk decide that only for a local against a constant.
+    pub(super) fn may_exhaust(&self, earlier: ExprId, last: ExprId) -> bool {
+        let unit = &self.check.unit;
+        if let ExprKind::Compare { left, right, .. } = self.check.kind(last)
+            && self.subject(left).is_some_and(|it| self.is_plain(it))
+            && self.check.is_constant(right)
+        {
+            return false;
+        }
+        let [earlier, last] = [earlier, last].map(|it| mentions(unit, [Part::Expr(it)]));
+        last.keys().all(|local| earlier.contains_key(local))
     }
 
     fn test_for(&mut self, condition: ExprId, truth: bool) -> State {
@@ -237,7 +259,13 @@ impl Flow<'_, '_> {
     pub(super) fn lint_tested_parameter(&self, pointer: ExprId) {
         let (unit, non_null) =
             (&self.check.unit, self.check.unit.globals[self.id].attributes.contract.non_null);
+        let is_in_assertion = || {
+            let session = self.check.session;
+            let written = session.sources.borrow().spelling(self.choice);
+            self.choice != Pos::default() && session.is_in_system_header(written)
+        };
         if !non_null.is_empty()
+            && !is_in_assertion()
             && let Some(local) =
                 self.subject(pointer).filter(|&it| self.is_plain(it) && !unit.locals[it].assigned)
             && self.check.types().is_pointer(unit.locals[local].ty)

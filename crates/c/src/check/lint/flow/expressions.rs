@@ -69,6 +69,7 @@ impl Flow<'_, '_> {
                 );
             }
             Conditional(condition, then, otherwise) => {
+                self.choice = check.pos(expr);
                 return either(self.branch(condition, |flow, holds| {
                     flow.value(if holds { then } else { otherwise })
                 }));
@@ -201,7 +202,8 @@ impl Flow<'_, '_> {
                 let is_constant = self.foreseen(list[0]).and_then(Bounds::single).is_some();
                 return Value::Number(Bounds::exactly(is_constant.into()));
             }
-            Primitive::ObjectSize(_) | Primitive::Prefetch(_) => {}
+            Primitive::ObjectSize(_) => self.hidden_constants += 1,
+            Primitive::Prefetch(_) => {}
             Primitive::Trap | Primitive::Unreachable | Primitive::LongJump => {
                 self.end_without_return()
             }

@@ -170,6 +170,9 @@ impl Flow<'_, '_> {
             _ => offset,
         };
         let (subject, region) = (self.subject(index), self.state.region);
+        if self.state.history.may_have_ended || self.state.history.may_be_dead {
+            return;
+        }
         if let Some(counter) = self.counter.as_mut().filter(|it| {
             Some(it.local) == subject && it.region == region && it.last >= length.into()
         }) {

@@ -132,6 +132,10 @@ struct Flow<'c, 'a> {
     long_jumps: LongJumps,
     recursion: Option<Pos>,
     has_called: bool,
+    /// How many values so far could be worked out by inlining, or from constant data.
+    hidden_constants: u32,
+    /// Of the latest `if` or `?:`.
+    choice: Pos,
     /// Whether the length of a text has been asked for, and so may have been tested.
     measures_text: bool,
     depth: u32,
@@ -209,6 +213,8 @@ impl<'c, 'a> Flow<'c, 'a> {
             recursion: None,
             measures_text: false,
             has_called: false,
+            hidden_constants: 0,
+            choice: Pos::default(),
             depth: 0,
             budget: FIRST_BUDGET,
             has_given_up: false,
@@ -280,7 +286,7 @@ impl<'c, 'a> Flow<'c, 'a> {
     /// Tells whether notes may follow.
     #[cold]
     fn report(&self, warning: Warning, place: impl Into<Place>, message: impl Display) -> bool {
-        let is_due = self.state.is_reached && !self.has_given_up;
+        let is_due = self.state.is_reached && !self.state.history.may_be_dead && !self.has_given_up;
         is_due.then(|| self.check.session.warn_in_hindsight(warning, place, message));
         is_due
     }

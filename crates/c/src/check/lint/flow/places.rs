@@ -8,7 +8,7 @@ use super::state::{Fact, FactId, Object, Pointer, Value};
 use crate::ast::{Definition, ExprId, ExprKind, GlobalId, LocalId};
 use crate::attributes::Marks;
 use crate::diagnostics::Warning;
-use crate::types::{FieldId, Length, Type, TypeKind};
+use crate::types::{FieldId, Length, Qualifiers, Type, TypeKind};
 
 impl Flow<'_, '_> {
     #[inline]
@@ -148,6 +148,15 @@ impl Flow<'_, '_> {
     pub(super) fn load(&mut self, part: ExprId) {
         let place = self.locate(part, true);
         self.access(part, place);
+        let is_constant = match place.object {
+            Object::Global(id) => self
+                .check
+                .types()
+                .innermost_element(self.check.unit.globals[id].ty)
+                .has(Qualifiers::CONST),
+            object => matches!(object, Object::String(_)),
+        };
+        self.hidden_constants += u32::from(is_constant && place.offset.is_some());
         let is_scalar = self.check.types().is_scalar(self.check.ty(part));
         if let Some(local) =
             self.local_around(part).filter(|&it| is_scalar && self.fact_id(it) == FactId::UNSET)

@@ -173,6 +173,8 @@ pub struct History {
     pub may_jump_back: bool,
     /// Whether there has been a call since the last merge that perhaps never returns.
     pub may_have_ended: bool,
+    /// Whether the way here rests on a condition that an optimizer may decide, and this walk cannot.
+    pub may_be_dead: bool,
     /// The assignment that has put this local's address where it outlives the function, if nothing can have undone it.
     pub escape: Option<(ExprId, LocalId)>,
     /// The call that may have left a text without its terminator, if no store has followed.
@@ -327,6 +329,7 @@ impl Flow<'_, '_> {
             may_jump_back: own.may_jump_back && theirs.may_jump_back,
             has_recursed: own.has_recursed && theirs.has_recursed,
             may_have_ended: own.may_have_ended && theirs.may_have_ended,
+            may_be_dead: own.may_be_dead && theirs.may_be_dead,
             escape: own.escape.filter(|_| own.escape == theirs.escape),
             unterminated: own.unterminated.filter(|_| own.unterminated == theirs.unterminated),
         };
@@ -348,8 +351,8 @@ impl Flow<'_, '_> {
                 fact.doubt.is_none_or(|it| it.region == state.region && !it.is_of_first_round);
             let trail = fact.doubt.map_or(state.trail, |it| it.trail);
             let doubt = Some(Doubt { region, trail, is_of_first_round: false });
-            (self.is_faulty(fact.value) && is_due && !state.history.may_have_ended)
-                .then_some(Fact { doubt, ..fact })
+            let is_taken = !state.history.may_have_ended && !state.history.may_be_dead;
+            (self.is_faulty(fact.value) && is_due && is_taken).then_some(Fact { doubt, ..fact })
         };
         match blame(a, &self.state).or_else(|| blame(b, other)) {
             Some(fact) => self.facts.push(fact),

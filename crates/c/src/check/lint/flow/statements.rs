@@ -3,7 +3,7 @@
 use super::state::{Decision, FactId, Object, State, Value};
 use super::{BUDGET_PER_STATEMENT, Flow};
 use crate::ast::{
-    AsmId, ExprId, ExprKind, InitId, LabelId, List, LocalId, StmtId, StmtKind, Switch,
+    AsmId, ExprId, ExprKind, InitId, LabelId, List, LocalId, Stmt, StmtId, StmtKind, Switch,
 };
 use crate::attributes::Marks;
 use crate::check::lint::bounds::Bounds;
@@ -49,13 +49,7 @@ impl<'c> Flow<'c, '_> {
                 self.statements(list);
                 self.state.slots.truncate(outer);
             }
-            StmtKind::If(condition, then, otherwise) => {
-                self.branch(condition, |flow, holds| {
-                    if holds { Some(then) } else { otherwise }
-                        .into_iter()
-                        .for_each(|it| flow.statement(it))
-                });
-            }
+            StmtKind::If(..) => self.choose(id, None),
             StmtKind::Loop { .. } => self.repeat(id),
             StmtKind::Switch(switch, body) => self.switch(&unit.switches[switch], body),
             StmtKind::Label(label) => self.label(label),
@@ -76,6 +70,27 @@ impl<'c> Flow<'c, '_> {
             }
             StmtKind::Asm(asm) => self.asm(asm),
         }
+    }
+
+    /// An `if`, which may be the `else` of one with the `earlier` condition.
+    fn choose(&mut self, id: StmtId, earlier: Option<ExprId>) {
+        let Stmt { kind: StmtKind::If(condition, then, otherwise), pos } =
+            self.check.unit.stmts[id]
+        else {
+            return self.statement(id);
+        };
+        self.choice = pos;
+        self.branch(condition, |flow, holds| match otherwise {
+            _ if holds => flow.statement(then),
+            Some(next) => {
+                flow.budget += BUDGET_PER_STATEMENT;
+                flow.nested(|flow| flow.choose(next, Some(condition)));
+            }
+            None => {
+                flow.state.history.may_be_dead |=
+                    earlier.is_some_and(|it| flow.may_exhaust(it, condition));
+            }
+        });
     }
 
     fn define(&mut self, local: LocalId, initializer: InitId) {

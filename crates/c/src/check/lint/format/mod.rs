@@ -235,7 +235,7 @@ impl Checker<'_> {
                     report("has no argument");
                     return None;
                 };
-                self.lint_argument(value, wanted, scans || directive.letter == b'n', &written);
+                self.lint_argument(value, wanted, (&directive, scans), &written);
                 used = used.max(count);
             }
         }
@@ -246,10 +246,11 @@ impl Checker<'_> {
         &self,
         argument: ExprId,
         Wanted { ty: wanted, pointers }: Wanted,
-        is_stored: bool,
+        (&Directive { size, letter, .. }, scans): (&Directive<'_>, bool),
         directive: &impl std::fmt::Display,
     ) {
-        let types = self.types();
+        let (types, is_stored) = (self.types(), scans || letter == b'n');
+        let is_narrowed = pointers == 0 && (size.starts_with(b"h") || letter == b'c');
         let given = (0..pointers).try_fold(self.ty(argument), |ty, _| types.pointee(ty));
         let fits = |given: Type| {
             let is_same_float = types.is_float(given)
@@ -268,6 +269,7 @@ impl Checker<'_> {
                 && types.size(wanted) > 1
                 && types.is_signed(given) != types.is_signed(wanted)
                 && !is_promoted
+                && !is_narrowed
         };
         let is_read_only = is_stored
             && types.pointee(self.ty(argument)).is_some_and(|it| it.has(Qualifiers::CONST));
