@@ -76,3 +76,5 @@ int first_extra(int named, ...) {
 #ifdef __x86_64__
 __attribute__((naked)) int returns_by_itself(void) { __asm__("ret"); }
 #endif
+
+int overflows_field(int is_old, size_t length) { return 100 - (is_old == 1) < length; }

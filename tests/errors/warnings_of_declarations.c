@@ -69,3 +69,8 @@ void die(void);
 void die(void) { stop(); } // warning: could have the attribute 'noreturn'
 
 void main(void) {} // warning: should return 'int'
+
+void sized(int row[2]);
+extern __typeof__(sized) sized_twin;
+void sized_twin(int row[2]) { *row = 0; }
+extern __typeof__(sized) sized __attribute__((alias("sized_twin")));

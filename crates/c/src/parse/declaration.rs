@@ -86,6 +86,8 @@ impl Parser<'_, '_> {
                 }
                 (!is_definition)
                     .then(|| self.check.lint_parameter_list(parameters, declaration.pos));
+            } else {
+                self.check.note_declared_by_type_name(&declaration);
             }
             if let Some(parameters) = parameters.filter(|_| is_definition) {
                 if !is_file_scope {

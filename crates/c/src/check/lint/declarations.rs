@@ -100,6 +100,7 @@ impl Checker<'_> {
         }
         if self.wants(Warning::RedundantDecls)
             && !has_initializer
+            && declaration.attributes.alias.is_empty()
             && let Some(Entity::Global(id)) = self.lookup(name)
         {
             let earlier = &self.unit.globals[id];
@@ -218,8 +219,18 @@ impl Checker<'_> {
         }
     }
 
+    /// Precedes a declaration whose declarator has no parameters.
+    pub fn note_declared_by_type_name(&mut self, declaration: &Declaration) {
+        if self.types().is_function(declaration.ty) && declaration.storage != Storage::Typedef {
+            self.usage.declared_by_type_name.insert(declaration.name);
+        }
+    }
+
     fn lint_array_parameters(&self, id: GlobalId, parameters: &[LocalId]) {
         let global = &self.unit.globals[id];
+        if self.usage.declared_by_type_name.contains(&global.name) {
+            return;
+        }
         let first = self.usage.first_parameters.get(&global.name);
         let length = |local: Option<&LocalId>| {
             *local.and_then(|it| self.usage.array_parameters.get(it)).unwrap_or(&Length::Unknown)

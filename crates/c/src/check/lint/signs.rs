@@ -83,6 +83,7 @@ impl Checker<'_> {
                 Call(callee, _) => !self.counts_bits(callee),
                 Unary(op, ..) => matches!(op, Op::Neg | Op::Not),
                 Binary(Op::Mul, _, a, b) if self.are_same(a, b) => false,
+                Binary(Op::Sub, _, a, b) if self.is_boolean(b) => self.integer_value(a) < Some(1),
                 Binary(Op::And, _, a, b) => may(a) && may(b),
                 Binary(Op::AShr | Op::SRem | Op::Shl, _, a, _) => may(a),
                 Binary(op, _, a, b) => op == Op::Sub || may(a) || may(b),

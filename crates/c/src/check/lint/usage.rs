@@ -34,6 +34,8 @@ pub struct Usage {
     pub(super) array_parameters: FxHashMap<LocalId, Length>,
     /// The parameters in the first declaration of each function that has such.
     pub(super) first_parameters: FxHashMap<Symbol, Vec<LocalId>>,
+    /// The functions that took their type from a typedef or `typeof`, which hides how the parameters were written.
+    pub(super) declared_by_type_name: FxHashSet<Symbol>,
     pub globals: EntitySet<GlobalId>,
     /// Each inline function that is mentioned, with the inline function that mentions it, if one does.
     pub(super) inline_mentions: Vec<(Option<GlobalId>, GlobalId)>,
