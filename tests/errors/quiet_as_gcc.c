@@ -78,3 +78,12 @@ __attribute__((naked)) int returns_by_itself(void) { __asm__("ret"); }
 #endif
 
 int overflows_field(int is_old, size_t length) { return 100 - (is_old == 1) < length; }
+
+int sums(size_t n, int i, int j, unsigned char c, unsigned short h) {
+    return (n < abs(i) + abs(i + 1)) + (n < c / h) + (n < c % i) + (n < (1 << i)) + (n < (c ?: h)) + (n < (j = c));
+}
+int long_choice(size_t n, int i) {
+    return n < (i == 1 ? 9 : i == 2 ? 8 : i == 3 ? 7 : i == 4 ? 6 : i == 5 ? 5 : i == 6 ? 4 : i == 7 ? 3 : i == 8 ? 2 : i == 9 ? 1 : 0);
+}
+int difference(size_t n, int i) { return n < 6 - (i & 7); } // warning: different signs
+int cut_off(size_t n, int i) { return n < (i > 0 ? (signed char)i : 0); } // warning: different signs

@@ -225,6 +225,13 @@ pub enum ExprKind {
     Statements(List<StmtId>, Option<ExprId>),
 }
 
+impl ExprKind {
+    /// Whether it is one of the operators that give 0 or 1.
+    pub fn is_test(self) -> bool {
+        matches!(self, Self::Compare { .. } | Self::Not(_) | Self::And(..) | Self::Or(..))
+    }
+}
+
 /// A built-in operation that is not an operator, and that every target has. Arguments have been converted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Primitive {

@@ -9,11 +9,14 @@
 
 use keel_ir::{Op, fold};
 
-use crate::ast::{Address, Base, ExprId, ExprKind, Linkage};
+use crate::ast::{Address, Base, ExprId, ExprKind, Linkage, Primitive};
 use crate::attributes::Marks;
 use crate::builder::TreeBuilder;
+use crate::types::Type;
 
-const SEARCH_DEPTH: u32 = 4;
+/// The value is asked of nearly every condition, and so gets the shorter search.
+const VALUE_DEPTH: u32 = 4;
+const TRUTH_DEPTH: u32 = 32;
 
 impl TreeBuilder<'_> {
     /// The same condition, followed by its truth if that is evident.
@@ -29,28 +32,59 @@ impl TreeBuilder<'_> {
             _ => None,
         };
         let Some(truth) = truth else { return condition };
-        let truth = self.integer(crate::types::Type::INT, truth.into(), self.pos(condition));
+        let truth = self.integer(Type::INT, truth.into(), self.pos(condition));
         let both = self.sequence(condition, truth);
         self.in_place_of(condition, both)
     }
 
     /// The bits of an integer.
     pub fn evident_value(&self, expr: ExprId) -> Option<u128> {
-        self.evident_within(expr, SEARCH_DEPTH)
+        self.evident_within(expr, VALUE_DEPTH)
+    }
+
+    /// That of a condition, such as `!"reason"` or `likely(1)`.
+    pub fn evident_truth(&self, expr: ExprId) -> Option<bool> {
+        self.truth_within(expr, TRUTH_DEPTH)
+    }
+
+    fn truth_within(&self, expr: ExprId, depth: u32) -> Option<bool> {
+        let truth = |operand| self.truth_within(operand, depth.checked_sub(1)?);
+        match self.kind(expr) {
+            ExprKind::Address(object) if matches!(self.kind(object), ExprKind::String(_)) => {
+                Some(true)
+            }
+            ExprKind::Comma(_, operand) => truth(operand),
+            ExprKind::Convert(operand) if self.keeps_truth(self.ty(operand), self.ty(expr)) => {
+                truth(operand)
+            }
+            ExprKind::Primitive(Primitive::Expect(_), arguments) => {
+                truth(self.unit.expr_lists[arguments][0])
+            }
+            _ => self.known_truth(expr).or_else(|| {
+                let is_integer = self.types().is_integer(self.ty(expr));
+                self.evident_within(expr, depth).filter(|_| is_integer).map(|bits| bits != 0)
+            }),
+        }
+    }
+
+    /// Whether a conversion gives zero for zero, and for nothing else.
+    fn keeps_truth(&self, from: Type, to: Type) -> bool {
+        let types = self.types();
+        let width = |ty| match types.is_pointer(ty) {
+            true => Some(types.ir_type(ty).bits()),
+            false => types.is_integer(ty).then(|| types.precision(ty)),
+        };
+        to.is(Type::BOOL) || width(from).is_some_and(|it| Some(it) <= width(to))
     }
 
     fn evident_within(&self, expr: ExprId, depth: u32) -> Option<u128> {
         let value = |operand| self.evident_within(operand, depth.checked_sub(1)?);
-        let truth = |operand| {
-            let is_integer = self.types().is_integer(self.ty(operand));
-            value(operand).filter(|_| is_integer).map(|bits| bits != 0)
-        };
+        let truth = |operand| self.truth_within(operand, depth.checked_sub(1)?);
         match self.kind(expr) {
-            ExprKind::And(left, right) => {
-                [left, right].into_iter().any(|it| truth(it) == Some(false)).then_some(0)
-            }
-            ExprKind::Or(left, right) => {
-                [left, right].into_iter().any(|it| truth(it) == Some(true)).then_some(1)
+            kind @ (ExprKind::And(left, right) | ExprKind::Or(left, right)) => {
+                let (deciding, both) = (matches!(kind, ExprKind::Or(..)), [left, right].map(truth));
+                let is_decided = both.contains(&Some(deciding));
+                if is_decided { Some(deciding) } else { both[0].and(both[1]) }.map(u128::from)
             }
             ExprKind::Not(operand) => truth(operand).map(|holds| (!holds).into()),
             ExprKind::Conditional(condition, then, otherwise) => {

@@ -161,7 +161,7 @@ impl Checker<'_> {
     }
 
     /// What a value was before it was widened, or kept for reuse.
-    fn unwidened(&self, mut expr: ExprId) -> ExprId {
+    pub(super) fn unwidened(&self, mut expr: ExprId) -> ExprId {
         let types = self.types();
         loop {
             expr = match self.kind(expr) {

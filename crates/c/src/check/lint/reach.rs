@@ -9,7 +9,7 @@ use crate::diagnostics::Warning;
 use crate::source::Pos;
 use crate::types::Type;
 
-/// How far into an expression to look for its truth, or for a call that never returns.
+/// How far into an expression to look for a call that never returns.
 const SEARCH_DEPTH: u32 = 32;
 
 /// How far before a case to look for a comment that speaks of falling through.
@@ -49,27 +49,6 @@ impl Checker<'_> {
                 self.session.text(global.name)
             );
             self.session.warn(Warning::ReturnType, function.end, message);
-        }
-    }
-
-    /// Sees further than constant folding does: `assert(!"reason")` and `likely(1)`.
-    fn evident_truth(&self, expr: ExprId, depth: u32) -> Option<bool> {
-        let truth = |operand| self.evident_truth(operand, depth.checked_sub(1)?);
-        match self.kind(expr) {
-            ExprKind::Address(object) if matches!(self.kind(object), ExprKind::String(_)) => {
-                Some(true)
-            }
-            ExprKind::Not(operand) => truth(operand).map(|it| !it),
-            ExprKind::Convert(operand) | ExprKind::Comma(_, operand) => truth(operand),
-            ExprKind::Primitive(Primitive::Expect(_), arguments) => {
-                truth(self.unit.expr_lists[arguments][0])
-            }
-            kind @ (ExprKind::And(left, right) | ExprKind::Or(left, right)) => {
-                let (deciding, both) =
-                    (matches!(kind, ExprKind::Or(..)), [truth(left), truth(right)]);
-                if both.contains(&Some(deciding)) { Some(deciding) } else { both[0].and(both[1]) }
-            }
-            _ => self.known_truth(expr),
         }
     }
 }
@@ -212,7 +191,7 @@ impl<'c, 'a> Reach<'c, 'a> {
 
     /// Walks what runs if a condition holds, and tells whether it can be skipped.
     fn arm(&mut self, condition: ExprId, walk: impl FnOnce(&mut Self)) -> bool {
-        let truth = self.check.evident_truth(condition, SEARCH_DEPTH);
+        let truth = self.check.evident_truth(condition);
         let skipped = self.is_reached && truth != Some(true);
         self.is_reached &= truth != Some(false);
         walk(self);
@@ -241,7 +220,7 @@ impl<'c, 'a> Reach<'c, 'a> {
     }
 
     fn loop_statement(&mut self, condition: Option<ExprId>, body: StmtId, tests_first: bool) {
-        let truth = condition.map_or(Some(true), |it| self.check.evident_truth(it, SEARCH_DEPTH));
+        let truth = condition.map_or(Some(true), |it| self.check.evident_truth(it));
         let outer = (std::mem::take(&mut self.breaks), std::mem::take(&mut self.continues));
         if tests_first && condition.is_some() {
             // gcc takes the jump to the test for one that leaves the case.

@@ -70,15 +70,13 @@ impl Planner<'_> {
         is_alike || to.is(Type::VOID)
     }
 
+    /// Whether gcc treats it as a condition. A `_Bool` variable is none, though it is 0 or 1.
     pub(super) fn is_truth_value(&self, mut expr: ExprId) -> bool {
         while let ExprKind::Convert(operand) = self.unit.exprs[expr].kind {
             expr = operand;
         }
-        use ExprKind::*;
-        matches!(
-            self.unit.exprs[expr].kind,
-            Compare { .. } | Not(_) | And(..) | Or(..) | Primitive(self::Primitive::Expect(_), _)
-        )
+        let kind = self.unit.exprs[expr].kind;
+        kind.is_test() || matches!(kind, ExprKind::Primitive(Primitive::Expect(_), _))
     }
 
     /// The part of a condition that decides it, and whether that is negated.
