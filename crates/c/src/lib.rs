@@ -46,7 +46,10 @@ pub use attributes::entries as attribute_table;
 pub use builtins::entries as builtin_table;
 pub use catalog::{Entry, Support};
 use diagnostics::Result;
-pub use diagnostics::{WatchedCalls, entries as warning_table, unchecked_errors, warning_names};
+pub use diagnostics::{
+    FrameUse, WatchedCalls, WatchedFrames, entries as warning_table, unchecked_errors,
+    warning_names,
+};
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
 pub use options::{
@@ -72,6 +75,8 @@ pub struct Outcome<T> {
     pub files_read: Vec<FileRead>,
     /// Warnings that are due only for the calls that optimization leaves.
     pub watched_calls: WatchedCalls,
+    /// Those that are due only for the frames that prove too large.
+    pub watched_frames: WatchedFrames,
 }
 
 #[derive(Clone, Debug)]
@@ -117,6 +122,7 @@ fn translate<T>(
             result: result.filter(|_| !session.has_errors()),
             messages: [header_list.unwrap_or_default(), session.render_diagnostics()].concat(),
             watched_calls: session.watched_calls.take(),
+            watched_frames: session.watched_frames.take(),
             files_read: preprocessor
                 .map(|preprocessor| preprocessor.files_read())
                 .unwrap_or_default(),

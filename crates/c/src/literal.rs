@@ -148,6 +148,13 @@ fn float(
         suffix => (suffix, false),
     };
     let may_be_decimal = !hexadecimal && !imaginary;
+    if may_be_decimal && suffix.is_empty() && session.wants(Warning::UnsuffixedFloatConstants) {
+        session.warn(
+            Warning::UnsuffixedFloatConstants,
+            token.pos,
+            "the floating constant has no suffix",
+        );
+    }
     let ty = match suffix {
         b"" if session.options.single_precision_constants => Type::FLOAT,
         b"" | b"d" | b"D" => Type::DOUBLE,

@@ -12,7 +12,7 @@ use keel_ir::{Features, Target};
 use rustc_hash::FxHashMap;
 
 use crate::builtins::{self, LibraryFunction};
-use crate::diagnostics::{Diagnostics, WatchedCalls};
+use crate::diagnostics::{Diagnostics, WatchedCalls, WatchedFrames};
 use crate::function_options::FunctionOptions;
 use crate::names::{Names, Symbol};
 use crate::options::{Options, Standard};
@@ -31,6 +31,7 @@ pub struct Session<'a> {
     pub sources: RefCell<Sources<'a>>,
     pub diagnostics: RefCell<Diagnostics>,
     pub watched_calls: RefCell<WatchedCalls>,
+    pub watched_frames: RefCell<WatchedFrames>,
     /// For every `__DATE__` and `__TIME__`, once one has asked.
     pub start_time: OnceCell<SystemTime>,
     /// [`limits::NESTING`], or as much of it as the stack holds.
@@ -49,6 +50,7 @@ impl<'a> Session<'a> {
             sources: RefCell::default(),
             diagnostics: RefCell::new(Diagnostics::new(options)),
             watched_calls: RefCell::default(),
+            watched_frames: RefCell::default(),
             start_time: OnceCell::new(),
             max_nesting: limits::within_stack(limits::NESTING, options.stack_bytes),
             read_options: RefCell::default(),

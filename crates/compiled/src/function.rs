@@ -39,6 +39,8 @@ pub struct CompiledFunction {
 pub struct FrameSize {
     /// Down from the caller's stack pointer before the call. A red zone does not count.
     pub bytes: u64,
+    /// The slots of variables and spilled values, also in a red zone.
+    pub local_bytes: u64,
     /// It takes more at run time.
     pub is_dynamic: bool,
 }

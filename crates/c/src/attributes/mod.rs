@@ -151,6 +151,8 @@ pub struct Attributes {
     pub packing_order: PackingOrder,
     /// From `_Alignas` alone.
     pub alignas: u32,
+    /// From `warn_if_not_aligned`.
+    pub expected_align: u32,
     pub vector_bytes: u32,
     pub mode: Symbol,
     pub section: Symbol,
@@ -202,6 +204,7 @@ impl Attributes {
         self.clones = either(self.clones, later.clones);
         self.align = self.align.max(later.align);
         self.type_align = later.type_align.or(self.type_align);
+        self.expected_align = self.expected_align.max(later.expected_align);
         self.vector_bytes = self.vector_bytes.max(later.vector_bytes);
         self.mode = either(self.mode, later.mode);
         self.cleanup = later.cleanup.or(self.cleanup);

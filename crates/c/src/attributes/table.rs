@@ -21,6 +21,7 @@ pub enum Attribute {
     Deprecated,
     Destructor,
     Error,
+    ExpectedAlign,
     Format,
     FormatArgument,
     NonNull,
@@ -139,6 +140,7 @@ name_table! {
     "used" => Mark(Marks::USED), "Emitted even if nothing refers to it";
     "vector_size" => Attribute::VectorSize, "A vector of that many bytes";
     "visibility" => Attribute::Visibility, "As under -fvisibility=; internal is hidden, which it means on these targets";
+    "warn_if_not_aligned" => Attribute::ExpectedAlign, "A member that is less aligned than this gets a warning";
     "warn_unused_result" | "nodiscard" => Mark(Marks::RESULT_MATTERS), "Dropping the result gets a warning";
     "warning" => Attribute::Warning, "A call that is left after optimization gets a warning";
     "weak" => Mark(Marks::WEAK), "Another definition may replace it, or there may be none";
@@ -165,8 +167,7 @@ name_table! {
     "no_icf" => Harmless, "Keel does not merge functions";
     "designated_init" => Noted(Notes::DESIGNATED), "They bear only on warnings";
     "nonstring" => Noted(Notes::NON_STRING);
-    "tainted_args" | "warn_if_not_aligned"
-        => Harmless, "They bear only on warnings that Keel lacks";
+    "tainted_args" => Harmless, "It bears only on warnings that Keel lacks";
     "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
     "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
     "no_split_stack" | "no_stack_limit"

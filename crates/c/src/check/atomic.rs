@@ -81,6 +81,7 @@ impl Checker<'_> {
             return Ok(result);
         }
         let hints = &call.arguments[values..];
+        self.lint_orderings(builtin, hints, pos);
         let result = match builtin {
             Atomic::ThreadFence => self.builder.primitive(
                 Primitive::Fence(self.ordering(hints[0])),

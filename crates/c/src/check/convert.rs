@@ -56,6 +56,7 @@ impl Checker<'_> {
         }
         if self.types().is_array(self.ty(expr)) {
             self.check_addressable(expr)?;
+            self.lint_reversed_array(expr);
         }
         let expr = self.decay(expr);
         let ty = self.ty(expr);
@@ -113,6 +114,7 @@ impl Checker<'_> {
         if from.is(to) && !is_protected {
             return Ok(self.convert(expr, to));
         }
+        self.lint_storage_orders(expr, to, purpose);
         if self.session.options.plan9_extensions
             && let Some(target) = types.pointee(to)
             && let Some(inner) = self.pointer_to_anonymous(expr, target)

@@ -65,6 +65,10 @@ impl Checker<'_> {
             return Err(self
                 .error(pos, "'scalar_storage_order' is supported only where a struct is defined"));
         }
+        if declaration.attributes.expected_align > 0 && storage != Storage::Typedef {
+            let problem = "is no type or member, and so cannot have 'warn_if_not_aligned'";
+            return Err(self.declaration_error(declaration, problem));
+        }
         match storage {
             Storage::Typedef if declaration.thread_local => Err(self.not_an_object(declaration)),
             Storage::Typedef => self.declare_typedef(declaration).map(|()| Declared::Typedef),
@@ -132,7 +136,12 @@ impl Checker<'_> {
         let &Declaration { name, pos, ref attributes, .. } = declaration;
         let ty = self.with_type_attributes(declaration.ty, attributes);
         self.note_typedef(name, pos, attributes.marks);
-        let ty = self.unit.types.name(Typedef { name, pos, ty, notice: attributes.notice });
+        let expected_align = match attributes.expected_align {
+            0 => self.types().typedef(ty).map_or(0, |it| it.expected_align),
+            own => own,
+        };
+        let typedef = Typedef { name, pos, ty, notice: attributes.notice, expected_align };
+        let ty = self.unit.types.name(typedef);
         if self.types().is_variably_modified(ty) {
             // A jump past the typedef would leave its lengths unset.
             let pointer = self.unit.types.pointer(ty);
@@ -421,6 +430,7 @@ impl Checker<'_> {
             self.unit.locals[local].cleanup = Some(self.call(callee, &[argument], pos)?);
         }
         let kind = if self.types().has_variable_size(ty) {
+            self.usage.handles_memory = true;
             StmtKind::DeclareArray(local, self.size_of_type(ty, pos)?)
         } else {
             StmtKind::Declare(

@@ -43,6 +43,9 @@ impl Checker<'_> {
             found.align = types.align(ty);
         }
         found.notice = found.notice.or(types.typedef(ty).and_then(|it| it.notice));
+        if let Some(typedef) = types.typedef(ty).filter(|it| it.expected_align > 0) {
+            found.expected_align = typedef.expected_align;
+        }
         match types.kind(ty) {
             TypeKind::Vector(..) => found.vector_bytes = types.size(ty) as u32,
             TypeKind::Function(it) => {
@@ -96,6 +99,7 @@ impl Attributes {
             Attribute::Cleanup => agree(self, asked, |it| it.cleanup),
             Attribute::CountedBy => agree(self, asked, |it| it.counted_by),
             Attribute::Error => agree(self, asked, |it| it.call_error),
+            Attribute::ExpectedAlign => agree(self, asked, |it| it.expected_align),
             Attribute::FlexibleArrays => agree(self, asked, |it| it.flexible_arrays),
             Attribute::Format => agree(self, asked, |it| it.format),
             Attribute::Optimize => agree(self, asked, |it| it.options),

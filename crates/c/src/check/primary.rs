@@ -81,9 +81,11 @@ impl Checker<'_> {
                 Err(self
                     .error(pos, "cannot take the address of a scalar in reversed storage order"))
             }
-            _ => self
-                .check_addressable(operand)
-                .map(|()| self.builder.address(operand, self.ty(operand), pos)),
+            _ => {
+                self.check_addressable(operand)?;
+                self.lint_reversed_array(operand);
+                Ok(self.builder.address(operand, self.ty(operand), pos))
+            }
         }
     }
 

@@ -150,6 +150,12 @@ impl Checker<'_> {
                 ),
             ));
         }
+        if width.is_some()
+            && attributes.expected_align.max(self.attributes_of_type(ty).expected_align) > 0
+        {
+            let problem = "is a bit-field, and so cannot have 'warn_if_not_aligned'";
+            return Err(self.declaration_error(declaration, problem));
+        }
         let width = width.map(|width| self.bit_field_size(declaration, width)).transpose()?;
         let ty = if width.is_some() { self.bit_field_type(ty) } else { ty };
         let plain = Member { width, ..Member::new(name, pos, ty) };
@@ -228,13 +234,12 @@ impl Checker<'_> {
             byte_order: attributes.byte_order.or(pragmas.byte_order),
             ..pragmas
         };
-        if layout.byte_order.is_some_and(|order| order != self.session.target.byte_order) {
+        let is_reversed = layout.byte_order.is_some_and(|it| it != self.session.target.byte_order);
+        if is_reversed {
             members.iter_mut().try_for_each(|member| self.reverse_storage(member))?;
         }
         self.builder.unit.types.complete_record(self.session, ty, members, layout)?;
         self.lay_out_variable_members(ty, pos)?;
-        self.lint_padding(ty, pos);
-        attributes.has(Marks::PACKED).then(|| self.lint_packed_members(ty, members));
         if self.types().depth(ty) > self.session.max_nesting {
             return Err(self.session.too_deep(pos));
         }
@@ -242,7 +247,9 @@ impl Checker<'_> {
             let record = &mut self.unit.types.records[id];
             record.transparent = record.is_union && attributes.has(Marks::TRANSPARENT_UNION);
             record.may_alias = attributes.has(Marks::MAY_ALIAS);
+            record.is_reversed = is_reversed;
             self.keep_attributes(super::Noticed::Record(id), attributes);
+            self.lint_layout(ty, members, attributes, pos);
             self.check_counters(id, id)?;
         }
         Ok(())

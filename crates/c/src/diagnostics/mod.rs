@@ -7,6 +7,7 @@ mod spelling;
 mod switches;
 mod warnings;
 mod watched_calls;
+mod watched_frames;
 
 use std::fmt::Display;
 
@@ -15,6 +16,7 @@ pub use spelling::nearest;
 use switches::{Switch, Switches};
 pub use warnings::Warning;
 pub use watched_calls::WatchedCalls;
+pub use watched_frames::{FrameUse, WatchedFrames};
 
 use crate::options::Options;
 use crate::session::Session;
@@ -89,11 +91,13 @@ impl Diagnostic {
 
     /// The option that it is due to.
     fn option(&self) -> Option<String> {
-        match (self.warning?.name(), self.severity) {
+        let warning = self.warning?;
+        let sign = if warning.takes_size() { "=" } else { "" };
+        match (warning.name(), self.severity) {
             ("", Severity::Error) => Some("-Werror".into()),
             ("", _) => None,
-            (name, Severity::Error) => Some(format!("-Werror={name}")),
-            (name, _) => Some(format!("-W{name}")),
+            (name, Severity::Error) => Some(format!("-Werror={name}{sign}")),
+            (name, _) => Some(format!("-W{name}{sign}")),
         }
     }
 }
@@ -215,8 +219,8 @@ impl Session<'_> {
 
     /// The size that the command line gives for a warning about sizes.
     pub fn limit_of(&self, warning: Warning) -> Option<u64> {
-        let mut switches = self.options.warning_switches.iter().map(|it| Switch::read(it));
-        switches.rfind(|it| it.name() == warning.name())?.bytes()
+        let switches = self.options.warning_switches.iter().rev().map(|it| Switch::read(it));
+        switches.filter(|it| it.is_on && it.name() == warning.name()).find_map(|it| it.bytes())
     }
 
     /// For a fault of the command line, which has no place.
@@ -357,6 +361,25 @@ impl Session<'_> {
             )
         };
         chain.into_iter().rev().map(note).collect()
+    }
+
+    /// A warning as it would go to standard error, for when it proves due after the translation.
+    fn render_alone(
+        &self,
+        warning: Warning,
+        severity: Severity,
+        pos: Pos,
+        message: impl Display,
+    ) -> Vec<u8> {
+        let list = [Diagnostic {
+            warning: Some(warning),
+            ..Diagnostic::new(severity, Some(pos.into()), message)
+        }];
+        if self.options.json_messages {
+            json::render(self, &list)
+        } else {
+            render::render(self, &list)
+        }
     }
 
     /// Everything reported, as it goes to standard error.

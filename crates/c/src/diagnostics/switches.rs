@@ -79,13 +79,15 @@ impl Switches {
     /// Names that Keel has no warning for change nothing.
     pub fn apply(&mut self, switches: &[String]) {
         for switch in switches.iter().map(|it| Switch::read(it)) {
-            for index in switch.rows().map(|row| row.warning as usize) {
+            for Row { warning, .. } in switch.rows() {
+                let (index, level) =
+                    (*warning as usize, switch.level().filter(|_| !warning.takes_size()));
                 if switch.is_about_errors {
                     self.is_error[index] = Some(switch.is_on);
                 }
                 if switch.is_on || !switch.is_about_errors {
-                    self.enabled[index] = Some(switch.is_on && switch.level() != Some(0));
-                    self.levels[index] = switch.level().unwrap_or(0);
+                    self.enabled[index] = Some(switch.is_on && level != Some(0));
+                    self.levels[index] = level.unwrap_or(0);
                 }
             }
         }

@@ -65,6 +65,7 @@ warnings! {
     AllocSizeLargerThan "alloc-size-larger-than" On;
     AllocZero "alloc-zero" Off;
     Alloca "alloca" Off;
+    AllocaLargerThan "alloca-larger-than" On;
     ArithConversion "arith-conversion" Off;
     ArrayBounds "array-bounds" With(All);
     ArrayCompare "array-compare" With(All);
@@ -119,7 +120,9 @@ warnings! {
     FormatY2k "format-y2k" With(Format2);
     FormatZeroLength "format-zero-length" With(Format);
     FrameAddress "frame-address" With(All);
+    FrameLargerThan "frame-larger-than" Off;
     FreeNonheapObject "free-nonheap-object" On;
+    IfNotAligned "if-not-aligned" On;
     IgnoredQualifiers "ignored-qualifiers" With(Extra);
     ImplicitFallthrough "implicit-fallthrough" With(Extra);
     ImplicitFunctionDeclaration "implicit-function-declaration" With(Implicit);
@@ -130,6 +133,7 @@ warnings! {
     IntConversion "int-conversion" On, Violation;
     IntInBoolContext "int-in-bool-context" With(All);
     IntToPointerCast "int-to-pointer-cast" On;
+    InvalidMemoryModel "invalid-memory-model" On;
     JumpMissesInit "jump-misses-init" Off;
     LargerThan "larger-than" Off;
     LogicalNotParentheses "logical-not-parentheses" With(All);
@@ -160,6 +164,7 @@ warnings! {
     OverlengthStrings "overlength-strings" With(Pedantic);
     OverrideInit "override-init" With(Extra);
     OverrideInitSideEffects "override-init-side-effects" On;
+    Packed "packed" Off;
     PackedNotAligned "packed-not-aligned" With(All);
     Padded "padded" Off;
     Parentheses "parentheses" With(All);
@@ -176,6 +181,7 @@ warnings! {
     /// A `return` that does not fit its function. The next is for a missing one.
     ReturnMismatch "return-type" On, Violation;
     ReturnType "return-type" With(All);
+    ScalarStorageOrder "scalar-storage-order" On;
     SequencePoint "sequence-point" With(All);
     Shadow "shadow" Off;
     ShadowCompatibleLocal "shadow=compatible-local" With(ShadowLocal);
@@ -190,6 +196,7 @@ warnings! {
     SizeofArrayDiv "sizeof-array-div" With(All);
     SizeofPointerDiv "sizeof-pointer-div" With(All);
     SizeofPointerMemaccess "sizeof-pointer-memaccess" With(All);
+    StackUsage "stack-usage" Off;
     StrictAliasing "strict-aliasing" With(All);
     StrictPrototypes "strict-prototypes" Off;
     StringCompare "string-compare" With(Extra);
@@ -207,10 +214,12 @@ warnings! {
     TautologicalCompare "tautological-compare" With(All);
     Trampolines "trampolines" Off;
     Trigraphs "trigraphs" On;
+    Tsan "tsan" On;
     TypeLimits "type-limits" With(Extra);
     Undef "undef" Off;
     Uninitialized "uninitialized" WithEither(All, Extra);
     UnknownPragmas "unknown-pragmas" With(All);
+    UnsuffixedFloatConstants "unsuffixed-float-constants" Off;
     UnusedButSetParameter "unused-but-set-parameter" WithBoth(Unused, Extra);
     UnusedButSetVariable "unused-but-set-variable" With(Unused);
     UnusedConstVariable "unused-const-variable" With(UnusedVariable);
@@ -226,6 +235,7 @@ warnings! {
     Varargs "varargs" On;
     VariadicMacros "variadic-macros" With(Pedantic);
     Vla "vla" Off;
+    VlaLargerThan "vla-larger-than" On;
     VlaParameter "vla-parameter" With(All);
     VolatileRegisterVar "volatile-register-var" With(All);
     WriteStrings "write-strings" Off;
@@ -255,12 +265,19 @@ impl Warning {
                     | Overflow
                     | Nonnull
                     | Alloca
+                    | AllocaLargerThan
+                    | InvalidMemoryModel
                     | Varargs
                     | DeclarationAfterStatement
                     | StringopOverflow
                     | FormatOverflow
                     | FormatTruncation
             )
+    }
+
+    /// Whether the number in its switch is a size, and not a level.
+    pub(super) fn takes_size(self) -> bool {
+        self == Warning::StackUsage || self.name().ends_with("larger-than")
     }
 
     /// Whether `__extension__` excuses it.

@@ -4,7 +4,7 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Function, Location, Module, Op, Position};
 use rustc_hash::FxHashMap;
 
-use super::{Diagnostic, Severity, Warning, json, render};
+use super::{Severity, Warning};
 use crate::names::Symbol;
 use crate::session::Session;
 use crate::source::Pos;
@@ -63,12 +63,8 @@ impl Session<'_> {
         let Some(severity) = self.severity_for_call(warning, pos) else { return };
         let message =
             format_args!("'{}' should not be called: {}", self.text(name), self.text(reason));
-        let list = [Diagnostic {
-            warning: Some(warning),
-            ..Diagnostic::new(severity, Some(pos.into()), message)
-        }];
+        let text = self.render_alone(warning, severity, pos, message);
         let is_json = self.options.json_messages;
-        let text = if is_json { json::render(self, &list) } else { render::render(self, &list) };
         let message = Message { text, is_error: severity == Severity::Error, takes_note: !is_json };
         self.watched_calls.borrow_mut().messages.insert(position, message);
     }

@@ -324,6 +324,9 @@ impl ModuleLowering<'_, '_> {
             Definition::Function(body) => {
                 let options = self.session.function_options(global.attributes.options);
                 self.module.symbols_at_null |= !options.null_is_vacant;
+                if let Some(position) = self.module.symbols[symbol].position.expand() {
+                    self.session.watch_frame(position, global.pos);
+                }
                 let (builder, calls_own_symbol) = self.lower_function(id, symbol, body);
                 if self.is_inline_only(global) && !self.module.symbols[symbol].linkage.is_local() {
                     // Such a body calls the real function by another name; inlined, it would seem to recurse.

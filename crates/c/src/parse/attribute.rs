@@ -270,6 +270,7 @@ impl Parser<'_, '_> {
                 | Attribute::Constructor
                 | Attribute::Deprecated
                 | Attribute::Destructor
+                | Attribute::ExpectedAlign
                 | Attribute::Unavailable
                 | Attribute::WeakReference
         );
@@ -283,6 +284,7 @@ impl Parser<'_, '_> {
         if is_optional && !self.has_arguments() {
             match attribute {
                 Attribute::Aligned => into.add_align(LARGEST_BASIC_ALIGN),
+                Attribute::ExpectedAlign => into.expected_align = LARGEST_BASIC_ALIGN,
                 Attribute::Deprecated | Attribute::Unavailable => {
                     into.add_notice(notice(attribute, Symbol::EMPTY))
                 }
@@ -304,6 +306,10 @@ impl Parser<'_, '_> {
             Attribute::Aligned => {
                 let written = self.assignment()?;
                 into.add_align(self.alignment(written)?);
+            }
+            Attribute::ExpectedAlign => {
+                let written = self.assignment()?;
+                into.expected_align = self.alignment(written)?;
             }
             Attribute::VectorSize => {
                 into.vector_bytes =

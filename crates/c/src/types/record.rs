@@ -23,6 +23,8 @@ pub struct Record {
     /// A union that a function's argument may be any member of.
     pub transparent: bool,
     pub may_alias: bool,
+    /// Whether `scalar_storage_order` asks for the order that is not the target's.
+    pub is_reversed: bool,
     /// Whether a member, at any depth, is `const`, so that the whole cannot be assigned.
     pub has_const_member: bool,
     pub has_volatile_member: bool,

@@ -26,6 +26,8 @@ pub struct Typedef {
     pub pos: Pos,
     pub ty: Type,
     pub notice: Option<Notice>,
+    /// From `warn_if_not_aligned`, here or on a typedef that this one names. Zero without.
+    pub expected_align: u32,
 }
 
 pub(super) struct Spelling {

@@ -142,6 +142,7 @@ impl Output<'_> {
         let mut compiled = emitter.assembler().finish::<E>();
         let rows = std::mem::take(&mut compiled.debug.rows);
         compiled.frame.bytes = emitter.frame_bytes();
+        compiled.frame.local_bytes = self.frame.slots_size;
         compiled.frame.is_dynamic = self.function.dynamic_stack;
         compiled.debug = debug::describe(self, rows, &listed.calls, emitter);
         let assembler = emitter.assembler();

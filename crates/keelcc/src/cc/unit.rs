@@ -4,8 +4,8 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use keel_backend::{Dwarf, Format, Options, Report};
-use keel_c::{FileRead, Outcome, WatchedCalls};
+use keel_backend::{Dwarf, Format, FrameSize, Options, Report};
+use keel_c::{FileRead, FrameUse, Outcome, WatchedCalls, WatchedFrames};
 use keel_ir::pass_clock::PassClock;
 use keel_ir::{self as ir, Module, RelocationModel, Target};
 
@@ -24,6 +24,7 @@ pub struct Unit<'a> {
     source: &'a Source,
     clock: PassClock,
     watched_calls: WatchedCalls,
+    watched_frames: WatchedFrames,
 }
 
 /// The object for the linker, if there is to be a link.
@@ -43,6 +44,7 @@ impl<'a> Unit<'a> {
             source,
             clock: PassClock::new(invocation.back_end.optimizer.time_passes),
             watched_calls: WatchedCalls::default(),
+            watched_frames: WatchedFrames::default(),
         }
     }
 
@@ -113,6 +115,7 @@ impl<'a> Unit<'a> {
             .result
             .ok_or_else(|| missing().map_or(anyhow!(Reported), anyhow::Error::msg))?;
         self.watched_calls = outcome.watched_calls;
+        self.watched_frames = outcome.watched_frames;
         self.write_dependencies(&outcome.files_read)?;
         Ok(result)
     }
@@ -179,6 +182,7 @@ impl<'a> Unit<'a> {
                 if invocation.lists_stack_usage {
                     self.keep("su", side_files::stack_usage(&module, &compiled.frames).as_bytes())?;
                 }
+                self.check_frames(&module, &compiled.frames)?;
                 if self.keeps_stages() && stage != Stage::Assembly {
                     self.keep("s", &compiled.bytes)?;
                 }
@@ -210,6 +214,18 @@ impl<'a> Unit<'a> {
         }
         self.invocation.remarks.print(module, report, &self.toolchain.files);
         let (messages, has_error) = self.watched_calls.left_in(module);
+        output::tell(messages);
+        ensure!(!has_error, Reported);
+        Ok(())
+    }
+
+    fn check_frames(&self, module: &Module, frames: &[(ir::Symbol, FrameSize)]) -> Result<()> {
+        let uses = frames.iter().filter_map(|&(symbol, frame)| {
+            let FrameSize { bytes, local_bytes, is_dynamic } = frame;
+            let position = module.symbols[symbol].position.expand()?;
+            Some((position, FrameUse { bytes, local_bytes, is_dynamic }))
+        });
+        let (messages, has_error) = self.watched_frames.exceeded_by(uses);
         output::tell(messages);
         ensure!(!has_error, Reported);
         Ok(())

@@ -7,7 +7,7 @@ use crate::check::{Checker, Declaration, Parameters, Storage};
 use crate::diagnostics::Warning;
 use crate::options::Standard;
 use crate::source::Pos;
-use crate::types::{FunctionType, Length, Member, Qualifiers, Type};
+use crate::types::{FunctionType, Length, Qualifiers, Type};
 
 /// The priorities of constructors up to this one are the system's.
 const LAST_RESERVED_PRIORITY: u16 = 100;
@@ -320,59 +320,6 @@ impl Checker<'_> {
                 );
                 self.session.warn_in_hindsight(Warning::MissingAttributes, alias.pos, message);
             }
-        }
-    }
-
-    /// Follows the layout of a packed struct or union.
-    pub(in crate::check) fn lint_packed_members(&self, ty: Type, members: &[Member]) {
-        let types = self.types();
-        let Some(record) = types.as_record(ty) else { return };
-        for member in members.iter().filter(|it| types.as_record(it.ty).is_some()) {
-            let asked = self.attributes_of_type(member.ty.bare()).align;
-            let Some(field) = types.find_member(record, member.name).filter(|_| asked > 0) else {
-                continue;
-            };
-            if types.align(ty) < asked || !types.fields[field].offset.is_multiple_of(asked.into()) {
-                let message = format_args!(
-                    "packing takes away the alignment of {asked} that {} asks for",
-                    self.quote(member.ty)
-                );
-                self.warn(Warning::PackedNotAligned, member.pos, message);
-            }
-        }
-    }
-
-    /// Follows the layout of a struct.
-    pub(in crate::check) fn lint_padding(&self, ty: Type, pos: Pos) {
-        let types = self.types();
-        let Some(record) =
-            types.as_record(ty).map(|id| types.records[id]).filter(|_| self.wants(Warning::Padded))
-        else {
-            return;
-        };
-        if record.is_union
-            || types.has_variable_size(ty)
-            || record.fields().any(|id| types.fields[id].bits.is_some())
-        {
-            return;
-        }
-        let mut end = 0;
-        for field in record.fields().map(|id| &types.fields[id]) {
-            if field.offset > end {
-                self.warn(
-                    Warning::Padded,
-                    field.pos,
-                    format_args!("{} bytes of padding come before this member", field.offset - end),
-                );
-            }
-            end = field.offset + types.size(field.ty);
-        }
-        if types.size(ty) > end {
-            self.warn(
-                Warning::Padded,
-                pos,
-                format_args!("the struct ends with {} bytes of padding", types.size(ty) - end),
-            );
         }
     }
 

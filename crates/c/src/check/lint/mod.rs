@@ -17,6 +17,8 @@ mod flow;
 mod format;
 mod indentation;
 mod initializers;
+mod layouts;
+mod orderings;
 mod origins;
 mod pointers;
 mod reach;

@@ -3,6 +3,7 @@
 use crate::ast::{ExprId, ExprKind};
 use crate::attributes::Marks;
 use crate::check::Checker;
+use crate::check::convert::Purpose;
 use crate::diagnostics::{Place, Warning};
 use crate::source::Pos;
 use crate::types::{FunctionType, Qualifiers, Type, TypeKind};
@@ -157,6 +158,49 @@ impl Checker<'_> {
                 self.session.text(field.name)
             );
             self.warn(Warning::AddressOfPackedMember, self.extent(pointer), message);
+        }
+    }
+
+    /// `pointer` is converted as if by assignment. As in gcc, the library may handle any bytes.
+    pub(in crate::check) fn lint_storage_orders(
+        &self,
+        pointer: ExprId,
+        to: Type,
+        purpose: Purpose,
+    ) {
+        let types = self.types();
+        let is_reversed = |pointer| {
+            let record = types.as_record(types.pointee(pointer)?);
+            Some(record.is_some_and(|id| types.records[id].is_reversed))
+        };
+        if is_reversed(self.ty(pointer)).zip(is_reversed(to)).is_none_or(|(a, b)| a == b) {
+            return;
+        }
+        let is_for_library = match purpose {
+            Purpose::Parameter(_, id) => {
+                let callee = &self.unit.globals[id];
+                callee.is_builtin || self.session.library_function(callee.name).is_some()
+            }
+            // Built-ins get their arguments so, like the functions that are called through pointers.
+            _ => matches!(purpose, Purpose::Argument(_)),
+        };
+        let is_fresh = match self.kind(self.without_conversions(pointer)) {
+            ExprKind::Call(callee, _) => self.attributes_of_operand(callee).has(Marks::MALLOC),
+            kind => matches!(kind, ExprKind::Primitive(..)),
+        };
+        if !is_for_library && !is_fresh && !self.is_null_pointer(pointer) {
+            let (from, to) = (self.quote_type_of(pointer), self.quote(to.unqualified()));
+            let message =
+                format_args!("{purpose} converts {from} to {to}, which has another storage order");
+            self.warn(Warning::ScalarStorageOrder, self.extent(pointer), message);
+        }
+    }
+
+    /// The address of `object` is taken, or it decays.
+    pub(in crate::check) fn lint_reversed_array(&self, object: ExprId) {
+        if self.types().innermost_element(self.ty(object)).has(Qualifiers::REVERSED) {
+            let message = "this takes the address of an array in reversed storage order";
+            self.warn(Warning::ScalarStorageOrder, self.extent(object), message);
         }
     }
 

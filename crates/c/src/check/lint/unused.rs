@@ -95,6 +95,9 @@ impl Checker<'_> {
         for &(call, callee, function) in &self.usage.dropped_results {
             is_needed(function).then(|| self.report_dropped_result(call, callee));
         }
+        for &(misordering, function) in &self.usage.misorderings {
+            is_needed(function).then(|| self.report_misordering(misordering));
+        }
         self.follow_data(self.usage.followed.iter().copied().filter(|&it| is_needed(it)));
         self.lint_unused_globals();
         self.lint_aliases();

@@ -41,6 +41,8 @@ pub struct Usage {
     pub(super) inline_mentions: Vec<(Option<GlobalId>, GlobalId)>,
     /// Calls whose result matters, each with its callee and the inline function that it is in.
     pub(super) dropped_results: Vec<(ExprId, GlobalId, GlobalId)>,
+    /// Each with the inline function that it is in.
+    pub(super) misorderings: Vec<(super::orderings::Misordering, GlobalId)>,
     /// The functions whose data are to be followed, in the order of their definitions.
     pub(super) followed: Vec<GlobalId>,
     pub labels: EntitySet<LabelId>,
@@ -57,8 +59,8 @@ pub struct Usage {
     pub(super) loops: FxHashMap<StmtId, Range<Mark>>,
     /// How many stores the current full expression has.
     pub recent_stores: u32,
-    /// Whether the current function calls one that allocates, frees, copies or fills memory.
-    pub(super) handles_memory: bool,
+    /// Whether the current function calls one that allocates, frees, copies or fills memory, or has an array of variable size.
+    pub handles_memory: bool,
     pub origins: Origins,
     /// How many of the enclosing constructs are never evaluated.
     pub dormant: u32,

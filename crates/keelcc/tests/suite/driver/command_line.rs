@@ -133,21 +133,21 @@ fn an_error_that_is_not_checked_is_told_of(scratch: &Scratch) -> Result<()> {
         scratch.write(name, "int number;\n")?;
     }
     let printed = |options: &str| scratch.script(&format!("$CC -Werror -c {options} 2>&1"));
-    let once = printed("-Werror=packed -Werror=vla -Werror=stack-usage=99 -Werror=packed a.c b.c")?;
+    let once = printed("-Werror=inline -Werror=vla -Werror=array-bounds=2 -Werror=inline a.c b.c")?;
     ensure!(
-        once == "keelcc: note: Keel does not check -Werror=packed, -Werror=stack-usage=99\n",
+        once == "keelcc: note: Keel does not check -Werror=inline, -Werror=array-bounds=2\n",
         "{once}"
     );
     for options in [
-        "-Wpacked a.c",
-        "-Werror=packed -Wno-error=packed a.c",
+        "-Winline a.c",
+        "-Werror=inline -Wno-error=inline a.c",
         "-Werror=reorder a.c",
-        "-Werror=packed conftest.c",
+        "-Werror=inline conftest.c",
     ] {
         ensure!(printed(options)?.is_empty(), "there is a message for {options}");
     }
-    scratch.write("pragma.c", "#pragma GCC diagnostic error \"-Wpacked\"\nint number;\n")?;
-    contains(&printed("pragma.c")?, "note: Keel does not check -Wpacked")?;
+    scratch.write("pragma.c", "#pragma GCC diagnostic error \"-Winline\"\nint number;\n")?;
+    contains(&printed("pragma.c")?, "note: Keel does not check -Winline")?;
     scratch.refuses("-Werror=missing-include-dirs -I. -Inowhere -c a.c", "no folder 'nowhere'")?;
     scratch.write("implicit.c", "int f(void) { return g(); }\n")?;
     scratch.refuses("-Werror-implicit-function-declaration -c implicit.c", "implicit declaration")

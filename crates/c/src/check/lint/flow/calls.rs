@@ -42,6 +42,7 @@ impl<'c> Flow<'c, '_> {
         let call = self.evaluate_arguments(expr, arguments);
         self.note_store();
         if routine == Routine::AllocateOnStack {
+            self.check_alloca(&call);
             return Value::Pointer(Pointer::to(Object::Stack(expr), call.value(0).single()));
         }
         self.check_null_arguments(&call, Some(routine), |_| true);

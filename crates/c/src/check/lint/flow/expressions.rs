@@ -166,6 +166,7 @@ impl Flow<'_, '_> {
         // `x = x` is an old way to silence warnings.
         let is_own = matches!((self.check.kind(target), self.check.kind(source)), (ExprKind::Local(a), ExprKind::Local(b)) if a == b);
         let value = if is_own { Value::Unknown } else { self.value(source) };
+        self.note_length(target, source, value);
         let is_outside = self.store(target, value, true);
         if let Some(Object::Local(local)) =
             value.pointer().map(|it| it.object).filter(|_| is_outside)

@@ -12,6 +12,7 @@ mod expressions;
 mod long_jumps;
 mod loops;
 mod places;
+mod stack;
 mod state;
 mod statements;
 
@@ -27,6 +28,7 @@ use crate::diagnostics::{Place, Warning};
 use crate::source::Pos;
 use long_jumps::LongJumps;
 use loops::Counter;
+use stack::Amount;
 use state::{Decision, Fact, FactId, Object, Region, State, Step, StepId, Value};
 use statements::{OpenSwitch, Pending};
 
@@ -40,12 +42,14 @@ const BUDGET_PER_STATEMENT: usize = 1 << 9;
 /// A message shows this many of the last decisions on the path to a mistake.
 const STEPS_SHOWN: usize = 4;
 
-/// Those that are on by default all concern calls that get a pointer.
-const OF_CALLS: &[Warning] = &[
+/// Those that are on by default all concern the allocation of memory, or calls that get a pointer.
+const OF_MEMORY: &[Warning] = &[
+    Warning::AllocaLargerThan,
     Warning::AllocSizeLargerThan,
     Warning::FreeNonheapObject,
     Warning::StringopOverflow,
     Warning::StringopOverread,
+    Warning::VlaLargerThan,
 ];
 
 const OTHERS: &[Warning] = {
@@ -126,6 +130,8 @@ struct Flow<'c, 'a> {
     counter: Option<Counter>,
     /// The values that `Bound` stands for.
     bound: Vec<(ExprId, Value)>,
+    /// What has been put in the nameless locals that hold the lengths of arrays.
+    lengths: FxHashMap<LocalId, Amount>,
     /// The latest expression whose value is not used.
     discarded: Option<ExprId>,
     exits: Exits,
@@ -147,7 +153,7 @@ impl Checker<'_> {
     /// Follows the body of the function `id`.
     pub(super) fn wants_flow(&mut self, id: GlobalId) -> bool {
         let handles_memory = std::mem::take(&mut self.usage.handles_memory);
-        (self.session.wants_any(OTHERS) || handles_memory && self.session.wants_any(OF_CALLS))
+        (self.session.wants_any(OTHERS) || handles_memory && self.session.wants_any(OF_MEMORY))
             && !self.session.diagnostics.borrow().in_own_text
             && !self.session.is_in_system_header(self.unit.globals[id].pos)
     }
@@ -207,6 +213,7 @@ impl<'c, 'a> Flow<'c, 'a> {
             switch: None,
             counter: None,
             bound: Vec::new(),
+            lengths: FxHashMap::default(),
             discarded: None,
             exits: Exits::default(),
             long_jumps: LongJumps::default(),

@@ -41,6 +41,7 @@ impl<'c> Flow<'c, '_> {
             StmtKind::Declare(local, Some(initializer)) => self.define(local, initializer),
             StmtKind::DeclareArray(local, size) => {
                 self.value(size);
+                self.check_array_size(local);
                 self.declare(local, FactId::UNTRACKED);
             }
             StmtKind::DeclareStatic(_) => {}
