@@ -55,7 +55,7 @@ void formats(const char *text, int i, unsigned u, unsigned char byte) {
     printf("a\0b"); // warning: ends early
     printf("%d", u); // warning: expects 'int'
     printf("%u", byte);
-    printf(NULL); // warning: the format is null
+    printf(NULL); // warning: argument 1 is null
     report(NULL);
 }
 

@@ -67,6 +67,27 @@ APART void scopes(void) {
     sink = large[ten]; // report: stack-use-after-scope...'buffer'
 }
 
+APART void jumps(void) {
+    int *pointer = 0;
+    {
+    again:
+        if (pointer) sink = *pointer;
+        int passed = 1;
+        if (!pointer) {
+            pointer = &passed;
+            goto again;
+        }
+    }
+    {
+        int left = 2;
+        use(pointer = &left);
+        if (ten) goto out;
+        sink = left;
+    }
+out:
+    sink = *pointer; // report: stack-use-after-scope...'left'
+}
+
 APART void leave_address(void) {
     int local = 1;
     kept = &local;
@@ -133,7 +154,7 @@ __attribute__((no_sanitize_address)) APART void sweep(void) {
 }
 
 int main(void) {
-    heap(), stack(), constant_index(), scopes(), dynamic(), globals(), by_value(), by_library();
+    heap(), stack(), constant_index(), scopes(), jumps(), dynamic(), globals(), by_value(), by_library();
     sweep();
     leave_address();
     sink = *kept; // report: stack-use-after-return...'local'

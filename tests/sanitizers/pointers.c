@@ -35,6 +35,7 @@ int main(void) {
     sink = packet->is_last; // report: load of value 7, which is not a valid value for type '_Bool'
     takes(null, null);      // report: null pointer passed as argument 2
     memcpy(block, null, zero); // report: null pointer passed as argument 2
+    fwrite(null, 1, zero, stdout); // report: null pointer passed as argument 1
     gives(null);
 
     /* All of these are right. */
@@ -42,7 +43,7 @@ int main(void) {
     kept = &packet->name[four], kept = &grid[four - 1], kept = &*(int *)null, kept = (char *)null + zero;
     sink = offsetof(struct packet, name[2]) + (size_t) & ((struct packet *)0)->name + sizeof *(int *)null;
     sink = (size_t) & ((struct packet *)0)->name[four];
-    takes(null, block);
+    takes(null, block), sink = snprintf(null, zero, "%d", four);
     struct packet *none = null;
     sink = __builtin_object_size(none->name, 1) + __builtin_constant_p(none->length);
     puts("done");

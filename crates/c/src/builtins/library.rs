@@ -4,7 +4,7 @@
 use keel_ir::Op;
 
 use super::in_float_family;
-use crate::attributes::Marks;
+use crate::attributes::{ArgumentSet, Marks};
 use crate::catalog::{Meaning, name_table};
 use crate::float_rules::FloatRules;
 use crate::types::Type;
@@ -19,6 +19,8 @@ pub struct LibraryFunction {
     pub float: Type,
     pub marks: Marks,
     pub expansion: Option<Expansion>,
+    /// The arguments that must not be null, though the library's headers do not say so.
+    pub non_null: ArgumentSet,
 }
 
 /// A library function that is compiled in line.
@@ -42,36 +44,38 @@ pub enum Expansion {
 
 pub fn library(name: &[u8]) -> Option<LibraryFunction> {
     let name = str::from_utf8(name).ok()?;
-    let describe = |(signature, marks, expansion), float| LibraryFunction {
-        signature,
-        float,
-        marks,
-        expansion,
-    };
+    let describe = |row: Row, float| LibraryFunction { float, ..row };
     let found = general_library(name).map(|row| describe(row, Type::DOUBLE));
     found.or_else(|| {
         in_float_family(name, |name, float| math_library(name).map(|row| describe(row, float)))
     })
 }
 
-type Row = (&'static str, Marks, Option<Expansion>);
+type Row = LibraryFunction;
 
 impl Meaning for Row {}
 
 fn plain(signature: &'static str) -> Row {
-    (signature, Marks::empty(), None)
+    let (marks, non_null) = (Marks::empty(), ArgumentSet::default());
+    Row { signature, float: Type::DOUBLE, marks, expansion: None, non_null }
 }
 
 fn marked(signature: &'static str, marks: Marks) -> Row {
-    (signature, marks, None)
+    Row { marks, ..plain(signature) }
 }
 
 fn expanded(signature: &'static str, expansion: Expansion) -> Row {
-    (signature, Marks::empty(), Some(expansion))
+    Row { expansion: Some(expansion), ..plain(signature) }
 }
 
 fn constant(signature: &'static str, expansion: Option<Expansion>) -> Row {
-    (signature, Marks::CONST, expansion)
+    Row { expansion, ..marked(signature, Marks::CONST) }
+}
+
+/// The arguments of these numbers must not be null.
+fn needing(signature: &'static str, numbers: &[u8]) -> Row {
+    let each = numbers.iter().copied().map(ArgumentSet::of_number);
+    Row { non_null: each.fold(ArgumentSet::default(), ArgumentSet::with), ..plain(signature) }
 }
 
 name_table! {
@@ -121,28 +125,30 @@ name_table! {
     "fegetround" | "fork" => plain("i");
     "posix_memalign" => plain("ipzz");
     "strftime" => plain("zszSP");
-    "puts" => plain("iS");
-    "fputc" | "putc" | "fputc_unlocked" | "putc_unlocked" => plain("iip");
-    "fputs" | "fputs_unlocked" => plain("iSp");
-    "fwrite" | "fwrite_unlocked" => plain("zPzzp");
-    "printf" | "scanf" => plain("iS.");
-    "fprintf" | "fscanf" => plain("ipS.");
-    "sprintf" => plain("isS.");
-    "sscanf" => plain("iSS.");
-    "snprintf" => plain("iszS.");
-    "vprintf" | "vscanf" => plain("iSa");
-    "vfprintf" | "vfscanf" => plain("ipSa");
-    "vsscanf" => plain("iSSa");
-    "vsprintf" => plain("isSa");
-    "vsnprintf" => plain("iszSa");
-    "__printf_chk" => plain("iiS.");
-    "__fprintf_chk" => plain("ipiS.");
-    "__sprintf_chk" => plain("isizS.");
-    "__snprintf_chk" => plain("iszizS.");
-    "__vprintf_chk" => plain("iiSa");
-    "__vfprintf_chk" => plain("ipiSa");
-    "__vsprintf_chk" => plain("isizSa");
-    "__vsnprintf_chk" => plain("iszizSa");
+    "puts" => needing("iS", &[1]);
+    "fputc" | "putc" | "fputc_unlocked" | "putc_unlocked" => needing("iip", &[2]);
+    "fputs" | "fputs_unlocked" => needing("iSp", &[1, 2]);
+    "fwrite" | "fwrite_unlocked" => needing("zPzzp", &[1, 4]);
+    "printf" | "scanf" => needing("iS.", &[1]);
+    "fprintf" => needing("ipS.", &[1, 2]);
+    "fscanf" => needing("ipS.", &[2]);
+    "sprintf" => needing("isS.", &[1, 2]);
+    "sscanf" => needing("iSS.", &[2]);
+    "snprintf" => needing("iszS.", &[3]);
+    "vprintf" | "vscanf" => needing("iSa", &[1]);
+    "vfprintf" => needing("ipSa", &[1, 2]);
+    "vfscanf" => needing("ipSa", &[2]);
+    "vsscanf" => needing("iSSa", &[2]);
+    "vsprintf" => needing("isSa", &[1, 2]);
+    "vsnprintf" => needing("iszSa", &[3]);
+    "__printf_chk" => needing("iiS.", &[2]);
+    "__fprintf_chk" => needing("ipiS.", &[1, 3]);
+    "__sprintf_chk" => needing("isizS.", &[1, 4]);
+    "__snprintf_chk" => needing("iszizS.", &[5]);
+    "__vprintf_chk" => needing("iiSa", &[2]);
+    "__vfprintf_chk" => needing("ipiSa", &[1, 3]);
+    "__vsprintf_chk" => needing("isizSa", &[1, 4]);
+    "__vsnprintf_chk" => needing("iszizSa", &[5]);
     "execl" | "execle" | "execlp" => plain("iSS.");
     "gettext" => plain("sS");
     "dgettext" => plain("sSS");
@@ -151,7 +157,7 @@ name_table! {
     "fesetenv" | "feupdateenv" => plain("iP");
     "fegetexceptflag" => plain("ipi");
     "fesetexceptflag" => plain("iPi");
-    "fprintf_unlocked" => plain("ipS.");
+    "fprintf_unlocked" => needing("ipS.", &[1, 2]);
     "strfmon" => plain("lszS.");
     "towlower" | "towupper" => plain("ii");
 }
@@ -167,7 +173,7 @@ name_table! {
     "creal" => constant("FC", Some(Expansion::ComplexPart(0)));
     "cimag" => constant("FC", Some(Expansion::ComplexPart(1)));
     "conj" => constant("CC", Some(Expansion::Conjugate));
-    "sqrt" => ("FF", Marks::empty(), Some(Expansion::SquareRoot));
+    "sqrt" => expanded("FF", Expansion::SquareRoot);
     "ceil" | "floor" | "round" | "roundeven" | "trunc" => constant("FF", Some(Expansion::Whole));
     "fmax" | "fmin" => constant("FFF", None);
     "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp" | "exp10"

@@ -96,6 +96,7 @@ impl Checker<'_> {
             arguments.push(self.argument(function, direct, index, argument)?);
         }
         direct.map_or(Ok(()), |callee| self.check_immediates(callee, &arguments))?;
+        direct.into_iter().for_each(|callee| self.adopt_library_contract(callee));
         self.lint_call(callee, function, written, &arguments);
         if let Some(global) = direct
             && let Some(expansion) =

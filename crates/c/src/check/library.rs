@@ -68,6 +68,16 @@ impl Checker<'_> {
         self.session.library_function(global.name).filter(|_| is_that_symbol)
     }
 
+    /// Adds to a function's contract what the library asks of its arguments.
+    pub(super) fn adopt_library_contract(&mut self, id: GlobalId) {
+        if let Some(known) = self.library_function(id)
+            && matches!(self.unit.globals[id].definition, Definition::None)
+        {
+            let contract = &mut self.unit.globals[id].attributes.contract;
+            contract.non_null = contract.non_null.with(known.non_null);
+        }
+    }
+
     /// Recognizes a call of a known function with the usual types, and gives its in-line code if it has any.
     pub(super) fn expand_library_call(
         &mut self,
@@ -81,7 +91,7 @@ impl Checker<'_> {
         if !matches!(global.definition, Definition::None) || is_being_defined {
             return Ok(None);
         }
-        let Some(LibraryFunction { signature, float, marks, expansion }) =
+        let Some(LibraryFunction { signature, float, marks, expansion, .. }) =
             self.library_function(id)
         else {
             return Ok(None);

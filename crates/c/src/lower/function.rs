@@ -44,6 +44,10 @@ pub struct Frame<'u> {
     captured: FxHashMap<LocalId, Option<Storage>>,
     /// By label, counted from the body's first.
     blocks: Vec<Option<Block>>,
+    /// The labels that have been passed, each with how many came before it.
+    pub passed_labels: FxHashMap<LabelId, usize>,
+    /// How many had been passed when the innermost open block began.
+    pub labels_before_block: usize,
     pub restricted: Restricted,
     /// What leaving each open scope must do, outermost first.
     pub exits: Vec<Exit>,
@@ -67,6 +71,8 @@ impl<'u> Frame<'u> {
             storage: vec![None; body.locals.len()],
             captured: FxHashMap::default(),
             blocks: vec![None; body.labels.len()],
+            passed_labels: FxHashMap::default(),
+            labels_before_block: 0,
             restricted: Restricted::default(),
             exits: Vec::new(),
             break_target: None,

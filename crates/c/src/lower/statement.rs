@@ -9,7 +9,11 @@ use crate::types::LARGEST_BASIC_ALIGN;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
-    EndLifetime(Slot),
+    EndLifetime {
+        slot: Slot,
+        /// How many labels come before the block that declares it.
+        labels_before: usize,
+    },
     /// The promise of a `restrict` pointer ends, which takes no code.
     EndRestrict,
     Cleanup(LocalId, CleanupId),
@@ -35,6 +39,7 @@ impl FunctionLowering<'_, '_, '_> {
                 // Labels in a row share a block.
                 StmtKind::Label(label) if after_label && self.frame.block(label).is_none() => {
                     *self.frame.block(label) = Some(self.builder.current_block());
+                    self.pass_label(label);
                 }
                 kind => {
                     self.statement(statement);
@@ -67,9 +72,12 @@ impl FunctionLowering<'_, '_, '_> {
             }
             StmtKind::Block(list) => {
                 let (scope, outer) = (self.frame.exits.len(), self.enter_source_scope(list));
+                let passed = self.frame.passed_labels.len();
+                let before_outer = std::mem::replace(&mut self.frame.labels_before_block, passed);
                 self.depth += 1;
                 self.statements(list);
                 self.depth -= 1;
+                self.frame.labels_before_block = before_outer;
                 self.leave_scope(scope);
                 self.leave_source_scope(list, outer);
             }
@@ -83,6 +91,7 @@ impl FunctionLowering<'_, '_, '_> {
             StmtKind::Label(label) => {
                 let block = self.label_block(label);
                 self.enter(block);
+                self.pass_label(label);
             }
             StmtKind::Goto(label) => {
                 self.outer.may_have_loops = true;
@@ -98,6 +107,11 @@ impl FunctionLowering<'_, '_, '_> {
             StmtKind::Asm(asm) => self.asm(&self.unit.asms[asm]),
         }
         self.outline_statement_end(id);
+    }
+
+    fn pass_label(&mut self, label: LabelId) {
+        let passed = self.frame.passed_labels.len();
+        self.frame.passed_labels.insert(label, passed);
     }
 
     /// Falls into a block.
@@ -125,7 +139,8 @@ impl FunctionLowering<'_, '_, '_> {
             && let Storage::Slot(slot) = self.storage(id)
         {
             self.ins().lifetime_start(slot);
-            self.frame.exits.push(Exit::EndLifetime(slot));
+            let labels_before = self.frame.labels_before_block;
+            self.frame.exits.push(Exit::EndLifetime { slot, labels_before });
         }
         if let Some(initializer) = initializer {
             self.initialize(id, initializer);
@@ -168,7 +183,7 @@ impl FunctionLowering<'_, '_, '_> {
         match exit {
             _ if self.builder.is_terminated() => {}
             Exit::EndRestrict => {}
-            Exit::EndLifetime(slot) => self.ins().lifetime_end(slot),
+            Exit::EndLifetime { slot, .. } => self.ins().lifetime_end(slot),
             Exit::Cleanup(_, cleanup) => self.run_cleanup(cleanup),
             Exit::FreeArray(_, saved) => {
                 let stack = self.builder.read(saved);
@@ -191,7 +206,7 @@ impl FunctionLowering<'_, '_, '_> {
             match exit {
                 Exit::Cleanup(_, cleanup) => self.cleanups.close(cleanup),
                 Exit::EndRestrict => self.frame.restricted.close(),
-                Exit::EndLifetime(_) | Exit::FreeArray(..) => {}
+                Exit::EndLifetime { .. } | Exit::FreeArray(..) => {}
             }
         }
     }
@@ -203,11 +218,18 @@ impl FunctionLowering<'_, '_, '_> {
         self.builder.jump(block);
     }
 
-    /// Lifetimes do not end here: a jump back over a declaration stays within the object's block.
+    /// A jump back over a declaration stays within the object's block, so its lifetime goes on. A
+    /// jump forward leaves that block, since a local with a label in its scope has no markers.
     pub fn goto(&mut self, label: LabelId) {
         let mut guard = self.unit.labels[label].guard;
+        let number = self.frame.passed_labels.get(&label).copied();
         for index in (0..self.frame.exits.len()).rev() {
             let exit = self.frame.exits[index];
+            if let Exit::EndLifetime { labels_before, .. } = exit
+                && number.is_none_or(|number| number < labels_before)
+            {
+                self.run_exit(exit);
+            }
             let (Exit::Cleanup(local, _) | Exit::FreeArray(local, _)) = exit else { continue };
             while let Some(inner) = guard.filter(|&guard| guard > local) {
                 guard = self.unit.locals[inner].outer_guard;

@@ -60,9 +60,14 @@ pub struct Detour {
 
 impl Detour {
     pub fn when(cursor: &mut Cursor<'_>, condition: Value) -> Detour {
+        Detour::in_place_of(cursor, condition, &[])
+    }
+
+    /// One that finds other values than the `usual` ones.
+    pub fn in_place_of(cursor: &mut Cursor<'_>, condition: Value, usual: &[Value]) -> Detour {
         let end = cursor.function[cursor.block].nodes.len();
         let detour = Detour { rest: cursor.function.split_block(cursor.block, end) };
-        detour.only_if(cursor, condition, &[]);
+        detour.only_if(cursor, condition, usual);
         detour
     }
 
@@ -79,8 +84,18 @@ impl Detour {
     }
 
     pub fn rejoin(self, cursor: &mut Cursor<'_>) {
-        let jump = Node::new(Op::Jump, Type::Void, &[]);
-        cursor.function.terminate(cursor.block, jump, [Edge::to(self.rest)], cursor.location);
+        self.go_back(cursor, &[]);
+    }
+
+    /// Gives the value that was `found` if the way aside was taken, and otherwise the usual one.
+    pub fn rejoin_with(self, cursor: &mut Cursor<'_>, found: Value) -> Value {
+        self.go_back(cursor, &[found]);
+        cursor.function.add_param(cursor.block, cursor.function.ty(found))
+    }
+
+    fn go_back(self, cursor: &mut Cursor<'_>, args: &[Value]) {
+        let (jump, edge) = (Node::new(Op::Jump, Type::Void, &[]), Edge::with_args(self.rest, args));
+        cursor.function.terminate(cursor.block, jump, [edge], cursor.location);
         cursor.block = self.rest;
     }
 

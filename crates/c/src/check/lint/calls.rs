@@ -58,7 +58,7 @@ impl Checker<'_> {
     }
 
     fn lint_null_arguments(&self, callee: ExprId, arguments: &[ExprId]) {
-        if !self.watches(Warning::Nonnull) {
+        if !self.watches(Warning::Nonnull) || self.usage.dormant > 0 {
             return;
         }
         let non_null = self.unit.non_null_arguments(callee);

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use keel_ir::analysis::Cfg;
 use keel_ir::{
-    Access, Cursor, Data, Edge, Flags, Function, Module, Node, Op, Slot, SlotRole, Symbol,
-    SymbolKind, Type, Value,
+    Access, Cursor, Data, Flags, Function, Module, Node, Op, Slot, SlotRole, Symbol, SymbolKind,
+    Type, Value,
 };
 
 use super::layout::Layout;
@@ -130,20 +130,13 @@ impl Frame<'_> {
     fn borrow(&self, cursor: &mut Cursor<'_>, own: Value, class: usize) -> Value {
         let option = cursor.function.symbol_address(self.library.lends_frames);
         let option = cursor.load(Type::I32, option, Access::of(Type::I32));
-        let (is_on, start) = (cursor.binary_int(Op::Ne, option, 0), cursor.block);
-        let detour = Detour::when(cursor, is_on);
+        let is_on = cursor.binary_int(Op::Ne, option, 0);
+        let detour = Detour::in_place_of(cursor, is_on, &[own]);
         let size = cursor.int(Type::I64, self.layout.size as i64);
         let lent = self.library.borrow[class].call(cursor, self.module, &[size])[0];
         let has_none = cursor.binary_int(Op::Eq, lent, 0);
-        let (chosen, end, rest) = (cursor.select(has_none, own, lent), cursor.block, detour.rest);
-        detour.rejoin(cursor);
-        for (block, base) in [(start, own), (end, chosen)] {
-            let edges = cursor.function[block].edges.iter_mut();
-            edges
-                .filter(|edge| edge.target == rest)
-                .for_each(|edge: &mut Edge| edge.args.push(base));
-        }
-        cursor.function.add_param(rest, Type::Ptr)
+        let chosen = cursor.select(has_none, own, lent);
+        detour.rejoin_with(cursor, chosen)
     }
 
     /// The frame's address gets a slot, with or without debug information.

@@ -74,17 +74,6 @@ impl Checker<'_> {
         {
             return None;
         }
-        // A program's own function may take null for no text. The attribute has its own warning.
-        let needs_text = |id: GlobalId| {
-            self.library_function(id).is_some()
-                && self.unit.globals[id].attributes.contract.non_null.is_empty()
-        };
-        if self.unit.constant(string) == Some(0)
-            && callee.is_some_and(needs_text)
-            && self.usage.dormant == 0
-        {
-            self.warn(Warning::Nonnull, self.extent(string), "the format is null");
-        }
         if values.is_empty() && self.literal_bytes(string) == Some(b"\0") {
             self.warn(Warning::FormatZeroLength, self.extent(string), "the format is empty");
         }
