@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use xtask::targets::Target;
 
-use super::table::Project;
+use super::table::{ASAN_OPTIONS, Project};
 use super::{Options, network};
 
 /// Turns a test that hangs into one that fails.
@@ -167,8 +167,7 @@ impl<'a> Site<'a> {
         let words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
         command.args(words).current_dir(self.dir.join("tree"));
         command.env("CC", self.compiler()).env("TERM", "dumb");
-        // The programs that a build runs free nothing, and a test may ask for too much on purpose.
-        command.env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+        command.env("ASAN_OPTIONS", ASAN_OPTIONS);
         command.env("QEMU_LD_PREFIX", self.target.libc_dir());
         command.env("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?));
         // Or the sources would take the checkout around them for their own repository.

@@ -27,6 +27,9 @@ pub struct Project {
     pub workloads: &'static [&'static str],
 }
 
+/// The programs that a build runs free nothing, and a test may ask for too much on purpose.
+pub const ASAN_OPTIONS: &str = "detect_leaks=0:allocator_may_return_null=1";
+
 const ZLIB_HEADERS: (&str, &str) = ("zlib1g-dev", "/usr/include/zlib.h");
 const TCL_HEADERS: (&str, &str) = ("tcl-dev", "/usr/include/tcl/tcl.h");
 const PKG_CONFIG: (&str, &str) = ("pkg-config", "pkg-config");
@@ -268,6 +271,7 @@ fn git_tests(dir: &Path) -> Result<Vec<String>> {
 fn python_tests(dir: &Path) -> Result<Vec<String>> {
     let mut python = Command::new(dir.join("python"));
     python.args(["-m", "test", "--pgo", "--list-tests"]).current_dir(dir);
+    python.env("ASAN_OPTIONS", ASAN_OPTIONS);
     let listed = String::from_utf8(crate::usage::measure(&mut python)?.output)?;
     let more = ["test_ctypes", "test_math", "test_threading", "test_exceptions"];
     let names: std::collections::BTreeSet<_> = listed.lines().chain(more).collect();
