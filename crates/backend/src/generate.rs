@@ -61,7 +61,8 @@ pub(crate) fn functions(
             } else {
                 Format::Object
             };
-            let own = options.generating(&module.symbols[function.symbol].attributes, format);
+            let own =
+                options.generating(module, &module.symbols[function.symbol].attributes, format);
             let result = one_function(generator.as_mut(), module, function, &own, &mut clock);
             let notes = (generator.take_dump(), generator.take_trace().map(Box::new));
             if result.is_err() {

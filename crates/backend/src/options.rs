@@ -91,6 +91,7 @@ impl Options {
 
     pub(crate) fn generating(
         &self,
+        module: &Module,
         function: &FunctionAttributes,
         format: Format,
     ) -> keel_codegen::Options {
@@ -103,6 +104,10 @@ impl Options {
             assembly: format == Format::Assembly || self.optimizer.trace,
             trace: self.optimizer.trace,
             probe_stack: optimizer.probe_stack,
+            keeps_places_apart: module.has_checks()
+                || self.optimizer.sanitizer.is_some()
+                || self.optimizer.trace_blocks
+                || self.optimizer.trace_comparisons,
             switches: generator.clone(),
         }
     }

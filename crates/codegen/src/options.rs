@@ -19,6 +19,8 @@ pub struct Options {
     pub trace: bool,
     /// Touch each page of a large frame in turn.
     pub probe_stack: bool,
+    /// A sanitizer names a place by its return address, so no two may share their code.
+    pub keeps_places_apart: bool,
     pub switches: Switches,
 }
 

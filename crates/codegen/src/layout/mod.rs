@@ -70,7 +70,7 @@ impl Layout {
             share_returns(function, frame, options);
         }
         bypass_empty_blocks(function, frame);
-        if options.optimize {
+        if options.optimize && !options.keeps_places_apart {
             self.find_reachable(function);
             if tails::merge(function, frame, &self.reachable, options.optimize_size) {
                 bypass_empty_blocks(function, frame);

@@ -9,10 +9,23 @@ use super::Writer;
 
 impl Writer<'_, '_> {
     pub(super) fn begin_lines(&mut self, directory: &[u8], name: &[u8]) {
-        let [directory, name] = [directory, name].map(|text| self.line_string(text.into()));
-        let encoding = self.dwarf.unit.encoding();
+        let (folder, name) = self.split_absolute(name);
+        let (directory, encoding) =
+            (self.line_string(directory.into()), self.dwarf.unit.encoding());
         self.dwarf.unit.line_program =
-            LineProgram::new(encoding, LineEncoding::default(), directory, None, name, None);
+            LineProgram::new(encoding, LineEncoding::default(), directory, folder, name, None);
+    }
+
+    /// A sanitizer's report puts a folder before each name, so an absolute one must bring its own.
+    fn split_absolute(&mut self, path: &[u8]) -> (Option<LineString>, LineString) {
+        let last_slash = path.iter().rposition(|&byte| byte == b'/');
+        match last_slash.filter(|&last| path[0] == b'/' && last + 1 < path.len()) {
+            Some(last) => {
+                let folder = self.line_string(path[..last.max(1)].into());
+                (Some(folder), self.line_string(path[last + 1..].into()))
+            }
+            None => (None, self.line_string(path.into())),
+        }
     }
 
     fn line_string(&mut self, text: Vec<u8>) -> LineString {
@@ -23,13 +36,16 @@ impl Writer<'_, '_> {
         if let Some(known) = self.files[file] {
             return known;
         }
-        let name = self.line_string(self.path(self.unit.module.sources.file_name(file).as_ref()));
+        let path = self.path(self.unit.module.sources.file_name(file).as_ref());
+        let (folder, name) = self.split_absolute(&path);
         let program = &mut self.dwarf.unit.line_program;
-        *self.files[file].insert(program.add_file(name, program.default_directory(), None))
+        let folder = folder.map_or(program.default_directory(), |it| program.add_directory(it));
+        *self.files[file].insert(program.add_file(name, folder, None))
     }
 
     pub(super) fn add_lines(&mut self, function: Symbol, rows: &[Row]) {
-        let Some((end, rows)) = rows.split_last().filter(|(_, rows)| !rows.is_empty()) else {
+        let has_place = |rows: &[Row]| rows.iter().any(|row| row.location.position.is_some());
+        let Some((end, rows)) = rows.split_last().filter(|(_, rows)| has_place(rows)) else {
             return;
         };
         let start = self.row_address(function, &rows[0]);

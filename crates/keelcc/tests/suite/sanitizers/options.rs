@@ -13,6 +13,7 @@ pub fn tests() -> Vec<Trial> {
         test("sanitizers::an_embedder_needs_one_option", an_embedder_needs_one_option),
         test("sanitizers::a_fault_recovers_ends_or_traps", a_fault_recovers_ends_or_traps),
         test("sanitizers::bad_options_are_refused", bad_options_are_refused),
+        test("sanitizers::a_report_begins_at_its_own_place", a_report_begins_at_its_own_place),
         test("sanitizers::macros_and_headers_tell_of_them", macros_and_headers_tell_of_them),
         test("sanitizers::objects_mix_with_gccs", objects_mix_with_gccs),
         test("sanitizers::parameters_choose_the_checks", parameters_choose_the_checks),
@@ -66,6 +67,25 @@ fn a_fault_recovers_ends_or_traps(scratch: &Scratch) -> Result<()> {
     let ran =
         build_and_run(scratch, "-fsanitize=undefined -fno-sanitize=signed-integer-overflow a.c")?;
     ensure!(ran.with_status(0)?.stderr.is_empty());
+    Ok(())
+}
+
+/// The reports of these accesses end in the same instructions.
+fn a_report_begins_at_its_own_place(scratch: &Scratch) -> Result<()> {
+    let source = "void *malloc(unsigned long);\nint main(int count, char **words) {\n\
+        long *block = malloc(8), *volatile past = block + 1, *pointer = past;\n\
+        if (count == 1) return *pointer + 1;\n\
+        if (count == 2) return *pointer * 3 + *block;\n\
+        return *pointer >> count;\n}\n";
+    scratch.write("a.c", source)?;
+    let path = scratch.path("a.c");
+    for options in ["-O1", "-O2 -fno-plt", "-Os -fno-plt -gdwarf-4"] {
+        scratch.keelcc(&format!("-g -fsanitize=address {options} {path}"))?;
+        for (line, words) in [(4, &[][..]), (5, &["a"]), (6, &["a", "b"])] {
+            let ran = scratch.execute_in(scratch.dir(), words)?.with_status(1)?;
+            says(&ran.stderr, &format!("heap-buffer-overflow {path}:{line} in main"))?;
+        }
+    }
     Ok(())
 }
 
