@@ -162,9 +162,12 @@ impl<'a> Site<'a> {
                 .replace("$PROCESSOR", self.target.name)
                 .replace("$RUN", &self.runner())
         };
-        let chosen =
-            words.split(' ').filter(|word| !(self.target.is_host() && word.starts_with("cross:")));
-        let words = chosen.map(|word| fill_in(word.trim_start_matches("cross:")));
+        let chosen = words.split(' ').filter_map(|word| match word.split_once(':') {
+            Some(("cross", rest)) => (!self.target.is_host()).then_some(rest),
+            Some(("sanitized", rest)) => self.sanitizers.map(|_| rest),
+            _ => Some(word),
+        });
+        let words = chosen.map(fill_in);
         command.args(words).current_dir(self.dir.join("tree"));
         command.env("CC", self.compiler()).env("TERM", "dumb");
         command.env("ASAN_OPTIONS", ASAN_OPTIONS);

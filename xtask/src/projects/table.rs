@@ -17,6 +17,7 @@ pub struct Project {
     pub packages: &'static [(&'static str, &'static str)],
     /// Commands, with words separated by spaces. Only `CC` chooses the compiler. A word that starts
     /// with `cross:` is only for another machine than this, and `$RUN` runs a program for that.
+    /// One with `sanitized:` is only for a build with sanitizers.
     pub build: &'static [&'static str],
     /// The commands that test the build in this folder. They may run at the same time.
     pub tests: fn(&Path) -> Result<Vec<String>>,
@@ -121,8 +122,11 @@ pub const PROJECTS: &[Project] = &[
             ("libexpat1-dev", "/usr/include/expat.h"),
             ZLIB_HEADERS,
         ],
-        // Its Makefile sets `CC` itself, which only the command line overrides.
-        build: &["make CC=$CC"],
+        // Its Makefile sets `CC` itself, which only the command line overrides. It would choose the
+        // other two for its own sanitized builds.
+        build: &[
+            "make CC=$CC sanitized:CPPFLAGS=-DSHA1DC_FORCE_ALIGNED_ACCESS sanitized:NO_REGEX=1",
+        ],
         tests: git_tests,
         verdict: |line| {
             let (name, passed) = by_beginning(line, "ok ", "not ok ")?;

@@ -35,7 +35,8 @@ const DROPPED_OPTIONS: &str = "\
 
 struct Folder {
     path: &'static str,
-    only_for: Option<Target>,
+    /// Empty for all.
+    only_for: &'static [Target],
     /// The files that are tests, as patterns.
     files: &'static str,
     /// Whether one without `dg-do` runs.
@@ -53,7 +54,7 @@ struct Folder {
 
 const PLAIN: Folder = Folder {
     path: "",
-    only_for: None,
+    only_for: &[],
     files: "*.c",
     runs: false,
     options: "",
@@ -67,8 +68,10 @@ const RUNNING: Folder = Folder { runs: true, ..TORTURE };
 const VECTORIZED: Folder = Folder { options: "-ftree-vectorize", levels: &["-O2"], ..RUNNING };
 const OPENMP: Folder = Folder { options: "-fopenmp", levels: &["-O2"], ..RUNNING };
 const SANITIZED: Folder = Folder { has_reports: true, levels: &["-O0", "-O2"], ..TORTURE };
-const ADDRESSES: Folder = Folder { options: "-fsanitize=address -g", ..SANITIZED };
-const THREADS: Folder = Folder { options: "-fsanitize=thread -g", runs: true, ..SANITIZED };
+/// gcc has these runtimes for no other target.
+const SHADOWED: Folder = Folder { only_for: &[X86_64, AARCH64], ..SANITIZED };
+const ADDRESSES: Folder = Folder { options: "-fsanitize=address -g", ..SHADOWED };
+const THREADS: Folder = Folder { options: "-fsanitize=thread -g", runs: true, ..SHADOWED };
 
 #[rustfmt::skip]
 const FOLDERS: &[Folder] = &[
@@ -90,13 +93,13 @@ const FOLDERS: &[Folder] = &[
     Folder { path: "gcc.dg/torture", ..TORTURE },
     Folder { path: "gcc.dg/tree-ssa", ..PLAIN },
     Folder { path: "gcc.dg/vect", ..VECTORIZED },
-    Folder { path: "gcc.target/i386", only_for: Some(X86_64), ..PLAIN },
-    Folder { path: "gcc.target/x86_64/abi", only_for: Some(X86_64), files: "test_*.c", companion: Some("asm-support.S"), ..RUNNING },
-    Folder { path: "gcc.target/aarch64", only_for: Some(AARCH64), ..PLAIN },
-    Folder { path: "gcc.target/aarch64/aapcs64", only_for: Some(AARCH64), files: "test_*.c va_arg-*.c func-ret-*.c", companion: Some("abitest.S"), ..RUNNING },
-    Folder { path: "gcc.target/aarch64/advsimd-intrinsics", only_for: Some(AARCH64), levels: &["-O0", "-O2"], ..RUNNING },
-    Folder { path: "gcc.target/aarch64/simd", only_for: Some(AARCH64), ..PLAIN },
-    Folder { path: "gcc.target/sparc", only_for: Some(SPARC64), ..PLAIN },
+    Folder { path: "gcc.target/i386", only_for: &[X86_64], ..PLAIN },
+    Folder { path: "gcc.target/x86_64/abi", only_for: &[X86_64], files: "test_*.c", companion: Some("asm-support.S"), ..RUNNING },
+    Folder { path: "gcc.target/aarch64", only_for: &[AARCH64], ..PLAIN },
+    Folder { path: "gcc.target/aarch64/aapcs64", only_for: &[AARCH64], files: "test_*.c va_arg-*.c func-ret-*.c", companion: Some("abitest.S"), ..RUNNING },
+    Folder { path: "gcc.target/aarch64/advsimd-intrinsics", only_for: &[AARCH64], levels: &["-O0", "-O2"], ..RUNNING },
+    Folder { path: "gcc.target/aarch64/simd", only_for: &[AARCH64], ..PLAIN },
+    Folder { path: "gcc.target/sparc", only_for: &[SPARC64], ..PLAIN },
     Folder { path: "libgomp.c", ..OPENMP },
     Folder { path: "libgomp.c/appendix-a", ..OPENMP },
     Folder { path: "libgomp.c/examples-4", ..OPENMP },
@@ -170,7 +173,9 @@ pub fn find_tests(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<Test>> {
     let mut tests = Vec::new();
-    for folder in FOLDERS.iter().filter(|it| it.only_for.is_none_or(|only| only == target)) {
+    for folder in
+        FOLDERS.iter().filter(|it| it.only_for.is_empty() || it.only_for.contains(&target))
+    {
         for entry in fs::read_dir(root.join(folder.path))? {
             let entry = entry?;
             let name = entry.path().strip_prefix(root)?.with_extension("").display().to_string();
