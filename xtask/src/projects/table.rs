@@ -101,7 +101,8 @@ pub const PROJECTS: &[Project] = &[
         build_system: "make",
         unpack: |dir| copy_debian("redis", dir),
         packages: &[("tcl", "tclsh"), ("procps", "ps"), PKG_CONFIG],
-        build: &["make"],
+        // A sanitizer does not see into the blocks of its own allocator.
+        build: &["make sanitized:MALLOC=libc"],
         tests: |_| only("./runtest --durable --clients 6"),
         verdict: |line| {
             let (name, passed) = by_beginning(line, "[ok]: ", "[err]: ")?;
