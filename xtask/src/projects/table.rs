@@ -269,7 +269,9 @@ fn zstd_tests(dir: &Path) -> Result<Vec<String>> {
 fn git_tests(dir: &Path) -> Result<Vec<String>> {
     let names = fs::read_dir(dir.join("t"))?.flatten().flat_map(|it| it.file_name().into_string());
     let is_chosen = |name: &String| ("t0".."t5").contains(&name.as_str()) && name.ends_with(".sh");
-    Ok(names.filter(is_chosen).map(|name| format!("env --chdir=t sh {name}")).collect())
+    // Its own check of the heap would be loaded before a sanitizer's.
+    let command = |name| format!("env --chdir=t sanitized:TEST_NO_MALLOC_CHECK=1 sh {name}");
+    Ok(names.filter(is_chosen).map(command).collect())
 }
 
 /// The set that trains a profile-guided build, and four that lean on the C compiler.
