@@ -61,6 +61,8 @@ pub struct Crossing {
     others: String,
     filling: &'static str,
     fortifies: bool,
+    /// If the program is also to be built with its profile, the seed of a random one to follow that.
+    pub profile_seed: Option<u64>,
 }
 
 impl Crossing {
@@ -84,6 +86,7 @@ impl Crossing {
             fortifies: rng.u8(..3) == 0,
             instruction_sets: instruction_sets(target, rng),
             filling: pick(rng, FILLING),
+            profile_seed: (rng.u8(..6) == 0).then_some(seed),
         }
     }
 
@@ -91,6 +94,12 @@ impl Crossing {
     #[must_use]
     pub fn at(self, level: &'static str) -> Crossing {
         Crossing { level, ..self }
+    }
+
+    /// The same, and surely with profiles.
+    #[must_use]
+    pub fn trained(self, seed: u64) -> Crossing {
+        Crossing { profile_seed: Some(seed), ..self }
     }
 
     /// The same without `_FORTIFY_SOURCE`, for a program that defines it, or that it would stop.

@@ -64,12 +64,12 @@ pub use keel_codegen::{
 };
 pub use keel_compiled::FrameSize;
 pub use keel_ir::trace;
-#[doc(hidden)]
-pub use keel_opt::coverage;
 pub use keel_opt::{
     AddressChecks, FloatFreedoms, Level, Options as OptimizerOptions, Report, Sanitizer,
     ThreadChecks, pass_names,
 };
+#[doc(hidden)]
+pub use keel_opt::{coverage, profile};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};
 pub use workers::useful_threads;
@@ -83,9 +83,10 @@ pub mod ir {
         DataTarget, Definition, Edge, Exemptions, Extension, Fact, Fault, Field, FileId,
         FixedRegister, Flags, FunctionAttributes, FunctionBuilder, Initializer, InlineAsm,
         Inlining, Ins, Instruction, Label, Lanes, LineColumn, Linkage, Member, Module, Name, Node,
-        Op, Ordering, Param, Position, RelocationModel, Remark, RemarkKind, RestrictScope, Scalar,
-        Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target, TlsModel,
-        Type, VaList, Value, ValueList, Variable, VectorBits, Visibility, ZeroedKind, Zeroing,
+        Op, Ordering, Param, Position, Profile, RelocationModel, Remark, RemarkKind, RestrictScope,
+        Scalar, Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target,
+        TlsModel, Type, VaList, Value, ValueList, Variable, VectorBits, Visibility, ZeroedKind,
+        Zeroing,
     };
 
     /// Your source as a debugger is to see it. Set [`Module::debug`] before building any function,

@@ -45,7 +45,7 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each object.
     pub data_sections: bool,
-    /// Keep cold functions in `.text`, with the others.
+    /// Keep cold and hot functions in `.text`, with the others.
     pub mix_cold_functions: bool,
     /// Leave out `.eh_frame`, unless a call has a landing pad. Nothing can then unwind through the code.
     pub omit_unwind_tables: bool,
@@ -99,7 +99,7 @@ impl Options {
             self.of(function).unwrap_or((&self.optimizer, &self.generator));
         keel_codegen::Options {
             optimize: optimizer.level != Level::None,
-            optimize_size: optimizer.level == Level::Size,
+            optimize_size: optimizer.level.for_function(function) == Level::Size,
             verify: optimizer.verify,
             assembly: format == Format::Assembly || self.optimizer.trace,
             trace: self.optimizer.trace,

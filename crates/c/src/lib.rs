@@ -52,6 +52,7 @@ pub use diagnostics::{
 };
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};
+pub use lower::{Amend, ProfileFault, ProfileWarning};
 pub use options::{
     HeaderFolders, Input, LocalFill, MacroDump, MacroOption, Options, PositionIndependence,
     Standard, Visibility,
@@ -96,8 +97,18 @@ pub fn preprocess(input: Input, options: &Options, target: &Target) -> Outcome<V
 
 /// Translates one unit into IR.
 pub fn compile(input: Input, options: &Options, target: &Target) -> Outcome<Module> {
+    compile_and_amend(input, options, target, &|_| Vec::new())
+}
+
+/// The same, and hands the module of a valid unit to `amend`.
+pub fn compile_and_amend(
+    input: Input,
+    options: &Options,
+    target: &Target,
+    amend: Amend<'_>,
+) -> Outcome<Module> {
     translate(input, options, target, false, |session, preprocessor| {
-        let mut module = lower::lower(session, &parse::parse(session, preprocessor)?);
+        let mut module = lower::lower(session, &parse::parse(session, preprocessor)?, amend);
         preprocessor.describe_macros(&mut module);
         Ok(module)
     })

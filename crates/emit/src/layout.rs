@@ -94,6 +94,17 @@ pub(crate) fn sections<'a>(unit: &Unit<'a>) -> Result<Vec<Section<'a>>, Error> {
     Ok(layout.sections)
 }
 
+/// The linker gathers the sections of each of these names.
+fn text_section(attributes: &keel_ir::FunctionAttributes) -> &'static str {
+    if attributes.profile.is_some_and(|profile| profile.has_hot_code()) {
+        ".text.hot"
+    } else if attributes.call_flags.contains(Flags::COLD) || attributes.never_ran() {
+        ".text.unlikely"
+    } else {
+        ".text"
+    }
+}
+
 /// Whether the linker, and no section, gives this symbol its space.
 pub(crate) fn is_common(symbol: &SymbolData) -> bool {
     symbol.linkage == Linkage::Common && symbol.kind == SymbolKind::Data && symbol.section.is_none()
@@ -113,11 +124,7 @@ impl<'a> Layout<'_, 'a> {
     ) -> Result<(), Error> {
         let data = &self.unit.module.symbols[symbol];
         let own_section = self.unit.function_sections || data.retained;
-        let base = if self.unit.separates_cold && data.attributes.call_flags.contains(Flags::COLD) {
-            ".text.unlikely"
-        } else {
-            ".text"
-        };
+        let base = if self.unit.separates_cold { text_section(&data.attributes) } else { ".text" };
         let (name, kind) = match &data.section {
             Some(request) => named(request, Kind::CODE)?,
             None => (section_name(base, own_section, data), Kind::CODE),

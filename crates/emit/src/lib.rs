@@ -40,7 +40,7 @@ pub struct Unit<'a> {
     pub function_sections: bool,
     /// So does each object.
     pub data_sections: bool,
-    /// Cold functions go in `.text.unlikely`.
+    /// Cold functions go in `.text.unlikely`, and hot ones in `.text.hot`.
     pub separates_cold: bool,
     /// Every target of an indirect jump is marked, so the processor may check that.
     pub marks_branch_targets: bool,

@@ -8,12 +8,13 @@ use keel_ir::analysis::Cfg;
 use keel_ir::pass_clock::{InternalError, PassClock};
 use keel_ir::text::Recorder;
 use keel_ir::{
-    Cost, CostModel, EntityRef, Features, Function, Module, Remark, RemarkKind, SignatureId,
-    Symbol, Target, Value, VectorQuery,
+    Cost, CostModel, EntityRef, Features, Function, FunctionAttributes, Module, Profile, Remark,
+    RemarkKind, SignatureId, Symbol, Target, Value, VectorQuery,
 };
 use rustc_hash::FxHashMap;
 
 use crate::analysis::cache::{Analyses, Holds};
+use crate::edit::weights;
 use crate::instrument::guard_stack;
 use crate::lower::{LoweredSignatures, Runtime};
 use crate::module::summary::Summaries;
@@ -61,6 +62,8 @@ impl Growth {
 pub struct Shared<'a> {
     pub target: &'a Target,
     pub options: &'a Options,
+    /// For the functions that never ran, if there are any.
+    pub idle_options: Option<Options>,
     pub signatures: LoweredSignatures,
     /// For each signature with more results than registers, the one that takes its place.
     pub spilled_results: FxHashMap<SignatureId, SignatureId>,
@@ -79,6 +82,11 @@ pub struct Shared<'a> {
 }
 
 impl Shared<'_> {
+    pub fn options_of(&self, function: &FunctionAttributes) -> &Options {
+        let idle = self.idle_options.as_ref().filter(|_| function.never_ran());
+        idle.unwrap_or(self.options).of(function)
+    }
+
     pub fn is_confined(&self, symbol: Symbol) -> bool {
         self.confined.get(symbol.index()) == Some(&true)
     }
@@ -94,6 +102,7 @@ pub struct Context<'a> {
     pub shared: &'a Shared<'a>,
     /// The instruction sets that the function may use.
     pub features: Features,
+    pub profile: Option<Profile>,
     pub analyses: Analyses<'a>,
     symbol: Symbol,
     pass: &'static str,
@@ -104,7 +113,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(module: &'a Module, shared: &'a Shared<'a>, symbol: Symbol) -> Context<'a> {
         let (target, options) =
-            (shared.target, shared.options.of(&module.symbols[symbol].attributes));
+            (shared.target, shared.options_of(&module.symbols[symbol].attributes));
         let report = Report { clock: PassClock::new(options.time_passes), ..Report::default() };
         Context {
             module,
@@ -113,6 +122,7 @@ impl<'a> Context<'a> {
             options,
             shared,
             features: target.features_of(&module.symbols[symbol].attributes),
+            profile: module.symbols[symbol].attributes.profile,
             analyses: Analyses::default(),
             symbol,
             pass: "start",
@@ -127,6 +137,18 @@ impl<'a> Context<'a> {
 
     pub fn optimizes_for_size(&self) -> bool {
         self.options.level == Level::Size
+    }
+
+    /// Whether a profile shows that code of this frequency is worth making larger.
+    pub fn is_hot(&self, frequency: f32) -> bool {
+        self.options.level == Level::Speed && self.profile.is_some_and(|it| it.is_hot(frequency))
+    }
+
+    /// For the end of a remark about code of this frequency.
+    pub fn measured_runs(&self, frequency: f32) -> String {
+        let heat = if self.is_hot(frequency) { ", which is hot" } else { "" };
+        let describe = |it: Profile| format!("; it ran {:.0} times{heat}", it.count(frequency));
+        self.profile.map(describe).unwrap_or_default()
     }
 
     /// `None` if the target has no instructions for it.
@@ -203,6 +225,10 @@ impl<'a> Context<'a> {
     fn check(&mut self, pass: &Pass, function: &Function, size_before: u32) {
         if let Err(error) = keel_ir::verify::function(self.module, function) {
             return self.internal_error(error.to_string());
+        }
+        let incomplete = || weights::find_incomplete(function, Cfg::of(function).order());
+        if let Some(block) = function.is_measured.then(incomplete).flatten() {
+            return self.internal_error(format!("only some edges of {block} have weights"));
         }
         let (size, budget) = (self.size(function), pass.growth.budget(size_before));
         if size.saturating_sub(size_before) > budget {

@@ -80,9 +80,14 @@ impl<'a> Driver<'a> {
         let sanitizers = sanitize::Library::declare(module, target, options)?;
         let traced = module.defined_functions().filter(|_| options.trace);
         let recorders = traced.map(|it| (it.symbol, Recorder::new(it.symbol).into())).collect();
+        for function in module.functions.values_mut().flatten() {
+            function.is_measured = module.symbols[function.symbol].attributes.profile.is_some();
+        }
+        let idle = module.symbols.values().find(|it| it.attributes.never_ran());
         let shared = Shared {
             target,
             options,
+            idle_options: idle.map(|it| options.adapted_to(&it.attributes)),
             signatures,
             spilled_results,
             runtime,

@@ -19,7 +19,7 @@ mod scalar;
 mod vectorize;
 
 pub use driver::{optimize, run_passes};
-pub use instrument::coverage;
+pub use instrument::{coverage, profile};
 pub use options::{
     AddressChecks, Error, FloatFreedoms, Level, Options, Report, Sanitizer, ThreadChecks,
 };

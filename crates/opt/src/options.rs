@@ -20,6 +20,13 @@ pub enum Level {
     Size,
 }
 
+impl Level {
+    /// What never ran is not worth code that is larger or takes longer to make.
+    pub fn for_function(self, function: &FunctionAttributes) -> Level {
+        if self == Level::Speed && function.never_ran() { Level::Size } else { self }
+    }
+}
+
 /// What may change about floating-point results, beside what the flags of each node allow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -121,6 +128,8 @@ pub struct Options {
     pub vectorize_eagerly: bool,
     /// Repeat the body of a small loop whose own steps are much of its cost.
     pub unroll_loops: bool,
+    /// The same at [`Level::Speed`], for the loops that a profile shows to be hot.
+    pub unroll_hot_loops: bool,
     /// A loop may store what it has just loaded where the program stores nothing. Another thread could notice.
     pub allow_store_races: bool,
     pub float_freedoms: FloatFreedoms,
@@ -162,6 +171,14 @@ impl Options {
         named.map_or(self, |(_, options)| options)
     }
 
+    /// These and the named ones, as they are for a function like this.
+    pub(crate) fn adapted_to(&self, function: &FunctionAttributes) -> Options {
+        let mut options = self.clone();
+        options.level = options.level.for_function(function);
+        options.named.iter_mut().for_each(|(_, it)| it.level = it.level.for_function(function));
+        options
+    }
+
     pub(crate) fn disables(&self, pass: &str) -> bool {
         self.disabled_passes.iter().any(|name| name == pass)
     }
@@ -184,6 +201,7 @@ impl Default for Options {
             jump_tables: true,
             vectorize_eagerly: false,
             unroll_loops: false,
+            unroll_hot_loops: true,
             allow_store_races: false,
             float_freedoms: FloatFreedoms::default(),
             reassociate_floats: false,

@@ -47,6 +47,8 @@ pub enum Kind {
     Ranges(suite::Options),
     /// Random statements, broken into lines at random: gcov's report against that of gcc's build
     Coverage(suite::Options),
+    /// Random statements, built with their true profile and with a random one: our values against gcc's
+    Profiles(suite::Options),
     /// Random code on the edge of faults: what the sanitizers report first, against gcc's build
     Sanitizers(suite::Options),
     /// Random OpenMP loops and clauses: our values against those of the serial program
@@ -85,6 +87,7 @@ pub fn run(kind: &Kind) -> Result<()> {
         Kind::FloatTraps(options) => suite::run("float_traps::", options),
         Kind::Ranges(options) => suite::run("ranges::", options),
         Kind::Coverage(options) => suite::run("coverage::seed", options),
+        Kind::Profiles(options) => suite::run("profiles::seed", options),
         Kind::Sanitizers(options) => suite::run("sanitizers::random::", options),
         Kind::Openmp(options) => suite::run("openmp::", options),
         Kind::Decisions(options) => suite::run("c/", options),

@@ -17,8 +17,6 @@ const NO_FEATURE: &[(&str, Option<&str>)] = &[
     ("'-fsanitize=address,undefined'", Some("systemd")),
     // The C library lacks it, but gcc drops the probe's store. It would serve only without strerror.
     ("`sys_errlist'", Some("less")),
-    // It serves only a build for profiling.
-    ("'-fprofile-generate'", Some("nspr")),
     // Without it, the assembly aligns the stack itself.
     ("'-mpreferred-stack-boundary=6'", Some("dav1d")),
     // It decides whether the tests also trace a 32-bit child.

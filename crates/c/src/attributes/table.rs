@@ -107,7 +107,7 @@ name_table! {
     "may_alias" => Mark(Marks::MAY_ALIAS), "The type may be used to reach any object";
     "mode" => Attribute::Mode, "The integer or floating type of that size";
     "no_instrument_function" => Mark(Marks::NO_INSTRUMENTATION), "Exempt from -finstrument-functions and -pg";
-    "no_profile_instrument_function" => Mark(Marks::NO_COVERAGE), "Exempt from --coverage";
+    "no_profile_instrument_function" => Mark(Marks::NO_COVERAGE), "Exempt from --coverage and from profiles";
     "no_reorder" => Mark(Marks::IN_ORDER), "As under -fno-toplevel-reorder";
     "no_stack_protector" => Mark(Marks::NO_STACK_GUARD), "Exempt from the stack protector";
     "nocommon" => Mark(Marks::NO_COMMON), "As under -fno-common";

@@ -122,7 +122,7 @@ impl Switches {
         let pedantic =
             warning.with_groups().any(Warning::is_violation).then_some(Warning::Pedantic);
         let said = warning.with_groups().chain(pedantic).find_map(|it| self.is_error[it as usize]);
-        let is_error = said.unwrap_or(self.all_are_errors);
+        let is_error = said.unwrap_or(self.all_are_errors || warning.is_usually_an_error());
         self.is_on(warning).then_some(if is_error { Severity::Error } else { Severity::Warning })
     }
 }

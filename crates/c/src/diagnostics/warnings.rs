@@ -19,6 +19,8 @@ enum Matter {
     Doubt,
     /// A violation of the standard, which `-pedantic-errors` makes an error.
     Violation,
+    /// It is an error, unless a switch says otherwise.
+    Fault,
 }
 
 pub(super) struct Row {
@@ -87,6 +89,7 @@ warnings! {
     Clobbered "clobbered" With(Extra);
     Comment "comment" With(All);
     Conversion "conversion" Off;
+    CoverageMismatch "coverage-mismatch" On, Fault;
     Cpp "cpp" On;
     DanglingElse "dangling-else" With(Parentheses);
     DanglingPointer "dangling-pointer" With(All);
@@ -151,6 +154,7 @@ warnings! {
     MissingFieldInitializers "missing-field-initializers" With(Extra);
     MissingIncludeDirs "missing-include-dirs" Off;
     MissingParameterType "missing-parameter-type" With(Extra);
+    MissingProfile "missing-profile" On;
     MissingPrototypes "missing-prototypes" Off;
     Multichar "multichar" On;
     MultistatementMacros "multistatement-macros" With(All);
@@ -253,6 +257,10 @@ impl Warning {
 
     pub(super) fn is_violation(self) -> bool {
         TABLE[self as usize].matter == Matter::Violation
+    }
+
+    pub(super) fn is_usually_an_error(self) -> bool {
+        TABLE[self as usize].matter == Matter::Fault
     }
 
     /// Whether it is the user's doing even where the text comes from a system header's macro, as `NULL` does.

@@ -5,6 +5,7 @@
 //! is invalid; the few errors left are about what the IR cannot express, and lowering goes on past them.
 
 mod alias;
+mod amend;
 mod asm;
 mod atomic;
 mod bit_field;
@@ -55,9 +56,10 @@ use crate::session::Session;
 use crate::source::{Location, Pos};
 use crate::types::TypeId;
 use alias::AliasClasses;
+pub use amend::{Amend, ProfileFault, ProfileWarning};
 use debug::Described;
 
-pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
+pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit, amend: Amend<'_>) -> Module {
     let mut lowering = ModuleLowering {
         may_have_loops: false,
         has_jump_routines: false,
@@ -88,6 +90,9 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit) -> Module {
     lowering.list_library_functions();
     if session.options.debug {
         lowering.finish_debug_info();
+    }
+    if !session.has_errors() {
+        lowering.amend(amend);
     }
     lowering.module
 }

@@ -275,6 +275,7 @@ impl ModuleLowering<'_, '_> {
             data.attributes.profiled = session.options.profile_calls
                 && has_definition
                 && !marks.contains(Marks::NO_INSTRUMENTATION);
+            data.attributes.uncounted = marks.contains(Marks::NO_COVERAGE);
             data.attributes.no_plt = marks.contains(Marks::NO_PLT);
             data.attributes.zeroing = attributes.zeroing;
             data.attributes.exemptions = exemptions;

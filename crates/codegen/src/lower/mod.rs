@@ -116,7 +116,10 @@ impl<'a> Lowering<'a> {
         buffers: &'a mut Buffers,
     ) -> Self {
         let cfg = Cfg::of(ir);
-        let frequencies = cfg.frequencies(ir);
+        let mut frequencies = cfg.frequencies(ir);
+        if ir.is_measured {
+            frequencies.fit_under(mir::HIGHEST_FREQUENCY);
+        }
         mir.clear();
         buffers.values.clear();
         buffers.values.resize(ir.value_count(), ValueState::default());

@@ -55,9 +55,13 @@ pub type Weight = i64;
 /// The weight of what runs once in each call of the function.
 pub const ENTRY_WEIGHT: Weight = 1 << 14;
 
-/// The weight of a frequency. The cap leaves room to add the costs of a whole function.
+/// It leaves room to add the costs of a whole function.
+const HIGHEST_WEIGHT: Weight = 1 << 38;
+/// Higher frequencies all have one weight.
+pub const HIGHEST_FREQUENCY: f32 = (HIGHEST_WEIGHT / ENTRY_WEIGHT) as f32;
+
 pub fn weight_of(frequency: f32) -> Weight {
-    ((frequency * ENTRY_WEIGHT as f32) as Weight).clamp(1, 1 << 38)
+    ((frequency * ENTRY_WEIGHT as f32) as Weight).clamp(1, HIGHEST_WEIGHT)
 }
 
 /// A way from one block to another. No block has two edges to the same block.

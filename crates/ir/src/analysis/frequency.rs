@@ -1,12 +1,13 @@
 //! How often each block runs for one call of its function, from the edges' probabilities.
 //!
 //! After Wu and Larus: inner loops first, the chance of coming back to a header gives the number
-//! of times that the loop runs. The back edges of irreducible cycles are ignored.
+//! of times that the loop runs. The back edges of irreducible cycles are ignored. Measured weights
+//! deserve more: [`flow`] solves for them exactly.
 
 use cranelift_entity::EntityRef;
 
 use super::probability::Estimator;
-use super::{Cfg, Loops};
+use super::{Cfg, Loops, flow};
 use crate::{Block, Function};
 
 /// No loop is taken to run more often for each entry, not even an endless one.
@@ -28,19 +29,25 @@ struct BlockFrequency {
 pub struct Frequencies {
     blocks: Vec<BlockFrequency>,
     probabilities: Vec<f32>,
+    /// By edge, if the function is measured: whether it was never taken.
+    untaken: Vec<bool>,
 }
 
 impl Frequencies {
     pub(super) fn compute(function: &Function, cfg: &Cfg) -> Frequencies {
         let loops = cfg.loops();
         let blocks = vec![BlockFrequency::default(); function.block_count()];
-        let mut result =
-            Frequencies { blocks, probabilities: Vec::with_capacity(2 * cfg.order().len()) };
+        let probabilities = Vec::with_capacity(2 * cfg.order().len());
+        let mut result = Frequencies { blocks, probabilities, untaken: Vec::new() };
         let estimator = Estimator::new(function, cfg, loops);
         for &block in cfg.order() {
             result.blocks[block.index()].first_edge = result.probabilities.len() as u32;
             result.blocks[block.index()].edge_count = function[block].edges.len() as u32;
             estimator.estimate(block, &mut result.probabilities);
+        }
+        if function.is_measured {
+            result.follow_measurements(function, cfg);
+            return result;
         }
         let mut iterations = vec![1.0; loops.count()];
         for id in loops.all() {
@@ -53,6 +60,37 @@ impl Frequencies {
         }
         result.propagate(cfg, loops, cfg.order(), &iterations);
         result
+    }
+
+    fn follow_measurements(&mut self, function: &Function, cfg: &Cfg) {
+        let mut untaken = Vec::with_capacity(self.probabilities.len());
+        for &block in cfg.order() {
+            let data = &function[block];
+            match data.has_weights() {
+                true => untaken.extend(data.unlikely_edges()),
+                false => untaken.extend((0..data.edges.len()).map(|it| self.is_rare(block, it))),
+            }
+        }
+        self.untaken = untaken;
+        let frequencies = flow::solve(function, cfg, |block, index| self.probability(block, index));
+        for (&block, frequency) in cfg.order().iter().zip(frequencies) {
+            let entry = &mut self.blocks[block.index()];
+            entry.frequency = (frequency as f32).clamp(FREQUENCY_RANGE.0, FREQUENCY_RANGE.1);
+            entry.cold = true;
+        }
+        let mut reached = vec![Block::ENTRY];
+        while let Some(block) = reached.pop() {
+            if std::mem::replace(&mut self.blocks[block.index()].cold, false) {
+                let edges = function.successors(block).enumerate();
+                reached.extend(edges.filter(|it| !self.is_cold_edge(block, it.0)).map(|it| it.1));
+            }
+        }
+    }
+
+    /// Scales all frequencies down, if need be, so that none is above `most`.
+    pub fn fit_under(&mut self, most: f32) {
+        let highest = self.blocks.iter().map(|it| it.frequency).fold(most, f32::max);
+        self.blocks.iter_mut().for_each(|it| it.frequency *= most / highest);
     }
 
     /// Sets the frequencies of a region, in reverse postorder, for one run of its first block.
@@ -91,7 +129,8 @@ impl Frequencies {
         self.block(block) * self.probability(block, index)
     }
 
-    /// Whether every path to a block takes an edge that is marked unlikely or leads to an error.
+    /// Whether every path to a block takes an edge that is marked unlikely, leads to an error, or
+    /// was measured and never taken.
     #[inline]
     pub fn is_cold(&self, block: Block) -> bool {
         self.blocks[block.index()].cold
@@ -99,8 +138,14 @@ impl Frequencies {
 
     #[inline]
     pub fn is_cold_edge(&self, block: Block, index: usize) -> bool {
+        let untaken = self.untaken.get(self.blocks[block.index()].first_edge as usize + index);
+        self.is_cold(block) || untaken.copied().unwrap_or_else(|| self.is_rare(block, index))
+    }
+
+    #[inline]
+    fn is_rare(&self, block: Block, index: usize) -> bool {
         let fair_shares =
             self.probability(block, index) * self.blocks[block.index()].edge_count as f32;
-        self.is_cold(block) || fair_shares < COLD_SHARE
+        fair_shares < COLD_SHARE
     }
 }

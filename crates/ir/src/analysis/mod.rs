@@ -3,6 +3,7 @@
 
 mod cfg;
 mod dominators;
+mod flow;
 mod frequency;
 mod groups;
 mod loops;

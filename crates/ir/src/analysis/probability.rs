@@ -80,7 +80,7 @@ impl<'a> Estimator<'a> {
         if edges.len() == 1 {
             return probabilities.push(1.0);
         }
-        if edges.iter().all(|edge| edge.weight != 0) {
+        if self.function[block].has_weights() {
             probabilities.extend(edges.iter().map(|edge| edge.weight as f32));
         } else {
             probabilities.extend(edges.iter().map(|edge| self.odds_by_target(block, edge.target)));

@@ -10,7 +10,8 @@ pub type ValueList = SmallVec<[Value; 4]>;
 pub struct Edge {
     pub target: Block,
     /// How often the edge is taken, relative to its block's other edges. Zero means not known;
-    /// a block's weights count only if none is zero.
+    /// a block's weights count only if none is zero. In a function with a [`Profile`](crate::Profile),
+    /// an edge that was never taken has [`Edge::UNLIKELY`], beside one of at least [`Edge::LIKELY`].
     pub weight: u32,
     /// One for each parameter of the target.
     pub args: ValueList,
@@ -66,6 +67,16 @@ pub struct BlockData {
 }
 
 impl BlockData {
+    /// For each edge, whether its weight says that it is as good as never taken.
+    pub fn unlikely_edges(&self) -> impl Iterator<Item = bool> {
+        let has_likely = self.edges.iter().any(|edge| edge.weight >= Edge::LIKELY);
+        self.edges.iter().map(move |edge| has_likely && edge.weight == Edge::UNLIKELY)
+    }
+
+    pub fn has_weights(&self) -> bool {
+        self.edges.iter().all(|edge| edge.weight != 0)
+    }
+
     /// For a copy of a loop's header that does not head that loop.
     pub fn forget_loop(&mut self) {
         (self.must_progress, self.unroll) = (false, 0);

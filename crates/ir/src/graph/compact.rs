@@ -46,6 +46,10 @@ impl Function {
                 block.is_some()
             });
         }
+        self.likely_callees.retain_mut(|likely| {
+            likely.call = compactor.values[likely.call.index()];
+            likely.call != Value::NONE
+        });
         let Function { slots, case_tables, nodes, blocks, operand_pool, leaves, .. } =
             compactor.new;
         (self.slots, self.case_tables, self.leaves) = (slots, case_tables, leaves);

@@ -47,6 +47,16 @@ pub struct InlinedCall {
     pub call: Location,
 }
 
+/// The function that an indirect call was mostly seen to reach.
+#[derive(Clone, Copy, Debug)]
+pub struct LikelyCallee {
+    pub call: Value,
+    /// Of its [`Profile`](crate::Profile).
+    pub id: u32,
+    pub hits: u64,
+    pub misses: u64,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SlotData {
@@ -99,6 +109,10 @@ pub struct Function {
     pub restrict_groups: u8,
     pub bindings: Bindings,
     pub outline: Option<Box<Outline>>,
+    /// Whether its symbol has a [`Profile`](crate::Profile). The optimizer sets it as it begins.
+    pub is_measured: bool,
+    /// The optimizer's first pass takes these away. The text form leaves them out.
+    pub likely_callees: Vec<LikelyCallee>,
     pub(super) nodes: PrimaryMap<Value, PlacedNode>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
@@ -121,6 +135,8 @@ impl Function {
             restrict_groups: 0,
             bindings: Bindings::default(),
             outline: None,
+            is_measured: false,
+            likely_callees: Vec::new(),
             nodes: PrimaryMap::new(),
             blocks: std::iter::once(BlockData::default()).collect(),
             operand_pool: Vec::new(),

@@ -18,7 +18,7 @@ pub use asm::{AsmOperand, AsmRole, InlineAsm};
 pub use block::{BlockData, Case, Edge, ValueList};
 pub use check::{CHECK_HEAD, Fault};
 pub use flags::Flags;
-pub use function::{Function, InlinedCall, Location, SlotData, SlotRole};
+pub use function::{Function, InlinedCall, LikelyCallee, Location, SlotData, SlotRole};
 pub use node::Node;
 pub use op::{Arity, Kind, Op};
 pub use outline::{Landmark, LandmarkKind, Outline};

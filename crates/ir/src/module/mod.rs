@@ -2,6 +2,7 @@
 
 mod classes;
 mod data;
+mod profile;
 mod signature;
 mod sources;
 mod symbol;
@@ -14,6 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use classes::Member;
 pub use data::{Chunk, Data, DataRelocation, DataTarget, DataWriter};
+pub use profile::Profile;
 pub use signature::{Aggregate, Convention, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
 pub use symbol::{

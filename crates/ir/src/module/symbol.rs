@@ -2,7 +2,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 
-use super::Data;
+use super::{Data, Profile};
 use crate::{Flags, Position, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +135,9 @@ pub struct FunctionAttributes {
     pub no_copies: bool,
     /// It begins by telling the C library who called it, for `gprof`.
     pub profiled: bool,
+    /// It gets no counters for a profile.
+    pub uncounted: bool,
+    pub profile: Option<Profile>,
     /// Where it is inlined, what it allocates on the stack lasts until its caller returns.
     pub shares_stack: bool,
     /// On x86-64: its callers may align the stack to only eight bytes.
@@ -215,5 +218,12 @@ impl SymbolData {
     /// Whether this module's object file will define the symbol.
     pub fn is_defined_here(&self) -> bool {
         !matches!(self.definition, Definition::None) && self.linkage != Linkage::InlineOnly
+    }
+}
+
+impl FunctionAttributes {
+    /// Whether a profile shows that the function was not called.
+    pub fn never_ran(&self) -> bool {
+        self.profile.is_some_and(|profile| profile.calls == 0)
     }
 }

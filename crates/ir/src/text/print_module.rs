@@ -201,6 +201,12 @@ impl<'m> Writer<'m> {
         self.word_if(data.retained, "retained")?;
         self.word_if(attributes.no_copies, "no_copies")?;
         self.word_if(attributes.profiled, "profiled")?;
+        self.word_if(attributes.uncounted, "uncounted")?;
+        if let Some(crate::Profile { calls, peak, hot_count, id }) = attributes.profile {
+            write!(self, " calls {calls} hot_count {hot_count}")?;
+            self.word_if(peak != calls, format_args!("peak {peak}"))?;
+            self.word_if(id != 0, format_args!("id {id:#x}"))?;
+        }
         self.word_if(attributes.no_plt, "no_plt")?;
         self.word_if(attributes.opaque, "opaque")?;
         data.asm_before.map_or(Ok(()), |bytes| write!(self, " asm_before {bytes}"))?;

@@ -74,7 +74,7 @@ pub fn instrument(
     let counting = coverage::Options {
         data_file: options.counts.then_some(data_file.as_os_str().as_bytes()),
         directory: directory.as_os_str().as_bytes(),
-        is_atomic: options.is_atomic.unwrap_or(invocation.link.pthread || invocation.link.openmp),
+        is_atomic: is_atomic(invocation),
         gcc_version: library_version(toolchain)?,
         is_counted: &|file| options.is_counted(file),
         shown_name: &|file| options.shown_name(&directory, file.as_ref()),
@@ -82,8 +82,12 @@ pub fn instrument(
     Ok(coverage::count_edges(module, toolchain.machine.target(), &counting))
 }
 
+pub fn is_atomic(invocation: &Invocation) -> bool {
+    invocation.coverage.is_atomic.unwrap_or(invocation.link.pthread || invocation.link.openmp)
+}
+
 impl CoverageOptions {
-    fn is_counted(&self, file: &str) -> bool {
+    pub fn is_counted(&self, file: &str) -> bool {
         let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(file));
         (self.included_files.is_empty() || matches(&self.included_files))
             && !matches(&self.excluded_files)
@@ -100,7 +104,7 @@ impl CoverageOptions {
     }
 
     /// In a folder of their own, the counts are named for the object's whole path, with `#` for `/` and `^` for `..`.
-    fn data_path(&self, directory: &Path, file: &Path) -> PathBuf {
+    pub fn data_path(&self, directory: &Path, file: &Path) -> PathBuf {
         let whole = directory.join(file);
         let Some(folder) = &self.data_dir else { return whole };
         if file.is_absolute() {
@@ -114,7 +118,7 @@ impl CoverageOptions {
 }
 
 /// libgcov takes only the objects of its own release. The start file beside it names that.
-fn library_version(toolchain: &Toolchain) -> Result<[u8; 2]> {
+pub fn library_version(toolchain: &Toolchain) -> Result<[u8; 2]> {
     let start_file =
         toolchain.find_library("libgcov.a".as_ref()).map(|it| it.with_file_name("crtbegin.o"));
     let Some([major, minor]) = start_file.as_deref().and_then(compiler_of) else {
@@ -122,7 +126,7 @@ fn library_version(toolchain: &Toolchain) -> Result<[u8; 2]> {
     };
     ensure!(
         major == GCC_VERSION[0],
-        "coverage needs the libgcov of gcc {}, and this is gcc {major}'s; name its folder with -B",
+        "counting needs the libgcov of gcc {}, and this is gcc {major}'s; name its folder with -B",
         GCC_VERSION[0]
     );
     Ok([major, minor])

@@ -79,8 +79,10 @@ pub fn input(source: &Source) -> Result<Input> {
 pub fn module_of(invocation: &Invocation, toolchain: &Toolchain, path: &Path) -> Result<Module> {
     let is_ir = |input: &invocation::Input| matches!(input, invocation::Input::Source(it) if it.language == Language::Ir);
     ensure!(!super::cxx::is_wanted(invocation)?, "'{}' is not C", path.display());
-    let is_measured = invocation.front_end.coverage || invocation.front_end.profile_calls;
-    ensure!(!is_measured, "coverage and '-pg' need a program that keelcc links");
+    let is_measured = invocation.front_end.coverage
+        || invocation.front_end.profile_calls
+        || invocation.profile.is_wanted();
+    ensure!(!is_measured, "coverage, profiles and '-pg' need a program that keelcc links");
     let mut module = if invocation.inputs.iter().any(is_ir) {
         input::read_ir(path)?
     } else {

@@ -162,6 +162,7 @@ pub struct Invocation {
     pub remarks: RemarkOptions,
     pub hardening: Hardening,
     pub coverage: super::coverage::CoverageOptions,
+    pub profile: super::profile::ProfileOptions,
     pub address_choices: super::sanitizers::AddressChoices,
     pub dependencies: DependencyOptions,
     pub assembler_options: Vec<OsString>,

@@ -16,6 +16,7 @@ mod link;
 mod linker_files;
 mod memory_limit;
 pub mod options;
+mod profile;
 mod queries;
 mod registers;
 mod response_file;

@@ -11,6 +11,7 @@ use keel_ir::{self as ir, Module, RelocationModel, Target};
 
 use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
+use super::profile::Profile;
 use super::toolchain::Toolchain;
 use super::{assemble, coverage, front_end, memory_limit, queries, side_files, time_report};
 use crate::failure::Reported;
@@ -60,9 +61,10 @@ impl<'a> Unit<'a> {
             }
             Language::Ir
                 if self.invocation.front_end.coverage
+                    || self.invocation.profile.is_wanted()
                     || self.invocation.front_end.profile_calls =>
             {
-                Err(anyhow!("{}: coverage and '-pg' are only for C", path.display()))
+                Err(anyhow!("{}: coverage, profiles and '-pg' are only for C", path.display()))
             }
             Language::Ir => self.compile(input::read_ir(path)?),
             Language::AssemblyWithMacros if stage >= Stage::Object => {
@@ -80,7 +82,16 @@ impl<'a> Unit<'a> {
                 if self.keeps_stages() && language == Language::C && path.is_file() {
                     self.keep_preprocessed()?;
                 }
-                let module = self.run_front_end(keel_c::compile)?;
+                let profile = Profile::find(
+                    self.invocation,
+                    self.toolchain,
+                    language,
+                    &self.side_file("gcda"),
+                )?;
+                let mut module = self.run_front_end(|input, options, target| {
+                    profile.compile(input, options, target)
+                })?;
+                profile.instrument(&mut module, self.toolchain)?;
                 if language != Language::Header || stage < Stage::Object {
                     return self.compile(module);
                 }
@@ -96,7 +107,7 @@ impl<'a> Unit<'a> {
 
     fn run_front_end<T>(
         &mut self,
-        stage: fn(keel_c::Input, &keel_c::Options, &Target) -> Outcome<T>,
+        stage: impl FnOnce(keel_c::Input, &keel_c::Options, &Target) -> Outcome<T>,
     ) -> Result<T> {
         let options = front_end::options(self.invocation, self.toolchain, self.source.language)?;
         if self.invocation.verbose {

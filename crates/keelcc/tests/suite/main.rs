@@ -23,6 +23,7 @@ mod layouts;
 mod lua;
 mod mistakes;
 mod openmp;
+mod profiles;
 mod random;
 mod ranges;
 mod retyping;
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         driver::tests,
         debugger::tests,
         coverage::tests,
+        profiles::tests,
         abi::tests,
         inline_asm::tests,
         encodings::tests,

@@ -13,6 +13,8 @@ use xtask::crossing::Crossing;
 use xtask::packages::{self, Package};
 use xtask::targets::{TARGETS, Target};
 
+use crate::profiles::scramble::scrambled;
+
 pub const KEELCC: &str = env!("CARGO_BIN_EXE_keelcc");
 pub const KEEL: &str = env!("CARGO_BIN_EXE_keel");
 
@@ -245,6 +247,7 @@ impl Scratch {
         for_gcc: &str,
         options: &str,
     ) -> Result<()> {
+        const PROFILE: &str = "a-generated.gcda";
         let compare = || {
             self.write("generated.c", source)?;
             self.tool(
@@ -252,13 +255,24 @@ impl Scratch {
                 &format!("-w {for_gcc} {} generated.c -lm", crossing.instruction_sets),
             )?;
             let expected = self.execute()?;
-            self.keelcc(&format!("-w -fkeel-verify {crossing} {options} generated.c -lm"))?;
-            let printed = self.execute()?;
-            for (ours, gccs) in printed.lines().zip(expected.lines()) {
-                ensure!(ours == gccs, "the program prints\n{ours}\ninstead of\n{gccs}");
-            }
-            ensure!(printed == expected, "the program prints another number of lines");
-            Ok(())
+            let check = |more: &str| {
+                self.keelcc(&format!(
+                    "-w -fkeel-verify {crossing} {options} {more} generated.c -lm"
+                ))?;
+                let printed = self.execute()?;
+                for (ours, gccs) in printed.lines().zip(expected.lines()) {
+                    ensure!(ours == gccs, "the program prints\n{ours}\ninstead of\n{gccs}");
+                }
+                ensure!(printed == expected, "the program prints another number of lines");
+                Ok(())
+            };
+            check("")?;
+            let Some(seed) = crossing.profile_seed else { return Ok(()) };
+            check("-fprofile-generate").context("with counters")?;
+            check("-fprofile-use").context("with its profile")?;
+            self.write(PROFILE, scrambled(&self.read(PROFILE)?, seed))?;
+            check("-fprofile-use").context("with a random profile")?;
+            Ok::<(), anyhow::Error>(fs::remove_file(self.path(PROFILE))?)
         };
         compare().with_context(|| match keep(&format!("{name}.c"), source) {
             Ok(path) => format!("with {options} {crossing} on {}", path.display()),

@@ -14,7 +14,7 @@ use super::unroll_loops::MOST_ASKED_SIZE;
 use crate::analysis::loops::{CanonicalLoop, ExitTest};
 use crate::analysis::throughput;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::{Cloner, canonicalize_loops};
+use crate::edit::{Cloner, canonicalize_loops, weights};
 
 pub const PASS: Pass = Pass {
     name: "repeat-bodies",
@@ -36,11 +36,14 @@ struct Choice<'a> {
     scope: CanonicalLoop<'a>,
     copies: u32,
     test: Option<ExitTest>,
+    /// For each entry, if they were measured.
+    iterations: Option<u64>,
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let is_wanted = cx.options.unroll_loops && !cx.optimizes_for_size();
-    if !is_wanted && function.all_blocks().all(|block| function[block].unroll <= 1) {
+    let may_be_hot = cx.options.unroll_hot_loops && cx.profile.is_some_and(|it| it.calls > 0);
+    if !is_wanted && !may_be_hot && function.all_blocks().all(|block| function[block].unroll <= 1) {
         return false;
     }
     let cfg = canonicalize_loops(function, cx);
@@ -53,9 +56,12 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         };
         let test = facts.exit_tests(function, scope.id).iter().find(is_usable);
         let asked = u32::from(function[scope.header()].unroll);
+        let frequency = frequencies.block(scope.header());
+        let is_wanted = is_wanted || may_be_hot && cx.is_hot(frequency);
+        let iterations = scope.measured_iterations(function, &frequencies);
         let copies = match test {
             Some(test) if asked == 0 && is_wanted && !frequencies.is_cold(scope.header()) => {
-                copies_that_pay(function, cx, &scope, test)
+                copies_that_pay(function, cx, &scope, test, iterations)
             }
             _ => asked,
         };
@@ -73,12 +79,13 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         } else {
             (RemarkKind::Missed, "did not make")
         };
+        let runs = cx.measured_runs(frequency);
         cx.remark(kind, function, function[scope.latch].terminator, || {
-            format!("{verb} {copies} copies of a loop's body: they have size {size}, of {allowed} allowed")
+            format!("{verb} {copies} copies of a loop's body: they have size {size}, of {allowed} allowed{runs}")
         });
         if size <= allowed && cx.allows("repeat a body") {
             (budget, limit) = (budget.saturating_sub(size), limit - size);
-            chosen.push(Choice { scope, copies, test: test.cloned() });
+            chosen.push(Choice { scope, copies, test: test.cloned(), iterations });
         }
     }
     let mut cloner = Cloner::default();
@@ -92,14 +99,15 @@ fn copies_that_pay(
     cx: &Context<'_>,
     scope: &CanonicalLoop<'_>,
     test: &ExitTest,
+    iterations: Option<u64>,
 ) -> u32 {
     if scope.nodes(function).any(|value| function[value].op == Op::Call) {
         return 1;
     }
     let cost = throughput::of_scalar_loop(function, cx, scope.blocks()).max(1);
     let copies: u32 = 1 << (WANTED_COST / cost).clamp(1, MOST_COPIES).ilog2();
-    let has_rounds =
-        test.most_runs(function, &cx.values(function, scope.cfg)) > (2 * copies).into();
+    let most = test.most_runs(function, &cx.values(function, scope.cfg));
+    let has_rounds = iterations.unwrap_or(most).min(most) > (2 * copies).into();
     if has_rounds { copies } else { 1 }
 }
 
@@ -146,11 +154,20 @@ impl Choice<'_> {
         let (scope, location) = (&self.scope, self.scope.location(function));
         let rounds_left = function.add_param(first, Type::I64);
         function[first].unroll = 1;
+        let measured_odds = |count: u64| weights::odds_of_rounds(count, self.copies);
+        let odds = self.iterations.map_or(ROUND_ODDS, measured_odds);
+        if self.iterations.is_some() {
+            // The loop itself is left with less than a round.
+            let edges = function[test.block].edges.iter_mut().enumerate();
+            edges.for_each(|(index, it)| {
+                it.weight = if index == test.exit { 2 } else { self.copies }
+            });
+        }
         let choose = |function: &mut Function, block: Block, mut args: ValueList, rounds| {
             let has_rounds = Cursor::new(function, block, location).binary_int(Op::Ne, rounds, 0);
             let to_loop = Edge::with_args(scope.header(), &args).weighted(1);
             args.push(rounds);
-            let edges = [Edge::with_args(first, &args).weighted(ROUND_ODDS), to_loop];
+            let edges = [Edge::with_args(first, &args).weighted(odds), to_loop];
             function.terminate(
                 block,
                 Node::new(Op::Branch, Type::Void, &[has_rounds]),

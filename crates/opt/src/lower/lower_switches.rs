@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::values::Range;
 use crate::context::{Context, Growth, Pass};
+use crate::edit::weights;
 
 pub const PASS: Pass = Pass { name: "lower-switches", run, growth: Growth::Required };
 
@@ -24,8 +25,10 @@ const TABLE_GROWTH: u64 = 4;
 const MOST_BIT_TEST_TARGETS: usize = 3;
 /// This many leaves are tested one after the other; more are halved first.
 const LONGEST_CHAIN: usize = 3;
-/// Probabilities become weights on this scale.
-const WEIGHT_SCALE: f32 = (1 << 28) as f32;
+/// A case that was measured to have this chance is tested before all else.
+const DOMINANT_CHANCE: f32 = 0.6;
+/// Where a search is halved by measured chances, its leaves count for this much by their number.
+const SHARE_BY_NUMBER: f32 = 0.125;
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     if function.case_tables.is_empty() {
@@ -90,8 +93,11 @@ fn lower(
     let mut shares = vec![0u32; edges.len()];
     cases.iter().for_each(|case| shares[case.edge as usize] += 1);
     let mut chances = vec![0.0; edges.len()];
+    let measured = weights::chances(function, block).filter(|_| function.is_measured);
     for (index, first) in canonical.into_iter().map(|first| first as usize).enumerate() {
-        chances[first] += frequencies.probability(block, index) / shares[first].max(1) as f32;
+        let chance =
+            measured.as_ref().map_or(frequencies.probability(block, index), |it| it[index]);
+        chances[first] += chance / shares[first].max(1) as f32;
     }
     let fallback = &function[edges[0].target];
     let has_default =
@@ -103,7 +109,21 @@ fn lower(
         let (tables, bits, ranges) = (count(Method::Table), count(Method::Bits), count(Method::Range));
         format!("lowered a switch of {} cases to {tables} jump tables, {bits} bit tests and {ranges} comparisons", cases.len())
     });
-    let mut tree = Tree { function, location, operand, edges, chances, has_default };
+    let is_measured = measured.is_some() && !cx.optimizes_for_size();
+    let is_dominant = |case: &&Case| chances[case.edge as usize] >= DOMINANT_CHANCE;
+    let is_searched =
+        leaves.len() > LONGEST_CHAIN || leaves.iter().any(|it| it.method == Method::Table);
+    let dominant = cases.iter().find(is_dominant).filter(|_| is_measured && is_searched);
+    if let Some(case) = dominant {
+        cx.remark(RemarkKind::Optimized, function, switch, || {
+            format!(
+                "tested first for the case of {:.0}% of the runs",
+                100.0 * chances[case.edge as usize]
+            )
+        });
+    }
+    let mut tree = Tree { function, location, operand, edges, chances, has_default, is_measured };
+    let block = dominant.map_or(block, |case| tree.peel(block, case, &leaves));
     tree.search(block, &leaves, (0, highest), tree.chances[0]);
 }
 
@@ -238,6 +258,7 @@ struct Tree<'f> {
     chances: Vec<f32>,
     /// Whether the operand can miss every case.
     has_default: bool,
+    is_measured: bool,
 }
 
 impl Tree<'_> {
@@ -250,13 +271,50 @@ impl Tree<'_> {
     }
 
     fn branch(&mut self, block: Block, condition: Value, arms: [(Edge, f32); 2]) {
-        let edges = arms.map(|(edge, chance)| edge.weighted(weight(chance)));
+        let edges = arms.map(|(edge, chance)| edge.weighted(weights::of_chance(chance)));
         self.function.terminate(
             block,
             Node::new(Op::Branch, Type::Void, &[condition]),
             edges,
             self.location,
         );
+    }
+
+    /// Ends `block` with the test for one case, and gives the block for all other values.
+    fn peel(&mut self, block: Block, case: &Case, leaves: &[Leaf<'_>]) -> Block {
+        let is_inside = self.is_within(block, (case.low, case.high));
+        let chance = std::mem::take(&mut self.chances[case.edge as usize]);
+        let rest = self.function.add_block();
+        let arms = [
+            (self.edges[case.edge as usize].clone(), chance),
+            (Edge::to(rest), self.chance(leaves) + self.chances[0]),
+        ];
+        self.branch(block, is_inside, arms);
+        rest
+    }
+
+    fn is_within(&mut self, block: Block, (low, high): (u64, u64)) -> Value {
+        let operand = self.operand;
+        if low == high {
+            return self.cursor(block).binary_int(Op::Eq, operand, low as i64);
+        }
+        let distance = self.distance(block, low);
+        self.cursor(block).binary_int(Op::ULe, distance, (high - low) as i64)
+    }
+
+    /// How many leaves make the first half.
+    fn half(&self, leaves: &[Leaf<'_>]) -> usize {
+        let total = self.chance(leaves);
+        if !self.is_measured || total == 0.0 {
+            return leaves.len() / 2;
+        }
+        let mut left = (1.0 + SHARE_BY_NUMBER) / 2.0;
+        let is_beyond = |leaf: &Leaf<'_>| {
+            let share = self.chance(&[*leaf]) / total + SHARE_BY_NUMBER / leaves.len() as f32;
+            left -= share;
+            left + share / 2.0 < 0.0
+        };
+        leaves.iter().position(is_beyond).unwrap_or(leaves.len()).clamp(1, leaves.len() - 1)
     }
 
     /// Ends `block` with the search among `leaves`, for an operand known to be within `bounds`.
@@ -270,7 +328,7 @@ impl Tree<'_> {
         if leaves.len() <= LONGEST_CHAIN {
             return self.chain(block, leaves, bounds, default_chance);
         }
-        let (below, above) = leaves.split_at(leaves.len() / 2);
+        let (below, above) = leaves.split_at(self.half(leaves));
         let (pivot, operand, default_chance) =
             (above[0].bounds().0, self.operand, default_chance / 2.0);
         let is_below = self.cursor(block).binary_int(Op::ULt, operand, pivot as i64);
@@ -299,13 +357,7 @@ impl Tree<'_> {
             if (low <= bounds.0 && bounds.1 <= high) || (rest.is_empty() && !self.has_default) {
                 return self.dispatch(block, leaf, (low, high), default_chance);
             }
-            let operand = self.operand;
-            let is_inside = if low == high {
-                self.cursor(block).binary_int(Op::Eq, operand, low as i64)
-            } else {
-                let distance = self.distance(block, low);
-                self.cursor(block).binary_int(Op::ULe, distance, (high - low) as i64)
-            };
+            let is_inside = self.is_within(block, (low, high));
             let (inside, outside) = (self.function.add_block(), self.function.add_block());
             self.dispatch(inside, leaf, (low, high), default_chance / 2.0);
             let arms = [
@@ -369,7 +421,8 @@ impl Tree<'_> {
             cases.push(Case { low: high - low, high: high - low, edge: 0 });
         }
         let node = self.function.case_node(Op::JumpTable, index, cases);
-        let edges = targets.into_iter().map(|(edge, chance)| edge.weighted(weight(chance)));
+        let edges =
+            targets.into_iter().map(|(edge, chance)| edge.weighted(weights::of_chance(chance)));
         self.function.terminate(block, node, edges, self.location);
     }
 
@@ -401,8 +454,4 @@ impl Tree<'_> {
         }
         self.function.set_jump(block, self.edges[0].clone());
     }
-}
-
-fn weight(chance: f32) -> u32 {
-    ((chance * WEIGHT_SCALE) as u32).max(1)
 }

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod initializer;
 pub mod inline;
+pub mod promote_calls;
 pub mod references;
 pub mod specialize;
 pub mod summary;

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{
-    Block, Flags, Function, Inlining, Linkage, Module, Node, Op, Param, Remark, RemarkKind, Symbol,
-    SymbolKind, Value, Visibility,
+    Block, Flags, Function, Inlining, Linkage, Module, Node, Op, Param, Profile, Remark,
+    RemarkKind, Symbol, SymbolKind, Value, Visibility,
 };
 
 use super::inline::{DEFAULT_LIMIT, LEAST_BENEFIT_PER_SIZE};
@@ -42,12 +42,20 @@ type Constants = Vec<(usize, Node)>;
 struct Call {
     caller: Symbol,
     value: Value,
+    /// How often it ran, if that was measured.
+    count: Option<u64>,
 }
 
 /// The calls of one callee with the same constants.
 struct Group {
     constants: Constants,
     calls: Vec<Call>,
+}
+
+impl Group {
+    fn count(&self) -> Option<u64> {
+        self.calls.iter().try_fold(0, |sum: u64, call| Some(sum.saturating_add(call.count?)))
+    }
 }
 
 fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
@@ -61,7 +69,9 @@ fn run(cx: &mut ModuleContext<'_>) -> Result<(), Error> {
         let verdicts: Vec<Verdict> =
             groups.iter().map(|group| estimator.judge(&group.constants)).collect();
         let values = body.value_count();
-        for (group, verdict) in groups.iter().zip(verdicts).filter(|(_, it)| it.pays()) {
+        let profile = cx.module.symbols[callee].attributes.profile;
+        let pays = |(group, verdict): &(&Group, Verdict)| verdict.pays(profile.zip(group.count()));
+        for (group, verdict) in groups.iter().zip(verdicts).filter(pays) {
             let is_affordable = values <= budget;
             if cx.shared.options.remarks {
                 cx.remarks.push(verdict.remark(cx.module, callee, group, is_affordable));
@@ -82,9 +92,10 @@ fn is_constant(node: &Node) -> bool {
 fn calls_with_constants(cx: &ModuleContext<'_>) -> BTreeMap<Symbol, Vec<Call>> {
     let (module, mut calls) = (&*cx.module, BTreeMap::<Symbol, Vec<Call>>::new());
     let is_for_speed = |it: &Function| {
-        cx.shared.options.of(&module.symbols[it.symbol].attributes).level == Level::Speed
+        cx.shared.options_of(&module.symbols[it.symbol].attributes).level == Level::Speed
     };
     for caller in module.defined_functions().filter(|it| is_for_speed(it)) {
+        let mut frequencies = None;
         for value in caller.all_values().filter(|&it| caller[it].op == Op::Call) {
             let Some(body) = caller.direct_callee(value).and_then(|it| module.function(it)) else {
                 continue;
@@ -95,8 +106,19 @@ fn calls_with_constants(cx: &ModuleContext<'_>) -> BTreeMap<Symbol, Vec<Call>> {
                 && !caller[value].flags().intersects(Flags::COLD | Flags::NO_RETURN)
                 && caller.operands(value)[1..].iter().any(|&it| is_constant(&caller[it]))
                 && is_for_speed(body);
-            if is_wanted {
-                calls.entry(body.symbol).or_default().push(Call { caller: caller.symbol, value });
+            let mut count = |profile: Profile| {
+                let frequencies =
+                    frequencies.get_or_insert_with(|| Cfg::of(caller).frequencies(caller));
+                profile.count(frequencies.block(caller.block_of(value))).round() as u64
+            };
+            let profile = module.symbols[caller.symbol].attributes.profile.filter(|_| is_wanted);
+            let count = profile.map(&mut count);
+            if is_wanted && count != Some(0) {
+                calls.entry(body.symbol).or_default().push(Call {
+                    caller: caller.symbol,
+                    value,
+                    count,
+                });
             }
         }
     }
@@ -221,13 +243,15 @@ impl<'a> Estimator<'a> {
 }
 
 impl Verdict {
-    fn pays(&self) -> bool {
+    /// `measured` has the callee's profile, and how often the calls ran.
+    fn pays(&self, measured: Option<(Profile, u64)>) -> bool {
+        let heat = measured.map_or(1.0, |(profile, count)| count as f32 / profile.hot_count as f32);
         self.savings.cycles * LEAST_SHARE >= self.cycles
-            && self.benefit >= LEAST_BENEFIT_PER_SIZE * self.size as f32
+            && self.benefit * heat >= LEAST_BENEFIT_PER_SIZE * self.size as f32
     }
 
     fn remark(&self, module: &Module, callee: Symbol, group: &Group, is_made: bool) -> Remark {
-        let Call { caller, value } = group.calls[0];
+        let Call { caller, value, .. } = group.calls[0];
         let position = module.function(caller).and_then(|it| it.location(value).position.expand());
         let (kind, verb) = match is_made {
             true => (RemarkKind::Optimized, "made"),
@@ -254,6 +278,12 @@ fn specialize(module: &mut Module, callee: Symbol, group: &Group) {
     let data = &mut module.symbols[copy];
     (data.linkage, data.visibility) = (Linkage::Internal, Visibility::default());
     (data.attributes, data.position) = (original.attributes, original.position);
+    // A recursive callee's count includes its own calls, of which the copy gets an unknown part.
+    if let Some((profile, count)) = data.attributes.profile.as_mut().zip(group.count())
+        && module.functions[callee].as_ref().is_some_and(|it| recursive_calls(it).next().is_none())
+    {
+        profile.calls = count;
+    }
     if let Some(debug) = &mut module.debug {
         debug.functions[copy] = debug.functions[callee].clone();
     }

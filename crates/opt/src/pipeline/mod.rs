@@ -16,7 +16,7 @@ use crate::analysis::cache::Holds;
 use crate::instrument::*;
 use crate::loops::*;
 use crate::lower::*;
-use crate::module::{arguments, inline, references, specialize, variables};
+use crate::module::{arguments, inline, promote_calls, references, specialize, variables};
 use crate::sanitize::{addresses, drop_checks, expand_checks, threads, tracing};
 use crate::scalar::{
     remove_dead_code as dead_code, remove_partial_redundancies as partial_redundancies, *,
@@ -42,6 +42,7 @@ pub const STEPS: &[Step] = &[
     tidy(&dead_code::SWEEP,                     OG_UP,  SWEPT,      SIMPLIFIED.union(VALUES).union(PROFILE)),
     tidy(&clean_cfg::PASS,                      OG_UP,  CLEAN_CFG,  NO_WASTE),
     //   pass                         stage     levels  needs       preserves
+    on_module(&promote_calls::PASS,             O2),
     on_module(&references::DROP_UNUSED,         ALL),
     run(&root_references::PASS,       Prepare,  ALL,    NOTHING,    NOTHING),
     run(&spill_results::PASS,         Prepare,  ALL,    NOTHING,    NOTHING),

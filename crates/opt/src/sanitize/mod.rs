@@ -3,7 +3,7 @@
 pub mod addresses;
 pub mod drop_checks;
 pub mod expand_checks;
-mod routine;
+pub mod routine;
 pub mod threads;
 pub mod tracing;
 

@@ -1,4 +1,4 @@
-//! A function of a sanitizer's runtime.
+//! A function of a sanitizer's or a profiler's runtime.
 
 use keel_ir::{
     Cursor, Flags, Module, Op, Signature, SignatureId, Symbol, SymbolKind, Type, Value, ValueList,

@@ -10,6 +10,7 @@ use keel_ir::{Block, Cursor, Edge, Function, Node, Op, Type, Value};
 
 use crate::analysis::values::{Comparison, Range};
 use crate::context::{Context, Growth, Pass};
+use crate::edit::weights;
 
 pub const PASS: Pass = Pass { name: "merge-tests", run, growth: Growth::factor(3) };
 
@@ -63,14 +64,27 @@ fn find(function: &Function, cfg: &Cfg, block: Block, index: usize) -> Option<Me
     let (_, second_range) =
         test_of(function, second, again).filter(|&(other, _)| other == subject)?;
     let range = first_range.exact_union(second_range)?;
+    let [to_shared, to_other] = merged_weights(function, [(block, index), (second, again)]);
     Some(Merged {
         second,
         subject,
         range,
         rest: range.complement()?,
-        shared: data.edges[again].clone(),
-        other: data.edges[1 - again].clone(),
+        shared: data.edges[again].clone().weighted(to_shared),
+        other: data.edges[1 - again].clone().weighted(to_other),
     })
+}
+
+/// Of the shared edge and the other, from each test with its edge to the shared place.
+fn merged_weights(function: &Function, tests: [(Block, usize); 2]) -> [u32; 2] {
+    let known = tests.map(|(block, index)| {
+        weights::chances(function, block).map(|it| [it[index], it[1 - index]])
+    });
+    if known.iter().all(Option::is_none) {
+        return [0; 2];
+    }
+    let [[at_once, goes_on], [later, never]] = known.map(|it| it.unwrap_or([0.5; 2]));
+    [at_once + goes_on * later, goes_on * never].map(weights::of_chance)
 }
 
 fn apply(

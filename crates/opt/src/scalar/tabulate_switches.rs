@@ -12,6 +12,7 @@ use keel_ir::{
 
 use crate::Error;
 use crate::context::{Context, Growth, Pass};
+use crate::edit::weights;
 use crate::module::symbols::{self, Constant, Created, Wanted};
 use crate::module::{ModuleContext, ModulePass};
 
@@ -150,7 +151,11 @@ impl Plan {
             .map(|column| column.look_up(&mut cursor, created, index))
             .collect();
         function.set_jump(inside, Edge { args, ..Edge::to(self.target) });
-        let edges = [Edge::to(inside), function[block].edges[0].clone().weighted(0)];
+        let split =
+            |chances: Vec<f32>| [chances[1..].iter().sum(), chances[0]].map(weights::of_chance);
+        let [hits, misses] = weights::chances(function, block).map_or([0; 2], split);
+        let edges =
+            [Edge::to(inside).weighted(hits), function[block].edges[0].clone().weighted(misses)];
         function.terminate(block, Node::new(Op::Branch, Type::Void, &[is_inside]), edges, location);
     }
 }

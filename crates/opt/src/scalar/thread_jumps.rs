@@ -13,7 +13,7 @@ use keel_ir::{Block, Function, Op, RemarkKind, Value};
 use crate::analysis::folding::{Folding, Known};
 use crate::analysis::values::Values;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::Cloner;
+use crate::edit::{Cloner, weights};
 
 pub const PASS: Pass = Pass {
     name: "thread-jumps",
@@ -53,6 +53,14 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
                 });
                 threads.push((block, group.to_vec()));
             }
+        }
+    }
+    if function.is_measured && !threads.is_empty() {
+        let frequencies = cx.frequencies(function, &cfg);
+        for of_block in threads.chunk_by(|a, b| a.0 == b.0) {
+            let edges = of_block.iter().flat_map(|(_, group)| group);
+            let skipping = edges.map(|&(taken, it)| (taken, frequencies.edge(it.block, it.edge())));
+            weights::divert(function, &frequencies, of_block[0].0, skipping);
         }
     }
     let mut cloner = Cloner::default();

@@ -233,6 +233,10 @@ impl ModuleParser<'_> {
                 data.attributes.no_copies = true;
             } else if tokens.eat("profiled") {
                 data.attributes.profiled = true;
+            } else if tokens.eat("uncounted") {
+                data.attributes.uncounted = true;
+            } else if tokens.eat("calls") {
+                data.attributes.profile = Some(profile(tokens)?);
             } else if tokens.eat("no_plt") {
                 data.attributes.no_plt = true;
             } else if tokens.eat("opaque") {
@@ -317,4 +321,17 @@ impl ModuleParser<'_> {
             bytes: self.tokens.field("bytes")?,
         })
     }
+}
+
+/// What follows `calls`.
+fn profile(tokens: &mut Tokens<'_>) -> Result<crate::Profile> {
+    let calls = tokens.number()?;
+    let mut profile = crate::Profile::new(calls, tokens.field("hot_count")?);
+    if tokens.eat("peak") {
+        profile.peak = tokens.number()?;
+    }
+    if tokens.eat("id") {
+        profile.id = tokens.number()?;
+    }
+    Ok(profile)
 }

@@ -1,4 +1,4 @@
-//! The options for gcov and gprof.
+//! The options for gcov, profiles and gprof.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::actions::{self, choose, set};
-use super::row::{Row, flag, switch, value};
+use super::row::{Row, flag, ignore, switch, value};
 use crate::cc::coverage::patterns;
 use crate::cc::invocation::Invocation;
 
@@ -23,6 +23,14 @@ pub(super) const ROWS: &[Row] = &[
     value("-fprofile-prefix-path=<DIR>", "Leave this start of the path out of that name", |i, v| set(&mut i.coverage.omitted_prefix, PathBuf::from(v))),
     value("-fprofile-filter-files=<REGEXES>", "Count only in the files that match one of these, separated by ;", |i, v| set(&mut i.coverage.included_files, patterns(v)?)),
     value("-fprofile-exclude-files=<REGEXES>", "Count in all others", |i, v| set(&mut i.coverage.excluded_files, patterns(v)?)),
+    switch("-fprofile-generate", "The program writes a profile as it ends, in a .gcda file for each object; links with libgcov", |i, on| i.profile.generates = on),
+    value("-fprofile-generate=<DIR>", "The same, with -fprofile-dir=DIR", |i, v| { i.profile.generates = true; set(&mut i.coverage.data_dir, PathBuf::from(v)) }),
+    switch("-fprofile-use, -fbranch-probabilities", "Optimize for that profile", |i, on| i.profile.uses = on),
+    value("-fprofile-use=<PATH>", "The same, from this file, or with -fprofile-dir=PATH", |i, v| { i.profile.uses = true; set(&mut i.coverage.data_dir, PathBuf::from(v)) }),
+    switch("-fprofile-partial-training", "What the training did not run is not taken to be cold", |i, on| i.profile.is_partial = on),
+    switch("-fprofile-values, -fvpt", "A profile has the commonest callees, divisors and sizes; the default", |i, on| i.profile.omits_values = !on),
+    ignore("-fprofile-correction", "Counts that do not add up, as from threads, are always corrected"),
+    ignore("-fprofile-reorder-functions, -fprofile-reproducible=<X>", "They tune gcc's use of a profile"),
     flag("-pg, -p, --profile", "The program writes gmon.out, for gprof", |i| (i.front_end.profile_calls, i.link.gprof) = (true, true)),
     switch("-fprofile", "The same, for compiling only", |i, on| i.front_end.profile_calls = on),
 ];

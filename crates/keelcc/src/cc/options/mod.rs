@@ -57,6 +57,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
     super::code_model::configure(&mut invocation)?;
     super::registers::configure(&mut invocation)?;
     super::coverage::configure(&mut invocation)?;
+    super::profile::configure(&mut invocation);
     hardening::configure(&mut invocation);
     super::sanitizers::configure(&mut invocation)?;
     invocation.back_end.generator.realign_stack |= invocation.has_low_stack_boundary;
@@ -68,6 +69,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
         !invocation.reorder_functions.unwrap_or(!is_unoptimized);
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.unroll_loops = invocation.unroll_loops.unwrap_or(optimizer.vectorize_eagerly);
+    optimizer.unroll_hot_loops = invocation.unroll_loops != Some(false);
     optimizer.vectorize_eagerly |= invocation.vectorize == Some(true);
     Ok(invocation)
 }

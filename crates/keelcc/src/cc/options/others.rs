@@ -46,8 +46,8 @@ const HARMLESS: &[Row] = &[
         -ftree-pta, -ftree-scev-cprop, -ftree-sink, -ftree-slsr, -ftree-tail-merge, -ftree-ter, \
         -ftree-vectorizer-verbose=<X>, -ftree-vrp, -funroll-completely-grow-size, \
         -fvar-tracking, -fvar-tracking-assignments, -fvar-tracking-assignments-toggle, -fvar-tracking-uninit, \
-        -fvariable-expansion-in-unroller, -fvect-cost-model, -fvect-cost-model=<X>, -fversion-loops-for-strides, -fvpt, -fweb, \
-        -fbranch-probabilities, -fdevirtualize-at-ltrans, -fkeep-gc-roots-live, -funconstrained-commons, \
+        -fvariable-expansion-in-unroller, -fvect-cost-model, -fvect-cost-model=<X>, -fversion-loops-for-strides, -fweb, \
+        -fdevirtualize-at-ltrans, -fkeep-gc-roots-live, -funconstrained-commons, \
         -fwhole-program",
         "They switch and tune gcc's passes, and only permit or forbid speed"),
     ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against the excess precision of variables, which no target has"),

@@ -1,6 +1,6 @@
 //! Coverage and `-pg`, through the real gcov, lcov, gcovr and gprof, and against gcc's builds.
 
-mod program;
+pub mod program;
 mod report;
 mod tools;
 

@@ -11,6 +11,7 @@ use xtask::targets::Target;
 
 use super::arrays;
 use super::program::{Program, Size, entry_name};
+use crate::profiles::scramble::add_random_profile;
 use crate::support::{Scratch, keep};
 
 /// A program that takes longer says little more, and gives way to another.
@@ -28,7 +29,7 @@ const THOROUGH_SHARE: u64 = 4;
 pub enum Mode {
     /// With keelcc's options.
     Options(String),
-    /// The same, with costs and a schedule from the program's seed.
+    /// The same, with costs, a schedule and perhaps a profile from the program's seed.
     RandomDecisions(String),
     DeadCodeAlone,
 }
@@ -119,6 +120,9 @@ impl Case {
     /// Has the interpreter check the optimized program. Gives the name of its object or assembly.
     fn compile(&self, mode: &Mode, scratch: &Scratch) -> Result<Option<String>> {
         let mut module = self.program.module.clone();
+        if matches!(mode, Mode::RandomDecisions(_)) && self.seed % 3 == 1 {
+            add_random_profile(&mut module, self.seed);
+        }
         let arguments = format!("{} {}", scratch.target.option(), mode.options(self.seed));
         let (machine, mut options) = keelcc::configure(&arguments, &mut module)?;
         options.optimizer.verify = self.is_thorough() || self.size != Size::Large;

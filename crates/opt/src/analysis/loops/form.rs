@@ -6,7 +6,7 @@
 //!                 ^────────────────┘
 //! ```
 
-use keel_ir::analysis::{Cfg, Loop, Predecessor};
+use keel_ir::analysis::{Cfg, Frequencies, Loop, Predecessor};
 use keel_ir::{
     Block, Cost, CostModel, Cursor, Function, Location, Node, Op, Type, Value, ValueList,
 };
@@ -78,6 +78,17 @@ impl<'a> CanonicalLoop<'a> {
     /// For code that is made for the loop as a whole.
     pub fn location(&self, function: &Function) -> Location {
         function.location(function[self.latch].terminator).detached()
+    }
+
+    /// How often the header ran for each entry, if a profile says.
+    pub fn measured_iterations(
+        &self,
+        function: &Function,
+        frequencies: &Frequencies,
+    ) -> Option<u64> {
+        let is_known = function.is_measured && !frequencies.is_cold(self.header());
+        let ratio = || frequencies.block(self.header()) / frequencies.block(self.preheader);
+        is_known.then(|| ratio().round() as u64)
     }
 
     pub fn can_be_copied(&self, function: &Function) -> bool {

@@ -1,32 +1,16 @@
 //! Counts how often each edge is taken, for `gcov`. It runs before all else, so inlining and the
 //! level of optimization change no count.
-//!
-//! Only the edges outside a spanning tree get a counter, since the others follow from those: what
-//! flows into a block flows out of it. The tree has the edges that are likely to be hottest.
-//!
-//! ```text
-//! b0: branch c, b1, b2          b0: branch c, b1, b3
-//! b1: jump b2             =>    b1: counters[0] += 1; jump b2
-//! b2: return                    b3: counters[1] += 1; jump b2
-//! ```
 
-mod graph;
 mod notes;
-mod runtime;
 mod shape;
-mod tree;
 
 use keel_ir::analysis::Cfg;
-use keel_ir::{
-    Access, AtomicOp, Block, Cursor, Function, Module, Op, Ordering, Outline, Symbol, Target, Type,
-};
-use rustc_hash::FxHashSet;
+use keel_ir::{Function, Module, Outline, Position, Symbol, Target};
 
-use self::graph::{Graph, Site};
-use crate::edit::insert_at;
+use super::counters::graph::Graph;
+use super::counters::runtime::{self, Record};
+use super::counters::{Counters, Key, Names, tree};
 use crate::module::references::References;
-
-const COUNTER: Type = Type::I64;
 
 pub struct Options<'a> {
     /// Where the program adds up its counts. Without it, no counter is added.
@@ -48,21 +32,9 @@ struct Counted {
     symbol: Symbol,
     outline: Outline,
     graph: Graph,
+    /// For each node, the places whose lines it is on.
+    lines: Vec<Vec<Position>>,
     key: Key,
-}
-
-/// Counts belong to a function only if all of these agree.
-#[derive(Clone, Copy)]
-struct Key {
-    name: u32,
-    place: u32,
-    graph: u32,
-}
-
-impl Key {
-    fn words(self) -> [u32; 3] {
-        [self.name, self.place, self.graph]
-    }
 }
 
 /// Adds counters to the functions that have an outline. Gives the contents of the `.gcno` file.
@@ -73,9 +45,16 @@ pub fn count_edges(module: &mut Module, target: &Target, options: &Options<'_>) 
     if let Some(data_file) = options.data_file {
         runtime::wrap_process_calls(module);
         if !functions.is_empty() {
-            let counters = module.declare_anonymous();
-            add_counters(module, &functions, counters, options.is_atomic);
-            let unit = runtime::Unit { functions: &functions, counters, data_file, notes: &notes };
+            let mut counters = Counters::declare(module, options.is_atomic);
+            let unit = runtime::Unit {
+                functions: &add_counters(module, &functions, &mut counters),
+                counters: counters.symbol,
+                value_counters: None,
+                data_file,
+                version: runtime::version(options.gcc_version),
+                stamp: notes.stamp,
+                checksum: notes.stamp,
+            };
             unit.register(module, target.byte_order);
         }
     }
@@ -96,7 +75,7 @@ fn drop_unlisted(module: &mut Module) {
 }
 
 fn take_outlines(module: &mut Module, options: &Options<'_>) -> Vec<Counted> {
-    let (mut counted, mut names) = (Vec::new(), FxHashSet::default());
+    let (mut counted, mut names) = (Vec::new(), Names::default());
     for function in module.functions.values_mut().flatten() {
         let Some(outline) = function.outline.take() else { continue };
         let start = module.sources.line_column(outline.start);
@@ -105,61 +84,25 @@ fn take_outlines(module: &mut Module, options: &Options<'_>) -> Vec<Counted> {
             continue;
         }
         let cfg = Cfg::of(function);
-        let mut graph = shape::graph_of(function, &cfg, &outline, &module.sources);
+        let (mut graph, lines) = shape::graph_of(function, &cfg, &outline, &module.sources);
         tree::choose(&mut graph, &cfg.frequencies(function));
-        let mut name = crc32fast::hash(module.symbols[function.symbol].name().as_bytes());
-        while !names.insert(name) {
-            name = name.wrapping_add(1);
-        }
-        let place = crc32fast::hash(&start.line.to_le_bytes());
-        let key = Key { name, place, graph: graph.hash() };
-        counted.push(Counted { symbol: function.symbol, outline: *outline, graph, key });
+        let name = names.number(module.symbols[function.symbol].name());
+        let context = crc32fast::hash(&start.line.to_le_bytes());
+        let key = Key { name, context, graph: graph.hash() };
+        counted.push(Counted { symbol: function.symbol, outline: *outline, graph, lines, key });
     }
     counted
 }
 
-fn add_counters(module: &mut Module, functions: &[Counted], counters: Symbol, is_atomic: bool) {
-    let mut offset = 0;
-    for counted in functions {
+fn add_counters(
+    module: &mut Module,
+    functions: &[Counted],
+    counters: &mut Counters,
+) -> Vec<Record> {
+    let add = |counted: &Counted| {
         let function = module.functions[counted.symbol].as_mut().expect("it had an outline");
-        let base = function.symbol_address(counters);
-        for arc in counted.graph.counted_arcs() {
-            for &site in &arc.sites {
-                at_site(function, site, |cursor| {
-                    let counter = cursor.offset(base, offset);
-                    increment(cursor, counter, is_atomic);
-                });
-            }
-            offset += i64::from(COUNTER.bytes());
-        }
-    }
-}
-
-fn at_site(function: &mut Function, site: Site, add: impl FnOnce(&mut Cursor<'_>)) {
-    let (block, is_first) = match site {
-        Site::Start => (Block::ENTRY, true),
-        Site::End(block) => (block, false),
-        Site::Edge(block, _) if function.terminator(block).op == Op::Jump => (block, false),
-        // No block can be put on such an edge, but nothing else leads to its target.
-        Site::Edge(block, index) if function.terminator(block).op == Op::IndirectJump => {
-            (function[block].edges[index].target, true)
-        }
-        Site::Edge(block, index) => (function.split_edge(block, index), false),
+        counters.add(function, &counted.graph);
+        Record { key: counted.key, arcs: counted.graph.counted_arcs().count(), value_sites: 0 }
     };
-    let (position, location) = match is_first {
-        true => (0, Default::default()),
-        false => (function[block].nodes.len(), function.location(function[block].terminator)),
-    };
-    insert_at(function, (block, position), location, add);
-}
-
-fn increment(cursor: &mut Cursor<'_>, counter: keel_ir::Value, is_atomic: bool) {
-    let one = cursor.int(COUNTER, 1);
-    if is_atomic {
-        cursor.atomic_update(AtomicOp::Add, counter, one, Ordering::Relaxed);
-    } else {
-        let old = cursor.load(COUNTER, counter, Access::of(COUNTER));
-        let new = cursor.binary(Op::Add, old, one);
-        cursor.store(counter, new, Access::of(COUNTER));
-    }
+    functions.iter().map(add).collect()
 }

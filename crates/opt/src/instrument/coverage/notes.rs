@@ -6,7 +6,7 @@
 use keel_ir::{FileId, LineColumn, Module, Position};
 use rustc_hash::FxHashMap;
 
-use super::{Counted, Options};
+use super::{Counted, Options, runtime};
 
 const MAGIC: u32 = u32::from_be_bytes(*b"gcno");
 const FUNCTION: u32 = 0x0100_0000;
@@ -16,7 +16,6 @@ const LINES: u32 = 0x0145_0000;
 
 pub struct Notes {
     pub bytes: Vec<u8>,
-    pub version: u32,
     /// Ties the counts to these notes. It is a hash where gcc's is the time, so builds are reproducible.
     pub stamp: u32,
 }
@@ -26,13 +25,12 @@ pub fn write(module: &Module, functions: &[Counted], options: &Options<'_>) -> N
     let mut writer = Writer { module, names: names.collect(), bytes: Vec::new() };
     functions.iter().for_each(|function| writer.function(function));
     let records = std::mem::take(&mut writer.bytes);
-    let [major, minor] = options.gcc_version;
-    let version = u32::from_be_bytes([b'A' + major / 10, b'0' + major % 10, b'0' + minor, b'*']);
+    let version = runtime::version(options.gcc_version);
     let (stamp, unused_checksum, marks_unexecuted_nodes) = (crc32fast::hash(&records), 0, 1);
     writer.words([MAGIC, version, stamp, unused_checksum]);
     add_string(&mut writer.bytes, options.directory);
     writer.words([marks_unexecuted_nodes]);
-    Notes { bytes: [writer.bytes, records].concat(), version, stamp }
+    Notes { bytes: [writer.bytes, records].concat(), stamp }
 }
 
 struct Writer<'a> {
@@ -66,7 +64,7 @@ impl Writer<'_> {
         LineColumn { line: place.line.max(1), ..place }
     }
 
-    fn function(&mut self, Counted { symbol, outline, graph, key }: &Counted) {
+    fn function(&mut self, Counted { symbol, outline, graph, lines, key }: &Counted) {
         let (start, end) = (self.place(outline.start), self.place(outline.end));
         let end = if end.file == start.file && end.line >= start.line { end } else { start };
         self.record(FUNCTION, |it| {
@@ -77,14 +75,14 @@ impl Writer<'_> {
             add_string(&mut it.bytes, &it.names[&start.file]);
             it.words([start.line, start.column, end.line, end.column]);
         });
-        self.record(NODES, |it| it.words([graph.lines.len() as u32]));
+        self.record(NODES, |it| it.words([graph.node_count as u32]));
         for arcs in graph.arcs.chunk_by(|a, b| a.from == b.from) {
             self.record(ARCS, |it| {
                 it.words([arcs[0].from as u32]);
                 it.words(arcs.iter().flat_map(|arc| [arc.to as u32, arc.flags()]));
             });
         }
-        for (node, positions) in (0..).zip(&graph.lines).filter(|(_, lines)| !lines.is_empty()) {
+        for (node, positions) in (0..).zip(lines).filter(|(_, lines)| !lines.is_empty()) {
             self.record(LINES, |it| it.lines(node, positions));
         }
     }

@@ -8,8 +8,8 @@ use keel_ir::analysis::Cfg;
 use keel_ir::{Block, EntityRef, Flags, Function, LandmarkKind, Op, Outline, Position, Sources};
 use smallvec::smallvec;
 
-use super::graph::{Arc, ENTRY, EXIT, Graph, Site, Sites};
-use super::tree::leader;
+use crate::instrument::counters::graph::{Arc, ENTRY, EXIT, Graph, Site, Sites};
+use crate::instrument::counters::tree::leader;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -97,7 +97,13 @@ struct Shaper<'a> {
 
 const FIRST: usize = 0;
 
-pub fn graph_of(function: &Function, cfg: &Cfg, outline: &Outline, sources: &Sources) -> Graph {
+/// With the lines of each node.
+pub fn graph_of(
+    function: &Function,
+    cfg: &Cfg,
+    outline: &Outline,
+    sources: &Sources,
+) -> (Graph, Vec<Vec<Position>>) {
     let mut shaper = Shaper::new(function, cfg, outline, sources);
     shaper.join_plain_regions(function, cfg);
     shaper.join_labels();
@@ -388,7 +394,7 @@ impl<'a> Shaper<'a> {
         live
     }
 
-    fn finish(mut self, start: Position) -> Graph {
+    fn finish(mut self, start: Position) -> (Graph, Vec<Vec<Position>>) {
         let first = self.first();
         self.nodes[first].code.push(start);
         let sorted = self.sorted();
@@ -425,6 +431,6 @@ impl<'a> Shaper<'a> {
             }
             lines.push(this.lines());
         }
-        Graph { lines, arcs }
+        (Graph { node_count: lines.len(), arcs }, lines)
     }
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use keel_ir::analysis::{Cfg, Frequencies};
 use keel_ir::{Block, EntityRef, Function, Inlining, Op, Remark, RemarkKind, Symbol, Type};
 
-use super::{Site, legality};
+use super::{HOT_LIMIT, Site, legality};
 use crate::Level;
 use crate::analysis::folding::{Folding, Known, Savings};
 use crate::analysis::memory::escape::{ACCESS_WEIGHT, Escape, Pointers};
@@ -23,6 +23,9 @@ const LARGEST_COLD_SOLE_CALLEE: u32 = 20;
 
 /// A function of up to this size is likely to be inlined wherever it is called.
 const LARGEST_FAST_PATH: u32 = 20;
+
+/// With a profile: a call that a hot function makes less often than this is its slow path.
+const RARE_FREQUENCY: f32 = 0.05;
 
 pub struct Estimate {
     pub is_cold: bool,
@@ -54,6 +57,12 @@ impl Estimate {
         self.benefit() / self.added_size.max(1) as f32
     }
 
+    /// For a hot call: the same over the whole training, where that of a call which is only just hot is its own.
+    pub fn hot_priority(&self, cx: &Context<'_>) -> Option<f32> {
+        let profile = cx.profile.filter(|_| cx.is_hot(self.frequency))?;
+        Some(profile.count(self.priority()) / profile.hot_count as f32)
+    }
+
     pub fn remark(
         &self,
         cx: &Context<'_>,
@@ -80,9 +89,10 @@ impl Estimate {
             .unwrap_or_default();
         let message = format!(
             "{verdict}: size {size}, growth {}{sole}; benefit {:.1} = (call {call_cycles:.0} + constants {constant_cycles:.1} + locals {local_cycles:.1} \
-             [weight {local_weight}]) x frequency {frequency:.2}; budget left {budget}{escape}",
+             [weight {local_weight}]) x frequency {frequency:.2}; budget left {budget}{escape}{}",
             self.growth(),
             self.benefit(),
+            cx.measured_runs(frequency),
         );
         let remark = cx
             .new_remark(kind, function, site.call, message)
@@ -158,7 +168,7 @@ impl<'f> Caller<'f> {
                 .saturating_sub(overhead.size)
                 .saturating_sub(folded_size)
                 .saturating_sub(freed_size),
-            frequency: self.frequencies.block(block).max(if is_cold {
+            frequency: self.frequencies.block(block).max(if is_cold || function.is_measured {
                 0.0
             } else {
                 LEAST_FREQUENCY
@@ -171,14 +181,17 @@ impl<'f> Caller<'f> {
         }
     }
 
-    /// Whether a small function, which its own callers could inline, keeps its slow path in this callee.
+    /// Whether a small or hot function, which its own callers could inline, keeps its slow path in this callee.
     fn would_hide_fast_path(&self, cx: &Context<'_>, site: &Site<'_>) -> bool {
         let (symbol, block) = (self.function.symbol, self.function.block_of(site.call));
+        let frequency = self.frequencies.block(block);
+        let is_small = self.size <= LARGEST_FAST_PATH
+            && frequency < 1.0
+            && cx.shared.summaries.has_several_calls(symbol);
+        let is_hot = self.size <= HOT_LIMIT && frequency < RARE_FREQUENCY && cx.is_hot(1.0);
         cx.options.level == Level::Speed
-            && self.size <= LARGEST_FAST_PATH
             && site.summary.size > LARGEST_FAST_PATH
-            && self.frequencies.block(block) < 1.0
-            && cx.shared.summaries.has_several_calls(symbol)
+            && (is_small || is_hot)
     }
 
     /// The cycles of each call, and the size, that fold away in the callee under these arguments.

@@ -140,7 +140,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         let overhead = cx.costs.node(&function[call]) + cx.costs.operation(Op::Return, Type::Void);
         let saved = head.probability * CALL_FACTOR * overhead.cycles as f32
             - (1.0 - head.probability) * head.cost.size as f32;
-        let benefit = saved * frequencies.block(function.block_of(call));
+        let frequency = frequencies.block(function.block_of(call));
+        let benefit = saved * if cx.is_hot(frequency) { frequency.max(1.0) } else { frequency };
         // The call stays, and each way out gets a jump.
         let size = head.cost.size + 2 * head.blocks.len() as u32;
         let budget = budget

@@ -30,7 +30,7 @@ use benefit::{Caller, Estimate};
 pub const PASS: Pass = Pass {
     name: "inline",
     run,
-    growth: Growth::Bounded { percent: 100, small: 0, slack: 4 * LARGEST_CALLER },
+    growth: Growth::Bounded { percent: 100, small: 0, slack: 4 * LARGEST_CALLER + HOT_BUDGET },
 };
 pub const ALWAYS: Pass =
     Pass { name: "always-inline", run: inline_forced_calls, growth: Growth::Required };
@@ -43,6 +43,11 @@ pub const DEFAULT_LIMIT: u32 = 60;
 const HINT_FACTOR: u32 = 3;
 /// The cycles that a call must save on each run of its caller, for each instruction that it adds.
 pub const LEAST_BENEFIT_PER_SIZE: f32 = 0.4;
+/// With a profile: the most that one hot call may add, and that all may add beyond the budget.
+const HOT_LIMIT: u32 = 400;
+const HOT_BUDGET: u32 = 3000;
+/// The cycles that a hot call must save for each instruction that it adds, if it is only just hot.
+const LEAST_HOT_BENEFIT_PER_SIZE: f32 = 0.5;
 /// An inline-only body that adds no more needs no benefit. gcc inlines those everywhere, so programs
 /// get by without the real definition.
 const SMALL_INLINE_ONLY: u32 = 12;
@@ -212,6 +217,7 @@ fn find_sites<'a>(
 /// What one caller can still afford.
 struct Queue {
     budget: u32,
+    hot_budget: u32,
     size: u32,
     frame_limit: u64,
 }
@@ -221,7 +227,7 @@ impl Queue {
         let size = cx.costs.function_size(function, cfg);
         let frame_limit =
             summary::frame_size(function).saturating_mul(FRAME_GROWTH).max(SMALL_FRAME);
-        Queue { budget: BUDGET.budget(size), size, frame_limit }
+        Queue { budget: BUDGET.budget(size), hot_budget: HOT_BUDGET, size, frame_limit }
     }
 
     /// The calls to inline, in the order in which they run.
@@ -245,7 +251,10 @@ impl Queue {
                 if !cx.allows(format_args!("inline '{}'", cx.name(site.callee))) {
                     continue;
                 }
-                self.budget = self.budget.saturating_sub(estimate.growth());
+                match self.pays_by_heat(cx, site, &estimate) && estimate.growth() > 0 {
+                    true => self.hot_budget -= site.summary.size,
+                    false => self.budget = self.budget.saturating_sub(estimate.growth()),
+                }
                 self.size = self.size.saturating_add(site.summary.size);
                 chosen.push(site);
             }
@@ -256,6 +265,13 @@ impl Queue {
         }
         chosen.sort_by_key(|site| site.order);
         chosen
+    }
+
+    /// Whether a call saved so much over the whole training that the usual limits do not bind it.
+    fn pays_by_heat(&self, cx: &Context<'_>, site: &Site<'_>, estimate: &Estimate) -> bool {
+        estimate.hot_priority(cx).is_some_and(|it| it >= LEAST_HOT_BENEFIT_PER_SIZE)
+            && estimate.growth() <= cx.options.inline_limit.unwrap_or(HOT_LIMIT)
+            && site.summary.size <= self.hot_budget
     }
 
     fn refusal(
@@ -284,6 +300,8 @@ impl Queue {
             Some("it would add code")
         } else if estimate.is_cold && !may_lack_definition {
             Some("the call is cold")
+        } else if self.pays_by_heat(cx, site, estimate) {
+            None
         } else if growth > limit {
             Some("it is too large")
         } else if estimate.priority() * (factor as f32) < LEAST_BENEFIT_PER_SIZE

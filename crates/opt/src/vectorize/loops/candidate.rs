@@ -36,6 +36,10 @@ pub struct Candidate<'a> {
     pub is_count_exact: bool,
     /// The most iterations that there can be.
     pub most_iterations: u64,
+    /// For each entry, if they were measured.
+    pub usual_iterations: Option<u64>,
+    /// Whether any saving is worth the code.
+    pub is_eager: bool,
     /// The other edges that leave, each by its block and index. The scalar loop takes the round that would.
     pub early_exits: Vec<(Block, usize)>,
     /// The operations under a condition whose other lanes must get harmless operands.
@@ -75,8 +79,9 @@ impl<'a> Candidate<'a> {
         let memory = Memory::of(function, &facts, &scope, &mut extensions)?;
         check_early_exits(function, &early_exits, &memory, &carried)?;
         let frequencies = cx.frequencies(function, cfg);
-        let is_frequent =
-            cx.options.vectorize_eagerly || frequencies.block(scope.header()) >= LEAST_FREQUENCY;
+        let frequency = frequencies.block(scope.header());
+        let is_eager = cx.options.vectorize_eagerly || cx.is_hot(frequency);
+        let is_frequent = is_eager || frequency >= LEAST_FREQUENCY;
         require(is_frequent && !frequencies.is_cold(scope.header()), "it rarely runs")?;
         let lanes = memory.accesses.iter().map(|it| it.lane);
         let lanes = lanes.chain(carried.iter().map(|it| reductions::lane(function, it)));
@@ -85,6 +90,8 @@ impl<'a> Candidate<'a> {
         let product = VectorQuery::new(Op::Lanewise, Type::V128, Lanes::each(Op::Mul, Type::I32));
         let multiplies_words = cx.vector_cost(&product).is_some_and(|cost| cost.size == 1);
         Ok(Candidate {
+            usual_iterations: scope.measured_iterations(function, &frequencies),
+            is_eager,
             scope,
             test: test.clone(),
             most_iterations: test.most_runs(function, &cx.values(function, cfg)),

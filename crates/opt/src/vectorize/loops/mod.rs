@@ -150,7 +150,7 @@ fn build(
         Refusal::Cost { .. } if needs_order => Refusal::Because(reductions::NEEDS_ORDER),
         other => other,
     })?;
-    let shapes = choose_stages(cx, candidate, shape, cost);
+    let shapes = choose_stages(candidate, shape, cost);
     let replacement = Replacement::build(function, cx, candidate, &shapes)?;
     require(replacement.size <= budget, "the function has grown too much")?;
     let (lanes, checks) = (shape.lanes, candidate.memory.overlaps.len());
@@ -178,7 +178,8 @@ fn try_width(
     require(fills_a_vector, "too few of its iterations can run together to fill a vector")?;
     let shape = Shape { lanes, widest };
     let cost = stages::try_out(function, cx, candidate, shape)?;
-    let count = candidate.count().unwrap_or(USUAL_COUNT.min(candidate.most_iterations));
+    let usual = candidate.usual_iterations.unwrap_or(USUAL_COUNT);
+    let count = candidate.count().unwrap_or(usual.min(candidate.most_iterations));
     let rounds = count / u64::from(lanes);
     // Steps that must keep their order wait for each other, in vector code too.
     let ordered = candidate.carried.iter().filter(|it| it.needs_order);
@@ -188,7 +189,7 @@ fn try_width(
     let vector = rounds.saturating_mul(round.into()).saturating_add(once.into());
     let scalar = rounds.saturating_mul((lanes * scalar).into());
     let for_size = vector.saturating_mul(cost.round.into()) / LARGE_ROUND;
-    let margin = if cx.options.vectorize_eagerly { 0 } else { vector / LEAST_GAIN + for_size };
+    let margin = if candidate.is_eager { 0 } else { vector / LEAST_GAIN + for_size };
     if vector.saturating_add(margin) < scalar {
         Ok((shape, cost))
     } else {
@@ -197,21 +198,19 @@ fn try_width(
 }
 
 /// The vector loops that follow each other, each taking fewer iterations a round.
-fn choose_stages(
-    cx: &Context<'_>,
-    candidate: &Candidate<'_>,
-    shape: Shape,
-    cost: StageCost,
-) -> Vec<Shape> {
-    let wanted = if cx.options.vectorize_eagerly { UNROLLED_COST } else { UNROLLED_COST / 2 };
-    let most_copies = if cx.options.vectorize_eagerly { MOST_COPIES } else { MOST_COPIES / 2 };
+fn choose_stages(candidate: &Candidate<'_>, shape: Shape, cost: StageCost) -> Vec<Shape> {
+    let wanted = if candidate.is_eager { UNROLLED_COST } else { UNROLLED_COST / 2 };
+    let most_copies = if candidate.is_eager { MOST_COPIES } else { MOST_COPIES / 2 };
+    let usual_rounds =
+        candidate.usual_iterations.map_or(u64::MAX, |it| it / u64::from(shape.lanes));
+    let most_copies = usual_rounds.clamp(1, most_copies.into()) as u32;
     let copies = 1 << (wanted / cost.round.max(1)).clamp(1, most_copies).ilog2();
     let first = Shape { lanes: (shape.lanes * copies).min(candidate.most_lanes()), ..shape };
     let fewest = (Type::V64.bytes() / candidate.narrowest.bytes()).max(shape.lanes / 2);
     let second = Shape { lanes: (first.lanes / LATER_SHARE).max(fewest), ..shape };
     let left =
         candidate.count().map_or(first.lanes - 1, |count| (count % u64::from(first.lanes)) as u32);
-    let is_small = cx.options.vectorize_eagerly || cost.round <= wanted;
+    let is_small = candidate.is_eager || cost.round <= wanted;
     let may_follow = is_small && candidate.memory.within_pages.is_none();
     if first.lanes >= MANY_LANES && left >= second.lanes && may_follow {
         vec![first, second]

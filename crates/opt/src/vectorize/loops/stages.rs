@@ -14,7 +14,7 @@ use super::lanes::{Emitter, Shape};
 use super::{Outcome, checks, require};
 use crate::analysis::throughput;
 use crate::context::Context;
-use crate::edit::Cloner;
+use crate::edit::{Cloner, weights};
 
 /// The odds that one check passes.
 const CHECK_ODDS: u32 = 31;
@@ -184,7 +184,10 @@ impl<'a, 'f> Builder<'a, 'f> {
         let [setup, body, latch, after, early] = [(); 5].map(|()| self.function.add_block());
         let (so_far, is_alone) = (self.function[entry].params.clone(), self.has_one_stage);
         // A later stage has only what the first one leaves.
-        let odds = if self.function.as_constant(first) == Some(0) { ROUND_ODDS } else { 1 };
+        let measured =
+            candidate.usual_iterations.map(|it| weights::odds_of_rounds(it, shape.lanes));
+        let is_first = self.function.as_constant(first) == Some(0);
+        let odds = if is_first { measured.unwrap_or(ROUND_ODDS) } else { 1 };
         let has_rounds = match is_alone {
             true => self.function.int(Type::Bool, 1),
             false => self.cursor(entry).binary(Op::Ne, first, end),

@@ -2,8 +2,7 @@
 
 use keel_ir::{ByteOrder, Data, DataWriter, Module, Op, Symbol, SymbolKind};
 
-use super::notes::Notes;
-use super::{COUNTER, Counted};
+use super::{COUNTER, Key};
 use crate::module::initializer::{self, Argument};
 
 /// libgcov's versions of these keep a process from losing its counts, or from writing them twice.
@@ -11,6 +10,10 @@ const PROCESS_CALLS: [&str; 7] = ["fork", "execl", "execle", "execlp", "execv", 
 
 /// The counts of arcs are the first kind, and those of values the others.
 const COUNTER_KINDS: usize = 8;
+/// The kind that keeps the commonest values of each site. A site has a total, a length, and a list.
+const COMMONEST_VALUES: usize = 3;
+pub const VALUE_SITE_BYTES: i64 = 3 * COUNTER_BYTES;
+const COUNTER_BYTES: i64 = size_of::<u64>() as i64;
 
 /// Below all that programs may ask for, so that their constructors and destructors are counted.
 const PRIORITY: u16 = 100;
@@ -31,12 +34,29 @@ pub fn wrap_process_calls(module: &mut Module) {
     }
 }
 
+/// libgcov and `gcov` take only the files of their own release.
+pub fn version([major, minor]: [u8; 2]) -> u32 {
+    u32::from_be_bytes([b'A' + major / 10, b'0' + major % 10, b'0' + minor, b'*'])
+}
+
+/// What libgcov is told of one function.
+pub struct Record {
+    pub key: Key,
+    pub arcs: usize,
+    pub value_sites: usize,
+}
+
 /// What libgcov is told of one object file.
 pub struct Unit<'a> {
-    pub functions: &'a [Counted],
+    /// In the order of their counters.
+    pub functions: &'a [Record],
     pub counters: Symbol,
+    pub value_counters: Option<Symbol>,
     pub data_file: &'a [u8],
-    pub notes: &'a Notes,
+    pub version: u32,
+    pub stamp: u32,
+    /// A file with another is replaced, and not added to.
+    pub checksum: u32,
 }
 
 impl Unit<'_> {
@@ -46,11 +66,16 @@ impl Unit<'_> {
             module.define_anonymous(Data::constant([self.data_file, b"\0"].concat(), 1));
         let functions = self.define_functions(module, order, info);
 
-        // `struct gcov_info`. A file with another checksum is replaced, and not added to.
-        let (mut record, stamp) = (DataWriter::new(order), self.notes.stamp.into());
-        record.int(4, self.notes.version.into()).address(None).int(4, stamp).int(4, stamp);
-        record.address(file_name).address(module.declare("__gcov_merge_add", SymbolKind::Function));
-        (1..COUNTER_KINDS).for_each(|_| _ = record.address(None));
+        // `struct gcov_info`, with a routine for each kind of counters that the unit has.
+        let mut record = DataWriter::new(order);
+        record.int(4, self.version.into()).address(None);
+        record.int(4, self.stamp.into()).int(4, self.checksum.into()).address(file_name);
+        let mut mergers = [None; COUNTER_KINDS];
+        mergers[0] = Some("__gcov_merge_add");
+        mergers[COMMONEST_VALUES] = self.value_counters.map(|_| "__gcov_merge_topn");
+        for merger in mergers {
+            record.address(merger.map(|name| module.declare(name, SymbolKind::Function)));
+        }
         record.int(4, self.functions.len() as u64).address(functions);
         module.define_data(info, record.finish());
 
@@ -65,17 +90,26 @@ impl Unit<'_> {
     fn define_functions(&self, module: &mut Module, order: ByteOrder, info: Symbol) -> Symbol {
         let records_symbol = module.declare_anonymous();
         let (mut records, mut pointers) = (DataWriter::new(order), DataWriter::new(order));
-        let mut counter_bytes = 0;
+        // Each with the bytes that are taken of it.
+        let arrays = [self.counters].into_iter().chain(self.value_counters);
+        let mut arrays: Vec<(Symbol, i64)> = arrays.map(|array| (array, 0)).collect();
         for function in self.functions {
-            let count = function.graph.counted_arcs().count() as u32;
             pointers.address_within(records_symbol, records.begin_struct() as i64);
             records.address(info);
             function.key.words().into_iter().for_each(|word| _ = records.int(4, word.into()));
-            records.begin_struct();
-            records.int(4, count.into()).address_within(self.counters, counter_bytes);
-            counter_bytes += i64::from(count) * i64::from(COUNTER.bytes());
+            let sizes = [
+                function.arcs as i64 * COUNTER_BYTES,
+                function.value_sites as i64 * VALUE_SITE_BYTES,
+            ];
+            for ((array, taken), bytes) in arrays.iter_mut().zip(sizes) {
+                records.begin_struct();
+                records.int(4, (bytes / COUNTER_BYTES) as u64).address_within(*array, *taken);
+                *taken += bytes;
+            }
         }
-        module.define_data(self.counters, Data::zeroed(counter_bytes as u64, COUNTER.align()));
+        for (array, bytes) in arrays {
+            module.define_data(array, Data::zeroed(bytes as u64, COUNTER.align()));
+        }
         module.define_data(records_symbol, records.finish());
         module.define_anonymous(pointers.finish())
     }

@@ -1,6 +1,6 @@
-//! A function's graph as `gcov` sees it. Each of its nodes stands for some blocks of the IR.
+//! A function's graph as it is counted. Each of its nodes stands for some blocks of the IR.
 
-use keel_ir::{Block, Position};
+use keel_ir::Block;
 use smallvec::SmallVec;
 
 /// The nodes that stand for the function's callers.
@@ -8,8 +8,7 @@ pub const ENTRY: usize = 0;
 pub const EXIT: usize = 1;
 
 pub struct Graph {
-    /// For each node, the places whose lines it is on.
-    pub lines: Vec<Vec<Position>>,
+    pub node_count: usize,
     /// In the order of the nodes that they leave.
     pub arcs: Vec<Arc>,
 }

@@ -16,7 +16,7 @@ pub fn choose(graph: &mut Graph, frequencies: &Frequencies) {
     arcs.sort_by(|(these, a), (those, b)| {
         b.is_fake().cmp(&a.is_fake()).then(those.total_cmp(these))
     });
-    let mut leaders: Vec<usize> = (0..graph.lines.len()).collect();
+    let mut leaders: Vec<usize> = (0..graph.node_count).collect();
     leaders[EXIT] = ENTRY;
     for (_, arc) in arcs {
         let (from, to) = (leader(&mut leaders, arc.from), leader(&mut leaders, arc.to));
