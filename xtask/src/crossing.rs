@@ -29,6 +29,8 @@ const ANYWHERE: &[&[&str]] = &[
 ];
 const FILLING: &[&str] =
     &["", "", "", "-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init=pattern"];
+/// With code too, since gcc links some of the objects.
+const LINKING: &[&str] = &["", "", "", "-flto -ffat-lto-objects"];
 const ZEROING: &[&str] =
     &["", "", "", "", "-fzero-call-used-regs=used-gpr", "-fzero-call-used-regs=all"];
 
@@ -60,6 +62,7 @@ pub struct Crossing {
     pub instruction_sets: String,
     others: String,
     filling: &'static str,
+    linking: &'static str,
     fortifies: bool,
     /// If the program is also to be built with its profile, the seed of a random one to follow that.
     pub profile_seed: Option<u64>,
@@ -86,6 +89,7 @@ impl Crossing {
             fortifies: rng.u8(..3) == 0,
             instruction_sets: instruction_sets(target, rng),
             filling: pick(rng, FILLING),
+            linking: pick(rng, LINKING),
             profile_seed: (rng.u8(..6) == 0).then_some(seed),
         }
     }
@@ -122,6 +126,7 @@ impl fmt::Display for Crossing {
             &self.instruction_sets,
             &self.others,
             self.filling,
+            self.linking,
             fortify,
         ]))
     }

@@ -67,6 +67,11 @@ pub fn debuggers() -> [Package; 2] {
     ["gdb", "gdb-multiarch"].map(Package::command)
 }
 
+/// Beside those of binutils.
+pub fn linkers() -> [Package; 2] {
+    [Package::new("lld", "ld.lld"), Package::new("mold", "ld.mold")]
+}
+
 /// Scalar models of intrinsics.
 pub fn simde() -> Package {
     Package::new("libsimde-dev", "/usr/include/simde/x86/avx512.h")
@@ -82,7 +87,7 @@ pub fn for_tests() -> Vec<Package> {
     let tools = "make autoconf automake libtoolize cmake meson ninja ccache distcc valgrind pkg-config \
         chromium npm dot z3 fakeroot lcov gcovr man zsh fish";
     let tools = tools.split(' ').map(Package::command).chain(debuggers()).chain([llvm(), simde()]);
-    TARGETS.into_iter().flat_map(for_target).chain(tools).collect()
+    TARGETS.into_iter().flat_map(for_target).chain(tools).chain(linkers()).collect()
 }
 
 /// Installs those of `packages` that are missing, saying which.

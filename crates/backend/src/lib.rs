@@ -33,6 +33,7 @@
 //! | build functions | [`ir::FunctionBuilder`], and [`ir::Ins`] for their nodes |
 //! | run them | [`Jit`] |
 //! | write an object file or assembly | [`compile`] |
+//! | store modules, and optimize across them | [`ir::binary`], [`ir::link`] |
 //! | pass structs and variadic arguments as C does | [`ir::Signature`] |
 //! | throw and catch | [`ir::FunctionBuilder::on_unwind`], [`ir::Module::personality`] |
 //! | collect garbage | [`ir::Ins::mark_reference`], [`Jit::visit_roots`] |
@@ -69,7 +70,7 @@ pub use keel_opt::{
     ThreadChecks, pass_names,
 };
 #[doc(hidden)]
-pub use keel_opt::{coverage, profile};
+pub use keel_opt::{coverage, profile, trim};
 pub use machine::Machine;
 pub use options::{Dwarf, Format, Options};
 pub use workers::useful_threads;
@@ -80,8 +81,8 @@ pub mod ir {
     pub use keel_ir::{
         Access, Aggregate, AggregateId, AliasClass, AsmOperand, AsmRole, AtomicOp, Block,
         ByteOrder, Chunk, Convention, Cost, CostModel, CostOverrides, Data, DataRelocation,
-        DataTarget, Definition, Edge, Exemptions, Extension, Fact, Fault, Field, FileId,
-        FixedRegister, Flags, FunctionAttributes, FunctionBuilder, Initializer, InlineAsm,
+        DataTarget, DeclaredType, Definition, Edge, Exemptions, Extension, Fact, Fault, Field,
+        FileId, FixedRegister, Flags, FunctionAttributes, FunctionBuilder, Initializer, InlineAsm,
         Inlining, Ins, Instruction, Label, Lanes, LineColumn, Linkage, Member, Module, Name, Node,
         Op, Ordering, Param, Position, Profile, RelocationModel, Remark, RemarkKind, RestrictScope,
         Scalar, Signature, SignatureId, Slot, Sources, Symbol, SymbolData, SymbolKind, Target,
@@ -97,6 +98,16 @@ pub mod ir {
             Qualifier, ScopeDescription, Storage, TypeDescription, VariableDescription,
         };
         pub use keel_ir::{Scope, SourceType, SourceVariable};
+    }
+
+    /// The binary form of a module, which has its debug information too.
+    pub mod binary {
+        pub use keel_ir::binary::{ReadError, VERSION, read, write};
+    }
+
+    /// Makes one module of several, so that the optimizer sees across them.
+    pub mod link {
+        pub use keel_ir::link::{Declaration, LinkError, Mismatch, link, mismatches};
     }
 
     /// The text form of a module.

@@ -47,8 +47,8 @@ pub use builtins::entries as builtin_table;
 pub use catalog::{Entry, Support};
 use diagnostics::Result;
 pub use diagnostics::{
-    FrameUse, WatchedCalls, WatchedFrames, entries as warning_table, unchecked_errors,
-    warning_names,
+    FrameUse, WatchedCalls, WatchedFrames, entries as warning_table, is_type_mismatch_an_error,
+    unchecked_errors, warning_names,
 };
 pub use float_rules::FloatRules;
 pub use function_options::{FunctionOptions, OptionReader};

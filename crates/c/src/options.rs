@@ -215,6 +215,8 @@ pub struct Options {
     pub profile_calls: bool,
     /// Each function gets an outline, and keeps every branch and call that it has at `-O0`.
     pub coverage: bool,
+    /// The module will be linked with others, so it says what its alias classes and the types of its symbols are.
+    pub links_modules: bool,
     /// `-fcf-protection`, for indirect jumps.
     pub checks_branches: bool,
     /// `-fsanitize=` and its kin. The back end must be told of `address` and `thread` too.
@@ -343,6 +345,7 @@ impl Default for Options {
             instrument_functions: false,
             profile_calls: false,
             coverage: false,
+            links_modules: false,
             checks_branches: false,
             sanitizing: Default::default(),
             common: false,

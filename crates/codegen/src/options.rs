@@ -25,7 +25,7 @@ pub struct Options {
 }
 
 /// The switches of code generation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Switches {
     /// The processor to schedule for. A name that the target does not know means a generic one.
@@ -123,6 +123,16 @@ pub enum SelectorKind {
     Random(u64),
     /// The embedder's own.
     Custom(Arc<dyn CustomSelector>),
+}
+
+impl PartialEq for SelectorKind {
+    fn eq(&self, other: &SelectorKind) -> bool {
+        match (self, other) {
+            (Self::Random(own), Self::Random(other)) => own == other,
+            (Self::Custom(own), Self::Custom(other)) => Arc::ptr_eq(own, other),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
 }
 
 /// Picks the next instruction of a schedule. Whatever it picks, the code is right.

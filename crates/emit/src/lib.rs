@@ -76,6 +76,8 @@ pub enum Error {
     NoPlace(String),
     #[error("'{0}' holds the address of a label in a function that is not emitted")]
     NoLabel(String),
+    #[error("the debug information of linked modules cannot be split off")]
+    SplitUnits,
     #[error("cannot write the object file: {0}")]
     Object(#[from] object::write::Error),
     #[error("cannot write the unwind tables or the debug information: {0}")]
@@ -92,7 +94,7 @@ impl Error {
             | Error::NoPlace(name)
             | Error::NoLabel(name) => symbol.name() == name,
             Error::SectionName(request) => symbol.section.as_ref() == Some(request),
-            Error::Object(_) | Error::Dwarf(_) => false,
+            Error::SplitUnits | Error::Object(_) | Error::Dwarf(_) => false,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Typed `u32` handles. A handle means something only to the function or module that made it.
 
 use cranelift_entity::entity_impl;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
@@ -8,6 +9,19 @@ macro_rules! handles {
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
         entity_impl!($name, $prefix);
+
+        /// One more than its number, so that the common "none", which is all ones, takes one byte.
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_u32(self.0.wrapping_add(1))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                u32::deserialize(deserializer).map(|number| $name(number.wrapping_sub(1)))
+            }
+        }
     )*};
 }
 

@@ -4,6 +4,7 @@
 //! describes a processor and its costs. `docs/ir.md` gives the meaning of it all.
 
 pub mod analysis;
+pub mod binary;
 mod builder;
 mod cost;
 pub mod debug;
@@ -11,6 +12,7 @@ mod entities;
 pub mod fold;
 mod graph;
 pub mod interpret;
+pub mod link;
 mod module;
 #[doc(hidden)]
 pub mod nonlocal;

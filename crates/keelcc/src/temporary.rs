@@ -1,5 +1,6 @@
 //! Files that must not outlive the command, even if a signal ends it.
 
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -13,6 +14,7 @@ use signal_hook::iterator::Signals;
 const PRIVATE_MODE: u32 = 0o600;
 
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static LIVE_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Its file is deleted when it is dropped.
 pub struct Temporary(PathBuf);
@@ -62,6 +64,50 @@ impl Drop for Temporary {
     }
 }
 
+/// A folder for files whose names matter. It is deleted with them when it is dropped.
+pub struct Folder {
+    path: PathBuf,
+}
+
+impl Folder {
+    pub fn new() -> Result<Folder> {
+        let (_live, dir) = (live_files(), std::env::temp_dir());
+        let made = tempfile::Builder::new()
+            .prefix("keel")
+            .tempdir_in(&dir)
+            .map_err(|error| io::Error::from(error.kind()));
+        let path = made
+            .with_context(|| format!("cannot write a temporary file in '{}'", dir.display()))?
+            .keep();
+        live_folders().push(path.clone());
+        Ok(Folder { path })
+    }
+
+    /// A new file of this name, though another may have it too.
+    pub fn write(&self, name: &OsStr, bytes: &[u8]) -> Result<PathBuf> {
+        let (_live, mut path) = (live_files(), self.path.join(name));
+        if path.exists() {
+            path =
+                tempfile::Builder::new().prefix("more").tempdir_in(&self.path)?.keep().join(name);
+        }
+        fs::write(&path, bytes).with_context(|| format!("cannot write '{}'", path.display()))?;
+        Ok(path)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _live = live_files();
+        live_folders().retain(|path| *path != self.path);
+        let _ = fs::remove_dir_all(&self.path);
+    }
+}
+
+/// Only for the holder of [`live_files`].
+fn live_folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    LIVE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// It may be gone already, and is left alone if it is a device, a pipe or a link.
 fn remove(path: &Path) {
     if fs::symlink_metadata(path).is_ok_and(|found| found.is_file()) {
@@ -86,6 +132,7 @@ fn watch_signals() -> io::Result<()> {
             // The lock is held to the end, so that no file is made after these are gone.
             let live = live_files();
             live.iter().for_each(|path| remove(path));
+            live_folders().iter().for_each(|path| drop(fs::remove_dir_all(path)));
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     };

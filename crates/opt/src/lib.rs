@@ -20,6 +20,7 @@ mod vectorize;
 
 pub use driver::{optimize, run_passes};
 pub use instrument::{coverage, profile};
+pub use module::references::trim;
 pub use options::{
     AddressChecks, Error, FloatFreedoms, Level, Options, Report, Sanitizer, ThreadChecks,
 };

@@ -57,7 +57,7 @@ pub enum Sanitizer {
 }
 
 /// The details of [`Sanitizer::Address`]. The defaults check everything.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AddressChecks {
     pub reads: bool,
@@ -100,7 +100,7 @@ impl Default for AddressChecks {
 }
 
 /// The details of [`Sanitizer::Thread`], in which a kernel's runtime differs.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ThreadChecks {
     /// Volatile accesses have routines of their own.
@@ -109,7 +109,7 @@ pub struct ThreadChecks {
     pub omits_calls: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     pub level: Level,

@@ -16,10 +16,10 @@ use crate::usage;
 pub struct Build {
     pub compiler: String,
     pub executable: PathBuf,
-    /// Of compiling; linking is not counted.
+    /// Of compiling; linking is counted only under `-flto`.
     pub cpu_seconds: f64,
     pub peak_bytes: f64,
-    /// The size of the objects' executable sections.
+    /// The size of the objects' executable sections, or under `-flto` of the program's.
     pub code_bytes: f64,
 }
 
@@ -114,20 +114,38 @@ impl<'a> Job<'a> {
 
     fn link(mut self, program: &Program, files: &[PathBuf]) -> Result<Build> {
         self.failure.take().map_or(Ok(()), Err)?;
-        let total = || self.seconds.iter().map(|times| median(times.iter().copied())).sum();
-        let (cpu_seconds, peak_bytes) = self.recorded.unwrap_or_else(|| (total(), self.peak_bytes));
         let objects: Vec<_> = files.iter().map(|file| self.object_of(file)).collect();
         let executable = self.dir.join(program.name);
-        if self.recorded.is_none() {
-            let mut link = self.compiler.command();
-            xtask::run(link.args(&objects).args(program.libraries).arg("-o").arg(&executable))?;
-            let record = (self.fingerprint, cpu_seconds, peak_bytes);
-            fs::write(self.dir.join(RECORD), serde_json::to_vec(&record)?)?;
-        }
-        let code_bytes =
-            objects.iter().map(|object| code_size(object)).sum::<Result<u64>>()? as f64;
+        let (cpu_seconds, peak_bytes) = match self.recorded {
+            Some(recorded) => recorded,
+            None => self.run_linker(program, &objects, &executable)?,
+        };
+        let with_code =
+            if self.compiler.compiles_at_link() { vec![executable.clone()] } else { objects };
+        let code_bytes = with_code.iter().map(|file| code_size(file)).sum::<Result<u64>>()? as f64;
         let compiler = self.compiler.name.clone();
         Ok(Build { compiler, executable, cpu_seconds, peak_bytes, code_bytes })
+    }
+
+    /// Gives the CPU seconds and peak bytes of the whole build, and records them.
+    fn run_linker(
+        &self,
+        program: &Program,
+        objects: &[PathBuf],
+        executable: &Path,
+    ) -> Result<(f64, f64)> {
+        let mut link = self.compiler.command();
+        let usage =
+            usage::measure(link.args(objects).args(program.libraries).arg("-o").arg(executable))?;
+        let mut cpu_seconds = self.seconds.iter().map(|times| median(times.iter().copied())).sum();
+        let mut peak_bytes = self.peak_bytes;
+        if self.compiler.compiles_at_link() {
+            cpu_seconds += usage.cpu_seconds;
+            peak_bytes = peak_bytes.max(usage.peak_bytes);
+        }
+        let record = (self.fingerprint, cpu_seconds, peak_bytes);
+        fs::write(self.dir.join(RECORD), serde_json::to_vec(&record)?)?;
+        Ok((cpu_seconds, peak_bytes))
     }
 }
 

@@ -58,6 +58,10 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    pub fn compiles_at_link(&self) -> bool {
+        self.name.split_whitespace().any(|option| option.starts_with("-flto"))
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command

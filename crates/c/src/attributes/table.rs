@@ -62,6 +62,7 @@ pub enum Attribute {
 impl Meaning for Attribute {
     fn support(&self) -> Support {
         match self {
+            Noted(Notes::EXTERNALLY_VISIBLE) => Support::Implemented,
             Harmless | Noted(_) => Support::Harmless,
             Refused | RefusedUnless(_) | RefusedIfDefined | RefusedIfBranchesAreChecked => {
                 Support::Refused
@@ -169,7 +170,7 @@ name_table! {
     "nonstring" => Noted(Notes::NON_STRING);
     "tainted_args" => Harmless, "It bears only on warnings that Keel lacks";
     "artificial" => Noted(Notes::ARTIFICIAL), "It only hides an inlined function from a debugger";
-    "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Keel never makes an external symbol local";
+    "externally_visible" => Noted(Notes::EXTERNALLY_VISIBLE), "Under -flto, the symbol stays external";
     "no_split_stack" | "no_stack_limit"
         => Harmless, "Exemptions from options that are refused";
     "transaction_callable" | "transaction_may_cancel_outer" | "transaction_pure" | "transaction_safe"

@@ -121,6 +121,13 @@ pub struct Diagnostics {
     pub in_own_text: bool,
 }
 
+/// For `-Wlto-type-mismatch`, which a link gives: `None` if it is off, and else whether it is an error.
+pub fn is_type_mismatch_an_error(options: &Options) -> Option<bool> {
+    let switches = Switches::new(options.warnings_are_errors, &options.warning_switches);
+    let severity = switches.severity(Warning::LtoTypeMismatch).filter(|_| options.warnings);
+    severity.map(|severity| severity == Severity::Error)
+}
+
 impl Diagnostics {
     pub fn new(options: &Options) -> Self {
         let switches = Switches::new(options.warnings_are_errors, &options.warning_switches);

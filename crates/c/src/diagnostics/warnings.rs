@@ -142,6 +142,7 @@ warnings! {
     LogicalNotParentheses "logical-not-parentheses" With(All);
     LogicalOp "logical-op" Off;
     LongLong "long-long" Off;
+    LtoTypeMismatch "lto-type-mismatch" On;
     Main "main" WithEither(All, Pedantic);
     MaybeUninitialized "maybe-uninitialized" With(Uninitialized);
     MemsetEltSize "memset-elt-size" With(All);

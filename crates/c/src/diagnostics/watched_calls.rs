@@ -24,6 +24,10 @@ struct Message {
 }
 
 impl WatchedCalls {
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty()
+    }
+
     /// The messages for the calls that an optimized module still has, and whether any is an error.
     pub fn left_in(&self, module: &Module) -> (Vec<u8>, bool) {
         let (mut text, mut has_error) = (Vec::new(), false);

@@ -50,6 +50,10 @@ impl Limit {
 }
 
 impl WatchedFrames {
+    pub fn is_empty(&self) -> bool {
+        self.limits.is_empty()
+    }
+
     /// The messages for the functions at these positions, and whether any is an error.
     pub fn exceeded_by(
         &self,

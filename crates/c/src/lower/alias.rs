@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use keel_ir::{AliasClass, Member, Type as IrType};
 use rustc_hash::FxHashMap;
 
-use super::ModuleLowering;
+use super::{ModuleLowering, shapes};
 use crate::types::{FieldId, Length, RecordId, Type, TypeKind, Types};
 
 /// A longer path keeps its innermost members.
@@ -102,6 +102,32 @@ impl ModuleLowering<'_, '_> {
             class = *known.or_insert_with(|| self.module.add_member_class(class, member));
         }
         class
+    }
+
+    /// Says what each class stands for, in terms that hold in other translation units.
+    pub(super) fn set_alias_keys(&mut self) {
+        let (classes, types) = (&self.classes, &self.unit.types);
+        let mut known = FxHashMap::default();
+        let mut key_of =
+            |record| *known.entry(record).or_insert_with(|| shapes::record_key(types, record));
+        let mut keys: Vec<_> = classes.by_ir_type.into_iter().zip(0..).collect();
+        for (id, &class) in classes.by_field.iter().filter(|(_, class)| class.is_some()) {
+            let record = types.fields[id].record;
+            keys.push((
+                class,
+                key_of(record).wrapping_add(u64::from(types.records[record].index_of(id)) + 1),
+            ));
+        }
+        let with_bit_fields = classes.by_record.iter().filter(|(_, class)| class.is_some());
+        keys.extend(with_bit_fields.map(|(record, &class)| (class, key_of(record))));
+        let members = classes.by_member.iter().filter(|&(&(parent, _), &class)| class != parent);
+        keys.extend(
+            members
+                .map(|(&(_, it), &class)| (Some(class), key_of(RecordId::new(it.record as usize)))),
+        );
+        for (class, key) in keys.into_iter().filter_map(|(class, key)| Some((class?, key))) {
+            self.module.set_alias_key(class, key);
+        }
     }
 
     fn type_class(&mut self, ty: Type, innermost: Option<FieldId>) -> AliasClass {

@@ -33,6 +33,7 @@ mod primitive;
 mod restrict;
 mod sanitize;
 mod segment;
+mod shapes;
 mod signature;
 mod soft_float;
 mod statement;
@@ -88,6 +89,9 @@ pub fn lower<'a>(session: &'a Session<'a>, unit: &Unit, amend: Amend<'_>) -> Mod
     lowering.fix_registers();
     lowering.define_all();
     lowering.list_library_functions();
+    if session.options.links_modules {
+        lowering.set_alias_keys();
+    }
     if session.options.debug {
         lowering.finish_debug_info();
     }

@@ -5,7 +5,7 @@ use keel_ir::{self as ir, Data, DataRelocation, DataTarget, Flags, Inlining, Sym
 
 use super::ModuleLowering;
 use crate::ast::{Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, StringId};
-use crate::attributes::Marks;
+use crate::attributes::{Marks, Notes};
 use crate::builtins;
 use crate::types::{LARGEST_BASIC_ALIGN, Qualifiers, Type};
 
@@ -247,7 +247,14 @@ impl ModuleLowering<'_, '_> {
             && attributes.alias.is_empty()
             && !marks.contains(Marks::RETAINED)
             && !global.thread_local;
-        let is_kept = marks.intersects(Marks::USED | Marks::OPAQUE) || self.is_kept(global);
+        let is_external = global.linkage == Linkage::External;
+        let is_kept = marks.intersects(Marks::USED | Marks::OPAQUE)
+            || self.is_kept(global)
+            || is_external && attributes.notes.contains(Notes::EXTERNALLY_VISIBLE);
+        // A built-in, or a second name for a symbol, may have any type.
+        let has_own_type = is_external && !global.is_builtin && global.name == global.link_name;
+        let declared_type = (session.options.links_modules && has_own_type)
+            .then(|| self.declared_type(global.ty).into());
         let position = self.position(global.pos);
         let exemptions = self.exemptions(global);
         let data = &mut self.module.symbols[symbol];
@@ -259,7 +266,7 @@ impl ModuleLowering<'_, '_> {
             _ if is_common => ir::Linkage::Common,
             _ => ir::Linkage::External,
         };
-        if global.linkage == Linkage::External {
+        if is_external {
             data.visibility = attributes.visibility.unwrap_or_default();
         }
         if data.kind == SymbolKind::Function {
@@ -307,6 +314,7 @@ impl ModuleLowering<'_, '_> {
         data.used = is_kept && has_definition;
         data.retained = marks.contains(Marks::RETAINED) && has_definition;
         data.position = position.into();
+        data.declared_type = declared_type;
     }
 
     fn define(&mut self, id: GlobalId, symbol: Symbol) {

@@ -38,12 +38,13 @@ struct Body<'a> {
 impl<'a> Writer<'_, 'a> {
     pub(super) fn describe_contents(&mut self) {
         let root = self.dwarf.unit.root();
-        for &global in &self.info.globals {
+        for &global in &self.part.own.globals {
             self.add_variable(root, global);
         }
         let mut ranges = Vec::new();
-        for (symbol, compiled) in self.unit.functions.iter() {
-            let (Some(compiled), Some(function)) = (compiled, self.unit.module.function(symbol))
+        for &symbol in &self.part.functions {
+            let (Some(compiled), Some(function)) =
+                (&self.unit.functions[symbol], self.unit.module.function(symbol))
             else {
                 continue;
             };
@@ -182,7 +183,7 @@ impl<'a> Writer<'_, 'a> {
         self.set_flag(
             entry,
             gimli::DW_AT_external,
-            !self.unit.module.symbols[symbol].linkage.is_local(),
+            self.unit.module.symbols[symbol].is_external_in_source(),
         );
         self.set_declaration(entry, description.start);
         self.set_result(entry, &description.ty);
@@ -299,7 +300,7 @@ impl<'a> Writer<'_, 'a> {
             self.set_flag(
                 entry,
                 gimli::DW_AT_external,
-                !self.unit.module.symbols[symbol].linkage.is_local(),
+                self.unit.module.symbols[symbol].is_external_in_source(),
             );
             if let Some(location) = self.static_location(symbol) {
                 self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));

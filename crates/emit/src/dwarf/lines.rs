@@ -36,7 +36,8 @@ impl Writer<'_, '_> {
         if let Some(known) = self.files[file] {
             return known;
         }
-        let path = self.path(self.unit.module.sources.file_name(file).as_ref());
+        let path =
+            self.parts.path(file, self.unit.module.sources.file_name(file).as_ref(), self.part);
         let (folder, name) = self.split_absolute(&path);
         let program = &mut self.dwarf.unit.line_program;
         let folder = folder.map_or(program.default_directory(), |it| program.add_directory(it));

@@ -25,7 +25,7 @@ pub(super) enum Entered<'a> {
 impl<'a> Writer<'_, 'a> {
     /// Before the other sections are written.
     pub(super) fn enter_macros(&mut self) -> Vec<Entered<'a>> {
-        if !self.info.macros.is_empty() {
+        if !self.part.own.macros.is_empty() {
             let is_standard = self.dwarf.unit.version() >= 5;
             let attribute = if is_standard { gimli::DW_AT_macros } else { gimli::DW_AT_GNU_macros };
             self.set(
@@ -34,8 +34,8 @@ impl<'a> Writer<'_, 'a> {
                 AttributeValue::DebugMacroRef(DebugMacroOffset(0)),
             );
         }
-        let info = self.info;
-        info.macros.iter().map(|step| self.enter_step(step)).collect()
+        let own = self.part.own;
+        own.macros.iter().map(|step| self.enter_step(step)).collect()
     }
 
     fn enter_step(&mut self, step: &'a MacroStep) -> Entered<'a> {

@@ -12,11 +12,8 @@ mod macros;
 mod section;
 mod split;
 mod types;
+mod units;
 
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
-
-use cranelift_entity::SecondaryMap;
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, Expression, RelocateWriter, Relocation,
     RelocationTarget, Sections, StringId, UnitEntryId,
@@ -26,6 +23,7 @@ use keel_compiled::debug::Row;
 use keel_ir::debug::DebugInfo;
 use keel_ir::{ByteOrder, FileId, Position, SourceType, SourceVariable, Symbol};
 
+use self::units::{Part, Parts, Sparse};
 use crate::layout::POINTER_BYTES;
 use crate::{Error, Unit, producer_with};
 
@@ -96,7 +94,18 @@ impl RelocateWriter for Bytes {
 /// None if the module has no debug information.
 pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section>, Error> {
     let Some(info) = unit.module.debug.as_deref() else { return Ok(Vec::new()) };
-    let mut writer = Writer::new(unit, info, is_assembly);
+    let (parts, mut all) = (Parts::of(unit, info), Vec::new());
+    if parts.all.len() > 1 && unit.split_dwarf_file.is_some() {
+        return Err(Error::SplitUnits);
+    }
+    for part in &parts.all {
+        units::append(&mut all, sections_of(Writer::new(unit, info, &parts, part, is_assembly))?);
+    }
+    Ok(all)
+}
+
+fn sections_of(mut writer: Writer<'_, '_>) -> Result<Vec<Section>, Error> {
+    let unit = writer.unit;
     writer.describe_unit();
     let macros = writer.enter_macros();
     writer.keep_lines();
@@ -122,7 +131,7 @@ pub(crate) fn sections(unit: &Unit<'_>, is_assembly: bool) -> Result<Vec<Section
     written.retain(|section| !section.bytes.is_empty());
     written.extend((!macros.is_empty()).then(|| writer.macro_section(&macros)).transpose()?);
     let Some(file) = unit.split_dwarf_file else { return Ok(written) };
-    let (directory, file) = (writer.path(&info.directory), writer.path(file));
+    let (directory, file) = (writer.part.directory(), writer.part.path(file));
     let skeleton = split::Skeleton { directory: &directory, file: &file, code: &writer.code };
     Ok(split::split(written, &skeleton, endianness(unit))?)
 }
@@ -137,33 +146,42 @@ pub(crate) fn endianness(unit: &Unit<'_>) -> RunTimeEndian {
 struct Writer<'u, 'a> {
     unit: &'u Unit<'a>,
     info: &'a DebugInfo,
+    parts: &'u Parts<'a>,
+    /// The one that is being written.
+    part: &'u Part<'a>,
     is_assembly: bool,
     dwarf: DwarfUnit,
     /// By the numbers that gimli knows them by.
     referents: Vec<Referent>,
     /// The start and the end of each function.
     code: Vec<[section::Target; 2]>,
-    files: SecondaryMap<FileId, Option<gimli::write::FileId>>,
-    types: SecondaryMap<SourceType, Option<UnitEntryId>>,
+    files: Sparse<FileId, gimli::write::FileId>,
+    types: Sparse<SourceType, UnitEntryId>,
     /// Records that have an entry, but no members yet.
     unfinished: Vec<SourceType>,
     /// The latest entry of each variable that holds an array's length.
-    lengths: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
+    lengths: Sparse<SourceVariable, UnitEntryId>,
     /// Each inlined copy of a variable repeats its name.
-    variable_names: SecondaryMap<SourceVariable, Option<StringId>>,
+    variable_names: Sparse<SourceVariable, StringId>,
     /// The entries that inlined copies of functions refer to.
-    origins: SecondaryMap<Symbol, Option<UnitEntryId>>,
-    variable_origins: SecondaryMap<SourceVariable, Option<UnitEntryId>>,
+    origins: Sparse<Symbol, UnitEntryId>,
+    variable_origins: Sparse<SourceVariable, UnitEntryId>,
     /// By formula of the current function: where a variable is that has it for its whole value.
     expressions: Vec<Option<Expression>>,
     /// The entries of functions that have code, or that are called.
-    subprograms: SecondaryMap<Symbol, Option<UnitEntryId>>,
+    subprograms: Sparse<Symbol, UnitEntryId>,
     /// The entries of calls that do not name their callees yet.
     direct_calls: Vec<(UnitEntryId, Symbol)>,
 }
 
 impl<'u, 'a> Writer<'u, 'a> {
-    fn new(unit: &'u Unit<'a>, info: &'a DebugInfo, is_assembly: bool) -> Self {
+    fn new(
+        unit: &'u Unit<'a>,
+        info: &'a DebugInfo,
+        parts: &'u Parts<'a>,
+        part: &'u Part<'a>,
+        is_assembly: bool,
+    ) -> Self {
         let encoding = Encoding {
             format: Format::Dwarf32,
             version: if unit.split_dwarf_file.is_some() {
@@ -176,27 +194,28 @@ impl<'u, 'a> Writer<'u, 'a> {
         Writer {
             unit,
             info,
+            parts,
+            part,
             is_assembly,
             dwarf: DwarfUnit::new(encoding),
             referents: Vec::new(),
             code: Vec::new(),
-            files: SecondaryMap::new(),
-            types: SecondaryMap::new(),
+            files: Sparse::default(),
+            types: Sparse::default(),
             unfinished: Vec::new(),
-            lengths: SecondaryMap::new(),
-            variable_names: SecondaryMap::new(),
-            origins: SecondaryMap::new(),
-            variable_origins: SecondaryMap::new(),
+            lengths: Sparse::default(),
+            variable_names: Sparse::default(),
+            origins: Sparse::default(),
+            variable_origins: Sparse::default(),
             expressions: Vec::new(),
-            subprograms: SecondaryMap::new(),
+            subprograms: Sparse::default(),
             direct_calls: Vec::new(),
         }
     }
 
     fn describe_unit(&mut self) {
         let root = self.dwarf.unit.root();
-        let (name, directory) =
-            (self.path(self.unit.module.name.as_ref()), self.path(&self.info.directory));
+        let (name, directory) = (self.part.path(self.part.name.as_ref()), self.part.directory());
         self.begin_lines(&directory, &name);
         for (attribute, text) in [
             (gimli::DW_AT_producer, producer_with(self.unit.described_options).into()),
@@ -209,7 +228,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
         self.describe_contents();
         self.name_callees();
-        for &ty in &self.info.kept_types {
+        for &ty in &self.part.own.kept_types {
             self.type_entry(ty);
         }
         self.finish_records();
@@ -217,7 +236,7 @@ impl<'u, 'a> Writer<'u, 'a> {
 
     /// A skeleton and macros need the table of lines, which is written only if an entry names a file.
     fn keep_lines(&mut self) {
-        if self.unit.split_dwarf_file.is_some() || !self.info.macros.is_empty() {
+        if self.unit.split_dwarf_file.is_some() || !self.part.own.macros.is_empty() {
             let first = self.dwarf.unit.line_program.files().next().map(|(id, ..)| id);
             self.set(
                 self.dwarf.unit.root(),
@@ -225,21 +244,6 @@ impl<'u, 'a> Writer<'u, 'a> {
                 AttributeValue::FileIndex(first),
             );
         }
-    }
-
-    /// After the prefix map. DWARF's strings are not empty, and end at a zero.
-    fn path(&self, path: &Path) -> Vec<u8> {
-        let mapped = |(old, new): &(PathBuf, PathBuf)| {
-            let rest = path
-                .as_os_str()
-                .as_encoded_bytes()
-                .strip_prefix(old.as_os_str().as_encoded_bytes())?;
-            Some([new.as_os_str().as_encoded_bytes(), rest].concat())
-        };
-        let mapped = self.info.prefix_map.iter().rev().find_map(mapped);
-        let mut bytes = mapped.unwrap_or_else(|| path.as_os_str().to_owned().into_vec());
-        bytes.retain(|&byte| byte != 0);
-        if bytes.is_empty() { b".".into() } else { bytes }
     }
 
     fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
+use serde::{Deserialize, Serialize};
 
 use super::{Formula, Step};
 use crate::{
@@ -22,21 +23,21 @@ use crate::{
 const MOST_BINDINGS: usize = 128;
 
 /// A variable of the function, or of a call that was inlined into it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Instance {
     pub site: PackedOption<InlineSite>,
     pub variable: SourceVariable,
 }
 
 /// What a formula gives of its variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Part {
     Whole,
     Address,
     Piece { offset: u32, bytes: u8 },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Atom {
     Value(Value),
     /// The low half first.
@@ -57,7 +58,7 @@ impl Atom {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
     pub instance: Instance,
     pub part: Part,
@@ -66,7 +67,7 @@ pub struct Binding {
 }
 
 /// A slot that holds a variable, or its address, throughout.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Home {
     pub instance: Instance,
     pub slot: Slot,
@@ -75,7 +76,7 @@ pub struct Home {
     pub offset: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Bindings {
     pub homes: Vec<Home>,
     pub all: PrimaryMap<BindingId, Binding>,

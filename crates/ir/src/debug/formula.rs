@@ -1,6 +1,7 @@
 //! Short computations in postfix order, by which a debugger works out a value that the code does
 //! not hold: one that is dead, folded into an instruction, or not yet computed.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::Atom;
@@ -9,14 +10,14 @@ use crate::{EntityRef, Function, Op, Type, Value};
 /// A longer formula takes more room than its value is worth.
 const MOST_STEPS: usize = 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step<A> {
     Push(A, Type),
     /// An integer operation on one or two operands, of which the first has this type.
     Apply(Op, Type),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Formula<A>(SmallVec<[Step<A>; 1]>);
 
 impl<A> Default for Formula<A> {
@@ -32,6 +33,13 @@ impl<A: Copy> Formula<A> {
 
     pub fn steps(&self) -> &[Step<A>] {
         &self.0
+    }
+
+    pub(crate) fn atoms_mut(&mut self) -> impl Iterator<Item = &mut A> {
+        self.0.iter_mut().filter_map(|step| match step {
+            Step::Push(atom, _) => Some(atom),
+            Step::Apply(..) => None,
+        })
     }
 
     pub fn push(&mut self, step: Step<A>) -> Option<()> {

@@ -1,31 +1,48 @@
 //! The source program as a debugger is to see it: types, scopes, variables and functions.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use serde::{Deserialize, Serialize};
 
 use crate::{FileId, Position, Scope, SourceType, SourceVariable, Symbol};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DebugInfo {
     /// What the names of source files are relative to.
+    #[serde(with = "crate::binary::path")]
     pub directory: PathBuf,
     /// The last pair whose first path starts a name replaces that start with its second.
+    #[serde(with = "crate::binary::path_pairs")]
     pub prefix_map: Vec<(PathBuf, PathBuf)>,
     pub types: PrimaryMap<SourceType, TypeDescription>,
     pub variables: PrimaryMap<SourceVariable, VariableDescription>,
     pub scopes: PrimaryMap<Scope, ScopeDescription>,
+    #[serde(with = "crate::binary::sparse")]
     pub functions: SecondaryMap<Symbol, Option<FunctionDescription>>,
     /// The variables outside any function.
     pub globals: Vec<SourceVariable>,
     /// Types that are written even if nothing refers to them.
     pub kept_types: Vec<SourceType>,
     pub macros: Vec<MacroStep>,
+    /// The modules that this one was [linked](crate::link) from, in the order of their files.
+    #[doc(hidden)]
+    pub units: Vec<SourceUnit>,
+}
+
+/// What a debugger is to see as one translation unit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceUnit {
+    pub name: String,
+    pub files: Range<FileId>,
+    /// All but the tables of types, variables, scopes and functions, which the units share.
+    pub own: DebugInfo,
 }
 
 /// What a preprocessor has done. Each line is one of the innermost file that has been entered, or zero outside any.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum MacroStep {
     Enter {
         line: u32,
@@ -44,7 +61,7 @@ pub enum MacroStep {
 }
 
 /// `None` in place of a type means `void`. A name may be empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum TypeDescription {
     Basic {
@@ -82,7 +99,7 @@ pub enum TypeDescription {
     Function(FunctionType),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Encoding {
     Boolean,
@@ -95,7 +112,7 @@ pub enum Encoding {
     Complex,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Qualifier {
     Const,
@@ -104,7 +121,7 @@ pub enum Qualifier {
     Atomic,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Count {
     Unknown,
@@ -113,7 +130,7 @@ pub enum Count {
     Variable(SourceVariable),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
     pub ty: SourceType,
@@ -122,7 +139,7 @@ pub struct Member {
     pub bits: Option<(u8, u8)>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FunctionType {
     pub result: Option<SourceType>,
     /// `None` if they are not declared.
@@ -130,7 +147,7 @@ pub struct FunctionType {
     pub variadic: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VariableDescription {
     pub name: String,
     pub ty: SourceType,
@@ -138,7 +155,7 @@ pub struct VariableDescription {
     pub storage: Storage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Storage {
     Parameter,
@@ -147,14 +164,14 @@ pub enum Storage {
     Static(Option<Symbol>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ScopeDescription {
     /// `None` for a function's own scope.
     pub parent: Option<Scope>,
     pub variables: Vec<SourceVariable>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FunctionDescription {
     pub name: String,
     pub ty: FunctionType,

@@ -1,10 +1,14 @@
 //! What a memory operation says about itself, beside its address.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Type;
 
 /// A class in a module's tree of type classes. Two accesses may alias only if one's class is the
 /// other's, or an ancestor of it; but see [`Module::add_member_class`](crate::Module::add_member_class).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct AliasClass(pub u16);
 
 impl AliasClass {

@@ -1,10 +1,12 @@
 //! Inline assembly, in GNU's terms.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Type;
 
 /// One `asm` statement. Its node has one operand for each entry of `operands` that is not an
 /// [`AsmRole::Output`], and one result for each `Output` or `InOut`, both in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InlineAsm {
     /// Refers to operands by number (`%0`, `%k1`); names are already resolved.
     pub template: Vec<u8>,
@@ -15,7 +17,7 @@ pub struct InlineAsm {
     pub clobbers: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AsmOperand {
     pub role: AsmRole,
     /// As in gcc, without `=` and `+`. A final `{name}` names the register to use: always if it
@@ -24,7 +26,7 @@ pub struct AsmOperand {
     pub ty: Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AsmRole {
     Input,
     Output,

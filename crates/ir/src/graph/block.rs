@@ -1,12 +1,13 @@
 //! Blocks and the edges between them. Several edges may join the same two blocks.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::{Block, Value};
 
 pub type ValueList = SmallVec<[Value; 4]>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edge {
     pub target: Block,
     /// How often the edge is taken, relative to its block's other edges. Zero means not known;
@@ -46,14 +47,14 @@ impl From<Block> for Edge {
 
 /// Values from `low` to `high`, read as unsigned numbers of the operand's width, take this edge.
 /// A table's cases are sorted and disjoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Case {
     pub low: u64,
     pub high: u64,
     pub edge: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BlockData {
     pub params: ValueList,
     /// In the order in which they run, without the terminator.

@@ -3,7 +3,9 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags(pub(super) u16);
 
 impl Flags {

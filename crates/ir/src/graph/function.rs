@@ -9,6 +9,7 @@ use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 use super::{Arity, BlockData, Case, InlineAsm, Node, Op, Outline};
 use crate::analysis::LastCfg;
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// Where a node came from: a place in the source, and the inlined call that brought it here.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub position: PackedOption<Position>,
     pub inlined_at: PackedOption<InlineSite>,
@@ -41,14 +42,14 @@ impl From<Position> for Location {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InlinedCall {
     pub callee: Symbol,
     pub call: Location,
 }
 
 /// The function that an indirect call was mostly seen to reach.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LikelyCallee {
     pub call: Value,
     /// Of its [`Profile`](crate::Profile).
@@ -57,7 +58,7 @@ pub struct LikelyCallee {
     pub misses: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SlotData {
     pub size: u64,
@@ -68,7 +69,7 @@ pub struct SlotData {
 
 /// Orders the slots of a frame, from low addresses to high, so that an overflowing buffer reaches
 /// the guard before anything else.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SlotRole {
     #[default]
@@ -86,7 +87,7 @@ pub enum SlotRole {
     Guard,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct PlacedNode {
     pub(super) node: Node,
     pub(super) block: Block,
@@ -94,7 +95,7 @@ pub(super) struct PlacedNode {
 }
 
 /// Indexing with a [`Value`] gives its node, and with a [`Block`] that block's contents.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub symbol: Symbol,
     pub signature: SignatureId,
@@ -116,8 +117,10 @@ pub struct Function {
     pub(super) nodes: PrimaryMap<Value, PlacedNode>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) operand_pool: Vec<Value>,
+    #[serde(skip)]
     pub(super) leaves: FxHashMap<Node, Value>,
     pub(crate) wide_constants: IndexSet<VectorBits, FxBuildHasher>,
+    #[serde(skip)]
     pub(crate) last_cfg: LastCfg,
 }
 
@@ -143,6 +146,19 @@ impl Function {
             leaves: FxHashMap::default(),
             wide_constants: IndexSet::default(),
             last_cfg: LastCfg::default(),
+        }
+    }
+
+    /// Changes every node, garbage and leaves included. No two leaves may become equal.
+    pub(crate) fn rewrite_nodes(&mut self, mut rewrite: impl FnMut(&mut Node, &mut Location)) {
+        self.nodes.values_mut().for_each(|it| rewrite(&mut it.node, &mut it.location));
+        self.index_leaves();
+    }
+
+    pub(crate) fn index_leaves(&mut self) {
+        self.leaves.clear();
+        for (value, placed) in self.nodes.iter().filter(|(_, placed)| placed.node.is_leaf()) {
+            self.leaves.entry(placed.node).or_insert(value);
         }
     }
 

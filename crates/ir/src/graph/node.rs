@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Access, AliasClass, Arity, AtomicOp, Fault, Flags, Kind, Op, Ordering, RestrictScope};
 use crate::{AggregateId, AsmId, CaseTable, Label, SignatureId, Slot, Symbol, Type, Value};
 
@@ -14,7 +16,7 @@ const ALIGN_MASK: u16 = 0xf;
 const ORDERING_SHIFT: u32 = 5;
 
 /// One operation of a function, as a cost table sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Node {
     pub op: Op,
     pub ty: Type,

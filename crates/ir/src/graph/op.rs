@@ -4,6 +4,8 @@
 //!
 //! [`Node::data`]: crate::Node::data
 
+use serde::{Deserialize, Serialize};
+
 use crate::Type;
 
 /// What a pass may do with a node.
@@ -38,7 +40,7 @@ const LIST: u8 = u8::MAX;
 macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal $kind:ident $arity:expr;)*) => {
         /// An operation. Unless it says otherwise, its operands and its result have one type.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Op {
             $($(#[$doc])* $op,)*

@@ -1,9 +1,11 @@
 //! What a front end says of a function's blocks, so that coverage can be reported by source line.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Block, Position};
 
 /// It describes the function as it was built. The pass that adds the counters takes it away.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
     pub start: Position,
     pub end: Position,
@@ -13,7 +15,7 @@ pub struct Outline {
     pub landmarks: Vec<Landmark>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Landmark {
     pub block: Block,
     pub kind: LandmarkKind,
@@ -21,7 +23,7 @@ pub struct Landmark {
     pub position: Option<Position>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LandmarkKind {
     /// The block begins with a named label.
     Label,

@@ -1,11 +1,13 @@
 //! A module's tree of alias classes. A class stands for a type, or it narrows its parent to what lies
 //! in one member of a struct. So `a->p[i].x` may be: `int`, in the member `x`, in the member `p`.
 
+use serde::{Deserialize, Serialize};
+
 use super::Module;
 use crate::AliasClass;
 
 /// A member of a struct. The front end chooses the numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Member {
     /// Stands for the struct's type.
     pub record: u32,
@@ -15,10 +17,11 @@ pub struct Member {
     pub is_declared: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Class {
     pub parent: AliasClass,
     pub member: Option<Member>,
+    pub key: Option<u64>,
     /// The closest class without a member: this one, or an ancestor.
     ty: AliasClass,
 }
@@ -34,12 +37,21 @@ impl Module {
         self.add_class(parent, Some(member))
     }
 
+    /// Says which classes of other modules are the same as this one, when they are [linked](crate::link):
+    /// those with its parent and key. For the class of a member, the key stands for the struct's type.
+    /// A class without a key is taken for its parent there.
+    pub fn set_alias_key(&mut self, class: AliasClass, key: u64) {
+        if let Some(entry) = self.classes.get_mut(usize::from(class.0).wrapping_sub(1)) {
+            entry.key.get_or_insert(key);
+        }
+    }
+
     pub(crate) fn add_class(&mut self, parent: AliasClass, member: Option<Member>) -> AliasClass {
         let Ok(class) = u16::try_from(self.classes.len() + 1).map(AliasClass) else {
             return parent;
         };
         let ty = if member.is_some() { self.type_class(parent) } else { class };
-        self.classes.push(Class { parent, member, ty });
+        self.classes.push(Class { parent, member, key: None, ty });
         class
     }
 

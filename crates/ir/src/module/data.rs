@@ -1,15 +1,17 @@
 //! The initial contents of an object in memory. Whatever is not listed is zero.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{ByteOrder, Label, Symbol};
 
 /// Bytes at an offset, in the target's byte order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chunk {
     pub offset: u64,
     pub bytes: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum DataTarget {
     /// Eight bytes: a symbol's address.
@@ -21,7 +23,7 @@ pub enum DataTarget {
 }
 
 /// A value that is known only after code generation or linking. The chunks hold zeros in its place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DataRelocation {
     pub offset: u64,
     pub target: DataTarget,
@@ -47,7 +49,7 @@ impl DataRelocation {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Data {
     pub size: u64,

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 pub use classes::Member;
 pub use data::{Chunk, Data, DataRelocation, DataTarget, DataWriter};
@@ -19,15 +20,15 @@ pub use profile::Profile;
 pub use signature::{Aggregate, Convention, Extension, Field, Param, Scalar, Signature};
 pub use sources::{LineColumn, Sources};
 pub use symbol::{
-    Definition, Exemptions, FunctionAttributes, Inlining, Linkage, SymbolData, SymbolKind,
-    TlsModel, Visibility, ZeroedKind, Zeroing,
+    DeclaredType, Definition, Exemptions, FunctionAttributes, Inlining, Linkage, SymbolData,
+    SymbolKind, TlsModel, Visibility, ZeroedKind, Zeroing,
 };
 
 use crate::debug::DebugInfo;
 use crate::{AggregateId, Function, Node, SignatureId, Symbol, Type};
 
 /// What kind of file the code will be linked into.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum RelocationModel {
     /// An executable at a fixed address.
@@ -40,14 +41,14 @@ pub enum RelocationModel {
 }
 
 /// A function that runs before `main` or after it. Constructors with a lower priority run first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Initializer {
     pub function: Symbol,
     pub priority: Option<u16>,
 }
 
 /// A register in which no function of the module keeps anything of its own.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FixedRegister {
     /// As inline assembly names it.
     pub name: String,
@@ -57,7 +58,7 @@ pub struct FixedRegister {
 }
 
 /// One of the target's own instructions, by the name that the target gives it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Instruction {
     pub name: String,
     pub results: Vec<Type>,
@@ -71,7 +72,7 @@ impl Instruction {
 }
 
 /// The functions and data of one object file, or of one addition to a JIT.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Module {
     /// The name of the source file, for the object's symbol table.
@@ -103,13 +104,17 @@ pub struct Module {
     pub symbols: PrimaryMap<Symbol, SymbolData>,
     /// The body of each symbol whose definition is [`Definition::Function`].
     #[doc(hidden)]
+    #[serde(with = "crate::binary::sparse")]
     pub functions: SecondaryMap<Symbol, Option<Box<Function>>>,
     pub aggregates: PrimaryMap<AggregateId, Aggregate>,
     signatures: PrimaryMap<SignatureId, Signature>,
     /// Entry `n` is the parent of class `n + 1`; a parent's number is below its children's.
     classes: Vec<classes::Class>,
+    #[serde(skip)]
     symbol_ids: FxHashMap<String, Symbol>,
+    #[serde(skip)]
     signature_ids: FxHashMap<Signature, SignatureId>,
+    #[serde(skip)]
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
     pub(crate) instructions: IndexSet<Instruction, FxBuildHasher>,
     pub(crate) has_checks: bool,
@@ -118,6 +123,14 @@ pub struct Module {
 impl Module {
     pub fn new(name: impl Into<String>) -> Module {
         Module { name: name.into(), ..Module::default() }
+    }
+
+    /// Fills the tables that the binary form leaves out.
+    pub(crate) fn index(&mut self) {
+        self.symbol_ids = self.symbols.iter().map(|(id, it)| (it.name().to_owned(), id)).collect();
+        self.signature_ids = self.signatures.iter().map(|(id, it)| (it.clone(), id)).collect();
+        self.aggregate_ids = self.aggregates.iter().map(|(id, it)| (it.clone(), id)).collect();
+        self.functions.values_mut().flatten().for_each(|function| function.index_leaves());
     }
 
     /// The symbol of this name, which starts out external and undefined if it is new.
@@ -158,6 +171,16 @@ impl Module {
 
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
         self.symbol_ids.get(name).copied()
+    }
+
+    /// Makes a definition local, because nothing outside the module refers to it. The optimizer then
+    /// knows all its uses.
+    pub fn internalize(&mut self, symbol: Symbol) {
+        let data = &mut self.symbols[symbol];
+        if data.is_defined_here() && !data.linkage.is_local() {
+            (data.linkage, data.visibility) = (Linkage::Internal, Visibility::Default);
+            data.is_internalized = true;
+        }
     }
 
     pub fn define_data(&mut self, symbol: Symbol, data: Data) {

@@ -1,8 +1,10 @@
 //! What runs of a program have shown of one of its functions.
 
+use serde::{Deserialize, Serialize};
+
 /// With one of these, the [weights](crate::Edge::weight) of the function's edges count as measured:
 /// a loop runs as often as they say, and only an edge that was never taken is cold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Profile {
     /// How often it was called. A function that never was is compiled for size.

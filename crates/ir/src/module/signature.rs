@@ -4,10 +4,12 @@
 //! the target's [`Abi`](crate::Abi) and rewrites every signature so that it holds no aggregate
 //! and no `I128`; only then do [`Param::Stack`] and [`Param::ResultAddress`] appear.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{AggregateId, Type};
 
 /// How an integer narrower than a register is widened when it is passed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Extension {
     /// The upper bits mean nothing.
     #[default]
@@ -19,7 +21,7 @@ pub enum Extension {
     SameSlot,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scalar {
     pub ty: Type,
     pub extension: Extension,
@@ -32,7 +34,7 @@ impl From<Type> for Scalar {
 }
 
 /// Each parameter is one argument of a call and one parameter of the callee's entry block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Param {
     Scalar(Scalar),
@@ -70,7 +72,7 @@ impl From<Type> for Param {
 }
 
 /// The rules by which a call passes its values, and which registers it keeps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Convention {
     /// That of the target's C.
@@ -80,7 +82,7 @@ pub enum Convention {
     Microsoft,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Signature {
     /// For a variadic call, every argument that it passes.
@@ -122,7 +124,7 @@ impl Signature {
 }
 
 /// One scalar inside an aggregate, however deeply nested. A bit-field is the bytes that it touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Field {
     pub offset: u32,
@@ -143,7 +145,7 @@ impl Field {
 }
 
 /// The layout of a struct or union, as far as calling conventions care.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Aggregate {
     pub size: u32,

@@ -2,18 +2,20 @@
 
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use serde::{Deserialize, Serialize};
 
+use crate::link::{Shift, SourceShifts};
 use crate::{FileId, Name, Position, Scope};
 
 /// Lines and columns count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineColumn {
     pub file: FileId,
     pub line: u32,
     pub column: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sources {
     files: PrimaryMap<FileId, String>,
     positions: PrimaryMap<Position, (LineColumn, PackedOption<Scope>)>,
@@ -36,6 +38,23 @@ impl Sources {
             Some((position, &last)) if last == place => position,
             _ => self.positions.push(place),
         }
+    }
+
+    /// Adds all of another module's, whose scopes come after `scopes` others.
+    pub(crate) fn append(&mut self, other: Sources, scopes: Shift) -> SourceShifts {
+        let shifts = SourceShifts {
+            files: Shift::past(&self.files),
+            positions: Shift::past(&self.positions),
+            names: Shift::past(&self.names),
+        };
+        other.files.into_iter().for_each(|(_, file)| _ = self.files.push(file));
+        other.names.into_iter().for_each(|(_, name)| _ = self.names.push(name));
+        for (_, (mut place, mut scope)) in other.positions {
+            shifts.files.apply(&mut place.file);
+            scopes.apply_packed(&mut scope);
+            self.positions.push((place, scope));
+        }
+        shifts
     }
 
     /// The same place, as a position that nothing else has or will get.

@@ -1,11 +1,12 @@
 //! What a module knows about a named function or object.
 
 use cranelift_entity::packed_option::PackedOption;
+use serde::{Deserialize, Serialize};
 
 use super::{Data, Profile};
 use crate::{Flags, Position, Symbol};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SymbolKind {
     Function,
@@ -13,7 +14,7 @@ pub enum SymbolKind {
     ThreadLocal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Linkage {
     /// Local, and left out of the object's symbol table.
@@ -35,7 +36,7 @@ impl Linkage {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Visibility {
     #[default]
@@ -44,7 +45,7 @@ pub enum Visibility {
     Hidden,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum TlsModel {
     GlobalDynamic,
@@ -53,7 +54,7 @@ pub enum TlsModel {
     LocalExec,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Inlining {
     #[default]
@@ -65,7 +66,7 @@ pub enum Inlining {
 }
 
 /// Which of the registers that a call may overwrite a function clears as it returns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Zeroing {
     #[default]
     Nothing,
@@ -74,7 +75,7 @@ pub enum Zeroing {
     All(ZeroedKind),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ZeroedKind {
     Any,
     General,
@@ -104,7 +105,7 @@ impl Zeroing {
 
 /// What the sanitizers leave out of a function. Unless it is always inlined, it is inlined only into
 /// functions with the same exemptions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Exemptions {
     /// On data, this means that it gets no red zone.
@@ -114,7 +115,7 @@ pub struct Exemptions {
     pub tracing: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FunctionAttributes {
     pub inlining: Inlining,
@@ -152,7 +153,7 @@ pub struct FunctionAttributes {
     pub options: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Definition {
     /// Defined in another module.
@@ -167,7 +168,16 @@ pub enum Definition {
     Resolver(Symbol),
 }
 
-#[derive(Clone, Debug)]
+/// A symbol's type in the source, by which [linking](crate::link) finds declarations that disagree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeclaredType {
+    /// Two types agree if the shape of one begins with that of the other.
+    pub shape: String,
+    /// For a message.
+    pub spelling: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SymbolData {
     name: String,
@@ -189,6 +199,9 @@ pub struct SymbolData {
     /// definition, if not all.
     pub asm_before: Option<usize>,
     pub position: PackedOption<Position>,
+    /// The text form leaves this out.
+    pub declared_type: Option<Box<DeclaredType>>,
+    pub(super) is_internalized: bool,
 }
 
 impl SymbolData {
@@ -207,12 +220,24 @@ impl SymbolData {
             retained: false,
             asm_before: None,
             position: None.into(),
+            declared_type: None,
+            is_internalized: false,
         }
     }
 
     /// The name in the object file.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The same under another name.
+    pub(crate) fn renamed(self, name: &str) -> SymbolData {
+        SymbolData { name: name.to_owned(), ..self }
+    }
+
+    /// Whether the source lets other files refer to it, even if none does.
+    pub fn is_external_in_source(&self) -> bool {
+        !self.linkage.is_local() || self.is_internalized
     }
 
     /// Whether this module's object file will define the symbol.

@@ -1,11 +1,13 @@
 //! The bits of a known vector, and the meaning of each vector operation on them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Node, Op, Type, fold};
 
 const MAX_BYTES: usize = Type::V256.bytes() as usize;
 
 /// A vector's contents, in memory order, with little-endian lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VectorBits {
     ty: Type,
     /// Zero past the type's size.

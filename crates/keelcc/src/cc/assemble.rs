@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use keel_backend::{Compiled, Format};
 use keel_ir::RelocationModel;
 
 use super::invocation::Invocation;
@@ -21,6 +22,21 @@ const IDLE_OPTIONS: [&str; 5] = ["--noexecstack", "--fatal-warnings", "--no-warn
 pub fn has_own_options(invocation: &Invocation) -> bool {
     let is_idle = |option: &OsString| IDLE_OPTIONS.iter().any(|idle| option == idle);
     !invocation.assembler_options.iter().all(is_idle)
+}
+
+/// The object of compiled code, which may still have to be assembled.
+pub fn object_of(
+    invocation: &Invocation,
+    toolchain: &Toolchain,
+    compiled: &Compiled,
+    model: RelocationModel,
+) -> Result<Temporary> {
+    match compiled.format {
+        Format::Assembly => {
+            run(invocation, toolchain, Temporary::new(".s", &compiled.bytes)?.path(), model, false)
+        }
+        _ => Temporary::new(".o", &compiled.bytes),
+    }
 }
 
 /// Gives the object. `is_source` unless the text has been compiled.

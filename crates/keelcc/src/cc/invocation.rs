@@ -167,6 +167,7 @@ pub struct Invocation {
     pub dependencies: DependencyOptions,
     pub assembler_options: Vec<OsString>,
     pub link: LinkOptions,
+    pub lto: super::lto::LtoOptions,
 }
 
 impl Invocation {

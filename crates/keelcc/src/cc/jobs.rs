@@ -4,6 +4,10 @@
 use std::num::NonZero;
 
 use jobserver::{Acquired, Client, FromEnvErrorKind};
+use keel_backend::Options;
+use keel_ir::Module;
+
+use super::memory_limit;
 
 pub enum Jobs {
     /// No parallel build is running us.
@@ -15,7 +19,7 @@ pub enum Jobs {
 
 /// The right to run some threads, until it is dropped.
 pub struct Lease {
-    pub threads: NonZero<usize>,
+    threads: NonZero<usize>,
     _tokens: Vec<Acquired>,
 }
 
@@ -34,8 +38,16 @@ impl Jobs {
         }
     }
 
+    /// Chooses the number of threads for a module, unless the options have one.
+    pub fn lease_for(&self, module: &Module, options: &mut Options) -> Option<Lease> {
+        let wanted = || keel_backend::useful_threads(module).min(memory_limit::most_threads());
+        let lease = options.threads.is_none().then(|| self.lease(wanted()))?;
+        options.threads = Some(lease.threads);
+        Some(lease)
+    }
+
     /// As many of these threads as may run now. It never waits.
-    pub fn lease(&self, wanted: NonZero<usize>) -> Lease {
+    fn lease(&self, wanted: NonZero<usize>) -> Lease {
         let tokens: Vec<_> = match self {
             Jobs::Unlimited => return Lease { threads: wanted, _tokens: Vec::new() },
             Jobs::Shared(client) => {

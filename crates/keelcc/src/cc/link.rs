@@ -9,9 +9,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::invocation::Invocation;
+use super::jobs::Jobs;
 use super::system::System;
 use super::toolchain::Toolchain;
-use super::{foreign_ir, linker_files};
+use super::{linker_files, lto};
 use crate::temporary::Temporary;
 use crate::{input, output};
 
@@ -112,11 +113,13 @@ impl LinkOptions {
     }
 }
 
-pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>) -> Result<()> {
+pub fn run(
+    invocation: &Invocation,
+    toolchain: &Toolchain,
+    jobs: &Jobs,
+    inputs: Vec<OsString>,
+) -> Result<()> {
     let options = &invocation.link;
-    let own_dirs: Vec<_> = options.library_dirs.iter().map(|dir| joined("-L", dir)).collect();
-    let own_words = own_dirs.iter().chain(&inputs).map(OsString::as_os_str);
-    linker_files::inputs(own_words).iter().try_for_each(|path| foreign_ir::check(path))?;
     let name = options.flavor.as_ref().map_or("ld".into(), |flavor| format!("ld.{flavor}"));
     let mut ld = Command::new(toolchain.find_program(name.as_ref()));
     ld.args(["-m", toolchain.system.emulation]);
@@ -141,6 +144,7 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
         ld.args(find_all(start_file.as_deref().as_slice(), toolchain)?);
         ld.args(runtimes.before_inputs(options.is_shared()));
     }
+    let own_words = ld.get_args().len()..ld.get_args().len() + inputs.len();
     ld.args(inputs).args(options.coverage.then_some("-lgcov")).args(options.openmp_library());
     ld.args(runtimes.iter().flat_map(|it| it.after_inputs(options.is_static())));
     ld.args(options.default_libraries());
@@ -150,8 +154,10 @@ pub fn run(invocation: &Invocation, toolchain: &Toolchain, inputs: Vec<OsString>
         ld.get_args().chain(["-o".as_ref(), output.as_os_str()]),
         &toolchain.files,
     )?;
-    let Some(stand_in) = stand_in else { return run_in_place(&mut ld, toolchain, output) };
-    toolchain.run(&mut ld)?;
+    let mut optimized = lto::optimize(invocation, toolchain, jobs, &ld, own_words)?;
+    let ld = optimized.as_mut().map_or(&mut ld, |it| &mut it.command);
+    let Some(stand_in) = stand_in else { return run_in_place(ld, toolchain, output) };
+    toolchain.run(ld)?;
     let write = if options.relocatable { output::write } else { output::write_program };
     write(output, &input::read(stand_in.path())?)
 }

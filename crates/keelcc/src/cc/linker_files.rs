@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Read;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -35,68 +36,108 @@ const BINARY_STARTS: [&[u8]; 2] = [b"\x7fELF", b"!<ar"];
 #[derive(Default)]
 struct Named<'a> {
     inputs: Vec<&'a Path>,
+    /// Each word that is no option, nor known to be the argument of one, with its index.
+    operands: Vec<(usize, &'a Path)>,
     folders: Vec<&'a Path>,
-    /// Each with whether it must be static.
-    libraries: Vec<(&'a [u8], bool)>,
+    libraries: Vec<Library<'a>>,
     outputs: Vec<&'a Path>,
 }
 
+struct Library<'a> {
+    name: &'a [u8],
+    is_static: bool,
+    /// The words that name it.
+    place: Range<usize>,
+}
+
+/// An object or a library.
+pub struct Operand {
+    pub path: PathBuf,
+    /// The words that name it.
+    pub place: Range<usize>,
+}
+
 impl Named<'_> {
-    fn library_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.libraries
-            .iter()
-            .filter_map(|&(name, is_static)| find_library(name, is_static, &self.folders))
+    fn library_files(&self) -> impl Iterator<Item = Operand> {
+        self.libraries.iter().filter_map(|Library { name, is_static, place }| {
+            Some(Operand {
+                path: find_library(name, *is_static, &self.folders)?,
+                place: place.clone(),
+            })
+        })
+    }
+
+    /// Each file that the linker will read, with its text if it is a script.
+    fn visit_inputs(&self, mut visit: impl FnMut(&Path, &[u8])) {
+        let locate = |name: &Path| {
+            let elsewhere = self.folders.iter().map(|folder| folder.join(name));
+            [name.to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file())
+        };
+        let libraries = self.library_files().map(|library| library.path);
+        let mut pending: Vec<PathBuf> =
+            self.inputs.iter().copied().filter_map(locate).chain(libraries).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(input) = pending.pop() {
+            if !seen.insert(input.clone()) {
+                continue;
+            }
+            let text = text_with_names(&input).unwrap_or_default();
+            if let Ok(thin) = ArchiveFile::parse(&*text) {
+                visit(&input, &[]);
+                pending.extend(
+                    thin.members().flatten().map(|it| input.with_file_name(path(it.name()))),
+                );
+            } else {
+                visit(&input, &text);
+                pending.extend(named_in_script(&text).into_iter().filter_map(locate));
+            }
+        }
     }
 }
 
 /// Fails if a linker that is given these words would overwrite an input, its own or the compiler's.
 pub fn check<'a>(words: impl Iterator<Item = &'a OsStr>, files: &Files) -> Result<()> {
     let named = read(words.map(OsStr::as_bytes));
-    let Named { inputs, folders, outputs, .. } = &named;
     // Searching takes time, and a new file is no input.
-    if !outputs.iter().any(|output| output.is_file()) {
+    if !named.outputs.iter().any(|output| output.is_file()) {
         return Ok(());
     }
-    let locate = |name: &Path| {
-        let elsewhere = folders.iter().map(|folder| folder.join(name));
-        [name.to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file())
-    };
-    let mut pending: Vec<PathBuf> =
-        inputs.iter().copied().filter_map(locate).chain(named.library_files()).collect();
-    let mut seen = FxHashSet::default();
-    while let Some(input) = pending.pop() {
-        if seen.insert(input.clone()) {
-            files.add_input(&input);
-            let text = text_with_names(&input).unwrap_or_default();
-            match ArchiveFile::parse(&*text) {
-                Ok(thin) => pending.extend(
-                    thin.members()
-                        .flatten()
-                        .map(|member| input.with_file_name(path(member.name()))),
-                ),
-                Err(_) => pending.extend(named_in_script(&text).into_iter().filter_map(locate)),
-            }
-        }
-    }
-    outputs.iter().try_for_each(|output| files.check(output))
+    named.visit_inputs(|input, _| files.add_input(input));
+    named.outputs.iter().try_for_each(|output| files.check(output))
 }
 
-/// The objects and libraries that these words name, of those in the folders that they name.
-pub fn inputs<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<PathBuf> {
-    let named = read(words.map(OsStr::as_bytes));
-    let files = named.inputs.iter().map(|&input| input.to_owned()).chain(named.library_files());
-    files.filter(|path| path.is_file()).collect()
+/// The objects and libraries that the words in `range` name, in their order.
+pub fn operands(words: &[OsString], range: Range<usize>) -> Vec<Operand> {
+    let mut named = read(words.iter().map(|word| word.as_bytes()));
+    named.libraries.retain(|library| range.contains(&library.place.start));
+    let files =
+        named.operands.iter().filter(|(index, path)| range.contains(index) && path.is_file());
+    let files =
+        files.map(|&(index, path)| Operand { path: path.to_owned(), place: index..index + 1 });
+    let mut all: Vec<_> = files.chain(named.library_files()).collect();
+    all.sort_by_key(|operand| operand.place.start);
+    all
+}
+
+/// The scripts and response files that a linker reads for these words, one after the other.
+pub fn scripts(words: &[OsString]) -> Vec<u8> {
+    let mut all = Vec::new();
+    read(words.iter().map(|word| word.as_bytes()))
+        .visit_inputs(|_, text| all.extend(text.iter().chain(b"\n")));
+    all
 }
 
 fn path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }
 
-fn read<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
+fn read<'a>(words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
     let (mut named, mut is_static, mut after_option) = (Named::default(), false, false);
-    while let Some(word) = words.next() {
+    let (mut words, mut pushed_states) = (words.enumerate(), Vec::new());
+    while let Some((index, word)) = words.next() {
         let may_be_argument = std::mem::take(&mut after_option);
         let Some(option) = word.strip_prefix(b"--").or(word.strip_prefix(b"-")) else {
+            named.operands.push((index, path(word)));
             // An option's argument, such as a soname, may well be the output's name.
             if !may_be_argument
                 || word.starts_with(b"@")
@@ -109,18 +150,22 @@ fn read<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
         };
         let mut parts = option.splitn(2, |&byte| byte == b'=');
         let name = str::from_utf8(parts.next().unwrap_or_default()).unwrap_or_default();
-        let mut argument = || parts.next().or_else(|| words.next()).map(path);
+        let length = if option.contains(&b'=') { 1 } else { 2 };
+        let mut argument = || parts.next().or_else(|| Some(words.next()?.1));
+        let library = |name, length| Library { name, is_static, place: index..index + length };
         match (name, option) {
-            _ if READING.contains(&name) => named.inputs.extend(argument()),
-            _ if WRITING.contains(&name) => named.outputs.extend(argument()),
+            _ if READING.contains(&name) => named.inputs.extend(argument().map(path)),
+            _ if WRITING.contains(&name) => named.outputs.extend(argument().map(path)),
             ("Bstatic" | "static" | "dn" | "non_shared", _) => is_static = true,
             ("Bdynamic" | "dy" | "call_shared", _) => is_static = false,
-            ("L" | "library-path", _) => named.folders.extend(argument()),
+            ("push-state", _) => pushed_states.push(is_static),
+            ("pop-state", _) => is_static = pushed_states.pop().unwrap_or(is_static),
+            ("L" | "library-path", _) => named.folders.extend(argument().map(path)),
             ("l" | "library", _) => {
-                named.libraries.extend(argument().map(|it| (it.as_os_str().as_bytes(), is_static)))
+                named.libraries.extend(argument().map(|it| library(it, length)))
             }
             (_, [b'L', folder @ ..]) => named.folders.push(path(folder)),
-            (_, [b'l', library @ ..]) => named.libraries.push((library, is_static)),
+            (_, [b'l', name @ ..]) => named.libraries.push(library(name, 1)),
             (_, [b'T', script @ ..]) => named.inputs.push(path(script)),
             _ => after_option = !option.contains(&b'='),
         }

@@ -6,14 +6,15 @@ mod coverage;
 mod cxx;
 mod dependencies;
 mod floats;
-mod foreign_ir;
 pub mod front_end;
 mod hardening;
 mod header_folders;
+mod intermediate_code;
 pub mod invocation;
 mod jobs;
 mod link;
 mod linker_files;
+mod lto;
 mod memory_limit;
 pub mod options;
 mod profile;
@@ -93,7 +94,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
     toolchain.files.finish()?;
     let link_arguments = link_arguments?;
     if invocation.last_stage == Stage::Link && !link_arguments.is_empty() {
-        link::run(&invocation, &toolchain, link_arguments)?;
+        link::run(&invocation, &toolchain, &jobs, link_arguments)?;
     }
     Ok(())
 }

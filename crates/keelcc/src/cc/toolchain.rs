@@ -6,9 +6,9 @@ use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use keel_backend::Machine;
 
 use super::invocation::Invocation;
@@ -139,24 +139,40 @@ impl<'a> Toolchain<'a> {
     /// Runs the assembler or the linker, which print their own messages.
     pub fn run(&self, command: &mut Command) -> Result<()> {
         let name = command.get_program().display().to_string();
+        let status = self.launch(command, |command| command.status())?;
+        let failure = status.filter(|status: &ExitStatus| !status.success());
+        failure.map_or(Ok(()), |status| bail!("{name} failed ({status})"))
+    }
+
+    /// Runs a tool to any end. Says whether it has succeeded, and gives its messages.
+    pub fn run_quietly(&self, command: &mut Command) -> Result<(bool, Vec<u8>)> {
+        let output = self.launch(command, |command| command.stdout(Stdio::null()).output())?;
+        Ok(output.map_or((true, Vec::new()), |it| (it.status.success(), it.stderr)))
+    }
+
+    /// `None` if commands are only shown.
+    fn launch<T>(
+        &self,
+        command: &mut Command,
+        run: impl Fn(&mut Command) -> std::io::Result<T>,
+    ) -> Result<Option<T>> {
+        let name = command.get_program().display().to_string();
         if self.invocation.verbose {
             let words: Vec<_> = command.get_args().map(shell_word).collect();
             output::tell(format!(" {name} {}\n", words.join(" ")));
         }
         if self.invocation.dry_run {
-            return Ok(());
+            return Ok(None);
         }
-        let status = if command.get_args().map(OsStr::len).sum::<usize>() > LONGEST_COMMAND {
+        let result = if command.get_args().map(OsStr::len).sum::<usize>() > LONGEST_COMMAND {
             let file = Temporary::new(".rsp", &response_file::join(command.get_args()))?;
-            Command::new(command.get_program()).arg(joined("@", file.path())).status()
+            run(Command::new(command.get_program()).arg(joined("@", file.path())))
         } else {
-            command.status()
+            run(command)
         };
-        let status = status.with_context(|| {
+        result.map(Some).with_context(|| {
             format!("cannot run '{name}' (Debian package: {})", self.system.package("binutils"))
-        })?;
-        ensure!(status.success(), "{name} failed ({status})");
-        Ok(())
+        })
     }
 }
 

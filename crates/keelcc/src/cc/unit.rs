@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use keel_backend::{Dwarf, Format, FrameSize, Options, Report};
+use keel_backend::{Compiled, Dwarf, Format, FrameSize, Options, Report};
 use keel_c::{FileRead, FrameUse, Outcome, WatchedCalls, WatchedFrames};
 use keel_ir::pass_clock::PassClock;
 use keel_ir::{self as ir, Module, RelocationModel, Target};
@@ -13,7 +13,7 @@ use super::invocation::{Invocation, KeptIn, Language, Source, Stage};
 use super::jobs::Jobs;
 use super::profile::Profile;
 use super::toolchain::Toolchain;
-use super::{assemble, coverage, front_end, memory_limit, queries, side_files, time_report};
+use super::{assemble, coverage, front_end, lto, queries, side_files, time_report};
 use crate::failure::Reported;
 use crate::temporary::Temporary;
 use crate::{input, output};
@@ -161,11 +161,11 @@ impl<'a> Unit<'a> {
             options.split_dwarf_file.is_none() || options.dwarf == Dwarf::Version5,
             "'-gsplit-dwarf' is supported only with DWARF 5"
         );
-        let wanted = || {
-            self.jobs.lease(keel_backend::useful_threads(&module).min(memory_limit::most_threads()))
-        };
-        let lease = options.threads.is_none().then(wanted);
-        options.threads = options.threads.or(lease.as_ref().map(|lease| lease.threads));
+        let (ir, obstacle) = self.ir_for_link(&mut module);
+        if let Some(ir) = ir.as_ref().filter(|_| !self.needs_code()) {
+            return self.deliver(Format::Object, &ir.alone(toolchain)?, module.relocation_model);
+        }
+        let lease = self.jobs.lease_for(&module, &mut options);
         let linkable = match invocation.last_stage {
             Stage::Preprocess | Stage::Check => None,
             Stage::FrontEndIr | Stage::OptimizedIr => {
@@ -187,8 +187,10 @@ impl<'a> Unit<'a> {
                 } else {
                     Format::Object
                 };
-                let compiled = keel_backend::compile(&mut module, &toolchain.machine, &options)?;
+                let mut compiled =
+                    keel_backend::compile(&mut module, &toolchain.machine, &options)?;
                 drop(lease);
+                compiled.report.remarks.extend(obstacle);
                 self.print_report(&module, &compiled.report, &options)?;
                 if invocation.lists_stack_usage {
                     self.keep("su", side_files::stack_usage(&module, &compiled.frames).as_bytes())?;
@@ -197,7 +199,12 @@ impl<'a> Unit<'a> {
                 if self.keeps_stages() && stage != Stage::Assembly {
                     self.keep("s", &compiled.bytes)?;
                 }
-                self.deliver(compiled.format, &compiled.bytes, module.relocation_model)?
+                match ir {
+                    Some(ir) => self.deliver_with_ir(&compiled, &ir, module.relocation_model)?,
+                    None => {
+                        self.deliver(compiled.format, &compiled.bytes, module.relocation_model)?
+                    }
+                }
             }
         };
         if invocation.inputs.len() == 1 {
@@ -205,6 +212,38 @@ impl<'a> Unit<'a> {
             std::mem::forget(module);
         }
         Ok(linkable)
+    }
+
+    /// The IR that the object is to have, or a remark on why it has none.
+    fn ir_for_link(&self, module: &mut Module) -> (Option<lto::Packed>, Option<ir::Remark>) {
+        if !self.invocation.front_end.links_modules || self.invocation.last_stage < Stage::Object {
+            return (None, None);
+        }
+        match lto::obstacle(module, self.invocation) {
+            Some(why) => (None, lto::remark(module, why)),
+            None => (Some(lto::Packed::of(module, self.invocation)), None),
+        }
+    }
+
+    /// Whether an object with IR gets code too: some messages and side files come only of that.
+    fn needs_code(&self) -> bool {
+        let invocation = self.invocation;
+        invocation.lto.adds_code && invocation.last_stage == Stage::Object
+            || invocation.lists_stack_usage
+            || self.keeps_stages()
+            || !self.watched_calls.is_empty()
+            || !self.watched_frames.is_empty()
+    }
+
+    fn deliver_with_ir(
+        &self,
+        compiled: &Compiled,
+        ir: &lto::Packed,
+        model: RelocationModel,
+    ) -> Result<Linkable> {
+        let object = assemble::object_of(self.invocation, self.toolchain, compiled, model)?;
+        ir.add_to(object.path(), self.toolchain)?;
+        self.deliver_object(object)
     }
 
     fn add_coverage(&self, module: &mut Module) -> Result<()> {

@@ -15,7 +15,7 @@ const CALLS: usize = 6;
 const DEEPEST_NEST: usize = 2;
 
 /// `x`, `y` and `z` all point to `rows`, which is three rows of four numbers. Only `spare` reaches the last.
-const PRELUDE: &str = r#"#include <stdio.h>
+pub const DECLARATIONS: &str = r#"#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 struct inner { unsigned x; unsigned char c[4]; unsigned v[2], y; };
@@ -26,18 +26,24 @@ struct outer {
     union { unsigned w[2]; unsigned char b[8]; } u;
     unsigned low : 5, high : 7, last[2];
 };
-struct outer g, *heap;
-unsigned rows[12];
-__attribute__((noipa)) unsigned *same(unsigned *p) { return p; }
-__attribute__((noipa, pure)) unsigned declared_pure(const unsigned *p) { return *p + g.n; }
+extern struct outer g, *heap;
+extern unsigned rows[12];
+unsigned *same(unsigned *p);
+__attribute__((pure)) unsigned declared_pure(const unsigned *p);
+void bump(struct inner *p);
 __attribute__((noinline)) static unsigned found_pure(const unsigned *p) { return *p * 3; }
-__attribute__((noinline)) static void bump(struct inner *p) { p->x++; p->c[1]++; }
 static void show(int number, unsigned sum) {
     for (int at = 0; at < sizeof g; at++) sum = sum * 31 + ((unsigned char *)&g)[at] * 7 + ((unsigned char *)heap)[at];
     for (int at = 0; at < 12; at++) sum = sum * 31 + rows[at];
     printf("f%d: %x\n", number, sum);
 }
 "#;
+pub const DEFINITIONS: &str = "struct outer g, *heap;
+unsigned rows[12];
+__attribute__((noipa)) unsigned *same(unsigned *p) { return p; }
+__attribute__((noipa, pure)) unsigned declared_pure(const unsigned *p) { return *p + g.n; }
+__attribute__((noinline)) void bump(struct inner *p) { p->x++; p->c[1]++; }
+";
 const PARAMETERS: &str = "struct outer *a, struct outer *b, struct inner *p, unsigned *u, \
     unsigned char *c, unsigned *x, unsigned *y, unsigned *z, unsigned *restrict spare, \
     int i, int j, int n";
@@ -59,17 +65,35 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn source(seed: u64) -> Result<String> {
-    let (mut rng, mut text, mut calls) = (Rng::with_seed(seed), PRELUDE.to_owned(), String::new());
-    for number in 0..FUNCTIONS {
-        let mut function = Function::random(&mut rng);
-        writeln!(text, "__attribute__((noipa)) unsigned f{number}({PARAMETERS}) {{")?;
-        writeln!(text, "unsigned sum = 1, turn = 0, own[2] = {{n, 2}};")?;
-        writeln!(text, "{}return sum + own[i];\n}}", function.statements(0, Rows::Free))?;
-        for _ in 0..CALLS {
-            writeln!(calls, "show({number}, f{number}({}));", function.arguments())?;
+    let Program { functions, main } = Program::random(seed)?;
+    let functions: String =
+        functions.iter().map(|it| format!("__attribute__((noipa)) {it}")).collect();
+    Ok(format!("{DECLARATIONS}{DEFINITIONS}{functions}{main}"))
+}
+
+pub struct Program {
+    pub functions: Vec<String>,
+    pub main: String,
+}
+
+impl Program {
+    pub fn random(seed: u64) -> Result<Program> {
+        let (mut rng, mut functions, mut calls) = (Rng::with_seed(seed), Vec::new(), String::new());
+        for number in 0..FUNCTIONS {
+            let mut function = Function::random(&mut rng);
+            let mut text = format!("unsigned f{number}({PARAMETERS}) {{\n");
+            writeln!(text, "unsigned sum = 1, turn = 0, own[2] = {{n, 2}};")?;
+            writeln!(text, "{}return sum + own[i];\n}}", function.statements(0, Rows::Free))?;
+            functions.push(text);
+            for _ in 0..CALLS {
+                writeln!(calls, "show({number}, f{number}({}));", function.arguments())?;
+            }
         }
+        Ok(Program {
+            functions,
+            main: format!("int main(void) {{\nheap = calloc(1, sizeof *heap);\n{calls}}}\n"),
+        })
     }
-    Ok(format!("{text}int main(void) {{\nheap = calloc(1, sizeof *heap);\n{calls}}}\n"))
 }
 
 /// How `rows` may be reached.

@@ -30,8 +30,10 @@ fn check(scratch: &Scratch) -> Result<()> {
         LUA.workloads.iter().copied().map(run).collect::<Result<String>>()
     };
     let expected = outputs(&scratch.target.tool("gcc"), &[])?;
-    for level in ["-O0", "-O2"] {
-        let printed = outputs(KEELCC, &[&scratch.target.option(), level, "-fkeel-verify"])?;
+    for level in ["-O0", "-O2", "-O2 -g -flto"] {
+        let target = scratch.target.option();
+        let options: Vec<_> = level.split(' ').chain([&target, "-fkeel-verify"]).collect();
+        let printed = outputs(KEELCC, &options)?;
         ensure!(printed == expected, "at {level}, Lua prints:\n{printed}instead of:\n{expected}");
     }
     Ok(())

@@ -29,6 +29,7 @@ mod ranges;
 mod retyping;
 mod sanitizers;
 mod support;
+mod whole_programs;
 
 use std::process::ExitCode;
 
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
         openmp::tests,
         exceptions::tests,
         sanitizers::tests,
+        whole_programs::tests,
         random::tests,
     ];
     let tests = groups.into_iter().flat_map(|group| group()).collect();

@@ -313,8 +313,7 @@ impl Runtime {
 
 /// True of every routine's name, and of few others.
 fn may_be_routine(module: &Module, name: &str) -> bool {
-    name.starts_with('_')
-        || matches!(name, "memcpy" | "memmove" | "memset" | "sqrtf128")
+    keel_ir::link::is_runtime_name(name)
         || module.routine_names.values().any(|renamed| renamed == name)
 }
 

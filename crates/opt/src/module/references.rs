@@ -46,7 +46,8 @@ impl References {
     }
 
     /// Drops each local or inline-only definition that nothing visible from outside leads to.
-    pub fn drop_unused(&self, module: &mut Module) {
+    /// Says by symbol which are needed.
+    pub fn drop_unused(&self, module: &mut Module) -> Vec<bool> {
         let mut needed = vec![false; module.symbols.len()];
         let mut worklist: Vec<Symbol> = roots(module).collect();
         while let Some(symbol) = worklist.pop() {
@@ -57,6 +58,7 @@ impl References {
         for symbol in module.symbols.keys().filter(|symbol| !needed[symbol.index()]) {
             undefine(module, symbol);
         }
+        needed
     }
 
     /// For each symbol: if it is local and only calls mention it, how many; else zero.
@@ -118,6 +120,16 @@ impl References {
         }
         waves
     }
+}
+
+/// Drops what nothing needs, and gives the symbols that the rest expects another module to define.
+pub fn trim(module: &mut Module) -> Vec<Symbol> {
+    let needed = References::compute(module, None).drop_unused(module);
+    let is_import = |&symbol: &Symbol| {
+        let data = &module.symbols[symbol];
+        needed[symbol.index()] && !data.is_defined_here() && !data.linkage.is_local()
+    };
+    module.symbols.keys().filter(is_import).collect()
 }
 
 fn drop_unused(cx: &mut ModuleContext<'_>) -> Result<(), Error> {

@@ -7,10 +7,11 @@ pub mod completion;
 mod coverage;
 pub mod help;
 mod long_forms;
+mod lto;
 mod others;
 pub mod page;
 pub mod per_function;
-mod recorded;
+pub mod recorded;
 mod row;
 mod sanitizers;
 mod specs;
@@ -67,6 +68,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Invocation> {
         invocation.frame_pointer.unwrap_or(is_unoptimized);
     invocation.back_end.mix_cold_functions =
         !invocation.reorder_functions.unwrap_or(!is_unoptimized);
+    invocation.front_end.links_modules = invocation.lto.is_wanted == Some(true) && !is_unoptimized;
     let optimizer = &mut invocation.back_end.optimizer;
     optimizer.unroll_loops = invocation.unroll_loops.unwrap_or(optimizer.vectorize_eagerly);
     optimizer.unroll_hot_loops = invocation.unroll_loops != Some(false);

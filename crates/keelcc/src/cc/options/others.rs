@@ -51,7 +51,7 @@ const HARMLESS: &[Row] = &[
         -fwhole-program",
         "They switch and tune gcc's passes, and only permit or forbid speed"),
     ignore("-fcx-fortran-rules, -ffloat-store", "A shortcut that Keel does not take, and a guard against the excess precision of variables, which no target has"),
-    ignore("-pipe, -flto, -flto=<X>, -flto-partition=<X>, -flto-compression-level=<X>, -flto-report, -flto-report-wpa, -ffat-lto-objects, \
+    ignore("-pipe, -flto-partition=<X>, -flto-compression-level=<X>, -flto-report, -flto-report-wpa, \
         -fuse-linker-plugin, -fchecking, -fchecking=<X>, -fcompare-debug, -fcompare-debug=<X>, -fcompare-debug-second, -freport-bug, \
         -frandom-seed, -frandom-seed=<X>, -fpch-deps, -fpch-preprocess, -fdwarf2-cfi-asm, -flarge-source-files, \
         -fcanonical-system-headers, -no-canonical-prefixes, --no-canonical-prefixes, -no-integrated-cpp, --no-integrated-cpp, \

@@ -17,15 +17,17 @@ const LEFT_OUT: [&str; 9] = [
     "-grecord-gcc-switches",
 ];
 
+pub fn switches(invocation: &Invocation) -> impl Iterator<Item = &str> {
+    let starts = |word: &str, prefixes: &[&str]| prefixes.iter().any(|it| word.starts_with(it));
+    let words = invocation.switches.iter().map(String::as_str);
+    words.filter(move |word| starts(word, &KEPT) && !starts(word, &LEFT_OUT))
+}
+
 pub fn configure(invocation: &mut Invocation) {
-    let text = || {
-        let words = invocation.switches.iter().map(String::as_str);
-        let starts = |word: &str, prefixes: &[&str]| prefixes.iter().any(|it| word.starts_with(it));
-        words
-            .filter(|word| starts(word, &KEPT) && !starts(word, &LEFT_OUT))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    invocation.back_end.recorded_options = invocation.records_switches.then(text);
-    invocation.back_end.described_options = invocation.describes_switches.then(text);
+    let text =
+        |is_wanted: bool| is_wanted.then(|| switches(invocation).collect::<Vec<_>>().join(" "));
+    let (recorded, described) =
+        (text(invocation.records_switches), text(invocation.describes_switches));
+    invocation.back_end.recorded_options = recorded;
+    invocation.back_end.described_options = described;
 }

@@ -25,6 +25,7 @@ pub(super) const GROUPS: &[(&str, &[Row])] = &[
     ("Coverage and profiling", super::coverage::ROWS),
     ("Messages", MESSAGES),
     ("Optimization", OPTIMIZATION),
+    ("Whole programs", super::lto::ROWS),
     ("Seeing and checking decisions", INSIGHT),
     ("Code", CODE),
     ("Hardening", HARDENING),
