@@ -83,6 +83,10 @@ impl Folder {
         Ok(Folder { path })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// A new file of this name, though another may have it too.
     pub fn write(&self, name: &OsStr, bytes: &[u8]) -> Result<PathBuf> {
         let (_live, mut path) = (live_files(), self.path.join(name));

@@ -156,10 +156,15 @@ pub fn run(
     )?;
     let mut optimized = lto::optimize(invocation, toolchain, jobs, &ld, own_words)?;
     let ld = optimized.as_mut().map_or(&mut ld, |it| &mut it.command);
-    let Some(stand_in) = stand_in else { return run_in_place(ld, toolchain, output) };
-    toolchain.run(ld)?;
-    let write = if options.relocatable { output::write } else { output::write_program };
-    write(output, &input::read(stand_in.path())?)
+    match stand_in {
+        Some(stand_in) => {
+            toolchain.run(ld)?;
+            let write = if options.relocatable { output::write } else { output::write_program };
+            write(output, &input::read(stand_in.path())?)?;
+        }
+        None => run_in_place(ld, toolchain, output)?,
+    }
+    optimized.map_or(Ok(()), lto::Optimized::finish)
 }
 
 /// The linker cannot seek in a pipe, and a failure would leave a part behind a link. It replaces a

@@ -174,7 +174,7 @@ fn read<'a>(words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
 }
 
 /// The contents of a script or a thin archive.
-fn text_with_names(input: &Path) -> Option<Vec<u8>> {
+pub fn text_with_names(input: &Path) -> Option<Vec<u8>> {
     let mut start = [0; 4];
     fs::File::open(input).and_then(|mut file| file.read_exact(&mut start)).ok()?;
     let is_binary = BINARY_STARTS.iter().any(|binary| start.starts_with(binary));

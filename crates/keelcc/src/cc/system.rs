@@ -9,6 +9,8 @@ pub struct System {
     pub dynamic_linker: &'static str,
     /// The argument of `ld -m`.
     pub emulation: &'static str,
+    /// That of `ld --oformat`.
+    pub format: &'static str,
     /// For every link but a relocatable one.
     pub linker_options: &'static [&'static str],
     pub assembler_options: &'static [&'static str],
@@ -26,6 +28,7 @@ pub const SYSTEMS: &[System] = &[
         debian: "amd64",
         dynamic_linker: "/lib64/ld-linux-x86-64.so.2",
         emulation: "elf_x86_64",
+        format: "elf64-x86-64",
         linker_options: &[],
         assembler_options: &[],
         processor_options: &[],
@@ -37,6 +40,7 @@ pub const SYSTEMS: &[System] = &[
         debian: "arm64",
         dynamic_linker: "/lib/ld-linux-aarch64.so.1",
         emulation: "aarch64linux",
+        format: "elf64-littleaarch64",
         linker_options: &["-X", "--fix-cortex-a53-843419"],
         // For assembly files, which rely on gcc to pass `-march` on. Ours say what they use.
         assembler_options: &["-march=all"],
@@ -49,6 +53,7 @@ pub const SYSTEMS: &[System] = &[
         debian: "sparc64",
         dynamic_linker: "/lib64/ld-linux.so.2",
         emulation: "elf64_sparc",
+        format: "elf64-sparc",
         linker_options: &["-relax"],
         assembler_options: &["-64", "-Av9"],
         processor_options: &[

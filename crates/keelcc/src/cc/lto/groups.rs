@@ -40,11 +40,11 @@ impl<'a> Member<'a> {
         Ok(Member { unit, module, definitions })
     }
 
-    /// Whether the linker has yet to complain of one of its definitions, or to redirect the calls of one.
+    /// Whether the linker has yet to complain of one of its definitions, or the others must not see one.
     fn must_stand_alone(&self, scope: &Scope) -> bool {
         self.definitions
             .iter()
-            .any(|(it, fate)| !it.is_weak && !fate.prevails || scope.is_wrapped(&it.name))
+            .any(|(it, fate)| !it.is_weak && !fate.prevails || scope.keeps_apart(&it.name))
     }
 }
 

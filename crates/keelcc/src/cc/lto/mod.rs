@@ -3,14 +3,16 @@
 //! | Step | File |
 //! |---|---|
 //! | A unit that can be merged with others is packed into its object. | `obstacles.rs`, `packed.rs` |
-//! | The link's objects and archives with IR are read. | `inputs.rs` |
+//! | The link's objects and archives with IR are found and read. | `lists.rs`, `inputs.rs` |
 //! | A trial link, with stubs in their place, shows which are needed and what refers to them. | `trial.rs`, `stubs.rs` |
 //! | Units whose options allow it are linked into one module. | `groups.rs` |
 //! | What nothing outside a module refers to becomes local. | `scope.rs` |
 //! | The modules are compiled, and their objects take the place of the inputs. | this one |
 
+mod dependencies;
 mod groups;
 mod inputs;
+mod lists;
 mod obstacles;
 mod packed;
 mod scope;
@@ -56,7 +58,17 @@ pub struct LtoOptions {
 /// The link that is left to do.
 pub struct Optimized {
     pub command: Command,
-    _files: Folder,
+    files: Folder,
+    operands: Vec<Operand>,
+}
+
+impl Optimized {
+    /// After that link.
+    pub fn finish(self) -> Result<()> {
+        let words: Vec<OsString> = self.command.get_args().map(Into::into).collect();
+        let rule = dependencies::file_among(&words).filter(|file| file.is_file());
+        rule.map_or(Ok(()), |file| dependencies::mend(&file, self.files.path(), &self.operands))
+    }
 }
 
 /// A link, as it was asked for.
@@ -77,9 +89,11 @@ pub fn optimize(
     command: &Command,
     own_words: Range<usize>,
 ) -> Result<Option<Optimized>> {
-    let words: Vec<OsString> = command.get_args().map(Into::into).collect();
-    let mut operands = Vec::new();
-    for operand in linker_files::operands(&words, own_words) {
+    let mut words =
+        lists::Words { all: command.get_args().map(Into::into).collect(), own: own_words };
+    words.spell_out()?;
+    let (lists::Words { all: words, own }, mut operands) = (words, Vec::new());
+    for operand in linker_files::operands(&words, own) {
         if intermediate_code::has_keel_ir(&operand.path)? && !invocation.dry_run {
             operands.push(operand);
         }
@@ -97,7 +111,7 @@ pub fn optimize(
             toolchain.files.finish()?;
             let mut command = Command::new(link.linker);
             command.args(plan.before).args(plan.after);
-            return Ok(Some(Optimized { command, _files: plan.files }));
+            return Ok(Some(Optimized { command, files: plan.files, operands: link.operands }));
         }
         late_needs.extend(needs);
     }
@@ -135,7 +149,7 @@ impl Link<'_> {
         if inputs.units().next().is_none() {
             return Ok(None);
         }
-        let trial = Trial::run(self, &inputs, late_needs)?;
+        let Some(trial) = Trial::run(self, &inputs, late_needs)? else { return Ok(None) };
         let linked = inputs.units().filter(|unit| trial.has_linked(unit));
         let members = linked.map(|unit| Member::of(unit, &trial)).collect::<Result<Vec<_>>>()?;
         if is_first_time {

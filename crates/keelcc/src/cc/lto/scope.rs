@@ -19,8 +19,9 @@ pub struct Scope {
     needed_outside: FxHashSet<String>,
     /// What the linker would not export.
     unexported: FxHashSet<String>,
-    /// The linker redirects the references to these, but only those from other objects.
-    wrapped: FxHashSet<String>,
+    /// What the units that refer to it must not see: the linker redirects only the references from
+    /// other objects, and a function of the C library is known only while another object defines it.
+    kept_apart: FxHashSet<String>,
     /// A later link may refer to anything, and the linker must see what it has to complain of.
     is_open: bool,
 }
@@ -36,7 +37,7 @@ impl Scope {
         let in_assembly =
             members.iter().flat_map(|member| assembly_texts(&member.module)).flat_map(words);
         let routines = members.iter().flat_map(|member| member.module.routine_names.values());
-        let names = needed.map(|(it, _)| &it.name).chain(routines).map(String::as_str);
+        let names = needed.map(|(it, _)| &it.name).chain(routines.clone()).map(String::as_str);
         let names = names
             .chain(in_assembly)
             .chain(words(&scripts))
@@ -50,13 +51,16 @@ impl Scope {
         Scope {
             needed_outside: names.map(Into::into).collect(),
             unexported: unexported.map(|(it, _)| it.name.clone()).collect(),
-            wrapped: wrapped_names(link, &scripts),
+            kept_apart: wrapped_names(link, &scripts)
+                .into_iter()
+                .chain(routines.cloned())
+                .collect(),
             is_open: link.is_relocatable() || !trial.has_succeeded,
         }
     }
 
-    pub fn is_wrapped(&self, name: &str) -> bool {
-        self.wrapped.contains(name)
+    pub fn keeps_apart(&self, name: &str) -> bool {
+        self.kept_apart.contains(name)
     }
 
     /// `is_shared` says whether another module of the link mentions a name.

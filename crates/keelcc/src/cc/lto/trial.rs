@@ -29,7 +29,8 @@ const WITNESS: usize = 0;
 /// crashes if it is to strip debug information and to keep relocations.
 const HIDING_OPTIONS: &[&str] =
     &["s", "strip-all", "S", "strip-debug", "x", "discard-all", "gc-sections", "fatal-warnings"];
-const HIDING_OPTIONS_WITH_ARGUMENT: &[&str] = &["retain-symbols-file", "icf", "oformat"];
+const HIDING_OPTIONS_WITH_ARGUMENT: &[&str] =
+    &["retain-symbols-file", "icf", "oformat", "dependency-file"];
 
 /// Unless the output is an object. What is undefined may yet be optimized away.
 const OWN_OPTIONS: [&str; 4] =
@@ -54,12 +55,12 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// `late_needs` are looked for too.
+    /// `late_needs` are looked for too. `None` if the linker is only asked for its version or the like.
     pub fn run(
         link: &Link<'_>,
         inputs: &Inputs<'_>,
         late_needs: &BTreeSet<String>,
-    ) -> Result<Trial> {
+    ) -> Result<Option<Trial>> {
         let folder = Folder::new()?;
         let stub = |object: &Object<'_>| {
             stubs::for_trial(&numbered_mentions(object), link.toolchain).map(Some)
@@ -82,8 +83,17 @@ impl Trial {
             link.toolchain.run_quietly(command.arg("--noinhibit-exec"))?;
         }
 
+        let mut bytes = input::read(&result).unwrap_or_default();
+        if bytes.is_empty() && has_succeeded {
+            return Ok(None);
+        }
+        if !bytes.is_empty() && !bytes.starts_with(&object::elf::ELFMAG) {
+            // A script has asked for another format.
+            link.toolchain
+                .run_quietly(command.args(["--oformat", link.toolchain.system.format]))?;
+            bytes = input::read(&result).unwrap_or_default();
+        }
         let count = inputs.units().last().map_or(0, |it| it.number + it.label.mentions.len()) + 1;
-        let bytes = input::read(&result).unwrap_or_default();
         let trial = Elf::parse(&bytes[..]).ok().and_then(|output| Trial::read(&output, count));
         let Some(trial) = trial.filter(|trial| trial.fates[WITNESS].prevails) else {
             output::tell(messages);
@@ -92,7 +102,7 @@ impl Trial {
                 link.linker.display()
             );
         };
-        Ok(Trial { has_succeeded, ..trial })
+        Ok(Some(Trial { has_succeeded, ..trial }))
     }
 
     fn read(output: &Elf<'_>, count: usize) -> Option<Trial> {

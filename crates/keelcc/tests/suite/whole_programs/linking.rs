@@ -20,6 +20,7 @@ const CASES: &[(&str, Case)] = &[
     ("options_and_scripts_name_symbols", options_and_scripts_name_symbols),
     ("assembly_names_symbols", assembly_names_symbols),
     ("objects_are_joined", objects_are_joined),
+    ("lists_name_inputs", lists_name_inputs),
     ("generated_calls_reach_archives", generated_calls_reach_archives),
     ("two_definitions_are_an_error", two_definitions_are_an_error),
 ];
@@ -232,6 +233,34 @@ fn assembly_names_symbols(scratch: &Scratch, lto: &str) -> Result<()> {
     prints(scratch, &format!("{lto} main.o outside.o one.o two.o"), "322")?;
     let said = scratch.attempt(KEELCC, "-O2 -flto -fopt-info-missed -c one.c")?.stderr;
     says(&said, "compiled 'one.c' by itself...named label")
+}
+
+fn lists_name_inputs(scratch: &Scratch, lto: &str) -> Result<()> {
+    compile(
+        scratch,
+        lto,
+        &[
+            (
+                "main.c",
+                "int part(void); int main(void) { printf(\"line\\n\"); printf(\"%d\", part()); }",
+            ),
+            ("part.c", "int part(void) { return 7; }"),
+            ("own.c", "int puts(const char *text) { return printf(\"own %s \", text); }"),
+        ],
+    )?;
+    scratch.tool("ar", "rcs libpart.a part.o")?;
+    scratch.write("libboth.so", "/* a list */ GROUP ( libpart.a, -lm )")?;
+    scratch.write("input.ld", "INPUT(part.o)")?;
+    scratch.write("words", "-L. -lpart")?;
+    for inputs in ["-L. -lboth", "input.ld", "-Wl,@words"] {
+        prints(scratch, &format!("{lto} main.o own.o {inputs}"), "own line 7")?;
+        ensure!(letter_of(scratch, "a.out", "part")?.is_none(), "with {inputs}");
+    }
+    scratch.keelcc(&format!("{lto} main.o libpart.a -Wl,--dependency-file=rule"))?;
+    let rule = String::from_utf8(scratch.read("rule")?)?;
+    says(&rule, "a.out: main.o libpart.a ")?;
+    ensure!(!rule.contains("lto.o"), "{rule}");
+    Ok(())
 }
 
 fn objects_are_joined(scratch: &Scratch, lto: &str) -> Result<()> {

@@ -13,6 +13,7 @@ const PROGRAM: &[(&str, &str)] = &[
 
 pub fn tests() -> Vec<Trial> {
     vec![
+        test("whole_programs::a_link_need_not_give_elf", a_link_need_not_give_elf),
         test("whole_programs::other_drivers_need_code", other_drivers_need_code),
         test("whole_programs::bad_ir_is_refused_or_passed_over", bad_ir_is_refused_or_passed_over),
         test("whole_programs::an_edited_object_keeps_its_edits", an_edited_object_keeps_its_edits),
@@ -43,6 +44,25 @@ fn other_drivers_need_code(scratch: &Scratch) -> Result<()> {
         prints(scratch, &format!("{options} main.o answer.o"), "42")?;
         ensure!(letter_of(scratch, "a.out", "answer")? == letter);
     }
+    Ok(())
+}
+
+fn a_link_need_not_give_elf(scratch: &Scratch) -> Result<()> {
+    compile(
+        scratch,
+        "-flto",
+        &[(
+            "start.c",
+            "__attribute__((used)) const char text[] = \"firmware\"; void reset(void) {}",
+        )],
+    )?;
+    says(&scratch.keelcc("start.o -Wl,--version")?, "GNU ld")?;
+    scratch.write(
+        "flat.ld",
+        "OUTPUT_FORMAT(binary) ENTRY(reset) SECTIONS { .text : { *(.rodata*) *(.text*) } }",
+    )?;
+    scratch.keelcc("-nostdlib -static -Wl,--build-id=none -T flat.ld start.o")?;
+    ensure!(scratch.read("a.out")?.starts_with(b"firmware"));
     Ok(())
 }
 
