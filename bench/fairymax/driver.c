@@ -29,6 +29,7 @@ int main(int argc, char **argv) {
     LoadGame("normal");
     InitGame();
     MaxDepth = DEPTH;
+    Randomize = DATA_SEED != 1;
     tlim = NO_TIME_LIMIT;
     for (int moves = MOVES * atoi(argv[2]); moves > 0; moves--) play_move();
     return 0;

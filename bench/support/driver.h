@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The training of a profile has another. */
+#ifndef DATA_SEED
+#define DATA_SEED 1
+#endif
+
 static void require(int condition, const char *what) {
     if (!condition) {
         fprintf(stderr, "%s failed\n", what);
@@ -12,7 +17,7 @@ static void require(int condition, const char *what) {
 }
 
 static unsigned next_random(void) {
-    static unsigned long long state = 1;
+    static unsigned long long state = DATA_SEED;
     state = state * 6364136223846793005ULL + 1442695040888963407ULL;
     return state >> 33;
 }

@@ -10,6 +10,7 @@ use object::{Object, ObjectSection, SectionKind};
 use xtask::programs::Program;
 
 use super::compilers::Compiler;
+use super::training::Training;
 use super::{Options, median, progress};
 use crate::usage;
 
@@ -33,6 +34,9 @@ pub fn build_all(
     let files = program.files(sources)?;
     let jobs = compilers.iter().map(|compiler| Job::new(program, compiler, options, files.len()));
     let mut jobs = jobs.collect::<Result<Vec<_>>>()?;
+    for job in jobs.iter_mut().filter(|job| job.recorded.is_none() && job.compiler.uses_profile()) {
+        job.failure = job.train(program, sources, &files, options).err();
+    }
     let bar =
         progress(&format!("Compiling {}", program.name), files.len() * options.builds as usize);
     for (index, file) in (0..options.builds).flat_map(|_| files.iter().enumerate()) {
@@ -96,6 +100,25 @@ impl<'a> Job<'a> {
         self.dir.join(format!("{}-{}.o", folder.display(), stem.display()))
     }
 
+    /// The build for the training counts as further files.
+    fn train(
+        &mut self,
+        program: &Program,
+        sources: &Path,
+        files: &[PathBuf],
+        options: &Options,
+    ) -> Result<()> {
+        eprintln!("Training {} for {}", program.name, self.compiler.name);
+        let files = files.iter().map(|file| (file.clone(), self.object_of(file))).collect();
+        let training =
+            Training { program, sources, compiler: self.compiler, target: options.target, files };
+        for usage in training.run(&self.dir.join("training"))? {
+            self.seconds.push(vec![usage.cpu_seconds]);
+            self.peak_bytes = self.peak_bytes.max(usage.peak_bytes);
+        }
+        Ok(())
+    }
+
     fn compile(
         &mut self,
         program: &Program,
@@ -149,13 +172,14 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Changes when the compiler's options, the program's row in the table or its driver does.
+/// Changes when the compiler's options, the program's row in the table its driver or its training does.
 fn fingerprint(program: &Program, compiler: &Compiler) -> Result<u64> {
     let mut hasher = DefaultHasher::new();
     (program, compiler).hash(&mut hasher);
     for dir in [program.bench_dir(), xtask::workspace().join("bench/support")] {
         let dir = glob::Pattern::escape(&dir.to_string_lossy());
-        for file in glob::glob(&format!("{dir}/**/*.[ch]"))? {
+        let files = |pattern: &str| glob::glob(&format!("{dir}/{pattern}"));
+        for file in files("**/*.[ch]")?.chain(files("training.*")?) {
             fs::read(file?)?.hash(&mut hasher);
         }
     }

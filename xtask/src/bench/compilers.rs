@@ -9,6 +9,8 @@ use super::Options;
 use xtask::packages::{self, Package};
 use xtask::targets::{Target, X86_64};
 
+const USE_PROFILE: &str = "-fprofile-use";
+
 /// What `--ablate` compares: everything on, then each mechanism off.
 const ABLATIONS: &[&str] = &[
     "keelcc",
@@ -68,6 +70,17 @@ impl Compiler {
             .args(["-O2", "-w"])
             .args(&self.target_options)
             .args(self.name.split_whitespace().skip(1));
+        command
+    }
+
+    pub fn uses_profile(&self) -> bool {
+        self.name.split_whitespace().any(|option| option == USE_PROFILE)
+    }
+
+    /// The same command, but to make the profile.
+    pub fn command_for_training(&self) -> Command {
+        let (using, mut command) = (self.command(), Command::new(&self.program));
+        command.args(using.get_args().filter(|&it| it != USE_PROFILE)).arg("-fprofile-generate");
         command
     }
 }

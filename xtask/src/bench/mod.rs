@@ -12,6 +12,7 @@ mod profile;
 mod report;
 mod scheduler;
 mod threads;
+mod training;
 mod workload;
 
 use std::path::PathBuf;
@@ -36,7 +37,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = Choice::named)]
     programs: Vec<Choice>,
     /// Compilers, each with any options after its default -O2, as in "gcc,gcc -O1,keelcc -Os";
-    /// ratios are to the first. gcc-16 and clang-23 are installed from conda-forge
+    /// ratios are to the first. One with -fprofile-use is trained first. gcc-16 and clang-23 are installed from conda-forge
     #[arg(long, value_delimiter = ',', default_value = "gcc,clang-19,tcc,keelcc")]
     compilers: Vec<String>,
     /// Compile for this processor; under qemu, instructions are counted and nothing is timed
