@@ -19,7 +19,6 @@ const SKIPPED_IN_TRAINING: &[&str] = &[
     "inline-exits",
     "inline-recursion",
     "interchange-loops",
-    "unroll-loops",
     "unswitch-loops",
     "duplicate-tails",
     "pin-places",

@@ -14,7 +14,7 @@ use keel_ir::{Block, EntityRef, Function, Op, RemarkKind, Type};
 use crate::analysis::folding::{Folding, Known};
 use crate::analysis::uses;
 use crate::context::{Context, Growth, Pass};
-use crate::edit::Cloner;
+use crate::edit::{Cloner, weights};
 
 pub const PASS: Pass = Pass {
     name: "duplicate-tails",
@@ -33,6 +33,8 @@ struct Candidate {
     edge: Predecessor,
     merge: Block,
     cycles_saved: u32,
+    /// The edge by which the copy is sure to be left.
+    outcome: Option<usize>,
 }
 
 fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
@@ -45,8 +47,8 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
     let hottest = cfg.order().iter().map(|&block| frequencies.block(block)).fold(1.0, f32::max);
     let used_outside = uses::used_outside_block(function, &cfg);
     let mut budget = PASS.growth.budget(cx.costs.function_size(function, &cfg));
-    let mut chosen = Vec::new();
-    for Candidate { edge, merge, cycles_saved } in candidates {
+    let (mut chosen, mut decided) = (Vec::new(), Vec::new());
+    for Candidate { edge, merge, cycles_saved, outcome } in candidates {
         let size = cx.costs.block(function, merge).size;
         let new_params =
             function[merge].nodes.iter().filter(|value| used_outside[value.index()]).count() as u32;
@@ -67,12 +69,19 @@ fn run(function: &mut Function, cx: &mut Context<'_>) -> bool {
         if refusal.is_none() && cx.allows("duplicate a tail") {
             budget -= size;
             chosen.push(edge);
+            let frequency = frequencies.edge(edge.block, edge.edge());
+            decided.extend(
+                outcome.filter(|_| function.is_measured).map(|it| (merge, (it, frequency))),
+            );
         }
         let kind = if refusal.is_some() { RemarkKind::Missed } else { RemarkKind::Optimized };
         cx.remark(kind, function, function[merge].nodes[0], || {
             let verdict = refusal.map_or("duplicated a merge into one path".to_owned(), |why| format!("did not duplicate a merge, as {why}"));
             format!("{verdict}: {cycles_saved} cycles x probability {probability:.2} = {gain:.2}, against (size {size} + {SIZE_OF_NEW_PARAM} x {new_params} new parameters) / {SIZE_PER_CYCLE} = {price:.2}; budget left {budget}")
         });
+    }
+    for of_merge in decided.chunk_by(|a, b| a.0 == b.0) {
+        weights::divert(function, &frequencies, of_merge[0].0, of_merge.iter().map(|it| it.1));
     }
     let mut cloner = Cloner::default();
     for edge in chosen.iter().rev() {
@@ -93,11 +102,7 @@ fn find_candidates(function: &Function, cx: &Context<'_>, cfg: &Cfg) -> Vec<Cand
             && edges.iter().all(|edge| !cfg.is_back_edge(edge.block, merge))
             && Cloner::can_copy(function, merge)
         {
-            let simulated = edges.iter().map(|&edge| Candidate {
-                edge,
-                merge,
-                cycles_saved: cycles_saved(function, cx, edge),
-            });
+            let simulated = edges.iter().map(|&edge| simulate(function, cx, edge));
             candidates.extend(simulated.filter(|candidate| candidate.cycles_saved > 0));
         }
     }
@@ -105,8 +110,8 @@ fn find_candidates(function: &Function, cx: &Context<'_>, cfg: &Cfg) -> Vec<Cand
 }
 
 /// Folding a simple operation does not count: that gains less than the selection it would prevent.
-fn cycles_saved(function: &Function, cx: &Context<'_>, edge: Predecessor) -> u32 {
-    let edge = edge.edge_in(function);
+fn simulate(function: &Function, cx: &Context<'_>, way_in: Predecessor) -> Candidate {
+    let edge = way_in.edge_in(function);
     let mut folding = Folding::new(function, cx.costs);
     for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
         Known::of(cx.module, function, arg)
@@ -114,11 +119,17 @@ fn cycles_saved(function: &Function, cx: &Context<'_>, edge: Predecessor) -> u32
             .for_each(|known| folding.assume(param, known));
     }
     let simple = cx.costs.operation(Op::Add, Type::I64).cycles;
-    function
+    let cycles_saved = function
         .nodes_and_terminator(edge.target)
         .map(|value| folding.visit(value).cycles)
         .filter(|&cycles| cycles > simple)
-        .sum()
+        .sum();
+    Candidate {
+        edge: way_in,
+        merge: edge.target,
+        cycles_saved,
+        outcome: folding.edge_taken(edge.target),
+    }
 }
 
 /// Whether a block ends the iterations of a loop that might be vectorized.

@@ -11,9 +11,13 @@ pub fn tests() -> Vec<Trial> {
         test("profiles::inline_hot_calls", inline_hot_calls),
         test("profiles::place_functions", place_functions),
         test("profiles::unroll_hot_loops", unroll_hot_loops),
+        test("profiles::agree_on_what_is_hot", agree_on_what_is_hot),
+        test("profiles::keep_what_programs_count_on", keep_what_programs_count_on),
+        test("profiles::set_cold_code_aside", set_cold_code_aside),
         test("profiles::follow_tangled_loops", follow_tangled_loops),
         test("profiles::keep_weights_through_passes", keep_weights_through_passes),
     ];
+    trials.extend(test_everywhere("profiles::reach_across_files", reach_across_files));
     trials.extend(test_everywhere("profiles::guess_values", guess_values));
     trials
 }
@@ -69,6 +73,61 @@ fn place_functions(scratch: &Scratch) -> Result<()> {
     ensure!(is_small("")? && !is_small("-fprofile-partial-training")?);
     scratch.keelcc("-O2 -fprofile-use -fprofile-partial-training -c a.c")?;
     has_line(&scratch.tool("objdump", "-t a.o")?, &[".text\t", " idle"])
+}
+
+/// A loop of 100 rounds is the busiest of its own unit, and nothing beside the other's.
+fn agree_on_what_is_hot(scratch: &Scratch) -> Result<()> {
+    scratch.write(
+        "a.c",
+        "volatile int sum; void calm(void) { for (int i = 0; i < 100; i++) sum++; }",
+    )?;
+    scratch.write(
+        "b.c",
+        "extern volatile int sum; void calm(void);
+        int main(void) { calm(); for (int i = 0; i < 5000000; i++) sum++; }",
+    )?;
+    scratch.keelcc("-O2 -fprofile-generate -c a.c b.c")?;
+    scratch.keelcc("-fprofile-generate a.o b.o")?;
+    scratch.execute()?;
+    for unit in ["a.c", "b.c"] {
+        has_line(
+            &scratch.keelcc(&format!("-O2 -fprofile-use --emit=ir {unit}"))?,
+            &["hot_count 500 "],
+        )?;
+    }
+    Ok(())
+}
+
+/// Programs do without the real definition of a small inline function, and without stack for their last calls.
+fn keep_what_programs_count_on(scratch: &Scratch) -> Result<()> {
+    const SOURCE: &str = "volatile int sum;
+        inline void undefined(int n) { sum = n * 3; sum = n ^ 5; sum = n + 7; }
+        void idle(int n) { undefined(n); undefined(n + 1); }
+        static int again(int);
+        static int stop(int n) { return n; }
+        int (*volatile steps[])(int) = {again, stop};
+        __attribute__((noinline)) static int dispatch(int n) { return steps[n == 0](n); }
+        static int again(int n) { return dispatch(n - 1); }
+        int main(void) { return dispatch(5000000); }";
+    has_line(&remarks(scratch, SOURCE)?, &["made a direct call of 'again'"])
+}
+
+fn set_cold_code_aside(scratch: &Scratch) -> Result<()> {
+    const SOURCE: &str = "volatile int sum;
+        #define CALLED(name) __attribute__((noipa)) void name(void) { sum++; }
+        CALLED(never) CALLED(often) CALLED(usual)
+        __attribute__((noipa)) void choose(int n) {
+            if (n != 2000 && n > 1000) never();
+            if (n % 3) usual(); else often();
+            sum++;
+        }
+        int main(void) { for (int i = 0; i < 1000; i++) choose(i); }";
+    remarks(scratch, SOURCE)?;
+    let assembly = scratch.keelcc("-O2 -fprofile-use -S -o- a.c")?;
+    let code = assembly.split("\nchoose:").nth(1).and_then(|it| it.split(".size").next());
+    let places = ["usual", "often", "never"].map(|name| code?.find(name));
+    ensure!(places[0].is_some() && places.is_sorted(), "{assembly}");
+    Ok(())
 }
 
 fn unroll_hot_loops(scratch: &Scratch) -> Result<()> {
@@ -165,4 +224,38 @@ fn guess_values(scratch: &Scratch) -> Result<()> {
     let plain = super::annotated(scratch, "-fno-vpt")?;
     ensure!(!function(&plain, "divide")?.contains("-7"), "{plain}");
     Ok(())
+}
+
+/// The callee is static, and has a namesake in the file of the call.
+fn reach_across_files(scratch: &Scratch) -> Result<()> {
+    scratch.write(
+        "a.c",
+        "static int step(int n) { return n - 1; }
+        int (*volatile chosen)(int) = step;
+        void choose(void);
+        int main(void) {
+            int sum = chosen(1);
+            choose();
+            for (int i = 0; i < 1000; i++) sum = chosen(sum);
+            return sum != 3000;
+        }",
+    )?;
+    scratch.write(
+        "b.c",
+        "static int step(int n) { return n + 3; }
+        extern int (*volatile chosen)(int);
+        void choose(void) { chosen = step; }",
+    )?;
+    for training in ["", "-flto"] {
+        scratch.keelcc(&format!("-O2 -fkeel-verify -fprofile-generate {training} -c a.c b.c"))?;
+        scratch.keelcc(&format!("-O2 -fkeel-verify -fprofile-generate {training} a.o b.o"))?;
+        scratch.execute()?;
+    }
+    scratch.keelcc("-O2 -flto -fprofile-use -c a.c b.c")?;
+    let link =
+        format!("{} -O2 -flto -fkeel-verify -fopt-info -rdynamic a.o b.o", scratch.target.option());
+    let remarks = scratch.attempt(KEELCC, &link)?.with_status(0)?.stderr;
+    has_line(&remarks, &["a.c:7:", "made a direct call of 'step", "2000 of 2000 calls"])?;
+    has_line(&remarks, &["a.c:7:", "inlined 'step", "it ran 2000 times"])?;
+    scratch.execute().map(drop)
 }

@@ -23,6 +23,8 @@ use self::graph::{Graph, Site};
 use crate::edit::insert_at;
 
 pub const COUNTER: Type = Type::I64;
+/// Keeps the counters' class when modules are linked.
+const ALIAS_KEY: u64 = u64::from_be_bytes(*b"counters");
 
 /// Counts belong to a function only if all of these agree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +67,7 @@ pub struct Counters {
 impl Counters {
     pub fn declare(module: &mut Module, is_atomic: bool) -> Counters {
         let (symbol, class) = (module.declare_anonymous(), module.add_alias_class(AliasClass::ANY));
+        module.set_alias_key(class, ALIAS_KEY);
         Counters { symbol, class, is_atomic, used_bytes: 0 }
     }
 

@@ -290,13 +290,17 @@ impl Queue {
         let growth = estimate.growth();
         let may_lack_definition = cx.module.symbols[site.callee].linkage == Linkage::InlineOnly
             && growth <= SMALL_INLINE_ONLY;
+        // Such a caller is made small although its program asks for speed.
+        let never_ran = cx.profile.is_some_and(|it| it.calls == 0);
         if site.summary.frame > self.frame_limit {
             Some("its frame is too large")
         } else if site.summary.nesting >= DEEPEST_NESTING {
             Some("too many calls are inlined within each other in it")
         } else if growth == 0 || site.summary.awaits_constants && growth <= limit {
             None
-        } else if cx.optimizes_for_size() || cx.options.level == Level::Debug {
+        } else if cx.optimizes_for_size() && !(may_lack_definition && never_ran)
+            || cx.options.level == Level::Debug
+        {
             Some("it would add code")
         } else if estimate.is_cold && !may_lack_definition {
             Some("the call is cold")
