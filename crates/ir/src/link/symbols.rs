@@ -162,6 +162,10 @@ fn merge(winner: &mut SymbolData, other: &SymbolData) {
     };
     winner.attributes.opaque |= other.attributes.opaque;
     winner.attributes.no_plt |= other.attributes.no_plt;
+    if winner.attributes.never_ran() && other.attributes.profile.is_some_and(|it| it.calls > 0) {
+        // The training ran an inlined copy in its place.
+        winner.attributes.profile = None;
+    }
     if other.attributes.inlining == Inlining::Never
         && winner.attributes.inlining != Inlining::Always
     {

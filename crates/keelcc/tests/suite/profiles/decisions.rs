@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
         test("profiles::agree_on_what_is_hot", agree_on_what_is_hot),
         test("profiles::keep_what_programs_count_on", keep_what_programs_count_on),
         test("profiles::set_cold_code_aside", set_cold_code_aside),
+        test("profiles::spare_definitions_whose_copies_ran", spare_definitions_whose_copies_ran),
         test("profiles::follow_tangled_loops", follow_tangled_loops),
         test("profiles::keep_weights_through_passes", keep_weights_through_passes),
     ];
@@ -258,4 +259,26 @@ fn reach_across_files(scratch: &Scratch) -> Result<()> {
     has_line(&remarks, &["a.c:7:", "made a direct call of 'step", "2000 of 2000 calls"])?;
     has_line(&remarks, &["a.c:7:", "inlined 'step", "it ran 2000 times"])?;
     scratch.execute().map(drop)
+}
+
+/// The link keeps only the real definition of an inline function, which the training never called.
+fn spare_definitions_whose_copies_ran(scratch: &Scratch) -> Result<()> {
+    const INLINE: &str = "inline int seventh(int n) { return n / 7; }";
+    scratch.write(
+        "a.c",
+        format!("{INLINE} extern int seventh(int); int idle(int n) {{ return n / 9; }}"),
+    )?;
+    scratch.write(
+        "b.c",
+        format!("{INLINE} volatile int sum; int main(void) {{ for (int i = 0; i < 99; i++) sum = seventh(sum + i); }}"),
+    )?;
+    scratch.keelcc("-O2 -fprofile-generate -c a.c b.c")?;
+    scratch.keelcc("-fprofile-generate a.o b.o")?;
+    scratch.execute()?;
+    has_line(&super::annotated(scratch, "")?, &["@seventh(", " calls 0 "])?;
+    scratch.keelcc("-O2 -flto -fprofile-use -c a.c b.c")?;
+    scratch.keelcc("-O2 -flto -ffunction-sections -rdynamic -Wl,-Map=map a.o b.o")?;
+    let map = String::from_utf8(scratch.read("map")?)?;
+    ensure!(map.contains(".text.unlikely.idle") && map.contains(".text.seventh"), "{map}");
+    Ok(())
 }
