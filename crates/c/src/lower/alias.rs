@@ -107,9 +107,8 @@ impl ModuleLowering<'_, '_> {
     /// Says what each class stands for, in terms that hold in other translation units.
     pub(super) fn set_alias_keys(&mut self) {
         let (classes, types) = (&self.classes, &self.unit.types);
-        let mut known = FxHashMap::default();
-        let mut key_of =
-            |record| *known.entry(record).or_insert_with(|| shapes::record_key(types, record));
+        let mut known = shapes::RecordKeys::default();
+        let mut key_of = |record| known.of(types, record);
         let mut keys: Vec<_> = classes.by_ir_type.into_iter().zip(0..).collect();
         for (id, &class) in classes.by_field.iter().filter(|(_, class)| class.is_some()) {
             let record = types.fields[id].record;

@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use keel_ir::DeclaredType;
+use rustc_hash::FxHashMap;
 
 use super::ModuleLowering;
 use crate::types::{Length, RecordId, Type, TypeKind, Types};
@@ -17,9 +18,36 @@ impl ModuleLowering<'_, '_> {
     }
 }
 
-/// The same for any two structs that may be one type.
-pub(super) fn record_key(types: &Types, record: RecordId) -> u64 {
-    xxhash_rust::xxh64::xxh64(layout(types, record).as_bytes(), 0)
+/// Each is the same for any two structs that may be one type, and never that of one within it.
+#[derive(Default)]
+pub(super) struct RecordKeys(FxHashMap<RecordId, u64>);
+
+impl RecordKeys {
+    pub(super) fn of(&mut self, types: &Types, record: RecordId) -> u64 {
+        let mut pending = Vec::from_iter(Some(record).filter(|it| !self.0.contains_key(it)));
+        while let Some(&next) = pending.last() {
+            let missing = inner_records(types, next).filter(|it| !self.0.contains_key(it));
+            let count = pending.len();
+            pending.extend(missing);
+            if pending.len() == count {
+                let inner: Vec<u64> = inner_records(types, next).map(|it| self.0[&it]).collect();
+                let text = || format!("{}{inner:x?}", layout(types, next));
+                self.0
+                    .entry(next)
+                    .or_insert_with(|| xxhash_rust::xxh64::xxh64(text().as_bytes(), 0));
+                pending.pop();
+            }
+        }
+        self.0[&record]
+    }
+}
+
+fn inner_records(types: &Types, record: RecordId) -> impl Iterator<Item = RecordId> {
+    let members =
+        types.records[record].fields().map(|id| types.innermost_element(types.fields[id].ty));
+    members.filter_map(|ty| {
+        if let TypeKind::Record(inner) = types.kind(ty) { Some(inner) } else { None }
+    })
 }
 
 /// What a declaration leaves open is left off the end.

@@ -71,6 +71,9 @@ pub fn link(name: &str, mut modules: Vec<Module>) -> Result<Module, LinkError> {
         let (first, second) = (first.name.clone(), other.name.clone());
         return Err(LinkError::Differ { what, first, second });
     }
+    if modules.len() > 1 {
+        overridden::confine_inline_bodies(&mut modules);
+    }
     let resolved = symbols::resolve(&mut modules, &mut linked)?;
     take_settings(&mut linked, &modules[0], &resolved[0].symbols);
     let mut classes = SharedClasses::default();

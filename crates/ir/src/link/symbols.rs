@@ -177,12 +177,12 @@ fn merge(winner: &mut SymbolData, other: &SymbolData) {
     {
         own.align = own.align.max(others.align);
     }
+    // What one declaration says holds only for the uses in its own module.
+    winner.call_error = winner.call_error.take().filter(|_| other.call_error.is_some());
     if winner.is_defined_here() {
         return;
     }
-    // What one declaration says holds only for the uses in its own module.
     winner.attributes.call_flags = winner.attributes.call_flags.merged(other.attributes.call_flags);
-    winner.call_error = winner.call_error.take().filter(|_| other.call_error.is_some());
     winner.tls_model = winner.tls_model.filter(|&model| Some(model) == other.tls_model);
     if winner.linkage == Linkage::Weak && other.linkage != Linkage::Weak {
         winner.linkage = Linkage::External;

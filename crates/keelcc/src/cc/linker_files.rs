@@ -173,6 +173,12 @@ fn read<'a>(words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
     named
 }
 
+pub fn is_archive(input: &Path) -> bool {
+    let mut start = [0; 2];
+    fs::File::open(input).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"!<"
+}
+
 /// The contents of a script or a thin archive.
 pub fn text_with_names(input: &Path) -> Option<Vec<u8>> {
     let mut start = [0; 4];

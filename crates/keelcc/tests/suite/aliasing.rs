@@ -26,6 +26,11 @@ struct outer {
     union { unsigned w[2]; unsigned char b[8]; } u;
     unsigned low : 5, high : 7, last[2];
 };
+struct leaf { unsigned z; };
+struct twig { unsigned z; struct leaf next; };
+struct bough { unsigned z; struct twig next; };
+extern struct bough tree;
+extern struct twig *twig;
 extern struct outer g, *heap;
 extern unsigned rows[12];
 unsigned *same(unsigned *p);
@@ -39,6 +44,8 @@ static void show(int number, unsigned sum) {
 }
 "#;
 pub const DEFINITIONS: &str = "struct outer g, *heap;
+struct bough tree;
+struct twig *twig = &tree.next;
 unsigned rows[12];
 __attribute__((noipa)) unsigned *same(unsigned *p) { return p; }
 __attribute__((noipa, pure)) unsigned declared_pure(const unsigned *p) { return *p + g.n; }
@@ -164,6 +171,8 @@ impl Function<'_> {
             (5, _) => format!("{root}{}", self.odd_member),
             (6, _) => format!("{root}{}.c[#]", self.inner),
             (7 | 8, _) => format!("p->{}", self.inner_number),
+            // These structs differ only in what they hold.
+            (9, _) => pick(self.rng, &["tree.next.z", "twig->z"]).into(),
             _ => pick(self.rng, &["*u", "*u", "c[#]", "p->c[#]", "own[#]"]).into(),
         };
         self.with_indices(&pattern, &["0", "1", "i", "j", "turn & 1"])

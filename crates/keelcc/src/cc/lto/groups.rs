@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use keel_backend::{Dwarf, Options};
+use keel_backend::{Dwarf, Level, Options};
 use keel_ir::{Module, RelocationModel, SymbolKind, link};
 use rustc_hash::FxHashMap;
 
@@ -22,9 +22,11 @@ use crate::cc::options::per_function;
 /// What a module of several units is called, in its object and in messages.
 const JOINT_NAME: &str = "lto";
 
+const BY_ZEAL: [Level; 4] = [Level::Debug, Level::Basic, Level::Size, Level::Speed];
+
 /// A unit that the linker takes.
 pub struct Member<'a> {
-    unit: &'a Unit<'a>,
+    pub unit: &'a Unit<'a>,
     pub module: Module,
     pub definitions: Vec<(&'a Mention, Fate)>,
 }
@@ -34,17 +36,12 @@ impl<'a> Member<'a> {
         let mut module =
             unit.module.module().with_context(|| format!("cannot read '{}'", unit.origin))?;
         let definitions = trial.definitions(unit);
-        let overridden = definitions.iter().filter(|(it, fate)| it.is_weak && !fate.prevails);
+        let overridden = definitions
+            .iter()
+            .filter(|(it, fate)| !fate.prevails && (it.is_weak || trial.has_succeeded));
         let overridden: Vec<_> = overridden.filter_map(|(it, _)| module.lookup(&it.name)).collect();
         link::withdraw(&mut module, &overridden);
         Ok(Member { unit, module, definitions })
-    }
-
-    /// Whether the linker has yet to complain of one of its definitions, or the others must not see one.
-    fn must_stand_alone(&self, scope: &Scope) -> bool {
-        self.definitions
-            .iter()
-            .any(|(it, fate)| !it.is_weak && !fate.prevails || scope.keeps_apart(&it.name))
     }
 }
 
@@ -105,7 +102,7 @@ fn gather<'a>(
                 member.module.relocation_model = RelocationModel::Pie;
             }
         }
-        let (settings, is_open) = (reader.read(member.unit, "")?, !member.must_stand_alone(scope));
+        let (settings, is_open) = (reader.read(member.unit, "")?, !scope.keeps_apart(&member));
         let admits = |it: &&mut Gathering<'_>| {
             it.is_open
                 && is_open
@@ -173,8 +170,12 @@ impl Reader<'_> {
     /// The module's options. If its units' differ, each function names its own among them.
     fn options_for(&mut self, members: &mut [Member<'_>], first: &Invocation) -> Result<Options> {
         let all: Vec<_> = members.iter().map(|it| self.read(it.unit, "")).collect::<Result<_>>()?;
-        let largest = members.iter().zip(&all).max_by_key(|(it, _)| it.module.symbols.len());
-        let mut options = largest.map_or(first, |(_, settings)| settings).back_end.clone();
+        // These decide which passes over the whole module run.
+        let zeal = |it: &&Rc<Invocation>| {
+            BY_ZEAL.iter().position(|&level| level == it.back_end.optimizer.level)
+        };
+        let mut options =
+            all.iter().rev().max_by_key(zeal).map_or(first, |settings| settings).back_end.clone();
         let are_alike = all.iter().all(|it| make_the_same_code(&it.back_end, &options));
         for (member, settings) in members.iter_mut().zip(&all) {
             options.function_sections |= settings.back_end.function_sections;

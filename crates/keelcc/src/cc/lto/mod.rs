@@ -93,28 +93,21 @@ pub fn optimize(
         lists::Words { all: command.get_args().map(Into::into).collect(), own: own_words };
     words.spell_out()?;
     let (lists::Words { all: words, own }, mut operands) = (words, Vec::new());
+    let mut has_archives = false;
     for operand in linker_files::operands(&words, own) {
+        has_archives |= linker_files::is_archive(&operand.path);
         if intermediate_code::has_keel_ir(&operand.path)? && !invocation.dry_run {
             operands.push(operand);
         }
     }
     let link =
         Link { invocation, toolchain, linker: command.get_program().as_ref(), words, operands };
-    // Generated code may call what no source does, such as `memcpy`. If the IR of a member that
-    // was left in its archive defines that, the work is done again with it.
-    let mut late_needs = BTreeSet::new();
-    loop {
-        let Some(mut plan) = link.plan(&late_needs)? else { return Ok(None) };
-        let needs = link.compile(&mut plan, jobs)?;
-        if needs.is_subset(&late_needs) {
-            invocation.remarks.finish(&toolchain.files);
-            toolchain.files.finish()?;
-            let mut command = Command::new(link.linker);
-            command.args(plan.before).args(plan.after);
-            return Ok(Some(Optimized { command, files: plan.files, operands: link.operands }));
-        }
-        late_needs.extend(needs);
-    }
+    let Some(plan) = link.compile_until_settled(jobs, has_archives)? else { return Ok(None) };
+    invocation.remarks.finish(&toolchain.files);
+    toolchain.files.finish()?;
+    let mut command = Command::new(link.linker);
+    command.args(plan.before).args(plan.after);
+    Ok(Some(Optimized { command, files: plan.files, operands: link.operands }))
 }
 
 /// What is to be compiled, and the linker's words around the objects that come of it.
@@ -122,8 +115,9 @@ struct Plan {
     groups: Vec<Group>,
     before: Vec<OsString>,
     after: Vec<OsString>,
-    /// What only the members that were left in their archives define.
-    spare_names: FxHashSet<String>,
+    /// The external symbols that the units have.
+    mentioned: FxHashSet<String>,
+    trial: Trial,
     files: Folder,
 }
 
@@ -142,6 +136,25 @@ impl Link<'_> {
         !self.is_relocatable() && !self.has_option(&["shared", "Bshareable"])
     }
 
+    /// Generated code may call what no source does, such as `memcpy`. The member of an archive that
+    /// defines it may have IR, or refer to what has been made local; then the work is done again.
+    fn compile_until_settled(&self, jobs: &Jobs, has_archives: bool) -> Result<Option<Plan>> {
+        let mut late_needs = BTreeSet::new();
+        loop {
+            let Some(mut plan) = self.plan(&late_needs)? else { return Ok(None) };
+            let needs = self.compile(&mut plan, jobs)?;
+            if needs.is_subset(&late_needs) || !has_archives && !self.has_option(&["static"]) {
+                return Ok(Some(plan));
+            }
+            late_needs.extend(needs);
+            let contents = inputs::read_files(&self.operands)?;
+            let trial = Trial::run(self, &Inputs::of(self, &contents, false)?, &late_needs)?;
+            if trial.is_none_or(|trial| trial.agrees_with(&plan.trial)) {
+                return Ok(Some(plan));
+            }
+        }
+    }
+
     fn plan(&self, late_needs: &BTreeSet<String>) -> Result<Option<Plan>> {
         let is_first_time = late_needs.is_empty();
         let contents = inputs::read_files(&self.operands)?;
@@ -155,6 +168,8 @@ impl Link<'_> {
         if is_first_time {
             self.check_types(&members)?;
         }
+        let mentions = members.iter().flat_map(|member| &member.unit.label.mentions);
+        let mentioned = mentions.map(|mention| mention.name.clone()).collect();
         let scope = Scope::of(self, &trial, &members);
         let groups = groups::form(self, members, &scope)?;
 
@@ -162,7 +177,7 @@ impl Link<'_> {
         let (mut before, after) = inputs.words_with(&self.words, &files, |_| Ok(None))?;
         let references = stubs::references(trial.native_needs(&inputs), self.toolchain)?;
         before.push(files.write("references.o".as_ref(), &references)?.into());
-        Ok(Some(Plan { groups, before, after, spare_names: trial.spare_names(&inputs), files }))
+        Ok(Some(Plan { groups, before, after, mentioned, trial, files }))
     }
 
     fn check_types(&self, members: &[Member<'_>]) -> Result<()> {
@@ -186,7 +201,7 @@ impl Link<'_> {
         Ok(())
     }
 
-    /// Adds the objects to the plan's words, and gives the spare names that they refer to.
+    /// Adds the objects to the plan's words, and gives the names that they need and no unit mentions.
     fn compile(&self, plan: &mut Plan, jobs: &Jobs) -> Result<BTreeSet<String>> {
         let (Link { invocation, toolchain, .. }, mut needs) = (self, BTreeSet::new());
         for Group { name, mut module, mut options, settings } in plan.groups.drain(..) {
@@ -205,11 +220,8 @@ impl Link<'_> {
             let bytes = input::read(object.path())?;
             let file = object::File::parse(&bytes[..])?;
             let undefined = file.symbols().filter(|it| it.is_undefined() && !it.is_weak());
-            needs.extend(
-                undefined
-                    .flat_map(|it| it.name())
-                    .filter_map(|it| plan.spare_names.get(it).cloned()),
-            );
+            let names = undefined.flat_map(|symbol| symbol.name()).filter(|name| !name.is_empty());
+            needs.extend(names.filter(|&name| !plan.mentioned.contains(name)).map(Into::into));
             plan.before.push(plan.files.write(&name, &bytes)?.into());
         }
         Ok(needs)

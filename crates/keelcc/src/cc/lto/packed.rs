@@ -121,8 +121,12 @@ impl Packed {
         let mentions = defined.chain(needed.iter().map(|&it| &module.symbols[it])).map(Mention::of);
         let switches = recorded::switches(invocation)
             .filter(|it| !SPENT_OPTIONS.iter().any(|spent| it.starts_with(spent)));
+        let recording = [
+            invocation.records_switches.then_some("-frecord-gcc-switches"),
+            invocation.describes_switches.then_some("-grecord-gcc-switches"),
+        ];
         Packed {
-            switches: switches.map(Into::into).collect(),
+            switches: switches.chain(recording.into_iter().flatten()).map(Into::into).collect(),
             mentions: mentions.collect(),
             module: binary::write(module),
         }

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::Link;
 use super::groups::Member;
-use super::trial::Trial;
+use super::packed::{Mention, Role};
+use super::trial::{Fate, Trial};
 use crate::cc::linker_files;
 
 /// A linker looks for these by itself.
@@ -22,6 +23,9 @@ pub struct Scope {
     /// What the units that refer to it must not see: the linker redirects only the references from
     /// other objects, and a function of the C library is known only while another object defines it.
     kept_apart: FxHashSet<String>,
+    /// What a unit cannot do without, and none defines. In one object with that, a weak reference
+    /// would become strong, even if the other is optimized away.
+    needed_strongly: FxHashSet<String>,
     /// A later link may refer to anything, and the linker must see what it has to complain of.
     is_open: bool,
 }
@@ -29,10 +33,7 @@ pub struct Scope {
 impl Scope {
     pub fn of(link: &Link<'_>, trial: &Trial, members: &[Member<'_>]) -> Scope {
         let definitions = || members.iter().flat_map(|member| &member.definitions);
-        let needed = definitions().filter(|(it, fate)| {
-            let is_a_duplicate = !fate.prevails && !it.is_weak;
-            fate.is_referred_to || fate.is_exported || is_a_duplicate
-        });
+        let needed = definitions().filter(|(_, fate)| fate.is_referred_to || fate.is_exported);
         let scripts = linker_files::scripts(&link.words);
         let in_assembly =
             members.iter().flat_map(|member| assembly_texts(&member.module)).flat_map(words);
@@ -55,12 +56,24 @@ impl Scope {
                 .into_iter()
                 .chain(routines.cloned())
                 .collect(),
+            needed_strongly: needed_strongly(members),
             is_open: link.is_relocatable() || !trial.has_succeeded,
         }
     }
 
-    pub fn keeps_apart(&self, name: &str) -> bool {
-        self.kept_apart.contains(name)
+    /// Whether a unit must be an object of its own.
+    pub fn keeps_apart(&self, member: &Member<'_>) -> bool {
+        // The linker has yet to complain of such a duplicate.
+        let is_duplicate =
+            |it: &Mention, fate: &Fate| self.is_open && !it.is_weak && !fate.prevails;
+        let mut mentions = member.unit.label.mentions.iter();
+        member
+            .definitions
+            .iter()
+            .any(|(it, fate)| is_duplicate(it, fate) || self.kept_apart.contains(&it.name))
+            || mentions.any(|it| {
+                it.role == Role::Needed && it.is_weak && self.needed_strongly.contains(&it.name)
+            })
     }
 
     /// `is_shared` says whether another module of the link mentions a name.
@@ -85,6 +98,15 @@ impl Scope {
             }
         }
     }
+}
+
+fn needed_strongly(members: &[Member<'_>]) -> FxHashSet<String> {
+    let mentions = members.iter().flat_map(|member| &member.unit.label.mentions);
+    let (needs, definitions): (Vec<_>, Vec<_>) = mentions.partition(|it| it.role == Role::Needed);
+    let mut names: FxHashSet<_> =
+        needs.iter().filter(|it| !it.is_weak).map(|it| &it.name).collect();
+    definitions.iter().for_each(|it| _ = names.remove(&it.name));
+    names.into_iter().cloned().collect()
 }
 
 /// As in `-e NAME`, `-uNAME` and `--defsym=OTHER=NAME+4`. The names of files are left out, so that

@@ -17,6 +17,9 @@ use crate::cc::toolchain::Toolchain;
 /// is, and the linker's message says what to do.
 const GUARD: &str = "link_this_object_with_keelcc_or_compile_it_with_ffat_lto_objects";
 
+/// Of branches and of returns, on both targets that mark them.
+const ALL_PROTECTIONS: u32 = 0b11;
+
 const POINTER_BYTES: u64 = 8;
 
 /// What all definitions of one kind share. Code may count on their alignment.
@@ -42,6 +45,13 @@ impl Writer {
         };
         let mut object = Object::new(BinaryFormat::Elf, architecture(toolchain), order);
         object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
+        // A program keeps the protections that all its objects have, and no code lacks any here.
+        let protections = match object.architecture() {
+            Architecture::X86_64 => Some(elf::GNU_PROPERTY_X86_FEATURE_1_AND),
+            Architecture::Aarch64 => Some(elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND),
+            _ => None,
+        };
+        protections.into_iter().for_each(|it| object.add_elf_gnu_property_u32(it, ALL_PROTECTIONS));
         Writer { object }
     }
 

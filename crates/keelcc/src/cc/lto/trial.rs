@@ -37,7 +37,7 @@ const OWN_OPTIONS: [&str; 4] =
     ["--emit-relocs", "--no-gc-sections", "--unresolved-symbols=ignore-all", "--build-id=none"];
 
 /// What has become of a unit's definition.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fate {
     /// No other of its name overrides it.
     pub prevails: bool,
@@ -161,18 +161,9 @@ impl Trial {
         needs.filter(move |it| seen.insert(&it.name)).collect::<Vec<_>>().into_iter()
     }
 
-    /// What no linked unit mentions, and one that was left in its archive defines.
-    pub fn spare_names(&self, inputs: &Inputs<'_>) -> FxHashSet<String> {
-        let (linked, left): (Vec<_>, Vec<_>) =
-            inputs.units().partition(|unit| self.has_linked(unit));
-        let defined =
-            left.iter().flat_map(|unit| &unit.label.mentions).filter(|it| it.role != Role::Needed);
-        let mut names: FxHashSet<String> = defined.map(|it| it.name.clone()).collect();
-        linked
-            .iter()
-            .flat_map(|unit| &unit.label.mentions)
-            .for_each(|it| _ = names.remove(&it.name));
-        names
+    /// Whether the two would have the same units compiled in the same way.
+    pub fn agrees_with(&self, other: &Trial) -> bool {
+        self.fates == other.fates
     }
 }
 

@@ -308,7 +308,10 @@ fn generated_calls_reach_archives(scratch: &Scratch, lto: &str) -> Result<()> {
         ],
     )?;
     scratch.tool("ar", "rcs libown.a divide.o answer.o")?;
-    prints(scratch, &format!("{lto} main.o libown.a"), "42")
+    prints(scratch, &format!("{lto} main.o libown.a"), "42")?;
+    scratch.keelcc("-O2 -c divide.c")?;
+    scratch.tool("ar", "rcs libplain.a divide.o")?;
+    prints(scratch, &format!("{lto} main.o answer.o libplain.a"), "42")
 }
 
 fn two_definitions_are_an_error(scratch: &Scratch, lto: &str) -> Result<()> {
@@ -329,5 +332,6 @@ fn two_definitions_are_an_error(scratch: &Scratch, lto: &str) -> Result<()> {
         let ran = scratch.attempt(KEELCC, &format!("{target} {lto} {inputs}"))?.with_status(1)?;
         says(&ran.stderr, "twice")?;
     }
-    prints(scratch, &format!("{lto} main.o second.o first.o -Wl,-z,muldefs"), "2")
+    prints(scratch, &format!("{lto} main.o second.o first.o -Wl,-z,muldefs"), "2")?;
+    prints(scratch, &format!("{lto} main.o code.o first.o -Wl,-z,muldefs"), "3")
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
+use xtask::targets::X86_64;
 
 use super::{compile, letter_of, prints, says};
-use crate::support::{KEELCC, Scratch, test};
+use crate::support::{KEELCC, Scratch, test, test_on};
 
 const PROGRAM: &[(&str, &str)] = &[
     ("main.c", "int answer(void); int main(void) { printf(\"%d\", answer()); }"),
@@ -14,6 +15,7 @@ const PROGRAM: &[(&str, &str)] = &[
 pub fn tests() -> Vec<Trial> {
     vec![
         test("whole_programs::a_link_need_not_give_elf", a_link_need_not_give_elf),
+        test_on(X86_64, "whole_programs::marks_are_kept", &[], marks_are_kept),
         test("whole_programs::other_drivers_need_code", other_drivers_need_code),
         test("whole_programs::bad_ir_is_refused_or_passed_over", bad_ir_is_refused_or_passed_over),
         test("whole_programs::an_edited_object_keeps_its_edits", an_edited_object_keeps_its_edits),
@@ -64,6 +66,12 @@ fn a_link_need_not_give_elf(scratch: &Scratch) -> Result<()> {
     scratch.keelcc("-nostdlib -static -Wl,--build-id=none -T flat.ld start.o")?;
     ensure!(scratch.read("a.out")?.starts_with(b"firmware"));
     Ok(())
+}
+
+fn marks_are_kept(scratch: &Scratch) -> Result<()> {
+    compile(scratch, "-flto -fPIC -fcf-protection -frecord-gcc-switches", PROGRAM)?;
+    scratch.keelcc("-shared -nostdlib -Wl,-z,cet-report=error main.o answer.o")?;
+    says(&scratch.tool("readelf", "-n -p .GCC.command.line a.out")?, "-fcf-protection...IBT, SHSTK")
 }
 
 fn bad_ir_is_refused_or_passed_over(scratch: &Scratch) -> Result<()> {

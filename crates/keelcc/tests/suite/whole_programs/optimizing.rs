@@ -9,6 +9,8 @@ use crate::support::{KEELCC, Scratch, test, test_everywhere};
 pub fn tests() -> Vec<Trial> {
     let mut trials = vec![
         test("whole_programs::files_are_optimized_together", files_are_optimized_together),
+        test("whole_programs::declarations_hold_in_their_files", declarations_hold_in_their_files),
+        test("whole_programs::a_struct_is_not_one_within_it", a_struct_is_not_one_within_it),
         test("whole_programs::different_types_get_a_warning", different_types_get_a_warning),
         test("whole_programs::sanitizers_and_coverage_stay", sanitizers_and_coverage_stay),
     ];
@@ -79,6 +81,31 @@ fn units_keep_their_names(scratch: &Scratch) -> Result<()> {
         ("puts.c -w", "__attribute__((noinline)) static int puts(const char *it) { return *(volatile char *)it; } int shadows(void) { return puts(\"\\4\"); }"),
     ])?;
     prints(scratch, "main.o one.o two.o puts.o shadows.o", "line\n21945 123")
+}
+
+fn declarations_hold_in_their_files(scratch: &Scratch) -> Result<()> {
+    let inline = |name: &str, result: u8| {
+        format!(
+            "extern inline __attribute__((gnu_inline)) int both(void) {{ return {result}; }} int {name}(void) {{ return both(); }}"
+        )
+    };
+    compile(scratch, "-flto", &[
+        ("one.c", &inline("one", 1)),
+        ("two.c", &(inline("two", 2) + "int banned(void) __attribute__((error(\"here\"), noinline)); int banned(void) { return printf(\"b\"); }")),
+        ("main.c", "int one(void), two(void), both(void), banned(void), hooked(void); void hook(void); static int never(void) { return 0; }
+            int main(void) { if (never()) hook(); banned(); printf(\"%d%d%d%d\", one(), two(), both(), hooked()); }"),
+        ("weak.c", "void hook(void) __attribute__((weak)); int hooked(void) { return hook != 0; }"),
+        ("real.c -fno-lto", "int both(void) { return 9; }"),
+    ])?;
+    prints(scratch, "one.o two.o main.o weak.o real.o", "b1290")
+}
+
+fn a_struct_is_not_one_within_it(scratch: &Scratch) -> Result<()> {
+    let source = "struct c { int z; }; struct b { int y; struct c c; }; struct a { int x; struct b b; } a;
+        __attribute__((noipa)) int f(struct a *a, struct b *b) { a->b.y = 1; b->y = 2; return a->b.y; }
+        int main(void) { printf(\"%d\", f(&a, &a.b)); }";
+    compile(scratch, "-flto", &[("main.c", source)])?;
+    prints(scratch, "main.o", "2")
 }
 
 fn different_types_get_a_warning(scratch: &Scratch) -> Result<()> {
