@@ -33,7 +33,7 @@ pub fn write(module: &Module) -> Vec<u8> {
     Frame::of(module)
 }
 
-/// Reads what [`write`] gave. A checksum finds damage, but not bytes that were made to deceive.
+/// Reads what [`write()`] gave. A checksum finds damage, but not bytes that were made to deceive.
 pub fn read(bytes: &[u8]) -> Result<Module, ReadError> {
     match Frame::first_of(bytes)? {
         (frame, []) => frame.module(),
