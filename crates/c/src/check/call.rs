@@ -96,11 +96,11 @@ impl Checker<'_> {
             arguments.push(self.argument(function, direct, index, argument)?);
         }
         direct.map_or(Ok(()), |callee| self.check_immediates(callee, &arguments))?;
-        direct.into_iter().for_each(|callee| self.adopt_library_contract(callee));
+        let known = direct.and_then(|callee| self.adopt_library_function(callee));
         self.lint_call(callee, function, written, &arguments);
-        if let Some(global) = direct
+        if let Some((global, known)) = direct.zip(known)
             && let Some(expansion) =
-                self.expand_library_call(global, function.result, &arguments, pos)?
+                self.expand_library_call(global, known, function.result, &arguments, pos)?
         {
             return Ok(expansion);
         }

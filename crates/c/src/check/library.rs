@@ -68,34 +68,30 @@ impl Checker<'_> {
         self.session.library_function(global.name).filter(|_| is_that_symbol)
     }
 
-    /// Adds to a function's contract what the library asks of its arguments.
-    pub(super) fn adopt_library_contract(&mut self, id: GlobalId) {
-        if let Some(known) = self.library_function(id)
-            && matches!(self.unit.globals[id].definition, Definition::None)
-        {
-            let contract = &mut self.unit.globals[id].attributes.contract;
-            contract.non_null = contract.non_null.with(known.non_null);
+    /// The library's function that a callee stands for, unless the unit defines it. Its contract gains
+    /// what the library asks of the arguments.
+    pub(super) fn adopt_library_function(&mut self, id: GlobalId) -> Option<LibraryFunction> {
+        if !matches!(self.unit.globals[id].definition, Definition::None) {
+            return None;
         }
+        let known = self.library_function(id)?;
+        let contract = &mut self.unit.globals[id].attributes.contract;
+        contract.non_null = contract.non_null.with(known.non_null);
+        Some(known)
     }
 
     /// Recognizes a call of a known function with the usual types, and gives its in-line code if it has any.
     pub(super) fn expand_library_call(
         &mut self,
         id: GlobalId,
+        LibraryFunction { signature, float, marks, expansion, .. }: LibraryFunction,
         result: Type,
         arguments: &[ExprId],
         pos: Pos,
     ) -> Result<Option<ExprId>> {
-        let global = &self.unit.globals[id];
-        let is_being_defined = self.function.as_ref().is_some_and(|state| state.global == id);
-        if !matches!(global.definition, Definition::None) || is_being_defined {
+        if self.function.as_ref().is_some_and(|state| state.global == id) {
             return Ok(None);
         }
-        let Some(LibraryFunction { signature, float, marks, expansion, .. }) =
-            self.library_function(id)
-        else {
-            return Ok(None);
-        };
         let mut actual = std::iter::once(result)
             .chain(arguments.iter().map(|&argument| self.ty(argument)))
             .collect::<SmallVec<[Type; 8]>>()

@@ -25,7 +25,7 @@ const READING: &[&str] = &[
     "retain-symbols-file",
     "export-dynamic-symbol-list",
 ];
-const WRITING: &[&str] = &["o", "output", "Map", "dependency-file", "out-implib"];
+const WRITING: &[&str] = &["o", "output", "Map", "out-implib"];
 
 /// The commands of a script that list files.
 const LISTING: [&[u8]; 3] = [b"INPUT", b"GROUP", b"STARTUP"];
@@ -41,6 +41,8 @@ struct Named<'a> {
     folders: Vec<&'a Path>,
     libraries: Vec<Library<'a>>,
     outputs: Vec<&'a Path>,
+    /// It is among the outputs.
+    dependency_file: Option<&'a Path>,
 }
 
 struct Library<'a> {
@@ -119,6 +121,10 @@ pub fn operands(words: &[OsString], range: Range<usize>) -> Vec<Operand> {
     all
 }
 
+pub fn dependency_file<'a>(words: impl Iterator<Item = &'a OsStr>) -> Option<&'a Path> {
+    read(words.map(OsStr::as_bytes)).dependency_file
+}
+
 /// The scripts and response files that a linker reads for these words, one after the other.
 pub fn scripts(words: &[OsString]) -> Vec<u8> {
     let mut all = Vec::new();
@@ -156,6 +162,10 @@ fn read<'a>(words: impl Iterator<Item = &'a [u8]>) -> Named<'a> {
         match (name, option) {
             _ if READING.contains(&name) => named.inputs.extend(argument().map(path)),
             _ if WRITING.contains(&name) => named.outputs.extend(argument().map(path)),
+            ("dependency-file", _) => {
+                named.dependency_file = argument().map(path);
+                named.outputs.extend(named.dependency_file);
+            }
             ("Bstatic" | "static" | "dn" | "non_shared", _) => is_static = true,
             ("Bdynamic" | "dy" | "call_shared", _) => is_static = false,
             ("push-state", _) => pushed_states.push(is_static),

@@ -1,28 +1,14 @@
 //! Mends the rule that the linker writes for `--dependency-file`, which names temporary objects in
 //! place of the inputs with IR.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use crate::cc::dependencies::quote;
 use crate::cc::linker_files::Operand;
 use crate::{input, output};
-
-pub fn file_among(words: &[OsString]) -> Option<PathBuf> {
-    let named_at = |(index, word): (usize, &OsString)| match word
-        .as_bytes()
-        .strip_prefix(b"--dependency-file")
-        .or(word.as_bytes().strip_prefix(b"-dependency-file"))?
-    {
-        [] => words.get(index + 1).map(PathBuf::from),
-        [b'=', name @ ..] => Some(std::ffi::OsStr::from_bytes(name).into()),
-        _ => None,
-    };
-    words.iter().enumerate().rev().find_map(named_at)
-}
 
 pub fn mend(file: &Path, temporary_folder: &Path, inputs: &[Operand]) -> Result<()> {
     let folder = temporary_folder.as_os_str().as_bytes();

@@ -74,7 +74,7 @@ pub fn form(link: &Link<'_>, members: Vec<Member<'_>>, scope: &Scope) -> Result<
         }
     }
     let finish = |Gathering { mut members, settings, .. }: Gathering<'_>| {
-        let options = reader.options_for(&mut members, &settings)?;
+        let options = reader.options_for(&mut members)?;
         let (name, module_name) = match &members[..] {
             [only] => (only.unit.object_name.to_owned(), only.module.name.clone()),
             _ => (format!("{JOINT_NAME}.o").into(), JOINT_NAME.to_owned()),
@@ -168,14 +168,14 @@ impl Reader<'_> {
     }
 
     /// The module's options. If its units' differ, each function names its own among them.
-    fn options_for(&mut self, members: &mut [Member<'_>], first: &Invocation) -> Result<Options> {
+    fn options_for(&mut self, members: &mut [Member<'_>]) -> Result<Options> {
         let all: Vec<_> = members.iter().map(|it| self.read(it.unit, "")).collect::<Result<_>>()?;
         // These decide which passes over the whole module run.
         let zeal = |it: &&Rc<Invocation>| {
             BY_ZEAL.iter().position(|&level| level == it.back_end.optimizer.level)
         };
         let mut options =
-            all.iter().rev().max_by_key(zeal).map_or(first, |settings| settings).back_end.clone();
+            all.iter().rev().max_by_key(zeal).expect("a module has a unit").back_end.clone();
         let are_alike = all.iter().all(|it| make_the_same_code(&it.back_end, &options));
         for (member, settings) in members.iter_mut().zip(&all) {
             options.function_sections |= settings.back_end.function_sections;

@@ -65,9 +65,9 @@ pub struct Optimized {
 impl Optimized {
     /// After that link.
     pub fn finish(self) -> Result<()> {
-        let words: Vec<OsString> = self.command.get_args().map(Into::into).collect();
-        let rule = dependencies::file_among(&words).filter(|file| file.is_file());
-        rule.map_or(Ok(()), |file| dependencies::mend(&file, self.files.path(), &self.operands))
+        let rule =
+            linker_files::dependency_file(self.command.get_args()).filter(|file| file.is_file());
+        rule.map_or(Ok(()), |file| dependencies::mend(file, self.files.path(), &self.operands))
     }
 }
 
@@ -92,14 +92,16 @@ pub fn optimize(
     let mut words =
         lists::Words { all: command.get_args().map(Into::into).collect(), own: own_words };
     words.spell_out()?;
-    let (lists::Words { all: words, own }, mut operands) = (words, Vec::new());
-    let mut has_archives = false;
+    let lists::Words { all: words, own } = words;
+    let (mut operands, mut others) = (Vec::new(), Vec::new());
     for operand in linker_files::operands(&words, own) {
-        has_archives |= linker_files::is_archive(&operand.path);
-        if intermediate_code::has_keel_ir(&operand.path)? && !invocation.dry_run {
-            operands.push(operand);
-        }
+        let has_ir = intermediate_code::has_keel_ir(&operand.path)?;
+        if has_ir { &mut operands } else { &mut others }.push(operand);
     }
+    if operands.is_empty() || invocation.dry_run {
+        return Ok(None);
+    }
+    let has_archives = operands.iter().chain(&others).any(|it| linker_files::is_archive(&it.path));
     let link =
         Link { invocation, toolchain, linker: command.get_program().as_ref(), words, operands };
     let Some(plan) = link.compile_until_settled(jobs, has_archives)? else { return Ok(None) };
